@@ -1,0 +1,29 @@
+"""Limits and their defaults. `TREE_OR_NOT_<NAME>` in the environment changes one."""
+
+import os
+
+from ndt_core.errors import InputError
+
+DEFAULTS = {
+    "MAX_FILE_MB": 200,
+    "MAX_ROWS": 2_000_000,
+    "MAX_COLUMNS": 5_000,
+    "MAX_CLASSES": 50,
+    "MAX_DEPTH": 10,
+    "MAX_REPEATS": 200,
+    "SAMPLE_ROWS": 20_000,
+    "MAX_QUEUE": 20,
+    "MAX_RUN_MINUTES": 120,
+    "KEEP_DAYS": 0,
+    "WORKERS": 0,
+}
+
+
+def limit(name: str) -> int:
+    """The value in force for one of `DEFAULTS`."""
+    text = os.environ.get(f"TREE_OR_NOT_{name}", "").strip()
+    if not text:
+        return DEFAULTS[name]
+    if not text.isdecimal():
+        raise InputError(f'TREE_OR_NOT_{name} is "{text}". Set it to a whole number, or unset it.')
+    return int(text)
