@@ -1,0 +1,1 @@
+"""Trains many small networks at once: the lane kernel, and torch as its oracle."""

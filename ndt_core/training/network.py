@@ -1,0 +1,71 @@
+"""A dense network as plain data, and what both engines are given to train it."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints, StoredFloats
+
+RELU = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Each layer is `[unit, inputs + 1]`, its bias last.
+
+    A hidden layer applies `tanh(steepness * x)`, or ReLU where its steepness is `RELU`.
+    """
+
+    layers: tuple[StoredFloats, ...]
+    steepness: tuple[float, ...]
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return (self.layers[0].shape[1] - 1, *(len(layer) for layer in self.layers))
+
+    @property
+    def weight_count(self) -> int:
+        return sum(layer.size for layer in self.layers)
+
+    def logits(self, values: Floats) -> Floats:
+        """`[row, class]`, in float64."""
+        for layer, steepness in zip(self.layers, (*self.steepness, None), strict=True):
+            values = values @ layer[:, :-1].T.astype(np.float64) + layer[:, -1]
+            if steepness is not None:
+                values = np.maximum(values, 0) if steepness == RELU else np.tanh(steepness * values)
+        return values
+
+
+def random_network(sizes: tuple[int, ...], steepness: float, random: np.random.Generator) -> Network:
+    """Glorot-uniform weights and zero biases."""
+    layers = []
+    for inputs, units in pairwise(sizes):
+        bound = np.sqrt(6 / (inputs + units))
+        layers.append(np.column_stack([random.uniform(-bound, bound, (units, inputs)), np.zeros(units)]))
+    return Network(tuple(layers), (steepness,) * (len(sizes) - 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    values: Floats
+    labels: Ints
+    weights: Floats
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, index: Any) -> "Rows":
+        return Rows(self.values[index], self.labels[index], self.weights[index])
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Adam's settings, and when to stop."""
+
+    rate: float
+    batch: int
+    max_epochs: int = 100
+    patience: int = 10
+    count_untrained: bool = False  # whether the starting weights compete as epoch 0

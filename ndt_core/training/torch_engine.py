@@ -1,0 +1,143 @@
+"""The same training in plain batched torch: the readable definition, and the CUDA path."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from ndt_core.arrays import Floats, Ints
+from ndt_core.training.network import RELU, Network, Rows, Schedule
+
+
+class _Stack:
+    """Networks of one depth as `[network, unit, input]` tensors.
+
+    Narrow networks are padded with units whose weights in and out are zero. Those get no gradient.
+    """
+
+    def __init__(self, members: list[int], networks: list[Network], rate: float, device: str) -> None:
+        self.members = np.array(members)
+        sizes = np.max([network.sizes for network in networks], axis=0)
+        self.tensors = []
+        for depth in range(len(sizes) - 1):
+            weights = np.zeros((len(networks), sizes[depth + 1], sizes[depth]), np.float32)
+            biases = np.zeros((len(networks), sizes[depth + 1], 1), np.float32)
+            for index, network in enumerate(networks):
+                layer = network.layers[depth]
+                weights[index, : len(layer), : layer.shape[1] - 1] = layer[:, :-1]
+                biases[index, : len(layer)] = layer[:, -1:]
+            self.tensors += [torch.tensor(part, device=device, requires_grad=True) for part in (weights, biases)]
+        steepness = [network.steepness for network in networks]
+        self.steepness = torch.tensor(steepness, dtype=torch.float32, device=device)[:, :, None, None]
+        self.any_relu = any(RELU in each for each in steepness)
+        self.optimizer = torch.optim.Adam(self.tensors, lr=rate, fused=True)
+
+    def narrow_to(self, live: Ints) -> None:
+        """Drop the networks that have stopped, with their moments."""
+        stay = np.flatnonzero(np.isin(self.members, live))
+        if len(stay) == len(self.members):
+            return
+        self.members, self.steepness = self.members[stay], self.steepness[stay]
+        for tensor in self.tensors:
+            tensor.grad, tensor.data = None, tensor.data[stay]
+            moments = self.optimizer.state[tensor]
+            for name in moments.keys() - {"step"}:
+                moments[name] = moments[name][stay]
+
+    def losses(self, values: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+        count = len(self.members)
+        units = values.T.expand(count, -1, -1)
+        for depth, (weight, bias) in enumerate(zip(self.tensors[::2], self.tensors[1::2], strict=True)):
+            units = torch.baddbmm(bias, weight, units)
+            if depth < self.steepness.shape[1]:
+                steepness = self.steepness[:, depth]
+                smooth = torch.tanh(steepness * units)
+                units = torch.where(steepness == RELU, torch.relu(units), smooth) if self.any_relu else smooth
+        each = torch.nn.functional.cross_entropy(units, labels.expand(count, -1), reduction="none")
+        return (each * weights).mean(dim=1)
+
+    def network(self, index: int, like: Network) -> Network:
+        place = int(np.flatnonzero(self.members == index)[0])
+        layers = []
+        for weight, bias, layer in zip(self.tensors[::2], self.tensors[1::2], like.layers, strict=True):
+            units, inputs = len(layer), layer.shape[1] - 1
+            layers.append(torch.cat([weight[place, :units, :inputs], bias[place, :units]], dim=1))
+        return Network(tuple(layer.detach().cpu().numpy() for layer in layers), like.steepness)
+
+
+class TorchEngine:
+    def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None:
+        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._best, self._batch = list(networks), schedule.batch
+        self._rows = self._tensors(rows)
+        self._check = self._tensors(check) if check is not None else ()
+        self._stacks = []
+        for depth in sorted({len(network.layers) for network in networks}):
+            members = [index for index, network in enumerate(networks) if len(network.layers) == depth]
+            self._stacks.append(_Stack(members, [networks[i] for i in members], schedule.rate, self._device))
+
+    def _tensors(self, rows: Rows) -> tuple[torch.Tensor, ...]:
+        parts = (rows.values.astype(np.float32), rows.labels.astype(np.int64), rows.weights.astype(np.float32))
+        return tuple(torch.from_numpy(part).to(self._device) for part in parts)
+
+    def run_epoch(self, order: Ints, live: Ints) -> None:
+        shuffled = [part[torch.from_numpy(order)].split(self._batch) for part in self._rows]
+        self._stacks = [stack for stack in self._stacks if np.isin(stack.members, live).any()]
+        for stack in self._stacks:
+            stack.narrow_to(live)
+            for batch in zip(*shuffled, strict=True):
+                stack.optimizer.zero_grad()
+                stack.losses(*batch).sum().backward()
+                stack.optimizer.step()
+
+    def losses(self, live: Ints) -> Floats:
+        losses = np.zeros(len(self._best))
+        with torch.no_grad():
+            for stack in self._stacks:
+                losses[stack.members] = stack.losses(*self._check).cpu().numpy()
+        return losses[live]
+
+    def keep(self, networks: Ints) -> None:
+        for stack in self._stacks:
+            for index in np.intersect1d(stack.members, networks):
+                self._best[index] = stack.network(index, self._best[index])
+
+    def kept(self) -> list[Network]:
+        return self._best
+
+
+class _SteepTanh(torch.nn.Module):
+    def __init__(self, steepness: float) -> None:
+        super().__init__()
+        self.steepness = steepness
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        return torch.tanh(self.steepness * values)
+
+    def extra_repr(self) -> str:
+        return f"steepness={self.steepness:g}"
+
+
+class _Standardise(torch.nn.Module):
+    def __init__(self, centre: Floats, scale: Floats) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.tensor(centre))
+        self.register_buffer("scale", torch.tensor(scale))
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        return ((values - self.centre) / self.scale).float()
+
+
+def as_module(network: Network, centre: Floats, scale: Floats) -> torch.nn.Module:
+    """A module from unscaled rows to logits."""
+    parts: list[torch.nn.Module] = [_Standardise(centre, scale)]
+    for layer, steepness in zip(network.layers, (*network.steepness, None), strict=True):
+        # A tree of one leaf has no split units, and torch warns when it initialises an empty layer.
+        linear = torch.nn.Linear(1, 1)
+        linear.out_features, linear.in_features = len(layer), layer.shape[1] - 1
+        linear.weight = torch.nn.Parameter(torch.tensor(layer[:, :-1], dtype=torch.float32))
+        linear.bias = torch.nn.Parameter(torch.tensor(layer[:, -1], dtype=torch.float32))
+        parts.append(linear)
+        if steepness is not None:
+            parts.append(torch.nn.ReLU() if steepness == RELU else _SteepTanh(steepness))
+    return torch.nn.Sequential(*parts)

@@ -1,0 +1,79 @@
+"""Epochs and early stopping, the same for both engines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints
+from ndt_core.training.lane_engine import LaneEngine
+from ndt_core.training.network import Network, Rows, Schedule
+
+EngineName = Literal["lanes", "torch"]
+
+
+class Engine(Protocol):
+    def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None: ...
+
+    def run_epoch(self, order: Ints, live: Ints) -> None:
+        """Take one Adam step a batch, with the rows in `order`, for each live network."""
+
+    def losses(self, live: Ints) -> Floats:
+        """The live networks' losses on the validation rows."""
+
+    def keep(self, networks: Ints) -> None:
+        """Remember these networks' weights as their best."""
+
+    def kept(self) -> list[Network]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    networks: list[Network]
+    losses: Floats  # on the validation rows, at the best epoch
+    best_epochs: Ints
+    epochs_run: Ints
+
+
+def _engine_class(name: EngineName) -> type[Engine]:
+    if name == "lanes":
+        return LaneEngine
+    from ndt_core.training.torch_engine import TorchEngine  # torch is slow to import
+
+    return TorchEngine
+
+
+def train(
+    networks: Sequence[Network],
+    rows: Rows,
+    check: Rows | None,
+    schedule: Schedule,
+    random: np.random.Generator,
+    engine_name: EngineName = "lanes",
+) -> Trained:
+    """Train every network on the same batches, each until its loss on `check` stops falling.
+
+    With no `check`, each runs for `max_epochs` and keeps its last weights.
+    """
+    engine = _engine_class(engine_name)(networks, rows, check, schedule)
+    live = np.arange(len(networks))
+    best = np.full(len(networks), np.inf)
+    best_epochs, epochs_run = np.zeros_like(live), np.zeros_like(live)
+    if check is not None and schedule.count_untrained:
+        best = engine.losses(live)
+    for epoch in range(1, schedule.max_epochs + 1):
+        engine.run_epoch(random.permutation(len(rows)), live)
+        epochs_run[live] = epoch
+        improved = live
+        if check is not None:
+            losses = engine.losses(live)
+            better = losses < best[live]
+            improved = live[better]
+            best[improved] = losses[better]
+        best_epochs[improved] = epoch
+        engine.keep(improved)
+        live = live[epoch - best_epochs[live] < schedule.patience]
+        if not len(live):
+            break
+    return Trained(engine.kept(), best, best_epochs, epochs_run)

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+import torch
+
+from ndt_core.training import lane_engine
+from ndt_core.training.network import RELU, Network, Rows, Schedule, random_network
+from ndt_core.training.torch_engine import as_module
+from ndt_core.training.trainer import train
+
+
+def make_rows(random, count, columns, classes):
+    values = random.normal(size=(count, columns))
+    labels = (values @ np.random.default_rng(0).normal(size=(columns, classes))).argmax(axis=1)
+    return Rows(values, labels, random.uniform(0.5, 2, count))
+
+
+def make_networks(random, columns, classes, count):
+    return [
+        random_network(
+            (columns, *random.integers(1, 42, random.integers(0, 4)), classes),
+            random.choice([RELU, 0.5, 1, 2]),
+            random,
+        )
+        for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_kernel_trains_as_torch_autograd_does(seed):
+    random = np.random.default_rng(seed)
+    columns, classes = random.integers(1, 70), random.integers(2, 9)
+    rows, check = (make_rows(random, random.integers(5, 200), columns, classes) for _ in range(2))
+    networks = make_networks(random, columns, classes, 7)
+    schedule = Schedule(rate=0.002, batch=int(random.choice([7, 32, 50, 128])), max_epochs=3)
+    ours, theirs = (
+        train(networks, rows, check, schedule, np.random.default_rng(1), name) for name in ("lanes", "torch")
+    )
+    np.testing.assert_allclose(ours.losses, theirs.losses, rtol=2e-4)
+    for start, left, right in zip(networks, ours.networks, theirs.networks, strict=True):
+        assert np.abs(left.layers[-1] - start.layers[-1]).max() > 1e-3
+        for a, b in zip(left.layers, right.layers, strict=True):
+            np.testing.assert_allclose(a, b, atol=2e-4)
+
+
+def test_the_kernel_matches_an_ordinary_torch_loop_on_one_network():
+    random = np.random.default_rng(0)
+    rows, network = make_rows(random, 90, 5, 3), random_network((5, 6, 4, 3), 1.5, random)
+    module = as_module(network, np.zeros(5), np.ones(5))
+    optimizer = torch.optim.Adam(module.parameters(), lr=0.01)
+    batches = np.random.default_rng(1)
+    for _ in range(4):
+        for batch in np.split(batches.permutation(90), [32, 64]):
+            optimizer.zero_grad()
+            logits = module(torch.tensor(rows.values[batch]))
+            torch.nn.functional.cross_entropy(logits, torch.tensor(rows.labels[batch])).backward()
+            optimizer.step()
+    plain = Rows(rows.values, rows.labels, np.ones(90))
+    trained = train([network], plain, None, Schedule(0.01, 32, max_epochs=4), np.random.default_rng(1))
+    expected = module(torch.tensor(rows.values)).detach()
+    np.testing.assert_allclose(trained.networks[0].logits(rows.values), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("engine", ["lanes", "torch"])
+def test_each_network_stops_by_itself_and_keeps_its_best_weights(engine):
+    random = np.random.default_rng(3)
+    rows, check = make_rows(random, 40, 6, 2), make_rows(random, 40, 6, 2)
+    check.labels[:8] ^= 1
+    networks = make_networks(random, 6, 2, 6)
+    trained = train(networks, rows, check, Schedule(0.02, 32, patience=3), random, engine)
+    assert len(set(trained.epochs_run)) > 1
+    assert (trained.epochs_run == trained.best_epochs + 3).all()
+    for network, loss in zip(trained.networks, trained.losses, strict=True):
+        each = torch.nn.functional.cross_entropy(
+            torch.tensor(network.logits(check.values)), torch.tensor(check.labels), reduction="none"
+        )
+        assert loss == pytest.approx(np.mean(each.numpy() * check.weights), rel=1e-4)
+
+
+def test_a_network_trains_the_same_alone_and_in_company():
+    random = np.random.default_rng(4)
+    rows, networks = make_rows(random, 100, 9, 3), make_networks(random, 9, 3, 5)
+    together, alone = (
+        train(some, rows, rows, Schedule(0.01, 32, 5), np.random.default_rng(0))
+        for some in (networks, networks[3:4])
+    )
+    for a, b in zip(together.networks[3].layers, alone.networks[0].layers, strict=True):
+        np.testing.assert_array_equal(a, b)
+
+
+def test_tanh_is_accurate_and_exactly_one_when_saturated():
+    values = np.concatenate([np.linspace(-12, 12, 4001), [-1e30, 1e30]])[:, None]
+    through = Network((np.array([[1.0, 0]]), np.array([[1.0, 0]])), (1.0,))
+    found = lane_engine.logits([through], values)[0]
+    np.testing.assert_allclose(found, np.tanh(values), atol=4e-7)
+    assert (np.abs(found[np.abs(values) > 10]) == 1).all()
