@@ -1,0 +1,194 @@
+"""Reads separated text into a grid: with Arrow where it is regular, record by record where it is not."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from ndt_core.arrays import Ints
+from ndt_core.errors import InputError
+from ndt_core.limits import limit
+from ndt_core.tables.decoding import to_utf8
+from ndt_core.tables.grid import Grid, tidy
+from ndt_core.tables.layout import Layout, find_layout
+from ndt_core.tables.records import COMMENT_SIGNS, Dialect, Record, find_dialect, split_records
+from ndt_core.tables.source import MEGABYTE, check_cells, check_shape
+from ndt_core.tables.table import ReadOptions
+from ndt_core.tables.wording import count, quote
+
+_SAMPLE_LINES = 500
+_BATCH_CELLS = 500_000
+_SEPARATOR_HINT = re.compile(rb'"?sep=([\t -~])"?[,;\t]*\n', re.IGNORECASE)
+_FAULTS = {
+    "blank": "Left out {rows} with nothing in, {where}.",
+    "comment": "Left out {rows} of comment, {where}.",
+    "short": "Filled out {rows} of too few cells with gaps, {where}. Check that no cell has slipped sideways.",
+    "long": "Left out {rows} of too many cells, {where}: {text}. Put quotes around cells that hold the separator.",
+    "tail": "Left out {rows} of too few cells at the end of the file, {where}: {text} is cut off or is a note.",
+    "quote": "Found a stray quote in {rows}, {where}. Check that those cells are read as meant.",
+}
+
+Body = tuple[list[pa.ChunkedArray], Ints, list[str]]
+
+
+def read_delimited(data: bytes, options: ReadOptions, known: Collection[str] = ()) -> Grid:
+    data, encoding, notices = to_utf8(data, options.encoding)
+    skipped, separator = options.skip_lines or 0, options.separator
+    if hint := _SEPARATOR_HINT.match(data):  # Excel's way to name the separator
+        skipped, separator = max(skipped, 1), separator or hint[1].decode()
+    sample = _sample(data, _offset(data, skipped))
+    dialect = find_dialect(sample, separator)
+    records = list(split_records(sample, dialect, skipped + 1))
+    check_shape(0, min((len(record.cells) - 1 for record in records[-2:]), default=0))
+    layout = find_layout(records, options, known)
+    check_shape(0, layout.width - 1)  # the last may be a trailing separator's
+
+    start = _offset(data, layout.body - 1)
+    cells, lines, faults = _read_regular(data, start, dialect, layout) or _read_irregular(
+        data[start:].decode(), dialect, layout
+    )
+    if layout.width == 1 and not known:
+        faults.append("The file reads as a single column. If it has more, set the separator.")
+    detected = replace(
+        options,
+        separator=dialect.separator,
+        encoding=encoding,
+        header=layout.header is not None,
+        skip_lines=layout.start - 1,
+        sheet=None,
+    )
+    names = layout.header or [""] * layout.width
+    grid = Grid(names, cells, lines, "line", notices + layout.notices + faults, detected)
+    return tidy(grid, layout.header is not None)
+
+
+def _offset(data: bytes, lines: int, position: int = 0) -> int:
+    """Where the text goes on after so many lines."""
+    for _ in range(lines):
+        position = data.find(b"\n", position) + 1
+        if not position:
+            return len(data)
+    return position
+
+
+def _sample(data: bytes, start: int) -> str:
+    """Whole lines from the top: hundreds of short ones, or dozens of long ones."""
+    end = min(_offset(data, _SAMPLE_LINES, start), _offset(data, 1, start + MEGABYTE // 4))
+    end = max(end, _offset(data, 25, start))
+    return data[start : min(end, start + 4 * MEGABYTE)].decode(errors="ignore")
+
+
+def _read_regular(data: bytes, start: int, dialect: Dialect, layout: Layout) -> Body | None:
+    """None unless every line is exactly one row of the right width."""
+    end = len(data)
+    while end > max(start, len(data) - 100) and data[end - 1] == ord("\n"):
+        end -= 1
+    lines = data.count(b"\n", start, end) + 1
+    quotes = data.find(dialect.quote.encode(), start) >= 0
+    if lines > limit("MAX_ROWS") + 20 and not quotes:
+        check_shape(lines - 20 - data.count(b"\n\n") * 2, 0)
+    if dialect.separator == " " or lines > limit("MAX_ROWS") + 20 or lines * layout.width > end - start + 1:
+        return None
+    odd_quotes = (f"{dialect.separator} {dialect.quote}", f"\\{dialect.quote}")
+    if quotes and any(data.find(text.encode(), start) >= 0 for text in odd_quotes):
+        return None
+    names = [str(index) for index in range(layout.width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[start:end]),
+            # Blocks grow with the width, so that a wide file does not come in thousands of tiny pieces.
+            arrow_csv.ReadOptions(column_names=names, block_size=min(32, 1 + layout.width // 16) * MEGABYTE),
+            arrow_csv.ParseOptions(
+                delimiter=dialect.separator, quote_char=dialect.quote, ignore_empty_lines=False
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if table.num_rows != lines:
+        return None
+    return table.columns, np.arange(layout.body, layout.body + lines, dtype=np.int32), []
+
+
+class _Faults:
+    """Counts irregular rows, and remembers the first of each sort."""
+
+    def __init__(self) -> None:
+        self.counts: dict[str, int] = defaultdict(int)
+        self.first: dict[str, Record] = {}
+
+    def add(self, sort: str, record: Record) -> None:
+        self.counts[sort] += 1
+        self.first.setdefault(sort, record)
+
+    def notices(self, separator: str) -> list[str]:
+        return [
+            _FAULTS[sort].format(
+                rows=count(self.counts[sort], "row"),
+                where=f"{'the first ' * (self.counts[sort] > 1)}on line {record.line:,}",
+                text=quote(separator.join(record.cells)),
+            )
+            for sort, record in self.first.items()
+        ]
+
+
+def _read_irregular(text: str, dialect: Dialect, layout: Layout) -> Body:
+    faults = _Faults()
+    rows = _regular_rows(split_records(text.rstrip("\n"), dialect, layout.body), layout.width, faults)
+    chunks: list[list[pa.Array]] = [[] for _ in range(layout.width)]
+    lines: list[int] = []
+    while batch := list(islice(rows, _BATCH_CELLS // layout.width)):
+        lines.extend(record.line for record in batch)
+        check_shape(len(lines) - 20, 0)
+        check_cells(len(lines) * layout.width)
+        for column, cells in zip(chunks, zip(*(record.cells for record in batch), strict=True), strict=True):
+            column.append(pa.array(cells, pa.string()))
+    if faults.counts["long"] > max(2, 0.1 * len(lines)):
+        record = faults.first["long"]
+        raise InputError(
+            f"Line {record.line:,} has {len(record.cells):,} cells where the table has "
+            f"{count(layout.width, 'column')}, and {count(faults.counts['long'] - 1, 'more line')} have too "
+            "many. Set the separator or the lines to skip, or put quotes around cells that hold the separator."
+        )
+    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
+    return columns, np.array(lines, dtype=np.int32), faults.notices(dialect.separator)
+
+
+def _regular_rows(records: Iterator[Record], width: int, faults: _Faults) -> Iterator[Record]:
+    held: list[Record] = []  # short rows: data if the table goes on below them, else its torn end
+    for record in records:
+        cells = record.cells
+        if len(cells) != width and not any(cell.strip() for cell in cells):
+            faults.add("blank", record)
+            check_shape(faults.counts["blank"] // 2, 0) if faults.counts["blank"] % 4096 == 0 else None
+        elif cells[0] == "#" or (len(cells) != width and cells[0].startswith(COMMENT_SIGNS)):
+            faults.add("comment", record)
+        elif len(cells) > width and any(cell.strip() for cell in cells[width:]):
+            faults.add("long", record)
+        elif len(cells) < width:
+            held.append(record)
+            if len(held) > 10:
+                yield _padded(held.pop(0), width, faults)
+        else:
+            while held:
+                yield _padded(held.pop(0), width, faults)
+            if record.stray_quote:
+                faults.add("quote", record)
+            del cells[width:]
+            yield record
+    habit = faults.counts["short"] > 1  # some programs leave off the empty cells that end a row
+    for record in held:
+        if habit and len(record.cells) > 1:
+            yield _padded(record, width, faults)
+        else:
+            faults.add("tail", record)
+
+
+def _padded(record: Record, width: int, faults: _Faults) -> Record:
+    faults.add("short", record)
+    return Record(record.line, record.cells + [""] * (width - len(record.cells)))

@@ -1,0 +1,58 @@
+"""A glance at one column, for the column editor."""
+
+import numpy as np
+import pandas as pd
+
+from ndt_core.tables.table import Table
+from ndt_core.tables.target import find_column
+
+_BARS = 12
+
+
+def distribution(table: Table, name: str) -> list[int]:
+    """At most 12 bar heights: a histogram of numbers or dates, or the counts of the commonest levels."""
+    values = table.frame[find_column(table, name).name]
+    if values.dtype == "category":
+        counts = np.sort(_level_counts(values))[::-1][:_BARS]
+        return counts[counts > 0].tolist()
+    cells = values.to_numpy()
+    cells = cells[~np.isnan(cells)]
+    if not len(cells):
+        return []
+    if cells.dtype.kind == "M":
+        cells = cells.astype(np.int64).astype(float)
+    if len(np.unique(cells[:200])) <= _BARS and len(counts := pd.Series(cells).value_counts()) <= _BARS:
+        return counts.sort_index().tolist()
+    low, high = cells.min() / 2, cells.max() / 2  # halves, whose difference cannot overflow
+    bars = ((cells / 2 - low) / ((high - low) or 1.0) * _BARS).astype(np.intp)
+    return np.bincount(np.minimum(bars, _BARS - 1), minlength=_BARS).tolist()
+
+
+def describe(table: Table, name: str) -> str:
+    """A few words: the range of numbers or dates, or the commonest levels."""
+    values = table.frame[find_column(table, name).name]
+    if not values.count():
+        return "no values"
+    if values.dtype != "category":
+        show = _number if values.dtype == "float64" else _day
+        return " to ".join(dict.fromkeys([show(values.min()), show(values.max())]))
+    counts = _level_counts(values)
+    top = [values.cat.categories[index] for index in np.argsort(-counts, kind="stable")[:3] if counts[index]]
+    rest = np.count_nonzero(counts) - len(top)
+    shown = ", ".join(level if len(level) <= 24 else f"{level[:23]}…" for level in top)
+    return f"{shown} and {rest:,} more" if rest else shown
+
+
+def _level_counts(values: pd.Series) -> np.ndarray:
+    codes = values.cat.codes.to_numpy()
+    return np.bincount(codes[codes >= 0], minlength=len(values.cat.categories))
+
+
+def _number(value: float) -> str:
+    if 1000 <= abs(value) < 1e15:
+        return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"  # years take no comma
+    return f"{value:.4g}"
+
+
+def _day(moment: pd.Timestamp) -> str:
+    return str(moment.to_datetime64().astype("datetime64[D]"))

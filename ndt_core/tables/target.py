@@ -1,0 +1,250 @@
+"""Turns one column into the classes to predict."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from ndt_core.arrays import Ints
+from ndt_core.errors import InputError
+from ndt_core.limits import limit
+from ndt_core.tables.grid import clean_name
+from ndt_core.tables.kinds import name_words
+from ndt_core.tables.levels import category_of_values, sorted_labels
+from ndt_core.tables.table import Column, Table
+from ndt_core.tables.wording import count, listing, number_label, quote, suggest
+
+MIN_CLASS_ROWS = 4
+
+_TARGET_NAMES = {"target", "label", "class", "classification", "y", "outcome"}
+_OUTCOME_WORDS = _TARGET_NAMES | {
+    *("churn", "churned", "attrition", "survived", "diagnosis", "species", "fraud", "spam", "exited"),
+    *("default", "status", "result", "response", "approved", "passed", "converted", "disease"),
+}
+
+
+class ContinuousTargetError(InputError):
+    """The target is a measurement, which has to be cut into classes."""
+
+
+class SmallClassError(InputError):
+    """Some classes have too few rows to be split. `classes` names them."""
+
+    def __init__(self, message: str, classes: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.classes = tuple(classes)
+
+
+@dataclass(frozen=True)
+class Labels:
+    codes: Ints  # one for each row of the table; -1 where the row is left out
+    classes: tuple[str, ...]
+    notices: tuple[str, ...] = ()
+
+    @property
+    def counts(self) -> dict[str, int]:
+        sizes = np.bincount(self.codes[self.codes >= 0], minlength=len(self.classes))
+        return dict(zip(self.classes, sizes.tolist(), strict=True))
+
+
+def find_column(table: Table, name: str) -> Column:
+    columns = {column.name: column for column in table.columns}
+    column = columns.get(name) or columns.get(clean_name(str(name)))
+    if column is None:
+        raise InputError(f"There is no column {quote(str(name))}. {suggest(str(name), columns, 'columns')}")
+    return column
+
+
+def is_skewed(counts: Iterable[int]) -> bool:
+    """Whether the largest class is more than twice the smallest."""
+    sizes = list(counts)
+    return bool(sizes) and max(sizes) > 2 * min(sizes)
+
+
+def guess_target(table: Table) -> str | None:
+    """The column that is likeliest to hold the classes, by its name and then by its place."""
+    scores = {}
+    last = len(table.columns) - 1
+    for position, column in enumerate(table.columns):
+        if column.kind not in ("categorical", "numeric"):
+            continue
+        values = table.frame[column.name]
+        most = limit("MAX_CLASSES") if column.kind == "categorical" else 12
+        if values.iloc[:200].nunique() > most or not 2 <= values.nunique() <= min(most, len(values) / 2):
+            continue
+        if column.kind == "numeric" and (values.dropna() % 1).any():
+            continue
+        words = name_words(column.name)
+        named = 8 if " ".join(words) in _TARGET_NAMES else 0
+        if words and words[-1] in _OUTCOME_WORDS:
+            named += 4 if len(words) == 1 else 2
+        placed = 3 if position == last else 1.5 if position == 0 else position / last
+        scores[column.name] = (
+            named + placed + (column.kind == "categorical") - 4 * column.missing / len(values)
+        )
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def make_labels(
+    table: Table,
+    target: str,
+    *,
+    positive: Sequence[str] = (),
+    cuts: Sequence[float] = (),
+    drop_classes: Sequence[str] = (),
+    merge_classes: Sequence[str] = (),
+    check: bool = True,
+) -> Labels:
+    """Cuts the target, drops classes, merges classes and sets `positive` against the rest, in that order."""
+    column = find_column(table, target)
+    values = table.frame[column.name]
+    labels = _cut(column.name, values, cuts) if len(cuts) else _as_classes(values)
+    if check and not (len(cuts) or positive or merge_classes):
+        _refuse_continuous(column.name, values, labels)
+    notices = []
+    if column.missing:
+        notices.append(f"Left out {count(column.missing, 'row')} with no value for {quote(column.name)}.")
+    if drop_classes:
+        dropped = _resolve(drop_classes, labels.classes, column.name)
+        rows = sum(map(labels.counts.__getitem__, dropped))
+        notices.append(f"Left out {count(rows, 'row')} of class {listing(dropped, last='or')}.")
+        labels = _regroup(labels, {name: [name] for name in labels.classes if name not in dropped})
+    groups = {name: [name] for name in labels.classes}
+    if merge_classes:
+        groups = _merged(labels.classes, _resolve(merge_classes, labels.classes, column.name))
+        notices += [
+            f"Merged {listing(members)} into one class." for members in groups.values() if len(members) > 1
+        ]
+    if positive:
+        groups = _against_rest(groups, positive, column.name)
+    labels = _regroup(labels, groups)
+    if check:
+        _check_classes(column.name, labels)
+    return Labels(labels.codes, labels.classes, tuple(notices))
+
+
+def _as_classes(values: pd.Series) -> Labels:
+    if values.dtype != "category":
+        values = category_of_values(values.to_numpy())
+    labels = Labels(values.cat.codes.to_numpy().astype(np.int64), tuple(values.cat.categories.tolist()))
+    present = [name for name, size in labels.counts.items() if size]
+    return _regroup(labels, {name: [name] for name in sorted_labels(present)})
+
+
+def _cut(target: str, values: pd.Series, cuts: Sequence[float]) -> Labels:
+    if values.dtype != "float64":
+        raise InputError(f"Only numbers can be cut, and {quote(target)} is not numeric. Remove the cut.")
+    if not np.isfinite(cuts).all():
+        raise InputError("A cut must be an ordinary number. Choose one within the range of the target.")
+    edges = sorted(set(map(float, cuts)))
+    texts = [number_label(edge) for edge in edges]
+    between = [f"{low} to under {high}" for low, high in pairwise(texts)]
+    names = (f"under {texts[0]}", *between, f"{texts[-1]} or more")
+    labels = Labels(np.where(values.isna(), -1, np.searchsorted(edges, values, side="right")), names)
+    return _regroup(labels, {name: [name] for name, size in labels.counts.items() if size})
+
+
+def _regroup(labels: Labels, groups: dict[str, list[str]]) -> Labels:
+    """New classes made of old ones. Rows of a class that is in no group are left out."""
+    code = {member: index for index, members in enumerate(groups.values()) for member in members}
+    recode = np.array([*(code.get(name, -1) for name in labels.classes), -1], dtype=np.int64)
+    return Labels(recode[labels.codes], tuple(groups))
+
+
+def _key(label: str) -> str | float:
+    try:
+        return float(label) if np.isfinite(float(label)) else label.casefold()
+    except ValueError:
+        return clean_name(label).casefold()
+
+
+def _resolve(wanted: Sequence[str], classes: Sequence[str], target: str) -> list[str]:
+    """The classes meant, in class order. "YES" finds "yes" and "1.0" finds "1"."""
+    exact, loose = set(classes), {_key(name): name for name in classes}
+    found = set()
+    for label in map(str, [wanted] if isinstance(wanted, str) else wanted):
+        match = label if label in exact else loose.get(_key(label))
+        if match is None:
+            raise InputError(
+                f"The target {quote(target)} has no label {quote(label)}. {suggest(label, classes, 'labels')}"
+            )
+        found.add(match)
+    return [name for name in classes if name in found]
+
+
+def _either(names: Sequence[str]) -> str:
+    return " or ".join(names) if len(names) <= 4 else f"{', '.join(names[:3])} or {len(names) - 3} more"
+
+
+def _merged(classes: Sequence[str], members: list[str]) -> dict[str, list[str]]:
+    """The pooled class takes the place of its first member."""
+    pooled = _either(members)
+    while pooled in classes and pooled not in members:
+        pooled += " (merged)"
+    groups: dict[str, list[str]] = {}
+    for name in classes:
+        groups.setdefault(pooled if name in members else name, []).append(name)
+    return groups
+
+
+def _against_rest(groups: dict[str, list[str]], positive: Sequence[str], target: str) -> dict[str, list[str]]:
+    home = {member: name for name, members in groups.items() for member in members}
+    home |= {name: name for name in groups}
+    found = {home[label] for label in _resolve(positive, list(home), target)}
+    chosen, rest = ([name for name in groups if (name in found) == side] for side in (True, False))
+    if not rest:
+        raise InputError(
+            f"Every label of {quote(target)} is positive. Leave at least one to set them against."
+        )
+    name = _either(chosen)
+    other = rest[0] if len(rest) == 1 and rest[0] != name else f"not {name}"
+    return {
+        other: [member for each in rest for member in groups[each]],
+        name: [member for each in chosen for member in groups[each]],
+    }
+
+
+def _refuse_continuous(target: str, values: pd.Series, labels: Labels) -> None:
+    if values.dtype != "float64":
+        return
+    sizes = np.array(list(labels.counts.values()))
+    fractional = bool((values.dropna() % 1).any())
+    scattered = len(sizes) > (5 if fractional else 12) and np.median(sizes) < MIN_CLASS_ROWS
+    if len(sizes) > limit("MAX_CLASSES") or scattered or (fractional and len(sizes) > 20):
+        raise ContinuousTargetError(
+            f"The target {quote(target)} is a continuous number, with {len(sizes):,} different values from "
+            f"{values.min():g} to {values.max():g}, not a set of classes. Cut it into classes, for example "
+            f"at its median of {values.median():g}, or choose another target."
+        )
+
+
+def _check_classes(target: str, labels: Labels) -> None:
+    counts = labels.counts
+    if not counts:
+        raise InputError(f"The target {quote(target)} has no labels left to predict. Choose another target.")
+    if len(counts) == 1:
+        raise InputError(
+            f"The target {quote(target)} has only one class, {quote(labels.classes[0])}, so there is nothing "
+            "to tell apart. Choose a target, or a cut, that gives at least two."
+        )
+    if len(counts) > limit("MAX_CLASSES"):
+        raise InputError(
+            f"The target {quote(target)} has {len(counts):,} classes, more than the limit of "
+            f"{limit('MAX_CLASSES')}. Choose another target, set some labels as positive, "
+            "or raise TREE_OR_NOT_MAX_CLASSES."
+        )
+    small = [name for name, size in counts.items() if size < MIN_CLASS_ROWS]
+    if len(small) == 1:
+        raise SmallClassError(
+            f"Class {quote(small[0])} of {quote(target)} has only {count(counts[small[0]], 'row')}, and a class "
+            f"needs {MIN_CLASS_ROWS} to be split. Drop that class, or merge it with another.",
+            small,
+        )
+    if small:
+        raise SmallClassError(
+            f"Classes {listing(small, most=8)} of {quote(target)} each have fewer than the {MIN_CLASS_ROWS} "
+            "rows that a class needs to be split. Drop those classes, or merge them.",
+            small,
+        )

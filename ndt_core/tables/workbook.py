@@ -1,0 +1,131 @@
+"""Reads one sheet of an xlsx workbook into a grid."""
+
+import io
+import re
+import zipfile
+from collections.abc import Collection
+from dataclasses import replace
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from ndt_core.errors import InputError
+from ndt_core.tables.grid import Grid, tidy
+from ndt_core.tables.layout import find_layout
+from ndt_core.tables.records import Record
+from ndt_core.tables.source import MEGABYTE, ZIP_ERRORS, check_cells, check_shape, check_size
+from ndt_core.tables.table import ReadOptions
+from ndt_core.tables.wording import listing, number_label, quote, suggest
+
+_DAMAGED = "The workbook is damaged or cut off. Open it in a spreadsheet program and save it again."
+_FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^>]*\s)?r=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]*>""")
+
+
+def read_workbook(data: bytes, options: ReadOptions, known: Collection[str] = ()) -> Grid:
+    _check_unpacked(data)
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+            sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+            names = tuple(each.name for each in sheets)
+            visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+            sheet = _choose_sheet(book, names, visible, options.sheet)
+            rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(_DAMAGED) from error
+    if not rows:
+        raise InputError(f"The sheet {quote(sheet)} is empty. Choose a sheet that holds a table.")
+
+    grid = _sheet_grid(rows, options, known)
+    notices = []
+    if options.sheet is None and len(names) > 1:
+        others = listing([name for name in names if name != sheet])
+        notices.append(
+            f"Read the sheet {quote(sheet)}. The workbook also has {others}; set the sheet to switch."
+        )
+    return replace(
+        grid, notices=notices + grid.notices, detected=replace(grid.detected, sheet=sheet), sheets=names
+    )
+
+
+def _check_unpacked(data: bytes) -> None:
+    """A sheet is held as a full rectangle, so one far-off cell costs as much as a huge table."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            size = sum(item.file_size for item in archive.infolist())
+            check_size(size, unpacked=True)
+            for item in archive.infolist():  # reading each to its end proves the size that it claims
+                with archive.open(item) as stream:
+                    rows, columns = _extent(stream)
+                check_cells(4 * rows * columns)
+    except InputError:
+        raise
+    except ZIP_ERRORS as error:
+        raise InputError(_DAMAGED) from error
+
+
+def _extent(stream: IO[bytes]) -> tuple[int, int]:
+    rows, letters, tail = 0, b"", b""
+    while block := stream.read(MEGABYTE):
+        if cells := _FILLED_CELL.findall(tail + block):
+            columns, numbers = zip(*cells, strict=True)
+            rows = max(rows, *map(int, set(numbers)))
+            letters = max(letters, *set(columns), key=lambda name: (len(name), name))
+        tail = block[-256:]
+    return rows, sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
+
+
+def _choose_sheet(
+    book: CalamineWorkbook, names: tuple[str, ...], visible: list[str], wanted: str | None
+) -> str:
+    if wanted is not None:
+        for name in names:
+            if name.strip().casefold() == wanted.strip().casefold():
+                return name
+        raise InputError(f"The workbook has no sheet {quote(wanted)}. {suggest(wanted, names, 'sheets')}")
+    if not names:
+        raise InputError("The workbook has no sheet of cells. Choose a file that holds a table.")
+    choices = visible or list(names)
+    if len(choices) == 1:
+        return choices[0]
+    # The first sheet of any size, which passes over a cover or a page of notes.
+    sizes = {name: (sheet := book.get_sheet_by_name(name)).height * sheet.width for name in choices}
+    return next(name for name in choices if 4 * sizes[name] >= max(sizes.values()))
+
+
+def _text(cell: Any) -> str:
+    return number_label(cell) if isinstance(cell, float) else str(cell)
+
+
+def _sheet_grid(rows: list[list[Any]], options: ReadOptions, known: Collection[str]) -> Grid:
+    check_shape(len(rows) - 100, len(rows[0]) - 1)
+    skipped = options.skip_lines or 0
+    top = enumerate(rows[skipped : skipped + max(30, min(500, 100_000 // len(rows[0])))], skipped + 1)
+    layout = find_layout([Record(line, list(map(_text, row))) for line, row in top], options, known)
+    body = rows[layout.body - 1 :]
+    columns = [[row[index] for row in body] for index in range(layout.width)]
+    cells = [pa.array(list(map(_text, column)), pa.string()) for column in columns]
+    detected = replace(
+        options, separator=None, encoding=None, header=layout.header is not None, skip_lines=layout.start - 1
+    )
+    lines = np.arange(layout.body, layout.body + len(body))
+    grid = Grid(layout.header or [""] * layout.width, cells, lines, "row", layout.notices, detected)
+    grid = tidy(grid, layout.header is not None)
+    return replace(grid, cells=_restore_numbers(grid, cells, columns, grid.lines - layout.body))
+
+
+def _restore_numbers(
+    grid: Grid, texts: list[pa.Array], columns: list[list[Any]], kept: Any
+) -> list[pa.Array]:
+    """Columns of true numbers go on as numbers, where no decimal mark can be mistaken."""
+    rows = kept.tolist()
+    margin = next(index for index in range(len(texts)) if texts[index].take(kept).equals(grid.cells[0]))
+    restored = []
+    for cells, column in zip(grid.cells, columns[margin:], strict=False):
+        types = {type(column[row]) for row in rows if column[row] != ""}
+        if types and types <= {int, float}:
+            cells = pc.cast(pc.if_else(pc.equal(cells, ""), None, cells), pa.float64())
+        restored.append(cells)
+    return restored
