@@ -1,0 +1,46 @@
+"""Are plain if-then rules enough for your data?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ndt_core.errors import InputError
+    from ndt_core.models.estimators import (
+        ADTreeClassifier,
+        NeuralDecisionTreeClassifier,
+        SparseADTreeClassifier,
+    )
+    from ndt_core.models.model_file import load_model
+    from ndt_core.study.analysis import analyze
+    from ndt_core.tables.reader import read_table
+
+__all__ = [
+    "ADTreeClassifier",
+    "InputError",
+    "NeuralDecisionTreeClassifier",
+    "SparseADTreeClassifier",
+    "analyze",
+    "load_model",
+    "read_table",
+]
+
+# Loaded on first use, so that a command pays only for the libraries that it needs.
+_HOMES = {
+    "ADTreeClassifier": "models.estimators",
+    "InputError": "errors",
+    "NeuralDecisionTreeClassifier": "models.estimators",
+    "SparseADTreeClassifier": "models.estimators",
+    "analyze": "study.analysis",
+    "load_model": "models.model_file",
+    "read_table": "tables.reader",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"ndt_core.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

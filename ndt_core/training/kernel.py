@@ -49,7 +49,15 @@ def _padded(count: int) -> int:
 
 @inner
 def _product(
-    out: Pointer, a: Pointer, a_row: int, a_inner: int, b: Pointer, rows: int, depth: int, width: int, add: bool
+    out: Pointer,
+    a: Pointer,
+    a_row: int,
+    a_inner: int,
+    b: Pointer,
+    rows: int,
+    depth: int,
+    width: int,
+    add: bool,
 ) -> None:
     """out[rows, width] = a[rows, depth] @ b[depth, width], in tiles that fill the registers."""
     tallest = 4 if width == 3 * WIDTH else 6
@@ -183,7 +191,9 @@ def _prepare(work: Pointer, room: int, sizes: Ints) -> None:
 
 
 @inner
-def _forward(work: Pointer, room: int, below: Pointer, weights: Pointer, sizes: Ints, steepness: Floats) -> Pointer:
+def _forward(
+    work: Pointer, room: int, below: Pointer, weights: Pointer, sizes: Ints, steepness: Floats
+) -> Pointer:
     """Fill in every layer's activations for one chunk, and return its logits."""
     layers = _layer_count(sizes)
     for layer in range(layers):
@@ -264,11 +274,22 @@ def train_epoch(
         _prepare(scratch, room, sizes)
         for first in range(0, chunks, chunks_per_batch):
             for chunk in range(first, min(first + chunks_per_batch, chunks)):
-                logits = _forward(scratch, room, at(pointer(by_column), chunk * span), weights, sizes, steepness)
+                logits = _forward(
+                    scratch, room, at(pointer(by_column), chunk * span), weights, sizes, steepness
+                )
                 wanted, share = at(pointer(labels), chunk * CHUNK), at(pointer(shares), chunk * CHUNK)
                 _softmax_errors(at(logits, room), logits, sizes[layers], wanted, share)
                 rows = at(pointer(by_row), chunk * span)
-                _backward(at(gradient, count), at(weights, count), scratch, room, rows, sizes, steepness, chunk > first)
+                _backward(
+                    at(gradient, count),
+                    at(weights, count),
+                    scratch,
+                    room,
+                    rows,
+                    sizes,
+                    steepness,
+                    chunk > first,
+                )
             decay1, decay2 = decay1 * BETA1, decay2 * BETA2
             root = np.sqrt(1 - decay2)
             mean, square = at(weights, length), at(weights, 2 * length)
@@ -277,7 +298,12 @@ def train_epoch(
 
 @entry
 def predict(
-    networks: tuple[Ints, Floats, Ints], live: Ints, weights: Floats, by_column: Floats, work: Floats, out: Floats
+    networks: tuple[Ints, Floats, Ints],
+    live: Ints,
+    weights: Floats,
+    by_column: Floats,
+    work: Floats,
+    out: Floats,
 ) -> None:
     """Write the logits of each live network to `out[live, class, row]`."""
     all_sizes, all_steepness, starts = networks

@@ -85,7 +85,9 @@ def logits(networks: Sequence[Network], values: Floats) -> Floats:
 
 
 class LaneEngine:
-    def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None:
+    def __init__(
+        self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule
+    ) -> None:
         self._pack = _Pack(networks, copies=4)
         self._best = self._pack.state[0].copy()
         self._rows, self._values, self._rate, self._steps = rows, _with_bias(rows.values), schedule.rate, 0
@@ -113,12 +115,21 @@ class LaneEngine:
         shares = (self._rows.weights[order] * self._shares).astype(np.float32)
         epoch = (*self._chunks, labels, shares)
         kernel.train_epoch(
-            pack.description, live, pack.state, epoch, self._chunks_per_batch, self._rate, self._steps, pack.work
+            pack.description,
+            live,
+            pack.state,
+            epoch,
+            self._chunks_per_batch,
+            self._rate,
+            self._steps,
+            pack.work,
         )
         self._steps += self._batches
 
     def losses(self, live: Ints) -> Floats:
-        return kernel.cross_entropy(self._pack.logits(live, self._check), self._check_labels, self._check_shares)
+        return kernel.cross_entropy(
+            self._pack.logits(live, self._check), self._check_labels, self._check_shares
+        )
 
     def keep(self, networks: Ints) -> None:
         for index in networks:

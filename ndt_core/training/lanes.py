@@ -172,7 +172,9 @@ def tile(height: int, vectors: int) -> Any:
             right = [builder.load(cell(b, loop.index, vector), align=4) for vector in range(vectors)]
             column = builder.gep(a, [builder.mul(loop.index, a_inner)])
             for row in range(height):
-                left = _broadcast(builder, builder.load(builder.gep(column, [builder.mul(a_row, number(row))])))
+                left = _broadcast(
+                    builder, builder.load(builder.gep(column, [builder.mul(a_row, number(row))]))
+                )
                 for vector in range(vectors):
                     total = sums[row, vector]
                     term = builder.fmul(left, right[vector], flags=_FUSE)

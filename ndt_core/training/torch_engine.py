@@ -26,7 +26,9 @@ class _Stack:
                 layer = network.layers[depth]
                 weights[index, : len(layer), : layer.shape[1] - 1] = layer[:, :-1]
                 biases[index, : len(layer)] = layer[:, -1:]
-            self.tensors += [torch.tensor(part, device=device, requires_grad=True) for part in (weights, biases)]
+            self.tensors += [
+                torch.tensor(part, device=device, requires_grad=True) for part in (weights, biases)
+            ]
         steepness = [network.steepness for network in networks]
         self.steepness = torch.tensor(steepness, dtype=torch.float32, device=device)[:, :, None, None]
         self.any_relu = any(RELU in each for each in steepness)
@@ -66,7 +68,9 @@ class _Stack:
 
 
 class TorchEngine:
-    def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None:
+    def __init__(
+        self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule
+    ) -> None:
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._best, self._batch = list(networks), schedule.batch
         self._rows = self._tensors(rows)
@@ -77,7 +81,11 @@ class TorchEngine:
             self._stacks.append(_Stack(members, [networks[i] for i in members], schedule.rate, self._device))
 
     def _tensors(self, rows: Rows) -> tuple[torch.Tensor, ...]:
-        parts = (rows.values.astype(np.float32), rows.labels.astype(np.int64), rows.weights.astype(np.float32))
+        parts = (
+            rows.values.astype(np.float32),
+            rows.labels.astype(np.int64),
+            rows.weights.astype(np.float32),
+        )
         return tuple(torch.from_numpy(part).to(self._device) for part in parts)
 
     def run_epoch(self, order: Ints, live: Ints) -> None:
@@ -132,9 +140,7 @@ def as_module(network: Network, centre: Floats, scale: Floats) -> torch.nn.Modul
     """A module from unscaled rows to logits."""
     parts: list[torch.nn.Module] = [_Standardise(centre, scale)]
     for layer, steepness in zip(network.layers, (*network.steepness, None), strict=True):
-        # A tree of one leaf has no split units, and torch warns when it initialises an empty layer.
-        linear = torch.nn.Linear(1, 1)
-        linear.out_features, linear.in_features = len(layer), layer.shape[1] - 1
+        linear = torch.nn.Linear(layer.shape[1] - 1, len(layer), device="meta")
         linear.weight = torch.nn.Parameter(torch.tensor(layer[:, :-1], dtype=torch.float32))
         linear.bias = torch.nn.Parameter(torch.tensor(layer[:, -1], dtype=torch.float32))
         parts.append(linear)

@@ -1,0 +1,136 @@
+"""A fitted model with its preprocessing: what is drawn, exported and used to score new rows."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+from scipy.special import softmax
+
+from ndt_core.arrays import Floats
+from ndt_core.errors import InputError
+from ndt_core.models.adtree import ADTrees
+from ndt_core.models.neural_tree import NeuralTree
+from ndt_core.models.seed_tree import SeedTree
+from ndt_core.tables.encoding import GAP, OTHER, Cells, Encoder, cells_of
+from ndt_core.tables.reader import load_for_scoring, table_from_frame
+from ndt_core.tables.table import ReadOptions, Table
+
+_BLOCK = 32_768  # rows scored at a time, to stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`predict`, `predict_proba` and `classes` are public. Columns are matched by name."""
+
+    target: str
+    classes: tuple[str, ...]
+    class_weights: tuple[float, ...]
+    encoder: Encoder
+    body: Annotated[SeedTree | ADTrees | NeuralTree, Field(discriminator="form")]
+
+    def predict(self, frame: pd.DataFrame) -> Any:
+        """Each row's label, as text."""
+        return self.labels(self._frame_scores(frame))
+
+    def predict_proba(self, frame: pd.DataFrame) -> Floats:
+        """`[row, class]`, in the order of `classes`."""
+        return self.probabilities(self._frame_scores(frame))
+
+    def labels(self, scores: Floats) -> Any:
+        return np.array(self.classes, object)[scores.argmax(axis=1)]
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """Class weights shift the scores in favour of the rare classes. A probability must not be."""
+        return softmax(scores - np.log(self.class_weights), axis=-1)
+
+    def scores(self, cells: Cells, count: int) -> Floats:
+        scores = np.empty((count, len(self.classes)))
+        for start in range(0, count, _BLOCK):
+            block = slice(start, min(start + _BLOCK, count))
+            scores[block] = self.body.scores(self.encoder.transform(cells, block, block.stop - start))
+        return scores
+
+    def trimmed(self) -> "Model":
+        """The same model, asking only for the columns that it uses."""
+        if isinstance(self.body, NeuralTree):
+            return replace(self, encoder=self.encoder.keeping(range(len(self.encoder.features))))
+        used = sorted({feature for condition in self.body.conditions for feature in condition.features})
+        body = self.body.renumbered({old: new for new, old in enumerate(used)})
+        return replace(self, encoder=self.encoder.keeping(used), body=body)
+
+    def _options(self, options: ReadOptions, names: dict[str, str]) -> ReadOptions:
+        levels = {level for each in self.encoder.inputs for level in each.levels}
+        kinds: dict[str, Any] = {names[each.name]: each.kind for each in self.encoder.inputs}
+        return replace(options, kinds=kinds, keep=(*options.keep, *sorted(levels)))
+
+    def _match(self, found: list[str]) -> dict[str, str]:
+        """The table's name for each column that the model reads. Letter case may differ."""
+        folded = {name.strip().casefold(): name for name in found} | {name: name for name in found}
+        names = {
+            each.name: folded.get(each.name, folded.get(each.name.casefold())) for each in self.encoder.inputs
+        }
+        if absent := [f'"{name}"' for name, match in names.items() if match is None]:
+            listed = ", ".join(absent[:8]) + (f" and {len(absent) - 8} more" if len(absent) > 8 else "")
+            raise InputError(
+                f"The model needs {listed}, which this table lacks. Add or rename the missing columns."
+            )
+        return {name: match for name, match in names.items() if match is not None}
+
+    def _cells(self, table: Table, names: dict[str, str]) -> Cells:
+        cells = cells_of(table.frame, names.values())
+        return {name: cells[match] for name, match in names.items()}
+
+    def _frame_scores(self, frame: pd.DataFrame) -> Floats:
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(f"Expected a pandas DataFrame with named columns, not {type(frame).__name__}.")
+        frame = frame.rename(columns=str)
+        names = self._match(list(frame.columns))
+        if not names or frame.empty:
+            return self.scores({}, len(frame))
+        # The counter keeps a row whose cells are all gaps from passing as a blank line.
+        wanted = pd.DataFrame({str(place): frame[match].array for place, match in enumerate(names.values())})
+        places = {name: str(place) for place, name in enumerate(names)}
+        table = table_from_frame(wanted.assign(row=range(len(frame))), self._options(ReadOptions(), places))
+        return self.scores(self._cells(table, places), len(frame))
+
+    def score_file(self, source: Any, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
+        """The file's own cells with a `prediction` and its `probability`, and notices."""
+        same = {each.name: each.name for each in self.encoder.inputs}
+        table, written = load_for_scoring(source, (wanted := self._options(options, same)).kinds, wanted)
+        names = self._match(list(table.frame.columns))
+        if names != same:
+            table, written = load_for_scoring(source, (wanted := self._options(options, names)).kinds, wanted)
+        cells = self._cells(table, names)
+        scores, notices = self.scores(cells, len(written)), [*table.notices, *self._notices(cells)]
+        chance = self.probabilities(scores)[np.arange(len(scores)), scores.argmax(axis=1)]
+        for name in ("prediction", "probability"):
+            if name in written:
+                spare = next(
+                    f"{name}_{n}" for n in range(1, len(written.columns) + 1) if f"{name}_{n}" not in written
+                )
+                written = written.rename(columns={name: spare})
+                notices.append(f'The file\'s own column "{name}" is now "{spare}".')
+        return written.assign(prediction=self.labels(scores), probability=chance.round(4)), notices
+
+    def _notices(self, cells: Cells) -> list[str]:
+        notices = []
+        for each in self.encoder.inputs:
+            if each.kind == "categorical":
+                codes = each.codes(cells[each.name], slice(None))
+                gaps = int((codes == GAP).sum())
+                if len(unseen := np.flatnonzero(codes == OTHER)):
+                    notices.append(
+                        f'"{each.name}" has an unseen or rare level in {_rows(len(unseen))}, such as '
+                        f'"{cells[each.name][unseen[0]]}". The model has no rule of its own for it.'
+                    )
+            else:
+                gaps = int(np.isnan(cells[each.name]).sum())
+            if gaps:
+                notices.append(f'"{each.name}" has a gap in {_rows(gaps)}, treated as gaps were in training.')
+        return notices
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"

@@ -1,0 +1,101 @@
+"""Finds each boosting round's condition, and states it in the original units."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.models import split_scan
+from ndt_core.models.condition import Condition, round_between
+from ndt_core.tables.encoding import fit_scaling
+
+
+@dataclass(frozen=True)
+class NodeOptions:
+    """What a decision node may ask. The defaults give the one-column ADTree."""
+
+    max_terms: int = 1
+    ridge: float = 1e-4
+    refit: bool = True  # refit the chosen columns without the L1 penalty
+    one_column: bool = True  # the best one-column condition competes, and wins ties
+    term_cost: float = 2.0  # what each further term adds to Z, in units of the noise
+
+
+class Candidates:
+    """What every round, class and kind of tree can share about one matrix."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self.matrix = np.asfortranarray(matrix, dtype=np.float64)
+        self.scaling = fit_scaling(self.matrix)
+        self.scaled = np.ascontiguousarray(self.scaling(self.matrix))
+
+    @cached_property
+    def binned(self) -> tuple[Ints, Ints, Ints, Ints]:
+        columns = self.matrix.T.copy()
+        return split_scan.bin_columns(columns, np.sort(columns, axis=1))
+
+
+class Search:
+    """Remembers each prediction node's best condition until the weights of its rows change."""
+
+    def __init__(self, candidates: Candidates, signs: Floats, nodes: int, options: NodeOptions) -> None:
+        self._candidates, self._signs = candidates, signs
+        terms = min(int(options.max_terms), candidates.matrix.shape[1])
+        self._options = (
+            terms,
+            float(options.ridge),
+            bool(options.refit),
+            bool(options.one_column),
+            float(options.term_cost),
+        )
+        self._found = (np.full(nodes, np.nan), np.zeros((nodes, terms), np.intp), np.zeros((nodes, terms)))
+
+    def best(self, reach: Mask, weights: Floats) -> tuple[int, Condition] | None:
+        """The prediction node and the condition with the least Z. The node's rows will be reweighted."""
+        data, (costs, terms, beta) = self._candidates, self._found
+        while True:
+            node = split_scan.best_node(
+                data.scaled, data.binned, self._signs, weights, reach, self._found, self._options
+            )
+            if node < 0:
+                return None
+            used = terms[node] >= 0
+            condition = self._condition(
+                terms[node, used], beta[node, used], np.flatnonzero(reach[node]), weights
+            )
+            if condition:
+                costs[: len(reach)][(reach & reach[node]).any(axis=1)] = np.nan
+                return node, condition
+            costs[node] = np.inf
+
+    def _condition(self, terms: Ints, beta: Floats, rows: Ints, weights: Floats) -> Condition | None:
+        data = self._candidates
+        values = data.matrix[:, terms][rows]
+        coefficients = beta / data.scaling.scale[terms]
+        order = np.argsort(-np.abs(beta) * data.scaled[np.ix_(rows, terms)].std(axis=0), kind="stable")
+        values, terms = values[:, order], terms[order]
+        readable = _rounded(coefficients[order] / coefficients[order[0]], values, weights[rows])
+        along = Condition(tuple(range(len(terms))), readable, 0.0).project(values)
+
+        # The scan worked on bins. The winner's threshold is sought among all its values.
+        distinct, places = np.unique(along, return_inverse=True)
+        sums = np.bincount(2 * places + (self._signs[rows] > 0), weights[rows], 2 * len(distinct)).reshape(
+            -1, 2
+        )
+        _, last = split_scan.best_cut(sums, 0, len(sums), *sums.sum(axis=0))
+        if last < 0:
+            return None
+        return Condition(tuple(terms.tolist()), readable, round_between(*distinct[last : last + 2].tolist()))
+
+
+def _rounded(coefficients: Floats, values: Floats, weights: Floats) -> tuple[float, ...]:
+    """Coefficients with as few digits as leave the sum within 2% of its spread."""
+    if len(coefficients) > 1:
+        centred = (values - weights @ values / weights.sum()) * np.sqrt(weights)[:, None]
+        allowed = 0.02 * np.linalg.norm(centred @ coefficients)
+        for digits in range(2, 12):
+            rounded = [float(f"{each:.{digits}g}") for each in coefficients]
+            if np.linalg.norm(centred @ (coefficients - rounded)) <= allowed:
+                return tuple(rounded)
+    return tuple(coefficients.tolist())

@@ -1,0 +1,138 @@
+"""A tree as one SELECT that SQLite, DuckDB and PostgreSQL all read alike."""
+
+from ndt_core.models.adtree import ADTree, ADTrees
+from ndt_core.models.condition import Condition
+from ndt_core.models.model import Model
+from ndt_core.models.seed_tree import SeedTree
+from ndt_core.tables.encoding import FLAG_ROLES, Encoder, Feature, Input
+
+_GAP_TEXTS = ("", "?", "na", "n/a", "nan", "null")
+
+
+def _text(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
+def _number(value: float) -> str:
+    """With an exponent, so that DuckDB reads a double and not a decimal."""
+    text = repr(float(value))
+    return text if "e" in text else f"{text}e0"
+
+
+def _double(expression: str) -> str:
+    return f"CAST({expression} AS DOUBLE PRECISION)"
+
+
+def _column(source: Input) -> str:
+    # Without the table's name, SQLite would take a column that is absent for a string.
+    return 'data."' + source.name.replace('"', '""') + '"'
+
+
+def _as_text(source: Input) -> str:
+    return f"TRIM(CAST({_column(source)} AS TEXT))"
+
+
+def _is_gap(source: Input) -> str:
+    levels = {level.lower() for level in source.levels}
+    texts = (*_GAP_TEXTS, "inf", "-inf", "infinity", "-infinity") if source.kind == "numeric" else _GAP_TEXTS
+    listed = ", ".join(_text(text) for text in texts if text not in levels)
+    return f"COALESCE(LOWER({_as_text(source)}), '') IN ({listed})"
+
+
+def _is_among(source: Input, levels: tuple[str, ...]) -> str:
+    fold = "{}" if source.case_matters else "LOWER({})"
+    listed = ", ".join(fold.format(_text(text)) for level in levels for text in source.spellings(level))
+    return f"COALESCE({fold.format(_as_text(source))}, '') IN ({listed})" if levels else "1 = 0"
+
+
+def _date_part(source: Input, role: str) -> str:
+    """From the ISO text of a date, as the three databases share no date functions."""
+
+    def digits(start: int, length: int = 2) -> str:
+        return f"CAST('0' || SUBSTR({_as_text(source)}, {start}, {length}) AS INTEGER)"
+
+    def divided(top: str, bottom: int) -> str:
+        return f"CAST(({top} - {top} % {bottom}) / {bottom} AS INTEGER)"  # DuckDB's / keeps fractions
+
+    month = digits(6)
+    if role in ("month", "hour"):
+        return month if role == "month" else digits(12)
+    # Counted from March, the leap day is the last of its year.
+    year = f"({digits(1, 4)} - CASE WHEN {month} <= 2 THEN 1 ELSE 0 END)"
+    before_month = divided(f"(153 * (({month} + 9) % 12) + 2)", 5)
+    leap_days = f"{divided(year, 4)} - {divided(year, 100)} + {divided(year, 400)}"
+    days = f"(365 * {year} + {leap_days} + {before_month} + {digits(9)})"
+    return f"({days} + 1) % 7 + 1" if role == "weekday" else f"{days} - 719469"
+
+
+def _flag(feature: Feature, source: Input) -> str:
+    if feature.role == "level":
+        return _is_among(source, (feature.level,))
+    if feature.role == "other":
+        return f"NOT ({_is_gap(source)} OR {_is_among(source, source.levels)})"
+    return _is_gap(source)
+
+
+def _value(feature: Feature, source: Input) -> str:
+    if feature.role in FLAG_ROLES:
+        return _double(f"CASE WHEN {_flag(feature, source)} THEN 1 ELSE 0 END")
+    if feature.role == "code":
+        cases = (
+            f"WHEN {_is_among(source, (level,))} THEN {code}" for code, level in enumerate(source.levels)
+        )
+        return _double(f"CASE {' '.join(cases)} ELSE {int(feature.fill)} END")
+    known = _column(source) if feature.role == "value" else _date_part(source, feature.role)
+    return f"CASE WHEN {_is_gap(source)} THEN {_number(feature.fill)} ELSE {_double(known)} END"
+
+
+def _test(condition: Condition, encoder: Encoder) -> str:
+    features = [encoder.features[place] for place in condition.features]
+    sources = [encoder.by_name[feature.column] for feature in features]
+    if len(features) == 1 and features[0].role in FLAG_ROLES:
+        return _flag(features[0], sources[0])
+    terms = (
+        _value(feature, source) if factor == 1 else f"{_number(factor)} * {_value(feature, source)}"
+        for factor, feature, source in zip(condition.coefficients, features, sources, strict=True)
+    )
+    return f"{' + '.join(terms)} > {_number(condition.threshold)}"
+
+
+def _branch(model: Model, tree: SeedTree, index: int, indent: str) -> str:
+    node = tree.nodes[index]
+    if node.condition is None:
+        return _text(model.classes[tree.node_scores[index].argmax()])
+    yes, no = (_branch(model, tree, child, indent + "  ") for child in (node.yes, node.no))
+    return f"CASE WHEN {_test(node.condition, model.encoder)}\n{indent}THEN {yes}\n{indent}ELSE {no} END"
+
+
+def _sum(tree: ADTree, encoder: Encoder) -> str:
+    paths: list[list[str]] = [[]]
+    lines = [_double(_number(tree.root))]
+    for decision in tree.decisions:
+        test, path = f"({_test(decision.condition, encoder)})", paths[decision.parent]
+        paths += [[*path, f"NOT {test}"], [*path, test]]
+        skip = f"WHEN NOT ({' AND '.join(path)}) THEN 0\n           " if path else ""
+        lines.append(f"CASE {skip}WHEN {test} THEN {_number(decision.yes)} ELSE {_number(decision.no)} END")
+    return "\n    + ".join(lines)
+
+
+def model_sql(model: Model) -> str:
+    """Every column of the table `data`, and `prediction`."""
+    body, labels = model.body, [_text(label) for label in model.classes]
+    if isinstance(body, SeedTree):
+        return f"SELECT data.*,\n  {_branch(model, body, 0, '    ')} AS prediction\nFROM data;\n"
+    assert isinstance(body, ADTrees)
+    sums = [_sum(tree, model.encoder) for tree in body.trees]
+    if len(sums) == 1:
+        choice = f"CASE WHEN {sums[0]}\n    > 0 THEN {labels[1]} ELSE {labels[0]} END"
+        return f"SELECT data.*,\n  {choice} AS prediction\nFROM data;\n"
+    names = [f"adtree_sum_{number}" for number in range(1, len(sums) + 1)]
+    cases = "".join(
+        f"\n    WHEN {' AND '.join(f'{name} >= {later}' for later in names[place + 1 :])} THEN {labels[place]}"
+        for place, name in enumerate(names[:-1])
+    )
+    columns = ",\n    ".join(f"{total} AS {name}" for total, name in zip(sums, names, strict=True))
+    return (
+        f"SELECT summed.*,\n  CASE{cases}\n    ELSE {labels[-1]} END AS prediction\n"
+        f"FROM (\n  SELECT data.*,\n    {columns}\n  FROM data\n) AS summed;\n"
+    )
