@@ -1,7 +1,6 @@
 """Finds each boosting round's condition, and states it in the original units."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -29,11 +28,8 @@ class Candidates:
         self.matrix = np.asfortranarray(matrix, dtype=np.float64)
         self.scaling = fit_scaling(self.matrix)
         self.scaled = np.ascontiguousarray(self.scaling(self.matrix))
-
-    @cached_property
-    def binned(self) -> tuple[Ints, Ints, Ints, Ints]:
         columns = self.matrix.T.copy()
-        return split_scan.bin_columns(columns, np.sort(columns, axis=1))
+        self.binned = split_scan.bin_columns(columns, np.sort(columns, axis=1))
 
 
 class Search:

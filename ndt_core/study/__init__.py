@@ -1,0 +1,1 @@
+"""Protocols, splits, the sweep, contenders, statistics and the verdict."""

@@ -1,12 +1,25 @@
 """The same training in plain batched torch: the readable definition, and the CUDA path."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import torch
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.training.network import RELU, Network, Rows, Schedule
+
+_THREADS = torch.get_num_threads()
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The tensors are tiny, and the other cores have repetitions of their own."""
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(_THREADS)
 
 
 class _Stack:
@@ -88,6 +101,7 @@ class TorchEngine:
         )
         return tuple(torch.from_numpy(part).to(self._device) for part in parts)
 
+    @_one_thread()
     def run_epoch(self, order: Ints, live: Ints) -> None:
         shuffled = [part[torch.from_numpy(order)].split(self._batch) for part in self._rows]
         self._stacks = [stack for stack in self._stacks if np.isin(stack.members, live).any()]
@@ -98,6 +112,7 @@ class TorchEngine:
                 stack.losses(*batch).sum().backward()
                 stack.optimizer.step()
 
+    @_one_thread()
     def losses(self, live: Ints) -> Floats:
         losses = np.zeros(len(self._best))
         with torch.no_grad():

@@ -1,0 +1,92 @@
+"""A whole analysis in this process, with nothing stored."""
+
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ndt_core.study.plan import make_plan
+from ndt_core.study.problem import make_problem
+from ndt_core.study.repetition import run_repetition
+from ndt_core.study.result import Result
+from ndt_core.study.scoreboard import Scoreboard
+from ndt_core.study.settings import Settings
+from ndt_core.study.showcase import make_showcase
+from ndt_core.study.threads import worker_count
+from ndt_core.study.verdict import MARGIN, check_margin
+from ndt_core.tables.reader import load_table, table_from_frame
+from ndt_core.tables.table import Table
+from ndt_core.training.trainer import EngineName
+
+
+def run_study(table: Table, settings: Settings) -> Result:
+    settings.check()
+    problem = make_problem(table, settings)
+    plan = make_plan(table, problem)
+    with ThreadPoolExecutor(worker_count()) as pool:
+        records = tuple(pool.map(partial(run_repetition, problem, plan), range(settings.repeats)))
+    return Result(plan, records, make_showcase(problem, Scoreboard(plan, records)), table.notices)
+
+
+def _several(values: Any) -> list[Any]:
+    if values is None:
+        return []
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def analyze(
+    frame: pd.DataFrame | str | os.PathLike[str],
+    target: str,
+    *,
+    protocol: str = "standard",
+    depth: int | None = None,
+    repeats: int = 30,
+    seed: int = 0,
+    drop: Iterable[str] = (),
+    positive: Iterable[Any] = (),
+    cut: Iterable[float] = (),
+    drop_class: Iterable[Any] = (),
+    merge_class: Iterable[Any] = (),
+    group: str | None = None,
+    time: str | None = None,
+    metric: str | None = None,
+    engine: EngineName = "lanes",
+    sweep_only: bool = False,
+    all_rows: bool = False,
+    margin: float = MARGIN,
+) -> Result:
+    """Ask whether plain rules are enough to predict `target` from a DataFrame or a file.
+
+    The options are the flags of `tree-or-not run`. One that the command repeats takes a list or a
+    single value. Bad input raises `InputError`.
+    """
+    check_margin(margin)
+    settings = Settings(
+        target=str(target),
+        protocol=protocol,
+        depth=_plain(depth),
+        repeats=_plain(repeats),
+        seed=_plain(seed),
+        drop=tuple(map(str, _several(drop))),
+        positive=tuple(map(str, _several(positive))),
+        cuts=tuple(map(float, _several(cut))),
+        drop_classes=tuple(map(str, _several(drop_class))),
+        merge_classes=tuple(map(str, _several(merge_class))),
+        group=None if group is None else str(group),
+        time=None if time is None else str(time),
+        metric=metric,
+        engine=engine,
+        sweep_only=bool(sweep_only),
+        all_rows=bool(all_rows),
+    )
+    table = table_from_frame(frame) if isinstance(frame, pd.DataFrame) else load_table(frame)
+    return replace(run_study(table, settings), margin=float(margin))

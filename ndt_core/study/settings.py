@@ -1,0 +1,72 @@
+"""What the analyst chooses, and the two protocols."""
+
+from dataclasses import dataclass
+from numbers import Integral
+
+from ndt_core.errors import InputError
+from ndt_core.limits import limit
+from ndt_core.models.neural_tree import RECIPES, Recipe
+from ndt_core.study.metrics import METRICS
+from ndt_core.training.trainer import EngineName
+
+
+@dataclass(frozen=True)
+class Protocol:
+    recipe: Recipe
+    one_hot: bool  # for the seed tree and the networks; the other contenders always get it
+    keeps_incomplete_rows: bool
+    adapts_to_skew: bool
+    picks_on_validation: bool  # or else gamma* and the network are picked once, on held-out scores
+
+
+PROTOCOLS = {
+    "standard": Protocol(RECIPES["standard"], True, True, True, True),
+    "paper": Protocol(RECIPES["paper"], False, False, False, False),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    target: str
+    protocol: str = "standard"
+    depth: int | None = None
+    repeats: int = 30
+    seed: int = 0
+    drop: tuple[str, ...] = ()
+    positive: tuple[str, ...] = ()
+    cuts: tuple[float, ...] = ()
+    drop_classes: tuple[str, ...] = ()
+    merge_classes: tuple[str, ...] = ()
+    group: str | None = None
+    time: str | None = None
+    metric: str | None = None
+    engine: EngineName = "lanes"
+    sweep_only: bool = False
+    all_rows: bool = False
+
+    def check(self) -> None:
+        """Not done on creation: a stored run must open even where the limits are now lower."""
+        _check_choice("protocol", self.protocol, list(PROTOCOLS))
+        _check_choice("engine", self.engine, ["lanes", "torch"])
+        if self.metric is not None:
+            _check_choice("metric", self.metric, list(METRICS))
+        if self.depth is not None:
+            _check_range("depth", self.depth, 1, limit("MAX_DEPTH"))
+        _check_range("number of repetitions", self.repeats, 1, limit("MAX_REPEATS"))
+        _check_range("seed", self.seed, 0, 2**32 - 1)
+        if self.group is not None and self.time is not None:
+            raise InputError("Rows can be split by group or by time, not by both. Choose one.")
+        if self.target in (self.group, self.time):
+            raise InputError(
+                f'"{self.target}" is the target, so it cannot also split the rows. Choose another column.'
+            )
+
+
+def _check_choice(what: str, value: str, choices: list[str]) -> None:
+    if value not in choices:
+        raise InputError(f'There is no {what} "{value}". Choose one of: {", ".join(choices)}.')
+
+
+def _check_range(what: str, value: object, low: int, high: int) -> None:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"The {what} is {value}. Give a whole number from {low} to {high:,}.")
