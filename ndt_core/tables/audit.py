@@ -10,15 +10,13 @@ import pandas as pd
 from ndt_core.arrays import Ints
 from ndt_core.tables.groups import group_codes, shared_stems
 from ndt_core.tables.kinds import is_key_name, name_words
+from ndt_core.tables.leaks import find_leaks, plain_cells
 from ndt_core.tables.table import Table
 from ndt_core.tables.target import Labels, find_column, is_skewed
 from ndt_core.tables.wording import count, listing, quote
 
 __all__ = ["Finding", "audit", "group_codes"]
 
-_LEAK_SCORE = 0.97
-_GAP_LEAK_SCORE = 0.9
-_SAMPLE_CELLS = 3_000_000
 _FOLD_ABOVE = 3
 _GROUP_WORDS = {
     *("subject", "patient", "participant", "person", "individual", "user", "customer", "client", "speaker"),
@@ -41,71 +39,15 @@ def audit(
     if not len(rows):
         return []
     groups = group_codes(table, group)[0] if group else None
+    by_values, by_gaps = find_leaks(table, labels, names)
     return [
-        *_leaks(table, labels, names),
+        *_leak_findings(by_values, "The values of {}"),
+        *_leak_findings(by_gaps, "The gaps in {}"),
         *_duplicates(table, names, rows, groups),
         *([] if group else _likely_groups(table, labels, rows)),
         *_skew(labels),
         *_few_rows(labels, len(names)),
     ]
-
-
-def _cells(values: pd.Series) -> np.ndarray:
-    """Floats for numbers and dates, with NaN for a gap; level numbers for labels, with -1."""
-    if values.dtype == "category":
-        return values.cat.codes.to_numpy()
-    cells = values.to_numpy()
-    return (cells - np.datetime64(0, "s")) / np.timedelta64(1, "s") if cells.dtype.kind == "M" else cells
-
-
-def _leaks(table: Table, labels: Labels, names: list[str]) -> list[Finding]:
-    rows = _balanced_sample(labels, max(600, min(20_000, _SAMPLE_CELLS // max(1, len(names)))))
-    classes = np.unique(labels.codes[rows], return_inverse=True)[1]
-    if len(rows) < 20 or not classes.any():
-        return []
-    by_values, by_gaps = {}, {}
-    for name in names:
-        cells = _cells(table.frame[name])[rows]
-        gaps = np.isnan(cells) if cells.dtype.kind == "f" else cells < 0
-        if gaps.any() and (score := _score(gaps.astype(np.int64), classes)) >= _GAP_LEAK_SCORE:
-            by_gaps[name] = score
-        elif (score := _value_score(cells, classes)) >= _LEAK_SCORE:
-            by_values[name] = score
-    return _leak_findings(by_values, "The values of {}") + _leak_findings(by_gaps, "The gaps in {}")
-
-
-def _balanced_sample(labels: Labels, size: int) -> Ints:
-    """Rows in random order within each class, so that a rare class is seen in full."""
-    random = np.random.default_rng(0)
-    rows = random.permutation(np.flatnonzero(labels.codes >= 0))
-    rows = rows[np.argsort(labels.codes[rows], kind="stable")]
-    classes = labels.codes[rows]
-    rank = np.arange(len(rows)) - np.searchsorted(classes, classes)
-    return rows[(rank < max(12, size // len(labels.classes))) & (np.bincount(classes)[classes] >= 4)]
-
-
-def _score(bins: Ints, classes: Ints) -> float:
-    """Balanced accuracy of guessing each row's class from the other rows in its bin."""
-    sizes = np.bincount(classes)
-    counts = np.bincount(bins * len(sizes) + classes, minlength=(bins.max() + 1) * len(sizes))
-    counts = counts.reshape(-1, len(sizes))
-    shares = counts / sizes
-    ranked = np.sort(shares, axis=1)
-    best_other = np.where(shares == ranked[:, -1:], ranked[:, -2:-1], ranked[:, -1:])
-    return float((shares * ((counts - 1) / sizes > best_other)).sum() / len(sizes))
-
-
-def _value_score(cells: np.ndarray, classes: Ints) -> float:
-    distinct, bins = np.unique(cells, return_inverse=True)
-    if cells.dtype.kind != "f" or len(distinct) <= 2 * (classes.max() + 1):
-        return _score(bins, classes)
-    # Classes that a number gives away lie in bands, so one cut between each two neighbours finds them.
-    members = sorted((np.sort(bins[classes == each]) for each in range(classes.max() + 1)), key=np.median)
-    cuts = []
-    for low, high in zip(members, members[1:], strict=False):
-        lead = np.searchsorted(low, low, "right") / len(low) - np.searchsorted(high, low, "right") / len(high)
-        cuts.append(low[lead.argmax()])
-    return _score(np.where(np.isnan(cells), len(members), np.searchsorted(np.sort(cuts), bins)), classes)
 
 
 def _leak_findings(scores: dict[str, float], subject: str) -> list[Finding]:
@@ -133,7 +75,7 @@ def _duplicates(table: Table, names: list[str], rows: Ints, groups: Ints | None)
     total = len(rows)
     keys = np.zeros(total, dtype=np.uint64)
     for step, name in enumerate(names, 1):
-        keys = keys * np.uint64(1_000_003) + pd.util.hash_array(_cells(table.frame[name])[rows])
+        keys = keys * np.uint64(1_000_003) + pd.util.hash_array(plain_cells(table.frame[name])[rows])
         if step % 8 == 0 or step == len(names):  # rows that already stand alone need no more columns
             twins = pd.Series(keys).duplicated(keep=False).to_numpy()
             rows, keys = rows[twins], keys[twins]
@@ -158,7 +100,7 @@ def _chance_copies(table: Table, names: list[str], rows: int) -> float:
     """About how many copies unrelated rows would give: a few coarse columns cannot help repeating."""
     match = 1.0
     for name in names:
-        cells = _cells(table.frame[name])[:: 1 + len(table.frame) // 20_000]
+        cells = plain_cells(table.frame[name])[:: 1 + len(table.frame) // 20_000]
         counts = np.unique(cells, return_counts=True)[1].astype(float)
         match *= (counts * (counts - 1)).sum() / max(1, len(cells) * (len(cells) - 1))
         if match * rows * rows < 0.01:
@@ -213,10 +155,11 @@ def _skew(labels: Labels) -> list[Finding]:
     if not is_skewed(counts.values()):
         return []
     small, large = min(counts, key=counts.__getitem__), max(counts, key=counts.__getitem__)
+    share = counts[large] / sum(counts.values())
     text = (
         f"The classes are skewed: {quote(large)} has {count(counts[large], 'row')} and {quote(small)} has "
-        f"{counts[small]:,}. Always answering {quote(large)} is right {counts[large] / sum(counts.values()):.0%} "
-        "of the time, so plain accuracy flatters a model."
+        f"{counts[small]:,}. Always giving the first answer is right {share:.0%} of the time, so plain "
+        "accuracy can hide poor results on the small class."
     )
     return [Finding("skew", text)]
 

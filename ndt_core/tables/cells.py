@@ -1,5 +1,6 @@
 """Reads the cells of one column as numbers, dates or labels."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -9,17 +10,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.arrays import Floats, Mask
 from ndt_core.tables import dates, levels, markers, numbers
+from ndt_core.tables.distinct import Cells, Distinct, distinct_texts, is_textual
 from ndt_core.tables.kinds import name_words
 from ndt_core.tables.numbers import Decimal
 from ndt_core.tables.table import Kind, ReadOptions
 from ndt_core.tables.wording import count, number_label, quote
 
-Cells = pa.Array | pa.ChunkedArray
-
-_GAPS = pa.array(sorted(markers.GAPS))
-_NUMBER_GAPS = pa.array(sorted(markers.NUMBER_GAPS))
+# A unit after a space, or one of the usual ones without it. "12A" is a seat, not a current.
+_UNIT = re.compile(r"(?<=\d)(?: [^\d\s]{1,12}|kg|mg|km|cm|mm|ml|lbs?|°[CF]?)$")
+_FEW_VALUES = 12
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Context:
     decimal: Decimal = "."
     decimal_is_guess: bool = False
     day_first: bool | None = None
-    guess_levels: bool = True  # whether a marker may be taken for a real level without being told
+    guess_levels: bool = True  # false for a few rows to score, whose counts say nothing about levels
     lone_na: str | None = None  # the column that is full of "NA" in a file that has it nowhere else
 
 
@@ -43,60 +44,21 @@ class Reading:
     day_first: bool | None = None
 
 
-@dataclass(frozen=True)
-class Distinct:
-    """A column as its different texts. All the work is done on these, once each."""
-
-    texts: pa.Array
-    codes: Ints
-    counts: Ints
-
-    def among(self, texts: pa.Array) -> Mask:
-        return np.asarray(pc.is_in(pc.ascii_lower(self.texts), texts))
-
-    def exactly(self, texts: tuple[str, ...]) -> Mask:
-        if not texts:
-            return np.zeros(len(self.texts), dtype=bool)
-        return np.asarray(pc.is_in(self.texts, levels.clean_texts(pa.array(texts, self.texts.type))))
-
-    def tally(self, chosen: Mask) -> Counter[str]:
-        tally: Counter[str] = Counter()
-        for text, cells in zip(
-            self.texts.filter(chosen).to_pylist(), self.counts[chosen].tolist(), strict=True
-        ):
-            if text:
-                tally[text] += cells
-        return tally
-
-
-def is_textual(cells: Cells) -> bool:
-    return cells.type in (pa.string(), pa.large_string()) or pa.types.is_dictionary(cells.type)
-
-
-def sample_texts(cells: Cells, size: int = 200) -> pa.Array:
-    """Trimmed cells from the start, middle and end of a column, without its gaps."""
-    step = max(size // 4, -(-len(cells) // 4))
-    pieces = [cells[start : start + size // 4] for start in range(0, len(cells), step)]
-    flat = [chunk for piece in pieces for chunk in getattr(piece, "chunks", [piece])]
-    texts = levels.clean_texts(pa.concat_arrays([chunk.cast(pa.string()) for chunk in flat]).drop_null())
-    return texts.filter(pc.invert(pc.is_in(pc.ascii_lower(texts), _NUMBER_GAPS)))
-
-
 def read_cells(name: str, cells: Cells, wanted: Kind | None, context: Context) -> Reading:
     """`wanted` forces numbers, dates or labels; anything else leaves it to the cells."""
     if pa.types.is_timestamp(cells.type):
         return _from_dates(np.array(cells.to_numpy(zero_copy_only=False), "datetime64[us]"), wanted)
-    if pa.types.is_integer(cells.type) and max(pc.max(cells).as_py() or 0, 0) > 2**53:
+    if pa.types.is_integer(cells.type) and (pc.max(cells).as_py() or 0) >= 10**15:
         cells = cells.cast(pa.string())
     if not is_textual(cells):
-        values = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        return _from_numbers(name, Reading(pd.Series(values)), wanted, context)
+        values = np.array(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+        return _from_numbers(name, values, wanted, context)
     if wanted != "categorical" and (plain := _plain_numbers(cells, context)) is not None:
-        return _from_numbers(name, Reading(pd.Series(plain, copy=False)), wanted, context)
+        return _from_numbers(name, plain, wanted, context)
 
-    distinct = _distinct(cells)
+    distinct = distinct_texts(cells)
     if wanted not in ("categorical", "date") and (reading := _as_numbers(name, distinct, wanted, context)):
-        return _from_numbers(name, reading, wanted, context)
+        return reading
     if wanted != "categorical" and (reading := _as_dates(name, distinct, wanted, context)):
         return reading
     return _as_labels(name, distinct, context)
@@ -113,20 +75,9 @@ def _plain_numbers(cells: Cells, context: Context) -> Floats | None:
             parsed = pc.cast(part, pa.float64())
     except pa.ArrowInvalid:
         return None
-    if not pc.all(pc.is_finite(parsed)).as_py() or numbers.are_codes(part.drop_null()[:500]):
+    if not pc.all(pc.is_finite(parsed)).as_py() or numbers.are_codes(part[:500].drop_null()):
         return None
-    return parsed.to_numpy(zero_copy_only=False)
-
-
-def _distinct(cells: Cells) -> Distinct:
-    if not pa.types.is_dictionary(cells.type):
-        cells = pc.dictionary_encode(cells)
-    encoded = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-    texts = pa.concat_arrays([encoded.dictionary.cast(pa.string()).fill_null(""), pa.array([""])])
-    codes = np.asarray(encoded.indices.cast(pa.int32()).fill_null(len(texts) - 1))
-    counts = np.bincount(codes, minlength=len(texts))
-    used = counts > 0
-    return Distinct(levels.clean_texts(texts.filter(used)), (np.cumsum(used) - 1)[codes], counts[used])
+    return np.require(parsed.to_numpy(zero_copy_only=False), requirements="W")
 
 
 def _from_dates(values: dates.Dates, wanted: Kind | None) -> Reading:
@@ -137,30 +88,35 @@ def _from_dates(values: dates.Dates, wanted: Kind | None) -> Reading:
     return Reading(pd.Series(values))
 
 
-def _from_numbers(name: str, reading: Reading, wanted: Kind | None, context: Context) -> Reading:
-    values, gaps = reading.values.to_numpy(), reading.gaps.copy()
-    unwanted = {"inf": np.inf, "-inf": -np.inf}
-    if context.options.missing:
-        texts = [text.strip() for text in context.options.missing]
+def _from_numbers(name: str, values: Floats, wanted: Kind | None, context: Context) -> Reading:
+    gaps: Counter[str] = Counter()
+    unwanted = {} if not np.isinf(values).any() else {"inf": np.inf, "-inf": -np.inf}
+    if texts := [text.strip() for text in context.options.missing]:
         unwanted |= zip(texts, numbers.parse_numbers(pa.array(texts), context.decimal), strict=True)
     for text, value in unwanted.items():
         if (found := values == value).any():
             gaps[text] += int(found.sum())
-            values = np.where(found, np.nan, values)
-    reading = replace(reading, values=pd.Series(values, copy=False), gaps=gaps)
+            values[found] = np.nan
     if wanted == "categorical":
-        return replace(reading, values=levels.category_of_values(values))
-    if wanted != "date" and (wanted or "date" not in name_words(name)):
-        return reading
+        return Reading(levels.category_of_values(values), gaps=gaps)
+    if wanted == "date" or (wanted is None and "date" in name_words(name) and dates.are_day_numbers(values)):
+        return replace(_numbers_as_dates(name, values, context), gaps=gaps)
+    return Reading(pd.Series(values, copy=False), gaps=gaps)
+
+
+def _numbers_as_dates(name: str, values: Floats, context: Context) -> Reading:
     moments = dates.dates_from_numbers(values)
-    lost = np.isnat(moments) & ~np.isnan(values)
-    if wanted != "date" and (lost.any() or (values < 19_000_000).any() or np.isnan(values).all()):
-        return reading
-    notes = {}
-    if lost.any():
+    read, notes = ~np.isnat(moments), {}
+    if read.any():
+        row = int(read.argmax())
+        notes["numbers that are read as dates"] = (
+            f"Column {quote(name)} is read as dates: {number_label(values[row])} is "
+            f"{moments[row].astype('datetime64[D]')}. If that is wrong, set the column to numeric."
+        )
+    if (lost := ~read & ~np.isnan(values)).any():
         row = int(lost.argmax())
-        notes = _strays(name, "a date", int(lost.sum()), number_label(values[row]), context.place(row))
-    return Reading(pd.Series(moments), notes, gaps)
+        notes |= _strays(name, "a date", int(lost.sum()), number_label(values[row]), context.place(row))
+    return Reading(pd.Series(moments), notes)
 
 
 def _strays(name: str, what: str, cells: int, example: str, place: str) -> dict[str, str]:
@@ -176,8 +132,7 @@ def _strays(name: str, what: str, cells: int, example: str, place: str) -> dict[
 def _stray_note(name: str, what: str, distinct: Distinct, stray: Mask, context: Context) -> dict[str, str]:
     if not stray.any():
         return {}
-    row = int(stray[distinct.codes].argmax())
-    example = distinct.texts[int(distinct.codes[row])].as_py()
+    row, example = distinct.first(stray)
     return _strays(name, what, int(distinct.counts[stray].sum()), example, context.place(row))
 
 
@@ -187,54 +142,91 @@ def _mostly_parsed(distinct: Distinct, parsed: Mask, stray: Mask) -> bool:
     if not good or not bad:
         return bool(good)
     share = good / (good + bad)
-    if parsed.sum() > 12:
+    if parsed.sum() > _FEW_VALUES:
         return bool(share >= 0.9 or (share >= 0.6 and stray.sum() <= 3))
     return bool(share >= 0.98 or (bad == 1 and share >= 0.8 and parsed.sum() > 3))
 
 
 def _as_numbers(name: str, distinct: Distinct, wanted: Kind | None, context: Context) -> Reading | None:
     options, forced = context.options, wanted == "numeric"
-    gap = distinct.among(_NUMBER_GAPS) | distinct.exactly(options.missing)
-    texts = distinct.texts.filter(~gap)
-    if not forced and (sum(map(numbers.is_number, texts[:40].to_pylist())) < len(texts[:40]) / 4):
+    told = distinct.exactly(options.missing)
+    gap = distinct.markers | told
+    head = distinct.texts[:100].filter(~gap[:100]).to_pylist()
+    unit = _shared_unit(head) if forced or len(head) > _FEW_VALUES else ""
+    if not forced and not unit and sum(map(numbers.is_number, head)) < len(head) / 4:
         return None
-    if not forced and numbers.are_codes(texts):
+    texts = pc.replace_substring_regex(distinct.texts, f"\\Q{unit}\\E$", "") if unit else distinct.texts
+    present = texts.filter(~gap)
+    if not forced and numbers.are_codes(present):
         return None
-    evidence = None if options.decimal else numbers.decimal_evidence(texts[:5000]) if len(texts) else None
+    evidence = None if options.decimal else numbers.decimal_evidence(present[:5000])
     decimal = evidence or context.decimal
-    values = np.where(gap, np.nan, numbers.parse_numbers(distinct.texts, decimal))
+    values = np.where(gap, np.nan, numbers.parse_numbers(texts, decimal))
     parsed = ~np.isnan(values)
     stray = ~parsed & ~gap
-    has_level = parsed.sum() <= 12 and _holds_level(distinct, gap, options)
+    has_level = parsed.sum() <= _FEW_VALUES and (distinct.exactly(options.keep) & ~told).any()
     if not forced and (has_level or not _mostly_parsed(distinct, parsed, stray)):
-        return None
+        return _mixed(name, distinct, parsed, stray, context) if wanted is None else None
 
     notes = _stray_note(name, "numeric", distinct, stray, context)
-    texts = distinct.texts.filter(parsed)[:5000]
-    signed = numbers.matches(texts, numbers.SIGNS)
+    signed = parsed if unit else parsed & numbers.matches(texts, numbers.SIGNS)
     if signed.any():
-        example = texts.filter(signed)[:1]
-        notes["currency or percent signs"] = (
-            f"Column {quote(name)} is read without its currency or percent signs: "
-            f"{quote(example[0].as_py())} is {number_label(numbers.parse_numbers(example, decimal)[0])}."
+        index = int(signed.argmax())
+        notes["units, currency or percent signs"] = (
+            f"Column {quote(name)} is read without its {'unit' if unit else 'currency or percent signs'}: "
+            f"{quote(distinct.texts[index].as_py())} is {number_label(values[index])}."
         )
-    if context.decimal_is_guess and not evidence and (unclear := numbers.first_ambiguous(texts)):
-        value = numbers.parse_numbers(pa.array([unclear]), decimal)[0]
-        notes["numbers that read two ways"] = (
+    if context.decimal_is_guess and not evidence:
+        notes |= _two_ways_note(name, present[:5000], decimal)
+    elif decimal != context.decimal:
+        notes["another decimal mark"] = (
+            f'Column {quote(name)} is read with "{decimal}" as its decimal mark, unlike the rest of the file.'
+        )
+    reading = _from_numbers(name, values[distinct.codes], wanted, context)
+    return Reading(reading.values, notes | reading.notes, distinct.tally(gap) + reading.gaps)
+
+
+def _shared_unit(texts: list[str]) -> str:
+    """The unit that every one of these numbers ends in, if there is one."""
+    found = _UNIT.search(texts[0]) if texts and not numbers.is_number(texts[0]) else None
+    unit = found[0] if found and "\\" not in found[0] else ""
+    return (
+        unit
+        if all(text.endswith(unit) and numbers.is_number(text.removesuffix(unit)) for text in texts)
+        else ""
+    )
+
+
+def _two_ways_note(name: str, texts: pa.Array, decimal: Decimal) -> dict[str, str]:
+    unclear = numbers.first_ambiguous(texts)
+    if unclear is None:
+        return {}
+    value = numbers.parse_numbers(pa.array([unclear]), decimal)[0]
+    return {
+        "numbers that read two ways": (
             f"In column {quote(name)}, {quote(unclear)} could hold a decimal mark or a thousands mark. "
             f"It is read as {number_label(value)}; if that is wrong, set the decimal mark."
         )
-    return Reading(pd.Series(values[distinct.codes], copy=False), notes, distinct.tally(gap))
+    }
 
 
-def _holds_level(distinct: Distinct, gap: Mask, options: ReadOptions) -> bool:
-    return bool((gap & distinct.exactly(options.keep) & ~distinct.exactly(options.missing)).any())
+def _mixed(name: str, distinct: Distinct, parsed: Mask, stray: Mask, context: Context) -> Reading | None:
+    """Labels, with a word of warning, for a column that is more numbers than not."""
+    if parsed.sum() <= _FEW_VALUES or distinct.counts[parsed].sum() < distinct.counts[stray].sum():
+        return None
+    reading = _as_labels(name, distinct, context)
+    row, example = distinct.first(stray)
+    note = (
+        f"Column {quote(name)} mixes numbers with text, such as {quote(example)} on {context.place(row)}, so "
+        "it is read as labels. Set the column to numeric to count the text as missing."
+    )
+    return replace(reading, notes=reading.notes | {"numbers mixed with text": note})
 
 
 def _as_dates(name: str, distinct: Distinct, wanted: Kind | None, context: Context) -> Reading | None:
     options, forced = context.options, wanted == "date"
-    gap = distinct.among(_NUMBER_GAPS) | distinct.exactly(options.missing)
-    if not forced and dates.date_share(distinct.texts.filter(~gap)[:100]) < 0.5:
+    gap = distinct.markers | distinct.exactly(options.missing)
+    if not forced and dates.date_share(distinct.texts[:100].filter(~gap[:100])) < 0.5:
         return None
     order = dates.find_order(distinct.texts)
     clues = (options.day_first, order and order.day_first, context.day_first)
@@ -262,27 +254,33 @@ def _as_dates(name: str, distinct: Distinct, wanted: Kind | None, context: Conte
 
 
 def _as_labels(name: str, distinct: Distinct, context: Context) -> Reading:
-    options = context.options
-    told = distinct.exactly(options.missing)
-    gap = distinct.among(_GAPS) & ~distinct.exactly(tuple(filter(str.strip, options.keep)))
-    notes = {}
-    if context.guess_levels:
-        others = distinct.texts.filter(~gap & ~told)[:300].to_pylist()
-        for marker in distinct.tally(gap & ~told):
-            if markers.fits_among(marker, others) or (marker == "NA" and name == context.lone_na and others):
-                gap = gap & ~distinct.exactly((marker,))
-                notes["a level that looks like a gap"] = (
-                    f"In column {quote(name)}, {quote(marker)} is kept as a level. "
-                    "If it stands for a gap, add it to the texts that mean missing."
-                )
-    gap = gap | told
-    texts = _number_labels(pc.if_else(gap, None, distinct.texts), context.decimal)
-    return Reading(levels.to_category(distinct.codes, texts), notes, distinct.tally(gap))
+    gap = distinct.exactly(context.options.missing)
+    suspects = np.flatnonzero(distinct.markers & ~gap)
+    others = distinct.texts[:300].filter(~(distinct.markers | gap)[:300]).to_pylist()
+    kept, notes = {text.strip() for text in context.options.keep} - {""}, {}
+    gap = gap.copy()
+    for index, marker in zip(suspects, distinct.texts.take(suspects).to_pylist(), strict=True):
+        if marker in kept or marker.lower() not in markers.GAPS:
+            continue
+        is_lone = marker == "NA" and name == context.lone_na and bool(others)
+        if context.guess_levels and (is_lone or markers.fits_among(marker, others)):
+            notes["a level that looks like a gap"] = (
+                f"In column {quote(name)}, {quote(marker)} is kept as a level. "
+                "If it stands for a gap, add it to the texts that mean missing."
+            )
+        else:
+            gap[index] = True
+    texts = pc.if_else(gap, None, distinct.texts) if gap.any() else distinct.texts
+    labels = _number_labels(texts, context.decimal)
+    values = levels.to_category(
+        distinct.codes, labels, all_different=distinct.all_different and labels is texts
+    )
+    return Reading(values, notes, distinct.tally(gap))
 
 
 def _number_labels(texts: pa.Array, decimal: Decimal) -> pa.Array:
     """One spelling for each number, whichever program wrote it: 1.0 is 1, and 2,50 is 2.5."""
-    if not pc.any(pc.match_substring(texts, decimal)).as_py():
+    if not pc.any(pc.match_substring(texts[:10_000], decimal)).as_py():
         return texts
     fraction = numbers.matches(texts, f"^-?(?:0|[1-9][0-9]{{0,14}})[{decimal}][0-9]+$")
     if not numbers.matches(texts.drop_null(), numbers.plain_pattern(decimal)).all():

@@ -1,14 +1,15 @@
 """Types a whole grid: finds the file's habits, reads each column by them, and gathers the notices."""
 
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ndt_core.tables import dates, numbers
-from ndt_core.tables.cells import Cells, Context, Reading, is_textual, read_cells, sample_texts
+from ndt_core.tables.cells import Context, Reading, read_cells
+from ndt_core.tables.distinct import Cells, is_textual, sample_texts, share_of
 from ndt_core.tables.grid import Grid
 from ndt_core.tables.kinds import judge
 from ndt_core.tables.levels import settle_levels
@@ -16,23 +17,29 @@ from ndt_core.tables.table import USABLE_KINDS, Column, Kind, ReadOptions, Table
 from ndt_core.tables.wording import count, listing, quote
 
 _NOTES_SHOWN = 5
-_COLUMNS_SAMPLED = 100
+_COLUMNS_SAMPLED = 60
+_ROWS_FOR_THREADS = 20_000
 _LONE_NA_SHARE = 0.15
 
 
 def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) -> Table:
     """Empties `grid.cells` as it goes, so that the text and the typed table are never both held whole."""
     context = _find_context(grid, options, guess_levels)
-    readings: dict[str, Reading] = {}
-    columns = []
-    grid.cells.reverse()
-    for name in grid.names:
-        readings[name], column = _type_column(name, grid.cells.pop(), name in grid.labelled, context)
-        columns.append(column)
-        if len(columns) % max(1, len(grid.names) // 8) == 0:
-            pa.default_memory_pool().release_unused()
+
+    def type_column(index: int) -> tuple[Reading, Column]:
+        name, cells = grid.names[index], grid.cells[index]
+        grid.cells[index] = None
+        return _type_column(name, cells, name in grid.labelled, context)
+
+    # Arrow's kernels run outside the interpreter's lock, which pays once the columns are long.
+    with ThreadPoolExecutor(min(4, pa.cpu_count()) if len(grid.lines) > _ROWS_FOR_THREADS else 1) as pool:
+        typed = list(pool.map(type_column, range(len(grid.names))))
+    pa.default_memory_pool().release_unused()
+    readings = {column.name: reading for reading, column in typed}
 
     notices = [*grid.notices, *_gap_notices(readings), *_folded_notes(readings)]
+    if context.decimal == "," and options.decimal is None and not context.decimal_is_guess:
+        notices.append("Numbers are read with a decimal comma. If that is wrong, set the decimal mark.")
     orders = [reading.day_first for reading in readings.values() if reading.day_first is not None]
     has_text = grid.detected.separator is not None or context.decimal == ","
     detected = replace(
@@ -41,7 +48,7 @@ def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) ->
         day_first=orders[0] if orders else None,
     )
     frame = pd.DataFrame({name: reading.values for name, reading in readings.items()}, copy=False)
-    return Table(frame, tuple(columns), tuple(notices), detected, grid.sheets)
+    return Table(frame, tuple(column for _, column in typed), tuple(notices), detected, grid.sheets)
 
 
 def _type_column(name: str, cells: Cells, labelled: bool, context: Context) -> tuple[Reading, Column]:
@@ -50,7 +57,7 @@ def _type_column(name: str, cells: Cells, labelled: bool, context: Context) -> t
     reading = read_cells(name, cells, wanted, context)
     kind, reason = judge(name, reading.values) if chosen is None else (chosen, "")
     if kind == "categorical":
-        values, merged = settle_levels(reading.values)
+        values, merged = settle_levels(reading.values, merge_codes=context.guess_levels)
         reading = replace(reading, values=values, notes=reading.notes | _merge_note(name, reading, merged))
         if merged and chosen is None:
             kind, reason = judge(name, values)
@@ -66,15 +73,17 @@ def _merge_note(name: str, before: Reading, merged: dict[str, str]) -> dict[str,
     rare, common = next(iter(merged.items()))
     return {
         "spellings that were merged": (
-            f"In column {quote(name)}, spellings that differ only in letter case or spacing are merged, "
-            f"such as {quote(rare)} into {quote(common)}. That changes {count(cells, 'cell')}."
+            f"In column {quote(name)}, spellings that differ only in letter case, spacing or a final full stop "
+            f"are merged, such as {quote(rare)} into {quote(common)}. That changes {count(cells, 'cell')}."
         )
     }
 
 
 def _find_context(grid: Grid, options: ReadOptions, guess_levels: bool) -> Context:
     texts = {name: cells for name, cells in zip(grid.names, grid.cells, strict=True) if is_textual(cells)}
-    spread = list(texts.values())[:: 1 + len(texts) // _COLUMNS_SAMPLED]
+    # Categories stay labels whatever they look like, so they say nothing about how numbers are written.
+    open_texts = [cells for name, cells in texts.items() if name not in grid.labelled]
+    spread = open_texts[:: 1 + len(open_texts) // _COLUMNS_SAMPLED]
     samples = [sample for sample in map(sample_texts, spread) if len(sample)]
     decimal, is_guess = (options.decimal, False) if options.decimal else _find_decimal(samples, grid)
     orders = {order.day_first for order in map(dates.find_order, samples) if order} - {None}
@@ -105,7 +114,7 @@ def _lone_na(texts: dict[str, Cells]) -> str | None:
     """A program that writes NA for gaps does so all over. Common in one column only, it is a level."""
     found = None
     for name, cells in texts.items():
-        share = pc.mean(pc.equal(cells[:20_000], "NA")).as_py()
+        share = share_of(cells[:20_000], "NA")
         if share and (found or share < _LONE_NA_SHARE):
             return None
         found = name if share else found

@@ -99,6 +99,13 @@ def parse_dates(texts: pa.Array, day_first: bool) -> Dates:
     return dates
 
 
+def are_day_numbers(values: Floats) -> bool:
+    """Whether all are like 20240131, or like a spreadsheet's count of days from 1927 to 2064."""
+    values = values[~np.isnan(values)]
+    plausible = ((values > 10_000) & (values < 60_000)) | ((values > 19_000_000) & (values < 21_000_000))
+    return bool(len(values) and plausible.all() and not np.isnat(dates_from_numbers(values)).any())
+
+
 def dates_from_numbers(values: Floats) -> Dates:
     """Reads 20240131 as a day, 2024 as a year and 45322 as a spreadsheet's count of days."""
     whole = np.where(np.abs(values) < 1e8, values, 0).astype(np.int64)

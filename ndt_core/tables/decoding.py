@@ -68,6 +68,8 @@ def _wide_encoding(data: bytes) -> str | None:
 
 def _recode(data: bytes, encoding: str) -> bytes:
     try:
+        if codecs.lookup(encoding).name == "cp1252":
+            return data.decode("ascii", "surrogateescape").translate(_STRAY_BYTES).encode()
         return data.decode(encoding).encode()
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1

@@ -27,11 +27,12 @@ _SEPARATOR_HINT = re.compile(rb'"?sep=([\t -~])"?[,;\t]*\n', re.IGNORECASE)
 _FAULTS = {
     "blank": "Left out {rows} with nothing in, {where}.",
     "comment": "Left out {rows} of comment, {where}.",
-    "short": "Filled out {rows} of too few cells with gaps, {where}. Check that no cell has slipped sideways.",
-    "long": "Left out {rows} of too many cells, {where}: {text}. Put quotes around cells that hold the separator.",
-    "tail": "Left out {rows} of too few cells at the end of the file, {where}: {text} is cut off or is a note.",
+    "short": "Found too few cells in {rows}, {where}. The cells lacking at the end count as missing.",
+    "long": "Left out {rows} with too many cells, {where}: {text}. Quote cells that hold the separator.",
+    "tail": "Left out {rows} with too few cells at the end, {where}: {text} is cut off or is a note.",
     "quote": "Found a stray quote in {rows}, {where}. Check that those cells are read as meant.",
 }
+_SPARE_ROWS = 20  # footers and the like, which the limit on rows does not count
 
 Body = tuple[list[pa.ChunkedArray], Ints, list[str]]
 
@@ -64,7 +65,7 @@ def read_delimited(data: bytes, options: ReadOptions, known: Collection[str] = (
     )
     names = layout.header or [""] * layout.width
     grid = Grid(names, cells, lines, "line", notices + layout.notices + faults, detected)
-    return tidy(grid, layout.header is not None)
+    return tidy(grid, layout.header is not None, known)
 
 
 def _offset(data: bytes, lines: int, position: int = 0) -> int:
@@ -90,9 +91,10 @@ def _read_regular(data: bytes, start: int, dialect: Dialect, layout: Layout) -> 
         end -= 1
     lines = data.count(b"\n", start, end) + 1
     quotes = data.find(dialect.quote.encode(), start) >= 0
-    if lines > limit("MAX_ROWS") + 20 and not quotes:
-        check_shape(lines - 20 - data.count(b"\n\n") * 2, 0)
-    if dialect.separator == " " or lines > limit("MAX_ROWS") + 20 or lines * layout.width > end - start + 1:
+    if lines > limit("MAX_ROWS") and not quotes:
+        check_shape(lines - 2 * data.count(b"\n\n") - _SPARE_ROWS, 0)
+    # Arrow fills a blank line out to the full width, so a file of them would grow without bound.
+    if dialect.separator == " " or lines * layout.width > 2 * (end - start):
         return None
     odd_quotes = (f"{dialect.separator} {dialect.quote}", f"\\{dialect.quote}")
     if quotes and any(data.find(text.encode(), start) >= 0 for text in odd_quotes):
@@ -110,9 +112,15 @@ def _read_regular(data: bytes, start: int, dialect: Dialect, layout: Layout) -> 
         )
     except pa.ArrowInvalid:
         return None
-    if table.num_rows != lines:
+    if table.num_rows != lines or (
+        quotes and data.count(dialect.quote.encode(), _last_line(data, end), end) % 2
+    ):
         return None
     return table.columns, np.arange(layout.body, layout.body + lines, dtype=np.int32), []
+
+
+def _last_line(data: bytes, end: int) -> int:
+    return data.rfind(b"\n", 0, end) + 1
 
 
 class _Faults:
@@ -125,6 +133,8 @@ class _Faults:
     def add(self, sort: str, record: Record) -> None:
         self.counts[sort] += 1
         self.first.setdefault(sort, record)
+        if not self.counts[sort] % 10_000:  # rows that are left out cost time as well
+            check_shape(self.counts[sort] - _SPARE_ROWS, 0)
 
     def notices(self, separator: str) -> list[str]:
         return [
@@ -144,16 +154,16 @@ def _read_irregular(text: str, dialect: Dialect, layout: Layout) -> Body:
     lines: list[int] = []
     while batch := list(islice(rows, _BATCH_CELLS // layout.width)):
         lines.extend(record.line for record in batch)
-        check_shape(len(lines) - 20, 0)
+        check_shape(len(lines) - _SPARE_ROWS, 0)
         check_cells(len(lines) * layout.width)
         for column, cells in zip(chunks, zip(*(record.cells for record in batch), strict=True), strict=True):
             column.append(pa.array(cells, pa.string()))
     if faults.counts["long"] > max(2, 0.1 * len(lines)):
         record = faults.first["long"]
         raise InputError(
-            f"Line {record.line:,} has {len(record.cells):,} cells where the table has "
-            f"{count(layout.width, 'column')}, and {count(faults.counts['long'] - 1, 'more line')} have too "
-            "many. Set the separator or the lines to skip, or put quotes around cells that hold the separator."
+            f"{count(faults.counts['long'], 'line')} have more cells than the table's "
+            f"{count(layout.width, 'column')}; line {record.line:,} has {len(record.cells):,}. Set the "
+            "separator or the lines to skip, or put quotes around cells that hold the separator."
         )
     columns = [pa.chunked_array(column, pa.string()) for column in chunks]
     return columns, np.array(lines, dtype=np.int32), faults.notices(dialect.separator)
@@ -165,8 +175,7 @@ def _regular_rows(records: Iterator[Record], width: int, faults: _Faults) -> Ite
         cells = record.cells
         if len(cells) != width and not any(cell.strip() for cell in cells):
             faults.add("blank", record)
-            check_shape(faults.counts["blank"] // 2, 0) if faults.counts["blank"] % 4096 == 0 else None
-        elif cells[0] == "#" or (len(cells) != width and cells[0].startswith(COMMENT_SIGNS)):
+        elif len(cells) != width and cells[0].startswith(COMMENT_SIGNS):
             faults.add("comment", record)
         elif len(cells) > width and any(cell.strip() for cell in cells[width:]):
             faults.add("long", record)

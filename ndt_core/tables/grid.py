@@ -1,7 +1,7 @@
 """Named columns of untyped cells: what every format is read into."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -43,7 +43,9 @@ def name_columns(header: Sequence[str]) -> tuple[list[str], list[str]]:
     """Names that are all there and all different, and notices of those that had to be made up."""
     given = [clean_name(name) for name in header]
     taken, seen = set(given), set()
-    names, blank, repeated = [], [], []
+    names: list[str] = []
+    blank: list[str] = []
+    repeated: list[str] = []
     copies: dict[str, int] = {}
     for position, original in enumerate(given, 1):
         name = original
@@ -66,12 +68,14 @@ def name_columns(header: Sequence[str]) -> tuple[list[str], list[str]]:
     return names, notices
 
 
-def tidy(grid: Grid, has_header: bool) -> Grid:
+def tidy(grid: Grid, has_header: bool, known: Collection[str] = ()) -> Grid:
     """Leaves out what is in a text file or a sheet but not of its table, and settles the names."""
-    grid = _drop_margins(grid)
+    grid = _drop_margins(grid, known)
     grid = _drop_rows(grid, _rows_where(grid, lambda _: ""), "blank row")
     if has_header:
-        copies = _rows_where(grid, lambda index: grid.names[index]) & (len(grid.names) > 1)
+        # Under a header of numbers, a row like it may be data.
+        named = len(grid.names) > 1 and any(name[:1].isalpha() for name in grid.names)
+        copies = _rows_where(grid, lambda index: grid.names[index]) & named
         grid = _drop_rows(grid, copies, "repeated header row")
     grid = _drop_footer(grid)
     require_rows(len(grid.lines), len(grid.names))
@@ -89,15 +93,18 @@ def require_rows(rows: int, columns: int) -> None:
 
 
 def _equals(cells: pa.Array | pa.ChunkedArray, text: str) -> Mask:
+    if cells.type == pa.float64():  # a sheet's column of true numbers
+        return np.asarray(cells.is_null()) & (not text)
     return np.asarray(pc.equal(pc.utf8_trim(cells, BLANKS), text.strip(BLANKS)))
 
 
-def _drop_margins(grid: Grid) -> Grid:
+def _drop_margins(grid: Grid, known: Collection[str]) -> Grid:
     """Nameless empty columns at either edge, as a separator at the end of every line leaves."""
 
     def is_margin(index: int) -> bool:
         cells = grid.cells[index]
-        return not grid.names[index] and bool(_equals(cells[:50], "").all() and _equals(cells, "").all())
+        unnamed = not grid.names[index] and f"column_{index + 1}" not in known
+        return unnamed and bool(_equals(cells[:50], "").all() and _equals(cells, "").all())
 
     first, last = 0, len(grid.names)
     while last > 1 and is_margin(last - 1):
@@ -144,12 +151,16 @@ def _drop_footer(grid: Grid) -> Grid:
         end -= 1
     if end == rows:
         return grid
-    text = " ".join(cells[end].as_py() for cells in grid.cells[:6])
+    text = " ".join(_row(grid, end))
     return _drop_rows(grid, np.arange(rows) >= end, "closing row", f": {quote(text)} is a note or a total")
 
 
+def _row(grid: Grid, row: int) -> list[str]:
+    return [str(cells[row].as_py()).strip() if cells[row].is_valid else "" for cells in grid.cells]
+
+
 def _is_footer(grid: Grid, row: int) -> bool:
-    cells = [cells[row].as_py().strip() for cells in grid.cells]
+    cells = _row(grid, row)
     first = cells[0]
     is_note = len(cells) > 2 and not any(cells[1:]) and " " in first and not first[0].isdigit()
     if not is_note and first.lower().rstrip(":") not in _TOTALS:

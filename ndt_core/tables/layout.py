@@ -3,18 +3,18 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import takewhile
 
 from ndt_core.errors import InputError
-from ndt_core.tables.dates import is_date
 from ndt_core.tables.grid import clean_name
-from ndt_core.tables.markers import NUMBER_GAPS
+from ndt_core.tables.header import filled, is_header, is_units_row, is_value, is_word, value_columns
 from ndt_core.tables.numbers import is_number
 from ndt_core.tables.records import COMMENT_SIGNS, Record, content, usual_width
 from ndt_core.tables.table import ReadOptions
 from ndt_core.tables.wording import count, quote
 
-_COLUMNS_SEEN = 80
+_PAST_THE_END = 10**9
+_TITLE_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ def find_layout(records: Sequence[Record], options: ReadOptions, known: Collecti
         raise InputError(f"The file is empty. {advice}")
     width = usual_width(rows)
     named = _known_header(rows, known) if options.header is not False else None
-    if options.skip_lines is not None:
-        index = 0
-    else:
-        index = named if named is not None else _first_table_row(rows, width)
+    index = 0
+    if options.skip_lines is None:
+        index = _first_table_row(rows, width) if named is None else named
     first, below = rows[index], rows[index + 1 :]
+    header = _aligned(first.cells, below, width)
 
     notices = []
     if index:
@@ -47,37 +47,37 @@ def find_layout(records: Sequence[Record], options: ReadOptions, known: Collecti
             f"Skipped {count(index, 'line')} of text above the table, starting with "
             f"{quote(' '.join(rows[0].cells))}. If that is wrong, set the lines to skip."
         )
-    has_header = options.header
+    has_header = True if named == index else options.header
     if has_header is None:
-        has_header = named == index or _is_header(_aligned(first.cells, below, width), _body(below, width))
-        if not has_header and _expects_no_header(known):
-            pass
-        elif not has_header:
-            notices.append(
-                "The first row looks like data, so the columns are named column_1, column_2 and so on. "
-                "If it holds names, say that the file has a header."
-            )
-        elif named != index and sum(map(is_number, first.cells)) > len(first.cells) / 2:
-            notices.append(
-                "The first row is mostly numbers, and is taken as the column names. "
-                "If it is data, say that the file has no header."
-            )
+        unnamed = bool(known) and all(re.fullmatch(r"column_\d+", name) for name in known)
+        body = _body(below, width)
+        has_header = is_header(header, body) and not (unnamed and len(body) < 10)
+        notices += [] if unnamed and not has_header else _header_notices(header, has_header)
     if not has_header:
         return Layout(first.line, first.line, width, None, notices)
 
-    header = _aligned(first.cells, below, width)
-    body = next((each.line for each in records if each.line > first.line), first.line + 10**9)
-    if len(below) > 3 and _is_units_row(below[0].cells, _body(below[1:], width)):
+    following = next((each.line for each in records if each.line > first.line), _PAST_THE_END)
+    if len(below) > 3 and is_units_row(below[0].cells, _body(below[1:], width)):
         notices.append(
-            f"Line {below[0].line:,}, {quote(' '.join(below[0].cells))}, looks like a second header "
-            "of units or descriptions, and is left out."
+            f"Left out line {below[0].line:,}, {quote(' '.join(below[0].cells))}, which looks like a second "
+            "header of units or descriptions."
         )
-        body = below[1].line
-    return Layout(first.line, body, len(header), header, notices)
+        following = below[1].line
+    return Layout(first.line, following, len(header), header, notices)
 
 
-def _expects_no_header(known: Collection[str]) -> bool:
-    return bool(known) and all(re.fullmatch(r"column_\d+", name) for name in known)
+def _header_notices(first: list[str], has_header: bool) -> list[str]:
+    if not has_header:
+        return [
+            "The first row looks like data, so the columns are named column_1, column_2 and so on. "
+            "If it holds names, say that the file has a header."
+        ]
+    if 2 * sum(map(is_number, first)) > len(first):
+        return [
+            "The first row is mostly numbers, and is taken as the column names. "
+            "If it is data, say that the file has no header."
+        ]
+    return []
 
 
 def _known_header(rows: Sequence[Record], known: Collection[str]) -> int | None:
@@ -100,7 +100,7 @@ def _aligned(cells: list[str], below: Sequence[Record], width: int) -> list[str]
     body = _body(below, width)
     if len(cells) == width - 1 and body and all(row[-1] for row in body):
         firsts = [row[0] for row in body]
-        if len(set(firsts)) == len(firsts):
+        if len(set(firsts)) == len(firsts) or all(is_word(row[0]) and is_value(row[-1]) for row in body):
             return ["", *cells]  # R writes no name above its row names
     while len(cells) > width and not cells[-1]:
         cells = cells[:-1]
@@ -111,76 +111,37 @@ def _body(rows: Sequence[Record], width: int) -> list[list[str]]:
     return [row.cells for row in content(rows) if len(row.cells) == width]
 
 
-def _filled(cells: Sequence[str]) -> int:
-    return sum(map(bool, cells))
-
-
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or is_date(cell)
-
-
-def _is_word(cell: str) -> bool:
-    return cell.lower() not in NUMBER_GAPS and not _is_value(cell)
-
-
-def _columns(body: Sequence[list[str]]) -> dict[int, list[str]]:
-    """The cells that are not gaps, for the outermost columns: labels stand at either end of a wide table."""
-    width = len(body[0]) if body else 0
-    seen = [index for index in range(width) if min(index, width - 1 - index) < _COLUMNS_SEEN // 2]
-    columns = {index: [row[index] for row in body if row[index].lower() not in NUMBER_GAPS] for index in seen}
-    return {index: cells for index, cells in columns.items() if cells}
-
-
-def _value_columns(columns: dict[int, list[str]]) -> list[int]:
-    return [
-        index
-        for index, cells in columns.items()
-        if sum(map(_is_value, cells[-40:])) >= 0.7 * len(cells[-40:])
-    ]
-
-
 def _first_table_row(rows: Sequence[Record], width: int) -> int:
     body = _body(rows, width)
-    fills = sorted(map(_filled, body))
-    usual = fills[len(fills) // 2] if fills else 1
-    values = _value_columns(_columns(body[len(body) // 4 :]))
-
-    def words(cells: list[str]) -> int:
-        return sum(_is_word(cells[index]) for index in values if index < len(cells))
-
-    def fits(cells: list[str]) -> bool:
-        if (
-            cells[0].startswith(("# ", "##"))
-            or cells[0].rstrip("#") == "" != cells[0]
-            and len(cells) != width
-        ):
-            return False
-        if len(cells) != width and (cells[0].startswith(COMMENT_SIGNS) or len(cells) == 1):
-            return False
-        sparse_data = len(cells) == width and any(
-            _is_value(cells[index]) for index in values[:1] if index == 0
-        )
-        unnamed_index = len(cells) == width and not cells[0] and all(cells[1:])
-        return 2 * _filled(cells) > usual or sparse_data or unnamed_index
-
-    start = next((index for index, row in enumerate(rows) if fits(row.cells)), 0)
+    usual = sorted(map(filled, body))[len(body) // 2] if body else 1
+    values = value_columns(body[len(body) // 4 :])
+    fitting = (index for index, row in enumerate(rows[:-1]) if _fits(row.cells, width, usual, values))
+    start = first = next(fitting, 0)
     # A title can have as many cells as a row. A better header close below it shows that it is one.
-    for index in range(start + 1, min(start + 12, len(rows) - 1)):
+    for index in takewhile(lambda index: index < first + _TITLE_ROWS, fitting):
         best, cells = rows[start].cells, rows[index].cells
-        if not fits(cells):
-            continue
-        if values and 2 * words(cells) <= len(values):
-            if len(best) == width and rows[index].line > rows[index - 1].line + 1:
-                break
-            continue
-        fuller = len(cells) == width and _filled(cells) > _filled(best) + (not best[0])
-        misfit = len(best) != width == len(cells) and _filled(best) != _filled(cells)
-        apart = bool(values) and rows[index].line > rows[index - 1].line + 1
-        if (values and (fuller or misfit or apart)) or (
-            misfit and index == start + 1 and len(best) != width - 1
-        ):
+        if cells == best:
+            break
+        misfit = len(cells) == width and len(best) != width and filled(best) != filled(cells)
+        if values:
+            wordy = 2 * sum(is_word(cells[at]) for at in values if at < len(cells)) > len(values)
+            fuller = len(cells) == width and filled(cells) > filled(best) + (not best[0])
+            apart = rows[index].line > rows[index - 1].line + 1 and not any(map(is_value, cells))
+            start = index if wordy and (fuller or misfit or apart) else start
+        elif misfit and index == start + 1 and len(best) < width - 1:
             start = index
     return _commented_header(rows, start, width)
+
+
+def _fits(cells: list[str], width: int, usual: int, values: list[int]) -> bool:
+    """Whether a row could be the header or data. `usual` is how many cells a row tends to fill."""
+    if cells[0].startswith(("# ", "##")):
+        return False
+    if len(cells) != width:
+        return len(cells) > 1 and not cells[0].startswith(COMMENT_SIGNS) and 2 * filled(cells) > usual
+    sparse_data = any(is_value(cells[at]) for at in values) and not any(is_word(cells[at]) for at in values)
+    unnamed_index = not cells[0] and all(cells[1:])
+    return 2 * filled(cells) > usual or (sparse_data and not is_word(cells[0])) or unnamed_index
 
 
 def _commented_header(rows: Sequence[Record], start: int, width: int) -> int:
@@ -188,69 +149,6 @@ def _commented_header(rows: Sequence[Record], start: int, width: int) -> int:
     above = rows[start - 1].cells if start else [""]
     if not above[0].startswith("#") or len(above) - (above[0] == "#" and len(above) > width) != width:
         return start
-    if _filled(above) < width - 1 or _is_header(rows[start].cells, _body(rows[start + 1 :], width)):
+    if filled(above) < width - 1 or is_header(rows[start].cells, _body(rows[start + 1 :], width)):
         return start
     return start - 1
-
-
-def _is_header(first: list[str], body: Sequence[list[str]]) -> bool:
-    columns = {index: cells for index, cells in _columns(body).items() if index < len(first)}
-    if not columns:
-        return 2 * sum(map(_is_value, first)) < _filled(first)
-    values = _value_columns(columns)
-    named = sum(_is_word(first[index]) for index in values)
-    numbered = [index for index in values if _is_value(first[index])]
-    labelled = {index: set(cells) for index, cells in columns.items() if index not in values and first[index]}
-    repeated = sum(first[index] in levels for index, levels in labelled.items())
-    novel = sum(
-        first[index] not in levels and 3 * len(levels) <= len(columns[index])
-        for index, levels in labelled.items()
-    )
-    if named > len(numbered) or not numbered:
-        return named > 0 or repeated <= novel / 2
-    if repeated > novel:
-        return False
-    if named and 3 * (named + novel) >= len(numbered):
-        return True
-    return _is_scale(first, body, numbered, hinted=bool(named or novel or not first[0]))
-
-
-def _is_scale(first: list[str], body: Sequence[list[str]], numbered: list[int], hinted: bool) -> bool:
-    """Wavelengths, years and channel numbers run in order, and are unlike the values below them."""
-    heads = _sort_keys(first, numbered)
-    if not _in_order(heads):
-        return False
-    rows = [keys for row in body[:100] if len(keys := _sort_keys(row, numbered)) == len(heads)]
-    if not rows:
-        return hinted
-    outside = sum(
-        not 2 * min(below) - max(below) <= head <= 2 * max(below) - min(below)
-        for head, below in zip(heads, zip(*rows, strict=True), strict=True)
-    )
-    if outside > 0.7 * len(heads) and (hinted or (len(heads) >= 3 and len(rows) >= 5)):
-        return True
-    even_steps = len({round(after - before, 6) for before, after in pairwise(heads)}) == 1
-    enough = (3 if hinted else 4) if even_steps else (6 if hinted else 8)
-    return len(heads) >= enough and sum(map(_in_order, rows)) < 0.2 * len(rows)
-
-
-def _sort_keys(cells: list[str], indexes: list[int]) -> list[float]:
-    """Rough values, good enough to compare: ISO dates count by their digits."""
-    keys = []
-    for index in indexes:
-        try:
-            keys.append(float(re.sub(r"(?<=\d)-", "", cells[index]).replace(",", ".")))
-        except ValueError:
-            return []
-    return keys
-
-
-def _in_order(values: Sequence[float]) -> bool:
-    steps = [after - before for before, after in pairwise(values)]
-    return bool(values) and (all(step > 0 for step in steps) or all(step < 0 for step in steps))
-
-
-def _is_units_row(cells: list[str], body: Sequence[list[str]]) -> bool:
-    values = [index for index in _value_columns(_columns(body[:40])) if index < len(cells)]
-    words = sum(_is_word(cells[index]) for index in values)
-    return words >= max(2, len(values) / 2) and not any(map(_is_value, cells))

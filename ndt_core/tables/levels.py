@@ -1,5 +1,6 @@
 """Turns a column's distinct texts into the levels of a category."""
 
+import string
 import unicodedata
 from collections import defaultdict
 
@@ -12,6 +13,9 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.tables.grid import BLANKS
 from ndt_core.tables.wording import number_label
 
+# East Asian keyboards type letters, digits and the signs within numbers at double width.
+_NARROW = {ord(sign) + 0xFEE0: sign for sign in f"{string.ascii_letters}{string.digits}.+-%"} | {0xA0: " "}
+
 
 def clean_texts(texts: pa.Array) -> pa.Array:
     """Trimmed, and with one spelling for letters and spaces that look the same."""
@@ -19,19 +23,31 @@ def clean_texts(texts: pa.Array) -> pa.Array:
     foreign = pc.invert(pc.string_is_ascii(texts))
     if not pc.any(foreign).as_py():
         return texts
-    composed = [
-        unicodedata.normalize("NFC", text).replace("\u00a0", " ")
-        for text in texts.filter(foreign).to_pylist()
+    plain = [
+        unicodedata.normalize("NFC", text).translate(_NARROW) for text in texts.filter(foreign).to_pylist()
     ]
-    return pc.replace_with_mask(texts, foreign, pa.array(composed, texts.type))
+    return pc.replace_with_mask(texts, foreign, pa.array(plain, texts.type))
 
 
-def to_category(codes: Ints, texts: pa.Array) -> pd.Series:
+def spelling_key(label: str) -> str:
+    """What the spellings of one label have in common.
+
+    >>> spelling_key("New  York.") == spelling_key("new york")
+    True
+    """
+    return " ".join(label.casefold().split()).removesuffix(".")
+
+
+def to_category(codes: Ints, texts: pa.Array, *, all_different: bool = False) -> pd.Series:
     """`codes` point into `texts`, where a null is a gap and equal texts become one level."""
-    encoded = pc.dictionary_encode(texts)
-    codes = np.asarray(encoded.indices.fill_null(-1))[codes]
-    levels = pd.Index(encoded.dictionary.to_pandas(), dtype="str")
-    return pd.Series(pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(levels), validate=False))
+    if all_different:
+        present = np.asarray(texts.is_valid())
+        recode, texts = np.where(present, np.cumsum(present, dtype=np.int32) - 1, -1), texts.drop_null()
+    else:
+        encoded = pc.dictionary_encode(texts)
+        recode, texts = np.asarray(encoded.indices.fill_null(-1)), encoded.dictionary
+    dtype = pd.CategoricalDtype(pd.Index(texts.to_pandas(), dtype="str"))
+    return pd.Series(pd.Categorical.from_codes(recode[codes], dtype=dtype, validate=False))
 
 
 def category_of_values(values: Floats) -> pd.Series:
@@ -54,32 +70,30 @@ def sorted_labels(labels: list[str]) -> list[str]:
     return sorted(labels)
 
 
-def settle_levels(values: pd.Series) -> tuple[pd.Series, dict[str, str]]:
-    """Sorts the levels and merges spellings that differ in case. Also gives what became what."""
+def settle_levels(values: pd.Series, *, merge_codes: bool = True) -> tuple[pd.Series, dict[str, str]]:
+    """Sorts the levels and merges the spellings of each into the commonest. Also gives what became what."""
     levels = values.cat.categories.tolist()
     codes = values.cat.codes.to_numpy()
-    merged = _case_merges(dict(zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True)))
+    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+    merged = _merges(dict(zip(levels, counts.tolist(), strict=True)), merge_codes)
     final = sorted_labels([level for level in levels if level not in merged])
     position = {level: index for index, level in enumerate(final)}
     recode = np.array([*(position[merged.get(level, level)] for level in levels), -1], dtype=np.int32)
     return pd.Series(pd.Categorical.from_codes(recode[codes], pd.Index(final, dtype="str"))), merged
 
 
-def _case_merges(counts: dict[str, int]) -> dict[str, str]:
+def _merges(counts: dict[str, int], merge_codes: bool) -> dict[str, str]:
     spellings = defaultdict(list)
-    for level in counts:
-        spellings[" ".join(level.casefold().split())].append(level)
+    for level in sorted(counts):
+        spellings[spelling_key(level)].append(level)
+    answers = set(spellings) in ({"y", "n"}, {"m", "f"}, {"t", "f"})
     merged = {}
     for key, group in spellings.items():
-        if len(group) > 1:
-            commonest = max(sorted(group), key=counts.__getitem__)
-            # In short codes case can be the meaning (a and A, Aa and AA); a slip of the hand is rare.
-            is_code = len(key) <= 2 and key not in ("no", "ok", "ja", "si") and not _is_answer_key(spellings)
-            for level in group:
-                if level != commonest and not (is_code and counts[level] >= max(2, counts[commonest] / 4)):
-                    merged[level] = commonest
+        commonest = max(group, key=counts.__getitem__)
+        # In short codes case can be the meaning (a and A, Aa and AA); there only a rare spelling is a slip.
+        is_code = len(key) <= 2 and key not in ("no", "ok", "ja", "si") and not answers
+        for level in group:
+            is_slip = merge_codes and counts[level] < counts[commonest] / 4
+            if level != commonest and (is_slip or not is_code):
+                merged[level] = commonest
     return merged
-
-
-def _is_answer_key(keys: dict[str, list[str]]) -> bool:
-    return set(keys) in ({"y", "n"}, {"m", "f"}, {"t", "f"})

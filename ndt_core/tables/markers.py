@@ -39,11 +39,7 @@ def fits_among(marker: str, levels: Sequence[str]) -> bool:
     """
     if marker in ("-", "--"):
         return any(level in ("+", "++") for level in levels)
-    if (
-        marker not in ("NA", "Na")
-        or not levels
-        or {level.lower() for level in levels} & {"yes", "no"} == {level.lower() for level in levels}
-    ):
+    if marker not in ("NA", "Na") or {level.lower() for level in levels} <= {"yes", "no", "ok"}:
         return False
     if marker == "Na":  # sodium
         return all(len(level) <= 2 and level.istitle() for level in levels)

@@ -88,6 +88,8 @@ def _undress(texts: pa.Array, decimal: Decimal) -> Floats:
 
 def decimal_evidence(texts: pa.Array) -> Decimal | None:
     """The decimal mark that these texts show, where some can be read in only one way."""
+    if not len(texts):
+        return None
     point, comma = matches(texts, _pattern(".")), matches(texts, _pattern(","))
     only_point, only_comma = int((point & ~comma).sum()), int((comma & ~point).sum())
     if only_point == only_comma or (point | comma).mean() < 0.5:

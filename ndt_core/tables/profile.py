@@ -1,5 +1,7 @@
 """A glance at one column, for the column editor."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -16,13 +18,14 @@ def distribution(table: Table, name: str) -> list[int]:
         counts = np.sort(_level_counts(values))[::-1][:_BARS]
         return counts[counts > 0].tolist()
     cells = values.to_numpy()
-    cells = cells[~np.isnan(cells)]
+    if (gaps := np.isnan(cells)).any():
+        cells = cells[~gaps]
     if not len(cells):
         return []
     if cells.dtype.kind == "M":
         cells = cells.astype(np.int64).astype(float)
-    if len(np.unique(cells[:200])) <= _BARS and len(counts := pd.Series(cells).value_counts()) <= _BARS:
-        return counts.sort_index().tolist()
+    if len(set(cells[:200].tolist())) <= _BARS and len(tally := pd.Series(cells).value_counts()) <= _BARS:
+        return tally.sort_index().tolist()
     low, high = cells.min() / 2, cells.max() / 2  # halves, whose difference cannot overflow
     bars = ((cells / 2 - low) / ((high - low) or 1.0) * _BARS).astype(np.intp)
     return np.bincount(np.minimum(bars, _BARS - 1), minlength=_BARS).tolist()
@@ -31,11 +34,12 @@ def distribution(table: Table, name: str) -> list[int]:
 def describe(table: Table, name: str) -> str:
     """A few words: the range of numbers or dates, or the commonest levels."""
     values = table.frame[find_column(table, name).name]
-    if not values.count():
+    if find_column(table, name).missing == len(values):
         return "no values"
     if values.dtype != "category":
-        show = _number if values.dtype == "float64" else _day
-        return " to ".join(dict.fromkeys([show(values.min()), show(values.max())]))
+        cells = values.to_numpy()
+        show = _number if cells.dtype.kind == "f" else _day
+        return " to ".join(dict.fromkeys([show(np.fmin.reduce(cells)), show(np.fmax.reduce(cells))]))
     counts = _level_counts(values)
     top = [values.cat.categories[index] for index in np.argsort(-counts, kind="stable")[:3] if counts[index]]
     rest = np.count_nonzero(counts) - len(top)
@@ -54,5 +58,5 @@ def _number(value: float) -> str:
     return f"{value:.4g}"
 
 
-def _day(moment: pd.Timestamp) -> str:
-    return str(moment.to_datetime64().astype("datetime64[D]"))
+def _day(moment: Any) -> str:
+    return str(moment.astype("datetime64[D]"))

@@ -119,6 +119,5 @@ def _check_options(options: ReadOptions) -> None:
 
 def _check_names(wanted: Iterable[str], names: list[str]) -> None:
     for name in sorted(set(wanted).difference(names), key=str):
-        raise InputError(
-            f"There is no column {quote(str(name))} to set the kind of. {suggest(str(name), names, 'columns')}"
-        )
+        hint = suggest(str(name), names, "columns")
+        raise InputError(f"There is no column {quote(str(name))} to set the kind of. {hint}")

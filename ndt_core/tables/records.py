@@ -64,6 +64,8 @@ def _lines(text: str, position: int) -> Iterator[str]:
 def _split_on_spaces(line: str, dialect: Dialect) -> list[str]:
     if dialect.wide_gaps:
         return [cell.strip('"') for cell in _WIDE_GAP.split(line)]
+    if '"' not in line:
+        return re.split(r"[ \t]+", line)
     return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(line)]
 
 

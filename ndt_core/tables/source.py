@@ -94,8 +94,10 @@ def _read_path(path: Path) -> bytes:
         if path.is_dir():
             raise IsADirectoryError
         with path.expanduser().open("rb") as stream:
-            too_large = os.fstat(stream.fileno()).st_size > max_bytes()
-            data = b"" if too_large else _read_bounded(stream)
+            check_size(os.fstat(stream.fileno()).st_size)
+            return _read_bounded(stream)
+    except InputError:
+        raise
     except FileNotFoundError:
         raise InputError(f'There is no file "{path}". Check its name and folder.') from None
     except IsADirectoryError:
@@ -103,16 +105,15 @@ def _read_path(path: Path) -> bytes:
     except (OSError, ValueError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f'"{path}" cannot be read ({cause}). Check its name and permissions.') from error
-    check_size(max_bytes() + too_large)
-    return data
 
 
 def _read_bounded(stream: IO[bytes] | gzip.GzipFile) -> bytes:
     """Stops just past the limit, so an endless or inflating stream costs no more than a large file."""
-    buffer, most = io.BytesIO(), max_bytes()
-    while buffer.tell() <= most and (block := stream.read(MEGABYTE)):
-        buffer.write(block.encode() if isinstance(block, str) else block)
-    return buffer.getvalue()
+    blocks, left = [], max_bytes() + 1
+    while left > 0 and (block := stream.read(min(left, 256 * MEGABYTE))):
+        blocks.append(block.encode() if isinstance(block, str) else block)
+        left -= len(block)
+    return b"".join(blocks)
 
 
 def _gunzip(data: bytes) -> bytes:

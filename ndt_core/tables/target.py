@@ -50,11 +50,11 @@ class Labels:
 
 
 def find_column(table: Table, name: str) -> Column:
-    columns = {column.name: column for column in table.columns}
-    column = columns.get(name) or columns.get(clean_name(str(name)))
-    if column is None:
-        raise InputError(f"There is no column {quote(str(name))}. {suggest(str(name), columns, 'columns')}")
-    return column
+    names = table.frame.columns
+    for spelling in (name, clean_name(str(name))):
+        if spelling in names:
+            return table.columns[names.get_loc(spelling)]
+    raise InputError(f"There is no column {quote(str(name))}. {suggest(str(name), names, 'columns')}")
 
 
 def is_skewed(counts: Iterable[int]) -> bool:
@@ -64,27 +64,36 @@ def is_skewed(counts: Iterable[int]) -> bool:
 
 
 def guess_target(table: Table) -> str | None:
-    """The column that is likeliest to hold the classes, by its name and then by its place."""
+    """The column that is likeliest to hold the classes, by its name, its place and its values."""
     scores = {}
     last = len(table.columns) - 1
     for position, column in enumerate(table.columns):
-        if column.kind not in ("categorical", "numeric"):
-            continue
-        values = table.frame[column.name]
-        most = limit("MAX_CLASSES") if column.kind == "categorical" else 12
-        if values.iloc[:200].nunique() > most or not 2 <= values.nunique() <= min(most, len(values) / 2):
-            continue
-        if column.kind == "numeric" and (values.dropna() % 1).any():
-            continue
-        words = name_words(column.name)
-        named = 8 if " ".join(words) in _TARGET_NAMES else 0
-        if words and words[-1] in _OUTCOME_WORDS:
-            named += 4 if len(words) == 1 else 2
-        placed = 3 if position == last else 1.5 if position == 0 else position / last
-        scores[column.name] = (
-            named + placed + (column.kind == "categorical") - 4 * column.missing / len(values)
-        )
+        classes = _plausible_classes(column, table.frame[column.name])
+        if classes:
+            placed = 3 if position == last else 1.5 if position == 0 else 0.5 * position / last
+            shaped = (column.kind == "categorical") + (classes == 2) - (classes > 5)
+            gaps = column.missing / len(table.frame)
+            scores[column.name] = _name_score(column.name) + placed + 0.9 * shaped - 4 * gaps
     return max(scores, key=scores.__getitem__, default=None)
+
+
+def _plausible_classes(column: Column, values: pd.Series) -> int:
+    """How many classes the column has, or 0 where it would be no target as it stands."""
+    most = min({"categorical": limit("MAX_CLASSES"), "numeric": 12}.get(column.kind, 0), len(values) // 2)
+    if not most or values.iloc[:200].nunique() > most:
+        return 0
+    distinct = values.dropna().unique()
+    whole = column.kind == "categorical" or not (distinct % 1).any()
+    return len(distinct) if whole and 2 <= len(distinct) <= most else 0
+
+
+def _name_score(name: str) -> int:
+    words = name_words(name)
+    if " ".join(words) in _TARGET_NAMES:
+        return 10
+    if words and words[-1] in _OUTCOME_WORDS:
+        return 5 if len(words) == 1 else 2
+    return -1 if words in (["sex"], ["gender"]) else 0
 
 
 def make_labels(
@@ -238,8 +247,8 @@ def _check_classes(target: str, labels: Labels) -> None:
     small = [name for name, size in counts.items() if size < MIN_CLASS_ROWS]
     if len(small) == 1:
         raise SmallClassError(
-            f"Class {quote(small[0])} of {quote(target)} has only {count(counts[small[0]], 'row')}, and a class "
-            f"needs {MIN_CLASS_ROWS} to be split. Drop that class, or merge it with another.",
+            f"Class {quote(small[0])} of {quote(target)} has only {count(counts[small[0]], 'row')}, and "
+            f"a class needs {MIN_CLASS_ROWS} to be split. Drop that class, or merge it with another.",
             small,
         )
     if small:

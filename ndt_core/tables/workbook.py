@@ -9,19 +9,20 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
 from ndt_core.tables.grid import Grid, tidy
 from ndt_core.tables.layout import find_layout
 from ndt_core.tables.records import Record
-from ndt_core.tables.source import MEGABYTE, ZIP_ERRORS, check_cells, check_shape, check_size
+from ndt_core.tables.source import MEGABYTE, ZIP_ERRORS, check_shape, check_size
 from ndt_core.tables.table import ReadOptions
 from ndt_core.tables.wording import listing, number_label, quote, suggest
 
 _DAMAGED = "The workbook is damaged or cut off. Open it in a spreadsheet program and save it again."
-_FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^>]*\s)?r=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]*>""")
+_FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^>]{0,200}\s)?r=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]{0,200}>""")
+_SHARED_TEXT = re.compile(rb"""t=["']s["'][^>]{0,200}>\s*<(?:\w+:)?v>(\d{1,9})<""")
 
 
 def read_workbook(data: bytes, options: ReadOptions, known: Collection[str] = ()) -> Grid:
@@ -51,30 +52,45 @@ def read_workbook(data: bytes, options: ReadOptions, known: Collection[str] = ()
 
 
 def _check_unpacked(data: bytes) -> None:
-    """A sheet is held as a full rectangle, so one far-off cell costs as much as a huge table."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            size = sum(item.file_size for item in archive.infolist())
-            check_size(size, unpacked=True)
-            for item in archive.infolist():  # reading each to its end proves the size that it claims
+            check_size(sum(item.file_size for item in archive.infolist()), unpacked=True)
+            lengths = np.zeros(0, dtype=int)
+            # Reading each part to its end proves the size that it claims. The shared texts come first.
+            for item in sorted(archive.infolist(), key=lambda item: "sharedStrings" not in item.filename):
                 with archive.open(item) as stream:
-                    rows, columns = _extent(stream)
-                check_cells(4 * rows * columns)
+                    if "sharedStrings" in item.filename:
+                        lengths = np.fromiter(
+                            map(len, stream.read(item.file_size + 1).split(b"si>")[1::2]), int
+                        )
+                    else:
+                        _check_sheet(stream, lengths)
     except InputError:
         raise
     except ZIP_ERRORS as error:
         raise InputError(_DAMAGED) from error
 
 
-def _extent(stream: IO[bytes]) -> tuple[int, int]:
-    rows, letters, tail = 0, b"", b""
-    while block := stream.read(MEGABYTE):
-        if cells := _FILLED_CELL.findall(tail + block):
-            columns, numbers = zip(*cells, strict=True)
+def _check_sheet(stream: IO[bytes], lengths: Ints) -> None:
+    """A sheet is held as a full rectangle, with its shared texts, of these lengths, spelt out in each cell.
+
+    So one far-off cell, or one long text in many cells, costs as much as a huge table.
+    """
+    rows = columns = text = 0
+    tail = b""
+    while fresh := stream.read(MEGABYTE):
+        block, tail = tail + fresh, fresh[-100:]  # an overlap, for a cell that lies across two blocks
+        if cells := _FILLED_CELL.findall(block):
+            letters, numbers = zip(*cells, strict=True)
             rows = max(rows, *map(int, set(numbers)))
-            letters = max(letters, *set(columns), key=lambda name: (len(name), name))
-        tail = block[-256:]
-    return rows, sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
+            columns = max(columns, *map(_column_number, set(letters)))
+        if len(lengths):
+            text += int(lengths.take(list(map(int, _SHARED_TEXT.findall(block))), mode="clip").sum())
+        check_size(max(8 * rows * columns, text), unpacked=True)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
 def _choose_sheet(
@@ -105,27 +121,18 @@ def _sheet_grid(rows: list[list[Any]], options: ReadOptions, known: Collection[s
     top = enumerate(rows[skipped : skipped + max(30, min(500, 100_000 // len(rows[0])))], skipped + 1)
     layout = find_layout([Record(line, list(map(_text, row))) for line, row in top], options, known)
     body = rows[layout.body - 1 :]
-    columns = [[row[index] for row in body] for index in range(layout.width)]
-    cells = [pa.array(list(map(_text, column)), pa.string()) for column in columns]
+    cells = [_column([row[index] for row in body]) for index in range(layout.width)]
     detected = replace(
         options, separator=None, encoding=None, header=layout.header is not None, skip_lines=layout.start - 1
     )
     lines = np.arange(layout.body, layout.body + len(body))
     grid = Grid(layout.header or [""] * layout.width, cells, lines, "row", layout.notices, detected)
-    grid = tidy(grid, layout.header is not None)
-    return replace(grid, cells=_restore_numbers(grid, cells, columns, grid.lines - layout.body))
+    return tidy(grid, layout.header is not None, known)
 
 
-def _restore_numbers(
-    grid: Grid, texts: list[pa.Array], columns: list[list[Any]], kept: Any
-) -> list[pa.Array]:
-    """Columns of true numbers go on as numbers, where no decimal mark can be mistaken."""
-    rows = kept.tolist()
-    margin = next(index for index in range(len(texts)) if texts[index].take(kept).equals(grid.cells[0]))
-    restored = []
-    for cells, column in zip(grid.cells, columns[margin:], strict=False):
-        types = {type(column[row]) for row in rows if column[row] != ""}
-        if types and types <= {int, float}:
-            cells = pc.cast(pc.if_else(pc.equal(cells, ""), None, cells), pa.float64())
-        restored.append(cells)
-    return restored
+def _column(cells: list[Any]) -> pa.Array:
+    """True numbers go on as numbers, where no decimal mark can be mistaken."""
+    values = [None if cell == "" else cell for cell in cells]
+    if set(map(type, values)) <= {int, float, type(None)}:
+        return pa.array(np.array(values, dtype=float), from_pandas=True)
+    return pa.array(list(map(_text, cells)), pa.string())
