@@ -20,6 +20,7 @@ from ndt_core.tables.wording import count, number_label, quote
 
 # A unit after a space, or one of the usual ones without it. "12A" is a seat, not a current.
 _UNIT = re.compile(r"(?<=\d)(?: [^\d\s]{1,12}|kg|mg|km|cm|mm|ml|lbs?|°[CF]?)$")
+_PLAIN = re.compile(numbers.plain_pattern("."))
 _FEW_VALUES = 12
 
 
@@ -68,16 +69,18 @@ def _plain_numbers(cells: Cells, context: Context) -> Floats | None:
     """The quick way, for a column with nothing in it but bare numbers and empty cells."""
     if context.decimal == "," or context.decimal_is_guess or pa.types.is_dictionary(cells.type):
         return None
+    head = cells[:24].to_pylist()
+    if not all(_PLAIN.fullmatch(text) for text in head if text is not None):  # a failing cast is slow
+        return None
+    if all(text.isdecimal() for text in head if text) and numbers.are_codes(cells[:500].drop_null()):
+        return None
     try:
-        for part in (cells[:64], cells):  # a failing cast is slow, so try a few first
-            if pc.min(pc.binary_length(part)).as_py() == 0:
-                part = pc.if_else(pc.equal(part, ""), None, part)
-            parsed = pc.cast(part, pa.float64())
+        parsed = pc.cast(cells, pa.float64())
     except pa.ArrowInvalid:
         return None
-    if not pc.all(pc.is_finite(parsed)).as_py() or numbers.are_codes(part[:500].drop_null()):
-        return None
-    return np.require(parsed.to_numpy(zero_copy_only=False), requirements="W")
+    values = np.require(parsed.to_numpy(zero_copy_only=False), requirements="W")
+    # Arrow also reads "nan" and "inf", which have to be counted as the markers they are.
+    return values if np.count_nonzero(np.isfinite(values)) == len(values) - parsed.null_count else None
 
 
 def _from_dates(values: dates.Dates, wanted: Kind | None) -> Reading:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -63,7 +64,7 @@ def _type_column(name: str, cells: Cells, labelled: bool, context: Context) -> t
             kind, reason = judge(name, values)
     elif chosen is not None and chosen not in USABLE_KINDS:
         reason = f"It was set to {chosen}."
-    return reading, Column(name, kind, int(reading.values.isna().sum()), reason)
+    return reading, Column(name, kind, int(np.count_nonzero(pd.isna(reading.values.array))), reason)
 
 
 def _merge_note(name: str, before: Reading, merged: dict[str, str]) -> dict[str, str]:
@@ -73,7 +74,7 @@ def _merge_note(name: str, before: Reading, merged: dict[str, str]) -> dict[str,
     rare, common = next(iter(merged.items()))
     return {
         "spellings that were merged": (
-            f"In column {quote(name)}, spellings that differ only in letter case, spacing or a final full stop "
+            f"In column {quote(name)}, spellings that differ only in letter case, spacing or a final point "
             f"are merged, such as {quote(rare)} into {quote(common)}. That changes {count(cells, 'cell')}."
         )
     }

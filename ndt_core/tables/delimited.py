@@ -108,7 +108,12 @@ def _read_regular(data: bytes, start: int, dialect: Dialect, layout: Layout) -> 
             arrow_csv.ParseOptions(
                 delimiter=dialect.separator, quote_char=dialect.quote, ignore_empty_lines=False
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                check_utf8=False,
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
         )
     except pa.ArrowInvalid:
         return None
@@ -157,7 +162,7 @@ def _read_irregular(text: str, dialect: Dialect, layout: Layout) -> Body:
         check_shape(len(lines) - _SPARE_ROWS, 0)
         check_cells(len(lines) * layout.width)
         for column, cells in zip(chunks, zip(*(record.cells for record in batch), strict=True), strict=True):
-            column.append(pa.array(cells, pa.string()))
+            column.append(pa.array([cell or None for cell in cells], pa.string()))
     if faults.counts["long"] > max(2, 0.1 * len(lines)):
         record = faults.first["long"]
         raise InputError(

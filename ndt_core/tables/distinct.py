@@ -52,16 +52,18 @@ def is_textual(cells: Cells) -> bool:
 
 def distinct_texts(cells: Cells) -> Distinct:
     given = pa.types.is_dictionary(cells.type)
-    encoded = cells if given else pc.dictionary_encode(cells)
-    if isinstance(encoded, pa.ChunkedArray):
-        encoded = encoded.combine_chunks()
-    written = pa.concat_arrays([encoded.dictionary.cast(pa.string()).fill_null(""), pa.array([""])])
-    codes = np.asarray(encoded.indices.cast(pa.int32()).fill_null(len(written) - 1))
+    encoded = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+    encoded = encoded.unify_dictionaries() if given else pc.dictionary_encode(encoded)
+    written = pa.concat_arrays(
+        [encoded.chunks[-1].dictionary.cast(pa.string()).fill_null(""), pa.array([""])]
+    )
+    indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks])
+    codes = indices.cast(pa.int32()).fill_null(len(written) - 1).to_numpy()
     counts = np.bincount(codes, minlength=len(written))
     used = counts > 0
     if not used[:-1].all():
-        codes = (np.cumsum(used) - 1)[codes]
-    written = written.filter(used)
+        codes, written = (np.cumsum(used) - 1)[codes], written.filter(used)
+    written = written[: int(used.sum())]
     texts = clean_texts(written)
     return Distinct(texts, codes, counts[used], _are_markers(texts), not given and texts.equals(written))
 

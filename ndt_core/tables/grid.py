@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ndt_core.arrays import Ints, Mask
 from ndt_core.errors import InputError
+from ndt_core.tables.header import is_value
 from ndt_core.tables.source import check_shape
 from ndt_core.tables.table import ReadOptions
 from ndt_core.tables.wording import count, listing, quote
@@ -22,7 +23,7 @@ _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average"
 @dataclass(frozen=True)
 class Grid:
     names: list[str]
-    cells: list[pa.Array | pa.ChunkedArray]  # strings, unless the format has types of its own
+    cells: list[pa.Array | pa.ChunkedArray]  # strings, unless the format has types; null where empty
     lines: Ints  # where each row is in the file, counting from 1
     unit: str = "line"  # what `lines` counts
     notices: list[str] = field(default_factory=list)
@@ -95,7 +96,7 @@ def require_rows(rows: int, columns: int) -> None:
 def _equals(cells: pa.Array | pa.ChunkedArray, text: str) -> Mask:
     if cells.type == pa.float64():  # a sheet's column of true numbers
         return np.asarray(cells.is_null()) & (not text)
-    return np.asarray(pc.equal(pc.utf8_trim(cells, BLANKS), text.strip(BLANKS)))
+    return np.asarray(pc.equal(pc.utf8_trim(cells, BLANKS), text.strip(BLANKS)).fill_null(not text))
 
 
 def _drop_margins(grid: Grid, known: Collection[str]) -> Grid:
@@ -124,7 +125,7 @@ def _drop_margins(grid: Grid, known: Collection[str]) -> Grid:
 
 def _rows_where(grid: Grid, expected: Callable[[int], str]) -> Mask:
     """The rows in which every cell is the text expected for its column."""
-    found = _equals(grid.cells[0], expected(0)).copy()
+    found = np.array(_equals(grid.cells[0], expected(0)))
     for index, cells in enumerate(grid.cells[1:], 1):
         if not found.any():
             break
@@ -162,7 +163,7 @@ def _row(grid: Grid, row: int) -> list[str]:
 def _is_footer(grid: Grid, row: int) -> bool:
     cells = _row(grid, row)
     first = cells[0]
-    is_note = len(cells) > 2 and not any(cells[1:]) and " " in first and not first[0].isdigit()
+    is_note = len(cells) > 2 and not any(cells[1:]) and " " in first and not is_value(first)
     if not is_note and first.lower().rstrip(":") not in _TOTALS:
         return False
     return not _equals(grid.cells[0][:row], first).any()

@@ -51,7 +51,7 @@ def is_header(first: list[str], body: Sequence[list[str]]) -> bool:
         for index, levels in labelled.items()
     )
     if named > len(numbered) or not numbered:
-        return named > 0 or repeated <= novel / 2
+        return named > 0 or repeated <= 2 * novel
     if repeated > novel:
         return False
     if named and 3 * (named + novel) >= len(numbered):
@@ -62,11 +62,12 @@ def is_header(first: list[str], body: Sequence[list[str]]) -> bool:
 def _is_scale(first: list[str], body: Sequence[list[str]], numbered: list[int], hinted: bool) -> bool:
     """Wavelengths, years and channel numbers run in order, and are unlike the values below them."""
     heads = _sort_keys(first, numbered)
-    if not _in_order(heads):
+    ordered = _in_order(heads)
+    if not heads or not (ordered or (hinted and len(heads) >= 3)):
         return False
     rows = [keys for row in body[:100] if len(keys := _sort_keys(row, numbered)) == len(heads)]
     if not rows:
-        return hinted
+        return hinted and ordered
     outside = sum(
         not 2 * min(below) - max(below) <= head <= 2 * max(below) - min(below)
         for head, below in zip(heads, zip(*rows, strict=True), strict=True)
@@ -75,7 +76,7 @@ def _is_scale(first: list[str], body: Sequence[list[str]], numbered: list[int], 
         return True
     even_steps = len({round(after - before, 6) for before, after in pairwise(heads)}) == 1
     enough = (3 if hinted else 4) if even_steps else (6 if hinted else 8)
-    return len(heads) >= enough and sum(map(_in_order, rows)) < 0.2 * len(rows)
+    return ordered and len(heads) >= enough and sum(map(_in_order, rows)) < 0.2 * len(rows)
 
 
 def _sort_keys(cells: list[str], indexes: list[int]) -> list[float]:

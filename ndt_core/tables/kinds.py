@@ -45,7 +45,7 @@ def judge(name: str, values: pd.Series) -> Verdict:
     if not len(present):
         return "empty", "It has no values."
     # One value among many gaps is a tick box, and does tell rows apart.
-    if len(present) > 0.9 * len(cells) and present.min() == present.max():
+    if len(present) > 0.9 * len(cells) and present[0] == present[-1] and present.min() == present.max():
         return "constant", "It has the same value in every row."
     if labelled:
         return _judge_labels(name, pa.array(values.cat.categories), np.bincount(present))
@@ -59,7 +59,7 @@ def _judge_numbers(name: str, values: Floats) -> Verdict:
         return "numeric", ""
     key = is_key_name(name) or " ".join(words) in _INDEX_NAMES
     serial = bool(words) and words[-1] in _SERIAL_WORDS
-    spans_rows = values.max() - values.min() + 1 <= 1.05 * rows <= 1.05 * (values.max() - values.min() + 1)
+    spans_rows = rows <= np.ptp(values) + 1 <= 1.05 * rows
     if not (key or serial or spans_rows) or (values != np.floor(values)).any():
         return "numeric", ""
     distinct = len(pd.unique(values))

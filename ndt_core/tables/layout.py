@@ -130,7 +130,7 @@ def _first_table_row(rows: Sequence[Record], width: int) -> int:
             start = index if wordy and (fuller or misfit or apart) else start
         elif misfit and index == start + 1 and len(best) < width - 1:
             start = index
-    return _commented_header(rows, start, width)
+    return start - _has_faint_header(rows, start, width)
 
 
 def _fits(cells: list[str], width: int, usual: int, values: list[int]) -> bool:
@@ -144,11 +144,14 @@ def _fits(cells: list[str], width: int, usual: int, values: list[int]) -> bool:
     return 2 * filled(cells) > usual or (sparse_data and not is_word(cells[0])) or unnamed_index
 
 
-def _commented_header(rows: Sequence[Record], start: int, width: int) -> int:
-    """NumPy and many instruments write the header as the last comment."""
+def _has_faint_header(rows: Sequence[Record], start: int, width: int) -> bool:
+    """Whether `start` is data under a header that is mostly blank, or is the last comment, as NumPy's is."""
     above = rows[start - 1].cells if start else [""]
-    if not above[0].startswith("#") or len(above) - (above[0] == "#" and len(above) > width) != width:
-        return start
-    if filled(above) < width - 1 or is_header(rows[start].cells, _body(rows[start + 1 :], width)):
-        return start
-    return start - 1
+    if len(above) - (above[0] == "#" and len(above) > width) != width:
+        return False
+    if above[0].startswith("#"):
+        names = filled(above) >= width - 1
+    else:
+        adjacent = start > 0 and rows[start].line == rows[start - 1].line + 1
+        names = adjacent and filled(above) >= 2 and not any(map(is_value, above))
+    return names and not is_header(rows[start].cells, _body(rows[start + 1 :], width))

@@ -18,17 +18,18 @@ def distribution(table: Table, name: str) -> list[int]:
         counts = np.sort(_level_counts(values))[::-1][:_BARS]
         return counts[counts > 0].tolist()
     cells = values.to_numpy()
-    if (gaps := np.isnan(cells)).any():
-        cells = cells[~gaps]
-    if not len(cells):
-        return []
     if cells.dtype.kind == "M":
-        cells = cells.astype(np.int64).astype(float)
-    if len(set(cells[:200].tolist())) <= _BARS and len(tally := pd.Series(cells).value_counts()) <= _BARS:
+        cells = (cells - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    low, high = np.fmin.reduce(cells), np.fmax.reduce(cells)
+    if np.isnan(low):
+        return []
+    if len(np.unique(cells[:200])) <= _BARS + 1 and len(tally := pd.Series(cells).value_counts()) <= _BARS:
         return tally.sort_index().tolist()
-    low, high = cells.min() / 2, cells.max() / 2  # halves, whose difference cannot overflow
-    bars = ((cells / 2 - low) / ((high - low) or 1.0) * _BARS).astype(np.intp)
-    return np.bincount(np.minimum(bars, _BARS - 1), minlength=_BARS).tolist()
+    shares = np.arange(1, _BARS) / _BARS
+    inner_edges = low * (1 - shares) + high * shares
+    # Eleven passes of comparing are several times quicker than `np.histogram`.
+    at_least = [np.count_nonzero(cells >= edge) for edge in (low, *inner_edges)]
+    return (-np.diff([*at_least, 0])).tolist()
 
 
 def describe(table: Table, name: str) -> str:
@@ -48,8 +49,7 @@ def describe(table: Table, name: str) -> str:
 
 
 def _level_counts(values: pd.Series) -> np.ndarray:
-    codes = values.cat.codes.to_numpy()
-    return np.bincount(codes[codes >= 0], minlength=len(values.cat.categories))
+    return np.bincount(values.array.codes + np.intp(1), minlength=len(values.cat.categories) + 1)[1:]
 
 
 def _number(value: float) -> str:

@@ -37,7 +37,9 @@ def load_for_scoring(
     """
     options = replace(options, kinds=options.kinds | kinds)
     grid = _read_grid(source, options, known=kinds)
-    written = pa.table(grid.cells, names=grid.names).to_pandas(integer_object_nulls=True)
+    as_text = grid.detected.separator is not None
+    cells = [column.fill_null("") if as_text else column for column in grid.cells]
+    written = pa.table(cells, names=grid.names).to_pandas(integer_object_nulls=True)
     return type_grid(grid, options, guess_levels=False), written
 
 

@@ -46,6 +46,8 @@ def split_records(text: str, dialect: Dialect, first_line: int = 1) -> Iterator[
             cells = line.removesuffix("\n").split(dialect.separator)
         else:
             cells, used = _split_quoted(text, position, dialect)
+            if cells and len(cells) == 1 and _is_wrapped_row(cells[0], dialect):
+                cells = _split_loosely(cells[0], dialect)
         if cells is None:
             yield Record(number, _split_loosely(line.removesuffix("\n"), dialect), stray_quote=True)
         else:
@@ -87,6 +89,12 @@ def _split_quoted(text: str, position: int, dialect: Dialect) -> tuple[list[str]
     return None, used[:1]
 
 
+def _is_wrapped_row(cell: str, dialect: Dialect) -> bool:
+    """A spreadsheet that opens a file with the wrong separator saves each row as one quoted cell."""
+    prose = f"{dialect.separator} " in cell or "\n" in cell
+    return cell.count(dialect.separator) >= 2 and not prose and not is_number(cell)
+
+
 def _reader(lines: Iterator[str], dialect: Dialect, escape: str | None, strict: bool) -> Iterator[list[str]]:
     return csv.reader(
         lines,
@@ -121,9 +129,10 @@ def find_dialect(sample: str, separator: str | None) -> Dialect:
     separators = [_named_separator(separator)] if separator else [*_SEPARATORS, " "]
     quoted = re.findall(r"(?:^|[,;\t|]) ?'[^'\n]*'(?=[,;\t|]|$)", sample, flags=re.MULTILINE)
     mark = "'" if len(quoted) > max(1, sample.count('"'), sample.count("'") / 3) else '"'
-    dialects = [Dialect(each, mark) for each in separators if separator or each in sample]
-    if " " in separators and "  " in sample:
-        dialects.append(Dialect(" ", wide_gaps=True))
+    present = sample + " " * ("\t" in sample)
+    dialects = [Dialect(each, mark) for each in separators if separator or each in present]
+    if " " in separators and "  " in sample:  # ahead of single spaces, so that it wins a tie
+        dialects.insert(-1, Dialect(" ", wide_gaps=True))
     scores = {dialect: _score(sample, dialect) for dialect in dialects}
     best = max(scores, key=scores.__getitem__, default=None)
     if best is not None and (separator or scores[best] > 0.3):
@@ -148,15 +157,36 @@ def _score(sample: str, dialect: Dialect) -> float:
     fitting = [record for record in records if len(record.cells) == width]
     if width < 2 or _is_one_column(records, dialect):
         return 0.0
-    cells = [cell.strip() for record in fitting[:30] for cell in record.cells[:40]]
-    others = [cell.replace(dialect.separator, "") if dialect.separator != " " else cell for cell in cells]
-    clean = sum(not _HOLDS_SEPARATOR.search(cell) or is_number(cell) for cell in others) / len(cells)
-    # Rows of uneven length are weaker evidence than even ones, but better than no separator at all.
-    near = sum(len(record.cells) > 1 for record in records) / len(records)
+    rows = [[cell.strip() for cell in record.cells[:40]] for record in fitting[:30]]
+    clean = sum(_is_whole(cell, dialect) for row in rows for cell in row) / sum(map(len, rows))
     even = len(fitting) / len(records)
     if dialect.separator == " ":
         return 0.9 * even**2 * clean
-    return (0.6 * even + 0.4 * near) * (0.4 + 0.6 * clean)
+    if dialect.separator == "\t" and _tabs_only_align(records):
+        return 0.5 * clean
+    # Rows of uneven length are weaker evidence than even ones, but better than no separator at all.
+    split = sum(len(record.cells) > 1 for record in records) / len(records)
+    return (0.6 * even + 0.4 * split) * (0.4 + 0.6 * clean)
+
+
+def _is_whole(cell: str, dialect: Dialect) -> bool:
+    """Whether a cell looks like one value, and not like several that this dialect failed to part."""
+    if dialect.separator in " \t" and " " in cell:
+        numbers = [is_number(word) for word in cell.split()]
+        if any(numbers) if dialect.wide_gaps else all(numbers) and not is_number(cell):
+            return False
+    rest = cell if dialect.separator == " " else cell.replace(dialect.separator, "")
+    return not _HOLDS_SEPARATOR.search(rest) or is_number(cell)
+
+
+def _tabs_only_align(records: Sequence[Record]) -> bool:
+    """Whether tabs are doubled to line columns up: every row has the same number of values, and no spaces."""
+    values = [[cell for cell in record.cells if cell] for record in records]
+    doubled = (
+        any("" in record.cells[1:-1] for record in records[:1]) or len({len(r.cells) for r in records}) > 1
+    )
+    spaced = any(" " in cell for row in values for cell in row)
+    return doubled and not spaced and len(records) > 5 and len(set(map(len, values))) == 1
 
 
 def _is_one_column(records: Sequence[Record], dialect: Dialect) -> bool:
