@@ -49,10 +49,7 @@ def read_delimited(data: bytes, options: ReadOptions, known: Collection[str] = (
     layout = find_layout(records, options, known)
     check_shape(0, layout.width - 1)  # the last may be a trailing separator's
 
-    start = _offset(data, layout.body - 1)
-    cells, lines, faults = _read_regular(data, start, dialect, layout) or _read_irregular(
-        data[start:].decode(), dialect, layout
-    )
+    cells, lines, faults = _read_body(data, dialect, layout)
     if layout.width == 1 and not known:
         faults.append("The file reads as a single column. If it has more, set the separator.")
     detected = replace(
@@ -84,11 +81,25 @@ def _sample(data: bytes, start: int) -> str:
     return data[start : min(end, start + 4 * MEGABYTE)].decode(errors="ignore")
 
 
-def _read_regular(data: bytes, start: int, dialect: Dialect, layout: Layout) -> Body | None:
-    """None unless every line is exactly one row of the right width."""
-    end = len(data)
+def _read_body(data: bytes, dialect: Dialect, layout: Layout) -> Body:
+    start, end = _offset(data, layout.body - 1), len(data)
     while end > max(start, len(data) - 100) and data[end - 1] == ord("\n"):
         end -= 1
+    if whole := _read_regular(data, start, end, dialect, layout):
+        return whole
+    # Most often only the end is irregular: a note, a total or a row that is cut off.
+    for _ in range(_SPARE_ROWS):
+        end = max(start, _last_line(data, end) - 1)
+    head = _read_regular(data, start, end, dialect, layout) if end > start else None
+    if head is None:
+        return _read_irregular(data[start:].decode(), dialect, layout)
+    cells, lines, notices = _read_irregular(data[end + 1 :].decode(), dialect, layout, len(head[1]))
+    joined = [pa.chunked_array(top.chunks + rest.chunks) for top, rest in zip(head[0], cells, strict=True)]
+    return joined, np.concatenate([head[1], lines]), notices
+
+
+def _read_regular(data: bytes, start: int, end: int, dialect: Dialect, layout: Layout) -> Body | None:
+    """None unless every line is exactly one row of the right width."""
     lines = data.count(b"\n", start, end) + 1
     quotes = data.find(dialect.quote.encode(), start) >= 0
     if lines > limit("MAX_ROWS") and not quotes:
@@ -152,9 +163,11 @@ class _Faults:
         ]
 
 
-def _read_irregular(text: str, dialect: Dialect, layout: Layout) -> Body:
+def _read_irregular(text: str, dialect: Dialect, layout: Layout, rows_above: int = 0) -> Body:
     faults = _Faults()
-    rows = _regular_rows(split_records(text.rstrip("\n"), dialect, layout.body), layout.width, faults)
+    rows = _regular_rows(
+        split_records(text.rstrip("\n"), dialect, layout.body + rows_above), layout.width, faults
+    )
     chunks: list[list[pa.Array]] = [[] for _ in range(layout.width)]
     lines: list[int] = []
     while batch := list(islice(rows, _BATCH_CELLS // layout.width)):
@@ -163,7 +176,7 @@ def _read_irregular(text: str, dialect: Dialect, layout: Layout) -> Body:
         check_cells(len(lines) * layout.width)
         for column, cells in zip(chunks, zip(*(record.cells for record in batch), strict=True), strict=True):
             column.append(pa.array([cell or None for cell in cells], pa.string()))
-    if faults.counts["long"] > max(2, 0.1 * len(lines)):
+    if faults.counts["long"] > max(2, 0.1 * (len(lines) + rows_above)):
         record = faults.first["long"]
         raise InputError(
             f"{count(faults.counts['long'], 'line')} have more cells than the table's "

@@ -100,4 +100,5 @@ def is_units_row(cells: list[str], body: Sequence[list[str]]) -> bool:
     words = sum(is_word(cells[index]) for index in values)
     if all(re.fullmatch(r"[-–=:+]*|\(.*\)|\[.*\]", cell) for cell in cells):  # "-" for no unit, or a rule
         return bool(values) or all(len(cell) > 2 for cell in cells if cell)
-    return words >= max(2, len(values) / 2) and not any(map(is_value, cells))
+    dashes = sum(cells[index] == "-" for index in values)
+    return words > 0 and words + dashes >= max(2, len(values) / 3) and not any(map(is_value, cells))

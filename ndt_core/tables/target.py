@@ -109,9 +109,11 @@ def make_labels(
     """Cuts the target, drops classes, merges classes and sets `positive` against the rest, in that order."""
     column = find_column(table, target)
     values = table.frame[column.name]
-    labels = _cut(column.name, values, cuts) if len(cuts) else _as_classes(values)
     if check and not (len(cuts) or positive or merge_classes):
-        _refuse_continuous(column.name, values, labels)
+        sizes = np.bincount(pd.factorize(values.dropna())[0])
+        _refuse_continuous(column.name, values, sizes)
+        _refuse_too_many(column.name, len(sizes) - len(drop_classes))  # before millions of labels are sorted
+    labels = _cut(column.name, values, cuts) if len(cuts) else _as_classes(values)
     notices = []
     if column.missing:
         notices.append(f"Left out {count(column.missing, 'row')} with no value for {quote(column.name)}.")
@@ -215,10 +217,9 @@ def _against_rest(groups: dict[str, list[str]], positive: Sequence[str], target:
     }
 
 
-def _refuse_continuous(target: str, values: pd.Series, labels: Labels) -> None:
+def _refuse_continuous(target: str, values: pd.Series, sizes: Ints) -> None:
     if values.dtype != "float64":
         return
-    sizes = np.array(list(labels.counts.values()))
     fractional = bool((values.dropna() % 1).any())
     scattered = len(sizes) > (5 if fractional else 12) and np.median(sizes) < MIN_CLASS_ROWS
     if len(sizes) > limit("MAX_CLASSES") or scattered or (fractional and len(sizes) > 20):
@@ -226,6 +227,15 @@ def _refuse_continuous(target: str, values: pd.Series, labels: Labels) -> None:
             f"The target {quote(target)} is a continuous number, with {len(sizes):,} different values from "
             f"{values.min():g} to {values.max():g}, not a set of classes. Cut it into classes, for example "
             f"at its median of {values.median():g}, or choose another target."
+        )
+
+
+def _refuse_too_many(target: str, classes: int) -> None:
+    if classes > limit("MAX_CLASSES"):
+        raise InputError(
+            f"The target {quote(target)} has {classes:,} classes, more than the limit of "
+            f"{limit('MAX_CLASSES')}. Choose another target, set some labels as positive, "
+            "or raise TREE_OR_NOT_MAX_CLASSES."
         )
 
 
@@ -238,12 +248,7 @@ def _check_classes(target: str, labels: Labels) -> None:
             f"The target {quote(target)} has only one class, {quote(labels.classes[0])}, so there is nothing "
             "to tell apart. Choose a target, or a cut, that gives at least two."
         )
-    if len(counts) > limit("MAX_CLASSES"):
-        raise InputError(
-            f"The target {quote(target)} has {len(counts):,} classes, more than the limit of "
-            f"{limit('MAX_CLASSES')}. Choose another target, set some labels as positive, "
-            "or raise TREE_OR_NOT_MAX_CLASSES."
-        )
+    _refuse_too_many(target, len(counts))
     small = [name for name, size in counts.items() if size < MIN_CLASS_ROWS]
     if len(small) == 1:
         raise SmallClassError(

@@ -115,6 +115,7 @@ def test_excel_names_its_separator():
         ("1.5,2,Halle, Saale,yes", 5, "1 row with too many cells, on line 6"),
         ("m,pieces,,", 1, "line 2"),
         ("-,-,,", 1, "line 2"),
+        ("m,-,,", 1, "line 2"),
         ("3.25,4,Be", 25, "on line 26"),
         ('3.25,4,"Be', 25, "on line 26"),
         ("Total,120,,", 25, "1 closing row, on line 26"),
