@@ -105,10 +105,13 @@ class SeedTree:
         )
 
 
-def grow_tree(rows: Rows, classes: int, depth: int | None, seed: int) -> SeedTree:
+def grow_tree(rows: Rows, classes: int, depth: int | None, seed: int, tiny_leaves: bool = True) -> SeedTree:
+    """Without `tiny_leaves` a leaf holds 1% of the rows, or 10 if that is fewer: a smaller one is mostly noise."""
+    rarest = np.unique(rows.labels, return_counts=True)[1].min()
+    least = 1 if tiny_leaves else int(max(min(len(rows) // 100, 10, rarest // 2), 1))
     # scikit-learn works in float32 and ignores gaps under 1e-7, so it is given standardised columns.
     scaled = fit_scaling(rows.values)(rows.values).astype(np.float32)
-    grown = DecisionTreeClassifier(max_depth=depth, random_state=seed)
+    grown = DecisionTreeClassifier(max_depth=depth, min_samples_leaf=least, random_state=seed)
     tree = grown.fit(scaled, rows.labels, sample_weight=rows.weights).tree_
     weights = np.zeros((tree.node_count, classes))
     weights[:, grown.classes_] = tree.value[:, 0] * tree.weighted_n_node_samples[:, None]

@@ -17,6 +17,7 @@ from ndt_core.study.result import Result
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
 from ndt_core.study.showcase import make_showcase
+from ndt_core.study.source import Source
 from ndt_core.study.threads import worker_count
 from ndt_core.study.verdict import MARGIN, check_margin
 from ndt_core.tables.reader import load_table, table_from_frame
@@ -30,7 +31,9 @@ def run_study(table: Table, settings: Settings) -> Result:
     plan = make_plan(table, problem)
     with ThreadPoolExecutor(worker_count()) as pool:
         records = tuple(pool.map(partial(run_repetition, problem, plan), range(settings.repeats)))
-    return Result(plan, records, make_showcase(problem, Scoreboard(plan, records)), table.notices)
+    return Result(
+        plan, records, make_showcase(problem, Scoreboard(plan, records)), Source(notices=table.notices)
+    )
 
 
 def _several(values: Any) -> list[Any]:
@@ -90,3 +93,9 @@ def analyze(
     )
     table = table_from_frame(frame) if isinstance(frame, pd.DataFrame) else load_table(frame)
     return replace(run_study(table, settings), margin=float(margin))
+
+
+def warm_up() -> None:
+    """Compile the kernels, or load them from numba's cache, before anyone waits for them."""
+    values = np.random.default_rng(0).normal(size=(40, 3))
+    analyze(pd.DataFrame(values).assign(side=values.sum(axis=1) > 0), "side", depth=2, repeats=2)

@@ -79,7 +79,8 @@ class Fold:
         return self._candidates
 
     def grow(self, design: Design, depth: int) -> SeedTree:
-        return grow_tree(design.train, self.classes, depth, int(self.random("tree").integers(2**31)))
+        seed = int(self.random("tree").integers(2**31))
+        return grow_tree(design.train, self.classes, depth, seed, self.problem.protocol.recipe.tiny_leaves)
 
     def score(self, rows: Rows, scores: Floats) -> Floats:
         return measure(self.problem.metric, rows.labels, scores)

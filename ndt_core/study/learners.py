@@ -20,7 +20,6 @@ from ndt_core.training.lane_engine import logits
 MAX_ROUNDS = 30
 SPARSE_TERMS = 5
 _DEEPEST = 12
-_BINS = 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,22 +121,29 @@ def logistic(fold: Fold, plan: Plan) -> Fitted:
     )
 
 
-def _binner(matrix: Floats) -> Callable[[Floats], Floats]:
-    """Values to at most 255 ranks. scikit-learn's own binning, given weights, takes longer than its fit."""
+def _binner(matrix: Floats, bins: int) -> Callable[[Floats], Floats]:
+    """Values to at most `bins` ranks. scikit-learn's own binning, given weights, takes longer than its fit."""
     edges = []
     for column in np.sort(matrix, axis=0).T:
         distinct = np.unique(column)
-        if len(distinct) > _BINS:
-            distinct = np.unique(column[np.linspace(0, len(column) - 1, _BINS).astype(np.intp)])
+        if len(distinct) > bins:
+            distinct = np.unique(column[np.linspace(0, len(column) - 1, bins).astype(np.intp)])
         edges.append(distinct[:-1] / 2 + distinct[1:] / 2)
     return lambda values: np.array(list(map(np.searchsorted, edges, values.T)), float).T
 
 
 def boosting(fold: Fold, plan: Plan) -> Fitted:
-    design, binned = fold.plain, _binner(fold.plain.train.values)
+    design = fold.plain
+    bins = int(np.clip(len(design.train) // 4, 16, 255))
+    binned = _binner(design.train.values, bins)
     rows, check = (replace(part, values=binned(part.values)) for part in (design.train, design.validation))
     check = check[np.isin(check.labels, rows.labels)]
     estimator = HistGradientBoostingClassifier(
+        learning_rate=0.15,
+        max_iter=200,
+        max_leaf_nodes=16,
+        max_bins=bins,
+        n_iter_no_change=5,
         min_samples_leaf=int(
             np.clip(len(rows) // (5 * fold.classes), 2, 20)
         ),  # 20 would stop a small table splitting

@@ -1,5 +1,6 @@
 """One repetition: a pure function of the problem, the plan and its index."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ndt_core.arrays import Floats, Ints
@@ -86,6 +87,12 @@ def record_of(fold: Fold, swept: Sweep, rivals: dict[str, Fitted]) -> Record:
 
 
 @single_threaded()
-def run_repetition(problem: Problem, plan: Plan, index: int) -> Record:
+def run_repetition(
+    problem: Problem, plan: Plan, index: int, preview: Callable[[Record], None] | None = None
+) -> Record:
+    """`preview` is given the sweep as soon as it ends, so that a curve can be drawn early."""
     fold = Fold(problem, index)
-    return record_of(fold, sweep(fold, plan), fit_rivals(fold, plan))
+    swept = sweep(fold, plan)
+    if preview:
+        preview(record_of(fold, swept, {}))
+    return record_of(fold, swept, fit_rivals(fold, plan))

@@ -9,6 +9,7 @@ from ndt_core.study.plan import Plan
 from ndt_core.study.repetition import Record
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.showcase import Showcase
+from ndt_core.study.source import Source
 from ndt_core.study.verdict import MARGIN, decide
 
 
@@ -19,7 +20,7 @@ class Result:
     plan: Plan
     records: tuple[Record, ...]
     showcase: Showcase
-    reading_notices: tuple[str, ...] = ()
+    source: Source
     margin: float = MARGIN
 
     @cached_property
@@ -28,7 +29,7 @@ class Result:
 
     @property
     def notices(self) -> list[str]:
-        notices = [*self.reading_notices, *self.plan.notices]
+        notices = [*self.source.notices, *self.plan.notices]
         if undefined := int(self.board.agreements.size - self.board.agreements.count()):
             notices.append(
                 f"Agreement is undefined for {undefined:,} of the {self.board.agreements.size:,} NDTs, which predict "

@@ -159,19 +159,20 @@ def _flushed(value: Lanes, floor: float) -> Lanes:
 
 
 @inner
-def _adam(
-    weights: Pointer, gradient: Pointer, mean: Pointer, square: Pointer, count: int, rate: float, root: float
-) -> None:
+def _adam(weights: Pointer, length: int, gradient: Pointer, count: int, rate: float, root: float) -> None:
     """One step. `rate` and `root` hold the bias corrections. Saturated units leave moments that
     decay into denormals, which are slow, so those are flushed."""
+    mean, square, penalty = at(weights, length), at(weights, 2 * length), at(weights, 3 * length)
     for i in range(0, count, WIDTH):
         slope = _flushed(load(gradient, i), 1e-15)
         first = _flushed(load(mean, i) * every(BETA1) + slope * every(1 - BETA1), 1e-20)
         second = load(square, i) * every(BETA2) + (slope * slope * every(1 - BETA2) + every(1e-33))
         store(mean, i, first)
         store(square, i, second)
-        step = first * every(rate) / (square_root(second) + every(EPSILON * root))
-        store(weights, i, load(weights, i) - step)
+        stride = every(rate) / (square_root(second) + every(EPSILON * root))
+        moved, pull = load(weights, i) - first * stride, load(penalty, i) * stride
+        pull = if_above(pull, magnitude(moved), magnitude(moved), pull)
+        store(weights, i, if_above(moved, every(0.0), moved - pull, moved + pull))
 
 
 @inner
@@ -260,12 +261,12 @@ def train_epoch(
 ) -> None:
     """One pass over the chunks for each live network.
 
-    `state` is `[4, weights]`: the weights, Adam's two moments, and room for a gradient.
+    `state` is `[5, weights]`: the weights, Adam's two moments, the L1 penalties, and room for a gradient.
     `epoch` is the rows held both ways, then their labels and shares as `[chunk, 32]`.
     """
     (all_sizes, all_steepness, starts), (by_row, by_column, labels, shares) = networks, epoch
     scratch, room, length = pointer(work), work.shape[1], state.shape[1]
-    gradient, chunks, span = at(pointer(state), 3 * length), len(by_row), by_row[0].size
+    gradient, chunks, span = at(pointer(state), 4 * length), len(by_row), by_row[0].size
     for network in live:
         sizes, steepness = all_sizes[network], all_steepness[network]
         weights, count = at(pointer(state), starts[network]), starts[network + 1] - starts[network]
@@ -292,8 +293,7 @@ def train_epoch(
                 )
             decay1, decay2 = decay1 * BETA1, decay2 * BETA2
             root = np.sqrt(1 - decay2)
-            mean, square = at(weights, length), at(weights, 2 * length)
-            _adam(weights, gradient, mean, square, count, rate * root / (1 - decay1), root)
+            _adam(weights, length, gradient, count, rate * root / (1 - decay1), root)
 
 
 @entry

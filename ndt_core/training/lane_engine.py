@@ -60,8 +60,11 @@ class _Pack:
         # The odd extra length keeps a weight and its moments in different cache sets.
         self.state = _aligned(copies, _padded(int(self.starts[-1]), 1024) + 272)
         self.work = _aligned(deepest + 3, _padded(int(sizes[:, 1:].max()) + 1) * CHUNK)
-        for index, network in enumerate(networks):
-            for view, layer in zip(self.layers(self.state[0], index), network.layers, strict=True):
+        self.fill(0, [network.layers for network in networks])
+
+    def fill(self, copy: int, layers_by_network: Sequence[Sequence[Floats]]) -> None:
+        for index, layers in enumerate(layers_by_network):
+            for view, layer in zip(self.layers(self.state[copy], index), layers, strict=True):
                 view[:] = layer
 
     def layers(self, weights: Floats, index: int) -> list[Floats]:
@@ -88,7 +91,9 @@ class LaneEngine:
     def __init__(
         self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule
     ) -> None:
-        self._pack = _Pack(networks, copies=4)
+        self._pack = _Pack(networks, copies=5)
+        if schedule.sparsity:
+            self._pack.fill(3, [schedule.penalties(network, len(rows)) for network in networks])
         self._best = self._pack.state[0].copy()
         self._rows, self._values, self._rate, self._steps = rows, _with_bias(rows.values), schedule.rate, 0
         if check is not None:

@@ -69,3 +69,16 @@ class Schedule:
     max_epochs: int = 100
     patience: int = 10
     count_untrained: bool = False  # whether the starting weights compete as epoch 0
+    sparsity: tuple[float, ...] = ()  # the strength of the L1 penalty in each hidden layer
+
+    def penalties(self, network: Network, rows: int) -> list[Floats]:
+        """Each weight's L1 penalty, which Adam applies by shrinking the weight after its step.
+
+        Only weights that start at zero have one, and no bias does. It grows with the steepness: a
+        sharp unit must have good reason to look at a further column, and a gentle one hardly any.
+        """
+        penalties = [np.zeros(layer.shape) for layer in network.layers]
+        for depth, (strength, steepness) in enumerate(zip(self.sparsity, network.steepness, strict=False)):
+            zeros = network.layers[depth][:, :-1] == 0
+            penalties[depth][:, :-1] = zeros * (strength * min(steepness, 1e4) ** 2 / np.sqrt(rows))
+        return penalties

@@ -22,30 +22,42 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(_THREADS)
 
 
+def _stacked(layers_by_network: Sequence[Sequence[Floats]], device: str) -> list[torch.Tensor]:
+    """The weights, then the biases, of each layer in turn."""
+    tensors = []
+    for layers in zip(*layers_by_network, strict=True):
+        units, width = np.max([layer.shape for layer in layers], axis=0)
+        weights = np.zeros((len(layers), units, width - 1), np.float32)
+        biases = np.zeros((len(layers), units, 1), np.float32)
+        for index, layer in enumerate(layers):
+            weights[index, : len(layer), : layer.shape[1] - 1] = layer[:, :-1]
+            biases[index, : len(layer)] = layer[:, -1:]
+        tensors += [torch.tensor(part, device=device) for part in (weights, biases)]
+    return tensors
+
+
 class _Stack:
     """Networks of one depth as `[network, unit, input]` tensors.
 
     Narrow networks are padded with units whose weights in and out are zero. Those get no gradient.
     """
 
-    def __init__(self, members: list[int], networks: list[Network], rate: float, device: str) -> None:
-        self.members = np.array(members)
-        sizes = np.max([network.sizes for network in networks], axis=0)
-        self.tensors = []
-        for depth in range(len(sizes) - 1):
-            weights = np.zeros((len(networks), sizes[depth + 1], sizes[depth]), np.float32)
-            biases = np.zeros((len(networks), sizes[depth + 1], 1), np.float32)
-            for index, network in enumerate(networks):
-                layer = network.layers[depth]
-                weights[index, : len(layer), : layer.shape[1] - 1] = layer[:, :-1]
-                biases[index, : len(layer)] = layer[:, -1:]
-            self.tensors += [
-                torch.tensor(part, device=device, requires_grad=True) for part in (weights, biases)
-            ]
+    def __init__(
+        self, members: list[int], networks: list[Network], schedule: Schedule, rows: int, device: str
+    ) -> None:
+        self.members, self.rate = np.array(members), schedule.rate
+        self.tensors = [
+            part.requires_grad_() for part in _stacked([each.layers for each in networks], device)
+        ]
+        self.penalties = (
+            _stacked([schedule.penalties(each, rows) for each in networks], device)
+            if schedule.sparsity
+            else []
+        )
         steepness = [network.steepness for network in networks]
         self.steepness = torch.tensor(steepness, dtype=torch.float32, device=device)[:, :, None, None]
         self.any_relu = any(RELU in each for each in steepness)
-        self.optimizer = torch.optim.Adam(self.tensors, lr=rate, fused=True)
+        self.optimizer = torch.optim.Adam(self.tensors, lr=self.rate, fused=True)
 
     def narrow_to(self, live: Ints) -> None:
         """Drop the networks that have stopped, with their moments."""
@@ -53,6 +65,7 @@ class _Stack:
         if len(stay) == len(self.members):
             return
         self.members, self.steepness = self.members[stay], self.steepness[stay]
+        self.penalties = [penalty[stay] for penalty in self.penalties]
         for tensor in self.tensors:
             tensor.grad, tensor.data = None, tensor.data[stay]
             moments = self.optimizer.state[tensor]
@@ -70,6 +83,17 @@ class _Stack:
                 units = torch.where(steepness == RELU, torch.relu(units), smooth) if self.any_relu else smooth
         each = torch.nn.functional.cross_entropy(units, labels.expand(count, -1), reduction="none")
         return (each * weights).mean(dim=1)
+
+    def step(self, *batch: torch.Tensor) -> None:
+        self.optimizer.zero_grad()
+        self.losses(*batch).sum().backward()
+        self.optimizer.step()
+        for tensor, penalty in zip(self.tensors[::2], self.penalties[::2], strict=False):
+            # Shrink each weight towards zero by its penalty, times the stride that Adam gave its gradient.
+            state = self.optimizer.state[tensor]
+            spread = (state["exp_avg_sq"] / (1 - 0.999 ** state["step"])).sqrt()
+            stride = self.rate / (1 - 0.9 ** state["step"]) / (spread + 1e-8)
+            tensor.data -= tensor.data.clamp(-penalty * stride, penalty * stride)
 
     def network(self, index: int, like: Network) -> Network:
         place = int(np.flatnonzero(self.members == index)[0])
@@ -91,7 +115,9 @@ class TorchEngine:
         self._stacks = []
         for depth in sorted({len(network.layers) for network in networks}):
             members = [index for index, network in enumerate(networks) if len(network.layers) == depth]
-            self._stacks.append(_Stack(members, [networks[i] for i in members], schedule.rate, self._device))
+            self._stacks.append(
+                _Stack(members, [networks[i] for i in members], schedule, len(rows), self._device)
+            )
 
     def _tensors(self, rows: Rows) -> tuple[torch.Tensor, ...]:
         parts = (
@@ -108,9 +134,7 @@ class TorchEngine:
         for stack in self._stacks:
             stack.narrow_to(live)
             for batch in zip(*shuffled, strict=True):
-                stack.optimizer.zero_grad()
-                stack.losses(*batch).sum().backward()
-                stack.optimizer.step()
+                stack.step(*batch)
 
     @_one_thread()
     def losses(self, live: Ints) -> Floats:

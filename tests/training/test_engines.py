@@ -93,3 +93,21 @@ def test_tanh_is_accurate_and_exactly_one_when_saturated():
     found = lane_engine.logits([through], values)[0]
     np.testing.assert_allclose(found, np.tanh(values), atol=4e-7)
     assert (np.abs(found[np.abs(values) > 10]) == 1).all()
+
+
+def test_both_engines_shrink_the_weights_that_start_at_zero_alike():
+    random = np.random.default_rng(5)
+    rows, networks = (
+        make_rows(random, 150, 9, 2),
+        [random_network((9, 6, 7, 2), s, random) for s in (0.5, 1, 2)],
+    )
+    for network in networks:
+        network.layers[0][:, 2:] = network.layers[1][:, 3:] = 0
+    schedule = Schedule(0.01, 64, max_epochs=4, sparsity=(0.1, 0.05))
+    ours, theirs = (
+        train(networks, rows, None, schedule, np.random.default_rng(1), e) for e in ("lanes", "torch")
+    )
+    for left, right in zip(ours.networks, theirs.networks, strict=True):
+        assert 0 < np.mean(left.layers[0][:, 2:-1] == 0) < 1
+        for a, b in zip(left.layers, right.layers, strict=True):
+            np.testing.assert_allclose(a, b, atol=2e-4)
