@@ -14,6 +14,7 @@ DEFAULTS = {
     "SAMPLE_ROWS": 20_000,
     "MAX_QUEUE": 20,
     "MAX_RUN_MINUTES": 120,
+    "MAX_RUN_MB": 8_000,
     "KEEP_DAYS": 0,
     "WORKERS": 0,
 }

@@ -1,0 +1,182 @@
+"""A job's tasks: who works on which, and what each gave."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from ndt_core.errors import InputError
+from ndt_core.runs.codec import decode, encode
+from ndt_core.runs.database import Database
+from ndt_core.runs.schema import PLAN, SHOWCASE, jobs, tasks, uploads
+from ndt_core.study.plan import Plan
+from ndt_core.study.problem import Problem, make_problem
+from ndt_core.study.repetition import Record
+from ndt_core.study.result import Result
+from ndt_core.study.scoreboard import Scoreboard
+from ndt_core.study.settings import Settings
+from ndt_core.study.showcase import Showcase
+from ndt_core.study.source import Source
+from ndt_core.tables.storage import parse_table
+from ndt_core.tables.table import Table
+
+LEASE_SECONDS = 10.0
+MAX_ATTEMPTS = 4
+
+
+class JobGoneError(InputError):
+    def __init__(self) -> None:
+        super().__init__("This run has been deleted. Launch it again to get it back.")
+
+
+@dataclass(frozen=True)
+class Progress:
+    state: str  # waiting, running, done or failed
+    done: int
+    total: int
+    ahead: int  # runs before it in the queue
+    seconds_left: float | None
+    error: str | None
+
+
+def waiting_jobs(connection: sa.Connection) -> list[str]:
+    query = sa.select(jobs.c.id).where(jobs.c.queued_at.is_not(None)).order_by(jobs.c.queued_at, jobs.c.id)
+    return list(connection.scalars(query))
+
+
+def _seconds_left(repetitions: list[Any], now: float) -> float | None:
+    """From how long a repetition takes and how many run at once, so a pause does not skew it."""
+    spans = [task.ended_at - task.started_at for task in repetitions if task.ended_at]
+    busy = [now - task.started_at for task in repetitions if not task.ended_at and task.leased_until > now]
+    if not spans:
+        return None
+    work = (len(repetitions) - len(spans)) * sum(spans) / len(spans) - sum(busy)
+    return max(work, 0) / max(len(busy), 1)
+
+
+class Job:
+    def __init__(self, database: Database, job_id: str) -> None:
+        self.database, self.id = database, job_id
+        self._own, self._row = tasks.c.job == job_id, jobs.c.id == job_id
+
+    def _about(self, connection: sa.Connection) -> Any:
+        if (row := connection.execute(jobs.select().where(self._row)).first()) is None:
+            raise JobGoneError
+        return row
+
+    def progress(self) -> Progress:
+        timing = sa.select(tasks.c.step, tasks.c.started_at, tasks.c.ended_at, tasks.c.leased_until).where(
+            self._own
+        )
+        with self.database.reading() as connection:
+            about, queue, steps = (
+                self._about(connection),
+                waiting_jobs(connection),
+                connection.execute(timing).all(),
+            )
+        now, repetitions = time.time(), [task for task in steps if task.step >= 0]
+        ahead = queue.index(self.id) if self.id in queue else 0
+        busy = any(not task.ended_at and task.leased_until > now for task in steps)
+        state = about.state if about.state != "open" else "waiting" if ahead and not busy else "running"
+        done = sum(task.ended_at is not None for task in repetitions)
+        return Progress(state, done, len(repetitions), ahead, _seconds_left(repetitions, now), about.error)
+
+    def table(self) -> Table | None:
+        """`None` for a run that was imported without its rows."""
+        with self.database.reading() as connection:
+            data = connection.scalar(sa.select(uploads.c.parquet).where(uploads.c.job == self.id))
+        return None if data is None else parse_table(data)
+
+    def problem(self, table: Table) -> Problem:
+        with self.database.reading() as connection:
+            about = self._about(connection)
+        return make_problem(table, decode(Settings, about.settings), about.sample_rows)
+
+    def _outputs(self, *only: Any) -> dict[int, str]:
+        query = sa.select(tasks.c.step, tasks.c.output).where(self._own, tasks.c.ended_at.is_not(None), *only)
+        with self.database.reading() as connection:
+            return {row.step: row.output for row in connection.execute(query.order_by(tasks.c.step))}
+
+    def plan(self) -> Plan | None:
+        found = self._outputs(tasks.c.step == PLAN)
+        return decode(Plan, found[PLAN]) if found else None
+
+    def board(self) -> Scoreboard | None:
+        """The repetitions so far, or else the first one's sweep."""
+        texts = list(self._outputs(tasks.c.step >= 0).values())
+        if not texts:
+            with self.database.reading() as connection:
+                texts = list(filter(None, [self._about(connection).preview]))
+        plan = self.plan() if texts else None
+        return plan and Scoreboard(plan, [decode(Record, text) for text in texts])
+
+    def result(self, source: Source) -> Result:
+        outputs = self._outputs()
+        if SHOWCASE not in outputs:
+            raise JobGoneError
+        records = tuple(decode(Record, text) for step, text in outputs.items() if step >= 0)
+        return Result(decode(Plan, outputs[PLAN]), records, decode(Showcase, outputs[SHOWCASE]), source)
+
+    def claim(self, worker: str, queued_only: bool) -> int | None:
+        """The next step that is free: the plan, then the repetitions, then the showcase."""
+        unfinished = sa.select(tasks.c.step, tasks.c.leased_until, tasks.c.attempts).where(
+            self._own, tasks.c.ended_at.is_(None)
+        )
+        with self.database.writing() as connection:
+            about, now = self._about(connection), time.time()
+            if about.state != "open" or (queued_only and about.queued_at is None):
+                return None
+            left = {task.step: task for task in connection.execute(unfinished)}
+            due = [PLAN] if PLAN in left else sorted(left.keys() - {SHOWCASE}) or list(left)
+            step = next((step for step in due if left[step].leased_until < now), None)
+            if step is None:
+                return None
+            if left[step].attempts >= MAX_ATTEMPTS:
+                self._end(
+                    connection,
+                    "This run keeps stopping its worker, most likely for lack of memory. Use fewer rows or columns, or a shallower tree.",
+                )
+                return None
+            connection.execute(
+                tasks.update()
+                .where(self._own, tasks.c.step == step)
+                .values(
+                    worker=worker,
+                    leased_until=now + LEASE_SECONDS,
+                    started_at=now,
+                    attempts=tasks.c.attempts + 1,
+                )
+            )
+            return step
+
+    def _change_held(self, worker: str, /, **values: Any) -> None:
+        held = (tasks.c.worker == worker, tasks.c.ended_at.is_(None))
+        with self.database.writing() as connection:
+            connection.execute(tasks.update().where(self._own, *held).values(**values))
+
+    def renew(self, worker: str) -> None:
+        self._change_held(worker, leased_until=time.time() + LEASE_SECONDS)
+
+    def release(self, worker: str) -> None:
+        """Hand back what the worker holds. That was no failed attempt."""
+        self._change_held(worker, worker=None, leased_until=0, attempts=tasks.c.attempts - 1)
+
+    def set_preview(self, record: Record) -> None:
+        with self.database.writing() as connection:
+            connection.execute(jobs.update().where(self._row).values(preview=encode(record)))
+
+    def finish(self, step: int, output: Plan | Record | Showcase) -> None:
+        text, open_step = encode(output), (self._own, tasks.c.step == step, tasks.c.ended_at.is_(None))
+        with self.database.writing() as connection:
+            connection.execute(tasks.update().where(*open_step).values(output=text, ended_at=time.time()))
+            if step == SHOWCASE:
+                self._end(connection, None)
+
+    def fail(self, message: str) -> None:
+        with self.database.writing() as connection:
+            self._end(connection, message)
+
+    def _end(self, connection: sa.Connection, error: str | None) -> None:
+        values = {"state": "failed" if error else "done", "error": error, "queued_at": None, "preview": None}
+        connection.execute(jobs.update().where(self._row, jobs.c.state != "done").values(values))
