@@ -93,7 +93,7 @@ def _from_dates(values: dates.Dates, wanted: Kind | None) -> Reading:
 
 def _from_numbers(name: str, values: Floats, wanted: Kind | None, context: Context) -> Reading:
     gaps: Counter[str] = Counter()
-    unwanted = {} if not np.isinf(values).any() else {"inf": np.inf, "-inf": -np.inf}
+    unwanted = {"inf": np.inf, "-inf": -np.inf} if np.isinf(values).any() else {}
     if texts := [text.strip() for text in context.options.missing]:
         unwanted |= zip(texts, numbers.parse_numbers(pa.array(texts), context.decimal), strict=True)
     for text, value in unwanted.items():

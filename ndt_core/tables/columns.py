@@ -19,6 +19,7 @@ from ndt_core.tables.wording import count, listing, quote
 
 _NOTES_SHOWN = 5
 _COLUMNS_SAMPLED = 60
+_CELLS_SAMPLED = 400_000
 _ROWS_FOR_THREADS = 20_000
 _LONE_NA_SHARE = 0.15
 
@@ -115,7 +116,7 @@ def _lone_na(texts: dict[str, Cells]) -> str | None:
     """A program that writes NA for gaps does so all over. Common in one column only, it is a level."""
     found = None
     for name, cells in texts.items():
-        share = share_of(cells[:20_000], "NA")
+        share = share_of(cells[: max(500, _CELLS_SAMPLED // len(texts))], "NA")
         if share and (found or share < _LONE_NA_SHARE):
             return None
         found = name if share else found

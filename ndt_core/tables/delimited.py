@@ -100,7 +100,7 @@ def _read_body(data: bytes, dialect: Dialect, layout: Layout) -> Body:
 
 def _read_regular(data: bytes, start: int, end: int, dialect: Dialect, layout: Layout) -> Body | None:
     """None unless every line is exactly one row of the right width."""
-    lines = data.count(b"\n", start, end) + 1
+    lines = _count_lines(data, start, end)
     quotes = data.find(dialect.quote.encode(), start) >= 0
     if lines > limit("MAX_ROWS") and not quotes:
         check_shape(lines - 2 * data.count(b"\n\n") - _SPARE_ROWS, 0)
@@ -133,6 +133,13 @@ def _read_regular(data: bytes, start: int, end: int, dialect: Dialect, layout: L
     ):
         return None
     return table.columns, np.arange(layout.body, layout.body + lines, dtype=np.int32), []
+
+
+def _count_lines(data: bytes, start: int, end: int) -> int:
+    """Several times quicker than `bytes.count`."""
+    text = np.frombuffer(data, np.uint8)[start:end]
+    blocks = (text[at : at + MEGABYTE // 4] for at in range(0, len(text), MEGABYTE // 4))
+    return 1 + sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
 
 def _last_line(data: bytes, end: int) -> int:

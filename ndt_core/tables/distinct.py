@@ -52,6 +52,11 @@ def is_textual(cells: Cells) -> bool:
 
 def distinct_texts(cells: Cells) -> Distinct:
     given = pa.types.is_dictionary(cells.type)
+    if not given and _ascends(cells[:50]) and _ascends(cells):  # serial numbers need no hashing to tell apart
+        written = pa.chunked_array([cells]) if isinstance(cells, pa.Array) else cells
+        written = written.combine_chunks().cast(pa.string())
+        texts, codes = clean_texts(written), np.arange(len(cells), dtype=np.int32)
+        return Distinct(texts, codes, np.ones_like(codes), _are_markers(texts), texts.equals(written))
     encoded = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
     encoded = encoded.unify_dictionaries() if given else pc.dictionary_encode(encoded)
     written = pa.concat_arrays(
@@ -66,6 +71,10 @@ def distinct_texts(cells: Cells) -> Distinct:
     written = written[: int(used.sum())]
     texts = clean_texts(written)
     return Distinct(texts, codes, counts[used], _are_markers(texts), not given and texts.equals(written))
+
+
+def _ascends(cells: Cells) -> bool:
+    return not cells.null_count and bool(pc.all(pc.less(cells[:-1], cells[1:])).as_py())
 
 
 def sample_texts(cells: Cells, size: int = 200) -> pa.Array:

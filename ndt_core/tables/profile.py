@@ -23,7 +23,7 @@ def distribution(table: Table, name: str) -> list[int]:
     low, high = np.fmin.reduce(cells), np.fmax.reduce(cells)
     if np.isnan(low):
         return []
-    if len(np.unique(cells[:200])) <= _BARS + 1 and len(tally := pd.Series(cells).value_counts()) <= _BARS:
+    if len(np.unique(cells[:50])) <= _BARS + 1 and len(tally := pd.Series(cells).value_counts()) <= _BARS:
         return tally.sort_index().tolist()
     shares = np.arange(1, _BARS) / _BARS
     inner_edges = low * (1 - shares) + high * shares
