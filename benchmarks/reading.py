@@ -74,9 +74,7 @@ def measure(read: Callable[[Path], object], path: Path) -> tuple[float, float]:
     start = time.perf_counter()
     read(path)
     seconds = time.perf_counter() - start
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -52,9 +52,7 @@ class ADTree:
         return total
 
 
-def boost(
-    candidates: Candidates, signs: Floats, weights: Floats, rounds: int, options: NodeOptions
-) -> ADTree:
+def boost(candidates: Candidates, signs: Floats, weights: Floats, rounds: int, options: NodeOptions) -> ADTree:
     """Grow one tree for labels of +1 and -1, as Freund and Mason do."""
     weights, positive = weights.astype(np.float64), signs > 0
 

@@ -231,6 +231,4 @@ class SparseADTreeClassifier(_Alternating):
         check_scalar(self.max_terms, "max_terms", Integral, min_val=1)
         check_scalar(self.ridge, "ridge", Real, min_val=0)
         check_scalar(self.term_cost, "term_cost", Real, min_val=0)
-        return self._grow(
-            X, y, NodeOptions(self.max_terms, self.ridge, self.refit, self.one_column, self.term_cost)
-        )
+        return self._grow(X, y, NodeOptions(self.max_terms, self.ridge, self.refit, self.one_column, self.term_cost))

@@ -68,14 +68,10 @@ class Model:
     def _match(self, found: list[str]) -> dict[str, str]:
         """The table's name for each column that the model reads. Letter case may differ."""
         folded = {name.strip().casefold(): name for name in found} | {name: name for name in found}
-        names = {
-            each.name: folded.get(each.name, folded.get(each.name.casefold())) for each in self.encoder.inputs
-        }
+        names = {each.name: folded.get(each.name, folded.get(each.name.casefold())) for each in self.encoder.inputs}
         if absent := [f'"{name}"' for name, match in names.items() if match is None]:
             listed = ", ".join(absent[:8]) + (f" and {len(absent) - 8} more" if len(absent) > 8 else "")
-            raise InputError(
-                f"The model needs {listed}, which this table lacks. Add or rename the missing columns."
-            )
+            raise InputError(f"The model needs {listed}, which this table lacks. Add or rename the missing columns.")
         return {name: match for name, match in names.items() if match is not None}
 
     def _cells(self, table: Table, names: dict[str, str]) -> Cells:
@@ -107,9 +103,7 @@ class Model:
         chance = self.probabilities(scores)[np.arange(len(scores)), scores.argmax(axis=1)]
         for name in ("prediction", "probability"):
             if name in written:
-                spare = next(
-                    f"{name}_{n}" for n in range(1, len(written.columns) + 1) if f"{name}_{n}" not in written
-                )
+                spare = next(f"{name}_{n}" for n in range(1, len(written.columns) + 1) if f"{name}_{n}" not in written)
                 written = written.rename(columns={name: spare})
                 notices.append(f'The file\'s own column "{name}" is now "{spare}".')
         return written.assign(prediction=self.labels(scores), probability=chance.round(4)), notices

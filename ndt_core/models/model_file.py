@@ -107,12 +107,7 @@ def _adtrees_are_whole(body: ADTrees, classes: int) -> bool:
 
 
 def _tree_is_whole(body: SeedTree, classes: int) -> bool:
-    links = [
-        (index, child)
-        for index, node in enumerate(body.nodes)
-        if node.condition
-        for child in (node.no, node.yes)
-    ]
+    links = [(index, child) for index, node in enumerate(body.nodes) if node.condition for child in (node.no, node.yes)]
     return (
         sorted([0, *(child for _, child in links)]) == list(range(len(body.nodes)))
         and all(parent < child for parent, child in links)

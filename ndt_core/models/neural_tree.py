@@ -64,9 +64,7 @@ def seed_networks(
     tree: SeedTree, scaling: Scaling, gammas: Sequence[tuple[float, float]], recipe: Recipe
 ) -> list[Network]:
     """Untrained networks that predict as `tree` does once their units are crisp."""
-    units = {
-        index: unit for unit, index in enumerate(i for i, node in enumerate(tree.nodes) if node.condition)
-    }
+    units = {index: unit for unit, index in enumerate(i for i, node in enumerate(tree.nodes) if node.condition)}
     splits = np.zeros((len(units), len(scaling.centre) + 1))
     for unit, condition in enumerate(tree.conditions):
         feature = condition.features[0]

@@ -32,7 +32,7 @@ def feature_name(feature: Feature) -> str:
 
 def term_texts(condition: Condition, encoder: Encoder) -> list[str]:
     """Each term with its sign, such as `tenure` and `− 0.03·[Contract is Two year]`."""
-    texts = []
+    texts: list[str] = []
     for place, coefficient in zip(condition.features, condition.coefficients, strict=True):
         feature = encoder.features[place]
         name = f"[{_flag(feature)}]" if feature.role in FLAG_ROLES else feature_name(feature)
@@ -54,14 +54,10 @@ def phrase_parts(condition: Condition, encoder: Encoder, answer: bool = True) ->
     if feature.role in FLAG_ROLES:
         return [_flag(feature, answer)]
     if feature.role == "date":
-        return [
-            f"{feature.column} is {'after' if answer else 'on or before'} {np.datetime64(last_below, 'D')}"
-        ]
+        return [f"{feature.column} is {'after' if answer else 'on or before'} {np.datetime64(last_below, 'D')}"]
     if feature.role == "code":
         levels = list(encoder.by_name[feature.column].levels)
-        return [
-            f"{feature.column} is {_either(levels[last_below + 1 :] if answer else levels[: last_below + 1])}"
-        ]
+        return [f"{feature.column} is {_either(levels[last_below + 1 :] if answer else levels[: last_below + 1])}"]
     names = MONTHS if feature.role == "month" else WEEKDAYS
     span = names[last_below:] if answer else names[:last_below]
     when = _either(span) if len(span) < 3 else f"{span[0]} to {span[-1]}"

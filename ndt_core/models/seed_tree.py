@@ -85,9 +85,7 @@ class SeedTree:
         return self.node_scores[self.leaf_of(matrix)]
 
     def cut_at(self, depth: int) -> "SeedTree":
-        kept = {
-            old: new for new, old in enumerate(i for i, path in enumerate(self.paths) if len(path) <= depth)
-        }
+        kept = {old: new for new, old in enumerate(i for i, path in enumerate(self.paths) if len(path) <= depth)}
         nodes = (self.nodes[old] for old in kept)
         return SeedTree(
             tuple(
@@ -98,10 +96,7 @@ class SeedTree:
 
     def renumbered(self, places: Mapping[int, int]) -> "SeedTree":
         return SeedTree(
-            tuple(
-                replace(node, condition=node.condition and node.condition.renumbered(places))
-                for node in self.nodes
-            )
+            tuple(replace(node, condition=node.condition and node.condition.renumbered(places)) for node in self.nodes)
         )
 
 
@@ -122,17 +117,13 @@ def grow_tree(rows: Rows, classes: int, depth: int | None, seed: int, tiny_leave
     for feature in np.unique(tree.feature[tree.children_left >= 0]):
         users = np.flatnonzero(tree.feature == feature)
         ordered = np.sort(rows.values[:, feature])
-        above = np.searchsorted(
-            np.sort(scaled[:, feature]).astype(np.float64), tree.threshold[users], "right"
-        )
+        above = np.searchsorted(np.sort(scaled[:, feature]).astype(np.float64), tree.threshold[users], "right")
         thresholds[users] = list(map(round_between, ordered[above - 1].tolist(), ordered[above].tolist()))
 
     parts = (weights.round(9), tree.feature, thresholds, tree.children_left, tree.children_right)
     return SeedTree(
         tuple(
-            Node(tuple(own), Condition((feature,), (1.0,), threshold), no, yes)
-            if no >= 0
-            else Node(tuple(own))
+            Node(tuple(own), Condition((feature,), (1.0,), threshold), no, yes) if no >= 0 else Node(tuple(own))
             for own, feature, threshold, no, yes in zip(*(part.tolist() for part in parts), strict=True)
         )
     )

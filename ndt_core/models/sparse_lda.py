@@ -80,9 +80,7 @@ def _unexplained(gram: Floats, terms: Ints, beta: Floats, targets: Floats) -> fl
 
 
 @compiled
-def _next_to_enter(
-    residual: Floats, drift: Floats, free: Floats, level: float, barred: int
-) -> tuple[float, int]:
+def _next_to_enter(residual: Floats, drift: Floats, free: Floats, level: float, barred: int) -> tuple[float, int]:
     """How far the path runs before another column's correlation ties with the chosen ones'."""
     step, entering = level, -1
     for column in range(len(residual)):

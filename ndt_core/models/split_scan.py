@@ -174,9 +174,7 @@ def best_node(
             z, all_terms[node, 0] = _best_column(binned, sums, rows, signs, weights, negative, positive)
             all_beta[node, 0] = 1
         if (max_terms > 1 or not one_column) and count > 1:
-            terms, beta, rest = sparse_direction(
-                matrix, rows, signs, weights, max_terms, ridge, refit, count > 1
-            )
+            terms, beta, rest = sparse_direction(matrix, rows, signs, weights, max_terms, ridge, refit, count > 1)
             if len(terms) > one_column:
                 # A fitted term lowers Z by chance alone, in proportion to a row's weight and the noise.
                 charge = term_cost * (len(terms) - 1) * rest * squares / total

@@ -57,9 +57,7 @@ class Search:
             if node < 0:
                 return None
             used = terms[node] >= 0
-            condition = self._condition(
-                terms[node, used], beta[node, used], np.flatnonzero(reach[node]), weights
-            )
+            condition = self._condition(terms[node, used], beta[node, used], np.flatnonzero(reach[node]), weights)
             if condition:
                 costs[: len(reach)][(reach & reach[node]).any(axis=1)] = np.nan
                 return node, condition
@@ -76,9 +74,7 @@ class Search:
 
         # The scan worked on bins. The winner's threshold is sought among all its values.
         distinct, places = np.unique(along, return_inverse=True)
-        sums = np.bincount(2 * places + (self._signs[rows] > 0), weights[rows], 2 * len(distinct)).reshape(
-            -1, 2
-        )
+        sums = np.bincount(2 * places + (self._signs[rows] > 0), weights[rows], 2 * len(distinct)).reshape(-1, 2)
         _, last = split_scan.best_cut(sums, 0, len(sums), *sums.sum(axis=0))
         if last < 0:
             return None

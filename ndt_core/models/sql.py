@@ -77,9 +77,7 @@ def _value(feature: Feature, source: Input) -> str:
     if feature.role in FLAG_ROLES:
         return _double(f"CASE WHEN {_flag(feature, source)} THEN 1 ELSE 0 END")
     if feature.role == "code":
-        cases = (
-            f"WHEN {_is_among(source, (level,))} THEN {code}" for code, level in enumerate(source.levels)
-        )
+        cases = (f"WHEN {_is_among(source, (level,))} THEN {code}" for code, level in enumerate(source.levels))
         return _double(f"CASE {' '.join(cases)} ELSE {int(feature.fill)} END")
     known = _column(source) if feature.role == "value" else _date_part(source, feature.role)
     return f"CASE WHEN {_is_gap(source)} THEN {_number(feature.fill)} ELSE {_double(known)} END"

@@ -21,16 +21,12 @@ class Cluster:
         try:
             self._client = distributed.Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise InputError(
-                "The Dask scheduler does not answer. Check its address, and that it runs."
-            ) from error
+            raise InputError("The Dask scheduler does not answer. Check its address, and that it runs.") from error
         try:
             self._client.wait_for_workers(1, timeout=_WAIT_SECONDS)
         except TimeoutError as error:
             self.close()
-            raise InputError(
-                "The Dask scheduler has no workers. Start some, with tree-or-not installed."
-            ) from error
+            raise InputError("The Dask scheduler has no workers. Start some, with tree-or-not installed.") from error
         self.threads = sum(self._client.nthreads().values())
 
     def runner(self, problem: Problem, plan: Plan) -> Callable[[int], Record]:

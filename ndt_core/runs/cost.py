@@ -21,15 +21,7 @@ def check_size(problem: Problem) -> None:
     )
     rows, at_once = problem.sample_rows / 2, min(worker_count(), settings.repeats)
     leaves = min(2 ** (settings.depth or 5), rows / 10)
-    flops = (
-        6
-        * rows
-        * leaves
-        * (features + leaves + classes)
-        * len(recipe.gammas)
-        * recipe.schedule.max_epochs
-        / 2
-    )
+    flops = 6 * rows * leaves * (features + leaves + classes) * len(recipe.gammas) * recipe.schedule.max_epochs / 2
     seconds = flops / _FLOPS * (5 if settings.engine == "torch" else 1)
     if not settings.sweep_only:
         seconds += _RIVAL_SECONDS * rows * features * (1 if classes == 2 else classes)

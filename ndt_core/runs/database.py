@@ -31,9 +31,7 @@ def default_url() -> str:
 
 def _set_up_sqlite(connection: Any, _: Any) -> None:
     # secure_delete overwrites what is deleted.
-    connection.executescript(
-        "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL"
-    )
+    connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")
     with suppress(OperationalError):  # another process is switching it on at this moment
         connection.execute("PRAGMA journal_mode = WAL")  # readers then never wait for a writer
 
@@ -43,15 +41,11 @@ def _engine(text: str) -> sa.Engine:
         url = sa.make_url(text)
         if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
             url = url.set(drivername="postgresql+psycopg")
-            return sa.create_engine(
-                url, pool_pre_ping=True, connect_args={"connect_timeout": 10}, hide_parameters=True
-            )
+            return sa.create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 10}, hide_parameters=True)
         if url.drivername != "sqlite":
             raise ValueError(url.drivername)
     except ImportError as error:
-        raise StoreError(
-            "PostgreSQL needs a driver. Install tree-or-not with its `postgres` extra."
-        ) from error
+        raise StoreError("PostgreSQL needs a driver. Install tree-or-not with its `postgres` extra.") from error
     except (sa.exc.ArgumentError, ValueError) as error:
         raise StoreError(
             "TREE_OR_NOT_DATABASE_URL is not a usable address. Write it as postgresql://user:password@host/database."

@@ -23,6 +23,10 @@ from ndt_core.tables.table import Table
 
 LEASE_SECONDS = 10.0
 MAX_ATTEMPTS = 4
+_KEEPS_CRASHING = (
+    "This run keeps stopping its worker, most likely for lack of memory. Use fewer rows or columns, or a "
+    "shallower tree."
+)
 
 
 class JobGoneError(InputError):
@@ -38,6 +42,7 @@ class Progress:
     ahead: int  # runs before it in the queue
     seconds_left: float | None
     error: str | None
+    has_curve: bool
 
 
 def waiting_jobs(connection: sa.Connection) -> list[str]:
@@ -66,9 +71,7 @@ class Job:
         return row
 
     def progress(self) -> Progress:
-        timing = sa.select(tasks.c.step, tasks.c.started_at, tasks.c.ended_at, tasks.c.leased_until).where(
-            self._own
-        )
+        timing = sa.select(tasks.c.step, tasks.c.started_at, tasks.c.ended_at, tasks.c.leased_until).where(self._own)
         with self.database.reading() as connection:
             about, queue, steps = (
                 self._about(connection),
@@ -80,7 +83,8 @@ class Job:
         busy = any(not task.ended_at and task.leased_until > now for task in steps)
         state = about.state if about.state != "open" else "waiting" if ahead and not busy else "running"
         done = sum(task.ended_at is not None for task in repetitions)
-        return Progress(state, done, len(repetitions), ahead, _seconds_left(repetitions, now), about.error)
+        left = _seconds_left(repetitions, now)
+        return Progress(state, done, len(repetitions), ahead, left, about.error, bool(done or about.preview))
 
     def table(self) -> Table | None:
         """`None` for a run that was imported without its rows."""
@@ -109,7 +113,7 @@ class Job:
             with self.database.reading() as connection:
                 texts = list(filter(None, [self._about(connection).preview]))
         plan = self.plan() if texts else None
-        return plan and Scoreboard(plan, [decode(Record, text) for text in texts])
+        return Scoreboard(plan, [decode(Record, text) for text in texts]) if plan else None
 
     def result(self, source: Source) -> Result:
         outputs = self._outputs()
@@ -135,7 +139,7 @@ class Job:
             if left[step].attempts >= MAX_ATTEMPTS:
                 self._end(
                     connection,
-                    "This run keeps stopping its worker, most likely for lack of memory. Use fewer rows or columns, or a shallower tree.",
+                    _KEEPS_CRASHING,
                 )
                 return None
             connection.execute(

@@ -52,14 +52,8 @@ def _check_whole(result: Result, parquet: bytes | None) -> None:
     if parquet is not None:
         rows, columns = stored_shape(parquet)
         # A cell takes at least a byte in a file, so no table within the limits has more than this.
-        if (
-            rows > limit("MAX_ROWS")
-            or columns > limit("MAX_COLUMNS")
-            or rows * columns > limit("MAX_FILE_MB") * 1e6
-        ):
-            raise InputError(
-                "This run's table is past this server's limits. Download the run without its rows."
-            )
+        if rows > limit("MAX_ROWS") or columns > limit("MAX_COLUMNS") or rows * columns > limit("MAX_FILE_MB") * 1e6:
+            raise InputError("This run's table is past this server's limits. Download the run without its rows.")
         problem = make_problem(parse_table(parquet), plan.settings, plan.sample_rows)
         sound &= (tuple(problem.cells), problem.classes, len(problem.labels)) == (
             plan.columns,

@@ -62,9 +62,7 @@ def _tidy(name: str) -> str:
 
 def _run(row: Any, owner: str) -> Run:
     source, owned = decode(Source, row.source), secrets.compare_digest(row.owner, _hashed(owner))
-    return Run(
-        row.id, row.link, row.job, row.name, source, row.created_at, row.shares_rows, row.cancelled, owned
-    )
+    return Run(row.id, row.link, row.job, row.name, source, row.created_at, row.shares_rows, row.cancelled, owned)
 
 
 class Store:
@@ -92,9 +90,7 @@ class Store:
 
         with self.database.writing() as connection:
             if (job := connection.scalar(find)) is None:
-                job = _add_job(
-                    connection, settings, problem.sample_rows, parquet or table_bytes(table), cache_key=key
-                )
+                job = _add_job(connection, settings, problem.sample_rows, parquet or table_bytes(table), cache_key=key)
                 steps = (PLAN, SHOWCASE, *range(settings.repeats))
                 connection.execute(tasks.insert(), [{"job": job, "step": step} for step in steps])
             _reopen(connection, job, queue)
@@ -111,8 +107,7 @@ class Store:
             **{record.index: record for record in result.records},
         }
         rows = [
-            {"step": step, "output": encode(output), "started_at": 1, "ended_at": 1}
-            for step, output in outputs.items()
+            {"step": step, "output": encode(output), "started_at": 1, "ended_at": 1} for step, output in outputs.items()
         ]
         with self.database.writing() as connection:
             job = _add_job(connection, result.plan.settings, result.plan.sample_rows, parquet, state="done")
@@ -137,9 +132,7 @@ class Store:
         with self.database.writing() as connection:
             change = runs.update().where(runs.c.id == run.id, runs.c.owner == _hashed(owner)).values(values)
             if not connection.execute(change).rowcount:
-                raise InputError(
-                    "Only the browser that made a run can change it, and only until it is deleted."
-                )
+                raise InputError("Only the browser that made a run can change it, and only until it is deleted.")
             yield connection
 
     def _change(self, run: Run, owner: str, **values: Any) -> None:

@@ -109,7 +109,5 @@ def work_on(job: Job, scheduler: str | None = None, queued_only: bool = False) -
         job.fail("This run ran out of memory. Use fewer rows or columns, or a shallower tree.")
     except Exception:
         log.exception("Job %s failed", job.id)
-        job.fail(
-            "This run hit a fault in Tree or Not itself, and the log has the details. Try other settings."
-        )
+        job.fail("This run hit a fault in Tree or Not itself, and the log has the details. Try other settings.")
     return True

@@ -31,9 +31,7 @@ def run_study(table: Table, settings: Settings) -> Result:
     plan = make_plan(table, problem)
     with ThreadPoolExecutor(worker_count()) as pool:
         records = tuple(pool.map(partial(run_repetition, problem, plan), range(settings.repeats)))
-    return Result(
-        plan, records, make_showcase(problem, Scoreboard(plan, records)), Source(notices=table.notices)
-    )
+    return Result(plan, records, make_showcase(problem, Scoreboard(plan, records)), Source(notices=table.notices))
 
 
 def _several(values: Any) -> list[Any]:

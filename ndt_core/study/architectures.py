@@ -32,6 +32,4 @@ def train_architectures(fold: Fold, architectures: Sequence[Architecture]) -> Tr
         for layers, units, activation in architectures
     ]
     schedule, engine = fold.problem.protocol.recipe.schedule, fold.problem.settings.engine
-    return train(
-        networks, design.scaled(design.train), design.scaled(design.validation), schedule, random, engine
-    )
+    return train(networks, design.scaled(design.train), design.scaled(design.validation), schedule, random, engine)

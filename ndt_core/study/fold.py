@@ -40,9 +40,7 @@ class Fold:
         self.split = split or draw_split(problem, index, self.random("split"))
         counts = np.bincount(problem.labels[self.split.train], minlength=self.classes)
         balanced = counts.sum() / (np.count_nonzero(counts) * np.maximum(counts, 1))
-        self.class_weights = (
-            np.where(counts > 0, balanced, 1.0) if problem.weighted else np.ones(self.classes)
-        )
+        self.class_weights = np.where(counts > 0, balanced, 1.0) if problem.weighted else np.ones(self.classes)
         self._designs: dict[tuple[bool, bool], Design] = {}
         self._candidates: Candidates | None = None
 
@@ -54,13 +52,8 @@ class Fold:
         if (one_hot, standardise) not in self._designs:
             cells, labels = self.problem.cells, self.problem.labels
             encoder = fit_encoder(cells, self.split.train, one_hot)
-            parts = [
-                Rows(encoder.transform(cells, p), labels[p], self.class_weights[labels[p]])
-                for p in self.split
-            ]
-            self._designs[one_hot, standardise] = Design(
-                encoder, fit_scaling(parts[0].values, standardise), *parts
-            )
+            parts = [Rows(encoder.transform(cells, p), labels[p], self.class_weights[labels[p]]) for p in self.split]
+            self._designs[one_hot, standardise] = Design(encoder, fit_scaling(parts[0].values, standardise), *parts)
         return self._designs[one_hot, standardise]
 
     @property

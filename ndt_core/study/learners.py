@@ -41,9 +41,7 @@ class Fitted:
     ladder: Ladder | None = None
 
 
-def readable(
-    design: Design, model: SeedTree | ADTrees, choice: str = "", ladder: Ladder | None = None
-) -> Fitted:
+def readable(design: Design, model: SeedTree | ADTrees, choice: str = "", ladder: Ladder | None = None) -> Fitted:
     columns = {design.encoder.features[place].column for each in model.conditions for place in each.features}
     return Fitted(design, model.scores, model.size, choice, tuple(sorted(columns)), ladder)
 
@@ -94,9 +92,7 @@ def network(fold: Fold, plan: Plan) -> Fitted:
     )
 
 
-def _reference_scores(
-    fold: Fold, estimator: Any, prepare: Callable[[Floats], Floats]
-) -> Callable[[Floats], Floats]:
+def _reference_scores(fold: Fold, estimator: Any, prepare: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
     def scores(matrix: Floats) -> Floats:
         found = estimator.decision_function(prepare(matrix))
         every_class = np.full((len(matrix), fold.classes), -1e9)  # a class may be absent from training
@@ -113,12 +109,8 @@ def logistic(fold: Fold, plan: Plan) -> Fitted:
         estimator = LogisticRegression(C=strength, tol=3e-4, max_iter=5000)
         estimator.fit(rows.values, rows.labels, sample_weight=rows.weights)
         size = estimator.coef_.size + estimator.intercept_.size
-        tried.append(
-            Fitted(design, _reference_scores(fold, estimator, design.scaling), size, f"C = {strength}")
-        )
-    return max(
-        tried, key=lambda each: float(fold.score(design.validation, each.scores(design.validation.values)))
-    )
+        tried.append(Fitted(design, _reference_scores(fold, estimator, design.scaling), size, f"C = {strength}"))
+    return max(tried, key=lambda each: float(fold.score(design.validation, each.scores(design.validation.values))))
 
 
 def _binner(matrix: Floats, bins: int) -> Callable[[Floats], Floats]:
@@ -144,15 +136,11 @@ def boosting(fold: Fold, plan: Plan) -> Fitted:
         max_leaf_nodes=16,
         max_bins=bins,
         n_iter_no_change=5,
-        min_samples_leaf=int(
-            np.clip(len(rows) // (5 * fold.classes), 2, 20)
-        ),  # 20 would stop a small table splitting
+        min_samples_leaf=int(np.clip(len(rows) // (5 * fold.classes), 2, 20)),  # 20 would stop a small table splitting
         early_stopping=len(check) > 0,
         random_state=int(fold.random("boosting").integers(2**31)),
     )
-    weights = (
-        {"sample_weight": rows.weights, "sample_weight_val": check.weights} if fold.problem.weighted else {}
-    )
+    weights = {"sample_weight": rows.weights, "sample_weight_val": check.weights} if fold.problem.weighted else {}
     if len(check):
         estimator.fit(rows.values, rows.labels, X_val=check.values, y_val=check.labels, **weights)
     else:

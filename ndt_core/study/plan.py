@@ -70,14 +70,17 @@ def check_splits(problem: Problem) -> None:
         draw_split(problem, index, random_for(problem, index, "split"))
 
 
+def warnings_for(table: Table, problem: Problem) -> list[str]:
+    """The audit's findings, less those that the settings already deal with."""
+    settings = problem.settings
+    findings = audit(table, labels_for(table, settings), list(problem.cells), group=settings.group)
+    return [each.text for each in findings if not (each.kind == "skew" and problem.weighted)]
+
+
 def make_plan(table: Table, problem: Problem) -> Plan:
     settings, protocol = problem.settings, problem.protocol
     check_splits(problem)
-    findings = audit(table, labels_for(table, settings), list(problem.cells), group=settings.group)
-    notices = [
-        *problem.notices,
-        *(each.text for each in findings if not (each.kind == "skew" and problem.weighted)),
-    ]
+    notices = [*warnings_for(table, problem), *problem.notices]
     if not protocol.picks_on_validation:
         notices.append("As in the paper, gamma* is picked on the test rows, which flatters the NDT a little.")
     pick_once = not protocol.picks_on_validation and not settings.sweep_only

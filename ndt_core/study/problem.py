@@ -60,9 +60,7 @@ def feature_names(table: Table, settings: Settings) -> list[str]:
 def _time_ranks(table: Table, name: str) -> Ints:
     values = table.frame[find_column(table, name).name].to_numpy()
     if values.dtype.kind not in "fM":
-        raise InputError(
-            f'"{name}" holds neither dates nor numbers, so it cannot order the rows. Choose another.'
-        )
+        raise InputError(f'"{name}" holds neither dates nor numbers, so it cannot order the rows. Choose another.')
     return np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
 
 
@@ -91,9 +89,7 @@ def make_problem(table: Table, settings: Settings, sample_rows: int | None = Non
     groups = times = None
     if settings.time is not None:
         times = _time_ranks(table, settings.time)
-        keep = _without(
-            keep, times < 0, f'with no "{settings.time}"', labels, "Choose another time column.", notices
-        )
+        keep = _without(keep, times < 0, f'with no "{settings.time}"', labels, "Choose another time column.", notices)
         notices.append(
             f'Every model is tested on rows later in "{settings.time}" than those it learnt from. The intervals '
             "are only approximate: their correction assumes random splits, and cannot foresee later drift."
@@ -110,17 +106,13 @@ def make_problem(table: Table, settings: Settings, sample_rows: int | None = Non
     codes = labels.codes[rows].astype(np.intp)
     skewed = protocol.adapts_to_skew and is_skewed(np.bincount(codes).tolist())
     metric = settings.metric or ("balanced_accuracy" if skewed else "accuracy")
-    weighted = (skewed and metric != "accuracy") or (
-        protocol.adapts_to_skew and metric == "balanced_accuracy"
-    )
+    weighted = (skewed and metric != "accuracy") or (protocol.adapts_to_skew and metric == "balanced_accuracy")
     if weighted:
         notices.append(
             f"{'The classes are skewed. ' if skewed else ''}Models are scored by {METRICS[metric]}, and each "
             "weights the classes so that they count equally."
         )
-    sample_rows = (
-        len(rows) if settings.all_rows else min(len(rows), sample_rows or limit("SAMPLE_ROWS") or len(rows))
-    )
+    sample_rows = len(rows) if settings.all_rows else min(len(rows), sample_rows or limit("SAMPLE_ROWS") or len(rows))
     if sample_rows < len(rows):
         notices.append(
             f"Each repetition draws a stratified sample of {sample_rows:,} of the {len(rows):,} rows. "

@@ -47,10 +47,7 @@ class Record:
 
 def _graded(truth: Ints, scores: Floats) -> tuple[dict[str, float], list[list[int]]]:
     counts = confusion(truth, predicted(scores), scores.shape[1])
-    found = {
-        name: roc_auc(truth, scores) if name == "roc_auc" else from_confusion(name, counts)
-        for name in METRICS
-    }
+    found = {name: roc_auc(truth, scores) if name == "roc_auc" else from_confusion(name, counts) for name in METRICS}
     return {name: float(value) for name, value in found.items()}, counts.tolist()
 
 
@@ -77,9 +74,7 @@ def record_of(fold: Fold, swept: Sweep, rivals: dict[str, Fitted]) -> Record:
         train_rows=len(fold.split.train),
         test_rows=len(fold.split.test),
         outcomes={name: _outcome(fold, each) for name, each in fitted.items()},
-        by_gamma=tuple(
-            Outcome(*_graded(fold.seeded.test.labels, scores), size) for scores in swept.test_scores
-        ),
+        by_gamma=tuple(Outcome(*_graded(fold.seeded.test.labels, scores), size) for scores in swept.test_scores),
         agreement=swept.agreement,
         validation_pick=swept.validation_pick,
         best_epochs=tuple(swept.trained.best_epochs.tolist()),
@@ -87,9 +82,7 @@ def record_of(fold: Fold, swept: Sweep, rivals: dict[str, Fitted]) -> Record:
 
 
 @single_threaded()
-def run_repetition(
-    problem: Problem, plan: Plan, index: int, preview: Callable[[Record], None] | None = None
-) -> Record:
+def run_repetition(problem: Problem, plan: Plan, index: int, preview: Callable[[Record], None] | None = None) -> Record:
     """`preview` is given the sweep as soon as it ends, so that a curve can be drawn early."""
     fold = Fold(problem, index)
     swept = sweep(fold, plan)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.study.contenders import CONTENDERS
+from ndt_core.study.learners import SPARSE_TERMS
 from ndt_core.study.plan import Plan
 from ndt_core.study.repetition import Outcome, Record
 from ndt_core.study.statistics import Interval, PairedTest, corrected_interval, paired_test
@@ -17,9 +18,7 @@ _SMALL_LOSS = 0.0025  # of validation score, for a smaller ADTree
 class Scoreboard:
     def __init__(self, plan: Plan, records: Iterable[Record]) -> None:
         self.plan, self.records = plan, sorted(records, key=lambda record: record.index)
-        self.curves = np.array(
-            [[each.metrics[plan.metric] for each in record.by_gamma] for record in self.records]
-        )
+        self.curves = np.array([[each.metrics[plan.metric] for each in record.by_gamma] for record in self.records])
         self.agreements = np.ma.masked_invalid(np.array([record.agreement for record in self.records], float))
         if plan.picks_on_validation:
             self.picks = [record.validation_pick for record in self.records]
@@ -57,17 +56,11 @@ class Scoreboard:
     def gain(self, name: str, over: str = "tree") -> Interval:
         if name == over:
             return Interval(0, 0)
-        return corrected_interval(
-            self.scores(name) - self.scores(over), self.test_to_train, self.plan.sample_rows
-        )
+        return corrected_interval(self.scores(name) - self.scores(over), self.test_to_train, self.plan.sample_rows)
 
     def paired_tests(self) -> list[PairedTest]:
         pairs = (("ndt", "tree"), ("ndt", "network"), ("network", "tree"))
-        return [
-            paired_test(a, b, self.scores(a) - self.scores(b))
-            for a, b in pairs
-            if {a, b} <= self.outcomes.keys()
-        ]
+        return [paired_test(a, b, self.scores(a) - self.scores(b)) for a, b in pairs if {a, b} <= self.outcomes.keys()]
 
     def sharpest_as_good(self, margin: float) -> float:
         """The sharpest gamma whose mean score is within `margin` of the best."""
@@ -76,15 +69,17 @@ class Scoreboard:
 
     def ladder(self, name: str) -> Floats:
         """`[step, (size, validation score, test score)]`, averaged over the repetitions."""
-        steps = [
-            [(step.size, step.validation, step.test) for step in each.ladder] for each in self.outcomes[name]
-        ]
+        steps = [[(step.size, step.validation, step.test) for step in each.ladder] for each in self.outcomes[name]]
         return np.mean(steps, axis=0)
 
     def best_rounds(self, name: str) -> int:
         """The fewest rounds that are all but the best on validation."""
         on_validation = self.ladder(name)[:, 1]
         return 1 + int(np.argmax(on_validation >= on_validation.max() - _SMALL_LOSS))
+
+    def default_size(self, name: str) -> tuple[int, int]:
+        """An ADTree's rounds and terms. A sweep alone has nothing to pick the rounds on."""
+        return self.best_rounds(name) if name in self.outcomes else 10, SPARSE_TERMS if name == "sparse_adtree" else 1
 
     def typical_epochs(self, gamma: float) -> int:
         """Where early stopping usually ended, at the nearest gamma that was tried."""

@@ -57,9 +57,7 @@ class Settings:
         if self.group is not None and self.time is not None:
             raise InputError("Rows can be split by group or by time, not by both. Choose one.")
         if self.target in (self.group, self.time):
-            raise InputError(
-                f'"{self.target}" is the target, so it cannot also split the rows. Choose another column.'
-            )
+            raise InputError(f'"{self.target}" is the target, so it cannot also split the rows. Choose another column.')
 
 
 def _check_choice(what: str, value: str, choices: list[str]) -> None:

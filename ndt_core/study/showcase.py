@@ -7,7 +7,6 @@ import numpy as np
 from ndt_core.models.model import Model
 from ndt_core.models.neural_tree import linked
 from ndt_core.models.seed_tree import SeedTree
-from ndt_core.study.learners import SPARSE_TERMS
 from ndt_core.study.metrics import predicted
 from ndt_core.study.problem import Problem
 from ndt_core.study.scoreboard import Scoreboard
@@ -65,9 +64,9 @@ def _leaf_losses(bench: Workbench, tree: Model, ndt: Model) -> tuple[LeafLoss, .
 def make_showcase(problem: Problem, board: Scoreboard) -> Showcase:
     bench = Workbench(problem, board.plan.depth)
     models = {"tree": bench.tree()}
-    for name, terms in (("adtree", 1), ("sparse_adtree", SPARSE_TERMS)):
+    for name in ("adtree", "sparse_adtree"):
         if name in board.outcomes:
-            models[name] = bench.adtree(board.best_rounds(name), terms)
+            models[name] = bench.adtree(*board.default_size(name))
     models["ndt"] = bench.ndt(linked(board.gamma_star), board.typical_epochs(board.gamma_star))
     leaves = _leaf_losses(bench, models["tree"].model, models["ndt"].model)
     return Showcase(models, len(bench.fold.split.train), len(bench.fold.split.test), leaves)

@@ -9,9 +9,7 @@ from ndt_core.tables.table import ReadOptions
 
 @cache
 def _installed() -> dict[str, str]:
-    return {
-        name: version(name) for name in ("tree-or-not", "numpy", "pandas", "scikit-learn", "scipy", "numba")
-    }
+    return {name: version(name) for name in ("tree-or-not", "numpy", "pandas", "scikit-learn", "scipy", "numba")}
 
 
 @dataclass(frozen=True)

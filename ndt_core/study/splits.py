@@ -57,9 +57,7 @@ def _by_time(times: Ints, index: int) -> Split:
 def _sample(rows: Ints, labels: Ints, share: float, random: np.random.Generator) -> Ints:
     own = labels[rows]
     members = (rows[own == label] for label in np.unique(own))
-    return np.sort(
-        np.concatenate([random.choice(m, max(1, round(share * len(m))), replace=False) for m in members])
-    )
+    return np.sort(np.concatenate([random.choice(m, max(1, round(share * len(m))), replace=False) for m in members]))
 
 
 def _usable(split: Split, labels: Ints) -> bool:

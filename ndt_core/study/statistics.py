@@ -56,6 +56,4 @@ def paired_test(a: str, b: str, differences: Floats) -> PairedTest:
     if differences.any():
         p_value = float(stats.wilcoxon(differences).pvalue) if len(differences) > 1 else 1.0
     testable = len(differences) >= 3 and np.ptp(differences) > 0
-    return PairedTest(
-        a, b, p_value, p_value < ALPHA, float(stats.shapiro(differences).pvalue) if testable else None
-    )
+    return PairedTest(a, b, p_value, p_value < ALPHA, float(stats.shapiro(differences).pvalue) if testable else None)

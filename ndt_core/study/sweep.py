@@ -27,13 +27,9 @@ def sweep(fold: Fold, plan: Plan) -> Sweep:
 
     tree = fold.grow(design, plan.depth)
     untrained = seed_networks(tree, design.scaling, [linked(gamma) for gamma in plan.gammas], recipe)
-    trained = train(
-        untrained, training, validation, recipe.schedule, fold.random("ndt"), plan.settings.engine
-    )
+    trained = train(untrained, training, validation, recipe.schedule, fold.random("ndt"), plan.settings.engine)
 
     test_scores, tree_says = logits(trained.networks, test.values), predicted(tree.scores(design.test.values))
     agreement = tuple(kappa(tree_says, ndt_says, fold.classes) for ndt_says in predicted(test_scores))
-    pick = fold.score(
-        validation, logits(trained.networks, validation.values)
-    ).argmax()  # ties go to the sharper
+    pick = fold.score(validation, logits(trained.networks, validation.values)).argmax()  # ties go to the sharper
     return Sweep(tree, trained, test_scores, agreement, int(pick))

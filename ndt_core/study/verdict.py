@@ -100,7 +100,8 @@ class _Judge:
         leader = max(self.models, key=self.board.mean)
         return self.verdict(
             "no_signal",
-            f"Nothing clearly beats chance: the best model, {_name(leader)}, scores {self.gain_text(leader, 'majority')}. "
+            f"Nothing clearly beats chance: the best model, {_name(leader)}, scores "
+            f"{self.gain_text(leader, 'majority')}. "
             "Do not act on any of these models; look for more telling columns, or more rows.",
             recommended="majority",
         )
@@ -155,9 +156,7 @@ class _Judge:
 
     def undecided(self) -> Verdict:
         best = self.gains[self.best]
-        open_ones = (
-            [best] if best.mean >= self.margin else [g for g in self.gains.values() if g.high >= self.margin]
-        )
+        open_ones = [best] if best.mean >= self.margin else [g for g in self.gains.values() if g.high >= self.margin]
         return self.verdict(
             "inconclusive",
             f"The seed tree's strongest rival, {_name(self.best)}, scores {self.gain_text(self.best)}. A gain past the "
@@ -170,9 +169,7 @@ class _Judge:
         plan = self.board.plan
         if len(self.board.records) < _ENOUGH_REPEATS // 3:
             return f"{_ENOUGH_REPEATS} repetitions would say more"
-        room = [
-            g.mean if g.mean >= self.margin else max(self.margin - g.mean, self.margin / 4) for g in gains
-        ]
+        room = [g.mean if g.mean >= self.margin else max(self.margin - g.mean, self.margin / 4) for g in gains]
         growth = max((gain.half_width / each) ** 2 for gain, each in zip(gains, room, strict=True))
         rows = plan.sample_rows * max(growth, 1.5)
         rounded = int(round(rows, 1 - int(math.log10(rows))))

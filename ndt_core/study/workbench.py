@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.adtree import ADTrees, grow_adtrees
 from ndt_core.models.model import Model
 from ndt_core.models.neural_tree import NeuralTree, seed_networks
@@ -49,7 +49,7 @@ def _calibration(probabilities: Floats, labels: Ints) -> tuple[CalibrationBin, .
     )
 
 
-def reach_of(body: SeedTree | ADTrees, matrix: Floats, which: int = 0) -> Ints:
+def reach_of(body: SeedTree | ADTrees, matrix: Floats, which: int = 0) -> Mask:
     """`[node, row]`: whether the row gets to the node of the seed tree, or of the ADTree `which`."""
     if isinstance(body, ADTrees):
         return body.trees[which].reach(matrix)
@@ -86,9 +86,7 @@ class Workbench:
         if not isinstance(body, NeuralTree):
             for which in range(len(body.trees) if isinstance(body, ADTrees) else 1):
                 reach = reach_of(body, design.train.values, which)
-                support.append(
-                    [np.bincount(design.train.labels[r], minlength=fold.classes).tolist() for r in reach]
-                )
+                support.append([np.bincount(design.train.labels[r], minlength=fold.classes).tolist() for r in reach])
         scores = body.scores(design.test.values)
         calibration = _calibration(model.probabilities(scores), design.test.labels)
         return Shown(model.trimmed(), support, float(fold.score(design.test, scores)), calibration)

@@ -31,9 +31,7 @@ class Finding:
     column: str | None = None
 
 
-def audit(
-    table: Table, labels: Labels, features: Sequence[str], *, group: str | None = None
-) -> list[Finding]:
+def audit(table: Table, labels: Labels, features: Sequence[str], *, group: str | None = None) -> list[Finding]:
     names = [find_column(table, name).name for name in features]
     rows = np.flatnonzero(labels.codes >= 0)
     if not len(rows):
@@ -82,9 +80,7 @@ def _duplicates(table: Table, names: list[str], rows: Ints, groups: Ints | None)
             if not len(rows):
                 return []
     # Copies within one group stay on one side of every split.
-    apart = (
-        len(rows) if groups is None else len(pd.DataFrame({"a": keys, "b": groups[rows]}).drop_duplicates())
-    )
+    apart = len(rows) if groups is None else len(pd.DataFrame({"a": keys, "b": groups[rows]}).drop_duplicates())
     copies = apart - len(pd.unique(keys))
     if copies < max(1, 0.01 * total) or copies <= 2 * _chance_copies(table, names, total):
         return []
@@ -173,6 +169,4 @@ def _few_rows(labels: Labels, features: int) -> list[Finding]:
         cause = f"There are fewer than 20 rows of {listing(thin)}"
     else:
         return []
-    return [
-        Finding("few_rows", f"{cause}, so scores will vary a lot between splits. Read the verdict as a hint.")
-    ]
+    return [Finding("few_rows", f"{cause}, so scores will vary a lot between splits. Read the verdict as a hint.")]

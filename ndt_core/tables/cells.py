@@ -193,11 +193,7 @@ def _shared_unit(texts: list[str]) -> str:
     """The unit that every one of these numbers ends in, if there is one."""
     found = _UNIT.search(texts[0]) if texts and not numbers.is_number(texts[0]) else None
     unit = found[0] if found and "\\" not in found[0] else ""
-    return (
-        unit
-        if all(text.endswith(unit) and numbers.is_number(text.removesuffix(unit)) for text in texts)
-        else ""
-    )
+    return unit if all(text.endswith(unit) and numbers.is_number(text.removesuffix(unit)) for text in texts) else ""
 
 
 def _two_ways_note(name: str, texts: pa.Array, decimal: Decimal) -> dict[str, str]:
@@ -251,9 +247,7 @@ def _as_dates(name: str, distinct: Distinct, wanted: Kind | None, context: Conte
     if not forced and not _mostly_parsed(distinct, parsed, stray):
         return None
     notes |= _stray_note(name, "a date", distinct, stray, context)
-    return Reading(
-        pd.Series(values[distinct.codes]), notes, distinct.tally(gap), day_first if order else None
-    )
+    return Reading(pd.Series(values[distinct.codes]), notes, distinct.tally(gap), day_first if order else None)
 
 
 def _as_labels(name: str, distinct: Distinct, context: Context) -> Reading:
@@ -275,9 +269,7 @@ def _as_labels(name: str, distinct: Distinct, context: Context) -> Reading:
             gap[index] = True
     texts = pc.if_else(gap, None, distinct.texts) if gap.any() else distinct.texts
     labels = _number_labels(texts, context.decimal)
-    values = levels.to_category(
-        distinct.codes, labels, all_different=distinct.all_different and labels is texts
-    )
+    values = levels.to_category(distinct.codes, labels, all_different=distinct.all_different and labels is texts)
     return Reading(values, notes, distinct.tally(gap))
 
 

@@ -20,9 +20,7 @@ _OTHER_SCRIPTS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb1
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1b-\x1e]")
 _DOCUMENT = re.compile(rb'\s*(<(!doctype|html|\?xml|table)\b|\{\s*"[^"\n]*"\s*:|\[\s*[{\[])', re.IGNORECASE)
 # Windows-1252 for the bytes that UTF-8 decoding set aside; its five unassigned bytes are read as Latin-1.
-_STRAY_BYTES = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)
-}
+_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)}
 
 
 def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[str]]:
@@ -50,9 +48,7 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[str]]:
 def _refuse_binary(data: bytes) -> None:
     head = data[:_SAMPLE].rstrip(b"\x00") or data[:_SAMPLE]
     if len(_CONTROLS.findall(head)) > 0.02 * len(head):
-        raise InputError(
-            f"The file holds binary data, not a table. {SAVE_AS} If it is text, set the encoding."
-        )
+        raise InputError(f"The file holds binary data, not a table. {SAVE_AS} If it is text, set the encoding.")
 
 
 def _wide_encoding(data: bytes) -> str | None:

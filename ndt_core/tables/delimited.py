@@ -116,9 +116,7 @@ def _read_regular(data: bytes, start: int, end: int, dialect: Dialect, layout: L
             pa.BufferReader(pa.py_buffer(data)[start:end]),
             # Blocks grow with the width, so that a wide file does not come in thousands of tiny pieces.
             arrow_csv.ReadOptions(column_names=names, block_size=min(32, 1 + layout.width // 16) * MEGABYTE),
-            arrow_csv.ParseOptions(
-                delimiter=dialect.separator, quote_char=dialect.quote, ignore_empty_lines=False
-            ),
+            arrow_csv.ParseOptions(delimiter=dialect.separator, quote_char=dialect.quote, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
                 check_utf8=False,
@@ -128,9 +126,7 @@ def _read_regular(data: bytes, start: int, end: int, dialect: Dialect, layout: L
         )
     except pa.ArrowInvalid:
         return None
-    if table.num_rows != lines or (
-        quotes and data.count(dialect.quote.encode(), _last_line(data, end), end) % 2
-    ):
+    if table.num_rows != lines or (quotes and data.count(dialect.quote.encode(), _last_line(data, end), end) % 2):
         return None
     return table.columns, np.arange(layout.body, layout.body + lines, dtype=np.int32), []
 
@@ -172,9 +168,7 @@ class _Faults:
 
 def _read_irregular(text: str, dialect: Dialect, layout: Layout, rows_above: int = 0) -> Body:
     faults = _Faults()
-    rows = _regular_rows(
-        split_records(text.rstrip("\n"), dialect, layout.body + rows_above), layout.width, faults
-    )
+    rows = _regular_rows(split_records(text.rstrip("\n"), dialect, layout.body + rows_above), layout.width, faults)
     chunks: list[list[pa.Array]] = [[] for _ in range(layout.width)]
     lines: list[int] = []
     while batch := list(islice(rows, _BATCH_CELLS // layout.width)):

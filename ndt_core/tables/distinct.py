@@ -33,9 +33,7 @@ class Distinct:
     def tally(self, chosen: Mask) -> Counter[str]:
         """How many cells hold each of the chosen texts, empty cells aside."""
         tally: Counter[str] = Counter()
-        for text, cells in zip(
-            self.texts.filter(chosen).to_pylist(), self.counts[chosen].tolist(), strict=True
-        ):
+        for text, cells in zip(self.texts.filter(chosen).to_pylist(), self.counts[chosen].tolist(), strict=True):
             if text:
                 tally[text] += cells
         return tally
@@ -59,9 +57,7 @@ def distinct_texts(cells: Cells) -> Distinct:
         return Distinct(texts, codes, np.ones_like(codes), _are_markers(texts), texts.equals(written))
     encoded = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
     encoded = encoded.unify_dictionaries() if given else pc.dictionary_encode(encoded)
-    written = pa.concat_arrays(
-        [encoded.chunks[-1].dictionary.cast(pa.string()).fill_null(""), pa.array([""])]
-    )
+    written = pa.concat_arrays([encoded.chunks[-1].dictionary.cast(pa.string()).fill_null(""), pa.array([""])])
     indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks])
     codes = indices.cast(pa.int32()).fill_null(len(written) - 1).to_numpy()
     counts = np.bincount(codes, minlength=len(written))

@@ -51,9 +51,7 @@ class Input:
     def codes(self, cells: pd.Categorical, rows: Ints | slice) -> Ints:
         """Each row's place in `levels`, or `GAP` or `OTHER`."""
         key = str if self.case_matters else str.lower
-        places = {
-            key(text): place for place, level in enumerate(self.levels) for text in self.spellings(level)
-        }
+        places = {key(text): place for place, level in enumerate(self.levels) for text in self.spellings(level)}
         places |= {key(level): place for place, level in enumerate(self.levels)}
         lookup = [places.get(key(label), OTHER) for label in cells.categories.tolist()]
         return np.array([*lookup, GAP], np.int32)[cells.codes[rows]]
@@ -100,9 +98,7 @@ class Encoder:
             count = len(next(iter(cells.values()))) if isinstance(rows, slice) else len(rows)
         matrix = np.empty((count, len(self.features)), order="F")
         taken = {
-            each.name: each.codes(cells[each.name], rows)
-            if each.kind == "categorical"
-            else cells[each.name][rows]
+            each.name: each.codes(cells[each.name], rows) if each.kind == "categorical" else cells[each.name][rows]
             for each in self.inputs
         }
         for place, feature in enumerate(self.features):
@@ -143,9 +139,7 @@ def _measured_features(name: str, values: Any) -> Iterator[Feature]:
         yield Feature(name, "gap")
 
 
-def _level_features(
-    name: str, cells: pd.Categorical, rows: Ints, one_hot: bool
-) -> tuple[Input, list[Feature]]:
+def _level_features(name: str, cells: pd.Categorical, rows: Ints, one_hot: bool) -> tuple[Input, list[Feature]]:
     codes, labels = cells.codes[rows], cells.categories.tolist()
     counts = np.bincount(codes[codes >= 0], minlength=len(labels))
     seen = sorted(np.flatnonzero(counts), key=labels.__getitem__)

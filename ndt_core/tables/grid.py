@@ -61,9 +61,7 @@ def name_columns(header: Sequence[str]) -> tuple[list[str], list[str]]:
         names.append(name)
     notices = []
     if blank:
-        notices.append(
-            f"Named {count(len(blank), 'column')} with a blank name by position: {listing(blank)}."
-        )
+        notices.append(f"Named {count(len(blank), 'column')} with a blank name by position: {listing(blank)}.")
     if repeated:
         notices.append(f"Renamed {count(len(repeated), 'column')} with a repeated name: {listing(repeated)}.")
     return names, notices

@@ -30,9 +30,7 @@ def group_codes(table: Table, column: str) -> tuple[Ints, tuple[str, ...]]:
         notices.append(f"No two rows share a value of {quote(name)}, so grouping by it changes nothing.")
     if gaps.any():
         codes = np.where(gaps, len(distinct) + np.cumsum(gaps) - 1, codes)
-        notices.append(
-            f"{quote(name)} is missing in {count(int(gaps.sum()), 'row')}; each is a group of its own."
-        )
+        notices.append(f"{quote(name)} is missing in {count(int(gaps.sum()), 'row')}; each is a group of its own.")
     return codes.astype(np.int64), tuple(notices)
 
 

@@ -47,8 +47,7 @@ def is_header(first: list[str], body: Sequence[list[str]]) -> bool:
     labelled = {index: set(cells) for index, cells in columns.items() if index not in values and first[index]}
     repeated = sum(first[index] in levels for index, levels in labelled.items())
     novel = sum(
-        first[index] not in levels and 3 * len(levels) <= len(columns[index])
-        for index, levels in labelled.items()
+        first[index] not in levels and 3 * len(levels) <= len(columns[index]) for index, levels in labelled.items()
     )
     if named > len(numbered) or not numbered:
         return named > 0 or repeated <= 2 * novel

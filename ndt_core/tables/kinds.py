@@ -18,9 +18,7 @@ _SERIAL_WORDS = {"number", "no", "nr", "num", "code", "key", "serial", "ref", "r
 _INDEX_NAMES = {"index", "idx", "unnamed 0"}
 _NOTE_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "description", "review", "text"}
 _MEASURE_WORDS = {"age", "year", "income", "salary", "price", "amount", "score", "count", "weight", "tenure"}
-_JOINED_KEY = re.compile(
-    r"(user|customer|cust|client|patient|subject|order|item|product|emp|record|member)id"
-)
+_JOINED_KEY = re.compile(r"(user|customer|cust|client|patient|subject|order|item|product|emp|record|member)id")
 
 
 def name_words(name: str) -> list[str]:

@@ -86,9 +86,7 @@ def _known_header(rows: Sequence[Record], known: Collection[str]) -> int | None:
         return None
     hits = [len(wanted.intersection(map(clean_name, row.cells))) for row in rows[:100]]
     best = max(hits)
-    return (
-        hits.index(best) if best and 2 * best >= min(len(wanted), len(rows[hits.index(best)].cells)) else None
-    )
+    return hits.index(best) if best and 2 * best >= min(len(wanted), len(rows[hits.index(best)].cells)) else None
 
 
 def _aligned(cells: list[str], below: Sequence[Record], width: int) -> list[str]:

@@ -23,9 +23,7 @@ def clean_texts(texts: pa.Array) -> pa.Array:
     foreign = pc.invert(pc.string_is_ascii(texts))
     if not pc.any(foreign).as_py():
         return texts
-    plain = [
-        unicodedata.normalize("NFC", text).translate(_NARROW) for text in texts.filter(foreign).to_pylist()
-    ]
+    plain = [unicodedata.normalize("NFC", text).translate(_NARROW) for text in texts.filter(foreign).to_pylist()]
     return pc.replace_with_mask(texts, foreign, pa.array(plain, texts.type))
 
 

@@ -64,9 +64,7 @@ class Memory:
             if name in self._columns and self._columns[name]["dtype"] == str(values.dtype)
         }
         self._unchanged = {
-            name
-            for name, values in self._same_type.items()
-            if self._columns[name]["digest"] == _digest(values)
+            name for name, values in self._same_type.items() if self._columns[name]["digest"] == _digest(values)
         }
 
     def options(self, options: ReadOptions) -> ReadOptions:

@@ -144,9 +144,7 @@ def find_dialect(sample: str, separator: str | None) -> Dialect:
 def _named_separator(text: str) -> str:
     separator = _SEPARATOR_NAMES.get(text.lower(), text)
     if len(separator) != 1 or not separator.isascii() or separator in "\"'\r\n\0\\":
-        raise InputError(
-            f"{quote(text)} cannot be the separator. Set it to one character, such as a comma, or to tab."
-        )
+        raise InputError(f"{quote(text)} cannot be the separator. Set it to one character, such as a comma, or to tab.")
     return separator
 
 
@@ -182,9 +180,7 @@ def _is_whole(cell: str, dialect: Dialect) -> bool:
 def _tabs_only_align(records: Sequence[Record]) -> bool:
     """Whether tabs are doubled to line columns up: every row has the same number of values, and no spaces."""
     values = [[cell for cell in record.cells if cell] for record in records]
-    doubled = (
-        any("" in record.cells[1:-1] for record in records[:1]) or len({len(r.cells) for r in records}) > 1
-    )
+    doubled = any("" in record.cells[1:-1] for record in records[:1]) or len({len(r.cells) for r in records}) > 1
     spaced = any(" " in cell for row in values for cell in row)
     return doubled and not spaced and len(records) > 5 and len(set(map(len, values))) == 1
 

@@ -133,9 +133,7 @@ def _only_member(data: bytes) -> bytes | None:
             if "xl/workbook.xml" in archive.namelist():
                 return None
             files = [
-                item
-                for item in archive.infolist()
-                if not item.is_dir() and not item.filename.startswith("__MACOSX")
+                item for item in archive.infolist() if not item.is_dir() and not item.filename.startswith("__MACOSX")
             ]
             if len(files) == 1:
                 with archive.open(files[0]) as stream:

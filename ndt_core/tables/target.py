@@ -125,9 +125,7 @@ def make_labels(
     groups = {name: [name] for name in labels.classes}
     if merge_classes:
         groups = _merged(labels.classes, _resolve(merge_classes, labels.classes, column.name))
-        notices += [
-            f"Merged {listing(members)} into one class." for members in groups.values() if len(members) > 1
-        ]
+        notices += [f"Merged {listing(members)} into one class." for members in groups.values() if len(members) > 1]
     if positive:
         groups = _against_rest(groups, positive, column.name)
     labels = _regroup(labels, groups)
@@ -206,9 +204,7 @@ def _against_rest(groups: dict[str, list[str]], positive: Sequence[str], target:
     found = {home[label] for label in _resolve(positive, list(home), target)}
     chosen, rest = ([name for name in groups if (name in found) == side] for side in (True, False))
     if not rest:
-        raise InputError(
-            f"Every label of {quote(target)} is positive. Leave at least one to set them against."
-        )
+        raise InputError(f"Every label of {quote(target)} is positive. Leave at least one to set them against.")
     name = _either(chosen)
     other = rest[0] if len(rest) == 1 and rest[0] != name else f"not {name}"
     return {

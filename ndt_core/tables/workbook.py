@@ -43,12 +43,8 @@ def read_workbook(data: bytes, options: ReadOptions, known: Collection[str] = ()
     notices = []
     if options.sheet is None and len(names) > 1:
         others = listing([name for name in names if name != sheet])
-        notices.append(
-            f"Read the sheet {quote(sheet)}. The workbook also has {others}; set the sheet to switch."
-        )
-    return replace(
-        grid, notices=notices + grid.notices, detected=replace(grid.detected, sheet=sheet), sheets=names
-    )
+        notices.append(f"Read the sheet {quote(sheet)}. The workbook also has {others}; set the sheet to switch.")
+    return replace(grid, notices=notices + grid.notices, detected=replace(grid.detected, sheet=sheet), sheets=names)
 
 
 def _check_unpacked(data: bytes) -> None:
@@ -60,9 +56,7 @@ def _check_unpacked(data: bytes) -> None:
             for item in sorted(archive.infolist(), key=lambda item: "sharedStrings" not in item.filename):
                 with archive.open(item) as stream:
                     if "sharedStrings" in item.filename:
-                        lengths = np.fromiter(
-                            map(len, stream.read(item.file_size + 1).split(b"si>")[1::2]), int
-                        )
+                        lengths = np.fromiter(map(len, stream.read(item.file_size + 1).split(b"si>")[1::2]), int)
                     else:
                         _check_sheet(stream, lengths)
     except InputError:
@@ -93,9 +87,7 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
-def _choose_sheet(
-    book: CalamineWorkbook, names: tuple[str, ...], visible: list[str], wanted: str | None
-) -> str:
+def _choose_sheet(book: CalamineWorkbook, names: tuple[str, ...], visible: list[str], wanted: str | None) -> str:
     if wanted is not None:
         for name in names:
             if name.strip().casefold() == wanted.strip().casefold():

@@ -8,7 +8,7 @@ A network is described by its row in three arrays: `sizes` (units a layer, input
 `steepness` (a hidden layer's tanh factor, or 0 for ReLU) and `starts` (its offset in `weights`).
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numba
 import numpy as np
@@ -32,7 +32,8 @@ from ndt_core.training.lanes import (
 
 CHUNK = 32
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
-Pointer = Lanes = Any
+Pointer: TypeAlias = Any
+Lanes: TypeAlias = Any
 
 entry = numba.njit(cache=True, nogil=True, error_model="numpy")
 inner = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -192,9 +193,7 @@ def _prepare(work: Pointer, room: int, sizes: Ints) -> None:
 
 
 @inner
-def _forward(
-    work: Pointer, room: int, below: Pointer, weights: Pointer, sizes: Ints, steepness: Floats
-) -> Pointer:
+def _forward(work: Pointer, room: int, below: Pointer, weights: Pointer, sizes: Ints, steepness: Floats) -> Pointer:
     """Fill in every layer's activations for one chunk, and return its logits."""
     layers = _layer_count(sizes)
     for layer in range(layers):
@@ -275,9 +274,7 @@ def train_epoch(
         _prepare(scratch, room, sizes)
         for first in range(0, chunks, chunks_per_batch):
             for chunk in range(first, min(first + chunks_per_batch, chunks)):
-                logits = _forward(
-                    scratch, room, at(pointer(by_column), chunk * span), weights, sizes, steepness
-                )
+                logits = _forward(scratch, room, at(pointer(by_column), chunk * span), weights, sizes, steepness)
                 wanted, share = at(pointer(labels), chunk * CHUNK), at(pointer(shares), chunk * CHUNK)
                 _softmax_errors(at(logits, room), logits, sizes[layers], wanted, share)
                 rows = at(pointer(by_row), chunk * span)

@@ -88,9 +88,7 @@ def logits(networks: Sequence[Network], values: Floats) -> Floats:
 
 
 class LaneEngine:
-    def __init__(
-        self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule
-    ) -> None:
+    def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None:
         self._pack = _Pack(networks, copies=5)
         if schedule.sparsity:
             self._pack.fill(3, [schedule.penalties(network, len(rows)) for network in networks])
@@ -132,9 +130,7 @@ class LaneEngine:
         self._steps += self._batches
 
     def losses(self, live: Ints) -> Floats:
-        return kernel.cross_entropy(
-            self._pack.logits(live, self._check), self._check_labels, self._check_shares
-        )
+        return kernel.cross_entropy(self._pack.logits(live, self._check), self._check_labels, self._check_shares)
 
     def keep(self, networks: Ints) -> None:
         for index in networks:

@@ -140,8 +140,7 @@ def transpose_block(builder: Any, out: Any, out_stride: Any, source: Any, stride
         low = [lane - bit + WIDTH if lane & bit else lane for lane in range(WIDTH)]
         high = [lane + WIDTH if lane & bit else lane + bit for lane in range(WIDTH)]
         rows = [
-            _shuffle(builder, rows[row & ~bit], rows[row | bit], high if row & bit else low)
-            for row in range(WIDTH)
+            _shuffle(builder, rows[row & ~bit], rows[row | bit], high if row & bit else low) for row in range(WIDTH)
         ]
     for row, value in enumerate(rows):
         builder.store(value, _vector_at(builder, out, builder.mul(out_stride, stride.type(row))), align=4)
@@ -172,9 +171,7 @@ def tile(height: int, vectors: int) -> Any:
             right = [builder.load(cell(b, loop.index, vector), align=4) for vector in range(vectors)]
             column = builder.gep(a, [builder.mul(loop.index, a_inner)])
             for row in range(height):
-                left = _broadcast(
-                    builder, builder.load(builder.gep(column, [builder.mul(a_row, number(row))]))
-                )
+                left = _broadcast(builder, builder.load(builder.gep(column, [builder.mul(a_row, number(row))])))
                 for vector in range(vectors):
                     total = sums[row, vector]
                     term = builder.fmul(left, right[vector], flags=_FUSE)

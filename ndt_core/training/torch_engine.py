@@ -42,17 +42,11 @@ class _Stack:
     Narrow networks are padded with units whose weights in and out are zero. Those get no gradient.
     """
 
-    def __init__(
-        self, members: list[int], networks: list[Network], schedule: Schedule, rows: int, device: str
-    ) -> None:
+    def __init__(self, members: list[int], networks: list[Network], schedule: Schedule, rows: int, device: str) -> None:
         self.members, self.rate = np.array(members), schedule.rate
-        self.tensors = [
-            part.requires_grad_() for part in _stacked([each.layers for each in networks], device)
-        ]
+        self.tensors = [part.requires_grad_() for part in _stacked([each.layers for each in networks], device)]
         self.penalties = (
-            _stacked([schedule.penalties(each, rows) for each in networks], device)
-            if schedule.sparsity
-            else []
+            _stacked([schedule.penalties(each, rows) for each in networks], device) if schedule.sparsity else []
         )
         steepness = [network.steepness for network in networks]
         self.steepness = torch.tensor(steepness, dtype=torch.float32, device=device)[:, :, None, None]
@@ -105,9 +99,7 @@ class _Stack:
 
 
 class TorchEngine:
-    def __init__(
-        self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule
-    ) -> None:
+    def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None:
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._best, self._batch = list(networks), schedule.batch
         self._rows = self._tensors(rows)
@@ -115,9 +107,7 @@ class TorchEngine:
         self._stacks = []
         for depth in sorted({len(network.layers) for network in networks}):
             members = [index for index, network in enumerate(networks) if len(network.layers) == depth]
-            self._stacks.append(
-                _Stack(members, [networks[i] for i in members], schedule, len(rows), self._device)
-            )
+            self._stacks.append(_Stack(members, [networks[i] for i in members], schedule, len(rows), self._device))
 
     def _tensors(self, rows: Rows) -> tuple[torch.Tensor, ...]:
         parts = (

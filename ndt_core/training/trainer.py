@@ -14,9 +14,7 @@ EngineName = Literal["lanes", "torch"]
 
 
 class Engine(Protocol):
-    def __init__(
-        self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule
-    ) -> None: ...
+    def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None: ...
 
     def run_epoch(self, order: Ints, live: Ints) -> None:
         """Take one Adam step a batch, with the rows in `order`, for each live network."""

@@ -1,0 +1,1 @@
+"""Results as charts, tables, drawings and reports. Nothing here knows of Streamlit."""

@@ -42,10 +42,7 @@ def brute_force_sums(matrix, signs, weights, rounds):
             for column in matrix.T
             for value in np.unique(column[node])[:-1]
         ]
-        z = [
-            2 * sum(np.sqrt(np.prod(both(s))) for s in pair) + weights[~(pair[0] | pair[1])].sum()
-            for pair in splits
-        ]
+        z = [2 * sum(np.sqrt(np.prod(both(s))) for s in pair) + weights[~(pair[0] | pair[1])].sum() for pair in splits]
         for side in splits[np.argmin(z)]:
             add(side)
             nodes.append(side)
@@ -59,9 +56,7 @@ def test_one_column_boosting_matches_brute_force(seed):
     labels = (matrix[:, 0] * matrix[:, 1] + matrix[:, 2] + random.normal(size=90) > 0.6).astype(int)
     weights = random.uniform(0.5, 2, 90)
     grown = grow_adtrees(Rows(matrix, labels, weights), 2, 7, NodeOptions())
-    np.testing.assert_allclose(
-        grown.sums(matrix)[:, 0], brute_force_sums(matrix, 2.0 * labels - 1, weights, 7)
-    )
+    np.testing.assert_allclose(grown.sums(matrix)[:, 0], brute_force_sums(matrix, 2.0 * labels - 1, weights, 7))
 
 
 def test_a_threshold_among_many_values_is_exact():

@@ -30,9 +30,7 @@ def test_an_untrained_crisp_network_predicts_as_its_tree(seed, protocol):
     expected = tree.scores(rows.values).argmax(axis=1)
     assert network.sizes == (6, len(tree.leaves) - 1, len(tree.leaves), classes)
     np.testing.assert_array_equal(NeuralTree(network, scaling).scores(rows.values).argmax(axis=1), expected)
-    np.testing.assert_array_equal(
-        lane_engine.logits([network], scaling(rows.values))[0].argmax(axis=1), expected
-    )
+    np.testing.assert_array_equal(lane_engine.logits([network], scaling(rows.values))[0].argmax(axis=1), expected)
 
 
 def test_a_tree_of_one_leaf_predicts_its_larger_class():
@@ -49,18 +47,14 @@ def test_the_seed_tree_and_its_cuts_match_scikit_learn(seed):
     for depth in (1, 2, 3):
         theirs = DecisionTreeClassifier(max_depth=depth, random_state=seed)
         theirs.fit(rows.values, rows.labels, sample_weight=rows.weights)
-        np.testing.assert_array_equal(
-            deep.cut_at(depth).scores(rows.values).argmax(1), theirs.predict(rows.values)
-        )
+        np.testing.assert_array_equal(deep.cut_at(depth).scores(rows.values).argmax(1), theirs.predict(rows.values))
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-12, 0), (1e30, 0), (1, 1.7e12)])
 def test_the_seed_tree_finds_a_rule_at_any_scale(scale, offset):
     values = np.arange(100.0)[:, None] * scale + offset
     labels = (np.arange(100) > 41).astype(int)
-    assert (
-        grow_tree(Rows(values, labels, np.ones(100)), 2, 1, 0).scores(values).argmax(axis=1) == labels
-    ).all()
+    assert (grow_tree(Rows(values, labels, np.ones(100)), 2, 1, 0).scores(values).argmax(axis=1) == labels).all()
 
 
 @given(st.lists(st.floats(-1e300, 1e300), min_size=2, max_size=2, unique=True))

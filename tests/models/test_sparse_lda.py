@@ -14,9 +14,7 @@ def correlated(seed, count=120, columns=8):
 
 
 def direction(matrix, signs, weights, terms, ridge=0.0, refit=False, gcv=False):
-    chosen, beta, _ = sparse_direction(
-        matrix, np.arange(len(signs)), signs, weights, terms, ridge, refit, gcv
-    )
+    chosen, beta, _ = sparse_direction(matrix, np.arange(len(signs)), signs, weights, terms, ridge, refit, gcv)
     full = np.zeros(matrix.shape[1])
     full[chosen] = beta
     return full / np.linalg.norm(full)
@@ -36,12 +34,8 @@ def test_with_no_penalty_it_is_fishers_direction(seed, refit):
 def test_whole_weights_act_as_repeated_rows(seed, terms):
     matrix, signs = correlated(seed)
     counts = np.random.default_rng(seed).integers(1, 5, 120)
-    repeated = direction(
-        matrix.repeat(counts, axis=0), signs.repeat(counts), np.ones(counts.sum()), terms, 1e-3
-    )
-    np.testing.assert_allclose(
-        direction(matrix, signs, counts.astype(float), terms, 1e-3), repeated, atol=1e-9
-    )
+    repeated = direction(matrix.repeat(counts, axis=0), signs.repeat(counts), np.ones(counts.sum()), terms, 1e-3)
+    np.testing.assert_allclose(direction(matrix, signs, counts.astype(float), terms, 1e-3), repeated, atol=1e-9)
     assert np.count_nonzero(repeated) == terms
 
 
@@ -66,9 +60,7 @@ def test_cross_validation_leaves_out_most_idle_columns():
     counts = []
     for seed in range(20):
         matrix = np.random.default_rng(seed).normal(size=(300, 10))
-        found = direction(
-            matrix, np.sign(matrix[:, 0] + matrix[:, 1]), np.ones(300), 10, refit=True, gcv=True
-        )
+        found = direction(matrix, np.sign(matrix[:, 0] + matrix[:, 1]), np.ones(300), 10, refit=True, gcv=True)
         assert found[:2].min() > 0.5
         counts.append(np.count_nonzero(found))
     assert np.mean(counts) < 4.5

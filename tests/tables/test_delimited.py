@@ -172,9 +172,7 @@ def test_single_quotes_around_text():
     assert_is_the_table(read(written(rows=[[a, b, f"'{c}'", f"'{d}'"] for a, b, c, d in ROWS])))
 
 
-@pytest.mark.parametrize(
-    ("header_end", "row_end"), [([""], [""]), ([], [""]), ([""], []), (["", ""], ["", ""])]
-)
+@pytest.mark.parametrize(("header_end", "row_end"), [([""], [""]), ([], [""]), ([""], []), (["", ""], ["", ""])])
 def test_trailing_separators(header_end, row_end):
     assert_is_the_table(read(written(header=HEADER + header_end, rows=[row + row_end for row in ROWS])))
 

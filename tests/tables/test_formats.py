@@ -133,9 +133,7 @@ def one_far_cell():
         long_text_in_many_cells,
         one_far_cell,
         lambda: as_parquet(pa.table({"a": np.zeros(600_000)})),
-        lambda: as_parquet(
-            pa.table({"a": [f"{index}" * 10_000 for index in range(100, 150)]}), compression="gzip"
-        ),
+        lambda: as_parquet(pa.table({"a": [f"{index}" * 10_000 for index in range(100, 150)]}), compression="gzip"),
     ],
 )
 def test_a_small_file_that_unpacks_too_large(make, monkeypatch):

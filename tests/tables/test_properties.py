@@ -37,9 +37,7 @@ LABELS = ["red", "dark blue", "Köln", "a,b", "c;d", 'say "hi"', "it's", "two\nl
 CELLS = {
     "numeric": st.integers(-(10**8), 10**8).map(lambda cents: cents / 100),
     "categorical": st.sampled_from(LABELS),
-    "date": st.dates(dt.date(1970, 1, 13), dt.date(2060, 1, 1)).map(
-        lambda day: day.replace(day=13 + day.day % 15)
-    ),
+    "date": st.dates(dt.date(1970, 1, 13), dt.date(2060, 1, 1)).map(lambda day: day.replace(day=13 + day.day % 15)),
 }
 
 

@@ -19,9 +19,7 @@ def kinds(table):
     return {column.name: column.kind for column in table.columns}
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"keep": ("?",), "kinds": {"grade": "categorical", "id": "numeric"}}]
-)
+@pytest.mark.parametrize("options", [{}, {"keep": ("?",), "kinds": {"grade": "categorical", "id": "numeric"}}])
 def test_a_frame_from_read_table_is_typed_as_its_file_is(options):
     frame = read_table(MESSY, **options)
     direct, again = load_table(MESSY, ReadOptions(**options)), table_from_frame(frame)
@@ -88,9 +86,7 @@ def test_the_table_does_not_follow_later_edits_of_the_frame():
     assert table.frame.iloc[0].tolist() == [1, pd.Timestamp("2024-01-01")]
 
 
-@pytest.mark.parametrize(
-    "frame", [pd.DataFrame(), pd.DataFrame({"a": []}), pd.DataFrame(index=[1]), [[1, 2]]]
-)
+@pytest.mark.parametrize("frame", [pd.DataFrame(), pd.DataFrame({"a": []}), pd.DataFrame(index=[1]), [[1, 2]]])
 def test_no_table(frame):
     with pytest.raises(InputError, match="table"):
         table_from_frame(frame)
@@ -112,9 +108,7 @@ def test_empty_columns_to_score_have_the_types_of_their_kinds():
 
 
 def test_known_names_settle_the_header():
-    table, written = load_for_scoring(
-        b"a,b\n400,402\n401,403\n\n399,405\n", {"400": "numeric", "402": "numeric"}
-    )
+    table, written = load_for_scoring(b"a,b\n400,402\n401,403\n\n399,405\n", {"400": "numeric", "402": "numeric"})
     assert table.frame.to_dict("list") == {"400": [401, 399], "402": [403, 405]}
     assert written["400"].tolist() == ["401", "399"]
 

@@ -80,8 +80,7 @@ def test_a_network_trains_the_same_alone_and_in_company():
     random = np.random.default_rng(4)
     rows, networks = make_rows(random, 100, 9, 3), make_networks(random, 9, 3, 5)
     together, alone = (
-        train(some, rows, rows, Schedule(0.01, 32, 5), np.random.default_rng(0))
-        for some in (networks, networks[3:4])
+        train(some, rows, rows, Schedule(0.01, 32, 5), np.random.default_rng(0)) for some in (networks, networks[3:4])
     )
     for a, b in zip(together.networks[3].layers, alone.networks[0].layers, strict=True):
         np.testing.assert_array_equal(a, b)
@@ -104,9 +103,7 @@ def test_both_engines_shrink_the_weights_that_start_at_zero_alike():
     for network in networks:
         network.layers[0][:, 2:] = network.layers[1][:, 3:] = 0
     schedule = Schedule(0.01, 64, max_epochs=4, sparsity=(0.1, 0.05))
-    ours, theirs = (
-        train(networks, rows, None, schedule, np.random.default_rng(1), e) for e in ("lanes", "torch")
-    )
+    ours, theirs = (train(networks, rows, None, schedule, np.random.default_rng(1), e) for e in ("lanes", "torch"))
     for left, right in zip(ours.networks, theirs.networks, strict=True):
         assert 0 < np.mean(left.layers[0][:, 2:-1] == 0) < 1
         for a, b in zip(left.layers, right.layers, strict=True):

@@ -1,0 +1,3 @@
+from ndt_core.ui import shell
+
+shell.run()

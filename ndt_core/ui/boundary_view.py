@@ -1,0 +1,80 @@
+"""Decision boundaries over two columns of the analyst's choice."""
+
+import streamlit as st
+
+from ndt_core.models.neural_tree import linked
+from ndt_core.study import probes
+from ndt_core.ui.opened import Opened
+from ndt_core.ui.widgets import draw, heading, plain, plain_errors
+from ndt_core.views import boundaries
+from ndt_core.views.listings import held_values
+from ndt_core.views.model_charts import column_counts
+
+
+@st.fragment
+def show(view: Opened) -> None:
+    heading(
+        "See the boundaries",
+        "The seed tree, the NDT and the ADTree side by side, over two columns that you choose.",
+    )
+    if st.toggle("Draw the boundaries", key=f"boundaries {view.run.job}"):
+        with plain_errors():
+            _draw(view)
+
+
+def _gammas(view: Opened) -> tuple[float, float]:
+    options, star = sorted(view.result.plan.gammas), view.result.board.gamma_star
+    left, middle, right = st.columns(3, gap="large", vertical_alignment="center")
+    first = left.select_slider("Gamma of the splits", options, star, format_func="{:g}".format)
+    if middle.checkbox("Tie the leaves' gamma to it, as the sweep does", True):
+        return linked(first)
+    return first, right.select_slider("Gamma of the leaves", options, star, format_func="{:g}".format)
+
+
+def _draw(view: Opened) -> None:
+    if (rows := view.rows()) is None:
+        st.info("This run was imported without its rows, which the boundaries need.")
+        return
+    bench, board, models = rows[1], view.result.board, view.result.showcase.models
+    cells, used = bench.problem.cells, column_counts(board, "tree")
+    # Measurements that the trees use come first, as they make the most telling picture.
+    names = sorted(probes.drawable_columns(cells), key=lambda n: (not used[n], cells[n].dtype.kind != "f", -used[n]))
+    if len(names) < 2:
+        st.info("Boundaries need two numeric or categorical columns, and this table has fewer.")
+        return
+    left, right = st.columns(2, gap="large")
+    x = left.selectbox("Across", names)
+    y = right.selectbox("Up", [name for name in names if name != x])
+    gammas = _gammas(view)
+
+    ndt = models["ndt"]
+    if gammas != linked(board.gamma_star):
+        ndt = view.cached(("ndt", gammas), lambda: bench.ndt(gammas, max(board.typical_epochs(gammas[0]), 1)))
+    panels = {"Seed tree": models["tree"], f"NDT, gammas {gammas[0]:g} and {gammas[1]:.4g}": ndt}
+    adtree = st.segmented_control(
+        "ADTree",
+        ["sparse_adtree", "adtree"],
+        default="sparse_adtree",
+        required=True,
+        format_func=lambda name: "One-column" if name == "adtree" else "Sparse",
+    )
+    if shown := view.shown(adtree):
+        panels["ADTree, with each region's sum"] = shown
+
+    held, axes = probes.typical_row(bench), (probes.axis_for(bench, x), probes.axis_for(bench, y))
+    points = boundaries.held_out_points(bench, *axes) if view.run.shows_rows else []
+    for place, (title, each) in zip(st.columns(len(panels)), panels.items(), strict=True):
+        with place:
+            draw(
+                boundaries.boundary(title, each.model, held, *axes, points, st.context.theme.type == "dark"),
+                small=True,
+            )
+    dots = (
+        "Dots are held-out rows with their own values in the other columns, so some rightly lie in another colour."
+        if points
+        else "The rows themselves are not shared."
+    )
+    others = held_values(
+        {name: held[name] for name in sorted(cells, key=lambda name: -used[name]) if name not in (x, y)}
+    )
+    st.caption(plain(f"Colour is the predicted class, the deeper the surer. {dots} {others}"))

@@ -1,0 +1,48 @@
+"""A chart or a table with its title and a line on how to read it.
+
+Field names in charts are fixed, and the analyst's text goes only into values and axis titles: Vega
+reads dots and brackets in a field name as paths, and a tooltip titled "image" as a picture to fetch.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from ndt_core.study.metrics import METRICS
+from ndt_core.views.palette import class_colours
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    title: str
+    reading: str
+    spec: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    title: str
+    reading: str
+    frame: pd.DataFrame
+
+
+def chart(rows: list[dict[str, Any]]) -> alt.Chart:
+    return alt.Chart({"values": rows})
+
+
+def figure(title: str, reading: str, drawn: Any) -> Figure:
+    # Vega-Lite pastes titles into code for its own descriptions, which a backslash would break.
+    configured = drawn.configure(aria=False).configure_view(stroke=None).configure_text(color="currentColor")
+    return Figure(title, reading, configured.to_dict(validate=False))
+
+
+def metric_title(metric: str) -> str:
+    return METRICS[metric][0].upper() + METRICS[metric][1:]
+
+
+def by_class(classes: tuple[str, ...] | list[str], colours: list[str] | None = None) -> alt.Color:
+    scale = alt.Scale(domain=list(classes), range=colours or class_colours(len(classes)))
+    legend = alt.Legend(orient="bottom", labelLimit=260, columns=1 if max(map(len, classes)) > 16 else 3)
+    return alt.Color("label:N", scale=scale, legend=legend, title=None)

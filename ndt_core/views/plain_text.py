@@ -1,0 +1,15 @@
+"""Paragraphs and columns for a terminal."""
+
+import textwrap
+
+import pandas as pd
+
+
+def paragraph(text: str, bullet: str = "") -> str:
+    return textwrap.fill(text, 100, initial_indent=bullet, subsequent_indent=" " * len(bullet), break_on_hyphens=False)
+
+
+def columns(frame: pd.DataFrame) -> str:
+    rows = [list(frame.columns), *frame.astype(str).to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,4 @@
+from ndt_core.ui import shell, trees_page
+
+shell.guard()
+trees_page.show()
