@@ -14,7 +14,8 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
 
 
 def encode(value: Any) -> str:
-    return _adapter(type(value)).dump_json(value).decode()
+    kind: Any = type(value)
+    return _adapter(kind).dump_json(value).decode()
 
 
 def decode(kind: type[T], text: str | bytes) -> T:

@@ -1,6 +1,7 @@
 """Looks inside a fitted model with the rows at hand: along one decision, and across two columns."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -99,3 +100,15 @@ def plane(model: Model, held: Cells, across: Axis, up: Axis) -> Floats:
     cells = {each.name: held[each.name][0 * rows] for each in model.encoder.inputs}
     cells |= {across.name: across.centres[columns], up.name: up.centres[rows]}
     return model.encoder.transform(cells, count=len(rows))
+
+
+def telling_pair(bench: Workbench, tree: Model, ranked: list[str]) -> tuple[str, str]:
+    """Two of the first columns over which the tree's answer changes, measurements if possible."""
+    held = typical_row(bench)
+
+    def merit(pair: tuple[str, str]) -> tuple[bool, int]:
+        across, up = (axis_for(bench, name) for name in pair)
+        answers = tree.body.scores(plane(tree, held, across, up)).argmax(axis=1)
+        return np.bincount(answers).max() < 0.9 * len(answers), (not across.levels) + (not up.levels)
+
+    return max(combinations(ranked[:6], 2), key=merit)

@@ -25,11 +25,12 @@ class Interval:
 
 
 def correction(repeats: int, test_to_train: float) -> float:
-    """From the spread of the repetitions to half a 95% interval, by Nadeau and Bengio's variance.
+    """From the spread of the repetitions to half a 90% interval, by Nadeau and Bengio's variance.
 
     Resamples of one table share rows, so more of them narrow the interval only up to a point.
+    Each of the verdict's questions is one-sided, so either end is a test at 5%.
     """
-    return float(special.stdtrit(repeats - 1, 1 - ALPHA / 2) * np.sqrt(1 / repeats + test_to_train))
+    return float(special.stdtrit(repeats - 1, 1 - ALPHA) * np.sqrt(1 / repeats + test_to_train))
 
 
 def corrected_interval(differences: Floats, test_to_train: float, rows: int) -> Interval:

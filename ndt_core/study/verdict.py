@@ -61,7 +61,7 @@ class _Judge:
         gain = self.board.gain(name, over)
         return (
             f"{points(abs(gain.mean))} points of {self.metric} {'above' if gain.mean >= 0 else 'below'} "
-            f"{_name(over)} (95% interval for the gain: {points(gain.low)} to {points(gain.high)})"
+            f"{_name(over)} (90% interval for the gain: {points(gain.low)} to {points(gain.high)})"
         )
 
     def verdict(self, outcome: str, text: str, recommended: str | None = None, headline: str = "") -> Verdict:

@@ -77,7 +77,7 @@ class Schedule:
         Only weights that start at zero have one, and no bias does. It grows with the steepness: a
         sharp unit must have good reason to look at a further column, and a gentle one hardly any.
         """
-        penalties = [np.zeros(layer.shape) for layer in network.layers]
+        penalties: list[Floats] = [np.zeros(layer.shape) for layer in network.layers]
         for depth, (strength, steepness) in enumerate(zip(self.sparsity, network.steepness, strict=False)):
             zeros = network.layers[depth][:, :-1] == 0
             penalties[depth][:, :-1] = zeros * (strength * min(steepness, 1e4) ** 2 / np.sqrt(rows))

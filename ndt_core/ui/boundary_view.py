@@ -37,14 +37,16 @@ def _draw(view: Opened) -> None:
         return
     bench, board, models = rows[1], view.result.board, view.result.showcase.models
     cells, used = bench.problem.cells, column_counts(board, "tree")
-    # Measurements that the trees use come first, as they make the most telling picture.
-    names = sorted(probes.drawable_columns(cells), key=lambda n: (not used[n], cells[n].dtype.kind != "f", -used[n]))
+    names = sorted(probes.drawable_columns(cells), key=lambda name: -used[name])
     if len(names) < 2:
         st.info("Boundaries need two numeric or categorical columns, and this table has fewer.")
         return
     left, right = st.columns(2, gap="large")
-    x = left.selectbox("Across", names)
-    y = right.selectbox("Up", [name for name in names if name != x])
+    pair = view.cached("pair", lambda: probes.telling_pair(bench, models["tree"].model, names))
+    x, y = left.selectbox("Across", names, names.index(pair[0])), right.selectbox("Up", names, names.index(pair[1]))
+    if x == y:
+        st.info("Choose two different columns.")
+        return
     gammas = _gammas(view)
 
     ndt = models["ndt"]

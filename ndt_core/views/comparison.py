@@ -52,7 +52,7 @@ def gains(board: Scoreboard, margin: float) -> Figure:
         alt.Tooltip("step:N", title="Model"),
         alt.Tooltip("score:Q", title="Score", format=".3f"),
         alt.Tooltip("gain:Q", title="Gain", format="+.1f"),
-        alt.Tooltip("interval:N", title="95% interval"),
+        alt.Tooltip("interval:N", title="90% interval"),
     ]
     base = chart(rows).encode(y=y, color=alt.Color("colour:N", scale=None), tooltip=tooltip)
     bar = chart([{"gain": 100 * margin}]).encode(x="gain:Q")
@@ -67,7 +67,7 @@ def gains(board: Scoreboard, margin: float) -> Figure:
     return figure(
         "What each step away from the seed tree buys",
         "Going down, the models add more rules, then slanted cuts, then smoothness; the grey ones are what you might "
-        "try next. A gain is clear when its dot is past the margin and its 95% interval is right of zero.",
+        "try next. A gain is clear when its dot is past the margin and its 90% interval is right of zero.",
         drawn,
     )
 

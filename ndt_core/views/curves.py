@@ -45,17 +45,17 @@ def curves(board: Scoreboard, margin: float) -> Figure:
         star = chart([{"gamma": board.gamma_star}]).mark_rule(color=ACCENT, strokeDash=[2, 3], clip=True)
         layers = [
             on.mark_area(color=ACCENT, opacity=0.16, clip=True).encode(low, y2=f"{field}_high:Q"),
-            on.mark_line(color=ACCENT, clip=True).encode(y).add_params(zoom),
+            on.mark_line(color=ACCENT, clip=True).encode(y),
             star.encode(x=x),
             *marks,
             on.mark_circle(color=ACCENT, opacity=1, clip=True).encode(
                 y, size=alt.condition(hover, alt.value(130), alt.value(24))
             ),
-            on.mark_rule(color=MUTED, clip=True)
-            .encode(opacity=alt.condition(hover, alt.value(0.6), alt.value(0)), tooltip=tooltip)
-            .add_params(hover),
+            on.mark_rule(color=MUTED, clip=True).encode(
+                opacity=alt.condition(hover, alt.value(0.6), alt.value(0)), tooltip=tooltip
+            ),
         ]
-        return alt.layer(*layers, height=height, name=field)
+        return alt.layer(*layers, height=height)
 
     def label(gamma: float, text: str, colour: str, lift: int) -> Any:
         side: dict[str, Any] = {"align": "right", "dx": 2} if gamma > 100 else {"align": "left", "dx": -2}
@@ -72,10 +72,14 @@ def curves(board: Scoreboard, margin: float) -> Figure:
         label(sharpest, f"sharpest as good = {sharpest:g}", CONTRAST, 23),
     )  # fmt: skip
     agreement = panel("agreement", "Agreement (kappa)", "← smoother      Gamma      sharper →", 160)
-    return figure(
+    drawn = figure(
         "Score and agreement as the tree's boundaries are relaxed",
         "Read from the right, where the NDT is still the tree. A score that climbs above the grey line is what "
         "smoothness buys; falling agreement shows that the NDT decides differently. Bands are one standard deviation, "
         "and orange marks the sharpest gamma within the margin of the best. Shift and scroll to zoom.",
         alt.vconcat(score, agreement, spacing=12).resolve_scale(x="shared"),
     )
+    # Altair's `add_params` would attach both selections to both layers, which Vega refuses.
+    for each in drawn.spec["vconcat"]:
+        each["layer"][1]["params"], each["layer"][-1]["params"] = [zoom.param.to_dict()], [hover.param.to_dict()]
+    return drawn

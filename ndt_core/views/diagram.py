@@ -36,13 +36,24 @@ class Box:
         return [self, *(box for child in self.children for box in child.walk())]
 
 
-def signed(value: float, digits: int = 2) -> str:
-    return f"{value:+.{digits}f}".replace("-", "−")
+def signed(value: float) -> str:
+    return f"{value:+.2f}".replace("-", "−") if round(value, 2) else "0.00"
 
 
 def sides(model: Model, which: int) -> tuple[str, str]:
     """The classes that a negative and a positive value favour."""
     return (model.classes[0], model.classes[1]) if len(model.classes) == 2 else ("other classes", model.classes[which])
+
+
+def _named(model: Model, label: str) -> str:
+    """A bare "No" or "1" beside an edge marked "yes" would confuse."""
+    if len(label) > 5:
+        return label
+    return f"{model.target}: {label}" if len(model.target) <= 14 else f"class {label}"
+
+
+def _favoured(model: Model, which: int, value: float) -> str:
+    return _named(model, sides(model, which)[value > 0]) if round(value, 2) else "neither"
 
 
 def tree_count(model: Model) -> int:
@@ -60,7 +71,7 @@ def _adtree_boxes(shown: Shown, body: ADTrees, which: int) -> Box:
         Box(
             f"p{node}",
             signed(value),
-            [sides(model, which)[value > 0] if round(value, 2) else "neither"],
+            [_favoured(model, which, value)],
             answer="" if node == 0 else "no" if node % 2 else "yes",
             colour=ACCENT if value > 0 else CONTRAST,
             strength=abs(value) / largest,
@@ -86,7 +97,16 @@ def _seed_boxes(shown: Shown, tree: SeedTree) -> Box:
             share, even = counts[label] / max(sum(counts), 1), 1 / len(counts)
             strength = (node.weights[label] / sum(node.weights) - even) / (1 - even)
             note = f"{share:.0%} of {_rows(counts)}"
-            boxes.append(Box(f"p{index}", "", [model.classes[label]], note, colour=colours[label], strength=strength))
+            boxes.append(
+                Box(
+                    f"p{index}",
+                    "",
+                    [_named(model, model.classes[label])],
+                    note,
+                    colour=colours[label],
+                    strength=strength,
+                )
+            )
     for box, node in zip(boxes, tree.nodes, strict=True):
         if node.condition:
             box.children = [boxes[node.yes], boxes[node.no]]
@@ -125,10 +145,15 @@ def rules(shown: Shown, which: int = 0) -> pd.DataFrame:
     model, body, support = shown.model, shown.model.body, shown.support[which]
     assert isinstance(body, SeedTree | ADTrees)
     paths = _paths(body, which)
+    numbers = {id(path[-1][0]): (node + 1) // 2 for node, path in enumerate(paths) if path}
 
     def rule(node: int, then: dict[str, str]) -> dict[str, str]:
         count = sum(support[node])
-        text = " and ".join(path_phrases(paths[node], model.encoder)) or "always"
+        # A long sum is written out on its own two lines, and goes by its number below them.
+        above = [step for step in paths[node][:-1] if len(step[0].features) > 1]
+        short = [f"decision {numbers[id(condition)]} is {'yes' if answer else 'no'}" for condition, answer in above]
+        rest = path_phrases([step for step in paths[node] if step not in above], model.encoder)
+        text = " and ".join([*short, *rest]) or "always"
         return {"If": text, **then, "Support": f"{_rows(support[node])} ({count / sum(support[0]):.0%})"}
 
     if isinstance(body, SeedTree):
@@ -137,7 +162,7 @@ def rules(shown: Shown, which: int = 0) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Decision": str((node + 1) // 2 or ""),
-            **rule(node, {"Add": signed(value), "Favours": sides(model, which)[value > 0]}),
+            **rule(node, {"Add": signed(value), "Favours": _favoured(model, which, value)}),
         }
         for node, value in enumerate(body.trees[which].values)
     )

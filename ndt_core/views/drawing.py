@@ -8,7 +8,7 @@ from ndt_core.views.diagram import Box
 from ndt_core.views.templating import render
 
 _FONT, _LINE, _PAD, _BADGE, _GAP = 13, 16, 8, 26, 8
-_WRAP = {True: 215, False: 135}  # for decisions and for predictions
+_WRAP = {True: 262, False: 135}  # for decisions and for predictions
 _MAX_LINES = 5  # of one part; the tooltip holds the rest
 
 

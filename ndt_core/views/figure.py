@@ -35,7 +35,8 @@ def chart(rows: list[dict[str, Any]]) -> alt.Chart:
 def figure(title: str, reading: str, drawn: Any) -> Figure:
     # Vega-Lite pastes titles into code for its own descriptions, which a backslash would break.
     configured = drawn.configure(aria=False).configure_view(stroke=None).configure_text(color="currentColor")
-    return Figure(title, reading, configured.to_dict(validate=False))
+    sized = {"autosize": {"type": "fit-x", "contains": "padding"}}  # so a height is that of the plot alone
+    return Figure(title, reading, configured.to_dict(validate=False) | sized)
 
 
 def metric_title(metric: str) -> str:

@@ -49,7 +49,7 @@ def contenders(board: Scoreboard) -> Listing:
     return Listing(
         "Every contender on the same test rows",
         f"Means over {len(board.records)} repetitions, simplest model first. The gain is in "
-        f"{METRICS[board.plan.metric]} over the seed tree, with its corrected 95% interval.",
+        f"{METRICS[board.plan.metric]} over the seed tree, with its corrected 90% interval.",
         pd.DataFrame(rows),
     )
 

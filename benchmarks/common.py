@@ -1,0 +1,79 @@
+"""The public tables, and what the benchmarks share."""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_breast_cancer
+
+from ndt_core.study.problem import make_problem
+from ndt_core.study.settings import Settings
+from ndt_core.tables.encoding import fit_encoder
+from ndt_core.tables.reader import load_table, table_from_frame
+from ndt_core.tables.table import ReadOptions, Table
+
+
+class Public(NamedTuple):
+    file: str | None  # under the data folder; none for scikit-learn's own
+    target: str
+    positive: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+
+    def table(self, folder: Path) -> Table:
+        if self.file is None:
+            return table_from_frame(load_breast_cancer(as_frame=True).frame)
+        return load_table(folder / self.file, ReadOptions(keep=self.keep))
+
+    def settings(self, **more: Any) -> Settings:
+        return Settings(self.target, positive=self.positive, **more)
+
+    def matrix(self, folder: Path) -> tuple[np.ndarray, np.ndarray]:
+        """One-hot and filled, the same for every learner. The labels play no part in it."""
+        problem = make_problem(self.table(folder), self.settings())
+        return fit_encoder(problem.cells, np.arange(len(problem.labels))).transform(problem.cells), problem.labels
+
+
+TWELVE = {
+    "spam": Public("paper/spam.csv", "spam"),
+    "mushroom": Public("paper/mushroom.csv", "edibility", keep=("?",)),
+    "votes": Public("paper/votes.csv", "party"),
+    "wine": Public("paper/wine.csv", "cultivar", ("class_1",)),
+    "xab": Public("paper/xab.csv", "vehicle", ("bus",)),
+    "student-math": Public("paper/student_math.csv", "passed"),
+    "lesions": Public("paper/lesions.csv", "kind", ("hyperplastic",)),
+    "churn": Public("real/telco_churn.csv", "Churn"),
+    "bank": Public("real/bank.csv", "y"),
+    "attrition": Public("real/hr_attrition.csv", "Attrition"),
+    "Parkinson's": Public("real/parkinsons.data", "status"),
+    "breast cancer": Public(None, "target"),
+}
+TABLES = TWELVE | {
+    "kidney": Public("real/kidney_disease.csv", "classification"),
+    "penguins": Public("real/penguins_raw.csv", "Species"),
+    "coffee spectra": Public("real/coffee_nir.csv", "Coffee Type"),
+}
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    found = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    found.add_argument("data", type=Path, help="the folder that holds paper/ and real/; see docs/benchmarks.md")
+    return found
+
+
+def seconds(work: Callable[[], object], times: int = 1) -> float:
+    """The median of several goes."""
+    spans = []
+    for _ in range(times):
+        start = time.perf_counter()
+        work()
+        spans.append(time.perf_counter() - start)
+    return float(np.median(spans))
+
+
+def print_table(frame: pd.DataFrame) -> None:
+    rows = [["", *frame.columns], ["---"] * (frame.shape[1] + 1), *frame.reset_index().astype(str).to_numpy()]
+    print("\n".join(f"| {' | '.join(row)} |" for row in rows), end="\n\n", flush=True)

@@ -1,0 +1,121 @@
+"""The sparse ADTree's peers. Each takes a training and a test part, and gives accuracy, size and seconds."""
+
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from ndt_core.models.sparse_lda import sparse_direction
+
+Part = tuple[np.ndarray, np.ndarray]
+WEKA_JAR = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
+
+
+class Measured(NamedTuple):
+    accuracy: float
+    size: float  # terms in all conditions together
+    seconds: float
+
+
+def in_python(make: Callable[[], Any], size: Callable[[Any], float]) -> Callable[[Part, Part], Measured]:
+    def measure(train: Part, test: Part) -> Measured:
+        model, start = make(), time.perf_counter()
+        model.fit(*train)
+        spent = time.perf_counter() - start
+        return Measured(float(np.mean(model.predict(test[0]) == test[1])), size(model), spent)
+
+    return measure
+
+
+def tuned(model: Any, deepest: int) -> GridSearchCV:
+    return GridSearchCV(model, {"max_depth": range(1, deepest + 1)}, cv=4)
+
+
+def _write_arff(path: Path, part: Part, classes: int) -> None:
+    head = ["@relation table", *(f"@attribute x{i} numeric" for i in range(part[0].shape[1]))]
+    head += [f"@attribute y {{{','.join(map(str, range(classes)))}}}", "@data"]
+    np.savetxt(path, np.column_stack(part), "%.12g", ",", header="\n".join(head), comments="")
+
+
+def _weka(train: Part, test: Part, classifier: list[str], options: list[str]) -> Measured:
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, name) for name in ("train.arff", "test.arff")]
+        for file, part in zip(files, (train, test), strict=True):
+            _write_arff(file, part, train[1].max() + 1)
+        command = ["java", "-cp", WEKA_JAR, *classifier, "-t", str(files[0]), "-T", str(files[1]), *options]
+        said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    right = int(re.findall(r"Correctly Classified Instances\s+(\d+)", said)[-1])
+    spent = float(re.findall(r"Time taken to build model: ([\d.]+)", said)[0])
+    return Measured(right / len(test[1]), len(re.findall(r"x\d+ (?:>=|>) ", said)), spent)
+
+
+def weka_adtree(train: Part, test: Part) -> Measured:
+    adtree, options = "weka.classifiers.trees.ADTree", ["-B", "10", "-E", "-3"]
+    if train[1].max() == 1:
+        return _weka(train, test, [adtree], options)
+    return _weka(train, test, ["weka.classifiers.meta.MultiClassClassifier"], ["-W", adtree, "--", *options])
+
+
+def weka_j48(train: Part, test: Part) -> Measured:
+    return _weka(train, test, ["weka.classifiers.trees.J48"], [])
+
+
+class FisherTree(ClassifierMixin, BaseEstimator):
+    """Each node cuts along Fisher's direction in all the columns, for its largest class against the rest."""
+
+    def __init__(self, max_depth: int = 3) -> None:
+        self.max_depth = max_depth
+
+    def fit(self, matrix: np.ndarray, labels: np.ndarray) -> Self:
+        self.classes_, self.label_, self.size_ = np.unique(labels), np.bincount(labels).argmax(), 0
+        largest = labels == self.label_
+        if self.max_depth and min(largest.sum(), (~largest).sum()) >= 2:
+            self.scaler_ = StandardScaler().fit(matrix)
+            scaled = self.scaler_.transform(matrix)
+            within = scaled - np.array([scaled[~largest].mean(axis=0), scaled[largest].mean(axis=0)])[largest * 1]
+            scatter = within.T @ within / len(labels) + 0.01 * np.eye(matrix.shape[1])
+            self.direction_ = np.linalg.solve(scatter, scaled[largest].mean(axis=0) - scaled[~largest].mean(axis=0))
+            self.cut_ = DecisionTreeClassifier(max_depth=1).fit((scaled @ self.direction_)[:, None], labels).tree_
+            if self.cut_.node_count > 1:
+                above = self._above(matrix)
+                self.sides_ = [FisherTree(self.max_depth - 1).fit(matrix[s], labels[s]) for s in (~above, above)]
+                self.size_ = matrix.shape[1] + sum(side.size_ for side in self.sides_)
+        return self
+
+    def _above(self, matrix: np.ndarray) -> np.ndarray:
+        return (self.scaler_.transform(matrix) @ self.direction_).astype(np.float32) > self.cut_.threshold[0]
+
+    def predict(self, matrix: np.ndarray) -> np.ndarray:
+        if not self.size_:
+            return np.full(len(matrix), self.label_)
+        return np.where(self._above(matrix), self.sides_[1].predict(matrix), self.sides_[0].predict(matrix))
+
+
+class SparseLDA:
+    """One sparse direction a class, of at most 20 terms picked by GCV, then plain LDA along them."""
+
+    def fit(self, matrix: np.ndarray, labels: np.ndarray) -> Self:
+        self.scaler_, rows = StandardScaler().fit(matrix), np.arange(len(labels))
+        scaled = np.ascontiguousarray(self.scaler_.transform(matrix))
+        favoured = [1] if labels.max() == 1 else range(labels.max() + 1)
+        self.directions_ = np.zeros((matrix.shape[1], len(favoured)))
+        for place, label in enumerate(favoured):
+            signs = np.where(labels == label, 1.0, -1.0)
+            terms, beta, _ = sparse_direction(scaled, rows, signs, np.ones(len(rows)), 20, 1e-4, True, True)
+            self.directions_[terms, place] = beta
+        self.lda_ = LinearDiscriminantAnalysis().fit(scaled @ self.directions_, labels)
+        return self
+
+    def predict(self, matrix: np.ndarray) -> np.ndarray:
+        return self.lda_.predict(self.scaler_.transform(matrix) @ self.directions_)

@@ -1,0 +1,45 @@
+import io
+import json
+import zipfile
+
+import pytest
+
+from ndt_core import InputError
+from ndt_core.runs.run_file import read_run_file, write_run_file
+from ndt_core.tables.reader import table_from_frame
+from ndt_core.tables.storage import table_bytes
+from tests import support
+
+
+def with_entry(data, name, change):
+    out = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as new:
+        for entry in old.namelist():
+            new.writestr(entry, change(old.read(entry)) if entry == name else old.read(entry))
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "words"),
+    [
+        ("about.json", lambda data: json.dumps(json.loads(data) | {"version": 2}), "Upgrade"),
+        ("about.json", lambda data: "[]", "damaged"),
+        ("result.json", lambda data: data[:-50], "damaged"),
+        ("result.json", lambda data: json.dumps(json.loads(data) | {"records": []}), "damaged"),
+        ("result.json", lambda data: data.replace(b'"parent":0', b'"parent":99'), "damaged"),
+        ("result.json", lambda data: b" " * 3_000_000, "unpacks"),
+        ("table.parquet", lambda data: data[:-9], "damaged"),
+        ("table.parquet", lambda data: table_bytes(table_from_frame(support.plane())), "damaged"),
+    ],
+)
+def test_a_bad_run_file_gets_a_plain_message(odd_result, monkeypatch, name, change, words):
+    monkeypatch.setenv("TREE_OR_NOT_MAX_FILE_MB", "2")
+    data = write_run_file("x", odd_result, table_from_frame(support.odd_names()))
+    assert read_run_file(data).name == "x"
+    with pytest.raises(InputError, match=words):
+        read_run_file(with_entry(data, name, change))
+
+
+def test_other_files_are_not_run_files():
+    with pytest.raises(InputError, match="not a run file"):
+        read_run_file(b"a,b\n1,2\n")

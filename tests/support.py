@@ -1,0 +1,68 @@
+"""Tables and helpers that several test files share."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+ROOT = Path(__file__).resolve().parent.parent
+COMMAND = str(Path(sys.executable).with_name("tree-or-not"))
+ODD_NAMES = ["a.b", "a[0]", "a:b", "![x](y)", "<b>", "größe", "</script>"]
+
+
+def plane(rows=240, seed=0):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(rows, 4)).round(4), columns=list("abcd"))
+    return frame.assign(y=np.where(frame.sum(axis=1) > 0, "up", "down"))
+
+
+def odd_names(rows=300):
+    """Every column matters, so every name reaches the trees and the charts."""
+    values = np.random.default_rng(0).normal(size=(rows, len(ODD_NAMES))).round(3)
+    frame = pd.DataFrame(values, columns=ODD_NAMES).assign(secret=[f"person-{i:04d}" for i in range(rows)])
+    return frame.assign(y=np.where(values.sum(axis=1) > 0, "=1+1", "<i>no</i>"))
+
+
+def messy(rows=600, classes=2, seed=0):
+    """Gaps, dates, rare levels, and quotes in names and values, all bearing on the label."""
+    random = np.random.default_rng(seed)
+    levels = ["O'Neil", 'say "hi"', "Größe", "back\\slash %s", "; DROP TABLE data;--"]
+    kind = random.choice([*levels, "rare 1", "rare 2"], rows, p=[0.196] * 5 + [0.01] * 2)
+    amount, count = random.normal(50, 20, rows).round(2), random.integers(0, 9, rows).astype(float)
+    when = np.datetime64("1968-11-01T00") + random.integers(0, 24 * 1400, rows).astype("timedelta64[h]")
+    member, moments = random.choice(["Yes", "No"], rows), pd.DatetimeIndex(when)
+    amount[random.random(rows) < 0.1] = np.nan
+    signal = (
+        np.nan_to_num(amount, nan=95) / 20 + count / 3 + np.isin(kind, levels[:2]) * 1.5 + (member == "Yes")
+        + (moments.month > 6) * 1.5 + (moments.day_of_week > 3) * 1.5 + (moments.hour > 12) + (moments.year > 1970) * 1.5
+    )  # fmt: skip
+    names = np.array(["it's", '"b"', "c;d", "é"])[:classes]
+    frame = pd.DataFrame(
+        {'the "amount"': amount, "o'count": count, "kind; select": kind, "when": when, "member": member}
+    )
+    frame.loc[random.random(rows) < 0.08, "kind; select"] = None
+    frame.loc[random.random(rows) < 0.05, "when"] = None
+    return frame.assign(y=names[pd.qcut(np.asarray(signal), classes, labels=False)])
+
+
+def run_command(*arguments, **environment):
+    return subprocess.run(
+        [COMMAND, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | environment,
+        check=False,
+    )
+
+
+def wait_until(condition, seconds=180):
+    """The deadline only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return found

@@ -1,0 +1,88 @@
+import hashlib
+import html
+import io
+import json
+import re
+import shlex
+
+import pandas as pd
+import pytest
+
+from ndt_core import analyze, load_model
+from tests import support
+from tests.support import run_command
+
+
+@pytest.fixture
+def file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    support.messy(300, classes=3).to_csv("my table.csv", index=False, sep="\t")
+    return tmp_path / "my table.csv"
+
+
+def test_inspect(file):
+    found = json.loads(run_command("inspect", file, "--target", "y", "--json").stdout)
+    assert (found["rows"], sum(found["classes"].values())) == (300, 300)
+    assert [column["kind"] for column in found["columns"]][:4] == ["numeric", "numeric", "categorical", "date"]
+    assert found["columns"][0]["missing"] == support.messy(300, classes=3).iloc[:, 0].isna().sum()
+    ascii_only = run_command("inspect", file, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    assert "300 rows, 6 columns" in ascii_only.stdout
+
+
+def test_run_export_predict_and_the_reports_own_command(file, tmp_path):
+    flags = ["--target", "y", "--repeats", "3", "--drop", "member", "--margin", "0.05", "--separator", "tab"]
+    outputs = [
+        "--report",
+        "r.html",
+        "--export",
+        "out",
+        "--scores",
+        "s.csv",
+        "--scores",
+        "s.xlsx",
+        "--run-file",
+        "r.zip",
+    ]
+    done = run_command("run", file, *flags, *outputs, "--kind", "o'count=numeric", "--json")
+    found = json.loads(done.stdout)
+    assert found == analyze(file, "y", repeats=3, drop=["member"], margin=0.05).summary()
+    assert all(re.fullmatch(r"\d of 3 repetitions done", line) for line in done.stderr.splitlines())
+    assert len(pd.read_csv("s.csv")) == 27
+    names = {path.name for path in (tmp_path / "out").iterdir()}
+    assert {
+        "tree.sql",
+        "tree.svg",
+        "adtree.json",
+        "sparse_adtree.sql",
+        "sparse_adtree_class_3.png",
+        "ndt.json",
+    } <= names
+
+    report = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert hashlib.sha256(file.read_bytes()).hexdigest() in report
+    again = shlex.split(html.unescape(re.search("<pre>(tree-or-not.*?)</pre>", report)[1]))
+    assert json.loads(run_command(*again[1:], "--json", TREE_OR_NOT_HOME=str(tmp_path / "other")).stdout) == found
+    assert run_command(*again[1:]).stdout.startswith(found["verdict"]["headline"])
+
+    scored = pd.read_csv(io.StringIO(run_command("predict", "out/sparse_adtree.json", file).stdout))
+    expected = load_model("out/sparse_adtree.json").predict(support.messy(300, classes=3))
+    assert scored["prediction"].tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "empty"),
+        (bytes(range(256)) * 9, "binary|not text|table"),
+        (b"x,y\n" + b"".join(b"%d.5,a\n" % n for n in range(30)), "one class|only"),
+        (b"x,y\n" + b"".join(b"%d.5,%d.25\n" % (n, n * n) for n in range(90)), "[Cc]ut"),
+        (b"x,y\n" + b"1,a\n2,b\n" * 20 + b"3,lonely\n", "lonely"),
+        (b"x,y\n" + b"1,a\n1,b\n" * 20, "No usable column"),
+    ],
+    ids=["empty", "binary", "one class", "continuous", "small class", "no column"],
+)
+def test_bad_input_exits_2_with_one_plain_message(tmp_path, content, words):
+    (tmp_path / "bad.csv").write_bytes(content)
+    done = run_command("run", tmp_path / "bad.csv", "--target", "y")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert re.search(words, done.stderr)

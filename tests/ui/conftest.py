@@ -1,0 +1,19 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=120_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if (path := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
+        (pytest.fail if os.environ.get("TEST_NEEDS_CHROMIUM") else pytest.skip)(
+            "Chromium is not installed, so the browser pass is skipped"
+        )
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield (opened := playwright.chromium.launch(executable_path=path, args=quiet))
+        opened.close()

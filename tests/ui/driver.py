@@ -1,0 +1,89 @@
+"""A real server, and the steps of a visitor."""
+
+import os
+import socket
+import subprocess
+import urllib.request
+from contextlib import suppress
+
+from playwright.sync_api import expect
+
+from tests import support
+
+
+class Server:
+    def __init__(self, home, command=(support.COMMAND,), **environment):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self.url, self.home, self.command = f"http://127.0.0.1:{self.port}", home, command
+        self.environment = (
+            os.environ | {"TREE_OR_NOT_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"} | environment
+        )
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen([*self.command, "--port", str(self.port)], cwd=self.home, env=self.environment)
+        support.wait_until(self.answers)
+
+    def answers(self):
+        assert self.process.poll() is None, "the server stopped"
+        with suppress(OSError), urllib.request.urlopen(f"{self.url}/_stcore/health"):
+            return True
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+
+
+def new_page(browser, **options):
+    """A fresh browser, which notes each script error and each request that a user's text could cause."""
+    page = browser.new_context(viewport={"width": 1360, "height": 1000}, **options).new_page()
+    page.set_default_timeout(120_000)
+    page.faults = []
+    page.on("pageerror", lambda error: page.faults.append(str(error)))
+
+    def check(request):
+        if request.url.endswith("/y") or not request.url.startswith(("http://127.0.0.1", "file:", "data:", "blob:")):
+            page.faults.append(request.url)
+
+    page.on("request", check)
+    return page
+
+
+def settle(page):
+    page.wait_for_timeout(300)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    assert not page.get_by_test_id("stException").count()
+    assert not page.get_by_text("Something went wrong").count()
+
+
+def go(page, title, sign):
+    page.get_by_test_id("stTopNavLink").filter(has_text=title).click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text(sign)
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).last.click()
+
+
+def upload(page, file):
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def verdict(page):
+    return page.locator(".st-key-verdict")
+
+
+def save(page, name, path):
+    with page.expect_download() as started:
+        press(page, name)
+    started.value.save_as(path)
+    return path

@@ -1,0 +1,48 @@
+"""The wheel holds the whole dashboard."""
+
+import subprocess
+import sys
+import zipfile
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import expect
+
+from ndt_core.ui.samples import SAMPLES
+from tests import support
+from tests.ui.driver import Server, choose, go, new_page
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=support.ROOT, check=True
+    )
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(folder / "site")
+    return folder / "site"
+
+
+def test_nothing_but_the_package_lands_in_site_packages(site):
+    assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} == {"ndt_core"}
+    for name in (".streamlit/config.toml", *(f"sample_data/{sample.file}" for sample in SAMPLES.values())):
+        assert (site / "ndt_core/_app" / name).is_file()
+
+
+def test_it_serves_every_page_outside_the_checkout(site, browser, tmp_path):
+    start = f"import ndt_core.cli as cli; assert cli.__file__.startswith({str(site)!r}); cli.main()"
+    with closing(Server(tmp_path, (sys.executable, "-c", start), PYTHONPATH=str(site))) as server:
+        page = new_page(browser)
+        page.goto(server.url)
+        choose(page, "Or try a sample", "Penguins")
+        expect(page.get_by_text("344 rows and 8 columns")).to_be_visible()
+        for title, sign in (
+            ("Results",) * 2,
+            ("Trees",) * 2,
+            ("Predict",) * 2,
+            ("Runs", "Your runs"),
+            ("Method", "How"),
+        ):
+            go(page, title, sign)
+        assert page.faults == []

@@ -1,0 +1,57 @@
+import csv
+import io
+from dataclasses import replace
+
+import altair as alt
+import openpyxl
+import pandas as pd
+import pytest
+
+from ndt_core.study.source import Source
+from ndt_core.views import comparison, model_charts
+from ndt_core.views.curves import curves
+from ndt_core.views.report import report_html
+from ndt_core.views.result_sheets import workbook
+from ndt_core.views.spreadsheets import safe_csv
+
+
+def test_formulas_stay_text_in_csv_and_numbers_stay_numbers():
+    texts = ["=1+1", "+SUM(A1)", "-2+3", "@x", " =x", "\t=x", "-5", "+1.5e-3", "-1.234,5", "a=b", "a\r=b"]
+    data = safe_csv(pd.DataFrame({"=head": texts, "n": -1.5}))
+    rows = list(csv.reader(io.StringIO(data.decode(), newline="")))
+    assert [row[0] for row in rows] == ["'=head", *("'" + text for text in texts[:6]), *texts[6:]]
+    assert {row[1] for row in rows[1:]} == {"-1.5"}
+
+
+def test_the_workbook_holds_every_score_and_no_formula(odd_result):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(replace(odd_result, source=Source("=cmd|calc.csv")))))
+    assert (book["Summary"]["B2"].value, book["Summary"]["B2"].data_type) == ("=cmd|calc.csv", "s")
+    head, *rows = book["Scores"].values
+    means = pd.DataFrame(rows, columns=head).groupby("contender")["accuracy"].mean().to_dict()
+    assert means == pytest.approx(odd_result.summary()["scores"])
+    assert book["Curves"].max_row == 1 + 4 * 16
+
+
+def test_the_report_has_its_parts_and_no_rows(odd_result):
+    html = report_html(odd_result, "<b>Mine</b>")
+    assert odd_result.summary()["verdict"]["headline"] in html
+    assert "&lt;b&gt;Mine" in html
+    assert "tree-or-not run table.csv --target y --depth 4 --repeats 4" in html
+    assert html.count('<div class="drawing"') == 2
+    assert "person-0" not in html
+
+
+def test_the_charts_are_valid_vega_lite(odd_result):
+    board = odd_result.board
+    for figure in (
+        curves(board, 0.02),
+        comparison.gains(board, 0.02),
+        comparison.score_by_size(board),
+        comparison.confusion(board, "ndt"),
+        model_charts.size_curves(board, 5),
+        model_charts.stability(board, "tree"),
+        model_charts.calibration(odd_result.showcase.models["ndt"]),
+    ):
+        alt.Root.validate(figure.spec)
+        assert figure.title
+        assert figure.reading
