@@ -1,14 +1,17 @@
 """The public tables, and what the benchmarks share."""
 
 import argparse
+import multiprocessing
+import resource
+import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import load_breast_cancer
 
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
@@ -25,6 +28,8 @@ class Public(NamedTuple):
 
     def table(self, folder: Path) -> Table:
         if self.file is None:
+            from sklearn.datasets import load_breast_cancer  # so that it is not in the reader's memory
+
             return table_from_frame(load_breast_cancer(as_frame=True).frame)
         return load_table(folder / self.file, ReadOptions(keep=self.keep))
 
@@ -72,6 +77,17 @@ def seconds(work: Callable[[], object], times: int = 1) -> float:
         work()
         spans.append(time.perf_counter() - start)
     return float(np.median(spans))
+
+
+def fresh_processes(count: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))
+
+
+def peak_megabytes() -> float:
+    """Of this process so far. On Linux, `ru_maxrss` would include the peak of its parent."""
+    if sys.platform == "linux":
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 def print_table(frame: pd.DataFrame) -> None:

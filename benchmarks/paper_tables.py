@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-from common import TABLES, Public, parser, print_table
 
+from benchmarks.common import TABLES, Public, parser, print_table
 from ndt_core.study.analysis import run_study
 
 # Depth; gamma*, tree, NDT, kappa and network; then p for NDT-tree, NDT-network and network-tree.

@@ -2,14 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from common import TABLES, TWELVE, parser, print_table
 from imodels import FIGSClassifier
-from peer_models import FisherTree, SparseLDA, in_python, tuned, weka_adtree, weka_j48
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common import TABLES, TWELVE, parser, print_table
+from benchmarks.peer_models import FisherTree, SparseLDA, in_python, tuned, weka_adtree, weka_j48
 from ndt_core import ADTreeClassifier, SparseADTreeClassifier
 from ndt_core.study.analysis import warm_up
 

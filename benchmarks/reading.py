@@ -1,25 +1,20 @@
 """Times reading and profiling a clean CSV against `pandas.read_csv`, and measures the memory it takes.
 
-    python benchmarks/reading.py [--megabytes 100] [--shape mixed] [--repeats 3]
-
 Exits 1 unless each file takes at most 3 times pandas' time and under 8 times its size in memory.
 Every measurement is a fresh process, and the memory is that process's peak, interpreter included.
 """
 
 import argparse
-import multiprocessing
-import resource
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.common import fresh_processes, peak_megabytes, seconds
 from ndt_core.tables.profile import describe, distribution
 from ndt_core.tables.reader import load_table
 
@@ -71,14 +66,11 @@ def read_and_profile(path: Path) -> None:
 
 def measure(read: Callable[[Path], object], path: Path) -> tuple[float, float]:
     """Seconds, and peak bytes of memory."""
-    start = time.perf_counter()
-    read(path)
-    seconds = time.perf_counter() - start
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return seconds(lambda: read(path)), peak_megabytes() * 1e6
 
 
 def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with fresh_processes(1) as pool:
         return pool.submit(function, *arguments).result()
 
 
@@ -87,13 +79,13 @@ def compare(path: Path, repeats: int) -> bool:
     for _ in range(repeats):
         plain.append(in_fresh_process(measure, pd.read_csv, path))
         ours.append(in_fresh_process(measure, read_and_profile, path))
-    seconds, baseline = min(ours)[0], min(plain)[0]
+    spent, baseline = min(ours)[0], min(plain)[0]
     size, peak = path.stat().st_size, max(memory for _, memory in ours)
     print(
-        f"{path.stem:8} {size / MEGABYTE:4.0f} MB: {seconds:.2f} s against pandas' {baseline:.2f} s "
-        f"({seconds / baseline:.1f}x), peak {peak / MEGABYTE:.0f} MB ({peak / size:.1f}x the file)"
+        f"{path.stem:8} {size / MEGABYTE:4.0f} MB: {spent:.2f} s against pandas' {baseline:.2f} s "
+        f"({spent / baseline:.1f}x), peak {peak / MEGABYTE:.0f} MB ({peak / size:.1f}x the file)"
     )
-    return seconds <= MAX_TIME_RATIO * baseline and peak < MAX_MEMORY_RATIO * size
+    return spent <= MAX_TIME_RATIO * baseline and peak < MAX_MEMORY_RATIO * size
 
 
 def main() -> int:

@@ -1,7 +1,4 @@
-"""How often the verdict is right, on generated tables whose truth is known.
-
-python benchmarks/verdict_rates.py [--seed N] [--null-tables 100] [--power-tables 40]
-"""
+"""How often the verdict is right, on generated tables whose truth is known."""
 
 import argparse
 from collections import Counter
@@ -10,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from known_truth import RIGHT_OUTCOME, Truth
 
+from benchmarks.known_truth import RIGHT_OUTCOME, Truth
 from ndt_core import analyze
 from ndt_core.models.neural_tree import NeuralTree
 from ndt_core.study.fold import Fold

@@ -31,15 +31,14 @@ def messy(rows=600, classes=2, seed=0):
     """Gaps, dates, rare levels, and quotes in names and values, all bearing on the label."""
     random = np.random.default_rng(seed)
     levels = ["O'Neil", 'say "hi"', "Größe", "back\\slash %s", "; DROP TABLE data;--"]
-    kind = random.choice([*levels, "rare 1", "rare 2"], rows, p=[0.196] * 5 + [0.01] * 2)
+    kind = random.choice([*levels, *(f"rare {n}" for n in range(25))], rows, p=[0.18] * 5 + [0.004] * 25)
     amount, count = random.normal(50, 20, rows).round(2), random.integers(0, 9, rows).astype(float)
     when = np.datetime64("1968-11-01T00") + random.integers(0, 24 * 1400, rows).astype("timedelta64[h]")
     member, moments = random.choice(["Yes", "No"], rows), pd.DatetimeIndex(when)
     amount[random.random(rows) < 0.1] = np.nan
-    signal = (
-        np.nan_to_num(amount, nan=95) / 20 + count / 3 + np.isin(kind, levels[:2]) * 1.5 + (member == "Yes")
-        + (moments.month > 6) * 1.5 + (moments.day_of_week > 3) * 1.5 + (moments.hour > 12) + (moments.year > 1970) * 1.5
-    )  # fmt: skip
+    signal = np.nan_to_num(amount, nan=95) / 20 + count / 3 + np.isin(kind, levels[:2]) * 1.5 + (member == "Yes")
+    signal += 1.5 * np.sum([moments.month > 6, moments.day_of_week > 3, moments.year > 1970], axis=0)
+    signal += (moments.hour > 12) - 2 * ~np.isin(kind, levels)
     names = np.array(["it's", '"b"', "c;d", "é"])[:classes]
     frame = pd.DataFrame(
         {'the "amount"': amount, "o'count": count, "kind; select": kind, "when": when, "member": member}

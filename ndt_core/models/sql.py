@@ -7,6 +7,7 @@ from ndt_core.models.seed_tree import SeedTree
 from ndt_core.tables.encoding import FLAG_ROLES, Encoder, Feature, Input
 
 _GAP_TEXTS = ("", "?", "na", "n/a", "nan", "null")
+_DATE_ROLES = ("date", "month", "weekday", "hour")
 
 
 def _text(value: str) -> str:
@@ -83,14 +84,28 @@ def _value(feature: Feature, source: Input) -> str:
     return f"CASE WHEN {_is_gap(source)} THEN {_number(feature.fill)} ELSE {_double(known)} END"
 
 
+def _term(place: int, encoder: Encoder) -> str:
+    feature = encoder.features[place]
+    return f"date_part_{place + 1}" if feature.role in _DATE_ROLES else _value(feature, encoder.by_name[feature.column])
+
+
+def _table(encoder: Encoder) -> str:
+    """Each part of a date is long to spell, so it is worked out once, as a further column."""
+    parts = "".join(
+        f",\n    {_value(feature, encoder.by_name[feature.column])} AS {_term(place, encoder)}"
+        for place, feature in enumerate(encoder.features)
+        if feature.role in _DATE_ROLES
+    )
+    return f"(\n  SELECT data.*{parts}\n  FROM data\n) AS data" if parts else "data"
+
+
 def _test(condition: Condition, encoder: Encoder) -> str:
-    features = [encoder.features[place] for place in condition.features]
-    sources = [encoder.by_name[feature.column] for feature in features]
-    if len(features) == 1 and features[0].role in FLAG_ROLES:
-        return _flag(features[0], sources[0])
+    first = encoder.features[condition.features[0]]
+    if len(condition.features) == 1 and first.role in FLAG_ROLES:
+        return _flag(first, encoder.by_name[first.column])
     terms = (
-        _value(feature, source) if factor == 1 else f"{_number(factor)} * {_value(feature, source)}"
-        for factor, feature, source in zip(condition.coefficients, features, sources, strict=True)
+        _term(place, encoder) if factor == 1 else f"{_number(factor)} * {_term(place, encoder)}"
+        for factor, place in zip(condition.coefficients, condition.features, strict=True)
     )
     return f"{' + '.join(terms)} > {_number(condition.threshold)}"
 
@@ -115,15 +130,15 @@ def _sum(tree: ADTree, encoder: Encoder) -> str:
 
 
 def model_sql(model: Model) -> str:
-    """Every column of the table `data`, and `prediction`."""
-    body, labels = model.body, [_text(label) for label in model.classes]
+    """Every column of the table `data`, any working columns, and last `prediction`."""
+    body, labels, table = model.body, [_text(label) for label in model.classes], _table(model.encoder)
     if isinstance(body, SeedTree):
-        return f"SELECT data.*,\n  {_branch(model, body, 0, '    ')} AS prediction\nFROM data;\n"
+        return f"SELECT data.*,\n  {_branch(model, body, 0, '    ')} AS prediction\nFROM {table};\n"
     assert isinstance(body, ADTrees)
     sums = [_sum(tree, model.encoder) for tree in body.trees]
     if len(sums) == 1:
         choice = f"CASE WHEN {sums[0]}\n    > 0 THEN {labels[1]} ELSE {labels[0]} END"
-        return f"SELECT data.*,\n  {choice} AS prediction\nFROM data;\n"
+        return f"SELECT data.*,\n  {choice} AS prediction\nFROM {table};\n"
     names = [f"adtree_sum_{number}" for number in range(1, len(sums) + 1)]
     cases = "".join(
         f"\n    WHEN {' AND '.join(f'{name} >= {later}' for later in names[place + 1 :])} THEN {labels[place]}"
@@ -132,5 +147,5 @@ def model_sql(model: Model) -> str:
     columns = ",\n    ".join(f"{total} AS {name}" for total, name in zip(sums, names, strict=True))
     return (
         f"SELECT summed.*,\n  CASE{cases}\n    ELSE {labels[-1]} END AS prediction\n"
-        f"FROM (\n  SELECT data.*,\n    {columns}\n  FROM data\n) AS summed;\n"
+        f"FROM (\n  SELECT data.*,\n    {columns}\n  FROM {table}\n) AS summed;\n"
     )

@@ -1,6 +1,7 @@
 """Navigation, and what every page shares."""
 
 from contextvars import ContextVar
+from typing import Any
 
 import streamlit as st
 
@@ -19,10 +20,20 @@ _ICONS = {
 }
 
 
+def _pages() -> list[Any]:
+    """Streamlit serves the first page at `/` alone, so a hidden one leads there from `/data`."""
+    pages = [
+        st.Page(
+            page_file(name), title=name.title(), icon=f":material/{icon}:", url_path="start" if name == "data" else name
+        )
+        for name, icon in _ICONS.items()
+    ]
+    return [*pages, st.Page(lambda: st.switch_page(pages[0]), title="Data", url_path="data", visibility="hidden")]
+
+
 def run() -> None:
     st.set_page_config("Tree or Not", page_icon="🌳", layout="wide")
-    pages = [st.Page(page_file(name), title=name.title(), icon=f":material/{icon}:") for name, icon in _ICONS.items()]
-    page = st.navigation(pages, position="top")
+    page = st.navigation(_pages(), position="top")
     st.html(f"<style>{asset('app.css')}</style>")
     identity.recognise()
     links.keep_in_address()

@@ -9,6 +9,8 @@ from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.views.figure import Figure, chart, figure, metric_title
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
 
+_ROOM_FOR_LABELS = {"top": 36, "left": 2, "right": 6, "bottom": 2}
+
 
 def _rows(board: Scoreboard) -> list[dict[str, Any]]:
     columns = {"gamma": list(board.plan.gammas)}
@@ -63,21 +65,22 @@ def curves(board: Scoreboard, margin: float) -> Figure:
         return mark.encode(x="gamma:Q", y=alt.value(0), text="text:N")
 
     tree = chart([{"score": board.mean("tree"), "text": f"Seed tree {board.mean('tree'):.3f}"}]).encode(y="score:Q")
+    level = tree.mark_text(color=MUTED, align="right", dx=-20, dy=12, fontSize=12)
     score = panel(
         "score", metric, None, 250,
         tree.mark_rule(color=MUTED, strokeDash=[6, 4], strokeWidth=1.5),
-        tree.mark_text(color=MUTED, align="right", dy=12, fontSize=12).encode(x=alt.value("width"), text="text:N"),
+        level.encode(x=alt.value("width"), text="text:N"),
         chart([{"gamma": sharpest}]).mark_rule(color=CONTRAST, strokeDash=[5, 3], clip=True).encode(x="gamma:Q"),
         label(board.gamma_star, f"gamma* = {board.gamma_star:g}", ACCENT, 8),
         label(sharpest, f"sharpest as good = {sharpest:g}", CONTRAST, 23),
     )  # fmt: skip
-    agreement = panel("agreement", "Agreement (kappa)", "← smoother      Gamma      sharper →", 160)
+    agreement = panel("agreement", "Agreement (kappa)", "Gamma: smoother to the left, sharper to the right", 160)
     drawn = figure(
         "Score and agreement as the tree's boundaries are relaxed",
         "Read from the right, where the NDT is still the tree. A score that climbs above the grey line is what "
         "smoothness buys; falling agreement shows that the NDT decides differently. Bands are one standard deviation, "
         "and orange marks the sharpest gamma within the margin of the best. Shift and scroll to zoom.",
-        alt.vconcat(score, agreement, spacing=12).resolve_scale(x="shared"),
+        alt.vconcat(score, agreement, spacing=16, padding=_ROOM_FOR_LABELS).resolve_scale(x="shared"),
     )
     # Altair's `add_params` would attach both selections to both layers, which Vega refuses.
     for each in drawn.spec["vconcat"]:

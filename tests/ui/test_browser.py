@@ -46,6 +46,10 @@ def owner(launched):
     assert page.faults == []
 
 
+def open_downloads(page):
+    page.get_by_test_id("stPopoverButton").filter(has_text="Download").click()
+
+
 def test_results_give_the_verdict_curves_tables_and_boundaries(owner, file):
     expected = analyze(file, "y")
     expect(verdict(owner)).to_contain_text(expected.summary()["verdict"]["text"])
@@ -102,7 +106,7 @@ def test_follow_a_row_and_score_a_file(owner, file, tmp_path):
 
 
 def test_the_report_draws_its_charts_offline(owner, browser, tmp_path):
-    press(owner, "Download")
+    open_downloads(owner)
     report = save(owner, "Report (HTML)", tmp_path / "report.html")
     page, requests = new_page(browser, offline=True), []
     page.on("request", lambda request: requests.append(request.url))
@@ -147,7 +151,7 @@ def test_a_link_opens_cold_and_read_only_after_a_restart(owner, browser, server)
 
 
 def test_import_compare_rename_revoke_and_delete(owner, browser, server, tmp_path):
-    press(owner, "Download")
+    open_downloads(owner)
     run_file = save(owner, "Run file, without the rows", tmp_path / "run.zip")
     page = new_page(browser)
     for _ in range(2):
