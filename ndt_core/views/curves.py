@@ -9,8 +9,6 @@ from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.views.figure import Figure, chart, figure, metric_title
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
 
-_ROOM_FOR_LABELS = {"top": 36, "left": 2, "right": 6, "bottom": 2}
-
 
 def _rows(board: Scoreboard) -> list[dict[str, Any]]:
     columns = {"gamma": list(board.plan.gammas)}
@@ -61,7 +59,8 @@ def curves(board: Scoreboard, margin: float) -> Figure:
 
     def label(gamma: float, text: str, colour: str, lift: int) -> Any:
         side: dict[str, Any] = {"align": "right", "dx": 2} if gamma > 100 else {"align": "left", "dx": -2}
-        mark = chart([{"gamma": gamma, "text": text}]).mark_text(color=colour, dy=-lift, fontSize=12, **side)
+        above = {"dy": -lift, "clip": False}  # a chart that zooms clips every mark unless told not to
+        mark = chart([{"gamma": gamma, "text": text}]).mark_text(color=colour, fontSize=12, **side | above)
         return mark.encode(x="gamma:Q", y=alt.value(0), text="text:N")
 
     tree = chart([{"score": board.mean("tree"), "text": f"Seed tree {board.mean('tree'):.3f}"}]).encode(y="score:Q")
@@ -80,7 +79,7 @@ def curves(board: Scoreboard, margin: float) -> Figure:
         "Read from the right, where the NDT is still the tree. A score that climbs above the grey line is what "
         "smoothness buys; falling agreement shows that the NDT decides differently. Bands are one standard deviation, "
         "and orange marks the sharpest gamma within the margin of the best. Shift and scroll to zoom.",
-        alt.vconcat(score, agreement, spacing=16, padding=_ROOM_FOR_LABELS).resolve_scale(x="shared"),
+        alt.vconcat(score, agreement, spacing=16).resolve_scale(x="shared"),
     )
     # Altair's `add_params` would attach both selections to both layers, which Vega refuses.
     for each in drawn.spec["vconcat"]:
