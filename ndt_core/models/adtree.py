@@ -51,19 +51,31 @@ class ADTree:
         *_, total = self.sums_by_round(matrix)
         return total
 
+    def after(self, rounds: int) -> "ADTree":
+        """The tree of the first rounds. A round that repeats a decision adds its values to it."""
+        merged: dict[tuple[int, Condition], tuple[int, float, float]] = {}
+        nodes = [0]  # each prediction node's number once merged
+        for decision in self.decisions[:rounds]:
+            key = (nodes[decision.parent], decision.condition)
+            k, no, yes = merged.get(key, (len(merged), 0.0, 0.0))
+            merged[key] = (k, no + decision.no, yes + decision.yes)
+            nodes += [2 * k + 1, 2 * k + 2]
+        return ADTree(self.root, tuple(Decision(*key, no, yes) for key, (_, no, yes) in merged.items()))
+
 
 def boost(candidates: Candidates, signs: Floats, weights: Floats, rounds: int, options: NodeOptions) -> ADTree:
     """Grow one tree for labels of +1 and -1, as Freund and Mason do."""
     weights, positive = weights.astype(np.float64), signs > 0
 
-    def predict_and_reweight(rows: Mask) -> float:
-        value = 0.5 * np.log((weights[rows & positive].sum() + 1) / (weights[rows & ~positive].sum() + 1))
+    def predict_and_reweight(rows: Mask, prior: float) -> float:
+        value = 0.5 * np.log((weights @ (rows & positive) + prior) / (weights @ (rows & ~positive) + prior))
         weights[rows] *= np.exp(-signs[rows] * value)
         return float(value)
 
     reach = np.ones((2 * rounds + 1, len(signs)), bool)
     search = Search(candidates, signs, len(reach), options)
-    root, decisions = predict_and_reweight(reach[0]), []
+    root, decisions = predict_and_reweight(reach[0], 1), []
+    asked: dict[tuple[int, bytes], Condition] = {}
     for k in range(rounds):
         found = search.best(reach[: 2 * k + 1], weights)
         if found is None:
@@ -71,7 +83,9 @@ def boost(candidates: Candidates, signs: Floats, weights: Floats, rounds: int, o
         parent, condition = found
         holds = condition.holds(candidates.matrix)
         no, yes = reach[2 * k + 1], reach[2 * k + 2] = reach[parent] & ~holds, reach[parent] & holds
-        decisions.append(Decision(parent, condition, predict_and_reweight(no), predict_and_reweight(yes)))
+        # A condition that parts these rows just as an earlier one did is that one again.
+        condition = asked.setdefault((parent, np.packbits(yes).tobytes()), condition)
+        decisions.append(Decision(parent, condition, *(predict_and_reweight(s, options.prior) for s in (no, yes))))
     return ADTree(root, tuple(decisions))
 
 
@@ -100,10 +114,6 @@ class ADTrees:
     def size(self) -> int:
         return sum(len(condition.features) for condition in self.conditions)
 
-    @property
-    def rounds(self) -> int:
-        return max(len(tree.decisions) for tree in self.trees)
-
     def sums(self, matrix: Floats) -> Floats:
         return np.column_stack([tree.sums(matrix) for tree in self.trees])
 
@@ -119,8 +129,8 @@ class ADTrees:
             sums[done:, :, index] = total
         return class_scores(sums[1:])
 
-    def first(self, rounds: int) -> "ADTrees":
-        return ADTrees(tuple(ADTree(tree.root, tree.decisions[:rounds]) for tree in self.trees))
+    def after(self, rounds: int) -> "ADTrees":
+        return ADTrees(tuple(tree.after(rounds) for tree in self.trees))
 
     def renumbered(self, places: Mapping[int, int]) -> "ADTrees":
         return ADTrees(
@@ -137,6 +147,7 @@ class ADTrees:
 def grow_adtrees(
     rows: Rows, classes: int, rounds: int, options: NodeOptions, candidates: Candidates | None = None
 ) -> ADTrees:
+    """With a decision for every round. `after` merges the repeats."""
     candidates = candidates or Candidates(rows.values)
     return ADTrees(
         tuple(

@@ -157,7 +157,7 @@ class _Alternating(_Classifier):
     def _grow(self, X: Any, y: Any, options: NodeOptions) -> Self:
         check_scalar(self.n_rounds, "n_rounds", Integral, min_val=1)
         rows = self._rows(X, y)
-        self._model = grow_adtrees(rows, len(self.classes_), self.n_rounds, options)
+        self._model = grow_adtrees(rows, len(self.classes_), self.n_rounds, options).after(self.n_rounds)
         self.n_terms_ = self._model.size
         return self
 
@@ -174,7 +174,7 @@ class ADTreeClassifier(_Alternating):
 
     Parameters
     ----------
-    n_rounds : decisions a tree. More than two classes get one tree each.
+    n_rounds : the most decisions in a tree. More than two classes get one tree each.
     class_weight : `None`, "balanced" or a weight for each class.
 
     Attributes
@@ -195,7 +195,7 @@ class SparseADTreeClassifier(_Alternating):
 
     Parameters
     ----------
-    n_rounds : decisions a tree. More than two classes get one tree each.
+    n_rounds : the most decisions in a tree. More than two classes get one tree each.
     max_terms : the most columns in one decision.
     ridge : added to the diagonal of the correlations. Spectra want it small.
     refit : refit the chosen columns without the L1 penalty.

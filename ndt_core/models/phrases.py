@@ -27,7 +27,8 @@ def feature_name(feature: Feature) -> str:
         return f"{feature.column} (days since 1970)"
     if feature.role in ("month", "weekday", "hour"):
         return f"{feature.role} of {feature.column}"
-    return feature.column
+    # A name such as a wavelength would pass for one of the sum's numbers.
+    return feature.column if any(map(str.isalpha, feature.column)) else f"“{feature.column}”"
 
 
 def term_texts(condition: Condition, encoder: Encoder) -> list[str]:

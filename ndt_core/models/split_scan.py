@@ -139,14 +139,14 @@ def best_node(
     weights: Floats,
     reach: Mask,
     found: tuple[Floats, Ints, Floats],
-    options: tuple[int, float, bool, bool, float],
+    options: tuple[int, float, bool, bool, float, float],
 ) -> int:
     """The prediction node whose best condition has the least Z, or -1 if none can be split.
 
     `found` holds each node's cost (NaN if out of date), terms (then -1) and coefficients, and is
     brought up to date for every node that could win.
     """
-    (costs, all_terms, all_beta), (max_terms, ridge, refit, one_column, term_cost) = found, options
+    (costs, all_terms, all_beta), (max_terms, ridge, refit, one_column, term_cost, nesting_cost) = found, options
     sums, buffer = np.empty((binned[0][-1], 2)), np.empty(len(signs) + 1, np.intp)
     best = np.inf
     for node in range(len(reach)):
@@ -165,7 +165,9 @@ def best_node(
             balance += weights[row] * signs[row]
             squares += weights[row] ** 2
         negative, positive = (total - balance) / 2, (total + balance) / 2
-        if 2 * (np.sqrt(negative + 1) + np.sqrt(positive + 1)) - total > best:
+        row_weight = squares / total if total > 0 else 0.0
+        offset = nesting_cost * row_weight * (node > 0) - total
+        if 2 * (np.sqrt(negative + 1) + np.sqrt(positive + 1)) + offset > best:
             continue  # not even a perfect split would win
 
         z = np.inf
@@ -177,13 +179,13 @@ def best_node(
             terms, beta, rest = sparse_direction(matrix, rows, signs, weights, max_terms, ridge, refit, count > 1)
             if len(terms) > one_column:
                 # A fitted term lowers Z by chance alone, in proportion to a row's weight and the noise.
-                charge = term_cost * (len(terms) - 1) * rest * squares / total
+                charge = term_cost * (len(terms) - 1) * rest * row_weight
                 slanted = _z_along(matrix, terms, beta, rows, signs, weights, negative, positive) + charge
                 if slanted < z - 1e-9:
                     z = slanted
                     for i in range(len(terms)):
                         all_terms[node, i], all_beta[node, i] = terms[i], beta[i]
-        costs[node] = z - total
+        costs[node] = z + offset
         best = min(best, costs[node])
     for node in range(len(reach)):
         if costs[node] <= best + 1e-9 and best < np.inf:

@@ -18,7 +18,18 @@ class NodeOptions:
     ridge: float = 1e-4
     refit: bool = True  # refit the chosen columns without the L1 penalty
     one_column: bool = True  # the best one-column condition competes, and wins ties
-    term_cost: float = 2.0  # what each further term adds to Z, in units of the noise
+    term_cost: float = 1.0  # what each further term adds to Z, in units of the noise
+
+    # Slanted cuts fit noise more easily, so a tree that may have them is held back in two more ways.
+    @property
+    def nesting_cost(self) -> float:
+        """What hanging below the root adds to Z, in units of a row's weight."""
+        return 8.0 if self.max_terms > 1 else 0.0
+
+    @property
+    def prior(self) -> float:
+        """The weight that each class starts with in a prediction value."""
+        return 4.0 if self.max_terms > 1 else 1.0
 
 
 class Candidates:
@@ -44,6 +55,7 @@ class Search:
             bool(options.refit),
             bool(options.one_column),
             float(options.term_cost),
+            options.nesting_cost,
         )
         self._found = (np.full(nodes, np.nan), np.zeros((nodes, terms), np.intp), np.zeros((nodes, terms)))
 

@@ -67,9 +67,9 @@ def tuned_tree(fold: Fold, plan: Plan) -> Fitted:
 
 def _alternating(fold: Fold, terms: int) -> Fitted:
     trees = grow_adtrees(fold.plain.train, fold.classes, MAX_ROUNDS, NodeOptions(terms), fold.candidates)
-    sizes = [trees.first(rounds).size for rounds in range(1, MAX_ROUNDS + 1)]
+    sizes = [trees.after(rounds).size for rounds in range(1, MAX_ROUNDS + 1)]
     ladder, rounds = _ladder(fold, sizes, lambda matrix: trees.scores_by_round(matrix, MAX_ROUNDS))
-    return readable(fold.plain, trees.first(rounds), f"{rounds} rounds", ladder)
+    return readable(fold.plain, trees.after(rounds), f"{rounds} rounds", ladder)
 
 
 def adtree(fold: Fold, plan: Plan) -> Fitted:

@@ -143,15 +143,19 @@ class _Judge:
         only = all(CONTENDERS[name].family == "reference" for name in self.winners)
         lead = self.board.gain(self.best, self.rules)
         if self.is_clear(lead):
-            doubt = "More one-column rules do not catch up, yet smoothing the tree is not clearly the remedy"
+            headline = "Plain rules fall short, but smoothing is not the clear remedy"
+            doubt = f"More one-column rules stay {points(lead.mean)} points behind the best"
+            if self.is_clear(self.board.gain("sparse_adtree", self.rules)):
+                doubt += f", and slanted cuts make up {self.lead('sparse_adtree')} of them"
         else:
+            headline = "The seed tree falls short, but the reason is unclear"
             doubt = f"It is unclear whether more one-column rules would catch up; {self.rows_text([lead])}"
         return self.verdict(
             "inconclusive",
-            f"{'Only a reference model clearly wins' if only else 'The seed tree falls short'}: {_name(leader)} scores "
+            f"{'Only a reference model clearly wins' if only else 'The gain is clear'}: {_name(leader)} scores "
             f"{self.gain_text(leader)}. {doubt}. For now use {_name(self.simplest)}, the simplest model within the "
             f"{self.bar} of the best.",
-            headline="The seed tree falls short, but the reason is unclear",
+            headline=headline,
         )
 
     def undecided(self) -> Verdict:

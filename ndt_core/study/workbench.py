@@ -97,10 +97,8 @@ class Workbench:
     @single_threaded()
     def adtree(self, rounds: int, terms: int) -> Shown:
         fold = self.fold
-        return self._shown(
-            fold.plain,
-            grow_adtrees(fold.plain.train, fold.classes, rounds, NodeOptions(terms), fold.candidates),
-        )
+        trees = grow_adtrees(fold.plain.train, fold.classes, rounds, NodeOptions(terms), fold.candidates)
+        return self._shown(fold.plain, trees.after(rounds))
 
     @single_threaded()
     def ndt(self, gammas: tuple[float, float], epochs: int) -> Shown:

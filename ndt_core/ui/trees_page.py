@@ -20,10 +20,11 @@ def _sliders(view: Opened, name: str) -> None:
     (rounds, terms), fixed = view.result.board.default_size(name), view.rows() is None
     scope = f"{view.run.job} {name}"
     rounds = st.slider(
-        "Rounds: decisions in the tree",
+        "Rounds: the most decisions in the tree",
         1,
         MAX_ROUNDS,
         rounds,
+        help="A round that would repeat a decision adds to its values instead.",
         key=f"rounds {scope}",
         persist_state="session",
         disabled=fixed,

@@ -59,6 +59,20 @@ def test_one_column_boosting_matches_brute_force(seed):
     np.testing.assert_allclose(grown.sums(matrix)[:, 0], brute_force_sums(matrix, 2.0 * labels - 1, weights, 7))
 
 
+@pytest.mark.parametrize("terms", [1, 3])
+@pytest.mark.parametrize("seed", range(6))
+def test_merging_repeated_decisions_changes_no_sum(seed, terms):
+    random = np.random.default_rng(seed)
+    matrix, fresh = random.integers(0, 3, (2, 200, 4)).astype(float)
+    labels = ((matrix[:, 0] > 0) & (matrix[:, 1] + matrix[:, 2] > 1)).astype(int)
+    (grown,) = grow_adtrees(Rows(matrix, labels, np.ones(200)), 2, 30, NodeOptions(terms)).trees
+    for rounds, sums in enumerate(grown.sums_by_round(fresh)):
+        np.testing.assert_allclose(grown.after(rounds).sums(fresh), sums, atol=1e-12)
+    merged = grown.after(30)
+    sides = {(d.parent, side.tobytes()) for d, side in zip(merged.decisions, merged.reach(matrix)[2::2], strict=True)}
+    assert len(sides) == len(merged.decisions) < 30
+
+
 def test_a_threshold_among_many_values_is_exact():
     values = np.random.default_rng(0).normal(size=(5000, 2))
     labels = values[:, 1] > 0.1234

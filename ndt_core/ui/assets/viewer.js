@@ -1,25 +1,32 @@
 const TALLEST = 1100;
+const LEGIBLE = 0.7; // the smallest scale at which a tree opens
 
 export default function ({ data, parentElement, setStateValue }) {
   const part = (selector) => parentElement.querySelector(selector);
   const [viewer, stage, sheet] = [".viewer", ".stage", ".sheet"].map(part);
-  const view = (viewer.view ??= { x: 0, y: 0, scale: 1, moved: false });
+  const view = (viewer.view ??= { x: 0, y: 0, scale: 1, moved: false, whole: false });
 
   sheet.innerHTML = data.svg;
   viewer.classList.toggle("selectable", data.selectable);
-  part(".hint").textContent =
-    (data.selectable ? "Click a decision for its details. " : "") + "Drag to pan; Ctrl and scroll to zoom; ⊖ folds a branch.";
   const [width, height] = ["width", "height"].map((side) => +sheet.firstElementChild.getAttribute(side));
 
-  const show = () => (sheet.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`);
+  function show() {
+    sheet.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;
+    const larger = width * view.scale > stage.clientWidth + 1 || height * view.scale > stage.clientHeight + 1;
+    part(".hint").textContent =
+      (data.selectable ? "Click a decision for its details. " : "") +
+      (larger ? "Drag to see the rest, or press Fit" : "Drag to pan") +
+      "; Ctrl and scroll to zoom; ⊖ folds a branch.";
+  }
 
   function fit() {
+    const least = view.whole ? 0 : LEGIBLE;
     const across = Math.min(stage.clientWidth / width, 1.1);
     if (!across) return;
-    stage.style.height = `${Math.min(Math.max(height * across, 160), TALLEST)}px`;
-    view.scale = Math.min(across, stage.clientHeight / height);
-    view.x = (stage.clientWidth - width * view.scale) / 2;
-    view.y = (stage.clientHeight - height * view.scale) / 2;
+    stage.style.height = `${Math.min(Math.max(height * Math.max(across, least), 160), TALLEST)}px`;
+    view.scale = Math.max(Math.min(across, stage.clientHeight / height), least);
+    view.x = Math.max(stage.clientWidth - width * view.scale, 0) / 2;
+    view.y = Math.max(stage.clientHeight - height * view.scale, 0) / 2;
     view.moved = false;
     show();
   }
@@ -41,7 +48,10 @@ export default function ({ data, parentElement, setStateValue }) {
   }
 
   for (const button of parentElement.querySelectorAll("[data-zoom]")) button.onclick = () => zoom(+button.dataset.zoom);
-  part(".fit").onclick = fit;
+  part(".fit").onclick = () => {
+    view.whole = true;
+    fit();
+  };
   part(".screen").onclick = () => (document.fullscreenElement ? document.exitFullscreen() : viewer.requestFullscreen());
   stage.onwheel = (event) => {
     if (!(event.ctrlKey || event.metaKey || event.shiftKey || document.fullscreenElement)) return;
