@@ -75,7 +75,8 @@ def batched_torch(problem: Problem, plan: Plan, index: int) -> tuple[float, int]
 def arithmetic_rates(problem: Problem, plan: Plan) -> tuple[float, float]:
     """GFLOP/s on one core: the kernel's products, with no credit for padding, tanh or Adam; and BLAS."""
     fold = Fold(problem, 0)
-    networks, rows = _untrained(fold, plan), fold.seeded.train
+    # The smoothest networks alone, as the kernel skips much of the work for sharp ones.
+    networks, rows = _untrained(fold, plan)[-3:] * 12, fold.seeded.train
     engine = LaneEngine(networks, rows, None, problem.protocol.recipe.schedule)
     weights = [inputs * units for inputs, units in pairwise(networks[0].sizes)]
     flops = 2 * (3 * sum(weights) - weights[0]) * len(rows) * len(networks)  # no errors are carried to the inputs

@@ -104,12 +104,19 @@ def _reference_scores(fold: Fold, estimator: Any, prepare: Callable[[Floats], Fl
 
 def logistic(fold: Fold, plan: Plan) -> Fitted:
     design, tried = fold.plain, []
-    rows = design.scaled(design.train)
+    scaled = design.scaling(design.train.values)
+    # The best coefficients lie in the span of the rows, which is smaller where the table is wide.
+    span = np.linalg.svd(scaled, full_matrices=False).Vh.T if scaled.shape[1] > len(scaled) else None
+
+    def prepare(matrix: Floats) -> Floats:
+        return design.scaling(matrix) if span is None else design.scaling(matrix) @ span
+
+    values = prepare(design.train.values)
     for strength in (0.03, 1, 100):
         estimator = LogisticRegression(C=strength, tol=3e-4, max_iter=5000)
-        estimator.fit(rows.values, rows.labels, sample_weight=rows.weights)
-        size = estimator.coef_.size + estimator.intercept_.size
-        tried.append(Fitted(design, _reference_scores(fold, estimator, design.scaling), size, f"C = {strength}"))
+        estimator.fit(values, design.train.labels, sample_weight=design.train.weights)
+        size = len(estimator.coef_) * (scaled.shape[1] + 1)
+        tried.append(Fitted(design, _reference_scores(fold, estimator, prepare), size, f"C = {strength}"))
     return max(tried, key=lambda each: float(fold.score(design.validation, each.scores(design.validation.values))))
 
 

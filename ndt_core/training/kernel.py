@@ -16,6 +16,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.training.lanes import (
     WIDTH,
+    all_zero,
     at,
     every,
     if_above,
@@ -135,6 +136,14 @@ def _times_slope(errors: Pointer, values: Pointer, count: int, steepness: float)
 
 
 @inner
+def _is_blank(values: Pointer, count: int) -> bool:
+    for i in range(0, count, WIDTH):  # noqa: SIM110 - numba compiles no generators
+        if not all_zero(load(values, i)):
+            return False
+    return True
+
+
+@inner
 def _softmax_errors(errors: Pointer, logits: Pointer, classes: int, labels: Pointer, shares: Pointer) -> None:
     """The cross-entropy's gradient in the logits, each row times its share of the batch."""
     for row in range(0, CHUNK, WIDTH):
@@ -160,7 +169,9 @@ def _flushed(value: Lanes, floor: float) -> Lanes:
 
 
 @inner
-def _adam(weights: Pointer, length: int, gradient: Pointer, count: int, rate: float, root: float) -> None:
+def _adam(
+    weights: Pointer, length: int, gradient: Pointer, count: int, rate: float, root: float, penalised: bool
+) -> None:
     """One step. `rate` and `root` hold the bias corrections. Saturated units leave moments that
     decay into denormals, which are slow, so those are flushed."""
     mean, square, penalty = at(weights, length), at(weights, 2 * length), at(weights, 3 * length)
@@ -171,9 +182,12 @@ def _adam(weights: Pointer, length: int, gradient: Pointer, count: int, rate: fl
         store(mean, i, first)
         store(square, i, second)
         stride = every(rate) / (square_root(second) + every(EPSILON * root))
-        moved, pull = load(weights, i) - first * stride, load(penalty, i) * stride
-        pull = if_above(pull, magnitude(moved), magnitude(moved), pull)
-        store(weights, i, if_above(moved, every(0.0), moved - pull, moved + pull))
+        moved = load(weights, i) - first * stride
+        if penalised:
+            pull = load(penalty, i) * stride
+            pull = if_above(pull, magnitude(moved), magnitude(moved), pull)
+            moved = if_above(moved, every(0.0), moved - pull, moved + pull)
+        store(weights, i, moved)
 
 
 @inner
@@ -208,8 +222,9 @@ def _forward(work: Pointer, room: int, below: Pointer, weights: Pointer, sizes: 
 
 @inner
 def _backward(
-    gradient_end: Pointer,
-    weights_end: Pointer,
+    all_gradient: Pointer,
+    all_weights: Pointer,
+    count: int,
     work: Pointer,
     room: int,
     by_row: Pointer,
@@ -220,11 +235,14 @@ def _backward(
     """Carry one chunk's errors down the layers, from the slot after the logits."""
     layers = _layer_count(sizes)
     errors, spare = at(work, (layers + 1) * room), at(work, (layers + 2) * room)
-    gradient, weights = gradient_end, weights_end
     for layer in range(layers - 1, -1, -1):
         width, units = _padded(sizes[layer] + 1), sizes[layer + 1]
-        gradient, weights = at(gradient, -units * width), at(weights, -units * width)
-        below = at(work, layer * room)
+        if _is_blank(errors, units * CHUNK):  # sharp units are mostly saturated, and then pass no error down
+            for i in range(0, 0 if add else count, WIDTH):
+                store(all_gradient, i, every(0.0))
+            return
+        count -= units * width
+        gradient, weights, below = at(all_gradient, count), at(all_weights, count), at(work, layer * room)
         if layer > 0:
             _transpose(work, below, width, CHUNK)
         _product(gradient, errors, CHUNK, 1, work if layer > 0 else by_row, units, CHUNK, width, add)
@@ -270,6 +288,7 @@ def train_epoch(
         sizes, steepness = all_sizes[network], all_steepness[network]
         weights, count = at(pointer(state), starts[network]), starts[network + 1] - starts[network]
         layers = _layer_count(sizes)
+        penalised = not _is_blank(at(weights, 3 * length), count)
         decay1, decay2 = BETA1**steps_before, BETA2**steps_before
         _prepare(scratch, room, sizes)
         for first in range(0, chunks, chunks_per_batch):
@@ -278,19 +297,10 @@ def train_epoch(
                 wanted, share = at(pointer(labels), chunk * CHUNK), at(pointer(shares), chunk * CHUNK)
                 _softmax_errors(at(logits, room), logits, sizes[layers], wanted, share)
                 rows = at(pointer(by_row), chunk * span)
-                _backward(
-                    at(gradient, count),
-                    at(weights, count),
-                    scratch,
-                    room,
-                    rows,
-                    sizes,
-                    steepness,
-                    chunk > first,
-                )
+                _backward(gradient, weights, count, scratch, room, rows, sizes, steepness, chunk > first)
             decay1, decay2 = decay1 * BETA1, decay2 * BETA2
             root = np.sqrt(1 - decay2)
-            _adam(weights, length, gradient, count, rate * root / (1 - decay1), root)
+            _adam(weights, length, gradient, count, rate * root / (1 - decay1), root, penalised)
 
 
 @entry

@@ -107,6 +107,12 @@ def if_above(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> 
     return builder.select(builder.fcmp_ordered(">", left, right), then, otherwise)
 
 
+@_primitive(types.boolean(_LANES))
+def all_zero(builder: Any, value: Any) -> Any:
+    lanes = builder.bitcast(builder.fcmp_unordered("!=", value, ir.Constant(_VECTOR, None)), ir.IntType(WIDTH))
+    return builder.icmp_unsigned("==", lanes, lanes.type(0))
+
+
 @_primitive(_LANES(_LANES))
 def square_root(builder: Any, value: Any) -> Any:
     return _call(builder, "sqrt", value)
