@@ -85,10 +85,9 @@ class Model:
         names = self._match(list(frame.columns))
         if not names or frame.empty:
             return self.scores({}, len(frame))
-        # The counter keeps a row whose cells are all gaps from passing as a blank line.
         wanted = pd.DataFrame({str(place): frame[match].array for place, match in enumerate(names.values())})
         places = {name: str(place) for place, name in enumerate(names)}
-        table = table_from_frame(wanted.assign(row=range(len(frame))), self._options(ReadOptions(), places))
+        table = table_from_frame(wanted, self._options(ReadOptions(), places))
         return self.scores(self._cells(table, places), len(frame))
 
     def score_file(self, source: Any, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:

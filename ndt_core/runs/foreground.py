@@ -9,6 +9,7 @@ from ndt_core.errors import InputError
 from ndt_core.runs.jobs import Job
 from ndt_core.runs.store import Store
 from ndt_core.runs.worker import work_on
+from ndt_core.study.helpers import Helpers
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
@@ -35,13 +36,13 @@ def run_here(
     report: Callable[[int, int], None],
 ) -> Result:
     store = Store()
-    with closing(store.database):
+    with closing(store.database), closing(Helpers()) as helpers:
         job, over = store.job(store.launch(table, settings, source, _OWNER, queue=False)), threading.Event()
         watcher = threading.Thread(target=_watch, args=(job, report, over), daemon=True)
         watcher.start()
         try:
             while (progress := job.progress()).state not in ("done", "failed"):
-                if not work_on(job, scheduler):
+                if not work_on(job, helpers, scheduler):
                     time.sleep(_POLL_SECONDS)  # another process holds what is left
         finally:
             over.set()

@@ -69,8 +69,12 @@ def _serve(scheduler: str | None) -> None:
     from ndt_core.runs.store import Store
     from ndt_core.runs.worker import work_on
     from ndt_core.study.analysis import warm_up
+    from ndt_core.study.helpers import Helpers
 
     warm_up()
+    helpers = Helpers()
+    if not scheduler:
+        helpers.start()
     store, trouble, next_purge = None, None, 0.0
     while True:
         woken.clear()
@@ -81,10 +85,8 @@ def _serve(scheduler: str | None) -> None:
                 next_purge = time.time() + 3600
             with store.database.reading() as connection:
                 waiting = waiting_jobs(connection)
-            worked, now = (
-                any(work_on(Job(store.database, job), scheduler, queued_only=True) for job in waiting),
-                "",
-            )
+            worked = any(work_on(Job(store.database, job), helpers, scheduler, queued_only=True) for job in waiting)
+            now = ""
         except StoreError as error:
             worked, now = False, str(error)
         if now != trouble:

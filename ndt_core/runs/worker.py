@@ -13,6 +13,7 @@ from ndt_core.runs import jobs
 from ndt_core.runs.cluster import Cluster
 from ndt_core.runs.jobs import Job, JobGoneError
 from ndt_core.runs.schema import PLAN, SHOWCASE
+from ndt_core.study.helpers import Helpers
 from ndt_core.study.plan import Plan, make_plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.repetition import Record, run_repetition
@@ -25,8 +26,8 @@ log = logging.getLogger(__name__)
 class _Shift:
     """One worker's stay on one job."""
 
-    def __init__(self, job: Job, queued_only: bool, scheduler: str | None) -> None:
-        self.job, self.name, self.scheduler = job, secrets.token_hex(16), scheduler
+    def __init__(self, job: Job, helpers: Helpers, queued_only: bool, scheduler: str | None) -> None:
+        self.job, self.helpers, self.name, self.scheduler = job, helpers, secrets.token_hex(16), scheduler
         self.claim = partial(job.claim, self.name, queued_only)
         self.stopping = threading.Event()
 
@@ -66,7 +67,9 @@ class _Shift:
         """Returns SHOWCASE if one of the threads went on to claim it."""
 
         def here(index: int) -> Record:
-            return run_repetition(problem, plan, index, self.job.set_preview if index == 0 else None)
+            if index == 0:
+                return run_repetition(problem, plan, index, self.job.set_preview)
+            return self.helpers.run(problem, plan, index)
 
         with ExitStack() as stack:
             threads = worker_count()
@@ -88,12 +91,12 @@ class _Shift:
         return step
 
 
-def work_on(job: Job, scheduler: str | None = None, queued_only: bool = False) -> bool:
+def work_on(job: Job, helpers: Helpers, scheduler: str | None = None, queued_only: bool = False) -> bool:
     """Do all of the job that is free now, and say whether there was any.
 
     A fault in the job fails that job alone. A fault in the store is raised, and fails nothing.
     """
-    shift = _Shift(job, queued_only, scheduler)
+    shift = _Shift(job, helpers, queued_only, scheduler)
     try:
         if (step := shift.claim()) is None:
             return False

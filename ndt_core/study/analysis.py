@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ndt_core.study.helpers import Helpers
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetition import run_repetition
 from ndt_core.study.result import Result
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
@@ -29,8 +30,8 @@ def run_study(table: Table, settings: Settings) -> Result:
     settings.check()
     problem = make_problem(table, settings)
     plan = make_plan(table, problem)
-    with ThreadPoolExecutor(worker_count()) as pool:
-        records = tuple(pool.map(partial(run_repetition, problem, plan), range(settings.repeats)))
+    with closing(Helpers()) as helpers, ThreadPoolExecutor(worker_count()) as pool:
+        records = tuple(pool.map(partial(helpers.run, problem, plan), range(settings.repeats)))
     return Result(plan, records, make_showcase(problem, Scoreboard(plan, records)), Source(notices=table.notices))
 
 

@@ -9,8 +9,8 @@ from ndt_core.errors import StoreError
 from ndt_core.runs import jobs, schema, worker
 from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.runs.store import Store
-from ndt_core.runs.worker import work_on
 from ndt_core.study.analysis import run_study
+from ndt_core.study.helpers import Helpers
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from ndt_core.tables.reader import table_from_frame
@@ -21,6 +21,11 @@ TABLE = table_from_frame(support.plane(120).assign(name=[f"someone-{row}" for ro
 
 def launch(store, owner="ann", **options):
     return store.launch(TABLE, Settings("y", depth=2, repeats=3, **options), Source(f"{owner}.csv"), owner)
+
+
+def work_on(job, **options):
+    with closing(Helpers()) as helpers:
+        return worker.work_on(job, helpers, **options)
 
 
 def finish(store, run):
