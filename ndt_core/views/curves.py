@@ -59,8 +59,8 @@ def curves(board: Scoreboard, margin: float) -> Figure:
 
     def label(gamma: float, text: str, colour: str, lift: int) -> Any:
         side: dict[str, Any] = {"align": "right", "dx": 2} if gamma > 100 else {"align": "left", "dx": -2}
-        above = {"dy": -lift, "clip": False}  # a chart that zooms clips every mark unless told not to
-        mark = chart([{"gamma": gamma, "text": text}]).mark_text(color=colour, fontSize=12, **side | above)
+        side |= {"dy": -lift, "clip": False}  # a chart that zooms clips every mark unless told not to
+        mark = chart([{"gamma": gamma, "text": text}]).mark_text(color=colour, fontSize=12, **side)
         return mark.encode(x="gamma:Q", y=alt.value(0), text="text:N")
 
     tree = chart([{"score": board.mean("tree"), "text": f"Seed tree {board.mean('tree'):.3f}"}]).encode(y="score:Q")

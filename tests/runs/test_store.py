@@ -9,8 +9,8 @@ from ndt_core.errors import StoreError
 from ndt_core.runs import jobs, schema, worker
 from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.runs.store import Store
+from ndt_core.study import helpers
 from ndt_core.study.analysis import run_study
-from ndt_core.study.helpers import Helpers
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from ndt_core.tables.reader import table_from_frame
@@ -24,8 +24,8 @@ def launch(store, owner="ann", **options):
 
 
 def work_on(job, **options):
-    with closing(Helpers()) as helpers:
-        return worker.work_on(job, helpers, **options)
+    with closing(helpers.Helpers()) as hired:
+        return worker.work_on(job, hired, **options)
 
 
 def finish(store, run):
@@ -129,13 +129,14 @@ def test_cancelling_keeps_what_is_done_and_spares_other_owners(store, monkeypatc
     monkeypatch.setenv("TREE_OR_NOT_WORKERS", "1")
     run, done, real = launch(store), [], worker.run_repetition
 
-    def cancel_during_the_first(problem, plan, index, preview):
+    def cancel_during_the_first(problem, plan, index, preview=None):
         done.append(index)
         if index == 0:
             store.cancel(run, "ann")
         return real(problem, plan, index, preview)
 
     monkeypatch.setattr(worker, "run_repetition", cancel_during_the_first)
+    monkeypatch.setattr(helpers, "run_repetition", cancel_during_the_first)
     work_on(store.job(run), queued_only=True)
     assert (done, len(store.job(run).board().records)) == ([0], 1)
     store.resume(run, "ann")

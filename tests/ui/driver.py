@@ -39,7 +39,7 @@ class Server:
 def new_page(browser, **options):
     """A fresh browser, which notes each script error and each request that a user's text could cause."""
     page = browser.new_context(viewport={"width": 1360, "height": 1000}, **options).new_page()
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(60_000)
     page.faults = []
     page.on("pageerror", lambda error: page.faults.append(str(error)))
 
