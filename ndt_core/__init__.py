@@ -5,11 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ndt_core.errors import InputError
-    from ndt_core.models.estimators import (
-        ADTreeClassifier,
-        NeuralDecisionTreeClassifier,
-        SparseADTreeClassifier,
-    )
+    from ndt_core.models.estimators import ADTreeClassifier, NeuralDecisionTreeClassifier, SparseADTreeClassifier
     from ndt_core.models.model_file import load_model
     from ndt_core.study.analysis import analyze
     from ndt_core.tables.reader import read_table

@@ -166,13 +166,7 @@ def run(
     from ndt_core.views import exports
     from ndt_core.views.terminal import result_text
 
-    lists = {
-        "drop": drop,
-        "positive": positive,
-        "cuts": cut,
-        "drop_classes": drop_class,
-        "merge_classes": merge_class,
-    }
+    lists = {"drop": drop, "positive": positive, "cuts": cut, "drop_classes": drop_class, "merge_classes": merge_class}
     plain = (
         "target",
         "protocol",

@@ -135,10 +135,7 @@ class ADTrees:
     def renumbered(self, places: Mapping[int, int]) -> "ADTrees":
         return ADTrees(
             tuple(
-                ADTree(
-                    tree.root,
-                    tuple(replace(d, condition=d.condition.renumbered(places)) for d in tree.decisions),
-                )
+                ADTree(tree.root, tuple(replace(d, condition=d.condition.renumbered(places)) for d in tree.decisions))
                 for tree in self.trees
             )
         )

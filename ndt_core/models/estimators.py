@@ -98,12 +98,7 @@ class NeuralDecisionTreeClassifier(_Classifier):
         check_scalar(self.max_depth, "max_depth", Integral, min_val=1)
         check_scalar(self.max_epochs, "max_epochs", Integral, min_val=0)
         check_scalar(
-            self.validation_fraction,
-            "validation_fraction",
-            Real,
-            min_val=0,
-            max_val=1,
-            include_boundaries="left",
+            self.validation_fraction, "validation_fraction", Real, min_val=0, max_val=1, include_boundaries="left"
         )
         if self.gamma is not None:
             check_scalar(self.gamma, "gamma", Real, min_val=0, include_boundaries="neither")

@@ -47,10 +47,7 @@ class SeedTree:
         paths: list[tuple[tuple[int, bool], ...]] = [()] * len(self.nodes)
         for index, node in enumerate(self.nodes):
             if node.condition:
-                paths[node.no], paths[node.yes] = (
-                    (*paths[index], (index, False)),
-                    (*paths[index], (index, True)),
-                )
+                paths[node.no], paths[node.yes] = ((*paths[index], (index, False)), (*paths[index], (index, True)))
         return paths
 
     @property

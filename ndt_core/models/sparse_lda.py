@@ -95,14 +95,7 @@ def _next_to_enter(residual: Floats, drift: Floats, free: Floats, level: float, 
 
 @compiled
 def sparse_direction(
-    matrix: Floats,
-    rows: Ints,
-    signs: Floats,
-    weights: Floats,
-    max_terms: int,
-    ridge: float,
-    refit: bool,
-    gcv: bool,
+    matrix: Floats, rows: Ints, signs: Floats, weights: Floats, max_terms: int, ridge: float, refit: bool, gcv: bool
 ) -> tuple[Ints, Floats, float]:
     """The chosen columns, their coefficients in `matrix`'s units, and the labels' unexplained share.
 

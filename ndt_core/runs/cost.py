@@ -27,10 +27,7 @@ def check_size(problem: Problem) -> None:
         seconds += _RIVAL_SECONDS * rows * features * (1 if classes == 2 else classes)
     minutes = seconds * settings.repeats / at_once / 60
     megabytes = problem.sample_rows * features * 8 * _COPIES * at_once / 1e6
-    for needed, name, unit in (
-        (minutes, "MAX_RUN_MINUTES", "minutes"),
-        (megabytes, "MAX_RUN_MB", "MB of memory"),
-    ):
+    for needed, name, unit in ((minutes, "MAX_RUN_MINUTES", "minutes"), (megabytes, "MAX_RUN_MB", "MB of memory")):
         if 0 < limit(name) < needed:
             raise InputError(
                 f"This run is too big for this server: it would take about {needed:,.0f} {unit}, and the limit is "

@@ -29,11 +29,7 @@ def _watch(job: Job, report: Callable[[int, int], None], over: threading.Event) 
 
 
 def run_here(
-    table: Table,
-    settings: Settings,
-    source: Source,
-    scheduler: str | None,
-    report: Callable[[int, int], None],
+    table: Table, settings: Settings, source: Source, scheduler: str | None, report: Callable[[int, int], None]
 ) -> Result:
     store = Store()
     with closing(store.database), closing(Helpers()) as helpers:

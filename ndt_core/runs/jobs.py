@@ -73,11 +73,7 @@ class Job:
     def progress(self) -> Progress:
         timing = sa.select(tasks.c.step, tasks.c.started_at, tasks.c.ended_at, tasks.c.leased_until).where(self._own)
         with self.database.reading() as connection:
-            about, queue, steps = (
-                self._about(connection),
-                waiting_jobs(connection),
-                connection.execute(timing).all(),
-            )
+            about, queue, steps = (self._about(connection), waiting_jobs(connection), connection.execute(timing).all())
         now, repetitions = time.time(), [task for task in steps if task.step >= 0]
         ahead = queue.index(self.id) if self.id in queue else 0
         busy = any(not task.ended_at and task.leased_until > now for task in steps)
@@ -137,20 +133,12 @@ class Job:
             if step is None:
                 return None
             if left[step].attempts >= MAX_ATTEMPTS:
-                self._end(
-                    connection,
-                    _KEEPS_CRASHING,
-                )
+                self._end(connection, _KEEPS_CRASHING)
                 return None
             connection.execute(
                 tasks.update()
                 .where(self._own, tasks.c.step == step)
-                .values(
-                    worker=worker,
-                    leased_until=now + LEASE_SECONDS,
-                    started_at=now,
-                    attempts=tasks.c.attempts + 1,
-                )
+                .values(worker=worker, leased_until=now + LEASE_SECONDS, started_at=now, attempts=tasks.c.attempts + 1)
             )
             return step
 

@@ -55,11 +55,7 @@ def _check_whole(result: Result, parquet: bytes | None) -> None:
         if rows > limit("MAX_ROWS") or columns > limit("MAX_COLUMNS") or rows * columns > limit("MAX_FILE_MB") * 1e6:
             raise InputError("This run's table is past this server's limits. Download the run without its rows.")
         problem = make_problem(parse_table(parquet), plan.settings, plan.sample_rows)
-        sound &= (tuple(problem.cells), problem.classes, len(problem.labels)) == (
-            plan.columns,
-            plan.classes,
-            plan.rows,
-        )
+        sound &= (tuple(problem.cells), problem.classes, len(problem.labels)) == (plan.columns, plan.classes, plan.rows)
     if not sound:
         raise ValueError("its parts do not fit together")
     result.summary()

@@ -101,11 +101,7 @@ class Store:
 
     def adopt(self, result: Result, parquet: bytes | None, name: str, owner: str) -> Run:
         """Add a finished run that was made elsewhere."""
-        outputs = {
-            PLAN: result.plan,
-            SHOWCASE: result.showcase,
-            **{record.index: record for record in result.records},
-        }
+        outputs = {PLAN: result.plan, SHOWCASE: result.showcase, **{record.index: record for record in result.records}}
         rows = [
             {"step": step, "output": encode(output), "started_at": 1, "ended_at": 1} for step, output in outputs.items()
         ]

@@ -45,9 +45,7 @@ def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) ->
     orders = [reading.day_first for reading in readings.values() if reading.day_first is not None]
     has_text = grid.detected.separator is not None or context.decimal == ","
     detected = replace(
-        grid.detected,
-        decimal=context.decimal if has_text else options.decimal,
-        day_first=orders[0] if orders else None,
+        grid.detected, decimal=context.decimal if has_text else options.decimal, day_first=orders[0] if orders else None
     )
     frame = pd.DataFrame({name: reading.values for name, reading in readings.items()}, copy=False)
     return Table(frame, tuple(column for _, column in typed), tuple(notices), detected, grid.sheets)

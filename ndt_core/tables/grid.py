@@ -114,10 +114,7 @@ def _drop_margins(grid: Grid, known: Collection[str]) -> Grid:
     dropped = len(grid.names) - (last - first)
     notices = [f"Left out {count(dropped, 'empty column')} with no name at the edge of the table."]
     return replace(
-        grid,
-        names=grid.names[first:last],
-        cells=grid.cells[first:last],
-        notices=grid.notices + notices * bool(dropped),
+        grid, names=grid.names[first:last], cells=grid.cells[first:last], notices=grid.notices + notices * bool(dropped)
     )
 
 

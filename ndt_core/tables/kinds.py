@@ -84,8 +84,5 @@ def _judge_labels(name: str, levels: pa.Array, counts: np.ndarray) -> Verdict:
     ):
         return "text", f"It is free text: {count(distinct, 'different phrase')}."
     if varied or (is_key_name(name) and (distinct > 20 or distinct == rows >= 5)):
-        return (
-            "identifier",
-            f"It has {distinct:,} different values in {count(rows, 'row')}, like a name or a code.",
-        )
+        return ("identifier", f"It has {distinct:,} different values in {count(rows, 'row')}, like a name or a code.")
     return "categorical", ""

@@ -4,23 +4,7 @@ from collections.abc import Sequence
 
 # A gap in any column.
 GAPS = frozenset(
-    {
-        "",
-        "?",
-        "??",
-        "na",
-        "n/a",
-        "n.a.",
-        "n.a",
-        "nan",
-        "-nan",
-        "nat",
-        "null",
-        "(null)",
-        "<na>",
-        "<null>",
-        "\\n",
-    }
+    {"", "?", "??", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "null", "(null)", "<na>", "<null>", "\\n"}
     | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "(blank)"}
     | {"-", "--", "---", "–", "—", ".", ".."}
 )

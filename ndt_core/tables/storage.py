@@ -33,9 +33,7 @@ def table_bytes(table: Table) -> bytes:
     names = [str(place) for place in range(len(arrays))]
     out = io.BytesIO()
     pq.write_table(
-        pa.table(arrays, names, metadata={"columns": _COLUMNS.dump_json(table.columns)}),
-        out,
-        compression="zstd",
+        pa.table(arrays, names, metadata={"columns": _COLUMNS.dump_json(table.columns)}), out, compression="zstd"
     )
     return out.getvalue()
 

@@ -51,15 +51,7 @@ def _padded(count: int) -> int:
 
 @inner
 def _product(
-    out: Pointer,
-    a: Pointer,
-    a_row: int,
-    a_inner: int,
-    b: Pointer,
-    rows: int,
-    depth: int,
-    width: int,
-    add: bool,
+    out: Pointer, a: Pointer, a_row: int, a_inner: int, b: Pointer, rows: int, depth: int, width: int, add: bool
 ) -> None:
     """out[rows, width] = a[rows, depth] @ b[depth, width], in tiles that fill the registers."""
     tallest = 4 if width == 3 * WIDTH else 6
@@ -305,12 +297,7 @@ def train_epoch(
 
 @entry
 def predict(
-    networks: tuple[Ints, Floats, Ints],
-    live: Ints,
-    weights: Floats,
-    by_column: Floats,
-    work: Floats,
-    out: Floats,
+    networks: tuple[Ints, Floats, Ints], live: Ints, weights: Floats, by_column: Floats, work: Floats, out: Floats
 ) -> None:
     """Write the logits of each live network to `out[live, class, row]`."""
     all_sizes, all_steepness, starts = networks

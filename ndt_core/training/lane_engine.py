@@ -118,14 +118,7 @@ class LaneEngine:
         shares = (self._rows.weights[order] * self._shares).astype(np.float32)
         epoch = (*self._chunks, labels, shares)
         kernel.train_epoch(
-            pack.description,
-            live,
-            pack.state,
-            epoch,
-            self._chunks_per_batch,
-            self._rate,
-            self._steps,
-            pack.work,
+            pack.description, live, pack.state, epoch, self._chunks_per_batch, self._rate, self._steps, pack.work
         )
         self._steps += self._batches
 

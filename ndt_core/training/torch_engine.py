@@ -110,11 +110,7 @@ class TorchEngine:
             self._stacks.append(_Stack(members, [networks[i] for i in members], schedule, len(rows), self._device))
 
     def _tensors(self, rows: Rows) -> tuple[torch.Tensor, ...]:
-        parts = (
-            rows.values.astype(np.float32),
-            rows.labels.astype(np.int64),
-            rows.weights.astype(np.float32),
-        )
+        parts = (rows.values.astype(np.float32), rows.labels.astype(np.int64), rows.weights.astype(np.float32))
         return tuple(torch.from_numpy(part).to(self._device) for part in parts)
 
     @_one_thread()

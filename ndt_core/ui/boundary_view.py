@@ -14,8 +14,7 @@ from ndt_core.views.model_charts import column_counts
 @st.fragment
 def show(view: Opened) -> None:
     heading(
-        "See the boundaries",
-        "The seed tree, the NDT and the ADTree side by side, over two columns that you choose.",
+        "See the boundaries", "The seed tree, the NDT and the ADTree side by side, over two columns that you choose."
     )
     if st.toggle("Draw the boundaries", key=f"boundaries {view.run.job}"):
         with plain_errors():
@@ -68,8 +67,7 @@ def _draw(view: Opened) -> None:
     for place, (title, each) in zip(st.columns(len(panels)), panels.items(), strict=True):
         with place:
             draw(
-                boundaries.boundary(title, each.model, held, *axes, points, st.context.theme.type == "dark"),
-                small=True,
+                boundaries.boundary(title, each.model, held, *axes, points, st.context.theme.type == "dark"), small=True
             )
     dots = (
         "Dots are held-out rows with their own values in the other columns, so some rightly lie in another colour."

@@ -88,12 +88,7 @@ def show() -> None:
     left, right = st.columns([3, 2], gap="large")
     left.file_uploader("Upload a table: CSV, gzipped CSV, xlsx or Parquet", key="file", on_change=_take_file)
     right.selectbox(
-        "Or try a sample",
-        list(SAMPLES),
-        None,
-        key="sample",
-        on_change=_take_sample,
-        placeholder="Pick a sample",
+        "Or try a sample", list(SAMPLES), None, key="sample", on_change=_take_sample, placeholder="Pick a sample"
     )
     if (upload := st.session_state.get("upload")) is None:
         return

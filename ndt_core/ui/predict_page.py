@@ -29,8 +29,7 @@ def _explain(view: Opened, name: str, shown: Shown) -> None:
     label, chances = int(scores.argmax()), model.probabilities(scores)
     with st.container(key="verdict"):
         st.subheader(
-            plain(f"Predicted: {model.classes[label]}, with a probability of {_percent(chances[label])}"),
-            anchor=False,
+            plain(f"Predicted: {model.classes[label]}, with a probability of {_percent(chances[label])}"), anchor=False
         )
         if isinstance(model.body, ADTrees):
             total = model.body.sums(row)[0, label if len(model.classes) > 2 else 0]
@@ -66,19 +65,14 @@ def _score_file(shown: Shown) -> None:
         st.text_input("Sheet", None, key=f"{file.file_id} sheet", placeholder="Detect")
     options = chosen_options(file.file_id)
     scored, notices = remember(
-        "scored",
-        (file.file_id, shown, repr(options)),
-        lambda: shown.model.score_file(file.getvalue(), options),
+        "scored", (file.file_id, shown, repr(options)), lambda: shown.model.score_file(file.getvalue(), options)
     )
     counts = ", ".join(f"{label} {count:,}" for label, count in scored["prediction"].value_counts().items())
     st.success(plain(f"Scored {len(scored):,} rows: {counts}."))
     if notices:
         bullets(notices)
     download(
-        "Download the scored file",
-        f"{PurePath(file.name).stem}_scored.csv",
-        lambda: safe_csv(scored),
-        type="primary",
+        "Download the scored file", f"{PurePath(file.name).stem}_scored.csv", lambda: safe_csv(scored), type="primary"
     )
     show_rows(scored.head(100)[[*scored.columns[-2:], *scored.columns[:-2]]])
 

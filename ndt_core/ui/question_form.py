@@ -63,9 +63,7 @@ def _offer_remedy(scope: str, table: Table, target: str, error: InputError) -> N
                 counts = make_labels(table, target, check=False).counts
                 if partner := min(counts.keys() - small, key=lambda label: (counts[label], label), default=None):
                     st.button(
-                        plain(f"Merge it with {partner}"),
-                        on_click=extend,
-                        args=("merge_classes", (*small, partner)),
+                        plain(f"Merge it with {partner}"), on_click=extend, args=("merge_classes", (*small, partner))
                     )
         elif isinstance(error, ContinuousTargetError):
             middle = f"{table.frame[target].median():g}"
@@ -87,12 +85,7 @@ def _more_settings(scope: str, table: Table, settings: Settings) -> Settings:
         **_kept(scope, "protocol"),
     )
     metric = second.selectbox(
-        "Metric",
-        list(METRICS),
-        None,
-        metric_title,
-        placeholder="By the classes' balance",
-        **_kept(scope, "metric"),
+        "Metric", list(METRICS), None, metric_title, placeholder="By the classes' balance", **_kept(scope, "metric")
     )
     most = limit("MAX_REPEATS")
     repeats = third.number_input("Repetitions", 1, most, min(Settings.repeats, most), **_kept(scope, "repeats"))

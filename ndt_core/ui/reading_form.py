@@ -47,11 +47,7 @@ def reading_form(scope: str, table: Table | None) -> None:
     hint = "Detect" if found.skip_lines is None else f"Detected: {found.skip_lines}"
     places[-1].number_input("Lines above the table", 0, value=None, placeholder=hint, **_kept(scope, "skip_lines"))
     left, right = st.columns(2)
-    free: dict[str, Any] = {
-        "accept_new_options": True,
-        "placeholder": "Pick or type one",
-        "select_all": False,
-    }
+    free: dict[str, Any] = {"accept_new_options": True, "placeholder": "Pick or type one", "select_all": False}
     left.multiselect(
         "Further texts that mean a gap", ["unknown", "None", "-", "-999"], **free, **_kept(scope, "missing")
     )

@@ -15,19 +15,13 @@ SAMPLES = {
         "gaussians.csv", "cloud", "Generated: two overlapping clouds in three dimensions, like the paper's."
     ),
     "Risk checklist": Sample(
-        "risk_checklist.csv",
-        "outcome",
-        "Generated: refer a patient with four or more of seven warning signs.",
+        "risk_checklist.csv", "outcome", "Generated: refer a patient with four or more of seven warning signs."
     ),
     "Fruit spectra": Sample("spectra.csv", "fruit", "Generated: 80 strongly correlated near-infrared channels."),
     "Breast cancer": Sample(
-        "breast_cancer.csv",
-        "diagnosis",
-        "Real: Wolberg, Street and Mangasarian, University of Wisconsin (CC BY 4.0).",
+        "breast_cancer.csv", "diagnosis", "Real: Wolberg, Street and Mangasarian, University of Wisconsin (CC BY 4.0)."
     ),
     "Penguins": Sample(
-        "penguins.csv",
-        "species",
-        "Real: Gorman and the Palmer Station LTER, packaged by Horst, Hill and Gorman (CC0).",
+        "penguins.csv", "species", "Real: Gorman and the Palmer Station LTER, packaged by Horst, Hill and Gorman (CC0)."
     ),
 }

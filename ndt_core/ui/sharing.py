@@ -40,10 +40,7 @@ def downloads(view: Opened) -> None:
         "Run file, without the rows": ("run.zip", lambda: write_run_file(run.name, result, None)),
     }
     if run.shows_rows:
-        files["Run file, with the rows"] = (
-            "run_with_rows.zip",
-            lambda: write_run_file(run.name, result, job.table()),
-        )
+        files["Run file, with the rows"] = ("run_with_rows.zip", lambda: write_run_file(run.name, result, job.table()))
     with st.popover("Download", icon=":material/download:"):
         st.caption("The report opens offline and holds no rows. A run file opens on another installation's Runs page.")
         for label, (file_name, make) in files.items():

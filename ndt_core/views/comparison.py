@@ -106,10 +106,7 @@ def score_by_size(board: Scoreboard) -> Figure:
 
 
 def confusion(board: Scoreboard, name: str) -> Figure:
-    classes, counts = (
-        list(board.plan.classes),
-        np.mean([each.confusion for each in board.outcomes[name]], axis=0),
-    )
+    classes, counts = (list(board.plan.classes), np.mean([each.confusion for each in board.outcomes[name]], axis=0))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
     rows = [
         {"truth": classes[i], "guess": classes[j], "share": float(shares[i, j]), "rows": float(counts[i, j])}

@@ -187,9 +187,6 @@ def trace(model: Model, row: Floats, which: int = 0) -> Trace:
         k = (node - 1) // 2
         lit |= {f"d{k}", f"p{node}"}
         steps.append(
-            (
-                f"{k + 1}. {phrase(tree.decisions[k].condition, model.encoder, node % 2 == 0)}",
-                tree.values[node],
-            )
+            (f"{k + 1}. {phrase(tree.decisions[k].condition, model.encoder, node % 2 == 0)}", tree.values[node])
         )
     return Trace(frozenset(lit), steps)

@@ -40,10 +40,9 @@ def contenders(board: Scoreboard) -> Listing:
                 "Gain in points": "" if name == "tree" else points(gain.mean) + interval,
                 **{metric_title(metric): f"{board.mean(name, metric):.3f}" for metric in metrics},
                 "Size": f"{board.size(name):,.0f}",
-                "Usual setting": {
-                    "tree": f"depth {board.plan.depth}",
-                    "ndt": f"gamma {board.gamma_star:g}",
-                }.get(name, usual),
+                "Usual setting": {"tree": f"depth {board.plan.depth}", "ndt": f"gamma {board.gamma_star:g}"}.get(
+                    name, usual
+                ),
             }
         )
     return Listing(
@@ -104,10 +103,7 @@ def losing_leaves(result: Result) -> Listing:
         path = path_phrases([(conditions[node], answer) for node, answer in tree.paths[loss.leaf]], model.encoder)
         near = []
         for node, count in loss.near[:2]:
-            feature, threshold = (
-                model.encoder.features[conditions[node].features[0]],
-                conditions[node].threshold,
-            )
+            feature, threshold = (model.encoder.features[conditions[node].features[0]], conditions[node].threshold)
             where = (
                 f"{feature_name(feature)} = {number(threshold)}"
                 if feature.role == "value"

@@ -24,13 +24,7 @@ _LINES = "split(datum.label, '\\n')"  # an axis label of several lines
 def size_curves(board: Scoreboard, drawn_size: int) -> Figure:
     names = ("sparse_adtree", "adtree")
     rows = [
-        {
-            "model": CONTENDERS[name].title,
-            "rounds": rounds,
-            "size": size,
-            "score": test,
-            "picked": rounds == picked,
-        }
+        {"model": CONTENDERS[name].title, "rounds": rounds, "size": size, "score": test, "picked": rounds == picked}
         for name in names
         for picked in [board.best_rounds(name)]
         for rounds, (size, _, test) in enumerate(board.ladder(name).tolist(), 1)
@@ -84,10 +78,7 @@ def stability(board: Scoreboard, name: str) -> Figure:
                 scale=alt.Scale(domain=[0, 1]),
             ),
             y=alt.Y("column:N", sort=None, title=None, axis=alt.Axis(labelLimit=320, labelOverlap=False)),
-            tooltip=[
-                alt.Tooltip("column:N", title="Column"),
-                alt.Tooltip("share:Q", title="Chosen in", format=".0%"),
-            ],
+            tooltip=[alt.Tooltip("column:N", title="Column"), alt.Tooltip("share:Q", title="Chosen in", format=".0%")],
         )
     )
     return figure(

@@ -64,9 +64,4 @@ def test_a_round_threshold_parts_its_neighbours(pair):
 
 
 def test_round_thresholds_are_short():
-    assert [round_between(*pair) for pair in ((0, 1), (4, 5), (18.3, 21.9), (0.1, 0.12))] == [
-        0.5,
-        4.5,
-        20,
-        0.11,
-    ]
+    assert [round_between(*pair) for pair in ((0, 1), (4, 5), (18.3, 21.9), (0.1, 0.12))] == [0.5, 4.5, 20, 0.11]

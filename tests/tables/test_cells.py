@@ -135,8 +135,7 @@ def test_case_can_be_the_meaning_of_a_short_code():
 
 
 @pytest.mark.parametrize(
-    "levels",
-    [["None", "Mild", "Severe"], ["NA", "EU", "AS"], ["-", "+"], ["unknown", "yes"], ["NA", "low", "high"]],
+    "levels", [["None", "Mild", "Severe"], ["NA", "EU", "AS"], ["-", "+"], ["unknown", "yes"], ["NA", "low", "high"]]
 )
 def test_real_levels_that_look_like_gaps_are_kept(levels):
     assert values(read(levels * 5)) == levels * 5

@@ -11,12 +11,7 @@ from ndt_core.tables.table import ReadOptions
 
 HEADER = ["größe", "count", "town", "sold"]
 ROWS = [
-    [
-        f"{1.25 + index % 7}",
-        str(index * 7 % 11),
-        ["Köln", "Bern", "Graz"][index % 3],
-        ["yes", "no"][index % 2],
-    ]
+    [f"{1.25 + index % 7}", str(index * 7 % 11), ["Köln", "Bern", "Graz"][index % 3], ["yes", "no"][index % 2]]
     for index in range(24)
 ]
 
@@ -249,8 +244,7 @@ def test_row_names_have_no_name(corner):
 
 
 @pytest.mark.parametrize(
-    ("text", "first"),
-    [("size\n1,5\n2,5\n3,25\n", 1.5), ("town\nNew York\nLos Angeles\nNew York\n", "New York")],
+    ("text", "first"), [("size\n1,5\n2,5\n3,25\n", 1.5), ("town\nNew York\nLos Angeles\nNew York\n", "New York")]
 )
 def test_a_single_column(text, first):
     table = read(text)
@@ -278,13 +272,7 @@ def test_sources(tmp_path):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as packed:
         packed.writestr("folder/table.csv", data)
-    for source in (
-        tmp_path / "table.xlsx",
-        str(tmp_path / "table.xlsx"),
-        gzip.compress(data),
-        archive,
-        archive,
-    ):
+    for source in (tmp_path / "table.xlsx", str(tmp_path / "table.xlsx"), gzip.compress(data), archive, archive):
         assert_is_the_table(load_table(source))
 
 

@@ -71,13 +71,7 @@ def test_the_sheet_is_chosen_or_picked():
 
 
 def test_a_sheet_with_a_title_text_numbers_and_a_total():
-    rows = [
-        ["Sales"],
-        [],
-        ["town", "exact", "typed"],
-        *[["Bern", 1.234, "1,5"], ["Graz", 2, "?"]] * 3,
-        ["Total", 9],
-    ]
+    rows = [["Sales"], [], ["town", "exact", "typed"], *[["Bern", 1.234, "1,5"], ["Graz", 2, "?"]] * 3, ["Total", 9]]
     table = load_table(workbook(Data=rows))
     assert table.frame.shape == (6, 3)
     assert table.frame.iloc[0].tolist() == ["Bern", 1.234, 1.5]
@@ -171,11 +165,6 @@ def test_limits_on_rows_and_columns_are_exact(write, monkeypatch):
         return load_table(write(pd.DataFrame(np.ones(shape)).add_prefix("x")))
 
     assert load(30, 4).frame.shape == (30, 4)
-    for shape, noun in [
-        ((31, 4), "30 rows"),
-        ((300, 4), "30 rows"),
-        ((9, 5), "4 columns"),
-        ((9, 50), "4 columns"),
-    ]:
+    for shape, noun in [((31, 4), "30 rows"), ((300, 4), "30 rows"), ((9, 5), "4 columns"), ((9, 50), "4 columns")]:
         with pytest.raises(InputError, match=f"limit of {noun}"):
             load(*shape)

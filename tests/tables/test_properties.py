@@ -20,19 +20,7 @@ seeded = settings(
     suppress_health_check=list(HealthCheck),
 )
 
-NAMES = [
-    "size",
-    "a.b",
-    "a[0]",
-    "a:b",
-    "![x](y)",
-    "<b>",
-    "größe",
-    "net, total",
-    'the "best"',
-    "x;y",
-    "per cent",
-]
+NAMES = ["size", "a.b", "a[0]", "a:b", "![x](y)", "<b>", "größe", "net, total", 'the "best"', "x;y", "per cent"]
 LABELS = ["red", "dark blue", "Köln", "a,b", "c;d", 'say "hi"', "it's", "two\nlines", "x|y", "None"]
 CELLS = {
     "numeric": st.integers(-(10**8), 10**8).map(lambda cents: cents / 100),
@@ -49,10 +37,7 @@ def tables(draw):
     columns = {names[0]: draw(st.lists(CELLS["numeric"], min_size=rows, max_size=rows))}
     for name in names[1:]:
         cells = CELLS[draw(st.sampled_from(sorted(CELLS)))]
-        columns[name] = [
-            draw(cells),
-            *draw(st.lists(cells | st.none(), min_size=rows - 1, max_size=rows - 1)),
-        ]
+        columns[name] = [draw(cells), *draw(st.lists(cells | st.none(), min_size=rows - 1, max_size=rows - 1))]
     return columns
 
 

@@ -92,8 +92,7 @@ def test_an_unknown_column_gets_suggestions():
 
 
 @pytest.mark.parametrize(
-    ("names", "guess"),
-    [(["a", "b", "c"], "c"), (["a", "Label", "c"], "Label"), (["Survived", "b", "c"], "Survived")],
+    ("names", "guess"), [(["a", "b", "c"], "c"), (["a", "Label", "c"], "Label"), (["Survived", "b", "c"], "Survived")]
 )
 def test_guess_target(names, guess):
     frame = pd.DataFrame({name: ["x", "y"] * 10 for name in names}).assign(size=np.linspace(0, 1, 20))

@@ -17,9 +17,7 @@ def make_rows(random, count, columns, classes):
 def make_networks(random, columns, classes, count):
     return [
         random_network(
-            (columns, *random.integers(1, 42, random.integers(0, 4)), classes),
-            random.choice([RELU, 0.5, 1, 2]),
-            random,
+            (columns, *random.integers(1, 42, random.integers(0, 4)), classes), random.choice([RELU, 0.5, 1, 2]), random
         )
         for _ in range(count)
     ]
@@ -96,10 +94,7 @@ def test_tanh_is_accurate_and_exactly_one_when_saturated():
 
 def test_both_engines_shrink_the_weights_that_start_at_zero_alike():
     random = np.random.default_rng(5)
-    rows, networks = (
-        make_rows(random, 150, 9, 2),
-        [random_network((9, 6, 7, 2), s, random) for s in (0.5, 1, 2)],
-    )
+    rows, networks = (make_rows(random, 150, 9, 2), [random_network((9, 6, 7, 2), s, random) for s in (0.5, 1, 2)])
     for network in networks:
         network.layers[0][:, 2:] = network.layers[1][:, 3:] = 0
     schedule = Schedule(0.01, 64, max_epochs=4, sparsity=(0.1, 0.05))
