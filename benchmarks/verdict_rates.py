@@ -1,6 +1,7 @@
 """How often the verdict is right, on generated tables whose truth is known."""
 
 import argparse
+import os
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -81,7 +82,7 @@ def report(title: str, trials: list[Trial]) -> None:
     print(
         f"| {kind} | {title} | {len(trials)} | {outcomes[RIGHT_OUTCOME[kind]]} | {outcomes['smoothing_helps']} | "
         f"{outcomes['inconclusive']} | {sum(trial.papers_test for trial in trials)} | {coverage.mean():.1%} | "
-        f"{coverage.min():.0%} |",
+        f"{coverage.min():.0%} (`{coverage.idxmin()}`) |",
         flush=True,
     )
 
@@ -96,7 +97,7 @@ def main() -> None:
     groups = [(kind, "150 to 2,000", sizes) for kind in ("noise", "rules")]
     groups += [(kind, "2,000", [2000] * given.power_tables) for kind in list(RIGHT_OUTCOME)[1:]]
     print("| truth | rows | tables | right | `smoothing_helps` | `inconclusive` | paper's test | coverage | worst |")
-    clear = []
+    clear, os.environ["TREE_OR_NOT_WORKERS"] = [], "1"  # the tables take a core each
     with ProcessPoolExecutor() as pool:
         for number, (kind, title, rows) in enumerate(groups):
             truths = [Truth(kind, given.seed + 1000 * number + index) for index in range(len(rows))]

@@ -56,6 +56,8 @@ def test_run_export_predict_and_the_reports_own_command(file, tmp_path):
         "sparse_adtree.sql",
         "sparse_adtree_class_3.png",
         "ndt.json",
+        "logistic.json",
+        "tuned_tree.sql",
     } <= names
 
     report = (tmp_path / "r.html").read_text(encoding="utf-8")

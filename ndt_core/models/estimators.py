@@ -120,7 +120,7 @@ class NeuralDecisionTreeClassifier(_Classifier):
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         random = np.random.default_rng(seed)
         held = self._held_out(rows.labels, random)
-        tree = grow_tree(rows[~held], len(self.classes_), self.max_depth, seed, recipe.tiny_leaves)
+        tree = grow_tree(rows[~held], len(self.classes_), self.max_depth, seed, recipe.published_tree)
         scaling = fit_scaling(rows.values[~held], recipe.standardise)
         scaled = replace(rows, values=scaling(rows.values))
         gammas = recipe.gammas if self.gamma is None else (self.gamma,)

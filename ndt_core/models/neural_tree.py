@@ -18,7 +18,7 @@ class Recipe:
 
     gammas: tuple[float, ...]  # falling: sharpest first
     standardise: bool
-    tiny_leaves: bool
+    published_tree: bool
     leaf_values: Literal["counts", "log_shares"]
     schedule: Schedule
 
@@ -27,14 +27,14 @@ RECIPES = {
     "standard": Recipe(
         gammas=(9000, 1000, 300, 100, 50, 30, 20, 10, 7, 5, 3, 2, 1, 0.7, 0.5, 0.25),
         standardise=True,
-        tiny_leaves=False,
+        published_tree=False,
         leaf_values="log_shares",
         schedule=Schedule(rate=0.01, batch=128, count_untrained=True, sparsity=(0.5, 0.1)),
     ),
     "paper": Recipe(
         gammas=tuple(digit * power for power in (1000, 100, 10, 1) for digit in range(9, 0, -1)),
         standardise=False,
-        tiny_leaves=True,
+        published_tree=True,
         leaf_values="counts",
         schedule=Schedule(rate=0.001, batch=32),
     ),
@@ -43,9 +43,11 @@ RECIPES = {
 
 @dataclass(frozen=True, eq=False)
 class NeuralTree:
+    """With a single layer it also serves as a logistic regression."""
+
     network: Network
     scaling: Scaling
-    form: Literal["ndt"] = "ndt"
+    form: Literal["network"] = "network"
 
     @property
     def size(self) -> int:

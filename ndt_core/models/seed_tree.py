@@ -97,13 +97,18 @@ class SeedTree:
         )
 
 
-def grow_tree(rows: Rows, classes: int, depth: int | None, seed: int, tiny_leaves: bool = True) -> SeedTree:
-    """Without `tiny_leaves` a leaf holds 1% of the rows, or 10 if that is fewer: a smaller one is mostly noise."""
+def grow_tree(rows: Rows, classes: int, depth: int | None, seed: int, as_published: bool = True) -> SeedTree:
+    """CART, and unless `as_published` with two changes.
+
+    A leaf holds 1% of the rows, or 10 if that is fewer: a smaller one is mostly noise. More than two classes are
+    split by entropy, which halves them where Gini would peel off one class a level.
+    """
     rarest = np.unique(rows.labels, return_counts=True)[1].min()
-    least = 1 if tiny_leaves else int(max(min(len(rows) // 100, 10, rarest // 2), 1))
+    least = 1 if as_published else int(max(min(len(rows) // 100, 10, rarest // 2), 1))
     # scikit-learn works in float32 and ignores gaps under 1e-7, so it is given standardised columns.
     scaled = fit_scaling(rows.values)(rows.values).astype(np.float32)
-    grown = DecisionTreeClassifier(max_depth=depth, min_samples_leaf=least, random_state=seed)
+    criterion = "gini" if as_published or classes == 2 else "entropy"
+    grown = DecisionTreeClassifier(criterion=criterion, max_depth=depth, min_samples_leaf=least, random_state=seed)
     tree = grown.fit(scaled, rows.labels, sample_weight=rows.weights).tree_
     weights = np.zeros((tree.node_count, classes))
     weights[:, grown.classes_] = tree.value[:, 0] * tree.weighted_n_node_samples[:, None]

@@ -129,23 +129,33 @@ def _sum(tree: ADTree, encoder: Encoder) -> str:
     return "\n    + ".join(lines)
 
 
+def _prediction(encoder: Encoder, choice: str) -> str:
+    """NULL for a row that a database would misread, as SQLite takes "112,2" for 112 without a word."""
+    odd = {"numeric": "LTRIM({}, '0123456789.eE+-') <> ''", "date": "{} NOT LIKE '____-__-__%'"}
+    guards = "".join(
+        f"\n    WHEN {odd[source.kind].format(_as_text(source))} AND NOT {_is_gap(source)} THEN NULL"
+        for source in encoder.inputs
+        if source.kind in odd
+    )
+    note = "/* Numbers need a decimal point, and dates the form 2024-01-31. */"
+    return f"CASE {note}{guards}\n  ELSE {choice} END AS prediction" if guards else f"{choice} AS prediction"
+
+
 def model_sql(model: Model) -> str:
     """Every column of the table `data`, any working columns, and last `prediction`."""
     body, labels, table = model.body, [_text(label) for label in model.classes], _table(model.encoder)
     if isinstance(body, SeedTree):
-        return f"SELECT data.*,\n  {_branch(model, body, 0, '    ')} AS prediction\nFROM {table};\n"
+        return f"SELECT data.*,\n  {_prediction(model.encoder, _branch(model, body, 0, '    '))}\nFROM {table};\n"
     assert isinstance(body, ADTrees)
     sums = [_sum(tree, model.encoder) for tree in body.trees]
     if len(sums) == 1:
         choice = f"CASE WHEN {sums[0]}\n    > 0 THEN {labels[1]} ELSE {labels[0]} END"
-        return f"SELECT data.*,\n  {choice} AS prediction\nFROM {table};\n"
+        return f"SELECT data.*,\n  {_prediction(model.encoder, choice)}\nFROM {table};\n"
     names = [f"adtree_sum_{number}" for number in range(1, len(sums) + 1)]
     cases = "".join(
         f"\n    WHEN {' AND '.join(f'{name} >= {later}' for later in names[place + 1 :])} THEN {labels[place]}"
         for place, name in enumerate(names[:-1])
     )
     columns = ",\n    ".join(f"{total} AS {name}" for total, name in zip(sums, names, strict=True))
-    return (
-        f"SELECT summed.*,\n  CASE{cases}\n    ELSE {labels[-1]} END AS prediction\n"
-        f"FROM (\n  SELECT data.*,\n    {columns}\n  FROM {table}\n) AS summed;\n"
-    )
+    choice = _prediction(model.encoder, f"CASE{cases}\n    ELSE {labels[-1]} END")
+    return f"SELECT data.*,\n  {choice}\nFROM (\n  SELECT data.*,\n    {columns}\n  FROM {table}\n) AS data;\n"

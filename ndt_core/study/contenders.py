@@ -19,6 +19,7 @@ class Contender:
     fit: Callable[[Fold, Plan], learners.Fitted] | None  # `None` for the two that the sweep gives
 
 
+ADTREES = ("sparse_adtree", "adtree")
 CONTENDERS = {
     "majority": Contender("Majority class", "guessing the commonest class", "chance", learners.majority),
     "tree": Contender("Seed tree", "the seed tree", "seed", None),

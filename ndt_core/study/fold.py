@@ -73,7 +73,7 @@ class Fold:
 
     def grow(self, design: Design, depth: int) -> SeedTree:
         seed = int(self.random("tree").integers(2**31))
-        return grow_tree(design.train, self.classes, depth, seed, self.problem.protocol.recipe.tiny_leaves)
+        return grow_tree(design.train, self.classes, depth, seed, self.problem.protocol.recipe.published_tree)
 
     def score(self, rows: Rows, scores: Floats) -> Floats:
         return measure(self.problem.metric, rows.labels, scores)

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
 
 from ndt_core.arrays import Floats
 from ndt_core.models.adtree import ADTrees, grow_adtrees
+from ndt_core.models.logistic import NEVER, STRENGTHS, fit_logistic
 from ndt_core.models.seed_tree import SeedTree
 from ndt_core.models.split_search import NodeOptions
 from ndt_core.study.architectures import train_architectures
@@ -92,32 +91,12 @@ def network(fold: Fold, plan: Plan) -> Fitted:
     )
 
 
-def _reference_scores(fold: Fold, estimator: Any, prepare: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
-    def scores(matrix: Floats) -> Floats:
-        found = estimator.decision_function(prepare(matrix))
-        every_class = np.full((len(matrix), fold.classes), -1e9)  # a class may be absent from training
-        every_class[:, estimator.classes_] = found if found.ndim == 2 else np.column_stack([0 * found, found])
-        return every_class
-
-    return scores
-
-
 def logistic(fold: Fold, plan: Plan) -> Fitted:
-    design, tried = fold.plain, []
-    scaled = design.scaling(design.train.values)
-    # The best coefficients lie in the span of the rows, which is smaller where the table is wide.
-    span = np.linalg.svd(scaled, full_matrices=False).Vh.T if scaled.shape[1] > len(scaled) else None
-
-    def prepare(matrix: Floats) -> Floats:
-        return design.scaling(matrix) if span is None else design.scaling(matrix) @ span
-
-    values = prepare(design.train.values)
-    for strength in (0.03, 1, 100):
-        estimator = LogisticRegression(C=strength, tol=3e-4, max_iter=5000)
-        estimator.fit(values, design.train.labels, sample_weight=design.train.weights)
-        size = len(estimator.coef_) * (scaled.shape[1] + 1)
-        tried.append(Fitted(design, _reference_scores(fold, estimator, prepare), size, f"C = {strength}"))
-    return max(tried, key=lambda each: float(fold.score(design.validation, each.scores(design.validation.values))))
+    design = fold.plain
+    tried = [fit_logistic(design.train, design.scaling, fold.classes, strength) for strength in STRENGTHS]
+    size = tried[0].size // (2 if fold.classes == 2 else 1)
+    ladder, step = _ladder(fold, [size] * len(tried), lambda matrix: np.array([each.scores(matrix) for each in tried]))
+    return Fitted(design, tried[step - 1].scores, size, f"C = {STRENGTHS[step - 1]}", ladder=ladder)
 
 
 def _binner(matrix: Floats, bins: int) -> Callable[[Floats], Floats]:
@@ -154,4 +133,10 @@ def boosting(fold: Fold, plan: Plan) -> Fitted:
         estimator.fit(rows.values, rows.labels, weights.get("sample_weight"))
     # scikit-learn has no public count of the splits.
     size = sum(len(tree.nodes) // 2 for trees in estimator._predictors for tree in trees)
-    return Fitted(design, _reference_scores(fold, estimator, binned), size, f"{estimator.n_iter_} rounds")
+
+    def scores(matrix: Floats) -> Floats:
+        found, every_class = estimator.decision_function(binned(matrix)), np.full((len(matrix), fold.classes), NEVER)
+        every_class[:, estimator.classes_] = found if found.ndim == 2 else np.column_stack([0 * found, found])
+        return every_class
+
+    return Fitted(design, scores, size, f"{estimator.n_iter_} rounds")

@@ -50,13 +50,15 @@ class Scoreboard:
     def mean(self, name: str, metric: str | None = None) -> float:
         return float(self.scores(name, metric).mean())
 
-    def size(self, name: str) -> float:
-        return float(np.mean([each.size for each in self.outcomes[name]]))
+    def typical(self, name: str) -> Outcome:
+        """The repetition in which the model was of middling size."""
+        return sorted(self.outcomes[name], key=lambda each: each.size)[(len(self.records) - 1) // 2]
 
-    def gain(self, name: str, over: str = "tree") -> Interval:
+    def gain(self, name: str, over: str = "tree", metric: str | None = None) -> Interval:
         if name == over:
             return Interval(0, 0)
-        return corrected_interval(self.scores(name) - self.scores(over), self.test_to_train, self.plan.sample_rows)
+        differences = self.scores(name, metric) - self.scores(over, metric)
+        return corrected_interval(differences, self.test_to_train, self.plan.sample_rows)
 
     def paired_tests(self) -> list[PairedTest]:
         pairs = (("ndt", "tree"), ("ndt", "network"), ("network", "tree"))
@@ -72,14 +74,14 @@ class Scoreboard:
         steps = [[(step.size, step.validation, step.test) for step in each.ladder] for each in self.outcomes[name]]
         return np.mean(steps, axis=0)
 
-    def best_rounds(self, name: str) -> int:
-        """The fewest rounds that are all but the best on validation."""
+    def best_step(self, name: str) -> int:
+        """The simplest step of the ladder, counted from 1, that is all but the best on validation."""
         on_validation = self.ladder(name)[:, 1]
         return 1 + int(np.argmax(on_validation >= on_validation.max() - _SMALL_LOSS))
 
     def default_size(self, name: str) -> tuple[int, int]:
         """An ADTree's rounds and terms. A sweep alone has nothing to pick the rounds on."""
-        return self.best_rounds(name) if name in self.outcomes else 10, SPARSE_TERMS if name == "sparse_adtree" else 1
+        return self.best_step(name) if name in self.outcomes else 10, SPARSE_TERMS if name == "sparse_adtree" else 1
 
     def typical_epochs(self, gamma: float) -> int:
         """Where early stopping usually ended, at the nearest gamma that was tried."""

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ndt_core.models.logistic import STRENGTHS
 from ndt_core.models.model import Model
 from ndt_core.models.neural_tree import linked
 from ndt_core.models.seed_tree import SeedTree
+from ndt_core.study.contenders import ADTREES
 from ndt_core.study.metrics import predicted
 from ndt_core.study.problem import Problem
 from ndt_core.study.scoreboard import Scoreboard
@@ -64,9 +66,10 @@ def _leaf_losses(bench: Workbench, tree: Model, ndt: Model) -> tuple[LeafLoss, .
 def make_showcase(problem: Problem, board: Scoreboard) -> Showcase:
     bench = Workbench(problem, board.plan.depth)
     models = {"tree": bench.tree()}
-    for name in ("adtree", "sparse_adtree"):
-        if name in board.outcomes:
-            models[name] = bench.adtree(*board.default_size(name))
+    if not board.plan.settings.sweep_only:
+        models["tuned_tree"] = bench.tuned_tree(board.best_step("tuned_tree"))
+        models |= {name: bench.adtree(*board.default_size(name)) for name in ADTREES}
+        models["logistic"] = bench.logistic(STRENGTHS[board.best_step("logistic") - 1])
     models["ndt"] = bench.ndt(linked(board.gamma_star), board.typical_epochs(board.gamma_star))
     leaves = _leaf_losses(bench, models["tree"].model, models["ndt"].model)
     return Showcase(models, len(bench.fold.split.train), len(bench.fold.split.test), leaves)

@@ -69,7 +69,7 @@ class _Judge:
 
     def decide(self) -> Verdict:
         over_chance = [self.board.gain(name, "majority") for name in self.models]
-        if all(gain.low <= 0 for gain in over_chance):
+        if all(gain.low <= 0 for gain in over_chance) and not any(map(self.ranks_well, self.models)):
             return self.too_few_repeats() if self.repeats_would_tell(over_chance) else self.no_signal()
         if all(gain.high < self.margin for gain in self.gains.values()):
             return self.rules_suffice()
@@ -80,6 +80,11 @@ class _Judge:
         if self.winners and behind < min(self.margin, self.gains[self.rules].mean):
             return self.more_rules()
         return self.other_winner() if self.winners else self.undecided()
+
+    def ranks_well(self, name: str) -> bool:
+        """Where the classes' shares drift, so does the score of guessing, and it can drown a large gain. AUC cannot."""
+        over_chance = self.board.gain(name, "majority", "roc_auc")
+        return self.board.gain(name, "majority").mean >= self.margin and over_chance.low >= self.margin
 
     def repeats_would_tell(self, gains: list[Interval]) -> bool:
         repeats, ratio = len(self.board.records), self.board.test_to_train

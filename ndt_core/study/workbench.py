@@ -6,6 +6,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.adtree import ADTrees, grow_adtrees
+from ndt_core.models.logistic import fit_logistic
 from ndt_core.models.model import Model
 from ndt_core.models.neural_tree import NeuralTree, seed_networks
 from ndt_core.models.seed_tree import SeedTree
@@ -93,6 +94,14 @@ class Workbench:
 
     def tree(self) -> Shown:
         return self._shown(self.fold.seeded, self.seed)
+
+    def tuned_tree(self, depth: int) -> Shown:
+        return self._shown(self.fold.plain, self.fold.grow(self.fold.plain, depth))
+
+    @single_threaded()
+    def logistic(self, strength: float) -> Shown:
+        design = self.fold.plain
+        return self._shown(design, fit_logistic(design.train, design.scaling, self.fold.classes, strength))
 
     @single_threaded()
     def adtree(self, rounds: int, terms: int) -> Shown:

@@ -12,7 +12,7 @@ from ndt_core.tables import dates, numbers
 from ndt_core.tables.cells import Context, Reading, read_cells
 from ndt_core.tables.distinct import Cells, is_textual, sample_texts, share_of
 from ndt_core.tables.grid import Grid
-from ndt_core.tables.kinds import judge
+from ndt_core.tables.kinds import are_row_names, judge
 from ndt_core.tables.levels import settle_levels
 from ndt_core.tables.table import USABLE_KINDS, Column, Kind, ReadOptions, Table
 from ndt_core.tables.wording import count, listing, quote
@@ -31,7 +31,11 @@ def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) ->
     def type_column(index: int) -> tuple[Reading, Column]:
         name, cells = grid.names[index], grid.cells[index]
         grid.cells[index] = None
-        return _type_column(name, cells, name in grid.labelled, context)
+        reading, column = _type_column(name, cells, name in grid.labelled, context)
+        unnamed_first = index == 0 and name == "column_1" and grid.detected.header
+        if unnamed_first and name not in options.kinds and are_row_names(reading.values):
+            column = replace(column, kind="identifier", reason="It has no name, and numbers the rows.")
+        return reading, column
 
     # Arrow's kernels run outside the interpreter's lock, which pays once the columns are long.
     with ThreadPoolExecutor(min(4, pa.cpu_count()) if len(grid.lines) > _ROWS_FOR_THREADS else 1) as pool:

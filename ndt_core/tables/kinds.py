@@ -34,6 +34,11 @@ def is_key_name(name: str) -> bool:
     return bool(words) and bool({words[0], words[-1]} & _KEY_WORDS or _JOINED_KEY.fullmatch(words[-1]))
 
 
+def are_row_names(values: pd.Series) -> bool:
+    """As R and pandas write them in a nameless first column. Filtering and sampling leave them in any order."""
+    return values.dtype.kind == "f" and bool((values % 1 == 0).all()) and values.nunique() > 0.9 * len(values)
+
+
 def judge(name: str, values: pd.Series) -> Verdict:
     """The kind of a typed column, and the reason for it where it is left out."""
     labelled = isinstance(values.dtype, pd.CategoricalDtype)

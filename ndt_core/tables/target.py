@@ -222,7 +222,7 @@ def _refuse_continuous(target: str, values: pd.Series, sizes: Ints) -> None:
         raise ContinuousTargetError(
             f"The target {quote(target)} is a continuous number, with {len(sizes):,} different values from "
             f"{values.min():g} to {values.max():g}, not a set of classes. Cut it into classes, for example "
-            f"at its median of {values.median():g}, or choose another target."
+            f"at its median of {values.median():g} (run --cut {values.median():g}), or choose another target."
         )
 
 

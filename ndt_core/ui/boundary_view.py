@@ -77,4 +77,4 @@ def _draw(view: Opened) -> None:
     others = held_values(
         {name: held[name] for name in sorted(cells, key=lambda name: -used[name]) if name not in (x, y)}
     )
-    st.caption(plain(f"Colour is the predicted class, the deeper the surer. {dots} {others}"))
+    st.caption(plain(f"Colour is the predicted class, the deeper the surer; hover for its name. {dots} {others}"))

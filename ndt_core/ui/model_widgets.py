@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from ndt_core.study.contenders import CONTENDERS
+from ndt_core.study.contenders import ADTREES, CONTENDERS
+from ndt_core.study.verdict import decide
 from ndt_core.study.workbench import Shown
 from ndt_core.ui.opened import Opened
 from ndt_core.ui.widgets import download, plain
@@ -11,17 +12,27 @@ from ndt_core.views.exports import drawing_name, model_files
 from ndt_core.views.listings import fitted_on, quality
 
 
-def pick_model(names: list[str], key: str) -> str:
-    return st.segmented_control(
+def pick_model(view: Opened, names: list[str], key: str, recommended_first: bool = False) -> str:
+    verdict = decide(view.result.board, view.result.margin)
+    names = [name for name in names if name in ADTREES or name in view.result.showcase.models]
+    name = st.segmented_control(
         "Model",
         names,
-        default=names[0],
+        default=verdict.recommended if recommended_first and verdict and verdict.recommended in names else names[0],
         required=True,
         format_func=lambda name: CONTENDERS[name].title,
-        key=key,
+        key=f"{key} {view.run.job}",
         persist_state="session",
         label_visibility="collapsed",
     )
+    if verdict and verdict.outcome == "no_signal":
+        st.warning("No model clearly beats chance on this table, so do not act on this one.")
+    elif verdict and verdict.recommended == name:
+        st.caption("The verdict recommends this model.")
+    elif verdict:
+        kept = "" if verdict.recommended in view.result.showcase.models else ", a reference that is not kept here"
+        st.caption(f"The verdict recommends {CONTENDERS[verdict.recommended].in_a_sentence}{kept}.")
+    return name
 
 
 def chosen_model(view: Opened, name: str) -> Shown | None:
@@ -47,5 +58,8 @@ def export_buttons(name: str, shown: Shown, which: int) -> None:
             stem, _, extension = file_name.partition(".")
             if extension in ("json", "sql") or stem == drawing_name(name, shown, which):
                 download(extension.upper(), file_name, make)
-    sql = " The SQL is one SELECT over a table named `data`, for SQLite, DuckDB or PostgreSQL." * (len(files) > 1)
+    sql = (len(files) > 1) * (
+        " The SQL is one SELECT over a table named `data`, for SQLite, DuckDB or PostgreSQL. It needs numbers with a "
+        "decimal point and dates such as 2024-01-31, and gives NULL for a row with anything else."
+    )
     st.caption(f"The JSON holds the model with its preprocessing, for `tree-or-not predict` and `load_model`.{sql}")

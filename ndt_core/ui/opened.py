@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from ndt_core.runs.store import Run
+from ndt_core.study.contenders import ADTREES
 from ndt_core.study.result import Result
 from ndt_core.study.source import Source
 from ndt_core.study.workbench import Shown, Workbench
@@ -81,7 +82,7 @@ class Opened:
     def shown(self, name: str) -> Shown | None:
         """The run's own model, or an ADTree refitted at the chosen size."""
         kept = self.result.showcase.models.get(name)
-        if name in ("tree", "ndt") or (kept and self.size(name) == self.result.board.default_size(name)):
+        if name not in ADTREES or (kept and self.size(name) == self.result.board.default_size(name)):
             return kept
         rows, size = self.rows(), self.size(name)
         return self.cached(("adtree", size), lambda: rows[1].adtree(*size)) if rows else None

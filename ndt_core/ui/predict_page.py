@@ -6,6 +6,7 @@ import streamlit as st
 
 from ndt_core.models.adtree import ADTrees
 from ndt_core.models.neural_tree import NeuralTree
+from ndt_core.study.contenders import ADTREES
 from ndt_core.study.workbench import Shown
 from ndt_core.ui import opened
 from ndt_core.ui.model_widgets import chosen_model, export_buttons, pick_class, pick_model
@@ -43,7 +44,7 @@ def _explain(view: Opened, name: str, shown: Shown) -> None:
             )
     if isinstance(model.body, NeuralTree):
         st.info(
-            "The NDT weighs every column at once, so it has no paths to light. Pick a tree to see "
+            "This model weighs every column at once, so it has no paths to light. Pick a tree to see "
             "why a row gets its class."
         )
     else:
@@ -67,7 +68,7 @@ def _score_file(shown: Shown) -> None:
     scored, notices = remember(
         "scored", (file.file_id, shown, repr(options)), lambda: shown.model.score_file(file.getvalue(), options)
     )
-    counts = ", ".join(f"{label} {count:,}" for label, count in scored["prediction"].value_counts().items())
+    counts = ", ".join(f"{label} ({count:,})" for label, count in scored["prediction"].value_counts().items())
     st.success(plain(f"Scored {len(scored):,} rows: {counts}."))
     if notices:
         bullets(notices)
@@ -83,7 +84,7 @@ def show() -> None:
     st.title(plain(f"Predict {run.name}"), anchor=False)
     if (view := opened.finished(run)) is None:
         return
-    name = pick_model(["sparse_adtree", "adtree", "tree", "ndt"], "used model")
+    name = pick_model(view, [*ADTREES, "tree", "tuned_tree", "logistic", "ndt"], "used model", recommended_first=True)
     if (shown := chosen_model(view, name)) is None:
         return
     explain, score, export = st.tabs(["Follow a row", "Score a file", "Export"])

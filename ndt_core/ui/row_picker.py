@@ -8,16 +8,18 @@ import pandas as pd
 import streamlit as st
 
 from ndt_core.models.model import Model
+from ndt_core.study.probes import typical_row
 from ndt_core.tables.encoding import Cells, Input, cells_of
 from ndt_core.ui.opened import Opened
 from ndt_core.ui.widgets import plain, show_rows
 
 
-def _typed_cell(source: Input, model: Model, key: str) -> Any:
+def _typed_cell(source: Input, model: Model, usual_level: object, key: str) -> Any:
     fills = {each.role: each.fill for each in model.encoder.features if each.column == source.name}
     label, kept = plain(source.name), dict[str, Any](key=key, persist_state="session")
     if source.kind == "categorical":
-        level = st.selectbox(label, [*source.levels, None], format_func=lambda level: level or "(missing)", **kept)
+        first = source.levels.index(str(usual_level)) if usual_level in source.levels else 0
+        level = st.selectbox(label, [*source.levels, None], first, lambda level: level or "(missing)", **kept)
         return pd.Categorical([level], source.levels)
     if source.kind == "date":
         usual = np.datetime64(int(fills["date"]), "D").astype("datetime64[s]").item() if "date" in fills else None
@@ -30,13 +32,15 @@ def _typed_cell(source: Input, model: Model, key: str) -> Any:
 
 
 def _typed(view: Opened, model: Model) -> Cells:
-    st.caption("Only the columns that this model reads. Numbers start at their median; empty a box for a gap.")
-    cells, inputs = {}, model.encoder.inputs
-    with st.container(height=300 if len(inputs) > 16 else "content", border=False):
+    st.caption("Only the columns that this model reads. Each starts at its usual value; empty a box for a gap.")
+    cells, inputs, rows = {}, model.encoder.inputs, view.rows()
+    usual = view.cached("typical row", lambda: typical_row(rows[1])) if rows else {}
+    with st.expander(f"All {len(inputs):,} columns") if len(inputs) > 32 else st.container():
         places = st.columns(4)
         for index, source in enumerate(inputs):
             with places[index % 4]:
-                cells[source.name] = _typed_cell(source, model, f"typed {view.run.job} {source.name}")
+                level = usual.get(source.name, [None])[0]
+                cells[source.name] = _typed_cell(source, model, level, f"typed {view.run.job} {source.name}")
     return cells
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import streamlit as st
 
 from ndt_core.study import probes
+from ndt_core.study.contenders import ADTREES
 from ndt_core.study.learners import MAX_ROUNDS
 from ndt_core.study.workbench import Shown
 from ndt_core.ui import opened
@@ -43,8 +44,8 @@ def _sliders(view: Opened, name: str) -> None:
     if name in view.result.board.outcomes:
         picked = view.result.board.default_size(name)[0]
         st.caption(
-            f"Validation picked {picked} {'round' if picked == 1 else 'rounds'}. The Predict page and the "
-            "exports follow the sliders."
+            f"It opens at {picked} {'round' if picked == 1 else 'rounds'}, the fewest that do about best on "
+            "validation. The Predict page and the exports follow the sliders."
         )
 
 
@@ -67,7 +68,7 @@ def _details(view: Opened, shown: Shown, which: int, box: diagram.Box) -> None:
         st.write(
             plain(
                 f"{len(reached.rows):,} fitted rows reach it: "
-                f"{', '.join(f'{name} {count:,}' for name, count in counts if count)}."
+                f"{', '.join(f'{name} ({count:,})' for name, count in counts if count)}."
             )
         )
     with right:
@@ -83,8 +84,8 @@ def show() -> None:
     st.title(plain(f"Trees for {run.name}"), anchor=False)
     if (view := opened.finished(run)) is None:
         return
-    board, name = view.result.board, pick_model(["sparse_adtree", "adtree", "tree"], "drawn model")
-    left, right = st.columns([2, 3], gap="large") if name != "tree" else (None, None)
+    board, name = view.result.board, pick_model(view, [*ADTREES, "tree", "tuned_tree"], "drawn model")
+    left, right = st.columns([2, 3], gap="large") if name in ADTREES else (None, None)
     if left:
         with left:
             _sliders(view, name)

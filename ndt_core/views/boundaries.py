@@ -43,7 +43,8 @@ def _strips(model: Model, scores: Floats, across: Axis, up: Axis, dark: bool) ->
         start = 0
         for (label, shade), run in groupby(cells[row * width : (row + 1) * width]):
             end, colour = start + len(list(run)), tint(colours[label], 0.12 + 0.45 * shade / _SHADES, dark)
-            strips.append({"x": xs[start], "x2": xs[end], "y": ys[row], "y2": ys[row + 1], "colour": colour})
+            corners = {"x": xs[start], "x2": xs[end], "y": ys[row], "y2": ys[row + 1]}
+            strips.append(corners | {"colour": colour, "label": model.classes[label]})
             start = end
     return strips
 
@@ -88,9 +89,11 @@ def boundary(
     strips = chart(_strips(model, model.body.scores(matrix), across, up, dark))
     # With no rows to show, a point out of sight still brings up the legend.
     dots = chart(points or [{"x": float(across.edges[0]), "y": float(up.edges[0]), "label": model.classes[0]}])
+    predicted, true = (alt.Tooltip("label:N", title=title) for title in ("Predicted", "True class"))
+    circles = dots.mark_circle(size=16 if points else 0.01, opacity=0.9)
     layers = [
-        strips.mark_rect(strokeWidth=0.7).encode(*place, x2="x2:Q", y2="y2:Q", **paint),
-        dots.mark_circle(size=16 if points else 0.01, opacity=0.9).encode(*place, color=by_class(model.classes)),
+        strips.mark_rect(strokeWidth=0.7).encode(*place, x2="x2:Q", y2="y2:Q", tooltip=[predicted], **paint),
+        circles.encode(*place, color=by_class(model.classes), tooltip=[true]),
     ]
     if isinstance(model.body, ADTrees) and (sums := _sums(model.body, matrix, across, up)):
         layers.append(chart(sums).mark_text(fontSize=11, fontWeight="bold").encode(*place, text="text:N"))

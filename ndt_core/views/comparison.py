@@ -9,7 +9,7 @@ from ndt_core.study.contenders import CONTENDERS
 from ndt_core.study.metrics import METRICS
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.verdict import points
-from ndt_core.views.figure import Figure, chart, figure, metric_title
+from ndt_core.views.figure import Figure, chart, figure, in_order, metric_title
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
 
 CONFUSION_READING = "Each row shows where the test rows of one true class went. The diagonal is right."
@@ -46,7 +46,7 @@ def gains(board: Scoreboard, margin: float) -> Figure:
                 "colour": _colour(name),
             }
         )
-    y = alt.Y("step:N", sort=None, title=None, axis=alt.Axis(labelLimit=300, ticks=False))
+    y = alt.Y("step:N", scale=in_order(rows, "step"), title=None, axis=alt.Axis(labelLimit=300, ticks=False))
     title = f"Gain over the seed tree, in points of {METRICS[board.plan.metric]}"
     tooltip = [
         alt.Tooltip("step:N", title="Model"),
@@ -74,7 +74,9 @@ def gains(board: Scoreboard, margin: float) -> Figure:
 
 def score_by_size(board: Scoreboard) -> Figure:
     names = _in_steps(board)
-    rows = [{"model": CONTENDERS[n].title, "size": max(round(board.size(n)), 1), "score": board.mean(n)} for n in names]
+    rows = [
+        {"model": CONTENDERS[n].title, "size": max(board.typical(n).size, 1), "score": board.mean(n)} for n in names
+    ]
     titles = [CONTENDERS[name].title for name in names]
     shapes = ["circle", "square", "diamond", "triangle-up", "cross", "square", "diamond", "triangle-up"]
     legend = alt.Legend(title=None, labelLimit=220)
@@ -112,7 +114,7 @@ def confusion(board: Scoreboard, name: str) -> Figure:
         {"truth": classes[i], "guess": classes[j], "share": float(shares[i, j]), "rows": float(counts[i, j])}
         for i, j in np.ndindex(counts.shape)
     ]
-    slant = -40 if len(classes) * max(map(len, classes)) > 36 else 0
+    slant = -90 if len(classes) > 12 else -40 if len(classes) * max(map(len, classes)) > 36 else 0
     base = chart(rows).encode(
         x=alt.X(
             "guess:N",

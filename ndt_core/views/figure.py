@@ -13,6 +13,8 @@ import pandas as pd
 from ndt_core.study.metrics import METRICS
 from ndt_core.views.palette import class_colours
 
+_MOST_IN_LEGEND = 15  # then the colours repeat, and a tooltip must tell
+
 
 @dataclass(frozen=True, eq=False)
 class Figure:
@@ -32,6 +34,11 @@ def chart(rows: list[dict[str, Any]]) -> alt.Chart:
     return alt.Chart({"values": rows})
 
 
+def in_order(rows: list[dict[str, Any]], field: str) -> alt.Scale:
+    """Left to itself, a chart whose data is replaced keeps the order of the rows that it had before."""
+    return alt.Scale(domain=list(dict.fromkeys(row[field] for row in rows)))
+
+
 def figure(title: str, reading: str, drawn: Any) -> Figure:
     # Vega-Lite pastes titles into code for its own descriptions, which a backslash would break.
     configured = drawn.configure(aria=False).configure_view(stroke=None).configure_text(color="currentColor")
@@ -46,4 +53,4 @@ def metric_title(metric: str) -> str:
 def by_class(classes: tuple[str, ...] | list[str], colours: list[str] | None = None) -> alt.Color:
     scale = alt.Scale(domain=list(classes), range=colours or class_colours(len(classes)))
     legend = alt.Legend(orient="bottom", labelLimit=260, columns=1 if max(map(len, classes)) > 16 else 3)
-    return alt.Color("label:N", scale=scale, legend=legend, title=None)
+    return alt.Color("label:N", scale=scale, legend=legend if len(classes) <= _MOST_IN_LEGEND else None, title=None)

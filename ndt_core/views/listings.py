@@ -1,7 +1,6 @@
 """A result's tables, as text that is ready to show."""
 
 import math
-from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -30,25 +29,24 @@ def _p(value: float | None) -> str:
 def contenders(board: Scoreboard) -> Listing:
     metrics = sorted(METRICS, key=lambda metric: metric != board.plan.metric)
     rows = []
-    for name, outcomes in board.outcomes.items():
+    usual = {"tree": f"depth {board.plan.depth}", "ndt": f"gamma {board.gamma_star:g}"}
+    for name in board.outcomes:
         gain = board.gain(name)
         interval = f" ({points(gain.low)} to {points(gain.high)})" if math.isfinite(gain.half_width) else ""
-        usual = Counter(each.choice for each in outcomes).most_common(1)[0][0]
         rows.append(
             {
                 "Model": CONTENDERS[name].title,
                 "Gain in points": "" if name == "tree" else points(gain.mean) + interval,
                 **{metric_title(metric): f"{board.mean(name, metric):.3f}" for metric in metrics},
-                "Size": f"{board.size(name):,.0f}",
-                "Usual setting": {"tree": f"depth {board.plan.depth}", "ndt": f"gamma {board.gamma_star:g}"}.get(
-                    name, usual
-                ),
+                "Size": f"{board.typical(name).size:,}",
+                "Usual setting": usual.get(name, board.typical(name).choice),
             }
         )
     return Listing(
         "Every contender on the same test rows",
         f"Means over {len(board.records)} repetitions, simplest model first. The gain is in "
-        f"{METRICS[board.plan.metric]} over the seed tree, with its corrected 90% interval.",
+        f"{METRICS[board.plan.metric]} over the seed tree, with its corrected 90% interval. Size is the median "
+        "count of splits, terms or weights.",
         pd.DataFrame(rows),
     )
 

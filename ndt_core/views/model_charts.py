@@ -8,13 +8,13 @@ import pandas as pd
 
 from ndt_core.models.model import Model
 from ndt_core.models.phrases import feature_name, number, phrase, term_texts
-from ndt_core.study.contenders import CONTENDERS
+from ndt_core.study.contenders import ADTREES, CONTENDERS
 from ndt_core.study.probes import Reached
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.workbench import Shown
 from ndt_core.views.diagram import Trace, sides, signed, tree_count
 from ndt_core.views.drawing import wrap
-from ndt_core.views.figure import Figure, by_class, chart, figure, metric_title
+from ndt_core.views.figure import Figure, by_class, chart, figure, in_order, metric_title
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED, class_colours
 
 _BARS = 30
@@ -22,14 +22,13 @@ _LINES = "split(datum.label, '\\n')"  # an axis label of several lines
 
 
 def size_curves(board: Scoreboard, drawn_size: int) -> Figure:
-    names = ("sparse_adtree", "adtree")
     rows = [
         {"model": CONTENDERS[name].title, "rounds": rounds, "size": size, "score": test, "picked": rounds == picked}
-        for name in names
-        for picked in [board.best_rounds(name)]
+        for name in ADTREES
+        for picked in [board.best_step(name)]
         for rounds, (size, _, test) in enumerate(board.ladder(name).tolist(), 1)
     ]
-    scale = alt.Scale(domain=[CONTENDERS[name].title for name in names], range=[ACCENT, CONTRAST])
+    scale = alt.Scale(domain=[CONTENDERS[name].title for name in ADTREES], range=[ACCENT, CONTRAST])
     base = chart(rows).encode(
         x=alt.X(
             "size:Q",
@@ -63,6 +62,7 @@ def column_counts(board: Scoreboard, name: str) -> Counter[str]:
 
 
 def stability(board: Scoreboard, name: str) -> Figure:
+    several = name in ADTREES and len(board.plan.classes) > 2
     rows = [
         {"column": column, "share": count / len(board.records)}
         for column, count in column_counts(board, name).most_common(15)
@@ -77,14 +77,19 @@ def stability(board: Scoreboard, name: str) -> Figure:
                 axis=alt.Axis(format="%", tickCount=5),
                 scale=alt.Scale(domain=[0, 1]),
             ),
-            y=alt.Y("column:N", sort=None, title=None, axis=alt.Axis(labelLimit=320, labelOverlap=False)),
+            y=alt.Y(
+                "column:N",
+                scale=in_order(rows, "column"),
+                title=None,
+                axis=alt.Axis(labelLimit=320, labelOverlap=False),
+            ),
             tooltip=[alt.Tooltip("column:N", title="Column"), alt.Tooltip("share:Q", title="Chosen in", format=".0%")],
         )
     )
     return figure(
         f"How often {CONTENDERS[name].in_a_sentence} chooses each column",
         "A column near 100% is chosen whatever rows are drawn. One that comes and goes has stand-ins, or is noise. "
-        "At most 15 are shown.",
+        f"At most 15 are shown{', and the trees of all classes count together' * several}.",
         drawn.properties(height=alt.Step(24)),
     )
 
@@ -118,7 +123,9 @@ def spread(model: Model, which: int, reached: Reached) -> Figure:
             for answer in (True, False)
             for label in present
         ]
-        y = alt.Y("answer:N", sort=None, title=None, axis=alt.Axis(labelExpr=_LINES, labelLimit=220))
+        y = alt.Y(
+            "answer:N", scale=in_order(rows, "answer"), title=None, axis=alt.Axis(labelExpr=_LINES, labelLimit=220)
+        )
         bars = chart(rows).mark_bar().encode(y, alt.X("rows:Q", title="Rows"), colour, tooltip=tooltip)
         return figure(title, "The fitted rows that give each answer.", bars.properties(height=alt.Step(64)))
 
@@ -172,7 +179,7 @@ def waterfall(model: Model, which: int, trace: Trace) -> Figure:
     ]
     y = alt.Y(
         "step:N",
-        sort=None,
+        scale=in_order(values, "step"),
         title=None,
         axis=alt.Axis(labelExpr=_LINES, labelLimit=560, ticks=False, labelOverlap=False),
     )

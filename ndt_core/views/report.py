@@ -26,8 +26,9 @@ def _vega() -> Markup:
 
 
 def _trees(result: Result) -> list[dict[str, Any]]:
-    trees = []
-    for name in ("tree", "sparse_adtree"):
+    trees, verdict = [], decide(result.board, result.margin)
+    more_rules = [verdict.recommended] if verdict and CONTENDERS[verdict.recommended].family == "rules" else []
+    for name in ("tree", *more_rules, "sparse_adtree"):
         if shown := result.showcase.models.get(name):
             count = tree_count(shown.model)
             drawings = [

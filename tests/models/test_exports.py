@@ -33,6 +33,8 @@ def fitted(classes, protocol):
         "adtree": bench.adtree(25, 1),
         "sparse": bench.adtree(15, 5),
         "ndt": bench.ndt((2, 2), 3),
+        "tuned": bench.tuned_tree(4),
+        "logistic": bench.logistic(1),
     }
     return bench, {name: each.model for name, each in shown.items()}
 
@@ -64,7 +66,7 @@ def fill_and_ask(connection, mark, queries):
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("database", ["sqlite", "duckdb", "postgres"])
 def test_the_sql_gives_the_models_own_predictions(database, case, request):
-    models = [model for name, model in fitted(*case)[1].items() if name != "ndt"]
+    models = [model for name, model in fitted(*case)[1].items() if name not in ("ndt", "logistic")]
     if database == "postgres":
         connection = psycopg.connect(request.getfixturevalue("postgres_url").replace("+psycopg", ""))
     else:
@@ -76,12 +78,22 @@ def test_the_sql_gives_the_models_own_predictions(database, case, request):
         assert len(set(answer)) == case[0]
 
 
+@pytest.mark.parametrize("case", CASES[:2])
+def test_the_sql_gives_null_for_a_cell_that_sqlite_would_misread(case):
+    model, frame = fitted(*case)[1]["adtree"], support.messy(4).dropna().iloc[[0, 0, 0]].astype(str)
+    frame.iloc[1, 0], frame.iloc[2, 3] = "112,2", "02.07.2016"
+    with closing(sqlite3.connect(":memory:")) as connection:
+        frame.to_sql("data", connection, index=False)
+        found = [row[-1] for row in connection.execute(model_sql(model))]
+    assert found == [model.predict(frame[:1])[0], None, None]
+
+
 def test_those_models_use_every_kind_of_feature():
     roles = {
         feature.role
         for case in CASES
         for name, model in fitted(*case)[1].items()
-        if name != "ndt"
+        if name not in ("ndt", "logistic")
         for feature in model.encoder.features
     }
     assert roles == {"value", "gap", "level", "other", "code", "date", "month", "weekday", "hour"}

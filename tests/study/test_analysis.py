@@ -117,7 +117,8 @@ def test_a_class_that_lives_in_one_group_does_not_stop_a_run():
 
 def test_labels_can_be_regrouped_and_numbers_cut():
     quick = {"repeats": 1, "sweep_only": True}
-    assert analyze(support.messy(classes=3), "y", positive="c;d", **quick).summary()["classes"]["c;d"] == 200
+    messy = support.messy(classes=3)
+    assert analyze(messy, "y", positive="c;d", **quick).summary()["classes"]["c;d"] == sum(messy["y"] == "c;d")
     cut = analyze(support.plane(), "a", cut=0, drop="y", **quick)
     assert cut.plan.class_counts[0] == (support.plane()["a"] < 0).sum()
     assert cut.plan.columns == ("b", "c", "d")

@@ -16,7 +16,7 @@ def board_with(result, noise=0.005, repeats=30, **means):
 
     def scored(name, outcome):
         mean = means.get(name, 0.5 if name == "majority" else 0.8)
-        return replace(outcome, metrics={"accuracy": mean + random.normal(0, noise)})
+        return replace(outcome, metrics=dict.fromkeys(outcome.metrics, mean + random.normal(0, noise)))
 
     records = [
         replace(
@@ -39,6 +39,7 @@ def board_with(result, noise=0.005, repeats=30, **means):
         ({"ndt": 0.9, "adtree": 0.83, "sparse_adtree": 0.85}, "smoothing_helps", "ndt", r"recover (49|50|51)%"),
         ({"ndt": 0.9, "sparse_adtree": 0.895}, "smoothing_helps", "sparse_adtree", "Use the sparse"),
         ({"boosting": 0.9}, "inconclusive", "boosting", "Only a reference"),
+        ({"logistic": 0.95, "sparse_adtree": 0.9}, "inconclusive", "logistic", "slanted cuts make up"),
         ({"noise": 0.02}, "inconclusive", "tree", r"roughly [\d,]+ rows"),
         ({"repeats": 1}, "inconclusive", "tree", "repetitions"),
     ],
@@ -66,6 +67,22 @@ def test_the_generated_samples_get_their_true_answers(file, outcome):
 def test_noise_is_no_signal():
     frame = support.plane(300).assign(y=np.random.default_rng(1).random(300) < 0.5)
     assert analyze(frame, "y", repeats=10).summary()["verdict"]["outcome"] == "no_signal"
+
+
+def test_drifting_class_shares_do_not_hide_a_signal():
+    random, day = np.random.default_rng(0), np.arange(1200)
+    up = random.random(1200) < 0.5 + 0.4 * np.sin(day / 110)
+    frame = pd.DataFrame({"day": day, "x": up + random.normal(0, 0.4, 1200), "y": up})
+    result = analyze(frame, "y", time="day", repeats=8)
+    assert all(result.board.gain(name, "majority").low <= 0 for name in result.board.outcomes)
+    assert result.summary()["verdict"]["outcome"] != "no_signal"
+
+
+def test_many_classes_that_few_rules_part_need_no_deep_tree():
+    random = np.random.default_rng(0)
+    labels = np.repeat(np.arange(32), 16)
+    frame = pd.DataFrame({"x": labels + random.uniform(0, 0.5, 512), "y": [f"kind {label}" for label in labels]})
+    assert analyze(frame, "y", repeats=2, sweep_only=True).summary()["scores"]["tree"] > 0.95
 
 
 def test_units_and_column_order_do_not_matter():

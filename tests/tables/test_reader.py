@@ -122,3 +122,9 @@ def test_only_the_model_says_which_markers_are_levels():
 def test_parquet_to_score_keeps_its_cells():
     data = pd.DataFrame({"age": pd.array([2**60 + 1, None], dtype="Int64"), "grade": ["a", "b"]}).to_parquet()
     assert load_for_scoring(data, MODEL)[1].iloc[0].tolist() == [2**60 + 1, "a"]
+
+
+@pytest.mark.parametrize(("header", "kind"), [('"","x","y"\n', "identifier"), ("", "numeric")])
+def test_row_names_of_a_filtered_table_are_no_feature(header, kind):
+    rows = "".join(f'"{row * 37 % 1009}",{row % 7}.5,{"ab"[row % 2]}\n' for row in range(60))
+    assert load_table((header + rows).encode()).columns[0].kind == kind

@@ -88,6 +88,10 @@ def test_click_a_node_then_fold_and_zoom(owner):
 
 def test_follow_a_row_and_score_a_file(owner, file, tmp_path):
     go(owner, "Predict", "Predict y")
+    expect(owner.get_by_text("The verdict recommends this model")).to_be_visible()
+    owner.get_by_role("radio", name="Sparse ADTree").click()
+    expect(verdict(owner)).to_contain_text("add up to")
+    settle(owner)
     for _ in ("from the table", "typed in"):
         lit = [float(text.replace("−", "-")) for text in owner.locator(".lit .value").all_text_contents()]
         total = re.search(r"add up to (\S+)\.", verdict(owner).inner_text())[1].replace("−", "-")
