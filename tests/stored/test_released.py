@@ -1,0 +1,52 @@
+"""What a release stored still opens whole.
+
+Each `v<N>` folder was written once by `tree-or-not run sample_data/penguins.csv --target species --depth 2
+--repeats 2 --json --export . --run-file run.zip`, with its store and `predict`'s answers beside it.
+"""
+
+import gzip
+import json
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from ndt_core import load_model
+from ndt_core.runs.run_file import read_run_file
+from ndt_core.runs.store import Store
+from ndt_core.tables.storage import parse_table
+from ndt_core.views.report import report_html
+from tests import support
+
+pytestmark = pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
+
+
+def check(folder, result, table):
+    found, written = result.summary(), json.loads((folder / "summary.json").read_text(encoding="utf-8"))
+    for key in ("scores", "gamma_star", "classes", "agreement"):
+        assert found[key] == pytest.approx(written[key])
+    assert found["verdict"]["outcome"] == written["verdict"]["outcome"]
+    assert table.frame.shape == (344, 8)
+    assert "Gentoo" in report_html(result, "penguins")
+
+
+def test_models(folder):
+    frame, written = pd.read_csv(support.ROOT / "sample_data/penguins.csv"), pd.read_csv(folder / "predictions.csv")
+    assert {"tree", "sparse_adtree", "ndt"} <= set(written)
+    for name, answers in written.items():
+        assert load_model(folder / f"{name}.json").predict(frame).tolist() == answers.tolist()
+
+
+def test_run_file(folder):
+    found = read_run_file((folder / "run.zip").read_bytes())
+    check(folder, found.result, parse_table(found.parquet))
+
+
+def test_store(folder, home):
+    home.mkdir()
+    (home / "runs.sqlite").write_bytes(gzip.decompress((folder / "runs.sqlite.gz").read_bytes()))
+    with closing((store := Store()).database):
+        (run,) = store.owned_by("command line")
+        job = store.job(store.open(run.link, "a stranger"))
+        check(folder, job.result(run.source), job.table())
