@@ -23,7 +23,7 @@ ADTREES = ("sparse_adtree", "adtree")
 CONTENDERS = {
     "majority": Contender("Majority class", "guessing the commonest class", "chance", learners.majority),
     "tree": Contender("Seed tree", "the seed tree", "seed", None),
-    "tuned_tree": Contender("Tuned tree", "a tree of tuned depth", "rules", learners.tuned_tree),
+    "tuned_tree": Contender("Tuned tree", "the tuned tree", "rules", learners.tuned_tree),
     "adtree": Contender("One-column ADTree", "the one-column ADTree", "rules", learners.adtree),
     "sparse_adtree": Contender("Sparse ADTree", "the sparse ADTree", "slanted", learners.sparse_adtree),
     "logistic": Contender("Logistic regression", "logistic regression", "reference", learners.logistic),

@@ -12,7 +12,7 @@ from ndt_core.study.plan import Plan
 from ndt_core.study.repetition import Outcome, Record
 from ndt_core.study.statistics import Interval, PairedTest, corrected_interval, paired_test
 
-_SMALL_LOSS = 0.0025  # of validation score, for a smaller ADTree
+_SMALL_LOSS = 0.005  # of validation score, for a simpler model
 
 
 class Scoreboard:

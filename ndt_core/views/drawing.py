@@ -9,6 +9,7 @@ from ndt_core.views.templating import render
 
 _FONT, _LINE, _PAD, _BADGE, _GAP = 13, 16, 8, 26, 8
 _WRAP = {True: 262, False: 135}  # for decisions and for predictions
+_MOST_DROP = 300
 _MAX_LINES = 5  # of one part; the tooltip holds the rest
 
 
@@ -76,7 +77,9 @@ def _place(node: Placed, x: float, top: float) -> None:
     for child in node.children:
         _place(child, x + node.width + (52 if child.box.answer else 34), below)
         below += child.span
-    middle = (node.children[0].y + node.children[-1].y) / 2 if node.children else top + node.span / 2
+    middle = top + node.span / 2
+    if node.children:  # a tall tree opens at its top, so its root stays near there
+        middle = min((node.children[0].y + node.children[-1].y) / 2, node.children[0].y + _MOST_DROP)
     room = (node.height + _GAP) / 2
     node.y = min(max(middle, top + room), top + node.span - room)
 

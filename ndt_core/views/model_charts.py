@@ -45,7 +45,7 @@ def size_curves(board: Scoreboard, drawn_size: int) -> Figure:
         ],
     )
     drawn = alt.layer(
-        base.mark_line(),
+        base.mark_line().encode(order="rounds:Q"),
         base.mark_circle(opacity=1).encode(size=alt.condition("datum.picked", alt.value(150), alt.value(14))),
         chart([{"size": max(drawn_size, 1)}]).mark_rule(color=MUTED, strokeDash=[4, 3]).encode(x="size:Q"),
         height=190,
