@@ -34,7 +34,7 @@ class Trial:
     rows: int
     board: Scoreboard
     true_scores: dict[str, float]  # of the very models that were fitted, on fresh rows
-    papers_test: bool  # the paper's own protocol finds a significant gain
+    papers_test: bool | None  # the paper's own protocol finds a significant gain; tried where there is none to find
 
     @property
     def outcome(self) -> str:
@@ -65,8 +65,10 @@ def run_trial(truth: Truth, rows: int) -> Trial:
         ndt = NeuralTree(swept.trained.networks[swept.validation_pick], fold.plain.scaling)
         models, matrix = {"tree": swept.tree, "ndt": ndt, **rivals}, fold.plain.encoder.transform(cells)
         true_scores.append({name: float(measure(plan.metric, labels, m.scores(matrix))) for name, m in models.items()})
-    paper = analyze(everything[:rows], "y", protocol="paper", sweep_only=True).summary()
-    gain = paper["wilcoxon"][0]["reject"] and paper["scores"]["ndt"] > paper["scores"]["tree"]
+    gain = None
+    if truth.kind in ("noise", "rules"):
+        paper = analyze(everything[:rows], "y", protocol="paper", sweep_only=True).summary()
+        gain = paper["wilcoxon"][0]["reject"] and paper["scores"]["ndt"] > paper["scores"]["tree"]
     return Trial(truth, rows, Scoreboard(plan, records), pd.DataFrame(true_scores).mean().to_dict(), gain)
 
 
@@ -78,10 +80,11 @@ def outcome_survives_units(trial: Trial) -> bool:
 
 def report(title: str, trials: list[Trial]) -> None:
     outcomes, kind = Counter(trial.outcome for trial in trials), trials[0].truth.kind
+    paper = "" if trials[0].papers_test is None else sum(bool(trial.papers_test) for trial in trials)
     coverage = pd.DataFrame([trial.covered for trial in trials]).mean()
     print(
         f"| {kind} | {title} | {len(trials)} | {outcomes[RIGHT_OUTCOME[kind]]} | {outcomes['smoothing_helps']} | "
-        f"{outcomes['inconclusive']} | {sum(trial.papers_test for trial in trials)} | {coverage.mean():.1%} | "
+        f"{outcomes['inconclusive']} | {paper} | {coverage.mean():.1%} | "
         f"{coverage.min():.0%} (`{coverage.idxmin()}`) |",
         flush=True,
     )
