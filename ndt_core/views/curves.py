@@ -1,12 +1,14 @@
 """Score and agreement against gamma."""
 
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import altair as alt
 import numpy as np
 
 from ndt_core.study.scoreboard import Scoreboard
-from ndt_core.views.figure import Figure, chart, figure, metric_title
+from ndt_core.views.figure import Figure, figure, metric_title
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
 
 
@@ -23,15 +25,28 @@ def _rows(board: Scoreboard) -> list[dict[str, Any]]:
 
 
 def curves(board: Scoreboard, margin: float) -> Figure:
-    plan, metric, sharpest = board.plan, metric_title(board.plan.metric), board.sharpest_as_good(margin)
-    ticks = [tick for tick in (0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 9000) if tick >= plan.gammas[-1]]
-    scale = alt.Scale(type="log", domain=[plan.gammas[-1] / 1.15, plan.gammas[0] * 1.15], nice=False)
+    star, sharpest, level = float(board.gamma_star), float(board.sharpest_as_good(margin)), board.mean("tree")
+    datasets = {
+        "curve": _rows(board),
+        "star": [{"gamma": star, "text": f"gamma* = {star:g}"}],
+        "sharpest": [{"gamma": sharpest, "text": f"sharpest as good = {sharpest:g}"}],
+        "tree": [{"score": level, "text": f"Seed tree {level:.3f}"}],
+    }
+    empty = layout(board.plan.metric, board.plan.gammas)
+    return replace(empty, spec=empty.spec | {"datasets": datasets})
+
+
+@lru_cache(maxsize=16)
+def layout(metric: str, gammas: tuple[float, ...]) -> Figure:
+    """The chart without its data. Altair is slow to build it, and a run draws it again every second."""
+    ticks = [tick for tick in (0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 9000) if tick >= gammas[-1]]
+    scale = alt.Scale(type="log", domain=[gammas[-1] / 1.15, gammas[0] * 1.15], nice=False)
     tooltip = [
         alt.Tooltip("gamma:Q", title="Gamma"),
-        alt.Tooltip("score:Q", title=metric, format=".3f"),
+        alt.Tooltip("score:Q", title=metric_title(metric), format=".3f"),
         alt.Tooltip("agreement:Q", title="Agreement", format=".3f"),
     ]
-    base = chart(_rows(board))
+    curve, star, sharpest, tree = (alt.Chart({"name": name}) for name in ("curve", "star", "sharpest", "tree"))
     hover = alt.selection_point(
         name="hover", fields=["gamma"], nearest=True, on="pointerover", clear="pointerout", empty=False
     )
@@ -41,12 +56,11 @@ def curves(board: Scoreboard, margin: float) -> Figure:
     def panel(field: str, title: str, x_title: str | None, height: int, *marks: Any) -> Any:
         x = alt.X("gamma:Q", scale=scale, title=x_title, axis=alt.Axis(values=ticks, format="~g", grid=False))
         y, low = (alt.Y(f"{name}:Q", title=title, scale=alt.Scale(zero=False)) for name in (field, f"{field}_low"))
-        on = base.encode(x=x)
-        star = chart([{"gamma": board.gamma_star}]).mark_rule(color=ACCENT, strokeDash=[2, 3], clip=True)
+        on = curve.encode(x=x)
         layers = [
             on.mark_area(color=ACCENT, opacity=0.16, clip=True).encode(low, y2=f"{field}_high:Q"),
             on.mark_line(color=ACCENT, clip=True).encode(y),
-            star.encode(x=x),
+            star.mark_rule(color=ACCENT, strokeDash=[2, 3], clip=True).encode(x=x),
             *marks,
             on.mark_circle(color=ACCENT, opacity=1, clip=True).encode(
                 y, size=alt.condition(hover, alt.value(130), alt.value(24))
@@ -57,22 +71,23 @@ def curves(board: Scoreboard, margin: float) -> Figure:
         ]
         return alt.layer(*layers, height=height)
 
-    def label(gamma: float, text: str, colour: str, lift: int) -> Any:
-        side: dict[str, Any] = {"align": "right", "dx": 2} if gamma > 100 else {"align": "left", "dx": -2}
-        side |= {"dy": -lift, "clip": False}  # a chart that zooms clips every mark unless told not to
-        mark = chart([{"gamma": gamma, "text": text}]).mark_text(color=colour, fontSize=12, **side)
+    def label(marked: alt.Chart, colour: str, lift: int) -> Any:
+        side = alt.ExprRef("datum.gamma > 100 ? 'right' : 'left'")
+        # A chart that zooms clips every mark unless it is told not to.
+        mark = marked.mark_text(color=colour, fontSize=12, align=side, dy=-lift, clip=False)
         return mark.encode(x="gamma:Q", y=alt.value(0), text="text:N")
 
-    tree = chart([{"score": board.mean("tree"), "text": f"Seed tree {board.mean('tree'):.3f}"}]).encode(y="score:Q")
-    level = tree.mark_text(color=MUTED, align="right", dx=-20, dy=12, fontSize=12)
-    score = panel(
-        "score", metric, None, 250,
-        tree.mark_rule(color=MUTED, strokeDash=[6, 4], strokeWidth=1.5),
-        level.encode(x=alt.value("width"), text="text:N"),
-        chart([{"gamma": sharpest}]).mark_rule(color=CONTRAST, strokeDash=[5, 3], clip=True).encode(x="gamma:Q"),
-        label(board.gamma_star, f"gamma* = {board.gamma_star:g}", ACCENT, 8),
-        label(sharpest, f"sharpest as good = {sharpest:g}", CONTRAST, 23),
-    )  # fmt: skip
+    level = tree.encode(y="score:Q")
+    marks = (
+        level.mark_rule(color=MUTED, strokeDash=[6, 4], strokeWidth=1.5),
+        level.mark_text(color=MUTED, align="right", dx=-20, dy=12, fontSize=12).encode(
+            x=alt.value("width"), text="text:N"
+        ),
+        sharpest.mark_rule(color=CONTRAST, strokeDash=[5, 3], clip=True).encode(x="gamma:Q"),
+        label(star, ACCENT, 8),
+        label(sharpest, CONTRAST, 23),
+    )
+    score = panel("score", metric_title(metric), None, 250, *marks)
     agreement = panel("agreement", "Agreement (kappa)", "Gamma: smoother to the left, sharper to the right", 160)
     drawn = figure(
         "Score and agreement as the tree's boundaries are relaxed",
