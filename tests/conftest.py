@@ -16,6 +16,11 @@ for name in [name for name in os.environ if name.startswith("TREE_OR_NOT_")]:
     del os.environ[name]
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Archives hold the time of their making, which would give the test workers different names for one test."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test may touch the developer's own runs."""
