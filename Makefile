@@ -1,24 +1,31 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test setup
+MAKEFLAGS += --jobs=2
+
+.PHONY: run test lint setup
 
 run: setup
 	$(BIN)/tree-or-not serve $(ARGS)
 
-test: setup
+test: setup lint
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
-setup: .venv/installed
+setup: .venv/compiled
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+.venv/compiled: .venv/installed
 	@echo "Compiling the kernels, once..."
 	$(BIN)/python -c 'from ndt_core.study.analysis import warm_up; warm_up()'
 	touch $@

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from ndt_core import analyze, load_model
+from ndt_core.cli import main
 from tests import support
 from tests.support import run_command
 
@@ -83,8 +84,11 @@ def test_run_export_predict_and_the_reports_own_command(file, tmp_path):
     ],
     ids=["empty", "binary", "one class", "continuous", "small class", "no column"],
 )
-def test_bad_input_exits_2_with_one_plain_message(tmp_path, content, words):
+def test_bad_input_exits_2_with_one_plain_message(tmp_path, content, words, monkeypatch, capsys):
     (tmp_path / "bad.csv").write_bytes(content)
-    done = run_command("run", tmp_path / "bad.csv", "--target", "y")
-    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
-    assert re.search(words, done.stderr)
+    monkeypatch.setattr("sys.argv", ["tree-or-not", "run", str(tmp_path / "bad.csv"), "--target", "y"])
+    with pytest.raises(SystemExit) as ended:
+        main()
+    printed = capsys.readouterr()
+    assert (ended.value.code, printed.out, printed.err.count("\n")) == (2, "", 1)
+    assert re.search(words, printed.err)

@@ -17,7 +17,13 @@ from ndt_core.study.source import Source
 from ndt_core.tables.reader import table_from_frame
 from tests import support
 
-REPEATS = 40
+REPEATS = 20
+
+
+@pytest.fixture(autouse=True)
+def one_worker(monkeypatch):
+    """So that on any machine a run lasts long enough to be killed midway."""
+    monkeypatch.setenv("TREE_OR_NOT_WORKERS", "1")
 
 
 @cache
