@@ -13,7 +13,8 @@ from statistics import median
 import psutil
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
-from benchmarks.common import TABLES, parser, seconds
+from benchmarks.measuring import seconds
+from benchmarks.public_tables import TABLES, parser
 from ndt_core import analyze
 from tests.ui.driver import Server, go, new_page, press, settle, upload, verdict
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import TABLES, fresh_processes, parser, peak_megabytes, print_table, seconds
+from benchmarks.measuring import fresh_processes, peak_megabytes, print_table, seconds
+from benchmarks.public_tables import TABLES, parser
 from ndt_core.study.analysis import run_study, warm_up
 from ndt_core.study.settings import Settings
 from ndt_core.tables.reader import table_from_frame

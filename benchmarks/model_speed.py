@@ -10,8 +10,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import TABLES, parser, seconds
+from benchmarks.measuring import seconds
 from benchmarks.peer_models import in_python, weka_adtree
+from benchmarks.public_tables import TABLES, parser
 from ndt_core import ADTreeClassifier, SparseADTreeClassifier
 from ndt_core.study.analysis import run_study, warm_up
 from ndt_core.study.problem import make_problem

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.common import TABLES, Public, parser, print_table
+from benchmarks.measuring import print_table
+from benchmarks.public_tables import TABLES, Public, parser
 from ndt_core.study.analysis import run_study
 
 # Depth; gamma*, tree, NDT, kappa and network; then p for NDT-tree, NDT-network and network-tree.

@@ -8,8 +8,9 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import TABLES, TWELVE, parser, print_table
+from benchmarks.measuring import print_table
 from benchmarks.peer_models import FisherTree, SparseLDA, in_python, tuned, weka_adtree, weka_j48
+from benchmarks.public_tables import TABLES, TWELVE, parser
 from ndt_core import ADTreeClassifier, SparseADTreeClassifier
 from ndt_core.study.analysis import warm_up
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import fresh_processes, peak_megabytes, seconds
+from benchmarks.measuring import fresh_processes, peak_megabytes, seconds
 from ndt_core.tables.profile import describe, distribution
 from ndt_core.tables.reader import load_table
 

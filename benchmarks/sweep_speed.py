@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import TABLES, fresh_processes, parser, peak_megabytes, seconds
+from benchmarks.measuring import fresh_processes, peak_megabytes, seconds
+from benchmarks.public_tables import TABLES, parser
 from ndt_core.models.neural_tree import linked, seed_networks
 from ndt_core.study.analysis import run_study, warm_up
 from ndt_core.study.fold import Fold
@@ -82,7 +83,9 @@ def arithmetic_rates(problem: Problem, plan: Plan) -> tuple[float, float]:
     flops = 2 * (3 * sum(weights) - weights[0]) * len(rows) * len(networks)  # no errors are carried to the inputs
     order, live = np.random.default_rng(0).permutation(len(rows)), np.arange(len(networks))
     square = np.random.default_rng(0).random((1024, 1024), np.float32)
-    kernel, product = seconds(lambda: engine.run_epoch(order, live), 50), seconds(lambda: square @ square, 50)
+    # By turns, and the best of each, as a shared machine's speed drifts.
+    turns = [(seconds(lambda: engine.run_epoch(order, live)), seconds(lambda: square @ square)) for _ in range(200)]
+    kernel, product = np.min(turns, axis=0)
     return flops / kernel / 1e9, 2 * 1024**3 / product / 1e9
 
 

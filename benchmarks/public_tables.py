@@ -1,17 +1,11 @@
-"""The public tables, and what the benchmarks share."""
+"""The public tables."""
 
 import argparse
-import multiprocessing
-import resource
-import sys
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+from sklearn.datasets import load_breast_cancer
 
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
@@ -28,8 +22,6 @@ class Public(NamedTuple):
 
     def table(self, folder: Path) -> Table:
         if self.file is None:
-            from sklearn.datasets import load_breast_cancer  # so that it is not in the reader's memory
-
             return table_from_frame(load_breast_cancer(as_frame=True).frame)
         return load_table(folder / self.file, ReadOptions(keep=self.keep))
 
@@ -67,29 +59,3 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     found = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     found.add_argument("data", type=Path, help="the folder that holds paper/ and real/; see docs/benchmarks.md")
     return found
-
-
-def seconds(work: Callable[[], object], times: int = 1) -> float:
-    """The median of several goes."""
-    spans = []
-    for _ in range(times):
-        start = time.perf_counter()
-        work()
-        spans.append(time.perf_counter() - start)
-    return float(np.median(spans))
-
-
-def fresh_processes(count: int) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))
-
-
-def peak_megabytes() -> float:
-    """Of this process so far. On Linux, `ru_maxrss` would include the peak of its parent."""
-    if sys.platform == "linux":
-        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-
-
-def print_table(frame: pd.DataFrame) -> None:
-    rows = [["", *frame.columns], ["---"] * (frame.shape[1] + 1), *frame.reset_index().astype(str).to_numpy()]
-    print("\n".join(f"| {' | '.join(row)} |" for row in rows), end="\n\n", flush=True)
