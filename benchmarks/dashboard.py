@@ -18,7 +18,7 @@ from benchmarks.public_tables import TABLES, parser
 from ndt_core import analyze
 from tests.ui.driver import Server, go, new_page, press, settle, upload, verdict
 
-VISITORS = 10
+VISITORS, THEIR_REPEATS = 10, 10
 
 
 def until(page: Page, text: str) -> None:
@@ -26,16 +26,17 @@ def until(page: Page, text: str) -> None:
     page.wait_for_function("text => document.body.textContent.includes(text)", arg=text, polling=25)
 
 
-def prepared(browser: Browser, server: Server, file: Path, seed: int) -> Page:
+def prepared(browser: Browser, server: Server, file: Path, seed: int, repeats: int = 30) -> Page:
     """Its own seed keeps each run out of the cache."""
     page = new_page(browser)
     page.set_default_timeout(900_000)
     page.goto(server.url)
     upload(page, file)
     page.get_by_text("More settings").click()
-    page.get_by_role("spinbutton", name="Seed").fill(str(seed))
-    page.keyboard.press("Enter")
-    settle(page)
+    for name, value in (("Seed", seed), ("Repetitions", repeats)):
+        page.get_by_role("spinbutton", name=name).fill(str(value))
+        page.keyboard.press("Enter")
+        settle(page)
     return page
 
 
@@ -97,7 +98,7 @@ def alone(browser: Browser, server: Server, file: Path) -> tuple[Page, bool]:
 
 def crowded(browser: Browser, server: Server, file: Path, reader: Page) -> bool:
     reopen = opening(reader, reader.url)
-    pages = [prepared(browser, server, file, seed) for seed in range(VISITORS)]
+    pages = [prepared(browser, server, file, seed, THEIR_REPEATS) for seed in range(VISITORS)]
     idle, peaks, over = seconds(reopen, 5), [0], threading.Event()
     threading.Thread(target=watch_memory, args=(server, peaks, over), daemon=True).start()
     start, busy = time.perf_counter(), []
@@ -105,11 +106,13 @@ def crowded(browser: Browser, server: Server, file: Path, reader: Page) -> bool:
         press(page, "Launch")
     while not all(verdict(page).count() for page in pages):
         busy.append(seconds(reopen))
-        reader.wait_for_timeout(8000)
+        reader.goto("about:blank")
+        reader.wait_for_timeout(4000)
     spent = time.perf_counter() - start
     over.set()
     for seed, page in enumerate(pages):
-        expect(verdict(page)).to_contain_text(analyze(file, "Churn", seed=seed).summary()["verdict"]["text"])
+        expected = analyze(file, "Churn", seed=seed, repeats=THEIR_REPEATS).summary()["verdict"]["text"]
+        expect(verdict(page)).to_contain_text(expected)
     print(f"{VISITORS} runs at once: all right after {spent:.0f} s, in {max(peaks) / 1e6:,.0f} MB")
     print(
         f"A finished run opens in {idle:.2f} s when idle; meanwhile in {median(busy):.2f} s "
