@@ -61,7 +61,7 @@ def _serve(scheduler: str | None) -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     if hasattr(os, "nice"):
-        os.nice(5)  # pages come first, but other work on the machine must not starve the runs
+        os.nice(10)  # pages come first, but other work on the machine must not starve the runs
 
     # Imported here, as the server starts this process before it loads any of them itself.
     from ndt_core.errors import StoreError
