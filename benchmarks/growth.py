@@ -8,9 +8,9 @@ import pandas as pd
 
 from benchmarks.measuring import fresh_processes, peak_megabytes, print_table, seconds
 from benchmarks.public_tables import TABLES, parser
+from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.analysis import run_study, warm_up
 from ndt_core.study.settings import Settings
-from ndt_core.tables.reader import table_from_frame
 from ndt_core.tables.table import Table
 
 ROWS, COLUMNS, REPEATS = 5000, 20, 6

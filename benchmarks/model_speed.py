@@ -14,11 +14,11 @@ from benchmarks.measuring import seconds
 from benchmarks.peer_models import in_python, weka_adtree
 from benchmarks.public_tables import TABLES, parser
 from ndt_core import ADTreeClassifier, SparseADTreeClassifier
+from ndt_core.reading.reader import load_table
 from ndt_core.study.analysis import run_study, warm_up
+from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.problem import make_problem
-from ndt_core.study.workbench import Workbench
 from ndt_core.tables.encoding import cells_of
-from ndt_core.tables.reader import load_table
 
 CHURN = TABLES["churn"]
 
@@ -50,7 +50,7 @@ def adtrees(folder: Path) -> bool:
 
 
 def scoring(folder: Path, rows: int = 1_000_000) -> bool:
-    model = Workbench(make_problem(CHURN.table(folder), CHURN.settings()), depth=3).adtree(10, 5).model
+    model = Refitter(make_problem(CHURN.table(folder), CHURN.settings()), depth=3).adtree(10, 5).model
     with tempfile.TemporaryDirectory() as scratch:
         file, written = Path(scratch, "rows.csv"), pd.read_csv(folder / str(CHURN.file), dtype=str)
         written.iloc[np.random.default_rng(0).integers(len(written), size=rows)].to_csv(file, index=False)

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.datasets import load_breast_cancer
 
+from ndt_core.reading.reader import load_table, table_from_frame
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
 from ndt_core.tables.encoding import fit_encoder
-from ndt_core.tables.reader import load_table, table_from_frame
-from ndt_core.tables.table import ReadOptions, Table
+from ndt_core.tables.read_options import ReadOptions
+from ndt_core.tables.table import Table
 
 
 class Public(NamedTuple):

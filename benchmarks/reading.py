@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import fresh_processes, peak_megabytes, seconds
+from ndt_core.reading.reader import load_table
 from ndt_core.tables.profile import describe, distribution
-from ndt_core.tables.reader import load_table
 
 MAX_TIME_RATIO = 3
 MAX_MEMORY_RATIO = 8

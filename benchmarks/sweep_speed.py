@@ -13,11 +13,11 @@ from benchmarks.measuring import fresh_processes, peak_megabytes, seconds
 from benchmarks.public_tables import TABLES, parser
 from ndt_core.models.neural_tree import linked, seed_networks
 from ndt_core.study.analysis import run_study, warm_up
-from ndt_core.study.fold import Fold
+from ndt_core.study.parallel.threads import single_threaded, worker_count
 from ndt_core.study.plan import Plan, make_plan
 from ndt_core.study.problem import Problem, make_problem
-from ndt_core.study.sweep import sweep
-from ndt_core.study.threads import single_threaded, worker_count
+from ndt_core.study.repetitions.fold import Fold
+from ndt_core.study.repetitions.sweep import sweep
 from ndt_core.training.lane_engine import LaneEngine
 from ndt_core.training.network import Network
 

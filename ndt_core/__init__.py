@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ndt_core.errors import InputError
+    from ndt_core.exports.model_file import load_model
     from ndt_core.models.estimators import ADTreeClassifier, NeuralDecisionTreeClassifier, SparseADTreeClassifier
-    from ndt_core.models.model_file import load_model
+    from ndt_core.reading.reader import read_table
     from ndt_core.study.analysis import analyze
-    from ndt_core.tables.reader import read_table
 
 __all__ = [
     "ADTreeClassifier",
@@ -27,8 +27,8 @@ _HOMES = {
     "NeuralDecisionTreeClassifier": "models.estimators",
     "SparseADTreeClassifier": "models.estimators",
     "analyze": "study.analysis",
-    "load_model": "models.model_file",
-    "read_table": "tables.reader",
+    "load_model": "exports.model_file",
+    "read_table": "reading.reader",
 }
 
 

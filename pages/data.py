@@ -1,4 +1,5 @@
-from ndt_core.ui import data_page, shell
+from ndt_core.ui import shell
+from ndt_core.ui.data import page
 
 shell.guard()
-data_page.show()
+page.show()

@@ -1,4 +1,5 @@
-from ndt_core.ui import results_page, shell
+from ndt_core.ui import shell
+from ndt_core.ui.results import page
 
 shell.guard()
-results_page.show()
+page.show()

@@ -1,4 +1,5 @@
-from ndt_core.ui import runs_page, shell
+from ndt_core.ui import shell
+from ndt_core.ui.runs import page
 
 shell.guard()
-runs_page.show()
+page.show()

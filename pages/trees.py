@@ -1,4 +1,5 @@
-from ndt_core.ui import shell, trees_page
+from ndt_core.ui import shell
+from ndt_core.ui.models import trees_page
 
 shell.guard()
 trees_page.show()

@@ -13,9 +13,10 @@ from ndt_core.errors import InputError
 from ndt_core.models.adtree import ADTrees
 from ndt_core.models.neural_tree import NeuralTree
 from ndt_core.models.seed_tree import SeedTree
+from ndt_core.reading.reader import load_for_scoring, table_from_frame
 from ndt_core.tables.encoding import GAP, OTHER, Cells, Encoder, cells_of
-from ndt_core.tables.reader import load_for_scoring, table_from_frame
-from ndt_core.tables.table import ReadOptions, Table
+from ndt_core.tables.read_options import ReadOptions
+from ndt_core.tables.table import Table
 
 _BLOCK = 32_768  # rows scored at a time, to stay in the processor's cache
 

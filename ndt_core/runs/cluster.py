@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from ndt_core.errors import InputError
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetition import Record, run_repetition
+from ndt_core.study.repetitions.repetition import Record, run_repetition
 
 _WAIT_SECONDS = 15
 

@@ -4,8 +4,8 @@ import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.problem import Problem
-from ndt_core.study.threads import worker_count
 from ndt_core.tables.encoding import MAX_LEVELS
 
 _FLOPS = 30e9  # of the kernel on one core

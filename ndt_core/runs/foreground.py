@@ -9,7 +9,7 @@ from ndt_core.errors import InputError
 from ndt_core.runs.jobs import Job
 from ndt_core.runs.store import Store
 from ndt_core.runs.worker import work_on
-from ndt_core.study.helpers import Helpers
+from ndt_core.study.parallel.pool import ProcessPool
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
@@ -32,7 +32,7 @@ def run_here(
     table: Table, settings: Settings, source: Source, scheduler: str | None, report: Callable[[int, int], None]
 ) -> Result:
     store = Store()
-    with closing(store.database), closing(Helpers()) as helpers:
+    with closing(store.database), closing(ProcessPool()) as helpers:
         job, over = store.job(store.launch(table, settings, source, _OWNER, queue=False)), threading.Event()
         watcher = threading.Thread(target=_watch, args=(job, report, over), daemon=True)
         watcher.start()

@@ -9,14 +9,14 @@ import sqlalchemy as sa
 from ndt_core.errors import InputError
 from ndt_core.runs.codec import decode, encode
 from ndt_core.runs.database import Database
-from ndt_core.runs.schema import PLAN, SHOWCASE, jobs, tasks, uploads
+from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, tasks, uploads
+from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem, make_problem
-from ndt_core.study.repetition import Record
+from ndt_core.study.repetitions.repetition import Record
 from ndt_core.study.result import Result
-from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
-from ndt_core.study.showcase import Showcase
 from ndt_core.study.source import Source
 from ndt_core.tables.storage import parse_table
 from ndt_core.tables.table import Table
@@ -113,10 +113,10 @@ class Job:
 
     def result(self, source: Source) -> Result:
         outputs = self._outputs()
-        if SHOWCASE not in outputs:
+        if FINAL_MODELS not in outputs:
             raise JobGoneError
         records = tuple(decode(Record, text) for step, text in outputs.items() if step >= 0)
-        return Result(decode(Plan, outputs[PLAN]), records, decode(Showcase, outputs[SHOWCASE]), source)
+        return Result(decode(Plan, outputs[PLAN]), records, decode(FinalModels, outputs[FINAL_MODELS]), source)
 
     def claim(self, worker: str, queued_only: bool) -> int | None:
         """The next step that is free: the plan, then the repetitions, then the showcase."""
@@ -128,7 +128,7 @@ class Job:
             if about.state != "open" or (queued_only and about.queued_at is None):
                 return None
             left = {task.step: task for task in connection.execute(unfinished)}
-            due = [PLAN] if PLAN in left else sorted(left.keys() - {SHOWCASE}) or list(left)
+            due = [PLAN] if PLAN in left else sorted(left.keys() - {FINAL_MODELS}) or list(left)
             step = next((step for step in due if left[step].leased_until < now), None)
             if step is None:
                 return None
@@ -158,11 +158,11 @@ class Job:
         with self.database.writing() as connection:
             connection.execute(jobs.update().where(self._row).values(preview=encode(record)))
 
-    def finish(self, step: int, output: Plan | Record | Showcase) -> None:
+    def finish(self, step: int, output: Plan | Record | FinalModels) -> None:
         text, open_step = encode(output), (self._own, tasks.c.step == step, tasks.c.ended_at.is_(None))
         with self.database.writing() as connection:
             connection.execute(tasks.update().where(*open_step).values(output=text, ended_at=time.time()))
-            if step == SHOWCASE:
+            if step == FINAL_MODELS:
                 self._end(connection, None)
 
     def fail(self, message: str) -> None:

@@ -69,10 +69,10 @@ def _serve(scheduler: str | None) -> None:
     from ndt_core.runs.store import Store
     from ndt_core.runs.worker import work_on
     from ndt_core.study.analysis import warm_up
-    from ndt_core.study.helpers import Helpers
+    from ndt_core.study.parallel.pool import ProcessPool
 
     warm_up()
-    helpers = Helpers()
+    helpers = ProcessPool()
     if not scheduler:
         helpers.start()
     store, trouble, next_purge = None, None, 0.0

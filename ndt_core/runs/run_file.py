@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.errors import InputError
+from ndt_core.exports.model_file import is_whole
 from ndt_core.limits import limit
-from ndt_core.models.model_file import is_whole
 from ndt_core.runs.codec import decode, encode
 from ndt_core.study.metrics import METRICS
 from ndt_core.study.problem import make_problem

@@ -38,7 +38,7 @@ tasks = sa.Table(
     "ton_tasks",
     metadata,
     sa.Column("job", sa.ForeignKey(jobs.c.id, ondelete="CASCADE"), primary_key=True),
-    sa.Column("step", sa.Integer, primary_key=True, autoincrement=False),  # a repetition, PLAN or SHOWCASE
+    sa.Column("step", sa.Integer, primary_key=True, autoincrement=False),  # a repetition, PLAN or FINAL_MODELS
     sa.Column("worker", sa.String(32)),
     sa.Column("leased_until", sa.Double, nullable=False, default=0),
     sa.Column("attempts", sa.Integer, nullable=False, default=0),
@@ -60,7 +60,7 @@ runs = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False),
 )
 
-PLAN, SHOWCASE = -1, -2
+PLAN, FINAL_MODELS = -1, -2
 
 
 def bring_up_to_date(connection: sa.Connection) -> None:

@@ -16,8 +16,8 @@ from ndt_core.runs.codec import decode, encode
 from ndt_core.runs.cost import check_size
 from ndt_core.runs.database import Database
 from ndt_core.runs.jobs import Job, waiting_jobs
-from ndt_core.runs.schema import PLAN, SHOWCASE, jobs, runs, tasks, uploads
-from ndt_core.study.plan import check_splits
+from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, runs, tasks, uploads
+from ndt_core.study.plan import METHOD, check_splits
 from ndt_core.study.problem import make_problem
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
@@ -25,7 +25,6 @@ from ndt_core.study.source import Source
 from ndt_core.tables.storage import fingerprint, table_bytes
 from ndt_core.tables.table import Table
 
-METHOD = 1  # raise it when a change alters results, so that old ones leave the cache but still open
 _NAME_LENGTH = 200
 
 
@@ -91,7 +90,7 @@ class Store:
         with self.database.writing() as connection:
             if (job := connection.scalar(find)) is None:
                 job = _add_job(connection, settings, problem.sample_rows, parquet or table_bytes(table), cache_key=key)
-                steps = (PLAN, SHOWCASE, *range(settings.repeats))
+                steps = (PLAN, FINAL_MODELS, *range(settings.repeats))
                 connection.execute(tasks.insert(), [{"job": job, "step": step} for step in steps])
             _reopen(connection, job, queue)
             same = (runs.c.job == job, runs.c.owner == _hashed(owner), runs.c.source == encode(source))
@@ -101,7 +100,11 @@ class Store:
 
     def adopt(self, result: Result, parquet: bytes | None, name: str, owner: str) -> Run:
         """Add a finished run that was made elsewhere."""
-        outputs = {PLAN: result.plan, SHOWCASE: result.showcase, **{record.index: record for record in result.records}}
+        outputs = {
+            PLAN: result.plan,
+            FINAL_MODELS: result.showcase,
+            **{record.index: record for record in result.records},
+        }
         rows = [
             {"step": step, "output": encode(output), "started_at": 1, "ended_at": 1} for step, output in outputs.items()
         ]

@@ -12,13 +12,13 @@ from ndt_core.errors import InputError, StoreError
 from ndt_core.runs import jobs
 from ndt_core.runs.cluster import Cluster
 from ndt_core.runs.jobs import Job, JobGoneError
-from ndt_core.runs.schema import PLAN, SHOWCASE
-from ndt_core.study.helpers import Helpers
+from ndt_core.runs.schema import FINAL_MODELS, PLAN
+from ndt_core.study.final.final_models import fit_final_models
+from ndt_core.study.parallel.pool import ProcessPool
+from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import Plan, make_plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetition import Record, run_repetition
-from ndt_core.study.showcase import make_showcase
-from ndt_core.study.threads import worker_count
+from ndt_core.study.repetitions.repetition import Record, run_repetition
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class _Shift:
     """One worker's stay on one job."""
 
-    def __init__(self, job: Job, helpers: Helpers, queued_only: bool, scheduler: str | None) -> None:
+    def __init__(self, job: Job, helpers: ProcessPool, queued_only: bool, scheduler: str | None) -> None:
         self.job, self.helpers, self.name, self.scheduler = job, helpers, secrets.token_hex(16), scheduler
         self.claim = partial(job.claim, self.name, queued_only)
         self.stopping = threading.Event()
@@ -58,13 +58,13 @@ class _Shift:
         if step == PLAN:
             self.job.finish(PLAN, make_plan(table, problem))
             step = self.claim()
-        if step is not None and step != SHOWCASE and (plan := self.job.plan()):
+        if step is not None and step != FINAL_MODELS and (plan := self.job.plan()):
             step = self.repeat(problem, plan, step)
-        if step == SHOWCASE and (board := self.job.board()):
-            self.job.finish(SHOWCASE, make_showcase(problem, board))
+        if step == FINAL_MODELS and (board := self.job.board()):
+            self.job.finish(FINAL_MODELS, fit_final_models(problem, board))
 
     def repeat(self, problem: Problem, plan: Plan, first: int) -> int | None:
-        """Returns SHOWCASE if one of the threads went on to claim it."""
+        """Returns FINAL_MODELS if one of the threads went on to claim it."""
 
         def here(index: int) -> Record:
             if index == 0:
@@ -81,17 +81,17 @@ class _Shift:
             stack.callback(self.stopping.set)
             loops = [pool.submit(self.loop, run, None if thread else first) for thread in range(threads)]
             wait(loops, return_when=FIRST_EXCEPTION)
-        return SHOWCASE if SHOWCASE in [loop.result() for loop in loops] else None
+        return FINAL_MODELS if FINAL_MODELS in [loop.result() for loop in loops] else None
 
     def loop(self, run: Callable[[int], Record], step: int | None) -> int | None:
         step = self.claim() if step is None else step
-        while step is not None and step != SHOWCASE:
+        while step is not None and step != FINAL_MODELS:
             self.job.finish(step, run(step))
             step = None if self.stopping.is_set() else self.claim()
         return step
 
 
-def work_on(job: Job, helpers: Helpers, scheduler: str | None = None, queued_only: bool = False) -> bool:
+def work_on(job: Job, helpers: ProcessPool, scheduler: str | None = None, queued_only: bool = False) -> bool:
     """Do all of the job that is free now, and say whether there was any.
 
     A fault in the job fails that job alone. A fault in the store is raised, and fails nothing.

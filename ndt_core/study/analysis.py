@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core.study.helpers import Helpers
+from ndt_core.reading.reader import load_table, table_from_frame
+from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.evidence.verdict import MARGIN, check_margin
+from ndt_core.study.final.final_models import fit_final_models
+from ndt_core.study.parallel.pool import ProcessPool
+from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
 from ndt_core.study.result import Result
-from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
-from ndt_core.study.showcase import make_showcase
 from ndt_core.study.source import Source
-from ndt_core.study.threads import worker_count
-from ndt_core.study.verdict import MARGIN, check_margin
-from ndt_core.tables.reader import load_table, table_from_frame
 from ndt_core.tables.table import Table
 from ndt_core.training.trainer import EngineName
 
@@ -30,9 +30,9 @@ def run_study(table: Table, settings: Settings) -> Result:
     settings.check()
     problem = make_problem(table, settings)
     plan = make_plan(table, problem)
-    with closing(Helpers()) as helpers, ThreadPoolExecutor(worker_count()) as pool:
+    with closing(ProcessPool()) as helpers, ThreadPoolExecutor(worker_count()) as pool:
         records = tuple(pool.map(partial(helpers.run, problem, plan), range(settings.repeats)))
-    return Result(plan, records, make_showcase(problem, Scoreboard(plan, records)), Source(notices=table.notices))
+    return Result(plan, records, fit_final_models(problem, Scoreboard(plan, records)), Source(notices=table.notices))
 
 
 def _several(values: Any) -> list[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
-from ndt_core.study.fold import Fold
+from ndt_core.study.repetitions.fold import Fold
 from ndt_core.training.network import RELU, random_network
 from ndt_core.training.trainer import Trained, train
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ndt_core.study import learners
-from ndt_core.study.fold import Fold
 from ndt_core.study.plan import Plan
+from ndt_core.study.repetitions.fold import Fold
 
 Family = Literal["chance", "seed", "rules", "slanted", "smooth", "reference"]
 

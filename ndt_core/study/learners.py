@@ -12,8 +12,8 @@ from ndt_core.models.logistic import NEVER, STRENGTHS, fit_logistic
 from ndt_core.models.seed_tree import SeedTree
 from ndt_core.models.split_search import NodeOptions
 from ndt_core.study.architectures import train_architectures
-from ndt_core.study.fold import Design, Fold, scores_by_depth
 from ndt_core.study.plan import Plan
+from ndt_core.study.repetitions.fold import Design, Fold, scores_by_depth
 from ndt_core.training.lane_engine import logits
 
 MAX_ROUNDS = 30

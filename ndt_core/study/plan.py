@@ -6,15 +6,16 @@ import numpy as np
 
 from ndt_core.limits import limit
 from ndt_core.study.architectures import ARCHITECTURES, Architecture, train_architectures
-from ndt_core.study.fold import Fold, random_for, scores_by_depth
+from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.problem import Problem, labels_for
+from ndt_core.study.repetitions.fold import Fold, random_for, scores_by_depth
+from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.study.settings import Settings
-from ndt_core.study.splits import draw_split
-from ndt_core.study.threads import single_threaded
-from ndt_core.tables.audit import audit
+from ndt_core.tables.audit.findings import audit
 from ndt_core.tables.table import Table
 from ndt_core.training.lane_engine import logits
 
+METHOD = 1  # raise it when a change alters results, so that old ones leave the cache but still open
 _DEEPEST_SUGGESTION = 8  # a deeper tree can no longer be read, and its NDT is slow
 _TUNING_DRAWS = range(1_000_000, 1_000_005)  # splits that no repetition uses
 

@@ -9,7 +9,7 @@ from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.study.metrics import METRICS
 from ndt_core.study.settings import PROTOCOLS, Protocol, Settings
-from ndt_core.tables.audit import group_codes
+from ndt_core.tables.audit.findings import group_codes
 from ndt_core.tables.encoding import Cells, cells_of
 from ndt_core.tables.table import Table
 from ndt_core.tables.target import MIN_CLASS_ROWS, Labels, find_column, is_skewed, make_labels

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.evidence.verdict import MARGIN, decide
+from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.plan import Plan
-from ndt_core.study.repetition import Record
-from ndt_core.study.scoreboard import Scoreboard
-from ndt_core.study.showcase import Showcase
+from ndt_core.study.repetitions.repetition import Record
 from ndt_core.study.source import Source
-from ndt_core.study.verdict import MARGIN, decide
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,7 +19,7 @@ class Result:
 
     plan: Plan
     records: tuple[Record, ...]
-    showcase: Showcase
+    showcase: FinalModels
     source: Source
     margin: float = MARGIN
 

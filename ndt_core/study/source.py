@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 
-from ndt_core.tables.table import ReadOptions
+from ndt_core.tables.read_options import ReadOptions
 
 
 @cache

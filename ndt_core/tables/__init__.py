@@ -1,0 +1,1 @@
+"""The typed table, its target, its audit and its encoding as numbers."""

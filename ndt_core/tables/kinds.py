@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats
-from ndt_core.tables.table import Kind
+from ndt_core.tables.read_options import Kind
 from ndt_core.tables.wording import count
 
 Verdict = tuple[Kind, str]

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.tables.grid import BLANKS
+from ndt_core.tables.names import BLANKS
 from ndt_core.tables.wording import number_label
 
 # East Asian keyboards type letters, digits and the signs within numbers at double width.

@@ -1,28 +1,10 @@
-"""A typed table, and the choices that the analyst can make about reading one."""
+"""A typed table."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import pandas as pd
 
-Kind = Literal["numeric", "categorical", "date", "text", "identifier", "constant", "empty"]
-USABLE_KINDS: tuple[Kind, ...] = ("numeric", "categorical", "date")
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """Overrides for the reader. `None` leaves a choice to detection."""
-
-    separator: str | None = None  # " " stands for any run of spaces
-    encoding: str | None = None
-    header: bool | None = None
-    skip_lines: int | None = None
-    decimal: Literal[".", ","] | None = None
-    day_first: bool | None = None
-    sheet: str | None = None
-    missing: tuple[str, ...] = ()  # further texts that mean a gap
-    keep: tuple[str, ...] = ()  # texts such as "NA" that are real levels
-    kinds: dict[str, Kind] = field(default_factory=dict)
+from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ import pandas as pd
 from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.tables.grid import clean_name
 from ndt_core.tables.kinds import name_words
 from ndt_core.tables.levels import category_of_values, sorted_labels
+from ndt_core.tables.names import clean_name
 from ndt_core.tables.table import Column, Table
 from ndt_core.tables.wording import count, listing, number_label, quote, suggest
 

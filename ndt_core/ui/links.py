@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from ndt_core.study.verdict import MARGIN
+from ndt_core.study.evidence.verdict import MARGIN
 from ndt_core.ui.paths import page_file
 
 MARGINS = [0.5 * step for step in range(1, 21)]  # in points

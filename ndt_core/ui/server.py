@@ -11,11 +11,11 @@ from ndt_core.ui.paths import ROOT
 
 def _load_pages() -> None:
     """While the browser opens, so that the first visitor does not wait for the libraries or the first curve."""
-    importlib.import_module("ndt_core.ui.data_page")
-    importlib.import_module("ndt_core.ui.results_page")
+    importlib.import_module("ndt_core.ui.data.page")
+    importlib.import_module("ndt_core.ui.results.page")
 
     from ndt_core.models.neural_tree import RECIPES
-    from ndt_core.views.curves import layout
+    from ndt_core.views.charts.curves import layout
 
     for metric in ("accuracy", "balanced_accuracy"):
         layout(metric, RECIPES["standard"].gammas)

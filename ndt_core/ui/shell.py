@@ -7,7 +7,7 @@ import streamlit as st
 
 from ndt_core.ui import identity, links, services
 from ndt_core.ui.paths import asset, page_file
-from ndt_core.ui.widgets import plain_errors
+from ndt_core.ui.widgets import friendly_errors
 
 _inside = ContextVar("inside", default=False)
 _ICONS = {
@@ -39,7 +39,7 @@ def run() -> None:
     links.keep_in_address()
     token = _inside.set(True)
     try:
-        with plain_errors():
+        with friendly_errors():
             services.queue()
             page.run()
     finally:

@@ -20,24 +20,24 @@ log = logging.getLogger(__name__)
 _RESTLESS = re.compile(r":\S|\S@|www\.|->|<-|--|<=|>=|~=", re.IGNORECASE)
 
 
-def _plain_word(word: str) -> str:
+def _escape_word(word: str) -> str:
     if not _RESTLESS.search(word):
         return re.sub(r"([!#$&()*+\-.:<=>\[\\\]^_`{|}~])", r"\\\1", word)
     fence = "`" * (1 + max(map(len, re.findall("`+", word)), default=0))
     return f"{fence} {word.replace(':material', ':' + chr(0x200B) + 'material')} {fence}"
 
 
-def plain(text: object) -> str:
+def escape_markdown(text: object) -> str:
     """Markdown that shows `text` as it is. Every label or message that holds user text goes through it."""
-    return " ".join(map(_plain_word, str(text).split()))
+    return " ".join(map(_escape_word, str(text).split()))
 
 
 @contextmanager
-def plain_errors() -> Iterator[None]:
+def friendly_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(plain(error))
+        st.error(escape_markdown(error))
     except Exception:
         log.exception("A page failed")
         st.error(
@@ -61,11 +61,11 @@ def remember(name: str, key: Hashable, compute: Callable[[], T]) -> T:
 
 def heading(title: str, reading: str = "", small: bool = False) -> None:
     if small:
-        st.markdown(f"**{plain(title)}**")
+        st.markdown(f"**{escape_markdown(title)}**")
     else:
-        st.subheader(plain(title), anchor=False)
+        st.subheader(escape_markdown(title), anchor=False)
     if reading:
-        st.caption(plain(reading))
+        st.caption(escape_markdown(reading))
 
 
 def plot(figure: Figure, key: str | None = None) -> None:
@@ -82,7 +82,7 @@ def text_table(frame: pd.DataFrame) -> None:
     if len(frame) > 100:
         st.dataframe(frame, hide_index=True)
     elif len(frame):
-        st.table(frame.map(plain).rename(columns=plain), hide_index=True, border="horizontal")
+        st.table(frame.map(escape_markdown).rename(columns=escape_markdown), hide_index=True, border="horizontal")
 
 
 def show_listing(listing: Listing) -> None:
@@ -105,7 +105,7 @@ def show_rows(frame: pd.DataFrame, **options: Any) -> None:
 
 
 def bullets(texts: list[str] | tuple[str, ...]) -> None:
-    st.markdown("\n".join(f"- {plain(text)}" for text in texts))
+    st.markdown("\n".join(f"- {escape_markdown(text)}" for text in texts))
 
 
 def download(label: str, file_name: str, make: Callable[[], bytes | str], **options: Any) -> None:

@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 from ndt_core import InputError
+from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.run_file import read_run_file, write_run_file
-from ndt_core.tables.reader import table_from_frame
 from ndt_core.tables.storage import table_bytes
 from tests import support
 

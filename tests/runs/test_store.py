@@ -6,14 +6,14 @@ import sqlalchemy as sa
 
 from ndt_core import InputError
 from ndt_core.errors import StoreError
+from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs import jobs, schema, worker
 from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.runs.store import Store
-from ndt_core.study import helpers
 from ndt_core.study.analysis import run_study
+from ndt_core.study.parallel import pool
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
-from ndt_core.tables.reader import table_from_frame
 from tests import support
 
 TABLE = table_from_frame(support.plane(120).assign(name=[f"someone-{row}" for row in range(120)]))
@@ -24,7 +24,7 @@ def launch(store, owner="ann", **options):
 
 
 def work_on(job, **options):
-    with closing(helpers.Helpers()) as hired:
+    with closing(pool.ProcessPool()) as hired:
         return worker.work_on(job, hired, **options)
 
 
@@ -136,7 +136,7 @@ def test_cancelling_keeps_what_is_done_and_spares_other_owners(store, monkeypatc
         return real(problem, plan, index, preview)
 
     monkeypatch.setattr(worker, "run_repetition", cancel_during_the_first)
-    monkeypatch.setattr(helpers, "run_repetition", cancel_during_the_first)
+    monkeypatch.setattr(pool, "run_repetition", cancel_during_the_first)
     work_on(store.job(run), queued_only=True)
     assert (done, len(store.job(run).board().records)) == ([0], 1)
     store.resume(run, "ann")

@@ -16,7 +16,7 @@ from ndt_core import load_model
 from ndt_core.runs.run_file import read_run_file
 from ndt_core.runs.store import Store
 from ndt_core.tables.storage import parse_table
-from ndt_core.views.report import report_html
+from ndt_core.views.files.report import report_html
 from tests import support
 
 pytestmark = pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)

@@ -7,13 +7,13 @@ import pytest
 from scipy import stats
 
 from ndt_core import InputError, analyze
-from ndt_core.study.fold import Fold
+from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetition import fit_rivals, record_of
+from ndt_core.study.repetitions.fold import Fold
+from ndt_core.study.repetitions.repetition import fit_rivals, record_of
+from ndt_core.study.repetitions.sweep import sweep
 from ndt_core.study.settings import Settings
-from ndt_core.study.sweep import sweep
-from ndt_core.tables.reader import table_from_frame
 from tests import support
 
 

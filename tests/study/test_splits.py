@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from ndt_core import InputError
-from ndt_core.study.fold import Fold
+from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.problem import make_problem
+from ndt_core.study.repetitions.fold import Fold
 from ndt_core.study.settings import Settings
-from ndt_core.tables.reader import table_from_frame
 from tests import support
 
 

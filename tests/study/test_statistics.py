@@ -4,8 +4,8 @@ from scipy import stats
 from scipy.special import softmax
 from sklearn import metrics
 
+from ndt_core.study.evidence.statistics import corrected_interval, paired_test
 from ndt_core.study.metrics import kappa, measure
-from ndt_core.study.statistics import corrected_interval, paired_test
 
 
 @pytest.mark.parametrize("classes", [2, 3, 6])

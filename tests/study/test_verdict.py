@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from ndt_core import analyze
-from ndt_core.study.scoreboard import Scoreboard
-from ndt_core.study.verdict import decide
+from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.evidence.verdict import decide
 from tests import support
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ndt_core.tables.audit import audit, group_codes
-from ndt_core.tables.reader import table_from_frame
+from ndt_core.reading.reader import table_from_frame
+from ndt_core.tables.audit.findings import audit, group_codes
 from ndt_core.tables.target import make_labels
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ndt_core.reading.reader import table_from_frame
 from ndt_core.tables.profile import describe, distribution
-from ndt_core.tables.reader import table_from_frame
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from ndt_core.tables.reader import load_table, table_from_frame
+from ndt_core.reading.reader import load_table, table_from_frame
 from ndt_core.tables.storage import fingerprint, parse_table, table_bytes
 from tests import support
 

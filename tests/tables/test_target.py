@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ndt_core.errors import InputError
-from ndt_core.tables.reader import table_from_frame
+from ndt_core.reading.reader import table_from_frame
 from ndt_core.tables.target import (
     ContinuousTargetError,
     SmallClassError,

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from ndt_core.ui.samples import SAMPLES
+from ndt_core.ui.data.samples import SAMPLES
 from tests import support
 from tests.ui.driver import Server, choose, go, new_page
 

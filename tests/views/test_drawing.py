@@ -5,18 +5,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ndt_core.study import probes
+from ndt_core.reading.reader import table_from_frame
+from ndt_core.study.final import probes
+from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
-from ndt_core.study.workbench import Workbench
-from ndt_core.tables.reader import table_from_frame
-from ndt_core.views import boundaries, diagram, model_charts
-from ndt_core.views.drawing import layout, tree_png, tree_svg
+from ndt_core.views.charts import boundaries, model_charts
+from ndt_core.views.trees import diagram
+from ndt_core.views.trees.drawing import layout, tree_png, tree_svg
 from tests import support
 
 
 def bench_for(frame, depth=4):
-    return Workbench(make_problem(table_from_frame(frame), Settings("y")), depth)
+    return Refitter(make_problem(table_from_frame(frame), Settings("y")), depth)
 
 
 @pytest.fixture(scope="module")

@@ -7,12 +7,12 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.study.source import Source
-from ndt_core.views import comparison, model_charts
-from ndt_core.views.curves import curves
-from ndt_core.views.report import report_html
-from ndt_core.views.result_sheets import workbook
-from ndt_core.views.spreadsheets import safe_csv
+from ndt_core.views.charts import comparison, model_charts
+from ndt_core.views.charts.curves import curves
+from ndt_core.views.files.report import report_html
+from ndt_core.views.files.result_sheets import workbook
 
 
 def test_formulas_stay_text_in_csv_and_numbers_stay_numbers():

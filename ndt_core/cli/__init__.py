@@ -1,0 +1,29 @@
+"""The `tree-or-not` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+import io
+import sys
+
+import typer
+
+from ndt_core.cli.inspect import inspect
+from ndt_core.cli.output import show
+from ndt_core.cli.predict import predict
+from ndt_core.cli.run import run
+from ndt_core.cli.serve import default, serve
+from ndt_core.errors import InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.callback(invoke_without_command=True)(default)
+for command in (serve, inspect, run, predict):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a terminal that lacks "−" must not end the run
+    try:
+        app()
+    except InputError as error:
+        show(str(error), error=True)
+        sys.exit(2)

@@ -1,0 +1,24 @@
+"""The `inspect` command."""
+
+from typing import Annotated
+
+from ndt_core.cli.flags import File, Json, option
+from ndt_core.cli.output import show, show_json
+from ndt_core.cli.reading_flags import with_reading_flags
+from ndt_core.tables.read_options import ReadOptions
+
+
+@with_reading_flags
+def inspect(
+    reading: ReadOptions,
+    file: File,
+    target: Annotated[str | None, option("The column to predict. Guessed if not given.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Say how a file is read, and what in it could mislead."""
+    from ndt_core.reading.reader import load_table
+    from ndt_core.views.text.inspection import inspection, inspection_text
+
+    table = load_table(file, reading)
+    found = inspection(table, target)
+    show_json(found) if as_json else show(inspection_text(table, found))

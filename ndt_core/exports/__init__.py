@@ -1,0 +1,1 @@
+"""Models as files and as SQL, and files of rows scored by them."""

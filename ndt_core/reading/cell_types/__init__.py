@@ -1,0 +1,1 @@
+"""Decides whether a column holds numbers, dates or labels, and reads its cells."""

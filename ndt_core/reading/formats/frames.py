@@ -1,0 +1,137 @@
+"""Reads sources that have types of their own, Parquet files and data frames, into a grid."""
+
+import io
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from ndt_core.errors import InputError
+from ndt_core.reading.grid import Grid, name_columns, require_rows
+from ndt_core.reading.source import check_cells, check_shape, check_size
+from ndt_core.tables.read_options import ReadOptions
+from ndt_core.tables.wording import number_label
+
+
+def read_parquet(data: bytes, options: ReadOptions) -> Grid:
+    try:
+        header = parquet.ParquetFile(io.BytesIO(data))
+        _check_unpacked(header.metadata)
+        schema = header.schema_arrow
+        # As dictionaries, so that a long text repeated on every row is held once.
+        texts = [each.name for each in schema if _is_text(each.type)]
+        table = parquet.ParquetFile(io.BytesIO(data), read_dictionary=texts).read()
+        table.validate(full=True)
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError("The Parquet file is damaged or cut off. Export it again.") from error
+    kept = [index for index, name in enumerate(schema.names) if not name.startswith("__index_level_")]
+    return _typed_grid(
+        [schema.names[index] for index in kept],
+        [table.column(index) for index in kept],
+        [pa.types.is_dictionary(schema.types[index]) for index in kept],
+        options,
+    )
+
+
+def _is_text(dtype: pa.DataType) -> bool:
+    return dtype in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
+def _check_unpacked(metadata: parquet.FileMetaData) -> None:
+    check_shape(metadata.num_rows, metadata.num_columns)
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
+    check_size(sum(chunk.total_uncompressed_size for chunk in chunks), unpacked=True)
+    check_cells(sum(chunk.num_values for chunk in chunks))
+
+
+def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Grid:
+    check_shape(*frame.shape)
+    columns = [series for _, series in frame.items()]
+    return _typed_grid(
+        [_name(name) for name in frame.columns],
+        [_to_arrow(series) for series in columns],
+        [isinstance(series.dtype, pd.CategoricalDtype) for series in columns],
+        options,
+    )
+
+
+def _typed_grid(header: list[str], cells: list[pa.Array], labelled: list[bool], options: ReadOptions) -> Grid:
+    rows = len(cells[0]) if cells else 0
+    require_rows(rows, len(cells))
+    names, notices = name_columns(header)
+    return Grid(
+        names,
+        [_simplified(column) for column in cells],
+        np.arange(1, rows + 1),
+        "row",
+        notices,
+        replace(options, separator=None, encoding=None, header=None, skip_lines=None, sheet=None),
+        labelled=frozenset(name for name, flag in zip(names, labelled, strict=True) if flag),
+    )
+
+
+def _name(label: Any) -> str:
+    if isinstance(label, tuple):
+        return " ".join(filter(None, map(_name, label)))
+    return _text(label) or ""
+
+
+def _text(cell: Any) -> str | None:
+    if cell is None or (pd.api.types.is_scalar(cell) and pd.isna(cell)):
+        return None
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    text = number_label(float(cell)) if isinstance(cell, float | np.floating) else str(cell)
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _to_arrow(series: pd.Series) -> pa.Array:
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        codes = series.cat.codes.to_numpy()
+        levels = series.cat.categories
+        texts = pa.array(levels if levels.dtype == "str" else list(map(_text, levels)), pa.large_string())
+        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), texts)
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
+    if not isinstance(series.dtype, pd.IntervalDtype):
+        try:
+            if series.dtype != object or pd.api.types.infer_dtype(series) in _UNIFORM:
+                return pa.array(series, from_pandas=True)
+        except (pa.ArrowException, OverflowError, TypeError, ValueError):
+            pass  # what Arrow has no type for is read as its text
+    return pa.array(list(map(_text, series)), pa.large_string())
+
+
+_UNIFORM = ("string", "floating", "integer", "mixed-integer-float", "decimal", "boolean")
+
+
+def _simplified(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Cells as numbers, timestamps, strings or a dictionary of strings."""
+    types, dtype = pa.types, cells.type
+    if types.is_dictionary(dtype) and dtype.value_type in (pa.string(), pa.large_string()):
+        return cells
+    if types.is_dictionary(dtype):
+        whole = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        levels = pa.array(list(map(_text, whole.dictionary.to_pylist())), pa.large_string())
+        return pa.DictionaryArray.from_arrays(whole.indices, levels)
+    if types.is_integer(dtype) or dtype in (pa.float64(), pa.string(), pa.large_string()):
+        return cells
+    if dtype == pa.float32() or types.is_decimal(dtype):
+        return cells.cast(pa.string()).cast(pa.float64())  # 0.1 stays 0.1, as it would in a CSV
+    if types.is_floating(dtype):
+        return cells.cast(pa.float64())
+    if types.is_timestamp(dtype) or types.is_date(dtype):
+        return cells.cast(pa.timestamp("us"), safe=False)
+    if types.is_duration(dtype):
+        return pa.array(cells.to_pandas().dt.total_seconds(), from_pandas=True)
+    if types.is_boolean(dtype):
+        return pa.array(["False", "True"]).take(cells.cast(pa.int8()))
+    return pa.array(list(map(_text, cells.to_pylist())), pa.large_string())

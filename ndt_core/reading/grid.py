@@ -1,0 +1,157 @@
+"""Named columns of untyped cells: what every format is read into."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ndt_core.arrays import Ints, Mask
+from ndt_core.errors import InputError
+from ndt_core.reading.layout.header import is_value
+from ndt_core.reading.source import check_shape
+from ndt_core.tables.names import BLANKS, clean_name
+from ndt_core.tables.read_options import ReadOptions
+from ndt_core.tables.wording import count, listing, quote
+
+_TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
+
+
+@dataclass(frozen=True)
+class Grid:
+    names: list[str]
+    cells: list[pa.Array | pa.ChunkedArray]  # strings, unless the format has types; null where empty
+    lines: Ints  # where each row is in the file, counting from 1
+    unit: str = "line"  # what `lines` counts
+    notices: list[str] = field(default_factory=list)
+    detected: ReadOptions = field(default_factory=ReadOptions)
+    sheets: tuple[str, ...] = ()
+    labelled: frozenset[str] = frozenset()  # columns that the source declares to be categories
+
+    def place(self, row: int) -> str:
+        return f"{self.unit} {self.lines[row]:,}"
+
+
+def name_columns(header: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Names that are all there and all different, and notices of those that had to be made up."""
+    given = [clean_name(name) for name in header]
+    taken, seen = set(given), set()
+    names: list[str] = []
+    blank: list[str] = []
+    repeated: list[str] = []
+    copies: dict[str, int] = {}
+    for position, original in enumerate(given, 1):
+        name = original
+        if not name or name in seen:
+            stem = name = original or f"column_{position}"
+            while name in taken:
+                copies[stem] = copies.get(stem, 1) + 1
+                name = f"{stem}_{copies[stem]}"
+            (repeated if original else blank).append(name)
+        taken.add(name)
+        seen.add(name)
+        names.append(name)
+    notices = []
+    if blank:
+        notices.append(f"Named {count(len(blank), 'column')} with a blank name by position: {listing(blank)}.")
+    if repeated:
+        notices.append(f"Renamed {count(len(repeated), 'column')} with a repeated name: {listing(repeated)}.")
+    return names, notices
+
+
+def tidy(grid: Grid, has_header: bool, known: Collection[str] = ()) -> Grid:
+    """Leaves out what is in a text file or a sheet but not of its table, and settles the names."""
+    grid = _drop_margins(grid, known)
+    grid = _drop_rows(grid, _rows_where(grid, lambda _: ""), "blank row")
+    if has_header:
+        # Under a header of numbers, a row like it may be data.
+        named = len(grid.names) > 1 and any(name[:1].isalpha() for name in grid.names)
+        copies = _rows_where(grid, lambda index: grid.names[index]) & named
+        grid = _drop_rows(grid, copies, "repeated header row")
+    grid = _drop_footer(grid)
+    require_rows(len(grid.lines), len(grid.names))
+    names, notices = name_columns(grid.names)
+    return replace(grid, names=names, notices=grid.notices + notices * has_header)
+
+
+def require_rows(rows: int, columns: int) -> None:
+    if not rows or not columns:
+        raise InputError(
+            "The table has no rows of data. Choose a file with a header and rows below it, "
+            "or say that this one has no header."
+        )
+    check_shape(rows, columns)
+
+
+def _equals(cells: pa.Array | pa.ChunkedArray, text: str) -> Mask:
+    if cells.type == pa.float64():  # a sheet's column of true numbers
+        return np.asarray(cells.is_null()) & (not text)
+    return np.asarray(pc.equal(pc.utf8_trim(cells, BLANKS), text.strip(BLANKS)).fill_null(not text))
+
+
+def _drop_margins(grid: Grid, known: Collection[str]) -> Grid:
+    """Nameless empty columns at either edge, as a separator at the end of every line leaves."""
+
+    def is_margin(index: int) -> bool:
+        cells = grid.cells[index]
+        unnamed = not grid.names[index] and f"column_{index + 1}" not in known
+        return unnamed and bool(_equals(cells[:50], "").all() and _equals(cells, "").all())
+
+    first, last = 0, len(grid.names)
+    while last > 1 and is_margin(last - 1):
+        last -= 1
+    # Without a header, position is all that names a column of a text file.
+    while first < last - 1 and (any(grid.names) or grid.unit == "row") and is_margin(first):
+        first += 1
+    dropped = len(grid.names) - (last - first)
+    notices = [f"Left out {count(dropped, 'empty column')} with no name at the edge of the table."]
+    return replace(
+        grid, names=grid.names[first:last], cells=grid.cells[first:last], notices=grid.notices + notices * bool(dropped)
+    )
+
+
+def _rows_where(grid: Grid, expected: Callable[[int], str]) -> Mask:
+    """The rows in which every cell is the text expected for its column."""
+    found = np.array(_equals(grid.cells[0], expected(0)))
+    for index, cells in enumerate(grid.cells[1:], 1):
+        if not found.any():
+            break
+        found[found] = _equals(cells.filter(found), expected(index))
+    return found
+
+
+def _drop_rows(grid: Grid, unwanted: Mask, noun: str, example: str = "") -> Grid:
+    if not unwanted.any():
+        return grid
+    number = int(unwanted.sum())
+    where = f"{'the first ' * (number > 1)}on {grid.place(int(unwanted.argmax()))}"
+    return replace(
+        grid,
+        cells=[cells.filter(~unwanted) for cells in grid.cells],
+        lines=grid.lines[~unwanted],
+        notices=[*grid.notices, f"Left out {count(number, noun)}, {where}{example}."],
+    )
+
+
+def _drop_footer(grid: Grid) -> Grid:
+    rows = end = len(grid.lines)
+    while end > max(3, rows - 10) and _is_footer(grid, end - 1):
+        end -= 1
+    if end == rows:
+        return grid
+    text = " ".join(_row(grid, end))
+    return _drop_rows(grid, np.arange(rows) >= end, "closing row", f": {quote(text)} is a note or a total")
+
+
+def _row(grid: Grid, row: int) -> list[str]:
+    return [str(cells[row].as_py()).strip() if cells[row].is_valid else "" for cells in grid.cells]
+
+
+def _is_footer(grid: Grid, row: int) -> bool:
+    cells = _row(grid, row)
+    first = cells[0]
+    is_note = len(cells) > 2 and not any(cells[1:]) and " " in first and not is_value(first)
+    if not is_note and first.lower().rstrip(":") not in _TOTALS:
+        return False
+    return not _equals(grid.cells[0][:row], first).any()

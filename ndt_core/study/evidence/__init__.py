@@ -1,0 +1,1 @@
+"""From the repetitions' records to intervals, tests and the verdict."""

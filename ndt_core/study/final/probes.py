@@ -1,0 +1,114 @@
+"""Looks inside a fitted model with the rows at hand: along one decision, and across two columns."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ndt_core.arrays import Floats, Ints
+from ndt_core.models.adtree import ADTrees
+from ndt_core.models.condition import Condition
+from ndt_core.models.model import Model
+from ndt_core.models.seed_tree import SeedTree
+from ndt_core.study.final.refitter import Refitter, reach_of
+from ndt_core.tables.encoding import Cells
+
+GRID = 72
+_AXIS_LEVELS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Reached:
+    """The fitted rows that reach one decision."""
+
+    condition: Condition
+    rows: Ints  # places in the table
+    labels: Ints
+    along: Floats
+    standardised: Floats  # each coefficient times its column's spread here; their sizes add up to 1
+
+
+def reached(bench: Refitter, model: Model, which: int, decision: int) -> Reached:
+    """`decision` is a node of the seed tree, or a round of the ADTree `which`."""
+    body, fitted = model.body, bench.fold.split.train
+    assert isinstance(body, SeedTree | ADTrees)
+    if isinstance(body, SeedTree):
+        node, condition = decision, body.nodes[decision].condition
+    else:
+        node, condition = (own := body.trees[which].decisions[decision]).parent, own.condition
+    assert condition is not None
+    matrix = bench.matrix(model, fitted)
+    here = reach_of(body, matrix, which)[node]
+    matrix, rows = matrix[here], fitted[here]
+    weights = matrix[:, list(condition.features)].std(axis=0) * condition.coefficients
+    shares = weights / (np.abs(weights).sum() or 1)
+    return Reached(condition, bench.problem.rows[rows], bench.problem.labels[rows], condition.project(matrix), shares)
+
+
+def typical_row(bench: Refitter) -> dict[str, Any]:
+    """Each column's median or commonest level among the fitted rows, as cells of one row."""
+    row = {}
+    for name, column in bench.problem.cells.items():
+        own = column[bench.fold.split.train]
+        if isinstance(own, pd.Categorical):
+            commonest = np.bincount(own.codes + 1).argmax() - 1
+            row[name] = own[[np.argmax(own.codes == commonest)]]
+        else:
+            known = np.sort(own[~np.isnan(own)])
+            row[name] = known[[len(known) // 2]] if len(known) else own[:1]
+    return row
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    name: str
+    edges: Floats
+    levels: tuple[str, ...]  # for a category, whose level `i` lies around `i`
+
+    @property
+    def centres(self) -> Any:
+        return pd.Categorical(self.levels) if self.levels else self.edges[:-1] / 2 + self.edges[1:] / 2
+
+    def places(self, cells: Any, random: np.random.Generator) -> Floats:
+        """Where cells lie on it. Those of one level are scattered, so that they can be told apart."""
+        if not self.levels:
+            return cells
+        found = pd.Index(self.levels).get_indexer(np.asarray(cells))
+        return np.where(found < 0, np.nan, found + random.uniform(-0.35, 0.35, len(found)))
+
+
+def drawable_columns(cells: Cells) -> list[str]:
+    return [name for name, column in cells.items() if column.dtype.kind != "M" and not pd.isna(column).all()]
+
+
+def axis_for(bench: Refitter, name: str) -> Axis:
+    column = bench.problem.cells[name]
+    if isinstance(column, pd.Categorical):
+        counts = column.value_counts().nlargest(_AXIS_LEVELS)
+        levels = tuple(sorted(counts[counts > 0].index))
+        return Axis(name, np.arange(len(levels) + 1) - 0.5, levels)
+    low, high = np.nanquantile(column, [0.005, 0.995])
+    room = 0.04 * (high - low) or 1
+    return Axis(name, np.linspace(low - room, high + room, GRID + 1), ())
+
+
+def plane(model: Model, held: Cells, across: Axis, up: Axis) -> Floats:
+    """The model's matrix for a grid over two columns, row by row, with the others as in `held`."""
+    rows, columns = np.divmod(np.arange(len(up.centres) * len(across.centres)), len(across.centres))
+    cells = {each.name: held[each.name][0 * rows] for each in model.encoder.inputs}
+    cells |= {across.name: across.centres[columns], up.name: up.centres[rows]}
+    return model.encoder.transform(cells, count=len(rows))
+
+
+def telling_pair(bench: Refitter, tree: Model, ranked: list[str]) -> tuple[str, str]:
+    """Two of the first columns over which the tree's answer changes, measurements if possible."""
+    held = typical_row(bench)
+
+    def merit(pair: tuple[str, str]) -> tuple[bool, int]:
+        across, up = (axis_for(bench, name) for name in pair)
+        answers = tree.body.scores(plane(tree, held, across, up)).argmax(axis=1)
+        return np.bincount(answers).max() < 0.9 * len(answers), (not across.levels) + (not up.levels)
+
+    return max(combinations(ranked[:6], 2), key=merit)

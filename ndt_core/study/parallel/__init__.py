@@ -1,0 +1,1 @@
+"""Runs repetitions side by side, in threads and processes."""

@@ -1,0 +1,1 @@
+"""One repetition: a split of the rows, the sweep, and every contender's scores."""

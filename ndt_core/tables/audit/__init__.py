@@ -1,0 +1,1 @@
+"""Warns, before a run, of what in a table would make the answer misleading."""

@@ -1,0 +1,1 @@
+"""The Data page: upload a table, ask the question and launch."""

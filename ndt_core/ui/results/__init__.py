@@ -1,0 +1,1 @@
+"""The Results page: the answer and its evidence."""

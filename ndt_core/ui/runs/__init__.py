@@ -1,0 +1,1 @@
+"""Opening, watching, sharing and listing runs."""

@@ -1,0 +1,1 @@
+"""The files that an analyst takes away: the report, the scores and the models."""

@@ -1,0 +1,35 @@
+"""The command line that makes a result again."""
+
+import shlex
+from dataclasses import asdict
+from typing import Any
+
+from ndt_core.study.evidence.verdict import MARGIN
+from ndt_core.study.result import Result
+from ndt_core.study.settings import Settings
+
+_FLAGS = {"cuts": "cut", "drop_classes": "drop-class", "merge_classes": "merge-class", "kinds": "kind"}
+_OPPOSITES = {"header": "--no-header", "day_first": "--month-first"}
+
+
+def _words(name: str, value: Any) -> list[str]:
+    flag = "--" + _FLAGS.get(name, name.replace("_", "-"))
+    if value is None:
+        return []
+    if isinstance(value, bool):
+        return [flag] if value else [_OPPOSITES[name]] if name in _OPPOSITES else []
+    if isinstance(value, dict):
+        value = tuple(f"{column}={kind}" for column, kind in value.items())
+    if name == "separator":
+        value = {"\t": "tab", " ": "space"}.get(value, value)
+    return [word for each in (value if isinstance(value, tuple) else [value]) for word in (flag, str(each))]
+
+
+def command(result: Result) -> str:
+    defaults, chosen = asdict(Settings("")), asdict(result.plan.settings)
+    options = {name: value for name, value in chosen.items() if value != defaults[name]} | asdict(result.source.options)
+    if result.margin != MARGIN:
+        options["margin"] = result.margin
+    file = result.source.file_name
+    words = [word for name, value in options.items() for word in _words(name, value)]
+    return shlex.join(["tree-or-not", "run", f"./{file}" if file.startswith("-") else file, *words])

@@ -1,0 +1,17 @@
+"""A result as plain text."""
+
+from ndt_core.study.evidence.verdict import decide
+from ndt_core.study.result import Result
+from ndt_core.views.text import listings
+from ndt_core.views.text.plain_text import columns, paragraph
+
+
+def result_text(result: Result) -> str:
+    board, verdict = result.board, decide(result.board, result.margin)
+    blocks = [f"{verdict.headline} ({verdict.outcome})\n{paragraph(verdict.text)}"] if verdict else []
+    blocks.append(listings.overview(result))
+    for listing in (listings.contenders(board), listings.paper_summary(board), listings.wilcoxon(board)):
+        blocks.append(f"{listing.title}\n{columns(listing.frame)}\n{paragraph(listing.reading)}")
+    if result.notices:
+        blocks.append("\n".join(["Notices", *(paragraph(notice, "- ") for notice in result.notices)]))
+    return "\n\n".join(blocks)

@@ -1,0 +1,177 @@
+import json
+import sqlite3
+from contextlib import closing
+from functools import cache
+
+import duckdb
+import numpy as np
+import pandas as pd
+import psycopg
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ndt_core import InputError, load_model
+from ndt_core.exports.model_file import model_json, parse_model
+from ndt_core.exports.sql import model_sql
+from ndt_core.models.phrases import phrase
+from ndt_core.reading.reader import table_from_frame
+from ndt_core.study.final.refitter import Refitter
+from ndt_core.study.problem import make_problem
+from ndt_core.study.settings import Settings
+from ndt_core.tables.read_options import ReadOptions
+from tests import support
+
+CASES = [(2, "standard"), (4, "standard"), (3, "paper")]
+
+
+@cache
+def fitted(classes, protocol):
+    bench = Refitter(make_problem(table_from_frame(support.messy(1500, classes)), Settings("y", protocol)), depth=7)
+    shown = {
+        "tree": bench.tree(),
+        "adtree": bench.adtree(25, 1),
+        "sparse": bench.adtree(15, 5),
+        "ndt": bench.ndt((2, 2), 3),
+        "tuned": bench.tuned_tree(4),
+        "logistic": bench.logistic(1),
+    }
+    return bench, {name: each.model for name, each in shown.items()}
+
+
+def new_rows():
+    frame = support.messy(900, seed=1).drop(columns="y")
+    frame.loc[::7, "kind; select"] = "never 'seen'"
+    frame.loc[1::50, "kind; select"] = " o'neil "
+    frame.loc[::11, "o'count"] = np.nan
+    frame.loc[::13, "member"] = None
+    frame.loc[5] = None
+    return frame
+
+
+def fill_and_ask(connection, mark, queries):
+    frame = new_rows()
+    names = ['"' + name.replace('"', '""') + '"' for name in frame.columns]
+    kinds = ["DOUBLE PRECISION", "INTEGER", "TEXT", "TIMESTAMP", "TEXT"]
+    connection.execute(f"CREATE TABLE data (n INTEGER, {', '.join(map(' '.join, zip(names, kinds, strict=True)))})")
+    cells = frame.assign(when=frame["when"].astype("str")).astype(object).where(frame.notna(), None)
+    values = [cell for row in cells.itertuples() for cell in row]
+    one_row = f"({', '.join([mark] * 6)})"
+    connection.execute(f"INSERT INTO data VALUES {', '.join([one_row] * len(cells))}", values)
+    return [
+        [row[-1] for row in sorted(connection.execute(query).fetchall(), key=lambda row: row[0])] for query in queries
+    ]
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("database", ["sqlite", "duckdb", "postgres"])
+def test_the_sql_gives_the_models_own_predictions(database, case, request):
+    models = [model for name, model in fitted(*case)[1].items() if name not in ("ndt", "logistic")]
+    if database == "postgres":
+        connection = psycopg.connect(request.getfixturevalue("postgres_url").replace("+psycopg", ""))
+    else:
+        connection = {"sqlite": sqlite3, "duckdb": duckdb}[database].connect(":memory:")
+    with closing(connection):
+        answers = fill_and_ask(connection, "%s" if database == "postgres" else "?", map(model_sql, models))
+    for model, answer in zip(models, answers, strict=True):
+        assert answer == model.predict(new_rows()).tolist()
+        assert len(set(answer)) == case[0]
+
+
+@pytest.mark.parametrize("case", CASES[:2])
+def test_the_sql_gives_null_for_a_cell_that_sqlite_would_misread(case):
+    model, frame = fitted(*case)[1]["adtree"], support.messy(4).dropna().iloc[[0, 0, 0]].astype(str)
+    frame.iloc[1, 0], frame.iloc[2, 3] = "112,2", "02.07.2016"
+    with closing(sqlite3.connect(":memory:")) as connection:
+        frame.to_sql("data", connection, index=False)
+        found = [row[-1] for row in connection.execute(model_sql(model))]
+    assert found == [model.predict(frame[:1])[0], None, None]
+
+
+def test_those_models_use_every_kind_of_feature():
+    roles = {
+        feature.role
+        for case in CASES
+        for name, model in fitted(*case)[1].items()
+        if name not in ("ndt", "logistic")
+        for feature in model.encoder.features
+    }
+    assert roles == {"value", "gap", "level", "other", "code", "date", "month", "weekday", "hour"}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_reloaded_json_scores_frames_and_files_as_the_model_does(case, tmp_path):
+    bench, models = fitted(*case)
+    file = new_rows().iloc[:, ::-1].assign(note="extra").to_csv(index=False, sep=";").encode()
+    for model in models.values():
+        (tmp_path / "model.json").write_text(model_json(model), encoding="utf-8")
+        loaded, rows = load_model(tmp_path / "model.json"), bench.fold.split.test
+        own = model.labels(model.body.scores(bench.matrix(model, rows)))
+        assert (loaded.predict(support.messy(1500, case[0]).iloc[bench.problem.rows[rows]]) == own).all()
+        np.testing.assert_array_equal(loaded.predict_proba(new_rows()), model.predict_proba(new_rows()))
+        assert loaded.score_file(file, ReadOptions())[0]["prediction"].tolist() == model.predict(new_rows()).tolist()
+
+
+def test_one_row_scores_as_it_does_among_others():
+    model, frame = fitted(2, "standard")[1]["sparse"], new_rows()
+    for row in range(12):
+        np.testing.assert_allclose(model.predict_proba(frame[row : row + 1])[0], model.predict_proba(frame[:12])[row])
+
+
+def test_scoring_names_missing_columns_and_counts_surprises():
+    model, frame = fitted(2, "standard")[1]["sparse"], new_rows().assign(prediction="mine")
+    with pytest.raises(InputError, match="o'count"):
+        model.score_file(frame.drop(columns="o'count").to_csv(index=False).encode(), ReadOptions())
+    scored, notices = model.score_file(frame.to_csv(index=False).encode(), ReadOptions())
+    assert set(scored["prediction_1"]) == {"mine"}
+    gaps = frame["o'count"].isna().sum()
+    assert f'count" has a gap in {gaps} rows' in " ".join(notices)
+    assert "never 'seen'" in " ".join(notices)
+
+
+def test_a_newer_or_foreign_file_is_refused():
+    content = json.loads(model_json(fitted(2, "standard")[1]["tree"]))
+    for data, words in (
+        (json.dumps(content | {"version": 2}), "Upgrade"),
+        (json.dumps(content)[:300], "damaged"),
+        ("a,b\n1,2", "not a Tree or Not model"),
+        ("[]", "not a Tree or Not model"),
+    ):
+        with pytest.raises(InputError, match=words):
+            parse_model(data.encode())
+
+
+@given(
+    st.sampled_from(["tree", "sparse", "ndt"]),
+    st.randoms(),
+    st.sampled_from([None, -1, 10**6, "x", [], {}, [[1]], float("nan")]),
+)
+def test_a_damaged_file_is_refused_or_still_scores(name, random, junk):
+    content = json.loads(model_json(fitted(2, "standard")[1][name]))
+    holder, key = content, "model"
+    while isinstance(holder[key], dict | list) and holder[key] and random.random() < 0.9:
+        holder = holder[key]
+        key = random.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+    holder[key] = junk
+    try:
+        assert len(parse_model(json.dumps(content).encode()).predict(new_rows()[:5])) == 5
+    except InputError as error:
+        assert "damaged" in str(error) or "lacks" in str(error)
+
+
+def test_conditions_read_in_the_analysts_words():
+    texts = {
+        phrase(condition, model.encoder, answer)
+        for case in CASES
+        for model in (fitted(*case)[1]["tree"], fitted(*case)[1]["adtree"])
+        for condition in model.body.conditions
+        for answer in (True, False)
+    }
+    assert {
+        "member is Yes",
+        "member is not Yes",
+        'the "amount" is missing',
+        "when falls in July to December",
+        "when falls on Friday to Sunday",
+    } <= texts
+    assert not pd.Series(sorted(texts)).str.contains(r"^(?:member|kind; select|when) [>≤]").any()

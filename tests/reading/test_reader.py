@@ -1,0 +1,130 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from ndt_core.errors import InputError
+from ndt_core.reading.reader import load_for_scoring, load_table, read_table, table_from_frame
+from ndt_core.tables.read_options import ReadOptions
+
+MESSY = (
+    "Export\nid;price;region;vote;grade;since;fixed\n"
+    + "".join(
+        f"{row};{row % 7},5 €;{['NA', 'EU'][row % 2]};{'yn?'[row % 3]};{row % 4};{row % 28 + 1}.03.2024;k\n"
+        for row in range(30)
+    )
+).encode()
+
+
+def kinds(table):
+    return {column.name: column.kind for column in table.columns}
+
+
+@pytest.mark.parametrize("options", [{}, {"keep": ("?",), "kinds": {"grade": "categorical", "id": "numeric"}}])
+def test_a_frame_from_read_table_is_typed_as_its_file_is(options):
+    frame = read_table(MESSY, **options)
+    direct, again = load_table(MESSY, ReadOptions(**options)), table_from_frame(frame)
+    pd.testing.assert_frame_equal(again.frame, direct.frame)
+    assert (again.columns, again.notices) == (direct.columns, direct.notices)
+    assert (frame.attrs["kinds"], frame.attrs["notices"]) == (kinds(direct), list(direct.notices))
+
+
+def test_edits_after_read_table_count():
+    frame = read_table(MESSY, kinds={"grade": "categorical"}).drop(columns="vote")
+    frame.loc[0, "price"] = np.nan
+    frame["id"] = frame["id"] % 3 + 0.5
+    frame["fixed"] = ["a", "b"] * 15
+    frame["new"] = "1"
+    table = table_from_frame(frame.iloc[:20])
+    assert list(kinds(table).values()) == [
+        *("numeric", "numeric", "categorical", "categorical", "date", "categorical", "constant")
+    ]
+    assert [column.missing for column in table.columns[:3]] == [0, 1, 0]
+    assert not any('"vote"' in notice for notice in table.notices)
+
+
+def test_a_frame_of_any_types():
+    frame = pd.DataFrame(
+        {
+            "object": pd.Series([1, "2.5", None, "?"], dtype=object),
+            "flag": [True, False, True, True],
+            "maybe": pd.array([True, None, False, True]),
+            "nullable": pd.array([1, None, 3, 4], dtype="Int64"),
+            "category": pd.Categorical([1, 2, 2, None], categories=[3, 2, 1]),
+            "zoned": pd.date_range("2024-01-01 01:00", periods=4, tz="Europe/Berlin"),
+            7: [np.inf, 1, 2, -np.inf],
+            "wait": pd.to_timedelta([1, 2, None, 4], unit="min"),
+            "band": pd.cut([1, 2, 3, 4], [0, 2, 4]),
+            "month": pd.period_range("2024-01", periods=4, freq="M"),
+            "odd": [[1], {"a": 1}, 1j, [1]],
+            "huge": [2**70, 2**70 + 1, 2**70, 2**70],
+            "sparse": pd.arrays.SparseArray([0, 0, 1, 0]),
+        }
+    ).set_axis(["b", "b", "a", None])
+    frame.insert(13, "flag", np.float32([0.1, 1, 2, 3]), allow_duplicates=True)
+    before = frame.copy()
+    table = table_from_frame(frame)
+    assert table.frame.iloc[0].dropna().to_dict() == {
+        **{"object": 1, "flag": "True", "maybe": "True", "nullable": 1, "category": "1"},
+        **{"zoned": pd.Timestamp("2024-01-01"), "wait": 60, "band": "(0, 2]", "month": pd.Timestamp("2024-01")},
+        **{"odd": "[1]", "huge": str(2**70), "sparse": 0, "flag_2": 0.1},
+    }
+    assert [column.missing for column in table.columns[:8]] == [2, 0, 1, 1, 1, 0, 2, 1]
+    assert {str(dtype) for dtype in table.frame.dtypes} == {"float64", "category", "datetime64[us]"}
+    assert table.frame.index.tolist() == [0, 1, 2, 3]
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_the_table_does_not_follow_later_edits_of_the_frame():
+    frame = pd.DataFrame({"x": [1.0, 2.0], "day": pd.to_datetime(["2024-01-01", "2024-01-02"])})
+    table = table_from_frame(frame)
+    frame.iloc[0] = frame.iloc[1]
+    assert table.frame.iloc[0].tolist() == [1, pd.Timestamp("2024-01-01")]
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame(), pd.DataFrame({"a": []}), pd.DataFrame(index=[1]), [[1, 2]]])
+def test_no_table(frame):
+    with pytest.raises(InputError, match="table"):
+        table_from_frame(frame)
+
+
+MODEL = {"age": "numeric", "grade": "categorical", "since": "date", "absent": "numeric"}
+
+
+def test_one_row_to_score():
+    table, written = load_for_scoring(b"code,age,grade,since\n007,,1.0,2024-01-31\n", MODEL)
+    assert [kinds(table)[name] for name in ("age", "grade", "since")] == ["numeric", "categorical", "date"]
+    assert table.frame.iloc[0].tolist()[2:] == ["1", pd.Timestamp("2024-01-31")]
+    assert written.iloc[0].to_dict() == {"code": "007", "age": "", "grade": "1.0", "since": "2024-01-31"}
+
+
+def test_empty_columns_to_score_have_the_types_of_their_kinds():
+    table, _ = load_for_scoring(b"code,age,grade,since\n1,,,\n2,,,\n", MODEL)
+    assert table.frame.dtypes.astype(str).tolist()[1:] == ["float64", "category", "datetime64[us]"]
+
+
+def test_known_names_settle_the_header():
+    table, written = load_for_scoring(b"a,b\n400,402\n401,403\n\n399,405\n", {"400": "numeric", "402": "numeric"})
+    assert table.frame.to_dict("list") == {"400": [401, 399], "402": [403, 405]}
+    assert written["400"].tolist() == ["401", "399"]
+
+
+def test_rows_to_score_without_a_header():
+    table, _ = load_for_scoring(b"red,small,\n", {f"column_{index}": "categorical" for index in (1, 2, 3)})
+    assert table.frame.shape == (1, 3)
+
+
+def test_only_the_model_says_which_markers_are_levels():
+    data, model = b"grade,x\nNA,1\nEU,2\n", {"grade": "categorical"}
+    assert load_for_scoring(data, model)[0].columns[0].missing == 1
+    assert load_for_scoring(data, model, ReadOptions(keep=("NA",)))[0].columns[0].missing == 0
+
+
+def test_parquet_to_score_keeps_its_cells():
+    data = pd.DataFrame({"age": pd.array([2**60 + 1, None], dtype="Int64"), "grade": ["a", "b"]}).to_parquet()
+    assert load_for_scoring(data, MODEL)[1].iloc[0].tolist() == [2**60 + 1, "a"]
+
+
+@pytest.mark.parametrize(("header", "kind"), [('"","x","y"\n', "identifier"), ("", "numeric")])
+def test_row_names_of_a_filtered_table_are_no_feature(header, kind):
+    rows = "".join(f'"{row * 37 % 1009}",{row % 7}.5,{"ab"[row % 2]}\n' for row in range(60))
+    assert load_table((header + rows).encode()).columns[0].kind == kind
