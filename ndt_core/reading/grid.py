@@ -28,6 +28,8 @@ class Grid:
     detected: ReadOptions = field(default_factory=ReadOptions)
     sheets: tuple[str, ...] = ()
     labelled: frozenset[str] = frozenset()  # columns that the source declares to be categories
+    typed_names: list[str] = field(default_factory=list)  # one for each of `names`, as the source has it; may be ""
+    level_orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # declared by the source, lowest first
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]:,}"
@@ -107,7 +109,11 @@ def _drop_margins(grid: Grid, known: Collection[str]) -> Grid:
     dropped = len(grid.names) - (last - first)
     notices = [f"Left out {count(dropped, 'empty column')} with no name at the edge of the table."]
     return replace(
-        grid, names=grid.names[first:last], cells=grid.cells[first:last], notices=grid.notices + notices * bool(dropped)
+        grid,
+        names=grid.names[first:last],
+        typed_names=grid.typed_names[first:last],
+        cells=grid.cells[first:last],
+        notices=grid.notices + notices * bool(dropped),
     )
 
 

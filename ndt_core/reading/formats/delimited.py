@@ -61,7 +61,7 @@ def read_delimited(data: bytes, options: ReadOptions, known: Collection[str] = (
         sheet=None,
     )
     names = layout.header or [""] * layout.width
-    grid = Grid(names, cells, lines, "line", notices + layout.notices + faults, detected)
+    grid = Grid(names, cells, lines, "line", notices + layout.notices + faults, detected, typed_names=layout.typed or names)
     return tidy(grid, layout.header is not None, known)
 
 

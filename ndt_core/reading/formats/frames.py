@@ -65,15 +65,24 @@ def _typed_grid(header: list[str], cells: list[pa.Array], labelled: list[bool], 
     rows = len(cells[0]) if cells else 0
     require_rows(rows, len(cells))
     names, notices = name_columns(header)
+    simple = [_simplified(column) for column in cells]
+    ordered = [pa.types.is_dictionary(column.type) and column.type.ordered for column in cells]
     return Grid(
         names,
-        [_simplified(column) for column in cells],
+        simple,
         np.arange(1, rows + 1),
         "row",
         notices,
         replace(options, separator=None, encoding=None, header=None, skip_lines=None, sheet=None),
         labelled=frozenset(name for name, flag in zip(names, labelled, strict=True) if flag),
+        typed_names=header,
+        level_orders={name: _levels(column) for name, column, flag in zip(names, simple, ordered, strict=True) if flag},
     )
+
+
+def _levels(cells: pa.Array | pa.ChunkedArray) -> tuple[str, ...]:
+    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    return tuple(dict.fromkeys(level for chunk in chunks for level in chunk.dictionary.drop_null().to_pylist()))
 
 
 def _name(label: Any) -> str:
@@ -96,7 +105,7 @@ def _to_arrow(series: pd.Series) -> pa.Array:
         codes = series.cat.codes.to_numpy()
         levels = series.cat.categories
         texts = pa.array(levels if levels.dtype == "str" else list(map(_text, levels)), pa.large_string())
-        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), texts)
+        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), texts, ordered=series.cat.ordered)
     if isinstance(series.dtype, pd.SparseDtype):
         series = series.sparse.to_dense()
     if isinstance(series.dtype, pd.PeriodDtype):

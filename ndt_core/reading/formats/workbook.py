@@ -118,7 +118,8 @@ def _sheet_grid(rows: list[list[Any]], options: ReadOptions, known: Collection[s
         options, separator=None, encoding=None, header=layout.header is not None, skip_lines=layout.start - 1
     )
     lines = np.arange(layout.body, layout.body + len(body))
-    grid = Grid(layout.header or [""] * layout.width, cells, lines, "row", layout.notices, detected)
+    names = layout.header or [""] * layout.width
+    grid = Grid(names, cells, lines, "row", layout.notices, detected, typed_names=layout.typed or names)
     return tidy(grid, layout.header is not None, known)
 
 

@@ -24,6 +24,7 @@ class Layout:
     width: int
     header: list[str] | None
     notices: list[str] = field(default_factory=list)
+    typed: list[str] | None = None  # the header with the spaces around its names
 
 
 def find_layout(records: Sequence[Record], options: ReadOptions, known: Collection[str] = ()) -> Layout:
@@ -63,7 +64,8 @@ def find_layout(records: Sequence[Record], options: ReadOptions, known: Collecti
             "header of units or descriptions."
         )
         following = below[1].line
-    return Layout(first.line, following, len(header), header, notices)
+    as_typed = {cell.strip(): cell for each in records if each.line == first.line for cell in reversed(each.cells)}
+    return Layout(first.line, following, len(header), header, notices, [as_typed.get(name, name) for name in header])
 
 
 def _header_notices(first: list[str], has_header: bool) -> list[str]:
