@@ -156,6 +156,13 @@ def _softmax_errors(errors: Pointer, logits: Pointer, classes: int, labels: Poin
 
 
 @inner
+def _squared_errors(errors: Pointer, outputs: Pointer, labels: Pointer, shares: Pointer) -> None:
+    """The gradient of half the squared error, each row times its share of the batch."""
+    for row in range(0, CHUNK, WIDTH):
+        store(errors, row, (load(outputs, row) - load(labels, row)) * load(shares, row))
+
+
+@inner
 def _flushed(value: Lanes, floor: float) -> Lanes:
     return if_above(magnitude(value), every(floor), value, every(0.0))
 
@@ -266,6 +273,7 @@ def train_epoch(
     chunks_per_batch: int,
     rate: float,
     steps_before: int,
+    squared: bool,
     work: Floats,
 ) -> None:
     """One pass over the chunks for each live network.
@@ -287,7 +295,10 @@ def train_epoch(
             for chunk in range(first, min(first + chunks_per_batch, chunks)):
                 logits = _forward(scratch, room, at(pointer(by_column), chunk * span), weights, sizes, steepness)
                 wanted, share = at(pointer(labels), chunk * CHUNK), at(pointer(shares), chunk * CHUNK)
-                _softmax_errors(at(logits, room), logits, sizes[layers], wanted, share)
+                if squared:
+                    _squared_errors(at(logits, room), logits, wanted, share)
+                else:
+                    _softmax_errors(at(logits, room), logits, sizes[layers], wanted, share)
                 rows = at(pointer(by_row), chunk * span)
                 _backward(gradient, weights, count, scratch, room, rows, sizes, steepness, chunk > first)
             decay1, decay2 = decay1 * BETA1, decay2 * BETA2

@@ -94,9 +94,10 @@ class LaneEngine:
             self._pack.fill(3, [schedule.penalties(network, len(rows)) for network in networks])
         self._best = self._pack.state[0].copy()
         self._rows, self._values, self._rate, self._steps = rows, _with_bias(rows.values), schedule.rate, 0
+        self._squared = schedule.loss == "squared"
         if check is not None:
             self._check = _by_column(check.values)
-            self._check_labels = check.labels.astype(np.intp)
+            self._check_labels = check.labels.astype(np.float64 if self._squared else np.intp)
             self._check_shares = check.weights.astype(np.float64) / len(check)
 
         # Each batch fills whole chunks. The places left over repeat a row, with a share of zero.
@@ -117,13 +118,15 @@ class LaneEngine:
         labels = self._rows.labels[order].astype(np.float32)
         shares = (self._rows.weights[order] * self._shares).astype(np.float32)
         epoch = (*self._chunks, labels, shares)
-        kernel.train_epoch(
-            pack.description, live, pack.state, epoch, self._chunks_per_batch, self._rate, self._steps, pack.work
-        )
+        settings = (self._chunks_per_batch, self._rate, self._steps, self._squared)
+        kernel.train_epoch(pack.description, live, pack.state, epoch, *settings, pack.work)
         self._steps += self._batches
 
     def losses(self, live: Ints) -> Floats:
-        return kernel.cross_entropy(self._pack.logits(live, self._check), self._check_labels, self._check_shares)
+        outputs, labels = self._pack.logits(live, self._check), self._check_labels
+        if self._squared:
+            return ((outputs[:, 0, : len(labels)] - labels) ** 2 * self._check_shares).sum(axis=1) / 2
+        return kernel.cross_entropy(outputs, labels, self._check_shares)
 
     def keep(self, networks: Ints) -> None:
         for index in networks:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ndt_core.arrays import Floats, Ints, StoredFloats
+from ndt_core.arrays import Floats, StoredFloats
 
 RELU = 0.0
 
@@ -49,8 +50,10 @@ def random_network(sizes: tuple[int, ...], steepness: float, random: np.random.G
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """Inputs, labels and row weights. A label is a class's index, or a standardised number for the squared loss."""
+
     values: Floats
-    labels: Ints
+    labels: NDArray[Any]
     weights: Floats
 
     def __len__(self) -> int:
@@ -70,6 +73,7 @@ class Schedule:
     patience: int = 10
     count_untrained: bool = False  # whether the starting weights compete as epoch 0
     sparsity: tuple[float, ...] = ()  # the strength of the L1 penalty in each hidden layer
+    loss: Literal["cross_entropy", "squared"] = "cross_entropy"  # "squared" is half the squared error of one output
 
     def penalties(self, network: Network, rows: int) -> list[Floats]:
         """Each weight's L1 penalty, which Adam applies by shrinking the weight after its step.

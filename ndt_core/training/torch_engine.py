@@ -43,7 +43,7 @@ class _Stack:
     """
 
     def __init__(self, members: list[int], networks: list[Network], schedule: Schedule, rows: int, device: str) -> None:
-        self.members, self.rate = np.array(members), schedule.rate
+        self.members, self.rate, self.squared = np.array(members), schedule.rate, schedule.loss == "squared"
         self.tensors = [part.requires_grad_() for part in _stacked([each.layers for each in networks], device)]
         self.penalties = (
             _stacked([schedule.penalties(each, rows) for each in networks], device) if schedule.sparsity else []
@@ -75,7 +75,10 @@ class _Stack:
                 steepness = self.steepness[:, depth]
                 smooth = torch.tanh(steepness * units)
                 units = torch.where(steepness == RELU, torch.relu(units), smooth) if self.any_relu else smooth
-        each = torch.nn.functional.cross_entropy(units, labels.expand(count, -1), reduction="none")
+        if self.squared:
+            each = (units[:, 0] - labels) ** 2 / 2
+        else:
+            each = torch.nn.functional.cross_entropy(units, labels.expand(count, -1), reduction="none")
         return (each * weights).mean(dim=1)
 
     def step(self, *batch: torch.Tensor) -> None:
@@ -102,6 +105,7 @@ class TorchEngine:
     def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None:
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._best, self._batch = list(networks), schedule.batch
+        self._label_type = np.float32 if schedule.loss == "squared" else np.int64
         self._rows = self._tensors(rows)
         self._check = self._tensors(check) if check is not None else ()
         self._stacks = []
@@ -110,7 +114,7 @@ class TorchEngine:
             self._stacks.append(_Stack(members, [networks[i] for i in members], schedule, len(rows), self._device))
 
     def _tensors(self, rows: Rows) -> tuple[torch.Tensor, ...]:
-        parts = (rows.values.astype(np.float32), rows.labels.astype(np.int64), rows.weights.astype(np.float32))
+        parts = (rows.values.astype(np.float32), rows.labels.astype(self._label_type), rows.weights.astype(np.float32))
         return tuple(torch.from_numpy(part).to(self._device) for part in parts)
 
     @_one_thread()

@@ -56,6 +56,8 @@ def train(
 
     With no `check`, each runs for `max_epochs` and keeps its last weights.
     """
+    if schedule.loss == "squared" and any(network.sizes[-1] != 1 for network in networks):
+        raise ValueError("The squared loss needs networks with one output.")
     engine = _engine_class(engine_name)(networks, rows, check, schedule)
     live = np.arange(len(networks))
     best = np.full(len(networks), np.inf)

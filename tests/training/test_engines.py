@@ -103,3 +103,32 @@ def test_both_engines_shrink_the_weights_that_start_at_zero_alike():
         assert 0 < np.mean(left.layers[0][:, 2:-1] == 0) < 1
         for a, b in zip(left.layers, right.layers, strict=True):
             np.testing.assert_allclose(a, b, atol=2e-4)
+
+
+@pytest.mark.parametrize("engine", ["lanes", "torch"])
+def test_the_squared_loss_matches_an_ordinary_torch_loop(engine):
+    random = np.random.default_rng(6)
+    values = random.normal(size=(90, 5))
+    rows = Rows(values, np.sin(values[:, 0]) + values[:, 1] / 2, random.uniform(0.5, 2, 90))
+    networks = [random_network((5, 6, 4, 1), 1.5, random), random_network((5, 3, 1), RELU, random)]
+    schedule = Schedule(0.01, 32, max_epochs=4, loss="squared")
+    trained = train(networks, rows, rows, schedule, np.random.default_rng(1), engine)
+    inputs, labels, weights = (torch.tensor(part) for part in (rows.values, rows.labels, rows.weights))
+    for start, end, loss in zip(networks, trained.networks, trained.losses, strict=True):
+        module, batches = as_module(start, np.zeros(5), np.ones(5)), np.random.default_rng(1)
+        optimizer = torch.optim.Adam(module.parameters(), lr=0.01)
+        for _ in range(4):
+            for batch in np.split(batches.permutation(90), [32, 64]):
+                optimizer.zero_grad()
+                (weights[batch] * (module(inputs[batch])[:, 0] - labels[batch]) ** 2 / 2).mean().backward()
+                optimizer.step()
+        expected = module(inputs).detach().numpy()
+        np.testing.assert_allclose(end.logits(values), expected, atol=1e-4)
+        assert loss == pytest.approx(np.mean(rows.weights * (expected[:, 0] - rows.labels) ** 2) / 2, rel=1e-4)
+
+
+def test_the_squared_loss_refuses_a_network_with_several_outputs():
+    random = np.random.default_rng(7)
+    rows, networks = make_rows(random, 20, 3, 2), make_networks(random, 3, 2, 1)
+    with pytest.raises(ValueError, match="one output"):
+        train(networks, rows, None, Schedule(0.01, 32, loss="squared"), random)
