@@ -4,15 +4,22 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from ndt_core.errors import InputError
+from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions
+from ndt_core.tables.wording import quote, suggest
 
 
 @dataclass(frozen=True)
 class Column:
+    """What is known of one column, apart from its cells."""
+
     name: str
     kind: Kind
     missing: int
     reason: str = ""  # why it is left out, where it is
+    format: ColumnFormat = field(default_factory=ColumnFormat)
 
     @property
     def used(self) -> bool:
@@ -31,3 +38,12 @@ class Table:
     notices: tuple[str, ...] = ()
     detected: ReadOptions = field(default_factory=ReadOptions)
     sheets: tuple[str, ...] = ()
+
+
+def find_column(table: Table, name: str) -> Column:
+    """The column of that name, or an error that suggests the nearest names."""
+    names = table.frame.columns
+    for spelling in (name, clean_name(str(name))):
+        if spelling in names:
+            return table.columns[names.get_loc(spelling)]
+    raise InputError(f"There is no column {quote(str(name))}. {suggest(str(name), names, 'columns')}")

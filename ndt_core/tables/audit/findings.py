@@ -12,7 +12,7 @@ from ndt_core.tables.audit.groups import group_codes, shared_stems
 from ndt_core.tables.audit.leaks import find_leaks, plain_cells
 from ndt_core.tables.kinds import is_key_name, name_words
 from ndt_core.tables.table import Table
-from ndt_core.tables.target import Labels, find_column, is_skewed
+from ndt_core.tables.target import Labels, NumericTarget, find_column, is_skewed
 from ndt_core.tables.wording import count, listing, quote
 
 __all__ = ["Finding", "audit", "group_codes"]
@@ -31,8 +31,15 @@ class Finding:
     column: str | None = None
 
 
-def audit(table: Table, labels: Labels, features: Sequence[str], *, group: str | None = None) -> list[Finding]:
+def audit(
+    table: Table, target: Labels | NumericTarget, features: Sequence[str], *, group: str | None = None
+) -> list[Finding]:
+    """The warnings about predicting `target` from the columns named in `features`."""
     names = [find_column(table, name).name for name in features]
+    if isinstance(target, NumericTarget):
+        known = np.flatnonzero(~np.isnan(target.values))
+        return _duplicates(table, names, known, group_codes(table, group)[0] if group else None)
+    labels = target
     rows = np.flatnonzero(labels.codes >= 0)
     if not len(rows):
         return []

@@ -1,6 +1,5 @@
 """What `inspect` says of a table."""
 
-from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -32,7 +31,16 @@ def inspection(table: Table, target: str | None) -> dict[str, Any]:
             notices.append(str(error))
     return {
         "rows": len(table.frame),
-        "columns": [{**asdict(column), "used": column.used and column.name != target} for column in table.columns],
+        "columns": [
+            {
+                "name": column.name,
+                "kind": column.kind,
+                "missing": column.missing,
+                "reason": column.reason,
+                "used": column.used and column.name != target,
+            }
+            for column in table.columns
+        ],
         "target": target,
         "classes": classes,
         "notices": notices,

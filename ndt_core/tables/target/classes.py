@@ -10,19 +10,12 @@ import pandas as pd
 from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.tables.kinds import name_words
 from ndt_core.tables.levels import category_of_values, sorted_labels
 from ndt_core.tables.names import clean_name
-from ndt_core.tables.table import Column, Table
+from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.wording import count, listing, number_label, quote, suggest
 
 MIN_CLASS_ROWS = 4
-
-_TARGET_NAMES = {"target", "label", "class", "classification", "y", "outcome"}
-_OUTCOME_WORDS = _TARGET_NAMES | {
-    *("churn", "churned", "attrition", "survived", "diagnosis", "species", "fraud", "spam", "exited"),
-    *("default", "status", "result", "response", "approved", "passed", "converted", "disease"),
-}
 
 
 class ContinuousTargetError(InputError):
@@ -49,51 +42,10 @@ class Labels:
         return dict(zip(self.classes, sizes.tolist(), strict=True))
 
 
-def find_column(table: Table, name: str) -> Column:
-    names = table.frame.columns
-    for spelling in (name, clean_name(str(name))):
-        if spelling in names:
-            return table.columns[names.get_loc(spelling)]
-    raise InputError(f"There is no column {quote(str(name))}. {suggest(str(name), names, 'columns')}")
-
-
 def is_skewed(counts: Iterable[int]) -> bool:
     """Whether the largest class is more than twice the smallest."""
     sizes = list(counts)
     return bool(sizes) and max(sizes) > 2 * min(sizes)
-
-
-def guess_target(table: Table) -> str | None:
-    """The column that is likeliest to hold the classes, by its name, its place and its values."""
-    scores = {}
-    last = len(table.columns) - 1
-    for position, column in enumerate(table.columns):
-        classes = _plausible_classes(column, table.frame[column.name])
-        if classes:
-            placed = 3 if position == last else 1.5 if position == 0 else 0.5 * position / last
-            shaped = (column.kind == "categorical") + (classes == 2) - (classes > 5)
-            gaps = column.missing / len(table.frame)
-            scores[column.name] = _name_score(column.name) + placed + 0.9 * shaped - 4 * gaps
-    return max(scores, key=scores.__getitem__, default=None)
-
-
-def _plausible_classes(column: Column, values: pd.Series) -> int:
-    """How many classes the column has, or 0 where it would be no target as it stands."""
-    most = min({"categorical": limit("MAX_CLASSES"), "numeric": 12}.get(column.kind, 0), len(values) // 2)
-    if not most or values.iloc[:200].nunique() > most:
-        return 0
-    distinct = values.dropna().unique()
-    whole = column.kind == "categorical" or not (distinct % 1).any()
-    return len(distinct) if whole and 2 <= len(distinct) <= most else 0
-
-
-def _name_score(name: str) -> int:
-    words = name_words(name)
-    if " ".join(words) in _TARGET_NAMES:
-        return 10
-    if words and words[-1] in _OUTCOME_WORDS:
-        return 5 if len(words) == 1 else 2
-    return -1 if words in (["sex"], ["gender"]) else 0
 
 
 def make_labels(
@@ -110,9 +62,8 @@ def make_labels(
     column = find_column(table, target)
     values = table.frame[column.name]
     if check and not (len(cuts) or positive or merge_classes):
-        sizes = np.bincount(pd.factorize(values.dropna())[0])
-        _refuse_continuous(column.name, values, sizes)
-        _refuse_too_many(column.name, len(sizes) - len(drop_classes))  # before millions of labels are sorted
+        _refuse_continuous(column.name, values)
+        _refuse_too_many(column.name, values.nunique() - len(drop_classes))  # before millions of labels are sorted
     labels = _cut(column.name, values, cuts) if len(cuts) else _as_classes(values)
     notices = []
     if column.missing:
@@ -213,16 +164,27 @@ def _against_rest(groups: dict[str, list[str]], positive: Sequence[str], target:
     }
 
 
-def _refuse_continuous(target: str, values: pd.Series, sizes: Ints) -> None:
+def is_numeric_target(table: Table, target: str) -> bool:
+    """Whether the target is a measurement, with too many different values for each to be a class."""
+    return _is_continuous(table.frame[find_column(table, target).name])
+
+
+def _is_continuous(values: pd.Series) -> bool:
     if values.dtype != "float64":
-        return
-    fractional = bool((values.dropna() % 1).any())
+        return False
+    codes, distinct = pd.factorize(values.dropna().to_numpy())
+    sizes, fractional = np.bincount(codes), bool((distinct % 1).any())
     scattered = len(sizes) > (5 if fractional else 12) and np.median(sizes) < MIN_CLASS_ROWS
-    if len(sizes) > limit("MAX_CLASSES") or scattered or (fractional and len(sizes) > 20):
+    return bool(len(sizes) > limit("MAX_CLASSES") or scattered or (fractional and len(sizes) > 20))
+
+
+def _refuse_continuous(target: str, values: pd.Series) -> None:
+    if _is_continuous(values):
+        low, middle, high = (quote(f"{value:.10g}") for value in (values.min(), values.median(), values.max()))
         raise ContinuousTargetError(
-            f"The target {quote(target)} is a continuous number, with {len(sizes):,} different values from "
-            f"{values.min():g} to {values.max():g}, not a set of classes. Cut it into classes, for example "
-            f"at its median of {values.median():g} (run --cut {values.median():g}), or choose another target."
+            f"The target {quote(target)} is a continuous number, with {values.nunique():,} different values from "
+            f"{low} to {high}, not a set of classes. Cut it into classes, for example at its median of {middle}, "
+            "or predict it as a number."
         )
 
 

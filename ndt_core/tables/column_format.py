@@ -1,0 +1,43 @@
+"""How one column was read, so that new rows can be read in the same way."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Display = Literal["number", "duration", "time_of_day"]
+
+
+@dataclass(frozen=True)
+class ColumnFormat:
+    """The conventions by which a column's texts became values.
+
+    An exported model keeps one for each column that it reads. Models are given to people who may not see
+    the rows, so nothing here is a row's own value.
+
+    Attributes
+    ----------
+    typed_name : str, default=""
+        The header as the file had it, where that is not the column's cleaned name.
+    gap_codes : tuple of str, default=()
+        The texts and numbers that the analyst declared to mean a gap, such as "-999".
+    kept_markers : tuple of str, default=()
+        Texts such as "NA" or "-" that usually mean a gap, but are levels in this column.
+    decimal : {".", ","} or None, default=None
+        The decimal mark. None if the column did not come as text.
+    day_first : bool or None, default=None
+        Whether 03/04/2024 is in April. None if the table did not settle it.
+    unit : str, default=""
+        The unit, currency or percent sign that the numbers carried, such as "kg" or "€".
+    display : {"number", "duration", "time_of_day"}, default="number"
+        How to show a value. A duration is in seconds, and a time of day in seconds since midnight.
+    hours_first : bool, default=False
+        Whether a time of two parts, such as 14:05, is hours and minutes rather than minutes and seconds.
+    """
+
+    typed_name: str = ""
+    gap_codes: tuple[str, ...] = ()
+    kept_markers: tuple[str, ...] = ()
+    decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
+    unit: str = ""
+    display: Display = "number"
+    hours_first: bool = False

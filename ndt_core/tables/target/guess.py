@@ -1,0 +1,46 @@
+"""Guesses which column the analyst wants to predict."""
+
+import pandas as pd
+
+from ndt_core.limits import limit
+from ndt_core.tables.kinds import name_words
+from ndt_core.tables.table import Column, Table
+
+_TARGET_NAMES = {"target", "label", "class", "classification", "y", "outcome"}
+_OUTCOME_WORDS = _TARGET_NAMES | {
+    *("churn", "churned", "attrition", "survived", "diagnosis", "species", "fraud", "spam", "exited"),
+    *("default", "status", "result", "response", "approved", "passed", "converted", "disease"),
+}
+
+
+def guess_target(table: Table) -> str | None:
+    """The column that is likeliest to hold the classes, by its name, its place and its values."""
+    scores = {}
+    last = len(table.columns) - 1
+    for position, column in enumerate(table.columns):
+        classes = _plausible_classes(column, table.frame[column.name])
+        if classes:
+            placed = 3 if position == last else 1.5 if position == 0 else 0.5 * position / last
+            shaped = (column.kind == "categorical") + (classes == 2) - (classes > 5)
+            gaps = column.missing / len(table.frame)
+            scores[column.name] = _name_score(column.name) + placed + 0.9 * shaped - 4 * gaps
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def _plausible_classes(column: Column, values: pd.Series) -> int:
+    """How many classes the column has, or 0 where it would be no target as it stands."""
+    most = min({"categorical": limit("MAX_CLASSES"), "numeric": 12}.get(column.kind, 0), len(values) // 2)
+    if not most or values.iloc[:200].nunique() > most:
+        return 0
+    distinct = values.dropna().unique()
+    whole = column.kind == "categorical" or not (distinct % 1).any()
+    return len(distinct) if whole and 2 <= len(distinct) <= most else 0
+
+
+def _name_score(name: str) -> int:
+    words = name_words(name)
+    if " ".join(words) in _TARGET_NAMES:
+        return 10
+    if words and words[-1] in _OUTCOME_WORDS:
+        return 5 if len(words) == 1 else 2
+    return -1 if words in (["sex"], ["gender"]) else 0
