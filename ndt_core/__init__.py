@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ndt_core.compiling import choose_cache_folder
+
 if TYPE_CHECKING:
     from ndt_core.errors import InputError
     from ndt_core.exports.model_file import load_model
@@ -19,6 +21,8 @@ __all__ = [
     "load_model",
     "read_table",
 ]
+
+choose_cache_folder()
 
 # Loaded on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {

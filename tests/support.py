@@ -1,13 +1,18 @@
 """Tables and helpers that several test files share."""
 
+import io
 import os
 import subprocess
 import sys
 import time
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
+
+from ndt_core import cli
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = str(Path(sys.executable).with_name("tree-or-not"))
@@ -48,7 +53,25 @@ def messy(rows=600, classes=2, seed=0):
     return frame.assign(y=names[pd.qcut(np.asarray(signal), classes, labels=False)])
 
 
+def call_command(*arguments, **environment):
+    """Like `run_command`, but in this process, which saves the seconds that the imports take."""
+    command, code = ["tree-or-not", *map(str, arguments)], 0
+    out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
+    with (
+        mock.patch.object(sys, "argv", command),
+        mock.patch.dict(os.environ, environment),
+        redirect_stdout(out),
+        redirect_stderr(err),
+    ):
+        try:
+            cli.main()
+        except SystemExit as ended:
+            code = ended.code
+    return subprocess.CompletedProcess(command, code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+
+
 def run_command(*arguments, **environment):
+    """Run `tree-or-not` in a process of its own."""
     return subprocess.run(
         [COMMAND, *map(str, arguments)],
         capture_output=True,

@@ -28,7 +28,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(support.ROOT / "sample_data", tmp_path / "sample_data")
     monkeypatch.chdir(tmp_path)
     for command in commands(page):
-        done = support.run_command(*command)
+        done = support.call_command(*command)
         assert done.returncode == 0, done.stderr
     for block in blocks(page, "python"):
         exec(block, {})

@@ -1,25 +1,71 @@
 """What the commands print and write."""
 
+import errno
 import json
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from ndt_core.errors import InputError
+from ndt_core.files import write_whole
 
 
-def show(text: str, error: bool = False) -> None:
+def _silence(stream: TextIO) -> None:
+    """Send a broken stream to the null device, or Python would try it again at exit and complain."""
+    with suppress(OSError, ValueError), Path(os.devnull).open("wb") as null:
+        os.dup2(null.fileno(), stream.fileno())
+
+
+@contextmanager
+def _standard_output() -> Iterator[TextIO]:
+    """Standard output, with a full disk or a closed pipe turned into a plain message."""
+    if sys.stdout is None:
+        raise InputError("Standard output is closed. Send it to a file or a terminal.")
+    try:
+        yield sys.stdout
+        sys.stdout.flush()
+    except OSError as error:
+        _silence(sys.stdout)
+        if error.errno == errno.EPIPE:
+            raise InputError("The output is cut short: the program that was reading it has stopped.") from error
+        raise InputError(
+            f"The output is cut short: {error.strerror}. Free some space, or send it somewhere else."
+        ) from error
+
+
+def show(text: str, error: bool = False, end: str = "\n") -> None:
+    """Print text on standard output, or with `error` on standard error."""
+    # A file's text must not steer the terminal.
     printable = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
-    print(printable, file=sys.stderr if error else sys.stdout)  # a file's text must not steer the terminal
+    if not error:
+        with _standard_output() as stream:
+            print(printable, end=end, file=stream)
+    elif sys.stderr is not None:
+        try:
+            print(printable, end=end, file=sys.stderr, flush=True)
+        except OSError:  # there is nowhere left to say so, and the work itself can go on
+            _silence(sys.stderr)
 
 
 def show_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+    with _standard_output() as stream:
+        print(json.dumps(value, indent=2, allow_nan=False), file=stream)
+
+
+def show_bytes(data: bytes) -> None:
+    """Put a file's bytes on standard output as they are."""
+    with _standard_output() as stream:
+        left = memoryview(data)
+        while left:  # an unbuffered stream may take only a part
+            left = left[stream.buffer.write(left) :]
 
 
 def write_file(path: Path, data: bytes) -> None:
+    """Write one of a finished run's files, whole or not at all."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-    except OSError as error:
-        raise InputError(f'Cannot write "{path}": {error.strerror}. Choose another place; the run is saved.') from error
+        write_whole(path, data)
+    except InputError as error:
+        raise InputError(f"{error} The run is saved, so the same command will not compute it again.") from error

@@ -1,13 +1,12 @@
 """The `predict` command."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ndt_core.cli.flags import File
-from ndt_core.cli.output import show
+from ndt_core.cli.output import show, show_bytes
 from ndt_core.cli.reading_flags import with_reading_flags
 from ndt_core.tables.read_options import ReadOptions
 
@@ -25,4 +24,4 @@ def predict(
     scored, notices = load_model(model).score_file(file, reading)
     for notice in notices:
         show(notice, error=True)
-    sys.stdout.buffer.write(safe_csv(scored))
+    show_bytes(safe_csv(scored))

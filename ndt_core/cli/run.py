@@ -50,7 +50,7 @@ def run(
 ) -> None:
     """Run the analysis and give the verdict. A run that was stopped goes on from where it was."""
     from ndt_core.reading.reader import load_table
-    from ndt_core.runs.foreground import run_here
+    from ndt_core.runs.execution.foreground import run_here
     from ndt_core.runs.run_file import write_run_file
     from ndt_core.study.evidence.verdict import check_margin
     from ndt_core.study.settings import Settings

@@ -6,7 +6,7 @@ import threading
 from typing import TYPE_CHECKING
 
 from ndt_core.runs.database import default_url
-from ndt_core.runs.queue import Queue
+from ndt_core.runs.execution.queue import Queue
 
 if TYPE_CHECKING:
     from ndt_core.runs.store import Store

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 from ndt_core import analyze
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs import schema
-from ndt_core.runs.queue import Queue
+from ndt_core.runs.execution.queue import Queue
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from tests import support

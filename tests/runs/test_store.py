@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from ndt_core import InputError
 from ndt_core.errors import StoreError
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs import jobs, schema, worker
+from ndt_core.runs import schema
+from ndt_core.runs.execution import jobs, worker
 from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.runs.store import Store
 from ndt_core.study.analysis import run_study

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ndt_core.runs.jobs import Job, Progress
+from ndt_core.runs.execution.jobs import Job, Progress
 from ndt_core.runs.store import Run
 from ndt_core.ui import identity, links, services
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, remember

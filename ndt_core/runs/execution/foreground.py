@@ -6,9 +6,9 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 
 from ndt_core.errors import InputError
-from ndt_core.runs.jobs import Job
+from ndt_core.runs.execution.jobs import Job
+from ndt_core.runs.execution.worker import work_on
 from ndt_core.runs.store import Store
-from ndt_core.runs.worker import work_on
 from ndt_core.study.parallel.pool import ProcessPool
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings

@@ -9,9 +9,9 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 
 from ndt_core.errors import InputError, StoreError
-from ndt_core.runs import jobs
-from ndt_core.runs.cluster import Cluster
-from ndt_core.runs.jobs import Job, JobGoneError
+from ndt_core.runs.execution import jobs
+from ndt_core.runs.execution.cluster import Cluster
+from ndt_core.runs.execution.jobs import Job, JobGoneError
 from ndt_core.runs.schema import FINAL_MODELS, PLAN
 from ndt_core.study.final.final_models import fit_final_models
 from ndt_core.study.parallel.pool import ProcessPool

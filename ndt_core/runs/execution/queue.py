@@ -65,9 +65,9 @@ def _serve(scheduler: str | None) -> None:
 
     # Imported here, as the server starts this process before it loads any of them itself.
     from ndt_core.errors import StoreError
-    from ndt_core.runs.jobs import Job, waiting_jobs
+    from ndt_core.runs.execution.jobs import Job, waiting_jobs
+    from ndt_core.runs.execution.worker import work_on
     from ndt_core.runs.store import Store
-    from ndt_core.runs.worker import work_on
     from ndt_core.study.analysis import warm_up
     from ndt_core.study.parallel.pool import ProcessPool
 
