@@ -2,10 +2,15 @@
 
 import re
 import secrets
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from ndt_core.ui import services
 from ndt_core.ui.paths import asset
+
+if TYPE_CHECKING:
+    from ndt_core.runs.access import RunHandle
 
 _NAME = "tree_or_not_owner"
 
@@ -16,6 +21,13 @@ def _is_secret(value: object) -> bool:
 
 def owner() -> str:
     return st.session_state[_NAME]
+
+
+def handle(link: str) -> "RunHandle":
+    """This visitor's way into the run at `link`."""
+    from ndt_core.runs.access import RunHandle  # slow to import, and the shell is drawn first
+
+    return RunHandle(services.store(), link, owner())
 
 
 def recognise() -> None:

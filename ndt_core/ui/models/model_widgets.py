@@ -1,9 +1,10 @@
 """What the Trees and Predict pages share: picking a model and a class, and exporting."""
 
+from functools import partial
+
 import streamlit as st
 
 from ndt_core.study.contenders import ADTREES, CONTENDERS
-from ndt_core.study.evidence.verdict import decide
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import download, escape_markdown
@@ -13,7 +14,7 @@ from ndt_core.views.trees.diagram import tree_count
 
 
 def pick_model(view: OpenRun, names: list[str], key: str, recommended_first: bool = False) -> str:
-    verdict = decide(view.result.board, view.result.margin)
+    verdict = view.verdict
     names = [name for name in names if name in ADTREES or name in view.result.showcase.models]
     name = st.segmented_control(
         "Model",
@@ -51,13 +52,20 @@ def pick_class(shown: FinalModel, key: str, first: int = 0) -> int:
     return st.selectbox(label, range(len(classes)), first, classes.__getitem__, key=key, width=480)
 
 
-def export_buttons(name: str, shown: FinalModel, which: int) -> None:
-    files = model_files(name, shown)
+def export_buttons(view: OpenRun, name: str, shown: FinalModel, which: int) -> None:
+    files, get_model = model_files(name, shown), view.model_getter(name)
+
+    def make(file_name: str) -> bytes:
+        """Opens the run again, since the link may be revoked before the button is pressed."""
+        model = get_model()
+        assert model is not None
+        return model_files(name, model)[file_name]()
+
     with st.container(horizontal=True):
-        for file_name, make in files.items():
+        for file_name in files:
             stem, _, extension = file_name.partition(".")
             if extension in ("json", "sql") or stem == drawing_name(name, shown, which):
-                download(extension.upper(), file_name, make)
+                download(extension.upper(), file_name, partial(make, file_name))
     sql = (len(files) > 1) * (
         " The SQL is one SELECT over a table named `data`, for SQLite, DuckDB or PostgreSQL. It needs numbers with a "
         "decimal point and dates such as 2024-01-31, and gives NULL for a row with anything else."

@@ -95,4 +95,4 @@ def show() -> None:
     with score, friendly_errors():
         _score_file(shown)
     with export:
-        export_buttons(name, shown, pick_class(shown, f"exported class {run.job}"))
+        export_buttons(view, name, shown, pick_class(shown, f"exported class {run.job}"))

@@ -33,8 +33,8 @@ def _typed_cell(source: Input, model: Model, usual_level: object, key: str) -> A
 
 def _typed(view: OpenRun, model: Model) -> Cells:
     st.caption("Only the columns that this model reads. Each starts at its usual value; empty a box for a gap.")
-    cells, inputs, rows = {}, model.encoder.inputs, view.rows()
-    usual = view.cached("typical row", lambda: typical_row(rows[1])) if rows else {}
+    cells, inputs, refitter = {}, model.encoder.inputs, view.handle.refitter()
+    usual = view.cached("typical row", lambda: typical_row(refitter)) if refitter else {}
     with st.expander(f"All {len(inputs):,} columns") if len(inputs) > 32 else st.container():
         places = st.columns(4)
         for index, source in enumerate(inputs):
@@ -45,11 +45,11 @@ def _typed(view: OpenRun, model: Model) -> Cells:
 
 
 def pick_row(view: OpenRun, model: Model) -> Cells:
-    rows = view.rows() if view.run.shows_rows else None
+    rows = view.handle.rows()
     if rows is None:
         st.caption("This run's rows are not shared with you, so type one in.")
         return _typed(view, model)
-    table, bench = rows
+    table, bench = rows.table, rows.refitter
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         if st.radio("The row", ["From the table", "Typed in"], horizontal=True) == "From the table":
             first = int(bench.problem.rows[bench.fold.split.test[0]]) + 1

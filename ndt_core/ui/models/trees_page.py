@@ -19,7 +19,7 @@ _MOST_TERMS = 10
 
 
 def _sliders(view: OpenRun, name: str) -> None:
-    (rounds, terms), fixed = view.result.board.default_size(name), view.rows() is None
+    (rounds, terms), fixed = view.result.board.default_size(name), view.handle.refitter() is None
     scope = f"{view.run.job} {name}"
     rounds = st.slider(
         "Rounds: the most decisions in the tree",
@@ -52,10 +52,9 @@ def _sliders(view: OpenRun, name: str) -> None:
 
 def _details(view: OpenRun, shown: FinalModel, which: int, box: diagram.Box) -> None:
     heading(f"Decision {box.heading}: {' '.join(box.parts)}")
-    if (rows := view.rows()) is None:
+    if (bench := view.handle.refitter()) is None:
         st.info("This run was imported without its rows, so there is no more to show.")
         return
-    table, bench = rows
     reached = probes.reached(bench, shown.model, which, int(box.key[1:]))
     left, right = st.columns(2, gap="large")
     with left:
@@ -74,9 +73,9 @@ def _details(view: OpenRun, shown: FinalModel, which: int, box: diagram.Box) -> 
         )
     with right:
         draw(model_charts.spread(shown.model, which, reached), small=True)
-    if view.run.shows_rows:
+    if rows := view.handle.rows():
         with st.expander("The rows that reach it" if len(reached.rows) <= 200 else "The first 200 rows that reach it"):
-            show_rows(table.frame.iloc[reached.rows[:200]])
+            show_rows(rows.table.frame.iloc[reached.rows[:200]])
 
 
 def show() -> None:
@@ -110,4 +109,4 @@ def show() -> None:
         else:
             st.info("A sweep alone fits no ADTree in its repetitions. Launch it again without *Sweep only*.")
     with export:
-        export_buttons(name, shown, which)
+        export_buttons(view, name, shown, which)

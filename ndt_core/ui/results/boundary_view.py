@@ -16,8 +16,8 @@ def show(view: OpenRun) -> None:
     heading(
         "See the boundaries", "The seed tree, the NDT and the ADTree side by side, over two columns that you choose."
     )
-    if st.toggle("Draw the boundaries", key=f"boundaries {view.run.job}"):
-        with friendly_errors():
+    with friendly_errors():
+        if st.toggle("Draw the boundaries", key=f"boundaries {view.run.job}"):
             _draw(view)
 
 
@@ -31,10 +31,10 @@ def _gammas(view: OpenRun) -> tuple[float, float]:
 
 
 def _draw(view: OpenRun) -> None:
-    if (rows := view.rows()) is None:
+    if (bench := view.handle.refitter()) is None:
         st.info("This run was imported without its rows, which the boundaries need.")
         return
-    bench, board, models = rows[1], view.result.board, view.result.showcase.models
+    board, models = view.result.board, view.result.showcase.models
     cells, used = bench.problem.cells, column_counts(board, "tree")
     names = sorted(probes.drawable_columns(cells), key=lambda name: -used[name])
     if len(names) < 2:
@@ -63,7 +63,8 @@ def _draw(view: OpenRun) -> None:
         panels["ADTree, with each region's sum"] = shown
 
     held, axes = probes.typical_row(bench), (probes.axis_for(bench, x), probes.axis_for(bench, y))
-    points = boundaries.held_out_points(bench, *axes) if view.run.shows_rows else []
+    rows = view.handle.rows()
+    points = boundaries.held_out_points(rows.refitter, *axes) if rows else []
     for place, (title, each) in zip(st.columns(len(panels)), panels.items(), strict=True):
         with place:
             draw(

@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from ndt_core.study.contenders import CONTENDERS
-from ndt_core.study.evidence.verdict import decide
 from ndt_core.ui import links
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.results import boundary_view
@@ -18,7 +17,7 @@ from ndt_core.views.text import listings
 
 
 def _verdict(view: OpenRun) -> None:
-    verdict = decide(view.result.board, view.result.margin)
+    verdict = view.verdict
     with st.container(key="verdict"):
         st.header(verdict.headline if verdict else "A sweep alone gives no verdict", anchor=False)
         st.write(

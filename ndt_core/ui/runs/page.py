@@ -8,7 +8,6 @@ import streamlit as st
 from ndt_core.limits import limit
 from ndt_core.runs.run_file import read_run_file
 from ndt_core.runs.store import Run
-from ndt_core.study.evidence.verdict import decide
 from ndt_core.ui import identity, links, services
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.runs import open_run, sharing
@@ -29,8 +28,8 @@ def _started(run: Run) -> str:
 def _list_run(run: Run) -> None:
     progress = services.store().job(run).progress()
     if progress.state == "done":
-        result = open_run.open_finished(run).result
-        verdict = decide(result.board, result.margin)
+        view = open_run.open_finished(run)
+        result, verdict = view.result, view.verdict
         state = f"{verdict.headline if verdict else 'Sweep only'} · {listings.overview(result)}"
     else:
         word = "cancelled" if run.cancelled else progress.state

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from ndt_core.runs.execution.jobs import Job, Progress
-from ndt_core.runs.store import Run
+from ndt_core.runs.access import AccessError, RunHandle
+from ndt_core.runs.execution.jobs import Progress
 from ndt_core.ui import identity, links, services
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, remember
 from ndt_core.views.charts.curves import curves
@@ -23,8 +23,8 @@ def _words(progress: Progress) -> str:
     return f"{progress.done} of {progress.total} repetitions done. About {left} left."
 
 
-def _draw_curves(job: Job, progress: Progress) -> None:
-    board = remember("board", (job.id, progress.done, progress.has_curve), job.board)
+def _draw_curves(handle: RunHandle, progress: Progress) -> None:
+    board = remember("board", (handle.run().job, progress.done, progress.has_curve), handle.board_so_far)
     if board:
         draw(curves(board, links.margin()), key="live curves")
 
@@ -34,14 +34,13 @@ def _pace(progress: Progress) -> float:
     return _WAITING if progress.state == "waiting" else _CALM if progress.has_curve else _QUICK
 
 
-def _live(run: Run, pace: float) -> None:
+def _live(handle: RunHandle, pace: float) -> None:
     with friendly_errors():
-        now = services.store().open(run.link, identity.owner())
-        if now is None or now.cancelled:
+        try:
+            run, progress = handle.run(), handle.progress()
+        except AccessError:
             st.rerun()
-        job = services.store().job(run)
-        progress = job.progress()
-        if progress.state in ("done", "failed") or _pace(progress) != pace:
+        if run.cancelled or progress.state in ("done", "failed") or _pace(progress) != pace:
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.progress(progress.done / progress.total, _words(progress))
@@ -50,14 +49,13 @@ def _live(run: Run, pace: float) -> None:
                 st.rerun()
         if trouble := services.queue().trouble:
             st.error(escape_markdown(trouble))
-        _draw_curves(job, progress)
+        _draw_curves(handle, progress)
 
 
-def show(run: Run) -> None:
-    job = services.store().job(run)
-    progress = job.progress()
+def show(handle: RunHandle) -> None:
+    run, progress = handle.run(), handle.progress()
     if not (run.cancelled or progress.error):
-        st.fragment(_live, run_every=_pace(progress))(run, _pace(progress))
+        st.fragment(_live, run_every=_pace(progress))(handle, _pace(progress))
         return
     if progress.error:
         st.error(escape_markdown(progress.error))
@@ -67,4 +65,4 @@ def show(run: Run) -> None:
         services.store().resume(run, identity.owner())
         services.queue().wake()
         st.rerun()
-    _draw_curves(job, progress)
+    _draw_curves(handle, progress)

@@ -5,10 +5,11 @@ from collections.abc import Callable
 import streamlit as st
 
 from ndt_core.exports.spreadsheets import safe_csv
+from ndt_core.runs import access
 from ndt_core.runs.run_file import write_run_file
 from ndt_core.runs.store import Run
+from ndt_core.study.privacy import without_rows
 from ndt_core.ui import identity, links, services
-from ndt_core.ui.runs import open_run
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import download, friendly_errors
 from ndt_core.views.files.report import report_html
@@ -32,16 +33,22 @@ def share(run: Run) -> None:
 
 
 def downloads(view: OpenRun) -> None:
-    run, result, job = view.run, view.result, services.store().job(view.run)
+    """Each file is made when it is asked for, from what the link gives at that moment."""
     files: dict[str, tuple[str, Callable[[], bytes | str]]] = {
-        "Report (HTML)": ("report.html", lambda: report_html(result, run.name)),
-        "Workbook (Excel)": ("scores.xlsx", lambda: workbook(result)),
-        "Scores by contender (CSV)": ("scores.csv", lambda: safe_csv(score_sheets(result)["scores"])),
-        "Scores by gamma (CSV)": ("scores_curves.csv", lambda: safe_csv(score_sheets(result)["curves"])),
-        "Run file, without the rows": ("run.zip", lambda: write_run_file(run.name, result, None)),
+        "Report (HTML)": ("report.html", lambda: report_html(without_rows(view.result), view.run.name)),
+        "Workbook (Excel)": ("scores.xlsx", lambda: workbook(view.result)),
+        "Scores by contender (CSV)": ("scores.csv", lambda: safe_csv(score_sheets(view.result)["scores"])),
+        "Scores by gamma (CSV)": ("scores_curves.csv", lambda: safe_csv(score_sheets(view.result)["curves"])),
+        "Run file, without the rows": (
+            "run.zip",
+            lambda: write_run_file(view.run.name, without_rows(view.result), None),
+        ),
     }
-    if run.shows_rows:
-        files["Run file, with the rows"] = ("run_with_rows.zip", lambda: write_run_file(run.name, result, job.table()))
+    if view.run.shows_rows:
+        files["Run file, with the rows"] = (
+            "run_with_rows.zip",
+            lambda: write_run_file(view.run.name, view.result, view.handle.table()),
+        )
     with st.popover("Download", icon=":material/download:"):
         st.caption("The report opens offline and holds no rows. A run file opens on another installation's Runs page.")
         for label, (file_name, make) in files.items():
@@ -61,7 +68,7 @@ def manage(run: Run) -> None:
         sure = st.checkbox("I want to delete this run, its rows and its link", key=f"sure {run.id}")
         if st.button("Delete", key=f"delete {run.id}", disabled=not sure, icon=":material/delete:"):
             store.delete(run, owner)
-            open_run.forget(run)
+            access.forget(run)
             if links.current() == run.link:
                 links.set_current(None)
             st.rerun()

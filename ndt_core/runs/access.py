@@ -1,0 +1,132 @@
+"""Reading a run on someone's behalf. Every read asks the store whether they still may."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from ndt_core.errors import InputError, StoreError
+from ndt_core.runs.execution.jobs import Progress
+from ndt_core.runs.recent import Recent
+from ndt_core.runs.store import Run, Store
+from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.evidence.verdict import Verdict, decide
+from ndt_core.study.final.refitter import Refitter
+from ndt_core.study.privacy import without_cells, without_rows
+from ndt_core.study.result import Result
+from ndt_core.study.source import Source
+from ndt_core.tables.table import Table
+
+T = TypeVar("T")
+_results, _tables, _derived = Recent(64), Recent(3), Recent(400)
+
+
+class AccessError(InputError):
+    """The link no longer opens its run, or does not give the right to what was asked for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A run's table, and what fits models on it."""
+
+    table: Table
+    refitter: Refitter
+
+
+def forget(run: Run) -> None:
+    """Drop a deleted run from this process's memory."""
+    for recent in (_results, _tables, _derived):
+        recent.forget(run.job)
+
+
+@dataclass(frozen=True)
+class RunHandle:
+    """One visitor's way into one run.
+
+    It holds the link and none of the data, so a download or a fragment can keep it for as long as a tab stays open.
+    Each method raises `AccessError` once the link is revoked or the run deleted.
+    """
+
+    store: Store
+    link: str
+    visitor: str
+
+    def run(self) -> Run:
+        """The run as it is now."""
+        if (run := self.store.open(self.link, self.visitor)) is None:
+            raise AccessError(
+                "This link is unknown here. Its run may have been deleted, or the link revoked. Ask its sender for a "
+                "new one."
+            )
+        return run
+
+    def progress(self) -> Progress:
+        run = self.run()
+        progress = self.store.job(run).progress()
+        if progress.error and not run.shows_rows:
+            return replace(progress, error=without_cells(progress.error))
+        return progress
+
+    def board_so_far(self) -> Scoreboard | None:
+        """The scores of an unfinished run, or None before the first are in."""
+        return self.store.job(self.run()).board()
+
+    def result(self, margin: float) -> Result:
+        """The finished result. For a visitor without the right to rows, its notices quote no cell."""
+        run = self.run()
+
+        def adapt() -> Result:
+            result = replace(self._stored(run), source=run.source, margin=margin)
+            return result if run.shows_rows else without_rows(result)
+
+        return _results.get(run.job, (run.id, run.shows_rows, margin), adapt)
+
+    def verdict(self, margin: float) -> Verdict | None:
+        return self.cached(("verdict", margin), lambda: decide(self.result(margin).board, margin))
+
+    def rows(self) -> Rows | None:
+        """The rows, to be shown. None if this visitor has no right to them, or the run was imported without."""
+        run = self.run()
+        return self._loaded(run) if run.shows_rows else None
+
+    def table(self) -> Table:
+        """The whole table, to be downloaded."""
+        if (rows := self.rows()) is None:
+            raise AccessError("This run's rows are not shared with you. Ask its owner to share them.")
+        return rows.table
+
+    def refitter(self) -> Refitter | None:
+        """For models and counts, which any holder of the link may see. To show single rows, use `rows`."""
+        rows = self._loaded(self.run())
+        return rows.refitter if rows else None
+
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute once for all who open this job. The value must hold no rows and no notices."""
+        run = self.run()
+        with _guarding_errors(run):
+            return _derived.get(run.job, key, compute)
+
+    def _stored(self, run: Run) -> Result:
+        return _results.get(run.job, "stored", lambda: self.store.job(run).result(Source()))
+
+    def _loaded(self, run: Run) -> Rows | None:
+        def load() -> Rows | None:
+            job = self.store.job(run)
+            table = job.table()
+            return Rows(table, Refitter(job.problem(table), self._stored(run).plan.depth)) if table else None
+
+        with _guarding_errors(run):
+            return _tables.get(run.job, "rows", load)
+
+
+@contextmanager
+def _guarding_errors(run: Run) -> Iterator[None]:
+    """Keep cells out of the errors that reach a visitor without the right to rows."""
+    try:
+        yield
+    except (AccessError, StoreError):
+        raise
+    except InputError as error:
+        if run.shows_rows:
+            raise
+        raise InputError(without_cells(str(error))) from None

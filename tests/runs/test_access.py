@@ -1,0 +1,55 @@
+import zipfile
+from io import BytesIO
+
+import pytest
+
+from ndt_core.errors import InputError
+from ndt_core.runs import access
+from ndt_core.runs.access import AccessError, RunHandle
+from ndt_core.runs.run_file import write_run_file
+from ndt_core.tables.storage import table_bytes
+from tests.runs.stubs import SECRET_CELL, private_result
+
+
+@pytest.fixture
+def run(store):
+    result, table = private_result()
+    return store.adopt(result, table_bytes(table), "Private", "owner")
+
+
+def test_a_guest_has_cells_only_while_the_rows_are_shared(store, run):
+    guest = RunHandle(store, run.link, "guest")
+
+    def fail():
+        raise InputError(f'There is no "{SECRET_CELL}".')
+
+    for shared in (False, True, False):
+        store.share_rows(run, "owner", shared)
+        stored = zipfile.ZipFile(BytesIO(write_run_file("x", guest.result(0.02), None))).read("result.json")
+        with pytest.raises(InputError) as error:
+            guest.cached("fault", fail)
+        seen = (SECRET_CELL.encode() in stored, SECRET_CELL in str(error.value), guest.rows() is not None)
+        assert seen == (shared, shared, shared)
+    with pytest.raises(AccessError, match="not shared"):
+        guest.table()
+    assert SECRET_CELL in str(RunHandle(store, run.link, "owner").result(0.02).notices)
+
+
+def test_a_revoked_link_gives_nothing_even_from_memory(store, run):
+    store.share_rows(run, "owner", True)
+    guest = RunHandle(store, run.link, "guest")
+    reads = [guest.run, guest.progress, guest.board_so_far, guest.rows, guest.table, guest.refitter]
+    reads += [lambda: guest.result(0.02), lambda: guest.verdict(0.02), lambda: guest.cached("key", lambda: 1)]
+    assert all(read() is not None for read in reads)
+    store.revoke_link(run, "owner")
+    for read in reads:
+        with pytest.raises(AccessError, match="revoked"):
+            read()
+
+
+def test_the_verdict_is_decided_once_for_each_margin(store, run, monkeypatch):
+    margins = []
+    monkeypatch.setattr(access, "decide", lambda board, margin: margins.append(margin))
+    for visitor, margin in (("owner", 0.02), ("guest", 0.02), ("guest", 0.05), ("owner", 0.02)):
+        RunHandle(store, run.link, visitor).verdict(margin)
+    assert margins == [0.02, 0.05]
