@@ -65,7 +65,10 @@ def go(page, title, sign):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
+    box = page.get_by_role("combobox", name=label)
+    box.scroll_into_view_if_needed()
+    page.wait_for_timeout(200)  # a scroll that ends after the click would close the list
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
     settle(page)
 
