@@ -16,7 +16,7 @@ from playwright.sync_api import Browser, Page, expect, sync_playwright
 from benchmarks.measuring import seconds
 from benchmarks.public_tables import TABLES, parser
 from ndt_core import analyze
-from ndt_core.runs.execution.jobs import waiting_jobs
+from ndt_core.runs.execution.order import waiting_jobs
 from ndt_core.runs.store import Store
 from tests.ui.driver import Server, go, new_page, press, settle, upload, verdict
 

@@ -47,7 +47,7 @@ def test_run_export_predict_and_the_reports_own_command(file, tmp_path):
     done = run_command("run", file, *flags, *outputs, "--kind", "o'count=numeric", "--json")
     found = json.loads(done.stdout)
     assert found == analyze(file, "y", repeats=3, drop=["member"], margin=0.05).summary()
-    assert all(re.fullmatch(r"\d of 3 repetitions done", line) for line in done.stderr.splitlines())
+    assert all(re.fullmatch(r"Forecast: .*|\d of 3 repetitions done", line) for line in done.stderr.splitlines())
     assert len(pd.read_csv("s.csv")) == 27
     names = {path.name for path in (tmp_path / "out").iterdir()}
     assert {

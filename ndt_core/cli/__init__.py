@@ -1,12 +1,13 @@
 """The `tree-or-not` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import errno
 import io
 import sys
 
 import typer
 
 from ndt_core.cli.inspect import inspect
-from ndt_core.cli.output import show
+from ndt_core.cli.output import show, silence
 from ndt_core.cli.predict import predict
 from ndt_core.cli.run import run
 from ndt_core.cli.serve import default, serve
@@ -26,4 +27,10 @@ def main() -> None:
         app()
     except InputError as error:
         show(str(error), error=True)
+        sys.exit(2)
+    except OSError as error:  # from a library that writes by itself, as Typer does for --help
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        silence(sys.stdout)
+        show("The disk is full. Free some space and try again.", error=True)
         sys.exit(2)

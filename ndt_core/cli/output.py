@@ -13,7 +13,7 @@ from ndt_core.errors import InputError
 from ndt_core.files import write_whole
 
 
-def _silence(stream: TextIO) -> None:
+def silence(stream: TextIO) -> None:
     """Send a broken stream to the null device, or Python would try it again at exit and complain."""
     with suppress(OSError, ValueError), Path(os.devnull).open("wb") as null:
         os.dup2(null.fileno(), stream.fileno())
@@ -28,7 +28,7 @@ def _standard_output() -> Iterator[TextIO]:
         yield sys.stdout
         sys.stdout.flush()
     except OSError as error:
-        _silence(sys.stdout)
+        silence(sys.stdout)
         if error.errno == errno.EPIPE:
             raise InputError("The output is cut short: the program that was reading it has stopped.") from error
         raise InputError(
@@ -47,7 +47,7 @@ def show(text: str, error: bool = False, end: str = "\n") -> None:
         try:
             print(printable, end=end, file=sys.stderr, flush=True)
         except OSError:  # there is nowhere left to say so, and the work itself can go on
-            _silence(sys.stderr)
+            silence(sys.stderr)
 
 
 def show_json(value: Any) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -80,7 +81,8 @@ def run(
         raise InputError("Scores are written as Excel or CSV. End the name given to --scores in .xlsx or .csv.")
     table = load_table(file, reading)
     source = Source(file.name, _sha256(file), reading, table.notices)
-    result = replace(run_here(table, settings, source, scheduler, _show_progress), margin=margin)
+    result = run_here(table, settings, source, scheduler, _show_progress, partial(show, error=True))
+    result = replace(result, margin=margin)
 
     name = f"{target} in {file.name}"
     if report:
@@ -108,4 +110,4 @@ def _sha256(file: Path) -> str:
 
 def _show_progress(done: int, total: int) -> None:
     end = "\r" if sys.stderr.isatty() and done < total else "\n"
-    print(f"{done} of {total} repetitions done", end=end, file=sys.stderr, flush=True)
+    show(f"{done} of {total} repetitions done", error=True, end=end)

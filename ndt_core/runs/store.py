@@ -15,7 +15,8 @@ from ndt_core.limits import limit
 from ndt_core.runs.codec import decode, encode
 from ndt_core.runs.database import Database
 from ndt_core.runs.execution.cost import check_size
-from ndt_core.runs.execution.jobs import Job, waiting_jobs
+from ndt_core.runs.execution.jobs import Job
+from ndt_core.runs.execution.order import waiting_jobs
 from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, runs, tasks, uploads
 from ndt_core.study.plan import METHOD, check_splits
 from ndt_core.study.problem import make_problem

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -15,6 +14,7 @@ from ndt_core.reading.reader import load_table, table_from_frame
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.evidence.verdict import MARGIN, check_margin
 from ndt_core.study.final.final_models import fit_final_models
+from ndt_core.study.parallel.interruptible import InterruptibleThreads
 from ndt_core.study.parallel.pool import ProcessPool
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import make_plan
@@ -29,10 +29,11 @@ from ndt_core.training.trainer import EngineName
 def run_study(table: Table, settings: Settings) -> Result:
     settings.check()
     problem = make_problem(table, settings)
-    plan = make_plan(table, problem)
-    with closing(ProcessPool()) as helpers, ThreadPoolExecutor(worker_count()) as pool:
-        records = tuple(pool.map(partial(helpers.run, problem, plan), range(settings.repeats)))
-    return Result(plan, records, fit_final_models(problem, Scoreboard(plan, records)), Source(notices=table.notices))
+    with closing(ProcessPool()) as processes, closing(InterruptibleThreads()) as threads:
+        plan = threads.call(make_plan, table, problem)
+        records = tuple(threads.map(partial(processes.run, problem, plan), range(settings.repeats), worker_count()))
+        final_models = threads.call(fit_final_models, problem, Scoreboard(plan, records))
+    return Result(plan, records, final_models, Source(notices=table.notices))
 
 
 def _several(values: Any) -> list[Any]:

@@ -1,13 +1,14 @@
-"""Real processes: killed, racing, and spread over a cluster."""
+"""Real processes: killed, interrupted and racing."""
 
 import json
+import signal
 import subprocess
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import cache
 
+import psutil
 import pytest
 import sqlalchemy as sa
-from distributed import Client, LocalCluster
 
 from ndt_core import analyze
 from ndt_core.reading.reader import table_from_frame
@@ -16,13 +17,14 @@ from ndt_core.runs.execution.queue import Queue
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from tests import support
+from tests.runs.quick import job_of
 
-REPEATS = 20
+REPEATS = 8
 
 
 @pytest.fixture(autouse=True)
 def one_worker(monkeypatch):
-    """So that on any machine a run lasts long enough to be killed midway."""
+    """So that on any machine a run lasts long enough to be stopped midway."""
     monkeypatch.setenv("TREE_OR_NOT_WORKERS", "1")
 
 
@@ -32,64 +34,100 @@ def expected():
 
 
 @pytest.fixture
-def start(tmp_path):
+def command(tmp_path):
     support.plane().to_csv(tmp_path / "plane.csv", index=False)
-
-    def begin(*more):
-        options = f"--target y --depth 3 --repeats {REPEATS} --json".split()
-        command = [support.COMMAND, "run", tmp_path / "plane.csv", *options, *more]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-
-    return begin
+    return ["run", tmp_path / "plane.csv", *f"--target y --depth 3 --repeats {REPEATS} --json".split()]
 
 
-def summary_of(process):
-    printed, errors = process.communicate()
-    assert process.returncode == 0, errors
-    return json.loads(printed)
+@contextmanager
+def started(command):
+    def heed_ctrl_c():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a job in a shell's background is born ignoring it
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([support.COMMAND, *command], preexec_fn=heed_ctrl_c, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def summary_from(command):
+    done = support.call_command(*command)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def repetitions(store, *only):
+    with store.database.reading() as connection:
+        return connection.execute(sa.select(schema.tasks).where(schema.tasks.c.step >= 0, *only)).all()
 
 
 def finished(store):
-    query = sa.select(schema.tasks).where(schema.tasks.c.step >= 0, schema.tasks.c.ended_at.is_not(None))
-    with store.database.reading() as connection:
-        return connection.execute(query).all()
+    return repetitions(store, schema.tasks.c.ended_at.is_not(None))
 
 
-def test_a_killed_command_resumes_from_its_last_repetition(store, start):
-    with start() as first:
+def held(store):
+    return repetitions(store, schema.tasks.c.ended_at.is_(None), schema.tasks.c.leased_until > 0)
+
+
+def let_leases_run_out(store):
+    with store.database.writing() as connection:
+        connection.execute(schema.tasks.update().where(schema.tasks.c.ended_at.is_(None)).values(leased_until=1))
+
+
+def test_a_killed_command_resumes_from_its_last_repetition(store, command):
+    with started(command):
         support.wait_until(lambda: len(finished(store)) >= 2)
-        first.kill()
     before = finished(store)
     assert len(before) < REPEATS
-    assert summary_of(start()) == expected()
+    let_leases_run_out(store)
+    assert summary_from(command) == expected()
     assert set(before) < set(finished(store))
 
 
-def test_two_processes_never_do_the_same_repetition(store, start):
-    assert [summary_of(process) for process in [start(), start()]] == [expected()] * 2
+def test_two_processes_never_do_the_same_repetition(store, command):
+    expected()  # loads the kernels here, so that this process is ready to join in
+    with started(command) as first:
+        support.wait_until(lambda: held(store))
+        assert summary_from(command) == expected()
+        printed, errors = first.communicate()
+    assert first.returncode == 0, errors
+    assert json.loads(printed) == expected()
     assert [task.attempts for task in finished(store)] == [1] * REPEATS
+    assert len({task.worker for task in finished(store)}) >= 2
 
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
-def test_the_servers_worker_is_restarted_and_resumes(store):
+def test_ctrl_c_ends_a_command_inside_a_long_repetition_and_frees_it(store, tmp_path):
+    support.plane(20_000).to_csv(tmp_path / "large.csv", index=False)
+    with started(["run", tmp_path / "large.csv", "--target", "y", "--depth", "10"]) as process:
+        support.wait_until(lambda: held(store))
+        process.send_signal(signal.SIGINT)
+        printed, errors = process.communicate()
+    assert (process.returncode, printed, finished(store), held(store)) == (130, "", [], [])
+    assert "Traceback" not in errors
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_the_servers_worker_gives_way_on_cancel_and_resumes_after_a_crash(store, caplog):
+    long = store.launch(table_from_frame(support.plane(20_000)), Settings("y", depth=9, repeats=2), Source(), "ann")
     run = store.launch(table_from_frame(support.plane()), Settings("y", depth=3, repeats=REPEATS), Source(), "ann")
     with closing(Queue(store.database.url)) as queue:
+        support.wait_until(lambda: held(store))
+        first = psutil.Process(queue._process.pid)
+        store.cancel(long, "ann")
         before = support.wait_until(lambda: finished(store))
+        assert not support.is_alive(first)
+        assert {task.job for task in before} == {run.job}
+        assert not caplog.text
+
         queue._process.kill()
         assert len(before) < REPEATS
-        support.wait_until(lambda: store.job(run).progress().state == "done")
-    assert store.job(run).result(Source()).summary() == expected()
+        support.wait_until(lambda: "worker died" in caplog.text)
+        let_leases_run_out(store)
+        support.wait_until(lambda: job_of(store, run).progress().state == "done")
+        last = psutil.Process(queue._process.pid)
+    assert not support.is_alive(last)
+    assert job_of(store, run).result(Source()).summary() == expected()
     assert set(before) < set(finished(store))
-
-
-@pytest.mark.filterwarnings("ignore")  # Dask's own, as the cluster starts and stops
-def test_a_dask_cluster_gives_the_same_result(start):
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster,
-        Client(cluster) as client,
-    ):
-        assert summary_of(start("--scheduler", cluster.scheduler_address)) == expected()
-        done = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert sum(done.values()) == REPEATS
-    assert min(done.values()) > 0

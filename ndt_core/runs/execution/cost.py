@@ -1,36 +1,97 @@
-"""A rough forecast of a run's time and memory, to refuse one that would hold up a shared server."""
+"""A rough forecast of a run's time and memory: to tell the analyst, and to protect a shared server."""
+
+from dataclasses import dataclass
 
 import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.study.parallel.threads import worker_count
+from ndt_core.study.plan import suggest_depth
 from ndt_core.study.problem import Problem
 from ndt_core.tables.encoding import MAX_LEVELS
 
-_FLOPS = 30e9  # of the kernel on one core
+_KERNEL_FLOPS = 30e9  # on one core
+_TORCH_SLOWDOWN = 5
 _RIVAL_SECONDS = 2e-6  # for each training cell and ADTree
-_COPIES = 6  # of the float64 matrix that a repetition holds at once
+_FIXED_SECONDS = 0.1  # of a repetition on the smallest table
+_ROWS_PER_LEAF = 10  # a small table cannot fill a deep tree
+_MATRIX_COPIES = 6  # of the float64 matrix that a repetition holds at once
 
 
-def check_size(problem: Problem) -> None:
-    settings, recipe, classes = problem.settings, problem.protocol.recipe, len(problem.classes)
-    features = sum(
+@dataclass(frozen=True)
+class Forecast:
+    """What a run is likely to take on this machine. The memory is on top of the program's own."""
+
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{_duration(self.seconds)} and {_rough(self.megabytes):,} MB of memory"
+
+
+def _rough(value: float) -> int:
+    """A whole number of two significant digits, and at least 1."""
+    return max(round(float(f"{value:.2g}")), 1)
+
+
+def _duration(seconds: float) -> str:
+    unit, length = ("second", 1) if seconds < 90 else ("minute", 60) if seconds < 3 * 3600 else ("hour", 3600)
+    count = _rough(seconds / length)
+    return f"{count:,} {unit}{'' if count == 1 else 's'}"
+
+
+def _feature_count(problem: Problem) -> int:
+    """About how many columns the encoded matrix has."""
+    return sum(
         min(len(cells.categories), MAX_LEVELS) if isinstance(cells, pd.Categorical) else 1
         for cells in problem.cells.values()
     )
-    rows, at_once = problem.sample_rows / 2, min(worker_count(), settings.repeats)
-    leaves = min(2 ** (settings.depth or 5), rows / 10)
-    flops = 6 * rows * leaves * (features + leaves + classes) * len(recipe.gammas) * recipe.schedule.max_epochs / 2
-    seconds = flops / _FLOPS * (5 if settings.engine == "torch" else 1)
-    if not settings.sweep_only:
-        seconds += _RIVAL_SECONDS * rows * features * (1 if classes == 2 else classes)
-    minutes = seconds * settings.repeats / at_once / 60
-    megabytes = problem.sample_rows * features * 8 * _COPIES * at_once / 1e6
-    for needed, name, unit in ((minutes, "MAX_RUN_MINUTES", "minutes"), (megabytes, "MAX_RUN_MB", "MB of memory")):
+
+
+def _repetition_seconds(problem: Problem, depth: int) -> float:
+    settings, recipe, classes = problem.settings, problem.protocol.recipe, len(problem.classes)
+    rows, features = problem.sample_rows / 2, _feature_count(problem)
+    leaves = min(2**depth, rows / _ROWS_PER_LEAF)
+    weights, epochs = leaves * (features + leaves + classes), recipe.schedule.max_epochs / 2
+    sweep = 6 * weights * rows * epochs * len(recipe.gammas) / _KERNEL_FLOPS
+    rivals = 0 if settings.sweep_only else _RIVAL_SECONDS * rows * features * (1 if classes == 2 else classes)
+    return _FIXED_SECONDS + sweep * (_TORCH_SLOWDOWN if settings.engine == "torch" else 1) + rivals
+
+
+def forecast(problem: Problem, depth: int) -> Forecast:
+    """The time and memory of a whole run whose seed tree has this depth.
+
+    The time grows up to fourfold with each level, so a guess at an automatic depth can be far too low.
+    """
+    repeats = problem.settings.repeats
+    at_once = min(worker_count(), repeats)
+    in_a_row = repeats / at_once + 1  # the plan and the final models take about one more repetition
+    matrix_bytes = problem.sample_rows * _feature_count(problem) * 8
+    return Forecast(_repetition_seconds(problem, depth) * in_a_row, matrix_bytes * _MATRIX_COPIES * at_once / 1e6)
+
+
+def _refusal(expected: Forecast) -> str | None:
+    """Why a run with this forecast is over the server's limits, or None if it is not."""
+    for needed, name, unit in (
+        (expected.megabytes, "MAX_RUN_MB", "MB of memory"),
+        (expected.seconds / 60, "MAX_RUN_MINUTES", "minutes"),
+    ):
         if 0 < limit(name) < needed:
-            raise InputError(
+            return (
                 f"This run is too big for this server: it would take about {needed:,.0f} {unit}, and the limit is "
                 f"{limit(name):,}. Use fewer rows, columns or repetitions, or a shallower tree, or run it from the "
                 "command line."
             )
+    return None
+
+
+def check_size(problem: Problem) -> None:
+    """Refuse a run that is too big for the server. An automatic depth is worked out only if that decides it."""
+    depth = problem.settings.depth
+    if depth is None:
+        if not _refusal(forecast(problem, limit("MAX_DEPTH"))):
+            return
+        depth = 1 if _refusal(forecast(problem, 1)) else suggest_depth(problem)
+    if refusal := _refusal(forecast(problem, depth)):
+        raise InputError(refusal)

@@ -2,14 +2,17 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 
 from ndt_core.errors import InputError
+from ndt_core.runs.execution.cost import forecast
 from ndt_core.runs.execution.jobs import Job
 from ndt_core.runs.execution.worker import work_on
 from ndt_core.runs.store import Store
 from ndt_core.study.parallel.pool import ProcessPool
+from ndt_core.study.problem import Problem
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
@@ -19,30 +22,64 @@ _OWNER = "command line"  # no browser's secret has a space
 _POLL_SECONDS = 0.2
 
 
-def _watch(job: Job, report: Callable[[int, int], None], over: threading.Event) -> None:
-    said, last = 0, False
-    while not last:
-        last = over.wait(_POLL_SECONDS)
-        with suppress(InputError):  # the working thread meets the same error, and raises it
-            if (progress := job.progress()).done > said:
-                report(said := progress.done, progress.total)
+def _forecast_text(job: Job, problem: Problem, depth: int | None) -> str:
+    """The forecast for what is left of the job, as a sentence."""
+    if depth is None:
+        return f"Forecast: about {forecast(problem, 1)} at depth 1, and longer if deeper. Choosing the depth…"
+    whole, progress = forecast(problem, depth), job.progress()
+    left = replace(whole, seconds=whole.seconds * (1 - progress.done / progress.total))
+    return f"Forecast: about {left} at depth {depth}."
+
+
+@contextmanager
+def _reporting(
+    job: Job, problem: Problem, report: Callable[[int, int], None], announce: Callable[[str], None]
+) -> Iterator[None]:
+    """Announce the forecast, again once an automatic depth is chosen, and report each advance meanwhile."""
+    over, plan = threading.Event(), job.plan()
+    depth = plan.depth if plan else problem.settings.depth
+
+    def watch() -> None:
+        reported, knows_depth, last = 0, depth is not None, False
+        while not last:
+            last = over.wait(_POLL_SECONDS)
+            with suppress(InputError):  # the working thread meets the same error, and raises it
+                if not knows_depth and (chosen := job.plan()):
+                    announce(_forecast_text(job, problem, chosen.depth))
+                    knows_depth = True
+                if (progress := job.progress()).done > reported:
+                    report(reported := progress.done, progress.total)
+
+    if job.progress().state != "done":
+        announce(_forecast_text(job, problem, depth))
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
 
 
 def run_here(
-    table: Table, settings: Settings, source: Source, scheduler: str | None, report: Callable[[int, int], None]
+    table: Table,
+    settings: Settings,
+    source: Source,
+    scheduler: str | None,
+    report: Callable[[int, int], None],
+    announce: Callable[[str], None],
 ) -> Result:
+    """Find the run in the store, or compute what is missing of it.
+
+    `report` is given the repetitions done and their total, and `announce` the forecast as a sentence.
+    """
     store = Store()
-    with closing(store.database), closing(ProcessPool()) as helpers:
-        job, over = store.job(store.launch(table, settings, source, _OWNER, queue=False)), threading.Event()
-        watcher = threading.Thread(target=_watch, args=(job, report, over), daemon=True)
-        watcher.start()
-        try:
+    with closing(store.database), closing(ProcessPool()) as processes:
+        job = store.job(store.launch(table, settings, source, _OWNER, queue=False))
+        with _reporting(job, job.problem(table), report, announce):
             while (progress := job.progress()).state not in ("done", "failed"):
-                if not work_on(job, helpers, scheduler):
+                if not work_on(job, processes, scheduler):
                     time.sleep(_POLL_SECONDS)  # another process holds what is left
-        finally:
-            over.set()
-            watcher.join()
         if progress.error:
             raise InputError(progress.error)
         return job.result(source)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from ndt_core.errors import InputError
 from ndt_core.runs.codec import decode, encode
 from ndt_core.runs.database import Database
+from ndt_core.runs.execution.order import waiting_jobs
 from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, tasks, uploads
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import FinalModels
@@ -30,6 +31,8 @@ _KEEPS_CRASHING = (
 
 
 class JobGoneError(InputError):
+    """The job was deleted while someone was reading it or working on it."""
+
     def __init__(self) -> None:
         super().__init__("This run has been deleted. Launch it again to get it back.")
 
@@ -45,13 +48,12 @@ class Progress:
     has_curve: bool
 
 
-def waiting_jobs(connection: sa.Connection) -> list[str]:
-    query = sa.select(jobs.c.id).where(jobs.c.queued_at.is_not(None)).order_by(jobs.c.queued_at, jobs.c.id)
-    return list(connection.scalars(query))
+def _is_wanted(job_row: Any, queued_only: bool) -> bool:
+    return job_row.state == "open" and not (queued_only and job_row.queued_at is None)
 
 
 def _seconds_left(repetitions: list[Any], now: float) -> float | None:
-    """From how long a repetition takes and how many run at once, so a pause does not skew it."""
+    """Estimate the time left from a repetition's length and how many run at once, so a pause does not skew it."""
     spans = [task.ended_at - task.started_at for task in repetitions if task.ended_at]
     busy = [now - task.started_at for task in repetitions if not task.ended_at and task.leased_until > now]
     if not spans:
@@ -61,40 +63,48 @@ def _seconds_left(repetitions: list[Any], now: float) -> float | None:
 
 
 class Job:
+    """One computation in the store, as a plan, the repetitions and the final models. Each is a task."""
+
     def __init__(self, database: Database, job_id: str) -> None:
         self.database, self.id = database, job_id
-        self._own, self._row = tasks.c.job == job_id, jobs.c.id == job_id
+        self._its_tasks, self._its_row = tasks.c.job == job_id, jobs.c.id == job_id
 
-    def _about(self, connection: sa.Connection) -> Any:
-        if (row := connection.execute(jobs.select().where(self._row)).first()) is None:
+    def _read_row(self, connection: sa.Connection) -> Any:
+        if (row := connection.execute(jobs.select().where(self._its_row)).first()) is None:
             raise JobGoneError
         return row
 
     def progress(self) -> Progress:
-        timing = sa.select(tasks.c.step, tasks.c.started_at, tasks.c.ended_at, tasks.c.leased_until).where(self._own)
+        timing = sa.select(tasks.c.step, tasks.c.started_at, tasks.c.ended_at, tasks.c.leased_until).where(
+            self._its_tasks
+        )
         with self.database.reading() as connection:
-            about, queue, steps = (self._about(connection), waiting_jobs(connection), connection.execute(timing).all())
+            job_row, queue, steps = (
+                self._read_row(connection),
+                waiting_jobs(connection),
+                connection.execute(timing).all(),
+            )
         now, repetitions = time.time(), [task for task in steps if task.step >= 0]
         ahead = queue.index(self.id) if self.id in queue else 0
         busy = any(not task.ended_at and task.leased_until > now for task in steps)
-        state = about.state if about.state != "open" else "waiting" if ahead and not busy else "running"
+        state = job_row.state if job_row.state != "open" else "waiting" if ahead and not busy else "running"
         done = sum(task.ended_at is not None for task in repetitions)
         left = _seconds_left(repetitions, now)
-        return Progress(state, done, len(repetitions), ahead, left, about.error, bool(done or about.preview))
+        return Progress(state, done, len(repetitions), ahead, left, job_row.error, bool(done or job_row.preview))
 
     def table(self) -> Table | None:
-        """`None` for a run that was imported without its rows."""
+        """The job's table, or None for a run that was imported without its rows."""
         with self.database.reading() as connection:
             data = connection.scalar(sa.select(uploads.c.parquet).where(uploads.c.job == self.id))
         return None if data is None else parse_table(data)
 
     def problem(self, table: Table) -> Problem:
         with self.database.reading() as connection:
-            about = self._about(connection)
-        return make_problem(table, decode(Settings, about.settings), about.sample_rows)
+            job_row = self._read_row(connection)
+        return make_problem(table, decode(Settings, job_row.settings), job_row.sample_rows)
 
     def _outputs(self, *only: Any) -> dict[int, str]:
-        query = sa.select(tasks.c.step, tasks.c.output).where(self._own, tasks.c.ended_at.is_not(None), *only)
+        query = sa.select(tasks.c.step, tasks.c.output).where(self._its_tasks, tasks.c.ended_at.is_not(None), *only)
         with self.database.reading() as connection:
             return {row.step: row.output for row in connection.execute(query.order_by(tasks.c.step))}
 
@@ -103,11 +113,11 @@ class Job:
         return decode(Plan, found[PLAN]) if found else None
 
     def board(self) -> Scoreboard | None:
-        """The repetitions so far, or else the first one's sweep."""
+        """The scores of the repetitions so far. Until one has ended, they are the preview of the first, if any."""
         texts = list(self._outputs(tasks.c.step >= 0).values())
         if not texts:
             with self.database.reading() as connection:
-                texts = list(filter(None, [self._about(connection).preview]))
+                texts = list(filter(None, [self._read_row(connection).preview]))
         plan = self.plan() if texts else None
         return Scoreboard(plan, [decode(Record, text) for text in texts]) if plan else None
 
@@ -118,14 +128,20 @@ class Job:
         records = tuple(decode(Record, text) for step, text in outputs.items() if step >= 0)
         return Result(decode(Plan, outputs[PLAN]), records, decode(FinalModels, outputs[FINAL_MODELS]), source)
 
+    def is_wanted(self, queued_only: bool) -> bool:
+        """Whether work on it should go on: it is not deleted, over or, with `queued_only`, cancelled."""
+        with self.database.reading() as connection:
+            found = connection.execute(sa.select(jobs.c.state, jobs.c.queued_at).where(self._its_row)).first()
+        return found is not None and _is_wanted(found, queued_only)
+
     def claim(self, worker: str, queued_only: bool) -> int | None:
-        """The next step that is free: the plan, then the repetitions, then the showcase."""
+        """Lease the next step that is free: the plan, then the repetitions, then the final models."""
         unfinished = sa.select(tasks.c.step, tasks.c.leased_until, tasks.c.attempts).where(
-            self._own, tasks.c.ended_at.is_(None)
+            self._its_tasks, tasks.c.ended_at.is_(None)
         )
         with self.database.writing() as connection:
-            about, now = self._about(connection), time.time()
-            if about.state != "open" or (queued_only and about.queued_at is None):
+            job_row, now = self._read_row(connection), time.time()
+            if not _is_wanted(job_row, queued_only):
                 return None
             left = {task.step: task for task in connection.execute(unfinished)}
             due = [PLAN] if PLAN in left else sorted(left.keys() - {FINAL_MODELS}) or list(left)
@@ -137,7 +153,7 @@ class Job:
                 return None
             connection.execute(
                 tasks.update()
-                .where(self._own, tasks.c.step == step)
+                .where(self._its_tasks, tasks.c.step == step)
                 .values(worker=worker, leased_until=now + LEASE_SECONDS, started_at=now, attempts=tasks.c.attempts + 1)
             )
             return step
@@ -145,21 +161,24 @@ class Job:
     def _change_held(self, worker: str, /, **values: Any) -> None:
         held = (tasks.c.worker == worker, tasks.c.ended_at.is_(None))
         with self.database.writing() as connection:
-            connection.execute(tasks.update().where(self._own, *held).values(**values))
+            connection.execute(tasks.update().where(self._its_tasks, *held).values(**values))
 
     def renew(self, worker: str) -> None:
+        """Extend the leases that the worker holds."""
         self._change_held(worker, leased_until=time.time() + LEASE_SECONDS)
 
     def release(self, worker: str) -> None:
-        """Hand back what the worker holds. That was no failed attempt."""
+        """Hand back the tasks that the worker holds. They do not count as failed attempts."""
         self._change_held(worker, worker=None, leased_until=0, attempts=tasks.c.attempts - 1)
 
     def set_preview(self, record: Record) -> None:
+        """Keep the first repetition's sweep, so that a curve can be drawn before any repetition has ended."""
         with self.database.writing() as connection:
-            connection.execute(jobs.update().where(self._row).values(preview=encode(record)))
+            connection.execute(jobs.update().where(self._its_row).values(preview=encode(record)))
 
     def finish(self, step: int, output: Plan | Record | FinalModels) -> None:
-        text, open_step = encode(output), (self._own, tasks.c.step == step, tasks.c.ended_at.is_(None))
+        """Store a task's output. The final models end the job."""
+        text, open_step = encode(output), (self._its_tasks, tasks.c.step == step, tasks.c.ended_at.is_(None))
         with self.database.writing() as connection:
             connection.execute(tasks.update().where(*open_step).values(output=text, ended_at=time.time()))
             if step == FINAL_MODELS:
@@ -171,4 +190,4 @@ class Job:
 
     def _end(self, connection: sa.Connection, error: str | None) -> None:
         values = {"state": "failed" if error else "done", "error": error, "queued_at": None, "preview": None}
-        connection.execute(jobs.update().where(self._row, jobs.c.state != "done").values(values))
+        connection.execute(jobs.update().where(self._its_row, jobs.c.state != "done").values(values))

@@ -1,92 +1,153 @@
-"""Lends repetitions to a few helper processes.
+"""Lends repetitions to a few other processes.
 
 The kernels release Python's lock, but on a small table much of the time goes to code that holds it,
-and threads alone then gain little. A helper is only ever a shortcut: while none is free, or if one
-fails, the calling thread does the repetition itself. Only this process and its helpers see the pickles.
+and threads alone then gain little. A process is only ever a shortcut: while none is free, or if one
+dies, the calling thread does the repetition itself. Only this process and its children see the pickles.
+
+The processes are loky's. Unlike those of `multiprocessing` they do not run the main script again, so
+they work without a main guard, in a notebook and under Streamlit.
 """
 
+import logging
 import os
-import pickle
-import queue
-import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from multiprocessing import Pipe
 
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+
+from ndt_core.study.parallel.child import follow_parent
+from ndt_core.study.parallel.interruptible import Interrupted, result_of
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.repetitions.repetition import Record, run_repetition
 
-_MOST = 3  # each takes about 300 MB
-_WORTH_SECONDS = 5  # of work left; starting a helper takes about half that
+log = logging.getLogger(__name__)
+
+_MOST_PROCESSES = 3  # each takes about 300 MB
+_WORTH_SECONDS = 5  # of work left; starting a process takes about half that
 _MOST_CELLS = 2_000_000  # a larger table is slow to send, and threads do well on it
-_READY = "ready"
+_environment_lock = threading.Lock()
+
+
+def _load() -> None:
+    """A new process's first task. To find this function, it has to import all that a repetition needs."""
+
+
+@contextmanager
+def _child_environment() -> Iterator[dict[str, str]]:
+    """Set the variables that a new process needs, for as long as it takes to start one.
+
+    They go into this process's own environment too, as loky's resource trackers can get them no other way.
+    """
+    with _environment_lock:
+        wanted = {
+            # A file in the working folder must not stand in for a module of the same name.
+            "PYTHONSAFEPATH": "1",
+            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+            # When this process is killed, the trackers clear up its semaphores. That needs no warning.
+            "PYTHONWARNINGS": ",".join(filter(None, [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"])),
+        }
+        before = {name: os.environ[name] for name in wanted if name in os.environ}
+        os.environ.update(wanted)
+        try:
+            yield wanted
+        finally:
+            for name in wanted.keys() - before.keys():
+                del os.environ[name]
+            os.environ.update(before)
 
 
 class ProcessPool:
+    """Starts its processes only once a run has shown itself long enough to repay them, or on `start`."""
+
     def __init__(self) -> None:
-        self._lock, self._started = threading.Lock(), False
-        self._hired: list[tuple[subprocess.Popen[bytes], threading.Thread]] = []
-        self._free: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
+        self._lock, self._started, self._closed = threading.RLock(), False, False
+        self._lifeline_reader, self._lifeline_writer = Pipe(duplex=False)
+        # Each process has an executor of its own, since loky ends all of an executor's processes when one dies.
+        self._executors: list[ProcessPoolExecutor] = []
+        self._free: list[ProcessPoolExecutor] = []
 
     def start(self) -> None:
-        """Each helper joins in once it has loaded. It ends when its input closes, so none is left behind."""
-        with self._lock, suppress(OSError):
-            count, self._started = 0 if self._started else min(worker_count() - 1, _MOST), True
-            for _ in range(count):
-                helper = subprocess.Popen(
-                    [sys.executable, "-P", "-m", __name__],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        """Start the processes now. Each joins in once it has loaded, so nobody waits for them."""
+        with self._lock:
+            if not self._started:
+                self._started = True
+                for _ in range(min(worker_count() - 1, _MOST_PROCESSES)):
+                    self._add_process()
+
+    def _add_process(self) -> None:
+        with self._lock, _child_environment() as environment:
+            if self._closed:
+                return
+            try:
+                executor = ProcessPoolExecutor(
+                    1, initializer=follow_parent, initargs=(self._lifeline_reader,), env=environment
                 )
-                waiter = threading.Thread(target=self._await, args=(helper,), daemon=True)
-                waiter.start()
-                self._hired.append((helper, waiter))
+                loading = executor.submit(_load)
+            except (OSError, NotImplementedError, AssertionError) as error:  # the last in a daemonic process
+                log.warning("A worker process could not start, so threads do its share: %r", error)
+                return
+            self._executors.append(executor)
+        loading.add_done_callback(lambda loaded: self._admit(executor, loaded))
 
-    def _await(self, helper: subprocess.Popen[bytes]) -> None:
-        if helper.stdout and helper.stdout.readline().strip() == _READY.encode():
-            self._free.put(helper)
+    def _admit(self, executor: ProcessPoolExecutor, loaded: Future[None]) -> None:
+        if loaded.exception() is None:
+            self._free.append(executor)
+        elif not self._closed:  # it is not replaced, as the next would most likely fail in the same way
+            log.warning("A worker process could not start, so threads do its share: %r", loaded.exception())
 
-    def run(self, problem: Problem, plan: Plan, index: int) -> Record:
-        suits = plan.settings.engine == "lanes" and len(problem.labels) * len(problem.cells) <= _MOST_CELLS
-        if suits:
-            with suppress(queue.Empty, OSError, EOFError, pickle.UnpicklingError):
-                helper = self._free.get_nowait()
-                assert helper.stdin and helper.stdout
-                pickle.dump((problem, plan, index), helper.stdin)
-                helper.stdin.flush()
-                record = pickle.load(helper.stdout)
-                self._free.put(helper)
-                return record
+    def _replace(self, executor: ProcessPoolExecutor) -> None:
+        with self._lock:
+            if not self._closed:
+                self._executors.remove(executor)
+                executor.shutdown(kill_workers=True)
+                self._add_process()
+
+    def run(self, problem: Problem, plan: Plan, index: int, preview: Callable[[Record], None] | None = None) -> Record:
+        """Do one repetition, in a free process or else in this thread. One with a `preview` stays here."""
+        suits = plan.settings.engine == "lanes" and len(problem.rows) * len(problem.cells) <= _MOST_CELLS
+        if suits and preview is None and (record := self._run_in_process(problem, plan, index)) is not None:
+            return record
         start = time.perf_counter()
-        record, threads = run_repetition(problem, plan, index), worker_count()
+        record, threads = run_repetition(problem, plan, index, preview), worker_count()
         left = (time.perf_counter() - start) * (plan.settings.repeats - index - threads) / threads
         # The first repetitions also load the kernels, so they say little. A sweep alone is all kernel.
         if suits and index >= threads and left > _WORTH_SECONDS and not plan.settings.sweep_only:
             self.start()
         return record
 
+    def _run_in_process(self, problem: Problem, plan: Plan, index: int) -> Record | None:
+        """The record, or None if no process is free or the one that took the repetition died."""
+        with self._lock:
+            if self._closed or not self._free:
+                return None
+            executor = self._free.pop()
+        try:
+            record = result_of(executor.submit(run_repetition, problem, plan, index))
+        except BrokenProcessPool as error:
+            log.error("A worker process died and is replaced. Repetition %d is done again. %s", index, error)
+            self._replace(executor)
+            return None
+        except Interrupted:
+            self._replace(executor)  # or it would work on for nobody
+            raise
+        except Exception:
+            self._free.append(executor)
+            raise
+        self._free.append(executor)
+        return record
+
     def close(self) -> None:
-        for helper, waiter in self._hired:
-            with suppress(OSError), helper:
-                helper.kill()
-                waiter.join()
-
-
-def _serve() -> None:
-    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as answers:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that nothing else writes among the answers
-        answer = f"{_READY}\n".encode()
-        while True:
-            answers.write(answer)
-            answers.flush()
-            answer = pickle.dumps(run_repetition(*pickle.load(sys.stdin.buffer)))
-
-
-if __name__ == "__main__":
-    with suppress(EOFError):
-        _serve()
+        """End the processes at once, whatever they are doing."""
+        with self._lock:
+            self._closed, executors, self._executors, self._free = True, self._executors, [], []
+        for executor in executors:
+            executor.shutdown(kill_workers=True)
+        self._lifeline_reader.close()
+        self._lifeline_writer.close()

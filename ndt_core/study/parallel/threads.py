@@ -1,12 +1,11 @@
 """Repetitions take a core each, so the libraries beneath them must keep to one thread."""
 
-import os
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from ndt_core.limits import limit
@@ -17,8 +16,8 @@ _restore = ExitStack()
 
 
 def worker_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-    return limit("WORKERS") or cores or 1
+    """How many repetitions run at once: by default the cores that the affinity and a container's quota allow."""
+    return limit("WORKERS") or cpu_count()
 
 
 @cache
@@ -28,7 +27,10 @@ def _pools() -> ThreadpoolController:
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
-    """BLAS has one setting for the process, which the last user restores. OpenMP has one a thread."""
+    """Keep BLAS and OpenMP to one thread for the length of a block or a call.
+
+    BLAS has one setting for the whole process, which the last user restores. OpenMP has one for each thread.
+    """
     global _users
     with _lock:
         if not _users:

@@ -1,0 +1,55 @@
+"""Runs that take no time, for tests of the queue: one real result is made once, and then replayed."""
+
+from contextlib import closing
+from dataclasses import replace
+from functools import cache
+
+import sqlalchemy as sa
+
+from ndt_core.reading.reader import table_from_frame
+from ndt_core.runs.execution import worker
+from ndt_core.runs.execution.jobs import Job
+from ndt_core.study.analysis import run_study
+from ndt_core.study.parallel import pool
+from ndt_core.study.settings import Settings
+from ndt_core.study.source import Source
+from tests import support
+
+TABLE = table_from_frame(support.plane(120))
+SETTINGS = Settings("y", depth=2, repeats=3)
+
+
+@cache
+def real_result():
+    return run_study(TABLE, SETTINGS)
+
+
+def replay(monkeypatch):
+    """Make every task of a worker return the real result's part at once."""
+    result = real_result()
+    monkeypatch.setattr(worker, "make_plan", lambda table, problem: replace(result.plan, settings=problem.settings))
+    monkeypatch.setattr(pool, "run_repetition", lambda problem, plan, index, preview: result.records[index])
+    monkeypatch.setattr(worker, "fit_final_models", lambda problem, board: result.showcase)
+
+
+def launch(store, owner="ann", **options):
+    return store.launch(TABLE, replace(SETTINGS, **options), Source(f"{owner}.csv"), owner)
+
+
+def job_of(store, run):
+    return Job(store.database, run.job)
+
+
+def work_on(job, **options):
+    with closing(pool.ProcessPool()) as processes:
+        return worker.work_on(job, processes, **options)
+
+
+def finish(store, run):
+    assert work_on(job_of(store, run), queued_only=True)
+    return job_of(store, run).result(Source())
+
+
+def count(store, table):
+    with store.database.reading() as connection:
+        return connection.scalar(sa.select(sa.func.count()).select_from(table))
