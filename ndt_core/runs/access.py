@@ -8,21 +8,28 @@ from typing import TypeVar
 from ndt_core.errors import InputError, StoreError
 from ndt_core.runs.execution.jobs import Progress
 from ndt_core.runs.recent import Recent
-from ndt_core.runs.store import Run, Store
+from ndt_core.runs.refits import guest_refits
+from ndt_core.runs.run import Run
+from ndt_core.runs.store import Store
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.evidence.verdict import Verdict, decide
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.privacy import without_cells, without_rows
 from ndt_core.study.result import Result
+from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from ndt_core.tables.table import Table
 
 T = TypeVar("T")
-_results, _tables, _derived = Recent(64), Recent(3), Recent(400)
+_results, _tables, _derived, _passing = Recent(64), Recent(3), Recent(400), Recent(30)
 
 
 class AccessError(InputError):
     """The link no longer opens its run, or does not give the right to what was asked for."""
+
+
+class SignInError(AccessError):
+    """The link opens only for those who are signed in."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +42,7 @@ class Rows:
 
 def forget(run: Run) -> None:
     """Drop a deleted run from this process's memory."""
-    for recent in (_results, _tables, _derived):
+    for recent in (_results, _tables, _derived, _passing):
         recent.forget(run.job)
 
 
@@ -44,7 +51,7 @@ class RunHandle:
     """One visitor's way into one run.
 
     It holds the link and none of the data, so a download or a fragment can keep it for as long as a tab stays open.
-    Each method raises `AccessError` once the link is revoked or the run deleted.
+    Each method raises `AccessError` once the link is revoked or has ended, or the run is deleted.
     """
 
     store: Store
@@ -53,23 +60,35 @@ class RunHandle:
 
     def run(self) -> Run:
         """The run as it is now."""
-        if (run := self.store.open(self.link, self.visitor)) is None:
-            raise AccessError(
-                "This link is unknown here. Its run may have been deleted, or the link revoked. Ask its sender for a "
-                "new one."
-            )
-        return run
+        if run := self.store.open(self.link, self.visitor):
+            return run
+        if self.store.opens_for_accounts(self.link):
+            raise SignInError("This link opens only for those who are signed in with an address that is allowed here.")
+        raise AccessError(
+            "This link is unknown here. Its run may have been deleted, or the link revoked or past its end date. Ask "
+            "its sender for a new one."
+        )
+
+    def settings(self) -> Settings:
+        return self.store.settings(self.run())
 
     def progress(self) -> Progress:
+        """A cancelled run has the state "cancelled", and stands still even if its job goes on for someone else."""
         run = self.run()
         progress = self.store.job(run).progress()
+        if run.cancelled:
+            return replace(progress, state="cancelled", done=run.cancelled_after, seconds_left=None, error=None)
         if progress.error and not run.shows_rows:
             return replace(progress, error=without_cells(progress.error))
         return progress
 
     def board_so_far(self) -> Scoreboard | None:
         """The scores of an unfinished run, or None before the first are in."""
-        return self.store.job(self.run()).board()
+        run = self.run()
+        board = self.store.job(run).board()
+        if board and run.cancelled:
+            return Scoreboard(board.plan, board.records[: run.cancelled_after]) if run.cancelled_after else None
+        return board
 
     def result(self, margin: float) -> Result:
         """The finished result. For a visitor without the right to rows, its notices quote no cell."""
@@ -105,6 +124,20 @@ class RunHandle:
         run = self.run()
         with _guarding_errors(run):
             return _derived.get(run.job, key, compute)
+
+    def cached_briefly(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """As `cached`, for the stream of values from an unfinished run, which would push finished runs out."""
+        return _passing.get(self.run().job, key, compute)
+
+    def refit(self, key: Hashable, fit: Callable[[], T]) -> T:
+        """As `cached`, for fitting a model. A guest's fits take turns, and a run allows only so many a minute."""
+        run = self.run()
+
+        def fit_in_turn() -> T:
+            with guest_refits.turn(run.id):
+                return fit()
+
+        return self.cached(key, fit if run.owned else fit_in_turn)
 
     def _stored(self, run: Run) -> Result:
         return _results.get(run.job, "stored", lambda: self.store.job(run).result(Source()))

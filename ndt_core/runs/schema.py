@@ -1,7 +1,8 @@
 """The store's tables, its version and its migrations.
 
 A *job* is one computation: a table and settings. A *run* is one analyst's handle on a job, with its
-own name and link. Runs of the same table and settings share a job, which is the cache.
+own name and link. Runs of the same table and settings share a job, which is the cache. A *draft* is
+what an analyst has on the Data page and has not launched yet.
 """
 
 from collections.abc import Callable
@@ -10,9 +11,7 @@ import sqlalchemy as sa
 
 from ndt_core.errors import StoreError
 
-VERSION = 1
-# MIGRATIONS[n] takes a store from version n to n + 1: its tables, and the JSON in them.
-MIGRATIONS: dict[int, Callable[[sa.Connection], None]] = {}
+VERSION = 2
 
 metadata = sa.MetaData()
 about = sa.Table("ton_about", metadata, sa.Column("version", sa.Integer, nullable=False))
@@ -20,13 +19,14 @@ jobs = sa.Table(
     "ton_jobs",
     metadata,
     sa.Column("id", sa.String(32), primary_key=True),
-    sa.Column("cache_key", sa.String(64), unique=True),  # none if imported: a file must not fill the cache
+    sa.Column("cache_key", sa.String(64), unique=True),  # none unless a launch may reuse it
     sa.Column("settings", sa.Text, nullable=False),
     sa.Column("sample_rows", sa.Integer, nullable=False),
     sa.Column("state", sa.String(8), nullable=False),  # open, done or failed
     sa.Column("error", sa.Text),
     sa.Column("queued_at", sa.Double, index=True),  # none unless it waits for the server's worker
     sa.Column("preview", sa.Text),
+    sa.Column("method", sa.Integer, nullable=False, server_default="1"),  # the METHOD that made its records
 )
 uploads = sa.Table(
     "ton_uploads",
@@ -51,16 +51,61 @@ runs = sa.Table(
     metadata,
     sa.Column("id", sa.String(32), primary_key=True),
     sa.Column("link", sa.String(32), unique=True, nullable=False),
-    sa.Column("owner", sa.String(64), index=True, nullable=False),  # a hash of the browser's secret
+    sa.Column("owner", sa.String(64), index=True, nullable=False),  # a hash of a browser's secret or an account
     sa.Column("job", sa.ForeignKey(jobs.c.id), index=True, nullable=False),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("source", sa.Text, nullable=False),
     sa.Column("shares_rows", sa.Boolean, nullable=False, default=False),
     sa.Column("cancelled", sa.Boolean, nullable=False, default=False),
     sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("margin", sa.Double, nullable=False, server_default="0.02"),
+    sa.Column("decision", sa.Text),
+    sa.Column("sign_in_only", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("link_ends_at", sa.Double),
+    sa.Column("cancelled_after", sa.Integer, nullable=False, server_default="0"),  # repetitions done by then
+    sa.Column("import_key", sa.String(64)),  # a hash of what was imported, so that it is imported once
+)
+drafts = sa.Table(
+    "ton_drafts",
+    metadata,
+    sa.Column("id", sa.String(32), primary_key=True),
+    sa.Column("owner", sa.String(64), unique=True, nullable=False),
+    sa.Column("file_name", sa.Text, nullable=False),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("choices", sa.Text, nullable=False),
+    sa.Column("saved_at", sa.Double, nullable=False),
+)
+# Apart from the choices, since SQLite writes a whole row again to change a part of it.
+draft_files = sa.Table(
+    "ton_draft_files",
+    metadata,
+    sa.Column("draft", sa.ForeignKey(drafts.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("data", sa.LargeBinary, nullable=False),
 )
 
 PLAN, FINAL_MODELS = -1, -2
+
+
+def repetitions_done() -> sa.ScalarSelect[int]:
+    """For a statement on `runs`: how many repetitions of the run's job have ended."""
+    ended = (tasks.c.job == runs.c.job, tasks.c.step >= 0, tasks.c.ended_at.is_not(None))
+    return sa.select(sa.func.count()).where(*ended).scalar_subquery()
+
+
+def _to_version_2(connection: sa.Connection) -> None:
+    added = ("margin", "decision", "sign_in_only", "link_ends_at", "cancelled_after", "import_key")
+    for column in (jobs.c.method, *(runs.c[name] for name in added)):
+        definition = sa.schema.CreateColumn(column).compile(connection)
+        connection.exec_driver_sql(f"ALTER TABLE {column.table.name} ADD COLUMN {definition}")
+    metadata.create_all(connection, [drafts, draft_files])
+    # Version 1 showed a cancelled run as finished once its job was, so such a run stays finished.
+    finished = runs.c.job.in_(sa.select(jobs.c.id).where(jobs.c.state == "done"))
+    connection.execute(runs.update().where(finished).values(cancelled=False))
+    connection.execute(runs.update().where(runs.c.cancelled).values(cancelled_after=repetitions_done()))
+
+
+# MIGRATIONS[n] takes the tables from version n to n + 1. The JSON in them has a version of its own.
+MIGRATIONS: dict[int, Callable[[sa.Connection], None]] = {1: _to_version_2}
 
 
 def bring_up_to_date(connection: sa.Connection) -> None:

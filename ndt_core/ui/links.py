@@ -1,12 +1,15 @@
-"""Which run is open, and at what margin: both live in the address."""
+"""Which run is open, and any margin that this visitor is trying on it: both live in the address."""
 
 import os
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from ndt_core.study.evidence.verdict import MARGIN
 from ndt_core.ui.paths import page_file
+
+if TYPE_CHECKING:
+    from ndt_core.runs.run import Run
 
 MARGINS = [0.5 * step for step in range(1, 21)]  # in points
 
@@ -15,35 +18,49 @@ def current() -> str | None:
     return st.session_state.get("link")
 
 
-def margin() -> float:
-    return st.session_state.get("margin", 100 * MARGIN) / 100
+def _tried_points(link: str) -> float | None:
+    return st.session_state.get("tried margin") if link == current() else None
+
+
+def margin(run: "Run") -> float:
+    """The run's own margin, unless the address gives another."""
+    points = _tried_points(run.link)
+    return run.margin if points is None else points / 100
 
 
 def _query(link: str) -> dict[str, str]:
-    return {"run": link} | ({} if margin() == MARGIN else {"margin": f"{100 * margin():g}"})
+    points = _tried_points(link)
+    return {"run": link} | ({} if points is None else {"margin": f"{points:g}"})
 
 
-def set_current(link: str | None) -> None:
-    st.session_state["link"] = link
-    wanted = _query(link) if link else {}
-    if st.query_params.to_dict() != wanted:
+def put_in_address(**values: str | None) -> None:
+    """Set or, with None, remove parts of the query string. All change at once, as one step of the history."""
+    found = st.query_params.to_dict()
+    wanted = {name: value for name, value in (found | values).items() if value is not None}
+    if wanted != found:
         st.query_params.from_dict(wanted)
+
+
+def set_current(link: str | None, tried_points: float | None = None) -> None:
+    """Open a run in this tab, at its own margin or at one that holds for this visitor alone."""
+    st.session_state.update({"link": link, "tried margin": tried_points})
+    put_in_address(**{"run": None, "margin": None} | (_query(link) if link else {}))
 
 
 def keep_in_address() -> None:
     """Switching page clears the query string, so it is written back every time."""
-    if "margin" not in st.session_state:
-        asked = {f"{points:g}": points for points in MARGINS}.get(st.query_params.get("margin", ""))
-        st.session_state["margin"] = asked or 100 * MARGIN
-    set_current(st.query_params.get("run") or current())
+    if link := st.query_params.get("run"):
+        set_current(link, {f"{points:g}": points for points in MARGINS}.get(st.query_params.get("margin", "")))
+    else:
+        set_current(current(), st.session_state.get("tried margin"))
 
 
 def go_to(page: str, link: str) -> None:
-    st.session_state["link"] = link
-    st.switch_page(page_file(page), query_params=_query(link))
+    st.session_state.update({"link": link, "tried margin": None})
+    st.switch_page(page_file(page), query_params={"run": link})
 
 
 def address(link: str) -> str:
-    """For the Results page, from which it is shared."""
+    """The whole address of a run. Call it on the Results page."""
     base = os.environ.get("TREE_OR_NOT_BASE_URL") or (st.context.url or "").rstrip("/").removesuffix("/results")
     return f"{base.rstrip('/')}/results?{urlencode(_query(link))}"

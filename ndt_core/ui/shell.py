@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from ndt_core.ui import identity, links, services
+from ndt_core.ui import account, identity, links, services
 from ndt_core.ui.paths import asset, page_file
 from ndt_core.ui.widgets import friendly_errors
 
@@ -33,7 +33,8 @@ def _pages() -> list[Any]:
 
 def run() -> None:
     st.set_page_config("Tree or Not", page_icon="🌳", layout="wide")
-    page = st.navigation(_pages(), position="top")
+    pages = _pages()
+    page = st.navigation(pages, position="top")
     st.html(f"<style>{asset('app.css')}</style>")
     identity.recognise()
     links.keep_in_address()
@@ -41,7 +42,12 @@ def run() -> None:
     try:
         with friendly_errors():
             services.queue()
-            page.run()
+            account.bar()
+            if page is pages[0] and not identity.may_launch():
+                st.title("Are plain if-then rules enough for your data?", anchor=False)
+                account.ask_to_sign_in("Sign in to upload a table and launch a run.")
+            else:
+                page.run()
     finally:
         _inside.reset(token)
 

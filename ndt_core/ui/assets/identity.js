@@ -1,3 +1,14 @@
+// Signing in always ends on the first page, so this leads back to the address at which it began.
+function returnAfterSignIn(signedIn) {
+  const key = "tree_or_not_return";
+  window.onpagehide = signedIn ? null : () => sessionStorage.setItem(key, location.href);
+  const address = sessionStorage.getItem(key);
+  if (signedIn && address) {
+    sessionStorage.removeItem(key);
+    if (!location.search && address !== location.href) location.replace(address);
+  }
+}
+
 export default function ({ data, setStateValue }) {
   let secret = data.secret;
   try {
@@ -6,6 +17,7 @@ export default function ({ data, setStateValue }) {
       setStateValue("stored", (secret = stored));
     }
     localStorage.setItem(data.name, secret);
+    returnAfterSignIn(data.signedIn);
   } catch {
     // Storage is switched off, and the cookie must do.
   }

@@ -11,12 +11,12 @@ from ndt_core.study.source import Source
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.table import Table
 from ndt_core.tables.target import guess_target
-from ndt_core.ui import identity, links, services
 from ndt_core.ui.data.column_editor import Edits, column_editor
 from ndt_core.ui.data.question_form import question_form
 from ndt_core.ui.data.reading_form import chosen_options, reading_form, sheet_picker
 from ndt_core.ui.data.samples import SAMPLES
 from ndt_core.ui.paths import ROOT
+from ndt_core.ui.runs.launching import launch
 from ndt_core.ui.widgets import bullets, escape_markdown, heading, remember, show_rows
 
 
@@ -103,6 +103,4 @@ def show() -> None:
     settings = question_form(upload.scope, table, upload.edits.dropped, likely)
     if st.button("Launch", type="primary", icon=":material/play_arrow:", disabled=settings is None) and settings:
         source = Source(upload.name, upload.sha256, options, table.notices)
-        run = services.store().launch(table, settings, source, identity.owner())
-        services.queue().wake()
-        links.go_to("results", run.link)
+        launch(table, settings, source)

@@ -65,7 +65,7 @@ def export_buttons(view: OpenRun, name: str, shown: FinalModel, which: int) -> N
         for file_name in files:
             stem, _, extension = file_name.partition(".")
             if extension in ("json", "sql") or stem == drawing_name(name, shown, which):
-                download(extension.upper(), file_name, partial(make, file_name))
+                download(extension.upper(), view.run.file_name(file_name), partial(make, file_name))
     sql = (len(files) > 1) * (
         " The SQL is one SELECT over a table named `data`, for SQLite, DuckDB or PostgreSQL. It needs numbers with a "
         "decimal point and dates such as 2024-01-31, and gives NULL for a row with anything else."

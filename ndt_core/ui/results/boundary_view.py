@@ -50,7 +50,7 @@ def _draw(view: OpenRun) -> None:
 
     ndt = models["ndt"]
     if gammas != linked(board.gamma_star):
-        ndt = view.cached(("ndt", gammas), lambda: bench.ndt(gammas, max(board.typical_epochs(gammas[0]), 1)))
+        ndt = view.refit(("ndt", gammas), lambda: bench.ndt(gammas, max(board.typical_epochs(gammas[0]), 1)))
     panels = {"Seed tree": models["tree"], f"NDT, gammas {gammas[0]:g} and {gammas[1]:.4g}": ndt}
     adtree = st.segmented_control(
         "ADTree",

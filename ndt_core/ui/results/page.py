@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 from ndt_core.study.contenders import CONTENDERS
-from ndt_core.ui import links
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.results import boundary_view
 from ndt_core.ui.runs import open_run, sharing
+from ndt_core.ui.runs.margin import margin_slider
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import bullets, draw, escape_markdown, heading, plot, show_listing
 from ndt_core.views.charts import comparison
@@ -26,15 +26,8 @@ def _verdict(view: OpenRun) -> None:
             else "It cannot tell whether more rules would do as well. Launch it again without *Sweep only*."
         )
     left, right = st.columns(2, gap="large", vertical_alignment="center")
-    st.session_state["margin slider"] = st.session_state["margin"]
-    left.select_slider(
-        "Margin: the smallest gain worth having, in points",
-        links.MARGINS,
-        key="margin slider",
-        format_func="{:g}".format,
-        on_change=lambda: st.session_state.update(margin=st.session_state["margin slider"]),
-        help="One point is 0.01 of the score. Moving it needs no new run.",
-    )
+    with left:
+        margin_slider(view)
     with right.container(horizontal=True, horizontal_alignment="right"):
         st.page_link(page_file("trees"), label="Read the trees", icon=":material/account_tree:")
         st.page_link(page_file("predict"), label="Use a model", icon=":material/target:")

@@ -6,15 +6,15 @@ from typing import TypeVar
 
 import streamlit as st
 
-from ndt_core.runs.access import AccessError, RunHandle
-from ndt_core.runs.store import Run
+from ndt_core.runs.access import AccessError, RunHandle, SignInError
+from ndt_core.runs.run import Run
 from ndt_core.study.contenders import ADTREES
 from ndt_core.study.evidence.verdict import Verdict
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
-from ndt_core.ui import identity, links
+from ndt_core.ui import account, identity, links
 from ndt_core.ui.paths import page_file
-from ndt_core.ui.runs import progress
+from ndt_core.ui.runs import launching, progress
 
 T = TypeVar("T")
 
@@ -42,6 +42,10 @@ class OpenRun:
         """Compute once for all who open this job. The value must hold no rows and no notices."""
         return self.handle.cached(key, compute)
 
+    def refit(self, key: Hashable, fit: Callable[[], T]) -> T:
+        """As `cached`, for fitting a model: guests may do only so much of that."""
+        return self.handle.refit(key, fit)
+
     def size(self, name: str) -> tuple[int, int]:
         """The rounds and terms that this visitor has chosen for an ADTree."""
         return st.session_state.get(f"size {self.run.job} {name}", self.result.board.default_size(name))
@@ -59,7 +63,7 @@ class OpenRun:
             if size is None or (kept and size == result.board.default_size(name)):
                 return kept
             refitter = self.handle.refitter()
-            return self.cached(("adtree", size), lambda: refitter.adtree(*size)) if refitter else None
+            return self.refit(("adtree", size), lambda: refitter.adtree(*size)) if refitter else None
 
         return get
 
@@ -69,7 +73,7 @@ class OpenRun:
 
 
 def open_finished(run: Run) -> OpenRun:
-    return OpenRun(identity.handle(run.link), links.margin())
+    return OpenRun(identity.handle(run.link), links.margin(run))
 
 
 def current_run(title: str) -> Run | None:
@@ -79,10 +83,13 @@ def current_run(title: str) -> Run | None:
         try:
             return identity.handle(link).run()
         except AccessError as error:
-            refusal = str(error)
+            refusal = error
     st.title(title, anchor=False)
+    if isinstance(refusal, SignInError):
+        account.ask_to_sign_in(str(refusal))
+        return None
     if refusal:
-        st.warning(refusal)
+        st.warning(str(refusal))
     else:
         st.info("No run is open yet. Upload a table or pick a sample, then launch it.")
     st.page_link(page_file("data"), label="Start a run", icon=":material/table:")
@@ -94,6 +101,7 @@ def finished(run: Run) -> OpenRun | None:
     """The finished run, or None after drawing its progress."""
     handle = identity.handle(run.link)
     if handle.progress().state == "done":
+        launching.say_if_reused(run)
         return open_finished(run)
     progress.show(handle)
     return None

@@ -1,40 +1,47 @@
-"""This browser's own runs."""
+"""The visitor's own runs: a list, a comparison of two, and importing."""
 
-from datetime import UTC, datetime, timedelta, timezone
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
 from ndt_core.limits import limit
-from ndt_core.runs.run_file import read_run_file
-from ndt_core.runs.store import Run
-from ndt_core.ui import identity, links, services
+from ndt_core.runs.access import AccessError
+from ndt_core.runs.accounts import is_account
+from ndt_core.runs.run import Run
+from ndt_core.ui import account, identity, links, services
 from ndt_core.ui.paths import page_file
-from ndt_core.ui.runs import open_run, sharing
+from ndt_core.ui.runs import launching, sharing
+from ndt_core.ui.runs.local_time import local
+from ndt_core.ui.runs.open_run import OpenRun
+from ndt_core.ui.runs.progress import describe_settings
 from ndt_core.ui.widgets import draw, friendly_errors, heading, text_table
 from ndt_core.views.charts import comparison
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.text import listings
 
 _PAGE = 10
+_REFRESH_SECONDS = 3
+_TABS = ("Runs", "Compare two", "Import")
 
 
 def _started(run: Run) -> str:
-    offset = st.context.timezone_offset
-    zone = UTC if offset is None else timezone(-timedelta(minutes=offset))
-    return f"{datetime.fromtimestamp(run.created_at, zone):%d %b %Y, %H:%M}"
+    return f"{local(run.created_at):%d %b %Y, %H:%M}"
+
+
+def _state(run: Run) -> str:
+    handle = identity.handle(run.link)
+    progress = handle.progress()
+    if progress.state != "done":
+        word = progress.state.capitalize()
+        return f"{word}: {progress.done} of {progress.total} done · {describe_settings(handle.settings())}"
+    verdict, overview = handle.verdict(run.margin), listings.overview(handle.result(run.margin))
+    return f"{verdict.headline} · {overview} · margin {100 * run.margin:g}" if verdict else f"Sweep only · {overview}"
 
 
 def _list_run(run: Run) -> None:
-    progress = services.store().job(run).progress()
-    if progress.state == "done":
-        view = open_run.open_finished(run)
-        result, verdict = view.result, view.verdict
-        state = f"{verdict.headline if verdict else 'Sweep only'} · {listings.overview(result)}"
-    else:
-        word = "cancelled" if run.cancelled else progress.state
-        state = f"{word.capitalize()}: {progress.done} of {progress.total} repetitions"
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    state = _state(run)
+    with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"run-{run.id}"):
         with st.container(gap="xxsmall"):
             heading(run.name, f"{_started(run)} · {state}", small=True)
         if st.button("Open", key=f"open {run.id}"):
@@ -42,19 +49,45 @@ def _list_run(run: Run) -> None:
         sharing.manage(run)
 
 
-def _compare(runs: list[Run]) -> None:
-    done = {run.id: run for run in runs if services.store().job(run).progress().state == "done"}
+@st.fragment(run_every=_REFRESH_SECONDS)
+def _list_runs() -> None:
+    """It looks again by itself, since runs go on, and other tabs add and delete them."""
+    with friendly_errors():
+        runs = services.store().owned_by(identity.owner())
+        if not runs:
+            st.info("You have no runs yet. Upload a table or pick a sample, then launch it.")
+            st.page_link(page_file("data"), label="Start a run", icon=":material/table:")
+        for run in runs if len(runs) > _PAGE and st.toggle(f"Show all {len(runs)}", key="all runs") else runs[:_PAGE]:
+            with suppress(AccessError):  # deleted a moment ago
+                _list_run(run)
+
+
+def _pick_two(runs: dict[str, Run]) -> list[Run]:
+    """The address holds the ids of the two, which open nothing for anyone but their owner."""
+    names = {key: f"{len(runs) - place}. {run.name} ({_started(run)})" for place, (key, run) in enumerate(runs.items())}
+    picked = {}
+    for index, (side, place) in enumerate(zip("ab", st.columns(2, gap="large"), strict=True)):
+        key = f"compared {side}"
+        if st.session_state.get(key) not in runs:
+            asked = st.query_params.get(side)
+            st.session_state[key] = asked if asked in runs else list(runs)[index]
+        picked[side] = place.selectbox(f"Run {side.upper()}", list(runs), format_func=names.__getitem__, key=key)
+    links.put_in_address(**picked)
+    return [runs[key] for key in picked.values()]
+
+
+def _compare() -> None:
+    runs = services.store().owned_by(identity.owner())
+    done = {run.id: run for run in runs if identity.handle(run.link).progress().state == "done"}
     if len(done) < 2:
         st.info("Finish two runs to compare them.")
         return
-    names = {key: f"{len(done) - place}. {run.name} ({_started(run)})" for place, (key, run) in enumerate(done.items())}
-    views = [
-        open_run.open_finished(done[place.selectbox(f"Run {side}", list(done), index, names.__getitem__)])
-        for index, (side, place) in enumerate(zip("AB", st.columns(2, gap="large"), strict=True))
-    ]
+    views = [OpenRun(identity.handle(run.link), run.margin) for run in _pick_two(done)]
     first, second = (view.result for view in views)
     if (first.plan.metric, first.plan.class_counts) != (second.plan.metric, second.plan.class_counts):
         st.warning("These runs differ in their metric, rows or classes, so their scores do not compare directly.")
+    if first.margin != second.margin:
+        st.caption(f"Each verdict is at its run's own margin: {100 * first.margin:g} and {100 * second.margin:g}.")
     text_table(listings.side_by_side(first, second))
     for name, make in (("gains", comparison.gains), ("curves", curves)):
         for side, place, view in zip("AB", st.columns(2, gap="large"), views, strict=True):
@@ -68,26 +101,32 @@ def _compare(runs: list[Run]) -> None:
 
 
 def _import() -> None:
-    file = st.file_uploader("A run file, from the Download menu of a Results page", key="run file")
+    if not identity.may_launch():
+        account.ask_to_sign_in("Sign in to import a run.")
+        return
+    label = "A run file, from the Download menu of a Results page"
+    file = st.file_uploader(label, key="run file", max_upload_size=max(limit("MAX_FILE_MB"), 1))
     if file and st.button("Import", type="primary"):
-        found = read_run_file(file.getvalue())
-        links.go_to("results", services.store().adopt(found.result, found.parquet, found.name, identity.owner()).link)
+        launching.import_file(file.getvalue())
 
 
 def show() -> None:
     st.title("Your runs", anchor=False)
+    whose = "Those of your account, from any browser" if is_account(identity.owner()) else "Those made in this browser"
     kept = f" Runs are deleted after {days} days." if (days := limit("KEEP_DAYS")) else ""
-    st.caption(f"Those made in this browser. Nobody else can list them.{kept}")
-    runs = services.store().owned_by(identity.owner())
-    listed, compared, imported = st.tabs(["Runs", "Compare two", "Import"], key="runs tab", on_change="rerun")
+    st.caption(f"{whose}. Nobody else can list them.{kept}")
+    with st.container():
+        account.offer_to_claim()
+    if "runs tab" not in st.session_state and "a" in st.query_params:
+        st.session_state["runs tab"] = _TABS[1]
+    listed, compared, imported = st.tabs(_TABS, key="runs tab", on_change="rerun")
+    if not compared.open:
+        links.put_in_address(a=None, b=None)
     with listed:
-        if not runs:
-            st.info("You have no runs yet. Upload a table or pick a sample, then launch it.")
-            st.page_link(page_file("data"), label="Start a run", icon=":material/table:")
-        for run in runs if len(runs) > _PAGE and st.toggle(f"Show all {len(runs)}") else runs[:_PAGE]:
-            _list_run(run)
+        if listed.open:
+            _list_runs()
     with compared, friendly_errors():
         if compared.open:
-            _compare(runs)
+            _compare()
     with imported, friendly_errors():
         _import()

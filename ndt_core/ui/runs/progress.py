@@ -1,14 +1,52 @@
-"""A run that has not finished: its place, its progress and its curves so far."""
+"""A run that has not finished: its settings, its progress, and its answer and curves so far."""
+
+from dataclasses import fields
 
 import streamlit as st
 
 from ndt_core.runs.access import AccessError, RunHandle
 from ndt_core.runs.execution.jobs import Progress
-from ndt_core.ui import identity, links, services
-from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, remember
+from ndt_core.runs.job_rows import FEWEST_TO_KEEP
+from ndt_core.runs.run import Run
+from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.evidence.verdict import decide
+from ndt_core.study.settings import Settings
+from ndt_core.tables.wording import count
+from ndt_core.ui import links, services
+from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors
 from ndt_core.views.charts.curves import curves
 
 _QUICK, _CALM, _WAITING = 0.2, 1.0, 2.0  # seconds between looks
+_ALWAYS_NAMED = ("target", "repeats", "depth", "protocol", "seed")
+_LABELS = {
+    "drop": "left out",
+    "positive": "against the rest",
+    "cuts": "cut at",
+    "drop_classes": "classes left out",
+    "merge_classes": "classes merged",
+    "group": "grouped by",
+    "time": "ordered by",
+}
+
+
+def describe_settings(settings: Settings) -> str:
+    """The main settings, and any other that is not at its default, on one line."""
+    parts = [
+        f"Predicting {settings.target}",
+        count(settings.repeats, "repetition"),
+        f"depth {settings.depth or 'chosen automatically'}",
+        f"{settings.protocol} protocol",
+        f"seed {settings.seed}",
+    ]
+    defaults = Settings(settings.target)
+    for name in (field.name for field in fields(settings) if field.name not in _ALWAYS_NAMED):
+        value, label = getattr(settings, name), _LABELS.get(name, name.replace("_", " "))
+        if value == getattr(defaults, name):
+            continue
+        if isinstance(value, tuple):
+            value = ", ".join(map(str, value[:6])) + (f" and {len(value) - 6:,} more" if len(value) > 6 else "")
+        parts.append(label if value is True else f"{label}: {value}")
+    return " · ".join(parts)
 
 
 def _words(progress: Progress) -> str:
@@ -23,46 +61,71 @@ def _words(progress: Progress) -> str:
     return f"{progress.done} of {progress.total} repetitions done. About {left} left."
 
 
-def _draw_curves(handle: RunHandle, progress: Progress) -> None:
-    board = remember("board", (handle.run().job, progress.done, progress.has_curve), handle.board_so_far)
-    if board:
-        draw(curves(board, links.margin()), key="live curves")
+def _provisional_answer(handle: RunHandle, run: Run, board: Scoreboard, total: int) -> None:
+    """It rests on the repetitions that stopping now would keep: those up to the first that has not ended."""
+    records = [record for place, record in enumerate(board.records) if record.index == place]
+    if not FEWEST_TO_KEEP <= len(records) < total:
+        return
+    margin = links.margin(run)
+    key = ("provisional verdict", len(records), margin)
+    verdict = handle.cached_briefly(key, lambda: decide(Scoreboard(board.plan, records), margin))
+    with st.container(border=True, key="provisional"):
+        st.badge(f"Provisional: from {len(records)} of {total} repetitions, so it may still change", color="orange")
+        if verdict:
+            st.subheader(escape_markdown(verdict.headline), anchor=False)
+            st.write(escape_markdown(verdict.text))
+        if run.owned and st.button("Stop here and keep it", icon=":material/flag:"):
+            handle.store.stop_early(run, handle.visitor)
+            services.queue().wake()
+            st.rerun()
+
+
+def _so_far(handle: RunHandle, run: Run, progress: Progress) -> None:
+    """Everyone who watches a run shares one scoreboard and one chart for each step of its progress."""
+    step, margin = (progress.done, progress.has_curve, run.cancelled), links.margin(run)
+    if board := handle.cached_briefly(("board so far", step), handle.board_so_far):
+        with st.container():
+            _provisional_answer(handle, run, board, progress.total)
+        draw(handle.cached_briefly(("curves so far", step, margin), lambda: curves(board, margin)), key="live curves")
 
 
 def _pace(progress: Progress) -> float:
-    """Quick only while the first curve is due."""
+    """Seconds between looks: few only while the first curve is due."""
     return _WAITING if progress.state == "waiting" else _CALM if progress.has_curve else _QUICK
 
 
-def _live(handle: RunHandle, pace: float) -> None:
+def _live(handle: RunHandle, job: str, pace: float) -> None:
     with friendly_errors():
         try:
             run, progress = handle.run(), handle.progress()
         except AccessError:
             st.rerun()
-        if run.cancelled or progress.state in ("done", "failed") or _pace(progress) != pace:
+        if progress.state not in ("waiting", "running") or _pace(progress) != pace or run.job != job:
             st.rerun()
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.progress(progress.done / progress.total, _words(progress))
             if run.owned and st.button("Cancel", icon=":material/stop_circle:"):
-                services.store().cancel(run, identity.owner())
+                handle.store.cancel(run, handle.visitor)
                 st.rerun()
         if trouble := services.queue().trouble:
             st.error(escape_markdown(trouble))
-        _draw_curves(handle, progress)
+        _so_far(handle, run, progress)
 
 
 def show(handle: RunHandle) -> None:
     run, progress = handle.run(), handle.progress()
+    st.caption(escape_markdown(describe_settings(handle.settings())))
     if not (run.cancelled or progress.error):
-        st.fragment(_live, run_every=_pace(progress))(handle, _pace(progress))
+        st.fragment(_live, run_every=_pace(progress))(handle, run.job, _pace(progress))
         return
     if progress.error:
         st.error(escape_markdown(progress.error))
     else:
         st.info(f"This run was cancelled after {progress.done} of {progress.total} repetitions, which are kept.")
-    if run.owned and st.button("Resume", type="primary", icon=":material/play_arrow:"):
-        services.store().resume(run, identity.owner())
-        services.queue().wake()
-        st.rerun()
-    _draw_curves(handle, progress)
+    with friendly_errors():
+        if run.owned and st.button("Resume", type="primary", icon=":material/play_arrow:"):
+            handle.store.resume(run, handle.visitor)
+            services.queue().wake()
+            st.rerun()
+    with friendly_errors():
+        _so_far(handle, run, progress)

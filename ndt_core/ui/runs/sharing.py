@@ -1,34 +1,74 @@
 """A run's link, its downloads, and its owner's controls."""
 
 from collections.abc import Callable
+from datetime import date, datetime, time
+from typing import Any
 
 import streamlit as st
 
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.runs import access
+from ndt_core.runs.run import Run
 from ndt_core.runs.run_file import write_run_file
-from ndt_core.runs.store import Run
 from ndt_core.study.privacy import without_rows
 from ndt_core.ui import identity, links, services
+from ndt_core.ui.runs.local_time import local, zone
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import download, friendly_errors
 from ndt_core.views.files.report import report_html
 from ndt_core.views.files.result_sheets import score_sheets, workbook
 
 
+def _who_sees_what(run: Run) -> str:
+    if run.link_ends_at and local(run.link_ends_at) < datetime.now(zone()):
+        return "This link is past its last day, and opens only for you."
+    who = "Anyone who has this link and is signed in" if run.sign_in_only else "Anyone with this link"
+    rows = f"and {'your' if run.owned else 'the'} rows" if run.shares_rows else "but not the table's rows"
+    until = f" It opens until the end of {local(run.link_ends_at):%d %b %Y}." if run.link_ends_at else ""
+    return f"{who} can see the results and the models, {rows}. They can change nothing.{until}"
+
+
+def _stored(run: Run, name: str, value: object, save: Callable[[Run, str, Any], None]) -> dict[str, Any]:
+    """A widget's arguments, so that it shows what the store holds and only a change made in it is saved.
+
+    A second tab therefore never puts an old choice back.
+    """
+    key = f"{name} {run.id}"
+    st.session_state[key] = value
+
+    def on_change() -> None:
+        with friendly_errors():
+            save(run, identity.owner(), st.session_state[key])
+
+    return {"key": key, "on_change": on_change}
+
+
+def _end_link(run: Run, owner: str, last_day: date | None) -> None:
+    at = datetime.combine(last_day, time(23, 59, 59), zone()).timestamp() if last_day else None
+    services.store().end_link(run, owner, at)
+
+
 def share(run: Run) -> None:
     with st.popover("Share", icon=":material/link:"):
-        rows = "and your rows" if run.shares_rows else "but not the table's rows"
-        st.write(f"Anyone with this link can see the results and the models, {rows}. They can change nothing.")
+        st.write(_who_sees_what(run))
         st.code(links.address(run.link), language=None, wrap_lines=True)
         if not run.owned:
             return
-        store, owner = services.store(), identity.owner()
-        if (shared := st.toggle("Share the rows too", run.shares_rows)) != run.shares_rows:
-            store.share_rows(run, owner, shared)
-            st.rerun()
+        store = services.store()
+        if run.has_rows:
+            st.toggle("Share the rows too", **_stored(run, "share rows", run.shares_rows, store.share_rows))
+        if services.sign_in_offered() or run.sign_in_only:
+            st.toggle("Only for those signed in", **_stored(run, "sign in", run.sign_in_only, store.require_sign_in))
+        st.date_input(
+            "The link's last day, if it should have one",
+            None,
+            date(2020, 1, 1),
+            date(2099, 12, 31),
+            format="YYYY-MM-DD",
+            **_stored(run, "last day", local(run.link_ends_at).date() if run.link_ends_at else None, _end_link),
+        )
         if st.button("Revoke this link", help="The old link stops working, and you get a new one."):
-            links.set_current(store.revoke_link(run, owner))
+            links.set_current(store.revoke_link(run, identity.owner()))
             st.rerun()
 
 
@@ -44,15 +84,16 @@ def downloads(view: OpenRun) -> None:
             lambda: write_run_file(view.run.name, without_rows(view.result), None),
         ),
     }
-    if view.run.shows_rows:
+    run = view.run
+    if run.shows_rows and run.has_rows:
         files["Run file, with the rows"] = (
             "run_with_rows.zip",
             lambda: write_run_file(view.run.name, view.result, view.handle.table()),
         )
     with st.popover("Download", icon=":material/download:"):
         st.caption("The report opens offline and holds no rows. A run file opens on another installation's Runs page.")
-        for label, (file_name, make) in files.items():
-            download(label, file_name, make, width="stretch")
+        for label, (ending, make) in files.items():
+            download(label, run.file_name(ending), make, width="stretch")
 
 
 def manage(run: Run) -> None:

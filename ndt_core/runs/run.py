@@ -1,0 +1,64 @@
+"""A run as one visitor finds it in the store."""
+
+import hashlib
+import re
+import secrets
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from ndt_core.runs.codec import decode
+from ndt_core.runs.schema import runs, uploads
+from ndt_core.study.source import Source
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    link: str
+    job: str
+    name: str
+    source: Source
+    created_at: float
+    margin: float
+    decision: str | None  # JSON: the owner's event, and their gain and cost, capacity or sensitivity
+    has_rows: bool  # false if it was imported without them
+    shares_rows: bool
+    sign_in_only: bool
+    link_ends_at: float | None
+    cancelled: bool
+    cancelled_after: int  # the repetitions that were done when it was last cancelled
+    owned: bool  # by the visitor who asked for it
+    reused: bool = field(default=False, compare=False)  # the launch or import that returned it found it finished
+
+    @property
+    def shows_rows(self) -> bool:
+        """Whether this visitor has the right to the rows."""
+        return self.owned or self.shares_rows
+
+    def file_name(self, ending: str) -> str:
+        """A download's name, such as `Churn_in_june_3fa2c1_report.html`. The id tells runs of one name apart."""
+        name = re.sub(r"\.(csv|tsv|txt|xlsx|parquet|gz)\b", "", self.name, flags=re.IGNORECASE)
+        words = re.sub(r"\W+", "_", name).strip("_")[:50] or "run"
+        return f"{words}_{self.id[:6]}_{ending}"
+
+
+def new_id() -> str:
+    return secrets.token_hex(16)
+
+
+def hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def find_runs(connection: sa.Connection, visitor: str, *conditions: Any) -> list[Run]:
+    """The runs that meet the conditions, the newest first."""
+    has_rows = sa.exists().where(uploads.c.job == runs.c.job).label("has_rows")
+    query = sa.select(runs, has_rows).where(*conditions).order_by(runs.c.created_at.desc())
+    found = []
+    for row in connection.execute(query).mappings():
+        values = {name: value for name, value in row.items() if name not in ("owner", "import_key")}
+        values["source"] = decode(Source, row["source"])
+        found.append(Run(**values, owned=secrets.compare_digest(row["owner"], hashed(visitor))))
+    return found

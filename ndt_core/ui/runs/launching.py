@@ -1,0 +1,42 @@
+"""Launching or importing a run, and opening it."""
+
+import streamlit as st
+
+from ndt_core.runs.run import Run
+from ndt_core.runs.run_file import read_run_file
+from ndt_core.study.settings import Settings
+from ndt_core.study.source import Source
+from ndt_core.tables.table import Table
+from ndt_core.ui import identity, links, services
+
+_NOTE = "reuse note"
+
+
+def launch(table: Table, settings: Settings, source: Source, margin: float | None = None) -> None:
+    """Queue a run for this visitor, and switch to its Results page."""
+    run = services.store().launch(table, settings, source, identity.owner(), margin=margin)
+    services.queue().wake()
+    _open(
+        run,
+        "This table was already run with these settings, so this is that result, and nothing was computed again. For "
+        "other splits, launch it with another seed.",
+    )
+
+
+def import_file(data: bytes) -> None:
+    """Add a run file to this visitor's runs, and switch to its Results page."""
+    found = read_run_file(data)
+    run = services.store().adopt(found.result, found.parquet, found.name, identity.owner())
+    _open(run, "You had already imported this file, so this is that run.")
+
+
+def _open(run: Run, note_if_reused: str) -> None:
+    st.session_state[_NOTE] = {run.id: note_if_reused} if run.reused else {}
+    links.go_to("results", run.link)
+
+
+def say_if_reused(run: Run) -> None:
+    """Say once that a launch or an import found this run already there."""
+    with st.empty():  # it keeps its place when the note has gone, so that what follows is not drawn anew
+        if note := st.session_state.get(_NOTE, {}).pop(run.id, None):
+            st.info(note, icon=":material/history:")
