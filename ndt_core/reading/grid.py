@@ -9,13 +9,37 @@ import pyarrow.compute as pc
 
 from ndt_core.arrays import Ints, Mask
 from ndt_core.errors import InputError
+from ndt_core.reading.formats.records import Dialect
 from ndt_core.reading.layout.header import is_value
-from ndt_core.reading.source import check_shape
+from ndt_core.reading.layout.layout import Layout
+from ndt_core.reading.source import Format, check_shape
 from ndt_core.tables.names import BLANKS, clean_name
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.wording import count, listing, quote
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Rows below the header that are not in the grid, with a cell for each of its columns."""
+
+    lines: Ints
+    cells: list[pa.Array | pa.ChunkedArray]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a grid lies in its file: what is needed to write that file again with more columns."""
+
+    form: Format = "text"
+    options: ReadOptions = field(default_factory=ReadOptions)  # with `known`, these read the same grid again
+    known: tuple[str, ...] = ()
+    layout: Layout | None = None  # of a text file or a sheet, unless it was transposed
+    dialect: Dialect | None = None
+    regular: bool = False  # each line of text below the header is one row of the right width
+    first_column: int = 0  # the number of empty columns to the left of the table
+    left_out: tuple[LeftOut, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -30,6 +54,7 @@ class Grid:
     labelled: frozenset[str] = frozenset()  # columns that the source declares to be categories
     typed_names: list[str] = field(default_factory=list)  # one for each of `names`, as the source has it; may be ""
     level_orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # declared by the source, lowest first
+    origin: Origin = field(default_factory=Origin)
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]:,}"
@@ -78,6 +103,7 @@ def tidy(grid: Grid, has_header: bool, known: Collection[str] = ()) -> Grid:
 
 
 def require_rows(rows: int, columns: int) -> None:
+    """Refuses a table that is empty or over the limits."""
     if not rows or not columns:
         raise InputError(
             "The table has no rows of data. Choose a file with a header and rows below it, "
@@ -104,15 +130,17 @@ def _drop_margins(grid: Grid, known: Collection[str]) -> Grid:
     while last > 1 and is_margin(last - 1):
         last -= 1
     # Without a header, position is all that names a column of a text file.
-    while first < last - 1 and (any(grid.names) or grid.unit == "row") and is_margin(first):
+    while first < last - 1 and (any(grid.names) or grid.unit != "line") and is_margin(first):
         first += 1
     dropped = len(grid.names) - (last - first)
+    left_out = tuple(LeftOut(rows.lines, rows.cells[first:last]) for rows in grid.origin.left_out)
     notices = [f"Left out {count(dropped, 'empty column')} with no name at the edge of the table."]
     return replace(
         grid,
         names=grid.names[first:last],
         typed_names=grid.typed_names[first:last],
         cells=grid.cells[first:last],
+        origin=replace(grid.origin, first_column=first, left_out=left_out),
         notices=grid.notices + notices * bool(dropped),
     )
 
@@ -132,8 +160,10 @@ def _drop_rows(grid: Grid, unwanted: Mask, noun: str, example: str = "") -> Grid
         return grid
     number = int(unwanted.sum())
     where = f"{'the first ' * (number > 1)}on {grid.place(int(unwanted.argmax()))}"
+    dropped = LeftOut(grid.lines[unwanted], [cells.filter(unwanted) for cells in grid.cells])
     return replace(
         grid,
+        origin=replace(grid.origin, left_out=(*grid.origin.left_out, dropped)),
         cells=[cells.filter(~unwanted) for cells in grid.cells],
         lines=grid.lines[~unwanted],
         notices=[*grid.notices, f"Left out {count(number, noun)}, {where}{example}."],

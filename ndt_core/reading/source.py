@@ -3,8 +3,10 @@
 import gzip
 import io
 import os
+import re
 import zipfile
 import zlib
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, BinaryIO, Literal
 
@@ -12,13 +14,25 @@ from ndt_core.errors import InputError
 from ndt_core.limits import limit
 
 Source = bytes | str | os.PathLike[str] | BinaryIO
-Format = Literal["text", "xlsx", "parquet"]
+Format = Literal["text", "xlsx", "xls", "ods", "parquet", "sav", "dta", "sas7bdat", "xpt"]
+WORKBOOKS = ("xlsx", "xls", "ods")
+
 
 MEGABYTE = 2**20
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 SAVE_AS = "Save the table as CSV, xlsx or Parquet."
+_DAMAGED_ZIP = "The workbook or zip file is damaged, locked or cut off. Save it again."
+_SAS_START = bytes(12) + b"\xc2\xea\x81"
+_SIGNATURES: dict[Format, re.Pattern[bytes]] = {
+    "xls": re.compile(rb"\xd0\xcf\x11\xe0"),
+    "sav": re.compile(rb"\$FL[23].{60}(?:[\x02\x03]\x00{3}|\x00{3}[\x02\x03])", re.DOTALL),
+    # Before Stata 13, a file starts with its release, its byte order and a 1.
+    "dta": re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"),
+    "sas7bdat": re.compile(_SAS_START + b"\x60"),
+    "xpt": re.compile(rb"HEADER RECORD\*{7}LIB"),
+}
 _OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old Excel workbook (xls), or one with a password",
+    _SAS_START + b"\x63": "a SAS catalog of value labels, without its table",
     b"%PDF-": "a PDF document",
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
@@ -26,6 +40,17 @@ _OTHER_FORMATS = {
     b"\xfd7zXZ": "an xz archive",
     b"7z\xbc\xaf": "a 7-Zip archive",
 }
+
+
+@dataclass(frozen=True)
+class Content:
+    """A file's bytes once unpacked, and how they were packed."""
+
+    data: bytes
+    form: Format
+    gzipped: bool = False
+    member: str | None = None  # its name inside a zip archive
+    catalog: bytes | None = None  # the value labels of a SAS table, from the same archive
 
 
 def max_bytes() -> int:
@@ -55,23 +80,30 @@ def check_cells(cells: int) -> None:
     check_size(2 * cells, unpacked=True)
 
 
-def fetch(source: Source) -> tuple[bytes, Format]:
-    """The unpacked content of `source`, and its format by that content."""
+def fetch(source: Source) -> Content:
+    """Reads and unpacks `source`, and tells its format by its content."""
     data = _read(source)
     check_size(len(data))
-    if data.startswith(b"\x1f\x8b"):
+    if gzipped := data.startswith(b"\x1f\x8b"):
         data = _gunzip(data)
-    if data.startswith(b"PK\x03\x04"):
-        member = _only_member(data)
-        if member is None:
-            return data, "xlsx"
-        data = member
+    if data.startswith(b"PK\x03\x04") and not _zipped_workbook(data):
+        member, data, catalog = _unzip(data)
+        return Content(data, _format(data), gzipped, member, catalog)
+    return Content(data, _format(data), gzipped)
+
+
+def _format(data: bytes) -> Format:
+    if data.startswith(b"PK\x03\x04") and (workbook := _zipped_workbook(data)):
+        return workbook
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:4096]):
-        return data, "parquet"
+        return "parquet"
+    for form, pattern in _SIGNATURES.items():
+        if pattern.match(data):
+            return form
     for signature, what in _OTHER_FORMATS.items():
         if data.startswith(signature):
             raise InputError(f"The file is {what}, which cannot be read. {SAVE_AS}")
-    return data, "text"
+    return "text"
 
 
 def _read(source: Source) -> bytes:
@@ -126,21 +158,32 @@ def _gunzip(data: bytes) -> bytes:
     return unpacked
 
 
-def _only_member(data: bytes) -> bytes | None:
-    """The one file in a zip archive, or None where the archive is a workbook."""
+def _zipped_workbook(data: bytes) -> Format | None:
+    """The kind of workbook that a zip archive is, if it is one."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if "xl/workbook.xml" in archive.namelist():
-                return None
-            files = [
-                item for item in archive.infolist() if not item.is_dir() and not item.filename.startswith("__MACOSX")
-            ]
-            if len(files) == 1:
-                with archive.open(files[0]) as stream:
-                    data = _read_bounded(stream)
+            names = archive.namelist()
     except ZIP_ERRORS as error:
-        raise InputError("The workbook or zip file is damaged, locked or cut off. Save it again.") from error
-    if len(files) != 1:
-        raise InputError(f"The file is an archive of {len(files):,} files, not one table. {SAVE_AS}")
-    check_size(len(data), unpacked=True)
-    return data
+        raise InputError(_DAMAGED_ZIP) from error
+    if "xl/workbook.xml" in names:
+        return "xlsx"
+    return "ods" if "content.xml" in names and "mimetype" in names else None
+
+
+def _unzip(data: bytes) -> tuple[str, bytes, bytes | None]:
+    """The name and content of the one table in a zip archive, and the SAS catalog beside it, if any."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+            names.sort(key=lambda name: name.lower().endswith(".sas7bcat"))
+            one_table = len(names) == 1 or (len(names) == 2 and names[1].lower().endswith(".sas7bcat"))
+            files = []
+            for name in names if one_table else ():
+                with archive.open(name) as stream:
+                    files.append(_read_bounded(stream))
+    except ZIP_ERRORS as error:
+        raise InputError(_DAMAGED_ZIP) from error
+    if not one_table:
+        raise InputError(f"The file is an archive of {len(names):,} files, not one table. {SAVE_AS}")
+    check_size(sum(map(len, files)), unpacked=True)
+    return names[0], files[0], files[1] if len(files) > 1 else None

@@ -23,7 +23,7 @@ _DOCUMENT = re.compile(rb'\s*(<(!doctype|html|\?xml|table)\b|\{\s*"[^"\n]*"\s*:|
 _STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)}
 
 
-def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[str]]:
+def to_utf8(data: bytes, encoding: str | None, *, keep_line_ends: bool = False) -> tuple[bytes, str, list[str]]:
     """The recoded text, the encoding that it was in, and notices."""
     notices: list[str] = []
     encoding = encoding or _wide_encoding(data)
@@ -36,7 +36,7 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[str]]:
         data = data[len(codecs.BOM_UTF8) :]
     data = data.rstrip(b"\x00\x1a")
     _refuse_binary(data)
-    if b"\r" in data:
+    if not keep_line_ends and b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b"\x00" in data:
         data = data.replace(b"\x00", b"")

@@ -12,18 +12,21 @@ _COLUMNS_SEEN = 80
 
 
 def filled(cells: Sequence[str]) -> int:
+    """The number of cells that are not empty."""
     return sum(map(bool, cells))
 
 
 def is_value(cell: str) -> bool:
+    """Whether a cell is a number or a date."""
     return is_number(cell) or is_date(cell)
 
 
 def is_word(cell: str) -> bool:
+    """Whether a cell is neither a gap, a number nor a date."""
     return cell.lower() not in NUMBER_GAPS and not is_value(cell)
 
 
-def _columns(body: Sequence[list[str]]) -> dict[int, list[str]]:
+def column_cells(body: Sequence[list[str]]) -> dict[int, list[str]]:
     """The cells that are not gaps, for the outermost columns: labels stand at either end of a wide table."""
     width = len(body[0]) if body else 0
     seen = [index for index in range(width) if min(index, width - 1 - index) < _COLUMNS_SEEN // 2]
@@ -33,12 +36,13 @@ def _columns(body: Sequence[list[str]]) -> dict[int, list[str]]:
 
 def value_columns(body: Sequence[list[str]]) -> list[int]:
     """The columns that hold mostly numbers or dates."""
-    tails = {index: cells[-40:] for index, cells in _columns(body).items()}
+    tails = {index: cells[-40:] for index, cells in column_cells(body).items()}
     return [index for index, cells in tails.items() if sum(map(is_value, cells)) >= 0.7 * len(cells)]
 
 
 def is_header(first: list[str], body: Sequence[list[str]]) -> bool:
-    columns = {index: cells for index, cells in _columns(body).items() if index < len(first)}
+    """Whether `first` is unlike the rows below it, as names are."""
+    columns = {index: cells for index, cells in column_cells(body).items() if index < len(first)}
     if not columns:
         return 2 * sum(map(is_value, first)) < filled(first)
     values = [index for index in value_columns(body) if index in columns]
@@ -95,6 +99,7 @@ def _in_order(values: Sequence[float]) -> bool:
 
 
 def is_units_row(cells: list[str], body: Sequence[list[str]]) -> bool:
+    """Whether a row has words, dashes or brackets where the rows below have numbers."""
     values = [index for index in value_columns(body[:40]) if index < len(cells)]
     words = sum(is_word(cells[index]) for index in values)
     if all(re.fullmatch(r"[-–=:+]*|\(.*\)|\[.*\]", cell) for cell in cells):  # "-" for no unit, or a rule

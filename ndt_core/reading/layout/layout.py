@@ -1,14 +1,16 @@
 """Finds where a table starts among the first rows of a file, and whether it has a header."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 from ndt_core.errors import InputError
 from ndt_core.reading.cell_types.numbers import is_number
 from ndt_core.reading.formats.records import COMMENT_SIGNS, Record, content, usual_width
-from ndt_core.reading.layout.header import filled, is_header, is_units_row, is_value, is_word, value_columns
+from ndt_core.reading.layout.header import filled, is_header, is_value, is_word, value_columns
+from ndt_core.reading.layout.orientation import SIDEWAYS, looks_sideways
+from ndt_core.reading.layout.stacked import Merges, count_header_rows, joined_names, needs_row_above
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.wording import count, quote
@@ -25,22 +27,31 @@ class Layout:
     header: list[str] | None
     notices: list[str] = field(default_factory=list)
     typed: list[str] | None = None  # the header with the spaces around its names
+    shift: int = 0  # how many columns to the right of its place in the line each name belongs
 
 
-def find_layout(records: Sequence[Record], options: ReadOptions, known: Collection[str] = ()) -> Layout:
-    """`records` are the first few hundred; `known` are column names that the file is expected to have."""
-    rows = [Record(each.line, [cell.strip() for cell in each.cells]) for each in records]
-    rows = [row for row in rows if any(row.cells)]
-    if not rows:
-        advice = "Skip fewer lines." if options.skip_lines else "Choose a file that holds a table."
-        raise InputError(f"The file is empty. {advice}")
+def find_layout(
+    records: Sequence[Record], options: ReadOptions, known: Collection[str] = (), merges: Merges = ()
+) -> Layout:
+    """Finds the header and the first row of data among `records`, the first few hundred of a file.
+
+    `known` are column names that the file is expected to have, and `merges` a sheet's merged cells.
+    """
+    rows = filled_rows(records, options)
     width = usual_width(rows)
     named = _known_header(rows, known) if options.header is not False else None
     index = 0
     if options.skip_lines is None:
-        index = _first_table_row(rows, width) if named is None else named
+        index = first_table_row(rows, width) if named is None else named
+    has_header = True if named == index else options.header
+    height = 0  # the number of header rows, once it is known
+    if index and has_header is not False and needs_row_above(rows[index - 1], rows[index], merges):
+        above = count_header_rows(rows[index - 1 : index + 4], _body(rows[index:], width), known, merges)
+        if above > 1:
+            index, height, has_header = index - 1, above, True
     first, below = rows[index], rows[index + 1 :]
-    header = _aligned(first.cells, below, width)
+    header, shift = _aligned(first.cells, below, width)
+    body = _body(below, width)
 
     notices = []
     if index:
@@ -48,24 +59,33 @@ def find_layout(records: Sequence[Record], options: ReadOptions, known: Collecti
             f"Skipped {count(index, 'line')} of text above the table, starting with "
             f"{quote(' '.join(rows[0].cells))}. If that is wrong, set the lines to skip."
         )
-    has_header = True if named == index else options.header
+    if not known and looks_sideways([first.cells, *body]):
+        notices.append(SIDEWAYS)
     if has_header is None:
         unnamed = bool(known) and all(re.fullmatch(r"column_\d+", name) for name in known)
-        body = _body(below, width)
         has_header = is_header(header, body) and not (unnamed and len(body) < 10)
         notices += [] if unnamed and not has_header else _header_notices(header, has_header)
     if not has_header:
         return Layout(first.line, first.line, width, None, notices)
 
-    following = next((each.line for each in records if each.line > first.line), _PAST_THE_END)
-    if len(below) > 3 and is_units_row(below[0].cells, _body(below[1:], width)):
-        notices.append(
-            f"Left out line {below[0].line:,}, {quote(' '.join(below[0].cells))}, which looks like a second "
-            "header of units or descriptions."
-        )
-        following = below[1].line
+    top = [Record(first.line, header), *below[:4]]
+    height = height or count_header_rows(top, body, known, merges)
+    names, notice = joined_names(top[:height], known, merges)
+    after = records if height == 1 else below
+    following = next((each.line for each in after if each.line > top[height - 1].line), _PAST_THE_END)
     as_typed = {cell.strip(): cell for each in records if each.line == first.line for cell in reversed(each.cells)}
-    return Layout(first.line, following, len(header), header, notices, [as_typed.get(name, name) for name in header])
+    typed = [as_typed.get(name, name) for name in names]
+    return Layout(first.line, following, len(names), names, notices + notice, typed, shift)
+
+
+def filled_rows(records: Iterable[Record], options: ReadOptions) -> list[Record]:
+    """The records that are not blank, with their cells trimmed. Refuses a file that has none."""
+    rows = [Record(each.line, [cell.strip() for cell in each.cells]) for each in records]
+    rows = [row for row in rows if any(row.cells)]
+    if not rows:
+        advice = "Skip fewer lines." if options.skip_lines else "Choose a file that holds a table."
+        raise InputError(f"The file is empty. {advice}")
+    return rows
 
 
 def _header_notices(first: list[str], has_header: bool) -> list[str]:
@@ -91,27 +111,29 @@ def _known_header(rows: Sequence[Record], known: Collection[str]) -> int | None:
     return hits.index(best) if best and 2 * best >= min(len(wanted), len(rows[hits.index(best)].cells)) else None
 
 
-def _aligned(cells: list[str], below: Sequence[Record], width: int) -> list[str]:
-    """Header cells, placed over the columns that they name."""
+def _aligned(cells: list[str], below: Sequence[Record], width: int) -> tuple[list[str], int]:
+    """Header cells, placed over the columns that they name, and how far to the right that moved them."""
+    shift = 0
     if len(cells) == width + 1 and cells[0] == "#":
-        cells = cells[1:]
+        cells, shift = cells[1:], -1
     elif cells[0].startswith("# ") and len(cells[0]) > 2 and not cells[0].startswith("# of"):
         cells = [cells[0][2:], *cells[1:]]
     body = _body(below, width)
     if len(cells) == width - 1 and body and all(row[-1] for row in body):
         firsts = [row[0] for row in body]
         if len(set(firsts)) == len(firsts) or all(is_word(row[0]) and is_value(row[-1]) for row in body):
-            return ["", *cells]  # R writes no name above its row names
+            return ["", *cells], 1  # R writes no name above its row names
     while len(cells) > width and not cells[-1]:
         cells = cells[:-1]
-    return cells + [""] * (width - len(cells))
+    return cells + [""] * (width - len(cells)), shift
 
 
 def _body(rows: Sequence[Record], width: int) -> list[list[str]]:
     return [row.cells for row in content(rows) if len(row.cells) == width]
 
 
-def _first_table_row(rows: Sequence[Record], width: int) -> int:
+def first_table_row(rows: Sequence[Record], width: int) -> int:
+    """The index of the header, or of the first row of data, below any titles and comments."""
     body = _body(rows, width)
     usual = sorted(map(filled, body))[len(body) // 2] if body else 1
     values = value_columns(body[len(body) // 4 :])

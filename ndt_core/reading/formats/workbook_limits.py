@@ -1,0 +1,97 @@
+"""Refuses a small workbook that would grow beyond the limits when it is opened."""
+
+import io
+import re
+import zipfile
+from typing import IO
+from xml.parsers import expat
+
+import numpy as np
+
+from ndt_core.arrays import Ints
+from ndt_core.errors import InputError
+from ndt_core.reading.source import MEGABYTE, ZIP_ERRORS, check_size
+
+DAMAGED = "The workbook is damaged or cut off. Open it in a spreadsheet program and save it again."
+_FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^>]{0,200}\s)?r=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]{0,200}>""")
+_SHARED_TEXT = re.compile(rb"""t=["']s["'][^>]{0,200}>\s*<(?:\w+:)?v>(\d{1,9})<""")
+
+
+def check_unpacked(data: bytes) -> None:
+    """Checks an xlsx or ods workbook, each of which is a zip archive of XML."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_size(sum(item.file_size for item in archive.infolist()), unpacked=True)
+            lengths = np.zeros(0, dtype=int)
+            # Reading each part to its end proves the size that it claims. The shared texts come first.
+            for item in sorted(archive.infolist(), key=lambda item: "sharedStrings" not in item.filename):
+                with archive.open(item) as stream:
+                    if "sharedStrings" in item.filename:
+                        lengths = np.fromiter(map(len, stream.read(item.file_size + 1).split(b"si>")[1::2]), int)
+                    elif item.filename == "content.xml":
+                        _OpenDocumentSize().check(stream)
+                    else:
+                        _check_sheet(stream, lengths)
+    except InputError:
+        raise
+    except (*ZIP_ERRORS, expat.ExpatError) as error:
+        raise InputError(DAMAGED) from error
+
+
+def _check_sheet(stream: IO[bytes], lengths: Ints) -> None:
+    """A sheet is held as a full rectangle, with its shared texts, of these lengths, spelt out in each cell.
+
+    So one far-off cell, or one long text in many cells, costs as much as a huge table.
+    """
+    rows = columns = text = 0
+    tail = b""
+    while fresh := stream.read(MEGABYTE):
+        block, tail = tail + fresh, fresh[-100:]  # an overlap, for a cell that lies across two blocks
+        if cells := _FILLED_CELL.findall(block):
+            letters, numbers = zip(*cells, strict=True)
+            rows = max(rows, *map(int, set(numbers)))
+            columns = max(columns, *map(column_number, set(letters)))
+        if len(lengths):
+            text += int(lengths.take(list(map(int, _SHARED_TEXT.findall(block))), mode="clip").sum())
+        check_size(max(8 * rows * columns, text), unpacked=True)
+
+
+def column_number(letters: bytes) -> int:
+    """The number of a sheet's column: 1 for A, and 27 for AA."""
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
+
+
+class _OpenDocumentSize:
+    """Adds up the sheets of an ods workbook, in which one cell or row may stand for any number of copies."""
+
+    def __init__(self) -> None:
+        self.earlier_cells = self.text = 0
+        self.rows = self.columns = 0  # the extent of the filled cells in this sheet
+        self.row = self.column = 0
+        self.row_copies = self.copies = 1
+
+    def check(self, stream: IO[bytes]) -> None:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler, parser.CharacterDataHandler = self._element, self._characters
+        while block := stream.read(MEGABYTE):
+            parser.Parse(block)
+            check_size(max(8 * (self.earlier_cells + self.rows * self.columns), self.text), unpacked=True)
+
+    def _element(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag in ("table:table-cell", "table:covered-table-cell"):
+            repeats = abs(int(attributes.get("table:number-columns-repeated", 1)))
+            self.column, self.copies = self.column + repeats, repeats * self.row_copies
+            if "office:value-type" in attributes or "office:value" in attributes or "table:formula" in attributes:
+                self.rows, self.columns = self.row, max(self.columns, self.column)
+                self._characters(attributes.get("office:string-value", "") + attributes.get("table:formula", ""))
+        elif tag == "table:table-row":
+            self.row_copies = abs(int(attributes.get("table:number-rows-repeated", 1)))
+            self.row, self.column = self.row + self.row_copies, 0
+        elif tag == "table:table":
+            self.earlier_cells += self.rows * self.columns
+            self.rows = self.columns = self.row = 0
+        elif tag == "text:s":  # a run of spaces
+            self.text += self.copies * abs(int(attributes.get("text:c", 1)))
+
+    def _characters(self, text: str) -> None:
+        self.text += self.copies * len(text.strip())
