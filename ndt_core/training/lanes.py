@@ -1,23 +1,34 @@
-"""A numba type for eight float32 lanes, and the few operations that the kernel needs on it.
+"""A numba type for 32 float32 lanes, and the few operations that the kernel needs on it.
 
-LLVM lowers the type to whatever vectors the processor has. Everything works on raw pointers, which
-spares numba's reference counting in the inner loops. numba's cache does not see a change in this
-file: touch `kernel.py` after one.
+LLVM splits the type into whatever vectors the processor has, and their work overlaps. A plain number
+stands for that number in every lane. Everything works on raw pointers, which spares numba's reference
+counting in the inner loops.
 """
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
+import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
 
-WIDTH = 8
+CHUNK = 32  # the lanes of the type, and so the rows that are worked on together
+WIDTH = 8  # the lanes of one register, in which products and transposes are tiled
+Pointer: TypeAlias = Any
+Lanes: TypeAlias = Any
+
+# Nothing here allocates, so `_nrt=False` can turn reference counting off for arrays too.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+inner = numba.njit(**_OPTIONS)  # for functions that only compiled code calls
+inlined = numba.njit(forceinline=True, **_OPTIONS)
+
 _INT = ir.IntType(32)
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_INTS = ir.VectorType(_INT, WIDTH)
+_REGISTER = ir.VectorType(ir.FloatType(), WIDTH)
+_VECTOR = ir.VectorType(ir.FloatType(), CHUNK)
+_INTS = ir.VectorType(_INT, CHUNK)
 _FUSE = ("contract",)  # lets LLVM fuse a multiply and an add
 
 
@@ -53,53 +64,63 @@ def _primitive(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     return define
 
 
-def _vector_at(builder: Any, pointer: Any, offset: Any) -> Any:
-    return builder.bitcast(builder.gep(pointer, [offset]), _VECTOR.as_pointer())
+def _vector_at(builder: Any, pointer: Any, offset: Any, kind: Any = _REGISTER) -> Any:
+    return builder.bitcast(builder.gep(pointer, [offset]), kind.as_pointer())
 
 
 def _shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
-    return builder.shuffle_vector(left, right, ir.Constant(_INTS, picks))
+    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INT, len(picks)), picks))
 
 
-def _broadcast(builder: Any, number: Any) -> Any:
-    blank = ir.Constant(_VECTOR, ir.Undefined)
-    return _shuffle(builder, builder.insert_element(blank, number, _INT(0)), blank, [0] * WIDTH)
+def _broadcast(builder: Any, number: Any, kind: Any = _REGISTER) -> Any:
+    blank = ir.Constant(kind, ir.Undefined)
+    return _shuffle(builder, builder.insert_element(blank, number, _INT(0)), blank, [0] * kind.count)
+
+
+@lower_cast(types.Number, _LanesType)
+def _number_to_lanes(context: Any, builder: Any, given: Any, _: Any, number: Any) -> Any:
+    return _broadcast(builder, context.cast(builder, number, given, types.float32), _VECTOR)
 
 
 def _call(builder: Any, name: str, value: Any) -> Any:
     kind = ir.FunctionType(_VECTOR, [_VECTOR])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v8f32"), [value])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{CHUNK}f32"), [value])
+
+
+def _integers(number: int) -> Any:
+    return ir.Constant(_INTS, [number] * CHUNK)
 
 
 @intrinsic
 def pointer(_: Any, array: Any) -> Any:
-    """The address of a contiguous float32 array, which the caller must keep alive."""
+    """The address of a contiguous array, which the caller must keep alive."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return context.make_array(signature.args[0])(context, builder, values[0]).data
 
-    return _POINTER(array), generate
+    return types.CPointer(array.dtype)(array), generate
 
 
-@_primitive(_POINTER(_POINTER, types.intp))
-def at(builder: Any, start: Any, offset: Any) -> Any:
-    return builder.gep(start, [offset])
+@intrinsic
+def at(_: Any, start: Any, offset: Any) -> Any:
+    """The address `offset` items after `start`."""
+    return start(start, types.intp), lambda context, builder, signature, values: builder.gep(values[0], [values[1]])
 
 
 @_primitive(_LANES(_POINTER, types.intp))
 def load(builder: Any, start: Any, offset: Any) -> Any:
-    return builder.load(_vector_at(builder, start, offset), align=4)
+    return builder.load(_vector_at(builder, start, offset, _VECTOR), align=4)
 
 
 @_primitive(types.none(_POINTER, types.intp, _LANES))
 def store(builder: Any, start: Any, offset: Any, value: Any) -> None:
-    builder.store(value, _vector_at(builder, start, offset), align=4)
+    builder.store(value, _vector_at(builder, start, offset, _VECTOR), align=4)
 
 
-@_primitive(_LANES(types.float32))
+@_primitive(_LANES(_LANES))
 def every(builder: Any, number: Any) -> Any:
-    """The same number in every lane."""
-    return _broadcast(builder, number)
+    """The same number in every lane, to start a variable that will hold lanes."""
+    return number
 
 
 @_primitive(_LANES(_LANES, _LANES, _LANES, _LANES))
@@ -109,8 +130,42 @@ def if_above(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> 
 
 @_primitive(types.boolean(_LANES))
 def all_zero(builder: Any, value: Any) -> Any:
-    lanes = builder.bitcast(builder.fcmp_unordered("!=", value, ir.Constant(_VECTOR, None)), ir.IntType(WIDTH))
-    return builder.icmp_unsigned("==", lanes, lanes.type(0))
+    return _no_lane(builder, builder.fcmp_unordered("!=", value, ir.Constant(_VECTOR, None)))
+
+
+@_primitive(types.boolean(_LANES, _LANES))
+def all_above(builder: Any, left: Any, right: Any) -> Any:
+    return _no_lane(builder, builder.fcmp_unordered("<=", left, right))
+
+
+def _folded(builder: Any, value: Any, join: Any, lanes: int) -> Any:
+    """Join the two halves of `value`, lane by lane, until only `lanes` are left."""
+    while (count := value.type.count) > lanes:
+        halves = (list(range(start, start + count // 2)) for start in (0, count // 2))
+        value = join(*(_shuffle(builder, value, value, half) for half in halves))
+    return value
+
+
+def _no_lane(builder: Any, flags: Any) -> Any:
+    joined = _folded(builder, builder.sext(flags, _INTS), builder.or_, WIDTH)
+    bits = builder.bitcast(builder.icmp_signed("<", joined, ir.Constant(joined.type, None)), ir.IntType(WIDTH))
+    return builder.icmp_unsigned("==", bits, bits.type(0))
+
+
+@_primitive(types.float32(_LANES))
+def lane_sum(builder: Any, value: Any) -> Any:
+    return builder.extract_element(_folded(builder, value, builder.fadd, 1), _INT(0))
+
+
+@_primitive(types.float32(_LANES, _LANES))
+def dot(builder: Any, left: Any, right: Any) -> Any:
+    """The sum of the lanes' products."""
+    total = None
+    for start in range(0, CHUNK, WIDTH):
+        picks = list(range(start, start + WIDTH))
+        term = builder.fmul(*(_shuffle(builder, side, side, picks) for side in (left, right)), flags=_FUSE)
+        total = term if total is None else builder.fadd(total, term, flags=_FUSE)
+    return builder.extract_element(_folded(builder, total, builder.fadd, 1), _INT(0))
 
 
 @_primitive(_LANES(_LANES))
@@ -131,8 +186,22 @@ def nearest_whole(builder: Any, value: Any) -> Any:
 @_primitive(_LANES(_LANES))
 def two_to_whole(builder: Any, whole: Any) -> Any:
     """2 ** whole, written straight into the exponent's bits."""
-    exponent = builder.add(builder.fptosi(whole, _INTS), ir.Constant(_INTS, [127] * WIDTH))
-    return builder.bitcast(builder.shl(exponent, ir.Constant(_INTS, [23] * WIDTH)), _VECTOR)
+    exponent = builder.add(builder.fptosi(whole, _INTS), _integers(127))
+    return builder.bitcast(builder.shl(exponent, _integers(23)), _VECTOR)
+
+
+@_primitive(_LANES(_LANES))
+def whole_log2(builder: Any, value: Any) -> Any:
+    """The logarithm to base 2 of a positive number, rounded down: read straight from the exponent's bits."""
+    exponent = builder.lshr(builder.bitcast(value, _INTS), _integers(23))
+    return builder.sitofp(builder.sub(exponent, _integers(127)), _VECTOR)
+
+
+@_primitive(types.none(_POINTER, _POINTER))
+def copy_register(builder: Any, out: Any, source: Any) -> None:
+    """Copy `WIDTH` numbers."""
+    value = builder.load(_vector_at(builder, source, _INT(0)), align=4)
+    builder.store(value, _vector_at(builder, out, _INT(0)), align=4)
 
 
 @_primitive(types.none(_POINTER, types.intp, _POINTER, types.intp))
@@ -169,19 +238,23 @@ def tile(height: int, vectors: int) -> Any:
             return _vector_at(builder, start, builder.add(builder.mul(row, stride), number(vector * WIDTH)))
 
         places = [(row, vector) for row in range(height) for vector in range(vectors)]
-        sums = {place: cgutils.alloca_once_value(builder, ir.Constant(_VECTOR, None)) for place in places}
+        sums = {place: cgutils.alloca_once_value(builder, ir.Constant(_REGISTER, None)) for place in places}
         with builder.if_then(add):
             for (row, vector), total in sums.items():
                 builder.store(builder.load(cell(out, number(row), vector), align=4), total)
         with cgutils.for_range(builder, inner) as loop:
-            right = [builder.load(cell(b, loop.index, vector), align=4) for vector in range(vectors)]
             column = builder.gep(a, [builder.mul(loop.index, a_inner)])
-            for row in range(height):
-                left = _broadcast(builder, builder.load(builder.gep(column, [builder.mul(a_row, number(row))])))
-                for vector in range(vectors):
-                    total = sums[row, vector]
-                    term = builder.fmul(left, right[vector], flags=_FUSE)
-                    builder.store(builder.fadd(builder.load(total), term, flags=_FUSE), total)
+            left: dict[int, Any] = {}
+            right: dict[int, Any] = {}
+            # Each operand is loaded when first needed, and only the shorter side stays in registers.
+            for row, vector in places if height >= vectors else sorted(places, key=lambda place: place[1]):
+                if row not in left:
+                    source = builder.gep(column, [builder.mul(a_row, number(row))])
+                    left[row] = _broadcast(builder, builder.load(source))
+                if vector not in right:
+                    right[vector] = builder.load(cell(b, loop.index, vector), align=4)
+                term, total = builder.fmul(left[row], right[vector], flags=_FUSE), sums[row, vector]
+                builder.store(builder.fadd(builder.load(total), term, flags=_FUSE), total)
         for (row, vector), total in sums.items():
             builder.store(builder.load(total), cell(out, number(row), vector), align=4)
 
@@ -189,15 +262,20 @@ def tile(height: int, vectors: int) -> Any:
 
 
 def _define_operator(python_operator: Any, instruction: str) -> None:
-    @_primitive(_LANES(_LANES, _LANES))
-    def apply(builder: Any, left: Any, right: Any) -> Any:
-        return getattr(builder, instruction)(left, right, flags=_FUSE)
+    @type_callable(python_operator)
+    def _(context: Any) -> Any:
+        def typer(left: Any, right: Any) -> Any:
+            fits = all(isinstance(side, _LanesType | types.Number) for side in (left, right))
+            return _LANES if fits and _LANES in (left, right) else None
 
-    @overload(python_operator, strict=False)
-    def _(left: Any, right: Any) -> Any:
-        if left == _LANES and right == _LANES:
-            return lambda left, right: apply(left, right)
-        return None
+        return typer
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sides = (context.cast(builder, *each, _LANES) for each in zip(values, signature.args, strict=True))
+        return getattr(builder, instruction)(*sides, flags=_FUSE)
+
+    for sides in ((_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType)):
+        lower_builtin(python_operator, *sides)(generate)
 
 
 _define_operator(operator.add, "fadd")

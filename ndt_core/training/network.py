@@ -65,15 +65,61 @@ class Rows:
 
 @dataclass(frozen=True)
 class Schedule:
-    """Adam's settings, and when to stop."""
+    """What to train, by which loss and Adam settings, and when to stop.
+
+    Parameters
+    ----------
+    rate : float
+        Adam's learning rate.
+    batch : int
+        The rows in one step.
+    max_epochs : int, default=100
+        The most passes over the rows.
+    patience : int, default=10
+        A network stops after this many epochs with no fall in its validation loss.
+    count_untrained : bool, default=False
+        Whether the starting weights compete, as epoch 0.
+    sparsity : tuple of float, default=()
+        The strength of the L1 penalty in each hidden layer. See `penalties`.
+    loss : {"cross_entropy", "squared"}, default="cross_entropy"
+        "squared" is half the squared error of a network with one output.
+    dense_up_to : int, optional
+        In a hidden layer after the first with more units than this, the weights that start at zero stay zero.
+    sparse_from : float, optional
+        The same for any hidden layer at least this steep, where the penalty would keep nearly all of them there.
+    patience_steps : int, optional
+        Where epochs are long, cuts the patience to the epochs that make this many steps, but to no fewer than two.
+    tolerance : float, default=0.0
+        The share by which the loss must fall to renew the patience. The best weights are kept whatever the fall.
+    race_steps : int, optional
+        For when only the best network is wanted. Each time that the epochs have made this many further steps,
+        the worse half of the field stops, by validation loss.
+    finalists : int, default=4
+        The race stops halving at this many networks.
+    """
 
     rate: float
     batch: int
     max_epochs: int = 100
     patience: int = 10
-    count_untrained: bool = False  # whether the starting weights compete as epoch 0
-    sparsity: tuple[float, ...] = ()  # the strength of the L1 penalty in each hidden layer
-    loss: Literal["cross_entropy", "squared"] = "cross_entropy"  # "squared" is half the squared error of one output
+    count_untrained: bool = False
+    sparsity: tuple[float, ...] = ()
+    loss: Literal["cross_entropy", "squared"] = "cross_entropy"
+    dense_up_to: int | None = None
+    sparse_from: float | None = None
+    patience_steps: int | None = None
+    tolerance: float = 0.0
+    race_steps: int | None = None
+    finalists: int = 4
+
+    def keeps_zeros(self, network: Network, depth: int) -> bool:
+        """Whether this layer trains only its biases and the weights that start non-zero."""
+        if depth >= len(network.steepness):
+            return False
+        layer = network.layers[depth]
+        wide = self.dense_up_to is not None and depth > 0 and len(layer) > self.dense_up_to
+        sharp = self.sparse_from is not None and network.steepness[depth] >= self.sparse_from
+        return (wide or sharp) and not layer[:, :-1].all()
 
     def penalties(self, network: Network, rows: int) -> list[Floats]:
         """Each weight's L1 penalty, which Adam applies by shrinking the weight after its step.

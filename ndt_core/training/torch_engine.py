@@ -36,6 +36,14 @@ def _stacked(layers_by_network: Sequence[Sequence[Floats]], device: str) -> list
     return tensors
 
 
+def _frozen(network: Network, schedule: Schedule) -> list[Floats]:
+    """For each layer, 1 at the weights that must stay zero. Adam does not move a weight that gets no gradient."""
+    return [
+        ((layer == 0) & schedule.keeps_zeros(network, depth)).astype(np.float32)
+        for depth, layer in enumerate(network.layers)
+    ]
+
+
 class _Stack:
     """Networks of one depth as `[network, unit, input]` tensors.
 
@@ -48,6 +56,8 @@ class _Stack:
         self.penalties = (
             _stacked([schedule.penalties(each, rows) for each in networks], device) if schedule.sparsity else []
         )
+        frozen = [_frozen(each, schedule) for each in networks]
+        self.frozen = _stacked(frozen, device) if any(layer.any() for each in frozen for layer in each) else []
         steepness = [network.steepness for network in networks]
         self.steepness = torch.tensor(steepness, dtype=torch.float32, device=device)[:, :, None, None]
         self.any_relu = any(RELU in each for each in steepness)
@@ -60,6 +70,7 @@ class _Stack:
             return
         self.members, self.steepness = self.members[stay], self.steepness[stay]
         self.penalties = [penalty[stay] for penalty in self.penalties]
+        self.frozen = [frozen[stay] for frozen in self.frozen]
         for tensor in self.tensors:
             tensor.grad, tensor.data = None, tensor.data[stay]
             moments = self.optimizer.state[tensor]
@@ -84,6 +95,9 @@ class _Stack:
     def step(self, *batch: torch.Tensor) -> None:
         self.optimizer.zero_grad()
         self.losses(*batch).sum().backward()
+        for tensor, frozen in zip(self.tensors[::2], self.frozen[::2], strict=False):
+            assert tensor.grad is not None
+            tensor.grad *= 1 - frozen
         self.optimizer.step()
         for tensor, penalty in zip(self.tensors[::2], self.penalties[::2], strict=False):
             # Shrink each weight towards zero by its penalty, times the stride that Adam gave its gradient.
@@ -102,6 +116,8 @@ class _Stack:
 
 
 class TorchEngine:
+    """The engine that uses autograd: see `Engine` for what its methods do."""
+
     def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None:
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._best, self._batch = list(networks), schedule.batch

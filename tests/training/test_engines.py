@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.special import log_softmax
 
 from ndt_core.training import lane_engine
 from ndt_core.training.network import RELU, Network, Rows, Schedule, random_network
@@ -132,3 +133,66 @@ def test_the_squared_loss_refuses_a_network_with_several_outputs():
     rows, networks = make_rows(random, 20, 3, 2), make_networks(random, 3, 2, 1)
     with pytest.raises(ValueError, match="one output"):
         train(networks, rows, None, Schedule(0.01, 32, loss="squared"), random)
+
+
+def thinned(network, random, share):
+    """The network with only about `share` of its hidden weights left."""
+    for layer in network.layers[:-1]:
+        layer *= random.random(layer.shape) < share
+    return network
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_both_engines_keep_the_zeros_of_wide_and_of_sharp_layers_alike(seed):
+    random = np.random.default_rng(seed)
+    loss, outputs = ("squared", 1) if seed % 2 else ("cross_entropy", 3)
+    rows = make_rows(random, 150, 12, 3)
+    shapes = [((20, 21), 1, [False, True]), ((21, 20), 1, [False, False]), ((9, 5), 2, [True, True])]
+    networks = [
+        thinned(random_network((12, *units, outputs), steep, random), random, 0.3) for units, steep, _ in shapes
+    ]
+    schedule = Schedule(0.002, 50, 3, sparsity=(0.001, 0.001), loss=loss, dense_up_to=20, sparse_from=2)
+    ours, theirs = (train(networks, rows, rows, schedule, np.random.default_rng(1), e) for e in ("lanes", "torch"))
+    np.testing.assert_allclose(ours.losses, theirs.losses, rtol=2e-4)
+    for start, left, right, (*_, kept) in zip(networks, ours.networks, theirs.networks, shapes, strict=True):
+        for before, a, b, keeps in zip(start.layers, left.layers, right.layers, kept, strict=False):
+            np.testing.assert_allclose(a, b, atol=2e-4)
+            assert (not a[:, :-1][before[:, :-1] == 0].any()) == keeps
+            assert np.abs(a - before)[before != 0].max() > 1e-3
+            assert a[:, -1].any()
+
+
+def test_a_layer_that_errors_reach_only_late_trains_as_in_torch():
+    random = np.random.default_rng(8)
+    rows = make_rows(random, 200, 15, 2)
+    rows.values[:] += np.sign(rows.values)  # far from the thresholds, which are all 0
+    first = np.eye(8, 16)
+    network = Network((first, random.normal(size=(2, 9))), (50.0,))
+    schedule = Schedule(0.001, 64, max_epochs=1)
+    assert (train([network], rows, None, schedule, random).networks[0].layers[0] == first).all()
+
+    rows.values[np.random.default_rng(1).permutation(200)[110], 3] = 0.01  # in the second chunk of the second batch
+    ours, theirs = (train([network], rows, None, schedule, np.random.default_rng(1), e) for e in ("lanes", "torch"))
+    assert ours.networks[0].layers[0][3].all()
+    for a, b in zip(ours.networks[0].layers, theirs.networks[0].layers, strict=True):
+        np.testing.assert_allclose(a, b, atol=1e-5)
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.45, 1])
+def test_the_kernel_predicts_as_numpy_does_however_many_weights_are_zero(share):
+    random = np.random.default_rng(9)
+    values = random.normal(size=(70, 30))
+    networks = [thinned(random_network((30, 17, 25, 4), each, random), random, share) for each in (RELU, 1, 12)]
+    expected = [network.logits(values) for network in networks]
+    np.testing.assert_allclose(lane_engine.logits(networks, values), expected, atol=2e-4)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 40])
+@pytest.mark.parametrize("spread", [0.1, 3, 300])
+def test_the_validation_loss_is_the_weighted_cross_entropy(classes, spread):
+    random = np.random.default_rng(10)
+    rows = make_rows(random, 45, 4, classes)
+    network = Network((random.normal(0, spread, (classes, 5)),), ())
+    each = -log_softmax(network.logits(rows.values), axis=1)[np.arange(45), rows.labels]
+    trained = train([network], rows, rows, Schedule(0.01, 32, max_epochs=0, count_untrained=True), random)
+    assert trained.losses[0] == pytest.approx(np.mean(each * rows.weights), rel=2e-6)

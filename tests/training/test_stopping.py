@@ -1,0 +1,57 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ndt_core.training.network import Rows, Schedule, random_network
+from ndt_core.training.stopping import EarlyStopping
+from ndt_core.training.trainer import train
+
+
+def follow(curves, rows, **settings):
+    """The stopping rule after `curves[network, epoch]`, which start at epoch 0, and each network's last epoch."""
+    curves = np.array(curves, float)
+    stopping, last = EarlyStopping(Schedule(0.01, 100, **settings), rows, curves[:, 0]), np.zeros(len(curves), int)
+    for epoch in range(1, curves.shape[1]):
+        last[stopping.live] = epoch
+        stopping.record(epoch, curves[stopping.live, epoch])
+    return stopping, last.tolist()
+
+
+@pytest.mark.parametrize(("rows", "epochs"), [(300, 10), (4000, 5), (4901, 4), (100_000, 2)])
+def test_long_epochs_shorten_the_patience_within_bounds(rows, epochs):
+    assert follow([[1] * 20], rows, patience_steps=200)[1] == [epochs]
+
+
+def test_a_creeping_loss_stops_with_its_best_epoch_but_small_falls_add_up():
+    curves = [0.999 ** np.arange(20), 0.996 ** np.arange(20)]
+    stopping, last = follow(curves, 300, patience=3, tolerance=0.01)
+    assert last == stopping.best_epochs.tolist() == [3, 19]
+    assert follow(curves, 300, patience=3)[1] == [19, 19]
+
+
+def test_a_race_halves_the_field_down_to_the_finalists():
+    curves = np.arange(9, 0, -1)[:, None] * 0.99 ** np.arange(12)
+    assert follow(curves, 300, race_steps=5, finalists=2)[1] == [2, 2, 2, 2, 4, 4, 6, 11, 11]
+
+
+def test_a_loss_that_is_not_a_number_is_never_the_best():
+    stopping, last = follow([[1, 0.5, *[np.nan] * 6]], 300, patience=3)
+    assert (stopping.losses[0], last) == (0.5, [4])
+
+
+@pytest.mark.parametrize("engine", ["lanes", "torch"])
+def test_the_finalists_of_a_race_train_as_they_would_without_one(engine):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(256, 4))
+    rows = Rows(values, (values[:, 0] * values[:, 1] > 0).astype(int), np.ones(256))
+    networks = [random_network((4, *[units] * depth, 2), 1.0, random) for units in (1, 2, 4, 8) for depth in (1, 2)]
+    schedule = Schedule(0.03, 64, max_epochs=12)
+    full, raced = (
+        train(networks, rows, rows, each, np.random.default_rng(1), engine)
+        for each in (schedule, replace(schedule, race_steps=12, finalists=2))
+    )
+    assert sorted(raced.epochs_run) == [3, 3, 3, 3, 6, 6, 12, 12]
+    finalists = raced.epochs_run == 12
+    assert finalists[raced.losses.argmin()]
+    np.testing.assert_allclose(raced.losses[finalists], full.losses[finalists], rtol=1e-4)
