@@ -1,7 +1,10 @@
 """The flags that say how a file is read, which every command that reads one takes."""
 
+import csv
 import functools
 import inspect
+import io
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -21,7 +24,19 @@ def _read_options(
     missing: Annotated[list[str] | None, option("A further text that means a gap. Repeatable.")] = None,
     keep: Annotated[list[str] | None, option("A text such as NA that is a real level. Repeatable.")] = None,
     kind: Annotated[list[str] | None, option("Set a column's kind. Repeatable.", metavar="COL=KIND")] = None,
+    quote: Annotated[str | None, option("The character around a cell that holds a separator.", metavar="CHAR")] = None,
+    transpose: Annotated[bool, option("The file has a column for each sample.", "--transpose")] = False,
+    order: Annotated[
+        list[str] | None, option("A column's levels, lowest first. Repeatable.", metavar="COL=A,B,C")
+    ] = None,
+    missing_in: Annotated[
+        list[str] | None, option("A text that means a gap in one column. Repeatable.", metavar="COL=TEXT")
+    ] = None,
 ) -> ReadOptions:
+    codes: dict[str, tuple[str, ...]] = {}
+    for column, code in _pairs(missing_in, "Write --missing-in as COLUMN=TEXT, such as --missing-in age=-99."):
+        codes[column] = (*codes.get(column, ()), code)
+    orders = _pairs(order, "Write --order as COLUMN=LEVELS, such as --order risk=low,medium,high.")
     pairs = [text.rpartition("=") for text in kind or ()]
     if not all(column for column, _, _ in pairs):
         raise InputError("Write --kind as COLUMN=KIND, such as --kind zip=categorical.")
@@ -35,8 +50,27 @@ def _read_options(
         sheet=sheet,
         missing=tuple(missing or ()),
         keep=tuple(keep or ()),
+        quote=quote,
+        transpose=transpose,
+        order={column: _cells(levels) for column, levels in orders},
+        missing_in=codes,
         **unchecked,  # the reader names a value that it does not know
     )
+
+
+def _pairs(texts: list[str] | None, usage: str) -> list[tuple[str, str]]:
+    """Splits each COLUMN=VALUE at its first "=". A column's name may be in double quotes, to hold one."""
+    pairs = []
+    for text in texts or ():
+        if not (found := re.fullmatch(r'(?:"((?:[^"]|"")+)"|([^=]+))=(.+)', text, re.DOTALL)):
+            raise InputError(usage)
+        pairs.append((found[2] or found[1].replace('""', '"'), found[3]))
+    return pairs
+
+
+def _cells(text: str) -> tuple[str, ...]:
+    """Splits at commas as a CSV file is split, so that a level in double quotes may hold one."""
+    return tuple(cell for row in csv.reader(io.StringIO(text, newline=None), skipinitialspace=True) for cell in row)
 
 
 def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:

@@ -8,25 +8,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core.reading.cell_types.markers import GAPS
-from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions
-from ndt_core.tables.table import Table
+from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions, for_columns
+from ndt_core.tables.table import Column, Table
 from ndt_core.tables.wording import quote
 
 
 def annotated(table: Table, options: ReadOptions) -> pd.DataFrame:
+    """The table's frame, with its notices, kinds and formats in `attrs`."""
     frame = table.frame
+    options = for_columns(options, frame.columns.tolist())
     columns = {
         column.name: {
             "kind": column.kind,
             "reason": column.reason,
-            "chosen": column.name in options.kinds,
+            "chosen": column.name in options.kinds or column.name in options.order,
+            "format": {field: value for field, value in vars(column.format).items() if value not in (None, "", ())},
             "dtype": str(frame[column.name].dtype),
             "digest": _digest(frame[column.name]),
         }
         for column in table.columns
     }
-    kept = {level for _, values in frame.items() for level in _marker_levels(values)}
+    kept = {level for column in table.columns for level in column.format.kept_markers}
     frame.attrs = {
         "notices": list(table.notices),
         "kinds": {column.name: column.kind for column in table.columns},
@@ -36,18 +39,16 @@ def annotated(table: Table, options: ReadOptions) -> pd.DataFrame:
     return frame
 
 
-def _marker_levels(values: pd.Series) -> list[str]:
-    if values.dtype != "category":
-        return []
-    levels = values.cat.categories
-    return levels[levels.str.lower().isin(GAPS)].tolist()
+def _stored_format(fields: dict[str, Any]) -> ColumnFormat:
+    typed: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+    return ColumnFormat(**typed)
 
 
 def _digest(values: pd.Series) -> int:
     return zlib.crc32(np.ascontiguousarray(pd.util.hash_pandas_object(values, index=False)).data)
 
 
-class Memory:
+class Provenance:
     """What `annotated` left in a frame's `attrs`, checked against the frame as it is now."""
 
     def __init__(self, frame: pd.DataFrame, attrs: dict[Any, Any]) -> None:
@@ -57,8 +58,10 @@ class Memory:
             self._keep = tuple(stored["keep"])
             self._kinds: dict[str, Kind] = dict(attrs["kinds"])
             self._notices = list(attrs["notices"])
+            self._formats = {name: _stored_format(each.get("format", {})) for name, each in self._columns.items()}
         except (KeyError, TypeError, ValueError):
             self._columns, self._keep, self._kinds, self._notices = {}, (), {}, []
+            self._formats = {}
         self._same_type = {
             name: values
             for name, values in frame.items()
@@ -69,27 +72,27 @@ class Memory:
         }
 
     def options(self, options: ReadOptions) -> ReadOptions:
-        """Kinds that were detected hold while the values do; those that were chosen, while the type does."""
-        kinds = {}
+        """`options`, with the kinds and gap codes of the first reading that still hold.
+
+        A detected kind holds while the column's values do, and a chosen one while its type does.
+        """
+        kinds, codes = {}, dict(options.missing_in)
         for name in self._same_type:
             stored = self._columns[name]
             kind = self._kinds.get(name, stored["kind"])
-            intact = name in self._unchanged and not options.missing
+            intact = name in self._unchanged and not options.missing and name not in options.missing_in
             if intact or stored["chosen"] or kind != stored["kind"]:
                 kinds[name] = kind
-        return replace(options, kinds=kinds | options.kinds, keep=options.keep + self._keep)
+            if name in options.order:
+                kinds.pop(name, None)
+            # A model will read these codes as gaps, so it must not be trained on any that were put back.
+            if self._formats[name].gap_codes and self._formats[name].display == "number":
+                codes[name] = (*codes.get(name, ()), *self._formats[name].gap_codes)
+        return replace(options, kinds=kinds | options.kinds, keep=options.keep + self._keep, missing_in=codes)
 
     def restore(self, table: Table, options: ReadOptions) -> Table:
-        """Puts back the reasons and notices of the first reading, but none about a column that is gone."""
-        columns = tuple(
-            replace(column, reason=self._columns[column.name]["reason"])
-            if column.name in self._unchanged
-            and column.name not in options.kinds
-            and column.kind == self._columns[column.name]["kind"]
-            and column.kind not in USABLE_KINDS
-            else column
-            for column in table.columns
-        )
+        """Puts back the formats, reasons and notices of the first reading, but none about a column that is gone."""
+        columns = tuple(self._restored(column, options) for column in table.columns)
         gone = [quote(name) for name in self._columns if name not in self._same_type]
         here = [quote(name) for name in self._same_type]
         earlier = [
@@ -98,3 +101,14 @@ class Memory:
             if not any(name in notice for name in gone) or any(name in notice for name in here)
         ]
         return replace(table, columns=columns, notices=tuple(dict.fromkeys([*earlier, *table.notices])))
+
+    def _restored(self, column: Column, options: ReadOptions) -> Column:
+        if column.name not in self._same_type:
+            return column
+        stored, first = self._columns[column.name], self._formats[column.name]
+        codes = tuple(sorted({*first.gap_codes, *column.format.gap_codes}))
+        column = replace(column, format=replace(first, gap_codes=codes))
+        intact = column.name in self._unchanged and column.name not in options.kinds
+        if intact and column.kind == stored["kind"] and column.kind not in USABLE_KINDS:
+            return replace(column, reason=stored["reason"])
+        return column

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Literal, get_args
+from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -12,20 +12,18 @@ from ndt_core.reading.cell_types.columns import type_grid
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
 from ndt_core.reading.grid import Grid
-from ndt_core.reading.provenance import Memory, annotated
+from ndt_core.reading.provenance import Provenance, annotated
 from ndt_core.reading.source import Source
-from ndt_core.tables.read_options import Kind, ReadOptions
+from ndt_core.tables.read_options import Kind, ReadOptions, check_options, for_columns
 from ndt_core.tables.table import Table
-from ndt_core.tables.wording import listing, quote, suggest
 
 _DETECT = ReadOptions()
 
 
 def load_table(source: Source, options: ReadOptions = _DETECT) -> Table:
-    """Reads separated text, gzip, xlsx or Parquet, told apart by content."""
+    """Reads a file into a typed table. Its format is told by its content."""
     grid = _read_grid(source, options)
-    _check_names(options.kinds, grid.names)
-    return type_grid(grid, options)
+    return type_grid(grid, for_columns(options, grid.names))
 
 
 def load_for_scoring(
@@ -40,7 +38,7 @@ def load_for_scoring(
     as_text = grid.detected.separator is not None
     cells = [column.fill_null("") if as_text else column for column in grid.cells]
     written = pa.table(cells, names=grid.names).to_pandas(integer_object_nulls=True)
-    return type_grid(grid, options, guess_levels=False), written
+    return type_grid(grid, options, guess_levels=False, version_1=True), written
 
 
 def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DETECT) -> Table:
@@ -48,12 +46,24 @@ def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DETECT) -> Tab
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"A {type(frame).__name__} is not a table. Give a pandas DataFrame.")
     bare = pd.DataFrame(frame, copy=False)  # without `attrs`, which pandas would copy for every column
-    memory = Memory(bare, frame.attrs)
-    remembered = memory.options(options)
-    _check_options(remembered)
     grid = read_frame(bare, options)
-    _check_names(options.kinds, grid.names)
-    return memory.restore(type_grid(grid, remembered, guess_levels="reading" not in frame.attrs), options)
+    options = for_columns(options, grid.names)
+    provenance = Provenance(bare, frame.attrs)
+    remembered = provenance.options(options)
+    check_options(remembered)
+    table = type_grid(grid, remembered, guess_levels="reading" not in frame.attrs)
+    return provenance.restore(_with_durations(table, bare), options)
+
+
+def _with_durations(table: Table, frame: pd.DataFrame) -> Table:
+    """Marks the columns of seconds that were timedeltas in the frame, so that they are shown as times."""
+    columns = tuple(
+        replace(column, format=replace(column.format, display="duration"))
+        if dtype.kind == "m" and column.kind == "numeric"
+        else column
+        for column, dtype in zip(table.columns, frame.dtypes, strict=True)
+    )
+    return replace(table, columns=columns)
 
 
 def read_table(
@@ -69,12 +79,57 @@ def read_table(
     missing: Iterable[str] = (),
     keep: Iterable[str] = (),
     kinds: Mapping[str, Kind] | None = None,
+    quote: str | None = None,
+    transpose: bool = False,
+    order: Mapping[str, Iterable[str]] | None = None,
+    missing_in: Mapping[str, Iterable[str]] | None = None,
 ) -> pd.DataFrame:
-    r"""Reads a file into a typed data frame. Whatever is left at `None` is detected.
+    r"""Read a file into a typed data frame, as the dashboard and the command line do.
 
-    `missing` names further texts that mean a gap, and `keep` texts such as "NA" that are real levels.
-    `attrs["notices"]` says what was changed or left out, and `attrs["kinds"]` gives each column's kind.
+    Whatever is left at `None` is detected. The frame remembers how it was read, and a model that
+    `analyze` fits to it reads new rows in the same way.
 
+    Parameters
+    ----------
+    source : str, path, bytes or binary file
+        The table. Its format is told by its content.
+    separator : str, default=None
+        The character between cells. " " stands for any run of spaces.
+    encoding : str, default=None
+        The text encoding, such as "utf-8" or "cp1252".
+    header : bool, default=None
+        Whether the first row names the columns.
+    skip_lines : int, default=None
+        The number of lines above the table.
+    decimal : {".", ","}, default=None
+        The decimal mark.
+    day_first : bool, default=None
+        Whether 03/04/2024 is in April.
+    sheet : str, default=None
+        The name of a workbook's sheet.
+    missing : list of str, default=()
+        Further texts or numbers that mean a gap, in every column.
+    keep : list of str, default=()
+        Texts such as "NA" that are real levels.
+    kinds : dict of str to str, default=None
+        The kind of a column, such as "numeric", "categorical", "date" or "identifier".
+    quote : str, default=None
+        The character around a cell that holds a separator.
+    transpose : bool, default=False
+        Whether the file has a column for each sample, rather than a row.
+    order : dict of str to list of str, default=None
+        The levels of a column, lowest first.
+    missing_in : dict of str to list of str, default=None
+        Texts or numbers that mean a gap in one column only.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Columns of floats, datetimes or categories. `attrs["notices"]` says what was changed or left
+        out, and `attrs["kinds"]` gives each column's kind.
+
+    Examples
+    --------
     >>> frame = read_table(b"price;sold\n1,5;yes\n2,25;no\n")
     >>> frame["price"].tolist(), frame.attrs["kinds"]
     ([1.5, 2.25], {'price': 'numeric', 'sold': 'categorical'})
@@ -90,33 +145,18 @@ def read_table(
         missing=_texts(missing),
         keep=_texts(keep),
         kinds=dict(kinds or {}),
+        quote=quote,
+        transpose=transpose,
+        order={name: _texts(levels) for name, levels in (order or {}).items()},
+        missing_in={name: _texts(codes) for name, codes in (missing_in or {}).items()},
     )
     return annotated(load_table(source, options), options)
 
 
 def _texts(texts: Iterable[str]) -> tuple[str, ...]:
-    return (texts,) if isinstance(texts, str) else tuple(map(str, texts))
+    return (str(texts),) if isinstance(texts, str | int | float) else tuple(map(str, texts))
 
 
 def _read_grid(source: Source, options: ReadOptions, known: Collection[str] = ()) -> Grid:
-    _check_options(options)
+    check_options(options)
     return read_grid(source, options, known)
-
-
-def _check_options(options: ReadOptions) -> None:
-    if options.decimal not in (None, ".", ","):
-        raise InputError(f"{quote(str(options.decimal))} cannot be the decimal mark. Set a point or a comma.")
-    if options.skip_lines is not None and options.skip_lines < 0:
-        raise InputError(f"The lines to skip cannot be {options.skip_lines}. Set 0 or more.")
-    for name, kind in options.kinds.items():
-        if kind not in get_args(Kind):
-            raise InputError(
-                f"Column {quote(name)} cannot have the kind {quote(str(kind))}. "
-                f"Choose {listing(get_args(Kind), most=7, last='or')}."
-            )
-
-
-def _check_names(wanted: Iterable[str], names: list[str]) -> None:
-    for name in sorted(set(wanted).difference(names), key=str):
-        hint = suggest(str(name), names, "columns")
-        raise InputError(f"There is no column {quote(str(name))} to set the kind of. {hint}")

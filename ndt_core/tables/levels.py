@@ -73,14 +73,15 @@ def settle_levels(values: pd.Series, *, merge_codes: bool = True) -> tuple[pd.Se
     levels = values.cat.categories.tolist()
     codes = values.cat.codes.to_numpy()
     counts = np.bincount(codes[codes >= 0], minlength=len(levels))
-    merged = _merges(dict(zip(levels, counts.tolist(), strict=True)), merge_codes)
+    merged = spelling_merges(dict(zip(levels, counts.tolist(), strict=True)), merge_codes)
     final = sorted_labels([level for level in levels if level not in merged])
     position = {level: index for index, level in enumerate(final)}
     recode = np.array([*(position[merged.get(level, level)] for level in levels), -1], dtype=np.int32)
     return pd.Series(pd.Categorical.from_codes(recode[codes], pd.Index(final, dtype="str"))), merged
 
 
-def _merges(counts: dict[str, int], merge_codes: bool) -> dict[str, str]:
+def spelling_merges(counts: dict[str, int], merge_codes: bool = True) -> dict[str, str]:
+    """For each rarer spelling of a label, the commonest one. `counts` gives the rows of each spelling."""
     spellings = defaultdict(list)
     for level in sorted(counts):
         spellings[spelling_key(level)].append(level)
@@ -90,8 +91,7 @@ def _merges(counts: dict[str, int], merge_codes: bool) -> dict[str, str]:
         commonest = max(group, key=counts.__getitem__)
         # In short codes case can be the meaning (a and A, Aa and AA); there only a rare spelling is a slip.
         is_code = len(key) <= 2 and key not in ("no", "ok", "ja", "si") and not answers
-        for level in group:
-            is_slip = merge_codes and counts[level] < counts[commonest] / 4
-            if level != commonest and (is_slip or not is_code):
-                merged[level] = commonest
+        rarer = [level for level in group if level != commonest]
+        if not is_code or (merge_codes and all(counts[level] < counts[commonest] / 4 for level in rarer)):
+            merged |= dict.fromkeys(rarer, commonest)
     return merged

@@ -1,7 +1,12 @@
 """The choices that the analyst can make about reading a table."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, get_args
+
+from ndt_core.errors import InputError
+from ndt_core.tables.names import clean_name
+from ndt_core.tables.wording import listing, quote, suggest
 
 Kind = Literal["numeric", "categorical", "date", "text", "identifier", "constant", "empty"]
 USABLE_KINDS: tuple[Kind, ...] = ("numeric", "categorical", "date")
@@ -25,3 +30,33 @@ class ReadOptions:
     transpose: bool = False  # the file has a column for each sample
     order: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a column's levels, lowest first
     missing_in: dict[str, tuple[str, ...]] = field(default_factory=dict)  # texts that mean a gap in one column only
+
+
+def check_options(options: ReadOptions) -> None:
+    """Refuses a value that no file could be read with."""
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f"{quote(str(options.decimal))} cannot be the decimal mark. Set a point or a comma.")
+    if options.skip_lines is not None and options.skip_lines < 0:
+        raise InputError(f"The lines to skip cannot be {options.skip_lines}. Set 0 or more.")
+    for name, kind in options.kinds.items():
+        if kind not in get_args(Kind):
+            raise InputError(
+                f"Column {quote(name)} cannot have the kind {quote(str(kind))}. "
+                f"Choose {listing(get_args(Kind), most=7, last='or')}."
+            )
+
+
+def for_columns(options: ReadOptions, names: Sequence[str]) -> ReadOptions:
+    """The options with each column called as the table calls it, or an error for one that the table lacks."""
+    known = set(names)
+    renamed: dict[str, Any] = {}
+    for option, what in {"kinds": "the kind", "order": "the order", "missing_in": "the gap codes"}.items():
+        renamed[option] = {}
+        for given, value in getattr(options, option).items():
+            name = given if given in known else clean_name(str(given))
+            if name not in known:
+                raise InputError(
+                    f"There is no column {quote(name)} to set {what} of. {suggest(name, names, 'columns')}"
+                )
+            renamed[option][name] = value
+    return replace(options, **renamed)

@@ -2,24 +2,40 @@
 
 import hashlib
 import io
+import json
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import TypeAdapter
+from pydantic import BaseModel, ConfigDict, TypeAdapter
 
+from ndt_core.errors import InputError
 from ndt_core.tables.table import Column, Table
 
-_COLUMNS = TypeAdapter(tuple[Column, ...])
+VERSION = 2
+
+_STRICT = ConfigDict(extra="forbid")
+# Version 1 had no number, and kept only the columns, without formats, under the key "columns".
+_VERSION_1 = TypeAdapter(tuple[Column, ...], config=_STRICT)
+
+
+class _Description(BaseModel):
+    """What the Parquet file's metadata holds, under the key "table"."""
+
+    model_config = _STRICT
+
+    version: int
+    columns: tuple[Column, ...]
+    level_orders: dict[str, tuple[str, ...]]  # lowest first
 
 
 def fingerprint(table: Table) -> str:
-    """The same for the same names, kinds and cells, however the file spelt them."""
-    digest = hashlib.sha256(str(table.frame.shape).encode())
+    """A hash of the names, kinds, formats, level orders and cells: all that a run and its models depend on."""
+    digest = hashlib.sha256(repr((table.frame.shape, _level_orders(table))).encode())
     for column in table.columns:
         values = table.frame[column.name]
-        digest.update(repr((column.name, column.kind)).encode())
+        digest.update(repr((column.name, column.kind, column.format)).encode())
         if isinstance(values.dtype, pd.CategoricalDtype):
             codes, first_seen = pd.factorize(values)
             digest.update(repr(first_seen.tolist()).encode() + codes.astype(np.int64).tobytes())
@@ -28,26 +44,49 @@ def fingerprint(table: Table) -> str:
     return digest.hexdigest()
 
 
+def _level_orders(table: Table) -> dict[str, tuple[str, ...]]:
+    return {
+        str(name): tuple(dtype.categories.tolist())
+        for name, dtype in table.frame.dtypes.items()
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+    }
+
+
 def table_bytes(table: Table) -> bytes:
     arrays = [pa.array(table.frame[column.name]) for column in table.columns]
     names = [str(place) for place in range(len(arrays))]
+    description = _Description(version=VERSION, columns=table.columns, level_orders=_level_orders(table))
     out = io.BytesIO()
-    pq.write_table(
-        pa.table(arrays, names, metadata={"columns": _COLUMNS.dump_json(table.columns)}), out, compression="zstd"
-    )
+    pq.write_table(pa.table(arrays, names, metadata={"table": description.model_dump_json()}), out, compression="zstd")
     return out.getvalue()
 
 
 def stored_shape(data: bytes) -> tuple[int, int]:
+    """The rows and columns of a stored table, without unpacking it."""
     about = pq.read_metadata(pa.BufferReader(data))
     return about.num_rows, about.num_columns
 
 
 def parse_table(data: bytes) -> Table:
+    """The table that `table_bytes` stored. Raises a `ValueError` for a version or a field that is not known."""
     stored = pq.ParquetFile(pa.BufferReader(data)).read()
-    columns = _COLUMNS.validate_json(stored.schema.metadata[b"columns"])
-    frame = stored.to_pandas(ignore_metadata=True).set_axis([column.name for column in columns], axis=1)
+    description = _parse_description(stored.schema.metadata)
+    frame = stored.to_pandas(ignore_metadata=True).set_axis([column.name for column in description.columns], axis=1)
     for name, dtype in frame.dtypes.items():
         if dtype.kind not in "fM":
             frame[name] = frame[name].astype("category")  # Parquet forgets the type of one with no levels
-    return Table(frame, columns)
+        if name in description.level_orders:
+            frame[name] = frame[name].cat.set_categories(description.level_orders[name], ordered=True)
+    return Table(frame, description.columns)
+
+
+def _parse_description(metadata: dict[bytes, bytes]) -> _Description:
+    if b"table" not in metadata:
+        return _Description(version=1, columns=_VERSION_1.validate_json(metadata[b"columns"]), level_orders={})
+    content = json.loads(metadata[b"table"])
+    if isinstance(content, dict) and content.get("version") != VERSION:
+        raise InputError(
+            f"This table is stored in a format that this installation does not know; it reads up to version {VERSION}. "
+            "Upgrade tree-or-not."
+        )
+    return _Description.model_validate(content)

@@ -19,7 +19,7 @@ class Column:
     kind: Kind
     missing: int
     reason: str = ""  # why it is left out, where it is
-    format: ColumnFormat = field(default_factory=ColumnFormat)
+    format: ColumnFormat = field(default_factory=ColumnFormat, compare=False)  # a sheet and its CSV differ only here
 
     @property
     def used(self) -> bool:

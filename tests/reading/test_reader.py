@@ -24,6 +24,7 @@ def test_a_frame_from_read_table_is_typed_as_its_file_is(options):
     frame = read_table(MESSY, **options)
     direct, again = load_table(MESSY, ReadOptions(**options)), table_from_frame(frame)
     pd.testing.assert_frame_equal(again.frame, direct.frame)
+    assert [column.format for column in again.columns] == [column.format for column in direct.columns]
     assert (again.columns, again.notices) == (direct.columns, direct.notices)
     assert (frame.attrs["kinds"], frame.attrs["notices"]) == (kinds(direct), list(direct.notices))
 

@@ -1,50 +1,47 @@
-"""Types a whole grid: finds the file's habits, reads each column by them, and gathers the notices."""
+"""Types a whole grid: reads each column by the file's habits, decides its kind, and gathers the notices."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ndt_core.reading.cell_types import dates, numbers
-from ndt_core.reading.cell_types.cells import Context, Reading, read_cells
-from ndt_core.reading.cell_types.distinct import Cells, is_textual, sample_texts, share_of
+from ndt_core.reading.cell_types.cells import read_cells
+from ndt_core.reading.cell_types.context import Context, Reading
+from ndt_core.reading.cell_types.distinct import Cells
+from ndt_core.reading.cell_types.habits import find_context
 from ndt_core.reading.grid import Grid
+from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import are_row_names, judge
+from ndt_core.tables.level_order import in_order
 from ndt_core.tables.levels import settle_levels
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions
 from ndt_core.tables.table import Column, Table
 from ndt_core.tables.wording import count, listing, quote
 
 _NOTES_SHOWN = 5
-_COLUMNS_SAMPLED = 60
-_CELLS_SAMPLED = 400_000
 _ROWS_FOR_THREADS = 20_000
-_LONE_NA_SHARE = 0.15
+
+T = TypeVar("T")
 
 
-def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) -> Table:
-    """Empties `grid.cells` as it goes, so that the text and the typed table are never both held whole."""
-    context = _find_context(grid, options, guess_levels)
+def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True, version_1: bool = False) -> Table:
+    """The typed table. Empties `grid.cells` as it goes, so that text and values are never both held whole."""
+    context = replace(find_context(grid, options, guess_levels), version_1=version_1)
 
     def type_column(index: int) -> tuple[Reading, Column]:
-        name, cells = grid.names[index], grid.cells[index]
-        grid.cells[index] = None
-        reading, column = _type_column(name, cells, name in grid.labelled, context)
-        unnamed_first = index == 0 and name == "column_1" and grid.detected.header
-        if unnamed_first and name not in options.kinds and are_row_names(reading.values):
-            column = replace(column, kind="identifier", reason="It has no name, and numbers the rows.")
-        return reading, column
+        cells, grid.cells[index] = grid.cells[index], None
+        return _type_column(grid, index, cells, context.for_column(grid.names[index]))
 
-    # Arrow's kernels run outside the interpreter's lock, which pays once the columns are long.
-    with ThreadPoolExecutor(min(4, pa.cpu_count()) if len(grid.lines) > _ROWS_FOR_THREADS else 1) as pool:
-        typed = list(pool.map(type_column, range(len(grid.names))))
+    typed = map_columns(type_column, len(grid.names), len(grid.lines))
     pa.default_memory_pool().release_unused()
     readings = {column.name: reading for reading, column in typed}
 
-    notices = [*grid.notices, *_gap_notices(readings), *_folded_notes(readings)]
+    notices = [*grid.notices, *gap_notices(readings), *folded_notes(readings)]
     if context.decimal == "," and options.decimal is None and not context.decimal_is_guess:
         notices.append("Numbers are read with a decimal comma. If that is wrong, set the decimal mark.")
     orders = [reading.day_first for reading in readings.values() if reading.day_first is not None]
@@ -56,19 +53,48 @@ def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) ->
     return Table(frame, tuple(column for _, column in typed), tuple(notices), detected, grid.sheets)
 
 
-def _type_column(name: str, cells: Cells, labelled: bool, context: Context) -> tuple[Reading, Column]:
-    chosen = context.options.kinds.get(name)
-    wanted: Kind | None = chosen if chosen in USABLE_KINDS else "categorical" if labelled else None
+def map_columns(work: Callable[[int], T], columns: int, rows: int) -> list[T]:
+    """Calls `work` with each column's index. Arrow releases the interpreter's lock, so long columns get threads."""
+    if rows <= _ROWS_FOR_THREADS:
+        return list(map(work, range(columns)))
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        return list(pool.map(work, range(columns)))
+
+
+def _type_column(grid: Grid, index: int, cells: Cells, context: Context) -> tuple[Reading, Column]:
+    name, options = grid.names[index], context.options
+    chosen = options.kinds.get(name, "categorical" if name in options.order else None)
+    wanted: Kind | None = chosen if chosen in USABLE_KINDS else "categorical" if name in grid.labelled else None
     reading = read_cells(name, cells, wanted, context)
     kind, reason = judge(name, reading.values) if chosen is None else (chosen, "")
     if kind == "categorical":
         values, merged = settle_levels(reading.values, merge_codes=context.guess_levels)
-        reading = replace(reading, values=values, notes=reading.notes | _merge_note(name, reading, merged))
+        notes = reading.notes | _merge_note(name, reading, merged)
+        values = in_order(name, values, options.order.get(name, ()), grid.level_orders.get(name, ()))
+        if values.cat.ordered and name not in options.order and name not in grid.level_orders:
+            first, *_, last = values.cat.categories
+            notes["levels that are read in order"] = (
+                f"The levels of column {quote(name)} are read as a scale, from {quote(first)} to {quote(last)}."
+            )
+        reading = replace(reading, values=values, notes=notes)
         if merged and chosen is None:
             kind, reason = judge(name, values)
     elif chosen is not None and chosen not in USABLE_KINDS:
         reason = f"It was set to {chosen}."
-    return reading, Column(name, kind, int(np.count_nonzero(pd.isna(reading.values.array))), reason)
+    if index == 0 and name == "column_1" and grid.detected.header and not chosen and are_row_names(reading.values):
+        kind, reason = "identifier", "It has no name, and numbers the rows."
+    gaps = int(np.count_nonzero(pd.isna(reading.values.array)))
+    return reading, Column(name, kind, gaps, reason, _whole_format(grid, index, reading.format, options))
+
+
+def _whole_format(grid: Grid, index: int, found: ColumnFormat, options: ReadOptions) -> ColumnFormat:
+    """Adds the header and the declared gap codes to what the cells showed."""
+    typed_name = grid.typed_names[index] if grid.typed_names else ""
+    if typed_name != grid.names[index] and typed_name:
+        found = replace(found, typed_name=typed_name)
+    if options.missing:
+        found = replace(found, gap_codes=tuple(sorted({code.strip() for code in options.missing} - {""})))
+    return found
 
 
 def _merge_note(name: str, before: Reading, merged: dict[str, str]) -> dict[str, str]:
@@ -84,49 +110,8 @@ def _merge_note(name: str, before: Reading, merged: dict[str, str]) -> dict[str,
     }
 
 
-def _find_context(grid: Grid, options: ReadOptions, guess_levels: bool) -> Context:
-    texts = {name: cells for name, cells in zip(grid.names, grid.cells, strict=True) if is_textual(cells)}
-    # Categories stay labels whatever they look like, so they say nothing about how numbers are written.
-    open_texts = [cells for name, cells in texts.items() if name not in grid.labelled]
-    spread = open_texts[:: 1 + len(open_texts) // _COLUMNS_SAMPLED]
-    samples = [sample for sample in map(sample_texts, spread) if len(sample)]
-    decimal, is_guess = (options.decimal, False) if options.decimal else _find_decimal(samples, grid)
-    orders = {order.day_first for order in map(dates.find_order, samples) if order} - {None}
-    return Context(
-        options,
-        grid.place,
-        decimal,
-        is_guess,
-        day_first=orders.pop() if len(orders) == 1 else None,
-        guess_levels=guess_levels,
-        lone_na=_lone_na(texts) if guess_levels else None,
-    )
-
-
-def _find_decimal(samples: list[pa.Array], grid: Grid) -> tuple[numbers.Decimal, bool]:
-    """The file's decimal mark, and whether some numbers leave it open."""
-    votes = Counter(map(numbers.decimal_evidence, samples))
-    if votes["."] or votes[","]:
-        return "," if votes[","] > votes["."] else ".", False
-    unclear = [text for text in map(numbers.first_ambiguous, samples) if text and numbers.is_number(text)]
-    semicolons = grid.detected.separator == ";"  # the separator of countries that write decimal commas
-    if any("," in text for text in unclear):
-        return "," if semicolons else ".", True
-    return ".", semicolons and bool(unclear)
-
-
-def _lone_na(texts: dict[str, Cells]) -> str | None:
-    """A program that writes NA for gaps does so all over. Common in one column only, it is a level."""
-    found = None
-    for name, cells in texts.items():
-        share = share_of(cells[: max(500, _CELLS_SAMPLED // len(texts))], "NA")
-        if share and (found or share < _LONE_NA_SHARE):
-            return None
-        found = name if share else found
-    return found
-
-
-def _gap_notices(readings: dict[str, Reading]) -> list[str]:
+def gap_notices(readings: dict[str, Reading]) -> list[str]:
+    """One notice for each text that was read as a gap."""
     cells: Counter[str] = Counter()
     names = defaultdict(list)
     for name, reading in readings.items():
@@ -143,7 +128,8 @@ def _gap_notices(readings: dict[str, Reading]) -> list[str]:
     return notices
 
 
-def _folded_notes(readings: dict[str, Reading]) -> list[str]:
+def folded_notes(readings: dict[str, Reading]) -> list[str]:
+    """The columns' notes by topic. Past the first few on one topic, the rest become a single notice."""
     topics: dict[str, dict[str, str]] = defaultdict(dict)
     for name, reading in readings.items():
         for topic, note in reading.notes.items():

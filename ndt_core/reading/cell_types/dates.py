@@ -1,6 +1,7 @@
 """Reads dates in their common spellings, which may be mixed in one column."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ndt_core.arrays import Floats, Ints
-from ndt_core.reading.cell_types.numbers import matches
+from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.reading.cell_types.numbers import captured, matches
 
 Dates = NDArray[np.datetime64]
 NO_DATE = np.datetime64("NaT", "us")
@@ -75,12 +76,12 @@ def date_share(texts: pa.Array) -> float:
 
 
 def find_order(texts: pa.Array) -> Order | None:
-    """None where no date has day and month as bare numbers ahead of the year."""
+    """What the texts show about the order, or None where no date has day and month as numbers before the year."""
     texts = texts.filter(matches(pc.utf8_lower(texts), _ORDERLESS))
     if not len(texts):
         return None
     parts = pc.extract_regex(pc.utf8_lower(texts), _ORDERLESS)
-    days, months = (int((_field(parts, name) > 12).sum()) for name in ("first", "next"))
+    days, months = (int((captured(parts, name) > 12).sum()) for name in ("first", "next"))
     return Order(texts[0].as_py(), None if days == months else days > months)
 
 
@@ -88,7 +89,7 @@ def parse_dates(texts: pa.Array, day_first: bool) -> Dates:
     """The moment that each trimmed text names, or NaT. A time with a zone becomes UTC."""
     dates = np.full(len(texts), NO_DATE)
     texts = pc.utf8_lower(texts)
-    pending = np.flatnonzero(~matches(texts, _VERSION))
+    pending = np.arange(len(texts))
     for shape in _SHAPES:
         if not len(pending):
             break
@@ -97,6 +98,21 @@ def parse_dates(texts: pa.Array, day_first: bool) -> Dates:
             dates[pending[fits]] = _assemble(pc.extract_regex(texts.take(pending[fits]), shape), day_first)
         pending = pending[~fits]
     return dates
+
+
+def parse_either_way(texts: Sequence[str], day_first: bool) -> Dates:
+    """The moment that each text names in this order of day and month, or failing that in the other."""
+    cells = pa.array(texts, pa.string())
+    moments = parse_dates(cells, day_first)
+    return np.where(np.isnat(moments), parse_dates(cells, not day_first), moments)
+
+
+def look_like_versions(texts: pa.Array) -> Mask:
+    return matches(texts, _VERSION)
+
+
+def days_since_1970(moments: Dates) -> Floats:
+    return (moments - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
 
 
 def are_day_numbers(values: Floats) -> bool:
@@ -117,17 +133,10 @@ def dates_from_numbers(values: Floats) -> Dates:
     return dates
 
 
-def _field(parts: pa.StructArray, name: str, default: float = 0) -> Floats:
-    if parts.type.get_field_index(name) < 0:
-        return np.full(len(parts), float(default))
-    texts = parts.field(name)
-    return np.asarray(pc.cast(pc.if_else(pc.equal(texts, ""), str(default), texts), pa.float64()))
-
-
 def _assemble(parts: pa.StructArray, day_first: bool) -> Dates:
-    year, month, day = _field(parts, "year"), _field(parts, "month"), _field(parts, "day", 1)
+    year, month, day = captured(parts, "year"), captured(parts, "month"), captured(parts, "day", 1)
     if parts.type.get_field_index("first") >= 0:
-        first, following = _field(parts, "first"), _field(parts, "next")
+        first, following = captured(parts, "first"), captured(parts, "next")
         day, month = (first, following) if day_first else (following, first)
     if parts.type.get_field_index("name") >= 0:
         names = np.asarray(pc.index_in(parts.field("name"), pa.array(list(_MONTHS))))
@@ -144,11 +153,11 @@ def _calendar(year: Ints, month: Ints, day: Ints) -> Dates:
 
 
 def _clock(parts: pa.StructArray) -> NDArray[np.timedelta64]:
-    hour, minute, second = (_field(parts, name) for name in ("hour", "minute", "second"))
+    hour, minute, second = (captured(parts, name) for name in ("hour", "minute", "second"))
     real = (hour <= 24) & (minute < 60) & (second < 61)
     morning, afternoon = (np.asarray(pc.equal(parts.field("half"), half)) for half in "ap")
     hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
     east = np.where(np.asarray(pc.equal(parts.field("sign"), "-")), -1, 1)
-    minutes = 60 * hour + minute - east * (60 * _field(parts, "zone_hour") + _field(parts, "zone_minute"))
+    minutes = 60 * hour + minute - east * (60 * captured(parts, "zone_hour") + captured(parts, "zone_minute"))
     elapsed = np.round((60 * minutes + second) * 1e6).astype("timedelta64[us]")
     return np.where(real, elapsed, np.timedelta64("NaT", "us"))

@@ -19,6 +19,8 @@ _MARKERS = pa.array(sorted(NUMBER_GAPS))
 
 @dataclass(frozen=True)
 class Distinct:
+    """The different texts of a column, and which of them each row holds."""
+
     texts: pa.Array  # cleaned; a null cell is ""
     codes: Ints  # each row's place in `texts`
     counts: Ints
@@ -26,9 +28,14 @@ class Distinct:
     all_different: bool  # false where cleaning may have made two texts equal
 
     def exactly(self, texts: tuple[str, ...]) -> Mask:
+        """Which texts are one of these."""
         if not texts:
             return np.zeros(len(self.texts), dtype=bool)
         return np.asarray(pc.is_in(self.texts, clean_texts(pa.array(texts, pa.string()))))
+
+    def spelt_like(self, texts: tuple[str, ...]) -> Mask:
+        """Which texts are one of these, but for letter case, spacing, a final point or a final ".0"."""
+        return np.asarray(pc.is_in(code_keys(self.texts), code_keys(clean_texts(pa.array(texts, pa.string())))))
 
     def tally(self, chosen: Mask) -> Counter[str]:
         """How many cells hold each of the chosen texts, empty cells aside."""
@@ -42,6 +49,12 @@ class Distinct:
         """The first row that holds one of the chosen texts, and that text."""
         row = int(chosen[self.codes].argmax())
         return row, self.texts[int(self.codes[row])].as_py()
+
+
+def code_keys(texts: pa.Array) -> pa.Array:
+    """The form in which cleaned texts are compared with declared gap codes."""
+    spaced = pc.replace_substring_regex(pc.utf8_lower(texts), r"\s+", " ")
+    return pc.replace_substring_regex(spaced, r"(\d)[.,]0+$|([^.])\.$", r"\1\2")
 
 
 def is_textual(cells: Cells) -> bool:

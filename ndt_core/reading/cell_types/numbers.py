@@ -1,6 +1,7 @@
 """Reads numbers as people write them: decimal commas, thousands marks, currency and percent signs."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Literal
 
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from ndt_core.arrays import Floats, Mask
 
 Decimal = Literal[".", ","]
+MARK_NAMES = {".": "point", ",": "comma"}
 
 _SPACES = " \u00a0\u202f\u2009"
 _CURRENCY = "(?:(?:US|R|A|C)?[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\\.?|zł|Kč)"
@@ -22,13 +24,21 @@ def matches(texts: pa.Array, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False))
 
 
+def captured(parts: pa.StructArray, name: str, default: float = 0) -> Floats:
+    """The number that a regular expression captured under `name`, or `default` where it captured none."""
+    if parts.type.get_field_index(name) < 0:
+        return np.full(len(parts), float(default))
+    texts = parts.field(name)
+    return np.asarray(pc.cast(pc.if_else(pc.equal(texts, ""), str(default), texts), pa.float64()))
+
+
 def plain_pattern(decimal: Decimal) -> str:
     return f"^[+-]?(?:[0-9]+[{decimal}]?[0-9]*|[{decimal}][0-9]+){_EXPONENT}$"
 
 
 @cache
 def _pattern(decimal: Decimal) -> str:
-    mark = f"[{_other(decimal)}'’{_SPACES}]"
+    mark = f"[{other_mark(decimal)}'’{_SPACES}]"
     # The second way of grouping is India's: 12,34,567.
     grouped = f"[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+"
     if decimal == ".":
@@ -45,7 +55,7 @@ def _pattern(decimal: Decimal) -> str:
     return f"^'?(?:{'|'.join(forms)})$"
 
 
-def _other(decimal: Decimal) -> Decimal:
+def other_mark(decimal: Decimal) -> Decimal:
     return "," if decimal == "." else "."
 
 
@@ -65,12 +75,19 @@ def parse_numbers(texts: pa.Array, decimal: Decimal) -> Floats:
     if plain.any():
         values[plain] = _cast(texts.filter(plain), decimal)
     if not plain.all():
-        dressed = ~plain
-        dressed[dressed] = matches(texts.filter(dressed), _pattern(decimal))
-        if dressed.any():
-            values[dressed] = _undress(texts.filter(dressed), decimal)
+        formatted = ~plain
+        formatted[formatted] = matches(texts.filter(formatted), _pattern(decimal))
+        if formatted.any():
+            values[formatted] = _cast_formatted(texts.filter(formatted), decimal)
     values[np.isinf(values)] = np.nan
     return values
+
+
+def parse_either_way(texts: Sequence[str], decimal: Decimal) -> Floats:
+    """The value of each text with this decimal mark, or failing that with the other."""
+    cells = pa.array(texts, pa.string())
+    values = parse_numbers(cells, decimal)
+    return np.where(np.isnan(values), parse_numbers(cells, other_mark(decimal)), values)
 
 
 def _cast(texts: pa.Array, decimal: Decimal) -> Floats:
@@ -79,9 +96,10 @@ def _cast(texts: pa.Array, decimal: Decimal) -> Floats:
     return np.asarray(pc.cast(texts, pa.float64()))
 
 
-def _undress(texts: pa.Array, decimal: Decimal) -> Floats:
+def _cast_formatted(texts: pa.Array, decimal: Decimal) -> Floats:
+    """The values of numbers that have thousands marks, signs or brackets."""
     negative = matches(texts, "^[^0-9]*[(−–-]|[0-9.,]-[^0-9]*$")
-    texts = pc.replace_substring_regex(texts, f"{SIGNS}|[{_other(decimal)}'’(){_SPACES}]", "")
+    texts = pc.replace_substring_regex(texts, f"{SIGNS}|[{other_mark(decimal)}'’(){_SPACES}]", "")
     texts = pc.replace_substring(pc.utf8_trim(texts, "+−–-"), "−", "-")
     return np.where(negative, -1.0, 1.0) * _cast(texts, decimal)
 

@@ -1,0 +1,67 @@
+"""Finds the habits of a whole file, which settle what one column leaves open."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import pyarrow as pa
+
+from ndt_core.reading.cell_types import dates, numbers
+from ndt_core.reading.cell_types.context import Context
+from ndt_core.reading.cell_types.distinct import Cells, is_textual, sample_texts, share_of
+from ndt_core.reading.grid import Grid
+from ndt_core.tables.read_options import ReadOptions
+
+_COLUMNS_SAMPLED = 60
+_CELLS_SAMPLED = 400_000
+_LONE_NA_SHARE = 0.15
+
+
+def find_context(grid: Grid, options: ReadOptions, guess_levels: bool) -> Context:
+    """The file's decimal mark and day order, and the column in which "NA" is a level, if any."""
+    samples = sample_columns(grid).values()
+    decimal, is_guess = (options.decimal, False) if options.decimal else _find_decimal(samples, grid)
+    orders = {order.day_first for order in map(dates.find_order, samples) if order} - {None}
+    return Context(
+        options,
+        grid.place,
+        decimal,
+        is_guess,
+        day_first=orders.pop() if len(orders) == 1 else None,
+        guess_levels=guess_levels,
+        lone_na=_lone_na(_text_columns(grid)) if guess_levels else None,
+    )
+
+
+def sample_columns(grid: Grid) -> dict[str, pa.Array]:
+    """Some cells from each of up to 60 columns of text, by name."""
+    # Categories stay labels whatever they look like, so they say nothing about how numbers are written.
+    texts = [(name, cells) for name, cells in _text_columns(grid).items() if name not in grid.labelled]
+    samples = {name: sample_texts(cells) for name, cells in texts[:: 1 + len(texts) // _COLUMNS_SAMPLED]}
+    return {name: sample for name, sample in samples.items() if len(sample)}
+
+
+def _text_columns(grid: Grid) -> dict[str, Cells]:
+    return {name: cells for name, cells in zip(grid.names, grid.cells, strict=True) if is_textual(cells)}
+
+
+def _find_decimal(samples: Collection[pa.Array], grid: Grid) -> tuple[numbers.Decimal, bool]:
+    """The file's decimal mark, and whether some numbers leave it open."""
+    votes = Counter(map(numbers.decimal_evidence, samples))
+    if votes["."] or votes[","]:
+        return "," if votes[","] > votes["."] else ".", False
+    unclear = [text for text in map(numbers.first_ambiguous, samples) if text and numbers.is_number(text)]
+    semicolons = grid.detected.separator == ";"  # the separator of countries that write decimal commas
+    if any("," in text for text in unclear):
+        return "," if semicolons else ".", True
+    return ".", semicolons and bool(unclear)
+
+
+def _lone_na(texts: dict[str, Cells]) -> str | None:
+    """The only column with "NA" in it, if it is common there. A program that writes NA for gaps does so all over."""
+    found = None
+    for name, cells in texts.items():
+        share = share_of(cells[: max(500, _CELLS_SAMPLED // len(texts))], "NA")
+        if share and (found or share < _LONE_NA_SHARE):
+            return None
+        found = name if share else found
+    return found

@@ -1,0 +1,196 @@
+"""Reads a column of texts as numbers, with its decimal mark, its unit and its detection limits."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ndt_core.arrays import Floats, Mask
+from ndt_core.reading.cell_types import numbers
+from ndt_core.reading.cell_types.context import FEW_VALUES, Context, Notes, Reading, mostly_parsed, note_strays
+from ndt_core.reading.cell_types.distinct import Distinct
+from ndt_core.reading.cell_types.label_column import as_labels
+from ndt_core.reading.cell_types.numbers import MARK_NAMES, Decimal
+from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.read_options import Kind
+from ndt_core.tables.wording import number_label, quote
+
+# A unit after a space, or one of the usual ones without it. "12A" is a seat, not a current.
+_UNIT = re.compile(r"(?<=\d)(?: [^\d\s]{1,12}|kg|mg|km|cm|mm|ml|lbs?|°[CF]?)$")
+_LIMIT = re.compile(r"^(?:[<>]=?|[≤≥]) ?|\+$")  # <0.4, >= 6, 90+
+_SIGN = re.compile(numbers.SIGNS)
+
+
+@dataclass(frozen=True)
+class _Parsed:
+    """The value of each distinct text, or NaN, and which of them needed a second try."""
+
+    values: Floats
+    at_limit: Mask
+    other_mark: Mask
+
+
+def as_numbers(name: str, distinct: Distinct, wanted: Kind | None, context: Context) -> Reading | None:
+    """The column as numbers, or None if it is not. One that is only half numbers comes back as labels."""
+    forced = wanted == "numeric"
+    head = distinct.texts[:100].filter(~(distinct.markers | distinct.exactly(context.options.missing))[:100])
+    examples = head.to_pylist() if context.version_1 else [_LIMIT.sub("", text) for text in head.to_pylist()]
+    unit = _find_unit(examples, forced, context)
+    if not forced and not unit and sum(map(numbers.is_number, examples)) < len(examples) / 4:
+        return None
+    declared = context.declared_gaps(distinct)
+    gap = distinct.markers | declared
+    texts = pc.replace_substring_regex(distinct.texts, f" ?\\Q{unit}\\E$", "") if unit else distinct.texts
+    present = texts.filter(~gap)
+    if not forced and numbers.are_codes(present):
+        return None
+    evidence = None if context.options.decimal else numbers.decimal_evidence(present[:5000])
+    decimal = evidence or context.decimal
+    parsed = _parse(texts, gap, decimal, context)
+    stray = np.isnan(parsed.values) & ~gap
+    if not forced and not _is_numeric(distinct, parsed, stray, distinct.exactly(context.options.keep) & ~declared):
+        return _as_mixed_labels(name, distinct, ~np.isnan(parsed.values), stray, context)
+
+    notes = note_strays(name, "numeric", distinct, stray, context) | _second_try_notes(name, distinct, parsed, context)
+    unit, unit_note = _unit_or_sign(name, distinct, parsed.values, unit)
+    if context.decimal_is_guess and not evidence:
+        notes |= _two_ways_note(name, present[:5000], decimal)
+    elif decimal != context.decimal and not context.learned:
+        notes["another decimal mark"] = (
+            f"Column {quote(name)} is read with a decimal {MARK_NAMES[decimal]}, unlike the rest of the file."
+        )
+    values = parsed.values[distinct.codes]
+    gaps = distinct.tally(gap) + blank_declared_numbers(values, decimal, context)
+    return Reading(
+        pd.Series(values, copy=False), notes | unit_note, gaps, format=ColumnFormat(decimal=decimal, unit=unit)
+    )
+
+
+def blank_declared_numbers(values: Floats, decimal: Decimal, context: Context) -> Counter[str]:
+    """Sets infinities and declared gap codes to NaN, in place, and counts the cells of each."""
+    unwanted = {"inf": np.inf, "-inf": -np.inf} if np.isinf(values).any() else {}
+    learned = context.learned or ColumnFormat()
+    if (codes := [text.strip() for text in context.options.missing]) and learned.display == "number":
+        if context.version_1:
+            unwanted |= zip(codes, numbers.parse_numbers(pa.array(codes), context.decimal), strict=True)
+        else:
+            unwanted |= zip(codes, numbers.parse_either_way(codes, learned.decimal or decimal), strict=True)
+    gaps: Counter[str] = Counter()
+    for text, value in unwanted.items():
+        if (found := values == value).any():
+            gaps[text] += int(found.sum())
+            values[found] = np.nan
+    return gaps
+
+
+def _parse(texts: pa.Array, gap: Mask, decimal: Decimal, context: Context) -> _Parsed:
+    """Parses plain numbers, then what is left as limits, then what is left with the other decimal mark."""
+    values = np.where(gap, np.nan, numbers.parse_numbers(texts, decimal))
+    at_limit, other_mark = np.zeros((2, len(values)), dtype=bool)
+    left = np.isnan(values) & ~gap
+    if left.any() and not context.version_1:
+        bare = pc.replace_substring_regex(texts.filter(left), _LIMIT.pattern, "")
+        again = numbers.parse_numbers(bare, decimal)
+        if not context.options.decimal:
+            swapped = numbers.parse_numbers(bare, numbers.other_mark(decimal))
+            other_mark[left] = np.isnan(again) & ~np.isnan(swapped)
+            again = np.where(np.isnan(again), swapped, again)
+        at_limit[left] = numbers.matches(texts.filter(left), _LIMIT.pattern) & ~np.isnan(again)
+        values[left] = again
+    return _Parsed(values, at_limit, other_mark)
+
+
+def _is_numeric(distinct: Distinct, parsed: _Parsed, stray: Mask, kept: Mask) -> bool:
+    """Whether to read the column as numbers. Among a few whole numbers, "3+" is a level and not a limit."""
+    read = ~np.isnan(parsed.values)
+    exact = parsed.values[read & ~parsed.at_limit]
+    if len(exact) > FEW_VALUES:
+        return mostly_parsed(distinct, read, stray)
+    if len(exact) <= 5 or not (exact % 1).any():
+        read, stray = read & ~parsed.at_limit, stray | parsed.at_limit
+    return not kept.any() and mostly_parsed(distinct, read, stray)
+
+
+def _find_unit(examples: list[str], forced: bool, context: Context) -> str:
+    """The unit to strip from the numbers: that of nearly all the examples, or else that of a saved model."""
+    learned = context.learned.unit if context.learned else ""
+    known = "" if _SIGN.fullmatch(learned) or "\\" in learned else learned
+    if not forced and len(examples) <= FEW_VALUES:
+        return ""
+    if context.learned and not learned and len(examples) < 4:  # "2 days" alone is as stray as among numbers
+        return ""
+    units = Counter(map(_unit_of, examples))
+    unit = max(units.keys() - {""}, key=lambda unit: (units[unit], unit), default="")
+    if context.version_1:
+        return unit.strip() if units[unit] == len(examples) else ""
+    share = sum(size for each, size in units.items() if each.strip() == unit.strip()) / max(1, len(examples))
+    return unit.strip() if share >= (0.5 if forced and not context.learned else 0.9) and unit else known
+
+
+def _unit_of(text: str) -> str:
+    found = _UNIT.search(text)
+    if not found or "\\" in found[0] or numbers.is_number(text):
+        return ""
+    return found[0] if numbers.is_number(text[: found.start()]) else ""
+
+
+def _unit_or_sign(name: str, distinct: Distinct, values: Floats, unit: str) -> tuple[str, Notes]:
+    """The unit, currency or percent sign that the numbers were written with, and a notice that it is dropped."""
+    signed = ~np.isnan(values) & numbers.matches(distinct.texts, f"\\Q{unit}\\E$" if unit else numbers.SIGNS)
+    if not signed.any():
+        return "", {}
+    index = int(signed.argmax())
+    note = (
+        f"Column {quote(name)} is read without its {'unit' if unit else 'currency or percent signs'}: "
+        f"{quote(distinct.texts[index].as_py())} is {quote(number_label(values[index]))}."
+    )
+    if not unit:
+        signs = Counter(_SIGN.findall(" ".join(distinct.texts.filter(signed)[:100].to_pylist())))
+        unit = signs.most_common(1)[0][0]
+    return unit, {"units, currency or percent signs": note}
+
+
+def _second_try_notes(name: str, distinct: Distinct, parsed: _Parsed, context: Context) -> Notes:
+    notes = {}
+    if parsed.at_limit.any():
+        value = parsed.values[distinct.codes[distinct.first(parsed.at_limit)[0]]]
+        notes["values beyond a limit"] = (
+            f"Column {quote(name)} gives only a limit in {context.note_cells(distinct, parsed.at_limit)}. "
+            f"Such a cell is read as its limit, here {quote(number_label(value))}."
+        )
+    if parsed.other_mark.any():
+        notes["both decimal marks"] = (
+            f"Column {quote(name)} has the other decimal mark in {context.note_cells(distinct, parsed.other_mark)}. "
+            "Such a cell is read in the only way that makes it a number."
+        )
+    return notes
+
+
+def _two_ways_note(name: str, texts: pa.Array, decimal: Decimal) -> Notes:
+    unclear = numbers.first_ambiguous(texts)
+    if unclear is None:
+        return {}
+    value = numbers.parse_numbers(pa.array([_LIMIT.sub("", unclear)]), decimal)[0]
+    return {
+        "numbers that read two ways": (
+            f"In column {quote(name)}, {quote(unclear)} could hold a decimal mark or a thousands mark. "
+            f"It is read as {quote(number_label(value))}; if that is wrong, set the decimal mark."
+        )
+    }
+
+
+def _as_mixed_labels(name: str, distinct: Distinct, parsed: Mask, stray: Mask, context: Context) -> Reading | None:
+    """Labels, with a word of warning, for a column that is more numbers than not."""
+    if not stray.any() or parsed.sum() <= FEW_VALUES or distinct.counts[parsed].sum() < distinct.counts[stray].sum():
+        return None
+    reading = as_labels(name, distinct, context)
+    row, example = distinct.first(stray)
+    note = (
+        f"Column {quote(name)} mixes numbers with text, such as {quote(example)} on {context.place(row)}, so "
+        "it is read as labels. Set the column to numeric to count the text as missing."
+    )
+    return replace(reading, notes=reading.notes | {"numbers mixed with text": note})

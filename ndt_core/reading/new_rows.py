@@ -1,0 +1,112 @@
+"""Reads new rows for a saved model, in the way that its training table was read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ndt_core.errors import InputError
+from ndt_core.reading.cell_types.columns import folded_notes, gap_notices
+from ndt_core.reading.cell_types.expected import ExpectedColumn, GapTexts, gap_texts, read_expected
+from ndt_core.reading.cell_types.habits import find_context
+from ndt_core.reading.cell_types.numbers import Decimal
+from ndt_core.reading.formats.dispatch import read_grid
+from ndt_core.reading.formats.frames import read_frame
+from ndt_core.reading.grid import Grid, name_columns
+from ndt_core.reading.source import Source
+from ndt_core.reading.source import _read as read_bytes
+from ndt_core.tables.names import clean_name
+from ndt_core.tables.read_options import ReadOptions, check_options, for_columns
+
+__all__ = ["ExpectedColumn", "GapTexts", "NewFile", "NewRows", "gap_texts", "read_new_file", "read_new_frame"]
+
+_DETECT = ReadOptions()
+_EMPTY_TYPES = {"numeric": "float64", "date": "datetime64[us]", "categorical": "category"}
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """The typed cells of the columns that a model needs."""
+
+    cells: dict[str, Any]  # by the model's names: an array of floats or datetimes, or a `pandas.Categorical`
+    count: int  # of rows
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class NewFile(NewRows):
+    """New rows, with all that is needed to write their file again."""
+
+    data: bytes  # the file as it was given, packed or not
+    grid: Grid  # every column, with its cells as the file wrote them
+    decimal: Decimal  # the mark that the file's numbers have
+
+
+def read_new_file(source: Source, expected: Sequence[ExpectedColumn], options: ReadOptions = _DETECT) -> NewFile:
+    """Reads a file, and types only the expected columns. What `options` sets wins over their formats."""
+    check_options(options)
+    data, wanted = read_bytes(source), [column.name for column in expected]
+    grid = read_grid(data, options, wanted)
+    if (found := [grid.names[place] for place in match_columns(expected, grid.names)]) != wanted:
+        grid = read_grid(data, options, found)  # known names help to find the header
+    places = match_columns(expected, grid.names)
+    options = for_columns(replace(options, kinds={}, order={}), grid.names)
+    rows, decimal = _read_grid_columns(grid, places, expected, options)
+    return NewFile(rows.cells, rows.count, (*grid.notices, *rows.notices), data, grid, decimal)
+
+
+def read_new_frame(frame: pd.DataFrame, expected: Sequence[ExpectedColumn], options: ReadOptions = _DETECT) -> NewRows:
+    """Types the expected columns of a data frame. What `options` sets wins over their formats."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Expected a pandas DataFrame with named columns, not {type(frame).__name__}.")
+    check_options(options)
+    names, labels = _frame_names(frame.columns), list(map(str, frame.columns))
+    places = match_columns(expected, names, labels)
+    if not expected or frame.empty:
+        empty = {column.name: _bare(pd.Series(dtype=_EMPTY_TYPES[column.kind])) for column in expected}
+        return NewRows(empty, len(frame), ())
+    bare = pd.DataFrame(frame, copy=False)  # without `attrs`, which pandas would copy for every column
+    needed = sorted(set(places))
+    grid = read_frame(bare.iloc[:, needed].set_axis([names[place] for place in needed], axis=1), options)
+    options = for_columns(replace(options, kinds={}, order={}), names)
+    return _read_grid_columns(grid, np.searchsorted(needed, places).tolist(), expected, options)[0]
+
+
+def _frame_names(labels: pd.Index) -> list[str]:
+    """The names that a frame's columns have in a table."""
+    if all(isinstance(label, str) for label in labels):
+        return name_columns(labels.tolist())[0]
+    return read_frame(pd.DataFrame(np.zeros((1, len(labels))), columns=labels), _DETECT).names
+
+
+def match_columns(expected: Sequence[ExpectedColumn], names: Sequence[str], aliases: Sequence[str] = ()) -> list[int]:
+    """The place among `names` of each expected column. Spacing and letter case may differ, but exact names win."""
+    exact = {name: place for spellings in (aliases, names) for place, name in enumerate(spellings)}
+    loose = {_name_key(name): place for name, place in exact.items()}
+    places = [exact.get(column.name, loose.get(_name_key(column.name))) for column in expected]
+    if absent := [f'"{column.name}"' for column, place in zip(expected, places, strict=True) if place is None]:
+        listed = ", ".join(absent[:8]) + (f" and {len(absent) - 8} more" if len(absent) > 8 else "")
+        raise InputError(f"The model needs {listed}, which this table lacks. Add or rename the missing columns.")
+    return [place for place in places if place is not None]
+
+
+def _name_key(name: str) -> str:
+    return " ".join(clean_name(name).casefold().split())
+
+
+def _read_grid_columns(
+    grid: Grid, places: list[int], expected: Sequence[ExpectedColumn], options: ReadOptions
+) -> tuple[NewRows, Decimal]:
+    context = find_context(grid, options, guess_levels=False)
+    readings = read_expected(grid, places, expected, context)
+    by_name = {column.name: reading for column, reading in zip(expected, readings, strict=True)}
+    cells = {name: _bare(reading.values) for name, reading in by_name.items()}
+    notices = (*gap_notices(by_name), *folded_notes(by_name))
+    marks = {reading.format.decimal for reading in readings} - {None}
+    return NewRows(cells, len(grid.lines), notices), (marks.pop() if len(marks) == 1 else None) or context.decimal
+
+
+def _bare(values: pd.Series) -> Any:
+    return values.array if values.dtype == "category" else values.to_numpy()
