@@ -1,12 +1,15 @@
-"""A small finished run, made once, for tests of storage and access."""
+"""Finished and half-finished runs that take little time, for tests of storage and access."""
 
+import time
 from dataclasses import replace
 from functools import cache
 
 from ndt_core import analyze
 from ndt_core.reading.reader import load_table
+from ndt_core.runs.schema import PLAN, tasks
 from ndt_core.study.source import Source
 from tests import support
+from tests.runs import quick
 
 SECRET_CELL = "Jo Smith"
 
@@ -20,3 +23,13 @@ def private_result():
     table = load_table(data)
     result = analyze(data, "y", depth=2, repeats=2)
     return replace(result, source=Source("plane.csv", notices=table.notices)), table
+
+
+def finish_repetitions(store, run, indices):
+    """Save the plan and these repetitions of a run of `quick.TABLE`, as copies of a real result's."""
+    job, real = store.job(run), quick.real_result()
+    job.finish(PLAN, replace(real.plan, settings=store.settings(run)))
+    with store.database.writing() as connection:
+        connection.execute(tasks.update().where(tasks.c.job == run.job).values(started_at=time.time()))
+    for index in indices:
+        job.finish(index, replace(real.records[index % len(real.records)], index=index))

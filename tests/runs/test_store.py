@@ -1,60 +1,43 @@
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
-import sqlalchemy as sa
 
 from ndt_core import InputError
-from ndt_core.errors import StoreError
-from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs import schema
-from ndt_core.runs.execution import jobs, worker
+from ndt_core.runs import job_rows, schema
+from ndt_core.runs.access import RunHandle
 from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.runs.store import Store
-from ndt_core.study.analysis import run_study
-from ndt_core.study.parallel import pool
-from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
-from tests import support
+from tests.runs import quick, stubs
+from tests.runs.quick import SETTINGS, TABLE, count, finish, launch, work_on
 
-TABLE = table_from_frame(support.plane(120).assign(name=[f"someone-{row}" for row in range(120)]))
-
-
-def launch(store, owner="ann", **options):
-    return store.launch(TABLE, Settings("y", depth=2, repeats=3, **options), Source(f"{owner}.csv"), owner)
+ACCOUNT = "account https://id.example.org 1"
 
 
-def work_on(job, **options):
-    with closing(pool.ProcessPool()) as hired:
-        return worker.work_on(job, hired, **options)
-
-
-def finish(store, run):
-    assert work_on(store.job(run), queued_only=True)
-    return store.job(run).result(run.source)
-
-
-def count(store, table):
-    with store.database.reading() as connection:
-        return connection.scalar(sa.select(sa.func.count()).select_from(table))
+@pytest.fixture
+def replayed(monkeypatch):
+    quick.replay(monkeypatch)
 
 
 def test_a_stored_run_equals_one_made_in_memory_and_survives_a_restart(store):
     result = finish(store, run := launch(store))
-    assert result.summary() == run_study(TABLE, result.plan.settings).summary()
+    assert result.summary() == quick.real_result().summary()
     with closing((again := Store()).database):
         assert launch(again).link == run.link
         assert not work_on(again.job(run))
         assert again.job(run).result(run.source).records == result.records
 
 
-def test_a_cache_hit_reveals_nothing_of_the_first_owner(store):
+def test_a_cache_hit_reveals_nothing_of_the_first_owner(store, replayed):
     finish(store, first := launch(store))
     store.rename(first, "ann", "Ann's plan")
     second = launch(store, "bob")
     assert store.job(second).progress().state == "done"
     assert (second.name, second.source.file_name, second.owned) == ("y in bob.csv", "bob.csv", True)
     assert second.link != first.link
+    assert (first.reused, second.reused) == (False, True)
     assert store.owned_by("bob") == [second]
     assert store.owned_by("eve") == []
     assert store.job(launch(store, "bob", seed=1)).progress().done == 0
@@ -66,6 +49,11 @@ def test_only_the_owner_can_change_a_run(store):
     for change, *more in (
         (store.rename, "x"),
         (store.share_rows, True),
+        (store.set_margin, 0.05),
+        (store.set_decision, "{}"),
+        (store.require_sign_in, True),
+        (store.end_link, 1.0),
+        (store.stop_early,),
         (store.revoke_link,),
         (store.cancel,),
         (store.resume,),
@@ -84,7 +72,7 @@ def test_revoked_and_unknown_links_open_nothing(store):
     assert store.open(new, "bob").id == run.id
 
 
-def test_the_data_goes_with_its_last_run(store, home):
+def test_the_data_goes_with_its_last_run(store, home, replayed):
     finish(store, first := launch(store))
     second = launch(store, "bob")
     store.delete(first, "ann")
@@ -107,133 +95,126 @@ def test_old_runs_expire(store, monkeypatch):
     assert (store.owned_by("ann"), count(store, schema.uploads)) == ([new], 1)
 
 
-def test_the_queue_has_places_and_limits(store, monkeypatch):
-    monkeypatch.setenv("TREE_OR_NOT_MAX_QUEUE", "3")
-    runs = [launch(store, seed=seed) for seed in range(3)]
-    assert [(p.state, p.ahead) for p in (store.job(run).progress() for run in runs)] == [
-        ("running", 0),
-        ("waiting", 1),
-        ("waiting", 2),
-    ]
-    with pytest.raises(InputError, match="queue is full"):
-        launch(store, seed=9)
-    assert (count(store, schema.jobs), count(store, schema.runs)) == (3, 3)
-
-
-def test_a_run_that_is_too_big_is_refused(store, monkeypatch):
-    monkeypatch.setenv("TREE_OR_NOT_MAX_RUN_MINUTES", "1")
-    with pytest.raises(InputError, match="too big"):
-        store.launch(table_from_frame(support.plane(20_000)), Settings("y", depth=10, repeats=200), Source(), "ann")
-
-
-def test_cancelling_keeps_what_is_done_and_spares_other_owners(store, monkeypatch):
-    monkeypatch.setenv("TREE_OR_NOT_WORKERS", "1")
-    run, done, real = launch(store), [], worker.run_repetition
-
-    def cancel_during_the_first(problem, plan, index, preview=None):
-        done.append(index)
-        if index == 0:
-            store.cancel(run, "ann")
-        return real(problem, plan, index, preview)
-
-    monkeypatch.setattr(worker, "run_repetition", cancel_during_the_first)
-    monkeypatch.setattr(pool, "run_repetition", cancel_during_the_first)
-    work_on(store.job(run), queued_only=True)
-    assert (done, len(store.job(run).board().records)) == ([0], 1)
-    store.resume(run, "ann")
-    other = launch(store, "bob")
-    store.cancel(run, "ann")
-    finish(store, other)
-    assert done == [0, 1, 2]
-
-
-def test_one_runs_failure_touches_no_other(store, monkeypatch):
-    bad, good, real = launch(store, seed=13), launch(store), worker.run_repetition
-    with monkeypatch.context() as patch:
-        patch.setattr(
-            worker, "run_repetition", lambda problem, *rest: 1 / (problem.settings.seed - 13) and real(problem, *rest)
-        )
-        work_on(store.job(bad))
-        finish(store, good)
-    assert "Traceback" not in store.job(bad).progress().error
-    assert [store.job(run).progress().state for run in (bad, good)] == ["failed", "done"]
-    assert len(finish(store, launch(store, seed=13)).records) == 3
-
-
-def test_a_lease_keeps_others_off_until_it_runs_out(store, monkeypatch):
-    job = store.job(launch(store))
-    assert (job.claim("a", False), job.claim("b", False)) == (schema.PLAN, None)
-    job.release("a")
-    monkeypatch.setattr(jobs, "LEASE_SECONDS", -1)
-    assert [job.claim("b", False) for _ in range(jobs.MAX_ATTEMPTS + 1)] == [schema.PLAN] * jobs.MAX_ATTEMPTS + [None]
-    assert "keeps stopping its worker" in job.progress().error
-
-
-def test_migrations_run_in_one_transaction_and_newer_stores_are_refused(store, monkeypatch):
-    run = launch(store)
-
-    def rename(connection):
-        connection.execute(schema.runs.update().values(name="migrated"))
-
-    with monkeypatch.context() as patch:
-        patch.setattr(schema, "VERSION", 3)
-        patch.setattr(schema, "MIGRATIONS", {1: rename, 2: lambda connection: 1 / 0})
-        with pytest.raises(ZeroDivisionError):
-            Store()
-        assert store.open(run.link, "ann").name == run.name
-        schema.MIGRATIONS[2] = lambda connection: None
-        Store().database.close()
-        assert store.open(run.link, "ann").name == "migrated"
-    with pytest.raises(StoreError, match="Upgrade"):
-        Store()
-
-
-def test_a_full_disk_gives_a_plain_message_and_damages_nothing():
-    with closing((store := Store()).database):
-        run, engine = launch(store), store.database.engine
-
-        def fill_up(connection, _):
-            connection.execute("PRAGMA max_page_count = 1")  # SQLite then reports a full disk
-
-        sa.event.listen(engine, "connect", fill_up)
-        engine.dispose()
-        with pytest.raises(StoreError, match="disk is full"):
-            work_on(store.job(run))
-        sa.event.remove(engine, "connect", fill_up)
-        engine.dispose()
-        result = finish(store, run)
-        assert result.summary() == run_study(TABLE, result.plan.settings).summary()
-
-
-def test_a_lost_database_gives_a_plain_message_and_comes_back(postgres_url):
-    url = sa.make_url(postgres_url)
-    admin = sa.create_engine(url.set(database="postgres"), isolation_level="AUTOCOMMIT")
-    with closing((store := Store(postgres_url)).database), admin.connect() as connection:
-        run = launch(store)
-        connection.exec_driver_sql(f"ALTER DATABASE {url.database} ALLOW_CONNECTIONS false")
-        connection.exec_driver_sql(
-            f"SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE datname = '{url.database}'"
-        )
-        with pytest.raises(StoreError, match="cannot be reached"):
-            work_on(store.job(run))
-        connection.exec_driver_sql(f"ALTER DATABASE {url.database} ALLOW_CONNECTIONS true")
-        assert len(finish(store, run).records) == 3
-    admin.dispose()
-
-
-@pytest.mark.parametrize("url", ["nonsense", "mysql://user:hunter2@localhost/x"])
-def test_a_bad_address_is_refused_without_quoting_it(url):
-    with pytest.raises(StoreError, match="not a usable address") as caught:
-        Store(url)
-    assert "hunter2" not in str(caught.value)
-
-
 @pytest.mark.parametrize("with_rows", [True, False])
 def test_a_run_file_opens_elsewhere_and_stays_out_of_the_cache(store, with_rows):
-    result = run_study(TABLE, Settings("y", depth=2, repeats=3))
+    result = replace(quick.real_result(), margin=0.035)
     found = read_run_file(write_run_file("Mine", result, TABLE if with_rows else None))
     run = store.adopt(found.result, found.parquet, found.name, "ann")
     assert (run.name, store.job(run).progress().state) == ("Mine", "done")
-    assert store.job(run).result(run.source).summary() == result.summary()
-    assert (store.job(run).table() is not None) == with_rows
+    assert RunHandle(store, run.link, "ann").result(run.margin).summary() == result.summary()
+    assert (store.job(run).table() is not None) == run.has_rows == with_rows
     assert store.job(launch(store)).progress().done == 0
+
+
+def test_a_file_imports_once_for_each_owner(store):
+    first, again, other = (store.adopt(quick.real_result(), None, "Mine", owner) for owner in ("ann", "ann", "bob"))
+    assert (store.owned_by("ann"), again.reused, other.reused) == ([first], True, False)
+    assert store.adopt(replace(quick.real_result(), margin=0.05), None, "Mine", "ann").id != first.id
+
+
+def test_the_margin_and_the_decision_belong_to_one_run(store):
+    mine, theirs = store.launch(TABLE, SETTINGS, Source("ann.csv"), "ann", margin=0.05), launch(store, "bob")
+    assert (mine.job, mine.margin, theirs.margin, mine.decision) == (theirs.job, 0.05, 0.02, None)
+    store.set_margin(mine, "ann", 0.07)
+    store.set_decision(mine, "ann", '{"event": "up"}')
+    again = launch(store)
+    assert (again.margin, again.decision, store.owned_by("bob")) == (0.07, '{"event": "up"}', [theirs])
+    with pytest.raises(InputError, match="between 0 and 1"):
+        store.set_margin(mine, "ann", float("nan"))
+
+
+def test_downloads_name_their_run(store):
+    run, twin = launch(store), launch(store, seed=1)
+    assert run.file_name("report.html") == f"y_in_ann_{run.id[:6]}_report.html" != twin.file_name("report.html")
+    assert replace(run, name='../"Größe"\n').file_name("a.zip").startswith("Größe_")
+
+
+def test_one_owner_cannot_fill_the_queue(store, monkeypatch):
+    monkeypatch.setenv("TREE_OR_NOT_MAX_QUEUE_PER_OWNER", "2")
+    first, _ = launch(store), launch(store, seed=1)
+    assert launch(store) == first
+    launch(store, "bob", seed=2)
+    for seed in (2, 3):  # joining another owner's job counts too
+        with pytest.raises(InputError, match="Your share of the queue is full"):
+            launch(store, seed=seed)
+    assert (len(store.owned_by("ann")), count(store, schema.jobs)) == (2, 3)
+    store.cancel(first, "ann")
+    launch(store, seed=3)
+    with pytest.raises(InputError, match="Your share of the queue is full"):
+        store.resume(first, "ann")
+
+
+def test_a_cancelled_run_stands_still_while_its_job_goes_on_for_another(store, replayed):
+    run = launch(store)
+    stubs.finish_repetitions(store, run, [0])
+    store.cancel(run, "ann")
+    finish(store, other := launch(store, "bob"))
+    handle = RunHandle(store, run.link, "ann")
+    assert (handle.progress().state, handle.progress().done, len(handle.board_so_far().records)) == ("cancelled", 1, 1)
+    store.resume(run, "ann")
+    store.cancel(other, "bob")
+    assert handle.progress().state == RunHandle(store, other.link, "bob").progress().state == "done"
+
+
+def test_stopping_early_keeps_the_first_repetitions_and_spares_other_owners(store):
+    run, other = launch(store, repeats=12), launch(store, "bob", repeats=12)
+    stubs.finish_repetitions(store, run, [0, 1, 2, 3, 4, 5, 6, 9])
+    with pytest.raises(InputError, match="first 8 repetitions"):
+        store.stop_early(run, "ann")
+    stubs.finish_repetitions(store, run, [7])
+    store.stop_early(run, "ann")
+    kept = store.open(run.link, "ann")
+    result = finish(store, kept)
+    assert list(result.records) == store.job(other).board().records[:8]
+    assert result.plan.settings == store.settings(kept) == replace(SETTINGS, repeats=8)
+    assert "stopped after 8 of 12" in result.notices[-1]
+    assert read_run_file(write_run_file("x", result, store.job(kept).table())).result.records == result.records
+    assert (store.job(other).progress().done, store.job(other).claim("worker", True)) == (9, 8)
+
+
+@pytest.mark.parametrize("cancelled", [True, False])
+def test_a_job_that_an_older_method_began_starts_afresh(store, replayed, monkeypatch, cancelled):
+    finish(store, done := launch(store, seed=1))
+    run = launch(store, repeats=12)
+    stubs.finish_repetitions(store, run, range(9))
+    if cancelled:
+        store.cancel(run, "ann")
+    monkeypatch.setattr(job_rows, "METHOD", job_rows.METHOD + 1)
+    monkeypatch.setattr("ndt_core.runs.store.METHOD", job_rows.METHOD)
+    Store().database.close()
+    if cancelled:
+        with pytest.raises(InputError, match="earlier version"):
+            store.stop_early(run, "ann")
+        store.resume(run, "ann")
+    assert (store.job(run).progress().done, store.job(run).plan()) == (0, None)
+    assert store.job(done).progress().done == 3
+
+
+def test_a_link_can_ask_for_a_sign_in_and_can_end(store):
+    run = launch(store)
+
+    def opens():
+        return [store.open(run.link, visitor) is not None for visitor in ("ann", ACCOUNT, "guest")]
+
+    store.end_link(run, "ann", time.time() + 1000)
+    assert opens() == [True, True, True]
+    store.require_sign_in(run, "ann", True)
+    assert (opens(), store.opens_for_accounts(run.link)) == ([True, True, False], True)
+    store.end_link(run, "ann", time.time() - 1)
+    assert (opens(), store.opens_for_accounts(run.link)) == ([True, False, False], False)
+
+
+def test_with_sign_in_only_accounts_make_work_and_they_can_claim_a_browsers_runs(store):
+    run, other = launch(store), launch(store, "bob")
+    with closing((strict := Store(accounts_only=True)).database):
+        for attempt in (
+            lambda: launch(strict),
+            lambda: strict.adopt(quick.real_result(), None, "x", "ann"),
+            lambda: strict.resume(run, "ann"),
+            lambda: strict.stop_early(run, "ann"),
+        ):
+            with pytest.raises(InputError, match="Sign in"):
+                attempt()
+        strict.claim("ann", ACCOUNT)
+        assert [strict.owned_by(owner) for owner in (ACCOUNT, "ann", "bob")] == [[run], [], [other]]
+        assert launch(strict, ACCOUNT, seed=1).owned

@@ -1,8 +1,11 @@
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from ndt_core.ui import services
 
 expect.set_options(timeout=60_000)
 
@@ -17,3 +20,11 @@ def browser():
     with sync_playwright() as playwright:
         yield (opened := playwright.chromium.launch(executable_path=path, args=quiet))
         opened.close()
+
+
+@pytest.fixture
+def app_store(monkeypatch):
+    """The store behind the pages that `driver.visit` opens. No worker runs, so a launched run stays as it is."""
+    monkeypatch.setattr(services, "queue", lambda: SimpleNamespace(wake=lambda: None, trouble=""))
+    yield services.store()
+    services.close()

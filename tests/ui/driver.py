@@ -7,15 +7,20 @@ import urllib.request
 from contextlib import suppress
 
 from playwright.sync_api import expect
+from streamlit.testing.v1 import AppTest
 
 from tests import support
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 class Server:
-    def __init__(self, home, command=(support.COMMAND,), **environment):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+    def __init__(self, home, command=(support.COMMAND,), port=None, **environment):
+        self.port = port or free_port()
         self.url, self.home, self.command = f"http://127.0.0.1:{self.port}", home, command
         self.environment = (
             os.environ | {"TREE_OR_NOT_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"} | environment
@@ -34,6 +39,24 @@ class Server:
     def close(self):
         self.process.kill()
         self.process.wait()
+
+
+def visit(page, visitor, **query):
+    """A page in process, with no browser. The test needs the `app_store` fixture."""
+    app = AppTest.from_file(support.ROOT / "app.py", default_timeout=60)
+    app.session_state["tree_or_not_owner"] = visitor
+    app.switch_page(f"pages/{page}.py")
+    app.query_params.update(query)
+    app.run()
+    assert not app.exception
+    assert not any("Something went wrong" in error.value for error in app.error)
+    return app
+
+
+def text_of(app):
+    """All the words on a page that `visit` opened, without Markdown's escapes."""
+    kinds = ("title", "header", "subheader", "markdown", "caption", "info", "warning", "error", "success")
+    return "\n".join(element.value for kind in kinds for element in getattr(app, kind)).replace("\\", "")
 
 
 def new_page(browser, **options):
