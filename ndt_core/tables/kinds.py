@@ -22,7 +22,8 @@ _JOINED_KEY = re.compile(r"(user|customer|cust|client|patient|subject|order|item
 
 
 def name_words(name: str) -> list[str]:
-    """
+    """The words of a column's name, in lower case.
+
     >>> name_words("customerID"), name_words("Sample No.")
     (['customer', 'id'], ['sample', 'no'])
     """
@@ -30,12 +31,13 @@ def name_words(name: str) -> list[str]:
 
 
 def is_key_name(name: str) -> bool:
+    """Whether the name is one that identifiers have, such as "customer_id"."""
     words = name_words(name)
     return bool(words) and bool({words[0], words[-1]} & _KEY_WORDS or _JOINED_KEY.fullmatch(words[-1]))
 
 
 def are_row_names(values: pd.Series) -> bool:
-    """As R and pandas write them in a nameless first column. Filtering and sampling leave them in any order."""
+    """Whether the values could be the row numbers that R and pandas write, which may come in any order."""
     return values.dtype.kind == "f" and bool((values % 1 == 0).all()) and values.nunique() > 0.9 * len(values)
 
 
@@ -56,7 +58,7 @@ def judge(name: str, values: pd.Series) -> Verdict:
 
 
 def _judge_numbers(name: str, values: Floats) -> Verdict:
-    """Being all different proves nothing, for incomes are. It takes the name or the steps of a counter."""
+    """Numeric, unless the name or the steps mark an identifier. Being all different does not, for incomes are."""
     words, rows = name_words(name), len(values)
     if rows < 5 or (values[:100] % 1).any() or values.min() < 0:
         return "numeric", ""

@@ -18,7 +18,7 @@ _NARROW = {ord(sign) + 0xFEE0: sign for sign in f"{string.ascii_letters}{string.
 
 
 def clean_texts(texts: pa.Array) -> pa.Array:
-    """Trimmed, and with one spelling for letters and spaces that look the same."""
+    """The texts trimmed, and with one spelling for letters and spaces that look the same."""
     texts = pc.utf8_trim(texts, BLANKS)
     foreign = pc.invert(pc.string_is_ascii(texts))
     if not pc.any(foreign).as_py():
@@ -37,7 +37,7 @@ def spelling_key(label: str) -> str:
 
 
 def to_category(codes: Ints, texts: pa.Array, *, all_different: bool = False) -> pd.Series:
-    """`codes` point into `texts`, where a null is a gap and equal texts become one level."""
+    """A category from each row's place in `texts`. A null is a gap, and equal texts become one level."""
     if all_different:
         present = np.asarray(texts.is_valid())
         recode, texts = np.where(present, np.cumsum(present, dtype=np.int32) - 1, -1), texts.drop_null()
@@ -59,7 +59,7 @@ def category_of_values(values: Floats) -> pd.Series:
 
 
 def sorted_labels(labels: list[str]) -> list[str]:
-    """In numeric order where they are all numbers."""
+    """The labels in alphabetical order, or by value if they are all numbers."""
     try:
         if all(np.isfinite(float(label)) for label in labels):
             return sorted(labels, key=lambda label: (float(label), label))

@@ -1,5 +1,6 @@
 """A glance at one column, for the column editor."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from ndt_core.tables.table import Table
 from ndt_core.tables.target import find_column
+from ndt_core.tables.wording import time_label
 
 _BARS = 12
 
@@ -33,19 +35,33 @@ def distribution(table: Table, name: str) -> list[int]:
 
 
 def describe(table: Table, name: str) -> str:
-    """A few words: the range of numbers or dates, or the commonest levels."""
+    """A few words: the range of numbers or dates, the steps of a scale, or the commonest levels."""
     values = table.frame[find_column(table, name).name]
     if find_column(table, name).missing == len(values):
         return "no values"
     if values.dtype != "category":
         cells = values.to_numpy()
-        show = _number if cells.dtype.kind == "f" else _day
+        display = find_column(table, name).format.display
+        show: Any = (
+            _day
+            if cells.dtype.kind == "M"
+            else _number
+            if display == "number"
+            else partial(time_label, display=display)
+        )
         return " to ".join(dict.fromkeys([show(np.fmin.reduce(cells)), show(np.fmax.reduce(cells))]))
     counts = _level_counts(values)
+    if values.cat.ordered:
+        steps = [_short(level) for level in values.cat.categories[counts > 0]]
+        return " < ".join(steps if len(steps) <= 5 else [*steps[:2], "…", *steps[-2:]])
     top = [values.cat.categories[index] for index in np.argsort(-counts, kind="stable")[:3] if counts[index]]
     rest = np.count_nonzero(counts) - len(top)
-    shown = ", ".join(level if len(level) <= 24 else f"{level[:23]}…" for level in top)
+    shown = ", ".join(map(_short, top))
     return f"{shown} and {rest:,} more" if rest else shown
+
+
+def _short(level: str) -> str:
+    return level if len(level) <= 24 else f"{level[:23]}…"
 
 
 def _level_counts(values: pd.Series) -> np.ndarray:

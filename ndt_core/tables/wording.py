@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    """
+    """The number with its noun, in the singular or the plural.
+
     >>> count(1, "row"), count(1200, "class", "classes")
     ('1 row', '1,200 classes')
     """
@@ -19,7 +20,8 @@ def quote(text: str, width: int = 60) -> str:
 
 
 def listing(texts: Sequence[str], most: int = 4, last: str = "and") -> str:
-    """
+    """The first few texts in quotes, and how many more there are.
+
     >>> listing(["a", "b", "c"], most=2)
     '"a", "b" and 1 more'
     """
@@ -39,9 +41,24 @@ def suggest(wrong: str, choices: Iterable[str], plural: str) -> str:
 
 
 def number_label(value: float) -> str:
-    """
+    """The shortest text that gives the number exactly.
+
     >>> number_label(1.0), number_label(0.25)
     ('1', '0.25')
     """
     value = float(value)
     return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
+
+
+def time_label(seconds: float, display: str = "duration") -> str:
+    """Seconds as a clock shows them. A duration always has its hours, so that it reads only one way.
+
+    >>> time_label(845), time_label(61.5), time_label(50_700, "time_of_day")
+    ('0:14:05', '0:01:01.5', '14:05')
+    """
+    minutes, rest = divmod(round(abs(float(seconds)), 3), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    last = f":{rest:06.3f}".rstrip("0").removesuffix(".")
+    if display == "time_of_day":
+        return f"{hours:02}:{minutes:02}{last if rest else ''}"
+    return f"{'-' if seconds < 0 else ''}{hours}:{minutes:02}{last}"

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ndt_core.errors import InputError
 from ndt_core.reading.reader import load_table
 from ndt_core.tables.read_options import ReadOptions
 
@@ -200,3 +201,77 @@ def test_many_notices_of_one_sort_are_folded():
     notices = load_table("\n".join(lines).encode()).notices
     assert len(notices) == 6
     assert notices[-1].startswith("Another 35 columns")
+
+
+@pytest.mark.parametrize(("mark", "unit"), [(".", ""), (",", ""), (".", " mg/L")])
+def test_detection_limits_are_numbers_at_their_limit(mark, unit):
+    cells = ["<0.4"] * 30 + ["> 6", "≤0.5", "9+", *(f"{tenths / 10}" for tenths in range(5, 25))]
+    table = read([cell.replace(".", mark) + unit for cell in cells], separator=";")
+    assert values(table)[29:34] == [0.4, 6, 0.5, 9, 0.5]
+    assert any("only a limit in 33 cells" in notice for notice in table.notices)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "seconds", "display"),
+    [
+        ("x", ["1:02:33", "0:00:07.5", "-0:01:00"], [3753, 7.5, -60], "duration"),
+        ("x", ["1:02:33", "14:05", "0"], [3753, 845, 0], "duration"),
+        ("lap", ["14:05", "9:59.5", "?"], [845, 599.5, None], "duration"),
+        ("hours worked", ["7:30", "38:15"], [27_000, 137_700], "duration"),
+        ("x", ["1 day, 2:00:00", "0 days 00:01:00"], [93_600, 60], "duration"),
+        ("x", ["1h 20min", "45 min", "PT1M5S"], [4800, 2700, 65], "duration"),
+        ("x", ["14:05", "07:56", "23:59:59"], [50_700, 28_560, 86_399], "time_of_day"),
+        ("x", ["2:05 PM", "12:10 am"], [50_700, 600], "time_of_day"),
+    ],
+)
+def test_durations_and_times_of_day_are_seconds(name, cells, seconds, display):
+    table = read(cells, name=name)
+    assert (values(table), table.columns[0].format.display) == (seconds, display)
+
+
+@pytest.mark.parametrize("cells", [["2:1", "0:0", "3:2"], ["1:20", "1:40", "1:80", "1:160"], ["5m", "10m", "3s"]])
+def test_scores_ratios_and_sizes_are_not_times(cells):
+    assert read(cells * 5).columns[0].kind == "categorical"
+
+
+@pytest.mark.parametrize(
+    ("name", "second", "options"),
+    [("x", "23.10.24", {}), ("Datum", "3.4.24", {}), ("x", "3.4.24", {"kinds": {"x": "date"}})],
+)
+def test_short_dates(name, second, options):
+    table = read(["1.2.24", second] * 3, name=name, **options)
+    assert (values(table)[0], table.columns[0].missing) == (pd.Timestamp("2024-02-01"), 0)
+
+
+def test_a_cell_that_reads_only_the_other_way_is_read_so_and_named():
+    table = read(["1.5", "2.5", "3,5"])
+    assert (values(table)[2], "other decimal mark in 1 cell" in table.notices[0]) == (3.5, True)
+    table = read(["13/01/2024", "14/01/2024", "01/15/2024"])
+    assert (values(table)[2].day, "can only be month first" in table.notices[0]) == (15, True)
+
+
+def test_a_declared_gap_takes_the_spellings_that_would_be_merged_with_it():
+    assert read(["unknown", "Unknown", "UNKNOWN.", "chef"] * 5, missing=("unknown",)).columns[0].missing == 15
+    assert values(read(["a", "A", "b"] * 5, missing=("a",)))[:3] == [None, "A", "b"]
+    assert values(read(["xx", *["XX", "b"] * 9], missing=("XX",)))[:3] == [None, None, "b"]
+    assert values(read(["1.1.1900", "2.3.2024"], missing=("1900-01-01",)))[0] is None
+
+
+def test_a_gap_code_for_one_column_leaves_the_others():
+    table = read(["99", "1", "2"], beside=["99", "5", "6"], missing_in={"x": ("99",)})
+    assert [(column.missing, column.format.gap_codes) for column in table.columns] == [(1, ("99",)), (0, ())]
+    with pytest.raises(InputError, match='no column "y" to set the gap codes of'):
+        read(["1"], missing_in={"y": ("1",)})
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [(["0", "1", "3+"], [0, 1, 3]), (["5 kg", "6kg", "soon"], [5, 6, None]), (["1970-01-03", "?"], [2, None])],
+)
+def test_a_column_forced_to_be_numeric_keeps_all_that_can_be_a_number(cells, expected):
+    assert values(read(cells, name=" x\n", kinds={" x\n": "numeric"})) == expected
+
+
+def test_many_levels_stay_categorical():
+    branches = np.random.default_rng(0).integers(150, size=2000)
+    assert read([f"b{number:03}" for number in branches], name="branch").columns[0].kind == "categorical"

@@ -4,7 +4,9 @@ import pytest
 
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.tables.audit.findings import audit, group_codes
-from ndt_core.tables.target import make_labels
+from ndt_core.tables.audit.gap_codes import suspected_gaps
+from ndt_core.tables.read_options import ReadOptions
+from ndt_core.tables.target import is_numeric_target, make_labels, make_values
 
 
 def honest(rows=300, classes=2):
@@ -23,7 +25,8 @@ def honest(rows=300, classes=2):
 def findings(frame, group=None):
     table = table_from_frame(frame)
     features = [column.name for column in table.columns if column.used and column.name not in ("y", group)]
-    return audit(table, make_labels(table, "y"), features, group=group)
+    make_target = make_values if is_numeric_target(table, "y") else make_labels
+    return audit(table, make_target(table, "y"), features, group=group)
 
 
 def found(frame, group=None):
@@ -107,3 +110,81 @@ def test_group_codes(cells, codes, notice):
     groups, notices = group_codes(table_from_frame(pd.DataFrame({"who": cells})), "who")
     assert groups.tolist() == codes
     assert notice in notices[0]
+
+
+@pytest.mark.parametrize("mixed_rows", [8, 90])
+@pytest.mark.parametrize(
+    "spell", [lambda fee: fee, lambda fee: np.where(fee > 0, "paid", "none"), lambda fee: fee.where(fee > 0)]
+)
+def test_a_leak_that_tells_only_some_classes_apart(mixed_rows, spell):
+    frame = honest()
+    fee = frame["y"] * (20 + frame["strong"] % 1)
+    frame.loc[: mixed_rows - 1, "y"] = 2
+    [leak] = [each for each in findings(frame.assign(fee=spell(fee))) if each.kind == "leak"]
+    assert leak.column == "fee"
+    assert "apart" in leak.text
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_a_pattern_of_gaps_that_no_single_column_shows(numeric):
+    frame, random = honest(600), np.random.default_rng(1)
+    for index in range(8):
+        frame[f"test {index}"] = np.where(
+            random.random(600) < 0.05 + 0.25 * frame["y"], np.nan, random.normal(size=600)
+        )
+    if numeric:
+        frame["y"] += random.normal(0, 0.2, 600)
+    assert [kind for kind, _ in found(frame)] == ["gap_pattern"]
+    assert found(frame.assign(y=random.permutation(frame["y"]))) == []
+
+
+def measured():
+    frame = honest()
+    return frame.assign(y=np.exp(frame["strong"] + np.random.default_rng(1).normal(0, 0.5, 300)))
+
+
+@pytest.mark.parametrize(
+    "leak", [lambda y: np.log(y), lambda y: -0.2 * y, lambda y: y.where(y > y.median()) * 0 + np.arange(300) % 7]
+)
+def test_a_leak_of_a_numeric_target(leak):
+    frame = measured()
+    assert found(frame) == []
+    assert found(frame.assign(after=leak(frame["y"]))) == [("leak", "after")]
+
+
+def test_groups_and_duplicates_with_a_numeric_target():
+    frame = measured()
+    assert found(pd.concat([frame, frame[:30]])) == [("duplicates", None)]
+    frame = frame.assign(source=[f"S{row // 5}" for row in range(300)])
+    assert found(frame) == []
+    assert ("group", "source") in found(frame.assign(y=np.repeat(frame["y"][:60].to_numpy(), 5)))
+
+
+AGES = list(range(18, 80)) * 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "codes"),
+    [
+        ([*AGES, -99, -99, 999], ("-99", "999")),
+        ([1, 2, 3, 4, 5] * 9 + [98, 98, 99], ("98", "99")),
+        ([*range(300), *[-1] * 40], ("-1",)),
+        ([*pd.date_range("2024", periods=50), *[pd.Timestamp("1900")] * 3], ("1900-01-01",)),
+        ([*AGES, 99, 99], ()),
+        ([-1, 0, 1] * 20, ()),
+        (list(range(-9, 100)), ()),
+        ([9.99, 19.99, 49.99, 99.99] * 9, ()),
+    ],
+)
+def test_likely_gap_codes_are_offered_in_a_form_that_blanks_them(cells, codes):
+    frame = pd.DataFrame({"x": cells})
+    suspects = suspected_gaps(table_from_frame(frame))
+    assert [each.codes for each in suspects] == [codes] * bool(codes)
+    for each in suspects:
+        assert table_from_frame(frame, ReadOptions(missing_in={"x": each.codes})).columns[0].missing == each.cells
+
+
+def test_the_audit_warns_of_gap_codes():
+    frame = honest()
+    frame.loc[:9, "gappy"] = -999
+    assert found(frame) == [("gap_code", "gappy")]

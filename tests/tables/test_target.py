@@ -9,8 +9,10 @@ from ndt_core.tables.target import (
     SmallClassError,
     find_column,
     guess_target,
+    is_numeric_target,
     is_skewed,
     make_labels,
+    make_values,
 )
 
 COLOURS = ["red"] * 6 + ["green"] * 5 + ["blue"] * 4
@@ -57,6 +59,7 @@ def test_cuts():
 def test_a_continuous_target(cells):
     with pytest.raises(ContinuousTargetError, match="Cut it into classes"):
         labels_of(cells)
+    assert is_numeric_target(table_from_frame(pd.DataFrame({"y": cells})), "y")
 
 
 def test_small_classes_are_named_and_can_be_mended():
@@ -102,3 +105,54 @@ def test_guess_target(names, guess):
 
 def test_skew_starts_above_two_to_one():
     assert [is_skewed(counts) for counts in ([10, 20], [10, 21], [])] == [False, True, False]
+
+
+def values_of(cells):
+    return make_values(table_from_frame(pd.DataFrame({"y": cells})), "y")
+
+
+@pytest.mark.parametrize("cells", [COLOURS, [1, 2, 3] * 9, [0.5, 1.5] * 9, [None] * 9])
+def test_few_values_are_classes(cells):
+    assert not is_numeric_target(table_from_frame(pd.DataFrame({"y": cells})), "y")
+
+
+def test_times_of_day_name_their_classes():
+    assert labels_of(["13:30", "09:00"] * 4).classes == ("09:00", "13:30")
+
+
+def test_a_numeric_target_keeps_a_place_for_every_row():
+    target = values_of([None, *np.arange(20) / 2])
+    np.testing.assert_array_equal(target.values, [np.nan, *np.arange(20) / 2])
+    assert target.notices == ('Left out 1 row with no value for "y".',)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [(COLOURS * 2, "holds labels"), ([2.5] * 30, "in every row"), ([*range(19), None], "only 19 rows")],
+)
+def test_refusals_of_a_numeric_target(cells, message):
+    with pytest.raises(InputError, match=message):
+        values_of(cells)
+
+
+@pytest.mark.parametrize("wild", [500, 1e308])
+def test_a_few_rows_that_carry_the_variance_are_pointed_out(wild):
+    normal = np.random.default_rng(0).normal(size=500)
+    assert values_of(normal).notices == ()
+    [notice] = values_of([*normal, wild]).notices
+    assert notice.startswith("Just 1 row of 501 carries")
+    assert "absolute-error" in notice
+
+
+def test_a_measurement_is_guessed_by_its_name_or_as_a_last_resort():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["size", "price"])
+    assert guess_target(table_from_frame(frame)) == "price"
+    frame["sold"] = ["yes", "no"] * 15
+    assert guess_target(table_from_frame(frame)) == "sold"
+    assert guess_target(table_from_frame(frame.rename(columns={"size": "Target"}))) == "Target"
+
+
+def test_new_rows_are_cut_as_the_training_rows_were():
+    assert labels_of([0, 5] * 4, cuts=[0]).counts == {"0": 4, "above 0": 4}
+    assert labels_of([3, 5], cuts=[0], check=False, model_classes=("0", "above 0")).counts == {"0": 0, "above 0": 2}
+    assert labels_of([0, 5], cuts=[0], check=False, model_classes=("under 0", "0 or more")).counts == {"0 or more": 2}

@@ -5,28 +5,30 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from ndt_core.arrays import Ints
-from ndt_core.tables.audit.groups import group_codes, shared_stems
-from ndt_core.tables.audit.leaks import find_leaks, plain_cells
-from ndt_core.tables.kinds import is_key_name, name_words
+from ndt_core.tables.audit.duplicates import count_copies
+from ndt_core.tables.audit.gap_codes import suspected_gaps
+from ndt_core.tables.audit.gap_pattern import telling_gaps
+from ndt_core.tables.audit.groups import group_codes, likely_groups
+from ndt_core.tables.audit.leaks import Leak, find_leaks
+from ndt_core.tables.kinds import is_key_name
 from ndt_core.tables.table import Table
 from ndt_core.tables.target import Labels, NumericTarget, find_column, is_skewed
 from ndt_core.tables.wording import count, listing, quote
 
-__all__ = ["Finding", "audit", "group_codes"]
+__all__ = ["Finding", "audit", "gap_code_findings", "group_codes"]
 
 _FOLD_ABOVE = 3
-_GROUP_WORDS = {
-    *("subject", "patient", "participant", "person", "individual", "user", "customer", "client", "speaker"),
-    *("household", "family", "session", "batch", "device", "animal", "specimen", "site", "group"),
-}
+_GAP_CODES_SHOWN = 8
+_ROWS_FOR_GROUPS = 100_000
 
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Literal["leak", "duplicates", "group", "skew", "few_rows"]
+    """One warning, and the column that it is mainly about."""
+
+    kind: Literal["leak", "gap_pattern", "gap_code", "duplicates", "group", "skew", "few_rows"]
     text: str
     column: str | None = None
 
@@ -36,60 +38,81 @@ def audit(
 ) -> list[Finding]:
     """The warnings about predicting `target` from the columns named in `features`."""
     names = [find_column(table, name).name for name in features]
-    if isinstance(target, NumericTarget):
-        known = np.flatnonzero(~np.isnan(target.values))
-        return _duplicates(table, names, known, group_codes(table, group)[0] if group else None)
-    labels = target
-    rows = np.flatnonzero(labels.codes >= 0)
+    rows = np.flatnonzero(target.codes >= 0 if isinstance(target, Labels) else ~np.isnan(target.values))
     if not len(rows):
         return []
-    groups = group_codes(table, group)[0] if group else None
-    by_values, by_gaps = find_leaks(table, labels, names)
+    leaks = find_leaks(table, target, names)
+    gap_leaks = [leak for leak in leaks if leak.by_gaps]
+    named = {leak.column for leak in gap_leaks}
     return [
-        *_leak_findings(by_values, "The values of {}"),
-        *_leak_findings(by_gaps, "The gaps in {}"),
-        *_duplicates(table, names, rows, groups),
-        *([] if group else _likely_groups(table, labels, rows)),
-        *_skew(labels),
-        *_few_rows(labels, len(names)),
+        *_leak_findings([leak for leak in leaks if not leak.by_gaps], "The values of {}", target),
+        *_leak_findings(gap_leaks, "The gaps in {}", target),
+        *_gap_pattern(table, target, [name for name in names if name not in named]),
+        *gap_code_findings(table, names),
+        *_duplicates(count_copies(table, names, rows, group_codes(table, group)[0] if group else None), len(rows)),
+        # The first rows, for a random sample would pull the groups apart.
+        *([] if group else _groups(table, target, rows[:_ROWS_FOR_GROUPS])),
+        *(_skew(target) if isinstance(target, Labels) else []),
+        *_few_rows(target, len(rows), len(names)),
     ]
 
 
-def _leak_findings(scores: dict[str, float], subject: str) -> list[Finding]:
-    names = sorted(scores, key=scores.__getitem__, reverse=True)
-    if len(names) > _FOLD_ABOVE:
+def _leak_findings(leaks: list[Leak], subject: str, target: Labels | NumericTarget) -> list[Finding]:
+    if len(leaks) > _FOLD_ABOVE:
+        what = "the target, or some of its classes," if any(leak.classes for leak in leaks) else "the target"
         text = (
-            f"{subject.format(f'each of {len(names):,} columns')} predict the target almost alone: "
-            f"{listing(names)}. Leave out any that are known only after the outcome."
+            f"{subject.format(f'each of {len(leaks):,} columns')} predict {what} almost alone: "
+            f"{listing([leak.column for leak in leaks])}. Leave out any that are known only after the outcome."
         )
-        return [Finding("leak", text, names[0])]
-    return [
-        Finding(
-            "leak",
-            f"{subject.format(quote(name))} predict the target almost alone ({scores[name]:.0%} balanced "
-            "accuracy). If it is known only after the outcome, leave it out.",
-            name,
-        )
-        for name in names
-    ]
+        return [Finding("leak", text, leaks[0].column)]
+    measure = "balanced accuracy" if isinstance(target, Labels) else "of the variance of its ranks"
+    findings = []
+    for leak in leaks:
+        if leak.classes:
+            does = f"tell {listing(leak.classes)} apart almost without error"
+        else:
+            does = f"predict the target almost alone ({leak.score:.0%} {measure})"
+        text = f"{subject.format(quote(leak.column))} {does}. If it is known only after the outcome, leave it out."
+        findings.append(Finding("leak", text, leak.column))
+    return findings
 
 
-def _duplicates(table: Table, names: list[str], rows: Ints, groups: Ints | None) -> list[Finding]:
-    if not names:
+def _gap_pattern(table: Table, target: Labels | NumericTarget, names: list[str]) -> list[Finding]:
+    labels, what = (target, "the target") if isinstance(target, Labels) else (_halves(target), "a high or low target")
+    if not (pattern := telling_gaps(table, labels, names)):
         return []
-    total = len(rows)
-    keys = np.zeros(total, dtype=np.uint64)
-    for step, name in enumerate(names, 1):
-        keys = keys * np.uint64(1_000_003) + pd.util.hash_array(plain_cells(table.frame[name])[rows])
-        if step % 8 == 0 or step == len(names):  # rows that already stand alone need no more columns
-            twins = pd.Series(keys).duplicated(keep=False).to_numpy()
-            rows, keys = rows[twins], keys[twins]
-            if not len(rows):
-                return []
-    # Copies within one group stay on one side of every split.
-    apart = len(rows) if groups is None else len(pd.DataFrame({"a": keys, "b": groups[rows]}).drop_duplicates())
-    copies = apart - len(pd.unique(keys))
-    if copies < max(1, 0.01 * total) or copies <= 2 * _chance_copies(table, names, total):
+    text = (
+        f"Which cells are gaps is enough to predict {what} ({pattern.score:.0%} balanced accuracy, where chance gives "
+        f"{pattern.chance:.0%}), above all in {listing(pattern.columns[:3])}. A model will learn how the table was "
+        "filled in, and will fail on rows whose gaps arise in another way."
+    )
+    return [Finding("gap_pattern", text, pattern.columns[0])]
+
+
+def _halves(target: NumericTarget) -> Labels:
+    """The rows below and above the median, with ties on the side that leaves neither empty."""
+    values, median = target.values, np.nanmedian(target.values)
+    high = values > median if (values > median).any() else values >= median
+    return Labels(np.where(np.isnan(values), -1, high), ("low", "high"))
+
+
+def gap_code_findings(table: Table, names: Sequence[str]) -> list[Finding]:
+    """A warning for each of these columns that seems to hold gap codes. Past the first few, one covers the rest."""
+    suspects = suspected_gaps(table, names)
+    shown = len(suspects) if len(suspects) <= _GAP_CODES_SHOWN + 1 else _GAP_CODES_SHOWN
+    findings = [Finding("gap_code", each.text, each.column) for each in suspects[:shown]]
+    if rest := suspects[shown:]:
+        codes = list(dict.fromkeys(code for each in rest for code in each.codes))
+        text = (
+            f"Another {len(rest):,} columns seem to have gap codes, such as {listing(codes[:3])}: "
+            f"{listing([each.column for each in rest])}."
+        )
+        findings.append(Finding("gap_code", text, rest[0].column))
+    return findings
+
+
+def _duplicates(copies: int, total: int) -> list[Finding]:
+    if not copies:
         return []
     text = (
         f"{count(copies, 'row')} of {total:,} ({copies / total:.0%}) {'repeat' if copies > 1 else 'repeats'} "
@@ -99,58 +122,17 @@ def _duplicates(table: Table, names: list[str], rows: Ints, groups: Ints | None)
     return [Finding("duplicates", text)]
 
 
-def _chance_copies(table: Table, names: list[str], rows: int) -> float:
-    """About how many copies unrelated rows would give: a few coarse columns cannot help repeating."""
-    match = 1.0
-    for name in names:
-        cells = plain_cells(table.frame[name])[:: 1 + len(table.frame) // 20_000]
-        counts = np.unique(cells, return_counts=True)[1].astype(float)
-        match *= (counts * (counts - 1)).sum() / max(1, len(cells) * (len(cells) - 1))
-        if match * rows * rows < 0.01:
-            return 0.0
-    return rows + np.expm1(-rows * match) / match
-
-
-def _likely_groups(table: Table, labels: Labels, rows: Ints) -> list[Finding]:
-    rows = rows[:100_000]  # not at random: that would pull the groups apart
-    found = {}
-    for column in table.columns:
-        words = name_words(column.name)
-        named = is_key_name(column.name) or bool(words and words[-1] in _GROUP_WORDS)
-        if column.kind not in ("identifier", "categorical") and not (named and column.kind == "numeric"):
-            continue
-        values = table.frame[column.name]
-        if column.kind == "categorical" and len(values.cat.categories) < 10:
-            continue
-        values = values.iloc[rows]
-        stems = shared_stems(values)
-        codes, distinct = pd.factorize(values if stems is None else stems)
-        classes, codes = labels.codes[rows][codes >= 0], codes[codes >= 0]
-        if not max(10, 2 * len(labels.classes)) <= len(distinct) <= len(codes) / 1.5:
-            continue
-        if (named and stems is None) or _share_a_class(codes, classes):
-            found[column.name] = (len(distinct), stems is not None)
-    return [_group_finding(found, len(rows))] if found else []
-
-
-def _share_a_class(codes: Ints, classes: Ints) -> bool:
-    """Whether rows of one group nearly always agree, far more than any two rows do."""
-    sizes = np.bincount(codes).astype(float)
-    cells = np.unique(codes * (classes.max() + 1) + classes, return_counts=True)[1].astype(float)
-    agree = (cells * (cells - 1)).sum() / (sizes * (sizes - 1)).sum()
-    chance = ((np.bincount(classes) / len(classes)) ** 2).sum()
-    return bool(1 - agree < 0.1 * (1 - chance))
-
-
-def _group_finding(found: dict[str, tuple[int, bool]], rows: int) -> Finding:
+def _groups(table: Table, target: Labels | NumericTarget, rows: Ints) -> list[Finding]:
+    if not (found := likely_groups(table, target, rows)):
+        return []
     name, *others = sorted(found, key=lambda name: not is_key_name(name))
     groups, by_stem = found[name]
     text = (
         f"{quote(name)}{', without its last part,' * by_stem} looks like a group, such as a person measured "
-        f"more than once: {groups:,} values in {rows:,} rows. Set it as the group column, so that the rows "
+        f"more than once: {groups:,} values in {len(rows):,} rows. Set it as the group column, so that the rows "
         "of one group stay on one side of each split."
     )
-    return Finding("group", text + (f" The same goes for {listing(others)}." if others else ""), name)
+    return [Finding("group", text + (f" The same goes for {listing(others)}." if others else ""), name)]
 
 
 def _skew(labels: Labels) -> list[Finding]:
@@ -167,9 +149,8 @@ def _skew(labels: Labels) -> list[Finding]:
     return [Finding("skew", text)]
 
 
-def _few_rows(labels: Labels, features: int) -> list[Finding]:
-    counts = labels.counts
-    rows, thin = sum(counts.values()), [name for name, size in counts.items() if size < 20]
+def _few_rows(target: Labels | NumericTarget, rows: int, features: int) -> list[Finding]:
+    thin = [name for name, size in target.counts.items() if size < 20] if isinstance(target, Labels) else []
     if rows < 100 or rows < features:
         cause = f"There are only {count(rows, 'row')} for {count(features, 'feature')}"
     elif thin:

@@ -4,11 +4,16 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Ints
+from ndt_core.tables.kinds import is_key_name, name_words
 from ndt_core.tables.table import Table
-from ndt_core.tables.target import find_column
+from ndt_core.tables.target import Labels, NumericTarget, find_column
 from ndt_core.tables.wording import count, quote
 
 _STEM = r"^(.*[^\W_])[-_./# ][^-_./# ]{1,8}$"
+_GROUP_WORDS = {
+    *("subject", "patient", "participant", "person", "individual", "user", "customer", "client", "speaker"),
+    *("household", "family", "session", "batch", "device", "animal", "specimen", "site", "group"),
+}
 
 
 def group_codes(table: Table, column: str) -> tuple[Ints, tuple[str, ...]]:
@@ -42,3 +47,44 @@ def shared_stems(values: pd.Series) -> pd.Series | None:
         return None
     stems = values.astype("str").str.replace(_STEM, r"\1", regex=True)
     return stems if 2 <= stems.nunique() <= values.count() / 1.5 else None
+
+
+def likely_groups(table: Table, target: Labels | NumericTarget, rows: Ints) -> dict[str, tuple[int, bool]]:
+    """The columns that seem to group these rows, each with its number of groups and whether those are stems."""
+    fewest = max(10, 2 * len(target.classes)) if isinstance(target, Labels) else 10
+    found = {}
+    for column in table.columns:
+        words = name_words(column.name)
+        named = is_key_name(column.name) or bool(words and words[-1] in _GROUP_WORDS)
+        if column.kind not in ("identifier", "categorical") and not (named and column.kind == "numeric"):
+            continue
+        values = table.frame[column.name]
+        if column.kind == "categorical" and len(values.cat.categories) < 10:
+            continue
+        values = values.iloc[rows]
+        stems = shared_stems(values)
+        codes, distinct = pd.factorize(values if stems is None else stems)
+        known, codes = rows[codes >= 0], codes[codes >= 0]
+        if not fewest <= len(distinct) <= len(codes) / 1.5:
+            continue
+        if (named and stems is None) or _share_the_target(codes, target, known):
+            found[column.name] = (len(distinct), stems is not None)
+    return found
+
+
+def _share_the_target(codes: Ints, target: Labels | NumericTarget, rows: Ints) -> bool:
+    if isinstance(target, Labels):
+        return _share_a_class(codes, target.codes[rows])
+    ranks = pd.Series(target.values[rows]).rank().to_numpy()
+    sizes = np.bincount(codes)
+    within = ((ranks - (np.bincount(codes, ranks) / sizes)[codes]) ** 2).sum() / (len(codes) - len(sizes))
+    return bool(within < 0.1 * ranks.var())
+
+
+def _share_a_class(codes: Ints, classes: Ints) -> bool:
+    """Whether rows of one group nearly always agree, far more than any two rows do."""
+    sizes = np.bincount(codes).astype(float)
+    cells = np.unique(codes * (classes.max() + 1) + classes, return_counts=True)[1].astype(float)
+    agree = (cells * (cells - 1)).sum() / (sizes * (sizes - 1)).sum()
+    chance = ((np.bincount(classes) / len(classes)) ** 2).sum()
+    return bool(1 - agree < 0.1 * (1 - chance))

@@ -6,14 +6,16 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.tables.levels import category_of_values, sorted_labels
+from ndt_core.tables.column_format import Display
+from ndt_core.tables.levels import category_of_values, sorted_labels, to_category
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.table import Table, find_column
-from ndt_core.tables.wording import count, listing, number_label, quote, suggest
+from ndt_core.tables.wording import count, listing, number_label, quote, suggest, time_label
 
 MIN_CLASS_ROWS = 4
 
@@ -32,6 +34,8 @@ class SmallClassError(InputError):
 
 @dataclass(frozen=True)
 class Labels:
+    """A target that is predicted as classes."""
+
     codes: Ints  # one for each row of the table; -1 where the row is left out
     classes: tuple[str, ...]
     notices: tuple[str, ...] = ()
@@ -57,14 +61,18 @@ def make_labels(
     drop_classes: Sequence[str] = (),
     merge_classes: Sequence[str] = (),
     check: bool = True,
+    model_classes: Sequence[str] = (),
 ) -> Labels:
-    """Cuts the target, drops classes, merges classes and sets `positive` against the rest, in that order."""
+    """Cuts the target, drops classes, merges classes and sets `positive` against the rest, in that order.
+
+    `check` refuses classes that cannot be run. For new rows, `model_classes` makes a cut fall as it did in training.
+    """
     column = find_column(table, target)
     values = table.frame[column.name]
     if check and not (len(cuts) or positive or merge_classes):
         _refuse_continuous(column.name, values)
         _refuse_too_many(column.name, values.nunique() - len(drop_classes))  # before millions of labels are sorted
-    labels = _cut(column.name, values, cuts) if len(cuts) else _as_classes(values)
+    labels = _cut(column.name, values, cuts, model_classes) if len(cuts) else _as_classes(values, column.format.display)
     notices = []
     if column.missing:
         notices.append(f"Left out {count(column.missing, 'row')} with no value for {quote(column.name)}.")
@@ -85,21 +93,29 @@ def make_labels(
     return Labels(labels.codes, labels.classes, tuple(notices))
 
 
-def _as_classes(values: pd.Series) -> Labels:
+def _as_classes(values: pd.Series, display: Display) -> Labels:
+    """A class for each value, sorted by name even where the levels are a scale."""
     if values.dtype != "category":
         values = category_of_values(values.to_numpy())
-    labels = Labels(values.cat.codes.to_numpy().astype(np.int64), tuple(values.cat.categories.tolist()))
-    present = [name for name, size in labels.counts.items() if size]
-    return _regroup(labels, {name: [name] for name in sorted_labels(present)})
+        if display != "number":
+            labels = [time_label(float(seconds), display) for seconds in values.cat.categories]
+            values = to_category(values.cat.codes.to_numpy(), pa.array([*labels, None], pa.string()))
+    found = Labels(values.cat.codes.to_numpy().astype(np.int64), tuple(values.cat.categories.tolist()))
+    present = [name for name, size in found.counts.items() if size]
+    return _regroup(found, {name: [name] for name in sorted_labels(present)})
 
 
-def _cut(target: str, values: pd.Series, cuts: Sequence[float]) -> Labels:
+def _cut(target: str, values: pd.Series, cuts: Sequence[float], model_classes: Sequence[str]) -> Labels:
+    """A class for each range. One cut at the lowest value, as when most amounts are 0, sets it against the rest."""
     if values.dtype != "float64":
         raise InputError(f"Only numbers can be cut, and {quote(target)} is not numeric. Remove the cut.")
     if not np.isfinite(cuts).all():
         raise InputError("A cut must be an ordinary number. Choose one within the range of the target.")
     edges = sorted(set(map(float, cuts)))
     texts = [number_label(edge) for edge in edges]
+    at_lowest = edges == [values.min()] and values.max() > edges[0]
+    if f"above {texts[0]}" in model_classes if model_classes else at_lowest:
+        return Labels(np.where(values.isna(), -1, values > edges[0]), (texts[0], f"above {texts[0]}"))
     between = [f"{low} to under {high}" for low, high in pairwise(texts)]
     names = (f"under {texts[0]}", *between, f"{texts[-1]} or more")
     labels = Labels(np.where(values.isna(), -1, np.searchsorted(edges, values, side="right")), names)
@@ -114,6 +130,7 @@ def _regroup(labels: Labels, groups: dict[str, list[str]]) -> Labels:
 
 
 def _key(label: str) -> str | float:
+    """What the ways of typing one label share: its value if it is a number, or else its lower case."""
     try:
         return float(label) if np.isfinite(float(label)) else label.casefold()
     except ValueError:
@@ -121,7 +138,7 @@ def _key(label: str) -> str | float:
 
 
 def _resolve(wanted: Sequence[str], classes: Sequence[str], target: str) -> list[str]:
-    """The classes meant, in class order. "YES" finds "yes" and "1.0" finds "1"."""
+    """The classes that the analyst's labels stand for, in order. "YES" finds "yes", and "1.0" finds "1"."""
     exact, loose = set(classes), {_key(name): name for name in classes}
     found = set()
     for label in map(str, [wanted] if isinstance(wanted, str) else wanted):
@@ -139,7 +156,7 @@ def _either(names: Sequence[str]) -> str:
 
 
 def _merged(classes: Sequence[str], members: list[str]) -> dict[str, list[str]]:
-    """The pooled class takes the place of its first member."""
+    """Each new class with its old ones, once `members` are pooled. The pool takes the place of the first."""
     pooled = _either(members)
     while pooled in classes and pooled not in members:
         pooled += " (merged)"
@@ -150,6 +167,7 @@ def _merged(classes: Sequence[str], members: list[str]) -> dict[str, list[str]]:
 
 
 def _against_rest(groups: dict[str, list[str]], positive: Sequence[str], target: str) -> dict[str, list[str]]:
+    """Two classes with their old ones: the rest, and then the positive."""
     home = {member: name for name, members in groups.items() for member in members}
     home |= {name: name for name in groups}
     found = {home[label] for label in _resolve(positive, list(home), target)}

@@ -5,6 +5,7 @@ import pandas as pd
 from ndt_core.limits import limit
 from ndt_core.tables.kinds import name_words
 from ndt_core.tables.table import Column, Table
+from ndt_core.tables.target.classes import is_numeric_target
 
 _TARGET_NAMES = {"target", "label", "class", "classification", "y", "outcome"}
 _OUTCOME_WORDS = _TARGET_NAMES | {
@@ -14,7 +15,10 @@ _OUTCOME_WORDS = _TARGET_NAMES | {
 
 
 def guess_target(table: Table) -> str | None:
-    """The column that is likeliest to hold the classes, by its name, its place and its values."""
+    """The column that is likeliest to be the target, by its name, its place and its values.
+
+    A measurement is chosen only if it has a name such as "target", or no column could hold classes.
+    """
     scores = {}
     last = len(table.columns) - 1
     for position, column in enumerate(table.columns):
@@ -24,7 +28,21 @@ def guess_target(table: Table) -> str | None:
             shaped = (column.kind == "categorical") + (classes == 2) - (classes > 5)
             gaps = column.missing / len(table.frame)
             scores[column.name] = _name_score(column.name) + placed + 0.9 * shaped - 4 * gaps
-    return max(scores, key=scores.__getitem__, default=None)
+    best = max(scores, key=scores.__getitem__, default=None)
+    if best is not None and _name_score(best) > 0:
+        return best
+    return _guess_measurement(table, named_only=best is not None) or best
+
+
+def _guess_measurement(table: Table, named_only: bool) -> str | None:
+    """The numeric column with the likeliest name, or else the last, if there is another to predict it from."""
+    if sum(column.used for column in table.columns) < 2:
+        return None
+    names = [column.name for column in reversed(table.columns) if column.kind == "numeric"]
+    if named_only:  # beside an "x", "y" is a coordinate
+        names = [name for name in names if _name_score(name) == 10 and name.lower() != "y"]
+    names.sort(key=lambda name: -_name_score(name))
+    return next((name for name in names if is_numeric_target(table, name)), None)
 
 
 def _plausible_classes(column: Column, values: pd.Series) -> int:

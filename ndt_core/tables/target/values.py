@@ -6,6 +6,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.errors import InputError
+from ndt_core.tables.audit.gap_codes import suspected_gaps
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.wording import count, number_label, quote
 
@@ -43,6 +44,7 @@ def make_values(table: Table, target: str) -> NumericTarget:
             "Choose a target that varies."
         )
     notices = [f"Left out {count(column.missing, 'row')} with no value for {name}."] if column.missing else []
+    notices += [suspect.text for suspect in suspected_gaps(table, [column.name])]
     return NumericTarget(values, (*notices, *_heavy_tail_warning(name, known)))
 
 

@@ -6,48 +6,51 @@ import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.tables.audit.findings import audit
+from ndt_core.tables.audit.findings import audit, gap_code_findings
 from ndt_core.tables.profile import describe
-from ndt_core.tables.table import Table
-from ndt_core.tables.target import find_column, guess_target, make_labels
+from ndt_core.tables.table import Column, Table
+from ndt_core.tables.target import find_column, guess_target, is_numeric_target, make_labels, make_values
+from ndt_core.tables.wording import count
 from ndt_core.views.text.plain_text import columns, paragraph
 
 
 def inspection(table: Table, target: str | None) -> dict[str, Any]:
-    """A target that a run would refuse is a notice here, so that the rest can still be seen."""
+    """The table's columns, classes and notices. A target that a run would refuse is only a notice here."""
     notices, classes = list(table.notices), {}
     if target is not None:
         target = find_column(table, target).name
     elif target := guess_target(table):
         notices.append(f'No target was named; "{target}" looks like one.')
-    if target is not None:
-        try:
+    features = [column.name for column in table.columns if column.used and column.name != target]
+    findings = gap_code_findings(table, features)  # these need no target
+    try:
+        if target is not None and is_numeric_target(table, target):
+            values = make_values(table, target)
+            notices += [f'"{target}" is a measurement, so it is predicted as a number.', *values.notices]
+            findings = audit(table, values, features)
+        elif target is not None:
             labels = make_labels(table, target, check=False)
             classes = labels.counts if len(labels.classes) <= limit("MAX_CLASSES") else {}
             notices += labels.notices
-            features = [column.name for column in table.columns if column.used and column.name != target]
-            notices += [finding.text for finding in audit(table, make_labels(table, target), features)]
-        except InputError as error:
-            notices.append(str(error))
+            findings = audit(table, make_labels(table, target), features)
+    except InputError as error:
+        notices.append(str(error))
     return {
         "rows": len(table.frame),
-        "columns": [
-            {
-                "name": column.name,
-                "kind": column.kind,
-                "missing": column.missing,
-                "reason": column.reason,
-                "used": column.used and column.name != target,
-            }
-            for column in table.columns
-        ],
+        "columns": [_column_entry(column, target) for column in table.columns],
         "target": target,
         "classes": classes,
-        "notices": notices,
+        "notices": [*notices, *(finding.text for finding in findings)],
     }
 
 
+def _column_entry(column: Column, target: str | None) -> dict[str, Any]:
+    used = column.used and column.name != target
+    return {"name": column.name, "kind": column.kind, "missing": column.missing, "reason": column.reason, "used": used}
+
+
 def inspection_text(table: Table, found: dict[str, Any]) -> str:
+    """What `inspection` found, laid out for a terminal."""
     listed = pd.DataFrame(
         {
             "Column": column.name,
@@ -58,10 +61,10 @@ def inspection_text(table: Table, found: dict[str, Any]) -> str:
         }
         for column in table.columns
     )
-    blocks = [f"{found['rows']:,} rows, {len(table.columns):,} columns", columns(listed)]
+    blocks = [f"{count(found['rows'], 'row')}, {count(len(table.columns), 'column')}", columns(listed)]
     if found["classes"]:
         blocks.append(
-            paragraph("Classes: " + "; ".join(f"{name} ({count:,})" for name, count in found["classes"].items()))
+            paragraph("Classes: " + "; ".join(f"{name} ({rows:,})" for name, rows in found["classes"].items()))
         )
     if found["notices"]:
         blocks.append("\n".join(paragraph(notice, "- ") for notice in found["notices"]))
