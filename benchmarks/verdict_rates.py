@@ -8,14 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from ndt_core.models.neural_tree import NeuralTree
+from ndt_core.study.metrics import measure
 
 from benchmarks.known_truth import RIGHT_OUTCOME, Truth
 from ndt_core import analyze
-from ndt_core.models.neural_tree import NeuralTree
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.evidence.verdict import decide
-from ndt_core.study.metrics import measure
 from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
@@ -23,6 +22,7 @@ from ndt_core.study.repetitions.fold import Fold
 from ndt_core.study.repetitions.repetition import fit_rivals, record_of
 from ndt_core.study.repetitions.sweep import sweep
 from ndt_core.study.settings import Settings
+from ndt_core.study.verdict.verdict import decide
 from ndt_core.tables.encoding import cells_of
 
 FRESH_ROWS = 10_000

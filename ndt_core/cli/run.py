@@ -35,7 +35,11 @@ def run(
     merge_class: Annotated[list[str] | None, option("Pool these classes. Repeatable.", metavar="LABEL")] = None,
     group: Annotated[str | None, option("Keep rows with one value of this column together.", metavar="COL")] = None,
     time: Annotated[str | None, option("Test on rows that are later in this column.", metavar="COL")] = None,
-    metric: Annotated[str | None, option("accuracy, balanced_accuracy, macro_f1 or roc_auc.")] = None,
+    metric: Annotated[
+        str | None, option("accuracy, balanced_accuracy, macro_f1 or roc_auc; for a number, r2 or d2_absolute_error.")
+    ] = None,
+    task: Annotated[str, option("auto, classification or regression.")] = "auto",
+    spectra: Annotated[str | None, option("Correct columns that are wavelengths: snv or derivative.")] = None,
     margin: Annotated[float, option("The smallest gain worth having; 0.02 is 2 points.")] = 0.02,
     engine: Annotated[str, option("`lanes`, or `torch`, which uses CUDA where it can.")] = "lanes",
     sweep_only: Annotated[bool, option("Only the seed tree and the NDT: no verdict.", "--sweep-only")] = False,
@@ -52,10 +56,10 @@ def run(
     """Run the analysis and give the verdict. A run that was stopped goes on from where it was."""
     from ndt_core.reading.reader import load_table
     from ndt_core.runs.execution.foreground import run_here
-    from ndt_core.runs.run_file import write_run_file
-    from ndt_core.study.evidence.verdict import check_margin
+    from ndt_core.runs.formats.run_file import write_run_file
     from ndt_core.study.settings import Settings
     from ndt_core.study.source import Source
+    from ndt_core.study.verdict.verdict import check_margin
     from ndt_core.views.files import exports
     from ndt_core.views.text.terminal import result_text
 
@@ -72,6 +76,8 @@ def run(
         "engine",
         "sweep_only",
         "all_rows",
+        "task",
+        "spectra",
     )
     chosen: dict[str, Any] = {name: tuple(values or ()) for name, values in lists.items()}
     settings = Settings(**chosen, **{name: context.params[name] for name in plain})
@@ -95,7 +101,7 @@ def run(
     if run_file:
         write_file(run_file, write_run_file(name, result, table))
     if export:
-        for model, shown in result.showcase.models.items():
+        for model, shown in result.models.items():
             for file_name, make in exports.model_files(model, shown).items():
                 write_file(export / file_name, make())
     show_json(result.summary()) if as_json else show(result_text(result))

@@ -1,13 +1,12 @@
 """A tree as one SELECT that SQLite, DuckDB and PostgreSQL all read alike."""
 
-from ndt_core.models.adtree import ADTree, ADTrees
+from ndt_core.exports.model import Model
 from ndt_core.models.condition import Condition
-from ndt_core.models.model import Model
-from ndt_core.models.seed_tree import SeedTree
-from ndt_core.tables.encoding import FLAG_ROLES, Encoder, Feature, Input
+from ndt_core.models.rules import Rules, RuleTree, sides
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.tables.encoding.features import FLAG_ROLES, Feature, Input
 
 _GAP_TEXTS = ("", "?", "na", "n/a", "nan", "null")
-_DATE_ROLES = ("date", "month", "weekday", "hour")
 
 
 def _text(value: str) -> str:
@@ -67,11 +66,13 @@ def _date_part(source: Input, role: str) -> str:
 
 
 def _flag(feature: Feature, source: Input) -> str:
-    if feature.role == "level":
-        return _is_among(source, (feature.level,))
-    if feature.role == "other":
-        return f"NOT ({_is_gap(source)} OR {_is_among(source, source.levels)})"
-    return _is_gap(source)
+    if feature.role == "gap":
+        return _is_gap(source)
+    if feature.other:
+        outside = _is_among(source, tuple(level for level in source.levels if level not in feature.levels))
+        return f"NOT ({outside})" if feature.fill else f"NOT ({_is_gap(source)} OR {outside})"
+    inside = _is_among(source, feature.levels)
+    return f"({_is_gap(source)} OR {inside})" if feature.fill else inside
 
 
 def _value(feature: Feature, source: Input) -> str:
@@ -84,48 +85,40 @@ def _value(feature: Feature, source: Input) -> str:
     return f"CASE WHEN {_is_gap(source)} THEN {_number(feature.fill)} ELSE {_double(known)} END"
 
 
-def _term(place: int, encoder: Encoder) -> str:
-    feature = encoder.features[place]
-    return f"date_part_{place + 1}" if feature.role in _DATE_ROLES else _value(feature, encoder.by_name[feature.column])
-
-
-def _table(encoder: Encoder) -> str:
-    """Each part of a date is long to spell, so it is worked out once, as a further column."""
-    parts = "".join(
-        f",\n    {_value(feature, encoder.by_name[feature.column])} AS {_term(place, encoder)}"
-        for place, feature in enumerate(encoder.features)
-        if feature.role in _DATE_ROLES
-    )
-    return f"(\n  SELECT data.*{parts}\n  FROM data\n) AS data" if parts else "data"
+def _term(feature: Feature, encoder: Encoder) -> str:
+    return _value(feature, encoder.by_name[feature.column])
 
 
 def _test(condition: Condition, encoder: Encoder) -> str:
-    first = encoder.features[condition.features[0]]
+    first = condition.features[0]
     if len(condition.features) == 1 and first.role in FLAG_ROLES:
         return _flag(first, encoder.by_name[first.column])
     terms = (
-        _term(place, encoder) if factor == 1 else f"{_number(factor)} * {_term(place, encoder)}"
-        for factor, place in zip(condition.coefficients, condition.features, strict=True)
+        _term(feature, encoder) if factor == 1 else f"{_number(factor)} * {_term(feature, encoder)}"
+        for factor, feature in zip(condition.coefficients, condition.features, strict=True)
     )
     return f"{' + '.join(terms)} > {_number(condition.threshold)}"
 
 
-def _branch(model: Model, tree: SeedTree, index: int, indent: str) -> str:
-    node = tree.nodes[index]
-    if node.condition is None:
-        return _text(model.classes[tree.node_scores[index].argmax()])
-    yes, no = (_branch(model, tree, child, indent + "  ") for child in (node.yes, node.no))
-    return f"CASE WHEN {_test(node.condition, model.encoder)}\n{indent}THEN {yes}\n{indent}ELSE {no} END"
+def _branch(model: Model, tree: RuleTree, node: int, indent: str) -> str:
+    if not tree.children[node]:
+        return _text(model.decision.predict(tree.values[[node]])[0])
+    (number,) = tree.children[node]
+    no, yes = (_branch(model, tree, child, indent + "  ") for child in sides(number))
+    return (
+        f"CASE WHEN {_test(tree.decisions[number].condition, model.encoder)}\n{indent}THEN {yes}\n{indent}ELSE {no} END"
+    )
 
 
-def _sum(tree: ADTree, encoder: Encoder) -> str:
+def _sum(tree: RuleTree, encoder: Encoder) -> str:
     paths: list[list[str]] = [[]]
-    lines = [_double(_number(tree.root))]
-    for decision in tree.decisions:
+    lines = [_double(_number(tree.values[0, 0]))]
+    for number, decision in enumerate(tree.decisions):
         test, path = f"({_test(decision.condition, encoder)})", paths[decision.parent]
         paths += [[*path, f"NOT {test}"], [*path, test]]
+        no, yes = (_number(tree.values[node, 0]) for node in sides(number))
         skip = f"WHEN NOT ({' AND '.join(path)}) THEN 0\n           " if path else ""
-        lines.append(f"CASE {skip}WHEN {test} THEN {_number(decision.yes)} ELSE {_number(decision.no)} END")
+        lines.append(f"CASE {skip}WHEN {test} THEN {yes} ELSE {no} END")
     return "\n    + ".join(lines)
 
 
@@ -143,10 +136,12 @@ def _prediction(encoder: Encoder, choice: str) -> str:
 
 def model_sql(model: Model) -> str:
     """Every column of the table `data`, any working columns, and last `prediction`."""
-    body, labels, table = model.body, [_text(label) for label in model.classes], _table(model.encoder)
-    if isinstance(body, SeedTree):
-        return f"SELECT data.*,\n  {_prediction(model.encoder, _branch(model, body, 0, '    '))}\nFROM {table};\n"
-    assert isinstance(body, ADTrees)
+    body, labels, table = model.predictor, [_text(label) for label in model.classes], "data"
+    assert isinstance(body, Rules)
+    if body.one_leaf_decides:
+        return (
+            f"SELECT data.*,\n  {_prediction(model.encoder, _branch(model, body.trees[0], 0, '    '))}\nFROM {table};\n"
+        )
     sums = [_sum(tree, model.encoder) for tree in body.trees]
     if len(sums) == 1:
         choice = f"CASE WHEN {sums[0]}\n    > 0 THEN {labels[1]} ELSE {labels[0]} END"

@@ -1,1 +1,1 @@
-"""The seed tree, the neural decision tree and the ADTrees, with their JSON and SQL forms."""
+"""The form that fitted models take, the families that fit them, and the scikit-learn estimators."""

@@ -1,32 +1,47 @@
-"""The question that a decision node asks."""
+"""The question that a decision asks."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from ndt_core.arrays import Floats, Mask
+from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.tables.encoding.columns import ALL_ROWS, Columns
+from ndt_core.tables.encoding.features import Feature, Input
 
 
 @dataclass(frozen=True)
 class Condition:
-    """`sum(coefficient * feature) > threshold`, in the original units. The first coefficient is 1."""
+    """`sum(coefficient * feature) > threshold`, in the original units.
 
-    features: tuple[int, ...]
+    Each feature says what a gap counts as, so a condition also says where gaps go. A condition on one column has a
+    coefficient of 1, and a threshold of 0.5 if its feature is a flag.
+    """
+
+    features: tuple[Feature, ...]
     coefficients: tuple[float, ...]
     threshold: float
 
-    def project(self, matrix: Floats) -> Floats:
-        # Term by term from the left, as SQL adds them, so that both round alike.
-        total = self.coefficients[0] * matrix[:, self.features[0]]
+    def project(self, columns: Columns, rows: Ints | slice = ALL_ROWS) -> Floats:
+        """The sum for each of `rows`. It is added term by term from the left, as in SQL, so that both round alike."""
+        total = self.coefficients[0] * columns.values(self.features[0], rows)
         for feature, coefficient in zip(self.features[1:], self.coefficients[1:], strict=True):
-            total += coefficient * matrix[:, feature]
+            total += coefficient * columns.values(feature, rows)
         return total
 
-    def holds(self, matrix: Floats) -> Mask:
-        return self.project(matrix) > self.threshold
+    def holds(self, columns: Columns, rows: Ints | slice = ALL_ROWS) -> Mask:
+        return self.project(columns, rows) > self.threshold
 
-    def renumbered(self, places: Mapping[int, int]) -> "Condition":
-        return replace(self, features=tuple(places[feature] for feature in self.features))
+    def size(self, inputs: Mapping[str, Input]) -> int:
+        """The numbers and levels that a reader must take in: a threshold or a list of levels, and a sum's weights."""
+        listed = [_levels_listed(feature, inputs[feature.column]) for feature in self.features]
+        return sum(listed) + (len(listed) > 1)
+
+
+def _levels_listed(feature: Feature, source: Input) -> int:
+    """A set is read by the shorter of its two sides, and a stretch of ordered levels by its end."""
+    if feature.role != "set" or source.ordered:
+        return 1
+    return max(min(len(feature.levels), len(source.levels) - len(feature.levels)), 1)
 
 
 def round_between(low: float, high: float) -> float:

@@ -13,13 +13,16 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.models.adtree import ADTrees, grow_adtrees
-from ndt_core.models.neural_tree import RECIPES, NeuralTree, linked, seed_networks
-from ndt_core.models.seed_tree import grow_tree
-from ndt_core.models.split_search import NodeOptions
-from ndt_core.tables.encoding import fit_scaling
-from ndt_core.training.network import Rows
-from ndt_core.training.trainer import EngineName, train
+from ndt_core.models.families.adtree.family import ADTreeFamily
+from ndt_core.models.families.adtree.split_search import NodeOptions
+from ndt_core.models.recipes import RECIPES
+from ndt_core.models.registry import FAMILIES, NDT
+from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tables.encoding.features import Input
+from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.decision_rule import highest_score
+from ndt_core.training.trainer import EngineName
 
 if TYPE_CHECKING:
     import torch
@@ -27,30 +30,36 @@ if TYPE_CHECKING:
 ClassWeight = dict[Any, float] | str | None
 
 
+def _columns(matrix: Floats) -> Columns:
+    arrays = {f"x{place}": column for place, column in enumerate(np.ascontiguousarray(matrix.T))}
+    return Columns({name: Input(name, "numeric") for name in arrays}, arrays, len(matrix))
+
+
 class _Classifier(ClassifierMixin, BaseEstimator):
     class_weight: ClassWeight
-    _model: ADTrees | NeuralTree
+    _model: Any
 
-    def _rows(self, X: Any, y: Any) -> Rows:
+    def _sample(self, X: Any, y: Any) -> tuple[Classification, Sample]:
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
-        self.classes_, labels = np.unique(y, return_inverse=True)
+        self.classes_, labels, counts = np.unique(y, return_inverse=True, return_counts=True)
         if len(self.classes_) < 2:
             raise ValueError("y holds only one class. Give rows of at least two.")
         weights = compute_sample_weight(self.class_weight, y)
-        return Rows(X, labels, weights / weights.mean())
+        task = Classification(tuple(map(str, self.classes_)), tuple(counts.tolist()))
+        return task, Sample(_columns(X), labels, weights / weights.mean())
 
-    def _matrix(self, X: Any) -> Floats:
+    def _read(self, X: Any) -> Columns:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        return _columns(validate_data(self, X, dtype=np.float64, reset=False))
 
     def predict_proba(self, X: Any) -> Floats:
-        matrix = self._matrix(X)
-        return softmax(self._model.scores(matrix), axis=1)
+        columns = self._read(X)
+        return softmax(self._model.scores(columns), axis=1)
 
     def predict(self, X: Any) -> Any:
-        matrix = self._matrix(X)
-        return self.classes_[self._model.scores(matrix).argmax(axis=1)]
+        columns = self._read(X)
+        return self.classes_[highest_score(self._model.scores(columns))]
 
 
 class NeuralDecisionTreeClassifier(_Classifier):
@@ -116,25 +125,17 @@ class NeuralDecisionTreeClassifier(_Classifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         self._check_parameters()
-        rows, recipe = self._rows(X, y), RECIPES[self.protocol]
+        (task, rows), recipe = self._sample(X, y), RECIPES[self.protocol]
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        random = np.random.default_rng(seed)
-        held = self._held_out(rows.labels, random)
-        tree = grow_tree(rows[~held], len(self.classes_), self.max_depth, seed, recipe.published_tree)
-        scaling = fit_scaling(rows.values[~held], recipe.standardise)
-        scaled = replace(rows, values=scaling(rows.values))
+        held = self._held_out(rows.targets, np.random.default_rng(seed))
         gammas = recipe.gammas if self.gamma is None else (self.gamma,)
-        trained = train(
-            seed_networks(tree, scaling, [linked(gamma) for gamma in gammas], recipe),
-            scaled[~held],
-            scaled[held] if held.any() else scaled,
-            replace(recipe.schedule, max_epochs=self.max_epochs),
-            random,
-            self.engine,
+        recipe = replace(recipe, gammas=gammas, schedule=replace(recipe.schedule, max_epochs=self.max_epochs))
+        train, validation = rows.take(np.flatnonzero(~held)), rows.take(np.flatnonzero(held)) if held.any() else rows
+        path = FAMILIES[NDT].fit_path(
+            TrainingData(task, train, validation, (seed,), self.max_depth, recipe, self.engine)
         )
-        best = int(np.argmin(trained.losses))
-        self._model = NeuralTree(trained.networks[best], scaling)
-        self.gamma_, self.n_iter_ = float(gammas[best]), int(trained.best_epochs[best])
+        best = int(np.argmin(path.losses))
+        self._model, self.gamma_, self.n_iter_ = path.model(best), float(gammas[best]), path.epochs[best]
         return self
 
     def to_torch(self) -> "torch.nn.Module":
@@ -142,7 +143,6 @@ class NeuralDecisionTreeClassifier(_Classifier):
         from ndt_core.training.torch_engine import as_module  # torch is slow to import
 
         check_is_fitted(self)
-        assert isinstance(self._model, NeuralTree)
         return as_module(self._model.network, self._model.scaling.centre, self._model.scaling.scale)
 
 
@@ -151,16 +151,15 @@ class _Alternating(_Classifier):
 
     def _grow(self, X: Any, y: Any, options: NodeOptions) -> Self:
         check_scalar(self.n_rounds, "n_rounds", Integral, min_val=1)
-        rows = self._rows(X, y)
-        self._model = grow_adtrees(rows, len(self.classes_), self.n_rounds, options).after(self.n_rounds)
-        self.n_terms_ = self._model.size
+        family = ADTreeFamily("ADTree", "the ADTree", "rules", options=options, rounds=self.n_rounds)
+        self._model = family.refit(TrainingData(*self._sample(X, y)), self.n_rounds - 1)
+        self.n_terms_ = self._model.terms
         return self
 
     def decision_function(self, X: Any) -> Floats:
         """The sum of the prediction values along a row's paths; one a class if there are over two."""
-        matrix = self._matrix(X)
-        assert isinstance(self._model, ADTrees)
-        sums = self._model.sums(matrix)
+        columns = self._read(X)
+        sums = self._model.sums(columns)
         return sums[:, 0] if len(self.classes_) == 2 else sums
 
 

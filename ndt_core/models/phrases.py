@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from ndt_core.models.condition import Condition
-from ndt_core.tables.encoding import FLAG_ROLES, Encoder, Feature
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.tables.encoding.features import FLAG_ROLES, Feature
 
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
@@ -16,7 +17,7 @@ def number(value: float) -> str:
 
 
 def _flag(feature: Feature, answer: bool = True) -> str:
-    what = {"gap": "missing", "other": "a rarer level"}.get(feature.role, feature.level)
+    what = "missing" if feature.role == "gap" else "a rarer level" if feature.other else _either(list(feature.levels))
     return f"{feature.column} {'is' if answer else 'is not'} {what}"
 
 
@@ -34,8 +35,7 @@ def feature_name(feature: Feature) -> str:
 def term_texts(condition: Condition, encoder: Encoder) -> list[str]:
     """Each term with its sign, such as `tenure` and `− 0.03·[Contract is Two year]`."""
     texts: list[str] = []
-    for place, coefficient in zip(condition.features, condition.coefficients, strict=True):
-        feature = encoder.features[place]
+    for feature, coefficient in zip(condition.features, condition.coefficients, strict=True):
         name = f"[{_flag(feature)}]" if feature.role in FLAG_ROLES else feature_name(feature)
         factor = "" if abs(coefficient) == 1 else f"{number(abs(coefficient))}·"
         sign = "− " if coefficient < 0 else "+ " if texts else ""
@@ -49,7 +49,7 @@ def _either(names: list[str]) -> str:
 
 def phrase_parts(condition: Condition, encoder: Encoder, answer: bool = True) -> list[str]:
     """The condition, or its opposite, in pieces between which a line may break."""
-    feature, last_below = encoder.features[condition.features[0]], math.floor(condition.threshold)
+    feature, last_below = condition.features[0], math.floor(condition.threshold)
     if len(condition.features) > 1 or feature.role in ("value", "hour"):
         return [*term_texts(condition, encoder), f"{'>' if answer else '≤'} {number(condition.threshold)}"]
     if feature.role in FLAG_ROLES:

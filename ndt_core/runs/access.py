@@ -12,12 +12,12 @@ from ndt_core.runs.refits import guest_refits
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.evidence.verdict import Verdict, decide
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.privacy import without_cells, without_rows
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
+from ndt_core.study.verdict.verdict import Verdict
 from ndt_core.tables.table import Table
 
 T = TypeVar("T")
@@ -101,7 +101,7 @@ class RunHandle:
         return _results.get(run.job, (run.id, run.shows_rows, margin), adapt)
 
     def verdict(self, margin: float) -> Verdict | None:
-        return self.cached(("verdict", margin), lambda: decide(self.result(margin).board, margin))
+        return self.result(margin).verdict
 
     def rows(self) -> Rows | None:
         """The rows, to be shown. None if this visitor has no right to them, or the run was imported without."""
@@ -146,7 +146,7 @@ class RunHandle:
         def load() -> Rows | None:
             job = self.store.job(run)
             table = job.table()
-            return Rows(table, Refitter(job.problem(table), self._stored(run).plan.depth)) if table else None
+            return Rows(table, Refitter(job.problem(table), self._stored(run).plan)) if table else None
 
         with _guarding_errors(run):
             return _tables.get(run.job, "rows", load)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.runs.codec import decode, encode
+from ndt_core.runs.formats.codec import decode, encode
 from ndt_core.runs.run import hashed, new_id
 from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, runs, tasks, uploads
 from ndt_core.study.plan import METHOD, Plan

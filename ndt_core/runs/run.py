@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ndt_core.runs.codec import decode
+from ndt_core.runs.formats.codec import decode
 from ndt_core.runs.schema import runs, uploads
 from ndt_core.study.source import Source
 

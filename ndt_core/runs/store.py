@@ -13,19 +13,19 @@ from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.runs import job_rows
 from ndt_core.runs.accounts import is_account
-from ndt_core.runs.codec import decode, encode
 from ndt_core.runs.database import Database
 from ndt_core.runs.drafts import Drafts, move_draft
 from ndt_core.runs.execution.cost import check_size
 from ndt_core.runs.execution.jobs import Job, JobGoneError
+from ndt_core.runs.formats.codec import decode, encode
 from ndt_core.runs.run import Run, find_runs, hashed, new_id
 from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, repetitions_done, runs, tasks
-from ndt_core.study.evidence.verdict import MARGIN, check_margin
 from ndt_core.study.plan import METHOD, check_splits
 from ndt_core.study.problem import make_problem
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
+from ndt_core.study.verdict.verdict import MARGIN, check_margin
 from ndt_core.tables.storage import fingerprint, table_bytes
 from ndt_core.tables.table import Table
 
@@ -102,9 +102,9 @@ class Store:
         """Add a finished run that was made elsewhere, unless the owner has imported the very same one."""
         self._check_may_launch(owner)
         check_margin(result.margin)
-        outputs = {
+        outputs: dict[int, Any] = {
             PLAN: result.plan,
-            FINAL_MODELS: result.showcase,
+            FINAL_MODELS: result.final,
             **{record.index: record for record in result.records},
         }
         rows = [

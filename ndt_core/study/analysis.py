@@ -12,7 +12,6 @@ import pandas as pd
 
 from ndt_core.reading.reader import load_table, table_from_frame
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.evidence.verdict import MARGIN, check_margin
 from ndt_core.study.final.final_models import fit_final_models
 from ndt_core.study.parallel.interruptible import InterruptibleThreads
 from ndt_core.study.parallel.pool import ProcessPool
@@ -22,6 +21,8 @@ from ndt_core.study.problem import make_problem
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
+from ndt_core.study.verdict.verdict import MARGIN, check_margin
+from ndt_core.tables.encoding.preprocessing import SpectraMethod
 from ndt_core.tables.table import Table
 from ndt_core.training.trainer import EngineName
 
@@ -42,7 +43,7 @@ def _several(values: Any) -> list[Any]:
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 
 
-def _plain(value: Any) -> Any:
+def _as_builtin(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -65,6 +66,8 @@ def analyze(
     engine: EngineName = "lanes",
     sweep_only: bool = False,
     all_rows: bool = False,
+    task: str = "auto",
+    spectra: SpectraMethod | None = None,
     margin: float = MARGIN,
 ) -> Result:
     """Ask whether plain rules are enough to predict `target` from a DataFrame or a file.
@@ -76,9 +79,9 @@ def analyze(
     settings = Settings(
         target=str(target),
         protocol=protocol,
-        depth=_plain(depth),
-        repeats=_plain(repeats),
-        seed=_plain(seed),
+        depth=_as_builtin(depth),
+        repeats=_as_builtin(repeats),
+        seed=_as_builtin(seed),
         drop=tuple(map(str, _several(drop))),
         positive=tuple(map(str, _several(positive))),
         cuts=tuple(map(float, _several(cut))),
@@ -90,6 +93,8 @@ def analyze(
         engine=engine,
         sweep_only=bool(sweep_only),
         all_rows=bool(all_rows),
+        task=task,
+        spectra=spectra,
     )
     table = table_from_frame(frame) if isinstance(frame, pd.DataFrame) else load_table(frame)
     return replace(run_study(table, settings), margin=float(margin))

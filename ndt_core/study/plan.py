@@ -5,77 +5,93 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.limits import limit
-from ndt_core.study.architectures import ARCHITECTURES, Architecture, train_architectures
+from ndt_core.models.families.network import ARCHITECTURES, scores_by_architecture
+from ndt_core.models.families.tree import seed_tree
 from ndt_core.study.parallel.threads import single_threaded
-from ndt_core.study.problem import Problem, labels_for
-from ndt_core.study.repetitions.fold import Fold, random_for, scores_by_depth
-from ndt_core.study.repetitions.splits import draw_split
+from ndt_core.study.problem import Problem, read_target
+from ndt_core.study.repetitions.fold import make_fold, split_of, tuning_splits
 from ndt_core.study.settings import Settings
 from ndt_core.tables.audit.findings import audit
 from ndt_core.tables.table import Table
-from ndt_core.training.lane_engine import logits
+from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.task import Metric, Task
 
-METHOD = 1  # raise it when a change alters results, so that old ones leave the cache but still open
+METHOD = 2  # raise it when a change alters results, so that old ones leave the cache but still open
 _DEEPEST_SUGGESTION = 8  # a deeper tree can no longer be read, and its NDT is slow
-_TUNING_DRAWS = range(1_000_000, 1_000_005)  # splits that no repetition uses
+_LEVEL_COST = 0.002  # what each level past the fourth must add to the score, as it doubles the tree and the sweep
+_PAPERS_DRAWS = range(1_000_000, 1_000_005)  # splits that no repetition uses
 
 
 @dataclass(frozen=True)
 class Plan:
     settings: Settings
+    task: Task
     depth: int
     metric: str
-    weighted: bool
     gammas: tuple[float, ...]
     picks_on_validation: bool
-    architectures: tuple[Architecture, ...]
-    classes: tuple[str, ...]
-    class_counts: tuple[int, ...]
+    architectures: tuple[tuple[int, int, str], ...]
     columns: tuple[str, ...]
     sample_rows: int
     notices: tuple[str, ...]
 
     @property
     def rows(self) -> int:
-        return sum(self.class_counts)
+        return self.task.rows
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        """Each class's rows. A regression has none."""
+        task = self.task
+        return dict(zip(task.classes, task.counts, strict=True)) if isinstance(task, Classification) else {}
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(self.class_counts)
+
+    @property
+    def scoring(self) -> Metric:
+        return self.task.metrics[self.metric]
 
 
 @single_threaded()
 def suggest_depth(problem: Problem) -> int:
-    """The shallowest depth within a standard error of the best, by Monte Carlo cross-validation."""
+    """The shallowest depth within about a standard error of the best, by repeated cross-validation.
+
+    The folds share rows, so the error of their mean does not shrink with their number. It is about a third of their
+    spread.
+    """
     deepest, scores = min(_DEEPEST_SUGGESTION, limit("MAX_DEPTH")), []
-    for index in _TUNING_DRAWS:
-        fold = Fold(problem, index)
-        design = fold.seeded
-        tree = fold.grow(design, deepest)
-        held_out = (design.validation, design.test)
-        scores.append(sum(fold.score(rows, scores_by_depth(tree, rows.values, deepest)) for rows in held_out))
-    table = np.array(scores)
+    for index, split in tuning_splits(problem, deals=int(np.clip(10_000 // problem.sample_rows, 1, 8))).items():
+        fold = make_fold(problem, index, split, deepest)
+        by_depth = seed_tree(fold.data).scores_by_depth(fold.validation.columns, deepest)
+        scores.append(fold.measure(fold.validation, by_depth))
+    table = np.array(scores) - _LEVEL_COST * np.maximum(np.arange(1, deepest + 1) - 4, 0)
     behind = table[:, [table.mean(axis=0).argmax()]] - table
-    return 1 + int(np.argmax(behind.mean(axis=0) <= behind.std(axis=0, ddof=1) / np.sqrt(len(table)) + 1e-12))
+    return 1 + int(np.argmax(behind.mean(axis=0) <= behind.std(axis=0) / 3 + 1e-12))
 
 
 @single_threaded()
-def _best_architecture(problem: Problem) -> Architecture:
+def _best_architecture(problem: Problem) -> tuple[int, int, str]:
+    """As in the paper: the one network that all repetitions use, picked by cross-validation."""
     totals = np.zeros(len(ARCHITECTURES))
-    for index in _TUNING_DRAWS:
-        fold = Fold(problem, index)
-        test = fold.seeded.scaled(fold.seeded.test)
-        totals += fold.score(test, logits(train_architectures(fold, ARCHITECTURES).networks, test.values))
+    for index in _PAPERS_DRAWS:
+        fold = make_fold(problem, index, split_of(problem, index), depth=1)
+        totals += fold.measure(fold.test, scores_by_architecture(fold.data, fold.test.columns))
     return ARCHITECTURES[totals.argmax()]
 
 
 def check_splits(problem: Problem) -> None:
     """Refuse now, not midway, a table that cannot be split as asked."""
     for index in range(problem.settings.repeats if problem.times is not None else 1):
-        draw_split(problem, index, random_for(problem, index, "split"))
+        split_of(problem, index)
 
 
 def warnings_for(table: Table, problem: Problem) -> list[str]:
     """The audit's findings, less those that the settings already deal with."""
-    settings = problem.settings
-    findings = audit(table, labels_for(table, settings), list(problem.cells), group=settings.group)
-    return [each.text for each in findings if not (each.kind == "skew" and problem.weighted)]
+    settings, weighted = problem.settings, isinstance(problem.task, Classification) and problem.task.weighted
+    findings = audit(table, read_target(table, settings), list(problem.cells), group=settings.group)
+    return [each.text for each in findings if not (each.kind == "skew" and weighted)]
 
 
 def make_plan(table: Table, problem: Problem) -> Plan:
@@ -87,14 +103,12 @@ def make_plan(table: Table, problem: Problem) -> Plan:
     pick_once = not protocol.picks_on_validation and not settings.sweep_only
     return Plan(
         settings=settings,
+        task=problem.task,
         depth=settings.depth or suggest_depth(problem),
         metric=problem.metric,
-        weighted=problem.weighted,
         gammas=protocol.recipe.gammas,
         picks_on_validation=protocol.picks_on_validation,
         architectures=(_best_architecture(problem),) if pick_once else ARCHITECTURES,
-        classes=problem.classes,
-        class_counts=tuple(np.bincount(problem.labels).tolist()),
         columns=tuple(problem.cells),
         sample_rows=problem.sample_rows,
         notices=tuple(notices),

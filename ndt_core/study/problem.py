@@ -1,4 +1,4 @@
-"""A table and settings, reduced to the rows, labels and columns that are studied."""
+"""A table and settings, reduced to the rows, targets and columns that are studied."""
 
 from dataclasses import dataclass
 
@@ -7,25 +7,42 @@ import numpy as np
 from ndt_core.arrays import Ints, Mask
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.study.metrics import METRICS
 from ndt_core.study.settings import PROTOCOLS, Protocol, Settings
-from ndt_core.tables.audit.findings import group_codes
-from ndt_core.tables.encoding import Cells, cells_of
-from ndt_core.tables.table import Table
-from ndt_core.tables.target import MIN_CLASS_ROWS, Labels, find_column, is_skewed, make_labels
+from ndt_core.tables.audit.groups import group_codes
+from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.encoding.encoder import Cells, cells_of
+from ndt_core.tables.encoding.preprocessing import Spectra
+from ndt_core.tables.spectra import find_wavelengths
+from ndt_core.tables.table import Table, find_column
+from ndt_core.tables.target import (
+    MIN_CLASS_ROWS,
+    MIN_VALUE_ROWS,
+    Labels,
+    NumericTarget,
+    is_numeric_target,
+    is_skewed,
+    make_labels,
+    make_values,
+)
+from ndt_core.tables.wording import count
+from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.regression import Regression
+from ndt_core.tasks.task import Targets, Task
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     settings: Settings
+    task: Task
     cells: Cells  # by name, so that the file's column order cannot matter
-    labels: Ints
-    classes: tuple[str, ...]
+    formats: dict[str, ColumnFormat]  # of those columns and of the target
+    spectra: Spectra | None
+    targets: Targets
+    strata: Ints
     rows: Ints  # each row's place in the table
     groups: Ints | None
     times: Ints | None  # ranks
     metric: str
-    weighted: bool
     sample_rows: int
     notices: tuple[str, ...]
 
@@ -34,7 +51,17 @@ class Problem:
         return PROTOCOLS[self.settings.protocol]
 
 
-def labels_for(table: Table, settings: Settings) -> Labels:
+def is_regression(table: Table, settings: Settings) -> bool:
+    """Unless the settings say or imply otherwise, only a target that cannot be taken for classes is a number."""
+    if settings.task != "auto" or settings.regroups_classes:
+        return settings.task == Regression.name
+    return settings.metric in Regression.metrics or is_numeric_target(table, settings.target)
+
+
+def read_target(table: Table, settings: Settings) -> Labels | NumericTarget:
+    """The target's classes after any regrouping, or its numbers."""
+    if is_regression(table, settings):
+        return make_values(table, settings.target)
     return make_labels(
         table,
         settings.target,
@@ -64,53 +91,93 @@ def _time_ranks(table: Table, name: str) -> Ints:
     return np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
 
 
-def _without(keep: Mask, lost: Mask, why: str, labels: Labels, remedy: str, notices: list[str]) -> Mask:
-    if not (count := int((keep & lost).sum())):
+def _shortage(target: Labels | NumericTarget, keep: Mask) -> str:
+    """What is too scarce among the kept rows to be split, or nothing."""
+    if isinstance(target, NumericTarget):
+        values = target.values[keep]
+        enough = len(values) >= MIN_VALUE_ROWS and values.min() < values.max()
+        return "" if enough else f"the target needs {MIN_VALUE_ROWS} rows that do not all have the same value"
+    left = np.bincount(target.codes[keep], minlength=len(target.classes))
+    scarce = f'class "{target.classes[left.argmin()]}" has {count(left.min(), "row")}, and it needs {MIN_CLASS_ROWS}'
+    return scarce if left.min() < MIN_CLASS_ROWS else ""
+
+
+def _without(keep: Mask, lost: Mask, why: str, target: Labels | NumericTarget, remedy: str, notices: list[str]) -> Mask:
+    """The rows to keep once those that are `lost` are left out. `notices` gets their count."""
+    if not (number := int((keep & lost).sum())):
         return keep
-    keep = keep & ~lost
-    left = np.bincount(labels.codes[keep], minlength=len(labels.classes))
-    if left.min() < MIN_CLASS_ROWS:
-        raise InputError(
-            f'Without the rows {why}, class "{labels.classes[left.argmin()]}" has {left.min()} rows, and it '
-            f"needs {MIN_CLASS_ROWS}. {remedy}"
+    if shortage := _shortage(target, keep & ~lost):
+        raise InputError(f"Without the rows {why}, {shortage}. {remedy}")
+    notices.append(f"Rows {why} are left out: {number:,} of them.")
+    return keep & ~lost
+
+
+def _task(
+    target: Labels | NumericTarget, rows: Ints, settings: Settings, notices: list[str]
+) -> tuple[Task, Targets, str]:
+    """The task, each row's target, and the metric."""
+    if isinstance(target, NumericTarget):
+        return Regression(len(rows)), target.values[rows], settings.metric or "r2"
+    codes, adapts = target.codes[rows].astype(np.intp), PROTOCOLS[settings.protocol].adapts_to_skew
+    counts = tuple(np.bincount(codes).tolist())
+    skewed = adapts and is_skewed(counts)
+    metric = settings.metric or ("balanced_accuracy" if skewed else "accuracy")
+    weighted = (skewed and metric != "accuracy") or (adapts and metric == "balanced_accuracy")
+    if weighted and metric in Classification.metrics:
+        notices.append(
+            f"{'The classes are skewed. ' if skewed else ''}Models are scored by "
+            f"{Classification.metrics[metric].title}, and each weights the classes so that they count equally."
         )
-    notices.append(f"Rows {why} are left out: {count:,} of them.")
-    return keep
+    return Classification(target.classes, counts, weighted), codes, metric
+
+
+def _spectra(table: Table, names: list[str], settings: Settings, notices: list[str]) -> Spectra | None:
+    channels = find_wavelengths(table, names)
+    if settings.spectra is None:
+        if channels:
+            notices.append(
+                f"{len(channels.names):,} columns look like the wavelengths of a spectrum. Rules often do much better once "
+                "each spectrum is corrected, by SNV or by its first derivative."
+            )
+        return None
+    if channels is None:
+        raise InputError(
+            "No columns look like wavelengths, so there are no spectra to correct. Name those columns by their "
+            "wavelengths in order, such as 1100, 1102 and so on, or leave the spectra as they are."
+        )
+    return Spectra(settings.spectra, channels.names, channels.positions)
 
 
 def make_problem(table: Table, settings: Settings, sample_rows: int | None = None) -> Problem:
-    protocol, labels = PROTOCOLS[settings.protocol], labels_for(table, settings)
-    names = feature_names(table, settings)
-    keep, notices = labels.codes >= 0, list(labels.notices)
-    if not protocol.keeps_incomplete_rows:
+    target, names = read_target(table, settings), feature_names(table, settings)
+    keep = ~np.isnan(target.values) if isinstance(target, NumericTarget) else target.codes >= 0
+    notices = list(target.notices)
+    if not PROTOCOLS[settings.protocol].keeps_incomplete_rows:
         gaps = table.frame[names].isna().any(axis=1).to_numpy()
-        remedy = "Use the standard protocol, which fills gaps, or leave out the columns with many gaps."
-        keep = _without(keep, gaps, "with gaps, which the paper's protocol drops,", labels, remedy, notices)
+        remedy = "Use the standard protocol, which keeps them, or leave out the columns with many gaps."
+        keep = _without(keep, gaps, "with gaps, which the paper's protocol drops,", target, remedy, notices)
     groups = times = None
     if settings.time is not None:
         times = _time_ranks(table, settings.time)
-        keep = _without(keep, times < 0, f'with no "{settings.time}"', labels, "Choose another time column.", notices)
+        keep = _without(keep, times < 0, f'with no "{settings.time}"', target, "Choose another time column.", notices)
         notices.append(
             f'Every model is tested on rows later in "{settings.time}" than those it learnt from. The intervals '
-            "are only approximate: their correction assumes random splits, and cannot foresee later drift."
+            "come from the spread between repetitions, which makes them wide, and they cannot foresee later drift."
         )
     if settings.group is not None:
         groups, about_groups = group_codes(table, settings.group)
         notices += about_groups
         notices.append(
-            f'Rows with the same "{settings.group}" stay on one side of each split. The intervals are only '
-            "approximate, the more so with few or uneven groups."
+            f'Rows with the same "{settings.group}" stay on one side of each split, and the intervals count whole '
+            "groups. With few or uneven groups they are only approximate."
         )
 
     rows = np.flatnonzero(keep)
-    codes = labels.codes[rows].astype(np.intp)
-    skewed = protocol.adapts_to_skew and is_skewed(np.bincount(codes).tolist())
-    metric = settings.metric or ("balanced_accuracy" if skewed else "accuracy")
-    weighted = (skewed and metric != "accuracy") or (protocol.adapts_to_skew and metric == "balanced_accuracy")
-    if weighted:
-        notices.append(
-            f"{'The classes are skewed. ' if skewed else ''}Models are scored by {METRICS[metric]}, and each "
-            "weights the classes so that they count equally."
+    task, targets, metric = _task(target, rows, settings, notices)
+    if metric not in task.metrics:
+        raise InputError(
+            f'The metric "{metric}" does not suit a {task.name}. Choose one of: {", ".join(task.metrics)}; or change '
+            "the task."
         )
     sample_rows = len(rows) if settings.all_rows else min(len(rows), sample_rows or limit("SAMPLE_ROWS") or len(rows))
     if sample_rows < len(rows):
@@ -118,17 +185,20 @@ def make_problem(table: Table, settings: Settings, sample_rows: int | None = Non
             f"Each repetition draws a stratified sample of {sample_rows:,} of the {len(rows):,} rows. "
             "Ask for all rows to use every one."
         )
-    cells = cells_of(table.frame, names)
+    cells, spectra = cells_of(table.frame, names), _spectra(table, names, settings, notices)
+    formats = {column.name: column.format for column in table.columns if column.name in cells}
     return Problem(
         settings=settings,
+        task=task,
         cells=cells if keep.all() else {name: column[rows] for name, column in cells.items()},
-        labels=codes,
-        classes=labels.classes,
+        formats=formats | {settings.target: find_column(table, settings.target).format},
+        spectra=spectra,
+        targets=targets,
+        strata=task.strata(targets),
         rows=rows,
         groups=None if groups is None else np.unique(groups[rows], return_inverse=True)[1],
         times=None if times is None else times[rows],
         metric=metric,
-        weighted=weighted,
         sample_rows=sample_rows,
         notices=tuple(notices),
     )

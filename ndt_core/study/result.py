@@ -1,77 +1,168 @@
 """A finished analysis."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from ndt_core.errors import InputError
+from ndt_core.exports.model import Model
+from ndt_core.models.registry import NDT, SEED_TREE
+from ndt_core.study.evidence.intervals import Interval
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.evidence.verdict import MARGIN, decide
 from ndt_core.study.final.final_models import FinalModels
+from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.plan import Plan
-from ndt_core.study.repetitions.repetition import Record
+from ndt_core.study.repetitions.record import Record
 from ndt_core.study.source import Source
+from ndt_core.study.verdict.verdict import MARGIN, Verdict, decide
+from ndt_core.tasks.regression import TYPICAL_ERROR
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """`summary` is its public face."""
+    """What `analyze` returns. `summary` and `model` are public. It holds no row's target or score."""
 
     plan: Plan
     records: tuple[Record, ...]
-    showcase: FinalModels
+    final: FinalModels
     source: Source
     margin: float = MARGIN
 
+    def __post_init__(self) -> None:
+        records = tuple(replace(record, by_row=None) if record.by_row else record for record in self.records)
+        object.__setattr__(self, "records", records)
+
     @cached_property
     def board(self) -> Scoreboard:
-        return Scoreboard(self.plan, self.records)
+        return Scoreboard(self.plan, self.records, self.final.row_variance)
+
+    @cached_property
+    def verdict(self) -> Verdict | None:
+        return decide(self.board, self.margin, self.final)
+
+    @cached_property
+    def models(self) -> dict[str, FinalModel]:
+        """The models that are drawn and exported: the one to take at its recommended size, the others at their best."""
+        models = {name: self.final.best(name) for name in self.final.candidates}
+        if self.verdict:
+            take = self.verdict.take
+            models[take.name] = next(each for each in self.final.candidates[take.name] if each.step == take.step)
+        return models
+
+    @property
+    def default_model(self) -> str:
+        """The name of the model to take. A sweep alone recommends none, and gives the seed tree."""
+        return self.verdict.take.name if self.verdict else SEED_TREE
 
     @property
     def notices(self) -> list[str]:
         notices = [*self.source.notices, *self.plan.notices]
         if undefined := int(self.board.agreements.size - self.board.agreements.count()):
             notices.append(
-                f"Agreement is undefined for {undefined:,} of the {self.board.agreements.size:,} NDTs, which predict "
-                "the same single class as their tree. They are left out of its means."
+                f"Agreement is undefined for {undefined:,} of the {self.board.agreements.size:,} NDTs, which give one "
+                "and the same prediction for every row, as their tree does. They are left out of its means."
+            )
+        if self.final.row_variance is None and self.plan.settings.time is None:
+            notices.append(
+                "This run comes from an earlier release, which kept no scores by row. Its intervals come from the "
+                "spread between repetitions, and are about twice as wide. Launch it again for a firmer answer."
             )
         return list(dict.fromkeys(notices))
 
+    def model(self, name: str | None = None) -> Model:
+        """One of the run's models, fitted on three quarters of the rows.
+
+        Parameters
+        ----------
+        name : str, optional
+            A contender that can be taken away, such as "tree" or "adtree". By default it is the recommended one, or
+            the best that can be taken away if only a reference model will do.
+
+        Returns
+        -------
+        Model
+            The very model that is drawn and exported.
+
+        Examples
+        --------
+        >>> from ndt_core import analyze, read_table
+        >>> frame = read_table("sample_data/penguins.csv")
+        >>> model = analyze(frame, "species", depth=2, repeats=2).model()
+        >>> model.predict(frame.head(2)).tolist()
+        ['Adelie', 'Adelie']
+        """
+        if name is not None and name not in self.models:
+            raise InputError(f'This run keeps no model "{name}". Choose one of: {", ".join(self.models)}.')
+        return self.models[name or self.default_model].model
+
     def summary(self, margin: float | None = None) -> dict[str, Any]:
-        """Plain values, as `run --json` prints them. Another `margin` needs no new run."""
-        board, plan, margin = self.board, self.plan, self.margin if margin is None else margin
-        verdict = decide(board, margin)
-        gains = {name: board.gain(name) for name in board.outcomes if name != "tree"}
+        """The result as plain values, as `run --json` prints them.
+
+        Parameters
+        ----------
+        margin : float, optional
+            The smallest gain worth having; by default the run's own. Another one needs no new run.
+
+        Returns
+        -------
+        dict
+            docs/interface.md lists its keys.
+
+        Examples
+        --------
+        >>> from ndt_core import analyze
+        >>> result = analyze("sample_data/gaussians.csv", "cloud", depth=3, repeats=4)
+        >>> result.summary()["verdict"]["answer"], result.summary(margin=0.3)["verdict"]["answer"]
+        ('no', 'yes')
+        """
+        if margin is not None and margin != self.margin:
+            return replace(self, margin=margin).summary()
+        board, plan = self.board, self.plan
+        errors = {} if plan.classes else {"errors": {name: board.mean(name, TYPICAL_ERROR) for name in board.outcomes}}
         return {
             "target": plan.settings.target,
+            "task": plan.task.name,
             "protocol": plan.settings.protocol,
             "metric": plan.metric,
             "depth": plan.depth,
             "repeats": len(self.records),
             "rows": plan.rows,
-            "classes": dict(zip(plan.classes, plan.class_counts, strict=True)),
+            "classes": plan.class_counts,
             "gammas": [float(gamma) for gamma in plan.gammas],
             "curve": {"score": board.curves.mean(axis=0).tolist(), "agreement": board.mean_agreement},
             "gamma_star": float(board.gamma_star),
             "agreement": board.mean_agreement[board.star],
             "scores": {name: board.mean(name) for name in board.outcomes},
-            "gains": {
-                name: {"mean": gain.mean, "low": _finite(gain.low), "high": _finite(gain.high)}
-                for name, gain in gains.items()
-            },
+            **errors,
+            "gains": {name: _interval(board.gain(name)) for name in board.outcomes if name != SEED_TREE},
+            "sizes": {name: each.model.size for name, each in self.models.items()},
             "wilcoxon": [asdict(test) for test in board.paired_tests()],
-            "verdict": verdict and {**asdict(verdict), "margin": margin},
+            "verdict": self.verdict and _verdict(self.verdict, self.margin),
             "notices": self.notices,
         }
 
     def __repr__(self) -> str:
-        verdict = decide(self.board, self.margin)
-        return (
-            f"<Result: {verdict.headline}. {verdict.text}>"
-            if verdict
-            else f"<Result: gamma* {self.board.gamma_star:g}>"
-        )
+        if self.verdict:
+            return f"<Result: {self.verdict.headline}. {self.verdict.text}>"
+        return f"<Result: gamma* {self.board.gamma_star:g}, where the NDT scores {self.board.mean(NDT):.3f}>"
 
 
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None
+def _interval(gain: Interval) -> dict[str, float | None]:
+    known = math.isfinite(gain.half_width)
+    return {"mean": gain.mean, "low": gain.low if known else None, "high": gain.high if known else None}
+
+
+def _verdict(verdict: Verdict, margin: float) -> dict[str, Any]:
+    price, take = verdict.price, verdict.take
+    return {
+        "answer": verdict.answer,
+        "outcome": verdict.outcome,
+        "price": {**_interval(price.gain), "rules": price.rules, "rival": price.rival},
+        "remedy": verdict.remedy,
+        "recommended": verdict.recommended,
+        "model": {"name": take.name, "setting": take.setting, "size": take.size, "score": take.score},
+        "headline": verdict.headline,
+        "text": verdict.text,
+        "margin": margin,
+    }

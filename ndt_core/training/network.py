@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ndt_core.arrays import Floats, StoredFloats
+from ndt_core.arrays import Floats
 
 RELU = 0.0
 
@@ -19,7 +19,7 @@ class Network:
     A hidden layer applies `tanh(steepness * x)`, or ReLU where its steepness is `RELU`.
     """
 
-    layers: tuple[StoredFloats, ...]
+    layers: tuple[Floats, ...]
     steepness: tuple[float, ...]
 
     @property

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from ndt_core.models.logistic import fit_logistic
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from ndt_core.models.logistic import fit_logistic
 from ndt_core.tables.encoding import fit_scaling
 from ndt_core.training.network import Rows
 

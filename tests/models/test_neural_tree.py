@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ndt_core.models.neural_tree import RECIPES, NeuralTree, linked, seed_networks
+from ndt_core.models.seed_tree import grow_tree
 from sklearn.tree import DecisionTreeClassifier
 
 from ndt_core.models.condition import round_between
-from ndt_core.models.neural_tree import RECIPES, NeuralTree, linked, seed_networks
-from ndt_core.models.seed_tree import grow_tree
 from ndt_core.tables.encoding import fit_scaling
 from ndt_core.training import lane_engine
 from ndt_core.training.network import Rows

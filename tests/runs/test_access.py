@@ -8,7 +8,7 @@ import pytest
 from ndt_core.errors import InputError
 from ndt_core.runs import access, refits
 from ndt_core.runs.access import AccessError, RunHandle
-from ndt_core.runs.run_file import write_run_file
+from ndt_core.runs.formats.run_file import write_run_file
 from ndt_core.tables.storage import table_bytes
 from tests.runs.stubs import SECRET_CELL, private_result
 

@@ -6,7 +6,7 @@ import pytest
 
 from ndt_core import InputError
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs.run_file import read_run_file, write_run_file
+from ndt_core.runs.formats.run_file import read_run_file, write_run_file
 from ndt_core.tables.storage import table_bytes
 from tests import support
 

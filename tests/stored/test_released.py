@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from ndt_core import load_model
-from ndt_core.runs.run_file import read_run_file
+from ndt_core.runs.formats.run_file import read_run_file
 from ndt_core.runs.store import Store
 from ndt_core.tables.storage import parse_table
 from ndt_core.views.files.report import report_html

@@ -6,7 +6,7 @@ import pytest
 
 from ndt_core import analyze
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.evidence.verdict import decide
+from ndt_core.study.verdict.verdict import decide
 from tests import support
 
 

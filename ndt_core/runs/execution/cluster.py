@@ -8,7 +8,8 @@ from typing import Any
 from ndt_core.errors import InputError
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.repetition import Record, run_repetition
+from ndt_core.study.repetitions.record import Record
+from ndt_core.study.repetitions.repetition import run_repetition
 
 _WAIT_SECONDS = 15
 _RESTART_SECONDS = 60  # for a worker to come back when none is left

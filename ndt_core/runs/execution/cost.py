@@ -9,7 +9,7 @@ from ndt_core.limits import limit
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import suggest_depth
 from ndt_core.study.problem import Problem
-from ndt_core.tables.encoding import MAX_LEVELS
+from ndt_core.tables.encoding.dense import MAX_LEVELS
 
 _KERNEL_FLOPS = 30e9  # on one core
 _TORCH_SLOWDOWN = 5
@@ -50,12 +50,12 @@ def _feature_count(problem: Problem) -> int:
 
 
 def _repetition_seconds(problem: Problem, depth: int) -> float:
-    settings, recipe, classes = problem.settings, problem.protocol.recipe, len(problem.classes)
+    settings, recipe, classes = problem.settings, problem.protocol.recipe, problem.task.outputs
     rows, features = problem.sample_rows / 2, _feature_count(problem)
     leaves = min(2**depth, rows / _ROWS_PER_LEAF)
     weights, epochs = leaves * (features + leaves + classes), recipe.schedule.max_epochs / 2
     sweep = 6 * weights * rows * epochs * len(recipe.gammas) / _KERNEL_FLOPS
-    rivals = 0 if settings.sweep_only else _RIVAL_SECONDS * rows * features * (1 if classes == 2 else classes)
+    rivals = 0 if settings.sweep_only else _RIVAL_SECONDS * rows * features * (1 if classes <= 2 else classes)
     return _FIXED_SECONDS + sweep * (_TORCH_SLOWDOWN if settings.engine == "torch" else 1) + rivals
 
 

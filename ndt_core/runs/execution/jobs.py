@@ -7,15 +7,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from ndt_core.errors import InputError
-from ndt_core.runs.codec import decode, encode
 from ndt_core.runs.database import Database
 from ndt_core.runs.execution.order import waiting_jobs
+from ndt_core.runs.formats.codec import decode, decode_final_models, encode
 from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, tasks, uploads
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem, make_problem
-from ndt_core.study.repetitions.repetition import Record
+from ndt_core.study.repetitions.record import Record
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
@@ -126,7 +126,8 @@ class Job:
         if FINAL_MODELS not in outputs:
             raise JobGoneError
         records = tuple(decode(Record, text) for step, text in outputs.items() if step >= 0)
-        return Result(decode(Plan, outputs[PLAN]), records, decode(FinalModels, outputs[FINAL_MODELS]), source)
+        plan = decode(Plan, outputs[PLAN])
+        return Result(plan, records, decode_final_models(outputs[FINAL_MODELS], plan, records), source)
 
     def is_wanted(self, queued_only: bool) -> bool:
         """Whether work on it should go on: it is not deleted, over or, with `queued_only`, cancelled."""

@@ -24,7 +24,7 @@ from ndt_core.study.parallel.pool import ProcessPool
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import Plan, make_plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.repetition import Record
+from ndt_core.study.repetitions.record import Record
 from ndt_core.tables.table import Table
 
 log = logging.getLogger(__name__)

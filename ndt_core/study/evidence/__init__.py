@@ -1,1 +1,1 @@
-"""From the repetitions' records to intervals, tests and the verdict."""
+"""From the repetitions' records to mean scores, intervals and tests."""

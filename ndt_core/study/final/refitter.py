@@ -4,27 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.models.adtree import ADTrees, grow_adtrees
-from ndt_core.models.logistic import fit_logistic
-from ndt_core.models.model import Model
-from ndt_core.models.neural_tree import NeuralTree, seed_networks
-from ndt_core.models.seed_tree import SeedTree
-from ndt_core.models.split_search import NodeOptions
+from ndt_core.arrays import Floats, Ints
+from ndt_core.exports.model import Model
+from ndt_core.models.families.adtree.family import ADTreeFamily
+from ndt_core.models.families.neural_tree import Gammas, train_at
+from ndt_core.models.family import Family, Predictor
+from ndt_core.models.rules import Rules
 from ndt_core.study.parallel.threads import single_threaded
+from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.fold import Design, Fold
+from ndt_core.study.repetitions.fold import Fold, make_fold, split_of, tuning_splits
 from ndt_core.study.repetitions.splits import Split
-from ndt_core.training.trainer import train
-
-_CALIBRATION_BINS = 10
-
-
-@dataclass(frozen=True)
-class CalibrationBin:
-    stated: float
-    observed: float
-    rows: int
+from ndt_core.tasks.calibration import CalibrationBin, calibration
+from ndt_core.tasks.decision_rule import ClassRule, DecisionRule
+from ndt_core.tasks.regression import fit_ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,88 +25,96 @@ class FinalModel:
     """A model, with what can be said of it without the rows."""
 
     model: Model
-    support: list[list[list[int]]]  # [tree, node, class]: the fitted rows that get there
-    held_out_score: float
-    calibration: tuple[CalibrationBin, ...]
+    step: int  # on its family's path
+    setting: str
+    support: list[list[list[int]]]  # [tree, node, `Task.tally`] of the fitted rows that get there; empty with no rules
+    held_out: dict[str, float]  # each metric, on the held-out rows
+    diagnostics: list[list[float]]  # `Task.diagnostics`, on them too
+    calibration: tuple[CalibrationBin, ...]  # empty for a regression
+    validation_score: float | None = None  # by cross-validation on the fitted rows
 
 
-def _calibration(probabilities: Floats, labels: Ints) -> tuple[CalibrationBin, ...]:
-    """Of the second of two classes, or else of the likeliest. The bins hold about equal numbers of rows."""
-    which = np.ones_like(labels) if probabilities.shape[1] == 2 else probabilities.argmax(axis=1)
-    stated = probabilities[np.arange(len(labels)), which]
-    count = int(np.clip(len(labels) // 20, 2, _CALIBRATION_BINS))
-    bins = np.searchsorted(np.quantile(stated, np.arange(1, count) / count), stated)
-    members = (bins == index for index in np.unique(bins))
-    return tuple(
-        CalibrationBin(float(stated[rows].mean()), float((labels == which)[rows].mean()), int(rows.sum()))
-        for rows in members
-    )
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """One family's path on one of the tuning splits."""
 
-
-def reach_of(body: SeedTree | ADTrees, matrix: Floats, which: int = 0) -> Mask:
-    """`[node, row]`: whether the row gets to the node of the seed tree, or of the ADTree `which`."""
-    if isinstance(body, ADTrees):
-        return body.trees[which].reach(matrix)
-    reach = np.zeros((len(body.nodes), len(matrix)), bool)
-    for here in body.descend(matrix):
-        reach[here, np.arange(len(matrix))] = True
-    return reach
+    rows: Ints  # the validation rows, as places in the problem
+    scores: Floats  # [step, row, output]
+    by_step: Floats  # the run's metric
+    epochs: tuple[int, ...]
 
 
 class Refitter:
-    """The first repetition's test rows are held out. The models learn from its other rows."""
+    """The first repetition's test rows are held out. The models learn from its other rows, and are tuned on them."""
 
-    def __init__(self, problem: Problem, depth: int) -> None:
-        first = Fold(problem, 0).split
+    def __init__(self, problem: Problem, plan: Plan) -> None:
+        first = split_of(problem, 0)
         fitted = np.sort(np.concatenate([first.train, first.validation]))
-        self.problem, self.depth = problem, depth
-        self.fold = Fold(problem, 0, Split(fitted, fitted[:0], first.test))
-        self._tree: SeedTree | None = None
+        self.problem, self.plan = problem, plan
+        self.fold = self._fold(0, Split(fitted, fitted[:0], first.test))
+        self.tuning_splits = tuning_splits(problem, deals=int(np.clip(1_500 // problem.sample_rows, 1, 3)))
+        self._validated: dict[tuple[int, Family], CrossValidation] = {}
 
-    @property
-    def seed(self) -> SeedTree:
-        self._tree = self._tree or self.fold.grow(self.fold.seeded, self.depth)
-        return self._tree
+    def _fold(self, index: int, split: Split) -> Fold:
+        return make_fold(self.problem, index, split, self.plan.depth, self.plan.architectures)
 
-    def matrix(self, model: Model, rows: Ints) -> Floats:
-        return model.encoder.transform(self.problem.cells, rows)
+    @single_threaded()
+    def validate_on(self, index: int, families: list[Family]) -> None:
+        """Fit these families on one tuning split, where they share work, and keep their validation scores."""
+        if not (missing := [family for family in families if (index, family) not in self._validated]):
+            return
+        fold = self._fold(index, self.tuning_splits[index])
+        for family in missing:
+            path = family.fit_path(fold.data)
+            scores = path.scores(fold.validation.columns)
+            by_step = fold.measure(fold.validation, scores)
+            self._validated[index, family] = CrossValidation(fold.split.validation, scores, by_step, path.epochs)
 
-    def _shown(self, design: Design, body: SeedTree | ADTrees | NeuralTree) -> FinalModel:
-        problem, fold = self.problem, self.fold
-        model = Model(
-            problem.settings.target, problem.classes, tuple(fold.class_weights.tolist()), design.encoder, body
+    def cross_validation(self, family: Family) -> list[CrossValidation]:
+        """A family's scores for fitted rows that it had not seen, from each tuning split."""
+        for index in self.tuning_splits:
+            self.validate_on(index, [family])
+        return [self._validated[index, family] for index in self.tuning_splits]
+
+    @single_threaded()
+    def refit(self, family: Family, step: int, epochs: int = 0) -> FinalModel:
+        """The family's model at one step of its path. A path is fitted once, so a further step is quick."""
+        predictor, rule = family.refit(self.fold.data, step, epochs), self._plain_rule()
+        if not isinstance(rule, ClassRule):
+            rule = self._ranges(predictor, [] if self.plan.settings.sweep_only else self.cross_validation(family), step)
+        return self.describe(predictor, rule, step, family.setting(self.fold.data, step))
+
+    def adtree(self, family: Family, rounds: int, terms: int) -> FinalModel:
+        """An ADTree of any size."""
+        assert isinstance(family, ADTreeFamily)
+        return self.refit(replace(family, options=replace(family.options, max_terms=terms)), rounds - 1)
+
+    @single_threaded()
+    def ndt(self, gammas: Gammas, epochs: int) -> FinalModel:
+        """An NDT of any steepness, to be looked at rather than exported."""
+        return self.describe(train_at(self.fold.data, gammas, epochs), self._plain_rule(), 0, f"gamma {gammas[0]:g}")
+
+    def _plain_rule(self) -> DecisionRule:
+        return self.problem.task.decision_rule(self.fold.data.train.targets)
+
+    def _ranges(self, predictor: Predictor, folds: list[CrossValidation], step: int) -> DecisionRule:
+        """From the residuals of the held-out rows, and of the fitted rows when they were left out in turn."""
+        rows = np.concatenate([self.fold.split.test, *(each.rows for each in folds)])
+        scores = np.concatenate([predictor.scores(self.fold.test.columns), *(each.scores[step] for each in folds)])
+        return fit_ranges(self.problem.targets[rows], scores[:, 0], len(np.unique(rows)))
+
+    def describe(self, predictor: Predictor, rule: DecisionRule, step: int, setting: str) -> FinalModel:
+        """A fitted predictor as a model to take away, with its support and its scores on the held-out rows."""
+        task, train, test = self.problem.task, self.fold.data.train, self.fold.test
+        encoder = self.fold.encoder.keeping(feature.column for feature in predictor.features)
+        trees = predictor.trees if isinstance(predictor, Rules) else ()
+        scores = predictor.scores(test.columns)
+        return FinalModel(
+            model=Model(self.problem.settings.target, encoder, predictor, rule),
+            step=step,
+            setting=setting,
+            support=[[task.tally(train.targets[rows]) for rows in tree.rows_at(train.columns)] for tree in trees],
+            held_out=task.grade(test.targets, scores),
+            diagnostics=task.diagnostics(test.targets, scores),
+            calibration=calibration(rule.probabilities(scores), test.targets) if isinstance(rule, ClassRule) else (),
         )
-        support = []
-        if not isinstance(body, NeuralTree):
-            for which in range(len(body.trees) if isinstance(body, ADTrees) else 1):
-                reach = reach_of(body, design.train.values, which)
-                support.append([np.bincount(design.train.labels[r], minlength=fold.classes).tolist() for r in reach])
-        scores = body.scores(design.test.values)
-        calibration = _calibration(model.probabilities(scores), design.test.labels)
-        return FinalModel(model.trimmed(), support, float(fold.score(design.test, scores)), calibration)
-
-    def tree(self) -> FinalModel:
-        return self._shown(self.fold.seeded, self.seed)
-
-    def tuned_tree(self, depth: int) -> FinalModel:
-        return self._shown(self.fold.plain, self.fold.grow(self.fold.plain, depth))
-
-    @single_threaded()
-    def logistic(self, strength: float) -> FinalModel:
-        design = self.fold.plain
-        return self._shown(design, fit_logistic(design.train, design.scaling, self.fold.classes, strength))
-
-    @single_threaded()
-    def adtree(self, rounds: int, terms: int) -> FinalModel:
-        fold = self.fold
-        trees = grow_adtrees(fold.plain.train, fold.classes, rounds, NodeOptions(terms), fold.candidates)
-        return self._shown(fold.plain, trees.after(rounds))
-
-    @single_threaded()
-    def ndt(self, gammas: tuple[float, float], epochs: int) -> FinalModel:
-        """With no validation rows to stop it, it trains for as long as the repetitions found best."""
-        design, recipe = self.fold.seeded, self.problem.protocol.recipe
-        untrained = seed_networks(self.seed, design.scaling, [gammas], recipe)
-        schedule = replace(recipe.schedule, max_epochs=epochs)
-        trained = train(untrained, design.scaled(design.train), None, schedule, self.fold.random("ndt"))
-        return self._shown(design, NeuralTree(trained.networks[0], design.scaling))

@@ -25,7 +25,8 @@ from ndt_core.study.parallel.interruptible import Interrupted, result_of
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.repetition import Record, run_repetition
+from ndt_core.study.repetitions.record import Record
+from ndt_core.study.repetitions.repetition import run_repetition
 
 log = logging.getLogger(__name__)
 

@@ -1,85 +1,69 @@
-"""One split's rows as matrices. All that is learnt here is learnt from its training part."""
+"""One split's rows, ready for the families. All that is learnt here is learnt from its training part."""
 
-import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
-
-from ndt_core.arrays import Floats
-from ndt_core.models.seed_tree import SeedTree, grow_tree
-from ndt_core.models.split_search import Candidates
-from ndt_core.study.metrics import measure
+from ndt_core.arrays import Floats, Ints
+from ndt_core.models.family import Path
+from ndt_core.models.training_data import Sample, TrainingData, random_stream
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.splits import Split, draw_split
-from ndt_core.tables.encoding import Encoder, Scaling, fit_encoder, fit_scaling
-from ndt_core.training.network import Rows
+from ndt_core.study.repetitions.splits import Split, draw_split, inner_splits
+from ndt_core.tables.encoding.encoder import Encoder, fit_encoder
+
+_INNER = 1_000_000  # numbers the random streams of inner folds, which no repetition uses
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
-    """The three parts in the original units, under one encoding."""
-
-    encoder: Encoder
-    scaling: Scaling
-    train: Rows
-    validation: Rows
-    test: Rows
-
-    def scaled(self, rows: Rows) -> Rows:
-        return replace(rows, values=self.scaling(rows.values))
-
-
-def random_for(problem: Problem, index: int, purpose: str) -> np.random.Generator:
-    """A stream for each purpose, so that leaving a contender out changes no other."""
-    return np.random.default_rng([problem.settings.seed, index, zlib.crc32(purpose.encode())])
-
-
 class Fold:
-    def __init__(self, problem: Problem, index: int, split: Split | None = None) -> None:
-        self.problem, self.index, self.classes = problem, index, len(problem.classes)
-        self.split = split or draw_split(problem, index, self.random("split"))
-        counts = np.bincount(problem.labels[self.split.train], minlength=self.classes)
-        balanced = counts.sum() / (np.count_nonzero(counts) * np.maximum(counts, 1))
-        self.class_weights = np.where(counts > 0, balanced, 1.0) if problem.weighted else np.ones(self.classes)
-        self._designs: dict[tuple[bool, bool], Design] = {}
-        self._candidates: Candidates | None = None
-
-    def random(self, purpose: str) -> np.random.Generator:
-        return random_for(self.problem, self.index, purpose)
-
-    # Not `cached_property`: in Python 3.11 its lock is shared by all folds, and so by all threads.
-    def _design(self, one_hot: bool, standardise: bool) -> Design:
-        if (one_hot, standardise) not in self._designs:
-            cells, labels = self.problem.cells, self.problem.labels
-            encoder = fit_encoder(cells, self.split.train, one_hot)
-            parts = [Rows(encoder.transform(cells, p), labels[p], self.class_weights[labels[p]]) for p in self.split]
-            self._designs[one_hot, standardise] = Design(encoder, fit_scaling(parts[0].values, standardise), *parts)
-        return self._designs[one_hot, standardise]
+    problem: Problem
+    split: Split
+    encoder: Encoder
+    data: TrainingData
+    test: Sample
 
     @property
-    def plain(self) -> Design:
-        """One-hot and standardised, whatever the protocol."""
-        return self._design(one_hot=True, standardise=True)
+    def validation(self) -> Sample:
+        assert self.data.validation is not None
+        return self.data.validation
 
-    @property
-    def seeded(self) -> Design:
-        """As the protocol has it: for the seed tree and the networks."""
-        return self._design(self.problem.protocol.one_hot, self.problem.protocol.recipe.standardise)
+    def measure(self, sample: Sample, scores: Floats) -> Floats:
+        """The run's metric, for `scores[..., row, output]` of the sample's rows."""
+        return self.problem.task.metrics[self.problem.metric].measure(sample.targets, scores)
 
-    @property
-    def candidates(self) -> Candidates:
-        self._candidates = self._candidates or Candidates(self.plain.train.values)
-        return self._candidates
-
-    def grow(self, design: Design, depth: int) -> SeedTree:
-        seed = int(self.random("tree").integers(2**31))
-        return grow_tree(design.train, self.classes, depth, seed, self.problem.protocol.recipe.published_tree)
-
-    def score(self, rows: Rows, scores: Floats) -> Floats:
-        return measure(self.problem.metric, rows.labels, scores)
+    def validate(self, path: Path) -> Floats:
+        """Each step's score on the validation rows."""
+        return self.measure(self.validation, path.scores(self.validation.columns))
 
 
-def scores_by_depth(tree: SeedTree, matrix: Floats, deepest: int) -> Floats:
-    """`[depth, row, class]` for depths 1 to `deepest`. A greedy tree cut short is the shallower tree."""
-    levels = list(tree.descend(matrix))
-    return tree.node_scores[[levels[min(depth, len(levels) - 1)] for depth in range(1, deepest + 1)]]
+def split_of(problem: Problem, index: int) -> Split:
+    """The split of the repetition `index`."""
+    return draw_split(problem, index, random_stream((problem.settings.seed, index), "split"))
+
+
+def make_fold(
+    problem: Problem, index: int, split: Split, depth: int, architectures: tuple[tuple[int, int, str], ...] = ()
+) -> Fold:
+    """`index` seeds the families' random streams, and `depth` is the seed tree's."""
+    settings, task, training = problem.settings, problem.task, problem.targets[split.train]
+    encoder = fit_encoder(problem.cells, split.train, problem.formats, problem.spectra)
+
+    def sample(rows: Ints) -> Sample:
+        targets = problem.targets[rows]
+        return Sample(encoder.encode(problem.cells, rows), targets, task.row_weights(training, targets))
+
+    data = TrainingData(
+        task=task,
+        train=sample(split.train),
+        validation=sample(split.validation) if len(split.validation) else None,
+        seed=(settings.seed, index),
+        depth=depth,
+        recipe=problem.protocol.recipe,
+        engine=settings.engine,
+        architectures=architectures,
+    )
+    return Fold(problem, split, encoder, data, sample(split.test))
+
+
+def tuning_splits(problem: Problem, deals: int) -> dict[int, Split]:
+    """Splits on which to pick a setting, each under its index. None holds a row that final models are tested on."""
+    random = random_stream((problem.settings.seed, _INNER), "split")
+    return dict(enumerate(inner_splits(problem, split_of(problem, 0), deals, random), _INNER))

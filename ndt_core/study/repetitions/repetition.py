@@ -1,91 +1,84 @@
 """One repetition: a pure function of the problem, the plan and its index."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from ndt_core.arrays import Floats, Ints
-from ndt_core.study.contenders import CONTENDERS
-from ndt_core.study.learners import Fitted, readable
-from ndt_core.study.metrics import METRICS, confusion, from_confusion, predicted, roc_auc
+import numpy as np
+
+from ndt_core.arrays import Floats
+from ndt_core.models.family import Path
+from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE, families_for
 from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.fold import Fold
+from ndt_core.study.repetitions.fold import Fold, make_fold, split_of
+from ndt_core.study.repetitions.record import Outcome, Record, RowScores, Step, gamma_key
 from ndt_core.study.repetitions.sweep import Sweep, sweep
 
 
-@dataclass(frozen=True)
-class Step:
-    size: int
-    validation: float
-    test: float
+def fit_rivals(fold: Fold) -> dict[str, Path]:
+    """The path of every contender that the sweep does not give. None of them sees the test part."""
+    families = {} if fold.problem.settings.sweep_only else families_for(fold.problem.task)
+    return {name: family.fit_path(fold.data) for name, family in families.items() if name not in (SEED_TREE, NDT)}
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """How one model did on the test part."""
-
-    metrics: dict[str, float]
-    confusion: list[list[int]]
-    size: int
-    choice: str = ""
-    columns: tuple[str, ...] = ()
-    ladder: tuple[Step, ...] = ()
+def _graded(fold: Fold, scores: Floats) -> tuple[dict[str, float], list[list[float]]]:
+    task, truth = fold.problem.task, fold.test.targets
+    return task.grade(truth, scores), task.diagnostics(truth, scores)
 
 
-@dataclass(frozen=True)
-class Record:
-    index: int
-    train_rows: int
-    test_rows: int
-    outcomes: dict[str, Outcome]  # all but the NDT, whose gamma may be picked later
-    by_gamma: tuple[Outcome, ...]
-    agreement: tuple[float | None, ...]
-    validation_pick: int
-    best_epochs: tuple[int, ...]
+def _tuned(fold: Fold, name: str, path: Path) -> tuple[Outcome, Floats]:
+    """The outcome and the test scores of the step that is best on validation. A tie goes to the simpler."""
+    scores, step, steps = path.scores(fold.test.columns), 0, []
+    if len(path.sizes) > 1:
+        on_validation = fold.validate(path)
+        steps = list(map(Step, path.sizes, on_validation.tolist(), fold.measure(fold.test, scores).tolist()))
+        step = int(on_validation.argmax())
+    features = path.model(step).features if FAMILIES[name].kind in ("rules", "slanted") else ()
+    columns = tuple(sorted({feature.column for feature in features}))
+    outcome = Outcome(*_graded(fold, scores[step]), path.sizes[step], path.settings[step], columns, tuple(steps))
+    return outcome, scores[step]
 
 
-def _graded(truth: Ints, scores: Floats) -> tuple[dict[str, float], list[list[int]]]:
-    counts = confusion(truth, predicted(scores), scores.shape[1])
-    found = {name: roc_auc(truth, scores) if name == "roc_auc" else from_confusion(name, counts) for name in METRICS}
-    return {name: float(value) for name, value in found.items()}, counts.tolist()
+def _row_scores(fold: Fold, scores: dict[str, Floats]) -> RowScores | None:
+    """None under a time split, where rows are not independent and the intervals come from the repetitions."""
+    problem, rows = fold.problem, fold.split.test
+    if problem.times is not None:
+        return None
+    metric = problem.task.metrics[problem.metric]
+    return RowScores(
+        rows,
+        rows if problem.groups is None else problem.groups[rows],
+        problem.strata[rows] if metric.within_classes else np.zeros_like(rows),
+        {name: metric.by_row(fold.test.targets, each).astype(np.float32) for name, each in scores.items()},
+    )
 
 
-def _outcome(fold: Fold, fitted: Fitted) -> Outcome:
-    test, steps = fitted.design.test, []
-    if ladder := fitted.ladder:
-        on_test = fold.score(test, ladder.scores(test.values))
-        steps = list(map(Step, ladder.sizes, ladder.on_validation.tolist(), on_test.tolist()))
-    graded = _graded(test.labels, fitted.scores(test.values))
-    return Outcome(*graded, fitted.size, fitted.choice, fitted.columns, tuple(steps))
-
-
-def fit_rivals(fold: Fold, plan: Plan) -> dict[str, Fitted]:
-    if plan.settings.sweep_only:
-        return {}
-    return {name: each.fit(fold, plan) for name, each in CONTENDERS.items() if each.fit}
-
-
-def record_of(fold: Fold, swept: Sweep, rivals: dict[str, Fitted]) -> Record:
-    fitted = {"tree": readable(fold.seeded, swept.tree), **rivals}
-    size = swept.trained.networks[0].weight_count
+def record_of(fold: Fold, index: int, swept: Sweep, rivals: dict[str, Path]) -> Record:
+    tuned = {name: _tuned(fold, name, path) for name, path in {SEED_TREE: swept.tree, **rivals}.items()}
+    networks, gammas = swept.networks, range(len(swept.test_scores))
+    may_be_picked = [swept.validation_pick] if fold.problem.protocol.picks_on_validation else gammas
+    scores = {name: each for name, (_, each) in tuned.items()}
     return Record(
-        index=fold.index,
+        index=index,
         train_rows=len(fold.split.train),
         test_rows=len(fold.split.test),
-        outcomes={name: _outcome(fold, each) for name, each in fitted.items()},
-        by_gamma=tuple(Outcome(*_graded(fold.seeded.test.labels, scores), size) for scores in swept.test_scores),
+        outcomes={name: outcome for name, (outcome, _) in tuned.items()},
+        by_gamma=tuple(
+            Outcome(*_graded(fold, swept.test_scores[step]), networks.sizes[step], networks.settings[step])
+            for step in gammas
+        ),
         agreement=swept.agreement,
         validation_pick=swept.validation_pick,
-        best_epochs=tuple(swept.trained.best_epochs.tolist()),
+        best_epochs=networks.epochs,
+        by_row=_row_scores(fold, scores | {gamma_key(step): swept.test_scores[step] for step in may_be_picked}),
     )
 
 
 @single_threaded()
 def run_repetition(problem: Problem, plan: Plan, index: int, preview: Callable[[Record], None] | None = None) -> Record:
     """`preview` is given the sweep as soon as it ends, so that a curve can be drawn early."""
-    fold = Fold(problem, index)
-    swept = sweep(fold, plan)
+    fold = make_fold(problem, index, split_of(problem, index), plan.depth, plan.architectures)
+    swept = sweep(fold)
     if preview:
-        preview(record_of(fold, swept, {}))
-    return record_of(fold, swept, fit_rivals(fold, plan))
+        preview(record_of(fold, index, swept, {}))
+    return record_of(fold, index, swept, fit_rivals(fold))

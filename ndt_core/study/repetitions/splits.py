@@ -7,6 +7,7 @@ import numpy as np
 from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
 from ndt_core.study.problem import Problem
+from ndt_core.tasks.task import Targets
 
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -21,19 +22,19 @@ def _parts(places: Ints) -> Split:
     return Split(*(np.flatnonzero(places == part) for part in range(3)))
 
 
-def _stratified(labels: Ints, random: np.random.Generator) -> Split:
-    places = np.zeros(len(labels), np.intp)
-    for label in range(labels.max() + 1):
-        members = random.permutation(np.flatnonzero(labels == label))
+def _stratified(strata: Ints, random: np.random.Generator) -> Split:
+    places = np.zeros(len(strata), np.intp)
+    for stratum in range(strata.max() + 1):
+        members = random.permutation(np.flatnonzero(strata == stratum))
         tested, checked = (len(members) + 2) // 4, (len(members) + 1) // 4
         places[members[:tested]], places[members[tested : tested + checked]] = 2, 1
     return _parts(places)
 
 
-def _by_group(labels: Ints, groups: Ints, random: np.random.Generator) -> Split:
-    """Line the groups up by the class of one of their rows, and deal them out like cards."""
-    shuffled, typical = random.permutation(len(labels)), np.zeros(groups.max() + 1, np.intp)
-    typical[groups[shuffled]] = labels[shuffled]
+def _by_group(strata: Ints, groups: Ints, random: np.random.Generator) -> Split:
+    """Line the groups up by the stratum of one of their rows, and deal them out like cards."""
+    shuffled, typical = random.permutation(len(strata)), np.zeros(groups.max() + 1, np.intp)
+    typical[groups[shuffled]] = strata[shuffled]
     places = np.empty_like(typical)
     line = np.lexsort((random.random(len(typical)), typical))
     places[line] = np.resize(np.roll([0, 1, 0, 2], random.integers(4)), len(line))
@@ -54,35 +55,56 @@ def _by_time(times: Ints, index: int) -> Split:
     return _parts(np.searchsorted(moments[places], times))
 
 
-def _sample(rows: Ints, labels: Ints, share: float, random: np.random.Generator) -> Ints:
-    own = labels[rows]
-    members = (rows[own == label] for label in np.unique(own))
+def _sample(rows: Ints, strata: Ints, share: float, random: np.random.Generator) -> Ints:
+    own = strata[rows]
+    members = (rows[own == stratum] for stratum in np.unique(own))
     return np.sort(np.concatenate([random.choice(m, max(1, round(share * len(m))), replace=False) for m in members]))
 
 
-def _usable(split: Split, labels: Ints) -> bool:
-    return all(len(part) and labels[part].min() < labels[part].max() for part in split)
+def _usable(split: Split, targets: Targets) -> bool:
+    return all(len(part) and targets[part].min() < targets[part].max() for part in split)
 
 
 def draw_split(problem: Problem, index: int, random: np.random.Generator) -> Split:
-    """Each part holds at least two classes."""
-    labels, settings = problem.labels, problem.settings
+    """Each part holds at least two different targets."""
+    strata, settings = problem.strata, problem.settings
     if problem.times is not None:
         split = _by_time(problem.times, index)
-        if not _usable(split, labels):
+        if not _usable(split, problem.targets):
             raise InputError(
-                f'Ordered by "{settings.time}", some stretches of rows are empty or hold only one class, so no '
+                f'Ordered by "{settings.time}", some stretches of rows are empty or hold only one class or value, so no '
                 "model can be trained and tested on them. Choose another time column, or split at random."
             )
     elif problem.groups is not None:
-        tries = (_by_group(labels, problem.groups, random) for _ in range(200))
-        if (found := next((split for split in tries if _usable(split, labels)), None)) is None:
+        tries = (_by_group(strata, problem.groups, random) for _ in range(200))
+        if (found := next((split for split in tries if _usable(split, problem.targets)), None)) is None:
             raise InputError(
-                f'"{settings.group}" has too few groups to put two classes in each of training, validation and '
+                f'"{settings.group}" has too few groups to put two classes or values in each of training, validation and '
                 "test. Choose another group column, or split at random."
             )
         split = found
-    else:
-        split = _stratified(labels, random)
-    share = problem.sample_rows / len(labels)
-    return split if share >= 1 else Split(*(_sample(part, labels, share, random) for part in split))
+    elif not _usable(split := _stratified(strata, random), problem.targets):
+        raise InputError(
+            f'Nearly all rows have the same "{settings.target}", so some parts of a split would hold nothing to tell '
+            "apart. Add rows with other values, or choose another target."
+        )
+    share = problem.sample_rows / len(strata)
+    return split if share >= 1 else Split(*(_sample(part, strata, share, random) for part in split))
+
+
+def inner_splits(problem: Problem, outer: Split, deals: int, random: np.random.Generator) -> list[Split]:
+    """Cross-validation that never touches `outer`'s test rows: its other rows are dealt into thirds, `deals` times.
+
+    Each third is the validation part once, so the parts are as large as in a repetition. Under a time split the one
+    order is kept, and so is `outer`'s own division.
+    """
+    rows, found = np.sort(np.concatenate([outer.train, outer.validation])), []
+    units = np.arange(len(rows)) if problem.groups is None else np.unique(problem.groups[rows], return_inverse=True)[1]
+    typical = np.zeros(units.max() + 1, np.intp)
+    typical[units] = problem.strata[rows]
+    for _ in range(deals if problem.times is None else 0):
+        thirds = np.empty_like(typical)
+        thirds[np.lexsort((random.random(len(typical)), typical))] = np.resize([0, 1, 2], len(typical))
+        found += [Split(rows[thirds[units] != k], rows[thirds[units] == k], rows[:0]) for k in range(3)]
+    usable = [split for split in found if _usable(split._replace(test=split.validation), problem.targets)]
+    return usable or [outer._replace(test=rows[:0])]

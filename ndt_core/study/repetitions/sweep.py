@@ -3,33 +3,25 @@
 from dataclasses import dataclass
 
 from ndt_core.arrays import Floats
-from ndt_core.models.neural_tree import linked, seed_networks
-from ndt_core.models.seed_tree import SeedTree
-from ndt_core.study.metrics import kappa, predicted
-from ndt_core.study.plan import Plan
+from ndt_core.models.family import Path
+from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
 from ndt_core.study.repetitions.fold import Fold
-from ndt_core.training.lane_engine import logits
-from ndt_core.training.trainer import Trained, train
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    tree: SeedTree
-    trained: Trained
-    test_scores: Floats  # [gamma, row, class]
+    tree: Path
+    networks: Path  # a step for each gamma
+    test_scores: Floats  # [gamma, row, output]
     agreement: tuple[float | None, ...]
     validation_pick: int
 
 
-def sweep(fold: Fold, plan: Plan) -> Sweep:
-    design, recipe = fold.seeded, fold.problem.protocol.recipe
-    training, validation, test = map(design.scaled, (design.train, design.validation, design.test))
+def sweep(fold: Fold) -> Sweep:
+    tree = FAMILIES[SEED_TREE].fit_path(fold.data)
+    networks = FAMILIES[NDT].fit_path(fold.data)  # the tree as a network, trained once for each gamma
 
-    tree = fold.grow(design, plan.depth)
-    untrained = seed_networks(tree, design.scaling, [linked(gamma) for gamma in plan.gammas], recipe)
-    trained = train(untrained, training, validation, recipe.schedule, fold.random("ndt"), plan.settings.engine)
-
-    test_scores, tree_says = logits(trained.networks, test.values), predicted(tree.scores(design.test.values))
-    agreement = tuple(kappa(tree_says, ndt_says, fold.classes) for ndt_says in predicted(test_scores))
-    pick = fold.score(validation, logits(trained.networks, validation.values)).argmax()  # ties go to the sharper
-    return Sweep(tree, trained, test_scores, agreement, int(pick))
+    (tree_scores,), test_scores = tree.scores(fold.test.columns), networks.scores(fold.test.columns)
+    agreement = tuple(fold.problem.task.agreement(tree_scores, scores) for scores in test_scores)
+    pick = int(fold.validate(networks).argmax())  # ties go to the sharper
+    return Sweep(tree, networks, test_scores, agreement, pick)

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from ndt_core.runs.formats.run_file import read_run_file
 from ndt_core.runs.run import Run
-from ndt_core.runs.run_file import read_run_file
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from ndt_core.tables.table import Table

@@ -9,9 +9,9 @@ import streamlit as st
 from ndt_core.runs.access import AccessError, RunHandle, SignInError
 from ndt_core.runs.run import Run
 from ndt_core.study.contenders import ADTREES
-from ndt_core.study.evidence.verdict import Verdict
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
+from ndt_core.study.verdict.verdict import Verdict
 from ndt_core.ui import account, identity, links
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.runs import launching, progress

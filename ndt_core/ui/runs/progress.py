@@ -9,8 +9,8 @@ from ndt_core.runs.execution.jobs import Progress
 from ndt_core.runs.job_rows import FEWEST_TO_KEEP
 from ndt_core.runs.run import Run
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.evidence.verdict import decide
 from ndt_core.study.settings import Settings
+from ndt_core.study.verdict.verdict import decide
 from ndt_core.tables.wording import count
 from ndt_core.ui import links, services
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors

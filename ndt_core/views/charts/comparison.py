@@ -7,8 +7,8 @@ import numpy as np
 
 from ndt_core.study.contenders import CONTENDERS
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.evidence.verdict import points
 from ndt_core.study.metrics import METRICS
+from ndt_core.study.verdict.verdict import points
 from ndt_core.views.figure import Figure, chart, figure, in_order, metric_title
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
 

@@ -7,8 +7,8 @@ from typing import Any
 from markupsafe import Markup
 
 from ndt_core.study.contenders import CONTENDERS
-from ndt_core.study.evidence.verdict import decide
 from ndt_core.study.result import Result
+from ndt_core.study.verdict.verdict import decide
 from ndt_core.views.charts import comparison
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.templating import render

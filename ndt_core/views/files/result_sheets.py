@@ -3,8 +3,8 @@
 import pandas as pd
 
 from ndt_core.exports.spreadsheets import safe_workbook
-from ndt_core.study.evidence.verdict import decide
 from ndt_core.study.result import Result
+from ndt_core.study.verdict.verdict import decide
 from ndt_core.views.text import listings
 
 

@@ -4,9 +4,9 @@ import shlex
 from dataclasses import asdict
 from typing import Any
 
-from ndt_core.study.evidence.verdict import MARGIN
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
+from ndt_core.study.verdict.verdict import MARGIN
 
 _FLAGS = {"cuts": "cut", "drop_classes": "drop-class", "merge_classes": "merge-class", "kinds": "kind"}
 _OPPOSITES = {"header": "--no-header", "day_first": "--month-first"}

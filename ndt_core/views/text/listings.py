@@ -10,10 +10,10 @@ from ndt_core.models.phrases import feature_name, number, path_phrases, phrase
 from ndt_core.models.seed_tree import SeedTree
 from ndt_core.study.contenders import CONTENDERS
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.evidence.verdict import decide, points
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.metrics import METRICS
 from ndt_core.study.result import Result
+from ndt_core.study.verdict.verdict import decide, points
 from ndt_core.tables.encoding import Cells
 from ndt_core.views.figure import Listing, metric_title
 

@@ -1,7 +1,7 @@
 """A result as plain text."""
 
-from ndt_core.study.evidence.verdict import decide
 from ndt_core.study.result import Result
+from ndt_core.study.verdict.verdict import decide
 from ndt_core.views.text import listings
 from ndt_core.views.text.plain_text import columns, paragraph
 

@@ -1,65 +1,66 @@
 """A fitted model with its preprocessing: what is drawn, exported and used to score new rows."""
 
+import os
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
-from scipy.special import softmax
 
 from ndt_core.arrays import Floats
 from ndt_core.errors import InputError
-from ndt_core.models.adtree import ADTrees
-from ndt_core.models.neural_tree import NeuralTree
-from ndt_core.models.seed_tree import SeedTree
+from ndt_core.files import write_whole
+from ndt_core.models.family import Predictor
 from ndt_core.reading.reader import load_for_scoring, table_from_frame
-from ndt_core.tables.encoding import GAP, OTHER, Cells, Encoder, cells_of
+from ndt_core.tables.encoding.encoder import Cells, Encoder, cells_of
+from ndt_core.tables.encoding.features import GAP, OTHER
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.table import Table
+from ndt_core.tasks.decision_rule import ClassRule, DecisionRule
 
 _BLOCK = 32_768  # rows scored at a time, to stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`predict`, `predict_proba` and `classes` are public. Columns are matched by name."""
+    """`predict`, `predict_proba`, `classes` and `save` are public. Columns are matched by name."""
 
     target: str
-    classes: tuple[str, ...]
-    class_weights: tuple[float, ...]
     encoder: Encoder
-    body: Annotated[SeedTree | ADTrees | NeuralTree, Field(discriminator="form")]
+    predictor: Predictor
+    decision: DecisionRule
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The labels, as text. A regression has none."""
+        return self.decision.classes if isinstance(self.decision, ClassRule) else ()
+
+    @property
+    def size(self) -> int:
+        """The numbers that a reader must take in."""
+        return self.predictor.size(self.encoder.by_name)
 
     def predict(self, frame: pd.DataFrame) -> Any:
-        """Each row's label, as text."""
-        return self.labels(self._frame_scores(frame))
+        """Each row's label, as text, or its number."""
+        return self.decision.predict(self._frame_scores(frame))
 
     def predict_proba(self, frame: pd.DataFrame) -> Floats:
         """`[row, class]`, in the order of `classes`."""
-        return self.probabilities(self._frame_scores(frame))
+        if not isinstance(self.decision, ClassRule):
+            raise InputError("This model predicts a number, so it has no probabilities. Use `predict`.")
+        return self.decision.probabilities(self._frame_scores(frame))
 
-    def labels(self, scores: Floats) -> Any:
-        return np.array(self.classes, object)[scores.argmax(axis=1)]
+    def save(self, path: str | os.PathLike[str]) -> None:
+        from ndt_core.exports.model_file import model_json  # which needs this class
 
-    def probabilities(self, scores: Floats) -> Floats:
-        """Class weights shift the scores in favour of the rare classes. A probability must not be."""
-        return softmax(scores - np.log(self.class_weights), axis=-1)
+        write_whole(path, model_json(self).encode())
 
     def scores(self, cells: Cells, count: int) -> Floats:
-        scores = np.empty((count, len(self.classes)))
+        scores = np.empty((count, len(self.classes) or 1))
         for start in range(0, count, _BLOCK):
             block = slice(start, min(start + _BLOCK, count))
-            scores[block] = self.body.scores(self.encoder.transform(cells, block, block.stop - start))
+            scores[block] = self.predictor.scores(self.encoder.encode(cells, block, block.stop - start))
         return scores
-
-    def trimmed(self) -> "Model":
-        """The same model, asking only for the columns that it uses."""
-        if isinstance(self.body, NeuralTree):
-            return replace(self, encoder=self.encoder.keeping(range(len(self.encoder.features))))
-        used = sorted({feature for condition in self.body.conditions for feature in condition.features})
-        body = self.body.renumbered({old: new for new, old in enumerate(used)})
-        return replace(self, encoder=self.encoder.keeping(used), body=body)
 
     def _options(self, options: ReadOptions, names: dict[str, str]) -> ReadOptions:
         levels = {level for each in self.encoder.inputs for level in each.levels}
@@ -100,13 +101,14 @@ class Model:
             table, written = load_for_scoring(source, (wanted := self._options(options, names)).kinds, wanted)
         cells = self._cells(table, names)
         scores, notices = self.scores(cells, len(written)), [*table.notices, *self._notices(cells)]
-        chance = self.probabilities(scores)[np.arange(len(scores)), scores.argmax(axis=1)]
+        assert isinstance(self.decision, ClassRule)
+        chance = self.decision.probabilities(scores)[np.arange(len(scores)), self.decision.choose(scores)]
         for name in ("prediction", "probability"):
             if name in written:
                 spare = next(f"{name}_{n}" for n in range(1, len(written.columns) + 1) if f"{name}_{n}" not in written)
                 written = written.rename(columns={name: spare})
                 notices.append(f'The file\'s own column "{name}" is now "{spare}".')
-        return written.assign(prediction=self.labels(scores), probability=chance.round(4)), notices
+        return written.assign(prediction=self.decision.predict(scores), probability=chance.round(4)), notices
 
     def _notices(self, cells: Cells) -> list[str]:
         notices = []

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.models import split_scan
 from ndt_core.models.condition import Condition, round_between
-from ndt_core.tables.encoding import fit_scaling
+from ndt_core.models.families.adtree import split_scan
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tables.encoding.dense import fit_scaling
+from ndt_core.tables.encoding.features import Feature
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,8 @@ class NodeOptions:
 class Candidates:
     """What every round, class and kind of tree can share about one matrix."""
 
-    def __init__(self, matrix: Floats) -> None:
-        self.matrix = np.asfortranarray(matrix, dtype=np.float64)
+    def __init__(self, rows: Columns, features: tuple[Feature, ...]) -> None:
+        self.rows, self.features, self.matrix = rows, features, rows.matrix(features)
         self.scaling = fit_scaling(self.matrix)
         self.scaled = np.ascontiguousarray(self.scaling(self.matrix))
         columns = self.matrix.T.copy()
@@ -82,7 +84,8 @@ class Search:
         order = np.argsort(-np.abs(beta) * data.scaled[np.ix_(rows, terms)].std(axis=0), kind="stable")
         values, terms = values[:, order], terms[order]
         readable = _rounded(coefficients[order] / coefficients[order[0]], values, weights[rows])
-        along = Condition(tuple(range(len(terms))), readable, 0.0).project(values)
+        features = tuple(data.features[term] for term in terms)
+        along = Condition(features, readable, 0.0).project(data.rows, rows)
 
         # The scan worked on bins. The winner's threshold is sought among all its values.
         distinct, places = np.unique(along, return_inverse=True)
@@ -90,7 +93,7 @@ class Search:
         _, last = split_scan.best_cut(sums, 0, len(sums), *sums.sum(axis=0))
         if last < 0:
             return None
-        return Condition(tuple(terms.tolist()), readable, round_between(*distinct[last : last + 2].tolist()))
+        return Condition(features, readable, round_between(*distinct[last : last + 2].tolist()))
 
 
 def _rounded(coefficients: Floats, values: Floats, weights: Floats) -> tuple[float, ...]:

@@ -6,7 +6,7 @@ A node's *cost* is Z less the weight of all rows, so it changes only when the no
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.models.sparse_lda import compiled, sparse_direction
+from ndt_core.models.families.adtree.sparse_lda import compiled, sparse_direction
 
 BINS = 256
 

@@ -7,18 +7,22 @@ import zlib
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import ValidationError
 
 from ndt_core.errors import InputError
-from ndt_core.exports.model_file import is_whole
 from ndt_core.limits import limit
-from ndt_core.runs.codec import decode, encode
-from ndt_core.study.metrics import METRICS
+from ndt_core.models.rules import Rules
+from ndt_core.runs.formats import v1, v2
+from ndt_core.stored import unknown_fields
+from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.problem import make_problem
 from ndt_core.study.result import Result
 from ndt_core.tables.storage import parse_table, stored_shape, table_bytes
 from ndt_core.tables.table import Table
 
-FORMAT, VERSION = "tree-or-not run", 1
+FORMAT, VERSION = "tree-or-not run", 2
+_SCHEMAS: dict[int, type[v1.StoredResult | v2.StoredResult]] = {1: v1.StoredResult, 2: v2.StoredResult}
+_DAMAGED = "This is not a run file, or it is damaged. Download it again from the run's Results page."
 _TABLE = "table.parquet"
 
 
@@ -33,19 +37,29 @@ def write_run_file(name: str, result: Result, table: Table | None) -> bytes:
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("about.json", json.dumps({"format": FORMAT, "version": VERSION, "name": name}))
-        archive.writestr("result.json", encode(result))
+        archive.writestr("result.json", v2.StoredResult.of(result).model_dump_json())
         if table is not None:
             archive.writestr(_TABLE, table_bytes(table), zipfile.ZIP_STORED)
     return out.getvalue()
 
 
+def _support_fits(final: FinalModel, outputs: int) -> bool:
+    predictor = final.model.predictor
+    trees = predictor.trees if isinstance(predictor, Rules) else ()
+    return [np.shape(each) for each in final.support] == [(len(tree.values), outputs) for tree in trees]
+
+
 def _check_whole(result: Result, parquet: bytes | None) -> None:
     plan, classes = result.plan, len(result.plan.classes)
     sound = [record.index for record in result.records] == list(range(plan.settings.repeats))
-    sound &= {"tree", "ndt"} <= result.showcase.models.keys()
-    sound &= all(is_whole(shown.model) for shown in result.showcase.models.values())
+    sound &= {"tree", "ndt"} <= result.final.candidates.keys() <= result.board.outcomes.keys()
     sound &= all(
-        np.shape(outcome.confusion) == (classes, classes) and outcome.metrics.keys() == METRICS.keys()
+        each.model.classes == plan.classes and plan.metric in each.held_out and _support_fits(each, plan.task.outputs)
+        for candidates in result.final.candidates.values()
+        for each in candidates
+    )
+    sound &= all(
+        plan.metric in outcome.metrics and (not classes or np.shape(outcome.diagnostics) == (classes, classes))
         for outcomes in result.board.outcomes.values()
         for outcome in outcomes
     )
@@ -55,7 +69,7 @@ def _check_whole(result: Result, parquet: bytes | None) -> None:
         if rows > limit("MAX_ROWS") or columns > limit("MAX_COLUMNS") or rows * columns > limit("MAX_FILE_MB") * 1e6:
             raise InputError("This run's table is past this server's limits. Download the run without its rows.")
         problem = make_problem(parse_table(parquet), plan.settings, plan.sample_rows)
-        sound &= (tuple(problem.cells), problem.classes, len(problem.labels)) == (plan.columns, plan.classes, plan.rows)
+        sound &= (tuple(problem.cells), problem.task) == (plan.columns, plan.task)
     if not sound:
         raise ValueError("its parts do not fit together")
     result.summary()
@@ -76,12 +90,15 @@ def read_run_file(data: bytes) -> RunFile:
                     f"This run file has format version {about['version']}, and this installation reads up to "
                     f"{VERSION}. Upgrade tree-or-not."
                 )
-            result = decode(Result, archive.read("result.json"))
+            result = _SCHEMAS[about["version"]].model_validate_json(archive.read("result.json")).load()
             parquet = archive.read(_TABLE) if _TABLE in archive.namelist() else None
         _check_whole(result, parquet)
         return RunFile(str(about["name"]), result, parquet)
     except InputError:
         raise
+    except ValidationError as error:
+        later = "This run file has a field that this installation does not know. Upgrade tree-or-not."
+        raise InputError(later if unknown_fields(error) else _DAMAGED) from error
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -93,6 +110,4 @@ def read_run_file(data: bytes) -> RunFile:
         ValueError,
         ArithmeticError,
     ) as error:
-        raise InputError(
-            "This is not a run file, or it is damaged. Download it again from the run's Results page."
-        ) from error
+        raise InputError(_DAMAGED) from error

@@ -1,0 +1,1 @@
+"""Alternating decision trees, with one-column or sparse decisions."""

@@ -1,0 +1,60 @@
+"""What a family is given to learn from."""
+
+import zlib
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints
+from ndt_core.models.recipes import RECIPES, Recipe
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tasks.task import Targets, Task
+from ndt_core.training.trainer import EngineName
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some rows with their targets, and how much each counts."""
+
+    columns: Columns
+    targets: Targets
+    weights: Floats
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def take(self, rows: Ints) -> "Sample":
+        return Sample(self.columns.take(rows), self.targets[rows], self.weights[rows])
+
+
+def random_stream(seed: tuple[int, ...], purpose: str) -> np.random.Generator:
+    """A stream for each purpose, so that leaving a contender out changes no other."""
+    return np.random.default_rng([*seed, zlib.crc32(purpose.encode())])
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """Models learn from `train`. They may stop early on `validation`, which is `None` when a model is refitted."""
+
+    task: Task
+    train: Sample
+    validation: Sample | None = None
+    seed: tuple[int, ...] = (0,)
+    depth: int = 4  # of the seed tree
+    recipe: Recipe = RECIPES["standard"]
+    engine: EngineName = "lanes"
+    architectures: tuple[tuple[int, int, str], ...] = ()  # of the comparison networks to try; all if empty
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def random(self, purpose: str) -> np.random.Generator:
+        return random_stream(self.seed, purpose)
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Work that several families need is done once, and kept under `key`."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return self._shared[key]

@@ -1,0 +1,52 @@
+"""The values that the store holds, as JSON that carries its version. That of version 1 has no such mark."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from ndt_core.errors import StoreError
+from ndt_core.runs.formats import v1, v2
+from ndt_core.stored import Schema
+from ndt_core.study.final.final_models import FinalModels
+from ndt_core.study.plan import Plan
+from ndt_core.study.repetitions.record import Record
+from ndt_core.study.settings import Settings
+from ndt_core.study.source import Source
+
+T = TypeVar("T", Settings, Source, Plan, Record)
+VERSION = 2
+
+_WRITERS: dict[type, Callable[[Any], Schema]] = {
+    Settings: v2.StoredSettings.copy_of,
+    Source: v2.StoredSource.copy_of,
+    Plan: v2.StoredPlan.copy_of,
+    Record: v2.StoredRepetition.of,
+    FinalModels: v2.StoredFinalModels.of,
+}
+_SCHEMAS: dict[type, dict[int, Any]] = {
+    Settings: {1: v1.StoredSettings, 2: v2.StoredSettings},
+    Source: {1: v1.StoredSource, 2: v2.StoredSource},
+    Plan: {1: v1.StoredPlan, 2: v2.StoredPlan},
+    Record: {1: v1.StoredRecord, 2: v2.StoredRepetition},
+    FinalModels: {1: v1.StoredFinalModels, 2: v2.StoredFinalModels},
+}
+
+
+def encode(value: Settings | Source | Plan | Record | FinalModels) -> str:
+    return f'{{"version":{VERSION},"value":{_WRITERS[type(value)](value).model_dump_json()}}}'
+
+
+def _stored(kind: type, text: str) -> Any:
+    content = json.loads(text)
+    version, value = (content["version"], content["value"]) if "version" in content else (1, content)
+    if version not in _SCHEMAS[kind]:
+        raise StoreError(f"This run was stored in format version {version}, by a later release. Upgrade tree-or-not.")
+    return _SCHEMAS[kind][version].model_validate(value)
+
+
+def decode(kind: type[T], text: str) -> T:
+    return _stored(kind, text).load()
+
+
+def decode_final_models(text: str, plan: Plan, records: Sequence[Record]) -> FinalModels:
+    return _stored(FinalModels, text).load(plan, records)

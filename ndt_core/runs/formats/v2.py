@@ -1,0 +1,214 @@
+"""Version 2 of a run's JSON: the one that is written."""
+
+import base64
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, NonNegativeInt
+
+from ndt_core.exports.model_schemas.checks import checked
+from ndt_core.exports.model_schemas.v2 import StoredModel
+from ndt_core.runs.formats import v1
+from ndt_core.stored import Schema
+from ndt_core.study.evidence.intervals import RowVariance
+from ndt_core.study.final.final_models import FinalModels
+from ndt_core.study.final.leaf_losses import LeafLoss
+from ndt_core.study.final.refitter import FinalModel
+from ndt_core.study.plan import Plan
+from ndt_core.study.repetitions.record import Outcome, Record, RowScores, Step
+from ndt_core.study.result import Result
+from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.regression import Regression
+
+
+class StoredSettings(v1.StoredSettings):
+    task: Literal["auto", "classification", "regression"] = "auto"
+    spectra: Literal["snv", "derivative"] | None = None
+
+
+class StoredOptions(v1.StoredOptions):
+    quote: str | None
+    transpose: bool
+    order: dict[str, tuple[str, ...]]
+    missing_in: dict[str, tuple[str, ...]]
+
+
+class StoredSource(v1.StoredSource):
+    options: StoredOptions
+
+
+class StoredClassification(Schema):
+    name: Literal["classification"]
+    classes: tuple[str, ...]
+    counts: tuple[int, ...]
+    weighted: bool
+
+
+class StoredRegression(Schema):
+    name: Literal["regression"]
+    count: int
+
+
+class StoredPlan(Schema):
+    settings: StoredSettings
+    task: Annotated[StoredClassification | StoredRegression, Field(discriminator="name")]
+    depth: int
+    metric: str
+    gammas: tuple[float, ...]
+    picks_on_validation: bool
+    architectures: tuple[tuple[int, int, str], ...]
+    columns: tuple[str, ...]
+    sample_rows: int
+    notices: tuple[str, ...]
+
+    def load(self) -> Plan:
+        stored = self.task
+        task = stored.as_a(Regression) if isinstance(stored, StoredRegression) else stored.as_a(Classification)
+        return Plan(self.settings.load(), task, **self.model_dump(exclude={"settings", "task"}))
+
+
+class StoredOutcome(Schema):
+    metrics: dict[str, float]
+    diagnostics: list[list[float]]
+    size: int
+    setting: str
+    columns: tuple[str, ...]
+    path: tuple[v1.StoredStep, ...]
+
+    def load(self) -> Outcome:
+        path = tuple(Step(step.size, step.validation, step.test) for step in self.path)
+        return Outcome(self.metrics, self.diagnostics, self.size, self.setting, self.columns, path)
+
+
+def _packed(array: Any, dtype: str) -> str:
+    return base64.b64encode(zlib.compress(np.asarray(array, dtype).tobytes(), 1)).decode()
+
+
+def _unpacked(text: str, dtype: str) -> Any:
+    return np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype)
+
+
+class StoredRowScores(Schema):
+    """Each array is little-endian, of 32 bits, compressed by zlib and written in Base64."""
+
+    rows: str
+    groups: str
+    strata: str
+    influence: dict[str, str]
+
+    @classmethod
+    def of(cls, scores: RowScores) -> Self:
+        rows, groups, strata = (_packed(each, "<i4") for each in (scores.rows, scores.groups, scores.strata))
+        influence = {name: _packed(each, "<f4") for name, each in scores.influence.items()}
+        return cls(rows=rows, groups=groups, strata=strata, influence=influence)
+
+    def load(self) -> RowScores:
+        rows, groups, strata = (_unpacked(each, "<i4") for each in (self.rows, self.groups, self.strata))
+        return RowScores(rows, groups, strata, {name: _unpacked(each, "<f4") for name, each in self.influence.items()})
+
+
+class StoredRecord(Schema):
+    """As a run file holds it, with no row's score."""
+
+    index: int
+    train_rows: int
+    test_rows: int
+    outcomes: dict[str, StoredOutcome]
+    by_gamma: tuple[StoredOutcome, ...]
+    agreement: tuple[float | None, ...]
+    validation_pick: NonNegativeInt
+    best_epochs: tuple[int, ...]
+
+    def load(self) -> Record:
+        return Record(
+            outcomes={name: each.load() for name, each in self.outcomes.items()},
+            by_gamma=tuple(each.load() for each in self.by_gamma),
+            **self.model_dump(exclude={"outcomes", "by_gamma"}),
+        )
+
+
+class StoredRepetition(Schema):
+    """As the store holds it, beside the table that its rows' scores come from."""
+
+    record: StoredRecord
+    by_row: StoredRowScores | None
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        by_row = None if record.by_row is None else StoredRowScores.of(record.by_row)
+        return cls(record=StoredRecord.copy_of(record), by_row=by_row)
+
+    def load(self) -> Record:
+        return replace(self.record.load(), by_row=None if self.by_row is None else self.by_row.load())
+
+
+class StoredFinalModel(Schema):
+    model: StoredModel
+    step: NonNegativeInt
+    setting: str
+    support: list[list[list[int]]]
+    held_out: dict[str, float]
+    diagnostics: list[list[float]]
+    calibration: tuple[v1.StoredCalibrationBin, ...]
+    validation_score: float | None
+
+    @classmethod
+    def of(cls, final: FinalModel) -> Self:
+        return cls.copy_of({**vars(final), "model": StoredModel.of(final.model)})
+
+    def load(self) -> FinalModel:
+        return FinalModel(
+            model=checked(self.model.load()),
+            calibration=tuple(each.as_a(CalibrationBin) for each in self.calibration),
+            **self.model_dump(exclude={"model", "calibration"}),
+        )
+
+
+class StoredRowVariance(Schema):
+    names: tuple[str, ...]
+    covariance: tuple[tuple[float, ...], ...]
+    units: int
+
+
+class StoredFinalModels(Schema):
+    candidates: dict[str, Annotated[tuple[StoredFinalModel, ...], Field(min_length=1)]]
+    best_validation_score: float | None
+    fitted_rows: int
+    held_out_rows: int
+    leaves: tuple[v1.StoredLeafLoss, ...]
+    row_variance: StoredRowVariance | None
+
+    @classmethod
+    def of(cls, final: FinalModels) -> Self:
+        candidates = {name: tuple(map(StoredFinalModel.of, each)) for name, each in final.candidates.items()}
+        return cls.copy_of({**vars(final), "candidates": candidates})
+
+    def load(self, plan: Plan, records: Sequence[Record]) -> FinalModels:
+        """Takes the plan and the records as version 1 does, which needs them."""
+        return FinalModels(
+            candidates={name: tuple(each.load() for each in stored) for name, stored in self.candidates.items()},
+            leaves=tuple(each.as_a(LeafLoss) for each in self.leaves),
+            row_variance=self.row_variance.as_a(RowVariance) if self.row_variance else None,
+            **self.model_dump(include={"best_validation_score", "fitted_rows", "held_out_rows"}),
+        )
+
+
+class StoredResult(Schema):
+    plan: StoredPlan
+    records: tuple[StoredRecord, ...]
+    final: StoredFinalModels
+    source: StoredSource
+    margin: float
+
+    @classmethod
+    def of(cls, result: Result) -> Self:
+        parts = {name: getattr(result, name) for name in cls.model_fields}
+        return cls.copy_of(parts | {"final": StoredFinalModels.of(result.final)})
+
+    def load(self) -> Result:
+        plan, records = self.plan.load(), tuple(each.load() for each in self.records)
+        return Result(plan, records, self.final.load(plan, records), self.source.load(), self.margin)

@@ -1,0 +1,98 @@
+"""90% intervals for the difference between two models' scores. Each end is a one-sided test at 5%."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from ndt_core.arrays import Floats
+from ndt_core.study.repetitions.record import RowScores
+
+_THROUGH_TRAINING = 1.5  # allows for the influence that a row has on the models that learn from it
+
+
+@dataclass(frozen=True)
+class Interval:
+    mean: float
+    half_width: float  # infinite after a single repetition
+
+    @property
+    def low(self) -> float:
+        return self.mean - self.half_width
+
+    @property
+    def high(self) -> float:
+        return self.mean + self.half_width
+
+
+def _t(count: int) -> float:
+    """How many standard errors make half the interval, for a spread that was measured on `count` values."""
+    return float(special.stdtrit(count - 1, 0.95)) if count > 1 else np.inf
+
+
+@dataclass(frozen=True)
+class RowVariance:
+    """How the contenders' mean scores would vary together if the table held other rows. It holds no row itself."""
+
+    names: tuple[str, ...]
+    covariance: tuple[tuple[float, ...], ...]
+    units: int  # the independent rows or groups behind it
+
+    def of_difference(self, first: str, second: str) -> float:
+        a, b = self.names.index(first), self.names.index(second)
+        return max(self.covariance[a][a] + self.covariance[b][b] - 2 * self.covariance[a][b], 0.0)
+
+
+def row_variance(repetitions: Sequence[RowScores]) -> RowVariance:
+    """Average each row's influence over the repetitions that tested it, and see how those averages vary.
+
+    The learners' own jitter cancels out in a row's average, and what is left is the chance in the rows themselves.
+    Whole groups stand in for rows where there are any.
+    """
+    names = tuple(repetitions[0].influence)
+    rows, groups, strata = (
+        np.concatenate([getattr(each, part) for each in repetitions]) for part in ("rows", "groups", "strata")
+    )
+    _, first, place, tests = np.unique(rows, return_index=True, return_inverse=True, return_counts=True)
+    strata, group = strata[first], np.unique(groups[first], return_inverse=True)[1]
+    in_stratum = np.bincount(strata)[strata]
+    sums = []
+    for name in names:
+        means = np.bincount(place, np.concatenate([each.influence[name] for each in repetitions])) / tests
+        centred = means - np.bincount(strata, means)[strata] / in_stratum
+        sums.append(np.bincount(group, centred * np.sqrt(in_stratum / np.maximum(in_stratum - 1, 1))))
+    by_group = np.array(sums)
+    units, count = by_group.shape[1], len(first)
+    # Centring costs one unit its freedom. The line above made up for one row, and this makes up for one group.
+    covariance = by_group @ by_group.T / count**2 * (units / max(units - 1, 1) * (count - 1) / count)
+    return RowVariance(names, tuple(map(tuple, covariance.tolist())), units)
+
+
+def interval_from_rows(differences: Floats, variance: float, units: int, rows: float) -> Interval:
+    """From the repetitions' mean differences and `RowVariance.of_difference`.
+
+    Two models that never differ on `rows` rows may still differ on others, hence the floor.
+    """
+    repeats = len(differences)
+    if min(repeats, units) < 2:
+        return Interval(float(differences.mean()), np.inf)
+    by_rows = _t(units) ** 2 * _THROUGH_TRAINING * variance
+    by_repetitions = _t(repeats) ** 2 * float(differences.var(ddof=1)) / repeats
+    return Interval(float(differences.mean()), max((by_rows + by_repetitions) ** 0.5, 1.5 / rows))
+
+
+def spread_factor(repeats: int, test_to_train: float) -> float:
+    """From the spread of the repetitions to half an interval, by Nadeau and Bengio's variance.
+
+    Resamples of one table share rows, so more of them narrow the interval only up to a point.
+    """
+    return _t(repeats) * (1 / repeats + test_to_train) ** 0.5
+
+
+def interval_from_repetitions(differences: Floats, test_to_train: float, rows: int) -> Interval:
+    """Nadeau and Bengio's interval. It needs no rows, and is about twice as wide."""
+    if len(differences) < 2:
+        return Interval(float(differences.mean()), np.inf)
+    half_width = spread_factor(len(differences), test_to_train) * float(differences.std(ddof=1))
+    return Interval(float(differences.mean()), max(half_width, 3 / rows))

@@ -1,0 +1,46 @@
+"""The model to take: the smallest that is within the margin of the best."""
+
+from dataclasses import dataclass
+
+from ndt_core.models.registry import FAMILIES
+from ndt_core.study.final.final_models import FinalModels
+from ndt_core.study.verdict.answer import Judge
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One model at one size. `score` is the mean, over the repetitions, of its family at that very step."""
+
+    name: str
+    step: int | None  # `None` while a run has no final models yet
+    setting: str
+    size: int
+    score: float
+
+
+def _choices(judge: Judge, final: FinalModels | None, name: str) -> list[Choice]:
+    """A family's smallest step that is within the margin on validation, then its best step on validation."""
+    board = judge.board
+    if final is None or name not in final.candidates:
+        typical = board.typical(name)
+        return [Choice(name, None, typical.setting, typical.size, board.mean(name))]
+    return [
+        Choice(name, each.step, each.setting, each.model.size, board.step_score(name, each.step))
+        for each in (final.smallest_within(name, judge.margin), final.best(name))
+    ]
+
+
+def model_to_take(judge: Judge, final: FinalModels | None) -> Choice:
+    """The smallest model within the margin among those that can be taken away, or else the best of them.
+
+    Its size was picked on validation. The repetitions' test scores only say whether that size is good enough.
+    """
+    board = judge.board
+    names = [name for name in judge.models if (name in final.candidates if final else FAMILIES[name].exported)]
+    if judge.metric_is_blind:
+        return _choices(judge, final, max(names, key=lambda name: board.mean(name, "roc_auc")))[-1]
+    good = [name for name in names if judge.is_good_enough(board.mean(name))]
+    choices = [each for name in good for each in _choices(judge, final, name) if judge.is_good_enough(each.score)]
+    if choices:
+        return min(choices, key=lambda each: each.size)
+    return max((_choices(judge, final, name)[-1] for name in good or names), key=lambda each: each.score)

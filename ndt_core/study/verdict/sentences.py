@@ -1,0 +1,156 @@
+"""The verdict in words, for a manager. They hold nothing that came from the analyst's file."""
+
+import math
+
+from ndt_core.models.registry import FAMILIES, SEED_TREE
+from ndt_core.study.evidence.intervals import Interval
+from ndt_core.study.verdict.answer import ENOUGH_REPEATS, Judge
+from ndt_core.study.verdict.recommendation import Choice
+from ndt_core.tables.wording import count
+from ndt_core.tasks.regression import TYPICAL_ERROR
+
+_HEADLINES = {
+    "yes": "Yes, plain rules are enough",
+    "probably_yes": "Plain rules are probably enough",
+    "probably_no": "Plain rules are probably not enough",
+    "no": "No, plain rules are not enough",
+    "no_signal": "No model finds a signal",
+}
+_REMEDIES = {
+    "slanted": "The remedy is rules that weigh a few columns together",
+    "linear": "The remedy is a linear model, which adds up every column's part",
+    "smooth": "The remedy is smooth boundaries in place of sharp cut-offs",
+    "ensemble": "The remedy is an ensemble of many trees",
+}
+
+
+def points(value: float) -> str:
+    """A difference of scores in points, of which there are 100 to a whole."""
+    return f"{round(100 * value, 1) + 0:.1f}".replace("-0.0", "0.0").replace("-", "−")
+
+
+def amount(value: float) -> str:
+    """A number in the target's units, to three digits or to the whole number."""
+    return (f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}").replace("-", "−")
+
+
+def score_text(metric: str, score: float) -> str:
+    return (f"{score:.1%}" if metric.endswith("accuracy") else f"{score:.3f}").replace("-", "−")
+
+
+def _name(contender: str) -> str:
+    return FAMILIES[contender].in_a_sentence
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _interval(gain: Interval) -> str:
+    return f" (90% interval: {points(gain.low)} to {points(gain.high)})" if math.isfinite(gain.half_width) else ""
+
+
+def headline(judge: Judge) -> str:
+    if judge.too_few_repeats:
+        return "Too few repetitions to tell"
+    if judge.metric_is_blind:
+        return f"{_capital(judge.board.plan.scoring.title)} cannot see what the models found"
+    return _HEADLINES[judge.answer]
+
+
+def _scores(judge: Judge, name: str, first: bool = False) -> str:
+    """What a contender scores, as the end of a sentence whose subject is singular."""
+    plan = judge.board.plan
+    score = score_text(plan.metric, judge.board.mean(name))
+    text = (
+        f"gets {score} right" if plan.metric == "accuracy" else f"scores {score}{f' in {plan.scoring.title}' * first}"
+    )
+    if TYPICAL_ERROR in judge.board.outcomes[name][0].metrics:
+        text += f", with a typical error of {amount(judge.board.mean(name, TYPICAL_ERROR))}"
+    return text
+
+
+def _price(judge: Judge) -> str:
+    price, bar = judge.price, f"your {100 * judge.margin:g}-point margin"
+    text = (
+        f"The best set of plain rules {_scores(judge, price.rules, first=True)}. Its strongest rival, "
+        f"{_name(price.rival)}, {_scores(judge, price.rival)}. "
+    )
+    if round(100 * price.gain.mean, 1) > 0:
+        text += f"So plain rules cost {points(price.gain.mean)} points{_interval(price.gain)}."
+    else:
+        text += f"So plain rules cost nothing: the rival gains {points(price.gain.mean)} points{_interval(price.gain)}."
+    if judge.too_few_repeats:
+        return f"{text} So few repetitions give no useful interval. Run it again with {ENOUGH_REPEATS}."
+    if judge.answer == "yes":
+        return f"{text} Every rival's interval ends below {bar}."
+    if judge.answer == "no":
+        sure = "The whole interval lies past" if price.gain.low >= judge.margin else "By this estimate it reaches"
+        return f"{text} That cost is clearly above zero. {sure} {bar}."
+    plan = judge.board.plan
+    if len(judge.board.records) < ENOUGH_REPEATS // 3:
+        settle = (
+            f"{ENOUGH_REPEATS} repetitions would say more, and about {judge.rows_to_settle:,} rows should settle it"
+        )
+    else:
+        settle = f"About {judge.rows_to_settle:,} rows should settle it"
+    settle += ", so ask for all rows" * (plan.sample_rows < plan.rows)
+    doubt = "could still be nothing" if judge.says_no else f"could still pass {bar}"
+    return f"{text} The true cost {doubt}. {settle}."
+
+
+def _remedy(judge: Judge) -> str:
+    if (name := judge.remedy_model) is None:
+        return ""
+    remedy = _REMEDIES[FAMILIES[name].kind]
+    return f"{remedy}." if name == judge.price.rival else f"{remedy}: {_name(name)} {_scores(judge, name)}."
+
+
+def _take(judge: Judge, choice: Choice) -> str:
+    plan, behind = judge.board.plan, judge.board.mean(judge.best) - choice.score
+    model = _name(choice.name) + (f" ({choice.setting})" if FAMILIES[choice.name].kind in ("rules", "slanted") else "")
+    facts = f"It has {count(choice.size, 'number')} to read and scores {score_text(plan.metric, choice.score)}"
+    facts += f", {points(behind)} points behind the best." if round(100 * behind, 1) > 0 else ", as much as any."
+    if judge.is_good_enough(choice.score):
+        return f"Take {model}, the smallest model within the margin. {facts}"
+    if judge.is_good_enough(judge.board.mean(choice.name)):
+        return f"Take {model}. {facts}"
+    only = [_name(name) for name in judge.models if judge.is_good_enough(judge.board.mean(name))]
+    return (
+        f"Only {' or '.join(only)} comes within the margin, and that is a reference which cannot be taken away. "
+        f"The best model that can is {model}. {facts}"
+    )
+
+
+def _seed_tree(judge: Judge) -> str:
+    board = judge.board
+    text = f"The seed tree, of depth {board.plan.depth}, {_scores(judge, SEED_TREE)}"
+    if judge.is_good_enough(board.mean(SEED_TREE)):
+        sure = all(board.gain(name).high < judge.margin for name in judge.models)
+        return f"{text}, and {'will' if sure else 'will probably'} do as it is."
+    if judge.says_no:
+        return f"{text}, and falls short."
+    if judge.seed_tree_will_do:
+        return f"{text}: just outside the margin, though more rules are not clearly better."
+    more = board.gain(judge.price.rules)
+    return f"{text}. It takes more rules than that: {_name(judge.price.rules)} adds {points(more.mean)} points."
+
+
+def paragraphs(judge: Judge, choice: Choice) -> tuple[str, ...]:
+    """The price, the remedy, the model to take, and whether the seed tree itself will do."""
+    board, best, baseline = judge.board, judge.best, judge.baseline
+    if judge.answer == "no_signal":
+        return (
+            f"Nothing clearly beats chance. {_capital(_name(baseline))} {_scores(judge, baseline, first=True)}, and "
+            f"the best model, {_name(best)}, {_scores(judge, best)}.",
+            "Do not act on any of these models. Look for more telling columns, or more rows.",
+        )
+    if judge.metric_is_blind and not judge.too_few_repeats:
+        return (
+            f"The models do find a signal: {_name(choice.name)} ranks the rows with a ROC AUC of "
+            f"{board.mean(choice.name, 'roc_auc'):.3f}, where chance gives 0.5. But {board.plan.scoring.title} cannot "
+            f"see it, as {_name(baseline)} already {_scores(judge, baseline)}.",
+            f"By ROC AUC, plain rules cost about {points(max(judge.ranking_price, 0))} points. For a firm answer, run "
+            "it again with balanced accuracy or ROC AUC as the metric; more rows would not settle it.",
+        )
+    return tuple(filter(None, (_price(judge), _remedy(judge), _take(judge, choice), _seed_tree(judge))))

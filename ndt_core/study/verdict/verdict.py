@@ -1,0 +1,68 @@
+"""Puts the answer, the recommendation and their sentences together."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+from ndt_core.errors import InputError
+from ndt_core.models.registry import FAMILIES
+from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.final.final_models import FinalModels
+from ndt_core.study.verdict import sentences
+from ndt_core.study.verdict.answer import Answer, Judge, Price
+from ndt_core.study.verdict.recommendation import Choice, model_to_take
+
+MARGIN = 0.02
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`recommended` is the contender of `take`, unless there is no signal or only a reference model will do."""
+
+    answer: Answer
+    outcome: str
+    price: Price
+    remedy: str | None
+    recommended: str
+    take: Choice
+    headline: str
+    paragraphs: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.paragraphs)
+
+
+def check_margin(margin: object) -> None:
+    if not isinstance(margin, Real) or not 0 < float(margin) < 1:
+        raise InputError(f"The margin is {margin}. Give a share between 0 and 1, such as 0.02 for 2 points.")
+
+
+def _recommended(judge: Judge, take: Choice) -> str:
+    if judge.answer == "no_signal":
+        return judge.baseline
+    if judge.metric_is_blind or judge.is_good_enough(judge.board.mean(take.name)):
+        return take.name
+    good = (name for name in judge.models if judge.is_good_enough(judge.board.mean(name)))
+    return min(good, key=lambda name: judge.board.typical(name).size)
+
+
+def decide(board: Scoreboard, margin: float = MARGIN, final: FinalModels | None = None) -> Verdict | None:
+    """The verdict, or None for a sweep alone: beating one tree does not show that smoothness is needed.
+
+    An unfinished run has no `final` models, so its model to take goes by the sizes in the repetitions.
+    """
+    check_margin(margin)
+    if board.plan.settings.sweep_only or not board.records[0].outcomes.keys() - {"tree"}:
+        return None
+    judge = Judge(board, margin)
+    take, remedy = model_to_take(judge, final), judge.remedy_model
+    return Verdict(
+        answer=judge.answer,
+        outcome=judge.outcome,
+        price=judge.price,
+        remedy=remedy and FAMILIES[remedy].kind,
+        recommended=_recommended(judge, take),
+        take=take,
+        headline=sentences.headline(judge),
+        paragraphs=sentences.paragraphs(judge, take),
+    )

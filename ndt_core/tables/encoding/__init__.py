@@ -1,0 +1,1 @@
+"""Turns typed columns into the numbers that models read, in the analyst's own units."""

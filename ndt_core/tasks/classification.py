@@ -1,0 +1,75 @@
+"""A target of classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints
+from ndt_core.tasks.class_metrics import CLASS_METRICS, confusion, from_confusion, kappa, roc_auc
+from ndt_core.tasks.decision_rule import ClassRule, highest_score
+from ndt_core.tasks.task import Targets, Task
+
+UNSEEN_CLASS_SCORE = -1e9  # what a model gives a class that its training rows lack
+
+
+@dataclass(frozen=True)
+class Classification(Task):
+    """A target is a place in `classes`. A model gives a score for each class, whose softmax is its probability.
+
+    With `weighted`, every model learns as if the classes were equally common.
+    """
+
+    classes: tuple[str, ...]
+    counts: tuple[int, ...]
+    weighted: bool = False
+
+    name = "classification"
+    loss = "cross_entropy"
+    metrics = CLASS_METRICS
+    agreement_title = "Cohen's kappa"
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes)
+
+    @property
+    def rows(self) -> int:
+        return sum(self.counts)
+
+    def strata(self, targets: Targets) -> Ints:
+        return targets
+
+    def _class_weights(self, training: Targets) -> Floats:
+        if not self.weighted:
+            return np.ones(self.outputs)
+        counts = np.bincount(training, minlength=self.outputs)
+        return np.where(counts > 0, counts.sum() / (np.count_nonzero(counts) * np.maximum(counts, 1)), 1.0)
+
+    def row_weights(self, training: Targets, targets: Targets) -> Floats:
+        return self._class_weights(training)[targets]
+
+    def baseline(self, training: Targets) -> Floats:
+        return np.log(np.bincount(training, minlength=self.outputs) + 0.5)
+
+    def decision_rule(self, training: Targets) -> ClassRule:
+        return ClassRule(self.classes, tuple(self._class_weights(training).tolist()))
+
+    def grade(self, truth: Targets, scores: Floats) -> dict[str, float]:
+        counts = confusion(truth, highest_score(scores), self.outputs)
+        return {
+            name: float(roc_auc(truth, scores) if name == "roc_auc" else from_confusion(name, counts))
+            for name in self.metrics
+        }
+
+    def diagnostics(self, truth: Targets, scores: Floats) -> list[list[float]]:
+        """The confusion matrix: a row for each true class, and a column for each predicted one."""
+        return confusion(truth, highest_score(scores), self.outputs).tolist()
+
+    def agreement(self, first: Floats, second: Floats) -> float | None:
+        return kappa(highest_score(first), highest_score(second), self.outputs)
+
+    def compare_rows(self, truth: Targets, first: Floats, second: Floats) -> Ints:
+        return (highest_score(second) == truth).astype(np.intp) - (highest_score(first) == truth)
+
+    def tally(self, targets: Targets) -> list[int]:
+        return np.bincount(targets, minlength=self.outputs).tolist()

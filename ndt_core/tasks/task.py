@@ -1,0 +1,84 @@
+"""What every kind of target must supply, so that the models and the study need not know which it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from numpy.typing import NDArray
+
+from ndt_core.arrays import Floats, Ints
+from ndt_core.tasks.decision_rule import DecisionRule
+
+Targets = NDArray[Any]  # a class's number, or the target's own value, for each row
+TaskName = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A score for which higher is better, and of which 0.01 is a point.
+
+    `measure` takes the truth and `scores[..., row, output]`, and keeps the leading axes. `by_row` takes the truth and
+    one model's `scores[row, output]`, and gives each row's influence: to first order, the metric moves as the mean of
+    these does. With `within_classes`, the metric ignores the classes' shares, so influences vary only within a class.
+    """
+
+    title: str
+    measure: Callable[[Targets, Floats], Floats]
+    by_row: Callable[[Targets, Floats], Floats]
+    within_classes: bool = False
+
+
+class Task(ABC):
+    """One table's target. A model gives each row `outputs` scores, which a decision rule turns into a prediction."""
+
+    name: ClassVar[TaskName]
+    loss: ClassVar[Literal["cross_entropy", "squared"]]
+    metrics: ClassVar[Mapping[str, Metric]]
+    agreement_title: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def outputs(self) -> int:
+        """How many scores a model gives for a row."""
+
+    @property
+    @abstractmethod
+    def rows(self) -> int:
+        """How many rows of the table have a target."""
+
+    @abstractmethod
+    def strata(self, targets: Targets) -> Ints:
+        """Groups of rows, numbered from 0, that each part of a split should get its share of."""
+
+    @abstractmethod
+    def row_weights(self, training: Targets, targets: Targets) -> Floats:
+        """How much each of `targets` counts in the loss of a model that learns from `training`."""
+
+    @abstractmethod
+    def baseline(self, training: Targets) -> Floats:
+        """The scores of a model that reads no column."""
+
+    @abstractmethod
+    def decision_rule(self, training: Targets) -> DecisionRule:
+        """How the scores of a model that learnt from `training` become predictions."""
+
+    @abstractmethod
+    def grade(self, truth: Targets, scores: Floats) -> dict[str, float]:
+        """Every metric of one model's `scores[row, output]`."""
+
+    @abstractmethod
+    def diagnostics(self, truth: Targets, scores: Floats) -> list[list[float]]:
+        """A small table of where one model goes wrong. It holds no single row."""
+
+    @abstractmethod
+    def agreement(self, first: Floats, second: Floats) -> float | None:
+        """How alike two models predict: 1 if the same and 0 at chance. `None` where that is undefined."""
+
+    @abstractmethod
+    def compare_rows(self, truth: Targets, first: Floats, second: Floats) -> Ints:
+        """For each row, 1 if the second model does clearly better than the first, -1 if worse, and else 0."""
+
+    @abstractmethod
+    def tally(self, targets: Targets) -> list[int]:
+        """How many rows there are: one count for each class, or one in all."""
