@@ -14,11 +14,12 @@ def _load_pages() -> None:
     importlib.import_module("ndt_core.ui.data.page")
     importlib.import_module("ndt_core.ui.results.page")
 
-    from ndt_core.models.neural_tree import RECIPES
+    from ndt_core.models.recipes import RECIPES
+    from ndt_core.tasks.classification import Classification
     from ndt_core.views.charts.curves import layout
 
     for metric in ("accuracy", "balanced_accuracy"):
-        layout(metric, RECIPES["standard"].gammas)
+        layout(metric, RECIPES["standard"].gammas, Classification.agreement_title)
 
 
 def start(host: str, port: int | None, scheduler: str | None) -> None:

@@ -10,7 +10,8 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from ndt_core.study.metrics import METRICS
+from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.regression import Regression
 from ndt_core.views.palette import class_colours
 
 _MOST_IN_LEGEND = 15  # then the colours repeat, and a tooltip must tell
@@ -47,7 +48,8 @@ def figure(title: str, reading: str, drawn: Any) -> Figure:
 
 
 def metric_title(metric: str) -> str:
-    return METRICS[metric][0].upper() + METRICS[metric][1:]
+    title = {**Classification.metrics, **Regression.metrics}[metric].title
+    return title[0].upper() + title[1:]
 
 
 def by_class(classes: tuple[str, ...] | list[str], colours: list[str] | None = None) -> alt.Color:

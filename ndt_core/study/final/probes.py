@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.adtree import ADTrees
+from ndt_core.exports.model import Model
 from ndt_core.models.condition import Condition
-from ndt_core.models.model import Model
-from ndt_core.models.seed_tree import SeedTree
-from ndt_core.study.final.refitter import Refitter, reach_of
-from ndt_core.tables.encoding import Cells
+from ndt_core.models.rules import Rules
+from ndt_core.study.final.refitter import Refitter
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tables.encoding.encoder import Cells
 
 GRID = 72
 _AXIS_LEVELS = 10
@@ -30,28 +30,23 @@ class Reached:
     standardised: Floats  # each coefficient times its column's spread here; their sizes add up to 1
 
 
-def reached(bench: Refitter, model: Model, which: int, decision: int) -> Reached:
-    """`decision` is a node of the seed tree, or a round of the ADTree `which`."""
-    body, fitted = model.body, bench.fold.split.train
-    assert isinstance(body, SeedTree | ADTrees)
-    if isinstance(body, SeedTree):
-        node, condition = decision, body.nodes[decision].condition
-    else:
-        node, condition = (own := body.trees[which].decisions[decision]).parent, own.condition
-    assert condition is not None
-    matrix = bench.matrix(model, fitted)
-    here = reach_of(body, matrix, which)[node]
-    matrix, rows = matrix[here], fitted[here]
-    weights = matrix[:, list(condition.features)].std(axis=0) * condition.coefficients
+def reached(refitter: Refitter, model: Model, which: int, decision: int) -> Reached:
+    """For the decision of that number in the tree `which`."""
+    assert isinstance(model.predictor, Rules)
+    tree, problem, fitted = model.predictor.trees[which], refitter.problem, refitter.fold.split.train
+    condition, columns = tree.decisions[decision].condition, model.encoder.encode(problem.cells, fitted)
+    here = tree.rows_at(columns)[tree.decisions[decision].parent]
+    columns, rows = columns.take(here), fitted[here]
+    weights = columns.matrix(condition.features).std(axis=0) * condition.coefficients
     shares = weights / (np.abs(weights).sum() or 1)
-    return Reached(condition, bench.problem.rows[rows], bench.problem.labels[rows], condition.project(matrix), shares)
+    return Reached(condition, problem.rows[rows], problem.targets[rows], condition.project(columns), shares)
 
 
-def typical_row(bench: Refitter) -> dict[str, Any]:
+def typical_row(refitter: Refitter) -> dict[str, Any]:
     """Each column's median or commonest level among the fitted rows, as cells of one row."""
     row = {}
-    for name, column in bench.problem.cells.items():
-        own = column[bench.fold.split.train]
+    for name, column in refitter.problem.cells.items():
+        own = column[refitter.fold.split.train]
         if isinstance(own, pd.Categorical):
             commonest = np.bincount(own.codes + 1).argmax() - 1
             row[name] = own[[np.argmax(own.codes == commonest)]]
@@ -83,8 +78,8 @@ def drawable_columns(cells: Cells) -> list[str]:
     return [name for name, column in cells.items() if column.dtype.kind != "M" and not pd.isna(column).all()]
 
 
-def axis_for(bench: Refitter, name: str) -> Axis:
-    column = bench.problem.cells[name]
+def axis_for(refitter: Refitter, name: str) -> Axis:
+    column = refitter.problem.cells[name]
     if isinstance(column, pd.Categorical):
         counts = column.value_counts().nlargest(_AXIS_LEVELS)
         levels = tuple(sorted(counts[counts > 0].index))
@@ -94,21 +89,23 @@ def axis_for(bench: Refitter, name: str) -> Axis:
     return Axis(name, np.linspace(low - room, high + room, GRID + 1), ())
 
 
-def plane(model: Model, held: Cells, across: Axis, up: Axis) -> Floats:
-    """The model's matrix for a grid over two columns, row by row, with the others as in `held`."""
+def plane(model: Model, held: Cells, across: Axis, up: Axis) -> Columns:
+    """The model's columns for a grid over two columns, row by row, with the others as in `held`."""
     rows, columns = np.divmod(np.arange(len(up.centres) * len(across.centres)), len(across.centres))
     cells = {each.name: held[each.name][0 * rows] for each in model.encoder.inputs}
     cells |= {across.name: across.centres[columns], up.name: up.centres[rows]}
-    return model.encoder.transform(cells, count=len(rows))
+    return model.encoder.encode(cells, count=len(rows))
 
 
-def telling_pair(bench: Refitter, tree: Model, ranked: list[str]) -> tuple[str, str]:
+def telling_pair(refitter: Refitter, tree: Model, ranked: list[str]) -> tuple[str, str]:
     """Two of the first columns over which the tree's answer changes, measurements if possible."""
-    held = typical_row(bench)
+    held = typical_row(refitter)
 
     def merit(pair: tuple[str, str]) -> tuple[bool, int]:
-        across, up = (axis_for(bench, name) for name in pair)
-        answers = tree.body.scores(plane(tree, held, across, up)).argmax(axis=1)
-        return np.bincount(answers).max() < 0.9 * len(answers), (not across.levels) + (not up.levels)
+        across, up = (axis_for(refitter, name) for name in pair)
+        answers = tree.decision.predict(tree.predictor.scores(plane(tree, held, across, up)))
+        return np.unique(answers, return_counts=True)[1].max() < 0.9 * len(answers), (not across.levels) + (
+            not up.levels
+        )
 
     return max(combinations(ranked[:6], 2), key=merit)

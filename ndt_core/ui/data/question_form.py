@@ -8,12 +8,12 @@ import streamlit as st
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.study.metrics import METRICS
 from ndt_core.study.plan import suggest_depth, warnings_for
 from ndt_core.study.problem import Problem, make_problem
 from ndt_core.study.settings import PROTOCOLS, Settings
 from ndt_core.tables.table import Table
 from ndt_core.tables.target import ContinuousTargetError, SmallClassError, make_labels
+from ndt_core.tasks.classification import Classification
 from ndt_core.ui.widgets import escape_markdown, remember
 from ndt_core.views.figure import metric_title
 
@@ -87,7 +87,12 @@ def _more_settings(scope: str, table: Table, settings: Settings) -> Settings:
         **_kept(scope, "protocol"),
     )
     metric = second.selectbox(
-        "Metric", list(METRICS), None, metric_title, placeholder="By the classes' balance", **_kept(scope, "metric")
+        "Metric",
+        list(Classification.metrics),
+        None,
+        metric_title,
+        placeholder="By the classes' balance",
+        **_kept(scope, "metric"),
     )
     most = limit("MAX_REPEATS")
     repeats = third.number_input("Repetitions", 1, most, min(Settings.repeats, most), **_kept(scope, "repeats"))
@@ -160,7 +165,10 @@ def question_form(scope: str, table: Table, dropped: set[str], likely_target: st
             _offer_remedy(target_scope, table, target, error)
         return None
 
-    counts = [f"{name} ({(problem.labels == label).sum():,})" for label, name in enumerate(problem.classes)]
+    counts = [
+        f"{name} ({(problem.targets == label).sum():,})"
+        for label, name in enumerate(getattr(problem.task, "classes", ()))
+    ]
     left.caption(escape_markdown(f"{len(counts)} classes: {', '.join(counts[:8])}{'…' if len(counts) > 8 else ''}"))
     own_depth, key = f"{target_scope} own depth", f"{target_scope} depth"
     st.session_state[key] = st.session_state.get(own_depth, suggested)  # it follows the suggestion until it is moved

@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from ndt_core.models.model import Model
+from ndt_core.exports.model import Model
 from ndt_core.study.final.probes import typical_row
-from ndt_core.tables.encoding import Cells, Input, cells_of
+from ndt_core.tables.encoding.encoder import Cells, cells_of
+from ndt_core.tables.encoding.features import Input
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown, show_rows
 
 
 def _typed_cell(source: Input, model: Model, usual_level: object, key: str) -> Any:
-    fills = {each.role: each.fill for each in model.encoder.features if each.column == source.name}
+    fills = {each.role: each.fill for each in model.predictor.features if each.column == source.name}
     label, kept = escape_markdown(source.name), dict[str, Any](key=key, persist_state="session")
     if source.kind == "categorical":
         first = source.levels.index(str(usual_level)) if usual_level in source.levels else 0
@@ -49,10 +50,10 @@ def pick_row(view: OpenRun, model: Model) -> Cells:
     if rows is None:
         st.caption("This run's rows are not shared with you, so type one in.")
         return _typed(view, model)
-    table, bench = rows.table, rows.refitter
+    table, refitter = rows.table, rows.refitter
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         if st.radio("The row", ["From the table", "Typed in"], horizontal=True) == "From the table":
-            first = int(bench.problem.rows[bench.fold.split.test[0]]) + 1
+            first = int(refitter.problem.rows[refitter.fold.split.test[0]]) + 1
             row = st.number_input("Row number", 1, len(table.frame), first, key=f"row {view.run.job}", width=160) - 1
         else:
             row = None
@@ -60,7 +61,7 @@ def pick_row(view: OpenRun, model: Model) -> Cells:
         return _typed(view, model)
     names, frame = [each.name for each in model.encoder.inputs], table.frame.iloc[[row]]
     show_rows(frame[list(dict.fromkeys([model.target, *names, *frame.columns]))])
-    fitted = row in bench.problem.rows[bench.fold.split.train]
+    fitted = row in refitter.problem.rows[refitter.fold.split.train]
     st.caption(
         "The model learnt from this row, so getting it right proves little."
         if fitted

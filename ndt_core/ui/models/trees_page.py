@@ -3,10 +3,10 @@
 import numpy as np
 import streamlit as st
 
-from ndt_core.study.contenders import ADTREES
+from ndt_core.models.families.adtree.family import MAX_ROUNDS
+from ndt_core.models.registry import ADTREES
 from ndt_core.study.final import probes
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.learners import MAX_ROUNDS
 from ndt_core.ui.models.model_widgets import chosen_model, export_buttons, pick_class, pick_model
 from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs import open_run
@@ -19,7 +19,7 @@ _MOST_TERMS = 10
 
 
 def _sliders(view: OpenRun, name: str) -> None:
-    (rounds, terms), fixed = view.result.board.default_size(name), view.handle.refitter() is None
+    (rounds, terms), fixed = view.default_size(name), view.handle.refitter() is None
     scope = f"{view.run.job} {name}"
     rounds = st.slider(
         "Rounds: the most decisions in the tree",
@@ -43,19 +43,19 @@ def _sliders(view: OpenRun, name: str) -> None:
         )
     view.set_size(name, (rounds, terms))
     if name in view.result.board.outcomes:
-        picked = view.result.board.default_size(name)[0]
+        picked = view.default_size(name)[0]
         st.caption(
             f"It opens at {picked} {'round' if picked == 1 else 'rounds'}, the fewest that do about best on "
             "validation. The Predict page and the exports follow the sliders."
         )
 
 
-def _details(view: OpenRun, shown: FinalModel, which: int, box: diagram.Box) -> None:
+def _details(view: OpenRun, final: FinalModel, which: int, box: diagram.Box) -> None:
     heading(f"Decision {box.heading}: {' '.join(box.parts)}")
-    if (bench := view.handle.refitter()) is None:
+    if (refitter := view.handle.refitter()) is None:
         st.info("This run was imported without its rows, so there is no more to show.")
         return
-    reached = probes.reached(bench, shown.model, which, int(box.key[1:]))
+    reached = probes.reached(refitter, final.model, which, int(box.key[1:]))
     left, right = st.columns(2, gap="large")
     with left:
         heading(
@@ -63,8 +63,8 @@ def _details(view: OpenRun, shown: FinalModel, which: int, box: diagram.Box) -> 
             "A standardised weight is the term's share of the sum, allowing for its column's spread.",
             small=True,
         )
-        text_table(model_charts.terms(shown.model, reached))
-        counts = zip(shown.model.classes, np.bincount(reached.labels), strict=False)
+        text_table(model_charts.terms(final.model, reached))
+        counts = zip(final.model.classes, np.bincount(reached.labels), strict=False)
         st.write(
             escape_markdown(
                 f"{len(reached.rows):,} fitted rows reach it: "
@@ -72,7 +72,7 @@ def _details(view: OpenRun, shown: FinalModel, which: int, box: diagram.Box) -> 
             )
         )
     with right:
-        draw(model_charts.spread(shown.model, which, reached), small=True)
+        draw(model_charts.spread(final.model, which, reached), small=True)
     if rows := view.handle.rows():
         with st.expander("The rows that reach it" if len(reached.rows) <= 200 else "The first 200 rows that reach it"):
             show_rows(rows.table.frame.iloc[reached.rows[:200]])
@@ -89,24 +89,24 @@ def show() -> None:
     if left:
         with left:
             _sliders(view, name)
-    if (shown := chosen_model(view, name)) is None:
+    if (final := chosen_model(view, name)) is None:
         return
-    size = shown.model.body.size
+    size = final.model.size
     if right and name in board.outcomes:
         with right:
-            draw(view.cached(("size curves", size), lambda: model_charts.size_curves(board, size)), small=True)
+            draw(view.cached(("size curves", size), lambda: model_charts.size_curves(view.result, size)), small=True)
 
-    which = pick_class(shown, f"class {run.job}")
-    st.write(escape_markdown(diagram.legend(shown.model)))
-    if box := tree_viewer(diagram.boxes(shown, which), f"viewer {run.job} {name} {which} {size}"):
-        _details(view, shown, which, box)
+    which = pick_class(final, f"class {run.job}")
+    st.write(escape_markdown(diagram.legend(final.model)))
+    if box := tree_viewer(diagram.boxes(final, which), f"viewer {run.job} {name} {which} {size}"):
+        _details(view, final, which, box)
     rules, stable, export = st.tabs(["As a list of rules", "Which columns are stable", "Export"])
     with rules:
-        text_table(diagram.rules(shown, which))
+        text_table(diagram.rules(final, which))
     with stable:
         if name in board.outcomes:
             draw(view.cached(("stability", name), lambda: model_charts.stability(board, name)), small=True)
         else:
             st.info("A sweep alone fits no ADTree in its repetitions. Launch it again without *Sweep only*.")
     with export:
-        export_buttons(view, name, shown, which)
+        export_buttons(view, name, final, which)

@@ -1,75 +1,100 @@
-"""The verdict, then the pictures, then the tables."""
+"""The answer, its price, the model to take and the papers' evidence. The other details lie behind folds."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from ndt_core.study.contenders import CONTENDERS
-from ndt_core.ui.paths import page_file
+from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
+from ndt_core.tables.wording import count
+from ndt_core.ui.models.model_card import model_card
 from ndt_core.ui.results import boundary_view
 from ndt_core.ui.runs import open_run, sharing
 from ndt_core.ui.runs.margin import margin_slider
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import bullets, draw, escape_markdown, heading, plot, show_listing
-from ndt_core.views.charts import comparison
+from ndt_core.ui.widgets import bullets, draw, escape_markdown, friendly_errors, heading, plot, show_listing
 from ndt_core.views.charts.curves import curves
+from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading
+from ndt_core.views.charts.frontier import frontier
+from ndt_core.views.charts.price import gains, price
 from ndt_core.views.text import listings
 
+_SWEEP_ONLY = "It cannot tell whether more rules would do as well. Launch it again without *Sweep only*."
 
-def _verdict(view: OpenRun) -> None:
+
+def _answer(view: OpenRun) -> None:
     verdict = view.verdict
     with st.container(key="verdict"):
         st.header(verdict.headline if verdict else "A sweep alone gives no verdict", anchor=False)
-        st.write(
-            verdict.text
-            if verdict
-            else "It cannot tell whether more rules would do as well. Launch it again without *Sweep only*."
-        )
+        st.write("\n\n".join(verdict.paragraphs) if verdict else _SWEEP_ONLY)
     left, right = st.columns(2, gap="large", vertical_alignment="center")
     with left:
         margin_slider(view)
-    with right.container(horizontal=True, horizontal_alignment="right"):
-        st.page_link(page_file("trees"), label="Read the trees", icon=":material/account_tree:")
-        st.page_link(page_file("predict"), label="Use a model", icon=":material/target:")
     if notices := view.result.notices:
-        with st.expander(
-            f"Before you act: {len(notices)} {'notice' if len(notices) == 1 else 'notices'} about the data",
-            expanded=len(notices) <= 3,
+        with right.expander(
+            f"Before you act: {count(len(notices), 'notice')} about the data", expanded=len(notices) <= 2
         ):
             bullets(notices)
 
 
-def _confusions(view: OpenRun) -> None:
-    board = view.result.board
-    heading("Which classes get confused", comparison.CONFUSION_READING)
-    for side, (place, first) in enumerate(zip(st.columns(2, gap="large"), ("tree", "ndt"), strict=True)):
-        names = list(board.outcomes)
+def _contenders(view: OpenRun) -> None:
+    board, margin = view.result.board, view.margin
+    show_listing(view.cached("contenders", lambda: listings.contenders(board)))
+    draw(view.cached(("gains", margin), lambda: gains(board, margin)))
+
+
+def _leaves(view: OpenRun) -> None:
+    show_listing(view.cached("leaves", lambda: listings.losing_leaves(view.result)))
+
+
+def _diagnostics(view: OpenRun) -> None:
+    board, taken = view.result.board, view.result.default_model
+    names, firsts = list(board.outcomes), (SEED_TREE, NDT if taken == SEED_TREE else taken)
+    st.caption(diagnostics_heading(board)[1])
+    for side, (place, first) in enumerate(zip(st.columns(2, gap="large"), firsts, strict=True)):
         with place:
             name = st.selectbox(
                 "Model",
                 names,
                 names.index(first),
-                lambda name: CONTENDERS[name].title,
-                key=f"confusion {side}",
+                lambda name: FAMILIES[name].title,
+                key=f"diagnostics {side} {view.run.job}",
                 label_visibility="collapsed",
             )
-            figure = view.cached(("confusion", name), partial(comparison.confusion, board, name))
-            plot(figure, key=f"confusion chart {side}")
+            plot(view.cached(("diagnostics", name), partial(diagnostics, board, name)), key=f"diagnostics chart {side}")
+
+
+@st.fragment
+def _fold(view: OpenRun, title: str, show_inside: Callable[[OpenRun], None]) -> None:
+    """What is inside is worked out only once the fold is opened."""
+    fold = st.expander(title, key=f"fold {title}", on_change="rerun")
+    if fold.open:
+        with fold, friendly_errors():
+            show_inside(view)
 
 
 def _results(view: OpenRun) -> None:
-    result, board, margin = view.result, view.result.board, view.result.margin
-    st.caption(escape_markdown(listings.overview(result)))
-    _verdict(view)
-    draw(view.cached(("gains", margin), lambda: comparison.gains(board, margin)))
+    board, margin, verdict = view.result.board, view.margin, view.verdict
+    st.caption(escape_markdown(listings.overview(view.result)))
+    _answer(view)
+    if verdict:
+        left, right = st.columns(2, gap="large")
+        with left:
+            draw(view.cached(("price", margin), lambda: price(board, verdict, margin)))
+        with right:
+            draw(view.cached(("frontier", margin), lambda: frontier(board, verdict, margin)))
+        if verdict.answer != "no_signal":
+            model_card(view)
     draw(view.cached(("curves", margin), lambda: curves(board, margin)))
-    show_listing(view.cached("contenders", lambda: listings.contenders(board)))
     show_listing(view.cached("table 2", lambda: listings.paper_summary(board)))
     show_listing(view.cached("table 3", lambda: listings.wilcoxon(board)))
-    draw(view.cached("sizes", lambda: comparison.score_by_size(board)))
-    show_listing(view.cached("leaves", lambda: listings.losing_leaves(result)))
-    boundary_view.show(view)
-    _confusions(view)
+    heading("Details")
+    _fold(view, "Every contender", _contenders)
+    _fold(view, "Where the seed tree loses", _leaves)
+    _fold(
+        view, "Boundaries over two columns" if board.plan.classes else "Surfaces over two columns", boundary_view.show
+    )
+    _fold(view, diagnostics_heading(board)[0], _diagnostics)
 
 
 def show() -> None:

@@ -6,9 +6,10 @@ from typing import TypeVar
 
 import streamlit as st
 
+from ndt_core.models.families.adtree.family import SPARSE_TERMS
+from ndt_core.models.registry import ADTREES, FAMILIES
 from ndt_core.runs.access import AccessError, RunHandle, SignInError
 from ndt_core.runs.run import Run
-from ndt_core.study.contenders import ADTREES
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
 from ndt_core.study.verdict.verdict import Verdict
@@ -46,9 +47,14 @@ class OpenRun:
         """As `cached`, for fitting a model: guests may do only so much of that."""
         return self.handle.refit(key, fit)
 
+    def default_size(self, name: str) -> tuple[int, int]:
+        """The rounds and terms of the run's own ADTree. A sweep alone has none, and starts from 10 rounds."""
+        kept = self.result.models.get(name)
+        return kept.step + 1 if kept else 10, SPARSE_TERMS if name == "sparse_adtree" else 1
+
     def size(self, name: str) -> tuple[int, int]:
         """The rounds and terms that this visitor has chosen for an ADTree."""
-        return st.session_state.get(f"size {self.run.job} {name}", self.result.board.default_size(name))
+        return st.session_state.get(f"size {self.run.job} {name}", self.default_size(name))
 
     def set_size(self, name: str, size: tuple[int, int]) -> None:
         st.session_state[f"size {self.run.job} {name}"] = size
@@ -59,15 +65,15 @@ class OpenRun:
 
         def get() -> FinalModel | None:
             result = self.result
-            kept = result.showcase.models.get(name)
-            if size is None or (kept and size == result.board.default_size(name)):
+            kept = result.models.get(name)
+            if size is None or (kept and size == self.default_size(name)):
                 return kept
             refitter = self.handle.refitter()
-            return self.refit(("adtree", size), lambda: refitter.adtree(*size)) if refitter else None
+            return self.refit((name, size), lambda: refitter.adtree(FAMILIES[name], *size)) if refitter else None
 
         return get
 
-    def shown(self, name: str) -> FinalModel | None:
+    def final_model(self, name: str) -> FinalModel | None:
         """The run's own model, or an ADTree refitted at the chosen size."""
         return self.model_getter(name)()
 

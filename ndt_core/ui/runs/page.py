@@ -16,8 +16,8 @@ from ndt_core.ui.runs.local_time import local
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.runs.progress import describe_settings
 from ndt_core.ui.widgets import draw, friendly_errors, heading, text_table
-from ndt_core.views.charts import comparison
 from ndt_core.views.charts.curves import curves
+from ndt_core.views.charts.price import gains
 from ndt_core.views.text import listings
 
 _PAGE = 10
@@ -84,12 +84,12 @@ def _compare() -> None:
         return
     views = [OpenRun(identity.handle(run.link), run.margin) for run in _pick_two(done)]
     first, second = (view.result for view in views)
-    if (first.plan.metric, first.plan.class_counts) != (second.plan.metric, second.plan.class_counts):
+    if (first.plan.metric, first.plan.task) != (second.plan.metric, second.plan.task):
         st.warning("These runs differ in their metric, rows or classes, so their scores do not compare directly.")
     if first.margin != second.margin:
         st.caption(f"Each verdict is at its run's own margin: {100 * first.margin:g} and {100 * second.margin:g}.")
     text_table(listings.side_by_side(first, second))
-    for name, make in (("gains", comparison.gains), ("curves", curves)):
+    for name, make in (("gains", gains), ("curves", curves)):
         for side, place, view in zip("AB", st.columns(2, gap="large"), views, strict=True):
             with place:
                 margin = view.result.margin

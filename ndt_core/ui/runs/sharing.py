@@ -75,7 +75,7 @@ def share(run: Run) -> None:
 def downloads(view: OpenRun) -> None:
     """Each file is made when it is asked for, from what the link gives at that moment."""
     files: dict[str, tuple[str, Callable[[], bytes | str]]] = {
-        "Report (HTML)": ("report.html", lambda: report_html(without_rows(view.result), view.run.name)),
+        "Report (HTML)": ("report.html", lambda: report_html(view.result, view.run.name)),
         "Workbook (Excel)": ("scores.xlsx", lambda: workbook(view.result)),
         "Scores by contender (CSV)": ("scores.csv", lambda: safe_csv(score_sheets(view.result)["scores"])),
         "Scores by gamma (CSV)": ("scores_curves.csv", lambda: safe_csv(score_sheets(view.result)["curves"])),

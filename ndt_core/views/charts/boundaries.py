@@ -6,15 +6,19 @@ from typing import Any
 
 import altair as alt
 import numpy as np
+import pandas as pd
 from scipy import ndimage
 from scipy.special import softmax
 
 from ndt_core.arrays import Floats
-from ndt_core.models.adtree import ADTrees
-from ndt_core.models.model import Model
+from ndt_core.exports.model import Model
+from ndt_core.models.phrases import number
+from ndt_core.models.rules import Rules
 from ndt_core.study.final.probes import GRID, Axis, plane
 from ndt_core.study.final.refitter import Refitter
-from ndt_core.tables.encoding import Cells
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tables.encoding.encoder import Cells
+from ndt_core.tasks.decision_rule import highest_score
 from ndt_core.views.figure import Figure, by_class, chart, figure
 from ndt_core.views.palette import class_colours, tint
 from ndt_core.views.trees.diagram import signed
@@ -22,13 +26,13 @@ from ndt_core.views.trees.diagram import signed
 _POINTS, _SHADES = 250, 12
 
 
-def held_out_points(bench: Refitter, across: Axis, up: Axis) -> list[dict[str, Any]]:
-    random, problem = np.random.default_rng(0), bench.problem
-    rows = random.permutation(bench.fold.split.test)[:_POINTS]
+def held_out_points(refitter: Refitter, across: Axis, up: Axis) -> list[dict[str, Any]]:
+    random, problem = np.random.default_rng(0), refitter.problem
+    rows = random.permutation(refitter.fold.split.test)[:_POINTS]
     xs, ys = (axis.places(problem.cells[axis.name][rows], random).tolist() for axis in (across, up))
     return [
-        {"x": x, "y": y, "label": problem.classes[label]}
-        for x, y, label in zip(xs, ys, problem.labels[rows], strict=True)
+        {"x": x, "y": y, "label": refitter.plan.classes[label]}
+        for x, y, label in zip(xs, ys, problem.targets[rows], strict=True)
         if across.edges[0] <= x <= across.edges[-1] and up.edges[0] <= y <= up.edges[-1]
     ]
 
@@ -37,7 +41,7 @@ def _strips(model: Model, scores: Floats, across: Axis, up: Axis, dark: bool) ->
     """Runs of grid cells of one colour: the class, the stronger the surer."""
     colours, even = class_colours(len(model.classes)), 1 / len(model.classes)
     shades = ((softmax(scores, axis=1).max(axis=1) - even) / (1 - even) * _SHADES).round().astype(int)
-    cells, width, strips = list(zip(scores.argmax(axis=1), shades, strict=True)), len(across.centres), []
+    cells, width, strips = list(zip(highest_score(scores), shades, strict=True)), len(across.centres), []
     xs, ys = across.edges.tolist(), up.edges.tolist()
     for row in range(len(ys) - 1):
         start = 0
@@ -49,7 +53,7 @@ def _strips(model: Model, scores: Floats, across: Axis, up: Axis, dark: bool) ->
     return strips
 
 
-def _sums(body: ADTrees, matrix: Floats, across: Axis, up: Axis) -> list[dict[str, Any]]:
+def _sums(body: Rules, matrix: Columns, across: Axis, up: Axis) -> list[dict[str, Any]]:
     """Each region's sum, written where it has the most room and is clear of the others."""
     grid = body.sums(matrix).max(axis=1).round(2).reshape(len(up.centres), -1)
     fine = grid[np.ix_(*(np.arange(GRID) * count // GRID for count in grid.shape))]
@@ -86,7 +90,7 @@ def boundary(
     matrix = plane(model, held, across, up)
     place = (_channel(alt.X, "x", across), _channel(alt.Y, "y", up))
     paint = {"fill": alt.Fill("colour:N", scale=None), "stroke": alt.Stroke("colour:N", scale=None)}
-    strips = chart(_strips(model, model.body.scores(matrix), across, up, dark))
+    strips = chart(_strips(model, model.predictor.scores(matrix), across, up, dark))
     # With no rows to show, a point out of sight still brings up the legend.
     dots = chart(points or [{"x": float(across.edges[0]), "y": float(up.edges[0]), "label": model.classes[0]}])
     predicted, true = (alt.Tooltip("label:N", title=title) for title in ("Predicted", "True class"))
@@ -95,6 +99,27 @@ def boundary(
         strips.mark_rect(strokeWidth=0.7).encode(*place, x2="x2:Q", y2="y2:Q", tooltip=[predicted], **paint),
         circles.encode(*place, color=by_class(model.classes), tooltip=[true]),
     ]
-    if isinstance(model.body, ADTrees) and (sums := _sums(model.body, matrix, across, up)):
+    if (
+        isinstance(model.predictor, Rules)
+        and not model.predictor.one_leaf_decides
+        and (sums := _sums(model.predictor, matrix, across, up))
+    ):
         layers.append(chart(sums).mark_text(fontSize=11, fontWeight="bold").encode(*place, text="text:N"))
     return figure(title, "", alt.layer(*layers, height=280))
+
+
+def _cell_text(cell: object) -> str:
+    if pd.isna(cell):
+        return "missing"
+    if isinstance(cell, np.datetime64):
+        return np.datetime_as_string(cell, "D").item()
+    return number(cell) if isinstance(cell, float) else str(cell)
+
+
+def held_values(held: Cells) -> str:
+    """A sentence on the columns that are not drawn."""
+    if not held:
+        return ""
+    values = [f"{name} = {_cell_text(cell[0])}" for name, cell in list(held.items())[:6]]
+    more = f", and {len(held) - 6:,} more" if len(held) > 6 else ""
+    return f"The other columns are held at their median or commonest level: {', '.join(values)}{more}."

@@ -7,6 +7,7 @@ from typing import Any
 import altair as alt
 import numpy as np
 
+from ndt_core.models.registry import NDT, SEED_TREE
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.views.figure import Figure, figure, metric_title
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
@@ -25,19 +26,27 @@ def _rows(board: Scoreboard) -> list[dict[str, Any]]:
 
 
 def curves(board: Scoreboard, margin: float) -> Figure:
-    star, sharpest, level = float(board.gamma_star), float(board.sharpest_as_good(margin)), board.mean("tree")
+    plan, tree, ndt = board.plan, board.mean(SEED_TREE), board.mean(NDT)
+    peak, sharpest = float(plan.gammas[board.peak]), float(board.sharpest_as_good(margin))
+    enough = "No smoothing needed" if sharpest == plan.gammas[0] else f"Within the margin at {sharpest:g}"
     datasets = {
         "curve": _rows(board),
-        "star": [{"gamma": star, "text": f"gamma* = {star:g}"}],
-        "sharpest": [{"gamma": sharpest, "text": f"sharpest as good = {sharpest:g}"}],
-        "tree": [{"score": level, "text": f"Seed tree {level:.3f}"}],
+        "peak": [{"gamma": peak, "text": f"Peak at gamma {peak:g}"}],
+        "sharpest": [{"gamma": sharpest, "text": enough}],
+        "tree": [{"score": tree, "text": f"Seed tree {tree:.3f}"}],
     }
-    empty = layout(board.plan.metric, board.plan.gammas)
-    return replace(empty, spec=empty.spec | {"datasets": datasets})
+    picked = (
+        f"The NDT's score in the tables, {ndt:.3f}, is not the peak: each repetition picks its own gamma on validation "
+        f"rows, and their median is gamma* = {board.gamma_star:g}."
+        if plan.picks_on_validation
+        else f"As in the paper, the NDT's score is that at the peak, gamma* = {peak:g}."
+    )
+    empty = layout(plan.metric, plan.gammas, plan.task.agreement_title)
+    return replace(empty, reading=f"{empty.reading} {picked}", spec=empty.spec | {"datasets": datasets})
 
 
 @lru_cache(maxsize=16)
-def layout(metric: str, gammas: tuple[float, ...]) -> Figure:
+def layout(metric: str, gammas: tuple[float, ...], agreement_title: str) -> Figure:
     """The chart without its data. Altair is slow to build it, and a run draws it again every second."""
     ticks = [tick for tick in (0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 9000) if tick >= gammas[-1]]
     scale = alt.Scale(type="log", domain=[gammas[-1] / 1.15, gammas[0] * 1.15], nice=False)
@@ -46,7 +55,7 @@ def layout(metric: str, gammas: tuple[float, ...]) -> Figure:
         alt.Tooltip("score:Q", title=metric_title(metric), format=".3f"),
         alt.Tooltip("agreement:Q", title="Agreement", format=".3f"),
     ]
-    curve, star, sharpest, tree = (alt.Chart({"name": name}) for name in ("curve", "star", "sharpest", "tree"))
+    curve, peak, sharpest, tree = (alt.Chart({"name": name}) for name in ("curve", "peak", "sharpest", "tree"))
     hover = alt.selection_point(
         name="hover", fields=["gamma"], nearest=True, on="pointerover", clear="pointerout", empty=False
     )
@@ -60,7 +69,7 @@ def layout(metric: str, gammas: tuple[float, ...]) -> Figure:
         layers = [
             on.mark_area(color=ACCENT, opacity=0.16, clip=True).encode(low, y2=f"{field}_high:Q"),
             on.mark_line(color=ACCENT, clip=True).encode(y),
-            star.mark_rule(color=ACCENT, strokeDash=[2, 3], clip=True).encode(x=x),
+            peak.mark_rule(color=ACCENT, strokeDash=[2, 3], clip=True).encode(x=x),
             *marks,
             on.mark_circle(color=ACCENT, opacity=1, clip=True).encode(
                 y, size=alt.condition(hover, alt.value(130), alt.value(24))
@@ -84,16 +93,16 @@ def layout(metric: str, gammas: tuple[float, ...]) -> Figure:
             x=alt.value("width"), text="text:N"
         ),
         sharpest.mark_rule(color=CONTRAST, strokeDash=[5, 3], clip=True).encode(x="gamma:Q"),
-        label(star, ACCENT, 8),
+        label(peak, ACCENT, 8),
         label(sharpest, CONTRAST, 23),
     )
     score = panel("score", metric_title(metric), None, 250, *marks)
-    agreement = panel("agreement", "Agreement (kappa)", "Gamma: smoother to the left, sharper to the right", 160)
+    agreement = panel("agreement", agreement_title.capitalize(), "Gamma: smooth to sharp", 160)
     drawn = figure(
         "Score and agreement as the tree's boundaries are relaxed",
-        "Read from the right, where the NDT is still the tree. A score that climbs above the grey line is what "
+        "Read from the right, where the smoothed tree (NDT) is still the tree. A score that climbs above the grey line is what "
         "smoothness buys; falling agreement shows that the NDT decides differently. Bands are one standard deviation, "
-        "and orange marks the sharpest gamma within the margin of the best. Shift and scroll to zoom.",
+        "and orange marks the sharpest gamma within the margin of the peak.",
         alt.vconcat(score, agreement, spacing=16).resolve_scale(x="shared"),
     )
     # Altair's `add_params` would attach both selections to both layers, which Vega refuses.

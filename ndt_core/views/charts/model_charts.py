@@ -6,12 +6,13 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from ndt_core.models.model import Model
+from ndt_core.exports.model import Model
 from ndt_core.models.phrases import feature_name, number, phrase, term_texts
-from ndt_core.study.contenders import ADTREES, CONTENDERS
+from ndt_core.models.registry import ADTREES, FAMILIES
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.probes import Reached
 from ndt_core.study.final.refitter import FinalModel
+from ndt_core.study.result import Result
 from ndt_core.views.figure import Figure, by_class, chart, figure, in_order, metric_title
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED, class_colours
 from ndt_core.views.trees.diagram import Trace, sides, signed, tree_count
@@ -21,18 +22,19 @@ _BARS = 30
 _LINES = "split(datum.label, '\\n')"  # an axis label of several lines
 
 
-def size_curves(board: Scoreboard, drawn_size: int) -> Figure:
+def size_curves(result: Result, drawn_size: int) -> Figure:
+    board = result.board
     rows = [
-        {"model": CONTENDERS[name].title, "rounds": rounds, "size": size, "score": test, "picked": rounds == picked}
+        {"model": FAMILIES[name].title, "rounds": rounds, "size": size, "score": test, "picked": rounds == picked}
         for name in ADTREES
-        for picked in [board.best_step(name)]
-        for rounds, (size, _, test) in enumerate(board.ladder(name).tolist(), 1)
+        for picked in [result.models[name].step + 1]
+        for rounds, (size, _, test) in enumerate(board.path(name).tolist(), 1)
     ]
-    scale = alt.Scale(domain=[CONTENDERS[name].title for name in ADTREES], range=[ACCENT, CONTRAST])
+    scale = alt.Scale(domain=[FAMILIES[name].title for name in ADTREES], range=[ACCENT, CONTRAST])
     base = chart(rows).encode(
         x=alt.X(
             "size:Q",
-            title="Terms in the model",
+            title="Numbers to read",
             scale=alt.Scale(type="log", nice=False, padding=12),
             axis=alt.Axis(grid=False),
         ),
@@ -40,7 +42,7 @@ def size_curves(board: Scoreboard, drawn_size: int) -> Figure:
         color=alt.Color("model:N", scale=scale, title=None, legend=alt.Legend(orient="top")),
         tooltip=[
             alt.Tooltip("rounds:Q", title="Rounds"),
-            alt.Tooltip("size:Q", title="Terms", format=".0f"),
+            alt.Tooltip("size:Q", title="Size", format=".0f"),
             alt.Tooltip("score:Q", title="Held-out score", format=".3f"),
         ],
     )
@@ -87,7 +89,7 @@ def stability(board: Scoreboard, name: str) -> Figure:
         )
     )
     return figure(
-        f"How often {CONTENDERS[name].in_a_sentence} chooses each column",
+        f"How often {FAMILIES[name].in_a_sentence} chooses each column",
         "A column near 100% is chosen whatever rows are drawn. One that comes and goes has stand-ins, or is noise. "
         f"At most 15 are shown{', and the trees of all classes count together' * several}.",
         drawn.properties(height=alt.Step(24)),
@@ -98,7 +100,7 @@ def terms(model: Model, reached: Reached) -> pd.DataFrame:
     condition = reached.condition
     return pd.DataFrame(
         {
-            "Term": [feature_name(model.encoder.features[place]) for place in condition.features],
+            "Term": [feature_name(feature) for feature in condition.features],
             "Coefficient": list(map(number, condition.coefficients)),
             "Standardised weight": list(map(signed, reached.standardised)),
         }
@@ -113,7 +115,7 @@ def spread(model: Model, which: int, reached: Reached) -> Figure:
     colour = by_class([names[label] for label in present], [colours[label] for label in present])
     tooltip = [alt.Tooltip("label:N", title="Class"), alt.Tooltip("rows:Q", title="Rows", format=",")]
     title = "The classes along this decision"
-    if len(condition.features) == 1 and model.encoder.features[condition.features[0]].role != "value":
+    if len(condition.features) == 1 and condition.features[0].role != "value":
         rows = [
             {
                 "answer": "\n".join(wrap(phrase(condition, model.encoder, answer), 170)),
@@ -198,8 +200,8 @@ def waterfall(model: Model, which: int, trace: Trace) -> Figure:
     )
 
 
-def calibration(shown: FinalModel) -> Figure:
-    bins, classes = shown.calibration, shown.model.classes
+def calibration(final: FinalModel) -> Figure:
+    bins, classes = final.calibration, final.model.classes
     rows = [{"stated": each.stated, "observed": each.observed, "rows": each.rows} for each in bins]
     total = sum(each.rows for each in bins)
     error = sum(each.rows * abs(each.stated - each.observed) for each in bins) / total

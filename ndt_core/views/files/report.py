@@ -1,47 +1,19 @@
 """One HTML file that needs no server and holds no rows."""
 
 from datetime import date
-from functools import cache
-from typing import Any
 
-from markupsafe import Markup
-
-from ndt_core.study.contenders import CONTENDERS
+from ndt_core.models.registry import NDT, SEED_TREE
+from ndt_core.study.privacy import without_rows
 from ndt_core.study.result import Result
-from ndt_core.study.verdict.verdict import decide
-from ndt_core.views.charts import comparison
 from ndt_core.views.charts.curves import curves
+from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading
+from ndt_core.views.charts.frontier import frontier
+from ndt_core.views.charts.price import price
+from ndt_core.views.files.report_model import model_section
+from ndt_core.views.files.vega_bundle import vega_bundle
 from ndt_core.views.templating import render
 from ndt_core.views.text import listings
 from ndt_core.views.text.command import command
-from ndt_core.views.trees.diagram import boxes, legend, tree_count
-from ndt_core.views.trees.drawing import tree_svg
-
-
-@cache
-def _vega() -> Markup:
-    import vl_convert  # slow to import
-
-    bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
-    return Markup(bundle.replace("</script", r"<\/script").replace("<!--", r"\x3C!--"))
-
-
-def _trees(result: Result) -> list[dict[str, Any]]:
-    trees, verdict = [], decide(result.board, result.margin)
-    more_rules = [verdict.recommended] if verdict and CONTENDERS[verdict.recommended].family == "rules" else []
-    for name in ("tree", *more_rules, "sparse_adtree"):
-        if shown := result.showcase.models.get(name):
-            count = tree_count(shown.model)
-            drawings = [
-                (
-                    f"{shown.model.classes[which]} against the rest" if count > 1 else "",
-                    Markup(tree_svg(boxes(shown, which))),
-                )
-                for which in range(count)
-            ]
-            reading = f"{legend(shown.model)} {listings.fitted_on(result)} {listings.quality(result, name, shown)}"
-            trees.append({"title": CONTENDERS[name].title, "reading": reading, "drawings": drawings})
-    return trees
 
 
 def _settings(result: Result) -> dict[str, str]:
@@ -57,9 +29,7 @@ def _settings(result: Result) -> dict[str, str]:
         "File": source.file_name,
         "SHA-256 of the file": source.sha256,
         "Target": settings.target,
-        "Classes": "; ".join(
-            f"{name} ({count:,})" for name, count in zip(plan.classes, plan.class_counts, strict=True)
-        ),
+        "Classes": "; ".join(f"{name} ({count:,})" for name, count in plan.class_counts.items()),
         "Columns used": ", ".join(plan.columns[:60])
         + (f" and {len(plan.columns) - 60:,} more" if len(plan.columns) > 60 else ""),
         "Protocol": f"{settings.protocol}, with the {settings.engine} engine and seed {settings.seed}",
@@ -71,8 +41,10 @@ def _settings(result: Result) -> dict[str, str]:
 
 
 def report_html(result: Result, name: str) -> str:
-    board, verdict = result.board, decide(result.board, result.margin)
-    rival = verdict.recommended if verdict and verdict.recommended not in ("tree", "majority") else "ndt"
+    """A report gets passed on, so its notices quote no cell, whoever asks for it."""
+    result = without_rows(result)
+    board, verdict, taken = result.board, result.verdict, result.default_model
+    recommends = verdict is not None and verdict.answer != "no_signal"
     return render(
         "report.html",
         name=name,
@@ -80,15 +52,16 @@ def report_html(result: Result, name: str) -> str:
         overview=listings.overview(result),
         verdict=verdict,
         notices=result.notices,
-        gains=comparison.gains(board, result.margin),
-        contenders=listings.contenders(board),
-        sizes=comparison.score_by_size(board),
+        evidence=[price(board, verdict, result.margin), frontier(board, verdict, result.margin)] if verdict else [],
+        model=model_section(result, taken, "The model to take") if recommends else "",
         curves=curves(board, result.margin),
         paper=[listings.paper_summary(board), listings.wilcoxon(board)],
+        contenders=listings.contenders(board),
+        seed_tree="" if recommends and taken == SEED_TREE else model_section(result, SEED_TREE, "The starting point"),
         leaves=listings.losing_leaves(result),
-        confusions=[comparison.confusion(board, each) for each in ("tree", rival)],
-        trees=_trees(result),
+        diagnostics_heading=diagnostics_heading(board),
+        diagnostics=[diagnostics(board, each) for each in (SEED_TREE, NDT if taken == SEED_TREE else taken)],
         settings=_settings(result),
         command=command(result),
-        vega=_vega(),
+        vega=vega_bundle(),
     )

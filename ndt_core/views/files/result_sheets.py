@@ -4,7 +4,6 @@ import pandas as pd
 
 from ndt_core.exports.spreadsheets import safe_workbook
 from ndt_core.study.result import Result
-from ndt_core.study.verdict.verdict import decide
 from ndt_core.views.text import listings
 
 
@@ -18,7 +17,7 @@ def score_sheets(result: Result) -> dict[str, pd.DataFrame]:
             "contender": name,
             **outcome.metrics,
             "size": outcome.size,
-            "setting": outcome.choice,
+            "setting": outcome.setting,
         }
         for name, outcomes in board.outcomes.items()
         for record, outcome in zip(board.records, outcomes, strict=True)
@@ -40,7 +39,7 @@ def score_sheets(result: Result) -> dict[str, pd.DataFrame]:
 
 
 def workbook(result: Result) -> bytes:
-    summary, verdict = result.summary(), decide(result.board, result.margin)
+    summary, verdict = result.summary(), result.verdict
     about = [
         ("File", result.source.file_name),
         ("Target", result.plan.settings.target),

@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats
-from ndt_core.models.phrases import feature_name, number, path_phrases, phrase
-from ndt_core.models.seed_tree import SeedTree
-from ndt_core.study.contenders import CONTENDERS
+from ndt_core.models.phrases import path_phrases, phrase
+from ndt_core.models.registry import FAMILIES
+from ndt_core.models.rules import Rules
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.metrics import METRICS
 from ndt_core.study.result import Result
-from ndt_core.study.verdict.verdict import decide, points
-from ndt_core.tables.encoding import Cells
+from ndt_core.study.verdict.sentences import amount, points
+from ndt_core.tables.wording import count
+from ndt_core.tasks.regression import TYPICAL_ERROR
 from ndt_core.views.figure import Listing, metric_title
+
+_MOST_LEAVES = 10
 
 
 def _spread(values: Floats) -> str:
@@ -27,26 +28,27 @@ def _p(value: float | None) -> str:
 
 
 def contenders(board: Scoreboard) -> Listing:
-    metrics = sorted(METRICS, key=lambda metric: metric != board.plan.metric)
-    rows = []
-    usual = {"tree": f"depth {board.plan.depth}", "ndt": f"gamma {board.gamma_star:g}"}
+    plan, rows = board.plan, []
+    metrics = sorted(plan.task.metrics, key=lambda metric: metric != plan.metric)
     for name in board.outcomes:
-        gain = board.gain(name)
+        gain, typical = board.gain(name), board.typical(name)
         interval = f" ({points(gain.low)} to {points(gain.high)})" if math.isfinite(gain.half_width) else ""
         rows.append(
             {
-                "Model": CONTENDERS[name].title,
+                "Model": FAMILIES[name].title,
                 "Gain in points": "" if name == "tree" else points(gain.mean) + interval,
-                **{metric_title(metric): f"{board.mean(name, metric):.3f}" for metric in metrics},
-                "Size": f"{board.typical(name).size:,}",
-                "Usual setting": usual.get(name, board.typical(name).choice),
+                **{metric_title(metric): f"{board.mean(name, metric):.3f}".replace("-", "−") for metric in metrics},
+                **({} if plan.classes else {"Typical error": amount(board.mean(name, TYPICAL_ERROR))}),
+                "Size": f"{typical.size:,}",
+                "Usual setting": f"gamma {board.gamma_star:g}" if name == "ndt" else typical.setting,
             }
         )
+    error = "" if plan.classes else " The typical error is the mean absolute error, in the target's own units."
     return Listing(
         "Every contender on the same test rows",
-        f"Means over {len(board.records)} repetitions, simplest model first. The gain is in "
-        f"{METRICS[board.plan.metric]} over the seed tree, with its corrected 90% interval. Size is the median "
-        "count of splits, terms or weights.",
+        f"Means over {count(len(board.records), 'repetition')}, each model tuned for its best score. The gain is in "
+        f"{plan.scoring.title} over the seed tree, with its 90% interval. Size is the median count of the numbers "
+        f"that a reader must take in.{error}",
         pd.DataFrame(rows),
     )
 
@@ -64,18 +66,19 @@ def paper_summary(board: Scoreboard) -> Listing:
     if "network" in board.outcomes:
         row["Network"] = _spread(board.scores("network"))
     picked = (
-        "Each repetition picks its own gamma on its validation rows, and gamma* is their median."
+        "Each repetition picks its own gamma on its validation rows, and the NDT's score comes from those "
+        "gammas. Gamma* is their median, so it need not lie at the curve's peak."
         if board.plan.picks_on_validation
         else "Gamma* has the best mean test score."
     )
-    reading = f"Mean {METRICS[board.plan.metric]}, with the standard deviation in brackets. {picked}"
+    reading = f"Mean {board.plan.scoring.title}, with the standard deviation in brackets. {picked}"
     return Listing("The paper's Table 2, for this data", reading, pd.DataFrame([row]))
 
 
 def wilcoxon(board: Scoreboard) -> Listing:
     rows = [
         {
-            "Pair": f"{CONTENDERS[test.a].title} against {CONTENDERS[test.b].title.lower()}",
+            "Pair": f"{FAMILIES[test.a].title} against {FAMILIES[test.b].title.lower()}",
             "Difference in points": points(board.gain(test.a, test.b).mean),
             "Wilcoxon p": _p(test.p_value),
             "Differ at 0.05": "yes" if test.reject else "no",
@@ -93,98 +96,62 @@ def wilcoxon(board: Scoreboard) -> Listing:
 
 
 def losing_leaves(result: Result) -> Listing:
-    model = result.showcase.models["tree"].model
-    tree, rows = model.body, []
-    assert isinstance(tree, SeedTree)
-    conditions = {index: node.condition for index, node in enumerate(tree.nodes) if node.condition}
-    for loss in [loss for loss in result.showcase.leaves if loss.corrected][:10]:
-        path = path_phrases([(conditions[node], answer) for node, answer in tree.paths[loss.leaf]], model.encoder)
-        near = []
-        for node, count in loss.near[:2]:
-            feature, threshold = (model.encoder.features[conditions[node].features[0]], conditions[node].threshold)
-            where = (
-                f"{feature_name(feature)} = {number(threshold)}"
-                if feature.role == "value"
-                else phrase(conditions[node], model.encoder)
-            )
-            near.append(f"{count} near {where}")
+    model, leaves = result.models["tree"].model, result.final.leaves
+    assert isinstance(model.predictor, Rules)
+    (tree,), corrected, rows = model.predictor.trees, [loss for loss in leaves if loss.corrected], []
+    conditions = [decision.condition for decision in tree.decisions]
+    for loss in corrected[:_MOST_LEAVES]:
+        path = path_phrases([(conditions[number], answer) for number, answer in tree.paths[loss.leaf]], model.encoder)
+        near = [
+            f"{close} at the edge of {phrase(conditions[number], model.encoder)}" for number, close in loss.near[:2]
+        ]
+        (says,) = model.decision.predict(tree.values[[loss.leaf]])
         rows.append(
             {
                 "Leaf": " and ".join(path) or "all rows",
-                "Tree says": model.classes[tree.node_scores[loss.leaf].argmax()],
+                "Tree says": says if model.classes else amount(says),
                 "Held-out rows": f"{loss.rows:,}",
                 "NDT corrects": f"{loss.corrected:,}",
                 "NDT spoils": f"{loss.spoiled:,}",
                 "Where the corrected rows lie": "; ".join(near) or "near none of its thresholds",
             }
         )
-    corrected, spoiled = (
-        sum(getattr(loss, what) for loss in result.showcase.leaves) for what in ("corrected", "spoiled")
-    )
+    listed = f" Only {len(rows)} of its {len(leaves)} leaves are listed: those with the most corrections."
+    clearly = "" if model.classes else " A row counts if its error changes by over half of the tree's typical error."
     return Listing(
         "Where the seed tree loses",
-        f"Of {result.showcase.held_out_rows:,} rows that neither model learnt from, the NDT corrects {corrected:,} and "
-        f"spoils {spoiled:,}. Corrections within half a standard deviation of a threshold suggest that the cut is too "
-        "sharp or should slant; those far from any, that another column matters there.",
+        f"Of {count(result.final.held_out_rows, 'row')} that neither model learnt from, the NDT corrects "
+        f"{sum(loss.corrected for loss in leaves):,} and spoils {sum(loss.spoiled for loss in leaves):,}.{clearly}"
+        f"{listed * (0 < len(rows) < len(leaves))} Corrections within half a standard deviation of a threshold suggest "
+        "that the cut is too sharp or should slant; those far from any, that another column matters there.",
         pd.DataFrame(rows),
-    )
-
-
-def fitted_on(result: Result) -> str:
-    showcase, settings = result.showcase, result.plan.settings
-    which = "the earliest" if settings.time else "whole groups with" if settings.group else "a random"
-    return (
-        f"Fitted on {which} {showcase.fitted_rows:,} of the {result.plan.rows:,} rows; "
-        f"{showcase.held_out_rows:,} others are held out to check it."
     )
 
 
 def overview(result: Result) -> str:
     plan = result.plan
+    target = count(len(plan.classes), "class", "classes") if plan.classes else "a numeric target"
     return (
-        f"{plan.rows:,} rows, {len(plan.columns):,} columns, {len(plan.classes)} classes · depth {plan.depth} · "
-        f"{len(result.records)} repetitions · {plan.settings.protocol} protocol · {METRICS[plan.metric]}"
+        f"{count(plan.rows, 'row')}, {count(len(plan.columns), 'column')}, {target} · depth {plan.depth} · "
+        f"{count(len(result.records), 'repetition')} · {plan.settings.protocol} protocol · {plan.scoring.title}"
     )
-
-
-def quality(result: Result, name: str, shown: FinalModel) -> str:
-    text = f"Its {METRICS[result.plan.metric]} on them is {shown.held_out_score:.3f}"
-    if name not in result.board.outcomes:
-        return f"{text}."
-    return (
-        f"{text}; a steadier guide is this kind of model's mean of {result.board.mean(name):.3f} over the repetitions."
-    )
-
-
-def _cell_text(cell: object) -> str:
-    if pd.isna(cell):
-        return "missing"
-    if isinstance(cell, np.datetime64):
-        return np.datetime_as_string(cell, "D").item()
-    return number(cell) if isinstance(cell, float) else str(cell)
-
-
-def held_values(held: Cells) -> str:
-    if not held:
-        return ""
-    values = [f"{name} = {_cell_text(cell[0])}" for name, cell in list(held.items())[:6]]
-    more = f", and {len(held) - 6:,} more" if len(held) > 6 else ""
-    return f"The other columns are held at their median or commonest level: {', '.join(values)}{more}."
 
 
 def side_by_side(first: Result, second: Result) -> pd.DataFrame:
     def facts(result: Result, other: Result) -> dict[str, str]:
-        board, verdict = result.board, decide(result.board, result.margin)
+        board, verdict = result.board, result.verdict
         own = [name for name in result.plan.columns if name not in other.plan.columns]
         return {
             "Verdict": verdict.headline if verdict else "Sweep only",
-            "Simplest good model": CONTENDERS[verdict.recommended].title if verdict else "",
+            "Price of plain rules, in points": points(verdict.price.gain.mean) if verdict else "",
+            "Model to take": FAMILIES[verdict.take.name].title if verdict else "",
             "Run": overview(result),
             "Columns that only it uses": ", ".join(own[:8]) + ("…" if len(own) > 8 else "") or "none",
             "Gamma*": f"{board.gamma_star:g}",
             **{
                 each.title: f"{board.mean(name):.3f}" if name in board.outcomes else ""
-                for name, each in CONTENDERS.items()
+                for name, each in FAMILIES.items()
+                if name in board.outcomes or name in other.board.outcomes
             },
         }
 

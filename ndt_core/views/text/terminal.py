@@ -1,14 +1,13 @@
 """A result as plain text."""
 
 from ndt_core.study.result import Result
-from ndt_core.study.verdict.verdict import decide
 from ndt_core.views.text import listings
 from ndt_core.views.text.plain_text import columns, paragraph
 
 
 def result_text(result: Result) -> str:
-    board, verdict = result.board, decide(result.board, result.margin)
-    blocks = [f"{verdict.headline} ({verdict.outcome})\n{paragraph(verdict.text)}"] if verdict else []
+    board, verdict = result.board, result.verdict
+    blocks = [f"{verdict.headline} ({verdict.answer})", *map(paragraph, verdict.paragraphs)] if verdict else []
     blocks.append(listings.overview(result))
     for listing in (listings.contenders(board), listings.paper_summary(board), listings.wilcoxon(board)):
         blocks.append(f"{listing.title}\n{columns(listing.frame)}\n{paragraph(listing.reading)}")

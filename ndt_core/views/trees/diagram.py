@@ -1,17 +1,16 @@
 """A seed tree or an ADTree as boxes, as a list of rules, and as one row's way through it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from ndt_core.arrays import Floats
-from ndt_core.models.adtree import ADTrees
-from ndt_core.models.condition import Condition
-from ndt_core.models.model import Model
+from ndt_core.exports.model import Model
 from ndt_core.models.phrases import path_phrases, phrase, phrase_parts
-from ndt_core.models.seed_tree import SeedTree
-from ndt_core.study.final.refitter import FinalModel, reach_of
+from ndt_core.models.rules import Rules
+from ndt_core.study.final.refitter import FinalModel
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tasks.decision_rule import highest_score
 from ndt_core.views.palette import ACCENT, CONTRAST, class_colours
 
 
@@ -56,74 +55,58 @@ def _favoured(model: Model, which: int, value: float) -> str:
     return _named(model, sides(model, which)[value > 0]) if round(value, 2) else "neither"
 
 
+def rules_of(model: Model) -> Rules:
+    assert isinstance(model.predictor, Rules)
+    return model.predictor
+
+
 def tree_count(model: Model) -> int:
-    return len(model.body.trees) if isinstance(model.body, ADTrees) else 1
+    return len(model.predictor.trees) if isinstance(model.predictor, Rules) else 1
 
 
 def _rows(counts: list[int]) -> str:
     return "1 row" if sum(counts) == 1 else f"{sum(counts):,} rows"
 
 
-def _adtree_boxes(shown: FinalModel, body: ADTrees, which: int) -> Box:
-    model, tree, support = shown.model, body.trees[which], shown.support[which]
-    largest = max(map(abs, tree.values)) or 1
-    nodes = [
-        Box(
-            f"p{node}",
-            signed(value),
-            [_favoured(model, which, value)],
-            answer="" if node == 0 else "no" if node % 2 else "yes",
-            colour=ACCENT if value > 0 else CONTRAST,
-            strength=abs(value) / largest,
+def _value_box(final: FinalModel, which: int, node: int) -> Box:
+    model, tree = final.model, rules_of(final.model).trees[which]
+    if not rules_of(model).one_leaf_decides:
+        value, largest = float(tree.values[node, 0]), float(np.abs(tree.values).max()) or 1
+        colour = ACCENT if value > 0 else CONTRAST
+        return Box(
+            f"p{node}", signed(value), [_favoured(model, which, value)], colour=colour, strength=abs(value) / largest
         )
-        for node, value in enumerate(tree.values)
-    ]
-    for k, decision in enumerate(tree.decisions):
-        parts, note = phrase_parts(decision.condition, model.encoder), _rows(support[decision.parent])
-        nodes[decision.parent].children.append(
-            Box(f"d{k}", str(k + 1), parts, note, children=[nodes[2 * k + 2], nodes[2 * k + 1]])
-        )
-    return nodes[0]
+    counts, label = final.support[0][node], int(highest_score(tree.values[node]))
+    even, colour = 1 / len(counts), class_colours(len(counts))[label]
+    note = f"{counts[label] / max(sum(counts), 1):.0%} of {_rows(counts)}"
+    strength = (float(np.exp(tree.values[node, label])) - even) / (1 - even)
+    return Box(f"p{node}", "", [_named(model, model.classes[label])], note, colour=colour, strength=strength)
 
 
-def _seed_boxes(shown: FinalModel, tree: SeedTree) -> Box:
-    model, colours, boxes, decisions = shown.model, class_colours(len(shown.model.classes)), [], 0
-    for index, (node, counts) in enumerate(zip(tree.nodes, shown.support[0], strict=True)):
-        if node.condition:
-            decisions += 1
-            boxes.append(Box(f"d{index}", str(decisions), phrase_parts(node.condition, model.encoder), _rows(counts)))
-        else:
-            label = int(tree.node_scores[index].argmax())
-            share, even = counts[label] / max(sum(counts), 1), 1 / len(counts)
-            strength = (node.weights[label] / sum(node.weights) - even) / (1 - even)
-            note = f"{share:.0%} of {_rows(counts)}"
-            boxes.append(
-                Box(
-                    f"p{index}",
-                    "",
-                    [_named(model, model.classes[label])],
-                    note,
-                    colour=colours[label],
-                    strength=strength,
-                )
+def boxes(final: FinalModel, which: int = 0) -> Box:
+    model, tree = final.model, rules_of(final.model).trees[which]
+    valued = set(tree.valued_nodes)
+
+    def below(node: int, answer: str = "") -> Box:
+        decisions = [
+            Box(
+                f"d{number}",
+                str(number + 1),
+                phrase_parts(tree.decisions[number].condition, model.encoder),
+                _rows(final.support[which][node]),
+                children=[below(2 * number + 2, "yes"), below(2 * number + 1, "no")],
             )
-    for box, node in zip(boxes, tree.nodes, strict=True):
-        if node.condition:
-            box.children = [boxes[node.yes], boxes[node.no]]
-            boxes[node.yes].answer, boxes[node.no].answer = "yes", "no"
-    return boxes[0]
+            for number in tree.children[node]
+        ]
+        box = replace(_value_box(final, which, node), children=decisions) if node in valued else decisions[0]
+        return replace(box, answer=answer)
 
-
-def boxes(shown: FinalModel, which: int = 0) -> Box:
-    body = shown.model.body
-    assert isinstance(body, SeedTree | ADTrees)
-    return _seed_boxes(shown, body) if isinstance(body, SeedTree) else _adtree_boxes(shown, body, which)
+    return below(0)
 
 
 def legend(model: Model) -> str:
-    weighted = " The classes are weighted to count equally, so a rare one can win with under half of the rows."
-    if isinstance(model.body, SeedTree):
-        return "Start at the left and follow the answers to one leaf." + weighted * (len(set(model.class_weights)) > 1)
+    if rules_of(model).one_leaf_decides:
+        return "Start at the left and follow the answers to one leaf."
     outcome = "The sum's sign gives the class" if len(model.classes) == 2 else "The class whose tree sums highest wins"
     return (
         "Start at the left. From each coloured node, answer every decision that hangs from it, and add up all the "
@@ -131,62 +114,35 @@ def legend(model: Model) -> str:
     )
 
 
-def _paths(body: SeedTree | ADTrees, which: int) -> list[list[tuple[Condition, bool]]]:
-    if isinstance(body, SeedTree):
-        return [[(c, answer) for node, answer in path if (c := body.nodes[node].condition)] for path in body.paths]
-    paths: list[list[tuple[Condition, bool]]] = [[]]
-    for decision in body.trees[which].decisions:
-        paths += [[*paths[decision.parent], (decision.condition, answer)] for answer in (False, True)]
-    return paths
+def rules(final: FinalModel, which: int = 0) -> pd.DataFrame:
+    """A rule for each node that has a value."""
+    model, tree, support = final.model, rules_of(final.model).trees[which], final.support[which]
 
-
-def rules(shown: FinalModel, which: int = 0) -> pd.DataFrame:
-    """A seed tree's leaves, largest first, or an ADTree's prediction nodes in the order learnt."""
-    model, body, support = shown.model, shown.model.body, shown.support[which]
-    assert isinstance(body, SeedTree | ADTrees)
-    paths = _paths(body, which)
-    numbers = {id(path[-1][0]): (node + 1) // 2 for node, path in enumerate(paths) if path}
-
-    def rule(node: int, then: dict[str, str]) -> dict[str, str]:
-        count = sum(support[node])
-        # A long sum is written out on its own two lines, and goes by its number below them.
-        above = [step for step in paths[node][:-1] if len(step[0].features) > 1]
-        short = [f"decision {numbers[id(condition)]} is {'yes' if answer else 'no'}" for condition, answer in above]
-        rest = path_phrases([step for step in paths[node] if step not in above], model.encoder)
-        text = " and ".join([*short, *rest]) or "always"
-        return {"If": text, **then, "Support": f"{_rows(support[node])} ({count / sum(support[0]):.0%})"}
-
-    if isinstance(body, SeedTree):
-        leaves = sorted(body.leaves, key=lambda leaf: -sum(support[leaf]))
-        return pd.DataFrame(rule(leaf, {"Then": model.classes[body.node_scores[leaf].argmax()]}) for leaf in leaves)
-    return pd.DataFrame(
-        {
-            "Decision": str((node + 1) // 2 or ""),
-            **rule(node, {"Add": signed(value), "Favours": _favoured(model, which, value)}),
+    def rule(node: int) -> dict[str, str]:
+        steps = [(tree.decisions[number].condition, answer) for number, answer in tree.paths[node]]
+        box = _value_box(final, which, node)
+        return {
+            "If": " and ".join(path_phrases(steps, model.encoder)) or "always",
+            "Then": " ".join([box.heading, *box.parts]).strip(),
+            "Support": f"{_rows(support[node])} ({sum(support[node]) / sum(support[0]):.0%})",
         }
-        for node, value in enumerate(body.trees[which].values)
-    )
+
+    return pd.DataFrame(map(rule, tree.valued_nodes))
 
 
 @dataclass(frozen=True)
 class Trace:
     lit: frozenset[str]
-    steps: list[tuple[str, float]]  # for an ADTree: each answer, and the value that it adds
+    steps: list[tuple[str, float]]  # where values are added up: each answer, and the value that it adds
 
 
-def trace(model: Model, row: Floats, which: int = 0) -> Trace:
-    """For a matrix of one row."""
-    body = model.body
-    assert isinstance(body, SeedTree | ADTrees)
-    nodes = np.flatnonzero(reach_of(body, row, which)[:, 0]).tolist()
-    if isinstance(body, SeedTree):
-        return Trace(frozenset(f"{'d' if body.nodes[node].condition else 'p'}{node}" for node in nodes), [])
-    tree, lit = body.trees[which], {"p0"}
-    steps = [("Start", tree.root)]
-    for node in nodes[1:]:
-        k = (node - 1) // 2
-        lit |= {f"d{k}", f"p{node}"}
-        steps.append(
-            (f"{k + 1}. {phrase(tree.decisions[k].condition, model.encoder, node % 2 == 0)}", tree.values[node])
-        )
-    return Trace(frozenset(lit), steps)
+def trace(model: Model, row: Columns, which: int = 0) -> Trace:
+    """The way of a single row."""
+    tree = rules_of(model).trees[which]
+    lit, steps = {"p0"}, [("Start", float(tree.values[0, 0]))]
+    for node in [node for node, rows in enumerate(tree.rows_at(row)) if node and len(rows)]:
+        number, answer = tree.paths[node][-1]
+        lit |= {f"d{number}", f"p{node}"}
+        words = phrase(tree.decisions[number].condition, model.encoder, answer)
+        steps.append((f"{number + 1}. {words}", float(tree.values[node, 0])))
+    return Trace(frozenset(lit), [] if rules_of(model).one_leaf_decides else steps)
