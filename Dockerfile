@@ -1,8 +1,10 @@
 FROM python:3.11-slim
 
 COPY . /source
-# The default torch for Linux is a CUDA build of several gigabytes.
-RUN pip install --no-cache-dir --constraint /source/constraints.txt --index-url https://download.pytorch.org/whl/cpu torch \
+# The default torch for Linux is a CUDA build of several gigabytes. The image's own pip is too old for the index
+# that has the small one.
+RUN pip install --no-cache-dir --upgrade 'pip>=25' \
+ && pip install --no-cache-dir --constraint /source/constraints.txt --index-url https://download.pytorch.org/whl/cpu torch \
  && pip install --no-cache-dir --constraint /source/constraints.txt '/source[postgres]' \
  && rm -r /source \
  && useradd --create-home --uid 1000 analyst \

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 import sys
 
 import typer
@@ -13,6 +14,8 @@ from ndt_core.cli.run import run
 from ndt_core.cli.serve import default, serve
 from ndt_core.errors import InputError
 
+_INTERRUPTED = 130  # the exit code that Typer gives for Ctrl-C
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(default)
 for command in (serve, inspect, run, predict):
@@ -20,11 +23,17 @@ for command in (serve, inspect, run, predict):
 
 
 def main() -> None:
+    """Run a command. A fault that the analyst can mend ends it with one plain message and exit code 2."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a terminal that lacks "−" must not end the run
     try:
         app()
+    except SystemExit as ended:
+        if ended.code == _INTERRUPTED:
+            # All is saved and closed by now. Python's own exit is slow, and unsafe while a kernel still runs.
+            os._exit(_INTERRUPTED)
+        raise
     except InputError as error:
         show(str(error), error=True)
         sys.exit(2)

@@ -17,6 +17,7 @@ _RIVAL_SECONDS = 2e-6  # for each training cell and ADTree
 _FIXED_SECONDS = 0.1  # of a repetition on the smallest table
 _ROWS_PER_LEAF = 10  # a small table cannot fill a deep tree
 _MATRIX_COPIES = 6  # of the float64 matrix that a repetition holds at once
+_TABLE_COPIES = 2  # the table as it was read, and the rows and columns that are studied
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,9 @@ def forecast(problem: Problem, depth: int) -> Forecast:
     at_once = min(worker_count(), repeats)
     in_a_row = repeats / at_once + 1  # the plan and the final models take about one more repetition
     matrix_bytes = problem.sample_rows * _feature_count(problem) * 8
-    return Forecast(_repetition_seconds(problem, depth) * in_a_row, matrix_bytes * _MATRIX_COPIES * at_once / 1e6)
+    table_bytes = len(problem.rows) * len(problem.cells) * 8
+    held_bytes = matrix_bytes * _MATRIX_COPIES * at_once + table_bytes * _TABLE_COPIES
+    return Forecast(_repetition_seconds(problem, depth) * in_a_row, held_bytes / 1e6)
 
 
 def _refusal(expected: Forecast) -> str | None:
