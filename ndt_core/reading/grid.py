@@ -37,7 +37,7 @@ class Origin:
     known: tuple[str, ...] = ()
     layout: Layout | None = None  # of a text file or a sheet, unless it was transposed
     dialect: Dialect | None = None
-    regular: bool = False  # each line of text below the header is one row of the right width
+    even_lines: int = 0  # so many lines of text below the header are each one row of the right width
     first_column: int = 0  # the number of empty columns to the left of the table
     left_out: tuple[LeftOut, ...] = ()
 

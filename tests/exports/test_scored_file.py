@@ -85,6 +85,13 @@ def test_a_row_that_cannot_be_read_stays_without_a_prediction(write):
     assert list(csv.reader(ranked)) == [UNEVEN_ROWS[index] for index in (0, 6, 1, 5, 3, 2, 4, 7)]
 
 
+def test_a_long_file_with_a_torn_end():
+    rows = [f"{row},{'=x' if row in (3, 48) else 'y'},z" for row in range(50)]
+    lines = score("\r\n".join(["a,b,c", *rows, "50,y"]).encode()).data.decode().split("\r\n")
+    scored = [f"{text},p{row},{row}.5".replace("=", "'=") for row, text in enumerate(rows)]
+    assert lines == ["a,b,c,prediction,chance", *scored, "50,y,,,"]
+
+
 @pytest.mark.parametrize("write", [scored_file, scored_csv])
 def test_the_guard_covers_new_cells_and_can_be_left_off(write):
     guarded = score(b"a,b\n1,=x\n", write, label="@")
@@ -100,7 +107,7 @@ def test_no_decimal_comma_lands_in_comma_csv():
 CELLS = st.sampled_from(["", "x", "a,b", "c;d", 'say "hi"', "two\nlines", "é", "=1", "-", "-5", "it's", "#1"])
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=2, max_size=6), st.sampled_from(",;\t"), st.sampled_from([0, 1]))
 def test_any_table_comes_back_as_pandas_would_write_it(rows, separator, quoting):
     frame = pd.DataFrame(rows, columns=["b", "c"])

@@ -113,6 +113,16 @@ def test_a_model_that_knows_one_row_of_a_header_still_finds_its_columns():
     assert read(as_csv(header + body), known=["Region", "Q1", "Q2"]).names[:3] == ["Region", "Q1", "Q2"]
 
 
+def test_a_blank_line_inside_an_exported_header():
+    header, body, names = HEADERS["codes above questions"]
+    grid = read(as_csv([*header[:2], [], header[2], *body]))
+    assert (grid.names, len(grid.lines)) == (names, len(body))
+
+
+def test_a_unit_for_the_only_column_of_numbers():
+    assert len(read(as_csv([["price", "town"], ["$", ""], *[[1.5, "Bern"]] * 9])).lines) == 9
+
+
 def test_a_first_row_of_rare_labels_is_data():
     rows = [["town", "", "size"], ["Graz", "odd", 3], *[["Bern", "even", 4]] * 9]
     assert len(read(as_csv(rows)).lines) == 10
@@ -158,7 +168,7 @@ HARD_CELLS = {
     "apostrophes": "['a', 'b', 'c', 'd', 'e', 'f']",
     "other separators": "a;b;c;d;e;f|g",
     "many lines": "1,2,3,4,5\n" * 700,
-    "many characters": 'a "b", c' * 20_000,
+    "many characters": 'a "b", and so on to the end' * 5_000,
     "a final backslash": "C:\\,\\",
 }
 

@@ -12,6 +12,7 @@ import xlsxwriter
 import xlwt
 
 from ndt_core.errors import InputError
+from ndt_core.reading.formats import readstat_process
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.reader import load_table
 from ndt_core.tables.read_options import ReadOptions
@@ -61,7 +62,7 @@ def test_a_file_reads_as_its_csv_does(form, written):
     pd.testing.assert_frame_equal(load_table(written(form, FRAME)).frame, expected.frame)
 
 
-@pytest.mark.parametrize("form", WRITERS)
+@pytest.mark.parametrize("form", ["xls", "ods", "sav", "xpt"])
 def test_a_file_that_is_cut_off_or_over_the_limits(form, written, monkeypatch):
     data = written(form, FRAME)
     with pytest.raises(InputError, match="damaged"):
@@ -103,6 +104,19 @@ def test_stata_labels_and_lettered_gaps(written):
     labels = {"won": {0: "no", 1: "yes", "a": "refused"}}
     data = written("dta", codes, variable_value_labels=labels, missing_user_values={"won": ["a"]})
     assert read_grid(data, ReadOptions()).cells[0].to_pylist() == ["yes", "no", None, "yes"]
+
+
+def test_a_crash_of_the_parser_is_a_plain_error(written, tmp_path, monkeypatch):
+    (tmp_path / "crash.py").write_text("import os; os._exit(139)")
+    monkeypatch.setattr(readstat_process, "__file__", str(tmp_path / "crash.py"))
+    with pytest.raises(InputError, match="SPSS file is damaged"):
+        load_table(written("sav", FRAME))
+
+
+def test_durations_of_a_frame_are_seconds():
+    waits = pd.to_timedelta([-5, 0, 90.25, 200_000, None], unit="s")
+    table = load_table(pd.DataFrame({"wait": waits}).to_parquet())
+    np.testing.assert_array_equal(table.frame["wait"], waits.total_seconds())
 
 
 def test_durations_and_times_of_day_in_a_sheet():

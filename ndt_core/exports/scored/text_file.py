@@ -1,7 +1,6 @@
 """Adds columns to separated text by lengthening its own lines, so that all else stays as it was written."""
 
 import codecs
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -28,19 +27,17 @@ def extended_text(scoring: Scoring, layout: Layout, dialect: Dialect) -> bytes:
     lines = _Lines(text)
     editor = _Editor(scoring, layout, dialect, lines)
 
-    # Rows of a regular file need no parsing here, unless they were left out or hold something to guard.
-    if grid.origin.regular:
-        odd = np.zeros(len(grid.lines), dtype=bool)
-        for cells in () if scoring.raw else grid.cells:
-            odd |= formulas(whole(cells))
-        wanted = np.concatenate([grid.lines[odd], *(rows.lines for rows in grid.origin.left_out)]).tolist()
-        top = list(split_records(lines.text(1, layout.body), dialect))
-        body = [record for line in wanted for record in split_records(lines.text(line, line + 1), dialect, line)]
-        starts = np.r_[[record.line for record in top], layout.body : len(lines) + 1].astype(np.intp)
-        records = chain(top, body)
-    else:
-        every = list(split_records(lines.text(1, len(lines) + 1), dialect))
-        starts, records = np.array([record.line for record in every]), iter(every)
+    # Even lines need no parsing here, unless they were left out or hold something to guard.
+    uneven = layout.body + grid.origin.even_lines
+    to_guard = np.zeros(len(grid.lines), dtype=bool)
+    for cells in () if scoring.raw else grid.cells:
+        to_guard |= formulas(whole(cells))
+    odd_lines = np.concatenate([grid.lines[to_guard], *(rows.lines for rows in grid.origin.left_out)])
+    above, below = lines.parse(1, layout.body, dialect), lines.parse(uneven, len(lines) + 1, dialect)
+    records = above + below
+    for line in odd_lines[odd_lines < uneven].tolist():
+        records += lines.parse(line, line + 1, dialect)
+    starts = np.r_[[each.line for each in above], layout.body : uneven, [each.line for each in below]].astype(np.intp)
 
     contents, ends = lines.records(starts)
     place_of = np.zeros(len(lines) + 2, dtype=np.intp)
@@ -52,7 +49,11 @@ def extended_text(scoring: Scoring, layout: Layout, dialect: Dialect) -> bytes:
     edits = {}
     for record in records:
         place = place_of[record.line]
-        if (edited := editor.edit(record, contents[place].as_py(), scored=row_of[place] >= 0)) is not None:
+        row = row_of[place]
+        in_order = len(record.cells) == layout.width and not (record.stray_quote or record.wrapped)
+        if row >= 0 and in_order and not to_guard[row]:
+            continue
+        if (edited := editor.edit(record, contents[place].as_py(), scored=row >= 0)) is not None:
             edits[place] = edited
     if edits:
         mask = np.zeros(len(starts), dtype=bool)
@@ -60,8 +61,8 @@ def extended_text(scoring: Scoring, layout: Layout, dialect: Dialect) -> bytes:
         contents = pc.replace_with_mask(contents, mask, pa.array([edits[place] for place in sorted(edits)], TEXT))
     additions = editor.additions().take(pa.array(row_of, mask=row_of < 0)).fill_null("")
     if scoring.order is not None:
-        above, rest = np.flatnonzero(starts < layout.body), np.flatnonzero((starts >= layout.body) & (row_of < 0))
-        ranked = np.concatenate([above, rows[scoring.order], rest])
+        unscored = np.flatnonzero((starts >= layout.body) & (row_of < 0))
+        ranked = np.concatenate([np.arange(len(above)), rows[scoring.order], unscored])
         contents, additions = contents.take(ranked), additions.take(ranked)
     editor.report()
     return _encoded(text_bytes(joined([contents, additions, ends])), scoring)
@@ -89,8 +90,12 @@ class _Lines:
 
     def text(self, first: int, after: int) -> str:
         """These lines as the reader saw them, with line feeds for their ends."""
-        part = self.data[self.starts[first - 1] : self.starts[min(after - 1, len(self))]]
+        part = self.data[self.starts[min(first - 1, len(self))] : self.starts[min(after - 1, len(self))]]
         return part.decode().replace("\r\n", "\n").replace("\r", "\n")
+
+    def parse(self, first: int, after: int, dialect: Dialect) -> list[Record]:
+        """The records in these lines."""
+        return list(split_records(self.text(first, after), dialect, first))
 
     def records(self, first_lines: Ints) -> tuple[pa.Array, pa.Array]:
         """The text of each record that starts on one of these lines, and the line end after it."""

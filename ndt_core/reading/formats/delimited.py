@@ -49,7 +49,7 @@ def read_delimited(data: bytes, options: ReadOptions, known: Collection[str] = (
         notices.append("The file reads as a single column. If it has more, set the separator.")
     detected = replace(detected, header=layout.header is not None, skip_lines=layout.start - 1)
     names = layout.header or [""] * layout.width
-    origin = Origin(layout=layout, dialect=dialect, regular=body.regular, left_out=body.left_out)
+    origin = Origin(layout=layout, dialect=dialect, even_lines=body.even_lines, left_out=body.left_out)
     grid = Grid(
         names, body.cells, body.lines, "line", notices, detected, typed_names=layout.typed or names, origin=origin
     )
@@ -102,7 +102,7 @@ def _read_body(data: bytes, dialect: Dialect, layout: Layout) -> Body:
         return read_uneven(data[start:].decode(), dialect, layout)
     tail = read_uneven(data[end + 1 :].decode(), dialect, layout, len(head.lines))
     joined = [pa.chunked_array(top.chunks + rest.chunks) for top, rest in zip(head.cells, tail.cells, strict=True)]
-    return replace(tail, cells=joined, lines=np.concatenate([head.lines, tail.lines]))
+    return replace(tail, cells=joined, lines=np.concatenate([head.lines, tail.lines]), even_lines=head.even_lines)
 
 
 def _read_regular(data: bytes, start: int, end: int, dialect: Dialect, layout: Layout) -> Body | None:
@@ -139,7 +139,7 @@ def _read_regular(data: bytes, start: int, end: int, dialect: Dialect, layout: L
         return None
     if table.num_rows != lines or (quotes and data.count(dialect.quote.encode(), _last_line(data, end), end) % 2):
         return None
-    return Body(table.columns, np.arange(layout.body, layout.body + lines, dtype=np.int32), regular=True)
+    return Body(table.columns, np.arange(layout.body, layout.body + lines, dtype=np.int32), even_lines=lines)
 
 
 def _count_lines(data: bytes, start: int, end: int) -> int:

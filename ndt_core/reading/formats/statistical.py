@@ -1,9 +1,8 @@
 """Reads SPSS, Stata and SAS files into a grid, with their value labels and declared gaps."""
 
-import io
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+import pickle
+import subprocess
+import sys
 from dataclasses import replace
 from typing import Any
 
@@ -11,25 +10,26 @@ import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.reading.formats import readstat_process
 from ndt_core.reading.formats.frames import cell_text, read_frame
 from ndt_core.reading.grid import Grid
-from ndt_core.reading.source import Content, check_shape, check_size, max_bytes
+from ndt_core.reading.source import MEGABYTE, Content, check_shape, check_size, max_bytes
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.wording import count, listing, quote
 
+_PATIENCE = 60  # seconds for a small file, and as many again for each 5 MB
 _PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS"}
 
 
 def read_statistical(content: Content, options: ReadOptions) -> Grid:
     """Reads the file's table. Codes become their labels, and the values that it declares missing become gaps."""
     frame, meta = read_as_stored(content, options.encoding, user_missing=content.form == "sav")
-    value_labels = meta.variable_value_labels | _catalog_labels(content, meta, options.encoding)
     columns, gaps, labelled, unlabelled = {}, {}, [], []
     for name, values in frame.items():
         ranges = meta.missing_ranges.get(name, [])
         if (declared := _within(values, ranges)).any():
             gaps[name], values = int(declared.sum()), values.mask(declared)
-        labels = _labels_of_values(value_labels.get(name, {}), values, ranges)
+        labels = _labels_of_values(meta.variable_value_labels.get(name, {}), values, ranges)
         measure, kind = meta.variable_measure.get(name), options.kinds.get(name)
         if labels and (kind == "categorical" or (kind != "numeric" and _is_coded(values, labels, measure))):
             values = _with_labels(values, labels, ordered=measure == "ordinal")
@@ -56,56 +56,21 @@ def read_statistical(content: Content, options: ReadOptions) -> Grid:
 
 def read_as_stored(content: Content, encoding: str | None, *, user_missing: bool) -> tuple[pd.DataFrame, Any]:
     """The file's codes, and pyreadstat's description of them. `user_missing` keeps the codes of declared gaps."""
-    import pyreadstat
-
-    read: Any = getattr(pyreadstat, "read_xport" if content.form == "xpt" else f"read_{content.form}")
-    with _plain_errors(content):
-        meta = read(io.BytesIO(content.data), metadataonly=True, encoding=encoding)[1]
-        texts = [name for name, kind in meta.readstat_variable_types.items() if kind == "string"]
-        row_bytes = max(1, 2 * meta.number_columns + sum(meta.variable_storage_width[name] for name in texts))
-        check_shape(meta.number_rows or 0, meta.number_columns)
-        check_size((meta.number_rows or 0) * row_bytes, unpacked=True)
-        # Not every file says how many rows it has, so the reading stops just past the limits.
-        most = min(limit("MAX_ROWS"), max_bytes() // row_bytes) + 1
-        extra = {"user_missing": True} if user_missing else {}
-        frame, meta = read(io.BytesIO(content.data), encoding=encoding, row_limit=most, **extra)
-    check_shape(*frame.shape)
-    check_size(len(frame) * row_bytes, unpacked=True)
-    return frame, meta
-
-
-@contextmanager
-def _plain_errors(content: Content) -> Iterator[None]:
-    import pyreadstat
-
+    limits = limit("MAX_ROWS"), limit("MAX_COLUMNS"), max_bytes()
+    request = pickle.dumps((content.data, content.form, content.catalog, encoding, user_missing, limits))
+    command = [sys.executable, "-P", readstat_process.__file__]
+    seconds = _PATIENCE * (1 + len(content.data) / MEGABYTE / 5)
     try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of repeated names, which it renames
-            yield
-    except InputError:
-        raise
-    except (
-        pyreadstat.ReadstatError,
-        pyreadstat.PyreadstatError,
-        ValueError,
-        OverflowError,
-        TypeError,
-        LookupError,
-    ) as error:
+        answer = subprocess.run(command, input=request, capture_output=True, timeout=seconds, check=True).stdout
+    except subprocess.SubprocessError as error:
         raise InputError(
             f"The {_PROGRAMS[content.form]} file is damaged, cut off or in another encoding than it says. "
             "Save it again, or set the encoding."
         ) from error
-
-
-def _catalog_labels(content: Content, meta: Any, encoding: str | None) -> dict[str, dict[Any, str]]:
-    """SAS keeps value labels in a file of their own, under the names of the columns' formats."""
-    if content.catalog is None:
-        return {}
-    import pyreadstat
-
-    with _plain_errors(content):
-        formats = pyreadstat.read_sas7bcat(io.BytesIO(content.catalog), encoding=encoding)[1].value_labels
-    return {name: formats[form] for name, form in meta.variable_to_label.items() if form in formats}
+    columns, meta, rows, row_bytes = pickle.loads(answer)  # written by our own program, not by the user
+    check_shape(rows, meta.number_columns)
+    check_size(rows * row_bytes, unpacked=True)
+    return pd.DataFrame(columns), meta
 
 
 def _within(values: pd.Series, ranges: list[dict[str, Any]]) -> pd.Series:

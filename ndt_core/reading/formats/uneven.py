@@ -36,7 +36,7 @@ class Body:
     lines: Ints
     notices: list[str] = field(default_factory=list)
     left_out: tuple[LeftOut, ...] = ()
-    regular: bool = False
+    even_lines: int = 0  # so many lines at the top are each one row of the right width
 
 
 def fitted(cells: list[str], width: int, separator: str) -> list[str]:

@@ -105,4 +105,5 @@ def is_units_row(cells: list[str], body: Sequence[list[str]]) -> bool:
     if all(re.fullmatch(r"[-–=:+]*|\(.*\)|\[.*\]", cell) for cell in cells):  # "-" for no unit, or a rule
         return bool(values) or all(len(cell) > 2 for cell in cells if cell)
     dashes = sum(cells[index] == "-" for index in values)
-    return words > 0 and words + dashes >= max(2, len(values) / 3) and not any(map(is_value, cells))
+    alone = len(values) == filled(cells) == 1 < len(cells) and len(max(cells, key=len)) <= 3  # as in "kg,,"
+    return words > 0 and words + dashes >= max(2 - alone, len(values) / 3) and not any(map(is_value, cells))

@@ -10,7 +10,7 @@ from ndt_core.reading.cell_types.numbers import is_number
 from ndt_core.reading.formats.records import COMMENT_SIGNS, Record, content, usual_width
 from ndt_core.reading.layout.header import filled, is_header, is_value, is_word, value_columns
 from ndt_core.reading.layout.orientation import SIDEWAYS, looks_sideways
-from ndt_core.reading.layout.stacked import Merges, count_header_rows, joined_names, needs_row_above
+from ndt_core.reading.layout.stacked import Merges, count_header_rows, is_import_ids, joined_names, needs_row_above
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.wording import count, quote
@@ -43,6 +43,9 @@ def find_layout(
     index = 0
     if options.skip_lines is None:
         index = first_table_row(rows, width) if named is None else named
+        if index and any(map(is_import_ids, rows[index : index + 2])):
+            above = rows[max(0, index - 1 - is_import_ids(rows[index])) : index]
+            index -= sum(filled(row.cells) == width for row in above)
     has_header = True if named == index else options.header
     height = 0  # the number of header rows, once it is known
     if index and has_header is not False and needs_row_above(rows[index - 1], rows[index], merges):

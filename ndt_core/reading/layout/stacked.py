@@ -17,6 +17,11 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 _PLACEHOLDERS = {"Response", "Open-Ended Response"}  # SurveyMonkey's sub-label for a question that has none
 
 
+def is_import_ids(row: Record) -> bool:
+    """Whether a row is the JSON with which Qualtrics ends its three rows of header."""
+    return row.cells[0].startswith('{"ImportId"')
+
+
 def needs_row_above(upper: Record, lower: Record, merges: Merges) -> bool:
     """Whether the names in `lower` are incomplete without `upper`, which would otherwise be skipped as a title."""
     if upper.line + 1 != lower.line or len(upper.cells) != len(lower.cells) or upper.cells[0].startswith(COMMENT_SIGNS):
@@ -36,11 +41,9 @@ def count_header_rows(top: Sequence[Record], body: list[list[str]], known: Colle
     for index, row in enumerate(top[1:_MOST_ROWS], 1):
         if body and body[0] is row.cells:
             body = body[1:]
-        # Qualtrics ends its header with a row of JSON, which settles it however few the responses are.
-        exported = any(each.cells[0].startswith('{"ImportId"') for each in top[index : index + 2])
+        exported = any(map(is_import_ids, top[index : index + 2]))
         expected = bool(hits) and max(hits[index:]) > hits[index - 1]
-        looks_so = len(top) > 4 and (is_units_row(row.cells, body) or _is_sub_header(top[0].cells, row.cells, body))
-        if not (exported or expected or looks_so):
+        if not (exported or expected or (len(top) > 4 and _looks_like_header(top[0].cells, row.cells, body))):
             break
         height += 1
     return height
@@ -95,6 +98,14 @@ def _spread(cells: list[str], below: list[str], above: list[str], spans: list[tu
         if not cells[column] and (column in merged if merged else open_ended):
             cells[column] = cells[column - 1]
     return cells
+
+
+def _looks_like_header(names: list[str], cells: list[str], body: list[list[str]]) -> bool:
+    """Whether a row below the names holds units, descriptions or sub-labels."""
+    for cell, below in zip(cells, body[0] if body else (), strict=False):
+        if cell[:1].isdigit() and is_value(cell) and is_value(below) and not _YEAR.fullmatch(cell):
+            return False  # as for nearly every file, and much quicker than what follows
+    return is_units_row(cells, body) or _is_sub_header(names, cells, body)
 
 
 def _is_sub_header(names: list[str], cells: list[str], body: list[list[str]]) -> bool:
