@@ -29,7 +29,7 @@ def replay(monkeypatch):
     result = real_result()
     monkeypatch.setattr(worker, "make_plan", lambda table, problem: replace(result.plan, settings=problem.settings))
     monkeypatch.setattr(pool, "run_repetition", lambda problem, plan, index, preview: result.records[index])
-    monkeypatch.setattr(worker, "fit_final_models", lambda problem, board: result.showcase)
+    monkeypatch.setattr(worker, "fit_final_models", lambda problem, board: result.final)
 
 
 def launch(store, owner="ann", **options):

@@ -72,15 +72,15 @@ def draw_split(problem: Problem, index: int, random: np.random.Generator) -> Spl
         split = _by_time(problem.times, index)
         if not _usable(split, problem.targets):
             raise InputError(
-                f'Ordered by "{settings.time}", some stretches of rows are empty or hold only one class or value, so no '
-                "model can be trained and tested on them. Choose another time column, or split at random."
+                f'Ordered by "{settings.time}", some stretches of rows are empty or hold only one class or value, '
+                "so no model can be trained and tested on them. Choose another time column, or split at random."
             )
     elif problem.groups is not None:
         tries = (_by_group(strata, problem.groups, random) for _ in range(200))
         if (found := next((split for split in tries if _usable(split, problem.targets)), None)) is None:
             raise InputError(
-                f'"{settings.group}" has too few groups to put two classes or values in each of training, validation and '
-                "test. Choose another group column, or split at random."
+                f'"{settings.group}" has too few groups to put two classes or values in each of training, '
+                "validation and test. Choose another group column, or split at random."
             )
         split = found
     elif not _usable(split := _stratified(strata, random), problem.targets):

@@ -41,7 +41,7 @@ def chosen_model(view: OpenRun, name: str) -> FinalModel | None:
         st.info("This run has no such model, and was imported without the rows to fit one.")
     else:
         st.caption(escape_markdown(f"{fitted_on(view.result)} {quality(view.result, final, name)}"))
-    return shown
+    return final
 
 
 def pick_class(final: FinalModel, key: str, first: int = 0) -> int:

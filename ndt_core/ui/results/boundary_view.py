@@ -50,7 +50,7 @@ def show(view: OpenRun) -> None:
         format_func=lambda name: "One-column" if name == "adtree" else "Sparse",
     )
     if final := view.final_model(adtree):
-        panels["ADTree, with each region's sum"] = shown
+        panels["ADTree, with each region's sum"] = final
 
     held, axes = probes.typical_row(refitter), (probes.axis_for(refitter, x), probes.axis_for(refitter, y))
     rows = view.handle.rows()

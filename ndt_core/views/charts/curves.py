@@ -100,9 +100,9 @@ def layout(metric: str, gammas: tuple[float, ...], agreement_title: str) -> Figu
     agreement = panel("agreement", agreement_title.capitalize(), "Gamma: smooth to sharp", 160)
     drawn = figure(
         "Score and agreement as the tree's boundaries are relaxed",
-        "Read from the right, where the smoothed tree (NDT) is still the tree. A score that climbs above the grey line is what "
-        "smoothness buys; falling agreement shows that the NDT decides differently. Bands are one standard deviation, "
-        "and orange marks the sharpest gamma within the margin of the peak.",
+        "Read from the right, where the smoothed tree (NDT) is still the tree. A score that climbs above the grey "
+        "line is what smoothness buys; falling agreement shows that the NDT decides differently. Bands are one "
+        "standard deviation, and orange marks the sharpest gamma within the margin of the peak.",
         alt.vconcat(score, agreement, spacing=16).resolve_scale(x="shared"),
     )
     # Altair's `add_params` would attach both selections to both layers, which Vega refuses.

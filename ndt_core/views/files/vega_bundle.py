@@ -19,7 +19,7 @@ _BUILD = (
 
 
 def _bundle() -> bytes:
-    """Building it holds Python's lock for seconds, which would freeze every visitor, so another process does it once."""
+    """Building it holds Python's lock for seconds, which would freeze every visitor, so another process does it."""
     kept = platformdirs.user_cache_path("tree-or-not") / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError):
         return kept.read_bytes()
