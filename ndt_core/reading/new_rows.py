@@ -15,8 +15,7 @@ from ndt_core.reading.cell_types.numbers import Decimal
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
 from ndt_core.reading.grid import Grid, name_columns
-from ndt_core.reading.source import Source
-from ndt_core.reading.source import _read as read_bytes
+from ndt_core.reading.source import Source, read_bytes
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import ReadOptions, check_options, for_columns
 
@@ -42,6 +41,7 @@ class NewFile(NewRows):
     data: bytes  # the file as it was given, packed or not
     grid: Grid  # every column, with its cells as the file wrote them
     decimal: Decimal  # the mark that the file's numbers have
+    names: dict[str, str]  # the grid's name for each of the model's columns
 
 
 def read_new_file(source: Source, expected: Sequence[ExpectedColumn], options: ReadOptions = _DETECT) -> NewFile:
@@ -54,7 +54,8 @@ def read_new_file(source: Source, expected: Sequence[ExpectedColumn], options: R
     places = match_columns(expected, grid.names)
     options = for_columns(replace(options, kinds={}, order={}), grid.names)
     rows, decimal = _read_grid_columns(grid, places, expected, options)
-    return NewFile(rows.cells, rows.count, (*grid.notices, *rows.notices), data, grid, decimal)
+    names = {column.name: grid.names[place] for column, place in zip(expected, places, strict=True)}
+    return NewFile(rows.cells, rows.count, (*grid.notices, *rows.notices), data, grid, decimal, names)
 
 
 def read_new_frame(frame: pd.DataFrame, expected: Sequence[ExpectedColumn], options: ReadOptions = _DETECT) -> NewRows:

@@ -82,7 +82,7 @@ def check_cells(cells: int) -> None:
 
 def fetch(source: Source) -> Content:
     """Reads and unpacks `source`, and tells its format by its content."""
-    data = _read(source)
+    data = read_bytes(source)
     check_size(len(data))
     if gzipped := data.startswith(b"\x1f\x8b"):
         data = _gunzip(data)
@@ -106,7 +106,8 @@ def _format(data: bytes) -> Format:
     return "text"
 
 
-def _read(source: Source) -> bytes:
+def read_bytes(source: Source) -> bytes:
+    """The bytes of a path, an open file or a buffer, as they are."""
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source)
     if isinstance(source, str | os.PathLike):

@@ -86,7 +86,7 @@ def spelling_merges(counts: dict[str, int], merge_codes: bool = True) -> dict[st
     for level in sorted(counts):
         spellings[spelling_key(level)].append(level)
     answers = set(spellings) in ({"y", "n"}, {"m", "f"}, {"t", "f"})
-    merged = {}
+    merged: dict[str, str] = {}
     for key, group in spellings.items():
         commonest = max(group, key=counts.__getitem__)
         # In short codes case can be the meaning (a and A, Aa and AA); there only a rare spelling is a slip.

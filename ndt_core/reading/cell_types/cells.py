@@ -45,7 +45,7 @@ def read_cells(name: str, cells: Cells, wanted: Kind | None, context: Context) -
         return replace(_from_numbers(name, plain, wanted, context), format=_POINT)
 
     distinct = distinct_texts(cells)
-    if wanted == "categorical":
+    if wanted == "categorical" or (wanted is None and not numbers.matches(distinct.texts[:200], "[0-9]").any()):
         return as_labels(name, distinct, context)
     if wanted != "date" and (reading := _as_measurement(name, distinct, wanted, context)):
         return reading

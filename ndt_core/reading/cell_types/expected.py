@@ -182,7 +182,7 @@ def _match_levels(values: pd.Series, levels: tuple[str, ...], were_numbers: bool
         spellings.setdefault(_level_key(level, were_numbers), set()).add(level)
     known, labels = set(levels), values.cat.categories.tolist()
     for index, label in enumerate(labels):
-        if label not in known and len(found := spellings.get(_level_key(label, were_numbers), ())) == 1:
+        if label not in known and len(found := spellings.get(_level_key(label, were_numbers), set())) == 1:
             [labels[index]] = found
     return to_category(values.cat.codes.to_numpy(), pa.array([*labels, None], pa.string()))
 
