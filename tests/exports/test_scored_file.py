@@ -214,5 +214,5 @@ def test_the_file_s_own_extension_means_its_own_separator():
 
 
 def test_a_transposed_table_is_written_with_a_row_for_each_sample():
-    scored = score(b"size,1.5,9\ntown,Bern,Graz\n", options=ReadOptions(transpose=True))
-    pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(scored.data)), SCORED)
+    scored = score(b"size;1,5;9\ntown;Bern;Graz\n", options=ReadOptions(transpose=True))
+    assert scored.data == b"size;town;prediction;chance\n1,5;Bern;p0;0,5\n9;Graz;p1;1,5\n"

@@ -1,13 +1,16 @@
 """Adds columns to separated text by lengthening its own lines, so that all else stays as it was written."""
 
 import codecs
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Ints
 from ndt_core.exports.scored.csv_cells import TEXT, formulas, guarded, joined, new_texts, quoted, text_bytes
+from ndt_core.exports.scored.plain_table import table_csv
 from ndt_core.exports.scored.scoring import Scoring, whole
 from ndt_core.exports.spreadsheets import is_formula
 from ndt_core.reading.formats.decoding import to_utf8
@@ -66,6 +69,13 @@ def extended_text(scoring: Scoring, layout: Layout, dialect: Dialect) -> bytes:
         contents, additions = contents.take(ranked), additions.take(ranked)
     editor.report()
     return _encoded(text_bytes(joined([contents, additions, ends])), scoring)
+
+
+def transposed_text(scoring: Scoring, dialect: Dialect) -> bytes:
+    """A transposed table, which has no lines to lengthen, in its file's separator, decimal mark and encoding."""
+    texts = {name: new_texts(column, scoring.decimal).to_pandas() for name, column in scoring.added.items()}
+    as_written = replace(scoring, numeric=frozenset(), added=pd.DataFrame(texts))
+    return _encoded(table_csv(as_written, "\t" if dialect.separator == " " else dialect.separator), scoring)
 
 
 class _Lines:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ndt_core.exports.scored.plain_table import table_csv
 from ndt_core.exports.scored.scoring import Scoring, prepare
-from ndt_core.exports.scored.text_file import extended_text
+from ndt_core.exports.scored.text_file import extended_text, transposed_text
 from ndt_core.exports.scored.typed_files import parquet_file, statistical_file
 from ndt_core.exports.scored.workbook_file import extended_workbook, table_workbook
 from ndt_core.reading.grid import Grid
@@ -94,7 +94,7 @@ def scored_file(
     if grid.detected.transpose:
         scoring.notices.append("The scored file has a row for each sample, as the table was transposed.")
 
-    written = _write(scoring, form, own=form == own and not grid.detected.transpose)
+    written = _write(scoring, form, own=form == own)
     suffix = f".{form}" + f".{packing}" * bool(packing)
     stem = stem or (f"{source_stem}_scored" if source_stem else "scored")
     if name is None or form != wanted:
@@ -145,16 +145,17 @@ def _split_name(name: str) -> tuple[str, str, str]:
 def _write(scoring: Scoring, form: str, own: bool) -> bytes:
     """The scored file in this format, which may be the `own` format of the file that was read."""
     layout, dialect = scoring.grid.origin.layout, scoring.grid.origin.dialect
+    same_columns = own and not scoring.grid.detected.transpose
     if form == "xlsx" and layout and scoring.content.form in WORKBOOKS:
         return extended_workbook(scoring, layout)
     if form == "xlsx":
         return table_workbook(scoring)
     if form == "parquet":
-        return parquet_file(scoring, own)
+        return parquet_file(scoring, same_columns)
     if form in ("sav", "dta"):
-        return statistical_file(scoring, form, own)
-    if layout and dialect and (own or form in ("txt", _TEXT_SUFFIXES.get(dialect.separator))):
-        return extended_text(scoring, layout, dialect)
+        return statistical_file(scoring, form, same_columns)
+    if dialect and (own or form in ("txt", _TEXT_SUFFIXES.get(dialect.separator))):
+        return extended_text(scoring, layout, dialect) if layout else transposed_text(scoring, dialect)
     return table_csv(scoring, "," if form == "csv" else "\t")
 
 

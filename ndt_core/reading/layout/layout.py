@@ -44,8 +44,8 @@ def find_layout(
     if options.skip_lines is None:
         index = first_table_row(rows, width) if named is None else named
         if index and any(map(is_import_ids, rows[index : index + 2])):
-            above = rows[max(0, index - 1 - is_import_ids(rows[index])) : index]
-            index -= sum(filled(row.cells) == width for row in above)
+            exported = rows[max(0, index - 1 - is_import_ids(rows[index])) : index]
+            index -= sum(filled(row.cells) == width for row in exported)
     has_header = True if named == index else options.header
     height = 0  # the number of header rows, once it is known
     if index and has_header is not False and needs_row_above(rows[index - 1], rows[index], merges):
