@@ -110,7 +110,7 @@ def main() -> None:
     print(f"torch, one network at a time: {plain:,.0f} s ({plain / ours:.0f} times)")
     print(f"torch, batched: {batched:.0f} s ({batched / ours:.1f} times)")
     print(f"The kernel: {kernel:.0f} GFLOP/s, against {product:.0f} for a matrix product ({kernel / product:.2f})")
-    sys.exit(not (plain >= 100 * ours and batched >= 3 * ours and kernel >= product / 2 and megabytes < 1000))
+    sys.exit(not (plain >= 150 * ours and batched >= 3 * ours and kernel >= product / 2 and megabytes < 1000))
 
 
 if __name__ == "__main__":

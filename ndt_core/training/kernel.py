@@ -1,8 +1,8 @@
 """Forward pass, backward pass and Adam for small networks, 32 rows at a time.
 
 A layer's activations are held as `[unit, row]`, with a last unit that is always 1 and carries the bias.
-One network works through a whole epoch while its weights stay in the processor's cache, and one that
-has stopped costs nothing.
+The networks take turns on a block of rows that is small enough to stay in the processor's cache, and
+one that has stopped costs nothing.
 
 The networks come as three arrays: a `LAYER` record for each layer, the place of each network's first
 layer among those, and the links of the layers that are not dense (see `products.py`).
@@ -143,65 +143,75 @@ def arrange(rows: Floats, order: Ints, by_row: Floats, by_column: Floats) -> Non
         transpose(at(pointer(by_column), chunk * CHUNK * width), out, np.intp(CHUNK), width)
 
 
+@inlined
+def _step(layers: Layers, state: Floats, gradients: Pointer, rate: float, decay1: float, decay2: float) -> None:
+    """One step of Adam for one network. The decays are the betas to the power of the steps so far."""
+    root = np.sqrt(1 - decay2)
+    for index in range(len(layers)):
+        layer = layers[index]
+        if layer.form != UNTOUCHED:
+            own, slopes = at(pointer(state), layer.start), at(gradients, layer.start - layers[0].start)
+            adam(own, state.shape[1], slopes, layer.count, rate * root / (1 - decay1), root, layer.penalised != 0)
+
+
 @entry
 def train_epoch(
     networks: Networks,
     live: Ints,
     state: Floats,
-    epoch: tuple[Floats, Floats, Floats, Floats],
-    chunks_per_batch: int,
-    rate: float,
-    steps_before: int,
-    squared: bool,
-    gradient: Floats,
-    work: Floats,
+    epoch: tuple[Floats, Ints, Floats, Floats],
+    settings: tuple[int, float, int, bool],
+    buffers: tuple[Floats, Floats, Floats, Floats],
 ) -> None:
-    """One pass over the chunks for each live network.
+    """One pass over the rows for each live network.
 
-    `state` is `[4, weights]`: the weights, Adam's two moments and the L1 penalties. `epoch` is the rows held
-    both ways, then their labels and their shares of a batch. `gradient` is zeros, enough for any one network.
+    `state` is `[4, weights]`: the weights, Adam's two moments and the L1 penalties. `epoch` is the rows, the
+    order to take them in, and in that order their labels and their shares of a batch. `buffers` is room for
+    a block of whole batches held both ways, zeros for any one network's gradient, and room for activations.
     """
-    all_layers, firsts, links = networks[0], networks[1], pointer(networks[2])
-    by_row, by_column, labels, shares = pointer(epoch[0]), pointer(epoch[1]), pointer(epoch[2]), pointer(epoch[3])
-    weights, length, gradients = pointer(state), state.shape[1], pointer(gradient)
-    scratch, room, chunks, span = pointer(work), work.shape[1], epoch[0].shape[0], epoch[0].shape[2] * CHUNK
-    for network in live:
-        layers = all_layers[firsts[network] : firsts[network + 1]]
-        decay1, decay2 = BETA1**steps_before, BETA2**steps_before
-        _set_bias_units(scratch, room, layers)
-        for chunk in range(chunks):
-            rows, columns = at(by_row, chunk * span), at(by_column, chunk * span)
-            outputs = _forward(scratch, room, columns, weights, layers, links)
-            errors, wanted, share = at(outputs, room), at(labels, chunk * CHUNK), at(shares, chunk * CHUNK)
-            if squared:
-                store(errors, 0, (load(outputs, 0) - load(wanted, 0)) * load(share, 0))
-            else:
-                softmax_errors(errors, outputs, layers[-1].units, wanted, share)
-            _backward(scratch, room, rows, columns, weights, gradients, layers, links)
-            if (chunk + 1) % chunks_per_batch and chunk + 1 < chunks:
-                continue
-            decay1, decay2 = decay1 * BETA1, decay2 * BETA2
-            root = np.sqrt(1 - decay2)
-            for index in range(len(layers)):
-                layer = layers[index]
-                if layer.form != UNTOUCHED:
-                    own, slopes = at(weights, layer.start), at(gradients, layer.start - layers[0].start)
-                    adam(own, length, slopes, layer.count, rate * root / (1 - decay1), root, layer.penalised != 0)
+    (all_layers, firsts, links), (values, order, labels, shares) = networks, epoch
+    (chunks_per_batch, rate, steps_before, squared), (by_row, by_column, gradient, work) = settings, buffers
+    weights, gradients, scratch, room = pointer(state), pointer(gradient), pointer(work), work.shape[1]
+    chunks, span = len(order) // CHUNK, values.shape[1] * CHUNK
+    for start in range(0, chunks, len(by_row)):
+        count, steps = min(len(by_row), chunks - start), steps_before + start // chunks_per_batch
+        arrange(values, order[start * CHUNK :], by_row, by_column[:count])
+        for network in live:
+            layers = all_layers[firsts[network] : firsts[network + 1]]
+            decay1, decay2 = BETA1**steps, BETA2**steps
+            _set_bias_units(scratch, room, layers)
+            for chunk in range(count):
+                rows, columns = at(pointer(by_row), chunk * span), at(pointer(by_column), chunk * span)
+                outputs = _forward(scratch, room, columns, weights, layers, pointer(links))
+                errors, first_row = at(outputs, room), (start + chunk) * CHUNK
+                wanted, share = at(pointer(labels), first_row), at(pointer(shares), first_row)
+                if squared:
+                    store(errors, 0, (load(outputs, 0) - load(wanted, 0)) * load(share, 0))
+                else:
+                    softmax_errors(errors, outputs, layers[-1].units, wanted, share)
+                _backward(scratch, room, rows, columns, weights, gradients, layers, pointer(links))
+                if (chunk + 1) % chunks_per_batch == 0 or chunk + 1 == count:
+                    decay1, decay2 = decay1 * BETA1, decay2 * BETA2
+                    _step(layers, state, gradients, rate, decay1, decay2)
 
 
 @entry
-def predict(networks: Networks, live: Ints, weights: Floats, by_column: Floats, work: Floats, out: Floats) -> None:
-    """Write the outputs of each live network to `out[live, output, row]`."""
-    all_layers, firsts, links = networks[0], networks[1], pointer(networks[2])
+def predict(
+    networks: Networks, live: Ints, weights: Floats, by_column: Floats, block: int, work: Floats, out: Floats
+) -> None:
+    """Write the outputs of each live network to `out[live, output, row]`, taking `block` chunks at a time."""
+    all_layers, firsts, links = networks
     scratch, room, (_, width, rows) = pointer(work), work.shape[1], out.shape
-    for place in range(len(live)):
-        layers = all_layers[firsts[live[place]] : firsts[live[place] + 1]]
-        _set_bias_units(scratch, room, layers)
-        for chunk in range(len(by_column)):
-            columns = at(pointer(by_column), chunk * by_column.shape[1] * CHUNK)
-            outputs = _forward(scratch, room, columns, pointer(weights), layers, links)
-            for output in range(width):
-                store(pointer(out), (place * width + output) * rows + chunk * CHUNK, load(outputs, output * CHUNK))
+    for start in range(0, len(by_column), block):
+        for place in range(len(live)):
+            layers = all_layers[firsts[live[place]] : firsts[live[place] + 1]]
+            _set_bias_units(scratch, room, layers)
+            for chunk in range(start, min(start + block, len(by_column))):
+                columns = at(pointer(by_column), chunk * by_column.shape[1] * CHUNK)
+                outputs = _forward(scratch, room, columns, pointer(weights), layers, pointer(links))
+                for output in range(width):
+                    target = (place * width + output) * rows + chunk * CHUNK
+                    store(pointer(out), target, load(outputs, output * CHUNK))
 
 
 @entry

@@ -8,7 +8,7 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.training import kernel
 from ndt_core.training.lanes import CHUNK
 from ndt_core.training.network import Network, Rows, Schedule
-from ndt_core.training.packing import Pack, aligned, by_column, padded, with_bias
+from ndt_core.training.packing import Pack, aligned, by_column, padded, per_block, with_bias
 
 
 def logits(networks: Sequence[Network], values: Floats) -> Floats:
@@ -23,7 +23,6 @@ class LaneEngine:
     def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None:
         self._pack = pack = Pack(networks, schedule, len(rows))
         self._weights, self._best = pack.state[0], pack.state[0].copy()
-        self._gradient = aligned(max(span.stop - span.start for span in pack.spans))
         self._values, self._labels = with_bias(rows.values), rows.labels.astype(np.float32)
         self._row_weights = rows.weights.astype(np.float32)
         self._rate, self._squared, self._steps = float(schedule.rate), schedule.loss == "squared", 0
@@ -42,15 +41,18 @@ class LaneEngine:
         self._shares = np.zeros(len(self._source), np.float32)
         self._shares[slots] = 1 / np.bincount(batch)[batch]
         self._batches = int(batch[-1]) + 1
-        chunks, width = len(self._source) // CHUNK, self._values.shape[1]
-        self._chunks = (aligned(chunks, CHUNK, width), aligned(chunks, width, CHUNK))
+
+        width = self._values.shape[1]
+        batches = min(self._batches, per_block(2 * self._chunks_per_batch * CHUNK * width))
+        chunks = min(batches * self._chunks_per_batch, len(self._source) // CHUNK)
+        gradient = aligned(max(span.stop - span.start for span in pack.spans))
+        self._buffers = (aligned(chunks, CHUNK, width), aligned(chunks, width, CHUNK), gradient, pack.work)
 
     def run_epoch(self, order: Ints, live: Ints) -> None:
-        pack, order = self._pack, order[self._source]
-        kernel.arrange(self._values, order, *self._chunks)
-        epoch = (*self._chunks, self._labels[order], self._row_weights[order] * self._shares)
+        order = order[self._source]
+        epoch = (self._values, order, self._labels[order], self._row_weights[order] * self._shares)
         settings = (self._chunks_per_batch, self._rate, self._steps, self._squared)
-        kernel.train_epoch(pack.description, live, pack.state, epoch, *settings, self._gradient, pack.work)
+        kernel.train_epoch(self._pack.description, live, self._pack.state, epoch, settings, self._buffers)
         self._steps += self._batches
 
     def losses(self, live: Ints) -> Floats:

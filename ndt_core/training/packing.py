@@ -13,6 +13,7 @@ from ndt_core.training.network import Network, Schedule
 
 _LARGEST_INPUT = 1e18  # its square still fits a float32
 _FEWEST_FOR_LINKS = 64  # in a layer of fewer weights, listing the non-zero ones costs more than it saves
+_BLOCK_BYTES = 256 * 1024  # about half of a core's second-level cache
 
 
 def padded(count: int, unit: int = WIDTH) -> int:
@@ -25,6 +26,11 @@ def aligned(*shape: int) -> Floats:
     buffer = np.zeros(size + 16, np.float32)
     start = -buffer.ctypes.data % 64 // 4
     return buffer[start : start + size].reshape(shape)
+
+
+def per_block(numbers: int) -> int:
+    """How many groups of this many numbers make a block that stays in the cache. It is at least one."""
+    return max(1, _BLOCK_BYTES // (4 * numbers))
 
 
 def with_bias(values: Floats) -> Floats:
@@ -145,5 +151,5 @@ class Pack:
     def outputs(self, live: Ints, columns: Floats) -> Floats:
         """`[live network, output, row]`, for rows that `by_column` has arranged."""
         out = np.empty((len(live), len(self._networks[0].layers[-1]), len(columns) * CHUNK), np.float32)
-        kernel.predict(self.description, live, self.state[0], columns, self.work, out)
+        kernel.predict(self.description, live, self.state[0], columns, per_block(columns[0].size), self.work, out)
         return out

@@ -3,7 +3,7 @@ import pytest
 import torch
 from scipy.special import log_softmax
 
-from ndt_core.training import lane_engine
+from ndt_core.training import lane_engine, packing
 from ndt_core.training.network import RELU, Network, Rows, Schedule, random_network
 from ndt_core.training.torch_engine import as_module
 from ndt_core.training.trainer import train
@@ -196,3 +196,13 @@ def test_the_validation_loss_is_the_weighted_cross_entropy(classes, spread):
     each = -log_softmax(network.logits(rows.values), axis=1)[np.arange(45), rows.labels]
     trained = train([network], rows, rows, Schedule(0.01, 32, max_epochs=0, count_untrained=True), random)
     assert trained.losses[0] == pytest.approx(np.mean(each * rows.weights), rel=2e-6)
+
+
+@pytest.mark.parametrize("block_bytes", [1, 20_000])
+def test_the_size_of_a_block_of_rows_changes_no_result(block_bytes, monkeypatch):
+    random = np.random.default_rng(11)
+    rows, networks = make_rows(random, 333, 9, 3), make_networks(random, 9, 3, 4)
+    whole = train(networks, rows, rows, Schedule(0.01, 50, 3), np.random.default_rng(0))
+    monkeypatch.setattr(packing, "_BLOCK_BYTES", block_bytes)
+    blocks = train(networks, rows, rows, Schedule(0.01, 50, 3), np.random.default_rng(0))
+    np.testing.assert_allclose(blocks.losses, whole.losses, rtol=1e-6)
