@@ -1,26 +1,31 @@
-"""What an analyst waits for in Chromium, alone and among ten."""
+"""What an analyst waits for: a finished run on a busy server, or with --browser a whole run in Chromium."""
 
+import asyncio
+import secrets
 import shutil
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median
 
 import psutil
-from playwright.sync_api import Browser, Page, expect, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
-from benchmarks.measuring import seconds
+from benchmarks.light_page import LightPage
 from benchmarks.public_tables import TABLES, parser
-from ndt_core import analyze
-from ndt_core.runs.execution.order import waiting_jobs
+from ndt_core.reading.reader import load_table
+from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
-from tests.ui.driver import Server, go, new_page, press, settle, upload, verdict
+from ndt_core.study.analysis import run_study
+from ndt_core.study.settings import Settings
+from ndt_core.study.source import Source
+from ndt_core.tables.table import Table
+from tests.ui.driver import Server, go, new_page, settle, upload
 
-VISITORS, THEIR_REPEATS = 10, 10
+PAGES, OWNERS, RUNS_EACH = 25, 3, 2
+MOST_SLOWDOWN = 3
 
 
 def until(page: Page, text: str) -> None:
@@ -28,17 +33,16 @@ def until(page: Page, text: str) -> None:
     page.wait_for_function("text => document.body.textContent.includes(text)", arg=text, polling=25)
 
 
-def prepared(browser: Browser, server: Server, file: Path, seed: int, repeats: int = 30) -> Page:
+def prepared(browser: Browser, server: Server, file: Path, seed: int) -> Page:
     """Its own seed keeps each run out of the cache."""
     page = new_page(browser)
     page.set_default_timeout(900_000)
     page.goto(server.url)
     upload(page, file)
     page.get_by_text("More settings").click()
-    for name, value in (("Seed", seed), ("Repetitions", repeats)):
-        page.get_by_role("spinbutton", name=name).fill(str(value))
-        page.keyboard.press("Enter")
-        settle(page)
+    page.get_by_role("spinbutton", name="Seed").fill(str(seed))
+    page.keyboard.press("Enter")
+    settle(page)
     return page
 
 
@@ -54,14 +58,6 @@ def launch_times(page: Page) -> tuple[float, float]:
     return first, time.perf_counter() - start
 
 
-def opening(page: Page, link: str) -> Callable[[], None]:
-    def reopen() -> None:
-        page.goto(link)
-        until(page, "gamma* =")
-
-    return reopen
-
-
 def refit(page: Page) -> float:
     slider = page.get_by_role("slider").first
     slider.focus()
@@ -75,14 +71,7 @@ def refit(page: Page) -> float:
     return time.perf_counter() - start
 
 
-def watch_memory(server: Server, peaks: list[int], over: threading.Event) -> None:
-    process = psutil.Process(server.process.pid)
-    while not over.wait(0.5):
-        with suppress(psutil.Error):
-            peaks.append(sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
-
-
-def alone(browser: Browser, server: Server, file: Path) -> tuple[Page, bool]:
+def alone(browser: Browser, server: Server, file: Path) -> bool:
     times = []
     for seed in range(100, 104):  # the first warms the server
         page = prepared(browser, server, file, seed)
@@ -94,58 +83,104 @@ def alone(browser: Browser, server: Server, file: Path) -> tuple[Page, bool]:
     print(f"First curve after {first:.2f} s, verdict after {whole:.1f} s ({first / whole:.2f})")
     go(page, "Trees", "Trees for")
     print(f"The rounds slider redraws 30 sparse rounds in {refit(page):.2f} s")
-    go(page, "Results", "Churn in")
-    return page, first <= whole / 10
+    return first <= whole / 10
 
 
-def unfinished(store: Store) -> bool:
-    with store.database.reading() as connection:
-        return bool(waiting_jobs(connection))
-
-
-def step_aside(browser: Browser) -> None:
-    """The crowd's browsers would be on computers of their own, so they get only the processor time that is left."""
-    for each in browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]:
+def megabytes(server: Server) -> float:
+    """Of the server and all its workers."""
+    process, total = psutil.Process(server.process.pid), 0
+    for each in (process, *process.children(recursive=True)):
         with suppress(psutil.Error):
-            for thread in psutil.Process(each["id"]).threads():
-                psutil.Process(thread.id).nice(19)
+            total += each.memory_info().rss
+    return total / 1e6
 
 
-def crowded(browser: Browser, server: Server, file: Path, reader: Page) -> bool:
-    reopen = opening(reader, reader.url)
-    pages = [prepared(browser, server, file, seed, THEIR_REPEATS) for seed in range(VISITORS)]
-    idle, peaks, over = seconds(reopen, 5), [0], threading.Event()
-    threading.Thread(target=watch_memory, args=(server, peaks, over), daemon=True).start()
-    store = Store(f"sqlite:///{server.home}/runs.sqlite")
-    start, busy = time.perf_counter(), []
-    for page in pages:
-        press(page, "Launch")
-    step_aside(browser)
-    while unfinished(store):
-        busy.append(seconds(reopen))
-        reader.goto("about:blank")
-        reader.wait_for_timeout(4000)
-    spent = time.perf_counter() - start
-    over.set()
-    for seed, page in enumerate(pages):
-        verdict(page).wait_for()
-        expected = analyze(file, "Churn", seed=seed, repeats=THEIR_REPEATS).summary()["verdict"]["text"]
-        expect(verdict(page)).to_contain_text(expected)
-    print(f"{VISITORS} runs at once: all right after {spent:.0f} s, in {max(peaks) / 1e6:,.0f} MB")
+def unfinished(store: Store, runs: list[Run]) -> bool:
+    return any(store.job(run).progress().state in ("waiting", "running") for run in runs)
+
+
+def page_of(server: Server, run: Run, secret: str | None = None) -> LightPage:
+    return LightPage(server.port, "results", f"run={run.link}", secret or secrets.token_hex(24))
+
+
+async def opening_time(server: Server, run: Run) -> float:
+    page = page_of(server, run)
+    seconds = await page.seconds_to_open()
+    if page.errors or not page.has_verdict:
+        sys.exit(f"The finished run did not open: {page.errors}")
+    return seconds
+
+
+async def crowded(server: Server, store: Store, table: Table, repeats: int) -> tuple[list[Run], bool]:
+    """Time a finished run's page while other pages follow a queue of runs. Returns those runs, and whether all held."""
+    owners = [secrets.token_hex(24) for _ in range(OWNERS)]
+
+    def launch(seed: int, owner: str) -> Run:
+        return store.launch(table, Settings("Churn", repeats=repeats, seed=seed), Source("churn.csv"), owner)
+
+    finished = launch(100, owners[0])
+    while unfinished(store, [finished]):
+        await asyncio.sleep(0.5)
+    idle = median([await opening_time(server, finished) for _ in range(8)][1:])  # the first fills the caches
+
+    start, launchers = time.perf_counter(), owners * RUNS_EACH
+    runs = [launch(seed, owner) for seed, owner in enumerate(launchers)]
+    lists = [LightPage(server.port, "runs", "", owner) for owner in owners]
+    watchers = [page_of(server, run, owner) for run, owner in zip(runs, launchers, strict=True)]
+    watchers += [page_of(server, runs[guest % len(runs)]) for guest in range(PAGES - len(lists) - len(watchers))]
+    visits = []
+    for page in (*watchers, *lists):
+        visits.append(asyncio.create_task(page.stay()))
+        await asyncio.wait_for(page.drawn.wait(), 120)
+
+    busy, peak = [], 0.0
+    while unfinished(store, runs):
+        busy.append(await opening_time(server, finished))
+        peak = max(peak, megabytes(server))
+        await asyncio.sleep(1.5)
+    spent, deadline = time.perf_counter() - start, time.perf_counter() + 30
+    while not all(page.has_verdict for page in watchers) and time.perf_counter() < deadline:
+        await asyncio.sleep(0.2)
+    dropped = sum(not visit.cancel() for visit in visits)
+    await asyncio.gather(*visits, return_exceptions=True)
+    if not busy:
+        sys.exit("The runs ended before all pages were open. Ask for more repetitions.")
+
+    errors, answered = sum(len(page.errors) for page in (*watchers, *lists)), sum(page.has_verdict for page in watchers)
+    print(
+        f"{len(visits)} pages and {len(runs)} runs of {OWNERS} owners took {spent:.0f} s and {peak:,.0f} MB. "
+        f"{answered} of {len(watchers)} watchers got their verdict, with {errors} errors and {dropped} lost connections."
+    )
     print(
         f"A finished run opens in {idle:.2f} s when idle; meanwhile in {median(busy):.2f} s "
-        f"({median(busy) / idle:.1f} times), at worst {max(busy):.2f} s ({max(busy) / idle:.1f} times) of {len(busy)}"
+        f"({median(busy) / idle:.1f} times), at worst {max(busy):.2f} s ({max(busy) / idle:.1f} times) of {len(busy)}."
     )
-    return max(busy) <= 3 * idle and max(peaks) < 1.5e9
+    return runs, answered == len(watchers) and not (errors or dropped) and max(busy) <= MOST_SLOWDOWN * idle
+
+
+def under_load(server: Server, file: Path, repeats: int) -> bool:
+    table = load_table(file)
+    with closing((store := Store(f"sqlite:///{server.home}/runs.sqlite")).database):
+        runs, steady = asyncio.run(crowded(server, store, table, repeats))
+        results = [store.job(run).result(run.source) for run in runs]
+    right = sum(result.summary() == run_study(table, result.plan.settings).summary() for result in results)
+    print(f"{right} of {len(runs)} results equal those of the same run made alone.")
+    return steady and right == len(runs)
 
 
 def main() -> None:
-    file = parser(__doc__).parse_args().data.resolve() / str(TABLES["churn"].file)
-    with tempfile.TemporaryDirectory() as home, closing(Server(home)) as server, sync_playwright() as playwright:
-        own, crowd = (playwright.chromium.launch(executable_path=shutil.which("chromium")) for _ in range(2))
-        reader, quick = alone(own, server, file)
-        steady = crowded(crowd, server, file, reader)
-    sys.exit(not (quick and steady))
+    options = parser(__doc__)
+    options.add_argument("--browser", action="store_true", help="time one analyst's run and slider in Chromium")
+    options.add_argument("--repeats", type=int, default=8, help="repetitions in each of the queued runs")
+    arguments = options.parse_args()
+    file = arguments.data.resolve() / str(TABLES["churn"].file)
+    with tempfile.TemporaryDirectory() as home, closing(Server(home)) as server:
+        if arguments.browser:
+            with sync_playwright() as playwright:
+                met = alone(playwright.chromium.launch(executable_path=shutil.which("chromium")), server, file)
+        else:
+            met = under_load(server, file, arguments.repeats)
+    sys.exit(not met)
 
 
 if __name__ == "__main__":
