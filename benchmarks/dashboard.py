@@ -149,7 +149,7 @@ async def crowded(server: Server, store: Store, table: Table, repeats: int) -> t
     errors, answered = sum(len(page.errors) for page in (*watchers, *lists)), sum(page.has_verdict for page in watchers)
     print(
         f"{len(visits)} pages and {len(runs)} runs of {OWNERS} owners took {spent:.0f} s and {peak:,.0f} MB. "
-        f"{answered} of {len(watchers)} watchers got their verdict, with {errors} errors and {dropped} lost connections."
+        f"{answered} of {len(watchers)} watchers got their verdict, with {errors} errors and {dropped} pages cut off."
     )
     print(
         f"A finished run opens in {idle:.2f} s when idle; meanwhile in {median(busy):.2f} s "

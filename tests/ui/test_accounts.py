@@ -160,7 +160,7 @@ def test_each_visitor_sees_and_does_only_what_the_manual_says(browser, server, t
     # After its last day, the link opens for Ann alone.
     ann.get_by_test_id("stDateInput").get_by_role("spinbutton").first.click()
     ann.keyboard.type("20210304")
-    ann.keyboard.press("Enter")
+    ann.get_by_text("Anyone who has this link").click()
     sees(ann, "This link is past its last day")
     go(bob, "Results", "Results")
     sees(bob, "past its end date")

@@ -15,7 +15,7 @@ from ndt_core.ui.runs import launching, sharing
 from ndt_core.ui.runs.local_time import local
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.runs.progress import describe_settings
-from ndt_core.ui.widgets import draw, friendly_errors, heading, text_table
+from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading, text_table
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.price import gains
 from ndt_core.views.text import listings
@@ -43,7 +43,8 @@ def _list_run(run: Run) -> None:
     state = _state(run)
     with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"run-{run.id}"):
         with st.container(gap="xxsmall"):
-            heading(run.name, f"{_started(run)} · {state}", small=True)
+            heading(run.name, small=True)
+            st.caption(f"{_started(run)} · {escape_markdown(state)}")
         if st.button("Open", key=f"open {run.id}"):
             links.go_to("results", run.link)
         sharing.manage(run)

@@ -70,7 +70,7 @@ def _provisional_answer(handle: RunHandle, run: Run, board: Scoreboard, total: i
     key = ("provisional verdict", len(records), margin)
     verdict = handle.cached_briefly(key, lambda: decide(Scoreboard(board.plan, records), margin))
     with st.container(border=True, key="provisional"):
-        st.badge(f"Provisional: from {len(records)} of {total} repetitions, so it may still change", color="orange")
+        st.badge(f"Provisional: from {len(records)} of {total} repetitions, and may change", color="orange")
         if verdict:
             st.subheader(escape_markdown(verdict.headline), anchor=False)
             st.write(escape_markdown(verdict.text))
