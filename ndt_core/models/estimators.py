@@ -151,7 +151,9 @@ class _Alternating(_Classifier):
 
     def _grow(self, X: Any, y: Any, options: NodeOptions) -> Self:
         check_scalar(self.n_rounds, "n_rounds", Integral, min_val=1)
-        family = ADTreeFamily("ADTree", "the ADTree", "rules", options=options, rounds=self.n_rounds)
+        family = ADTreeFamily(
+            "ADTree", "the ADTree", "rules", options=options, rounds=self.n_rounds, refit_values=options.max_terms > 1
+        )
         self._model = family.refit(TrainingData(*self._sample(X, y)), self.n_rounds - 1)
         self.n_terms_ = self._model.terms
         return self

@@ -22,7 +22,9 @@ FAMILIES: dict[str, Family] = {
     SEED_TREE: SeedTreeFamily("Seed tree", "the seed tree", "rules"),
     "tuned_tree": TunedTreeFamily("Tuned tree", "the tuned tree", "rules"),
     "adtree": ADTreeFamily("One-column ADTree", "the one-column ADTree", "rules"),
-    "sparse_adtree": ADTreeFamily("Sparse ADTree", "the sparse ADTree", "slanted", options=NodeOptions(SPARSE_TERMS)),
+    "sparse_adtree": ADTreeFamily(
+        "Sparse ADTree", "the sparse ADTree", "slanted", options=NodeOptions(SPARSE_TERMS), widens=True
+    ),
     "logistic": LinearFamily("Logistic regression", "logistic regression", "linear", tasks=("classification",)),
     "linear": LinearFamily("Linear regression", "linear regression", "linear", tasks=("regression",)),
     NDT: NeuralTreeFamily("Smoothed tree (NDT)", "the smoothed tree", "smooth"),

@@ -1,55 +1,68 @@
 """The boosting loop that grows an alternating decision tree."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from ndt_core.arrays import Floats, Mask
-from ndt_core.models.condition import Condition
-from ndt_core.models.families.adtree.split_search import Candidates, NodeOptions, Search
+from ndt_core.arrays import Floats, Ints
+from ndt_core.models.families.adtree.joint_fit import sums_by_step
+from ndt_core.models.families.adtree.losses import Loss
+from ndt_core.models.families.adtree.split_search import NodeOptions, Search
 from ndt_core.models.rules import Decision, RuleTree, sides
+from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 
 
-def boost(candidates: Candidates, signs: Floats, weights: Floats, rounds: int, options: NodeOptions) -> RuleTree:
-    """Grow one tree for labels of +1 and -1, as Freund and Mason do."""
-    weights, positive = weights.astype(np.float64), signs > 0
+@dataclass(frozen=True, eq=False)
+class GrownTree:
+    """A tree after each round. At a step it has the first `counts[step]` decisions, and `values[node, step]`."""
 
-    def predict_and_reweight(rows: Mask, prior: float) -> float:
-        value = 0.5 * np.log((weights @ (rows & positive) + prior) / (weights @ (rows & ~positive) + prior))
-        weights[rows] *= np.exp(-signs[rows] * value)
-        return float(value)
+    decisions: tuple[Decision, ...]
+    counts: Ints
+    values: Floats
 
-    reach = np.ones((2 * rounds + 1, len(signs)), bool)
-    search = Search(candidates, signs, len(reach), options)
-    values, decisions = [predict_and_reweight(reach[0], 1)], []
-    asked: dict[tuple[int, bytes], Condition] = {}
-    for k in range(rounds):
-        found = search.best(reach[: 2 * k + 1], weights)
-        if found is None:
+    def at(self, step: int) -> RuleTree:
+        count = self.counts[step]
+        return RuleTree(self.decisions[:count], self.values[: 2 * count + 1, [step]])
+
+    def sums(self, columns: Columns) -> Floats:
+        """`[step, row]`."""
+        reach = np.ones((len(self.values), len(columns)), bool)
+        for number, decision in enumerate(self.decisions):
+            holds, (no, yes) = decision.condition.holds(columns), sides(number)
+            reach[no], reach[yes] = reach[decision.parent] & ~holds, reach[decision.parent] & holds
+        return sums_by_step(self.values, reach).T
+
+    def sizes(self, columns: Columns) -> Ints:
+        """`Rules.size` at each step, without building the trees."""
+        conditions = np.cumsum([0, *(decision.condition.size(columns.inputs) for decision in self.decisions)])
+        below = np.zeros((len(self.values), len(self.decisions) + 1), np.intp)
+        below[[decision.parent for decision in self.decisions], np.arange(1, below.shape[1])] = 1
+        only_pass_on = (below.cumsum(axis=1)[:, self.counts] == 1) & (self.values == 0)
+        return conditions[self.counts] + 2 * self.counts + 1 - only_pass_on.sum(axis=0)
+
+
+def boost(data: TrainingData, loss: Loss, rounds: int, options: NodeOptions) -> GrownTree:
+    """Each round hangs the best decision from any prediction node so far, and has `loss` give the values."""
+    search, columns = Search(data, options, loss), data.train.columns
+    reached: list[Ints] = [np.arange(len(columns))]  # each node's rows
+    decisions: list[Decision] = []
+    numbers: dict[tuple[int, bytes], int] = {}
+    nodes = [0]  # the node that each of the loss's values belongs to
+    counts, values = np.zeros(rounds, np.intp), np.zeros((2 * rounds + 1, rounds))
+    values[0] = loss.values[0]
+    for step in range(rounds):
+        if (found := search.best(reached)) is None:
             break
         parent, condition = found
-        holds = condition.holds(candidates.rows)
-        no, yes = reach[2 * k + 1], reach[2 * k + 2] = reach[parent] & ~holds, reach[parent] & holds
-        # A condition that parts these rows just as an earlier one did is that one again.
-        condition = asked.setdefault((parent, np.packbits(yes).tobytes()), condition)
-        decisions.append(Decision(parent, condition))
-        values += [predict_and_reweight(side, options.prior) for side in (no, yes)]
-    return RuleTree(tuple(decisions), np.array(values)[:, None])
-
-
-def after_rounds(tree: RuleTree, rounds: int) -> RuleTree:
-    """The tree of the first rounds. A round that repeats a decision adds its values to it."""
-    merged: dict[Decision, int] = {}
-    nodes = [0]  # each node's number once merged
-    for decision in tree.decisions[:rounds]:
-        nodes += sides(merged.setdefault(Decision(nodes[decision.parent], decision.condition), len(merged)))
-    values = np.zeros((2 * len(merged) + 1, 1))
-    np.add.at(values, nodes, tree.values[: len(nodes)])
-    return RuleTree(tuple(merged), values)
-
-
-def sums_by_round(tree: RuleTree, columns: Columns, rounds: int) -> Floats:
-    """`[round, row]`: each row's sum after 1 to `rounds` rounds."""
-    added = np.zeros((rounds + 1, len(columns)))
-    for node, rows in enumerate(tree.rows_at(columns)):
-        added[(node + 1) // 2, rows] = tree.values[node, 0]
-    return added.cumsum(axis=0)[1:]
+        rows = reached[parent]
+        holds = condition.holds(columns, rows)
+        # A decision that parts these rows just as an earlier one did is that one again, and adds to its values.
+        number = numbers.setdefault((parent, np.packbits(holds ^ holds[0]).tobytes()), len(decisions))
+        if number == len(decisions):
+            decisions.append(Decision(parent, condition))
+            reached += [rows.compress(~holds), rows.compress(holds)]
+        nodes += sides(number)
+        loss.add(*(reached[node] for node in sides(number)))
+        counts[step:], values[: len(reached), step:] = len(decisions), np.bincount(nodes, loss.values)[:, None]
+    return GrownTree(tuple(decisions), counts, values[: len(reached)])

@@ -1,15 +1,17 @@
 """The ADTree's path: one step for each round of boosting."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.design import design_for
-from ndt_core.models.families.adtree.boosting import after_rounds, boost, sums_by_round
-from ndt_core.models.families.adtree.split_search import Candidates, NodeOptions
+from ndt_core.models.families.adtree.boosting import boost
+from ndt_core.models.families.adtree.losses import ExponentialLoss, LogisticLoss, Loss, SquaredLoss
+from ndt_core.models.families.adtree.split_search import NodeOptions
+from ndt_core.models.families.adtree.term_count import choose_max_terms
 from ndt_core.models.family import Family, Path
-from ndt_core.models.rules import Rules, link_scores
+from ndt_core.models.rules import Link, Rules, link_scores
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.wording import count
@@ -20,26 +22,44 @@ SPARSE_TERMS = 5
 
 @dataclass(frozen=True)
 class ADTreeFamily(Family):
-    """One tree in favour of the second of two classes, or else one for each class, against the rest."""
+    """One tree for a number or for the second of two classes, or else one for each class, against the rest.
+
+    Without `refit_values`, classes are boosted as Freund and Mason do. With `widens`, a wide table may get more terms
+    than `SPARSE_TERMS`; any other limit in `options` is taken as somebody's own choice, and kept.
+    """
 
     options: NodeOptions = field(default_factory=NodeOptions)
     rounds: int = MAX_ROUNDS
+    refit_values: bool = True
+    widens: bool = False
+
+    def _losses(self, data: TrainingData) -> Iterator[Loss]:
+        """One for each tree."""
+        rows, classes = data.train, data.task.outputs
+        if data.task.name == "regression":
+            yield SquaredLoss(rows.targets.astype(np.float64), rows.weights, self.rounds)
+            return
+        for favoured in [1] if classes == 2 else range(classes):
+            members = (rows.targets == favoured).astype(np.float64)
+            if self.refit_values:
+                yield LogisticLoss(members, rows.weights, self.rounds)
+            else:
+                yield ExponentialLoss(2 * members - 1, rows.weights, held_back=self.options.max_terms > 1)
 
     def fit_path(self, data: TrainingData) -> Path:
-        rows, classes = data.train, data.task.outputs
-        candidates = data.shared("candidates", lambda: Candidates(rows.columns, design_for(data).features))
-        trees = [
-            boost(candidates, np.where(rows.targets == favoured, 1.0, -1.0), rows.weights, self.rounds, self.options)
-            for favoured in ([1] if classes == 2 else range(classes))
-        ]
+        options = self.options
+        if self.widens and options.max_terms == SPARSE_TERMS:
+            options = replace(options, max_terms=choose_max_terms(data, options))
+        trees = [boost(data, loss, self.rounds, options) for loss in self._losses(data)]
+        link: Link = "identity" if data.task.name == "regression" else "half_log_odds"
 
         def model(step: int) -> Rules:
-            return Rules(tuple(after_rounds(tree, step + 1) for tree in trees), "half_log_odds")
+            return Rules(tuple(tree.at(step) for tree in trees), link)
 
         def scores(columns: Columns) -> Floats:
-            sums = np.stack([sums_by_round(tree, columns, self.rounds) for tree in trees], axis=-1)
-            return link_scores("half_log_odds", sums)
+            return link_scores(link, np.stack([tree.sums(columns) for tree in trees], axis=-1))
 
-        steps = range(self.rounds)
-        sizes = tuple(model(step).size(rows.columns.inputs) for step in steps)
-        return Path(tuple(count(step + 1, "round") for step in steps), sizes, model, scores)
+        sizes = np.sum([tree.sizes(data.train.columns) for tree in trees], axis=0)
+        return Path(
+            tuple(count(step + 1, "round") for step in range(self.rounds)), tuple(sizes.tolist()), model, scores
+        )

@@ -1,4 +1,4 @@
-"""Weighted sparse linear discriminant analysis for two classes.
+"""Weighted sparse linear discriminant analysis for two classes, which is also a sparse regression.
 
 Optimal scoring for two classes is a regression on the labels, so the direction comes from the LARS
 lasso path on the weighted correlations. Only the Gram columns of the chosen terms are ever computed.
@@ -13,33 +13,35 @@ compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
 
 
 @compiled
-def _moments(matrix: Floats, rows: Ints, signs: Floats, shares: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each column's mean, one over its spread (0 if constant) and correlation with the labels."""
+def _moments(matrix: Floats, rows: Ints, signs: Floats, shares: Floats) -> tuple[Floats, Floats, Floats, float]:
+    """Each column's mean, one over its spread (0 if constant) and correlation with the labels; the labels' spread."""
     columns = matrix.shape[1]
     means, squares, products = np.zeros(columns), np.zeros(columns), np.zeros(columns)
-    balance = 0.0
+    balance = label_variance = 0.0
     for place, row in enumerate(rows):
         balance += shares[place] * signs[row]
     for place, row in enumerate(rows):
         share, label = shares[place], signs[row] - balance
+        label_variance += share * label * label
         for column in range(columns):
-            part = share * matrix[row, column]
-            means[column] += part
-            squares[column] += part * matrix[row, column]
-            products[column] += part * label
+            value = matrix[row, column]
+            means[column] += share * value
+            squares[column] += share * value * value
+            products[column] += share * label * value
     inverse = np.zeros(columns)
     for column in range(columns):
         variance = squares[column] - means[column] ** 2
-        if variance > 1e-11 * squares[column] and abs(balance) < 1 - 1e-12:
-            inverse[column] = variance**-0.5
-            products[column] *= inverse[column] / np.sqrt(1 - balance**2)
-    return means, inverse, products
+        if variance > 1e-11 * squares[column] and label_variance > 1e-12 * balance**2:
+            inverse[column] = 1 / np.sqrt(variance)
+            products[column] *= inverse[column] / np.sqrt(label_variance)
+    return means, inverse, products, np.sqrt(label_variance)
 
 
 @compiled
 def _correlations(
     out: Floats, matrix: Floats, rows: Ints, shares: Floats, means: Floats, inverse: Floats, term: int
 ) -> None:
+    """Fill `out` with every column's correlation with the column `term`."""
     out[:] = 0
     for place, row in enumerate(rows):
         factor = shares[place] * (matrix[row, term] - means[term])
@@ -71,6 +73,7 @@ def _solve(gram: Floats, terms: Ints, ridge: float, right: Floats) -> Floats:
 
 @compiled
 def _unexplained(gram: Floats, terms: Ints, beta: Floats, targets: Floats) -> float:
+    """The share of the labels' variance that these coefficients leave."""
     total = 1.0
     for i in range(len(terms)):
         total -= 2 * beta[i] * targets[terms[i]]
@@ -99,13 +102,13 @@ def sparse_direction(
 ) -> tuple[Ints, Floats, float]:
     """The chosen columns, their coefficients in `matrix`'s units, and the labels' unexplained share.
 
-    `signs` are +1 and -1, and only `rows` count. With `gcv` the point on the path is picked by
-    generalised cross-validation; without, it is the last with at most `max_terms` terms.
+    `signs` are +1 and -1 for two classes, or any numbers for a regression. Only `rows` count. With `gcv` the point on
+    the path is picked by generalised cross-validation; without, it is the last with at most `max_terms` terms.
     """
     shares, columns = weights[rows], matrix.shape[1]
     shares /= shares.sum()
     effective_rows = 1 / (shares * shares).sum()
-    means, inverse, targets = _moments(matrix, rows, signs, shares)
+    means, inverse, targets, spread = _moments(matrix, rows, signs, shares)
     free, residual, drift = inverse.copy(), targets.copy(), np.zeros(columns)
     max_terms = min(max_terms, columns)
     terms, beta, gram = np.zeros(max_terms, np.intp), np.zeros(max_terms), np.zeros((max_terms, columns))
@@ -159,5 +162,5 @@ def sparse_direction(
         rest = _unexplained(gram, chosen, point, targets)
         score = rest / max(1 - count / effective_rows, 1e-6) ** 2
         if not gcv or score < best_score:
-            best_terms, best_beta, best_score, best_rest = chosen.copy(), point * inverse[chosen], score, rest
+            best_terms, best_beta, best_score, best_rest = chosen.copy(), point * inverse[chosen] * spread, score, rest
     return best_terms, best_beta, best_rest

@@ -1,193 +1,182 @@
-"""Compiled scans for the condition with the least Z.
+"""Compiled scans for the best cut of a node's rows.
 
-A node's *cost* is Z less the weight of all rows, so it changes only when the node's own rows do.
+Each row has a weight and a response. `sums[bin]` holds a bin's weight and its weighted response, and a column's last
+bin holds its gaps. A cut's *gain* is how far it lowers Freund and Mason's Z, for responses of +1 and -1, or else the
+weighted squared error. A `Criterion` says which: whether it is Z, and the ridge on a side's value if it is not.
 """
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.models.families.adtree.sparse_lda import compiled, sparse_direction
+from ndt_core.models.families.adtree.binning import BINS, BLOCK
+from ndt_core.models.families.adtree.sparse_lda import compiled
 
-BINS = 256
-
-
-@compiled
-def bin_columns(columns: Floats, ordered: Floats) -> tuple[Ints, Ints, Ints, Ints]:
-    """Put each column's values in at most about `BINS` bins, from `[column, row]` and its sorted copy.
-
-    Returns each column's first bin and fullest bin, and for each row (by start and entries) its bins
-    other than the fullest. Flags and mostly-zero columns then cost little.
-    """
-    count, rows = columns.shape
-    firsts, fullest = np.zeros(count + 1, np.intp), np.zeros(count, np.intp)
-    bins, tops = np.empty((count, rows), np.int32), np.empty(rows)
-    for column in range(count):
-        values, distinct = ordered[column], 1
-        for row in range(1, rows):
-            distinct += values[row] != values[row - 1]
-        least = 1 if distinct <= BINS else rows / BINS
-        made, start, most = 0, 0, 0
-        for row in range(rows):
-            if row == rows - 1 or (values[row + 1] != values[row] and row + 1 - start >= least):
-                if row + 1 - start > most:
-                    most, fullest[column] = row + 1 - start, firsts[column] + made
-                tops[made], made, start = values[row], made + 1, row + 1
-        firsts[column + 1] = firsts[column] + made
-        for row in range(rows):
-            low, span = 0, made
-            while span > 1:
-                half = span // 2
-                low += half * (tops[low + half - 1] < columns[column, row])
-                span -= half
-            bins[column, row] = firsts[column] + low
-    starts, entries = np.zeros(rows + 1, np.intp), np.empty(rows * count + 1, np.uint32)
-    filled = 0
-    for row in range(rows):
-        for column in range(count):
-            entries[filled] = bins[column, row]
-            filled += bins[column, row] != fullest[column]
-        starts[row + 1] = filled
-    return firsts, fullest, starts, entries[:filled].copy()
+Criterion = tuple[bool, float]
 
 
 @compiled
-def best_cut(sums: Floats, first: int, end: int, negative: float, positive: float) -> tuple[float, int]:
-    """The least `2 * (sqrt(W+ W-) + sqrt(W+ W-))` over cuts between the bins `first` to `end`.
+def _gain(weight: float, total: float, node_weight: float, node_total: float, criterion: Criterion) -> float:
+    """The gain of parting a node into a side of this weight and total response, and the rest."""
+    (by_z, ridge), other_weight, other_total = criterion, node_weight - weight, node_total - total
+    if by_z:
+        z = np.sqrt((weight + 2) ** 2 - total**2) + np.sqrt((other_weight + 2) ** 2 - other_total**2)
+        return node_weight - z
+    return total**2 / (weight + ridge) + other_total**2 / (other_weight + ridge)
 
-    `sums[bin]` is the weight of each class. Also returns the last bin below the cut, or -1.
+
+@compiled
+def best_cut(sums: Floats, weight: float, total: float, criterion: Criterion) -> tuple[float, int, int, bool]:
+    """The best gain, the filled bins just below and above that cut, and whether the gaps go above it.
+
+    The gain is minus infinity if there is no cut. If the gaps are best parted from all else, their bin is above.
     """
-    best, place, previous = np.inf, -1, -1
-    below_negative = below_positive = 0.0
-    for index in range(first, end):
-        if sums[index, 0] + sums[index, 1] > 0:
+    gaps = len(sums) - 1
+    best, below, above, gaps_above, previous = -np.inf, -1, -1, True, -1
+    low_weight = low_total = 0.0
+    for index in range(len(sums)):
+        if sums[index, 0] > 0:
             if previous >= 0:
-                below = (below_negative + 1) * (below_positive + 1)
-                above = (negative - below_negative + 1) * (positive - below_positive + 1)
-                z = 2 * (np.sqrt(below) + np.sqrt(above))
-                if z < best:
-                    best, place = z, previous
-            below_negative += sums[index, 0]
-            below_positive += sums[index, 1]
+                gain = _gain(low_weight, low_total, weight, total, criterion)
+                if gain > best + 1e-10:
+                    best, below, above, gaps_above = gain, previous, index, True
+                if sums[gaps, 0] > 0 and index < gaps:
+                    gain = _gain(low_weight + sums[gaps, 0], low_total + sums[gaps, 1], weight, total, criterion)
+                    if gain > best + 1e-10:
+                        best, below, above, gaps_above = gain, previous, index, False
+            low_weight += sums[index, 0]
+            low_total += sums[index, 1]
             previous = index
-    return best, place
+    return best, below, above, gaps_above
 
 
 @compiled
-def _best_column(
-    binned: tuple[Ints, Ints, Ints, Ints],
-    sums: Floats,
-    rows: Ints,
-    signs: Floats,
-    weights: Floats,
-    negative: float,
-    positive: float,
+def _best_set(
+    sums: Floats, members: Mask, weight: float, total: float, criterion: Criterion, shrinkage: float
 ) -> tuple[float, int]:
-    firsts, fullest, starts, entries = binned
-    sums[:] = 0
-    for row in rows:
-        side, weight = np.uintp(signs[row] > 0), weights[row]
-        for entry in range(np.uintp(starts[row]), np.uintp(starts[row + 1])):
-            sums[entries[entry], side] += weight
-    best, chosen = np.inf, -1
-    for column in range(len(fullest)):
-        rest_negative, rest_positive = negative, positive
-        for index in range(firsts[column], firsts[column + 1]):
-            rest_negative -= sums[index, 0]
-            rest_positive -= sums[index, 1]
-        if rest_negative + rest_positive > 1e-11 * (negative + positive):  # else it is rounding error
-            sums[fullest[column], 0], sums[fullest[column], 1] = rest_negative, rest_positive
-        z, _ = best_cut(sums, firsts[column], firsts[column + 1], negative, positive)
-        if z < best - 1e-9:
-            best, chosen = z, column
-    return best, chosen
+    """The best gain along the levels sorted by shrunken mean response, and how many levels have rows.
 
-
-@compiled
-def _z_along(
-    matrix: Floats,
-    terms: Ints,
-    beta: Floats,
-    rows: Ints,
-    signs: Floats,
-    weights: Floats,
-    negative: float,
-    positive: float,
-) -> float:
-    along = np.zeros(len(rows))
-    mean = square = 0.0
-    for place, row in enumerate(rows):
-        total = 0.0
-        for i in range(len(terms)):
-            total += beta[i] * matrix[row, terms[i]]
-        along[place] = total
-        mean += total * weights[row]
-        square += total * total * weights[row]
-    mean /= negative + positive
-    spread = np.sqrt(max(square / (negative + positive) - mean * mean, 1e-30))
-    sums = np.zeros((BINS, 2))
-    for place, row in enumerate(rows):
-        index = min(max(((along[place] - mean) / (6 * spread) + 0.5) * BINS, 0.0), BINS - 1.0)
-        sums[int(index), int(signs[row] > 0)] += weights[row]
-    return best_cut(sums, np.intp(0), len(sums), negative, positive)[0]
-
-
-@compiled
-def best_node(
-    matrix: Floats,
-    binned: tuple[Ints, Ints, Ints, Ints],
-    signs: Floats,
-    weights: Floats,
-    reach: Mask,
-    found: tuple[Floats, Ints, Floats],
-    options: tuple[int, float, bool, bool, float, float],
-) -> int:
-    """The prediction node whose best condition has the least Z, or -1 if none can be split.
-
-    `found` holds each node's cost (NaN if out of date), terms (then -1) and coefficients, and is
-    brought up to date for every node that could win.
+    Marks the levels above the cut in `members`. Gaps count as one more level.
     """
-    (costs, all_terms, all_beta), (max_terms, ridge, refit, one_column, term_cost, nesting_cost) = found, options
-    sums, buffer = np.empty((binned[0][-1], 2)), np.empty(len(signs) + 1, np.intp)
-    best = np.inf
-    for node in range(len(reach)):
-        if costs[node] < best:
-            best = costs[node]
-    for node in range(len(reach)):
-        if not np.isnan(costs[node]):
-            continue
-        count = 0
-        for row in range(len(signs)):
-            buffer[count] = row
-            count += reach[node, row]
-        rows, total, balance, squares = buffer[:count], 0.0, 0.0, 0.0
-        for row in rows:
-            total += weights[row]
-            balance += weights[row] * signs[row]
-            squares += weights[row] ** 2
-        negative, positive = (total - balance) / 2, (total + balance) / 2
-        row_weight = squares / total if total > 0 else 0.0
-        offset = nesting_cost * row_weight * (node > 0) - total
-        if 2 * (np.sqrt(negative + 1) + np.sqrt(positive + 1)) + offset > best:
-            continue  # not even a perfect split would win
+    order, means, count = np.empty(len(sums), np.intp), np.empty(len(sums)), 0
+    for level in range(len(sums)):
+        if sums[level, 0] > 0:
+            means[level] = (sums[level, 1] - sums[level, 0] * total / weight) / (sums[level, 0] + shrinkage)
+            order[count], count = level, count + 1
+    stride = count
+    while stride > 1:  # Shell's sort, which compiles far sooner than NumPy's
+        stride = (stride + 1) // 3
+        for start in range(stride, count):
+            level, place = order[start], start
+            while place >= stride and means[order[place - stride]] > means[level]:
+                order[place], place = order[place - stride], place - stride
+            order[place] = level
+    best, first_above, low_weight, low_total = -np.inf, count, 0.0, 0.0
+    for place in range(count - 1):
+        low_weight += sums[order[place], 0]
+        low_total += sums[order[place], 1]
+        gain = _gain(low_weight, low_total, weight, total, criterion)
+        if gain > best + 1e-10:
+            best, first_above = gain, place + 1
+    for place in range(first_above, count):
+        members[order[place]] = True
+    return best, count
 
-        z = np.inf
-        all_terms[node] = -1
-        if one_column:
-            z, all_terms[node, 0] = _best_column(binned, sums, rows, signs, weights, negative, positive)
-            all_beta[node, 0] = 1
-        if (max_terms > 1 or not one_column) and count > 1:
-            terms, beta, rest = sparse_direction(matrix, rows, signs, weights, max_terms, ridge, refit, count > 1)
-            if len(terms) > one_column:
-                # A fitted term lowers Z by chance alone, in proportion to a row's weight and the noise.
-                charge = term_cost * (len(terms) - 1) * rest * row_weight
-                slanted = _z_along(matrix, terms, beta, rows, signs, weights, negative, positive) + charge
-                if slanted < z - 1e-9:
-                    z = slanted
-                    for i in range(len(terms)):
-                        all_terms[node, i], all_beta[node, i] = terms[i], beta[i]
-        costs[node] = z + offset
-        best = min(best, costs[node])
-    for node in range(len(reach)):
-        if costs[node] <= best + 1e-9 and best < np.inf:
-            return node
-    return -1
+
+@compiled
+def node_totals(rows: Ints, weights: Floats, responses: Floats) -> tuple[float, float, float, float]:
+    """A node's weight, its total response, a typical row's weight, and the squared error that a cut gains by chance."""
+    weight = total = squares = noise = 0.0
+    for row in rows:
+        weight += weights[row]
+        total += weights[row] * responses[row]
+        squares += weights[row] ** 2
+        noise += (weights[row] * responses[row]) ** 2
+    return weight, total, squares / weight, noise / weight
+
+
+@compiled
+def scan_columns(
+    binned: tuple[Ints, Ints, Ints, Ints, Mask, Mask],
+    rows: Ints,
+    weights: Floats,
+    responses: Floats,
+    totals: tuple[float, float, float, float],
+    criterion: Criterion,
+    sums: Floats,
+) -> tuple[Floats, Floats, Mask]:
+    """Each column's best gain, the levels beyond two that were sorted to find it, and each category's bins above it.
+
+    `sums` is left holding the node's histograms.
+    """
+    (firsts, fullest, starts, entries, categorical, ordered), (weight, total, row_weight, _) = binned, totals
+    gains, freedom, members = np.empty(len(fullest)), np.zeros(len(fullest)), np.zeros(len(sums), np.bool_)
+    for block in range(len(starts)):
+        begin, end = block * BLOCK, min((block + 1) * BLOCK, len(fullest))
+        for index in range(firsts[begin], firsts[end]):
+            sums[index, 0] = sums[index, 1] = 0
+        for row in rows:
+            row_own, row_total = weights[row], weights[row] * responses[row]
+            for entry in range(np.uintp(starts[block, row]), np.uintp(starts[block, row + 1])):
+                place = entries[entry]
+                sums[place, 0] += row_own
+                sums[place, 1] += row_total
+        for column in range(begin, end):
+            first, last, rest_weight, rest_total = firsts[column], firsts[column + 1], weight, total
+            for index in range(first, last):
+                rest_weight -= sums[index, 0]
+                rest_total -= sums[index, 1]
+            if rest_weight > 1e-11 * weight:  # else it is rounding error
+                sums[fullest[column], 0], sums[fullest[column], 1] = rest_weight, rest_total
+            own, marks = sums[first:last], members[first:last]
+            if ordered[column]:
+                gains[column], below, _, marks[-1] = best_cut(own, weight, total, criterion)
+                if categorical[column]:
+                    for level in range(below + 1, len(marks) - 1):
+                        marks[level] = True
+            else:
+                gains[column], levels = _best_set(own, marks, weight, total, criterion, row_weight)
+                freedom[column] = max(levels - 2, 0)
+    return gains, freedom, members
+
+
+@compiled
+def histogram(places: Ints, size: int, rows: Ints, weights: Floats, responses: Floats) -> Floats:
+    """`sums` for `size` bins, where `places` holds the bin of each of `rows`."""
+    sums = np.zeros((size, 2))
+    for place, row in enumerate(rows):
+        sums[places[place], 0] += weights[row]
+        sums[places[place], 1] += weights[row] * responses[row]
+    return sums
+
+
+@compiled
+def write_flags(matrix: Floats, rows: Ints, bins: Ints, firsts: Ints, columns: Ints, members: Mask) -> None:
+    """Fill the end of each of `rows` with a flag for each of `columns`: whether its bin is among `members`."""
+    start = matrix.shape[1] - len(columns)
+    for slot, column in enumerate(columns):
+        own, marks = bins[column], members[firsts[column] :]
+        for row in rows:
+            matrix[row, start + slot] = marks[np.uintp(own[row])]
+
+
+@compiled
+def histogram_of_sum(
+    matrix: Floats, terms: Ints, beta: Floats, rows: Ints, weights: Floats, responses: Floats
+) -> Floats:
+    """`sums` along a weighted sum of columns, in even bins within three standard deviations of its mean."""
+    along = np.empty(len(rows))
+    weight = mean = square = 0.0
+    for place, row in enumerate(rows):
+        value = 0.0
+        for i in range(len(terms)):
+            value += beta[i] * matrix[row, terms[i]]
+        along[place] = value
+        weight += weights[row]
+        mean += value * weights[row]
+        square += value * value * weights[row]
+    mean /= weight
+    scale = BINS / (6 * np.sqrt(max(square / weight - mean * mean, 1e-30)))
+    places = np.empty(len(rows), np.intp)
+    for place in range(len(rows)):
+        places[place] = int(min(max((along[place] - mean) * scale + BINS / 2, 0.0), BINS - 1.0))
+    return histogram(places, np.intp(BINS + 1), rows, weights, responses)

@@ -1,15 +1,24 @@
-"""Finds each boosting round's condition, and states it in the original units."""
+"""Finds each boosting round's decision: the prediction node that it hangs from, and its condition."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.models.condition import Condition, round_between
+from ndt_core.models.condition import Condition
 from ndt_core.models.families.adtree import split_scan
-from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.encoding.dense import fit_scaling
-from ndt_core.tables.encoding.features import Feature
+from ndt_core.models.families.adtree.candidates import candidates_for, terms_for
+from ndt_core.models.families.adtree.losses import Loss
+from ndt_core.models.families.adtree.one_column import NodeRows, level_flag, one_column_condition
+from ndt_core.models.families.adtree.readable_sums import readable_sum
+from ndt_core.models.families.adtree.sparse_lda import sparse_direction
+from ndt_core.models.training_data import TrainingData
+
+# Charges are in units of the squared error that one fitted number gains by chance.
+TERM_CHARGE = 2.0  # for each term of a sum beyond the first
+LEVEL_CHARGE = 1.2  # for each level beyond two that was sorted to find a set
+REVISITS = 2  # older nodes that are searched again in a round, at least, besides the root
+_TIE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -20,89 +29,117 @@ class NodeOptions:
     ridge: float = 1e-4
     refit: bool = True  # refit the chosen columns without the L1 penalty
     one_column: bool = True  # the best one-column condition competes, and wins ties
-    term_cost: float = 1.0  # what each further term adds to Z, in units of the noise
-
-    # Slanted cuts fit noise more easily, so a tree that may have them is held back in two more ways.
-    @property
-    def nesting_cost(self) -> float:
-        """What hanging below the root adds to Z, in units of a row's weight."""
-        return 8.0 if self.max_terms > 1 else 0.0
-
-    @property
-    def prior(self) -> float:
-        """The weight that each class starts with in a prediction value."""
-        return 4.0 if self.max_terms > 1 else 1.0
+    term_cost: float = 1.0  # multiplies the charge for each further term
 
 
-class Candidates:
-    """What every round, class and kind of tree can share about one matrix."""
+@dataclass(frozen=True, eq=False)
+class _Proposal:
+    """A node's best cut, before it is put in words: of one column, or else of a sum."""
 
-    def __init__(self, rows: Columns, features: tuple[Feature, ...]) -> None:
-        self.rows, self.features, self.matrix = rows, features, rows.matrix(features)
-        self.scaling = fit_scaling(self.matrix)
-        self.scaled = np.ascontiguousarray(self.scaling(self.matrix))
-        columns = self.matrix.T.copy()
-        self.binned = split_scan.bin_columns(columns, np.sort(columns, axis=1))
+    gain: float  # less its charges
+    members: Mask  # every category's bins above its best cut
+    column: int
+    terms: tuple[int, ...] = ()  # places in `Terms.matrix`
+    beta: tuple[float, ...] = ()
+    slots: tuple[int, ...] = ()  # the category in each of its slots
+    tolerance: float = 0.0  # the share of the sum's variance that rounding may lose
 
 
 class Search:
-    """Remembers each prediction node's best condition until the weights of its rows change."""
+    """Remembers what each prediction node had to offer when it was last searched."""
 
-    def __init__(self, candidates: Candidates, signs: Floats, nodes: int, options: NodeOptions) -> None:
-        self._candidates, self._signs = candidates, signs
-        terms = min(int(options.max_terms), candidates.matrix.shape[1])
-        self._options = (
-            terms,
-            float(options.ridge),
-            bool(options.refit),
-            bool(options.one_column),
-            float(options.term_cost),
-            options.nesting_cost,
-        )
-        self._found = (np.full(nodes, np.nan), np.zeros((nodes, terms), np.intp), np.zeros((nodes, terms)))
+    def __init__(self, data: TrainingData, options: NodeOptions, loss: Loss) -> None:
+        self._candidates, self._options, self._loss = candidates_for(data), options, loss
+        self._terms = terms_for(data) if options.max_terms > 1 or not options.one_column else None
+        self._sums = np.empty((self._candidates.firsts[-1], 2))
+        self._gains: list[float] = []
 
-    def best(self, reach: Mask, weights: Floats) -> tuple[int, Condition] | None:
-        """The prediction node and the condition with the least Z. The node's rows will be reweighted."""
-        data, (costs, terms, beta) = self._candidates, self._found
+    def best(self, reached: list[Ints]) -> tuple[int, Condition] | None:
+        """The node and the condition with the greatest gain, given each node's rows; `None` if no node can be split.
+
+        Under Z, every node is searched. Otherwise a round searches the root, the two newest nodes, and those that
+        offered most before: a round changes most nodes' gains little.
+        """
+        gains, known = self._gains, len(self._gains)
+        gains += [np.inf] * (len(reached) - known)
+        older = sorted(range(1, known), key=lambda node: -gains[node])
+        due = range(len(reached)) if self._loss.criterion[0] else {0, *older[:REVISITS], *range(known, len(reached))}
+        proposals: dict[int, _Proposal] = {}
         while True:
-            node = split_scan.best_node(
-                data.scaled, data.binned, self._signs, weights, reach, self._found, self._options
-            )
-            if node < 0:
+            for node in due:
+                if gains[node] > -np.inf:
+                    proposals[node] = self._propose(reached[node], nested=node > 0)
+                    gains[node] = proposals[node].gain
+            if (top := max(gains)) == -np.inf:
                 return None
-            used = terms[node] >= 0
-            condition = self._condition(terms[node, used], beta[node, used], np.flatnonzero(reach[node]), weights)
-            if condition:
-                costs[: len(reach)][(reach & reach[node]).any(axis=1)] = np.nan
+            node = next(node for node, gain in enumerate(gains) if gain >= top - _TIE)
+            if node not in proposals:
+                due = {node}
+            elif condition := self._condition(proposals[node], reached[node]):
                 return node, condition
-            costs[node] = np.inf
+            else:
+                due, gains[node] = set(), -np.inf
 
-    def _condition(self, terms: Ints, beta: Floats, rows: Ints, weights: Floats) -> Condition | None:
-        data = self._candidates
-        values = data.matrix[:, terms][rows]
-        coefficients = beta / data.scaling.scale[terms]
-        order = np.argsort(-np.abs(beta) * data.scaled[np.ix_(rows, terms)].std(axis=0), kind="stable")
-        values, terms = values[:, order], terms[order]
-        readable = _rounded(coefficients[order] / coefficients[order[0]], values, weights[rows])
-        features = tuple(data.features[term] for term in terms)
-        along = Condition(features, readable, 0.0).project(data.rows, rows)
+    def _propose(self, rows: Ints, nested: bool) -> _Proposal:
+        loss, options = self._loss, self._options
+        totals = split_scan.node_totals(rows, loss.weights, loss.responses)
+        gains, freedom, members = split_scan.scan_columns(
+            self._candidates.binned, rows, loss.weights, loss.responses, totals, loss.criterion, self._sums
+        )
+        noise = loss.noise(totals[3])
+        # Z falls faster than the squared error as the sides become pure, so its levels are charged in full.
+        charges = LEVEL_CHARGE * max(noise, totals[3]) * freedom
+        gains -= charges
+        column = int((gains >= gains.max() - _TIE).argmax())
+        nesting = loss.nesting_charge * noise * nested
+        alone = _Proposal(gains[column] - nesting if options.one_column else -np.inf, members, column)
+        if self._terms is None or gains[column] == -np.inf:
+            return alone
 
-        # The scan worked on bins. The winner's threshold is sought among all its values.
-        distinct, places = np.unique(along, return_inverse=True)
-        sums = np.bincount(2 * places + (self._signs[rows] > 0), weights[rows], 2 * len(distinct)).reshape(-1, 2)
-        _, last = split_scan.best_cut(sums, 0, len(sums), *sums.sum(axis=0))
-        if last < 0:
-            return None
-        return Condition(features, readable, round_between(*distinct[last : last + 2].tolist()))
+        matrix, slots = self._terms.matrix, self._fill_slots(rows, gains, charges, members)
+        terms, beta, rest = sparse_direction(
+            matrix, rows, loss.responses, loss.weights, int(options.max_terms), float(options.ridge),
+            bool(options.refit), True,
+        )  # fmt: skip
+        if len(terms) <= options.one_column:
+            return alone
+        sums = split_scan.histogram_of_sum(matrix, terms, beta, rows, loss.weights, loss.responses)
+        gain = split_scan.best_cut(sums, totals[0], totals[1], loss.criterion)[0]
+        numbers, chosen = len(self._terms.features), tuple(terms.tolist())
+        charge = options.term_cost * TERM_CHARGE * (len(terms) - 1) * rest * noise
+        charge += sum(charges[slots[term - numbers]] for term in chosen if term >= numbers)
+        if not gain - charge - nesting > alone.gain + _TIE:
+            return alone
+        tolerance = min(max(rest * noise / max(gain, 1e-300), 4e-4), 0.02)
+        return _Proposal(gain - charge - nesting, members, column, chosen, tuple(beta.tolist()), slots, tolerance)
 
+    def _fill_slots(self, rows: Ints, gains: Floats, charges: Floats, members: Mask) -> tuple[int, ...]:
+        """Offer the best categories' sets to this node's sum. A set that is not worth its charge is left blank."""
+        assert self._terms is not None
+        candidates, columns = self._candidates, self._candidates.categories
+        if not len(columns):
+            return ()
+        if len(columns) > self._terms.slots:
+            columns = np.sort(columns[np.argsort(-gains[columns], kind="stable")[: self._terms.slots]])
+        offered = members & np.repeat((gains > 0) | (charges == 0), np.diff(candidates.firsts))
+        split_scan.write_flags(self._terms.matrix, rows, candidates.bins, candidates.firsts, columns, offered)
+        return tuple(columns.tolist())
 
-def _rounded(coefficients: Floats, values: Floats, weights: Floats) -> tuple[float, ...]:
-    """Coefficients with as few digits as leave the sum within 2% of its spread."""
-    if len(coefficients) > 1:
-        centred = (values - weights @ values / weights.sum()) * np.sqrt(weights)[:, None]
-        allowed = 0.02 * np.linalg.norm(centred @ coefficients)
-        for digits in range(2, 12):
-            rounded = [float(f"{each:.{digits}g}") for each in coefficients]
-            if np.linalg.norm(centred @ (coefficients - rounded)) <= allowed:
-                return tuple(rounded)
-    return tuple(coefficients.tolist())
+    def _condition(self, proposal: _Proposal, rows: Ints) -> Condition | None:
+        candidates, column = self._candidates, proposal.column
+        node = NodeRows(rows, self._loss.weights, self._loss.responses, self._loss.criterion)
+        if proposal.terms:
+            assert self._terms is not None
+            numbers = self._terms.features
+            signed = [
+                (numbers[term], 1)
+                if term < len(numbers)
+                else level_flag(candidates, proposal.slots[term - len(numbers)], proposal.members, node)
+                for term in proposal.terms
+            ]
+            beta = np.multiply(proposal.beta, [sign for _, sign in signed]) / self._terms.scales[list(proposal.terms)]
+            found = readable_sum([feature for feature, _ in signed], beta, candidates.rows, node, proposal.tolerance)
+            if found and len(found.features) > 1:
+                return found
+            column = candidates.place_of[found.features[0].column] if found else column
+        return one_column_condition(candidates, column, proposal.members, node)

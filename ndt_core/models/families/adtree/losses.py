@@ -1,0 +1,134 @@
+"""How a growing tree gets its values, and what it then leaves for the next round to explain."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints
+from ndt_core.models.families.adtree.joint_fit import refit_values, split_cells
+from ndt_core.models.families.adtree.split_scan import Criterion, histogram
+
+LOGISTIC_RIDGE, LOGISTIC_NESTING = 1.0, 8.0
+SQUARED_RIDGE, SQUARED_NESTING = 4.0, 4.0
+
+
+class Loss(ABC):
+    """The next decision is the one that best explains the rows' `responses`, under their `weights`."""
+
+    weights: Floats
+    responses: Floats
+    criterion: Criterion
+    nesting_charge: float  # for hanging below the root, where small nodes fit noise
+
+    @property
+    @abstractmethod
+    def values(self) -> Floats:
+        """Each node's value, as the tree shows it."""
+
+    @abstractmethod
+    def add(self, no: Ints, yes: Ints) -> None:
+        """Take in a new decision, given the rows on either side of it."""
+
+    @abstractmethod
+    def noise(self, at_node: float) -> float:
+        """What one fitted number gains by chance, given the squared error that it gains at a node."""
+
+
+class ExponentialLoss(Loss):
+    """Freund and Mason's boosting, for signs of +1 and -1. A value never changes once it is set.
+
+    Sums fit noise more easily than single columns, so a tree that may have them is `held_back`.
+    """
+
+    criterion = (True, 0.0)
+
+    def __init__(self, signs: Floats, weights: Floats, held_back: bool) -> None:
+        self.responses, self.weights = signs, weights.astype(np.float64)
+        self.nesting_charge, self._prior = (16.0, 4.0) if held_back else (0.0, 1.0)
+        self._values = [self._predict_and_reweight(np.arange(len(signs)), prior=1.0)]
+
+    def _predict_and_reweight(self, rows: Ints, prior: float) -> float:
+        weights, signs = self.weights[rows], self.responses[rows]
+        value = 0.5 * np.log((weights @ (signs > 0) + prior) / (weights @ (signs < 0) + prior))
+        self.weights[rows] = np.maximum(weights * np.exp(-signs * value), 1e-100)
+        return float(value)
+
+    @property
+    def values(self) -> Floats:
+        return np.array(self._values)
+
+    def add(self, no: Ints, yes: Ints) -> None:
+        self._values += [self._predict_and_reweight(side, self._prior) for side in (no, yes)]
+
+    def noise(self, at_node: float) -> float:
+        return at_node / 2  # near an even split, Z falls half as fast as the squared error
+
+
+class _RefittedLoss(Loss):
+    """After each round, all values are refitted together under a ridge, starting from where they were."""
+
+    def __init__(self, targets: Floats, weights: Floats, rounds: int, ridge: float, logistic: bool) -> None:
+        self._targets, self._row_weights = targets, np.maximum(weights, 1e-100, dtype=np.float64)
+        self.criterion, self._logistic = (False, ridge), logistic
+        self._rows, self._cell_of, self._cells = np.arange(len(targets)), np.zeros(len(targets), np.intp), 1
+        self._nodes, self._depths = np.zeros((len(targets), rounds + 1), np.uint32), np.ones(len(targets), np.intp)
+        self._values = np.zeros(1)
+        self._refit()
+
+    def add(self, no: Ints, yes: Ints) -> None:
+        self._cells = split_cells(self._cell_of, self._nodes, self._depths, self._cells, no, yes, len(self._values))
+        self._values = np.concatenate([self._values, (0.0, 0.0)])
+        self._refit()
+
+    def _refit(self) -> None:
+        cells = histogram(self._cell_of, self._cells, self._rows, self._row_weights, self._targets)
+        predictions = refit_values(self._values, self._nodes, self._depths, cells, self.criterion[1], self._logistic)
+        self._set_responses(predictions[self._cell_of])
+
+    @abstractmethod
+    def _set_responses(self, predictions: Floats) -> None: ...
+
+
+class LogisticLoss(_RefittedLoss):
+    """For one class against the rest. Weights and responses are those of a Newton step, as in LogitBoost."""
+
+    def __init__(self, favoured: Floats, weights: Floats, rounds: int) -> None:
+        self.nesting_charge = LOGISTIC_NESTING
+        super().__init__(favoured, weights, rounds, LOGISTIC_RIDGE, logistic=True)
+
+    @property
+    def values(self) -> Floats:
+        return self._values / 2
+
+    def _set_responses(self, predictions: Floats) -> None:
+        errors = self._targets - predictions
+        # The floor keeps a row that is confidently wrong from having a huge response.
+        curvature = np.maximum(predictions * (1 - predictions), np.abs(errors) / 4 + 1e-9)
+        self.weights, self.responses = self._row_weights * curvature, errors / curvature
+
+    def noise(self, at_node: float) -> float:
+        return at_node
+
+
+class SquaredLoss(_RefittedLoss):
+    """For a number. The fit works on the standardised target, and the values are in the target's units."""
+
+    def __init__(self, targets: Floats, weights: Floats, rounds: int) -> None:
+        self.nesting_charge = SQUARED_NESTING
+        unit = float(np.abs(targets).max()) or 1.0  # so that huge values do not overflow when squared
+        shares = targets / unit
+        centre, spread = float(np.average(shares, weights=weights)), float(shares.std()) or 1.0
+        self._centre, self._scale = unit * centre, unit * spread
+        super().__init__((shares - centre) / spread, weights, rounds, SQUARED_RIDGE, logistic=False)
+
+    @property
+    def values(self) -> Floats:
+        values = self._values * self._scale
+        values[0] += self._centre
+        return values
+
+    def _set_responses(self, predictions: Floats) -> None:
+        self.weights, self.responses = self._row_weights, self._targets - predictions
+
+    def noise(self, at_node: float) -> float:
+        return at_node
