@@ -46,7 +46,7 @@ def _levels_listed(feature: Feature, source: Input) -> int:
 
 def round_between(low: float, high: float) -> float:
     """The number with the fewest digits near the middle, so that a threshold reads as it is applied."""
-    middle, gap = low / 2 + high / 2, high - low
+    middle, gap = low / 2 + high / 2, min(high - low, 1e307)  # the difference may overflow
     first = -math.floor(math.log10(gap)) - 1
     for decimals in range(first, first + 4):
         rounded = round(middle, decimals)

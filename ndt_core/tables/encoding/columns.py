@@ -43,15 +43,21 @@ class Columns:
         gaps = np.isnan(numbers)
         if feature.role == "gap":
             return gaps.astype(np.float64)
-        if feature.low is not None or feature.high is not None:
-            numbers = np.clip(numbers, feature.low, feature.high)
+        if feature.low is not None:
+            numbers = np.maximum(numbers, feature.low)
+        if feature.high is not None:
+            numbers = np.minimum(numbers, feature.high)
         return np.where(gaps, feature.fill, numbers)
 
     def matrix(self, features: tuple[Feature, ...]) -> Floats:
         """`[row, feature]`. It is kept for the next model that asks, so it must not be changed."""
         if (matrix := self._matrices.get(features)) is None:
-            matrix = np.empty((len(self), len(features)), order="F")
-            for place, feature in enumerate(features):
-                matrix[:, place] = self.values(feature)
-            self._matrices[features] = matrix
+            matrix = self._matrices[features] = self.new_matrix(features)
+        return matrix
+
+    def new_matrix(self, features: tuple[Feature, ...]) -> Floats:
+        """`[row, feature]`, in an array that the caller may change."""
+        matrix = np.empty((len(self), len(features)), order="F")
+        for place, feature in enumerate(features):
+            matrix[:, place] = self.values(feature)
         return matrix

@@ -1,41 +1,64 @@
 """Every column as a few features, for the models that weigh them all at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Ints
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import DATE_ROLES, GAP, Feature, Input, Role
+from ndt_core.tables.encoding.level_scores import LevelScores
+from ndt_core.tables.encoding.wild_values import holding_range
 
-MAX_LEVELS = 40
+FEW_LEVELS = 12
+MAX_LEVELS = 40  # that get a flag each
+_SINGLE_PRECISION = 1e30  # networks work in float32, which ends not far above this
 
 
-def middle_value(values: Floats) -> float:
-    """A median that is one of the values, so that it is a whole month or code too."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+def one_hot_limit(level_counts: Sequence[int]) -> int:
+    """The most levels that a column may have and still get a flag for each, so that the matrix stays narrow."""
+    if sum(count for count in level_counts if count <= FEW_LEVELS) > 1_000:
+        return 3
+    further_flags = sum(count for count in level_counts if FEW_LEVELS < count <= MAX_LEVELS)
+    return MAX_LEVELS if further_flags <= 2 * MAX_LEVELS else FEW_LEVELS
 
 
-def _measured_features(source: Input, columns: Columns) -> Iterator[Feature]:
-    roles: tuple[Role, ...] = DATE_ROLES if source.kind == "date" else ("value",)
-    gaps = np.isnan(columns.arrays[source.name])
-    for role in roles:
-        known = columns.measured(source.name, role)[~gaps]
-        if len(known) and known.min() < known.max():
-            yield Feature(source.name, role, fill=middle_value(known))
-    if gaps.any() and not gaps.all():
+def measured_roles(source: Input) -> tuple[Role, ...]:
+    """The numbers that a numeric or date column gives."""
+    return DATE_ROLES if source.kind == "date" else ("value",)
+
+
+def _measured_features(source: Input, columns: Columns, as_published: bool) -> Iterator[Feature]:
+    known = len(columns) - np.count_nonzero(np.isnan(columns.arrays[source.name]))
+    for role in measured_roles(source) if known else ():
+        ordered = np.sort(columns.measured(source.name, role))[:known]
+        median = float(ordered[known // 2])  # one of the values, so that it is a whole month too
+        if ordered[0] == ordered[-1]:
+            continue
+        if role != "value":
+            yield Feature(source.name, role, median)
+        elif held := (-_SINGLE_PRECISION, _SINGLE_PRECISION) if as_published else holding_range(ordered):
+            yield Feature(source.name, role, min(max(median, held[0]), held[1]), low=held[0], high=held[1])
+    if 0 < known < len(columns):
         yield Feature(source.name, "gap")
 
 
-def _level_features(source: Input, columns: Columns, one_hot: bool) -> list[Feature]:
-    name, levels, codes = source.name, source.levels, columns.arrays[source.name]
-    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
-    if not one_hot:
-        commonest = float(counts.argmax()) if len(levels) else 0.0
-        return [Feature(name, "code", fill=commonest, other=commonest)] if len(levels) > 1 else []
-    common = np.flatnonzero(counts >= np.clip(len(codes) // 100, 2, 10))
-    kept = [levels[code] for code in sorted(sorted(common, key=lambda code: -counts[code])[:MAX_LEVELS])]
+def _level_counts(source: Input, codes: Ints) -> Ints:
+    return np.bincount(codes[codes >= 0], minlength=len(source.levels))
+
+
+def _numbered_levels(source: Input, codes: Ints) -> list[Feature]:
+    if len(source.levels) < 2:
+        return []
+    commonest = float(_level_counts(source, codes).argmax())
+    return [Feature(source.name, "code", fill=commonest, other=commonest)]
+
+
+def _level_flags(source: Input, codes: Ints) -> list[Feature]:
+    """A flag for each common level, one for all the rare and unseen ones, and one for gaps."""
+    name, levels = source.name, source.levels
+    kept = [levels[code] for code in np.flatnonzero(_level_counts(source, codes) >= min(max(len(codes) // 100, 2), 10))]
     features = [Feature(name, "set", levels=(level,)) for level in kept]
     if len(kept) < len(levels):
         features.append(Feature(name, "set", levels=tuple(level for level in levels if level not in kept), other=1))
@@ -47,16 +70,24 @@ def _level_features(source: Input, columns: Columns, one_hot: bool) -> list[Feat
     return features
 
 
-def dense_features(columns: Columns, one_hot: bool = True) -> tuple[Feature, ...]:
+def dense_features(
+    columns: Columns, scored: Mapping[str, LevelScores], as_published: bool = False
+) -> tuple[Feature, ...]:
     """Learn the features from these rows alone.
 
-    Gaps get the median and a flag, and rare levels are pooled. Without `one_hot`, a category is its place among the
-    sorted levels.
+    A number is held within a range, and its gaps get the median and a flag. A category gets a flag for each level,
+    or its scores if it is in `scored`; an ordered one gets its levels' places too. With `as_published`, a category
+    is only its place among the sorted levels, and wild values are let through.
     """
     features: list[Feature] = []
-    for source in columns.inputs.values():
-        is_category = source.kind == "categorical"
-        features += _level_features(source, columns, one_hot) if is_category else _measured_features(source, columns)
+    for name, source in columns.inputs.items():
+        if source.kind != "categorical":
+            features += _measured_features(source, columns, as_published)
+            continue
+        if as_published or (source.ordered and len(source.levels) > 2):
+            features += _numbered_levels(source, columns.arrays[name])
+        if not as_published:
+            features += scored[name].features if name in scored else _level_flags(source, columns.arrays[name])
     # Where no column varies in these rows, the learners still need one to look at.
     return tuple(features) or (Feature(next(iter(columns.inputs)), "gap"),)
 
@@ -67,15 +98,20 @@ class Scaling:
     scale: Floats
 
     def __call__(self, matrix: Floats) -> Floats:
-        return (matrix - self.centre) / self.scale
+        scaled = matrix - self.centre
+        scaled /= self.scale
+        return scaled
 
 
 def fit_scaling(matrix: Floats, standardise: bool = True) -> Scaling:
     """Mean 0 and spread 1. A column of two values puts them 2 apart, however rare one is."""
     if not standardise:
         return Scaling(np.zeros(matrix.shape[1]), np.ones(matrix.shape[1]))
-    low, high = matrix.min(axis=0), matrix.max(axis=0)
-    span = np.where(high > low, high - low, 2.0)
-    shares = (matrix - low) / span  # so that huge values do not overflow when squared
+    low, high = matrix.min(axis=0) / 2, matrix.max(axis=0) / 2  # halves, whose difference cannot overflow
+    half_span = np.where(high > low, high - low, 1.0)
+    shares = matrix / 2
+    shares -= low
+    shares /= half_span
     two_valued = ((shares == 0) | (shares == 1)).all(axis=0)
-    return Scaling(low + span * shares.mean(axis=0), span * np.where(two_valued, 0.5, shares.std(axis=0)))
+    centre = 2 * (low + half_span * shares.mean(axis=0))
+    return Scaling(centre, half_span * np.where(two_valued, 1.0, 2 * shares.std(axis=0)))
