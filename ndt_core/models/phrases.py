@@ -1,75 +1,83 @@
-"""Conditions in the analyst's words. Everything returned is plain text, to be escaped by its user."""
+"""Conditions in the analyst's words. Everything returned is plain text, to be escaped by its user.
 
-import math
+A missing cell passes a test only where the words say "or missing". In a sum, a note says what it counts as.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from ndt_core.models.condition import Condition
-from ndt_core.tables.encoding.encoder import Encoder
-from ndt_core.tables.encoding.features import FLAG_ROLES, Feature
+from ndt_core.models.words.regions import ZERO_OR_ONE, Region, combined, flag_region, is_flag, region_of, region_words
+from ndt_core.models.words.sums import sum_notes, sum_parts
+from ndt_core.tables.encoding.encoder import Cells, Encoder
 
-MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
-WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
-
-
-def number(value: float) -> str:
-    return f"{value:.12g}".replace("-", "−")
-
-
-def _flag(feature: Feature, answer: bool = True) -> str:
-    what = "missing" if feature.role == "gap" else "a rarer level" if feature.other else _either(list(feature.levels))
-    return f"{feature.column} {'is' if answer else 'is not'} {what}"
-
-
-def feature_name(feature: Feature) -> str:
-    if feature.role in FLAG_ROLES:
-        return _flag(feature)
-    if feature.role == "date":
-        return f"{feature.column} (days since 1970)"
-    if feature.role in ("month", "weekday", "hour"):
-        return f"{feature.role} of {feature.column}"
-    # A name such as a wavelength would pass for one of the sum's numbers.
-    return feature.column if any(map(str.isalpha, feature.column)) else f"“{feature.column}”"
-
-
-def term_texts(condition: Condition, encoder: Encoder) -> list[str]:
-    """Each term with its sign, such as `tenure` and `− 0.03·[Contract is Two year]`."""
-    texts: list[str] = []
-    for feature, coefficient in zip(condition.features, condition.coefficients, strict=True):
-        name = f"[{_flag(feature)}]" if feature.role in FLAG_ROLES else feature_name(feature)
-        factor = "" if abs(coefficient) == 1 else f"{number(abs(coefficient))}·"
-        sign = "− " if coefficient < 0 else "+ " if texts else ""
-        texts.append(f"{sign}{factor}{name}")
-    return texts
-
-
-def _either(names: list[str]) -> str:
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} or {names[-1]}"
+GAP_CONVENTION = 'A missing cell passes a test only where it says "or missing".'
 
 
 def phrase_parts(condition: Condition, encoder: Encoder, answer: bool = True) -> list[str]:
-    """The condition, or its opposite, in pieces between which a line may break."""
-    feature, last_below = condition.features[0], math.floor(condition.threshold)
-    if len(condition.features) > 1 or feature.role in ("value", "hour"):
-        return [*term_texts(condition, encoder), f"{'>' if answer else '≤'} {number(condition.threshold)}"]
-    if feature.role in FLAG_ROLES:
-        return [_flag(feature, answer)]
-    if feature.role == "date":
-        return [f"{feature.column} is {'after' if answer else 'on or before'} {np.datetime64(last_below, 'D')}"]
-    if feature.role == "code":
-        levels = list(encoder.by_name[feature.column].levels)
-        return [f"{feature.column} is {_either(levels[last_below + 1 :] if answer else levels[: last_below + 1])}"]
-    names = MONTHS if feature.role == "month" else WEEKDAYS
-    span = names[last_below:] if answer else names[:last_below]
-    when = _either(span) if len(span) < 3 else f"{span[0]} to {span[-1]}"
-    return [f"{feature.column} falls {'in' if feature.role == 'month' else 'on'} {when}"]
+    """The condition, or its opposite, in pieces between which a line may break. `gap_note` completes it."""
+    region = region_of(condition, encoder, answer)
+    return [region_words(region, encoder)] if region else sum_parts(condition, encoder, answer)
 
 
-def phrase(condition: Condition, encoder: Encoder, answer: bool = True) -> str:
-    return " ".join(phrase_parts(condition, encoder, answer))
+def gap_note(condition: Condition, encoder: Encoder) -> str:
+    """Where gaps go, as far as the words for the answer yes leave that unsaid."""
+    if region := region_of(condition, encoder, True):
+        return "" if region.gap or region.role == "gap" else "missing: no"
+    if notes := sum_notes(condition, encoder):
+        return notes
+    flags = [feature for feature in condition.features if is_flag(feature, encoder)]
+    passed = [flag_region(feature, encoder, weight > 0).gap for feature, weight in zip(flags, condition.coefficients, strict=True)]
+    return "a gap fails a test, unless it says otherwise" if any(passed) else "a gap fails its test"
 
 
-def path_phrases(steps: list[tuple[Condition, bool]], encoder: Encoder) -> list[str]:
-    """The answers along a path, without those that a later, tighter one on the same sum implies."""
-    last = {(condition.features, condition.coefficients, answer): condition for condition, answer in steps}
-    return [phrase(condition, encoder, answer) for (*_, answer), condition in last.items()]
+def _sum_phrase(condition: Condition, encoder: Encoder, answer: bool, gaps: bool, grouped: bool) -> str:
+    words, notes = " ".join(sum_parts(condition, encoder, answer, grouped)), sum_notes(condition, encoder)
+    return f"{words} ({notes})" if gaps and notes else words
+
+
+def phrase(condition: Condition, encoder: Encoder, answer: bool = True, gaps: bool = True) -> str:
+    """The condition, or its opposite, on one line. Without `gaps`, a sum goes without its notes."""
+    region = region_of(condition, encoder, answer)
+    return region_words(region, encoder) if region else _sum_phrase(condition, encoder, answer, gaps, grouped=False)
+
+
+def path_phrases(steps: Iterable[tuple[Condition, bool]], encoder: Encoder, gaps: bool = True) -> list[str]:
+    """The answers along a path, to be joined by "and". Those on one column, or on one sum, are combined."""
+    found: dict[object, list[Region] | tuple[Condition, bool]] = {}
+    for condition, answer in steps:
+        if region := region_of(condition, encoder, answer):
+            regions = found.setdefault(region.column, [])
+            assert isinstance(regions, list)
+            regions.append(region)
+            continue
+        key = (condition.features, condition.coefficients, answer)
+        earlier = found.get(key)
+        if not isinstance(earlier, tuple) or (condition.threshold > earlier[0].threshold) == answer:
+            found[key] = (condition, answer)
+    phrases: list[str] = []
+    for each in found.values():
+        if isinstance(each, list):
+            phrases += [region_words(region, encoder) for region in combined(each)]
+        else:
+            phrases.append(_sum_phrase(each[0], encoder, each[1], gaps, grouped=len(found) > 1))
+    return phrases
+
+
+def knowing_flags(encoder: Encoder, cells: Cells) -> Encoder:
+    """An encoder for words, which marks the numeric columns whose `cells` are all 0 or 1, so that they read as flags."""
+
+    def only_flags(name: str) -> bool:
+        if name not in cells or (encoder.spectra and name in encoder.spectra.columns):
+            return False
+        values = np.asarray(cells[name], float)
+        ones = values == 1
+        return bool(ones.any() and (ones | (values == 0) | np.isnan(values)).all())
+
+    inputs = [
+        replace(each, levels=ZERO_OR_ONE) if each.kind == "numeric" and only_flags(each.name) else each
+        for each in encoder.inputs
+    ]
+    return replace(encoder, inputs=tuple(inputs))

@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from ndt_core.arrays import Floats
 from ndt_core.exports.model import Model
-from ndt_core.models.phrases import number
+from ndt_core.models.words.values import number
 from ndt_core.models.rules import Rules
 from ndt_core.study.final.probes import GRID, Axis, plane
 from ndt_core.study.final.refitter import Refitter

@@ -1,0 +1,111 @@
+"""Numbers, dates, times, levels and the names of features, as the analyst would write them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.tables.encoding.features import Feature
+from ndt_core.tables.wording import time_label
+
+MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
+CALENDAR = {"month": MONTHS, "weekday": WEEKDAYS}
+
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
+
+
+def number(value: float, digits: int = 12) -> str:
+    """`value` to at most `digits` significant digits, though a whole part is never cut short.
+
+    >>> number(-0.00000097), number(2019), number(54836000.4, 3), number(1e308)
+    ('−0.00000097', '2019', '54,836,000', '1×10³⁰⁸')
+    """
+    size = abs(value)
+    if not math.isfinite(size):
+        text = "∞"
+    elif size and not 1e-12 <= size < 1e15:
+        leading, power = f"{size:.{digits - 1}e}".split("e")
+        text = f"{float(leading):.{digits}g}×10{str(int(power)).translate(_RAISED)}"
+    else:
+        decimals = max(digits - 1 - math.floor(math.log10(size or 1)), 0)
+        text = f"{size:{',' if size >= 10_000 else ''}.{decimals}f}"
+        text = text.rstrip("0").rstrip(".") if decimals else text
+    return f"−{text}" if value < 0 else text
+
+
+def signed(value: float, digits: int = 3) -> str:
+    return f"+{number(value, digits)}" if value > 0 else number(value, digits)
+
+
+def percent(share: float) -> str:
+    """Whole percents, with a decimal near either end, so that a small risk never reads as none.
+
+    >>> percent(0.354), percent(0.004), percent(0.00001)
+    ('35%', '0.4%', 'under 0.1%')
+    """
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "under 0.1%" if share < 0.5 else "over 99.9%"
+    return f"{share:.0%}" if 0.095 <= share <= 0.985 or share in (0, 1) else f"{share:.1%}"
+
+
+def day(days_since_1970: float) -> str:
+    return str(np.datetime64(math.floor(min(max(days_since_1970, _FIRST_DAY), _LAST_DAY)), "D"))
+
+
+def shorten(text: str, most: int = 40) -> str:
+    """A long name for display. Both ends are kept, since survey questions often differ only at the end."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most * 3 // 5].rstrip()}…{text[1 - most * 2 // 5 :].lstrip()}"
+
+
+def either(levels: Sequence[str], last: str = "or") -> str:
+    """Levels as a list in a sentence. One that could be taken for two is put in quotes."""
+    if len(levels) == 1:
+        return levels[0]
+    names = [f"“{level}”" if ", " in level or f" {last} " in level else level for level in levels]
+    return f"{', '.join(names[:-1])} {last} {names[-1]}"
+
+
+def _is_corrected(column: str, encoder: Encoder) -> bool:
+    return encoder.spectra is not None and column in encoder.spectra.columns
+
+
+def format_of(column: str, encoder: Encoder) -> ColumnFormat:
+    """How the column's values are shown. A corrected spectrum has lost its unit."""
+    own = encoder.by_name[column].format
+    return ColumnFormat() if own is None or _is_corrected(column, encoder) else own
+
+
+def subject(column: str, encoder: Encoder) -> str:
+    """What a condition on `column` is about."""
+    # A name such as a wavelength would pass for one of the condition's numbers.
+    name = column if any(map(str.isalpha, column)) else f"“{column}”"
+    if encoder.spectra and _is_corrected(column, encoder):
+        return f"{'SNV' if encoder.spectra.method == 'snv' else 'slope'} at {name}"
+    return name
+
+
+def with_unit(text: str, unit: str) -> str:
+    if unit in ("$", "£", "¥", "₹"):
+        return f"−{unit}{text[1:]}" if text.startswith("−") else f"{unit}{text}"
+    return f"{text}{unit}" if unit in ("", "%") else f"{text} {unit}"
+
+
+def value_text(feature: Feature, value: float, encoder: Encoder, digits: int = 12) -> str:
+    """One of the feature's numbers as the analyst knows it: a date, a month, a time, a level, or with its unit."""
+    names = encoder.by_name[feature.column].levels if feature.role == "code" else CALENDAR.get(feature.role)
+    if names is not None:
+        place = value - (feature.role != "code")
+        return names[int(place)] if place in range(len(names)) else number(value, digits)
+    if feature.role == "date":
+        return day(value)
+    if feature.role != "value":
+        return number(value, digits)
+    shown = format_of(feature.column, encoder)
+    if shown.display != "number":
+        return time_label(value, shown.display)
+    return with_unit(number(value, digits), shown.unit)
