@@ -29,7 +29,10 @@ def gap_note(condition: Condition, encoder: Encoder) -> str:
     if notes := sum_notes(condition, encoder):
         return notes
     flags = [feature for feature in condition.features if is_flag(feature, encoder)]
-    passed = [flag_region(feature, encoder, weight > 0).gap for feature, weight in zip(flags, condition.coefficients, strict=True)]
+    passed = [
+        flag_region(feature, encoder, weight > 0).gap
+        for feature, weight in zip(flags, condition.coefficients, strict=True)
+    ]
     return "a gap fails a test, unless it says otherwise" if any(passed) else "a gap fails its test"
 
 
@@ -67,7 +70,7 @@ def path_phrases(steps: Iterable[tuple[Condition, bool]], encoder: Encoder, gaps
 
 
 def knowing_flags(encoder: Encoder, cells: Cells) -> Encoder:
-    """An encoder for words, which marks the numeric columns whose `cells` are all 0 or 1, so that they read as flags."""
+    """An encoder for words alone: it marks the numeric columns whose `cells` are all 0 or 1, to read as flags."""
 
     def only_flags(name: str) -> bool:
         if name not in cells or (encoder.spectra and name in encoder.spectra.columns):

@@ -67,7 +67,7 @@ def added_text(value: float, decision: DecisionRule) -> str:
 
 
 def action(decision: ClassRule, scores: Floats) -> str:
-    """ "act" or "leave" for one row of scores, or "" where there is no cut-off."""
+    """What to do with one row of scores: "act" or "leave", or no word where there is no cut-off."""
     if decision.event is None or decision.cutoff is None:
         return ""
     return "act" if decision.choose(scores) == decision.event else "leave"

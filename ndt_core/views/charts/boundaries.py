@@ -12,8 +12,8 @@ from scipy.special import softmax
 
 from ndt_core.arrays import Floats
 from ndt_core.exports.model import Model
-from ndt_core.models.words.values import number
 from ndt_core.models.rules import Rules
+from ndt_core.models.words.values import number
 from ndt_core.study.final.probes import GRID, Axis, plane
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.tables.encoding.columns import Columns

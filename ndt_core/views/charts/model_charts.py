@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.exports.model import Model
-from ndt_core.models.phrases import feature_name, number, phrase, term_texts
+from ndt_core.models.phrases import phrase
 from ndt_core.models.registry import ADTREES, FAMILIES
+from ndt_core.models.words.sums import feature_name, term_texts
+from ndt_core.models.words.values import number
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.probes import Reached
 from ndt_core.study.final.refitter import FinalModel
@@ -100,7 +102,7 @@ def terms(model: Model, reached: Reached) -> pd.DataFrame:
     condition = reached.condition
     return pd.DataFrame(
         {
-            "Term": [feature_name(feature) for feature in condition.features],
+            "Term": [feature_name(feature, model.encoder) for feature in condition.features],
             "Coefficient": list(map(number, condition.coefficients)),
             "Standardised weight": list(map(signed, reached.standardised)),
         }
