@@ -8,11 +8,12 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.training import kernel
 from ndt_core.training.lanes import CHUNK
 from ndt_core.training.network import Network, Rows, Schedule
-from ndt_core.training.packing import Pack, aligned, by_column, padded, per_block, with_bias
+from ndt_core.training.packing import Pack, aligned, by_column, check_shapes, padded, per_block, with_bias
 
 
 def logits(networks: Sequence[Network], values: Floats) -> Floats:
     """Each network's outputs as `[network, row, class]`, in float32."""
+    check_shapes(networks, values)
     out = Pack(networks).outputs(np.arange(len(networks)), by_column(values))
     return out[:, :, : len(values)].transpose(0, 2, 1)
 
@@ -21,12 +22,14 @@ class LaneEngine:
     """The engine for processors: see `Engine` for what its methods do."""
 
     def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None:
+        check_shapes(networks, rows.values)
         self._pack = pack = Pack(networks, schedule, len(rows))
         self._weights, self._best = pack.state[0], pack.state[0].copy()
         self._values, self._labels = with_bias(rows.values), rows.labels.astype(np.float32)
         self._row_weights = rows.weights.astype(np.float32)
         self._rate, self._squared, self._steps = float(schedule.rate), schedule.loss == "squared", 0
         if check is not None:
+            check_shapes(networks[:1], check.values)
             self._check = by_column(check.values)
             self._check_labels, self._check_shares = aligned(2, len(self._check) * CHUNK)
             self._check_labels[: len(check)] = check.labels

@@ -89,8 +89,6 @@ class Schedule:
         The same for any hidden layer at least this steep, where the penalty would keep nearly all of them there.
     patience_steps : int, optional
         Where epochs are long, cuts the patience to the epochs that make this many steps, but to no fewer than two.
-    tolerance : float, default=0.0
-        The share by which the loss must fall to renew the patience. The best weights are kept whatever the fall.
     race_steps : int, optional
         For when only the best network is wanted. Each time that the epochs have made this many further steps,
         the worse half of the field stops, by validation loss.
@@ -108,7 +106,6 @@ class Schedule:
     dense_up_to: int | None = None
     sparse_from: float | None = None
     patience_steps: int | None = None
-    tolerance: float = 0.0
     race_steps: int | None = None
     finalists: int = 4
 

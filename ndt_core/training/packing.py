@@ -77,6 +77,17 @@ class _Place(NamedTuple):
         return layer
 
 
+def check_shapes(networks: Sequence[Network], values: Floats) -> None:
+    """Refuse networks that do not fit the rows or each other. The kernel itself checks no bounds."""
+    for network in networks:
+        given = [values.shape[1], *map(len, network.layers[:-1])]
+        read = [layer.shape[1] - 1 for layer in network.layers]
+        if read != given:
+            raise ValueError(f"A network's layers read {read} inputs, but are given {given}.")
+        if len(network.layers[-1]) != len(networks[0].layers[-1]):
+            raise ValueError("The networks must all have the same number of outputs.")
+
+
 def _form(network: Network, depth: int, schedule: Schedule | None) -> int:
     """How the kernel holds a layer. With no schedule the layer is only read, so its zeros can always go."""
     if schedule is not None and schedule.keeps_zeros(network, depth):

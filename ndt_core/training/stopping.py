@@ -26,19 +26,13 @@ class EarlyStopping:
             enough = max(_LEAST_PATIENCE, math.ceil(schedule.patience_steps / steps_per_epoch))
             self._patience = min(schedule.patience, enough)
         self._round_epochs = math.ceil((schedule.race_steps or 0) / steps_per_epoch)
-        # A network stops at its deadline, unless its loss first falls below its goal.
-        self._goals = starting_losses * (1 - schedule.tolerance)
-        self._deadlines = np.full(len(self.live), self._patience)
 
     def record(self, epoch: int, losses: Floats) -> Ints:
         """Take the live networks' losses after `epoch`, and return the networks that are now at their best."""
-        live = self.live
-        better, reached = losses < self.losses[live], losses < self._goals[live]
-        improved, renewed = live[better], live[reached]
+        better = losses < self.losses[self.live]
+        improved = self.live[better]
         self.losses[improved], self.best_epochs[improved] = losses[better], epoch
-        self._goals[renewed] = losses[reached] * (1 - self._schedule.tolerance)
-        self._deadlines[renewed] = epoch + self._patience
-        self.live = live[self._deadlines[live] > epoch]
+        self.live = self.live[self.best_epochs[self.live] > epoch - self._patience]
         if self._round_epochs and epoch % self._round_epochs == 0:
             self._halve_the_field()
         return improved

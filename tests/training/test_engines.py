@@ -206,3 +206,17 @@ def test_the_size_of_a_block_of_rows_changes_no_result(block_bytes, monkeypatch)
     monkeypatch.setattr(packing, "_BLOCK_BYTES", block_bytes)
     blocks = train(networks, rows, rows, Schedule(0.01, 50, 3), np.random.default_rng(0))
     np.testing.assert_allclose(blocks.losses, whole.losses, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "message"),
+    [([(3, 6), (2, 4)], "inputs"), ([(3, 5), (2, 5)], "inputs"), ([(3, 5), (1, 4)], "number of outputs")],
+)
+def test_the_kernel_is_never_given_networks_that_do_not_fit(shapes, message):
+    random = np.random.default_rng(12)
+    rows = make_rows(random, 20, 4, 2)
+    networks = [random_network((4, 3, 2), 1.0, random), Network(tuple(map(np.ones, shapes)), (1.0,))]
+    with pytest.raises(ValueError, match=message):
+        lane_engine.logits(networks, rows.values)
+    with pytest.raises(ValueError, match=message):
+        train(networks, rows, None, Schedule(0.01, 32), random)

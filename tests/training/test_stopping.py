@@ -23,13 +23,6 @@ def test_long_epochs_shorten_the_patience_within_bounds(rows, epochs):
     assert follow([[1] * 20], rows, patience_steps=200)[1] == [epochs]
 
 
-def test_a_creeping_loss_stops_with_its_best_epoch_but_small_falls_add_up():
-    curves = [0.999 ** np.arange(20), 0.996 ** np.arange(20)]
-    stopping, last = follow(curves, 300, patience=3, tolerance=0.01)
-    assert last == stopping.best_epochs.tolist() == [3, 19]
-    assert follow(curves, 300, patience=3)[1] == [19, 19]
-
-
 def test_a_race_halves_the_field_down_to_the_finalists():
     curves = np.arange(9, 0, -1)[:, None] * 0.99 ** np.arange(12)
     assert follow(curves, 300, race_steps=5, finalists=2)[1] == [2, 2, 2, 2, 4, 4, 6, 11, 11]
