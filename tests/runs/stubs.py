@@ -7,6 +7,9 @@ from functools import cache
 from ndt_core import analyze
 from ndt_core.reading.reader import load_table
 from ndt_core.runs.schema import PLAN, tasks
+from ndt_core.study.analysis import run_study
+from ndt_core.study.problem import make_problem
+from ndt_core.study.repetitions.repetition import run_repetition
 from ndt_core.study.source import Source
 from tests import support
 from tests.runs import quick
@@ -25,11 +28,19 @@ def private_result():
     return replace(result, source=Source("plane.csv", notices=table.notices)), table
 
 
+@cache
+def eight_repetitions():
+    """A real result, and its records as a worker saves them, with their scores by row."""
+    result = run_study(quick.TABLE, settings := replace(quick.SETTINGS, repeats=8))
+    problem = make_problem(quick.TABLE, settings)
+    return result, [run_repetition(problem, result.plan, index) for index in range(8)]
+
+
 def finish_repetitions(store, run, indices):
-    """Save the plan and these repetitions of a run of `quick.TABLE`, as copies of a real result's."""
-    job, real = store.job(run), quick.real_result()
-    job.finish(PLAN, replace(real.plan, settings=store.settings(run)))
+    """Save the plan and these repetitions of a run of `quick.TABLE`. Those past the eighth are copies."""
+    job, (result, records) = store.job(run), eight_repetitions()
+    job.finish(PLAN, replace(result.plan, settings=store.settings(run)))
     with store.database.writing() as connection:
         connection.execute(tasks.update().where(tasks.c.job == run.job).values(started_at=time.time()))
     for index in indices:
-        job.finish(index, replace(real.records[index % len(real.records)], index=index))
+        job.finish(index, replace(records[index % 8], index=index))

@@ -51,7 +51,8 @@ def test_a_revoked_link_gives_nothing_even_from_memory(store, run):
 
 def test_the_verdict_is_decided_once_for_each_margin(store, run, monkeypatch):
     margins = []
-    monkeypatch.setattr(access, "decide", lambda board, margin: margins.append(margin))
+    store.share_rows(run, "owner", True)
+    monkeypatch.setattr("ndt_core.study.result.decide", lambda board, margin, final: margins.append(margin))
     for visitor, margin in (("owner", 0.02), ("guest", 0.02), ("guest", 0.05), ("owner", 0.02)):
         RunHandle(store, run.link, visitor).verdict(margin)
     assert margins == [0.02, 0.05]

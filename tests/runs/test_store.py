@@ -18,6 +18,7 @@ ACCOUNT = "account https://id.example.org 1"
 
 @pytest.fixture
 def replayed(monkeypatch):
+    stubs.eight_repetitions()  # made for real, before the repetitions are replaced
     quick.replay(monkeypatch)
 
 
@@ -165,7 +166,8 @@ def test_stopping_early_keeps_the_first_repetitions_and_spares_other_owners(stor
     store.stop_early(run, "ann")
     kept = store.open(run.link, "ann")
     result = finish(store, kept)
-    assert list(result.records) == store.job(other).board().records[:8]
+    expected = stubs.eight_repetitions()[0].summary()
+    assert result.summary() | {"notices": []} == expected | {"notices": []}
     assert result.plan.settings == store.settings(kept) == replace(SETTINGS, repeats=8)
     assert "stopped after 8 of 12" in result.notices[-1]
     assert read_run_file(write_run_file("x", result, store.job(kept).table())).result.records == result.records

@@ -28,7 +28,7 @@ def test_an_open_tab_loses_the_rows_and_then_the_run(browser, store, home, tmp_p
         guest.goto(f"{server.url}/results?run={run.link}")
         expect(verdict(guest)).to_be_visible()
         expect(guest.get_by_text(SECRET_CELL)).to_have_count(1)
-        guest.get_by_text("Draw the boundaries").click()
+        guest.get_by_text("Boundaries over two columns").click()
         expect(guest.get_by_text("Dots are held-out rows")).to_be_visible()
         settle(guest)
         menu = guest.get_by_test_id("stPopoverButton").filter(has_text="Download")
