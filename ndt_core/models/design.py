@@ -1,7 +1,7 @@
 """Samples as scaled matrices, for the families that weigh every feature."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,6 +38,15 @@ class Design:
         """The sample, ready to learn from. A numeric target is standardised."""
         labels = sample.targets if self.target_scaling is None else self.target_scaling(sample.targets)
         return Rows(self.scaled(sample.columns), labels, sample.weights)
+
+    def extended(self, features: tuple[Feature, ...], scaling: Scaling) -> "Design":
+        """The design for `features`, which begin with this one's own."""
+        if not (further := features[(own := len(self.features)) :]):
+            return self
+        added = Scaling(scaling.centre[own:], scaling.scale[own:])(self.training_columns.new_matrix(further))
+        return replace(
+            self, features=features, scaling=scaling, training_matrix=np.hstack([self.training_matrix, added])
+        )
 
 
 def target_scaling(data: TrainingData) -> Scaling | None:

@@ -13,7 +13,8 @@ class Recipe:
     gammas: tuple[float, ...]  # falling: sharpest first
     as_published: bool
     leaf_values: Literal["counts", "log_shares"]
-    schedule: Schedule
+    schedule: Schedule  # of the NDT
+    network_schedule: Schedule
 
 
 RECIPES = {
@@ -22,11 +23,13 @@ RECIPES = {
         as_published=False,
         leaf_values="log_shares",
         schedule=Schedule(rate=0.01, batch=128, count_untrained=True, sparsity=(0.5, 0.1)),
+        network_schedule=Schedule(rate=0.01, batch=128, count_untrained=True),
     ),
     "paper": Recipe(
         gammas=tuple(digit * power for power in (1000, 100, 10, 1) for digit in range(9, 0, -1)),
         as_published=True,
         leaf_values="counts",
         schedule=Schedule(rate=0.001, batch=32),
+        network_schedule=Schedule(rate=0.001, batch=32),
     ),
 }

@@ -1,32 +1,97 @@
-"""Logistic regression, at three strengths of its penalty."""
+"""The linear contender: logistic or ridge regression at a few penalties, after sparse steps on a wide table."""
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from ndt_core.models.design import design_for
+from ndt_core.arrays import Floats
+from ndt_core.models.design import Design, design_for
+from ndt_core.models.families.adtree.sparse_lda import sparse_direction
 from ndt_core.models.family import Family, Path
 from ndt_core.models.training_data import TrainingData
 from ndt_core.models.weighted import LinearModel
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
+from ndt_core.training.network import Rows
 
-STRENGTHS = (0.03, 1, 100)  # scikit-learn's C, simplest first
+# Each runs from the simplest model on.
+SPARSE_TERMS = (5, 20)  # for each class
+STRENGTHS = (0.03, 1, 100)  # scikit-learn's C
+PENALTIES = (300, 30, 3, 0.03)  # scikit-learn's alpha
+_SPARSE_RIDGE = 1e-4
+
+# Coefficients `[output, feature]` and intercepts, for scaled features and a standardised target.
+Weights = tuple[Floats, Floats]
+
+
+def _logistic(rows: Rows, classes: int, strengths: tuple[float, ...]) -> list[Weights]:
+    estimator, found = LogisticRegression(tol=3e-4, max_iter=5000), []
+    for strength in strengths:
+        estimator.set_params(C=strength).fit(rows.values, rows.labels, sample_weight=rows.weights)
+        coefficients, intercepts = np.zeros((classes, rows.values.shape[1])), np.full(classes, UNSEEN_CLASS_SCORE)
+        intercepts[estimator.classes_] = 0  # of two classes, the first stays so
+        learnt = estimator.classes_[-len(estimator.coef_) :]
+        coefficients[learnt], intercepts[learnt] = estimator.coef_, estimator.intercept_
+        found.append((coefficients, intercepts))
+    return found
+
+
+def _ridge(rows: Rows, penalties: tuple[float, ...]) -> list[Weights]:
+    shares = rows.weights / rows.weights.sum()
+    centre, mean = shares @ rows.values, shares @ rows.labels
+    centred = (rows.values - centre) * np.sqrt(rows.weights)[:, None]
+    gram, products = centred.T @ centred, ((rows.labels - mean) * np.sqrt(rows.weights)) @ centred
+    solved = [np.linalg.solve(gram + penalty * np.eye(len(gram)), products) for penalty in penalties]
+    return [(slopes[None], np.array([mean - slopes @ centre])) for slopes in solved]
+
+
+def _penalised(data: TrainingData, rows: Rows) -> list[Weights]:
+    """The steps that weigh every feature."""
+    # The best coefficients lie in the span of the rows, which is smaller where the table is wide.
+    span = None
+    if rows.values.shape[1] > len(rows):
+        variances, axes = np.linalg.eigh(rows.values @ rows.values.T)
+        kept = variances > 1e-12 * variances[-1]
+        if kept.any():
+            axes, lengths = axes[:, kept], np.sqrt(variances[kept])
+            span, rows = (axes / lengths).T, Rows(axes * lengths, rows.labels, rows.weights)
+    found = _ridge(rows, PENALTIES) if data.task.loss == "squared" else _logistic(rows, data.task.outputs, STRENGTHS)
+    return (
+        found if span is None else [(slopes @ span @ design_for(data).training_matrix, rest) for slopes, rest in found]
+    )
+
+
+def _sparse_lda(rows: Rows, classes: int, terms: int) -> Weights:
+    """A sparse direction for each class against the rest. Logistic regression on them turns them into log odds."""
+    matrix, everyone = np.ascontiguousarray(rows.values), np.arange(len(rows))
+    favoured = [1] if classes == 2 else range(classes)
+    directions = np.zeros((len(favoured), matrix.shape[1]))
+    for direction, label in zip(directions, favoured, strict=True):
+        signs = np.where(rows.labels == label, 1.0, -1.0)
+        chosen, slopes, _ = sparse_direction(matrix, everyone, signs, rows.weights, terms, _SPARSE_RIDGE, True, True)
+        direction[chosen] = slopes
+    ((slopes, intercepts),) = _logistic(Rows(matrix @ directions.T, rows.labels, rows.weights), classes, (1,))
+    return slopes @ directions, intercepts
+
+
+def _in_own_units(design: Design, coefficients: Floats, intercepts: Floats) -> LinearModel:
+    """The model, with only the features that have a coefficient."""
+    if target := design.target_scaling:
+        coefficients, intercepts = coefficients * target.scale, target.centre + intercepts * target.scale
+    used = np.flatnonzero(coefficients.any(axis=0))
+    features = tuple(design.features[place] for place in used)
+    return LinearModel(
+        features, design.scaling.centre[used], coefficients[:, used] / design.scaling.scale[used], intercepts
+    )
 
 
 class LinearFamily(Family):
     def fit_path(self, data: TrainingData) -> Path:
-        design, models = design_for(data), []
+        design, task = design_for(data), data.task
         rows = design.rows(data.train)
-        # The best coefficients lie in the span of the rows, which is smaller where the table is wide.
-        span = np.linalg.svd(rows.values, full_matrices=False).Vh if rows.values.shape[1] > len(rows) else None
-        values = rows.values if span is None else rows.values @ span.T
-        for strength in STRENGTHS:
-            fitted = LogisticRegression(C=strength, tol=3e-4, max_iter=5000)
-            fitted.fit(values, rows.labels, sample_weight=rows.weights)
-            coefficients = np.zeros((data.task.outputs, len(design.features)))
-            intercepts = np.full(data.task.outputs, UNSEEN_CLASS_SCORE)
-            intercepts[fitted.classes_] = 0  # of two classes, the first stays so
-            learnt = fitted.classes_[-len(fitted.coef_) :]
-            coefficients[learnt] = (fitted.coef_ if span is None else fitted.coef_ @ span) / design.scaling.scale
-            intercepts[learnt] = fitted.intercept_
-            models.append(LinearModel(design.features, design.scaling.centre, coefficients, intercepts))
-        return Path.of(models, [f"C = {strength}" for strength in STRENGTHS], data)
+        if task.loss == "squared":
+            settings, found = [f"ridge penalty {penalty}" for penalty in PENALTIES], _penalised(data, rows)
+        else:
+            # This is told from the whole table, so that every split has the same steps.
+            sparse = SPARSE_TERMS if len(data.train.columns.inputs) > max(task.rows // 4, SPARSE_TERMS[-1]) else ()
+            settings = [f"sparse LDA, up to {terms} terms" for terms in sparse] + [f"C = {each}" for each in STRENGTHS]
+            found = [_sparse_lda(rows, task.outputs, terms) for terms in sparse] + _penalised(data, rows)
+        return Path.of([_in_own_units(design, *weights) for weights in found], settings, data)

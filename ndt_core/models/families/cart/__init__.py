@@ -1,0 +1,1 @@
+"""Grows the seed tree and the tuned tree."""

@@ -1,0 +1,109 @@
+"""Holds the training rows as ranks and codes, and turns the best split of a node into a condition."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.models.condition import Condition, round_between
+from ndt_core.models.families.cart import scan
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tables.encoding.dense import measured_roles
+from ndt_core.tables.encoding.features import GAP, Feature, Input, Role
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    purity: float  # of the two sides, less any charge
+    condition: Condition
+    answers: Mask  # for the node's rows
+
+
+def _flag(feature: Feature) -> Condition:
+    return Condition((feature,), (1.0,), 0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class _Ranked:
+    """A number, a part of a date or an ordered category. `values` holds the value of each rank."""
+
+    source: Input
+    role: Role
+    values: Floats
+    median: float
+
+    def condition(self, rank: int, gaps_above: bool, most_above: bool) -> Condition:
+        """The question whether a cell lies above this rank."""
+        low, high = self.values[rank : rank + 2].tolist()
+        if self.role == "set":
+            above = self.source.levels[int(low + high) // 2 + 1 :]
+            return _flag(Feature(self.source.name, "set", float(gaps_above), above, float(most_above)))
+        # No known value may lie on the threshold, where a smooth unit could not tell its side.
+        fill = self.median if (self.median > low) == gaps_above else float(self.values[-1 if gaps_above else 0])
+        return Condition((Feature(self.source.name, self.role, fill),), (1.0,), round_between(low, high))
+
+
+def _rank(values: Floats, ranks: Ints, order: Ints) -> tuple[Floats, float]:
+    """Fill `ranks` and `order`, in which gaps come first. Returns the distinct values and the median."""
+    gaps = np.isnan(values)
+    order[:] = np.where(gaps, -np.inf, values).argsort()
+    known = order[np.count_nonzero(gaps) :]
+    ordered, is_new = values[known], np.ones(len(known), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    ranks[gaps], ranks[known] = -1, is_new.cumsum() - 1
+    return ordered[is_new], float(ordered[len(known) // 2]) if len(known) else 0.0
+
+
+class Splitter:
+    """A node is a stretch of `members`, from a start to a stop. `least` is the fewest rows in a leaf."""
+
+    def __init__(self, columns: Columns, rows: scan.Rows, least: int) -> None:
+        self._rows, self._least, self._answers = rows, least, np.zeros(len(columns), bool)
+        self._categories = [each for each in columns.inputs.values() if each.kind == "categorical" and not each.ordered]
+        self._sizes = np.array([len(each.levels) + 1 for each in self._categories], np.intp)  # the last code is a gap
+        self._codes = np.empty((len(self._categories), len(columns)), np.int32)
+        for codes, source in zip(self._codes, self._categories, strict=True):
+            codes[:] = np.where(columns.arrays[source.name] == GAP, len(source.levels), columns.arrays[source.name])
+
+        ranked: list[tuple[Input, Role]] = [(each, "set") for each in columns.inputs.values() if each.ordered]
+        ranked += [
+            (each, role)
+            for each in columns.inputs.values()
+            if each.kind != "categorical"
+            for role in measured_roles(each)
+        ]
+        self._ranks, self._ranked = np.empty((len(ranked), len(columns)), np.int32), list[_Ranked]()
+        self._orders = np.empty((len(ranked) + 1, len(columns)), np.int32)
+        self._orders[-1] = np.arange(len(columns))
+        self.members: Ints = self._orders[-1]
+        for (source, role), ranks, order in zip(ranked, self._ranks, self._orders, strict=False):
+            values = columns.measured(source.name, role)
+            values = np.where(values < 0, np.nan, values) if role == "set" else values
+            self._ranked.append(_Ranked(source, role, *_rank(values, ranks, order)))
+
+    def best_split(self, start: int, stop: int, whole: Floats, noise: float, bar: float) -> Split | None:
+        """The node's best split, if its purity passes `bar`. `whole` and `noise` are as `scan.describe` gives them."""
+        members, rows, least = self.members[start:stop], self._rows, self._least
+        purity, column, rank, gaps_above = scan.best_cut(self._ranks, self._orders, start, stop, rows, whole, least)
+        if self._categories:
+            set_purity, category, inside = scan.best_set(self._codes, self._sizes, members, rows, whole, least, noise)
+            if set_purity > max(purity, bar):
+                source = self._categories[category]
+                levels = tuple(compress(source.levels, inside.tolist()))
+                feature = (
+                    Feature(source.name, "set", float(inside[-1]), levels) if levels else Feature(source.name, "gap")
+                )
+                return Split(set_purity, _flag(feature), inside[self._codes[category][members]])
+        if purity <= bar:
+            return None
+        ranked, ranks = self._ranked[column], self._ranks[column][members]
+        if rank < 0:
+            return Split(purity, _flag(Feature(ranked.source.name, "gap")), ranks < 0)
+        answers = (ranks > rank) | (ranks < 0) if gaps_above else ranks > rank
+        return Split(purity, ranked.condition(rank, gaps_above, 2 * np.count_nonzero(answers) > len(answers)), answers)
+
+    def divide(self, start: int, stop: int, split: Split) -> int:
+        """Put the node's rows that answer no first. Returns where the others start."""
+        self._answers[self.members[start:stop]] = split.answers
+        return scan.partition(self._orders, start, stop, self._answers)
