@@ -1,19 +1,51 @@
 import numpy as np
 import pytest
-from ndt_core.models.logistic import fit_logistic
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import log_loss
+from sklearn.preprocessing import StandardScaler
 
-from ndt_core.tables.encoding import fit_scaling
-from ndt_core.training.network import Rows
+from ndt_core.models.registry import FAMILIES
+from tests.models.samples import prepare
+
+
+def random_table(columns):
+    random = np.random.default_rng(0)
+    values = random.normal(5, 3, (80, columns))
+    return values, StandardScaler().fit(values[:40]).transform(values), random.uniform(0.5, 2, 80)
 
 
 @pytest.mark.parametrize("columns", [4, 90])
 @pytest.mark.parametrize("present", [[0, 1], [0, 1, 2], [1, 3], [0, 2, 3]])
 def test_it_gives_scikit_learns_probabilities_on_tall_and_wide_tables(columns, present):
-    random = np.random.default_rng(0)
-    (values, fresh), labels = random.normal(5, 3, (2, 40, columns)), np.resize(present, 40)
-    weights, scaling = random.uniform(0.5, 2, 40), fit_scaling(values)
-    model = fit_logistic(Rows(values, labels, weights), scaling, max(present) + 1, 1)
-    expected = LogisticRegression(tol=1e-8).fit(scaling(values), labels, weights).predict_proba(scaling(fresh))
-    np.testing.assert_allclose(softmax(model.scores(fresh), axis=1)[:, present], expected, atol=0.01)
+    (values, scaled, weights), labels = random_table(columns), np.resize(present, 80)
+    data, rows = prepare(values, labels, train=40, weights=weights)
+    path = FAMILIES["logistic"].fit_path(data)
+    expected = LogisticRegression(tol=1e-8).fit(scaled[:40], labels[:40], weights[:40]).predict_proba(scaled)
+    found = softmax(path.scores(rows)[path.settings.index("C = 1")], axis=1)
+    np.testing.assert_allclose(found[:, present], expected, atol=0.01)
+
+
+@pytest.mark.parametrize("columns", [4, 90])
+def test_it_gives_scikit_learns_ridge_regression(columns):
+    values, scaled, weights = random_table(columns)
+    targets = 1e4 + 30 * values[:, :3].prod(axis=1)
+    data, rows = prepare(values, targets, train=40, weights=weights)
+    path = FAMILIES["linear"].fit_path(data)
+    for setting, scores in zip(path.settings, path.scores(rows), strict=True):
+        theirs = Ridge(alpha=float(setting.split()[-1])).fit(scaled[:40], targets[:40], weights[:40])
+        np.testing.assert_allclose(scores[:, 0], theirs.predict(scaled), atol=1e-4)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_sparse_steps_find_the_few_columns_that_matter_among_many(classes):
+    labels = np.arange(400) % classes
+    values = np.random.default_rng(0).normal(size=(400, 500))
+    values[:, :classes] += 3 * np.eye(classes)[labels]
+    data, rows = prepare(values, labels, train=60)
+    path = FAMILIES["logistic"].fit_path(data)
+    losses = [log_loss(labels[60:], softmax(scores[60:], axis=1)) for scores in path.scores(rows)]
+    assert losses[0] < min(losses[2:]) / 2
+    assert list(path.sizes) == sorted(path.sizes)
+    assert set("012"[:classes]) <= {feature.column for feature in path.model(0).features}
+    assert len(path.model(0).features) <= 5 * classes

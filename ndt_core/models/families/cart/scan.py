@@ -124,14 +124,23 @@ def _level_keys(tallies: Floats, present: Ints, whole: Floats) -> Floats:
     return keys
 
 
+@inlined
+def _charge(levels: int, log_ways: float) -> float:
+    """A little more than the best set gains in noise, as a chi-squared statistic.
+
+    That grows with the ways to pick a set of its size, and faster among many levels, whose means rest on few rows.
+    It never goes far past what all the levels gain together.
+    """
+    return min(log_ways * (2 + np.log(levels / 2) / 2), levels - 2 + np.sqrt(2 * (levels - 2)))
+
+
 @compiled
 def best_set(
     codes: Ints, sizes: Ints, members: Ints, rows: Rows, whole: Floats, least: int, noise: float
 ) -> tuple[float, int, Mask]:
     """The best set of levels: its purity less its charge, its column, and whether each code is in it.
 
-    `codes[column, row]` is below `sizes[column]`. The set is the side with fewer rows. Picking among many sets finds
-    purity in noise, so a set is charged for the ways to pick as many levels, or else for the levels that there are.
+    `codes[column, row]` is below `sizes[column]`. The set is the side with fewer rows.
     """
     best, best_column, best_members = -np.inf, 0, np.zeros(0, np.bool_)
     part = np.empty(len(whole))
@@ -154,7 +163,7 @@ def best_set(
             for slot in range(len(part)):
                 part[slot] += tallies[present[order[place]], slot]
             log_ways += np.log((levels - place) / (place + 1))
-            purity = _purity(part, whole, least) - noise * min(2 * log_ways, levels - 2 + np.sqrt(2 * (levels - 2)))
+            purity = _purity(part, whole, least) - noise * _charge(levels, log_ways)
             if purity > best + 1e-11 * whole[WEIGHT]:
                 best, end, is_smaller = purity, place, 2 * part[COUNT] <= whole[COUNT]
         if end >= 0:
