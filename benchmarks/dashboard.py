@@ -131,7 +131,7 @@ async def crowded(server: Server, store: Store, table: Table, repeats: int) -> t
     visits = []
     for page in (*watchers, *lists):
         visits.append(asyncio.create_task(page.stay()))
-        await asyncio.wait_for(page.drawn.wait(), 120)
+        await page.until_drawn(visits[-1])
 
     busy, peak = [], 0.0
     while unfinished(store, runs):

@@ -17,7 +17,7 @@ class LightPage:
         self._cookie = {"Cookie": f"tree_or_not_owner={secret}"}
         self._state: dict[str, Any] = {"page_name": page, "query_string": query}
         self._timers: dict[str, asyncio.Task[None]] = {}
-        self.drawn = asyncio.Event()  # the whole page has been sent once
+        self._drawn = asyncio.Event()  # the whole page has been sent once
         self.has_verdict = False
         self.errors: list[str] = []
 
@@ -34,12 +34,20 @@ class LightPage:
     async def seconds_to_open(self) -> float:
         """From connecting until the server has sent the whole page."""
         start, visit = time.perf_counter(), asyncio.create_task(self.stay())
-        await asyncio.wait_for(self.drawn.wait(), 120)
+        await self.until_drawn(visit)
         spent = time.perf_counter() - start
         visit.cancel()
         with suppress(asyncio.CancelledError):
             await visit
         return spent
+
+    async def until_drawn(self, visit: asyncio.Task[None]) -> None:
+        """Wait for the whole page, and raise at once whatever ends the task that runs `stay`."""
+        drawn = asyncio.create_task(self._drawn.wait())
+        done, _ = await asyncio.wait([drawn, visit], timeout=120, return_when=asyncio.FIRST_COMPLETED)
+        if not done:
+            raise TimeoutError("The page was not drawn in two minutes.")
+        done.pop().result()
 
     async def _rerun(self, **more: Any) -> None:
         await self._socket.send(BackMsg(rerun_script=self._state | more).SerializeToString())
@@ -55,14 +63,14 @@ class LightPage:
 
     def _receive(self, message: ForwardMsg) -> None:
         kind, element = message.WhichOneof("type"), message.delta.new_element
-        if kind == "new_session" and not message.new_session.fragment_ids_this_run:
+        if kind == "new_session" and not message.metadata.run.fragment_ids:
             self._stop_timers()
         elif kind == "navigation":
             self._state["page_script_hash"] = message.navigation.page_script_hash
         elif kind == "auto_rerun" and (fragment := message.auto_rerun.fragment_id) not in self._timers:
             self._timers[fragment] = asyncio.create_task(self._poll(fragment, message.auto_rerun.interval))
         elif kind == "script_finished" and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
-            self.drawn.set()
+            self._drawn.set()
         elif element.HasField("exception") or element.alert.format == Alert.ERROR:
             self.errors.append(element.alert.body or element.exception.type)
         elif message.delta.add_block.id.endswith("-verdict"):
