@@ -1,114 +1,157 @@
-"""How often the verdict is right, on generated tables whose truth is known."""
+"""How often the intervals cover the truth and the answer is right, on tables whose truth is known.
 
-import argparse
+classes   generated tables, group splits, and samples of large real tables whose other rows give the truth
+numbers   generated tables with a numeric target
+public    the answers on twelve public tables, at the default settings
+"""
+
 import os
+import pickle
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from ndt_core.models.neural_tree import NeuralTree
-from ndt_core.study.metrics import measure
 
-from benchmarks.known_truth import RIGHT_OUTCOME, Truth
-from ndt_core import analyze
+from benchmarks.known_truth import GROUP_ROWS, RIGHT_ANSWER, Truth
+from benchmarks.measuring import print_table
+from benchmarks.public_tables import TABLES, parser
+from benchmarks.trials import Trial, run_trial
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.parallel.threads import single_threaded
-from ndt_core.study.plan import make_plan
-from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.fold import Fold
-from ndt_core.study.repetitions.repetition import fit_rivals, record_of
-from ndt_core.study.repetitions.sweep import sweep
+from ndt_core.study.analysis import run_study
 from ndt_core.study.settings import Settings
-from ndt_core.study.verdict.verdict import decide
-from ndt_core.tables.encoding import cells_of
+from ndt_core.study.verdict.sentences import points
 
-FRESH_ROWS = 10_000
+FRESH_ROWS = 6_000
+PUBLIC = "churn,votes,kidney,spam,student-math,bank,Parkinson's,penguins,wine,attrition,xab,coffee spectra".split(",")  # noqa: SIM905
 
 
 @dataclass(frozen=True)
-class Trial:
-    truth: Truth
+class Group:
+    """Tables of one kind and size: from a generated population, or else from the public table of that name."""
+
+    kind: str
     rows: int
-    board: Scoreboard
-    true_scores: dict[str, float]  # of the very models that were fitted, on fresh rows
-    papers_test: bool | None  # the paper's own protocol finds a significant gain; tried where there is none to find
+    errors: str | None = None
+    grouped: bool = False
 
-    @property
-    def outcome(self) -> str:
-        return decide(self.board).outcome
+    def __str__(self) -> str:
+        more = f", {self.errors} errors" if self.errors else ", split by group" * self.grouped
+        return f"{self.kind.replace('_', ' ')}{more}, {self.rows:,} rows"
 
-    @property
-    def covered(self) -> dict[str, bool]:
-        true_gains = {name: score - self.true_scores["tree"] for name, score in self.true_scores.items()}
-        del true_gains["tree"]
-        return {
-            name: abs(self.board.gain(name).mean - g) <= self.board.gain(name).half_width
-            for name, g in true_gains.items()
+    def trial(self, folder: Path, seed: int) -> Trial:
+        if self.kind in TABLES:
+            table, settings = TABLES[self.kind].table(folder), TABLES[self.kind].settings()
+            order = np.random.default_rng([seed, self.rows]).permutation(len(table.frame))
+        else:
+            # Heavy tails need many more rows to pin the truth down.
+            order = np.arange(self.rows + FRESH_ROWS * (3 if self.errors == "heavy" or self.grouped else 1))
+            table = table_from_frame(Truth(self.kind, seed + self.rows, self.errors, self.grouped).table(len(order)))
+            settings = Settings("y", group="person" if self.grouped else None)
+        return run_trial(table, settings, order[: self.rows], order[self.rows :])
+
+
+GROUPS = {
+    "classes": [
+        *(Group(kind, rows) for kind in ("noise", "rules") for rows in (300, 2000)),
+        *(Group(kind, 2000) for kind in ("many_rules", "plane", "curved")),
+        *(Group(kind, rows) for kind in ("spam", "churn", "bank") for rows in (300, 1200)),
+        *(Group(kind, 150 * GROUP_ROWS, grouped=True) for kind in ("rules", "plane")),
+    ],
+    "numbers": [
+        Group(kind, rows, errors)
+        for errors in ("normal", "heavy")
+        for kind in ("noise", "rules", "plane", "curved")
+        for rows in (300, 2000)
+    ],
+}
+
+
+def _trial(group: Group, seed: int, data: Path, keep: Path | None) -> Trial:
+    """With `keep`, a trial is saved there, so that a long benchmark can be stopped and taken up again."""
+    saved = keep and keep / f"{group} {seed}.pickle"
+    if saved and saved.exists():
+        return pickle.loads(saved.read_bytes())
+    trial = group.trial(data, seed)
+    if saved:
+        saved.write_bytes(pickle.dumps(trial))
+    return trial
+
+
+def _row(trials: list[Trial], right: str | None) -> dict[str, object]:
+    answers = Counter(trial.verdict.answer for trial in trials)
+    intervals = pd.concat([trial.intervals(trial.board.plan.metric) for trial in trials])
+    ranges = [trial.range_coverage for trial in trials if trial.range_coverage is not None]
+    return {
+        "tables": len(trials),
+        **{f"`{answer}`": answers[answer] for answer in ("yes", "no", "no_signal")},
+        "right and firm": answers[right] if right else "",
+        "firm and wrong": sum(trial.firm_and_wrong for trial in trials),
+        "coverage": f"{intervals['covered'].mean():.0%}",
+        **({"80% ranges cover": f"{np.mean(ranges):.0%}"} if ranges else {}),
+    }
+
+
+def report(found: dict[Group, list[Trial]]) -> None:
+    every = [trial for trials in found.values() for trial in trials]
+    rows = {str(group): _row(trials, RIGHT_ANSWER.get(group.kind)) for group, trials in found.items()}
+    print_table(pd.DataFrame(rows | {"**all**": _row(every, None)}).T)
+    by_metric = {}
+    for metric in every[0].board.plan.task.metrics:
+        by_group = {group: pd.concat([trial.intervals(metric) for trial in trials]) for group, trials in found.items()}
+        pooled, worst = pd.concat(by_group.values()), min(by_group, key=lambda group: by_group[group]["covered"].mean())
+        by_metric[f"`{metric}`"] = {
+            "coverage": f"{pooled['covered'].mean():.1%}",
+            "in the worst group": f"{by_group[worst]['covered'].mean():.0%} ({worst})",
+            "width, against Nadeau and Bengio's": f"{pooled['from rows'].mean() / pooled['from repetitions'].mean():.2f}",
         }
+    print_table(pd.DataFrame(by_metric).T)
+    false_alarms = [
+        trial.verdict.outcome == "smoothing_helps"
+        for group, trials in found.items()
+        for trial in trials
+        if trial.true_price < 0.01 or group.kind in ("noise", "rules")
+    ]
+    print(f"False `smoothing_helps`: {sum(false_alarms)} of the {len(false_alarms)} tables where it would be false.\n")
 
 
-@single_threaded()
-def run_trial(truth: Truth, rows: int) -> Trial:
-    everything = truth.table(rows + FRESH_ROWS)
-    table, fresh = table_from_frame(everything[:rows]), table_from_frame(everything[rows:]).frame
-    problem = make_problem(table, Settings("y"))
-    plan = make_plan(table, problem)
-    cells, labels = cells_of(fresh, problem.cells), (fresh["y"] == "yes").to_numpy(int)
-    records, true_scores = [], []
-    for index in range(plan.settings.repeats):
-        fold = Fold(problem, index)
-        swept, rivals = sweep(fold, plan), fit_rivals(fold, plan)
-        records.append(record_of(fold, swept, rivals))
-        ndt = NeuralTree(swept.trained.networks[swept.validation_pick], fold.plain.scaling)
-        models, matrix = {"tree": swept.tree, "ndt": ndt, **rivals}, fold.plain.encoder.transform(cells)
-        true_scores.append({name: float(measure(plan.metric, labels, m.scores(matrix))) for name, m in models.items()})
-    gain = None
-    if truth.kind in ("noise", "rules"):
-        paper = analyze(everything[:rows], "y", protocol="paper", sweep_only=True).summary()
-        gain = paper["wilcoxon"][0]["reject"] and paper["scores"]["ndt"] > paper["scores"]["tree"]
-    return Trial(truth, rows, Scoreboard(plan, records), pd.DataFrame(true_scores).mean().to_dict(), gain)
-
-
-def outcome_survives_units(trial: Trial) -> bool:
-    frame = trial.truth.table(trial.rows + FRESH_ROWS)[: trial.rows]
-    changed = frame.assign(x0=frame["x0"] * 1609.344, x1=frame["x1"] / 2.54e5 + 32).iloc[:, ::-1]
-    return analyze(changed, "y").summary()["verdict"]["outcome"] == trial.outcome
-
-
-def report(title: str, trials: list[Trial]) -> None:
-    outcomes, kind = Counter(trial.outcome for trial in trials), trials[0].truth.kind
-    paper = "" if trials[0].papers_test is None else sum(bool(trial.papers_test) for trial in trials)
-    coverage = pd.DataFrame([trial.covered for trial in trials]).mean()
-    print(
-        f"| {kind} | {title} | {len(trials)} | {outcomes[RIGHT_OUTCOME[kind]]} | {outcomes['smoothing_helps']} | "
-        f"{outcomes['inconclusive']} | {paper} | {coverage.mean():.1%} | "
-        f"{coverage.min():.0%} (`{coverage.idxmin()}`) |",
-        flush=True,
-    )
+def public_answers(folder: Path) -> None:
+    rows = {}
+    for name in PUBLIC:
+        result = run_study(TABLES[name].table(folder), Settings(TABLES[name].target))
+        verdict, gain = result.verdict, result.verdict.price.gain
+        rows[name] = {
+            "rows": f"{result.plan.rows:,}",
+            "price in points": f"{points(gain.mean)} ± {points(gain.half_width)}",
+            "answer": f"`{verdict.answer}`",
+            "remedy": verdict.remedy or "",
+            "model to take": f"`{verdict.take.name}`, size {verdict.take.size:,}",
+        }
+    print_table(pd.DataFrame(rows).T)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1000)
-    parser.add_argument("--null-tables", type=int, default=100)
-    parser.add_argument("--power-tables", type=int, default=40)
-    given = parser.parse_args()
-    sizes = np.geomspace(150, 2000, given.null_tables).round().astype(int).tolist()
-    groups = [(kind, "150 to 2,000", sizes) for kind in ("noise", "rules")]
-    groups += [(kind, "2,000", [2000] * given.power_tables) for kind in list(RIGHT_OUTCOME)[1:]]
-    print("| truth | rows | tables | right | `smoothing_helps` | `inconclusive` | paper's test | coverage | worst |")
-    clear, os.environ["TREE_OR_NOT_WORKERS"] = [], "1"  # the tables take a core each
-    with ProcessPoolExecutor() as pool:
-        for number, (kind, title, rows) in enumerate(groups):
-            truths = [Truth(kind, given.seed + 1000 * number + index) for index in range(len(rows))]
-            trials = list(pool.map(run_trial, truths, rows))
-            report(title, trials)
-            clear += [trial for trial in trials if trial.outcome != "inconclusive"][-3:]
-        same = sum(pool.map(outcome_survives_units, clear))
-    print(f"Rescaled and reordered: {same} of {len(clear)} clear verdicts stay the same.")
+    arguments = parser(__doc__)
+    arguments.add_argument("parts", nargs="*", default=[*GROUPS, "public"])
+    arguments.add_argument("--tables", type=int, default=20, help="in each group")
+    arguments.add_argument("--seed", type=int, default=1000)
+    arguments.add_argument("--keep", type=Path, help="a folder in which finished trials are kept")
+    arguments.add_argument("--processes", type=int)
+    given = arguments.parse_args()
+    if "public" in given.parts:
+        public_answers(given.data)
+    if given.keep:
+        given.keep.mkdir(exist_ok=True)
+    os.environ["TREE_OR_NOT_WORKERS"] = "1"  # the tables take a core each
+    with ProcessPoolExecutor(given.processes) as pool:
+        for groups in (GROUPS[part] for part in given.parts if part in GROUPS):
+            futures = {group: [] for group in groups}
+            for seed in range(given.seed, given.seed + given.tables):
+                for group in groups:
+                    futures[group].append(pool.submit(_trial, group, seed, given.data, given.keep))
+            report({group: [future.result() for future in own] for group, own in futures.items()})
 
 
 if __name__ == "__main__":

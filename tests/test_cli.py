@@ -8,10 +8,10 @@ import shlex
 import pandas as pd
 import pytest
 
-from ndt_core import analyze, load_model
+from ndt_core import analyze, load_model, read_table
 from ndt_core.cli import main
 from tests import support
-from tests.support import run_command
+from tests.support import call_command, run_command
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def file(tmp_path, monkeypatch):
 
 
 def test_inspect(file):
-    found = json.loads(run_command("inspect", file, "--target", "y", "--json").stdout)
+    found = json.loads(call_command("inspect", file, "--target", "y", "--json").stdout)
     assert (found["rows"], sum(found["classes"].values())) == (300, 300)
     assert [column["kind"] for column in found["columns"]][:4] == ["numeric", "numeric", "categorical", "date"]
     assert found["columns"][0]["missing"] == support.messy(300, classes=3).iloc[:, 0].isna().sum()
@@ -32,6 +32,7 @@ def test_inspect(file):
 
 def test_run_export_predict_and_the_reports_own_command(file, tmp_path):
     flags = ["--target", "y", "--repeats", "3", "--drop", "member", "--margin", "0.05", "--separator", "tab"]
+    flags += ["--order", "member=No,Yes", "--missing-in", "o'count=99"]
     outputs = [
         "--report",
         "r.html",
@@ -44,9 +45,10 @@ def test_run_export_predict_and_the_reports_own_command(file, tmp_path):
         "--run-file",
         "r.zip",
     ]
-    done = run_command("run", file, *flags, *outputs, "--kind", "o'count=numeric", "--json")
+    done = call_command("run", file, *flags, *outputs, "--kind", "o'count=numeric", "--json")
     found = json.loads(done.stdout)
-    assert found == analyze(file, "y", repeats=3, drop=["member"], margin=0.05).summary()
+    frame = read_table(file, order={"member": ["No", "Yes"]}, missing_in={"o'count": ["99"]})
+    assert found == analyze(frame, "y", repeats=3, drop=["member"], margin=0.05).summary()
     assert all(re.fullmatch(r"Forecast: .*|\d of 3 repetitions done", line) for line in done.stderr.splitlines())
     assert len(pd.read_csv("s.csv")) == 27
     names = {path.name for path in (tmp_path / "out").iterdir()}
@@ -64,10 +66,10 @@ def test_run_export_predict_and_the_reports_own_command(file, tmp_path):
     report = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert hashlib.sha256(file.read_bytes()).hexdigest() in report
     again = shlex.split(html.unescape(re.search("<pre>(tree-or-not.*?)</pre>", report)[1]))
-    assert json.loads(run_command(*again[1:], "--json", TREE_OR_NOT_HOME=str(tmp_path / "other")).stdout) == found
-    assert run_command(*again[1:]).stdout.startswith(found["verdict"]["headline"])
+    assert json.loads(call_command(*again[1:], "--json", TREE_OR_NOT_HOME=str(tmp_path / "other")).stdout) == found
+    assert call_command(*again[1:]).stdout.startswith(found["verdict"]["headline"])
 
-    scored = pd.read_csv(io.StringIO(run_command("predict", "out/sparse_adtree.json", file).stdout))
+    scored = pd.read_csv(io.StringIO(call_command("predict", "out/sparse_adtree.json", file).stdout))
     expected = load_model("out/sparse_adtree.json").predict(support.messy(300, classes=3))
     assert scored["prediction"].tolist() == expected.tolist()
 
@@ -78,11 +80,11 @@ def test_run_export_predict_and_the_reports_own_command(file, tmp_path):
         (b"", "empty"),
         (bytes(range(256)) * 9, "binary|not text|table"),
         (b"x,y\n" + b"".join(b"%d.5,a\n" % n for n in range(30)), "one class|only"),
-        (b"x,y\n" + b"".join(b"%d.5,%d.25\n" % (n, n * n) for n in range(90)), "[Cc]ut"),
+        (b"x,y\n" + b"".join(b"%d.5,%d.25\n" % (n, n * n) for n in range(15)), "rows"),
         (b"x,y\n" + b"1,a\n2,b\n" * 20 + b"3,lonely\n", "lonely"),
         (b"x,y\n" + b"1,a\n1,b\n" * 20, "No usable column"),
     ],
-    ids=["empty", "binary", "one class", "continuous", "small class", "no column"],
+    ids=["empty", "binary", "one class", "few numbers", "small class", "no column"],
 )
 def test_bad_input_exits_2_with_one_plain_message(tmp_path, content, words, monkeypatch, capsys):
     (tmp_path / "bad.csv").write_bytes(content)

@@ -44,6 +44,13 @@ def run(
     engine: Annotated[str, option("`lanes`, or `torch`, which uses CUDA where it can.")] = "lanes",
     sweep_only: Annotated[bool, option("Only the seed tree and the NDT: no verdict.", "--sweep-only")] = False,
     all_rows: Annotated[bool, option("Do not sample a large table.", "--all-rows")] = False,
+    event: Annotated[str | None, option("The class to act on.", metavar="LABEL")] = None,
+    gain: Annotated[float | None, option("What each event that you reach earns. Needs --cost.")] = None,
+    cost: Annotated[float | None, option("What acting on one row costs.")] = None,
+    capacity: Annotated[float | None, option("The most rows that you can act on.", metavar="SHARE")] = None,
+    sensitivity: Annotated[float | None, option("The events that you must catch.", metavar="SHARE")] = None,
+    size: Annotated[int | None, option("The most numbers that a final model may have.")] = None,
+    refit_all: Annotated[bool, option("Fit the final models on all rows, holding none out.", "--refit-all")] = False,
     as_json: Json = False,
     report: Annotated[Path | None, option("Write an offline report.", metavar="FILE.html")] = None,
     scores: Annotated[list[Path] | None, option("Write every repetition's scores.", metavar="FILE.xlsx|csv")] = None,
@@ -57,6 +64,11 @@ def run(
     from ndt_core.reading.reader import load_table
     from ndt_core.runs.execution.foreground import run_here
     from ndt_core.runs.formats.run_file import write_run_file
+    from ndt_core.study.decision.goal import goal_of
+    from ndt_core.study.final.applying import apply_choices
+    from ndt_core.study.final.choices import Choices
+    from ndt_core.study.final.refitter import Refitter
+    from ndt_core.study.problem import make_problem
     from ndt_core.study.settings import Settings
     from ndt_core.study.source import Source
     from ndt_core.study.verdict.verdict import check_margin
@@ -64,7 +76,7 @@ def run(
     from ndt_core.views.text.terminal import result_text
 
     lists = {"drop": drop, "positive": positive, "cuts": cut, "drop_classes": drop_class, "merge_classes": merge_class}
-    plain = (
+    same_name = (
         "target",
         "protocol",
         "depth",
@@ -80,15 +92,22 @@ def run(
         "spectra",
     )
     chosen: dict[str, Any] = {name: tuple(values or ()) for name, values in lists.items()}
-    settings = Settings(**chosen, **{name: context.params[name] for name in plain})
+    settings = Settings(**chosen, **{name: context.params[name] for name in same_name})
     settings.check()
     check_margin(margin)
+    choices = Choices(goal_of(event, gain, cost, capacity, sensitivity), size, refit_all)
+    choices.check()
     if any(path.suffix.lower() not in (".xlsx", ".csv") for path in scores or ()):
         raise InputError("Scores are written as Excel or CSV. End the name given to --scores in .xlsx or .csv.")
     table = load_table(file, reading)
     source = Source(file.name, _sha256(file), reading, table.notices)
+    problem = make_problem(table, settings) if choices != Choices() else None
+    if problem:
+        choices.among(problem.classes)  # an unknown event is refused before the run, not after it
     result = run_here(table, settings, source, scheduler, _show_progress, partial(show, error=True))
     result = replace(result, margin=margin)
+    if problem:
+        result = apply_choices(result, Refitter(problem, result.plan), choices)
 
     name = f"{target} in {file.name}"
     if report:
@@ -101,8 +120,8 @@ def run(
     if run_file:
         write_file(run_file, write_run_file(name, result, table))
     if export:
-        for model, shown in result.models.items():
-            for file_name, make in exports.model_files(model, shown).items():
+        for model, final in result.models.items():
+            for file_name, make in exports.model_files(model, final).items():
                 write_file(export / file_name, make())
     show_json(result.summary()) if as_json else show(result_text(result))
 

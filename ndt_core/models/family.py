@@ -69,11 +69,12 @@ class Family(ABC):
 
     def refit(self, data: TrainingData, step: int, epochs: int = 0) -> Predictor:
         """Fit one step with no validation rows. A family that is trained stops after `epochs`."""
-        return self._kept_path(data).model(step)
+        return self.kept_path(data).model(step)
 
     def setting(self, data: TrainingData, step: int) -> str:
         """A refitted step in words."""
-        return self._kept_path(data).settings[step]
+        return self.kept_path(data).settings[step]
 
-    def _kept_path(self, data: TrainingData) -> Path:
+    def kept_path(self, data: TrainingData) -> Path:
+        """The path, fitted only the first time that it is asked for."""
         return data.shared(("path", self), lambda: self.fit_path(data))

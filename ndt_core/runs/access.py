@@ -6,13 +6,18 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from ndt_core.errors import InputError, StoreError
+from ndt_core.models.family import Family
 from ndt_core.runs.execution.jobs import Progress
+from ndt_core.runs.formats.codec import decode, encode
 from ndt_core.runs.recent import Recent
 from ndt_core.runs.refits import guest_refits
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
+from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.refitter import Refitter
+from ndt_core.study.final.applying import Finisher, apply_choices
+from ndt_core.study.final.choices import Choices
+from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.study.privacy import without_cells, without_rows
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
@@ -95,13 +100,27 @@ class RunHandle:
         run = self.run()
 
         def adapt() -> Result:
-            result = replace(self._stored(run), source=run.source, margin=margin)
+            result = replace(self._as_chosen(run, run.decision), source=run.source, margin=margin)
             return result if run.shows_rows else without_rows(result)
 
-        return _results.get(run.job, (run.id, run.shows_rows, margin), adapt)
+        return _results.get(run.job, (run.id, run.shows_rows, margin, run.decision), adapt)
 
     def verdict(self, margin: float) -> Verdict | None:
         return self.result(margin).verdict
+
+    def set_goal(self, goal: Goal | None) -> None:
+        """Keep the owner's goal with the run. It is worked out first, so one that cannot be met changes nothing."""
+        run = self.run()
+        decision = encode(replace(self._stored(run).final.choices, goal=goal).among(self._stored(run).plan.classes))
+        if run.owned:
+            self._as_chosen(run, decision)
+        self.store.set_decision(run, self.visitor, decision)
+
+    def with_choices(self, family: Family, final: FinalModel) -> FinalModel:
+        """A model that `refitter` has just fitted, with the run's cut-off and any other choice for final models."""
+        run, refitter = self.run(), self.refitter()
+        assert refitter is not None
+        return Finisher(refitter, self._as_chosen(run, run.decision).final.choices)(family, final)
 
     def rows(self) -> Rows | None:
         """The rows, to be shown. None if this visitor has no right to them, or the run was imported without."""
@@ -120,10 +139,10 @@ class RunHandle:
         return rows.refitter if rows else None
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute once for all who open this job. The value must hold no rows and no notices."""
+        """Compute once for all who open this job with the same goal. The value must hold no rows and no notices."""
         run = self.run()
         with _guarding_errors(run):
-            return _derived.get(run.job, key, compute)
+            return _derived.get(run.job, (run.decision, key), compute)
 
     def cached_briefly(self, key: Hashable, compute: Callable[[], T]) -> T:
         """As `cached`, for the stream of values from an unfinished run, which would push finished runs out."""
@@ -141,6 +160,18 @@ class RunHandle:
 
     def _stored(self, run: Run) -> Result:
         return _results.get(run.job, "stored", lambda: self.store.job(run).result(Source()))
+
+    def _as_chosen(self, run: Run, decision: str | None) -> Result:
+        """The stored result, with the choices that the owner has made since, as `Run.decision` holds them."""
+        stored = self._stored(run)
+        if decision is None or not run.has_rows:
+            return stored
+
+        def apply() -> Result:
+            rows = self._loaded(run)
+            return apply_choices(stored, rows.refitter, decode(Choices, decision)) if rows else stored
+
+        return _results.get(run.job, ("chosen", decision), apply)
 
     def _loaded(self, run: Run) -> Rows | None:
         def load() -> Rows | None:

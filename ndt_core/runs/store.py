@@ -98,7 +98,7 @@ class Store:
                 job_rows.enqueue(connection, job, owner)
             return replace(find_runs(connection, owner, *same)[0], reused=state == "done")
 
-    def adopt(self, result: Result, parquet: bytes | None, name: str, owner: str, decision: str | None = None) -> Run:
+    def adopt(self, result: Result, parquet: bytes | None, name: str, owner: str) -> Run:
         """Add a finished run that was made elsewhere, unless the owner has imported the very same one."""
         self._check_may_launch(owner)
         check_margin(result.margin)
@@ -111,7 +111,7 @@ class Store:
             {"step": step, "output": encode(output), "started_at": 1, "ended_at": 1} for step, output in outputs.items()
         ]
         table_hash = hashlib.sha256(parquet or b"").hexdigest()
-        key = hashed(repr((rows, encode(result.source), result.margin, decision, name, table_hash)))
+        key = hashed(repr((rows, encode(result.source), result.margin, name, table_hash)))
         same = (runs.c.import_key == key, runs.c.owner == hashed(owner))
         with self.database.writing() as connection:
             if found := find_runs(connection, owner, *same):
@@ -119,9 +119,7 @@ class Store:
             # It gets no cache key: a file must not decide what others' launches find.
             job = job_rows.add_job(connection, result.plan.settings, result.plan.sample_rows, parquet, state="done")
             connection.execute(tasks.insert().values(job=job), rows)
-            _add_run(
-                connection, job, name, result.source, owner, margin=result.margin, decision=decision, import_key=key
-            )
+            _add_run(connection, job, name, result.source, owner, margin=result.margin, import_key=key)
             return find_runs(connection, owner, *same)[0]
 
     def open(self, link: str, visitor: str) -> Run | None:

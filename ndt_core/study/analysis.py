@@ -11,8 +11,12 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.reading.reader import load_table, table_from_frame
+from ndt_core.study.decision.goal import goal_of
 from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.final.applying import apply_choices
+from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import fit_final_models
+from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.parallel.interruptible import InterruptibleThreads
 from ndt_core.study.parallel.pool import ProcessPool
 from ndt_core.study.parallel.threads import worker_count
@@ -27,14 +31,16 @@ from ndt_core.tables.table import Table
 from ndt_core.training.trainer import EngineName
 
 
-def run_study(table: Table, settings: Settings) -> Result:
+def run_study(table: Table, settings: Settings, choices: Choices | None = None) -> Result:
     settings.check()
     problem = make_problem(table, settings)
+    choices = (choices or Choices()).among(problem.classes)
     with closing(ProcessPool()) as processes, closing(InterruptibleThreads()) as threads:
         plan = threads.call(make_plan, table, problem)
         records = tuple(threads.map(partial(processes.run, problem, plan), range(settings.repeats), worker_count()))
         final_models = threads.call(fit_final_models, problem, Scoreboard(plan, records))
-    return Result(plan, records, final_models, Source(notices=table.notices))
+        result = Result(plan, records, final_models, Source(notices=table.notices))
+        return result if choices == Choices() else threads.call(apply_choices, result, Refitter(problem, plan), choices)
 
 
 def _several(values: Any) -> list[Any]:
@@ -69,13 +75,93 @@ def analyze(
     task: str = "auto",
     spectra: SpectraMethod | None = None,
     margin: float = MARGIN,
+    event: Any = None,
+    gain: float | None = None,
+    cost: float | None = None,
+    capacity: float | None = None,
+    sensitivity: float | None = None,
+    size: int | None = None,
+    refit_all: bool = False,
 ) -> Result:
-    """Ask whether plain rules are enough to predict `target` from a DataFrame or a file.
+    """Ask whether plain rules are enough to predict `target`.
 
-    The options are the flags of `tree-or-not run`. One that the command repeats takes a list or a
-    single value. Bad input raises `InputError`.
+    The keywords are the flags of `tree-or-not run`. One that the command repeats takes a list or a single value.
+
+    Parameters
+    ----------
+    frame : pandas.DataFrame, str or path-like
+        The table, or a file to read with `read_table`'s defaults.
+    target : str
+        The column to predict.
+    protocol : {"standard", "paper"}, default="standard"
+        "paper" is the sweep as it was published.
+    depth : int, optional
+        The seed tree's depth. By default cross-validation suggests one.
+    repeats : int, default=30
+        How many splits of the rows are drawn.
+    seed : int, default=0
+        Seeds the splits and the training.
+    drop : list of str, default=()
+        Columns to leave out.
+    positive : list, default=()
+        Labels to set against all the others.
+    cut : list of float, default=()
+        Where to cut a numeric target into classes.
+    drop_class : list, default=()
+        Classes whose rows are left out.
+    merge_class : list, default=()
+        Classes to pool into one.
+    group : str, optional
+        A column whose equal values stay on one side of each split.
+    time : str, optional
+        A column by which models are tested on later rows than they learnt from.
+    metric : str, optional
+        "accuracy", "balanced_accuracy", "macro_f1" or "roc_auc" for classes, where the default follows their skew.
+        "r2", the default, or "d2_absolute_error" for a number.
+    engine : {"lanes", "torch"}, default="lanes"
+        What trains the networks.
+    sweep_only : bool, default=False
+        Fit only the seed tree and its smoothed form, and give no verdict.
+    all_rows : bool, default=False
+        Do not sample a large table.
+    task : {"auto", "classification", "regression"}, default="auto"
+        By default only a target that cannot be taken for classes is a regression.
+    spectra : {"snv", "derivative"}, optional
+        How to correct columns that are wavelengths.
+    margin : float, default=0.02
+        The smallest gain in score that is worth giving up plain rules for.
+    event : label, optional
+        The class to act on. Its cut-off comes from `gain` and `cost`, from `capacity` or from `sensitivity`.
+    gain, cost : float, optional
+        What each event that is reached earns, and what acting on one row costs.
+    capacity : float, optional
+        The largest share of the rows that can be acted on.
+    sensitivity : float, optional
+        The share of the events that must be caught.
+    size : int, optional
+        The most numbers that a final model may have. By default validation picks each size.
+    refit_all : bool, default=False
+        Fit the final models on all rows. They then have no held-out score of their own.
+
+    Returns
+    -------
+    Result
+        Its `summary` gives the verdict and the scores, and its `model` a model to take away.
+
+    Raises
+    ------
+    InputError
+        For bad input, with the cause and the remedy.
+
+    Examples
+    --------
+    >>> from ndt_core import analyze
+    >>> result = analyze("sample_data/gaussians.csv", "cloud", depth=3, repeats=4)
+    >>> result.summary()["verdict"]["answer"]
+    'no'
     """
     check_margin(margin)
+    goal = goal_of(event, *map(_as_builtin, (gain, cost, capacity, sensitivity)))
     settings = Settings(
         target=str(target),
         protocol=protocol,
@@ -97,7 +183,7 @@ def analyze(
         spectra=spectra,
     )
     table = table_from_frame(frame) if isinstance(frame, pd.DataFrame) else load_table(frame)
-    return replace(run_study(table, settings), margin=float(margin))
+    return replace(run_study(table, settings, Choices(goal, _as_builtin(size), bool(refit_all))), margin=float(margin))
 
 
 def warm_up() -> None:

@@ -29,6 +29,8 @@ from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
 from ndt_core.tasks.task import Targets, Task
 
+Target = Labels | NumericTarget
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -47,6 +49,11 @@ class Problem:
     notices: tuple[str, ...]
 
     @property
+    def classes(self) -> tuple[str, ...]:
+        """A regression has none."""
+        return self.task.classes if isinstance(self.task, Classification) else ()
+
+    @property
     def protocol(self) -> Protocol:
         return PROTOCOLS[self.settings.protocol]
 
@@ -58,7 +65,7 @@ def is_regression(table: Table, settings: Settings) -> bool:
     return settings.metric in Regression.metrics or is_numeric_target(table, settings.target)
 
 
-def read_target(table: Table, settings: Settings) -> Labels | NumericTarget:
+def read_target(table: Table, settings: Settings) -> Target:
     """The target's classes after any regrouping, or its numbers."""
     if is_regression(table, settings):
         return make_values(table, settings.target)
@@ -91,7 +98,7 @@ def _time_ranks(table: Table, name: str) -> Ints:
     return np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
 
 
-def _shortage(target: Labels | NumericTarget, keep: Mask) -> str:
+def _shortage(target: Target, keep: Mask) -> str:
     """What is too scarce among the kept rows to be split, or nothing."""
     if isinstance(target, NumericTarget):
         values = target.values[keep]
@@ -102,7 +109,7 @@ def _shortage(target: Labels | NumericTarget, keep: Mask) -> str:
     return scarce if left.min() < MIN_CLASS_ROWS else ""
 
 
-def _without(keep: Mask, lost: Mask, why: str, target: Labels | NumericTarget, remedy: str, notices: list[str]) -> Mask:
+def _without(keep: Mask, lost: Mask, why: str, target: Target, remedy: str, notices: list[str]) -> Mask:
     """The rows to keep once those that are `lost` are left out. `notices` gets their count."""
     if not (number := int((keep & lost).sum())):
         return keep
@@ -112,9 +119,7 @@ def _without(keep: Mask, lost: Mask, why: str, target: Labels | NumericTarget, r
     return keep & ~lost
 
 
-def _task(
-    target: Labels | NumericTarget, rows: Ints, settings: Settings, notices: list[str]
-) -> tuple[Task, Targets, str]:
+def _task(target: Target, rows: Ints, settings: Settings, notices: list[str]) -> tuple[Task, Targets, str]:
     """The task, each row's target, and the metric."""
     if isinstance(target, NumericTarget):
         return Regression(len(rows)), target.values[rows], settings.metric or "r2"
@@ -136,8 +141,8 @@ def _spectra(table: Table, names: list[str], settings: Settings, notices: list[s
     if settings.spectra is None:
         if channels:
             notices.append(
-                f"{len(channels.names):,} columns look like the wavelengths of a spectrum. Rules often do much better once "
-                "each spectrum is corrected, by SNV or by its first derivative."
+                f"{len(channels.names):,} columns look like the wavelengths of a spectrum. Rules often do much "
+                "better once each spectrum is corrected, by SNV or by its first derivative."
             )
         return None
     if channels is None:

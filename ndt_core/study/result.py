@@ -16,6 +16,7 @@ from ndt_core.study.plan import Plan
 from ndt_core.study.repetitions.record import Record
 from ndt_core.study.source import Source
 from ndt_core.study.verdict.verdict import MARGIN, Verdict, decide
+from ndt_core.tasks.decision_rule import ClassRule
 from ndt_core.tasks.regression import TYPICAL_ERROR
 
 
@@ -68,10 +69,15 @@ class Result:
                 "This run comes from an earlier release, which kept no scores by row. Its intervals come from the "
                 "spread between repetitions, and are about twice as wide. Launch it again for a firmer answer."
             )
+        if self.final.choices.refit_all:
+            notices.append(
+                "The exported models were refitted on all rows, so they have no held-out score of their own. The "
+                "scores here are those of the same kinds of model, fitted on a part of the rows."
+            )
         return list(dict.fromkeys(notices))
 
     def model(self, name: str | None = None) -> Model:
-        """One of the run's models, fitted on three quarters of the rows.
+        """One of the run's models, fitted on three quarters of the rows, or on all of them under `refit_all`.
 
         Parameters
         ----------
@@ -139,7 +145,22 @@ class Result:
             "sizes": {name: each.model.size for name, each in self.models.items()},
             "wilcoxon": [asdict(test) for test in board.paired_tests()],
             "verdict": self.verdict and _verdict(self.verdict, self.margin),
+            **({"decision": self._decision()} if self.final.choices.goal else {}),
             "notices": self.notices,
+        }
+
+    def _decision(self) -> dict[str, Any]:
+        final, goal, price = self.models[self.default_model], self.final.choices.goal, self.final.money_price
+        rule, found = final.model.decision, final.consequences
+        assert goal and found and isinstance(rule, ClassRule)
+        return {
+            "event": goal.event,
+            "goal": {name: value for name, value in asdict(goal).items() if name != "event" and value is not None},
+            "model": self.default_model,
+            "cutoff": rule.cutoff,
+            **{name: value for name, value in asdict(found).items() if name != "curve"},
+            "missed": found.events - found.caught,
+            "price": price and {**asdict(price.difference), "rules": price.rules, "rival": price.rival},
         }
 
     def __repr__(self) -> str:

@@ -26,6 +26,7 @@ class Classification(Task):
     name = "classification"
     loss = "cross_entropy"
     metrics = CLASS_METRICS
+    ranking_metric = "roc_auc"
     agreement_title = "Cohen's kappa"
 
     @property

@@ -36,6 +36,7 @@ class Task(ABC):
     loss: ClassVar[Literal["cross_entropy", "squared"]]
     metrics: ClassVar[Mapping[str, Metric]]
     agreement_title: ClassVar[str]
+    ranking_metric: ClassVar[str | None] = None  # judges the order of the scores, where the other metrics do not
 
     @property
     @abstractmethod

@@ -12,10 +12,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from ndt_core import load_model
-from ndt_core.runs.formats.run_file import read_run_file
+from ndt_core import InputError, load_model
+from ndt_core.runs.formats.run_file import read_run_file, write_run_file
 from ndt_core.runs.store import Store
 from ndt_core.tables.storage import parse_table
+from ndt_core.tasks.class_metrics import CLASS_METRICS
 from ndt_core.views.files.report import report_html
 from tests import support
 
@@ -27,6 +28,11 @@ def check(folder, result, table):
     for key in ("scores", "gamma_star", "classes", "agreement"):
         assert found[key] == pytest.approx(written[key])
     assert found["verdict"]["outcome"] == written["verdict"]["outcome"]
+    assert ("earlier release" in " ".join(found["notices"])) == (folder.name == "v1")
+    for name in ("tree", "sparse_adtree", "ndt"):
+        answers = pd.read_csv(folder / "predictions.csv")[name]
+        assert result.model(name).predict(table.frame).tolist() == answers.tolist()
+    assert read_run_file(write_run_file("again", result, table)).result.summary() == found
     assert table.frame.shape == (344, 8)
     assert "Gentoo" in report_html(result, "penguins")
 
@@ -50,3 +56,16 @@ def test_store(folder, home):
         (run,) = store.owned_by("command line")
         job = store.job(store.open(run.link, "a stranger"))
         check(folder, job.result(run.source), job.table())
+
+
+def test_a_later_metric_does_not_damage_a_run_file(folder, monkeypatch):
+    monkeypatch.setitem(CLASS_METRICS, "later", CLASS_METRICS["accuracy"])
+    assert "Gentoo" in report_html(read_run_file((folder / "run.zip").read_bytes()).result, "penguins")
+
+
+def test_an_unknown_field_in_a_model_is_refused(folder, tmp_path):
+    content = json.loads((folder / "tree.json").read_text(encoding="utf-8"))
+    content["model"]["cutoff"] = 0.2
+    (tmp_path / "later.json").write_text(json.dumps(content), encoding="utf-8")
+    with pytest.raises(InputError, match='"cutoff"'):
+        load_model(tmp_path / "later.json")

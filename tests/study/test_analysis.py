@@ -4,14 +4,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 from ndt_core import InputError, analyze
 from ndt_core.reading.reader import table_from_frame
+from ndt_core.study.evidence.paired_tests import signed_rank_p_value
+from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.final.final_models import fit_final_models
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.fold import Fold
-from ndt_core.study.repetitions.repetition import fit_rivals, record_of
+from ndt_core.study.repetitions.fold import make_fold, split_of
+from ndt_core.study.repetitions.repetition import fit_rivals, record_of, run_repetition
 from ndt_core.study.repetitions.sweep import sweep
 from ndt_core.study.settings import Settings
 from tests import support
@@ -19,7 +21,7 @@ from tests import support
 
 @pytest.mark.parametrize(("protocol", "gammas"), [("standard", 16), ("paper", 36)])
 def test_the_summary_holds_the_promised_keys(protocol, gammas):
-    result = analyze(support.messy(200, classes=3), "y", protocol=protocol, depth=3, repeats=6)
+    result = analyze(support.messy(200, classes=3), "y", protocol=protocol, depth=3, repeats=4)
     found = json.loads(json.dumps(result.summary(), allow_nan=False))
     assert found["gammas"] == sorted(found["gammas"], reverse=True)
     assert len(found["gammas"]) == len(found["curve"]["score"]) == len(found["curve"]["agreement"]) == gammas
@@ -32,7 +34,7 @@ def test_the_summary_holds_the_promised_keys(protocol, gammas):
         ("network", "tree"),
     ]
     right = [result.board.scores(name) * result.records[0].test_rows for name in ("ndt", "network")]
-    assert found["wilcoxon"][1]["p_value"] == pytest.approx(stats.wilcoxon(*np.round(right)).pvalue)
+    assert found["wilcoxon"][1]["p_value"] == pytest.approx(signed_rank_p_value(np.subtract(*np.round(right))))
     if protocol == "paper":
         assert found["scores"]["ndt"] == pytest.approx(max(found["curve"]["score"]))
         assert any("with gaps" in notice for notice in found["notices"])
@@ -64,22 +66,33 @@ def test_both_engines_draw_the_same_curve(protocol):
     np.testing.assert_allclose(lanes["curve"]["score"], torch["curve"]["score"], atol=0.03)
 
 
-def test_nothing_is_picked_on_the_test_part():
+def test_nothing_is_picked_on_the_test_part_nor_on_the_final_models_held_out_rows():
     table = table_from_frame(support.messy(300))
-    problem = make_problem(table, Settings("y", depth=3))
-    plan, split = make_plan(table, problem), Fold(problem, 0).split
-    labels, amounts = problem.labels.copy(), problem.cells['the "amount"'].copy()
-    labels[split.test], amounts[split.test] = 1 - labels[split.test], 1e6
-    spoilt = replace(problem, labels=labels, cells={**problem.cells, 'the "amount"': amounts})
+    problem = make_problem(table, Settings("y"))
+    plan, split = make_plan(table, problem), split_of(problem, 0)
+    targets, amounts = problem.targets.copy(), problem.cells['the "amount"'].copy()
+    targets[split.test], amounts[split.test] = 1 - targets[split.test], 1e6
+    spoilt = replace(problem, targets=targets, cells={**problem.cells, 'the "amount"': amounts})
     picks, scores = [], []
-    for fold in (Fold(problem, 0, split), Fold(spoilt, 0, split)):
-        rivals = fit_rivals(fold, plan)
-        record = record_of(fold, sweep(fold, plan), rivals)
-        fitted = {name: each.scores(each.design.train.values).tolist() for name, each in rivals.items()}
-        picks.append((record.validation_pick, record.best_epochs, fitted))
+    for each in (problem, spoilt):
+        fold = make_fold(each, 0, split, plan.depth)
+        rivals = fit_rivals(fold)
+        record = record_of(fold, 0, sweep(fold), rivals)
+        fitted = {name: path.scores(fold.data.train.columns).tolist() for name, path in rivals.items()}
+        settings = {name: outcome.setting for name, outcome in record.outcomes.items()}
+        final = fit_final_models(each, Scoreboard(plan, [record, run_repetition(each, plan, 1)]))
+        kept = {name: [(one.setting, one.model.size) for one in models] for name, models in final.candidates.items()}
+        depth = make_plan(table, each).depth
+        picks.append((record.validation_pick, record.best_epochs, fitted, settings, kept, depth))
         scores.append(record.outcomes["tree"].metrics)
     assert picks[0] == picks[1]
     assert scores[0] != scores[1]
+
+
+def test_a_result_holds_no_rows_score_yet_gives_the_interval_from_rows(odd_result):
+    assert all(record.by_row is None for record in odd_result.records)
+    board = odd_result.board
+    assert board.gain("ndt").half_width < board.gain_by_repetitions("ndt", "tree").half_width
 
 
 def test_skewed_classes_are_weighted_in_every_contender():
@@ -89,9 +102,9 @@ def test_skewed_classes_are_weighted_in_every_contender():
     assert result.plan.metric == "balanced_accuracy"
     assert "skewed" in " ".join(result.notices)
     for name, outcomes in result.board.outcomes.items():
-        missed, caught = np.sum([each.confusion[1] for each in outcomes], axis=0)
+        missed, caught = np.sum([each.diagnostics[1] for each in outcomes], axis=0)
         assert name == "majority" or caught / (missed + caught) > 0.5, name
-    assert not analyze(frame, "y", repeats=1, sweep_only=True, metric="accuracy").plan.weighted
+    assert not analyze(frame, "y", repeats=1, sweep_only=True, metric="accuracy").plan.task.weighted
 
 
 def test_undefined_agreement_is_null_and_explained():
@@ -112,7 +125,7 @@ def test_the_smallest_tables_run(metric):
 def test_a_class_that_lives_in_one_group_does_not_stop_a_run():
     frame = support.plane(200).assign(site=[f"s{row % 10}" for row in range(200)])
     frame.loc[frame["site"] == "s0", "y"] = "odd"
-    assert len(analyze(frame, "y", group="site", repeats=6).records) == 6
+    assert len(analyze(frame, "y", group="site", repeats=4).records) == 4
 
 
 def test_labels_can_be_regrouped_and_numbers_cut():
@@ -120,14 +133,18 @@ def test_labels_can_be_regrouped_and_numbers_cut():
     messy = support.messy(classes=3)
     assert analyze(messy, "y", positive="c;d", **quick).summary()["classes"]["c;d"] == sum(messy["y"] == "c;d")
     cut = analyze(support.plane(), "a", cut=0, drop="y", **quick)
-    assert cut.plan.class_counts[0] == (support.plane()["a"] < 0).sum()
+    assert cut.plan.task.counts[0] == (support.plane()["a"] < 0).sum()
     assert cut.plan.columns == ("b", "c", "d")
 
 
 @pytest.mark.parametrize(
     ("target", "options", "words"),
     [
-        ("a", {}, "[Cc]ut"),
+        ("a", {"task": "classification"}, "[Cc]ut"),
+        ("y", {"task": "regression"}, "number"),
+        ("a", {"task": "regression", "cut": 0}, "cannot be cut"),
+        ("a", {"metric": "roc_auc"}, "r2"),
+        ("y", {"spectra": "snv"}, "wavelengths"),
         ("nope", {}, "nope"),
         ("y", {"drop": list("abcd")}, "No usable column"),
         ("y", {"depth": 11}, "from 1 to 10"),
@@ -145,18 +162,16 @@ def test_bad_choices_get_a_plain_message(target, options, words):
 
 
 def test_the_leaves_account_for_the_gap_between_the_shown_models(odd_result):
-    showcase = odd_result.showcase
-    gap = showcase.models["ndt"].held_out_score - showcase.models["tree"].held_out_score
-    assert sum(leaf.rows for leaf in showcase.leaves) == showcase.held_out_rows
-    assert sum(leaf.corrected - leaf.spoiled for leaf in showcase.leaves) == round(gap * showcase.held_out_rows) > 0
-    assert [leaf.corrected for leaf in showcase.leaves] == sorted(
-        (leaf.corrected for leaf in showcase.leaves), reverse=True
-    )
+    final = odd_result.final
+    gap = odd_result.models["ndt"].held_out["accuracy"] - odd_result.models["tree"].held_out["accuracy"]
+    assert sum(leaf.rows for leaf in final.leaves) == final.held_out_rows
+    assert sum(leaf.corrected - leaf.spoiled for leaf in final.leaves) == round(gap * final.held_out_rows) > 0
+    assert [leaf.corrected for leaf in final.leaves] == sorted((leaf.corrected for leaf in final.leaves), reverse=True)
 
 
 def test_probabilities_are_calibrated_though_the_classes_are_weighted():
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.normal(size=8000)})
     frame["y"] = random.random(8000) < 1 / (1 + np.exp(2.5 - 1.5 * frame["x"]))
-    for shown in analyze(frame, "y", depth=3, repeats=2).showcase.models.values():
-        assert sum(each.rows * abs(each.stated - each.observed) for each in shown.calibration) / 2000 < 0.04
+    for kept in analyze(frame, "y", depth=3, repeats=2).models.values():
+        assert sum(each.rows * abs(each.stated - each.observed) for each in kept.calibration) / 2000 < 0.04

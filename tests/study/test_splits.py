@@ -4,7 +4,7 @@ import pytest
 from ndt_core import InputError
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.fold import Fold
+from ndt_core.study.repetitions.fold import split_of, tuning_splits
 from ndt_core.study.settings import Settings
 from tests import support
 
@@ -14,7 +14,7 @@ def problem_for(frame, **options):
 
 
 def splits(problem):
-    return [Fold(problem, index).split for index in range(12)]
+    return [split_of(problem, index) for index in range(12)]
 
 
 def test_random_splits_are_stratified_partitions_that_differ():
@@ -22,7 +22,7 @@ def test_random_splits_are_stratified_partitions_that_differ():
     for split in (drawn := splits(problem)):
         assert sorted(np.concatenate(split)) == list(range(403))
         for part, share in zip(split, (0.5, 0.25, 0.25), strict=True):
-            np.testing.assert_allclose(np.bincount(problem.labels[part]), share * np.bincount(problem.labels), atol=1)
+            np.testing.assert_allclose(np.bincount(problem.targets[part]), share * np.bincount(problem.targets), atol=1)
     assert len({tuple(split.test) for split in drawn}) == 12
 
 
@@ -58,3 +58,26 @@ def test_a_large_table_is_sampled_unless_all_rows_are_asked_for(monkeypatch):
     assert sum(map(len, splits(sampled)[0])) == pytest.approx(100, abs=3)
     assert "sample of 100 of the 240 rows" in " ".join(sampled.notices)
     assert sum(map(len, splits(whole)[0])) == 240
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "who"}, {"time": "day"}])
+def test_tuning_never_touches_the_held_out_rows(options):
+    random = np.random.default_rng(0)
+    frame = support.plane().assign(
+        who=random.choice([f"p{i}" for i in range(30)], 240), day=random.integers(0, 99, 240)
+    )
+    problem = problem_for(frame, **options)
+    first = split_of(problem, 0)
+    for split in tuning_splits(problem, deals=2).values():
+        assert sorted([*split.train, *split.validation]) == sorted([*first.train, *first.validation])
+        if "group" in options:
+            assert not set(frame["who"][split.train]) & set(frame["who"][split.validation])
+        if "time" in options:
+            assert frame["day"][split.train].max() < frame["day"][split.validation].min()
+
+
+def test_each_part_gets_its_share_of_a_numbers_long_tail():
+    frame = support.plane(400).assign(y=np.random.default_rng(0).lognormal(size=400))
+    problem = problem_for(frame)
+    for split in splits(problem):
+        assert [(problem.targets[part] > frame["y"].quantile(0.9)).sum() for part in split] == [20, 10, 10]

@@ -1,48 +1,35 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import softmax
-from sklearn import metrics
 
-from ndt_core.study.evidence.statistics import corrected_interval, paired_test
-from ndt_core.study.metrics import kappa, measure
-
-
-@pytest.mark.parametrize("classes", [2, 3, 6])
-@pytest.mark.parametrize("seed", range(4))
-def test_metrics_match_scikit_learn(seed, classes):
-    random = np.random.default_rng(seed)
-    truth = random.choice(classes, 200, p=random.dirichlet(np.full(classes, 9)))
-    distinct = random.normal(size=(3, 12, classes))  # few distinct rows, so that scores tie
-    for scores, *found in zip(
-        stack := distinct[:, (truth + random.integers(0, 5, 200)) % 12],
-        *(measure(name, truth, stack) for name in ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc")),
-        strict=True,
-    ):
-        guess, chances = scores.argmax(axis=1), softmax(scores, axis=1)
-        assert found == pytest.approx(
-            [
-                metrics.accuracy_score(truth, guess),
-                metrics.balanced_accuracy_score(truth, guess),
-                metrics.f1_score(truth, guess, average="macro"),
-                metrics.roc_auc_score(truth, chances[:, 1] if classes == 2 else chances, multi_class="ovr"),
-            ]
-        )
-        assert kappa(truth, guess, classes) == pytest.approx(metrics.cohen_kappa_score(truth, guess))
-
-
-def test_kappa_is_undefined_only_where_both_give_one_and_the_same_class():
-    zeros, ones = np.zeros(5, int), np.ones(5, int)
-    assert (kappa(zeros, zeros, 2), kappa(zeros, ones, 2)) == (None, 0)
+from ndt_core.study.evidence.intervals import interval_from_repetitions, interval_from_rows, row_variance
+from ndt_core.study.evidence.paired_tests import paired_test
+from ndt_core.study.repetitions.record import RowScores
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_papers_tests_match_scipy_on_whole_counts(seed):
-    first, second = np.random.default_rng(seed).integers(80, 95, (2, 30))
-    found = paired_test("a", "b", first / 107 - second / 107)
-    assert found.p_value == pytest.approx(stats.wilcoxon(first, second).pvalue)
-    assert found.shapiro_p == pytest.approx(stats.shapiro(first - second).pvalue)
+def test_the_papers_tests_match_scipy_without_ties(seed):
+    differences = np.random.default_rng(seed).normal(0.3, 1, 30)
+    found = paired_test("a", "b", differences)
+    assert found.p_value == pytest.approx(stats.wilcoxon(differences, method="exact").pvalue)
+    assert found.shapiro_p == pytest.approx(stats.shapiro(differences).pvalue)
     assert found.reject == (found.p_value < 0.05)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_wilcoxons_test_matches_trying_every_sign_with_ties_and_zeros(seed):
+    first, second = np.random.default_rng(seed).integers(80, 85, (2, 12))
+    differences = (first - second)[first != second]
+    ranks = stats.rankdata(np.abs(differences))
+    sums = np.array(list(product((-1, 1), repeat=len(ranks)))) @ ranks
+    expected = np.mean(np.abs(sums) >= abs(np.sign(differences) @ ranks))
+    assert paired_test("a", "b", first / 107 - second / 107).p_value == pytest.approx(expected)
+
+
+def test_four_equal_wins_among_draws_prove_nothing():
+    assert paired_test("a", "b", np.array([0.01] * 4 + [0] * 26)).p_value == 0.125
 
 
 def test_no_differences_mean_no_difference():
@@ -50,12 +37,34 @@ def test_no_differences_mean_no_difference():
     assert (found.p_value, found.reject, found.shapiro_p) == (1, False, None)
 
 
-def test_the_interval_is_nadeau_and_bengios():
+def test_the_interval_from_repetitions_is_nadeau_and_bengios():
     differences = np.random.default_rng(0).normal(0.03, 0.02, 30)
     spread = np.sqrt(differences.var(ddof=1) * (1 / 30 + 0.5))
-    found = corrected_interval(differences, 0.5, rows=2000)
+    found = interval_from_repetitions(differences, 0.5, rows=2000)
     assert (found.low, found.high) == pytest.approx(stats.t.interval(0.9, 29, differences.mean(), spread))
 
 
 def test_a_small_table_never_gives_certainty():
-    assert corrected_interval(np.zeros(30), 0.5, rows=40).high == pytest.approx(3 / 40)
+    assert interval_from_repetitions(np.zeros(30), 0.5, rows=40).high == pytest.approx(3 / 40)
+    assert interval_from_rows(np.zeros(30), 0, 40, rows=40).high == pytest.approx(1.5 / 40)
+
+
+def repetitions(values, groups, jitter=0.0, count=40):
+    random = np.random.default_rng(0)
+    for _ in range(count):
+        for rows in np.split(random.permutation(len(values)), 4):
+            noisy = values[rows] + random.normal(0, jitter, len(rows))
+            yield RowScores(rows, groups[rows], 0 * rows, {"a": noisy, "b": np.zeros(len(rows))})
+
+
+def test_the_variance_is_that_of_the_rows_mean_however_the_learners_jitter():
+    values = np.random.default_rng(1).normal(size=400)
+    steady, jittery = (row_variance(list(repetitions(values, np.arange(400), jitter))) for jitter in (0, 1))
+    assert steady.of_difference("a", "b") == pytest.approx(stats.sem(values) ** 2)
+    assert jittery.of_difference("a", "b") == pytest.approx(stats.sem(values) ** 2, rel=0.08)
+
+
+def test_copies_within_a_group_count_once():
+    values = np.random.default_rng(1).normal(size=40)
+    found = row_variance(list(repetitions(values.repeat(10), np.arange(400) // 10, count=1)))
+    assert (found.units, found.of_difference("a", "b")) == (40, pytest.approx(stats.sem(values) ** 2))

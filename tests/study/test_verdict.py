@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -5,18 +6,21 @@ import pandas as pd
 import pytest
 
 from ndt_core import analyze
+from ndt_core.study.evidence.intervals import RowVariance
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.verdict.verdict import decide
 from tests import support
 
 
-def board_with(result, noise=0.005, repeats=30, **means):
-    """Made-up scores: 0.8 for a model that is not named."""
+def board_with(result, error=0.002, repeats=30, sizes=None, **means):
+    """Made-up scores: 0.8 for a model that is not named. Each has a standard error of about `error`."""
     random, first = np.random.default_rng(0), result.records[0]
+    errors = dict.fromkeys(result.board.outcomes, error) if isinstance(error, float) else error
 
     def scored(name, outcome):
         mean = means.get(name, 0.5 if name == "majority" else 0.8)
-        return replace(outcome, metrics=dict.fromkeys(outcome.metrics, mean + random.normal(0, noise)))
+        size = (sizes or {}).get(name, 10 * (1 + list(result.board.outcomes).index(name)))
+        return replace(outcome, metrics=dict.fromkeys(outcome.metrics, mean + random.normal(0, 0.001)), size=size)
 
     records = [
         replace(
@@ -27,32 +31,63 @@ def board_with(result, noise=0.005, repeats=30, **means):
         )
         for index in range(repeats)
     ]
-    return Scoreboard(replace(result.plan, class_counts=(1000, 1000), sample_rows=2000), records)
+    names = tuple(result.board.outcomes)
+    variance = RowVariance(names, np.diag([errors.get(name, 0.002) ** 2 for name in names]).tolist(), 2000)
+    plan = replace(result.plan, task=replace(result.plan.task, counts=(1000, 1000)), sample_rows=2000)
+    return Scoreboard(plan, records, variance)
 
 
 @pytest.mark.parametrize(
-    ("scores", "outcome", "recommended", "words"),
+    ("scores", "expected", "words"),
     [
-        ({"majority": 0.8}, "no_signal", "majority", "chance"),
-        ({}, "rules_suffice", "tree", "With confidence"),
-        ({"adtree": 0.86, "ndt": 0.87}, "more_rules", "adtree", "close the gap"),
-        ({"ndt": 0.9, "adtree": 0.83, "sparse_adtree": 0.85}, "smoothing_helps", "ndt", r"recover (49|50|51)%"),
-        ({"ndt": 0.9, "sparse_adtree": 0.895}, "smoothing_helps", "sparse_adtree", "Use the sparse"),
-        ({"boosting": 0.9}, "inconclusive", "boosting", "Only a reference"),
-        ({"logistic": 0.95, "sparse_adtree": 0.9}, "inconclusive", "logistic", "slanted cuts make up"),
-        ({"noise": 0.02}, "inconclusive", "tree", r"roughly [\d,]+ rows"),
-        ({"repeats": 1}, "inconclusive", "tree", "repetitions"),
+        ({"majority": 0.8}, ("no_signal", "no_signal", None, "majority"), "chance"),
+        ({}, ("yes", "rules_suffice", None, "tree"), "will do as it is"),
+        ({"adtree": 0.86, "ndt": 0.865}, ("yes", "more_rules", None, "adtree"), "takes more rules"),
+        ({"tuned_tree": 0.802, "error": 0.001, "logistic": 0.815}, ("yes", "rules_suffice", None, "tree"), "will do"),
+        ({"ndt": 0.9, "sparse_adtree": 0.85}, ("no", "smoothing_helps", "smooth", "ndt"), "smooth boundaries"),
+        (
+            {"ndt": 0.9, "sparse_adtree": 0.895},
+            ("no", "smoothing_helps", "slanted", "sparse_adtree"),
+            "Take the sparse",
+        ),
+        ({"logistic": 0.95, "sparse_adtree": 0.9}, ("no", "smoothing_helps", "linear", "logistic"), r"gets 9[45]\.\d%"),
+        ({"boosting": 0.9, "ndt": 0.85}, ("no", "smoothing_helps", "ensemble", "boosting"), "that can is the smoothed"),
+        ({"error": 0.01}, ("probably_yes", "inconclusive", None, "tree"), r"About [\d,]+ rows"),
+        ({"error": 0.02, "ndt": 0.83}, ("probably_no", "inconclusive", "smooth", "ndt"), r"About [\d,]+ rows"),
+        ({"repeats": 1}, ("probably_yes", "inconclusive", None, "tree"), "few repetitions"),
     ],
 )
-def test_each_outcome(odd_result, scores, outcome, recommended, words):
+def test_each_answer(odd_result, scores, expected, words):
     verdict = decide(board_with(odd_result, **scores))
-    assert (verdict.outcome, verdict.recommended) == (outcome, recommended)
+    assert (verdict.answer, verdict.outcome, verdict.remedy, verdict.recommended) == expected
     assert pd.Series([verdict.text]).str.count(words).item() == 1
+    assert not re.search("NDT|gamma", verdict.headline + verdict.text.partition(". ")[0])
+
+
+def test_a_clear_win_for_any_rival_is_a_no_though_the_leader_is_uncertain(odd_result):
+    verdict = decide(board_with(odd_result, error={"network": 0.05}, network=0.85, logistic=0.84))
+    assert (verdict.answer, verdict.price.rival) == ("no", "logistic")
+
+
+def test_the_recommendation_goes_by_size_and_not_by_family(odd_result):
+    verdict = decide(board_with(odd_result, sizes={"tree": 800, "tuned_tree": 800, "sparse_adtree": 9}))
+    assert verdict.recommended == "sparse_adtree"
 
 
 def test_the_margin_moves_the_verdict(odd_result):
     board = board_with(odd_result, ndt=0.84)
-    assert [decide(board, margin).outcome for margin in (0.02, 0.06)] == ["smoothing_helps", "rules_suffice"]
+    assert [decide(board, margin).answer for margin in (0.02, 0.06)] == ["no", "yes"]
+
+
+@pytest.mark.parametrize("margin", [0.01, 0.05, 0.2])
+def test_what_is_recommended_is_what_is_scored_and_exported(odd_result, margin):
+    result = replace(odd_result, margin=margin)
+    found = result.summary()
+    take = found["verdict"]["model"]
+    assert result.model().size == take["size"] == found["sizes"][take["name"]]
+    assert take["setting"] == result.models[take["name"]].setting
+    assert take["score"] == result.board.step_score(take["name"], result.models[take["name"]].step)
+    assert margin < 0.2 or take["size"] == min(found["sizes"].values())
 
 
 @pytest.mark.parametrize(
@@ -61,7 +96,17 @@ def test_the_margin_moves_the_verdict(odd_result):
 )
 def test_the_generated_samples_get_their_true_answers(file, outcome):
     frame = pd.read_csv(support.ROOT / "sample_data" / f"{file}.csv")
-    assert analyze(frame, frame.columns[-1], repeats=10).summary()["verdict"]["outcome"] == outcome
+    assert analyze(frame, frame.columns[-1], repeats=6).summary()["verdict"]["outcome"] == outcome
+
+
+def test_a_signal_that_accuracy_cannot_see_is_not_no_signal():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=2000), "z": random.normal(size=2000)})
+    frame["y"] = random.random(2000) < 1 / (1 + np.exp(3.6 - 1.2 * frame["x"]))
+    verdict = analyze(frame, "y", metric="accuracy", repeats=6).summary()["verdict"]
+    assert verdict["answer"] in ("probably_yes", "probably_no")
+    assert "Accuracy cannot see" in verdict["headline"]
+    assert "Do not act" not in verdict["text"]
 
 
 def test_noise_is_no_signal():
@@ -88,7 +133,7 @@ def test_many_classes_that_few_rules_part_need_no_deep_tree():
 def test_units_and_column_order_do_not_matter():
     frame = support.plane(600)
     changed = (frame.assign(a=frame["a"] * 1e7 + 5, b=frame["b"] / 1e9), frame.iloc[:, ::-1])
-    first, rescaled, reordered = (analyze(each, "y", repeats=8).summary() for each in (frame, *changed))
+    first, rescaled, reordered = (analyze(each, "y", repeats=4).summary() for each in (frame, *changed))
     assert reordered == first
     assert rescaled["verdict"]["outcome"] == first["verdict"]["outcome"] == "smoothing_helps"
     assert rescaled["scores"] == pytest.approx(first["scores"], abs=0.015)

@@ -9,8 +9,11 @@ import pytest
 
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.study.source import Source
-from ndt_core.views.charts import comparison, model_charts
+from ndt_core.views.charts import model_charts
 from ndt_core.views.charts.curves import curves
+from ndt_core.views.charts.diagnostics import diagnostics
+from ndt_core.views.charts.frontier import frontier
+from ndt_core.views.charts.price import gains, price
 from ndt_core.views.files.report import report_html
 from ndt_core.views.files.result_sheets import workbook
 
@@ -37,7 +40,9 @@ def test_the_report_has_its_parts_and_no_rows(odd_result):
     assert odd_result.summary()["verdict"]["headline"] in html
     assert "&lt;b&gt;Mine" in html
     assert "tree-or-not run table.csv --target y --depth 4 --repeats 4" in html
-    assert html.count('<div class="drawing"') == 2
+    order = ["The price of plain rules", "Score against size", "The model to take", "Score and agreement", "Wilcoxon"]
+    assert sorted(order, key=html.index) == order
+    assert "<svg" in html
     assert "person-0" not in html
 
 
@@ -45,13 +50,21 @@ def test_the_charts_are_valid_vega_lite(odd_result):
     board = odd_result.board
     for figure in (
         curves(board, 0.02),
-        comparison.gains(board, 0.02),
-        comparison.score_by_size(board),
-        comparison.confusion(board, "ndt"),
-        model_charts.size_curves(board, 5),
+        gains(board, 0.02),
+        price(board, odd_result.verdict, 0.02),
+        frontier(board, odd_result.verdict, 0.02),
+        diagnostics(board, "ndt"),
+        model_charts.size_curves(odd_result, 5),
         model_charts.stability(board, "tree"),
-        model_charts.calibration(odd_result.showcase.models["ndt"]),
+        model_charts.calibration(odd_result.models["ndt"]),
     ):
         alt.Root.validate(figure.spec)
         assert figure.title
         assert figure.reading
+
+
+def test_the_curve_marks_its_own_peak_and_says_where_the_ndts_score_comes_from(odd_result):
+    drawn = curves(odd_result.board, 0.02)
+    highest = max(drawn.spec["datasets"]["curve"], key=lambda row: row["score"])
+    assert drawn.spec["datasets"]["peak"][0]["gamma"] == highest["gamma"]
+    assert "picks its own gamma on validation" in drawn.reading

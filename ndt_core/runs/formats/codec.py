@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 from ndt_core.errors import StoreError
 from ndt_core.runs.formats import v1, v2
 from ndt_core.stored import Schema
+from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.plan import Plan
 from ndt_core.study.repetitions.record import Record
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 
-T = TypeVar("T", Settings, Source, Plan, Record)
+T = TypeVar("T", Settings, Source, Plan, Record, Choices)
 VERSION = 2
 
 _WRITERS: dict[type, Callable[[Any], Schema]] = {
@@ -22,6 +23,7 @@ _WRITERS: dict[type, Callable[[Any], Schema]] = {
     Plan: v2.StoredPlan.copy_of,
     Record: v2.StoredRepetition.of,
     FinalModels: v2.StoredFinalModels.of,
+    Choices: v2.StoredChoices.copy_of,
 }
 _SCHEMAS: dict[type, dict[int, Any]] = {
     Settings: {1: v1.StoredSettings, 2: v2.StoredSettings},
@@ -29,10 +31,11 @@ _SCHEMAS: dict[type, dict[int, Any]] = {
     Plan: {1: v1.StoredPlan, 2: v2.StoredPlan},
     Record: {1: v1.StoredRecord, 2: v2.StoredRepetition},
     FinalModels: {1: v1.StoredFinalModels, 2: v2.StoredFinalModels},
+    Choices: {2: v2.StoredChoices},
 }
 
 
-def encode(value: Settings | Source | Plan | Record | FinalModels) -> str:
+def encode(value: Settings | Source | Plan | Record | FinalModels | Choices) -> str:
     return f'{{"version":{VERSION},"value":{_WRITERS[type(value)](value).model_dump_json()}}}'
 
 

@@ -7,13 +7,15 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from ndt_core.exports.model_schemas.checks import checked
 from ndt_core.exports.model_schemas.v2 import StoredModel
 from ndt_core.runs.formats import v1
 from ndt_core.stored import Schema
+from ndt_core.study.decision.consequences import Consequences, MoneyPrice
 from ndt_core.study.evidence.intervals import RowVariance
+from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.final.leaf_losses import LeafLoss
 from ndt_core.study.final.refitter import FinalModel
@@ -146,6 +148,49 @@ class StoredRepetition(Schema):
         return replace(self.record.load(), by_row=None if self.by_row is None else self.by_row.load())
 
 
+class StoredEstimate(Schema):
+    mean: float
+    low: float
+    high: float
+
+
+class StoredConsequences(Schema):
+    rows: PositiveInt
+    events: NonNegativeInt
+    acted_on: NonNegativeInt
+    caught: NonNegativeInt
+    share_acted_on: StoredEstimate
+    sensitivity: StoredEstimate | None
+    precision: StoredEstimate | None
+    profit: StoredEstimate | None
+    curve: tuple[tuple[int, int], ...]
+
+
+class StoredMoneyPrice(Schema):
+    rules: str
+    rival: str
+    rules_profit: float
+    rival_profit: float
+    difference: StoredEstimate
+
+
+class StoredGoal(Schema):
+    event: str
+    gain: float | None
+    cost: float | None
+    capacity: float | None
+    sensitivity: float | None
+
+
+class StoredChoices(Schema):
+    goal: StoredGoal | None
+    size: PositiveInt | None
+    refit_all: bool
+
+    def load(self) -> Choices:
+        return self.as_a(Choices)
+
+
 class StoredFinalModel(Schema):
     model: StoredModel
     step: NonNegativeInt
@@ -155,6 +200,10 @@ class StoredFinalModel(Schema):
     diagnostics: list[list[float]]
     calibration: tuple[v1.StoredCalibrationBin, ...]
     validation_score: float | None
+    ranking_loss: float
+    serves_goal: bool
+    epochs: NonNegativeInt
+    consequences: StoredConsequences | None
 
     @classmethod
     def of(cls, final: FinalModel) -> Self:
@@ -164,7 +213,8 @@ class StoredFinalModel(Schema):
         return FinalModel(
             model=checked(self.model.load()),
             calibration=tuple(each.as_a(CalibrationBin) for each in self.calibration),
-            **self.model_dump(exclude={"model", "calibration"}),
+            consequences=self.consequences.as_a(Consequences) if self.consequences else None,
+            **self.model_dump(exclude={"model", "calibration", "consequences"}),
         )
 
 
@@ -181,6 +231,8 @@ class StoredFinalModels(Schema):
     held_out_rows: int
     leaves: tuple[v1.StoredLeafLoss, ...]
     row_variance: StoredRowVariance | None
+    choices: StoredChoices
+    money_price: StoredMoneyPrice | None
 
     @classmethod
     def of(cls, final: FinalModels) -> Self:
@@ -193,6 +245,8 @@ class StoredFinalModels(Schema):
             candidates={name: tuple(each.load() for each in stored) for name, stored in self.candidates.items()},
             leaves=tuple(each.as_a(LeafLoss) for each in self.leaves),
             row_variance=self.row_variance.as_a(RowVariance) if self.row_variance else None,
+            choices=self.choices.load(),
+            money_price=self.money_price.as_a(MoneyPrice) if self.money_price else None,
             **self.model_dump(include={"best_validation_score", "fitted_rows", "held_out_rows"}),
         )
 

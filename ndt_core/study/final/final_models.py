@@ -1,8 +1,6 @@
 """The models that a finished run keeps. Their sizes and settings are picked without their held-out rows."""
 
-from contextlib import closing
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from statistics import median_low
 
 import numpy as np
@@ -10,12 +8,12 @@ import numpy as np
 from ndt_core.arrays import Floats
 from ndt_core.models.family import Family
 from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
+from ndt_core.study.decision.consequences import MoneyPrice
 from ndt_core.study.evidence.intervals import RowVariance
 from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.leaf_losses import LeafLoss, leaf_losses
 from ndt_core.study.final.refitter import FinalModel, Refitter
-from ndt_core.study.parallel.interruptible import InterruptibleThreads
-from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.problem import Problem
 
 _WORTH_A_STEP = 0.001  # of validation score
@@ -35,38 +33,65 @@ class FinalModels:
     held_out_rows: int
     leaves: tuple[LeafLoss, ...]
     row_variance: RowVariance | None  # what the intervals need, so that a result can do without its rows' scores
+    choices: Choices = field(default_factory=Choices)  # those that the candidates follow
+    money_price: MoneyPrice | None = None
 
     def best(self, name: str) -> FinalModel:
         return self.candidates[name][-1]
 
     def smallest_within(self, name: str, margin: float) -> FinalModel:
-        """The family's smallest model within `margin` of the best contender on validation, or else its best."""
+        """The family's smallest model that is good enough on validation, or else its best.
+
+        It must score within `margin` of the best contender. Its probabilities get sorted and acted on, so it must also
+        rank rows within `margin` of its own family's best, and serve any goal.
+        """
         bar = np.inf if self.best_validation_score is None else self.best_validation_score - margin
-        return next((each for each in self.candidates[name] if (each.validation_score or 0) > bar), self.best(name))
+        good = (
+            each
+            for each in self.candidates[name]
+            if (each.validation_score or 0) > bar and each.ranking_loss < margin and each.serves_goal
+        )
+        return next(good, self.best(name))
 
 
-def _record_steps(scores: Floats) -> list[int]:
-    """The steps that score more than every simpler one."""
-    steps = [0]
-    for step, score in enumerate(scores):
-        if score > scores[steps[-1]] + _WORTH_A_STEP:
-            steps.append(step)
-    return steps
-
-
-def _validation_scores(refitter: Refitter, family: Family) -> Floats:
+def validation_scores(refitter: Refitter, family: Family) -> Floats:
+    """Each step's mean score over the tuning splits."""
     return np.mean([each.by_step for each in refitter.cross_validation(family)], axis=0)
 
 
-def _candidates(refitter: Refitter, family: Family) -> tuple[FinalModel, ...]:
-    folds, scores = refitter.cross_validation(family), _validation_scores(refitter, family)
-    steps, kept = _record_steps(scores), list[FinalModel]()
-    for step in reversed(steps[-1:] if folds[0].epochs else steps):  # training changes no size, and takes long
-        epochs = median_low(each.epochs[step] for each in folds) if folds[0].epochs else 0
-        found = replace(refitter.refit(family, step, epochs), validation_score=float(scores[step]))
+def _ranking_scores(refitter: Refitter, family: Family) -> Floats:
+    return np.mean([each.ranking for each in refitter.cross_validation(family)], axis=0)
+
+
+def validated_model(refitter: Refitter, family: Family, step: int) -> FinalModel:
+    """The family's final model at one step, with what cross-validation says of that step."""
+    folds, ranking = refitter.cross_validation(family), _ranking_scores(refitter, family)
+    epochs = median_low(each.epochs[step] for each in folds) if folds[0].epochs else 0
+    return replace(
+        refitter.refit(family, step, epochs),
+        validation_score=float(validation_scores(refitter, family)[step]),
+        ranking_loss=float(ranking.max() - ranking[step]),
+    )
+
+
+def improving_models(refitter: Refitter, family: Family, merit: Floats, worthwhile: float) -> tuple[FinalModel, ...]:
+    """The models of the steps whose `merit` beats that of every simpler one by `worthwhile`, smallest first."""
+    steps, kept = [0], list[FinalModel]()
+    for step, each in enumerate(merit):
+        if each > merit[steps[-1]] + worthwhile:
+            steps.append(step)
+    trained = bool(refitter.cross_validation(family)[0].epochs)  # its steps have one size, and each takes long
+    for step in reversed(steps[-1:] if trained else steps):
+        found = validated_model(refitter, family, step)
         if not kept or found.model.size < kept[-1].model.size:
             kept.append(found)
     return tuple(reversed(kept))
+
+
+def candidates_of(refitter: Refitter, family: Family) -> tuple[FinalModel, ...]:
+    """A step is judged by its score and its ranking together, which is steadier than a count of right answers."""
+    merit = (validation_scores(refitter, family) + _ranking_scores(refitter, family)) / 2
+    return improving_models(refitter, family, merit, _WORTH_A_STEP)
 
 
 def fit_final_models(problem: Problem, board: Scoreboard) -> FinalModels:
@@ -81,10 +106,9 @@ def fit_final_models(problem: Problem, board: Scoreboard) -> FinalModels:
     else:
         exported = {name: FAMILIES[name] for name in board.outcomes if FAMILIES[name].exported}
         tuned = list(dict.fromkeys([*exported.values(), FAMILIES[max(board.outcomes, key=board.mean)]]))
-        with closing(InterruptibleThreads()) as threads:
-            threads.map(partial(refitter.validate_on, families=tuned), refitter.tuning_splits, worker_count())
-        candidates = {name: _candidates(refitter, family) for name, family in exported.items()}
-        best = max(float(_validation_scores(refitter, family).max()) for family in tuned)
+        refitter.cross_validate(tuned)
+        candidates = {name: candidates_of(refitter, family) for name, family in exported.items()}
+        best = max(float(validation_scores(refitter, family).max()) for family in tuned)
     fold = refitter.fold
     leaves = leaf_losses(fold, candidates[SEED_TREE][-1].model, candidates[NDT][-1].model)
     return FinalModels(candidates, best, len(fold.split.train), len(fold.split.test), leaves, board.variance)

@@ -1,6 +1,9 @@
 """Fits the models that are drawn and exported, on three quarters of the rows."""
 
+import copy
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +13,9 @@ from ndt_core.models.families.adtree.family import ADTreeFamily
 from ndt_core.models.families.neural_tree import Gammas, train_at
 from ndt_core.models.family import Family, Predictor
 from ndt_core.models.rules import Rules
-from ndt_core.study.parallel.threads import single_threaded
+from ndt_core.study.decision.consequences import Consequences
+from ndt_core.study.parallel.interruptible import InterruptibleThreads
+from ndt_core.study.parallel.threads import single_threaded, worker_count
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.repetitions.fold import Fold, make_fold, split_of, tuning_splits
@@ -28,10 +33,14 @@ class FinalModel:
     step: int  # on its family's path
     setting: str
     support: list[list[list[int]]]  # [tree, node, `Task.tally`] of the fitted rows that get there; empty with no rules
-    held_out: dict[str, float]  # each metric, on the held-out rows
+    held_out: dict[str, float]  # each metric, on the held-out rows; empty if it learnt from those too
     diagnostics: list[list[float]]  # `Task.diagnostics`, on them too
     calibration: tuple[CalibrationBin, ...]  # empty for a regression
     validation_score: float | None = None  # by cross-validation on the fitted rows
+    ranking_loss: float = 0.0  # how much worse it ranks those rows than the best size of its family does
+    serves_goal: bool = True  # whether it does about as well for the analyst's goal there as any model
+    epochs: int = 0  # of training, for a family that is trained
+    consequences: Consequences | None = None  # of acting on its event, if it has one
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +50,7 @@ class CrossValidation:
     rows: Ints  # the validation rows, as places in the problem
     scores: Floats  # [step, row, output]
     by_step: Floats  # the run's metric
+    ranking: Floats  # the task's ranking metric, or the run's metric again where it has none
     epochs: tuple[int, ...]
 
 
@@ -55,34 +65,53 @@ class Refitter:
         self.tuning_splits = tuning_splits(problem, deals=int(np.clip(1_500 // problem.sample_rows, 1, 3)))
         self._validated: dict[tuple[int, Family], CrossValidation] = {}
 
+    def with_no_rows_held_out(self) -> "Refitter":
+        """A refitter whose models learn from every row, and so have no score of their own. It shares the tuning."""
+        whole, rows = copy.copy(self), np.arange(len(self.problem.targets))
+        whole.fold = self._fold(0, Split(rows, rows[:0], rows[:0]))
+        return whole
+
+    @single_threaded()
+    def sizes(self, family: Family) -> tuple[int, ...]:
+        """The size of the model that `refit` gives at each step."""
+        return family.kept_path(self.fold.data).sizes
+
     def _fold(self, index: int, split: Split) -> Fold:
         return make_fold(self.problem, index, split, self.plan.depth, self.plan.architectures)
 
     @single_threaded()
-    def validate_on(self, index: int, families: list[Family]) -> None:
+    def _validate_on(self, index: int, families: list[Family]) -> None:
         """Fit these families on one tuning split, where they share work, and keep their validation scores."""
         if not (missing := [family for family in families if (index, family) not in self._validated]):
             return
-        fold = self._fold(index, self.tuning_splits[index])
+        fold, task = self._fold(index, self.tuning_splits[index]), self.problem.task
         for family in missing:
             path = family.fit_path(fold.data)
             scores = path.scores(fold.validation.columns)
             by_step = fold.measure(fold.validation, scores)
-            self._validated[index, family] = CrossValidation(fold.split.validation, scores, by_step, path.epochs)
+            ranking = task.metrics[task.ranking_metric or self.plan.metric].measure(fold.validation.targets, scores)
+            self._validated[index, family] = CrossValidation(
+                fold.split.validation, scores, by_step, ranking, path.epochs
+            )
+
+    def cross_validate(self, families: list[Family]) -> None:
+        """Work through all the tuning splits side by side, so that `cross_validation` of these families is quick."""
+        with closing(InterruptibleThreads()) as threads:
+            threads.map(partial(self._validate_on, families=families), self.tuning_splits, worker_count())
 
     def cross_validation(self, family: Family) -> list[CrossValidation]:
         """A family's scores for fitted rows that it had not seen, from each tuning split."""
         for index in self.tuning_splits:
-            self.validate_on(index, [family])
+            self._validate_on(index, [family])
         return [self._validated[index, family] for index in self.tuning_splits]
 
     @single_threaded()
     def refit(self, family: Family, step: int, epochs: int = 0) -> FinalModel:
         """The family's model at one step of its path. A path is fitted once, so a further step is quick."""
         predictor, rule = family.refit(self.fold.data, step, epochs), self._plain_rule()
-        if not isinstance(rule, ClassRule):
+        if not isinstance(rule, ClassRule) and len(self.fold.test):
             rule = self._ranges(predictor, [] if self.plan.settings.sweep_only else self.cross_validation(family), step)
-        return self.describe(predictor, rule, step, family.setting(self.fold.data, step))
+        return replace(self.describe(predictor, rule, step, family.setting(self.fold.data, step)), epochs=epochs)
 
     def adtree(self, family: Family, rounds: int, terms: int) -> FinalModel:
         """An ADTree of any size."""
@@ -108,12 +137,20 @@ class Refitter:
         task, train, test = self.problem.task, self.fold.data.train, self.fold.test
         encoder = self.fold.encoder.keeping(feature.column for feature in predictor.features)
         trees = predictor.trees if isinstance(predictor, Rules) else ()
-        scores = predictor.scores(test.columns)
-        return FinalModel(
+        final = FinalModel(
             model=Model(self.problem.settings.target, encoder, predictor, rule),
             step=step,
             setting=setting,
             support=[[task.tally(train.targets[rows]) for rows in tree.rows_at(train.columns)] for tree in trees],
+            held_out={},
+            diagnostics=[],
+            calibration=(),
+        )
+        if not len(test):
+            return final
+        scores = predictor.scores(test.columns)
+        return replace(
+            final,
             held_out=task.grade(test.targets, scores),
             diagnostics=task.diagnostics(test.targets, scores),
             calibration=calibration(rule.probabilities(scores), test.targets) if isinstance(rule, ClassRule) else (),

@@ -12,7 +12,6 @@ from ndt_core.study.evidence.scoreboard import Scoreboard
 Answer = Literal["yes", "probably_yes", "probably_no", "no", "no_signal"]
 ENOUGH_REPEATS = 30
 FEWEST_FOR_A_FIRM_ANSWER = 3
-_RANKING = "roc_auc"
 # Any of eight models may beat the baseline by chance, so that test takes 2.6 standard errors in place of 1.645.
 _STRICTER = 1.6
 
@@ -30,7 +29,7 @@ class Judge:
     """Reads a scoreboard at one margin."""
 
     def __init__(self, board: Scoreboard, margin: float) -> None:
-        self.board, self.margin = board, margin
+        self.board, self.margin, self.ranking = board, margin, board.plan.task.ranking_metric
         (self.baseline,) = self.of_kind("baseline")
         self.models = [name for name in board.outcomes if name != self.baseline]
         self.best = max(self.models, key=board.mean)
@@ -58,15 +57,15 @@ class Judge:
 
     def _ranks_well(self, name: str) -> bool:
         """ROC AUC sees a signal that accuracy misses where a class is rare, or where the classes' shares drift."""
-        if _RANKING not in self.board.plan.task.metrics:
+        if self.ranking is None:
             return False
-        return self.board.gain_by_repetitions(name, self.baseline, _RANKING).low >= self.margin
+        return self.board.gain_by_repetitions(name, self.baseline, self.ranking).low >= self.margin
 
     @property
     def metric_is_blind(self) -> bool:
         """The models rank the rows well, yet by the run's metric none gains much over the baseline."""
         gain = self.board.mean(self.best) - self.board.mean(self.baseline)
-        ranking = max(self.board.mean(name, _RANKING) for name in self.models) if self.ranks_well else 0
+        ranking = max(self.board.mean(name, self.ranking) for name in self.models) if self.ranks_well else 0
         return self.ranks_well and gain < self.margin and ranking - 0.5 > 2 * self.margin
 
     def _too_few_repeats(self) -> bool:
@@ -97,7 +96,7 @@ class Judge:
     def ranking_price(self) -> float:
         """The price of plain rules in ROC AUC."""
         rules, rivals = (
-            max(self.board.mean(name, _RANKING) for name in names) for names in (self.of_kind("rules"), self.gains)
+            max(self.board.mean(name, self.ranking) for name in names) for names in (self.of_kind("rules"), self.gains)
         )
         return rivals - rules
 

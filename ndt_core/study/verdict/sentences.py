@@ -4,6 +4,7 @@ import math
 
 from ndt_core.models.registry import FAMILIES, SEED_TREE
 from ndt_core.study.evidence.intervals import Interval
+from ndt_core.study.final.choices import Choices
 from ndt_core.study.verdict.answer import ENOUGH_REPEATS, Judge
 from ndt_core.study.verdict.recommendation import Choice
 from ndt_core.tables.wording import count
@@ -106,13 +107,17 @@ def _remedy(judge: Judge) -> str:
     return f"{remedy}." if name == judge.price.rival else f"{remedy}: {_name(name)} {_scores(judge, name)}."
 
 
-def _take(judge: Judge, choice: Choice) -> str:
+def _take(judge: Judge, choice: Choice, asked: Choices) -> str:
     plan, behind = judge.board.plan, judge.board.mean(judge.best) - choice.score
     model = _name(choice.name) + (f" ({choice.setting})" if FAMILIES[choice.name].kind in ("rules", "slanted") else "")
     facts = f"It has {count(choice.size, 'number')} to read and scores {score_text(plan.metric, choice.score)}"
     facts += f", {points(behind)} points behind the best." if round(100 * behind, 1) > 0 else ", as much as any."
+    if size := asked.size:
+        why = "the best within" if choice.size <= size else "the smallest there is, though it is over"
+        return f"Take {model}, {why} the size of {size:,} that you asked for. {facts}"
     if judge.is_good_enough(choice.score):
-        return f"Take {model}, the smallest model within the margin. {facts}"
+        also = " that also serves your goal" if asked.goal and choice.serves_goal else ""
+        return f"Take {model}, the smallest model within the margin{also}. {facts}"
     if judge.is_good_enough(judge.board.mean(choice.name)):
         return f"Take {model}. {facts}"
     only = [_name(name) for name in judge.models if judge.is_good_enough(judge.board.mean(name))]
@@ -136,7 +141,7 @@ def _seed_tree(judge: Judge) -> str:
     return f"{text}. It takes more rules than that: {_name(judge.price.rules)} adds {points(more.mean)} points."
 
 
-def paragraphs(judge: Judge, choice: Choice) -> tuple[str, ...]:
+def paragraphs(judge: Judge, choice: Choice, asked: Choices) -> tuple[str, ...]:
     """The price, the remedy, the model to take, and whether the seed tree itself will do."""
     board, best, baseline = judge.board, judge.best, judge.baseline
     if judge.answer == "no_signal":
@@ -153,4 +158,4 @@ def paragraphs(judge: Judge, choice: Choice) -> tuple[str, ...]:
             f"By ROC AUC, plain rules cost about {points(max(judge.ranking_price, 0))} points. For a firm answer, run "
             "it again with balanced accuracy or ROC AUC as the metric; more rows would not settle it.",
         )
-    return tuple(filter(None, (_price(judge), _remedy(judge), _take(judge, choice), _seed_tree(judge))))
+    return tuple(filter(None, (_price(judge), _remedy(judge), _take(judge, choice, asked), _seed_tree(judge))))

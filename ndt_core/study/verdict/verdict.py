@@ -6,6 +6,7 @@ from numbers import Real
 from ndt_core.errors import InputError
 from ndt_core.models.registry import FAMILIES
 from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.verdict import sentences
 from ndt_core.study.verdict.answer import Answer, Judge, Price
@@ -37,10 +38,10 @@ def check_margin(margin: object) -> None:
         raise InputError(f"The margin is {margin}. Give a share between 0 and 1, such as 0.02 for 2 points.")
 
 
-def _recommended(judge: Judge, take: Choice) -> str:
+def _recommended(judge: Judge, take: Choice, size: int | None) -> str:
     if judge.answer == "no_signal":
         return judge.baseline
-    if judge.metric_is_blind or judge.is_good_enough(judge.board.mean(take.name)):
+    if size or judge.metric_is_blind or judge.is_good_enough(judge.board.mean(take.name)):
         return take.name
     good = (name for name in judge.models if judge.is_good_enough(judge.board.mean(name)))
     return min(good, key=lambda name: judge.board.typical(name).size)
@@ -54,15 +55,15 @@ def decide(board: Scoreboard, margin: float = MARGIN, final: FinalModels | None 
     check_margin(margin)
     if board.plan.settings.sweep_only or not board.records[0].outcomes.keys() - {"tree"}:
         return None
-    judge = Judge(board, margin)
+    judge, asked = Judge(board, margin), final.choices if final else Choices()
     take, remedy = model_to_take(judge, final), judge.remedy_model
     return Verdict(
         answer=judge.answer,
         outcome=judge.outcome,
         price=judge.price,
         remedy=remedy and FAMILIES[remedy].kind,
-        recommended=_recommended(judge, take),
+        recommended=_recommended(judge, take, asked.size),
         take=take,
         headline=sentences.headline(judge),
-        paragraphs=sentences.paragraphs(judge, take),
+        paragraphs=sentences.paragraphs(judge, take, asked),
     )

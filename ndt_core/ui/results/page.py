@@ -7,6 +7,7 @@ import streamlit as st
 
 from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
 from ndt_core.tables.wording import count
+from ndt_core.ui.decide.tab import decision_summary
 from ndt_core.ui.models.model_card import model_card
 from ndt_core.ui.results import boundary_view
 from ndt_core.ui.runs import open_run, sharing
@@ -85,6 +86,7 @@ def _results(view: OpenRun) -> None:
             draw(view.cached(("frontier", margin), lambda: frontier(board, verdict, margin)))
         if verdict.answer != "no_signal":
             model_card(view)
+            decision_summary(view, view.result.models[view.result.default_model])
     draw(view.cached(("curves", margin), lambda: curves(board, margin)))
     show_listing(view.cached("table 2", lambda: listings.paper_summary(board)))
     show_listing(view.cached("table 3", lambda: listings.wilcoxon(board)))

@@ -1,6 +1,7 @@
 """One HTML file that needs no server and holds no rows."""
 
 from datetime import date
+from typing import Any
 
 from ndt_core.models.registry import NDT, SEED_TREE
 from ndt_core.study.privacy import without_rows
@@ -9,6 +10,8 @@ from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading
 from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import price
+from ndt_core.views.decision import words
+from ndt_core.views.decision.charts import decision_charts
 from ndt_core.views.files.report_model import model_section
 from ndt_core.views.files.vega_bundle import vega_bundle
 from ndt_core.views.templating import render
@@ -40,6 +43,18 @@ def _settings(result: Result) -> dict[str, str]:
     }
 
 
+def _decision(result: Result) -> dict[str, Any] | None:
+    final, goal = result.models[result.default_model], result.final.choices.goal
+    if goal is None or final.consequences is None:
+        return None
+    return {
+        "headline": words.headline(final, goal),
+        "paragraphs": words.paragraphs(result, final, goal),
+        "table": words.consequences_table(final.consequences),
+        "charts": decision_charts(final.consequences, goal),
+    }
+
+
 def report_html(result: Result, name: str) -> str:
     """A report gets passed on, so its notices quote no cell, whoever asks for it."""
     result = without_rows(result)
@@ -54,6 +69,7 @@ def report_html(result: Result, name: str) -> str:
         notices=result.notices,
         evidence=[price(board, verdict, result.margin), frontier(board, verdict, result.margin)] if verdict else [],
         model=model_section(result, taken, "The model to take") if recommends else "",
+        decision=_decision(result),
         curves=curves(board, result.margin),
         paper=[listings.paper_summary(board), listings.wilcoxon(board)],
         contenders=listings.contenders(board),

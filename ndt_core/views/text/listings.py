@@ -29,7 +29,8 @@ def _p(value: float | None) -> str:
 
 def contenders(board: Scoreboard) -> Listing:
     plan, rows = board.plan, []
-    metrics = sorted(plan.task.metrics, key=lambda metric: metric != plan.metric)
+    measured = [metric for metric in plan.task.metrics if metric in board.typical("tree").metrics]
+    metrics = sorted(measured, key=lambda metric: metric != plan.metric)
     for name in board.outcomes:
         gain, typical = board.gain(name), board.typical(name)
         interval = f" ({points(gain.low)} to {points(gain.high)})" if math.isfinite(gain.half_width) else ""

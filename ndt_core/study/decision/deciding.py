@@ -1,0 +1,92 @@
+"""Gives a final model the cut-off that serves a goal."""
+
+from dataclasses import replace
+
+from ndt_core.arrays import Ints, Mask
+from ndt_core.models.family import Family
+from ndt_core.models.registry import FAMILIES
+from ndt_core.study.decision import cutoffs
+from ndt_core.study.decision.consequences import MoneyPrice, consequences, earnings, mean_profit
+from ndt_core.study.decision.goal import Goal
+from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.final.refitter import FinalModel, Refitter
+from ndt_core.study.parallel.threads import single_threaded
+from ndt_core.study.repetitions.fold import make_fold, split_of
+from ndt_core.tasks.decision_rule import ClassRule
+
+
+def _held_out_groups(refitter: Refitter) -> Ints:
+    rows, groups = refitter.fold.split.test, refitter.problem.groups
+    return rows if groups is None else groups[rows]
+
+
+def _cutoff(refitter: Refitter, family: Family, final: FinalModel, rule: ClassRule, goal: Goal) -> float | None:
+    if goal.money:
+        return cutoffs.break_even(*goal.money)
+    problem, rows = refitter.problem, refitter.fold.split.train
+    scores = final.model.predictor.scores(final.model.encoder.encode(problem.cells, rows))
+    fitted = rule.probabilities(scores)[:, rule.event]
+    if goal.capacity is not None:
+        return cutoffs.within_capacity(fitted, goal.capacity)
+    if goal.sensitivity is None:
+        return None
+    unseen = [
+        (
+            rule.probabilities(fold.scores[min(final.step, len(fold.scores) - 1)])[:, rule.event],
+            problem.targets[fold.rows] == rule.event,
+        )
+        for fold in refitter.cross_validation(family)
+    ]
+    return cutoffs.reaching_sensitivity(fitted, problem.targets[rows] == rule.event, unseen, goal.sensitivity)
+
+
+def with_goal(refitter: Refitter, family: Family, final: FinalModel, goal: Goal | None) -> FinalModel:
+    """The model with the goal's event and cut-off, and what follows from them. With no goal, it has neither."""
+    if not isinstance(rule := final.model.decision, ClassRule):
+        return final
+    rule, found = replace(rule, event=None, cutoff=None), None
+    if goal:
+        rule = replace(rule, event=rule.classes.index(goal.event))
+        rule = replace(rule, cutoff=_cutoff(refitter, family, final, rule, goal))
+        if len(rows := refitter.fold.split.test):
+            scores = final.model.predictor.scores(final.model.encoder.encode(refitter.problem.cells, rows))
+            acted, events = rule.choose(scores) == rule.event, refitter.fold.test.targets == rule.event
+            probabilities = rule.probabilities(scores)[:, rule.event]
+            found = consequences(probabilities, acted, events, _held_out_groups(refitter), goal.money)
+    return replace(final, model=replace(final.model, decision=rule), consequences=found)
+
+
+@single_threaded()
+def _acts_on(refitter: Refitter, name: str, finals: dict[str, FinalModel], goal: Goal, cutoff: float) -> Mask:
+    """Which held-out rows a contender acts on. A reference is fitted as in the first repetition."""
+    problem, plan, rows = refitter.problem, refitter.plan, refitter.fold.split.test
+    if name in finals:
+        model = finals[name].model
+        rule, scores = model.decision, model.predictor.scores(model.encoder.encode(problem.cells, rows))
+    else:
+        fold = make_fold(problem, 0, split_of(problem, 0), plan.depth, plan.architectures)
+        path = FAMILIES[name].fit_path(fold.data)
+        rule = problem.task.decision_rule(fold.data.train.targets)
+        scores = path.scores(fold.test.columns)[fold.validate(path).argmax()]
+    assert isinstance(rule, ClassRule)
+    event = rule.classes.index(goal.event)
+    return replace(rule, event=event, cutoff=cutoff).choose(scores) == event
+
+
+def money_price(refitter: Refitter, board: Scoreboard, finals: dict[str, FinalModel], goal: Goal) -> MoneyPrice | None:
+    """The price of plain rules in the analyst's money. `finals` holds each exported family at its best size.
+
+    Acting depends on how well rows are ranked, so the two sides are those with the best mean ROC AUC.
+    """
+    if goal.money is None or board.plan.settings.sweep_only:
+        return None
+    ranked = sorted(board.outcomes, key=lambda name: -board.mean(name, "roc_auc"))
+    rules = next(name for name in ranked if FAMILIES[name].kind == "rules")
+    rival = next(name for name in ranked if FAMILIES[name].kind not in ("rules", "baseline"))
+    events = refitter.fold.test.targets == board.plan.classes.index(goal.event)
+    own, other = (
+        earnings(_acts_on(refitter, name, finals, goal, cutoffs.break_even(*goal.money)), events, *goal.money)
+        for name in (rules, rival)
+    )
+    difference = mean_profit(other - own, _held_out_groups(refitter), *goal.money)
+    return MoneyPrice(rules, rival, float(own.mean()), float(other.mean()), difference)

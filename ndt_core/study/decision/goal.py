@@ -1,0 +1,80 @@
+"""What the analyst wants from acting on a model."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Real
+
+from ndt_core.errors import InputError
+from ndt_core.tables.wording import quote, suggest
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The class to act on, and at most one way to set the cut-off.
+
+    Acting on a row costs `cost`, and earns `gain` if the row is an event. Or at most the share `capacity` of the rows
+    can be acted on. Or the share `sensitivity` of the events must be caught. With none of these there is no cut-off,
+    and the event's probability is only reported.
+    """
+
+    event: str
+    gain: float | None = None
+    cost: float | None = None
+    capacity: float | None = None
+    sensitivity: float | None = None
+
+    @property
+    def money(self) -> tuple[float, float] | None:
+        """The gain and the cost, if the goal is profit."""
+        return None if self.gain is None or self.cost is None else (self.gain, self.cost)
+
+    def check(self) -> None:
+        numbers = {"gain": self.gain, "cost": self.cost, "capacity": self.capacity, "sensitivity": self.sensitivity}
+        given = {name: value for name, value in numbers.items() if value is not None}
+        for name, value in given.items():
+            if not isinstance(value, Real) or not math.isfinite(value):
+                raise InputError(f"The {name} is {value}. Give an ordinary number.")
+        if len({"gain" if name == "cost" else name for name in given}) > 1:
+            raise InputError(
+                "There is more than one goal. Give a gain and a cost, or a capacity, or a sensitivity: only one of "
+                "them can set the cut-off."
+            )
+        if ("gain" in given) != ("cost" in given):
+            raise InputError("A gain needs a cost, and a cost needs a gain. Give both.")
+        if self.money and not 0 < given["cost"] < given["gain"]:
+            fault = "acting would never pay" if given["cost"] > 0 else "it would pay to act on every row"
+            raise InputError(
+                f"With a gain of {given['gain']:g} and a cost of {given['cost']:g}, {fault}. Give a cost above 0 and "
+                "below the gain, where the gain is what one event that you reach is worth before that cost."
+            )
+        for name in given.keys() & {"capacity", "sensitivity"}:
+            if not 0 < given[name] <= 1:
+                raise InputError(f"The {name} is {given[name]:g}. Give a share up to 1, such as 0.2 for 20%.")
+
+    def among(self, classes: tuple[str, ...]) -> "Goal":
+        """This goal, checked, with its event spelt as the class is."""
+        self.check()
+        if not classes:
+            raise InputError(
+                "An event is a class, and this target is a number. Cut the target into classes, or name no event."
+            )
+        loose = {_loosely(name): name for name in classes}
+        if (event := self.event if self.event in classes else loose.get(_loosely(self.event))) is None:
+            raise InputError(f"The event {quote(self.event)} is no class. {suggest(self.event, classes, 'classes')}")
+        return replace(self, event=event)
+
+
+def _loosely(label: str) -> str:
+    return label.strip().casefold().removesuffix(".0")
+
+
+def goal_of(
+    event: object, gain: float | None, cost: float | None, capacity: float | None, sensitivity: float | None
+) -> Goal | None:
+    """The goal that these options give, or None if none is given."""
+    if event is None:
+        if (gain, cost, capacity, sensitivity) != (None,) * 4:
+            raise InputError("A gain, a cost, a capacity or a sensitivity needs an event. Name the class to act on.")
+        return None
+    (goal := Goal(str(event), gain, cost, capacity, sensitivity)).check()
+    return goal

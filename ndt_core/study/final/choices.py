@@ -1,0 +1,27 @@
+"""What the analyst can choose about the final models. None of it needs a new run."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+
+from ndt_core.errors import InputError
+from ndt_core.study.decision.goal import Goal
+
+
+@dataclass(frozen=True)
+class Choices:
+    goal: Goal | None = None
+    size: int | None = None  # the most numbers that a model may ask its reader to take in
+    refit_all: bool = False  # learn from the held-out rows too
+
+    def check(self) -> None:
+        if self.goal:
+            self.goal.check()
+        if self.size is not None and (not isinstance(self.size, Integral) or self.size < 1):
+            raise InputError(
+                f"The size is {self.size}. Give the most numbers that the model may have, as a whole number such as 20."
+            )
+
+    def among(self, classes: tuple[str, ...]) -> "Choices":
+        """These choices, checked against the target's classes."""
+        self.check()
+        return replace(self, goal=self.goal and self.goal.among(classes))

@@ -1,0 +1,1 @@
+"""A decision's sentences, tables and charts."""

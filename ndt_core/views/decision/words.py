@@ -1,0 +1,129 @@
+"""A decision in sentences and tables. Figures are scaled to 1,000 rows, which any file can be compared with."""
+
+import pandas as pd
+
+from ndt_core.models.registry import FAMILIES
+from ndt_core.study.decision.consequences import Consequences, Estimate, MoneyPrice
+from ndt_core.study.decision.goal import Goal
+from ndt_core.study.final.refitter import FinalModel
+from ndt_core.study.result import Result
+from ndt_core.study.verdict.sentences import amount
+from ndt_core.tables.wording import count
+from ndt_core.tasks.decision_rule import ClassRule
+from ndt_core.views.figure import Listing
+
+PER = 1_000
+
+
+def _cutoff(final: FinalModel) -> float | None:
+    rule = final.model.decision
+    return rule.cutoff if isinstance(rule, ClassRule) else None
+
+
+def _share(value: float) -> str:
+    return f"{100 * value:.4g}%"
+
+
+def _with_interval(estimate: Estimate) -> str:
+    return f"{amount(estimate.mean)} (90% interval: {amount(estimate.low)} to {amount(estimate.high)})"
+
+
+def headline(final: FinalModel, goal: Goal) -> str:
+    if (cutoff := _cutoff(final)) is None:
+        return f"Rows are ranked by the probability of {goal.event}, with no cut-off"
+    return f"Act where the probability of {goal.event} is {_share(cutoff)} or more"
+
+
+def _why(goal: Goal) -> str:
+    if goal.money:
+        return f"From there on, the gain of {goal.gain:,g} for each event reached pays for the cost of {goal.cost:,g}."
+    if goal.capacity is not None:
+        return f"That is the lowest cut-off that acts on at most {_share(goal.capacity)} of the fitted rows."
+    if goal.sensitivity is not None:
+        return f"By cross-validation on the fitted rows, that should catch {_share(goal.sensitivity)} of the events."
+    return (
+        "The model's own prediction counts as acting. Give a gain and a cost, a capacity or a sensitivity to set one."
+    )
+
+
+def _warning(goal: Goal, found: Consequences) -> str:
+    if goal.capacity is not None and found.share_acted_on.high < 0.8 * goal.capacity:
+        return (
+            "Much of your capacity is left unused: this model gives many rows the same probability, and the next "
+            "group would not fit. A larger model ranks rows more finely."
+        )
+    if goal.sensitivity is not None and found.sensitivity and found.sensitivity.high < goal.sensitivity:
+        return "The held-out rows fall short of that sensitivity. Ask for a higher one, or try another model."
+    if not found.acted_on:
+        return "No held-out row reaches the cut-off. A larger model may find a few that do."
+    if found.profit and found.profit.low <= 0:
+        return "The interval includes zero, so these rows cannot show that acting pays."
+    return ""
+
+
+def price_sentence(price: MoneyPrice) -> str:
+    rules, rival = (FAMILIES[name].in_a_sentence for name in (price.rules, price.rival))
+    cost = price.difference.times(PER)
+    verdict = "So plain rules cost" if cost.mean > 0 else "So plain rules cost nothing: the rival gains"
+    return (
+        f"For each {PER:,} rows, the best plain rules, {rules}, make {amount(PER * price.rules_profit)}. Their "
+        f"strongest rival, {rival}, makes {amount(PER * price.rival_profit)}. {verdict} {_with_interval(cost)}."
+    )
+
+
+def paragraphs(result: Result, final: FinalModel, goal: Goal) -> list[str]:
+    """Why the cut-off lies there, what it did on the held-out rows, and what plain rules cost."""
+    found, texts = final.consequences, [_why(goal)]
+    if found:
+        texts[0] += (
+            f" On {count(found.rows, 'held-out row')} it acts on {found.acted_on:,}, catches {found.caught:,} of the "
+            f"{count(found.events, 'event')} and misses {found.events - found.caught:,}."
+        )
+        if found.profit:
+            texts[0] += f" For each {PER:,} rows, that is a profit of {_with_interval(found.profit.times(PER))}."
+        texts.append(_warning(goal, found))
+    if result.final.choices.refit_all:
+        texts.append("These figures are those of the same model before it was refitted on the held-out rows too.")
+    if result.final.money_price:
+        texts.append(price_sentence(result.final.money_price))
+    return [text for text in texts if text]
+
+
+def consequences_table(found: Consequences) -> Listing:
+    def row(what: str, rows: str, share: Estimate | None) -> dict[str, str]:
+        shares = (f"{share.mean:.1%}", f"{share.low:.1%} to {share.high:.1%}") if share else ("undefined", "")
+        return {"What": what, "Held-out rows": rows, "Share": shares[0], "90% interval": shares[1]}
+
+    caught = found.sensitivity
+    missed = caught and Estimate(1 - caught.mean, 1 - caught.high, 1 - caught.low)
+    return Listing(
+        "What follows from the cut-off",
+        "These rows played no part in the model or in its cut-off.",
+        pd.DataFrame(
+            [
+                row("Acted on", f"{found.acted_on:,} of {found.rows:,}", found.share_acted_on),
+                row("Events caught (sensitivity)", f"{found.caught:,} of {found.events:,}", caught),
+                row("Events missed", f"{found.events - found.caught:,} of {found.events:,}", missed),
+                row("Rightly acted on (precision)", f"{found.caught:,} of {found.acted_on:,}", found.precision),
+            ]
+        ),
+    )
+
+
+def every_model(result: Result) -> Listing:
+    rows = [
+        {
+            "Model": FAMILIES[name].title,
+            "Size": f"{final.model.size:,}",
+            "Acted on": f"{found.acted_on:,}",
+            "Caught": f"{found.caught:,}",
+            **({f"Profit for {PER:,} rows": amount(PER * found.profit.mean)} if found.profit else {}),
+        }
+        for name, final in result.models.items()
+        if (found := final.consequences)
+    ]
+    return Listing(
+        "The same goal with each model",
+        "On the same held-out rows. The best of several always looks a little better here than it will on new rows.",
+        pd.DataFrame(rows),
+    )

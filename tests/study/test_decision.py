@@ -1,0 +1,145 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from ndt_core import InputError, analyze, load_model
+from ndt_core.reading.reader import table_from_frame
+from ndt_core.runs.formats.run_file import read_run_file, write_run_file
+from ndt_core.study.decision import cutoffs
+from ndt_core.study.decision.consequences import consequences, proportion
+from ndt_core.study.decision.goal import Goal
+from ndt_core.study.final.applying import apply_choices
+from ndt_core.study.final.choices import Choices
+from ndt_core.study.final.refitter import Refitter
+from ndt_core.study.problem import make_problem
+from ndt_core.views.files.report import report_html
+from tests import support
+
+
+def customers(rows, seed):
+    """The rows, and each one's true probability of leaving."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(rows, 3)).round(3), columns=list("abc"))
+    chance = 1 / (1 + np.exp(1.6 - 1.3 * frame["a"] - 0.8 * frame["b"]))
+    return frame.assign(y=np.where(random.random(rows) < chance, "left", "stayed")), chance
+
+
+FRAME, (FRESH, CHANCE) = customers(3000, 0)[0], customers(20_000, 1)
+LEFT = (FRESH["y"] == "left").to_numpy()
+
+
+@pytest.fixture(scope="module")
+def choose():
+    result = analyze(FRAME, "y", depth=3, repeats=3)
+    refitter = Refitter(make_problem(table_from_frame(FRAME), result.plan.settings), result.plan)
+    return lambda *goal, start=result, **more: apply_choices(
+        start, refitter, Choices(Goal(*goal) if goal else None, **more)
+    )
+
+
+@pytest.mark.parametrize("cost", [15, 30])
+def test_the_cutoff_earns_nearly_what_the_true_probabilities_would(choose, cost, tmp_path):
+    result = choose("left", 60, cost)
+    result.model().save(tmp_path / "model.json")
+    profit = np.mean((load_model(tmp_path / "model.json").predict(FRESH) == "left") * (60 * LEFT - cost))
+    assert profit > 0.9 * np.mean((CHANCE >= cost / 60) * (60 * LEFT - cost))  # noqa: SIM300
+    found = result.summary()["decision"]
+    assert found["profit"]["low"] < profit < found["profit"]["high"]
+    assert found["profit"]["mean"] * found["rows"] == pytest.approx(60 * found["caught"] - cost * found["acted_on"])
+    assert found["price"]["low"] < found["price"]["mean"] < found["price"]["high"]
+
+
+def test_a_capacity_and_a_sensitivity_hold_on_fresh_rows(choose):
+    limited, thorough = choose("left", None, None, 0.15), choose("left", None, None, None, 0.8)
+    for name in limited.models:
+        assert (limited.model(name).predict(FRESH) == "left").mean() < 0.17
+        assert (thorough.model(name).predict(FRESH) == "left")[LEFT].mean() > 0.76
+    assert (limited.model().predict(FRESH) == "left").mean() > 0.12
+
+
+def test_a_cutoff_is_picked_without_the_rows_that_judge_it(choose):
+    result = choose()
+    problem = make_problem(table_from_frame(FRAME), result.plan.settings)
+    held_out, targets = Refitter(problem, result.plan).fold.split.test, problem.targets.copy()
+    targets[held_out] = 1 - targets[held_out]
+    goal = Choices(Goal("left", sensitivity=0.7))
+    fair, spoilt = (
+        choose("left", None, None, None, 0.7),
+        apply_choices(result, Refitter(replace(problem, targets=targets), result.plan), goal),
+    )
+    assert fair.model().decision == spoilt.model().decision
+    assert fair.summary()["decision"]["precision"] != spoilt.summary()["decision"]["precision"]
+
+
+def test_a_decision_is_kept_in_the_run_file_and_leads_the_report(choose):
+    result = choose("LEFT", 60, 30, size=20)
+    again = read_run_file(write_run_file("x", result, None)).result
+    assert again.summary() == result.summary()
+    report = report_html(again, "x")
+    assert report.index("Act where the probability of left is 50%") < report.index("Wilcoxon")
+    assert "--event left --gain 60.0 --cost 30.0 --size 20" in report
+    assert choose(start=again).summary() == choose().summary()
+
+
+@pytest.mark.parametrize("refit_all", [False, True])
+def test_a_size_bounds_every_model_that_has_a_path(choose, refit_all):
+    small, large = (choose(size=size, refit_all=refit_all).summary() for size in (8, 40))
+    for name in ("tuned_tree", "adtree", "sparse_adtree"):
+        assert small["sizes"][name] <= 8 < large["sizes"][name] <= 40
+    assert small["sizes"][small["verdict"]["recommended"]] <= 8
+
+
+def test_a_model_refitted_on_all_rows_says_that_it_has_no_score_of_its_own(choose):
+    result = choose("left", 60, 30, refit_all=True)
+    assert sum(result.models["tree"].support[0][0]) == len(FRAME)
+    assert not any(each.held_out for each in result.models.values())
+    assert "no held-out score of their own" in " ".join(result.notices)
+    assert result.summary()["decision"] == choose("left", 60, 30).summary()["decision"]
+    assert "refitted on all rows" in report_html(result, "x")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"event": "sideways"}, "no class"),
+        ({"event": "up", "gain": 10, "cost": 30}, "never pay"),
+        ({"event": "up", "gain": 10, "cost": 0}, "every row"),
+        ({"event": "up", "gain": 10}, "needs a cost"),
+        ({"event": "up", "gain": 10, "cost": 1, "capacity": 0.2}, "more than one goal"),
+        ({"event": "up", "capacity": 20}, "0.2 for 20%"),
+        ({"event": "up", "sensitivity": float("nan")}, "ordinary number"),
+        ({"capacity": 0.2}, "needs an event"),
+        ({"size": 0}, "whole number"),
+        ({"event": "1", "target": "a"}, "is a number"),
+    ],
+)
+def test_a_bad_goal_gets_a_plain_message(options, words):
+    with pytest.raises(InputError, match=words):
+        analyze(support.plane(), **{"target": "y"} | options)
+
+
+@given(st.lists(st.integers(0, 10), min_size=1, max_size=40), st.floats(0.01, 1))
+def test_a_capacity_is_used_as_far_as_ties_allow(tenths, share):
+    chances = np.array(tenths) / 10
+    acted = chances >= cutoffs.within_capacity(chances, share)
+    assert acted.mean() <= share + 1e-9
+    assert acted.all() or (chances >= chances[~acted].max()).mean() > share
+
+
+def test_a_share_gets_wilsons_interval_and_groups_widen_it():
+    hits = np.arange(120) < 30
+    alone, grouped = proportion(hits, np.arange(120)), proportion(hits, np.arange(120) // 6)
+    assert (alone.low, alone.high) == pytest.approx(stats.binomtest(30, 120).proportion_ci(0.9, "wilson"), abs=1e-3)
+    assert (grouped.low, grouped.high) == pytest.approx(stats.binomtest(5, 20).proportion_ci(0.9, "wilson"), abs=0.015)
+
+
+def test_a_curve_never_shows_a_single_row():
+    chances = np.random.default_rng(0).random(80)
+    found = consequences(chances, chances > 0.5, chances > 0.3, np.arange(80), None)
+    assert np.diff([acted for acted, _ in found.curve]).min() >= 5
+    assert (found.acted_on, found.caught) in found.curve
