@@ -102,10 +102,11 @@ def report(found: dict[Group, list[Trial]]) -> None:
     for metric in every[0].board.plan.task.metrics:
         by_group = {group: pd.concat([trial.intervals(metric) for trial in trials]) for group, trials in found.items()}
         pooled, worst = pd.concat(by_group.values()), min(by_group, key=lambda group: by_group[group]["covered"].mean())
+        widths = pooled.mean()
         by_metric[f"`{metric}`"] = {
             "coverage": f"{pooled['covered'].mean():.1%}",
             "in the worst group": f"{by_group[worst]['covered'].mean():.0%} ({worst})",
-            "width, against Nadeau and Bengio's": f"{pooled['from rows'].mean() / pooled['from repetitions'].mean():.2f}",
+            "share of Nadeau and Bengio's width": f"{widths['from rows'] / widths['from repetitions']:.2f}",
         }
     print_table(pd.DataFrame(by_metric).T)
     false_alarms = [

@@ -51,10 +51,13 @@ def _support_fits(final: FinalModel, outputs: int) -> bool:
 
 def _check_whole(result: Result, parquet: bytes | None) -> None:
     plan, classes = result.plan, len(result.plan.classes)
-    sound = [record.index for record in result.records] == list(range(plan.settings.repeats))
-    sound &= {"tree", "ndt"} <= result.final.candidates.keys() <= result.board.outcomes.keys()
+    if not result.records or [record.index for record in result.records] != list(range(plan.settings.repeats)):
+        raise ValueError("some repetitions are missing")
+    sound = {"tree", "ndt"} <= result.final.candidates.keys() <= result.board.outcomes.keys()
     sound &= all(
-        each.model.classes == plan.classes and plan.metric in each.held_out and _support_fits(each, plan.task.outputs)
+        each.model.classes == plan.classes
+        and (result.final.choices.refit_all or plan.metric in each.held_out)
+        and _support_fits(each, plan.task.outputs)
         for candidates in result.final.candidates.values()
         for each in candidates
     )
