@@ -52,8 +52,11 @@ def score_levels(source: Input, codes: Ints, responses: Responses) -> LevelScore
         excesses.append((between / noise - freedom) / np.sqrt(2 * freedom))
         if excesses[-1] < 1:
             continue
-        level_variance = (between - freedom * noise) / (total - level_mass @ level_mass / total)
-        prior = noise * max(1 - level_variance * total / (amounts @ response), 0.01) / level_variance
+        # A one-way analysis of variance. `prior` is the variance within levels over that between them.
+        one_row = noise * total / (amounts @ response)  # a typical weight
+        room = max(total - level_mass @ level_mass / total - freedom * one_row, 1e-9 * total)
+        share_between = min((between / noise - freedom) * one_row / room, 0.99)
+        prior = one_row * (1 - share_between) / share_between
         scores = (level_sums / (level_mass + prior)).round(5) + 0.0
         features.append(Feature(source.name, "score", float(scores[GAP]), scores=tuple(scores[:OTHER].tolist())))
         cross_fitted.append(((level_sums[:, None] - sums) / (level_mass[:, None] - mass + prior)).ravel()[cells])
