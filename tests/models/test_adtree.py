@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from ndt_core import ADTreeClassifier, SparseADTreeClassifier
 from ndt_core.models.condition import Condition
 from ndt_core.models.families.adtree.family import ADTreeFamily
-from ndt_core.models.families.adtree.losses import LOGISTIC_RIDGE, SQUARED_RIDGE
+from ndt_core.models.families.adtree.losses import SQUARED_RIDGE, LogisticLoss, SquaredLoss
 from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.registry import FAMILIES
 from ndt_core.models.rules import Decision, RuleTree
@@ -143,20 +143,31 @@ def test_a_paths_scores_and_sizes_are_those_of_its_models(terms, refit_values, c
     np.testing.assert_array_equal(grow(data, terms, 5, refit_values=refit_values).scores(rest), path.scores(rest)[4])
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("step", [0, 2, 5])
-def test_values_are_those_of_ridge_and_logistic_regression_on_the_nodes(seed, step):
-    (table, number), weights = mixed(seed), np.random.default_rng(seed).uniform(0.5, 2, 300)
-    for targets in (1000 * number, number > 2):
-        data, _ = prepared(table, targets, weights)
-        (tree,) = family(3, 6).fit_path(data).model(step).trees
-        nodes = np.array([np.isin(np.arange(300), rows) for rows in tree.rows_at(data.train.columns)[1:]], float).T
-        sums = tree.sums(data.train.columns)[:, 0]
-        if targets.dtype == bool:
-            reference = LogisticRegression(C=1 / LOGISTIC_RIDGE, tol=1e-8).fit(nodes, targets, weights)
-            np.testing.assert_allclose(2 * sums, reference.decision_function(nodes), atol=0.05)
-        else:
-            np.testing.assert_allclose(sums, Ridge(SQUARED_RIDGE).fit(nodes, targets, weights).predict(nodes), atol=0.1)
+@pytest.mark.parametrize("seed", range(4))
+def test_values_are_those_of_ridge_and_logistic_regression_on_the_nodes(seed):
+    (_, number), random = mixed(seed), np.random.default_rng(seed)
+    weights, reach = random.uniform(0.5, 2, 300), [np.ones(300, bool)]
+    squared, logistic = SquaredLoss(1000 * number, weights, 12), LogisticLoss(1.0 * (number > 2), weights, 12, False)
+    for _ in range(12):
+        parent, holds = reach[random.integers(len(reach))], number + 2 * random.normal(size=300) > 2
+        reach += [parent & ~holds, parent & holds]
+        ridge = logistic.criterion[1]
+        for loss in (squared, logistic):
+            loss.add(*map(np.flatnonzero, reach[-2:]))
+    nodes = np.array(reach[1:], float).T
+    expected = Ridge(SQUARED_RIDGE).fit(nodes, 1000 * number, weights)
+    np.testing.assert_allclose(squared.values, [expected.intercept_, *expected.coef_], atol=0.5)
+    expected = LogisticRegression(C=1 / ridge, tol=1e-8).fit(nodes, number > 2, weights)
+    np.testing.assert_allclose(2 * logistic.values, [*expected.intercept_, *expected.coef_[0]], atol=0.01)
+
+
+def test_a_regression_finds_steps_in_the_targets_units():
+    values = np.random.default_rng(0).uniform(size=(4000, 3))
+    charges = 5000 + 20_000 * (values[:, 0] > 0.5) + 9000 * (values[:, 0] > 0.5) * (values[:, 1] > 0.3)
+    data, rest = prepared(values, charges.astype(float), fitted=3000)
+    model = grow(data, 5, 2)
+    assert (model.link, model.terms) == ("identity", 2)
+    assert np.quantile(np.abs(model.scores(rest)[:, 0] - charges[3000:]), 0.99) < 100
 
 
 @pytest.mark.parametrize("classes", [2, 4])

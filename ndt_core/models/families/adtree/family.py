@@ -35,16 +35,16 @@ class ADTreeFamily(Family):
 
     def _losses(self, data: TrainingData) -> Iterator[Loss]:
         """One for each tree."""
-        rows, classes = data.train, data.task.outputs
+        rows, classes, held_back = data.train, data.task.outputs, self.options.max_terms > 1
         if data.task.name == "regression":
             yield SquaredLoss(rows.targets.astype(np.float64), rows.weights, self.rounds)
             return
         for favoured in [1] if classes == 2 else range(classes):
             members = (rows.targets == favoured).astype(np.float64)
             if self.refit_values:
-                yield LogisticLoss(members, rows.weights, self.rounds)
+                yield LogisticLoss(members, rows.weights, self.rounds, held_back)
             else:
-                yield ExponentialLoss(2 * members - 1, rows.weights, held_back=self.options.max_terms > 1)
+                yield ExponentialLoss(2 * members - 1, rows.weights, held_back)
 
     def fit_path(self, data: TrainingData) -> Path:
         options = self.options

@@ -13,7 +13,7 @@ _MOST_ITERATIONS = 40
 
 @compiled
 def split_cells(cell_of: Ints, nodes: Ints, depths: Ints, count: int, no: Ints, yes: Ints, no_node: int) -> int:
-    """Part the `count` cells by a new decision, which sends these rows to `no_node` and the next. Returns the new count.
+    """Part the `count` cells by a decision that sends these rows to `no_node` and the next. Returns the new count.
 
     `cell_of` holds each row's cell. A cell reaches the first `depths[cell]` of `nodes[cell]`.
     """

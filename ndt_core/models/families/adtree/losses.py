@@ -8,12 +8,15 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.models.families.adtree.joint_fit import refit_values, split_cells
 from ndt_core.models.families.adtree.split_scan import Criterion, histogram
 
-LOGISTIC_RIDGE, LOGISTIC_NESTING = 1.0, 8.0
-SQUARED_RIDGE, SQUARED_NESTING = 4.0, 4.0
+SQUARED_RIDGE = 4.0  # in rows
+_FULL_RIDGE_ROUNDS = 10
 
 
 class Loss(ABC):
-    """The next decision is the one that best explains the rows' `responses`, under their `weights`."""
+    """The next decision is the one that best explains the rows' `responses`, under their `weights`.
+
+    Sums fit noise more easily than single columns, so a tree for classes that may have them is `held_back`.
+    """
 
     weights: Floats
     responses: Floats
@@ -35,10 +38,7 @@ class Loss(ABC):
 
 
 class ExponentialLoss(Loss):
-    """Freund and Mason's boosting, for signs of +1 and -1. A value never changes once it is set.
-
-    Sums fit noise more easily than single columns, so a tree that may have them is `held_back`.
-    """
+    """Freund and Mason's boosting, for signs of +1 and -1. A value never changes once it is set."""
 
     criterion = (True, 0.0)
 
@@ -67,9 +67,9 @@ class ExponentialLoss(Loss):
 class _RefittedLoss(Loss):
     """After each round, all values are refitted together under a ridge, starting from where they were."""
 
-    def __init__(self, targets: Floats, weights: Floats, rounds: int, ridge: float, logistic: bool) -> None:
-        self._targets, self._row_weights = targets, np.maximum(weights, 1e-100, dtype=np.float64)
-        self.criterion, self._logistic = (False, ridge), logistic
+    def __init__(self, targets: Floats, weights: Floats, rounds: int, logistic: bool) -> None:
+        self._targets, self._logistic = targets, logistic
+        self._row_weights = np.maximum(weights, 1e-100, dtype=np.float64)
         self._rows, self._cell_of, self._cells = np.arange(len(targets)), np.zeros(len(targets), np.intp), 1
         self._nodes, self._depths = np.zeros((len(targets), rounds + 1), np.uint32), np.ones(len(targets), np.intp)
         self._values = np.zeros(1)
@@ -81,45 +81,63 @@ class _RefittedLoss(Loss):
         self._refit()
 
     def _refit(self) -> None:
-        cells = histogram(self._cell_of, self._cells, self._rows, self._row_weights, self._targets)
-        predictions = refit_values(self._values, self._nodes, self._depths, cells, self.criterion[1], self._logistic)
-        self._set_responses(predictions[self._cell_of])
+        self._sums = histogram(self._cell_of, self._cells, self._rows, self._row_weights, self._targets)
+        self._set_responses(self._fit(self._values, self.criterion[1])[self._cell_of])
+
+    def _fit(self, values: Floats, ridge: float) -> Floats:
+        return refit_values(values, self._nodes, self._depths, self._sums, ridge, self._logistic)
 
     @abstractmethod
-    def _set_responses(self, predictions: Floats) -> None: ...
+    def _set_responses(self, predictions: Floats) -> None:
+        """Prepare the next round from each row's prediction."""
+
+    def noise(self, at_node: float) -> float:
+        return at_node
 
 
 class LogisticLoss(_RefittedLoss):
-    """For one class against the rest. Weights and responses are those of a Newton step, as in LogitBoost."""
+    """For one class against the rest. Weights and responses are those of a Newton step, as in LogitBoost.
 
-    def __init__(self, favoured: Floats, weights: Floats, rounds: int) -> None:
-        self.nesting_charge = LOGISTIC_NESTING
-        super().__init__(favoured, weights, rounds, LOGISTIC_RIDGE, logistic=True)
+    A search flatters the decisions that it finds, the more so as they are many and the classes are noisy. So the ridge
+    grows with the share of the squared error that is still unexplained, and a small tree is shown under a lighter one.
+    """
+
+    criterion = (False, 1.0)
+
+    def __init__(self, favoured: Floats, weights: Floats, rounds: int, held_back: bool) -> None:
+        self._caution = 2.0 if held_back else 1.0
+        self.nesting_charge = 6 * self._caution
+        super().__init__(favoured, weights, rounds, logistic=True)
 
     @property
     def values(self) -> Floats:
-        return self._values / 2
+        values, rounds = self._values.copy(), len(self._values) // 2
+        if 0 < rounds < _FULL_RIDGE_ROUNDS:
+            self._fit(values, self.criterion[1] * rounds / _FULL_RIDGE_ROUNDS)
+        return values / 2
 
     def _set_responses(self, predictions: Floats) -> None:
         errors = self._targets - predictions
         # The floor keeps a row that is confidently wrong from having a huge response.
         curvature = np.maximum(predictions * (1 - predictions), np.abs(errors) / 4 + 1e-9)
         self.weights, self.responses = self._row_weights * curvature, errors / curvature
-
-    def noise(self, at_node: float) -> float:
-        return at_node
+        error = float(self._row_weights @ errors**2)
+        if len(self._values) == 1:
+            self._first_error = error or 1.0
+        self.criterion = (False, self._caution * (1 + 10 * error / self._first_error))
 
 
 class SquaredLoss(_RefittedLoss):
     """For a number. The fit works on the standardised target, and the values are in the target's units."""
 
+    criterion, nesting_charge = (False, SQUARED_RIDGE), 4.0
+
     def __init__(self, targets: Floats, weights: Floats, rounds: int) -> None:
-        self.nesting_charge = SQUARED_NESTING
         unit = float(np.abs(targets).max()) or 1.0  # so that huge values do not overflow when squared
         shares = targets / unit
         centre, spread = float(np.average(shares, weights=weights)), float(shares.std()) or 1.0
         self._centre, self._scale = unit * centre, unit * spread
-        super().__init__((shares - centre) / spread, weights, rounds, SQUARED_RIDGE, logistic=False)
+        super().__init__((shares - centre) / spread, weights, rounds, logistic=False)
 
     @property
     def values(self) -> Floats:
@@ -129,6 +147,3 @@ class SquaredLoss(_RefittedLoss):
 
     def _set_responses(self, predictions: Floats) -> None:
         self.weights, self.responses = self._row_weights, self._targets - predictions
-
-    def noise(self, at_node: float) -> float:
-        return at_node
