@@ -7,16 +7,25 @@ from ndt_core.compiling import choose_cache_folder
 
 if TYPE_CHECKING:
     from ndt_core.errors import InputError
+    from ndt_core.estimators.adtrees import (
+        ADTreeClassifier,
+        ADTreeRegressor,
+        SparseADTreeClassifier,
+        SparseADTreeRegressor,
+    )
+    from ndt_core.estimators.neural import NeuralDecisionTreeClassifier, NeuralDecisionTreeRegressor
     from ndt_core.exports.model_file import load_model
-    from ndt_core.models.estimators import ADTreeClassifier, NeuralDecisionTreeClassifier, SparseADTreeClassifier
     from ndt_core.reading.reader import read_table
     from ndt_core.study.analysis import analyze
 
 __all__ = [
     "ADTreeClassifier",
+    "ADTreeRegressor",
     "InputError",
     "NeuralDecisionTreeClassifier",
+    "NeuralDecisionTreeRegressor",
     "SparseADTreeClassifier",
+    "SparseADTreeRegressor",
     "analyze",
     "load_model",
     "read_table",
@@ -26,10 +35,13 @@ choose_cache_folder()
 
 # Loaded on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
-    "ADTreeClassifier": "models.estimators",
+    "ADTreeClassifier": "estimators.adtrees",
+    "ADTreeRegressor": "estimators.adtrees",
     "InputError": "errors",
-    "NeuralDecisionTreeClassifier": "models.estimators",
-    "SparseADTreeClassifier": "models.estimators",
+    "NeuralDecisionTreeClassifier": "estimators.neural",
+    "NeuralDecisionTreeRegressor": "estimators.neural",
+    "SparseADTreeClassifier": "estimators.adtrees",
+    "SparseADTreeRegressor": "estimators.adtrees",
     "analyze": "study.analysis",
     "load_model": "exports.model_file",
     "read_table": "reading.reader",

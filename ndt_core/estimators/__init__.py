@@ -1,0 +1,1 @@
+"""The scikit-learn estimators. Each fits one family of models, as a study does."""
