@@ -1,7 +1,8 @@
-"""The sparse ADTree's peers. Each takes a training and a test part, and gives accuracy, size and seconds."""
+"""The sparse ADTree's peers. Each takes a training and a test part, and gives what was `Measured`."""
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -10,32 +11,58 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from ndt_core.models.sparse_lda import sparse_direction
+from ndt_core.models.families.adtree.sparse_lda import sparse_direction
 
-Part = tuple[np.ndarray, np.ndarray]
 WEKA_JAR = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
+
+
+class Part(NamedTuple):
+    """The same rows twice: as they are, and as numbers with no gaps."""
+
+    frame: pd.DataFrame
+    matrix: np.ndarray
+    labels: np.ndarray
 
 
 class Measured(NamedTuple):
     accuracy: float
+    log_loss: float  # NaN for a learner whose probabilities are not to be had
     size: float  # terms in all conditions together
     seconds: float
 
 
-def in_python(make: Callable[[], Any], size: Callable[[Any], float]) -> Callable[[Part, Part], Measured]:
+def in_python(
+    make: Callable[[], Any], size: Callable[[Any], float], view: Callable[[Part], Any] = lambda part: part.matrix
+) -> Callable[[Part, Part], Measured]:
+    """How to measure a scikit-learn classifier. `view` gives the rows in the form that it reads."""
+
     def measure(train: Part, test: Part) -> Measured:
-        model, start = make(), time.perf_counter()
-        model.fit(*train)
-        spent = time.perf_counter() - start
-        return Measured(float(np.mean(model.predict(test[0]) == test[1])), size(model), spent)
+        model, rows, test_rows, start = make(), view(train), view(test), time.process_time()
+        model.fit(rows, train.labels)
+        spent, loss = time.process_time() - start, np.nan
+        if hasattr(model, "predict_proba"):
+            loss = log_loss(test.labels, model.predict_proba(test_rows), labels=np.unique(train.labels))
+        return Measured(float(np.mean(model.predict(test_rows) == test.labels)), loss, size(model), spent)
 
     return measure
+
+
+def without_dates(part: Part) -> pd.DataFrame:
+    """The frame with each date as a number of days, for the learners that take categories and gaps but no dates."""
+    dates = part.frame.select_dtypes("datetime")
+    return part.frame.assign(**{name: (column - pd.Timestamp(0)).dt.days for name, column in dates.items()})
+
+
+def has_weka() -> bool:
+    return Path(WEKA_JAR).exists() and shutil.which("java") is not None
 
 
 def tuned(model: Any, deepest: int) -> GridSearchCV:
@@ -43,26 +70,26 @@ def tuned(model: Any, deepest: int) -> GridSearchCV:
 
 
 def _write_arff(path: Path, part: Part, classes: int) -> None:
-    head = ["@relation table", *(f"@attribute x{i} numeric" for i in range(part[0].shape[1]))]
+    head = ["@relation table", *(f"@attribute x{i} numeric" for i in range(part.matrix.shape[1]))]
     head += [f"@attribute y {{{','.join(map(str, range(classes)))}}}", "@data"]
-    np.savetxt(path, np.column_stack(part), "%.12g", ",", header="\n".join(head), comments="")
+    np.savetxt(path, np.column_stack([part.matrix, part.labels]), "%.12g", ",", header="\n".join(head), comments="")
 
 
 def _weka(train: Part, test: Part, classifier: list[str], options: list[str]) -> Measured:
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("train.arff", "test.arff")]
         for file, part in zip(files, (train, test), strict=True):
-            _write_arff(file, part, train[1].max() + 1)
+            _write_arff(file, part, train.labels.max() + 1)
         command = ["java", "-cp", WEKA_JAR, *classifier, "-t", str(files[0]), "-T", str(files[1]), *options]
         said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     right = int(re.findall(r"Correctly Classified Instances\s+(\d+)", said)[-1])
     spent = float(re.findall(r"Time taken to build model: ([\d.]+)", said)[0])
-    return Measured(right / len(test[1]), len(re.findall(r"x\d+ (?:>=|>) ", said)), spent)
+    return Measured(right / len(test.labels), np.nan, len(re.findall(r"x\d+ (?:>=|>) ", said)), spent)
 
 
 def weka_adtree(train: Part, test: Part) -> Measured:
     adtree, options = "weka.classifiers.trees.ADTree", ["-B", "10", "-E", "-3"]
-    if train[1].max() == 1:
+    if train.labels.max() == 1:
         return _weka(train, test, [adtree], options)
     return _weka(train, test, ["weka.classifiers.meta.MultiClassClassifier"], ["-W", adtree, "--", *options])
 
@@ -119,3 +146,6 @@ class SparseLDA:
 
     def predict(self, matrix: np.ndarray) -> np.ndarray:
         return self.lda_.predict(self.scaler_.transform(matrix) @ self.directions_)
+
+    def predict_proba(self, matrix: np.ndarray) -> np.ndarray:
+        return self.lda_.predict_proba(self.scaler_.transform(matrix) @ self.directions_)

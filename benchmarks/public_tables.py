@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
 from ndt_core.reading.reader import load_table, table_from_frame
@@ -20,6 +21,7 @@ class Public(NamedTuple):
     target: str
     positive: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
+    spectra: SpectraMethod | None = None
 
     def table(self, folder: Path) -> Table:
         if self.file is None:
@@ -27,12 +29,24 @@ class Public(NamedTuple):
         return load_table(folder / self.file, ReadOptions(keep=self.keep))
 
     def settings(self, **more: Any) -> Settings:
-        return Settings(self.target, positive=self.positive, **more)
+        return Settings(self.target, positive=self.positive, spectra=self.spectra, **more)
+
+    def frame(self, folder: Path) -> tuple[pd.DataFrame, np.ndarray]:
+        """The typed columns that a study would read, with any correction of spectra, and the targets."""
+        problem = make_problem(self.table(folder), self.settings())
+        corrected = problem.spectra.corrected(problem.cells) if problem.spectra else {}
+        return pd.DataFrame({**problem.cells, **corrected}), problem.targets
 
     def matrix(self, folder: Path) -> tuple[np.ndarray, np.ndarray]:
-        """One-hot and filled, the same for every learner. The labels play no part in it."""
-        problem = make_problem(self.table(folder), self.settings())
-        return fit_encoder(problem.cells, np.arange(len(problem.labels))).transform(problem.cells), problem.labels
+        frame, targets = self.frame(folder)
+        return as_matrix(frame), targets
+
+
+def as_matrix(frame: pd.DataFrame) -> np.ndarray:
+    """One-hot and filled, for the learners that take only numbers. The targets play no part in it."""
+    cells = cells_of(frame, frame.columns)
+    columns = fit_encoder(cells, np.arange(len(frame))).encode(cells)
+    return np.ascontiguousarray(columns.matrix(dense_features(columns, scored={})))
 
 
 TWELVE = {
@@ -53,6 +67,10 @@ TABLES = TWELVE | {
     "kidney": Public("real/kidney_disease.csv", "classification"),
     "penguins": Public("real/penguins_raw.csv", "Species"),
     "coffee spectra": Public("real/coffee_nir.csv", "Coffee Type"),
+}
+CORRECTED_SPECTRA = {
+    "coffee spectra, SNV": TABLES["coffee spectra"]._replace(spectra="snv"),
+    "coffee spectra, derivative": TABLES["coffee spectra"]._replace(spectra="derivative"),
 }
 
 

@@ -124,7 +124,8 @@ class Estimator(BaseEstimator, ABC):
             return super()._repr_mimebundle_(**options)
         from ndt_core.estimators.notebook import drawings  # only a notebook needs the views
 
-        return {"text/plain": repr(self), "text/html": drawings(self._shown, self._support, repr(self))}
+        title = repr(self) if self._shown.predictor is self._predictor else f"The seed tree of {self!r}"
+        return {"text/plain": repr(self), "text/html": drawings(self._shown, self._support, title)}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_shown")

@@ -53,7 +53,7 @@ def _cells(column: pd.Series, name: str, kind: str) -> Any:
 
 
 def read_cells(estimator: BaseEstimator, X: Any, inputs: Sequence[Input] | None = None) -> dict[str, Any]:
-    """Check `X` and give each column's cells. Without the `inputs` of an earlier fit, the estimator learns its names."""
+    """Check `X` and give each column's cells. Without the `inputs` of a fit, the estimator learns their names."""
     fitting = inputs is None
     if isinstance(X, pd.DataFrame) and not X.empty:
         validate_data(estimator, X, reset=fitting, skip_check_array=True)

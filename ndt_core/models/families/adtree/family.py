@@ -42,7 +42,7 @@ class ADTreeFamily(Family):
         for favoured in [1] if classes == 2 else range(classes):
             members = (rows.targets == favoured).astype(np.float64)
             if self.refit_values:
-                yield LogisticLoss(members, rows.weights, self.rounds, held_back)
+                yield LogisticLoss(members, rows.weights, self.rounds, held_back, classes)
             else:
                 yield ExponentialLoss(2 * members - 1, rows.weights, held_back)
 

@@ -100,13 +100,14 @@ class LogisticLoss(_RefittedLoss):
 
     A search flatters the decisions that it finds, the more so as they are many and the classes are noisy. So the ridge
     grows with the share of the squared error that is still unexplained, and a small tree is shown under a lighter one.
+    It falls with the number of `classes`, whose probabilities would otherwise be too modest once they are combined.
     """
 
     criterion = (False, 1.0)
 
-    def __init__(self, favoured: Floats, weights: Floats, rounds: int, held_back: bool) -> None:
-        self._caution = 2.0 if held_back else 1.0
-        self.nesting_charge = 6 * self._caution
+    def __init__(self, favoured: Floats, weights: Floats, rounds: int, held_back: bool, classes: int = 2) -> None:
+        caution = 2.0 if held_back else 1.0
+        self.nesting_charge, self._least_ridge = 6 * caution, caution * 2 / classes
         super().__init__(favoured, weights, rounds, logistic=True)
 
     @property
@@ -124,7 +125,7 @@ class LogisticLoss(_RefittedLoss):
         error = float(self._row_weights @ errors**2)
         if len(self._values) == 1:
             self._first_error = error or 1.0
-        self.criterion = (False, self._caution * (1 + 10 * error / self._first_error))
+        self.criterion = (False, self._least_ridge * (1 + 10 * error / self._first_error))
 
 
 class SquaredLoss(_RefittedLoss):
