@@ -5,23 +5,45 @@ from typing import Annotated
 
 import typer
 
-from ndt_core.cli.flags import File
+from ndt_core.cli.flags import File, option
 from ndt_core.cli.output import show, show_bytes
 from ndt_core.cli.reading_flags import with_reading_flags
+from ndt_core.errors import InputError
+from ndt_core.files import write_whole
 from ndt_core.tables.read_options import ReadOptions
+
+ModelFile = Annotated[Path, typer.Argument(help="A JSON file from `run --export` or the Predict page.")]
+
+
+def refuse_to_overwrite(output: Path | None, *inputs: Path) -> None:
+    """Raises `InputError` if writing `output` would replace one of the command's own inputs."""
+    if output and output.is_file() and any(each.is_file() and output.samefile(each) for each in inputs):
+        raise InputError(f'"{output}" is one of the files to read. Choose another name, so that it is not lost.')
 
 
 @with_reading_flags
 def predict(
     reading: ReadOptions,
-    model: Annotated[Path, typer.Argument(help="A JSON file from `run --export` or the Predict page.")],
+    model: ModelFile,
     file: File,
+    output: Annotated[Path | None, option("Write the file in its own format instead.", metavar="FILE")] = None,
+    explain: Annotated[bool, option("Add each row's rule and top reasons.", "--explain")] = False,
+    ranked: Annotated[bool, option("Put the rows likeliest to be the event first.", "--ranked")] = False,
+    raw: Annotated[bool, option("Put no apostrophe before text that a spreadsheet would run.", "--raw")] = False,
 ) -> None:
-    """Print the file as CSV, with a `prediction` and its `probability`."""
+    """Print the file as CSV, with a `prediction` and its `probability` or range."""
     from ndt_core.exports.model_file import load_model
-    from ndt_core.exports.spreadsheets import safe_csv
+    from ndt_core.exports.predictions.score_file import score_file
 
-    scored, notices = load_model(model).score_file(file, reading)
-    for notice in notices:
+    refuse_to_overwrite(output, model, file)
+    scored = score_file(load_model(model), file, reading, explain=explain, ranked=ranked)
+    written = scored.as_own_format(file.name, output.name, raw) if output else scored.as_comma_csv(raw)
+    for notice in (*scored.notices, *written.notices):
         show(notice, error=True)
-    show_bytes(safe_csv(scored))
+    if output is None:
+        show_bytes(written.data)
+        return
+    path = output.parent / written.name  # the name changes if its format cannot be written
+    refuse_to_overwrite(path, model, file)
+    write_whole(path, written.data)
+    show(f'Wrote "{path}".', error=True)

@@ -44,13 +44,22 @@ class NewFile(NewRows):
     names: dict[str, str]  # the grid's name for each of the model's columns
 
 
-def read_new_file(source: Source, expected: Sequence[ExpectedColumn], options: ReadOptions = _DETECT) -> NewFile:
-    """Reads a file, and types only the expected columns. What `options` sets wins over their formats."""
+def read_new_file(
+    source: Source,
+    expected: Sequence[ExpectedColumn],
+    options: ReadOptions = _DETECT,
+    optional: Sequence[ExpectedColumn] = (),
+) -> NewFile:
+    """Reads a file, and types only the expected columns, and the `optional` ones that it has.
+
+    What `options` sets wins over their formats.
+    """
     check_options(options)
     data, wanted = read_bytes(source), [column.name for column in expected]
     grid = read_grid(data, options, wanted)
     if (found := [grid.names[place] for place in match_columns(expected, grid.names)]) != wanted:
         grid = read_grid(data, options, found)  # known names help to find the header
+    expected = _with_those_present(expected, optional, grid.names)
     places = match_columns(expected, grid.names)
     options = for_columns(replace(options, kinds={}, order={}), grid.names)
     rows, decimal = _read_grid_columns(grid, places, expected, options)
@@ -58,12 +67,18 @@ def read_new_file(source: Source, expected: Sequence[ExpectedColumn], options: R
     return NewFile(rows.cells, rows.count, (*grid.notices, *rows.notices), data, grid, decimal, names)
 
 
-def read_new_frame(frame: pd.DataFrame, expected: Sequence[ExpectedColumn], options: ReadOptions = _DETECT) -> NewRows:
-    """Types the expected columns of a data frame. What `options` sets wins over their formats."""
+def read_new_frame(
+    frame: pd.DataFrame,
+    expected: Sequence[ExpectedColumn],
+    options: ReadOptions = _DETECT,
+    optional: Sequence[ExpectedColumn] = (),
+) -> NewRows:
+    """As `read_new_file`, for a data frame."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"Expected a pandas DataFrame with named columns, not {type(frame).__name__}.")
     check_options(options)
     names, labels = _frame_names(frame.columns), list(map(str, frame.columns))
+    expected = _with_those_present(expected, optional, names, labels)
     places = match_columns(expected, names, labels)
     if not expected or frame.empty:
         empty = {column.name: _bare(pd.Series(dtype=_EMPTY_TYPES[column.kind])) for column in expected}
@@ -82,11 +97,27 @@ def _frame_names(labels: pd.Index) -> list[str]:
     return read_frame(pd.DataFrame(np.zeros((1, len(labels))), columns=labels), _DETECT).names
 
 
-def match_columns(expected: Sequence[ExpectedColumn], names: Sequence[str], aliases: Sequence[str] = ()) -> list[int]:
-    """The place among `names` of each expected column. Spacing and letter case may differ, but exact names win."""
+def _find_columns(expected: Sequence[ExpectedColumn], names: Sequence[str], aliases: Sequence[str]) -> list[int | None]:
     exact = {name: place for spellings in (aliases, names) for place, name in enumerate(spellings)}
     loose = {_name_key(name): place for name, place in exact.items()}
-    places = [exact.get(column.name, loose.get(_name_key(column.name))) for column in expected]
+    return [exact.get(each.name, None if each.case_matters else loose.get(_name_key(each.name))) for each in expected]
+
+
+def _with_those_present(
+    expected: Sequence[ExpectedColumn],
+    optional: Sequence[ExpectedColumn],
+    names: Sequence[str],
+    aliases: Sequence[str] = (),
+) -> list[ExpectedColumn]:
+    """The expected columns, and each optional one that has a column of its own among `names`."""
+    taken = {None, *_find_columns(expected, names, aliases)}
+    found = zip(optional, _find_columns(optional, names, aliases), strict=True)
+    return [*expected, *(column for column, place in found if place not in taken)]
+
+
+def match_columns(expected: Sequence[ExpectedColumn], names: Sequence[str], aliases: Sequence[str] = ()) -> list[int]:
+    """The place among `names` of each expected column. Spacing and letter case may differ, but exact names win."""
+    places = _find_columns(expected, names, aliases)
     if absent := [f'"{column.name}"' for column, place in zip(expected, places, strict=True) if place is None]:
         listed = ", ".join(absent[:8]) + (f" and {len(absent) - 8} more" if len(absent) > 8 else "")
         raise InputError(f"The model needs {listed}, which this table lacks. Add or rename the missing columns.")

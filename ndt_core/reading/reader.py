@@ -1,17 +1,15 @@
-"""The one way in for tables: files, files to score, and data frames."""
+"""The one way in for tables: files and data frames."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Literal
 
 import pandas as pd
-import pyarrow as pa
 
 from ndt_core.errors import InputError
 from ndt_core.reading.cell_types.columns import type_grid
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
-from ndt_core.reading.grid import Grid
 from ndt_core.reading.provenance import Provenance, annotated
 from ndt_core.reading.source import Source
 from ndt_core.tables.read_options import Kind, ReadOptions, check_options, for_columns
@@ -22,23 +20,9 @@ _DETECT = ReadOptions()
 
 def load_table(source: Source, options: ReadOptions = _DETECT) -> Table:
     """Reads a file into a typed table. Its format is told by its content."""
-    grid = _read_grid(source, options)
+    check_options(options)
+    grid = read_grid(source, options)
     return type_grid(grid, for_columns(options, grid.names))
-
-
-def load_for_scoring(
-    source: Source, kinds: dict[str, Kind], options: ReadOptions = _DETECT
-) -> tuple[Table, pd.DataFrame]:
-    """Reads new rows for a saved model, whose columns have these kinds whatever they look like here.
-
-    Also gives the same rows with every cell as the file wrote it.
-    """
-    options = replace(options, kinds=options.kinds | kinds)
-    grid = _read_grid(source, options, known=kinds)
-    as_text = grid.detected.separator is not None
-    cells = [column.fill_null("") if as_text else column for column in grid.cells]
-    written = pa.table(cells, names=grid.names).to_pandas(integer_object_nulls=True)
-    return type_grid(grid, options, guess_levels=False, version_1=True), written
 
 
 def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DETECT) -> Table:
@@ -155,8 +139,3 @@ def read_table(
 
 def _texts(texts: Iterable[str]) -> tuple[str, ...]:
     return (str(texts),) if isinstance(texts, str | int | float) else tuple(map(str, texts))
-
-
-def _read_grid(source: Source, options: ReadOptions, known: Collection[str] = ()) -> Grid:
-    check_options(options)
-    return read_grid(source, options, known)

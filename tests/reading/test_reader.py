@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from ndt_core.errors import InputError
-from ndt_core.reading.reader import load_for_scoring, load_table, read_table, table_from_frame
+from ndt_core.reading.new_rows import ExpectedColumn, read_new_file
+from ndt_core.reading.reader import load_table, read_table, table_from_frame
 from ndt_core.tables.read_options import ReadOptions
 
 MESSY = (
@@ -88,41 +89,42 @@ def test_no_table(frame):
         table_from_frame(frame)
 
 
-MODEL = {"age": "numeric", "grade": "categorical", "since": "date", "absent": "numeric"}
+MODEL = [ExpectedColumn("age", "numeric"), ExpectedColumn("grade", "categorical"), ExpectedColumn("since", "date")]
 
 
 def test_one_row_to_score():
-    table, written = load_for_scoring(b"code,age,grade,since\n007,,1.0,2024-01-31\n", MODEL)
-    assert [kinds(table)[name] for name in ("age", "grade", "since")] == ["numeric", "categorical", "date"]
-    assert table.frame.iloc[0].tolist()[2:] == ["1", pd.Timestamp("2024-01-31")]
-    assert written.iloc[0].to_dict() == {"code": "007", "age": "", "grade": "1.0", "since": "2024-01-31"}
+    file = read_new_file(b"code,age,grade,since\n007,,1.0,2024-01-31\n", MODEL)
+    assert np.isnan(file.cells["age"][0])
+    assert [file.cells["grade"][0], file.cells["since"][0]] == ["1", pd.Timestamp("2024-01-31")]
+    assert [cells[0].as_py() or "" for cells in file.grid.cells] == ["007", "", "1.0", "2024-01-31"]
 
 
 def test_empty_columns_to_score_have_the_types_of_their_kinds():
-    table, _ = load_for_scoring(b"code,age,grade,since\n1,,,\n2,,,\n", MODEL)
-    assert table.frame.dtypes.astype(str).tolist()[1:] == ["float64", "category", "datetime64[us]"]
+    cells = read_new_file(b"code,age,grade,since\n1,,,\n2,,,\n", MODEL).cells
+    assert [str(each.dtype) for each in cells.values()] == ["float64", "category", "datetime64[us]"]
 
 
 def test_known_names_settle_the_header():
-    table, written = load_for_scoring(b"a,b\n400,402\n401,403\n\n399,405\n", {"400": "numeric", "402": "numeric"})
-    assert table.frame.to_dict("list") == {"400": [401, 399], "402": [403, 405]}
-    assert written["400"].tolist() == ["401", "399"]
+    expected = [ExpectedColumn(name, "numeric") for name in ("400", "402")]
+    file = read_new_file(b"a,b\n400,402\n401,403\n\n399,405\n", expected)
+    assert {name: cells.tolist() for name, cells in file.cells.items()} == {"400": [401, 399], "402": [403, 405]}
+    assert file.grid.cells[0].to_pylist() == ["401", "399"]
 
 
 def test_rows_to_score_without_a_header():
-    table, _ = load_for_scoring(b"red,small,\n", {f"column_{index}": "categorical" for index in (1, 2, 3)})
-    assert table.frame.shape == (1, 3)
+    file = read_new_file(b"red,small,\n", [ExpectedColumn(f"column_{index}", "categorical") for index in (1, 2, 3)])
+    assert (file.count, len(file.cells)) == (1, 3)
 
 
 def test_only_the_model_says_which_markers_are_levels():
-    data, model = b"grade,x\nNA,1\nEU,2\n", {"grade": "categorical"}
-    assert load_for_scoring(data, model)[0].columns[0].missing == 1
-    assert load_for_scoring(data, model, ReadOptions(keep=("NA",)))[0].columns[0].missing == 0
+    data, model = b"grade,x\nNA,1\nEU,2\n", [ExpectedColumn("grade", "categorical")]
+    assert read_new_file(data, model).cells["grade"].isna().sum() == 1
+    assert read_new_file(data, model, ReadOptions(keep=("NA",))).cells["grade"].isna().sum() == 0
 
 
 def test_parquet_to_score_keeps_its_cells():
     data = pd.DataFrame({"age": pd.array([2**60 + 1, None], dtype="Int64"), "grade": ["a", "b"]}).to_parquet()
-    assert load_for_scoring(data, MODEL)[1].iloc[0].tolist() == [2**60 + 1, "a"]
+    assert [cells[0].as_py() for cells in read_new_file(data, MODEL[:2]).grid.cells] == [2**60 + 1, "a"]
 
 
 @pytest.mark.parametrize(("header", "kind"), [('"","x","y"\n', "identifier"), ("", "numeric")])

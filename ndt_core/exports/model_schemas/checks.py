@@ -1,5 +1,8 @@
 """Checks that a loaded model's indices and shapes fit together, so that a damaged file never scores a row."""
 
+from ndt_core.exports.evaluation.column_summary import ColumnSummary
+from ndt_core.exports.evaluation.scores import TITLES
+from ndt_core.exports.evaluation.training_summary import TrainingSummary
 from ndt_core.exports.model import Model
 from ndt_core.models.rules import Rules
 from ndt_core.models.weighted import LinearModel, NeuralModel
@@ -21,7 +24,7 @@ def checked(model: Model) -> Model:
         whole = whole and shapes == ((width,), (outputs, width), (outputs,))
     elif isinstance(predictor, NeuralModel):
         whole = whole and _network_is_whole(predictor, outputs)
-    if not whole:
+    if not whole or (model.training and not _training_is_whole(model, model.training)):
         raise ValueError("the model's parts do not fit together")
     return model
 
@@ -32,6 +35,29 @@ def _decision_is_whole(rule: DecisionRule) -> bool:
     if not 2 <= len(rule.classes) == len(rule.class_weights) or min(rule.class_weights) <= 0:
         return False
     return rule.cutoff is None if rule.event is None else rule.event < len(rule.classes)
+
+
+def _training_is_whole(model: Model, training: TrainingSummary) -> bool:
+    trees, target = model.predictor.trees if isinstance(model.predictor, Rules) else (), training.target
+    return (
+        all(_summary_is_whole(summary, model.encoder) for summary in training.columns)
+        and list(map(len, training.nodes)) == [len(tree.values) for tree in trees]
+        and all(len(node.tally) == (len(model.classes) or 1) for nodes in training.nodes for node in nodes)
+        and all(any(nodes[0].tally) for nodes in training.nodes)
+        and len(target.members) == len(model.classes)
+        and (target.rest is None or target.rest < len(model.classes))
+        and {training.metric, *training.promised} <= TITLES.keys()
+    )
+
+
+def _summary_is_whole(summary: ColumnSummary, encoder: Encoder) -> bool:
+    source = encoder.by_name.get(summary.name)
+    if source is None or summary.role not in ROLES_OF_KIND[source.kind] or not any(summary.counts):
+        return False
+    if summary.role == "set":
+        bins = max(summary.level_bins, default=0) + 1
+        return len(summary.level_bins) == len(source.levels) and len(summary.counts) == bins + 2 and summary.low is None
+    return len(summary.counts) == len(summary.edges) + 3 and sorted(summary.edges) == list(summary.edges)
 
 
 def _spectra_are_whole(encoder: Encoder, features: tuple[Feature, ...]) -> bool:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
+from ndt_core.exports.evaluation.training_summary import TrainingSummary
 from ndt_core.exports.model import Model
 from ndt_core.models.condition import Condition
 from ndt_core.models.family import Predictor
@@ -18,6 +19,7 @@ from ndt_core.tasks.decision_rule import ClassRule, NumberRule
 from ndt_core.training.network import Network
 
 Features = tuple[Feature, ...]
+Count = Annotated[int, Field(ge=0, le=10**12)]
 
 
 class StoredFormat(Schema):
@@ -169,12 +171,52 @@ class StoredNumberRule(Schema):
     above: tuple[float, ...]
 
 
+class StoredTarget(Schema):
+    format: StoredFormat | None = None
+    cuts: tuple[float, ...] = ()
+    members: tuple[tuple[str, ...], ...] = ()
+    dropped: tuple[str, ...] = ()
+    rest: NonNegativeInt | None = None
+
+
+class StoredColumnSummary(Schema):
+    name: str
+    role: Literal["value", "date", "month", "weekday", "hour", "set"]
+    counts: tuple[Count, ...]
+    edges: tuple[float, ...] = ()
+    level_bins: tuple[NonNegativeInt, ...] = ()
+    low: float | None = None
+    high: float | None = None
+
+
+class StoredNodeSummary(Schema):
+    tally: tuple[Count, ...]
+    mean: float | None = None
+
+
+class StoredScore(Schema):
+    mean: float
+    low: float | None = None
+    high: float | None = None
+
+
+class StoredTraining(Schema):
+    target: StoredTarget
+    metric: str
+    columns: tuple[StoredColumnSummary, ...]
+    nodes: tuple[tuple[StoredNodeSummary, ...], ...] = ()
+    promised: dict[str, StoredScore] = Field(default_factory=dict)
+    held_out_rows: Count = 0
+    case_twins: tuple[str, ...] = ()
+
+
 class StoredModel(Schema):
     target: str
     decision: Annotated[StoredClassRule | StoredNumberRule, Field(discriminator="task")]
     encoder: StoredEncoder
     features: tuple[StoredFeature, ...]
     predictor: Annotated[StoredRules | StoredLinear | StoredNetwork, Field(discriminator="form")]
+    training: StoredTraining | None = None
 
     @classmethod
     def of(cls, model: Model) -> Self:
@@ -185,6 +227,7 @@ class StoredModel(Schema):
             encoder=StoredEncoder.copy_of(model.encoder),
             features=tuple(map(StoredFeature.copy_of, model.predictor.features)),
             predictor=_stored_predictor(model.predictor),
+            training=StoredTraining.copy_of(model.training) if model.training else None,
         )
 
     def load(self) -> Model:
@@ -194,4 +237,5 @@ class StoredModel(Schema):
             self.encoder.as_a(Encoder),
             self.predictor.load(tuple(feature.as_a(Feature) for feature in self.features)),
             rule.as_a(ClassRule) if isinstance(rule, StoredClassRule) else rule.as_a(NumberRule),
+            self.training.as_a(TrainingSummary) if self.training else None,
         )

@@ -29,9 +29,9 @@ _ROWS_FOR_THREADS = 20_000
 T = TypeVar("T")
 
 
-def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True, version_1: bool = False) -> Table:
+def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) -> Table:
     """The typed table. Empties `grid.cells` as it goes, so that text and values are never both held whole."""
-    context = replace(find_context(grid, options, guess_levels), version_1=version_1)
+    context = find_context(grid, options, guess_levels)
 
     def type_column(index: int) -> tuple[Reading, Column]:
         cells, grid.cells[index] = grid.cells[index], None

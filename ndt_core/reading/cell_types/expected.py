@@ -24,6 +24,9 @@ from ndt_core.tables.wording import number_label, quote
 # With fewer rows, a column may by chance show nothing of a habit that sets it apart from its neighbours.
 _ROWS_TO_TRUST_OTHERS = 10
 _FRACTION = re.compile(r"-?(?:0|[1-9][0-9]{0,14})[.,][0-9]+")
+_CLOCK = re.compile("([0-9][0-9]?)(:[0-9][0-9])(:[0-9][0-9])?")
+# The labels that databases and pandas turn into each boolean.
+BOOLEAN_SPELLINGS = {"true": ("true", "t", "yes", "y"), "false": ("false", "f", "no", "n")}
 _CURRENCIES = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹", "lbs": "lb"}
 _ROUTINE_TOPICS = ("units, currency or percent signs", "durations or times of day", "dates that are read as numbers")
 
@@ -33,12 +36,16 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class ExpectedColumn:
-    """A column that a saved model reads. A model of format version 1 has no `format`."""
+    """A column that a saved model reads. A model of format version 1 has no `format`.
+
+    With `case_matters`, the training table had another column of this name in other letter case.
+    """
 
     name: str
     kind: InputKind
     levels: tuple[str, ...] = ()
     format: ColumnFormat | None = None
+    case_matters: bool = False
 
 
 @dataclass(frozen=True)
@@ -180,6 +187,8 @@ def _match_levels(values: pd.Series, levels: tuple[str, ...], were_numbers: bool
     spellings: dict[str, set[str]] = {}
     for level in levels:
         spellings.setdefault(_level_key(level, were_numbers), set()).add(level)
+    for boolean, answers in BOOLEAN_SPELLINGS.items():
+        spellings.setdefault(boolean, {level for level in levels if level.lower() in answers})
     known, labels = set(levels), values.cat.categories.tolist()
     for index, label in enumerate(labels):
         if label not in known and len(found := spellings.get(_level_key(label, were_numbers), set())) == 1:
@@ -189,6 +198,8 @@ def _match_levels(values: pd.Series, levels: tuple[str, ...], were_numbers: bool
 
 def _level_key(label: str, were_numbers: bool) -> str:
     """What the spellings of a level share. Cells that came as numbers have lost the zeros of 00501."""
+    if clock := _CLOCK.fullmatch(label):  # a database writes 9:30 as 09:30:00
+        return f"{int(clock[1])}{clock[2]}{clock[3] or ':00'}"
     if _FRACTION.fullmatch(label):
         return number_label(float(label.replace(",", ".")))
     return (label.lstrip("0") or "0") if were_numbers and label.isdecimal() else spelling_key(label)

@@ -14,6 +14,7 @@ from ndt_core.models.families.neural_tree import Gammas, train_at
 from ndt_core.models.family import Family, Predictor
 from ndt_core.models.rules import Rules
 from ndt_core.study.decision.consequences import Consequences
+from ndt_core.study.final.training_summary import training_summary
 from ndt_core.study.parallel.interruptible import InterruptibleThreads
 from ndt_core.study.parallel.threads import single_threaded, worker_count
 from ndt_core.study.plan import Plan
@@ -138,7 +139,7 @@ class Refitter:
         encoder = self.fold.encoder.keeping(feature.column for feature in predictor.features)
         trees = predictor.trees if isinstance(predictor, Rules) else ()
         final = FinalModel(
-            model=Model(self.problem.settings.target, encoder, predictor, rule),
+            model=Model(self.problem.settings.target, encoder, predictor, rule, training_summary(self.fold, predictor)),
             step=step,
             setting=setting,
             support=[[task.tally(train.targets[rows]) for rows in tree.rows_at(train.columns)] for tree in trees],

@@ -1,0 +1,63 @@
+"""The working columns of a query, in steps that each use only those before."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from enum import Enum
+
+from ndt_core.exports.sql.syntax import indented, text
+from ndt_core.tables.names import BLANKS
+
+
+class Step(Enum):
+    """In their order. The name is that of the step in the query, and the value is its comment."""
+
+    cells = "Each cell as trimmed text"
+    spellings = "One spelling for each cell"
+    parts = "The parts of each date"
+    parsed = "Numbers, and dates in seconds since the year 0 in UTC"
+    inputs = "What the model reads. A gap is NULL among numbers, and an empty text among levels"
+    means = "The mean of each spectrum"
+    spreads = "The standard deviation of each spectrum. SQLite needs its mathematical functions for SQRT"
+    corrected = "The corrected spectra"
+    features = "The numbers that the model takes from its inputs"
+    checks = "Whether every cell could be read for certain. If not, the prediction is NULL"
+    scores = "The model"
+
+
+class Steps:
+    """Collects working columns. Every step may use the columns of `data`, and the white space in `w0_blanks`."""
+
+    def __init__(self) -> None:
+        self._columns: dict[Step, list[str]] = defaultdict(list)
+        self._count = 0
+
+    def define(self, step: Step, about: str, expression: str) -> str:
+        """Adds a working column, and gives its name. A number keeps it apart from the table's own names."""
+        self._count += 1
+        letters = unicodedata.normalize("NFKD", about).encode("ascii", "ignore").decode().lower()
+        return self.define_as(step, f"w{self._count}_{re.sub(r'[^a-z0-9]+', '_', letters)[:30].strip('_')}", expression)
+
+    def define_as(self, step: Step, name: str, expression: str) -> str:
+        self._columns[step].append(f"{indented(expression)} AS {name}")
+        return name
+
+    def query(self, selected: str, *, for_one_row: bool) -> str:
+        """A query for `selected`, which may use every working column.
+
+        It runs over the table `data`, or `for_one_row` as a subquery of a query that does. The steps are materialized,
+        as a database would otherwise copy each expression into every place that uses it.
+        """
+        source, kept = (
+            f"(SELECT /* every kind of space and line break */ {text(BLANKS)} AS w0_blanks) AS white_space",
+            ["w0_blanks"],
+        )
+        if not for_one_row:
+            source, kept = f"data, {source}", ["data.*", "w0_blanks"]
+        parts = []
+        for step in (step for step in Step if step in self._columns):
+            listed = ",\n  ".join([*kept, *self._columns[step]])
+            body = indented(f"\n/* {step.value} */\nSELECT {listed}\nFROM {source}")
+            parts.append(f"model_{step.name} AS MATERIALIZED ({body}\n)")
+            source, kept = f"model_{step.name}" + " AS data" * (not for_one_row), ["*"]
+        return f"WITH {', '.join(parts)}\nSELECT {selected}\nFROM {source}"
