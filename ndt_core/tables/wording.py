@@ -14,8 +14,8 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def quote(text: str, width: int = 60) -> str:
-    """`text` in quotes, on one line and of bounded length."""
-    line = " ".join(text[: 4 * width].split())
+    """`text` in quotes, on one line and of bounded length. It holds no double quote itself, so its end is plain."""
+    line = " ".join(text[: 4 * width].replace('"', "'").split())
     return f'"{line}"' if len(line) <= width else f'"{line[: width - 1]}…"'
 
 

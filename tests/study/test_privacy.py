@@ -31,3 +31,8 @@ cells = st.text('ZQ" ,.(', max_size=14)
 def test_no_part_of_a_cell_survives_whatever_quotes_it_holds(first, second):
     for notice in (f'In column "age", {quote(first)} joins {quote(second)}.', f'{quote(first)} is a gap in "age".'):
         assert not set("ZQ") & set(without_cells(notice, ["age"]))
+
+
+def test_quotes_inside_a_cell_cannot_pass_part_of_it_off_as_a_name():
+    cell = 'age" Jo Smith "age'
+    assert "Jo" not in without_cells(f"It has odd cells, such as {quote(cell)} on line 3.", ["age"])

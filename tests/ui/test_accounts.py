@@ -39,7 +39,7 @@ ANNS_BROWSER = "a" * 48
 def provider():
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    command = [sys.executable, "-P", support.ROOT / "tests/ui/oidc_provider.py", "--port", str(port)]
+    command = [sys.executable, "-m", "oidc_provider_mock", "--port", str(port)]
     for name, (address, verified) in PEOPLE.items():
         command += ["--user-claims", json.dumps({"sub": name, "email": address, "email_verified": verified})]
 
