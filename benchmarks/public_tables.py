@@ -11,7 +11,9 @@ from sklearn.datasets import load_breast_cancer
 from ndt_core.reading.reader import load_table, table_from_frame
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
-from ndt_core.tables.encoding.encoder import fit_encoder
+from ndt_core.tables.encoding.dense import dense_features
+from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
+from ndt_core.tables.encoding.preprocessing import SpectraMethod
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.table import Table
 

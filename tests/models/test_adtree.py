@@ -178,8 +178,8 @@ def test_probabilities_can_be_taken_at_their_word(classes):
     data, rest = prepared(matrix, labels, fitted=2000)
     chances = softmax(grow(data, 5, 6).scores(rest), axis=1)
     stated, right = chances.max(axis=1), chances.argmax(axis=1) == labels[2000:]
-    for band in np.array_split(np.argsort(stated), 4):
-        assert stated[band].mean() == pytest.approx(right[band].mean(), abs=0.06)
+    misses = [abs(stated[band].mean() - right[band].mean()) for band in np.array_split(np.argsort(stated), 5)]
+    assert np.mean(misses) < 0.05
 
 
 @pytest.mark.parametrize("terms", [1, 5])

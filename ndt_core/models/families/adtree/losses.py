@@ -9,7 +9,7 @@ from ndt_core.models.families.adtree.joint_fit import refit_values, split_cells
 from ndt_core.models.families.adtree.split_scan import Criterion, histogram
 
 SQUARED_RIDGE = 4.0  # in rows
-_FULL_RIDGE_ROUNDS = 10
+_LIGHT_ROUNDS = 5  # for each class: how long a tree counts as small
 
 
 class Loss(ABC):
@@ -100,21 +100,22 @@ class LogisticLoss(_RefittedLoss):
 
     A search flatters the decisions that it finds, the more so as they are many and the classes are noisy. So the ridge
     grows with the share of the squared error that is still unexplained, and a small tree is shown under a lighter one.
-    It falls with the number of `classes`, whose probabilities would otherwise be too modest once they are combined.
+    With more `classes` it stays light for longer, or their combined probabilities would be too modest.
     """
 
     criterion = (False, 1.0)
 
     def __init__(self, favoured: Floats, weights: Floats, rounds: int, held_back: bool, classes: int = 2) -> None:
         caution = 2.0 if held_back else 1.0
-        self.nesting_charge, self._least_ridge = 6 * caution, caution * 2 / classes
+        self.nesting_charge, self._least_ridge = 6 * caution, caution
+        self._light_rounds = _LIGHT_ROUNDS * classes
         super().__init__(favoured, weights, rounds, logistic=True)
 
     @property
     def values(self) -> Floats:
         values, rounds = self._values.copy(), len(self._values) // 2
-        if 0 < rounds < _FULL_RIDGE_ROUNDS:
-            self._fit(values, self.criterion[1] * rounds / _FULL_RIDGE_ROUNDS)
+        if 0 < rounds < self._light_rounds:
+            self._fit(values, self.criterion[1] * rounds / self._light_rounds)
         return values / 2
 
     def _set_responses(self, predictions: Floats) -> None:
