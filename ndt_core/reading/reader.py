@@ -5,13 +5,15 @@ from dataclasses import replace
 from typing import Literal
 
 import pandas as pd
+from python_calamine import SheetTypeEnum
 
 from ndt_core.errors import InputError
 from ndt_core.reading.cell_types.columns import type_grid
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
+from ndt_core.reading.formats.workbook import opened_workbook
 from ndt_core.reading.provenance import Provenance, annotated
-from ndt_core.reading.source import Source
+from ndt_core.reading.source import WORKBOOKS, Source, fetch
 from ndt_core.tables.read_options import Kind, ReadOptions, check_options, for_columns
 from ndt_core.tables.table import Table
 
@@ -25,6 +27,32 @@ def load_table(source: Source, options: ReadOptions = _DETECT) -> Table:
     return type_grid(grid, for_columns(options, grid.names))
 
 
+def load_where_options_fit(source: Source, options: ReadOptions) -> tuple[Table, ReadOptions]:
+    """As `load_table`, but passes over the options for columns that the file lacks. Also gives those that it applied.
+
+    A change of separator or header renames the columns, and must not be refused for a kind that was set before it.
+    """
+    check_options(options)
+    grid = read_grid(source, options)
+    names = set(grid.names)
+    applied = replace(
+        options,
+        kinds={name: kind for name, kind in options.kinds.items() if name in names},
+        order={name: levels for name, levels in options.order.items() if name in names},
+        missing_in={name: codes for name, codes in options.missing_in.items() if name in names},
+    )
+    return type_grid(grid, applied), applied
+
+
+def sheet_names(source: Source) -> tuple[str, ...]:
+    """The sheets of a workbook, even if one of them cannot be read. Other files have none."""
+    content = fetch(source)
+    if content.form not in WORKBOOKS:
+        return ()
+    with opened_workbook(content.data) as book:
+        return tuple(sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet)
+
+
 def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DETECT) -> Table:
     """Types a data frame by the rules for files. The index is not a column."""
     if not isinstance(frame, pd.DataFrame):
@@ -36,7 +64,7 @@ def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DETECT) -> Tab
     remembered = provenance.options(options)
     check_options(remembered)
     table = type_grid(grid, remembered, guess_levels="reading" not in frame.attrs)
-    return provenance.restore(_with_durations(table, bare), options)
+    return provenance.restore(table if options.transpose else _with_durations(table, bare), options)
 
 
 def _with_durations(table: Table, frame: pd.DataFrame) -> Table:

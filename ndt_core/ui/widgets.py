@@ -3,14 +3,18 @@
 import copy
 import logging
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from ndt_core.errors import InputError
+from ndt_core.tables.table import Column
+from ndt_core.tables.wording import time_label
 from ndt_core.views.figure import Figure, Listing
 
 T = TypeVar("T")
@@ -32,12 +36,18 @@ def escape_markdown(text: object) -> str:
     return " ".join(map(_escape_word, str(text).split()))
 
 
+def show_error(error: InputError) -> None:
+    """A visitor cannot change the server's environment, so advice to raise a limit there names who can."""
+    st.error(escape_markdown(re.sub(r"raise TREE_OR_NOT_\w+", "ask the server's operator to raise it", str(error))))
+
+
 @contextmanager
 def friendly_errors() -> Iterator[None]:
+    """Show an `InputError` as its message, and log any other fault without showing its details."""
     try:
         yield
     except InputError as error:
-        st.error(escape_markdown(error))
+        show_error(error)
     except Exception:
         log.exception("A page failed")
         st.error(
@@ -78,7 +88,7 @@ def draw(figure: Figure, small: bool = False, key: str | None = None) -> None:
 
 
 def text_table(frame: pd.DataFrame) -> None:
-    """Long cells wrap, as they would not in a grid."""
+    """A table of texts whose long cells wrap. One of over 100 rows is shown as a grid that scrolls."""
     if len(frame) > 100:
         st.dataframe(frame, hide_index=True)
     elif len(frame):
@@ -90,16 +100,31 @@ def show_listing(listing: Listing) -> None:
     text_table(listing.frame)
 
 
-def show_rows(frame: pd.DataFrame, **options: Any) -> None:
-    """The analyst's own rows, numbered from 1."""
+def _number_format(values: pd.Series) -> str | None:
+    """A format in significant digits, for a column that a grid's four decimal places would round."""
+    known = np.abs(values.to_numpy(float, na_value=np.nan))
+    known = known[np.isfinite(known)]
+    if not len(known) or (known.max() < 1e15 and (known.round(4) == known).all()):
+        return None
+    whole_digits = len(f"{known.max():.0f}")
+    return f"%.{min(max(6, whole_digits + 4), 15)}g"
+
+
+def show_rows(frame: pd.DataFrame, columns: Iterable[Column] = (), **options: Any) -> None:
+    """The analyst's own rows, numbered from 1. With the table's `columns`, durations are shown as times."""
     shown = frame.iloc[:, :200].set_axis(frame.index + 1)
+    displays, formats = {column.name: column.format.display for column in columns}, {}
     # A grid would otherwise carry every level of a column, and show dates with a time of midnight.
     for name, column in shown.items():
         if column.dtype == "category":
             shown[name] = column.astype(object)
         elif column.dtype.kind == "M":
             shown[name] = column.astype("str")
-    st.dataframe(shown, placeholder="", **options)
+        elif column.dtype.kind == "f" and (display := displays.get(str(name), "number")) != "number":
+            shown[name] = column.map(partial(time_label, display=display), na_action="ignore").astype(object)
+        elif column.dtype.kind == "f" and (form := _number_format(column)):
+            formats[str(name)] = st.column_config.NumberColumn(format=form)
+    st.dataframe(shown, placeholder="", column_config=formats, **options)
     if frame.shape[1] > shown.shape[1]:
         st.caption(f"The first {shown.shape[1]} of {frame.shape[1]:,} columns.")
 

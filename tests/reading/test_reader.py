@@ -131,3 +131,9 @@ def test_parquet_to_score_keeps_its_cells():
 def test_row_names_of_a_filtered_table_are_no_feature(header, kind):
     rows = "".join(f'"{row * 37 % 1009}",{row % 7}.5,{"ab"[row % 2]}\n' for row in range(60))
     assert load_table((header + rows).encode()).columns[0].kind == kind
+
+
+def test_a_frame_can_be_transposed():
+    frame = pd.DataFrame({"gene": ["a", "b"], "s1": [1, 2], "s2": [3, 4], "s3": [3, 5]})
+    table = table_from_frame(frame, ReadOptions(transpose=True))
+    assert table.frame[["a", "b"]].to_numpy().tolist() == [[1, 2], [3, 4], [3, 5]]

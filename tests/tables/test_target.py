@@ -156,3 +156,18 @@ def test_new_rows_are_cut_as_the_training_rows_were():
     assert labels_of([0, 5] * 4, cuts=[0]).counts == {"0": 4, "above 0": 4}
     assert labels_of([3, 5], cuts=[0], check=False, model_classes=("0", "above 0")).counts == {"0": 0, "above 0": 2}
     assert labels_of([0, 5], cuts=[0], check=False, model_classes=("under 0", "0 or more")).counts == {"0 or more": 2}
+
+
+def test_a_last_measurement_is_likelier_than_classes_in_the_middle():
+    frame = pd.DataFrame({"age": range(30, 90), "smoker": ["yes", "no"] * 30, "charges": np.geomspace(1, 900, 60)})
+    assert guess_target(table_from_frame(frame)) == "charges"
+    assert guess_target(table_from_frame(frame[["smoker", "age", "charges"]])) == "smoker"
+    assert guess_target(table_from_frame(frame.rename(columns={"smoker": "churn"}))) == "churn"
+
+
+def test_a_measurement_with_few_and_large_classes_can_be_taken_as_classes():
+    cells = np.repeat(np.arange(25) / 4, 4)
+    assert is_numeric_target(table_from_frame(pd.DataFrame({"y": cells})), "y")
+    assert set(labels_of(cells).counts.values()) == {4}
+    with pytest.raises(SmallClassError, match='Class "0"'):
+        labels_of(cells[1:])

@@ -70,7 +70,7 @@ def make_labels(
     column = find_column(table, target)
     values = table.frame[column.name]
     if check and not (len(cuts) or positive or merge_classes):
-        _refuse_continuous(column.name, values)
+        _refuse_continuous(table, column.name)
         _refuse_too_many(column.name, values.nunique() - len(drop_classes))  # before millions of labels are sorted
     labels = _cut(column.name, values, cuts, model_classes) if len(cuts) else _as_classes(values, column.format.display)
     notices = []
@@ -137,13 +137,16 @@ def _key(label: str) -> str | float:
         return clean_name(label).casefold()
 
 
+def matching_class(label: str, classes: Sequence[str]) -> str | None:
+    """The class that a typed label stands for, if any. "YES" finds "yes", and "1.0" finds "1"."""
+    return label if label in classes else {_key(name): name for name in classes}.get(_key(label))
+
+
 def _resolve(wanted: Sequence[str], classes: Sequence[str], target: str) -> list[str]:
-    """The classes that the analyst's labels stand for, in order. "YES" finds "yes", and "1.0" finds "1"."""
-    exact, loose = set(classes), {_key(name): name for name in classes}
-    found = set()
+    """The classes that the analyst's labels stand for, in order."""
+    exact, found = set(classes), set()
     for label in map(str, [wanted] if isinstance(wanted, str) else wanted):
-        match = label if label in exact else loose.get(_key(label))
-        if match is None:
+        if (match := label if label in exact else matching_class(label, classes)) is None:
             raise InputError(
                 f"The target {quote(target)} has no label {quote(label)}. {suggest(label, classes, 'labels')}"
             )
@@ -183,21 +186,31 @@ def _against_rest(groups: dict[str, list[str]], positive: Sequence[str], target:
 
 
 def is_numeric_target(table: Table, target: str) -> bool:
-    """Whether the target is a measurement, with too many different values for each to be a class."""
-    return _is_continuous(table.frame[find_column(table, target).name])
+    """Whether the target looks like a measurement, and so is predicted as a number unless the analyst says not."""
+    sizes, fractional = _value_counts(table, target)
+    return _are_too_thin(sizes, fractional) or (fractional and len(sizes) > 20)
 
 
-def _is_continuous(values: pd.Series) -> bool:
-    if values.dtype != "float64":
-        return False
-    codes, distinct = pd.factorize(values.dropna().to_numpy())
-    sizes, fractional = np.bincount(codes), bool((distinct % 1).any())
+def needs_cutting(table: Table, target: str) -> bool:
+    """Whether the target is a number whose values are too many, or too rare, for each to be a class."""
+    return _are_too_thin(*_value_counts(table, target))
+
+
+def _value_counts(table: Table, target: str) -> tuple[Ints, bool]:
+    """The rows of each different number, and whether any is a fraction. A column of labels has no numbers."""
+    values = table.frame[find_column(table, target).name]
+    codes, distinct = pd.factorize(values.dropna().to_numpy() if values.dtype == "float64" else np.empty(0))
+    return np.bincount(codes), bool((distinct % 1).any())
+
+
+def _are_too_thin(sizes: Ints, fractional: bool) -> bool:
     scattered = len(sizes) > (5 if fractional else 12) and np.median(sizes) < MIN_CLASS_ROWS
-    return bool(len(sizes) > limit("MAX_CLASSES") or scattered or (fractional and len(sizes) > 20))
+    return bool(len(sizes) > limit("MAX_CLASSES") or scattered)
 
 
-def _refuse_continuous(target: str, values: pd.Series) -> None:
-    if _is_continuous(values):
+def _refuse_continuous(table: Table, target: str) -> None:
+    if needs_cutting(table, target):
+        values = table.frame[target]
         low, middle, high = (quote(f"{value:.10g}") for value in (values.min(), values.median(), values.max()))
         raise ContinuousTargetError(
             f"The target {quote(target)} is a continuous number, with {values.nunique():,} different values from "

@@ -17,7 +17,8 @@ _OUTCOME_WORDS = _TARGET_NAMES | {
 def guess_target(table: Table) -> str | None:
     """The column that is likeliest to be the target, by its name, its place and its values.
 
-    A measurement is chosen only if it has a name such as "target", or no column could hold classes.
+    Targets mostly stand last or first. So a measurement is chosen if it has a name such as "target", or if it stands
+    last and the likeliest classes have neither a telling name nor the first place.
     """
     scores = {}
     last = len(table.columns) - 1
@@ -31,7 +32,13 @@ def guess_target(table: Table) -> str | None:
     best = max(scores, key=scores.__getitem__, default=None)
     if best is not None and _name_score(best) > 0:
         return best
-    return _guess_measurement(table, named_only=best is not None) or best
+    if named := _guess_measurement(table, named_only=best is not None):
+        return named
+    first, final = next((column for column in table.columns if column.used), None), table.columns[last]
+    leads = first is not None and first.name == best and _name_score(first.name) == 0
+    if best is not None and not leads and final.kind == "numeric" and is_numeric_target(table, final.name):
+        return final.name
+    return best
 
 
 def _guess_measurement(table: Table, named_only: bool) -> str | None:

@@ -8,7 +8,7 @@ import numpy as np
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.tables.table import Table, find_column
-from ndt_core.tables.target.classes import MIN_CLASS_ROWS, Labels, is_numeric_target, make_labels
+from ndt_core.tables.target.classes import MIN_CLASS_ROWS, Labels, is_numeric_target, make_labels, needs_cutting
 from ndt_core.tables.target.cut_points import middle_cuts
 from ndt_core.tables.wording import listing, number_label, quote
 
@@ -69,10 +69,9 @@ def _runs(table: Table, target: str, regrouping: Regrouping) -> bool:
 def _candidates(table: Table, target: str, current: Regrouping) -> Iterator[list[Remedy]]:
     """Lists of remedies that are alike, best first. One from each list is offered."""
     values = table.frame[find_column(table, target).name]
-    is_measured = is_numeric_target(table, target)
-    if current.cuts or not is_measured:
+    if current.cuts or not needs_cutting(table, target):
         yield from _class_candidates(table, target, current)
-    if values.dtype == "float64" and (current.cuts or is_measured):
+    if values.dtype == "float64" and (current.cuts or is_numeric_target(table, target)):
         cuts = current.cuts if len(current.cuts) > 1 else ()
         yield [
             Remedy(f"Remove the cut at {number_label(cut)}", Regrouping(tuple(each for each in cuts if each != cut)))

@@ -11,6 +11,7 @@ from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.wording import count, number_label, quote
 
 MIN_VALUE_ROWS = 20
+HEAVY_TAIL_ADVICE = "Check them for mistakes, or choose the absolute-error score, which they sway less."
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,6 @@ def _heavy_tail_warning(name: str, values: Floats) -> list[str]:
     rows = int((shares > 0.5).argmax()) + 1
     return [
         f"Just {count(rows, 'row')} of {len(values):,} {'carry' if rows > 1 else 'carries'} {shares[rows - 1]:.0%} "
-        f"of the variance of {name}, so R² will mostly measure how well the extremes are predicted. Check them "
-        "for mistakes, or choose the absolute-error score, which they sway less."
+        f"of the variance of {name}, so R² will mostly measure how well the extremes are predicted. "
+        f"{HEAVY_TAIL_ADVICE}"
     ]

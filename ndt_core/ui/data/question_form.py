@@ -1,188 +1,126 @@
 """The target, the depth and the other settings, with the audit's warnings."""
 
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from dataclasses import asdict, replace
 
 import streamlit as st
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.study.plan import suggest_depth, warnings_for
-from ndt_core.study.problem import Problem, make_problem
-from ndt_core.study.settings import PROTOCOLS, Settings
+from ndt_core.runs.execution.cost import check_size
+from ndt_core.study.problem import Problem
+from ndt_core.study.settings import Settings
+from ndt_core.tables.audit.gap_codes import SuspectedGaps, suspected_gaps
+from ndt_core.tables.profile import describe
 from ndt_core.tables.table import Table
-from ndt_core.tables.target import ContinuousTargetError, SmallClassError, make_labels
+from ndt_core.tables.target import guess_target
+from ndt_core.tables.target.remedies import Regrouping
+from ndt_core.tables.target.values import HEAVY_TAIL_ADVICE
+from ndt_core.tables.wording import count
 from ndt_core.tasks.classification import Classification
-from ndt_core.ui.widgets import escape_markdown, remember
-from ndt_core.views.figure import metric_title
+from ndt_core.tasks.regression import Regression
+from ndt_core.ui.data.binding import bound
+from ndt_core.ui.data.checks import Checked, check
+from ndt_core.ui.data.choices import SheetChoices, TargetChoices
+from ndt_core.ui.data.reading_form import offer_gap_codes
+from ndt_core.ui.data.settings_form import more_settings, spectra_form
+from ndt_core.ui.data.target_form import holds_numbers, is_measurement, offer_remedies, regrouping_form, task_switch
+from ndt_core.ui.widgets import escape_markdown, remember, show_error
+
+_ROBUST_METRIC = "d2_absolute_error"
 
 
-def _kept(*scope: object) -> dict[str, Any]:
-    return {"key": " ".join(map(str, scope)), "persist_state": "session"}
-
-
-def _cut_points(text: str) -> tuple[float, ...]:
-    try:
-        return tuple(map(float, text.replace(";", " ").replace(", ", " ").split()))
-    except ValueError as error:
-        raise InputError("The cut points are not numbers. Write them with spaces between, such as 10 25.5.") from error
-
-
-def _classes_form(scope: str, table: Table, target: str) -> Settings:
-    cuts: tuple[float, ...] = ()
-    if table.frame[target].dtype.kind == "f":
-        hint = f"Such as {table.frame[target].median():g}, the median"
-        cuts = _cut_points(st.text_input("Cut the numbers into classes at", placeholder=hint, **_kept(scope, "cuts")))
-    labels = remember("labels", (table, target, cuts), lambda: make_labels(table, target, cuts=cuts, check=False))
-    options = labels.classes if len(labels.classes) <= 500 else ()
-    names = {
-        "positive": "Set these against the rest",
-        "merge_classes": "Merge these into one",
-        "drop_classes": "Drop these",
-    }
-    chosen: dict[str, Any] = {
-        name: tuple(place.multiselect(label, options, placeholder="None", **_kept(scope, name)))
-        for place, (name, label) in zip(st.columns(3), names.items(), strict=True)
-    }
-    return Settings(target, cuts=cuts, **chosen)
-
-
-def _offer_remedy(scope: str, table: Table, target: str, error: InputError) -> None:
-    def extend(name: str, labels: tuple[str, ...]) -> None:
-        key = f"{scope} {name}"
-        st.session_state[key] = list(dict.fromkeys([*st.session_state.get(key, []), *labels]))
-
-    with st.container(horizontal=True):
-        if isinstance(error, SmallClassError):
-            small = tuple(error.classes)
-            st.button("Drop it" if len(small) == 1 else "Drop them", on_click=extend, args=("drop_classes", small))
-            if len(small) > 1:
-                st.button("Merge them", on_click=extend, args=("merge_classes", small))
-            else:
-                counts = make_labels(table, target, check=False).counts
-                if partner := min(counts.keys() - small, key=lambda label: (counts[label], label), default=None):
-                    st.button(
-                        escape_markdown(f"Merge it with {partner}"),
-                        on_click=extend,
-                        args=("merge_classes", (*small, partner)),
-                    )
-        elif isinstance(error, ContinuousTargetError):
-            middle = f"{table.frame[target].median():g}"
-            st.button(
-                f"Cut it at its median, {escape_markdown(middle)}",
-                on_click=st.session_state.update,
-                args=({f"{scope} cuts": middle},),
-            )
-
-
-def _more_settings(scope: str, table: Table, settings: Settings) -> Settings:
-    others = [column.name for column in table.columns if column.name != settings.target]
-    first, second, third = st.columns(3)
-    protocol = first.selectbox(
-        "Protocol",
-        list(PROTOCOLS),
-        help="`standard` scales and fills the columns, and never tunes on test rows. `paper` is "
-        "the method as published.",
-        **_kept(scope, "protocol"),
-    )
-    metric = second.selectbox(
-        "Metric",
-        list(Classification.metrics),
-        None,
-        metric_title,
-        placeholder="By the classes' balance",
-        **_kept(scope, "metric"),
-    )
-    most = limit("MAX_REPEATS")
-    repeats = third.number_input("Repetitions", 1, most, min(Settings.repeats, most), **_kept(scope, "repeats"))
-    group = first.selectbox(
-        "Group column",
-        others,
-        None,
-        placeholder="None",
-        help="Such as the customer, where one has several rows.",
-        **_kept(scope, "group"),
-    )
-    ordered = [name for name in others if table.frame[name].dtype.kind in "fM"]
-    time = second.selectbox(
-        "Time column",
-        ordered,
-        None,
-        placeholder="None",
-        help="Test on later rows than those learnt from.",
-        **_kept(scope, "time"),
-    )
-    seed = third.number_input("Seed", 0, 2**32 - 1, 0, **_kept(scope, "seed"))
-    engine: Any = first.selectbox(
-        "Engine",
-        ["lanes", "torch"],
-        help="`torch` trains the same networks, on a CUDA card if there is one.",
-        **_kept(scope, "engine"),
-    )
-    sweep_only = second.checkbox("Sweep only: curves, but no verdict", **_kept(scope, "sweep_only"))
-    sample = limit("SAMPLE_ROWS")
-    all_rows = len(table.frame) > sample and third.checkbox(
-        f"Use all rows, not {sample:,} a repetition", **_kept(scope, "all_rows")
-    )
-    return replace(
-        settings, protocol=protocol, metric=metric, repeats=repeats, group=group, time=time, seed=seed,
-        engine=engine, sweep_only=sweep_only, all_rows=all_rows,
-    )  # fmt: skip
-
-
-def _examine(table: Table, settings: Settings) -> tuple[Problem, int, list[str]]:
-    settings.check()
-    problem = make_problem(table, settings)
-    return problem, suggest_depth(problem), warnings_for(table, problem)
-
-
-def question_form(scope: str, table: Table, dropped: set[str], likely_target: str | None) -> Settings | None:
-    """`None`, with the reason on the page, while the choices cannot be run."""
-    names = [column.name for column in table.columns]
+def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | None:
+    """The problem to launch, or None, with the reason on the page, while the choices cannot be run."""
     left, right = st.columns(2, gap="large")
-    guess = names.index(likely_target) if likely_target in names else None
-    target = left.selectbox("Target: the column to predict", names, guess, **_kept(scope, "target"))
-    if target is None:
-        return None
-    target_scope, settings = f"{scope} {target}", Settings(target)
-    classes_fold, more_fold = st.expander("Regroup the classes"), st.expander("More settings")
-    with more_fold:
-        settings = _more_settings(scope, table, settings)
-    try:
-        with classes_fold:
-            regrouped = _classes_form(target_scope, table, target)
-        changes = {name: getattr(regrouped, name) for name in ("cuts", "positive", "merge_classes", "drop_classes")}
-        settings = replace(
-            settings, drop=tuple(name for name in names if name in dropped and name != target), **changes
-        )
-        examined = replace(settings, repeats=1, engine="lanes", sweep_only=False)  # these change nothing below
-        with st.spinner("Checking the table…"):
-            problem, suggested, warnings = remember("problem", (table, examined), lambda: _examine(table, examined))
-    except InputError as error:
-        st.error(escape_markdown(error))
-        with suppress(InputError):
-            _offer_remedy(target_scope, table, target, error)
-        return None
+    with left:
+        if (target := _pick_target(scope, table, choices)) is None:
+            return None
+        question, target_scope = choices.for_target(target), f"{scope} {target}"
+        about_target = st.empty()
+        task = task_switch(target_scope, table, target, question)
+    depth_place, spectra_place = right.container(), right.container()
+    title = "Cut or regroup the target" if holds_numbers(table, target) else "Regroup the classes"
+    regrouping_fold, more_fold = st.expander(title), st.expander("More settings")
 
-    counts = [
-        f"{name} ({(problem.targets == label).sum():,})"
-        for label, name in enumerate(getattr(problem.task, "classes", ()))
-    ]
-    left.caption(escape_markdown(f"{len(counts)} classes: {', '.join(counts[:8])}{'…' if len(counts) > 8 else ''}"))
-    own_depth, key = f"{target_scope} own depth", f"{target_scope} depth"
-    st.session_state[key] = st.session_state.get(own_depth, suggested)  # it follows the suggestion until it is moved
-    depth = right.slider(
+    dropped = set(choices.dropped) - {target}
+    settings = Settings(target, task=task, drop=tuple(name for name in table.frame.columns if name in dropped))
+    with more_fold:
+        settings = more_settings(scope, table, choices, settings)
+    with spectra_place:
+        settings = replace(settings, spectra=spectra_form(scope, table, choices, settings))
+    suspects = [each for each in remember("gaps", table, lambda: suspected_gaps(table)) if each.column not in dropped]
+    with st.container():
+        offer_gap_codes(choices.reading, suspects)
+
+    regrouping: Regrouping | None = None
+    try:
+        with regrouping_fold:
+            regrouping = regrouping_form(target_scope, table, target, question, task)
+        settings = _without_needless_task(table, replace(settings, **asdict(regrouping)))
+        with st.spinner("Checking the table…"):
+            checked = check(table, settings)
+        about_target.caption(escape_markdown(_describe_target(table, checked.problem)))
+        with depth_place:
+            depth = _depth_slider(target_scope, question, checked.suggested_depth)
+        _show_warnings(checked, question, suspects)
+        problem = replace(checked.problem, settings=replace(settings, depth=depth))
+        check_size(problem)
+    except InputError as error:
+        show_error(error)
+        if regrouping is not None and task == Classification.name:
+            offer_remedies(table, target, question, regrouping)
+        return None
+    return problem
+
+
+def _pick_target(scope: str, table: Table, choices: SheetChoices) -> str | None:
+    names = table.frame.columns.tolist()
+    target = choices.target if choices.target in names else remember("target", table, lambda: guess_target(table))
+    choices.target = choices.target or target  # a guess stays put when the columns are edited
+    return st.selectbox(
+        "Target: the column to predict", names, 0 if target else None, **bound(scope, choices, "target", shown=target)
+    )
+
+
+def _without_needless_task(table: Table, settings: Settings) -> Settings:
+    """The settings with an automatic task where that comes to the same, so that they find the same cached run."""
+    as_number = settings.metric in Regression.metrics or is_measurement(table, settings.target)
+    automatic = Regression.name if as_number and not settings.regroups_classes else Classification.name
+    return replace(settings, task="auto") if settings.task == automatic else settings
+
+
+def _describe_target(table: Table, problem: Problem) -> str:
+    task = problem.task
+    if not isinstance(task, Classification):
+        return f"A number from {describe(table, problem.settings.target)}, in {count(task.rows, 'row')}."
+    sizes = [f"{name} ({size:,})" for name, size in zip(task.classes, task.counts, strict=True)]
+    return f"{len(sizes)} classes: {', '.join(sizes[:8])}{'…' if len(sizes) > 8 else ''}"
+
+
+def _depth_slider(scope: str, question: TargetChoices, suggested: int) -> int:
+    """The depth follows the suggestion until the slider is moved."""
+    deepest = limit("MAX_DEPTH")
+    depth = st.slider(
         "Depth of the seed tree",
         1,
-        max(limit("MAX_DEPTH"), 2),
-        key=key,
-        on_change=lambda: st.session_state.update({own_depth: st.session_state[key]}),
+        max(deepest, 2),
         help="The most questions that one rule may ask.",
+        **bound(scope, question, "depth", shown=min(question.depth or suggested, deepest)),
     )
-    right.caption(f"Cross-validation suggests {suggested}.")
-    for warning in warnings:
+    st.caption(f"Cross-validation suggests {suggested}.")
+    return depth
+
+
+def _show_warnings(checked: Checked, question: TargetChoices, offered: list[SuspectedGaps]) -> None:
+    for warning in checked.warnings:
         st.warning(escape_markdown(warning), icon=":material/warning:")
-    for notice in problem.notices:
-        st.info(escape_markdown(notice), icon=":material/info:")
-    return replace(settings, depth=depth)
+    said = {suspect.text for suspect in offered}
+    for notice in checked.problem.notices:
+        if HEAVY_TAIL_ADVICE not in notice:
+            if notice not in said:
+                st.info(escape_markdown(notice), icon=":material/info:")
+        elif checked.problem.metric == _ROBUST_METRIC:
+            st.info("Models are scored by the absolute-error score, which extreme values sway less than R².")
+        else:
+            st.warning(escape_markdown(notice), icon=":material/warning:")
+            st.button("Use the absolute-error score", on_click=setattr, args=(question, "metric", _ROBUST_METRIC))

@@ -1,55 +1,149 @@
-"""Overrides for how a file is read."""
+"""Overrides for how a file is read, as a whole and column by column."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from ndt_core.tables.audit.gap_codes import SuspectedGaps
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.table import Table
+from ndt_core.tables.wording import count, listing, quote
+from ndt_core.ui.data.binding import bound, showing
+from ndt_core.ui.data.choices import FileChoices, ReadingChoices
+from ndt_core.ui.widgets import bullets, escape_markdown
 
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030")
 _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
     "separator": ("Separator", {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spaces"}),
-    "encoding": (
-        "Encoding",
-        {name: name for name in ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030")},
-    ),
+    "quote": ("Quote around cells", {'"': "double quote", "'": "apostrophe", "none": "none"}),
+    "encoding": ("Encoding", {name: name for name in _ENCODINGS}),
     "decimal": ("Decimal mark", {".": "point", ",": "comma"}),
-    "header": ("First row", {True: "names the columns", False: "is data"}),
+    "header": ("Header", {True: "the first row names the columns", False: "none: the first row is data"}),
     "day_first": ("Dates like 01/02/2024", {True: "day first", False: "month first"}),
 }
+_MAY_BE_TYPED = ("separator", "quote", "encoding")
+_FREE_TEXTS: dict[str, Any] = {"accept_new_options": True, "placeholder": "Pick or type one", "select_all": False}
+_MOST_LEVELS_TO_ORDER = 100
+_GAP_OFFERS_SHOWN, _MOST_GAP_OFFERS = 3, 50
 
 
-def chosen_options(scope: str, **more: Any) -> ReadOptions:
-    """What the form holds. The file is read before the form is drawn, as the form says what was found."""
+def sheet_picker(key: str, choices: FileChoices, sheets: tuple[str, ...]) -> None:
+    def pick(sheet: str | None) -> None:
+        choices.sheet = "" if sheet is None or sheet == choices.picked_sheet else sheet
 
-    def value(name: str) -> Any:
-        return st.session_state.get(f"{scope} {name}")
-
-    single = {name: value(name) for name in (*_CHOICES, "skip_lines", "sheet")}
-    return ReadOptions(**single, missing=tuple(value("missing") or ()), keep=tuple(value("keep") or ()), **more)
-
-
-def _kept(scope: str, name: str) -> dict[str, Any]:
-    return {"key": f"{scope} {name}", "persist_state": "session"}
-
-
-def sheet_picker(scope: str, sheets: tuple[str, ...], found: str | None) -> None:
     if len(sheets) > 1:
-        st.selectbox("Sheet", sheets, None, placeholder=found, width=320, **_kept(scope, "sheet"))
+        shown = choices.sheet or choices.picked_sheet
+        st.selectbox("Sheet", sheets, 0 if shown else None, width=320, **showing(f"{key} sheet", shown, pick))
 
 
-def reading_form(scope: str, table: Table | None) -> None:
+def file_form(scope: str, choices: ReadingChoices, table: Table | None) -> None:
+    """The options for the whole file. `table` is None if it could not be read."""
     found = table.detected if table else ReadOptions()
-    places = st.columns(3) + st.columns(3)
-    for place, (name, (label, names)) in zip(places, _CHOICES.items(), strict=False):
-        detected = getattr(found, name)
-        hint = "Detect" if detected is None else f"Detected: {names.get(detected, detected)}"
-        place.selectbox(label, list(names), None, names.__getitem__, placeholder=hint, **_kept(scope, name))
+    is_text = table is None or found.separator is not None
+    names = [name for name in _CHOICES if is_text or name not in ("separator", "quote") or getattr(choices, name)]
+    places = iter(st.columns(4) + st.columns(4, vertical_alignment="bottom"))
+    for name in names:
+        (label, titles), chosen, detected = _CHOICES[name], getattr(choices, name), getattr(found, name)
+        next(places).selectbox(
+            label,
+            list(dict.fromkeys([*titles, *([] if chosen is None else [chosen])])),
+            None,
+            partial(_title, titles),
+            placeholder="Detect" if detected is None else f"Detected: {_title(titles, detected)}",
+            accept_new_options=name in _MAY_BE_TYPED,
+            **bound(scope, choices, name),
+        )
     hint = "Detect" if found.skip_lines is None else f"Detected: {found.skip_lines}"
-    places[-1].number_input("Lines above the table", 0, value=None, placeholder=hint, **_kept(scope, "skip_lines"))
-    left, right = st.columns(2)
-    free: dict[str, Any] = {"accept_new_options": True, "placeholder": "Pick or type one", "select_all": False}
-    left.multiselect(
-        "Further texts that mean a gap", ["unknown", "None", "-", "-999"], **free, **_kept(scope, "missing")
+    next(places).number_input("Lines to skip", 0, value=None, placeholder=hint, **bound(scope, choices, "skip_lines"))
+    next(places).checkbox(
+        "Transpose", help="For a file that has a column for each sample.", **bound(scope, choices, "transpose")
     )
-    right.multiselect("Texts to keep as real levels", ["NA", "N/A", "None", "?"], **free, **_kept(scope, "keep"))
+    for place, name, label, usual in zip(
+        st.columns(2),
+        ("missing", "keep"),
+        ("Texts that mean missing, in every column", "Texts to keep as real levels"),
+        (("unknown", "None", "-", "-999"), ("NA", "N/A", "None", "?")),
+        strict=True,
+    ):
+        options = list(dict.fromkeys([*usual, *getattr(choices, name)]))
+        place.multiselect(label, options, **_FREE_TEXTS, **bound(scope, choices, name))
+
+
+def _title(titles: dict[Any, str], value: object) -> str:
+    return titles.get(value, str(value))
+
+
+def column_form(scope: str, choices: ReadingChoices, table: Table) -> None:
+    """One column's own gap codes, and the order of its levels."""
+    left, right = st.columns(2)
+    name = left.selectbox(
+        "Set the gap codes or the order of one column", table.frame.columns, None, key=f"{scope} one column"
+    )
+    if name is not None:
+        codes = choices.missing_in.get(name, ())
+        right.multiselect(
+            "Texts that mean missing in this column",
+            list(dict.fromkeys(["-99", "-999", "0", "unknown", *codes])),
+            **_FREE_TEXTS,
+            **showing(f"{scope} {name} codes", codes, partial(_set_or_clear, choices.missing_in, name)),
+        )
+        if table.frame[name].dtype == "category":
+            _order_form(f"{scope} {name}", choices, name, table.frame[name].cat.categories.tolist())
+    made = [
+        f"In {quote(column)}, missing means {listing(each, last='or')}." for column, each in choices.missing_in.items()
+    ]
+    made += [f"The order of {quote(column)} is {listing(levels, 8)}." for column, levels in choices.order.items()]
+    if made:
+        bullets(made)
+
+
+def _set_or_clear(by_column: dict[str, tuple[str, ...]], name: str, texts: list[str]) -> None:
+    by_column.pop(name, None)
+    if texts:
+        by_column[name] = tuple(texts)
+
+
+def _order_form(scope: str, choices: ReadingChoices, name: str, levels: list[str]) -> None:
+    """An order is applied only once it is whole, as the reader refuses one that lacks a level."""
+    if not 2 <= len(levels) <= _MOST_LEVELS_TO_ORDER:
+        return
+    picked = st.multiselect("Its levels, lowest first", sorted(levels), placeholder="Pick them in order", key=scope)
+    apply = partial(_set_or_clear, choices.order, name)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Use this order", disabled=len(picked) < len(levels), on_click=apply, args=(picked,))
+        if name in choices.order:
+            st.button("Forget my order", on_click=apply, args=([],))
+        if 0 < len(picked) < len(levels):
+            st.caption(f"{count(len(levels) - len(picked), 'level')} still to place.")
+
+
+def offer_to_undo(choices: ReadingChoices) -> None:
+    """The way back from a change to a column that keeps the file from being read."""
+
+    def undo() -> None:
+        choices.kinds, choices.order, choices.missing_in = {}, {}, {}
+
+    if choices.kinds or choices.order or choices.missing_in:
+        st.button("Undo my changes to the columns", on_click=undo)
+
+
+def offer_gap_codes(choices: ReadingChoices, suspects: list[SuspectedGaps]) -> None:
+    """A warning and a button for each column that seems to hold gap codes."""
+
+    def accept(*accepted: SuspectedGaps) -> None:
+        for each in accepted:
+            choices.missing_in[each.column] = (*choices.missing_in.get(each.column, ()), *each.codes)
+
+    def offer(suspect: SuspectedGaps) -> None:
+        st.warning(escape_markdown(suspect.text), icon=":material/warning:")
+        label = f"Count {listing(suspect.codes)} as missing in {quote(suspect.column)}"
+        st.button(escape_markdown(label), key=f"gap code {suspect.column}", on_click=accept, args=(suspect,))
+
+    for suspect in suspects[:_GAP_OFFERS_SHOWN]:
+        offer(suspect)
+    if rest := suspects[_GAP_OFFERS_SHOWN:]:
+        with st.expander(f"Gap codes in {count(len(rest), 'more column')}", key="more gap codes"):
+            st.button(f"Count them as missing in all {len(suspects):,} columns", on_click=accept, args=tuple(suspects))
+            for suspect in rest[:_MOST_GAP_OFFERS]:
+                offer(suspect)

@@ -18,6 +18,9 @@ SAMPLES = {
         "risk_checklist.csv", "outcome", "Generated: refer a patient with four or more of seven warning signs."
     ),
     "Fruit spectra": Sample("spectra.csv", "fruit", "Generated: 80 strongly correlated near-infrared channels."),
+    "Flat rents": Sample(
+        "rents.csv", "rent", "Generated: a number to predict, set by a flat's size, district and lift, with noise."
+    ),
     "Breast cancer": Sample(
         "breast_cancer.csv", "diagnosis", "Real: Wolberg, Street and Mangasarian, University of Wisconsin (CC BY 4.0)."
     ),

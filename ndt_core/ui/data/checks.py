@@ -1,0 +1,53 @@
+"""Checks the table against the settings. Each slow part is worked out again only when what it depends on changes."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from ndt_core.runs.execution.cost import check_size
+from ndt_core.study.plan import check_splits, suggest_depth, warnings_for
+from ndt_core.study.problem import Problem, make_problem
+from ndt_core.study.settings import Settings
+from ndt_core.tables.audit.findings import gap_code_findings
+from ndt_core.tables.table import Table
+from ndt_core.ui.widgets import remember
+
+T = TypeVar("T")
+_MOST_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Checked:
+    problem: Problem
+    suggested_depth: int
+    warnings: list[str]  # without those about gap codes, which the page offers with a button
+
+
+def _once(table: Table, key: Hashable, compute: Callable[[], T]) -> T:
+    """Keep a small value for as long as the table is open, so that going back to a choice costs nothing."""
+    kept: dict[Hashable, Any] = remember("checks", table, dict)
+    if key not in kept:
+        if len(kept) >= _MOST_KEPT:
+            del kept[next(iter(kept))]
+        kept[key] = compute()
+    return kept[key]
+
+
+def _warnings(table: Table, problem: Problem) -> list[str]:
+    offered = {finding.text for finding in gap_code_findings(table, list(problem.cells))}
+    return [text for text in warnings_for(table, problem) if text not in offered]
+
+
+def check(table: Table, settings: Settings) -> Checked:
+    """Raises an `InputError` if the settings cannot be run on the table at any depth."""
+    settings.check()
+    for_depth = replace(settings, repeats=1, engine="lanes", sweep_only=False)
+    for_problem = replace(for_depth, seed=0)
+    problem = replace(
+        remember("problem", (table, for_problem), lambda: make_problem(table, for_problem)), settings=settings
+    )
+    check_size(replace(problem, settings=replace(settings, depth=1)))
+    _once(table, ("splits", for_depth, settings.time and settings.repeats), lambda: check_splits(problem))
+    for_audit = replace(for_problem, spectra=None, all_rows=False)
+    warnings = _once(table, ("audit", for_audit), lambda: _warnings(table, problem))
+    return Checked(problem, _once(table, ("depth", for_depth), lambda: suggest_depth(problem)), warnings)

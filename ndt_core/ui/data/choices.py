@@ -1,0 +1,84 @@
+"""All that an analyst has chosen on the Data page, in the form in which a draft stores it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from ndt_core.tables.read_options import Kind
+
+
+class _Choices(BaseModel):
+    model_config = ConfigDict(extra="forbid", validate_assignment=True, defer_build=True)
+
+
+class ReadingChoices(_Choices):
+    """How one sheet is read. The fields are those of `ReadOptions`."""
+
+    separator: str | None = None
+    quote: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    skip_lines: int | None = None
+    decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
+    transpose: bool = False
+    missing: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    kinds: dict[str, Kind] = {}
+    order: dict[str, tuple[str, ...]] = {}
+    missing_in: dict[str, tuple[str, ...]] = {}
+
+
+class TargetChoices(_Choices):
+    """The choices that make sense for one target only."""
+
+    task: Literal["auto", "classification", "regression"] = "auto"
+    cuts: str = ""  # as typed
+    drop_classes: tuple[str, ...] = ()
+    merge_classes: tuple[str, ...] = ()
+    positive: tuple[str, ...] = ()
+    metric: str | None = None
+    depth: int | None = None  # None follows the suggestion
+
+
+class SheetChoices(_Choices):
+    """The choices about one table. Those that name a column which it lacks just now are kept, and not applied."""
+
+    reading: ReadingChoices = ReadingChoices()
+    dropped: tuple[str, ...] = ()
+    target: str | None = None
+    targets: dict[str, TargetChoices] = {}
+    protocol: Literal["standard", "paper"] = "standard"
+    repeats: int = 30
+    seed: int = 0
+    group: str | None = None
+    time: str | None = None
+    engine: Literal["lanes", "torch"] = "lanes"
+    sweep_only: bool = False
+    all_rows: bool = False
+    spectra: Literal["snv", "derivative"] | None = None
+
+    def for_target(self, name: str) -> TargetChoices:
+        return self.targets.setdefault(name, TargetChoices())
+
+
+class FileChoices(_Choices):
+    """The choices about one file. A file that is no workbook has one sheet, whose name is ""."""
+
+    sheet: str = ""  # "" stands for the sheet that the reader picks by itself
+    picked_sheet: str | None = None  # the name of that sheet, once it is known
+    sheets: dict[str, SheetChoices] = {}
+    about: str = ""
+    run_source: str | None = None  # if the table is an earlier run's, that run's encoded `Source`
+    margin: float | None = None
+
+    @property
+    def current(self) -> SheetChoices:
+        return self.sheets.setdefault(self.sheet, SheetChoices())
+
+
+class StoredChoices(_Choices):
+    """An owner's choices about their last few files, by each file's key. The last is the draft's own file."""
+
+    version: Literal[1] = 1
+    files: dict[str, FileChoices] = {}

@@ -1,0 +1,89 @@
+"""Starting a new run from the table and settings of an earlier one."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from ndt_core.errors import InputError
+from ndt_core.reading.provenance import annotated
+from ndt_core.reading.reader import table_from_frame
+from ndt_core.runs.formats.codec import decode, encode
+from ndt_core.runs.run import Run
+from ndt_core.study.settings import Settings
+from ndt_core.study.source import Source
+from ndt_core.tables.read_options import ReadOptions
+from ndt_core.tables.storage import parse_table, table_bytes
+from ndt_core.tables.table import Table, find_column
+from ndt_core.tables.target import make_labels
+from ndt_core.tables.target.classes import matching_class
+from ndt_core.tables.target.cut_points import cut_points_text
+from ndt_core.tables.wording import quote
+from ndt_core.ui import identity
+from ndt_core.ui.data import draft
+from ndt_core.ui.data.choices import FileChoices, SheetChoices, TargetChoices
+from ndt_core.ui.paths import page_file
+
+_COPIED = ("protocol", "repeats", "seed", "engine", "sweep_only", "all_rows", "spectra")
+
+
+def start_from(run: Run) -> None:
+    """Make the run's table and settings this owner's draft, and switch to the Data page."""
+    handle = identity.handle(run.link)
+    if not handle.run().owned:
+        raise InputError("Only a run's owner can start a new run from it.")
+    table = handle.table()
+    choices = FileChoices(
+        sheets={"": _sheet_choices(table, handle.settings())},
+        about=f"From the run {quote(run.name)}.",
+        run_source=encode(run.source),
+        margin=run.margin,
+    )
+    draft.replace_with(draft.OpenDraft(run.source.file_name, table_bytes(table), f"run {run.id}", choices))
+    st.switch_page(page_file("data"))
+
+
+def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
+    """The choices that give these settings. The command line lets names and labels be spelt loosely; widgets do not."""
+    target, group, time = (
+        name and find_column(table, name).name for name in (settings.target, settings.group, settings.time)
+    )
+    classes: tuple[str, ...] = ()
+    if settings.regroups_classes:
+        classes = make_labels(table, settings.target, cuts=settings.cuts, check=False).classes
+
+    def spelt(labels: tuple[str, ...]) -> tuple[str, ...]:
+        """A label that matches no class is the name of the merged one."""
+        found = [matching_class(label, classes) for label in labels]
+        merged = spelt(settings.merge_classes) if None in found and labels != settings.merge_classes else ()
+        return tuple(dict.fromkeys([*filter(None, found), *merged]))
+
+    question = TargetChoices.model_validate(
+        {name: getattr(settings, name) for name in ("task", "metric", "depth")}
+        | {name: spelt(getattr(settings, name)) for name in ("drop_classes", "merge_classes", "positive")}
+        | {"cuts": cut_points_text(settings.cuts)}
+    )
+    return SheetChoices(
+        dropped=tuple(find_column(table, name).name for name in settings.drop),
+        target=target,
+        targets={str(target): question},
+        group=group,
+        time=time,
+        **{name: getattr(settings, name) for name in _COPIED},
+    )
+
+
+def retyped_table(data: bytes, options: ReadOptions) -> Table:
+    """A run's stored table, with any further changes to its columns. Its file is not kept, so cannot be read again."""
+    table = parse_table(data)
+    return table if options == ReadOptions() else table_from_frame(annotated(table, ReadOptions()), options)
+
+
+def continued_source(run_source: str, options: ReadOptions, table: Table) -> Source:
+    """The earlier run's source, with the further changes to its columns added."""
+    earlier = decode(Source, run_source)
+    first = earlier.options
+    codes = {name: (*first.missing_in.get(name, ()), *more) for name, more in options.missing_in.items()}
+    both = replace(
+        first, kinds=first.kinds | options.kinds, order=first.order | options.order, missing_in=first.missing_in | codes
+    )
+    return Source(earlier.file_name, earlier.sha256, both, tuple(dict.fromkeys(earlier.notices + table.notices)))

@@ -1,0 +1,104 @@
+"""The settings that most runs leave alone, and the correction of spectra."""
+
+from dataclasses import replace
+from typing import Literal
+
+import streamlit as st
+
+from ndt_core.limits import limit
+from ndt_core.study.settings import PROTOCOLS, Settings
+from ndt_core.tables.encoding.preprocessing import SpectraMethod
+from ndt_core.tables.spectra import find_wavelengths
+from ndt_core.tables.table import Table
+from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.regression import Regression
+from ndt_core.ui.data.binding import bound, showing
+from ndt_core.ui.data.choices import SheetChoices
+from ndt_core.views.figure import metric_title
+
+_CORRECTIONS = {"none": "None", "snv": "SNV", "derivative": "First derivative"}
+
+
+def _one_of(value: str | None, options: list[str]) -> str | None:
+    return value if value in options else None
+
+
+def more_settings(scope: str, table: Table, choices: SheetChoices, settings: Settings) -> Settings:
+    """`settings`, whose target and task are settled, with the rest filled in."""
+    question, as_number = choices.for_target(settings.target), settings.task == Regression.name
+    others = [column.name for column in table.columns if column.name != settings.target]
+    ordered = [name for name, dtype in table.frame.dtypes.items() if dtype.kind in "fM" and name != settings.target]
+    metrics, most = list(Regression.metrics if as_number else Classification.metrics), limit("MAX_REPEATS")
+
+    first, second, third = st.columns(3)
+    protocol = first.selectbox(
+        "Protocol",
+        list(PROTOCOLS),
+        help="`standard` scales the columns, keeps rows with gaps, and never tunes on test rows. `paper` is the "
+        "method as published.",
+        **bound(scope, choices, "protocol"),
+    )
+    metric = second.selectbox(
+        "Metric",
+        metrics,
+        None,
+        metric_title,
+        placeholder=metric_title(metrics[0]) if as_number else "By the classes' balance",
+        **bound(f"{scope} {settings.target}", question, "metric", shown=_one_of(question.metric, metrics)),
+    )
+    repeats = third.number_input(
+        "Repetitions", 1, most, **bound(scope, choices, "repeats", shown=min(choices.repeats, most))
+    )
+    group = first.selectbox(
+        "Group column",
+        others,
+        None,
+        placeholder="None",
+        help="Such as the customer, where one has several rows.",
+        **bound(scope, choices, "group", shown=_one_of(choices.group, others)),
+    )
+    time = second.selectbox(
+        "Time column",
+        ordered,
+        None,
+        placeholder="None",
+        help="Test on later rows than those learnt from.",
+        **bound(scope, choices, "time", shown=_one_of(choices.time, ordered)),
+    )
+    seed = third.number_input("Seed", 0, 2**32 - 1, **bound(scope, choices, "seed"))
+    first.selectbox(
+        "Engine",
+        ["lanes", "torch"],
+        help="`torch` trains the same networks, on a CUDA card if there is one.",
+        **bound(scope, choices, "engine"),
+    )
+    sweep_only = second.checkbox("Sweep only: curves, but no verdict", **bound(scope, choices, "sweep_only"))
+    sample = limit("SAMPLE_ROWS")
+    all_rows = 0 < sample < len(table.frame) and third.checkbox(
+        f"Use all rows, not {sample:,} a repetition", **bound(scope, choices, "all_rows")
+    )
+    return replace(
+        settings, protocol=protocol, metric=metric, repeats=repeats, group=group, time=time, seed=seed,
+        engine=choices.engine, sweep_only=sweep_only, all_rows=all_rows,
+    )  # fmt: skip
+
+
+def spectra_form(scope: str, table: Table, choices: SheetChoices, settings: Settings) -> SpectraMethod | None:
+    """The correction that is chosen. It is offered only where the columns in use are wavelengths."""
+    unused = {settings.target, settings.group, settings.time, *settings.drop}
+    if not find_wavelengths(table, [name for name in table.frame.columns if name not in unused]):
+        return None
+
+    def take(name: SpectraMethod | Literal["none"]) -> None:
+        choices.spectra = None if name == "none" else name
+
+    st.radio(
+        "Correction of the spectra",
+        list(_CORRECTIONS),
+        format_func=_CORRECTIONS.__getitem__,
+        horizontal=True,
+        help="SNV gives each row's spectrum a mean of 0 and a standard deviation of 1. The first derivative takes its "
+        "slope at each wavelength. An exported model makes the same correction.",
+        **showing(f"{scope} spectra", choices.spectra or "none", take),
+    )
+    return choices.spectra
