@@ -15,7 +15,7 @@ def untick_from_the_bottom(page, rows, pause):
     """Click the boxes of rows counted from the end of the grid, without looking whether it has moved."""
     box = page.get_by_test_id("stDataFrame").first.bounding_box()
     for row in rows:
-        page.mouse.click(box["x"] + 25, box["y"] + box["height"] - ROW_HEIGHT * (row + 0.5), delay=30)
+        page.mouse.click(box["x"] + 35, box["y"] + box["height"] - ROW_HEIGHT * (row + 0.5), delay=30)
         page.wait_for_timeout(pause)
 
 

@@ -13,6 +13,7 @@ from ndt_core.tables.table import Column, Table
 from ndt_core.ui.data.choices import SheetChoices
 from ndt_core.ui.widgets import escape_markdown, remember
 
+_ROW_HEIGHT = 35
 _Cells = dict[tuple[int, str], Any]  # by the row and the heading
 
 
@@ -94,10 +95,11 @@ def column_editor(scope: str, table: Table, choices: SheetChoices) -> None:
         on_change=_take_edits,
         args=(grid, table, choices),
         hide_index=True,
-        height=min(38 + 35 * len(frame), 318),
+        height=min(3 + _ROW_HEIGHT * (len(frame) + 1), 318),
+        row_height=_ROW_HEIGHT,
         disabled=["Column", "Gaps", "Distribution", "Values"],
         column_config={
-            "Use": st.column_config.CheckboxColumn(width=50),
+            "Use": st.column_config.CheckboxColumn(width=70, pinned=True),
             "Kind": st.column_config.SelectboxColumn(options=get_args(Kind), required=True, width=110),
             "Gaps": st.column_config.NumberColumn(format="localized", width=60),
             "Distribution": st.column_config.BarChartColumn(y_min=0, color="blue", width=120),

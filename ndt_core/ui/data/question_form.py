@@ -36,7 +36,7 @@ def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | 
         if (target := _pick_target(scope, table, choices)) is None:
             return None
         question, target_scope = choices.for_target(target), f"{scope} {target}"
-        about_target = st.empty()
+        about_target = st.container()
         task = task_switch(target_scope, table, target, question)
     depth_place, spectra_place = right.container(), right.container()
     title = "Cut or regroup the target" if holds_numbers(table, target) else "Regroup the classes"
