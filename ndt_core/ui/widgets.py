@@ -69,6 +69,12 @@ def remember(name: str, key: Hashable, compute: Callable[[], T]) -> T:
     return value
 
 
+def forget_remembered() -> None:
+    """Free all that `remember` keeps for this visitor, as its keys and values may hold on to a large table."""
+    for slot in [key for key in st.session_state if str(key).startswith("remembered ")]:
+        del st.session_state[slot]
+
+
 def heading(title: str, reading: str = "", small: bool = False) -> None:
     if small:
         st.markdown(f"**{escape_markdown(title)}**")

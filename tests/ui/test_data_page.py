@@ -28,6 +28,12 @@ def depths_asked(monkeypatch):
     return asked
 
 
+@pytest.fixture(autouse=True)
+def no_search_for_components(monkeypatch):
+    """Each AppTest would spend half a second looking through the installed packages, and the app uses none."""
+    monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", list)
+
+
 def csv(frame, **options):
     return frame.to_csv(index=False, **options).encode()
 
@@ -176,7 +182,8 @@ def test_gap_codes_are_offered_by_column_and_wait_while_their_column_is_gone(app
 
 
 def test_transposing_and_correcting_spectra_are_offered_where_they_fit(app_store):
-    assert not any(widget(app, "Correction") or widget(app, "Transpose the") for app in [opened(support.plane(60))])
+    plain = opened(support.plane(60))
+    assert (widget(plain, "Correction"), widget(plain, "Transpose the")) == (None, None)
     spectra = pd.DataFrame(np.random.default_rng(0).random((30, 12)).round(3), columns=range(900, 1020, 10))
     sideways = spectra.assign(fruit=["ripe", "unripe"] * 15).rename(index="s{}".format).T
     app = press(opened(sideways.to_csv(index_label="sample").encode()), "Transpose the table")

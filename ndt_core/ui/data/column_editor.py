@@ -41,8 +41,8 @@ def _editable_cells(table: Table, choices: SheetChoices) -> _Cells:
 def _grid_for(scope: str, table: Table, choices: SheetChoices) -> _Grid:
     """The grid on screen, or a new one if its edits no longer agree with the choices."""
     columns, wanted = (scope, *table.frame.columns), _editable_cells(table, choices)
-    grid = st.session_state.get("column grid")
-    on_screen = grid and grid.columns == columns and grid.key in st.session_state
+    grid: _Grid = st.session_state.setdefault("column grid", _Grid((), {}))
+    on_screen = grid.columns == columns and grid.key in st.session_state
     if on_screen and all(wanted[cell] == value for cell, value in grid.edits.items()):
         grid.given = wanted | {cell: grid.given[cell] for cell in grid.edits}
     else:

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from ndt_core.runs.drafts import Draft
 from ndt_core.ui import identity, services
 from ndt_core.ui.data.choices import FileChoices, StoredChoices
+from ndt_core.ui.widgets import forget_remembered
 
 _FILES_REMEMBERED = 8
 
@@ -100,6 +101,7 @@ def close(forget_choices: bool = False) -> None:
     """Remove the draft from this tab and from the store."""
     tab = _tab()
     tab.draft = None
+    forget_remembered()
     if forget_choices:
         tab.earlier.clear()
     services.store().drafts.delete(identity.owner())

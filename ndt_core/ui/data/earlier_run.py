@@ -29,9 +29,10 @@ _COPIED = ("protocol", "repeats", "seed", "engine", "sweep_only", "all_rows", "s
 def start_from(run: Run) -> None:
     """Make the run's table and settings this owner's draft, and switch to the Data page."""
     handle = identity.handle(run.link)
-    if not handle.run().owned:
-        raise InputError("Only a run's owner can start a new run from it.")
-    table = handle.table()
+    run = handle.run()
+    table = handle.store.job(run).table() if run.owned else None  # `handle.table` needs a finished run
+    if table is None:
+        raise InputError("A new run can start only from a run of your own that has its rows. Upload the file instead.")
     choices = FileChoices(
         sheets={"": _sheet_choices(table, handle.settings())},
         about=f"From the run {quote(run.name)}.",

@@ -23,7 +23,7 @@ from ndt_core.ui.data.reading_form import column_form, file_form, offer_to_undo,
 from ndt_core.ui.data.samples import SAMPLES
 from ndt_core.ui.paths import ROOT
 from ndt_core.ui.runs.launching import launch
-from ndt_core.ui.widgets import bullets, friendly_errors, heading, remember, show_error, show_rows
+from ndt_core.ui.widgets import bullets, forget_remembered, friendly_errors, heading, remember, show_error, show_rows
 
 _UPLOAD_LABEL = "Upload a table: CSV or other text, Excel, ODS, Parquet, SPSS, Stata or SAS. It may be zipped."
 
@@ -83,6 +83,7 @@ def _read(draft: OpenDraft) -> tuple[Table, Source]:
     options = ReadOptions(sheet=choices.sheet or None, **choices.current.reading.model_dump())
 
     def read() -> tuple[Table, Source]:
+        forget_remembered()
         if choices.run_source:
             table = retyped_table(draft.data, options)
             return table, continued_source(choices.run_source, options, table)

@@ -12,6 +12,7 @@ from ndt_core.runs.formats.run_file import write_run_file
 from ndt_core.runs.run import Run
 from ndt_core.study.privacy import without_rows
 from ndt_core.ui import identity, links, services
+from ndt_core.ui.data.earlier_run import start_from
 from ndt_core.ui.runs.local_time import local, zone
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import download, friendly_errors
@@ -101,6 +102,8 @@ def manage(run: Run) -> None:
         return
     store, owner = services.store(), identity.owner()
     with st.popover("Manage", icon=":material/settings:"), friendly_errors():
+        if run.has_rows and st.button("Start a new run from this one", key=f"again {run.id}", icon=":material/replay:"):
+            start_from(run)
         with st.form(f"rename {run.id}", border=False):
             name = st.text_input("Name", run.name, max_chars=200)
             if st.form_submit_button("Rename"):
