@@ -100,10 +100,16 @@ def merged_leaves(tree: RuleTree, decision: DecisionRule) -> dict[int, tuple[int
     return dict(sorted(shown.items(), key=lambda item: [not answer for _, answer in tree.paths[item[0]]]))
 
 
-def rule_list(rules: Rules, encoder: Encoder, decision: DecisionRule, gaps: bool = True) -> list[Rule]:
-    """One rule for each leaf of an ordinary tree, or for each value of an ADTree. `gaps` keeps the notes on sums."""
+def rule_list(
+    rules: Rules, encoder: Encoder, decision: DecisionRule, gaps: bool = True, only: int | None = None
+) -> list[Rule]:
+    """One rule for each leaf of an ordinary tree, or for each value of an ADTree.
+
+    `gaps` keeps the notes on sums. `only` asks for the rules of one class's tree, which keep their numbers.
+    """
     found: list[Rule] = []
-    for place, tree in enumerate(rules.trees):
+    for place in range(len(rules.trees)) if only is None else [only]:
+        tree, first = rules.trees[place], 1 + sum(len(each.valued_nodes) for each in rules.trees[:place])
         if rules.one_leaf_decides:
             covered = merged_leaves(tree, decision)
             outcomes = [leaf_outcome(tree.values[leaves[0]], decision) for leaves in covered.values()]
@@ -112,9 +118,10 @@ def rule_list(rules: Rules, encoder: Encoder, decision: DecisionRule, gaps: bool
             whose = f" for {decision.classes[place]}" if isinstance(decision, ClassRule) and rules.trees[1:] else ""
             values = shown_values(rules, decision, place)[list(covered)].tolist()
             outcomes = [f"add {added_text(value, decision)}{whose}" for value in values]
-        for (node, nodes), outcome in zip(covered.items(), outcomes, strict=True):
+        for offset, (node, nodes) in enumerate(covered.items()):
             steps = [(tree.decisions[above].condition, answer) for above, answer in tree.paths[node]]
-            found.append(Rule(len(found) + 1, tuple(path_phrases(steps, encoder, gaps)), outcome, place, node, nodes))
+            conditions = tuple(path_phrases(steps, encoder, gaps))
+            found.append(Rule(first + offset, conditions, outcomes[offset], place, node, nodes))
     return found
 
 

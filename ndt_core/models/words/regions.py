@@ -35,9 +35,16 @@ class Region:
         return Region(self.column, self.role, gap, low, high, self.places & other.places, new)
 
 
+def _ends(feature: Feature) -> tuple[float, float]:
+    """What a feature makes of the cells 0 and 1."""
+    if feature.role == "gap":
+        return 0, 0
+    return 0 if feature.low is None else max(feature.low, 0), 1 if feature.high is None else min(feature.high, 1)
+
+
 def is_zero_or_one(feature: Feature, source: Input) -> bool:
     """Whether a numeric column is known to hold only 0 and 1, which its input shows by having these as levels."""
-    return feature.role == "value" and source.levels == ZERO_OR_ONE and feature.fill in (0, 1)
+    return feature.role == "value" and source.levels == ZERO_OR_ONE and {feature.fill, *_ends(feature)} <= {0, 1}
 
 
 def is_flag(feature: Feature, encoder: Encoder) -> bool:
@@ -61,7 +68,7 @@ def region_of(condition: Condition, encoder: Encoder, answer: bool) -> Region | 
         return None
     gap = ((1 if feature.role == "gap" else feature.fill) > threshold) == answer
     if source.levels == ZERO_OR_ONE:
-        values = (0, 0) if feature.role == "gap" else (0, 1)
+        values = _ends(feature)
         return Region(source.name, "set", gap, places=frozenset(n for n in (0, 1) if (values[n] > threshold) == answer))
     lowest, highest = (0.0, 0.0) if feature.role == "gap" else (feature.low, feature.high)
     if highest is not None and threshold >= highest:
@@ -113,8 +120,8 @@ def _level_words(region: Region, source: Input) -> tuple[str, bool]:
     return (f"is not {outside[0]}" if len(outside) == 1 else f"is none of {either(outside, 'and')}"), True
 
 
-def _range_words(region: Region, encoder: Encoder) -> str:
-    """The words for the known values, or "" if there are none."""
+def range_words(region: Region, encoder: Encoder) -> str:
+    """What follows the column's name for a region of numbers or dates, or "" if no known value is inside."""
     low, high = region.low, region.high
     has_low, has_high = low > -math.inf, high < math.inf
     if low >= high:
@@ -143,7 +150,7 @@ def region_words(region: Region, encoder: Encoder) -> str:
     if region.role == "set":
         words, says_new = _level_words(region, source) if region.places else ("", False)
     else:
-        words, says_new = _range_words(region, encoder), False
+        words, says_new = range_words(region, encoder), False
     extras = ["missing"] * region.gap + ["new"] * (region.new and not says_new and not source.is_yes_or_no)
     if not words:
         return f"{name} is {' or '.join(extras)}" if extras else f"{name} has no possible value"

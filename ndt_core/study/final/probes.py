@@ -1,5 +1,6 @@
-"""Looks inside a fitted model with the rows at hand: along one decision, and across two columns."""
+"""Looks inside a fitted model with the rows at hand: along one decision, across two columns, and over a spectrum."""
 
+import re
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -7,13 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.exports.model import Model
 from ndt_core.models.condition import Condition
 from ndt_core.models.rules import Rules
-from ndt_core.study.final.refitter import Refitter
+from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
+from ndt_core.tables.encoding.features import Feature
+from ndt_core.tables.spectra import Wavelengths, find_wavelengths
+from ndt_core.tables.table import Column, Table
+from ndt_core.tasks.task import Targets
 
 GRID = 72
 _AXIS_LEVELS = 10
@@ -25,21 +30,56 @@ class Reached:
 
     condition: Condition
     rows: Ints  # places in the table
-    labels: Ints
-    along: Floats
+    targets: Targets
+    along: Floats  # the condition's sum
+    gaps: Mask  # whether the first column of the condition is missing
     standardised: Floats  # each coefficient times its column's spread here; their sizes add up to 1
 
 
-def reached(refitter: Refitter, model: Model, which: int, decision: int) -> Reached:
-    """For the decision of that number in the tree `which`."""
+def fitted_rows(refitter: Refitter, final: FinalModel) -> Ints:
+    """The places in the problem of the rows that a model learnt from. Without a held-out score, that is all."""
+    return refitter.fold.split.train if final.held_out else np.arange(len(refitter.problem.targets))
+
+
+def held_out_columns(refitter: Refitter, final: FinalModel) -> Columns | None:
+    """The rows that a model has not seen, ready for it to read, or None if it learnt from all."""
+    return final.model.encoder.encode(refitter.problem.cells, refitter.fold.split.test) if final.held_out else None
+
+
+def reached(refitter: Refitter, final: FinalModel, which: int, decision: int) -> Reached:
+    """For the decision at place `decision` in the tree at place `which`."""
+    model, problem, fitted = final.model, refitter.problem, fitted_rows(refitter, final)
     assert isinstance(model.predictor, Rules)
-    tree, problem, fitted = model.predictor.trees[which], refitter.problem, refitter.fold.split.train
+    tree = model.predictor.trees[which]
     condition, columns = tree.decisions[decision].condition, model.encoder.encode(problem.cells, fitted)
     here = tree.rows_at(columns)[tree.decisions[decision].parent]
     columns, rows = columns.take(here), fitted[here]
     weights = columns.matrix(condition.features).std(axis=0) * condition.coefficients
-    shares = weights / (np.abs(weights).sum() or 1)
-    return Reached(condition, problem.rows[rows], problem.targets[rows], condition.project(columns), shares)
+    shares, gaps = weights / (np.abs(weights).sum() or 1), columns.values(Feature(condition.features[0].column, "gap"))
+    return Reached(condition, problem.rows[rows], problem.targets[rows], condition.project(columns), gaps > 0, shares)
+
+
+def wavelengths(refitter: Refitter) -> Wavelengths | None:
+    """The spectrum among the run's columns, if there is one. Only their names and kinds are looked at."""
+    problem = refitter.problem
+    if problem.spectra:
+        return Wavelengths(problem.spectra.columns, problem.spectra.wavelengths)
+    numbered = [
+        (float(found[0].replace(",", ".")), name)
+        for name, cells in problem.cells.items()
+        if cells.dtype.kind == "f" and (found := re.search(r"\d+(?:[.,]\d+)?", name))
+    ]
+    # A problem has lost the file's order of columns, so they are given in the order of their numbers.
+    return find_wavelengths(Table(pd.DataFrame(), tuple(Column(name, "numeric", 0) for _, name in sorted(numbered))))
+
+
+def mean_spectra(refitter: Refitter, spectrum: Wavelengths) -> dict[str, Floats]:
+    """The mean of each class's spectra as the models read them, or of the lower and upper half of a numeric target."""
+    rows, names = refitter.fold.data.train, refitter.plan.classes
+    groups = rows.targets if names else rows.targets > np.median(rows.targets)
+    names = names or tuple(f"{half} half of {refitter.plan.settings.target}" for half in ("lower", "upper"))
+    spectra = pd.DataFrame(np.column_stack([rows.columns.arrays[name] for name in spectrum.names]))
+    return {names[int(group)]: mean.to_numpy() for group, mean in spectra.groupby(groups).mean().iterrows()}
 
 
 def typical_row(refitter: Refitter) -> dict[str, Any]:
@@ -58,6 +98,8 @@ def typical_row(refitter: Refitter) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False)
 class Axis:
+    """One side of a grid of cells, whose borders are `edges`."""
+
     name: str
     edges: Floats
     levels: tuple[str, ...]  # for a category, whose level `i` lies around `i`
@@ -82,7 +124,8 @@ def axis_for(refitter: Refitter, name: str) -> Axis:
     column = refitter.problem.cells[name]
     if isinstance(column, pd.Categorical):
         counts = column.value_counts().nlargest(_AXIS_LEVELS)
-        levels = tuple(sorted(counts[counts > 0].index))
+        common = set(counts[counts > 0].index)
+        levels = tuple(level for level in (column.categories if column.ordered else sorted(common)) if level in common)
         return Axis(name, np.arange(len(levels) + 1) - 0.5, levels)
     low, high = np.nanquantile(column, [0.005, 0.995])
     room = 0.04 * (high - low) or 1
@@ -104,8 +147,7 @@ def telling_pair(refitter: Refitter, tree: Model, ranked: list[str]) -> tuple[st
     def merit(pair: tuple[str, str]) -> tuple[bool, int]:
         across, up = (axis_for(refitter, name) for name in pair)
         answers = tree.decision.predict(tree.predictor.scores(plane(tree, held, across, up)))
-        return np.unique(answers, return_counts=True)[1].max() < 0.9 * len(answers), (not across.levels) + (
-            not up.levels
-        )
+        changes = np.unique(answers, return_counts=True)[1].max() < 0.9 * len(answers)
+        return changes, sum(not axis.levels for axis in (across, up))
 
     return max(combinations(ranked[:6], 2), key=merit)

@@ -1,40 +1,37 @@
-const TALLEST = 1100;
-const LEGIBLE = 0.7; // the smallest scale at which a tree opens
+const LEGIBLE = 0.8; // the smallest scale at which a tree opens
 
-export default function ({ data, parentElement, setStateValue }) {
+// The stage scrolls by itself, so a finger can swipe it both ways. A mouse can drag it too.
+export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
   const part = (selector) => parentElement.querySelector(selector);
   const [viewer, stage, sheet] = [".viewer", ".stage", ".sheet"].map(part);
-  const view = (viewer.view ??= { x: 0, y: 0, scale: 1, moved: false, whole: false });
+  const view = (viewer.view ??= { scale: 1, zoomed: false, svg: "" });
 
-  sheet.innerHTML = data.svg;
+  if (view.svg !== data.svg) sheet.innerHTML = view.svg = data.svg;
   viewer.classList.toggle("selectable", data.selectable);
-  const [width, height] = ["width", "height"].map((side) => +sheet.firstElementChild.getAttribute(side));
+  const drawing = sheet.firstElementChild;
+  const { width, height } = drawing.viewBox.baseVal;
 
-  function show() {
-    sheet.style.transform = `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;
-    const larger = width * view.scale > stage.clientWidth + 1 || height * view.scale > stage.clientHeight + 1;
-    part(".hint").textContent =
-      (data.selectable ? "Click a decision for its details. " : "") +
-      (larger ? "Drag to see the rest, or press Fit" : "Drag to pan") +
-      "; Ctrl and scroll to zoom; ⊖ folds a branch.";
+  function show(scale) {
+    view.scale = scale;
+    Object.assign(drawing.style, { width: `${width * scale}px`, height: `${height * scale}px` });
+    const larger = stage.scrollWidth > stage.clientWidth + 1 || stage.scrollHeight > stage.clientHeight + 1;
+    part(".hint").textContent = [
+      data.selectable ? "Click a decision for its details." : "The row's way is lit.",
+      larger ? "Scroll or drag for the rest." : "",
+    ].join(" ");
   }
 
-  function fit() {
-    const least = view.whole ? 0 : LEGIBLE;
-    const across = Math.min(stage.clientWidth / width, 1.1);
-    if (!across) return;
-    stage.style.height = `${Math.min(Math.max(height * Math.max(across, least), 160), TALLEST)}px`;
-    view.scale = Math.max(Math.min(across, stage.clientHeight / height), least);
-    view.x = Math.max(stage.clientWidth - width * view.scale, 0) / 2;
-    view.y = Math.max(stage.clientHeight - height * view.scale, 0) / 2;
-    view.moved = false;
-    show();
+  function resize() {
+    const across = (stage.offsetWidth - 20) / width; // leaves room for a scroll bar
+    if (stage.offsetWidth) show(view.zoomed ? view.scale : Math.min(Math.max(across, LEGIBLE), 1.1));
   }
 
   function zoom(factor, x = stage.clientWidth / 2, y = stage.clientHeight / 2) {
     factor = Math.min(Math.max(view.scale * factor, 0.03), 4) / view.scale;
-    Object.assign(view, { x: x - (x - view.x) * factor, y: y - (y - view.y) * factor, scale: view.scale * factor, moved: true });
-    show();
+    const [left, top] = [(stage.scrollLeft + x) * factor - x, (stage.scrollTop + y) * factor - y];
+    view.zoomed = true;
+    show(view.scale * factor);
+    stage.scrollTo(left, top);
   }
 
   function choose(target) {
@@ -43,43 +40,41 @@ export default function ({ data, parentElement, setStateValue }) {
     if (node?.matches(".fold")) {
       setStateValue("folded", data.folded.includes(key) ? data.folded.filter((each) => each !== key) : [...data.folded, key]);
     } else if (node) {
-      setStateValue("selected", key);
+      if (document.fullscreenElement) document.exitFullscreen(); // which would hide the details
+      setTriggerValue("clicked", key);
     }
   }
 
   for (const button of parentElement.querySelectorAll("[data-zoom]")) button.onclick = () => zoom(+button.dataset.zoom);
   part(".fit").onclick = () => {
-    view.whole = true;
-    fit();
+    const tallest = parseFloat(getComputedStyle(stage).maxHeight) || stage.clientHeight;
+    zoom(Math.min((stage.offsetWidth - 2) / width, (tallest - 2) / height, 1.1) / view.scale);
   };
   part(".screen").onclick = () => (document.fullscreenElement ? document.exitFullscreen() : viewer.requestFullscreen());
   stage.onwheel = (event) => {
-    if (!(event.ctrlKey || event.metaKey || event.shiftKey || document.fullscreenElement)) return;
+    if (!(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     const box = stage.getBoundingClientRect();
-    zoom(Math.exp(-(event.deltaY || event.deltaX) / 400), event.clientX - box.left, event.clientY - box.top);
+    zoom(Math.exp(-event.deltaY / 400), event.clientX - box.left, event.clientY - box.top);
   };
   stage.onkeydown = (event) => event.key === "Enter" && choose(event.target);
+
+  let dragged = false;
+  stage.onclick = (event) => dragged || choose(event.target);
   stage.onpointerdown = (down) => {
-    const start = { ...view };
-    let dragged = false;
-    stage.setPointerCapture(down.pointerId);
+    const [left, top] = [stage.scrollLeft, stage.scrollTop];
+    dragged = false;
+    if (down.pointerType !== "mouse" || down.target === stage) return; // the stage itself is hit on its scroll bars
     stage.onpointermove = (move) => {
       const [x, y] = [move.clientX - down.clientX, move.clientY - down.clientY];
-      if ((dragged ||= Math.hypot(x, y) > 4)) Object.assign(view, { x: start.x + x, y: start.y + y, moved: true });
-      show();
-    };
-    const pressed = down.target;
-    stage.onpointerup = stage.onpointercancel = (up) => {
-      stage.onpointermove = stage.onpointerup = stage.onpointercancel = null;
-      if (!dragged && up.type === "pointerup") choose(pressed);
+      if (!move.buttons) stage.onpointermove = null;
+      else if ((dragged ||= Math.hypot(x, y) > 4)) stage.scrollTo(left - x, top - y);
     };
   };
 
-  const refit = () => (view.moved ? show() : fit());
   viewer.watcher?.disconnect();
-  viewer.watcher = new ResizeObserver(() => requestAnimationFrame(refit));
-  viewer.watcher.observe(stage);
-  refit();
+  viewer.watcher = new ResizeObserver(() => requestAnimationFrame(resize));
+  viewer.watcher.observe(viewer);
+  resize();
   return () => viewer.watcher.disconnect();
 }

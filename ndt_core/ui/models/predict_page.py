@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from ndt_core.models.registry import ADTREES
 from ndt_core.ui.models.follow_row import follow_row
-from ndt_core.ui.models.model_widgets import chosen_model, export_buttons, pick_class, pick_model
+from ndt_core.ui.models.export_tab import export_buttons
+from ndt_core.ui.models.model_widgets import chosen_model, pick_model
 from ndt_core.ui.models.score_tab import score_tab
 from ndt_core.ui.runs import open_run
 from ndt_core.ui.widgets import escape_markdown, friendly_errors
@@ -16,7 +16,7 @@ def show() -> None:
     st.title(escape_markdown(f"Predict {run.name}"), anchor=False)
     if (view := open_run.finished(run)) is None:
         return
-    name = pick_model(view, [*ADTREES, "tree", "tuned_tree", "logistic", "ndt"], "used model", recommended_first=True)
+    name = pick_model(view)
     if (final := chosen_model(view, name)) is None:
         return
     explain, score, export = st.tabs(["Follow a row", "Score a file", "Export"])
@@ -25,4 +25,4 @@ def show() -> None:
     with score, friendly_errors():
         score_tab(final)
     with export:
-        export_buttons(view, name, final, pick_class(final, f"exported class {run.job}"))
+        export_buttons(view, name, final)

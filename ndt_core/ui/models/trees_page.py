@@ -1,112 +1,123 @@
-"""Read the seed tree and the ADTrees."""
+"""Read a model: a tree's drawing, rules and scorecard, or a linear model's terms."""
 
-import numpy as np
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import streamlit as st
 
-from ndt_core.models.families.adtree.family import MAX_ROUNDS
 from ndt_core.models.registry import ADTREES
+from ndt_core.models.rules import Rules
+from ndt_core.models.words.values import shorten
 from ndt_core.study.final import probes
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.ui.models.model_widgets import chosen_model, export_buttons, pick_class, pick_model
+from ndt_core.tables.spectra import MIN_WAVELENGTHS, Wavelengths
+from ndt_core.ui.models import choice
+from ndt_core.ui.models.decision_details import show_decision
+from ndt_core.ui.models.export_tab import export_buttons
+from ndt_core.ui.models.model_widgets import chosen_model, pick_class, pick_model, size_sliders
 from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs import open_run
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import draw, escape_markdown, heading, show_rows, text_table
+from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading
 from ndt_core.views.charts import model_charts
+from ndt_core.views.models.scorecard import has_scorecard, scorecard, scorecard_html
+from ndt_core.views.models.tables import NO_RULES, model_table, table_html
 from ndt_core.views.trees import diagram
 
-_MOST_TERMS = 10
+_MOST_ROWS = 300
 
 
-def _sliders(view: OpenRun, name: str) -> None:
-    (rounds, terms), fixed = view.default_size(name), view.handle.refitter() is None
-    scope = f"{view.run.job} {name}"
-    rounds = st.slider(
-        "Rounds: the most decisions in the tree",
-        1,
-        MAX_ROUNDS,
-        rounds,
-        help="A round that would repeat a decision adds to its values instead.",
-        key=f"rounds {scope}",
-        persist_state="session",
-        disabled=fixed,
-    )
-    if name == "sparse_adtree":
-        terms = st.slider(
-            "Most terms in a decision",
-            1,
-            _MOST_TERMS,
-            terms,
-            key=f"terms {scope}",
-            persist_state="session",
-            disabled=fixed,
-        )
-    view.set_size(name, (rounds, terms))
-    if name in view.result.board.outcomes:
-        picked = view.default_size(name)[0]
-        st.caption(
-            f"It opens at {picked} {'round' if picked == 1 else 'rounds'}, the fewest that do about best on "
-            "validation. The Predict page and the exports follow the sliders."
-        )
+@dataclass(frozen=True)
+class _OnScreen:
+    view: OpenRun
+    name: str
+    final: FinalModel
+    which: int  # the class shown
 
 
-def _details(view: OpenRun, final: FinalModel, which: int, box: diagram.Box) -> None:
-    heading(f"Decision {box.heading}: {' '.join(box.parts)}")
-    if (refitter := view.handle.refitter()) is None:
-        st.info("This run was imported without its rows, so there is no more to show.")
+def _drawing(shown: _OnScreen) -> None:
+    view, name, which = shown.view, shown.name, shown.which
+    # A deeper tuned tree numbers its decisions anew, so what was folded cannot be kept.
+    key = f"viewer {view.handle.link} {name} {which} {[*choice.size_of(view, name).items()][name in ADTREES :]}"
+    clicked = tree_viewer(diagram.boxes(shown.final, which), key)
+    st.caption(escape_markdown(diagram.legend(shown.final.model)))
+    if clicked:
+        show_decision(view, name, which, int(clicked.key[1:]))
+
+
+def _table(shown: _OnScreen) -> None:
+    if (listing := model_table(shown.final, shown.which)) is None:
+        st.info(f"{NO_RULES} Pick a tree or the linear model above.")
         return
-    reached = probes.reached(refitter, final.model, which, int(box.key[1:]))
-    left, right = st.columns(2, gap="large")
-    with left:
-        heading(
-            "Terms",
-            "A standardised weight is the term's share of the sum, allowing for its column's spread.",
-            small=True,
-        )
-        text_table(model_charts.terms(final.model, reached))
-        counts = zip(final.model.classes, np.bincount(reached.labels), strict=False)
-        st.write(
-            escape_markdown(
-                f"{len(reached.rows):,} fitted rows reach it: "
-                f"{', '.join(f'{name} ({count:,})' for name, count in counts if count)}."
-            )
-        )
-    with right:
-        draw(model_charts.spread(final.model, which, reached), small=True)
-    if rows := view.handle.rows():
-        with st.expander("The rows that reach it" if len(reached.rows) <= 200 else "The first 200 rows that reach it"):
-            show_rows(rows.table.frame.iloc[reached.rows[:200]])
+    heading(listing.title, listing.reading, small=True)
+    st.html(table_html(listing, _MOST_ROWS, "The text file under Export has all."))
+
+
+def _scorecard(shown: _OnScreen) -> None:
+    refitter = shown.view.handle.refitter()
+    unseen = probes.held_out_columns(refitter, shown.final) if refitter else None
+    st.html(scorecard_html(scorecard(shown.final, shown.which), unseen))
+    st.caption("Export has it as a page to print.")
+
+
+def _spectrum(view: OpenRun) -> Wavelengths | None:
+    """The run's spectrum. Its rows are loaded for this only if enough columns have a number in their names."""
+    numbered = sum(any(map(str.isdigit, name)) for name in view.result.plan.columns)
+    refitter = view.handle.refitter() if numbered >= MIN_WAVELENGTHS else None
+    return view.cached("wavelengths", lambda: probes.wavelengths(refitter)) if refitter else None
+
+
+def _spectra(shown: _OnScreen) -> None:
+    refitter, spectrum = shown.view.handle.refitter(), _spectrum(shown.view)
+    assert refitter and spectrum
+    means = shown.view.cached("mean spectra", lambda: probes.mean_spectra(refitter, spectrum))
+    draw(model_charts.spectra(shown.final.model, shown.which, spectrum, means), small=True)
+
+
+def _size_curves(shown: _OnScreen) -> None:
+    draw(model_charts.size_curves(shown.view.result, shown.final.model.size), small=True)
+
+
+def _stability(shown: _OnScreen) -> None:
+    view, name = shown.view, shown.name
+    draw(view.cached(("stability", name), lambda: model_charts.stability(view.result.board, name)), small=True)
+
+
+def _tabs(shown: _OnScreen) -> None:
+    """Only the open tab is worked out, which keeps the sliders quick."""
+    is_tree, repeated = isinstance(shown.final.model.predictor, Rules), shown.name in shown.view.result.board.outcomes
+    offered: list[tuple[str, object, Callable[[_OnScreen], None]]] = [
+        ("Tree", is_tree, _drawing),
+        ("Rules" if is_tree else "Terms", True, _table),
+        ("Scorecard", has_scorecard(shown.final.model), _scorecard),
+        ("Wavelengths", _spectrum(shown.view), _spectra),
+        ("Score by size", shown.name in ADTREES and repeated, _size_curves),
+        ("Stable columns", is_tree and repeated, _stability),
+        ("Export", True, lambda shown: export_buttons(shown.view, shown.name, shown.final)),
+    ]
+    tabs = {title: show_inside for title, wanted, show_inside in offered if wanted}
+    for tab, show_inside in zip(st.tabs(list(tabs), key="trees tab", on_change="rerun"), tabs.values(), strict=True):
+        if tab.open:
+            with tab:
+                show_inside(shown)
+
+
+@st.fragment
+def _models(view: OpenRun) -> None:
+    with friendly_errors():
+        name = pick_model(view)
+        controls = st.container(horizontal=True, gap="medium")
+        with controls:
+            size_sliders(view, name)
+        if final := chosen_model(view, name):
+            with controls:
+                which = pick_class(view, final)
+            _tabs(_OnScreen(view, name, final, which))
 
 
 def show() -> None:
     if (run := open_run.current_run("Trees")) is None:
         return
-    st.title(escape_markdown(f"Trees for {run.name}"), anchor=False)
-    if (view := open_run.finished(run)) is None:
-        return
-    board, name = view.result.board, pick_model(view, [*ADTREES, "tree", "tuned_tree"], "drawn model")
-    left, right = st.columns([2, 3], gap="large") if name in ADTREES else (None, None)
-    if left:
-        with left:
-            _sliders(view, name)
-    if (final := chosen_model(view, name)) is None:
-        return
-    size = final.model.size
-    if right and name in board.outcomes:
-        with right:
-            draw(view.cached(("size curves", size), lambda: model_charts.size_curves(view.result, size)), small=True)
-
-    which = pick_class(final, f"class {run.job}")
-    st.write(escape_markdown(diagram.legend(final.model)))
-    if box := tree_viewer(diagram.boxes(final, which), f"viewer {run.job} {name} {which} {size}"):
-        _details(view, final, which, box)
-    rules, stable, export = st.tabs(["As a list of rules", "Which columns are stable", "Export"])
-    with rules:
-        text_table(diagram.rules(final, which))
-    with stable:
-        if name in board.outcomes:
-            draw(view.cached(("stability", name), lambda: model_charts.stability(board, name)), small=True)
-        else:
-            st.info("A sweep alone fits no ADTree in its repetitions. Launch it again without *Sweep only*.")
-    with export:
-        export_buttons(view, name, final, which)
+    st.title(escape_markdown(f"Trees for {shorten(run.name, 45)}"), anchor=False)
+    if view := open_run.finished(run):
+        _models(view)

@@ -1,5 +1,8 @@
-"""Decision boundaries over two columns of the analyst's choice."""
+"""Decision boundaries, or a regression's surfaces, over two columns of the analyst's choice."""
 
+from dataclasses import replace
+
+import numpy as np
 import streamlit as st
 
 from ndt_core.models.families.neural_tree import linked_gammas
@@ -11,6 +14,7 @@ from ndt_core.views.charts.model_charts import column_counts
 
 
 def _gammas(view: OpenRun) -> tuple[float, float]:
+    """The steepness of the NDT's splits and leaves, as the analyst sets them."""
     options, star = sorted(view.result.plan.gammas), view.result.plan.gammas[view.result.models["ndt"].step]
     left, middle, right = st.columns(3, gap="large", vertical_alignment="center")
     first = left.select_slider("Gamma of the splits", options, star, format_func="{:g}".format)
@@ -41,7 +45,10 @@ def show(view: OpenRun) -> None:
     ndt = models["ndt"]
     if gammas != linked_gammas(board.plan.gammas[ndt.step]):
         ndt = view.refit(("ndt", gammas), lambda: refitter.ndt(gammas, max(board.typical_epochs(gammas[0]), 1)))
-    panels = {"Seed tree": models["tree"], f"NDT, gammas {gammas[0]:g} and {gammas[1]:.4g}": ndt}
+    panels = {
+        "Seed tree": models["tree"].model,
+        f"NDT, gammas {gammas[0]:g} and {gammas[1]:.4g}": replace(ndt.model, decision=models["ndt"].model.decision),
+    }
     adtree = st.segmented_control(
         "ADTree",
         ["sparse_adtree", "adtree"],
@@ -50,16 +57,17 @@ def show(view: OpenRun) -> None:
         format_func=lambda name: "One-column" if name == "adtree" else "Sparse",
     )
     if final := view.final_model(adtree):
-        panels["ADTree, with each region's sum"] = final
+        panels[f"ADTree of {final.setting}, with each region's sum"] = final.model
 
     held, axes = probes.typical_row(refitter), (probes.axis_for(refitter, x), probes.axis_for(refitter, y))
     rows = view.handle.rows()
     points = boundaries.held_out_points(rows.refitter, *axes) if rows else []
-    for place, (title, each) in zip(st.columns(len(panels)), panels.items(), strict=True):
+    low, high = np.quantile(refitter.problem.targets, [0.02, 0.98]).tolist()
+    dark = st.context.theme.type == "dark"
+    for place, (title, model) in zip(st.columns(len(panels)), panels.items(), strict=True):
         with place:
-            draw(
-                boundaries.boundary(title, each.model, held, *axes, points, st.context.theme.type == "dark"), small=True
-            )
+            draw(boundaries.boundary(title, model, held, axes, points, dark, (low, high)), small=True)
+    colour = "class, the deeper the surer" if board.plan.classes else "value, the deeper the higher"
     dots = (
         "Dots are held-out rows with their own values in the other columns, so some rightly lie in another colour."
         if points
@@ -68,6 +76,4 @@ def show(view: OpenRun) -> None:
     others = boundaries.held_values(
         {name: held[name] for name in sorted(cells, key=lambda name: -used[name]) if name not in (x, y)}
     )
-    st.caption(
-        escape_markdown(f"Colour is the predicted class, the deeper the surer; hover for its name. {dots} {others}")
-    )
+    st.caption(escape_markdown(f"Colour is the predicted {colour}; hover to read it. {dots} {others}"))

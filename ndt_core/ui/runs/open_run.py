@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import streamlit as st
 
-from ndt_core.models.families.adtree.family import SPARSE_TERMS
-from ndt_core.models.registry import ADTREES, FAMILIES
 from ndt_core.runs.access import AccessError, RunHandle, SignInError
 from ndt_core.runs.run import Run
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
 from ndt_core.study.verdict.verdict import Verdict
 from ndt_core.ui import account, identity, links
+from ndt_core.ui.models import choice
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.runs import launching, progress
 
@@ -47,34 +47,12 @@ class OpenRun:
         """As `cached`, for fitting a model: guests may do only so much of that."""
         return self.handle.refit(key, fit)
 
-    def default_size(self, name: str) -> tuple[int, int]:
-        """The rounds and terms of the run's own ADTree. A sweep alone has none, and starts from 10 rounds."""
-        kept = self.result.models.get(name)
-        return kept.step + 1 if kept else 10, SPARSE_TERMS if name == "sparse_adtree" else 1
-
-    def size(self, name: str) -> tuple[int, int]:
-        """The rounds and terms that this visitor has chosen for an ADTree."""
-        return st.session_state.get(f"size {self.run.job} {name}", self.default_size(name))
-
-    def set_size(self, name: str, size: tuple[int, int]) -> None:
-        st.session_state[f"size {self.run.job} {name}"] = size
-
     def model_getter(self, name: str) -> Callable[[], FinalModel | None]:
         """What gives the model at the size that is chosen now. A download can call it, as it reads no session state."""
-        size = self.size(name) if name in ADTREES else None
-
-        def get() -> FinalModel | None:
-            result = self.result
-            kept = result.models.get(name)
-            if size is None or (kept and size == self.default_size(name)):
-                return kept
-            refitter = self.handle.refitter()
-            return self.refit((name, size), lambda: refitter.adtree(FAMILIES[name], *size)) if refitter else None
-
-        return get
+        return partial(choice.model_at, self, name, choice.size_of(self, name))
 
     def final_model(self, name: str) -> FinalModel | None:
-        """The run's own model, or an ADTree refitted at the chosen size."""
+        """The run's own model, or one refitted at the chosen size."""
         return self.model_getter(name)()
 
 

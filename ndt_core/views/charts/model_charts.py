@@ -1,30 +1,32 @@
-"""Charts about one readable model: its size, its columns, a decision, a row and its probabilities."""
+"""Charts about one model as a whole: its size, its columns, its wavelengths, and how far to trust it."""
 
 from collections import Counter
 
 import altair as alt
 import numpy as np
-import pandas as pd
 
+from ndt_core.arrays import Floats
 from ndt_core.exports.model import Model
-from ndt_core.models.phrases import phrase
 from ndt_core.models.registry import ADTREES, FAMILIES
-from ndt_core.models.words.sums import feature_name, term_texts
-from ndt_core.models.words.values import number
+from ndt_core.models.rules import Rules
+from ndt_core.models.weighted import LinearModel
+from ndt_core.models.words.values import shorten
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.probes import Reached
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
+from ndt_core.tables.spectra import Wavelengths
+from ndt_core.tables.wording import count
+from ndt_core.views.charts.diagnostics import residuals
 from ndt_core.views.figure import Figure, by_class, chart, figure, in_order, metric_title
-from ndt_core.views.palette import ACCENT, CONTRAST, MUTED, class_colours
-from ndt_core.views.trees.diagram import Trace, sides, signed, tree_count
-from ndt_core.views.trees.drawing import wrap
+from ndt_core.views.models.linear import contrast
+from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
 
-_BARS = 30
-_LINES = "split(datum.label, '\\n')"  # an axis label of several lines
+_SHORT_LABEL = "truncate(datum.label, 28, 'center', '…')"  # leaves room for the bars on a phone
+_SPECTRUM_POINTS, _MOST_MARKS = 400, 60
 
 
 def size_curves(result: Result, drawn_size: int) -> Figure:
+    """Both ADTrees' scores at every number of rounds, with a line at the size of the one on screen."""
     board = result.board
     rows = [
         {"model": FAMILIES[name].title, "rounds": rounds, "size": size, "score": test, "picked": rounds == picked}
@@ -62,14 +64,15 @@ def size_curves(result: Result, drawn_size: int) -> Figure:
 
 
 def column_counts(board: Scoreboard, name: str) -> Counter[str]:
+    """In how many repetitions a contender used each column."""
     return Counter(column for outcome in board.outcomes[name] for column in outcome.columns)
 
 
 def stability(board: Scoreboard, name: str) -> Figure:
     several = name in ADTREES and len(board.plan.classes) > 2
     rows = [
-        {"column": column, "share": count / len(board.records)}
-        for column, count in column_counts(board, name).most_common(15)
+        {"column": column, "share": uses / len(board.records)}
+        for column, uses in column_counts(board, name).most_common(15)
     ]
     drawn = (
         chart(rows)
@@ -85,7 +88,7 @@ def stability(board: Scoreboard, name: str) -> Figure:
                 "column:N",
                 scale=in_order(rows, "column"),
                 title=None,
-                axis=alt.Axis(labelLimit=320, labelOverlap=False),
+                axis=alt.Axis(labelExpr=_SHORT_LABEL, labelLimit=220, labelOverlap=False),
             ),
             tooltip=[alt.Tooltip("column:N", title="Column"), alt.Tooltip("share:Q", title="Chosen in", format=".0%")],
         )
@@ -98,107 +101,56 @@ def stability(board: Scoreboard, name: str) -> Figure:
     )
 
 
-def terms(model: Model, reached: Reached) -> pd.DataFrame:
-    condition = reached.condition
-    return pd.DataFrame(
-        {
-            "Term": [feature_name(feature, model.encoder) for feature in condition.features],
-            "Coefficient": list(map(number, condition.coefficients)),
-            "Standardised weight": list(map(signed, reached.standardised)),
-        }
-    )
+def chosen_columns(model: Model, which: int) -> list[str]:
+    """The columns that one class's tree asks about, or that have a weight in a linear model."""
+    predictor = model.predictor
+    if isinstance(predictor, Rules):
+        features = Rules(predictor.trees[which : which + 1]).features
+    elif isinstance(predictor, LinearModel):
+        weights = contrast(model, which) @ predictor.coefficients
+        features = tuple(feature for feature, weight in zip(predictor.features, weights, strict=True) if weight)
+    else:
+        features = predictor.features
+    return list(dict.fromkeys(feature.column for feature in features))
 
 
-def spread(model: Model, which: int, reached: Reached) -> Figure:
-    condition, names, labels = reached.condition, list(model.classes), reached.labels
-    if tree_count(model) > 1:
-        names, labels = list(sides(model, which)), (labels == which).astype(np.intp)
-    present, colours = np.unique(labels).tolist(), class_colours(len(names))
-    colour = by_class([names[label] for label in present], [colours[label] for label in present])
-    tooltip = [alt.Tooltip("label:N", title="Class"), alt.Tooltip("rows:Q", title="Rows", format=",")]
-    title = "The classes along this decision"
-    if len(condition.features) == 1 and condition.features[0].role != "value":
-        rows = [
-            {
-                "answer": "\n".join(wrap(phrase(condition, model.encoder, answer), 170)),
-                "label": names[label],
-                "rows": int(np.sum((labels == label) & ((reached.along > condition.threshold) == answer))),
-            }
-            for answer in (True, False)
-            for label in present
-        ]
-        y = alt.Y(
-            "answer:N", scale=in_order(rows, "answer"), title=None, axis=alt.Axis(labelExpr=_LINES, labelLimit=220)
-        )
-        bars = chart(rows).mark_bar().encode(y, alt.X("rows:Q", title="Rows"), colour, tooltip=tooltip)
-        return figure(title, "The fitted rows that give each answer.", bars.properties(height=alt.Step(64)))
-
-    # One bar's edge lies on the threshold. The outer bars take the tails.
-    low, high = np.quantile([*reached.along, condition.threshold], [0.005, 0.995])
-    step = (high - low) / _BARS or 1.0
-    places = np.ceil((reached.along.clip(low, high) - condition.threshold) / step)
+def spectra(model: Model, which: int, spectrum: Wavelengths, means: dict[str, Floats]) -> Figure:
+    """Each class's mean spectrum, with a line at every wavelength that the model chose."""
+    places = dict(zip(spectrum.names, spectrum.positions, strict=True))
+    chosen = [{"x": places[name], "column": name} for name in chosen_columns(model, which) if name in places]
+    drawn = np.unique(np.linspace(0, len(places) - 1, _SPECTRUM_POINTS).round().astype(int))
     rows = [
-        {
-            "start": condition.threshold + (place - 1) * step,
-            "end": condition.threshold + place * step,
-            "label": names[label],
-            "rows": count,
-        }
-        for (place, label), count in Counter(zip(places.tolist(), labels.tolist(), strict=True)).items()
+        {"x": spectrum.positions[place], "y": float(mean[place]), "label": label}
+        for label, mean in means.items()
+        for place in drawn
+        if np.isfinite(mean[place])
     ]
-    x_title = wrap(" ".join(term_texts(condition, model.encoder)), 420)
-    x = alt.X("start:Q", title=x_title, scale=alt.Scale(zero=False), axis=alt.Axis(grid=False, tickCount=6))
-    bars = (
-        chart(rows)
-        .mark_rect(opacity=0.6)
-        .encode(x, alt.Y("rows:Q", title="Rows"), colour, x2="end:Q", y2=alt.datum(0), tooltip=tooltip)
-    )
-    cut = chart([{"start": condition.threshold, "text": f"threshold {number(condition.threshold)}"}]).encode(
-        x="start:Q"
-    )
-    label = cut.mark_text(dy=-8, fontSize=12).encode(y=alt.value(0), text="text:N")
-    return figure(
-        title,
-        "The fitted rows that reach it. Those right of the threshold answer yes.",
-        alt.layer(bars, cut.mark_rule(color=MUTED, strokeWidth=2), label, height=190),
-    )
+    method = model.encoder.spectra.method if model.encoder.spectra else None
+    y_title = {None: "Mean value", "snv": "Mean after SNV", "derivative": "Mean slope"}[method]
+    x = alt.X("x:Q", title="Wavelength", scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(grid=False))
+    y = alt.Y("y:Q", title=y_title, scale=alt.Scale(zero=False))
+    layers = [chart(rows).mark_line(strokeWidth=1.5).encode(x, y, by_class(list(means)))]
+    reading = f"It uses {len(chosen):,} of the {count(len(places), 'wavelength')}"
+    if len(chosen) > _MOST_MARKS:
+        reading += ", which is too many to mark."
+    else:
+        marks = chart(chosen).mark_rule(color=MUTED, strokeDash=[4, 3], strokeWidth=1.5)
+        layers.append(marks.encode(x, tooltip=[alt.Tooltip("column:N", title="Column")]))
+        reading += ", which are dashed. Neighbours carry much the same signal, so read each as a region."
+    return figure("The mean spectra, and the wavelengths that the model uses", reading, alt.layer(*layers, height=280))
 
 
-def waterfall(model: Model, which: int, trace: Trace) -> Figure:
-    rows, total = [], 0.0
-    for text, value in trace.steps:
-        rows.append((text, total, total := total + value, value))
-    rows.append(("Sum", 0.0, total, total))
-    names = sides(model, which)
-    values = [
-        {
-            "step": "\n".join(wrap(text, 520)),
-            "start": start,
-            "end": end,
-            "right": max(start, end),
-            "text": signed(value),
-            "label": names[value > 0],
-        }
-        for text, start, end, value in rows
-    ]
-    y = alt.Y(
-        "step:N",
-        scale=in_order(values, "step"),
-        title=None,
-        axis=alt.Axis(labelExpr=_LINES, labelLimit=560, ticks=False, labelOverlap=False),
-    )
-    base = chart(values).encode(y)
-    x = alt.X("start:Q", title="Running sum", scale=alt.Scale(padding=44), axis=alt.Axis(tickCount=6))
-    drawn = alt.layer(
-        base.mark_bar(size=16).encode(x, x2="end:Q", color=by_class(names)),
-        base.mark_text(align="left", dx=5, fontSize=12).encode(x="right:Q", text="text:N"),
-        chart([{"start": 0}]).mark_rule(color=MUTED).encode(x="start:Q"),
-        height=alt.Step(14 + 14 * max(1 + str(row["step"]).count("\n") for row in values)),
-    )
+def reliability(final: FinalModel) -> Figure | None:
+    """How far a prediction can be trusted, on held-out rows: its calibration, or for a number its residuals."""
+    if not final.held_out:
+        return None
+    if final.model.classes:
+        return calibration(final)
     return figure(
-        "How this row's values add up",
-        "Each bar starts where the last one ended, and takes the colour of the class that it favours.",
-        drawn,
+        "How far off are its predictions?",
+        "Each mark is a band of held-out rows with like predictions. Above, their actual mean should lie on the dashed "
+        "line. Below, each bar holds the middle 80% of the residuals: actual less predicted.",
+        residuals(shorten(final.model.target, 20), [final.diagnostics]),
     )
 
 
@@ -207,7 +159,7 @@ def calibration(final: FinalModel) -> Figure:
     rows = [{"stated": each.stated, "observed": each.observed, "rows": each.rows} for each in bins]
     total = sum(each.rows for each in bins)
     error = sum(each.rows * abs(each.stated - each.observed) for each in bins) / total
-    what = classes[1] if len(classes) == 2 else "the predicted class"
+    what = shorten(classes[1], 18) if len(classes) == 2 else "the predicted class"
     unit, axis = alt.Scale(domain=[0, 1]), alt.Axis(format="%", tickCount=5)
     x = alt.X("stated:Q", title=f"Stated probability of {what}", scale=unit, axis=axis)
     y = alt.Y("observed:Q", title="Share that really was", scale=unit, axis=axis)

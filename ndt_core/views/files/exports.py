@@ -1,41 +1,60 @@
 """The files in which models and scores leave."""
 
 from collections.abc import Callable
-from functools import partial
 
 from ndt_core.exports.model_file import model_json
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.exports.sql import model_sql
 from ndt_core.models.rules import Rules
+from ndt_core.models.rule_list import rules_text
+from ndt_core.models.weighted import LinearModel
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
 from ndt_core.views.files.result_sheets import score_sheets, workbook
-from ndt_core.views.trees.diagram import boxes, tree_count
+from ndt_core.views.models.scorecard import has_scorecard, scorecard_page
+from ndt_core.views.trees.diagram import boxes, legend, tree_count
 from ndt_core.views.trees.drawing import tree_png, tree_svg
 
-
-def _svg(final: FinalModel, which: int) -> bytes:
-    return tree_svg(boxes(final, which)).encode()
+Makers = dict[str, Callable[[], bytes]]  # how to make each file, when it is asked for
 
 
-def _png(final: FinalModel, which: int) -> bytes:
-    return tree_png(boxes(final, which))
-
-
-def drawing_name(name: str, final: FinalModel, which: int) -> str:
+def _tree_files(final: FinalModel, which: int) -> Makers:
     """Classes go by their place in the model's `classes`, since a label can be any text."""
-    return name if tree_count(final.model) == 1 else f"{name}_class_{which + 1}"
+    model, several = final.model, tree_count(final.model) > 1
+    stem = f"_class_{which + 1}" * several
 
+    def caption() -> str:
+        return f"{f'{model.classes[which]} against the rest. ' if several else ''}{legend(model)}"
 
-def model_files(name: str, final: FinalModel) -> dict[str, Callable[[], bytes]]:
-    """Each file's name, and how to make it when it is asked for."""
-    files: dict[str, Callable[[], bytes]] = {f"{name}.json": lambda: model_json(final.model).encode()}
-    if isinstance(final.model.predictor, Rules):
-        files[f"{name}.sql"] = lambda: model_sql(final.model).encode()
-        for which in range(tree_count(final.model)):
-            stem = drawing_name(name, final, which)
-            files |= {f"{stem}.svg": partial(_svg, final, which), f"{stem}.png": partial(_png, final, which)}
+    files: Makers = {
+        f"{stem}.svg": lambda: tree_svg(boxes(final, which), caption()).encode(),
+        f"{stem}.png": lambda: tree_png(boxes(final, which), caption()),
+    }
+    if has_scorecard(model):
+        files[f"{stem}_scorecard.html"] = lambda: scorecard_page(final, which).encode()
     return files
+
+
+def files_by_ending(final: FinalModel, only: int | None = None, explain: bool = False) -> Makers:
+    """A model's files, by what follows its name in theirs.
+
+    `only` leaves out the trees of the other classes. `explain` adds the probability and the rule to the SQL.
+    """
+    model = final.model
+    files: Makers = {".json": lambda: model_json(model).encode()}
+    if isinstance(model.predictor, Rules):
+        files[".sql"] = lambda: model_sql(model).encode()
+    if isinstance(model.predictor, Rules | LinearModel):
+        files[".txt"] = lambda: rules_text(model.predictor, model.encoder, model.decision, model.target).encode()
+    for which in range(tree_count(model)):
+        if only in (None, which):
+            files |= _tree_files(final, which)
+    return files
+
+
+def model_files(name: str, final: FinalModel) -> Makers:
+    """All of a model's files, by name."""
+    return {f"{name}{ending}": make for ending, make in files_by_ending(final).items()}
 
 
 def score_files(result: Result, name: str) -> dict[str, bytes]:

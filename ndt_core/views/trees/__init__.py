@@ -1,1 +1,1 @@
-"""Rules as drawings and as lists."""
+"""Trees as drawings and as tables of rules."""

@@ -1,30 +1,34 @@
-"""A seed tree or an ADTree as boxes, as a list of rules, and as one row's way through it."""
+"""Any tree as boxes to be drawn."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from ndt_core.exports.model import Model
-from ndt_core.models.phrases import path_phrases, phrase, phrase_parts
-from ndt_core.models.rules import Rules
+from ndt_core.models import rule_list
+from ndt_core.models.phrases import gap_note, phrase_parts
+from ndt_core.models.rules import Rules, sides
+from ndt_core.models.words.regions import is_flag
+from ndt_core.models.words.values import number, percent
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tasks.decision_rule import highest_score
+from ndt_core.tables.wording import count
+from ndt_core.tasks.decision_rule import ClassRule
 from ndt_core.views.palette import ACCENT, CONTRAST, class_colours
+from ndt_core.views.text.names import abbreviator, named_class
 
 
 @dataclass
 class Box:
-    """`d3` is decision 3 of an ADTree or node 3 of a seed tree, and `p3` a prediction node or a leaf."""
+    """The key `d3` is the decision at place 3, and `p3` the value at node 3."""
 
     key: str
-    heading: str  # a decision's number, or a prediction's value
-    parts: list[str]  # each starts a new line
+    heading: str  # a decision's number, or a node's value
+    parts: list[str]  # a line may break between these
     note: str = ""
+    tooltip: str = ""  # the words, with no name shortened
     answer: str = ""  # on the edge that leads here
     colour: str = ""
-    strength: float = 0.0
+    strength: float = 0.0  # of the colour, from 0 to 1
     children: list["Box"] = field(default_factory=list)
 
     @property
@@ -35,114 +39,114 @@ class Box:
         return [self, *(box for child in self.children for box in child.walk())]
 
 
-def signed(value: float) -> str:
-    return f"{value:+.2f}".replace("-", "−") if round(value, 2) else "0.00"
-
-
-def sides(model: Model, which: int) -> tuple[str, str]:
-    """The classes that a negative and a positive value favour."""
-    return (model.classes[0], model.classes[1]) if len(model.classes) == 2 else ("other classes", model.classes[which])
-
-
-def _named(model: Model, label: str) -> str:
-    """A bare "No" or "1" beside an edge marked "yes" would confuse."""
-    if len(label) > 5:
-        return label
-    return f"{model.target}: {label}" if len(model.target) <= 14 else f"class {label}"
-
-
-def _favoured(model: Model, which: int, value: float) -> str:
-    return _named(model, sides(model, which)[value > 0]) if round(value, 2) else "neither"
-
-
 def rules_of(model: Model) -> Rules:
     assert isinstance(model.predictor, Rules)
     return model.predictor
 
 
 def tree_count(model: Model) -> int:
-    return len(model.predictor.trees) if isinstance(model.predictor, Rules) else 1
+    """How many drawings a model has: one, or one for each class, or none if it is no tree."""
+    return len(model.predictor.trees) if isinstance(model.predictor, Rules) else 0
 
 
-def _rows(counts: list[int]) -> str:
-    return "1 row" if sum(counts) == 1 else f"{sum(counts):,} rows"
+def directions(model: Model, which: int) -> tuple[str, str]:
+    """What a negative and a positive value speak for."""
+    if not isinstance(model.decision, ClassRule):
+        return "lower", "higher"
+    favoured = rule_list.favoured_class(model.decision, which)
+    against = named_class(model, 1 - favoured) if len(model.classes) == 2 else "other classes"
+    return against, named_class(model, favoured)
 
 
-def _value_box(final: FinalModel, which: int, node: int) -> Box:
-    model, tree = final.model, rules_of(final.model).trees[which]
-    if not rules_of(model).one_leaf_decides:
-        value, largest = float(tree.values[node, 0]), float(np.abs(tree.values).max()) or 1
-        colour = ACCENT if value > 0 else CONTRAST
-        return Box(
-            f"p{node}", signed(value), [_favoured(model, which, value)], colour=colour, strength=abs(value) / largest
-        )
-    counts, label = final.support[0][node], int(highest_score(tree.values[node]))
-    even, colour = 1 / len(counts), class_colours(len(counts))[label]
-    note = f"{counts[label] / max(sum(counts), 1):.0%} of {_rows(counts)}"
-    strength = (float(np.exp(tree.values[node, label])) - even) / (1 - even)
-    return Box(f"p{node}", "", [_named(model, model.classes[label])], note, colour=colour, strength=strength)
+def _added_boxes(model: Model, which: int) -> dict[int, Box]:
+    """A box for each value of a tree whose values are added up."""
+    rules, words, found = rules_of(model), directions(model, which), {}
+    values = rule_list.shown_values(rules, model.decision, which)
+    largest = float(np.abs(values[0 if model.classes else 1 :]).max(initial=0)) or 1
+    for node in rules.trees[which].valued_nodes:
+        value = float(values[node])
+        text = rule_list.added_text(value, model.decision)
+        colour, strength = ACCENT if value > 0 else CONTRAST, abs(value) / largest
+        if model.classes:
+            parts = ["neither" if text == "0.00" else words[value > 0]]
+        elif node:
+            parts = []
+        else:
+            text, parts, colour, strength = number(value, 4), [model.target], ACCENT, 0
+        found[node] = Box(f"p{node}", text, parts, colour=colour, strength=strength)
+    return found
+
+
+def _leaf_boxes(final: FinalModel) -> dict[int, Box]:
+    """A box for each leaf of an ordinary tree, numbered as in the list of rules."""
+    model, decision, (tree,) = final.model, final.model.decision, rules_of(final.model).trees
+    lowest, span, found = tree.values[tree.leaves].min(), np.ptp(tree.values[tree.leaves]) or 1, {}
+    for rule, (node, leaves) in enumerate(rule_list.merged_leaves(tree, decision).items(), 1):
+        scores, counts = tree.values[leaves[0]], final.support[0][node]
+        rows = count(sum(counts), "row")
+        if not isinstance(decision, ClassRule):
+            box = Box("", number(scores[0], 4), [], rows, colour=ACCENT, strength=float((scores[0] - lowest) / span))
+        elif decision.event is None:
+            label = int(decision.choose(scores))
+            share, even = counts[label] / max(sum(counts), 1), 1 / len(counts)
+            box = Box("", "", [named_class(model, label)], f"{share:.0%} of {rows}")
+            box.colour, box.strength = class_colours(len(counts))[label], max(share - even, 0) / (1 - even)
+        else:
+            label, rate = int(decision.choose(scores)), float(decision.probabilities(scores)[decision.event])
+            acts = label == decision.event
+            heading = rule_list.action(decision, scores) or named_class(model, label)
+            box = Box("", "", [heading], rows, colour=ACCENT if acts else CONTRAST, strength=rate if acts else 0)
+            box.heading = f"{percent(rate)} {model.classes[decision.event]}"
+        box.key, box.note = f"p{node}", f"rule {rule} · {box.note}"
+        found[node] = box
+    return found
 
 
 def boxes(final: FinalModel, which: int = 0) -> Box:
-    model, tree = final.model, rules_of(final.model).trees[which]
-    valued = set(tree.valued_nodes)
+    """The root of the tree at place `which`, with all that hangs from it."""
+    model, rules, abbreviate = final.model, rules_of(final.model), abbreviator(final.model)
+    tree, values = rules.trees[which], _leaf_boxes(final) if rules.one_leaf_decides else _added_boxes(model, which)
 
-    def below(node: int, answer: str = "") -> Box:
-        decisions = [
-            Box(
-                f"d{number}",
-                str(number + 1),
-                phrase_parts(tree.decisions[number].condition, model.encoder),
-                _rows(final.support[which][node]),
-                children=[below(2 * number + 2, "yes"), below(2 * number + 1, "no")],
-            )
-            for number in tree.children[node]
-        ]
-        box = replace(_value_box(final, which, node), children=decisions) if node in valued else decisions[0]
-        return replace(box, answer=answer)
+    def decision_box(place: int) -> Box:
+        (no, yes), decision = sides(place), tree.decisions[place]
+        notes = count(sum(final.support[which][decision.parent]), "row"), gap_note(decision.condition, model.encoder)
+        parts, note = phrase_parts(decision.condition, model.encoder), " · ".join(filter(None, notes))
+        return Box(f"d{place}", str(place + 1), parts, note, children=[box_at(yes, "yes"), box_at(no, "no")])
 
-    return below(0)
+    def box_at(node: int, answer: str = "") -> Box:
+        box = values.get(node) or decision_box(tree.children[node][0])
+        if node in values and not rules.one_leaf_decides:
+            box.children = [decision_box(place) for place in tree.children[node]]
+        box.answer = answer
+        return box
+
+    root = box_at(0)
+    for box in root.walk():
+        box.tooltip = " ".join(box.parts) or box.heading
+        box.heading, box.parts, box.note = abbreviate(box.heading), [*map(abbreviate, box.parts)], abbreviate(box.note)
+    return root
 
 
 def legend(model: Model) -> str:
-    if rules_of(model).one_leaf_decides:
-        return "Start at the left and follow the answers to one leaf."
-    outcome = "The sum's sign gives the class" if len(model.classes) == 2 else "The class whose tree sums highest wins"
-    return (
-        "Start at the left. From each coloured node, answer every decision that hangs from it, and add up all the "
-        f"values that you pass. {outcome}. A term in [brackets] is 1 if true and 0 if not."
-    )
-
-
-def rules(final: FinalModel, which: int = 0) -> pd.DataFrame:
-    """A rule for each node that has a value."""
-    model, tree, support = final.model, rules_of(final.model).trees[which], final.support[which]
-
-    def rule(node: int) -> dict[str, str]:
-        steps = [(tree.decisions[number].condition, answer) for number, answer in tree.paths[node]]
-        box = _value_box(final, which, node)
-        return {
-            "If": " and ".join(path_phrases(steps, model.encoder)) or "always",
-            "Then": " ".join([box.heading, *box.parts]).strip(),
-            "Support": f"{_rows(support[node])} ({sum(support[node]) / sum(support[0]):.0%})",
-        }
-
-    return pd.DataFrame(map(rule, tree.valued_nodes))
-
-
-@dataclass(frozen=True)
-class Trace:
-    lit: frozenset[str]
-    steps: list[tuple[str, float]]  # where values are added up: each answer, and the value that it adds
-
-
-def trace(model: Model, row: Columns, which: int = 0) -> Trace:
-    """The way of a single row."""
-    tree = rules_of(model).trees[which]
-    lit, steps = {"p0"}, [("Start", float(tree.values[0, 0]))]
-    for node in [node for node, rows in enumerate(tree.rows_at(row)) if node and len(rows)]:
-        number, answer = tree.paths[node][-1]
-        lit |= {f"d{number}", f"p{node}"}
-        words = phrase(tree.decisions[number].condition, model.encoder, answer)
-        steps.append((f"{number + 1}. {words}", float(tree.values[node, 0])))
-    return Trace(frozenset(lit), [] if rules_of(model).one_leaf_decides else steps)
+    """How to read the drawing, with any cut-off."""
+    rules, decision = rules_of(model), model.decision
+    if not rules.one_leaf_decides:
+        sentences = [
+            "From each coloured node, answer every decision that hangs from it, and add up the values that you pass.",
+            rule_list.sum_sentence(decision, model.target),
+        ]
+        sums = [each for each in rules.conditions if len(each.features) > 1]
+        if any(is_flag(feature, model.encoder) for each in sums for feature in each.features):
+            sentences.append("In a sum, a term in [brackets] is 1 if true and 0 if not.")
+        return " ".join(sentences)
+    sentences = ["Start at the left and follow the answers to one leaf."]
+    if not isinstance(decision, ClassRule):
+        sentences.append(f"A leaf gives the predicted {model.target}.")
+    elif decision.event is not None:
+        sentences.append(f"A leaf gives the chance that {model.target} is {model.classes[decision.event]}.")
+        sentences.append(rule_list.cutoff_sentence(decision))
+    elif len(set(decision.class_weights)) > 1:
+        sentences.append("The classes count equally, so a rare one can win a leaf with a minority of its rows.")
+    if len(rule_list.merged_leaves(rules.trees[0], decision)) < len(rules.trees[0].leaves):
+        sentences.append(rule_list.MERGED_NOTE)
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,156 @@
+"""An ADTree as whole points: a few questions, each with points for every answer."""
+
+import math
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints
+from ndt_core.exports.model import Model
+from ndt_core.models.phrases import path_phrases, phrase
+from ndt_core.models.rule_list import shown_values
+from ndt_core.models.rules import RuleTree, sides
+from ndt_core.models.words.regions import Region, range_words, region_of
+from ndt_core.models.words.sums import sum_notes
+from ndt_core.models.words.values import either, subject
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.views.trees.diagram import rules_of
+
+DOUBLING = 10  # this many points double the odds
+PER_LOG_ODDS = DOUBLING / math.log(2)
+MISSING = "missing"
+
+_Steps = tuple[tuple[int, bool], ...]
+
+
+@dataclass(frozen=True)
+class Question:
+    """A row for which all of `only_if` hold gets the points of the one answer that fits it."""
+
+    only_if: tuple[str, ...]
+    title: str
+    note: str
+    answers: tuple[tuple[str, int], ...]
+    nodes: tuple[int, ...]  # those whose values it holds
+    floor: float  # what was taken off every answer, so that the lowest is 0
+
+    @property
+    def most(self) -> int:
+        return max(points for _, points in self.answers)
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """`at_zero` plus a row's total is the model's log-odds as trained, in points, give or take `error`."""
+
+    tree: RuleTree
+    exact: Floats  # each node's points before rounding
+    questions: tuple[Question, ...]
+    at_zero: float
+    error: float
+
+    def totals(self, columns: Columns) -> Ints:
+        """What a reader of the questions adds up for each row."""
+        reached, total = self.tree.rows_at(columns), np.zeros(len(columns), np.intp)
+        for question in self.questions:
+            own = np.zeros(len(columns))
+            for node in question.nodes:
+                own[reached[node]] += self.exact[node]
+            total += np.rint(own - question.floor).astype(np.intp)
+        return total
+
+
+def _never_negative(tree: RuleTree, values: Floats) -> Floats:
+    """The same sums, with each decision's lower value moved up to the node that it hangs from."""
+    values = values.copy()
+    for place in reversed(range(len(tree.decisions))):
+        lower = values[list(sides(place))].min()
+        values[list(sides(place))] -= lower
+        values[tree.decisions[place].parent] += lower
+    return values
+
+
+def _level_answers(regions: list[Region], values: list[float], encoder: Encoder) -> list[tuple[str, float]]:
+    source, by_points = encoder.by_name[regions[0].column], dict[int, list[tuple[str, float]]]()
+    for place, level in enumerate(source.levels):
+        value = sum(value for region, value in zip(regions, values, strict=True) if place in region.places)
+        by_points.setdefault(round(value * 1e6), []).append((level, value))
+    new = sum(value for region, value in zip(regions, values, strict=True) if region.new)
+    has_others = source.kind == "categorical" and not source.is_yes_or_no
+    unlisted = round(new * 1e6) if has_others and len(by_points.get(round(new * 1e6), ())) > 3 else None
+    groups = [group for key, group in by_points.items() if key != unlisted]
+    answers = [(either([level for level, _ in group]), group[0][1]) for group in groups]
+    return [*answers, ("any other level", new)] if has_others else answers
+
+
+def _range_answers(regions: list[Region], values: list[float], encoder: Encoder) -> list[tuple[str, float]]:
+    edges = sorted({-math.inf, math.inf, *(end for region in regions for end in (region.low, region.high))})
+    pairs = list(zip(regions, values, strict=True))
+    bins = [
+        (low, high, sum(value for region, value in pairs if region.low <= low and high <= region.high))
+        for low, high in pairwise(edges)
+    ]
+    answers = []
+    for value, run in groupby(bins, lambda each: each[2]):
+        alike = list(run)
+        if words := range_words(Region(regions[0].column, regions[0].role, False, alike[0][0], alike[-1][1]), encoder):
+            answers.append((words.removeprefix("is ").removeprefix("falls "), value))
+    return answers
+
+
+def _column_answers(regions: list[Region], values: list[float], encoder: Encoder) -> list[tuple[str, float]]:
+    """The answers to a question on one column, where `values` are for the cells in `regions`. The last is for gaps."""
+    known = (_level_answers if regions[0].role == "set" else _range_answers)(regions, values, encoder)
+    return [*known, (MISSING, sum(value for region, value in zip(regions, values, strict=True) if region.gap))]
+
+
+def _group_nodes(tree: RuleTree, encoder: Encoder) -> dict[tuple[_Steps, object], dict[int, Region | None]]:
+    """The nodes of each question, by the answers that lead to it and by what it asks.
+
+    Decisions on one column make one question if the same answers on other columns lead to them.
+    """
+    regions = {
+        (place, answer): region_of(decision.condition, encoder, answer)
+        for place, decision in enumerate(tree.decisions)
+        for answer in (False, True)
+    }
+    groups: dict[tuple[_Steps, object], dict[int, Region | None]] = {}
+    for node, path in enumerate(tree.paths[1:], 1):
+        if (own := regions[path[-1]]) is None:
+            groups.setdefault((path[:-1], path[-1][0]), {})[node] = None
+            continue
+        others = []
+        for step in path[:-1]:
+            if (region := regions[step]) and (region.column, region.role) == (own.column, own.role):
+                own = own.overlap(region)
+            else:
+                others.append(step)
+        groups.setdefault((tuple(others), (own.column, own.role)), {})[node] = own
+    return groups
+
+
+def whole_points(model: Model, which: int = 0) -> Points:
+    """The tree at place `which`, as points towards the class that its values are shown for."""
+    rules, encoder = rules_of(model), model.encoder
+    tree = rules.trees[which]
+    exact = _never_negative(tree, 2 * PER_LOG_ODDS * shown_values(rules, model.decision, which))
+    questions, at_zero, error = [], float(exact[0]), 0.0
+    for (steps, _), nodes in _group_nodes(tree, encoder).items():
+        values = exact[list(nodes)].tolist()
+        if regions := [region for region in nodes.values() if region]:
+            title, note, answers = subject(regions[0].column, encoder), "", _column_answers(regions, values, encoder)
+        else:
+            condition = tree.decisions[tree.paths[min(nodes)][-1][0]].condition
+            title, note = phrase(condition, encoder, gaps=False), sum_notes(condition, encoder)
+            answers = [("yes", values[1]), ("no", values[0])]
+        floor = 0.0 if steps else min(value for _, value in answers)
+        whole = tuple((words, round(value - floor)) for words, value in answers)
+        moved = max(abs(value - floor - round(value - floor)) for _, value in answers)
+        only_if = path_phrases([(tree.decisions[place].condition, answer) for place, answer in steps], encoder)
+        at_zero, error = at_zero + floor, error + moved
+        if any(points for _, points in whole):
+            questions.append(Question(tuple(only_if), title, note, whole, tuple(nodes), floor))
+    questions.sort(key=lambda question: (len(question.only_if), -question.most))
+    return Points(tree, exact, tuple(questions), at_zero, error)

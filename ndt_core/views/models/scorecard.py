@@ -1,0 +1,135 @@
+"""An ADTree as a scorecard: whole points, and a table from their total to the risk and the action."""
+
+import math
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+from markupsafe import Markup
+from scipy.special import expit, logit
+
+from ndt_core.exports.model import Model
+from ndt_core.models.phrases import GAP_CONVENTION
+from ndt_core.models.rule_list import cutoff_sentence, favoured_class
+from ndt_core.models.rules import Rules
+from ndt_core.models.words.values import number, percent
+from ndt_core.study.final.refitter import FinalModel
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tables.wording import count
+from ndt_core.tasks.decision_rule import ClassRule
+from ndt_core.views.models.points import DOUBLING, PER_LOG_ODDS, Points, whole_points
+from ndt_core.views.templating import render
+from ndt_core.views.text.names import abbreviator
+
+_RISK_EDGES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.98)
+_ROOMY_LINES = 75  # a card with more is printed in three columns of smaller type
+
+
+@dataclass(frozen=True)
+class Band:
+    """The totals from `lowest` to `highest`, the risks at those two, and what to do."""
+
+    lowest: int
+    highest: int
+    risks: tuple[float, float]
+    action: str
+
+
+@dataclass(frozen=True, eq=False)
+class Scorecard:
+    model: Model
+    label: int  # the class that the points speak for
+    points: Points
+    start: int  # every row's first points; not 0 only where the totals of several classes' cards are compared
+    pass_mark: int | None  # the lowest total at which that class is predicted, where this card alone decides
+    bands: tuple[Band, ...]
+
+
+def has_scorecard(model: Model) -> bool:
+    return isinstance(model.predictor, Rules) and model.predictor.link == "half_log_odds"
+
+
+def _weight_shift(decision: ClassRule, label: int, counts: list[int]) -> float:
+    """How far the class weights raised the log-odds of one class against the rest."""
+    rest = np.arange(len(counts)) != label
+    return math.log(decision.class_weights[label] / np.average(np.array(decision.class_weights)[rest], 0, np.maximum(counts, 1)[rest]))
+
+
+def scorecard(final: FinalModel, which: int = 0) -> Scorecard:
+    """The card of an ADTree for two classes, or of one class's tree."""
+    model, decision = final.model, final.model.decision
+    assert isinstance(decision, ClassRule)
+    label, points, alone = favoured_class(decision, which), whole_points(model, which), len(model.classes) == 2
+    start, shift = 0 if alone else round(points.at_zero), _weight_shift(decision, label, final.support[which][0])
+    totals = np.arange(sum(question.most for question in points.questions) + 1)
+    log_odds = (points.at_zero + totals) / PER_LOG_ODDS - shift
+    if not alone:
+        words, passes = ("", ""), np.zeros(len(totals), bool)
+    elif decision.event is None or decision.cutoff is None:
+        words, passes = (model.classes[1 - label], model.classes[label]), log_odds + shift > 0
+    else:
+        words, passes = ("leave", "act"), log_odds >= logit(decision.cutoff)
+    risks, bands = expit(log_odds), []
+    for (_, passed), run in groupby(totals.tolist(), lambda n: (np.searchsorted(_RISK_EDGES, risks[n]), passes[n])):
+        own = list(run)
+        bands.append(Band(start + own[0], start + own[-1], (risks[own[0]], risks[own[-1]]), words[int(passed)]))
+    return Scorecard(model, label, points, start, int((~passes).sum()) if alone else None, tuple(bands))
+
+
+def rounding_cost(card: Scorecard, rows: Columns | None = None) -> str:
+    """The most that rounding can change, and with `rows` what it does change."""
+    error = card.points.error + abs(card.points.at_zero - card.start) * (card.pass_mark is None)
+    # The logistic curve is steepest at one half, where its slope is a quarter.
+    most, risk = math.ceil(10 * error) / 10, math.ceil(1000 * error / PER_LOG_ODDS / 4) / 10
+    text = f"Rounding moves a total by at most {number(most)}, and a risk by at most {number(risk)} percentage points."
+    if card.pass_mark is None or rows is None or not len(rows):
+        return f"{text} A row that close to a tie or to the pass mark may get another answer than the model gives."
+    by_model = card.model.decision.predict(card.model.predictor.scores(rows)) == card.model.classes[card.label]
+    changed = int(((card.points.totals(rows) >= card.pass_mark) != by_model).sum())
+    return f"{text} It changes the answer for {changed:,} of the {count(len(rows), 'row')} checked."
+
+
+def _reading(card: Scorecard) -> str:
+    model, decision = card.model, card.model.decision
+    assert isinstance(decision, ClassRule)
+    sentences = ["Take one answer from each question, add up the points, and look up the total."]
+    if any(question.only_if for question in card.points.questions):
+        sentences += ['Skip a question whose "only if" does not hold.', GAP_CONVENTION]
+    sentences += [f"Every {DOUBLING} points double the odds.", cutoff_sentence(decision)]
+    if card.pass_mark is None:
+        sentences.append(f"The risk is this card's own estimate of {model.classes[card.label]} against the rest.")
+        sentences.append(
+            "The class whose card has the highest total is predicted."
+            if decision.cutoff is None
+            else "The cut-off is for the chance that all classes' cards give together, so score a file to apply it."
+        )
+    return " ".join(filter(None, sentences))
+
+
+def _band_row(band: Band) -> tuple[str, str, str]:
+    totals = dict.fromkeys(map(number, (band.lowest, band.highest)))
+    return " to ".join(totals), " to ".join(dict.fromkeys(map(percent, band.risks))), band.action
+
+
+def scorecard_html(card: Scorecard, rows: Columns | None = None) -> Markup:
+    """The card as a part of a page. `rows`, which the model has not seen, show what rounding cost."""
+    model, questions = card.model, card.points.questions
+    texts = [text for each in questions for text in (*each.only_if, each.title, each.note, *dict(each.answers)) if text]
+    return Markup(
+        render(
+            "scorecard.html",
+            card=card,
+            towards=f"{model.target}: {model.classes[card.label]}",
+            reading=_reading(card),
+            bands=list(map(_band_row, card.bands)),
+            acts=isinstance(model.decision, ClassRule) and model.decision.cutoff is not None,
+            rounding=rounding_cost(card, rows),
+            dense=sum(1 + len(text) // 55 for text in texts) > _ROOMY_LINES,
+            short=abbreviator(model),
+        )
+    )
+
+
+def scorecard_page(final: FinalModel, which: int = 0) -> str:
+    """The card as a file of its own, to be printed on A4."""
+    return render("scorecard_page.html", target=final.model.target, card=scorecard_html(scorecard(final, which)))
