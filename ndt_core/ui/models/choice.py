@@ -3,13 +3,13 @@
 Switching page clears the address, so the session remembers whatever differs from the run's own choice.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from ndt_core.models.families.adtree.family import MAX_ROUNDS, SPARSE_TERMS, ADTreeFamily
-from ndt_core.models.families.cart.grown import DEEPEST
+from ndt_core.models.families.tree import DEEPEST
 from ndt_core.models.registry import ADTREES, FAMILIES
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
@@ -121,8 +121,9 @@ def model_at(view: "OpenRun", name: str, size: Size) -> FinalModel | None:
 
     def fit() -> FinalModel:
         if isinstance(family, ADTreeFamily):
-            return refitter.adtree(family, size["rounds"], size.get("terms", 1))
-        return refitter.refit(family, size["depth"] - 1)
+            sized = replace(family, options=replace(family.options, max_terms=size.get("terms", 1)))
+            return view.handle.with_choices(sized, refitter.refit(sized, size["rounds"] - 1))
+        return view.handle.with_choices(family, refitter.refit(family, size["depth"] - 1))
 
     return view.refit((name, *size.values()), fit)
 

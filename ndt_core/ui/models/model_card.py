@@ -25,7 +25,9 @@ def model_card(view: OpenRun) -> None:
     else:
         st.write(NO_RULES)
     # Without these, the links would open whichever model was looked at last.
-    taken = {"run": view.handle.link, "model": name} | ({"margin": margin} if (margin := st.query_params.get("margin")) else {})
+    taken = {"run": view.handle.link, "model": name} | (
+        {"margin": margin} if (margin := st.query_params.get("margin")) else {}
+    )
     with st.container(horizontal=True):
         st.page_link(page_file("trees"), label="Read it", icon=":material/account_tree:", query_params=taken)
         st.page_link(page_file("predict"), label="Put it to work", icon=":material/target:", query_params=taken)

@@ -56,7 +56,9 @@ def size_sliders(view: OpenRun, name: str) -> None:
     for counted, value in choice.size_of(view, name).items():
         (label, meaning), most = _SLIDERS[counted], choice.LIMITS[name][counted]
         showing = _showing(f"model {counted}", value, partial(choice.set_size, view, name, counted))
-        st.slider(label, 1, most, help=f"{meaning} Predict and the exports follow it.", disabled=fixed, width=320, **showing)
+        st.slider(
+            label, 1, most, help=f"{meaning} Predict and the exports follow it.", disabled=fixed, width=320, **showing
+        )
 
 
 def _advice(view: OpenRun, name: str) -> str:

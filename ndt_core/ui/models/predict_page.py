@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from ndt_core.ui.models.follow_row import follow_row
 from ndt_core.ui.models.export_tab import export_buttons
+from ndt_core.ui.models.follow_row import follow_row
 from ndt_core.ui.models.model_widgets import chosen_model, pick_model
 from ndt_core.ui.models.score_tab import score_tab
 from ndt_core.ui.runs import open_run

@@ -24,7 +24,9 @@ _FROM_TABLE, _TYPED = "From the table", "Typed in"
 
 def _starting_value(model: Model, source: Input) -> float | None:
     """A value that the model puts in for a gap in this column, which is one among those that it was trained on."""
-    fills = [each.fill for each in model.predictor.features if each.column == source.name and each.role in ("value", "date")]
+    fills = [
+        each.fill for each in model.predictor.features if each.column == source.name and each.role in ("value", "date")
+    ]
     corrected = model.encoder.spectra and source.name in model.encoder.spectra.columns
     return median_low(fills) if fills and not corrected else None
 
@@ -60,7 +62,9 @@ def _typed_row(view: OpenRun, model: Model) -> Cells | None:
     st.caption("Only the columns that this model reads. Empty a box for a gap.")
     with st.expander(f"All {len(inputs):,} columns") if len(inputs) > _MOST_UNFOLDED else st.container():
         for start in range(0, len(inputs), 4):
-            for place, source in zip(st.columns(4, vertical_alignment="bottom"), inputs[start : start + 4], strict=False):
+            for place, source in zip(
+                st.columns(4, vertical_alignment="bottom"), inputs[start : start + 4], strict=False
+            ):
                 with place:
                     cells[source.name] = _typed_cell(model, source, f"typed {view.handle.link} {source.name}")
     return cells

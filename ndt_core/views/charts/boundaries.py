@@ -12,13 +12,13 @@ from scipy.special import softmax
 
 from ndt_core.arrays import Floats
 from ndt_core.exports.model import Model
+from ndt_core.models.rule_list import added_text, favoured_class
 from ndt_core.models.rules import Rules
 from ndt_core.models.words.values import number, shorten
 from ndt_core.study.final.probes import GRID, Axis, plane
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
-from ndt_core.models.rule_list import added_text, favoured_class
 from ndt_core.tasks.decision_rule import ClassRule
 from ndt_core.views.figure import Figure, by_class, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED, class_colours, tint
@@ -64,7 +64,9 @@ def _number_cells(scores: Floats, span: tuple[float, float], dark: bool) -> list
     width = span[1] - span[0] or 1.0
     values = scores[:, 0].astype(float).round(-int(np.floor(np.log10(width / 10))))
     shares = ((values - span[0]) / width).clip(0, 1)
-    return [(value, tint(ACCENT, 0.05 + 0.8 * share, dark)) for value, share in zip(values.tolist(), shares, strict=True)]
+    return [
+        (value, tint(ACCENT, 0.05 + 0.8 * share, dark)) for value, share in zip(values.tolist(), shares, strict=True)
+    ]
 
 
 def _region_labels(model: Model, body: Rules, matrix: Columns, across: Axis, up: Axis) -> list[dict[str, Any]]:
@@ -104,15 +106,21 @@ def _channel(kind: Any, field: str, axis: Axis) -> Any:
     )
 
 
-def _dots(model: Model, points: list[dict[str, Any]], span: tuple[float, float], corner: dict[str, Any], dark: bool) -> Any:
+def _dots(
+    model: Model, points: list[dict[str, Any]], span: tuple[float, float], corner: dict[str, Any], dark: bool
+) -> Any:
     # With no rows to show, a point out of sight still brings up the legend.
     dots = chart(points or [corner | {"label": model.classes[0] if model.classes else span[0]}])
     if model.classes:
         circles = dots.mark_circle(size=16 if points else 0.01, opacity=0.9)
         return circles.encode(color=by_class(model.classes), tooltip=[alt.Tooltip("label:N", title="True class")])
-    scale = alt.Scale(domain=list(span), range=[tint(ACCENT, end, dark) for end in (0.05, 0.85)], clamp=True, interpolate="rgb")
+    scale = alt.Scale(
+        domain=list(span), range=[tint(ACCENT, end, dark) for end in (0.05, 0.85)], clamp=True, interpolate="rgb"
+    )
     legend = alt.Legend(orient="bottom", gradientLength=180, tickCount=3)
-    return dots.mark_circle(size=22 if points else 0.01, opacity=1, stroke=MUTED, strokeWidth=0.6 * bool(points)).encode(
+    return dots.mark_circle(
+        size=22 if points else 0.01, opacity=1, stroke=MUTED, strokeWidth=0.6 * bool(points)
+    ).encode(
         color=alt.Color("label:Q", scale=scale, legend=legend, title=shorten(model.target, 30)),
         tooltip=[alt.Tooltip("label:Q", title="Actual", format=",.4~r")],
     )
@@ -131,7 +139,9 @@ def boundary(
     (across, up), predictor, decision = axes, model.predictor, model.decision
     matrix = plane(model, held, across, up)
     scores = predictor.scores(matrix)
-    cells = _class_cells(decision, scores, dark) if isinstance(decision, ClassRule) else _number_cells(scores, span, dark)
+    cells = (
+        _class_cells(decision, scores, dark) if isinstance(decision, ClassRule) else _number_cells(scores, span, dark)
+    )
     place = (_channel(alt.X, "x", across), _channel(alt.Y, "y", up))
     paint = {"fill": alt.Fill("colour:N", scale=None), "stroke": alt.Stroke("colour:N", scale=None)}
     strips, tooltip = chart(_strips(cells, across, up)), [alt.Tooltip("label:N", title="Predicted")]

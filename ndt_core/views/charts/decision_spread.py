@@ -75,10 +75,16 @@ def spread(model: Model, which: int, reached: Reached) -> Figure:
     low, high = np.quantile([*along, 0], [0.005, 0.995])
     step = float(high - low) / _BARS or 1.0
     rows, channels = _tally(model, which, reached.targets[known], np.ceil(along.clip(low, high) / step))
-    rows = [row | {"start": threshold + (row["place"] - 1) * step, "end": threshold + row["place"] * step} for row in rows]
+    rows = [
+        row | {"start": threshold + (row["place"] - 1) * step, "end": threshold + row["place"] * step} for row in rows
+    ]
     x_title = shorten(feature_name(first, model.encoder), 36) if alone else "The decision's sum"
     x = alt.X("start:Q", title=x_title, scale=alt.Scale(zero=False), axis=alt.Axis(grid=False, tickCount=5))
-    bars = chart(rows).mark_rect(opacity=0.6, color=ACCENT).encode(x, *channels, x2="end:Q", y2=alt.datum(0), tooltip=_TOOLTIP)
+    bars = (
+        chart(rows)
+        .mark_rect(opacity=0.6, color=ACCENT)
+        .encode(x, *channels, x2="end:Q", y2=alt.datum(0), tooltip=_TOOLTIP)
+    )
     words = value_text(first, threshold, model.encoder) if alone else number(threshold)
     cut = chart([{"start": threshold, "text": words}]).encode(x="start:Q")
     label = cut.mark_text(dy=-8, fontSize=12).encode(y=alt.value(0), text="text:N")

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from ndt_core.exports.model_file import model_json
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.exports.sql import model_sql
-from ndt_core.models.rules import Rules
 from ndt_core.models.rule_list import rules_text
+from ndt_core.models.rules import Rules
 from ndt_core.models.weighted import LinearModel
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result

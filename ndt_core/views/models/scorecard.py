@@ -52,7 +52,10 @@ def has_scorecard(model: Model) -> bool:
 def _weight_shift(decision: ClassRule, label: int, counts: list[int]) -> float:
     """How far the class weights raised the log-odds of one class against the rest."""
     rest = np.arange(len(counts)) != label
-    return math.log(decision.class_weights[label] / np.average(np.array(decision.class_weights)[rest], 0, np.maximum(counts, 1)[rest]))
+    return math.log(
+        decision.class_weights[label]
+        / np.average(np.array(decision.class_weights)[rest], 0, np.maximum(counts, 1)[rest])
+    )
 
 
 def scorecard(final: FinalModel, which: int = 0) -> Scorecard:

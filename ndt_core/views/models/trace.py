@@ -103,7 +103,10 @@ def prediction_words(model: Model, row: Columns) -> tuple[str, str]:
     label, chances = int(decision.choose(scores[0])), decision.probabilities(scores[0])
     if decision.event is not None and (action := rule_list.action(decision, scores[0])):
         chance = f"the chance of {model.classes[decision.event]} is {percent(chances[decision.event])}"
-        return f"{action.capitalize()}: {chance}", f"Predicted: {model.classes[label]}. {rule_list.cutoff_sentence(decision)}"
+        return (
+            f"{action.capitalize()}: {chance}",
+            f"Predicted: {model.classes[label]}. {rule_list.cutoff_sentence(decision)}",
+        )
     headline = f"Predicted: {model.classes[label]}, with a probability of {percent(chances[label])}"
     if (likeliest := int(chances.argmax())) == label:
         return headline, ""
