@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ndt_core.exports.model_file import model_json
 from ndt_core.exports.spreadsheets import safe_csv
-from ndt_core.exports.sql import model_sql
+from ndt_core.exports.sql import has_sql, model_sql
 from ndt_core.models.rule_list import rules_text
 from ndt_core.models.rules import Rules
 from ndt_core.models.weighted import LinearModel
@@ -42,8 +42,8 @@ def files_by_ending(final: FinalModel, only: int | None = None, explain: bool = 
     """
     model = final.model
     files: Makers = {".json": lambda: model_json(model).encode()}
-    if isinstance(model.predictor, Rules):
-        files[".sql"] = lambda: model_sql(model).encode()
+    if has_sql(model):
+        files[".sql"] = lambda: model_sql(model, explain).encode()
     if isinstance(model.predictor, Rules | LinearModel):
         files[".txt"] = lambda: rules_text(model.predictor, model.encoder, model.decision, model.target).encode()
     for which in range(tree_count(model)):
