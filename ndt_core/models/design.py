@@ -11,6 +11,7 @@ from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import Scaling, dense_features, fit_scaling, one_hot_limit
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tables.encoding.level_scores import FOLDS, LevelScores, Responses, score_levels
+from ndt_core.tasks.task import Targets
 from ndt_core.training.network import Rows
 
 
@@ -34,10 +35,12 @@ class Design:
             return self.training_matrix
         return self.scaling(columns.matrix(self.features))
 
+    def labels(self, sample: Sample) -> Targets:
+        """The sample's classes, or its numeric target standardised."""
+        return sample.targets if self.target_scaling is None else self.target_scaling(sample.targets)
+
     def rows(self, sample: Sample) -> Rows:
-        """The sample, ready to learn from. A numeric target is standardised."""
-        labels = sample.targets if self.target_scaling is None else self.target_scaling(sample.targets)
-        return Rows(self.scaled(sample.columns), labels, sample.weights)
+        return Rows(self.scaled(sample.columns), self.labels(sample), sample.weights)
 
     def extended(self, features: tuple[Feature, ...], scaling: Scaling) -> "Design":
         """The design for `features`, which begin with this one's own."""

@@ -22,8 +22,16 @@ RECIPES = {
         gammas=(9000, 1000, 300, 100, 50, 30, 20, 10, 7, 5, 3, 2, 1, 0.7, 0.5, 0.25),
         as_published=False,
         leaf_values="log_shares",
-        schedule=Schedule(rate=0.01, batch=128, count_untrained=True, sparsity=(0.5, 0.1)),
-        network_schedule=Schedule(rate=0.01, batch=128, count_untrained=True),
+        schedule=Schedule(
+            rate=0.01,
+            batch=128,
+            count_untrained=True,
+            sparsity=(0.5, 0.1),
+            dense_up_to=32,
+            sparse_from=7,
+            patience_steps=160,
+        ),
+        network_schedule=Schedule(rate=0.01, batch=128, count_untrained=True, race_steps=60),
     ),
     "paper": Recipe(
         gammas=tuple(digit * power for power in (1000, 100, 10, 1) for digit in range(9, 0, -1)),

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from ndt_core.arrays import Floats
-from ndt_core.models.design import design_for, level_scores, target_scaling
+from ndt_core.models.design import design_for, level_scores
 from ndt_core.models.family import Family, Path
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
@@ -17,7 +17,10 @@ from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
 from ndt_core.training.network import Rows
 
+Estimator = HistGradientBoostingClassifier | HistGradientBoostingRegressor
+
 _MOST_BINS = 255
+_SETS_FROM = 5  # levels; fewer do as well with a flag each, and scikit-learn reads flags faster
 _COMMON_LEVEL = 10  # rows; scikit-learn puts no rarer level into a set
 _CLEAR_EVIDENCE = 4  # standard errors
 
@@ -46,7 +49,7 @@ def _as_category(data: TrainingData, source: Input) -> tuple[Binned, Floats] | N
     """A category for boosting's own sets, if most of its rows are in common levels. The rarest share one bin."""
     codes = data.train.columns.arrays[source.name]
     counts = np.bincount(codes[codes >= 0], minlength=len(source.levels))
-    if len(counts) < 3 or 2 * counts[counts >= _COMMON_LEVEL].sum() < counts.sum():
+    if len(counts) < _SETS_FROM or 2 * counts[counts >= _COMMON_LEVEL].sum() < counts.sum():
         return None
     # Sets of many levels fit noise, so such a column must first show that its levels differ.
     if len(counts) > FEW_LEVELS and level_scores(data, source.name).evidence < _CLEAR_EVIDENCE:
@@ -83,7 +86,7 @@ def _matrix(inputs: tuple[Binned, ...], columns: Columns) -> Floats:
 @dataclass(frozen=True, eq=False)
 class BoostedTrees:
     inputs: tuple[Binned, ...]
-    estimator: HistGradientBoostingClassifier | HistGradientBoostingRegressor
+    estimator: Estimator
     outputs: int
     target: Scaling | None
 
@@ -105,39 +108,37 @@ class BoostedTrees:
         return scores
 
 
+def _fit(data: TrainingData, inputs: tuple[Binned, ...], rows: Rows, check: Rows) -> Estimator:
+    """Boost until the loss on `check`, if it has any rows, stops falling."""
+    is_regression = data.task.loss == "squared"
+    estimator = (HistGradientBoostingRegressor if is_regression else HistGradientBoostingClassifier)(
+        learning_rate=0.15,
+        max_iter=200,
+        max_leaf_nodes=16,
+        max_bins=max(int(np.nanmax(rows.values)) + 1, 2),
+        n_iter_no_change=5,
+        min_samples_leaf=int(np.clip(len(rows) // (5 * max(data.task.outputs, 2)), 2, 20)),
+        categorical_features=[each.is_category for each in inputs],
+        early_stopping=len(check) > 0,
+        random_state=int(data.random("boosting").integers(2**31)),
+    )
+    given: dict[str, Any] = {"X_val": check.values, "y_val": check.labels} if len(check) else {}
+    if np.ptp(rows.weights):
+        given |= {"sample_weight": rows.weights, "sample_weight_val": check.weights if len(check) else None}
+    return estimator.fit(rows.values, rows.labels, **given)
+
+
 class BoostingFamily(Family):
     def fit_path(self, data: TrainingData) -> Path:
-        train, validation, target = data.train, data.validation, target_scaling(data)
+        train, validation, design = data.train, data.validation, design_for(data)
         assert validation is not None
-        found = [
-            each for each in _inputs(data, int(np.clip(len(train) // 4, 16, _MOST_BINS))) if not np.isnan(each[1]).all()
-        ]
-        found = found or [_binned(design_for(data).features[0], np.zeros(len(train)), 1)]  # it needs one to look at
+        bins = int(np.clip(len(train) // 4, 16, _MOST_BINS))
+        found = [(binned, numbers) for binned, numbers in _inputs(data, bins) if not np.isnan(numbers).all()]
+        found = found or [_binned(design.features[0], np.zeros(len(train)), 1)]  # it needs one to look at
         inputs = tuple(binned for binned, _ in found)
-        rows = Rows(
-            np.array([bins for _, bins in found]).T, target(train.targets) if target else train.targets, train.weights
-        )
-        check = Rows(
-            _matrix(inputs, validation.columns),
-            target(validation.targets) if target else validation.targets,
-            validation.weights,
-        )
-        if not target:
+        rows = Rows(np.array([numbers for _, numbers in found]).T, design.labels(train), train.weights)
+        check = Rows(_matrix(inputs, validation.columns), design.labels(validation), validation.weights)
+        if design.target_scaling is None:
             check = check[np.isin(check.labels, rows.labels)]
-        estimator = (HistGradientBoostingRegressor if target else HistGradientBoostingClassifier)(
-            learning_rate=0.15,
-            max_iter=200,
-            max_leaf_nodes=16,
-            n_iter_no_change=5,
-            min_samples_leaf=int(np.clip(len(rows) // (5 * max(data.task.outputs, 2)), 2, 20)),
-            categorical_features=[each.is_category for each in inputs],
-            early_stopping=len(check) > 0,
-            random_state=int(data.random("boosting").integers(2**31)),
-        )
-        given: dict[str, Any] = {"X_val": check.values, "y_val": check.labels} if len(check) else {}
-        if np.ptp(rows.weights):
-            given |= {"sample_weight": rows.weights, "sample_weight_val": check.weights if len(check) else None}
-        estimator.fit(rows.values, rows.labels, **given)
-        return Path.of(
-            [BoostedTrees(inputs, estimator, data.task.outputs, target)], [f"{estimator.n_iter_} rounds"], data
-        )
+        model = BoostedTrees(inputs, _fit(data, inputs, rows, check), data.task.outputs, design.target_scaling)
+        return Path.of([model], [f"{model.estimator.n_iter_} rounds"], data)

@@ -23,7 +23,10 @@ Weights = tuple[Floats, Floats]
 
 
 def _logistic(rows: Rows, classes: int, strengths: tuple[float, ...]) -> list[Weights]:
-    estimator, found = LogisticRegression(tol=3e-4, max_iter=5000), []
+    # Newton's method needs far fewer passes over the rows, and with few coefficients a pass costs little more.
+    newton = classes == 2 and rows.values.shape[1] <= 64 and len(rows) >= 500
+    solver, found = "newton-cholesky" if newton else "lbfgs", []
+    estimator = LogisticRegression(solver=solver, tol=3e-4, max_iter=5000, warm_start=newton)
     for strength in strengths:
         estimator.set_params(C=strength).fit(rows.values, rows.labels, sample_weight=rows.weights)
         coefficients, intercepts = np.zeros((classes, rows.values.shape[1])), np.full(classes, UNSEEN_CLASS_SCORE)

@@ -8,7 +8,7 @@ from ndt_core.arrays import Floats
 
 _LARGEST = 1e306  # sums and differences of a few such numbers do not overflow
 # A jump between neighbouring values, as a multiple of the spread of the values before it.
-_SUSPECT_JUMP, _PLAIN_JUMP = 6, 200
+_SUSPECT_JUMP, _PLAIN_JUMP = 10, 200
 
 
 def _highest_tame(ordered: Floats) -> float:
