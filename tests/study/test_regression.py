@@ -67,7 +67,7 @@ def test_few_whole_numbers_stay_classes_unless_a_regression_is_asked_for():
 
 
 @pytest.mark.parametrize(
-    ("values", "words"), [([1.5] * 40, "same|constant"), ([*range(12), *[None] * 28], "rows"), ([0] * 39 + [1], "same")]
+    ("values", "words"), [([1.5] * 40, "in every row"), ([*range(12), *[None] * 28], "rows"), ([0] * 39 + [1], "same")]
 )
 def test_a_target_with_nothing_to_learn_is_refused(values, words):
     with pytest.raises(InputError, match=words):
