@@ -22,6 +22,15 @@ def seconds(work: Callable[[], object], times: int = 1) -> float:
     return float(np.median(spans))
 
 
+def boosting_seconds(features: pd.DataFrame | np.ndarray, labels: np.ndarray, fits: int) -> float:
+    """The yardstick: scikit-learn's histogram boosting at its defaults, on all cores, on half of the rows each time."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    frame, random = pd.DataFrame(features), np.random.default_rng(0)
+    halves = [random.permutation(len(labels))[: len(labels) // 2] for _ in range(fits)]
+    return seconds(lambda: [HistGradientBoostingClassifier().fit(frame.iloc[half], labels[half]) for half in halves])
+
+
 def fresh_processes(count: int) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))
 

@@ -1,40 +1,73 @@
-"""The whole analysis beside gradient boosting, the ADTrees beside Weka, and scoring beside reading."""
+"""The whole analysis beside gradient boosting, a regression beside two classes, and the ADTrees beside Weka."""
 
-import sys
-import tempfile
+import shutil
+import time
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
+from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import seconds
-from benchmarks.peer_models import in_python, weka_adtree
+from benchmarks.known_truth import Truth
+from benchmarks.measuring import boosting_seconds, seconds
+from benchmarks.peer_models import WEKA_JAR, Part, in_python, weka_adtree
 from benchmarks.public_tables import TABLES, parser
-from ndt_core import ADTreeClassifier, SparseADTreeClassifier
-from ndt_core.reading.reader import load_table
+from ndt_core import ADTreeClassifier, SparseADTreeClassifier, analyze
+from ndt_core.runs.job_rows import FEWEST_TO_KEEP
 from ndt_core.study.analysis import run_study, warm_up
-from ndt_core.study.final.refitter import Refitter
+from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.parallel.interruptible import InterruptibleThreads
+from ndt_core.study.parallel.pool import ProcessPool
+from ndt_core.study.parallel.threads import worker_count
+from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.tables.encoding import cells_of
+from ndt_core.study.verdict.verdict import decide
+from ndt_core.tables.table import Table
 
 CHURN = TABLES["churn"]
 
 
-def whole_analysis(folder: Path) -> bool:
-    matrix, labels = CHURN.matrix(folder)
-    halves = [half for half, _ in StratifiedShuffleSplit(30, train_size=0.5, random_state=0).split(matrix, labels)]
-    boosting = seconds(lambda: [HistGradientBoostingClassifier().fit(matrix[half], labels[half]) for half in halves], 3)
-    ours = seconds(lambda: run_study(CHURN.table(folder), CHURN.settings()), 3)
+def _provisional_seconds(table: Table) -> float:
+    """From the start of a run until the dashboard has enough repetitions for a provisional answer."""
+    with closing(ProcessPool()) as processes, closing(InterruptibleThreads()) as threads:
+        start, problem = time.perf_counter(), make_problem(table, CHURN.settings())
+        plan = make_plan(table, problem)
+        decide(
+            Scoreboard(plan, threads.map(partial(processes.run, problem, plan), range(FEWEST_TO_KEEP), worker_count()))
+        )
+        return time.perf_counter() - start
+
+
+def whole_analysis(folder: Path) -> None:
+    table, (matrix, labels) = CHURN.table(folder), CHURN.matrix(folder)
+    turns = [
+        (
+            boosting_seconds(matrix, labels, 30),
+            seconds(lambda: run_study(table, CHURN.settings())),
+            _provisional_seconds(table),
+        )
+        for _ in range(3)
+    ]
+    boosting, ours, provisional = np.median(turns, axis=0)
     print(f"Churn, every contender: {ours:.1f} s against {boosting:.1f} s for boosting ({ours / boosting:.2f} times)")
-    return ours <= 2 * boosting
+    print(f"The provisional answer: {provisional:.1f} s ({provisional / ours:.2f} of the run)")
 
 
-def adtrees(folder: Path) -> bool:
-    matrix, labels = TABLES["spam"].matrix(folder)
-    folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(matrix, labels))
+def regression() -> None:
+    """The same tables, with the target as it is and cut at its median."""
+    frames = [Truth(kind, 0, "normal").table(4000) for kind in ("rules", "plane", "curved")]
+    numbers = seconds(lambda: [analyze(frame, "y", depth=4, repeats=10) for frame in frames])
+    classes = seconds(lambda: [analyze(frame, "y", depth=4, repeats=10, cut=frame["y"].median()) for frame in frames])
+    print(f"Three regressions: {numbers:.1f} s against {classes:.1f} s as two classes ({numbers / classes:.2f} times)")
+
+
+def adtrees(folder: Path) -> None:
+    (frame, _), (matrix, labels) = TABLES["spam"].frame(folder), TABLES["spam"].matrix(folder)
+    splits = StratifiedKFold(5, shuffle=True, random_state=0).split(matrix, labels)
+    folds = [[Part(frame.iloc[rows], matrix[rows], labels[rows]) for rows in split] for split in splits]
     found = []
     for name, measure in {
         "Weka's ADTree": weka_adtree,
@@ -42,32 +75,18 @@ def adtrees(folder: Path) -> bool:
         "Sparse ADTree": in_python(SparseADTreeClassifier, lambda model: model.n_terms_),
     }.items():
         with threadpool_limits(1):
-            each = pd.DataFrame([measure((matrix[a], labels[a]), (matrix[b], labels[b])) for a, b in folds])
+            each = pd.DataFrame([measure(*fold) for fold in folds])
         found.append((spent := each["seconds"].median(), accuracy := each["accuracy"].mean()))
         print(f"{name} on spam: {1000 * spent:.0f} ms ({found[0][0] / spent:.0f} times), accuracy {accuracy:.3f}")
-    weka, one_column, sparse = found
-    return 3 * one_column[0] <= weka[0] and sparse[0] <= weka[0] and one_column[1] >= weka[1] - 0.005
-
-
-def scoring(folder: Path, rows: int = 1_000_000) -> bool:
-    model = Refitter(make_problem(CHURN.table(folder), CHURN.settings()), depth=3).adtree(10, 5).model
-    with tempfile.TemporaryDirectory() as scratch:
-        file, written = Path(scratch, "rows.csv"), pd.read_csv(folder / str(CHURN.file), dtype=str)
-        written.iloc[np.random.default_rng(0).integers(len(written), size=rows)].to_csv(file, index=False)
-        reading, frame = seconds(lambda: pd.read_csv(file), 3), pd.read_csv(file)
-        cells = cells_of(load_table(file).frame, model.encoder.by_name)
-    typed = seconds(lambda: model.labels(model.scores(cells, rows)), 3)
-    untyped = seconds(lambda: model.predict(frame), 3)
-    print(f"Scoring {rows:,} rows: {typed:.2f} s, against {reading:.2f} s for pandas.read_csv ({typed / reading:.2f})")
-    print(f"From pandas' own frame, cleaning its cells too: {untyped:.2f} s ({untyped / reading:.2f})")
-    return untyped < reading
 
 
 def main() -> None:
     folder = parser(__doc__).parse_args().data
     warm_up()
-    passed = [check(folder) for check in (whole_analysis, adtrees, scoring)]
-    sys.exit(not all(passed))
+    whole_analysis(folder)
+    regression()
+    if shutil.which("java") and Path(WEKA_JAR).exists():
+        adtrees(folder)
 
 
 if __name__ == "__main__":

@@ -11,13 +11,15 @@ import numpy as np
 
 from benchmarks.measuring import fresh_processes, peak_megabytes, seconds
 from benchmarks.public_tables import TABLES, parser
-from ndt_core.models.neural_tree import linked, seed_networks
+from ndt_core.models.design import Design
+from ndt_core.models.families.network_fitting import fit_networks
+from ndt_core.models.families.neural_tree import linked_gammas, seed_networks
+from ndt_core.models.training_data import TrainingData
 from ndt_core.study.analysis import run_study, warm_up
 from ndt_core.study.parallel.threads import single_threaded, worker_count
 from ndt_core.study.plan import Plan, make_plan
 from ndt_core.study.problem import Problem, make_problem
-from ndt_core.study.repetitions.fold import Fold
-from ndt_core.study.repetitions.sweep import sweep
+from ndt_core.study.repetitions.fold import make_fold, split_of
 from ndt_core.training.lane_engine import LaneEngine
 from ndt_core.training.network import Network
 
@@ -31,9 +33,16 @@ def whole_sweep(folder: Path) -> tuple[float, float]:
     return seconds(lambda: run_study(SPAM.table(folder), SETTINGS)), peak_megabytes()
 
 
-def _untrained(fold: Fold, plan: Plan) -> list[Network]:
-    tree, gammas = fold.grow(fold.seeded, plan.depth), [linked(gamma) for gamma in plan.gammas]
-    return seed_networks(tree, fold.seeded.scaling, gammas, fold.problem.protocol.recipe)
+def _training_data(problem: Problem, plan: Plan, index: int) -> TrainingData:
+    return make_fold(problem, index, split_of(problem, index), plan.depth).data
+
+
+def _untrained(data: TrainingData) -> tuple[Design, list[Network]]:
+    return seed_networks(data, [linked_gammas(gamma) for gamma in data.recipe.gammas])
+
+
+def _epochs_of_sweep(data: TrainingData) -> int:
+    return int(fit_networks(data, *_untrained(data), data.recipe.schedule, data.random("ndt")).trained.epochs_run.sum())
 
 
 def plain_torch_epoch(problem: Problem, plan: Plan, index: int, epochs: int = 10) -> float:
@@ -43,12 +52,13 @@ def plain_torch_epoch(problem: Problem, plan: Plan, index: int, epochs: int = 10
     from ndt_core.training.torch_engine import as_module
 
     torch.set_num_threads(1)
-    fold, schedule = Fold(problem, index), problem.protocol.recipe.schedule
-    design, network = fold.seeded, _untrained(fold, plan)[5 * index % len(plan.gammas)]
+    data, schedule = _training_data(problem, plan, index), problem.protocol.recipe.schedule
+    design, networks = _untrained(data)
+    network = networks[5 * index % len(networks)]
     module = as_module(network, design.scaling.centre, design.scaling.scale)[1:]  # the paper scales nothing
     (values, labels), (check, check_labels) = (
         (torch.tensor(rows.values, dtype=torch.float32), torch.tensor(rows.labels, dtype=torch.int64))
-        for rows in (design.train, design.validation)
+        for rows in map(design.rows, (data.train, data.validation))
     )
     optimizer, loss = torch.optim.Adam(module.parameters(), schedule.rate), torch.nn.CrossEntropyLoss()
 
@@ -68,16 +78,16 @@ def batched_torch(problem: Problem, plan: Plan, index: int) -> tuple[float, int]
     import torch  # noqa: F401 - so that its import is not timed
 
     start = time.perf_counter()
-    swept = sweep(Fold(problem, index), replace(plan, settings=replace(plan.settings, engine="torch")))
-    return time.perf_counter() - start, int(swept.trained.epochs_run.sum())
+    epochs = _epochs_of_sweep(replace(_training_data(problem, plan, index), engine="torch"))
+    return time.perf_counter() - start, epochs
 
 
 @single_threaded()
 def arithmetic_rates(problem: Problem, plan: Plan) -> tuple[float, float]:
     """GFLOP/s on one core: the kernel's products, with no credit for padding, tanh or Adam; and BLAS."""
-    fold = Fold(problem, 0)
+    design, networks = _untrained(data := _training_data(problem, plan, 0))
     # The smoothest networks alone, as the kernel skips much of the work for sharp ones.
-    networks, rows = _untrained(fold, plan)[-3:] * 12, fold.seeded.train
+    networks, rows = networks[-3:] * 12, design.rows(data.train)
     engine = LaneEngine(networks, rows, None, problem.protocol.recipe.schedule)
     weights = [inputs * units for inputs, units in pairwise(networks[0].sizes)]
     flops = 2 * (3 * sum(weights) - weights[0]) * len(rows) * len(networks)  # no errors are carried to the inputs
@@ -96,8 +106,7 @@ def main() -> None:
     problem = make_problem(table := SPAM.table(folder), SETTINGS)
     plan = make_plan(table, problem)
     with ThreadPoolExecutor(cores) as threads:
-        sweeps = threads.map(lambda index: sweep(Fold(problem, index), plan), range(SETTINGS.repeats))
-        epochs = sum(int(each.trained.epochs_run.sum()) for each in sweeps)
+        epochs = sum(threads.map(_epochs_of_sweep, (_training_data(problem, plan, i) for i in range(SETTINGS.repeats))))
     # Torch gets a process a core, so it never waits for Python's lock. A sample is scaled by the epochs.
     with fresh_processes(cores) as pool:
         sample = [pool.submit(plain_torch_epoch, problem, plan, index) for index in range(8 * cores)]
