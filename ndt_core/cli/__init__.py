@@ -7,6 +7,7 @@ import sys
 
 import typer
 
+from ndt_core.cli.evaluate import evaluate
 from ndt_core.cli.inspect import inspect
 from ndt_core.cli.output import show, silence
 from ndt_core.cli.predict import predict
@@ -18,7 +19,7 @@ _INTERRUPTED = 130  # the exit code that Typer gives for Ctrl-C
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(default)
-for command in (serve, inspect, run, predict):
+for command in (serve, inspect, run, predict, evaluate):
     app.command()(command)
 
 

@@ -1,0 +1,44 @@
+"""A check on a later file as plain text, and as one HTML file that needs no server."""
+
+from datetime import date
+
+from ndt_core.exports.evaluation.evaluation import Evaluation
+from ndt_core.study.privacy import without_cells
+from ndt_core.views.evaluation import tables, words
+from ndt_core.views.evaluation.charts import calibration_chart, drift_charts
+from ndt_core.views.files.vega_bundle import vega_bundle
+from ndt_core.views.templating import render
+from ndt_core.views.text.plain_text import columns, paragraph
+
+
+def evaluation_text(evaluation: Evaluation) -> str:
+    blocks = [words.headline(evaluation), *map(paragraph, words.paragraphs(evaluation))]
+    for make in (tables.scores_table, tables.drift_table, tables.calibration_table, tables.rules_table):
+        if listing := make(evaluation):
+            frame = listing.frame
+            if "Rule" in frame:  # its long texts would push the numbers off the screen
+                frame = frame[[*frame.columns[1:], "Rule"]]
+            blocks.append(f"{listing.title}\n{columns(frame)}\n{paragraph(listing.reading)}")
+    if evaluation.notices:
+        blocks.append("\n".join(["Notices", *(paragraph(notice, "- ") for notice in evaluation.notices)]))
+    return "\n\n".join(blocks)
+
+
+def evaluation_html(evaluation: Evaluation, model_name: str, file_name: str) -> str:
+    """A report gets passed on, so its notices quote no cell."""
+    model = evaluation.model
+    names = [model.target, *model.classes, *model.encoder.by_name]
+    return render(
+        "evaluation.html",
+        model_name=model_name,
+        file_name=file_name,
+        today=date.today().isoformat(),
+        headline=words.headline(evaluation),
+        paragraphs=words.paragraphs(evaluation),
+        notices=[without_cells(notice, names) for notice in evaluation.notices],
+        scores=tables.scores_table(evaluation),
+        drift=tables.drift_table(evaluation),
+        figures=[each for each in (*drift_charts(evaluation), calibration_chart(evaluation)) if each],
+        rules=tables.rules_table(evaluation),
+        vega=vega_bundle(),
+    )
