@@ -35,14 +35,22 @@ def warty_columns(random, rows):
         return [other if random.random() < share else cell for cell, other in zip(cells, pick(others), strict=True)]
 
     def padded(cells):
-        return [f"{left}{cell}{right}" for left, cell, right in zip(pick(["", "", "\t"]), cells, pick(["", " ", "\u00a0"]), strict=True)]
+        return [
+            f"{left}{cell}{right}"
+            for left, cell, right in zip(pick(["", "", "\t"]), cells, pick(["", " ", "\u00a0"]), strict=True)
+        ]
 
     numbers, seconds = random.normal(50, 30, (4, rows)), random.integers(0, 9000, rows).tolist()
     moments = pd.Timestamp("1967-01-01") + pd.to_timedelta(random.integers(0, 60 * 365 * 1440, rows), "min")
-    stamps = [each.strftime(form) for each, form in zip(moments, pick(["%F", "%F %H:%M", "%FT%TZ", "%F %T-05:00", "%F %T.5+0930"]), strict=True)]
+    stamps = [
+        each.strftime(form)
+        for each, form in zip(moments, pick(["%F", "%F %H:%M", "%FT%TZ", "%F %T-05:00", "%F %T.5+0930"]), strict=True)
+    ]
     towns = ["O'Neil", "Évry", "New York", "Größe", "100%_", "--", "Acme Inc."]
     return {
-        " credit\nscore\u00a0": padded(among([f"{x:.2f}" for x in numbers[0]], [*GAPS, "-999", "-999.0", "<0.4", "1e2", "Unknown"])),
+        " credit\nscore\u00a0": padded(
+            among([f"{x:.2f}" for x in numbers[0]], [*GAPS, "-999", "-999.0", "<0.4", "1e2", "Unknown"])
+        ),
         'the "weight"': among([f"{x:.1f} kg".replace(".", ",") for x in numbers[1]], [*GAPS, "1.234,5 kg"]),
         "price": among([f"${abs(x) * 40:,.2f}" for x in numbers[2]], [*GAPS, "-$5.00", "$1,200"]),
         "lap duration": among([f"{s // 3600}:{s // 60 % 60:02}:{s % 60:02}".removeprefix("0:") for s in seconds], GAPS),
@@ -117,7 +125,9 @@ def random_model(random, encoder, columns, form, classes, event=None, cutoff=Non
     elif form == "tree":
         predictor = Rules((_random_tree(random, columns, features, outputs, adds=False),))
     else:
-        trees = tuple(_random_tree(random, columns, features, 1, adds=True) for _ in range(classes if classes > 2 else 1))
+        trees = tuple(
+            _random_tree(random, columns, features, 1, adds=True) for _ in range(classes if classes > 2 else 1)
+        )
         predictor = Rules(trees, "half_log_odds" if classes else "identity")
     labels, class_weights = ("it's", '"b"', "c;d")[:classes], tuple(random.uniform(0.5, 2, classes).tolist())
     rule = ClassRule(labels, class_weights, event, cutoff) if classes else NumberRule((0.0,), (-1.0, -2.0), (1.0, 3.0))
@@ -147,4 +157,6 @@ def fill(connection, columns, types=None):
 def ask(connection, query):
     """Each column of the result, by name."""
     found = connection.execute(query)
-    return dict(zip((each[0] for each in found.description), map(list, zip(*found.fetchall(), strict=True)), strict=True))
+    return dict(
+        zip((each[0] for each in found.description), map(list, zip(*found.fetchall(), strict=True)), strict=True)
+    )

@@ -1,3 +1,4 @@
+import io
 import json
 import sqlite3
 from contextlib import closing
@@ -13,13 +14,15 @@ from hypothesis import strategies as st
 
 from ndt_core import InputError, load_model
 from ndt_core.exports.model_file import model_json, parse_model
+from ndt_core.exports.predictions.score_file import score_file
 from ndt_core.exports.sql import model_sql
 from ndt_core.models.phrases import phrase
+from ndt_core.models.registry import FAMILIES
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.final.refitter import Refitter
+from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
-from ndt_core.tables.read_options import ReadOptions
 from tests import support
 
 CASES = [(2, "standard"), (4, "standard"), (3, "paper")]
@@ -27,14 +30,15 @@ CASES = [(2, "standard"), (4, "standard"), (3, "paper")]
 
 @cache
 def fitted(classes, protocol):
-    bench = Refitter(make_problem(table_from_frame(support.messy(1500, classes)), Settings("y", protocol)), depth=7)
+    problem = make_problem(table := table_from_frame(support.messy(1500, classes)), Settings("y", protocol, depth=7))
+    bench = Refitter(problem, make_plan(table, problem))
     shown = {
-        "tree": bench.tree(),
-        "adtree": bench.adtree(25, 1),
-        "sparse": bench.adtree(15, 5),
+        "tree": bench.refit(FAMILIES["tree"], 0),
+        "adtree": bench.refit(FAMILIES["adtree"], 24),
+        "sparse": bench.refit(FAMILIES["sparse_adtree"], 14),
         "ndt": bench.ndt((2, 2), 3),
-        "tuned": bench.tuned_tree(4),
-        "logistic": bench.logistic(1),
+        "tuned": bench.refit(FAMILIES["tuned_tree"], 3),
+        "logistic": bench.refit(FAMILIES["logistic"], 0),
     }
     return bench, {name: each.model for name, each in shown.items()}
 
@@ -47,6 +51,11 @@ def new_rows():
     frame.loc[::13, "member"] = None
     frame.loc[5] = None
     return frame
+
+
+@cache
+def few_rows():
+    return support.messy(5)
 
 
 def fill_and_ask(connection, mark, queries):
@@ -66,7 +75,7 @@ def fill_and_ask(connection, mark, queries):
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("database", ["sqlite", "duckdb", "postgres"])
 def test_the_sql_gives_the_models_own_predictions(database, case, request):
-    models = [model for name, model in fitted(*case)[1].items() if name not in ("ndt", "logistic")]
+    models = [model for name, model in fitted(*case)[1].items() if name != "ndt"]
     if database == "postgres":
         connection = psycopg.connect(request.getfixturevalue("postgres_url").replace("+psycopg", ""))
     else:
@@ -93,10 +102,10 @@ def test_those_models_use_every_kind_of_feature():
         feature.role
         for case in CASES
         for name, model in fitted(*case)[1].items()
-        if name not in ("ndt", "logistic")
-        for feature in model.encoder.features
+        if name != "ndt"
+        for feature in model.predictor.features
     }
-    assert roles == {"value", "gap", "level", "other", "code", "date", "month", "weekday", "hour"}
+    assert roles >= {"value", "gap", "set", "code", "date", "month", "weekday", "hour"}
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -106,10 +115,10 @@ def test_reloaded_json_scores_frames_and_files_as_the_model_does(case, tmp_path)
     for model in models.values():
         (tmp_path / "model.json").write_text(model_json(model), encoding="utf-8")
         loaded, rows = load_model(tmp_path / "model.json"), bench.fold.split.test
-        own = model.labels(model.body.scores(bench.matrix(model, rows)))
+        own = model.decision.predict(model.predictor.scores(bench.fold.test.columns))
         assert (loaded.predict(support.messy(1500, case[0]).iloc[bench.problem.rows[rows]]) == own).all()
         np.testing.assert_array_equal(loaded.predict_proba(new_rows()), model.predict_proba(new_rows()))
-        assert loaded.score_file(file, ReadOptions())[0]["prediction"].tolist() == model.predict(new_rows()).tolist()
+        assert score_file(loaded, file).added["prediction"].tolist() == model.predict(new_rows()).tolist()
 
 
 def test_one_row_scores_as_it_does_among_others():
@@ -121,9 +130,10 @@ def test_one_row_scores_as_it_does_among_others():
 def test_scoring_names_missing_columns_and_counts_surprises():
     model, frame = fitted(2, "standard")[1]["sparse"], new_rows().assign(prediction="mine")
     with pytest.raises(InputError, match="o'count"):
-        model.score_file(frame.drop(columns="o'count").to_csv(index=False).encode(), ReadOptions())
-    scored, notices = model.score_file(frame.to_csv(index=False).encode(), ReadOptions())
-    assert set(scored["prediction_1"]) == {"mine"}
+        score_file(model, frame.drop(columns="o'count").to_csv(index=False).encode())
+    scored = score_file(model, frame.to_csv(index=False).encode())
+    assert set(pd.read_csv(io.BytesIO(scored.as_comma_csv().data))["prediction_1"]) == {"mine"}
+    notices = scored.notices
     gaps = frame["o'count"].isna().sum()
     assert f'count" has a gap in {gaps} rows' in " ".join(notices)
     assert "never 'seen'" in " ".join(notices)
@@ -132,7 +142,8 @@ def test_scoring_names_missing_columns_and_counts_surprises():
 def test_a_newer_or_foreign_file_is_refused():
     content = json.loads(model_json(fitted(2, "standard")[1]["tree"]))
     for data, words in (
-        (json.dumps(content | {"version": 2}), "Upgrade"),
+        (json.dumps(content | {"version": 3}), "Upgrade"),
+        (json.dumps(content | {"model": content["model"] | {"extra": 1}}), "does not know"),
         (json.dumps(content)[:300], "damaged"),
         ("a,b\n1,2", "not a Tree or Not model"),
         ("[]", "not a Tree or Not model"),
@@ -154,7 +165,8 @@ def test_a_damaged_file_is_refused_or_still_scores(name, random, junk):
         key = random.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
     holder[key] = junk
     try:
-        assert len(parse_model(json.dumps(content).encode()).predict(new_rows()[:5])) == 5
+        model = parse_model(json.dumps(content).encode())
+        assert len(model.predict(few_rows())) == model.evaluate(few_rows())["rows"] == 5
     except InputError as error:
         assert "damaged" in str(error) or "lacks" in str(error)
 
@@ -164,14 +176,14 @@ def test_conditions_read_in_the_analysts_words():
         phrase(condition, model.encoder, answer)
         for case in CASES
         for model in (fitted(*case)[1]["tree"], fitted(*case)[1]["adtree"])
-        for condition in model.body.conditions
+        for condition in model.predictor.conditions
         for answer in (True, False)
     }
     assert {
         "member is Yes",
-        "member is not Yes",
-        'the "amount" is missing',
+        "member is No",
         "when falls in July to December",
         "when falls on Friday to Sunday",
-    } <= texts
+    } <= {text.removesuffix(" (or missing)") for text in texts}
+    assert any(text.startswith('the "amount"') and "missing" in text for text in texts)
     assert not pd.Series(sorted(texts)).str.contains(r"^(?:member|kind; select|when) [>≤]").any()

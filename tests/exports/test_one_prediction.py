@@ -41,7 +41,9 @@ def assert_same(found, expected, tolerance=1e-4):
 def traced(model, cells, row):
     """One row's prediction, from the nodes that it reaches."""
     columns = model.encoder.encode(cells, np.array([row]))
-    sums = [tree.values[[len(rows) > 0 for rows in tree.rows_at(columns)]].sum(axis=0) for tree in model.predictor.trees]
+    sums = [
+        tree.values[[len(rows) > 0 for rows in tree.rows_at(columns)]].sum(axis=0) for tree in model.predictor.trees
+    ]
     return model.decision.predict(link_scores(model.predictor.link, np.concatenate(sums)[None]))[0]
 
 

@@ -15,11 +15,15 @@ _DAYS_TO_1970 = 719_468  # from 1 March of the year 0. Counted from March, the l
 def read_dates(steps: Steps, source: Input) -> SqlInput:
     """Reads seconds since the year 0, in UTC: a database writes the connection's own offset after a time."""
     cell = lower_case_cell(steps, source)
-    zone = f"LTRIM(SUBSTR({cell}, 17), ':. 0123456789')"
-    offset = f"REPLACE(SUBSTR({zone}, 2), ':', '') || '0000'"
-    seconds = f"CASE WHEN SUBSTR({cell}, 17, 1) = ':' THEN SUBSTR({cell}, 18, 2) ELSE '00' END"
-    day = f"REPLACE(SUBSTR({cell}, 1, 10), '-', '')"
-    clock = f"{day} || SUBSTR({cell}, 12, 2) || SUBSTR({cell}, 15, 2) || {seconds}"
+    has_seconds = f"SUBSTR({cell}, 17, 1) = ':'"
+    seconds = case([(has_seconds, f"SUBSTR({cell}, 18, 2)")], "'00'")
+    after_time = case([(has_seconds, f"LTRIM(SUBSTR({cell}, 20), '.0123456789')")], f"SUBSTR({cell}, 17)")
+    day = steps.define(Step.pieces, f"day {source.name}", f"REPLACE(SUBSTR({cell}, 1, 10), '-', '')")
+    time = steps.define(
+        Step.pieces, f"time {source.name}", f"SUBSTR({cell}, 12, 2) || SUBSTR({cell}, 15, 2) || {seconds}"
+    )
+    zone = steps.define(Step.pieces, f"zone {source.name}", f"LTRIM({after_time}, ' ')")
+    clock, offset = f"{day} || {time}", f"REPLACE(SUBSTR({zone}, 2), ':', '') || '0000'"
     has_clock = f"{cell} LIKE '____-__-__ __:__%' OR {cell} LIKE '____-__-__t__:__%'"
     has_offset = f"SUBSTR({zone}, 1, 1) IN ('+', '-') AND LENGTH({offset}) IN (6, 8)"
     spelling = case(
@@ -70,14 +74,16 @@ def days_since_1970(moment: str) -> str:
     return f"{double(f'{moment} - {_DAYS_TO_1970 * _DAY}')} / {_DAY}"
 
 
-def date_part(moment: str, role: Role) -> str:
-    """One of a date's features, from what `read_dates` gives."""
-    days = divided(moment, _DAY)
+def date_part(steps: Steps, name: str, moment: str, role: Role) -> str:
+    """A working column with one of a date's features, from the `moment` that `read_dates` gives."""
     if role == "hour":
-        return f"{divided(moment, 3600)} % 24"
-    if role != "month":
-        return f"({days} + 2) % 7 + 1" if role == "weekday" else f"{days} - {_DAYS_TO_1970}"
-    # Four times the days, taken modulo four centuries and then four years, leaves the day of the year from March.
-    quarters = f"((4 * {days} + 3) % 146097 | 3)"
-    of_year = divided(f"({quarters} % 1461)", 4)
-    return f"({divided(f'(5 * {of_year} + 2)', 153)} + 2) % 12 + 1"
+        part = f"{divided(moment, 3600)} % 24"
+    elif role == "month":
+        days = steps.define(Step.days, name, divided(moment, _DAY))
+        # Four times the days, taken modulo four centuries and then four years, leaves the day of the year.
+        of_year = steps.define(Step.seasons, name, divided(f"(((4 * {days} + 3) % 146097 | 3) % 1461)", 4))
+        part = f"({divided(f'(5 * {of_year} + 2)', 153)} + 2) % 12 + 1"
+    else:
+        days = divided(moment, _DAY)
+        part = f"({days} + 2) % 7 + 1" if role == "weekday" else f"{days} - {_DAYS_TO_1970}"
+    return steps.define(Step.features, f"{role} of {name}", double(part))

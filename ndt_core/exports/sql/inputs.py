@@ -65,8 +65,7 @@ class Inputs:
         if role not in DATE_ROLES:
             return self._values[name]
         if (name, role) not in self._parts:
-            part = double(date_part(self._values[name], role))
-            self._parts[name, role] = self._steps.define(Step.features, f"{role} of {name}", part)
+            self._parts[name, role] = date_part(self._steps, name, self._values[name], role)
         return self._parts[name, role]
 
     def _among(self, source: Input, chosen: list[bool]) -> str:

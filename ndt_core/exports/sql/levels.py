@@ -8,7 +8,7 @@ import re
 import string
 import unicodedata
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 
 import pandas as pd
 import pyarrow as pa
@@ -44,7 +44,7 @@ def read_levels(steps: Steps, source: Input) -> SqlInput:
     cell = steps.define(Step.cells, source.name, trimmed(source))
     key = steps.define(Step.spellings, source.name, _key_in_sql(cell, has_numbers))
 
-    spellings = [each for label in known for each in _spellings(label)]
+    spellings = tuple(each for label in known for each in _spellings(label))
     meanings = _meanings(source, spellings)
     by_key = defaultdict(set)
     for spelling, meaning in meanings.items():
@@ -52,7 +52,7 @@ def read_levels(steps: Steps, source: Input) -> SqlInput:
             by_key[_key(spelling, has_numbers)].add(meaning)
     # Where spellings with one key differ in meaning, as "a" and "A" may, only the very text tells.
     keyed = {each: min(found) if len(found) == 1 else _UNSURE for each, found in by_key.items()}
-    for rewritten, meaning in _meanings(source, _rewritten(known)).items():
+    for rewritten, meaning in _meanings(source, tuple(_rewritten(known))).items():
         keyed.setdefault(_key(rewritten, has_numbers), _UNSURE if meaning == OTHER else meaning)
     exact = {
         spelling: meaning
@@ -79,15 +79,16 @@ def _grouped(meanings: dict[str, int]) -> dict[int, list[str]]:
     return groups
 
 
-def _meanings(source: Input, spellings: list[str]) -> dict[str, int]:
+@lru_cache(maxsize=256)
+def _meanings(source: Input, spellings: tuple[str, ...]) -> dict[str, int]:
     """The code that each text gets when a file is scored."""
-    spellings = list(dict.fromkeys(spellings))
+    spellings = tuple(dict.fromkeys(spellings))
     expected = [ExpectedColumn(source.name, source.kind, source.levels, source.format)]
     # A model of file version 1 merges a file's spellings among themselves, so it is asked about one at a time.
-    batches = [spellings] if source.format else [[spelling] for spelling in spellings]
+    batches = [spellings] if source.format else [(spelling,) for spelling in spellings]
     codes: list[int] = []
     for batch in filter(None, batches):
-        cells = read_new_frame(pd.DataFrame({source.name: pd.Series(batch, dtype="str")}), expected).cells
+        cells = read_new_frame(pd.DataFrame({source.name: pd.Series(list(batch), dtype="str")}), expected).cells
         codes += source.codes(cells[source.name], slice(None)).tolist()
     return dict(zip(spellings, codes, strict=True))
 
@@ -103,7 +104,9 @@ def _rewritten(labels: list[str]) -> list[str]:
         found += ["1", "0"]
     for label in labels:
         if re.fullmatch(r"\d\d?:\d\d(:\d\d)?", label):
-            found.append((label if label.count(":") == 2 else f"{label}:00").zfill(8))
+            full = (label if label.count(":") == 2 else f"{label}:00").zfill(8)
+            forms = [full, full[:5]] if full.endswith(":00") else [full]
+            found += [*forms, *(each.removeprefix("0") for each in forms)]
         elif re.fullmatch(r"[+0]\d+", label):
             found.append(str(int(label)))
     return found

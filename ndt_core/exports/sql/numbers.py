@@ -23,9 +23,10 @@ def _is_number(cell: str) -> str:
 def read_numbers(steps: Steps, source: Input) -> SqlInput:
     """Reads plain numbers and limits such as <0.4, and the unit and decimal comma that the training table had."""
     learned = source.format or ColumnFormat()
-    cell = _without_unit(trimmed(source), learned.unit)
-    cell = f"LTRIM(LOWER({cell}), '<>≤≥ ')" if source.format else f"LOWER({cell})"
-    cell = plain = steps.define(Step.cells, source.name, cell)
+    cell = f"LTRIM({trimmed(source)}, '<>≤≥ ')" if source.format else trimmed(source)
+    if learned.unit:
+        cell = _without_unit(steps.define(Step.cells, source.name, cell), learned.unit)
+    cell = plain = steps.define(Step.pieces if learned.unit else Step.cells, source.name, f"LOWER({cell})")
     if learned.decimal == "," or (learned.decimal and learned.unit):
         plain = steps.define(Step.spellings, source.name, _with_point(steps, source, cell, learned.decimal))
     # SQLite's text of a number has only 15 digits, so a cell that needed no change is cast as it is.

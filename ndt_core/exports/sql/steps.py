@@ -13,6 +13,7 @@ class Step(Enum):
     """In their order. The name is that of the step in the query, and the value is its comment."""
 
     cells = "Each cell as trimmed text"
+    pieces = "Numbers without their units, and the pieces of the text of each date"
     spellings = "One spelling for each cell"
     parts = "The parts of each date"
     parsed = "Numbers, and dates in seconds since the year 0 in UTC"
@@ -20,6 +21,8 @@ class Step(Enum):
     means = "The mean of each spectrum"
     spreads = "The standard deviation of each spectrum. SQLite needs its mathematical functions for SQRT"
     corrected = "The corrected spectra"
+    days = "Each date in days since the year 0"
+    seasons = "Each date in days since 1 March"
     features = "The numbers that the model takes from its inputs"
     checks = "Whether every cell could be read for certain. If not, the prediction is NULL"
     scores = "The model"

@@ -39,7 +39,9 @@ def calibration_chart(evaluation: Evaluation) -> Figure | None:
         chart(rows).mark_circle(color=ACCENT, size=70, opacity=1).encode(x, y, tooltip=tooltip),
         height=260,
     )
-    return figure(title, "Each mark is a band of rows with like predictions. It should lie near the dashed line.", drawn)
+    return figure(
+        title, "Each mark is a band of rows with like predictions. It should lie near the dashed line.", drawn
+    )
 
 
 def drift_charts(evaluation: Evaluation) -> list[Figure]:
@@ -57,12 +59,16 @@ def _drift_chart(drift: Drift) -> Figure:
     ]
     order = alt.Scale(domain=[drift.bins[place] for place in places], paddingInner=0.25)
     colours = alt.Scale(domain=list(_WHEN), range=[MUTED, ACCENT])
-    drawn = chart(rows).mark_bar().encode(
-        alt.X("share:Q", title="Share of the rows", axis=alt.Axis(format=".0%", tickCount=5)),
-        alt.Y("bin:N", title=None, scale=order, axis=alt.Axis(labelLimit=170)),
-        alt.YOffset("when:N", scale=alt.Scale(domain=list(_WHEN))),
-        alt.Color("when:N", title=None, scale=colours, legend=alt.Legend(orient="bottom")),
-        tooltip=[alt.Tooltip("bin:N", title="Values"), alt.Tooltip("share:Q", title="Share", format=".1%")],
+    drawn = (
+        chart(rows)
+        .mark_bar()
+        .encode(
+            alt.X("share:Q", title="Share of the rows", axis=alt.Axis(format=".0%", tickCount=5)),
+            alt.Y("bin:N", title=None, scale=order, axis=alt.Axis(labelLimit=170)),
+            alt.YOffset("when:N", scale=alt.Scale(domain=list(_WHEN))),
+            alt.Color("when:N", title=None, scale=colours, legend=alt.Legend(orient="bottom")),
+            tooltip=[alt.Tooltip("bin:N", title="Values"), alt.Tooltip("share:Q", title="Share", format=".1%")],
+        )
     )
     reading = f"The {len(places)} groups of values that changed most." if len(places) < len(drift.bins) else ""
     return figure(f"{drift.column}, in training and now", reading, drawn.properties(height=30 * len(places)))

@@ -1,0 +1,101 @@
+"""The `predict` command, the reasons for a prediction, and the notices about the rows."""
+
+import io
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ndt_core.exports.predictions.score_file import score_file
+from tests import support
+from tests.exports.customers import customers, fitted
+
+
+def with_event(model):
+    return replace(model, decision=replace(model.decision, event=1, cutoff=0.3))
+
+
+def predict(folder, model, *flags, data=None):
+    model.save(folder / "model.json")
+    (folder / "new.csv").write_bytes(data or customers(60, 1).to_csv(index=False).encode())
+    return support.call_command("predict", folder / "model.json", folder / "new.csv", *flags)
+
+
+def printed(done):
+    assert done.returncode == 0, done.stderr
+    return pd.read_csv(io.StringIO(done.stdout))
+
+
+@pytest.mark.parametrize(
+    ("model", "flags", "added"),
+    [
+        (lambda: fitted("tree"), [], ["prediction", "probability"]),
+        (lambda: with_event(fitted("adtree")), [], ["prediction", "probability", "event_probability"]),
+        (lambda: fitted("tree", "spend"), ["--explain"], ["prediction", "low", "high", "rule", "reasons"]),
+        (lambda: fitted("logistic"), ["--explain"], ["prediction", "probability", "reasons"]),
+    ],
+)
+def test_the_new_columns_follow_the_files_own(tmp_path, model, flags, added):
+    assert list(printed(predict(tmp_path, model(), *flags))) == [*customers(), *added]
+
+
+def test_a_ranked_list_starts_with_the_likeliest_event_and_needs_one(tmp_path):
+    model = with_event(fitted("logistic"))
+    ranked = printed(predict(tmp_path, model, "--ranked"))
+    assert (len(ranked), ranked["event_probability"].is_monotonic_decreasing) == (60, True)
+    np.testing.assert_allclose(ranked["event_probability"], model.predict_proba(ranked)[:, 1], atol=1e-4)
+    assert (ranked["prediction"] == "yes").tolist() == (ranked["event_probability"] >= 0.3).tolist()
+    refused = predict(tmp_path, fitted("logistic"), "--ranked")
+    assert (refused.returncode, "no event" in refused.stderr) == (2, True)
+
+
+def test_a_file_keeps_its_format_and_standard_output_is_comma_csv(tmp_path):
+    data = customers(20, 1).assign(note="=1+1").to_csv(index=False, sep=";", decimal=",").encode()
+    assert set(printed(predict(tmp_path, fitted("logistic"), data=data))["note"]) == {"'=1+1"}
+    done = predict(tmp_path, fitted("logistic"), "--output", tmp_path / "out.csv", "--raw", data=data)
+    assert (done.returncode, done.stdout) == (0, "")
+    for own, written in zip(data.splitlines()[1:], (tmp_path / "out.csv").read_bytes().splitlines()[1:], strict=True):
+        assert re.fullmatch(re.escape(own) + rb";(yes|no);[01](,\d+)?", written)
+    refused = predict(tmp_path, fitted("logistic"), "--output", tmp_path / "new.csv", data=data)
+    assert (refused.returncode, (tmp_path / "new.csv").read_bytes()) == (2, data)
+
+
+def scored(model, frame, **options):
+    return score_file(model, frame.to_csv(index=False).encode(), **options)
+
+
+def test_a_trees_rule_is_the_one_that_its_list_gives_that_number():
+    model = fitted("tree")
+    for row in scored(model, customers(100, 1), explain=True).added.itertuples():
+        assert f"\n{row.rule}. If {row.reasons}: predict {row.prediction}." in model.rules()
+
+
+def test_an_adtrees_reasons_are_its_strongest_rules_for_the_predicted_class():
+    model, frame = fitted("adtree"), customers(40, 1)
+    rows = scored(model, frame, explain=True)
+    (tree,), columns = model.predictor.trees, model.encoder.encode(rows.file.cells)
+    reached = tree.rows_at(columns)
+    for row in rows.added.itertuples():
+        sign = 1 if row.prediction == "yes" else -1
+        values = [sign * tree.values[node, 0] for node in range(1, len(reached)) if row.Index in reached[node]]
+        strongest = [f"{value:.2f}" for value in sorted(values, reverse=True)[:3] if value > 0]
+        assert re.findall(r"\(rule \d+, [+−]?([\d.]+)\)", row.reasons) == strongest
+
+
+def test_a_linear_models_first_reason_is_the_column_that_moves_the_row_most():
+    frame = customers(3, 1).assign(tenure=[1, 36, 36], fee=[70, 120, 70], plan=["yearly", "yearly", "monthly"])
+    reasons = scored(fitted("linear", "spend"), frame, explain=True).added["reasons"]
+    assert (reasons[0].startswith("tenure is 1 (−"), reasons[1].startswith("fee is 120 (+")) == (True, True)
+
+
+def test_notices_warn_of_far_values_and_a_jump_in_gaps_and_say_what_a_gap_became():
+    model, frame = fitted("logistic"), customers(300, 1)
+    assert not any(word in " ".join(scored(model, frame).notices) for word in ("far outside", "is missing in"))
+    changed = frame.assign(tenure=frame["tenure"] * 30, fee=frame["fee"].mask(frame.index % 2 == 0))
+    notices = " ".join(scored(model, changed).notices)
+    assert '"tenure" is far outside its range in training' in notices
+    assert re.search(r'"fee" is missing in 5\d% of these rows, against [\d.]+% in training', notices)
+    filled = float(re.search(r'filled with "([\d.]+)", the training median', notices)[1])
+    assert filled == pytest.approx(customers()["fee"].median(), abs=1)
