@@ -38,7 +38,7 @@ def predict(
     refuse_to_overwrite(output, model, file)
     scored = score_file(load_model(model), file, reading, explain=explain, ranked=ranked)
     written = scored.as_own_format(file.name, output.name, raw) if output else scored.as_comma_csv(raw)
-    for notice in (*scored.notices, *written.notices):
+    for notice in (*scored.warnings, *scored.notices, *written.notices):
         show(notice, error=True)
     if output is None:
         show_bytes(written.data)

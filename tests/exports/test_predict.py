@@ -92,9 +92,10 @@ def test_a_linear_models_first_reason_is_the_column_that_moves_the_row_most():
 
 def test_notices_warn_of_far_values_and_a_jump_in_gaps_and_say_what_a_gap_became():
     model, frame = fitted("logistic"), customers(300, 1)
-    assert not any(word in " ".join(scored(model, frame).notices) for word in ("far outside", "is missing in"))
+    assert scored(model, frame).warnings == ()
     changed = frame.assign(tenure=frame["tenure"] * 30, fee=frame["fee"].mask(frame.index % 2 == 0))
-    notices = " ".join(scored(model, changed).notices)
+    rows = scored(model, changed)
+    notices = " ".join((*rows.warnings, *rows.notices))
     assert '"tenure" is far outside its range in training' in notices
     assert re.search(r'"fee" is missing in 5\d% of these rows, against [\d.]+% in training', notices)
     filled = float(re.search(r'filled with "([\d.]+)", the training median', notices)[1])

@@ -99,6 +99,7 @@ def _evaluate(model: Model, new: NewRows) -> Evaluation:
         notices.append("This model learnt from every row, so it has no held-out scores of its own to compare with.")
     if len(truth) and isinstance(model.decision, ClassRule) and model.decision.cutoff is not None:
         notices.append("The scores are those without the cut-off, as the promised ones are.")
+    warnings, about_cells = scoring_notices(model, new.cells, columns)
     return Evaluation(
         model=model,
         rows=new.count,
@@ -108,7 +109,7 @@ def _evaluate(model: Model, new: NewRows) -> Evaluation:
         calibration=_calibration(model.decision, truth, judged) if len(truth) else (),
         rules=rule_rates(model, columns, targets, known),
         drift=find_drift(training.columns, model.encoder, columns) if training else [],
-        notices=[*notices, *new.notices, *scoring_notices(model, new.cells, columns)],
+        notices=[*notices, *warnings, *new.notices, *about_cells],
     )
 
 

@@ -18,8 +18,8 @@ _MOST_OF_A_KIND = 12
 _A_JUMP = 0.05  # in the share of gaps
 
 
-def scoring_notices(model: Model, cells: Cells, columns: Columns) -> list[str]:
-    """The warnings come first. `columns` are the `cells` as the model reads them."""
+def scoring_notices(model: Model, cells: Cells, columns: Columns) -> tuple[list[str], list[str]]:
+    """Warnings that the rows are unlike those of training, and plain notices. `columns` are the `cells` as the model reads them."""
     summaries = {each.name: each for each in model.training.columns} if model.training else {}
     used = {feature.column for feature in model.predictor.features}
     far, jumps, unseen, gaps = list[str](), list[str](), list[str](), list[str]()
@@ -36,8 +36,8 @@ def scoring_notices(model: Model, cells: Cells, columns: Columns) -> list[str]:
         if summary := summaries.get(source.name):
             far += _far_values(model, summary, columns)
             jumps += _jump_in_gaps(summary, missing, len(columns), len(summaries))
-    kinds = {"values far out of range": far, "a jump in gaps": jumps, "unseen levels": unseen, "gaps": gaps}
-    return [notice for kind, notices in kinds.items() for notice in _the_first(notices, kind)]
+    warnings = [*_the_first(far, "values far out of range"), *_the_first(jumps, "a jump in gaps")]
+    return warnings, [*_the_first(unseen, "unseen levels"), *_the_first(gaps, "gaps")]
 
 
 def _the_first(notices: list[str], kind: str) -> list[str]:

@@ -30,6 +30,7 @@ class ScoredRows:
     numeric: tuple[str, ...]  # the file's columns that the model read as numbers
     added: pd.DataFrame
     order: Ints | None
+    warnings: tuple[str, ...]  # that the rows are unlike those of training
     notices: tuple[str, ...]
 
     def as_own_format(self, source_name: str, name: str | None = None, raw: bool = False) -> ScoredFile:
@@ -77,8 +78,8 @@ def score_file(
     if explain:
         added |= explanations(model, columns, scores)
     numeric = tuple(file.names[each.name] for each in model.encoder.inputs if each.kind == "numeric")
-    notices = (*file.notices, *scoring_notices(model, file.cells, columns))
-    return ScoredRows(file, numeric, pd.DataFrame(added), order, notices)
+    warnings, notices = scoring_notices(model, file.cells, columns)
+    return ScoredRows(file, numeric, pd.DataFrame(added), order, tuple(warnings), (*file.notices, *notices))
 
 
 def _rounded(name: str, values: Any) -> Any:

@@ -1,7 +1,8 @@
-"""Follow one row through a model, or score a file."""
+"""Follow one row through a model, score a file, check the model on a later file, or export it."""
 
 import streamlit as st
 
+from ndt_core.ui.models.evaluate_tab import evaluate_tab
 from ndt_core.ui.models.export_tab import export_buttons
 from ndt_core.ui.models.follow_row import follow_row
 from ndt_core.ui.models.model_widgets import chosen_model, pick_model
@@ -19,10 +20,12 @@ def show() -> None:
     name = pick_model(view)
     if (final := chosen_model(view, name)) is None:
         return
-    explain, score, export = st.tabs(["Follow a row", "Score a file", "Export"])
+    explain, score, evaluate, export = st.tabs(["Follow a row", "Score a file", "Evaluate", "Export"])
     with explain, friendly_errors():
         follow_row(view, name, final)
     with score, friendly_errors():
-        score_tab(final)
+        score_tab(view, name, final.model)
+    with evaluate, friendly_errors():
+        evaluate_tab(view, name, final)
     with export:
         export_buttons(view, name, final)

@@ -1,34 +1,83 @@
 """Score a file with the model on screen."""
 
-from pathlib import PurePath
+from dataclasses import dataclass
 
+import pandas as pd
 import streamlit as st
 
-from ndt_core.exports.predictions.score_file import score_file
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.ui.data.reading_form import chosen_options, reading_form
-from ndt_core.ui.widgets import bullets, download, escape_markdown, remember, show_rows
+from ndt_core.exports.model import Model
+from ndt_core.exports.predictions.reasons import has_reasons
+from ndt_core.exports.predictions.score_file import can_rank, score_file
+from ndt_core.exports.scored.writer import ScoredFile
+from ndt_core.models.words.values import number
+from ndt_core.tables.wording import count
+from ndt_core.ui.models.new_file import Upload, ask_for_file, checked_download
+from ndt_core.ui.runs.open_run import OpenRun
+from ndt_core.ui.widgets import bullets, escape_markdown, remember, show_rows
+
+_ROWS_SHOWN, _CLASSES_NAMED = 100, 8
+_GUARD = (
+    "The download is your own file with the new columns. In a text file, a cell that a spreadsheet would run as a "
+    "formula, such as `=A1`, gets an apostrophe before it."
+)
 
 
-def score_tab(final: FinalModel) -> None:
-    file = st.file_uploader("A table with the same column names. It is scored here, and not stored.", key="to score")
-    if file is None:
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    """All that the tab shows, so that the file's cells need not be kept."""
+
+    sentence: str
+    warnings: tuple[str, ...]
+    notices: tuple[str, ...]
+    head: pd.DataFrame
+    file: ScoredFile
+
+
+def _score(model: Model, upload: Upload, explain: bool, ranked: bool) -> _Outcome:
+    scored = score_file(model, upload.data, upload.options, explain=explain, ranked=ranked)
+    written, predictions = scored.as_own_format(upload.name), scored.added["prediction"]
+    if model.classes:
+        counts = [f"{label} ({rows:,})" for label, rows in predictions.value_counts().items()]
+        found = ", ".join(counts[:_CLASSES_NAMED]) + " and others" * (len(counts) > _CLASSES_NAMED)
+    else:
+        found = f"predictions run from {number(predictions.min(), 4)} to {number(predictions.max(), 4)}"
+    sentence = f"Scored {count(len(predictions), 'row')}: {found}."
+    return _Outcome(sentence, scored.warnings, (*scored.notices, *written.notices), scored.head(_ROWS_SHOWN), written)
+
+
+def _options(model: Model) -> tuple[bool, bool]:
+    """Whether to explain each row, and whether to rank the rows. What a model cannot do is greyed out."""
+    with st.container(horizontal=True, gap="medium"):
+        explain = st.toggle(
+            "Give each row's reasons",
+            key="score with reasons",
+            disabled=not has_reasons(model),
+            help=None if has_reasons(model) else "Only trees and the linear model can give reasons.",
+            persist_state="session",
+        )
+        ranked = st.toggle(
+            "Rank by the chance of the event" if model.classes else "Rank by the prediction, highest first",
+            key="score ranked",
+            disabled=not can_rank(model),
+            help=None if can_rank(model) else "First name the event, on the Results page.",
+            persist_state="session",
+        )
+    return explain and has_reasons(model), ranked and can_rank(model)
+
+
+def score_tab(view: OpenRun, name: str, model: Model) -> None:
+    upload = ask_for_file("A table with the same column names. It is scored here, and not stored.", "to score")
+    if upload is None:
         return
-    with st.expander("How to read the file"):
-        reading_form(file.file_id, None)
-        st.text_input("Sheet", None, key=f"{file.file_id} sheet", placeholder="Detect")
-    options = chosen_options(file.file_id)
-    scored = remember(
-        "scored", (file.file_id, final, repr(options)), lambda: score_file(final.model, file.getvalue(), options)
-    )
-    counts = ", ".join(f"{label} ({count:,})" for label, count in scored.added["prediction"].value_counts().items())
-    st.success(escape_markdown(f"Scored {len(scored.added):,} rows: {counts}."))
-    if scored.notices:
-        bullets(scored.notices)
-    download(
-        "Download the scored file",
-        f"{PurePath(file.name).stem}_scored.csv",
-        lambda: scored.as_comma_csv().data,
-        type="primary",
-    )
-    show_rows(scored.head(100))
+    explain, ranked = _options(model)
+    outcome = remember("scored", (upload.key, model, explain, ranked), lambda: _score(model, upload, explain, ranked))
+    st.success(escape_markdown(outcome.sentence))
+    for warning in outcome.warnings:
+        st.warning(escape_markdown(warning))
+    if outcome.notices:
+        bullets(outcome.notices)
+    file_name = upload.download_name(view, name, f"{'ranked' if ranked else 'scored'}{outcome.file.suffix}")
+    label = "Download the ranked list" if ranked else "Download the scored file"
+    checked_download(view, label, file_name, lambda: outcome.file.data, type="primary")
+    st.caption(_GUARD)
+    show_rows(outcome.head)

@@ -1,0 +1,44 @@
+"""Check the model on screen on a later file."""
+
+import streamlit as st
+
+from ndt_core.exports.evaluation.evaluation import evaluate_file
+from ndt_core.study.final.refitter import FinalModel
+from ndt_core.ui.models.new_file import ask_for_file, checked_download
+from ndt_core.ui.runs.open_run import OpenRun
+from ndt_core.ui.widgets import bullets, draw, escape_markdown, remember, show_listing
+from ndt_core.views.evaluation import tables, words
+from ndt_core.views.evaluation.charts import calibration_chart, drift_charts
+from ndt_core.views.evaluation.report import evaluation_html
+from ndt_core.views.text.model_facts import model_title
+
+_LABEL = (
+    "A later table with the same column names. With the target's column it gives scores, and without it drift alone. "
+    "It is not stored."
+)
+
+
+def evaluate_tab(view: OpenRun, name: str, final: FinalModel) -> None:
+    if (upload := ask_for_file(_LABEL, "to evaluate")) is None:
+        return
+    model, title, file_name = final.model, model_title(name, final), upload.name
+    evaluation = remember("evaluation", (upload.key, model), lambda: evaluate_file(model, upload.data, upload.options))
+    texts = [f"**{escape_markdown(words.headline(evaluation))}**", *map(escape_markdown, words.paragraphs(evaluation))]
+    (st.warning if words.needs_attention(evaluation) else st.info)("\n\n".join(texts))
+    report_name = upload.download_name(view, name, "evaluation.html")
+    checked_download(
+        view, "Download the evaluation", report_name, lambda: evaluation_html(evaluation, title, file_name)
+    )
+    if evaluation.notices:
+        with st.expander(f"About the file ({len(evaluation.notices)})", expanded=not evaluation.promised):
+            bullets(evaluation.notices)
+    if scores := tables.scores_table(evaluation):
+        show_listing(scores)
+    for place, figure in enumerate(drift_charts(evaluation)):
+        draw(figure, key=f"drift chart {place}")
+    if drift := tables.drift_table(evaluation):
+        show_listing(drift)
+    if calibration := calibration_chart(evaluation):
+        draw(calibration, key="later calibration")
+    if rules := tables.rules_table(evaluation):
+        show_listing(rules)
