@@ -151,7 +151,7 @@ def test_values_are_those_of_ridge_and_logistic_regression_on_the_nodes(seed):
     for _ in range(12):
         parent, holds = reach[random.integers(len(reach))], number + 2 * random.normal(size=300) > 2
         reach += [parent & ~holds, parent & holds]
-        ridge = logistic.criterion[1]
+        ridge = logistic.ridge
         for loss in (squared, logistic):
             loss.add(*map(np.flatnonzero, reach[-2:]))
     nodes = np.array(reach[1:], float).T

@@ -65,7 +65,9 @@ class ExponentialLoss(Loss):
 
 
 class _RefittedLoss(Loss):
-    """After each round, all values are refitted together under a ridge, starting from where they were."""
+    """After each round, all values are refitted together under `ridge`, starting from where they were."""
+
+    ridge: float
 
     def __init__(self, targets: Floats, weights: Floats, rounds: int, logistic: bool) -> None:
         self._targets, self._logistic = targets, logistic
@@ -82,7 +84,7 @@ class _RefittedLoss(Loss):
 
     def _refit(self) -> None:
         self._sums = histogram(self._cell_of, self._cells, self._rows, self._row_weights, self._targets)
-        self._set_responses(self._fit(self._values, self.criterion[1])[self._cell_of])
+        self._set_responses(self._fit(self._values, self.ridge)[self._cell_of])
 
     def _fit(self, values: Floats, ridge: float) -> Floats:
         return refit_values(values, self._nodes, self._depths, self._sums, ridge, self._logistic)
@@ -103,7 +105,7 @@ class LogisticLoss(_RefittedLoss):
     With more `classes` it stays light for longer, or their combined probabilities would be too modest.
     """
 
-    criterion = (False, 1.0)
+    ridge = 1.0
 
     def __init__(self, favoured: Floats, weights: Floats, rounds: int, held_back: bool, classes: int = 2) -> None:
         caution = 2.0 if held_back else 1.0
@@ -115,7 +117,7 @@ class LogisticLoss(_RefittedLoss):
     def values(self) -> Floats:
         values, rounds = self._values.copy(), len(self._values) // 2
         if 0 < rounds < self._light_rounds:
-            self._fit(values, self.criterion[1] * rounds / self._light_rounds)
+            self._fit(values, self.ridge * rounds / self._light_rounds)
         return values / 2
 
     def _set_responses(self, predictions: Floats) -> None:
@@ -126,13 +128,15 @@ class LogisticLoss(_RefittedLoss):
         error = float(self._row_weights @ errors**2)
         if len(self._values) == 1:
             self._first_error = error or 1.0
-        self.criterion = (False, self._least_ridge * (1 + 10 * error / self._first_error))
+            self._least_ridge = min(self._least_ridge, max(error / 25, 0.01))  # so as not to drown a class of few rows
+        self.ridge = self._least_ridge * (1 + 10 * error / self._first_error)
+        self.criterion = (False, self.ridge / 4)  # the whole ridge would favour even splits over pure ones
 
 
 class SquaredLoss(_RefittedLoss):
     """For a number. The fit works on the standardised target, and the values are in the target's units."""
 
-    criterion, nesting_charge = (False, SQUARED_RIDGE), 4.0
+    ridge, criterion, nesting_charge = SQUARED_RIDGE, (False, SQUARED_RIDGE), 4.0
 
     def __init__(self, targets: Floats, weights: Floats, rounds: int) -> None:
         unit = float(np.abs(targets).max()) or 1.0  # so that huge values do not overflow when squared
