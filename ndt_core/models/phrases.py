@@ -3,17 +3,15 @@
 A missing cell passes a test only where the words say "or missing". In a sum, a note says what it counts as.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-
-import numpy as np
 
 from ndt_core.models.condition import Condition
 from ndt_core.models.words.regions import ZERO_OR_ONE, Region, combined, flag_region, is_flag, region_of, region_words
 from ndt_core.models.words.sums import sum_notes, sum_parts
-from ndt_core.tables.encoding.encoder import Cells, Encoder
+from ndt_core.tables.encoding.encoder import Encoder
 
-GAP_CONVENTION = 'A missing cell passes a test only where it says "or missing".'
+GAP_CONVENTION = "A missing cell fails a test, unless the test or its note says otherwise."
 
 
 def phrase_parts(condition: Condition, encoder: Encoder, answer: bool = True) -> list[str]:
@@ -23,10 +21,10 @@ def phrase_parts(condition: Condition, encoder: Encoder, answer: bool = True) ->
 
 
 def gap_note(condition: Condition, encoder: Encoder) -> str:
-    """Where gaps go, as far as the words for the answer yes leave that unsaid."""
+    """Where gaps go, as far as the words for the answer yes leave that unsaid. It is kept short, for a drawing."""
     if region := region_of(condition, encoder, True):
         return "" if region.gap or region.role == "gap" else "missing: no"
-    if notes := sum_notes(condition, encoder):
+    if notes := sum_notes(condition, encoder, limits=False):
         return notes
     flags = [feature for feature in condition.features if is_flag(feature, encoder)]
     passed = [
@@ -69,18 +67,7 @@ def path_phrases(steps: Iterable[tuple[Condition, bool]], encoder: Encoder, gaps
     return phrases
 
 
-def knowing_flags(encoder: Encoder, cells: Cells) -> Encoder:
-    """An encoder for words alone: it marks the numeric columns whose `cells` are all 0 or 1, to read as flags."""
-
-    def only_flags(name: str) -> bool:
-        if name not in cells or (encoder.spectra and name in encoder.spectra.columns):
-            return False
-        values = np.asarray(cells[name], float)
-        ones = values == 1
-        return bool(ones.any() and (ones | (values == 0) | np.isnan(values)).all())
-
-    inputs = [
-        replace(each, levels=ZERO_OR_ONE) if each.kind == "numeric" and only_flags(each.name) else each
-        for each in encoder.inputs
-    ]
+def with_flags(encoder: Encoder, names: Collection[str]) -> Encoder:
+    """An encoder for words alone, in which the numeric columns `names` are known to hold only 0 and 1."""
+    inputs = [replace(each, levels=ZERO_OR_ONE) if each.name in names else each for each in encoder.inputs]
     return replace(encoder, inputs=tuple(inputs))

@@ -7,7 +7,7 @@ import pytest
 
 from ndt_core import InputError
 from ndt_core.models.condition import Condition
-from ndt_core.models.phrases import gap_note, knowing_flags, path_phrases, phrase
+from ndt_core.models.phrases import gap_note, path_phrases, phrase, with_flags
 from ndt_core.models.rule_list import MERGED_NOTE, rule_list, rules_text
 from ndt_core.models.rules import Decision, Rules, RuleTree
 from ndt_core.models.weighted import LinearModel
@@ -82,6 +82,10 @@ def test_sums_read_as_counts_points_or_terms():
     assert phrase(flags([1, 1.1, 0.9], 1.5), ENCODER) == "at least 2 of: a is yes; b is yes; c is yes"
     assert phrase(flags([3, 1, 1], 3.5), ENCODER) == "a is yes and [b is yes or c is yes]"
     assert phrase(flags([3, 2, 2, 1], 3.5), ENCODER).startswith("at least 4 points from: +3 if a is yes; +2 if b")
+    held = Condition((Feature("age", "value", 40, low=0, high=99), Feature("a", "set", 1, ("yes",))), (1.0, -5.0), 30)
+    assert phrase(held, ENCODER) == (
+        "age − 5·[a is yes] > 30 (a gap counts as 40 in age and true in a; age is held within 0 to 99)"
+    )
     dated = Condition((AGE, Feature("ordered", "date", fill=19_723)), (9.7e-7, 2800.0), 2800 * 19_733)
     assert phrase(dated, ENCODER) == (
         "0.97·(age / 1,000,000) + 2800·(days from 2024-01-01 to ordered) > 28,000 "
@@ -115,10 +119,10 @@ def test_the_words_for_any_sum_of_flags_give_the_models_own_answers():
             assert [holds_by_its_words(words, row) for row in rows] == list(condition.holds(columns) == answer), words
 
 
-def test_a_column_of_zeros_and_ones_reads_as_a_flag_but_a_count_does_not():
+def test_a_column_known_to_hold_zeros_and_ones_reads_as_a_flag():
     condition = Condition((YES[0], Feature("age", "value")), (1.0, 1.2), 0.5)
-    assert phrase(condition, knowing_flags(ENCODER, {"age": np.array([0, 1, np.nan])})) == "a is yes or age is 1"
-    assert "1.2·age > 0.5" in phrase(condition, knowing_flags(ENCODER, {"age": np.array([0, 1, 2.0])}))
+    assert phrase(condition, with_flags(ENCODER, ["age"])) == "a is yes or age is 1"
+    assert "1.2·age > 0.5" in phrase(condition, ENCODER)
 
 
 def test_answers_on_one_column_are_combined_along_a_path():

@@ -102,6 +102,15 @@ def test_every_decision_says_where_gaps_go():
             assert not re.search(r"\de[-+]\d|1970\)|is not Yes", words)
 
 
+def test_a_column_of_zeros_and_ones_reads_as_a_flag_but_a_count_or_a_share_does_not():
+    random = np.random.default_rng(0)
+    for cells, words in (([0, 1], "n is 1"), ([0, 1, 2], "n > 0.5"), ([0, 0.2, 0.8, 1], "n > 0.5")):
+        column = random.choice(cells, 200).astype(float)
+        final = seed_tree(refitter_for(pd.DataFrame({"n": column, "other": random.random(200), "y": column > 0.5}), 1))
+        assert diagram.boxes(final).parts[0].removesuffix(" (or missing)") == words
+        assert words in model_files("tree", final)["tree.txt"]().decode()
+
+
 def test_leaves_are_merged_and_with_an_event_give_its_rate_and_the_action():
     frame = support.plane(600)
     final = seed_tree(refitter_for(frame.assign(y=np.where(frame["a"] + frame["b"] / 3 > 0, "up", "down"))))
@@ -151,7 +160,11 @@ def test_a_rules_support_is_what_its_words_select():
 
 def test_a_decisions_chart_counts_every_row_that_reaches_it(costs):
     refitter = refitter_for(support.messy(classes=3))
-    for own, final, which in ((refitter, adtree(refitter, 8, 3), 1), (refitter, seed_tree(refitter), 0), (costs, seed_tree(costs), 0)):
+    for own, final, which in (
+        (refitter, adtree(refitter, 8, 3), 1),
+        (refitter, seed_tree(refitter), 0),
+        (costs, seed_tree(costs), 0),
+    ):
         for place, decision in enumerate(final.model.predictor.trees[which].decisions[:8]):
             reached = probes.reached(own, final, which, place)
             figure = decision_spread.spread(final.model, which, reached)
@@ -210,7 +223,9 @@ def test_an_odds_ratio_is_what_one_step_does_to_the_models_odds(classes):
     one = held_out(refitter, final, slice(1))
     found, (scores,) = trace(model, one, which), model.predictor.scores(one)
     assert sum(value for _, value in found.steps) == pytest.approx(scores[which] - scores[0])
-    assert 'the "amount"' not in waterfall_html(model, found) and "the &#34;amount&#34; is" in waterfall_html(model, found)
+    assert 'the "amount"' not in waterfall_html(model, found) and "the &#34;amount&#34; is" in waterfall_html(
+        model, found
+    )
 
 
 def test_the_chosen_wavelengths_are_marked_on_each_classes_mean_spectrum():

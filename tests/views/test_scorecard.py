@@ -47,8 +47,8 @@ def holds(words, row):
     if not re.search("[>≤]", words):
         tests = re.split(r" (and|or) (?=\w+ is )", words)
         return (all if tests[1] == "and" else any)(holds(test, row) for test in tests[::2])
-    words, _, note = words.partition(" (a gap counts as ")
-    fills = {name: as_number(value) for value, name in re.findall(r"(\S+) in (\w+)", note)}
+    words, note = re.fullmatch(r"(.*?[>≤] \S+)(.*)", words).groups()
+    fills = {name: as_number(value) for value, name in re.findall(r"([−\d.]+) in (\w+)", note)}
     words = re.sub(r"\[(.*?)\]", lambda found: str(int(holds(found[1], row))), words)
     values = {name: fill if pd.isna(row[name]) else row[name] for name, fill in fills.items()}
     return eval(words.replace("−", "-").replace("·", "*").replace("≤", "<="), values)
@@ -56,14 +56,18 @@ def holds(words, row):
 
 def total(card, row):
     points = sum(as_number(cell.text) for cell in card.findall(".//th[@class='points start']"))
-    for question in card.findall(".//table[@class='question']"):
+    answered = set()
+    for number, question in enumerate(card.findall(".//table[@class='question']"), 1):
         spans = [(span.get("class"), span.text) for span in question.iter("span")]
-        if not all(holds(re.sub("^(Only if|and) ", "", text), row) for kind, text in spans if kind == "only-if"):
+        only_if = [re.sub("^(Only if|and) ", "", text) for kind, text in spans if kind == "only-if"]
+        if not all(text in answered if text.startswith("question") else holds(text, row) for text in only_if):
             continue
         title = " ".join(text for kind, text in spans if kind != "only-if")
         answers = {line[0].text: int(line[1].text) for line in question[1:]}
         if title not in row:
-            points += answers["yes" if holds(title, row) else "no"]
+            answer = "yes" if holds(title, row) else "no"
+            points += answers[answer]
+            answered.add(f"question {number} was answered {answer}")
         elif pd.isna(row[title]):
             points += answers["missing"]
         else:

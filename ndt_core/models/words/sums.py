@@ -1,6 +1,7 @@
 """A condition on several columns, in the plainest form that is exactly the same: and/or, points, or a sum."""
 
 import math
+from dataclasses import replace
 from itertools import combinations
 
 from ndt_core.models.condition import Condition
@@ -10,6 +11,7 @@ from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature
 
 _MOST_FLAGS = 8  # the truth table doubles with each
+_OR_NEW = " (or new)"
 _Ways = list[frozenset[int]]  # each is a smallest set of tests that is enough
 
 
@@ -36,7 +38,7 @@ def feature_name(feature: Feature, encoder: Encoder) -> str:
     return f"{'step' if feature.role == 'code' else feature.role} of {name}"
 
 
-def feature_notes(feature: Feature, encoder: Encoder) -> list[str]:
+def feature_notes(feature: Feature, encoder: Encoder, limits: bool = True) -> list[str]:
     """What else a reader needs to work the feature out, apart from its fill: limits, and the numbers for levels."""
     name, source = subject(feature.column, encoder), encoder.by_name[feature.column]
     if feature.role in ("code", "score"):
@@ -44,17 +46,39 @@ def feature_notes(feature: Feature, encoder: Encoder) -> list[str]:
         return [f"in {name}, {', '.join(f'{level} is {number(value, 4)}' for level, value in pairs)}"]
     if feature.role == "weekday":
         return ["Monday is 1"]
-    ends = [("no less", feature.low), ("no more", feature.high)]
-    limits = [f"{word} than {value_text(feature, end, encoder, 6)}" for word, end in ends if end is not None]
-    return [f"{name} counts as {' and '.join(limits)}"] if limits and not is_flag(feature, encoder) else []
+    if not limits or (feature.low is None and feature.high is None):
+        return []
+    low, high = (None if end is None else value_text(feature, end, encoder, 6) for end in (feature.low, feature.high))
+    span = f"within {low} to {high}" if low and high else f"at {low} or more" if low else f"at {high} or less"
+    return [f"{name} is held {span}"]
 
 
-def sum_notes(condition: Condition, encoder: Encoder) -> str:
-    """What a gap counts as in each term that is not a flag, and then the features' other notes."""
-    features = [each for each in condition.features if not is_flag(each, encoder)]
-    fills = [f"{value_text(each, each.fill, encoder, 6)} in {subject(each.column, encoder)}" for each in features]
-    gaps = [f"a gap counts as {either(fills, 'and')}"] if fills else []
-    return "; ".join(dict.fromkeys([*gaps, *(note for each in features for note in feature_notes(each, encoder))]))
+def _bracket(feature: Feature, encoder: Encoder) -> tuple[str, str]:
+    """A flag's words as a term of a sum, and which other cells make it true, as they would clutter the sum."""
+    region = flag_region(feature, encoder)
+    if not region.places:
+        return region_words(region, encoder), ""
+    words, bare = region_words(region, encoder), region_words(replace(region, gap=False), encoder)
+    others = ["a gap"] * (words != bare) + ["a new level"] * bare.endswith(_OR_NEW)
+    return bare.removesuffix(_OR_NEW), " or ".join(others)
+
+
+def sum_notes(condition: Condition, encoder: Encoder, limits: bool = True) -> str:
+    """What a gap counts as in each term of a sum, and the features' other notes. And/or and points need none."""
+    if _flag_parts(condition, encoder, True):
+        return ""
+    notes: dict[str, list[str]] = {"a gap": []}
+    measured = [each for each in condition.features if not is_flag(each, encoder)]
+    for each in condition.features:
+        name = subject(each.column, encoder)
+        if each in measured:
+            notes["a gap"].append(f"{value_text(each, each.fill, encoder, 6)} in {name}")
+        elif others := _bracket(each, encoder)[1]:
+            notes.setdefault(others, []).append(f"true in {name}")
+    gaps = [f"{what} counts as {either(values, 'and')}" for what, values in notes.items() if values]
+    return "; ".join(
+        dict.fromkeys([*gaps, *(note for each in measured for note in feature_notes(each, encoder, limits))])
+    )
 
 
 def term_texts(condition: Condition, encoder: Encoder) -> list[str]:
@@ -62,8 +86,8 @@ def term_texts(condition: Condition, encoder: Encoder) -> list[str]:
     texts: list[str] = []
     for feature, coefficient in zip(condition.features, condition.coefficients, strict=True):
         name, size = feature_name(feature, encoder), abs(coefficient)
-        if feature.role in ("set", "gap") or is_flag(feature, encoder):
-            name = f"[{name}]"
+        if is_flag(feature, encoder):
+            name = f"[{_bracket(feature, encoder)[0]}]"
         elif 0 < size < 0.001:
             divisor = 1000.0 ** (math.ceil(-math.log10(size) / 3) - 1)
             name, size = f"({name} / {divisor:,.0f})", size * divisor
@@ -121,6 +145,8 @@ def _logic(ways: _Ways, tests: list[str]) -> tuple[list[str], str] | None:
 def _flag_parts(condition: Condition, encoder: Encoder, answer: bool) -> tuple[list[str], str] | None:
     """A sum of flags as and/or, or else as whole points. None if it is neither."""
     terms = list(zip(condition.coefficients, condition.features, strict=True))
+    if not all(is_flag(feature, encoder) for _, feature in terms):
+        return None
     if len(terms) <= _MOST_FLAGS:
         wanted = [(coefficient > 0) == answer for coefficient, _ in terms]
         ways = _ways_to_pass(condition, wanted, answer)
@@ -131,15 +157,16 @@ def _flag_parts(condition: Condition, encoder: Encoder, answer: bool) -> tuple[l
             return found
     if not all(float(coefficient).is_integer() for coefficient, _ in terms):
         return None
-    points = [f"{signed(coefficient)} if {flag_words(feature, encoder)}" for coefficient, feature in terms]
-    heading = f"{'at least' if answer else 'under'} {number(math.floor(condition.threshold) + 1)} points from:"
+    # A point lost where a flag is true is a point won where it is false, so that all points are positive.
+    points = [f"{signed(abs(weight))} if {flag_words(feature, encoder, weight > 0)}" for weight, feature in terms]
+    mark = math.floor(condition.threshold) + 1 - sum(min(weight, 0) for weight, _ in terms)
+    heading = f"{'at least' if answer else 'under'} {number(mark)} points from:"
     return [heading, *(f"{text};" for text in points[:-1]), points[-1]], "of"
 
 
 def sum_parts(condition: Condition, encoder: Encoder, answer: bool, grouped: bool = False) -> list[str]:
     """The condition in pieces between which a line may break. `grouped` makes it safe to join to others by "and"."""
-    all_flags = all(is_flag(feature, encoder) for feature in condition.features)
-    if all_flags and (found := _flag_parts(condition, encoder, answer)):
+    if found := _flag_parts(condition, encoder, answer):
         parts, word = found
         return _bracketed(parts) if grouped and word != "and" else parts
     return [*term_texts(condition, encoder), f"{'>' if answer else '≤'} {number(shown_threshold(condition))}"]

@@ -21,6 +21,8 @@ _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days sinc
 def number(value: float, digits: int = 12) -> str:
     """`value` to at most `digits` significant digits, though a whole part is never cut short.
 
+    With many digits it may be a cell such as a year, so commas start at five figures.
+
     >>> number(-0.00000097), number(2019), number(54836000.4, 3), number(1e308)
     ('−0.00000097', '2019', '54,836,000', '1×10³⁰⁸')
     """
@@ -32,7 +34,7 @@ def number(value: float, digits: int = 12) -> str:
         text = f"{float(leading):.{digits}g}×10{str(int(power)).translate(_RAISED)}"
     else:
         decimals = max(digits - 1 - math.floor(math.log10(size or 1)), 0)
-        text = f"{size:{',' if size >= 10_000 else ''}.{decimals}f}"
+        text = f"{size:{',' if size >= 10_000 or digits < 6 else ''}.{decimals}f}"
         text = text.rstrip("0").rstrip(".") if decimals else text
     return f"−{text}" if value < 0 else text
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from ndt_core.exports.worded import worded
 from ndt_core.models.phrases import phrase
 from ndt_core.study.final import probes
 from ndt_core.ui.runs.open_run import OpenRun
@@ -16,7 +17,7 @@ _MOST_ROWS = 200
 def _details(view: OpenRun, name: str, which: int, place: int) -> None:
     final, refitter = view.final_model(name), view.handle.refitter()
     assert final is not None
-    model = final.model
+    model = worded(final.model)
     condition = rules_of(model).trees[which].decisions[place].condition
     for word, answer in (("Yes", True), ("No", False)):
         st.markdown(f"**{word}:** {escape_markdown(phrase(condition, model.encoder, answer, gaps=answer))}")

@@ -136,7 +136,7 @@ def spectra(model: Model, which: int, spectrum: Wavelengths, means: dict[str, Fl
     else:
         marks = chart(chosen).mark_rule(color=MUTED, strokeDash=[4, 3], strokeWidth=1.5)
         layers.append(marks.encode(x, tooltip=[alt.Tooltip("column:N", title="Column")]))
-        reading += ", which are dashed. Neighbours carry much the same signal, so read each as a region."
+        reading += ": see the dashed lines. Neighbours carry much the same signal, so read each as a region."
     return figure("The mean spectra, and the wavelengths that the model uses", reading, alt.layer(*layers, height=280))
 
 

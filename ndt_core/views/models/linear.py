@@ -7,6 +7,7 @@ import pandas as pd
 
 from ndt_core.arrays import Floats
 from ndt_core.exports.model import Model
+from ndt_core.exports.worded import worded
 from ndt_core.models.rule_list import cutoff_sentence, favoured_class, sum_sentence
 from ndt_core.models.weighted import LinearModel
 from ndt_core.models.words.linear_terms import linear_terms
@@ -45,7 +46,7 @@ def _reading(model: Model, which: int) -> str:
 def coefficient_table(model: Model, which: int = 0) -> Listing:
     """Every term, for the class at place `which` where there are more than two."""
     assert isinstance(model.predictor, LinearModel)
-    start, terms = linear_terms(model.predictor, model.encoder, contrast(model, which))
+    start, terms = linear_terms(model.predictor, worded(model).encoder, contrast(model, which))
     abbreviate = abbreviator(model)
     frame = pd.DataFrame(
         {

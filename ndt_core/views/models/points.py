@@ -8,6 +8,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.exports.model import Model
+from ndt_core.exports.worded import worded
 from ndt_core.models.phrases import path_phrases, phrase
 from ndt_core.models.rule_list import shown_values
 from ndt_core.models.rules import RuleTree, sides
@@ -131,13 +132,26 @@ def _group_nodes(tree: RuleTree, encoder: Encoder) -> dict[tuple[_Steps, object]
     return groups
 
 
+def _only_if(tree: RuleTree, steps: _Steps, numbers: dict[int, int], encoder: Encoder) -> tuple[str, ...]:
+    """The answers that lead to a question. A sum is too long to repeat, so it goes by its entry in `numbers`."""
+    last = max((index for index, (place, _) in enumerate(steps) if place in numbers), default=-1)
+    earlier = (
+        [f"question {numbers[steps[last][0]]} was answered {'yes' if steps[last][1] else 'no'}"] if last >= 0 else []
+    )
+    later = [(tree.decisions[place].condition, answer) for place, answer in steps[last + 1 :]]
+    return (*earlier, *path_phrases(later, encoder))
+
+
 def whole_points(model: Model, which: int = 0) -> Points:
     """The tree at place `which`, as points towards the class that its values are shown for."""
-    rules, encoder = rules_of(model), model.encoder
+    rules, encoder = rules_of(model), worded(model).encoder
     tree = rules.trees[which]
     exact = _never_negative(tree, 2 * PER_LOG_ODDS * shown_values(rules, model.decision, which))
-    questions, at_zero, error = [], float(exact[0]), 0.0
-    for (steps, _), nodes in _group_nodes(tree, encoder).items():
+    groups = _group_nodes(tree, encoder)
+    sums = {asked for _, asked in groups if isinstance(asked, int)}
+    referred_to = sums & {place for steps, _ in groups for place, _ in steps}
+    questions, numbers, at_zero, error = list[Question](), dict[object, int](), float(exact[0]), 0.0
+    for (steps, asked), nodes in sorted(groups.items(), key=lambda group: len(group[0][0])):
         values = exact[list(nodes)].tolist()
         if regions := [region for region in nodes.values() if region]:
             title, note, answers = subject(regions[0].column, encoder), "", _column_answers(regions, values, encoder)
@@ -148,9 +162,9 @@ def whole_points(model: Model, which: int = 0) -> Points:
         floor = 0.0 if steps else min(value for _, value in answers)
         whole = tuple((words, round(value - floor)) for words, value in answers)
         moved = max(abs(value - floor - round(value - floor)) for _, value in answers)
-        only_if = path_phrases([(tree.decisions[place].condition, answer) for place, answer in steps], encoder)
         at_zero, error = at_zero + floor, error + moved
-        if any(points for _, points in whole):
-            questions.append(Question(tuple(only_if), title, note, whole, tuple(nodes), floor))
-    questions.sort(key=lambda question: (len(question.only_if), -question.most))
+        if asked in referred_to or any(points for _, points in whole):
+            only_if = _only_if(tree, steps, {place: numbers[place] for place, _ in steps if place in sums}, encoder)
+            questions.append(Question(only_if, title, note, whole, tuple(nodes), floor))
+            numbers[asked] = len(questions)
     return Points(tree, exact, tuple(questions), at_zero, error)

@@ -7,6 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from ndt_core.exports.model import Model
+from ndt_core.exports.worded import worded
 from ndt_core.models import rule_list
 from ndt_core.models.phrases import phrase
 from ndt_core.models.rules import Rules
@@ -90,7 +91,7 @@ def trace(model: Model, row: Columns, which: int = 0) -> Trace | None:
     """Why a single row gets its score for the class at place `which`. None for a network, which cannot say."""
     if isinstance(model.predictor, LinearModel):
         return _linear_trace(model, model.predictor, row, which)
-    return _tree_trace(model, row, which) if isinstance(model.predictor, Rules) else None
+    return _tree_trace(worded(model), row, which) if isinstance(model.predictor, Rules) else None
 
 
 def prediction_words(model: Model, row: Columns) -> tuple[str, str]:

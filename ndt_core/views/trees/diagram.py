@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ndt_core.exports.model import Model
+from ndt_core.exports.worded import worded
 from ndt_core.models import rule_list
 from ndt_core.models.phrases import gap_note, phrase_parts
 from ndt_core.models.rules import Rules, sides
@@ -104,7 +105,7 @@ def _leaf_boxes(final: FinalModel) -> dict[int, Box]:
 
 def boxes(final: FinalModel, which: int = 0) -> Box:
     """The root of the tree at place `which`, with all that hangs from it."""
-    model, rules, abbreviate = final.model, rules_of(final.model), abbreviator(final.model)
+    model, rules, abbreviate = worded(final.model), rules_of(final.model), abbreviator(final.model)
     tree, values = rules.trees[which], _leaf_boxes(final) if rules.one_leaf_decides else _added_boxes(model, which)
 
     def decision_box(place: int) -> Box:
@@ -136,7 +137,8 @@ def legend(model: Model) -> str:
             rule_list.sum_sentence(decision, model.target),
         ]
         sums = [each for each in rules.conditions if len(each.features) > 1]
-        if any(is_flag(feature, model.encoder) for each in sums for feature in each.features):
+        encoder = worded(model).encoder
+        if any(is_flag(feature, encoder) for each in sums for feature in each.features):
             sentences.append("In a sum, a term in [brackets] is 1 if true and 0 if not.")
         return " ".join(sentences)
     sentences = ["Start at the left and follow the answers to one leaf."]

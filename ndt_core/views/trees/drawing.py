@@ -10,7 +10,7 @@ from ndt_core.views.templating import render
 from ndt_core.views.trees.diagram import Box
 
 _FONT, _SMALL_FONT, _LINE, _SMALL_LINE, _PAD, _BADGE, _GAP = 13, 11, 16, 14, 8, 26, 8
-_DECISION_WIDTH, _VALUE_WIDTH = 262, 135  # at which their text wraps
+_DECISION_WIDTH, _VALUE_WIDTH = 290, 170  # at which their text wraps
 _MOST_DROP = 160
 # What a page of A4 holds at the scale that makes the small font 7 pt. A pixel is 0.75 pt.
 _PRINTED_WIDTH, _PRINTED_HEIGHT = (millimetres * 96 / 25.4 * _SMALL_FONT * 0.75 / 7.05 for millimetres in (178, 185))
@@ -18,12 +18,12 @@ _PRINTED_WIDTH, _PRINTED_HEIGHT = (millimetres * 96 / 25.4 * _SMALL_FONT * 0.75 
 
 @lru_cache(1024)
 def _letter_width(letter: str) -> float:
-    """Arial's widths, rounded up, as the reader's own font cannot be measured here."""
+    """Widths that are enough for Arial and its wider stand-ins, as the reader's font cannot be measured here."""
     if unicodedata.east_asian_width(letter) in "WF":
         return 1.25
     if letter in " .,:;!|'ijlftrI()[]-/·":
-        return 0.33
-    return 1.0 if letter in "mwMW%@…" else 0.76 if letter.isupper() else 0.58 if letter.isascii() else 0.7
+        return 0.35
+    return 1.0 if letter in "mwMW%@…" else 0.78 if letter.isupper() else 0.62 if letter.isalnum() else 0.8
 
 
 def text_width(text: str, size: float = _FONT) -> float:
@@ -146,7 +146,7 @@ def live_svg(root: Box, folded: Collection[str], lit: Collection[str] | None) ->
 
 def printable_svg(root: Box) -> str | None:
     """A drawing that fits a page of A4 with no type under 7 pt, or None if even narrow boxes cannot give one."""
-    for decision_width in (_DECISION_WIDTH, 180, 130, 95):
+    for decision_width in (_DECISION_WIDTH, 230, 180, 130, 95):
         width, height = _size(nodes := layout(root, decision_width=decision_width))
         if width <= _PRINTED_WIDTH and height <= _PRINTED_HEIGHT:
             return _svg(nodes)

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ndt_core.exports.worded import worded
 from ndt_core.models.rule_list import how_to_read, rule_list
 from ndt_core.models.words.values import percent
 from ndt_core.study.final.refitter import FinalModel
@@ -14,7 +15,7 @@ from ndt_core.views.trees.diagram import rules_of
 
 def rule_table(final: FinalModel, which: int = 0) -> Listing:
     """The rules of the tree at place `which`. Rows are counted among those that the model was fitted on."""
-    model, rules, support = final.model, rules_of(final.model), final.support[which]
+    model, rules, support = worded(final.model), rules_of(final.model), final.support[which]
     decision, abbreviate, rows = model.decision, abbreviator(model), []
     for rule in rule_list(rules, model.encoder, decision, only=which):
         counts = support[rule.node]
