@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -17,7 +17,7 @@ from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
 from ndt_core.training.network import Rows
 
-Estimator = HistGradientBoostingClassifier | HistGradientBoostingRegressor
+Estimator: TypeAlias = HistGradientBoostingClassifier | HistGradientBoostingRegressor
 
 _MOST_BINS = 255
 _SETS_FROM = 5  # levels; fewer do as well with a flag each, and scikit-learn reads flags faster

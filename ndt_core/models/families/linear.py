@@ -16,7 +16,7 @@ from ndt_core.training.network import Rows
 SPARSE_TERMS = (5, 20)  # for each class
 STRENGTHS = (0.03, 1, 100)  # scikit-learn's C
 PENALTIES = (300, 30, 3, 0.03)  # scikit-learn's alpha
-_SPARSE_RIDGE = 1e-4
+_SPARSE_RIDGE = 1e-6  # neighbouring wavelengths are nearly copies, and more would blur their differences
 
 # Coefficients `[output, feature]` and intercepts, for scaled features and a standardised target.
 Weights = tuple[Floats, Floats]
@@ -25,7 +25,7 @@ Weights = tuple[Floats, Floats]
 def _logistic(rows: Rows, classes: int, strengths: tuple[float, ...]) -> list[Weights]:
     # Newton's method needs far fewer passes over the rows, and with few coefficients a pass costs little more.
     newton = classes == 2 and rows.values.shape[1] <= 64 and len(rows) >= 500
-    solver, found = "newton-cholesky" if newton else "lbfgs", []
+    solver, found = "newton-cholesky" if newton else "lbfgs", list[Weights]()
     estimator = LogisticRegression(solver=solver, tol=3e-4, max_iter=5000, warm_start=newton)
     for strength in strengths:
         estimator.set_params(C=strength).fit(rows.values, rows.labels, sample_weight=rows.weights)
@@ -66,10 +66,11 @@ def _sparse_lda(rows: Rows, classes: int, terms: int) -> Weights:
     """A sparse direction for each class against the rest. Logistic regression on them turns them into log odds."""
     matrix, everyone = np.ascontiguousarray(rows.values), np.arange(len(rows))
     favoured = [1] if classes == 2 else range(classes)
+    few = terms == SPARSE_TERMS[0]  # only a few terms can be refitted without the lasso's shrinkage
     directions = np.zeros((len(favoured), matrix.shape[1]))
     for direction, label in zip(directions, favoured, strict=True):
         signs = np.where(rows.labels == label, 1.0, -1.0)
-        chosen, slopes, _ = sparse_direction(matrix, everyone, signs, rows.weights, terms, _SPARSE_RIDGE, True, True)
+        chosen, slopes, _ = sparse_direction(matrix, everyone, signs, rows.weights, terms, _SPARSE_RIDGE, few, few)
         direction[chosen] = slopes
     ((slopes, intercepts),) = _logistic(Rows(matrix @ directions.T, rows.labels, rows.weights), classes, (1,))
     return slopes @ directions, intercepts

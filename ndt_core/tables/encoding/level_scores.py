@@ -34,7 +34,7 @@ def score_levels(source: Input, codes: Ints, responses: Responses) -> LevelScore
     cells = codes % slots * FOLDS + responses.folds  # gaps are one more level
 
     def by_level_and_fold(amounts: Floats) -> Floats:
-        return np.bincount(cells, amounts, slots * FOLDS).reshape(slots, FOLDS)
+        return np.bincount(cells, amounts, slots * FOLDS).astype(np.float64, copy=False).reshape(slots, FOLDS)
 
     mass = by_level_and_fold(weights)
     level_mass, total = mass.sum(axis=1), weights.sum()
