@@ -20,7 +20,7 @@ def untick_from_the_bottom(page, rows, pause):
 
 
 def test_bad_input_keeps_the_upload_the_draft_lasts_and_a_run_can_be_watched_and_cancelled(browser, tmp_path):
-    frame = support.plane(3000)
+    frame = support.plane(1500)
     frame.loc[0, "y"] = "lonely"
     frame = frame.assign(**{f"x{number}": frame["a"].to_numpy()[::-1] + number for number in range(12)})
     frame.to_csv(tmp_path / "plane.csv", index=False)

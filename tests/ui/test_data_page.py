@@ -192,6 +192,13 @@ def test_transposing_and_correcting_spectra_are_offered_where_they_fit(app_store
     assert (run.source.options.transpose, settings.spectra) == (True, "snv")
 
 
+def test_a_browser_that_has_missed_a_change_does_not_undo_it():
+    app = opened(with_target(["stay"] * 30 + ["leave"] * 30 + ["odd"]))
+    before = app._tree.get_widget_states()
+    assert not press(app, 'Drop "odd"').error
+    assert widget(sound(app._run(before)), "Drop these").value == ["odd"]
+
+
 def test_a_number_can_be_predicted_as_classes_and_classes_as_a_number(app_store):
     app = choose(opened(with_target(np.repeat(np.arange(25) / 4, 4))), "Metric", "d2_absolute_error")
     assert widget(app, "Predict it as").value == "regression"

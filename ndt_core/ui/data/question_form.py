@@ -77,9 +77,7 @@ def _pick_target(scope: str, table: Table, choices: SheetChoices) -> str | None:
     names = table.frame.columns.tolist()
     target = choices.target if choices.target in names else remember("target", table, lambda: guess_target(table))
     choices.target = choices.target or target  # a guess stays put when the columns are edited
-    return st.selectbox(
-        "Target: the column to predict", names, 0 if target else None, **bound(scope, choices, "target", shown=target)
-    )
+    return st.selectbox("Target: the column to predict", **bound(scope, choices, "target", shown=target).among(names))
 
 
 def _without_needless_task(table: Table, settings: Settings) -> Settings:
@@ -105,7 +103,7 @@ def _depth_slider(scope: str, question: TargetChoices, suggested: int) -> int:
         1,
         max(deepest, 2),
         help="The most questions that one rule may ask.",
-        **bound(scope, question, "depth", shown=min(question.depth or suggested, deepest)),
+        **bound(scope, question, "depth", shown=min(question.depth or suggested, deepest)).as_value(),
     )
     st.caption(f"Cross-validation suggests {suggested}.")
     return depth

@@ -9,7 +9,7 @@ from ndt_core.tables.audit.gap_codes import SuspectedGaps
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.table import Table
 from ndt_core.tables.wording import count, listing, quote
-from ndt_core.ui.data.binding import bound, showing
+from ndt_core.ui.data.binding import Binding, bound
 from ndt_core.ui.data.choices import FileChoices, ReadingChoices
 from ndt_core.ui.widgets import bullets, escape_markdown
 
@@ -34,7 +34,7 @@ def sheet_picker(key: str, choices: FileChoices, sheets: tuple[str, ...]) -> Non
 
     if len(sheets) > 1:
         shown = choices.sheet or choices.picked_sheet
-        st.selectbox("Sheet", sheets, 0 if shown else None, width=320, **showing(f"{key} sheet", shown, pick))
+        st.selectbox("Sheet", width=320, **Binding(f"{key} sheet", shown, pick).among(sheets))
 
 
 def file_form(scope: str, choices: ReadingChoices, table: Table | None) -> None:
@@ -52,12 +52,16 @@ def file_form(scope: str, choices: ReadingChoices, table: Table | None) -> None:
             partial(_title, titles),
             placeholder="Detect" if detected is None else f"Detected: {_title(titles, detected)}",
             accept_new_options=name in _MAY_BE_TYPED,
-            **bound(scope, choices, name),
+            **bound(scope, choices, name).clearable(),
         )
     hint = "Detect" if found.skip_lines is None else f"Detected: {found.skip_lines}"
-    next(places).number_input("Lines to skip", 0, value=None, placeholder=hint, **bound(scope, choices, "skip_lines"))
+    next(places).number_input(
+        "Lines to skip", 0, value=None, placeholder=hint, **bound(scope, choices, "skip_lines").clearable()
+    )
     next(places).checkbox(
-        "Transpose", help="For a file that has a column for each sample.", **bound(scope, choices, "transpose")
+        "Transpose",
+        help="For a file that has a column for each sample.",
+        **bound(scope, choices, "transpose").as_value(),
     )
     for place, name, label, usual in zip(
         st.columns(2),
@@ -67,7 +71,7 @@ def file_form(scope: str, choices: ReadingChoices, table: Table | None) -> None:
         strict=True,
     ):
         options = list(dict.fromkeys([*usual, *getattr(choices, name)]))
-        place.multiselect(label, options, **_FREE_TEXTS, **bound(scope, choices, name))
+        place.multiselect(label, options, **_FREE_TEXTS, **bound(scope, choices, name).as_default())
 
 
 def _title(titles: dict[Any, str], value: object) -> str:
@@ -86,7 +90,7 @@ def column_form(scope: str, choices: ReadingChoices, table: Table) -> None:
             "Texts that mean missing in this column",
             list(dict.fromkeys(["-99", "-999", "0", "unknown", *codes])),
             **_FREE_TEXTS,
-            **showing(f"{scope} {name} codes", codes, partial(_set_or_clear, choices.missing_in, name)),
+            **Binding(f"{scope} {name} codes", codes, partial(_set_or_clear, choices.missing_in, name)).as_default(),
         )
         if table.frame[name].dtype == "category":
             _order_form(f"{scope} {name}", choices, name, table.frame[name].cat.categories.tolist())

@@ -12,7 +12,7 @@ from ndt_core.tables.spectra import find_wavelengths
 from ndt_core.tables.table import Table
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
-from ndt_core.ui.data.binding import bound, showing
+from ndt_core.ui.data.binding import Binding, bound
 from ndt_core.ui.data.choices import SheetChoices
 from ndt_core.views.figure import metric_title
 
@@ -33,10 +33,9 @@ def more_settings(scope: str, table: Table, choices: SheetChoices, settings: Set
     first, second, third = st.columns(3)
     protocol = first.selectbox(
         "Protocol",
-        list(PROTOCOLS),
         help="`standard` scales the columns, keeps rows with gaps, and never tunes on test rows. `paper` is the "
         "method as published.",
-        **bound(scope, choices, "protocol"),
+        **bound(scope, choices, "protocol").among(list(PROTOCOLS)),
     )
     metric = second.selectbox(
         "Metric",
@@ -44,10 +43,10 @@ def more_settings(scope: str, table: Table, choices: SheetChoices, settings: Set
         None,
         metric_title,
         placeholder=metric_title(metrics[0]) if as_number else "By the classes' balance",
-        **bound(f"{scope} {settings.target}", question, "metric", shown=_one_of(question.metric, metrics)),
+        **bound(f"{scope} {settings.target}", question, "metric", shown=_one_of(question.metric, metrics)).clearable(),
     )
     repeats = third.number_input(
-        "Repetitions", 1, most, **bound(scope, choices, "repeats", shown=min(choices.repeats, most))
+        "Repetitions", 1, most, **bound(scope, choices, "repeats", shown=min(choices.repeats, most)).as_value()
     )
     group = first.selectbox(
         "Group column",
@@ -55,7 +54,7 @@ def more_settings(scope: str, table: Table, choices: SheetChoices, settings: Set
         None,
         placeholder="None",
         help="Such as the customer, where one has several rows.",
-        **bound(scope, choices, "group", shown=_one_of(choices.group, others)),
+        **bound(scope, choices, "group", shown=_one_of(choices.group, others)).clearable(),
     )
     time = second.selectbox(
         "Time column",
@@ -63,19 +62,18 @@ def more_settings(scope: str, table: Table, choices: SheetChoices, settings: Set
         None,
         placeholder="None",
         help="Test on later rows than those learnt from.",
-        **bound(scope, choices, "time", shown=_one_of(choices.time, ordered)),
+        **bound(scope, choices, "time", shown=_one_of(choices.time, ordered)).clearable(),
     )
-    seed = third.number_input("Seed", 0, 2**32 - 1, **bound(scope, choices, "seed"))
+    seed = third.number_input("Seed", 0, 2**32 - 1, **bound(scope, choices, "seed").as_value())
     first.selectbox(
         "Engine",
-        ["lanes", "torch"],
         help="`torch` trains the same networks, on a CUDA card if there is one.",
-        **bound(scope, choices, "engine"),
+        **bound(scope, choices, "engine").among(["lanes", "torch"]),
     )
-    sweep_only = second.checkbox("Sweep only: curves, but no verdict", **bound(scope, choices, "sweep_only"))
+    sweep_only = second.checkbox("Sweep only: curves, but no verdict", **bound(scope, choices, "sweep_only").as_value())
     sample = limit("SAMPLE_ROWS")
     all_rows = 0 < sample < len(table.frame) and third.checkbox(
-        f"Use all rows, not {sample:,} a repetition", **bound(scope, choices, "all_rows")
+        f"Use all rows, not {sample:,} a repetition", **bound(scope, choices, "all_rows").as_value()
     )
     return replace(
         settings, protocol=protocol, metric=metric, repeats=repeats, group=group, time=time, seed=seed,
@@ -94,11 +92,10 @@ def spectra_form(scope: str, table: Table, choices: SheetChoices, settings: Sett
 
     st.radio(
         "Correction of the spectra",
-        list(_CORRECTIONS),
         format_func=_CORRECTIONS.__getitem__,
         horizontal=True,
         help="SNV gives each row's spectrum a mean of 0 and a standard deviation of 1. The first derivative takes its "
         "slope at each wavelength. An exported model makes the same correction.",
-        **showing(f"{scope} spectra", choices.spectra or "none", take),
+        **Binding(f"{scope} spectra", choices.spectra or "none", take).among(list(_CORRECTIONS)),
     )
     return choices.spectra

@@ -12,7 +12,7 @@ from ndt_core.tables.target.cut_points import cut_points_text, middle_cuts, pars
 from ndt_core.tables.target.remedies import Regrouping, find_remedies, without_lost_labels
 from ndt_core.tables.wording import number_label
 from ndt_core.tasks.regression import Regression
-from ndt_core.ui.data.binding import bound, showing
+from ndt_core.ui.data.binding import Binding, bound
 from ndt_core.ui.data.choices import TargetChoices
 from ndt_core.ui.widgets import escape_markdown, remember
 
@@ -43,8 +43,8 @@ def task_switch(scope: str, table: Table, target: str, choices: TargetChoices) -
         regrouped = choices.cuts or any(getattr(choices, name) for name in _LABEL_FIELDS)
         as_number = not regrouped and (choices.metric in Regression.metrics or is_measurement(table, target))
         task = "regression" if as_number else "classification"
-    switch = bound(scope, choices, "task", shown=task)
-    st.radio("Predict it as", list(_TASKS), format_func=_TASKS.__getitem__, horizontal=True, **switch)
+    switch = bound(scope, choices, "task", shown=task).among(list(_TASKS))
+    st.radio("Predict it as", format_func=_TASKS.__getitem__, horizontal=True, **switch)
     return task
 
 
@@ -63,7 +63,7 @@ def regrouping_form(scope: str, table: Table, target: str, choices: TargetChoice
         left = [label for label in labels if name == "drop_classes" or label not in now.drop_classes]
         shown = getattr(now, name)
         options = list(dict.fromkeys([*left, *shown]))
-        place.multiselect(title, options, placeholder="None", **bound(scope, choices, name, shown=shown))
+        place.multiselect(title, options, placeholder="None", **bound(scope, choices, name, shown=shown).as_default())
     return now
 
 
@@ -79,7 +79,7 @@ def _cut_form(scope: str, table: Table, target: str, choices: TargetChoices, tas
         "Cut the numbers into classes at",
         placeholder=f"Such as {number_label(middle[0])}, near the median" if middle else None,
         help="Put semicolons between several cut points.",
-        **showing(f"{scope} cuts", text, take),
+        **Binding(f"{scope} cuts", text, take).as_value(),
     )
     if cuts := parse_cut_points(text, values) if text else ():
         st.caption(escape_markdown(f"Cut at {cut_points_text(cuts)}."))
