@@ -38,6 +38,9 @@ class Candidates:
         categorical = np.array([role == "set" for _, role in self.sources])
         ordered = ~categorical | [source.ordered for source, _ in self.sources]
         self.categories = np.flatnonzero(categorical)
+        # `[row, category]`: the bin among those of all columns.
+        self.level_bins = np.ascontiguousarray(self.bins[categorical].T + self.firsts[self.categories], np.uint32)
+        self.column_of_bin = np.repeat(np.arange(len(sizes)), sizes)
         self.binned = (self.firsts, *pack_bins(self.bins, self.firsts), categorical, ordered)
         self._ranks: dict[int, tuple[Floats, Ints]] = {}
 

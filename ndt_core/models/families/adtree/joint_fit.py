@@ -48,9 +48,8 @@ def _solve_in_place(system: Floats, right: Floats) -> None:
         for i in range(pivot + 1, size):
             factor = system[pivot, i] / system[pivot, pivot]
             right[i] -= factor * right[pivot]
-            own, source = system[i, i:], system[pivot, i:]
-            for j in range(len(own)):
-                own[j] -= factor * source[j]
+            for j in range(np.uintp(i), np.uintp(size)):
+                system[i, j] -= factor * system[pivot, j]
     for i in range(size - 1, -1, -1):
         for j in range(i + 1, size):
             right[i] -= system[i, j] * right[j]
@@ -74,25 +73,25 @@ def refit_values(values: Floats, nodes: Ints, depths: Ints, cells: Floats, ridge
         if settled or iteration == _MOST_ITERATIONS:
             break
         curvature, step = np.zeros((size, size)), np.empty(size)
-        for node in range(size):
-            curvature[node, node] = ridge if node else 1e-3
-            step[node] = -curvature[node, node] * values[node]
+        for each in range(size):
+            curvature[each, each] = ridge if each else 1e-3
+            step[each] = -curvature[each, each] * values[each]
         for cell in range(len(cells)):
-            weight, predicted, reached = cells[cell, 0], predictions[cell], nodes[cell, : depths[cell]]
+            weight, predicted, depth = cells[cell, 0], predictions[cell], np.uintp(depths[cell])
             slope = cells[cell, 1] - weight * predicted
             bend = weight * predicted * (1 - predicted) if logistic else weight
-            for place in range(len(reached)):
-                step[reached[place]] += slope
-                line = curvature[reached[place]]
-                for later in reached[place:]:
-                    line[later] += bend
+            for place in range(depth):
+                node = nodes[cell, place]
+                step[node] += slope
+                for later in range(place, depth):
+                    curvature[node, nodes[cell, later]] += bend
         _solve_in_place(curvature, step)
         longest = 0.0
-        for node in range(size):
-            longest = max(longest, abs(step[node]))
-        for node in range(size):  # a long step could overshoot where the loss is nearly flat
-            values[node] += step[node] / (max(longest, 1.0) if logistic else 1.0)
-        settled = longest < 0.15 or not logistic  # what remains is about the square of the step
+        for each in range(size):
+            longest = max(longest, abs(step[each]))
+        for each in range(size):  # a long step could overshoot where the loss is nearly flat
+            values[each] += step[each] / (max(longest, 1.0) if logistic else 1.0)
+        settled = longest < 0.25 or not logistic  # what remains is about the square of the step
     return predictions
 
 

@@ -150,13 +150,13 @@ def histogram(places: Ints, size: int, rows: Ints, weights: Floats, responses: F
 
 
 @compiled
-def write_flags(matrix: Floats, rows: Ints, bins: Ints, firsts: Ints, columns: Ints, members: Mask) -> None:
-    """Fill the end of each of `rows` with a flag for each of `columns`: whether its bin is among `members`."""
-    start = matrix.shape[1] - len(columns)
-    for slot, column in enumerate(columns):
-        own, marks = bins[column], members[firsts[column] :]
-        for row in rows:
-            matrix[row, start + slot] = marks[np.uintp(own[row])]
+def write_flags(matrix: Floats, rows: Ints, level_bins: Ints, categories: Ints, flags: Floats) -> None:
+    """Fill the end of each of `rows` with the entry in `flags` for its bin in each of `categories`."""
+    start = np.uintp(matrix.shape[1] - len(categories))
+    for signed_row in rows:
+        row = np.uintp(signed_row)  # an unsigned index needs no check for counting from the end
+        for slot in range(np.uintp(len(categories))):
+            matrix[row, start + slot] = flags[level_bins[row, np.uintp(categories[slot])]]
 
 
 @compiled

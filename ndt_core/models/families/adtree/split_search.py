@@ -119,11 +119,12 @@ class Search:
         candidates, columns = self._candidates, self._candidates.categories
         if not len(columns):
             return ()
+        best = np.arange(len(columns))
         if len(columns) > self._terms.slots:
-            columns = np.sort(columns[np.argsort(-gains[columns], kind="stable")[: self._terms.slots]])
-        offered = members & np.repeat((gains > 0) | (charges == 0), np.diff(candidates.firsts))
-        split_scan.write_flags(self._terms.matrix, rows, candidates.bins, candidates.firsts, columns, offered)
-        return tuple(columns.tolist())
+            best = np.sort(np.argsort(-gains[columns], kind="stable")[: self._terms.slots])
+        offered = members & ((gains > 0) | (charges == 0))[candidates.column_of_bin]
+        split_scan.write_flags(self._terms.matrix, rows, candidates.level_bins, best, offered.astype(np.float64))
+        return tuple(columns[best].tolist())
 
     def _condition(self, proposal: _Proposal, rows: Ints) -> Condition | None:
         candidates, column = self._candidates, proposal.column
