@@ -5,6 +5,7 @@ Weka is skipped if it is not installed.
 """
 
 import sys
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -95,6 +96,7 @@ def main() -> None:
         print("Weka is skipped. Install Java, and set WEKA_JAR to the path of weka.jar.", file=sys.stderr)
     if not models:
         return
+    warnings.filterwarnings("ignore", module="interpret")  # they are about its charts
     SparseADTreeClassifier().fit(np.eye(4), [0, 1, 0, 1])  # so that compiling is not timed
     for table in given.tables:
         print(table, file=sys.stderr)

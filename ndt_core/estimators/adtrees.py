@@ -35,7 +35,8 @@ class _Alternating(Estimator):
         return super()._rows_and_weights(weights)
 
     def _learn(self, task: Task, sample: Sample) -> tuple[Rules, Rules]:
-        settings = self._search_settings() | {"refit_values": bool(getattr(self, "refit_values", True))}
+        settings = self._search_settings()
+        settings["refit_values"] = bool(getattr(self, "refit_values", True))  # a regressor always refits
         family = ADTreeFamily("ADTree", "the ADTree", "rules", rounds=int(self.n_rounds), **settings)
         rules = family.refit(TrainingData(task, sample), self.n_rounds - 1)
         assert isinstance(rules, Rules)

@@ -311,7 +311,9 @@ def test_one_column_wins_where_it_is_enough():
     assert SparseADTreeClassifier(n_rounds=1).fit(values, values[:, 2] > 0).n_terms_ == 1
 
 
-@pytest.mark.parametrize("classifier", [ADTreeClassifier(), SparseADTreeClassifier(one_column=False, refit_values=False)])
+@pytest.mark.parametrize(
+    "classifier", [ADTreeClassifier(), SparseADTreeClassifier(one_column=False, refit_values=False)]
+)
 def test_constant_columns_leave_the_root_alone(classifier):
     classifier.fit(np.ones((6, 2)), [0, 1, 1, 1, 1, 0])
     assert classifier.n_terms_ == 0
