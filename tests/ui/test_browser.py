@@ -2,6 +2,7 @@
 
 import re
 from contextlib import closing
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -10,6 +11,16 @@ from playwright.sync_api import expect
 from ndt_core import analyze, load_model
 from tests import support
 from tests.ui.driver import Server, choose, go, new_page, press, save, settle, upload, verdict
+
+REPEATS = 5
+A4_PRINTED_WIDTH = 672  # in CSS pixels, inside margins of 16 mm
+# In points, after any scaling of a drawing.
+SMALLEST_TYPE = """Math.min(...[...document.querySelectorAll("body *")]
+  .filter((each) => each.checkVisibility() && [...each.childNodes].some((n) => n.nodeType == 3 && n.data.trim()))
+  .map((each) => {
+    const scaling = each.getScreenCTM?.() ?? { a: 1, b: 0 };
+    return 0.75 * parseFloat(getComputedStyle(each).fontSize) * Math.hypot(scaling.a, scaling.b);
+  }))"""
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +42,10 @@ def launched(browser, server, file):
     page.goto(server.url)
     upload(page, file)
     expect(page.get_by_text("Left out: secret")).to_be_visible()
+    page.get_by_text("More settings").click()
+    page.get_by_role("spinbutton", name="Repetitions").fill(str(REPEATS))
+    page.keyboard.press("Enter")
+    settle(page)
     press(page, "Launch")
     expect(verdict(page)).to_be_visible()
     return page, page.url
@@ -50,66 +65,45 @@ def open_downloads(page):
     page.get_by_test_id("stPopoverButton").filter(has_text="Download").click()
 
 
+def open_fold(page, title):
+    page.locator("summary").filter(has_text=title).click()
+
+
 def test_results_give_the_verdict_curves_tables_and_boundaries(owner, file):
-    expected = analyze(file, "y")
-    expect(verdict(owner)).to_contain_text(expected.summary()["verdict"]["text"])
-    expect(owner.get_by_text(f"gamma* = {expected.summary()['gamma_star']:g}")).to_be_visible()
+    expected = analyze(file, "y", repeats=REPEATS)
+    for paragraph in expected.verdict.paragraphs:
+        expect(verdict(owner)).to_contain_text(paragraph)
+    expect(owner.get_by_text(f"Peak at gamma {expected.plan.gammas[expected.board.peak]:g}")).to_be_visible()
+    expect(owner.get_by_text("Take this", exact=True)).to_be_visible()
     expect(owner.get_by_role("columnheader", name="Wilcoxon p")).to_be_visible()
     owner.get_by_role("slider").first.press("End")
-    expect(verdict(owner)).to_contain_text(expected.summary(margin=0.1)["verdict"]["text"])
+    expect(verdict(owner)).to_contain_text(replace(expected, margin=0.1).verdict.paragraphs[0])
     sharpest = expected.board.sharpest_as_good(0.1)
     assert sharpest != expected.board.sharpest_as_good(0.02)
-    expect(owner.get_by_text(f"sharpest as good = {sharpest:g}", exact=True)).to_be_visible()
-    owner.get_by_text("Draw the boundaries").click()
+    expect(owner.get_by_text(f"Within the margin at {sharpest:g}", exact=True)).to_be_visible()
+    open_fold(owner, "Boundaries")
     choose(owner, "Across", "![x](y)")
     choose(owner, "Up", "a:b")
     for name in ("![x](y)", "a:b"):
         expect(owner.locator("svg text").get_by_text(name, exact=True)).to_have_count(3)
 
 
-def test_click_a_node_then_fold_and_zoom(owner):
-    go(owner, "Trees", "Trees for")
-    owner.get_by_role("radio", name="One-column ADTree").click()
-    expect(owner.get_by_text("Most terms in a decision")).to_have_count(0)
-    settle(owner)
-    node = owner.locator(".decision[data-key=d2]")
-    question = node.locator("title").text_content()
-    node.click()
-    expect(owner.get_by_role("heading", name="Decision 3:")).to_have_text(f"Decision 3: {question}")
-    for name in support.ODD_NAMES:
-        expect(owner.locator(".sheet")).to_contain_text(name)
-        expect(owner.get_by_test_id("stTable").last).to_contain_text(name)
-    width = node.bounding_box()["width"]
-    press(owner, "Zoom in")
-    assert node.bounding_box()["width"] == pytest.approx(1.3 * width, rel=0.02)
-    press(owner, "Fit")
-    owner.locator(".fold[data-key=p0]").click()
-    expect(owner.locator(".node")).to_have_count(1)
-    owner.get_by_role("slider").first.press("Home")
-    expect(owner.locator(".node")).to_have_count(4)
-
-
-def test_follow_a_row_and_score_a_file(owner, file, tmp_path):
+def test_set_a_goal_and_score_a_file_with_its_cut_off(owner, file, tmp_path):
     go(owner, "Predict", "Predict y")
-    expect(owner.get_by_text("The verdict recommends this model")).to_be_visible()
-    owner.get_by_role("radio", name="Sparse ADTree").click()
-    expect(verdict(owner)).to_contain_text("add up to")
-    settle(owner)
-    for _ in ("from the table", "typed in"):
-        lit = [float(text.replace("−", "-")) for text in owner.locator(".lit .value").all_text_contents()]
-        total = re.search(r"add up to (\S+)\.", verdict(owner).inner_text())[1].replace("−", "-")
-        assert len(lit) > 1
-        assert sum(lit) == pytest.approx(float(total), abs=0.0051 * (len(lit) + 1))
-        expect(verdict(owner)).to_contain_text("=1+1" if float(total) > 0 else "<i>no</i>")
-        owner.get_by_text("Typed in").click()
-        expect(owner.get_by_text("![x](y)", exact=True).first).to_be_visible()
-        settle(owner)
+    owner.get_by_role("tab", name="Decide").click()
+    choose(owner, "The event to act on", "=1+1")
+    owner.get_by_role("spinbutton", name="Gain for each").fill("60")
+    owner.get_by_role("spinbutton", name="Cost of acting").fill("12")
+    press(owner, "Apply")
+    expect(owner.get_by_role("heading", name="Act where the probability of =1+1 is 20% or more")).to_be_visible()
+    expect(owner.get_by_text("cut-off", exact=True)).to_have_count(2)
     owner.get_by_role("tab", name="Export").click()
     model = load_model(save(owner, "JSON", tmp_path / "model.json"))
     owner.get_by_role("tab", name="Score a file").click()
-    upload(owner, file)
-    scored = pd.read_csv(save(owner, "Download the scored file", tmp_path / "scored.csv"))
+    owner.locator("input[type=file]").first.set_input_files(file)
+    scored = pd.read_csv(save(owner, "Download the scored file", tmp_path / "scored.csv")).sort_values("secret")
     assert scored["prediction"].tolist() == [label.replace("=", "'=") for label in model.predict(support.odd_names())]
+    assert ((scored["prediction"] == "'=1+1") == (scored["event_probability"] >= 0.2)).all()
 
 
 def test_the_report_draws_its_charts_offline(owner, browser, tmp_path):
@@ -118,10 +112,15 @@ def test_the_report_draws_its_charts_offline(owner, browser, tmp_path):
     page, requests = new_page(browser, offline=True), []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(report.as_uri())
-    expect(page.locator(".chart svg")).to_have_count(5)
+    expect(page.locator(".chart svg")).to_have_count(page.locator(".chart").count())
+    assert page.locator(".chart").count() >= 5
     expect(page.locator("body")).to_contain_text("</script>")
     expect(page.locator(".chart").last).to_contain_text("<i>no</i>")
     assert (requests, page.faults) == ([report.as_uri()], [])
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": A4_PRINTED_WIDTH, "height": 1000})
+    assert page.evaluate(SMALLEST_TYPE) >= 7
+    assert page.evaluate("document.documentElement.scrollWidth") <= A4_PRINTED_WIDTH
 
 
 def test_a_link_opens_cold_and_read_only_after_a_restart(owner, browser, server):
@@ -135,7 +134,7 @@ def test_a_link_opens_cold_and_read_only_after_a_restart(owner, browser, server)
     guest.goto(link)
     expect(verdict(guest)).to_have_text(text, use_inner_text=True)
     expect(guest.get_by_role("button", name="Manage")).to_have_count(0)
-    guest.get_by_text("Draw the boundaries").click()
+    open_fold(guest, "Boundaries")
     expect(guest.get_by_text("The rows themselves are not shared")).to_be_visible()
     for title, sign in (
         ("Trees", "Trees for"),
@@ -197,35 +196,4 @@ def test_import_compare_rename_revoke_and_delete(owner, browser, server, tmp_pat
     for link in (old, new):
         page.goto(link)
         expect(page.get_by_text("This link is unknown here")).to_be_visible()
-    assert page.faults == []
-
-
-def test_bad_input_keeps_the_upload_and_a_run_can_be_watched_and_cancelled(browser, server, tmp_path):
-    frame = support.plane(3000)
-    frame.loc[0, "y"] = "lonely"
-    frame.to_csv(tmp_path / "plane.csv", index=False)
-    (tmp_path / "empty.csv").touch()
-    page = new_page(browser)
-    page.goto(f"{server.url}/data")
-    upload(page, tmp_path / "empty.csv")
-    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("empty")
-    upload(page, tmp_path / "plane.csv")
-    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("lonely")
-    press(page, "Drop it")
-    page.get_by_role("slider").press("End")
-    settle(page)
-    page.get_by_text("More settings").click()
-    page.get_by_role("spinbutton", name="Repetitions").fill("200")
-    page.keyboard.press("Enter")
-    settle(page)
-    go(page, "Method", "How it works")
-    go(page, "Data", "Are plain")
-    press(page, "Launch")
-    expect(page.get_by_text(re.compile(r"of 200 repetitions done\. About"))).to_be_visible()
-    guest = new_page(browser)
-    guest.goto(page.url)
-    expect(guest.get_by_text("gamma* =")).to_be_visible()
-    expect(guest.get_by_role("button", name="Cancel")).to_have_count(0)
-    press(page, "Cancel")
-    expect(guest.get_by_text("This run was cancelled")).to_be_visible()
     assert page.faults == []

@@ -80,7 +80,7 @@ def _price(judge: Judge) -> str:
     if round(100 * price.gain.mean, 1) > 0:
         text += f"So plain rules cost {points(price.gain.mean)} points{_interval(price.gain)}."
     else:
-        text += f"So plain rules cost nothing: the rival gains {points(price.gain.mean)} points{_interval(price.gain)}."
+        text += f"So plain rules cost nothing: their price is {points(price.gain.mean)} points{_interval(price.gain)}."
     if judge.too_few_repeats:
         return f"{text} So few repetitions give no useful interval. Run it again with {ENOUGH_REPEATS}."
     if judge.answer == "yes":

@@ -13,11 +13,12 @@ from ndt_core.ui.results import boundary_view
 from ndt_core.ui.runs import open_run, sharing
 from ndt_core.ui.runs.margin import margin_slider
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import bullets, draw, escape_markdown, friendly_errors, heading, plot, show_listing
+from ndt_core.ui.widgets import bullets, draw, escape_markdown, friendly_errors, heading, plot, show_listing, text_table
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading
 from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import gains, price
+from ndt_core.views.figure import Listing
 from ndt_core.views.text import listings
 
 _SWEEP_ONLY = "It cannot tell whether more rules would do as well. Launch it again without *Sweep only*."
@@ -38,14 +39,20 @@ def _answer(view: OpenRun) -> None:
             bullets(notices)
 
 
+def _untitled(listing: Listing) -> None:
+    """For a table whose fold already gives its title."""
+    st.caption(escape_markdown(listing.reading))
+    text_table(listing.frame)
+
+
 def _contenders(view: OpenRun) -> None:
     board, margin = view.result.board, view.margin
-    show_listing(view.cached("contenders", lambda: listings.contenders(board)))
+    _untitled(view.cached("contenders", lambda: listings.contenders(board)))
     draw(view.cached(("gains", margin), lambda: gains(board, margin)))
 
 
 def _leaves(view: OpenRun) -> None:
-    show_listing(view.cached("leaves", lambda: listings.losing_leaves(view.result)))
+    _untitled(view.cached("leaves", lambda: listings.losing_leaves(view.result)))
 
 
 def _diagnostics(view: OpenRun) -> None:

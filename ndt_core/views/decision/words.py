@@ -64,7 +64,7 @@ def _warning(goal: Goal, found: Consequences) -> str:
 def price_sentence(price: MoneyPrice) -> str:
     rules, rival = (FAMILIES[name].in_a_sentence for name in (price.rules, price.rival))
     cost = price.difference.times(PER)
-    verdict = "So plain rules cost" if cost.mean > 0 else "So plain rules cost nothing: the rival gains"
+    verdict = "So plain rules cost" if cost.mean > 0 else "So plain rules cost nothing: their price is"
     return (
         f"For each {PER:,} rows, the best plain rules, {rules}, make {amount(PER * price.rules_profit)}. Their "
         f"strongest rival, {rival}, makes {amount(PER * price.rival_profit)}. {verdict} {_with_interval(cost)}."

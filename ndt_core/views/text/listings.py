@@ -38,7 +38,7 @@ def contenders(board: Scoreboard) -> Listing:
             {
                 "Model": FAMILIES[name].title,
                 "Gain in points": "" if name == "tree" else points(gain.mean) + interval,
-                **{metric_title(metric): f"{board.mean(name, metric):.3f}".replace("-", "−") for metric in metrics},
+                **{metric_title(metric): f"{board.mean(name, metric):z.3f}".replace("-", "−") for metric in metrics},
                 **({} if plan.classes else {"Typical error": amount(board.mean(name, TYPICAL_ERROR))}),
                 "Size": f"{typical.size:,}",
                 "Usual setting": f"gamma {board.gamma_star:g}" if name == "ndt" else typical.setting,
