@@ -19,7 +19,8 @@ from ndt_core.study.analysis import run_study, warm_up
 from ndt_core.study.parallel.threads import single_threaded, worker_count
 from ndt_core.study.plan import Plan, make_plan
 from ndt_core.study.problem import Problem, make_problem
-from ndt_core.study.repetitions.fold import make_fold, split_of
+from ndt_core.study.repetitions.fold import make_fold
+from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.training.lane_engine import LaneEngine
 from ndt_core.training.network import Network
 
@@ -34,7 +35,7 @@ def whole_sweep(folder: Path) -> tuple[float, float]:
 
 
 def _training_data(problem: Problem, plan: Plan, index: int) -> TrainingData:
-    return make_fold(problem, index, split_of(problem, index), plan.depth).data
+    return make_fold(problem, index, draw_split(problem, index), plan.depth).data
 
 
 def _untrained(data: TrainingData) -> tuple[Design, list[Network]]:

@@ -12,9 +12,10 @@ from ndt_core.study.final.final_models import fit_final_models
 from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.fold import make_fold, split_of
+from ndt_core.study.repetitions.fold import make_fold
 from ndt_core.study.repetitions.record import RowScores
 from ndt_core.study.repetitions.repetition import fit_rivals, record_of
+from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.study.repetitions.sweep import sweep
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
@@ -77,7 +78,7 @@ def run_trial(population: Table, settings: Settings, sample: np.ndarray, fresh_r
     plan, task = make_plan(table, problem), problem.task
     records, true_scores, by_row = [], [], {metric: [] for metric in dict.fromkeys([plan.metric, *task.metrics])}
     for index in range(settings.repeats):
-        fold = make_fold(problem, index, split_of(problem, index), plan.depth)
+        fold = make_fold(problem, index, draw_split(problem, index), plan.depth)
         swept, rivals = sweep(fold), fit_rivals(fold)
         records.append(record := record_of(fold, index, swept, rivals))
         models = {NDT: swept.networks.model(swept.validation_pick)}

@@ -7,7 +7,7 @@ from ndt_core.errors import InputError
 DEFAULTS = {
     "MAX_FILE_MB": 200,
     "MAX_ROWS": 2_000_000,
-    "MAX_COLUMNS": 5_000,
+    "MAX_COLUMNS": 10_000,
     "MAX_CLASSES": 50,
     "MAX_DEPTH": 10,
     "MAX_REPEATS": 200,

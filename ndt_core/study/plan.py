@@ -9,7 +9,8 @@ from ndt_core.models.families.network import ARCHITECTURES, scores_by_architectu
 from ndt_core.models.families.tree import seed_tree
 from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.problem import Problem, read_target
-from ndt_core.study.repetitions.fold import make_fold, split_of, tuning_splits
+from ndt_core.study.repetitions.fold import make_fold, tuning_splits
+from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.study.settings import Settings
 from ndt_core.tables.audit.findings import audit
 from ndt_core.tables.table import Table
@@ -76,7 +77,7 @@ def _best_architecture(problem: Problem) -> tuple[int, int, str]:
     """As in the paper: the one network that all repetitions use, picked by cross-validation."""
     totals = np.zeros(len(ARCHITECTURES))
     for index in _PAPERS_DRAWS:
-        fold = make_fold(problem, index, split_of(problem, index), depth=1)
+        fold = make_fold(problem, index, draw_split(problem, index), depth=1)
         totals += fold.measure(fold.test, scores_by_architecture(fold.data, fold.test.columns))
     return ARCHITECTURES[totals.argmax()]
 
@@ -84,7 +85,7 @@ def _best_architecture(problem: Problem) -> tuple[int, int, str]:
 def check_splits(problem: Problem) -> None:
     """Refuse now, not midway, a table that cannot be split as asked."""
     for index in range(problem.settings.repeats if problem.times is not None else 1):
-        split_of(problem, index)
+        draw_split(problem, index)
 
 
 def warnings_for(table: Table, problem: Problem) -> list[str]:

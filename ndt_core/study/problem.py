@@ -24,6 +24,7 @@ from ndt_core.tables.target import (
     make_labels,
     make_values,
 )
+from ndt_core.tables.target.values import HEAVY_TAIL_ADVICE
 from ndt_core.tables.wording import count
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
@@ -179,6 +180,9 @@ def make_problem(table: Table, settings: Settings, sample_rows: int | None = Non
 
     rows = np.flatnonzero(keep)
     task, targets, metric = _task(target, rows, settings, notices)
+    if metric == "d2_absolute_error":  # the advice about heavy tails has been taken
+        taken = "Models are scored by the absolute-error score, which extreme values sway less than R²."
+        notices = [taken if HEAVY_TAIL_ADVICE in notice else notice for notice in notices]
     if metric not in task.metrics:
         raise InputError(
             f'The metric "{metric}" does not suit a {task.name}. Choose one of: {", ".join(task.metrics)}; or change '

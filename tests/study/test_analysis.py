@@ -12,8 +12,9 @@ from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import fit_final_models
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.fold import make_fold, split_of
+from ndt_core.study.repetitions.fold import make_fold
 from ndt_core.study.repetitions.repetition import fit_rivals, record_of, run_repetition
+from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.study.repetitions.sweep import sweep
 from ndt_core.study.settings import Settings
 from tests import support
@@ -69,7 +70,7 @@ def test_both_engines_draw_the_same_curve(protocol):
 def test_nothing_is_picked_on_the_test_part_nor_on_the_final_models_held_out_rows():
     table = table_from_frame(support.messy(300))
     problem = make_problem(table, Settings("y"))
-    plan, split = make_plan(table, problem), split_of(problem, 0)
+    plan, split = make_plan(table, problem), draw_split(problem, 0)
     targets, amounts = problem.targets.copy(), problem.cells['the "amount"'].copy()
     targets[split.test], amounts[split.test] = 1 - targets[split.test], 1e6
     spoilt = replace(problem, targets=targets, cells={**problem.cells, 'the "amount"': amounts})

@@ -4,7 +4,8 @@ import pytest
 from ndt_core import InputError
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.fold import split_of, tuning_splits
+from ndt_core.study.repetitions.fold import tuning_splits
+from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.study.settings import Settings
 from tests import support
 
@@ -14,7 +15,7 @@ def problem_for(frame, **options):
 
 
 def splits(problem):
-    return [split_of(problem, index) for index in range(12)]
+    return [draw_split(problem, index) for index in range(12)]
 
 
 def test_random_splits_are_stratified_partitions_that_differ():
@@ -67,7 +68,7 @@ def test_tuning_never_touches_the_held_out_rows(options):
         who=random.choice([f"p{i}" for i in range(30)], 240), day=random.integers(0, 99, 240)
     )
     problem = problem_for(frame, **options)
-    first = split_of(problem, 0)
+    first = draw_split(problem, 0)
     for split in tuning_splits(problem, deals=2).values():
         assert sorted([*split.train, *split.validation]) == sorted([*first.train, *first.validation])
         if "group" in options:
@@ -81,3 +82,11 @@ def test_each_part_gets_its_share_of_a_numbers_long_tail():
     problem = problem_for(frame)
     for split in splits(problem):
         assert [(problem.targets[part] > frame["y"].quantile(0.9)).sum() for part in split] == [20, 10, 10]
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "who"}])
+def test_every_four_repetitions_test_each_row_once_but_the_papers_are_independent(options):
+    frame = support.plane(242).assign(who=np.random.default_rng(0).choice([f"p{i}" for i in range(30)], 242))
+    for protocol, rotates in (("standard", True), ("paper", False)):
+        tested = np.concatenate([split.test for split in splits(problem_for(frame, protocol=protocol, **options))[4:8]])
+        assert (sorted(tested) == list(range(242))) == rotates

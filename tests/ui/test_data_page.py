@@ -28,12 +28,6 @@ def depths_asked(monkeypatch):
     return asked
 
 
-@pytest.fixture(autouse=True)
-def no_search_for_components(monkeypatch):
-    """Each AppTest would spend half a second looking through the installed packages, and the app uses none."""
-    monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", list)
-
-
 def csv(frame, **options):
     return frame.to_csv(index=False, **options).encode()
 

@@ -14,6 +14,7 @@ from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import FEW_LEVELS, Scaling, measured_roles
 from ndt_core.tables.encoding.features import Feature, Input
+from ndt_core.tables.wording import count
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
 from ndt_core.training.network import Rows
 
@@ -141,4 +142,4 @@ class BoostingFamily(Family):
         if design.target_scaling is None:
             check = check[np.isin(check.labels, rows.labels)]
         model = BoostedTrees(inputs, _fit(data, inputs, rows, check), data.task.outputs, design.target_scaling)
-        return Path.of([model], [f"{model.estimator.n_iter_} rounds"], data)
+        return Path.of([model], [count(model.estimator.n_iter_, "round")], data)

@@ -11,7 +11,8 @@ from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.study.parallel.threads import single_threaded
-from ndt_core.study.repetitions.fold import make_fold, split_of
+from ndt_core.study.repetitions.fold import make_fold
+from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.tasks.decision_rule import ClassRule
 
 
@@ -64,7 +65,7 @@ def _acts_on(refitter: Refitter, name: str, finals: dict[str, FinalModel], goal:
         model = finals[name].model
         rule, scores = model.decision, model.predictor.scores(model.encoder.encode(problem.cells, rows))
     else:
-        fold = make_fold(problem, 0, split_of(problem, 0), plan.depth, plan.architectures)
+        fold = make_fold(problem, 0, draw_split(problem, 0), plan.depth, plan.architectures)
         path = FAMILIES[name].fit_path(fold.data)
         rule = problem.task.decision_rule(fold.data.train.targets)
         scores = path.scores(fold.test.columns)[fold.validate(path).argmax()]

@@ -19,8 +19,8 @@ from ndt_core.study.parallel.interruptible import InterruptibleThreads
 from ndt_core.study.parallel.threads import single_threaded, worker_count
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.fold import Fold, make_fold, split_of, tuning_splits
-from ndt_core.study.repetitions.splits import Split
+from ndt_core.study.repetitions.fold import Fold, make_fold, tuning_splits
+from ndt_core.study.repetitions.splits import Split, draw_split
 from ndt_core.tasks.calibration import CalibrationBin, calibration
 from ndt_core.tasks.decision_rule import ClassRule, DecisionRule
 from ndt_core.tasks.regression import fit_ranges
@@ -59,7 +59,7 @@ class Refitter:
     """The first repetition's test rows are held out. The models learn from its other rows, and are tuned on them."""
 
     def __init__(self, problem: Problem, plan: Plan) -> None:
-        first = split_of(problem, 0)
+        first = draw_split(problem, 0)
         fitted = np.sort(np.concatenate([first.train, first.validation]))
         self.problem, self.plan = problem, plan
         self.fold = self._fold(0, Split(fitted, fitted[:0], first.test))

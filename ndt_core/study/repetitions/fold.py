@@ -34,11 +34,6 @@ class Fold:
         return self.measure(self.validation, path.scores(self.validation.columns))
 
 
-def split_of(problem: Problem, index: int) -> Split:
-    """The split of the repetition `index`."""
-    return draw_split(problem, index, random_stream((problem.settings.seed, index), "split"))
-
-
 def make_fold(
     problem: Problem, index: int, split: Split, depth: int, architectures: tuple[tuple[int, int, str], ...] = ()
 ) -> Fold:
@@ -66,4 +61,4 @@ def make_fold(
 def tuning_splits(problem: Problem, deals: int) -> dict[int, Split]:
     """Splits on which to pick a setting, each under its index. None holds a row that final models are tested on."""
     random = random_stream((problem.settings.seed, _INNER), "split")
-    return dict(enumerate(inner_splits(problem, split_of(problem, 0), deals, random), _INNER))
+    return dict(enumerate(inner_splits(problem, draw_split(problem, 0), deals, random), _INNER))

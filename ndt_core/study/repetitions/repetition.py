@@ -10,8 +10,9 @@ from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE, families_for
 from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.fold import Fold, make_fold, split_of
+from ndt_core.study.repetitions.fold import Fold, make_fold
 from ndt_core.study.repetitions.record import Outcome, Record, RowScores, Step, gamma_key
+from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.study.repetitions.sweep import Sweep, sweep
 
 
@@ -77,7 +78,7 @@ def record_of(fold: Fold, index: int, swept: Sweep, rivals: dict[str, Path]) -> 
 @single_threaded()
 def run_repetition(problem: Problem, plan: Plan, index: int, preview: Callable[[Record], None] | None = None) -> Record:
     """`preview` is given the sweep as soon as it ends, so that a curve can be drawn early."""
-    fold = make_fold(problem, index, split_of(problem, index), plan.depth, plan.architectures)
+    fold = make_fold(problem, index, draw_split(problem, index), plan.depth, plan.architectures)
     swept = sweep(fold)
     if preview:
         preview(record_of(fold, index, swept, {}))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
+from ndt_core.models.training_data import random_stream
 from ndt_core.study.problem import Problem
 from ndt_core.tasks.task import Targets
 
@@ -65,8 +66,7 @@ def _usable(split: Split, targets: Targets) -> bool:
     return all(len(part) and targets[part].min() < targets[part].max() for part in split)
 
 
-def draw_split(problem: Problem, index: int, random: np.random.Generator) -> Split:
-    """Each part holds at least two different targets."""
+def _fresh_split(problem: Problem, index: int, random: np.random.Generator) -> Split:
     strata, settings = problem.strata, problem.settings
     if problem.times is not None:
         split = _by_time(problem.times, index)
@@ -88,8 +88,41 @@ def draw_split(problem: Problem, index: int, random: np.random.Generator) -> Spl
             f'Nearly all rows have the same "{settings.target}", so some parts of a split would hold nothing to tell '
             "apart. Add rows with other values, or choose another target."
         )
-    share = problem.sample_rows / len(strata)
-    return split if share >= 1 else Split(*(_sample(part, strata, share, random) for part in split))
+    return split
+
+
+def _dealt(problem: Problem, rows: Ints, hands: int, random: np.random.Generator) -> list[Ints]:
+    """The rows, or their groups, lined up by stratum and dealt into equal parts like cards."""
+    units = np.arange(len(rows)) if problem.groups is None else np.unique(problem.groups[rows], return_inverse=True)[1]
+    typical = np.zeros(units.max() + 1, np.intp)
+    typical[units] = problem.strata[rows]
+    hand = np.empty_like(typical)
+    hand[np.lexsort((random.random(len(typical)), typical))] = np.arange(len(typical)) % hands
+    return [rows[hand[units] == each] for each in range(hands)]
+
+
+def _rotated(problem: Problem, split: Split, turn: int, random: np.random.Generator) -> Split:
+    """The same four quarters, each moved on `turn` places from test to training to validation."""
+    quarters = [split.test, split.validation, *_dealt(problem, split.train, 2, random)]
+    test, validation, *train = quarters[turn:] + quarters[:turn]
+    return Split(np.sort(np.concatenate(train)), validation, test)
+
+
+def draw_split(problem: Problem, index: int) -> Split:
+    """The split of the repetition `index`. Each part holds at least two different targets.
+
+    Where the protocol rotates, every four repetitions share one deal into quarters and test each row once, so no mean
+    score depends on which rows happened to be tested more often.
+    """
+    seed, split = problem.settings.seed, None
+    if (turn := index % 4) and problem.protocol.rotates_quarters and problem.times is None:
+        dealing = random_stream((seed, index - turn), "split")
+        split = _rotated(problem, _fresh_split(problem, index - turn, dealing), turn, dealing)
+    random = random_stream((seed, index), "split")
+    if split is None or not _usable(split, problem.targets):
+        split = _fresh_split(problem, index, random)
+    share = problem.sample_rows / len(problem.targets)
+    return split if share >= 1 else Split(*(_sample(part, problem.strata, share, random) for part in split))
 
 
 def inner_splits(problem: Problem, outer: Split, deals: int, random: np.random.Generator) -> list[Split]:
@@ -99,12 +132,7 @@ def inner_splits(problem: Problem, outer: Split, deals: int, random: np.random.G
     order is kept, and so is `outer`'s own division.
     """
     rows, found = np.sort(np.concatenate([outer.train, outer.validation])), []
-    units = np.arange(len(rows)) if problem.groups is None else np.unique(problem.groups[rows], return_inverse=True)[1]
-    typical = np.zeros(units.max() + 1, np.intp)
-    typical[units] = problem.strata[rows]
     for _ in range(deals if problem.times is None else 0):
-        thirds = np.empty_like(typical)
-        thirds[np.lexsort((random.random(len(typical)), typical))] = np.resize([0, 1, 2], len(typical))
-        found += [Split(rows[thirds[units] != k], rows[thirds[units] == k], rows[:0]) for k in range(3)]
+        found += [Split(np.setdiff1d(rows, third), third, rows[:0]) for third in _dealt(problem, rows, 3, random)]
     usable = [split for split in found if _usable(split._replace(test=split.validation), problem.targets)]
     return usable or [outer._replace(test=rows[:0])]

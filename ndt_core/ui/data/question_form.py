@@ -114,11 +114,8 @@ def _show_warnings(checked: Checked, question: TargetChoices, offered: list[Susp
         st.warning(escape_markdown(warning), icon=":material/warning:")
     said = {suspect.text for suspect in offered}
     for notice in checked.problem.notices:
-        if HEAVY_TAIL_ADVICE not in notice:
-            if notice not in said:
-                st.info(escape_markdown(notice), icon=":material/info:")
-        elif checked.problem.metric == _ROBUST_METRIC:
-            st.info("Models are scored by the absolute-error score, which extreme values sway less than R².")
-        else:
+        if HEAVY_TAIL_ADVICE in notice:
             st.warning(escape_markdown(notice), icon=":material/warning:")
             st.button("Use the absolute-error score", on_click=setattr, args=(question, "metric", _ROBUST_METRIC))
+        elif notice not in said:
+            st.info(escape_markdown(notice), icon=":material/info:")

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from ndt_core.ui.decide.tab import decide_tab
 from ndt_core.ui.models.evaluate_tab import evaluate_tab
 from ndt_core.ui.models.export_tab import export_buttons
 from ndt_core.ui.models.follow_row import follow_row
@@ -20,7 +21,11 @@ def show() -> None:
     name = pick_model(view)
     if (final := chosen_model(view, name)) is None:
         return
-    explain, score, evaluate, export = st.tabs(["Follow a row", "Score a file", "Evaluate", "Export"])
+    titles = ["Follow a row", *["Decide"] * bool(final.model.classes), "Score a file", "Evaluate", "Export"]
+    explain, *decide, score, evaluate, export = st.tabs(titles)
+    for tab in decide:  # a regression has no event to act on
+        with tab, friendly_errors():
+            decide_tab(view, final)
     with explain, friendly_errors():
         follow_row(view, name, final)
     with score, friendly_errors():
