@@ -1,4 +1,4 @@
-"""Scoring a file of churn rows, file to file, beside pandas reading and writing it. It must take under 3 times as long."""
+"""Scoring churn's rows, file to file, must take under 3 times as long as pandas takes to read and write them."""
 
 import sys
 import tempfile

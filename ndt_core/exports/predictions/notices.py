@@ -19,7 +19,10 @@ _A_JUMP = 0.05  # in the share of gaps
 
 
 def scoring_notices(model: Model, cells: Cells, columns: Columns) -> tuple[list[str], list[str]]:
-    """Warnings that the rows are unlike those of training, and plain notices. `columns` are the `cells` as the model reads them."""
+    """Warnings that the rows are unlike those of training, and plain notices.
+
+    `columns` are the `cells` as the model reads them.
+    """
     summaries = {each.name: each for each in model.training.columns} if model.training else {}
     used = {feature.column for feature in model.predictor.features}
     far, jumps, unseen, gaps = list[str](), list[str](), list[str](), list[str]()
