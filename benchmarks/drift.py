@@ -47,7 +47,7 @@ def main() -> None:
     names = ("churn", "bank", "attrition", "spam")
     found = pd.DataFrame({name: rates(name, given.data, given.seeds, given.samples) for name in names}).T
     print_table(found.map("{:.1%}".format, na_action="ignore").fillna(""))
-    sys.exit(found["unchanged"].max() > MOST_FALSE_ALARMS or found.loc["churn"].iloc[1:].min() < 1)
+    sys.exit(bool(found["unchanged"].max() > MOST_FALSE_ALARMS or found.loc["churn"].iloc[1:].min() < 1))
 
 
 if __name__ == "__main__":

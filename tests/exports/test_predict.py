@@ -82,6 +82,8 @@ def test_an_adtrees_reasons_are_its_strongest_rules_for_the_predicted_class():
         values = [sign * tree.values[node, 0] for node in range(1, len(reached)) if row.Index in reached[node]]
         strongest = [f"{value:.2f}" for value in sorted(values, reverse=True)[:3] if value > 0]
         assert re.findall(r"\(rule \d+, [+−]?([\d.]+)\)", row.reasons) == strongest
+        for words, number, value in re.findall(r"(?:^|; )(.+?) \(rule (\d+), (\S+)\)", row.reasons):
+            assert f"\n{number}. If {words}: add {value}." in model.rules()
 
 
 def test_a_linear_models_first_reason_is_the_column_that_moves_the_row_most():

@@ -78,4 +78,4 @@ def _bin_names(summary: ColumnSummary, encoder: Encoder) -> list[str]:
         names = [", ".join(filter(None, pair)) or "any value" for pair in ends]
         if whole:
             names = [name.replace("above", "after") for name in names]
-    return [*names, "levels that are new or were very rare", "gaps"]
+    return [*names, "new or very rare levels", "gaps"]

@@ -65,7 +65,7 @@ def share_interval(hits: int, rows: int) -> Score:
     z = float(special.ndtri(0.95))
     middle = (hits + z**2 / 2) / (rows + z**2)
     half = z * (hits * (rows - hits) / rows + z**2 / 4) ** 0.5 / (rows + z**2)
-    return Score(hits / rows, max(middle - half, 0.0), min(middle + half, 1.0))
+    return Score(hits / rows, middle - half if hits else 0.0, middle + half if hits < rows else 1.0)
 
 
 def mean_interval(values: Floats) -> Score:

@@ -8,7 +8,7 @@ import pandas as pd
 from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
 from ndt_core.exports.model import Model
-from ndt_core.models.rule_list import Rule, added_text, rule_list
+from ndt_core.models.rule_list import Rule, added_text, favoured_class, rule_list, shown_values
 from ndt_core.models.rules import Rules
 from ndt_core.models.weighted import LinearModel
 from ndt_core.models.words.values import signed, subject, value_text
@@ -37,7 +37,7 @@ def rule_numbers(model: Model) -> dict[tuple[int, int], int]:
 def strongest_rules(model: Model, chosen: int) -> list[tuple[int, int, float]]:
     """The tree, node and value of each rule that speaks for a class, strongest first, where values are added.
 
-    For a regression, every rule that moves the prediction counts.
+    For a regression, every rule that moves the prediction counts. A value has the sign that the list of rules gives it.
     """
     rules = model.predictor
     assert isinstance(rules, Rules)
@@ -47,7 +47,8 @@ def strongest_rules(model: Model, chosen: int) -> list[tuple[int, int, float]]:
         values = -values
     strength = values if model.classes else np.abs(values)
     ranked = np.argsort(-strength, kind="stable").tolist()
-    return [(place, node, float(values[node])) for node in ranked if node and strength[node] > 0]
+    shown = shown_values(rules, model.decision, place)
+    return [(place, node, float(shown[node])) for node in ranked if node and strength[node] > 0]
 
 
 def explanations(model: Model, columns: Columns, scores: Floats) -> dict[str, Any]:
@@ -89,6 +90,8 @@ def _linear_reasons(model: Model, linear: LinearModel, columns: Columns, chosen:
             columns.values(feature) - linear.centre[place]
         )
     strength = effects if outputs > 1 else np.abs(effects)
+    if isinstance(model.decision, ClassRule) and outputs == 2:  # signed as the list of terms has them
+        effects = effects * np.where(chosen == favoured_class(model.decision, 0), 1, -1)
     reasons = np.full(len(columns), "", object)
     for rank, places in enumerate(np.argsort(-strength, axis=0, kind="stable")[:MOST_REASONS]):
         for place in np.unique(places).tolist():

@@ -82,7 +82,7 @@ def _decision_sentence(evaluation: Evaluation) -> str:
 def _drift_sentence(evaluation: Evaluation) -> str:
     if flagged := [drift.column for drift in evaluation.drift if drift.flagged]:
         return (
-            f"The values of {listing(flagged)} are spread otherwise than in training. Check the units and the "
+            f"The values of {listing(flagged)} differ from those in training. Check the units and the "
             "spelling of levels. If the change is real, run the analysis again on recent rows."
         )
     if change(evaluation) == -1 and evaluation.drift:
