@@ -33,8 +33,8 @@ class Model:
     >>> from ndt_core import analyze, read_table
     >>> frame = read_table("sample_data/penguins.csv")
     >>> model = analyze(frame, "species", depth=2, repeats=2, sweep_only=True).model()
-    >>> model
-    <Model of "species", which reads 2 columns>
+    >>> frame.assign(prediction=model.predict(frame)).loc[0, ["species", "prediction"]].tolist()
+    ['Adelie', 'Adelie']
     """
 
     target: str
@@ -181,8 +181,10 @@ class Model:
         --------
         >>> from ndt_core import analyze, load_model
         >>> model = analyze("sample_data/penguins.csv", "species", depth=2, repeats=2, sweep_only=True).model()
-        >>> model.save("penguins.json")
-        >>> load_model("penguins.json").rules() == model.rules()
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     model.save(f"{folder}/penguins.json")
+        ...     load_model(f"{folder}/penguins.json").rules() == model.rules()
         True
         """
         from ndt_core.exports.model_file import model_json  # which needs this class

@@ -49,8 +49,11 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     Examples
     --------
     >>> from ndt_core import analyze, load_model
-    >>> analyze("sample_data/penguins.csv", "species", depth=2, repeats=2).model("tree").save("tree.json")
-    >>> load_model("tree.json").classes
+    >>> from tempfile import TemporaryDirectory
+    >>> model = analyze("sample_data/penguins.csv", "species", depth=2, repeats=2, sweep_only=True).model()
+    >>> with TemporaryDirectory() as folder:
+    ...     model.save(f"{folder}/tree.json")
+    ...     load_model(f"{folder}/tree.json").classes
     ('Adelie', 'Chinstrap', 'Gentoo')
     """
     try:

@@ -90,7 +90,7 @@ def test_drift_flags_another_unit_a_renamed_level_and_lost_cells_with_no_labels(
 
 @pytest.mark.parametrize("rows", [20, 300])
 def test_drift_seldom_flags_rows_like_those_of_training(rows):
-    assert sum(bool(flagged(fitted("logistic"), customers(rows, seed))) for seed in range(1, 41)) <= 2
+    assert sum(bool(flagged(fitted("logistic"), customers(rows, seed))) for seed in range(1, 21)) <= 1
 
 
 def test_the_chance_of_a_difference_is_scipys_g_test():

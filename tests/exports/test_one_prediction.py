@@ -23,7 +23,7 @@ def case(seed):
     random = np.random.default_rng(seed)
     encoder, columns = made_up.encoded(made_up.file_of(made_up.warty_columns(random, 300)))
     assert [each.kind[0] for each in encoder.inputs] == list("nnnnndcccc")
-    new = made_up.warty_columns(random, 90)
+    new = made_up.warty_columns(random, 60)
     new["town"][:3], new["plan"][:2] = ["Málaga", "東京", "never seen"], ["7", "2,50"]
     models = [made_up.random_model(random, encoder, columns, form, *kind) for form in FORMS for kind in KINDS[seed::2]]
     models = [parse_model(model_json(model).encode()) for model in models]

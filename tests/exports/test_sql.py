@@ -13,7 +13,7 @@ from ndt_core import InputError, load_model
 from ndt_core.exports.evaluation.target import TargetReading
 from ndt_core.exports.evaluation.training_summary import TrainingSummary
 from ndt_core.exports.model import Model
-from ndt_core.exports.sql import model_sql
+from ndt_core.exports.sql import model_sql, steps
 from ndt_core.models.condition import Condition
 from ndt_core.models.rules import Decision, Rules, RuleTree
 from ndt_core.models.weighted import LinearModel
@@ -130,6 +130,13 @@ def test_hours_are_in_utc_whatever_the_connections_zone(database, zone, request)
         assert read(connection, echo("date", "hour"), cells, "TIMESTAMPTZ") == [2, 23, GAP]
 
 
+@pytest.mark.parametrize("day_first", [True, False])
+def test_dates_follow_the_day_order_of_training(connection, day_first):
+    cells = ["03/04/2024", "3.4.2024", "3-04-2024 10:00", "03/4/2024", "2024-09-01", "3/4/24", "13/13/2024"]
+    expected = [4 if day_first else 3] * 4 + [9, None, None]
+    assert read(connection, echo("date", "month", day_first=day_first), cells) == expected
+
+
 def test_true_numbers_keep_every_digit_whatever_the_decimal_mark_was(connection):
     values = [1.234, -12.345, 0.1 + 0.2, 1e-7, 3e20]
     assert read(connection, echo("numeric", decimal=","), values, "DOUBLE PRECISION") == values
@@ -162,7 +169,8 @@ def test_names_that_differ_only_in_case_are_never_taken_for_each_other(connectio
 
 
 @pytest.mark.parametrize("method", ["snv", "derivative"])
-def test_spectra_are_corrected_as_in_python(connection, method):
+def test_spectra_are_corrected_as_in_python(connection, method, monkeypatch):
+    monkeypatch.setattr(steps, "_MANY_INPUTS", 5 if method == "snv" else 300)
     random, names = np.random.default_rng(0), tuple(str(1100 + 2 * place) for place in range(12))
     cells = random.normal(size=(30, 12)).round(4).astype(str)
     cells[0], cells[1, 5] = "0.1", ""

@@ -1,4 +1,6 @@
-"""Reads dates from their ISO text, as the three databases share no date functions."""
+"""Reads dates from their text, as the three databases share no date functions."""
+
+from itertools import product
 
 import numpy as np
 
@@ -14,7 +16,9 @@ _DAYS_TO_1970 = 719_468  # from 1 March of the year 0. Counted from March, the l
 
 def read_dates(steps: Steps, source: Input) -> SqlInput:
     """Reads seconds since the year 0, in UTC: a database writes the connection's own offset after a time."""
-    cell = lower_case_cell(steps, source)
+    written = cell = lower_case_cell(steps, source)
+    if source.format and source.format.day_first is not None:
+        cell = steps.define(Step.reordered, source.name, _year_first(written, source.format.day_first))
     has_seconds = f"SUBSTR({cell}, 17, 1) = ':'"
     seconds = case([(has_seconds, f"SUBSTR({cell}, 18, 2)")], "'00'")
     after_time = case([(has_seconds, f"LTRIM(SUBSTR({cell}, 20), '.0123456789')")], f"SUBSTR({cell}, 17)")
@@ -43,7 +47,19 @@ def read_dates(steps: Steps, source: Input) -> SqlInput:
 
     parts = part("year", 1, 4), part("month", 5, 2), part("day", 7, 2), part("time", 9, 6), part("zone", 15, 5)
     parsed = steps.define(Step.parsed, source.name, _seconds(*parts))
-    return SqlInput(without_codes(steps, source, parsed, _gap_moments(source)), unsure_of(source, cell, parsed))
+    return SqlInput(without_codes(steps, source, parsed, _gap_moments(source)), unsure_of(source, written, parsed))
+
+
+def _year_first(cell: str, day_first: bool) -> str:
+    """Turns 31/1/2024, 31.01.2024 and their like into ISO text, and leaves any other text as it is."""
+    start, branches = f"REPLACE(REPLACE(SUBSTR({cell}, 1, 6), '.', '/'), '-', '/')", []
+    for first, second in product((1, 2), repeat=2):
+        places = ((1, first), (first + 2, second))
+        parts = ["'0' || " * (size == 1) + f"SUBSTR({cell}, {place}, {size})" for place, size in places]
+        (day, month), year = parts if day_first else parts[::-1], first + second + 3
+        iso = f"SUBSTR({cell}, {year}, 4) || '-' || {month} || '-' || {day} || SUBSTR({cell}, {year + 4})"
+        branches.append((f"{start} LIKE '{'_' * first}/{'_' * second}/%'", iso))
+    return case(branches, cell)
 
 
 def _seconds(year: str, month: str, day: str, time: str, zone: str) -> str:

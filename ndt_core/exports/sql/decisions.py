@@ -47,9 +47,10 @@ def many_classes(rule: ClassRule, scores: list[str], half_log_odds: bool) -> tup
         probabilities = [f"{_NEEDS_EXP} {share} / ({everything})" for share in shares]
     else:
         probabilities = []
-        for own, own_weight in zip(scores, weights, strict=True):
+        for score, own_weight in zip(scores, weights, strict=True):
             odds = (
-                f"{number(own_weight / w)} * {_exp(f'{each} - {own}')}" for each, w in zip(scores, weights, strict=True)
+                f"{number(own_weight / w)} * {_exp(f'{each} - {score}')}"
+                for each, w in zip(scores, weights, strict=True)
             )
             probabilities.append(f"{_NEEDS_EXP} 1 / (" + "\n  + ".join(odds) + ")")
     tests, left = [], list(range(len(scores)))

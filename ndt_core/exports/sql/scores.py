@@ -49,6 +49,6 @@ def tree_sum(inputs: Inputs, tree: RuleTree, values: Sequence[float]) -> str:
 def linear_sum(inputs: Inputs, model: LinearModel, coefficients: Sequence[float], intercept: float) -> str:
     terms = [
         f"{number(coefficients[place])} * ({inputs.value(model.features[place])} - {number(model.centre[place])})"
-        for place in np.flatnonzero(coefficients)
+        for place in np.flatnonzero(coefficients).tolist()
     ]
     return total([double(number(intercept)), *terms])

@@ -33,7 +33,7 @@ def model_sql(model: Model, explain: bool = False) -> str:
     """
     if not has_sql(model):
         raise InputError("A network cannot be written as SQL. Take its JSON file, or choose another model.")
-    steps, predictor = Steps(), model.predictor
+    steps, predictor = Steps(len(model.encoder.inputs)), model.predictor
     used = {feature.column for feature in predictor.features}
     inputs = Inputs(steps, model.encoder, used, model.training.case_twins if model.training else ())
     if isinstance(predictor, Rules) and predictor.one_leaf_decides:

@@ -8,11 +8,14 @@ from enum import Enum
 from ndt_core.exports.sql.syntax import indented, text
 from ndt_core.tables.names import BLANKS
 
+_MANY_INPUTS = 300  # PostgreSQL allows a step 1,664 columns
+
 
 class Step(Enum):
     """In their order. The name is that of the step in the query, and the value is its comment."""
 
     cells = "Each cell as trimmed text"
+    reordered = "Dates with the year first"
     pieces = "Numbers without their units, and the pieces of the text of each date"
     spellings = "One spelling for each cell"
     parts = "The parts of each date"
@@ -31,12 +34,18 @@ class Step(Enum):
 class Steps:
     """Collects working columns. Every step may use the columns of `data`, and the white space in `w0_blanks`."""
 
-    def __init__(self) -> None:
+    def __init__(self, inputs: int) -> None:
+        self._written_out = (Step.cells, Step.corrected) if inputs > _MANY_INPUTS else ()
         self._columns: dict[Step, list[str]] = defaultdict(list)
         self._count = 0
 
     def define(self, step: Step, about: str, expression: str) -> str:
-        """Adds a working column, and gives its name. A number keeps it apart from the table's own names."""
+        """Adds a working column, and gives its name. A number keeps it apart from the table's own names.
+
+        For a model of many inputs, the simplest steps get no column, and give their expression instead.
+        """
+        if step in self._written_out:
+            return f"({expression})"
         self._count += 1
         letters = unicodedata.normalize("NFKD", about).encode("ascii", "ignore").decode().lower()
         return self.define_as(step, f"w{self._count}_{re.sub(r'[^a-z0-9]+', '_', letters)[:30].strip('_')}", expression)
