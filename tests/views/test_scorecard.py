@@ -77,6 +77,10 @@ def total(card, row):
     return points
 
 
+def per_log_odds(card):
+    return int(re.search(r"Every (\d+) points double the odds", card.find("p").text)[1]) / math.log(2)
+
+
 def band_of(card, points):
     """The risks at the two ends of the printed band that holds a total, and its action."""
     bands = [[cell.text for cell in line] for line in card.find(".//table[@class='bands']")[1:]]
@@ -106,7 +110,7 @@ def test_the_printed_points_give_the_promised_risk_and_action(terms, event, cuto
     chances, predicted = model.predict_proba(rows)[:, label], model.predict(rows)
     room = most_risk / 100 + 0.005  # the printed risks are whole percents
     assert np.all((low - room <= chances) & (chances <= high + room))
-    assert np.ptp(logit(chances) * 10 / math.log(2) - totals) <= 2 * most
+    assert np.ptp(logit(chances) * per_log_odds(card) - totals) <= 2 * most
     by_model = predicted if cutoff is None else np.where(chances >= cutoff, "act", "leave")
     assert len(set(actions)) == 2
     assert (actions != by_model).sum() == changed <= 0.03 * len(rows)
@@ -121,7 +125,7 @@ def test_of_several_classes_the_card_with_the_highest_total_wins():
     totals = np.array([[total(card, row) for card in printed] for row in rows.to_dict("records")])
     exact = 2 * final.model.predictor.sums(held_out(refitter, final))
     most = [float(re.search(r"at most (\S+),", rounding_cost(card))[1]) for card in cards]
-    assert np.all(np.abs(totals - exact * 10 / math.log(2)) <= most)
+    assert np.all(np.abs(totals - exact * per_log_odds(printed[0])) <= most)
     clear = np.diff(np.sort(totals))[:, -1] > 2 * max(most)
     assert clear.mean() > 0.5
     assert (np.array(final.model.classes)[totals.argmax(axis=1)] == final.model.predict(rows))[clear].all()

@@ -19,8 +19,8 @@ from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.views.trees.diagram import rules_of
 
-DOUBLING = 10  # this many points double the odds
-PER_LOG_ODDS = DOUBLING / math.log(2)
+_DOUBLINGS = (10, 20, 50)  # the numbers of points that may double the odds
+_TOLERATED = 0.25  # doublings by which rounding may move a total, before a finer scale is taken
 MISSING = "missing"
 
 _Steps = tuple[tuple[int, bool], ...]
@@ -47,10 +47,15 @@ class Points:
     """`at_zero` plus a row's total is the model's log-odds as trained, in points, give or take `error`."""
 
     tree: RuleTree
+    doubling: int  # this many points double the odds
     exact: Floats  # each node's points before rounding
     questions: tuple[Question, ...]
     at_zero: float
     error: float
+
+    @property
+    def per_log_odds(self) -> float:
+        return self.doubling / math.log(2)
 
     def totals(self, columns: Columns) -> Ints:
         """What a reader of the questions adds up for each row."""
@@ -142,11 +147,10 @@ def _only_if(tree: RuleTree, steps: _Steps, numbers: dict[int, int], encoder: En
     return (*earlier, *path_phrases(later, encoder))
 
 
-def whole_points(model: Model, which: int = 0) -> Points:
-    """The tree at place `which`, as points towards the class that its values are shown for."""
+def _at_scale(model: Model, which: int, doubling: int) -> Points:
     rules, encoder = rules_of(model), worded(model).encoder
     tree = rules.trees[which]
-    exact = _never_negative(tree, 2 * PER_LOG_ODDS * shown_values(rules, model.decision, which))
+    exact = _never_negative(tree, 2 * doubling / math.log(2) * shown_values(rules, model.decision, which))
     groups = _group_nodes(tree, encoder)
     sums = {asked for _, asked in groups if isinstance(asked, int)}
     referred_to = sums & {place for steps, _ in groups for place, _ in steps}
@@ -167,4 +171,16 @@ def whole_points(model: Model, which: int = 0) -> Points:
             only_if = _only_if(tree, steps, {place: numbers[place] for place, _ in steps if place in sums}, encoder)
             questions.append(Question(only_if, title, note, whole, tuple(nodes), floor))
             numbers[asked] = len(questions)
-    return Points(tree, exact, tuple(questions), at_zero, error)
+    return Points(tree, doubling, exact, tuple(questions), at_zero, error)
+
+
+def whole_points(model: Model, which: int = 0) -> Points:
+    """The tree at place `which`, as points towards the class that its values are shown for.
+
+    The points are as small as rounding allows. The trees of several classes share one scale, to be compared.
+    """
+    for doubling in _DOUBLINGS if len(model.classes) == 2 else _DOUBLINGS[1:2]:
+        points = _at_scale(model, which, doubling)
+        if points.error <= _TOLERATED * doubling:
+            break
+    return points

@@ -17,7 +17,7 @@ from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.wording import count
 from ndt_core.tasks.decision_rule import ClassRule
-from ndt_core.views.models.points import DOUBLING, PER_LOG_ODDS, Points, whole_points
+from ndt_core.views.models.points import Points, whole_points
 from ndt_core.views.templating import render
 from ndt_core.views.text.names import abbreviator
 
@@ -65,7 +65,7 @@ def scorecard(final: FinalModel, which: int = 0) -> Scorecard:
     label, points, alone = favoured_class(decision, which), whole_points(model, which), len(model.classes) == 2
     start, shift = 0 if alone else round(points.at_zero), _weight_shift(decision, label, final.support[which][0])
     totals = np.arange(sum(question.most for question in points.questions) + 1)
-    log_odds = (points.at_zero + totals) / PER_LOG_ODDS - shift
+    log_odds = (points.at_zero + totals) / points.per_log_odds - shift
     if not alone:
         words, passes = ("", ""), np.zeros(len(totals), bool)
     elif decision.event is None or decision.cutoff is None:
@@ -83,7 +83,7 @@ def rounding_cost(card: Scorecard, rows: Columns | None = None) -> str:
     """The most that rounding can change, and with `rows` what it does change."""
     error = card.points.error + abs(card.points.at_zero - card.start) * (card.pass_mark is None)
     # The logistic curve is steepest at one half, where its slope is a quarter.
-    most, risk = math.ceil(10 * error) / 10, math.ceil(1000 * error / PER_LOG_ODDS / 4) / 10
+    most, risk = math.ceil(10 * error) / 10, math.ceil(1000 * error / card.points.per_log_odds / 4) / 10
     text = f"Rounding moves a total by at most {number(most)}, and a risk by at most {number(risk)} percentage points."
     if card.pass_mark is None or rows is None or not len(rows):
         return f"{text} A row that close to a tie or to the pass mark may get another answer than the model gives."
@@ -98,7 +98,7 @@ def _reading(card: Scorecard) -> str:
     sentences = ["Take one answer from each question, add up the points, and look up the total."]
     if any(question.only_if for question in card.points.questions):
         sentences += ['Skip a question whose "only if" does not hold.', GAP_CONVENTION]
-    sentences += [f"Every {DOUBLING} points double the odds.", cutoff_sentence(decision)]
+    sentences += [f"Every {card.points.doubling} points double the odds.", cutoff_sentence(decision)]
     if card.pass_mark is None:
         sentences.append(f"The risk is this card's own estimate of {model.classes[card.label]} against the rest.")
         sentences.append(

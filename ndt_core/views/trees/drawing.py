@@ -72,6 +72,7 @@ class Placed:
 def _measure(box: Box, folded: Collection[str], decision_width: float) -> Placed:
     limit, hidden = decision_width if box.is_decision else _VALUE_WIDTH, box.key in folded and bool(box.children)
     whole = " ".join(box.parts)
+    limit = max(limit, min(max(map(text_width, whole.split()), default=0), _DECISION_WIDTH))  # keeps words whole
     if len(whole) > 300 and len(box.parts) == 1:  # a long list of levels
         limit *= 1.6
     lines = [line for part in ([whole] if text_width(whole) <= limit else box.parts) for line in wrap(part, limit)]
