@@ -15,6 +15,8 @@ from ndt_core.runs.access import RunHandle
 from ndt_core.runs.store import Store
 from ndt_core.study.analysis import run_study
 from ndt_core.study.decision.goal import Goal
+from ndt_core.study.final.applying import apply_choices
+from ndt_core.study.final.choices import Choices
 from ndt_core.study.settings import Settings
 from ndt_core.tables.storage import table_bytes
 from tests import support
@@ -83,6 +85,9 @@ def test_every_model_and_tab_is_drawn_and_a_typed_row_loads_no_table(app_store, 
         app.session_state["trees tab"] = title
         assert not app.run().error
         assert next(tab for tab in app.tabs if tab.label == title).children
+    app.session_state["trees tab"] = "Score by size"
+    app.run().button_group(key="model name").set_value("tree").run()
+    assert app.tabs[0].children, "a tab that the next model lacks gives way to its first"
     monkeypatch.setattr(RunHandle, "_loaded", lambda *_: pytest.fail("the table was loaded"))
     for name, final in result.models.items():
         assert visit("trees", "guest", run=link, model=name).tabs
@@ -99,6 +104,17 @@ def test_a_resized_model_has_the_runs_cut_off(app_store):
     assert re.search(
         "(Act|Leave): the chance of", text_of(visit("predict", "ann", run=link, model="tuned_tree", depth="1"))
     )
+
+
+def test_a_model_that_learnt_from_all_rows_claims_no_held_out_score(app_store):
+    result, rows = stored("classes")
+    handle = RunHandle(app_store, app_store.adopt(result, rows, "Three", "ann").link, "ann")
+    whole = apply_choices(result, handle.refitter(), Choices(refit_all=True))
+    text = text_of(
+        visit("predict", "ann", run=app_store.adopt(whole, rows, "All", "ann").link, model="adtree", rounds="29")
+    )
+    assert "no held-out score" in text and "learnt from this row" in text
+    assert "on them" not in text and "taken at its word" not in text
 
 
 @pytest.fixture(scope="module")

@@ -62,7 +62,8 @@ def region_of(condition: Condition, encoder: Encoder, answer: bool) -> Region | 
         return None
     if source.kind == "categorical":
         terms = zip(condition.coefficients, condition.features, strict=True)
-        *known, new, gap = (sum(weight * each.level_values(source) for weight, each in terms) > threshold) == answer
+        sums = np.asarray(sum(weight * each.level_values(source) for weight, each in terms))
+        *known, new, gap = (sums > threshold) == answer
         return Region(source.name, "set", bool(gap), places=frozenset(np.flatnonzero(known).tolist()), new=bool(new))
     if condition.coefficients != (1,):
         return None

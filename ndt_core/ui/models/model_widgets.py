@@ -107,5 +107,5 @@ def pick_class(view: OpenRun, final: FinalModel, predicted: int | None = None) -
 def class_on_screen(view: OpenRun, final: FinalModel) -> int:
     """What `pick_class` last showed, for a part of the page that has no picker of its own."""
     asked = choice.class_of(view)
-    which = st.session_state.get("class on screen") if asked is None else asked
+    which: int = st.session_state.get("class on screen", -1) if asked is None else asked
     return which if which in class_choices(final.model) else first_class(final.model)

@@ -7,13 +7,14 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.exports.model import Model
 from ndt_core.models.words.regions import is_flag
 from ndt_core.models.words.sums import feature_name, shown_threshold
 from ndt_core.models.words.values import number, shorten, signed, value_text
 from ndt_core.study.final.probes import Reached
 from ndt_core.tables.wording import count
+from ndt_core.tasks.task import Targets
 from ndt_core.views.figure import Figure, Listing, by_class, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED, class_colours
 from ndt_core.views.trees.diagram import directions, tree_count
@@ -42,7 +43,7 @@ def who_reaches(model: Model, reached: Reached) -> str:
     return f"{rows}: {', '.join(f'{name} ({each:,})' for name, each in counts if each)}."
 
 
-def _tally(model: Model, which: int, targets: Any, places: Floats) -> tuple[list[dict[str, Any]], list[Any]]:
+def _tally(model: Model, which: int, targets: Targets, places: Floats | Mask) -> tuple[list[dict[str, Any]], list[Any]]:
     """A bar for each class at each of `places`, or for a regression one with the mean target. Then their channels."""
     if not model.classes:
         groups = pd.Series(targets).groupby(places)

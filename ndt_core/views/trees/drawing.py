@@ -76,7 +76,9 @@ def _measure(box: Box, folded: Collection[str], decision_width: float) -> Placed
     if len(whole) > 300 and len(box.parts) == 1:  # a long list of levels
         limit *= 1.6
     lines = [line for part in ([whole] if text_width(whole) <= limit else box.parts) for line in wrap(part, limit)]
-    notes = wrap(" · ".join(filter(None, [box.note, hidden and f"{len(box.walk()) - 1} folded"])), limit, _SMALL_FONT)
+    notes = wrap(
+        " · ".join(filter(None, [box.note, f"{len(box.walk()) - 1} folded" if hidden else ""])), limit, _SMALL_FONT
+    )
     headings = [] if box.is_decision else wrap(box.heading, limit, _FONT + 2)
     sized = ((headings, _FONT + 2), (lines, _FONT), (notes, _SMALL_FONT))
     width = max([24, *(text_width(line, size) for texts, size in sized for line in texts)])
