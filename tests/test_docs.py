@@ -19,7 +19,7 @@ def blocks(page, language):
 def commands(page):
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
     return [
-        shlex.split(line, comments=True)[1:] for line in lines if re.match("tree-or-not (run|inspect|predict)", line)
+        shlex.split(line, comments=True)[1:] for line in lines if re.match("tree-or-not (run|inspect|predict|evaluate)", line)
     ]
 
 
@@ -27,9 +27,13 @@ def commands(page):
 def test_the_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(support.ROOT / "sample_data", tmp_path / "sample_data")
     monkeypatch.chdir(tmp_path)
+    printed = []
     for command in commands(page):
         done = support.call_command(*command)
         assert done.returncode == 0, done.stderr
+        printed += done.stdout.split()
+    for line in "".join(blocks(page, "text")).splitlines() if printed else ():
+        assert line in " ".join(printed)
     for block in blocks(page, "python"):
         exec(block, {})
 

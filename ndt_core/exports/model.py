@@ -10,6 +10,7 @@ import pandas as pd
 from ndt_core.arrays import Floats
 from ndt_core.errors import InputError
 from ndt_core.exports.evaluation.training_summary import TrainingSummary
+from ndt_core.exports.worded import complete_columns, worded
 from ndt_core.files import write_whole
 from ndt_core.models.family import Predictor
 from ndt_core.models.rule_list import rules_text
@@ -139,7 +140,7 @@ class Model:
         >>> "predict Gentoo" in model.rules()
         True
         """
-        return rules_text(self.predictor, self.encoder, self.decision, self.target)
+        return rules_text(self.predictor, worded(self).encoder, self.decision, self.target, complete_columns(self))
 
     def evaluate(self, frame: pd.DataFrame) -> dict[str, Any]:
         """Check the model on later rows: its scores beside those promised, and the drift of each column.

@@ -1,4 +1,4 @@
-"""Gives the phrases what only a model's summary of its training knows: which numeric columns are flags."""
+"""Gives the phrases what only a model's training summary knows: which columns are flags, and which had no gaps."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -18,3 +18,8 @@ def worded(model: "Model") -> "Model":
     flags = {each.name for each in summaries if (each.edges, each.low, each.high) == _FLAG_SUMMARY}
     flags &= {each.column for each in model.predictor.features if each.role == "value" and each.fill in (0, 1)}
     return replace(model, encoder=with_flags(model.encoder, flags)) if flags else model
+
+
+def complete_columns(model: "Model") -> frozenset[str]:
+    """The columns that had no gap in training. Of a model of file version 1 that is not known."""
+    return frozenset(each.name for each in (model.training.columns if model.training else ()) if not each.counts[-1])

@@ -45,8 +45,13 @@ def phrase(condition: Condition, encoder: Encoder, answer: bool = True, gaps: bo
     return region_words(region, encoder) if region else _sum_phrase(condition, encoder, answer, gaps, grouped=False)
 
 
-def path_phrases(steps: Iterable[tuple[Condition, bool]], encoder: Encoder, gaps: bool = True) -> list[str]:
-    """The answers along a path, to be joined by "and". Those on one column, or on one sum, are combined."""
+def path_phrases(
+    steps: Iterable[tuple[Condition, bool]], encoder: Encoder, gaps: bool = True, complete: Collection[str] = ()
+) -> list[str]:
+    """The answers along a path, to be joined by "and". Those on one column, or on one sum, are combined.
+
+    The columns in `complete` had no gap in training. Where theirs go is left unsaid, so that a rule can be read aloud.
+    """
     found: dict[object, list[Region] | tuple[Condition, bool]] = {}
     for condition, answer in steps:
         if region := region_of(condition, encoder, answer):
@@ -61,9 +66,10 @@ def path_phrases(steps: Iterable[tuple[Condition, bool]], encoder: Encoder, gaps
     phrases: list[str] = []
     for each in found.values():
         if isinstance(each, list):
-            phrases += [region_words(region, encoder) for region in combined(each)]
+            phrases += [region_words(region, encoder, region.column in complete) for region in combined(each)]
         else:
-            phrases.append(_sum_phrase(each[0], encoder, each[1], gaps, grouped=len(found) > 1))
+            noted = gaps and any(feature.column not in complete for feature in each[0].features)
+            phrases.append(_sum_phrase(each[0], encoder, each[1], noted, grouped=len(found) > 1))
     return phrases
 
 

@@ -1,6 +1,7 @@
 """Any tree as numbered rules, and any tree or linear model as one plain text."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -101,11 +102,17 @@ def merged_leaves(tree: RuleTree, decision: DecisionRule) -> dict[int, tuple[int
 
 
 def rule_list(
-    rules: Rules, encoder: Encoder, decision: DecisionRule, gaps: bool = True, only: int | None = None
+    rules: Rules,
+    encoder: Encoder,
+    decision: DecisionRule,
+    gaps: bool = True,
+    only: int | None = None,
+    complete: Collection[str] = (),
 ) -> list[Rule]:
     """One rule for each leaf of an ordinary tree, or for each value of an ADTree.
 
     `gaps` keeps the notes on sums. `only` asks for the rules of one class's tree, which keep their numbers.
+    `complete` is as for `path_phrases`.
     """
     found: list[Rule] = []
     for place in range(len(rules.trees)) if only is None else [only]:
@@ -120,7 +127,7 @@ def rule_list(
             outcomes = [f"add {added_text(value, decision)}{whose}" for value in values]
         for offset, (node, nodes) in enumerate(covered.items()):
             steps = [(tree.decisions[above].condition, answer) for above, answer in tree.paths[node]]
-            conditions = tuple(path_phrases(steps, encoder, gaps))
+            conditions = tuple(path_phrases(steps, encoder, gaps, complete))
             found.append(Rule(first + offset, conditions, outcomes[offset], place, node, nodes))
     return found
 
@@ -152,12 +159,22 @@ def sum_sentence(decision: DecisionRule, target: str, scale: float = 0.5) -> str
     return cutoff_sentence(decision) or "The class with the highest sum is predicted."
 
 
-def how_to_read(rules: Rules, decision: DecisionRule, target: str) -> list[str]:
+def _about_gaps(rules: Rules, complete: Collection[str]) -> str:
+    used = {feature.column for feature in rules.features}
+    if used.isdisjoint(complete):
+        return GAP_CONVENTION
+    if used.issubset(complete):
+        return "These columns had no gaps in training. The drawing shows where a gap or a new level would go."
+    return f"{GAP_CONVENTION} For columns that had no gaps in training, only the drawing says where one would go."
+
+
+def how_to_read(rules: Rules, decision: DecisionRule, target: str, complete: Collection[str] = ()) -> list[str]:
     """The sentences that go above a list of rules."""
+    gaps = _about_gaps(rules, complete)
     if not rules.one_leaf_decides:
-        return ["Add up the values of all the rules that fit a row.", sum_sentence(decision, target), GAP_CONVENTION]
+        return ["Add up the values of all the rules that fit a row.", sum_sentence(decision, target), gaps]
     merged = len(merged_leaves(rules.trees[0], decision)) < len(rules.trees[0].leaves)
-    sentences = ["Each row fits one rule.", cutoff_sentence(decision), MERGED_NOTE * merged, GAP_CONVENTION]
+    sentences = ["Each row fits one rule.", cutoff_sentence(decision), MERGED_NOTE * merged, gaps]
     return [sentence for sentence in sentences if sentence]
 
 
@@ -177,10 +194,13 @@ def _linear_lines(model: LinearModel, encoder: Encoder, decision: DecisionRule, 
     return lines
 
 
-def rules_text(predictor: Predictor, encoder: Encoder, decision: DecisionRule, target: str) -> str:
+def rules_text(
+    predictor: Predictor, encoder: Encoder, decision: DecisionRule, target: str, complete: Collection[str] = ()
+) -> str:
     """A tree's rules, or a linear model's terms, as plain text with one to a line."""
     if isinstance(predictor, Rules):
-        lines = [*how_to_read(predictor, decision, target), "", *map(str, rule_list(predictor, encoder, decision))]
+        listed = rule_list(predictor, encoder, decision, complete=complete)
+        lines = [*how_to_read(predictor, decision, target, complete), "", *map(str, listed)]
     elif isinstance(predictor, LinearModel):
         lines = _linear_lines(predictor, encoder, decision, target)
     else:

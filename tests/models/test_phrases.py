@@ -175,3 +175,9 @@ def test_a_linear_models_terms_add_up_to_its_prediction():
     assert model.scores(ENCODER.keeping(row).encode(row))[0, 0] == pytest.approx(8.88 + 8 * 0.02 + 6 - 4)
     with pytest.raises(InputError, match="no rules"):
         rules_text(object(), ENCODER, NumberRule(), "cost")
+
+
+def test_a_rule_says_nothing_of_gaps_in_columns_that_had_none():
+    steps = [(above(AGE, 30.5), True), (states("ABCDEFGHI", fill=1), True)]
+    assert path_phrases(steps, ENCODER, complete=["state"]) == ["age > 30.5 (or missing)", "state is not J"]
+    assert path_phrases(steps, ENCODER, complete=["age"])[0] == "age > 30.5"

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.registry import FAMILIES
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.final.refitter import Refitter
@@ -17,7 +18,7 @@ def refitter_for(frame, depth=4, **settings):
 
 
 def adtree(refitter, rounds, terms=1):
-    return refitter.adtree(FAMILIES["adtree"], rounds, terms)
+    return refitter.refit(replace(FAMILIES["adtree"], options=NodeOptions(terms)), rounds - 1)
 
 
 def seed_tree(refitter):

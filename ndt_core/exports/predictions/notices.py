@@ -6,6 +6,7 @@ from ndt_core.arrays import Floats
 from ndt_core.exports.evaluation.column_summary import ColumnSummary
 from ndt_core.exports.evaluation.drift import FALSE_ALARMS, chance_of_difference
 from ndt_core.exports.model import Model
+from ndt_core.exports.worded import worded
 from ndt_core.models.phrases import phrase
 from ndt_core.models.rules import Rules
 from ndt_core.models.words.values import percent, value_text
@@ -51,7 +52,7 @@ def _the_first(notices: list[str], kind: str) -> list[str]:
 
 def _gap_treatment(model: Model, source: Input) -> str:
     """A sentence on what the model does with a gap in this column."""
-    predictor, encoder = model.predictor, model.encoder
+    predictor, encoder = model.predictor, worded(model).encoder
     features = [feature for feature in predictor.features if feature.column == source.name]
     if isinstance(predictor, Rules):
         alone = [each for each in predictor.conditions if len(each.features) == 1 and each.features[0] in features]

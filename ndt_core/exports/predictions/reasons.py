@@ -8,6 +8,7 @@ import pandas as pd
 from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
 from ndt_core.exports.model import Model
+from ndt_core.exports.worded import complete_columns, worded
 from ndt_core.models.rule_list import Rule, added_text, favoured_class, rule_list, shown_values
 from ndt_core.models.rules import Rules
 from ndt_core.models.weighted import LinearModel
@@ -26,7 +27,9 @@ def has_reasons(model: Model) -> bool:
 def numbered_rules(model: Model) -> list[Rule]:
     """The rules under the numbers that `model.rules()` gives them."""
     assert isinstance(model.predictor, Rules)
-    return rule_list(model.predictor, model.encoder, model.decision, gaps=False)
+    return rule_list(
+        model.predictor, worded(model).encoder, model.decision, gaps=False, complete=complete_columns(model)
+    )
 
 
 def rule_numbers(model: Model) -> dict[tuple[int, int], int]:

@@ -145,14 +145,18 @@ def range_words(region: Region, encoder: Encoder) -> str:
     return f"> {value_text(feature, low, encoder)}" if has_low else f"≤ {value_text(feature, high, encoder)}"
 
 
-def region_words(region: Region, encoder: Encoder) -> str:
-    """The region in words. A gap is inside only where the words say so."""
+def region_words(region: Region, encoder: Encoder, known_only: bool = False) -> str:
+    """The region in words. A gap is inside only where the words say so, unless they are for known values only."""
     source, name = encoder.by_name[region.column], subject(region.column, encoder)
+    if known_only:
+        region = replace(region, gap=False, new=2 * len(region.places) > len(source.levels) > 4)
     if region.role == "set":
         words, says_new = _level_words(region, source) if region.places else ("", False)
     else:
         words, says_new = range_words(region, encoder), False
-    extras = ["missing"] * region.gap + ["new"] * (region.new and not says_new and not source.is_yes_or_no)
+    extras = ["missing"] * region.gap + ["new"] * (
+        region.new and not says_new and not source.is_yes_or_no and not known_only
+    )
     if not words:
         return f"{name} is {' or '.join(extras)}" if extras else f"{name} has no possible value"
     if words == "is not missing" and region.gap:

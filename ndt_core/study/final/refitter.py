@@ -9,7 +9,6 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.exports.model import Model
-from ndt_core.models.families.adtree.family import ADTreeFamily
 from ndt_core.models.families.neural_tree import Gammas, train_at
 from ndt_core.models.family import Family, Predictor
 from ndt_core.models.rules import Rules
@@ -113,11 +112,6 @@ class Refitter:
         if not isinstance(rule, ClassRule) and len(self.fold.test):
             rule = self._ranges(predictor, [] if self.plan.settings.sweep_only else self.cross_validation(family), step)
         return replace(self.describe(predictor, rule, step, family.setting(self.fold.data, step)), epochs=epochs)
-
-    def adtree(self, family: Family, rounds: int, terms: int) -> FinalModel:
-        """An ADTree of any size."""
-        assert isinstance(family, ADTreeFamily)
-        return self.refit(replace(family, options=replace(family.options, max_terms=terms)), rounds - 1)
 
     @single_threaded()
     def ndt(self, gammas: Gammas, epochs: int) -> FinalModel:

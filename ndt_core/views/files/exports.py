@@ -5,8 +5,6 @@ from collections.abc import Callable
 from ndt_core.exports.model_file import model_json
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.exports.sql import has_sql, model_sql
-from ndt_core.exports.worded import worded
-from ndt_core.models.rule_list import rules_text
 from ndt_core.models.rules import Rules
 from ndt_core.models.weighted import LinearModel
 from ndt_core.study.final.refitter import FinalModel
@@ -46,9 +44,7 @@ def files_by_ending(final: FinalModel, only: int | None = None, explain: bool = 
     if has_sql(model):
         files[".sql"] = lambda: model_sql(model, explain).encode()
     if isinstance(model.predictor, Rules | LinearModel):
-        files[".txt"] = lambda: rules_text(
-            model.predictor, worded(model).encoder, model.decision, model.target
-        ).encode()
+        files[".txt"] = lambda: model.rules().encode()
     for which in range(tree_count(model)):
         if only in (None, which):
             files |= _tree_files(final, which)

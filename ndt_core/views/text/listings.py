@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats
+from ndt_core.exports.worded import complete_columns, worded
 from ndt_core.models.phrases import path_phrases, phrase
 from ndt_core.models.registry import FAMILIES
 from ndt_core.models.rules import Rules
@@ -97,12 +98,13 @@ def wilcoxon(board: Scoreboard) -> Listing:
 
 
 def losing_leaves(result: Result) -> Listing:
-    model, leaves = result.models["tree"].model, result.final.leaves
+    model, leaves = worded(result.models["tree"].model), result.final.leaves
     assert isinstance(model.predictor, Rules)
     (tree,), corrected, rows = model.predictor.trees, [loss for loss in leaves if loss.corrected], []
     conditions = [decision.condition for decision in tree.decisions]
     for loss in corrected[:_MOST_LEAVES]:
-        path = path_phrases([(conditions[number], answer) for number, answer in tree.paths[loss.leaf]], model.encoder)
+        steps = [(conditions[number], answer) for number, answer in tree.paths[loss.leaf]]
+        path = path_phrases(steps, model.encoder, complete=complete_columns(model))
         near = [
             f"{close} at the edge of {phrase(conditions[number], model.encoder)}" for number, close in loss.near[:2]
         ]
