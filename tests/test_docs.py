@@ -19,7 +19,9 @@ def blocks(page, language):
 def commands(page):
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
     return [
-        shlex.split(line, comments=True)[1:] for line in lines if re.match("tree-or-not (run|inspect|predict|evaluate)", line)
+        shlex.split(line, comments=True)[1:]
+        for line in lines
+        if re.match("tree-or-not (run|inspect|predict|evaluate)", line)
     ]
 
 

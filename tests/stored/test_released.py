@@ -15,6 +15,11 @@ import pytest
 from ndt_core import InputError, load_model
 from ndt_core.runs.formats.run_file import read_run_file, write_run_file
 from ndt_core.runs.store import Store
+from ndt_core.study.decision.goal import Goal
+from ndt_core.study.final.applying import apply_choices
+from ndt_core.study.final.choices import Choices
+from ndt_core.study.final.refitter import Refitter
+from ndt_core.study.problem import make_problem
 from ndt_core.tables.storage import parse_table
 from ndt_core.tasks.class_metrics import CLASS_METRICS
 from ndt_core.views.files.report import report_html
@@ -69,3 +74,13 @@ def test_an_unknown_field_in_a_model_is_refused(folder, tmp_path):
     (tmp_path / "later.json").write_text(json.dumps(content), encoding="utf-8")
     with pytest.raises(InputError, match='"cutoff"'):
         load_model(tmp_path / "later.json")
+
+
+def test_a_goal_gives_the_stored_models_a_cutoff_and_the_first_releases_stay_as_they_are(folder):
+    found = read_run_file((folder / "run.zip").read_bytes())
+    result = found.result
+    refitter = Refitter(make_problem(parse_table(found.parquet), result.plan.settings), result.plan)
+    decided = apply_choices(result, refitter, Choices(Goal("Adelie", 60, 30)))
+    assert decided.summary()["decision"]["rows"] == result.final.held_out_rows
+    if folder.name == "v1":
+        assert all(decided.model(name).predictor is result.model(name).predictor for name in result.models)

@@ -11,13 +11,15 @@ from ndt_core import InputError, analyze, load_model
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.formats.run_file import read_run_file, write_run_file
 from ndt_core.study.decision import cutoffs
-from ndt_core.study.decision.consequences import consequences, proportion
+from ndt_core.study.decision.consequences import Estimate, consequences, proportion
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.final.applying import apply_choices
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.problem import make_problem
+from ndt_core.views.decision import words
 from ndt_core.views.files.report import report_html
+from ndt_core.views.text.terminal import result_text
 from tests import support
 
 
@@ -90,7 +92,8 @@ def test_a_decision_is_kept_in_the_run_file_and_leads_the_report(choose):
 def test_a_size_bounds_every_model_that_has_a_path(choose, refit_all):
     small, large = (choose(size=size, refit_all=refit_all).summary() for size in (8, 40))
     for name in ("tuned_tree", "adtree", "sparse_adtree"):
-        assert small["sizes"][name] <= 8 < large["sizes"][name] <= 40
+        assert small["sizes"][name] <= min(8, large["sizes"][name]) <= large["sizes"][name] <= 40
+    assert large["sizes"]["adtree"] > 8
     assert small["sizes"][small["verdict"]["recommended"]] <= 8
 
 
@@ -100,11 +103,11 @@ def test_a_model_refitted_on_all_rows_says_that_it_has_no_score_of_its_own(choos
     assert not any(each.held_out for each in result.models.values())
     assert "no held-out score of their own" in " ".join(result.notices)
     assert result.summary()["decision"] == choose("left", 60, 30).summary()["decision"]
-    assert "refitted on all rows" in report_html(result, "x")
+    assert "so none are left to show this" in report_html(result, "x")
 
 
 @pytest.mark.parametrize(
-    ("options", "words"),
+    ("options", "message"),
     [
         ({"event": "sideways"}, "no class"),
         ({"event": "up", "gain": 10, "cost": 30}, "never pay"),
@@ -118,8 +121,8 @@ def test_a_model_refitted_on_all_rows_says_that_it_has_no_score_of_its_own(choos
         ({"event": "1", "target": "a"}, "is a number"),
     ],
 )
-def test_a_bad_goal_gets_a_plain_message(options, words):
-    with pytest.raises(InputError, match=words):
+def test_a_bad_goal_gets_a_plain_message(options, message):
+    with pytest.raises(InputError, match=message):
         analyze(support.plane(), **{"target": "y"} | options)
 
 
@@ -143,3 +146,14 @@ def test_a_curve_never_shows_a_single_row():
     found = consequences(chances, chances > 0.5, chances > 0.3, np.arange(80), None)
     assert np.diff([acted for acted, _ in found.curve]).min() >= 5
     assert (found.acted_on, found.caught) in found.curve
+
+
+def test_a_decision_never_says_to_act_on_noise_or_on_a_sure_loss(choose):
+    noise = support.plane(300).assign(y=np.random.default_rng(1).random(300) < 0.5)
+    text = result_text(analyze(noise, "y", depth=2, repeats=4, event=True, gain=3, cost=1))
+    assert "no cut-off is worth acting on" in text
+    assert "Act where" not in text
+    result = choose("left", 60, 30)
+    final = result.models["tree"]
+    losing = replace(final, consequences=replace(final.consequences, profit=Estimate(-2, -3, -1)))
+    assert "lost money" in " ".join(words.paragraphs(result, losing, result.final.choices.goal))

@@ -54,6 +54,11 @@ def board_with(result, error=0.002, repeats=30, sizes=None, **means):
         ({"boosting": 0.9, "ndt": 0.85}, ("no", "smoothing_helps", "ensemble", "boosting"), "that can is the smoothed"),
         ({"error": 0.01}, ("probably_yes", "inconclusive", None, "tree"), r"About [\d,]+ rows"),
         ({"error": 0.02, "ndt": 0.83}, ("probably_no", "inconclusive", "smooth", "ndt"), r"About [\d,]+ rows"),
+        (
+            {"error": {"network": 0.02}, "ndt": 0.805},
+            ("probably_yes", "inconclusive", None, "tree"),
+            "network may gain",
+        ),
         ({"repeats": 1}, ("probably_yes", "inconclusive", None, "tree"), "few repetitions"),
     ],
 )
@@ -67,6 +72,7 @@ def test_each_answer(odd_result, scores, expected, words):
 def test_a_clear_win_for_any_rival_is_a_no_though_the_leader_is_uncertain(odd_result):
     verdict = decide(board_with(odd_result, error={"network": 0.05}, network=0.85, logistic=0.84))
     assert (verdict.answer, verdict.price.rival) == ("no", "logistic")
+    assert "clearest rival" in verdict.text
 
 
 def test_the_recommendation_goes_by_size_and_not_by_family(odd_result):

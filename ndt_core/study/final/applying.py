@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from ndt_core.models.family import Family
-from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
+from ndt_core.models.registry import FAMILIES, NDT
 from ndt_core.study.decision.deciding import money_price, with_goal
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.decision.worth import SERVES, worth_by_step
 from ndt_core.study.final.choices import Choices
-from ndt_core.study.final.final_models import candidates_of, improving_models, validated_model, validation_scores
+from ndt_core.study.final.final_models import candidates_of, improving_models
 from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.study.result import Result
 from ndt_core.tasks.decision_rule import ClassRule
@@ -42,11 +42,12 @@ class Finisher:
 Candidates = dict[str, tuple[FinalModel, ...]]
 
 
-def _at_size(refitter: Refitter, family: Family, size: int, learns_from: Refitter) -> FinalModel:
-    """The largest model on the family's path that is within `size`, or else its smallest."""
-    sizes, scores = learns_from.sizes(family), validation_scores(refitter, family)
-    within = [step for step, each in enumerate(sizes) if each <= max(size, min(sizes))]
-    return validated_model(refitter, family, max(within, key=lambda step: (sizes[step], scores[step])))
+def _within(candidates: Candidates, size: int | None) -> Candidates:
+    """Each family's models of at most that size, or else its smallest."""
+    return {
+        name: tuple(each for each in models if size is None or each.model.size <= size) or models[:1]
+        for name, models in candidates.items()
+    }
 
 
 def _for_goal(refitter: Refitter, names: list[str], goal: Goal) -> Candidates:
@@ -64,14 +65,15 @@ def _for_goal(refitter: Refitter, names: list[str], goal: Goal) -> Candidates:
 
 def _before_choices(result: Result, refitter: Refitter, goal: Goal | None) -> Candidates:
     """The candidates, fitted on three quarters of the rows, with sizes that suit the goal."""
-    final, sweep_only = result.final, result.plan.settings.sweep_only
+    final = result.final
     candidates, chosen_before = final.candidates, final.choices != Choices()
     if final.choices.refit_all:
         candidates = {
             name: (refitter.refit(FAMILIES[name], final.best(name).step, final.best(name).epochs),)
             for name in candidates
         }
-    if sweep_only or not (goal or chosen_before):
+    # A sweep has no sizes to pick, and the scores of a first-release run are those of that release's learners.
+    if final.best_validation_score is None or not (goal or chosen_before):
         return candidates
     names = [name for name in candidates if name != NDT]  # the NDT has one size, and is slow to validate
     refitter.cross_validate([FAMILIES[name] for name in names])
@@ -84,14 +86,12 @@ def apply_choices(result: Result, refitter: Refitter, choices: Choices) -> Resul
     """The result with final models that follow `choices`, whatever was chosen before."""
     if (choices := choices.among(result.plan.classes)) == result.final.choices:
         return result
-    finish, candidates = Finisher(refitter, choices), _before_choices(result, refitter, choices.goal)
+    finish, candidates = (
+        Finisher(refitter, choices),
+        _within(_before_choices(result, refitter, choices.goal), choices.size),
+    )
     best = {name: models[-1] for name, models in candidates.items()}
     price = money_price(refitter, result.board, best, choices.goal) if choices.goal else None
-    if choices.size is not None:
-        learns_from = finish.on_all_rows if choices.refit_all else refitter
-        candidates = candidates | {
-            name: (_at_size(refitter, FAMILIES[name], choices.size, learns_from),)
-            for name in candidates.keys() - {SEED_TREE, NDT}
-        }
     finished = {name: tuple(finish(FAMILIES[name], each) for each in models) for name, models in candidates.items()}
+    finished = _within(finished, choices.size)  # a model that learns from more rows can grow
     return replace(result, final=replace(result.final, candidates=finished, choices=choices, money_price=price))

@@ -117,17 +117,22 @@ class Judge:
             return "rules_suffice" if self.seed_tree_will_do else "more_rules"
         return {"no": "smoothing_helps", "no_signal": "no_signal"}.get(self.answer, "inconclusive")
 
-    @property
-    def remedy_model(self) -> str | None:
-        """The plainest kind of rival that is within the margin of the best and recovers at least half of the price."""
+    def remedy_model(self, taken: str) -> str | None:
+        """The plainest kind of rival that is within the margin of the best and recovers at least half of the price.
+
+        Slanted rules and a linear model are as plain as each other, so of those it is the better, unless the
+        model to take is the linear one.
+        """
         if not self.says_no or self.metric_is_blind:
             return None
         price, board = self.price.gain.mean, self.board
         tiers: tuple[tuple[Kind, ...], ...] = (("slanted", "linear"), ("smooth",))
         for kinds in tiers:
-            name = max(self.of_kind(*kinds), key=board.mean)
-            if self.is_good_enough(board.mean(name)) and self.gains[name].mean >= price / 2:
-                return name
+            good = [name for name in self.of_kind(*kinds) if self.is_good_enough(board.mean(name))]
+            if remedies := [name for name in good if self.gains[name].mean >= price / 2]:
+                return (
+                    taken if taken in remedies and FAMILIES[taken].kind == "linear" else max(remedies, key=board.mean)
+                )
         return self.price.rival
 
     @property

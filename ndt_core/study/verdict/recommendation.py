@@ -41,7 +41,7 @@ def model_to_take(judge: Judge, final: FinalModels | None) -> Choice:
     names = [name for name in judge.models if (name in final.candidates if final else FAMILIES[name].exported)]
     if final and (size := final.choices.size):
         sized = [_choices(judge, final, name)[-1] for name in names]
-        return max(sized, key=lambda each: (-max(each.size, size), each.score))
+        return max(sized, key=lambda each: (-max(each.size, size), each.serves_goal and each.name != NDT, each.score))
     if judge.metric_is_blind:
         return _choices(judge, final, max(names, key=lambda name: board.mean(name, "roc_auc")))[-1]
     has_goal = final is not None and final.choices.goal is not None

@@ -73,8 +73,9 @@ def _scores(judge: Judge, name: str, first: bool = False) -> str:
 
 def _price(judge: Judge) -> str:
     price, bar = judge.price, f"your {100 * judge.margin:g}-point margin"
+    which = "strongest" if price.rival == max(judge.gains, key=judge.board.mean) else "clearest"
     text = (
-        f"The best set of plain rules {_scores(judge, price.rules, first=True)}. Its strongest rival, "
+        f"The best set of plain rules {_scores(judge, price.rules, first=True)}. Its {which} rival, "
         f"{_name(price.rival)}, {_scores(judge, price.rival)}. "
     )
     if round(100 * price.gain.mean, 1) > 0:
@@ -95,13 +96,16 @@ def _price(judge: Judge) -> str:
         )
     else:
         settle = f"About {judge.rows_to_settle:,} rows should settle it"
-    settle += ", so ask for all rows" * (plan.sample_rows < plan.rows)
+    settle += ", so ask for all rows" * (plan.rows >= judge.rows_to_settle)
+    widest = max(judge.gains, key=lambda name: judge.gains[name].high)
     doubt = "could still be nothing" if judge.says_no else f"could still pass {bar}"
+    if not judge.says_no and price.gain.high < judge.margin:
+        doubt += f", as {_name(widest)} may gain up to {points(judge.gains[widest].high)} points"
     return f"{text} The true cost {doubt}. {settle}."
 
 
-def _remedy(judge: Judge) -> str:
-    if (name := judge.remedy_model) is None:
+def _remedy(judge: Judge, choice: Choice) -> str:
+    if (name := judge.remedy_model(choice.name)) is None:
         return ""
     remedy = _REMEDIES[FAMILIES[name].kind]
     return f"{remedy}." if name == judge.price.rival else f"{remedy}: {_name(name)} {_scores(judge, name)}."
@@ -158,4 +162,4 @@ def paragraphs(judge: Judge, choice: Choice, asked: Choices) -> tuple[str, ...]:
             f"By ROC AUC, plain rules cost about {points(max(judge.ranking_price, 0))} points. For a firm answer, run "
             "it again with balanced accuracy or ROC AUC as the metric; more rows would not settle it.",
         )
-    return tuple(filter(None, (_price(judge), _remedy(judge), _take(judge, choice, asked), _seed_tree(judge))))
+    return tuple(filter(None, (_price(judge), _remedy(judge, choice), _take(judge, choice, asked), _seed_tree(judge))))

@@ -56,7 +56,8 @@ def decide(board: Scoreboard, margin: float = MARGIN, final: FinalModels | None 
     if board.plan.settings.sweep_only or not board.records[0].outcomes.keys() - {"tree"}:
         return None
     judge, asked = Judge(board, margin), final.choices if final else Choices()
-    take, remedy = model_to_take(judge, final), judge.remedy_model
+    take = model_to_take(judge, final)
+    remedy = judge.remedy_model(take.name)
     return Verdict(
         answer=judge.answer,
         outcome=judge.outcome,

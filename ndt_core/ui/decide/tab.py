@@ -73,7 +73,7 @@ def decision_summary(view: OpenRun, final: FinalModel) -> None:
     """The cut-off and what follows from it, in a few sentences. It draws nothing if the run has no goal."""
     if goal := view.result.final.choices.goal:
         with st.container(key="decision"):
-            st.subheader(escape_markdown(words.headline(final, goal)), anchor=False)
+            st.subheader(escape_markdown(words.headline(view.result, final, goal)), anchor=False)
             st.write("\n\n".join(map(escape_markdown, words.paragraphs(view.result, final, goal))))
 
 

@@ -28,7 +28,9 @@ def _with_interval(estimate: Estimate) -> str:
     return f"{amount(estimate.mean)} (90% interval: {amount(estimate.low)} to {amount(estimate.high)})"
 
 
-def headline(final: FinalModel, goal: Goal) -> str:
+def headline(result: Result, final: FinalModel, goal: Goal) -> str:
+    if result.verdict and result.verdict.answer == "no_signal":
+        return "With no signal, no cut-off is worth acting on"
     if (cutoff := _cutoff(final)) is None:
         return f"Rows are ranked by the probability of {goal.event}, with no cut-off"
     return f"Act where the probability of {goal.event} is {_share(cutoff)} or more"
@@ -56,6 +58,10 @@ def _warning(goal: Goal, found: Consequences) -> str:
         return "The held-out rows fall short of that sensitivity. Ask for a higher one, or try another model."
     if not found.acted_on:
         return "No held-out row reaches the cut-off. A larger model may find a few that do."
+    if found.profit and found.profit.high < 0:
+        return (
+            "Acting lost money on these rows: the model's probabilities were too high there. Do not use this cut-off."
+        )
     if found.profit and found.profit.low <= 0:
         return "The interval includes zero, so these rows cannot show that acting pays."
     return ""
@@ -79,7 +85,7 @@ def paragraphs(result: Result, final: FinalModel, goal: Goal) -> list[str]:
             f" On {count(found.rows, 'held-out row')} it acts on {found.acted_on:,}, catches {found.caught:,} of the "
             f"{count(found.events, 'event')} and misses {found.events - found.caught:,}."
         )
-        if found.profit:
+        if found.profit and found.acted_on:
             texts[0] += f" For each {PER:,} rows, that is a profit of {_with_interval(found.profit.times(PER))}."
         texts.append(_warning(goal, found))
     if result.final.choices.refit_all:

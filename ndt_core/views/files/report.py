@@ -48,7 +48,7 @@ def _decision(result: Result) -> dict[str, Any] | None:
     if goal is None or final.consequences is None:
         return None
     return {
-        "headline": words.headline(final, goal),
+        "headline": words.headline(result, final, goal),
         "paragraphs": words.paragraphs(result, final, goal),
         "table": words.consequences_table(final.consequences),
         "charts": decision_charts(final.consequences, goal),

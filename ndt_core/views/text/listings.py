@@ -98,6 +98,9 @@ def wilcoxon(board: Scoreboard) -> Listing:
 
 
 def losing_leaves(result: Result) -> Listing:
+    if result.final.choices.refit_all:
+        why = "The seed tree was refitted on all rows, so none are left to show this."
+        return Listing("Where the seed tree loses", why, pd.DataFrame())
     model, leaves = worded(result.models["tree"].model), result.final.leaves
     assert isinstance(model.predictor, Rules)
     (tree,), corrected, rows = model.predictor.trees, [loss for loss in leaves if loss.corrected], []

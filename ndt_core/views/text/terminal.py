@@ -11,7 +11,7 @@ def result_text(result: Result) -> str:
     blocks = [f"{verdict.headline} ({verdict.answer})", *map(paragraph, verdict.paragraphs)] if verdict else []
     if goal := result.final.choices.goal:
         final = result.models[result.default_model]
-        blocks += [words.headline(final, goal), *map(paragraph, words.paragraphs(result, final, goal))]
+        blocks += [words.headline(result, final, goal), *map(paragraph, words.paragraphs(result, final, goal))]
     blocks.append(listings.overview(result))
     for listing in (listings.contenders(board), listings.paper_summary(board), listings.wilcoxon(board)):
         blocks.append(f"{listing.title}\n{columns(listing.frame)}\n{paragraph(listing.reading)}")
