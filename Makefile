@@ -9,7 +9,7 @@ run: setup
 	$(BIN)/tree-or-not serve $(ARGS)
 
 test: setup lint
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

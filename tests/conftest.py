@@ -14,6 +14,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("TREE_OR_NOT_")]:
     del os.environ[name]
+# The test workers already fill the cores. A test of work in parallel asks for it.
+os.environ.update(TREE_OR_NOT_WORKERS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+
+def pytest_collection_modifyitems(items):
+    """The files with browser tests are slow. They go first, so that no worker is left alone with one at the end."""
+    slow = {item.path for item in items if "browser" in item.fixturenames}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -45,11 +45,15 @@ def choose():
 
 
 @pytest.mark.parametrize("cost", [15, 30])
-def test_the_cutoff_earns_nearly_what_the_true_probabilities_would(choose, cost, tmp_path):
+def test_the_cutoff_earns_nearly_the_most_that_any_would(choose, cost, tmp_path):
     result = choose("left", 60, cost)
     result.model().save(tmp_path / "model.json")
     profit = np.mean((load_model(tmp_path / "model.json").predict(FRESH) == "left") * (60 * LEFT - cost))
-    assert profit > 0.9 * np.mean((CHANCE >= cost / 60) * (60 * LEFT - cost))  # noqa: SIM300
+    ideal = np.mean((cost / 60 <= CHANCE) * (60 * LEFT - cost))
+    true_form = np.mean((result.model("logistic").predict(FRESH) == "left") * (60 * LEFT - cost))
+    assert true_form > 0.95 * ideal
+    risk = result.model().predict_proba(FRESH)[:, 0]
+    assert profit > 0.9 * max(np.mean((risk >= cut) * (60 * LEFT - cost)) for cut in np.linspace(0, 1, 101))
     found = result.summary()["decision"]
     assert found["profit"]["low"] < profit < found["profit"]["high"]
     assert found["profit"]["mean"] * found["rows"] == pytest.approx(60 * found["caught"] - cost * found["acted_on"])

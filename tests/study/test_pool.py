@@ -2,6 +2,7 @@
 
 import _thread
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -111,6 +112,7 @@ def test_threads_do_the_work_where_no_process_can_start(task, monkeypatch, caplo
 
 
 def test_cores_are_counted_by_the_containers_quota(monkeypatch):
+    monkeypatch.delenv("TREE_OR_NOT_WORKERS")
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     monkeypatch.setattr("joblib.externals.loky.backend.context._cpu_count_cgroup", lambda _: 3)
@@ -119,15 +121,24 @@ def test_cores_are_counted_by_the_containers_quota(monkeypatch):
     assert threads.worker_count() == 5
 
 
+@pytest.fixture
+def ctrl_c():
+    """A shell starts its background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield _thread.interrupt_main
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize(
     ("module", "name"), [(analysis, "make_plan"), (pool, "run_repetition"), (analysis, "fit_final_models")]
 )
-def test_ctrl_c_ends_an_analysis_in_the_midst_of_an_endless_task(monkeypatch, module, name):
+def test_ctrl_c_ends_an_analysis_in_the_midst_of_an_endless_task(monkeypatch, ctrl_c, module, name):
+    monkeypatch.setenv("TREE_OR_NOT_WORKERS", "2")
     released, stopped = threading.Lock(), threading.Event()
 
     def endless(*_):
         try:
-            _thread.interrupt_main()
+            ctrl_c()
             released.acquire(timeout=60)  # like compiled code, this cannot be interrupted
             support.wait_until(lambda: False, seconds=30)
         except Interrupted:

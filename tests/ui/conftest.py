@@ -16,7 +16,7 @@ def browser():
         (pytest.fail if os.environ.get("TEST_NEEDS_CHROMIUM") else pytest.skip)(
             "Chromium is not installed, so the browser pass is skipped"
         )
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"]
     with sync_playwright() as playwright:
         yield (opened := playwright.chromium.launch(executable_path=path, args=quiet))
         opened.close()

@@ -61,7 +61,7 @@ def text_of(app):
 
 def new_page(browser, **options):
     """A fresh browser, which notes each script error and each request that a user's text could cause."""
-    page = browser.new_context(viewport={"width": 1360, "height": 1000}, **options).new_page()
+    page = browser.new_context(viewport={"width": 1360, "height": 1000}, reduced_motion="reduce", **options).new_page()
     page.set_default_timeout(60_000)
     page.faults = []
     page.on("pageerror", lambda error: page.faults.append(str(error)))

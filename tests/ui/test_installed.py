@@ -1,5 +1,6 @@
 """The wheel holds the whole dashboard."""
 
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -21,6 +22,13 @@ def site(tmp_path_factory):
     )
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(folder / "site")
+    # Numba takes the checkout's compiled kernels if the sources bear the same dates. Compiling takes half a minute.
+    for kernel in (support.ROOT / "ndt_core").rglob("*.nb[ic]"):
+        source = kernel.parent.parent / f"{kernel.name.partition('.')[0]}.py"
+        if (installed := folder / "site" / source.relative_to(support.ROOT)).exists():
+            shutil.copystat(source, installed)
+            (cache := installed.parent / "__pycache__").mkdir(exist_ok=True)
+            shutil.copy(kernel, cache)
     return folder / "site"
 
 
