@@ -12,7 +12,9 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    if (path := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
+    # The headless shell is the same engine without the browser's own windows, which cost as much as the pages.
+    found = filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser")))
+    if (path := next(found, None)) is None:
         (pytest.fail if os.environ.get("TEST_NEEDS_CHROMIUM") else pytest.skip)(
             "Chromium is not installed, so the browser pass is skipped"
         )
@@ -20,6 +22,17 @@ def browser():
     with sync_playwright() as playwright:
         yield (opened := playwright.chromium.launch(executable_path=path, args=quiet))
         opened.close()
+
+
+@pytest.fixture(autouse=True)
+def close_tabs(request):
+    """A tab that a test left open would go on asking the server for news."""
+    opened = request.getfixturevalue("browser") if "browser" in request.fixturenames else None
+    before = list(opened.contexts) if opened else []
+    yield
+    for context in opened.contexts if opened else ():
+        if context not in before:
+            context.close()
 
 
 @pytest.fixture
