@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 MAKEFLAGS += --jobs=2
+# Modules are compiled to bytecode on first use, and not on installing, as most are never imported.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint setup
 
@@ -22,7 +24,7 @@ setup: .venv/compiled
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 .venv/compiled: .venv/installed

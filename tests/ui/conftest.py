@@ -19,8 +19,9 @@ def browser():
             "Chromium is not installed, so the browser pass is skipped"
         )
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"]
+    brief = ["--js-flags=--no-turbofan --no-maglev"]  # no page lives long enough to repay optimising its scripts
     with sync_playwright() as playwright:
-        yield (opened := playwright.chromium.launch(executable_path=path, args=quiet))
+        yield (opened := playwright.chromium.launch(executable_path=path, args=quiet + brief))
         opened.close()
 
 

@@ -36,7 +36,7 @@ def _details(view: OpenRun, name: str, which: int, place: int) -> None:
     st.write(escape_markdown(decision_spread.who_reaches(model, reached)))
     if rows := view.handle.rows():
         with st.expander(f"The {f'first {_MOST_ROWS} ' * (len(reached.rows) > _MOST_ROWS)}rows that reach it"):
-            show_rows(rows.table.frame.iloc[reached.rows[:_MOST_ROWS]])
+            show_rows(rows.table.frame.iloc[reached.rows[:_MOST_ROWS]], rows.table.columns)
 
 
 def show_decision(view: OpenRun, name: str, which: int, place: int) -> None:

@@ -79,7 +79,7 @@ def _row_number(view: OpenRun, rows: Rows) -> int:
 
 def _table_row(rows: Rows, final: FinalModel, place: int) -> Cells:
     names, frame = [each.name for each in final.model.encoder.inputs], rows.table.frame.iloc[[place]]
-    show_rows(frame[list(dict.fromkeys([final.model.target, *names, *frame.columns]))])
+    show_rows(frame[list(dict.fromkeys([final.model.target, *names, *frame.columns]))], rows.table.columns)
     if place in rows.refitter.problem.rows[fitted_rows(rows.refitter, final)]:
         st.caption("The model learnt from this row, so getting it right proves little.")
     else:
