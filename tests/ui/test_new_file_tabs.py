@@ -18,7 +18,11 @@ def downloads(monkeypatch):
 
 
 def upload(app, key, frame, **options):
-    return app.file_uploader(key=key).set_value(("june.csv", frame.to_csv(index=False, **options).encode(), "text/csv")).run()
+    return (
+        app.file_uploader(key=key)
+        .set_value(("june.csv", frame.to_csv(index=False, **options).encode(), "text/csv"))
+        .run()
+    )
 
 
 def test_a_scored_file_keeps_its_format_names_the_model_and_stops_with_the_run(app_store, downloads):

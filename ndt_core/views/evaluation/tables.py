@@ -80,7 +80,9 @@ def rules_table(evaluation: Evaluation) -> Listing | None:
         reading += f", and how many of those are {'of its class' if len(labels) > 1 else labels.pop()}"
     elif evaluation.labelled:
         reading += f", and their mean {evaluation.model.target}"
-    then = ' "Then" means the training rows, on which a rule looks a little better.' if evaluation.model.training else ""
+    then = (
+        ' "Then" means the training rows, on which a rule looks a little better.' if evaluation.model.training else ""
+    )
     return Listing("Each rule, then and now", f"{reading}.{then}", pd.DataFrame(rows))
 
 
