@@ -1,7 +1,8 @@
 """Which run is open, and any margin that this visitor is trying on it: both live in the address."""
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -39,6 +40,13 @@ def put_in_address(**values: str | None) -> None:
     wanted = {name: value for name, value in (found | values).items() if value is not None}
     if wanted != found:
         st.query_params.from_dict(wanted)
+
+
+def tabs_in_address(titles: list[str], key: str) -> Sequence[Any]:
+    """Tabs whose open one is named in the address, so that a reload, a link and Back all return to it."""
+    asked = st.query_params.get("tab")
+    st.session_state[key] = asked if asked in titles else titles[0]
+    return st.tabs(titles, key=key, on_change=lambda: put_in_address(tab=st.session_state[key]))
 
 
 def set_current(link: str | None, tried_points: float | None = None) -> None:

@@ -97,6 +97,7 @@ def test_set_a_goal_and_score_a_file_with_its_cut_off(owner, file, tmp_path):
     press(owner, "Apply")
     expect(owner.get_by_role("heading", name="Act where the probability of =1+1 is 20% or more")).to_be_visible()
     expect(owner.get_by_text("cut-off", exact=True)).to_have_count(2)
+    expect(owner).to_have_url(re.compile("tab=Decide"))
     owner.get_by_role("tab", name="Export").click()
     model = load_model(save(owner, "JSON", tmp_path / "model.json"))
     owner.get_by_role("tab", name="Score a file").click()

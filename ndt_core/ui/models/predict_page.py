@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from ndt_core.ui import links
 from ndt_core.ui.decide.tab import decide_tab
 from ndt_core.ui.models.evaluate_tab import evaluate_tab
 from ndt_core.ui.models.export_tab import export_buttons
@@ -22,7 +23,7 @@ def show() -> None:
     if (final := chosen_model(view, name)) is None:
         return
     titles = ["Follow a row", *["Decide"] * bool(final.model.classes), "Score a file", "Evaluate", "Export"]
-    explain, *decide, score, evaluate, export = st.tabs(titles)
+    explain, *decide, score, evaluate, export = links.tabs_in_address(titles, "predict tab")
     for tab in decide:  # a regression has no event to act on
         with tab, friendly_errors():
             decide_tab(view, final)
