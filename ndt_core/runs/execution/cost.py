@@ -9,11 +9,13 @@ from ndt_core.limits import limit
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import suggest_depth
 from ndt_core.study.problem import Problem
-from ndt_core.tables.encoding.dense import MAX_LEVELS
+from ndt_core.tables.encoding.dense import one_hot_limit
 
 _KERNEL_FLOPS = 30e9  # on one core
 _TORCH_SLOWDOWN = 5
-_RIVAL_SECONDS = 2e-6  # for each training cell and ADTree
+_RIVAL_SECONDS = 5e-6  # of all the other contenders, for each training cell and ADTree
+_STANDARD_SWEEP_SHARE = 0.25  # of the work that is left by its early stops and its sparse layers
+_FURTHER_REPETITIONS = 3  # the plan and the final models take about as long as these
 _FIXED_SECONDS = 0.1  # of a repetition on the smallest table
 _ROWS_PER_LEAF = 10  # a small table cannot fill a deep tree
 _MATRIX_COPIES = 6  # of the float64 matrix that a repetition holds at once
@@ -44,10 +46,9 @@ def _duration(seconds: float) -> str:
 
 def _feature_count(problem: Problem) -> int:
     """About how many columns the encoded matrix has."""
-    return sum(
-        min(len(cells.categories), MAX_LEVELS) if isinstance(cells, pd.Categorical) else 1
-        for cells in problem.cells.values()
-    )
+    counts = [len(cells.categories) for cells in problem.cells.values() if isinstance(cells, pd.Categorical)]
+    most = one_hot_limit(counts)
+    return len(problem.cells) - len(counts) + sum(count if count <= most else problem.task.outputs for count in counts)
 
 
 def _repetition_seconds(problem: Problem, depth: int) -> float:
@@ -56,7 +57,9 @@ def _repetition_seconds(problem: Problem, depth: int) -> float:
     leaves = min(2**depth, rows / _ROWS_PER_LEAF)
     weights, epochs = leaves * (features + leaves + classes), recipe.schedule.max_epochs / 2
     sweep = 6 * weights * rows * epochs * len(recipe.gammas) / _KERNEL_FLOPS
-    rivals = 0 if settings.sweep_only else _RIVAL_SECONDS * rows * features * (1 if classes <= 2 else classes)
+    sweep *= 1 if recipe.as_published else _STANDARD_SWEEP_SHARE
+    cells = rows * len(problem.cells)
+    rivals = 0 if settings.sweep_only else _RIVAL_SECONDS * cells * (1 if classes <= 2 else classes)
     return _FIXED_SECONDS + sweep * (_TORCH_SLOWDOWN if settings.engine == "torch" else 1) + rivals
 
 
@@ -67,7 +70,7 @@ def forecast(problem: Problem, depth: int) -> Forecast:
     """
     repeats = problem.settings.repeats
     at_once = min(worker_count(), repeats)
-    in_a_row = repeats / at_once + 1  # the plan and the final models take about one more repetition
+    in_a_row = repeats / at_once + _FURTHER_REPETITIONS
     matrix_bytes = problem.sample_rows * _feature_count(problem) * 8
     table_bytes = len(problem.rows) * len(problem.cells) * 8
     held_bytes = matrix_bytes * _MATRIX_COPIES * at_once + table_bytes * _TABLE_COPIES
