@@ -52,7 +52,8 @@ def concordance(first: Floats, second: Floats) -> float | None:
 def _bands(predictions: Floats, count: int) -> tuple[Floats, Ints]:
     """Edges that part the predictions into at most `count` bands of about equal size, and each one's band."""
     ordered = np.sort(predictions)
-    cuts = np.flatnonzero(np.diff(ordered) > 0) + 1  # a band never ends among equal predictions
+    # A band never ends among predictions that are equal but for rounding, as no edge would lie safely between them.
+    cuts = np.flatnonzero(np.diff(ordered) > 1e-12 * np.abs(ordered[1:])) + 1
     chosen, least = [0], len(ordered) / count
     for wanted in least * np.arange(1, count) if len(cuts) else ():
         cut = int(cuts[np.abs(cuts - wanted).argmin()])

@@ -92,3 +92,11 @@ def test_a_cutoff_is_on_the_true_probability_and_the_other_classes_compete_below
     scores = np.log(chances * weights)
     assert ClassRule(("a", "b", "c"), weights).predict(scores).tolist() == ["a", "a", "a"]
     assert ClassRule(("a", "b", "c"), weights, 0, 0.2).predict(scores).tolist() == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("value", [0.3, 0.1 + 0.2, -7e9, 1e-200])
+def test_predictions_that_differ_only_by_rounding_share_a_band(value):
+    predictions = np.repeat([value, np.nextafter(value, np.inf)], 500)
+    truth = np.random.default_rng(0).normal(size=1000)
+    assert fit_ranges(truth, predictions, 1000).edges == ()
+    assert [band[0] for band in Regression(1000).diagnostics(truth, predictions[:, None])] == [1000]
