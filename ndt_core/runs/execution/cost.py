@@ -14,11 +14,12 @@ from ndt_core.tables.encoding.dense import one_hot_limit
 _KERNEL_FLOPS = 30e9  # on one core
 _TORCH_SLOWDOWN = 5
 _RIVAL_SECONDS = 5e-6  # of all the other contenders, for each training cell and ADTree
-_STANDARD_SWEEP_SHARE = 0.25  # of the work that is left by its early stops and its sparse layers
+_STANDARD_SWEEP_SHARE = 0.18  # of the work that is left by its early stops
 _FURTHER_REPETITIONS = 3  # the plan and the final models take about as long as these
 _FIXED_SECONDS = 0.1  # of a repetition on the smallest table
 _ROWS_PER_LEAF = 10  # a small table cannot fill a deep tree
 _MATRIX_COPIES = 6  # of the float64 matrix that a repetition holds at once
+_BYTES_PER_ROW_AND_LEAF = 16  # of a network's hidden values, while it scores
 _TABLE_COPIES = 2  # the table as it was read, and the rows and columns that are studied
 
 
@@ -51,11 +52,16 @@ def _feature_count(problem: Problem) -> int:
     return len(problem.cells) - len(counts) + sum(count if count <= most else problem.task.outputs for count in counts)
 
 
+def _leaf_count(problem: Problem, depth: int) -> float:
+    return min(2**depth, problem.sample_rows / 2 / _ROWS_PER_LEAF)
+
+
 def _repetition_seconds(problem: Problem, depth: int) -> float:
     settings, recipe, classes = problem.settings, problem.protocol.recipe, problem.task.outputs
     rows, features = problem.sample_rows / 2, _feature_count(problem)
-    leaves = min(2**depth, rows / _ROWS_PER_LEAF)
-    weights, epochs = leaves * (features + leaves + classes), recipe.schedule.max_epochs / 2
+    leaves, dense_up_to = _leaf_count(problem, depth), recipe.schedule.dense_up_to
+    splits_seen = depth if dense_up_to and leaves > dense_up_to else leaves  # by one leaf's unit
+    weights, epochs = leaves * (features + splits_seen + classes), recipe.schedule.max_epochs / 2
     sweep = 6 * weights * rows * epochs * len(recipe.gammas) / _KERNEL_FLOPS
     sweep *= 1 if recipe.as_published else _STANDARD_SWEEP_SHARE
     cells = rows * len(problem.cells)
@@ -73,7 +79,8 @@ def forecast(problem: Problem, depth: int) -> Forecast:
     in_a_row = repeats / at_once + _FURTHER_REPETITIONS
     matrix_bytes = problem.sample_rows * _feature_count(problem) * 8
     table_bytes = len(problem.rows) * len(problem.cells) * 8
-    held_bytes = matrix_bytes * _MATRIX_COPIES * at_once + table_bytes * _TABLE_COPIES
+    unit_bytes = problem.sample_rows * _leaf_count(problem, depth) * _BYTES_PER_ROW_AND_LEAF
+    held_bytes = (matrix_bytes * _MATRIX_COPIES + unit_bytes) * at_once + table_bytes * _TABLE_COPIES
     return Forecast(_repetition_seconds(problem, depth) * in_a_row, held_bytes / 1e6)
 
 
