@@ -39,10 +39,10 @@ def test_an_automatic_depth_is_judged_by_the_depth_that_will_be_used(monkeypatch
         cost.check_size(slanted)
 
 
-def test_the_memory_forecast_covers_the_matrix_of_a_table_with_many_levels():
-    levels = np.random.default_rng(0).choice(list("abcdefghijklmnop"), size=(2000, 30))
+def test_the_memory_forecast_covers_the_matrix_of_a_table_with_many_flags():
+    levels = np.random.default_rng(0).choice(list("abcdefgh"), size=(2000, 60))
     frame = pd.DataFrame(levels).add_prefix("c")
-    problem = make_problem(table_from_frame(frame.assign(y=frame["c0"] > "h")), Settings("y"))
+    problem = make_problem(table_from_frame(frame.assign(y=frame["c0"] > "d")), Settings("y"))
     assert cost.forecast(problem, 3).megabytes > pd.get_dummies(frame, dtype=float).to_numpy().nbytes / 1e6
 
 
