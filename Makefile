@@ -5,13 +5,14 @@ MAKEFLAGS += --jobs=2
 # Modules are compiled to bytecode on first use, and not on installing, as most are never imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint setup
+.PHONY: run test test-all lint setup
 
 run: setup
 	$(BIN)/tree-or-not serve $(ARGS)
 
-test: setup lint
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+test: PICKED := -m "not slow"
+test test-all: setup lint
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(PICKED) $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -38,6 +38,7 @@ def test_nothing_but_the_package_lands_in_site_packages(site):
         assert (site / "ndt_core/_app" / name).is_file()
 
 
+@pytest.mark.slow
 def test_it_serves_every_page_outside_the_checkout(site, browser, tmp_path):
     start = f"import ndt_core.cli as cli; assert cli.__file__.startswith({str(site)!r}); cli.main()"
     with closing(Server(tmp_path, (sys.executable, "-c", start), PYTHONPATH=str(site))) as server:

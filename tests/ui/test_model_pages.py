@@ -176,6 +176,7 @@ def test_follow_a_row_on_a_phone(page, addresses):
     for _ in ("from the table", "typed in"):
         expect(page.locator(".waterfall")).to_be_visible()
         settle(page)
+        expect(page.locator(".lit .value").first).to_be_attached()  # the drawing loads after the page
         lit = [float(text.replace("−", "-")) for text in page.locator(".lit .value").all_text_contents()]
         total = re.search(r"add up to (\S+)\.", verdict(page).inner_text())[1].replace("−", "-")
         assert len(lit) > 1
