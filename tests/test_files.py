@@ -110,3 +110,15 @@ def test_kernels_are_never_kept_where_another_user_could_plant_one(tmp_path, mon
     usual.chmod(0o777)
     other = compiling._private_temporary_folder()
     assert (other != usual, stat.S_IMODE(other.stat().st_mode)) == (True, 0o700)
+
+
+def test_a_kernel_is_compiled_again_when_a_function_that_it_calls_changes(tmp_path):
+    (package := tmp_path / "ndt_core" / "toy").mkdir(parents=True)
+    for name in ("__init__.py", "arrays.py", "compiling.py", "kernels.py"):
+        shutil.copy(support.ROOT / "ndt_core" / name, package.parent)
+    start = "from ndt_core.kernels import compiled\n"
+    (package / "caller.py").write_text(start + "from .called import number\n@compiled\ndef ask(): return number()")
+    for number in ("1", "22"):
+        (package / "called.py").write_text(start + f"@compiled\ndef number(): return {number}")
+        command = [sys.executable, "-c", "from ndt_core.toy.caller import ask; print(ask())"]
+        assert subprocess.run(command, cwd=tmp_path, env={}, capture_output=True, text=True).stdout.strip() == number

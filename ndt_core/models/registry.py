@@ -3,7 +3,7 @@
 from ndt_core.models.families.adtree.family import SPARSE_TERMS, ADTreeFamily
 from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.families.baseline import BaselineFamily
-from ndt_core.models.families.boosting import BoostingFamily
+from ndt_core.models.families.boosting.family import BoostingFamily
 from ndt_core.models.families.linear import LinearFamily
 from ndt_core.models.families.network import NetworkFamily
 from ndt_core.models.families.neural_tree import NeuralTreeFamily

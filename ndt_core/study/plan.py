@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ndt_core.arrays import Floats
 from ndt_core.limits import limit
 from ndt_core.models.families.network import ARCHITECTURES, scores_by_architecture
 from ndt_core.models.families.tree import seed_tree
-from ndt_core.study.parallel.threads import single_threaded
+from ndt_core.study.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.problem import Problem, read_target
 from ndt_core.study.repetitions.fold import make_fold, tuning_splits
 from ndt_core.study.repetitions.splits import draw_split
@@ -55,18 +56,20 @@ class Plan:
         return self.task.metrics[self.metric]
 
 
-@single_threaded()
 def suggest_depth(problem: Problem) -> int:
     """The shallowest depth within about a standard error of the best, by repeated cross-validation.
 
     The folds share rows, so the error of their mean does not shrink with their number. It is about a third of their
     spread.
     """
-    deepest, scores = min(_DEEPEST_SUGGESTION, limit("MAX_DEPTH")), []
-    for index, split in tuning_splits(problem, deals=int(np.clip(10_000 // problem.sample_rows, 1, 8))).items():
-        fold = make_fold(problem, index, split, deepest)
-        by_depth = seed_tree(fold.data).scores_by_depth(fold.validation.columns, deepest)
-        scores.append(fold.measure(fold.validation, by_depth))
+    deepest = min(_DEEPEST_SUGGESTION, limit("MAX_DEPTH"))
+    splits = tuning_splits(problem, deals=int(np.clip(10_000 // problem.sample_rows, 1, 8)))
+
+    def by_depth(index: int) -> Floats:
+        fold = make_fold(problem, index, splits[index], deepest)
+        return fold.measure(fold.validation, seed_tree(fold.data).scores_by_depth(fold.validation.columns, deepest))
+
+    scores = side_by_side(by_depth, splits)
     table = np.array(scores) - _LEVEL_COST * np.maximum(np.arange(1, deepest + 1) - 4, 0)
     behind = table[:, [table.mean(axis=0).argmax()]] - table
     return 1 + int(np.argmax(behind.mean(axis=0) <= behind.std(axis=0) / 3 + 1e-12))

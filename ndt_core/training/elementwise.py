@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ndt_core.kernels import inlined, inner
 from ndt_core.training.lanes import (
     CHUNK,
     Lanes,
@@ -11,8 +12,6 @@ from ndt_core.training.lanes import (
     at,
     every,
     if_above,
-    inlined,
-    inner,
     load,
     magnitude,
     nearest_whole,

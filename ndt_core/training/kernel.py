@@ -6,17 +6,15 @@ one that has stopped costs nothing.
 
 The networks come as three arrays: a `LAYER` record for each layer, the place of each network's first
 layer among those, and the links of the layers that are not dense (see `products.py`).
-
-numba's cache sees only this file: touch it after a change in `lanes.py`, `products.py` or `elementwise.py`.
 """
 
 from typing import Any, TypeAlias
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.kernels import inlined, inner, lean
 from ndt_core.training.elementwise import (
     BETA1,
     BETA2,
@@ -33,8 +31,6 @@ from ndt_core.training.lanes import (
     Pointer,
     at,
     copy_register,
-    inlined,
-    inner,
     lane_sum,
     load,
     pointer,
@@ -60,8 +56,6 @@ LAYER = np.dtype(
 )
 Layers: TypeAlias = NDArray[Any]  # of `LAYER` records
 Networks: TypeAlias = tuple[Layers, Ints, Ints]
-
-entry = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 
 
 @inlined
@@ -127,7 +121,7 @@ def _backward(
             errors, spare = spare, errors
 
 
-@entry
+@lean
 def arrange(rows: Floats, order: Ints, by_row: Floats, by_column: Floats) -> None:
     """Copy `rows[order]` into chunks held both ways: `[chunk, 32, width]` and `[chunk, width, 32]`.
 
@@ -154,7 +148,7 @@ def _step(layers: Layers, state: Floats, gradients: Pointer, rate: float, decay1
             adam(own, state.shape[1], slopes, layer.count, rate * root / (1 - decay1), root, layer.penalised != 0)
 
 
-@entry
+@lean
 def train_epoch(
     networks: Networks,
     live: Ints,
@@ -195,7 +189,7 @@ def train_epoch(
                     _step(layers, state, gradients, rate, decay1, decay2)
 
 
-@entry
+@lean
 def predict(
     networks: Networks, live: Ints, weights: Floats, by_column: Floats, block: int, work: Floats, out: Floats
 ) -> None:
@@ -214,7 +208,7 @@ def predict(
                     store(pointer(out), target, load(outputs, output * CHUNK))
 
 
-@entry
+@lean
 def mean_losses(outputs: Floats, labels: Floats, shares: Floats, squared: bool, out: Floats) -> None:
     """Write each network's loss to `out`, from `outputs[network, output, row]` and each row's share of the total."""
     networks, width, rows = outputs.shape

@@ -9,7 +9,6 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -20,10 +19,6 @@ WIDTH = 8  # the lanes of one register, in which products and transposes are til
 Pointer: TypeAlias = Any
 Lanes: TypeAlias = Any
 
-# Nothing here allocates, so `_nrt=False` can turn reference counting off for arrays too.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-inner = numba.njit(**_OPTIONS)  # for functions that only compiled code calls
-inlined = numba.njit(forceinline=True, **_OPTIONS)
 
 _INT = ir.IntType(32)
 _REGISTER = ir.VectorType(ir.FloatType(), WIDTH)

@@ -4,6 +4,7 @@ A sparse layer's `links` list the inputs that each unit reads. Unit `u` reads `l
 from `ends[u - 1]`, or 0 for the first unit, up to `ends[u]`.
 """
 
+from ndt_core.kernels import inlined, inner
 from ndt_core.training.lanes import (
     CHUNK,
     WIDTH,
@@ -12,8 +13,6 @@ from ndt_core.training.lanes import (
     at,
     dot,
     every,
-    inlined,
-    inner,
     load,
     store,
     tile,

@@ -75,4 +75,4 @@ def test_columns_that_say_nothing_in_training_give_one_prediction(name, kind):
 def test_boosting_makes_its_own_sets_of_levels():
     codes = np.random.default_rng(0).integers(0, 8, 600)
     data, _ = prepare({"x": levels(codes)}, codes % 2, train=400, validation=200)
-    assert fit("boosting", data).model(0).estimator.is_categorical_.tolist() == [True]
+    assert [each.is_category for each in fit("boosting", data).model(0).inputs] == [True]

@@ -1,6 +1,7 @@
 """The models that a finished run keeps. Their sizes and settings are picked without their held-out rows."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from statistics import median_low
 
 import numpy as np
@@ -14,6 +15,7 @@ from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.leaf_losses import LeafLoss, leaf_losses
 from ndt_core.study.final.refitter import FinalModel, Refitter
+from ndt_core.study.parallel.threads import side_by_side
 from ndt_core.study.problem import Problem
 
 _WORTH_A_STEP = 0.001  # of validation score
@@ -107,7 +109,7 @@ def fit_final_models(problem: Problem, board: Scoreboard) -> FinalModels:
         exported = {name: FAMILIES[name] for name in board.outcomes if FAMILIES[name].exported}
         tuned = list(dict.fromkeys([*exported.values(), FAMILIES[max(board.outcomes, key=board.mean)]]))
         refitter.cross_validate(tuned)
-        candidates = {name: candidates_of(refitter, family) for name, family in exported.items()}
+        candidates = dict(zip(exported, side_by_side(partial(candidates_of, refitter), exported.values()), strict=True))
         best = max(float(validation_scores(refitter, family).max()) for family in tuned)
     fold = refitter.fold
     leaves = leaf_losses(fold, candidates[SEED_TREE][-1].model, candidates[NDT][-1].model)

@@ -1,7 +1,6 @@
 """Fits the models that are drawn and exported, on three quarters of the rows."""
 
 import copy
-from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,8 +13,7 @@ from ndt_core.models.family import Family, Predictor
 from ndt_core.models.rules import Rules
 from ndt_core.study.decision.consequences import Consequences
 from ndt_core.study.final.training_summary import training_summary
-from ndt_core.study.parallel.interruptible import InterruptibleThreads
-from ndt_core.study.parallel.threads import single_threaded, worker_count
+from ndt_core.study.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.repetitions.fold import Fold, make_fold, tuning_splits
@@ -96,8 +94,7 @@ class Refitter:
 
     def cross_validate(self, families: list[Family]) -> None:
         """Work through all the tuning splits side by side, so that `cross_validation` of these families is quick."""
-        with closing(InterruptibleThreads()) as threads:
-            threads.map(partial(self._validate_on, families=families), self.tuning_splits, worker_count())
+        side_by_side(partial(self._validate_on, families=families), self.tuning_splits)
 
     def cross_validation(self, family: Family) -> list[CrossValidation]:
         """A family's scores for fitted rows that it had not seen, from each tuning split."""

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
 
+Item = TypeVar("Item")
 T = TypeVar("T")
 
 POLL_SECONDS = 0.1  # an endless wait cannot be interrupted in a thread, nor on Windows in the main one
@@ -61,8 +62,8 @@ class InterruptibleThreads:
         """Run one function and wait for it, ready for Ctrl-C all the while."""
         return result_of(self.start(function, *arguments))
 
-    def map(self, function: Callable[[int], T], indices: Iterable[int], at_once: int) -> list[T]:
-        """The function's result for each index, in order. The first error is raised as soon as it happens."""
+    def map(self, function: Callable[[Item], T], items: Iterable[Item], at_once: int) -> list[T]:
+        """The function's result for each item, in order. The first error is raised as soon as it happens."""
         futures: list[Future[T]] = []
         running: set[Future[T]] = set()
 
@@ -72,9 +73,9 @@ class InterruptibleThreads:
                     running.remove(future)
                     future.result()
 
-        for index in indices:
+        for item in items:
             wait_until_at_most(at_once - 1)
-            futures.append(self.start(function, index))
+            futures.append(self.start(function, item))
             running.add(futures[-1])
         wait_until_at_most(0)
         return [future.result() for future in futures]

@@ -1,14 +1,19 @@
 """Repetitions take a core each, so the libraries beneath them must keep to one thread."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
+from typing import TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from ndt_core.limits import limit
+from ndt_core.study.parallel.interruptible import InterruptibleThreads
+
+Item = TypeVar("Item")
+T = TypeVar("T")
 
 _lock = threading.Lock()
 _users = 0
@@ -44,3 +49,9 @@ def single_threaded() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _restore.close()
+
+
+def side_by_side(function: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
+    """The function's result for each item, worked out on a core each."""
+    with closing(InterruptibleThreads()) as threads:
+        return threads.map(single_threaded()(function), items, worker_count())

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.models.binning import bin_numbers, pack_bins
 from ndt_core.models.design import design_for
-from ndt_core.models.families.adtree.binning import bin_numbers, pack_bins
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import fit_scaling

@@ -6,7 +6,7 @@ Rows that reach the same nodes form a *cell*. The fit works on cells, of which t
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.models.families.adtree.sparse_lda import compiled
+from ndt_core.kernels import compiled
 
 _MOST_ITERATIONS = 40
 

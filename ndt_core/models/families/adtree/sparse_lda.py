@@ -4,12 +4,10 @@ Optimal scoring for two classes is a regression on the labels, so the direction 
 lasso path on the weighted correlations. Only the Gram columns of the chosen terms are ever computed.
 """
 
-import numba
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+from ndt_core.kernels import compiled
 
 
 @compiled

@@ -8,13 +8,13 @@ weighted squared error. A `Criterion` says which: whether it is Z, and the ridge
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.models.families.adtree.binning import BINS, BLOCK
-from ndt_core.models.families.adtree.sparse_lda import compiled
+from ndt_core.kernels import compiled, inlined, lean, sort_by_key
+from ndt_core.models.binning import BINS, BLOCK
 
 Criterion = tuple[bool, float]
 
 
-@compiled
+@inlined
 def _gain(weight: float, total: float, node_weight: float, node_total: float, criterion: Criterion) -> float:
     """The gain of parting a node into a side of this weight and total response, and the rest."""
     (by_z, ridge), other_weight, other_total = criterion, node_weight - weight, node_total - total
@@ -24,7 +24,7 @@ def _gain(weight: float, total: float, node_weight: float, node_total: float, cr
     return total**2 / (weight + ridge) + other_total**2 / (other_weight + ridge)
 
 
-@compiled
+@lean
 def best_cut(sums: Floats, weight: float, total: float, criterion: Criterion) -> tuple[float, int, int, bool]:
     """The best gain, the filled bins just below and above that cut, and whether the gaps go above it.
 
@@ -62,14 +62,7 @@ def _best_set(
         if sums[level, 0] > 0:
             means[level] = (sums[level, 1] - sums[level, 0] * total / weight) / (sums[level, 0] + shrinkage)
             order[count], count = level, count + 1
-    stride = count
-    while stride > 1:  # Shell's sort, which compiles far sooner than NumPy's
-        stride = (stride + 1) // 3
-        for start in range(stride, count):
-            level, place = order[start], start
-            while place >= stride and means[order[place - stride]] > means[level]:
-                order[place], place = order[place - stride], place - stride
-            order[place] = level
+    sort_by_key(order[:count], means)
     best, first_above, low_weight, low_total = -np.inf, count, 0.0, 0.0
     for place in range(count - 1):
         low_weight += sums[order[place], 0]

@@ -7,14 +7,12 @@ have a slot each and are split by entropy, which halves them where Gini would pe
 A *tally* is a node's sums, then its weight, then its number of rows.
 """
 
-import numba
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.kernels import compiled, inlined, lean
 
 Rows = tuple[Ints, Floats, Floats]
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
-inlined = numba.njit(cache=True, nogil=True, error_model="numpy", inline="always")
 WEIGHT, COUNT = -2, -1
 _PRIOR_ROWS = 2  # of the node's mean, added to each level before the levels are ordered
 
@@ -63,20 +61,22 @@ def describe(members: Ints, rows: Rows, slots: int) -> tuple[Floats, float, floa
     return whole, purity, squares / whole[WEIGHT] / 2 * (present > 1)
 
 
-@compiled
+@lean
 def best_cut(
-    ranks: Ints, orders: Ints, start: int, stop: int, rows: Rows, whole: Floats, least: int
+    ranks: Ints, orders: Ints, start: int, stop: int, rows: Rows, whole: Floats, least: int, spare: Floats
 ) -> tuple[float, int, int, bool]:
     """The purest cut: its purity, its column, the highest rank below it, and whether gaps go above it.
 
     `ranks[column, row]` is -1 for a gap, and a cut at -1 parts gaps from the rest. `orders[column, start:stop]` holds
-    the node's rows by rank. Of equally pure cuts, the one with the most room between its sides wins.
+    the node's rows by rank. Of equally pure cuts, the one with the most room between its sides wins. `spare` has room
+    for two tallies.
     """
     best, most_room, found = -np.inf, 0, (0, 0, False)
-    known, with_gaps, tie = np.empty(len(whole)), np.empty(len(whole)), 1e-11 * whole[WEIGHT]
+    known, with_gaps, tie = spare[0], spare[1], 1e-11 * whole[WEIGHT]
     for column in range(len(ranks)):
         rank, order = ranks[column], orders[column]
-        known[:], with_gaps[:] = 0, 0
+        for slot in range(len(whole)):
+            known[slot] = with_gaps[slot] = 0
         has_gaps, following = rank[order[start]] < 0, rank[order[start]]
         for place in range(start, stop - 1):
             own, following = following, rank[order[place + 1]]

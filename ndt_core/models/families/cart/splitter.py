@@ -85,7 +85,9 @@ class Splitter:
     def best_split(self, start: int, stop: int, whole: Floats, noise: float, bar: float) -> Split | None:
         """The node's best split, if its purity passes `bar`. `whole` and `noise` are as `scan.describe` gives them."""
         members, rows, least = self.members[start:stop], self._rows, self._least
-        purity, column, rank, gaps_above = scan.best_cut(self._ranks, self._orders, start, stop, rows, whole, least)
+        purity, column, rank, gaps_above = scan.best_cut(
+            self._ranks, self._orders, start, stop, rows, whole, least, np.empty((2, len(whole)))
+        )
         if self._categories:
             set_purity, category, inside = scan.best_set(self._codes, self._sizes, members, rows, whole, least, noise)
             if set_purity > max(purity, bar):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.families.adtree.sparse_lda import compiled
+from ndt_core.kernels import compiled
 
 BINS = 256
 BLOCK = 64  # columns whose histograms are filled together, so that they stay in the processor's cache

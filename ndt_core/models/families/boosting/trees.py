@@ -1,0 +1,86 @@
+"""Grows one of boosting's trees, best split first, and adds its values to the scores of rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.kernels import compiled, lean
+from ndt_core.models.binning import BINS, BLOCK, pack_bins
+from ndt_core.models.families.boosting.splits import Packed, best_split
+
+LEAVES = 16
+
+
+class Tree(NamedTuple):
+    """Each array has an entry for each node. A row goes on to node `children + answers[its bin in the column]`."""
+
+    columns: Ints
+    children: Ints  # 0 for a leaf
+    answers: Mask
+    values: Floats
+
+
+@compiled
+def _grow(
+    bins: Ints, packed: Packed, slopes: Floats, least: int, room: Floats, tree: tuple[Ints, Ints, Mask, Floats]
+) -> int:
+    """Fill in `tree`, and return how many nodes it has."""
+    columns, children, answers, values = tree
+    order, waiting = np.arange(len(slopes)), np.empty(len(slopes), np.intp)
+    starts, stops, gains = np.zeros(len(values), np.intp), np.zeros(len(values), np.intp), np.zeros(len(values))
+    stops[0], searched, nodes = len(order), 0, 1
+    while True:
+        for node in range(searched, nodes):
+            rows, gradient, curvature = order[starts[node] : stops[node]], 0.0, 0.0
+            for row in rows:
+                gradient += slopes[row, 0]
+                curvature += slopes[row, 1]
+            values[node] = -gradient / (curvature + 1e-15)
+            if nodes < len(values) and len(rows) >= 2 * least and curvature > 0:
+                whole = (gradient, curvature, float(len(rows)))
+                gains[node], columns[node] = best_split(packed, rows, slopes, whole, least, room, answers[node])
+        parent = 0
+        for node in range(nodes):
+            parent = node if gains[node] > gains[parent] else parent
+        if nodes == len(values) or not gains[parent] > 0:
+            return nodes
+
+        middle, behind = starts[parent], 0
+        for place in range(starts[parent], stops[parent]):
+            row = order[place]
+            order[middle], waiting[behind] = row, row
+            answer = answers[parent, bins[columns[parent], row]]
+            middle, behind = middle + 1 - answer, behind + answer
+        for place in range(behind):
+            order[middle + place] = waiting[place]
+        starts[nodes], stops[nodes], starts[nodes + 1], stops[nodes + 1] = starts[parent], middle, middle, stops[parent]
+        children[parent], gains[parent], searched, nodes = nodes, 0, nodes, nodes + 2
+
+
+@lean
+def add_values(scores: Floats, bins: Ints, columns: Ints, children: Ints, answers: Mask, values: Floats) -> None:
+    """Add to each row's score the value of its leaf, given `bins[column, row]` and the arrays of a `Tree`."""
+    for row in range(len(scores)):
+        node = 0
+        while children[node]:
+            node = children[node] + answers[node, bins[columns[node], row]]
+        scores[row] += values[node]
+
+
+class Grower:
+    """Holds the training rows as `bins[column, row]`. `sizes` counts each column's bins; a leaf needs `least` rows."""
+
+    def __init__(self, bins: Ints, sizes: Ints, categorical: Mask, least: int) -> None:
+        firsts = np.concatenate([[0], np.cumsum(sizes)])
+        self._bins, self._packed, self._least = bins, (firsts, *pack_bins(bins, firsts), categorical), least
+        self._room = np.empty((min(firsts[-1], BLOCK * BINS), 3))
+
+    def grow(self, gradients: Floats, curvatures: Floats, rate: float) -> Tree:
+        """The tree whose leaves take a Newton step on their rows' loss, times `rate`."""
+        most = 2 * LEAVES - 1
+        arrays = (np.zeros(most, np.intp), np.zeros(most, np.intp), np.zeros((most, BINS), bool), np.zeros(most))
+        slopes = np.column_stack([gradients, curvatures])
+        nodes = _grow(self._bins, self._packed, slopes, self._least, self._room, arrays)
+        columns, children, answers, values = (each[:nodes] for each in arrays)
+        return Tree(columns, children, answers, rate * values)
