@@ -15,6 +15,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.light_page import LightPage
 from benchmarks.public_tables import TABLES, parser
+from ndt_core.models.families.adtree.family import MAX_ROUNDS
 from ndt_core.reading.reader import load_table
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
@@ -58,17 +59,34 @@ def launch_times(page: Page) -> tuple[float, float]:
     return first, time.perf_counter() - start
 
 
-def refit(page: Page) -> float:
-    slider = page.get_by_role("slider").first
-    slider.focus()
-    start = time.perf_counter()
-    page.keyboard.press("End")
-    page.wait_for_function(
-        "() => [...document.querySelectorAll('*')].some(node =>"
-        " node.shadowRoot?.querySelectorAll('.decision').length > 20)",
-        polling=25,
-    )
-    return time.perf_counter() - start
+# Resolves, once the next drawing has been painted, with the milliseconds since the mouse button was let go.
+NEXT_DRAWING = """() => {
+  const roots = [...document.querySelectorAll("*")].map((node) => node.shadowRoot);
+  const drawn = () => roots.find((root) => root?.querySelector(".decision"))?.querySelector("svg").textContent;
+  const before = drawn();
+  addEventListener("pointerup", () => (window.letGo = performance.now()), { capture: true, once: true });
+  window.redrawn = new Promise((done) => {
+    const painted = () => done(performance.now() - letGo);
+    const look = () => (drawn() && drawn() !== before ? setTimeout(painted) : requestAnimationFrame(look));
+    look();
+  });
+}"""
+
+
+def slider_seconds(page: Page, rounds: int) -> float:
+    """Drag the first slider to this many rounds, and time the drawing from the moment that it is let go."""
+    slider = page.get_by_test_id("stSlider").first
+    track, thumb = slider.bounding_box(), slider.get_by_test_id("stSliderThumbValue").bounding_box()
+    assert track and thumb
+    height = thumb["y"] + thumb["height"] + 8
+    page.mouse.move(thumb["x"] + thumb["width"] / 2, height)
+    page.mouse.down()
+    page.mouse.move(track["x"] + track["width"] * (rounds - 1) / (MAX_ROUNDS - 1), height, steps=3)
+    page.evaluate(NEXT_DRAWING)
+    page.mouse.up()
+    milliseconds: float = page.evaluate("() => window.redrawn")
+    settle(page)
+    return milliseconds / 1000
 
 
 def alone(browser: Browser, server: Server, file: Path) -> bool:
@@ -82,7 +100,12 @@ def alone(browser: Browser, server: Server, file: Path) -> bool:
     first, whole = map(median, zip(*times[1:], strict=True))
     print(f"First curve after {first:.2f} s, verdict after {whole:.1f} s ({first / whole:.2f})")
     go(page, "Trees", "Trees for")
-    print(f"The rounds slider redraws 30 sparse rounds in {refit(page):.2f} s")
+    page.get_by_text("Sparse ADTree").first.click()
+    settle(page)
+    first_move, *later = (slider_seconds(page, rounds) for rounds in (30, 10, 25, 15, 20))
+    print(
+        f"The rounds slider redraws 30 sparse rounds in {first_move:.2f} s, then other sizes in {median(later):.2f} s"
+    )
     return first <= whole / 10
 
 

@@ -29,6 +29,8 @@ class Condition:
         return total
 
     def holds(self, columns: Columns, rows: Ints | slice = ALL_ROWS) -> Mask:
+        if self.coefficients == (1.0,):
+            return columns.exceeds(self.features[0], self.threshold, rows)
         return self.project(columns, rows) > self.threshold
 
     def size(self, inputs: Mapping[str, Input]) -> int:

@@ -29,7 +29,7 @@ RECIPES = {
             sparsity=(0.5, 0.1),
             dense_up_to=32,
             sparse_from=7,
-            patience_steps=160,
+            tolerance=0.01,
         ),
         network_schedule=Schedule(rate=0.01, batch=128, count_untrained=True, race_steps=60),
     ),

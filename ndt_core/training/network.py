@@ -77,6 +77,8 @@ class Schedule:
         The most passes over the rows.
     patience : int, default=10
         A network stops after this many epochs with no fall in its validation loss.
+    tolerance : float, default=0
+        The share by which the loss must have fallen for that. A smaller fall still gives the best weights.
     count_untrained : bool, default=False
         Whether the starting weights compete, as epoch 0.
     sparsity : tuple of float, default=()
@@ -87,8 +89,6 @@ class Schedule:
         In a hidden layer after the first with more units than this, the weights that start at zero stay zero.
     sparse_from : float, optional
         The same for any hidden layer at least this steep, where the penalty would keep nearly all of them there.
-    patience_steps : int, optional
-        Where epochs are long, cuts the patience to the epochs that make this many steps, but to no fewer than two.
     race_steps : int, optional
         For when only the best network is wanted. Each time that the epochs have made this many further steps,
         the worse half of the field stops, by validation loss.
@@ -100,12 +100,12 @@ class Schedule:
     batch: int
     max_epochs: int = 100
     patience: int = 10
+    tolerance: float = 0.0
     count_untrained: bool = False
     sparsity: tuple[float, ...] = ()
     loss: Literal["cross_entropy", "squared"] = "cross_entropy"
     dense_up_to: int | None = None
     sparse_from: float | None = None
-    patience_steps: int | None = None
     race_steps: int | None = None
     finalists: int = 4
 

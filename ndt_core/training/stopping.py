@@ -7,8 +7,6 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.training.network import Schedule
 
-_LEAST_PATIENCE = 2  # epochs: however long they are, one bad one may be chance
-
 
 class EarlyStopping:
     """Follows the networks' validation losses from epoch to epoch.
@@ -21,10 +19,7 @@ class EarlyStopping:
         self.losses, self.best_epochs = starting_losses.copy(), np.zeros_like(self.live)
         self._schedule, self._field = schedule, len(self.live)
         steps_per_epoch = math.ceil(rows / schedule.batch)
-        self._patience = schedule.patience
-        if schedule.patience_steps is not None:
-            enough = max(_LEAST_PATIENCE, math.ceil(schedule.patience_steps / steps_per_epoch))
-            self._patience = min(schedule.patience, enough)
+        self._bars, self._last_falls = starting_losses * (1 - schedule.tolerance), np.zeros_like(self.live)
         self._round_epochs = math.ceil((schedule.race_steps or 0) / steps_per_epoch)
 
     def record(self, epoch: int, losses: Floats) -> Ints:
@@ -32,7 +27,9 @@ class EarlyStopping:
         better = losses < self.losses[self.live]
         improved = self.live[better]
         self.losses[improved], self.best_epochs[improved] = losses[better], epoch
-        self.live = self.live[self.best_epochs[self.live] > epoch - self._patience]
+        fallen = self.live[losses < self._bars[self.live]]
+        self._bars[fallen], self._last_falls[fallen] = self.losses[fallen] * (1 - self._schedule.tolerance), epoch
+        self.live = self.live[self._last_falls[self.live] > epoch - self._schedule.patience]
         if self._round_epochs and epoch % self._round_epochs == 0:
             self._halve_the_field()
         return improved

@@ -18,9 +18,12 @@ def follow(curves, rows, **settings):
     return stopping, last.tolist()
 
 
-@pytest.mark.parametrize(("rows", "epochs"), [(300, 10), (4000, 5), (4901, 4), (100_000, 2)])
-def test_long_epochs_shorten_the_patience_within_bounds(rows, epochs):
-    assert follow([[1] * 20], rows, patience_steps=200)[1] == [epochs]
+@pytest.mark.parametrize("rows", [300, 100_000])
+def test_small_falls_renew_the_patience_only_if_they_add_up_and_still_give_the_best_weights(rows):
+    curves = np.array([[0.9995], [0.998]]) ** np.arange(31)
+    stopping, last = follow(curves, rows, tolerance=0.01)
+    assert last == stopping.best_epochs.tolist() == [10, 30]
+    assert follow(curves, rows)[1] == [30, 30]
 
 
 def test_a_race_halves_the_field_down_to_the_finalists():

@@ -31,13 +31,18 @@ from ndt_core.study.repetitions.repetition import run_repetition
 log = logging.getLogger(__name__)
 
 _MOST_PROCESSES = 3  # each takes about 300 MB
-_WORTH_SECONDS = 5  # of work left; starting a process takes about half that
+_WORTH_SECONDS = 4  # that a thread would still spend waiting; starting a process takes nearly as long
 _MOST_CELLS = 2_000_000  # a larger table is slow to send, and threads do well on it
 _environment_lock = threading.Lock()
 
 
 def _load() -> None:
     """A new process's first task. To find this function, it has to import all that a repetition needs."""
+
+
+def _waited_seconds() -> float:
+    """A clock that runs only while this thread is not at work, as when another holds Python's lock."""
+    return time.perf_counter() - time.thread_time()
 
 
 @contextmanager
@@ -65,7 +70,7 @@ def _child_environment() -> Iterator[dict[str, str]]:
 
 
 class ProcessPool:
-    """Starts its processes only once a run has shown itself long enough to repay them, or on `start`."""
+    """Starts its processes only once a run's threads wait long enough to repay them, or on `start`."""
 
     def __init__(self) -> None:
         self._lock, self._started, self._closed = threading.RLock(), False, False
@@ -115,9 +120,9 @@ class ProcessPool:
         suits = plan.settings.engine == "lanes" and len(problem.rows) * len(problem.cells) <= _MOST_CELLS
         if suits and preview is None and (record := self._run_in_process(problem, plan, index)) is not None:
             return record
-        start = time.perf_counter()
+        start = _waited_seconds()
         record, threads = run_repetition(problem, plan, index, preview), worker_count()
-        left = (time.perf_counter() - start) * (plan.settings.repeats - index - threads) / threads
+        left = (_waited_seconds() - start) * (plan.settings.repeats - index - threads) / threads
         # The first repetitions also load the kernels, so they say little. A sweep alone is all kernel.
         if suits and index >= threads and left > _WORTH_SECONDS and not plan.settings.sweep_only:
             self.start()

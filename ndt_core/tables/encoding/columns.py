@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.tables.encoding.features import Feature, Input, Role, date_part
 
 ALL_ROWS = slice(None)
@@ -48,6 +48,16 @@ class Columns:
         if feature.high is not None:
             numbers = np.minimum(numbers, feature.high)
         return np.where(gaps, feature.fill, numbers)
+
+    def exceeds(self, feature: Feature, threshold: float, rows: Ints | slice = ALL_ROWS) -> Mask:
+        """The same as `values(feature, rows) > threshold`, in fewer passes over the rows."""
+        source = self.inputs[feature.column]
+        if source.kind == "categorical":
+            return (feature.level_values(source) > threshold)[self.arrays[feature.column][rows]]
+        if feature.role == "gap" or feature.low is not None or feature.high is not None:
+            return self.values(feature, rows) > threshold
+        numbers = self.measured(feature.column, feature.role)[rows]
+        return ~(numbers <= threshold) if feature.fill > threshold else numbers > threshold  # a gap fails either test
 
     def matrix(self, features: tuple[Feature, ...]) -> Floats:
         """`[row, feature]`. It is kept for the next model that asks, so it must not be changed."""

@@ -40,7 +40,6 @@ class Candidates:
         self.categories = np.flatnonzero(categorical)
         # `[row, category]`: the bin among those of all columns.
         self.level_bins = np.ascontiguousarray(self.bins[categorical].T + self.firsts[self.categories], np.uint32)
-        self.column_of_bin = np.repeat(np.arange(len(sizes)), sizes)
         self.binned = (self.firsts, *pack_bins(self.bins, self.firsts), categorical, ordered)
         self._ranks: dict[int, tuple[Floats, Ints]] = {}
 

@@ -96,6 +96,19 @@ def refit_values(values: Floats, nodes: Ints, depths: Ints, cells: Floats, ridge
 
 
 @compiled
+def newton_step(targets: Floats, predictions: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
+    """Each row's weight and response for a Newton step on the logistic loss, and the weighted squared error."""
+    curvatures, responses, squared_error = np.empty(len(targets)), np.empty(len(targets)), 0.0
+    for row, predicted in enumerate(predictions):
+        error = targets[row] - predicted
+        # The floor keeps a row that is confidently wrong from having a huge response.
+        curvature = max(predicted * (1 - predicted), abs(error) / 4 + 1e-9)
+        curvatures[row], responses[row] = weights[row] * curvature, error / curvature
+        squared_error += weights[row] * error**2
+    return curvatures, responses, squared_error
+
+
+@compiled
 def sums_by_step(values: Floats, reach: Mask) -> Floats:
     """`[row, step]`, from `values[node, step]` and `reach[node, row]`. Values are added in the order of the nodes."""
     sums = np.zeros((reach.shape[1], values.shape[1]))

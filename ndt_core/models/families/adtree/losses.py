@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.families.adtree.joint_fit import refit_values, split_cells
+from ndt_core.models.families.adtree.joint_fit import newton_step, refit_values, split_cells
 from ndt_core.models.families.adtree.split_scan import Criterion, histogram
 
 SQUARED_RIDGE = 4.0  # in rows
@@ -121,11 +121,7 @@ class LogisticLoss(_RefittedLoss):
         return values / 2
 
     def _set_responses(self, predictions: Floats) -> None:
-        errors = self._targets - predictions
-        # The floor keeps a row that is confidently wrong from having a huge response.
-        curvature = np.maximum(predictions * (1 - predictions), np.abs(errors) / 4 + 1e-9)
-        self.weights, self.responses = self._row_weights * curvature, errors / curvature
-        error = float(self._row_weights @ errors**2)
+        self.weights, self.responses, error = newton_step(self._targets, predictions, self._row_weights)
         if len(self._values) == 1:
             self._first_error = error or 1.0
             self._least_ridge = min(self._least_ridge, max(error / 25, 0.01))  # so as not to drown a class of few rows

@@ -76,7 +76,7 @@ def _best_set(
 
 
 @compiled
-def node_totals(rows: Ints, weights: Floats, responses: Floats) -> tuple[float, float, float, float]:
+def _node_totals(rows: Ints, weights: Floats, responses: Floats) -> tuple[float, float, float, float]:
     """A node's weight, its total response, a typical row's weight, and the squared error that a cut gains by chance."""
     weight = total = squares = noise = 0.0
     for row in rows:
@@ -93,15 +93,15 @@ def scan_columns(
     rows: Ints,
     weights: Floats,
     responses: Floats,
-    totals: tuple[float, float, float, float],
     criterion: Criterion,
     sums: Floats,
-) -> tuple[Floats, Floats, Mask]:
-    """Each column's best gain, the levels beyond two that were sorted to find it, and each category's bins above it.
+) -> tuple[float, Floats, Floats, Mask]:
+    """What a cut gains by chance, each column's best gain, and the levels beyond two that were sorted to find it.
 
-    `sums` is left holding the node's histograms.
+    Last come each category's bins above its cut. `sums` is left holding the node's histograms.
     """
-    (firsts, fullest, starts, entries, categorical, ordered), (weight, total, row_weight, _) = binned, totals
+    firsts, fullest, starts, entries, categorical, ordered = binned
+    weight, total, row_weight, noise = _node_totals(rows, weights, responses)
     gains, freedom, members = np.empty(len(fullest)), np.zeros(len(fullest)), np.zeros(len(sums), np.bool_)
     for block in range(len(starts)):
         begin, end = block * BLOCK, min((block + 1) * BLOCK, len(fullest))
@@ -129,7 +129,7 @@ def scan_columns(
             else:
                 gains[column], levels = _best_set(own, marks, weight, total, criterion, row_weight)
                 freedom[column] = max(levels - 2, 0)
-    return gains, freedom, members
+    return noise, gains, freedom, members
 
 
 @compiled
@@ -143,28 +143,29 @@ def histogram(places: Ints, size: int, rows: Ints, weights: Floats, responses: F
 
 
 @compiled
-def write_flags(matrix: Floats, rows: Ints, level_bins: Ints, categories: Ints, flags: Floats) -> None:
-    """Fill the end of each of `rows` with the entry in `flags` for its bin in each of `categories`."""
+def write_flags(matrix: Floats, rows: Ints, level_bins: Ints, categories: Ints, members: Mask, offered: Mask) -> None:
+    """Fill the end of each of `rows` with a flag for each of `categories`: it is offered, and the bin a member."""
     start = np.uintp(matrix.shape[1] - len(categories))
     for signed_row in rows:
         row = np.uintp(signed_row)  # an unsigned index needs no check for counting from the end
         for slot in range(np.uintp(len(categories))):
-            matrix[row, start + slot] = flags[level_bins[row, np.uintp(categories[slot])]]
+            matrix[row, start + slot] = members[level_bins[row, np.uintp(categories[slot])]] & offered[slot]
 
 
 @compiled
-def histogram_of_sum(
-    matrix: Floats, terms: Ints, beta: Floats, rows: Ints, weights: Floats, responses: Floats
-) -> Floats:
-    """`sums` along a weighted sum of columns, in even bins within three standard deviations of its mean."""
+def gain_of_sum(
+    matrix: Floats, terms: Ints, beta: Floats, rows: Ints, weights: Floats, responses: Floats, criterion: Criterion
+) -> float:
+    """The best cut's gain along a weighted sum of columns, in even bins within three deviations of its mean."""
     along = np.empty(len(rows))
-    weight = mean = square = 0.0
+    weight = total = mean = square = 0.0
     for place, row in enumerate(rows):
         value = 0.0
         for i in range(len(terms)):
             value += beta[i] * matrix[row, terms[i]]
         along[place] = value
         weight += weights[row]
+        total += weights[row] * responses[row]
         mean += value * weights[row]
         square += value * value * weights[row]
     mean /= weight
@@ -172,4 +173,4 @@ def histogram_of_sum(
     places = np.empty(len(rows), np.intp)
     for place in range(len(rows)):
         places[place] = int(min(max((along[place] - mean) * scale + BINS / 2, 0.0), BINS - 1.0))
-    return histogram(places, np.intp(BINS + 1), rows, weights, responses)
+    return best_cut(histogram(places, np.intp(BINS + 1), rows, weights, responses), weight, total, criterion)[0]

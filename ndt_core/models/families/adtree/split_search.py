@@ -82,13 +82,12 @@ class Search:
 
     def _propose(self, rows: Ints, nested: bool) -> _Proposal:
         loss, options = self._loss, self._options
-        totals = split_scan.node_totals(rows, loss.weights, loss.responses)
-        gains, freedom, members = split_scan.scan_columns(
-            self._candidates.binned, rows, loss.weights, loss.responses, totals, loss.criterion, self._sums
+        noise_at_node, gains, freedom, members = split_scan.scan_columns(
+            self._candidates.binned, rows, loss.weights, loss.responses, loss.criterion, self._sums
         )
-        noise = loss.noise(totals[3])
+        noise = loss.noise(noise_at_node)
         # Z falls faster than the squared error as the sides become pure, so its levels are charged in full.
-        charges = LEVEL_CHARGE * max(noise, totals[3]) * freedom
+        charges = LEVEL_CHARGE * max(noise, noise_at_node) * freedom
         gains -= charges
         column = int((gains >= gains.max() - _TIE).argmax())
         nesting = loss.nesting_charge * noise * nested
@@ -103,8 +102,7 @@ class Search:
         )  # fmt: skip
         if len(terms) <= options.one_column:
             return alone
-        sums = split_scan.histogram_of_sum(matrix, terms, beta, rows, loss.weights, loss.responses)
-        gain = split_scan.best_cut(sums, totals[0], totals[1], loss.criterion)[0]
+        gain = split_scan.gain_of_sum(matrix, terms, beta, rows, loss.weights, loss.responses, loss.criterion)
         numbers, chosen = len(self._terms.features), tuple(terms.tolist())
         charge = options.term_cost * TERM_CHARGE * (len(terms) - 1) * rest * noise
         charge += sum(charges[slots[term - numbers]] for term in chosen if term >= numbers)
@@ -122,8 +120,8 @@ class Search:
         best = np.arange(len(columns))
         if len(columns) > self._terms.slots:
             best = np.sort(np.argsort(-gains[columns], kind="stable")[: self._terms.slots])
-        offered = members & ((gains > 0) | (charges == 0))[candidates.column_of_bin]
-        split_scan.write_flags(self._terms.matrix, rows, candidates.level_bins, best, offered.astype(np.float64))
+        offered = ((gains > 0) | (charges == 0))[columns[best]]
+        split_scan.write_flags(self._terms.matrix, rows, candidates.level_bins, best, members, offered)
         return tuple(columns[best].tolist())
 
     def _condition(self, proposal: _Proposal, rows: Ints) -> Condition | None:

@@ -1,7 +1,7 @@
 """The rounds of gradient boosting.
 
-This is the algorithm of scikit-learn's histogram boosting, and a test holds it to the same predictions. That one grows
-its trees in Python, which took a quarter of a repetition and held up the other threads.
+This is the algorithm of scikit-learn's histogram boosting, and a test holds it to the same predictions. It is not used
+itself because it grows its trees in Python, which is three times slower and holds up the other threads.
 """
 
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.kernels import lean
 from ndt_core.models.design import design_for
 from ndt_core.models.families.boosting.inputs import Binned, binned_inputs, bins_of
 from ndt_core.models.families.boosting.trees import Grower, Tree, add_values
@@ -46,44 +47,59 @@ class BoostedTrees:
         return self.target.centre + self.target.scale * scores.T if self.target else scores.T
 
 
+@lean
+def _loss(scores: Floats, wanted: Floats, weights: Floats, slopes: Floats) -> float:
+    """The weighted squared loss of a single output, or else the cross-entropy. It fills in `slopes`."""
+    total = 0.0
+    for row, weight in enumerate(weights):
+        if len(scores) == 1:
+            error = scores[0, row] - wanted[0, row]
+            slopes[0, row, 0], slopes[0, row, 1] = weight * error, weight
+            total += weight * error**2 / 2
+            continue
+        top, all_odds = scores[0, row], 0.0
+        for output in range(len(scores)):
+            top = max(top, scores[output, row])
+        for output in range(len(scores)):
+            slopes[output, row, 0] = np.exp(scores[output, row] - top)
+            all_odds += slopes[output, row, 0]
+            total += weight * wanted[output, row] * (top - scores[output, row])
+        total += weight * np.log(all_odds)
+        for output in range(len(scores)):
+            predicted = slopes[output, row, 0] / all_odds
+            slopes[output, row, 0] = weight * (predicted - wanted[output, row])
+            slopes[output, row, 1] = weight * predicted * (1 - predicted)
+    return total
+
+
 class _Rows:
     """Some rows with their scores so far. `wanted[output, row]` is a standardised target, or a flag for each class."""
 
     def __init__(self, bins: Ints, wanted: Floats, weights: Floats, start: Floats) -> None:
-        self.bins, self._wanted, self._weights = bins, wanted, weights
+        self.bins, self._wanted, self._weights = bins, wanted, weights.astype(np.float64)
+        self.slopes, self._total_weight = np.empty((*wanted.shape, 2)), float(weights.sum())
         self.scores = np.repeat(start[:, None], len(weights), axis=1)
 
-    def _log_probabilities(self) -> Floats:
-        shifted = self.scores - self.scores.max(axis=0)
-        return shifted - np.log(np.exp(shifted).sum(axis=0))
-
-    def slopes(self, squared: bool) -> tuple[Floats, Floats]:
-        """The loss's gradient and curvature in each score."""
-        if squared:
-            return (self.scores - self._wanted) * self._weights, self._weights[None]
-        predicted = np.exp(self._log_probabilities())
-        return (predicted - self._wanted) * self._weights, predicted * (1 - predicted) * self._weights
-
-    def loss(self, squared: bool) -> float:
-        losses = (self.scores - self._wanted) ** 2 / 2 if squared else -self._wanted * self._log_probabilities()
-        return float(losses.sum(axis=0) @ self._weights / self._weights.sum())
+    def measure(self) -> float:
+        """The mean loss. It also brings `slopes[output, row]`, the loss's gradient and curvature, up to date."""
+        return _loss(self.scores, self._wanted, self._weights, self.slopes) / self._total_weight
 
 
 def smallest_leaf(data: TrainingData) -> int:
     return int(np.clip(len(data.train) // (5 * max(data.task.outputs, 2)), 2, 20))
 
 
-def _boost(grower: Grower, train: _Rows, check: _Rows | None, outputs: Ints, squared: bool) -> list[tuple[int, Tree]]:
+def _boost(grower: Grower, train: _Rows, check: _Rows | None, outputs: Ints) -> list[tuple[int, Tree]]:
     """Each round adds a tree to each of `outputs`, until `PATIENCE` rounds have not lowered the loss on `check`."""
-    trees, losses = list[tuple[int, Tree]](), [check.loss(squared)] if check else []
+    trees, losses = list[tuple[int, Tree]](), [check.measure()] if check else []
     for _ in range(MOST_ROUNDS):
-        gradients, curvatures = train.slopes(squared)
+        train.measure()
         for output in outputs.tolist():
-            trees.append((output, tree := grower.grow(gradients[output], curvatures[output], RATE)))
+            trees.append((output, tree := grower.grow(train.slopes[output], RATE)))
             for rows in (train, check) if check else (train,):
                 add_values(rows.scores[output], rows.bins, *tree)
         if check:
-            losses.append(check.loss(squared))
+            losses.append(check.measure())
             if len(losses) > PATIENCE and min(losses[-PATIENCE:]) >= losses[-PATIENCE - 1] - _REAL_FALL:
                 break
     return trees
@@ -109,6 +125,6 @@ class BoostingFamily(Family):
         sizes, categorical = np.array([each.size for each in inputs]), np.array([each.is_category for each in inputs])
         check = _Rows(bins_of(inputs, validation.columns), checked, validation.weights, start) if validation else None
         grower = Grower(bins, sizes, categorical, smallest_leaf(data))
-        trees = _boost(grower, _Rows(bins, wanted, train.weights, start), check, outputs, target is not None)
+        trees = _boost(grower, _Rows(bins, wanted, train.weights, start), check, outputs)
         model = BoostedTrees(inputs, start, tuple(trees), target)
         return Path.of([model], [count(len(trees) // len(outputs), "round")], data)

@@ -62,9 +62,9 @@ def _grow(
 def add_values(scores: Floats, bins: Ints, columns: Ints, children: Ints, answers: Mask, values: Floats) -> None:
     """Add to each row's score the value of its leaf, given `bins[column, row]` and the arrays of a `Tree`."""
     for row in range(len(scores)):
-        node = 0
+        node = np.uintp(0)  # an unsigned index needs no check for counting from the end
         while children[node]:
-            node = children[node] + answers[node, bins[columns[node], row]]
+            node = np.uintp(children[node] + answers[node, np.uintp(bins[np.uintp(columns[node]), row])])
         scores[row] += values[node]
 
 
@@ -76,11 +76,10 @@ class Grower:
         self._bins, self._packed, self._least = bins, (firsts, *pack_bins(bins, firsts), categorical), least
         self._room = np.empty((min(firsts[-1], BLOCK * BINS), 3))
 
-    def grow(self, gradients: Floats, curvatures: Floats, rate: float) -> Tree:
-        """The tree whose leaves take a Newton step on their rows' loss, times `rate`."""
+    def grow(self, slopes: Floats, rate: float) -> Tree:
+        """The tree whose leaves take `rate` times a Newton step. `slopes[row]` holds a gradient and a curvature."""
         most = 2 * LEAVES - 1
-        arrays = (np.zeros(most, np.intp), np.zeros(most, np.intp), np.zeros((most, BINS), bool), np.zeros(most))
-        slopes = np.column_stack([gradients, curvatures])
-        nodes = _grow(self._bins, self._packed, slopes, self._least, self._room, arrays)
-        columns, children, answers, values = (each[:nodes] for each in arrays)
-        return Tree(columns, children, answers, rate * values)
+        columns, children = np.zeros((2, most), np.intp)
+        answers, values = np.zeros((most, BINS), bool), np.zeros(most)
+        nodes = _grow(self._bins, self._packed, slopes, self._least, self._room, (columns, children, answers, values))
+        return Tree(columns[:nodes], children[:nodes], answers[:nodes], rate * values[:nodes])
