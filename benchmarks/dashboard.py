@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 import psutil
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 from benchmarks.light_page import LightPage
 from benchmarks.public_tables import TABLES, parser
@@ -38,6 +38,7 @@ def prepared(browser: Browser, server: Server, file: Path, seed: int) -> Page:
     """Its own seed keeps each run out of the cache."""
     page = new_page(browser)
     page.set_default_timeout(900_000)
+    expect.set_options(timeout=60_000)  # a new server is still loading its libraries
     page.goto(server.url)
     upload(page, file)
     page.get_by_text("More settings").click()

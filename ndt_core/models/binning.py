@@ -38,20 +38,22 @@ def bin_numbers(values: Floats, ordered: Floats, bins: Ints) -> int:
 def pack_bins(bins: Ints, firsts: Ints) -> tuple[Ints, Ints, Ints]:
     """List each row's bins, from `bins[column, row]` and the number of each column's first bin.
 
-    Returns each column's fullest bin, `starts[block, row]` and the entries. A row's entries leave out the fullest
-    bins, so that flags and mostly-zero columns cost little.
+    Returns each column's crowded bin or -1, `starts[block, row]` and the entries. A row's entries leave out the
+    crowded bins, so that flags and mostly-zero columns cost little.
     """
     columns, rows = bins.shape
-    counts, fullest = np.zeros(firsts[-1], np.intp), np.zeros(columns, np.intp)
+    counts, crowded = np.zeros(firsts[-1], np.intp), np.zeros(columns, np.intp)
     room = 1
     for column in range(columns):
         for row in range(rows):
             counts[firsts[column] + bins[column, row]] += 1
-        fullest[column] = firsts[column]
+        crowded[column] = firsts[column]
         for index in range(firsts[column], firsts[column + 1]):
-            if counts[index] > counts[fullest[column]]:
-                fullest[column] = index
-        room += rows - counts[fullest[column]]
+            if counts[index] > counts[crowded[column]]:
+                crowded[column] = index
+        if counts[crowded[column]] < firsts[column + 1] - firsts[column]:  # it would cost more to work out than to fill
+            crowded[column] = -1
+        room += rows - (counts[crowded[column]] if crowded[column] >= 0 else 0)
     starts = np.zeros(((columns + BLOCK - 1) // BLOCK, rows + 1), np.intp)
     entries, filled = np.empty(room, np.uint32), 0
     for block in range(len(starts)):
@@ -59,6 +61,6 @@ def pack_bins(bins: Ints, firsts: Ints) -> tuple[Ints, Ints, Ints]:
         for row in range(rows):
             for column in range(block * BLOCK, min((block + 1) * BLOCK, columns)):
                 entries[filled] = firsts[column] + bins[column, row]
-                filled += entries[filled] != fullest[column]
+                filled += entries[filled] != crowded[column]
             starts[block, row + 1] = filled
-    return fullest, starts, entries
+    return crowded, starts, entries

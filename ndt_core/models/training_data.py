@@ -1,5 +1,6 @@
 """What a family is given to learn from."""
 
+import threading
 import zlib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -49,12 +50,14 @@ class TrainingData:
     engine: EngineName = "lanes"
     architectures: tuple[tuple[int, int, str], ...] = ()  # of the comparison networks to try; all if empty
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False, repr=False)
 
     def random(self, purpose: str) -> np.random.Generator:
         return random_stream(self.seed, purpose)
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Work that several families need is done once, and kept under `key`."""
-        if key not in self._shared:
-            self._shared[key] = compute()
+        """Work that several families or threads need is done once, and kept under `key`. Nobody may change it."""
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._shared:
+                self._shared[key] = compute()
         return self._shared[key]

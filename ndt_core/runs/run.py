@@ -3,6 +3,7 @@
 import hashlib
 import re
 import secrets
+import time
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,12 +53,35 @@ def hashed(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def _runs_where(*conditions: Any) -> sa.Select[Any]:
+    """The query for the runs that meet the conditions, the newest first."""
+    has_rows = sa.exists().where(uploads.c.job == runs.c.job).label("has_rows")
+    return sa.select(runs, has_rows).where(*conditions).order_by(runs.c.created_at.desc())
+
+
+# Every read of a run asks this, and building a query takes longer than answering it.
+_AT_LINK = _runs_where(
+    runs.c.link == sa.bindparam("link"),
+    runs.c.link_ends_at.is_(None)
+    | (runs.c.link_ends_at > sa.bindparam("now"))
+    | (runs.c.owner == sa.bindparam("owner")),
+)
+
+
+def run_at(connection: sa.Connection, visitor: str, link: str) -> Run | None:
+    """A link's end date does not hold for its owner."""
+    found = connection.execute(_AT_LINK, {"link": link, "now": time.time(), "owner": hashed(visitor)})
+    return next(iter(_as_runs(found, visitor)), None)
+
+
 def find_runs(connection: sa.Connection, visitor: str, *conditions: Any) -> list[Run]:
     """The runs that meet the conditions, the newest first."""
-    has_rows = sa.exists().where(uploads.c.job == runs.c.job).label("has_rows")
-    query = sa.select(runs, has_rows).where(*conditions).order_by(runs.c.created_at.desc())
+    return _as_runs(connection.execute(_runs_where(*conditions)), visitor)
+
+
+def _as_runs(rows: sa.Result[Any], visitor: str) -> list[Run]:
     found = []
-    for row in connection.execute(query).mappings():
+    for row in rows.mappings():
         values = {name: value for name, value in row.items() if name not in ("owner", "import_key")}
         values["source"] = decode(Source, row["source"])
         found.append(Run(**values, owned=secrets.compare_digest(row["owner"], hashed(visitor))))

@@ -18,7 +18,7 @@ from ndt_core.runs.drafts import Drafts, move_draft
 from ndt_core.runs.execution.cost import check_size
 from ndt_core.runs.execution.jobs import Job, JobGoneError
 from ndt_core.runs.formats.codec import decode, encode
-from ndt_core.runs.run import Run, find_runs, hashed, new_id
+from ndt_core.runs.run import Run, find_runs, hashed, new_id, run_at
 from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, repetitions_done, runs, tasks
 from ndt_core.study.plan import METHOD, check_splits
 from ndt_core.study.problem import make_problem
@@ -132,12 +132,10 @@ class Store:
         return self._at(link, "") is not None
 
     def _at(self, link: str, visitor: str) -> Run | None:
-        """A link's end date does not hold for its owner."""
         if not (link.isascii() and link.isalnum()):
             return None
-        alive = runs.c.link_ends_at.is_(None) | (runs.c.link_ends_at > time.time()) | (runs.c.owner == hashed(visitor))
         with self.database.reading() as connection:
-            return next(iter(find_runs(connection, visitor, runs.c.link == link, alive)), None)
+            return run_at(connection, visitor, link)
 
     def owned_by(self, owner: str) -> list[Run]:
         with self.database.reading() as connection:

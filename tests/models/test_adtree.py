@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
+from tests.models.samples import messy_table, prepare
 
 
 def prepared(table, targets, weights=None, fitted=None):
@@ -318,3 +320,13 @@ def test_constant_columns_leave_the_root_alone(classifier):
     classifier.fit(np.ones((6, 2)), [0, 1, 1, 1, 1, 0])
     assert classifier.n_terms_ == 0
     assert classifier.decision_function(np.ones((1, 2))) == pytest.approx(0.5 * np.log(5 / 3))
+
+
+def test_trees_that_grow_at_the_same_time_on_the_same_rows_do_not_disturb_each_other():
+    table = messy_table(0, 2, rows=3000, train=3000)
+    families = [family(terms, rounds=30) for terms in (3, 4, 5, 6)]
+    shared, columns = prepare(*table)
+    with ThreadPoolExecutor(4) as threads:
+        together = list(threads.map(lambda each: each.fit_path(shared), families))
+    for each, path in zip(families, together, strict=True):
+        np.testing.assert_array_equal(path.scores(columns), each.fit_path(prepare(*table)[0]).scores(columns))

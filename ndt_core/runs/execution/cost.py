@@ -6,6 +6,7 @@ import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.models.binning import BINS
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import suggest_depth
 from ndt_core.study.problem import Problem
@@ -13,8 +14,9 @@ from ndt_core.tables.encoding.dense import one_hot_limit
 
 _KERNEL_FLOPS = 30e9  # on one core
 _TORCH_SLOWDOWN = 5
-_RIVAL_SECONDS = 5e-6  # of all the other contenders, for each training cell and ADTree
-_STANDARD_SWEEP_SHARE = 0.18  # of the work that is left by its early stops
+# All the other contenders take this long for each training row and, with two classes, each cell and bin of a number.
+_ROW_SECONDS, _CELL_SECONDS, _BIN_SECONDS = 5e-5, 1.8e-6, 1e-5
+_STANDARD_SWEEP_SHARE = 0.22  # of the work that is left by its early stops
 _FURTHER_REPETITIONS = 3  # the plan and the final models take about as long as these
 _FIXED_SECONDS = 0.1  # of a repetition on the smallest table
 _ROWS_PER_LEAF = 10  # a small table cannot fill a deep tree
@@ -49,11 +51,21 @@ def _feature_count(problem: Problem) -> int:
     """About how many columns the encoded matrix has."""
     counts = [len(cells.categories) for cells in problem.cells.values() if isinstance(cells, pd.Categorical)]
     most = one_hot_limit(counts)
-    return len(problem.cells) - len(counts) + sum(count if count <= most else problem.task.outputs for count in counts)
+    scores = problem.task.outputs if problem.task.outputs > 2 else 1
+    return len(problem.cells) - len(counts) + sum(count if count <= most else scores for count in counts)
 
 
 def _leaf_count(problem: Problem, depth: int) -> float:
     return min(2**depth, problem.sample_rows / 2 / _ROWS_PER_LEAF)
+
+
+def _rival_seconds(problem: Problem) -> float:
+    rows, numbers = (
+        problem.sample_rows / 2,
+        sum(not isinstance(each, pd.Categorical) for each in problem.cells.values()),
+    )
+    scans = _CELL_SECONDS * rows * len(problem.cells) + _BIN_SECONDS * numbers * min(rows, BINS)
+    return _ROW_SECONDS * rows + scans * max(problem.task.outputs / 2, 1)
 
 
 def _repetition_seconds(problem: Problem, depth: int) -> float:
@@ -64,8 +76,7 @@ def _repetition_seconds(problem: Problem, depth: int) -> float:
     weights, epochs = leaves * (features + splits_seen + classes), recipe.schedule.max_epochs / 2
     sweep = 6 * weights * rows * epochs * len(recipe.gammas) / _KERNEL_FLOPS
     sweep *= 1 if recipe.as_published else _STANDARD_SWEEP_SHARE
-    cells = rows * len(problem.cells)
-    rivals = 0 if settings.sweep_only else _RIVAL_SECONDS * cells * (1 if classes <= 2 else classes)
+    rivals = 0 if settings.sweep_only else _rival_seconds(problem)
     return _FIXED_SECONDS + sweep * (_TORCH_SLOWDOWN if settings.engine == "torch" else 1) + rivals
 
 

@@ -6,6 +6,7 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
   const [viewer, stage, sheet] = [".viewer", ".stage", ".sheet"].map(part);
   const view = (viewer.view ??= { scale: 1, zoomed: false, svg: "" });
 
+  const room = stage.offsetWidth; // read first, or the new drawing would be laid out twice
   if (view.svg !== data.svg) sheet.innerHTML = view.svg = data.svg;
   viewer.classList.toggle("selectable", data.selectable);
   const drawing = sheet.firstElementChild;
@@ -21,9 +22,9 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
     ].join(" ");
   }
 
-  function resize() {
-    const across = (stage.offsetWidth - 20) / width; // leaves room for a scroll bar
-    if (stage.offsetWidth) show(view.zoomed ? view.scale : Math.min(Math.max(across, LEGIBLE), 1.1));
+  function resize(room) {
+    const across = (room - 20) / width; // leaves room for a scroll bar
+    if (room) show(view.zoomed ? view.scale : Math.min(Math.max(across, LEGIBLE), 1.1));
   }
 
   function zoom(factor, x = stage.clientWidth / 2, y = stage.clientHeight / 2) {
@@ -73,8 +74,8 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
   };
 
   viewer.watcher?.disconnect();
-  viewer.watcher = new ResizeObserver(() => requestAnimationFrame(resize));
+  viewer.watcher = new ResizeObserver(() => requestAnimationFrame(() => resize(stage.offsetWidth)));
   viewer.watcher.observe(viewer);
-  resize();
+  resize(room);
   return () => viewer.watcher.disconnect();
 }

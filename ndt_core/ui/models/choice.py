@@ -3,13 +3,17 @@
 Switching page clears the address, so the session remembers whatever differs from the run's own choice.
 """
 
+import threading
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from ndt_core.errors import InputError
 from ndt_core.models.families.adtree.family import MAX_ROUNDS, SPARSE_TERMS, ADTreeFamily
 from ndt_core.models.families.tree import DEEPEST
+from ndt_core.models.family import Family
 from ndt_core.models.registry import ADTREES, FAMILIES
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
@@ -111,21 +115,36 @@ def set_class(view: "OpenRun", label: int | None) -> None:
     _write_address(view)
 
 
+def _family(name: str, size: Size) -> Family:
+    family = FAMILIES[name]
+    if isinstance(family, ADTreeFamily):
+        return replace(family, options=replace(family.options, max_terms=size.get("terms", 1)))
+    return family
+
+
 def model_at(view: "OpenRun", name: str, size: Size) -> FinalModel | None:
     """The run's own model, or one refitted at `size`. None if that takes rows which the run does not have."""
-    result, family = view.result, FAMILIES[name]
+    result, family = view.result, _family(name, size)
     if name in result.models and size == own_size(result, name):
         return result.models[name]
     if (refitter := view.handle.refitter()) is None:
         return None
+    step = size["rounds" if name in ADTREES else "depth"] - 1
+    return view.refit((name, *size.values()), lambda: view.handle.with_choices(family, refitter.refit(family, step)))
 
-    def fit() -> FinalModel:
-        if isinstance(family, ADTreeFamily):
-            sized = replace(family, options=replace(family.options, max_terms=size.get("terms", 1)))
-            return view.handle.with_choices(sized, refitter.refit(sized, size["rounds"] - 1))
-        return view.handle.with_choices(family, refitter.refit(family, size["depth"] - 1))
 
-    return view.refit((name, *size.values()), fit)
+def fit_ahead(view: "OpenRun", name: str) -> None:
+    """Fit every size while the owner reads the one on screen, so that the slider need not wait."""
+    if name not in LIMITS or not view.run.owned:
+        return
+    family = _family(name, size_of(view, name))
+
+    def fit() -> None:
+        with suppress(InputError):  # the slider reports it, if it is moved
+            if refitter := view.handle.refitter():
+                refitter.sizes(family)
+
+    view.cached(("fitting ahead", family), threading.Thread(target=fit, daemon=True).start)
 
 
 def file_stem(view: "OpenRun", name: str) -> str:

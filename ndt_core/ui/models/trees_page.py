@@ -113,6 +113,7 @@ def _models(view: OpenRun) -> None:
             with controls:
                 which = pick_class(view, final)
             _tabs(_OnScreen(view, name, final, which))
+            choice.fit_ahead(view, name)
 
 
 def show() -> None:

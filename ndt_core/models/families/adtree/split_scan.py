@@ -100,11 +100,11 @@ def scan_columns(
 
     Last come each category's bins above its cut. `sums` is left holding the node's histograms.
     """
-    firsts, fullest, starts, entries, categorical, ordered = binned
+    firsts, crowded, starts, entries, categorical, ordered = binned
     weight, total, row_weight, noise = _node_totals(rows, weights, responses)
-    gains, freedom, members = np.empty(len(fullest)), np.zeros(len(fullest)), np.zeros(len(sums), np.bool_)
+    gains, freedom, members = np.empty(len(crowded)), np.zeros(len(crowded)), np.zeros(len(sums), np.bool_)
     for block in range(len(starts)):
-        begin, end = block * BLOCK, min((block + 1) * BLOCK, len(fullest))
+        begin, end = block * BLOCK, min((block + 1) * BLOCK, len(crowded))
         for index in range(firsts[begin], firsts[end]):
             sums[index, 0] = sums[index, 1] = 0
         for row in rows:
@@ -114,12 +114,14 @@ def scan_columns(
                 sums[place, 0] += row_own
                 sums[place, 1] += row_total
         for column in range(begin, end):
-            first, last, rest_weight, rest_total = firsts[column], firsts[column + 1], weight, total
-            for index in range(first, last):
-                rest_weight -= sums[index, 0]
-                rest_total -= sums[index, 1]
-            if rest_weight > 1e-11 * weight:  # else it is rounding error
-                sums[fullest[column], 0], sums[fullest[column], 1] = rest_weight, rest_total
+            first, last = firsts[column], firsts[column + 1]
+            if crowded[column] >= 0:
+                rest_weight, rest_total = weight, total
+                for index in range(first, last):
+                    rest_weight -= sums[index, 0]
+                    rest_total -= sums[index, 1]
+                if rest_weight > 1e-11 * weight:  # else it is rounding error
+                    sums[crowded[column], 0], sums[crowded[column], 1] = rest_weight, rest_total
             own, marks = sums[first:last], members[first:last]
             if ordered[column]:
                 gains[column], below, _, marks[-1] = best_cut(own, weight, total, criterion)

@@ -1,6 +1,6 @@
 """Finds each boosting round's decision: the prediction node that it hangs from, and its condition."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -51,6 +51,8 @@ class Search:
     def __init__(self, data: TrainingData, options: NodeOptions, loss: Loss) -> None:
         self._candidates, self._options, self._loss = candidates_for(data), options, loss
         self._terms = terms_for(data) if options.max_terms > 1 or not options.one_column else None
+        if self._terms and self._terms.slots:  # the search writes into these, and another may be running
+            self._terms = replace(self._terms, matrix=self._terms.matrix.copy())
         self._sums = np.empty((self._candidates.firsts[-1], 2))
         self._gains: list[float] = []
 

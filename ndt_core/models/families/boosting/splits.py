@@ -89,6 +89,17 @@ def _best_set(tallies: Floats, whole: Tally, least: int, bar: float, answers: Ma
     return _best_run(tallies, order[common // 2 + 1 : common][::-1].copy(), whole, least, bar, answers)
 
 
+@inlined
+def _fill_in(tallies: Floats, crowded: int, whole: Tally) -> None:
+    """Give the bin that the entries leave out whatever the other bins do not hold."""
+    listed = (0.0, 0.0, 0.0)
+    for index in range(len(tallies)):
+        listed = _plus(listed, tallies, index)
+    if listed[2] < whole[2]:
+        for part in range(3):
+            tallies[crowded, part] = whole[part] - listed[part]
+
+
 @compiled
 def best_split(
     packed: Packed, rows: Ints, slopes: Floats, whole: Tally, least: int, room: Floats, answers: Mask
@@ -97,14 +108,13 @@ def best_split(
 
     `slopes[row]` holds a gradient and a curvature. `room` is for the tallies of one block of columns.
     """
-    firsts, fullest, starts, entries, categorical = packed
+    firsts, crowded, starts, entries, categorical = packed
     unsplit = whole[0] ** 2 / whole[1]
     best, best_column = unsplit, -1
     for block in range(len(starts)):
-        begin, end = block * BLOCK, min((block + 1) * BLOCK, len(fullest))
+        begin, end = block * BLOCK, min((block + 1) * BLOCK, len(crowded))
         base = firsts[begin]
-        for index in range(firsts[end] - base):
-            room[index, 0] = room[index, 1] = room[index, 2] = 0
+        room[: firsts[end] - base].fill(0.0)
         for row in rows:
             gradient, curvature = slopes[row, 0], slopes[row, 1]
             for entry in range(np.uintp(starts[block, row]), np.uintp(starts[block, row + 1])):
@@ -113,12 +123,9 @@ def best_split(
                 room[place, 1] += curvature
                 room[place, 2] += 1
         for column in range(begin, end):
-            tallies, listed = room[firsts[column] - base : firsts[column + 1] - base], (0.0, 0.0, 0.0)
-            for index in range(len(tallies)):
-                listed = _plus(listed, tallies, index)
-            if listed[2] < whole[2]:  # the entries leave out the fullest bin
-                rest = tallies[fullest[column] - firsts[column]]
-                rest[0], rest[1], rest[2] = whole[0] - listed[0], whole[1] - listed[1], whole[2] - listed[2]
+            tallies = room[firsts[column] - base : firsts[column + 1] - base]
+            if crowded[column] >= 0:
+                _fill_in(tallies, crowded[column] - firsts[column], whole)
             if categorical[column]:
                 fit = _best_set(tallies, whole, least, best, answers)
             else:

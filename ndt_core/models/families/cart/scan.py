@@ -61,6 +61,19 @@ def describe(members: Ints, rows: Rows, slots: int) -> tuple[Floats, float, floa
     return whole, purity, squares / whole[WEIGHT] / 2 * (present > 1)
 
 
+@inlined
+def _may_reach(bar: float, order: Ints, rows: Rows, whole: Floats) -> bool:
+    """A quick test for a single slot: whether any cut of the rows in this order is as pure as `bar`."""
+    (_, amounts, weights), total, weight = rows, whole[0], whole[WEIGHT]
+    low_total, low_weight, reached = 0.0, 0.0, False
+    for place in range(len(order) - 1):
+        low_total += amounts[np.uintp(order[place])]
+        low_weight += weights[np.uintp(order[place])]
+        high_total, high_weight = total - low_total, weight - low_weight
+        reached |= low_total**2 * high_weight + high_total**2 * low_weight >= bar * low_weight * high_weight
+    return reached
+
+
 @lean
 def best_cut(
     ranks: Ints, orders: Ints, start: int, stop: int, rows: Rows, whole: Floats, least: int, spare: Floats
@@ -75,9 +88,11 @@ def best_cut(
     known, with_gaps, tie = spare[0], spare[1], 1e-11 * whole[WEIGHT]
     for column in range(len(ranks)):
         rank, order = ranks[column], orders[column]
+        has_gaps, following = rank[order[start]] < 0, rank[order[start]]
+        if len(whole) == 3 and not has_gaps and not _may_reach(best - 2 * tie, order[start:stop], rows, whole):
+            continue
         for slot in range(len(whole)):
             known[slot] = with_gaps[slot] = 0
-        has_gaps, following = rank[order[start]] < 0, rank[order[start]]
         for place in range(start, stop - 1):
             own, following = following, rank[order[place + 1]]
             if has_gaps:
