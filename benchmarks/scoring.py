@@ -39,7 +39,7 @@ def main() -> None:
                 def score(model: Model = model, explain: bool = explain) -> None:
                     write_whole(output, score_file(model, file, explain=explain).as_own_format(file.name).data)
 
-                ratio = seconds(score, 3) / baseline
+                ratio = seconds(score) / baseline
                 print(f"{name}{', with reasons' * explain}: {ratio:.2f} times as long")
                 ratios += [ratio] * (not explain)
     sys.exit(max(ratios) > MOST_TIMES)

@@ -27,7 +27,7 @@ def test_a_run_that_is_too_big_is_refused(store, monkeypatch, name, unit):
 
 def test_an_automatic_depth_is_judged_by_the_depth_that_will_be_used(monkeypatch):
     monkeypatch.setenv("TREE_OR_NOT_WORKERS", "1")
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(6000, 4)), columns=list("abcd"))
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 4)), columns=list("abcd"))
     slanted, one_rule = (
         make_problem(table_from_frame(frame.assign(y=labels)), Settings("y", repeats=200))
         for labels in (frame.sum(axis=1) > 0, frame["a"] > 0)
