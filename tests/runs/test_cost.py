@@ -2,6 +2,7 @@
 
 import re
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,3 +66,14 @@ def test_the_command_line_gives_the_forecast_first_and_none_for_a_finished_run(t
     said = support.call_command(*command).stderr
     assert re.findall(r"Forecast: about \d+ seconds? and \d+ MB of memory at depth (\d)", said) == depths
     assert "Forecast" not in support.call_command(*command).stderr
+
+
+def test_the_command_line_says_once_that_it_is_compiling_and_only_then(tmp_path, monkeypatch):
+    quick.replay(monkeypatch)
+    support.plane(120).to_csv(tmp_path / "plane.csv", index=False)
+    command = ["run", tmp_path / "plane.csv", "--target", "y", "--depth", "2", "--repeats", "3", "--json"]
+    make_plan = worker.make_plan
+    with monkeypatch.context() as patch:
+        patch.setattr(worker, "make_plan", lambda *given: [numba.njit(lambda: 1)() for _ in "ab"] and make_plan(*given))
+        assert support.call_command(*command).stderr.count("Compiling") == 1
+    assert "Compiling" not in support.call_command(*command).stderr

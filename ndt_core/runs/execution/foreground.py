@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
+from numba.core import event
+
 from ndt_core.errors import InputError
 from ndt_core.runs.execution.cost import forecast
 from ndt_core.runs.execution.jobs import Job
@@ -20,6 +22,21 @@ from ndt_core.tables.table import Table
 
 _OWNER = "command line"  # no browser's secret has a space
 _POLL_SECONDS = 0.2
+
+
+class _CompilingNotice(event.Listener):
+    """Says once why a new installation's first run takes longer than its forecast."""
+
+    def __init__(self, announce: Callable[[str], None]) -> None:
+        self._announce, self._said = announce, False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self._said:
+            self._said = True
+            self._announce("Compiling the kernels for this machine. That takes up to a minute, and happens only once.")
+
+    def on_end(self, _: event.Event) -> None:
+        pass
 
 
 def _forecast_text(job: Job, problem: Problem, depth: int | None) -> str:
@@ -71,12 +88,13 @@ def run_here(
 ) -> Result:
     """Find the run in the store, or compute what is missing of it.
 
-    `report` is given the repetitions done and their total, and `announce` the forecast as a sentence.
+    `report` is given the repetitions done and their total, and `announce` sentences such as the forecast.
     """
     store = Store()
     with closing(store.database), closing(ProcessPool()) as processes:
         job = store.job(store.launch(table, settings, source, _OWNER, queue=False))
-        with _reporting(job, job.problem(table), report, announce):
+        compiling = event.install_listener("numba:compile", _CompilingNotice(announce))
+        with _reporting(job, job.problem(table), report, announce), compiling:
             while (progress := job.progress()).state not in ("done", "failed"):
                 if not work_on(job, processes, scheduler):
                     time.sleep(_POLL_SECONDS)  # another process holds what is left
