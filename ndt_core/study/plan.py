@@ -18,7 +18,7 @@ from ndt_core.tables.table import Table
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.task import Metric, Task
 
-METHOD = 2  # raise it when a change alters results, so that old ones leave the cache but still open
+METHOD = 3  # raise it when a change alters results, so that old ones leave the cache but still open
 _DEEPEST_SUGGESTION = 8  # a deeper tree can no longer be read, and its NDT is slow
 _LEVEL_COST = 0.002  # what each level past the fourth must add to the score, as it doubles the tree and the sweep
 _PAPERS_DRAWS = range(1_000_000, 1_000_005)  # splits that no repetition uses

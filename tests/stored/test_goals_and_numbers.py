@@ -1,0 +1,45 @@
+"""What a release stored of a run with a goal, and of a regression, still opens whole.
+
+From version 2 on, each `v<N>` folder has two more runs, made as `test_released.py` describes. `goal` is the worked
+example's, and `number` predicts the penguins' body mass. Beside each model is what `predict` made of `rows.csv`.
+"""
+
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from ndt_core.runs.formats.run_file import read_run_file
+from ndt_core.views.files.report import report_html
+from tests import support
+
+FOLDERS = sorted(file.parent for file in Path(__file__).parent.glob("v*/*/run.zip"))
+pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: f"{path.parent.name}-{path.name}")
+
+
+def check_scores(folder, name, model):
+    written = pd.read_csv(folder / f"{name}.csv")
+    found = pd.read_csv(io.StringIO(support.call_command("predict", model, folder / "rows.csv").stdout))
+    assert ("event_probability" if folder.name == "goal" else "high") in written
+    pd.testing.assert_frame_equal(found, written)
+
+
+def test_models_score_as_they_did(folder):
+    for name in json.loads((folder / "summary.json").read_text(encoding="utf-8"))["sizes"]:
+        check_scores(folder, name, folder / f"{name}.json")
+
+
+def test_a_run_file_keeps_its_answer_its_decision_and_its_models(folder, tmp_path):
+    result = read_run_file((folder / "run.zip").read_bytes()).result
+    found, written = result.summary(), json.loads((folder / "summary.json").read_text(encoding="utf-8"))
+    for key in ("scores", "sizes"):
+        assert found[key] == pytest.approx(written[key])
+    for key in ("answer", "price", "remedy"):
+        assert found["verdict"][key] == pytest.approx(written["verdict"][key])
+    assert found.get("decision") == written.get("decision")
+    assert written["target"] in report_html(result, written["target"])
+    for name in written["sizes"]:
+        result.model(name).save(tmp_path / "model.json")
+        check_scores(folder, name, tmp_path / "model.json")
