@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ndt_core.models.condition import round_between
+from ndt_core.models.design import design_for
 from ndt_core.models.families.cart.growth import smallest_leaf
 from ndt_core.models.families.tree import seed_tree
 from ndt_core.models.registry import FAMILIES
@@ -169,3 +171,13 @@ def test_a_round_threshold_parts_its_neighbours(pair):
 
 def test_round_thresholds_are_short():
     assert [round_between(*pair) for pair in ((0, 1), (4, 5), (18.3, 21.9), (0.1, 0.12))] == [0.5, 4.5, 20, 0.11]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_quick_test_of_one_feature_agrees_with_its_values_on_gaps_new_levels_and_wild_cells(seed):
+    data, columns = prepare(*messy_table(seed, 2), train=350)
+    held = design_for(data).features
+    for feature in (*held, *(replace(each, low=None, high=None) for each in held)):
+        values = columns.values(feature)
+        for threshold in (feature.fill, *np.random.default_rng(seed).choice(values, 4)):
+            assert (columns.exceeds(feature, threshold) == (values > threshold)).all()
