@@ -1,4 +1,5 @@
-from ndt_core.ui import method_page, shell
+from ndt_core.ui import shell
+from ndt_core.ui.method_page import show
 
 shell.guard()
-method_page.show()
+show()

@@ -2,16 +2,13 @@
 
 import re
 import secrets
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from ndt_core.runs import accounts
+from ndt_core.runs.access import RunHandle
 from ndt_core.ui import services
 from ndt_core.ui.paths import asset
-
-if TYPE_CHECKING:
-    from ndt_core.runs.access import RunHandle
 
 _NAME = "tree_or_not_owner"
 
@@ -38,10 +35,8 @@ def may_launch() -> bool:
     return accounts.is_account(owner()) or not services.sign_in_required()
 
 
-def handle(link: str) -> "RunHandle":
+def handle(link: str) -> RunHandle:
     """This visitor's way into the run at `link`."""
-    from ndt_core.runs.access import RunHandle  # slow to import, and the shell is drawn first
-
     return RunHandle(services.store(), link, owner())
 
 

@@ -11,8 +11,7 @@ from ndt_core.ui.paths import ROOT
 
 def _load_pages() -> None:
     """While the browser opens, so that the first visitor does not wait for the libraries or the first curve."""
-    importlib.import_module("ndt_core.ui.data.page")
-    importlib.import_module("ndt_core.ui.results.page")
+    importlib.import_module("ndt_core.ui.loading")
 
     from ndt_core.models.recipes import RECIPES
     from ndt_core.tasks.classification import Classification

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+import ndt_core.ui.loading  # noqa: F401 - it must come before the other imports
 from ndt_core.ui import account, identity, links, services
 from ndt_core.ui.paths import asset, page_file
 from ndt_core.ui.widgets import friendly_errors
