@@ -60,10 +60,8 @@ def _leaf_count(problem: Problem, depth: int) -> float:
 
 
 def _rival_seconds(problem: Problem) -> float:
-    rows, numbers = (
-        problem.sample_rows / 2,
-        sum(not isinstance(each, pd.Categorical) for each in problem.cells.values()),
-    )
+    rows = problem.sample_rows / 2
+    numbers = sum(not isinstance(each, pd.Categorical) for each in problem.cells.values())
     scans = _CELL_SECONDS * rows * len(problem.cells) + _BIN_SECONDS * numbers * min(rows, BINS)
     return _ROW_SECONDS * rows + scans * max(problem.task.outputs / 2, 1)
 
