@@ -5,9 +5,9 @@ from typing import Annotated
 
 from ndt_core.cli.flags import File, Json, option
 from ndt_core.cli.output import show, show_json
-from ndt_core.cli.predict import ModelFile, refuse_to_overwrite
+from ndt_core.cli.predict import ModelFile
 from ndt_core.cli.reading_flags import with_reading_flags
-from ndt_core.files import write_whole
+from ndt_core.files import check_outputs, write_whole
 from ndt_core.tables.read_options import ReadOptions
 
 
@@ -24,7 +24,7 @@ def evaluate(
     from ndt_core.exports.model_file import load_model
     from ndt_core.views.evaluation.report import evaluation_html, evaluation_text
 
-    refuse_to_overwrite(report, model, file)
+    check_outputs([report] if report else [], [model, file])
     evaluation = evaluate_file(load_model(model), file, reading)
     if report:
         write_whole(report, evaluation_html(evaluation, model.name, file.name).encode())

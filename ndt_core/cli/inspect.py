@@ -5,6 +5,7 @@ from typing import Annotated
 from ndt_core.cli.flags import File, Json, option
 from ndt_core.cli.output import show, show_json
 from ndt_core.cli.reading_flags import with_reading_flags
+from ndt_core.files import check_outputs
 from ndt_core.tables.read_options import ReadOptions
 
 
@@ -19,6 +20,7 @@ def inspect(
     from ndt_core.reading.reader import load_table
     from ndt_core.views.text.inspection import inspection, inspection_text
 
+    check_outputs([], [file])
     table = load_table(file, reading)
     found = inspection(table, target)
     show_json(found) if as_json else show(inspection_text(table, found))

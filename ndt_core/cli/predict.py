@@ -8,17 +8,10 @@ import typer
 from ndt_core.cli.flags import File, option
 from ndt_core.cli.output import show, show_bytes
 from ndt_core.cli.reading_flags import with_reading_flags
-from ndt_core.errors import InputError
-from ndt_core.files import write_whole
+from ndt_core.files import check_outputs, write_whole
 from ndt_core.tables.read_options import ReadOptions
 
 ModelFile = Annotated[Path, typer.Argument(help="A JSON file from `run --export` or the Predict page.")]
-
-
-def refuse_to_overwrite(output: Path | None, *inputs: Path) -> None:
-    """Raises `InputError` if writing `output` would replace one of the command's own inputs."""
-    if output and output.is_file() and any(each.is_file() and output.samefile(each) for each in inputs):
-        raise InputError(f'"{output}" is one of the files to read. Choose another name, so that it is not lost.')
 
 
 @with_reading_flags
@@ -35,7 +28,7 @@ def predict(
     from ndt_core.exports.model_file import load_model
     from ndt_core.exports.predictions.score_file import score_file
 
-    refuse_to_overwrite(output, model, file)
+    check_outputs([output] if output else [], [model, file], prints=not output)
     scored = score_file(load_model(model), file, reading, explain=explain, ranked=ranked)
     written = scored.as_own_format(file.name, output.name, raw) if output else scored.as_comma_csv(raw)
     for notice in (*scored.warnings, *scored.notices, *written.notices):
@@ -44,6 +37,6 @@ def predict(
         show_bytes(written.data)
         return
     path = output.parent / written.name  # the name changes if its format cannot be written
-    refuse_to_overwrite(path, model, file)
+    check_outputs([path], [model, file], prints=False)
     write_whole(path, written.data)
     show(f'Wrote "{path}".', error=True)

@@ -12,7 +12,7 @@ import typer
 from ndt_core.cli.flags import File, Json, Scheduler, option
 from ndt_core.cli.output import show, show_json, write_file
 from ndt_core.cli.reading_flags import with_reading_flags
-from ndt_core.errors import InputError
+from ndt_core.files import check_outputs
 from ndt_core.tables.read_options import ReadOptions
 
 
@@ -61,7 +61,9 @@ def run(
     scheduler: Scheduler = None,
 ) -> None:
     """Run the analysis and give the verdict. A run that was stopped goes on from where it was."""
+    from ndt_core.models.registry import FAMILIES
     from ndt_core.reading.reader import load_table
+    from ndt_core.runs.database import store_files
     from ndt_core.runs.execution.foreground import run_here
     from ndt_core.runs.formats.run_file import write_run_file
     from ndt_core.study.decision.goal import goal_of
@@ -97,8 +99,13 @@ def run(
     check_margin(margin)
     choices = Choices(goal_of(event, gain, cost, capacity, sensitivity), size, refit_all)
     choices.check()
-    if any(path.suffix.lower() not in (".xlsx", ".csv") for path in scores or ()):
-        raise InputError("Scores are written as Excel or CSV. End the name given to --scores in .xlsx or .csv.")
+    outputs = [
+        *filter(None, (report, run_file)),
+        *(each for path in scores or () for each in exports.score_paths(path)),
+    ]
+    if export:
+        outputs += exports.export_paths(export, [name for name, each in FAMILIES.items() if each.exported], outputs)
+    check_outputs(outputs, [file, *store_files()])
     table = load_table(file, reading)
     source = Source(file.name, _sha256(file), reading, table.notices)
     problem = make_problem(table, settings) if choices != Choices() else None
@@ -115,8 +122,8 @@ def run(
 
         write_file(report, report_html(result, name).encode())
     for path in scores or ():
-        for file_name, data in exports.score_files(result, path.name).items():
-            write_file(path.with_name(file_name), data)
+        for place, data in exports.score_files(result, path).items():
+            write_file(place, data)
     if run_file:
         write_file(run_file, write_run_file(name, result, table))
     if export:

@@ -37,6 +37,12 @@ def default_url() -> str:
     return sa.URL.create("sqlite", database=str(home.resolve() / "runs.sqlite")).render_as_string()
 
 
+def store_files() -> list[Path]:
+    """The files that hold the runs, if the store is SQLite's."""
+    url = _engine(default_url()).url
+    return [Path(f"{url.database}{ending}") for ending in ("", "-wal", "-shm") if url.drivername == "sqlite"]
+
+
 def _set_up_sqlite(connection: Any, _: Any) -> None:
     # secure_delete overwrites what is deleted.
     connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL")

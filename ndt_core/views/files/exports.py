@@ -1,7 +1,11 @@
 """The files in which models and scores leave."""
 
-from collections.abc import Callable
+import os
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
+from ndt_core.errors import InputError
 from ndt_core.exports.model_file import model_json
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.exports.sql import has_sql, model_sql
@@ -15,6 +19,7 @@ from ndt_core.views.trees.diagram import boxes, legend, tree_count
 from ndt_core.views.trees.drawing import tree_png, tree_svg
 
 Makers = dict[str, Callable[[], bytes]]  # how to make each file, when it is asked for
+_ENDINGS = r"(_class_\d+)?(\.json|\.sql|\.txt|\.svg|\.png|_scorecard\.html)"  # all that `files_by_ending` may give
 
 
 def _tree_files(final: FinalModel, which: int) -> Makers:
@@ -56,9 +61,26 @@ def model_files(name: str, final: FinalModel) -> Makers:
     return {f"{name}{ending}": make for ending, make in files_by_ending(final).items()}
 
 
-def score_files(result: Result, name: str) -> dict[str, bytes]:
+def export_paths(folder: Path, names: Iterable[str], others: Iterable[Path]) -> list[Path]:
+    """Where the files of these models may go, as far as that can be told before they are fitted.
+
+    Every model has its JSON. Any further file counts if it is there already, or if one of `others` has its name.
+    """
+    stems, nearby = list(names), [Path(os.path.realpath(path)) for path in others]
+    pattern = re.compile(f"({'|'.join(map(re.escape, stems))}){_ENDINGS}", re.IGNORECASE)
+    taken = [path.name for path in (*folder.glob("*"), *nearby) if pattern.fullmatch(path.name)]
+    return [folder / name for name in dict.fromkeys([*(f"{stem}.json" for stem in stems), *taken])]
+
+
+def score_paths(path: Path) -> list[Path]:
     """One workbook, or else a CSV by contender and a second, `*_curves.csv`, by gamma."""
-    if name.lower().endswith(".xlsx"):
-        return {name: workbook(result)}
-    sheets = score_sheets(result)
-    return {name: safe_csv(sheets["scores"]), f"{name[:-4]}_curves.csv": safe_csv(sheets["curves"])}
+    if path.suffix.lower() not in (".xlsx", ".csv"):
+        raise InputError("Scores are written as Excel or CSV. End the name given to --scores in .xlsx or .csv.")
+    return [path] if path.suffix.lower() == ".xlsx" else [path, path.with_name(f"{path.stem}_curves.csv")]
+
+
+def score_files(result: Result, path: Path) -> dict[Path, bytes]:
+    """What goes into each of `score_paths`."""
+    paths = score_paths(path)
+    contents = map(safe_csv, score_sheets(result).values()) if paths[1:] else [workbook(result)]
+    return dict(zip(paths, contents, strict=True))
