@@ -1,12 +1,14 @@
-"""The wheel holds the whole dashboard."""
+"""The wheel holds the whole dashboard, and asks for every library that it needs."""
 
 import shutil
 import subprocess
 import sys
 import zipfile
 from contextlib import closing
+from importlib.metadata import PathDistribution, distribution
 
 import pytest
+from packaging.requirements import Requirement
 from playwright.sync_api import expect
 
 from ndt_core.ui.data.samples import SAMPLES
@@ -32,16 +34,46 @@ def site(tmp_path_factory):
     return folder / "site"
 
 
+def needed_by(package, extra, found):
+    """Adds to `found` the installed packages that a plain install of this one brings, by name and extra."""
+    for needed in map(Requirement, package.requires or ()):
+        if needed.marker is None or needed.marker.evaluate({"extra": extra}):
+            for key in {(needed.name, each) for each in ("", *needed.extras)} - found.keys():
+                found[key] = distribution(needed.name)
+                needed_by(found[key], key[1], found)
+    return found
+
+
+@pytest.fixture(scope="module")
+def python(site):
+    """The Python of an environment that holds the wheel and what it asks for, and nothing of the `dev` extra."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", home := site.parent / "plain"], check=True)
+    (libraries,) = home.glob("lib/python*/site-packages")
+    for package in needed_by(PathDistribution(next(site.glob("*.dist-info"))), "", {}).values():
+        for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+            if not (libraries / top).exists():
+                (libraries / top).symlink_to(package.locate_file(top))
+    (libraries / "wheel.pth").write_text(str(site))
+    return str(home / "bin/python")
+
+
+def test_a_plain_install_has_what_sign_in_imports(python, tmp_path):
+    def imports(module):
+        return subprocess.run([python, "-I", "-c", f"import {module}"], cwd=tmp_path).returncode == 0
+
+    assert imports("authlib.integrations.starlette_client")
+    assert not imports("oidc_provider_mock")
+
+
 def test_nothing_but_the_package_lands_in_site_packages(site):
     assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} == {"ndt_core"}
     for name in (".streamlit/config.toml", *(f"sample_data/{sample.file}" for sample in SAMPLES.values())):
         assert (site / "ndt_core/_app" / name).is_file()
 
 
-@pytest.mark.slow
-def test_it_serves_every_page_outside_the_checkout(site, browser, tmp_path):
+def test_it_serves_every_page_outside_the_checkout(site, python, browser, tmp_path):
     start = f"import ndt_core.cli as cli; assert cli.__file__.startswith({str(site)!r}); cli.main()"
-    with closing(Server(tmp_path, (sys.executable, "-c", start), PYTHONPATH=str(site))) as server:
+    with closing(Server(tmp_path, (python, "-I", "-c", start))) as server:
         page = new_page(browser)
         page.goto(server.url)
         choose(page, "Or try a sample", "Penguins")
