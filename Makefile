@@ -5,14 +5,13 @@ MAKEFLAGS += --jobs=2
 # Modules are compiled to bytecode on first use, and not on installing, as most are never imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all lint setup
+.PHONY: run test lint setup
 
 run: setup
 	$(BIN)/tree-or-not serve $(ARGS)
 
-test: PICKED := -m "not slow"
-test test-all: setup lint
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(PICKED) $(ARGS)
+test: setup lint
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -76,7 +76,6 @@ def let_leases_run_out(store):
         connection.execute(schema.tasks.update().where(schema.tasks.c.ended_at.is_(None)).values(leased_until=1))
 
 
-@pytest.mark.slow
 def test_a_killed_command_resumes_from_its_last_repetition(store, command):
     with started(command):
         support.wait_until(lambda: len(finished(store)) >= 2)
@@ -110,7 +109,6 @@ def test_ctrl_c_ends_a_command_inside_a_long_repetition_and_frees_it(store, tmp_
 
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
-@pytest.mark.slow
 def test_the_servers_worker_gives_way_on_cancel_and_resumes_after_a_crash(store, caplog):
     long = store.launch(table_from_frame(support.plane(20_000)), Settings("y", depth=9, repeats=2), Source(), "ann")
     run = store.launch(table_from_frame(support.plane()), Settings("y", depth=3, repeats=REPEATS), Source(), "ann")

@@ -103,7 +103,6 @@ def only_reads(page):
     assert not page.get_by_role("button", name="Manage").count()
 
 
-@pytest.mark.slow
 def test_each_visitor_sees_and_does_only_what_the_manual_says(browser, server, tmp_path):
     # Ann claims her browser's earlier run, and launches another.
     ann = visitor(browser, server.url, ANNS_BROWSER)

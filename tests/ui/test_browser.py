@@ -124,7 +124,6 @@ def test_the_report_draws_its_charts_offline(owner, browser, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") <= A4_PRINTED_WIDTH
 
 
-@pytest.mark.slow
 def test_a_link_opens_cold_and_read_only_after_a_restart(owner, browser, server):
     press(owner, "Share")
     link, text = owner.get_by_test_id("stCode").inner_text().strip(), verdict(owner).inner_text()
@@ -158,7 +157,6 @@ def test_a_link_opens_cold_and_read_only_after_a_restart(owner, browser, server)
     assert guest.faults == []
 
 
-@pytest.mark.slow
 def test_import_compare_rename_revoke_and_delete(owner, browser, server, tmp_path):
     open_downloads(owner)
     run_file = save(owner, "Run file, without the rows", tmp_path / "run.zip")

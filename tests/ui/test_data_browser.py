@@ -3,7 +3,6 @@
 import re
 from contextlib import closing
 
-import pytest
 from playwright.sync_api import expect
 
 from tests import support
@@ -20,7 +19,6 @@ def untick_from_the_bottom(page, rows, pause):
         page.wait_for_timeout(pause)
 
 
-@pytest.mark.slow
 def test_bad_input_keeps_the_upload_the_draft_lasts_and_a_run_can_be_watched_and_cancelled(browser, tmp_path):
     frame = support.plane(1500)
     frame.loc[0, "y"] = "lonely"
