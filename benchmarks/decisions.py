@@ -8,8 +8,8 @@ import pandas as pd
 from benchmarks.measuring import print_table
 from benchmarks.public_tables import TABLES, parser
 from ndt_core.study.analysis import run_study
+from ndt_core.study.applying import apply_choices
 from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.applying import apply_choices
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.problem import make_problem

@@ -12,7 +12,7 @@ import psutil
 
 from benchmarks.measuring import boosting_seconds, fresh_processes, print_table
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs.execution.cost import forecast
+from ndt_core.runs.jobs.cost import forecast
 from ndt_core.study.analysis import run_study, warm_up
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings

@@ -16,14 +16,14 @@ from benchmarks.measuring import boosting_seconds, seconds
 from benchmarks.peer_models import WEKA_JAR, Part, in_python, weka_adtree
 from benchmarks.public_tables import TABLES, parser
 from ndt_core import ADTreeClassifier, SparseADTreeClassifier, analyze
-from ndt_core.runs.job_rows import FEWEST_TO_KEEP
+from ndt_core.runs.jobs.job_rows import FEWEST_TO_KEEP
 from ndt_core.study.analysis import run_study, warm_up
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.parallel.interruptible import InterruptibleThreads
-from ndt_core.study.parallel.pool import ProcessPool
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
+from ndt_core.study.repetitions.pool import ProcessPool
 from ndt_core.study.verdict.verdict import decide
 from ndt_core.tables.table import Table
 

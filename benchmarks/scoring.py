@@ -9,9 +9,9 @@ import pandas as pd
 
 from benchmarks.measuring import seconds
 from benchmarks.public_tables import TABLES, parser
-from ndt_core.exports.model import Model
-from ndt_core.exports.predictions.score_file import score_file
+from ndt_core.exports.score_file import score_file
 from ndt_core.files import write_whole
+from ndt_core.models.model import Model
 from ndt_core.models.registry import FAMILIES
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.plan import make_plan

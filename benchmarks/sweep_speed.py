@@ -13,14 +13,15 @@ from benchmarks.measuring import fresh_processes, peak_megabytes, seconds
 from benchmarks.public_tables import TABLES, parser
 from ndt_core.models.design import Design
 from ndt_core.models.families.network_fitting import fit_networks
-from ndt_core.models.families.neural_tree import linked_gammas, seed_networks
+from ndt_core.models.families.neural_tree import seed_networks
+from ndt_core.models.recipes import linked_gammas
 from ndt_core.models.training_data import TrainingData
 from ndt_core.study.analysis import run_study, warm_up
+from ndt_core.study.fold import make_fold
 from ndt_core.study.parallel.threads import single_threaded, worker_count
 from ndt_core.study.plan import Plan, make_plan
 from ndt_core.study.problem import Problem, make_problem
-from ndt_core.study.repetitions.fold import make_fold
-from ndt_core.study.repetitions.splits import draw_split
+from ndt_core.study.splits import draw_split
 from ndt_core.training.lane_engine import LaneEngine
 from ndt_core.training.network import Network
 

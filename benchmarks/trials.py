@@ -9,20 +9,20 @@ from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
 from ndt_core.study.evidence.intervals import row_variance
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import fit_final_models
+from ndt_core.study.fold import make_fold
 from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.fold import make_fold
 from ndt_core.study.repetitions.record import RowScores
 from ndt_core.study.repetitions.repetition import fit_rivals, record_of
-from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.study.repetitions.sweep import sweep
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
+from ndt_core.study.splits import draw_split
 from ndt_core.study.verdict.verdict import MARGIN, Verdict, decide
 from ndt_core.tables.table import Table
-from ndt_core.tasks.decision_rule import NumberRule
+from ndt_core.tasks.number_rule import NumberRule
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ class Trial:
     def intervals(self, metric: str) -> pd.DataFrame:
         """Every gain that is reported: over the seed tree, and over the best plain rules."""
         board, truth, rules = self.boards[metric], self.true_scores[metric], self.verdict.price.rules
-        pairs = {(name, SEED_TREE) for name in board.outcomes if name != SEED_TREE}
-        pairs |= {(name, rules) for name in board.outcomes if FAMILIES[name].kind not in ("rules", "baseline")}
+        pairs = {(name, board.seed_tree) for name in board.outcomes if name != board.seed_tree}
+        pairs |= {(name, rules) for name in board.rivals}
         return pd.DataFrame(
             {
                 "covered": abs((gain := board.gain(a, b)).mean - truth[a] + truth[b]) <= gain.half_width,
@@ -79,10 +79,10 @@ def run_trial(population: Table, settings: Settings, sample: np.ndarray, fresh_r
     records, true_scores, by_row = [], [], {metric: [] for metric in dict.fromkeys([plan.metric, *task.metrics])}
     for index in range(settings.repeats):
         fold = make_fold(problem, index, draw_split(problem, index), plan.depth)
-        swept, rivals = sweep(fold), fit_rivals(fold)
+        swept, rivals = sweep(fold), fit_rivals(fold, plan)
         records.append(record := record_of(fold, index, swept, rivals))
-        models = {NDT: swept.networks.model(swept.validation_pick)}
-        for name, path in {SEED_TREE: swept.tree, **rivals}.items():
+        models = {NDT.name: swept.networks.model(swept.validation_pick)}
+        for name, path in {SEED_TREE.name: swept.tree, **rivals}.items():
             models[name] = path.model(int(np.argmax([step.validation for step in record.outcomes[name].path] or [0])))
         columns, rows = fold.encoder.encode(fresh.cells), fold.split.test
         true_scores.append(pd.DataFrame({n: task.grade(fresh.targets, m.scores(columns)) for n, m in models.items()}).T)

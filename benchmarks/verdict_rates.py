@@ -19,10 +19,10 @@ from benchmarks.known_truth import GROUP_ROWS, RIGHT_ANSWER, Truth
 from benchmarks.measuring import print_table
 from benchmarks.public_tables import TABLES, parser
 from benchmarks.trials import Trial, run_trial
+from ndt_core.numerals import points
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.analysis import run_study
 from ndt_core.study.settings import Settings
-from ndt_core.study.verdict.sentences import points
 
 FRESH_ROWS = 6_000
 PUBLIC = "churn,votes,kidney,spam,student-math,bank,Parkinson's,penguins,wine,attrition,xab,coffee spectra".split(",")  # noqa: SIM905

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
         SparseADTreeRegressor,
     )
     from ndt_core.estimators.neural import NeuralDecisionTreeClassifier, NeuralDecisionTreeRegressor
-    from ndt_core.exports.model_file import load_model
+    from ndt_core.models.model_file import load_model
     from ndt_core.reading.reader import read_table
     from ndt_core.study.analysis import analyze
 
@@ -43,7 +43,7 @@ _HOMES = {
     "SparseADTreeClassifier": "estimators.adtrees",
     "SparseADTreeRegressor": "estimators.adtrees",
     "analyze": "study.analysis",
-    "load_model": "exports.model_file",
+    "load_model": "models.model_file",
     "read_table": "reading.reader",
 }
 

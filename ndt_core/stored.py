@@ -24,16 +24,16 @@ class Schema(BaseModel):
 
     @classmethod
     def copy_of(cls, value: object) -> Self:
-        """The stored form of a runtime value that has fields of the same names."""
+        """The stored form of a runtime value, or of a dictionary, that has fields of the same names."""
         return cls.model_validate(value, from_attributes=True)
 
-    def as_a(self, kind: type[T]) -> T:
+    def as_a(self, kind: type[T], exclude_none: bool = False) -> T:
         """The runtime dataclass with fields of the same names. Those that this schema lacks take their defaults."""
         key: Any = kind
-        return _adapter(key).validate_python(self.model_dump())
+        return _adapter(key).validate_python(self.model_dump(exclude_none=exclude_none))
 
 
 def unknown_fields(error: ValidationError) -> list[str]:
     """The fields that a schema did not know, if nothing else was wrong."""
-    faults = error.errors()
+    faults = [fault for fault in error.errors() if fault["type"] != "too_short"]  # as a list is without a refused item
     return [str(fault["loc"][-1]) for fault in faults] if all(f["type"] == "extra_forbidden" for f in faults) else []

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import ndt_core
-from ndt_core.exports.model import Model
+from ndt_core.models.model import Model
 from ndt_core.study.result import Result
 from tests import support
 

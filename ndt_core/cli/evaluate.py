@@ -20,12 +20,11 @@ def evaluate(
     report: Annotated[Path | None, option("Write a report that opens offline.", metavar="FILE.html")] = None,
 ) -> None:
     """Check a model on a later file: its scores beside those promised, and each column's drift."""
-    from ndt_core.exports.evaluation.evaluation import evaluate_file
-    from ndt_core.exports.model_file import load_model
+    from ndt_core.models.model_file import load_model
     from ndt_core.views.evaluation.report import evaluation_html, evaluation_text
 
     check_outputs([report] if report else [], [model, file])
-    evaluation = evaluate_file(load_model(model), file, reading)
+    evaluation = load_model(model).evaluate_file(file, reading)
     if report:
         write_whole(report, evaluation_html(evaluation, model.name, file.name).encode())
     if as_json:

@@ -25,8 +25,8 @@ def predict(
     raw: Annotated[bool, option("Put no apostrophe before text that a spreadsheet would run.", "--raw")] = False,
 ) -> None:
     """Print the file as CSV, with a `prediction` and its `probability` or range."""
-    from ndt_core.exports.model_file import load_model
-    from ndt_core.exports.predictions.score_file import score_file
+    from ndt_core.exports.score_file import score_file
+    from ndt_core.models.model_file import load_model
 
     check_outputs([output] if output else [], [model, file], prints=not output)
     scored = score_file(load_model(model), file, reading, explain=explain, ranked=ranked)

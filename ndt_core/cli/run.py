@@ -66,8 +66,8 @@ def run(
     from ndt_core.runs.database import store_files
     from ndt_core.runs.execution.foreground import run_here
     from ndt_core.runs.formats.run_file import write_run_file
+    from ndt_core.study.applying import apply_choices
     from ndt_core.study.decision.goal import goal_of
-    from ndt_core.study.final.applying import apply_choices
     from ndt_core.study.final.choices import Choices
     from ndt_core.study.final.refitter import Refitter
     from ndt_core.study.problem import make_problem
@@ -127,8 +127,8 @@ def run(
     if run_file:
         write_file(run_file, write_run_file(name, result, table))
     if export:
-        for model, final in result.models.items():
-            for file_name, make in exports.model_files(model, final).items():
+        for final in result.models.values():
+            for file_name, make in exports.model_files(final).items():
                 write_file(export / file_name, make())
     show_json(result.summary()) if as_json else show(result_text(result))
 

@@ -1,5 +1,6 @@
 """The alternating decision trees, as scikit-learn estimators."""
 
+from collections.abc import Iterator
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -7,10 +8,12 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.estimators.base import Classifier, ClassWeight, Estimator, Regressor
+from ndt_core.estimators.base import Classifier, ClassWeight, Effect, Estimator, Regressor
 from ndt_core.models.families.adtree.family import SPARSE_TERMS, ADTreeFamily
 from ndt_core.models.families.adtree.split_search import NodeOptions
-from ndt_core.models.rules import Rules
+from ndt_core.models.forms.form import Form
+from ndt_core.models.forms.rules import Rules
+from ndt_core.models.rule_tree import sides
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.tasks.task import Task
 
@@ -19,6 +22,25 @@ _MOST_MEAN_COUNT = 10  # whole weights of a higher mean are hardly counts, and t
 
 class _Alternating(Estimator):
     n_rounds: int
+    _form: Rules
+
+    def _effects(self, sample: Sample) -> Iterator[Effect]:
+        """A decision counts for how far its two values lie from their mean, summed over its rows."""
+        for tree in self._form.trees:
+            reached = tree.rows_at(sample.columns)
+            for number, decision in enumerate(tree.decisions):
+                (no, yes), condition = sides(number), decision.condition
+                low, high = sample.weights[reached[no]].sum(), sample.weights[reached[yes]].sum()
+                spreads = np.abs(condition.coefficients)
+                if len(spreads) > 1:
+                    spreads *= [
+                        sample.columns.values(each, reached[decision.parent]).std() for each in condition.features
+                    ]
+                yield (
+                    condition.features,
+                    spreads,
+                    abs(tree.values[yes, 0] - tree.values[no, 0]) * low * high / (low + high),
+                )
 
     def _check_parameters(self) -> None:
         check_scalar(self.n_rounds, "n_rounds", Integral, min_val=1)
@@ -34,14 +56,13 @@ class _Alternating(Estimator):
             return rows, np.ones(len(rows))
         return super()._rows_and_weights(weights)
 
-    def _learn(self, task: Task, sample: Sample) -> tuple[Rules, Rules]:
+    def _learn(self, task: Task, sample: Sample) -> Form:
         settings = self._search_settings()
         settings["refit_values"] = bool(getattr(self, "refit_values", True))  # a regressor always refits
-        family = ADTreeFamily("ADTree", "the ADTree", "rules", rounds=int(self.n_rounds), **settings)
-        rules = family.refit(TrainingData(task, sample), self.n_rounds - 1)
-        assert isinstance(rules, Rules)
-        self.n_terms_ = rules.terms
-        return rules, rules
+        family = ADTreeFamily("adtree", "ADTree", "the ADTree", "rules", rounds=int(self.n_rounds), **settings)
+        self._form = family.fit_path(TrainingData(task, sample)).model(self.n_rounds - 1)
+        self.n_terms_ = self._form.terms
+        return self._form
 
 
 class _Sparse(_Alternating):
@@ -79,8 +100,7 @@ class _AlternatingClassifier(Classifier, _Alternating):
             In favour of the second of two classes, or else of each class against the rest.
         """
         columns = self._columns(X)
-        assert isinstance(self._predictor, Rules)
-        sums = self._predictor.sums(columns)
+        sums = self._form.sums(columns)
         return sums[:, 0] if len(self.classes_) == 2 else sums
 
 

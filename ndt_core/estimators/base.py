@@ -1,6 +1,7 @@
 """What all the estimators share: reading their input, predicting, and showing their rules."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -11,22 +12,22 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
-from ndt_core.arrays import Floats, Ints
-from ndt_core.estimators.importances import column_importances
+from ndt_core.arrays import Floats, Ints, Targets
 from ndt_core.estimators.inputs import read_cells
-from ndt_core.exports.model import Model
-from ndt_core.models.family import Predictor
-from ndt_core.models.rule_list import rules_text
-from ndt_core.models.rules import Rules
+from ndt_core.models.forms.form import Form
+from ndt_core.models.model import Model
 from ndt_core.models.training_data import Sample
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import fit_encoder
+from ndt_core.tables.encoding.features import Feature
+from ndt_core.tasks.class_metrics import highest_score
 from ndt_core.tasks.classification import Classification
-from ndt_core.tasks.decision_rule import highest_score
 from ndt_core.tasks.regression import Regression
-from ndt_core.tasks.task import Targets, Task
+from ndt_core.tasks.task import Task
 
 ClassWeight = dict[Any, float] | str | None
+# The features of one decision, how widely each one's term varies, and how far the decision moves the scores.
+Effect = tuple[tuple[Feature, ...], Floats, float]
 
 
 def _checked_weights(sample_weight: Any, rows: int) -> Floats:
@@ -43,7 +44,9 @@ def _checked_weights(sample_weight: Any, rows: int) -> Floats:
 
 
 class Estimator(BaseEstimator, ABC):
-    """A kind of target supplies `_read_target`, and a kind of model supplies `_check_parameters` and `_learn`."""
+    """A kind of target supplies `_read_target`, and a kind of model the other abstract methods."""
+
+    _form: Form
 
     @abstractmethod
     def _read_target(self, y: Any, weights: Floats) -> tuple[Task, Targets, Floats]:
@@ -53,8 +56,19 @@ class Estimator(BaseEstimator, ABC):
     def _check_parameters(self) -> None: ...
 
     @abstractmethod
-    def _learn(self, task: Task, sample: Sample) -> tuple[Predictor, Rules]:
-        """The model that predicts, and the rules that are shown."""
+    def _learn(self, task: Task, sample: Sample) -> Form:
+        """Set `_form`, which predicts, and return the rules that are shown."""
+
+    @abstractmethod
+    def _effects(self, sample: Sample) -> Iterator[Effect]: ...
+
+    def _importances(self, sample: Sample) -> Floats:
+        """How much each column moves the scores of these rows. The shares sum to 1, unless the model reads none."""
+        totals = dict.fromkeys(sample.columns.inputs, 0.0)
+        for features, spreads, effect in self._effects(sample):
+            for feature, share in zip(features, spreads / (spreads.sum() or 1), strict=True):
+                totals[feature.column] += effect * share
+        return np.array(list(totals.values())) / (sum(totals.values()) or 1)
 
     def _rows_and_weights(self, weights: Floats) -> tuple[Ints, Floats]:
         """The rows to learn from, and the weight of each."""
@@ -91,12 +105,10 @@ class Estimator(BaseEstimator, ABC):
         weights = weights * factors[rows]
         encoder = fit_encoder(cells, rows)
         sample = Sample(encoder.encode(cells, rows), targets[rows], weights / weights.mean())
-        self._predictor, shown = self._learn(task, sample)
+        shown = self._learn(task, sample)
         self._shown = Model("y" if name is None else str(name), encoder, shown, task.decision_rule(sample.targets))
-        self._support = [
-            [task.tally(sample.targets[at]) for at in tree.rows_at(sample.columns)] for tree in shown.trees
-        ]
-        self.feature_importances_ = column_importances(self._predictor, sample)
+        self._support = shown.support(sample.columns, lambda at: task.tally(sample.targets[at]))
+        self.feature_importances_ = self._importances(sample)
         return self
 
     def _columns(self, X: Any) -> Columns:
@@ -105,7 +117,7 @@ class Estimator(BaseEstimator, ABC):
 
     def _scores(self, X: Any) -> Floats:
         columns = self._columns(X)
-        return self._predictor.scores(columns)
+        return self._form.scores(columns)
 
     def rules(self) -> str:
         """The fitted rules as plain text, one to a line. Those of a neural decision tree are its seed tree's.
@@ -115,8 +127,7 @@ class Estimator(BaseEstimator, ABC):
         str
         """
         check_is_fitted(self)
-        model = self._shown
-        return rules_text(model.predictor, model.encoder, model.decision, model.target)
+        return self._shown.rules()
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         """A notebook shows a fitted estimator as a drawing of its rules."""
@@ -124,7 +135,7 @@ class Estimator(BaseEstimator, ABC):
             return super()._repr_mimebundle_(**options)
         from ndt_core.estimators.notebook import drawings  # only a notebook needs the views
 
-        title = repr(self) if self._shown.predictor is self._predictor else f"The seed tree of {self!r}"
+        title = repr(self) if self._shown.form is self._form else f"The seed tree of {self!r}"
         return {"text/plain": repr(self), "text/html": drawings(self._shown, self._support, title)}
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -1,5 +1,6 @@
 """The neural decision tree, as scikit-learn estimators."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -9,13 +10,12 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from ndt_core.arrays import Ints, Mask
-from ndt_core.estimators.base import Classifier, ClassWeight, Estimator, Regressor
-from ndt_core.models.family import Predictor
+from ndt_core.estimators.base import Classifier, ClassWeight, Effect, Estimator, Regressor
+from ndt_core.models.forms.form import Form
+from ndt_core.models.forms.network import NeuralModel
 from ndt_core.models.recipes import RECIPES
-from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
-from ndt_core.models.rules import Rules
+from ndt_core.models.registry import NDT, SEED_TREE
 from ndt_core.models.training_data import Sample, TrainingData
-from ndt_core.models.weighted import NeuralModel
 from ndt_core.tasks.task import Task
 from ndt_core.training.trainer import EngineName
 
@@ -23,7 +23,11 @@ if TYPE_CHECKING:
     import torch
 
 
+_MOST_ROWS = 1_000  # on which the columns' importance is measured
+
+
 class _Neural(Estimator):
+    _form: NeuralModel
     max_depth: int
     gamma: float | None
     protocol: str
@@ -44,6 +48,16 @@ class _Neural(Estimator):
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} is {getattr(self, name)!r}. Choose one of {choices}.")
 
+    def _effects(self, sample: Sample) -> Iterator[Effect]:
+        """A split unit counts for how far the scores move when it is switched off."""
+        model, sample = self._form, sample.take(np.arange(0, len(sample), len(sample) // _MOST_ROWS + 1))
+        scaled, (splits, *later) = model.scaling(sample.columns.matrix(model.features)), model.network.layers
+        scores, spreads = model.network.logits(scaled), scaled.std(axis=0)
+        for unit, weights in enumerate(splits):
+            without = replace(model.network, layers=(splits * (np.arange(len(splits)) != unit)[:, None], *later))
+            moved = np.abs(without.logits(scaled) - scores).sum(axis=1)
+            yield model.features, np.abs(weights[:-1]) * spreads, sample.weights @ moved
+
     def _held_out(self, strata: Ints, random: np.random.Generator) -> Mask:
         """The rows for early stopping: the same share of each class, or of each band of a number."""
         held = np.zeros(len(strata), bool)
@@ -53,7 +67,7 @@ class _Neural(Estimator):
                 held[members[: int(len(members) * self.validation_fraction)]] = True
         return held
 
-    def _learn(self, task: Task, sample: Sample) -> tuple[Predictor, Rules]:
+    def _learn(self, task: Task, sample: Sample) -> Form:
         recipe, seed = RECIPES[self.protocol], check_random_state(self.random_state).randint(2**31 - 1)
         held = self._held_out(task.strata(sample.targets), np.random.default_rng(seed))
         gammas = recipe.gammas if self.gamma is None else (self.gamma,)
@@ -61,11 +75,11 @@ class _Neural(Estimator):
         train = sample.take(np.flatnonzero(~held))
         validation = sample.take(np.flatnonzero(held)) if held.any() else train
         data = TrainingData(task, train, validation, (seed,), self.max_depth, recipe, self.engine)
-        path, seed_tree = FAMILIES[NDT].fit_path(data), FAMILIES[SEED_TREE].refit(data, 0)
-        assert isinstance(seed_tree, Rules)
+        path = NDT.fit_path(data)
         best = int(np.argmin(path.losses))
         self.gamma_, self.n_iter_ = float(gammas[best]), path.epochs[best]
-        return path.model(best), seed_tree
+        self._form = path.model(best)
+        return SEED_TREE.refit(data, 0)
 
     def to_torch(self) -> "torch.nn.Module":
         """A new module that maps rows, as `predict` takes them, to logits or to the predicted number.
@@ -83,8 +97,7 @@ class _Neural(Estimator):
         from ndt_core.estimators.torch_module import module_for_rows  # torch is slow to import
 
         check_is_fitted(self)
-        assert isinstance(self._predictor, NeuralModel)
-        return module_for_rows(self._predictor, self._shown.encoder.inputs)
+        return module_for_rows(self._form, self._shown.encoder.inputs)
 
 
 class NeuralDecisionTreeClassifier(Classifier, _Neural):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import torch
 
-from ndt_core.models.weighted import NeuralModel
+from ndt_core.models.forms.network import NeuralModel
 from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.training.torch_engine import as_module
 

@@ -2,36 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from dataclasses import dataclass, fields
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 
 from ndt_core.arrays import Floats
+from ndt_core.models.forms.form import Form
+from ndt_core.models.model import Identity
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.task import TaskName
 
+F = TypeVar("F", bound=Form, covariant=True)
 # What a family adds to plain rules. The verdict names the remedy by it.
 Kind = Literal["baseline", "rules", "slanted", "linear", "smooth", "ensemble"]
-
-
-class Predictor(Protocol):
-    """A fitted model, without the reading of its table. Only `Rules`, `LinearModel` and `NeuralModel` are exported."""
-
-    @property
-    def features(self) -> tuple[Feature, ...]: ...
-
-    def size(self, inputs: Mapping[str, Input]) -> int:
-        """The numbers that a reader must take in. It means the same for every family."""
-
-    def scores(self, columns: Columns) -> Floats:
-        """`[row, output]`."""
+# The three that the paper compares: the tree that is relaxed, its smoothed form, and a plain network.
+Role = Literal["seed", "smoothed", "network"]
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class Path(Generic[F]):
     """One family's models, from the simplest on. A *step* is a place on the path, counted from 0.
 
     A family has the same steps on every split of a table, so that their scores can be averaged.
@@ -39,13 +30,13 @@ class Path:
 
     settings: tuple[str, ...]  # each step in words, such as "depth 3"
     sizes: tuple[int, ...]
-    model: Callable[[int], Predictor]
+    model: Callable[[int], F]
     scores: Callable[[Columns], Floats]  # [step, row, output]
     epochs: tuple[int, ...] = ()  # where early stopping ended at each step, for a family that is trained
     losses: tuple[float, ...] = ()  # and the validation loss there
 
     @classmethod
-    def of(cls, models: Sequence[Predictor], settings: Sequence[str], data: TrainingData) -> "Path":
+    def of(cls, models: Sequence[F], settings: Sequence[str], data: TrainingData) -> "Path[F]":
         """The path through models that share no work when they score rows."""
         sizes = tuple(model.size(data.train.columns.inputs) for model in models)
         return cls(
@@ -54,20 +45,61 @@ class Path:
 
 
 @dataclass(frozen=True)
-class Family(ABC):
-    """The study, the exports and the estimators fit a model only through its family."""
+class Contender:
+    """What a result keeps of a family, so that it can be read where that family is unknown or has changed."""
 
+    name: str  # in results, addresses and file names
     title: str
     in_a_sentence: str
     kind: Kind
     exported: bool = True  # whether a run keeps one of its models, to be taken away
+    trained: bool = False  # its steps have one size and each takes long, so only the best is kept and no goal picks one
+    role: Role | None = None
+
+    @property
+    def asks_questions(self) -> bool:
+        """Whether its models choose a few columns and test them."""
+        return self.kind in ("rules", "slanted")
+
+    def identity(self, setting: str) -> Identity:
+        return Identity(self.name, self.title, self.in_a_sentence, setting)
+
+
+@dataclass(frozen=True)
+class SizeControl:
+    """A number from 1 to `most` by which the analyst sets a model's size."""
+
+    counted: str  # its name in addresses and file names
+    label: str
+    meaning: str
+    most: int
+    usual: int = 0  # its value where the run has picked none. A family is shown in a run that lacks it only with one
+    only_adds: bool = False  # a higher value keeps the parts of a lower one, under their numbers
+
+
+@dataclass(frozen=True)
+class Family(Contender, ABC):
+    """The study, the pages and the estimators fit a model only through its family."""
+
     tasks: tuple[TaskName, ...] = ("classification", "regression")
+
+    @property
+    def controls(self) -> tuple[SizeControl, ...]:
+        """The first, if there is any, counts the steps of the path. Any others go to `sized`."""
+        return ()
+
+    def sized(self, size: Mapping[str, int]) -> "Family":
+        """The family whose path holds the model of this size, which has a value for each of `controls`."""
+        return self
+
+    def as_contender(self) -> Contender:
+        return Contender(**{each.name: getattr(self, each.name) for each in fields(Contender)})
 
     @abstractmethod
     def fit_path(self, data: TrainingData) -> Path:
         """Fit every step on the training rows. The caller picks one by its score on other rows."""
 
-    def refit(self, data: TrainingData, step: int, epochs: int = 0) -> Predictor:
+    def refit(self, data: TrainingData, step: int, epochs: int = 0) -> Form:
         """Fit one step with no validation rows. A family that is trained stops after `epochs`."""
         return self.kept_path(data).model(step)
 

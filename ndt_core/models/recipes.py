@@ -5,6 +5,13 @@ from typing import Literal
 
 from ndt_core.training.network import Schedule
 
+Gammas = tuple[float, float]
+
+
+def linked_gammas(gamma: float) -> Gammas:
+    """The steepness of the split units and of the leaf units, by the paper's equation 1."""
+    return gamma, gamma ** (1 / 1.1)
+
 
 @dataclass(frozen=True)
 class Recipe:

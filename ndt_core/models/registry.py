@@ -1,37 +1,63 @@
 """Every contender, by the name that it has in results and exports. A new family needs one entry here."""
 
+from typing import Final
+
+from ndt_core.errors import InputError
 from ndt_core.models.families.adtree.family import SPARSE_TERMS, ADTreeFamily
 from ndt_core.models.families.adtree.split_search import NodeOptions
-from ndt_core.models.families.baseline import BaselineFamily
 from ndt_core.models.families.boosting.family import BoostingFamily
 from ndt_core.models.families.linear import LinearFamily
 from ndt_core.models.families.network import NetworkFamily
 from ndt_core.models.families.neural_tree import NeuralTreeFamily
 from ndt_core.models.families.tree import SeedTreeFamily, TunedTreeFamily
-from ndt_core.models.family import Family
+from ndt_core.models.family import Family, Path
+from ndt_core.models.forms.rules import Rules
+from ndt_core.models.rule_tree import RuleTree
+from ndt_core.models.training_data import TrainingData
 from ndt_core.tasks.task import Task
+from ndt_core.wording import quote
 
-ADTREES = ("sparse_adtree", "adtree")
-SEED_TREE, NDT, NETWORK = "tree", "ndt", "network"  # the three that the paper compares
 
-FAMILIES: dict[str, Family] = {
-    "majority": BaselineFamily(
-        "Majority class", "guessing the commonest class", "baseline", exported=False, tasks=("classification",)
+class BaselineFamily(Family):
+    """The model that reads no column: it guesses the commonest class, or the mean."""
+
+    def fit_path(self, data: TrainingData) -> Path:
+        return Path.of([Rules((RuleTree((), data.task.baseline(data.train.targets)[None]),))], [""], data)
+
+
+_CLASSES: Final = ("classification",)
+_NUMBER: Final = ("regression",)
+SEED_TREE = SeedTreeFamily("tree", "Seed tree", "the seed tree", "rules", role="seed")
+NDT = NeuralTreeFamily("ndt", "Smoothed tree (NDT)", "the smoothed tree", "smooth", trained=True, role="smoothed")
+_ALL = (
+    BaselineFamily("majority", "Majority class", "guessing the commonest class", "baseline", False, tasks=_CLASSES),
+    BaselineFamily("mean", "Mean", "guessing the mean", "baseline", exported=False, tasks=_NUMBER),
+    SEED_TREE,
+    TunedTreeFamily("tuned_tree", "Tuned tree", "the tuned tree", "rules"),
+    ADTreeFamily("adtree", "One-column ADTree", "the one-column ADTree", "rules"),
+    ADTreeFamily(
+        "sparse_adtree", "Sparse ADTree", "the sparse ADTree", "slanted", options=NodeOptions(SPARSE_TERMS), widens=True
     ),
-    "mean": BaselineFamily("Mean", "guessing the mean", "baseline", exported=False, tasks=("regression",)),
-    SEED_TREE: SeedTreeFamily("Seed tree", "the seed tree", "rules"),
-    "tuned_tree": TunedTreeFamily("Tuned tree", "the tuned tree", "rules"),
-    "adtree": ADTreeFamily("One-column ADTree", "the one-column ADTree", "rules"),
-    "sparse_adtree": ADTreeFamily(
-        "Sparse ADTree", "the sparse ADTree", "slanted", options=NodeOptions(SPARSE_TERMS), widens=True
-    ),
-    "logistic": LinearFamily("Logistic regression", "logistic regression", "linear", tasks=("classification",)),
-    "linear": LinearFamily("Linear regression", "linear regression", "linear", tasks=("regression",)),
-    NDT: NeuralTreeFamily("Smoothed tree (NDT)", "the smoothed tree", "smooth"),
-    NETWORK: NetworkFamily("Neural network", "a small neural network", "smooth", exported=False),
-    "boosting": BoostingFamily("Gradient boosting", "gradient boosting", "ensemble", exported=False),
-}
+    LinearFamily("logistic", "Logistic regression", "logistic regression", "linear", tasks=_CLASSES),
+    LinearFamily("linear", "Linear regression", "linear regression", "linear", tasks=_NUMBER),
+    NDT,
+    NetworkFamily("network", "Neural network", "a small neural network", "smooth", exported=False, role="network"),
+    BoostingFamily("boosting", "Gradient boosting", "gradient boosting", "ensemble", exported=False),
+)
+FAMILIES: dict[str, Family] = {family.name: family for family in _ALL}
 
 
-def families_for(task: Task) -> dict[str, Family]:
-    return {name: family for name, family in FAMILIES.items() if task.name in family.tasks}
+def families_for(task: Task, sweep_only: bool = False) -> dict[str, Family]:
+    """The contenders of a new run."""
+    families = (SEED_TREE, NDT) if sweep_only else FAMILIES.values()
+    return {family.name: family for family in families if task.name in family.tasks}
+
+
+def family_named(name: str) -> Family:
+    """For fitting more of a stored run, which may hold a contender that this installation lacks."""
+    if name not in FAMILIES:
+        raise InputError(
+            f"This run holds the contender {quote(name)}, which this installation cannot fit. Upgrade tree-or-not, or "
+            "start a new run from this one."
+        )
+    return FAMILIES[name]

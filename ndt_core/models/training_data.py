@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, Targets
 from ndt_core.models.recipes import RECIPES, Recipe
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tasks.task import Targets, Task
+from ndt_core.tasks.task import Task
 from ndt_core.training.trainer import EngineName
 
 T = TypeVar("T")

@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from ndt_core.arrays import Ints, Mask
 from ndt_core.errors import InputError
-from ndt_core.reading.formats.records import Dialect
 from ndt_core.reading.layout.header import is_value
 from ndt_core.reading.layout.layout import Layout
+from ndt_core.reading.records import Dialect
 from ndt_core.reading.source import Format, check_shape
 from ndt_core.tables.names import BLANKS, clean_name
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.tables.wording import count, listing, quote
+from ndt_core.wording import count, listing, quote
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
 

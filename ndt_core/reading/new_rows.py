@@ -9,17 +9,15 @@ import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.reading.cell_types.columns import folded_notes, gap_notices
-from ndt_core.reading.cell_types.expected import ExpectedColumn, GapTexts, gap_texts, read_expected
+from ndt_core.reading.cell_types.expected import ExpectedColumn, read_expected
 from ndt_core.reading.cell_types.habits import find_context
-from ndt_core.reading.cell_types.numbers import Decimal
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
 from ndt_core.reading.grid import Grid, name_columns
 from ndt_core.reading.source import Source, read_bytes
+from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import ReadOptions, check_options, for_columns
-
-__all__ = ["ExpectedColumn", "GapTexts", "NewFile", "NewRows", "gap_texts", "read_new_file", "read_new_frame"]
 
 _DETECT = ReadOptions()
 _EMPTY_TYPES = {"numeric": "float64", "date": "datetime64[us]", "categorical": "category"}

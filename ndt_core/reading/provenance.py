@@ -11,7 +11,7 @@ import pandas as pd
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions, for_columns
 from ndt_core.tables.table import Column, Table
-from ndt_core.tables.wording import quote
+from ndt_core.wording import quote
 
 
 def annotated(table: Table, options: ReadOptions) -> pd.DataFrame:

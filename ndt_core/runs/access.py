@@ -7,15 +7,15 @@ from typing import TypeVar
 
 from ndt_core.errors import InputError, StoreError
 from ndt_core.models.family import Family
-from ndt_core.runs.execution.jobs import Progress
 from ndt_core.runs.formats.codec import decode, encode
+from ndt_core.runs.jobs.job import Progress
 from ndt_core.runs.recent import Recent
 from ndt_core.runs.refits import guest_refits
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
+from ndt_core.study.applying import Finisher, apply_choices
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.applying import Finisher, apply_choices
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.study.privacy import without_cells, without_rows

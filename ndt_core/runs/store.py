@@ -11,13 +11,13 @@ import sqlalchemy as sa
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.runs import job_rows
 from ndt_core.runs.accounts import is_account
 from ndt_core.runs.database import Database
 from ndt_core.runs.drafts import Drafts, move_draft
-from ndt_core.runs.execution.cost import check_size
-from ndt_core.runs.execution.jobs import Job, JobGoneError
 from ndt_core.runs.formats.codec import decode, encode
+from ndt_core.runs.jobs import job_rows
+from ndt_core.runs.jobs.cost import check_size
+from ndt_core.runs.jobs.job import Job, JobGoneError
 from ndt_core.runs.run import Run, find_runs, hashed, new_id, run_at
 from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, repetitions_done, runs, tasks
 from ndt_core.study.plan import METHOD, check_splits

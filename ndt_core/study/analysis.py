@@ -11,17 +11,17 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.reading.reader import load_table, table_from_frame
+from ndt_core.study.applying import apply_choices
 from ndt_core.study.decision.goal import goal_of
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.applying import apply_choices
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import fit_final_models
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.parallel.interruptible import InterruptibleThreads
-from ndt_core.study.parallel.pool import ProcessPool
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
+from ndt_core.study.repetitions.pool import ProcessPool
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source

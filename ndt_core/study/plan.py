@@ -5,18 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats
+from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.models.families.network import ARCHITECTURES, scores_by_architecture
 from ndt_core.models.families.tree import seed_tree
+from ndt_core.models.family import Contender, Role
+from ndt_core.models.model import Identity
+from ndt_core.models.registry import families_for
+from ndt_core.study.fold import make_fold, tuning_splits
 from ndt_core.study.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.problem import Problem, read_target
-from ndt_core.study.repetitions.fold import make_fold, tuning_splits
-from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.study.settings import Settings
+from ndt_core.study.splits import draw_split
 from ndt_core.tables.audit.findings import audit
 from ndt_core.tables.table import Table
-from ndt_core.tasks.classification import Classification
-from ndt_core.tasks.task import Metric, Task
+from ndt_core.tasks.metric import Metric
+from ndt_core.tasks.task import Task
+from ndt_core.wording import quote
 
 METHOD = 3  # raise it when a change alters results, so that old ones leave the cache but still open
 _DEEPEST_SUGGESTION = 8  # a deeper tree can no longer be read, and its NDT is slow
@@ -36,24 +41,35 @@ class Plan:
     columns: tuple[str, ...]
     sample_rows: int
     notices: tuple[str, ...]
+    contenders: dict[str, Contender]
+
+    def identity(self, name: str, setting: str) -> Identity:
+        if name not in self.contenders:
+            raise unknown_contender(name)
+        return self.contenders[name].identity(setting)
+
+    def playing(self, role: Role) -> str:
+        """The name of the contender that has this part in the paper's comparison, or "" if none has."""
+        return next((name for name, each in self.contenders.items() if each.role == role), "")
 
     @property
     def rows(self) -> int:
         return self.task.rows
 
     @property
-    def class_counts(self) -> dict[str, int]:
-        """Each class's rows. A regression has none."""
-        task = self.task
-        return dict(zip(task.classes, task.counts, strict=True)) if isinstance(task, Classification) else {}
-
-    @property
     def classes(self) -> tuple[str, ...]:
-        return tuple(self.class_counts)
+        return self.task.classes
 
     @property
     def scoring(self) -> Metric:
         return self.task.metrics[self.metric]
+
+
+def unknown_contender(name: str) -> InputError:
+    return InputError(
+        f"This run holds the contender {quote(name)} but does not say what it is, so no answer can be read from it. "
+        "Open it with the installation that made it, or run the analysis again."
+    )
 
 
 def suggest_depth(problem: Problem) -> int:
@@ -93,7 +109,7 @@ def check_splits(problem: Problem) -> None:
 
 def warnings_for(table: Table, problem: Problem) -> list[str]:
     """The audit's findings, less those that the settings already deal with."""
-    settings, weighted = problem.settings, isinstance(problem.task, Classification) and problem.task.weighted
+    settings, weighted = problem.settings, problem.task.weighted
     findings = audit(table, read_target(table, settings), list(problem.cells), group=settings.group)
     return [each.text for each in findings if not (each.kind == "skew" and weighted)]
 
@@ -116,4 +132,7 @@ def make_plan(table: Table, problem: Problem) -> Plan:
         columns=tuple(problem.cells),
         sample_rows=problem.sample_rows,
         notices=tuple(notices),
+        contenders={
+            name: each.as_contender() for name, each in families_for(problem.task, settings.sweep_only).items()
+        },
     )

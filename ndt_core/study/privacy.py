@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ndt_core.study.result import Result
-from ndt_core.tables.wording import quote
+from ndt_core.wording import quote
 
 BLANK = '"…"'
 _OPENS, _CLOSES = r'(?<![^\s(])"', r'"(?![^\s.,:;)?])'

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ndt_core.arrays import Ints, Mask
+from ndt_core.arrays import Ints, Mask, Targets
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.study.settings import PROTOCOLS, Protocol, Settings
@@ -25,10 +25,10 @@ from ndt_core.tables.target import (
     make_values,
 )
 from ndt_core.tables.target.values import HEAVY_TAIL_ADVICE
-from ndt_core.tables.wording import count
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
-from ndt_core.tasks.task import Targets, Task
+from ndt_core.tasks.task import Task
+from ndt_core.wording import count
 
 Target = Labels | NumericTarget
 
@@ -52,7 +52,7 @@ class Problem:
     @property
     def classes(self) -> tuple[str, ...]:
         """A regression has none."""
-        return self.task.classes if isinstance(self.task, Classification) else ()
+        return self.task.classes
 
     @property
     def protocol(self) -> Protocol:

@@ -1,14 +1,11 @@
 """A finished analysis."""
 
-import math
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from ndt_core.errors import InputError
-from ndt_core.exports.model import Model
-from ndt_core.models.registry import NDT, SEED_TREE
-from ndt_core.study.evidence.intervals import Interval
+from ndt_core.models.model import Model
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.final.refitter import FinalModel
@@ -16,7 +13,6 @@ from ndt_core.study.plan import Plan
 from ndt_core.study.repetitions.record import Record
 from ndt_core.study.source import Source
 from ndt_core.study.verdict.verdict import MARGIN, Verdict, decide
-from ndt_core.tasks.decision_rule import ClassRule
 from ndt_core.tasks.regression import TYPICAL_ERROR
 
 
@@ -54,7 +50,13 @@ class Result:
     @property
     def default_model(self) -> str:
         """The name of the model to take. A sweep alone recommends none, and gives the seed tree."""
-        return self.verdict.take.name if self.verdict else SEED_TREE
+        return self.verdict.take.name if self.verdict else self.board.seed_tree
+
+    @property
+    def contrasted(self) -> tuple[str, str]:
+        """The two contenders whose errors are set side by side: the seed tree, and the model to take or its NDT."""
+        seed = self.board.seed_tree
+        return seed, self.board.smoothed if self.default_model == seed else self.default_model
 
     @property
     def notices(self) -> list[str]:
@@ -124,7 +126,7 @@ class Result:
         """
         if margin is not None and margin != self.margin:
             return replace(self, margin=margin).summary()
-        board, plan = self.board, self.plan
+        board, plan, seed = self.board, self.plan, self.board.seed_tree
         errors = {} if plan.classes else {"errors": {name: board.mean(name, TYPICAL_ERROR) for name in board.outcomes}}
         return {
             "target": plan.settings.target,
@@ -134,14 +136,14 @@ class Result:
             "depth": plan.depth,
             "repeats": len(self.records),
             "rows": plan.rows,
-            "classes": plan.class_counts,
+            "classes": plan.task.class_counts,
             "gammas": [float(gamma) for gamma in plan.gammas],
             "curve": {"score": board.curves.mean(axis=0).tolist(), "agreement": board.mean_agreement},
             "gamma_star": float(board.gamma_star),
             "agreement": board.mean_agreement[board.star],
             "scores": {name: board.mean(name) for name in board.outcomes},
             **errors,
-            "gains": {name: _interval(board.gain(name)) for name in board.outcomes if name != SEED_TREE},
+            "gains": {name: board.gain(name, seed).as_json() for name in board.outcomes if name != seed},
             "sizes": {name: each.model.size for name, each in self.models.items()},
             "wilcoxon": [asdict(test) for test in board.paired_tests()],
             "verdict": self.verdict and _verdict(self.verdict, self.margin),
@@ -152,7 +154,7 @@ class Result:
     def _decision(self) -> dict[str, Any]:
         final, goal, price = self.models[self.default_model], self.final.choices.goal, self.final.money_price
         rule, found = final.model.decision, final.consequences
-        assert goal and found and isinstance(rule, ClassRule)
+        assert goal and found
         return {
             "event": goal.event,
             "goal": {name: value for name, value in asdict(goal).items() if name != "event" and value is not None},
@@ -166,12 +168,8 @@ class Result:
     def __repr__(self) -> str:
         if self.verdict:
             return f"<Result: {self.verdict.headline}. {self.verdict.text}>"
-        return f"<Result: gamma* {self.board.gamma_star:g}, where the NDT scores {self.board.mean(NDT):.3f}>"
-
-
-def _interval(gain: Interval) -> dict[str, float | None]:
-    known = math.isfinite(gain.half_width)
-    return {"mean": gain.mean, "low": gain.low if known else None, "high": gain.high if known else None}
+        board = self.board
+        return f"<Result: gamma* {board.gamma_star:g}, where the NDT scores {board.mean(board.smoothed):.3f}>"
 
 
 def _verdict(verdict: Verdict, margin: float) -> dict[str, Any]:
@@ -179,7 +177,7 @@ def _verdict(verdict: Verdict, margin: float) -> dict[str, Any]:
     return {
         "answer": verdict.answer,
         "outcome": verdict.outcome,
-        "price": {**_interval(price.gain), "rules": price.rules, "rival": price.rival},
+        "price": {**price.gain.as_json(), "rules": price.rules, "rival": price.rival},
         "remedy": verdict.remedy,
         "recommended": verdict.recommended,
         "model": {"name": take.name, "setting": take.setting, "size": take.size, "score": take.score},

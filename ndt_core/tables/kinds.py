@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats
 from ndt_core.tables.read_options import Kind
-from ndt_core.tables.wording import count
+from ndt_core.wording import count
 
 Verdict = tuple[Kind, str]
 

@@ -10,7 +10,7 @@ import pandas as pd
 from ndt_core.errors import InputError
 from ndt_core.tables.levels import spelling_key
 from ndt_core.tables.names import clean_name
-from ndt_core.tables.wording import listing, quote
+from ndt_core.wording import listing, quote
 
 _MOST_LEVELS = 40
 

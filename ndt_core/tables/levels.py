@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.tables.names import BLANKS
-from ndt_core.tables.wording import number_label
+from ndt_core.wording import number_label
 
 # East Asian keyboards type letters, digits and the signs within numbers at double width.
 _NARROW = {ord(sign) + 0xFEE0: sign for sign in f"{string.ascii_letters}{string.digits}.+-%"} | {0xA0: " "}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ndt_core.tables.table import Table
 from ndt_core.tables.target import find_column
-from ndt_core.tables.wording import time_label
+from ndt_core.wording import time_label
 
 _BARS = 12
 

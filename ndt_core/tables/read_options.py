@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 from ndt_core.errors import InputError
 from ndt_core.tables.names import clean_name
-from ndt_core.tables.wording import listing, quote, suggest
+from ndt_core.wording import listing, quote, suggest
 
 Kind = Literal["numeric", "categorical", "date", "text", "identifier", "constant", "empty"]
 USABLE_KINDS: tuple[Kind, ...] = ("numeric", "categorical", "date")

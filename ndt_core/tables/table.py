@@ -8,7 +8,7 @@ from ndt_core.errors import InputError
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions
-from ndt_core.tables.wording import quote, suggest
+from ndt_core.wording import quote, suggest
 
 
 @dataclass(frozen=True)

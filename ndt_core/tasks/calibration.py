@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.tasks.decision_rule import highest_score
+from ndt_core.tasks.class_metrics import highest_score
 
 _MOST_BINS = 10
 

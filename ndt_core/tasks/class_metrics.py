@@ -6,8 +6,14 @@ import numpy as np
 from scipy.special import log_softmax
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.tasks.decision_rule import highest_score
-from ndt_core.tasks.task import Metric
+from ndt_core.tasks.metric import Metric
+
+
+def highest_score(scores: Floats) -> Ints:
+    """The class with the highest of `scores[..., class]`; the first where they tie."""
+    if scores.shape[-1] == 2:  # several times quicker than argmax
+        return (scores[..., 1] > scores[..., 0]).astype(np.intp)
+    return scores.argmax(axis=-1)
 
 
 def confusion(truth: Ints, predictions: Ints, classes: int) -> Ints:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints
-from ndt_core.tasks.class_metrics import CLASS_METRICS, confusion, from_confusion, kappa, roc_auc
-from ndt_core.tasks.decision_rule import ClassRule, highest_score
-from ndt_core.tasks.task import Targets, Task
+from ndt_core.arrays import Floats, Ints, Targets
+from ndt_core.tasks.class_metrics import CLASS_METRICS, confusion, from_confusion, highest_score, kappa, roc_auc
+from ndt_core.tasks.class_rule import ClassRule
+from ndt_core.tasks.task import Task
 
 UNSEEN_CLASS_SCORE = -1e9  # what a model gives a class that its training rows lack
 

@@ -1,75 +1,128 @@
 """From a model's scores to its predictions. Nothing else in the package makes that step."""
 
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-from scipy.special import softmax
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple, Self
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.sql import Expressions
+from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tasks.estimate import Estimate
 
 
-def highest_score(scores: Floats) -> Ints:
-    """The class with the highest of `scores[..., class]`; the first where they tie."""
-    if scores.shape[-1] == 2:  # several times quicker than argmax
-        return (scores[..., 1] > scores[..., 0]).astype(np.intp)
-    return scores.argmax(axis=-1)
+class SqlDecision(NamedTuple):
+    outputs: Expressions
+    tests: list[tuple[str, int]]  # the first that holds gives the number that `choose` would
 
 
-@dataclass(frozen=True)
-class ClassRule:
-    """Picks a class: the one with the highest score, unless there is a cut-off.
+class DecisionRule(ABC):
+    """It makes the step in Python, in SQL and in words, so that no caller asks what kind of target it has.
 
-    A model that learnt with `class_weights` scores the classes as if they had those weights. With a `cutoff`, the
-    class number `event` is predicted where its probability reaches the cut-off, and the best of the others elsewhere.
-    An `event` with no cut-off only asks for its probability to be reported.
+    `which` is the place of a class, for a model that has a sum for each.
     """
 
+    task: ClassVar[str]
+    has_ranges: ClassVar[bool] = False  # which must be measured on rows that the model has not seen
     classes: tuple[str, ...]
-    class_weights: tuple[float, ...]
-    event: int | None = None
-    cutoff: float | None = None
+    event: int | None
+    cutoff: float | None
 
-    task = "classification"
-
-    def probabilities(self, scores: Floats) -> Floats:
-        """Probabilities at the classes' real shares: undoes the shift from class weights."""
-        return softmax(scores - np.log(self.class_weights), axis=-1)
-
+    @abstractmethod
     def choose(self, scores: Floats) -> Ints:
-        """The number of the predicted class, from `scores[..., class]`."""
-        if self.event is None or self.cutoff is None:
-            return highest_score(scores)
-        others = np.where(np.arange(len(self.classes)) == self.event, -np.inf, scores)
-        return np.where(self.probabilities(scores)[..., self.event] >= self.cutoff, self.event, highest_score(others))
+        """The place of the output that is predicted, from `scores[..., output]`."""
 
+    @abstractmethod
     def predict(self, scores: Floats) -> Any:
-        """The predicted label, as text."""
-        return np.array(self.classes, object)[self.choose(scores)]
+        """The predicted label as text, or the number."""
 
+    @abstractmethod
+    def probabilities(self, scores: Floats) -> Floats:
+        """Each class's probability, at the classes' real shares."""
 
-@dataclass(frozen=True)
-class NumberRule:
-    """Predicts the score itself, with a range that holds 80% of the true values.
+    @abstractmethod
+    def columns(self, scores: Floats) -> dict[str, Any]:
+        """What scoring adds to a table, beginning with `prediction`. Nothing is rounded."""
 
-    `edges` part the predictions into bands: one that is above an edge lies in a later band. The range runs from the
-    prediction plus its band's entry in `below` to the prediction plus its entry in `above`.
-    """
+    @abstractmethod
+    def sql(self, sums: list[str], halved: bool, explain: bool) -> SqlDecision:
+        """The same from the columns named in `sums`. Two classes have one sum; `halved` ones are half log-odds."""
 
-    edges: tuple[float, ...] = ()
-    below: tuple[float, ...] = (0.0,)
-    above: tuple[float, ...] = (0.0,)
+    @abstractmethod
+    def shares(self, truth: Any, scores: Floats) -> dict[str, Estimate]:
+        """How often its cut-off or its ranges do what they should."""
 
-    task = "regression"
+    @abstractmethod
+    def calibration(self, truth: Any, scores: Floats) -> tuple[CalibrationBin, ...]:
+        """What it states against what is observed, in bands of like predictions."""
 
-    def predict(self, scores: Floats) -> Floats:
-        return scores[..., 0]
+    @abstractmethod
+    def is_whole(self) -> bool:
+        """Whether its parts fit together, as those from a damaged file may not."""
 
-    def ranges(self, scores: Floats) -> tuple[Floats, Floats]:
-        """The low and the high end of each row's range."""
-        predictions = self.predict(scores)
-        band = np.searchsorted(self.edges, predictions)
-        return predictions + np.take(self.below, band), predictions + np.take(self.above, band)
+    @abstractmethod
+    def contrast(self, which: int) -> Floats:
+        """The weights that make of the scores the one number that is shown: a log-odds, or the prediction."""
 
+    @abstractmethod
+    def directions(self, target: str, which: int, against_one: bool = False) -> tuple[str, str]:
+        """What a negative and a positive value speak for. A class stands against all the others, or `against_one`."""
 
-DecisionRule = ClassRule | NumberRule
+    @abstractmethod
+    def added_text(self, value: float, is_total: bool = False) -> str:
+        """A value that is added, or the total of such values."""
+
+    @abstractmethod
+    def outcome(self, scores: Floats) -> str:
+        """What follows for the rows of one rule, as the end of a sentence."""
+
+    @abstractmethod
+    def leaf_sentence(self, target: str) -> str:
+        """How to read a leaf of a drawing."""
+
+    @abstractmethod
+    def sum_sentence(self, target: str, scale: float = 0.5) -> str:
+        """How a sum becomes a prediction. For two classes, the sum is `scale` times the log-odds."""
+
+    @abstractmethod
+    def prediction_words(self, target: str, scores: Floats) -> tuple[str, str]:
+        """A headline with the prediction for a single row, and a sentence that qualifies it."""
+
+    @abstractmethod
+    def shares_sentence(self, shares: dict[str, str]) -> str:
+        """What `shares` found, given each one as text."""
+
+    # A rule without classes needs none of the rest.
+
+    def can_rank(self) -> bool:
+        """Whether rows have an order of urgency."""
+        return True
+
+    def acting(self, event: str | None, cutoff: float | None = None) -> Self:
+        """This rule with another event and cut-off, or with none."""
+        return self
+
+    def favoured(self, which: int) -> int:
+        """The output towards which added values are shown."""
+        return 0
+
+    def weight_shift(self, label: int, counts: list[int]) -> float:
+        """How far class weights raised the log-odds of one class against the rest, given each class's rows."""
+        return 0.0
+
+    def compared(self, which: int) -> tuple[str, ...]:
+        """The class that odds are given for, and the one that they are against."""
+        return ()
+
+    def watched(self, which: int, leaf: Floats | None) -> int | None:
+        """The class whose rate is followed among a rule's rows. `leaf` holds the rule's scores, if it decides alone."""
+        return None
+
+    def tells_apart(self, first: Floats, second: Floats) -> bool:
+        """Whether a reader needs two leaves with these scores to be shown as two."""
+        return True
+
+    def cutoff_sentence(self) -> str:
+        return ""
+
+    def action(self, scores: Floats) -> str:
+        """What to do with one row: "act" or "leave", or no word where there is no cut-off."""
+        return ""

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints
-from ndt_core.tasks.decision_rule import NumberRule
-from ndt_core.tasks.task import Metric, Targets, Task
+from ndt_core.arrays import Floats, Ints, Targets
+from ndt_core.tasks.metric import Metric
+from ndt_core.tasks.number_rule import NumberRule, equal_bands, prediction_bands
+from ndt_core.tasks.task import Task
 
 TYPICAL_ERROR = "mean_absolute_error"  # graded beside the metrics, in the target's units
-_ROWS_IN_A_BAND = 300  # at least, before the width of a range may depend on the prediction
 
 
 def _losses(power: int, truth: Targets, scores: Floats) -> tuple[Floats, Floats]:
@@ -49,34 +49,13 @@ def concordance(first: Floats, second: Floats) -> float | None:
     return float(2 * covariance / (first.var() + second.var() + (first.mean() - second.mean()) ** 2))
 
 
-def _bands(predictions: Floats, count: int) -> tuple[Floats, Ints]:
-    """Edges that part the predictions into at most `count` bands of about equal size, and each one's band."""
-    ordered = np.sort(predictions)
-    # A band never ends among predictions that are equal but for rounding, as no edge would lie safely between them.
-    cuts = np.flatnonzero(np.diff(ordered) > 1e-12 * np.abs(ordered[1:])) + 1
-    chosen, least = [0], len(ordered) / count
-    for wanted in least * np.arange(1, count) if len(cuts) else ():
-        cut = int(cuts[np.abs(cuts - wanted).argmin()])
-        if min(cut - chosen[-1], len(ordered) - cut) >= least / 2:
-            chosen.append(cut)
-    edges = np.array([ordered[cut - 1] / 2 + ordered[cut] / 2 for cut in chosen[1:]])
-    return edges, np.searchsorted(edges, predictions)
-
-
-def fit_ranges(truth: Targets, predictions: Floats, rows: int) -> NumberRule:
-    """80% ranges from the residuals of predictions for `rows` different rows, none of which the model had seen."""
-    edges, band = _bands(predictions, int(np.clip(rows // _ROWS_IN_A_BAND, 1, 5)))
-    ends = [np.quantile((truth - predictions)[band == each], [0.1, 0.9]) for each in range(len(edges) + 1)]
-    below, above = np.transpose(ends)
-    return NumberRule(tuple(edges.tolist()), tuple(below.clip(max=0).tolist()), tuple(above.clip(min=0).tolist()))
-
-
 @dataclass(frozen=True)
 class Regression(Task):
     """A model gives one score, which is its prediction in the target's own units."""
 
     count: int
 
+    classes, counts, weighted = (), (), False
     name = "regression"
     loss = "squared"
     metrics = NUMBER_METRICS
@@ -92,7 +71,7 @@ class Regression(Task):
 
     def strata(self, targets: Targets) -> Ints:
         """Bands of the target, so that each part of a split gets low and high values alike."""
-        return _bands(targets, int(np.clip(len(targets) // 8, 2, 10)))[1]
+        return equal_bands(targets, int(np.clip(len(targets) // 8, 2, 10)))[1]
 
     def row_weights(self, training: Targets, targets: Targets) -> Floats:
         return np.ones(len(targets))
@@ -110,10 +89,9 @@ class Regression(Task):
     def diagnostics(self, truth: Targets, scores: Floats) -> list[list[float]]:
         """A row for each band of predictions: its rows, mean prediction, mean truth, and residuals at 10 and 90%."""
         predictions = scores[:, 0].astype(np.float64)
-        edges, band = _bands(predictions, int(np.clip(len(truth) // 10, 1, 10)))
         table = []
-        for each in range(len(edges) + 1):
-            own, actual = predictions[band == each], truth[band == each]
+        for rows in prediction_bands(predictions):
+            own, actual = predictions[rows], truth[rows]
             table.append([len(own), *map(float, (own.mean(), actual.mean(), *np.quantile(actual - own, [0.1, 0.9])))])
         return table
 

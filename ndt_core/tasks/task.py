@@ -1,32 +1,14 @@
 """What every kind of target must supply, so that the models and the study need not know which it is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from collections.abc import Mapping
+from typing import ClassVar, Literal
 
-from numpy.typing import NDArray
-
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, Targets
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.metric import Metric
 
-Targets = NDArray[Any]  # a class's number, or the target's own value, for each row
 TaskName = Literal["classification", "regression"]
-
-
-@dataclass(frozen=True)
-class Metric:
-    """A score for which higher is better, and of which 0.01 is a point.
-
-    `measure` takes the truth and `scores[..., row, output]`, and keeps the leading axes. `by_row` takes the truth and
-    one model's `scores[row, output]`, and gives each row's influence: to first order, the metric moves as the mean of
-    these does. With `within_classes`, the metric ignores the classes' shares, so influences vary only within a class.
-    """
-
-    title: str
-    measure: Callable[[Targets, Floats], Floats]
-    by_row: Callable[[Targets, Floats], Floats]
-    within_classes: bool = False
 
 
 class Task(ABC):
@@ -37,6 +19,13 @@ class Task(ABC):
     metrics: ClassVar[Mapping[str, Metric]]
     agreement_title: ClassVar[str]
     ranking_metric: ClassVar[str | None] = None  # judges the order of the scores, where the other metrics do not
+    classes: tuple[str, ...]  # a number has none
+    weighted: bool  # whether models learn as if the classes were equally common
+    counts: tuple[int, ...]  # of each class's rows
+
+    @property
+    def class_counts(self) -> dict[str, int]:
+        return dict(zip(self.classes, self.counts, strict=True))
 
     @property
     @abstractmethod

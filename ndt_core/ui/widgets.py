@@ -14,8 +14,8 @@ import streamlit as st
 
 from ndt_core.errors import InputError
 from ndt_core.tables.table import Column
-from ndt_core.tables.wording import time_label
-from ndt_core.views.figure import Figure, Listing
+from ndt_core.views.figure import Figure
+from ndt_core.wording import Listing, time_label
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""A chart or a table with its title and a line on how to read it.
+"""A chart with its title and a line on how to read it.
 
 Field names in charts are fixed, and the analyst's text goes only into values and axis titles: Vega
 reads dots and brackets in a field name as paths, and a tooltip titled "image" as a picture to fetch.
@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import altair as alt
-import pandas as pd
 
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
 from ndt_core.views.palette import class_colours
+from ndt_core.wording import capital
 
 _MOST_IN_LEGEND = 15  # then the colours repeat, and a tooltip must tell
 
@@ -22,13 +22,6 @@ class Figure:
     title: str
     reading: str
     spec: dict[str, Any]
-
-
-@dataclass(frozen=True, eq=False)
-class Listing:
-    title: str
-    reading: str
-    frame: pd.DataFrame
 
 
 def chart(rows: list[dict[str, Any]]) -> alt.Chart:
@@ -48,8 +41,7 @@ def figure(title: str, reading: str, drawn: Any) -> Figure:
 
 
 def metric_title(metric: str) -> str:
-    title = {**Classification.metrics, **Regression.metrics}[metric].title
-    return title[0].upper() + title[1:]
+    return capital({**Classification.metrics, **Regression.metrics}[metric].title)
 
 
 def by_class(classes: tuple[str, ...] | list[str], colours: list[str] | None = None) -> alt.Color:

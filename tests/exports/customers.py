@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from ndt_core.exports.model_file import model_json, parse_model
+from ndt_core.models.model_file import parse_model
 from ndt_core.models.registry import FAMILIES
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.final.refitter import Refitter
@@ -37,4 +37,4 @@ def refitter(target="left"):
 def fitted(name, target="left"):
     """A model that has been through its JSON."""
     model = refitter(target).refit(FAMILIES[name], 7 if name == "adtree" else 0).model
-    return parse_model(model_json(model).encode())
+    return parse_model(model.to_json().encode())

@@ -10,15 +10,17 @@ import numpy as np
 import pandas as pd
 import psycopg
 
-from ndt_core.exports.model import Model
 from ndt_core.models.condition import Condition
-from ndt_core.models.rules import Decision, Rules, RuleTree
-from ndt_core.models.weighted import LinearModel
+from ndt_core.models.forms.linear import LinearModel
+from ndt_core.models.forms.rules import Rules
+from ndt_core.models.model import Model
+from ndt_core.models.rule_tree import Decision, RuleTree
 from ndt_core.reading.reader import load_table
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
 from ndt_core.tables.encoding.features import ROLES_OF_KIND, Feature
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.tasks.decision_rule import ClassRule, NumberRule
+from ndt_core.tasks.class_rule import ClassRule
+from ndt_core.tasks.number_rule import NumberRule
 
 DATABASES = ["sqlite", "duckdb", "postgres"]
 GAPS = ["", "", "?", "NA", "n/a", "-", ".", "NULL", "#DIV/0!", "\t?", " "]
@@ -121,17 +123,17 @@ def random_model(random, encoder, columns, form, classes, event=None, cutoff=Non
     features, outputs = tuple(random_features(random, columns)), classes or 1
     if form == "linear":
         weights = 0.4 * random.normal(size=(outputs, len(features))) / _spreads(columns, features)
-        predictor = LinearModel(features, columns.matrix(features).mean(axis=0), weights, random.normal(size=outputs))
+        form = LinearModel(features, columns.matrix(features).mean(axis=0), weights, random.normal(size=outputs))
     elif form == "tree":
-        predictor = Rules((_random_tree(random, columns, features, outputs, adds=False),))
+        form = Rules((_random_tree(random, columns, features, outputs, adds=False),))
     else:
         trees = tuple(
             _random_tree(random, columns, features, 1, adds=True) for _ in range(classes if classes > 2 else 1)
         )
-        predictor = Rules(trees, "half_log_odds" if classes else "identity")
+        form = Rules(trees, "half_log_odds" if classes else "identity")
     labels, class_weights = ("it's", '"b"', "c;d")[:classes], tuple(random.uniform(0.5, 2, classes).tolist())
     rule = ClassRule(labels, class_weights, event, cutoff) if classes else NumberRule((0.0,), (-1.0, -2.0), (1.0, 3.0))
-    return Model("y", encoder.keeping(feature.column for feature in predictor.features), predictor, rule)
+    return Model("y", encoder.keeping(feature.column for feature in form.features), form, rule)
 
 
 def connected(database, request):

@@ -11,14 +11,13 @@ from scipy import stats
 from sklearn import metrics
 
 from ndt_core import InputError, load_model
-from ndt_core.exports.evaluation.drift import chance_of_difference
-from ndt_core.exports.evaluation.scores import score_intervals
-from ndt_core.exports.evaluation.target import target_reading
-from ndt_core.exports.model_file import model_json
+from ndt_core.models.evaluation.drift import chance_of_difference
+from ndt_core.models.evaluation.target import target_reading
 from ndt_core.models.registry import FAMILIES
 from ndt_core.reading.new_rows import read_new_frame
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.tables.target import make_labels
+from ndt_core.tasks.scores import score_intervals
 from ndt_core.views.evaluation import report
 from tests import support
 from tests.exports.customers import customers, fitted, refitter
@@ -99,7 +98,7 @@ def test_the_chance_of_a_difference_is_scipys_g_test():
 
 
 def test_the_summary_holds_no_cell_and_no_bin_of_a_few_numbers():
-    training = json.loads(model_json(fitted("logistic")))["model"]["training"]
+    training = json.loads(fitted("logistic").to_json())["model"]["training"]
     for summary in (each for each in training["columns"] if each["role"] == "value"):
         cells = refitter().fold.data.train.columns.arrays[summary["name"]]
         assert not np.isin([*summary["edges"], summary["low"], summary["high"]], cells).any()

@@ -13,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ndt_core import InputError, load_model
-from ndt_core.exports.model_file import model_json, parse_model
-from ndt_core.exports.predictions.score_file import score_file
-from ndt_core.exports.sql import model_sql
-from ndt_core.models.phrases import phrase
+from ndt_core.exports.score_file import score_file
+from ndt_core.exports.sql.statement import model_sql
+from ndt_core.models.model_file import parse_model
 from ndt_core.models.registry import FAMILIES
+from ndt_core.models.words.phrases import phrase
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.plan import make_plan
@@ -36,11 +36,10 @@ def fitted(classes, protocol):
         "tree": bench.refit(FAMILIES["tree"], 0),
         "adtree": bench.refit(FAMILIES["adtree"], 24),
         "sparse": bench.refit(FAMILIES["sparse_adtree"], 14),
-        "ndt": bench.ndt((2, 2), 3),
         "tuned": bench.refit(FAMILIES["tuned_tree"], 3),
         "logistic": bench.refit(FAMILIES["logistic"], 0),
     }
-    return bench, {name: each.model for name, each in shown.items()}
+    return bench, {name: each.model for name, each in shown.items()} | {"ndt": bench.smoothed((2, 2), 3)}
 
 
 def new_rows():
@@ -103,7 +102,7 @@ def test_those_models_use_every_kind_of_feature():
         for case in CASES
         for name, model in fitted(*case)[1].items()
         if name != "ndt"
-        for feature in model.predictor.features
+        for feature in model.form.features
     }
     assert roles >= {"value", "gap", "set", "code", "date", "month", "weekday", "hour"}
 
@@ -113,9 +112,9 @@ def test_reloaded_json_scores_frames_and_files_as_the_model_does(case, tmp_path)
     bench, models = fitted(*case)
     file = new_rows().iloc[:, ::-1].assign(note="extra").to_csv(index=False, sep=";").encode()
     for model in models.values():
-        (tmp_path / "model.json").write_text(model_json(model), encoding="utf-8")
+        (tmp_path / "model.json").write_text(model.to_json(), encoding="utf-8")
         loaded, rows = load_model(tmp_path / "model.json"), bench.fold.split.test
-        own = model.decision.predict(model.predictor.scores(bench.fold.test.columns))
+        own = model.decision.predict(model.form.scores(bench.fold.test.columns))
         assert (loaded.predict(support.messy(1500, case[0]).iloc[bench.problem.rows[rows]]) == own).all()
         np.testing.assert_array_equal(loaded.predict_proba(new_rows()), model.predict_proba(new_rows()))
         assert score_file(loaded, file).added["prediction"].tolist() == model.predict(new_rows()).tolist()
@@ -140,7 +139,7 @@ def test_scoring_names_missing_columns_and_counts_surprises():
 
 
 def test_a_newer_or_foreign_file_is_refused():
-    content = json.loads(model_json(fitted(2, "standard")[1]["tree"]))
+    content = json.loads(fitted(2, "standard")[1]["tree"].to_json())
     for data, words in (
         (json.dumps(content | {"version": 3}), "Upgrade"),
         (json.dumps(content | {"model": content["model"] | {"extra": 1}}), "does not know"),
@@ -158,7 +157,7 @@ def test_a_newer_or_foreign_file_is_refused():
     st.sampled_from([None, -1, 10**6, "x", [], {}, [[1]], float("nan")]),
 )
 def test_a_damaged_file_is_refused_or_still_scores(name, random, junk):
-    content = json.loads(model_json(fitted(2, "standard")[1][name]))
+    content = json.loads(fitted(2, "standard")[1][name].to_json())
     holder, key = content, "model"
     while isinstance(holder[key], dict | list) and holder[key] and random.random() < 0.9:
         holder = holder[key]
@@ -176,7 +175,7 @@ def test_conditions_read_in_the_analysts_words():
         phrase(condition, model.encoder, answer)
         for case in CASES
         for model in (fitted(*case)[1]["tree"], fitted(*case)[1]["adtree"])
-        for condition in model.predictor.conditions
+        for condition in model.form.conditions
         for answer in (True, False)
     }
     assert {

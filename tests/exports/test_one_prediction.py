@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ndt_core.exports.model_file import model_json, parse_model
-from ndt_core.exports.predictions.score_file import score_file
-from ndt_core.exports.sql import model_sql
-from ndt_core.models.rules import Rules, link_scores
+from ndt_core.exports.score_file import score_file
+from ndt_core.exports.sql.statement import model_sql
+from ndt_core.models.forms.rules import Rules, link_scores
+from ndt_core.models.model_file import parse_model
 from tests.exports import made_up
 
 KINDS = [(2, None, None), (2, 0, 0.3), (2, 1, 0.7), (3, None, None), (3, 1, 0.25), (0, None, None)]
@@ -26,7 +26,7 @@ def case(seed):
     new = made_up.warty_columns(random, 60)
     new["town"][:3], new["plan"][:2] = ["Málaga", "東京", "never seen"], ["7", "2,50"]
     models = [made_up.random_model(random, encoder, columns, form, *kind) for form in FORMS for kind in KINDS[seed::2]]
-    models = [parse_model(model_json(model).encode()) for model in models]
+    models = [parse_model(model.to_json().encode()) for model in models]
     scored = [score_file(model, made_up.file_of(new), explain=True) for model in models]
     return new, models, scored
 
@@ -41,10 +41,8 @@ def assert_same(found, expected, tolerance=1e-4):
 def traced(model, cells, row):
     """One row's prediction, from the nodes that it reaches."""
     columns = model.encoder.encode(cells, np.array([row]))
-    sums = [
-        tree.values[[len(rows) > 0 for rows in tree.rows_at(columns)]].sum(axis=0) for tree in model.predictor.trees
-    ]
-    return model.decision.predict(link_scores(model.predictor.link, np.concatenate(sums)[None]))[0]
+    sums = [tree.values[[len(rows) > 0 for rows in tree.rows_at(columns)]].sum(axis=0) for tree in model.form.trees]
+    return model.decision.predict(link_scores(model.form.link, np.concatenate(sums)[None]))[0]
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -54,7 +52,7 @@ def test_the_frame_the_scored_file_and_the_trace_agree(seed):
         predictions = model.predict(pd.DataFrame(new))
         written = pd.read_csv(io.BytesIO(rows.as_own_format("new.csv").data), sep=";", decimal=rows.file.decimal)
         assert_same(written["prediction"], predictions)
-        if isinstance(model.predictor, Rules):
+        if isinstance(model.form, Rules):
             assert_same([traced(model, rows.file.cells, row) for row in range(len(predictions))], predictions)
     assert sum(rows.added["prediction"].nunique() > 1 for rows in scored) >= len(models) - 1
 

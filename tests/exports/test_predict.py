@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ndt_core.exports.predictions.score_file import score_file
+from ndt_core.exports.score_file import score_file
 from tests import support
 from tests.exports.customers import customers, fitted
 
@@ -75,7 +75,7 @@ def test_a_trees_rule_is_the_one_that_its_list_gives_that_number():
 def test_an_adtrees_reasons_are_its_strongest_rules_for_the_predicted_class():
     model, frame = fitted("adtree"), customers(40, 1)
     rows = scored(model, frame, explain=True)
-    (tree,), columns = model.predictor.trees, model.encoder.encode(rows.file.cells)
+    (tree,), columns = model.form.trees, model.encoder.encode(rows.file.cells)
     reached = tree.rows_at(columns)
     for row in rows.added.itertuples():
         sign = 1 if row.prediction == "yes" else -1

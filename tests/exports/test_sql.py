@@ -10,19 +10,22 @@ import pandas as pd
 import pytest
 
 from ndt_core import InputError, load_model
-from ndt_core.exports.evaluation.target import TargetReading
-from ndt_core.exports.evaluation.training_summary import TrainingSummary
-from ndt_core.exports.model import Model
-from ndt_core.exports.sql import model_sql, steps
+from ndt_core.exports.sql import steps
+from ndt_core.exports.sql.statement import model_sql
 from ndt_core.models.condition import Condition
-from ndt_core.models.rules import Decision, Rules, RuleTree
-from ndt_core.models.weighted import LinearModel
+from ndt_core.models.evaluation.target import TargetReading
+from ndt_core.models.evaluation.training_summary import TrainingSummary
+from ndt_core.models.forms.linear import LinearModel
+from ndt_core.models.forms.rules import Rules
+from ndt_core.models.model import Model
+from ndt_core.models.rule_tree import Decision, RuleTree
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input
 from ndt_core.tables.encoding.preprocessing import Spectra
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.tasks.decision_rule import ClassRule, NumberRule
+from ndt_core.tasks.class_rule import ClassRule
+from ndt_core.tasks.number_rule import NumberRule
 from tests import support
 from tests.exports import made_up
 
@@ -37,8 +40,8 @@ def connection(request):
 
 def echo(kind, role="value", levels=(), **format):
     """A model that predicts the number which it reads from the column x."""
-    predictor = LinearModel((Feature("x", role, GAP, other=UNSEEN),), np.zeros(1), np.ones((1, 1)), np.zeros(1))
-    return Model("y", Encoder((Input("x", kind, levels, format=ColumnFormat(**format)),)), predictor, NumberRule())
+    form = LinearModel((Feature("x", role, GAP, other=UNSEEN),), np.zeros(1), np.ones((1, 1)), np.zeros(1))
+    return Model("y", Encoder((Input("x", kind, levels, format=ColumnFormat(**format)),)), form, NumberRule())
 
 
 def read(connection, model, cells, kind="TEXT"):
@@ -185,8 +188,8 @@ def test_spectra_are_corrected_as_in_python(connection, method, monkeypatch):
 
 def two_classes(event, cutoff):
     model = echo("numeric")
-    predictor = replace(model.predictor, coefficients=np.array([[0.0], [1.0]]), intercepts=np.zeros(2))
-    return replace(model, predictor=predictor, decision=ClassRule(("a", "b"), (0.6, 3.0), event, cutoff))
+    form = replace(model.form, coefficients=np.array([[0.0], [1.0]]), intercepts=np.zeros(2))
+    return replace(model, form=form, decision=ClassRule(("a", "b"), (0.6, 3.0), event, cutoff))
 
 
 @pytest.mark.parametrize("event", [0, 1])
@@ -206,7 +209,7 @@ def small_tree(event=None):
     )
     values = np.array([[0, 0], [1, 0], [0, 0], [0, 1], [0, 2.0]])
     rule = ClassRule(("a", "b"), (1, 1), event, None if event is None else 0.8)
-    return replace(echo("numeric"), predictor=Rules((RuleTree(decisions, values),)), decision=rule)
+    return replace(echo("numeric"), form=Rules((RuleTree(decisions, values),)), decision=rule)
 
 
 def test_branches_with_one_answer_are_collapsed_and_only_probabilities_need_exp():

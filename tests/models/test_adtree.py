@@ -13,7 +13,7 @@ from ndt_core.models.families.adtree.family import ADTreeFamily
 from ndt_core.models.families.adtree.losses import SQUARED_RIDGE, LogisticLoss, SquaredLoss
 from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.registry import FAMILIES
-from ndt_core.models.rules import Decision, RuleTree
+from ndt_core.models.rule_tree import Decision, RuleTree
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
 from ndt_core.tables.encoding.features import Feature
@@ -38,7 +38,7 @@ def prepared(table, targets, weights=None, fitted=None):
 
 
 def family(terms=1, rounds=10, **more):
-    return ADTreeFamily("ADTree", "the ADTree", "rules", options=NodeOptions(terms), rounds=rounds, **more)
+    return ADTreeFamily("adtree", "ADTree", "the ADTree", "rules", options=NodeOptions(terms), rounds=rounds, **more)
 
 
 def grow(data, terms=1, rounds=10, **more):

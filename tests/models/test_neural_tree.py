@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from ndt_core.models.families.neural_tree import linked_gammas, seed_networks, train_at
+from ndt_core.models.families.neural_tree import seed_networks, train_at
+from ndt_core.models.recipes import linked_gammas
 from ndt_core.models.registry import FAMILIES
 from ndt_core.training import lane_engine
 from tests.models.samples import levels, messy_table, prepare

@@ -7,15 +7,20 @@ import pytest
 
 from ndt_core import InputError
 from ndt_core.models.condition import Condition
-from ndt_core.models.phrases import gap_note, path_phrases, phrase, with_flags
-from ndt_core.models.rule_list import MERGED_NOTE, rule_list, rules_text
-from ndt_core.models.rules import Decision, Rules, RuleTree
-from ndt_core.models.weighted import LinearModel
+from ndt_core.models.forms.linear import LinearModel
+from ndt_core.models.forms.network import NeuralModel
+from ndt_core.models.forms.rule_list import rule_list
+from ndt_core.models.forms.rules import Rules
+from ndt_core.models.model import Model
+from ndt_core.models.rule_tree import Decision, RuleTree
+from ndt_core.models.words.phrases import gap_note, path_phrases, phrase, with_flags
+from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tables.encoding.preprocessing import Spectra
-from ndt_core.tasks.decision_rule import ClassRule, NumberRule
+from ndt_core.tasks.class_rule import ClassRule
+from ndt_core.tasks.number_rule import NumberRule
 
 FLAGS = "abcde"
 ENCODER = Encoder(
@@ -139,22 +144,22 @@ def small_tree(values):
 def test_leaves_that_say_the_same_are_merged_unless_there_is_an_event():
     rules = Rules((small_tree([[0, 0], [0, 0], *np.log([[0.2, 0.8], [0.9, 0.1], [0.6, 0.4]])]),))
     plain, acting = ClassRule(("stay", "go"), (1, 1)), ClassRule(("stay", "go"), (1, 1), event=1, cutoff=0.3)
-    assert [(str(rule), rule.nodes) for rule in rule_list(rules, ENCODER, plain)] == [
+    assert [(str(rule), rule.nodes) for rule in rule_list(rules, Vocabulary("churn", ENCODER, plain))] == [
         ("1. If age > 50: predict go.", (2,)),
         ("2. If age ≤ 50 (or missing): predict stay.", (3, 4)),
     ]
-    assert MERGED_NOTE in rules_text(rules, ENCODER, plain, "churn")
-    outcomes = [rule.outcome for rule in rule_list(rules, ENCODER, acting)]
+    assert "shown as one" in Model("churn", ENCODER, rules, plain).rules()
+    outcomes = [rule.outcome for rule in rule_list(rules, Vocabulary("churn", ENCODER, acting))]
     assert outcomes == ["80% chance of go, act", "40% chance of go, act", "10% chance of go, leave"]
-    text = rules_text(rules, ENCODER, acting, "churn")
-    assert "30%" in text and MERGED_NOTE not in text
+    text = Model("churn", ENCODER, rules, acting).rules()
+    assert "30%" in text and "shown as one" not in text
 
 
 @pytest.mark.parametrize("event", [0, 1])
 def test_an_adtrees_pass_mark_is_the_sum_at_which_the_chance_is_the_cut_off(event):
     rules = Rules((small_tree([[0.1], [-0.2], [0.3], [0.4], [-0.5]]),), "half_log_odds")
     decision = ClassRule(("stay", "go"), (0.7, 1.9), event=event, cutoff=0.3)
-    text = rules_text(rules, ENCODER, decision, "churn").replace("−", "-")
+    text = Model("churn", ENCODER, rules, decision).rules().replace("−", "-")
     mark = float(re.search(r"a sum of (\S+) or more", text)[1]) * (1 if event else -1)
     assert decision.probabilities(np.array([-mark, mark]))[event] == pytest.approx(0.3, abs=0.001)
     assert f"1. For every row: add {'+' if event else '-'}0.10." in text
@@ -163,7 +168,7 @@ def test_an_adtrees_pass_mark_is_the_sum_at_which_the_chance_is_the_cut_off(even
 def test_a_linear_models_terms_add_up_to_its_prediction():
     features = (Feature("weight", "value", fill=70), Feature("size", "score", scores=(0, 1, 2, 5)), YES[0])
     model = LinearModel(features, np.array([60, 1, 0.5]), np.array([[0.002, 3.0, -4]]), np.array([10.0]))
-    assert rules_text(model, ENCODER, NumberRule(), "cost").splitlines()[6:] == [
+    assert Model("cost", ENCODER, model, NumberRule()).rules().splitlines()[6:] == [
         "Start at 8.88.",
         "+0.02 for each 10 kg of weight (a gap counts as 70 kg)",
         "+3 if size is Medium",
@@ -174,7 +179,7 @@ def test_a_linear_models_terms_add_up_to_its_prediction():
     row = {"weight": np.array([80.0]), "size": pd.Categorical(["High"]), "a": pd.Categorical(["yes"])}
     assert model.scores(ENCODER.keeping(row).encode(row))[0, 0] == pytest.approx(8.88 + 8 * 0.02 + 6 - 4)
     with pytest.raises(InputError, match="no rules"):
-        rules_text(object(), ENCODER, NumberRule(), "cost")
+        Model("cost", ENCODER, NeuralModel((), None, None), NumberRule()).rules()
 
 
 def test_a_rule_says_nothing_of_gaps_in_columns_that_had_none():

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from ndt_core.errors import InputError
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
-from ndt_core.reading.formats.records import Dialect, split_records
+from ndt_core.reading.records import Dialect, split_records
 from ndt_core.tables.read_options import ReadOptions
 
 

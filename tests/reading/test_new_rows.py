@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from ndt_core.errors import InputError
-from ndt_core.reading.new_rows import ExpectedColumn, gap_texts, read_new_file, read_new_frame
+from ndt_core.reading.cell_types.expected import ExpectedColumn, gap_texts
+from ndt_core.reading.new_rows import read_new_file, read_new_frame
 from ndt_core.reading.reader import load_table, read_table, table_from_frame
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.read_options import ReadOptions

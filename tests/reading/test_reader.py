@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from ndt_core.errors import InputError
-from ndt_core.reading.new_rows import ExpectedColumn, read_new_file
+from ndt_core.reading.cell_types.expected import ExpectedColumn
+from ndt_core.reading.new_rows import read_new_file
 from ndt_core.reading.reader import load_table, read_table, table_from_frame
 from ndt_core.tables.read_options import ReadOptions
 

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.execution import worker
-from ndt_core.runs.execution.jobs import Job
+from ndt_core.runs.jobs.job import Job
 from ndt_core.study.analysis import run_study
-from ndt_core.study.parallel import pool
+from ndt_core.study.repetitions import pool
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from tests import support

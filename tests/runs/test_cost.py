@@ -9,7 +9,8 @@ import pytest
 
 from ndt_core import InputError
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs.execution import cost, worker
+from ndt_core.runs.execution import worker
+from ndt_core.runs.jobs import cost
 from ndt_core.study.plan import suggest_depth
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings

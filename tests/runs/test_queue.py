@@ -7,10 +7,11 @@ import pytest
 
 from ndt_core import InputError
 from ndt_core.runs import schema
-from ndt_core.runs.execution import jobs, worker
-from ndt_core.runs.execution.order import waiting_jobs
-from ndt_core.study.parallel import pool
+from ndt_core.runs.execution import worker
+from ndt_core.runs.jobs import job as jobs
+from ndt_core.runs.jobs.order import waiting_jobs
 from ndt_core.study.parallel.interruptible import Interrupted
+from ndt_core.study.repetitions import pool
 from tests import support
 from tests.runs import quick
 from tests.runs.quick import count, finish, job_of, launch, work_on

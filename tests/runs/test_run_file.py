@@ -22,7 +22,7 @@ def with_entry(data, name, change):
 @pytest.mark.parametrize(
     ("name", "change", "words"),
     [
-        ("about.json", lambda data: json.dumps(json.loads(data) | {"version": 3}), "Upgrade"),
+        ("about.json", lambda data: json.dumps(json.loads(data) | {"version": 99}), "Upgrade"),
         ("result.json", lambda data: json.dumps(json.loads(data) | {"cutoff": 1}), "does not know"),
         ("about.json", lambda data: "[]", "damaged"),
         ("result.json", lambda data: data[:-50], "damaged"),

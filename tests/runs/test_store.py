@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from ndt_core import InputError
-from ndt_core.runs import job_rows, schema
+from ndt_core.runs import schema
 from ndt_core.runs.access import RunHandle
 from ndt_core.runs.formats.run_file import read_run_file, write_run_file
+from ndt_core.runs.jobs import job_rows
 from ndt_core.runs.store import Store
 from ndt_core.study.source import Source
 from tests.runs import quick, stubs

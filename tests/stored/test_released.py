@@ -15,8 +15,8 @@ import pytest
 from ndt_core import InputError, load_model
 from ndt_core.runs.formats.run_file import read_run_file, write_run_file
 from ndt_core.runs.store import Store
+from ndt_core.study.applying import apply_choices
 from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.applying import apply_choices
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.problem import make_problem
@@ -83,4 +83,4 @@ def test_a_goal_gives_the_stored_models_a_cutoff_and_the_first_releases_stay_as_
     decided = apply_choices(result, refitter, Choices(Goal("Adelie", 60, 30)))
     assert decided.summary()["decision"]["rows"] == result.final.held_out_rows
     if folder.name == "v1":
-        assert all(decided.model(name).predictor is result.model(name).predictor for name in result.models)
+        assert all(decided.model(name).form is result.model(name).form for name in result.models)

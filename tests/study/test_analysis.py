@@ -10,13 +10,13 @@ from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.evidence.paired_tests import signed_rank_p_value
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import fit_final_models
+from ndt_core.study.fold import make_fold
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.fold import make_fold
 from ndt_core.study.repetitions.repetition import fit_rivals, record_of, run_repetition
-from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.study.repetitions.sweep import sweep
 from ndt_core.study.settings import Settings
+from ndt_core.study.splits import draw_split
 from tests import support
 
 
@@ -77,12 +77,15 @@ def test_nothing_is_picked_on_the_test_part_nor_on_the_final_models_held_out_row
     picks, scores = [], []
     for each in (problem, spoilt):
         fold = make_fold(each, 0, split, plan.depth)
-        rivals = fit_rivals(fold)
+        rivals = fit_rivals(fold, plan)
         record = record_of(fold, 0, sweep(fold), rivals)
         fitted = {name: path.scores(fold.data.train.columns).tolist() for name, path in rivals.items()}
         settings = {name: outcome.setting for name, outcome in record.outcomes.items()}
         final = fit_final_models(each, Scoreboard(plan, [record, run_repetition(each, plan, 1)]))
-        kept = {name: [(one.setting, one.model.size) for one in models] for name, models in final.candidates.items()}
+        kept = {
+            name: [(one.model.identity.setting, one.model.size) for one in models]
+            for name, models in final.candidates.items()
+        }
         depth = make_plan(table, each).depth
         picks.append((record.validation_pick, record.best_epochs, fitted, settings, kept, depth))
         scores.append(record.outcomes["tree"].metrics)
@@ -93,7 +96,7 @@ def test_nothing_is_picked_on_the_test_part_nor_on_the_final_models_held_out_row
 def test_a_result_holds_no_rows_score_yet_gives_the_interval_from_rows(odd_result):
     assert all(record.by_row is None for record in odd_result.records)
     board = odd_result.board
-    assert board.gain("ndt").half_width < board.gain_by_repetitions("ndt", "tree").half_width
+    assert board.gain("ndt", "tree").half_width < board.gain_by_repetitions("ndt", "tree").half_width
 
 
 def test_skewed_classes_are_weighted_in_every_contender():

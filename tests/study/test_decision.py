@@ -10,13 +10,14 @@ from scipy import stats
 from ndt_core import InputError, analyze, load_model
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.formats.run_file import read_run_file, write_run_file
+from ndt_core.study.applying import apply_choices
 from ndt_core.study.decision import cutoffs
-from ndt_core.study.decision.consequences import Estimate, consequences, proportion
+from ndt_core.study.decision.consequences import consequences
 from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.applying import apply_choices
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.problem import make_problem
+from ndt_core.tasks.estimate import Estimate, share_of
 from ndt_core.views.decision import words
 from ndt_core.views.files.report import report_html
 from ndt_core.views.text.terminal import result_text
@@ -140,7 +141,7 @@ def test_a_capacity_is_used_as_far_as_ties_allow(tenths, share):
 
 def test_a_share_gets_wilsons_interval_and_groups_widen_it():
     hits = np.arange(120) < 30
-    alone, grouped = proportion(hits, np.arange(120)), proportion(hits, np.arange(120) // 6)
+    alone, grouped = share_of(hits, np.arange(120)), share_of(hits, np.arange(120) // 6)
     assert (alone.low, alone.high) == pytest.approx(stats.binomtest(30, 120).proportion_ci(0.9, "wilson"), abs=1e-3)
     assert (grouped.low, grouped.high) == pytest.approx(stats.binomtest(5, 20).proportion_ci(0.9, "wilson"), abs=0.015)
 

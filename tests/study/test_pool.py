@@ -14,10 +14,11 @@ import pytest
 from ndt_core import analyze
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study import analysis
-from ndt_core.study.parallel import pool, threads
+from ndt_core.study.parallel import threads
 from ndt_core.study.parallel.interruptible import Interrupted, InterruptibleThreads
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
+from ndt_core.study.repetitions import pool
 from ndt_core.study.repetitions.repetition import run_repetition
 from ndt_core.study.settings import Settings
 from tests import support
@@ -69,7 +70,7 @@ def test_a_script_with_no_main_guard_runs_once_and_its_processes_die_with_it(tmp
     (tmp_path / "script").mkdir()
     (tmp_path / "script" / "plain.py").write_text(
         "import time\n"
-        "from ndt_core.study.parallel.pool import ProcessPool\n"
+        "from ndt_core.study.repetitions.pool import ProcessPool\n"
         "print('begun', flush=True)\n"
         "processes = ProcessPool()\n"
         "processes.start()\n"

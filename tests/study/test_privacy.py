@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ndt_core.study.privacy import without_cells
-from ndt_core.tables.wording import quote
+from ndt_core.wording import quote
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@ import pytest
 
 from ndt_core import InputError
 from ndt_core.reading.reader import table_from_frame
+from ndt_core.study.fold import tuning_splits
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.fold import tuning_splits
-from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.study.settings import Settings
+from ndt_core.study.splits import draw_split
 from tests import support
 
 

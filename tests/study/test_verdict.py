@@ -4,10 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from ndt_core import analyze
 from ndt_core.study.evidence.intervals import RowVariance
 from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.verdict.answer import Judge, strictness
 from ndt_core.study.verdict.verdict import decide
 from tests import support
 
@@ -91,7 +93,7 @@ def test_what_is_recommended_is_what_is_scored_and_exported(odd_result, margin):
     found = result.summary()
     take = found["verdict"]["model"]
     assert result.model().size == take["size"] == found["sizes"][take["name"]]
-    assert take["setting"] == result.models[take["name"]].setting
+    assert take["setting"] == result.models[take["name"]].model.identity.setting
     assert take["score"] == result.board.step_score(take["name"], result.models[take["name"]].step)
     assert margin < 0.2 or take["size"] == min(found["sizes"].values())
 
@@ -143,3 +145,15 @@ def test_units_and_column_order_do_not_matter():
     assert reordered == first
     assert rescaled["verdict"]["outcome"] == first["verdict"]["outcome"] == "smoothing_helps"
     assert rescaled["scores"] == pytest.approx(first["scores"], abs=0.015)
+
+
+def test_the_bar_for_a_signal_rises_with_the_number_of_contenders(odd_result):
+    for models in (2, 8, 20):  # Bonferroni: together they pass by chance equally often
+        assert models * stats.norm.sf(strictness(models) * stats.norm.isf(0.05)) == pytest.approx(0.034, abs=1e-4)
+    board = board_with(odd_result, error=0.01)
+    gain = board.gain("tree", "majority").half_width * 1.5
+    board = board_with(odd_result, error=0.01, majority=0.8 - gain)
+    few = {"majority", "tree", "ndt"}
+    records = [replace(each, outcomes={k: v for k, v in each.outcomes.items() if k in few}) for each in board.records]
+    fewer = Scoreboard(board.plan, records, board.variance)
+    assert (Judge(board, 0.02).metric_sees_signal, Judge(fewer, 0.02).metric_sees_signal) == (False, True)

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.tables.audit.findings import audit, group_codes
-from ndt_core.tables.audit.gap_codes import suspected_gaps
+from ndt_core.tables.audit.findings import audit
+from ndt_core.tables.audit.groups import group_codes
+from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.target import is_numeric_target, make_labels, make_values
 

@@ -5,8 +5,9 @@ from scipy.special import softmax
 from sklearn import metrics
 
 from ndt_core.tasks.class_metrics import CLASS_METRICS, kappa
-from ndt_core.tasks.decision_rule import ClassRule
-from ndt_core.tasks.regression import NUMBER_METRICS, Regression, concordance, fit_ranges
+from ndt_core.tasks.class_rule import ClassRule
+from ndt_core.tasks.number_rule import fit_ranges
+from ndt_core.tasks.regression import NUMBER_METRICS, Regression, concordance
 
 
 @pytest.mark.parametrize("classes", [2, 3, 6])

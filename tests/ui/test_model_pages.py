@@ -14,8 +14,8 @@ from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.access import RunHandle
 from ndt_core.runs.store import Store
 from ndt_core.study.analysis import run_study
+from ndt_core.study.applying import apply_choices
 from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.applying import apply_choices
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.settings import Settings
 from ndt_core.tables.storage import table_bytes
@@ -205,6 +205,6 @@ def test_the_export_is_the_model_and_class_followed_and_its_scorecard_prints_on_
         press(page, "SVG")
     assert started.value.suggested_filename.endswith("_adtree_rounds_30_class_3.svg")
     assert re.findall(r'class="ink value"[^>]*>([^<]*)', started.value.path().read_text()) == values
-    assert len(load_model(save(page, "JSON", tmp_path / "model.json")).predictor.trees[2].values) == len(values)
+    assert len(load_model(save(page, "JSON", tmp_path / "model.json")).form.trees[2].values) == len(values)
     page.goto(save(page, "Scorecard", tmp_path / "card.html").as_uri())
     assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1

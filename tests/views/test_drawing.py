@@ -9,16 +9,14 @@ import pandas as pd
 import pytest
 
 from ndt_core.models.registry import FAMILIES
-from ndt_core.models.rule_list import MERGED_NOTE, added_text
 from ndt_core.study.final import probes
 from ndt_core.views.charts import boundaries, decision_spread, model_charts
 from ndt_core.views.files.exports import model_files
-from ndt_core.views.files.report_model import model_section
-from ndt_core.views.models.linear import coefficient_table
-from ndt_core.views.models.trace import prediction_words, trace, waterfall_html
+from ndt_core.views.files.report import _model_section
+from ndt_core.views.models.tables import model_table
+from ndt_core.views.models.waterfall import waterfall_html
 from ndt_core.views.trees import diagram
 from ndt_core.views.trees.drawing import layout, printable_svg, text_width, tree_png, tree_svg
-from ndt_core.views.trees.rule_table import rule_table
 from tests import support
 from tests.views.fitting import acting, adtree, as_number, held_out, refitter_for, seed_tree
 
@@ -61,7 +59,7 @@ def test_no_two_boxes_overlap_and_none_is_cut_off(crowded):
 
 def test_predictions_alternate_with_decisions_numbered_as_learnt(crowded):
     final = adtree(crowded, 12, 2)
-    root, decisions = diagram.boxes(final, 0), len(final.model.predictor.trees[0].decisions)
+    root, decisions = diagram.boxes(final, 0), len(final.model.form.trees[0].decisions)
     assert all(child.is_decision != box.is_decision for box in root.walk() for child in box.children)
     assert sorted(int(box.heading) for box in root.walk() if box.is_decision) == list(range(1, decisions + 1))
     assert len(layout(root, folded=["p0"])) == 1
@@ -88,7 +86,7 @@ def test_names_stay_text_in_svg_and_png(odd_result):
 def test_a_drawing_shows_every_level_of_a_large_set():
     codes = np.arange(3000) % 150
     final = seed_tree(refitter_for(pd.DataFrame({"branch": [f"town {n:03}" for n in codes], "y": codes % 2}), 1))
-    (levels,) = [feature.levels for feature in final.model.predictor.features]
+    (levels,) = [feature.levels for feature in final.model.form.features]
     assert len(levels) == 75
     assert set(re.findall(r"town \d+", words_in(tree_svg(diagram.boxes(final))))) == set(levels)
 
@@ -108,17 +106,17 @@ def test_a_column_of_zeros_and_ones_reads_as_a_flag_but_a_count_or_a_share_does_
         column = random.choice(cells, 200).astype(float)
         final = seed_tree(refitter_for(pd.DataFrame({"n": column, "other": random.random(200), "y": column > 0.5}), 1))
         assert diagram.boxes(final).parts[0].removesuffix(" (or missing)") == words
-        assert words in model_files("tree", final)["tree.txt"]().decode()
+        assert words in model_files(final)["tree.txt"]().decode()
 
 
 def test_leaves_are_merged_and_with_an_event_give_its_rate_and_the_action():
     frame = support.plane(600)
     final = seed_tree(refitter_for(frame.assign(y=np.where(frame["a"] + frame["b"] / 3 > 0, "up", "down"))))
-    real = len(final.model.predictor.trees[0].leaves)
+    real = len(final.model.form.trees[0].leaves)
     leaves = [box for box in diagram.boxes(final).walk() if not box.is_decision]
-    assert len(leaves) == len(rule_table(final).frame) < real
+    assert len(leaves) == len(model_table(final).frame) < real
     assert sum(int(re.search(r"of (\d+) row", box.note)[1]) for box in leaves) == sum(final.support[0][0])
-    assert MERGED_NOTE in diagram.legend(final.model)
+    assert "shown as one" in diagram.legend(final.model)
 
     final = acting(final, 0, 0.3)
     leaves = [box for box in diagram.boxes(final).walk() if not box.is_decision]
@@ -128,18 +126,20 @@ def test_leaves_are_merged_and_with_an_event_give_its_rate_and_the_action():
         rate = float(re.fullmatch(r"(\S+)% down", box.heading)[1]) / 100
         assert rate == pytest.approx(down / (down + up), abs=0.01 + 0.5 / (down + up))
         assert box.parts == ["act" if rate >= 0.3 else "leave"]
-    assert "cut-off, 30%" in words_in(model_files("tree", final)["tree.svg"]())
+    assert "cut-off, 30%" in words_in(model_files(final)["tree.svg"]())
 
 
 @pytest.mark.parametrize("classes", [2, 4])
 def test_the_values_lit_for_a_row_add_up_to_its_score(classes):
     refitter = refitter_for(support.messy(classes=classes))
     final = adtree(refitter, 20, 4)
-    rows, rules = held_out(refitter, final, slice(12)), final.model.predictor
+    rows, rules = held_out(refitter, final, slice(12)), final.model.form
     for place, sums in enumerate(rules.sums(rows)):
         for which, (tree, total) in enumerate(zip(rules.trees, sums, strict=True)):
-            found = trace(final.model, rows.take([place]), which)
-            assert sum(tree.values[int(key[1:]), 0] for key in found.lit if key[0] == "p") == pytest.approx(total)
+            found = final.model.form.trace(final.model.words, rows.take([place]), which)
+            assert sum(
+                tree.values[int(key[1:]), 0] for key in diagram.lit_boxes(tree, found.nodes) if key[0] == "p"
+            ) == pytest.approx(total)
             assert sum(value for _, value in found.steps) == pytest.approx(total)
             assert as_number(found.summary.split()[-1][:-1]) == pytest.approx(total, abs=0.0051)
 
@@ -150,7 +150,7 @@ def test_a_rules_support_is_what_its_words_select():
     refitter = refitter_for(frame)
     fitted = frame.iloc[refitter.fold.split.train]
     for final in (seed_tree(refitter), adtree(refitter, 12)):
-        for _, when, _, rows in rule_table(final).frame.itertuples(index=False):
+        for _, when, _, rows in model_table(final).frame.itertuples(index=False):
             query = re.sub(r"(\w) is over (\S+) and up to", r"\2 < \1 <=", when.replace("≤", "<=").replace("−", "-"))
             tests = query.replace("is not missing", "> -99").replace("a is missing", "a != a").split(" and ")
             tests = [re.sub(r"(.*?([a-d]) .*) \(or missing\)", r"(\1 or \2 != \2)", test) for test in tests]
@@ -165,7 +165,7 @@ def test_a_decisions_chart_counts_every_row_that_reaches_it(costs):
         (refitter, seed_tree(refitter), 0),
         (costs, seed_tree(costs), 0),
     ):
-        for place, decision in enumerate(final.model.predictor.trees[which].decisions[:8]):
+        for place, decision in enumerate(final.model.form.trees[which].decisions[:8]):
             reached = probes.reached(own, final, which, place)
             figure = decision_spread.spread(final.model, which, reached)
             drawn = sum(row.get("rows", 0) for rows in figure.spec["datasets"].values() for row in rows)
@@ -183,15 +183,16 @@ def test_a_region_is_labelled_with_the_sum_at_that_spot():
     assert len(labels) > 3
     for label in labels:
         spot = model.encoder.encode({"a": np.array([label["x"]]), "b": np.array([label["y"]])})
-        assert label["text"] == added_text(model.predictor.sums(spot).item(), model.decision)
+        assert label["text"] == model.decision.added_text(model.form.sums(spot).item())
 
 
 def test_a_regression_is_shown_in_the_targets_units(costs):
     final = seed_tree(costs)
     rows = held_out(costs, final, slice(1))
-    (predicted,), leaves = final.model.predictor.scores(rows)[0], diagram.boxes(final).walk()
-    (lit,) = [box for box in leaves if not box.is_decision and box.key in trace(final.model, rows).lit]
-    headline, remark = prediction_words(final.model, rows)
+    (predicted,), leaves = final.model.form.scores(rows)[0], diagram.boxes(final).walk()
+    passed = diagram.lit_boxes(final.model.form.trees[0], final.model.form.trace(final.model.words, rows, 0).nodes)
+    (lit,) = [box for box in leaves if not box.is_decision and box.key in passed]
+    headline, remark = final.model.decision.prediction_words("y", final.model.form.scores(rows)[0])
     assert as_number(lit.heading) == as_number(headline.split()[-1]) == round(predicted)
     low, high = map(as_number, re.search(r"80%.* between (\S+) and (\S+)\.", remark).groups())
     assert predicted - 5000 < low < predicted < high < predicted + 5000
@@ -213,7 +214,7 @@ def test_an_odds_ratio_is_what_one_step_does_to_the_models_odds(classes):
     refitter = refitter_for(frame)
     final = refitter.refit(FAMILIES["logistic"], 1)
     model, which = final.model, classes - 1
-    ratios = dict(coefficient_table(model, which).frame[["Term", "Odds ratio"]].to_numpy())
+    ratios = dict(model.form.table(model.words, [], which).frame[["Term", "Odds ratio"]].to_numpy())
     row = frame.dropna().iloc[[0]].assign(**{"o'count": 3.0, "member": "No"})
     chances = model.predict_proba(pd.concat([row, row.assign(**{"o'count": 4.0}), row.assign(member="Yes")]))
     odds = chances[:, which] / chances[:, 0]
@@ -221,7 +222,7 @@ def test_an_odds_ratio_is_what_one_step_does_to_the_models_odds(classes):
     assert as_number(ratios["if member is Yes"]) == pytest.approx(odds[2] / odds[0], rel=0.001)
 
     one = held_out(refitter, final, slice(1))
-    found, (scores,) = trace(model, one, which), model.predictor.scores(one)
+    found, (scores,) = model.form.trace(model.words, one, which), model.form.scores(one)
     assert sum(value for _, value in found.steps) == pytest.approx(scores[which] - scores[0])
     assert 'the "amount"' not in waterfall_html(model, found) and "the &#34;amount&#34; is" in waterfall_html(
         model, found
@@ -247,8 +248,8 @@ def test_the_report_gives_the_rules_where_a_drawing_would_print_under_7_points(o
     millimetres_a_pixel = min(178 / float(svg.get("width")), 185 / float(svg.get("height")))
     assert smallest * millimetres_a_pixel * 72 / 25.4 >= 7
     assert printable_svg(diagram.boxes(seed_tree(crowded))) is None
-    section = model_section(odd_result, "tree", "Deep")
+    section = _model_section(odd_result, "tree", "Deep")
     assert 'class="screen-only"' in section and "Each row fits one rule" in section
-    assert "Points towards" in model_section(odd_result, "adtree", "Points")
-    assert "Odds ratio" in model_section(odd_result, "logistic", "Line")
-    assert "no rules" in model_section(odd_result, "ndt", "Smooth")
+    assert "Points towards" in _model_section(odd_result, "adtree", "Points")
+    assert "Odds ratio" in _model_section(odd_result, "logistic", "Line")
+    assert "no rules" in _model_section(odd_result, "ndt", "Smooth")

@@ -123,7 +123,7 @@ def test_of_several_classes_the_card_with_the_highest_total_wins():
     cards = [scorecard(final, which) for which in range(3)]
     printed = [ElementTree.fromstring(scorecard_html(card)) for card in cards]
     totals = np.array([[total(card, row) for card in printed] for row in rows.to_dict("records")])
-    exact = 2 * final.model.predictor.sums(held_out(refitter, final))
+    exact = 2 * final.model.form.sums(held_out(refitter, final))
     most = [float(re.search(r"at most (\S+),", rounding_cost(card))[1]) for card in cards]
     assert np.all(np.abs(totals - exact * per_log_odds(printed[0])) <= most)
     clear = np.diff(np.sort(totals))[:, -1] > 2 * max(most)

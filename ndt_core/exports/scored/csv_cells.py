@@ -11,7 +11,7 @@ from ndt_core.arrays import Mask
 from ndt_core.exports.scored.scoring import whole
 from ndt_core.exports.spreadsheets import find_formulas
 from ndt_core.reading.formats.frames import to_arrow
-from ndt_core.tables.wording import number_label
+from ndt_core.wording import number_label
 
 TEXT = pa.large_string()
 

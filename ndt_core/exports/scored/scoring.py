@@ -13,7 +13,7 @@ from ndt_core.arrays import Ints
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.source import Content, fetch
-from ndt_core.tables.wording import count, listing, quote
+from ndt_core.wording import count, listing, quote
 
 
 @dataclass(frozen=True)

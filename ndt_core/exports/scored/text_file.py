@@ -14,11 +14,11 @@ from ndt_core.exports.scored.plain_table import table_csv
 from ndt_core.exports.scored.scoring import Scoring, whole
 from ndt_core.exports.spreadsheets import is_formula
 from ndt_core.reading.formats.decoding import to_utf8
-from ndt_core.reading.formats.records import COMMENT_SIGNS, NO_QUOTE, Dialect, Record, split_records
 from ndt_core.reading.formats.uneven import fitted
 from ndt_core.reading.layout.layout import Layout
+from ndt_core.reading.records import COMMENT_SIGNS, NO_QUOTE, Dialect, Record, split_records
 from ndt_core.tables.names import clean_name
-from ndt_core.tables.wording import count
+from ndt_core.wording import count
 
 _LINE_FEED, _RETURN = ord("\n"), ord("\r")
 

@@ -15,7 +15,7 @@ from ndt_core.exports.scored.plain_table import typed_table
 from ndt_core.exports.scored.scoring import Scoring
 from ndt_core.reading.formats.frames import to_arrow
 from ndt_core.reading.formats.statistical import read_as_stored
-from ndt_core.tables.wording import listing
+from ndt_core.wording import listing
 
 
 def parquet_file(scoring: Scoring, own: bool) -> bytes:

@@ -4,8 +4,8 @@ import string
 from dataclasses import dataclass
 
 from ndt_core.exports.sql.steps import Step, Steps
-from ndt_core.exports.sql.syntax import made_of, text, texts
-from ndt_core.reading.new_rows import gap_texts
+from ndt_core.reading.cell_types.expected import gap_texts
+from ndt_core.sql import made_of, text, texts
 from ndt_core.tables.encoding.features import Input
 
 # A text of these alone has no digit, so it is a gap among numbers and dates, whether or not it is a known marker.

@@ -6,8 +6,8 @@ import numpy as np
 
 from ndt_core.exports.sql.cells import SqlInput, lower_case_cell, unsure_of, without_codes
 from ndt_core.exports.sql.steps import Step, Steps
-from ndt_core.exports.sql.syntax import DIGITS, case, divided, double, integer, made_of
-from ndt_core.reading.cell_types.dates import parse_either_way
+from ndt_core.reading.spellings.dates import parse_either_way
+from ndt_core.sql import DIGITS, case, divided, double, integer, made_of
 from ndt_core.tables.encoding.features import Input, Role
 
 _DAY = 86_400

@@ -8,9 +8,9 @@ from ndt_core.exports.sql.dates import date_part, days_since_1970, read_dates
 from ndt_core.exports.sql.levels import read_levels, unseen_label
 from ndt_core.exports.sql.numbers import read_numbers, read_times
 from ndt_core.exports.sql.steps import Step, Steps
-from ndt_core.exports.sql.syntax import case, double, held_between, number, texts, total
 from ndt_core.models.condition import Condition
 from ndt_core.reading.cell_types.date_column import DAYS_SINCE_1970
+from ndt_core.sql import case, double, held_between, number, texts, total
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input, Role
 from ndt_core.tables.encoding.preprocessing import Spectra

@@ -15,10 +15,10 @@ import pyarrow as pa
 
 from ndt_core.exports.sql.cells import SqlInput, trimmed
 from ndt_core.exports.sql.steps import Step, Steps
-from ndt_core.exports.sql.syntax import case, made_of, text, texts
-from ndt_core.reading.cell_types.dates import is_date
-from ndt_core.reading.cell_types.expected import BOOLEAN_SPELLINGS
-from ndt_core.reading.new_rows import ExpectedColumn, gap_texts, read_new_frame
+from ndt_core.reading.cell_types.expected import BOOLEAN_SPELLINGS, ExpectedColumn, gap_texts
+from ndt_core.reading.new_rows import read_new_frame
+from ndt_core.reading.spellings.dates import is_date
+from ndt_core.sql import case, made_of, text, texts
 from ndt_core.tables.encoding.features import GAP, OTHER, Input
 from ndt_core.tables.levels import clean_texts
 

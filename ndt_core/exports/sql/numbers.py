@@ -2,8 +2,8 @@
 
 from ndt_core.exports.sql.cells import SqlInput, column, trimmed, unsure_of, without_codes
 from ndt_core.exports.sql.steps import Step, Steps
-from ndt_core.exports.sql.syntax import DIGITS, case, double, made_of, number, text, texts
-from ndt_core.reading.new_rows import gap_texts
+from ndt_core.reading.cell_types.expected import gap_texts
+from ndt_core.sql import DIGITS, case, double, made_of, number, text, texts
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.features import Input
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from enum import Enum
 
-from ndt_core.exports.sql.syntax import indented, text
+from ndt_core.sql import indented, text
 from ndt_core.tables.names import BLANKS
 
 _MANY_INPUTS = 300  # PostgreSQL allows a step 1,664 columns

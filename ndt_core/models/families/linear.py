@@ -7,8 +7,8 @@ from ndt_core.arrays import Floats
 from ndt_core.models.design import Design, design_for
 from ndt_core.models.families.adtree.sparse_lda import sparse_direction
 from ndt_core.models.family import Family, Path
+from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.training_data import TrainingData
-from ndt_core.models.weighted import LinearModel
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
 from ndt_core.training.network import Rows
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.design import Design
+from ndt_core.models.forms.network import NeuralModel
 from ndt_core.models.training_data import TrainingData
-from ndt_core.models.weighted import NeuralModel
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.training.lane_engine import logits
 from ndt_core.training.network import Network, Schedule

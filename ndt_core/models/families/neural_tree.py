@@ -10,16 +10,10 @@ from ndt_core.models.families.network_fitting import Fitted, fit_networks
 from ndt_core.models.families.split_units import split_units
 from ndt_core.models.families.tree import seed_tree
 from ndt_core.models.family import Family, Path
+from ndt_core.models.forms.network import NeuralModel
+from ndt_core.models.recipes import Gammas, linked_gammas
 from ndt_core.models.training_data import TrainingData
-from ndt_core.models.weighted import NeuralModel
 from ndt_core.training.network import Network
-
-Gammas = tuple[float, float]
-
-
-def linked_gammas(gamma: float) -> Gammas:
-    """The steepness of the split units and of the leaf units, by the paper's equation 1."""
-    return gamma, gamma ** (1 / 1.1)
 
 
 def seed_networks(data: TrainingData, gammas: Sequence[Gammas]) -> tuple[Design, list[Network]]:
@@ -61,7 +55,7 @@ def train_at(data: TrainingData, gammas: Gammas, epochs: int) -> NeuralModel:
 class NeuralTreeFamily(Family):
     """Its path runs through the recipe's gammas, sharpest first."""
 
-    def fit_path(self, data: TrainingData) -> Path:
+    def fit_path(self, data: TrainingData) -> Path[NeuralModel]:
         fitted = _train(data, [linked_gammas(gamma) for gamma in data.recipe.gammas])
         steps = range(len(data.recipe.gammas))
         return Path(

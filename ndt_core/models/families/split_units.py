@@ -8,7 +8,7 @@ import numpy as np
 from ndt_core.arrays import Floats
 from ndt_core.models.condition import Condition
 from ndt_core.models.design import Design
-from ndt_core.models.rules import RuleTree
+from ndt_core.models.rule_tree import RuleTree
 from ndt_core.tables.encoding.dense import Scaling
 from ndt_core.tables.encoding.features import FLAG_ROLES, Feature
 

@@ -3,7 +3,7 @@
 from ndt_core.models.families.cart.grown import GrownTree
 from ndt_core.models.families.cart.growth import grow_tree
 from ndt_core.models.families.cart.published import grow_as_published
-from ndt_core.models.family import Family, Path
+from ndt_core.models.family import Family, Path, SizeControl
 from ndt_core.models.training_data import TrainingData
 
 DEEPEST = 12
@@ -27,6 +27,8 @@ class SeedTreeFamily(Family):
 
 
 class TunedTreeFamily(Family):
+    controls = (SizeControl("depth", "Depth", "The most decisions on the way to a leaf.", DEEPEST),)
+
     def fit_path(self, data: TrainingData) -> Path:
         tree = _deep_tree(data)
         return Path(

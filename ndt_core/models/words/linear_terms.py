@@ -3,13 +3,10 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from ndt_core.arrays import Floats
-from ndt_core.models.weighted import LinearModel
 from ndt_core.models.words.regions import is_flag
 from ndt_core.models.words.sums import date_origin, feature_name, feature_notes, flag_words
-from ndt_core.models.words.values import format_of, number, subject, value_text, with_unit
+from ndt_core.models.words.values import format_of, subject, value_text, with_unit
+from ndt_core.numerals import number
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature
 
@@ -45,7 +42,7 @@ def _per_step(feature: Feature, weight: float, encoder: Encoder, is_log_odds: bo
     return size, f"for each {with_unit(number(size), shown.unit)} of {name}"
 
 
-def _feature_terms(feature: Feature, weight: float, encoder: Encoder, is_log_odds: bool) -> list[Term]:
+def feature_terms(feature: Feature, weight: float, encoder: Encoder, is_log_odds: bool) -> list[Term]:
     column, name = feature.column, subject(feature.column, encoder)
     if is_flag(feature, encoder):
         return [Term(column, f"if {flag_words(feature, encoder)}", weight)]
@@ -56,11 +53,3 @@ def _feature_terms(feature: Feature, weight: float, encoder: Encoder, is_log_odd
     step, words = _per_step(feature, weight, encoder, is_log_odds)
     notes = [f"a gap counts as {value_text(feature, feature.fill, encoder, 6)}", *feature_notes(feature, encoder)]
     return [Term(column, words, weight * step, "; ".join(notes))]
-
-
-def linear_terms(model: LinearModel, encoder: Encoder, mix: Floats) -> tuple[float, list[Term]]:
-    """The starting value and the terms of the score that is `mix @ scores`, such as one class's less another's."""
-    weights, origins = mix @ model.coefficients, np.array([date_origin(feature) for feature in model.features])
-    start = float(mix @ model.intercepts + weights @ (origins - model.centre))
-    pairs = [(feature, weight) for feature, weight in zip(model.features, weights.tolist(), strict=True) if weight]
-    return start, [term for feature, weight in pairs for term in _feature_terms(feature, weight, encoder, len(mix) > 1)]

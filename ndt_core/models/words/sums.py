@@ -6,7 +6,8 @@ from itertools import combinations
 
 from ndt_core.models.condition import Condition
 from ndt_core.models.words.regions import flag_region, is_flag, region_words
-from ndt_core.models.words.values import either, format_of, number, signed, subject, value_text
+from ndt_core.models.words.values import either, format_of, subject, value_text
+from ndt_core.numerals import number, signed
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature
 

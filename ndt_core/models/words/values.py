@@ -1,67 +1,25 @@
-"""Numbers, dates, times, levels and the names of features, as the analyst would write them."""
+"""A column's values, its levels and its name, as the analyst would write them."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from ndt_core.numerals import number
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature
-from ndt_core.tables.wording import time_label
+from ndt_core.wording import time_label
 
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
 CALENDAR = {"month": MONTHS, "weekday": WEEKDAYS}
 
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
-
-
-def number(value: float, digits: int = 12) -> str:
-    """`value` to at most `digits` significant digits, though a whole part is never cut short.
-
-    With many digits it may be a cell such as a year, so commas start at five figures.
-
-    >>> number(-0.00000097), number(2019), number(54836000.4, 3), number(1e308)
-    ('−0.00000097', '2019', '54,836,000', '1×10³⁰⁸')
-    """
-    size = abs(value)
-    if not math.isfinite(size):
-        text = "∞"
-    elif size and not 1e-12 <= size < 1e15:
-        leading, power = f"{size:.{digits - 1}e}".split("e")
-        text = f"{float(leading):.{digits}g}×10{str(int(power)).translate(_RAISED)}"
-    else:
-        decimals = max(digits - 1 - math.floor(math.log10(size or 1)), 0)
-        text = f"{size:{',' if size >= 10_000 or digits < 6 else ''}.{decimals}f}"
-        text = text.rstrip("0").rstrip(".") if decimals else text
-    return f"−{text}" if value < 0 else text
-
-
-def signed(value: float, digits: int = 3) -> str:
-    return f"+{number(value, digits)}" if value > 0 else number(value, digits)
-
-
-def percent(share: float) -> str:
-    """Whole percents, with a decimal near either end, so that a small risk never reads as none.
-
-    >>> percent(0.354), percent(0.004), percent(0.00001)
-    ('35%', '0.4%', 'under 0.1%')
-    """
-    if 0 < share < 0.001 or 0.999 < share < 1:
-        return "under 0.1%" if share < 0.5 else "over 99.9%"
-    return f"{share:.0%}" if 0.095 <= share <= 0.985 or share in (0, 1) else f"{share:.1%}"
 
 
 def day(days_since_1970: float) -> str:
     return str(np.datetime64(math.floor(min(max(days_since_1970, _FIRST_DAY), _LAST_DAY)), "D"))
-
-
-def shorten(text: str, most: int = 40) -> str:
-    """A long name for display. Both ends are kept, since survey questions often differ only at the end."""
-    text = " ".join(text.split())
-    return text if len(text) <= most else f"{text[: most * 3 // 5].rstrip()}…{text[1 - most * 2 // 5 :].lstrip()}"
 
 
 def either(levels: Sequence[str], last: str = "or") -> str:

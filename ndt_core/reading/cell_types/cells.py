@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats
-from ndt_core.reading.cell_types import dates, numbers
 from ndt_core.reading.cell_types.context import Context, Reading
 from ndt_core.reading.cell_types.date_column import (
     DAYS_SINCE_1970,
@@ -23,6 +22,7 @@ from ndt_core.reading.cell_types.distinct import Cells, Distinct, distinct_texts
 from ndt_core.reading.cell_types.label_column import as_labels
 from ndt_core.reading.cell_types.number_column import as_numbers, blank_declared_numbers
 from ndt_core.reading.cell_types.times import as_times
+from ndt_core.reading.spellings import dates, numbers
 from ndt_core.tables import levels
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import name_words

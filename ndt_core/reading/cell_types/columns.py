@@ -21,7 +21,7 @@ from ndt_core.tables.level_order import in_order
 from ndt_core.tables.levels import settle_levels
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions
 from ndt_core.tables.table import Column, Table
-from ndt_core.tables.wording import count, listing, quote
+from ndt_core.wording import count, listing, quote
 
 _NOTES_SHOWN = 5
 _ROWS_FOR_THREADS = 20_000

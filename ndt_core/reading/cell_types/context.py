@@ -8,10 +8,10 @@ import pandas as pd
 
 from ndt_core.arrays import Mask
 from ndt_core.reading.cell_types.distinct import Distinct
-from ndt_core.reading.cell_types.numbers import Decimal
+from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.tables.wording import count, quote
+from ndt_core.wording import count, quote
 
 # A column with no more different values than this may be a set of codes rather than a measurement.
 FEW_VALUES = 12

@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 
 from ndt_core.arrays import Floats, Mask
-from ndt_core.reading.cell_types import dates, numbers
 from ndt_core.reading.cell_types.context import (
     FEW_VALUES,
     Context,
@@ -20,9 +19,10 @@ from ndt_core.reading.cell_types.context import (
 )
 from ndt_core.reading.cell_types.distinct import Distinct
 from ndt_core.reading.cell_types.number_column import blank_declared_numbers
+from ndt_core.reading.spellings import dates, numbers
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import name_words
-from ndt_core.tables.wording import number_label, quote
+from ndt_core.wording import number_label, quote
 
 # The unit of a column of dates that the analyst set to numeric.
 DAYS_SINCE_1970 = "days since 1970"

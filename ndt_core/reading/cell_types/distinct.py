@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Ints, Mask
-from ndt_core.reading.cell_types.markers import NUMBER_GAPS
+from ndt_core.reading.spellings.markers import NUMBER_GAPS
 from ndt_core.tables.levels import clean_texts
 
 Cells: TypeAlias = pa.Array | pa.ChunkedArray

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ndt_core.reading.cell_types import dates, markers, numbers
 from ndt_core.reading.cell_types.cells import read_cells
 from ndt_core.reading.cell_types.columns import map_columns
 from ndt_core.reading.cell_types.context import Context, Notes, Reading
 from ndt_core.reading.cell_types.distinct import code_keys, is_textual, sample_texts
 from ndt_core.reading.cell_types.habits import sample_columns
-from ndt_core.reading.cell_types.numbers import MARK_NAMES
 from ndt_core.reading.grid import Grid
+from ndt_core.reading.spellings import dates, markers, numbers
+from ndt_core.reading.spellings.numbers import MARK_NAMES
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.levels import clean_texts, settle_levels, spelling_key, to_category
-from ndt_core.tables.wording import number_label, quote
+from ndt_core.wording import number_label, quote
 
 # With fewer rows, a column may by chance show nothing of a habit that sets it apart from its neighbours.
 _ROWS_TO_TRUST_OTHERS = 10

@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 import pyarrow as pa
 
-from ndt_core.reading.cell_types import dates, numbers
 from ndt_core.reading.cell_types.context import Context
 from ndt_core.reading.cell_types.distinct import Cells, is_textual, sample_texts, share_of
 from ndt_core.reading.grid import Grid
+from ndt_core.reading.spellings import dates, numbers
 from ndt_core.tables.read_options import ReadOptions
 
 _COLUMNS_SAMPLED = 60

@@ -5,13 +5,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Mask
-from ndt_core.reading.cell_types import markers, numbers
 from ndt_core.reading.cell_types.context import Context, Reading
 from ndt_core.reading.cell_types.distinct import Distinct
-from ndt_core.reading.cell_types.numbers import Decimal
+from ndt_core.reading.spellings import markers, numbers
+from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables import levels
 from ndt_core.tables.column_format import ColumnFormat
-from ndt_core.tables.wording import number_label, quote
+from ndt_core.wording import number_label, quote
 
 
 def as_labels(name: str, distinct: Distinct, context: Context) -> Reading:

@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats, Mask
-from ndt_core.reading.cell_types import numbers
 from ndt_core.reading.cell_types.context import FEW_VALUES, Context, Notes, Reading, mostly_parsed, note_strays
 from ndt_core.reading.cell_types.distinct import Distinct
 from ndt_core.reading.cell_types.label_column import as_labels
-from ndt_core.reading.cell_types.numbers import MARK_NAMES, Decimal
+from ndt_core.reading.spellings import numbers
+from ndt_core.reading.spellings.numbers import MARK_NAMES, Decimal
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.read_options import Kind
-from ndt_core.tables.wording import number_label, quote
+from ndt_core.wording import number_label, quote
 
 # A unit after a space, or one of the usual ones without it. "12A" is a seat, not a current.
 _UNIT = re.compile(r"(?<=\d)(?: [^\d\s]{1,12}|kg|mg|km|cm|mm|ml|lbs?|°[CF]?)$")

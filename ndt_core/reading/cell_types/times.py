@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats
-from ndt_core.reading.cell_types import numbers
 from ndt_core.reading.cell_types.context import Context, Reading, mostly_parsed, note_strays
 from ndt_core.reading.cell_types.distinct import Distinct
+from ndt_core.reading.spellings import numbers
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import name_words
-from ndt_core.tables.wording import number_label, quote
+from ndt_core.wording import number_label, quote
 
 _CLOCK = (
     r"^(?P<minus>-)?(?:(?P<days>[0-9]{1,5}) days?,? )?(?P<first>[0-9]{1,6}):(?P<second>[0-5][0-9])"

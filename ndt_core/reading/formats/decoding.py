@@ -7,7 +7,7 @@ import charset_normalizer
 
 from ndt_core.errors import InputError
 from ndt_core.reading.source import SAVE_AS
-from ndt_core.tables.wording import quote
+from ndt_core.wording import quote
 
 _SAMPLE = 65_536
 _MARKS = {  # UTF-32's mark begins with UTF-16's, so it comes first

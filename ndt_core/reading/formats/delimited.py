@@ -11,11 +11,11 @@ from pyarrow import csv as arrow_csv
 from ndt_core.limits import limit
 from ndt_core.reading.formats.decoding import to_utf8
 from ndt_core.reading.formats.dialects import find_dialect
-from ndt_core.reading.formats.records import NO_QUOTE, Dialect, split_records
+from ndt_core.reading.formats.sideways import transposed_grid
 from ndt_core.reading.formats.uneven import SPARE_ROWS, Body, read_uneven
 from ndt_core.reading.grid import Grid, Origin, tidy
 from ndt_core.reading.layout.layout import Layout, find_layout
-from ndt_core.reading.layout.sideways import transposed_grid
+from ndt_core.reading.records import NO_QUOTE, Dialect, split_records
 from ndt_core.reading.source import MEGABYTE, check_shape
 from ndt_core.tables.read_options import ReadOptions
 

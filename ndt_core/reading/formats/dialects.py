@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import islice
 
 from ndt_core.errors import InputError
-from ndt_core.reading.cell_types.numbers import is_number
-from ndt_core.reading.formats.records import NO_QUOTE, Dialect, Record, content, split_records, usual_width
-from ndt_core.tables.wording import quote
+from ndt_core.reading.records import NO_QUOTE, Dialect, Record, content, split_records, usual_width
+from ndt_core.reading.spellings.numbers import is_number
+from ndt_core.wording import quote
 
 _SEPARATORS = ("\t", ";", "|", ",")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}

@@ -11,12 +11,12 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from ndt_core.errors import InputError
-from ndt_core.reading.formats.records import Record
+from ndt_core.reading.formats.sideways import transposed_grid
 from ndt_core.reading.grid import Grid, name_columns, require_rows
-from ndt_core.reading.layout.sideways import transposed_grid
+from ndt_core.reading.records import Record
 from ndt_core.reading.source import check_cells, check_shape, check_size
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.tables.wording import number_label
+from ndt_core.wording import number_label
 
 
 def read_parquet(data: bytes, options: ReadOptions) -> Grid:

@@ -15,7 +15,7 @@ from ndt_core.reading.formats.frames import cell_text, read_frame
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.source import MEGABYTE, Content, check_shape, check_size, max_bytes
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.tables.wording import count, listing, quote
+from ndt_core.wording import count, listing, quote
 
 _PATIENCE = 60  # seconds for a small file, and as many again for each 5 MB
 _PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS"}

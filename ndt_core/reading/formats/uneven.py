@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
-from ndt_core.reading.formats.records import COMMENT_SIGNS, Dialect, Record, split_records
 from ndt_core.reading.grid import LeftOut
 from ndt_core.reading.layout.layout import Layout
+from ndt_core.reading.records import COMMENT_SIGNS, Dialect, Record, split_records
 from ndt_core.reading.source import check_cells, check_shape
-from ndt_core.tables.wording import count, quote
+from ndt_core.wording import count, quote
 
 SPARE_ROWS = 20  # footers and the like, which the limit on rows does not count
 _BATCH_CELLS = 500_000

@@ -19,15 +19,15 @@ from python_calamine import (
 
 from ndt_core.errors import InputError
 from ndt_core.reading.formats.frames import cell_text
-from ndt_core.reading.formats.records import Record
+from ndt_core.reading.formats.sideways import transposed_grid
 from ndt_core.reading.formats.workbook_limits import DAMAGED, check_unpacked
 from ndt_core.reading.grid import Grid, Origin, tidy
 from ndt_core.reading.layout.layout import find_layout
-from ndt_core.reading.layout.sideways import transposed_grid
 from ndt_core.reading.layout.stacked import Merges
+from ndt_core.reading.records import Record
 from ndt_core.reading.source import check_shape, check_size
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.tables.wording import listing, number_label, quote, suggest
+from ndt_core.wording import listing, number_label, quote, suggest
 
 
 @contextmanager

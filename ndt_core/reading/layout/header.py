@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ndt_core.reading.cell_types.dates import is_date
-from ndt_core.reading.cell_types.markers import NUMBER_GAPS
-from ndt_core.reading.cell_types.numbers import is_number
+from ndt_core.reading.spellings.dates import is_date
+from ndt_core.reading.spellings.markers import NUMBER_GAPS
+from ndt_core.reading.spellings.numbers import is_number
 
 _COLUMNS_SEEN = 80
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from ndt_core.errors import InputError
-from ndt_core.reading.cell_types.numbers import is_number
-from ndt_core.reading.formats.records import COMMENT_SIGNS, Record, content, usual_width
 from ndt_core.reading.layout.header import filled, is_header, is_value, is_word, value_columns
 from ndt_core.reading.layout.orientation import SIDEWAYS, looks_sideways
 from ndt_core.reading.layout.stacked import Merges, count_header_rows, is_import_ids, joined_names, needs_row_above
+from ndt_core.reading.records import COMMENT_SIGNS, Record, content, usual_width
+from ndt_core.reading.spellings.numbers import is_number
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.tables.wording import count, quote
+from ndt_core.wording import count, quote
 
 _PAST_THE_END = 10**9
 _TITLE_ROWS = 12

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ndt_core.reading.cell_types.numbers import is_number
 from ndt_core.reading.layout.header import is_word
+from ndt_core.reading.spellings.numbers import is_number
 
 SIDEWAYS = "The samples may be in columns, with a row for each feature. If so, transpose the table."
 

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from ndt_core.reading.cell_types.dates import is_date
-from ndt_core.reading.formats.records import COMMENT_SIGNS, Record
 from ndt_core.reading.layout.header import column_cells, filled, is_units_row, is_value, is_word, value_columns
+from ndt_core.reading.records import COMMENT_SIGNS, Record
+from ndt_core.reading.spellings.dates import is_date
 from ndt_core.tables.names import clean_name
-from ndt_core.tables.wording import count, quote
+from ndt_core.wording import count, quote
 
 Merges = Sequence[tuple[int, int, int]]  # for each merged range: its first line, and its first and last column
 

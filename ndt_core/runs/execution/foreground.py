@@ -9,12 +9,12 @@ from dataclasses import replace
 from numba.core import event
 
 from ndt_core.errors import InputError
-from ndt_core.runs.execution.cost import forecast
-from ndt_core.runs.execution.jobs import Job
 from ndt_core.runs.execution.worker import work_on
+from ndt_core.runs.jobs.cost import forecast
+from ndt_core.runs.jobs.job import Job
 from ndt_core.runs.store import Store
-from ndt_core.study.parallel.pool import ProcessPool
 from ndt_core.study.problem import Problem
+from ndt_core.study.repetitions.pool import ProcessPool
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source

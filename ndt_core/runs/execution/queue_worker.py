@@ -47,12 +47,12 @@ def _work_through_queue(scheduler: str | None, woken: threading.Event, tell: Cal
     """Returns only after a task was broken off. A new process then takes over, with the cores and memory free."""
     # These take seconds to import, and by then this process must be listening for the server's end.
     from ndt_core.errors import StoreError
-    from ndt_core.runs.execution.jobs import Job
-    from ndt_core.runs.execution.order import waiting_jobs
     from ndt_core.runs.execution.worker import Worker
+    from ndt_core.runs.jobs.job import Job
+    from ndt_core.runs.jobs.order import waiting_jobs
     from ndt_core.runs.store import Store
     from ndt_core.study.analysis import warm_up
-    from ndt_core.study.parallel.pool import ProcessPool
+    from ndt_core.study.repetitions.pool import ProcessPool
 
     warm_up()
     processes = ProcessPool()

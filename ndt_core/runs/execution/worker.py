@@ -14,16 +14,16 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any, TypeVar
 
 from ndt_core.errors import InputError, StoreError
-from ndt_core.runs.execution import jobs
 from ndt_core.runs.execution.cluster import Cluster
-from ndt_core.runs.execution.jobs import Job, JobGoneError
+from ndt_core.runs.jobs import job as jobs
+from ndt_core.runs.jobs.job import Job, JobGoneError
 from ndt_core.runs.schema import FINAL_MODELS, PLAN
 from ndt_core.study.final.final_models import FinalModels, fit_final_models
 from ndt_core.study.parallel.interruptible import POLL_SECONDS, InterruptibleThreads
-from ndt_core.study.parallel.pool import ProcessPool
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import Plan, make_plan
 from ndt_core.study.problem import Problem
+from ndt_core.study.repetitions.pool import ProcessPool
 from ndt_core.study.repetitions.record import Record
 from ndt_core.tables.table import Table
 

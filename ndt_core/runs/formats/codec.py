@@ -1,12 +1,11 @@
 """The values that the store holds, as JSON that carries its version. That of version 1 has no such mark."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from ndt_core.errors import StoreError
-from ndt_core.runs.formats import v1, v2
-from ndt_core.stored import Schema
+from ndt_core.runs.formats import v1, v2, v3
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.plan import Plan
@@ -15,20 +14,11 @@ from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 
 T = TypeVar("T", Settings, Source, Plan, Record, Choices)
-VERSION = 2
 
-_WRITERS: dict[type, Callable[[Any], Schema]] = {
-    Settings: v2.StoredSettings.copy_of,
-    Source: v2.StoredSource.copy_of,
-    Plan: v2.StoredPlan.copy_of,
-    Record: v2.StoredRepetition.of,
-    FinalModels: v2.StoredFinalModels.of,
-    Choices: v2.StoredChoices.copy_of,
-}
 _SCHEMAS: dict[type, dict[int, Any]] = {
     Settings: {1: v1.StoredSettings, 2: v2.StoredSettings},
     Source: {1: v1.StoredSource, 2: v2.StoredSource},
-    Plan: {1: v1.StoredPlan, 2: v2.StoredPlan},
+    Plan: {1: v1.StoredPlan, 2: v2.StoredPlan, 3: v3.StoredPlan},
     Record: {1: v1.StoredRecord, 2: v2.StoredRepetition},
     FinalModels: {1: v1.StoredFinalModels, 2: v2.StoredFinalModels},
     Choices: {2: v2.StoredChoices},
@@ -36,7 +26,10 @@ _SCHEMAS: dict[type, dict[int, Any]] = {
 
 
 def encode(value: Settings | Source | Plan | Record | FinalModels | Choices) -> str:
-    return f'{{"version":{VERSION},"value":{_WRITERS[type(value)](value).model_dump_json()}}}'
+    """In the last version that changed its kind. So the settings, and with them the cache key, stay as they were."""
+    version, schema = max(_SCHEMAS[type(value)].items())
+    stored = getattr(schema, "of", schema.copy_of)(value)
+    return f'{{"version":{version},"value":{stored.model_dump_json()}}}'
 
 
 def _stored(kind: type, text: str) -> Any:

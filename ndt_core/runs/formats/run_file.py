@@ -11,8 +11,7 @@ from pydantic import ValidationError
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.models.rules import Rules
-from ndt_core.runs.formats import v1, v2
+from ndt_core.runs.formats import v1, v2, v3
 from ndt_core.stored import unknown_fields
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.problem import make_problem
@@ -20,8 +19,12 @@ from ndt_core.study.result import Result
 from ndt_core.tables.storage import parse_table, stored_shape, table_bytes
 from ndt_core.tables.table import Table
 
-FORMAT, VERSION = "tree-or-not run", 2
-_SCHEMAS: dict[int, type[v1.StoredResult | v2.StoredResult]] = {1: v1.StoredResult, 2: v2.StoredResult}
+FORMAT, VERSION = "tree-or-not run", 3
+_SCHEMAS: dict[int, type[v1.StoredResult | v2.StoredResult]] = {
+    1: v1.StoredResult,
+    2: v2.StoredResult,
+    3: v3.StoredResult,
+}
 _DAMAGED = "This is not a run file, or it is damaged. Download it again from the run's Results page."
 _TABLE = "table.parquet"
 
@@ -37,23 +40,24 @@ def write_run_file(name: str, result: Result, table: Table | None) -> bytes:
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("about.json", json.dumps({"format": FORMAT, "version": VERSION, "name": name}))
-        archive.writestr("result.json", v2.StoredResult.of(result).model_dump_json())
+        archive.writestr("result.json", v3.StoredResult.of(result).model_dump_json())
         if table is not None:
             archive.writestr(_TABLE, table_bytes(table), zipfile.ZIP_STORED)
     return out.getvalue()
 
 
 def _support_fits(final: FinalModel, outputs: int) -> bool:
-    predictor = final.model.predictor
-    trees = predictor.trees if isinstance(predictor, Rules) else ()
-    return [np.shape(each) for each in final.support] == [(len(tree.values), outputs) for tree in trees]
+    return [np.shape(each) for each in final.support] == [
+        (len(tree.values), outputs) for tree in final.model.form.trees
+    ]
 
 
 def _check_whole(result: Result, parquet: bytes | None) -> None:
     plan, classes = result.plan, len(result.plan.classes)
     if not result.records or [record.index for record in result.records] != list(range(plan.settings.repeats)):
         raise ValueError("some repetitions are missing")
-    sound = {"tree", "ndt"} <= result.final.candidates.keys() <= result.board.outcomes.keys()
+    board = result.board
+    sound = {board.seed_tree, board.smoothed} <= result.final.candidates.keys() and board.contenders == plan.contenders
     sound &= all(
         each.model.classes == plan.classes
         and (result.final.choices.refit_all or plan.metric in each.held_out)

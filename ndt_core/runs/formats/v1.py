@@ -1,12 +1,13 @@
 """Version 1 of a run's JSON. It is released, so the schema never changes, and it is only read."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from ndt_core.exports.model_schemas.checks import checked
-from ndt_core.exports.model_schemas.v1 import StoredModel, StoredTree
+from ndt_core.models.family import Contender
+from ndt_core.models.model import Model
+from ndt_core.models.schemas.v1 import StoredModel, StoredTree
 from ndt_core.stored import Schema
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import FinalModels
@@ -17,9 +18,33 @@ from ndt_core.study.repetitions.record import Outcome, Record, Step
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
-from ndt_core.tables.wording import count
 from ndt_core.tasks.calibration import CalibrationBin
 from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.task import Task
+from ndt_core.wording import count
+
+# Versions 1 and 2 do not say what their contenders are, so this does. It never changes, whatever the registry holds.
+_CONTENDERS = (
+    Contender("majority", "Majority class", "guessing the commonest class", "baseline", exported=False),
+    Contender("mean", "Mean", "guessing the mean", "baseline", exported=False),
+    Contender("tree", "Seed tree", "the seed tree", "rules", role="seed"),
+    Contender("tuned_tree", "Tuned tree", "the tuned tree", "rules"),
+    Contender("adtree", "One-column ADTree", "the one-column ADTree", "rules"),
+    Contender("sparse_adtree", "Sparse ADTree", "the sparse ADTree", "slanted"),
+    Contender("logistic", "Logistic regression", "logistic regression", "linear"),
+    Contender("linear", "Linear regression", "linear regression", "linear"),
+    Contender("ndt", "Smoothed tree (NDT)", "the smoothed tree", "smooth", trained=True, role="smoothed"),
+    Contender("network", "Neural network", "a small neural network", "smooth", exported=False, role="network"),
+    Contender("boosting", "Gradient boosting", "gradient boosting", "ensemble", exported=False),
+)
+
+
+def early_plan(settings: Settings, task: Task, fields: dict[str, Any]) -> Plan:
+    """A plan of version 1 or 2, from its other `fields`."""
+    absent = ("mean", "linear") if task.classes else ("majority", "logistic")
+    held = [each for each in _CONTENDERS if each.name not in absent]
+    held = [each for each in held if not settings.sweep_only or each.name in ("tree", "ndt")]
+    return Plan(settings, task, **fields, contenders={each.name: each for each in held})
 
 
 class StoredSettings(Schema):
@@ -84,7 +109,7 @@ class StoredPlan(Schema):
 
     def load(self) -> Plan:
         same = self.model_dump(exclude={"settings", "weighted", "classes", "class_counts"})
-        return Plan(self.settings.load(), Classification(self.classes, self.class_counts, self.weighted), **same)
+        return early_plan(self.settings.load(), Classification(self.classes, self.class_counts, self.weighted), same)
 
 
 class StoredStep(Schema):
@@ -175,7 +200,9 @@ class StoredFinalModel(Schema):
             support = [[support[0][place] for place in body.node_order()]]
         bins = tuple(each.as_a(CalibrationBin) for each in self.calibration)
         held_out = {board.plan.metric: self.held_out_score}
-        return FinalModel(checked(self.model.load()), *_exported_step(board, name), support, held_out, [], bins)
+        step, setting = _exported_step(board, name)
+        model = Model(*self.model.load(), board.plan.identity(name, setting))
+        return FinalModel(model, step, support, held_out, [], bins)
 
 
 class StoredLeafLoss(Schema):

@@ -1,4 +1,4 @@
-"""Version 2 of a run's JSON: the one that is written."""
+"""Version 2 of a run's JSON. It is released, so the schema never changes."""
 
 import base64
 import zlib
@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from ndt_core.exports.model_schemas.checks import checked
-from ndt_core.exports.model_schemas.v2 import StoredModel
+from ndt_core.models.model import Model
+from ndt_core.models.schemas.v2 import StoredModel
 from ndt_core.runs.formats import v1
 from ndt_core.stored import Schema
 from ndt_core.study.decision.consequences import Consequences, MoneyPrice
@@ -49,10 +49,16 @@ class StoredClassification(Schema):
     counts: tuple[int, ...]
     weighted: bool
 
+    def load(self) -> Classification:
+        return self.as_a(Classification)
+
 
 class StoredRegression(Schema):
     name: Literal["regression"]
     count: int
+
+    def load(self) -> Regression:
+        return self.as_a(Regression)
 
 
 class StoredPlan(Schema):
@@ -68,9 +74,7 @@ class StoredPlan(Schema):
     notices: tuple[str, ...]
 
     def load(self) -> Plan:
-        stored = self.task
-        task = stored.as_a(Regression) if isinstance(stored, StoredRegression) else stored.as_a(Classification)
-        return Plan(self.settings.load(), task, **self.model_dump(exclude={"settings", "task"}))
+        return v1.early_plan(self.settings.load(), self.task.load(), self.model_dump(exclude={"settings", "task"}))
 
 
 class StoredOutcome(Schema):
@@ -207,14 +211,14 @@ class StoredFinalModel(Schema):
 
     @classmethod
     def of(cls, final: FinalModel) -> Self:
-        return cls.copy_of({**vars(final), "model": StoredModel.of(final.model)})
+        return cls.copy_of({**vars(final), "model": final.model.stored(), "setting": final.model.identity.setting})
 
-    def load(self) -> FinalModel:
+    def load(self, plan: Plan, name: str) -> FinalModel:
         return FinalModel(
-            model=checked(self.model.load()),
+            model=Model(*self.model.load(), plan.identity(name, self.setting)),
             calibration=tuple(each.as_a(CalibrationBin) for each in self.calibration),
             consequences=self.consequences.as_a(Consequences) if self.consequences else None,
-            **self.model_dump(exclude={"model", "calibration", "consequences"}),
+            **self.model_dump(exclude={"model", "setting", "calibration", "consequences"}),
         )
 
 
@@ -240,9 +244,11 @@ class StoredFinalModels(Schema):
         return cls.copy_of({**vars(final), "candidates": candidates})
 
     def load(self, plan: Plan, records: Sequence[Record]) -> FinalModels:
-        """Takes the plan and the records as version 1 does, which needs them."""
+        """Takes the records as version 1 does, which needs them."""
         return FinalModels(
-            candidates={name: tuple(each.load() for each in stored) for name, stored in self.candidates.items()},
+            candidates={
+                name: tuple(each.load(plan, name) for each in stored) for name, stored in self.candidates.items()
+            },
             leaves=tuple(each.as_a(LeafLoss) for each in self.leaves),
             row_variance=self.row_variance.as_a(RowVariance) if self.row_variance else None,
             choices=self.choices.load(),
@@ -257,11 +263,6 @@ class StoredResult(Schema):
     final: StoredFinalModels
     source: StoredSource
     margin: float
-
-    @classmethod
-    def of(cls, result: Result) -> Self:
-        parts = {name: getattr(result, name) for name in cls.model_fields}
-        return cls.copy_of(parts | {"final": StoredFinalModels.of(result.final)})
 
     def load(self) -> Result:
         plan, records = self.plan.load(), tuple(each.load() for each in self.records)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from numbers import Real
 
 from ndt_core.errors import InputError
-from ndt_core.tables.wording import quote, suggest
+from ndt_core.wording import quote, suggest
 
 
 @dataclass(frozen=True)

@@ -4,31 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from ndt_core.arrays import Floats
 from ndt_core.study.repetitions.record import RowScores
+from ndt_core.tasks.estimate import Estimate, t_quantile
 
 _THROUGH_TRAINING = 1.5  # allows for the influence that a row has on the models that learn from it
-
-
-@dataclass(frozen=True)
-class Interval:
-    mean: float
-    half_width: float  # infinite after a single repetition
-
-    @property
-    def low(self) -> float:
-        return self.mean - self.half_width
-
-    @property
-    def high(self) -> float:
-        return self.mean + self.half_width
-
-
-def _t(count: int) -> float:
-    """How many standard errors make half the interval, for a spread that was measured on `count` values."""
-    return float(special.stdtrit(count - 1, 0.95)) if count > 1 else np.inf
 
 
 @dataclass(frozen=True)
@@ -69,17 +50,17 @@ def row_variance(repetitions: Sequence[RowScores]) -> RowVariance:
     return RowVariance(names, tuple(map(tuple, covariance.tolist())), units)
 
 
-def interval_from_rows(differences: Floats, variance: float, units: int, rows: float) -> Interval:
+def interval_from_rows(differences: Floats, variance: float, units: int, rows: float) -> Estimate:
     """From the repetitions' mean differences and `RowVariance.of_difference`.
 
     Two models that never differ on `rows` rows may still differ on others, hence the floor.
     """
     repeats = len(differences)
     if min(repeats, units) < 2:
-        return Interval(float(differences.mean()), np.inf)
-    by_rows = _t(units) ** 2 * _THROUGH_TRAINING * variance
-    by_repetitions = _t(repeats) ** 2 * float(differences.var(ddof=1)) / repeats
-    return Interval(float(differences.mean()), max((by_rows + by_repetitions) ** 0.5, 1.5 / rows))
+        return Estimate(float(differences.mean()))
+    by_rows = t_quantile(units) ** 2 * _THROUGH_TRAINING * variance
+    by_repetitions = t_quantile(repeats) ** 2 * float(differences.var(ddof=1)) / repeats
+    return Estimate.around(float(differences.mean()), max((by_rows + by_repetitions) ** 0.5, 1.5 / rows))
 
 
 def spread_factor(repeats: int, test_to_train: float) -> float:
@@ -87,12 +68,12 @@ def spread_factor(repeats: int, test_to_train: float) -> float:
 
     Resamples of one table share rows, so more of them narrow the interval only up to a point.
     """
-    return _t(repeats) * (1 / repeats + test_to_train) ** 0.5
+    return t_quantile(repeats) * (1 / repeats + test_to_train) ** 0.5
 
 
-def interval_from_repetitions(differences: Floats, test_to_train: float, rows: int) -> Interval:
+def interval_from_repetitions(differences: Floats, test_to_train: float, rows: int) -> Estimate:
     """Nadeau and Bengio's interval. It needs no rows, and is about twice as wide."""
     if len(differences) < 2:
-        return Interval(float(differences.mean()), np.inf)
+        return Estimate(float(differences.mean()))
     half_width = spread_factor(len(differences), test_to_train) * float(differences.std(ddof=1))
-    return Interval(float(differences.mean()), max(half_width, 3 / rows))
+    return Estimate.around(float(differences.mean()), max(half_width, 3 / rows))

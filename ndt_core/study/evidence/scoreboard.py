@@ -7,17 +7,12 @@ from statistics import median_low
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.registry import NDT, NETWORK, SEED_TREE, families_for
-from ndt_core.study.evidence.intervals import (
-    Interval,
-    RowVariance,
-    interval_from_repetitions,
-    interval_from_rows,
-    row_variance,
-)
+from ndt_core.models.family import Kind
+from ndt_core.study.evidence.intervals import RowVariance, interval_from_repetitions, interval_from_rows, row_variance
 from ndt_core.study.evidence.paired_tests import PairedTest, paired_test
-from ndt_core.study.plan import Plan
+from ndt_core.study.plan import Plan, unknown_contender
 from ndt_core.study.repetitions.record import Outcome, Record, gamma_key
+from ndt_core.tasks.estimate import Estimate
 
 
 class Scoreboard:
@@ -30,13 +25,17 @@ class Scoreboard:
         self.peak = int(self.curves.mean(axis=0).round(12).argmax())
         self.picks = [record.validation_pick if plan.picks_on_validation else self.peak for record in self.records]
         self.star = median_low(self.picks)
+        self.seed_tree, self.smoothed = plan.playing("seed"), plan.playing("smoothed")
+        held = {self.smoothed}.union(*(record.outcomes for record in self.records))
+        if unknown := held - plan.contenders.keys():
+            raise unknown_contender(min(unknown))
+        self.contenders = {name: each for name, each in plan.contenders.items() if name in held}  # fewer in a preview
         self.outcomes: dict[str, list[Outcome]] = {
             name: [
-                record.by_gamma[pick] if name == NDT else record.outcomes[name]
+                record.by_gamma[pick] if name == self.smoothed else record.outcomes[name]
                 for record, pick in zip(self.records, self.picks, strict=True)
             ]
-            for name in families_for(plan.task)
-            if name == NDT or name in self.records[0].outcomes
+            for name in self.contenders
         }
         self.test_to_train = float(np.mean([record.test_rows / record.train_rows for record in self.records]))
         self.variance = variance or self._row_variance()
@@ -46,7 +45,9 @@ class Scoreboard:
         for record, pick in zip(self.records, self.picks, strict=True):
             if (by_row := record.by_row) is None:
                 return None
-            influence = {name: by_row.influence[gamma_key(pick) if name == NDT else name] for name in self.outcomes}
+            influence = {
+                name: by_row.influence[gamma_key(pick) if name == self.smoothed else name] for name in self.outcomes
+            }
             picked.append(replace(by_row, influence=influence))
         return row_variance(picked)
 
@@ -65,26 +66,43 @@ class Scoreboard:
     def mean(self, name: str, metric: str | None = None) -> float:
         return float(self.scores(name, metric).mean())
 
+    def of_kind(self, *kinds: Kind) -> list[str]:
+        return [name for name, each in self.contenders.items() if each.kind in kinds]
+
+    @property
+    def models(self) -> list[str]:
+        """All the contenders but the baseline."""
+        return [name for name, each in self.contenders.items() if each.kind != "baseline"]
+
+    @property
+    def rivals(self) -> list[str]:
+        """The models that are more than plain rules."""
+        return [name for name in self.models if self.contenders[name].kind != "rules"]
+
+    def usual_setting(self, name: str) -> str:
+        return f"gamma {self.gamma_star:g}" if name == self.smoothed else self.typical(name).setting
+
     def typical(self, name: str) -> Outcome:
         """The repetition in which the model was of middling size."""
         return sorted(self.outcomes[name], key=lambda each: each.size)[(len(self.records) - 1) // 2]
 
-    def gain(self, name: str, over: str = SEED_TREE) -> Interval:
+    def gain(self, name: str, over: str) -> Estimate:
         """How much more `name` scores than `over`, with an interval from the rows where the run has one."""
         if name == over:
-            return Interval(0, 0)
+            return Estimate(0, 0, 0)
         if self.variance is None:
             return self.gain_by_repetitions(name, over)
         differences, variance = self.scores(name) - self.scores(over), self.variance.of_difference(name, over)
         return interval_from_rows(differences, variance, self.variance.units, self.plan.sample_rows)
 
-    def gain_by_repetitions(self, name: str, over: str, metric: str | None = None) -> Interval:
+    def gain_by_repetitions(self, name: str, over: str, metric: str | None = None) -> Estimate:
         """The gain in any metric, with the wider interval that needs no rows."""
         differences = self.scores(name, metric) - self.scores(over, metric)
         return interval_from_repetitions(differences, self.test_to_train, self.plan.sample_rows)
 
     def paired_tests(self) -> list[PairedTest]:
-        pairs = ((NDT, SEED_TREE), (NDT, NETWORK), (NETWORK, SEED_TREE))
+        tree, smoothed, network = self.seed_tree, self.smoothed, self.plan.playing("network")
+        pairs = ((smoothed, tree), (smoothed, network), (network, tree))
         return [paired_test(a, b, self.scores(a) - self.scores(b)) for a, b in pairs if {a, b} <= self.outcomes.keys()]
 
     def sharpest_as_good(self, margin: float) -> float:
@@ -99,7 +117,7 @@ class Scoreboard:
 
     def step_score(self, name: str, step: int) -> float:
         """The mean test score of one step of a family's path, such as the ADTree of four rounds."""
-        if name == NDT:
+        if name == self.smoothed:
             return float(self.curves[:, step].mean())
         return float(path[step, 2]) if len(path := self.path(name)) else self.mean(name)
 

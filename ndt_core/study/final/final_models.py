@@ -8,7 +8,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.family import Family
-from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
+from ndt_core.models.registry import NDT, SEED_TREE, family_named
 from ndt_core.study.decision.consequences import MoneyPrice
 from ndt_core.study.evidence.intervals import RowVariance
 from ndt_core.study.evidence.scoreboard import Scoreboard
@@ -82,8 +82,7 @@ def improving_models(refitter: Refitter, family: Family, merit: Floats, worthwhi
     for step, each in enumerate(merit):
         if each > merit[steps[-1]] + worthwhile:
             steps.append(step)
-    trained = bool(refitter.cross_validation(family)[0].epochs)  # its steps have one size, and each takes long
-    for step in reversed(steps[-1:] if trained else steps):
+    for step in reversed(steps[-1:] if family.trained else steps):
         found = validated_model(refitter, family, step)
         if not kept or found.model.size < kept[-1].model.size:
             kept.append(found)
@@ -100,17 +99,17 @@ def fit_final_models(problem: Problem, board: Scoreboard) -> FinalModels:
     refitter, best = Refitter(problem, board.plan), None
     if board.plan.settings.sweep_only:
         first = board.records[0]  # its validation rows are among the fitted ones
-        ndt = refitter.refit(FAMILIES[NDT], first.validation_pick, first.best_epochs[first.validation_pick])
+        ndt = refitter.refit(NDT, first.validation_pick, first.best_epochs[first.validation_pick])
         candidates: dict[str, tuple[FinalModel, ...]] = {
-            SEED_TREE: (refitter.refit(FAMILIES[SEED_TREE], 0),),
-            NDT: (ndt,),
+            SEED_TREE.name: (refitter.refit(SEED_TREE, 0),),
+            NDT.name: (ndt,),
         }
     else:
-        exported = {name: FAMILIES[name] for name in board.outcomes if FAMILIES[name].exported}
-        tuned = list(dict.fromkeys([*exported.values(), FAMILIES[max(board.outcomes, key=board.mean)]]))
+        exported = {name: family_named(name) for name, each in board.contenders.items() if each.exported}
+        tuned = list(dict.fromkeys([*exported.values(), family_named(max(board.outcomes, key=board.mean))]))
         refitter.cross_validate(tuned)
         candidates = dict(zip(exported, side_by_side(partial(candidates_of, refitter), exported.values()), strict=True))
         best = max(float(validation_scores(refitter, family).max()) for family in tuned)
     fold = refitter.fold
-    leaves = leaf_losses(fold, candidates[SEED_TREE][-1].model, candidates[NDT][-1].model)
+    leaves = leaf_losses(fold, candidates[board.seed_tree][-1].model, candidates[board.smoothed][-1].model)
     return FinalModels(candidates, best, len(fold.split.train), len(fold.split.test), leaves, board.variance)

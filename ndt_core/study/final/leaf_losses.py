@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ndt_core.exports.model import Model
-from ndt_core.models.rules import Rules
-from ndt_core.study.repetitions.fold import Fold
+from ndt_core.models.model import Model
+from ndt_core.study.fold import Fold
 
 NEAR = 0.5  # standard deviations
 
@@ -24,10 +23,9 @@ class LeafLoss:
 
 def leaf_losses(fold: Fold, seed_tree: Model, ndt: Model) -> tuple[LeafLoss, ...]:
     """Every leaf, those with the most corrected rows first."""
-    rules, columns = seed_tree.predictor, fold.test.columns
-    assert isinstance(rules, Rules)
+    rules, columns = seed_tree.form, fold.test.columns
     (tree,) = rules.trees
-    change = fold.problem.task.compare_rows(fold.test.targets, rules.scores(columns), ndt.predictor.scores(columns))
+    change = fold.problem.task.compare_rows(fold.test.targets, rules.scores(columns), ndt.form.scores(columns))
     spreads = {
         feature: float(np.subtract(*np.quantile(fold.data.train.columns.values(feature), [0.84, 0.16]) / 2))
         for feature in rules.features

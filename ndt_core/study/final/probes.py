@@ -8,17 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.exports.model import Model
+from ndt_core.arrays import Floats, Ints, Mask, Targets
 from ndt_core.models.condition import Condition
-from ndt_core.models.rules import Rules
+from ndt_core.models.model import Model
 from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tables.spectra import Wavelengths, find_wavelengths
 from ndt_core.tables.table import Column, Table
-from ndt_core.tasks.task import Targets
 
 GRID = 72
 _AXIS_LEVELS = 10
@@ -49,8 +47,7 @@ def held_out_columns(refitter: Refitter, final: FinalModel) -> Columns | None:
 def reached(refitter: Refitter, final: FinalModel, which: int, decision: int) -> Reached:
     """For the decision at place `decision` in the tree at place `which`."""
     model, problem, fitted = final.model, refitter.problem, fitted_rows(refitter, final)
-    assert isinstance(model.predictor, Rules)
-    tree = model.predictor.trees[which]
+    tree = model.form.trees[which]
     condition, columns = tree.decisions[decision].condition, model.encoder.encode(problem.cells, fitted)
     here = tree.rows_at(columns)[tree.decisions[decision].parent]
     columns, rows = columns.take(here), fitted[here]
@@ -146,7 +143,7 @@ def telling_pair(refitter: Refitter, tree: Model, ranked: list[str]) -> tuple[st
 
     def merit(pair: tuple[str, str]) -> tuple[bool, int]:
         across, up = (axis_for(refitter, name) for name in pair)
-        answers = tree.decision.predict(tree.predictor.scores(plane(tree, held, across, up)))
+        answers = tree.decision.predict(tree.form.scores(plane(tree, held, across, up)))
         changes = np.unique(answers, return_counts=True)[1].max() < 0.9 * len(answers)
         return changes, sum(not axis.levels for axis in (across, up))
 

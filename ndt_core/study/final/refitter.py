@@ -7,20 +7,23 @@ from functools import partial
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.exports.model import Model
-from ndt_core.models.families.neural_tree import Gammas, train_at
-from ndt_core.models.family import Family, Predictor
-from ndt_core.models.rules import Rules
+from ndt_core.models.evaluation.target import target_reading
+from ndt_core.models.evaluation.training_summary import TrainingSummary, summarise_training
+from ndt_core.models.families.neural_tree import train_at
+from ndt_core.models.family import Family
+from ndt_core.models.forms.form import Form, Support
+from ndt_core.models.model import Identity, Model
+from ndt_core.models.recipes import Gammas
+from ndt_core.models.registry import NDT
 from ndt_core.study.decision.consequences import Consequences
-from ndt_core.study.final.training_summary import training_summary
+from ndt_core.study.fold import Fold, make_fold, tuning_splits
 from ndt_core.study.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.fold import Fold, make_fold, tuning_splits
-from ndt_core.study.repetitions.splits import Split, draw_split
-from ndt_core.tasks.calibration import CalibrationBin, calibration
-from ndt_core.tasks.decision_rule import ClassRule, DecisionRule
-from ndt_core.tasks.regression import fit_ranges
+from ndt_core.study.splits import Split, draw_split
+from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.number_rule import fit_ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +32,10 @@ class FinalModel:
 
     model: Model
     step: int  # on its family's path
-    setting: str
-    support: list[list[list[int]]]  # [tree, node, `Task.tally`] of the fitted rows that get there; empty with no rules
+    support: Support
     held_out: dict[str, float]  # each metric, on the held-out rows; empty if it learnt from those too
     diagnostics: list[list[float]]  # `Task.diagnostics`, on them too
-    calibration: tuple[CalibrationBin, ...]  # empty for a regression
+    calibration: tuple[CalibrationBin, ...]
     validation_score: float | None = None  # by cross-validation on the fitted rows
     ranking_loss: float = 0.0  # how much worse it ranks those rows than the best size of its family does
     serves_goal: bool = True  # whether it does about as well for the analyst's goal there as any model
@@ -50,6 +52,22 @@ class CrossValidation:
     by_step: Floats  # the run's metric
     ranking: Floats  # the task's ranking metric, or the run's metric again where it has none
     epochs: tuple[int, ...]
+
+
+def _training_summary(fold: Fold, form: Form) -> TrainingSummary:
+    """The fold's test rows give the promised scores. A fold with none promises nothing."""
+    problem, settings = fold.problem, fold.problem.settings
+    target = target_reading(
+        problem.formats.get(settings.target),
+        problem.classes,
+        settings.cuts,
+        settings.drop_classes,
+        settings.merge_classes,
+        settings.positive,
+    )
+    names = [name for name in (settings.target, settings.group, settings.time, *settings.drop) if name]
+    groups = None if problem.groups is None else problem.groups[fold.split.test]
+    return summarise_training(form, fold.data, fold.test, target, problem.metric, names, groups)
 
 
 class Refitter:
@@ -105,45 +123,47 @@ class Refitter:
     @single_threaded()
     def refit(self, family: Family, step: int, epochs: int = 0) -> FinalModel:
         """The family's model at one step of its path. A path is fitted once, so a further step is quick."""
-        predictor, rule = family.refit(self.fold.data, step, epochs), self._plain_rule()
-        if not isinstance(rule, ClassRule) and len(self.fold.test):
-            rule = self._ranges(predictor, [] if self.plan.settings.sweep_only else self.cross_validation(family), step)
-        return replace(self.describe(predictor, rule, step, family.setting(self.fold.data, step)), epochs=epochs)
+        form, rule = family.refit(self.fold.data, step, epochs), self._plain_rule()
+        if rule.has_ranges and len(self.fold.test):
+            rule = self._ranges(form, [] if self.plan.settings.sweep_only else self.cross_validation(family), step)
+        identity = family.identity(family.setting(self.fold.data, step))
+        return replace(self._described(form, rule, step, identity), epochs=epochs)
 
     @single_threaded()
-    def ndt(self, gammas: Gammas, epochs: int) -> FinalModel:
-        """An NDT of any steepness, to be looked at rather than exported."""
-        return self.describe(train_at(self.fold.data, gammas, epochs), self._plain_rule(), 0, f"gamma {gammas[0]:g}")
+    def smoothed(self, gammas: Gammas, epochs: int) -> Model:
+        """The seed tree smoothed to any steepness, to be looked at rather than exported."""
+        form = train_at(self.fold.data, gammas, epochs)
+        return self._described(form, self._plain_rule(), 0, NDT.identity(f"gamma {gammas[0]:g}")).model
 
     def _plain_rule(self) -> DecisionRule:
         return self.problem.task.decision_rule(self.fold.data.train.targets)
 
-    def _ranges(self, predictor: Predictor, folds: list[CrossValidation], step: int) -> DecisionRule:
+    def _ranges(self, form: Form, folds: list[CrossValidation], step: int) -> DecisionRule:
         """From the residuals of the held-out rows, and of the fitted rows when they were left out in turn."""
         rows = np.concatenate([self.fold.split.test, *(each.rows for each in folds)])
-        scores = np.concatenate([predictor.scores(self.fold.test.columns), *(each.scores[step] for each in folds)])
+        scores = np.concatenate([form.scores(self.fold.test.columns), *(each.scores[step] for each in folds)])
         return fit_ranges(self.problem.targets[rows], scores[:, 0], len(np.unique(rows)))
 
-    def describe(self, predictor: Predictor, rule: DecisionRule, step: int, setting: str) -> FinalModel:
-        """A fitted predictor as a model to take away, with its support and its scores on the held-out rows."""
+    def _described(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> FinalModel:
+        """A fitted form as a model to take away, with its support and its scores on the held-out rows."""
         task, train, test = self.problem.task, self.fold.data.train, self.fold.test
-        encoder = self.fold.encoder.keeping(feature.column for feature in predictor.features)
-        trees = predictor.trees if isinstance(predictor, Rules) else ()
+        encoder = self.fold.encoder.keeping(feature.column for feature in form.features)
         final = FinalModel(
-            model=Model(self.problem.settings.target, encoder, predictor, rule, training_summary(self.fold, predictor)),
+            model=Model(
+                self.problem.settings.target, encoder, form, rule, _training_summary(self.fold, form), identity
+            ),
             step=step,
-            setting=setting,
-            support=[[task.tally(train.targets[rows]) for rows in tree.rows_at(train.columns)] for tree in trees],
+            support=form.support(train.columns, lambda rows: task.tally(train.targets[rows])),
             held_out={},
             diagnostics=[],
             calibration=(),
         )
         if not len(test):
             return final
-        scores = predictor.scores(test.columns)
+        scores = form.scores(test.columns)
         return replace(
             final,
             held_out=task.grade(test.targets, scores),
             diagnostics=task.diagnostics(test.targets, scores),
-            calibration=calibration(rule.probabilities(scores), test.targets) if isinstance(rule, ClassRule) else (),
+            calibration=rule.calibration(test.targets, scores),
         )

@@ -6,20 +6,20 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.family import Path
-from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE, families_for
+from ndt_core.models.registry import FAMILIES, SEED_TREE, family_named
+from ndt_core.study.fold import Fold, make_fold
 from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.fold import Fold, make_fold
 from ndt_core.study.repetitions.record import Outcome, Record, RowScores, Step, gamma_key
-from ndt_core.study.repetitions.splits import draw_split
 from ndt_core.study.repetitions.sweep import Sweep, sweep
+from ndt_core.study.splits import draw_split
 
 
-def fit_rivals(fold: Fold) -> dict[str, Path]:
+def fit_rivals(fold: Fold, plan: Plan) -> dict[str, Path]:
     """The path of every contender that the sweep does not give. None of them sees the test part."""
-    families = {} if fold.problem.settings.sweep_only else families_for(fold.problem.task)
-    return {name: family.fit_path(fold.data) for name, family in families.items() if name not in (SEED_TREE, NDT)}
+    rivals = (name for name, each in plan.contenders.items() if each.role not in ("seed", "smoothed"))
+    return {name: family_named(name).fit_path(fold.data) for name in rivals}
 
 
 def _graded(fold: Fold, scores: Floats) -> tuple[dict[str, float], list[list[float]]]:
@@ -34,7 +34,7 @@ def _tuned(fold: Fold, name: str, path: Path) -> tuple[Outcome, Floats]:
         on_validation = fold.validate(path)
         steps = list(map(Step, path.sizes, on_validation.tolist(), fold.measure(fold.test, scores).tolist()))
         step = int(on_validation.argmax())
-    features = path.model(step).features if FAMILIES[name].kind in ("rules", "slanted") else ()
+    features = path.model(step).features if FAMILIES[name].asks_questions else ()
     columns = tuple(sorted({feature.column for feature in features}))
     outcome = Outcome(*_graded(fold, scores[step]), path.sizes[step], path.settings[step], columns, tuple(steps))
     return outcome, scores[step]
@@ -55,7 +55,7 @@ def _row_scores(fold: Fold, scores: dict[str, Floats]) -> RowScores | None:
 
 
 def record_of(fold: Fold, index: int, swept: Sweep, rivals: dict[str, Path]) -> Record:
-    tuned = {name: _tuned(fold, name, path) for name, path in {SEED_TREE: swept.tree, **rivals}.items()}
+    tuned = {name: _tuned(fold, name, path) for name, path in {SEED_TREE.name: swept.tree, **rivals}.items()}
     networks, gammas = swept.networks, range(len(swept.test_scores))
     may_be_picked = [swept.validation_pick] if fold.problem.protocol.picks_on_validation else gammas
     scores = {name: each for name, (_, each) in tuned.items()}
@@ -82,4 +82,4 @@ def run_repetition(problem: Problem, plan: Plan, index: int, preview: Callable[[
     swept = sweep(fold)
     if preview:
         preview(record_of(fold, index, swept, {}))
-    return record_of(fold, index, swept, fit_rivals(fold))
+    return record_of(fold, index, swept, fit_rivals(fold, plan))

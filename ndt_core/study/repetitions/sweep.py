@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ndt_core.arrays import Floats
 from ndt_core.models.family import Path
-from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
-from ndt_core.study.repetitions.fold import Fold
+from ndt_core.models.registry import NDT, SEED_TREE
+from ndt_core.study.fold import Fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +18,8 @@ class Sweep:
 
 
 def sweep(fold: Fold) -> Sweep:
-    tree = FAMILIES[SEED_TREE].fit_path(fold.data)
-    networks = FAMILIES[NDT].fit_path(fold.data)  # the tree as a network, trained once for each gamma
+    tree = SEED_TREE.fit_path(fold.data)
+    networks = NDT.fit_path(fold.data)  # the tree as a network, trained once for each gamma
 
     (tree_scores,), test_scores = tree.scores(fold.test.columns), networks.scores(fold.test.columns)
     agreement = tuple(fold.problem.task.agreement(tree_scores, scores) for scores in test_scores)

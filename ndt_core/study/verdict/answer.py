@@ -4,25 +4,32 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from scipy import special
+
 from ndt_core.models.family import Kind
-from ndt_core.models.registry import FAMILIES, SEED_TREE
-from ndt_core.study.evidence.intervals import Interval, spread_factor
+from ndt_core.study.evidence.intervals import spread_factor
 from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate
 
 Answer = Literal["yes", "probably_yes", "probably_no", "no", "no_signal"]
 ENOUGH_REPEATS = 30
 FEWEST_FOR_A_FIRM_ANSWER = 3
-# Any of eight models may beat the baseline by chance, so that test takes 2.6 standard errors in place of 1.645.
-_STRICTER = 1.6
+# The chance of finding a signal in noise, shared among the models. Each of eight must gain 2.6 standard errors.
+_FALSE_SIGNAL = 8 * special.ndtr(-1.6 * NORMAL_QUANTILE)
 
 
 @dataclass(frozen=True)
 class Price:
     """What the best rival scores above the best model whose every decision tests one column."""
 
-    gain: Interval
+    gain: Estimate
     rules: str
     rival: str
+
+
+def strictness(models: int) -> float:
+    """Any of several models may beat the baseline by chance, so its interval is widened by this, after Bonferroni."""
+    return max(float(-special.ndtri(_FALSE_SIGNAL / models)) / NORMAL_QUANTILE, 1)
 
 
 class Judge:
@@ -30,11 +37,11 @@ class Judge:
 
     def __init__(self, board: Scoreboard, margin: float) -> None:
         self.board, self.margin, self.ranking = board, margin, board.plan.task.ranking_metric
-        (self.baseline,) = self.of_kind("baseline")
-        self.models = [name for name in board.outcomes if name != self.baseline]
+        (self.baseline,) = board.of_kind("baseline")
+        self.models = board.models
         self.best = max(self.models, key=board.mean)
-        rules = max(self.of_kind("rules"), key=board.mean)
-        self.gains = {name: board.gain(name, rules) for name in self.models if FAMILIES[name].kind != "rules"}
+        rules = max(board.of_kind("rules"), key=board.mean)
+        self.gains = {name: board.gain(name, rules) for name in board.rivals}
         rival = max(self.gains, key=lambda name: (self.is_clear(self.gains[name]), board.mean(name)))
         self.price = Price(self.gains[rival], rules, rival)
         self.metric_sees_signal = any(map(self._beats_baseline, self.models))
@@ -42,10 +49,7 @@ class Judge:
         self.too_few_repeats = self._too_few_repeats()
         self.answer = self._answer()
 
-    def of_kind(self, *kinds: Kind) -> list[str]:
-        return [name for name in self.board.outcomes if FAMILIES[name].kind in kinds]
-
-    def is_clear(self, gain: Interval) -> bool:
+    def is_clear(self, gain: Estimate) -> bool:
         return gain.low > 0 and gain.mean >= self.margin
 
     def is_good_enough(self, score: float) -> bool:
@@ -53,7 +57,7 @@ class Judge:
 
     def _beats_baseline(self, name: str) -> bool:
         gain = self.board.gain(name, self.baseline)
-        return gain.mean > gain.half_width * (_STRICTER if self.board.variance else 1)
+        return gain.mean > gain.half_width * (strictness(len(self.models)) if self.board.variance else 1)
 
     def _ranks_well(self, name: str) -> bool:
         """ROC AUC sees a signal that accuracy misses where a class is rare, or where the classes' shares drift."""
@@ -96,7 +100,8 @@ class Judge:
     def ranking_price(self) -> float:
         """The price of plain rules in ROC AUC."""
         rules, rivals = (
-            max(self.board.mean(name, self.ranking) for name in names) for names in (self.of_kind("rules"), self.gains)
+            max(self.board.mean(name, self.ranking) for name in names)
+            for names in (self.board.of_kind("rules"), self.gains)
         )
         return rivals - rules
 
@@ -107,8 +112,8 @@ class Judge:
     @property
     def seed_tree_will_do(self) -> bool:
         """It will not only if it is the margin behind the best model, and more rules clearly do better."""
-        more = self.board.gain(self.price.rules, SEED_TREE)
-        return self.is_good_enough(self.board.mean(SEED_TREE)) or (not self.says_no and more.low <= 0)
+        more = self.board.gain(self.price.rules, self.board.seed_tree)
+        return self.is_good_enough(self.board.mean(self.board.seed_tree)) or (not self.says_no and more.low <= 0)
 
     @property
     def outcome(self) -> str:
@@ -128,10 +133,10 @@ class Judge:
         price, board = self.price.gain.mean, self.board
         tiers: tuple[tuple[Kind, ...], ...] = (("slanted", "linear"), ("smooth",))
         for kinds in tiers:
-            good = [name for name in self.of_kind(*kinds) if self.is_good_enough(board.mean(name))]
+            good = [name for name in board.of_kind(*kinds) if self.is_good_enough(board.mean(name))]
             if remedies := [name for name in good if self.gains[name].mean >= price / 2]:
                 return (
-                    taken if taken in remedies and FAMILIES[taken].kind == "linear" else max(remedies, key=board.mean)
+                    taken if taken in remedies and taken in board.of_kind("linear") else max(remedies, key=board.mean)
                 )
         return self.price.rival
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from ndt_core.models.registry import FAMILIES, NDT
 from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.verdict.answer import Judge
 
@@ -26,7 +25,14 @@ def _choices(judge: Judge, final: FinalModels | None, name: str) -> list[Choice]
         typical = board.typical(name)
         return [Choice(name, None, typical.setting, typical.size, board.mean(name))]
     return [
-        Choice(name, each.step, each.setting, each.model.size, board.step_score(name, each.step), each.serves_goal)
+        Choice(
+            name,
+            each.step,
+            each.model.identity.setting,
+            each.model.size,
+            board.step_score(name, each.step),
+            each.serves_goal,
+        )
         for each in (final.smallest_within(name, judge.margin), final.best(name))
     ]
 
@@ -38,16 +44,19 @@ def model_to_take(judge: Judge, final: FinalModels | None) -> Choice:
     the analyst asked for a size, it is the best model within that.
     """
     board = judge.board
-    names = [name for name in judge.models if (name in final.candidates if final else FAMILIES[name].exported)]
+    names = [name for name in judge.models if (name in final.candidates if final else board.contenders[name].exported)]
+    unjudged = {name for name in names if board.contenders[name].trained}  # by the goal
     if final and (size := final.choices.size):
         sized = [_choices(judge, final, name)[-1] for name in names]
-        return max(sized, key=lambda each: (-max(each.size, size), each.serves_goal and each.name != NDT, each.score))
+        return max(
+            sized, key=lambda each: (-max(each.size, size), each.serves_goal and each.name not in unjudged, each.score)
+        )
     if judge.metric_is_blind:
         return _choices(judge, final, max(names, key=lambda name: board.mean(name, "roc_auc")))[-1]
     has_goal = final is not None and final.choices.goal is not None
     good = [name for name in names if judge.is_good_enough(board.mean(name))]
     choices = [each for name in good for each in _choices(judge, final, name) if judge.is_good_enough(each.score)]
-    if choices:  # the NDT is not judged by the goal, so it comes in only where no readable model is good enough
-        choices = [each for each in choices if each.name != NDT or not has_goal] or choices
+    if choices:  # a model that the goal did not judge comes in only where no other is good enough
+        choices = [each for each in choices if each.name not in unjudged or not has_goal] or choices
         return min(choices, key=lambda each: (not each.serves_goal, each.size))
     return max((_choices(judge, final, name)[-1] for name in good or names), key=lambda each: each.score)

@@ -1,14 +1,12 @@
 """The verdict in words, for a manager. They hold nothing that came from the analyst's file."""
 
-import math
-
-from ndt_core.models.registry import FAMILIES, SEED_TREE
-from ndt_core.study.evidence.intervals import Interval
+from ndt_core.numerals import amount, points, score_text
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.verdict.answer import ENOUGH_REPEATS, Judge
 from ndt_core.study.verdict.recommendation import Choice
-from ndt_core.tables.wording import count
+from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.regression import TYPICAL_ERROR
+from ndt_core.wording import capital, count
 
 _HEADLINES = {
     "yes": "Yes, plain rules are enough",
@@ -25,37 +23,19 @@ _REMEDIES = {
 }
 
 
-def points(value: float) -> str:
-    """A difference of scores in points, of which there are 100 to a whole."""
-    return f"{round(100 * value, 1) + 0:.1f}".replace("-0.0", "0.0").replace("-", "−")
+def _name(judge: Judge, contender: str) -> str:
+    return judge.board.contenders[contender].in_a_sentence
 
 
-def amount(value: float) -> str:
-    """A number in the target's units, to three digits or to the whole number."""
-    return (f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}").replace("-", "−")
-
-
-def score_text(metric: str, score: float) -> str:
-    return (f"{score:.1%}" if metric.endswith("accuracy") else f"{score:.3f}").replace("-", "−")
-
-
-def _name(contender: str) -> str:
-    return FAMILIES[contender].in_a_sentence
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
-
-
-def _interval(gain: Interval) -> str:
-    return f" (90% interval: {points(gain.low)} to {points(gain.high)})" if math.isfinite(gain.half_width) else ""
+def _interval(gain: Estimate) -> str:
+    return gain.ends(points, "90% interval: ")
 
 
 def headline(judge: Judge) -> str:
     if judge.too_few_repeats:
         return "Too few repetitions to tell"
     if judge.metric_is_blind:
-        return f"{_capital(judge.board.plan.scoring.title)} cannot see what the models found"
+        return f"{capital(judge.board.plan.scoring.title)} cannot see what the models found"
     return _HEADLINES[judge.answer]
 
 
@@ -76,7 +56,7 @@ def _price(judge: Judge) -> str:
     which = "strongest" if price.rival == max(judge.gains, key=judge.board.mean) else "clearest"
     text = (
         f"The best set of plain rules {_scores(judge, price.rules, first=True)}. Its {which} rival, "
-        f"{_name(price.rival)}, {_scores(judge, price.rival)}. "
+        f"{_name(judge, price.rival)}, {_scores(judge, price.rival)}. "
     )
     if round(100 * price.gain.mean, 1) > 0:
         text += f"So plain rules cost {points(price.gain.mean)} points{_interval(price.gain)}."
@@ -100,20 +80,20 @@ def _price(judge: Judge) -> str:
     widest = max(judge.gains, key=lambda name: judge.gains[name].high)
     doubt = "could still be nothing" if judge.says_no else f"could still pass {bar}"
     if not judge.says_no and price.gain.high < judge.margin:
-        doubt += f", as {_name(widest)} may gain up to {points(judge.gains[widest].high)} points"
+        doubt += f", as {_name(judge, widest)} may gain up to {points(judge.gains[widest].high)} points"
     return f"{text} The true cost {doubt}. {settle}."
 
 
 def _remedy(judge: Judge, choice: Choice) -> str:
     if (name := judge.remedy_model(choice.name)) is None:
         return ""
-    remedy = _REMEDIES[FAMILIES[name].kind]
-    return f"{remedy}." if name == judge.price.rival else f"{remedy}: {_name(name)} {_scores(judge, name)}."
+    remedy = _REMEDIES[judge.board.contenders[name].kind]
+    return f"{remedy}." if name == judge.price.rival else f"{remedy}: {_name(judge, name)} {_scores(judge, name)}."
 
 
 def _take(judge: Judge, choice: Choice, asked: Choices) -> str:
     plan, behind = judge.board.plan, judge.board.mean(judge.best) - choice.score
-    model = _name(choice.name) + (f" ({choice.setting})" if FAMILIES[choice.name].kind in ("rules", "slanted") else "")
+    model = _name(judge, choice.name) + (f" ({choice.setting})" if plan.contenders[choice.name].asks_questions else "")
     facts = f"It has {count(choice.size, 'number')} to read and scores {score_text(plan.metric, choice.score)}"
     facts += f", {points(behind)} points behind the best." if round(100 * behind, 1) > 0 else ", as much as any."
     if size := asked.size:
@@ -124,7 +104,7 @@ def _take(judge: Judge, choice: Choice, asked: Choices) -> str:
         return f"Take {model}, the smallest model within the margin{also}. {facts}"
     if judge.is_good_enough(judge.board.mean(choice.name)):
         return f"Take {model}. {facts}"
-    only = [_name(name) for name in judge.models if judge.is_good_enough(judge.board.mean(name))]
+    only = [_name(judge, name) for name in judge.models if judge.is_good_enough(judge.board.mean(name))]
     return (
         f"Only {' or '.join(only)} comes within the margin, and that is a reference which cannot be taken away. "
         f"The best model that can is {model}. {facts}"
@@ -132,17 +112,17 @@ def _take(judge: Judge, choice: Choice, asked: Choices) -> str:
 
 
 def _seed_tree(judge: Judge) -> str:
-    board = judge.board
-    text = f"The seed tree, of depth {board.plan.depth}, {_scores(judge, SEED_TREE)}"
-    if judge.is_good_enough(board.mean(SEED_TREE)):
-        sure = all(board.gain(name).high < judge.margin for name in judge.models)
+    board, seed = judge.board, judge.board.seed_tree
+    text = f"{capital(_name(judge, seed))}, of depth {board.plan.depth}, {_scores(judge, seed)}"
+    if judge.is_good_enough(board.mean(seed)):
+        sure = all(board.gain(name, seed).high < judge.margin for name in judge.models)
         return f"{text}, and {'will' if sure else 'will probably'} do as it is."
     if judge.says_no:
         return f"{text}, and falls short."
     if judge.seed_tree_will_do:
         return f"{text}: just outside the margin, though more rules are not clearly better."
-    more = board.gain(judge.price.rules)
-    return f"{text}. It takes more rules than that: {_name(judge.price.rules)} adds {points(more.mean)} points."
+    more = points(board.gain(rules := judge.price.rules, seed).mean)
+    return f"{text}. It takes more rules than that: {_name(judge, rules)} adds {more} points."
 
 
 def paragraphs(judge: Judge, choice: Choice, asked: Choices) -> tuple[str, ...]:
@@ -150,15 +130,15 @@ def paragraphs(judge: Judge, choice: Choice, asked: Choices) -> tuple[str, ...]:
     board, best, baseline = judge.board, judge.best, judge.baseline
     if judge.answer == "no_signal":
         return (
-            f"Nothing clearly beats chance. {_capital(_name(baseline))} {_scores(judge, baseline, first=True)}, and "
-            f"the best model, {_name(best)}, {_scores(judge, best)}.",
+            f"Nothing clearly beats chance. {capital(_name(judge, baseline))} {_scores(judge, baseline, first=True)}, "
+            f"and the best model, {_name(judge, best)}, {_scores(judge, best)}.",
             "Do not act on any of these models. Look for more telling columns, or more rows.",
         )
     if judge.metric_is_blind and not judge.too_few_repeats:
         return (
-            f"The models do find a signal: {_name(choice.name)} ranks the rows with a ROC AUC of "
+            f"The models do find a signal: {_name(judge, choice.name)} ranks the rows with a ROC AUC of "
             f"{board.mean(choice.name, 'roc_auc'):.3f}, where chance gives 0.5. But {board.plan.scoring.title} cannot "
-            f"see it, as {_name(baseline)} already {_scores(judge, baseline)}.",
+            f"see it, as {_name(judge, baseline)} already {_scores(judge, baseline)}.",
             f"By ROC AUC, plain rules cost about {points(max(judge.ranking_price, 0))} points. For a firm answer, run "
             "it again with balanced accuracy or ROC AUC as the metric; more rows would not settle it.",
         )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from numbers import Real
 
 from ndt_core.errors import InputError
-from ndt_core.models.registry import FAMILIES
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import FinalModels
@@ -53,7 +52,7 @@ def decide(board: Scoreboard, margin: float = MARGIN, final: FinalModels | None 
     An unfinished run has no `final` models, so its model to take goes by the sizes in the repetitions.
     """
     check_margin(margin)
-    if board.plan.settings.sweep_only or not board.records[0].outcomes.keys() - {"tree"}:
+    if not board.of_kind("baseline"):
         return None
     judge, asked = Judge(board, margin), final.choices if final else Choices()
     take = model_to_take(judge, final)
@@ -62,7 +61,7 @@ def decide(board: Scoreboard, margin: float = MARGIN, final: FinalModels | None 
         answer=judge.answer,
         outcome=judge.outcome,
         price=judge.price,
-        remedy=remedy and FAMILIES[remedy].kind,
+        remedy=remedy and board.contenders[remedy].kind,
         recommended=_recommended(judge, take, asked.size),
         take=take,
         headline=sentences.headline(judge),

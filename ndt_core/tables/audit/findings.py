@@ -8,16 +8,14 @@ import numpy as np
 
 from ndt_core.arrays import Ints
 from ndt_core.tables.audit.duplicates import count_copies
-from ndt_core.tables.audit.gap_codes import suspected_gaps
 from ndt_core.tables.audit.gap_pattern import telling_gaps
 from ndt_core.tables.audit.groups import group_codes, likely_groups
 from ndt_core.tables.audit.leaks import Leak, find_leaks
+from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.kinds import is_key_name
 from ndt_core.tables.table import Table
 from ndt_core.tables.target import Labels, NumericTarget, find_column, is_skewed
-from ndt_core.tables.wording import count, listing, quote
-
-__all__ = ["Finding", "audit", "gap_code_findings", "group_codes"]
+from ndt_core.wording import count, listing, quote
 
 _FOLD_ABOVE = 3
 _GAP_CODES_SHOWN = 8

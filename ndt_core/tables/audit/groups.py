@@ -7,7 +7,7 @@ from ndt_core.arrays import Ints
 from ndt_core.tables.kinds import is_key_name, name_words
 from ndt_core.tables.table import Table
 from ndt_core.tables.target import Labels, NumericTarget, find_column
-from ndt_core.tables.wording import count, quote
+from ndt_core.wording import count, quote
 
 _STEM = r"^(.*[^\W_])[-_./# ][^-_./# ]{1,8}$"
 _GROUP_WORDS = {

@@ -116,3 +116,8 @@ def date_part(moments: Any, role: Role) -> Floats:
     else:
         part = days.astype(np.int64)
     return np.where(np.isnat(moments), np.nan, part)
+
+
+def level_score_count(features: tuple[Feature, ...]) -> int:
+    """The numbers in the features' own tables of levels, beyond one for each feature."""
+    return sum(max(len(feature.scores) - 1, 0) for feature in features)

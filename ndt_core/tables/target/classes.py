@@ -15,7 +15,7 @@ from ndt_core.tables.column_format import Display
 from ndt_core.tables.levels import category_of_values, sorted_labels, to_category
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.table import Table, find_column
-from ndt_core.tables.wording import count, listing, number_label, quote, suggest, time_label
+from ndt_core.wording import count, listing, number_label, quote, suggest, time_label
 
 MIN_CLASS_ROWS = 4
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.errors import InputError
-from ndt_core.tables.wording import number_label, quote
+from ndt_core.wording import number_label, quote
 
 _FORMS = {
     "point": r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?",

@@ -10,7 +10,7 @@ from ndt_core.limits import limit
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.classes import MIN_CLASS_ROWS, Labels, is_numeric_target, make_labels, needs_cutting
 from ndt_core.tables.target.cut_points import middle_cuts
-from ndt_core.tables.wording import listing, number_label, quote
+from ndt_core.wording import listing, number_label, quote
 
 
 @dataclass(frozen=True)

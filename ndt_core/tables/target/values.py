@@ -6,9 +6,9 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.errors import InputError
-from ndt_core.tables.audit.gap_codes import suspected_gaps
+from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.table import Table, find_column
-from ndt_core.tables.wording import count, number_label, quote
+from ndt_core.wording import count, number_label, quote
 
 MIN_VALUE_ROWS = 20
 HEAVY_TAIL_ADVICE = "Check them for mistakes, or choose the absolute-error score, which they sway less."

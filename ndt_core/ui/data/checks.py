@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from ndt_core.runs.execution.cost import check_size
+from ndt_core.runs.jobs.cost import check_size
 from ndt_core.study.plan import check_splits, suggest_depth, warnings_for
 from ndt_core.study.problem import Problem, make_problem
 from ndt_core.study.settings import Settings

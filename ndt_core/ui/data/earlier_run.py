@@ -17,11 +17,11 @@ from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target import make_labels
 from ndt_core.tables.target.classes import matching_class
 from ndt_core.tables.target.cut_points import cut_points_text
-from ndt_core.tables.wording import quote
 from ndt_core.ui import identity
 from ndt_core.ui.data import draft
 from ndt_core.ui.data.choices import FileChoices, SheetChoices, TargetChoices
 from ndt_core.ui.paths import page_file
+from ndt_core.wording import quote
 
 _COPIED = ("protocol", "repeats", "seed", "engine", "sweep_only", "all_rows", "spectra")
 

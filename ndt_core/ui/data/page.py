@@ -8,12 +8,11 @@ from ndt_core.errors import InputError, StoreError
 from ndt_core.limits import limit
 from ndt_core.reading.layout.orientation import SIDEWAYS
 from ndt_core.reading.reader import load_where_options_fit, sheet_names
-from ndt_core.runs.execution.cost import forecast
+from ndt_core.runs.jobs.cost import forecast
 from ndt_core.study.problem import Problem
 from ndt_core.study.source import Source
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.table import Table
-from ndt_core.tables.wording import count
 from ndt_core.ui.data import draft as drafts
 from ndt_core.ui.data.column_editor import column_editor
 from ndt_core.ui.data.draft import OpenDraft
@@ -21,9 +20,10 @@ from ndt_core.ui.data.earlier_run import continued_source, retyped_table
 from ndt_core.ui.data.question_form import question_form
 from ndt_core.ui.data.reading_form import column_form, file_form, offer_to_undo, sheet_picker
 from ndt_core.ui.data.samples import SAMPLES
+from ndt_core.ui.launching import launch
 from ndt_core.ui.paths import ROOT
-from ndt_core.ui.runs.launching import launch
 from ndt_core.ui.widgets import bullets, forget_remembered, friendly_errors, heading, remember, show_error, show_rows
+from ndt_core.wording import count
 
 _UPLOAD_LABEL = "Upload a table: CSV or other text, Excel, ODS, Parquet, SPSS, Stata or SAS. It may be zipped."
 

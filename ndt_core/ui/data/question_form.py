@@ -6,16 +6,15 @@ import streamlit as st
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.runs.execution.cost import check_size
+from ndt_core.runs.jobs.cost import check_size
 from ndt_core.study.problem import Problem
 from ndt_core.study.settings import Settings
-from ndt_core.tables.audit.gap_codes import SuspectedGaps, suspected_gaps
+from ndt_core.tables.gap_codes import SuspectedGaps, suspected_gaps
 from ndt_core.tables.profile import describe
 from ndt_core.tables.table import Table
 from ndt_core.tables.target import guess_target
 from ndt_core.tables.target.remedies import Regrouping
 from ndt_core.tables.target.values import HEAVY_TAIL_ADVICE
-from ndt_core.tables.wording import count
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
 from ndt_core.ui.data.binding import bound
@@ -25,6 +24,7 @@ from ndt_core.ui.data.reading_form import offer_gap_codes
 from ndt_core.ui.data.settings_form import more_settings, spectra_form
 from ndt_core.ui.data.target_form import holds_numbers, is_measurement, offer_remedies, regrouping_form, task_switch
 from ndt_core.ui.widgets import escape_markdown, remember, show_error
+from ndt_core.wording import count
 
 _ROBUST_METRIC = "d2_absolute_error"
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from ndt_core.tables.audit.gap_codes import SuspectedGaps
+from ndt_core.tables.gap_codes import SuspectedGaps
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.table import Table
-from ndt_core.tables.wording import count, listing, quote
 from ndt_core.ui.data.binding import Binding, bound
 from ndt_core.ui.data.choices import FileChoices, ReadingChoices
 from ndt_core.ui.widgets import bullets, escape_markdown
+from ndt_core.wording import count, listing, quote
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030")
 _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {

@@ -10,11 +10,11 @@ from ndt_core.tables.target import is_numeric_target, make_labels
 from ndt_core.tables.target.classes import needs_cutting
 from ndt_core.tables.target.cut_points import cut_points_text, middle_cuts, parse_cut_points
 from ndt_core.tables.target.remedies import Regrouping, find_remedies, without_lost_labels
-from ndt_core.tables.wording import number_label
 from ndt_core.tasks.regression import Regression
 from ndt_core.ui.data.binding import Binding, bound
 from ndt_core.ui.data.choices import TargetChoices
 from ndt_core.ui.widgets import escape_markdown, remember
+from ndt_core.wording import number_label
 
 _TASKS = {"classification": "Classes", "regression": "A number"}
 _LABEL_FIELDS = {

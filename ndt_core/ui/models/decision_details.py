@@ -2,25 +2,24 @@
 
 import streamlit as st
 
-from ndt_core.exports.worded import worded
-from ndt_core.models.phrases import phrase
+from ndt_core.models.words.phrases import phrase
 from ndt_core.study.final import probes
+from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading, show_rows
 from ndt_core.views.charts import decision_spread
 from ndt_core.views.models.tables import table_html
-from ndt_core.views.trees.diagram import rules_of
 
 _MOST_ROWS = 200
 
 
 def _details(view: OpenRun, name: str, which: int, place: int) -> None:
-    final, refitter = view.final_model(name), view.handle.refitter()
+    final, refitter = choice.on_screen(view, name), view.handle.refitter()
     assert final is not None
-    model = worded(final.model)
-    condition = rules_of(model).trees[which].decisions[place].condition
+    model = final.model
+    condition = model.form.trees[which].decisions[place].condition
     for word, answer in (("Yes", True), ("No", False)):
-        st.markdown(f"**{word}:** {escape_markdown(phrase(condition, model.encoder, answer, gaps=answer))}")
+        st.markdown(f"**{word}:** {escape_markdown(phrase(condition, model.words.encoder, answer, gaps=answer))}")
     if refitter is None:
         st.info("This run was imported without its rows, so there is no more to show.")
         return

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from ndt_core.exports.evaluation.evaluation import evaluate_file
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.ui.models.new_file import ask_for_file, checked_download
 from ndt_core.ui.runs.open_run import OpenRun
@@ -10,7 +9,6 @@ from ndt_core.ui.widgets import bullets, draw, escape_markdown, remember, show_l
 from ndt_core.views.evaluation import tables, words
 from ndt_core.views.evaluation.charts import calibration_chart, drift_charts
 from ndt_core.views.evaluation.report import evaluation_html
-from ndt_core.views.text.model_facts import model_title
 
 _LABEL = (
     "A later table with the same column names. With the target's column it gives scores, and without it drift alone. "
@@ -21,8 +19,8 @@ _LABEL = (
 def evaluate_tab(view: OpenRun, name: str, final: FinalModel) -> None:
     if (upload := ask_for_file(_LABEL, "to evaluate")) is None:
         return
-    model, title, file_name = final.model, model_title(name, final), upload.name
-    evaluation = remember("evaluation", (upload.key, model), lambda: evaluate_file(model, upload.data, upload.options))
+    model, title, file_name = final.model, final.model.title, upload.name
+    evaluation = remember("evaluation", (upload.key, model), lambda: model.evaluate_file(upload.data, upload.options))
     texts = [f"**{escape_markdown(words.headline(evaluation))}**", *map(escape_markdown, words.paragraphs(evaluation))]
     (st.warning if words.needs_attention(evaluation) else st.info)("\n\n".join(texts))
     report_name = upload.download_name(view, name, "evaluation.html")

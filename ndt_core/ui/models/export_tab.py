@@ -10,7 +10,6 @@ from ndt_core.ui.models.model_widgets import class_on_screen
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import download, escape_markdown
 from ndt_core.views.files.exports import files_by_ending
-from ndt_core.views.trees.diagram import tree_count
 
 _LABELS = {"txt": "Rules as text", "html": "Scorecard (HTML)"}
 _JSON = "The JSON holds the model with its preprocessing, for `tree-or-not predict` and `load_model`."
@@ -21,7 +20,11 @@ _SQL = (
 
 
 def export_buttons(view: OpenRun, name: str, final: FinalModel) -> None:
-    which, get_model, run = class_on_screen(view, final), view.model_getter(name), view.run
+    which, get_model, run = (
+        class_on_screen(view, final),
+        partial(choice.model_at, view, name, choice.size_of(view, name)),
+        view.run,
+    )
     endings, stem = list(files_by_ending(final, which)), choice.file_stem(view, name)
     explain = ".sql" in endings and st.toggle(
         "Add the probability and the rule to the SQL", key="explained sql", persist_state="session"
@@ -39,6 +42,6 @@ def export_buttons(view: OpenRun, name: str, final: FinalModel) -> None:
             label = _LABELS.get(extension, extension.upper())
             download(label, run.file_name(f"{stem}{explained}{ending}"), partial(make, ending))
     sentences = [_JSON, _SQL * (".sql" in endings)]
-    if tree_count(final.model) > 1:
+    if len(final.model.form.trees) > 1:
         sentences.append(escape_markdown(f"The drawings and the scorecard are those of {final.model.classes[which]}."))
     st.caption(" ".join(sentences))

@@ -6,18 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from ndt_core.models.registry import FAMILIES
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown, friendly_errors
-from ndt_core.views.text.model_facts import class_choices, first_class, fitted_on, model_title, quality
+from ndt_core.views.text.model_facts import fitted_on, quality
 
-_SLIDERS = {
-    "depth": ("Depth", "The most decisions on the way to a leaf."),
-    "rounds": ("Rounds", "The most decisions in the tree. A round that would repeat a decision adds none."),
-    "terms": ("Most terms in a decision", "At 5, validation may allow more on a table of very many columns."),
-}
 _AS_PREDICTED = -1
 
 
@@ -37,11 +31,12 @@ def pick_model(view: OpenRun) -> str:
     choice.follow_address(view)
     result, name = view.result, choice.name_of(view)
     taken = result.default_model if result.verdict and result.verdict.answer != "no_signal" else None
+    titles = choice.model_titles(result)
     st.segmented_control(
         "Model",
-        choice.model_names(result),
+        list(titles),
         required=True,
-        format_func=lambda each: FAMILIES[each].title + " ★" * (each == taken),
+        format_func=lambda each: escape_markdown(titles[each]) + " ★" * (each == taken),
         label_visibility="collapsed",
         **_showing("model name", name, partial(choice.set_name, view)),
     )
@@ -53,12 +48,10 @@ def pick_model(view: OpenRun) -> str:
 def size_sliders(view: OpenRun, name: str) -> None:
     """A slider for each thing that sets the model's size. Without its rows, a run cannot refit."""
     fixed = not view.run.has_rows
-    for counted, value in choice.size_of(view, name).items():
-        (label, meaning), most = _SLIDERS[counted], choice.LIMITS[name][counted]
-        showing = _showing(f"model {counted}", value, partial(choice.set_size, view, name, counted))
-        st.slider(
-            label, 1, most, help=f"{meaning} Predict and the exports follow it.", disabled=fixed, width=320, **showing
-        )
+    for control, value in zip(choice.controls_of(name), choice.size_of(view, name).values(), strict=True):
+        showing = _showing(f"model {control.counted}", value, partial(choice.set_size, view, name, control.counted))
+        meaning = f"{control.meaning} Predict and the exports follow it."
+        st.slider(control.label, 1, control.most, help=meaning, disabled=fixed, width=320, **showing)
 
 
 def _advice(view: OpenRun, name: str) -> str:
@@ -68,26 +61,26 @@ def _advice(view: OpenRun, name: str) -> str:
     taken = result.default_model
     if name == taken and choice.size_of(view, name) == choice.own_size(result, name):
         return "★ This is the model to take."
-    return f"★ The model to take: {model_title(taken, result.models[taken])}."
+    return f"★ The model to take: {result.models[taken].model.title}."
 
 
 def chosen_model(view: OpenRun, name: str) -> FinalModel | None:
     """The model at the chosen size, after a line that names it and gives its score."""
-    if (final := view.final_model(name)) is None:
+    if (final := choice.on_screen(view, name)) is None:
         st.info("This run has no such model, and was imported without the rows to fit one.")
         return None
     result = view.result
-    on_its_path = choice.size_of(view, name).get("terms") == choice.own_size(result, name).get("terms")
-    facts = f"{fitted_on(result)} {quality(result, final, name if on_its_path else None)} {_advice(view, name)}"
-    st.caption(f"**{model_title(name, final)}.** {escape_markdown(facts)}")
+    on_its_path = [*choice.size_of(view, name).values()][1:] == [*choice.own_size(result, name).values()][1:]
+    facts = f"{fitted_on(result)} {quality(result, final, on_its_path)} {_advice(view, name)}"
+    st.caption(f"**{escape_markdown(final.model.title)}.** {escape_markdown(facts)}")
     return final
 
 
 def pick_class(view: OpenRun, final: FinalModel, predicted: int | None = None) -> int:
     """The class whose tree or terms are shown. Given a row's `predicted` class, the choice may be to follow that."""
     model, asked, which = final.model, choice.class_of(view), 0
-    if labels := list(class_choices(model)):
-        unasked = first_class(model) if predicted is None else _AS_PREDICTED
+    if labels := list(model.class_views):
+        unasked = model.first_view if predicted is None else _AS_PREDICTED
         which = asked if asked is not None else unasked if predicted is None else predicted
         st.selectbox(
             "Class shown",
@@ -108,4 +101,4 @@ def class_on_screen(view: OpenRun, final: FinalModel) -> int:
     """What `pick_class` last showed, for a part of the page that has no picker of its own."""
     asked = choice.class_of(view)
     which: int = st.session_state.get("class on screen", -1) if asked is None else asked
-    return which if which in class_choices(final.model) else first_class(final.model)
+    return which if which in final.model.class_views else final.model.first_view

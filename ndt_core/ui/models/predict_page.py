@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ndt_core.ui import links
-from ndt_core.ui.decide.tab import decide_tab
+from ndt_core.ui.models.decide_tab import decide_tab
 from ndt_core.ui.models.evaluate_tab import evaluate_tab
 from ndt_core.ui.models.export_tab import export_buttons
 from ndt_core.ui.models.follow_row import follow_row

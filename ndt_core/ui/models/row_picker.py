@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from ndt_core.exports.model import Model
-from ndt_core.models.words.values import day, format_of, shorten
+from ndt_core.models.model import Model
+from ndt_core.models.words.values import day, format_of
 from ndt_core.runs.access import Rows
 from ndt_core.study.final.probes import fitted_rows
 from ndt_core.study.final.refitter import FinalModel
@@ -17,6 +17,7 @@ from ndt_core.tables.encoding.encoder import Cells, cells_of
 from ndt_core.tables.encoding.features import Input
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown, show_rows
+from ndt_core.wording import shorten
 
 _MOST_UNFOLDED, _MOST_TYPED = 32, 200  # columns
 _FROM_TABLE, _TYPED = "From the table", "Typed in"
@@ -24,9 +25,7 @@ _FROM_TABLE, _TYPED = "From the table", "Typed in"
 
 def _starting_value(model: Model, source: Input) -> float | None:
     """A value that the model puts in for a gap in this column, which is one among those that it was trained on."""
-    fills = [
-        each.fill for each in model.predictor.features if each.column == source.name and each.role in ("value", "date")
-    ]
+    fills = [each.fill for each in model.form.features if each.column == source.name and each.role in ("value", "date")]
     corrected = model.encoder.spectra and source.name in model.encoder.spectra.columns
     return median_low(fills) if fills and not corrected else None
 

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from ndt_core.exports.model import Model
-from ndt_core.exports.predictions.reasons import has_reasons
-from ndt_core.exports.predictions.score_file import can_rank, score_file
+from ndt_core.exports.score_file import score_file
 from ndt_core.exports.scored.writer import ScoredFile
-from ndt_core.models.words.values import number
-from ndt_core.tables.wording import count
+from ndt_core.models.model import Model
+from ndt_core.numerals import number
 from ndt_core.ui.models.new_file import Upload, ask_for_file, checked_download
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import bullets, escape_markdown, remember, show_rows
+from ndt_core.wording import count
 
 _ROWS_SHOWN, _CLASSES_NAMED = 100, 8
 _GUARD = (
@@ -51,18 +50,18 @@ def _options(model: Model) -> tuple[bool, bool]:
         explain = st.toggle(
             "Give each row's reasons",
             key="score with reasons",
-            disabled=not has_reasons(model),
-            help=None if has_reasons(model) else "Only trees and the linear model can give reasons.",
+            disabled=not model.form.has_reasons,
+            help=None if model.form.has_reasons else f"{model.form.opaque_words}, so it can give no reasons.",
             persist_state="session",
         )
         ranked = st.toggle(
             "Rank by the chance of the event" if model.classes else "Rank by the prediction, highest first",
             key="score ranked",
-            disabled=not can_rank(model),
-            help=None if can_rank(model) else "First name the event, on the Results page.",
+            disabled=not model.decision.can_rank(),
+            help=None if model.decision.can_rank() else "First name the event, on the Results page.",
             persist_state="session",
         )
-    return explain and has_reasons(model), ranked and can_rank(model)
+    return explain and model.form.has_reasons, ranked and model.decision.can_rank()
 
 
 def score_tab(view: OpenRun, name: str, model: Model) -> None:

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from ndt_core.models.registry import ADTREES
-from ndt_core.models.rules import Rules
-from ndt_core.models.words.values import shorten
 from ndt_core.study.final import probes
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tables.spectra import MIN_WAVELENGTHS, Wavelengths
@@ -20,9 +17,10 @@ from ndt_core.ui.runs import open_run
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading
 from ndt_core.views.charts import model_charts
-from ndt_core.views.models.scorecard import has_scorecard, scorecard, scorecard_html
-from ndt_core.views.models.tables import NO_RULES, model_table, table_html
+from ndt_core.views.models.scorecard import scorecard, scorecard_html
+from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.trees import diagram
+from ndt_core.wording import shorten
 
 _MOST_ROWS = 300
 
@@ -37,8 +35,9 @@ class _OnScreen:
 
 def _drawing(shown: _OnScreen) -> None:
     view, name, which = shown.view, shown.name, shown.which
-    # A deeper tuned tree numbers its decisions anew, so what was folded cannot be kept.
-    key = f"viewer {view.handle.link} {name} {which} {[*choice.size_of(view, name).items()][name in ADTREES :]}"
+    # What was folded is kept only for as long as the decisions keep their numbers.
+    size = [choice.size_of(view, name)[each.counted] for each in choice.controls_of(name) if not each.only_adds]
+    key = f"viewer {view.handle.link} {name} {which} {size}"
     clicked = tree_viewer(diagram.boxes(shown.final, which), key)
     st.caption(escape_markdown(diagram.legend(shown.final.model)))
     if clicked:
@@ -47,7 +46,7 @@ def _drawing(shown: _OnScreen) -> None:
 
 def _table(shown: _OnScreen) -> None:
     if (listing := model_table(shown.final, shown.which)) is None:
-        st.info(f"{NO_RULES} Pick a tree or the linear model above.")
+        st.info(f"{no_rules(shown.final.model)} Pick another model above.")
         return
     heading(listing.title, listing.reading, small=True)
     st.html(table_html(listing, _MOST_ROWS, "The text file under Export has all."))
@@ -75,24 +74,27 @@ def _spectra(shown: _OnScreen) -> None:
 
 
 def _size_curves(shown: _OnScreen) -> None:
-    draw(model_charts.size_curves(shown.view.result, shown.final.model.size), small=True)
+    """Beside the other contenders whose steps are counted in the same way."""
+    result, steps = shown.view.result, choice.controls_of(shown.name)[:1]
+    names = [name for name in result.models if choice.controls_of(name)[:1] == steps]
+    draw(model_charts.size_curves(result, names, steps[0].label, shown.final.model.size), small=True)
 
 
 def _stability(shown: _OnScreen) -> None:
-    view, name = shown.view, shown.name
-    draw(view.cached(("stability", name), lambda: model_charts.stability(view.result.board, name)), small=True)
+    view, model = shown.view, shown.final.model
+    draw(view.cached(("stability", shown.name), lambda: model_charts.stability(view.result.board, model)), small=True)
 
 
 def _tabs(shown: _OnScreen) -> None:
     """Only the open tab is worked out, which keeps the sliders quick."""
-    is_tree, repeated = isinstance(shown.final.model.predictor, Rules), shown.name in shown.view.result.board.outcomes
+    form, contender = shown.final.model.form, shown.view.result.board.contenders.get(shown.name)
     offered: list[tuple[str, object, Callable[[_OnScreen], None]]] = [
-        ("Tree", is_tree, _drawing),
-        ("Rules" if is_tree else "Terms", True, _table),
-        ("Scorecard", has_scorecard(shown.final.model), _scorecard),
+        ("Tree", form.trees, _drawing),
+        (form.parts, True, _table),
+        ("Scorecard", form.has_points, _scorecard),
         ("Wavelengths", _spectrum(shown.view), _spectra),
-        ("Score by size", shown.name in ADTREES and repeated, _size_curves),
-        ("Stable columns", is_tree and repeated, _stability),
+        ("Score by size", contender and choice.controls_of(shown.name), _size_curves),
+        ("Stable columns", contender and contender.asks_questions, _stability),
         ("Export", True, lambda shown: export_buttons(shown.view, shown.name, shown.final)),
     ]
     tabs = {title: show_inside for title, wanted, show_inside in offered if wanted}

@@ -5,17 +5,18 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
-from ndt_core.models.families.neural_tree import linked_gammas
+from ndt_core.models.recipes import linked_gammas
 from ndt_core.study.final import probes
+from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import draw, escape_markdown
 from ndt_core.views.charts import boundaries
 from ndt_core.views.charts.model_charts import column_counts
 
 
-def _gammas(view: OpenRun) -> tuple[float, float]:
+def _gammas(view: OpenRun, star: float) -> tuple[float, float]:
     """The steepness of the NDT's splits and leaves, as the analyst sets them."""
-    options, star = sorted(view.result.plan.gammas), view.result.plan.gammas[view.result.models["ndt"].step]
+    options = sorted(view.result.plan.gammas)
     left, middle, right = st.columns(3, gap="large", vertical_alignment="center")
     first = left.select_slider("Gamma of the splits", options, star, format_func="{:g}".format)
     if middle.checkbox("Tie the leaves' gamma to it, as the sweep does", True):
@@ -24,40 +25,41 @@ def _gammas(view: OpenRun) -> tuple[float, float]:
 
 
 def show(view: OpenRun) -> None:
-    """The seed tree, the NDT and an ADTree side by side."""
+    """The seed tree, its smoothed form and one more model side by side."""
     if (refitter := view.handle.refitter()) is None:
         st.info("This run was imported without its rows, which the boundaries need.")
         return
     board, models = view.result.board, view.result.models
-    cells, used = refitter.problem.cells, column_counts(board, "tree")
+    tree, smoothed = models[board.seed_tree].model, models[board.smoothed]
+    cells, used = refitter.problem.cells, column_counts(board, board.seed_tree)
     names = sorted(probes.drawable_columns(cells), key=lambda name: -used[name])
     if len(names) < 2:
         st.info("Boundaries need two numeric or categorical columns, and this table has fewer.")
         return
     left, right = st.columns(2, gap="large")
-    pair = view.cached("pair", lambda: probes.telling_pair(refitter, models["tree"].model, names))
+    pair = view.cached("pair", lambda: probes.telling_pair(refitter, tree, names))
     x, y = left.selectbox("Across", names, names.index(pair[0])), right.selectbox("Up", names, names.index(pair[1]))
     if x == y:
         st.info("Choose two different columns.")
         return
-    gammas = _gammas(view)
-
-    ndt = models["ndt"]
-    if gammas != linked_gammas(board.plan.gammas[ndt.step]):
-        ndt = view.refit(("ndt", gammas), lambda: refitter.ndt(gammas, max(board.typical_epochs(gammas[0]), 1)))
+    star, relaxed = board.plan.gammas[smoothed.step], smoothed.model
+    if (gammas := _gammas(view, star)) != linked_gammas(star):
+        epochs = max(board.typical_epochs(gammas[0]), 1)
+        relaxed = view.refit(("gammas", gammas), lambda: refitter.smoothed(gammas, epochs))
     panels = {
-        "Seed tree": models["tree"].model,
-        f"NDT, gammas {gammas[0]:g} and {gammas[1]:.4g}": replace(ndt.model, decision=models["ndt"].model.decision),
+        tree.identity.title: tree,
+        f"{relaxed.identity.title}, gammas {gammas[0]:g} and {gammas[1]:.4g}": replace(
+            relaxed, decision=smoothed.model.decision
+        ),
     }
-    adtree = st.segmented_control(
-        "ADTree",
-        ["sparse_adtree", "adtree"],
-        default="sparse_adtree",
-        required=True,
-        format_func=lambda name: "One-column" if name == "adtree" else "Sparse",
+    titles = choice.model_titles(view.result)
+    more = [name for name in titles if name not in (board.seed_tree, board.smoothed)]
+    first = next(
+        name for name in (view.result.default_model, *board.of_kind("slanted"), *reversed(more)) if name in more
     )
-    if final := view.final_model(adtree):
-        panels[f"ADTree of {final.setting}, with each region's sum"] = final.model
+    third = st.selectbox("The third model", more, more.index(first), titles.__getitem__, width=320)
+    if final := choice.on_screen(view, third):
+        panels[final.model.title] = final.model
 
     held, axes = probes.typical_row(refitter), (probes.axis_for(refitter, x), probes.axis_for(refitter, y))
     rows = view.handle.rows()

@@ -5,38 +5,96 @@ from functools import partial
 
 import streamlit as st
 
-from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
-from ndt_core.tables.wording import count
-from ndt_core.ui.decide.tab import decision_summary
-from ndt_core.ui.models.model_card import model_card
+from ndt_core.ui import links
+from ndt_core.ui.models import choice
+from ndt_core.ui.models.decide_tab import decision_summary
+from ndt_core.ui.paths import page_file
 from ndt_core.ui.results import boundary_view
 from ndt_core.ui.runs import open_run, sharing
-from ndt_core.ui.runs.margin import margin_slider
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import bullets, draw, escape_markdown, friendly_errors, heading, plot, show_listing, text_table
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading
 from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import gains, price
-from ndt_core.views.figure import Listing
+from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.text import listings
+from ndt_core.views.text.model_facts import fitted_on, quality
+from ndt_core.wording import Listing, count
 
 _SWEEP_ONLY = "It cannot tell whether more rules would do as well. Launch it again without *Sweep only*."
+
+
+_MARGIN_KEY = "margin slider"
+
+
+def _points(margin: float) -> float:
+    return round(100 * margin, 10)
+
+
+def _move_margin(view: OpenRun) -> None:
+    with friendly_errors():
+        run, points = view.run, st.session_state[_MARGIN_KEY]
+        if run.owned:
+            view.handle.store.set_margin(run, view.handle.visitor, points / 100)
+        links.set_current(run.link, None if run.owned or points == _points(run.margin) else points)
+
+
+def _margin_slider(view: OpenRun) -> None:
+    """The owner's choice is stored with the run. A guest's holds for that guest alone."""
+    run = view.run
+    st.session_state[_MARGIN_KEY] = shown = _points(view.margin)
+    keeps = "It is kept with this run." if run.owned else "It changes only what you see."
+    st.select_slider(
+        "Margin: the smallest gain worth having, in points",
+        sorted({*links.MARGINS, _points(run.margin), shown}),
+        key=_MARGIN_KEY,
+        format_func="{:g}".format,
+        on_change=_move_margin,
+        args=(view,),
+        help=f"One point is 0.01 of the score. Moving it needs no new run. {keeps}",
+    )
+    if shown != _points(run.margin):
+        st.caption(f"The run's own margin is {_points(run.margin):g}.")
 
 
 def _answer(view: OpenRun) -> None:
     verdict = view.verdict
     with st.container(key="verdict"):
-        st.header(verdict.headline if verdict else "A sweep alone gives no verdict", anchor=False)
-        st.write("\n\n".join(verdict.paragraphs) if verdict else _SWEEP_ONLY)
+        st.header(escape_markdown(verdict.headline) if verdict else "A sweep alone gives no verdict", anchor=False)
+        st.write("\n\n".join(map(escape_markdown, verdict.paragraphs)) if verdict else _SWEEP_ONLY)
     left, right = st.columns(2, gap="large", vertical_alignment="center")
     with left:
-        margin_slider(view)
+        _margin_slider(view)
     if notices := view.result.notices:
         with right.expander(
             f"Before you act: {count(len(notices), 'notice')} about the data", expanded=len(notices) <= 2
         ):
             bullets(notices)
+
+
+_MOST_ROWS = 9
+
+
+def _model_card(view: OpenRun) -> None:
+    choice.follow_address(view, only_changes=True)
+    result = view.result
+    name, final = result.default_model, result.models[result.default_model]
+    heading(f"The model to take: {final.model.title}", f"{fitted_on(result)} {quality(result, final)}")
+    which = final.model.first_view
+    if listing := model_table(final, which):
+        whose = f"This is the part for {final.model.classes[which]}. " if final.model.class_views else ""
+        st.html(table_html(listing, _MOST_ROWS, "The Trees page has all."))
+        st.caption(escape_markdown(f"{whose}{listing.reading}"))
+    else:
+        st.write(no_rules(final.model))
+    # Without these, the links would open whichever model was looked at last.
+    taken = {"run": view.handle.link, "model": name} | (
+        {"margin": margin} if (margin := st.query_params.get("margin")) else {}
+    )
+    with st.container(horizontal=True):
+        st.page_link(page_file("trees"), label="Read it", icon=":material/account_tree:", query_params=taken)
+        st.page_link(page_file("predict"), label="Put it to work", icon=":material/target:", query_params=taken)
 
 
 def _untitled(listing: Listing) -> None:
@@ -56,8 +114,8 @@ def _leaves(view: OpenRun) -> None:
 
 
 def _diagnostics(view: OpenRun) -> None:
-    board, taken = view.result.board, view.result.default_model
-    names, firsts = list(board.outcomes), (SEED_TREE, NDT if taken == SEED_TREE else taken)
+    board = view.result.board
+    names, firsts = list(board.outcomes), view.result.contrasted
     st.caption(diagnostics_heading(board)[1])
     for side, (place, first) in enumerate(zip(st.columns(2, gap="large"), firsts, strict=True)):
         with place:
@@ -65,7 +123,7 @@ def _diagnostics(view: OpenRun) -> None:
                 "Model",
                 names,
                 names.index(first),
-                lambda name: FAMILIES[name].title,
+                lambda name: board.contenders[name].title,
                 key=f"diagnostics {side} {view.run.job}",
                 label_visibility="collapsed",
             )
@@ -92,7 +150,7 @@ def _results(view: OpenRun) -> None:
         with right:
             draw(view.cached(("frontier", margin), lambda: frontier(board, verdict, margin)))
         if verdict.answer != "no_signal":
-            model_card(view)
+            _model_card(view)
             decision_summary(view, view.result.models[view.result.default_model])
     draw(view.cached(("curves", margin), lambda: curves(board, margin)))
     show_listing(view.cached("table 2", lambda: listings.paper_summary(board)))

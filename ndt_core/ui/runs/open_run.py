@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeVar
 
 import streamlit as st
 
 from ndt_core.runs.access import AccessError, RunHandle, SignInError
 from ndt_core.runs.run import Run
-from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
 from ndt_core.study.verdict.verdict import Verdict
-from ndt_core.ui import account, identity, links
-from ndt_core.ui.models import choice
+from ndt_core.ui import account, identity, launching, links
 from ndt_core.ui.paths import page_file
-from ndt_core.ui.runs import launching, progress
+from ndt_core.ui.runs import progress
 
 T = TypeVar("T")
 
@@ -46,14 +43,6 @@ class OpenRun:
     def refit(self, key: Hashable, fit: Callable[[], T]) -> T:
         """As `cached`, for fitting a model: guests may do only so much of that."""
         return self.handle.refit(key, fit)
-
-    def model_getter(self, name: str) -> Callable[[], FinalModel | None]:
-        """What gives the model at the size that is chosen now. A download can call it, as it reads no session state."""
-        return partial(choice.model_at, self, name, choice.size_of(self, name))
-
-    def final_model(self, name: str) -> FinalModel | None:
-        """The run's own model, or one refitted at the chosen size."""
-        return self.model_getter(name)()
 
 
 def open_finished(run: Run) -> OpenRun:

@@ -9,9 +9,9 @@ from ndt_core.limits import limit
 from ndt_core.runs.access import AccessError
 from ndt_core.runs.accounts import is_account
 from ndt_core.runs.run import Run
-from ndt_core.ui import account, identity, links, services
+from ndt_core.ui import account, identity, launching, links, services
 from ndt_core.ui.paths import page_file
-from ndt_core.ui.runs import launching, sharing
+from ndt_core.ui.runs import sharing
 from ndt_core.ui.runs.local_time import local
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.runs.progress import describe_settings

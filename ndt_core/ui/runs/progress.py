@@ -5,16 +5,16 @@ from dataclasses import fields
 import streamlit as st
 
 from ndt_core.runs.access import AccessError, RunHandle
-from ndt_core.runs.execution.jobs import Progress
-from ndt_core.runs.job_rows import FEWEST_TO_KEEP
+from ndt_core.runs.jobs.job import Progress
+from ndt_core.runs.jobs.job_rows import FEWEST_TO_KEEP
 from ndt_core.runs.run import Run
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
 from ndt_core.study.verdict.verdict import decide
-from ndt_core.tables.wording import count
 from ndt_core.ui import links, services
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors
 from ndt_core.views.charts.curves import curves
+from ndt_core.wording import count
 
 _QUICK, _CALM, _WAITING = 0.2, 1.0, 2.0  # seconds between looks
 _ALWAYS_NAMED = ("target", "repeats", "depth", "protocol", "seed")

@@ -11,17 +11,15 @@ from scipy import ndimage
 from scipy.special import softmax
 
 from ndt_core.arrays import Floats
-from ndt_core.exports.model import Model
-from ndt_core.models.rule_list import added_text, favoured_class
-from ndt_core.models.rules import Rules
-from ndt_core.models.words.values import number, shorten
+from ndt_core.models.model import Model
+from ndt_core.numerals import number
 from ndt_core.study.final.probes import GRID, Axis, plane
 from ndt_core.study.final.refitter import Refitter
-from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
-from ndt_core.tasks.decision_rule import ClassRule
+from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.views.figure import Figure, by_class, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED, class_colours, tint
+from ndt_core.wording import shorten
 
 _POINTS, _SHADES = 250, 12
 
@@ -51,7 +49,7 @@ def _strips(cells: list[tuple[Any, str]], across: Axis, up: Axis) -> list[dict[s
     return strips
 
 
-def _class_cells(decision: ClassRule, scores: Floats, dark: bool) -> list[tuple[Any, str]]:
+def _class_cells(decision: DecisionRule, scores: Floats, dark: bool) -> list[tuple[Any, str]]:
     """Each cell's class, in a colour that is the stronger the surer."""
     colours, even, labels = class_colours(len(decision.classes)), 1 / len(decision.classes), decision.choose(scores)
     sureness = (softmax(scores, axis=1)[np.arange(len(labels)), labels] - even).clip(0) / (1 - even)
@@ -69,11 +67,8 @@ def _number_cells(scores: Floats, span: tuple[float, float], dark: bool) -> list
     ]
 
 
-def _region_labels(model: Model, body: Rules, matrix: Columns, across: Axis, up: Axis) -> list[dict[str, Any]]:
+def _region_labels(model: Model, sums: Floats, across: Axis, up: Axis) -> list[dict[str, Any]]:
     """Each region's sum, written where it has the most room and is clear of the others."""
-    sums, decision = body.sums(matrix).max(axis=1), model.decision
-    if isinstance(decision, ClassRule):
-        sums = sums.round(2) * (-1 if len(model.classes) == 2 and favoured_class(decision, 0) == 0 else 1)
     grid = sums.reshape(len(up.centres), -1)
     fine = grid[np.ix_(*(np.arange(GRID) * count // GRID for count in grid.shape))]
     values, counts = np.unique(fine, return_counts=True)
@@ -88,7 +83,7 @@ def _region_labels(model: Model, body: Rules, matrix: Columns, across: Axis, up:
         return float(axis.edges[0] + (cell + 0.5) / GRID * (axis.edges[-1] - axis.edges[0]))
 
     def text(value: float) -> str:
-        return added_text(value, decision) if model.classes else number(value, 3)
+        return model.decision.added_text(value) if model.classes else number(value, 3)
 
     return [{"x": at(across, column), "y": at(up, row), "text": text(value)} for row, column, value in taken]
 
@@ -136,12 +131,10 @@ def boundary(
     span: tuple[float, float] = (0, 1),
 ) -> Figure:
     """The model over two columns, with the others as in `held`. A regression's colours run over `span`."""
-    (across, up), predictor, decision = axes, model.predictor, model.decision
+    across, up = axes
     matrix = plane(model, held, across, up)
-    scores = predictor.scores(matrix)
-    cells = (
-        _class_cells(decision, scores, dark) if isinstance(decision, ClassRule) else _number_cells(scores, span, dark)
-    )
+    scores = model.form.scores(matrix)
+    cells = _class_cells(model.decision, scores, dark) if model.classes else _number_cells(scores, span, dark)
     place = (_channel(alt.X, "x", across), _channel(alt.Y, "y", up))
     paint = {"fill": alt.Fill("colour:N", scale=None), "stroke": alt.Stroke("colour:N", scale=None)}
     strips, tooltip = chart(_strips(cells, across, up)), [alt.Tooltip("label:N", title="Predicted")]
@@ -149,10 +142,14 @@ def boundary(
         strips.mark_rect(strokeWidth=0.7).encode(*place, x2="x2:Q", y2="y2:Q", tooltip=tooltip, **paint),
         _dots(model, points, span, {"x": float(across.edges[0]), "y": float(up.edges[0])}, dark).encode(*place),
     ]
-    labelled = isinstance(predictor, Rules) and not (model.classes and predictor.one_leaf_decides)
-    if isinstance(predictor, Rules) and labelled and (labels := _region_labels(model, predictor, matrix, across, up)):
+    sums = model.form.region_sums(model.words, matrix)
+    if sums is not None and (labels := _region_labels(model, sums, across, up)):
         layers.append(chart(labels).mark_text(fontSize=11, fontWeight="bold").encode(*place, text="text:N"))
-    return figure(title, "", alt.layer(*layers, height=280))
+    return figure(
+        title if sums is None or not model.classes else f"{title}, with each region's sum",
+        "",
+        alt.layer(*layers, height=280),
+    )
 
 
 def _cell_text(cell: object) -> str:

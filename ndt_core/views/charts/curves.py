@@ -7,7 +7,6 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from ndt_core.models.registry import NDT, SEED_TREE
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.views.figure import Figure, figure, metric_title
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
@@ -26,14 +25,14 @@ def _rows(board: Scoreboard) -> list[dict[str, Any]]:
 
 
 def curves(board: Scoreboard, margin: float) -> Figure:
-    plan, tree, ndt = board.plan, board.mean(SEED_TREE), board.mean(NDT)
+    plan, tree, ndt = board.plan, board.mean(board.seed_tree), board.mean(board.smoothed)
     peak, sharpest = float(plan.gammas[board.peak]), float(board.sharpest_as_good(margin))
     enough = "No smoothing needed" if sharpest == plan.gammas[0] else f"Within the margin at {sharpest:g}"
     datasets = {
         "curve": _rows(board),
         "peak": [{"gamma": peak, "text": f"Peak at gamma {peak:g}"}],
         "sharpest": [{"gamma": sharpest, "text": enough}],
-        "tree": [{"score": tree, "text": f"Seed tree {tree:.3f}"}],
+        "seed": [{"score": tree, "text": f"Seed tree {tree:.3f}"}],
     }
     picked = (
         f"The NDT's score in the tables, {ndt:.3f}, is not the peak: each repetition picks its own gamma on validation "
@@ -55,7 +54,7 @@ def layout(metric: str, gammas: tuple[float, ...], agreement_title: str) -> Figu
         alt.Tooltip("score:Q", title=metric_title(metric), format=".3f"),
         alt.Tooltip("agreement:Q", title="Agreement", format=".3f"),
     ]
-    curve, peak, sharpest, tree = (alt.Chart({"name": name}) for name in ("curve", "peak", "sharpest", "tree"))
+    curve, peak, sharpest, tree = (alt.Chart({"name": name}) for name in ("curve", "peak", "sharpest", "seed"))
     hover = alt.selection_point(
         name="hover", fields=["gamma"], nearest=True, on="pointerover", clear="pointerout", empty=False
     )

@@ -7,17 +7,16 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.exports.model import Model
+from ndt_core.arrays import Floats, Ints, Mask, Targets
+from ndt_core.models.model import Model
 from ndt_core.models.words.regions import is_flag
 from ndt_core.models.words.sums import feature_name, shown_threshold
-from ndt_core.models.words.values import number, shorten, signed, value_text
+from ndt_core.models.words.values import value_text
+from ndt_core.numerals import number, signed
 from ndt_core.study.final.probes import Reached
-from ndt_core.tables.wording import count
-from ndt_core.tasks.task import Targets
-from ndt_core.views.figure import Figure, Listing, by_class, chart, figure
+from ndt_core.views.figure import Figure, by_class, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED, class_colours
-from ndt_core.views.trees.diagram import directions, tree_count
+from ndt_core.wording import Listing, count, shorten
 
 _BARS = 30
 _TOOLTIP = [alt.Tooltip("rows:Q", title="Rows", format=",")]
@@ -27,7 +26,7 @@ def terms(model: Model, reached: Reached) -> Listing:
     condition = reached.condition
     frame = pd.DataFrame(
         {
-            "Term": [feature_name(feature, model.encoder) for feature in condition.features],
+            "Term": [feature_name(feature, model.words.encoder) for feature in condition.features],
             "Coefficient": list(map(number, condition.coefficients)),
             "Share of the sum": [f"{signed(round(100 * share))}%" for share in reached.standardised],
         }
@@ -49,8 +48,8 @@ def _tally(model: Model, which: int, targets: Targets, places: Floats | Mask) ->
         groups = pd.Series(targets).groupby(places)
         rows = [{"place": place, "rows": len(own), "height": float(own.mean())} for place, own in groups]
         return rows, [alt.Y("height:Q", title=f"Mean {shorten(model.target, 22)}")]
-    labels: Ints = (targets == which).astype(np.intp) if tree_count(model) > 1 else targets
-    names = directions(model, which) if tree_count(model) > 1 else model.classes
+    labels: Ints = (targets == which).astype(np.intp) if len(model.form.trees) > 1 else targets
+    names = model.decision.directions(model.target, which) if len(model.form.trees) > 1 else model.classes
     present, colours = np.unique(labels).tolist(), class_colours(len(names))
     tally = Counter(zip(places.tolist(), labels.tolist(), strict=True))
     rows = [{"place": place, "label": names[label], "rows": n, "height": n} for (place, label), n in tally.items()]
@@ -62,7 +61,10 @@ def spread(model: Model, which: int, reached: Reached) -> Figure:
     """The classes, or the target's mean, along a decision's sum or for each of its two answers."""
     condition, first = reached.condition, reached.condition.features[0]
     title = f"{'The classes' if model.classes else 'The target'} along this decision"
-    alone, measured = len(condition.features) == 1, [not is_flag(each, model.encoder) for each in condition.features]
+    alone, measured = (
+        len(condition.features) == 1,
+        [not is_flag(each, model.words.encoder) for each in condition.features],
+    )
     known = ~reached.gaps if alone else np.ones(len(reached.rows), bool)
     if not any(measured) or (alone and first.role != "value") or not known.any():
         rows, channels = _tally(model, which, reached.targets, reached.along > condition.threshold)
@@ -79,14 +81,14 @@ def spread(model: Model, which: int, reached: Reached) -> Figure:
     rows = [
         row | {"start": threshold + (row["place"] - 1) * step, "end": threshold + row["place"] * step} for row in rows
     ]
-    x_title = shorten(feature_name(first, model.encoder), 36) if alone else "The decision's sum"
+    x_title = shorten(feature_name(first, model.words.encoder), 36) if alone else "The decision's sum"
     x = alt.X("start:Q", title=x_title, scale=alt.Scale(zero=False), axis=alt.Axis(grid=False, tickCount=5))
     bars = (
         chart(rows)
         .mark_rect(opacity=0.6, color=ACCENT)
         .encode(x, *channels, x2="end:Q", y2=alt.datum(0), tooltip=_TOOLTIP)
     )
-    words = value_text(first, threshold, model.encoder) if alone else number(threshold)
+    words = value_text(first, threshold, model.words.encoder) if alone else number(threshold)
     cut = chart([{"start": threshold, "text": words}]).encode(x="start:Q")
     label = cut.mark_text(dy=-8, fontSize=12).encode(y=alt.value(0), text="text:N")
     reading = "Rows to the right of the line answer yes."

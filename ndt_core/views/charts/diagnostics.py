@@ -5,7 +5,6 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from ndt_core.models.registry import FAMILIES
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.views.figure import Figure, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED
@@ -32,7 +31,7 @@ def diagnostics(board: Scoreboard, name: str) -> Figure:
         if board.plan.classes
         else residuals(board.plan.settings.target, tables)
     )
-    return figure(FAMILIES[name].title, diagnostics_heading(board)[1], drawn)
+    return figure(board.contenders[name].title, diagnostics_heading(board)[1], drawn)
 
 
 def residuals(target: str, tables: list[list[list[float]]]) -> Any:

@@ -4,7 +4,6 @@ from typing import Any
 
 import altair as alt
 
-from ndt_core.models.registry import FAMILIES
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.verdict.verdict import Verdict
 from ndt_core.views.figure import Figure, chart, figure, metric_title
@@ -15,7 +14,7 @@ _SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down
 
 def _steps(board: Scoreboard, name: str) -> list[dict[str, Any]]:
     """A point for each size that the family's path passes through, or one point if its size is not tuned."""
-    path, title = board.path(name), FAMILIES[name].title
+    path, title = board.path(name), board.contenders[name].title
     best_at: dict[int, float] = {}
     for size, _, score in path.tolist() or [(board.typical(name).size, None, board.mean(name))]:
         best_at[round(size)] = max(score, best_at.get(round(size), score))
@@ -23,15 +22,15 @@ def _steps(board: Scoreboard, name: str) -> list[dict[str, Any]]:
 
 
 def frontier(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
-    names = [name for name in board.outcomes if FAMILIES[name].kind != "baseline"]
+    names = board.models
     rows, take = [row for name in names for row in _steps(board, name)], verdict.take
     best = max(map(board.mean, names))
     # A path that starts near chance would squeeze all that matters into the top of the chart.
     floor = max(min(row["score"] for row in rows), min(min(map(board.mean, names)), best - 5 * margin) - margin)
     floor, top = min(floor, best - 1.5 * margin, take.score), max(*(row["score"] for row in rows), take.score)
     room = 0.08 * (top - floor)
-    titles, palette = [FAMILIES[name].title for name in names], iter(class_colours(len(names) + 1)[1:])
-    colours = [next(palette) if FAMILIES[name].exported else MUTED for name in names]
+    titles, palette = [board.contenders[name].title for name in names], iter(class_colours(len(names) + 1)[1:])
+    colours = [next(palette) if board.contenders[name].exported else MUTED for name in names]
     legend = alt.Legend(title=None, orient="bottom", columns=2, labelLimit=150)
     x = alt.X(
         "size:Q",
@@ -50,7 +49,9 @@ def frontier(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
         alt.Tooltip("score:Q", title="Score", format=".3f"),
     ]
     bar = chart([{"score": best - margin}]).encode(y)
-    taken = chart([{"model": FAMILIES[take.name].title, "size": max(take.size, 1), "score": take.score}]).encode(x, y)
+    taken = chart(
+        [{"model": board.contenders[take.name].title, "size": max(take.size, 1), "score": take.score}]
+    ).encode(x, y)
     layers = [
         bar.mark_rule(color=CONTRAST, strokeDash=[5, 3]),
         bar.mark_text(color=CONTRAST, align="right", dy=10, fontSize=12, text="margin").encode(x=alt.value("width")),

@@ -1,40 +1,39 @@
 """Charts about one model as a whole: its size, its columns, its wavelengths, and how far to trust it."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.exports.model import Model
-from ndt_core.models.registry import ADTREES, FAMILIES
-from ndt_core.models.rules import Rules
-from ndt_core.models.weighted import LinearModel
-from ndt_core.models.words.values import shorten
+from ndt_core.models.model import Model
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
 from ndt_core.tables.spectra import Wavelengths
-from ndt_core.tables.wording import count
+from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.views.charts.diagnostics import residuals
 from ndt_core.views.figure import Figure, by_class, chart, figure, in_order, metric_title
-from ndt_core.views.models.linear import contrast
-from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
+from ndt_core.views.palette import ACCENT, MUTED, class_colours
+from ndt_core.wording import count, shorten
 
 _SHORT_LABEL = "truncate(datum.label, 28, 'center', '…')"  # leaves room for the bars on a phone
 _SPECTRUM_POINTS, _MOST_MARKS = 400, 60
 
 
-def size_curves(result: Result, drawn_size: int) -> Figure:
-    """Both ADTrees' scores at every number of rounds, with a line at the size of the one on screen."""
+def size_curves(result: Result, names: list[str], counted: str, drawn_size: int) -> Figure:
+    """These contenders' scores at every step, which is `counted` so, with a line at the size of the one on screen."""
     board = result.board
     rows = [
-        {"model": FAMILIES[name].title, "rounds": rounds, "size": size, "score": test, "picked": rounds == picked}
-        for name in ADTREES
+        {"model": board.contenders[name].title, "step": step, "size": size, "score": test, "picked": step == picked}
+        for name in names
         for picked in [result.models[name].step + 1]
-        for rounds, (size, _, test) in enumerate(board.path(name).tolist(), 1)
+        for step, (size, _, test) in enumerate(board.path(name).tolist(), 1)
     ]
-    scale = alt.Scale(domain=[FAMILIES[name].title for name in ADTREES], range=[ACCENT, CONTRAST])
+    scale = alt.Scale(domain=[board.contenders[name].title for name in names], range=class_colours(len(names)))
     base = chart(rows).encode(
         x=alt.X(
             "size:Q",
@@ -45,20 +44,20 @@ def size_curves(result: Result, drawn_size: int) -> Figure:
         y=alt.Y("score:Q", title=metric_title(board.plan.metric), scale=alt.Scale(zero=False)),
         color=alt.Color("model:N", scale=scale, title=None, legend=alt.Legend(orient="top")),
         tooltip=[
-            alt.Tooltip("rounds:Q", title="Rounds"),
+            alt.Tooltip("step:Q", title=counted),
             alt.Tooltip("size:Q", title="Size", format=".0f"),
             alt.Tooltip("score:Q", title="Held-out score", format=".3f"),
         ],
     )
     drawn = alt.layer(
-        base.mark_line().encode(order="rounds:Q"),
+        base.mark_line().encode(order="step:Q"),
         base.mark_circle(opacity=1).encode(size=alt.condition("datum.picked", alt.value(150), alt.value(14))),
         chart([{"size": max(drawn_size, 1)}]).mark_rule(color=MUTED, strokeDash=[4, 3]).encode(x="size:Q"),
         height=190,
     )
     return figure(
         "Held-out score against size",
-        "Means over the repetitions. Big dots are the sizes picked on validation; the dashed line is the tree drawn.",
+        "Means over the repetitions. Big dots are the sizes picked on validation; the dashed line is this model.",
         drawn,
     )
 
@@ -68,8 +67,8 @@ def column_counts(board: Scoreboard, name: str) -> Counter[str]:
     return Counter(column for outcome in board.outcomes[name] for column in outcome.columns)
 
 
-def stability(board: Scoreboard, name: str) -> Figure:
-    several = name in ADTREES and len(board.plan.classes) > 2
+def stability(board: Scoreboard, model: Model) -> Figure:
+    name, several = model.identity.name, bool(model.class_views)
     rows = [
         {"column": column, "share": uses / len(board.records)}
         for column, uses in column_counts(board, name).most_common(15)
@@ -94,7 +93,7 @@ def stability(board: Scoreboard, name: str) -> Figure:
         )
     )
     return figure(
-        f"How often {FAMILIES[name].in_a_sentence} chooses each column",
+        f"How often {board.contenders[name].in_a_sentence} chooses each column",
         "A column near 100% is chosen whatever rows are drawn. One that comes and goes has stand-ins, or is noise. "
         f"At most 15 are shown{', and the trees of all classes count together' * several}.",
         drawn.properties(height=alt.Step(24)),
@@ -102,16 +101,7 @@ def stability(board: Scoreboard, name: str) -> Figure:
 
 
 def chosen_columns(model: Model, which: int) -> list[str]:
-    """The columns that one class's tree asks about, or that have a weight in a linear model."""
-    predictor = model.predictor
-    if isinstance(predictor, Rules):
-        features = Rules(predictor.trees[which : which + 1]).features
-    elif isinstance(predictor, LinearModel):
-        weights = contrast(model, which) @ predictor.coefficients
-        features = tuple(feature for feature, weight in zip(predictor.features, weights, strict=True) if weight)
-    else:
-        features = predictor.features
-    return list(dict.fromkeys(feature.column for feature in features))
+    return list(dict.fromkeys(feature.column for feature in model.form.features_for(model.words, which)))
 
 
 def spectra(model: Model, which: int, spectrum: Wavelengths, means: dict[str, Floats]) -> Figure:
@@ -154,27 +144,39 @@ def reliability(final: FinalModel) -> Figure | None:
     )
 
 
+def calibration_marks(bins: Sequence[CalibrationBin], target: str, rule: DecisionRule) -> Any:
+    """What was stated against what was observed, over the line on which the two agree."""
+    if rule.classes:
+        label = rule.favoured(0) if len(rule.classes) == 2 else rule.event
+        what = "the likeliest class" if label is None else shorten(rule.classes[label], 18)
+        titles, ends, style = (f"Stated probability of {what}", "Share that really was"), [0.0, 1.0], ".0%"
+    else:
+        values = [value for each in bins for value in (each.stated, each.observed)]
+        titles, ends, style = (f"Predicted {target}", "Actual mean"), [min(values), max(values)], ",.4~r"
+    scale, axis = alt.Scale(domain=ends, zero=False, padding=8, nice=False), alt.Axis(format=style, tickCount=5)
+    x = alt.X("stated:Q", title=titles[0], scale=scale, axis=axis)
+    y = alt.Y("observed:Q", title=titles[1], scale=scale, axis=axis)
+    tooltip = [
+        alt.Tooltip("stated:Q", title="Predicted", format=style),
+        alt.Tooltip("observed:Q", title="Observed", format=style),
+        alt.Tooltip("rows:Q", title="Rows", format=","),
+    ]
+    diagonal = chart([{"stated": end, "observed": end} for end in ends])
+    line = chart(list(map(vars, bins))).mark_line(color=ACCENT, point=alt.OverlayMarkDef(color=ACCENT, size=60))
+    return alt.layer(
+        diagonal.mark_line(color=MUTED, strokeDash=[4, 3], strokeWidth=1).encode(x, y),
+        line.encode(x, y, tooltip=tooltip),
+        height=260,
+    )
+
+
 def calibration(final: FinalModel) -> Figure:
-    bins, classes = final.calibration, final.model.classes
-    rows = [{"stated": each.stated, "observed": each.observed, "rows": each.rows} for each in bins]
+    bins, model = final.calibration, final.model
     total = sum(each.rows for each in bins)
     error = sum(each.rows * abs(each.stated - each.observed) for each in bins) / total
-    what = shorten(classes[1], 18) if len(classes) == 2 else "the predicted class"
-    unit, axis = alt.Scale(domain=[0, 1]), alt.Axis(format="%", tickCount=5)
-    x = alt.X("stated:Q", title=f"Stated probability of {what}", scale=unit, axis=axis)
-    y = alt.Y("observed:Q", title="Share that really was", scale=unit, axis=axis)
-    tooltip = [
-        alt.Tooltip("stated:Q", title="Stated", format=".0%"),
-        alt.Tooltip("observed:Q", title="Observed", format=".0%"),
-        alt.Tooltip("rows:Q", title="Rows"),
-    ]
-    diagonal = chart([{"stated": end, "observed": end} for end in (0, 1)]).mark_line(
-        color=MUTED, strokeDash=[4, 3], strokeWidth=1
-    )
-    line = chart(rows).mark_line(color=ACCENT, point=alt.OverlayMarkDef(color=ACCENT, size=60))
     return figure(
         "Can the probability be taken at its word?",
         f"On the dashed line it can. Over {total:,} held-out rows it is off by {100 * error:.1f} points on average"
         f"{'; with so few rows, chance alone gives several' if total < 400 else ''}.",
-        alt.layer(diagonal.encode(x, y), line.encode(x, y, tooltip=tooltip), height=260),
+        calibration_marks(bins, model.target, model.decision.acting(None)),  # they were measured before any goal
     )

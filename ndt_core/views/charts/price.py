@@ -1,13 +1,11 @@
 """Each contender's gain over plain rules, or over the seed tree, with its interval."""
 
-import math
 from typing import Any
 
 import altair as alt
 
-from ndt_core.models.registry import FAMILIES, SEED_TREE
+from ndt_core.numerals import points, score_text
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.verdict.sentences import points, score_text
 from ndt_core.study.verdict.verdict import Verdict
 from ndt_core.views.figure import Figure, chart, figure, in_order
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
@@ -17,10 +15,10 @@ def _intervals(board: Scoreboard, names: list[str], over: str, margin: float, ma
     rows = []
     for name in names:
         gain = board.gain(name, over)
-        known = math.isfinite(gain.half_width)
+        known = gain.has_interval
         rows.append(
             {
-                "model": FAMILIES[name].title,
+                "model": board.contenders[name].title,
                 "gain": 100 * gain.mean,
                 "low": 100 * (gain.low if known else gain.mean),
                 "high": 100 * (gain.high if known else gain.mean),
@@ -52,21 +50,20 @@ def _intervals(board: Scoreboard, names: list[str], over: str, margin: float, ma
 
 def price(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
     rules, plan = verdict.price.rules, board.plan
-    rivals = [name for name in board.outcomes if FAMILIES[name].kind not in ("baseline", "rules")]
     return figure(
         "The price of plain rules",
-        f"What each rival gains over the best plain rules, {FAMILIES[rules].in_a_sentence} at "
+        f"What each rival gains over the best plain rules, {board.contenders[rules].in_a_sentence} at "
         f"{score_text(plan.metric, board.mean(rules))} in {plan.scoring.title}. Its own score stands above its dot, "
         "and the line is the 90% interval. Rules are enough when every line ends left of the margin.",
-        _intervals(board, rivals, rules, margin, [verdict.price.rival]),
+        _intervals(board, board.rivals, rules, margin, [verdict.price.rival]),
     )
 
 
 def gains(board: Scoreboard, margin: float) -> Figure:
-    names = [name for name in board.outcomes if FAMILIES[name].kind != "baseline"]
+    names = board.models
     return figure(
         "What each step away from the seed tree buys",
         "Going down, the models add more rules, then slanted cuts, then smoothness. The grey ones are references that "
         "cannot be taken away. The lines are 90% intervals.",
-        _intervals(board, names, SEED_TREE, margin, [name for name in names if FAMILIES[name].exported]),
+        _intervals(board, names, board.seed_tree, margin, [name for name in names if board.contenders[name].exported]),
     )

@@ -2,22 +2,16 @@
 
 import pandas as pd
 
-from ndt_core.models.registry import FAMILIES
-from ndt_core.study.decision.consequences import Consequences, Estimate, MoneyPrice
+from ndt_core.numerals import amount
+from ndt_core.study.decision.consequences import Consequences, MoneyPrice
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.final.refitter import FinalModel
+from ndt_core.study.plan import Plan
 from ndt_core.study.result import Result
-from ndt_core.study.verdict.sentences import amount
-from ndt_core.tables.wording import count
-from ndt_core.tasks.decision_rule import ClassRule
-from ndt_core.views.figure import Listing
+from ndt_core.tasks.estimate import Estimate
+from ndt_core.wording import Listing, count
 
 PER = 1_000
-
-
-def _cutoff(final: FinalModel) -> float | None:
-    rule = final.model.decision
-    return rule.cutoff if isinstance(rule, ClassRule) else None
 
 
 def _share(value: float) -> str:
@@ -25,13 +19,13 @@ def _share(value: float) -> str:
 
 
 def _with_interval(estimate: Estimate) -> str:
-    return f"{amount(estimate.mean)} (90% interval: {amount(estimate.low)} to {amount(estimate.high)})"
+    return estimate.text(amount, "90% interval: ")
 
 
 def headline(result: Result, final: FinalModel, goal: Goal) -> str:
     if result.verdict and result.verdict.answer == "no_signal":
         return "With no signal, no cut-off is worth acting on"
-    if (cutoff := _cutoff(final)) is None:
+    if (cutoff := final.model.decision.cutoff) is None:
         return f"Rows are ranked by the probability of {goal.event}, with no cut-off"
     return f"Act where the probability of {goal.event} is {_share(cutoff)} or more"
 
@@ -67,8 +61,8 @@ def _warning(goal: Goal, found: Consequences) -> str:
     return ""
 
 
-def price_sentence(price: MoneyPrice) -> str:
-    rules, rival = (FAMILIES[name].in_a_sentence for name in (price.rules, price.rival))
+def price_sentence(price: MoneyPrice, plan: Plan) -> str:
+    rules, rival = (plan.contenders[name].in_a_sentence for name in (price.rules, price.rival))
     cost = price.difference.times(PER)
     verdict = "So plain rules cost" if cost.mean > 0 else "So plain rules cost nothing: their price is"
     return (
@@ -91,7 +85,7 @@ def paragraphs(result: Result, final: FinalModel, goal: Goal) -> list[str]:
     if result.final.choices.refit_all:
         texts.append("These figures are those of the same model before it was refitted on the held-out rows too.")
     if result.final.money_price:
-        texts.append(price_sentence(result.final.money_price))
+        texts.append(price_sentence(result.final.money_price, result.plan))
     return [text for text in texts if text]
 
 
@@ -119,13 +113,13 @@ def consequences_table(found: Consequences) -> Listing:
 def every_model(result: Result) -> Listing:
     rows = [
         {
-            "Model": FAMILIES[name].title,
+            "Model": final.model.identity.title,
             "Size": f"{final.model.size:,}",
             "Acted on": f"{found.acted_on:,}",
             "Caught": f"{found.caught:,}",
             **({f"Profit for {PER:,} rows": amount(PER * found.profit.mean)} if found.profit else {}),
         }
-        for name, final in result.models.items()
+        for final in result.models.values()
         if (found := final.consequences)
     ]
     return Listing(

@@ -2,9 +2,9 @@
 
 import altair as alt
 
-from ndt_core.exports.evaluation.drift import Drift
-from ndt_core.exports.evaluation.evaluation import Evaluation
-from ndt_core.tasks.decision_rule import ClassRule
+from ndt_core.models.evaluation.drift import Drift
+from ndt_core.models.evaluation.evaluation import Evaluation
+from ndt_core.views.charts.model_charts import calibration_marks
 from ndt_core.views.figure import Figure, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED
 
@@ -15,32 +15,11 @@ _WHEN = ("In training", "Now")
 def calibration_chart(evaluation: Evaluation) -> Figure | None:
     if not evaluation.calibration:
         return None
-    rule, rows = evaluation.model.decision, [vars(each) for each in evaluation.calibration]
-    if isinstance(rule, ClassRule):
-        label = rule.event if rule.event is not None else 1 if len(rule.classes) == 2 else None
-        what = "the likeliest class" if label is None else rule.classes[label]
-        title, titles = "Stated chances against what happened", (f"Stated chance of {what}", "Observed share")
-        ends, style = [0.0, 1.0], ".0%"
-    else:
-        values = [row[field] for row in rows for field in ("stated", "observed")]
-        title, titles = "Predicted against actual", (f"Predicted {evaluation.model.target}", "Actual mean")
-        ends, style = [min(values), max(values)], ",.4~r"
-    scale, axis = alt.Scale(domain=ends, zero=False, padding=8, nice=False), alt.Axis(format=style, tickCount=5)
-    x = alt.X("stated:Q", title=titles[0], scale=scale, axis=axis)
-    y = alt.Y("observed:Q", title=titles[1], scale=scale, axis=axis)
-    tooltip = [
-        alt.Tooltip("stated:Q", title="Predicted", format=style),
-        alt.Tooltip("observed:Q", title="Observed", format=style),
-        alt.Tooltip("rows:Q", title="Rows", format=","),
-    ]
-    diagonal = chart([{"stated": end, "observed": end} for end in ends])
-    drawn = alt.layer(
-        diagonal.mark_line(color=MUTED, strokeDash=[4, 3], strokeWidth=1).encode(x, y),
-        chart(rows).mark_circle(color=ACCENT, size=70, opacity=1).encode(x, y, tooltip=tooltip),
-        height=260,
-    )
+    rule = evaluation.words.decision
     return figure(
-        title, "Each mark is a band of rows with like predictions. It should lie near the dashed line.", drawn
+        "Stated chances against what happened" if rule.classes else "Predicted against actual",
+        "Each mark is a band of rows with like predictions. It should lie near the dashed line.",
+        calibration_marks(evaluation.calibration, evaluation.words.target, rule),
     )
 
 

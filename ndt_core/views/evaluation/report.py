@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from ndt_core.exports.evaluation.evaluation import Evaluation
+from ndt_core.models.evaluation.evaluation import Evaluation
 from ndt_core.study.privacy import without_cells
 from ndt_core.views.evaluation import tables, words
 from ndt_core.views.evaluation.charts import calibration_chart, drift_charts
@@ -26,8 +26,8 @@ def evaluation_text(evaluation: Evaluation) -> str:
 
 def evaluation_html(evaluation: Evaluation, model_name: str, file_name: str) -> str:
     """A report gets passed on, so its notices quote no cell."""
-    model = evaluation.model
-    names = [model.target, *model.classes, *model.encoder.by_name]
+    model = evaluation.words
+    names = [model.target, *model.decision.classes, *model.encoder.by_name]
     return render(
         "evaluation.html",
         model_name=model_name,

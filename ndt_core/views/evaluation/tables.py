@@ -5,36 +5,33 @@ from functools import partial
 
 import pandas as pd
 
-from ndt_core.exports.evaluation.evaluation import Evaluation
-from ndt_core.exports.evaluation.scores import TITLES, Score
-from ndt_core.models.words.values import number, percent
-from ndt_core.tables.wording import count
-from ndt_core.views.evaluation.words import score_text
-from ndt_core.views.figure import Listing
+from ndt_core.models.evaluation.evaluation import Evaluation
+from ndt_core.numerals import number, percent
+from ndt_core.tasks.estimate import Estimate
+from ndt_core.tasks.scores import TITLES
+from ndt_core.views.evaluation.words import graded_text
+from ndt_core.wording import Listing, capital, count
 
 _NONE = "–"
 
 
 def _outcome_text(evaluation: Evaluation) -> Callable[[float], str]:
     """How to write a rate, or a regression's mean target."""
-    return percent if evaluation.model.classes else partial(number, digits=4)
+    return percent if evaluation.words.decision.classes else partial(number, digits=4)
 
 
-def _with_interval(score: Score | None, text: Callable[[float], str]) -> str:
-    if score is None:
-        return _NONE
-    ends = "" if score.low is None or score.high is None else f" ({text(score.low)} to {text(score.high)})"
-    return text(score.mean) + ends
+def _with_interval(score: Estimate | None, text: Callable[[float], str]) -> str:
+    return score.text(text) if score else _NONE
 
 
 def scores_table(evaluation: Evaluation) -> Listing | None:
     if not evaluation.scores:
         return None
-    rows, training = [], evaluation.model.training
+    rows, training = [], evaluation.training
     for metric, now in evaluation.scores.items():
-        title, text = TITLES[metric], partial(score_text, metric)
+        title, text = TITLES[metric], partial(graded_text, metric)
         promised = {"Promised": _with_interval(evaluation.promised.get(metric), text)} if evaluation.promised else {}
-        rows.append({"Score": title[0].upper() + title[1:], "Now": _with_interval(now, text), **promised})
+        rows.append({"Score": capital(title), "Now": _with_interval(now, text), **promised})
     reading = "Each has its 90% interval."
     if training and training.promised:
         reading += f" The promise comes from {count(training.held_out_rows, 'row')} that the run held out."
@@ -64,7 +61,7 @@ def rules_table(evaluation: Evaluation) -> Listing | None:
     if not evaluation.rules:
         return None
     text, labels = _outcome_text(evaluation), {rate.label for rate in evaluation.rules}
-    what, rows = "Rate" if evaluation.model.classes else "Mean", []
+    what, rows = "Rate" if evaluation.words.decision.classes else "Mean", []
     for rate in evaluation.rules:
         row = {"Rule": f"{rate.rule}. {rate.when}"} | ({"Class": rate.label or ""} if len(labels) > 1 else {})
         if rate.share_then is not None:
@@ -76,13 +73,11 @@ def rules_table(evaluation: Evaluation) -> Listing | None:
             row[f"{what} now"] = _with_interval(rate.now, text)
         rows.append(row)
     reading = "The share of the rows that each rule fits"
-    if evaluation.labelled and evaluation.model.classes:
+    if evaluation.labelled and evaluation.words.decision.classes:
         reading += f", and how many of those are {'of its class' if len(labels) > 1 else labels.pop()}"
     elif evaluation.labelled:
-        reading += f", and their mean {evaluation.model.target}"
-    then = (
-        ' "Then" means the training rows, on which a rule looks a little better.' if evaluation.model.training else ""
-    )
+        reading += f", and their mean {evaluation.words.target}"
+    then = ' "Then" means the training rows, on which a rule looks a little better.' if evaluation.training else ""
     return Listing("Each rule, then and now", f"{reading}.{then}", pd.DataFrame(rows))
 
 

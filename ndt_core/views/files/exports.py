@@ -6,16 +6,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ndt_core.errors import InputError
-from ndt_core.exports.model_file import model_json
 from ndt_core.exports.spreadsheets import safe_csv
-from ndt_core.exports.sql import has_sql, model_sql
-from ndt_core.models.rules import Rules
-from ndt_core.models.weighted import LinearModel
+from ndt_core.exports.sql.statement import model_sql
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
 from ndt_core.views.files.result_sheets import score_sheets, workbook
-from ndt_core.views.models.scorecard import has_scorecard, scorecard_page
-from ndt_core.views.trees.diagram import boxes, legend, tree_count
+from ndt_core.views.models.scorecard import scorecard_page
+from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import tree_png, tree_svg
 
 Makers = dict[str, Callable[[], bytes]]  # how to make each file, when it is asked for
@@ -24,7 +21,7 @@ _ENDINGS = r"(_class_\d+)?(\.json|\.sql|\.txt|\.svg|\.png|_scorecard\.html)"  # 
 
 def _tree_files(final: FinalModel, which: int) -> Makers:
     """Classes go by their place in the model's `classes`, since a label can be any text."""
-    model, several = final.model, tree_count(final.model) > 1
+    model, several = final.model, len(final.model.form.trees) > 1
     stem = f"_class_{which + 1}" * several
 
     def caption() -> str:
@@ -34,7 +31,7 @@ def _tree_files(final: FinalModel, which: int) -> Makers:
         f"{stem}.svg": lambda: tree_svg(boxes(final, which), caption()).encode(),
         f"{stem}.png": lambda: tree_png(boxes(final, which), caption()),
     }
-    if has_scorecard(model):
+    if model.form.has_points:
         files[f"{stem}_scorecard.html"] = lambda: scorecard_page(final, which).encode()
     return files
 
@@ -45,20 +42,20 @@ def files_by_ending(final: FinalModel, only: int | None = None, explain: bool = 
     `only` leaves out the trees of the other classes. `explain` adds the probability and the rule to the SQL.
     """
     model = final.model
-    files: Makers = {".json": lambda: model_json(model).encode()}
-    if has_sql(model):
+    files: Makers = {".json": lambda: model.to_json().encode()}
+    if model.form.has_sql:
         files[".sql"] = lambda: model_sql(model, explain).encode()
-    if isinstance(model.predictor, Rules | LinearModel):
+    if model.form.readable:
         files[".txt"] = lambda: model.rules().encode()
-    for which in range(tree_count(model)):
+    for which in range(len(model.form.trees)):
         if only in (None, which):
             files |= _tree_files(final, which)
     return files
 
 
-def model_files(name: str, final: FinalModel) -> Makers:
+def model_files(final: FinalModel) -> Makers:
     """All of a model's files, by name."""
-    return {f"{name}{ending}": make for ending, make in files_by_ending(final).items()}
+    return {f"{final.model.identity.name}{ending}": make for ending, make in files_by_ending(final).items()}
 
 
 def export_paths(folder: Path, names: Iterable[str], others: Iterable[Path]) -> list[Path]:

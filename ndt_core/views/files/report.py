@@ -1,9 +1,12 @@
 """One HTML file that needs no server and holds no rows."""
 
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from ndt_core.models.registry import NDT, SEED_TREE
+from markupsafe import Markup
+
+from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.privacy import without_rows
 from ndt_core.study.result import Result
 from ndt_core.views.charts.curves import curves
@@ -12,11 +15,53 @@ from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import price
 from ndt_core.views.decision import words
 from ndt_core.views.decision.charts import decision_charts
-from ndt_core.views.files.report_model import model_section
 from ndt_core.views.files.vega_bundle import vega_bundle
+from ndt_core.views.models.scorecard import scorecard, scorecard_html
+from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.templating import render
 from ndt_core.views.text import listings
 from ndt_core.views.text.command import command
+from ndt_core.views.text.model_facts import fitted_on, quality
+from ndt_core.views.trees.diagram import boxes, legend
+from ndt_core.views.trees.drawing import printable_svg, tree_svg
+
+_MOST_ROWS = 80
+
+
+@dataclass
+class _Part:
+    """What is shown for one class, or for the whole model where it has no view by class."""
+
+    caption: str = ""
+    legend: str = ""
+    svg: str = ""
+    prints: bool = False  # whether the drawing can be read on paper
+    reading: str = ""
+    table: str = ""
+    scorecard: str = ""
+
+
+def _part(final: FinalModel, which: int) -> _Part:
+    model, part = final.model, _Part()
+    if model.class_views:
+        part.caption = f"{model.classes[which]} against the rest" if model.form.trees else model.classes[which]
+    if model.form.trees:
+        printable = printable_svg(root := boxes(final, which))
+        part.legend, part.svg, part.prints = legend(model), Markup(printable or tree_svg(root)), bool(printable)
+    if model.form.has_points:
+        part.scorecard = scorecard_html(scorecard(final, which))
+    if not part.prints and (listing := model_table(final, which)):
+        part.reading, part.table = listing.reading, table_html(listing, _MOST_ROWS, "The exported text file has all.")
+    return part
+
+
+def _model_section(result: Result, name: str, heading: str) -> Markup:
+    """The model's drawing, its rules or terms where no drawing can be printed, and any scorecard."""
+    final = result.models[name]
+    parts = [_part(final, which) for which in final.model.class_views or [0]]
+    facts = [fitted_on(result), quality(result, final), "" if final.model.form.readable else no_rules(final.model)]
+    title = f"{heading}: {final.model.identity.in_a_sentence}"
+    return Markup(render("report_model.html", title=title, facts=" ".join(facts), parts=parts))
 
 
 def _settings(result: Result) -> dict[str, str]:
@@ -32,7 +77,7 @@ def _settings(result: Result) -> dict[str, str]:
         "File": source.file_name,
         "SHA-256 of the file": source.sha256,
         "Target": settings.target,
-        "Classes": "; ".join(f"{name} ({count:,})" for name, count in plan.class_counts.items()),
+        "Classes": "; ".join(f"{name} ({count:,})" for name, count in plan.task.class_counts.items()),
         "Columns used": ", ".join(plan.columns[:60])
         + (f" and {len(plan.columns) - 60:,} more" if len(plan.columns) > 60 else ""),
         "Protocol": f"{settings.protocol}, with the {settings.engine} engine and seed {settings.seed}",
@@ -68,15 +113,17 @@ def report_html(result: Result, name: str) -> str:
         verdict=verdict,
         notices=result.notices,
         evidence=[price(board, verdict, result.margin), frontier(board, verdict, result.margin)] if verdict else [],
-        model=model_section(result, taken, "The model to take") if recommends else "",
+        model=_model_section(result, taken, "The model to take") if recommends else "",
         decision=_decision(result),
         curves=curves(board, result.margin),
         paper=[listings.paper_summary(board), listings.wilcoxon(board)],
         contenders=listings.contenders(board),
-        seed_tree="" if recommends and taken == SEED_TREE else model_section(result, SEED_TREE, "The starting point"),
+        seed_tree=""
+        if recommends and taken == board.seed_tree
+        else _model_section(result, board.seed_tree, "The starting point"),
         leaves=listings.losing_leaves(result),
         diagnostics_heading=diagnostics_heading(board),
-        diagnostics=[diagnostics(board, each) for each in (SEED_TREE, NDT if taken == SEED_TREE else taken)],
+        diagnostics=[diagnostics(board, each) for each in result.contrasted],
         settings=_settings(result),
         command=command(result),
         vega=vega_bundle(),

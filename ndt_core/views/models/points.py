@@ -7,17 +7,15 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.exports.model import Model
-from ndt_core.exports.worded import worded
-from ndt_core.models.phrases import path_phrases, phrase
-from ndt_core.models.rule_list import shown_values
-from ndt_core.models.rules import RuleTree, sides
+from ndt_core.models.forms.rule_list import shown_values
+from ndt_core.models.model import Model
+from ndt_core.models.rule_tree import RuleTree, sides
+from ndt_core.models.words.phrases import path_phrases, phrase
 from ndt_core.models.words.regions import Region, range_words, region_of
 from ndt_core.models.words.sums import sum_notes
 from ndt_core.models.words.values import either, subject
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
-from ndt_core.views.trees.diagram import rules_of
 
 _DOUBLINGS = (10, 20, 50)  # the numbers of points that may double the odds
 _TOLERATED = 0.25  # doublings by which rounding may move a total, before a finer scale is taken
@@ -148,11 +146,11 @@ def _only_if(tree: RuleTree, steps: _Steps, numbers: dict[int, int], encoder: En
 
 
 def _at_scale(model: Model, which: int, doubling: int) -> Points:
-    rules, encoder = rules_of(model), worded(model).encoder
+    rules, encoder = model.form, model.words.encoder
     tree = rules.trees[which]
-    exact = _never_negative(tree, 2 * doubling / math.log(2) * shown_values(rules, model.decision, which))
+    exact = _never_negative(tree, 2 * doubling / math.log(2) * shown_values(rules.trees[which], model.decision))
     groups = _group_nodes(tree, encoder)
-    sums = {asked for _, asked in groups if isinstance(asked, int)}
+    sums = {asked for (_, asked), nodes in groups.items() if None in nodes.values()}
     referred_to = sums & {place for steps, _ in groups for place, _ in steps}
     questions, numbers, at_zero, error = list[Question](), dict[object, int](), float(exact[0]), 0.0
     for (steps, asked), nodes in sorted(groups.items(), key=lambda group: len(group[0][0])):

@@ -8,18 +8,14 @@ import numpy as np
 from markupsafe import Markup
 from scipy.special import expit, logit
 
-from ndt_core.exports.model import Model
-from ndt_core.models.phrases import GAP_CONVENTION
-from ndt_core.models.rule_list import cutoff_sentence, favoured_class
-from ndt_core.models.rules import Rules
-from ndt_core.models.words.values import number, percent
+from ndt_core.models.model import Model
+from ndt_core.models.words.phrases import GAP_CONVENTION
+from ndt_core.numerals import number, percent
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.wording import count
-from ndt_core.tasks.decision_rule import ClassRule
 from ndt_core.views.models.points import Points, whole_points
 from ndt_core.views.templating import render
-from ndt_core.views.text.names import abbreviator
+from ndt_core.wording import count
 
 _RISK_EDGES = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.98)
 _ROOMY_LINES = 75  # a card with more is printed in three columns of smaller type
@@ -45,25 +41,11 @@ class Scorecard:
     bands: tuple[Band, ...]
 
 
-def has_scorecard(model: Model) -> bool:
-    return isinstance(model.predictor, Rules) and model.predictor.link == "half_log_odds"
-
-
-def _weight_shift(decision: ClassRule, label: int, counts: list[int]) -> float:
-    """How far the class weights raised the log-odds of one class against the rest."""
-    rest = np.arange(len(counts)) != label
-    return math.log(
-        decision.class_weights[label]
-        / np.average(np.array(decision.class_weights)[rest], 0, np.maximum(counts, 1)[rest])
-    )
-
-
 def scorecard(final: FinalModel, which: int = 0) -> Scorecard:
     """The card of an ADTree for two classes, or of one class's tree."""
     model, decision = final.model, final.model.decision
-    assert isinstance(decision, ClassRule)
-    label, points, alone = favoured_class(decision, which), whole_points(model, which), len(model.classes) == 2
-    start, shift = 0 if alone else round(points.at_zero), _weight_shift(decision, label, final.support[which][0])
+    label, points, alone = decision.favoured(which), whole_points(model, which), len(model.classes) == 2
+    start, shift = 0 if alone else round(points.at_zero), decision.weight_shift(label, final.support[which][0])
     totals = np.arange(sum(question.most for question in points.questions) + 1)
     log_odds = (points.at_zero + totals) / points.per_log_odds - shift
     if not alone:
@@ -87,18 +69,17 @@ def rounding_cost(card: Scorecard, rows: Columns | None = None) -> str:
     text = f"Rounding moves a total by at most {number(most)}, and a risk by at most {number(risk)} percentage points."
     if card.pass_mark is None or rows is None or not len(rows):
         return f"{text} A row that close to a tie or to the pass mark may get another answer than the model gives."
-    by_model = card.model.decision.predict(card.model.predictor.scores(rows)) == card.model.classes[card.label]
+    by_model = card.model.decision.predict(card.model.form.scores(rows)) == card.model.classes[card.label]
     changed = int(((card.points.totals(rows) >= card.pass_mark) != by_model).sum())
     return f"{text} It changes the answer for {changed:,} of the {count(len(rows), 'row')} checked."
 
 
 def _reading(card: Scorecard) -> str:
     model, decision = card.model, card.model.decision
-    assert isinstance(decision, ClassRule)
     sentences = ["Take one answer from each question, add up the points, and look up the total."]
     if any(question.only_if for question in card.points.questions):
         sentences += ['Skip a question whose "only if" does not hold.', GAP_CONVENTION]
-    sentences += [f"Every {card.points.doubling} points double the odds.", cutoff_sentence(decision)]
+    sentences += [f"Every {card.points.doubling} points double the odds.", decision.cutoff_sentence()]
     if card.pass_mark is None:
         sentences.append(f"The risk is this card's own estimate of {model.classes[card.label]} against the rest.")
         sentences.append(
@@ -125,10 +106,10 @@ def scorecard_html(card: Scorecard, rows: Columns | None = None) -> Markup:
             towards=f"{model.target}: {model.classes[card.label]}",
             reading=_reading(card),
             bands=list(map(_band_row, card.bands)),
-            acts=isinstance(model.decision, ClassRule) and model.decision.cutoff is not None,
+            acts=model.decision.cutoff is not None,
             rounding=rounding_cost(card, rows),
             dense=sum(1 + len(text) // 55 for text in texts) > _ROOMY_LINES,
-            short=abbreviator(model),
+            short=model.words.abbreviate,
         )
     )
 

@@ -2,22 +2,19 @@
 
 from markupsafe import Markup
 
-from ndt_core.models.rules import Rules
-from ndt_core.models.weighted import LinearModel
+from ndt_core.models.model import Model
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.views.figure import Listing
-from ndt_core.views.models.linear import coefficient_table
 from ndt_core.views.templating import render
-from ndt_core.views.trees.rule_table import rule_table
+from ndt_core.wording import Listing
 
-NO_RULES = "This model is a network that weighs every column at once, so it has no rules to read."
+
+def no_rules(model: Model) -> str:
+    return f"{model.form.opaque_words}, so it has no rules to read."
 
 
 def model_table(final: FinalModel, which: int = 0) -> Listing | None:
-    """A tree's rules or a linear model's terms, for the class at place `which`. None for a network."""
-    if isinstance(final.model.predictor, LinearModel):
-        return coefficient_table(final.model, which)
-    return rule_table(final, which) if isinstance(final.model.predictor, Rules) else None
+    """The parts of a model that can be read, for the class at place `which`."""
+    return final.model.form.table(final.model.words, final.support, which)
 
 
 def table_html(listing: Listing, most: int | None = None, rest: str = "") -> Markup:

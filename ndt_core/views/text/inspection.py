@@ -10,8 +10,8 @@ from ndt_core.tables.audit.findings import audit, gap_code_findings
 from ndt_core.tables.profile import describe
 from ndt_core.tables.table import Column, Table
 from ndt_core.tables.target import find_column, guess_target, is_numeric_target, make_labels, make_values
-from ndt_core.tables.wording import count
 from ndt_core.views.text.plain_text import columns, paragraph
+from ndt_core.wording import count
 
 
 def inspection(table: Table, target: str | None) -> dict[str, Any]:

@@ -1,21 +1,16 @@
 """A result's tables, as text that is ready to show."""
 
-import math
-
 import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats
-from ndt_core.exports.worded import complete_columns, worded
-from ndt_core.models.phrases import path_phrases, phrase
-from ndt_core.models.registry import FAMILIES
-from ndt_core.models.rules import Rules
+from ndt_core.models.words.phrases import path_phrases, phrase
+from ndt_core.numerals import amount, points
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.result import Result
-from ndt_core.study.verdict.sentences import amount, points
-from ndt_core.tables.wording import count
 from ndt_core.tasks.regression import TYPICAL_ERROR
-from ndt_core.views.figure import Listing, metric_title
+from ndt_core.views.figure import metric_title
+from ndt_core.wording import Listing, count
 
 _MOST_LEAVES = 10
 
@@ -30,19 +25,18 @@ def _p(value: float | None) -> str:
 
 def contenders(board: Scoreboard) -> Listing:
     plan, rows = board.plan, []
-    measured = [metric for metric in plan.task.metrics if metric in board.typical("tree").metrics]
+    measured = [metric for metric in plan.task.metrics if metric in board.typical(board.seed_tree).metrics]
     metrics = sorted(measured, key=lambda metric: metric != plan.metric)
     for name in board.outcomes:
-        gain, typical = board.gain(name), board.typical(name)
-        interval = f" ({points(gain.low)} to {points(gain.high)})" if math.isfinite(gain.half_width) else ""
+        gain, typical = board.gain(name, board.seed_tree), board.typical(name)
         rows.append(
             {
-                "Model": FAMILIES[name].title,
-                "Gain in points": "" if name == "tree" else points(gain.mean) + interval,
+                "Model": board.contenders[name].title,
+                "Gain in points": "" if name == board.seed_tree else gain.text(points),
                 **{metric_title(metric): f"{board.mean(name, metric):z.3f}".replace("-", "−") for metric in metrics},
                 **({} if plan.classes else {"Typical error": amount(board.mean(name, TYPICAL_ERROR))}),
                 "Size": f"{typical.size:,}",
-                "Usual setting": f"gamma {board.gamma_star:g}" if name == "ndt" else typical.setting,
+                "Usual setting": board.usual_setting(name),
             }
         )
     error = "" if plan.classes else " The typical error is the mean absolute error, in the target's own units."
@@ -56,7 +50,7 @@ def contenders(board: Scoreboard) -> Listing:
 
 
 def paper_summary(board: Scoreboard) -> Listing:
-    tree, ndt = board.scores("tree"), board.scores("ndt")
+    tree, ndt = board.scores(board.seed_tree), board.scores(board.smoothed)
     row = {
         "gamma*": f"{board.gamma_star:g}",
         "Seed tree": _spread(tree),
@@ -65,8 +59,8 @@ def paper_summary(board: Scoreboard) -> Listing:
         "Improved": "yes" if np.mean(ndt - tree) > 1e-12 else "no",
         "Agreement": _spread(board.agreements[:, board.star].compressed()),
     }
-    if "network" in board.outcomes:
-        row["Network"] = _spread(board.scores("network"))
+    if (network := board.plan.playing("network")) in board.outcomes:
+        row["Network"] = _spread(board.scores(network))
     picked = (
         "Each repetition picks its own gamma on its validation rows, and the NDT's score comes from those "
         "gammas. Gamma* is their median, so it need not lie at the curve's peak."
@@ -80,7 +74,7 @@ def paper_summary(board: Scoreboard) -> Listing:
 def wilcoxon(board: Scoreboard) -> Listing:
     rows = [
         {
-            "Pair": f"{FAMILIES[test.a].title} against {FAMILIES[test.b].title.lower()}",
+            "Pair": f"{board.contenders[test.a].title} against {board.contenders[test.b].title.lower()}",
             "Difference in points": points(board.gain(test.a, test.b).mean),
             "Wilcoxon p": _p(test.p_value),
             "Differ at 0.05": "yes" if test.reject else "no",
@@ -101,15 +95,13 @@ def losing_leaves(result: Result) -> Listing:
     if result.final.choices.refit_all:
         why = "The seed tree was refitted on all rows, so none are left to show this."
         return Listing("Where the seed tree loses", why, pd.DataFrame())
-    model, leaves = worded(result.models["tree"].model), result.final.leaves
-    assert isinstance(model.predictor, Rules)
-    (tree,), corrected, rows = model.predictor.trees, [loss for loss in leaves if loss.corrected], []
+    model, leaves = result.models[result.board.seed_tree].model, result.final.leaves
+    (tree,), corrected, rows = model.form.trees, [loss for loss in leaves if loss.corrected], []
     conditions = [decision.condition for decision in tree.decisions]
     for loss in corrected[:_MOST_LEAVES]:
-        steps = [(conditions[number], answer) for number, answer in tree.paths[loss.leaf]]
-        path = path_phrases(steps, model.encoder, complete=complete_columns(model))
+        path = path_phrases(tree.steps_to(loss.leaf), model.words.encoder, complete=model.words.complete)
         near = [
-            f"{close} at the edge of {phrase(conditions[number], model.encoder)}" for number, close in loss.near[:2]
+            f"{close} at the edge of {phrase(conditions[place], model.words.encoder)}" for place, close in loss.near[:2]
         ]
         (says,) = model.decision.predict(tree.values[[loss.leaf]])
         rows.append(
@@ -150,14 +142,13 @@ def side_by_side(first: Result, second: Result) -> pd.DataFrame:
         return {
             "Verdict": verdict.headline if verdict else "Sweep only",
             "Price of plain rules, in points": points(verdict.price.gain.mean) if verdict else "",
-            "Model to take": FAMILIES[verdict.take.name].title if verdict else "",
+            "Model to take": board.contenders[verdict.take.name].title if verdict else "",
             "Run": overview(result),
             "Columns that only it uses": ", ".join(own[:8]) + ("…" if len(own) > 8 else "") or "none",
             "Gamma*": f"{board.gamma_star:g}",
             **{
                 each.title: f"{board.mean(name):.3f}" if name in board.outcomes else ""
-                for name, each in FAMILIES.items()
-                if name in board.outcomes or name in other.board.outcomes
+                for name, each in (first.board.contenders | second.board.contenders).items()
             },
         }
 

@@ -1,35 +1,9 @@
-"""Sentences on what a final model is, how it was fitted, and how well it does."""
+"""Sentences on how a final model was fitted, and how well it does."""
 
-from ndt_core.exports.model import Model
-from ndt_core.models.registry import FAMILIES
-from ndt_core.models.rule_list import event_of
-from ndt_core.models.rules import Rules
-from ndt_core.models.weighted import LinearModel
+from ndt_core.numerals import amount
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
-from ndt_core.study.verdict.sentences import amount
 from ndt_core.tasks.regression import TYPICAL_ERROR
-
-
-def class_choices(model: Model) -> range:
-    """The classes that each have a view of their own. There are none where one view shows the whole model."""
-    predictor = model.predictor
-    by_class = isinstance(predictor, LinearModel) or (isinstance(predictor, Rules) and len(predictor.trees) > 1)
-    return range(len(model.classes) if by_class and len(model.classes) > 2 else 0)
-
-
-def first_class(model: Model) -> int:
-    """The class whose view opens first: the event, where it has a view of its own."""
-    return (event_of(model.decision) or 0) if class_choices(model) else 0
-
-
-def model_title(name: str, final: FinalModel) -> str:
-    """The model and its size, such as "Sparse ADTree, 4 rounds, up to 3 terms"."""
-    predictor, title = final.model.predictor, FAMILIES[name].title
-    if not isinstance(predictor, Rules):
-        return title
-    terms = max((len(condition.features) for condition in predictor.conditions), default=0)
-    return f"{title}, {final.setting}{f', up to {terms} terms' * (terms > 1)}"
 
 
 def fitted_on(result: Result) -> str:
@@ -43,14 +17,14 @@ def fitted_on(result: Result) -> str:
     )
 
 
-def quality(result: Result, final: FinalModel, name: str | None = None) -> str:
-    """Give `name` if the model is a step of that contender's path, whose mean over the repetitions is then known."""
+def quality(result: Result, final: FinalModel, on_its_path: bool = True) -> str:
+    """Only for a model that is on a contender's path is the mean over the repetitions known."""
     metric, sentences = result.plan.scoring.title, []
     if final.held_out:
         error = final.held_out.get(TYPICAL_ERROR)
         typical = "" if error is None else f", with a typical error of {amount(error)}"
         sentences.append(f"Its {metric} on them is {final.held_out[result.plan.metric]:.3f}{typical}.")
-    if name is not None and name in result.board.outcomes:
+    if on_its_path and (name := final.model.identity.name) in result.board.outcomes:
         mean = result.board.step_score(name, final.step)
         sentences.append(f"A steadier guide is the mean {metric} of such models over the repetitions, {mean:.3f}.")
     return " ".join(sentences)

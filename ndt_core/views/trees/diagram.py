@@ -1,21 +1,20 @@
 """Any tree as boxes to be drawn."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from ndt_core.exports.model import Model
-from ndt_core.exports.worded import worded
-from ndt_core.models import rule_list
-from ndt_core.models.phrases import gap_note, phrase_parts
-from ndt_core.models.rules import Rules, sides
+from ndt_core.models.forms.rule_list import merged_leaves, merged_note, shown_values
+from ndt_core.models.model import Model
+from ndt_core.models.rule_tree import RuleTree, sides
+from ndt_core.models.words.phrases import gap_note, phrase_parts
 from ndt_core.models.words.regions import is_flag
-from ndt_core.models.words.values import number, percent
+from ndt_core.numerals import number, percent
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.tables.wording import count
-from ndt_core.tasks.decision_rule import ClassRule
+from ndt_core.tasks.class_rule import named_class
 from ndt_core.views.palette import ACCENT, CONTRAST, class_colours
-from ndt_core.views.text.names import abbreviator, named_class
+from ndt_core.wording import count
 
 
 @dataclass
@@ -40,33 +39,14 @@ class Box:
         return [self, *(box for child in self.children for box in child.walk())]
 
 
-def rules_of(model: Model) -> Rules:
-    assert isinstance(model.predictor, Rules)
-    return model.predictor
-
-
-def tree_count(model: Model) -> int:
-    """How many drawings a model has: one, or one for each class, or none if it is no tree."""
-    return len(model.predictor.trees) if isinstance(model.predictor, Rules) else 0
-
-
-def directions(model: Model, which: int) -> tuple[str, str]:
-    """What a negative and a positive value speak for."""
-    if not isinstance(model.decision, ClassRule):
-        return "lower", "higher"
-    favoured = rule_list.favoured_class(model.decision, which)
-    against = named_class(model, 1 - favoured) if len(model.classes) == 2 else "other classes"
-    return against, named_class(model, favoured)
-
-
 def _added_boxes(model: Model, which: int) -> dict[int, Box]:
     """A box for each value of a tree whose values are added up."""
-    rules, words, found = rules_of(model), directions(model, which), {}
-    values = rule_list.shown_values(rules, model.decision, which)
+    rules, words, found = model.form, model.decision.directions(model.target, which), {}
+    values = shown_values(rules.trees[which], model.decision)
     largest = float(np.abs(values[0 if model.classes else 1 :]).max(initial=0)) or 1
     for node in rules.trees[which].valued_nodes:
         value = float(values[node])
-        text = rule_list.added_text(value, model.decision)
+        text = model.decision.added_text(value)
         colour, strength = ACCENT if value > 0 else CONTRAST, abs(value) / largest
         if model.classes:
             parts = ["neither" if text == "0.00" else words[value > 0]]
@@ -80,22 +60,22 @@ def _added_boxes(model: Model, which: int) -> dict[int, Box]:
 
 def _leaf_boxes(final: FinalModel) -> dict[int, Box]:
     """A box for each leaf of an ordinary tree, numbered as in the list of rules."""
-    model, decision, (tree,) = final.model, final.model.decision, rules_of(final.model).trees
+    model, decision, (tree,) = final.model, final.model.decision, final.model.form.trees
     lowest, span, found = tree.values[tree.leaves].min(), np.ptp(tree.values[tree.leaves]) or 1, {}
-    for rule, (node, leaves) in enumerate(rule_list.merged_leaves(tree, decision).items(), 1):
+    for rule, (node, leaves) in enumerate(merged_leaves(tree, decision).items(), 1):
         scores, counts = tree.values[leaves[0]], final.support[0][node]
         rows = count(sum(counts), "row")
-        if not isinstance(decision, ClassRule):
+        if not model.classes:
             box = Box("", number(scores[0], 4), [], rows, colour=ACCENT, strength=float((scores[0] - lowest) / span))
         elif decision.event is None:
             label = int(decision.choose(scores))
             share, even = counts[label] / max(sum(counts), 1), 1 / len(counts)
-            box = Box("", "", [named_class(model, label)], f"{share:.0%} of {rows}")
+            box = Box("", "", [named_class(model.target, model.classes[label])], f"{share:.0%} of {rows}")
             box.colour, box.strength = class_colours(len(counts))[label], max(share - even, 0) / (1 - even)
         else:
             label, rate = int(decision.choose(scores)), float(decision.probabilities(scores)[decision.event])
             acts = label == decision.event
-            heading = rule_list.action(decision, scores) or named_class(model, label)
+            heading = decision.action(scores) or named_class(model.target, model.classes[label])
             box = Box("", "", [heading], rows, colour=ACCENT if acts else CONTRAST, strength=rate if acts else 0)
             box.heading = f"{percent(rate)} {model.classes[decision.event]}"
         box.key, box.note = f"p{node}", f"rule {rule} · {box.note}"
@@ -105,13 +85,16 @@ def _leaf_boxes(final: FinalModel) -> dict[int, Box]:
 
 def boxes(final: FinalModel, which: int = 0) -> Box:
     """The root of the tree at place `which`, with all that hangs from it."""
-    model, rules, abbreviate = worded(final.model), rules_of(final.model), abbreviator(final.model)
+    model, rules, abbreviate = final.model, final.model.form, final.model.words.abbreviate
     tree, values = rules.trees[which], _leaf_boxes(final) if rules.one_leaf_decides else _added_boxes(model, which)
 
     def decision_box(place: int) -> Box:
         (no, yes), decision = sides(place), tree.decisions[place]
-        notes = count(sum(final.support[which][decision.parent]), "row"), gap_note(decision.condition, model.encoder)
-        parts, note = phrase_parts(decision.condition, model.encoder), " · ".join(filter(None, notes))
+        notes = (
+            count(sum(final.support[which][decision.parent]), "row"),
+            gap_note(decision.condition, model.words.encoder),
+        )
+        parts, note = phrase_parts(decision.condition, model.words.encoder), " · ".join(filter(None, notes))
         return Box(f"d{place}", str(place + 1), parts, note, children=[box_at(yes, "yes"), box_at(no, "no")])
 
     def box_at(node: int, answer: str = "") -> Box:
@@ -128,27 +111,23 @@ def boxes(final: FinalModel, which: int = 0) -> Box:
     return root
 
 
+def lit_boxes(tree: RuleTree, nodes: Sequence[int]) -> set[str]:
+    """The keys of the boxes that a row passes on its way through these nodes."""
+    return {f"p{node}" for node in nodes} | {f"d{tree.paths[node][-1][0]}" for node in nodes[1:]}
+
+
 def legend(model: Model) -> str:
     """How to read the drawing, with any cut-off."""
-    rules, decision = rules_of(model), model.decision
-    if not rules.one_leaf_decides:
+    form, decision = model.form, model.decision
+    if form.one_leaf_decides:
+        start = "Start at the left and follow the answers to one leaf."
+        sentences = [start, decision.leaf_sentence(model.target), merged_note(form.trees[0], decision)]
+    else:
+        asked = (each.condition.features for tree in form.trees for each in tree.decisions)
+        flags = any(is_flag(feature, model.words.encoder) for terms in asked if terms[1:] for feature in terms)
         sentences = [
             "From each coloured node, answer every decision that hangs from it, and add up the values that you pass.",
-            rule_list.sum_sentence(decision, model.target),
+            decision.sum_sentence(model.target),
+            "In a sum, a term in [brackets] is 1 if true and 0 if not." * flags,
         ]
-        sums = [each for each in rules.conditions if len(each.features) > 1]
-        encoder = worded(model).encoder
-        if any(is_flag(feature, encoder) for each in sums for feature in each.features):
-            sentences.append("In a sum, a term in [brackets] is 1 if true and 0 if not.")
-        return " ".join(sentences)
-    sentences = ["Start at the left and follow the answers to one leaf."]
-    if not isinstance(decision, ClassRule):
-        sentences.append(f"A leaf gives the predicted {model.target}.")
-    elif decision.event is not None:
-        sentences.append(f"A leaf gives the chance that {model.target} is {model.classes[decision.event]}.")
-        sentences.append(rule_list.cutoff_sentence(decision))
-    elif len(set(decision.class_weights)) > 1:
-        sentences.append("The classes count equally, so a rare one can win a leaf with a minority of its rows.")
-    if len(rule_list.merged_leaves(rules.trees[0], decision)) < len(rules.trees[0].leaves):
-        sentences.append(rule_list.MERGED_NOTE)
     return " ".join(filter(None, sentences))

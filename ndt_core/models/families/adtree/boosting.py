@@ -8,7 +8,7 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.models.families.adtree.joint_fit import sums_by_step
 from ndt_core.models.families.adtree.losses import Loss
 from ndt_core.models.families.adtree.split_search import NodeOptions, Search
-from ndt_core.models.rules import Decision, RuleTree, sides
+from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 

@@ -1,6 +1,6 @@
 """The ADTree's path: one step for each round of boosting."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,14 +10,16 @@ from ndt_core.models.families.adtree.boosting import boost
 from ndt_core.models.families.adtree.losses import ExponentialLoss, LogisticLoss, Loss, SquaredLoss
 from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.families.adtree.term_count import choose_max_terms
-from ndt_core.models.family import Family, Path
-from ndt_core.models.rules import Link, Rules, link_scores
+from ndt_core.models.family import Family, Path, SizeControl
+from ndt_core.models.forms.rules import Link, Rules, link_scores
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.wording import count
+from ndt_core.wording import count
 
 MAX_ROUNDS = 30
 SPARSE_TERMS = 5
+_ROUNDS = "The most decisions in the tree. A round that would repeat a decision adds none."
+_TERMS = f"At {SPARSE_TERMS}, validation may allow more on a table of very many columns."
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,15 @@ class ADTreeFamily(Family):
     refit_values: bool = True
     widens: bool = False
 
+    @property
+    def controls(self) -> tuple[SizeControl, ...]:
+        rounds = SizeControl("rounds", "Rounds", _ROUNDS, self.rounds, usual=10, only_adds=True)
+        terms = SizeControl("terms", "Most terms in a decision", _TERMS, 10, usual=self.options.max_terms)
+        return (rounds, terms) if self.options.max_terms > 1 else (rounds,)
+
+    def sized(self, size: Mapping[str, int]) -> "ADTreeFamily":
+        return replace(self, options=replace(self.options, max_terms=size.get("terms", 1)))
+
     def _losses(self, data: TrainingData) -> Iterator[Loss]:
         """One for each tree."""
         rows, classes, held_back = data.train, data.task.outputs, self.options.max_terms > 1
@@ -46,7 +57,7 @@ class ADTreeFamily(Family):
             else:
                 yield ExponentialLoss(2 * members - 1, rows.weights, held_back)
 
-    def fit_path(self, data: TrainingData) -> Path:
+    def fit_path(self, data: TrainingData) -> Path[Rules]:
         options = self.options
         if self.widens and options.max_terms == SPARSE_TERMS:
             options = replace(options, max_terms=choose_max_terms(data, options))

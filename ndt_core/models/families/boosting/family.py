@@ -6,6 +6,7 @@ itself because it grows its trees in Python, which is three times slower and hol
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,34 +16,35 @@ from ndt_core.models.design import design_for
 from ndt_core.models.families.boosting.inputs import Binned, binned_inputs, bins_of
 from ndt_core.models.families.boosting.trees import Grower, Tree, add_values
 from ndt_core.models.family import Family, Path
+from ndt_core.models.forms.form import Form
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import Scaling
 from ndt_core.tables.encoding.features import Feature, Input
-from ndt_core.tables.wording import count
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
+from ndt_core.wording import count
 
 RATE, MOST_ROUNDS, PATIENCE = 0.15, 200, 5
 _REAL_FALL = 1e-7  # in the validation loss
 
 
 @dataclass(frozen=True, eq=False)
-class BoostedTrees:
+class BoostedTrees(Form):
     inputs: tuple[Binned, ...]
     start: Floats  # each output's score before any tree
-    trees: tuple[tuple[int, Tree], ...]  # each with the output that it adds to
+    rounds: tuple[tuple[int, Tree], ...]  # trees, each with the output that it adds to
     target: Scaling | None
 
-    @property
-    def features(self) -> tuple[Feature, ...]:
+    @cached_property
+    def features(self) -> tuple[Feature, ...]:  # type: ignore[override]
         return tuple(each.feature for each in self.inputs)
 
     def size(self, inputs: Mapping[str, Input]) -> int:
-        return sum(len(tree.values) for _, tree in self.trees)
+        return sum(len(tree.values) for _, tree in self.rounds)
 
     def scores(self, columns: Columns) -> Floats:
         bins, scores = bins_of(self.inputs, columns), np.repeat(self.start[:, None], len(columns), axis=1)
-        for output, tree in self.trees:
+        for output, tree in self.rounds:
             add_values(scores[output], bins, *tree)
         return self.target.centre + self.target.scale * scores.T if self.target else scores.T
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.rules import Decision, Rules, RuleTree, sides
+from ndt_core.models.forms.rules import Rules
+from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Input
 

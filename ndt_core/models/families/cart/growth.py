@@ -7,7 +7,7 @@ from ndt_core.models.design import target_scaling
 from ndt_core.models.families.cart import scan
 from ndt_core.models.families.cart.grown import GrownTree, log_shares
 from ndt_core.models.families.cart.splitter import Splitter
-from ndt_core.models.rules import Decision, RuleTree, sides
+from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.training_data import Sample, TrainingData
 
 # Both are in units of what a split fixed in advance would gain by chance: a chi-squared statistic.

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from ndt_core.models.condition import Condition, round_between
 from ndt_core.models.design import design_for, target_scaling
 from ndt_core.models.families.cart.grown import GrownTree, log_shares
-from ndt_core.models.rules import Decision, RuleTree, sides
+from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.dense import fit_scaling
 

@@ -1,0 +1,86 @@
+"""From a file to the same file with its predictions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ndt_core.arrays import Floats, Ints
+from ndt_core.errors import InputError
+from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
+from ndt_core.models.evaluation.unusual_rows import scoring_notices
+from ndt_core.models.model import Model
+from ndt_core.reading.new_rows import NewFile, read_new_file
+from ndt_core.reading.source import Source
+from ndt_core.tables.read_options import ReadOptions
+
+_DETECT = ReadOptions()
+_DIGITS = 10  # of a predicted number, which drops the noise of adding floats
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredRows:
+    """A file's rows with their new columns, to be written in the rows' `order`, or else as they came."""
+
+    file: NewFile
+    numeric: tuple[str, ...]  # the file's columns that the model read as numbers
+    added: pd.DataFrame
+    order: Ints | None
+    warnings: tuple[str, ...]  # that the rows are unlike those of training
+    notices: tuple[str, ...]
+
+    def as_own_format(self, source_name: str, name: str | None = None, raw: bool = False) -> ScoredFile:
+        """The analyst's file with the new columns. The extension of `name` may ask for another format."""
+        return scored_file(self.file.data, self.file.grid, source_name=source_name, name=name, **self._writing(raw))
+
+    def as_comma_csv(self, raw: bool = False) -> ScoredFile:
+        return scored_csv(self.file.data, self.file.grid, **self._writing(raw))
+
+    def head(self, rows: int) -> pd.DataFrame:
+        """The first rows to be written, with the new columns first. The index is each row's place in the file."""
+        places = np.arange(min(rows, len(self.added))) if self.order is None else self.order[:rows]
+        grid = self.file.grid
+        own = {name: cells.take(places).to_pylist() for name, cells in zip(grid.names, grid.cells, strict=True)}
+        shown = {f"{name} (in the file)" if name in self.added else name: cells for name, cells in own.items()}
+        return pd.concat([self.added.iloc[places], pd.DataFrame(shown, index=places)], axis=1)
+
+    def _writing(self, raw: bool) -> dict[str, Any]:
+        decimal = self.file.decimal
+        return {"added": self.added, "numeric": self.numeric, "decimal": decimal, "order": self.order, "raw": raw}
+
+
+def score_file(
+    model: Model, source: Source, options: ReadOptions = _DETECT, *, explain: bool = False, ranked: bool = False
+) -> ScoredRows:
+    """Reads a file as the model's table was read, and predicts every row.
+
+    `explain` adds each row's rule and reasons, and `ranked` puts the highest probability of the event first.
+    """
+    if ranked and not model.decision.can_rank():
+        raise InputError(
+            "This model has no event, so there is no probability to rank the rows by. Name the event in the run, "
+            "and export the model again."
+        )
+    file = read_new_file(source, model.expected, options)
+    scores, columns = model.scores(file.cells, file.count), model.encoder.encode(file.cells, count=file.count)
+    exact = model.decision.columns(scores)
+    order = np.argsort(-exact.get("event_probability", scores[:, 0]), kind="stable") if ranked else None
+    added = {name: _rounded(name, values) for name, values in exact.items()}
+    if explain:
+        added |= model.form.reasons(model.words, columns, model.decision.choose(scores))
+    numeric = tuple(file.names[each.name] for each in model.encoder.inputs if each.kind == "numeric")
+    warnings, notices = scoring_notices(model.form, model.words, model.training, file.cells, columns)
+    return ScoredRows(file, numeric, pd.DataFrame(added), order, tuple(warnings), (*file.notices, *notices))
+
+
+def _rounded(name: str, values: Any) -> Any:
+    if name.endswith("probability"):
+        return values.round(4)
+    return values if values.dtype == object else _significant(values)
+
+
+def _significant(values: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** np.maximum(_DIGITS - 1 - np.floor(np.log10(np.abs(values))), 0)
+        return np.where(scale <= 1e22, np.round(values * scale) / scale, values)  # larger powers are not exact

@@ -1,0 +1,122 @@
+"""A model's check on later rows."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ndt_core.arrays import Floats, Mask, Targets
+from ndt_core.errors import InputError
+from ndt_core.models.evaluation.drift import Drift, find_drift
+from ndt_core.models.evaluation.rule_rates import RuleRate, rule_rates
+from ndt_core.models.evaluation.target import TargetReading
+from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
+from ndt_core.models.evaluation.unusual_rows import scoring_notices
+from ndt_core.models.forms.form import Form
+from ndt_core.models.words.vocabulary import Vocabulary
+from ndt_core.reading.new_rows import NewRows
+from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tasks.estimate import Estimate
+from ndt_core.tasks.scores import score_intervals
+from ndt_core.wording import count, quote
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """What a model did on `rows` later rows, of which `labelled` had a target. It holds none of them.
+
+    `decision` has the shares `acted_on`, `caught` and `precision` under a cut-off, or for a regression `in_range`.
+    """
+
+    words: Vocabulary
+    training: TrainingSummary | None
+    rows: int
+    labelled: int
+    scores: dict[str, Estimate]
+    decision: dict[str, Estimate]
+    calibration: tuple[CalibrationBin, ...]
+    rules: list[RuleRate]
+    drift: list[Drift]
+    notices: list[str]
+
+    @property
+    def promised(self) -> dict[str, Estimate]:
+        return self.training.promised if self.training else {}
+
+    @property
+    def metric(self) -> str:
+        """The run's own metric, or failing that the first that these rows define."""
+        own = self.training.metric if self.training else ""
+        return own if own in self.scores else next(iter(self.scores), own)
+
+    def summary(self) -> dict[str, Any]:
+        """As plain values, as `evaluate --json` prints them."""
+        return {
+            "target": self.words.target,
+            "rows": self.rows,
+            "labelled": self.labelled,
+            "metric": self.metric or None,
+            **{
+                part: {k: v.as_json() for k, v in getattr(self, part).items()}
+                for part in ("scores", "promised", "decision")
+            },
+            "calibration": [asdict(each) for each in self.calibration],
+            "rules": [asdict(each) | {"now": each.now and each.now.as_json()} for each in self.rules],
+            "drift": [{"column": each.column, "psi": each.psi, "flagged": each.flagged} for each in self.drift],
+            "notices": self.notices,
+        }
+
+
+def evaluate(
+    form: Form, words: Vocabulary, training: TrainingSummary | None, new: NewRows, scores: Floats
+) -> Evaluation:
+    """From a model's parts, and the `scores` that it gives the new rows."""
+    if not new.count:
+        raise InputError("This table has no rows to evaluate the model on. Give one that has.")
+    rule, columns = words.decision, words.encoder.encode(new.cells, count=new.count)
+    targets, known, notices = _targets(words.target, target_of(training, rule.classes), new)
+    truth, judged = targets[known], scores[known]
+    if training is None:
+        notices.append(
+            "This model comes from an earlier release, which kept no summary of its training. So there are no "
+            "promised scores and no drift. Run the analysis again for a model that has them."
+        )
+    elif not training.promised:
+        notices.append("This model learnt from every row, so it has no held-out scores of its own to compare with.")
+    if len(truth) and rule.cutoff is not None:
+        notices.append("The scores are those without the cut-off, as the promised ones are.")
+    warnings, about_cells = scoring_notices(form, words, training, new.cells, columns)
+    return Evaluation(
+        words=words,
+        training=training,
+        rows=new.count,
+        labelled=len(truth),
+        scores=score_intervals(truth, judged) if len(truth) else {},
+        decision=rule.shares(truth, judged) if len(truth) else {},
+        calibration=rule.calibration(truth, judged) if len(truth) else (),
+        rules=rule_rates(form, words, training, columns, targets, known),
+        drift=find_drift(training.columns, words.encoder, columns) if training else [],
+        notices=[*notices, *warnings, *new.notices, *about_cells],
+    )
+
+
+def _targets(target: str, reading: TargetReading, new: NewRows) -> tuple[Targets, Mask, list[str]]:
+    """Each row's class or number, whether it has one, and notices of those that have none."""
+    name = quote(target)
+    if (cells := new.cells.get(target)) is None:
+        notice = f"This table has no column {name}, so there are no scores."
+        return np.zeros(new.count, np.intp), np.zeros(new.count, bool), [notice]
+    targets, notices = reading.classes_of(target, cells) if reading.members else (cells, [])
+    known = targets >= 0 if reading.members else ~np.isnan(targets)
+    if (gaps := int(pd.isna(cells).sum())) == new.count:
+        notices.append(f"Column {name} is empty, so there are no scores.")
+    elif gaps:
+        notices.append(f"The scores leave out {count(gaps, 'row')} with no value for {name}.")
+    if known.any() and targets[known].min() == targets[known].max():
+        notices.append(f"{name} is the same in every row that has it, so most scores are undefined.")
+    elif known.any() and len(np.unique(targets[known])) < len(reading.members):
+        notices.append(
+            "Some classes do not occur in this table, so the scores that average over classes leave them out."
+        )
+    return targets, known, notices

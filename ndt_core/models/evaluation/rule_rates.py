@@ -1,0 +1,47 @@
+"""How often each rule applies, and what happens to its rows, in training and now."""
+
+from dataclasses import dataclass
+
+from ndt_core.arrays import Mask, Targets
+from ndt_core.models.evaluation.training_summary import TrainingSummary
+from ndt_core.models.forms.form import Form
+from ndt_core.models.forms.rule_list import rule_list
+from ndt_core.models.words.vocabulary import Vocabulary
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tasks.estimate import Estimate, mean_of, share_of
+
+
+@dataclass(frozen=True)
+class RuleRate:
+    """`then` and `now` are the rate of the class `label` among a rule's rows, or for a regression their mean target."""
+
+    rule: int
+    when: str
+    label: str | None
+    share_then: float | None  # of all rows
+    share_now: float
+    rows: int  # now
+    then: float | None
+    now: Estimate | None
+
+
+def rule_rates(
+    form: Form, words: Vocabulary, training: TrainingSummary | None, columns: Columns, targets: Targets, known: Mask
+) -> list[RuleRate]:
+    """One for each numbered rule, and none for a model without rules. Only the `known` targets count."""
+    reached, rates = [tree.rows_at(columns) for tree in form.trees], []
+    for rule in rule_list(form, words, gaps=False):
+        rows, leaf = reached[rule.tree][rule.node], form.trees[rule.tree].values[rule.nodes[0]]
+        watched = words.decision.watched(rule.tree, leaf if form.one_leaf_decides else None)
+        truth, share_then, then, now = targets[rows[known[rows]]], None, None, None
+        if training:
+            node, root = (training.nodes[rule.tree][place] for place in (rule.node, 0))
+            share_then = sum(node.tally) / sum(root.tally)
+            then = node.tally[watched] / sum(node.tally) if watched is not None and share_then else node.mean
+        if len(truth):
+            now = mean_of(truth) if watched is None else share_of(truth == watched)
+        label = None if watched is None else words.decision.classes[watched]
+        rates.append(
+            RuleRate(rule.number, rule.when, label, share_then, len(rows) / len(columns), len(rows), then, now)
+        )
+    return rates

@@ -1,0 +1,1 @@
+"""The forms that fitted models take. Start at `form.py`."""

@@ -1,0 +1,147 @@
+"""The form of a linear model."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ndt_core import sql
+from ndt_core.arrays import Floats, Ints
+from ndt_core.models.forms.form import MOST_REASONS, Form, SqlInputs, Support, Trace, sum_names
+from ndt_core.models.words.linear_terms import Term, feature_terms
+from ndt_core.models.words.phrases import GAP_CONVENTION
+from ndt_core.models.words.sums import date_origin
+from ndt_core.models.words.vocabulary import Vocabulary
+from ndt_core.numerals import number, signed
+from ndt_core.sql import Expressions
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.tables.encoding.features import Feature, Input, level_score_count
+from ndt_core.wording import Listing, count
+
+_MOST_TRACED = 12  # columns
+_CAUTION = "Columns that move together share their effect, so no term proves a cause."
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModel(Form):
+    """Each output is its intercept plus `coefficient * (feature - centre)`, summed, in the features' own units.
+
+    Of two classes, the first has no coefficients, so the second's are log odds ratios.
+    """
+
+    features: tuple[Feature, ...]
+    centre: Floats  # each feature's mean in training
+    coefficients: Floats  # [output, feature]
+    intercepts: Floats
+
+    name = "linear"
+    readable = has_reasons = has_sql = has_view_by_class = True
+
+    def size(self, inputs: Mapping[str, Input]) -> int:
+        outputs = 1 if len(self.intercepts) == 2 else len(self.intercepts)
+        return int(np.count_nonzero(self.coefficients)) + outputs + level_score_count(self.features)
+
+    def scores(self, columns: Columns) -> Floats:
+        return (columns.matrix(self.features) - self.centre) @ self.coefficients.T + self.intercepts
+
+    def is_whole(self, outputs: int) -> bool:
+        width, shapes = len(self.features), (self.centre.shape, self.coefficients.shape, self.intercepts.shape)
+        return shapes == ((width,), (outputs, width), (outputs,))
+
+    def terms(self, encoder: Encoder, mix: Floats) -> tuple[float, list[Term]]:
+        """The starting value and the terms of the score that is `mix @ scores`, such as one class's less another's."""
+        weights, origins = mix @ self.coefficients, np.array([date_origin(feature) for feature in self.features])
+        start = float(mix @ self.intercepts + weights @ (origins - self.centre))
+        pairs = [(feature, weight) for feature, weight in zip(self.features, weights.tolist(), strict=True) if weight]
+        return start, [term for pair in pairs for term in feature_terms(*pair, encoder, len(mix) > 1)]
+
+    def features_for(self, words: Vocabulary, which: int) -> Sequence[Feature]:
+        return [self.features[place] for place in np.flatnonzero(words.decision.contrast(which) @ self.coefficients)]
+
+    def lines(self, words: Vocabulary) -> list[str]:
+        decision, classes = words.decision, words.decision.classes
+        by_class = {f" for {label}": mix for label, mix in zip(classes, np.eye(len(classes)), strict=True)}
+        lines = ["Add up all the terms that fit a row.", decision.sum_sentence(words.target, scale=1), GAP_CONVENTION]
+        for whose, mix in (by_class if len(classes) > 2 else {"": decision.contrast(0)}).items():
+            start, terms = self.terms(words.encoder, mix)
+            lines += ["", f"Start{whose} at {number(start, 6)}."]
+            lines += [f"{signed(term.weight, 6)} {term.words}{f' ({term.note})' * bool(term.note)}" for term in terms]
+        return lines
+
+    def table(self, words: Vocabulary, support: Support, which: int) -> Listing:
+        decision = words.decision
+        start, terms = self.terms(words.encoder, decision.contrast(which))
+        frame = pd.DataFrame(
+            {
+                "Term": ["to start with", *(term.words for term in terms)],
+                "Coefficient": [number(start, 4), *(signed(term.weight, 4) for term in terms)],
+                "Odds ratio": ["", *(number(math.exp(min(term.weight, 700)), 4) for term in terms)],
+                "Note": ["", *(term.note for term in terms)],
+            }
+        ).map(words.abbreviate)
+        outcome = decision.cutoff_sentence() if len(decision.classes) > 2 else decision.sum_sentence(words.target, 1)
+        if not (compared := decision.compared(which)):
+            reading = f"Add up the terms that fit a row. {outcome} {_CAUTION}"
+            return Listing("Coefficients", reading, frame.drop(columns="Odds ratio"))
+        reading = (
+            f"An odds ratio multiplies the odds of {' against '.join(compared)}, with the other columns held still. "
+            f"The coefficients are their logarithms, and add up. {outcome} {_CAUTION}"
+        )
+        return Listing("Coefficients and odds ratios", reading, frame)
+
+    def _effects(self, columns: Columns, weights: Floats, chosen: Ints) -> tuple[list[str], Floats]:
+        """The columns, and `[column, row]`: how far each moves a row from the average one, by `weights[chosen]`."""
+        names = list(dict.fromkeys(feature.column for feature in self.features))
+        effects = np.zeros((len(names), len(columns)))
+        for place, feature in enumerate(self.features):
+            distances = columns.values(feature) - self.centre[place]
+            effects[names.index(feature.column)] += weights[chosen, place] * distances
+        return names, effects
+
+    def trace(self, words: Vocabulary, row: Columns, which: int) -> Trace:
+        decision, first = words.decision, np.zeros(1, np.intp)
+        mix, compared = decision.contrast(which), " against ".join(decision.compared(which))
+        names, effects = self._effects(row, (mix @ self.coefficients)[None], first)
+        moved = [(name, value) for name, value in zip(names, effects[:, 0].tolist(), strict=True) if value]
+        moved.sort(key=lambda pair: -abs(pair[1]))
+        steps = [("An average row", float(mix @ self.intercepts))]
+        steps += [(words.cells(name, row, first)[0], value) for name, value in moved[:_MOST_TRACED]]
+        if rest := moved[_MOST_TRACED:]:
+            steps.append((count(len(rest), "other column"), sum(value for _, value in rest)))
+        directions = decision.directions(words.target, which, against_one=True)
+        return Trace.of_sum(f"This row's terms{compared and ' for '}{compared}", steps, directions, words)
+
+    def reasons(self, words: Vocabulary, columns: Columns, chosen: Ints) -> dict[str, Any]:
+        """The columns that move a row furthest from the average row: towards its class, or either way for a number."""
+        weights, outputs = self.coefficients, len(self.coefficients)
+        if outputs > 1:  # against the mean of the other classes
+            weights = (weights - weights.mean(axis=0)) * outputs / (outputs - 1)
+        names, effects = self._effects(columns, weights, chosen)
+        strength = effects if outputs > 1 else np.abs(effects)
+        if outputs == 2:  # signed as the list of terms has them
+            effects = effects * np.where(chosen == words.decision.favoured(0), 1, -1)
+        reasons, write = np.full(len(columns), "", object), words.decision.added_text if outputs > 1 else signed
+        for rank, places in enumerate(np.argsort(-strength, axis=0, kind="stable")[:MOST_REASONS]):
+            for place in np.unique(places).tolist():
+                rows = np.flatnonzero((places == place) & (strength[place] > 0))
+                codes, amounts = pd.factorize(effects[place, rows].round(2) if outputs > 1 else effects[place, rows])
+                sizes = np.array([f" ({write(each)})" for each in amounts.tolist()], object)
+                reason = words.cells(names[place], columns, rows) + sizes[codes]
+                reasons[rows] += "; " + reason if rank else reason
+        return {"reasons": reasons}
+
+    def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
+        rows, sums = np.column_stack([self.coefficients, self.intercepts]), []
+        for *weights, intercept in (rows[1:] - rows[0] if len(rows) == 2 else rows).tolist():
+            terms = [
+                f"{sql.number(weight)} * ({inputs.value(feature)} - {sql.number(centre)})"
+                for feature, centre, weight in zip(self.features, self.centre, weights, strict=True)
+                if weight
+            ]
+            sums.append(sql.total([sql.double(sql.number(intercept)), *terms]))
+        names = sum_names(sums)
+        return dict(zip(names, sums, strict=True)), words.decision.sql(names, False, explain).outputs

@@ -1,0 +1,194 @@
+"""A job's tasks: who works on which, and what each gave."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from ndt_core.errors import InputError
+from ndt_core.runs.database import Database
+from ndt_core.runs.formats.codec import decode, decode_final_models, encode
+from ndt_core.runs.jobs.order import waiting_jobs
+from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, tasks, uploads
+from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.final.final_models import FinalModels
+from ndt_core.study.plan import Plan
+from ndt_core.study.problem import Problem, make_problem
+from ndt_core.study.repetitions.record import Record
+from ndt_core.study.result import Result
+from ndt_core.study.settings import Settings
+from ndt_core.study.source import Source
+from ndt_core.tables.storage import parse_table
+from ndt_core.tables.table import Table
+
+LEASE_SECONDS = 10.0
+MAX_ATTEMPTS = 4
+_KEEPS_CRASHING = (
+    "This run keeps stopping its worker, most likely for lack of memory. Use fewer rows or columns, or a "
+    "shallower tree."
+)
+
+
+class JobGoneError(InputError):
+    """The job was deleted while someone was reading it or working on it."""
+
+    def __init__(self) -> None:
+        super().__init__("This run has been deleted. Launch it again to get it back.")
+
+
+@dataclass(frozen=True)
+class Progress:
+    state: str  # waiting, running, done or failed
+    done: int
+    total: int
+    ahead: int  # runs before it in the queue
+    seconds_left: float | None
+    error: str | None
+    has_curve: bool
+
+
+def _is_wanted(job_row: Any, queued_only: bool) -> bool:
+    return job_row.state == "open" and not (queued_only and job_row.queued_at is None)
+
+
+def _seconds_left(repetitions: list[Any], now: float) -> float | None:
+    """Estimate the time left from a repetition's length and how many run at once, so a pause does not skew it."""
+    spans = [task.ended_at - task.started_at for task in repetitions if task.ended_at]
+    busy = [now - task.started_at for task in repetitions if not task.ended_at and task.leased_until > now]
+    if not spans:
+        return None
+    work = (len(repetitions) - len(spans)) * sum(spans) / len(spans) - sum(busy)
+    return max(work, 0) / max(len(busy), 1)
+
+
+class Job:
+    """One computation in the store, as a plan, the repetitions and the final models. Each is a task."""
+
+    def __init__(self, database: Database, job_id: str) -> None:
+        self.database, self.id = database, job_id
+        self._its_tasks, self._its_row = tasks.c.job == job_id, jobs.c.id == job_id
+
+    def _read_row(self, connection: sa.Connection) -> Any:
+        if (row := connection.execute(jobs.select().where(self._its_row)).first()) is None:
+            raise JobGoneError
+        return row
+
+    def progress(self) -> Progress:
+        timing = sa.select(tasks.c.step, tasks.c.started_at, tasks.c.ended_at, tasks.c.leased_until).where(
+            self._its_tasks
+        )
+        with self.database.reading() as connection:
+            job_row, queue, steps = (
+                self._read_row(connection),
+                waiting_jobs(connection),
+                connection.execute(timing).all(),
+            )
+        now, repetitions = time.time(), [task for task in steps if task.step >= 0]
+        ahead = queue.index(self.id) if self.id in queue else 0
+        busy = any(not task.ended_at and task.leased_until > now for task in steps)
+        state = job_row.state if job_row.state != "open" else "waiting" if ahead and not busy else "running"
+        done = sum(task.ended_at is not None for task in repetitions)
+        left = _seconds_left(repetitions, now)
+        return Progress(state, done, len(repetitions), ahead, left, job_row.error, bool(done or job_row.preview))
+
+    def table(self) -> Table | None:
+        """The job's table, or None for a run that was imported without its rows."""
+        with self.database.reading() as connection:
+            data = connection.scalar(sa.select(uploads.c.parquet).where(uploads.c.job == self.id))
+        return None if data is None else parse_table(data)
+
+    def problem(self, table: Table) -> Problem:
+        with self.database.reading() as connection:
+            job_row = self._read_row(connection)
+        return make_problem(table, decode(Settings, job_row.settings), job_row.sample_rows)
+
+    def _outputs(self, *only: Any) -> dict[int, str]:
+        query = sa.select(tasks.c.step, tasks.c.output).where(self._its_tasks, tasks.c.ended_at.is_not(None), *only)
+        with self.database.reading() as connection:
+            return {row.step: row.output for row in connection.execute(query.order_by(tasks.c.step))}
+
+    def plan(self) -> Plan | None:
+        found = self._outputs(tasks.c.step == PLAN)
+        return decode(Plan, found[PLAN]) if found else None
+
+    def board(self) -> Scoreboard | None:
+        """The scores of the repetitions so far. Until one has ended, they are the preview of the first, if any."""
+        texts = list(self._outputs(tasks.c.step >= 0).values())
+        if not texts:
+            with self.database.reading() as connection:
+                texts = list(filter(None, [self._read_row(connection).preview]))
+        plan = self.plan() if texts else None
+        return Scoreboard(plan, [decode(Record, text) for text in texts]) if plan else None
+
+    def result(self, source: Source) -> Result:
+        outputs = self._outputs()
+        if FINAL_MODELS not in outputs:
+            raise JobGoneError
+        records = tuple(decode(Record, text) for step, text in outputs.items() if step >= 0)
+        plan = decode(Plan, outputs[PLAN])
+        return Result(plan, records, decode_final_models(outputs[FINAL_MODELS], plan, records), source)
+
+    def is_wanted(self, queued_only: bool) -> bool:
+        """Whether work on it should go on: it is not deleted, over or, with `queued_only`, cancelled."""
+        with self.database.reading() as connection:
+            found = connection.execute(sa.select(jobs.c.state, jobs.c.queued_at).where(self._its_row)).first()
+        return found is not None and _is_wanted(found, queued_only)
+
+    def claim(self, worker: str, queued_only: bool) -> int | None:
+        """Lease the next step that is free: the plan, then the repetitions, then the final models."""
+        unfinished = sa.select(tasks.c.step, tasks.c.leased_until, tasks.c.attempts).where(
+            self._its_tasks, tasks.c.ended_at.is_(None)
+        )
+        with self.database.writing() as connection:
+            job_row, now = self._read_row(connection), time.time()
+            if not _is_wanted(job_row, queued_only):
+                return None
+            left = {task.step: task for task in connection.execute(unfinished)}
+            due = [PLAN] if PLAN in left else sorted(left.keys() - {FINAL_MODELS}) or list(left)
+            step = next((step for step in due if left[step].leased_until < now), None)
+            if step is None:
+                return None
+            if left[step].attempts >= MAX_ATTEMPTS:
+                self._end(connection, _KEEPS_CRASHING)
+                return None
+            connection.execute(
+                tasks.update()
+                .where(self._its_tasks, tasks.c.step == step)
+                .values(worker=worker, leased_until=now + LEASE_SECONDS, started_at=now, attempts=tasks.c.attempts + 1)
+            )
+            return step
+
+    def _change_held(self, worker: str, /, **values: Any) -> None:
+        held = (tasks.c.worker == worker, tasks.c.ended_at.is_(None))
+        with self.database.writing() as connection:
+            connection.execute(tasks.update().where(self._its_tasks, *held).values(**values))
+
+    def renew(self, worker: str) -> None:
+        """Extend the leases that the worker holds."""
+        self._change_held(worker, leased_until=time.time() + LEASE_SECONDS)
+
+    def release(self, worker: str) -> None:
+        """Hand back the tasks that the worker holds. They do not count as failed attempts."""
+        self._change_held(worker, worker=None, leased_until=0, attempts=tasks.c.attempts - 1)
+
+    def set_preview(self, record: Record) -> None:
+        """Keep the first repetition's sweep, so that a curve can be drawn before any repetition has ended."""
+        with self.database.writing() as connection:
+            connection.execute(jobs.update().where(self._its_row).values(preview=encode(record)))
+
+    def finish(self, step: int, output: Plan | Record | FinalModels) -> None:
+        """Store a task's output. The final models end the job."""
+        text, open_step = encode(output), (self._its_tasks, tasks.c.step == step, tasks.c.ended_at.is_(None))
+        with self.database.writing() as connection:
+            connection.execute(tasks.update().where(*open_step).values(output=text, ended_at=time.time()))
+            if step == FINAL_MODELS:
+                self._end(connection, None)
+
+    def fail(self, message: str) -> None:
+        with self.database.writing() as connection:
+            self._end(connection, message)
+
+    def _end(self, connection: sa.Connection, error: str | None) -> None:
+        values = {"state": "failed" if error else "done", "error": error, "queued_at": None, "preview": None}
+        connection.execute(jobs.update().where(self._its_row, jobs.c.state != "done").values(values))

@@ -1,0 +1,34 @@
+"""One model's scores on some rows, with 90% intervals for the chance in those rows."""
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints, Targets
+from ndt_core.tasks.class_metrics import CLASS_METRICS
+from ndt_core.tasks.estimate import Estimate, mean_of, standard_error, t_quantile
+from ndt_core.tasks.regression import NUMBER_METRICS, TYPICAL_ERROR
+
+TITLES = {name: metric.title for name, metric in (CLASS_METRICS | NUMBER_METRICS).items()} | {
+    TYPICAL_ERROR: "mean absolute error"
+}
+
+
+def score_intervals(truth: Targets, scores: Floats, groups: Ints | None = None) -> dict[str, Estimate]:
+    """Every metric that these rows define. Rows of one group count as one piece of evidence."""
+    is_number, varies = scores.shape[1] == 1, truth.min() < truth.max()
+    found = {}
+    for name, metric in (NUMBER_METRICS if is_number else CLASS_METRICS).items():
+        if not varies and name != "accuracy":
+            continue
+        influence = metric.by_row(truth, scores)
+        strata = truth if metric.within_classes else np.zeros(len(truth), np.intp)
+        sizes = np.bincount(strata)
+        centred = influence - (np.bincount(strata, influence) / np.maximum(sizes, 1))[strata]
+        # Rows that are all right, or all wrong, show no spread, yet others may differ.
+        least = 1.5 / (sizes[sizes > 0].min() * np.count_nonzero(sizes))
+        error, units = standard_error(centred, groups)
+        half = max(t_quantile(units) * error, least) if units > 1 else np.inf
+        found[name] = Estimate.around(float(metric.measure(truth, scores)), half, -np.inf if is_number else 0, 1)
+    if is_number:
+        typical = mean_of(np.abs(truth - scores[:, 0]), groups)
+        found[TYPICAL_ERROR] = Estimate.around(typical.mean, typical.half_width, lowest=0)
+    return {name: score for name, score in found.items() if np.isfinite(score.mean)}

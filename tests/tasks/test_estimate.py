@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from ndt_core.tasks.estimate import Estimate, mean_of, share_of
+
+
+def ends(estimate):
+    return estimate.low, estimate.high
+
+
+@pytest.mark.parametrize(("hits", "rows"), [(0, 7), (1, 1), (3, 10), (40, 40), (499, 1000)])
+def test_a_share_has_wilsons_interval(hits, rows):
+    found = share_of(np.arange(rows) < hits)
+    assert ends(found) == pytest.approx(stats.binomtest(hits, rows).proportion_ci(0.9, "wilson"))
+    assert found.low <= found.mean <= found.high
+
+
+def test_a_mean_has_students_interval_and_copies_within_a_group_add_nothing():
+    values = np.random.default_rng(0).normal(size=25)
+    expected = stats.ttest_1samp(values, 0).confidence_interval(0.9)
+    assert ends(mean_of(values)) == pytest.approx(expected)
+    assert ends(mean_of(values.repeat(4), np.arange(25).repeat(4) * 7)) == pytest.approx(expected)
+    assert ends(mean_of(values, weights=np.full(25, 3.0))) == pytest.approx(expected)
+
+
+def test_weighted_intervals_hold_the_truth_nine_times_in_ten():
+    random, covered = np.random.default_rng(0), []
+    for _ in range(1000):
+        weights, hits = random.lognormal(0, 0.8, 300), random.random(300) < 0.3
+        found = share_of(hits, weights=weights), mean_of(hits * 1.0, weights=weights), share_of(hits)
+        assert found[0].mean == pytest.approx(weights[hits].sum() / weights.sum())
+        assert found[0].half_width > found[2].half_width
+        covered.append([each.low <= 0.3 <= each.high for each in found])
+    assert np.mean(covered, axis=0) == pytest.approx([0.9] * 3, abs=0.03)
+
+
+def test_a_single_row_gives_no_interval():
+    assert mean_of(np.array([2.0])).as_json() == {"mean": 2, "low": None, "high": None}
+    assert (Estimate(2).text(str), Estimate(2, 1, 4).text(str)) == ("2", "2 (1 to 4)")
