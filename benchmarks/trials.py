@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
-from ndt_core.study.evidence.intervals import row_variance
+from ndt_core.study.evidence.differences import row_variance
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import fit_final_models
 from ndt_core.study.fold import make_fold
@@ -16,11 +16,12 @@ from ndt_core.study.problem import make_problem
 from ndt_core.study.repetitions.record import RowScores
 from ndt_core.study.repetitions.repetition import fit_rivals, record_of
 from ndt_core.study.repetitions.sweep import sweep
+from ndt_core.study.request import MARGIN
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from ndt_core.study.splits import draw_split
-from ndt_core.study.verdict.verdict import MARGIN, Verdict, decide
+from ndt_core.study.verdict.verdict import Verdict, decide
 from ndt_core.tables.table import Table
 from ndt_core.tasks.number_rule import NumberRule
 

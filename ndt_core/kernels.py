@@ -1,8 +1,13 @@
 """How the inner loops are compiled and kept on disk, and a sort that they share."""
 
 import hashlib
+import os
 import re
+import stat
+import sys
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +27,21 @@ def _fingerprint(subpackage: str) -> str:
     return hashlib.sha256(b"".join(filter(_HOLDS_KERNELS.search, sources))).hexdigest()[:8]
 
 
+def _private_temporary_folder() -> Path:
+    """A folder that only this user can write to, since numba runs the code that it finds there.
+
+    It has a fixed name where that is safe, so that the next start need not compile again.
+    """
+    if sys.platform != "win32":
+        folder = Path(tempfile.gettempdir(), f"tree-or-not-kernels-{os.getuid()}")
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, exist_ok=True)
+            found = folder.lstat()
+            if stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077:
+                return folder
+    return Path(tempfile.mkdtemp(prefix="tree-or-not-kernels-"))
+
+
 def _kept_on_disk(**options: Any) -> Callable[[Any], Any]:
     """numba's cache notices a change in a function's own file, but not in the files of the functions that it calls.
 
@@ -30,7 +50,12 @@ def _kept_on_disk(**options: Any) -> Callable[[Any], Any]:
 
     def decorate(function: Any) -> Any:
         function.__qualname__ += "_" + _fingerprint(function.__module__.split(".")[1])
-        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+        jit = numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+        try:
+            return jit(function)
+        except RuntimeError:  # numba can write neither beside the package nor to the user's cache folder
+            numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = str(_private_temporary_folder())
+            return jit(function)
 
     return decorate
 

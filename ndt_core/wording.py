@@ -86,3 +86,8 @@ class Listing:
     title: str
     reading: str
     frame: "pd.DataFrame"
+
+
+def some(texts: Sequence[object], most: int, between: str = ", ") -> str:
+    """As `listing`, for texts that need no quotes."""
+    return between.join(map(str, texts[:most])) + f" and {len(texts) - most:,} more" * (len(texts) > most)

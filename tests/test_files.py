@@ -11,10 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from ndt_core import InputError, cli, compiling
+from ndt_core import InputError, cli, kernels
 from ndt_core.cli import output
 from ndt_core.files import write_whole
 from tests import support
+
+KERNELS_NEED = ("__init__.py", "__init__.pyi", "arrays.py", "kernels.py")
 
 
 def test_a_full_disk_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
@@ -91,9 +93,9 @@ def test_progress_that_cannot_be_shown_stops_nothing(broken_output, capsys, monk
 def test_a_kernel_imports_with_a_read_only_install_and_no_home(tmp_path):
     package = tmp_path / "ndt_core"
     package.mkdir()
-    for name in ("__init__.py", "compiling.py"):
+    for name in KERNELS_NEED:
         shutil.copy(support.ROOT / "ndt_core" / name, package)
-    (package / "kernel.py").write_text("import numba\n@numba.njit(cache=True)\ndef double(x): return 2 * x")
+    (package / "kernel.py").write_text("from ndt_core.kernels import compiled\n@compiled\ndef double(x): return 2 * x")
     # A file where a folder should be stops even root from writing.
     for blocked in (package / "__pycache__", tmp_path / "no home"):
         blocked.touch()
@@ -105,16 +107,16 @@ def test_a_kernel_imports_with_a_read_only_install_and_no_home(tmp_path):
 
 def test_kernels_are_never_kept_where_another_user_could_plant_one(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    usual = compiling._private_temporary_folder()
-    assert compiling._private_temporary_folder() == usual
+    usual = kernels._private_temporary_folder()
+    assert kernels._private_temporary_folder() == usual
     usual.chmod(0o777)
-    other = compiling._private_temporary_folder()
+    other = kernels._private_temporary_folder()
     assert (other != usual, stat.S_IMODE(other.stat().st_mode)) == (True, 0o700)
 
 
 def test_a_kernel_is_compiled_again_when_a_function_that_it_calls_changes(tmp_path):
     (package := tmp_path / "ndt_core" / "toy").mkdir(parents=True)
-    for name in ("__init__.py", "arrays.py", "compiling.py", "kernels.py"):
+    for name in KERNELS_NEED:
         shutil.copy(support.ROOT / "ndt_core" / name, package.parent)
     start = "from ndt_core.kernels import compiled\n"
     (package / "caller.py").write_text(start + "from .called import number\n@compiled\ndef ask(): return number()")

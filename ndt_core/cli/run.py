@@ -5,52 +5,22 @@ import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
-
-from ndt_core.cli.flags import File, Json, Scheduler, option
+from ndt_core.cli.flags import File, Json, Scheduler, flag_group, option
 from ndt_core.cli.output import show, show_json, write_file
 from ndt_core.cli.reading_flags import with_reading_flags
 from ndt_core.files import check_outputs
+from ndt_core.study.request import SETTINGS, Request
 from ndt_core.tables.read_options import ReadOptions
 
 
 @with_reading_flags
+@flag_group("request", SETTINGS, Request.of)
 def run(
-    context: typer.Context,
-    reading: ReadOptions,
     file: File,
-    target: Annotated[str, option("The column to predict.")],
-    protocol: Annotated[str, option("`standard`, or `paper` for the method as published.")] = "standard",
-    depth: Annotated[int | None, option("The seed tree's depth. Cross-validated if not given.")] = None,
-    repeats: Annotated[int, option("How many splits are drawn.")] = 30,
-    seed: Annotated[int, option("Seeds the splits and the training.")] = 0,
-    drop: Annotated[list[str] | None, option("Leave a column out. Repeatable.", metavar="COL")] = None,
-    positive: Annotated[
-        list[str] | None, option("Set this label against the rest. Repeatable.", metavar="LABEL")
-    ] = None,
-    cut: Annotated[list[float] | None, option("Cut a numeric target here. Repeatable.")] = None,
-    drop_class: Annotated[list[str] | None, option("Leave a class's rows out. Repeatable.", metavar="LABEL")] = None,
-    merge_class: Annotated[list[str] | None, option("Pool these classes. Repeatable.", metavar="LABEL")] = None,
-    group: Annotated[str | None, option("Keep rows with one value of this column together.", metavar="COL")] = None,
-    time: Annotated[str | None, option("Test on rows that are later in this column.", metavar="COL")] = None,
-    metric: Annotated[
-        str | None, option("accuracy, balanced_accuracy, macro_f1 or roc_auc; for a number, r2 or d2_absolute_error.")
-    ] = None,
-    task: Annotated[str, option("auto, classification or regression.")] = "auto",
-    spectra: Annotated[str | None, option("Correct columns that are wavelengths: snv or derivative.")] = None,
-    margin: Annotated[float, option("The smallest gain worth having; 0.02 is 2 points.")] = 0.02,
-    engine: Annotated[str, option("`lanes`, or `torch`, which uses CUDA where it can.")] = "lanes",
-    sweep_only: Annotated[bool, option("Only the seed tree and the NDT: no verdict.", "--sweep-only")] = False,
-    all_rows: Annotated[bool, option("Do not sample a large table.", "--all-rows")] = False,
-    event: Annotated[str | None, option("The class to act on.", metavar="LABEL")] = None,
-    gain: Annotated[float | None, option("What each event that you reach earns. Needs --cost.")] = None,
-    cost: Annotated[float | None, option("What acting on one row costs.")] = None,
-    capacity: Annotated[float | None, option("The most rows that you can act on.", metavar="SHARE")] = None,
-    sensitivity: Annotated[float | None, option("The events that you must catch.", metavar="SHARE")] = None,
-    size: Annotated[int | None, option("The most numbers that a final model may have.")] = None,
-    refit_all: Annotated[bool, option("Fit the final models on all rows, holding none out.", "--refit-all")] = False,
+    request: Request,
+    reading: ReadOptions,
     as_json: Json = False,
     report: Annotated[Path | None, option("Write an offline report.", metavar="FILE.html")] = None,
     scores: Annotated[list[Path] | None, option("Write every repetition's scores.", metavar="FILE.xlsx|csv")] = None,
@@ -67,38 +37,14 @@ def run(
     from ndt_core.runs.execution.foreground import run_here
     from ndt_core.runs.formats.run_file import write_run_file
     from ndt_core.study.applying import apply_choices
-    from ndt_core.study.decision.goal import goal_of
     from ndt_core.study.final.choices import Choices
     from ndt_core.study.final.refitter import Refitter
     from ndt_core.study.problem import make_problem
-    from ndt_core.study.settings import Settings
     from ndt_core.study.source import Source
-    from ndt_core.study.verdict.verdict import check_margin
     from ndt_core.views.files import exports
     from ndt_core.views.text.terminal import result_text
 
-    lists = {"drop": drop, "positive": positive, "cuts": cut, "drop_classes": drop_class, "merge_classes": merge_class}
-    same_name = (
-        "target",
-        "protocol",
-        "depth",
-        "repeats",
-        "seed",
-        "group",
-        "time",
-        "metric",
-        "engine",
-        "sweep_only",
-        "all_rows",
-        "task",
-        "spectra",
-    )
-    chosen: dict[str, Any] = {name: tuple(values or ()) for name, values in lists.items()}
-    settings = Settings(**chosen, **{name: context.params[name] for name in same_name})
-    settings.check()
-    check_margin(margin)
-    choices = Choices(goal_of(event, gain, cost, capacity, sensitivity), size, refit_all)
-    choices.check()
+    settings, choices = request.settings, request.choices
     outputs = [
         *filter(None, (report, run_file)),
         *(each for path in scores or () for each in exports.score_paths(path)),
@@ -112,11 +58,11 @@ def run(
     if problem:
         choices.among(problem.classes)  # an unknown event is refused before the run, not after it
     result = run_here(table, settings, source, scheduler, _show_progress, partial(show, error=True))
-    result = replace(result, margin=margin)
+    result = replace(result, margin=request.margin)
     if problem:
         result = apply_choices(result, Refitter(problem, result.plan), choices)
 
-    name = f"{target} in {file.name}"
+    name = f"{settings.target} in {file.name}"
     if report:
         from ndt_core.views.files.report import report_html
 

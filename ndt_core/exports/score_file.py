@@ -8,9 +8,11 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
+from ndt_core.exports.scored.scoring import Scoring, prepare
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
 from ndt_core.models.evaluation.unusual_rows import scoring_notices
 from ndt_core.models.model import Model
+from ndt_core.notices import Notice
 from ndt_core.reading.new_rows import NewFile, read_new_file
 from ndt_core.reading.source import Source
 from ndt_core.tables.read_options import ReadOptions
@@ -27,15 +29,15 @@ class ScoredRows:
     numeric: tuple[str, ...]  # the file's columns that the model read as numbers
     added: pd.DataFrame
     order: Ints | None
-    warnings: tuple[str, ...]  # that the rows are unlike those of training
-    notices: tuple[str, ...]
+    warnings: tuple[Notice, ...]  # that the rows are unlike those of training
+    notices: tuple[Notice, ...]
 
     def as_own_format(self, source_name: str, name: str | None = None, raw: bool = False) -> ScoredFile:
         """The analyst's file with the new columns. The extension of `name` may ask for another format."""
-        return scored_file(self.file.data, self.file.grid, source_name=source_name, name=name, **self._writing(raw))
+        return scored_file(self._scoring(raw), source_name, name)
 
     def as_comma_csv(self, raw: bool = False) -> ScoredFile:
-        return scored_csv(self.file.data, self.file.grid, **self._writing(raw))
+        return scored_csv(self._scoring(raw))
 
     def head(self, rows: int) -> pd.DataFrame:
         """The first rows to be written, with the new columns first. The index is each row's place in the file."""
@@ -45,9 +47,8 @@ class ScoredRows:
         shown = {f"{name} (in the file)" if name in self.added else name: cells for name, cells in own.items()}
         return pd.concat([self.added.iloc[places], pd.DataFrame(shown, index=places)], axis=1)
 
-    def _writing(self, raw: bool) -> dict[str, Any]:
-        decimal = self.file.decimal
-        return {"added": self.added, "numeric": self.numeric, "decimal": decimal, "order": self.order, "raw": raw}
+    def _scoring(self, raw: bool) -> Scoring:
+        return prepare(self.file.data, self.file.grid, self.added, self.numeric, self.file.decimal, self.order, raw)
 
 
 def score_file(

@@ -1,7 +1,11 @@
 """CSV and Excel files in which text stays text."""
 
+import datetime as dt
 import io
+import math
 import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,11 +14,22 @@ import pyarrow.compute as pc
 import xlsxwriter
 
 from ndt_core.arrays import Mask
+from ndt_core.errors import InputError
 
 _SPACE = "[ \t\n\r\f\v]"
 _FORMULA = rf"^(?:{_SPACE}*[=+\-@]|[\t\r])"
 _NUMBER = rf"[+\-]?[$€£]?[.,]?[0-9][0-9.,' ]*(?:[eE][+\-]?[0-9]+)?{_SPACE}*[%€£]?"
 _HARMLESS = rf"^{_SPACE}*(?:{_NUMBER}|-){_SPACE}*$"
+LAST_COLUMN = 16_384
+_LAST_ROW = 1_048_576
+_LONGEST_TEXT = 32_767
+_TIME_FORMATS = {
+    dt.datetime: "yyyy-mm-dd hh:mm:ss",
+    dt.date: "yyyy-mm-dd",
+    dt.time: "hh:mm:ss",
+    dt.timedelta: "[h]:mm:ss",
+}
+Rows = Sequence[Sequence[Any]]
 
 
 def is_formula(text: str) -> bool:
@@ -29,39 +44,58 @@ def find_formulas(texts: pa.Array) -> Mask:
     return found
 
 
-def _guarded(cells: pd.Series) -> pd.Series:
-    if cells.dtype.kind in "biufMm":
-        return cells
-    text = cells.astype("str")
-    risky = find_formulas(pa.array(text))
-    return text.mask(risky, "'" + text) if risky.any() else text
-
-
 def safe_csv(frame: pd.DataFrame) -> bytes:
-    """The frame as CSV in UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    header = _guarded(pd.Series(frame.columns, dtype="str")).tolist()
-    cells = pd.DataFrame({place: _guarded(column) for place, (_, column) in enumerate(frame.items())})
+    """A small frame as CSV in UTF-8. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+
+    def guarded(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and is_formula(cell) else cell
+
+    frame = frame.map(guarded).rename(columns=guarded)
     # The csv module quotes a lone carriage return only if the line end holds one.
-    lone_return = any(
-        column.dtype == "str" and column.str.contains("\r", regex=False).any() for _, column in cells.items()
-    )
-    return cells.to_csv(index=False, header=header, lineterminator="\r\n" if lone_return else "\n").encode()
+    line_end = "\r\n" if "\r" in frame.to_csv(lineterminator="\n") else "\n"
+    return frame.to_csv(index=False, lineterminator=line_end).encode()
 
 
-def safe_workbook(sheets: dict[str, pd.DataFrame]) -> bytes:
-    """An xlsx workbook with a sheet for each frame, in which no text is a formula."""
+def check_fits(rows: int, columns: int, longest_text: int = 0) -> None:
+    if rows > _LAST_ROW or columns > LAST_COLUMN or longest_text > _LONGEST_TEXT:
+        raise InputError(
+            f"A sheet holds at most {_LAST_ROW:,} rows, {LAST_COLUMN:,} columns and {_LONGEST_TEXT:,} characters "
+            "in a cell. Write the scored file as CSV or Parquet."
+        )
+
+
+def safe_workbook(sheets: Mapping[str, Rows], hidden: Collection[str] = (), tidy: bool = False) -> bytes:
+    """An xlsx workbook in which no text is a formula. With `tidy`, each sheet is laid out as a table with a header."""
     out = io.BytesIO()
     with xlsxwriter.Workbook(out, {"in_memory": True}) as book:
-        bold, share = book.add_format({"bold": True}), book.add_format({"num_format": "0.0000"})
-        for name, frame in sheets.items():
-            sheet = book.add_worksheet(name.capitalize())
-            sheet.write_row(0, 0, frame.columns, bold)
-            for row, cells in enumerate(frame.itertuples(index=False), 1):
-                for column, cell in enumerate(cells):
-                    if isinstance(cell, str):
-                        sheet.write_string(row, column, cell)  # never a formula or a link
-                    elif pd.notna(cell):
-                        sheet.write(row, column, cell, share if 1e-3 < abs(cell) < 1 else None)
-            sheet.freeze_panes(1, 0)
-            sheet.autofit()
+        formats = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
+        for name, rows in sheets.items():
+            # Other programs allow names that Excel does not. Without a name, the sheet is numbered.
+            title = re.sub(r"[\[\]:*?/\\]", " ", name)[:31].strip("'")
+            free = title.lower() not in (each.name.lower() for each in book.worksheets())
+            sheet = book.add_worksheet(title if free else None)
+            if name in hidden:
+                sheet.hide()
+            _fill(sheet, rows, formats, book.add_format({"num_format": "0.0000"}) if tidy else None)
+            if tidy:
+                sheet.set_row(0, None, book.add_format({"bold": True}))
+                sheet.freeze_panes(1, 0)
+                sheet.autofit()
+        next(sheet for sheet in book.worksheets() if not sheet.hidden).activate()
     return out.getvalue()
+
+
+def _fill(sheet: Any, rows: Rows, formats: dict[type, Any], shares: Any) -> None:
+    check_fits(len(rows), max(map(len, rows), default=0))
+    for row, cells in enumerate(rows):
+        for column, cell in enumerate(cells):
+            if cell is None or cell == "" or cell != cell:
+                continue
+            if isinstance(cell, bool):
+                sheet.write_boolean(row, column, cell)
+            elif (isinstance(cell, float) and math.isfinite(cell)) or (isinstance(cell, int) and abs(cell) < 10**15):
+                sheet.write_number(row, column, cell, shares if 1e-3 < abs(cell) < 1 else None)
+            elif type(cell) in formats and getattr(cell, "year", 1900) >= 1900:
+                sheet.write_datetime(row, column, cell, formats[type(cell)])
+            elif sheet.write_string(row, column, str(cell)):  # never a formula or a link
+                check_fits(row, column, len(str(cell)))

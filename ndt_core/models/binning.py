@@ -1,4 +1,7 @@
-"""Compiled code that puts every cell in a bin, once for all rounds."""
+"""Puts every cell in a bin, once for all rounds, for the ADTrees and for boosting.
+
+Each has its own rule for a number's edges: the ADTrees fill bins one by one, and boosting cuts at quantiles.
+"""
 
 import numpy as np
 
@@ -10,28 +13,42 @@ BLOCK = 64  # columns whose histograms are filled together, so that they stay in
 
 
 @compiled
-def bin_numbers(values: Floats, ordered: Floats, bins: Ints) -> int:
-    """Fill `bins` with each value's bin, of at most about `BINS`, and return how many bins there are.
+def filling_edges(ordered: Floats) -> Floats:
+    """The top of each bin but the last, for sorted values. If they are many, a bin ends once it has its share."""
+    distinct = 0
+    for row in range(len(ordered)):
+        distinct += row == 0 or ordered[row] != ordered[row - 1]
+    least = 1 if distinct <= BINS else len(ordered) / BINS
+    edges, made, start = np.empty(BINS + 1), 0, 0
+    for row in range(len(ordered) - 1):
+        if ordered[row + 1] != ordered[row] and row + 1 - start >= least:
+            edges[made], made, start = ordered[row], made + 1, row + 1
+    return edges[:made].copy()
 
-    `ordered` is `values` sorted, with the gaps at its end. The last bin is for gaps, even if there are none.
-    """
-    known, distinct = 0, 0
-    while known < len(ordered) and not np.isnan(ordered[known]):
-        distinct += known == 0 or ordered[known] != ordered[known - 1]
-        known += 1
-    least = 1 if distinct <= BINS else known / BINS
-    tops, made, start = np.empty(BINS + 2), 0, 0
-    for row in range(known):
-        if row == known - 1 or (ordered[row + 1] != ordered[row] and row + 1 - start >= least):
-            tops[made], made, start = ordered[row], made + 1, row + 1
+
+def quantile_edges(ordered: Floats, bins: int) -> Floats:
+    """Halfway between neighbours among the sorted values, or if they are many, among their quantiles."""
+    if len(distinct := np.unique(ordered)) > bins:
+        distinct = np.unique(ordered[np.linspace(0, len(ordered) - 1, bins).astype(np.intp)])
+    return distinct[:-1] / 2 + distinct[1:] / 2
+
+
+def sorted_known(values: Floats) -> Floats:
+    return np.sort(values)[: len(values) - np.count_nonzero(np.isnan(values))]
+
+
+@compiled
+def bin_numbers(values: Floats, edges: Floats) -> Ints:
+    """For each value, how many edges lie below it. One more bin, the last of `len(edges) + 2`, is for gaps."""
+    bins = np.empty(len(values), np.int32)
     for row in range(len(values)):
-        low, span = 0, made
+        low, span = 0, len(edges) + 1
         while span > 1:
             half = span // 2
-            low += half * (tops[low + half - 1] < values[row])
+            low += half * (edges[low + half - 1] < values[row])
             span -= half
-        bins[row] = made if np.isnan(values[row]) else low
-    return made + 1
+        bins[row] = len(edges) + 1 if np.isnan(values[row]) else low
+    return bins
 
 
 @compiled

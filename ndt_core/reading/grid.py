@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from ndt_core.arrays import Ints, Mask
 from ndt_core.errors import InputError
+from ndt_core.notices import Notice
 from ndt_core.reading.layout.header import is_value
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.reading.records import Dialect
 from ndt_core.reading.source import Format, check_shape
 from ndt_core.tables.names import BLANKS, clean_name
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.wording import count, listing, quote
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
 
@@ -33,8 +33,6 @@ class Origin:
     """How a grid lies in its file: what is needed to write that file again with more columns."""
 
     form: Format = "text"
-    options: ReadOptions = field(default_factory=ReadOptions)  # with `known`, these read the same grid again
-    known: tuple[str, ...] = ()
     layout: Layout | None = None  # of a text file or a sheet, unless it was transposed
     dialect: Dialect | None = None
     even_lines: int = 0  # so many lines of text below the header are each one row of the right width
@@ -48,7 +46,7 @@ class Grid:
     cells: list[pa.Array | pa.ChunkedArray]  # strings, unless the format has types; null where empty
     lines: Ints  # where each row is in the file, counting from 1
     unit: str = "line"  # what `lines` counts
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     detected: ReadOptions = field(default_factory=ReadOptions)
     sheets: tuple[str, ...] = ()
     labelled: frozenset[str] = frozenset()  # columns that the source declares to be categories
@@ -60,7 +58,7 @@ class Grid:
         return f"{self.unit} {self.lines[row]:,}"
 
 
-def name_columns(header: Sequence[str]) -> tuple[list[str], list[str]]:
+def name_columns(header: Sequence[str]) -> tuple[list[str], list[Notice]]:
     """Names that are all there and all different, and notices of those that had to be made up."""
     given = [clean_name(name) for name in header]
     taken, seen = set(given), set()
@@ -79,23 +77,26 @@ def name_columns(header: Sequence[str]) -> tuple[list[str], list[str]]:
         taken.add(name)
         seen.add(name)
         names.append(name)
-    notices = []
-    if blank:
-        notices.append(f"Named {count(len(blank), 'column')} with a blank name by position: {listing(blank)}.")
-    if repeated:
-        notices.append(f"Renamed {count(len(repeated), 'column')} with a repeated name: {listing(repeated)}.")
-    return names, notices
+    changes = {
+        "Named $columns with a blank name by position: $names.": blank,
+        "Renamed $columns with a repeated name: $names.": repeated,
+    }
+    return names, [
+        Notice("column names", words, None, {"columns": len(new)}, names=tuple(new))
+        for words, new in changes.items()
+        if new
+    ]
 
 
 def tidy(grid: Grid, has_header: bool, known: Collection[str] = ()) -> Grid:
     """Leaves out what is in a text file or a sheet but not of its table, and settles the names."""
     grid = _drop_margins(grid, known)
-    grid = _drop_rows(grid, _rows_where(grid, lambda _: ""), "blank row")
+    grid = _drop_rows(grid, _rows_where(grid, lambda _: ""), "blank_rows")
     if has_header:
         # Under a header of numbers, a row like it may be data.
         named = len(grid.names) > 1 and any(name[:1].isalpha() for name in grid.names)
         copies = _rows_where(grid, lambda index: grid.names[index]) & named
-        grid = _drop_rows(grid, copies, "repeated header row")
+        grid = _drop_rows(grid, copies, "repeated_header_rows")
     grid = _drop_footer(grid)
     require_rows(len(grid.lines), len(grid.names))
     names, notices = name_columns(grid.names)
@@ -134,7 +135,8 @@ def _drop_margins(grid: Grid, known: Collection[str]) -> Grid:
         first += 1
     dropped = len(grid.names) - (last - first)
     left_out = tuple(LeftOut(rows.lines, rows.cells[first:last]) for rows in grid.origin.left_out)
-    notices = [f"Left out {count(dropped, 'empty column')} with no name at the edge of the table."]
+    words = "Left out $empty_columns with no name at the edge of the table."
+    notices = [Notice("empty columns", words, counts={"empty_columns": dropped})]
     return replace(
         grid,
         names=grid.names[first:last],
@@ -155,18 +157,19 @@ def _rows_where(grid: Grid, expected: Callable[[int], str]) -> Mask:
     return found
 
 
-def _drop_rows(grid: Grid, unwanted: Mask, noun: str, example: str = "") -> Grid:
+def _drop_rows(grid: Grid, unwanted: Mask, noun: str, *example: str) -> Grid:
     if not unwanted.any():
         return grid
     number = int(unwanted.sum())
     where = f"{'the first ' * (number > 1)}on {grid.place(int(unwanted.argmax()))}"
+    words = f"Left out ${noun}, {where}{': <$quoted|it> is a note or a total' * len(example)}."
     dropped = LeftOut(grid.lines[unwanted], [cells.filter(unwanted) for cells in grid.cells])
     return replace(
         grid,
         origin=replace(grid.origin, left_out=(*grid.origin.left_out, dropped)),
         cells=[cells.filter(~unwanted) for cells in grid.cells],
         lines=grid.lines[~unwanted],
-        notices=[*grid.notices, f"Left out {count(number, noun)}, {where}{example}."],
+        notices=[*grid.notices, Notice("rows left out", words, None, {noun: number}, example)],
     )
 
 
@@ -177,7 +180,7 @@ def _drop_footer(grid: Grid) -> Grid:
     if end == rows:
         return grid
     text = " ".join(_row(grid, end))
-    return _drop_rows(grid, np.arange(rows) >= end, "closing row", f": {quote(text)} is a note or a total")
+    return _drop_rows(grid, np.arange(rows) >= end, "closing_rows", text)
 
 
 def _row(grid: Grid, row: int) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.errors import InputError
+from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.columns import folded_notes, gap_notices
 from ndt_core.reading.cell_types.expected import ExpectedColumn, read_expected
 from ndt_core.reading.cell_types.habits import find_context
@@ -18,6 +19,7 @@ from ndt_core.reading.source import Source, read_bytes
 from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import ReadOptions, check_options, for_columns
+from ndt_core.wording import some
 
 _DETECT = ReadOptions()
 _EMPTY_TYPES = {"numeric": "float64", "date": "datetime64[us]", "categorical": "category"}
@@ -29,7 +31,7 @@ class NewRows:
 
     cells: dict[str, Any]  # by the model's names: an array of floats or datetimes, or a `pandas.Categorical`
     count: int  # of rows
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +119,9 @@ def match_columns(expected: Sequence[ExpectedColumn], names: Sequence[str], alia
     """The place among `names` of each expected column. Spacing and letter case may differ, but exact names win."""
     places = _find_columns(expected, names, aliases)
     if absent := [f'"{column.name}"' for column, place in zip(expected, places, strict=True) if place is None]:
-        listed = ", ".join(absent[:8]) + (f" and {len(absent) - 8} more" if len(absent) > 8 else "")
-        raise InputError(f"The model needs {listed}, which this table lacks. Add or rename the missing columns.")
+        raise InputError(
+            f"The model needs {some(absent, 8)}, which this table lacks. Add or rename the missing columns."
+        )
     return [place for place in places if place is not None]
 
 

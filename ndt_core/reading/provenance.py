@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ndt_core.notices import Notice, each_once, texts_of
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions, for_columns
 from ndt_core.tables.table import Column, Table
-from ndt_core.wording import quote
 
 
 def annotated(table: Table, options: ReadOptions) -> pd.DataFrame:
@@ -31,10 +31,10 @@ def annotated(table: Table, options: ReadOptions) -> pd.DataFrame:
     }
     kept = {level for column in table.columns for level in column.format.kept_markers}
     frame.attrs = {
-        "notices": list(table.notices),
+        "notices": texts_of(table.notices),
         "kinds": {column.name: column.kind for column in table.columns},
         # One string, because pandas copies `attrs` deeply at every step.
-        "reading": json.dumps({"columns": columns, "keep": sorted(kept)}),
+        "reading": json.dumps({"columns": columns, "keep": sorted(kept), "notices": list(map(vars, table.notices))}),
     }
     return frame
 
@@ -57,7 +57,8 @@ class Provenance:
             self._columns: dict[str, dict[str, Any]] = stored["columns"]
             self._keep = tuple(stored["keep"])
             self._kinds: dict[str, Kind] = dict(attrs["kinds"])
-            self._notices = list(attrs["notices"])
+            known = {each.text: each for each in (Notice(**fields) for fields in stored.get("notices", ()))}
+            self._notices = [known.get(text) or Notice.from_text(text, "") for text in attrs["notices"]]
             self._formats = {name: _stored_format(each.get("format", {})) for name, each in self._columns.items()}
         except (KeyError, TypeError, ValueError):
             self._columns, self._keep, self._kinds, self._notices = {}, (), {}, []
@@ -93,14 +94,10 @@ class Provenance:
     def restore(self, table: Table, options: ReadOptions) -> Table:
         """Puts back the formats, reasons and notices of the first reading, but none about a column that is gone."""
         columns = tuple(self._restored(column, options) for column in table.columns)
-        gone = [quote(name) for name in self._columns if name not in self._same_type]
-        here = [quote(name) for name in self._same_type]
-        earlier = [
-            notice
-            for notice in self._notices
-            if not any(name in notice for name in gone) or any(name in notice for name in here)
-        ]
-        return replace(table, columns=columns, notices=tuple(dict.fromkeys([*earlier, *table.notices])))
+        gone = self._columns.keys() - self._same_type.keys()
+        about = (({notice.column, *notice.names}, notice) for notice in self._notices)
+        earlier = [notice for names, notice in about if gone.isdisjoint(names) or names & self._same_type.keys()]
+        return replace(table, columns=columns, notices=each_once([*earlier, *table.notices]))
 
     def _restored(self, column: Column, options: ReadOptions) -> Column:
         if column.name not in self._same_type:

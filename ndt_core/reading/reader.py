@@ -14,6 +14,7 @@ from ndt_core.reading.formats.frames import read_frame
 from ndt_core.reading.formats.workbook import opened_workbook
 from ndt_core.reading.provenance import Provenance, annotated
 from ndt_core.reading.source import WORKBOOKS, Source, fetch
+from ndt_core.setting import values_for
 from ndt_core.tables.read_options import Kind, ReadOptions, check_options, for_columns
 from ndt_core.tables.table import Table
 
@@ -146,24 +147,5 @@ def read_table(
     >>> frame["price"].tolist(), frame.attrs["kinds"]
     ([1.5, 2.25], {'price': 'numeric', 'sold': 'categorical'})
     """
-    options = ReadOptions(
-        separator=separator,
-        encoding=encoding,
-        header=header,
-        skip_lines=skip_lines,
-        decimal=decimal,
-        day_first=day_first,
-        sheet=sheet,
-        missing=_texts(missing),
-        keep=_texts(keep),
-        kinds=dict(kinds or {}),
-        quote=quote,
-        transpose=transpose,
-        order={name: _texts(levels) for name, levels in (order or {}).items()},
-        missing_in={name: _texts(codes) for name, codes in (missing_in or {}).items()},
-    )
+    options = ReadOptions(**values_for(ReadOptions, locals()))
     return annotated(load_table(source, options), options)
-
-
-def _texts(texts: Iterable[str]) -> tuple[str, ...]:
-    return (str(texts),) if isinstance(texts, str | int | float) else tuple(map(str, texts))

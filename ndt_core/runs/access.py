@@ -1,16 +1,18 @@
 """Reading a run on someone's behalf. Every read asks the store whether they still may."""
 
+import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from cachetools import LRUCache, cached
 
 from ndt_core.errors import InputError, StoreError
 from ndt_core.models.family import Family
-from ndt_core.runs.formats.codec import decode, encode
-from ndt_core.runs.jobs.job import Progress
-from ndt_core.runs.recent import Recent
-from ndt_core.runs.refits import guest_refits
+from ndt_core.runs.formats.codec import decode, decode_source, encode
+from ndt_core.runs.jobs.job import JobGoneError, Progress
+from ndt_core.runs.refits import BusyError, guest_refits
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
 from ndt_core.study.applying import Finisher, apply_choices
@@ -18,15 +20,15 @@ from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.refitter import FinalModel, Refitter
-from ndt_core.study.privacy import without_cells, without_rows
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
-from ndt_core.study.verdict.verdict import Verdict
 from ndt_core.tables.table import Table
 
 T = TypeVar("T")
-_results, _tables, _derived, _passing = Recent(64), Recent(3), Recent(400), Recent(30)
+_Cache = LRUCache[tuple[str, Hashable], Any]  # what a server keeps in memory, each value under its job
+_results, _tables, _derived, _passing = _Cache(64), _Cache(3), _Cache(400), _Cache(30)
+_lock = threading.Lock()
 
 
 class AccessError(InputError):
@@ -47,8 +49,14 @@ class Rows:
 
 def forget(run: Run) -> None:
     """Drop a deleted run from this process's memory."""
-    for recent in (_results, _tables, _derived, _passing):
-        recent.forget(run.job)
+    with _lock:
+        for cache in (_results, _tables, _derived, _passing):
+            for key in [key for key in cache if key[0] == run.job]:
+                del cache[key]
+
+
+def _kept(cache: _Cache, job: str, key: Hashable, compute: Callable[[], T]) -> T:
+    return cached(cache, lambda: (job, key), _lock)(compute)()
 
 
 @dataclass(frozen=True)
@@ -84,7 +92,7 @@ class RunHandle:
         if run.cancelled:
             return replace(progress, state="cancelled", done=run.cancelled_after, seconds_left=None, error=None)
         if progress.error and not run.shows_rows:
-            return replace(progress, error=without_cells(progress.error))
+            return replace(progress, error="This run has failed. Its owner can see why.")
         return progress
 
     def board_so_far(self) -> Scoreboard | None:
@@ -100,13 +108,11 @@ class RunHandle:
         run = self.run()
 
         def adapt() -> Result:
-            result = replace(self._as_chosen(run, run.decision), source=run.source, margin=margin)
-            return result if run.shows_rows else without_rows(result)
+            result = self._as_chosen(run, run.decision)
+            result = replace(result, source=decode_source(run.stored_source, result.plan), margin=margin)
+            return result if run.shows_rows else result.without_cells()
 
-        return _results.get(run.job, (run.id, run.shows_rows, margin, run.decision), adapt)
-
-    def verdict(self, margin: float) -> Verdict | None:
-        return self.result(margin).verdict
+        return _kept(_results, run.job, (run.id, run.shows_rows, margin, run.decision), adapt)
 
     def set_goal(self, goal: Goal | None) -> None:
         """Keep the owner's goal with the run. It is worked out first, so one that cannot be met changes nothing."""
@@ -142,11 +148,11 @@ class RunHandle:
         """Compute once for all who open this job with the same goal. The value must hold no rows and no notices."""
         run = self.run()
         with _guarding_errors(run):
-            return _derived.get(run.job, (run.decision, key), compute)
+            return _kept(_derived, run.job, (run.decision, key), compute)
 
     def cached_briefly(self, key: Hashable, compute: Callable[[], T]) -> T:
         """As `cached`, for the stream of values from an unfinished run, which would push finished runs out."""
-        return _passing.get(self.run().job, key, compute)
+        return _kept(_passing, self.run().job, key, compute)
 
     def refit(self, key: Hashable, fit: Callable[[], T]) -> T:
         """As `cached`, for fitting a model. A guest's fits take turns, and a run allows only so many a minute."""
@@ -159,7 +165,7 @@ class RunHandle:
         return self.cached(key, fit if run.owned else fit_in_turn)
 
     def _stored(self, run: Run) -> Result:
-        return _results.get(run.job, "stored", lambda: self.store.job(run).result(Source()))
+        return _kept(_results, run.job, "stored", lambda: self.store.job(run).result(Source()))
 
     def _as_chosen(self, run: Run, decision: str | None) -> Result:
         """The stored result, with the choices that the owner has made since, as `Run.decision` holds them."""
@@ -171,7 +177,7 @@ class RunHandle:
             rows = self._loaded(run)
             return apply_choices(stored, rows.refitter, decode(Choices, decision)) if rows else stored
 
-        return _results.get(run.job, ("chosen", decision), apply)
+        return _kept(_results, run.job, ("chosen", decision), apply)
 
     def _loaded(self, run: Run) -> Rows | None:
         def load() -> Rows | None:
@@ -180,17 +186,17 @@ class RunHandle:
             return Rows(table, Refitter(job.problem(table), self._stored(run).plan)) if table else None
 
         with _guarding_errors(run):
-            return _tables.get(run.job, "rows", load)
+            return _kept(_tables, run.job, "rows", load)
 
 
 @contextmanager
 def _guarding_errors(run: Run) -> Iterator[None]:
-    """Keep cells out of the errors that reach a visitor without the right to rows."""
+    """An error may quote a cell, so a visitor without the right to rows is told only of those that are ours."""
     try:
         yield
-    except (AccessError, StoreError):
+    except (AccessError, BusyError, JobGoneError, StoreError):
         raise
-    except InputError as error:
+    except InputError:
         if run.shows_rows:
             raise
-        raise InputError(without_cells(str(error))) from None
+        raise InputError("This cannot be worked out from the run's rows. Its owner can see why.") from None

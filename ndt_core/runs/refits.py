@@ -12,6 +12,10 @@ from ndt_core.limits import limit
 _PATIENCE_SECONDS = 30
 
 
+class BusyError(InputError):
+    """Guests must wait before they can fit more."""
+
+
 class GuestRefits:
     """All guests of one run share its allowance, since a guest can become a new visitor at will."""
 
@@ -23,13 +27,13 @@ class GuestRefits:
     def turn(self, run_id: str) -> Iterator[None]:
         """Wait until no other guest is fitting, and count this fit against the run's allowance."""
         if not self._fitting.acquire(timeout=_PATIENCE_SECONDS):
-            raise InputError("The server is busy refitting models for other guests. Try again in a minute.")
+            raise BusyError("The server is busy refitting models for other guests. Try again in a minute.")
         try:
             now = time.monotonic()
             while self._begun and self._begun[0][0] < now - 60:
                 self._begun.popleft()
             if sum(run == run_id for _, run in self._begun) >= limit("GUEST_REFITS_PER_MINUTE"):
-                raise InputError(
+                raise BusyError(
                     "Guests have refitted this run's models as often as this server allows for now. Go back to the "
                     "size that the run chose, or try again in a minute."
                 )

@@ -5,6 +5,7 @@ import re
 import secrets
 import time
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
@@ -20,7 +21,7 @@ class Run:
     link: str
     job: str
     name: str
-    source: Source
+    stored_source: str
     created_at: float
     margin: float
     decision: str | None  # JSON: the owner's event, and their gain and cost, capacity or sensitivity
@@ -32,6 +33,10 @@ class Run:
     cancelled_after: int  # the repetitions that were done when it was last cancelled
     owned: bool  # by the visitor who asked for it
     reused: bool = field(default=False, compare=False)  # the launch or import that returned it found it finished
+
+    @cached_property
+    def source(self) -> Source:
+        return decode(Source, self.stored_source)
 
     @property
     def shows_rows(self) -> bool:
@@ -83,6 +88,6 @@ def _as_runs(rows: sa.Result[Any], visitor: str) -> list[Run]:
     found = []
     for row in rows.mappings():
         values = {name: value for name, value in row.items() if name not in ("owner", "import_key")}
-        values["source"] = decode(Source, row["source"])
+        values["stored_source"] = values.pop("source")
         found.append(Run(**values, owned=secrets.compare_digest(row["owner"], hashed(visitor))))
     return found

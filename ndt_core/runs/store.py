@@ -22,10 +22,10 @@ from ndt_core.runs.run import Run, find_runs, hashed, new_id, run_at
 from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, repetitions_done, runs, tasks
 from ndt_core.study.plan import METHOD, check_splits
 from ndt_core.study.problem import make_problem
+from ndt_core.study.request import MARGIN, check_margin
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
-from ndt_core.study.verdict.verdict import MARGIN, check_margin
 from ndt_core.tables.storage import fingerprint, table_bytes
 from ndt_core.tables.table import Table
 

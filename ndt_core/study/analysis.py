@@ -12,7 +12,6 @@ import pandas as pd
 
 from ndt_core.reading.reader import load_table, table_from_frame
 from ndt_core.study.applying import apply_choices
-from ndt_core.study.decision.goal import goal_of
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import fit_final_models
@@ -22,10 +21,10 @@ from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
 from ndt_core.study.repetitions.pool import ProcessPool
+from ndt_core.study.request import MARGIN, Request
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
-from ndt_core.study.verdict.verdict import MARGIN, check_margin
 from ndt_core.tables.encoding.preprocessing import SpectraMethod
 from ndt_core.tables.table import Table
 from ndt_core.training.trainer import EngineName
@@ -41,16 +40,6 @@ def run_study(table: Table, settings: Settings, choices: Choices | None = None) 
         final_models = threads.call(fit_final_models, problem, Scoreboard(plan, records))
         result = Result(plan, records, final_models, Source(notices=table.notices))
         return result if choices == Choices() else threads.call(apply_choices, result, Refitter(problem, plan), choices)
-
-
-def _several(values: Any) -> list[Any]:
-    if values is None:
-        return []
-    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-
-
-def _as_builtin(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def analyze(
@@ -160,30 +149,9 @@ def analyze(
     >>> result.summary()["verdict"]["answer"]
     'no'
     """
-    check_margin(margin)
-    goal = goal_of(event, *map(_as_builtin, (gain, cost, capacity, sensitivity)))
-    settings = Settings(
-        target=str(target),
-        protocol=protocol,
-        depth=_as_builtin(depth),
-        repeats=_as_builtin(repeats),
-        seed=_as_builtin(seed),
-        drop=tuple(map(str, _several(drop))),
-        positive=tuple(map(str, _several(positive))),
-        cuts=tuple(map(float, _several(cut))),
-        drop_classes=tuple(map(str, _several(drop_class))),
-        merge_classes=tuple(map(str, _several(merge_class))),
-        group=None if group is None else str(group),
-        time=None if time is None else str(time),
-        metric=metric,
-        engine=engine,
-        sweep_only=bool(sweep_only),
-        all_rows=bool(all_rows),
-        task=task,
-        spectra=spectra,
-    )
+    request = Request.of(locals())
     table = table_from_frame(frame) if isinstance(frame, pd.DataFrame) else load_table(frame)
-    return replace(run_study(table, settings, Choices(goal, _as_builtin(size), bool(refit_all))), margin=float(margin))
+    return replace(run_study(table, request.settings, request.choices), margin=request.margin)
 
 
 def warm_up() -> None:

@@ -12,6 +12,7 @@ from ndt_core.models.families.tree import seed_tree
 from ndt_core.models.family import Contender, Role
 from ndt_core.models.model import Identity
 from ndt_core.models.registry import families_for
+from ndt_core.notices import Notice
 from ndt_core.study.fold import make_fold, tuning_splits
 from ndt_core.study.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.problem import Problem, read_target
@@ -40,7 +41,7 @@ class Plan:
     architectures: tuple[tuple[int, int, str], ...]
     columns: tuple[str, ...]
     sample_rows: int
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
     contenders: dict[str, Contender]
 
     def identity(self, name: str, setting: str) -> Identity:
@@ -59,6 +60,12 @@ class Plan:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.task.classes
+
+    @property
+    def names(self) -> tuple[str | None, ...]:
+        """Of all its columns and classes."""
+        settings = self.settings
+        return (*self.columns, *self.classes, *settings.drop, settings.target, settings.group, settings.time)
 
     @property
     def scoring(self) -> Metric:
@@ -107,11 +114,11 @@ def check_splits(problem: Problem) -> None:
         draw_split(problem, index)
 
 
-def warnings_for(table: Table, problem: Problem) -> list[str]:
+def warnings_for(table: Table, problem: Problem) -> list[Notice]:
     """The audit's findings, less those that the settings already deal with."""
     settings, weighted = problem.settings, problem.task.weighted
     findings = audit(table, read_target(table, settings), list(problem.cells), group=settings.group)
-    return [each.text for each in findings if not (each.kind == "skew" and weighted)]
+    return [each for each in findings if not (each.kind == "skew" and weighted)]
 
 
 def make_plan(table: Table, problem: Problem) -> Plan:
@@ -119,7 +126,8 @@ def make_plan(table: Table, problem: Problem) -> Plan:
     check_splits(problem)
     notices = [*warnings_for(table, problem), *problem.notices]
     if not protocol.picks_on_validation:
-        notices.append("As in the paper, gamma* is picked on the test rows, which flatters the NDT a little.")
+        words = "As in the paper, gamma* is picked on the test rows, which flatters the NDT a little."
+        notices.append(Notice("protocol", words))
     pick_once = not protocol.picks_on_validation and not settings.sweep_only
     return Plan(
         settings=settings,

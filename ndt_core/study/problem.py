@@ -1,36 +1,38 @@
 """A table and settings, reduced to the rows, targets and columns that are studied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ndt_core.arrays import Ints, Mask, Targets
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.study.settings import PROTOCOLS, Protocol, Settings
+from ndt_core.notices import Notice
+from ndt_core.study.protocols import PROTOCOLS, Protocol
+from ndt_core.study.settings import Settings
 from ndt_core.tables.audit.groups import group_codes
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Cells, cells_of
 from ndt_core.tables.encoding.preprocessing import Spectra
-from ndt_core.tables.spectra import find_wavelengths
+from ndt_core.tables.spectra import Wavelengths, find_wavelengths
 from ndt_core.tables.table import Table, find_column
-from ndt_core.tables.target import (
-    MIN_CLASS_ROWS,
-    MIN_VALUE_ROWS,
-    Labels,
-    NumericTarget,
-    is_numeric_target,
-    is_skewed,
-    make_labels,
-    make_values,
-)
-from ndt_core.tables.target.values import HEAVY_TAIL_ADVICE
+from ndt_core.tables.target.classes import MIN_CLASS_ROWS, Labels, is_numeric_target, is_skewed, make_labels
+from ndt_core.tables.target.values import MIN_VALUE_ROWS, NumericTarget, make_values
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
 from ndt_core.tasks.task import Task
 from ndt_core.wording import count
 
 Target = Labels | NumericTarget
+
+_BY_TIME = (
+    "Every model is tested on rows later in $column than those it learnt from. The intervals come from the spread "
+    "between repetitions, which makes them wide, and they cannot foresee later drift."
+)
+_BY_GROUP = (
+    "Rows with the same $column stay on one side of each split, and the intervals count whole groups. With few or "
+    "uneven groups they are only approximate."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,7 @@ class Problem:
     task: Task
     cells: Cells  # by name, so that the file's column order cannot matter
     formats: dict[str, ColumnFormat]  # of those columns and of the target
+    wavelengths: Wavelengths | None  # the columns that are a spectrum, whether or not it is corrected
     spectra: Spectra | None
     targets: Targets
     strata: Ints
@@ -47,7 +50,7 @@ class Problem:
     times: Ints | None  # ranks
     metric: str
     sample_rows: int
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -110,17 +113,17 @@ def _shortage(target: Target, keep: Mask) -> str:
     return scarce if left.min() < MIN_CLASS_ROWS else ""
 
 
-def _without(keep: Mask, lost: Mask, why: str, target: Target, remedy: str, notices: list[str]) -> Mask:
-    """The rows to keep once those that are `lost` are left out. `notices` gets their count."""
+def _without(keep: Mask, lost: Mask, why: Notice, target: Target, remedy: str, notices: list[Notice]) -> Mask:
+    """The rows to keep once those that are `lost` are left out. `why` words them, and `notices` gets their count."""
     if not (number := int((keep & lost).sum())):
         return keep
     if shortage := _shortage(target, keep & ~lost):
-        raise InputError(f"Without the rows {why}, {shortage}. {remedy}")
-    notices.append(f"Rows {why} are left out: {number:,} of them.")
+        raise InputError(f"Without the rows {why.text}, {shortage}. {remedy}")
+    notices.append(replace(why, template=f"Rows {why.template} are left out: #rows of them.", counts={"rows": number}))
     return keep & ~lost
 
 
-def _task(target: Target, rows: Ints, settings: Settings, notices: list[str]) -> tuple[Task, Targets, str]:
+def _task(target: Target, rows: Ints, settings: Settings, notices: list[Notice]) -> tuple[Task, Targets, str]:
     """The task, each row's target, and the metric."""
     if isinstance(target, NumericTarget):
         return Regression(len(rows)), target.values[rows], settings.metric or "r2"
@@ -130,21 +133,19 @@ def _task(target: Target, rows: Ints, settings: Settings, notices: list[str]) ->
     metric = settings.metric or ("balanced_accuracy" if skewed else "accuracy")
     weighted = (skewed and metric != "accuracy") or (adapts and metric == "balanced_accuracy")
     if weighted and metric in Classification.metrics:
-        notices.append(
-            f"{'The classes are skewed. ' if skewed else ''}Models are scored by "
-            f"{Classification.metrics[metric].title}, and each weights the classes so that they count equally."
-        )
+        words = "The classes are skewed. " * skewed + f"Models are scored by {Classification.metrics[metric].title}"
+        notices.append(Notice("class weights", f"{words}, and each weights the classes so that they count equally."))
     return Classification(target.classes, counts, weighted), codes, metric
 
 
-def _spectra(table: Table, names: list[str], settings: Settings, notices: list[str]) -> Spectra | None:
-    channels = find_wavelengths(table, names)
+def _spectra(channels: Wavelengths | None, settings: Settings, notices: list[Notice]) -> Spectra | None:
     if settings.spectra is None:
         if channels:
-            notices.append(
-                f"{len(channels.names):,} columns look like the wavelengths of a spectrum. Rules often do much "
+            words = (
+                "$columns look like the wavelengths of a spectrum. Rules often do much "
                 "better once each spectrum is corrected, by SNV or by its first derivative."
             )
+            notices.append(Notice("spectra", words, None, {"columns": len(channels.names)}))
         return None
     if channels is None:
         raise InputError(
@@ -161,28 +162,23 @@ def make_problem(table: Table, settings: Settings, sample_rows: int | None = Non
     if not PROTOCOLS[settings.protocol].keeps_incomplete_rows:
         gaps = table.frame[names].isna().any(axis=1).to_numpy()
         remedy = "Use the standard protocol, which keeps them, or leave out the columns with many gaps."
-        keep = _without(keep, gaps, "with gaps, which the paper's protocol drops,", target, remedy, notices)
+        why = Notice("rows left out", "with gaps, which the paper's protocol drops,")
+        keep = _without(keep, gaps, why, target, remedy, notices)
     groups = times = None
     if settings.time is not None:
         times = _time_ranks(table, settings.time)
-        keep = _without(keep, times < 0, f'with no "{settings.time}"', target, "Choose another time column.", notices)
-        notices.append(
-            f'Every model is tested on rows later in "{settings.time}" than those it learnt from. The intervals '
-            "come from the spread between repetitions, which makes them wide, and they cannot foresee later drift."
-        )
+        why = Notice("rows left out", "with no $column", settings.time)
+        keep = _without(keep, times < 0, why, target, "Choose another time column.", notices)
+        notices.append(Notice("split", _BY_TIME, settings.time))
     if settings.group is not None:
         groups, about_groups = group_codes(table, settings.group)
-        notices += about_groups
-        notices.append(
-            f'Rows with the same "{settings.group}" stay on one side of each split, and the intervals count whole '
-            "groups. With few or uneven groups they are only approximate."
-        )
+        notices += [*about_groups, Notice("split", _BY_GROUP, settings.group)]
 
     rows = np.flatnonzero(keep)
     task, targets, metric = _task(target, rows, settings, notices)
     if metric == "d2_absolute_error":  # the advice about heavy tails has been taken
         taken = "Models are scored by the absolute-error score, which extreme values sway less than R²."
-        notices = [taken if HEAVY_TAIL_ADVICE in notice else notice for notice in notices]
+        notices = [Notice("metric", taken) if notice.remedy == "metric" else notice for notice in notices]
     if metric not in task.metrics:
         raise InputError(
             f'The metric "{metric}" does not suit a {task.name}. Choose one of: {", ".join(task.metrics)}; or change '
@@ -190,17 +186,17 @@ def make_problem(table: Table, settings: Settings, sample_rows: int | None = Non
         )
     sample_rows = len(rows) if settings.all_rows else min(len(rows), sample_rows or limit("SAMPLE_ROWS") or len(rows))
     if sample_rows < len(rows):
-        notices.append(
-            f"Each repetition draws a stratified sample of {sample_rows:,} of the {len(rows):,} rows. "
-            "Ask for all rows to use every one."
-        )
-    cells, spectra = cells_of(table.frame, names), _spectra(table, names, settings, notices)
+        words = "Each repetition draws a stratified sample of #drawn of the $rows. Ask for all rows to use every one."
+        notices.append(Notice("sample", words, None, {"drawn": sample_rows, "rows": len(rows)}))
+    cells, wavelengths = cells_of(table.frame, names), find_wavelengths(table, names)
+    spectra = _spectra(wavelengths, settings, notices)
     formats = {column.name: column.format for column in table.columns if column.name in cells}
     return Problem(
         settings=settings,
         task=task,
         cells=cells if keep.all() else {name: column[rows] for name, column in cells.items()},
         formats=formats | {settings.target: find_column(table, settings.target).format},
+        wavelengths=wavelengths,
         spectra=spectra,
         targets=targets,
         strata=task.strata(targets),

@@ -6,14 +6,29 @@ from typing import Any
 
 from ndt_core.errors import InputError
 from ndt_core.models.model import Model
+from ndt_core.notices import Notice, each_once, texts_of, without_cells
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.plan import Plan
 from ndt_core.study.repetitions.record import Record
+from ndt_core.study.request import MARGIN
 from ndt_core.study.source import Source
-from ndt_core.study.verdict.verdict import MARGIN, Verdict, decide
+from ndt_core.study.verdict.verdict import Verdict, decide
 from ndt_core.tasks.regression import TYPICAL_ERROR
+
+_UNDEFINED = (
+    "Agreement is undefined for #undefined of the #all NDTs, which give one and the same prediction for every row, as "
+    "their tree does. They are left out of its means."
+)
+_EARLIER = (
+    "This run comes from an earlier release, which kept no scores by row. Its intervals come from the spread between "
+    "repetitions, and are about twice as wide. Launch it again for a firmer answer."
+)
+_REFITTED = (
+    "The exported models were refitted on all rows, so they have no held-out score of their own. The scores here are "
+    "those of the same kinds of model, fitted on a part of the rows."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,24 +74,20 @@ class Result:
         return seed, self.board.smoothed if self.default_model == seed else self.default_model
 
     @property
-    def notices(self) -> list[str]:
-        notices = [*self.source.notices, *self.plan.notices]
-        if undefined := int(self.board.agreements.size - self.board.agreements.count()):
-            notices.append(
-                f"Agreement is undefined for {undefined:,} of the {self.board.agreements.size:,} NDTs, which give one "
-                "and the same prediction for every row, as their tree does. They are left out of its means."
-            )
+    def notices(self) -> tuple[Notice, ...]:
+        notices, agreements = [*self.source.notices, *self.plan.notices], self.board.agreements
+        if undefined := int(agreements.size - agreements.count()):
+            notices.append(Notice("agreement", _UNDEFINED, None, {"undefined": undefined, "all": agreements.size}))
         if self.final.row_variance is None and self.plan.settings.time is None:
-            notices.append(
-                "This run comes from an earlier release, which kept no scores by row. Its intervals come from the "
-                "spread between repetitions, and are about twice as wide. Launch it again for a firmer answer."
-            )
+            notices.append(Notice("earlier release", _EARLIER))
         if self.final.choices.refit_all:
-            notices.append(
-                "The exported models were refitted on all rows, so they have no held-out score of their own. The "
-                "scores here are those of the same kinds of model, fitted on a part of the rows."
-            )
-        return list(dict.fromkeys(notices))
+            notices.append(Notice("refitted", _REFITTED))
+        return each_once(notices)
+
+    def without_cells(self) -> "Result":
+        """The result for someone who has no right to the table's rows. Column names and class labels stay."""
+        plan = replace(self.plan, notices=without_cells(self.plan.notices))
+        return replace(self, plan=plan, source=replace(self.source, notices=without_cells(self.source.notices)))
 
     def model(self, name: str | None = None) -> Model:
         """One of the run's models, fitted on three quarters of the rows, or on all of them under `refit_all`.
@@ -148,7 +159,7 @@ class Result:
             "wilcoxon": [asdict(test) for test in board.paired_tests()],
             "verdict": self.verdict and _verdict(self.verdict, self.margin),
             **({"decision": self._decision()} if self.final.choices.goal else {}),
-            "notices": self.notices,
+            "notices": texts_of(self.notices),
         }
 
     def _decision(self) -> dict[str, Any]:
@@ -157,7 +168,7 @@ class Result:
         assert goal and found
         return {
             "event": goal.event,
-            "goal": {name: value for name, value in asdict(goal).items() if name != "event" and value is not None},
+            "goal": goal.numbers,
             "model": self.default_model,
             "cutoff": rule.cutoff,
             **{name: value for name, value in asdict(found).items() if name != "curve"},

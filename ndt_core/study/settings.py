@@ -1,66 +1,43 @@
-"""What the analyst chooses, and the two protocols."""
+"""The settings that need a new run. The command's help reads them, so this imports nothing slow."""
 
-from dataclasses import dataclass
-from numbers import Integral
+from dataclasses import MISSING, dataclass
+from typing import Literal
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.models.recipes import RECIPES, Recipe
-from ndt_core.tables.encoding.preprocessing import SpectraMethod
-from ndt_core.tasks.classification import Classification
-from ndt_core.tasks.regression import Regression
-from ndt_core.training.trainer import EngineName
+from ndt_core.setting import check_choices, check_range, setting
 
-
-@dataclass(frozen=True)
-class Protocol:
-    recipe: Recipe
-    keeps_incomplete_rows: bool
-    adapts_to_skew: bool
-    rotates_quarters: bool  # or else each repetition draws its split afresh
-    picks_on_validation: bool  # or else gamma* and the network are picked once, on held-out scores
-
-
-PROTOCOLS = {
-    "standard": Protocol(
-        RECIPES["standard"],
-        keeps_incomplete_rows=True,
-        adapts_to_skew=True,
-        rotates_quarters=True,
-        picks_on_validation=True,
-    ),
-    "paper": Protocol(
-        RECIPES["paper"],
-        keeps_incomplete_rows=False,
-        adapts_to_skew=False,
-        rotates_quarters=False,
-        picks_on_validation=False,
-    ),
-}
+_METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "r2", "d2_absolute_error")
 
 
 @dataclass(frozen=True)
 class Settings:
     """All that shapes the repetitions. With the table, it is the key under which a run is cached."""
 
-    target: str
-    protocol: str = "standard"
-    depth: int | None = None
-    repeats: int = 30
-    seed: int = 0
-    drop: tuple[str, ...] = ()
-    positive: tuple[str, ...] = ()
-    cuts: tuple[float, ...] = ()
-    drop_classes: tuple[str, ...] = ()
-    merge_classes: tuple[str, ...] = ()
-    group: str | None = None
-    time: str | None = None
-    metric: str | None = None
-    engine: EngineName = "lanes"
-    sweep_only: bool = False
-    all_rows: bool = False
-    task: str = "auto"
-    spectra: SpectraMethod | None = None
+    target: str = setting(MISSING, "The column to predict.")
+    protocol: str = setting("standard", "`paper` is the method as published.", choices=("standard", "paper"))
+    depth: int | None = setting(None, "The seed tree's depth. Cross-validated if not given.")
+    repeats: int = setting(30, "How many splits are drawn.")
+    seed: int = setting(0, "Seeds the splits and the training.")
+    drop: tuple[str, ...] = setting((), "Leave a column out.", label="left out", metavar="COL")
+    positive: tuple[str, ...] = setting((), "Set a label against the rest.", label="against the rest", metavar="LABEL")
+    cuts: tuple[float, ...] = setting((), "Cut a numeric target here.", keyword="cut", label="cut at")
+    drop_classes: tuple[str, ...] = setting(
+        (), "Leave a class's rows out.", keyword="drop_class", label="classes left out", metavar="LABEL"
+    )
+    merge_classes: tuple[str, ...] = setting(
+        (), "Pool these classes.", keyword="merge_class", label="classes merged", metavar="LABEL"
+    )
+    group: str | None = setting(None, "Keep rows with one value of it together.", label="grouped by", metavar="COL")
+    time: str | None = setting(None, "Test on rows that are later in this column.", label="ordered by", metavar="COL")
+    metric: str | None = setting(None, "The score. The last two are for a number.", choices=_METRICS)
+    engine: Literal["lanes", "torch"] = setting("lanes", "`torch` uses CUDA where it can.", choices=("lanes", "torch"))
+    sweep_only: bool = setting(False, "Only the seed tree and the NDT: no verdict.")
+    all_rows: bool = setting(False, "Do not sample a large table.")
+    task: str = setting("auto", "Predict classes or a number.", choices=("auto", "classification", "regression"))
+    spectra: Literal["snv", "derivative"] | None = setting(
+        None, "Correct columns that are wavelengths.", label="correction of spectra", choices=("snv", "derivative")
+    )
 
     @property
     def regroups_classes(self) -> bool:
@@ -68,33 +45,17 @@ class Settings:
 
     def check(self) -> None:
         """Not done on creation: a stored run must open even where the limits are now lower."""
-        _check_choice("protocol", self.protocol, list(PROTOCOLS))
-        _check_choice("engine", self.engine, ["lanes", "torch"])
-        if self.metric is not None:
-            _check_choice("metric", self.metric, [*Classification.metrics, *Regression.metrics])
-        _check_choice("task", self.task, ["auto", Classification.name, Regression.name])
-        if self.spectra is not None:
-            _check_choice("correction of spectra", self.spectra, ["snv", "derivative"])
-        if self.task == Regression.name and self.regroups_classes:
+        check_choices(self)
+        if self.task == "regression" and self.regroups_classes:
             raise InputError(
                 "A regression predicts the number itself, so its target cannot be cut or regrouped. Remove those "
                 "choices, or predict classes."
             )
         if self.depth is not None:
-            _check_range("depth", self.depth, 1, limit("MAX_DEPTH"))
-        _check_range("number of repetitions", self.repeats, 1, limit("MAX_REPEATS"))
-        _check_range("seed", self.seed, 0, 2**32 - 1)
+            check_range("depth", self.depth, 1, limit("MAX_DEPTH"))
+        check_range("number of repetitions", self.repeats, 1, limit("MAX_REPEATS"))
+        check_range("seed", self.seed, 0, 2**32 - 1)
         if self.group is not None and self.time is not None:
             raise InputError("Rows can be split by group or by time, not by both. Choose one.")
         if self.target in (self.group, self.time):
             raise InputError(f'"{self.target}" is the target, so it cannot also split the rows. Choose another column.')
-
-
-def _check_choice(what: str, value: str, choices: list[str]) -> None:
-    if value not in choices:
-        raise InputError(f'There is no {what} "{value}". Choose one of: {", ".join(choices)}.')
-
-
-def _check_range(what: str, value: object, low: int, high: int) -> None:
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"The {what} is {value}. Give a whole number from {low} to {high:,}.")

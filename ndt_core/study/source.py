@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 
+from ndt_core.notices import Notice
 from ndt_core.tables.read_options import ReadOptions
 
 
@@ -17,5 +18,5 @@ class Source:
     file_name: str = "table.csv"
     sha256: str = ""  # of the file as it was given
     options: ReadOptions = field(default_factory=ReadOptions)
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     versions: dict[str, str] = field(default_factory=lambda: dict(_installed()))

@@ -1,14 +1,14 @@
 """Finds values such as -99 or 1900-01-01 that probably stand for a gap, though nobody has said so."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats
+from ndt_core.notices import Notice
 from ndt_core.tables.table import Table, find_column
-from ndt_core.wording import count, listing, number_label, quote
+from ndt_core.wording import number_label
 
 _NINES = [float("9" * size + last) for size in range(1, 12) for last in "987"] + [999.9, 9999.9, 9999.99, 99999.99]
 _REPEATS = [float(digit * size) for digit in "78" for size in range(2, 7)]
@@ -29,25 +29,17 @@ _DATE_CODES = np.array(
 ).astype(float)
 
 
-@dataclass(frozen=True)
-class SuspectedGaps:
-    """Values of one column that look like gap codes. `codes` can be given to `ReadOptions.missing_in`."""
-
-    column: str
-    codes: tuple[str, ...]
-    cells: int
-
-    @property
-    def text(self) -> str:
-        it, a_code = ("it", "a code") if len(self.codes) == 1 else ("them", "codes")
-        return (
-            f"Column {quote(self.column)} has {listing(self.codes)} in {count(self.cells, 'cell')}, apart from its "
-            f"other values, like {a_code} for a gap. If so, add {it} to the texts that mean missing in this column."
-        )
+def _warning(column: str, codes: list[str], cells: int) -> Notice:
+    it, a_code = ("it", "a code") if len(codes) == 1 else ("them", "codes")
+    words = (
+        f"Column $column has <$quoted|{'one value' if len(codes) == 1 else 'a few values'}> in $cells, apart from its "
+        f"other values, like {a_code} for a gap. If so, add {it} to the texts that mean missing in this column."
+    )
+    return Notice("gap codes", words, column, {"cells": cells}, tuple(codes), remedy="missing_in")
 
 
-def suspected_gaps(table: Table, names: Iterable[str] | None = None) -> list[SuspectedGaps]:
-    """The likely gap codes of each column of numbers or dates, or of those in `names`."""
+def suspected_gaps(table: Table, names: Iterable[str] | None = None) -> list[Notice]:
+    """A notice for each column, or each of `names`, that seems to hold gap codes. It quotes them for `missing_in`."""
     columns = table.columns if names is None else [find_column(table, name) for name in names]
     found = []
     for column in columns:
@@ -58,7 +50,7 @@ def suspected_gaps(table: Table, names: Iterable[str] | None = None) -> list[Sus
             values = (values - np.datetime64(0, "s")) / np.timedelta64(1, "D")
         if codes := _codes_apart(values, _DATE_CODES if is_date else _CODES):
             texts = [str(np.datetime64(int(code), "D")) if is_date else number_label(code) for code in codes]
-            found.append(SuspectedGaps(column.name, tuple(texts), sum(codes.values())))
+            found.append(_warning(column.name, texts, sum(codes.values())))
     return found
 
 

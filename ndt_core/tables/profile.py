@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core.tables.table import Table
-from ndt_core.tables.target import find_column
+from ndt_core.tables.table import Table, find_column
 from ndt_core.wording import time_label
 
 _BARS = 12

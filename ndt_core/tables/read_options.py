@@ -1,10 +1,11 @@
 """The choices that the analyst can make about reading a table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 from ndt_core.errors import InputError
+from ndt_core.setting import setting
 from ndt_core.tables.names import clean_name
 from ndt_core.wording import listing, quote, suggest
 
@@ -16,20 +17,20 @@ USABLE_KINDS: tuple[Kind, ...] = ("numeric", "categorical", "date")
 class ReadOptions:
     """Overrides for the reader. `None` leaves a choice to detection."""
 
-    separator: str | None = None  # " " stands for any run of spaces
-    encoding: str | None = None
-    header: bool | None = None
-    skip_lines: int | None = None
-    decimal: Literal[".", ","] | None = None
-    day_first: bool | None = None
-    sheet: str | None = None
-    missing: tuple[str, ...] = ()  # further texts that mean a gap
-    keep: tuple[str, ...] = ()  # texts such as "NA" that are real levels
-    kinds: dict[str, Kind] = field(default_factory=dict)
-    quote: str | None = None  # the character around a cell that holds a separator
-    transpose: bool = False  # the file has a column for each sample
-    order: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a column's levels, lowest first
-    missing_in: dict[str, tuple[str, ...]] = field(default_factory=dict)  # texts that mean a gap in one column only
+    separator: str | None = setting(None, "One character, `tab`, or `space` for any run of spaces.")
+    encoding: str | None = setting(None, "Such as utf-8 or cp1252.")
+    header: bool | None = setting(None, "Whether the first row names the columns.", flag="--header/--no-header")
+    skip_lines: int | None = setting(None, "Lines above the table.")
+    decimal: Literal[".", ","] | None = setting(None, "The decimal mark: . or ,")
+    day_first: bool | None = setting(None, "How to read 01/02/2024.", flag="--day-first/--month-first")
+    sheet: str | None = setting(None, "The workbook's sheet.")
+    missing: tuple[str, ...] = setting((), "A further text that means a gap.")
+    keep: tuple[str, ...] = setting((), "A text such as NA that is a real level.")
+    kinds: dict[str, Kind] = setting(dict, "Set a column's kind.", flag="--kind", metavar="COL=KIND")
+    quote: str | None = setting(None, "The character around a cell that holds a separator.", metavar="CHAR")
+    transpose: bool = setting(False, "The file has a column for each sample.")
+    order: dict[str, tuple[str, ...]] = setting(dict, "A column's levels, lowest first.", metavar="COL=A,B,C")
+    missing_in: dict[str, tuple[str, ...]] = setting(dict, "A text that means a gap in one column.", metavar="COL=TEXT")
 
 
 def check_options(options: ReadOptions) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from ndt_core.errors import InputError
+from ndt_core.notices import Notice
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions
@@ -35,7 +36,7 @@ class Table:
 
     frame: pd.DataFrame
     columns: tuple[Column, ...]
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     detected: ReadOptions = field(default_factory=ReadOptions)
     sheets: tuple[str, ...] = ()
 

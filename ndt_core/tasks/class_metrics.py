@@ -1,5 +1,6 @@
 """The metrics for classes, for many sets of predictions at once. Leading axes are kept."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -114,3 +115,23 @@ def kappa(first: Ints, second: Ints, classes: int) -> float | None:
     rows = int(counts.sum())
     by_chance = int(counts.sum(axis=0) @ counts.sum(axis=1))
     return None if by_chance == rows**2 else (rows * int(counts.trace()) - by_chance) / (rows**2 - by_chance)
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    stated: float
+    observed: float
+    rows: int
+
+
+def calibration(probabilities: Floats, labels: Ints) -> tuple[CalibrationBin, ...]:
+    """Whether the probability of the second of two classes, or else of the likeliest, can be taken at its word."""
+    which = np.ones_like(labels) if probabilities.shape[1] == 2 else highest_score(probabilities)
+    stated = probabilities[np.arange(len(labels)), which]
+    count = int(np.clip(len(labels) // 20, 2, 10))
+    bins = np.searchsorted(np.quantile(stated, np.arange(1, count) / count), stated)
+    members = (bins == index for index in np.unique(bins))
+    return tuple(
+        CalibrationBin(float(stated[rows].mean()), float((labels == which)[rows].mean()), int(rows.sum()))
+        for rows in members
+    )

@@ -10,8 +10,7 @@ from scipy.special import softmax
 from ndt_core import sql
 from ndt_core.arrays import Floats, Ints
 from ndt_core.numerals import number, percent, signed
-from ndt_core.tasks.calibration import CalibrationBin, calibration
-from ndt_core.tasks.class_metrics import highest_score
+from ndt_core.tasks.class_metrics import CalibrationBin, calibration, highest_score
 from ndt_core.tasks.class_sql import many_classes, two_classes
 from ndt_core.tasks.decision_rule import DecisionRule, SqlDecision
 from ndt_core.tasks.estimate import Estimate, share_of

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.sql import Expressions
-from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.estimate import Estimate
 
 

@@ -9,7 +9,7 @@ from ndt_core import sql
 from ndt_core.arrays import Floats, Ints, Mask, Targets
 from ndt_core.errors import InputError
 from ndt_core.numerals import number, signed
-from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.decision_rule import DecisionRule, SqlDecision
 from ndt_core.tasks.estimate import Estimate, share_of
 

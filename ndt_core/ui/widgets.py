@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import partial
 from typing import Any, TypeVar
 
@@ -141,3 +142,27 @@ def bullets(texts: list[str] | tuple[str, ...]) -> None:
 
 def download(label: str, file_name: str, make: Callable[[], bytes | str], **options: Any) -> None:
     st.download_button(label, make, file_name, on_click="ignore", icon=":material/download:", **options)
+
+
+def showing(key: str, value: object, keep: Callable[[Any], None]) -> dict[str, Any]:
+    """The arguments that make a widget show `value`, and hand a new one to `keep`.
+
+    Only a change made in the widget is kept, so a second tab never puts an old choice back.
+    """
+
+    def changed() -> None:
+        with friendly_errors():
+            keep(st.session_state[key])
+
+    st.session_state[key] = value
+    return {"key": key, "on_change": changed}
+
+
+def zone() -> tzinfo:
+    """That of the visitor's own clock."""
+    offset = st.context.timezone_offset
+    return UTC if offset is None else timezone(-timedelta(minutes=offset))
+
+
+def local(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, zone())

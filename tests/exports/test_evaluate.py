@@ -16,7 +16,7 @@ from ndt_core.models.evaluation.target import target_reading
 from ndt_core.models.registry import FAMILIES
 from ndt_core.reading.new_rows import read_new_frame
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.tables.target import make_labels
+from ndt_core.tables.target.classes import make_labels
 from ndt_core.tasks.scores import score_intervals
 from ndt_core.views.evaluation import report
 from tests import support

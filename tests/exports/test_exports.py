@@ -18,6 +18,7 @@ from ndt_core.exports.sql.statement import model_sql
 from ndt_core.models.model_file import parse_model
 from ndt_core.models.registry import FAMILIES
 from ndt_core.models.words.phrases import phrase
+from ndt_core.notices import texts_of
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.plan import make_plan
@@ -132,7 +133,7 @@ def test_scoring_names_missing_columns_and_counts_surprises():
         score_file(model, frame.drop(columns="o'count").to_csv(index=False).encode())
     scored = score_file(model, frame.to_csv(index=False).encode())
     assert set(pd.read_csv(io.BytesIO(scored.as_comma_csv().data))["prediction_1"]) == {"mine"}
-    notices = scored.notices
+    notices = texts_of(scored.notices)
     gaps = frame["o'count"].isna().sum()
     assert f'count" has a gap in {gaps} rows' in " ".join(notices)
     assert "never 'seen'" in " ".join(notices)

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from ndt_core.exports.score_file import score_file
+from ndt_core.notices import texts_of
 from tests import support
 from tests.exports.customers import customers, fitted
 
@@ -97,7 +98,7 @@ def test_notices_warn_of_far_values_and_a_jump_in_gaps_and_say_what_a_gap_became
     assert scored(model, frame).warnings == ()
     changed = frame.assign(tenure=frame["tenure"] * 30, fee=frame["fee"].mask(frame.index % 2 == 0))
     rows = scored(model, changed)
-    notices = " ".join((*rows.warnings, *rows.notices))
+    notices = " ".join(texts_of((*rows.warnings, *rows.notices)))
     assert '"tenure" is far outside its range in training' in notices
     assert re.search(r'"fee" is missing in 5\d% of these rows, against [\d.]+% in training', notices)
     filled = float(re.search(r'filled with "([\d.]+)", the training median', notices)[1])

@@ -12,6 +12,7 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ndt_core.exports.scored.scoring import prepare
 from ndt_core.exports.scored.writer import scored_csv, scored_file
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.reading.cell_types.columns import type_grid
@@ -19,15 +20,18 @@ from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.tables.read_options import ReadOptions
 
 
-def score(data, write=scored_file, options=None, label="p", **arguments):
-    """Scores row n as p<n>, with a chance of n + 0.5, after typing has emptied the grid."""
+def score(data, write=scored_file, options=None, label="p", order=None, raw=False, **names):
+    """Scores row n as p<n>, with a chance of n + 0.5."""
     options = options or ReadOptions()
     grid = read_grid(data, options)
-    table = type_grid(grid, options)
+    table = type_grid(read_grid(data, options), options)
     rows = np.arange(len(grid.lines))
     added = pd.DataFrame({"prediction": [f"{label}{row}" for row in rows], "chance": rows + 0.5})
     numeric = [column.name for column in table.columns if column.kind == "numeric"]
-    return write(data, grid, added, numeric=numeric, decimal=table.detected.decimal, **arguments)
+    return write(
+        prepare(data, grid, added, numeric, table.detected.decimal, None if order is None else np.array(order), raw),
+        **names,
+    )
 
 
 TEXTS = {
@@ -62,7 +66,7 @@ def test_the_encoding_and_the_packing_stay(mark, encoding):
 def test_a_label_that_the_encoding_lacks():
     scored = score("a,b\n1,Köln\n".encode("cp1252"), label="≥")
     assert scored.data.decode("utf-8-sig").endswith("Köln,≥0,0.5\n")
-    assert "UTF-8" in scored.notices[0]
+    assert "UTF-8" in scored.notices[0].text
 
 
 UNEVEN = b'a,b,c\n1,x,u\n2,Halle, Saale,v\n3,y\n,,\n4,"z,w\n5,x,u\nTotal,,\n'
@@ -95,7 +99,7 @@ def test_a_long_file_with_a_torn_end():
 @pytest.mark.parametrize("write", [scored_file, scored_csv])
 def test_the_guard_covers_new_cells_and_can_be_left_off(write):
     guarded = score(b"a,b\n1,=x\n", write, label="@")
-    assert (guarded.data.endswith(b"1,'=x,'@0,0.5\n"), "2 cells" in guarded.notices[0]) == (True, True)
+    assert (guarded.data.endswith(b"1,'=x,'@0,0.5\n"), "2 cells" in guarded.notices[0].text) == (True, True)
     assert score(b"a,b\n1,=x\n", write, label="@", raw=True).data.endswith(b"1,=x,@0,0.5\n")
 
 
@@ -180,7 +184,7 @@ def test_spss_and_stata_keep_their_codes_and_labels(form, tmp_path):
 def test_a_format_that_cannot_be_written_gets_the_nearest(tmp_path):
     FRAME.to_excel(tmp_path / "in.ods", index=False)
     scored = score((tmp_path / "in.ods").read_bytes(), name="out.ods")
-    assert (scored.name, "cannot be written" in scored.notices[0]) == ("out.xlsx", True)
+    assert (scored.name, "cannot be written" in scored.notices[0].text) == ("out.xlsx", True)
     pd.testing.assert_frame_equal(pd.read_excel(io.BytesIO(scored.data), engine="openpyxl"), SCORED)
     pyreadstat.write_xport(FRAME, tmp_path / "in.xpt")
     scored = score((tmp_path / "in.xpt").read_bytes())

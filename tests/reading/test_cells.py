@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from ndt_core.errors import InputError
+from ndt_core.notices import texts_of
 from ndt_core.reading.reader import load_table
 from ndt_core.tables.read_options import ReadOptions
 
@@ -50,7 +51,7 @@ def test_numbers(cells, expected):
 def test_numbers_that_read_two_ways_are_named(separator, first):
     table = read(["1,234", "2,500"], separator=separator)
     assert values(table)[0] == first
-    assert '"1,234" could hold a decimal mark or a thousands mark' in table.notices[0]
+    assert '"1,234" could hold a decimal mark or a thousands mark' in table.notices[0].text
 
 
 def test_another_column_settles_the_decimal_mark():
@@ -59,7 +60,7 @@ def test_another_column_settles_the_decimal_mark():
 
 def test_stray_text_among_numbers_is_counted_and_placed():
     table = read([*(f"{index}.5" for index in range(40)), "n/a yet", "soon", "soon"], name="price")
-    assert table.notices == (
+    assert tuple(texts_of(table.notices)) == (
         'Column "price" is numeric except for 3 cells, such as "n/a yet" on line 42. '
         "They count as missing; set the column to categorical to keep them.",
     )
@@ -68,7 +69,7 @@ def test_stray_text_among_numbers_is_counted_and_placed():
 def test_a_stray_far_down_a_long_column_is_found():
     table = read([*["1.5", "2.5"] * 15_000, "?", "oops"])
     assert table.columns[0].missing == 2
-    assert "line 30,003" in table.notices[1]
+    assert "line 30,003" in table.notices[1].text
 
 
 def test_a_count_with_an_open_top_is_categorical():
@@ -77,7 +78,7 @@ def test_a_count_with_an_open_top_is_categorical():
 
 def test_numbers_mixed_with_much_text_say_so():
     table = read([*map(str, range(30)), *(f"T{index}" for index in range(15))])
-    assert "mixes numbers with text" in table.notices[0]
+    assert "mixes numbers with text" in table.notices[0].text
 
 
 @pytest.mark.parametrize("codes", [["00501", "10001"], ["12345678901234567891", "12345678901234567892"]])
@@ -108,7 +109,7 @@ def test_numbers_are_dates_only_under_such_a_name(cells):
 
 def test_dates_that_read_two_ways_are_named_and_can_be_settled():
     cells = ["03/04/2024", "05/06/2024"]
-    assert "could have the day or the month first" in read(cells).notices[0]
+    assert "could have the day or the month first" in read(cells).notices[0].text
     assert values(read(cells))[0].month == 3
     assert values(read(cells, day_first=True))[0].month == 4
     assert values(read(cells, beside=["31/01/2024"] * 2))[0].month == 4
@@ -117,7 +118,7 @@ def test_dates_that_read_two_ways_are_named_and_can_be_settled():
 def test_an_impossible_date_is_a_counted_gap():
     table = read([*(f"2023-02-{day:02}" for day in range(1, 30))])
     assert table.columns[0].missing == 1
-    assert '"2023-02-29" on line 30' in table.notices[0]
+    assert '"2023-02-29" on line 30' in table.notices[0].text
 
 
 def test_versions_are_not_dates():
@@ -127,7 +128,7 @@ def test_versions_are_not_dates():
 def test_spellings_of_a_label_merge_into_the_commonest():
     table = read(["Yes", "Yes", "yes", " YES\t", "Yes.", "No", "no", "No", "cafe\u0301", "café"])
     assert table.frame["x"].value_counts().to_dict() == {"Yes": 5, "No": 3, "café": 2}
-    assert "4 cells" in table.notices[0]
+    assert "4 cells" in table.notices[0].text
 
 
 def test_case_can_be_the_meaning_of_a_short_code():
@@ -200,7 +201,7 @@ def test_many_notices_of_one_sort_are_folded():
     lines = [",".join(f"c{index}" for index in range(40)), *(",".join([f"${row}"] * 40) for row in range(5))]
     notices = load_table("\n".join(lines).encode()).notices
     assert len(notices) == 6
-    assert notices[-1].startswith("Another 35 columns")
+    assert notices[-1].text.startswith("Another 35 columns")
 
 
 @pytest.mark.parametrize(("mark", "unit"), [(".", ""), (",", ""), (".", " mg/L")])
@@ -208,7 +209,7 @@ def test_detection_limits_are_numbers_at_their_limit(mark, unit):
     cells = ["<0.4"] * 30 + ["> 6", "≤0.5", "9+", *(f"{tenths / 10}" for tenths in range(5, 25))]
     table = read([cell.replace(".", mark) + unit for cell in cells], separator=";")
     assert values(table)[29:34] == [0.4, 6, 0.5, 9, 0.5]
-    assert any("only a limit in 33 cells" in notice for notice in table.notices)
+    assert any("only a limit in 33 cells" in notice for notice in texts_of(table.notices))
 
 
 @pytest.mark.parametrize(
@@ -245,9 +246,9 @@ def test_short_dates(name, second, options):
 
 def test_a_cell_that_reads_only_the_other_way_is_read_so_and_named():
     table = read(["1.5", "2.5", "3,5"])
-    assert (values(table)[2], "other decimal mark in 1 cell" in table.notices[0]) == (3.5, True)
+    assert (values(table)[2], "other decimal mark in 1 cell" in table.notices[0].text) == (3.5, True)
     table = read(["13/01/2024", "14/01/2024", "01/15/2024"])
-    assert (values(table)[2].day, "can only be month first" in table.notices[0]) == (15, True)
+    assert (values(table)[2].day, "can only be month first" in table.notices[0].text) == (15, True)
 
 
 def test_a_declared_gap_takes_the_spellings_that_would_be_merged_with_it():

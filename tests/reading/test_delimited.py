@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from ndt_core.errors import InputError
+from ndt_core.notices import texts_of
 from ndt_core.reading.reader import load_table
 from ndt_core.tables.read_options import ReadOptions
 
@@ -29,7 +30,7 @@ def assert_is_the_table(table):
 
 
 def said(table, *parts):
-    return any(all(part in notice for part in parts) for notice in table.notices)
+    return any(all(part in notice for part in parts) for notice in texts_of(table.notices))
 
 
 def with_line(line, at):
@@ -58,10 +59,33 @@ def test_encodings_and_line_ends(encoding, line_end):
     assert table.detected.encoding == encoding
 
 
-def test_utf8_with_an_appended_windows_line_keeps_both():
-    table = read(written().encode() + "2.5,1,Köln,yes\n".encode("cp1252"))
-    assert table.frame["town"].cat.categories.tolist() == ["Bern", "Graz", "Köln"]
-    assert said(table, "Windows-1252")
+@pytest.mark.parametrize(
+    ("encoding", "named", "header", "towns"),
+    [
+        ("cp1252", "Windows-1252", "Nr,Größe,Preis €,Stadt", ["Köln", "São Paulo", "Malmö"]),
+        ("cp1251", "cp1251", "номер,возраст,цена,город", ["Москва", "Казань", "Новосибирск"]),
+        ("cp932", "cp932", "顧客番号,年齢,月額,地域", ["東京", "大阪", "さいたま"]),
+        ("utf-16", None, "номер,年齢,Preis €,地域", ["Köln", "Казань", "東京"]),
+    ],
+)
+@pytest.mark.parametrize("rows", [6, 600])
+def test_each_script_is_read_right_and_a_guess_is_named(encoding, named, header, towns, rows):
+    lines = [header, *(f"{row * 7},{20 + row % 50},{row / 8},{towns[row % 3]}" for row in range(rows))]
+    table = read(data := "\r\n".join(lines).encode(encoding))
+    assert (",".join(table.frame.columns), table.frame.iloc[:3, 3].tolist()) == (header, towns)
+    assert said(table, f"is read as {named}.") == said(table, "encoding") == bool(named)
+    assert not said(read(data, encoding=encoding), "encoding")
+
+
+def test_the_setting_overrides_a_wrong_guess():
+    data = "miasto,cena\nŁódź,1\nPoznań,2\n".encode("cp1250")
+    assert said(read(data), "If letters look wrong, set the encoding")
+    assert read(data, encoding="cp1250").frame["miasto"].tolist() == ["Łódź", "Poznań"]
+
+
+def test_an_accent_far_down_a_file_counts():
+    table = read(b"n,town\n" + b"1,Bern\n2,Graz\n" * 40_000 + "3,Köln\n4,Zürich\n".encode("cp1252"))
+    assert table.frame["town"].iloc[-2:].tolist() == ["Köln", "Zürich"]
 
 
 def test_cyrillic_in_a_windows_code_page():

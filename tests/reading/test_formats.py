@@ -12,6 +12,7 @@ import xlsxwriter
 from pyarrow import parquet
 
 from ndt_core.errors import InputError
+from ndt_core.notices import texts_of
 from ndt_core.reading.reader import load_table
 from ndt_core.tables.read_options import ReadOptions
 
@@ -64,7 +65,7 @@ def test_the_sheet_is_chosen_or_picked():
     data = workbook(Cover=[["Read me"]], Data=[["a", "b"], *[[1, 2]] * 9], More=[["c", "d"], *[[1, 2]] * 9])
     table = load_table(data)
     assert (table.detected.sheet, table.sheets) == ("Data", ("Cover", "Data", "More"))
-    assert '"Cover" and "More"' in table.notices[0]
+    assert '"Cover" and "More"' in table.notices[0].text
     assert load_table(data, ReadOptions(sheet="more")).frame.columns.tolist() == ["c", "d"]
     with pytest.raises(InputError, match='Did you mean "Data"'):
         load_table(data, ReadOptions(sheet="Dta"))
@@ -75,7 +76,7 @@ def test_a_sheet_with_a_title_text_numbers_and_a_total():
     table = load_table(workbook(Data=rows))
     assert table.frame.shape == (6, 3)
     assert table.frame.iloc[0].tolist() == ["Bern", 1.234, 1.5]
-    assert any("on row 10" in notice for notice in table.notices)
+    assert any("on row 10" in notice for notice in texts_of(table.notices))
 
 
 def test_an_empty_sheet():

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ndt_core.errors import InputError
+from ndt_core.notices import texts_of
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
 from ndt_core.reading.records import Dialect, split_records
@@ -97,7 +98,7 @@ def test_a_header_of_several_rows(header, body, names, title, write):
     data = write(title + header + body)
     grid = read(data)
     assert (grid.names, len(grid.lines)) == (names, len(body))
-    assert any("header" in notice for notice in grid.notices)
+    assert any("header" in notice for notice in texts_of(grid.notices))
     assert read_grid(data, grid.detected).names == names
     one_row = read(write(title + header + body[:1]), known=names)
     assert (one_row.names, len(one_row.lines)) == (names, 1)
@@ -145,8 +146,8 @@ SIDEWAYS = [list(column) for column in zip(*SPECTRA, strict=True)]
 
 @pytest.mark.parametrize("write", [as_csv, as_xlsx, lambda rows: as_csv([["Scanned in May"], [], *rows])])
 def test_samples_in_columns_are_noticed_and_transposed(write):
-    assert any("samples may be in columns" in notice for notice in read(write(SIDEWAYS)).notices)
-    assert not any("samples may be" in notice for notice in read(write(SPECTRA)).notices)
+    assert any("samples may be in columns" in notice for notice in texts_of(read(write(SIDEWAYS)).notices))
+    assert not any("samples may be" in notice for notice in texts_of(read(write(SPECTRA)).notices))
     grid = read(write(SIDEWAYS), transpose=True)
     assert [grid.names, *rows_of(grid)] == SPECTRA
     assert grid.place(0) == "column 2"

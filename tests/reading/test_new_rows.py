@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from ndt_core.errors import InputError
+from ndt_core.notices import texts_of
 from ndt_core.reading.cell_types.expected import ExpectedColumn, gap_texts
 from ndt_core.reading.new_rows import read_new_file, read_new_frame
 from ndt_core.reading.reader import load_table, read_table, table_from_frame
@@ -39,7 +40,7 @@ def plain(cells):
 def read(cells, kind="numeric", levels=(), beside=None, options=None, **format):
     data = file_of({"x": cells, "other": beside or ["p"] * len(cells)}, ";")
     found = read_new_file(data, [ExpectedColumn("x", kind, levels, ColumnFormat(**format))], options or ReadOptions())
-    return plain(found.cells["x"]), " ".join(found.notices)
+    return plain(found.cells["x"]), " ".join(texts_of(found.notices))
 
 
 def warty_columns(seed, rows=60):
@@ -77,7 +78,7 @@ def test_a_row_reads_as_in_training_alone_or_among_others_from_a_file_or_a_frame
     assert [each.kind for each in expected] == ["numeric"] * 3 + ["date"] + ["numeric"] * 2 + ["categorical"] * 3
     trained = {name: plain(values) for name, values in table.frame.items()}
     whole = read_new_file(data, expected)
-    assert not any("in training" in notice for notice in whole.notices)
+    assert not any("in training" in notice for notice in texts_of(whole.notices))
     frames = (pd.DataFrame(columns), read_table(data, **options))
     for found in (whole, *(read_new_frame(frame, expected) for frame in frames)):
         assert {name: plain(cells) for name, cells in found.cells.items()} == trained

@@ -94,7 +94,7 @@ def test_spss_labels_gaps_and_orders(written):
         ["male", "female", None, "male"],
     ]
     assert grid.level_orders == {"mood": ("sad", "calm", "glad")}
-    assert "in 4 cells" in grid.notices[0]
+    assert "in 4 cells" in grid.notices[0].text
     forced = read_grid(data, ReadOptions(kinds={"mood": "numeric", "pets": "categorical"}))
     assert (forced.cells[0].to_pylist(), forced.cells[2].to_pylist()) == ([3, 1, None, 2], ["none", "2", "3", "5"])
 

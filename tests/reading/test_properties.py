@@ -3,6 +3,7 @@ import datetime as dt
 import gzip
 import io
 import os
+import re
 
 import pandas as pd
 from hypothesis import HealthCheck, given, settings
@@ -63,8 +64,8 @@ def files(draw):
     rows = [list(columns), *([spell(cell) for cell in row] for row in zip(*columns.values(), strict=True))]
     writer = csv.writer(text, delimiter=separator, lineterminator=line_end, quoting=quoting)
     writer.writerows(row + trailing for row in rows)
-    data = text.getvalue().encode(draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"])))
-    return columns, gzip.compress(data, mtime=0) if draw(st.booleans()) else data
+    data = text.getvalue().encode(encoding := draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"])))
+    return columns, gzip.compress(data, mtime=0) if draw(st.booleans()) else data, encoding
 
 
 def plain(value):
@@ -74,8 +75,11 @@ def plain(value):
 @seeded
 @given(files())
 def test_a_table_in_any_dialect_reads_back_equal(case):
-    columns, data = case
+    columns, data, encoding = case
     frame = read_table(data)
+    # One accent in a few rows fits several code pages, and the notice then says which was taken.
+    if encoding == "cp1252" and re.search("not UTF-8 and is read as (?!Windows-1252)", str(frame.attrs["notices"])):
+        frame = read_table(data, encoding=encoding)
     assert {name: [plain(value) for value in values] for name, values in frame.items()} == columns
     pd.testing.assert_frame_equal(table_from_frame(frame).frame, frame)
 

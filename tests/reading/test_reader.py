@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from ndt_core.errors import InputError
+from ndt_core.notices import texts_of
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import read_new_file
 from ndt_core.reading.reader import load_table, read_table, table_from_frame
@@ -27,8 +28,8 @@ def test_a_frame_from_read_table_is_typed_as_its_file_is(options):
     direct, again = load_table(MESSY, ReadOptions(**options)), table_from_frame(frame)
     pd.testing.assert_frame_equal(again.frame, direct.frame)
     assert [column.format for column in again.columns] == [column.format for column in direct.columns]
-    assert (again.columns, again.notices) == (direct.columns, direct.notices)
-    assert (frame.attrs["kinds"], frame.attrs["notices"]) == (kinds(direct), list(direct.notices))
+    assert (again.columns, texts_of(again.notices)) == (direct.columns, texts_of(direct.notices))
+    assert (frame.attrs["kinds"], frame.attrs["notices"]) == (kinds(direct), texts_of(direct.notices))
 
 
 def test_edits_after_read_table_count():
@@ -42,7 +43,7 @@ def test_edits_after_read_table_count():
         *("numeric", "numeric", "categorical", "categorical", "date", "categorical", "constant")
     ]
     assert [column.missing for column in table.columns[:3]] == [0, 1, 0]
-    assert not any('"vote"' in notice for notice in table.notices)
+    assert not any('"vote"' in notice for notice in texts_of(table.notices))
 
 
 def test_a_frame_of_any_types():

@@ -42,7 +42,7 @@ def job_of(store, run):
 
 def work_on(job, **options):
     with closing(pool.ProcessPool()) as processes:
-        return worker.work_on(job, processes, **options)
+        return worker.Worker(job, processes, **options).run()
 
 
 def finish(store, run):

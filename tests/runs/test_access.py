@@ -41,7 +41,7 @@ def test_a_revoked_link_gives_nothing_even_from_memory(store, run):
     store.share_rows(run, "owner", True)
     guest = RunHandle(store, run.link, "guest")
     reads = [guest.run, guest.progress, guest.board_so_far, guest.rows, guest.table, guest.refitter]
-    reads += [lambda: guest.result(0.02), lambda: guest.verdict(0.02), lambda: guest.cached("key", lambda: 1)]
+    reads += [lambda: guest.result(0.02), lambda: guest.result(0.02).verdict, lambda: guest.cached("key", lambda: 1)]
     assert all(read() is not None for read in reads)
     store.revoke_link(run, "owner")
     for read in reads:
@@ -54,7 +54,7 @@ def test_the_verdict_is_decided_once_for_each_margin(store, run, monkeypatch):
     store.share_rows(run, "owner", True)
     monkeypatch.setattr("ndt_core.study.result.decide", lambda board, margin, final: margins.append(margin))
     for visitor, margin in (("owner", 0.02), ("guest", 0.02), ("guest", 0.05), ("owner", 0.02)):
-        RunHandle(store, run.link, visitor).verdict(margin)
+        assert not RunHandle(store, run.link, visitor).result(margin).verdict
     assert margins == [0.02, 0.05]
 
 

@@ -170,7 +170,7 @@ def test_stopping_early_keeps_the_first_repetitions_and_spares_other_owners(stor
     expected = stubs.eight_repetitions()[0].summary()
     assert result.summary() | {"notices": []} == expected | {"notices": []}
     assert result.plan.settings == store.settings(kept) == replace(SETTINGS, repeats=8)
-    assert "stopped after 8 of 12" in result.notices[-1]
+    assert "stopped after 8 of 12" in result.notices[-1].text
     assert read_run_file(write_run_file("x", result, store.job(kept).table())).result.records == result.records
     assert (store.job(other).progress().done, store.job(other).claim("worker", True)) == (9, 8)
 

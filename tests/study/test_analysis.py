@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from ndt_core import InputError, analyze
+from ndt_core.notices import texts_of
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.study.evidence.paired_tests import signed_rank_p_value
+from ndt_core.study.evidence.differences import signed_rank_p_value
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import fit_final_models
 from ndt_core.study.fold import make_fold
@@ -104,7 +105,7 @@ def test_skewed_classes_are_weighted_in_every_contender():
     frame["y"] = frame["a"] + np.random.default_rng(1).normal(size=800) > 1.7
     result = analyze(frame, "y", depth=2, repeats=4)
     assert result.plan.metric == "balanced_accuracy"
-    assert "skewed" in " ".join(result.notices)
+    assert "skewed" in " ".join(texts_of(result.notices))
     for name, outcomes in result.board.outcomes.items():
         missed, caught = np.sum([each.diagnostics[1] for each in outcomes], axis=0)
         assert name == "majority" or caught / (missed + caught) > 0.5, name

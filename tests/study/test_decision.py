@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ndt_core import InputError, analyze, load_model
+from ndt_core.notices import texts_of
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.formats.run_file import read_run_file, write_run_file
 from ndt_core.study.applying import apply_choices
@@ -106,7 +107,7 @@ def test_a_model_refitted_on_all_rows_says_that_it_has_no_score_of_its_own(choos
     result = choose("left", 60, 30, refit_all=True)
     assert sum(result.models["tree"].support[0][0]) == len(FRAME)
     assert not any(each.held_out for each in result.models.values())
-    assert "no held-out score of their own" in " ".join(result.notices)
+    assert "no held-out score of their own" in " ".join(texts_of(result.notices))
     assert result.summary()["decision"] == choose("left", 60, 30).summary()["decision"]
     assert "so none are left to show this" in report_html(result, "x")
 

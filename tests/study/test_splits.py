@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from ndt_core import InputError
+from ndt_core.notices import texts_of
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.fold import tuning_splits
 from ndt_core.study.problem import make_problem
@@ -31,7 +32,7 @@ def test_a_group_stays_on_one_side():
     frame = support.plane().assign(who=np.random.default_rng(0).choice([f"p{i}" for i in range(30)], 240))
     problem = problem_for(frame, group="who")
     assert "who" not in problem.cells
-    assert "approximate" in " ".join(problem.notices)
+    assert "approximate" in " ".join(texts_of(problem.notices))
     for split in splits(problem):
         assert sum(frame["who"][part].nunique() for part in split) == frame["who"].nunique()
         assert sum(map(len, split)) == 240
@@ -57,7 +58,7 @@ def test_a_large_table_is_sampled_unless_all_rows_are_asked_for(monkeypatch):
     monkeypatch.setenv("TREE_OR_NOT_SAMPLE_ROWS", "100")
     sampled, whole = (problem_for(support.plane(), all_rows=choice) for choice in (False, True))
     assert sum(map(len, splits(sampled)[0])) == pytest.approx(100, abs=3)
-    assert "sample of 100 of the 240 rows" in " ".join(sampled.notices)
+    assert "sample of 100 of the 240 rows" in " ".join(texts_of(sampled.notices))
     assert sum(map(len, splits(whole)[0])) == 240
 
 

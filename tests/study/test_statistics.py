@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ndt_core.study.evidence.intervals import interval_from_repetitions, interval_from_rows, row_variance
-from ndt_core.study.evidence.paired_tests import paired_test
+from ndt_core.study.evidence.differences import interval_from_repetitions, interval_from_rows, paired_test, row_variance
 from ndt_core.study.repetitions.record import RowScores
 
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from ndt_core import analyze
-from ndt_core.study.evidence.intervals import RowVariance
+from ndt_core.study.evidence.differences import RowVariance
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.verdict.answer import Judge, strictness
 from ndt_core.study.verdict.verdict import decide

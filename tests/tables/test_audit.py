@@ -7,7 +7,8 @@ from ndt_core.tables.audit.findings import audit
 from ndt_core.tables.audit.groups import group_codes
 from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.tables.target import is_numeric_target, make_labels, make_values
+from ndt_core.tables.target.classes import is_numeric_target, make_labels
+from ndt_core.tables.target.values import make_values
 
 
 def honest(rows=300, classes=2):
@@ -96,7 +97,7 @@ def test_a_likely_group(name, value):
 
 
 def test_skew_and_few_rows():
-    assert found(honest(60).assign(y=[0] * 50 + [1] * 10)) == [("skew", None), ("few_rows", None)]
+    assert found(honest(60).assign(y=[0] * 50 + [1] * 10)) == [("skew", None), ("few rows", None)]
 
 
 @pytest.mark.parametrize(
@@ -110,7 +111,7 @@ def test_skew_and_few_rows():
 def test_group_codes(cells, codes, notice):
     groups, notices = group_codes(table_from_frame(pd.DataFrame({"who": cells})), "who")
     assert groups.tolist() == codes
-    assert notice in notices[0]
+    assert notice in notices[0].text
 
 
 @pytest.mark.parametrize("mixed_rows", [8, 90])
@@ -135,7 +136,7 @@ def test_a_pattern_of_gaps_that_no_single_column_shows(numeric):
         )
     if numeric:
         frame["y"] += random.normal(0, 0.2, 600)
-    assert [kind for kind, _ in found(frame)] == ["gap_pattern"]
+    assert [kind for kind, _ in found(frame)] == ["gap pattern"]
     assert found(frame.assign(y=random.permutation(frame["y"]))) == []
 
 
@@ -180,12 +181,15 @@ AGES = list(range(18, 80)) * 2
 def test_likely_gap_codes_are_offered_in_a_form_that_blanks_them(cells, codes):
     frame = pd.DataFrame({"x": cells})
     suspects = suspected_gaps(table_from_frame(frame))
-    assert [each.codes for each in suspects] == [codes] * bool(codes)
+    assert [each.quoted for each in suspects] == [codes] * bool(codes)
     for each in suspects:
-        assert table_from_frame(frame, ReadOptions(missing_in={"x": each.codes})).columns[0].missing == each.cells
+        assert (
+            table_from_frame(frame, ReadOptions(missing_in={"x": each.quoted})).columns[0].missing
+            == each.counts["cells"]
+        )
 
 
 def test_the_audit_warns_of_gap_codes():
     frame = honest()
     frame.loc[:9, "gappy"] = -999
-    assert found(frame) == [("gap_code", "gappy")]
+    assert found(frame) == [("gap codes", "gappy")]

@@ -5,7 +5,7 @@ import pytest
 from ndt_core.errors import InputError
 from ndt_core.reading.reader import read_table, table_from_frame
 from ndt_core.tables.level_order import scale_order
-from ndt_core.tables.target import make_labels
+from ndt_core.tables.target.classes import make_labels
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from ndt_core.errors import InputError
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.tables.target import make_labels
+from ndt_core.tables.target.classes import make_labels
 from ndt_core.tables.target.cut_points import cut_points_text, parse_cut_points
 from ndt_core.tables.target.remedies import Regrouping, find_remedies
 

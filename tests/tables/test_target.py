@@ -3,17 +3,12 @@ import pandas as pd
 import pytest
 
 from ndt_core.errors import InputError
+from ndt_core.notices import texts_of
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.tables.target import (
-    ContinuousTargetError,
-    SmallClassError,
-    find_column,
-    guess_target,
-    is_numeric_target,
-    is_skewed,
-    make_labels,
-    make_values,
-)
+from ndt_core.tables.table import find_column
+from ndt_core.tables.target.classes import is_numeric_target, is_skewed, make_labels
+from ndt_core.tables.target.guess import guess_target
+from ndt_core.tables.target.values import make_values
 
 COLOURS = ["red"] * 6 + ["green"] * 5 + ["blue"] * 4
 
@@ -26,7 +21,7 @@ def test_classes_are_sorted_and_gaps_are_counted():
     labels = labels_of([10, 9, None] * 4)
     assert labels.classes == ("9", "10")
     assert labels.codes[:3].tolist() == [1, 0, -1]
-    assert labels.notices == ('Left out 4 rows with no value for "y".',)
+    assert texts_of(labels.notices) == ['Left out 4 rows with no value for "y".']
 
 
 @pytest.mark.parametrize("level", ["None", "NA"])
@@ -57,19 +52,18 @@ def test_cuts():
 
 @pytest.mark.parametrize("cells", [np.linspace(0, 1, 200), np.linspace(0, 1, 12), np.arange(30) * 17])
 def test_a_continuous_target(cells):
-    with pytest.raises(ContinuousTargetError, match="Cut it into classes"):
+    with pytest.raises(InputError, match="Cut it into classes"):
         labels_of(cells)
     assert is_numeric_target(table_from_frame(pd.DataFrame({"y": cells})), "y")
 
 
 def test_small_classes_are_named_and_can_be_mended():
     cells = [*COLOURS, "pink", "pink", "teal", "teal"]
-    with pytest.raises(SmallClassError, match="Drop those classes, or merge them") as caught:
+    with pytest.raises(InputError, match=r'"pink" and "teal".*Drop those classes, or merge them'):
         labels_of(cells)
-    assert caught.value.classes == ("pink", "teal")
     assert labels_of(cells, check=False).counts["pink"] == 2
-    assert labels_of(cells, merge_classes=caught.value.classes).counts["pink or teal"] == 4
-    assert "Left out 4 rows" in labels_of(cells, drop_classes=caught.value.classes).notices[0]
+    assert labels_of(cells, merge_classes=("pink", "teal")).counts["pink or teal"] == 4
+    assert "Left out 4 rows" in labels_of(cells, drop_classes=("pink", "teal")).notices[0].text
 
 
 @pytest.mark.parametrize(
@@ -123,7 +117,7 @@ def test_times_of_day_name_their_classes():
 def test_a_numeric_target_keeps_a_place_for_every_row():
     target = values_of([None, *np.arange(20) / 2])
     np.testing.assert_array_equal(target.values, [np.nan, *np.arange(20) / 2])
-    assert target.notices == ('Left out 1 row with no value for "y".',)
+    assert texts_of(target.notices) == ['Left out 1 row with no value for "y".']
 
 
 @pytest.mark.parametrize(
@@ -139,7 +133,7 @@ def test_refusals_of_a_numeric_target(cells, message):
 def test_a_few_rows_that_carry_the_variance_are_pointed_out(wild):
     normal = np.random.default_rng(0).normal(size=500)
     assert values_of(normal).notices == ()
-    [notice] = values_of([*normal, wild]).notices
+    [notice] = texts_of(values_of([*normal, wild]).notices)
     assert notice.startswith("Just 1 row of 501 carries")
     assert "absolute-error" in notice
 
@@ -169,5 +163,5 @@ def test_a_measurement_with_few_and_large_classes_can_be_taken_as_classes():
     cells = np.repeat(np.arange(25) / 4, 4)
     assert is_numeric_target(table_from_frame(pd.DataFrame({"y": cells})), "y")
     assert set(labels_of(cells).counts.values()) == {4}
-    with pytest.raises(SmallClassError, match='Class "0"'):
+    with pytest.raises(InputError, match='Class "0"'):
         labels_of(cells[1:])

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from ndt_core.training.network import Rows, Schedule, random_network
-from ndt_core.training.stopping import EarlyStopping
-from ndt_core.training.trainer import train
+from ndt_core.training.trainer import EarlyStopping, train
 
 
 def follow(curves, rows, **settings):

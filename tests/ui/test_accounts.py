@@ -97,7 +97,7 @@ def cannot_upload(page, reason):
 
 def only_reads(page):
     expect(verdict(page)).to_be_visible()
-    sees(page, 'is numeric except for 1 cell, "…"')
+    sees(page, "is numeric except for 1 cell on")
     settle(page)
     assert not page.get_by_text(SECRET_CELL).count()
     assert not page.get_by_role("button", name="Manage").count()

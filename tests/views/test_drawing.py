@@ -13,8 +13,7 @@ from ndt_core.study.final import probes
 from ndt_core.views.charts import boundaries, decision_spread, model_charts
 from ndt_core.views.files.exports import model_files
 from ndt_core.views.files.report import _model_section
-from ndt_core.views.models.tables import model_table
-from ndt_core.views.models.waterfall import waterfall_html
+from ndt_core.views.models.tables import model_table, waterfall_html
 from ndt_core.views.trees import diagram
 from ndt_core.views.trees.drawing import layout, printable_svg, text_width, tree_png, tree_svg
 from tests import support
@@ -233,13 +232,13 @@ def test_the_chosen_wavelengths_are_marked_on_each_classes_mean_spectrum():
     values, labels = np.random.default_rng(0).normal(size=(200, 24)), np.arange(200) % 2
     values[:, 15] += 5 * labels
     refitter = refitter_for(pd.DataFrame(values, columns=[f"nm_{900 + 10 * n}" for n in range(24)]).assign(y=labels))
-    spectrum = probes.wavelengths(refitter)
+    spectrum = refitter.problem.wavelengths
     figure = model_charts.spectra(adtree(refitter, 1).model, 0, spectrum, probes.mean_spectra(refitter, spectrum))
     rows, fitted = drawn_rows(figure), refitter.fold.split.train
     assert [row["x"] for row in rows if "column" in row] == [1050]
     means = [row["y"] for row in rows if row.get("label") == "1"]
     assert means == pytest.approx(values[fitted][labels[fitted] == 1].mean(axis=0))
-    assert probes.wavelengths(refitter_for(support.plane(100))) is None
+    assert refitter_for(support.plane(100)).problem.wavelengths is None
 
 
 def test_the_report_gives_the_rules_where_a_drawing_would_print_under_7_points(odd_result, costs, crowded):

@@ -1,19 +1,16 @@
 """What every writer of a scored file starts from: the file, its grid and the new columns."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from itertools import count as count_from
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike
 
 from ndt_core.arrays import Ints
-from ndt_core.reading.formats.dispatch import read_grid
+from ndt_core.notices import Notice
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.source import Content, fetch
-from ndt_core.wording import count, listing, quote
 
 
 @dataclass(frozen=True)
@@ -26,21 +23,25 @@ class Scoring:
     decimal: str
     order: Ints | None
     raw: bool
-    notices: list[str] = field(default_factory=list)  # writers add to these
+    notices: list[Notice] = field(default_factory=list)  # writers add to these
 
     @property
     def names(self) -> list[str]:
         """The names of the file's own columns in the scored file."""
         return [self.renamed.get(name, name) for name in self.grid.names]
 
+    def note(self, words: str, names: Iterable[str] = (), **counts: int) -> None:
+        """Tells the analyst of something about the scored file. `words` is the template of a `Notice`."""
+        self.notices.append(Notice("scored file", words, None, counts, names=tuple(names)))
+
     def note_guarded(self, cells: int) -> None:
         """Tells the analyst of the cells that got an apostrophe."""
         if cells:
-            self.notices.append(f"Put an apostrophe before {count(cells, 'cell')} that a spreadsheet might run.")
+            self.note("Put an apostrophe before $cells that a spreadsheet might run.", cells=cells)
 
     def note_unnamed(self) -> None:
         """Names the new columns of a file that has no header to name them in."""
-        self.notices.append(f"The file has no header. Its new columns are {listing(list(self.added), most=10)}.")
+        self.note("The file has no header. Its new columns are $names[:10].", self.added)
 
 
 def prepare(
@@ -49,18 +50,13 @@ def prepare(
     added: pd.DataFrame,
     numeric: Collection[str],
     decimal: str | None,
-    order: ArrayLike | None,
+    order: Ints | None,
     raw: bool,
 ) -> Scoring:
-    """Checks the arguments of a writer, reads the cells again if typing has emptied them, and settles the names."""
-    rows = len(grid.lines)
-    if len(added) != rows:
-        raise ValueError(f"The new columns have {len(added):,} rows, but the grid has {rows:,}.")
-    ranks = None if order is None else np.asarray(order, dtype=np.intp)
-    if ranks is not None and not np.array_equal(np.sort(ranks), np.arange(rows)):
-        raise ValueError("The order must name each row of the grid once.")
-    if any(cells is None for cells in grid.cells):
-        grid = replace(grid, cells=read_grid(data, grid.origin.options, grid.origin.known).cells)
+    """Settles the names, for the file `data` that was read as `grid`, with its `numeric` columns and `decimal` mark.
+
+    `order` lists the grid's rows as they are to be written. With `raw`, text that a spreadsheet might run is left bare.
+    """
 
     taken = {*grid.names, *added}
     renamed = {
@@ -68,9 +64,12 @@ def prepare(
         for name in added
         if name in grid.names
     }
-    notices = [f"The file's own column {quote(name)} is now {quote(spare)}." for name, spare in renamed.items()]
+    notices = [
+        Notice("scored file", "The file's own column $column is now $names.", old, names=(new,))
+        for old, new in renamed.items()
+    ]
     added = added.reset_index(drop=True)
-    return Scoring(fetch(data), grid, added, renamed, frozenset(numeric), decimal or ".", ranks, raw, notices)
+    return Scoring(fetch(data), grid, added, renamed, frozenset(numeric), decimal or ".", order, raw, notices)
 
 
 def whole(cells: pa.Array | pa.ChunkedArray) -> pa.Array:

@@ -16,9 +16,9 @@ from xml.sax.saxutils import escape
 
 from xlsxwriter.utility import xl_col_to_name
 
+from ndt_core.exports.spreadsheets import LAST_COLUMN
 from ndt_core.reading.formats.workbook_limits import column_number
 
-LAST_COLUMN = 16_384
 _ROW = re.compile(rb"<((?:\w+:)?)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
 _CELL = re.compile(rb"<((?:\w+:)?)c\b([^>]*?)(?:/>|>(.*?)</\1c>)", re.DOTALL)
 _ROW_NUMBER = re.compile(rb"""\sr=["'](\d+)""")

@@ -18,7 +18,6 @@ from ndt_core.reading.formats.uneven import fitted
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.reading.records import COMMENT_SIGNS, NO_QUOTE, Dialect, Record, split_records
 from ndt_core.tables.names import clean_name
-from ndt_core.wording import count
 
 _LINE_FEED, _RETURN = ord("\n"), ord("\r")
 
@@ -26,7 +25,7 @@ _LINE_FEED, _RETURN = ord("\n"), ord("\r")
 def extended_text(scoring: Scoring, layout: Layout, dialect: Dialect) -> bytes:
     """The file with the new cells at the end of each row, in its own separator, quotes, line ends and encoding."""
     grid = scoring.grid
-    text = to_utf8(scoring.content.data, grid.origin.options.encoding, keep_line_ends=True)[0]
+    text = to_utf8(scoring.content.data, grid.detected.encoding, keep_line_ends=True)[0]
     lines = _Lines(text)
     editor = _Editor(scoring, layout, dialect, lines)
 
@@ -173,9 +172,10 @@ class _Editor:
         """Adds the notices of what was changed."""
         self.scoring.note_guarded(self.guards)
         if self.overlong:
-            self.scoring.notices.append(
-                f"In {count(self.overlong, 'row')} with too many cells, the last cells are joined into one, "
-                "so that they do not fall under the new columns."
+            self.scoring.note(
+                "In $rows with too many cells, the last cells are joined into one, "
+                "so that they do not fall under the new columns.",
+                rows=self.overlong,
             )
         if self.layout.header is None:
             self.scoring.note_unnamed()
@@ -219,5 +219,5 @@ def _encoded(text: bytes, scoring: Scoring) -> bytes:
     try:
         return ("\ufeff" * has_mark + text.decode()).encode(encoding)
     except UnicodeEncodeError:
-        scoring.notices.append(f"The scored file is in UTF-8, as it has letters that {encoding} lacks.")
+        scoring.note(f"The scored file is in UTF-8, as it has letters that {encoding} lacks.")
         return codecs.BOM_UTF8 + text

@@ -15,7 +15,6 @@ from ndt_core.exports.scored.plain_table import typed_table
 from ndt_core.exports.scored.scoring import Scoring
 from ndt_core.reading.formats.frames import to_arrow
 from ndt_core.reading.formats.statistical import read_as_stored
-from ndt_core.wording import listing
 
 
 def parquet_file(scoring: Scoring, own: bool) -> bytes:
@@ -40,7 +39,7 @@ def statistical_file(scoring: Scoring, form: str, own: bool) -> bytes:
 
     details: dict[str, Any] = {}
     if own:
-        frame, meta = read_as_stored(scoring.content, scoring.grid.origin.options.encoding, user_missing=True)
+        frame, meta = read_as_stored(scoring.content, scoring.grid.detected.encoding, user_missing=True)
         renamed = _renamed_as_typed(scoring)
         frame = pd.concat([frame.rename(columns=renamed), scoring.added], axis=1)
         frame = frame if scoring.order is None else frame.take(scoring.order).reset_index(drop=True)
@@ -103,5 +102,5 @@ def _legal_names(names: list[str], kept: int, scoring: Scoring) -> list[str]:
         legal.append(candidate)
         taken.add(candidate.lower())
     if changed := [new for new, old in zip(legal, names, strict=True) if new != old]:
-        scoring.notices.append(f"Some names are not allowed in this format, and are now {listing(changed)}.")
+        scoring.note("Some names are not allowed in this format, and are now $names.", changed)
     return legal

@@ -1,35 +1,19 @@
 """Writes the scored file as an xlsx workbook."""
 
-import datetime as dt
-import io
-import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
-import xlsxwriter
 from python_calamine import SheetVisibleEnum
 
-from ndt_core.errors import InputError
 from ndt_core.exports.scored.csv_cells import TEXT
 from ndt_core.exports.scored.plain_table import are_plain_numbers, plain_table
 from ndt_core.exports.scored.scoring import Scoring, whole
-from ndt_core.exports.scored.sheet_patch import LAST_COLUMN, patched_workbook
+from ndt_core.exports.scored.sheet_patch import patched_workbook
+from ndt_core.exports.spreadsheets import check_fits, safe_workbook
 from ndt_core.reading.formats.frames import to_arrow
 from ndt_core.reading.formats.workbook import opened_workbook, sheet_rows
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.tables.names import clean_name
-
-_LAST_ROW = 1_048_576
-_LONGEST_TEXT = 32_767
-_TIME_FORMATS = {
-    dt.datetime: "yyyy-mm-dd hh:mm:ss",
-    dt.date: "yyyy-mm-dd",
-    dt.time: "hh:mm:ss",
-    dt.timedelta: "[h]:mm:ss",
-}
-
-Rows = Sequence[Sequence[Any]]
 
 
 def extended_workbook(scoring: Scoring, layout: Layout) -> bytes:
@@ -58,14 +42,14 @@ def extended_workbook(scoring: Scoring, layout: Layout) -> bytes:
     if scoring.order is not None:
         rest = [row for line, row in enumerate(rows, 1) if line >= layout.body and line not in new_cells]
         rows[layout.body - 1 :] = [rows[line - 1] for line in grid.lines[scoring.order]] + rest
-    scoring.notices.append("The scored workbook has the values of every sheet, but not their formulas or formatting.")
-    return _workbook(sheets, hidden - {sheet})
+    scoring.note("The scored workbook has the values of every sheet, but not their formulas or formatting.")
+    return safe_workbook(sheets, hidden - {sheet})
 
 
 def table_workbook(scoring: Scoring) -> bytes:
     """The scored table as the one sheet of a new workbook, with true numbers in its numeric columns."""
     table = plain_table(scoring)
-    _check_fits(len(table) + 1, table.num_columns)
+    check_fits(len(table) + 1, table.num_columns)
     columns = [cells.to_pylist() for cells in table.columns]
     for index, name in enumerate(scoring.grid.names):
         if name in scoring.numeric and table[index].type == TEXT:
@@ -73,7 +57,7 @@ def table_workbook(scoring: Scoring) -> bytes:
             columns[index] = [
                 float(cell) if plain else cell for cell, plain in zip(columns[index], numbers, strict=True)
             ]
-    return _workbook({"Scored": [table.column_names, *zip(*columns, strict=True)]}, set())
+    return safe_workbook({"Scored": [table.column_names, *zip(*columns, strict=True)]})
 
 
 def _new_names(scoring: Scoring, layout: Layout) -> dict[tuple[int, int], str]:
@@ -90,43 +74,3 @@ def _new_names(scoring: Scoring, layout: Layout) -> dict[tuple[int, int], str]:
         for column, name in columns.items()
         if clean_name(str(row[column])) == name
     }
-
-
-def _check_fits(rows: int, columns: int, longest_text: int = 0) -> None:
-    if rows > _LAST_ROW or columns > LAST_COLUMN or longest_text > _LONGEST_TEXT:
-        raise InputError(
-            f"A sheet holds at most {_LAST_ROW:,} rows, {LAST_COLUMN:,} columns and {_LONGEST_TEXT:,} characters "
-            "in a cell. Write the scored file as CSV or Parquet."
-        )
-
-
-def _workbook(sheets: dict[str, Any], hidden: set[str]) -> bytes:
-    out = io.BytesIO()
-    with xlsxwriter.Workbook(out, {"in_memory": True}) as book:
-        formats = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
-        for name, rows in sheets.items():
-            # Other programs allow names that Excel does not. Without a name, the sheet is numbered.
-            title = re.sub(r"[\[\]:*?/\\]", " ", name)[:31].strip("'")
-            free = title.lower() not in (each.name.lower() for each in book.worksheets())
-            sheet = book.add_worksheet(title if free else None)
-            if name in hidden:
-                sheet.hide()
-            _fill(sheet, rows, formats)
-        next(sheet for sheet in book.worksheets() if not sheet.hidden).activate()
-    return out.getvalue()
-
-
-def _fill(sheet: Any, rows: Rows, formats: dict[type, Any]) -> None:
-    _check_fits(len(rows), max(map(len, rows), default=0))
-    for row, cells in enumerate(rows):
-        for column, cell in enumerate(cells):
-            if cell is None or cell == "" or cell != cell:
-                continue
-            if isinstance(cell, bool):
-                sheet.write_boolean(row, column, cell)
-            elif (isinstance(cell, float) and math.isfinite(cell)) or (isinstance(cell, int) and abs(cell) < 10**15):
-                sheet.write_number(row, column, cell)
-            elif type(cell) in formats and getattr(cell, "year", 1900) >= 1900:
-                sheet.write_datetime(row, column, cell, formats[type(cell)])
-            elif sheet.write_string(row, column, str(cell)):  # never a formula or a link
-                _check_fits(row, column, len(str(cell)))

@@ -15,11 +15,17 @@ from ndt_core.models.evaluation.training_summary import TrainingSummary, target_
 from ndt_core.models.evaluation.unusual_rows import scoring_notices
 from ndt_core.models.forms.form import Form
 from ndt_core.models.words.vocabulary import Vocabulary
+from ndt_core.notices import Notice, texts_of
 from ndt_core.reading.new_rows import NewRows
-from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.scores import score_intervals
-from ndt_core.wording import count, quote
+
+_NO_SUMMARY = (
+    "This model comes from an earlier release, which kept no summary of its training. So there are no promised scores "
+    "and no drift. Run the analysis again for a model that has them."
+)
+_NO_PROMISE = "This model learnt from every row, so it has no held-out scores of its own to compare with."
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +44,7 @@ class Evaluation:
     calibration: tuple[CalibrationBin, ...]
     rules: list[RuleRate]
     drift: list[Drift]
-    notices: list[str]
+    notices: list[Notice]
 
     @property
     def promised(self) -> dict[str, Estimate]:
@@ -64,7 +70,7 @@ class Evaluation:
             "calibration": [asdict(each) for each in self.calibration],
             "rules": [asdict(each) | {"now": each.now and each.now.as_json()} for each in self.rules],
             "drift": [{"column": each.column, "psi": each.psi, "flagged": each.flagged} for each in self.drift],
-            "notices": self.notices,
+            "notices": texts_of(self.notices),
         }
 
 
@@ -78,14 +84,11 @@ def evaluate(
     targets, known, notices = _targets(words.target, target_of(training, rule.classes), new)
     truth, judged = targets[known], scores[known]
     if training is None:
-        notices.append(
-            "This model comes from an earlier release, which kept no summary of its training. So there are no "
-            "promised scores and no drift. Run the analysis again for a model that has them."
-        )
+        notices.append(Notice("no promise", _NO_SUMMARY))
     elif not training.promised:
-        notices.append("This model learnt from every row, so it has no held-out scores of its own to compare with.")
+        notices.append(Notice("no promise", _NO_PROMISE))
     if len(truth) and rule.cutoff is not None:
-        notices.append("The scores are those without the cut-off, as the promised ones are.")
+        notices.append(Notice("cut-off", "The scores are those without the cut-off, as the promised ones are."))
     warnings, about_cells = scoring_notices(form, words, training, new.cells, columns)
     return Evaluation(
         words=words,
@@ -101,22 +104,20 @@ def evaluate(
     )
 
 
-def _targets(target: str, reading: TargetReading, new: NewRows) -> tuple[Targets, Mask, list[str]]:
+def _targets(target: str, reading: TargetReading, new: NewRows) -> tuple[Targets, Mask, list[Notice]]:
     """Each row's class or number, whether it has one, and notices of those that have none."""
-    name = quote(target)
     if (cells := new.cells.get(target)) is None:
-        notice = f"This table has no column {name}, so there are no scores."
+        notice = Notice("no target", "This table has no column $column, so there are no scores.", target)
         return np.zeros(new.count, np.intp), np.zeros(new.count, bool), [notice]
     targets, notices = reading.classes_of(target, cells) if reading.members else (cells, [])
     known = targets >= 0 if reading.members else ~np.isnan(targets)
-    if (gaps := int(pd.isna(cells).sum())) == new.count:
-        notices.append(f"Column {name} is empty, so there are no scores.")
+    gaps, found, said = int(pd.isna(cells).sum()), len(np.unique(targets[known])), []
+    if gaps == new.count:
+        said.append("Column $column is empty, so there are no scores.")
     elif gaps:
-        notices.append(f"The scores leave out {count(gaps, 'row')} with no value for {name}.")
-    if known.any() and targets[known].min() == targets[known].max():
-        notices.append(f"{name} is the same in every row that has it, so most scores are undefined.")
-    elif known.any() and len(np.unique(targets[known])) < len(reading.members):
-        notices.append(
-            "Some classes do not occur in this table, so the scores that average over classes leave them out."
-        )
-    return targets, known, notices
+        said.append("The scores leave out $rows with no value for $column.")
+    if found == 1:
+        said.append("$column is the same in every row that has it, so most scores are undefined.")
+    elif 0 < found < len(reading.members):
+        said.append("Some classes do not occur in this table, so the scores that average over classes leave them out.")
+    return targets, known, notices + [Notice("target", words, target, {"rows": gaps}) for words in said]

@@ -1,6 +1,5 @@
 """How the target's cells became classes in training, so that a later file's can be grouped in the same way."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Ints
+from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.tables.column_format import ColumnFormat
-from ndt_core.tables.names import clean_name
 from ndt_core.tables.table import Column, Table
-from ndt_core.tables.target import make_labels
-from ndt_core.wording import count, listing, quote
+from ndt_core.tables.target.classes import label_key, make_labels
 
 _GAP, _DROPPED, _UNKNOWN = -1, -2, -3
 
@@ -43,7 +41,7 @@ class TargetReading:
             return ExpectedColumn(name, "numeric", format=self.format)
         return ExpectedColumn(name, "categorical", self.labels, self.format)
 
-    def classes_of(self, name: str, cells: Any) -> tuple[Ints, list[str]]:
+    def classes_of(self, name: str, cells: Any) -> tuple[Ints, list[Notice]]:
         """Each row's class, or a negative number where the row has none, and notices of such rows."""
         frame = pd.DataFrame({name: cells})
         if frame[name].isna().all():
@@ -52,16 +50,15 @@ class TargetReading:
         found = make_labels(table, name, cuts=self.cuts, check=False, model_classes=self.labels)
         exact = {label: place for place, members in enumerate(self.members) for label in members}
         exact |= dict.fromkeys(self.dropped, _DROPPED)
-        loose = {_key(label): place for label, place in exact.items()}
+        loose = {label_key(label): place for label, place in exact.items()}
         otherwise = _UNKNOWN if self.rest is None else self.rest
-        places = [exact.get(label, loose.get(_key(label), otherwise)) for label in found.classes]
+        places = [exact.get(label, loose.get(label_key(label), otherwise)) for label in found.classes]
         codes, notices = np.array([*places, _GAP])[found.codes], []
         for code, why in ((_DROPPED, "as in training"), (_UNKNOWN, "which the model does not know")):
             if rows := int((codes == code).sum()):
-                labels = listing(
-                    [label for label, place in zip(found.classes, places, strict=True) if place == code], last="or"
-                )
-                notices.append(f"The scores leave out {count(rows, 'row')} where {quote(name)} is {labels}, {why}.")
+                labels = tuple(label for label, place in zip(found.classes, places, strict=True) if place == code)
+                words = f"The scores leave out $rows where $column <is $quoted[or]|has another label>, {why}."
+                notices.append(Notice("labels left out", words, name, {"rows": rows}, labels))
         return codes, notices
 
 
@@ -80,7 +77,7 @@ def target_reading(
 
     if positive:
         chosen = [label for name in positive for label in labels_in(name)]
-        if set(map(_key, chosen)) & set(map(_key, merged)):
+        if set(map(label_key, chosen)) & set(map(label_key, merged)):
             chosen += merged
         takes_all = classes[0] == f"not {classes[1]}"
         members = (() if takes_all else labels_in(classes[0]), tuple(dict.fromkeys(chosen)))
@@ -91,19 +88,11 @@ def target_reading(
     return TargetReading(format, tuple(cuts), groups, tuple(dropped))
 
 
-def _key(label: str) -> str | float:
-    """What the ways of typing one label share."""
-    try:
-        return value if math.isfinite(value := float(label)) else label.casefold()
-    except ValueError:
-        return clean_name(label).casefold()
-
-
 def _names_the_pool(name: str, merged: Sequence[str]) -> bool:
     """Whether a class is called as merged ones are: "a or b", or "a, b, c or 2 more"."""
-    keys, name = set(map(_key, merged)), re.sub(r"( \(merged\))+$", "", name)
+    keys, name = set(map(label_key, merged)), re.sub(r"( \(merged\))+$", "", name)
     breaks = list(re.finditer(" or |, ", name))
     ends = keys | {f"{len(keys) - 3} more"}
-    return any(_key(name[: each.start()]) in keys for each in breaks) and any(
-        _key(name[each.end() :]) in ends for each in breaks
+    return any(label_key(name[: each.start()]) in keys for each in breaks) and any(
+        label_key(name[each.end() :]) in ends for each in breaks
     )

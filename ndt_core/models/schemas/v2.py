@@ -107,7 +107,9 @@ def _by_its_form(value: Any) -> Any:
     """A form that this installation lacks is refused as a field that it does not know is."""
     if not isinstance(value, dict):
         return value
-    return StoredForm.by_name.get(str(value.get("form")), Schema).model_validate(value)
+    if not isinstance(name := value.get("form"), str):
+        raise ValueError("the form has no name")
+    return StoredForm.by_name.get(name, Schema).model_validate(value)
 
 
 class StoredRules(StoredForm):

@@ -107,5 +107,5 @@ def _dates_if_named_so(name: str, reading: Reading, wanted: Kind | None, context
     named = wanted is None and "date" in name.lower() and "date" in name_words(name)
     if wanted == "date" or (named and dates.are_day_numbers(reading.values.to_numpy())):
         moments, notes = numbers_as_dates(name, reading.values.to_numpy(), context)
-        return replace(reading, values=pd.Series(moments), notes=reading.notes | notes)
+        return replace(reading, values=pd.Series(moments), notes=reading.notes + notes)
     return reading

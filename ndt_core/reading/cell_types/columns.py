@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.cells import read_cells
 from ndt_core.reading.cell_types.context import Context, Reading
 from ndt_core.reading.cell_types.distinct import Cells
@@ -21,7 +22,6 @@ from ndt_core.tables.level_order import in_order
 from ndt_core.tables.levels import settle_levels
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions
 from ndt_core.tables.table import Column, Table
-from ndt_core.wording import count, listing, quote
 
 _NOTES_SHOWN = 5
 _ROWS_FOR_THREADS = 20_000
@@ -43,7 +43,8 @@ def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) ->
 
     notices = [*grid.notices, *gap_notices(readings), *folded_notes(readings)]
     if context.decimal == "," and options.decimal is None and not context.decimal_is_guess:
-        notices.append("Numbers are read with a decimal comma. If that is wrong, set the decimal mark.")
+        words = "Numbers are read with a decimal comma. If that is wrong, set the decimal mark."
+        notices.append(Notice("decimal comma", words))
     orders = [reading.day_first for reading in readings.values() if reading.day_first is not None]
     has_text = grid.detected.separator is not None or context.decimal == ","
     detected = replace(
@@ -69,13 +70,12 @@ def _type_column(grid: Grid, index: int, cells: Cells, context: Context) -> tupl
     kind, reason = judge(name, reading.values) if chosen is None else (chosen, "")
     if kind == "categorical":
         values, merged = settle_levels(reading.values, merge_codes=context.guess_levels)
-        notes = reading.notes | _merge_note(name, reading, merged)
+        notes = reading.notes + _merge_note(name, reading, merged)
         values = in_order(name, values, options.order.get(name, ()), grid.level_orders.get(name, ()))
         if values.cat.ordered and name not in options.order and name not in grid.level_orders:
             first, *_, last = values.cat.categories
-            notes["levels that are read in order"] = (
-                f"The levels of column {quote(name)} are read as a scale, from {quote(first)} to {quote(last)}."
-            )
+            words = "The levels of column $column are read as a scale<, from $quoted[0] to $quoted[1]>."
+            notes.append(Notice("levels that are read in order", words, name, quoted=(first, last)))
         reading = replace(reading, values=values, notes=notes)
         if merged and chosen is None:
             kind, reason = judge(name, values)
@@ -97,20 +97,18 @@ def _whole_format(grid: Grid, index: int, found: ColumnFormat, options: ReadOpti
     return found
 
 
-def _merge_note(name: str, before: Reading, merged: dict[str, str]) -> dict[str, str]:
+def _merge_note(name: str, before: Reading, merged: dict[str, str]) -> list[Notice]:
     if not merged:
-        return {}
-    cells = int(before.values.isin(list(merged)).sum())
-    rare, common = next(iter(merged.items()))
-    return {
-        "spellings that were merged": (
-            f"In column {quote(name)}, spellings that differ only in letter case, spacing or a final point "
-            f"are merged, such as {quote(rare)} into {quote(common)}. That changes {count(cells, 'cell')}."
-        )
-    }
+        return []
+    words = (
+        "In column $column, spellings that differ only in letter case, spacing or a final point are merged"
+        "<, such as $quoted[0] into $quoted[1]>. That changes $cells."
+    )
+    counts = {"cells": int(before.values.isin(list(merged)).sum())}
+    return [Notice("spellings that were merged", words, name, counts, next(iter(merged.items())))]
 
 
-def gap_notices(readings: dict[str, Reading]) -> list[str]:
+def gap_notices(readings: dict[str, Reading]) -> list[Notice]:
     """One notice for each text that was read as a gap."""
     cells: Counter[str] = Counter()
     names = defaultdict(list)
@@ -121,25 +119,24 @@ def gap_notices(readings: dict[str, Reading]) -> list[str]:
     notices = []
     for marker, number in cells.most_common():
         labelled = any(readings[name].values.dtype == "category" for name in names[marker])
-        notices.append(
-            f"{quote(marker)} counts as missing in {count(number, 'cell')} of {listing(names[marker], 3)}."
-            + " If it is a real level, add it to the texts to keep." * labelled
-        )
+        words = "<$quoted|A text> counts as missing in $cells of $names[:3]."
+        words += " If it is a real level, add it to the texts to keep." * labelled
+        notices.append(Notice("gap marker", words, None, {"cells": number}, (marker,), tuple(names[marker])))
     return notices
 
 
-def folded_notes(readings: dict[str, Reading]) -> list[str]:
-    """The columns' notes by topic. Past the first few on one topic, the rest become a single notice."""
-    topics: dict[str, dict[str, str]] = defaultdict(dict)
+def folded_notes(readings: dict[str, Reading]) -> list[Notice]:
+    """The columns' notes by kind. Past the first few on one kind, the rest become a single notice."""
+    kinds: dict[str, dict[str, Notice]] = defaultdict(dict)
     for name, reading in readings.items():
-        for topic, note in reading.notes.items():
-            topics[topic][name] = note
+        for note in reading.notes:
+            kinds[note.kind][name] = note
     notices = []
-    for topic, notes in topics.items():
+    for kind, notes in kinds.items():
         shown = len(notes) if len(notes) <= _NOTES_SHOWN + 1 else _NOTES_SHOWN
         notices += list(notes.values())[:shown]
         if rest := list(notes)[shown:]:
             cells = sum(int(readings[name].values.isna().sum()) for name in rest)
-            gaps = f" Together they have {count(cells, 'gap')}." if topic.startswith("cells") else ""
-            notices.append(f"Another {len(rest):,} columns have {topic}: {listing(rest)}.{gaps}")
+            words = f"Another $columns have {kind}: $names." + " Together they have $gaps." * kind.startswith("cells")
+            notices.append(Notice(kind, words, None, {"columns": len(rest), "gaps": cells}, names=tuple(rest)))
     return notices

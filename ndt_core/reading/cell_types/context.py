@@ -7,17 +7,14 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from ndt_core.arrays import Mask
+from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.distinct import Distinct
 from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.wording import count, quote
 
 # A column with no more different values than this may be a set of codes rather than a measurement.
 FEW_VALUES = 12
-
-# Notices by their topic, so that those of many columns can be folded into one.
-Notes = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -39,6 +36,11 @@ class Context:
         own = self.options.missing_in.get(name)
         return replace(self, options=replace(self.options, missing=(*self.options.missing, *own))) if own else self
 
+    def find(self, distinct: Distinct, chosen: Mask) -> tuple[int, str, str]:
+        """How many cells have one of the chosen texts, where the first is, and its text."""
+        row, example = distinct.first(chosen)
+        return int(distinct.counts[chosen].sum()), self.place(row), example
+
     def declared_gaps(self, distinct: Distinct) -> Mask:
         """Which texts the analyst declared to be gaps, in any spelling that is not to be kept."""
         codes = self.options.missing
@@ -47,47 +49,37 @@ class Context:
             return exact
         return exact | (distinct.spelt_like(codes) & ~distinct.exactly(self.options.keep))
 
-    def note_cells(self, distinct: Distinct, chosen: Mask) -> str:
-        """Words such as '3 cells, such as "n/a yet" on line 212'."""
-        row, example = distinct.first(chosen)
-        return cells_such_as(int(distinct.counts[chosen].sum()), example, self.place(row))
-
 
 @dataclass(frozen=True)
 class Reading:
     """One column's typed values, and how they came about."""
 
     values: pd.Series
-    notes: Notes = field(default_factory=dict)
+    notes: list[Notice] = field(default_factory=list)  # their kinds fit into "Another 9 columns have …"
     gaps: Counter[str] = field(default_factory=Counter)  # cells by the marker that made them gaps
     day_first: bool | None = None  # None unless some date's meaning depended on it
     format: ColumnFormat = field(default_factory=ColumnFormat)
 
 
-def cells_such_as(cells: int, example: str, place: str) -> str:
-    return f"{count(cells, 'cell')}, {'such as ' * (cells > 1)}{quote(example)} on {place}"
+def about_cells(kind: str, template: str, name: str, cells: int, place: str, *quoted: str) -> Notice:
+    """A notice in which {cells} stands for words such as '3 cells, such as "n/a yet" on line 212'."""
+    words = f"$cells<, such as $quoted[0]|, the first> on {place}" if cells > 1 else f"$cells<, $quoted[0]> on {place}"
+    return Notice(kind, template.format(cells=words), name, {"cells": cells}, quoted)
 
 
-def strays_note(name: str, what: str, cells: int, example: str, place: str) -> Notes:
-    """The notice for cells that are not of their column's kind."""
+def strays_note(name: str, what: str, cells: int, example: str, place: str, for_a_model: bool = False) -> Notice:
+    """The notice for cells that are not of their column's kind, which a model cannot change."""
     they, them = ("They count", "them") if cells > 1 else ("It counts", "it")
-    return {
-        "cells that do not fit their kind": (
-            f"Column {quote(name)} is {what} except for {cells_such_as(cells, example, place)}. "
-            f"{they} as missing; set the column to categorical to keep {them}."
-        )
-    }
+    end = ", read as gaps." if for_a_model else f". {they} as missing; set the column to categorical to keep {them}."
+    words = f"Column $column is {what} except for {{cells}}{end}"
+    return about_cells("cells that do not fit their kind", words, name, cells, place, example)
 
 
-def note_strays(name: str, what: str, distinct: Distinct, stray: Mask, context: Context) -> Notes:
+def note_strays(name: str, what: str, distinct: Distinct, stray: Mask, context: Context) -> list[Notice]:
     if not stray.any():
-        return {}
-    row, example = distinct.first(stray)
-    cells = int(distinct.counts[stray].sum())
-    if context.learned or context.version_1:  # a model's kinds cannot be changed
-        found = cells_such_as(cells, example, context.place(row))
-        return {"cells that do not fit their kind": f"Column {quote(name)} is {what} except for {found}, read as gaps."}
-    return strays_note(name, what, cells, example, context.place(row))
+        return []
+    cells, place, example = context.find(distinct, stray)
+    return [strays_note(name, what, cells, example, place, bool(context.learned or context.version_1))]
 
 
 def mostly_parsed(distinct: Distinct, parsed: Mask, stray: Mask) -> bool:

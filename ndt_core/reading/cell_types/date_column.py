@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from ndt_core.arrays import Floats, Mask
+from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.context import (
     FEW_VALUES,
     Context,
-    Notes,
     Reading,
+    about_cells,
     mostly_parsed,
     note_strays,
     strays_note,
@@ -22,7 +23,7 @@ from ndt_core.reading.cell_types.number_column import blank_declared_numbers
 from ndt_core.reading.spellings import dates, numbers
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import name_words
-from ndt_core.wording import number_label, quote
+from ndt_core.wording import number_label
 
 # The unit of a column of dates that the analyst set to numeric.
 DAYS_SINCE_1970 = "days since 1970"
@@ -43,7 +44,7 @@ def as_dates(name: str, distinct: Distinct, forced: bool, context: Context) -> R
     if context.version_1:
         values[dates.look_like_versions(distinct.texts)] = dates.NO_DATE
     elif order and context.options.day_first is None:
-        notes |= _retry_other_order(name, distinct, values, gap, bool(day_first), context)
+        notes += _retry_other_order(name, distinct, values, gap, bool(day_first), context)
     parsed = ~np.isnat(values)
     if not forced and not (mostly_parsed(distinct, parsed, ~parsed & ~gap) and _are_not_versions(name, distinct, gap)):
         return None
@@ -56,8 +57,8 @@ def as_dates(name: str, distinct: Distinct, forced: bool, context: Context) -> R
             blank_declared_numbers(counts, context.decimal, context)
         gap = gap | (written & np.isnan(counts))
         values = np.where(left, dates.dates_from_numbers(counts), values)
-        notes |= _numbers_note(name, counts, np.where(left, values, dates.NO_DATE))
-    notes |= note_strays(name, "a date", distinct, np.isnat(values) & ~gap, context)
+        notes += _numbers_note(name, counts, np.where(left, values, dates.NO_DATE))
+    notes += note_strays(name, "a date", distinct, np.isnat(values) & ~gap, context)
     values = values[distinct.codes]
     gaps += blank_declared_dates(values, day_first, context)
     return Reading(pd.Series(values), notes, gaps, day_first if order else None, ColumnFormat(day_first=day_first))
@@ -68,21 +69,21 @@ def as_day_counts(name: str, distinct: Distinct, context: Context) -> Reading | 
     are_dates = context.learned.unit == DAYS_SINCE_1970 if context.learned else _starts_with_dates(distinct, context)
     if not are_dates or not (reading := as_dates(name, distinct, True, context)):
         return None
-    note = f"Column {quote(name)} holds dates and is set to numeric, so it is read as days since 1970."
+    words = "Column $column holds dates and is set to numeric, so it is read as days since 1970."
     return replace(
         reading,
         values=pd.Series(dates.days_since_1970(reading.values.to_numpy())),
-        notes=reading.notes | {"dates that are read as numbers": note},
+        notes=[*reading.notes, Notice("dates that are read as numbers", words, name)],
         format=replace(reading.format, unit=DAYS_SINCE_1970),
     )
 
 
-def numbers_as_dates(name: str, values: Floats, context: Context) -> tuple[dates.Dates, Notes]:
+def numbers_as_dates(name: str, values: Floats, context: Context) -> tuple[dates.Dates, list[Notice]]:
     moments = dates.dates_from_numbers(values)
     notes = _numbers_note(name, values, moments)
     if (lost := np.isnat(moments) & ~np.isnan(values)).any():
         row = int(lost.argmax())
-        notes |= strays_note(name, "a date", int(lost.sum()), number_label(values[row]), context.place(row))
+        notes.append(strays_note(name, "a date", int(lost.sum()), number_label(values[row]), context.place(row)))
     blank_declared_dates(moments, context.day_first, context)
     return moments, notes
 
@@ -105,35 +106,35 @@ def _starts_with_dates(distinct: Distinct, context: Context) -> bool:
     return dates.date_share(distinct.texts[:100].filter(~gap[:100])) >= 0.5
 
 
-def _settle_order(name: str, order: dates.Order | None, context: Context) -> tuple[bool | None, Notes]:
+def _settle_order(name: str, order: dates.Order | None, context: Context) -> tuple[bool | None, list[Notice]]:
     """Whether the day comes first: by the analyst's word, the column, the rest of the file, or a guess."""
     clues = (context.options.day_first, order and order.day_first, context.day_first)
     day_first = next((clue for clue in clues if isinstance(clue, bool)), None)
     if not order or day_first is not None:
-        return day_first, {}
+        return day_first, []
     day_first = "." in order.example[:3] or context.decimal == ","
-    note = (
-        f"In column {quote(name)}, dates such as {quote(order.example)} could have the day or the month "
+    words = (
+        "In column $column, <dates such as $quoted|the dates> could have the day or the month "
         f"first. They are read {'day' if day_first else 'month'} first; if that is wrong, set the order."
     )
-    return day_first, {"dates that read two ways": note}
+    return day_first, [Notice("dates that read two ways", words, name, quoted=(order.example,))]
 
 
 def _retry_other_order(
     name: str, distinct: Distinct, values: dates.Dates, gap: Mask, day_first: bool, context: Context
-) -> Notes:
+) -> list[Notice]:
     """Fills in the dates that exist only with day and month the other way round."""
     left = np.isnat(values) & ~gap
     if left.any():
         values[left] = dates.parse_dates(distinct.texts.filter(left), not day_first)
     if not (swapped := left & ~np.isnat(values)).any():
-        return {}
+        return []
     usual, other = ("day", "month") if day_first else ("month", "day")
-    note = (
-        f"Column {quote(name)} is read {usual} first, except for {context.note_cells(distinct, swapped)}, which "
+    words = (
+        f"Column $column is read {usual} first, except for {{cells}}, which "
         f"can only be {other} first. Check it: dates that fit both orders may be mixed too."
     )
-    return {"dates in both orders": note}
+    return [about_cells("dates in both orders", words, name, *context.find(distinct, swapped))]
 
 
 def _are_not_versions(name: str, distinct: Distinct, gap: Mask) -> bool:
@@ -145,12 +146,10 @@ def _are_not_versions(name: str, distinct: Distinct, gap: Mask) -> bool:
     return not words & _VERSION_WORDS and bool(words & _DATE_WORDS or not unclear.all() or len(texts) > FEW_VALUES)
 
 
-def _numbers_note(name: str, values: Floats, moments: dates.Dates) -> Notes:
+def _numbers_note(name: str, values: Floats, moments: dates.Dates) -> list[Notice]:
     if np.isnat(moments).all():
-        return {}
+        return []
     index = int(np.isnat(moments).argmin())
-    note = (
-        f"Column {quote(name)} is read as dates: {quote(number_label(values[index]))} is "
-        f"{quote(str(moments[index].astype('datetime64[D]')))}. If that is wrong, set the column to numeric."
-    )
-    return {"numbers that are read as dates": note}
+    words = "Column $column is read as dates<: $quoted[0] is $quoted[1]>. If that is wrong, set the column to numeric."
+    quoted = number_label(values[index]), str(moments[index].astype("datetime64[D]"))
+    return [Notice("numbers that are read as dates", words, name, quoted=quoted)]

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.cells import read_cells
 from ndt_core.reading.cell_types.columns import map_columns
-from ndt_core.reading.cell_types.context import Context, Notes, Reading
+from ndt_core.reading.cell_types.context import Context, Reading
 from ndt_core.reading.cell_types.distinct import code_keys, is_textual, sample_texts
 from ndt_core.reading.cell_types.habits import sample_columns
 from ndt_core.reading.grid import Grid
@@ -19,7 +20,7 @@ from ndt_core.reading.spellings import dates, markers, numbers
 from ndt_core.reading.spellings.numbers import MARK_NAMES
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.levels import clean_texts, settle_levels, spelling_key, to_category
-from ndt_core.wording import number_label, quote
+from ndt_core.wording import number_label
 
 # With fewer rows, a column may by chance show nothing of a habit that sets it apart from its neighbours.
 _ROWS_TO_TRUST_OTHERS = 10
@@ -28,7 +29,8 @@ _CLOCK = re.compile("([0-9][0-9]?)(:[0-9][0-9])(:[0-9][0-9])?")
 # The labels that databases and pandas turn into each boolean.
 BOOLEAN_SPELLINGS = {"true": ("true", "t", "yes", "y"), "false": ("false", "f", "no", "n")}
 _CURRENCIES = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹", "lbs": "lb"}
-_ROUTINE_TOPICS = ("units, currency or percent signs", "durations or times of day", "dates that are read as numbers")
+_ROUTINE_KINDS = ("units, currency or percent signs", "durations or times of day", "dates that are read as numbers")
+_THAT_WAY = "so it is read that way. If that is wrong,"
 
 InputKind = Literal["numeric", "categorical", "date"]
 T = TypeVar("T")
@@ -101,8 +103,8 @@ def read_expected(grid: Grid, places: list[int], expected: Sequence[ExpectedColu
         reading = read_cells(column.name, cells, column.kind, _with_format(own, column, decimal, day_first))
         if column.kind == "categorical":
             return replace(reading, values=_match_levels(reading.values, column.levels, not is_textual(cells)))
-        notes = {topic: note for topic, note in reading.notes.items() if topic not in _ROUTINE_TOPICS}
-        return replace(reading, notes=notes | _contradictions(column.name, column.format, reading, own))
+        notes = [note for note in reading.notes if note.kind not in _ROUTINE_KINDS]
+        return replace(reading, notes=notes + _contradictions(column.name, column.format, reading, own))
 
     return map_columns(read, len(expected), len(grid.lines))
 
@@ -159,26 +161,23 @@ def _with_format(
     )
 
 
-def _contradictions(name: str, learned: ColumnFormat, reading: Reading, context: Context) -> Notes:
+def _contradictions(name: str, learned: ColumnFormat, reading: Reading, context: Context) -> list[Notice]:
     """Notices of where the new cells were not read as the training table's were."""
-    found, notes = reading.format, {}
+    found, notes = reading.format, []
     if found.decimal and learned.decimal and found.decimal != learned.decimal and not context.options.decimal:
-        notes["another decimal mark than in training"] = (
-            f"Column {quote(name)} had a decimal {MARK_NAMES[learned.decimal]} in training, but this table has a "
-            f"decimal {MARK_NAMES[found.decimal]}, so it is read that way. If that is wrong, set the decimal mark."
-        )
+        before, now = MARK_NAMES[learned.decimal], MARK_NAMES[found.decimal]
+        words = f"Column $column had a decimal {before} in training, but this table has a decimal {now}, "
+        notes.append(Notice("another decimal mark than in training", f"{words}{_THAT_WAY} set the decimal mark.", name))
     if {reading.day_first, learned.day_first} == {True, False} and context.options.day_first is None:
         before, now = ("day", "month") if learned.day_first else ("month", "day")
-        notes["another day order than in training"] = (
-            f"Column {quote(name)} had the {before} first in training, but this table has the {now} first, so it "
-            "is read that way. If that is wrong, set the order."
-        )
+        words = f"Column $column had the {before} first in training, but this table has the {now} first, "
+        notes.append(Notice("another day order than in training", f"{words}{_THAT_WAY} set the order.", name))
     if found.unit and _CURRENCIES.get(found.unit, found.unit) != _CURRENCIES.get(learned.unit, learned.unit):
-        before = f"was in {quote(learned.unit)}" if learned.unit else "had no unit"
-        notes["another unit than in training"] = (
-            f"Column {quote(name)} {before} in training, but here it is in {quote(found.unit)}. The numbers are "
-            "read as they stand. Convert them first if the scale differs."
+        words = (
+            f"Column $column {'was in $names' if learned.unit else 'had no unit'} in training, but here it is in "
+            "<$quoted|a new unit>. The numbers are read as they stand. Convert them first if the scale differs."
         )
+        notes.append(Notice("another unit than in training", words, name, quoted=(found.unit,), names=(learned.unit,)))
     return notes
 
 

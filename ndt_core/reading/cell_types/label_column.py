@@ -5,20 +5,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Mask
+from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.context import Context, Reading
 from ndt_core.reading.cell_types.distinct import Distinct
 from ndt_core.reading.spellings import markers, numbers
 from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables import levels
 from ndt_core.tables.column_format import ColumnFormat
-from ndt_core.wording import number_label, quote
+from ndt_core.wording import number_label
+
+_KEPT = (
+    "In column $column, <$quoted|a text that often means a gap> is kept as a level. "
+    "If it stands for a gap, add it to the texts that mean missing."
+)
 
 
 def as_labels(name: str, distinct: Distinct, context: Context) -> Reading:
     gap, real = _declared_gaps(distinct, context)
     suspects = np.flatnonzero(distinct.markers & ~gap)
     others = distinct.texts[:300].filter(~(distinct.markers | gap)[:300]).to_pylist()
-    kept, notes = {text.strip() for text in context.options.keep} - {""}, {}
+    kept, notes = {text.strip() for text in context.options.keep} - {""}, []
     real |= {text for text in kept if text.lower() in markers.GAPS}
     for index, marker in zip(suspects, distinct.texts.take(suspects).to_pylist(), strict=True):
         if marker in kept or marker.lower() not in markers.GAPS:
@@ -26,10 +32,7 @@ def as_labels(name: str, distinct: Distinct, context: Context) -> Reading:
         is_lone = marker == "NA" and name == context.lone_na and bool(others)
         if context.guess_levels and (is_lone or markers.fits_among(marker, others)):
             real.add(marker)
-            notes["a level that looks like a gap"] = (
-                f"In column {quote(name)}, {quote(marker)} is kept as a level. "
-                "If it stands for a gap, add it to the texts that mean missing."
-            )
+            notes = [Notice("a level that looks like a gap", _KEPT, name, quoted=(marker,))]
         else:
             gap[index] = True
     texts = pc.if_else(gap, None, distinct.texts) if gap.any() else distinct.texts

@@ -10,14 +10,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats, Mask
-from ndt_core.reading.cell_types.context import FEW_VALUES, Context, Notes, Reading, mostly_parsed, note_strays
+from ndt_core.notices import Notice
+from ndt_core.reading.cell_types.context import (
+    FEW_VALUES,
+    Context,
+    Reading,
+    about_cells,
+    mostly_parsed,
+    note_strays,
+)
 from ndt_core.reading.cell_types.distinct import Distinct
 from ndt_core.reading.cell_types.label_column import as_labels
 from ndt_core.reading.spellings import numbers
 from ndt_core.reading.spellings.numbers import MARK_NAMES, Decimal
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.read_options import Kind
-from ndt_core.wording import number_label, quote
+from ndt_core.wording import number_label
 
 # A unit after a space, or one of the usual ones without it. "12A" is a seat, not a current.
 _UNIT = re.compile(r"(?<=\d)(?: [^\d\s]{1,12}|kg|mg|km|cm|mm|ml|lbs?|°[CF]?)$")
@@ -55,18 +63,17 @@ def as_numbers(name: str, distinct: Distinct, wanted: Kind | None, context: Cont
     if not forced and not _is_numeric(distinct, parsed, stray, distinct.exactly(context.options.keep) & ~declared):
         return _as_mixed_labels(name, distinct, ~np.isnan(parsed.values), stray, context)
 
-    notes = note_strays(name, "numeric", distinct, stray, context) | _second_try_notes(name, distinct, parsed, context)
+    notes = note_strays(name, "numeric", distinct, stray, context) + _second_try_notes(name, distinct, parsed, context)
     unit, unit_note = _unit_or_sign(name, distinct, parsed.values, unit)
     if context.decimal_is_guess and not evidence:
-        notes |= _two_ways_note(name, present[:5000], decimal)
+        notes += _two_ways_note(name, present[:5000], decimal)
     elif decimal != context.decimal and not context.learned:
-        notes["another decimal mark"] = (
-            f"Column {quote(name)} is read with a decimal {MARK_NAMES[decimal]}, unlike the rest of the file."
-        )
+        words = f"Column $column is read with a decimal {MARK_NAMES[decimal]}, unlike the rest of the file."
+        notes.append(Notice("another decimal mark", words, name))
     values = parsed.values[distinct.codes]
     gaps = distinct.tally(gap) + blank_declared_numbers(values, decimal, context)
     return Reading(
-        pd.Series(values, copy=False), notes | unit_note, gaps, format=ColumnFormat(decimal=decimal, unit=unit)
+        pd.Series(values, copy=False), notes + unit_note, gaps, format=ColumnFormat(decimal=decimal, unit=unit)
     )
 
 
@@ -138,49 +145,45 @@ def _unit_of(text: str) -> str:
     return found[0] if numbers.is_number(text[: found.start()]) else ""
 
 
-def _unit_or_sign(name: str, distinct: Distinct, values: Floats, unit: str) -> tuple[str, Notes]:
+def _unit_or_sign(name: str, distinct: Distinct, values: Floats, unit: str) -> tuple[str, list[Notice]]:
     """The unit, currency or percent sign that the numbers were written with, and a notice that it is dropped."""
     signed = ~np.isnan(values) & numbers.matches(distinct.texts, f"\\Q{unit}\\E$" if unit else numbers.SIGNS)
     if not signed.any():
-        return "", {}
+        return "", []
     index = int(signed.argmax())
-    note = (
-        f"Column {quote(name)} is read without its {'unit' if unit else 'currency or percent signs'}: "
-        f"{quote(distinct.texts[index].as_py())} is {quote(number_label(values[index]))}."
-    )
+    words = f"Column $column is read without its {'unit' if unit else 'currency or percent signs'}"
+    quoted = distinct.texts[index].as_py(), number_label(values[index])
+    note = Notice("units, currency or percent signs", words + "<: $quoted[0] is $quoted[1]>.", name, quoted=quoted)
     if not unit:
         signs = Counter(_SIGN.findall(" ".join(distinct.texts.filter(signed)[:100].to_pylist())))
         unit = signs.most_common(1)[0][0]
-    return unit, {"units, currency or percent signs": note}
+    return unit, [note]
 
 
-def _second_try_notes(name: str, distinct: Distinct, parsed: _Parsed, context: Context) -> Notes:
-    notes = {}
+def _second_try_notes(name: str, distinct: Distinct, parsed: _Parsed, context: Context) -> list[Notice]:
+    notes = []
     if parsed.at_limit.any():
         value = parsed.values[distinct.codes[distinct.first(parsed.at_limit)[0]]]
-        notes["values beyond a limit"] = (
-            f"Column {quote(name)} gives only a limit in {context.note_cells(distinct, parsed.at_limit)}. "
-            f"Such a cell is read as its limit, here {quote(number_label(value))}."
-        )
+        words = "Column $column gives only a limit in {cells}. Such a cell is read as its limit<, here $quoted[1]>."
+        found = context.find(distinct, parsed.at_limit)
+        notes.append(about_cells("values beyond a limit", words, name, *found, number_label(value)))
     if parsed.other_mark.any():
-        notes["both decimal marks"] = (
-            f"Column {quote(name)} has the other decimal mark in {context.note_cells(distinct, parsed.other_mark)}. "
-            "Such a cell is read in the only way that makes it a number."
-        )
+        words = "Column $column has the other decimal mark in {cells}. "
+        words += "Such a cell is read in the only way that makes it a number."
+        notes.append(about_cells("both decimal marks", words, name, *context.find(distinct, parsed.other_mark)))
     return notes
 
 
-def _two_ways_note(name: str, texts: pa.Array, decimal: Decimal) -> Notes:
+def _two_ways_note(name: str, texts: pa.Array, decimal: Decimal) -> list[Notice]:
     unclear = numbers.first_ambiguous(texts)
     if unclear is None:
-        return {}
+        return []
     value = numbers.parse_numbers(pa.array([_LIMIT.sub("", unclear)]), decimal)[0]
-    return {
-        "numbers that read two ways": (
-            f"In column {quote(name)}, {quote(unclear)} could hold a decimal mark or a thousands mark. "
-            f"It is read as {quote(number_label(value))}; if that is wrong, set the decimal mark."
-        )
-    }
+    words = (
+        "In column $column, <$quoted[0]|some numbers> could hold a decimal mark or a thousands mark. <It is read as "
+        f"$quoted[1]|They are read with a decimal {MARK_NAMES[decimal]}>; if that is wrong, set the decimal mark."
+    )
+    return [Notice("numbers that read two ways", words, name, quoted=(unclear, number_label(value)))]
 
 
 def _as_mixed_labels(name: str, distinct: Distinct, parsed: Mask, stray: Mask, context: Context) -> Reading | None:
@@ -188,9 +191,8 @@ def _as_mixed_labels(name: str, distinct: Distinct, parsed: Mask, stray: Mask, c
     if not stray.any() or parsed.sum() <= FEW_VALUES or distinct.counts[parsed].sum() < distinct.counts[stray].sum():
         return None
     reading = as_labels(name, distinct, context)
-    row, example = distinct.first(stray)
-    note = (
-        f"Column {quote(name)} mixes numbers with text, such as {quote(example)} on {context.place(row)}, so "
-        "it is read as labels. Set the column to numeric to count the text as missing."
-    )
-    return replace(reading, notes=reading.notes | {"numbers mixed with text": note})
+    words = "Column $column mixes numbers with text, <such as $quoted|first> on {}, so it is read as labels. "
+    words += "Set the column to numeric to count the text as missing."
+    cells, place, example = context.find(distinct, stray)
+    note = Notice("numbers mixed with text", words.format(place), name, {"cells": cells}, (example,))
+    return replace(reading, notes=[*reading.notes, note])

@@ -8,12 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats
+from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.context import Context, Reading, mostly_parsed, note_strays
 from ndt_core.reading.cell_types.distinct import Distinct
 from ndt_core.reading.spellings import numbers
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import name_words
-from ndt_core.wording import number_label, quote
+from ndt_core.wording import number_label
 
 _CLOCK = (
     r"^(?P<minus>-)?(?:(?P<days>[0-9]{1,5}) days?,? )?(?P<first>[0-9]{1,6}):(?P<second>[0-5][0-9])"
@@ -50,10 +51,10 @@ def as_times(name: str, distinct: Distinct, forced: bool, context: Context) -> R
     if parsed.any():
         short = parsed & numbers.matches(distinct.texts, "^[^:]*:[^:]*$")  # the form that could be misread
         index = int((short if short.any() else parsed).argmax())
-        notes["durations or times of day"] = (
-            f"Column {quote(name)} is read as {what}: {quote(distinct.texts[index].as_py())} is "
-            f"{quote(number_label(values[index]))} seconds{' after midnight' * (style.display == 'time_of_day')}."
-        )
+        unit = "seconds" + " after midnight" * (style.display == "time_of_day")
+        words = f"Column $column is read as {what}<: $quoted[0] is $quoted[1]|, in> {unit}."
+        quoted = distinct.texts[index].as_py(), number_label(values[index])
+        notes.append(Notice("durations or times of day", words, name, quoted=quoted))
     found = ColumnFormat(display=style.display, hours_first=style.hours_first)
     return Reading(pd.Series(values[distinct.codes]), notes, distinct.tally(gap), format=found)
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from ndt_core.limits import limit
+from ndt_core.notices import Notice
 from ndt_core.reading.formats.decoding import to_utf8
 from ndt_core.reading.formats.dialects import find_dialect
 from ndt_core.reading.formats.sideways import transposed_grid
@@ -46,7 +47,7 @@ def read_delimited(data: bytes, options: ReadOptions, known: Collection[str] = (
     body = _read_body(data, dialect, layout)
     notices += layout.notices + body.notices
     if layout.width == 1 and not known:
-        notices.append("The file reads as a single column. If it has more, set the separator.")
+        notices.append(Notice("one column", "The file reads as a single column. If it has more, set the separator."))
     detected = replace(detected, header=layout.header is not None, skip_lines=layout.start - 1)
     names = layout.header or [""] * layout.width
     origin = Origin(layout=layout, dialect=dialect, even_lines=body.even_lines, left_out=body.left_out)

@@ -23,4 +23,4 @@ def read_grid(source: Source, options: ReadOptions, known: Collection[str] = ())
         grid = read_parquet(content.data, options)
     else:
         grid = read_statistical(content, options)
-    return replace(grid, origin=replace(grid.origin, form=content.form, options=options, known=tuple(known)))
+    return replace(grid, origin=replace(grid.origin, form=content.form))

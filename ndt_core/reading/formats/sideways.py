@@ -7,15 +7,16 @@ import numpy as np
 import pyarrow as pa
 
 from ndt_core.errors import InputError
+from ndt_core.notices import Notice
 from ndt_core.reading.grid import Grid, tidy
 from ndt_core.reading.layout.header import filled
 from ndt_core.reading.layout.layout import filled_rows
 from ndt_core.reading.records import COMMENT_SIGNS, Record, usual_width
 from ndt_core.reading.source import check_cells, check_shape
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.wording import count, quote
 
 _SPARE_LINES = 100  # titles and notes, which the limit on columns does not count
+_SHORT = "Found too few cells in $lines, starting with line #first. The cells lacking at the end count as missing."
 
 
 def transposed_grid(records: Iterable[Record], options: ReadOptions, known: Collection[str] = ()) -> Grid:
@@ -41,12 +42,10 @@ def transposed_grid(records: Iterable[Record], options: ReadOptions, known: Coll
 
     notices = []
     if notes := [row for row in rows if not table[0].line <= row.line <= table[-1].line]:
-        notices.append(f"Skipped {count(len(notes), 'line')} of text, starting with {quote(' '.join(notes[0].cells))}.")
+        words = "Skipped $lines of text<, starting with $quoted>."
+        notices.append(Notice("lines skipped", words, None, {"lines": len(notes)}, (" ".join(notes[0].cells),)))
     if short := [row for row in table if len(row.cells) < width]:
-        notices.append(
-            f"Found too few cells in {count(len(short), 'line')}, starting with line {short[0].line:,}. "
-            "The cells lacking at the end count as missing."
-        )
+        notices.append(Notice("short rows", _SHORT, None, {"lines": len(short), "first": short[0].line}))
     padded = [(row.cells + [""] * width)[:width] for row in table]
     margin = next(index for index in range(width) if any(row[index] for row in padded))
     has_header = options.header is not False

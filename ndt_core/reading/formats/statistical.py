@@ -10,12 +10,12 @@ import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.notices import Notice
 from ndt_core.reading.formats import readstat_process
 from ndt_core.reading.formats.frames import cell_text, read_frame
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.source import MEGABYTE, Content, check_shape, check_size, max_bytes
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.wording import count, listing, quote
 
 _PATIENCE = 60  # seconds for a small file, and as many again for each 5 MB
 _PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS"}
@@ -40,16 +40,16 @@ def read_statistical(content: Content, options: ReadOptions) -> Grid:
 
     notices = []
     if gaps:
-        cells = count(sum(gaps.values()), "cell")
-        notices.append(f"Values that the file declares missing count as gaps in {cells} of {listing(list(gaps))}.")
+        words = "Values that the file declares missing count as gaps in $cells of $names."
+        notices.append(Notice("declared gaps", words, None, {"cells": sum(gaps.values())}, names=tuple(gaps)))
     if labelled:
-        notices.append(f"Codes are read as their value labels in {listing(labelled)}.")
+        notices.append(Notice("value labels", "Codes are read as their value labels in $names.", names=tuple(labelled)))
     if unlabelled:
-        notices.append(
-            f"Only some values have labels, such as {quote(unlabelled[0][1])}, in "
-            f"{listing([name for name, _ in unlabelled])}, so the codes are kept. "
+        words = (
+            "Only some values have labels<, such as $quoted,> in $names, so the codes are kept. "
             "Set a column to categorical to use its labels, or name a code as a gap."
         )
+        notices.append(Notice("value labels", words, quoted=(unlabelled[0][1],), names=tuple(dict(unlabelled))))
     grid = read_frame(pd.DataFrame(columns, copy=False), options)
     return replace(grid, notices=notices + grid.notices, detected=replace(grid.detected, encoding=options.encoding))
 

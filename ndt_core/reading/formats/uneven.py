@@ -10,21 +10,22 @@ import pyarrow as pa
 
 from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
+from ndt_core.notices import Notice
 from ndt_core.reading.grid import LeftOut
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.reading.records import COMMENT_SIGNS, Dialect, Record, split_records
 from ndt_core.reading.source import check_cells, check_shape
-from ndt_core.wording import count, quote
+from ndt_core.wording import count
 
 SPARE_ROWS = 20  # footers and the like, which the limit on rows does not count
 _BATCH_CELLS = 500_000
 _FAULTS = {
-    "blank": "Left out {rows} with nothing in, {where}.",
-    "comment": "Left out {rows} of comment, {where}.",
-    "short": "Found too few cells in {rows}, {where}. The cells lacking at the end count as missing.",
-    "long": "Left out {rows} with too many cells, {where}: {text}. Quote cells that hold the separator.",
-    "tail": "Left out {rows} with too few cells at the end, {where}: {text} is cut off or is a note.",
-    "quote": "Found a stray quote in {rows}, {where}. Check that those cells are read as meant.",
+    "blank": "Left out $rows with nothing in, {where}.",
+    "comment": "Left out $rows of comment, {where}.",
+    "short": "Found too few cells in $rows, {where}. The cells lacking at the end count as missing.",
+    "long": "Left out $rows with too many cells, {where}<: $quoted>. Quote cells that hold the separator.",
+    "tail": "Left out $rows with too few cells at the end, {where}: <$quoted|it> is cut off or is a note.",
+    "quote": "Found a stray quote in $rows, {where}. Check that those cells are read as meant.",
 }
 
 
@@ -34,7 +35,7 @@ class Body:
 
     cells: list[pa.ChunkedArray]
     lines: Ints
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     left_out: tuple[LeftOut, ...] = ()
     even_lines: int = 0  # so many lines at the top are each one row of the right width
 
@@ -62,15 +63,13 @@ class _Faults:
         if not self.counts[sort] % 10_000:  # rows that are left out cost time as well
             check_shape(self.counts[sort] - SPARE_ROWS, 0)
 
-    def notices(self, separator: str) -> list[str]:
-        return [
-            _FAULTS[sort].format(
-                rows=count(self.counts[sort], "row"),
-                where=f"{'the first ' * (self.counts[sort] > 1)}on line {record.line:,}",
-                text=quote(separator.join(record.cells)),
-            )
-            for sort, record in self.first.items()
-        ]
+    def notices(self, separator: str) -> list[Notice]:
+        notices = []
+        for sort, record in self.first.items():
+            rows, line = self.counts[sort], separator.join(record.cells)
+            words = _FAULTS[sort].format(where=f"{'the first ' * (rows > 1)}on line #line")
+            notices.append(Notice(f"{sort} rows", words, None, {"rows": rows, "line": record.line}, (line,)))
+        return notices
 
 
 def read_uneven(text: str, dialect: Dialect, layout: Layout, rows_above: int = 0) -> Body:

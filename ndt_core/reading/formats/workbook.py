@@ -18,6 +18,7 @@ from python_calamine import (
 )
 
 from ndt_core.errors import InputError
+from ndt_core.notices import Notice
 from ndt_core.reading.formats.frames import cell_text
 from ndt_core.reading.formats.sideways import transposed_grid
 from ndt_core.reading.formats.workbook_limits import DAMAGED, check_unpacked
@@ -27,7 +28,7 @@ from ndt_core.reading.layout.stacked import Merges
 from ndt_core.reading.records import Record
 from ndt_core.reading.source import check_shape, check_size
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.wording import listing, number_label, quote, suggest
+from ndt_core.wording import number_label, quote, suggest
 
 
 @contextmanager
@@ -70,8 +71,9 @@ def read_workbook(data: bytes, options: ReadOptions, known: Collection[str] = ()
     grid = _sheet_grid(rows, replace(options, separator=None, encoding=None), known, merges)
     notices = []
     if options.sheet is None and len(names) > 1:
-        others = listing([name for name in names if name != sheet])
-        notices.append(f"Read the sheet {quote(sheet)}. The workbook also has {others}; set the sheet to switch.")
+        words = "Read the sheet $names[0]. The workbook also has <$quoted|other sheets>; set the sheet to switch."
+        others = tuple(name for name in names if name != sheet)
+        notices.append(Notice("sheets", words, quoted=others, names=(sheet,)))
     return replace(grid, notices=notices + grid.notices, detected=replace(grid.detected, sheet=sheet), sheets=names)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from ndt_core.errors import InputError
+from ndt_core.notices import Notice
 from ndt_core.reading.layout.header import filled, is_header, is_value, is_word, value_columns
 from ndt_core.reading.layout.orientation import SIDEWAYS, looks_sideways
 from ndt_core.reading.layout.stacked import Merges, count_header_rows, is_import_ids, joined_names, needs_row_above
@@ -13,8 +14,8 @@ from ndt_core.reading.records import COMMENT_SIGNS, Record, content, usual_width
 from ndt_core.reading.spellings.numbers import is_number
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.wording import count, quote
 
+_SKIPPED = "Skipped $lines of text above the table<, starting with $quoted>. If that is wrong, set the lines to skip."
 _PAST_THE_END = 10**9
 _TITLE_ROWS = 12
 
@@ -25,7 +26,7 @@ class Layout:
     body: int  # the line after the header
     width: int
     header: list[str] | None
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     typed: list[str] | None = None  # the header with the spaces around its names
     shift: int = 0  # how many columns to the right of its place in the line each name belongs
 
@@ -58,10 +59,8 @@ def find_layout(
 
     notices = []
     if index:
-        notices.append(
-            f"Skipped {count(index, 'line')} of text above the table, starting with "
-            f"{quote(' '.join(rows[0].cells))}. If that is wrong, set the lines to skip."
-        )
+        words = _SKIPPED
+        notices.append(Notice("lines skipped", words, None, {"lines": index}, (" ".join(rows[0].cells),)))
     if not known and looks_sideways([first.cells, *body]):
         notices.append(SIDEWAYS)
     if has_header is None:
@@ -91,18 +90,15 @@ def filled_rows(records: Iterable[Record], options: ReadOptions) -> list[Record]
     return rows
 
 
-def _header_notices(first: list[str], has_header: bool) -> list[str]:
-    if not has_header:
-        return [
-            "The first row looks like data, so the columns are named column_1, column_2 and so on. "
-            "If it holds names, say that the file has a header."
-        ]
-    if 2 * sum(map(is_number, first)) > len(first):
-        return [
-            "The first row is mostly numbers, and is taken as the column names. "
-            "If it is data, say that the file has no header."
-        ]
-    return []
+def _header_notices(first: list[str], has_header: bool) -> list[Notice]:
+    words = (
+        "The first row is mostly numbers, and is taken as the column names. "
+        "If it is data, say that the file has no header."
+        if has_header
+        else "The first row looks like data, so the columns are named column_1, column_2 and so on. "
+        "If it holds names, say that the file has a header."
+    )
+    return [Notice("header", words)] if not has_header or 2 * sum(map(is_number, first)) > len(first) else []
 
 
 def _known_header(rows: Sequence[Record], known: Collection[str]) -> int | None:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from ndt_core.notices import Notice
 from ndt_core.reading.layout.header import is_word
 from ndt_core.reading.spellings.numbers import is_number
 
-SIDEWAYS = "The samples may be in columns, with a row for each feature. If so, transpose the table."
+_SIDEWAYS = "The samples may be in columns, with a row for each feature. If so, transpose the table."
+SIDEWAYS = Notice("sideways", _SIDEWAYS, remedy="transpose")
 
 _FEWEST_SAMPLES = 5
 _SAMPLES_SEEN = 40

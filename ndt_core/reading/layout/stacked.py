@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from ndt_core.notices import Notice
 from ndt_core.reading.layout.header import column_cells, filled, is_units_row, is_value, is_word, value_columns
 from ndt_core.reading.records import COMMENT_SIGNS, Record
 from ndt_core.reading.spellings.dates import is_date
 from ndt_core.tables.names import clean_name
-from ndt_core.wording import count, quote
+from ndt_core.wording import count
 
 Merges = Sequence[tuple[int, int, int]]  # for each merged range: its first line, and its first and last column
 
@@ -49,7 +50,7 @@ def count_header_rows(top: Sequence[Record], body: list[list[str]], known: Colle
     return height
 
 
-def joined_names(header: Sequence[Record], known: Collection[str], merges: Merges) -> tuple[list[str], list[str]]:
+def joined_names(header: Sequence[Record], known: Collection[str], merges: Merges) -> tuple[list[str], list[Notice]]:
     """One name for each column from the rows of a header, and a notice of what became of the lower rows."""
     first = header[0].cells
     if len(header) == 1:
@@ -59,12 +60,11 @@ def joined_names(header: Sequence[Record], known: Collection[str], merges: Merge
     names = max(choices, key=lambda names: _hits(names, known))
     if names != first:
         example = next(name for name, old in zip(names, first, strict=True) if name != old)
-        return names, [f"The header has {len(header)} rows, which are joined into names such as {quote(example)}."]
+        words = "The header has $rows, which are joined into names< such as $quoted>."
+        return names, [Notice("header", words, None, {"rows": len(header)}, (example,))]
     more = f" So does the next {'line' if len(header) == 3 else count(len(header) - 2, 'line')}." * (len(header) > 2)
-    return names, [
-        f"Left out line {header[1].line:,}, {quote(' '.join(header[1].cells))}, which looks like a second "
-        f"header of units or descriptions.{more}"
-    ]
+    words = f"Left out line #line, <$quoted, >which looks like a second header of units or descriptions.{more}"
+    return names, [Notice("header", words, None, {"line": header[1].line}, (" ".join(header[1].cells),))]
 
 
 def _hits(names: Sequence[str], known: Collection[str]) -> int:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from numba.core import event
 
 from ndt_core.errors import InputError
-from ndt_core.runs.execution.worker import work_on
+from ndt_core.runs.execution.worker import Worker
 from ndt_core.runs.jobs.cost import forecast
 from ndt_core.runs.jobs.job import Job
 from ndt_core.runs.store import Store
@@ -96,7 +96,7 @@ def run_here(
         compiling = event.install_listener("numba:compile", _CompilingNotice(announce))
         with _reporting(job, job.problem(table), report, announce), compiling:
             while (progress := job.progress()).state not in ("done", "failed"):
-                if not work_on(job, processes, scheduler):
+                if not Worker(job, processes, scheduler).run():
                     time.sleep(_POLL_SECONDS)  # another process holds what is left
         if progress.error:
             raise InputError(progress.error)

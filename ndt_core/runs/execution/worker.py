@@ -173,8 +173,3 @@ class Worker:
             renewer.join()
             with suppress(StoreError):
                 self._job.release(self._name)
-
-
-def work_on(job: Job, processes: ProcessPool, scheduler: str | None = None, queued_only: bool = False) -> bool:
-    """Do all of the job that is free now, and say whether there was any."""
-    return Worker(job, processes, scheduler, queued_only).run()

@@ -17,7 +17,7 @@ T = TypeVar("T", Settings, Source, Plan, Record, Choices)
 
 _SCHEMAS: dict[type, dict[int, Any]] = {
     Settings: {1: v1.StoredSettings, 2: v2.StoredSettings},
-    Source: {1: v1.StoredSource, 2: v2.StoredSource},
+    Source: {1: v1.StoredSource, 2: v2.StoredSource, 3: v3.StoredSource},
     Plan: {1: v1.StoredPlan, 2: v2.StoredPlan, 3: v3.StoredPlan},
     Record: {1: v1.StoredRecord, 2: v2.StoredRepetition},
     FinalModels: {1: v1.StoredFinalModels, 2: v2.StoredFinalModels},
@@ -42,6 +42,11 @@ def _stored(kind: type, text: str) -> Any:
 
 def decode(kind: type[T], text: str) -> T:
     return _stored(kind, text).load()
+
+
+def decode_source(text: str, plan: Plan) -> Source:
+    """As `decode`, for a source that a guest may see: the plan tells its columns from its cells."""
+    return _stored(Source, text).load(plan.names)
 
 
 def decode_final_models(text: str, plan: Plan, records: Sequence[Record]) -> FinalModels:

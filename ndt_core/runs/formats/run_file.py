@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.notices import texts_of
 from ndt_core.runs.formats import v1, v2, v3
 from ndt_core.stored import unknown_fields
 from ndt_core.study.final.refitter import FinalModel
@@ -80,6 +81,7 @@ def _check_whole(result: Result, parquet: bytes | None) -> None:
     if not sound:
         raise ValueError("its parts do not fit together")
     result.summary()
+    texts_of(result.without_cells().notices)
 
 
 def read_run_file(data: bytes) -> RunFile:

@@ -1,6 +1,7 @@
 """Version 1 of a run's JSON. It is released, so the schema never changes, and it is only read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ndt_core.models.family import Contender
 from ndt_core.models.model import Model
 from ndt_core.models.schemas.v1 import StoredModel, StoredTree
+from ndt_core.runs.formats.text_notices import from_texts
 from ndt_core.stored import Schema
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import FinalModels
@@ -18,7 +20,8 @@ from ndt_core.study.repetitions.record import Outcome, Record, Step
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
-from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tables.read_options import ReadOptions
+from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.task import Task
 from ndt_core.wording import count
@@ -44,7 +47,8 @@ def early_plan(settings: Settings, task: Task, fields: dict[str, Any]) -> Plan:
     absent = ("mean", "linear") if task.classes else ("majority", "logistic")
     held = [each for each in _CONTENDERS if each.name not in absent]
     held = [each for each in held if not settings.sweep_only or each.name in ("tree", "ndt")]
-    return Plan(settings, task, **fields, contenders={each.name: each for each in held})
+    plan = Plan(settings, task, **fields, contenders={each.name: each for each in held})
+    return replace(plan, notices=from_texts(fields["notices"], plan.names))
 
 
 class StoredSettings(Schema):
@@ -89,8 +93,10 @@ class StoredSource(Schema):
     notices: tuple[str, ...]
     versions: dict[str, str]
 
-    def load(self) -> Source:
-        return self.as_a(Source)
+    def load(self, names: Sequence[str | None] = ()) -> Source:
+        """The `names` of columns and classes stay in the notices that a guest sees."""
+        options = self.options.as_a(ReadOptions)
+        return Source(self.file_name, self.sha256, options, from_texts(self.notices, names), self.versions)
 
 
 class StoredPlan(Schema):
@@ -244,4 +250,4 @@ class StoredResult(Schema):
 
     def load(self) -> Result:
         plan, records = self.plan.load(), tuple(each.load() for each in self.records)
-        return Result(plan, records, self.showcase.load(plan, records), self.source.load(), self.margin)
+        return Result(plan, records, self.showcase.load(plan, records), self.source.load(plan.names), self.margin)

@@ -14,7 +14,7 @@ from ndt_core.models.schemas.v2 import StoredModel
 from ndt_core.runs.formats import v1
 from ndt_core.stored import Schema
 from ndt_core.study.decision.consequences import Consequences, MoneyPrice
-from ndt_core.study.evidence.intervals import RowVariance
+from ndt_core.study.evidence.differences import RowVariance
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.final.leaf_losses import LeafLoss
@@ -22,7 +22,7 @@ from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.plan import Plan
 from ndt_core.study.repetitions.record import Outcome, Record, RowScores, Step
 from ndt_core.study.result import Result
-from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
 
@@ -266,4 +266,4 @@ class StoredResult(Schema):
 
     def load(self) -> Result:
         plan, records = self.plan.load(), tuple(each.load() for each in self.records)
-        return Result(plan, records, self.final.load(plan, records), self.source.load(), self.margin)
+        return Result(plan, records, self.final.load(plan, records), self.source.load(plan.names), self.margin)

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.notices import Notice
 from ndt_core.runs.formats.codec import decode, encode
 from ndt_core.runs.run import hashed, new_id
 from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, runs, tasks, uploads
@@ -81,10 +82,11 @@ def cut_short(connection: sa.Connection, job: str, most: int | None = None) -> s
     if kept < FEWEST_TO_KEEP:
         raise InputError(f"A run can be kept once its first {FEWEST_TO_KEEP} repetitions are done. Let it go on.")
 
-    notice = (
-        f"This run was stopped after {kept} of {settings.repeats} repetitions. Its intervals are wider for that, and "
+    words = (
+        "This run was stopped after #kept of $repetitions. Its intervals are wider for that, and "
         "do not allow for stopping when the answer looked right."
     )
+    notice = Notice("stopped early", words, None, {"kept": kept, "repetitions": settings.repeats})
     plan, settings = decode(Plan, steps[PLAN]["output"]), replace(settings, repeats=kept)
     steps[PLAN]["output"] = encode(replace(plan, settings=settings, notices=(*plan.notices, notice)))
     # It takes the longer job's place in the queue.

@@ -1,10 +1,11 @@
 """What the analyst wants from acting on a model."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import MISSING, dataclass, replace
 from numbers import Real
 
 from ndt_core.errors import InputError
+from ndt_core.setting import setting
 from ndt_core.wording import quote, suggest
 
 
@@ -17,20 +18,24 @@ class Goal:
     and the event's probability is only reported.
     """
 
-    event: str
-    gain: float | None = None
-    cost: float | None = None
-    capacity: float | None = None
-    sensitivity: float | None = None
+    event: str = setting(MISSING, "The class to act on.", metavar="LABEL")
+    gain: float | None = setting(None, "What each event that you reach earns. Needs a cost.")
+    cost: float | None = setting(None, "What acting on one row costs.")
+    capacity: float | None = setting(None, "The most rows that you can act on.", metavar="SHARE")
+    sensitivity: float | None = setting(None, "The events that you must catch.", metavar="SHARE")
 
     @property
     def money(self) -> tuple[float, float] | None:
         """The gain and the cost, if the goal is profit."""
         return None if self.gain is None or self.cost is None else (self.gain, self.cost)
 
+    @property
+    def numbers(self) -> dict[str, float]:
+        """Those that were given, by name."""
+        return {name: value for name, value in vars(self).items() if name != "event" and value is not None}
+
     def check(self) -> None:
-        numbers = {"gain": self.gain, "cost": self.cost, "capacity": self.capacity, "sensitivity": self.sensitivity}
-        given = {name: value for name, value in numbers.items() if value is not None}
+        given = self.numbers
         for name, value in given.items():
             if not isinstance(value, Real) or not math.isfinite(value):
                 raise InputError(f"The {name} is {value}. Give an ordinary number.")
@@ -66,15 +71,3 @@ class Goal:
 
 def _loosely(label: str) -> str:
     return label.strip().casefold().removesuffix(".0")
-
-
-def goal_of(
-    event: object, gain: float | None, cost: float | None, capacity: float | None, sensitivity: float | None
-) -> Goal | None:
-    """The goal that these options give, or None if none is given."""
-    if event is None:
-        if (gain, cost, capacity, sensitivity) != (None,) * 4:
-            raise InputError("A gain, a cost, a capacity or a sensitivity needs an event. Name the class to act on.")
-        return None
-    (goal := Goal(str(event), gain, cost, capacity, sensitivity)).check()
-    return goal

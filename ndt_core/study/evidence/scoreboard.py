@@ -8,8 +8,14 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.family import Kind
-from ndt_core.study.evidence.intervals import RowVariance, interval_from_repetitions, interval_from_rows, row_variance
-from ndt_core.study.evidence.paired_tests import PairedTest, paired_test
+from ndt_core.study.evidence.differences import (
+    PairedTest,
+    RowVariance,
+    interval_from_repetitions,
+    interval_from_rows,
+    paired_test,
+    row_variance,
+)
 from ndt_core.study.plan import Plan, unknown_contender
 from ndt_core.study.repetitions.record import Outcome, Record, gamma_key
 from ndt_core.tasks.estimate import Estimate

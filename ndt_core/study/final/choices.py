@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 
 from ndt_core.errors import InputError
+from ndt_core.setting import setting
 from ndt_core.study.decision.goal import Goal
 
 
 @dataclass(frozen=True)
 class Choices:
     goal: Goal | None = None
-    size: int | None = None  # the most numbers that a model may ask its reader to take in
-    refit_all: bool = False  # learn from the held-out rows too
+    size: int | None = setting(None, "The most numbers that a final model may have.")
+    refit_all: bool = setting(False, "Fit the final models on all rows, holding none out.")
 
     def check(self) -> None:
         if self.goal:

@@ -10,7 +10,7 @@ from ndt_core.arrays import Floats
 from ndt_core.models.family import Family
 from ndt_core.models.registry import NDT, SEED_TREE, family_named
 from ndt_core.study.decision.consequences import MoneyPrice
-from ndt_core.study.evidence.intervals import RowVariance
+from ndt_core.study.evidence.differences import RowVariance
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.leaf_losses import LeafLoss, leaf_losses

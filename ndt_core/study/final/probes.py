@@ -1,6 +1,5 @@
 """Looks inside a fitted model with the rows at hand: along one decision, across two columns, and over a spectrum."""
 
-import re
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -15,8 +14,7 @@ from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tables.encoding.features import Feature
-from ndt_core.tables.spectra import Wavelengths, find_wavelengths
-from ndt_core.tables.table import Column, Table
+from ndt_core.tables.spectra import Wavelengths
 
 GRID = 72
 _AXIS_LEVELS = 10
@@ -54,20 +52,6 @@ def reached(refitter: Refitter, final: FinalModel, which: int, decision: int) ->
     weights = columns.matrix(condition.features).std(axis=0) * condition.coefficients
     shares, gaps = weights / (np.abs(weights).sum() or 1), columns.values(Feature(condition.features[0].column, "gap"))
     return Reached(condition, problem.rows[rows], problem.targets[rows], condition.project(columns), gaps > 0, shares)
-
-
-def wavelengths(refitter: Refitter) -> Wavelengths | None:
-    """The spectrum among the run's columns, if there is one. Only their names and kinds are looked at."""
-    problem = refitter.problem
-    if problem.spectra:
-        return Wavelengths(problem.spectra.columns, problem.spectra.wavelengths)
-    numbered = [
-        (float(found[0].replace(",", ".")), name)
-        for name, cells in problem.cells.items()
-        if cells.dtype.kind == "f" and (found := re.search(r"\d+(?:[.,]\d+)?", name))
-    ]
-    # A problem has lost the file's order of columns, so they are given in the order of their numbers.
-    return find_wavelengths(Table(pd.DataFrame(), tuple(Column(name, "numeric", 0) for _, name in sorted(numbered))))
 
 
 def mean_spectra(refitter: Refitter, spectrum: Wavelengths) -> dict[str, Floats]:

@@ -21,7 +21,7 @@ from ndt_core.study.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.splits import Split, draw_split
-from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.number_rule import fit_ranges
 

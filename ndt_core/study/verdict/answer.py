@@ -7,7 +7,7 @@ from typing import Literal
 from scipy import special
 
 from ndt_core.models.family import Kind
-from ndt_core.study.evidence.intervals import spread_factor
+from ndt_core.study.evidence.differences import spread_factor
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate
 

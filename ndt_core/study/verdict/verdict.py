@@ -1,17 +1,14 @@
 """Puts the answer, the recommendation and their sentences together."""
 
 from dataclasses import dataclass
-from numbers import Real
 
-from ndt_core.errors import InputError
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import FinalModels
+from ndt_core.study.request import MARGIN, check_margin
 from ndt_core.study.verdict import sentences
 from ndt_core.study.verdict.answer import Answer, Judge, Price
 from ndt_core.study.verdict.recommendation import Choice, model_to_take
-
-MARGIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -30,11 +27,6 @@ class Verdict:
     @property
     def text(self) -> str:
         return " ".join(self.paragraphs)
-
-
-def check_margin(margin: object) -> None:
-    if not isinstance(margin, Real) or not 0 < float(margin) < 1:
-        raise InputError(f"The margin is {margin}. Give a share between 0 and 1, such as 0.02 for 2 points.")
 
 
 def _recommended(judge: Judge, take: Choice, size: int | None) -> str:

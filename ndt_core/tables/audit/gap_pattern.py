@@ -7,7 +7,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.tables.audit.leaks import balanced_sample, gaps_of, plain_cells, sample_size
 from ndt_core.tables.table import Table, find_column
-from ndt_core.tables.target import Labels
+from ndt_core.tables.target.classes import Labels
 
 _SHARE_OF_THE_WAY = 0.4  # from chance to a perfect score: 70% for two classes
 

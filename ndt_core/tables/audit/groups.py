@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Ints
+from ndt_core.notices import Notice
 from ndt_core.tables.kinds import is_key_name, name_words
-from ndt_core.tables.table import Table
-from ndt_core.tables.target import Labels, NumericTarget, find_column
-from ndt_core.wording import count, quote
+from ndt_core.tables.table import Table, find_column
+from ndt_core.tables.target.classes import Labels
+from ndt_core.tables.target.values import NumericTarget
 
 _STEM = r"^(.*[^\W_])[-_./# ][^-_./# ]{1,8}$"
 _GROUP_WORDS = {
@@ -16,7 +17,7 @@ _GROUP_WORDS = {
 }
 
 
-def group_codes(table: Table, column: str) -> tuple[Ints, tuple[str, ...]]:
+def group_codes(table: Table, column: str) -> tuple[Ints, tuple[Notice, ...]]:
     """A group number for each row, counting from 0, and notices. A gap is a group of its own."""
     name = find_column(table, column).name
     values = table.frame[name]
@@ -24,18 +25,20 @@ def group_codes(table: Table, column: str) -> tuple[Ints, tuple[str, ...]]:
     stems = shared_stems(values)
     if stems is not None:
         row = int(values.notna().argmax())
-        notices.append(
-            f"Every value of {quote(name)} is different, so rows are grouped by what comes before the last "
-            f"part: {quote(values.iloc[row])} is in group {quote(stems.iloc[row])}. "
-            f"That makes {count(stems.nunique(), 'group')}."
+        words = (
+            "Every value of $column is different, so rows are grouped by what comes before the last part"
+            "<: $quoted[0] is in group $quoted[1]>. That makes $groups."
         )
+        notices.append(Notice("groups", words, name, {"groups": stems.nunique()}, (values.iloc[row], stems.iloc[row])))
     codes, distinct = pd.factorize(values if stems is None else stems)
     gaps = codes < 0
     if len(distinct) == (~gaps).sum():
-        notices.append(f"No two rows share a value of {quote(name)}, so grouping by it changes nothing.")
+        words = "No two rows share a value of $column, so grouping by it changes nothing."
+        notices.append(Notice("groups", words, name))
     if gaps.any():
         codes = np.where(gaps, len(distinct) + np.cumsum(gaps) - 1, codes)
-        notices.append(f"{quote(name)} is missing in {count(int(gaps.sum()), 'row')}; each is a group of its own.")
+        words = "$column is missing in $rows; each is a group of its own."
+        notices.append(Notice("groups", words, name, {"rows": int(gaps.sum())}))
     return codes.astype(np.int64), tuple(notices)
 
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.tables.table import Table
-from ndt_core.tables.target import Labels, NumericTarget
+from ndt_core.tables.target.classes import Labels
+from ndt_core.tables.target.values import NumericTarget
 
 _LEAK_SCORE = 0.97
 _GAP_LEAK_SCORE = 0.9

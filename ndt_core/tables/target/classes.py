@@ -11,25 +11,14 @@ import pyarrow as pa
 from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.notices import Notice
 from ndt_core.tables.column_format import Display
 from ndt_core.tables.levels import category_of_values, sorted_labels, to_category
 from ndt_core.tables.names import clean_name
-from ndt_core.tables.table import Table, find_column
+from ndt_core.tables.table import Column, Table, find_column
 from ndt_core.wording import count, listing, number_label, quote, suggest, time_label
 
 MIN_CLASS_ROWS = 4
-
-
-class ContinuousTargetError(InputError):
-    """The target is a measurement, which has to be cut into classes."""
-
-
-class SmallClassError(InputError):
-    """Some classes have too few rows to be split. `classes` names them."""
-
-    def __init__(self, message: str, classes: Sequence[str] = ()) -> None:
-        super().__init__(message)
-        self.classes = tuple(classes)
 
 
 @dataclass(frozen=True)
@@ -38,7 +27,7 @@ class Labels:
 
     codes: Ints  # one for each row of the table; -1 where the row is left out
     classes: tuple[str, ...]
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
     @property
     def counts(self) -> dict[str, int]:
@@ -50,6 +39,11 @@ def is_skewed(counts: Iterable[int]) -> bool:
     """Whether the largest class is more than twice the smallest."""
     sizes = list(counts)
     return bool(sizes) and max(sizes) > 2 * min(sizes)
+
+
+def missing_target(column: Column) -> list[Notice]:
+    words = "Left out $rows with no value for $column."
+    return [Notice("no target", words, column.name, {"rows": column.missing})] if column.missing else []
 
 
 def make_labels(
@@ -73,18 +67,19 @@ def make_labels(
         _refuse_continuous(table, column.name)
         _refuse_too_many(column.name, values.nunique() - len(drop_classes))  # before millions of labels are sorted
     labels = _cut(column.name, values, cuts, model_classes) if len(cuts) else _as_classes(values, column.format.display)
-    notices = []
-    if column.missing:
-        notices.append(f"Left out {count(column.missing, 'row')} with no value for {quote(column.name)}.")
+    notices = missing_target(column)
     if drop_classes:
         dropped = _resolve(drop_classes, labels.classes, column.name)
         rows = sum(map(labels.counts.__getitem__, dropped))
-        notices.append(f"Left out {count(rows, 'row')} of class {listing(dropped, last='or')}.")
+        words = "Left out $rows <of class $quoted[or]|whose class was dropped>."
+        notices.append(Notice("classes dropped", words, column.name, {"rows": rows}, tuple(dropped)))
         labels = _regroup(labels, {name: [name] for name in labels.classes if name not in dropped})
     groups = {name: [name] for name in labels.classes}
     if merge_classes:
         groups = _merged(labels.classes, _resolve(merge_classes, labels.classes, column.name))
-        notices += [f"Merged {listing(members)} into one class." for members in groups.values() if len(members) > 1]
+        words = "Merged <$quoted|some labels> into one class."
+        pools = (tuple(members) for members in groups.values() if len(members) > 1)
+        notices += [Notice("classes merged", words, quoted=each) for each in pools]
     if positive:
         groups = _against_rest(groups, positive, column.name)
     labels = _regroup(labels, groups)
@@ -129,7 +124,7 @@ def _regroup(labels: Labels, groups: dict[str, list[str]]) -> Labels:
     return Labels(recode[labels.codes], tuple(groups))
 
 
-def _key(label: str) -> str | float:
+def label_key(label: str) -> str | float:
     """What the ways of typing one label share: its value if it is a number, or else its lower case."""
     try:
         return float(label) if np.isfinite(float(label)) else label.casefold()
@@ -139,7 +134,7 @@ def _key(label: str) -> str | float:
 
 def matching_class(label: str, classes: Sequence[str]) -> str | None:
     """The class that a typed label stands for, if any. "YES" finds "yes", and "1.0" finds "1"."""
-    return label if label in classes else {_key(name): name for name in classes}.get(_key(label))
+    return label if label in classes else {label_key(name): name for name in classes}.get(label_key(label))
 
 
 def _resolve(wanted: Sequence[str], classes: Sequence[str], target: str) -> list[str]:
@@ -212,7 +207,7 @@ def _refuse_continuous(table: Table, target: str) -> None:
     if needs_cutting(table, target):
         values = table.frame[target]
         low, middle, high = (quote(f"{value:.10g}") for value in (values.min(), values.median(), values.max()))
-        raise ContinuousTargetError(
+        raise InputError(
             f"The target {quote(target)} is a continuous number, with {values.nunique():,} different values from "
             f"{low} to {high}, not a set of classes. Cut it into classes, for example at its median of {middle}, "
             "or predict it as a number."
@@ -240,14 +235,12 @@ def _check_classes(target: str, labels: Labels) -> None:
     _refuse_too_many(target, len(counts))
     small = [name for name, size in counts.items() if size < MIN_CLASS_ROWS]
     if len(small) == 1:
-        raise SmallClassError(
+        raise InputError(
             f"Class {quote(small[0])} of {quote(target)} has only {count(counts[small[0]], 'row')}, and "
-            f"a class needs {MIN_CLASS_ROWS} to be split. Drop that class, or merge it with another.",
-            small,
+            f"a class needs {MIN_CLASS_ROWS} to be split. Drop that class, or merge it with another."
         )
     if small:
-        raise SmallClassError(
+        raise InputError(
             f"Classes {listing(small, most=8)} of {quote(target)} each have fewer than the {MIN_CLASS_ROWS} "
-            "rows that a class needs to be split. Drop those classes, or merge them.",
-            small,
+            "rows that a class needs to be split. Drop those classes, or merge them."
         )

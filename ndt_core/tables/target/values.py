@@ -6,12 +6,13 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.errors import InputError
+from ndt_core.notices import Notice
 from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.table import Table, find_column
+from ndt_core.tables.target.classes import missing_target
 from ndt_core.wording import count, number_label, quote
 
 MIN_VALUE_ROWS = 20
-HEAVY_TAIL_ADVICE = "Check them for mistakes, or choose the absolute-error score, which they sway less."
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class NumericTarget:
     """A target that is predicted as a number."""
 
     values: Floats  # one for each row of the table; NaN where the row is left out
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
 
 def make_values(table: Table, target: str) -> NumericTarget:
@@ -44,12 +45,11 @@ def make_values(table: Table, target: str) -> NumericTarget:
             f"The target {name} is {quote(number_label(known[0]))} in every row, so there is nothing to predict. "
             "Choose a target that varies."
         )
-    notices = [f"Left out {count(column.missing, 'row')} with no value for {name}."] if column.missing else []
-    notices += [suspect.text for suspect in suspected_gaps(table, [column.name])]
-    return NumericTarget(values, (*notices, *_heavy_tail_warning(name, known)))
+    notices = missing_target(column) + suspected_gaps(table, [column.name]) + _heavy_tail_warning(column.name, known)
+    return NumericTarget(values, tuple(notices))
 
 
-def _heavy_tail_warning(name: str, values: Floats) -> list[str]:
+def _heavy_tail_warning(name: str, values: Floats) -> list[Notice]:
     """Warns if the furthest 1% of the rows carry over half of the variance. Normal values give them 8%."""
     scaled = values / np.abs(values).max()  # so that huge values do not overflow when squared
     squares = np.sort((scaled - scaled.mean()) ** 2)[::-1]
@@ -57,8 +57,9 @@ def _heavy_tail_warning(name: str, values: Floats) -> list[str]:
     if shares[-1] <= 0.5:
         return []
     rows = int((shares > 0.5).argmax()) + 1
-    return [
-        f"Just {count(rows, 'row')} of {len(values):,} {'carry' if rows > 1 else 'carries'} {shares[rows - 1]:.0%} "
-        f"of the variance of {name}, so R² will mostly measure how well the extremes are predicted. "
-        f"{HEAVY_TAIL_ADVICE}"
-    ]
+    words = (
+        f"Just $rows of #all {'carry' if rows > 1 else 'carries'} {shares[rows - 1]:.0%} of the variance of $column, "
+        "so R² will mostly measure how well the extremes are predicted. "
+        "Check them for mistakes, or choose the absolute-error score, which they sway less."
+    )
+    return [Notice("heavy tail", words, name, {"rows": rows, "all": len(values)}, remedy="metric")]

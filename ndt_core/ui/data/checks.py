@@ -4,11 +4,13 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from cachetools import LRUCache, cached
+
+from ndt_core.notices import Notice
 from ndt_core.runs.jobs.cost import check_size
 from ndt_core.study.plan import check_splits, suggest_depth, warnings_for
 from ndt_core.study.problem import Problem, make_problem
 from ndt_core.study.settings import Settings
-from ndt_core.tables.audit.findings import gap_code_findings
 from ndt_core.tables.table import Table
 from ndt_core.ui.widgets import remember
 
@@ -20,22 +22,12 @@ _MOST_KEPT = 200
 class Checked:
     problem: Problem
     suggested_depth: int
-    warnings: list[str]  # without those about gap codes, which the page offers with a button
+    warnings: list[Notice]
 
 
 def _once(table: Table, key: Hashable, compute: Callable[[], T]) -> T:
     """Keep a small value for as long as the table is open, so that going back to a choice costs nothing."""
-    kept: dict[Hashable, Any] = remember("checks", table, dict)
-    if key not in kept:
-        if len(kept) >= _MOST_KEPT:
-            del kept[next(iter(kept))]
-        kept[key] = compute()
-    return kept[key]
-
-
-def _warnings(table: Table, problem: Problem) -> list[str]:
-    offered = {finding.text for finding in gap_code_findings(table, list(problem.cells))}
-    return [text for text in warnings_for(table, problem) if text not in offered]
+    return cached(remember("checks", table, lambda: LRUCache[Hashable, Any](_MOST_KEPT)), lambda: key)(compute)()
 
 
 def check(table: Table, settings: Settings) -> Checked:
@@ -49,5 +41,5 @@ def check(table: Table, settings: Settings) -> Checked:
     check_size(replace(problem, settings=replace(settings, depth=1)))
     _once(table, ("splits", for_depth, settings.time and settings.repeats), lambda: check_splits(problem))
     for_audit = replace(for_problem, spectra=None, all_rows=False)
-    warnings = _once(table, ("audit", for_audit), lambda: _warnings(table, problem))
+    warnings = _once(table, ("audit", for_audit), lambda: warnings_for(table, problem))
     return Checked(problem, _once(table, ("depth", for_depth), lambda: suggest_depth(problem)), warnings)

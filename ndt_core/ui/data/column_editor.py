@@ -12,6 +12,7 @@ from ndt_core.tables.read_options import Kind
 from ndt_core.tables.table import Column, Table
 from ndt_core.ui.data.choices import SheetChoices
 from ndt_core.ui.widgets import escape_markdown, remember
+from ndt_core.wording import some
 
 _ROW_HEIGHT = 35
 _Cells = dict[tuple[int, str], Any]  # by the row and the heading
@@ -109,6 +110,5 @@ def column_editor(scope: str, table: Table, choices: SheetChoices) -> None:
     # Below the grid, so that a longer list does not move the rows from under the pointer.
     dropped = set(choices.dropped)
     left_out = [column.name for column in table.columns if not column.used or column.name in dropped]
-    more = f" and {len(left_out) - 6:,} more" if len(left_out) > 6 else ""
-    leaving = f" Left out: {', '.join(left_out[:6])}{more}." if left_out else ""
+    leaving = f" Left out: {some(left_out, 6)}." if left_out else ""
     st.caption(escape_markdown(f"Untick a column to leave it out. Double-click a kind to change it.{leaving}"))

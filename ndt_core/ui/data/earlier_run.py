@@ -5,17 +5,17 @@ from dataclasses import replace
 import streamlit as st
 
 from ndt_core.errors import InputError
+from ndt_core.notices import each_once
 from ndt_core.reading.provenance import annotated
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs.formats.codec import decode, encode
+from ndt_core.runs.formats.codec import decode
 from ndt_core.runs.run import Run
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.storage import parse_table, table_bytes
 from ndt_core.tables.table import Table, find_column
-from ndt_core.tables.target import make_labels
-from ndt_core.tables.target.classes import matching_class
+from ndt_core.tables.target.classes import make_labels, matching_class
 from ndt_core.tables.target.cut_points import cut_points_text
 from ndt_core.ui import identity
 from ndt_core.ui.data import draft
@@ -36,7 +36,7 @@ def start_from(run: Run) -> None:
     choices = FileChoices(
         sheets={"": _sheet_choices(table, handle.settings())},
         about=f"From the run {quote(run.name)}.",
-        run_source=encode(run.source),
+        run_source=run.stored_source,
         margin=run.margin,
     )
     draft.replace_with(draft.OpenDraft(run.source.file_name, table_bytes(table), f"run {run.id}", choices))
@@ -87,4 +87,4 @@ def continued_source(run_source: str, options: ReadOptions, table: Table) -> Sou
     both = replace(
         first, kinds=first.kinds | options.kinds, order=first.order | options.order, missing_in=first.missing_in | codes
     )
-    return Source(earlier.file_name, earlier.sha256, both, tuple(dict.fromkeys(earlier.notices + table.notices)))
+    return Source(earlier.file_name, earlier.sha256, both, each_once(earlier.notices + table.notices))

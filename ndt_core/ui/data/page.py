@@ -6,7 +6,7 @@ import streamlit as st
 
 from ndt_core.errors import InputError, StoreError
 from ndt_core.limits import limit
-from ndt_core.reading.layout.orientation import SIDEWAYS
+from ndt_core.notices import texts_of
 from ndt_core.reading.reader import load_where_options_fit, sheet_names
 from ndt_core.runs.jobs.cost import forecast
 from ndt_core.study.problem import Problem
@@ -116,8 +116,8 @@ def _show_table(draft: OpenDraft, table: Table, source: Source) -> None:
         heading(draft.name, f"{size} {draft.choices.about}")
         sheet_picker(draft.key, draft.choices, table.sheets)
         if source.notices:
-            bullets(source.notices)
-        if SIDEWAYS in table.notices:
+            bullets(texts_of(source.notices))
+        if any(notice.remedy == "transpose" for notice in table.notices):
             st.button("Transpose the table", on_click=setattr, args=(choices.reading, "transpose", True))
         elif choices.reading.transpose:
             st.button("Undo the transposing", on_click=setattr, args=(choices.reading, "transpose", False))

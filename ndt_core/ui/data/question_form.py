@@ -9,12 +9,11 @@ from ndt_core.limits import limit
 from ndt_core.runs.jobs.cost import check_size
 from ndt_core.study.problem import Problem
 from ndt_core.study.settings import Settings
-from ndt_core.tables.gap_codes import SuspectedGaps, suspected_gaps
+from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.profile import describe
 from ndt_core.tables.table import Table
-from ndt_core.tables.target import guess_target
+from ndt_core.tables.target.guess import guess_target
 from ndt_core.tables.target.remedies import Regrouping
-from ndt_core.tables.target.values import HEAVY_TAIL_ADVICE
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
 from ndt_core.ui.data.binding import bound
@@ -24,9 +23,7 @@ from ndt_core.ui.data.reading_form import offer_gap_codes
 from ndt_core.ui.data.settings_form import more_settings, spectra_form
 from ndt_core.ui.data.target_form import holds_numbers, is_measurement, offer_remedies, regrouping_form, task_switch
 from ndt_core.ui.widgets import escape_markdown, remember, show_error
-from ndt_core.wording import count
-
-_ROBUST_METRIC = "d2_absolute_error"
+from ndt_core.wording import count, quote
 
 
 def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | None:
@@ -62,7 +59,7 @@ def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | 
         about_target.caption(escape_markdown(_describe_target(table, checked.problem)))
         with depth_place:
             depth = _depth_slider(target_scope, question, checked.suggested_depth)
-        _show_warnings(checked, question, suspects)
+        _show_warnings(checked, choices, question)
         problem = replace(checked.problem, settings=replace(settings, depth=depth))
         check_size(problem)
     except InputError as error:
@@ -88,10 +85,9 @@ def _without_needless_task(table: Table, settings: Settings) -> Settings:
 
 
 def _describe_target(table: Table, problem: Problem) -> str:
-    task = problem.task
-    if not isinstance(task, Classification):
+    if not (task := problem.task).classes:
         return f"A number from {describe(table, problem.settings.target)}, in {count(task.rows, 'row')}."
-    sizes = [f"{name} ({size:,})" for name, size in zip(task.classes, task.counts, strict=True)]
+    sizes = [f"{name} ({size:,})" for name, size in task.class_counts.items()]
     return f"{len(sizes)} classes: {', '.join(sizes[:8])}{'…' if len(sizes) > 8 else ''}"
 
 
@@ -109,13 +105,21 @@ def _depth_slider(scope: str, question: TargetChoices, suggested: int) -> int:
     return depth
 
 
-def _show_warnings(checked: Checked, question: TargetChoices, offered: list[SuspectedGaps]) -> None:
-    for warning in checked.warnings:
-        st.warning(escape_markdown(warning), icon=":material/warning:")
-    said = {suspect.text for suspect in offered}
-    for notice in checked.problem.notices:
-        if HEAVY_TAIL_ADVICE in notice:
-            st.warning(escape_markdown(notice), icon=":material/warning:")
-            st.button("Use the absolute-error score", on_click=setattr, args=(question, "metric", _ROBUST_METRIC))
-        elif notice not in said:
-            st.info(escape_markdown(notice), icon=":material/info:")
+def _show_warnings(checked: Checked, choices: SheetChoices, question: TargetChoices) -> None:
+    """Each with the button that mends it, if there is one. Gap codes have had their own place."""
+    for place, notice in enumerate((*checked.warnings, *checked.problem.notices)):
+        if notice.kind == "gap codes":
+            continue
+        if notice.remedy or notice in checked.warnings:
+            st.warning(escape_markdown(notice.text), icon=":material/warning:")
+        else:
+            st.info(escape_markdown(notice.text), icon=":material/info:")
+        column = str(notice.column)
+        buttons = {
+            "drop": (f"Leave {quote(column)} out", choices, "dropped", (*choices.dropped, column)),
+            "group": (f"Group the rows by {quote(column)}", choices, "group", column),
+            "metric": ("Use the absolute-error score", question, "metric", "d2_absolute_error"),
+        }
+        if notice.remedy in buttons:
+            label, *change = buttons[notice.remedy]
+            st.button(escape_markdown(label), f"mend {place} {column}", on_click=setattr, args=tuple(change))

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from ndt_core.tables.gap_codes import SuspectedGaps
+from ndt_core.notices import Notice
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.table import Table
 from ndt_core.ui.data.binding import Binding, bound
@@ -132,16 +132,17 @@ def offer_to_undo(choices: ReadingChoices) -> None:
         st.button("Undo my changes to the columns", on_click=undo)
 
 
-def offer_gap_codes(choices: ReadingChoices, suspects: list[SuspectedGaps]) -> None:
+def offer_gap_codes(choices: ReadingChoices, suspects: list[Notice]) -> None:
     """A warning and a button for each column that seems to hold gap codes."""
 
-    def accept(*accepted: SuspectedGaps) -> None:
+    def accept(*accepted: Notice) -> None:
         for each in accepted:
-            choices.missing_in[each.column] = (*choices.missing_in.get(each.column, ()), *each.codes)
+            name = str(each.column)
+            choices.missing_in[name] = (*choices.missing_in.get(name, ()), *each.quoted)
 
-    def offer(suspect: SuspectedGaps) -> None:
+    def offer(suspect: Notice) -> None:
         st.warning(escape_markdown(suspect.text), icon=":material/warning:")
-        label = f"Count {listing(suspect.codes)} as missing in {quote(suspect.column)}"
+        label = f"Count {listing(suspect.quoted)} as missing in {quote(str(suspect.column))}"
         st.button(escape_markdown(label), key=f"gap code {suspect.column}", on_click=accept, args=(suspect,))
 
     for suspect in suspects[:_GAP_OFFERS_SHOWN]:

@@ -6,7 +6,8 @@ from typing import Literal
 import streamlit as st
 
 from ndt_core.limits import limit
-from ndt_core.study.settings import PROTOCOLS, Settings
+from ndt_core.study.protocols import PROTOCOLS
+from ndt_core.study.settings import Settings
 from ndt_core.tables.encoding.preprocessing import SpectraMethod
 from ndt_core.tables.spectra import find_wavelengths
 from ndt_core.tables.table import Table

@@ -6,8 +6,7 @@ from dataclasses import asdict
 import streamlit as st
 
 from ndt_core.tables.table import Table
-from ndt_core.tables.target import is_numeric_target, make_labels
-from ndt_core.tables.target.classes import needs_cutting
+from ndt_core.tables.target.classes import is_numeric_target, make_labels, needs_cutting
 from ndt_core.tables.target.cut_points import cut_points_text, middle_cuts, parse_cut_points
 from ndt_core.tables.target.remedies import Regrouping, find_remedies, without_lost_labels
 from ndt_core.tasks.regression import Regression

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from ndt_core.notices import texts_of
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.ui.models.new_file import ask_for_file, checked_download
 from ndt_core.ui.runs.open_run import OpenRun
@@ -29,7 +30,7 @@ def evaluate_tab(view: OpenRun, name: str, final: FinalModel) -> None:
     )
     if evaluation.notices:
         with st.expander(f"About the file ({len(evaluation.notices)})", expanded=not evaluation.promised):
-            bullets(evaluation.notices)
+            bullets(texts_of(evaluation.notices))
     if scores := tables.scores_table(evaluation):
         show_listing(scores)
     for place, figure in enumerate(drift_charts(evaluation)):

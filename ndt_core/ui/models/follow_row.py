@@ -10,8 +10,7 @@ from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import draw, escape_markdown, heading
 from ndt_core.views.charts import model_charts
-from ndt_core.views.models.tables import no_rules
-from ndt_core.views.models.waterfall import waterfall_html
+from ndt_core.views.models.tables import no_rules, waterfall_html
 from ndt_core.views.trees import diagram
 
 

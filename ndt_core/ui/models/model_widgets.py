@@ -1,29 +1,16 @@
 """What the Trees and Predict pages share: picking a model, its size and a class."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import escape_markdown, friendly_errors
+from ndt_core.ui.widgets import escape_markdown, showing
 from ndt_core.views.text.model_facts import fitted_on, quality
 
 _AS_PREDICTED = -1
-
-
-def _showing(key: str, value: object, keep: Callable[[Any], None]) -> dict[str, Any]:
-    """The arguments that make a widget show `value`, and hand a new one to `keep`."""
-
-    def changed() -> None:
-        with friendly_errors():
-            keep(st.session_state[key])
-
-    st.session_state[key] = value
-    return {"key": key, "on_change": changed}
 
 
 def pick_model(view: OpenRun) -> str:
@@ -38,7 +25,7 @@ def pick_model(view: OpenRun) -> str:
         required=True,
         format_func=lambda each: escape_markdown(titles[each]) + " ★" * (each == taken),
         label_visibility="collapsed",
-        **_showing("model name", name, partial(choice.set_name, view)),
+        **showing("model name", name, partial(choice.set_name, view)),
     )
     if result.verdict and not taken:
         st.warning("No model clearly beats chance on this table, so do not act on this one.")
@@ -49,9 +36,9 @@ def size_sliders(view: OpenRun, name: str) -> None:
     """A slider for each thing that sets the model's size. Without its rows, a run cannot refit."""
     fixed = not view.run.has_rows
     for control, value in zip(choice.controls_of(name), choice.size_of(view, name).values(), strict=True):
-        showing = _showing(f"model {control.counted}", value, partial(choice.set_size, view, name, control.counted))
+        shown = showing(f"model {control.counted}", value, partial(choice.set_size, view, name, control.counted))
         meaning = f"{control.meaning} Predict and the exports follow it."
-        st.slider(control.label, 1, control.most, help=meaning, disabled=fixed, width=320, **showing)
+        st.slider(control.label, 1, control.most, help=meaning, disabled=fixed, width=320, **shown)
 
 
 def _advice(view: OpenRun, name: str) -> str:
@@ -87,7 +74,7 @@ def pick_class(view: OpenRun, final: FinalModel, predicted: int | None = None) -
             labels if predicted is None else [_AS_PREDICTED, *labels],
             format_func=lambda label: "(the row's predicted class)" if label == _AS_PREDICTED else model.classes[label],
             width=320,
-            **_showing(
+            **showing(
                 "model class",
                 unasked if asked is None else asked,
                 lambda label: choice.set_class(view, None if label == _AS_PREDICTED else label),

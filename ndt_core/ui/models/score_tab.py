@@ -8,6 +8,7 @@ import streamlit as st
 from ndt_core.exports.score_file import score_file
 from ndt_core.exports.scored.writer import ScoredFile
 from ndt_core.models.model import Model
+from ndt_core.notices import Notice, texts_of
 from ndt_core.numerals import number
 from ndt_core.ui.models.new_file import Upload, ask_for_file, checked_download
 from ndt_core.ui.runs.open_run import OpenRun
@@ -26,8 +27,8 @@ class _Outcome:
     """All that the tab shows, so that the file's cells need not be kept."""
 
     sentence: str
-    warnings: tuple[str, ...]
-    notices: tuple[str, ...]
+    warnings: tuple[Notice, ...]
+    notices: tuple[Notice, ...]
     head: pd.DataFrame
     file: ScoredFile
 
@@ -72,9 +73,9 @@ def score_tab(view: OpenRun, name: str, model: Model) -> None:
     outcome = remember("scored", (upload.key, model, explain, ranked), lambda: _score(model, upload, explain, ranked))
     st.success(escape_markdown(outcome.sentence))
     for warning in outcome.warnings:
-        st.warning(escape_markdown(warning))
+        st.warning(escape_markdown(warning.text))
     if outcome.notices:
-        bullets(outcome.notices)
+        bullets(texts_of(outcome.notices))
     file_name = upload.download_name(view, name, f"{'ranked' if ranked else 'scored'}{outcome.file.suffix}")
     label = "Download the ranked list" if ranked else "Download the scored file"
     checked_download(view, label, file_name, lambda: outcome.file.data, type="primary")

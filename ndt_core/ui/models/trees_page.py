@@ -5,24 +5,24 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from ndt_core.models.words.phrases import phrase
 from ndt_core.study.final import probes
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tables.spectra import MIN_WAVELENGTHS, Wavelengths
 from ndt_core.ui.models import choice
-from ndt_core.ui.models.decision_details import show_decision
 from ndt_core.ui.models.export_tab import export_buttons
 from ndt_core.ui.models.model_widgets import chosen_model, pick_class, pick_model, size_sliders
 from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs import open_run
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading
-from ndt_core.views.charts import model_charts
+from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading, show_rows
+from ndt_core.views.charts import decision_spread, model_charts
 from ndt_core.views.models.scorecard import scorecard, scorecard_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.trees import diagram
 from ndt_core.wording import shorten
 
-_MOST_ROWS = 300
+_MOST_ROWS, _MOST_REACHING = 300, 200
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,42 @@ class _OnScreen:
     which: int  # the class shown
 
 
+def _details(view: OpenRun, name: str, which: int, place: int) -> None:
+    final, refitter = choice.on_screen(view, name), view.handle.refitter()
+    assert final is not None
+    model = final.model
+    condition = model.form.trees[which].decisions[place].condition
+    for word, answer in (("Yes", True), ("No", False)):
+        st.markdown(f"**{word}:** {escape_markdown(phrase(condition, model.words.encoder, answer, gaps=answer))}")
+    if refitter is None:
+        st.info("This run was imported without its rows, so there is no more to show.")
+        return
+    reached = probes.reached(refitter, final, which, place)
+    left, right = st.columns(2, gap="large") if len(condition.features) > 1 else (None, st.container())
+    if left:
+        with left:
+            terms = decision_spread.terms(model, reached)
+            heading(terms.title, terms.reading, small=True)
+            st.html(table_html(terms))
+    with right:
+        draw(decision_spread.spread(model, which, reached), small=True)
+    st.write(escape_markdown(decision_spread.who_reaches(model, reached)))
+    if rows := view.handle.rows():
+        with st.expander(f"The {f'first {_MOST_REACHING} ' * (len(reached.rows) > _MOST_REACHING)}rows that reach it"):
+            show_rows(rows.table.frame.iloc[reached.rows[:_MOST_REACHING]], rows.table.columns)
+
+
+def _show_decision(view: OpenRun, name: str, which: int, place: int) -> None:
+    """Open the details of the decision at `place` in a dialog, which is in view however tall the tree is."""
+
+    @st.dialog(f"Decision {place + 1}", width="large")
+    def dialog() -> None:
+        with friendly_errors():
+            _details(view, name, which, place)
+
+    dialog()
+
+
 def _drawing(shown: _OnScreen) -> None:
     view, name, which = shown.view, shown.name, shown.which
     # What was folded is kept only for as long as the decisions keep their numbers.
@@ -41,7 +77,7 @@ def _drawing(shown: _OnScreen) -> None:
     clicked = tree_viewer(diagram.boxes(shown.final, which), key)
     st.caption(escape_markdown(diagram.legend(shown.final.model)))
     if clicked:
-        show_decision(view, name, which, int(clicked.key[1:]))
+        _show_decision(view, name, which, int(clicked.key[1:]))
 
 
 def _table(shown: _OnScreen) -> None:
@@ -63,7 +99,7 @@ def _spectrum(view: OpenRun) -> Wavelengths | None:
     """The run's spectrum. Its rows are loaded for this only if enough columns have a number in their names."""
     numbered = sum(any(map(str.isdigit, name)) for name in view.result.plan.columns)
     refitter = view.handle.refitter() if numbered >= MIN_WAVELENGTHS else None
-    return view.cached("wavelengths", lambda: probes.wavelengths(refitter)) if refitter else None
+    return refitter.problem.wavelengths if refitter else None
 
 
 def _spectra(shown: _OnScreen) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from ndt_core.notices import texts_of
 from ndt_core.ui import links
 from ndt_core.ui.models import choice
 from ndt_core.ui.models.decide_tab import decision_summary
@@ -12,7 +13,17 @@ from ndt_core.ui.paths import page_file
 from ndt_core.ui.results import boundary_view
 from ndt_core.ui.runs import open_run, sharing
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import bullets, draw, escape_markdown, friendly_errors, heading, plot, show_listing, text_table
+from ndt_core.ui.widgets import (
+    bullets,
+    draw,
+    escape_markdown,
+    friendly_errors,
+    heading,
+    plot,
+    show_listing,
+    showing,
+    text_table,
+)
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading
 from ndt_core.views.charts.frontier import frontier
@@ -25,33 +36,25 @@ from ndt_core.wording import Listing, count
 _SWEEP_ONLY = "It cannot tell whether more rules would do as well. Launch it again without *Sweep only*."
 
 
-_MARGIN_KEY = "margin slider"
-
-
 def _points(margin: float) -> float:
     return round(100 * margin, 10)
 
 
-def _move_margin(view: OpenRun) -> None:
-    with friendly_errors():
-        run, points = view.run, st.session_state[_MARGIN_KEY]
-        if run.owned:
-            view.handle.store.set_margin(run, view.handle.visitor, points / 100)
-        links.set_current(run.link, None if run.owned or points == _points(run.margin) else points)
+def _move_margin(view: OpenRun, points: float) -> None:
+    if (run := view.run).owned:
+        view.handle.store.set_margin(run, view.handle.visitor, points / 100)
+    links.set_current(run.link, None if run.owned or points == _points(run.margin) else points)
 
 
 def _margin_slider(view: OpenRun) -> None:
     """The owner's choice is stored with the run. A guest's holds for that guest alone."""
-    run = view.run
-    st.session_state[_MARGIN_KEY] = shown = _points(view.margin)
+    run, shown = view.run, _points(view.margin)
     keeps = "It is kept with this run." if run.owned else "It changes only what you see."
     st.select_slider(
         "Margin: the smallest gain worth having, in points",
         sorted({*links.MARGINS, _points(run.margin), shown}),
-        key=_MARGIN_KEY,
         format_func="{:g}".format,
-        on_change=_move_margin,
-        args=(view,),
+        **showing("margin slider", shown, partial(_move_margin, view)),
         help=f"One point is 0.01 of the score. Moving it needs no new run. {keeps}",
     )
     if shown != _points(run.margin):
@@ -59,7 +62,7 @@ def _margin_slider(view: OpenRun) -> None:
 
 
 def _answer(view: OpenRun) -> None:
-    verdict = view.verdict
+    verdict = view.result.verdict
     with st.container(key="verdict"):
         st.header(escape_markdown(verdict.headline) if verdict else "A sweep alone gives no verdict", anchor=False)
         st.write("\n\n".join(map(escape_markdown, verdict.paragraphs)) if verdict else _SWEEP_ONLY)
@@ -70,7 +73,7 @@ def _answer(view: OpenRun) -> None:
         with right.expander(
             f"Before you act: {count(len(notices), 'notice')} about the data", expanded=len(notices) <= 2
         ):
-            bullets(notices)
+            bullets(texts_of(notices))
 
 
 _MOST_ROWS = 9
@@ -140,7 +143,7 @@ def _fold(view: OpenRun, title: str, show_inside: Callable[[OpenRun], None]) -> 
 
 
 def _results(view: OpenRun) -> None:
-    board, margin, verdict = view.result.board, view.margin, view.verdict
+    board, margin, verdict = view.result.board, view.margin, view.result.verdict
     st.caption(escape_markdown(listings.overview(view.result)))
     _answer(view)
     if verdict:

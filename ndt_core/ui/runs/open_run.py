@@ -9,7 +9,6 @@ import streamlit as st
 from ndt_core.runs.access import AccessError, RunHandle, SignInError
 from ndt_core.runs.run import Run
 from ndt_core.study.result import Result
-from ndt_core.study.verdict.verdict import Verdict
 from ndt_core.ui import account, identity, launching, links
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.runs import progress
@@ -32,10 +31,6 @@ class OpenRun:
     def result(self) -> Result:
         return self.handle.result(self.margin)
 
-    @property
-    def verdict(self) -> Verdict | None:
-        return self.handle.verdict(self.margin)
-
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute once for all who open this job. The value must hold no rows and no notices."""
         return self.handle.cached(key, compute)
@@ -43,10 +38,6 @@ class OpenRun:
     def refit(self, key: Hashable, fit: Callable[[], T]) -> T:
         """As `cached`, for fitting a model: guests may do only so much of that."""
         return self.handle.refit(key, fit)
-
-
-def open_finished(run: Run) -> OpenRun:
-    return OpenRun(identity.handle(run.link), links.margin(run))
 
 
 def current_run(title: str) -> Run | None:
@@ -75,6 +66,6 @@ def finished(run: Run) -> OpenRun | None:
     handle = identity.handle(run.link)
     if handle.progress().state == "done":
         launching.say_if_reused(run)
-        return open_finished(run)
+        return OpenRun(handle, links.margin(run))
     progress.show(handle)
     return None

@@ -12,10 +12,9 @@ from ndt_core.runs.run import Run
 from ndt_core.ui import account, identity, launching, links, services
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.runs import sharing
-from ndt_core.ui.runs.local_time import local
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.runs.progress import describe_settings
-from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading, text_table
+from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading, local, text_table
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.price import gains
 from ndt_core.views.text import listings
@@ -35,7 +34,7 @@ def _state(run: Run) -> str:
     if progress.state != "done":
         word = progress.state.capitalize()
         return f"{word}: {progress.done} of {progress.total} done · {describe_settings(handle.settings())}"
-    verdict, overview = handle.verdict(run.margin), listings.overview(handle.result(run.margin))
+    verdict, overview = (result := handle.result(run.margin)).verdict, listings.overview(result)
     return f"{verdict.headline} · {overview} · margin {100 * run.margin:g}" if verdict else f"Sweep only · {overview}"
 
 

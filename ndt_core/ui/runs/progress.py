@@ -1,32 +1,22 @@
 """A run that has not finished: its settings, its progress, and its answer and curves so far."""
 
-from dataclasses import fields
-
 import streamlit as st
 
 from ndt_core.runs.access import AccessError, RunHandle
 from ndt_core.runs.jobs.job import Progress
 from ndt_core.runs.jobs.job_rows import FEWEST_TO_KEEP
 from ndt_core.runs.run import Run
+from ndt_core.setting import changed
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
 from ndt_core.study.verdict.verdict import decide
 from ndt_core.ui import links, services
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors
 from ndt_core.views.charts.curves import curves
-from ndt_core.wording import count
+from ndt_core.wording import count, some
 
 _QUICK, _CALM, _WAITING = 0.2, 1.0, 2.0  # seconds between looks
 _ALWAYS_NAMED = ("target", "repeats", "depth", "protocol", "seed")
-_LABELS = {
-    "drop": "left out",
-    "positive": "against the rest",
-    "cuts": "cut at",
-    "drop_classes": "classes left out",
-    "merge_classes": "classes merged",
-    "group": "grouped by",
-    "time": "ordered by",
-}
 
 
 def describe_settings(settings: Settings) -> str:
@@ -38,14 +28,11 @@ def describe_settings(settings: Settings) -> str:
         f"{settings.protocol} protocol",
         f"seed {settings.seed}",
     ]
-    defaults = Settings(settings.target)
-    for name in (field.name for field in fields(settings) if field.name not in _ALWAYS_NAMED):
-        value, label = getattr(settings, name), _LABELS.get(name, name.replace("_", " "))
-        if value == getattr(defaults, name):
-            continue
-        if isinstance(value, tuple):
-            value = ", ".join(map(str, value[:6])) + (f" and {len(value) - 6:,} more" if len(value) > 6 else "")
-        parts.append(label if value is True else f"{label}: {value}")
+    for each, value in changed(settings):
+        if each.name not in _ALWAYS_NAMED:
+            parts.append(
+                each.label if value is True else f"{each.label}: {some(value, 6) if each.repeatable else value}"
+            )
     return " · ".join(parts)
 
 

@@ -10,12 +10,10 @@ from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.runs import access
 from ndt_core.runs.formats.run_file import write_run_file
 from ndt_core.runs.run import Run
-from ndt_core.study.privacy import without_rows
 from ndt_core.ui import identity, links, services
 from ndt_core.ui.data.earlier_run import start_from
-from ndt_core.ui.runs.local_time import local, zone
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import download, friendly_errors
+from ndt_core.ui.widgets import download, friendly_errors, local, showing, zone
 from ndt_core.views.files.report import report_html
 from ndt_core.views.files.result_sheets import score_sheets, workbook
 
@@ -30,18 +28,7 @@ def _who_sees_what(run: Run) -> str:
 
 
 def _stored(run: Run, name: str, value: object, save: Callable[[Run, str, Any], None]) -> dict[str, Any]:
-    """A widget's arguments, so that it shows what the store holds and only a change made in it is saved.
-
-    A second tab therefore never puts an old choice back.
-    """
-    key = f"{name} {run.id}"
-    st.session_state[key] = value
-
-    def on_change() -> None:
-        with friendly_errors():
-            save(run, identity.owner(), st.session_state[key])
-
-    return {"key": key, "on_change": on_change}
+    return showing(f"{name} {run.id}", value, lambda new: save(run, identity.owner(), new))
 
 
 def _end_link(run: Run, owner: str, last_day: date | None) -> None:
@@ -82,7 +69,7 @@ def downloads(view: OpenRun) -> None:
         "Scores by gamma (CSV)": ("scores_curves.csv", lambda: safe_csv(score_sheets(view.result)["curves"])),
         "Run file, without the rows": (
             "run.zip",
-            lambda: write_run_file(view.run.name, without_rows(view.result), None),
+            lambda: write_run_file(view.run.name, view.result.without_cells(), None),
         ),
     }
     run = view.run

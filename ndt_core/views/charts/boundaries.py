@@ -19,7 +19,7 @@ from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.views.figure import Figure, by_class, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED, class_colours, tint
-from ndt_core.wording import shorten
+from ndt_core.wording import shorten, some
 
 _POINTS, _SHADES = 250, 12
 
@@ -164,6 +164,5 @@ def held_values(held: Cells) -> str:
     """A sentence on the columns that are not drawn."""
     if not held:
         return ""
-    values = [f"{shorten(name)} = {_cell_text(cell[0])}" for name, cell in list(held.items())[:6]]
-    more = f", and {len(held) - 6:,} more" if len(held) > 6 else ""
-    return f"The other columns are held at their median or commonest level: {', '.join(values)}{more}."
+    values = [f"{shorten(name)} = {_cell_text(cell[0])}" for name, cell in held.items()]
+    return f"The other columns are held at their median or commonest level: {some(values, 6)}."

@@ -13,7 +13,7 @@ from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
 from ndt_core.tables.spectra import Wavelengths
-from ndt_core.tasks.calibration import CalibrationBin
+from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.views.charts.diagnostics import residuals
 from ndt_core.views.figure import Figure, by_class, chart, figure, in_order, metric_title

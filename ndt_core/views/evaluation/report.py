@@ -3,12 +3,12 @@
 from datetime import date
 
 from ndt_core.models.evaluation.evaluation import Evaluation
-from ndt_core.study.privacy import without_cells
+from ndt_core.notices import texts_of, without_cells
 from ndt_core.views.evaluation import tables, words
 from ndt_core.views.evaluation.charts import calibration_chart, drift_charts
 from ndt_core.views.files.vega_bundle import vega_bundle
 from ndt_core.views.templating import render
-from ndt_core.views.text.plain_text import columns, paragraph
+from ndt_core.views.text.plain_text import bulleted, columns, paragraph
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
@@ -20,14 +20,12 @@ def evaluation_text(evaluation: Evaluation) -> str:
                 frame = frame[[*frame.columns[1:], "Rule"]]
             blocks.append(f"{listing.title}\n{columns(frame)}\n{paragraph(listing.reading)}")
     if evaluation.notices:
-        blocks.append("\n".join(["Notices", *(paragraph(notice, "- ") for notice in evaluation.notices)]))
+        blocks.append(f"Notices\n{bulleted(texts_of(evaluation.notices))}")
     return "\n\n".join(blocks)
 
 
 def evaluation_html(evaluation: Evaluation, model_name: str, file_name: str) -> str:
     """A report gets passed on, so its notices quote no cell."""
-    model = evaluation.words
-    names = [model.target, *model.decision.classes, *model.encoder.by_name]
     return render(
         "evaluation.html",
         model_name=model_name,
@@ -35,7 +33,7 @@ def evaluation_html(evaluation: Evaluation, model_name: str, file_name: str) -> 
         today=date.today().isoformat(),
         headline=words.headline(evaluation),
         paragraphs=words.paragraphs(evaluation),
-        notices=[without_cells(notice, names) for notice in evaluation.notices],
+        notices=texts_of(without_cells(evaluation.notices)),
         scores=tables.scores_table(evaluation),
         drift=tables.drift_table(evaluation),
         figures=[each for each in (*drift_charts(evaluation), calibration_chart(evaluation)) if each],

@@ -6,8 +6,8 @@ from typing import Any
 
 from markupsafe import Markup
 
+from ndt_core.notices import texts_of
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.privacy import without_rows
 from ndt_core.study.result import Result
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading
@@ -24,6 +24,7 @@ from ndt_core.views.text.command import command
 from ndt_core.views.text.model_facts import fitted_on, quality
 from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import printable_svg, tree_svg
+from ndt_core.wording import some
 
 _MOST_ROWS = 80
 
@@ -78,8 +79,7 @@ def _settings(result: Result) -> dict[str, str]:
         "SHA-256 of the file": source.sha256,
         "Target": settings.target,
         "Classes": "; ".join(f"{name} ({count:,})" for name, count in plan.task.class_counts.items()),
-        "Columns used": ", ".join(plan.columns[:60])
-        + (f" and {len(plan.columns) - 60:,} more" if len(plan.columns) > 60 else ""),
+        "Columns used": some(plan.columns, 60),
         "Protocol": f"{settings.protocol}, with the {settings.engine} engine and seed {settings.seed}",
         "Splits": f"{settings.repeats} draws of 50% training, 25% validation and 25% test, {split}",
         "Seed tree's depth": f"{plan.depth}{'' if settings.depth else ', suggested by cross-validation'}",
@@ -102,7 +102,7 @@ def _decision(result: Result) -> dict[str, Any] | None:
 
 def report_html(result: Result, name: str) -> str:
     """A report gets passed on, so its notices quote no cell, whoever asks for it."""
-    result = without_rows(result)
+    result = result.without_cells()
     board, verdict, taken = result.board, result.verdict, result.default_model
     recommends = verdict is not None and verdict.answer != "no_signal"
     return render(
@@ -111,7 +111,7 @@ def report_html(result: Result, name: str) -> str:
         today=date.today().isoformat(),
         overview=listings.overview(result),
         verdict=verdict,
-        notices=result.notices,
+        notices=texts_of(result.notices),
         evidence=[price(board, verdict, result.margin), frontier(board, verdict, result.margin)] if verdict else [],
         model=_model_section(result, taken, "The model to take") if recommends else "",
         decision=_decision(result),

@@ -45,7 +45,7 @@ def workbook(result: Result) -> bytes:
         ("Target", result.plan.settings.target),
         ("Run", listings.overview(result)),
         *([("Verdict", verdict.headline), ("In full", verdict.text)] if verdict else []),
-        *(("Notice", notice) for notice in result.notices),
+        *(("Notice", notice.text) for notice in result.notices),
     ]
     means = [
         {"contender": name, summary["metric"]: score}
@@ -58,4 +58,5 @@ def workbook(result: Result) -> bytes:
         "wilcoxon": pd.DataFrame(summary["wilcoxon"]),
         **score_sheets(result),
     }
-    return safe_workbook(sheets)
+    rows = {name.capitalize(): [list(frame), *frame.itertuples(index=False)] for name, frame in sheets.items()}
+    return safe_workbook(rows, tidy=True)

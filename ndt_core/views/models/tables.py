@@ -1,7 +1,10 @@
-"""A model's rules or terms as one HTML table, for the page and the report alike."""
+"""What a form says of itself, as HTML for the page and the report alike: its table, and one row's trace."""
+
+from itertools import accumulate
 
 from markupsafe import Markup
 
+from ndt_core.models.forms.form import Trace
 from ndt_core.models.model import Model
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.views.templating import render
@@ -22,3 +25,23 @@ def table_html(listing: Listing, most: int | None = None, rest: str = "") -> Mar
     frame = listing.frame
     rows = list(frame.iloc[:most].itertuples(index=False))
     return Markup(render("model_table.html", columns=list(frame), rows=rows, more=len(frame) - len(rows), rest=rest))
+
+
+def waterfall_html(model: Model, found: Trace) -> Markup:
+    """The steps as bars, each of which starts where the last one ended. As HTML, its words wrap on a narrow screen."""
+    ends = list(accumulate(value for _, value in found.steps))
+    spans = [*zip([0.0, *ends], ends, strict=False), (0.0, ends[-1])]
+    lowest, abbreviate = min(0, *ends), model.words.abbreviate
+    width = (max(0, *ends) - lowest) / 100 or 1.0
+    bars = [
+        {
+            "words": abbreviate(words),
+            "value": model.decision.added_text(value),
+            "left": float(min(span) - lowest) / width,
+            "width": float(abs(value)) / width,
+            "rises": value > 0,
+        }
+        for (words, value), span in zip([*found.steps, ("Sum", ends[-1])], spans, strict=True)
+    ]
+    directions = [abbreviate(words) for words in found.directions]
+    return Markup(render("waterfall.html", bars=bars, zero=float(-lowest / width), directions=directions))

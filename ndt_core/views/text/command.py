@@ -3,45 +3,36 @@
 import csv
 import io
 import shlex
-from dataclasses import asdict
 from typing import Any
 
+from ndt_core.setting import Setting, changed
+from ndt_core.study.request import Request
 from ndt_core.study.result import Result
-from ndt_core.study.settings import Settings
-from ndt_core.study.verdict.verdict import MARGIN
-
-_FLAGS = {"cuts": "cut", "drop_classes": "drop-class", "merge_classes": "merge-class", "kinds": "kind"}
-_OPPOSITES = {"header": "--no-header", "day_first": "--month-first"}
 
 
-def _column_texts(name: str, value: Any) -> list[str]:
+def _column_texts(setting: Setting, value: Any) -> list[str]:
     """What follows `COLUMN=` in a flag that is given for one column. An order is one line of CSV."""
-    if name == "order":
+    if setting.name == "order":
         csv.writer(line := io.StringIO(), lineterminator="").writerow(value)
         return [line.getvalue()]
-    return list(value) if isinstance(value, tuple) else [value]
+    return list(value) if setting.repeatable else [value]
 
 
-def _words(name: str, value: Any) -> list[str]:
-    flag = "--" + _FLAGS.get(name, name.replace("_", "-"))
-    if value is None:
-        return []
-    if isinstance(value, bool):
-        return [flag] if value else [_OPPOSITES[name]] if name in _OPPOSITES else []
-    if isinstance(value, dict):
-        value = tuple(f"{column}={text}" for column, each in value.items() for text in _column_texts(name, each))
-    if name == "separator":
-        value = {"\t": "tab", " ": "space"}.get(value, value)
-    return [word for each in (value if isinstance(value, tuple) else [value]) for word in (flag, str(each))]
+def _words(setting: Setting, value: Any) -> list[str]:
+    if setting.kind is bool:
+        return [setting.flag.split("/")[not value]]
+    if setting.by_column:
+        texts = [f"{column}={text}" for column, each in value.items() for text in _column_texts(setting, each)]
+    elif setting.name == "separator":
+        texts = [{"\t": "tab", " ": "space"}.get(value, value)]
+    else:
+        texts = list(map(str, value if setting.repeatable else [value]))
+    return [word for text in texts for word in (setting.flag, text)]
 
 
 def command(result: Result) -> str:
-    defaults, chosen = asdict(Settings("")), asdict(result.plan.settings)
-    options = {name: value for name, value in chosen.items() if value != defaults[name]} | asdict(result.source.options)
-    if result.margin != MARGIN:
-        options["margin"] = result.margin
-    choices = asdict(result.final.choices)
-    options |= (choices.pop("goal") or {}) | choices
-    file = result.source.file_name
-    words = [word for name, value in options.items() for word in _words(name, value)]
+    choices, file = result.final.choices, result.source.file_name
+    request = Request(result.plan.settings, choices, result.margin)
+    holders = filter(None, (request.settings, result.source.options, request, choices.goal, choices))
+    words = [word for holder in holders for each, value in changed(holder) for word in _words(each, value)]
     return shlex.join(["tree-or-not", "run", f"./{file}" if file.startswith("-") else file, *words])

@@ -6,17 +6,20 @@ import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.notices import texts_of
 from ndt_core.tables.audit.findings import audit, gap_code_findings
 from ndt_core.tables.profile import describe
-from ndt_core.tables.table import Column, Table
-from ndt_core.tables.target import find_column, guess_target, is_numeric_target, make_labels, make_values
-from ndt_core.views.text.plain_text import columns, paragraph
+from ndt_core.tables.table import Column, Table, find_column
+from ndt_core.tables.target.classes import is_numeric_target, make_labels
+from ndt_core.tables.target.guess import guess_target
+from ndt_core.tables.target.values import make_values
+from ndt_core.views.text.plain_text import bulleted, columns, paragraph
 from ndt_core.wording import count
 
 
 def inspection(table: Table, target: str | None) -> dict[str, Any]:
     """The table's columns, classes and notices. A target that a run would refuse is only a notice here."""
-    notices, classes = list(table.notices), {}
+    notices, classes = texts_of(table.notices), {}
     if target is not None:
         target = find_column(table, target).name
     elif target := guess_target(table):
@@ -26,12 +29,12 @@ def inspection(table: Table, target: str | None) -> dict[str, Any]:
     try:
         if target is not None and is_numeric_target(table, target):
             values = make_values(table, target)
-            notices += [f'"{target}" is a measurement, so it is predicted as a number.', *values.notices]
+            notices += [f'"{target}" is a measurement, so it is predicted as a number.', *texts_of(values.notices)]
             findings = audit(table, values, features)
         elif target is not None:
             labels = make_labels(table, target, check=False)
             classes = labels.counts if len(labels.classes) <= limit("MAX_CLASSES") else {}
-            notices += labels.notices
+            notices += texts_of(labels.notices)
             findings = audit(table, make_labels(table, target), features)
     except InputError as error:
         notices.append(str(error))
@@ -40,7 +43,7 @@ def inspection(table: Table, target: str | None) -> dict[str, Any]:
         "columns": [_column_entry(column, target) for column in table.columns],
         "target": target,
         "classes": classes,
-        "notices": [*notices, *(finding.text for finding in findings)],
+        "notices": notices + texts_of(findings),
     }
 
 
@@ -67,5 +70,5 @@ def inspection_text(table: Table, found: dict[str, Any]) -> str:
             paragraph("Classes: " + "; ".join(f"{name} ({rows:,})" for name, rows in found["classes"].items()))
         )
     if found["notices"]:
-        blocks.append("\n".join(paragraph(notice, "- ") for notice in found["notices"]))
+        blocks.append(bulleted(found["notices"]))
     return "\n\n".join(blocks)

@@ -1,6 +1,7 @@
 """Paragraphs and columns for a terminal."""
 
 import textwrap
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -13,3 +14,7 @@ def columns(frame: pd.DataFrame) -> str:
     rows = [list(frame.columns), *frame.astype(str).to_numpy().tolist()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def bulleted(texts: Iterable[str]) -> str:
+    return "\n".join(paragraph(text, "- ") for text in texts)

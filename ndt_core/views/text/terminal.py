@@ -1,9 +1,10 @@
 """A result as plain text."""
 
+from ndt_core.notices import texts_of
 from ndt_core.study.result import Result
 from ndt_core.views.decision import words
 from ndt_core.views.text import listings
-from ndt_core.views.text.plain_text import columns, paragraph
+from ndt_core.views.text.plain_text import bulleted, columns, paragraph
 
 
 def result_text(result: Result) -> str:
@@ -16,5 +17,5 @@ def result_text(result: Result) -> str:
     for listing in (listings.contenders(board), listings.paper_summary(board), listings.wilcoxon(board)):
         blocks.append(f"{listing.title}\n{columns(listing.frame)}\n{paragraph(listing.reading)}")
     if result.notices:
-        blocks.append("\n".join(["Notices", *(paragraph(notice, "- ") for notice in result.notices)]))
+        blocks.append(f"Notices\n{bulleted(texts_of(result.notices))}")
     return "\n\n".join(blocks)

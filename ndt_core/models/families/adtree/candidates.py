@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.binning import bin_numbers, pack_bins
+from ndt_core.models.binning import bin_numbers, filling_edges, pack_bins, sorted_known
 from ndt_core.models.design import design_for
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
@@ -33,7 +33,8 @@ class Candidates:
                 sizes.append(len(source.levels) + 1)
             else:
                 values = np.array(rows.measured(source.name, role), np.float64)
-                sizes.append(bin_numbers(values, np.sort(values), bins))
+                bins[:] = bin_numbers(values, edges := filling_edges(sorted_known(values)))
+                sizes.append(len(edges) + 2)
         self.firsts = np.cumsum([0, *sizes])
         categorical = np.array([role == "set" for _, role in self.sources])
         ordered = ~categorical | [source.ordered for source, _ in self.sources]

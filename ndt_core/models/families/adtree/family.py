@@ -7,9 +7,10 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.families.adtree.boosting import boost
+from ndt_core.models.families.adtree.candidates import terms_for
 from ndt_core.models.families.adtree.losses import ExponentialLoss, LogisticLoss, Loss, SquaredLoss
+from ndt_core.models.families.adtree.sparse_lda import sparse_direction
 from ndt_core.models.families.adtree.split_search import NodeOptions
-from ndt_core.models.families.adtree.term_count import choose_max_terms
 from ndt_core.models.family import Family, Path, SizeControl
 from ndt_core.models.forms.rules import Link, Rules, link_scores
 from ndt_core.models.training_data import TrainingData
@@ -20,6 +21,46 @@ MAX_ROUNDS = 30
 SPARSE_TERMS = 5
 _ROUNDS = "The most decisions in the tree. A round that would repeat a decision adds none."
 _TERMS = f"At {SPARSE_TERMS}, validation may allow more on a table of very many columns."
+
+
+_WIDE = 100  # numeric columns, at least; and at least one for every ten rows
+_FOLDS = 4
+_WORTHWHILE = 0.95  # twice the terms must bring the error down to this share
+
+
+def choose_max_terms(data: TrainingData, options: NodeOptions) -> int:
+    """On a wide table, such as spectra, a few terms are often too few.
+
+    So this gives one, two or four times `options.max_terms`, by cross-validation of one sum within the training rows.
+    """
+    rows, numeric = data.train, sum(source.kind == "numeric" for source in data.train.columns.inputs.values())
+    if numeric < max(_WIDE, len(rows) / 10) or len(rows) < 5 * _FOLDS:
+        return options.max_terms
+    terms = terms_for(data)
+    matrix = np.ascontiguousarray(terms.matrix[:, : len(terms.features)])
+    if data.task.name == "regression":
+        responses = [rows.targets / (np.abs(rows.targets).max() or 1.0)]
+    else:
+        responses = [1.0 * (rows.targets == each) for each in range(data.task.outputs == 2, data.task.outputs)]
+    weights, folds = rows.weights.astype(np.float64), np.empty(len(rows), np.intp)
+    folds[np.argsort(rows.targets, kind="stable")] = np.arange(len(rows)) % _FOLDS
+
+    def error(most: int) -> float:
+        total = 0.0
+        for fold in range(_FOLDS):
+            fitted, held = np.flatnonzero(folds != fold), folds == fold
+            for response in responses:
+                chosen, beta, _ = sparse_direction(
+                    matrix, fitted, response, weights, most, float(options.ridge), bool(options.refit), True
+                )
+                misses = response - matrix[:, chosen] @ beta
+                total += weights[held] @ (misses[held] - np.average(misses[fitted], weights=weights[fitted])) ** 2
+        return total
+
+    return min(
+        (int(options.max_terms) * 2**doublings for doublings in range(3)),
+        key=lambda most: error(most) / _WORTHWHILE ** np.log2(most),
+    )
 
 
 @dataclass(frozen=True)

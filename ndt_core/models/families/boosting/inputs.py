@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.binning import BINS
+from ndt_core.models.binning import BINS, bin_numbers, quantile_edges, sorted_known
 from ndt_core.models.design import design_for, level_scores
 from ndt_core.models.families.boosting.splits import COMMON_LEVEL
 from ndt_core.models.training_data import TrainingData
@@ -32,14 +32,11 @@ class Binned:
         return len(self.edges) + 2
 
     def bins(self, values: Floats) -> Ints:
-        return np.where(np.isnan(values), self.size - 1, self.edges.searchsorted(values)).astype(np.int32)
+        return bin_numbers(np.ascontiguousarray(values, np.float64), self.edges)
 
 
 def _binned(feature: Feature, values: Floats, bins: int) -> tuple[Binned, Ints]:
-    ordered = np.sort(values[~np.isnan(values)])
-    if len(distinct := np.unique(ordered)) > bins:
-        distinct = np.unique(ordered[np.linspace(0, len(ordered) - 1, bins).astype(np.intp)])
-    binned = Binned(feature, distinct[:-1] / 2 + distinct[1:] / 2)
+    binned = Binned(feature, quantile_edges(sorted_known(values), bins))
     return binned, binned.bins(values)
 
 

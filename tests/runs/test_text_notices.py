@@ -2,8 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ndt_core.study.privacy import without_cells
+from ndt_core.runs.formats.text_notices import from_texts
 from ndt_core.wording import quote
+
+
+def without_cells(text, names):
+    """A notice that was stored as text, as a guest sees it. Its owner sees it whole."""
+    (notice,) = from_texts([text], names)
+    assert (notice.text, notice.without_cells().quoted) == (text, ())
+    return notice.without_cells().text
 
 
 @pytest.mark.parametrize(
@@ -24,7 +31,7 @@ def test_cells_are_blanked_and_names_stay(notice, shown):
     assert without_cells(notice, ["age", "yes", "no"]) == shown
 
 
-cells = st.text('ZQ" ,.(', max_size=14)
+cells = st.text('ZQ" ,.($<|>#', max_size=14)
 
 
 @given(cells, cells)

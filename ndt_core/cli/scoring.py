@@ -1,12 +1,12 @@
-"""The `predict` command."""
+"""The `predict` and `evaluate` commands, which put a model to work on a file."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ndt_core.cli.flags import File, option
-from ndt_core.cli.output import show, show_bytes
+from ndt_core.cli.flags import File, Json, option
+from ndt_core.cli.output import show, show_bytes, show_json
 from ndt_core.cli.reading_flags import with_reading_flags
 from ndt_core.files import check_outputs, write_whole
 from ndt_core.tables.read_options import ReadOptions
@@ -32,7 +32,7 @@ def predict(
     scored = score_file(load_model(model), file, reading, explain=explain, ranked=ranked)
     written = scored.as_own_format(file.name, output.name, raw) if output else scored.as_comma_csv(raw)
     for notice in (*scored.warnings, *scored.notices, *written.notices):
-        show(notice, error=True)
+        show(notice.text, error=True)
     if output is None:
         show_bytes(written.data)
         return
@@ -40,3 +40,25 @@ def predict(
     check_outputs([path], [model, file], prints=False)
     write_whole(path, written.data)
     show(f'Wrote "{path}".', error=True)
+
+
+@with_reading_flags
+def evaluate(
+    reading: ReadOptions,
+    model: ModelFile,
+    file: File,
+    as_json: Json = False,
+    report: Annotated[Path | None, option("Write a report that opens offline.", metavar="FILE.html")] = None,
+) -> None:
+    """Check a model on a later file: its scores beside those promised, and each column's drift."""
+    from ndt_core.models.model_file import load_model
+    from ndt_core.views.evaluation.report import evaluation_html, evaluation_text
+
+    check_outputs([report] if report else [], [model, file])
+    evaluation = load_model(model).evaluate_file(file, reading)
+    if report:
+        write_whole(report, evaluation_html(evaluation, model.name, file.name).encode())
+    if as_json:
+        show_json(evaluation.summary())
+    else:
+        show(evaluation_text(evaluation))

@@ -1,0 +1,10 @@
+from .errors import InputError as InputError
+from .estimators.adtrees import ADTreeClassifier as ADTreeClassifier
+from .estimators.adtrees import ADTreeRegressor as ADTreeRegressor
+from .estimators.adtrees import SparseADTreeClassifier as SparseADTreeClassifier
+from .estimators.adtrees import SparseADTreeRegressor as SparseADTreeRegressor
+from .estimators.neural import NeuralDecisionTreeClassifier as NeuralDecisionTreeClassifier
+from .estimators.neural import NeuralDecisionTreeRegressor as NeuralDecisionTreeRegressor
+from .models.model_file import load_model as load_model
+from .reading.reader import read_table as read_table
+from .study.analysis import analyze as analyze

@@ -1,0 +1,32 @@
+"""The two protocols: the standard one, and the method as it was published."""
+
+from dataclasses import dataclass
+
+from ndt_core.models.recipes import RECIPES, Recipe
+
+
+@dataclass(frozen=True)
+class Protocol:
+    recipe: Recipe
+    keeps_incomplete_rows: bool
+    adapts_to_skew: bool
+    rotates_quarters: bool  # or else each repetition draws its split afresh
+    picks_on_validation: bool  # or else gamma* and the network are picked once, on held-out scores
+
+
+PROTOCOLS = {
+    "standard": Protocol(
+        RECIPES["standard"],
+        keeps_incomplete_rows=True,
+        adapts_to_skew=True,
+        rotates_quarters=True,
+        picks_on_validation=True,
+    ),
+    "paper": Protocol(
+        RECIPES["paper"],
+        keeps_incomplete_rows=False,
+        adapts_to_skew=False,
+        rotates_quarters=False,
+        picks_on_validation=False,
+    ),
+}
