@@ -75,7 +75,7 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path], prints: bool 
 
     If the command `prints` its answer, standard output is one of the outputs.
     """
-    read = {_place(path) for path in filter(os.path.isfile, inputs)}
+    read = {_place(path) for path in map(Path, filter(os.path.isfile, map(os.path.expanduser, inputs)))}
     written, folders = _printed_to() if prints else set(), set[Hashable]()
     if written & read:
         raise InputError("The output is being sent to one of the files to read. Send it to another file.")

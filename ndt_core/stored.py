@@ -23,7 +23,7 @@ class Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
-    def copy_of(cls, value: object) -> Self:
+    def of(cls, value: Any) -> Self:
         """The stored form of a runtime value, or of a dictionary, that has fields of the same names."""
         return cls.model_validate(value, from_attributes=True)
 

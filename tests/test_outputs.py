@@ -19,6 +19,7 @@ def folder(tmp_path, monkeypatch):
     """The table under several names, and a model that can score it."""
     (work := tmp_path / "work").mkdir()
     monkeypatch.chdir(work)
+    monkeypatch.setenv("HOME", str(work))
     Path("out").mkdir()
     for name in ("mine.csv", "s_curves.csv", "out/tree.txt"):
         shutil.copy(support.ROOT / "sample_data/penguins.csv", name)
@@ -42,6 +43,7 @@ def contents(folder):
         ("run mine.csv --report ./out/../mine.csv", READ),
         ("run mine.csv --run-file link.csv", READ),
         ("run link.csv --scores hard.csv", READ),
+        ("run ~/mine.csv --scores mine.csv", READ),
         ("run s_curves.csv --scores s.csv", READ),
         ("run out/tree.txt --export out", READ),
         ("run mine.csv --export linked", READ),

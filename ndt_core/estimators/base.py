@@ -1,7 +1,9 @@
 """What all the estimators share: reading their input, predicting, and showing their rules."""
 
 from abc import ABC, abstractmethod
+from base64 import b64encode
 from collections.abc import Iterator
+from html import escape
 from typing import Any, Self
 
 import numpy as np
@@ -133,10 +135,17 @@ class Estimator(BaseEstimator, ABC):
         """A notebook shows a fitted estimator as a drawing of its rules."""
         if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**options)
-        from ndt_core.estimators.notebook import drawings  # only a notebook needs the views
+        from ndt_core.study.final.refitter import FinalModel  # only a notebook needs these three
+        from ndt_core.views.trees.diagram import boxes, legend
+        from ndt_core.views.trees.drawing import tree_svg
 
+        final = FinalModel(self._shown, step=0, support=self._support, held_out={}, diagnostics=[], calibration=())
         title = repr(self) if self._shown.form is self._form else f"The seed tree of {self!r}"
-        return {"text/plain": repr(self), "text/html": drawings(self._shown, self._support, title)}
+        parts = [f"<b>{escape(title)}</b>", escape(legend(self._shown))]
+        for which in range(len(self._support)):  # as images, so that the notebook's styles and theirs stay apart
+            picture = b64encode(tree_svg(boxes(final, which)).encode()).decode()
+            parts.insert(-1, f'<img alt="Tree {which + 1}" src="data:image/svg+xml;base64,{picture}">')
+        return {"text/plain": repr(self), "text/html": "".join(f"<p>{part}</p>" for part in parts)}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_shown")

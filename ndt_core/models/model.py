@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,7 @@ from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
 from ndt_core.models.forms.form import Form
 from ndt_core.models.schemas import v2
-from ndt_core.models.words.phrases import with_flags
+from ndt_core.models.words.regions import ZERO_OR_ONE
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import NewRows, read_new_file, read_new_frame
@@ -216,7 +216,8 @@ class Model:
         flags = {each.name for each in summaries if each.is_flag}
         flags &= {each.column for each in self.form.features if each.role == "value" and each.fill in (0, 1)}
         complete = frozenset(each.name for each in summaries if not each.counts[-1])
-        return Vocabulary(self.target, with_flags(self.encoder, flags), self.decision, complete)
+        inputs = (replace(each, levels=ZERO_OR_ONE) if each.name in flags else each for each in self.encoder.inputs)
+        return Vocabulary(self.target, replace(self.encoder, inputs=tuple(inputs)), self.decision, complete)
 
     @property
     def class_views(self) -> range:
@@ -229,7 +230,7 @@ class Model:
         return (self.decision.event or 0) if self.class_views else 0
 
     def stored(self) -> v2.StoredModel:
-        return v2.StoredModel.of(self.target, self.encoder, self.form, self.decision, self.training)
+        return v2.StoredModel.of_parts(self.target, self.encoder, self.form, self.decision, self.training)
 
     def to_json(self) -> str:
         stored = self.stored().model_dump(mode="json", exclude_defaults=True)

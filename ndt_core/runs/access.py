@@ -1,6 +1,8 @@
 """Reading a run on someone's behalf. Every read asks the store whether they still may."""
 
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,10 +11,10 @@ from typing import Any, TypeVar
 from cachetools import LRUCache, cached
 
 from ndt_core.errors import InputError, StoreError
+from ndt_core.limits import limit
 from ndt_core.models.family import Family
 from ndt_core.runs.formats.codec import decode, decode_source, encode
 from ndt_core.runs.jobs.job import JobGoneError, Progress
-from ndt_core.runs.refits import BusyError, guest_refits
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
 from ndt_core.study.applying import Finisher, apply_choices
@@ -29,6 +31,7 @@ T = TypeVar("T")
 _Cache = LRUCache[tuple[str, Hashable], Any]  # what a server keeps in memory, each value under its job
 _results, _tables, _derived, _passing = _Cache(64), _Cache(3), _Cache(400), _Cache(30)
 _lock = threading.Lock()
+_PATIENCE_SECONDS = 30  # of a guest who waits for a turn to fit
 
 
 class AccessError(InputError):
@@ -37,6 +40,40 @@ class AccessError(InputError):
 
 class SignInError(AccessError):
     """The link opens only for those who are signed in."""
+
+
+class BusyError(InputError):
+    """Guests must wait before they can fit more."""
+
+
+class GuestRefits:
+    """Bounds the fitting that guests cause. Those of one run share its allowance, as any can become a new visitor."""
+
+    def __init__(self) -> None:
+        self._fitting = threading.Lock()
+        self._begun: deque[tuple[float, str]] = deque()  # when each fit of the last minute began, and its run
+
+    @contextmanager
+    def turn(self, run_id: str) -> Iterator[None]:
+        """Wait until no other guest is fitting, and count this fit against the run's allowance."""
+        if not self._fitting.acquire(timeout=_PATIENCE_SECONDS):
+            raise BusyError("The server is busy refitting models for other guests. Try again in a minute.")
+        try:
+            now = time.monotonic()
+            while self._begun and self._begun[0][0] < now - 60:
+                self._begun.popleft()
+            if sum(run == run_id for _, run in self._begun) >= limit("GUEST_REFITS_PER_MINUTE"):
+                raise BusyError(
+                    "Guests have refitted this run's models as often as this server allows for now. Go back to the "
+                    "size that the run chose, or try again in a minute."
+                )
+            self._begun.append((now, run_id))
+            yield
+        finally:
+            self._fitting.release()
+
+
+guest_refits = GuestRefits()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -13,7 +14,8 @@ from ndt_core.models.forms.rule_list import rule_list
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.model import Model
 from ndt_core.models.rule_tree import Decision, RuleTree
-from ndt_core.models.words.phrases import gap_note, path_phrases, phrase, with_flags
+from ndt_core.models.words.phrases import gap_note, path_phrases, phrase
+from ndt_core.models.words.regions import ZERO_OR_ONE
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Encoder
@@ -126,7 +128,8 @@ def test_the_words_for_any_sum_of_flags_give_the_models_own_answers():
 
 def test_a_column_known_to_hold_zeros_and_ones_reads_as_a_flag():
     condition = Condition((YES[0], Feature("age", "value")), (1.0, 1.2), 0.5)
-    assert phrase(condition, with_flags(ENCODER, ["age"])) == "a is yes or age is 1"
+    inputs = tuple(replace(each, levels=ZERO_OR_ONE) if each.name == "age" else each for each in ENCODER.inputs)
+    assert phrase(condition, replace(ENCODER, inputs=inputs)) == "a is yes or age is 1"
     assert "1.2·age > 0.5" in phrase(condition, ENCODER)
 
 

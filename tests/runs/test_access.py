@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ndt_core.errors import InputError
-from ndt_core.runs import access, refits
+from ndt_core.runs import access
 from ndt_core.runs.access import AccessError, RunHandle
 from ndt_core.runs.formats.run_file import write_run_file
 from ndt_core.tables.storage import table_bytes
@@ -60,12 +60,12 @@ def test_the_verdict_is_decided_once_for_each_margin(store, run, monkeypatch):
 
 def test_guests_share_an_allowance_of_refits_and_the_owner_needs_none(store, run, monkeypatch):
     monkeypatch.setenv("TREE_OR_NOT_GUEST_REFITS_PER_MINUTE", "2")
-    monkeypatch.setattr(access, "guest_refits", refits.GuestRefits())
+    monkeypatch.setattr(access, "guest_refits", access.GuestRefits())
     owner, first, second = (RunHandle(store, run.link, visitor) for visitor in ("owner", "a", "b"))
     assert [first.refit(1, lambda: 1), second.refit(2, lambda: 2), second.refit(1, lambda: None)] == [1, 2, 1]
     with pytest.raises(InputError, match="try again in a minute"):
         second.refit(3, lambda: 3)
     assert (owner.refit(3, lambda: 3), second.refit(3, lambda: None)) == (3, 3)
     later = time.monotonic() + 61
-    monkeypatch.setattr(refits, "time", SimpleNamespace(monotonic=lambda: later))
+    monkeypatch.setattr(access, "time", SimpleNamespace(monotonic=lambda: later))
     assert second.refit(4, lambda: 4) == 4

@@ -210,6 +210,16 @@ def test_a_heavy_tail_offers_the_absolute_error_score(app_store):
     assert launched(app, app_store)[1].metric == "d2_absolute_error"
 
 
+def test_a_leak_and_a_group_each_have_the_button_that_mends_them(app_store):
+    frame = support.plane(120)
+    frame["*paid*"], frame["patient"] = frame.y, [f"p{row // 4}" for row in range(120)]
+    app = opened(frame[["a", "b", "*paid*", "patient", "y"]])
+    app = press(press(app, 'Leave "*paid*" out'), 'Group the rows by "patient"')
+    assert (widget(app, "Leave "), widget(app, "Group the rows by")) == (None, None)
+    settings = launched(app, app_store)[1]
+    assert (settings.drop, settings.group) == (("*paid*",), "patient")
+
+
 def test_the_depth_is_suggested_again_only_when_it_could_change(depths_asked):
     app = opened(support.plane(60))
     assert "MB of memory" in text_of(app)

@@ -11,7 +11,7 @@ import pytest
 from packaging.requirements import Requirement
 from playwright.sync_api import expect
 
-from ndt_core.ui.data.samples import SAMPLES
+from ndt_core.ui.data.page import SAMPLES
 from tests import support
 from tests.ui.driver import Server, choose, go, new_page
 

@@ -116,11 +116,15 @@ def test_an_installation_without_them_reads_the_same_answer_and_refuses_only_to_
         RunHandle(app_store, link, "ann").set_goal(Goal("up", 60, 30))
 
 
-def test_an_installation_without_a_form_refuses_its_files(folder, monkeypatch):
+def test_an_installation_without_a_form_refuses_its_files_and_still_lists_its_runs(app_store, folder, monkeypatch):
+    link = adopted(app_store, folder)
     monkeypatch.delitem(StoredForm.by_name, "centres")
     for read in (lambda: load_model(folder / "centres.json"), lambda: read_run_file((folder / "run.zip").read_bytes())):
         with pytest.raises(InputError, match=r"does not know.*Upgrade"):
             read()
+    assert "does not know. Upgrade" in text_of(visit("results", "ann", run=link))
+    runs = visit("runs", "ann")
+    assert "does not know. Upgrade" in text_of(runs) and "Delete" in [button.label for button in runs.button]
 
 
 @pytest.mark.parametrize("release", ["v1", "v2"])

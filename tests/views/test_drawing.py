@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 
 from ndt_core.models.registry import FAMILIES
-from ndt_core.study.final import probes
-from ndt_core.views.charts import boundaries, decision_spread, model_charts
+from ndt_core.views.charts import boundaries, decision_spread, model_charts, probes
 from ndt_core.views.files.exports import model_files
 from ndt_core.views.files.report import _model_section
 from ndt_core.views.models.tables import model_table, waterfall_html

@@ -231,7 +231,7 @@ class StoredTraining(Schema):
 
     @classmethod
     def of(cls, training: TrainingSummary) -> Self:
-        return cls.copy_of(vars(training) | {"promised": {k: v.as_json() for k, v in training.promised.items()}})
+        return super().of(vars(training) | {"promised": {k: v.as_json() for k, v in training.promised.items()}})
 
 
 class StoredModel(Schema):
@@ -243,7 +243,7 @@ class StoredModel(Schema):
     training: StoredTraining | None = None
 
     @classmethod
-    def of(
+    def of_parts(
         cls, target: str, encoder: Encoder, form: Form, rule: DecisionRule, training: TrainingSummary | None
     ) -> Self:
         parts = {"target": target, "decision": rule, "encoder": encoder, "features": form.features}
@@ -251,7 +251,7 @@ class StoredModel(Schema):
             "predictor": StoredForm.by_name[form.name].of(form),
             "training": training and StoredTraining.of(training),
         }
-        return cls.copy_of(parts | stored)
+        return super().of(parts | stored)
 
     def load(self) -> Parts:
         form = self.predictor.load(tuple(feature.as_a(Feature) for feature in self.features))

@@ -4,10 +4,9 @@ A missing cell passes a test only where the words say "or missing". In a sum, a 
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from ndt_core.models.condition import Condition
-from ndt_core.models.words.regions import ZERO_OR_ONE, Region, combined, flag_region, is_flag, region_of, region_words
+from ndt_core.models.words.regions import Region, combined, flag_region, is_flag, region_of, region_words
 from ndt_core.models.words.sums import sum_notes, sum_parts
 from ndt_core.tables.encoding.encoder import Encoder
 
@@ -71,9 +70,3 @@ def path_phrases(
             noted = gaps and any(feature.column not in complete for feature in each[0].features)
             phrases.append(_sum_phrase(each[0], encoder, each[1], noted, grouped=len(found) > 1))
     return phrases
-
-
-def with_flags(encoder: Encoder, names: Collection[str]) -> Encoder:
-    """An encoder for words alone, in which the numeric columns `names` are known to hold only 0 and 1."""
-    inputs = [replace(each, levels=ZERO_OR_ONE) if each.name in names else each for each in encoder.inputs]
-    return replace(encoder, inputs=tuple(inputs))

@@ -1,6 +1,7 @@
 """Turns text in any encoding, with any line ends, into UTF-8 with line feeds."""
 
 import re
+from functools import partial
 
 import chardet
 
@@ -9,21 +10,16 @@ from ndt_core.notices import Notice
 from ndt_core.reading.source import SAVE_AS
 from ndt_core.wording import quote
 
-# The other Latin code pages are left out, as they would be taken for Western text too often. They need the setting.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# The other Latin code pages are left out, as Western text would be taken for them too often. They need the setting.
 _CODE_PAGES = ("cp1252", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5hkscs")
+_detect = partial(chardet.detect, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)
 _DOCUMENT = re.compile(rb'\s*(<(!doctype|html|\?xml|table)\b|\{\s*"[^"\n]*"\s*:|\[\s*[{\[])', re.IGNORECASE)
 
 
 def to_utf8(data: bytes, chosen: str | None, *, keep_line_ends: bool = False) -> tuple[bytes, str, list[Notice]]:
     """The recoded text, the encoding that it was in, and a notice if that is a guess."""
-    encoding = (
-        chosen
-        or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)[
-            "encoding"
-        ]
-    )
-    if not encoding:
+    if not (encoding := chosen or _detect(data, max_bytes=len(data) + 1)["encoding"]):
         raise InputError(f"The file holds binary data, not a table. {SAVE_AS} If it is text, set the encoding.")
     try:
         data = data.decode(encoding).lstrip("\ufeff").rstrip("\0\x1a").replace("\0", "").encode()
@@ -41,7 +37,6 @@ def to_utf8(data: bytes, chosen: str | None, *, keep_line_ends: bool = False) ->
     if _DOCUMENT.match(data):
         raise InputError(f"The file is a web page, XML or JSON, not a table of rows and columns. {SAVE_AS}")
     name = "Windows-1252" if encoding == "cp1252" else encoding
-    notice = Notice(
-        "encoding", f"The file is not UTF-8 and is read as {name}. If letters look wrong, set the encoding."
-    )
-    return data, "utf-8" if encoding == "ascii" else encoding, [notice] * (not chosen and encoding in _CODE_PAGES)
+    words = f"The file is not UTF-8 and is read as {name}. If letters look wrong, set the encoding."
+    notices = [Notice("encoding", words)] if not chosen and encoding in _CODE_PAGES else []
+    return data, "utf-8" if encoding == "ascii" else encoding, notices

@@ -4,8 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from ndt_core.errors import StoreError
+from pydantic import ValidationError
+
+from ndt_core.errors import InputError, StoreError
 from ndt_core.runs.formats import v1, v2, v3
+from ndt_core.stored import unknown_fields
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.plan import Plan
@@ -28,8 +31,7 @@ _SCHEMAS: dict[type, dict[int, Any]] = {
 def encode(value: Settings | Source | Plan | Record | FinalModels | Choices) -> str:
     """In the last version that changed its kind. So the settings, and with them the cache key, stay as they were."""
     version, schema = max(_SCHEMAS[type(value)].items())
-    stored = getattr(schema, "of", schema.copy_of)(value)
-    return f'{{"version":{version},"value":{stored.model_dump_json()}}}'
+    return f'{{"version":{version},"value":{schema.of(value).model_dump_json()}}}'
 
 
 def _stored(kind: type, text: str) -> Any:
@@ -37,7 +39,14 @@ def _stored(kind: type, text: str) -> Any:
     version, value = (content["version"], content["value"]) if "version" in content else (1, content)
     if version not in _SCHEMAS[kind]:
         raise StoreError(f"This run was stored in format version {version}, by a later release. Upgrade tree-or-not.")
-    return _SCHEMAS[kind][version].model_validate(value)
+    try:
+        return _SCHEMAS[kind][version].model_validate(value)
+    except ValidationError as error:
+        if unknown_fields(error):
+            raise InputError(
+                "This run holds a part that this installation does not know. Upgrade tree-or-not."
+            ) from error
+        raise
 
 
 def decode(kind: type[T], text: str) -> T:

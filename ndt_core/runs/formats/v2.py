@@ -20,7 +20,7 @@ from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.final.leaf_losses import LeafLoss
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.plan import Plan
-from ndt_core.study.repetitions.record import Outcome, Record, RowScores, Step
+from ndt_core.study.repetitions.record import Outcome, Record, RowScores
 from ndt_core.study.result import Result
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.classification import Classification
@@ -85,10 +85,6 @@ class StoredOutcome(Schema):
     columns: tuple[str, ...]
     path: tuple[v1.StoredStep, ...]
 
-    def load(self) -> Outcome:
-        path = tuple(Step(step.size, step.validation, step.test) for step in self.path)
-        return Outcome(self.metrics, self.diagnostics, self.size, self.setting, self.columns, path)
-
 
 def _packed(array: Any, dtype: str) -> str:
     return base64.b64encode(zlib.compress(np.asarray(array, dtype).tobytes(), 1)).decode()
@@ -131,8 +127,8 @@ class StoredRecord(Schema):
 
     def load(self) -> Record:
         return Record(
-            outcomes={name: each.load() for name, each in self.outcomes.items()},
-            by_gamma=tuple(each.load() for each in self.by_gamma),
+            outcomes={name: each.as_a(Outcome) for name, each in self.outcomes.items()},
+            by_gamma=tuple(each.as_a(Outcome) for each in self.by_gamma),
             **self.model_dump(exclude={"outcomes", "by_gamma"}),
         )
 
@@ -146,7 +142,7 @@ class StoredRepetition(Schema):
     @classmethod
     def of(cls, record: Record) -> Self:
         by_row = None if record.by_row is None else StoredRowScores.of(record.by_row)
-        return cls(record=StoredRecord.copy_of(record), by_row=by_row)
+        return cls(record=StoredRecord.of(record), by_row=by_row)
 
     def load(self) -> Record:
         return replace(self.record.load(), by_row=None if self.by_row is None else self.by_row.load())
@@ -211,7 +207,7 @@ class StoredFinalModel(Schema):
 
     @classmethod
     def of(cls, final: FinalModel) -> Self:
-        return cls.copy_of({**vars(final), "model": final.model.stored(), "setting": final.model.identity.setting})
+        return super().of({**vars(final), "model": final.model.stored(), "setting": final.model.identity.setting})
 
     def load(self, plan: Plan, name: str) -> FinalModel:
         return FinalModel(
@@ -241,7 +237,7 @@ class StoredFinalModels(Schema):
     @classmethod
     def of(cls, final: FinalModels) -> Self:
         candidates = {name: tuple(map(StoredFinalModel.of, each)) for name, each in final.candidates.items()}
-        return cls.copy_of({**vars(final), "candidates": candidates})
+        return super().of({**vars(final), "candidates": candidates})
 
     def load(self, plan: Plan, records: Sequence[Record]) -> FinalModels:
         """Takes the records as version 1 does, which needs them."""

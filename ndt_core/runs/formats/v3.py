@@ -62,4 +62,4 @@ class StoredResult(v2.StoredResult):
     @classmethod
     def of(cls, result: Result) -> Self:
         parts = {name: getattr(result, name) for name in cls.model_fields}
-        return cls.copy_of(parts | {"final": v2.StoredFinalModels.of(result.final)})
+        return super().of(parts | {"final": v2.StoredFinalModels.of(result.final)})

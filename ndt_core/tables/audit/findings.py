@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from ndt_core.arrays import Ints
 from ndt_core.notices import Notice
-from ndt_core.tables.audit.duplicates import count_copies
 from ndt_core.tables.audit.gap_pattern import telling_gaps
 from ndt_core.tables.audit.groups import group_codes, likely_groups
-from ndt_core.tables.audit.leaks import Leak, find_leaks
+from ndt_core.tables.audit.leaks import Leak, find_leaks, plain_cells
 from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.kinds import is_key_name
 from ndt_core.tables.table import Table, find_column
@@ -37,7 +37,7 @@ def audit(
         *_leak_findings(gap_leaks, "The gaps in {}", target),
         *_gap_pattern(table, target, [name for name in names if name not in named]),
         *gap_code_findings(table, names),
-        *_duplicates(count_copies(table, names, rows, group_codes(table, group)[0] if group else None), len(rows)),
+        *_duplicates(_count_copies(table, names, rows, group_codes(table, group)[0] if group else None), len(rows)),
         # The first rows, for a random sample would pull the groups apart.
         *([] if group else _groups(table, target, rows[:_ROWS_FOR_GROUPS])),
         *(_skew(target) if isinstance(target, Labels) else []),
@@ -93,6 +93,37 @@ def gap_code_findings(table: Table, names: Sequence[str]) -> list[Notice]:
         columns = tuple(str(each.column) for each in rest)
         findings.append(Notice("gap codes", words, None, {"columns": len(rest)}, codes[:3], columns))
     return findings
+
+
+def _count_copies(table: Table, names: list[str], rows: Ints, groups: Ints | None) -> int:
+    """How many of the rows repeat another in all the columns named, or 0 if they are few or due to chance."""
+    if not names:
+        return 0
+    total = len(rows)
+    keys = np.zeros(total, dtype=np.uint64)
+    for step, name in enumerate(names, 1):
+        keys = keys * np.uint64(1_000_003) + pd.util.hash_array(plain_cells(table.frame[name])[rows])
+        if step % 8 == 0 or step == len(names):  # rows that already stand alone need no more columns
+            twins = pd.Series(keys).duplicated(keep=False).to_numpy()
+            rows, keys = rows[twins], keys[twins]
+            if not len(rows):
+                return 0
+    # Copies within one group stay on one side of every split.
+    apart = len(rows) if groups is None else len(pd.DataFrame({"a": keys, "b": groups[rows]}).drop_duplicates())
+    copies = apart - len(pd.unique(keys))
+    return 0 if copies < max(1, 0.01 * total) or copies <= 2 * _chance_copies(table, names, total) else copies
+
+
+def _chance_copies(table: Table, names: list[str], rows: int) -> float:
+    """About how many copies unrelated rows would give: a few coarse columns cannot help repeating."""
+    match = 1.0
+    for name in names:
+        cells = plain_cells(table.frame[name])[:: 1 + len(table.frame) // 20_000]
+        counts = np.unique(cells, return_counts=True)[1].astype(float)
+        match *= (counts * (counts - 1)).sum() / max(1, len(cells) * (len(cells) - 1))
+        if match * rows * rows < 0.01:
+            return 0.0
+    return rows + np.expm1(-rows * match) / match
 
 
 def _duplicates(copies: int, total: int) -> list[Notice]:

@@ -11,12 +11,12 @@ import streamlit as st
 from ndt_core.models.model import Model
 from ndt_core.models.words.values import day, format_of
 from ndt_core.runs.access import Rows
-from ndt_core.study.final.probes import fitted_rows
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tables.encoding.encoder import Cells, cells_of
 from ndt_core.tables.encoding.features import Input
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown, show_rows
+from ndt_core.views.charts.probes import fitted_rows
 from ndt_core.wording import shorten
 
 _MOST_UNFOLDED, _MOST_TYPED = 32, 200  # columns

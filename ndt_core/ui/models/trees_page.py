@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import streamlit as st
 
 from ndt_core.models.words.phrases import phrase
-from ndt_core.study.final import probes
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tables.spectra import MIN_WAVELENGTHS, Wavelengths
 from ndt_core.ui.models import choice
@@ -16,7 +15,7 @@ from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs import open_run
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading, show_rows
-from ndt_core.views.charts import decision_spread, model_charts
+from ndt_core.views.charts import decision_spread, model_charts, probes
 from ndt_core.views.models.scorecard import scorecard, scorecard_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.trees import diagram

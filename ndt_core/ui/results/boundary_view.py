@@ -6,11 +6,10 @@ import numpy as np
 import streamlit as st
 
 from ndt_core.models.recipes import linked_gammas
-from ndt_core.study.final import probes
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import draw, escape_markdown
-from ndt_core.views.charts import boundaries
+from ndt_core.views.charts import boundaries, probes
 from ndt_core.views.charts.model_charts import column_counts
 
 
@@ -46,17 +45,11 @@ def show(view: OpenRun) -> None:
     if (gammas := _gammas(view, star)) != linked_gammas(star):
         epochs = max(board.typical_epochs(gammas[0]), 1)
         relaxed = view.refit(("gammas", gammas), lambda: refitter.smoothed(gammas, epochs))
-    panels = {
-        tree.identity.title: tree,
-        f"{relaxed.identity.title}, gammas {gammas[0]:g} and {gammas[1]:.4g}": replace(
-            relaxed, decision=smoothed.model.decision
-        ),
-    }
+    smoothed_title = f"{relaxed.identity.title}, gammas {gammas[0]:g} and {gammas[1]:.4g}"
+    panels = {tree.identity.title: tree, smoothed_title: replace(relaxed, decision=smoothed.model.decision)}
     titles = choice.model_titles(view.result)
     more = [name for name in titles if name not in (board.seed_tree, board.smoothed)]
-    first = next(
-        name for name in (view.result.default_model, *board.of_kind("slanted"), *reversed(more)) if name in more
-    )
+    first = next(name for name in (view.result.default_model, *board.of_kind("slanted"), more[-1]) if name in more)
     third = st.selectbox("The third model", more, more.index(first), titles.__getitem__, width=320)
     if final := choice.on_screen(view, third):
         panels[final.model.title] = final.model

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.runs.access import AccessError
 from ndt_core.runs.accounts import is_account
@@ -34,7 +35,10 @@ def _state(run: Run) -> str:
     if progress.state != "done":
         word = progress.state.capitalize()
         return f"{word}: {progress.done} of {progress.total} done · {describe_settings(handle.settings())}"
-    verdict, overview = (result := handle.result(run.margin)).verdict, listings.overview(result)
+    try:
+        verdict, overview = (result := handle.result(run.margin)).verdict, listings.overview(result)
+    except InputError as error:  # one run that cannot be read must not hide the others, nor its own Delete
+        return str(error)
     return f"{verdict.headline} · {overview} · margin {100 * run.margin:g}" if verdict else f"Sweep only · {overview}"
 
 

@@ -13,7 +13,7 @@ from ndt_core.models.words.regions import is_flag
 from ndt_core.models.words.sums import feature_name, shown_threshold
 from ndt_core.models.words.values import value_text
 from ndt_core.numerals import number, signed
-from ndt_core.study.final.probes import Reached
+from ndt_core.views.charts.probes import Reached
 from ndt_core.views.figure import Figure, by_class, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED, class_colours
 from ndt_core.wording import Listing, count, shorten
