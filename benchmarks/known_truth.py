@@ -87,3 +87,15 @@ class Truth:
         if shape.random() < 0.5:
             frame["plan"] = random.choice(["basic", "plus", "team"], rows, p=[0.6, 0.3, 0.1])
         return frame.assign(y=target, **({"person": person} if self.grouped else {}))
+
+
+def by_region(seed: int, rows: int = 300) -> pd.DataFrame:
+    """If the region is north then `a > t`, and else `b > u`, with 6% of the labels flipped. Six more numbers are idle.
+
+    The region tells little by itself, so a greedy tree does not start with it.
+    """
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(rows, 8)).round(3), columns=list("abcdefgh"))
+    region, (t, u) = random.choice(["north", "south", "west"], rows), random.uniform(-0.5, 0.5, 2)
+    label = np.where(region == "north", frame["a"] > t, frame["b"] > u) ^ (random.random(rows) < 0.06)
+    return frame.assign(region=region, y=np.where(label, "yes", "no"))

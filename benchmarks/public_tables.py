@@ -24,6 +24,7 @@ class Public(NamedTuple):
     positive: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     spectra: SpectraMethod | None = None
+    task: str = "auto"
 
     def table(self, folder: Path) -> Table:
         if self.file is None:
@@ -31,7 +32,7 @@ class Public(NamedTuple):
         return load_table(folder / self.file, ReadOptions(keep=self.keep))
 
     def settings(self, **more: Any) -> Settings:
-        return Settings(self.target, positive=self.positive, spectra=self.spectra, **more)
+        return Settings(self.target, positive=self.positive, spectra=self.spectra, task=self.task, **more)
 
     def frame(self, folder: Path) -> tuple[pd.DataFrame, np.ndarray]:
         """The typed columns that a study would read, with any correction of spectra, and the targets."""
@@ -70,6 +71,17 @@ TABLES = TWELVE | {
     "penguins": Public("real/penguins_raw.csv", "Species"),
     "coffee spectra": Public("real/coffee_nir.csv", "Coffee Type"),
 }
+_CLASSES = {"credit": "Status", "hmda": "deny", "oj": "Purchase", "college": "Private", "mlc_churn": "churn"}
+_CLASSES |= {"email": "spam", "cells": "class", "stackoverflow": "Remote", "lending": "Class", "hpc": "class"}
+_NUMBERS = {"carseats": "Sales", "auto": "mpg", "wage": "wage", "ames": "Sale_Price", "bikeshare": "bikers"}
+_NUMBERS |= {"visits": "visits"}
+FOR_CARDS = {
+    **{name: Public(f"corpus/{name}.csv", target) for name, target in _CLASSES.items()},
+    **{name: table for name, table in TABLES.items() if (table.file or "").startswith("real/")},
+    **{name: Public(f"corpus/{name}.csv", target, task="regression") for name, target in _NUMBERS.items()},
+    "insurance": Public("real/insurance.csv", "charges", task="regression"),
+    "white wines": Public("real/whitewines.csv", "quality", task="regression"),
+}
 CORRECTED_SPECTRA = {
     "coffee spectra, SNV": TABLES["coffee spectra"]._replace(spectra="snv"),
     "coffee spectra, derivative": TABLES["coffee spectra"]._replace(spectra="derivative"),
@@ -78,5 +90,7 @@ CORRECTED_SPECTRA = {
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     found = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
-    found.add_argument("data", type=Path, help="the folder that holds paper/ and real/; see docs/benchmarks.md")
+    found.add_argument(
+        "data", type=Path, help="the folder that holds paper/, real/ and corpus/; see docs/benchmarks.md"
+    )
     return found

@@ -27,7 +27,7 @@ def run(
     run_file: Annotated[
         Path | None, option("Write the run, rows included, for the Runs page.", metavar="FILE.zip")
     ] = None,
-    export: Annotated[Path | None, option("Write the models as JSON, SQL, SVG and PNG.", metavar="DIR")] = None,
+    export: Annotated[Path | None, option("Write the models as JSON, SQL, cards and drawings.", metavar="DIR")] = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Run the analysis and give the verdict. A run that was stopped goes on from where it was."""
@@ -40,6 +40,7 @@ def run(
     from ndt_core.study.final.choices import Choices
     from ndt_core.study.final.refitter import Refitter
     from ndt_core.study.problem import make_problem
+    from ndt_core.study.result import READABLE
     from ndt_core.study.source import Source
     from ndt_core.views.files import exports
     from ndt_core.views.text.terminal import result_text
@@ -50,7 +51,8 @@ def run(
         *(each for path in scores or () for each in exports.score_paths(path)),
     ]
     if export:
-        outputs += exports.export_paths(export, [name for name, each in FAMILIES.items() if each.exported], outputs)
+        names = [READABLE, *(name for name, each in FAMILIES.items() if each.kind != "baseline")]
+        outputs += exports.export_paths(export, names, outputs)
     check_outputs(outputs, [file, *store_files()])
     table = load_table(file, reading)
     source = Source(file.name, _sha256(file), reading, table.notices)
@@ -73,9 +75,8 @@ def run(
     if run_file:
         write_file(run_file, write_run_file(name, result, table))
     if export:
-        for final in result.models.values():
-            for file_name, make in exports.model_files(final).items():
-                write_file(export / file_name, make())
+        for file_name, make in exports.model_files(result).items():
+            write_file(export / file_name, make())
     show_json(result.summary()) if as_json else show(result_text(result))
 
 

@@ -61,7 +61,7 @@ class _Alternating(Estimator):
         settings["refit_values"] = bool(getattr(self, "refit_values", True))  # a regressor always refits
         family = ADTreeFamily("adtree", "ADTree", "the ADTree", "rules", rounds=int(self.n_rounds), **settings)
         self._form = family.fit_path(TrainingData(task, sample)).model(self.n_rounds - 1)
-        self.n_terms_ = self._form.terms
+        self.n_terms_ = self._form.questions
         return self._form
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import softmax
 
 from ndt_core.arrays import Floats, Targets
 from ndt_core.models.training_data import Sample, TrainingData
@@ -56,6 +57,25 @@ def target_scaling(data: TrainingData) -> Scaling | None:
     if data.task.loss != "squared":
         return None
     return data.shared("target scaling", lambda: fit_scaling(data.train.targets[:, None].astype(np.float64)))
+
+
+def wanted_of(data: TrainingData, sample: Sample) -> Floats:
+    """`[row, output]`: a standardised number, or a flag for each class."""
+    if scaling := target_scaling(data):
+        return scaling(sample.targets)[:, None]
+    return np.eye(data.task.outputs)[sample.targets]
+
+
+def predicted(data: TrainingData, scores: Floats) -> Floats:
+    """What `scores[..., output]` make of `wanted_of`. NumPy is slow along so short an axis, so it is moved."""
+    if scaling := target_scaling(data):
+        return scaling(scores)
+    return np.moveaxis(softmax(np.moveaxis(scores, -1, 0).copy(), axis=0), 0, -1)
+
+
+def squared_errors(data: TrainingData, sample: Sample, found: Floats) -> Floats:
+    """Of each model's `predicted` values, summed over the sample. For classes it is Brier's score."""
+    return (np.swapaxes((found - wanted_of(data, sample)) ** 2, -1, -2) @ sample.weights).sum(axis=-1)
 
 
 def _responses(data: TrainingData) -> Responses:

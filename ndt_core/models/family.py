@@ -30,18 +30,24 @@ class Path(Generic[F]):
 
     settings: tuple[str, ...]  # each step in words, such as "depth 3"
     sizes: tuple[int, ...]
+    questions: tuple[int, ...]
     model: Callable[[int], F]
     scores: Callable[[Columns], Floats]  # [step, row, output]
     epochs: tuple[int, ...] = ()  # where early stopping ended at each step, for a family that is trained
     losses: tuple[float, ...] = ()  # and the validation loss there
+    topics: tuple[tuple[str, ...], ...] = ()  # those of each step, for a family of cards
 
     @classmethod
     def of(cls, models: Sequence[F], settings: Sequence[str], data: TrainingData) -> "Path[F]":
         """The path through models that share no work when they score rows."""
         sizes = tuple(model.size(data.train.columns.inputs) for model in models)
-        return cls(
-            tuple(settings), sizes, models.__getitem__, lambda columns: np.array([m.scores(columns) for m in models])
-        )
+
+        def scores(columns: Columns) -> Floats:
+            distinct = {model: model.scores(columns) for model in set(models)}
+            return np.array([distinct[model] for model in models])
+
+        questions, topics = tuple(model.questions for model in models), tuple(model.topics for model in models)
+        return cls(tuple(settings), sizes, questions, models.__getitem__, scores, topics=topics if any(topics) else ())
 
 
 @dataclass(frozen=True)
@@ -52,9 +58,10 @@ class Contender:
     title: str
     in_a_sentence: str
     kind: Kind
-    exported: bool = True  # whether a run keeps one of its models, to be taken away
+    exported: bool = True  # whether every run keeps one of its models. Any other is kept only where it is the best
     trained: bool = False  # its steps have one size and each takes long, so only the best is kept and no goal picks one
     role: Role | None = None
+    edition: int = 0  # raised when its path changes, so that a stored run goes on with the steps that it had
 
     @property
     def asks_questions(self) -> bool:
@@ -103,7 +110,7 @@ class Family(Contender, ABC):
         """Fit one step with no validation rows. A family that is trained stops after `epochs`."""
         return self.kept_path(data).model(step)
 
-    def setting(self, data: TrainingData, step: int) -> str:
+    def setting(self, data: TrainingData, step: int, epochs: int = 0) -> str:
         """A refitted step in words."""
         return self.kept_path(data).settings[step]
 

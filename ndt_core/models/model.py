@@ -14,7 +14,7 @@ from ndt_core.files import write_whole
 from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
 from ndt_core.models.forms.form import Form
-from ndt_core.models.schemas import v2
+from ndt_core.models.schemas import v3
 from ndt_core.models.words.regions import ZERO_OR_ONE
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.reading.cell_types.expected import ExpectedColumn
@@ -25,7 +25,7 @@ from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import count, quote
 
-FORMAT, VERSION = "tree-or-not model", 2  # of its file
+FORMAT, VERSION = "tree-or-not model", 3  # of its file
 _BLOCK = 32_768  # rows scored at a time, to stay in the processor's cache
 
 
@@ -142,12 +142,12 @@ class Model:
         Returns
         -------
         str
-            A tree's numbered rules, or a linear model's terms, one to a line, after a note on how to read them.
+            A card's questions, a tree's numbered rules or a linear model's terms, after a note on how to read them.
 
         Raises
         ------
         InputError
-            If the model cannot be read, as a network cannot.
+            If the model cannot be read, as a black box cannot.
 
         Examples
         --------
@@ -229,8 +229,8 @@ class Model:
         """The class whose view opens first: the event, where it has a view of its own."""
         return (self.decision.event or 0) if self.class_views else 0
 
-    def stored(self) -> v2.StoredModel:
-        return v2.StoredModel.of_parts(self.target, self.encoder, self.form, self.decision, self.training)
+    def stored(self) -> v3.StoredModel:
+        return v3.StoredModel.of_parts(self.target, self.encoder, self.form, self.decision, self.training)
 
     def to_json(self) -> str:
         stored = self.stored().model_dump(mode="json", exclude_defaults=True)
@@ -251,6 +251,10 @@ class Model:
     def size(self) -> int:
         """The numbers that a reader must take in."""
         return self.form.size(self.encoder.by_name)
+
+    @property
+    def questions(self) -> int:
+        return self.form.questions
 
     @property
     def expected(self) -> list[ExpectedColumn]:

@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from ndt_core.errors import InputError
 from ndt_core.models.model import FORMAT, VERSION, Model
-from ndt_core.models.schemas import v1, v2
+from ndt_core.models.schemas import v1, v2, v3
 from ndt_core.stored import unknown_fields
 
-_SCHEMAS: dict[int, type[v1.StoredModel | v2.StoredModel]] = {1: v1.StoredModel, 2: v2.StoredModel}
+_SCHEMAS: dict[int, type[v1.StoredModel | v2.StoredModel]] = {1: v1.StoredModel, 2: v2.StoredModel, 3: v3.StoredModel}
 _NOT_A_MODEL = "This is not a Tree or Not model. Give a JSON file that a run exported."
 _DAMAGED = "This model file is damaged or cut short. Export the model again."
 _UNKNOWN = (

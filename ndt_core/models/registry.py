@@ -1,5 +1,6 @@
 """Every contender, by the name that it has in results and exports. A new family needs one entry here."""
 
+from dataclasses import replace
 from typing import Final
 
 from ndt_core.errors import InputError
@@ -9,6 +10,7 @@ from ndt_core.models.families.boosting.family import BoostingFamily
 from ndt_core.models.families.linear import LinearFamily
 from ndt_core.models.families.network import NetworkFamily
 from ndt_core.models.families.neural_tree import NeuralTreeFamily
+from ndt_core.models.families.scorecard.family import ScorecardFamily
 from ndt_core.models.families.tree import SeedTreeFamily, TunedTreeFamily
 from ndt_core.models.family import Family, Path
 from ndt_core.models.forms.rules import Rules
@@ -29,20 +31,31 @@ _CLASSES: Final = ("classification",)
 _NUMBER: Final = ("regression",)
 SEED_TREE = SeedTreeFamily("tree", "Seed tree", "the seed tree", "rules", role="seed")
 NDT = NeuralTreeFamily("ndt", "Smoothed tree (NDT)", "the smoothed tree", "smooth", trained=True, role="smoothed")
+SPARSE_ADTREE = ADTreeFamily(
+    "sparse_adtree", "Sparse ADTree", "the sparse ADTree", "slanted", options=NodeOptions(SPARSE_TERMS), widens=True
+)
+LOGISTIC = LinearFamily("logistic", "Logistic regression", "logistic regression", "linear", edition=1, tasks=_CLASSES)
+LINEAR = LinearFamily("linear", "Linear regression", "linear regression", "linear", edition=1, tasks=_NUMBER)
+NETWORK = NetworkFamily(
+    "network", "Neural network", "a small neural network", "smooth", exported=False, trained=True, role="network"
+)
+BOOSTING = BoostingFamily("boosting", "Gradient boosting", "gradient boosting", "ensemble", trained=True)
+SCORECARD = ScorecardFamily(
+    "scorecard", "Scorecard", "the scorecard", "rules", teachers=(SPARSE_ADTREE, LOGISTIC, LINEAR, NETWORK, BOOSTING)
+)
 _ALL = (
     BaselineFamily("majority", "Majority class", "guessing the commonest class", "baseline", False, tasks=_CLASSES),
     BaselineFamily("mean", "Mean", "guessing the mean", "baseline", exported=False, tasks=_NUMBER),
     SEED_TREE,
-    TunedTreeFamily("tuned_tree", "Tuned tree", "the tuned tree", "rules"),
+    TunedTreeFamily("tuned_tree", "Tuned tree", "the tuned tree", "rules", edition=1),
+    SCORECARD,
     ADTreeFamily("adtree", "One-column ADTree", "the one-column ADTree", "rules"),
-    ADTreeFamily(
-        "sparse_adtree", "Sparse ADTree", "the sparse ADTree", "slanted", options=NodeOptions(SPARSE_TERMS), widens=True
-    ),
-    LinearFamily("logistic", "Logistic regression", "logistic regression", "linear", tasks=_CLASSES),
-    LinearFamily("linear", "Linear regression", "linear regression", "linear", tasks=_NUMBER),
+    SPARSE_ADTREE,
+    LOGISTIC,
+    LINEAR,
     NDT,
-    NetworkFamily("network", "Neural network", "a small neural network", "smooth", exported=False, role="network"),
-    BoostingFamily("boosting", "Gradient boosting", "gradient boosting", "ensemble", exported=False),
+    NETWORK,
+    BOOSTING,
 )
 FAMILIES: dict[str, Family] = {family.name: family for family in _ALL}
 
@@ -53,11 +66,11 @@ def families_for(task: Task, sweep_only: bool = False) -> dict[str, Family]:
     return {family.name: family for family in families if task.name in family.tasks}
 
 
-def family_named(name: str) -> Family:
+def family_named(name: str, edition: int) -> Family:
     """For fitting more of a stored run, which may hold a contender that this installation lacks."""
-    if name not in FAMILIES:
+    if name not in FAMILIES or edition > FAMILIES[name].edition:
         raise InputError(
             f"This run holds the contender {quote(name)}, which this installation cannot fit. Upgrade tree-or-not, or "
             "start a new run from this one."
         )
-    return FAMILIES[name]
+    return replace(FAMILIES[name], edition=edition)

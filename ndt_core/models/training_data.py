@@ -2,8 +2,8 @@
 
 import threading
 import zlib
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from ndt_core.tasks.task import Task
 from ndt_core.training.trainer import EngineName
 
 T = TypeVar("T")
+_FEWEST_HELD_BACK = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +50,27 @@ class TrainingData:
     recipe: Recipe = RECIPES["standard"]
     engine: EngineName = "lanes"
     architectures: tuple[tuple[int, int, str], ...] = ()  # of the comparison networks to try; all if empty
+    directions: Mapping[str, int] = field(default_factory=dict)  # 1 or -1: the one way that a column may move scores
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False, repr=False)
 
     def random(self, purpose: str) -> np.random.Generator:
         return random_stream(self.seed, purpose)
+
+    def with_validation(self) -> "TrainingData":
+        """This data if it has validation rows. Or else a quarter of its rows is held back, if there are enough."""
+
+        def hold_back() -> "TrainingData":
+            strata, rows = self.task.strata(self.train.targets), len(self.train)
+            line = np.lexsort((self.random("held back").random(rows), strata))
+            held = np.zeros(rows, bool)
+            held[line] = (np.arange(rows) - np.searchsorted(strata[line], strata[line])) % 4 == 2
+            kept = self.train.take(np.flatnonzero(~held))
+            if held.sum() < _FEWEST_HELD_BACK or kept.targets.min() == kept.targets.max():
+                return self
+            return replace(self, train=kept, validation=self.train.take(np.flatnonzero(held)))
+
+        return self if self.validation is not None else self.shared("with validation", hold_back)
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Work that several families or threads need is done once, and kept under `key`. Nobody may change it."""

@@ -18,7 +18,6 @@ from ndt_core.runs.jobs.job import JobGoneError, Progress
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
 from ndt_core.study.applying import Finisher, apply_choices
-from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.refitter import FinalModel, Refitter
@@ -151,10 +150,11 @@ class RunHandle:
 
         return _kept(_results, run.job, (run.id, run.shows_rows, margin, run.decision), adapt)
 
-    def set_goal(self, goal: Goal | None) -> None:
-        """Keep the owner's goal with the run. It is worked out first, so one that cannot be met changes nothing."""
+    def set_choices(self, **changes: Any) -> None:
+        """Keep these `Choices` of the owner with the run. They are worked out first, so bad ones change nothing."""
         run = self.run()
-        decision = encode(replace(self._stored(run).final.choices, goal=goal).among(self._stored(run).plan.classes))
+        result = self._as_chosen(run, run.decision)
+        decision = encode(replace(result.final.choices, **changes).among(result.plan.classes))
         if run.owned:
             self._as_chosen(run, decision)
         self.store.set_decision(run, self.visitor, decision)

@@ -71,6 +71,7 @@ def analyze(
     sensitivity: float | None = None,
     size: int | None = None,
     refit_all: bool = False,
+    questions: int | None = None,
 ) -> Result:
     """Ask whether plain rules are enough to predict `target`.
 
@@ -131,7 +132,8 @@ def analyze(
         The most numbers that a final model may have. By default validation picks each size.
     refit_all : bool, default=False
         Fit the final models on all rows. They then have no held-out score of their own.
-
+    questions : int, optional
+        The most questions that a final model may ask. The model to take is then the best of at most so many.
     Returns
     -------
     Result

@@ -9,9 +9,9 @@ from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.models.families.network import ARCHITECTURES, scores_by_architecture
 from ndt_core.models.families.tree import seed_tree
-from ndt_core.models.family import Contender, Role
+from ndt_core.models.family import Contender, Family, Role
 from ndt_core.models.model import Identity
-from ndt_core.models.registry import families_for
+from ndt_core.models.registry import FAMILIES, families_for, family_named
 from ndt_core.notices import Notice
 from ndt_core.study.fold import make_fold, tuning_splits
 from ndt_core.study.parallel.threads import side_by_side, single_threaded
@@ -24,7 +24,7 @@ from ndt_core.tasks.metric import Metric
 from ndt_core.tasks.task import Task
 from ndt_core.wording import quote
 
-METHOD = 3  # raise it when a change alters results, so that old ones leave the cache but still open
+METHOD = 4  # raise it when a change alters results, so that old ones leave the cache but still open
 _DEEPEST_SUGGESTION = 8  # a deeper tree can no longer be read, and its NDT is slow
 _LEVEL_COST = 0.002  # what each level past the fourth must add to the score, as it doubles the tree and the sweep
 _PAPERS_DRAWS = range(1_000_000, 1_000_005)  # splits that no repetition uses
@@ -48,6 +48,10 @@ class Plan:
         if name not in self.contenders:
             raise unknown_contender(name)
         return self.contenders[name].identity(setting)
+
+    def family(self, name: str) -> Family:
+        """A contender's family as this run had it, or today's if the run had no such contender."""
+        return family_named(name, self.contenders[name].edition) if name in self.contenders else FAMILIES[name]
 
     def playing(self, role: Role) -> str:
         """The name of the contender that has this part in the paper's comparison, or "" if none has."""

@@ -8,15 +8,18 @@ from ndt_core.errors import InputError
 from ndt_core.models.model import Model
 from ndt_core.notices import Notice, each_once, texts_of, without_cells
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.final_models import FinalModels
+from ndt_core.study.final.final_models import ADVICE, FinalModels
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.plan import Plan
 from ndt_core.study.repetitions.record import Record
 from ndt_core.study.request import MARGIN
 from ndt_core.study.source import Source
+from ndt_core.study.verdict.offers import Choice
+from ndt_core.study.verdict.recommendation import READABLE_QUESTIONS
 from ndt_core.study.verdict.verdict import Verdict, decide
 from ndt_core.tasks.regression import TYPICAL_ERROR
 
+READABLE = "readable"  # stands for a contender's name
 _UNDEFINED = (
     "Agreement is undefined for #undefined of the #all NDTs, which give one and the same prediction for every row, as "
     "their tree does. They are left out of its means."
@@ -24,6 +27,10 @@ _UNDEFINED = (
 _EARLIER = (
     "This run comes from an earlier release, which kept no scores by row. Its intervals come from the spread between "
     "repetitions, and are about twice as wide. Launch it again for a firmer answer."
+)
+_ANEW = (
+    "This run comes from an earlier release. Its model to take was worked out anew, and may not be the one that the "
+    "run first gave."
 )
 _REFITTED = (
     "The exported models were refitted on all rows, so they have no held-out score of their own. The scores here are "
@@ -55,12 +62,36 @@ class Result:
 
     @cached_property
     def models(self) -> dict[str, FinalModel]:
-        """The models that are drawn and exported: the one to take at its recommended size, the others at their best."""
-        models = {name: self.final.best(name) for name in self.final.candidates}
-        if self.verdict:
-            take = self.verdict.take
-            models[take.name] = next(each for each in self.final.candidates[take.name] if each.step == take.step)
+        """One model of each family: the one to take, or else the readable one, or else the family's best."""
+        final, verdict = self.final, self.verdict
+        models = {name: final.best(name) for name in final.candidates}
+        if (
+            (readable := self.readable)
+            and final.advice == ADVICE
+            and readable in final.allowed(name := readable.model.identity.name)
+        ):
+            models[name] = readable
+        if verdict and (taken := final.at(verdict.take.name, verdict.take.step)):
+            models[verdict.take.name] = taken
         return models
+
+    @property
+    def readable(self) -> FinalModel | None:
+        """The best plain rules of at most ten questions."""
+        choice = self.verdict and self.verdict.readable
+        return self.final.at(choice.name, choice.step) if choice else None
+
+    @property
+    def readable_instead(self) -> FinalModel | None:
+        """The readable model, where the one to take is too long to read or is not plain rules."""
+        take = self.verdict and self.verdict.take
+        return self.readable if take and (take.questions > READABLE_QUESTIONS or not take.is_plain) else None
+
+    @property
+    def exported(self) -> dict[str, FinalModel]:
+        """`models`, and the readable one under a name of its own if it is not among them."""
+        readable = self.readable
+        return self.models | ({READABLE: readable} if readable and readable not in self.models.values() else {})
 
     @property
     def default_model(self) -> str:
@@ -80,6 +111,8 @@ class Result:
             notices.append(Notice("agreement", _UNDEFINED, None, {"undefined": undefined, "all": agreements.size}))
         if self.final.row_variance is None and self.plan.settings.time is None:
             notices.append(Notice("earlier release", _EARLIER))
+        if self.verdict and self.final.advice < ADVICE and (self.final.advice == 1 or self.final.choices.questions):
+            notices.append(Notice("advice", _ANEW))
         if self.final.choices.refit_all:
             notices.append(Notice("refitted", _REFITTED))
         return each_once(notices)
@@ -95,8 +128,8 @@ class Result:
         Parameters
         ----------
         name : str, optional
-            A contender that can be taken away, such as "tree" or "adtree". By default it is the recommended one, or
-            the best that can be taken away if only a reference model will do.
+            A contender that can be taken away, such as "scorecard" or "tree", or "readable" for the best plain rules
+            of at most ten questions. By default it is the model to take.
 
         Returns
         -------
@@ -111,9 +144,10 @@ class Result:
         >>> model.predict(frame.head(2)).tolist()
         ['Adelie', 'Adelie']
         """
-        if name is not None and name not in self.models:
-            raise InputError(f'This run keeps no model "{name}". Choose one of: {", ".join(self.models)}.')
-        return self.models[name or self.default_model].model
+        models = self.models | ({READABLE: self.readable} if self.readable else {})
+        if name is not None and name not in models:
+            raise InputError(f'This run keeps no model "{name}". Choose one of: {", ".join(models)}.')
+        return models[name or self.default_model].model
 
     def summary(self, margin: float | None = None) -> dict[str, Any]:
         """The result as plain values, as `run --json` prints them.
@@ -183,15 +217,20 @@ class Result:
         return f"<Result: gamma* {board.gamma_star:g}, where the NDT scores {board.mean(board.smoothed):.3f}>"
 
 
+def _choice(choice: Choice) -> dict[str, Any]:
+    return {key: getattr(choice, key) for key in ("name", "setting", "size", "questions", "score")}
+
+
 def _verdict(verdict: Verdict, margin: float) -> dict[str, Any]:
-    price, take = verdict.price, verdict.take
+    price, readable, cost = verdict.price, verdict.readable, verdict.readable_cost
     return {
         "answer": verdict.answer,
         "outcome": verdict.outcome,
         "price": {**price.gain.as_json(), "rules": price.rules, "rival": price.rival},
         "remedy": verdict.remedy,
         "recommended": verdict.recommended,
-        "model": {"name": take.name, "setting": take.setting, "size": take.size, "score": take.score},
+        "model": _choice(verdict.take),
+        "readable": {**_choice(readable), "cost": cost.as_json()} if readable and cost else None,
         "headline": verdict.headline,
         "text": verdict.text,
         "margin": margin,

@@ -199,6 +199,13 @@ def copy_register(builder: Any, out: Any, source: Any) -> None:
     builder.store(value, _vector_at(builder, out, _INT(0)), align=4)
 
 
+@_primitive(types.none(_POINTER, _POINTER))
+def add_register(builder: Any, out: Any, source: Any) -> None:
+    """Add `WIDTH` numbers to as many others."""
+    target, added = (_vector_at(builder, each, _INT(0)) for each in (out, source))
+    builder.store(builder.fadd(builder.load(target, align=4), builder.load(added, align=4)), target, align=4)
+
+
 @_primitive(types.none(_POINTER, types.intp, _POINTER, types.intp))
 def transpose_block(builder: Any, out: Any, out_stride: Any, source: Any, stride: Any) -> None:
     """Transpose 8 x 8 numbers, in three rounds of shuffles that each swap one bit of the index."""

@@ -5,7 +5,7 @@ from ndt_core.exports.sql.steps import Step, Steps
 from ndt_core.models.model import Model
 from ndt_core.sql import case, indented
 
-_ORDER = ("rule", "probability", "event_probability", "low", "high", "prediction")
+_ORDER = ("rule", "points", "probability", "event_probability", "low", "high", "prediction")
 _IN_ORDER = "ORDER BY ROW_NUMBER() OVER () /* DuckDB would otherwise shuffle a large table */"
 
 
@@ -13,7 +13,7 @@ def model_sql(model: Model, explain: bool = False) -> str:
     """Every column of the table `data`, any working columns, and last `prediction`.
 
     Before that come `event_probability` for a model with an event, or `low` and `high` for a regression. `explain`
-    adds the `rule` of a model of rules, and the `probability` of a predicted class.
+    adds the `rule` of a model of rules, the `points` of a card, and the `probability` of a predicted class.
     """
     steps, used = Steps(len(model.encoder.inputs)), {feature.column for feature in model.form.features}
     inputs = Inputs(steps, model.encoder, used, model.training.case_twins if model.training else ())

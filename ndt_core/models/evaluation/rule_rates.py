@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from ndt_core.arrays import Mask, Targets
 from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.forms.form import Form
-from ndt_core.models.forms.rule_list import rule_list
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.estimate import Estimate, mean_of, share_of
@@ -29,10 +28,10 @@ def rule_rates(
     form: Form, words: Vocabulary, training: TrainingSummary | None, columns: Columns, targets: Targets, known: Mask
 ) -> list[RuleRate]:
     """One for each numbered rule, and none for a model without rules. Only the `known` targets count."""
-    reached, rates = [tree.rows_at(columns) for tree in form.trees], []
-    for rule in rule_list(form, words, gaps=False):
-        rows, leaf = reached[rule.tree][rule.node], form.trees[rule.tree].values[rule.nodes[0]]
-        watched = words.decision.watched(rule.tree, leaf if form.one_leaf_decides else None)
+    reached, rates = form.rows_at(columns), []
+    for rule in form.rules(words):
+        leaf = form.trees[0].values[rule.nodes[0]] if form.one_leaf_decides else None
+        rows, watched = reached[rule.tree][rule.node], words.decision.watched(rule.which, leaf)
         truth, share_then, then, now = targets[rows[known[rows]]], None, None, None
         if training:
             node, root = (training.nodes[rule.tree][place] for place in (rule.node, 0))

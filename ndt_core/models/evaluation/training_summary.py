@@ -67,7 +67,7 @@ def summarise_training(
         target=target,
         metric=metric,
         columns=columns,
-        nodes=tuple(tuple(map(node, tree.rows_at(train.columns))) for tree in form.trees),
+        nodes=tuple(tuple(map(node, nodes)) for nodes in form.rows_at(train.columns)),
         promised=score_intervals(held_out.targets, form.scores(held_out.columns), groups) if len(held_out) else {},
         held_out_rows=len(held_out),
         case_twins=tuple(name for name in roles if spellings[name.lower()] > 1),

@@ -1,4 +1,4 @@
-"""The linear contender: logistic or ridge regression at a few penalties, after sparse steps on a wide table."""
+"""The linear contender: models of a few terms, and then logistic or ridge regression on every feature."""
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -6,13 +6,16 @@ from sklearn.linear_model import LogisticRegression
 from ndt_core.arrays import Floats
 from ndt_core.models.design import Design, design_for
 from ndt_core.models.families.adtree.sparse_lda import sparse_direction
+from ndt_core.models.families.scorecard.fit import Lesson
 from ndt_core.models.family import Family, Path
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
 from ndt_core.training.network import Rows
+from ndt_core.wording import count
 
 # Each runs from the simplest model on.
+FEW_TERMS = (1, 2, 3, 5, 8, 12, 20)
 SPARSE_TERMS = (5, 20)  # for each class
 STRENGTHS = (0.03, 1, 100)  # scikit-learn's C
 PENALTIES = (300, 30, 3, 0.03)  # scikit-learn's alpha
@@ -76,6 +79,26 @@ def _sparse_lda(rows: Rows, classes: int, terms: int) -> Weights:
     return slopes @ directions, intercepts
 
 
+def _stepwise(data: TrainingData, matrix: Floats, sizes: list[int]) -> list[Weights]:
+    """A model of each of these sizes. Each further term is the one that gains most once all are refitted."""
+    values = np.ascontiguousarray(matrix.T, np.float32)
+    fit, squares, chosen, found = Lesson.of(data).first_fit(), values**2, list[int](), list[Weights]()
+    outputs = len(fit.scores)
+    for size in sizes:
+        while len(chosen) < min(size, len(values)):
+            sums, own = values @ fit.amounts, squares @ fit.curvature
+            overlaps = sums[:, outputs : outputs + len(fit.values)]
+            room = np.maximum(own - ((overlaps @ fit.inverse) * overlaps).sum(axis=1), 1e-4 * own) + fit.lesson.ridge
+            gains = ((sums[:, :outputs] - overlaps @ fit.pending) ** 2).sum(axis=1) / room
+            gains[chosen] = -1
+            chosen.append(int(gains.argmax()))
+            fit = fit.changed(values[chosen[-1]], None)
+        weights = np.zeros((data.task.outputs, len(values) + 1))  # of two classes, the first stays so
+        weights[-outputs:, [-1, *chosen]] = fit.weights.T
+        found.append((weights[:, :-1], weights[:, -1]))
+    return found
+
+
 def _in_own_units(design: Design, coefficients: Floats, intercepts: Floats) -> LinearModel:
     """The model, with only the features that have a coefficient."""
     if target := design.target_scaling:
@@ -90,12 +113,14 @@ def _in_own_units(design: Design, coefficients: Floats, intercepts: Floats) -> L
 class LinearFamily(Family):
     def fit_path(self, data: TrainingData) -> Path:
         design, task = design_for(data), data.task
-        rows = design.rows(data.train)
+        # Which steps there are is told from the whole table, so that every split has the same.
+        rows, columns = design.rows(data.train), len(data.train.columns.inputs)
+        few = [terms for terms in FEW_TERMS if terms < columns and self.edition]
+        settings, found = [count(terms, "term") for terms in few], _stepwise(data, rows.values, few)
         if task.loss == "squared":
-            settings, found = [f"ridge penalty {penalty}" for penalty in PENALTIES], _penalised(data, rows)
+            settings += [f"ridge penalty {penalty}" for penalty in PENALTIES]
         else:
-            # This is told from the whole table, so that every split has the same steps.
-            sparse = SPARSE_TERMS if len(data.train.columns.inputs) > max(task.rows // 4, SPARSE_TERMS[-1]) else ()
-            settings = [f"sparse LDA, up to {terms} terms" for terms in sparse] + [f"C = {each}" for each in STRENGTHS]
-            found = [_sparse_lda(rows, task.outputs, terms) for terms in sparse] + _penalised(data, rows)
-        return Path.of([_in_own_units(design, *weights) for weights in found], settings, data)
+            sparse = SPARSE_TERMS if columns > max(task.rows // 4, SPARSE_TERMS[-1]) else ()
+            settings += [f"sparse LDA, up to {terms} terms" for terms in sparse] + [f"C = {each}" for each in STRENGTHS]
+            found += [_sparse_lda(rows, task.outputs, terms) for terms in sparse]
+        return Path.of([_in_own_units(design, *weights) for weights in found + _penalised(data, rows)], settings, data)

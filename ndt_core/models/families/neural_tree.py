@@ -61,6 +61,7 @@ class NeuralTreeFamily(Family):
         return Path(
             tuple(self.setting(data, step) for step in steps),
             (fitted.model(0).size(data.train.columns.inputs),) * len(steps),
+            (fitted.model(0).questions,) * len(steps),
             fitted.model,
             fitted.scores,
             tuple(fitted.trained.best_epochs.tolist()),
@@ -70,5 +71,5 @@ class NeuralTreeFamily(Family):
     def refit(self, data: TrainingData, step: int, epochs: int = 0) -> NeuralModel:
         return train_at(data, linked_gammas(data.recipe.gammas[step]), epochs)
 
-    def setting(self, data: TrainingData, step: int) -> str:
+    def setting(self, data: TrainingData, step: int, epochs: int = 0) -> str:
         return f"gamma {data.recipe.gammas[step]:g}"

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Protocol
 from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
 from ndt_core.models.condition import Condition
+from ndt_core.models.forms.sheet import Sheet
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.models.words.values import value_text
 from ndt_core.models.words.vocabulary import Vocabulary
@@ -16,7 +17,6 @@ from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.wording import Listing, quote
 
-MOST_REASONS = 3
 Support = list[list[list[int]]]  # [tree, node, `Task.tally`] of the fitted rows that get there
 
 
@@ -36,6 +36,7 @@ class Trace:
     steps: Sequence[tuple[str, float]] = ()
     directions: tuple[str, str] = ("", "")  # what a negative and a positive value speak for
     nodes: Sequence[int] = ()  # that the row passes, in a tree
+    in_points: bool = False  # whether the values are a card's whole points
 
     @classmethod
     def of_sum(
@@ -43,6 +44,30 @@ class Trace:
     ) -> "Trace":
         total = words.decision.added_text(sum(value for _, value in steps), is_total=True)
         return cls(f"{what} add up to {total}.", steps, directions)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """If all of `conditions` hold, then `outcome`.
+
+    The rule's rows are those that reach `node` of the tree at place `tree`. `nodes` are the nodes with a value that
+    it covers: `node` itself, or the leaves below it where they were merged. Numbers start at 1.
+    """
+
+    number: int
+    conditions: tuple[str, ...]
+    outcome: str
+    tree: int
+    node: int
+    nodes: tuple[int, ...]
+    which: int  # the class that it speaks for, where there are more than two and values are added
+
+    @property
+    def when(self) -> str:
+        return " and ".join(self.conditions) or "always"
+
+    def __str__(self) -> str:
+        return f"{self.number}. {f'If {self.when}' if self.conditions else 'For every row'}: {self.outcome}."
 
 
 class Form(ABC):
@@ -56,6 +81,7 @@ class Form(ABC):
     readable: ClassVar[bool] = False  # `lines`, `table` and `trace`
     has_reasons: ClassVar[bool] = False  # `reasons`
     has_sql: ClassVar[bool] = False  # `sql`
+    is_card: ClassVar[bool] = False  # `sheet`
     parts: ClassVar[str] = "Terms"  # what its table lists
     opaque_words: ClassVar[str] = "This model is a black box"  # what is said in place of what it cannot do
 
@@ -73,8 +99,33 @@ class Form(ABC):
     def scores(self, columns: Columns) -> Floats:
         """`[row, output]`."""
 
+    @property
+    def questions(self) -> int:
+        """What a reader must ask about a row. A decision on a sum counts its terms, and a card's block counts once."""
+        return len(self.features)
+
+    @property
+    def topics(self) -> tuple[str, ...]:
+        """What each question of a card is about, so that it is known again on another card."""
+        return ()
+
+    @property
+    def node_counts(self) -> list[int]:
+        return [len(tree.values) for tree in self.trees]
+
+    def rows_at(self, columns: Columns) -> list[list[Ints]]:
+        """`[tree, node]`: the rows that get there. Node 0 has them all."""
+        return [tree.rows_at(columns) for tree in self.trees]
+
     def support(self, columns: Columns, tally: Callable[[Ints], list[int]]) -> Support:
-        return [list(map(tally, tree.rows_at(columns))) for tree in self.trees]
+        return [list(map(tally, nodes)) for nodes in self.rows_at(columns)]
+
+    def rules(self, words: Vocabulary) -> list[Rule]:
+        """Those whose rows are followed from one file to the next."""
+        return []
+
+    def sheet(self, words: Vocabulary) -> Sheet | None:
+        return None
 
     def is_whole(self, outputs: int) -> bool:
         """Whether its shapes fit together and give this many scores, as those from a damaged file may not."""

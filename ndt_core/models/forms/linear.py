@@ -10,7 +10,8 @@ import pandas as pd
 
 from ndt_core import sql
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.forms.form import MOST_REASONS, Form, SqlInputs, Support, Trace, sum_names
+from ndt_core.models.forms.form import Form, SqlInputs, Support, Trace, sum_names
+from ndt_core.models.forms.reasons import against_the_others, effect_reasons
 from ndt_core.models.words.linear_terms import Term, feature_terms
 from ndt_core.models.words.phrases import GAP_CONVENTION
 from ndt_core.models.words.sums import date_origin
@@ -59,6 +60,9 @@ class LinearModel(Form):
         pairs = [(feature, weight) for feature, weight in zip(self.features, weights.tolist(), strict=True) if weight]
         return start, [term for pair in pairs for term in feature_terms(*pair, encoder, len(mix) > 1)]
 
+    def size_words(self, setting: str) -> list[str]:
+        return [count(self.questions, "term")]
+
     def features_for(self, words: Vocabulary, which: int) -> Sequence[Feature]:
         return [self.features[place] for place in np.flatnonzero(words.decision.contrast(which) @ self.coefficients)]
 
@@ -93,20 +97,19 @@ class LinearModel(Form):
         )
         return Listing("Coefficients and odds ratios", reading, frame)
 
-    def _effects(self, columns: Columns, weights: Floats, chosen: Ints) -> tuple[list[str], Floats]:
-        """The columns, and `[column, row]`: how far each moves a row from the average one, by `weights[chosen]`."""
-        names = list(dict.fromkeys(feature.column for feature in self.features))
-        effects = np.zeros((len(names), len(columns)))
+    def _effects(self, columns: Columns, weights: Floats, chosen: Ints) -> dict[str, Floats]:
+        """How far each column moves each row from the average one, by `weights[chosen]`."""
+        effects = dict[str, Any]()
         for place, feature in enumerate(self.features):
             distances = columns.values(feature) - self.centre[place]
-            effects[names.index(feature.column)] += weights[chosen, place] * distances
-        return names, effects
+            effects[feature.column] = effects.get(feature.column, 0) + weights[chosen, place] * distances
+        return effects
 
     def trace(self, words: Vocabulary, row: Columns, which: int) -> Trace:
         decision, first = words.decision, np.zeros(1, np.intp)
         mix, compared = decision.contrast(which), " against ".join(decision.compared(which))
-        names, effects = self._effects(row, (mix @ self.coefficients)[None], first)
-        moved = [(name, value) for name, value in zip(names, effects[:, 0].tolist(), strict=True) if value]
+        effects = self._effects(row, (mix @ self.coefficients)[None], first)
+        moved = [(name, float(value)) for name, (value,) in effects.items() if value]
         moved.sort(key=lambda pair: -abs(pair[1]))
         steps = [("An average row", float(mix @ self.intercepts))]
         steps += [(words.cells(name, row, first)[0], value) for name, value in moved[:_MOST_TRACED]]
@@ -117,22 +120,8 @@ class LinearModel(Form):
 
     def reasons(self, words: Vocabulary, columns: Columns, chosen: Ints) -> dict[str, Any]:
         """The columns that move a row furthest from the average row: towards its class, or either way for a number."""
-        weights, outputs = self.coefficients, len(self.coefficients)
-        if outputs > 1:  # against the mean of the other classes
-            weights = (weights - weights.mean(axis=0)) * outputs / (outputs - 1)
-        names, effects = self._effects(columns, weights, chosen)
-        strength = effects if outputs > 1 else np.abs(effects)
-        if outputs == 2:  # signed as the list of terms has them
-            effects = effects * np.where(chosen == words.decision.favoured(0), 1, -1)
-        reasons, write = np.full(len(columns), "", object), words.decision.added_text if outputs > 1 else signed
-        for rank, places in enumerate(np.argsort(-strength, axis=0, kind="stable")[:MOST_REASONS]):
-            for place in np.unique(places).tolist():
-                rows = np.flatnonzero((places == place) & (strength[place] > 0))
-                codes, amounts = pd.factorize(effects[place, rows].round(2) if outputs > 1 else effects[place, rows])
-                sizes = np.array([f" ({write(each)})" for each in amounts.tolist()], object)
-                reason = words.cells(names[place], columns, rows) + sizes[codes]
-                reasons[rows] += "; " + reason if rank else reason
-        return {"reasons": reasons}
+        effects = self._effects(columns, against_the_others(self.coefficients.T).T, chosen)
+        return {"reasons": effect_reasons(words, columns, effects, chosen)}
 
     def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
         rows, sums = np.column_stack([self.coefficients, self.intercepts]), []

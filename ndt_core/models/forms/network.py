@@ -19,10 +19,15 @@ class NeuralModel(Form):
     scaling: Scaling
     network: Network
 
-    name, opaque_words = "network", "This model is a network that weighs every column at once"
+    name, opaque_words = "network", "This model is a black box, a network that weighs every column at once"
 
     def size(self, inputs: Mapping[str, Input]) -> int:
         return self.network.weight_count + level_score_count(self.features)
+
+    @property
+    def questions(self) -> int:
+        """Each unit is a decision on a sum."""
+        return self.network.weight_count
 
     def scores(self, columns: Columns) -> Floats:
         return self.network.logits(self.scaling(columns.matrix(self.features)))

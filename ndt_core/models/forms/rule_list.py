@@ -1,42 +1,15 @@
-"""Any form's trees as numbered rules, and as the reasons for a prediction."""
+"""Any form's trees as numbered rules."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ndt_core.arrays import Floats, Ints
-from ndt_core.models.forms.form import MOST_REASONS, Form
+from ndt_core.arrays import Floats
+from ndt_core.models.forms.form import Form, Rule
 from ndt_core.models.rule_tree import RuleTree, sides
 from ndt_core.models.words.phrases import GAP_CONVENTION, path_phrases
 from ndt_core.models.words.vocabulary import Vocabulary
-from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.decision_rule import DecisionRule
-
-
-@dataclass(frozen=True)
-class Rule:
-    """If all of `conditions` hold, then `outcome`.
-
-    The rule's rows are those that reach `node` of the tree at place `tree`. `nodes` are the nodes with a value that
-    it covers: `node` itself, or the leaves below it where they were merged. Numbers start at 1.
-    """
-
-    number: int
-    conditions: tuple[str, ...]
-    outcome: str
-    tree: int
-    node: int
-    nodes: tuple[int, ...]
-
-    @property
-    def when(self) -> str:
-        return " and ".join(self.conditions) or "always"
-
-    def __str__(self) -> str:
-        return f"{self.number}. {f'If {self.when}' if self.conditions else 'For every row'}: {self.outcome}."
 
 
 def shown_sign(decision: DecisionRule) -> int:
@@ -81,7 +54,7 @@ def rule_list(form: Form, words: Vocabulary, gaps: bool = True, only: int | None
             outcomes = [f"add {decision.added_text(value)}{whose}" for value in values]
         for offset, (node, nodes) in enumerate(covered.items()):
             conditions = tuple(path_phrases(tree.steps_to(node), words.encoder, gaps, words.complete))
-            found.append(Rule(first + offset, conditions, outcomes[offset], place, node, nodes))
+            found.append(Rule(first + offset, conditions, outcomes[offset], place, node, nodes, place))
     return found
 
 
@@ -121,24 +94,3 @@ def strongest_rules(form: Form, decision: DecisionRule, chosen: int) -> list[tup
     ranked = np.argsort(-strength, kind="stable").tolist()
     shown = shown_values(form.trees[place], decision)
     return [(place, node, float(shown[node])) for node in ranked if node and strength[node] > 0]
-
-
-def rule_reasons(form: Form, words: Vocabulary, columns: Columns, chosen: Ints) -> dict[str, Any]:
-    """The `reasons` for each row's prediction, and the number of the `rule` that does most."""
-    reached, listed = [tree.rows_at(columns) for tree in form.trees], rule_list(form, words, gaps=False)
-    numbers, reasons = np.zeros(len(columns), np.int64), np.full(len(columns), "", object)
-    if form.one_leaf_decides:
-        for rule in listed:
-            numbers[reached[0][rule.node]], reasons[reached[0][rule.node]] = rule.number, rule.when
-    else:
-        by_node, given = {(rule.tree, rule.node): rule for rule in listed}, np.zeros_like(numbers)
-        for output in np.unique(chosen).tolist():
-            for tree, node, value in strongest_rules(form, words.decision, output):
-                rows, rule = reached[tree][node], by_node[tree, node]
-                rows = rows[(chosen[rows] == output) & (given[rows] < MOST_REASONS)]
-                first, later = rows[given[rows] == 0], rows[given[rows] > 0]
-                reason = f"{rule.when} (rule {rule.number}, {words.decision.added_text(value)})"
-                numbers[first], reasons[first] = rule.number, reason
-                reasons[later] += f"; {reason}"
-                given[rows] += 1
-    return {"rule": pd.arrays.IntegerArray(numbers, numbers == 0), "reasons": reasons}

@@ -12,7 +12,7 @@ from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.sql import Expressions
 
 
-def _leaf_choice(inputs: SqlInputs, tree: RuleTree, results: Mapping[int, str]) -> str:
+def leaf_choice(inputs: SqlInputs, tree: RuleTree, results: Mapping[int, str]) -> str:
     """The result of the leaf that a row ends in. Branches whose leaves all give one result are not asked about.
 
     It is one flat CASE, as SQLite cannot nest deeply. Its first match wins, so a line needs only its yes answers.
@@ -65,11 +65,11 @@ def by_leaf(form: Form, words: Vocabulary, inputs: SqlInputs, explain: bool) -> 
     literals = {"O": sql.text, "f": lambda value: sql.double(sql.number(value)), "i": str}
     results = {name: list(map(literals[values.dtype.kind], values.tolist())) for name, values in table.items()}
     if len(results) == 1:
-        choice = _leaf_choice(inputs, tree, dict(zip(tree.leaves, results["prediction"], strict=True)))
+        choice = leaf_choice(inputs, tree, dict(zip(tree.leaves, results["prediction"], strict=True)))
         return {"model_leaf": choice}, {"prediction": "model_leaf"}
     rows = list(zip(*results.values(), strict=True))
     distinct = {row: str(place) for place, row in enumerate(dict.fromkeys(rows), 1)}
-    choice = _leaf_choice(inputs, tree, {leaf: distinct[row] for leaf, row in zip(tree.leaves, rows, strict=True)})
+    choice = leaf_choice(inputs, tree, {leaf: distinct[row] for leaf, row in zip(tree.leaves, rows, strict=True)})
     outputs = {
         name: sql.case(((leaf, row[place]) for row, leaf in distinct.items()), subject="model_leaf")
         for place, name in enumerate(results)

@@ -14,8 +14,9 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.condition import Condition
-from ndt_core.models.forms.form import Form, SqlInputs, Support, Trace
-from ndt_core.models.forms.rule_list import how_to_read, rule_list, rule_reasons, shown_sign, shown_values
+from ndt_core.models.forms.form import Form, Rule, SqlInputs, Support, Trace
+from ndt_core.models.forms.rule_list import how_to_read, rule_list, shown_sign, shown_values
+from ndt_core.models.forms.rule_reasons import rule_reasons
 from ndt_core.models.forms.rule_sql import by_leaf, by_sums
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.models.words.phrases import phrase
@@ -59,7 +60,7 @@ class Rules(Form):
         return tuple(dict.fromkeys(feature for condition in self.conditions for feature in condition.features))
 
     @property
-    def terms(self) -> int:
+    def questions(self) -> int:
         return sum(len(condition.features) for condition in self.conditions)
 
     @cached_property
@@ -100,6 +101,9 @@ class Rules(Form):
     def lines(self, words: Vocabulary) -> list[str]:
         return [*how_to_read(self, words), "", *map(str, rule_list(self, words))]
 
+    def rules(self, words: Vocabulary) -> list[Rule]:
+        return rule_list(self, words, gaps=False)
+
     def table(self, words: Vocabulary, support: Support, which: int) -> Listing:
         decision, tree, rows = words.decision, self.trees[which], []
         for rule in rule_list(self, words, only=which):
@@ -139,7 +143,7 @@ class Rules(Form):
 
     def size_words(self, setting: str) -> list[str]:
         terms = max((len(condition.features) for condition in self.conditions), default=0)
-        return [setting, *[f"up to {terms} terms"] * (terms > 1)]
+        return [setting, *[f"up to {terms} terms"] * (terms > 1), count(self.questions, "question")]
 
     def features_for(self, words: Vocabulary, which: int) -> Sequence[Feature]:
         return Rules(self.trees[which : which + 1]).features

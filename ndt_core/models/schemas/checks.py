@@ -24,7 +24,7 @@ def _training_is_whole(training: TrainingSummary, encoder: Encoder, form: Form, 
     target = training.target
     return (
         all(_summary_is_whole(summary, encoder) for summary in training.columns)
-        and list(map(len, training.nodes)) == [len(tree.values) for tree in form.trees]
+        and list(map(len, training.nodes)) == form.node_counts
         and all(len(node.tally) == (classes or 1) for nodes in training.nodes for node in nodes)
         and all(any(nodes[0].tally) for nodes in training.nodes)
         and len(target.members) == classes

@@ -1,4 +1,4 @@
-"""Version 2 of a stored model: the one that is written."""
+"""Version 2 of a stored model. It is released, so the schema never changes."""
 
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args

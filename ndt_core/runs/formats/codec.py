@@ -22,9 +22,9 @@ _SCHEMAS: dict[type, dict[int, Any]] = {
     Settings: {1: v1.StoredSettings, 2: v2.StoredSettings},
     Source: {1: v1.StoredSource, 2: v2.StoredSource, 3: v3.StoredSource},
     Plan: {1: v1.StoredPlan, 2: v2.StoredPlan, 3: v3.StoredPlan},
-    Record: {1: v1.StoredRecord, 2: v2.StoredRepetition},
-    FinalModels: {1: v1.StoredFinalModels, 2: v2.StoredFinalModels},
-    Choices: {2: v2.StoredChoices},
+    Record: {1: v1.StoredRecord, 2: v2.StoredRepetition, 3: v3.StoredRepetition},
+    FinalModels: {1: v1.StoredFinalModels, 2: v2.StoredFinalModels, 3: v3.StoredFinalModels},
+    Choices: {2: v2.StoredChoices, 3: v3.StoredChoices},
 }
 
 

@@ -48,9 +48,7 @@ def write_run_file(name: str, result: Result, table: Table | None) -> bytes:
 
 
 def _support_fits(final: FinalModel, outputs: int) -> bool:
-    return [np.shape(each) for each in final.support] == [
-        (len(tree.values), outputs) for tree in final.model.form.trees
-    ]
+    return [np.shape(each) for each in final.support] == [(nodes, outputs) for nodes in final.model.form.node_counts]
 
 
 def _check_whole(result: Result, parquet: bytes | None) -> None:

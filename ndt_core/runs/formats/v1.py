@@ -238,7 +238,7 @@ class StoredFinalModels(Schema):
             name: (each.load(board, name),) for name, each in self.models.items()
         }
         leaves = tuple(each.load(tree) for each in self.leaves)
-        return FinalModels(candidates, None, self.fitted_rows, self.held_out_rows, leaves, None)
+        return FinalModels(candidates, None, self.fitted_rows, self.held_out_rows, leaves, None, advice=1)
 
 
 class StoredResult(Schema):

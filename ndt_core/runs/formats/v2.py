@@ -139,11 +139,6 @@ class StoredRepetition(Schema):
     record: StoredRecord
     by_row: StoredRowScores | None
 
-    @classmethod
-    def of(cls, record: Record) -> Self:
-        by_row = None if record.by_row is None else StoredRowScores.of(record.by_row)
-        return cls(record=StoredRecord.of(record), by_row=by_row)
-
     def load(self) -> Record:
         return replace(self.record.load(), by_row=None if self.by_row is None else self.by_row.load())
 
@@ -205,10 +200,6 @@ class StoredFinalModel(Schema):
     epochs: NonNegativeInt
     consequences: StoredConsequences | None
 
-    @classmethod
-    def of(cls, final: FinalModel) -> Self:
-        return super().of({**vars(final), "model": final.model.stored(), "setting": final.model.identity.setting})
-
     def load(self, plan: Plan, name: str) -> FinalModel:
         return FinalModel(
             model=Model(*self.model.load(), plan.identity(name, self.setting)),
@@ -234,11 +225,6 @@ class StoredFinalModels(Schema):
     choices: StoredChoices
     money_price: StoredMoneyPrice | None
 
-    @classmethod
-    def of(cls, final: FinalModels) -> Self:
-        candidates = {name: tuple(map(StoredFinalModel.of, each)) for name, each in final.candidates.items()}
-        return super().of({**vars(final), "candidates": candidates})
-
     def load(self, plan: Plan, records: Sequence[Record]) -> FinalModels:
         """Takes the records as version 1 does, which needs them."""
         return FinalModels(
@@ -250,6 +236,7 @@ class StoredFinalModels(Schema):
             choices=self.choices.load(),
             money_price=self.money_price.as_a(MoneyPrice) if self.money_price else None,
             **self.model_dump(include={"best_validation_score", "fitted_rows", "held_out_rows"}),
+            advice=2,
         )
 
 

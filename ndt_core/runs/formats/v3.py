@@ -1,18 +1,24 @@
-"""Version 3 of a run's JSON. Its notices are data, and its plan says what each contender is.
+"""Version 3 of a run's JSON. Its notices are data, its plan says what each contender is, and it counts questions.
 
 A part that is not here is written as in version 2.
 """
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from dataclasses import replace
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from ndt_core.models.family import Contender
+from ndt_core.models.forms.tree_points import Printed
+from ndt_core.models.schemas.v3 import StoredModel
 from ndt_core.notices import Notice
-from ndt_core.runs.formats import v2
+from ndt_core.runs.formats import v1, v2
 from ndt_core.stored import Schema
+from ndt_core.study.final.final_models import FinalModels
+from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.plan import Plan
+from ndt_core.study.repetitions.record import Record
 from ndt_core.study.result import Result
 from ndt_core.study.source import Source
 
@@ -25,6 +31,7 @@ class StoredContender(Schema):
     exported: bool
     trained: bool
     role: Literal["seed", "smoothed", "network"] | None
+    edition: NonNegativeInt
 
 
 class StoredNotice(Schema):
@@ -55,11 +62,74 @@ class StoredPlan(v2.StoredPlan):
         return Plan(self.settings.load(), self.task.load(), **same, notices=notices, contenders=contenders)
 
 
+class StoredStep(v1.StoredStep):
+    questions: NonNegativeInt | None
+    topics: tuple[str, ...]
+
+
+class StoredOutcome(v2.StoredOutcome):
+    path: tuple[StoredStep, ...]
+    questions: NonNegativeInt | None
+
+
+class StoredRecord(v2.StoredRecord):
+    outcomes: dict[str, StoredOutcome]  # type: ignore[assignment]
+    by_gamma: tuple[StoredOutcome, ...]
+
+
+class StoredRepetition(v2.StoredRepetition):
+    record: StoredRecord
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        by_row = None if record.by_row is None else v2.StoredRowScores.of(record.by_row)
+        return cls(record=StoredRecord.of(record), by_row=by_row)
+
+
+class StoredChoices(v2.StoredChoices):
+    questions: PositiveInt | None
+
+
+class StoredPrinted(Schema):
+    pass_mark: NonNegativeInt | None
+    differing: NonNegativeInt
+    rows: NonNegativeInt
+
+
+class StoredFinalModel(v2.StoredFinalModel):
+    model: StoredModel
+    ranking: float | None
+    printed: StoredPrinted | None
+
+    @classmethod
+    def of(cls, final: FinalModel) -> Self:
+        return super().of({**vars(final), "model": final.model.stored(), "setting": final.model.identity.setting})
+
+    def load(self, plan: Plan, name: str) -> FinalModel:
+        return replace(super().load(plan, name), printed=self.printed.as_a(Printed) if self.printed else None)
+
+
+class StoredFinalModels(v2.StoredFinalModels):
+    candidates: dict[str, Annotated[tuple[StoredFinalModel, ...], Field(min_length=1)]]  # type: ignore[assignment]
+    choices: StoredChoices
+    advice: Literal[1, 2, 3]
+
+    @classmethod
+    def of(cls, final: FinalModels) -> Self:
+        candidates = {name: tuple(map(StoredFinalModel.of, each)) for name, each in final.candidates.items()}
+        return super().of({**vars(final), "candidates": candidates})
+
+    def load(self, plan: Plan, records: Sequence[Record]) -> FinalModels:
+        return replace(super().load(plan, records), advice=self.advice)
+
+
 class StoredResult(v2.StoredResult):
     plan: StoredPlan
+    records: tuple[StoredRecord, ...]
+    final: StoredFinalModels
     source: StoredSource
 
     @classmethod
     def of(cls, result: Result) -> Self:
         parts = {name: getattr(result, name) for name in cls.model_fields}
-        return super().of(parts | {"final": v2.StoredFinalModels.of(result.final)})
+        return super().of(parts | {"final": StoredFinalModels.of(result.final)})

@@ -1,5 +1,6 @@
 """The records so far, side by side: lines 12 to 16 of the paper's Algorithm 1, and the gains."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from statistics import median_low
@@ -121,11 +122,36 @@ class Scoreboard:
         steps = [[(step.size, step.validation, step.test) for step in each.path] for each in self.outcomes[name]]
         return np.mean(steps, axis=0).reshape(-1, 3)
 
-    def step_score(self, name: str, step: int) -> float:
-        """The mean test score of one step of a family's path, such as the ADTree of four rounds."""
+    @property
+    def counts_questions(self) -> bool:
+        return self.typical(self.seed_tree).questions is not None
+
+    def lengths(self, name: str) -> Floats:
+        """Each step's mean questions, or its numbers in a run that did not count those. An untuned model has one."""
+        steps = [each.path or (each,) for each in self.outcomes[name]]
+        return np.mean(
+            [[step.size if step.questions is None else step.questions for step in own] for own in steps], axis=0
+        )
+
+    def step_scores(self, name: str, step: int) -> Floats:
+        """Each repetition's test score at one step of a family's path, such as the ADTree of four rounds."""
         if name == self.smoothed:
-            return float(self.curves[:, step].mean())
-        return float(path[step, 2]) if len(path := self.path(name)) else self.mean(name)
+            return self.curves[:, step]
+        return np.array(
+            [each.path[step].test if each.path else each.metrics[self.plan.metric] for each in self.outcomes[name]]
+        )
+
+    def step_score(self, name: str, step: int) -> float:
+        return float(self.step_scores(name, step).mean())
+
+    def step_cost(self, name: str, step: int, against: str) -> Estimate:
+        """How much less one step scores than another contender. It has no scores by row, so the interval is wide."""
+        differences = self.scores(against) - self.step_scores(name, step)
+        return interval_from_repetitions(differences, self.test_to_train, self.plan.sample_rows)
+
+    def times_chosen(self, name: str, step: int) -> Counter[str]:
+        """In how many repetitions the card of this step had a question on each topic."""
+        return Counter(topic for each in self.outcomes[name] for topic in set(each.path[step].topics))
 
     def typical_epochs(self, gamma: float) -> int:
         """Where early stopping usually ended, at the nearest gamma that was tried."""

@@ -6,15 +6,12 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.family import Family
-from ndt_core.models.registry import family_named
 from ndt_core.study.decision import cutoffs
 from ndt_core.study.decision.consequences import MoneyPrice, consequences, earnings, mean_profit
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.final.final_models import validated_model
 from ndt_core.study.final.refitter import FinalModel, Refitter
-from ndt_core.study.fold import make_fold
-from ndt_core.study.parallel.threads import single_threaded
-from ndt_core.study.splits import draw_split
 from ndt_core.tasks.class_metrics import roc_auc
 from ndt_core.tasks.decision_rule import DecisionRule
 
@@ -81,22 +78,17 @@ def with_goal(refitter: Refitter, family: Family, final: FinalModel, goal: Goal 
             acted, events = rule.choose(scores) == rule.event, refitter.fold.test.targets == rule.event
             probabilities = rule.probabilities(scores)[:, rule.event]
             found = consequences(probabilities, acted, events, _held_out_groups(refitter), goal.money)
-    return replace(final, model=replace(final.model, decision=rule), consequences=found)
+    if rule == final.model.decision:
+        return replace(final, consequences=found)
+    model = replace(final.model, decision=rule)
+    return replace(final, model=model, consequences=found, printed=refitter.printed(model))
 
 
-@single_threaded()
 def _acts_on(refitter: Refitter, name: str, finals: dict[str, FinalModel], goal: Goal, cutoff: float) -> Mask:
-    """Which held-out rows a contender acts on. A reference is fitted as in the first repetition."""
-    problem, plan, rows = refitter.problem, refitter.plan, refitter.fold.split.test
-    if name in finals:
-        model = finals[name].model
-        rule, scores = model.decision, model.form.scores(model.encoder.encode(problem.cells, rows))
-    else:
-        fold = make_fold(problem, 0, draw_split(problem, 0), plan.depth, plan.architectures)
-        path = family_named(name).fit_path(fold.data)
-        rule = problem.task.decision_rule(fold.data.train.targets)
-        scores = path.scores(fold.test.columns)[fold.validate(path).argmax()]
-    return rule.acting(goal.event, cutoff).predict(scores) == goal.event
+    """Which held-out rows a contender acts on. One that the run lacks is fitted on the same rows as the others."""
+    model = (finals.get(name) or validated_model(refitter, refitter.plan.family(name), 0)).model
+    scores = model.form.scores(model.encoder.encode(refitter.problem.cells, refitter.fold.split.test))
+    return model.decision.acting(goal.event, cutoff).predict(scores) == goal.event
 
 
 def money_price(refitter: Refitter, board: Scoreboard, finals: dict[str, FinalModel], goal: Goal) -> MoneyPrice | None:

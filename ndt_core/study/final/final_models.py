@@ -8,7 +8,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.family import Family
-from ndt_core.models.registry import NDT, SEED_TREE, family_named
+from ndt_core.models.registry import NDT, SEED_TREE
 from ndt_core.study.decision.consequences import MoneyPrice
 from ndt_core.study.evidence.differences import RowVariance
 from ndt_core.study.evidence.scoreboard import Scoreboard
@@ -19,14 +19,15 @@ from ndt_core.study.parallel.threads import side_by_side
 from ndt_core.study.problem import Problem
 
 _WORTH_A_STEP = 0.001  # of validation score
+ADVICE = 3  # the edition of the rule that picks the model to take. Raise it, and keep the old rule, when that changes
 
 
 @dataclass(frozen=True, eq=False)
 class FinalModels:
     """What a run works out once its repetitions are done.
 
-    `candidates` holds, for each exported family, every model that beats all smaller ones on validation, smallest
-    first. So another margin needs no new fit, and no rows.
+    `candidates` holds, for each exported family, every model that beats all smaller ones, smallest first, up to its
+    best on validation. So another margin needs no new fit, and no rows.
     """
 
     candidates: dict[str, tuple[FinalModel, ...]]
@@ -37,23 +38,21 @@ class FinalModels:
     row_variance: RowVariance | None  # what the intervals need, so that a result can do without its rows' scores
     choices: Choices = field(default_factory=Choices)  # those that the candidates follow
     money_price: MoneyPrice | None = None
+    advice: int = ADVICE  # that of the release which made the run
+
+    def allowed(self, name: str) -> tuple[FinalModel, ...]:
+        """The family's models that are no bigger than the analyst asked for, or else its smallest."""
+        models = self.candidates[name]
+        return (
+            tuple(each for each in models if not self.choices.excess(each.model.size, each.model.questions))
+            or models[:1]
+        )
 
     def best(self, name: str) -> FinalModel:
-        return self.candidates[name][-1]
+        return self.allowed(name)[-1]
 
-    def smallest_within(self, name: str, margin: float) -> FinalModel:
-        """The family's smallest model that is good enough on validation, or else its best.
-
-        It must score within `margin` of the best contender. Its probabilities get sorted and acted on, so it must also
-        rank rows within `margin` of its own family's best, and serve any goal.
-        """
-        bar = np.inf if self.best_validation_score is None else self.best_validation_score - margin
-        good = (
-            each
-            for each in self.candidates[name]
-            if (each.validation_score or 0) > bar and each.ranking_loss < margin and each.serves_goal
-        )
-        return next(good, self.best(name))
+    def at(self, name: str, step: int | None) -> FinalModel | None:
+        return next((each for each in self.candidates.get(name, ()) if each.step == step), None)
 
 
 def validation_scores(refitter: Refitter, family: Family) -> Floats:
@@ -73,26 +72,40 @@ def validated_model(refitter: Refitter, family: Family, step: int) -> FinalModel
         refitter.refit(family, step, epochs),
         validation_score=float(validation_scores(refitter, family)[step]),
         ranking_loss=float(ranking.max() - ranking[step]),
+        ranking=float(ranking[step]),
     )
 
 
-def improving_models(refitter: Refitter, family: Family, merit: Floats, worthwhile: float) -> tuple[FinalModel, ...]:
-    """The models of the steps whose `merit` beats that of every simpler one by `worthwhile`, smallest first."""
-    steps, kept = [0], list[FinalModel]()
+def _improving_steps(merit: Floats, worthwhile: float) -> list[int]:
+    steps = [0]
     for step, each in enumerate(merit):
         if each > merit[steps[-1]] + worthwhile:
             steps.append(step)
+    return steps
+
+
+def improving_models(
+    refitter: Refitter, family: Family, merit: Floats, worthwhile: float, board: Scoreboard | None
+) -> tuple[FinalModel, ...]:
+    """The models of the steps whose `merit` beats that of every simpler one by `worthwhile`, smallest first.
+
+    With a `board`, any smaller step that stands out in the repetitions is kept too, so that none is overlooked.
+    """
+    steps, kept = _improving_steps(merit, worthwhile), list[FinalModel]()
+    if board and not family.trained and steps[-1]:
+        steps = sorted({*steps, *_improving_steps(board.path(family.name)[: steps[-1], 2], _WORTH_A_STEP)})
     for step in reversed(steps[-1:] if family.trained else steps):
         found = validated_model(refitter, family, step)
-        if not kept or found.model.size < kept[-1].model.size:
+        model, larger = found.model, kept[-1].model if kept else None
+        if not larger or model.size < larger.size or (board and model.questions < larger.questions):
             kept.append(found)
     return tuple(reversed(kept))
 
 
-def candidates_of(refitter: Refitter, family: Family) -> tuple[FinalModel, ...]:
+def candidates_of(refitter: Refitter, board: Scoreboard | None, family: Family) -> tuple[FinalModel, ...]:
     """A step is judged by its score and its ranking together, which is steadier than a count of right answers."""
     merit = (validation_scores(refitter, family) + _ranking_scores(refitter, family)) / 2
-    return improving_models(refitter, family, merit, _WORTH_A_STEP)
+    return improving_models(refitter, family, merit, _WORTH_A_STEP, board)
 
 
 def fit_final_models(problem: Problem, board: Scoreboard) -> FinalModels:
@@ -105,11 +118,15 @@ def fit_final_models(problem: Problem, board: Scoreboard) -> FinalModels:
             NDT.name: (ndt,),
         }
     else:
-        exported = {name: family_named(name) for name, each in board.contenders.items() if each.exported}
-        tuned = list(dict.fromkeys([*exported.values(), family_named(max(board.outcomes, key=board.mean))]))
-        refitter.cross_validate(tuned)
-        candidates = dict(zip(exported, side_by_side(partial(candidates_of, refitter), exported.values()), strict=True))
-        best = max(float(validation_scores(refitter, family).max()) for family in tuned)
+        strongest = max(board.models, key=board.mean)
+        kept = {
+            name: board.plan.family(name)
+            for name, each in board.contenders.items()
+            if each.exported or name == strongest
+        }
+        refitter.cross_validate(list(kept.values()))
+        candidates = dict(zip(kept, side_by_side(partial(candidates_of, refitter, board), kept.values()), strict=True))
+        best = max(float(validation_scores(refitter, family).max()) for family in kept.values())
     fold = refitter.fold
     leaves = leaf_losses(fold, candidates[board.seed_tree][-1].model, candidates[board.smoothed][-1].model)
     return FinalModels(candidates, best, len(fold.split.train), len(fold.split.test), leaves, board.variance)

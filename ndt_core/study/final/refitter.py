@@ -12,6 +12,7 @@ from ndt_core.models.evaluation.training_summary import TrainingSummary, summari
 from ndt_core.models.families.neural_tree import train_at
 from ndt_core.models.family import Family
 from ndt_core.models.forms.form import Form, Support
+from ndt_core.models.forms.tree_points import Printed, printed
 from ndt_core.models.model import Identity, Model
 from ndt_core.models.recipes import Gammas
 from ndt_core.models.registry import NDT
@@ -24,6 +25,8 @@ from ndt_core.study.splits import Split, draw_split
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.number_rule import fit_ranges
+
+_MOST_CHECKED = 20_000  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,8 @@ class FinalModel:
     serves_goal: bool = True  # whether it does about as well for the analyst's goal there as any model
     epochs: int = 0  # of training, for a family that is trained
     consequences: Consequences | None = None  # of acting on its event, if it has one
+    ranking: float | None = None  # how well it ranks the fitted rows in cross-validation; earlier releases kept none
+    printed: Printed | None = None  # for a model whose printed card is rounded
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +107,7 @@ class Refitter:
             return
         fold, task = self._fold(index, self.tuning_splits[index]), self.problem.task
         for family in missing:
-            path = family.fit_path(fold.data)
+            path = family.kept_path(fold.data)
             scores = path.scores(fold.validation.columns)
             by_step = fold.measure(fold.validation, scores)
             ranking = task.metrics[task.ranking_metric or self.plan.metric].measure(fold.validation.targets, scores)
@@ -126,8 +131,17 @@ class Refitter:
         form, rule = family.refit(self.fold.data, step, epochs), self._plain_rule()
         if rule.has_ranges and len(self.fold.test):
             rule = self._ranges(form, [] if self.plan.settings.sweep_only else self.cross_validation(family), step)
-        identity = family.identity(family.setting(self.fold.data, step))
-        return replace(self._described(form, rule, step, identity), epochs=epochs)
+        identity = family.identity(family.setting(self.fold.data, step, epochs))
+        final = self._described(form, rule, step, identity)
+        return replace(final, epochs=epochs, printed=self.printed(final.model))
+
+    def printed(self, model: Model) -> Printed | None:
+        """How near to the model its printed card comes. No target plays a part, so held-out rows are checked too."""
+        if not model.form.has_points:
+            return None
+        rows = np.sort(np.concatenate(self.fold.split))
+        rows = rows[:: -(-len(rows) // _MOST_CHECKED)]
+        return printed(model.form, model.words, model.encoder.encode(self.problem.cells, rows))
 
     @single_threaded()
     def smoothed(self, gammas: Gammas, epochs: int) -> Model:

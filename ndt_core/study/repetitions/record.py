@@ -12,6 +12,8 @@ class Step:
     size: int
     validation: float
     test: float
+    questions: int | None = None  # earlier releases did not count them
+    topics: tuple[str, ...] = ()  # of a card's questions
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Outcome:
     setting: str = ""
     columns: tuple[str, ...] = ()  # those that its conditions test
     path: tuple[Step, ...] = ()
+    questions: int | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.family import Path
-from ndt_core.models.registry import FAMILIES, SEED_TREE, family_named
+from ndt_core.models.registry import FAMILIES, SEED_TREE
 from ndt_core.study.fold import Fold, make_fold
 from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.plan import Plan
@@ -19,7 +19,7 @@ from ndt_core.study.splits import draw_split
 def fit_rivals(fold: Fold, plan: Plan) -> dict[str, Path]:
     """The path of every contender that the sweep does not give. None of them sees the test part."""
     rivals = (name for name, each in plan.contenders.items() if each.role not in ("seed", "smoothed"))
-    return {name: family_named(name).fit_path(fold.data) for name in rivals}
+    return {name: plan.family(name).kept_path(fold.data) for name in rivals}
 
 
 def _graded(fold: Fold, scores: Floats) -> tuple[dict[str, float], list[list[float]]]:
@@ -31,12 +31,15 @@ def _tuned(fold: Fold, name: str, path: Path) -> tuple[Outcome, Floats]:
     """The outcome and the test scores of the step that is best on validation. A tie goes to the simpler."""
     scores, step, steps = path.scores(fold.test.columns), 0, []
     if len(path.sizes) > 1:
-        on_validation = fold.validate(path)
-        steps = list(map(Step, path.sizes, on_validation.tolist(), fold.measure(fold.test, scores).tolist()))
+        on_validation, on_test = fold.validate(path), fold.measure(fold.test, scores)
+        topics = path.topics or [()] * len(path.sizes)
+        steps = list(map(Step, path.sizes, on_validation.tolist(), on_test.tolist(), path.questions, topics))
         step = int(on_validation.argmax())
     features = path.model(step).features if FAMILIES[name].asks_questions else ()
     columns = tuple(sorted({feature.column for feature in features}))
-    outcome = Outcome(*_graded(fold, scores[step]), path.sizes[step], path.settings[step], columns, tuple(steps))
+    outcome = Outcome(
+        *_graded(fold, scores[step]), path.sizes[step], path.settings[step], columns, tuple(steps), path.questions[step]
+    )
     return outcome, scores[step]
 
 
@@ -65,7 +68,12 @@ def record_of(fold: Fold, index: int, swept: Sweep, rivals: dict[str, Path]) -> 
         test_rows=len(fold.split.test),
         outcomes={name: outcome for name, (outcome, _) in tuned.items()},
         by_gamma=tuple(
-            Outcome(*_graded(fold, swept.test_scores[step]), networks.sizes[step], networks.settings[step])
+            Outcome(
+                *_graded(fold, swept.test_scores[step]),
+                networks.sizes[step],
+                networks.settings[step],
+                questions=networks.questions[step],
+            )
             for step in gammas
         ),
         agreement=swept.agreement,

@@ -1,62 +1,81 @@
-"""The model to take: the smallest that is within the margin of the best."""
+"""The model to take: the one that asks the fewest questions among those within the margin of the best."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
 
-from ndt_core.study.final.final_models import FinalModels
+from ndt_core.study.final.choices import Choices
+from ndt_core.study.final.final_models import ADVICE, FinalModels
 from ndt_core.study.verdict.answer import Judge
+from ndt_core.study.verdict.earlier_advice import earlier_advice
+from ndt_core.study.verdict.offers import Choice, offers
+
+READABLE_QUESTIONS = 10
+Objection = Literal["too big", "not plain", "black box", "score", "goal", "ranking", "questions"]
 
 
 @dataclass(frozen=True)
-class Choice:
-    """One model at one size. `score` is the mean, over the repetitions, of its family at that very step."""
+class Advice:
+    """`readable` is the best plain rules of at most `READABLE_QUESTIONS` questions.
 
-    name: str
-    step: int | None  # `None` while a run has no final models yet
-    setting: str
-    size: int
-    score: float
-    serves_goal: bool = True
-
-
-def _choices(judge: Judge, final: FinalModels | None, name: str) -> list[Choice]:
-    """A family's smallest step that is within the margin on validation, then its best step on validation."""
-    board = judge.board
-    if final is None or name not in final.candidates:
-        typical = board.typical(name)
-        return [Choice(name, None, typical.setting, typical.size, board.mean(name))]
-    return [
-        Choice(
-            name,
-            each.step,
-            each.model.identity.setting,
-            each.model.size,
-            board.step_score(name, each.step),
-            each.serves_goal,
-        )
-        for each in (final.smallest_within(name, judge.margin), final.best(name))
-    ]
-
-
-def model_to_take(judge: Judge, final: FinalModels | None) -> Choice:
-    """The smallest model within the margin among those that can be taken away, or else the best of them.
-
-    Its size was picked on validation. The repetitions' test scores only say whether that size is good enough. Where
-    the analyst asked for a size, it is the best model within that.
+    `passed_over` holds, for each family with a model that is no bigger than `take` and scores more, the best such model
+    and why it is not taken. Advice that `is_earlier` follows the rule of the release that made the run.
     """
-    board = judge.board
-    names = [name for name in judge.models if (name in final.candidates if final else board.contenders[name].exported)]
-    unjudged = {name for name in names if board.contenders[name].trained}  # by the goal
-    if final and (size := final.choices.size):
-        sized = [_choices(judge, final, name)[-1] for name in names]
-        return max(
-            sized, key=lambda each: (-max(each.size, size), each.serves_goal and each.name not in unjudged, each.score)
-        )
+
+    take: Choice
+    readable: Choice | None
+    passed_over: dict[Choice, Objection] = field(default_factory=dict)
+    is_earlier: bool = False
+
+
+class _Shortlist:
+    """Narrows the offers down, and notes why each one left. A demand that none meets is waived."""
+
+    def __init__(self, choices: list[Choice]) -> None:
+        self.left, self.objections = choices, dict[Choice, Objection]()
+
+    def demand(self, objection: Objection, is_met: Callable[[Choice], bool]) -> bool:
+        if met := list(filter(is_met, self.left)):
+            self.objections |= {each: objection for each in self.left if each not in met}
+            self.left = met
+        return bool(met)
+
+    def demand_ranking(self, within: float) -> None:
+        best = max(each.ranking or 0 for each in self.left)
+        self.demand("ranking", lambda each: each.ranking is None or each.ranking >= best - within)
+
+
+def _pick(judge: Judge, shortlist: _Shortlist, asked: Choices) -> Choice:
+    is_sized = bool(asked.size or asked.questions)
+    least = min(asked.excess(each.size, each.questions) for each in shortlist.left)
+    shortlist.demand("too big", lambda each: asked.excess(each.size, each.questions) == least)
+    if judge.answer in ("yes", "probably_yes"):
+        shortlist.demand("not plain", lambda each: each.is_plain)
     if judge.metric_is_blind:
-        return _choices(judge, final, max(names, key=lambda name: board.mean(name, "roc_auc")))[-1]
-    has_goal = final is not None and final.choices.goal is not None
-    good = [name for name in names if judge.is_good_enough(board.mean(name))]
-    choices = [each for name in good for each in _choices(judge, final, name) if judge.is_good_enough(each.score)]
-    if choices:  # a model that the goal did not judge comes in only where no other is good enough
-        choices = [each for each in choices if each.name not in unjudged or not has_goal] or choices
-        return min(choices, key=lambda each: (not each.serves_goal, each.size))
-    return max((_choices(judge, final, name)[-1] for name in good or names), key=lambda each: each.score)
+        shortlist.demand_ranking(judge.margin / 2)
+        is_good_enough = not is_sized
+    else:
+        is_good_enough = not is_sized and shortlist.demand("score", lambda each: judge.is_good_enough(each.score))
+    if is_good_enough:
+        is_good_enough = shortlist.demand("black box", lambda each: not each.is_black_box)
+    if is_good_enough or is_sized:
+        serves = shortlist.demand("goal", lambda each: each.serves_goal and not (asked.goal and each.is_black_box))
+    if not is_good_enough:
+        return max(shortlist.left, key=lambda each: (each.score, -each.questions))
+    # Probabilities get sorted and acted on, so a model must rank well too; and where none serves the goal, best.
+    shortlist.demand_ranking(judge.margin if serves else 0)
+    return min(shortlist.left, key=lambda each: (each.questions, -each.score, each.size))
+
+
+def advise(judge: Judge, final: FinalModels | None) -> Advice:
+    """Cross-validation picked the sizes that are on offer. The repetitions' scores say which are good enough."""
+    choices, asked = offers(judge.board, final), final.choices if final else Choices()
+    short = (each for each in choices if each.is_plain and each.questions <= READABLE_QUESTIONS)
+    readable = max(short, key=lambda each: (each.score, -each.questions), default=None)
+    if final and final.advice < ADVICE and not asked.questions:
+        return Advice(earlier_advice(judge, final), readable, is_earlier=True)
+    take = _pick(judge, shortlist := _Shortlist(choices), asked)
+    better = (each for each in sorted(choices, key=lambda each: each.score) if each.score > take.score)
+    by_family = {each.name: each for each in better if each.questions <= take.questions or each.size < take.size}
+    objections = {each: why for each, why in shortlist.objections.items() if each.questions <= take.questions}
+    return Advice(take, readable, {each: objections.get(each, "questions") for each in by_family.values()})

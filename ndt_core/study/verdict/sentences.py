@@ -3,7 +3,8 @@
 from ndt_core.numerals import amount, points, score_text
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.verdict.answer import ENOUGH_REPEATS, Judge
-from ndt_core.study.verdict.recommendation import Choice
+from ndt_core.study.verdict.offers import Choice
+from ndt_core.study.verdict.recommendation import Advice, Objection
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.regression import TYPICAL_ERROR
 from ndt_core.wording import capital, count
@@ -20,6 +21,15 @@ _REMEDIES = {
     "linear": "The remedy is a linear model, which adds up every column's part",
     "smooth": "The remedy is smooth boundaries in place of sharp cut-offs",
     "ensemble": "The remedy is an ensemble of many trees",
+}
+_OBJECTIONS: dict[Objection, str] = {
+    "too big": "over the size that you asked for",
+    "not plain": "as short, but not plain rules",
+    "black box": "a black box",
+    "score": "not within the margin",
+    "goal": "as short, but of less use for your goal",
+    "ranking": "as short, but worse at ranking rows in cross-validation",
+    "questions": "fewer numbers, but more questions",
 }
 
 
@@ -91,24 +101,60 @@ def _remedy(judge: Judge, choice: Choice) -> str:
     return f"{remedy}." if name == judge.price.rival else f"{remedy}: {_name(judge, name)} {_scores(judge, name)}."
 
 
-def _take(judge: Judge, choice: Choice, asked: Choices) -> str:
-    plan, behind = judge.board.plan, judge.board.mean(judge.best) - choice.score
-    model = _name(judge, choice.name) + (f" ({choice.setting})" if plan.contenders[choice.name].asks_questions else "")
-    facts = f"It has {count(choice.size, 'number')} to read and scores {score_text(plan.metric, choice.score)}"
+def _named(judge: Judge, choice: Choice) -> str:
+    """A model with its size, such as "the tuned tree (depth 3, 7 questions)"."""
+    contender, length = judge.board.contenders[choice.name], count(choice.questions, "question")
+    if not contender.asks_questions:
+        return contender.in_a_sentence + f" ({count(choice.questions, 'term')})" * (not choice.is_black_box)
+    return f"{contender.in_a_sentence} ({', '.join(dict.fromkeys(filter(None, (choice.setting, length))))})"
+
+
+def _take(judge: Judge, advice: Advice, asked: Choices) -> str:
+    choice, model = advice.take, _named(judge, advice.take)
+    behind = judge.board.mean(judge.best) - choice.score
+    facts = f"It scores {score_text(judge.board.plan.metric, choice.score)}"
     facts += f", {points(behind)} points behind the best." if round(100 * behind, 1) > 0 else ", as much as any."
-    if size := asked.size:
-        why = "the best within" if choice.size <= size else "the smallest there is, though it is over"
-        return f"Take {model}, {why} the size of {size:,} that you asked for. {facts}"
-    if judge.is_good_enough(choice.score):
-        also = " that also serves your goal" if asked.goal and choice.serves_goal else ""
-        return f"Take {model}, the smallest model within the margin{also}. {facts}"
-    if judge.is_good_enough(judge.board.mean(choice.name)):
+    facts += " It can be exported and put to work, but nobody can read it." * choice.is_black_box
+    if asked.size or asked.questions:
+        limits = [count(most, noun) for most, noun in ((asked.questions, "question"), (asked.size, "number")) if most]
+        why = (
+            "the smallest there is, though it is over"
+            if asked.excess(choice.size, choice.questions)
+            else "the best within"
+        )
+        return f"Take {model}, {why} the {' and '.join(limits)} that you asked for. {facts}"
+    if advice.is_earlier and not judge.is_good_enough(judge.board.mean(choice.name)):
+        only = [_name(judge, name) for name in judge.models if judge.is_good_enough(judge.board.mean(name))]
+        return f"Only {' or '.join(only)} comes within the margin, and this run did not keep it. Take {model}. {facts}"
+    if choice.is_black_box and not advice.is_earlier and judge.says_no:
+        return f"Only a black box comes within the margin. Take the best one, {model}. {facts}"
+    if advice.is_earlier or not judge.is_good_enough(choice.score):
         return f"Take {model}. {facts}"
-    only = [_name(judge, name) for name in judge.models if judge.is_good_enough(judge.board.mean(name))]
-    return (
-        f"Only {' or '.join(only)} comes within the margin, and that is a reference which cannot be taken away. "
-        f"The best model that can is {model}. {facts}"
-    )
+    kind = "model" if judge.says_no else "plain rules"
+    if not choice.serves_goal:
+        return f"Take {model}. Of the {kind} within the margin it ranks rows best, which your goal calls for. {facts}"
+    return f"Take {model}: the shortest {kind} within the margin{' to serve your goal' * bool(asked.goal)}. {facts}"
+
+
+def _passed_over(judge: Judge, advice: Advice) -> str:
+    by_objection = dict[Objection, list[str]]()
+    for choice, objection in advice.passed_over.items():
+        score = score_text(judge.board.plan.metric, choice.score)
+        by_objection.setdefault(objection, []).append(f"{_named(judge, choice)} at {score}")
+    listed = "; ".join(f"{' and '.join(names)} ({_OBJECTIONS[why]})" for why, names in by_objection.items())
+    return listed and f"Passed over in spite of a higher score: {listed}."
+
+
+def _readable(judge: Judge, advice: Advice, cost: Estimate | None) -> str:
+    if advice.readable is None or cost is None:
+        return ""
+    if advice.readable == advice.take:
+        return "No rules of up to ten questions do better."
+    text = f"The best rules of up to ten questions, {_named(judge, advice.readable)}, score "
+    text += score_text(judge.board.plan.metric, advice.readable.score)
+    if round(100 * cost.mean, 1) <= 0:
+        return f"{text}, as much as any model."
+    return f"{text}. That is {points(cost.mean)} points behind the best{_interval(cost)}."
 
 
 def _seed_tree(judge: Judge) -> str:
@@ -125,9 +171,9 @@ def _seed_tree(judge: Judge) -> str:
     return f"{text}. It takes more rules than that: {_name(judge, rules)} adds {more} points."
 
 
-def paragraphs(judge: Judge, choice: Choice, asked: Choices) -> tuple[str, ...]:
-    """The price, the remedy, the model to take, and whether the seed tree itself will do."""
-    board, best, baseline = judge.board, judge.best, judge.baseline
+def paragraphs(judge: Judge, advice: Advice, asked: Choices, cost: Estimate | None) -> tuple[str, ...]:
+    """The price, the remedy, the model to take, the best short rules with their `cost`, and the seed tree."""
+    board, best, baseline, choice = judge.board, judge.best, judge.baseline, advice.take
     if judge.answer == "no_signal":
         return (
             f"Nothing clearly beats chance. {capital(_name(judge, baseline))} {_scores(judge, baseline, first=True)}, "
@@ -142,4 +188,6 @@ def paragraphs(judge: Judge, choice: Choice, asked: Choices) -> tuple[str, ...]:
             f"By ROC AUC, plain rules cost about {points(max(judge.ranking_price, 0))} points. For a firm answer, run "
             "it again with balanced accuracy or ROC AUC as the metric; more rows would not settle it.",
         )
-    return tuple(filter(None, (_price(judge), _remedy(judge, choice), _take(judge, choice, asked), _seed_tree(judge))))
+    take = f"{_take(judge, advice, asked)} {_passed_over(judge, advice)}".strip()
+    others = f"{_readable(judge, advice, cost)} {_seed_tree(judge)}".strip()
+    return tuple(filter(None, (_price(judge), _remedy(judge, choice), take, others)))

@@ -8,12 +8,17 @@ from ndt_core.study.final.final_models import FinalModels
 from ndt_core.study.request import MARGIN, check_margin
 from ndt_core.study.verdict import sentences
 from ndt_core.study.verdict.answer import Answer, Judge, Price
-from ndt_core.study.verdict.recommendation import Choice, model_to_take
+from ndt_core.study.verdict.offers import Choice
+from ndt_core.study.verdict.recommendation import Advice, advise
+from ndt_core.tasks.estimate import Estimate
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """`recommended` is the contender of `take`, unless there is no signal or only a reference model will do."""
+    """`recommended` is the contender of `take`, unless there is no signal or an earlier run kept no model good enough.
+
+    `readable_cost` is what `readable` scores below the best contender.
+    """
 
     answer: Answer
     outcome: str
@@ -21,6 +26,8 @@ class Verdict:
     remedy: str | None
     recommended: str
     take: Choice
+    readable: Choice | None
+    readable_cost: Estimate | None
     headline: str
     paragraphs: tuple[str, ...]
 
@@ -29,10 +36,11 @@ class Verdict:
         return " ".join(self.paragraphs)
 
 
-def _recommended(judge: Judge, take: Choice, size: int | None) -> str:
+def _recommended(judge: Judge, advice: Advice, size: int | None) -> str:
+    take = advice.take
     if judge.answer == "no_signal":
         return judge.baseline
-    if size or judge.metric_is_blind or judge.is_good_enough(judge.board.mean(take.name)):
+    if not advice.is_earlier or size or judge.metric_is_blind or judge.is_good_enough(judge.board.mean(take.name)):
         return take.name
     good = (name for name in judge.models if judge.is_good_enough(judge.board.mean(name)))
     return min(good, key=lambda name: judge.board.typical(name).size)
@@ -47,15 +55,20 @@ def decide(board: Scoreboard, margin: float = MARGIN, final: FinalModels | None 
     if not board.of_kind("baseline"):
         return None
     judge, asked = Judge(board, margin), final.choices if final else Choices()
-    take = model_to_take(judge, final)
-    remedy = judge.remedy_model(take.name)
+    advice = advise(judge, final)
+    remedy, readable = judge.remedy_model(advice.take.name), None if judge.answer == "no_signal" else advice.readable
+    cost = (
+        None if readable is None or readable.step is None else board.step_cost(readable.name, readable.step, judge.best)
+    )
     return Verdict(
         answer=judge.answer,
         outcome=judge.outcome,
         price=judge.price,
         remedy=remedy and board.contenders[remedy].kind,
-        recommended=_recommended(judge, take, asked.size),
-        take=take,
+        recommended=_recommended(judge, advice, asked.size),
+        take=advice.take,
+        readable=readable if cost else None,
+        readable_cost=cost,
         headline=sentences.headline(judge),
-        paragraphs=sentences.paragraphs(judge, take, asked),
+        paragraphs=sentences.paragraphs(judge, advice, asked, cost),
     )

@@ -52,6 +52,20 @@ def own_size(result: Result, name: str) -> Size:
     return size | {next(iter(size)): result.models[name].step + 1} if size and name in result.models else size
 
 
+def _kept(result: Result, name: str, size: Size) -> FinalModel | None:
+    """The model of this size, if it is one of those that the run keeps."""
+    (steps, *others), own = size.values() or [0], own_size(result, name)
+    if size == own:
+        return result.models.get(name)
+    return result.final.at(name, steps - 1) if others == [*own.values()][1:] else None
+
+
+def address_of(final: FinalModel) -> dict[str, str]:
+    """What an address needs in order to open one of the run's models."""
+    name = final.model.identity.name
+    return {"model": name, **{each.counted: str(final.step + 1) for each in controls_of(name)[:1]}}
+
+
 def name_of(view: OpenRun) -> str:
     return _changes(view).name or view.result.default_model
 
@@ -87,7 +101,7 @@ def follow_address(view: OpenRun, only_changes: bool = False) -> None:
         changes.name = None if name == result.default_model else name
         own = own_size(result, name)
         size = {each.counted: _whole_number(each.counted, each.most) or own[each.counted] for each in controls_of(name)}
-        changes.sizes[name] = size if size != own and view.run.has_rows else {}
+        changes.sizes[name] = size if size != own and (view.run.has_rows or _kept(result, name, size)) else {}
         number = _whole_number("class", len(result.plan.classes))
         changes.label = number - 1 if number else None
     if not only_changes or changes.name or changes.label is not None or changes.sizes.get(name_of(view)):
@@ -112,11 +126,11 @@ def set_class(view: OpenRun, label: int | None) -> None:
 def model_at(view: OpenRun, name: str, size: Size) -> FinalModel | None:
     """The run's own model, or one refitted at `size`. None if that takes rows which the run does not have."""
     result = view.result
-    if name in result.models and size == own_size(result, name):
-        return result.models[name]
+    if kept := _kept(result, name, size):
+        return kept
     if (refitter := view.handle.refitter()) is None:
         return None
-    family, step = FAMILIES[name].sized(size), size[controls_of(name)[0].counted] - 1
+    family, step = result.plan.family(name).sized(size), size[controls_of(name)[0].counted] - 1
     return view.refit((name, *size.values()), lambda: view.handle.with_choices(family, refitter.refit(family, step)))
 
 
@@ -129,7 +143,7 @@ def fit_ahead(view: OpenRun, name: str) -> None:
     """Fit every size while the owner reads the one on screen, so that the slider need not wait."""
     if not controls_of(name) or not view.run.owned:
         return
-    family = FAMILIES[name].sized(size_of(view, name))
+    family = view.result.plan.family(name).sized(size_of(view, name))
 
     def fit() -> None:
         with suppress(InputError):  # the slider reports it, if it is moved

@@ -65,7 +65,7 @@ def _goal_form(view: OpenRun, goal: Goal | None) -> None:
             st.error("That is no share. Give a percentage above 0, up to 100.")
         elif applied or cleared:
             with st.spinner("Setting the cut-offs…"):
-                view.handle.set_goal(Goal(event, **numbers) if applied else None)
+                view.handle.set_choices(goal=Goal(event, **numbers) if applied else None)
             st.rerun()
 
 

@@ -27,7 +27,7 @@ def export_buttons(view: OpenRun, name: str, final: FinalModel) -> None:
     )
     endings, stem = list(files_by_ending(final, which)), choice.file_stem(view, name)
     explain = ".sql" in endings and st.toggle(
-        "Add the probability and the rule to the SQL", key="explained sql", persist_state="session"
+        "Add the probability, and the points or the rule, to the SQL", key="explained sql", persist_state="session"
     )
 
     def make(ending: str) -> bytes:

@@ -1,4 +1,4 @@
-"""Read a model: a tree's drawing, rules and scorecard, or a linear model's terms."""
+"""Read a model: a scorecard, a tree's drawing and rules, or a linear model's terms."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from ndt_core.ui.runs import open_run
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading, show_rows
 from ndt_core.views.charts import decision_spread, model_charts, probes
-from ndt_core.views.models.scorecard import scorecard, scorecard_html
+from ndt_core.views.models.card import card_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.trees import diagram
 from ndt_core.wording import shorten
@@ -88,9 +88,7 @@ def _table(shown: _OnScreen) -> None:
 
 
 def _scorecard(shown: _OnScreen) -> None:
-    refitter = shown.view.handle.refitter()
-    unseen = probes.held_out_columns(refitter, shown.final) if refitter else None
-    st.html(scorecard_html(scorecard(shown.final, shown.which), unseen))
+    st.html(card_html(shown.final, shown.which, shown.view.result.board))
     st.caption("Export has it as a page to print.")
 
 
@@ -112,7 +110,7 @@ def _size_curves(shown: _OnScreen) -> None:
     """Beside the other contenders whose steps are counted in the same way."""
     result, steps = shown.view.result, choice.controls_of(shown.name)[:1]
     names = [name for name in result.models if choice.controls_of(name)[:1] == steps]
-    draw(model_charts.size_curves(result, names, steps[0].label, shown.final.model.size), small=True)
+    draw(model_charts.size_curves(result, names, steps[0].label, shown.final.model), small=True)
 
 
 def _stability(shown: _OnScreen) -> None:
@@ -125,8 +123,8 @@ def _tabs(shown: _OnScreen) -> None:
     form, contender = shown.final.model.form, shown.view.result.board.contenders.get(shown.name)
     offered: list[tuple[str, object, Callable[[_OnScreen], None]]] = [
         ("Tree", form.trees, _drawing),
-        (form.parts, True, _table),
-        ("Scorecard", form.has_points, _scorecard),
+        (form.parts, not form.is_card, _table),
+        ("Scorecard", form.has_points or form.is_card, _scorecard),
         ("Wavelengths", _spectrum(shown.view), _spectra),
         ("Score by size", contender and choice.controls_of(shown.name), _size_curves),
         ("Stable columns", contender and contender.asks_questions, _stability),

@@ -7,10 +7,7 @@ import streamlit as st
 
 from ndt_core.notices import texts_of
 from ndt_core.ui import links
-from ndt_core.ui.models import choice
-from ndt_core.ui.models.decide_tab import decision_summary
-from ndt_core.ui.paths import page_file
-from ndt_core.ui.results import boundary_view
+from ndt_core.ui.results import advice, boundary_view
 from ndt_core.ui.runs import open_run, sharing
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import (
@@ -28,9 +25,7 @@ from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading
 from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import gains, price
-from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.text import listings
-from ndt_core.views.text.model_facts import fitted_on, quality
 from ndt_core.wording import Listing, count
 
 _SWEEP_ONLY = "It cannot tell whether more rules would do as well. Launch it again without *Sweep only*."
@@ -74,30 +69,6 @@ def _answer(view: OpenRun) -> None:
             f"Before you act: {count(len(notices), 'notice')} about the data", expanded=len(notices) <= 2
         ):
             bullets(texts_of(notices))
-
-
-_MOST_ROWS = 9
-
-
-def _model_card(view: OpenRun) -> None:
-    choice.follow_address(view, only_changes=True)
-    result = view.result
-    name, final = result.default_model, result.models[result.default_model]
-    heading(f"The model to take: {final.model.title}", f"{fitted_on(result)} {quality(result, final)}")
-    which = final.model.first_view
-    if listing := model_table(final, which):
-        whose = f"This is the part for {final.model.classes[which]}. " if final.model.class_views else ""
-        st.html(table_html(listing, _MOST_ROWS, "The Trees page has all."))
-        st.caption(escape_markdown(f"{whose}{listing.reading}"))
-    else:
-        st.write(no_rules(final.model))
-    # Without these, the links would open whichever model was looked at last.
-    taken = {"run": view.handle.link, "model": name} | (
-        {"margin": margin} if (margin := st.query_params.get("margin")) else {}
-    )
-    with st.container(horizontal=True):
-        st.page_link(page_file("trees"), label="Read it", icon=":material/account_tree:", query_params=taken)
-        st.page_link(page_file("predict"), label="Put it to work", icon=":material/target:", query_params=taken)
 
 
 def _untitled(listing: Listing) -> None:
@@ -153,8 +124,7 @@ def _results(view: OpenRun) -> None:
         with right:
             draw(view.cached(("frontier", margin), lambda: frontier(board, verdict, margin)))
         if verdict.answer != "no_signal":
-            _model_card(view)
-            decision_summary(view, view.result.models[view.result.default_model])
+            advice.show(view)
     draw(view.cached(("curves", margin), lambda: curves(board, margin)))
     show_listing(view.cached("table 2", lambda: listings.paper_summary(board)))
     show_listing(view.cached("table 3", lambda: listings.wilcoxon(board)))

@@ -14,11 +14,16 @@ _SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "triangle-down
 
 def _steps(board: Scoreboard, name: str) -> list[dict[str, Any]]:
     """A point for each size that the family's path passes through, or one point if its size is not tuned."""
-    path, title = board.path(name), board.contenders[name].title
-    best_at: dict[int, float] = {}
-    for size, _, score in path.tolist() or [(board.typical(name).size, None, board.mean(name))]:
-        best_at[round(size)] = max(score, best_at.get(round(size), score))
-    return [{"model": title, "size": max(size, 1), "score": score} for size, score in best_at.items()]
+    scores, best_at = board.path(name)[:, 2].tolist() or [board.mean(name)], dict[int, float]()
+    for size, score in zip(map(round, board.lengths(name).tolist()), scores, strict=True):
+        best_at[size] = max(score, best_at.get(size, score))
+    return [
+        {"model": board.contenders[name].title, "size": max(size, 1), "score": score} for size, score in best_at.items()
+    ]
+
+
+def length_title(board: Scoreboard) -> str:
+    return "Questions" if board.counts_questions else "Numbers to read"
 
 
 def frontier(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
@@ -35,8 +40,8 @@ def frontier(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
     x = alt.X(
         "size:Q",
         scale=alt.Scale(type="log", padding=24, nice=False),
-        title="Numbers to read (log scale)",
-        axis=alt.Axis(grid=False, values=[3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000], format="~s"),
+        title=f"{length_title(board)} (log scale)",
+        axis=alt.Axis(grid=False, values=[1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000], format="~s"),
     )
     y = alt.Y(
         "score:Q", scale=alt.Scale(domain=[floor - room, top + room], nice=False), title=metric_title(board.plan.metric)
@@ -45,13 +50,14 @@ def frontier(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
     shapes = [_SHAPES[place % len(_SHAPES)] for place in range(len(titles))]
     tooltip = [
         alt.Tooltip("model:N", title="Model"),
-        alt.Tooltip("size:Q", title="Numbers to read", format=","),
+        alt.Tooltip("size:Q", title=length_title(board), format=","),
         alt.Tooltip("score:Q", title="Score", format=".3f"),
     ]
     bar = chart([{"score": best - margin}]).encode(y)
-    taken = chart(
-        [{"model": board.contenders[take.name].title, "size": max(take.size, 1), "score": take.score}]
-    ).encode(x, y)
+    length = take.questions if board.counts_questions else take.size
+    taken = chart([{"model": board.contenders[take.name].title, "size": max(length, 1), "score": take.score}]).encode(
+        x, y
+    )
     layers = [
         bar.mark_rule(color=CONTRAST, strokeDash=[5, 3]),
         bar.mark_text(color=CONTRAST, align="right", dy=10, fontSize=12, text="margin").encode(x=alt.value("width")),
@@ -76,7 +82,7 @@ def frontier(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
     return figure(
         "Score against size",
         "Each line follows one kind of model as it grows, and all that lie above the dashed line are within the margin "
-        "of the best. The ring is the model to take. Its size was picked on validation rows, so it need not be the "
-        "very first point over the line.",
+        "of the best. The ring is the model to take. Where a point to its left lies above it, the answer "
+        "says why. A decision on a sum counts a question for each of its terms.",
         alt.layer(*layers, height=320).resolve_scale(color="independent", shape="independent"),
     )

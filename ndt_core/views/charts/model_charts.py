@@ -16,6 +16,7 @@ from ndt_core.tables.spectra import Wavelengths
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.views.charts.diagnostics import residuals
+from ndt_core.views.charts.frontier import length_title
 from ndt_core.views.figure import Figure, by_class, chart, figure, in_order, metric_title
 from ndt_core.views.palette import ACCENT, MUTED, class_colours
 from ndt_core.wording import count, shorten
@@ -24,20 +25,22 @@ _SHORT_LABEL = "truncate(datum.label, 28, 'center', '…')"  # leaves room for t
 _SPECTRUM_POINTS, _MOST_MARKS = 400, 60
 
 
-def size_curves(result: Result, names: list[str], counted: str, drawn_size: int) -> Figure:
+def size_curves(result: Result, names: list[str], counted: str, shown: Model) -> Figure:
     """These contenders' scores at every step, which is `counted` so, with a line at the size of the one on screen."""
     board = result.board
     rows = [
         {"model": board.contenders[name].title, "step": step, "size": size, "score": test, "picked": step == picked}
         for name in names
         for picked in [result.models[name].step + 1]
-        for step, (size, _, test) in enumerate(board.path(name).tolist(), 1)
+        for step, (size, test) in enumerate(
+            zip(board.lengths(name).clip(1).tolist(), board.path(name)[:, 2].tolist(), strict=True), 1
+        )
     ]
     scale = alt.Scale(domain=[board.contenders[name].title for name in names], range=class_colours(len(names)))
     base = chart(rows).encode(
         x=alt.X(
             "size:Q",
-            title="Numbers to read",
+            title=length_title(board),
             scale=alt.Scale(type="log", nice=False, padding=12),
             axis=alt.Axis(grid=False),
         ),
@@ -45,19 +48,21 @@ def size_curves(result: Result, names: list[str], counted: str, drawn_size: int)
         color=alt.Color("model:N", scale=scale, title=None, legend=alt.Legend(orient="top")),
         tooltip=[
             alt.Tooltip("step:Q", title=counted),
-            alt.Tooltip("size:Q", title="Size", format=".0f"),
+            alt.Tooltip("size:Q", title=length_title(board), format=".0f"),
             alt.Tooltip("score:Q", title="Held-out score", format=".3f"),
         ],
     )
     drawn = alt.layer(
         base.mark_line().encode(order="step:Q"),
         base.mark_circle(opacity=1).encode(size=alt.condition("datum.picked", alt.value(150), alt.value(14))),
-        chart([{"size": max(drawn_size, 1)}]).mark_rule(color=MUTED, strokeDash=[4, 3]).encode(x="size:Q"),
+        chart([{"size": max(shown.questions if board.counts_questions else shown.size, 1)}])
+        .mark_rule(color=MUTED, strokeDash=[4, 3])
+        .encode(x="size:Q"),
         height=190,
     )
     return figure(
         "Held-out score against size",
-        "Means over the repetitions. Big dots are the sizes picked on validation; the dashed line is this model.",
+        "Means over the repetitions. Big dots are the sizes that the run picked; the dashed line is this model.",
         drawn,
     )
 

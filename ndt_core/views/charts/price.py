@@ -63,7 +63,7 @@ def gains(board: Scoreboard, margin: float) -> Figure:
     names = board.models
     return figure(
         "What each step away from the seed tree buys",
-        "Going down, the models add more rules, then slanted cuts, then smoothness. The grey ones are references that "
-        "cannot be taken away. The lines are 90% intervals.",
+        "Going down, the models add more rules, then slanted cuts, then smoothness. A grey one is a reference, which "
+        "not every run keeps. The lines are 90% intervals.",
         _intervals(board, names, board.seed_tree, margin, [name for name in names if board.contenders[name].exported]),
     )

@@ -37,11 +37,6 @@ def fitted_rows(refitter: Refitter, final: FinalModel) -> Ints:
     return refitter.fold.split.train if final.held_out else np.arange(len(refitter.problem.targets))
 
 
-def held_out_columns(refitter: Refitter, final: FinalModel) -> Columns | None:
-    """The rows that a model has not seen, ready for it to read, or None if it learnt from all."""
-    return final.model.encoder.encode(refitter.problem.cells, refitter.fold.split.test) if final.held_out else None
-
-
 def reached(refitter: Refitter, final: FinalModel, which: int, decision: int) -> Reached:
     """For the decision at place `decision` in the tree at place `which`."""
     model, problem, fitted = final.model, refitter.problem, fitted_rows(refitter, final)

@@ -114,7 +114,7 @@ def every_model(result: Result) -> Listing:
     rows = [
         {
             "Model": final.model.identity.title,
-            "Size": f"{final.model.size:,}",
+            "Questions": f"{final.model.questions:,}",
             "Acted on": f"{found.acted_on:,}",
             "Caught": f"{found.caught:,}",
             **({f"Profit for {PER:,} rows": amount(PER * found.profit.mean)} if found.profit else {}),

@@ -11,12 +11,12 @@ from ndt_core.exports.sql.statement import model_sql
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
 from ndt_core.views.files.result_sheets import score_sheets, workbook
-from ndt_core.views.models.scorecard import scorecard_page
+from ndt_core.views.models.card import card_page
 from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import tree_png, tree_svg
 
 Makers = dict[str, Callable[[], bytes]]  # how to make each file, when it is asked for
-_ENDINGS = r"(_class_\d+)?(\.json|\.sql|\.txt|\.svg|\.png|_scorecard\.html)"  # all that `files_by_ending` may give
+_ENDINGS = r"(_class_\d+)?(\.json|\.sql|\.txt|\.svg|\.png|(_scorecard)?\.html)"  # all that `files_by_ending` may give
 
 
 def _tree_files(final: FinalModel, which: int) -> Makers:
@@ -32,7 +32,7 @@ def _tree_files(final: FinalModel, which: int) -> Makers:
         f"{stem}.png": lambda: tree_png(boxes(final, which), caption()),
     }
     if model.form.has_points:
-        files[f"{stem}_scorecard.html"] = lambda: scorecard_page(final, which).encode()
+        files[f"{stem}_scorecard.html"] = lambda: card_page(final, which).encode()
     return files
 
 
@@ -47,15 +47,21 @@ def files_by_ending(final: FinalModel, only: int | None = None, explain: bool = 
         files[".sql"] = lambda: model_sql(model, explain).encode()
     if model.form.readable:
         files[".txt"] = lambda: model.rules().encode()
+    if model.form.is_card:
+        files[".html"] = lambda: card_page(final).encode()
     for which in range(len(model.form.trees)):
         if only in (None, which):
             files |= _tree_files(final, which)
     return files
 
 
-def model_files(final: FinalModel) -> Makers:
-    """All of a model's files, by name."""
-    return {f"{final.model.identity.name}{ending}": make for ending, make in files_by_ending(final).items()}
+def model_files(result: Result) -> Makers:
+    """The files of all the run's models, by name."""
+    return {
+        f"{name}{ending}": make
+        for name, final in result.exported.items()
+        for ending, make in files_by_ending(final).items()
+    }
 
 
 def export_paths(folder: Path, names: Iterable[str], others: Iterable[Path]) -> list[Path]:

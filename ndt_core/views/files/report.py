@@ -16,7 +16,7 @@ from ndt_core.views.charts.price import price
 from ndt_core.views.decision import words
 from ndt_core.views.decision.charts import decision_charts
 from ndt_core.views.files.vega_bundle import vega_bundle
-from ndt_core.views.models.scorecard import scorecard, scorecard_html
+from ndt_core.views.models.card import card_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.templating import render
 from ndt_core.views.text import listings
@@ -42,24 +42,23 @@ class _Part:
     scorecard: str = ""
 
 
-def _part(final: FinalModel, which: int) -> _Part:
+def _part(result: Result, final: FinalModel, which: int) -> _Part:
     model, part = final.model, _Part()
     if model.class_views:
         part.caption = f"{model.classes[which]} against the rest" if model.form.trees else model.classes[which]
     if model.form.trees:
         printable = printable_svg(root := boxes(final, which))
         part.legend, part.svg, part.prints = legend(model), Markup(printable or tree_svg(root)), bool(printable)
-    if model.form.has_points:
-        part.scorecard = scorecard_html(scorecard(final, which))
-    if not part.prints and (listing := model_table(final, which)):
+    if model.form.has_points or model.form.is_card:
+        part.scorecard = card_html(final, which, result.board)
+    if not part.prints and not model.form.is_card and (listing := model_table(final, which)):
         part.reading, part.table = listing.reading, table_html(listing, _MOST_ROWS, "The exported text file has all.")
     return part
 
 
-def _model_section(result: Result, name: str, heading: str) -> Markup:
+def _model_section(result: Result, final: FinalModel, heading: str) -> Markup:
     """The model's drawing, its rules or terms where no drawing can be printed, and any scorecard."""
-    final = result.models[name]
-    parts = [_part(final, which) for which in final.model.class_views or [0]]
+    parts = [_part(result, final, which) for which in final.model.class_views or [0]]
     facts = [fitted_on(result), quality(result, final), "" if final.model.form.readable else no_rules(final.model)]
     title = f"{heading}: {final.model.identity.in_a_sentence}"
     return Markup(render("report_model.html", title=title, facts=" ".join(facts), parts=parts))
@@ -105,6 +104,7 @@ def report_html(result: Result, name: str) -> str:
     result = result.without_cells()
     board, verdict, taken = result.board, result.verdict, result.default_model
     recommends = verdict is not None and verdict.answer != "no_signal"
+    readable = result.readable_instead
     return render(
         "report.html",
         name=name,
@@ -113,14 +113,15 @@ def report_html(result: Result, name: str) -> str:
         verdict=verdict,
         notices=texts_of(result.notices),
         evidence=[price(board, verdict, result.margin), frontier(board, verdict, result.margin)] if verdict else [],
-        model=_model_section(result, taken, "The model to take") if recommends else "",
+        model=_model_section(result, result.models[taken], "The model to take") if recommends else "",
+        readable=_model_section(result, readable, "The best rules of up to ten questions") if readable else "",
         decision=_decision(result),
         curves=curves(board, result.margin),
         paper=[listings.paper_summary(board), listings.wilcoxon(board)],
         contenders=listings.contenders(board),
         seed_tree=""
         if recommends and taken == board.seed_tree
-        else _model_section(result, board.seed_tree, "The starting point"),
+        else _model_section(result, result.models[board.seed_tree], "The starting point"),
         leaves=listings.losing_leaves(result),
         diagnostics_heading=diagnostics_heading(board),
         diagnostics=[diagnostics(board, each) for each in result.contrasted],

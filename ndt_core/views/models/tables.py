@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from ndt_core.models.forms.form import Trace
 from ndt_core.models.model import Model
+from ndt_core.numerals import signed
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.views.templating import render
 from ndt_core.wording import Listing
@@ -36,12 +37,14 @@ def waterfall_html(model: Model, found: Trace) -> Markup:
     bars = [
         {
             "words": abbreviate(words),
-            "value": model.decision.added_text(value),
+            "value": signed(value) if found.in_points else model.decision.added_text(value),
             "left": float(min(span) - lowest) / width,
             "width": float(abs(value)) / width,
             "rises": value > 0,
         }
-        for (words, value), span in zip([*found.steps, ("Sum", ends[-1])], spans, strict=True)
+        for (words, value), span in zip(
+            [*found.steps, ("Total" if found.in_points else "Sum", ends[-1])], spans, strict=True
+        )
     ]
     directions = [abbreviate(words) for words in found.directions]
     return Markup(render("waterfall.html", bars=bars, zero=float(-lowest / width), directions=directions))

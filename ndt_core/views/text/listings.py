@@ -35,6 +35,7 @@ def contenders(board: Scoreboard) -> Listing:
                 "Gain in points": "" if name == board.seed_tree else gain.text(points),
                 **{metric_title(metric): f"{board.mean(name, metric):z.3f}".replace("-", "−") for metric in metrics},
                 **({} if plan.classes else {"Typical error": amount(board.mean(name, TYPICAL_ERROR))}),
+                **({} if typical.questions is None else {"Questions": f"{typical.questions:,}"}),
                 "Size": f"{typical.size:,}",
                 "Usual setting": board.usual_setting(name),
             }
@@ -43,8 +44,8 @@ def contenders(board: Scoreboard) -> Listing:
     return Listing(
         "Every contender on the same test rows",
         f"Means over {count(len(board.records), 'repetition')}, each model tuned for its best score. The gain is in "
-        f"{plan.scoring.title} over the seed tree, with its 90% interval. Size is the median count of the numbers "
-        f"that a reader must take in.{error}",
+        f"{plan.scoring.title} over the seed tree, with its 90% interval. Size counts the numbers that a reader must "
+        f"take in, in the repetition where that was middling.{error}",
         pd.DataFrame(rows),
     )
 

@@ -33,6 +33,9 @@ class GrownTree:
             reach[no], reach[yes] = reach[decision.parent] & ~holds, reach[decision.parent] & holds
         return sums_by_step(self.values, reach).T
 
+    def questions(self) -> Ints:
+        return np.cumsum([0, *(len(decision.condition.features) for decision in self.decisions)])[self.counts]
+
     def sizes(self, columns: Columns) -> Ints:
         """`Rules.size` at each step, without building the trees."""
         conditions = np.cumsum([0, *(decision.condition.size(columns.inputs) for decision in self.decisions)])

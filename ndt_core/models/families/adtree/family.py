@@ -112,6 +112,6 @@ class ADTreeFamily(Family):
             return link_scores(link, np.stack([tree.sums(columns) for tree in trees], axis=-1))
 
         sizes = np.sum([tree.sizes(data.train.columns) for tree in trees], axis=0)
-        return Path(
-            tuple(count(step + 1, "round") for step in range(self.rounds)), tuple(sizes.tolist()), model, scores
-        )
+        questions = np.sum([tree.questions() for tree in trees], axis=0)
+        settings = tuple(count(step + 1, "round") for step in range(self.rounds))
+        return Path(settings, tuple(sizes.tolist()), tuple(questions.tolist()), model, scores)

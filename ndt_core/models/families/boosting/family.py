@@ -4,49 +4,23 @@ This is the algorithm of scikit-learn's histogram boosting, and a test holds it 
 itself because it grows its trees in Python, which is three times slower and holds up the other threads.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.kernels import lean
-from ndt_core.models.design import design_for
-from ndt_core.models.families.boosting.inputs import Binned, binned_inputs, bins_of
-from ndt_core.models.families.boosting.trees import Grower, Tree, add_values
+from ndt_core.models.design import target_scaling
+from ndt_core.models.families.boosting.inputs import binned_inputs
+from ndt_core.models.families.boosting.trees import Grower
 from ndt_core.models.family import Family, Path
-from ndt_core.models.forms.form import Form
+from ndt_core.models.forms.boosted import BoostedTrees, Tree, add_values, bins_of
 from ndt_core.models.training_data import TrainingData
-from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.encoding.dense import Scaling
-from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
 from ndt_core.wording import count
 
 RATE, MOST_ROUNDS, PATIENCE = 0.15, 200, 5
 _REAL_FALL = 1e-7  # in the validation loss
-
-
-@dataclass(frozen=True, eq=False)
-class BoostedTrees(Form):
-    inputs: tuple[Binned, ...]
-    start: Floats  # each output's score before any tree
-    rounds: tuple[tuple[int, Tree], ...]  # trees, each with the output that it adds to
-    target: Scaling | None
-
-    @cached_property
-    def features(self) -> tuple[Feature, ...]:  # type: ignore[override]
-        return tuple(each.feature for each in self.inputs)
-
-    def size(self, inputs: Mapping[str, Input]) -> int:
-        return sum(len(tree.values) for _, tree in self.rounds)
-
-    def scores(self, columns: Columns) -> Floats:
-        bins, scores = bins_of(self.inputs, columns), np.repeat(self.start[:, None], len(columns), axis=1)
-        for output, tree in self.rounds:
-            add_values(scores[output], bins, *tree)
-        return self.target.centre + self.target.scale * scores.T if self.target else scores.T
 
 
 @lean
@@ -91,10 +65,10 @@ def smallest_leaf(data: TrainingData) -> int:
     return int(np.clip(len(data.train) // (5 * max(data.task.outputs, 2)), 2, 20))
 
 
-def _boost(grower: Grower, train: _Rows, check: _Rows | None, outputs: Ints) -> list[tuple[int, Tree]]:
+def _boost(grower: Grower, train: _Rows, check: _Rows | None, outputs: Ints, most: int) -> list[tuple[int, Tree]]:
     """Each round adds a tree to each of `outputs`, until `PATIENCE` rounds have not lowered the loss on `check`."""
     trees, losses = list[tuple[int, Tree]](), [check.measure()] if check else []
-    for _ in range(MOST_ROUNDS):
+    for _ in range(most):
         train.measure()
         for output in outputs.tolist():
             trees.append((output, tree := grower.grow(train.slopes[output], RATE)))
@@ -107,26 +81,41 @@ def _boost(grower: Grower, train: _Rows, check: _Rows | None, outputs: Ints) -> 
     return trees
 
 
-class BoostingFamily(Family):
-    def fit_path(self, data: TrainingData) -> Path:
-        train, validation, target = data.train, data.validation, design_for(data).target_scaling
-        assert validation is not None
-        if target:
-            wanted, checked = target(train.targets)[None], target(validation.targets)[None]
-            start, outputs = np.average(wanted, axis=1, weights=train.weights), np.zeros(1, np.intp)
-        else:
-            classes, seen = np.arange(data.task.outputs)[:, None], np.unique(train.targets)
-            if not (known := np.isin(validation.targets, seen)).all():
-                validation = validation.take(np.flatnonzero(known))
-            wanted, checked = 1.0 * (train.targets == classes), 1.0 * (validation.targets == classes)
-            start = np.full(len(classes), UNSEEN_CLASS_SCORE)
-            start[seen] = np.log(np.average(wanted[seen], axis=1, weights=train.weights))
-            outputs = seen[1:] if len(seen) == 2 else seen  # of two classes, the first one's score can stay as it is
+def _fit(data: TrainingData, most: int) -> tuple[BoostedTrees, int]:
+    """The model after at most this many rounds, and how many it took. It stops early on any validation rows."""
+    train, validation, target = data.train, data.validation or data.train.take(np.arange(0)), target_scaling(data)
+    if target:
+        wanted, checked = target(train.targets)[None], target(validation.targets)[None]
+        start, outputs = np.average(wanted, axis=1, weights=train.weights), np.zeros(1, np.intp)
+    else:
+        classes, seen = np.arange(data.task.outputs)[:, None], np.unique(train.targets)
+        if not (known := np.isin(validation.targets, seen)).all():
+            validation = validation.take(np.flatnonzero(known))
+        wanted, checked = 1.0 * (train.targets == classes), 1.0 * (validation.targets == classes)
+        start = np.full(len(classes), UNSEEN_CLASS_SCORE)
+        start[seen] = np.log(np.average(wanted[seen], axis=1, weights=train.weights))
+        outputs = seen[1:] if len(seen) == 2 else seen  # of two classes, the first one's score can stay as it is
 
-        inputs, bins = binned_inputs(data)
-        sizes, categorical = np.array([each.size for each in inputs]), np.array([each.is_category for each in inputs])
-        check = _Rows(bins_of(inputs, validation.columns), checked, validation.weights, start) if validation else None
-        grower = Grower(bins, sizes, categorical, smallest_leaf(data))
-        trees = _boost(grower, _Rows(bins, wanted, train.weights, start), check, outputs)
-        model = BoostedTrees(inputs, start, tuple(trees), target)
-        return Path.of([model], [count(len(trees) // len(outputs), "round")], data)
+    inputs, bins = binned_inputs(data)
+    sizes, categorical = np.array([each.size for each in inputs]), np.array([each.is_category for each in inputs])
+    check = _Rows(bins_of(inputs, validation.columns), checked, validation.weights, start) if validation else None
+    grower = Grower(bins, sizes, categorical, smallest_leaf(data))
+    trees = _boost(grower, _Rows(bins, wanted, train.weights, start), check, outputs, most)
+    if target:
+        start = target.centre + target.scale * start
+        trees = [(output, tree._replace(values=target.scale * tree.values)) for output, tree in trees]
+    return BoostedTrees(inputs, start, tuple(trees)), len(trees) // len(outputs)
+
+
+class BoostingFamily(Family):
+    """Its epochs are its rounds."""
+
+    def fit_path(self, data: TrainingData) -> Path:
+        model, rounds = _fit(data, MOST_ROUNDS)
+        return replace(Path.of([model], [self.setting(data, 0, rounds)], data), epochs=(rounds,))
+
+    def refit(self, data: TrainingData, step: int, epochs: int = 0) -> BoostedTrees:
+        return _fit(data, epochs)[0].trimmed()
+
+    def setting(self, data: TrainingData, step: int, epochs: int = 0) -> str:
+        return count(epochs, "round")

@@ -1,16 +1,15 @@
 """What boosting reads: each number, category and score of levels, in bins."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.binning import BINS, bin_numbers, quantile_edges, sorted_known
+from ndt_core.models.binning import BINS, quantile_edges, sorted_known
 from ndt_core.models.design import design_for, level_scores
 from ndt_core.models.families.boosting.splits import COMMON_LEVEL
+from ndt_core.models.forms.boosted import Binned
 from ndt_core.models.training_data import TrainingData
-from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import FEW_LEVELS, measured_roles
 from ndt_core.tables.encoding.features import Feature, Input
 
@@ -19,25 +18,9 @@ _SETS_FROM = 5  # levels; fewer do as well with a flag each
 _CLEAR_EVIDENCE = 4  # standard errors
 
 
-@dataclass(frozen=True, eq=False)
-class Binned:
-    """A feature as a bin's number. The last bin is for gaps."""
-
-    feature: Feature
-    edges: Floats
-    is_category: bool = False
-
-    @property
-    def size(self) -> int:
-        return len(self.edges) + 2
-
-    def bins(self, values: Floats) -> Ints:
-        return bin_numbers(np.ascontiguousarray(values, np.float64), self.edges)
-
-
 def _binned(feature: Feature, values: Floats, bins: int) -> tuple[Binned, Ints]:
     binned = Binned(feature, quantile_edges(sorted_known(values), bins))
-    return binned, binned.bins(values)
+    return binned, binned.bins_for(values)
 
 
 def _as_category(data: TrainingData, source: Input) -> tuple[Binned, Ints] | None:
@@ -50,9 +33,10 @@ def _as_category(data: TrainingData, source: Input) -> tuple[Binned, Ints] | Non
     if len(counts) > FEW_LEVELS and level_scores(data, source.name).evidence < _CLEAR_EVIDENCE:
         return None
     numbers = np.minimum((-counts).argsort(kind="stable").argsort(), _MOST_BINS - 1)
-    feature = Feature(source.name, "score", np.nan, other=np.nan, scores=tuple(numbers.tolist()))
+    gap = float(numbers.max() + 1)
+    feature = Feature(source.name, "score", gap, other=gap, scores=tuple(numbers.tolist()))
     binned = Binned(feature, np.arange(numbers.max()) + 0.5, is_category=True)
-    return binned, binned.bins(data.train.columns.values(feature))
+    return binned, binned.bins(data.train.columns)
 
 
 def _inputs(data: TrainingData, bins: int) -> Iterator[tuple[Binned, Ints]]:
@@ -60,8 +44,8 @@ def _inputs(data: TrainingData, bins: int) -> Iterator[tuple[Binned, Ints]]:
     columns, design, categories = data.train.columns, design_for(data), set()
     for name, source in columns.inputs.items():
         if source.kind != "categorical":
-            for feature in (Feature(name, role, np.nan) for role in measured_roles(source)):
-                yield _binned(feature, columns.values(feature), bins)
+            for role in measured_roles(source):
+                yield _binned(Feature(name, role), columns.measured(name, role), bins)
         elif category := _as_category(data, source):
             categories.add(name)
             yield category
@@ -80,8 +64,3 @@ def binned_inputs(data: TrainingData) -> tuple[tuple[Binned, ...], Ints]:
     found = list(_inputs(data, int(np.clip(len(data.train) // 4, 16, _MOST_BINS))))
     found = found or [_binned(design_for(data).features[0], np.zeros(len(data.train)), 1)]  # it needs one to look at
     return tuple(binned for binned, _ in found), np.array([bins for _, bins in found])
-
-
-def bins_of(inputs: tuple[Binned, ...], columns: Columns) -> Ints:
-    """`[input, row]`."""
-    return np.array([each.bins(columns.values(each.feature)) for each in inputs])

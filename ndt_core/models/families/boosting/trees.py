@@ -1,24 +1,14 @@
-"""Grows one of boosting's trees, best split first, and adds its values to the scores of rows."""
-
-from typing import NamedTuple
+"""Grows one of boosting's trees, best split first."""
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.kernels import compiled, lean
+from ndt_core.kernels import compiled
 from ndt_core.models.binning import BINS, BLOCK, pack_bins
 from ndt_core.models.families.boosting.splits import Packed, best_split
+from ndt_core.models.forms.boosted import Tree
 
 LEAVES = 16
-
-
-class Tree(NamedTuple):
-    """Each array has an entry for each node. A row goes on to node `children + answers[its bin in the column]`."""
-
-    columns: Ints
-    children: Ints  # 0 for a leaf
-    answers: Mask
-    values: Floats
 
 
 @compiled
@@ -56,16 +46,6 @@ def _grow(
             order[middle + place] = waiting[place]
         starts[nodes], stops[nodes], starts[nodes + 1], stops[nodes + 1] = starts[parent], middle, middle, stops[parent]
         children[parent], gains[parent], searched, nodes = nodes, 0, nodes, nodes + 2
-
-
-@lean
-def add_values(scores: Floats, bins: Ints, columns: Ints, children: Ints, answers: Mask, values: Floats) -> None:
-    """Add to each row's score the value of its leaf, given `bins[column, row]` and the arrays of a `Tree`."""
-    for row in range(len(scores)):
-        node = np.uintp(0)  # an unsigned index needs no check for counting from the end
-        while children[node]:
-            node = np.uintp(children[node] + answers[node, np.uintp(bins[np.uintp(columns[node]), row])])
-        scores[row] += values[node]
 
 
 class Grower:

@@ -52,6 +52,9 @@ class GrownTree:
         by_depth = np.bincount(np.array(self.needed_from, np.intp), added, deepest + 1)
         return tuple((1 + by_depth.cumsum()[1 : deepest + 1]).astype(int).tolist())
 
+    def questions_by_depth(self, deepest: int) -> tuple[int, ...]:
+        return tuple(sum(each <= depth for each in self.needed_from) for depth in range(1, deepest + 1))
+
     def scores_by_depth(self, columns: Columns, deepest: int) -> Floats:
         """`[depth, row, output]` for depths 1 to `deepest`."""
         tree = self.pruned(deepest)

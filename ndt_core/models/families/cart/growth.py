@@ -7,6 +7,7 @@ from ndt_core.models.design import target_scaling
 from ndt_core.models.families.cart import scan
 from ndt_core.models.families.cart.grown import GrownTree, log_shares
 from ndt_core.models.families.cart.splitter import Splitter
+from ndt_core.models.families.cart.two_levels import best_first_split
 from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.training_data import Sample, TrainingData
 
@@ -48,8 +49,11 @@ def _needed_from(tree: RuleTree, differ: list[bool], never: int) -> tuple[int, .
     return tuple(by_node[decision.parent] for decision in tree.decisions)
 
 
-def grow_tree(data: TrainingData, deepest: int) -> GrownTree:
-    """Split greedily down to `deepest`. Sibling leaves that differ only within noise, and not in class, are merged."""
+def grow_tree(data: TrainingData, deepest: int, looks_ahead: bool = False) -> GrownTree:
+    """Split greedily down to `deepest`, but for the first split if it `looks_ahead`.
+
+    Sibling leaves that differ only within noise, and not in class, are merged.
+    """
     sample = data.train if data.train.weights.all() else data.train.take(np.flatnonzero(data.train.weights))
     rows, least = _scanned_rows(data, sample), smallest_leaf(data)
     splitter, slots = Splitter(sample.columns, rows, least), data.task.outputs if data.task.outputs > 2 else 1
@@ -60,13 +64,13 @@ def grow_tree(data: TrainingData, deepest: int) -> GrownTree:
         tallies.append(whole)
         if depth == deepest or stop - start < 2 * least or noise <= 1e-18 * whole[scan.WEIGHT] / (stop - start):
             continue
-        if split := splitter.best_split(start, stop, whole, noise, purity + _WORST_GAIN * noise):
+        first = best_first_split(splitter, rows, slots, least) if looks_ahead and not node else None
+        if split := first or splitter.best_split(start, stop, whole, noise, purity + _WORST_GAIN * noise):
             middle, gain = splitter.divide(start, stop, split), (split.purity - purity) / noise
             nodes += [(start, middle, depth + 1), (middle, stop, depth + 1)]
             decisions.append(Decision(node, split.condition))
             # The noise that counts here is what is left within the two sides.
-            differ.append(gain > _REAL_DIFFERENCE * max(1 - gain / (stop - start), 0))
-
+            differ.append(not first and gain > _REAL_DIFFERENCE * max(1 - gain / (stop - start), 0))
     weights, values = _weights_and_values(data, np.array(tallies))
     classes = values.argmax(axis=1)  # all 0 in a regression
     differ = (np.array(differ, bool) | (classes[1::2] != classes[2::2])).tolist()

@@ -1,6 +1,6 @@
 """Holds the training rows as ranks and codes, and turns the best split of a node into a condition."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -15,9 +15,9 @@ from ndt_core.tables.encoding.features import GAP, Feature, Input, Role
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    purity: float  # of the two sides, less any charge
     condition: Condition
     answers: Mask  # for the node's rows
+    purity: float = -np.inf  # of the two sides, less any charge
 
 
 def _flag(feature: Feature) -> Condition:
@@ -61,9 +61,9 @@ class Splitter:
     def __init__(self, columns: Columns, rows: scan.Rows, least: int) -> None:
         self._rows, self._least, self._answers = rows, least, np.zeros(len(columns), bool)
         self._categories = [each for each in columns.inputs.values() if each.kind == "categorical" and not each.ordered]
-        self._sizes = np.array([len(each.levels) + 1 for each in self._categories], np.intp)  # the last code is a gap
-        self._codes = np.empty((len(self._categories), len(columns)), np.int32)
-        for codes, source in zip(self._codes, self._categories, strict=True):
+        self.sizes = np.array([len(each.levels) + 1 for each in self._categories], np.intp)  # the last code is a gap
+        self.codes = np.empty((len(self._categories), len(columns)), np.int32)
+        for codes, source in zip(self.codes, self._categories, strict=True):
             codes[:] = np.where(columns.arrays[source.name] == GAP, len(source.levels), columns.arrays[source.name])
 
         ranked: list[tuple[Input, Role]] = [(each, "set") for each in columns.inputs.values() if each.ordered]
@@ -73,11 +73,11 @@ class Splitter:
             if each.kind != "categorical"
             for role in measured_roles(each)
         ]
-        self._ranks, self._ranked = np.empty((len(ranked), len(columns)), np.int32), list[_Ranked]()
-        self._orders = np.empty((len(ranked) + 1, len(columns)), np.int32)
-        self._orders[-1] = np.arange(len(columns))
-        self.members: Ints = self._orders[-1]
-        for (source, role), ranks, order in zip(ranked, self._ranks, self._orders, strict=False):
+        self.ranks, self._ranked = np.empty((len(ranked), len(columns)), np.int32), list[_Ranked]()
+        self.orders = np.empty((len(ranked) + 1, len(columns)), np.int32)
+        self.orders[-1] = np.arange(len(columns))
+        self.members: Ints = self.orders[-1]
+        for (source, role), ranks, order in zip(ranked, self.ranks, self.orders, strict=False):
             values = columns.measured(source.name, role)
             values = np.where(values < 0, np.nan, values) if role == "set" else values
             self._ranked.append(_Ranked(source, role, *_rank(values, ranks, order)))
@@ -86,26 +86,30 @@ class Splitter:
         """The node's best split, if its purity passes `bar`. `whole` and `noise` are as `scan.describe` gives them."""
         members, rows, least = self.members[start:stop], self._rows, self._least
         purity, column, rank, gaps_above = scan.best_cut(
-            self._ranks, self._orders, start, stop, rows, whole, least, np.empty((2, len(whole)))
+            self.ranks, self.orders, start, stop, rows, whole, least, np.empty((2, len(whole)))
         )
         if self._categories:
-            set_purity, category, inside = scan.best_set(self._codes, self._sizes, members, rows, whole, least, noise)
+            set_purity, category, inside = scan.best_set(self.codes, self.sizes, members, rows, whole, least, noise)
             if set_purity > max(purity, bar):
-                source = self._categories[category]
-                levels = tuple(compress(source.levels, inside.tolist()))
-                feature = (
-                    Feature(source.name, "set", float(inside[-1]), levels) if levels else Feature(source.name, "gap")
-                )
-                return Split(set_purity, _flag(feature), inside[self._codes[category][members]])
-        if purity <= bar:
-            return None
-        ranked, ranks = self._ranked[column], self._ranks[column][members]
+                return replace(self.set_split(category, inside, members), purity=set_purity)
+        return replace(self.cut_split(column, rank, gaps_above, members), purity=purity) if purity > bar else None
+
+    def set_split(self, category: int, inside: Mask, members: Ints) -> Split:
+        """The split that asks whether a row's code is marked in `inside`."""
+        source = self._categories[category]
+        levels = tuple(compress(source.levels, inside.tolist()))
+        feature = Feature(source.name, "set", float(inside[-1]), levels) if levels else Feature(source.name, "gap")
+        return Split(_flag(feature), inside[self.codes[category][members]])
+
+    def cut_split(self, column: int, rank: int, gaps_above: bool, members: Ints) -> Split:
+        """The split that asks whether a row lies above this rank, or for a rank of -1 whether it has a gap."""
+        ranked, ranks = self._ranked[column], self.ranks[column][members]
         if rank < 0:
-            return Split(purity, _flag(Feature(ranked.source.name, "gap")), ranks < 0)
+            return Split(_flag(Feature(ranked.source.name, "gap")), ranks < 0)
         answers = (ranks > rank) | (ranks < 0) if gaps_above else ranks > rank
-        return Split(purity, ranked.condition(rank, gaps_above, 2 * np.count_nonzero(answers) > len(answers)), answers)
+        return Split(ranked.condition(rank, gaps_above, 2 * int(answers.sum()) > len(answers)), answers)
 
     def divide(self, start: int, stop: int, split: Split) -> int:
         """Put the node's rows that answer no first. Returns where the others start."""
         self._answers[self.members[start:stop]] = split.answers
-        return scan.partition(self._orders, start, stop, self._answers)
+        return scan.partition(self.orders, start, stop, self._answers)

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 import numpy as np
+from scipy.special import logit
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.rule_list import shown_values
-from ndt_core.models.model import Model
 from ndt_core.models.rule_tree import RuleTree, sides
 from ndt_core.models.words.phrases import path_phrases, phrase
 from ndt_core.models.words.regions import Region, range_words, region_of
 from ndt_core.models.words.sums import sum_notes
 from ndt_core.models.words.values import either, subject
+from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.tasks.decision_rule import DecisionRule
 
 _DOUBLINGS = (10, 20, 50)  # the numbers of points that may double the odds
 _TOLERATED = 0.25  # doublings by which rounding may move a total, before a finer scale is taken
@@ -54,6 +57,17 @@ class Points:
     @property
     def per_log_odds(self) -> float:
         return self.doubling / math.log(2)
+
+    @property
+    def possible(self) -> Ints:
+        return np.arange(sum(question.most for question in self.questions) + 1)
+
+    def plain_mark(self, decision: DecisionRule) -> int:
+        """For two classes, the lowest total that would reach the cut-off if nothing had been rounded."""
+        log_odds = (self.at_zero + self.possible) / self.per_log_odds
+        if decision.cutoff is None:
+            return int((log_odds <= 0).sum())
+        return int((log_odds - decision.weight_shift(decision.favoured(0), [1, 1]) < logit(decision.cutoff)).sum())
 
     def totals(self, columns: Columns) -> Ints:
         """What a reader of the questions adds up for each row."""
@@ -145,10 +159,9 @@ def _only_if(tree: RuleTree, steps: _Steps, numbers: dict[int, int], encoder: En
     return (*earlier, *path_phrases(later, encoder))
 
 
-def _at_scale(model: Model, which: int, doubling: int) -> Points:
-    rules, encoder = model.form, model.words.encoder
-    tree = rules.trees[which]
-    exact = _never_negative(tree, 2 * doubling / math.log(2) * shown_values(rules.trees[which], model.decision))
+def _at_scale(form: Form, words: Vocabulary, which: int, doubling: int) -> Points:
+    tree, encoder = form.trees[which], words.encoder
+    exact = _never_negative(tree, 2 * doubling / math.log(2) * shown_values(tree, words.decision))
     groups = _group_nodes(tree, encoder)
     sums = {asked for (_, asked), nodes in groups.items() if None in nodes.values()}
     referred_to = sums & {place for steps, _ in groups for place, _ in steps}
@@ -162,7 +175,7 @@ def _at_scale(model: Model, which: int, doubling: int) -> Points:
             title, note = phrase(condition, encoder, gaps=False), sum_notes(condition, encoder)
             answers = [("yes", values[1]), ("no", values[0])]
         floor = 0.0 if steps else min(value for _, value in answers)
-        whole = tuple((words, round(value - floor)) for words, value in answers)
+        whole = tuple((answer, round(value - floor)) for answer, value in answers)
         moved = max(abs(value - floor - round(value - floor)) for _, value in answers)
         at_zero, error = at_zero + floor, error + moved
         if asked in referred_to or any(points for _, points in whole):
@@ -172,13 +185,43 @@ def _at_scale(model: Model, which: int, doubling: int) -> Points:
     return Points(tree, doubling, exact, tuple(questions), at_zero, error)
 
 
-def whole_points(model: Model, which: int = 0) -> Points:
+def whole_points(form: Form, words: Vocabulary, which: int = 0) -> Points:
     """The tree at place `which`, as points towards the class that its values are shown for.
 
     The points are as small as rounding allows. The trees of several classes share one scale, to be compared.
     """
-    for doubling in _DOUBLINGS if len(model.classes) == 2 else _DOUBLINGS[1:2]:
-        points = _at_scale(model, which, doubling)
+    for doubling in _DOUBLINGS if len(words.decision.classes) == 2 else _DOUBLINGS[1:2]:
+        points = _at_scale(form, words, which, doubling)
         if points.error <= _TOLERATED * doubling:
             break
     return points
+
+
+@dataclass(frozen=True)
+class Printed:
+    """How an ADTree's printed cards decide, and for how many of the `rows` that were checked they differ from it.
+
+    The cards of more than two classes are compared with each other, so they have no pass mark.
+    """
+
+    pass_mark: int | None
+    differing: int
+    rows: int
+
+
+def printed(form: Form, words: Vocabulary, columns: Columns) -> Printed | None:
+    """With the pass mark that best reproduces the model on these rows. None if its cards cannot decide alone."""
+    decision = words.decision
+    if not form.has_points or (form.trees[1:] and decision.cutoff is not None):
+        return None
+    cards = [whole_points(form, words, which) for which in range(len(form.trees))]
+    chosen = decision.choose(form.scores(columns))
+    if cards[1:]:
+        highest = np.argmax([round(card.at_zero) + card.totals(columns) for card in cards], axis=0)
+        return Printed(None, int((highest != chosen).sum()), len(columns))
+    (card,), passes = cards, chosen == decision.favoured(0)
+    totals, marks = card.totals(columns), np.arange(len(card.possible) + 1)
+    below = [np.searchsorted(np.sort(totals[side]), marks) for side in (passes, ~passes)]
+    differing = below[0] + (~passes).sum() - below[1]
+    best = np.lexsort((np.abs(marks - card.plain_mark(decision)), differing))[0]
+    return Printed(int(best), int(differing[best]), len(columns))

@@ -6,14 +6,13 @@ from itertools import groupby
 
 import numpy as np
 from markupsafe import Markup
-from scipy.special import expit, logit
+from scipy.special import expit
 
+from ndt_core.models.forms.tree_points import Points, Printed, whole_points
 from ndt_core.models.model import Model
 from ndt_core.models.words.phrases import GAP_CONVENTION
 from ndt_core.numerals import number, percent
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.tables.encoding.columns import Columns
-from ndt_core.views.models.points import Points, whole_points
 from ndt_core.views.templating import render
 from ndt_core.wording import count
 
@@ -39,39 +38,41 @@ class Scorecard:
     start: int  # every row's first points; not 0 only where the totals of several classes' cards are compared
     pass_mark: int | None  # the lowest total at which that class is predicted, where this card alone decides
     bands: tuple[Band, ...]
+    printed: Printed | None
 
 
 def scorecard(final: FinalModel, which: int = 0) -> Scorecard:
     """The card of an ADTree for two classes, or of one class's tree."""
     model, decision = final.model, final.model.decision
-    label, points, alone = decision.favoured(which), whole_points(model, which), len(model.classes) == 2
+    label, points, alone = (
+        decision.favoured(which),
+        whole_points(model.form, model.words, which),
+        len(model.classes) == 2,
+    )
     start, shift = 0 if alone else round(points.at_zero), decision.weight_shift(label, final.support[which][0])
-    totals = np.arange(sum(question.most for question in points.questions) + 1)
-    log_odds = (points.at_zero + totals) / points.per_log_odds - shift
-    if not alone:
-        words, passes = ("", ""), np.zeros(len(totals), bool)
-    elif decision.event is None or decision.cutoff is None:
-        words, passes = (model.classes[1 - label], model.classes[label]), log_odds + shift > 0
-    else:
-        words, passes = ("leave", "act"), log_odds >= logit(decision.cutoff)
-    risks, bands = expit(log_odds), []
+    totals, mark, words = points.possible, None, ("", "")
+    if alone:
+        mark = final.printed.pass_mark if final.printed else points.plain_mark(decision)
+        words = (model.classes[1 - label], model.classes[label]) if decision.cutoff is None else ("leave", "act")
+    passes = totals >= (len(totals) if mark is None else mark)
+    risks, bands = expit((points.at_zero + totals) / points.per_log_odds - shift), []
     for (_, passed), run in groupby(totals.tolist(), lambda n: (np.searchsorted(_RISK_EDGES, risks[n]), passes[n])):
         own = list(run)
         bands.append(Band(start + own[0], start + own[-1], (risks[own[0]], risks[own[-1]]), words[int(passed)]))
-    return Scorecard(model, label, points, start, int((~passes).sum()) if alone else None, tuple(bands))
+    return Scorecard(model, label, points, start, mark, tuple(bands), final.printed)
 
 
-def rounding_cost(card: Scorecard, rows: Columns | None = None) -> str:
-    """The most that rounding can change, and with `rows` what it does change."""
+def rounding_cost(card: Scorecard) -> str:
+    """The most that rounding can change, and what it does change."""
     error = card.points.error + abs(card.points.at_zero - card.start) * (card.pass_mark is None)
     # The logistic curve is steepest at one half, where its slope is a quarter.
     most, risk = math.ceil(10 * error) / 10, math.ceil(1000 * error / card.points.per_log_odds / 4) / 10
     text = f"Rounding moves a total by at most {number(most)}, and a risk by at most {number(risk)} percentage points."
-    if card.pass_mark is None or rows is None or not len(rows):
+    if card.printed is None:
         return f"{text} A row that close to a tie or to the pass mark may get another answer than the model gives."
-    by_model = card.model.decision.predict(card.model.form.scores(rows)) == card.model.classes[card.label]
-    changed = int(((card.points.totals(rows) >= card.pass_mark) != by_model).sum())
-    return f"{text} It changes the answer for {changed:,} of the {count(len(rows), 'row')} checked."
+    text += " The pass mark is the one that best reproduces the model." * (card.pass_mark is not None)
+    checked = f"{card.printed.differing:,} of the {count(card.printed.rows, 'row')} checked"
+    return f"{text} The paper gives another answer than the model for {checked}."
 
 
 def _reading(card: Scorecard) -> str:
@@ -95,25 +96,21 @@ def _band_row(band: Band) -> tuple[str, str, str]:
     return " to ".join(totals), " to ".join(dict.fromkeys(map(percent, band.risks))), band.action
 
 
-def scorecard_html(card: Scorecard, rows: Columns | None = None) -> Markup:
-    """The card as a part of a page. `rows`, which the model has not seen, show what rounding cost."""
+def tree_card_html(final: FinalModel, which: int = 0) -> Markup:
+    """The card as a part of a page."""
+    card = scorecard(final, which)
     model, questions = card.model, card.points.questions
     texts = [text for each in questions for text in (*each.only_if, each.title, each.note, *dict(each.answers)) if text]
     return Markup(
         render(
-            "scorecard.html",
+            "tree_card.html",
             card=card,
             towards=f"{model.target}: {model.classes[card.label]}",
             reading=_reading(card),
             bands=list(map(_band_row, card.bands)),
             acts=model.decision.cutoff is not None,
-            rounding=rounding_cost(card, rows),
+            rounding=rounding_cost(card),
             dense=sum(1 + len(text) // 55 for text in texts) > _ROOMY_LINES,
             short=model.words.abbreviate,
         )
     )
-
-
-def scorecard_page(final: FinalModel, which: int = 0) -> str:
-    """The card as a file of its own, to be printed on A4."""
-    return render("scorecard_page.html", target=final.model.target, card=scorecard_html(scorecard(final, which)))

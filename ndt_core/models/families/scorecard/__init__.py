@@ -1,0 +1,1 @@
+"""The scorecard: a few questions, each with whole points for every answer."""

@@ -1,0 +1,72 @@
+"""The model to take, with its cut-off, and the best short rules where it is too long to read."""
+
+from functools import partial
+
+import streamlit as st
+
+from ndt_core.study.final.refitter import FinalModel
+from ndt_core.ui.models import choice
+from ndt_core.ui.models.decide_tab import decision_summary
+from ndt_core.ui.paths import page_file
+from ndt_core.ui.runs.open_run import OpenRun
+from ndt_core.ui.widgets import escape_markdown, friendly_errors, heading, showing
+from ndt_core.views.models.card import card_html
+from ndt_core.views.models.tables import model_table, no_rules, table_html
+from ndt_core.views.text.model_facts import fitted_on, quality
+from ndt_core.wording import count
+
+_MOST_ROWS = 9
+_LENGTHS = (*range(1, 11), 12, 15, 20, 30)  # questions
+_UNLIMITED = 0
+
+
+def _ask_for(view: OpenRun, questions: int) -> None:
+    with friendly_errors():
+        view.handle.set_choices(questions=questions or None)
+
+
+def _length_box(view: OpenRun) -> None:
+    asked = view.result.final.choices.questions or _UNLIMITED
+    st.selectbox(
+        "How long may it be?",
+        sorted({_UNLIMITED, asked, *_LENGTHS}),
+        format_func=lambda most: (
+            f"The best of up to {count(most, 'question')}" if most else "As short as the margin allows"
+        ),
+        help="It needs no new run. It is kept with this run, and goes into its report and its exports.",
+        width=320,
+        **showing("most questions", asked, partial(_ask_for, view)),
+    )
+
+
+def _model(view: OpenRun, final: FinalModel) -> None:
+    model, which = final.model, final.model.first_view
+    if model.form.is_card:
+        st.html(card_html(final, board=view.result.board))
+    elif listing := model_table(final, which):
+        whose = f"This is the part for {model.classes[which]}. " if model.class_views else ""
+        st.html(table_html(listing, _MOST_ROWS, "The Trees page has all."))
+        st.caption(escape_markdown(f"{whose}{listing.reading}"))
+    else:
+        st.write(no_rules(model))
+    # Without these, the links would open whichever model was looked at last.
+    margin = {"margin": given} if (given := st.query_params.get("margin")) else {}
+    address = {"run": view.handle.link, **choice.address_of(final), **margin}
+    with st.container(horizontal=True):
+        if model.form.readable:
+            st.page_link(page_file("trees"), label="Read it", icon=":material/account_tree:", query_params=address)
+        st.page_link(page_file("predict"), label="Put it to work", icon=":material/target:", query_params=address)
+
+
+def show(view: OpenRun) -> None:
+    choice.follow_address(view, only_changes=True)
+    result, final = view.result, view.result.models[view.result.default_model]
+    heading(f"The model to take: {final.model.title}", f"{fitted_on(result)} {quality(result, final)}")
+    if view.run.owned and view.run.has_rows:
+        _length_box(view)
+    _model(view, final)
+    decision_summary(view, final)
+    if readable := result.readable_instead:
+        facts = f"{fitted_on(result)} {quality(result, readable)}"
+        heading(f"If it must be read aloud: {readable.model.title}", facts)
+        _model(view, readable)
