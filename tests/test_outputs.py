@@ -102,5 +102,5 @@ def test_outputs_may_share_a_folder_with_each_other_and_with_the_table():
 
 
 def test_every_exported_file_is_foreseen(odd_result):
-    written = [Path("new", each) for final in odd_result.models.values() for each in model_files(final)]
-    assert set(written) <= set(export_paths(Path("new"), FAMILIES, written))
+    written = [Path("new", each) for each in model_files(odd_result)]
+    assert set(written) <= set(export_paths(Path("new"), ["readable", *FAMILIES], written))

@@ -57,6 +57,7 @@ EXAMPLES = {
     "sensitivity": {"event": "up", "sensitivity": 0.8},
     "size": {"size": 12},
     "refit_all": {"refit_all": True},
+    "questions": {"questions": 4},
 }
 READING = {
     "separator": "\t",

@@ -134,6 +134,7 @@ def analyze(
         Fit the final models on all rows. They then have no held-out score of their own.
     questions : int, optional
         The most questions that a final model may ask. The model to take is then the best of at most so many.
+
     Returns
     -------
     Result

@@ -13,6 +13,8 @@ from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
 
+STEPS = {"adtree": [7], "scorecard": [4], "logistic": [2], "linear": [2], "boosting": [0, 25]}
+
 
 def customers(rows=1200, seed=0):
     random = np.random.default_rng(seed)
@@ -36,5 +38,5 @@ def refitter(target="left"):
 @cache
 def fitted(name, target="left"):
     """A model that has been through its JSON."""
-    model = refitter(target).refit(FAMILIES[name], 7 if name == "adtree" else 0).model
+    model = refitter(target).refit(FAMILIES[name], *STEPS.get(name, [0])).model
     return parse_model(model.to_json().encode())

@@ -4,6 +4,7 @@ import csv
 import io
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import duckdb
 import numpy as np
@@ -11,16 +12,23 @@ import pandas as pd
 import psycopg
 
 from ndt_core.models.condition import Condition
+from ndt_core.models.forms.bands import Bands
+from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.model import Model
+from ndt_core.models.registry import FAMILIES
 from ndt_core.models.rule_tree import Decision, RuleTree
+from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.reading.reader import load_table
+from ndt_core.tables.encoding.dense import measured_roles
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
 from ndt_core.tables.encoding.features import ROLES_OF_KIND, Feature
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tasks.class_rule import ClassRule
+from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.number_rule import NumberRule
+from ndt_core.tasks.regression import Regression
 
 DATABASES = ["sqlite", "duckdb", "postgres"]
 GAPS = ["", "", "?", "NA", "n/a", "-", ".", "NULL", "#DIV/0!", "\t?", " "]
@@ -118,12 +126,47 @@ def _spreads(columns, features):
     return np.array([columns.values(feature).std() or 1.0 for feature in features])
 
 
+def _random_card(random, columns, classes):
+    """A question on every column and every part of a date. Edges are values that occur, so that ties are tried."""
+    blocks, outputs = [], classes if classes > 2 else 1
+    for name, source in columns.inputs.items():
+        for role in ["set"] if source.kind == "categorical" else measured_roles(source):
+            if role == "set":
+                bands = Bands(name, role, groups=tuple(filter(None, (source.levels[:1], source.levels[2::2]))))
+            else:
+                edges = np.nanquantile(columns.measured(name, role), [0.2, 0.5, 0.8], method="lower")
+                bands = Bands(name, role, tuple(np.unique(edges).tolist()))
+            block = Block(bands, random.integers(-3, 9, (len(bands), outputs)), random.uniform(0, 5, outputs))
+            if blocks and random.random() < 0.4:
+                parent = int(random.integers(len(blocks)))
+                when = random.permutation(len(blocks[parent].bands))[1:]
+                block = replace(block, parent=parent, when=tuple(sorted(when.tolist())))
+            blocks.append(block)
+    card = Card(tuple(blocks), (0,) * outputs, 0.15, 0.0, not classes)
+    middle = np.median(card.totals(columns), axis=0)
+    if outputs > 1:
+        return replace(card, start=tuple((middle.max() - middle).astype(int).tolist()))
+    return replace(card, intercept=-0.15 * float(middle[0]))
+
+
+def _boosted(random, columns, features, classes):
+    """Fitted to a target that hangs on every feature."""
+    signal = (columns.matrix(features) / _spreads(columns, features)) @ random.normal(size=len(features))
+    targets = pd.qcut(signal, classes, labels=False) if classes else signal - signal.mean()
+    task = Classification(tuple("abc"[:classes]), tuple(np.bincount(targets))) if classes else Regression(len(signal))
+    return FAMILIES["boosting"].refit(TrainingData(task, Sample(columns, targets, np.ones(len(signal)))), 0, 12)
+
+
 def random_model(random, encoder, columns, form, classes, event=None, cutoff=None):
-    """`form` is "tree", "adtree" or "linear". No `classes` make a regression."""
+    """`form` is "tree", "adtree", "linear", "card" or "boosting". No `classes` make a regression."""
     features, outputs = tuple(random_features(random, columns)), classes or 1
     if form == "linear":
         weights = 0.4 * random.normal(size=(outputs, len(features))) / _spreads(columns, features)
         form = LinearModel(features, columns.matrix(features).mean(axis=0), weights, random.normal(size=outputs))
+    elif form == "card":
+        form = _random_card(random, columns, classes)
+    elif form == "boosting":
+        form = _boosted(random, columns, features, classes)
     elif form == "tree":
         form = Rules((_random_tree(random, columns, features, outputs, adds=False),))
     else:

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import psycopg
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ndt_core import InputError, load_model
 from ndt_core.exports.score_file import score_file
 from ndt_core.exports.sql.statement import model_sql
+from ndt_core.models.model import VERSION
 from ndt_core.models.model_file import parse_model
 from ndt_core.models.registry import FAMILIES
 from ndt_core.models.words.phrases import phrase
@@ -38,7 +39,9 @@ def fitted(classes, protocol):
         "adtree": bench.refit(FAMILIES["adtree"], 24),
         "sparse": bench.refit(FAMILIES["sparse_adtree"], 14),
         "tuned": bench.refit(FAMILIES["tuned_tree"], 3),
-        "logistic": bench.refit(FAMILIES["logistic"], 0),
+        "logistic": bench.refit(FAMILIES["logistic"], 6),
+        "card": bench.refit(FAMILIES["scorecard"], 9),
+        "boosting": bench.refit(FAMILIES["boosting"], 0, epochs=10),
     }
     return bench, {name: each.model for name, each in shown.items()} | {"ndt": bench.smoothed((2, 2), 3)}
 
@@ -142,7 +145,7 @@ def test_scoring_names_missing_columns_and_counts_surprises():
 def test_a_newer_or_foreign_file_is_refused():
     content = json.loads(fitted(2, "standard")[1]["tree"].to_json())
     for data, words in (
-        (json.dumps(content | {"version": 3}), "Upgrade"),
+        (json.dumps(content | {"version": VERSION + 1}), "Upgrade"),
         (json.dumps(content | {"model": content["model"] | {"extra": 1}}), "does not know"),
         (json.dumps(content)[:300], "damaged"),
         ("a,b\n1,2", "not a Tree or Not model"),
@@ -152,8 +155,9 @@ def test_a_newer_or_foreign_file_is_refused():
             parse_model(data.encode())
 
 
+@settings(max_examples=300)
 @given(
-    st.sampled_from(["tree", "sparse", "ndt"]),
+    st.sampled_from(["tree", "sparse", "ndt", "card", "boosting"]),
     st.randoms(),
     st.sampled_from([None, -1, 10**6, "x", [], {}, [[1]], float("nan")]),
 )

@@ -14,7 +14,7 @@ from ndt_core.models.model_file import parse_model
 from tests.exports import made_up
 
 KINDS = [(2, None, None), (2, 0, 0.3), (2, 1, 0.7), (3, None, None), (3, 1, 0.25), (0, None, None)]
-FORMS = ["tree", "adtree", "linear"]
+FORMS = ["tree", "adtree", "linear", "card", "boosting"]
 
 
 @cache
@@ -67,5 +67,5 @@ def test_the_sql_agrees_with_the_scored_file_on_every_row(database, seed, reques
             explain = (place + seed) % 2 == 0
             found = made_up.ask(connection, model_sql(model, explain))
             assert (list(found)[: len(new)], list(found)[-1]) == (list(new), "prediction")
-            for name in set(rows.added) - {"reasons", *(() if explain else ("rule", "probability"))}:
+            for name in set(rows.added) - {"reasons", *(() if explain else ("rule", "probability", "points"))}:
                 assert_same(found[name], rows.added[name].astype(object).where(rows.added[name].notna(), None).tolist())

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,11 @@ import pandas as pd
 import pytest
 
 from ndt_core.exports.score_file import score_file
+from ndt_core.models.registry import FAMILIES
 from ndt_core.notices import texts_of
 from tests import support
 from tests.exports.customers import customers, fitted
+from tests.views.fitting import as_number, refitter_for
 
 
 def with_event(model):
@@ -35,6 +38,8 @@ def printed(done):
         (lambda: fitted("tree"), [], ["prediction", "probability"]),
         (lambda: with_event(fitted("adtree")), [], ["prediction", "probability", "event_probability"]),
         (lambda: fitted("tree", "spend"), ["--explain"], ["prediction", "low", "high", "rule", "reasons"]),
+        (lambda: fitted("scorecard"), ["--explain"], ["prediction", "probability", "points", "reasons"]),
+        (lambda: fitted("boosting"), ["--explain"], ["prediction", "probability", "reasons"]),
         (lambda: fitted("logistic"), ["--explain"], ["prediction", "probability", "reasons"]),
     ],
 )
@@ -69,22 +74,39 @@ def scored(model, frame, **options):
 
 def test_a_trees_rule_is_the_one_that_its_list_gives_that_number():
     model = fitted("tree")
-    for row in scored(model, customers(100, 1), explain=True).added.itertuples():
+    for row in scored(model, customers(100, 1).dropna(), explain=True).added.itertuples():
         assert f"\n{row.rule}. If {row.reasons}: predict {row.prediction}." in model.rules()
 
 
-def test_an_adtrees_reasons_are_its_strongest_rules_for_the_predicted_class():
+def test_an_adtrees_reasons_are_its_values_summed_by_column():
     model, frame = fitted("adtree"), customers(40, 1)
     rows = scored(model, frame, explain=True)
     (tree,), columns = model.form.trees, model.encoder.encode(rows.file.cells)
     reached = tree.rows_at(columns)
     for row in rows.added.itertuples():
-        sign = 1 if row.prediction == "yes" else -1
-        values = [sign * tree.values[node, 0] for node in range(1, len(reached)) if row.Index in reached[node]]
-        strongest = [f"{value:.2f}" for value in sorted(values, reverse=True)[:3] if value > 0]
-        assert re.findall(r"\(rule \d+, [+−]?([\d.]+)\)", row.reasons) == strongest
-        for words, number, value in re.findall(r"(?:^|; )(.+?) \(rule (\d+), (\S+)\)", row.reasons):
-            assert f"\n{number}. If {words}: add {value}." in model.rules()
+        sums, sign = Counter(), 1 if row.prediction == "yes" else -1
+        for node in (node for node in range(1, len(reached)) if row.Index in reached[node]):
+            sums[tree.decisions[(node - 1) // 2].condition.features[0].column] += sign * tree.values[node, 0]
+        strongest = [(name, f"{value:.2f}") for name, value in sums.most_common(3) if value > 0]
+        assert re.findall(r"(\w+) is [^(]+\([+−]?([\d.]+)\)", row.reasons) == strongest
+
+
+@pytest.mark.parametrize("name", ["tree", "adtree", "sparse_adtree", "scorecard", "logistic", "boosting"])
+def test_no_column_is_named_twice_and_a_gap_is_a_reason(name):
+    frame = customers(1500, 2).drop(columns="spend").rename(columns={"left": "y"})
+    frame.loc[(frame["y"] == "yes") & (frame.index % 2 == 0), "fee"] = np.nan
+    model = refitter_for(frame).refit(FAMILIES[name], *{"tree": [0], "boosting": [0, 25]}.get(name, [4])).model
+    reasons = scored(model, frame, explain=True).added["reasons"]
+    assert max(reasons.str.count(rf"\b{column}\b").max() for column in ("fee", "plan", "tenure")) == 1
+    assert reasons[frame["fee"].isna() & (frame["y"] == "yes")].str.contains("fee is missing").mean() > 0.9
+    assert not reasons[frame["fee"].notna()].str.contains("missing").any()
+
+
+def test_boostings_reasons_add_up_to_its_prediction():
+    model, frame = fitted("boosting", "spend"), customers(50, 1)
+    added = scored(model, frame, explain=True).added
+    parts = [sum(map(as_number, re.findall(r"\(([+−][\d.,]+)\)", each))) for each in added["reasons"]]
+    assert np.ptp(added["prediction"] - parts) < 0.01 * np.ptp(added["prediction"])
 
 
 def test_a_linear_models_first_reason_is_the_column_that_moves_the_row_most():

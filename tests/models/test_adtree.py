@@ -168,7 +168,7 @@ def test_a_regression_finds_steps_in_the_targets_units():
     charges = 5000 + 20_000 * (values[:, 0] > 0.5) + 9000 * (values[:, 0] > 0.5) * (values[:, 1] > 0.3)
     data, rest = prepared(values, charges.astype(float), fitted=3000)
     model = grow(data, 5, 2)
-    assert (model.link, model.terms) == ("identity", 2)
+    assert (model.link, model.questions) == ("identity", 2)
     assert np.quantile(np.abs(model.scores(rest)[:, 0] - charges[3000:]), 0.99) < 100
 
 

@@ -19,12 +19,19 @@ from ndt_core import (
     ADTreeRegressor,
     NeuralDecisionTreeClassifier,
     NeuralDecisionTreeRegressor,
+    ScorecardClassifier,
+    ScorecardRegressor,
     SparseADTreeClassifier,
     SparseADTreeRegressor,
 )
-from ndt_core.estimators import adtrees, neural
+from ndt_core.estimators import adtrees, neural, scorecards
 
-CLASSIFIERS = [NeuralDecisionTreeClassifier(random_state=0), ADTreeClassifier(), SparseADTreeClassifier()]
+CLASSIFIERS = [
+    NeuralDecisionTreeClassifier(random_state=0),
+    ADTreeClassifier(),
+    SparseADTreeClassifier(),
+    ScorecardClassifier(),
+]
 QUICK = [
     NeuralDecisionTreeClassifier(gamma=2, max_epochs=30, random_state=0),
     NeuralDecisionTreeRegressor(gamma=2, max_epochs=30, random_state=0),
@@ -32,13 +39,15 @@ QUICK = [
     ADTreeRegressor(4),
     SparseADTreeClassifier(4),
     SparseADTreeRegressor(4),
+    ScorecardClassifier(4),
+    ScorecardRegressor(4),
 ]
 every_estimator = pytest.mark.parametrize("estimator", QUICK, ids=lambda each: type(each).__name__)
 
 
 def expected_failures(estimator):
     reason = "Held-out rows and batches are drawn by row, so repeating a row is not the same as weighting it."
-    return {"check_sample_weight_equivalence_on_dense_data": reason} if hasattr(estimator, "gamma") else {}
+    return {"check_sample_weight_equivalence_on_dense_data": reason} if hasattr(estimator, "random_state") else {}
 
 
 @parametrize_with_checks(QUICK, expected_failed_checks=expected_failures)
@@ -46,7 +55,7 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("module", [adtrees, neural])
+@pytest.mark.parametrize("module", [adtrees, neural, scorecards])
 def test_the_examples_run(module):
     failed, tried = doctest.testmod(module)
     assert tried
@@ -93,7 +102,11 @@ def test_rules_are_shown_as_text_and_as_a_drawing(estimator):
     assert "<img" not in estimator._repr_mimebundle_()["text/html"]
     fitted = clone(estimator).fit(*customers(estimator))
     assert re.search("Rules for end.*<b>plan</b>", fitted.rules(), re.DOTALL)
-    (picture,) = re.findall('base64,([^"]+)', fitted._repr_mimebundle_()["text/html"])
+    shown = fitted._repr_mimebundle_()["text/html"]
+    if hasattr(fitted, "points"):
+        assert "&lt;b&gt;plan&lt;/b&gt;" in shown and "<b>plan" not in shown
+        return
+    (picture,) = re.findall('base64,([^"]+)', shown)
     assert "<b>plan</b>" in "".join(ElementTree.fromstring(b64decode(picture)).itertext())
 
 
@@ -135,6 +148,11 @@ def test_the_torch_module_predicts_as_its_estimator_does():
         (NeuralDecisionTreeClassifier(gamma=0), "gamma"),
         (NeuralDecisionTreeClassifier(engine="gpu"), "engine"),
         (ADTreeClassifier(n_rounds=0), "n_rounds"),
+        (ScorecardClassifier(max_questions=0), "max_questions"),
+        (ScorecardRegressor(monotonic_cst=[1]), "monotonic_cst has the shape"),
+        (ScorecardRegressor(monotonic_cst={"nothing": 1}), "monotonic_cst names"),
+        (ScorecardRegressor(monotonic_cst=[2] * 13), "monotonic_cst is 2"),
+        (ScorecardClassifier(monotonic_cst=[1] * 13), "monotonic_cst needs two classes"),
         (SparseADTreeClassifier(max_terms=0), "max_terms"),
         (SparseADTreeRegressor(term_cost=-1), "term_cost"),
     ],

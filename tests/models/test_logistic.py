@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
+from ndt_core.models.families.linear import PENALTIES
 from ndt_core.models.registry import FAMILIES
 from tests.models.samples import prepare
 
@@ -32,7 +35,7 @@ def test_it_gives_scikit_learns_ridge_regression(columns):
     targets = 1e4 + 30 * values[:, :3].prod(axis=1)
     data, rows = prepare(values, targets, train=40, weights=weights)
     path = FAMILIES["linear"].fit_path(data)
-    for setting, scores in zip(path.settings, path.scores(rows), strict=True):
+    for setting, scores in list(zip(path.settings, path.scores(rows), strict=True))[-len(PENALTIES) :]:
         theirs = Ridge(alpha=float(setting.split()[-1])).fit(scaled[:40], targets[:40], weights[:40])
         np.testing.assert_allclose(scores[:, 0], theirs.predict(scaled), atol=1e-4)
 
@@ -43,9 +46,26 @@ def test_sparse_steps_find_the_few_columns_that_matter_among_many(classes):
     values = np.random.default_rng(0).normal(size=(400, 500))
     values[:, :classes] += 3 * np.eye(classes)[labels]
     data, rows = prepare(values, labels, train=60)
-    path = FAMILIES["logistic"].fit_path(data)
+    path = replace(FAMILIES["logistic"], edition=0).fit_path(data)
     losses = [log_loss(labels[60:], softmax(scores[60:], axis=1)) for scores in path.scores(rows)]
     assert losses[0] < min(losses[2:]) / 2
     assert list(path.sizes) == sorted(path.sizes)
     assert set("012"[:classes]) <= {feature.column for feature in path.model(0).features}
     assert len(path.model(0).features) <= 5 * classes
+
+
+def test_each_small_size_adds_the_terms_that_forward_selection_would():
+    random = np.random.default_rng(0)
+    values = random.normal(size=(500, 9)) @ random.normal(size=(9, 9))
+    targets = values @ random.normal(size=9) + random.normal(size=500)
+    data, rows = prepare(values, targets)
+    path, chosen = FAMILIES["linear"].fit_path(data), []
+
+    def fit(columns):
+        return LinearRegression().fit(values[:, columns], targets).predict(values[:, columns])
+
+    for step, terms in enumerate((1, 2, 3, 5)):
+        while len(chosen) < terms:
+            chosen.append(min(set(range(9)) - set(chosen), key=lambda each: (fit([*chosen, each]) - targets).var()))
+        assert (path.questions[step], {int(each.column) for each in path.model(step).features}) == (terms, set(chosen))
+        np.testing.assert_allclose(path.scores(rows)[step, :, 0], fit(chosen), atol=0.02 * targets.std())

@@ -6,7 +6,7 @@ import pytest
 from ndt_core.models.registry import FAMILIES
 from tests.models.samples import levels, messy_table, prepare
 
-NAMES = ["tree", "tuned_tree", "logistic", "ndt", "network", "boosting"]
+NAMES = ["tree", "tuned_tree", "logistic", "ndt", "network", "boosting", "scorecard"]
 QUICK = {"depth": 2, "architectures": ((1, 4, "tanh"), (2, 4, "ReLU"))}
 
 
@@ -46,7 +46,7 @@ def test_a_column_of_many_meaningless_levels_costs_under_a_point(name):
     assert score(name, {"a": a, "noise": noise}, labels) > score(name, {"a": a}, labels) - 0.01
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "scorecard"])  # a card lists its levels
 @pytest.mark.parametrize("kind", [int, float])
 def test_no_level_is_lost_to_a_cap(name, kind):
     codes = np.random.default_rng(0).integers(0, 400, 5000)

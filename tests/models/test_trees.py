@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ndt_core.models.condition import round_between
 from ndt_core.models.design import design_for
-from ndt_core.models.families.cart.growth import smallest_leaf
+from ndt_core.models.families.cart.growth import grow_tree, smallest_leaf
 from ndt_core.models.families.tree import seed_tree
 from ndt_core.models.registry import FAMILIES
 from tests.models.samples import levels, messy_table, prepare
@@ -181,3 +181,32 @@ def test_the_quick_test_of_one_feature_agrees_with_its_values_on_gaps_new_levels
         values = columns.values(feature)
         for threshold in (feature.fill, *np.random.default_rng(seed).choice(values, 4)):
             assert (columns.exceeds(feature, threshold) == (values > threshold)).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_looking_ahead_finds_the_best_two_levels_that_trying_every_first_question_does(seed):
+    random = np.random.default_rng(seed)
+    values = random.integers(0, 6, (600, 4)).astype(float)
+    targets = np.where(values[:, 0] > 1 + seed % 3, 1, -1) * (values[:, 1] - 2.5) + random.normal(size=600)
+    targets += 0.3 * values[:, 2]
+    data, columns = prepare(values, targets)
+
+    def error(rows):
+        stump = DecisionTreeRegressor(max_depth=1, min_samples_leaf=smallest_leaf(data)).fit(
+            values[rows], targets[rows]
+        )
+        return ((stump.predict(values[rows]) - targets[rows]) ** 2).sum()
+
+    best = min(error(own <= cut) + error(own > cut) for own in values.T for cut in range(5))
+    found = grow_tree(data, 2, looks_ahead=True).cut_at(2).scores(columns)[:, 0]
+    assert ((found - targets) ** 2).sum() == pytest.approx(best)
+
+
+def test_the_tuned_tree_finds_a_first_question_that_pays_only_through_the_next_and_the_seed_tree_stays_greedy():
+    random = np.random.default_rng(0)
+    region, values = random.integers(0, 3, 1500), random.normal(size=(1500, 4))
+    labels = np.where(region == 0, values[:, 0] > 0, values[:, 1] > 0).astype(int)
+    data, columns = prepare({"region": levels(region), **dict(enumerate(values.T))}, labels, 300, 150, depth=2)
+    tuned, seed = FAMILIES["tuned_tree"].fit_path(data).model(1), FAMILIES["tree"].fit_path(data).model(0)
+    right = [(each.scores(columns).argmax(axis=1) == labels)[450:].mean() for each in (tuned, seed)]
+    assert right[0] > 0.97 > 0.9 > right[1]

@@ -38,6 +38,7 @@ def test_a_run_file_keeps_its_answer_its_decision_and_its_models(folder, tmp_pat
         assert found[key] == pytest.approx(written[key])
     for key in ("answer", "price", "remedy"):
         assert found["verdict"][key] == pytest.approx(written["verdict"][key])
+    assert written["verdict"]["model"].items() <= found["verdict"]["model"].items()
     assert found.get("decision") == written.get("decision")
     assert written["target"] in report_html(result, written["target"])
     for name in written["sizes"]:

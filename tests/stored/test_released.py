@@ -34,6 +34,9 @@ def check(folder, result, table):
         assert found[key] == pytest.approx(written[key])
     assert found["verdict"]["outcome"] == written["verdict"]["outcome"]
     assert ("earlier release" in " ".join(found["notices"])) == (folder.name == "v1")
+    assert ("worked out anew" in " ".join(found["notices"])) == (folder.name == "v1")
+    if folder.name != "v1":
+        assert written["verdict"]["model"].items() <= found["verdict"]["model"].items()
     for name in ("tree", "sparse_adtree", "ndt"):
         answers = pd.read_csv(folder / "predictions.csv")[name]
         assert result.model(name).predict(table.frame).tolist() == answers.tolist()

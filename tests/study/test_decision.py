@@ -18,6 +18,7 @@ from ndt_core.study.decision.goal import Goal
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.problem import make_problem
+from ndt_core.study.verdict.offers import offers
 from ndt_core.tasks.estimate import Estimate, share_of
 from ndt_core.views.decision import words
 from ndt_core.views.files.report import report_html
@@ -103,6 +104,27 @@ def test_a_size_bounds_every_model_that_has_a_path(choose, refit_all):
     assert small["sizes"][small["verdict"]["recommended"]] <= 8
 
 
+def test_questions_bound_every_model_that_has_a_path_and_the_best_within_them_is_taken(choose):
+    short, long = (choose(questions=questions) for questions in (1, 3))
+    for name in ("scorecard", "tuned_tree", "adtree", "logistic"):
+        assert short.model(name).questions == 1 < long.model(name).questions <= 3
+    within = [each.score for each in offers(long.board, long.final) if each.questions <= 3]
+    assert long.verdict.take.score == max(within) > short.verdict.take.score
+    assert "3 questions that you asked for" in long.verdict.text
+
+
+def test_the_price_in_money_has_both_sides_learn_from_the_same_rows(choose):
+    result = choose("left", 60, 30)
+    assert {sum(each.model.training.columns[0].counts) for each in result.models.values()} == {result.final.fitted_rows}
+    problem = make_problem(table_from_frame(FRAME), result.plan.settings)
+    rows, price = FRAME.iloc[Refitter(problem, result.plan).fold.split.test], result.final.money_price
+    own, other = (
+        np.mean((result.final.best(name).model.predict(rows) == "left") * (60 * (rows["y"] == "left") - 30))
+        for name in (price.rules, price.rival)
+    )
+    assert "boosting" in result.models and price.difference.mean == pytest.approx(other - own, abs=0.15)
+
+
 def test_a_model_refitted_on_all_rows_says_that_it_has_no_score_of_its_own(choose):
     result = choose("left", 60, 30, refit_all=True)
     assert sum(result.models["tree"].support[0][0]) == len(FRAME)
@@ -124,6 +146,7 @@ def test_a_model_refitted_on_all_rows_says_that_it_has_no_score_of_its_own(choos
         ({"event": "up", "sensitivity": float("nan")}, "ordinary number"),
         ({"capacity": 0.2}, "needs an event"),
         ({"size": 0}, "whole number"),
+        ({"questions": 0}, "whole number"),
         ({"event": "1", "target": "a"}, "is a number"),
     ],
 )

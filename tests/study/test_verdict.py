@@ -5,11 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.metrics import r2_score
 
-from ndt_core import analyze
+from ndt_core import analyze, load_model
 from ndt_core.study.evidence.differences import RowVariance
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.verdict.answer import Judge, strictness
+from ndt_core.study.verdict.offers import offers
 from ndt_core.study.verdict.verdict import decide
 from tests import support
 
@@ -22,7 +24,9 @@ def board_with(result, error=0.002, repeats=30, sizes=None, **means):
     def scored(name, outcome):
         mean = means.get(name, 0.5 if name == "majority" else 0.8)
         size = (sizes or {}).get(name, 10 * (1 + list(result.board.outcomes).index(name)))
-        return replace(outcome, metrics=dict.fromkeys(outcome.metrics, mean + random.normal(0, 0.001)), size=size)
+        return replace(
+            outcome, metrics=dict.fromkeys(outcome.metrics, mean + random.normal(0, 0.001)), size=size, questions=size
+        )
 
     records = [
         replace(
@@ -53,7 +57,7 @@ def board_with(result, error=0.002, repeats=30, sizes=None, **means):
             "Take the sparse",
         ),
         ({"logistic": 0.95, "sparse_adtree": 0.9}, ("no", "smoothing_helps", "linear", "logistic"), r"gets 9[45]\.\d%"),
-        ({"boosting": 0.9, "ndt": 0.85}, ("no", "smoothing_helps", "ensemble", "boosting"), "that can is the smoothed"),
+        ({"boosting": 0.9, "ndt": 0.85}, ("no", "smoothing_helps", "ensemble", "boosting"), "Only a black box"),
         ({"error": 0.01}, ("probably_yes", "inconclusive", None, "tree"), r"About [\d,]+ rows"),
         ({"error": 0.02, "ndt": 0.83}, ("probably_no", "inconclusive", "smooth", "ndt"), r"About [\d,]+ rows"),
         (
@@ -78,8 +82,54 @@ def test_a_clear_win_for_any_rival_is_a_no_though_the_leader_is_uncertain(odd_re
 
 
 def test_the_recommendation_goes_by_size_and_not_by_family(odd_result):
-    verdict = decide(board_with(odd_result, sizes={"tree": 800, "tuned_tree": 800, "sparse_adtree": 9}))
-    assert verdict.recommended == "sparse_adtree"
+    assert decide(board_with(odd_result, sizes={"tree": 800, "tuned_tree": 800, "adtree": 9})).recommended == "adtree"
+
+
+def test_after_a_yes_it_is_plain_rules_and_a_shorter_better_model_is_named_with_the_reason(odd_result):
+    verdict = decide(board_with(odd_result, sizes={"logistic": 3}, logistic=0.805))
+    assert (verdict.answer, verdict.recommended) == ("yes", "tree")
+    assert re.search(r"Passed over.*logistic regression \(3 terms\) at 80\.\d% .*not plain rules", verdict.text)
+
+
+def test_a_tie_in_questions_goes_to_the_higher_score(odd_result):
+    for name in ("tuned_tree", "scorecard"):
+        board = board_with(odd_result, sizes=dict.fromkeys(("tree", "tuned_tree", "scorecard"), 4), **{name: 0.81})
+        assert decide(board).recommended == name
+
+
+@pytest.mark.parametrize("margin", [0.005, 0.02, 0.05, 0.1, 0.3])
+def test_no_offer_is_shorter_and_better_unless_the_answer_names_its_family(odd_result, margin):
+    verdict = replace(odd_result, margin=margin).verdict
+    said = verdict.text.partition("Passed over")[2]
+    for each in offers(odd_result.board, odd_result.final):
+        if each.questions <= verdict.take.questions and each.score > verdict.take.score:
+            assert odd_result.board.contenders[each.name].in_a_sentence in said
+    assert verdict.take.is_plain or verdict.answer not in ("yes", "probably_yes")
+
+
+def test_readable_rules_are_offered_with_their_cost(odd_result):
+    found, model = odd_result.summary(), odd_result.model("readable")
+    readable = found["verdict"]["readable"]
+    assert found["verdict"]["answer"] == "no" and set(readable) == {*found["verdict"]["model"], "cost"}
+    assert (
+        odd_result.board.contenders[readable["name"]].kind == "rules" and readable["questions"] == model.questions <= 10
+    )
+    cost = readable["cost"]
+    assert 0 < cost["low"] < cost["mean"] == pytest.approx(max(found["scores"].values()) - readable["score"])
+
+
+def test_where_only_boosting_will_do_it_is_called_a_black_box_and_can_be_taken_away(tmp_path):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(0, 12, (4000, 3)), columns=list("abc"))
+    cells = random.normal(size=(3, 12, 12))
+    frame["y"] = sum(cells[n][frame.iloc[:, n], frame.iloc[:, n - 1]] for n in range(3))
+    result = analyze(frame, "y", depth=2, repeats=3)
+    assert (result.verdict.take.name, "black box" in result.verdict.text) == ("boosting", True)
+    result.model().save(tmp_path / "model.json")
+    held_out = result.models["boosting"].held_out["r2"]
+    assert (
+        r2_score(frame["y"], load_model(tmp_path / "model.json").predict(frame)) > held_out > result.verdict.take.score
+    )
 
 
 def test_the_margin_moves_the_verdict(odd_result):
@@ -95,7 +145,8 @@ def test_what_is_recommended_is_what_is_scored_and_exported(odd_result, margin):
     assert result.model().size == take["size"] == found["sizes"][take["name"]]
     assert take["setting"] == result.models[take["name"]].model.identity.setting
     assert take["score"] == result.board.step_score(take["name"], result.models[take["name"]].step)
-    assert margin < 0.2 or take["size"] == min(found["sizes"].values())
+    assert take["questions"] == result.model().questions
+    assert margin < 0.2 or take["questions"] < odd_result.model().questions
 
 
 @pytest.mark.parametrize(

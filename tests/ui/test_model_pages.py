@@ -99,7 +99,7 @@ def test_every_model_and_tab_is_drawn_and_a_typed_row_loads_no_table(app_store, 
 
 def test_a_resized_model_has_the_runs_cut_off(app_store):
     link = app_store.adopt(*stored("odd"), "Odd", "ann").link
-    RunHandle(app_store, link, "ann").set_goal(Goal("=1+1", gain=4, cost=1))
+    RunHandle(app_store, link, "ann").set_choices(goal=Goal("=1+1", gain=4, cost=1))
     assert "at least the cut-off" in text_of(visit("trees", "ann", run=link, model="adtree", rounds="2"))
     assert re.search(
         "(Act|Leave): the chance of", text_of(visit("predict", "ann", run=link, model="tuned_tree", depth="1"))

@@ -113,7 +113,7 @@ def test_an_installation_without_them_reads_the_same_answer_and_refuses_only_to_
     trees = visit("trees", "ann", run=(link := adopted(app_store, folder)))
     assert "Plain total, 4 addends" in text_of(trees) and not trees.slider
     with pytest.raises(InputError, match="which this installation cannot fit"):
-        RunHandle(app_store, link, "ann").set_goal(Goal("up", 60, 30))
+        RunHandle(app_store, link, "ann").set_choices(goal=Goal("up", 60, 30))
 
 
 def test_an_installation_without_a_form_refuses_its_files_and_still_lists_its_runs(app_store, folder, monkeypatch):

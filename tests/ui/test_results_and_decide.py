@@ -51,7 +51,7 @@ def test_a_goal_is_kept_with_the_run_for_guests_and_can_be_removed(app_store, ru
         assert "is 25% or more" in text_of(guest)
         assert not any(each.label == "Apply" for each in guest.button)
     with pytest.raises(InputError, match="Only"):
-        RunHandle(app_store, run.link, "guest").set_goal(Goal("up"))
+        RunHandle(app_store, run.link, "guest").set_choices(goal=Goal("up"))
 
     by_label(app.radio, "Your goal").set_value("capacity").run()
     assert "percentage" in text_of(apply(app, Rows=150))
@@ -61,7 +61,7 @@ def test_a_goal_is_kept_with_the_run_for_guests_and_can_be_removed(app_store, ru
 
 def test_a_goal_belongs_to_its_run_and_travels_without_the_rows(app_store, run):
     handle = RunHandle(app_store, run.link, "ann")
-    handle.set_goal(Goal("up", sensitivity=0.9))
+    handle.set_choices(goal=Goal("up", sensitivity=0.9))
     found = read_run_file(write_run_file("Copy", handle.result(run.margin), None))
     copy = app_store.adopt(found.result, None, found.name, "bob")
     assert RunHandle(app_store, copy.link, "bob").result(run.margin).summary() == handle.result(run.margin).summary()

@@ -10,7 +10,7 @@ import pytest
 
 from ndt_core.models.registry import FAMILIES
 from ndt_core.views.charts import boundaries, decision_spread, model_charts, probes
-from ndt_core.views.files.exports import model_files
+from ndt_core.views.files.exports import files_by_ending
 from ndt_core.views.files.report import _model_section
 from ndt_core.views.models.tables import model_table, waterfall_html
 from ndt_core.views.trees import diagram
@@ -104,7 +104,7 @@ def test_a_column_of_zeros_and_ones_reads_as_a_flag_but_a_count_or_a_share_does_
         column = random.choice(cells, 200).astype(float)
         final = seed_tree(refitter_for(pd.DataFrame({"n": column, "other": random.random(200), "y": column > 0.5}), 1))
         assert diagram.boxes(final).parts[0].removesuffix(" (or missing)") == words
-        assert words in model_files(final)["tree.txt"]().decode()
+        assert words in files_by_ending(final)[".txt"]().decode()
 
 
 def test_leaves_are_merged_and_with_an_event_give_its_rate_and_the_action():
@@ -124,7 +124,7 @@ def test_leaves_are_merged_and_with_an_event_give_its_rate_and_the_action():
         rate = float(re.fullmatch(r"(\S+)% down", box.heading)[1]) / 100
         assert rate == pytest.approx(down / (down + up), abs=0.01 + 0.5 / (down + up))
         assert box.parts == ["act" if rate >= 0.3 else "leave"]
-    assert "cut-off, 30%" in words_in(model_files(final)["tree.svg"]())
+    assert "cut-off, 30%" in words_in(files_by_ending(final)[".svg"]())
 
 
 @pytest.mark.parametrize("classes", [2, 4])

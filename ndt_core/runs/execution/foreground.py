@@ -33,7 +33,7 @@ class _CompilingNotice(event.Listener):
     def on_start(self, _: event.Event) -> None:
         if not self._said:
             self._said = True
-            self._announce("Compiling the kernels for this machine. That takes up to a minute, and happens only once.")
+            self._announce("Compiling the kernels for this machine. That takes a minute or two, and happens only once.")
 
     def on_end(self, _: event.Event) -> None:
         pass

@@ -1,7 +1,8 @@
-"""A reader who has only the printed card adds up its points."""
+"""A reader who has only an ADTree's printed card adds up its points."""
 
 import math
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 from scipy.special import logit
 
-from ndt_core.views.models.scorecard import rounding_cost, scorecard, scorecard_html
+from ndt_core.views.models.tree_card import rounding_cost, scorecard, tree_card_html
 from tests.views.fitting import acting, adtree, as_number, held_out, refitter_for
 
 
@@ -99,9 +100,10 @@ def test_the_printed_points_give_the_promised_risk_and_action(terms, event, cuto
     frame = customers(1600, 0)
     refitter = refitter_for(frame if terms == 1 else frame.drop(columns="town"))
     final = acting(adtree(refitter, 14 if terms == 1 else 6, terms), event, cutoff)
-    model, label, rows = final.model, 1 if event is None else event, frame.iloc[refitter.fold.split.test]
+    final = replace(final, printed=refitter.printed(final.model))
+    model, label, rows = final.model, 1 if event is None else event, frame
     assert len(set(model.decision.class_weights)) == 2
-    card = ElementTree.fromstring(scorecard_html(scorecard(final), held_out(refitter, final)))
+    card = ElementTree.fromstring(tree_card_html(final))
     promise = card.find("p[@class='rounding']").text
     most, most_risk, changed = map(float, re.search(r"most (\S+),.* most (\S+) .* for (\d+) of", promise).groups())
 
@@ -114,6 +116,8 @@ def test_the_printed_points_give_the_promised_risk_and_action(terms, event, cuto
     by_model = predicted if cutoff is None else np.where(chances >= cutoff, "act", "leave")
     assert len(set(actions)) == 2
     assert (actions != by_model).sum() == changed <= 0.03 * len(rows)
+    passes = by_model == actions[totals.argmax()]
+    assert changed == min(((totals >= mark) != passes).sum() for mark in np.unique(totals))
 
 
 def test_of_several_classes_the_card_with_the_highest_total_wins():
@@ -121,7 +125,7 @@ def test_of_several_classes_the_card_with_the_highest_total_wins():
     refitter = refitter_for(frame)
     final, rows = adtree(refitter, 6), frame.iloc[refitter.fold.split.test]
     cards = [scorecard(final, which) for which in range(3)]
-    printed = [ElementTree.fromstring(scorecard_html(card)) for card in cards]
+    printed = [ElementTree.fromstring(tree_card_html(final, which)) for which in range(3)]
     totals = np.array([[total(card, row) for card in printed] for row in rows.to_dict("records")])
     exact = 2 * final.model.form.sums(held_out(refitter, final))
     most = [float(re.search(r"at most (\S+),", rounding_cost(card))[1]) for card in cards]
