@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ndt_core.models.registry import FAMILIES, NDT, SEED_TREE
+from ndt_core.models.registry import NDT, SEED_TREE
 from ndt_core.study.evidence.differences import row_variance
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import fit_final_models
@@ -43,7 +43,7 @@ class Trial:
     @property
     def true_price(self) -> float:
         scores = self.true_scores[self.board.plan.metric]
-        kinds = scores.index.map(lambda name: FAMILIES[name].kind)
+        kinds = scores.index.map(lambda name: self.board.contenders[name].kind)
         return scores[~kinds.isin(["rules", "baseline"])].max() - scores[kinds == "rules"].max()
 
     @property

@@ -23,7 +23,7 @@ _HOLDS_KERNELS = re.compile(rb"^(import numba|from numba|from ndt_core\.kernels 
 def _fingerprint(subpackage: str) -> str:
     """Of this file, of the vector operations, and of all the compiled code in a subpackage."""
     own = Path(__file__)
-    files = (own, own.with_name("training") / "lanes.py", *sorted(own.with_name(subpackage).rglob("*.py")))
+    files = (own, *own.parent.glob("training/lanes.py"), *sorted(own.with_name(subpackage).rglob("*.py")))
     sources = (file.read_bytes() for file in files)
     return hashlib.sha256(b"".join(filter(_HOLDS_KERNELS.search, sources))).hexdigest()[:8]
 

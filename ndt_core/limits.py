@@ -11,6 +11,8 @@ DEFAULTS = {
     "MAX_CLASSES": 50,
     "MAX_DEPTH": 10,
     "MAX_REPEATS": 200,
+    "MAX_RULES_KB": 100,
+    "MAX_RULES": 500,
     "SAMPLE_ROWS": 20_000,
     "MAX_QUEUE": 20,
     "MAX_QUEUE_PER_OWNER": 5,

@@ -52,7 +52,7 @@ def test_run_export_predict_and_the_reports_own_command(file, tmp_path):
     frame = read_table(file, order={"member": ["No", "Yes"]}, missing_in={"o'count": ["99"]})
     assert found == analyze(frame, "y", repeats=3, drop=["member"], margin=0.05).summary()
     assert all(re.fullmatch(r"Forecast: .*|\d of 3 repetitions done", line) for line in done.stderr.splitlines())
-    assert len(pd.read_csv("s.csv")) == 27
+    assert len(pd.read_csv("s.csv")) == 30
     names = {path.name for path in (tmp_path / "out").iterdir()}
     assert {
         "tree.sql",

@@ -19,7 +19,7 @@ from ndt_core.study import analysis
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.protocols import PROTOCOLS
-from ndt_core.study.request import SETTINGS, Request
+from ndt_core.study.request import RULES_FILES, SETTINGS, Request
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from ndt_core.tables.read_options import ReadOptions
@@ -49,6 +49,11 @@ EXAMPLES = {
     "all_rows": {"all_rows": True},
     "task": {"task": "classification"},
     "spectra": {"spectra": "snv"},
+    "increasing": {"increasing": ["a", "b"]},
+    "decreasing": {"decreasing": "a"},
+    "towards": {"increasing": "a", "towards": "down", "event": "up"},
+    "policy": {"policy": "a > 0\n"},
+    "edit": {"edit": "a > 0: 2\n"},
     "margin": {"margin": 0.05},
     "event": {"event": "up"},
     "gain": {"event": "up", "gain": 9.0, "cost": 2.0},
@@ -88,7 +93,7 @@ def parsed(result):
 def test_every_field_is_a_declared_setting():
     holders = (Settings, Goal, Choices, Request, ReadOptions)
     plain = {each.name for holder in holders for each in fields(holder) if "setting" not in each.metadata}
-    assert plain == {"goal", "settings", "choices"}  # which hold others
+    assert plain == {"goal", "settings", "choices", "editing", "files"}  # they hold others, or how those came about
     choices = {each.name: set(each.choices) for each in SETTINGS}
     assert (choices["protocol"], choices["metric"]) == (set(PROTOCOLS), set(TITLES) - {"mean_absolute_error"})
 
@@ -109,8 +114,11 @@ def test_it_reaches_the_study_from_analyze(setting, monkeypatch, odd_result):
 
 
 @each_setting
-def test_it_comes_back_from_its_flag(setting, odd_result):
+def test_it_comes_back_from_its_flag(setting, odd_result, tmp_path, monkeypatch):
     request = request_for(setting)
+    monkeypatch.chdir(tmp_path)
+    for name, file in RULES_FILES.items():
+        (tmp_path / file).write_text(getattr(request.choices, name) or "")
     plan, final = (
         replace(odd_result.plan, settings=request.settings),
         replace(odd_result.final, choices=request.choices),

@@ -36,9 +36,10 @@ def run(
     from ndt_core.runs.database import store_files
     from ndt_core.runs.execution.foreground import run_here
     from ndt_core.runs.formats.run_file import write_run_file
-    from ndt_core.study.applying import apply_choices
+    from ndt_core.study.applying import apply_choices, check_choices
     from ndt_core.study.final.choices import Choices
     from ndt_core.study.final.refitter import Refitter
+    from ndt_core.study.plan import OWN_IDENTITIES
     from ndt_core.study.problem import make_problem
     from ndt_core.study.result import READABLE
     from ndt_core.study.source import Source
@@ -51,14 +52,14 @@ def run(
         *(each for path in scores or () for each in exports.score_paths(path)),
     ]
     if export:
-        names = [READABLE, *(name for name, each in FAMILIES.items() if each.kind != "baseline")]
-        outputs += exports.export_paths(export, names, outputs)
-    check_outputs(outputs, [file, *store_files()])
+        names = [READABLE, *OWN_IDENTITIES, *(name for name, each in FAMILIES.items() if each.kind != "baseline")]
+        outputs += [path for path in exports.export_paths(export, names, outputs) if not _is_given(path, request)]
+    check_outputs(outputs, [file, *map(Path, request.files), *store_files()])
     table = load_table(file, reading)
     source = Source(file.name, _sha256(file), reading, table.notices)
     problem = make_problem(table, settings) if choices != Choices() else None
     if problem:
-        choices.among(problem.classes)  # an unknown event is refused before the run, not after it
+        check_choices(problem, choices)
     result = run_here(table, settings, source, scheduler, _show_progress, partial(show, error=True))
     result = replace(result, margin=request.margin)
     if problem:
@@ -76,8 +77,17 @@ def run(
         write_file(run_file, write_run_file(name, result, table))
     if export:
         for file_name, make in exports.model_files(result).items():
-            write_file(export / file_name, make())
+            if _is_given(export / file_name, request):
+                show(f'"{export / file_name}" is a rules file that you gave, so it is left as it is.', error=True)
+            else:
+                write_file(export / file_name, make())
     show_json(result.summary()) if as_json else show(result_text(result))
+
+
+def _is_given(path: Path, request: Request) -> bool:
+    """An exported card is often edited where it lies, and handed back with the same folder to export to."""
+    given = (Path(each).expanduser() for each in request.files if "\n" not in each)
+    return path.suffix == ".rules" and path.exists() and any(map(path.samefile, given))
 
 
 def _sha256(file: Path) -> str:

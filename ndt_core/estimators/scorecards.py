@@ -1,6 +1,7 @@
 """The scorecard, as scikit-learn estimators."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -9,6 +10,7 @@ from sklearn.utils import check_random_state, check_scalar
 
 from ndt_core.arrays import Ints
 from ndt_core.estimators.base import Classifier, ClassWeight, Effect, Estimator, Regressor
+from ndt_core.models.directions import Directions
 from ndt_core.models.forms.card import Card
 from ndt_core.models.forms.form import Form
 from ndt_core.models.registry import SCORECARD
@@ -18,7 +20,7 @@ from ndt_core.tables.encoding.features import Input
 from ndt_core.tasks.task import Task
 
 
-def _directions(given: Any, inputs: Mapping[str, Input], classes: int) -> dict[str, int]:
+def _signs(given: Any, inputs: Mapping[str, Input], classes: int) -> dict[str, int]:
     """From `monotonic_cst` to the sign of each column that has one."""
     if given is None:
         return {}
@@ -53,11 +55,10 @@ class _Scorecard(Estimator):
 
     def _learn(self, task: Task, sample: Sample) -> Form:
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        directions = _directions(self.monotonic_cst, sample.columns.inputs, task.outputs)
+        signs = _signs(self.monotonic_cst, sample.columns.inputs, task.outputs)
+        data = TrainingData(task, sample, seed=(seed,), directions=Directions(signs, task.outputs - 1))
         with single_threaded():
-            self._form = SCORECARD.card(
-                TrainingData(task, sample, seed=(seed,), directions=directions), self.max_questions
-            )
+            self._form = replace(SCORECARD, directed=True).card(data, self.max_questions)
         self.n_questions_ = self._form.questions
         return self._form
 

@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Generic, Literal, TypeVar
+from typing import ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 
 from ndt_core.arrays import Floats
+from ndt_core.models.directions import Directions
 from ndt_core.models.forms.form import Form
 from ndt_core.models.model import Identity
 from ndt_core.models.training_data import TrainingData
@@ -62,6 +63,8 @@ class Contender:
     trained: bool = False  # its steps have one size and each takes long, so only the best is kept and no goal picks one
     role: Role | None = None
     edition: int = 0  # raised when its path changes, so that a stored run goes on with the steps that it had
+    directed: bool = False  # whether it obeys the run's directions while it is fitted
+    frees: str = ""  # the directed contender of which it is the same family, fitted without the directions
 
     @property
     def asks_questions(self) -> bool:
@@ -89,6 +92,11 @@ class Family(Contender, ABC):
     """The study, the pages and the estimators fit a model only through its family."""
 
     tasks: tuple[TaskName, ...] = ("classification", "regression")
+
+    can_be_directed: ClassVar[bool] = False
+
+    def directions(self, data: TrainingData) -> Directions:
+        return data.directions if self.directed else Directions()
 
     @property
     def controls(self) -> tuple[SizeControl, ...]:

@@ -14,6 +14,7 @@ from ndt_core.files import write_whole
 from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
 from ndt_core.models.forms.form import Form
+from ndt_core.models.reversals import reversals
 from ndt_core.models.schemas import v3
 from ndt_core.models.words.regions import ZERO_OR_ONE
 from ndt_core.models.words.vocabulary import Vocabulary
@@ -61,6 +62,7 @@ class Model:
     decision: DecisionRule
     training: TrainingSummary | None = None  # a model of file version 1 has none
     identity: Identity = Identity()
+    remarks: tuple[str, ...] = ()  # what its reader should know: the directions that it obeys, and any edits
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -156,7 +158,8 @@ class Model:
         >>> "predict Gentoo" in model.rules()
         True
         """
-        return "\n".join([f"Rules for {self.target}", "", *self.form.lines(self.words)]) + "\n"
+        remarks = ["", *self.remarks] * bool(self.remarks)
+        return "\n".join([f"Rules for {self.target}", "", *self.form.lines(self.words), *remarks]) + "\n"
 
     def evaluate(self, frame: pd.DataFrame) -> dict[str, Any]:
         """Check the model on later rows: its scores beside those promised, and the drift of each column.
@@ -219,6 +222,11 @@ class Model:
         inputs = (replace(each, levels=ZERO_OR_ONE) if each.name in flags else each for each in self.encoder.inputs)
         return Vocabulary(self.target, replace(self.encoder, inputs=tuple(inputs)), self.decision, complete)
 
+    @cached_property
+    def reversals(self) -> tuple[str, ...] | None:
+        """The columns with which it goes up in one place and down in another, or None if that cannot be told."""
+        return reversals(self.form, self.words, self.training)
+
     @property
     def class_views(self) -> range:
         """The classes that each have a view of their own. There are none where one view shows the whole model."""
@@ -230,11 +238,13 @@ class Model:
         return (self.decision.event or 0) if self.class_views else 0
 
     def stored(self) -> v3.StoredModel:
-        return v3.StoredModel.of_parts(self.target, self.encoder, self.form, self.decision, self.training)
+        stored = v3.StoredModel.of_parts(self.target, self.encoder, self.form, self.decision, self.training)
+        changed = bool(self.training and self.training.changed_by_hand)
+        return stored.model_copy(update={"remarks": self.remarks, "changed_by_hand": changed})
 
     def to_json(self) -> str:
-        stored = self.stored().model_dump(mode="json", exclude_defaults=True)
-        content = {"format": FORMAT, "version": VERSION, "model": stored}
+        stored = self.stored()
+        content = {"format": FORMAT, "version": VERSION, "checksum": stored.checksum(), "model": stored.content()}
         return json.dumps(content, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
 
     def evaluate_file(self, source: Source, options: ReadOptions) -> Evaluation:

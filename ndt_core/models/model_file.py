@@ -2,11 +2,13 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from ndt_core.errors import InputError
+from ndt_core.models.evaluation.unusual_rows import CHANGED_BY_HAND
 from ndt_core.models.model import FORMAT, VERSION, Model
 from ndt_core.models.schemas import v1, v2, v3
 from ndt_core.stored import unknown_fields
@@ -54,6 +56,14 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         raise InputError(f'Cannot read "{path}": {error.strerror}. Check the path.') from error
 
 
+def _vouched_for(model: Model, stored: v3.StoredModel, checksum: object) -> Model:
+    """A file that was changed by hand still scores, but what was promised and guaranteed was for another model."""
+    if checksum == stored.checksum() and not stored.changed_by_hand:
+        return replace(model, remarks=stored.remarks)
+    training = model.training and replace(model.training, promised={}, held_out_rows=0, changed_by_hand=True)
+    return replace(model, training=training, remarks=(CHANGED_BY_HAND,))
+
+
 def parse_model(data: bytes) -> Model:
     try:
         content = json.loads(data)
@@ -69,10 +79,12 @@ def parse_model(data: bytes) -> Model:
             f"This model file has format version {version}, and this installation reads up to {VERSION}. "
             "Upgrade tree-or-not."
         )
-    if extra := content.keys() - {"format", "version", "model"}:
+    if extra := content.keys() - {"format", "version", "model", *["checksum"] * (version > 2)}:
         raise InputError(_UNKNOWN.format(f'"{min(extra)}"'))
     try:
-        return Model(*_SCHEMAS[version].model_validate(content.get("model")).load())
+        stored = _SCHEMAS[version].model_validate(content.get("model"))
+        model = Model(*stored.load())
+        return _vouched_for(model, stored, content.get("checksum")) if isinstance(stored, v3.StoredModel) else model
     except ValidationError as error:
         names = unknown_fields(error)
         raise InputError(_UNKNOWN.format(f'"{names[0]}"') if names else _DAMAGED) from error

@@ -12,7 +12,7 @@ from ndt_core.models.families.network import NetworkFamily
 from ndt_core.models.families.neural_tree import NeuralTreeFamily
 from ndt_core.models.families.scorecard.family import ScorecardFamily
 from ndt_core.models.families.tree import SeedTreeFamily, TunedTreeFamily
-from ndt_core.models.family import Family, Path
+from ndt_core.models.family import Contender, Family, Path
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.models.training_data import TrainingData
@@ -61,16 +61,32 @@ FAMILIES: dict[str, Family] = {family.name: family for family in _ALL}
 
 
 def families_for(task: Task, sweep_only: bool = False) -> dict[str, Family]:
-    """The contenders of a new run."""
+    """Those that a new run fits."""
     families = (SEED_TREE, NDT) if sweep_only else FAMILIES.values()
     return {family.name: family for family in families if task.name in family.tasks}
 
 
-def family_named(name: str, edition: int) -> Family:
+def contenders_for(task: Task, sweep_only: bool, directed: bool) -> dict[str, Contender]:
+    """With directions, a family that can obey them competes twice. The rivals stay free, and the cost can be told."""
+    found = []
+    for family in families_for(task, sweep_only).values():
+        own = family.as_contender()
+        if directed and family.can_be_directed:
+            names = f"free_{own.name}", f"{own.title}, no directions", f"{own.in_a_sentence} with no directions"
+            found += [
+                replace(own, directed=True),
+                Contender(*names, own.kind, False, edition=own.edition, frees=own.name),
+            ]
+        else:
+            found.append(own)
+    return {each.name: each for each in found}
+
+
+def family_of(contender: Contender) -> Family:
     """For fitting more of a stored run, which may hold a contender that this installation lacks."""
-    if name not in FAMILIES or edition > FAMILIES[name].edition:
+    if (name := contender.frees or contender.name) not in FAMILIES or contender.edition > FAMILIES[name].edition:
         raise InputError(
             f"This run holds the contender {quote(name)}, which this installation cannot fit. Upgrade tree-or-not, or "
             "start a new run from this one."
         )
-    return replace(FAMILIES[name], edition=edition)
+    return replace(FAMILIES[name], edition=contender.edition, directed=contender.directed)

@@ -2,13 +2,14 @@
 
 import threading
 import zlib
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Targets
+from ndt_core.models.directions import Directions
 from ndt_core.models.recipes import RECIPES, Recipe
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.task import Task
@@ -50,7 +51,7 @@ class TrainingData:
     recipe: Recipe = RECIPES["standard"]
     engine: EngineName = "lanes"
     architectures: tuple[tuple[int, int, str], ...] = ()  # of the comparison networks to try; all if empty
-    directions: Mapping[str, int] = field(default_factory=dict)  # 1 or -1: the one way that a column may move scores
+    directions: Directions = field(default_factory=Directions)  # for the families that are `directed`
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False, repr=False)
 

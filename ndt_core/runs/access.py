@@ -17,9 +17,10 @@ from ndt_core.runs.formats.codec import decode, decode_source, encode
 from ndt_core.runs.jobs.job import JobGoneError, Progress
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
-from ndt_core.study.applying import Finisher, apply_choices
+from ndt_core.study.applying import apply_choices
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
+from ndt_core.study.final.deciding import Finisher
 from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
@@ -159,6 +160,17 @@ class RunHandle:
             self._as_chosen(run, decision)
         self.store.set_decision(run, self.visitor, decision)
 
+    def relaunch(self, **changes: Any) -> Run:
+        """Queue the owner's run again with these other `Settings`. It keeps its choices, but for any edits."""
+        run, table = self.run(), self.table()
+        if not run.owned:
+            raise AccessError("Only its owner can start a new run from this one.")
+        choices = replace(self._as_chosen(run, run.decision).final.choices, edit=None, editing=None)
+        new = self.store.launch(table, replace(self.settings(), **changes), run.source, self.visitor, margin=run.margin)
+        if new.decision is None and choices != Choices():
+            self.store.set_decision(new, self.visitor, encode(choices))
+        return new
+
     def with_choices(self, family: Family, final: FinalModel) -> FinalModel:
         """A model that `refitter` has just fitted, with the run's cut-off and any other choice for final models."""
         run, refitter = self.run(), self.refitter()
@@ -211,8 +223,11 @@ class RunHandle:
             return stored
 
         def apply() -> Result:
-            rows = self._loaded(run)
-            return apply_choices(stored, rows.refitter, decode(Choices, decision)) if rows else stored
+            rows, choices = self._loaded(run), decode(Choices, decision)
+            # An edit starts from the result with all the other choices, and a policy from that with the goal.
+            simpler = replace(choices, edit=None, editing=None) if choices.edit else choices.for_contenders
+            start = stored if simpler == choices else self._as_chosen(run, encode(simpler))
+            return apply_choices(start, rows.refitter, choices) if rows else stored
 
         return _kept(_results, run.job, ("chosen", decision), apply)
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.reading.reader import load_table, table_from_frame
-from ndt_core.study.applying import apply_choices
+from ndt_core.study.applying import apply_choices, check_choices
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import fit_final_models
@@ -33,7 +33,7 @@ from ndt_core.training.trainer import EngineName
 def run_study(table: Table, settings: Settings, choices: Choices | None = None) -> Result:
     settings.check()
     problem = make_problem(table, settings)
-    choices = (choices or Choices()).among(problem.classes)
+    choices = check_choices(problem, choices or Choices())
     with closing(ProcessPool()) as processes, closing(InterruptibleThreads()) as threads:
         plan = threads.call(make_plan, table, problem)
         records = tuple(threads.map(partial(processes.run, problem, plan), range(settings.repeats), worker_count()))
@@ -63,6 +63,9 @@ def analyze(
     all_rows: bool = False,
     task: str = "auto",
     spectra: SpectraMethod | None = None,
+    increasing: Iterable[str] = (),
+    decreasing: Iterable[str] = (),
+    towards: Any = None,
     margin: float = MARGIN,
     event: Any = None,
     gain: float | None = None,
@@ -72,6 +75,8 @@ def analyze(
     size: int | None = None,
     refit_all: bool = False,
     questions: int | None = None,
+    policy: str | os.PathLike[str] | None = None,
+    edit: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Ask whether plain rules are enough to predict `target`.
 
@@ -118,6 +123,11 @@ def analyze(
         By default only a target that cannot be taken for classes is a regression.
     spectra : {"snv", "derivative"}, optional
         How to correct columns that are wavelengths.
+    increasing, decreasing : list of str, default=()
+        Numbers, dates or ordered levels. As one rises, the event's probability, or the predicted number, never falls,
+        or never rises. That holds for every possible row, in every model that the result offers.
+    towards : label, optional
+        The class whose probability those directions are for. By default it is `event`, or else the second of two.
     margin : float, default=0.02
         The smallest gain in score that is worth giving up plain rules for.
     event : label, optional
@@ -134,6 +144,11 @@ def analyze(
         Fit the final models on all rows. They then have no held-out score of their own.
     questions : int, optional
         The most questions that a final model may ask. The model to take is then the best of at most so many.
+    policy : str or path-like, optional
+        Today's policy, as a rules file, or as its text if that has a line break. The answer says what the model to take
+        gains over it, and `Result.model("policy")` gives it.
+    edit : str or path-like, optional
+        An edited card in the same form, such as an exported `scorecard.rules`. `Result.model("edited")` gives it.
 
     Returns
     -------
@@ -160,4 +175,6 @@ def analyze(
 def warm_up() -> None:
     """Compile the kernels, or load them from numba's cache, before anyone waits for them."""
     values = np.random.default_rng(0).normal(size=(40, 3))
-    analyze(pd.DataFrame(values).assign(side=values.sum(axis=1) > 0), "side", depth=2, repeats=2)
+    analyze(
+        pd.DataFrame(values).assign(kind=list("abcde") * 8, side=values.sum(axis=1) > 0), "side", depth=2, repeats=2
+    )

@@ -1,41 +1,19 @@
-"""Applies the analyst's choices to a finished run: a size, a goal, and learning from all rows."""
+"""Applies the analyst's choices to a finished run: a size, a goal, learning from all rows, a policy and edits."""
 
 from dataclasses import replace
-from functools import cached_property
 
+from ndt_core.errors import InputError
 from ndt_core.models.family import Family
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
-from ndt_core.study.final.deciding import SERVES, money_price, with_goal, worth_by_step
+from ndt_core.study.final.deciding import SERVES, Finisher, money_price, worth_by_step
 from ndt_core.study.final.final_models import ADVICE, candidates_of, improving_models
 from ndt_core.study.final.refitter import FinalModel, Refitter
+from ndt_core.study.own.edited import edited_model, read_edit
+from ndt_core.study.own.policy import policy_model, read_policy
+from ndt_core.study.problem import Problem
 from ndt_core.study.result import Result
-
-
-class Finisher:
-    """Turns a model that was fitted on three quarters of the rows into the one that the choices ask for."""
-
-    def __init__(self, refitter: Refitter, choices: Choices) -> None:
-        self.refitter, self.choices = refitter, choices
-
-    @cached_property
-    def on_all_rows(self) -> Refitter:
-        return self.refitter.with_no_rows_held_out()
-
-    def __call__(self, family: Family, final: FinalModel) -> FinalModel:
-        """A model that learns from all rows keeps the ranges and consequences that were measured on `final`."""
-        final = with_goal(self.refitter, family, final, self.choices.goal)
-        if not self.choices.refit_all:
-            return final
-        whole = with_goal(
-            self.on_all_rows, family, self.on_all_rows.refit(family, final.step, final.epochs), self.choices.goal
-        )
-        if final.model.decision.has_ranges:
-            whole = replace(whole, model=replace(whole.model, decision=final.model.decision))
-        measured = ("validation_score", "ranking_loss", "ranking", "serves_goal", "consequences")
-        return replace(whole, **{name: getattr(final, name) for name in measured})
-
 
 Candidates = dict[str, tuple[FinalModel, ...]]
 
@@ -43,7 +21,8 @@ Candidates = dict[str, tuple[FinalModel, ...]]
 def _for_goal(refitter: Refitter, board: Scoreboard | None, families: list[Family], goal: Goal) -> Candidates:
     """A model that gets the classes right may still be too coarse to act on, so sizes are picked again by the goal."""
     worth = {family: worth_by_step(refitter, family, goal) for family in families}
-    best = max(each.max() for each in worth.values())
+    directed = bool(refitter.problem.directions)
+    best = max(each.max() for family, each in worth.items() if family.directed == directed)
     return {
         family.name: tuple(
             replace(each, serves_goal=bool(best <= 0 or own[each.step] >= SERVES * best))
@@ -56,7 +35,7 @@ def _for_goal(refitter: Refitter, board: Scoreboard | None, families: list[Famil
 def _before_choices(result: Result, refitter: Refitter, goal: Goal | None) -> Candidates:
     """The candidates, fitted on three quarters of the rows, with sizes that suit the goal."""
     final, plan = result.final, result.plan
-    candidates, chosen_before = final.candidates, final.choices != Choices()
+    candidates, chosen_before = final.candidates, final.choices.for_contenders != Choices()
     if final.choices.refit_all:
         candidates = {
             name: (refitter.refit(plan.family(name), final.best(name).step, final.best(name).epochs),)
@@ -73,10 +52,7 @@ def _before_choices(result: Result, refitter: Refitter, goal: Goal | None) -> Ca
     return candidates | {family.name: candidates_of(refitter, board, family) for family in families}
 
 
-def apply_choices(result: Result, refitter: Refitter, choices: Choices) -> Result:
-    """The result with final models that follow `choices`, whatever was chosen before."""
-    if (choices := choices.among(result.plan.classes)) == result.final.choices:
-        return result
+def _with_sizes_and_goal(result: Result, refitter: Refitter, choices: Choices) -> Result:
     final = replace(result.final, candidates=_before_choices(result, refitter, choices.goal), choices=choices)
     best, finish = {name: final.best(name) for name in final.candidates}, Finisher(refitter, choices)
     price = money_price(refitter, result.board, best, choices.goal) if choices.goal else None
@@ -84,4 +60,34 @@ def apply_choices(result: Result, refitter: Refitter, choices: Choices) -> Resul
         name: tuple(finish(result.plan.family(name), each) for each in models)
         for name, models in final.candidates.items()
     }
-    return replace(result, final=replace(final, candidates=finished, money_price=price))
+    return replace(result, final=replace(final, candidates=finished, money_price=price, policy=None, edited=None))
+
+
+def check_choices(problem: Problem, choices: Choices) -> Choices:
+    """These choices with the event as the class is spelt. What can be refused before a run is refused here."""
+    choices = choices.among(problem.classes)
+    if problem.settings.sweep_only and (choices.policy or choices.edit):
+        raise InputError(
+            "A sweep alone has no model to take and no card, for a policy or an edit. Run every contender."
+        )
+    if choices.policy:
+        read_policy(problem, choices.policy, choices.goal)
+    if choices.edit:
+        read_edit(problem, choices.edit)
+    return choices
+
+
+def apply_choices(result: Result, refitter: Refitter, choices: Choices) -> Result:
+    """The result with final models that follow `choices`, whatever was chosen before. What still holds is kept."""
+    if (choices := choices.among(result.plan.classes)) == result.final.choices:
+        return result
+    check_choices(refitter.problem, replace(choices, policy=None, edit=None) if result.verdict else choices)
+    if choices.for_contenders != result.final.choices.for_contenders:
+        result = _with_sizes_and_goal(result, refitter, choices.for_contenders)
+    keeps_policy = choices.policy == result.final.choices.policy
+    result = replace(result, final=replace(result.final, choices=choices))
+    if not keeps_policy:
+        policy = policy_model(result, refitter, choices.policy) if choices.policy else None
+        result = replace(result, final=replace(result.final, policy=policy))
+    edited = edited_model(result, refitter, choices.edit) if choices.edit else None
+    return replace(result, final=replace(result.final, edited=edited))

@@ -35,15 +35,22 @@ class Fold:
 
 
 def make_fold(
-    problem: Problem, index: int, split: Split, depth: int, architectures: tuple[tuple[int, int, str], ...] = ()
+    problem: Problem,
+    index: int,
+    split: Split,
+    depth: int,
+    architectures: tuple[tuple[int, int, str], ...] = (),
+    encoder: Encoder | None = None,
 ) -> Fold:
-    """`index` seeds the families' random streams, and `depth` is the seed tree's."""
+    """`index` seeds the families' random streams, and `depth` is the seed tree's. An `encoder` picks the columns."""
     settings, task, training = problem.settings, problem.task, problem.targets[split.train]
-    encoder = fit_encoder(problem.cells, split.train, problem.formats, problem.spectra)
+    encoder = encoder or fit_encoder(
+        problem.cells, split.train, problem.formats, problem.spectra, problem.directions.signs
+    )
 
     def sample(rows: Ints) -> Sample:
         targets = problem.targets[rows]
-        return Sample(encoder.encode(problem.cells, rows), targets, task.row_weights(training, targets))
+        return Sample(encoder.encode(problem.all_cells, rows), targets, task.row_weights(training, targets))
 
     data = TrainingData(
         task=task,
@@ -54,6 +61,7 @@ def make_fold(
         recipe=problem.protocol.recipe,
         engine=settings.engine,
         architectures=architectures,
+        directions=problem.directions,
     )
     return Fold(problem, split, encoder, data, sample(split.test))
 

@@ -11,8 +11,9 @@ from ndt_core.models.families.network import ARCHITECTURES, scores_by_architectu
 from ndt_core.models.families.tree import seed_tree
 from ndt_core.models.family import Contender, Family, Role
 from ndt_core.models.model import Identity
-from ndt_core.models.registry import FAMILIES, families_for, family_named
+from ndt_core.models.registry import FAMILIES, contenders_for, family_of
 from ndt_core.notices import Notice
+from ndt_core.study.directing import contrary_notices
 from ndt_core.study.fold import make_fold, tuning_splits
 from ndt_core.study.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.problem import Problem, read_target
@@ -28,6 +29,11 @@ METHOD = 4  # raise it when a change alters results, so that old ones leave the 
 _DEEPEST_SUGGESTION = 8  # a deeper tree can no longer be read, and its NDT is slow
 _LEVEL_COST = 0.002  # what each level past the fourth must add to the score, as it doubles the tree and the sweep
 _PAPERS_DRAWS = range(1_000_000, 1_000_005)  # splits that no repetition uses
+POLICY, EDITED = "policy", "edited"  # the analyst's own models, which are no contenders
+OWN_IDENTITIES = {
+    POLICY: Identity(POLICY, "Today's policy", "today's policy"),
+    EDITED: Identity(EDITED, "Edited card", "the edited card"),
+}
 
 
 @dataclass(frozen=True)
@@ -45,13 +51,15 @@ class Plan:
     contenders: dict[str, Contender]
 
     def identity(self, name: str, setting: str) -> Identity:
+        if name in OWN_IDENTITIES:
+            return OWN_IDENTITIES[name]
         if name not in self.contenders:
             raise unknown_contender(name)
         return self.contenders[name].identity(setting)
 
     def family(self, name: str) -> Family:
         """A contender's family as this run had it, or today's if the run had no such contender."""
-        return family_named(name, self.contenders[name].edition) if name in self.contenders else FAMILIES[name]
+        return family_of(self.contenders[name]) if name in self.contenders else FAMILIES[name]
 
     def playing(self, role: Role) -> str:
         """The name of the contender that has this part in the paper's comparison, or "" if none has."""
@@ -119,10 +127,11 @@ def check_splits(problem: Problem) -> None:
 
 
 def warnings_for(table: Table, problem: Problem) -> list[Notice]:
-    """The audit's findings, less those that the settings already deal with."""
+    """Directions that the data go against, and the audit's findings but for those that the settings deal with."""
     settings, weighted = problem.settings, problem.task.weighted
     findings = audit(table, read_target(table, settings), list(problem.cells), group=settings.group)
-    return [each for each in findings if not (each.kind == "skew" and weighted)]
+    contrary = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
+    return [*contrary, *(each for each in findings if not (each.kind == "skew" and weighted))]
 
 
 def make_plan(table: Table, problem: Problem) -> Plan:
@@ -144,7 +153,5 @@ def make_plan(table: Table, problem: Problem) -> Plan:
         columns=tuple(problem.cells),
         sample_rows=problem.sample_rows,
         notices=tuple(notices),
-        contenders={
-            name: each.as_contender() for name, each in families_for(problem.task, settings.sweep_only).items()
-        },
+        contenders=contenders_for(problem.task, settings.sweep_only, settings.has_directions),
     )

@@ -1,5 +1,6 @@
 """A table and settings, reduced to the rows, targets and columns that are studied."""
 
+from collections import ChainMap
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from ndt_core.arrays import Ints, Mask, Targets
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.models.directions import Directions
 from ndt_core.notices import Notice
+from ndt_core.study.directing import directions_for
 from ndt_core.study.protocols import PROTOCOLS, Protocol
 from ndt_core.study.settings import Settings
 from ndt_core.tables.audit.groups import group_codes
@@ -40,7 +43,10 @@ class Problem:
     settings: Settings
     task: Task
     cells: Cells  # by name, so that the file's column order cannot matter
-    formats: dict[str, ColumnFormat]  # of those columns and of the target
+    spare: Cells  # the usable columns that no model of the run sees, as they are left out or split the rows
+    names: tuple[str, ...]  # of all the table's columns
+    target: str  # as the table spells it
+    formats: dict[str, ColumnFormat]  # of the usable columns and of the target
     wavelengths: Wavelengths | None  # the columns that are a spectrum, whether or not it is corrected
     spectra: Spectra | None
     targets: Targets
@@ -51,11 +57,16 @@ class Problem:
     metric: str
     sample_rows: int
     notices: tuple[Notice, ...]
+    directions: Directions
 
     @property
     def classes(self) -> tuple[str, ...]:
         """A regression has none."""
         return self.task.classes
+
+    @property
+    def all_cells(self) -> Cells:
+        return ChainMap(self.cells, self.spare)  # type: ignore[arg-type]
 
     @property
     def protocol(self) -> Protocol:
@@ -190,11 +201,16 @@ def make_problem(table: Table, settings: Settings, sample_rows: int | None = Non
         notices.append(Notice("sample", words, None, {"drawn": sample_rows, "rows": len(rows)}))
     cells, wavelengths = cells_of(table.frame, names), find_wavelengths(table, names)
     spectra = _spectra(wavelengths, settings, notices)
-    formats = {column.name: column.format for column in table.columns if column.name in cells}
+    own_name = find_column(table, settings.target).name
+    formats = {column.name: column.format for column in table.columns if column.used and column.name != own_name}
+    spare = cells_of(table.frame, sorted(formats.keys() - cells.keys()))
     return Problem(
         settings=settings,
         task=task,
         cells=cells if keep.all() else {name: column[rows] for name, column in cells.items()},
+        spare={name: column[rows] for name, column in spare.items()},
+        names=tuple(column.name for column in table.columns),
+        target=own_name,
         formats=formats | {settings.target: find_column(table, settings.target).format},
         wavelengths=wavelengths,
         spectra=spectra,
@@ -206,4 +222,5 @@ def make_problem(table: Table, settings: Settings, sample_rows: int | None = Non
         metric=metric,
         sample_rows=sample_rows,
         notices=tuple(notices),
+        directions=directions_for(table, settings, cells, task.classes, spectra),
     )

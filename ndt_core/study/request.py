@@ -1,7 +1,7 @@
 """All that `run` and `analyze` can be asked. A new setting is one field in one of the four dataclasses named here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -12,6 +12,7 @@ from ndt_core.study.final.choices import Choices
 from ndt_core.study.settings import Settings
 
 MARGIN = 0.02
+RULES_FILES = {"policy": "policy.rules", "edit": "edited.rules"}  # the settings that are one, with its exported name
 
 
 def check_margin(margin: object) -> None:
@@ -24,18 +25,25 @@ class Request:
     settings: Settings
     choices: Choices
     margin: float = setting(MARGIN, "The smallest gain worth having; 0.02 is 2 points.")
+    files: tuple[str, ...] = field(default=(), compare=False)  # the rules files, as they were named
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Request":
         """From a value for each setting's keyword. It is checked as far as that can be done without the table."""
         settings, goal = Settings(**values_for(Settings, keywords)), Goal(**values_for(Goal, keywords))
         settings.check()
+        if settings.has_directions and settings.towards is None and keywords["event"] is not None:
+            settings = replace(settings, towards=goal.event)
         check_margin(keywords["margin"])
         if keywords["event"] is None and goal.numbers:
             raise InputError("A gain, a cost, a capacity or a sensitivity needs an event. Name the class to act on.")
         choices = Choices(None if keywords["event"] is None else goal, **values_for(Choices, keywords))
         choices.check()
-        return cls(settings, choices, float(keywords["margin"]))
+        if given := {name: keywords[name] for name in RULES_FILES if keywords[name] is not None}:
+            from ndt_core.models.rules_file.source import rules_from  # the command's help must not wait for it
+
+            choices = replace(choices, **{name: rules_from(each) for name, each in given.items()})  # type: ignore[arg-type]
+        return cls(settings, choices, float(keywords["margin"]), tuple(map(str, given.values())))
 
 
 SETTINGS = [

@@ -7,16 +7,19 @@ from typing import Any
 from ndt_core.errors import InputError
 from ndt_core.models.model import Model
 from ndt_core.notices import Notice, each_once, texts_of, without_cells
+from ndt_core.study.directing import event_of
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import ADVICE, FinalModels
+from ndt_core.study.final.own_model import MANY_EDITS, OwnModel, key_of
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.plan import Plan
+from ndt_core.study.plan import EDITED, POLICY, Plan
 from ndt_core.study.repetitions.record import Record
 from ndt_core.study.request import MARGIN
 from ndt_core.study.source import Source
 from ndt_core.study.verdict.offers import Choice
 from ndt_core.study.verdict.recommendation import READABLE_QUESTIONS
 from ndt_core.study.verdict.verdict import Verdict, decide
+from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.regression import TYPICAL_ERROR
 
 READABLE = "readable"  # stands for a contender's name
@@ -31,6 +34,10 @@ _EARLIER = (
 _ANEW = (
     "This run comes from an earlier release. Its model to take was worked out anew, and may not be the one that the "
     "run first gave."
+)
+_FLATTERS = (
+    "After $changes to the card, its held-out score has begun to flatter it: what was kept was judged by those same "
+    "rows. Evaluate the edited card on a later file."
 )
 _REFITTED = (
     "The exported models were refitted on all rows, so they have no held-out score of their own. The scores here are "
@@ -64,7 +71,7 @@ class Result:
     def models(self) -> dict[str, FinalModel]:
         """One model of each family: the one to take, or else the readable one, or else the family's best."""
         final, verdict = self.final, self.verdict
-        models = {name: final.best(name) for name in final.candidates}
+        models = {name: final.best(name) for name in final.candidates if final.obeying(name)}
         if (
             (readable := self.readable)
             and final.advice == ADVICE
@@ -88,10 +95,19 @@ class Result:
         return self.readable if take and (take.questions > READABLE_QUESTIONS or not take.is_plain) else None
 
     @property
+    def own(self) -> dict[str, OwnModel]:
+        """The analyst's edited card and today's policy, as far as there are any."""
+        return {name: each for name, each in ((EDITED, self.final.edited), (POLICY, self.final.policy)) if each}
+
+    @property
+    def offered(self) -> dict[str, FinalModel]:
+        return self.models | {name: each.final for name, each in self.own.items()}
+
+    @property
     def exported(self) -> dict[str, FinalModel]:
-        """`models`, and the readable one under a name of its own if it is not among them."""
+        """Those that are offered, and the readable one under a name of its own if it is not among them."""
         readable = self.readable
-        return self.models | ({READABLE: readable} if readable and readable not in self.models.values() else {})
+        return self.offered | ({READABLE: readable} if readable and readable not in self.models.values() else {})
 
     @property
     def default_model(self) -> str:
@@ -113,6 +129,8 @@ class Result:
             notices.append(Notice("earlier release", _EARLIER))
         if self.verdict and self.final.advice < ADVICE and (self.final.advice == 1 or self.final.choices.questions):
             notices.append(Notice("advice", _ANEW))
+        if self.final.edited and self.final.edited.score and self.final.edited.tries >= MANY_EDITS:
+            notices.append(Notice("edits", _FLATTERS, None, {"changes": self.final.edited.tries}))
         if self.final.choices.refit_all:
             notices.append(Notice("refitted", _REFITTED))
         return each_once(notices)
@@ -128,8 +146,8 @@ class Result:
         Parameters
         ----------
         name : str, optional
-            A contender that can be taken away, such as "scorecard" or "tree", or "readable" for the best plain rules
-            of at most ten questions. By default it is the model to take.
+            A contender that can be taken away, such as "scorecard" or "tree"; "readable" for the best plain rules
+            of at most ten questions; or "edited" or "policy" for the analyst's own. By default it is the model to take.
 
         Returns
         -------
@@ -144,7 +162,11 @@ class Result:
         >>> model.predict(frame.head(2)).tolist()
         ['Adelie', 'Adelie']
         """
-        models = self.models | ({READABLE: self.readable} if self.readable else {})
+        models = self.offered | ({READABLE: self.readable} if self.readable else {})
+        if name in self.final.candidates and name not in models:
+            raise InputError(
+                f'The model "{name}" cannot be shown to obey your directions. Choose one of: {", ".join(models)}.'
+            )
         if name is not None and name not in models:
             raise InputError(f'This run keeps no model "{name}". Choose one of: {", ".join(models)}.')
         return models[name or self.default_model].model
@@ -193,8 +215,37 @@ class Result:
             "wilcoxon": [asdict(test) for test in board.paired_tests()],
             "verdict": self.verdict and _verdict(self.verdict, self.margin),
             **({"decision": self._decision()} if self.final.choices.goal else {}),
+            **({"directions": self._directions()} if plan.settings.has_directions else {}),
+            "reversals": [
+                {"model": name, "column": column}
+                for name, each in self.offered.items()
+                for column in each.model.reversals or ()
+            ],
+            **{name: self._own(each) for name, each in self.own.items()},
             "notices": texts_of(self.notices),
         }
+
+    def _directions(self) -> dict[str, Any]:
+        settings, classes = self.plan.settings, self.plan.classes
+        return {
+            "increasing": list(settings.increasing),
+            "decreasing": list(settings.decreasing),
+            "towards": classes[event_of(settings, classes)] if classes else None,
+            "cost": _estimate(self.board.directions_cost),
+        }
+
+    def _own(self, own: OwnModel) -> dict[str, Any]:
+        over, goal = own.gains.get(key_of(self.models[self.default_model])), self.final.choices.goal
+        found: dict[str, Any] = {"score": _estimate(own.score), "gain": _estimate(over and over.gain)}
+        if goal and goal.money:
+            found["profit"] = _estimate(own.final.consequences and own.final.consequences.profit)
+            found["profit_gain"] = _estimate(over and over.profit)
+        if over and over.sides:
+            sides = zip(("both", "only_model", "only_this", "neither"), over.sides, strict=True)
+            found["sides"] = {name: {"rows": rows, "events": events} for name, (rows, events) in sides}
+        if own is self.final.edited:
+            found |= {"cost": _estimate(own.cost and own.cost.gain), "edits": list(own.edits)}
+        return found
 
     def _decision(self) -> dict[str, Any]:
         final, goal, price = self.models[self.default_model], self.final.choices.goal, self.final.money_price
@@ -215,6 +266,10 @@ class Result:
             return f"<Result: {self.verdict.headline}. {self.verdict.text}>"
         board = self.board
         return f"<Result: gamma* {board.gamma_star:g}, where the NDT scores {board.mean(board.smoothed):.3f}>"
+
+
+def _estimate(estimate: Estimate | None) -> dict[str, float | None] | None:
+    return estimate and estimate.as_json()
 
 
 def _choice(choice: Choice) -> dict[str, Any]:

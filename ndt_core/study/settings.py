@@ -38,6 +38,15 @@ class Settings:
     spectra: Literal["snv", "derivative"] | None = setting(
         None, "Correct columns that are wavelengths.", label="correction of spectra", choices=("snv", "derivative")
     )
+    increasing: tuple[str, ...] = setting((), "The prediction may only rise with this column.", metavar="COL")
+    decreasing: tuple[str, ...] = setting((), "The prediction may only fall as this column rises.", metavar="COL")
+    towards: str | None = setting(
+        None, "The class whose probability the directions are for: the event, unless given.", metavar="LABEL"
+    )
+
+    @property
+    def has_directions(self) -> bool:
+        return bool(self.increasing or self.decreasing)
 
     @property
     def regroups_classes(self) -> bool:
@@ -55,6 +64,8 @@ class Settings:
             check_range("depth", self.depth, 1, limit("MAX_DEPTH"))
         check_range("number of repetitions", self.repeats, 1, limit("MAX_REPEATS"))
         check_range("seed", self.seed, 0, 2**32 - 1)
+        if self.has_directions and self.sweep_only:
+            raise InputError("A sweep alone fits no model that obeys a direction. Run every contender, or give none.")
         if self.group is not None and self.time is not None:
             raise InputError("Rows can be split by group or by time, not by both. Choose one.")
         if self.target in (self.group, self.time):

@@ -39,6 +39,9 @@ class Estimate:
     def times(self, factor: float) -> "Estimate":
         return Estimate(self.mean * factor, self.low * factor, self.high * factor)
 
+    def negated(self) -> "Estimate":
+        return Estimate(-self.mean, -self.high, -self.low)
+
     def ends(self, write: Callable[[float], str], label: str = "") -> str:
         """The interval in brackets, to follow the mean, or no text if there is none."""
         return f" ({label}{write(self.low)} to {write(self.high)})" if self.has_interval else ""

@@ -5,11 +5,31 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Targets
 from ndt_core.tasks.class_metrics import CLASS_METRICS
 from ndt_core.tasks.estimate import Estimate, mean_of, standard_error, t_quantile
+from ndt_core.tasks.metric import Metric
 from ndt_core.tasks.regression import NUMBER_METRICS, TYPICAL_ERROR
 
 TITLES = {name: metric.title for name, metric in (CLASS_METRICS | NUMBER_METRICS).items()} | {
     TYPICAL_ERROR: "mean absolute error"
 }
+
+
+def _half_width(metric: Metric, truth: Targets, influence: Floats, groups: Ints | None) -> float:
+    strata = truth if metric.within_classes else np.zeros(len(truth), np.intp)
+    sizes = np.bincount(strata)
+    centred = influence - (np.bincount(strata, influence) / np.maximum(sizes, 1))[strata]
+    # Rows that are all right, or all wrong, show no spread, yet others may differ.
+    least = 1.5 / (sizes[sizes > 0].min() * np.count_nonzero(sizes))
+    error, units = standard_error(centred, groups)
+    return max(t_quantile(units) * error, least) if units > 1 else np.inf
+
+
+def score_gain(metric: Metric, truth: Targets, first: Floats, second: Floats, groups: Ints | None = None) -> Estimate:
+    """How much more the first model scores than the second, on the same rows."""
+    if np.array_equal(first, second):
+        return Estimate(0, 0, 0)
+    influence = metric.by_row(truth, first) - metric.by_row(truth, second)
+    gain = float(metric.measure(truth, first) - metric.measure(truth, second))
+    return Estimate.around(gain, _half_width(metric, truth, influence, groups))
 
 
 def score_intervals(truth: Targets, scores: Floats, groups: Ints | None = None) -> dict[str, Estimate]:
@@ -19,14 +39,7 @@ def score_intervals(truth: Targets, scores: Floats, groups: Ints | None = None) 
     for name, metric in (NUMBER_METRICS if is_number else CLASS_METRICS).items():
         if not varies and name != "accuracy":
             continue
-        influence = metric.by_row(truth, scores)
-        strata = truth if metric.within_classes else np.zeros(len(truth), np.intp)
-        sizes = np.bincount(strata)
-        centred = influence - (np.bincount(strata, influence) / np.maximum(sizes, 1))[strata]
-        # Rows that are all right, or all wrong, show no spread, yet others may differ.
-        least = 1.5 / (sizes[sizes > 0].min() * np.count_nonzero(sizes))
-        error, units = standard_error(centred, groups)
-        half = max(t_quantile(units) * error, least) if units > 1 else np.inf
+        half = _half_width(metric, truth, metric.by_row(truth, scores), groups)
         found[name] = Estimate.around(float(metric.measure(truth, scores)), half, -np.inf if is_number else 0, 1)
     if is_number:
         typical = mean_of(np.abs(truth - scores[:, 0]), groups)

@@ -1,7 +1,10 @@
 """Launching or importing a run, and opening it."""
 
+from typing import Any
+
 import streamlit as st
 
+from ndt_core.runs.access import RunHandle
 from ndt_core.runs.formats.run_file import read_run_file
 from ndt_core.runs.run import Run
 from ndt_core.study.settings import Settings
@@ -21,6 +24,13 @@ def launch(table: Table, settings: Settings, source: Source, margin: float | Non
         "This table was already run with these settings, so this is that result, and nothing was computed again. For "
         "other splits, launch it with another seed.",
     )
+
+
+def relaunch(handle: RunHandle, **changes: Any) -> None:
+    """Queue the owner's run again with these other settings, and switch to it."""
+    run = handle.relaunch(**changes)
+    services.queue().wake()
+    _open(run, "You had already run this table with these settings, so this is that result.")
 
 
 def import_file(data: bytes) -> None:

@@ -39,7 +39,7 @@ def fitted(classes, protocol):
         "adtree": bench.refit(FAMILIES["adtree"], 24),
         "sparse": bench.refit(FAMILIES["sparse_adtree"], 14),
         "tuned": bench.refit(FAMILIES["tuned_tree"], 3),
-        "logistic": bench.refit(FAMILIES["logistic"], 6),
+        "logistic": bench.refit(FAMILIES["logistic"], 3),
         "card": bench.refit(FAMILIES["scorecard"], 9),
         "boosting": bench.refit(FAMILIES["boosting"], 0, epochs=10),
     }

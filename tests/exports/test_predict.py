@@ -99,7 +99,7 @@ def test_no_column_is_named_twice_and_a_gap_is_a_reason(name):
     reasons = scored(model, frame, explain=True).added["reasons"]
     assert max(reasons.str.count(rf"\b{column}\b").max() for column in ("fee", "plan", "tenure")) == 1
     assert reasons[frame["fee"].isna() & (frame["y"] == "yes")].str.contains("fee is missing").mean() > 0.9
-    assert not reasons[frame["fee"].notna()].str.contains("missing").any()
+    assert not reasons[frame["fee"].notna()].str.contains("is missing").any()
 
 
 def test_boostings_reasons_add_up_to_its_prediction():

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss, r2_score
 
 from ndt_core import ScorecardClassifier, ScorecardRegressor
+from ndt_core.models.directions import Directions
 from ndt_core.models.families.scorecard.edges import round_number
 from ndt_core.models.families.scorecard.fit import Lesson
 from ndt_core.models.families.scorecard.scan import MOST_BANDS
@@ -59,7 +60,7 @@ def test_a_change_gains_what_the_histograms_promise():
     """For a number the loss is quadratic, so the promise is exact, for a further term and for a replaced one."""
     data, _ = prepare(*messy_table(1, "number", rows=400, train=400))
     lesson, replaced = Lesson.of(data), 0
-    *_, draft = select(lesson, 3, {})
+    *_, draft = select(lesson, 3, Directions())
 
     def cost(draft, unit):
         values, ridges = draft.fit.values.astype(float), np.diag([1e-3] + [lesson.ridge] * len(draft.terms))
@@ -68,8 +69,9 @@ def test_a_change_gains_what_the_histograms_promise():
         return loss + unit * sum(term.charge for term in draft.terms)
 
     for most in (3, 4):
-        search = Search(draft, most, {}, floor=0)
-        for change in map(search.best_on, topics_of(lesson.columns, lesson.real)):
+        search = Search(draft, most, floor=0)
+        changes = map(search.best_on, topics_of(lesson.columns, lesson.real))
+        for change in (each for each in changes if np.isfinite(each.gain)):
             after = draft.changed(change.added, change.dropped)
             assert cost(draft, search.unit) - cost(after, search.unit) == pytest.approx(change.gain, abs=0.02)
             replaced += bool(change.dropped)
@@ -80,7 +82,7 @@ def test_the_card_that_made_a_table_is_found_and_reads_in_the_columns_own_manner
     frame, odds, random = applicants(6000, 0)
     card = ScorecardClassifier(3).fit(frame, random.random(6000) < expit(odds))
     text = card.rules()
-    assert all(words in text for words in ("3 or more", "1,500", "any other level", "missing"))
+    assert all(words in text for words in ("3 or more", "under 1500", "any other level", "missing"))
     assert "noise" not in text
     new, truth, _ = applicants(2000, 1)
     assert np.abs(card.predict_proba(new)[:, 1] - expit(truth)).mean() < 0.04

@@ -128,7 +128,8 @@ def test_the_tuned_trees_path_agrees_with_its_models_and_with_the_seed_tree(kind
     for step, scores in enumerate(path.scores(columns)):
         np.testing.assert_array_equal(path.model(step).scores(columns), scores)
         assert path.model(step).size(columns.inputs) == path.sizes[step]
-    np.testing.assert_array_equal(FAMILIES["tree"].fit_path(data).scores(columns)[0], path.scores(columns)[2])
+    greedy = replace(FAMILIES["tuned_tree"], edition=0).fit_path(data)
+    np.testing.assert_array_equal(FAMILIES["tree"].fit_path(data).scores(columns)[0], greedy.scores(columns)[2])
 
 
 @pytest.mark.parametrize("kind", [2, 3, "number"])

@@ -28,7 +28,7 @@ def test_the_summary_holds_the_promised_keys(protocol, gammas):
     assert found["gammas"] == sorted(found["gammas"], reverse=True)
     assert len(found["gammas"]) == len(found["curve"]["score"]) == len(found["curve"]["agreement"]) == gammas
     assert found["agreement"] == found["curve"]["agreement"][found["gammas"].index(found["gamma_star"])]
-    assert (found["metric"], found["depth"], len(found["scores"])) == ("accuracy", 3, 9)
+    assert (found["metric"], found["depth"], len(found["scores"])) == ("accuracy", 3, 10)
     assert found["verdict"]["recommended"] in found["scores"]
     assert [(test["a"], test["b"]) for test in found["wilcoxon"]] == [
         ("ndt", "tree"),
@@ -83,10 +83,8 @@ def test_nothing_is_picked_on_the_test_part_nor_on_the_final_models_held_out_row
         fitted = {name: path.scores(fold.data.train.columns).tolist() for name, path in rivals.items()}
         settings = {name: outcome.setting for name, outcome in record.outcomes.items()}
         final = fit_final_models(each, Scoreboard(plan, [record, run_repetition(each, plan, 1)]))
-        kept = {
-            name: [(one.model.identity.setting, one.model.size) for one in models]
-            for name, models in final.candidates.items()
-        }
+        best = {name: final.best(name).model for name in final.candidates if plan.contenders[name].exported}
+        kept = {name: (model.identity.setting, model.size) for name, model in best.items()}
         depth = make_plan(table, each).depth
         picks.append((record.validation_pick, record.best_epochs, fitted, settings, kept, depth))
         scores.append(record.outcomes["tree"].metrics)

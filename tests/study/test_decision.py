@@ -108,7 +108,8 @@ def test_questions_bound_every_model_that_has_a_path_and_the_best_within_them_is
     short, long = (choose(questions=questions) for questions in (1, 3))
     for name in ("scorecard", "tuned_tree", "adtree", "logistic"):
         assert short.model(name).questions == 1 < long.model(name).questions <= 3
-    within = [each.score for each in offers(long.board, long.final) if each.questions <= 3]
+    within = [each.score for each in offers(long.board, long.final) if each.questions <= 3 and each.is_plain]
+    assert long.verdict.answer.endswith("yes")
     assert long.verdict.take.score == max(within) > short.verdict.take.score
     assert "3 questions that you asked for" in long.verdict.text
 

@@ -67,7 +67,7 @@ def test_both_pages_open_on_the_model_to_take_and_keep_any_other_choice(app_stor
     assert (address(app), "Tuned tree, depth 1" in text_of(app)) == ({"model": "tuned_tree", "depth": "1"}, True)
 
 
-@pytest.mark.parametrize("query", [{"model": "boosting"}, {"model": "adtree", "rounds": "-4", "class": "9"}])
+@pytest.mark.parametrize("query", [{"model": "majority"}, {"model": "adtree", "rounds": "-4", "class": "9"}])
 def test_a_choice_that_cannot_be_falls_back_to_the_runs_own(app_store, query):
     result, rows = stored("classes")
     found = address(visit("trees", "ann", run=app_store.adopt(result, rows, "Three", "ann").link, **query))

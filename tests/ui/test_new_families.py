@@ -60,7 +60,7 @@ def test_both_are_scored_and_reported(folder):
     assert (found["scores"]["total"], found["sizes"]["total"], found["sizes"]["centres"]) == (1, 4, 8)
     assert found["scores"]["centres"] > 0.9
     assert (found["verdict"]["price"]["rival"], found["verdict"]["recommended"]) == ("total", "total")
-    assert "Take the plain total (4 addends)" in found["verdict"]["text"]
+    assert "Take the plain total (4 addends, 4 questions)" in found["verdict"]["text"]
     report = (folder / "r.html").read_text(encoding="utf-8")
     assert all(words in report for words in ("Nearest centre", "The model to take: the plain total", "Add d."))
     assert set(NEW) <= set(pd.read_csv(folder / "s.csv")["contender"])
@@ -143,7 +143,7 @@ def test_an_early_run_is_read_without_the_registry_and_refused_with_a_strange_co
 
 def test_a_form_of_the_product_itself_needs_a_new_version_of_the_model_file():
     own = {name for name, stored in StoredForm.by_name.items() if stored.__module__.startswith("ndt_core")}
-    assert (VERSION, own) == (2, {"rules", "linear", "network"})
+    assert (VERSION, own) == (3, {"rules", "linear", "network", "card", "boosting"})
 
 
 def test_no_page_view_or_verdict_names_a_family():

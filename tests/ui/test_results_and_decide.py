@@ -30,10 +30,11 @@ def test_results_lead_with_the_answer_and_keep_the_papers_evidence_in_plain_view
     app = visit("results", "ann", run=run.link)
     titles = [each.value for each in (*app.header, *app.subheader)]
     starts = [
-        "No, plain",
+        quick.real_result().verdict.headline,
         "The price",
         "Score against size",
         "The model to take",
+        "If it must be read aloud",
         "Score and agreement",
         "The paper's Table 2",
     ]

@@ -72,7 +72,7 @@ def fits(words, cell):
 
 
 def totals(card, row):
-    points = np.array([as_number(each.text) for each in card.findall("p[@class='start']/b")] or [0])
+    points = np.array([as_number(each.text) for each in card.findall("p[@class='start']/b")] or [0.0])
     for question in card.findall(".//table[@class='question']"):
         tests = (
             re.fullmatch(r"Only if (\w+) is (.*)", each.text) for each in question.iterfind(".//*[@class='only-if']")

@@ -210,7 +210,7 @@ def test_a_regression_is_shown_in_the_targets_units(costs):
 def test_an_odds_ratio_is_what_one_step_does_to_the_models_odds(classes):
     frame = support.messy(classes=classes)
     refitter = refitter_for(frame)
-    final = refitter.refit(FAMILIES["logistic"], 1)
+    final = refitter.refit(FAMILIES["logistic"], 4)
     model, which = final.model, classes - 1
     ratios = dict(model.form.table(model.words, [], which).frame[["Term", "Odds ratio"]].to_numpy())
     row = frame.dropna().iloc[[0]].assign(**{"o'count": 3.0, "member": "No"})
@@ -246,8 +246,8 @@ def test_the_report_gives_the_rules_where_a_drawing_would_print_under_7_points(o
     millimetres_a_pixel = min(178 / float(svg.get("width")), 185 / float(svg.get("height")))
     assert smallest * millimetres_a_pixel * 72 / 25.4 >= 7
     assert printable_svg(diagram.boxes(seed_tree(crowded))) is None
-    section = _model_section(odd_result, "tree", "Deep")
+    section = _model_section(odd_result, odd_result.models["tree"], "Deep")
     assert 'class="screen-only"' in section and "Each row fits one rule" in section
-    assert "Points towards" in _model_section(odd_result, "adtree", "Points")
-    assert "Odds ratio" in _model_section(odd_result, "logistic", "Line")
-    assert "no rules" in _model_section(odd_result, "ndt", "Smooth")
+    assert "Points towards" in _model_section(odd_result, odd_result.models["adtree"], "Points")
+    assert "Odds ratio" in _model_section(odd_result, odd_result.models["logistic"], "Line")
+    assert "no rules" in _model_section(odd_result, odd_result.models["ndt"], "Smooth")

@@ -85,7 +85,7 @@ def evaluate(
     truth, judged = targets[known], scores[known]
     if training is None:
         notices.append(Notice("no promise", _NO_SUMMARY))
-    elif not training.promised:
+    elif not training.promised and not training.changed_by_hand:
         notices.append(Notice("no promise", _NO_PROMISE))
     if len(truth) and rule.cutoff is not None:
         notices.append(Notice("cut-off", "The scores are those without the cut-off, as the promised ones are."))

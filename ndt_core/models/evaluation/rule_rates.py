@@ -33,7 +33,7 @@ def rule_rates(
         leaf = form.trees[0].values[rule.nodes[0]] if form.one_leaf_decides else None
         rows, watched = reached[rule.tree][rule.node], words.decision.watched(rule.which, leaf)
         truth, share_then, then, now = targets[rows[known[rows]]], None, None, None
-        if training:
+        if training and not training.changed_by_hand:
             node, root = (training.nodes[rule.tree][place] for place in (rule.node, 0))
             share_then = sum(node.tally) / sum(root.tally)
             then = node.tally[watched] / sum(node.tally) if watched is not None and share_then else node.mean

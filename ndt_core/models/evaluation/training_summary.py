@@ -36,6 +36,9 @@ class TrainingSummary:
     promised: dict[str, Estimate] = field(default_factory=dict)
     held_out_rows: int = 0
     case_twins: tuple[str, ...] = ()  # the columns whose name another had in other letter case, which SQL must know
+    changed_by_hand: bool = (
+        False  # in its file, so that nothing is promised and its rules may no longer be those counted
+    )
 
 
 def summarise_training(

@@ -17,6 +17,10 @@ from ndt_core.tables.encoding.features import GAP, OTHER, Feature
 
 _MOST_OF_A_KIND = 12
 _A_JUMP = 0.05  # in the share of gaps
+CHANGED_BY_HAND = (
+    "This model's file was changed after it was exported, so no score is promised for it and no direction is "
+    "guaranteed. To change a card and keep a promise, edit its rules file and give that to a run."
+)
 _GAPS = "$column has a gap in $rows.< $quoted[raw]>"
 _UNSEEN = (
     "$column has a level that training did not see in $rows<, such as $quoted>. "
@@ -45,7 +49,8 @@ def scoring_notices(
         if summary := summaries.get(source.name):
             far += _far_values(words.encoder, summary, columns)
             jumps += _jump_in_gaps(summary, missing, len(columns), len(summaries))
-    return _the_first(far) + _the_first(jumps), _the_first(unseen) + _the_first(gaps)
+    changed = [Notice("changed by hand", CHANGED_BY_HAND)] if training and training.changed_by_hand else []
+    return changed + _the_first(far) + _the_first(jumps), _the_first(unseen) + _the_first(gaps)
 
 
 def _the_first(notices: list[Notice]) -> list[Notice]:

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from ndt_core import sql
-from ndt_core.arrays import Ints
+from ndt_core.arrays import Ints, Mask
 from ndt_core.models.condition import Condition
 from ndt_core.models.forms.form import SqlInputs
 from ndt_core.models.words.values import CALENDAR, day, either, subject, value_text
@@ -21,6 +21,12 @@ from ndt_core.tables.encoding.features import Feature, Role
 # How a number's bands are worded. A count held only whole numbers from 0 up, and a flag only 0 and 1.
 Manner = Literal["measure", "count", "flag"]
 MISSING, OTHER_LEVEL = "missing", "any other level"
+
+
+def just_below(edge: float) -> float | None:
+    """The value that an edge lies just above, if it stands for "over" that value and not for "at least" itself."""
+    below = math.nextafter(edge, -math.inf)
+    return below + 0.0 if len(repr(below)) + 2 < len(repr(edge)) else None
 
 
 @dataclass(frozen=True)
@@ -116,13 +122,20 @@ class Bands:
             return "any value"
         if self.role in CALENDAR:
             names = [name for place, name in enumerate(CALENDAR[self.role], 1) if low <= place < high]
-            return either(names) if len(names) < 3 else f"{names[0]} to {names[-1]}"
+            return "none" if not names else either(names) if len(names) < 3 else f"{names[0]} to {names[-1]}"
         if self.role == "hour":
             return f"{max(low, 0):02.0f}:00 to {min(high, 24) - 1:02.0f}:59"
         if self.role == "date":
             if has_low and has_high:
                 return f"{day(low)} to {day(high - 1)}"
             return f"{day(low)} or later" if has_low else f"before {day(high)}"
+        over, up_to = just_below(low) if has_low else None, just_below(high) if has_high else None
+        if up_to == low:
+            return text(low)
+        if over is not None or up_to is not None:
+            start = f"over {text(over)}" if over is not None else f"at least {text(low)}" if has_low else ""
+            end = f"up to {text(up_to)}" if up_to is not None else f"under {text(high)}" if has_high else ""
+            return " and ".join(filter(None, (start, end)))
         if not has_high:
             return text(low) if self.manner == "flag" else f"{text(low)} or more"
         if self.manner == "measure":
@@ -137,7 +150,8 @@ class Bands:
         for group, result in zip(self.groups, results, strict=False):
             branches.append((inputs.test(Condition((Feature(self.column, "set", levels=group),), (1.0,), 0.5)), result))
         for edge, result in zip(self.edges, results, strict=False):
-            branches.append((f"{inputs.value(self.feature)} < {sql.number(edge)}", result))
+            test = f"< {sql.number(edge)}" if (below := just_below(edge)) is None else f"<= {sql.number(below)}"
+            branches.append((f"{inputs.value(self.feature)} {test}", result))
         return sql.case(branches, results[-2])
 
     def is_whole(self) -> bool:
@@ -145,3 +159,14 @@ class Bands:
         if self.role == "set":
             return not self.edges and all(self.groups) and len(set(levels)) == len(levels)
         return not self.groups and rising
+
+
+@dataclass(frozen=True)
+class Test:
+    """That a cell gets one of these answers."""
+
+    bands: Bands
+    passing: frozenset[int]
+
+    def holds(self, columns: Columns) -> Mask:
+        return np.isin(self.bands.answers(columns), list(self.passing))

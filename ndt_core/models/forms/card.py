@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,24 @@ import pandas as pd
 
 from ndt_core import sql
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.forms.bands import Bands
+from ndt_core.models.directions import leads
+from ndt_core.models.forms import ways
+from ndt_core.models.forms.bands import Bands, Test
 from ndt_core.models.forms.form import Form, Rule, SqlInputs, Support, Trace, sum_names
 from ndt_core.models.forms.reasons import against_the_others, column_reasons
 from ndt_core.models.forms.sheet import Line, Question, Sheet, points_text
 from ndt_core.models.forms.totals import outcome_sentences, total_ranges
+from ndt_core.models.forms.ways import Moves, RuleSum
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import Listing, count
 
 SKIPPED = -1  # the answer of a row that is not asked
-_LARGEST_SPAN = 100_000  # of the totals, as a card lists them
+LARGEST_SPAN = 100_000  # of the totals, as a card lists them
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,11 @@ class Block:
     def points_for(self, answers: Ints) -> Ints:
         """`[row, output]`."""
         return np.concatenate([self.points, 0 * self.points[:1]]).take(answers, axis=0)
+
+
+def turned(blocks: Sequence[Block]) -> tuple[Block, ...]:
+    """The same blocks with their points towards the other of two classes."""
+    return tuple(replace(each, points=-each.points, usual=-each.usual) for each in blocks)
 
 
 def from_zero(blocks: Sequence[Block]) -> tuple[tuple[Block, ...], int]:
@@ -121,6 +130,29 @@ class Card(Form):
         given = (np.flatnonzero(answers == each) for block, answers in pairs for each in range(len(block.bands)))
         return [[np.arange(len(columns)), *given]]
 
+    def tests_above(self, block: Block) -> list[Test]:
+        """What must hold for a block to be asked."""
+        if block.parent is None:
+            return []
+        parent = self.blocks[block.parent]
+        return [*self.tests_above(parent), Test(parent.bands, frozenset(block.when))]
+
+    def moves(self, words: Vocabulary, event: int, columns: Sequence[str]) -> Moves:
+        @cache
+        def asked(test: Test) -> tuple[ways.Question, bool]:
+            return ways.Question(test.bands.column, test.bands.role, test.bands.edges, test.holds), True
+
+        lines = [
+            (list(map(asked, [*self.tests_above(block), Test(block.bands, frozenset([answer]))])), points)
+            for block in self.blocks
+            for answer, points in enumerate(leads(block.points, event).tolist())
+        ]
+        sums = (
+            RuleSum([(tests, points[other]) for tests, points in lines], words.encoder.by_name)
+            for other in range(max(len(self.start) - 1, 1))
+        )
+        return Moves.of(list(sums), columns)
+
     def is_whole(self, outputs: int) -> bool:
         width = len(self.start)
         for place, block in enumerate(self.blocks):
@@ -132,22 +164,23 @@ class Card(Form):
             ):
                 return False
         fits = (width, self.is_number) == (outputs if outputs > 2 else 1, outputs == 1)
-        return fits and sum(int(np.ptp(b.points)) for b in self.blocks) < _LARGEST_SPAN
+        return fits and sum(int(np.ptp(b.points)) for b in self.blocks) < LARGEST_SPAN
 
-    def _facing(self, decision: DecisionRule) -> tuple["Card", int, int]:
+    def facing(self, decision: DecisionRule) -> tuple["Card", int, int]:
         """The card as it is shown, with points towards the event. Its total is `sign * own total - taken`.
 
         Returns the card, the sign and what is taken. Scores always come from this card's own total.
         """
         if len(decision.classes) != 2 or decision.favoured(0):
             return self, 1, 0
-        blocks, taken = from_zero([replace(b, points=-b.points, usual=-b.usual) for b in self.blocks])
+        blocks, taken = turned(self.blocks), 0
+        if all(each.parent is not None or not each.points.min() for each in self.blocks):  # or else they were typed
+            blocks, taken = from_zero(blocks)
         return replace(self, blocks=blocks), -1, taken
 
-    def sheet(self, words: Vocabulary) -> Sheet:
-        (shown, sign, taken), decision, encoder = self._facing(words.decision), words.decision, words.encoder
+    def worded(self, encoder: Encoder) -> list[Question]:
         questions, node = list[Question](), 1
-        for block, topic in zip(shown.blocks, self.topics, strict=True):
+        for block, topic in zip(self.blocks, self.topics, strict=True):
             answers = enumerate(zip(block.bands.words(encoder), map(tuple, block.points.tolist()), strict=True))
             other = len(block.bands.groups) if block.bands.role == "set" else None
             lines, node = [Line(*line, node + n, n == other) for n, line in answers], node + len(block.bands)
@@ -155,6 +188,11 @@ class Card(Form):
             if block.parent is not None:
                 only_if += (self.blocks[block.parent].bands.phrase(block.when, encoder),)
             questions.append(Question(block.bands.title(encoder), only_if, tuple(lines), topic))
+        return questions
+
+    def sheet(self, words: Vocabulary) -> Sheet:
+        (shown, sign, taken), decision = self.facing(words.decision), words.decision
+        questions = shown.worded(words.encoder)
         reading = ["Take one answer from each question, and add up the points."]
         reading += ['Skip a question whose "only if" does not hold.'] * any(each.only_if for each in questions)
         if any(block.bands.manner != "measure" and block.bands.edges for block in self.blocks):
@@ -191,7 +229,7 @@ class Card(Form):
         return Listing("Points", self.sheet(words).reading, pd.DataFrame(rows).map(words.abbreviate))
 
     def trace(self, words: Vocabulary, row: Columns, which: int) -> Trace:
-        shown, labels = self._facing(words.decision)[0], words.decision.classes
+        shown, labels = self.facing(words.decision)[0], words.decision.classes
         steps = [("Start", float(self.start[which]))] * (len(self.start) > 1)
         for number, (block, (answer,)) in enumerate(zip(shown.blocks, self.answers(row), strict=True), 1):
             if answer != SKIPPED:
@@ -205,7 +243,7 @@ class Card(Form):
 
     def reasons(self, words: Vocabulary, columns: Columns, chosen: Ints) -> dict[str, Any]:
         """The columns whose points lie furthest from their usual ones. Each is given with the points that it got."""
-        (shown, sign, _), rows = self._facing(words.decision), np.arange(len(columns))
+        (shown, sign, _), rows = self.facing(words.decision), np.arange(len(columns))
         output = chosen if len(self.start) > 1 else 0 * chosen
         points, pushes = dict[str, Any](), dict[str, Any]()
         for block, answers in zip(shown.blocks, self.answers(columns), strict=True):
@@ -227,7 +265,7 @@ class Card(Form):
         return sql.case([(f"{asked} = 1", own)], skipped)
 
     def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
-        (shown, sign, taken), totals = self._facing(words.decision), []
+        (shown, sign, taken), totals = self.facing(words.decision), []
         for output, start in enumerate(self.start):
             blocks = (block for block in shown.blocks if block.points[:, output].any())
             terms = [self._answer_sql(inputs, each, list(map(str, each.points[:, output])), "0") for each in blocks]

@@ -9,6 +9,7 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
 from ndt_core.models.condition import Condition
 from ndt_core.models.forms.sheet import Sheet
+from ndt_core.models.forms.ways import BOTH, Moves
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.models.words.values import value_text
 from ndt_core.models.words.vocabulary import Vocabulary
@@ -126,6 +127,10 @@ class Form(ABC):
 
     def sheet(self, words: Vocabulary) -> Sheet | None:
         return None
+
+    def moves(self, words: Vocabulary, event: int, columns: Sequence[str]) -> Moves:
+        """How the probability of `event`, or the number, may move as each of these columns rises. It reads them all."""
+        return Moves(dict.fromkeys(columns, BOTH), is_exact=False)
 
     def is_whole(self, outputs: int) -> bool:
         """Whether its shapes fit together and give this many scores, as those from a damaged file may not."""

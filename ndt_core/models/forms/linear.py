@@ -10,8 +10,10 @@ import pandas as pd
 
 from ndt_core import sql
 from ndt_core.arrays import Floats, Ints
+from ndt_core.models.directions import leads
 from ndt_core.models.forms.form import Form, SqlInputs, Support, Trace, sum_names
 from ndt_core.models.forms.reasons import against_the_others, effect_reasons
+from ndt_core.models.forms.ways import Moves, feature_ways
 from ndt_core.models.words.linear_terms import Term, feature_terms
 from ndt_core.models.words.phrases import GAP_CONVENTION
 from ndt_core.models.words.sums import date_origin
@@ -48,6 +50,14 @@ class LinearModel(Form):
 
     def scores(self, columns: Columns) -> Floats:
         return (columns.matrix(self.features) - self.centre) @ self.coefficients.T + self.intercepts
+
+    def moves(self, words: Vocabulary, event: int, columns: Sequence[str]) -> Moves:
+        ways, weights = dict.fromkeys(columns, frozenset[int]()), leads(self.coefficients.T, event)
+        places = pd.RangeIndex(len(self.features)).groupby([each.column for each in self.features])
+        for name in columns:
+            for own in weights.T:
+                ways[name] |= feature_ways([(self.features[n], own[n]) for n in places[name]], words.encoder.by_name)
+        return Moves(ways, is_exact=weights.shape[1] == 1)
 
     def is_whole(self, outputs: int) -> bool:
         width, shapes = len(self.features), (self.centre.shape, self.coefficients.shape, self.intercepts.shape)

@@ -18,6 +18,7 @@ from ndt_core.models.forms.form import Form, Rule, SqlInputs, Support, Trace
 from ndt_core.models.forms.rule_list import how_to_read, rule_list, shown_sign, shown_values
 from ndt_core.models.forms.rule_reasons import rule_reasons
 from ndt_core.models.forms.rule_sql import by_leaf, by_sums
+from ndt_core.models.forms.ways import Moves, RuleSum, question_of
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.models.words.phrases import phrase
 from ndt_core.models.words.vocabulary import Vocabulary
@@ -84,6 +85,21 @@ class Rules(Form):
 
     def scores(self, columns: Columns) -> Floats:
         return link_scores(self.link, self.sums(columns))
+
+    def moves(self, words: Vocabulary, event: int, columns: Sequence[str]) -> Moves:
+        inputs, decision, sums = words.encoder.by_name, words.decision, []
+        questions = {each: question_of(each, inputs) for each in self.conditions}
+        for place, tree in enumerate(self.trees):
+            if self.one_leaf_decides and decision.classes:
+                values = decision.probabilities(tree.values)[:, event]
+            else:  # the tree of any other class pulls the other way
+                values = tree.values[:, 0] * (1 if place == event or not self.trees[1:] else -1)
+            parts = [
+                ([(questions[each], answer) for each, answer in tree.steps_to(node)], float(values[node]))
+                for node in tree.valued_nodes
+            ]
+            sums.append(RuleSum(parts, inputs))
+        return Moves.of(sums, columns)
 
     def is_whole(self, outputs: int) -> bool:
         for tree in self.trees:

@@ -3,6 +3,8 @@
 import math
 from itertools import groupby
 
+import numpy as np
+
 from ndt_core.arrays import Floats
 from ndt_core.models.forms.sheet import TotalRange, points_text
 from ndt_core.models.words.vocabulary import Vocabulary
@@ -15,9 +17,12 @@ def total_ranges(words: Vocabulary, first: int, scores: Floats) -> tuple[TotalRa
     if not decision.classes:
         return ()
     label, found = decision.favoured(0), list[TotalRange]()
-    outcomes = (decision.action(each) or f"predict {decision.predict(each)}" for each in scores)
+    chosen = decision.choose(scores)
+    by_class = {each: scores[first] for each, first in zip(*np.unique(chosen, return_index=True), strict=True)}
+    said = {each: decision.action(own) or f"predict {decision.predict(own)}" for each, own in by_class.items()}
+    outcomes = map(said.__getitem__, chosen.tolist())
     chances = map(percent, decision.probabilities(scores)[:, label].tolist())
-    for reads, run in groupby(zip(chances, outcomes, (decision.choose(scores) == label).tolist(), strict=True)):
+    for reads, run in groupby(zip(chances, outcomes, (chosen == label).tolist(), strict=True)):
         lowest = found[-1].highest + 1 if found else first
         found.append(TotalRange(lowest, lowest + len(list(run)) - 1, *reads))
     return tuple(found)

@@ -231,7 +231,8 @@ class StoredTraining(Schema):
 
     @classmethod
     def of(cls, training: TrainingSummary) -> Self:
-        return super().of(vars(training) | {"promised": {k: v.as_json() for k, v in training.promised.items()}})
+        fields = {name: getattr(training, name) for name in cls.model_fields}
+        return super().of(fields | {"promised": {k: v.as_json() for k, v in training.promised.items()}})
 
 
 class StoredModel(Schema):

@@ -1,6 +1,8 @@
-"""Version 3 of a stored model: the one that is written. It is version 2 with two more forms."""
+"""Version 3 of a stored model: the one that is written. It is version 2 with two more forms, and remarks."""
 
-from typing import Annotated, Literal, Self
+import hashlib
+import json
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeInt
@@ -103,4 +105,12 @@ class StoredBoosting(v2.StoredForm):
 
 
 class StoredModel(v2.StoredModel):
-    pass
+    remarks: tuple[str, ...] = ()
+    changed_by_hand: bool = False
+
+    def content(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def checksum(self) -> str:
+        """Of what it holds, however that is laid out. It tells of a change by hand, and does not stop a forger."""
+        return hashlib.sha256(json.dumps(self.content(), sort_keys=True).encode()).hexdigest()

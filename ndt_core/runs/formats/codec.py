@@ -19,7 +19,7 @@ from ndt_core.study.source import Source
 T = TypeVar("T", Settings, Source, Plan, Record, Choices)
 
 _SCHEMAS: dict[type, dict[int, Any]] = {
-    Settings: {1: v1.StoredSettings, 2: v2.StoredSettings},
+    Settings: {1: v1.StoredSettings, 2: v2.StoredSettings, 3: v3.StoredSettings},
     Source: {1: v1.StoredSource, 2: v2.StoredSource, 3: v3.StoredSource},
     Plan: {1: v1.StoredPlan, 2: v2.StoredPlan, 3: v3.StoredPlan},
     Record: {1: v1.StoredRecord, 2: v2.StoredRepetition, 3: v3.StoredRepetition},
@@ -29,7 +29,7 @@ _SCHEMAS: dict[type, dict[int, Any]] = {
 
 
 def encode(value: Settings | Source | Plan | Record | FinalModels | Choices) -> str:
-    """In the last version that changed its kind. So the settings, and with them the cache key, stay as they were."""
+    """In the last version that changed its kind."""
     version, schema = max(_SCHEMAS[type(value)].items())
     return f'{{"version":{version},"value":{schema.of(value).model_dump_json()}}}'
 

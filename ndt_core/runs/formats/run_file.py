@@ -65,6 +65,12 @@ def _check_whole(result: Result, parquet: bytes | None) -> None:
         for each in candidates
     )
     sound &= all(
+        own.final.model.classes == plan.classes
+        and own.final.model.form.is_card
+        and _support_fits(own.final, plan.task.outputs)
+        for own in result.own.values()
+    )
+    sound &= all(
         plan.metric in outcome.metrics and (not classes or np.shape(outcome.diagnostics) == (classes, classes))
         for outcomes in result.board.outcomes.values()
         for outcome in outcomes

@@ -5,22 +5,25 @@ A part that is not here is written as in version 2.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from ndt_core.models.family import Contender
 from ndt_core.models.forms.tree_points import Printed
+from ndt_core.models.schemas.v2 import StoredScore
 from ndt_core.models.schemas.v3 import StoredModel
 from ndt_core.notices import Notice
 from ndt_core.runs.formats import v1, v2
 from ndt_core.stored import Schema
 from ndt_core.study.final.final_models import FinalModels
+from ndt_core.study.final.own_model import Comparison, OwnModel
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.plan import Plan
+from ndt_core.study.plan import OWN_IDENTITIES, Plan
 from ndt_core.study.repetitions.record import Record
 from ndt_core.study.result import Result
 from ndt_core.study.source import Source
+from ndt_core.tasks.estimate import Estimate
 
 
 class StoredContender(Schema):
@@ -32,6 +35,8 @@ class StoredContender(Schema):
     trained: bool
     role: Literal["seed", "smoothed", "network"] | None
     edition: NonNegativeInt
+    directed: bool
+    frees: str
 
 
 class StoredNotice(Schema):
@@ -51,7 +56,14 @@ class StoredSource(v2.StoredSource):
         return self.as_a(Source)
 
 
+class StoredSettings(v2.StoredSettings):
+    increasing: tuple[str, ...] = ()
+    decreasing: tuple[str, ...] = ()
+    towards: str | None = None
+
+
 class StoredPlan(v2.StoredPlan):
+    settings: StoredSettings
     notices: tuple[StoredNotice, ...]  # type: ignore[assignment]
     contenders: dict[str, StoredContender]
 
@@ -86,8 +98,17 @@ class StoredRepetition(v2.StoredRepetition):
         return cls(record=StoredRecord.of(record), by_row=by_row)
 
 
+class StoredEditing(Schema):
+    step: int = Field(ge=0, lt=20)
+    earlier: tuple[str, ...]
+    tries: NonNegativeInt
+
+
 class StoredChoices(v2.StoredChoices):
     questions: PositiveInt | None
+    policy: str | None
+    edit: str | None
+    editing: StoredEditing | None
 
 
 class StoredPrinted(Schema):
@@ -100,27 +121,76 @@ class StoredFinalModel(v2.StoredFinalModel):
     model: StoredModel
     ranking: float | None
     printed: StoredPrinted | None
+    breaks: tuple[str, ...]
 
     @classmethod
     def of(cls, final: FinalModel) -> Self:
         return super().of({**vars(final), "model": final.model.stored(), "setting": final.model.identity.setting})
 
     def load(self, plan: Plan, name: str) -> FinalModel:
-        return replace(super().load(plan, name), printed=self.printed.as_a(Printed) if self.printed else None)
+        final, printed = super().load(plan, name), self.printed.as_a(Printed) if self.printed else None
+        return replace(final, model=replace(final.model, remarks=self.model.remarks), printed=printed)
+
+
+def _without_infinities(value: Any) -> Any:
+    return value.as_json() if isinstance(value, Estimate) else value
+
+
+OpenEstimate = Annotated[StoredScore, BeforeValidator(_without_infinities)]  # it may have no interval
+
+
+class StoredComparison(Schema):
+    gain: OpenEstimate
+    profit: OpenEstimate | None
+    sides: tuple[tuple[NonNegativeInt, NonNegativeInt], ...]
+
+    def load(self) -> Comparison:
+        gain, profit = (each and each.as_a(Estimate, exclude_none=True) for each in (self.gain, self.profit))
+        assert gain
+        return Comparison(gain, profit, self.sides)
+
+
+class StoredOwnModel(Schema):
+    final: StoredFinalModel
+    score: OpenEstimate | None
+    gains: dict[str, StoredComparison]
+    edits: tuple[str, ...]
+    cost: StoredComparison | None
+    tries: NonNegativeInt
+    over_policy: StoredComparison | None
+
+    @classmethod
+    def of(cls, own: OwnModel) -> Self:
+        return super().of({**vars(own), "final": StoredFinalModel.of(own.final)})
+
+    def load(self, plan: Plan, name: str) -> OwnModel:
+        return OwnModel(
+            final=self.final.load(plan, name),
+            score=self.score.as_a(Estimate, exclude_none=True) if self.score else None,
+            gains={key: each.load() for key, each in self.gains.items()},
+            edits=self.edits,
+            cost=self.cost.load() if self.cost else None,
+            tries=self.tries,
+            over_policy=self.over_policy.load() if self.over_policy else None,
+        )
 
 
 class StoredFinalModels(v2.StoredFinalModels):
     candidates: dict[str, Annotated[tuple[StoredFinalModel, ...], Field(min_length=1)]]  # type: ignore[assignment]
     choices: StoredChoices
     advice: Literal[1, 2, 3]
+    policy: StoredOwnModel | None
+    edited: StoredOwnModel | None
 
     @classmethod
     def of(cls, final: FinalModels) -> Self:
         candidates = {name: tuple(map(StoredFinalModel.of, each)) for name, each in final.candidates.items()}
-        return super().of({**vars(final), "candidates": candidates})
+        own = {name: (each := getattr(final, name)) and StoredOwnModel.of(each) for name in OWN_IDENTITIES}
+        return super().of({**vars(final), "candidates": candidates, **own})
 
     def load(self, plan: Plan, records: Sequence[Record]) -> FinalModels:
-        return replace(super().load(plan, records), advice=self.advice)
+        own = {name: (each := getattr(self, name)) and each.load(plan, name) for name in OWN_IDENTITIES}
+        return replace(super().load(plan, records), advice=self.advice, **own)
 
 
 class StoredResult(v2.StoredResult):

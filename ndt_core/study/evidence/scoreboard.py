@@ -82,6 +82,20 @@ class Scoreboard:
         return [name for name, each in self.contenders.items() if each.kind != "baseline"]
 
     @property
+    def rules(self) -> list[str]:
+        """The plain rules whose price is asked. In a run with directions they are those that obey them."""
+        directed = self.plan.settings.has_directions
+        return [name for name in self.of_kind("rules") if self.contenders[name].directed == directed]
+
+    @property
+    def directions_cost(self) -> Estimate | None:
+        """What the best plain rules that ignore the directions score above the best that obey them."""
+        if not self.plan.settings.has_directions:
+            return None
+        free = (name for name in self.of_kind("rules") if name not in self.rules)
+        return self.gain(max(free, key=self.mean), max(self.rules, key=self.mean))
+
+    @property
     def rivals(self) -> list[str]:
         """The models that are more than plain rules."""
         return [name for name in self.models if self.contenders[name].kind != "rules"]

@@ -1,16 +1,18 @@
 """Judges a family's sizes by a goal, and gives a final model the cut-off that serves it."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.arrays import Floats, Mask
 from ndt_core.models.family import Family
 from ndt_core.study.decision import cutoffs
 from ndt_core.study.decision.consequences import MoneyPrice, consequences, earnings, mean_profit
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.final_models import validated_model
+from ndt_core.study.final.choices import Choices
+from ndt_core.study.final.final_models import candidates_of
 from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.tasks.class_metrics import roc_auc
 from ndt_core.tasks.decision_rule import DecisionRule
@@ -43,11 +45,6 @@ def worth_by_step(refitter: Refitter, family: Family, goal: Goal) -> Floats:
     return np.mean(found, axis=0)
 
 
-def _held_out_groups(refitter: Refitter) -> Ints:
-    rows, groups = refitter.fold.split.test, refitter.problem.groups
-    return rows if groups is None else groups[rows]
-
-
 def _cutoff(refitter: Refitter, family: Family, final: FinalModel, rule: DecisionRule, goal: Goal) -> float | None:
     if goal.money:
         return cutoffs.break_even(*goal.money)
@@ -68,25 +65,57 @@ def _cutoff(refitter: Refitter, family: Family, final: FinalModel, rule: Decisio
     return cutoffs.reaching_sensitivity(fitted, problem.targets[rows] == rule.event, unseen, goal.sensitivity)
 
 
+def with_consequences(refitter: Refitter, final: FinalModel, goal: Goal | None) -> FinalModel:
+    """The model with what follows from acting on its event, if there is a goal and there are held-out rows."""
+    if not goal or not len(rows := refitter.fold.split.test):
+        return replace(final, consequences=None)
+    rule, scores = (
+        final.model.decision,
+        final.model.form.scores(final.model.encoder.encode(refitter.problem.all_cells, rows)),
+    )
+    acted, events = rule.choose(scores) == rule.event, refitter.fold.test.targets == rule.event
+    probabilities = rule.probabilities(scores)[:, rule.event]
+    return replace(final, consequences=consequences(probabilities, acted, events, refitter.held_out_groups, goal.money))
+
+
 def with_goal(refitter: Refitter, family: Family, final: FinalModel, goal: Goal | None) -> FinalModel:
     """The model with the goal's event and cut-off, and what follows from them. With no goal, it has neither."""
-    rule, found = final.model.decision.acting(None), None
+    rule = final.model.decision.acting(None)
     if goal:
         rule = rule.acting(goal.event, _cutoff(refitter, family, final, rule.acting(goal.event), goal))
-        if len(rows := refitter.fold.split.test):
-            scores = final.model.form.scores(final.model.encoder.encode(refitter.problem.cells, rows))
-            acted, events = rule.choose(scores) == rule.event, refitter.fold.test.targets == rule.event
-            probabilities = rule.probabilities(scores)[:, rule.event]
-            found = consequences(probabilities, acted, events, _held_out_groups(refitter), goal.money)
-    if rule == final.model.decision:
-        return replace(final, consequences=found)
-    model = replace(final.model, decision=rule)
-    return replace(final, model=model, consequences=found, printed=refitter.printed(model))
+    if rule != final.model.decision:
+        model = replace(final.model, decision=rule)
+        final = replace(final, model=model, printed=refitter.printed(model))
+    return with_consequences(refitter, final, goal)
+
+
+class Finisher:
+    """Turns a model that was fitted on three quarters of the rows into the one that the choices ask for."""
+
+    def __init__(self, refitter: Refitter, choices: Choices) -> None:
+        self.refitter, self.choices = refitter, choices
+
+    @cached_property
+    def on_all_rows(self) -> Refitter:
+        return self.refitter.with_no_rows_held_out()
+
+    def __call__(self, family: Family, final: FinalModel) -> FinalModel:
+        """A model that learns from all rows keeps the ranges and consequences that were measured on `final`."""
+        final = with_goal(self.refitter, family, final, self.choices.goal)
+        if not self.choices.refit_all:
+            return final
+        whole = with_goal(
+            self.on_all_rows, family, self.on_all_rows.refit(family, final.step, final.epochs), self.choices.goal
+        )
+        if final.model.decision.has_ranges:
+            whole = replace(whole, model=replace(whole.model, decision=final.model.decision))
+        measured = ("validation_score", "ranking_loss", "ranking", "serves_goal", "consequences")
+        return replace(whole, **{name: getattr(final, name) for name in measured})
 
 
 def _acts_on(refitter: Refitter, name: str, finals: dict[str, FinalModel], goal: Goal, cutoff: float) -> Mask:
     """Which held-out rows a contender acts on. One that the run lacks is fitted on the same rows as the others."""
-    model = (finals.get(name) or validated_model(refitter, refitter.plan.family(name), 0)).model
+    model = (finals.get(name) or candidates_of(refitter, None, refitter.plan.family(name))[-1]).model
     scores = model.form.scores(model.encoder.encode(refitter.problem.cells, refitter.fold.split.test))
     return model.decision.acting(goal.event, cutoff).predict(scores) == goal.event
 
@@ -98,12 +127,12 @@ def money_price(refitter: Refitter, board: Scoreboard, finals: dict[str, FinalMo
     """
     if goal.money is None or board.plan.settings.sweep_only:
         return None
-    sides = (board.of_kind("rules"), board.rivals)
+    sides = (board.rules, board.rivals)
     rules, rival = (max(names, key=lambda name: board.mean(name, "roc_auc")) for names in sides)
     events = refitter.fold.test.targets == board.plan.classes.index(goal.event)
     own, other = (
         earnings(_acts_on(refitter, name, finals, goal, cutoffs.break_even(*goal.money)), events, *goal.money)
         for name in (rules, rival)
     )
-    difference = mean_profit(other - own, _held_out_groups(refitter), *goal.money)
+    difference = mean_profit(other - own, refitter.held_out_groups, *goal.money)
     return MoneyPrice(rules, rival, float(own.mean()), float(other.mean()), difference)

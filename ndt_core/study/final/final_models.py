@@ -1,4 +1,4 @@
-"""The models that a finished run keeps. Their sizes and settings are picked without their held-out rows."""
+"""The models that a finished run keeps. Each family's best size is picked without their held-out rows."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,6 +14,7 @@ from ndt_core.study.evidence.differences import RowVariance
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.leaf_losses import LeafLoss, leaf_losses
+from ndt_core.study.final.own_model import OwnModel
 from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.study.parallel.threads import side_by_side
 from ndt_core.study.problem import Problem
@@ -39,10 +40,16 @@ class FinalModels:
     choices: Choices = field(default_factory=Choices)  # those that the candidates follow
     money_price: MoneyPrice | None = None
     advice: int = ADVICE  # that of the release which made the run
+    policy: OwnModel | None = None
+    edited: OwnModel | None = None
+
+    def obeying(self, name: str) -> tuple[FinalModel, ...]:
+        """The family's models that may be offered, as they obey any directions."""
+        return tuple(each for each in self.candidates.get(name, ()) if not each.breaks)
 
     def allowed(self, name: str) -> tuple[FinalModel, ...]:
         """The family's models that are no bigger than the analyst asked for, or else its smallest."""
-        models = self.candidates[name]
+        models = self.obeying(name) or self.candidates[name]
         return (
             tuple(each for each in models if not self.choices.excess(each.model.size, each.model.questions))
             or models[:1]
@@ -52,7 +59,7 @@ class FinalModels:
         return self.allowed(name)[-1]
 
     def at(self, name: str, step: int | None) -> FinalModel | None:
-        return next((each for each in self.candidates.get(name, ()) if each.step == step), None)
+        return next((each for each in self.obeying(name) if each.step == step), None)
 
 
 def validation_scores(refitter: Refitter, family: Family) -> Floats:
@@ -122,7 +129,7 @@ def fit_final_models(problem: Problem, board: Scoreboard) -> FinalModels:
         kept = {
             name: board.plan.family(name)
             for name, each in board.contenders.items()
-            if each.exported or name == strongest
+            if each.exported or (name == strongest and not each.frees)
         }
         refitter.cross_validate(list(kept.values()))
         candidates = dict(zip(kept, side_by_side(partial(candidates_of, refitter, board), kept.values()), strict=True))

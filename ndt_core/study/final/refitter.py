@@ -16,12 +16,15 @@ from ndt_core.models.forms.tree_points import Printed, printed
 from ndt_core.models.model import Identity, Model
 from ndt_core.models.recipes import Gammas
 from ndt_core.models.registry import NDT
+from ndt_core.models.reversals import broken
 from ndt_core.study.decision.consequences import Consequences
+from ndt_core.study.directing import direction_sentences
 from ndt_core.study.fold import Fold, make_fold, tuning_splits
 from ndt_core.study.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.splits import Split, draw_split
+from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.number_rule import fit_ranges
@@ -46,6 +49,7 @@ class FinalModel:
     consequences: Consequences | None = None  # of acting on its event, if it has one
     ranking: float | None = None  # how well it ranks the fitted rows in cross-validation; earlier releases kept none
     printed: Printed | None = None  # for a model whose printed card is rounded
+    breaks: tuple[str, ...] = ()  # the columns whose direction it cannot be shown to obey. It is then not offered
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +96,27 @@ class Refitter:
         whole.fold = self._fold(0, Split(rows, rows[:0], rows[:0]))
         return whole
 
+    def reading(self, encoder: Encoder) -> "Refitter":
+        """A refitter on the same rows, for a model that the analyst wrote and that reads these columns."""
+        other = copy.copy(self)
+        other.fold = make_fold(self.problem, 0, self.fold.split, self.plan.depth, encoder=encoder)
+        return other
+
+    def fold_for(self, split: Split) -> Fold:
+        """Other rows of the same columns."""
+        return make_fold(self.problem, 0, split, self.plan.depth, encoder=self.fold.encoder)
+
+    def with_ranges(self, form: Form, rule: DecisionRule) -> DecisionRule:
+        """The rule for a form that has had no cross-validation. Its ranges come from the held-out rows, if any."""
+        rows = self.fold.test if len(self.fold.test) else self.fold.data.train
+        return fit_ranges(rows.targets, form.scores(rows.columns)[:, 0], len(rows)) if rule.has_ranges else rule
+
+    @property
+    def held_out_groups(self) -> Ints:
+        """Rows of one group are not independent. With no groups, each row is its own."""
+        rows, groups = self.fold.split.test, self.problem.groups
+        return rows if groups is None else groups[rows]
+
     @single_threaded()
     def sizes(self, family: Family) -> tuple[int, ...]:
         """The size of the model that `refit` gives at each step."""
@@ -132,8 +157,11 @@ class Refitter:
         if rule.has_ranges and len(self.fold.test):
             rule = self._ranges(form, [] if self.plan.settings.sweep_only else self.cross_validation(family), step)
         identity = family.identity(family.setting(self.fold.data, step, epochs))
-        final = self._described(form, rule, step, identity)
-        return replace(final, epochs=epochs, printed=self.printed(final.model))
+        final = self.described(form, rule, step, identity)
+        breaks = () if family.directed else broken(form, final.model.words, self.problem.directions)
+        remarks = direction_sentences(self.problem.settings, self.problem.classes, final.model.encoder.by_name)
+        model = final.model if breaks else replace(final.model, remarks=tuple(remarks))
+        return replace(final, model=model, epochs=epochs, printed=self.printed(model), breaks=breaks)
 
     def printed(self, model: Model) -> Printed | None:
         """How near to the model its printed card comes. No target plays a part, so held-out rows are checked too."""
@@ -147,7 +175,7 @@ class Refitter:
     def smoothed(self, gammas: Gammas, epochs: int) -> Model:
         """The seed tree smoothed to any steepness, to be looked at rather than exported."""
         form = train_at(self.fold.data, gammas, epochs)
-        return self._described(form, self._plain_rule(), 0, NDT.identity(f"gamma {gammas[0]:g}")).model
+        return self.described(form, self._plain_rule(), 0, NDT.identity(f"gamma {gammas[0]:g}")).model
 
     def _plain_rule(self) -> DecisionRule:
         return self.problem.task.decision_rule(self.fold.data.train.targets)
@@ -158,7 +186,7 @@ class Refitter:
         scores = np.concatenate([form.scores(self.fold.test.columns), *(each.scores[step] for each in folds)])
         return fit_ranges(self.problem.targets[rows], scores[:, 0], len(np.unique(rows)))
 
-    def _described(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> FinalModel:
+    def described(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> FinalModel:
         """A fitted form as a model to take away, with its support and its scores on the held-out rows."""
         task, train, test = self.problem.task, self.fold.data.train, self.fold.test
         encoder = self.fold.encoder.keeping(feature.column for feature in form.features)

@@ -35,7 +35,7 @@ def _tuned(fold: Fold, name: str, path: Path) -> tuple[Outcome, Floats]:
         topics = path.topics or [()] * len(path.sizes)
         steps = list(map(Step, path.sizes, on_validation.tolist(), on_test.tolist(), path.questions, topics))
         step = int(on_validation.argmax())
-    features = path.model(step).features if FAMILIES[name].asks_questions else ()
+    features = path.model(step).features if name in FAMILIES and FAMILIES[name].asks_questions else ()
     columns = tuple(sorted({feature.column for feature in features}))
     outcome = Outcome(
         *_graded(fold, scores[step]), path.sizes[step], path.settings[step], columns, tuple(steps), path.questions[step]

@@ -39,8 +39,8 @@ class Judge:
         self.board, self.margin, self.ranking = board, margin, board.plan.task.ranking_metric
         (self.baseline,) = board.of_kind("baseline")
         self.models = board.models
-        self.best = max(self.models, key=board.mean)
-        rules = max(board.of_kind("rules"), key=board.mean)
+        self.best = max((name for name in self.models if name in (*board.rules, *board.rivals)), key=board.mean)
+        rules = max(board.rules, key=board.mean)
         self.gains = {name: board.gain(name, rules) for name in board.rivals}
         rival = max(self.gains, key=lambda name: (self.is_clear(self.gains[name]), board.mean(name)))
         self.price = Price(self.gains[rival], rules, rival)
@@ -100,8 +100,7 @@ class Judge:
     def ranking_price(self) -> float:
         """The price of plain rules in ROC AUC."""
         rules, rivals = (
-            max(self.board.mean(name, self.ranking) for name in names)
-            for names in (self.board.of_kind("rules"), self.gains)
+            max(self.board.mean(name, self.ranking) for name in names) for names in (self.board.rules, self.gains)
         )
         return rivals - rules
 

@@ -42,9 +42,11 @@ def choice_of(board: Scoreboard, name: str, final: FinalModel) -> Choice:
 def offers(board: Scoreboard, final: FinalModels | None) -> list[Choice]:
     """Every model that a run keeps. An unfinished run has none yet, so each contender's typical one stands in."""
     if final:
-        return [choice_of(board, name, each) for name in board.models for each in final.candidates.get(name, ())]
+        return [choice_of(board, name, each) for name in board.models for each in final.obeying(name)]
     found = []
-    for name in board.models:
+    for name in (
+        each for each in board.models if board.contenders[each].directed == board.plan.settings.has_directions
+    ):
         kind, typical = board.contenders[name].kind, board.typical(name)
         facts = (typical.setting, typical.size, typical.questions or typical.size, board.mean(name))
         found.append(Choice(name, None, *facts, kind == "rules", kind in ("smooth", "ensemble")))

@@ -62,8 +62,8 @@ def _pick(judge: Judge, shortlist: _Shortlist, asked: Choices) -> Choice:
         serves = shortlist.demand("goal", lambda each: each.serves_goal and not (asked.goal and each.is_black_box))
     if not is_good_enough:
         return max(shortlist.left, key=lambda each: (each.score, -each.questions))
-    # Probabilities get sorted and acted on, so a model must rank well too; and where none serves the goal, best.
-    shortlist.demand_ranking(judge.margin if serves else 0)
+    # Probabilities get sorted and acted on, so a model must rank well too; and all but best if none serves the goal.
+    shortlist.demand_ranking(judge.margin if serves else judge.margin / 8)
     return min(shortlist.left, key=lambda each: (each.questions, -each.score, each.size))
 
 

@@ -2,6 +2,7 @@
 
 from ndt_core.numerals import amount, points, score_text
 from ndt_core.study.final.choices import Choices
+from ndt_core.study.final.own_model import Comparison
 from ndt_core.study.verdict.answer import ENOUGH_REPEATS, Judge
 from ndt_core.study.verdict.offers import Choice
 from ndt_core.study.verdict.recommendation import Advice, Objection
@@ -63,9 +64,10 @@ def _scores(judge: Judge, name: str, first: bool = False) -> str:
 
 def _price(judge: Judge) -> str:
     price, bar = judge.price, f"your {100 * judge.margin:g}-point margin"
+    obeying = "that obeys your directions " * judge.board.plan.settings.has_directions
     which = "strongest" if price.rival == max(judge.gains, key=judge.board.mean) else "clearest"
     text = (
-        f"The best set of plain rules {_scores(judge, price.rules, first=True)}. Its {which} rival, "
+        f"The best set of plain rules {obeying}{_scores(judge, price.rules, first=True)}. Its {which} rival, "
         f"{_name(judge, price.rival)}, {_scores(judge, price.rival)}. "
     )
     if round(100 * price.gain.mean, 1) > 0:
@@ -92,6 +94,16 @@ def _price(judge: Judge) -> str:
     if not judge.says_no and price.gain.high < judge.margin:
         doubt += f", as {_name(judge, widest)} may gain up to {points(judge.gains[widest].high)} points"
     return f"{text} The true cost {doubt}. {settle}."
+
+
+def _directions(judge: Judge) -> str:
+    if (cost := judge.board.directions_cost) is None:
+        return ""
+    start = "The rivals are free of your directions, so the price includes what those cost"
+    if round(100 * cost.mean, 1) <= 0:
+        gain = cost.negated()
+        return f"{start}, which is nothing: plain rules gain {points(gain.mean)} points by them{_interval(gain)}."
+    return f"{start}: plain rules score {points(cost.mean)} points less with them{_interval(cost)}."
 
 
 def _remedy(judge: Judge, choice: Choice) -> str:
@@ -126,13 +138,15 @@ def _take(judge: Judge, advice: Advice, asked: Choices) -> str:
     if advice.is_earlier and not judge.is_good_enough(judge.board.mean(choice.name)):
         only = [_name(judge, name) for name in judge.models if judge.is_good_enough(judge.board.mean(name))]
         return f"Only {' or '.join(only)} comes within the margin, and this run did not keep it. Take {model}. {facts}"
+    if judge.board.plan.settings.has_directions and not judge.is_good_enough(choice.score):
+        return f"No model that obeys your directions comes within the margin. Take the best that does, {model}. {facts}"
     if choice.is_black_box and not advice.is_earlier and judge.says_no:
         return f"Only a black box comes within the margin. Take the best one, {model}. {facts}"
     if advice.is_earlier or not judge.is_good_enough(choice.score):
         return f"Take {model}. {facts}"
     kind = "model" if judge.says_no else "plain rules"
     if not choice.serves_goal:
-        return f"Take {model}. Of the {kind} within the margin it ranks rows best, which your goal calls for. {facts}"
+        return f"Take {model}: the shortest {kind} to rank rows about as well as any, as your goal calls for. {facts}"
     return f"Take {model}: the shortest {kind} within the margin{' to serve your goal' * bool(asked.goal)}. {facts}"
 
 
@@ -157,9 +171,22 @@ def _readable(judge: Judge, advice: Advice, cost: Estimate | None) -> str:
     return f"{text}. That is {points(cost.mean)} points behind the best{_interval(cost)}."
 
 
+def policy_sentence(score: Estimate | None, found: Comparison, metric: str, who: str = "The model to take") -> str:
+    """What a model gains over today's policy, after the policy's own `score` if that is given."""
+    gain = found.gain if found.gain.mean >= 0 else found.gain.negated()
+    text = f"{who} scores {points(gain.mean)} points {'more' if gain is found.gain else 'less'}{_interval(gain)}"
+    if found.profit:
+        money = (found.profit if found.profit.mean >= 0 else found.profit.negated()).times(1000)
+        text += f", and for each 1,000 rows earns {amount(money.mean)} {'more' if found.profit.mean >= 0 else 'less'}"
+        text += money.ends(amount, "90% interval: ")
+    return f"Today's policy scores {score_text(metric, score.mean)}. {text}." if score else f"{text}."
+
+
 def _seed_tree(judge: Judge) -> str:
     board, seed = judge.board, judge.board.seed_tree
     text = f"{capital(_name(judge, seed))}, of depth {board.plan.depth}, {_scores(judge, seed)}"
+    if board.plan.settings.has_directions:
+        return f"{text}, and is not held to your directions."
     if judge.is_good_enough(board.mean(seed)):
         sure = all(board.gain(name, seed).high < judge.margin for name in judge.models)
         return f"{text}, and {'will' if sure else 'will probably'} do as it is."
@@ -171,8 +198,8 @@ def _seed_tree(judge: Judge) -> str:
     return f"{text}. It takes more rules than that: {_name(judge, rules)} adds {more} points."
 
 
-def paragraphs(judge: Judge, advice: Advice, asked: Choices, cost: Estimate | None) -> tuple[str, ...]:
-    """The price, the remedy, the model to take, the best short rules with their `cost`, and the seed tree."""
+def paragraphs(judge: Judge, advice: Advice, asked: Choices, cost: Estimate | None, policy: str) -> tuple[str, ...]:
+    """The price, the remedy, the model to take, its gain over any `policy`, the best short rules and the seed tree."""
     board, best, baseline, choice = judge.board, judge.best, judge.baseline, advice.take
     if judge.answer == "no_signal":
         return (
@@ -187,7 +214,8 @@ def paragraphs(judge: Judge, advice: Advice, asked: Choices, cost: Estimate | No
             f"see it, as {_name(judge, baseline)} already {_scores(judge, baseline)}.",
             f"By ROC AUC, plain rules cost about {points(max(judge.ranking_price, 0))} points. For a firm answer, run "
             "it again with balanced accuracy or ROC AUC as the metric; more rows would not settle it.",
+            *filter(None, [policy]),
         )
     take = f"{_take(judge, advice, asked)} {_passed_over(judge, advice)}".strip()
     others = f"{_readable(judge, advice, cost)} {_seed_tree(judge)}".strip()
-    return tuple(filter(None, (_price(judge), _remedy(judge, choice), take, others)))
+    return tuple(filter(None, (_price(judge), _directions(judge), _remedy(judge, choice), take, policy, others)))

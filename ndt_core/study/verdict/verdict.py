@@ -60,6 +60,9 @@ def decide(board: Scoreboard, margin: float = MARGIN, final: FinalModels | None 
     cost = (
         None if readable is None or readable.step is None else board.step_cost(readable.name, readable.step, judge.best)
     )
+    policy = final and final.policy
+    over = policy and policy.gains.get(f"{advice.take.name} {advice.take.step}")
+    versus = sentences.policy_sentence(policy.score, over, board.plan.metric) if policy and over else ""
     return Verdict(
         answer=judge.answer,
         outcome=judge.outcome,
@@ -70,5 +73,5 @@ def decide(board: Scoreboard, margin: float = MARGIN, final: FinalModels | None 
         readable=readable if cost else None,
         readable_cost=cost,
         headline=sentences.headline(judge),
-        paragraphs=sentences.paragraphs(judge, advice, asked, cost),
+        paragraphs=sentences.paragraphs(judge, advice, asked, cost, versus),
     )

@@ -60,16 +60,23 @@ class Encoder:
 
 
 def fit_encoder(
-    cells: Cells, rows: Ints, formats: Mapping[str, ColumnFormat] | None = None, spectra: Spectra | None = None
+    cells: Cells,
+    rows: Ints,
+    formats: Mapping[str, ColumnFormat] | None = None,
+    spectra: Spectra | None = None,
+    whole: bool = False,
 ) -> Encoder:
-    """Learn each category's levels from `rows` alone."""
+    """Learn each category's levels from `rows` alone. An ordered one keeps all of them, as each has its place.
+
+    With `whole`, every category does.
+    """
     inputs = []
     for name, column in cells.items():
         own_format = (formats or {}).get(name)
         if isinstance(column, pd.Categorical):
             codes, labels = column.codes[rows], column.categories.tolist()
             seen = [labels[code] for code in np.flatnonzero(np.bincount(codes[codes >= 0]))]
-            levels = tuple(seen if column.ordered else sorted(seen))
+            levels = tuple(labels if column.ordered else sorted(labels if whole else seen))
             inputs.append(Input(name, "categorical", levels, bool(column.ordered), own_format))
         else:
             inputs.append(Input(name, "date" if column.dtype.kind == "M" else "numeric", format=own_format))

@@ -8,6 +8,7 @@ from cachetools import LRUCache, cached
 
 from ndt_core.notices import Notice
 from ndt_core.runs.jobs.cost import check_size
+from ndt_core.study.directing import contrary_notices, directions_for
 from ndt_core.study.plan import check_splits, suggest_depth, warnings_for
 from ndt_core.study.problem import Problem, make_problem
 from ndt_core.study.settings import Settings
@@ -43,3 +44,13 @@ def check(table: Table, settings: Settings) -> Checked:
     for_audit = replace(for_problem, spectra=None, all_rows=False)
     warnings = _once(table, ("audit", for_audit), lambda: warnings_for(table, problem))
     return Checked(problem, _once(table, ("depth", for_depth), lambda: suggest_depth(problem)), warnings)
+
+
+def with_directions(table: Table, checked: Checked, settings: Settings) -> Checked:
+    """`settings` differ from those that were checked only in their directions, on which nothing slow depends."""
+    settings.check()
+    problem = checked.problem
+    directions = directions_for(table, settings, problem.cells, problem.classes, problem.spectra)
+    contrary = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
+    problem = replace(problem, settings=settings, directions=directions)
+    return replace(checked, problem=problem, warnings=[*contrary, *checked.warnings])

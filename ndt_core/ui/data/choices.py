@@ -39,6 +39,9 @@ class TargetChoices(_Choices):
     positive: tuple[str, ...] = ()
     metric: str | None = None
     depth: int | None = None  # None follows the suggestion
+    increasing: tuple[str, ...] = ()
+    decreasing: tuple[str, ...] = ()
+    towards: str | None = None
 
 
 class SheetChoices(_Choices):

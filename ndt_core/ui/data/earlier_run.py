@@ -10,6 +10,8 @@ from ndt_core.reading.provenance import annotated
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.formats.codec import decode
 from ndt_core.runs.run import Run
+from ndt_core.study.decision.goal import Goal
+from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from ndt_core.tables.read_options import ReadOptions
@@ -23,6 +25,7 @@ from ndt_core.ui.data.choices import FileChoices, SheetChoices, TargetChoices
 from ndt_core.ui.paths import page_file
 from ndt_core.wording import quote
 
+_DIRECTIONS = ("increasing", "decreasing")
 _COPIED = ("protocol", "repeats", "seed", "engine", "sweep_only", "all_rows", "spectra")
 
 
@@ -62,6 +65,8 @@ def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
         {name: getattr(settings, name) for name in ("task", "metric", "depth")}
         | {name: spelt(getattr(settings, name)) for name in ("drop_classes", "merge_classes", "positive")}
         | {"cuts": cut_points_text(settings.cuts)}
+        | {name: [find_column(table, each).name for each in getattr(settings, name)] for name in _DIRECTIONS}
+        | {"towards": settings.towards and Goal(settings.towards).among(make_problem(table, settings).classes).event}
     )
     return SheetChoices(
         dropped=tuple(find_column(table, name).name for name in settings.drop),

@@ -17,8 +17,9 @@ from ndt_core.tables.target.remedies import Regrouping
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
 from ndt_core.ui.data.binding import bound
-from ndt_core.ui.data.checks import Checked, check
+from ndt_core.ui.data.checks import Checked, check, with_directions
 from ndt_core.ui.data.choices import SheetChoices, TargetChoices
+from ndt_core.ui.data.directions_form import directions_form
 from ndt_core.ui.data.reading_form import offer_gap_codes
 from ndt_core.ui.data.settings_form import more_settings, spectra_form
 from ndt_core.ui.data.target_form import holds_numbers, is_measurement, offer_remedies, regrouping_form, task_switch
@@ -37,7 +38,8 @@ def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | 
         task = task_switch(target_scope, table, target, question)
     depth_place, spectra_place = right.container(), right.container()
     title = "Cut or regroup the target" if holds_numbers(table, target) else "Regroup the classes"
-    regrouping_fold, more_fold = st.expander(title), st.expander("More settings")
+    regrouping_fold, directions_fold = st.expander(title), st.expander("Directions")
+    more_fold = st.expander("More settings")
 
     dropped = set(choices.dropped) - {target}
     settings = Settings(target, task=task, drop=tuple(name for name in table.frame.columns if name in dropped))
@@ -56,6 +58,9 @@ def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | 
         settings = _without_needless_task(table, replace(settings, **asdict(regrouping)))
         with st.spinner("Checking the table…"):
             checked = check(table, settings)
+        with directions_fold:
+            settings = directions_form(target_scope, checked.problem, question)
+        checked = with_directions(table, checked, settings)
         about_target.caption(escape_markdown(_describe_target(table, checked.problem)))
         with depth_place:
             depth = _depth_slider(target_scope, question, checked.suggested_depth)

@@ -11,11 +11,13 @@ import streamlit as st
 
 from ndt_core.errors import InputError
 from ndt_core.models.family import SizeControl
-from ndt_core.models.registry import FAMILIES, families_for
+from ndt_core.models.registry import FAMILIES, SCORECARD, families_for
 from ndt_core.study.final.refitter import FinalModel
+from ndt_core.study.plan import EDITED
 from ndt_core.study.result import Result
 from ndt_core.ui import links
 from ndt_core.ui.runs.open_run import OpenRun
+from ndt_core.wording import listing
 
 Size = dict[str, int]
 
@@ -42,7 +44,8 @@ def model_titles(result: Result) -> dict[str, str]:
     """The models that can be shown, simplest first. One that the run lacks is fitted when it is asked for."""
     families = families_for(result.plan.task)
     fitted_later = {name: each.title for name, each in families.items() if each.controls and each.controls[0].usual}
-    titles = fitted_later | {name: final.model.identity.title for name, final in result.models.items()}
+    titles = {name: title for name, title in fitted_later.items() if name not in result.final.candidates}
+    titles |= {name: final.model.identity.title for name, final in result.offered.items()}
     return {name: titles[name] for name in (*families, *titles) if name in titles}
 
 
@@ -56,7 +59,7 @@ def _kept(result: Result, name: str, size: Size) -> FinalModel | None:
     """The model of this size, if it is one of those that the run keeps."""
     (steps, *others), own = size.values() or [0], own_size(result, name)
     if size == own:
-        return result.models.get(name)
+        return result.offered.get(name)
     return result.final.at(name, steps - 1) if others == [*own.values()][1:] else None
 
 
@@ -67,7 +70,9 @@ def address_of(final: FinalModel) -> dict[str, str]:
 
 
 def name_of(view: OpenRun) -> str:
-    return _changes(view).name or view.result.default_model
+    """A model that has gone since it was chosen, as a discarded card has, gives way to the one to take."""
+    name, result = _changes(view).name, view.result
+    return name if name and name in model_titles(result) else result.default_model
 
 
 def size_of(view: OpenRun, name: str) -> Size:
@@ -118,20 +123,37 @@ def set_size(view: OpenRun, name: str, counted: str, value: int) -> None:
     _write_address(view)
 
 
+def show_card(view: OpenRun, step: int) -> None:
+    """After an edit: the edited card, or if no edit is left, the card of this step that it came from."""
+    if view.result.final.edited:
+        return set_name(view, EDITED)
+    _changes(view).name = SCORECARD.name
+    return set_size(view, SCORECARD.name, SCORECARD.controls[0].counted, step + 1)
+
+
 def set_class(view: OpenRun, label: int | None) -> None:
     _changes(view).label = label
     _write_address(view)
 
 
 def model_at(view: OpenRun, name: str, size: Size) -> FinalModel | None:
-    """The run's own model, or one refitted at `size`. None if that takes rows which the run does not have."""
+    """The run's own model, or one refitted at `size`. None if that takes rows which the run does not have.
+
+    Raises an `InputError` for one that cannot be shown to obey the run's directions.
+    """
     result = view.result
     if kept := _kept(result, name, size):
         return kept
     if (refitter := view.handle.refitter()) is None:
         return None
     family, step = result.plan.family(name).sized(size), size[controls_of(name)[0].counted] - 1
-    return view.refit((name, *size.values()), lambda: view.handle.with_choices(family, refitter.refit(family, step)))
+    final = view.refit((name, *size.values()), lambda: view.handle.with_choices(family, refitter.refit(family, step)))
+    if final.breaks:
+        raise InputError(
+            f"At this size, {family.in_a_sentence} cannot be shown to obey your direction for {listing(final.breaks)}, "
+            "so it is not offered. Choose a smaller size, or another model."
+        )
+    return final
 
 
 def on_screen(view: OpenRun, name: str) -> FinalModel | None:

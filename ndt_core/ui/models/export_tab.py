@@ -11,7 +11,7 @@ from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import download, escape_markdown
 from ndt_core.views.files.exports import files_by_ending
 
-_LABELS = {"txt": "Rules as text", "html": "Scorecard (HTML)"}
+_LABELS = {"txt": "Rules as text", "html": "Scorecard (HTML)", "rules": "Rules file, to edit"}
 _JSON = "The JSON holds the model with its preprocessing, for `tree-or-not predict` and `load_model`."
 _SQL = (
     "The SQL is one SELECT over a table named `data`, for SQLite, DuckDB or PostgreSQL. It needs numbers with a "

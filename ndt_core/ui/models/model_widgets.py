@@ -8,7 +8,7 @@ from ndt_core.study.final.refitter import FinalModel
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown, showing
-from ndt_core.views.text.model_facts import fitted_on, quality
+from ndt_core.views.text.model_facts import facts
 
 _AS_PREDICTED = -1
 
@@ -58,8 +58,8 @@ def chosen_model(view: OpenRun, name: str) -> FinalModel | None:
         return None
     result = view.result
     on_its_path = [*choice.size_of(view, name).values()][1:] == [*choice.own_size(result, name).values()][1:]
-    facts = f"{fitted_on(result)} {quality(result, final, on_its_path)} {_advice(view, name)}"
-    st.caption(f"**{escape_markdown(final.model.title)}.** {escape_markdown(facts)}")
+    said = f"{facts(result, final, on_its_path)} {_advice(view, name)}"
+    st.caption(f"**{escape_markdown(final.model.title)}.** {escape_markdown(said)}")
     return final
 
 

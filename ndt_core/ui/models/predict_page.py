@@ -20,7 +20,10 @@ def show() -> None:
     if (view := open_run.finished(run)) is None:
         return
     name = pick_model(view)
-    if (final := chosen_model(view, name)) is None:
+    final = None
+    with friendly_errors():
+        final = chosen_model(view, name)
+    if final is None:
         return
     titles = ["Follow a row", *["Decide"] * bool(final.model.classes), "Score a file", "Evaluate", "Export"]
     explain, *decide, score, evaluate, export = links.tabs_in_address(titles, "predict tab")

@@ -9,8 +9,10 @@ from ndt_core.models.words.phrases import phrase
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tables.spectra import MIN_WAVELENGTHS, Wavelengths
 from ndt_core.ui.models import choice
+from ndt_core.ui.models.card_editor import card_editor
 from ndt_core.ui.models.export_tab import export_buttons
 from ndt_core.ui.models.model_widgets import chosen_model, pick_class, pick_model, size_sliders
+from ndt_core.ui.models.reversals import show_reversals
 from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs import open_run
 from ndt_core.ui.runs.open_run import OpenRun
@@ -88,6 +90,8 @@ def _table(shown: _OnScreen) -> None:
 
 
 def _scorecard(shown: _OnScreen) -> None:
+    if shown.final.model.form.is_card:
+        card_editor(shown.view, shown.name, shown.final)
     st.html(card_html(shown.final, shown.which, shown.view.result.board))
     st.caption("Export has it as a page to print.")
 
@@ -148,6 +152,7 @@ def _models(view: OpenRun) -> None:
             with controls:
                 which = pick_class(view, final)
             _tabs(_OnScreen(view, name, final, which))
+            show_reversals(view, final.model)
             choice.fit_ahead(view, name)
 
 

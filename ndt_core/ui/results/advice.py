@@ -6,13 +6,17 @@ import streamlit as st
 
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.ui.models import choice
+from ndt_core.ui.models.card_editor import show_cost
 from ndt_core.ui.models.decide_tab import decision_summary
+from ndt_core.ui.models.reversals import show_reversals
 from ndt_core.ui.paths import page_file
+from ndt_core.ui.results import policy
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown, friendly_errors, heading, showing
 from ndt_core.views.models.card import card_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
-from ndt_core.views.text.model_facts import fitted_on, quality
+from ndt_core.views.text import own_knowledge
+from ndt_core.views.text.model_facts import facts
 from ndt_core.wording import count
 
 _MOST_ROWS = 9
@@ -61,12 +65,19 @@ def _model(view: OpenRun, final: FinalModel) -> None:
 def show(view: OpenRun) -> None:
     choice.follow_address(view, only_changes=True)
     result, final = view.result, view.result.models[view.result.default_model]
-    heading(f"The model to take: {final.model.title}", f"{fitted_on(result)} {quality(result, final)}")
+    heading(f"The model to take: {final.model.title}", facts(result, final))
+    if said := own_knowledge.directions(result):
+        st.write(escape_markdown(said))
     if view.run.owned and view.run.has_rows:
         _length_box(view)
     _model(view, final)
+    show_reversals(view, final.model)
     decision_summary(view, final)
+    if edited := result.final.edited:
+        heading(f"Your own: {edited.final.model.title}", facts(result, edited.final))
+        show_cost(view)
+        _model(view, edited.final)
+    policy.show(view)
     if readable := result.readable_instead:
-        facts = f"{fitted_on(result)} {quality(result, readable)}"
-        heading(f"If it must be read aloud: {readable.model.title}", facts)
+        heading(f"If it must be read aloud: {readable.model.title}", facts(result, readable))
         _model(view, readable)

@@ -28,8 +28,8 @@ def show(view: OpenRun) -> None:
     if (refitter := view.handle.refitter()) is None:
         st.info("This run was imported without its rows, which the boundaries need.")
         return
-    board, models = view.result.board, view.result.models
-    tree, smoothed = models[board.seed_tree].model, models[board.smoothed]
+    board, best = view.result.board, view.result.final.best
+    tree, smoothed = best(board.seed_tree).model, best(board.smoothed)
     cells, used = refitter.problem.cells, column_counts(board, board.seed_tree)
     names = sorted(probes.drawable_columns(cells), key=lambda name: -used[name])
     if len(names) < 2:
@@ -48,7 +48,7 @@ def show(view: OpenRun) -> None:
     smoothed_title = f"{relaxed.identity.title}, gammas {gammas[0]:g} and {gammas[1]:.4g}"
     panels = {tree.identity.title: tree, smoothed_title: replace(relaxed, decision=smoothed.model.decision)}
     titles = choice.model_titles(view.result)
-    more = [name for name in titles if name not in (board.seed_tree, board.smoothed)]
+    more = [name for name in titles if name not in (board.seed_tree, board.smoothed, *view.result.own)]
     first = next(name for name in (view.result.default_model, *board.of_kind("slanted"), more[-1]) if name in more)
     third = st.selectbox("The third model", more, more.index(first), titles.__getitem__, width=320)
     if final := choice.on_screen(view, third):

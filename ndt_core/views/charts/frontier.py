@@ -27,7 +27,7 @@ def length_title(board: Scoreboard) -> str:
 
 
 def frontier(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
-    names = board.models
+    names = [name for name in board.models if not board.contenders[name].frees or name in board.rivals]
     rows, take = [row for name in names for row in _steps(board, name)], verdict.take
     best = max(map(board.mean, names))
     # A path that starts near chance would squeeze all that matters into the top of the chart.

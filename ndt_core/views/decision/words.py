@@ -73,7 +73,11 @@ def price_sentence(price: MoneyPrice, plan: Plan) -> str:
 
 def paragraphs(result: Result, final: FinalModel, goal: Goal) -> list[str]:
     """Why the cut-off lies there, what it did on the held-out rows, and what plain rules cost."""
-    found, texts = final.consequences, [_why(goal)]
+    is_policy = result.final.policy is not None and final is result.final.policy.final
+    found, texts = (
+        final.consequences,
+        ["The policy's own pass mark decides, whatever the goal." if is_policy else _why(goal)],
+    )
     if found:
         texts[0] += (
             f" On {count(found.rows, 'held-out row')} it acts on {found.acted_on:,}, catches {found.caught:,} of the "
@@ -81,8 +85,8 @@ def paragraphs(result: Result, final: FinalModel, goal: Goal) -> list[str]:
         )
         if found.profit and found.acted_on:
             texts[0] += f" For each {PER:,} rows, that is a profit of {_with_interval(found.profit.times(PER))}."
-        texts.append(_warning(goal, found))
-    if result.final.choices.refit_all:
+        texts.append("" if is_policy else _warning(goal, found))
+    if result.final.choices.refit_all and not is_policy:
         texts.append("These figures are those of the same model before it was refitted on the held-out rows too.")
     if result.final.money_price:
         texts.append(price_sentence(result.final.money_price, result.plan))
@@ -119,7 +123,7 @@ def every_model(result: Result) -> Listing:
             "Caught": f"{found.caught:,}",
             **({f"Profit for {PER:,} rows": amount(PER * found.profit.mean)} if found.profit else {}),
         }
-        for final in result.models.values()
+        for final in result.offered.values()
         if (found := final.consequences)
     ]
     return Listing(

@@ -8,6 +8,7 @@ from pathlib import Path
 from ndt_core.errors import InputError
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.exports.sql.statement import model_sql
+from ndt_core.models.rules_file.writing import rules_text
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
 from ndt_core.views.files.result_sheets import score_sheets, workbook
@@ -16,7 +17,9 @@ from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import tree_png, tree_svg
 
 Makers = dict[str, Callable[[], bytes]]  # how to make each file, when it is asked for
-_ENDINGS = r"(_class_\d+)?(\.json|\.sql|\.txt|\.svg|\.png|(_scorecard)?\.html)"  # all that `files_by_ending` may give
+_ENDINGS = (
+    r"(_class_\d+)?(\.json|\.sql|\.txt|\.rules|\.svg|\.png|(_scorecard)?\.html)"  # all that `files_by_ending` may give
+)
 
 
 def _tree_files(final: FinalModel, which: int) -> Makers:
@@ -49,6 +52,7 @@ def files_by_ending(final: FinalModel, only: int | None = None, explain: bool = 
         files[".txt"] = lambda: model.rules().encode()
     if model.form.is_card:
         files[".html"] = lambda: card_page(final).encode()
+        files[".rules"] = lambda: rules_text(model).encode()
     for which in range(len(model.form.trees)):
         if only in (None, which):
             files |= _tree_files(final, which)

@@ -1,5 +1,6 @@
 """One HTML file that needs no server and holds no rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -8,6 +9,7 @@ from markupsafe import Markup
 
 from ndt_core.notices import texts_of
 from ndt_core.study.final.refitter import FinalModel
+from ndt_core.study.request import RULES_FILES
 from ndt_core.study.result import Result
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading
@@ -19,9 +21,9 @@ from ndt_core.views.files.vega_bundle import vega_bundle
 from ndt_core.views.models.card import card_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.templating import render
-from ndt_core.views.text import listings
+from ndt_core.views.text import listings, own_knowledge
 from ndt_core.views.text.command import command
-from ndt_core.views.text.model_facts import fitted_on, quality
+from ndt_core.views.text.model_facts import facts
 from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import printable_svg, tree_svg
 from ndt_core.wording import some
@@ -56,12 +58,17 @@ def _part(result: Result, final: FinalModel, which: int) -> _Part:
     return part
 
 
-def _model_section(result: Result, final: FinalModel, heading: str) -> Markup:
+def _model_section(result: Result, final: FinalModel, heading: str, more: Sequence[str] = ()) -> Markup:
     """The model's drawing, its rules or terms where no drawing can be printed, and any scorecard."""
     parts = [_part(result, final, which) for which in final.model.class_views or [0]]
-    facts = [fitted_on(result), quality(result, final), "" if final.model.form.readable else no_rules(final.model)]
-    title = f"{heading}: {final.model.identity.in_a_sentence}"
-    return Markup(render("report_model.html", title=title, facts=" ".join(facts), parts=parts))
+    said = [
+        facts(result, final),
+        *more,
+        own_knowledge.reversals(final.model),
+        "" if final.model.form.readable else no_rules(final.model),
+    ]
+    title = f"{heading}: {final.model.identity.in_a_sentence}" if heading else final.model.identity.title
+    return Markup(render("report_model.html", title=title, facts=" ".join(filter(None, said)), parts=parts))
 
 
 def _settings(result: Result) -> dict[str, str]:
@@ -104,7 +111,12 @@ def report_html(result: Result, name: str) -> str:
     result = result.without_cells()
     board, verdict, taken = result.board, result.verdict, result.default_model
     recommends = verdict is not None and verdict.answer != "no_signal"
-    readable = result.readable_instead
+    readable, edited, policy, seed = (
+        result.readable_instead,
+        result.final.edited,
+        result.final.policy,
+        result.final.best(board.seed_tree),
+    )
     return render(
         "report.html",
         name=name,
@@ -115,17 +127,24 @@ def report_html(result: Result, name: str) -> str:
         evidence=[price(board, verdict, result.margin), frontier(board, verdict, result.margin)] if verdict else [],
         model=_model_section(result, result.models[taken], "The model to take") if recommends else "",
         readable=_model_section(result, readable, "The best rules of up to ten questions") if readable else "",
+        directions=own_knowledge.directions(result),
+        edited=_model_section(result, edited.final, "", own_knowledge.edit_cost(result)) if edited else "",
+        policy=_model_section(result, policy.final, "") if policy else "",
+        sides=own_knowledge.sides(result),
         decision=_decision(result),
         curves=curves(board, result.margin),
         paper=[listings.paper_summary(board), listings.wilcoxon(board)],
         contenders=listings.contenders(board),
         seed_tree=""
         if recommends and taken == board.seed_tree
-        else _model_section(result, result.models[board.seed_tree], "The starting point"),
+        else _model_section(
+            result, seed, "The starting point", ["It does not obey your directions."] * bool(seed.breaks)
+        ),
         leaves=listings.losing_leaves(result),
         diagnostics_heading=diagnostics_heading(board),
         diagnostics=[diagnostics(board, each) for each in result.contrasted],
         settings=_settings(result),
         command=command(result),
+        rules_files={file: text for name, file in RULES_FILES.items() if (text := getattr(result.final.choices, name))},
         vega=vega_bundle(),
     )

@@ -73,6 +73,7 @@ def scorecard_html(model: Model, chosen: Counter[str] | None = None, repeats: in
         render(
             "card.html",
             sheet=sheet,
+            remarks=model.remarks,
             questions=[(question, _rows(model, question)) for question in sheet.questions],
             colours=class_colours(len(sheet.labels)),
             rate=model.training and rate,

@@ -6,7 +6,7 @@ import shlex
 from typing import Any
 
 from ndt_core.setting import Setting, changed
-from ndt_core.study.request import Request
+from ndt_core.study.request import RULES_FILES, Request
 from ndt_core.study.result import Result
 
 
@@ -21,7 +21,9 @@ def _column_texts(setting: Setting, value: Any) -> list[str]:
 def _words(setting: Setting, value: Any) -> list[str]:
     if setting.kind is bool:
         return [setting.flag.split("/")[not value]]
-    if setting.by_column:
+    if setting.name in RULES_FILES:
+        texts = [RULES_FILES[setting.name]]
+    elif setting.by_column:
         texts = [f"{column}={text}" for column, each in value.items() for text in _column_texts(setting, each)]
     elif setting.name == "separator":
         texts = [{"\t": "tab", " ": "space"}.get(value, value)]

@@ -6,6 +6,7 @@ import pandas as pd
 from ndt_core.arrays import Floats
 from ndt_core.models.words.phrases import path_phrases, phrase
 from ndt_core.numerals import amount, points
+from ndt_core.study.directing import direction_sentences
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.result import Result
 from ndt_core.tasks.regression import TYPICAL_ERROR
@@ -96,7 +97,7 @@ def losing_leaves(result: Result) -> Listing:
     if result.final.choices.refit_all:
         why = "The seed tree was refitted on all rows, so none are left to show this."
         return Listing("Where the seed tree loses", why, pd.DataFrame())
-    model, leaves = result.models[result.board.seed_tree].model, result.final.leaves
+    model, leaves = result.final.best(result.board.seed_tree).model, result.final.leaves
     (tree,), corrected, rows = model.form.trees, [loss for loss in leaves if loss.corrected], []
     conditions = [decision.condition for decision in tree.decisions]
     for loss in corrected[:_MOST_LEAVES]:
@@ -146,6 +147,7 @@ def side_by_side(first: Result, second: Result) -> pd.DataFrame:
             "Model to take": board.contenders[verdict.take.name].title if verdict else "",
             "Run": overview(result),
             "Columns that only it uses": ", ".join(own[:8]) + ("…" if len(own) > 8 else "") or "none",
+            "Directions": " ".join(direction_sentences(result.plan.settings, result.plan.classes)) or "none",
             "Gamma*": f"{board.gamma_star:g}",
             **{
                 each.title: f"{board.mean(name):.3f}" if name in board.outcomes else ""

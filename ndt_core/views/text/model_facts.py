@@ -6,7 +6,7 @@ from ndt_core.study.result import Result
 from ndt_core.tasks.regression import TYPICAL_ERROR
 
 
-def fitted_on(result: Result) -> str:
+def _fitted_on(result: Result) -> str:
     final, settings = result.final, result.plan.settings
     if not result.models[result.default_model].held_out:
         return f"Fitted on all {result.plan.rows:,} rows, so it has no held-out score of its own."
@@ -17,7 +17,17 @@ def fitted_on(result: Result) -> str:
     )
 
 
-def quality(result: Result, final: FinalModel, on_its_path: bool = True) -> str:
+def facts(result: Result, final: FinalModel, on_its_path: bool = True) -> str:
+    """How a model was made, and how well it does."""
+    if (policy := result.final.policy) and final is policy.final and policy.score:
+        return (
+            f"These are your own rules. Their mean {result.plan.scoring.title} on the test rows of the repetitions is "
+            f"{policy.score.mean:.3f}. Only the chances, and any points left open, were fitted."
+        )
+    return f"{_fitted_on(result)} {_quality(result, final, on_its_path)}".strip()
+
+
+def _quality(result: Result, final: FinalModel, on_its_path: bool) -> str:
     """Only for a model that is on a contender's path is the mean over the repetitions known."""
     metric, sentences = result.plan.scoring.title, []
     if final.held_out:

@@ -3,8 +3,13 @@
 from ndt_core.notices import texts_of
 from ndt_core.study.result import Result
 from ndt_core.views.decision import words
-from ndt_core.views.text import listings
+from ndt_core.views.text import listings, own_knowledge
 from ndt_core.views.text.plain_text import bulleted, columns, paragraph
+from ndt_core.wording import Listing
+
+
+def _table(listing: Listing) -> str:
+    return f"{listing.title}\n{columns(listing.frame)}\n{paragraph(listing.reading)}"
 
 
 def result_text(result: Result) -> str:
@@ -13,9 +18,18 @@ def result_text(result: Result) -> str:
     if goal := result.final.choices.goal:
         final = result.models[result.default_model]
         blocks += [words.headline(result, final, goal), *map(paragraph, words.paragraphs(result, final, goal))]
+    said = (own_knowledge.directions(result), own_knowledge.reversals(result.model()) if verdict else "")
+    blocks += map(paragraph, filter(None, said))
+    if edited := result.final.edited:
+        blocks.append(
+            "\n".join(
+                ["The edited card", *map(paragraph, own_knowledge.edit_cost(result)), bulleted(edited.edits)]
+            ).rstrip()
+        )
+    sides = own_knowledge.sides(result)
+    blocks += [_table(sides)] if sides else []
     blocks.append(listings.overview(result))
-    for listing in (listings.contenders(board), listings.paper_summary(board), listings.wilcoxon(board)):
-        blocks.append(f"{listing.title}\n{columns(listing.frame)}\n{paragraph(listing.reading)}")
+    blocks += map(_table, (listings.contenders(board), listings.paper_summary(board), listings.wilcoxon(board)))
     if result.notices:
         blocks.append(f"Notices\n{bulleted(texts_of(result.notices))}")
     return "\n\n".join(blocks)

@@ -4,8 +4,10 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.design import target_scaling
+from ndt_core.models.directions import Directions
 from ndt_core.models.families.cart import scan
 from ndt_core.models.families.cart.grown import GrownTree, log_shares
+from ndt_core.models.families.cart.one_way import one_way_values
 from ndt_core.models.families.cart.splitter import Splitter
 from ndt_core.models.families.cart.two_levels import best_first_split
 from ndt_core.models.rule_tree import Decision, RuleTree, sides
@@ -14,6 +16,7 @@ from ndt_core.models.training_data import Sample, TrainingData
 # Both are in units of what a split fixed in advance would gain by chance: a chi-squared statistic.
 _WORST_GAIN = -4  # after its charge. A split that gains nothing may still lead to ones that do
 _REAL_DIFFERENCE = 8  # about what the best of many splits finds in noise
+_FREE = Directions()
 
 
 def smallest_leaf(data: TrainingData) -> int:
@@ -49,14 +52,17 @@ def _needed_from(tree: RuleTree, differ: list[bool], never: int) -> tuple[int, .
     return tuple(by_node[decision.parent] for decision in tree.decisions)
 
 
-def grow_tree(data: TrainingData, deepest: int, looks_ahead: bool = False) -> GrownTree:
+def grow_tree(data: TrainingData, deepest: int, looks_ahead: bool = False, directions: Directions = _FREE) -> GrownTree:
     """Split greedily down to `deepest`, but for the first split if it `looks_ahead`.
 
     Sibling leaves that differ only within noise, and not in class, are merged.
     """
     sample = data.train if data.train.weights.all() else data.train.take(np.flatnonzero(data.train.weights))
     rows, least = _scanned_rows(data, sample), smallest_leaf(data)
-    splitter, slots = Splitter(sample.columns, rows, least), data.task.outputs if data.task.outputs > 2 else 1
+    splitter, slots = (
+        Splitter(sample.columns, rows, least, directions),
+        data.task.outputs if data.task.outputs > 2 else 1,
+    )
 
     nodes, decisions, tallies, differ = [(0, len(sample), 0)], list[Decision](), [], []
     for node, (start, stop, depth) in enumerate(nodes):  # the list grows as nodes are split
@@ -72,6 +78,9 @@ def grow_tree(data: TrainingData, deepest: int, looks_ahead: bool = False) -> Gr
             # The noise that counts here is what is left within the two sides.
             differ.append(not first and gain > _REAL_DIFFERENCE * max(1 - gain / (stop - start), 0))
     weights, values = _weights_and_values(data, np.array(tallies))
+    if directions:
+        values, still = one_way_values(data, values, decisions, directions)
+        differ = (np.array(differ, bool) & (still | (slots > 1))).tolist()
     classes = values.argmax(axis=1)  # all 0 in a regression
     differ = (np.array(differ, bool) | (classes[1::2] != classes[2::2])).tolist()
     tree = RuleTree(tuple(decisions), values)

@@ -74,15 +74,30 @@ def _may_reach(bar: float, order: Ints, rows: Rows, whole: Floats) -> bool:
     return reached
 
 
+@inlined
+def _goes_against(sign: int, event: int, below: Floats, whole: Floats) -> bool:
+    """Whether the mean in the slot `event` moves against the sign, from the rows `below` a cut to the others."""
+    return sign * (whole[event] * below[WEIGHT] - below[event] * whole[WEIGHT]) < 0
+
+
 @lean
 def best_cut(
-    ranks: Ints, orders: Ints, start: int, stop: int, rows: Rows, whole: Floats, least: int, spare: Floats
+    ranks: Ints,
+    orders: Ints,
+    start: int,
+    stop: int,
+    rows: Rows,
+    whole: Floats,
+    least: int,
+    spare: Floats,
+    signs: Ints,
+    event: int,
 ) -> tuple[float, int, int, bool]:
     """The purest cut: its purity, its column, the highest rank below it, and whether gaps go above it.
 
     `ranks[column, row]` is -1 for a gap, and a cut at -1 parts gaps from the rest. `orders[column, start:stop]` holds
     the node's rows by rank. Of equally pure cuts, the one with the most room between its sides wins. `spare` has room
-    for two tallies.
+    for two tallies. No cut goes against its column's entry in `signs`.
     """
     best, most_room, found = -np.inf, 0, (0, 0, False)
     known, with_gaps, tie = spare[0], spare[1], 1e-11 * whole[WEIGHT]
@@ -102,9 +117,13 @@ def best_cut(
             if own == following:
                 continue
             purity, gaps_above = _purity(known, whole, least), 2 * known[COUNT] < whole[COUNT]
-            if has_gaps:
+            sign = signs[column] * (own >= 0)
+            purity = -np.inf if sign and _goes_against(sign, event, known, whole) else purity
+            if has_gaps and not _goes_against(sign, event, with_gaps, whole):
                 gaps_below = _purity(with_gaps, whole, least)
                 purity, gaps_above = max(purity, gaps_below), purity > gaps_below
+            elif has_gaps:
+                gaps_above = True
             room = following - own if own >= 0 else 0
             if purity > best + tie or (purity > best - tie and room > most_room):
                 best, most_room, found = (

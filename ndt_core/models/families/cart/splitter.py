@@ -7,6 +7,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.condition import Condition, round_between
+from ndt_core.models.directions import Directions
 from ndt_core.models.families.cart import scan
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import measured_roles
@@ -58,7 +59,7 @@ def _rank(values: Floats, ranks: Ints, order: Ints) -> tuple[Floats, float]:
 class Splitter:
     """A node is a stretch of `members`, from a start to a stop. `least` is the fewest rows in a leaf."""
 
-    def __init__(self, columns: Columns, rows: scan.Rows, least: int) -> None:
+    def __init__(self, columns: Columns, rows: scan.Rows, least: int, directions: Directions) -> None:
         self._rows, self._least, self._answers = rows, least, np.zeros(len(columns), bool)
         self._categories = [each for each in columns.inputs.values() if each.kind == "categorical" and not each.ordered]
         self.sizes = np.array([len(each.levels) + 1 for each in self._categories], np.intp)  # the last code is a gap
@@ -72,7 +73,12 @@ class Splitter:
             for each in columns.inputs.values()
             if each.kind != "categorical"
             for role in measured_roles(each)
+            if directions.allows(each.name, role)
         ]
+        self._directions, self._signs = (
+            directions,
+            np.array([directions.sign(each.name) for each, _ in ranked], np.intp),
+        )
         self.ranks, self._ranked = np.empty((len(ranked), len(columns)), np.int32), list[_Ranked]()
         self.orders = np.empty((len(ranked) + 1, len(columns)), np.int32)
         self.orders[-1] = np.arange(len(columns))
@@ -85,8 +91,9 @@ class Splitter:
     def best_split(self, start: int, stop: int, whole: Floats, noise: float, bar: float) -> Split | None:
         """The node's best split, if its purity passes `bar`. `whole` and `noise` are as `scan.describe` gives them."""
         members, rows, least = self.members[start:stop], self._rows, self._least
+        spare, event = np.empty((2, len(whole))), self._directions.output(len(whole) - 2)
         purity, column, rank, gaps_above = scan.best_cut(
-            self.ranks, self.orders, start, stop, rows, whole, least, np.empty((2, len(whole)))
+            self.ranks, self.orders, start, stop, rows, whole, least, spare, self._signs, event
         )
         if self._categories:
             set_purity, category, inside = scan.best_set(self.codes, self.sizes, members, rows, whole, least, noise)

@@ -94,13 +94,21 @@ def _even_steps(low: float, high: float, rounder: Rounder, is_whole: bool) -> li
     return [round(n * step, 1 - power) + 0.0 for n in range(first, first + _STAIRS - 1)]
 
 
+def manner_of(distinct: Floats, source: Input, role: Role) -> Manner:
+    """From a column's distinct values in training, in rising order."""
+    is_plain = role == "value" and (source.format is None or source.format.display == "number")
+    is_count = (
+        is_plain and len(distinct) and (distinct == distinct.round()).all() and 0 <= distinct[0] <= distinct[-1] < 1e15
+    )
+    return "measure" if not is_count else "flag" if distinct[-1] == 1 else "count"
+
+
 def edges_for(ordered: Floats, source: Input, role: Role) -> Edges:
     """From a column's sorted values in training, without its gaps."""
     distinct = ordered[np.flatnonzero(np.diff(ordered, prepend=-np.inf))]
     is_clock = role == "value" and source.format is not None and source.format.display != "number"
     is_whole = bool((distinct == distinct.round()).all()) and not is_clock
-    is_count = is_whole and role == "value" and len(distinct) > 0 and 0 <= distinct[0] <= distinct[-1] < 1e15
-    manner: Manner = "measure" if not is_count else "flag" if distinct[-1] == 1 else "count"
+    manner = manner_of(distinct, source, role)
     if len(distinct) < 2:
         return Edges((), frozenset(), {}, manner)
     rounder = _round_day if role == "date" else _round_time if is_clock else round_number

@@ -1,5 +1,6 @@
 """The rows that a card or a short linear model learns from, and the best weights for given terms."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -108,14 +109,14 @@ class Fit:
             direction = guess + np.vdot(slope, guess) / before * direction
         return step
 
-    def settled(self) -> "Fit":
-        """The fit with the best weights, by Newton's method from these."""
+    def settled(self, held: Callable[[Floats], Floats] = np.asarray) -> "Fit":
+        """The fit with the best weights, by Newton's method from these. Each try is `held` within any bounds."""
         fit = self
         for _ in range(_MOST_STEPS):
             if np.vdot(fit.pending, fit._slope) < 3e-5 * fit.loss:
                 break
             step = fit._newton_step()
-            tries = (Fit(fit.lesson, fit.values, fit.weights + step / 4**cut) for cut in range(5))
+            tries = (Fit(fit.lesson, fit.values, held(fit.weights + step / 4**cut)) for cut in range(5))
             if (better := next((each for each in tries if each.loss < fit.loss), None)) is None:
                 break
             fit = better

@@ -119,6 +119,7 @@ def best_change(
     shapes: Floats,
     charges: Floats,
     signs: Ints,
+    event: int,
     present: Present,
     allowed: Mask,
     own: tuple[Floats, Ints, Mask, bool],
@@ -127,6 +128,8 @@ def best_change(
 
     With pulls `g`, curvatures `h`, the present terms `A` and `u = A'hx`, a shape `x` gains `(g'x)² / (x'hx - u'H⁻¹u +
     ridge)` once all weights are refitted. What it gains in the place of an `allowed` term follows from the same sums.
+    A shape must move the output `event` the way of its entry in `signs`, if that is not 0.
+
     `own` holds the topic's present shapes, their terms, its seen bins and whether they have an order. Under a gate,
     which gives `sums` one bin more, shapes are centred, and so leave alone what the gate's own question says.
     """
@@ -155,7 +158,8 @@ def best_change(
             for output in range(outputs):
                 moved += (found[output] + shared[term] * released[term, output]) ** 2
             gain = moved / (room + shared[term] ** 2 / inverse[term, term]) + refunds[term] - charges[place]
-            if gain > best[0] and allowed[term] and signs[place] * (found[0] + shared[term] * released[term, 0]) >= 0:
+            way = signs[place] * (found[event] + shared[term] * released[term, event])
+            if gain > best[0] and allowed[term] and way >= 0:
                 left_out = -1
                 for index in range(len(own_terms)):
                     left_out = index if own_terms[index] == term else left_out

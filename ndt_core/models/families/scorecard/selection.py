@@ -1,12 +1,13 @@
 """Chooses a card's terms: each change is the one that gains most once all weights are refitted, less its charge."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from ndt_core.arrays import Floats
+from ndt_core.models.directions import Directions, leads
 from ndt_core.models.families.scorecard.fit import Fit, Lesson
 from ndt_core.models.families.scorecard.gates import gated_topics
 from ndt_core.models.families.scorecard.scan import amounts_of, best_change, gate_gains, histogram, sorted_shapes
@@ -26,17 +27,28 @@ class Draft:
 
     terms: tuple[Term, ...]
     fit: Fit
+    directions: Directions
 
     def changed(self, added: Term | None, dropped: int) -> "Draft":
         """With any further term, and without the fit's term `dropped`, unless that is the intercept.
 
-        A term whose weight then goes against its column's direction is dropped too.
+        A term whose weight then goes against its column's direction is dropped too. With more than two classes, one
+        whose weight would pass the event's gets the event's instead.
         """
         terms = (*(term for place, term in enumerate(self.terms, 1) if place != dropped), *filter(None, [added]))
         values = None if added is None else added.shape.astype(np.float32)[added.topic.bins]
-        draft = Draft(terms, self.fit.changed(values, dropped or None))
-        wrong = np.array([term.sign for term in terms]) * draft.fit.weights[1:, 0] < 0
-        return draft.changed(None, 1 + int(wrong.argmax())) if wrong.any() else draft
+        draft = replace(self, terms=terms, fit=(fit := self.fit.changed(values, dropped or None)))
+        signs = np.array([0, *(term.sign for term in terms)])[:, None]
+        if not (wrong := (signs * leads(fit.weights, self.directions.event) < 0).any(axis=1)).any():
+            return draft
+        if len(fit.scores) == 1:
+            return draft.changed(None, int(wrong.argmax()))
+
+        def held(weights: Floats) -> Floats:
+            own = weights[:, [self.directions.event]]
+            return np.where(signs * (own - weights) < 0, own, weights)
+
+        return replace(draft, fit=Fit(fit.lesson, fit.values, held(fit.weights)).settled(held))
 
 
 def asked(terms: Sequence[Term]) -> list[Topic]:
@@ -61,8 +73,8 @@ def _with_sorted(topic: Topic, sums: Floats, outputs: int) -> tuple[Floats, Floa
 class Search:
     """Each topic's best change to one draft, if there may be `most` questions. `floor` is the charge for more bands."""
 
-    def __init__(self, draft: Draft, most: int, directions: Mapping[str, int], floor: float) -> None:
-        fit, self.terms, self.directions, self.floor = draft.fit, draft.terms, directions, floor
+    def __init__(self, draft: Draft, most: int, floor: float) -> None:
+        fit, self.terms, self.directions, self.floor = draft.fit, draft.terms, draft.directions, floor
         self.draft, self.fit, self.unit = draft, fit, _CAUTION * fit.chance
         self.released = fit.weights / fit.inverse.diagonal()[:, None]
         self.refunds = np.array([0.0, *(self.unit * term.charge for term in self.terms)])
@@ -76,7 +88,7 @@ class Search:
 
     def best_on(self, topic: Topic) -> Change:
         sums = histogram(topic.bins, topic.size, self.fit.amounts)
-        shapes, charges, signs = topic.shapes, topic.charges, topic.rises * self.directions.get(topic.bands.column, 0)
+        shapes, charges, signs = topic.shapes, topic.charges, topic.rises * self.directions.sign(topic.bands.column)
         if topic.is_sorted:
             shapes, charges = _with_sorted(topic, sums, len(self.fit.scores))
             signs = np.zeros(len(charges), np.intp)
@@ -89,6 +101,7 @@ class Search:
             shapes,
             self.unit * charges,
             signs,
+            self.directions.output(len(self.fit.scores)),
             (self.fit.inverse, self.fit.pending, self.released, refunds, self.fit.lesson.ridge),
             allowed,
             (own, np.array(places, np.intp), topic.seen, not topic.is_sorted),
@@ -140,14 +153,11 @@ def _improved(draft: Draft, topics: list[Topic], search: Callable[[Draft], Searc
     return draft
 
 
-def select(lesson: Lesson, questions: int, directions: Mapping[str, int]) -> Iterator[Draft]:
-    """The draft of at most one question, of at most two, and so on. `directions` holds 1 or -1 for some columns."""
-    draft = Draft((), lesson.first_fit())
-    every = [
-        topic
-        for topic in topics_of(lesson.columns, lesson.real)
-        if topic.bands.column not in directions or topic.bands.role in ("value", "date", "set")
-    ]
+def select(lesson: Lesson, questions: int, directions: Directions) -> Iterator[Draft]:
+    """The draft of at most one question, of at most two, and so on."""
+    draft = Draft((), lesson.first_fit(), directions)
+    topics = list(topics_of(lesson.columns, lesson.real))
+    every = [topic for topic in topics if directions.allows(topic.bands.column, topic.bands.role)]
     floor, is_done, in_reach = _WORTH * draft.fit.loss, not every, every
     for most in range(1, questions + 1):
         if not is_done:
@@ -156,8 +166,8 @@ def select(lesson: Lesson, questions: int, directions: Mapping[str, int]) -> Ite
                 in_reach = _promising(draft.fit, every, unit)
             topics = list(dict.fromkeys([*in_reach, *asked(draft.terms)]))
             if most <= _THOROUGH or most % 2:
-                topics += gated_topics(draft.fit, draft.terms, topics, directions, unit)
-            search = partial(Search, most=most, directions=directions, floor=floor)
+                topics += gated_topics(draft.fit, draft.terms, topics, directions.signs, unit)
+            search = partial(Search, most=most, floor=floor)
             better = _improved(draft, topics, search, _MOST_CHANGES if most <= _THOROUGH else 2)
             is_done, draft = better is draft, better
         yield draft

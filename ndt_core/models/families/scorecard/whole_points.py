@@ -29,6 +29,7 @@ class _Exact:
         # Gaps and other levels that training did not see get the points of an average row.
         unseen = [each for each in range(width - 1 - (topic.bands.role == "set"), width) if not self.shares[each]]
         self.values[unseen] = self.shares @ self.values / (self.shares.sum() or 1)
+        self.event = draft.directions.event if draft.directions.sign(topic.bands.column) else None
 
     def anchor(self) -> Floats:
         """Make the commonest answer 0, which is whole on any scale. Returns what was taken off.
@@ -40,6 +41,13 @@ class _Exact:
         self.values = self.values - taken
         self.values -= self.values.min(axis=1, keepdims=True) * several
         return taken
+
+    def points(self, unit: float) -> Ints:
+        """Under a direction it is each class's distance from the event that is rounded, so that it goes one way."""
+        if self.event is None or self.values.shape[1] == 1:
+            return np.rint(self.values / unit).astype(np.intp)
+        behind = np.rint((self.values - self.values[:, [self.event]]) / unit + 1e-9).astype(np.intp)
+        return behind - behind.min(axis=1, keepdims=True)
 
     @property
     def strength(self) -> float:
@@ -96,7 +104,7 @@ def whole_card(draft: Draft, target: Scaling | None) -> Card:
         if gate := question.topic.gate:
             exact[gate.parent].values[gate.passes] += taken
     unit = _unit(questions, float(target.scale[0]) if target else None)
-    points: dict[Topic, Ints] = {each.topic: np.rint(each.values / unit).astype(np.intp) for each in questions}
+    points = {each.topic: each.points(unit) for each in questions}
     questions, blocks = _in_order(questions, points), list[Block]()
     topics, totals = [each.topic for each in questions], np.zeros(lesson.wanted.shape[::-1], np.intp)
     for topic, question in zip(topics, questions, strict=True):

@@ -1,0 +1,39 @@
+"""How an edited card differs from the one that it came from, in sentences."""
+
+from ndt_core.models.forms.card import Card
+from ndt_core.models.forms.sheet import Question
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.wording import some
+
+_MOST_NAMED = 4  # answers in one sentence
+
+
+def _title(question: Question) -> str:
+    return question.title + f" (only if {' and '.join(question.only_if)})" * bool(question.only_if)
+
+
+def _points(question: Question) -> dict[str, str]:
+    return {line.words: "/".join(map(str, line.points)).replace("-", "−") for line in question.lines}
+
+
+def _question_changes(title: str, before: dict[str, str], after: dict[str, str]) -> list[str]:
+    gone, new = (
+        [f"“{each}”" for each in own if each not in other] for own, other in ((before, after), (after, before))
+    )
+    moved = [f"“{each}” from {before[each]} to {own}" for each, own in after.items() if before.get(each, own) != own]
+    found = [f"Changed the points of {title}: {some(moved, _MOST_NAMED)}."] * bool(moved)
+    if gone or new:
+        was, now = (some(each, _MOST_NAMED) or "no such answer" for each in (gone, new))
+        found.insert(0, f"Changed the answers of {title}: {now} in place of {was}.")
+    return found
+
+
+def changes(base: Card, edited: Card, encoder: Encoder) -> list[str]:
+    """Both cards must have their points towards the same class."""
+    before, after = ({_title(each): _points(each) for each in card.worded(encoder)} for card in (base, edited))
+    found = [f"Removed the question on {title}." for title in before if title not in after]
+    for title, points in after.items():
+        found += (
+            _question_changes(title, before[title], points) if title in before else [f"Added a question on {title}."]
+        )
+    return found

@@ -1,0 +1,33 @@
+"""Gets the text of a rules file that the analyst names or hands over."""
+
+import os
+from pathlib import Path
+
+from ndt_core.errors import InputError
+from ndt_core.limits import limit
+from ndt_core.models.rules_file.syntax import check_size, statements
+from ndt_core.reading.formats.decoding import to_utf8
+
+
+def decoded(data: bytes) -> str:
+    check_size(len(data))
+    try:
+        return to_utf8(data, None)[0].decode() if data else ""
+    except InputError as error:
+        raise InputError("This is not a rules file. Save the rules as plain text, with one on each line.") from error
+
+
+def rules_from(given: str | os.PathLike[str]) -> str:
+    """A text with a line break is the rules themselves, and any other is a file's path. Their grammar is checked."""
+    text = os.fspath(given)
+    if "\n" not in text:
+        try:
+            with Path(text).expanduser().open("rb") as stream:
+                text = decoded(stream.read(1000 * limit("MAX_RULES_KB") + 1))
+        except OSError as error:
+            raise InputError(
+                f'Cannot read the rules file "{text}": {error.strerror}. Check the path. In Python, end a rule with a '
+                "line break to give it as text."
+            ) from error
+    statements(text)
+    return text

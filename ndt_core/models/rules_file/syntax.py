@@ -1,0 +1,95 @@
+"""From the text of a rules file to its lines, before any name in them is looked up."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, NamedTuple
+
+from lark import Lark, Tree, UnexpectedInput, UnexpectedToken
+
+from ndt_core.errors import InputError
+from ndt_core.limits import limit
+from ndt_core.wording import quote
+
+VERSION = 1
+_MOST_TESTS = 8  # on one line
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+_EXAMPLE = 'A line is a test, a colon and its points, such as "Income < 80: 3" or "Job is one of a, b: 2".'
+
+
+class Name(NamedTuple):
+    """A column, a level or a value. `before` holds any words that stand before its quotes, such as "month of"."""
+
+    text: str
+    is_quoted: bool
+    before: str = ""
+
+
+def name_of(node: Any) -> Name:
+    *before, last = node.children
+    if last.type != "QUOTED":
+        return Name(" ".join(last.split()), False)
+    return Name(last[1:-1].replace('""', '"'), True, " ".join(" ".join(before).split()))
+
+
+@cache
+def _parser() -> Lark:
+    return Lark.open("grammar.lark", rel_to=__file__, parser="lalr")
+
+
+@contextmanager
+def on_line(number: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Line {number} of the rules: {error}") from error
+
+
+def _fault(line: str, error: UnexpectedInput) -> str:
+    if isinstance(error, UnexpectedToken) and error.token.type == "$END":
+        return f"{quote(line)} ends too soon. {_EXAMPLE}"
+    if len(re.findall('["“”„]', line)) % 2:
+        return f"A quote is not closed in {quote(line)}. Add the closing one."
+    return (
+        f"{quote(line[max(error.column - 1, 0) :], 30)} does not belong there. {_EXAMPLE} Put a name in double quotes "
+        'if it holds a comma, a colon, a sign, "is" or "and".'
+    )
+
+
+def check_size(size: int) -> None:
+    if size > 1000 * limit("MAX_RULES_KB"):
+        raise InputError(
+            f"The rules take over {limit('MAX_RULES_KB'):,} KB. Check that this is a rules file, and shorten it or "
+            "raise TREE_OR_NOT_MAX_RULES_KB."
+        )
+
+
+def statements(text: str) -> list[tuple[int, Tree[Any]]]:
+    """Each line that says something, with its number."""
+    check_size(len(text))
+    found = []
+    for number, line in enumerate(re.split("\r\n?|\n", text.translate(_INVISIBLE)), 1):
+        with on_line(number):
+            try:
+                tree = _parser().parse(line)
+            except UnexpectedInput as error:
+                raise InputError(_fault(line, error)) from None
+            if tree.data == "rule" and sum(each.data != "points" for each in tree.children) > _MOST_TESTS:
+                raise InputError(f"It joins more than {_MOST_TESTS} tests. Use fewer.")
+            if tree.data == "closing" and tree.children[0].lower().startswith("version"):
+                if (version := name_of(tree.children[1]).text) != str(VERSION):
+                    raise InputError(
+                        f"This installation reads version {VERSION} of the format, not {quote(version)}. Upgrade "
+                        "tree-or-not."
+                    )
+            elif tree.data != "nothing":
+                found.append((number, tree))
+    if not (rules := sum(tree.data == "rule" for _, tree in found)):
+        raise InputError(f"There is no rule here. {_EXAMPLE}")
+    if rules > limit("MAX_RULES"):
+        raise InputError(
+            f"There are {rules:,} rules, and the limit is {limit('MAX_RULES'):,}. Join those on one column, or raise "
+            "TREE_OR_NOT_MAX_RULES."
+        )
+    return found

@@ -1,0 +1,118 @@
+"""An edited card as a model of its own, with what the edits cost."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ndt_core.errors import InputError
+from ndt_core.models.design import target_scaling
+from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.forms.card import Card, from_zero, turned
+from ndt_core.models.registry import SCORECARD
+from ndt_core.models.reversals import broken
+from ndt_core.models.rules_file.changes import changes
+from ndt_core.models.rules_file.fitting import card_of, fit_line, with_fitted_points
+from ndt_core.models.rules_file.lines import Line
+from ndt_core.models.rules_file.reading import RulesFile
+from ndt_core.models.training_data import TrainingData
+from ndt_core.study.directing import direction_sentences
+from ndt_core.study.final.deciding import Finisher, with_goal
+from ndt_core.study.final.own_model import OwnModel
+from ndt_core.study.final.refitter import Refitter
+from ndt_core.study.own.comparing import compare, contenders
+from ndt_core.study.own.table import encoder_for, reader_for
+from ndt_core.study.plan import EDITED, OWN_IDENTITIES
+from ndt_core.study.problem import Problem
+from ndt_core.study.result import Result
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.wording import count, listing
+
+_IDENTITY = OWN_IDENTITIES[EDITED]
+
+
+def read_edit(problem: Problem, text: str) -> tuple[RulesFile, Encoder]:
+    """The rules, and all the columns that a card of this run may read."""
+    encoder = encoder_for(problem, with_left_out=False)
+    rules = reader_for(problem, encoder).read(text)
+    if len(problem.classes) > 2 and not rules.by_class and any(any(line.points or ()) for line in rules.lines):
+        raise InputError(
+            'With more than two classes, each line of a card names its classes, as in "2 for a, 1 for b", or has a ?.'
+        )
+    return rules, encoder
+
+
+def _pointed(rules: RulesFile, data: TrainingData, shown: DecisionRule) -> Card:
+    """The card with all its points, towards the class that they are shown for."""
+    classes, scaling, lesson = data.task.classes, target_scaling(data), Lesson.of(data)
+    width, directions = len(classes) if len(classes) > 2 else 1, data.directions
+    lines = [Line(each.tests, each.points and each.points * (width // len(each.points))) for each in rules.lines]
+    towards = classes.index(rules.towards) if rules.towards and len(classes) == 2 else shown.favoured(0)
+    if len(classes) == 2 and not towards:
+        lesson = replace(lesson, wanted=1 - lesson.wanted)
+        directions = replace(directions, signs={name: -sign for name, sign in directions.signs.items()})
+    slope = rules.each_point / float(scaling.scale[0]) if rules.each_point and scaling else None
+    card = card_of(with_fitted_points(lines, width, lesson, slope, directions), width, lesson.columns, not classes)
+    return card if towards == shown.favoured(0) else replace(card, blocks=from_zero(turned(card.blocks))[0])
+
+
+def _lined(card: Card, rules: RulesFile, data: TrainingData, shown: DecisionRule) -> Card:
+    """The card as it is kept, with the line from its total to its score fitted on the training rows."""
+    if len(shown.classes) == 2 and not shown.favoured(0):
+        card = replace(card, blocks=turned(card.blocks))
+    totals = card.totals(data.train.columns)
+    slope, offsets = fit_line(Lesson.of(data), totals)
+    if scaling := target_scaling(data):
+        slope = rules.each_point or float(f"{slope * scaling.scale[0]:.2g}")
+        start = float(np.average(data.train.targets - slope * totals[:, 0], weights=data.train.weights))
+        return replace(card, slope=slope, intercept=round(start, 1 - math.floor(math.log10(slope))) + 0.0)
+    if len(card.start) == 1:
+        return replace(card, slope=float(f"{slope:.6g}"), intercept=float(f"{offsets[0]:.6g}"))
+    starts = np.rint((offsets - offsets.min()) / slope).clip(0, 10_000).astype(int)
+    return replace(card, start=tuple(starts.tolist()), slope=float(f"{slope:.4g}"))
+
+
+def _nearest_step(result: Result, refitter: Refitter, card: Card, shown: DecisionRule, encoder: Encoder) -> int:
+    """That of the run's card from which this one differs least. A tie goes to the one that the run offers."""
+    path, offered = result.plan.family(SCORECARD.name).kept_path(refitter.fold.data), result.models.get(SCORECARD.name)
+    distances = [len(changes(path.model(n).facing(shown)[0], card, encoder)) for n in range(len(path.sizes))]
+    return min(range(len(distances)), key=lambda step: (distances[step], not offered or step != offered.step))
+
+
+def edited_model(result: Result, refitter: Refitter, text: str) -> OwnModel:
+    choices, problem, family = result.final.choices, refitter.problem, result.plan.family(SCORECARD.name)
+    finish, goal, editing = Finisher(refitter, choices), choices.goal, choices.editing
+    fitter, (rules, encoder) = finish.on_all_rows if choices.refit_all else refitter, read_edit(problem, text)
+    own = fitter.reading(encoder.keeping(test.bands.column for line in rules.lines for test in line.tests))
+    plain = problem.task.decision_rule(own.fold.data.train.targets)
+    card = _pointed(rules, own.fold.data, shown := plain.acting(goal and goal.event))
+    step = editing.step if editing else _nearest_step(result, fitter, card, shown, encoder)
+    base = result.final.at(family.name, step) or finish(family, refitter.refit(family, step))
+    assert isinstance(base.model.form, Card)
+    said = changes(base.model.form.facing(shown)[0], card, encoder)
+    if not said and rules.each_point in (None, base.model.form.slope):
+        final = replace(base, model=replace(base.model, identity=_IDENTITY))
+    else:
+        card = _lined(card, rules, own.fold.data, shown)
+        final = with_goal(fitter, family, own.described(card, own.with_ranges(card, plain), step, _IDENTITY), goal)
+        if against := broken(card, final.model.words, problem.directions):
+            raise InputError(
+                f"These points go against the direction that you set for {listing(against)}. Put them in that order, "
+                "have them fitted, or start a new run without that direction."
+            )
+    made = f"This card was edited from the scorecard of {count(base.model.questions, 'question')}." if said else ""
+    remarks = (
+        *direction_sentences(problem.settings, problem.classes, final.model.encoder.by_name),
+        *filter(None, [made]),
+        *said,
+    )
+    final = replace(final, model=replace(final.model, remarks=remarks))
+    tries = max(len(said), editing.tries if editing else 0)
+    if choices.refit_all:
+        return OwnModel(final, None, {}, tuple(said), None, tries)
+    assert final.model.training is not None
+    gains = {key: compare(refitter, each, final, goal) for key, each in contenders(result, refitter).items()}
+    policy = result.final.policy and compare(refitter, final, result.final.policy.final, goal)
+    score = final.model.training.promised[problem.metric]
+    return OwnModel(final, score, gains, tuple(said), compare(refitter, base, final, goal), tries, policy)

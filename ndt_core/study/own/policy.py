@@ -1,0 +1,165 @@
+"""Today's policy as a model: the analyst's rules as they stand, scored on the contenders' test rows."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ndt_core.arrays import Floats
+from ndt_core.errors import InputError
+from ndt_core.models.design import target_scaling, wanted_of
+from ndt_core.models.directions import Directions
+from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.forms.card import Card, turned
+from ndt_core.models.rules_file.fitting import card_of, fit_line, with_fitted_points
+from ndt_core.models.rules_file.lines import Line
+from ndt_core.models.rules_file.reading import RulesFile
+from ndt_core.models.training_data import TrainingData
+from ndt_core.study.decision.goal import Goal
+from ndt_core.study.evidence.differences import interval_from_repetitions, interval_from_rows
+from ndt_core.study.final.deciding import with_consequences
+from ndt_core.study.final.own_model import Comparison, OwnModel
+from ndt_core.study.final.refitter import FinalModel, Refitter
+from ndt_core.study.fold import Fold
+from ndt_core.study.own.comparing import compare, contenders
+from ndt_core.study.own.table import encoder_for, reader_for
+from ndt_core.study.plan import OWN_IDENTITIES, POLICY
+from ndt_core.study.problem import Problem
+from ndt_core.study.result import Result
+from ndt_core.study.splits import draw_split
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.tasks.class_rule import ClassRule
+from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.estimate import Estimate, t_quantile
+from ndt_core.tasks.scores import score_intervals
+
+_LONGEST_ODDS = 20  # as log-odds, so that a pass mark still parts the probabilities
+
+
+def read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFile, Encoder]:
+    """The rules with the class that they are for, if that is said anywhere, and the columns that they read."""
+    encoder = encoder_for(problem, with_left_out=True)
+    rules = reader_for(problem, encoder).read(text)
+    rules.towards = rules.towards or (goal and goal.event)
+    if len(problem.classes) > 2 and not rules.by_class and rules.towards is None:
+        raise InputError(
+            "With more than two classes a policy needs an event. Name the class to act on, or add a line such as "
+            f'"points for {problem.classes[0]}".'
+        )
+    return rules, encoder.keeping(test.bands.column for line in rules.lines for test in line.tests)
+
+
+def _unweighted(data: TrainingData, event: int | None = None) -> Lesson:
+    """The training rows at the classes' real shares. With an `event`, all the other classes are one."""
+    wanted, weights = wanted_of(data, data.train), np.ones(len(data.train))
+    lesson = Lesson.of(data, (data.train.columns, wanted, weights))
+    return lesson if event is None else replace(lesson, wanted=wanted.T[[event]])
+
+
+def _likelier_class(rules: RulesFile, data: TrainingData) -> int:
+    """Of two classes, the one that is commoner where the points are high, or the rarer one if there are none yet."""
+    card = card_of([Line(each.tests, each.points or (0,)) for each in rules.lines], 1, data.train.columns, False)
+    totals, second = card.totals(data.train.columns)[:, 0], data.train.targets == 1
+    lead = totals[second].mean() - totals[~second].mean()
+    return int(lead > 0 if lead else second.mean() <= 0.5)
+
+
+def _for_a_number(rules: RulesFile, data: TrainingData) -> Card:
+    lesson, scaling = _unweighted(data), target_scaling(data)
+    assert scaling is not None
+    centre, scale = float(scaling.centre[0]), float(scaling.scale[0])
+    each_point = rules.each_point or (None if rules.start_at is None else 1.0)
+    lines = with_fitted_points(rules.lines, 1, lesson, each_point and each_point / scale, Directions())
+    card = card_of(lines, 1, lesson.columns, True)
+    totals = card.totals(lesson.columns)
+    slope = each_point or float(f"{fit_line(lesson, totals)[0] * scale:.3g}")
+    start = float(f"{centre - slope * totals.mean():.6g}") if rules.start_at is None else rules.start_at
+    return replace(card, slope=slope, intercept=start)
+
+
+def _for_each_class(rules: RulesFile, data: TrainingData) -> Card:
+    lesson, width = _unweighted(data), data.task.outputs
+    card = card_of(with_fitted_points(rules.lines, width, lesson, None, Directions()), width, lesson.columns, False)
+    return replace(card, start=rules.starts or card.start)
+
+
+def _for_one_class(rules: RulesFile, data: TrainingData, event: int) -> Card:
+    """A card whose highest score is the event's just where the total reaches the pass mark."""
+    lesson, classes = _unweighted(data, event), data.task.outputs
+    lines = with_fitted_points(rules.lines, 1, lesson, None, Directions())
+    card, mark = card_of(lines, 1, lesson.columns, False), 1 if rules.act_from is None else int(rules.act_from)
+    if rules.act_from is None and all(line.points is None for line in rules.lines):
+        weighted = replace(lesson, weights=data.train.weights)
+        slope, (offset,) = fit_line(weighted, card.totals(lesson.columns))
+        mark = int(np.clip(math.ceil(-offset / slope), -10_000, 10_000))
+    if classes == 2:
+        return (
+            replace(card, intercept=0.5 - mark)
+            if event
+            else replace(card, blocks=turned(card.blocks), intercept=mark - 0.5)
+        )
+    # The rows that are not acted on get the commonest other class, and a tie goes to the first class.
+    own = np.eye(classes, dtype=np.intp)[event]
+    other = int((np.bincount(data.train.targets, minlength=classes) - own * len(data.train)).argmax())
+    start = np.full(classes, mark - 2)
+    start[event], start[other] = 0, mark - (other < event)
+    blocks = tuple(replace(each, points=each.points * own, usual=each.usual * own) for each in card.blocks)
+    return Card(blocks, tuple((start - start.min()).tolist()), 1.0, 0.0, False)
+
+
+def _fitted(rules: RulesFile, data: TrainingData) -> tuple[Card, DecisionRule]:
+    """What the rules predict is theirs alone. The training rows only give each total its probability."""
+    classes = data.task.classes
+    if not classes:
+        return _for_a_number(rules, data), data.task.decision_rule(data.train.targets)
+    event = None if rules.towards is None else classes.index(rules.towards)
+    card = _for_each_class(rules, data) if event is None or rules.by_class else _for_one_class(rules, data, event)
+    slope, offsets = fit_line(_unweighted(data), card.totals(data.train.columns))
+    card = replace(card, slope=slope, intercept=slope * card.intercept)
+    shifts = np.append(0, offsets - card.intercept) if len(classes) == 2 else offsets
+    weights = np.exp(-shifts.clip(-_LONGEST_ODDS, _LONGEST_ODDS))
+    return card, ClassRule(classes, tuple(weights.tolist()), event)
+
+
+def _test_scores(rules: RulesFile, card: Card, fold: Fold) -> Floats:
+    """Whatever is fitted is fitted again on this fold's training rows, so that no test row flatters it."""
+    learns = any(line.points is None for line in rules.lines) or (card.is_number and rules.start_at is None)
+    return (_fitted(rules, fold.data)[0] if learns else card).scores(fold.test.columns)
+
+
+def _over_repetitions(result: Result, final: FinalModel, own: Floats, held_out: Comparison, units: int) -> Estimate:
+    """What such a model gains in the repetitions. The `units` held-out rows or groups show how the rows sway that."""
+    board = result.board
+    differences = board.step_scores(final.model.identity.name, final.step) - own
+    if board.variance is None or not held_out.gain.has_interval:
+        return interval_from_repetitions(differences, board.test_to_train, board.plan.sample_rows)
+    variance = (held_out.gain.half_width / t_quantile(units)) ** 2 * units / board.variance.units
+    return interval_from_rows(differences, variance, board.variance.units, board.plan.sample_rows)
+
+
+def policy_model(result: Result, refitter: Refitter, text: str) -> OwnModel:
+    problem, goal, metric = refitter.problem, result.final.choices.goal, result.plan.scoring
+    rules, encoder = read_policy(problem, text, goal)
+    own = refitter.reading(encoder)
+    if len(problem.classes) == 2 and rules.towards is None:
+        rules.towards = problem.classes[_likelier_class(rules, own.fold.data)]
+    card, rule = _fitted(rules, own.fold.data)
+    if rule.classes:
+        rule = rule.acting(goal.event if goal else rules.towards)
+    if len(rule.classes) == 2:  # no total lies on this cut-off, which is half a point from the pass mark
+        rule = replace(rule, cutoff=float(rule.probabilities(np.zeros(2))[rule.event]))  # type: ignore[type-var]
+    final = with_consequences(
+        refitter, own.described(card, own.with_ranges(card, rule), 0, OWN_IDENTITIES[POLICY]), goal
+    )
+
+    splits = [draw_split(problem, record.index) for record in result.records]
+    folds = (own.fold_for(split) for split in splits)
+    scores = np.array([metric.measure(each.test.targets, _test_scores(rules, card, each)) for each in folds])
+    tested = np.unique(np.concatenate([split.test for split in splits]))
+    groups = None if problem.groups is None else problem.groups[tested]
+    spread = score_intervals(problem.targets[tested], card.scores(encoder.encode(problem.all_cells, tested)), groups)
+    score, gains = Estimate.around(float(scores.mean()), spread[problem.metric].half_width, highest=1), {}
+    for key, each in contenders(result, refitter).items():
+        found, units = compare(refitter, each, final, goal), len(np.unique(refitter.held_out_groups))
+        gains[key] = replace(found, gain=_over_repetitions(result, each, scores, found, units))
+    return OwnModel(final, score, gains)

@@ -1,0 +1,25 @@
+"""What a rules file may name in one run's table."""
+
+import numpy as np
+
+from ndt_core.models.rules_file.reading import Reader
+from ndt_core.study.problem import Problem
+from ndt_core.tables.encoding.encoder import Encoder, fit_encoder
+
+_LEFT_OUT = "is left out of this run, so its card cannot ask about it. Start a new run that includes it."
+_UNUSABLE = (
+    "is an identifier, free text, constant or empty. Set its kind to numeric or categorical, or ask about another."
+)
+
+
+def encoder_for(problem: Problem, with_left_out: bool) -> Encoder:
+    """With every level in the table. Today's policy may ask about columns that the run's models do not see."""
+    cells = problem.all_cells if with_left_out else problem.cells
+    return fit_encoder(cells, np.arange(0), problem.formats, problem.spectra, whole=True)
+
+
+def reader_for(problem: Problem, encoder: Encoder) -> Reader:
+    refused = {name: _LEFT_OUT if name in problem.spare else _UNUSABLE for name in problem.names}
+    refused[problem.target] = "is the target, so no rule may ask about it. Remove this line."
+    inputs = encoder.by_name
+    return Reader(inputs, {name: why for name, why in refused.items() if name not in inputs}, problem.classes)
