@@ -63,7 +63,8 @@ def launch_times(page: Page) -> tuple[float, float]:
 # Resolves, once the next drawing has been painted, with the milliseconds since the mouse button was let go.
 NEXT_DRAWING = """() => {
   const roots = [...document.querySelectorAll("*")].map((node) => node.shadowRoot);
-  const drawn = () => roots.find((root) => root?.querySelector(".decision"))?.querySelector("svg").textContent;
+  const tree = () => roots.find((root) => root?.querySelector(".decision"))?.querySelector("svg");
+  const drawn = () => (tree() ?? document.querySelector(".card"))?.textContent;
   const before = drawn();
   addEventListener("pointerup", () => (window.letGo = performance.now()), { capture: true, once: true });
   window.redrawn = new Promise((done) => {
@@ -90,6 +91,16 @@ def slider_seconds(page: Page, rounds: int) -> float:
     return milliseconds / 1000
 
 
+def edit_seconds(page: Page, points: int) -> float:
+    """Set the first line's points, and time the card from the moment that the button is let go."""
+    page.get_by_role("spinbutton").first.fill(str(points))
+    page.evaluate(NEXT_DRAWING)
+    page.get_by_role("button", name="Set the points").click()
+    milliseconds: float = page.evaluate("() => window.redrawn")
+    settle(page)
+    return milliseconds / 1000
+
+
 def alone(browser: Browser, server: Server, file: Path) -> bool:
     times = []
     for seed in range(100, 104):  # the first warms the server
@@ -107,6 +118,11 @@ def alone(browser: Browser, server: Server, file: Path) -> bool:
     print(
         f"The rounds slider redraws 30 sparse rounds in {first_move:.2f} s, then other sizes in {median(later):.2f} s"
     )
+    page.get_by_role("radio", name="Scorecard").click()
+    page.get_by_text("Edit this card").click()
+    settle(page)
+    first_edit, *further = (edit_seconds(page, points) for points in range(31, 36))
+    print(f"An edit of the card redraws in {first_edit:.2f} s, and further ones in {median(further):.2f} s")
     return first <= whole / 10
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Ints
 from ndt_core.tables.encoding.features import Role
 
 
@@ -39,7 +40,7 @@ class Directions:
         return self.event if outputs > 1 else 0
 
 
-def leads(values: Floats, event: int) -> Floats:
+def leads(values: Floats | Ints, event: int) -> Any:
     """`[..., other output]`: how far the event's value is above each other one. A single output stays as it is.
 
     The event's probability rises wherever all of these do.

@@ -1,10 +1,10 @@
 """The columns with which a model goes both ways: up as they rise in one place, and down in another."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from ndt_core.arrays import Floats
 from ndt_core.models.directions import Directions
 from ndt_core.models.evaluation.column_summary import ColumnSummary
 from ndt_core.models.evaluation.training_summary import TrainingSummary
@@ -33,7 +33,7 @@ def broken(form: Form, words: Vocabulary, directions: Directions) -> tuple[str, 
     return tuple(name for name in names if -directions.signs[name] in ways[name])
 
 
-def _rising_cells(summary: ColumnSummary, source: Input) -> Floats:
+def _rising_cells(summary: ColumnSummary, source: Input) -> Any:
     """Cells from all over a column's range in training, in rising order."""
     if source.kind == "categorical":
         return np.arange(len(source.levels))

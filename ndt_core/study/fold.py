@@ -44,9 +44,7 @@ def make_fold(
 ) -> Fold:
     """`index` seeds the families' random streams, and `depth` is the seed tree's. An `encoder` picks the columns."""
     settings, task, training = problem.settings, problem.task, problem.targets[split.train]
-    encoder = encoder or fit_encoder(
-        problem.cells, split.train, problem.formats, problem.spectra, problem.directions.signs
-    )
+    encoder = encoder or fit_encoder(problem.cells, split.train, problem.formats, problem.spectra)
 
     def sample(rows: Ints) -> Sample:
         targets = problem.targets[rows]

@@ -236,15 +236,15 @@ class Result:
 
     def _own(self, own: OwnModel) -> dict[str, Any]:
         over, goal = own.gains.get(key_of(self.models[self.default_model])), self.final.choices.goal
-        found: dict[str, Any] = {"score": _estimate(own.score), "gain": _estimate(over and over.gain)}
+        found: dict[str, Any] = {"score": _estimate(own.score), "gain": _estimate(over.gain if over else None)}
         if goal and goal.money:
-            found["profit"] = _estimate(own.final.consequences and own.final.consequences.profit)
-            found["profit_gain"] = _estimate(over and over.profit)
+            found["profit"] = _estimate(own.final.consequences.profit if own.final.consequences else None)
+            found["profit_gain"] = _estimate(over.profit if over else None)
         if over and over.sides:
             sides = zip(("both", "only_model", "only_this", "neither"), over.sides, strict=True)
             found["sides"] = {name: {"rows": rows, "events": events} for name, (rows, events) in sides}
         if own is self.final.edited:
-            found |= {"cost": _estimate(own.cost and own.cost.gain), "edits": list(own.edits)}
+            found |= {"cost": _estimate(own.cost.gain if own.cost else None), "edits": list(own.edits)}
         return found
 
     def _decision(self) -> dict[str, Any]:
@@ -269,7 +269,7 @@ class Result:
 
 
 def _estimate(estimate: Estimate | None) -> dict[str, float | None] | None:
-    return estimate and estimate.as_json()
+    return estimate.as_json() if estimate else None
 
 
 def _choice(choice: Choice) -> dict[str, Any]:

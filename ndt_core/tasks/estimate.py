@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
@@ -88,3 +88,8 @@ def share_of(hits: Mask, groups: Ints | None = None, weights: Floats | None = No
     centre = (share + z**2 / (2 * rows)) / (1 + z**2 / rows)
     half = float(z * np.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2)) / (1 + z**2 / rows))
     return Estimate(share, centre - half if share else 0.0, centre + half if share < 1 else 1.0)
+
+
+def of_rows(values: Any, rows: Mask | Ints) -> Any:
+    """Some rows' groups or weights, where there are any."""
+    return None if values is None else values[rows]

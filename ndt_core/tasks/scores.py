@@ -13,7 +13,8 @@ TITLES = {name: metric.title for name, metric in (CLASS_METRICS | NUMBER_METRICS
 }
 
 
-def _half_width(metric: Metric, truth: Targets, influence: Floats, groups: Ints | None) -> float:
+def half_width(metric: Metric, truth: Targets, influence: Floats, groups: Ints | None) -> float:
+    """That of a score, or of a difference between two, from each row's influence on it."""
     strata = truth if metric.within_classes else np.zeros(len(truth), np.intp)
     sizes = np.bincount(strata)
     centred = influence - (np.bincount(strata, influence) / np.maximum(sizes, 1))[strata]
@@ -23,15 +24,6 @@ def _half_width(metric: Metric, truth: Targets, influence: Floats, groups: Ints 
     return max(t_quantile(units) * error, least) if units > 1 else np.inf
 
 
-def score_gain(metric: Metric, truth: Targets, first: Floats, second: Floats, groups: Ints | None = None) -> Estimate:
-    """How much more the first model scores than the second, on the same rows."""
-    if np.array_equal(first, second):
-        return Estimate(0, 0, 0)
-    influence = metric.by_row(truth, first) - metric.by_row(truth, second)
-    gain = float(metric.measure(truth, first) - metric.measure(truth, second))
-    return Estimate.around(gain, _half_width(metric, truth, influence, groups))
-
-
 def score_intervals(truth: Targets, scores: Floats, groups: Ints | None = None) -> dict[str, Estimate]:
     """Every metric that these rows define. Rows of one group count as one piece of evidence."""
     is_number, varies = scores.shape[1] == 1, truth.min() < truth.max()
@@ -39,7 +31,7 @@ def score_intervals(truth: Targets, scores: Floats, groups: Ints | None = None) 
     for name, metric in (NUMBER_METRICS if is_number else CLASS_METRICS).items():
         if not varies and name != "accuracy":
             continue
-        half = _half_width(metric, truth, metric.by_row(truth, scores), groups)
+        half = half_width(metric, truth, metric.by_row(truth, scores), groups)
         found[name] = Estimate.around(float(metric.measure(truth, scores)), half, -np.inf if is_number else 0, 1)
     if is_number:
         typical = mean_of(np.abs(truth - scores[:, 0]), groups)

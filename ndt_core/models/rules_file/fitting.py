@@ -91,6 +91,15 @@ def with_fitted_points(
     totals = Card(fixed, (0,) * width, 1, 0, False).totals(columns).astype(np.float64)
     holds = np.array([lines[place].holds(columns) for place in free], np.float64).T
     unit, _, weights = _fit(lesson, totals, holds, slope, _orders(marked, fixed, columns, directions))
+    whole = [
+        own
+        for block, own in zip(fixed, marked, strict=True)
+        if not block.points.any() and (own.points.sum(axis=1) == 1).all()
+    ]
+    for own in whole:  # in a question whose every answer is fitted, one that no row gave counts as an average row
+        rows = holds.sum(axis=0) * (own_lines := own.points.any(axis=0))
+        unseen = own.points[-1 - (own.bands.role == "set") :].any(axis=0) & own_lines & (rows == 0)
+        weights[unseen] = rows @ weights / max(rows.sum(), 1)
     if width > 1:  # what all classes get alike changes nothing
         weights = weights - weights[:, [directions.event]]
     if slope is None:
@@ -98,10 +107,8 @@ def with_fitted_points(
         unit = max(unit, span / _WIDEST) if np.ptp(totals, axis=0).any() else span / _SPAN
     points = np.rint(weights / unit + 1e-6).clip(-LARGEST_SPAN, LARGEST_SPAN).astype(np.intp)
     points -= points.min(axis=1, keepdims=True) * (width > 1)
-    for block, own in zip(fixed, marked, strict=True):
-        # A question that is always asked, and whose every answer is fitted, may as well start from 0.
-        if block.parent is None and not block.points.any() and (own.points.sum(axis=1) == 1).all():
-            points[own.points.any(axis=0)] -= points[own.points.any(axis=0)].min(axis=0)
+    for own_lines in (own.points.any(axis=0) for own in whole if own.parent is None):
+        points[own_lines] -= points[own_lines].min(axis=0)  # as it is always asked, it may as well start from 0
     found = dict(zip(free, map(tuple, points.tolist()), strict=True))
     return [Line(line.tests, found.get(place, line.points)) for place, line in enumerate(lines)]
 

@@ -109,7 +109,8 @@ class Reader:
         return self._among(column, levels or [given], False)
 
     def _tests(self, node: Any) -> list[Test]:
-        first, *rest = (name_of(each) if hasattr(each, "children") else each for each in node.children)
+        parts: list[Any] = [name_of(each) if hasattr(each, "children") else each for each in node.children]
+        first, *rest = parts
         if stray := next(
             (each for each in rest if isinstance(each, Name) and each.before and node.data != "compares"), None
         ):
@@ -172,6 +173,16 @@ class Reader:
             )
         return name, found
 
+    def _statement(self, node: Any) -> tuple[str, object]:
+        """The field of `RulesFile` that a line which is no rule sets, and its value."""
+        if node.data == "closing":
+            return self._closing(node.children[0], name_of(node.children[1]))
+        if node.data == "towards":
+            return "towards", self._label(node.children[0])
+        if len(starts := self._points(node.children[0]) or self.classes) < 3:
+            raise InputError('"start with" gives points to more than two classes, as in "start with 3 for a".')
+        return "starts", None if starts is self.classes else starts
+
     def read(self, text: str) -> RulesFile:
         found, numbers = RulesFile(), list[int]()
         for number, node in statements(text):
@@ -180,17 +191,9 @@ class Reader:
                     found.lines.append(self._rule(node))
                     numbers.append(number)
                     continue
-                if node.data == "closing":
-                    name, said = self._closing(node.children[0], name_of(node.children[1]))
-                else:
-                    name, said = (
-                        str(node.data),
-                        (self._label if node.data == "towards" else self._points)(node.children[0]),
-                    )  # type: ignore[assignment]
+                name, said = self._statement(node)
                 if getattr(found, name) is not None:
                     raise InputError("An earlier line says this already. Remove one of them.")
-                if name == "starts" and len(said or self.classes) < 3:  # type: ignore[arg-type]
-                    raise InputError('"start with" gives points to more than two classes, as in "start with 3 for a".')
                 setattr(found, name, said)
         found.by_class = bool(found.starts) or any(len(line.points or ()) > 1 for line in found.lines)
         for place, line in enumerate(found.lines):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
 
-from lark import Lark, Tree, UnexpectedInput, UnexpectedToken
+from lark import Lark, UnexpectedInput, UnexpectedToken
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
@@ -65,14 +65,14 @@ def check_size(size: int) -> None:
         )
 
 
-def statements(text: str) -> list[tuple[int, Tree[Any]]]:
+def statements(text: str) -> list[tuple[int, Any]]:
     """Each line that says something, with its number."""
     check_size(len(text))
     found = []
     for number, line in enumerate(re.split("\r\n?|\n", text.translate(_INVISIBLE)), 1):
         with on_line(number):
             try:
-                tree = _parser().parse(line)
+                tree: Any = _parser().parse(line)
             except UnexpectedInput as error:
                 raise InputError(_fault(line, error)) from None
             if tree.data == "rule" and sum(each.data != "points" for each in tree.children) > _MOST_TESTS:

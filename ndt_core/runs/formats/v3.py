@@ -145,9 +145,8 @@ class StoredComparison(Schema):
     sides: tuple[tuple[NonNegativeInt, NonNegativeInt], ...]
 
     def load(self) -> Comparison:
-        gain, profit = (each and each.as_a(Estimate, exclude_none=True) for each in (self.gain, self.profit))
-        assert gain
-        return Comparison(gain, profit, self.sides)
+        profit = self.profit.as_a(Estimate, exclude_none=True) if self.profit else None
+        return Comparison(self.gain.as_a(Estimate, exclude_none=True), profit, self.sides)
 
 
 class StoredOwnModel(Schema):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.tasks.estimate import Estimate, share_of, standard_error, t_quantile
+from ndt_core.tasks.estimate import Estimate, of_rows, share_of, standard_error, t_quantile
 
 _MOST_POINTS, _FEWEST_ROWS = 60, 5  # of a curve, and between two of its points, so that it shows no single row
 
@@ -30,7 +30,7 @@ def earnings(acted: Mask, events: Mask, gain: float, cost: float) -> Floats:
     return np.where(acted, gain * events - cost, 0.0)
 
 
-def mean_profit(by_row: Floats, groups: Ints, gain: float, cost: float) -> Estimate:
+def mean_profit(by_row: Floats, groups: Ints | None, gain: float, cost: float) -> Estimate:
     """The spread counts one more hit and one more miss, as few rows acted on may all happen to end alike."""
     error, units = standard_error(by_row - by_row.mean(), groups)
     half = t_quantile(max(units, 2)) * float(np.hypot(error, np.hypot(gain - cost, cost) / len(by_row)))
@@ -48,7 +48,7 @@ def _curve(probabilities: Floats, events: Mask, acted_on: int) -> tuple[tuple[in
 
 
 def consequences(
-    probabilities: Floats, acted: Mask, events: Mask, groups: Ints, money: tuple[float, float] | None
+    probabilities: Floats, acted: Mask, events: Mask, groups: Ints | None, money: tuple[float, float] | None
 ) -> Consequences:
     """From each held-out row's probability of the event, whether it is acted on, and whether it is one."""
     return Consequences(
@@ -57,8 +57,8 @@ def consequences(
         acted_on=int(acted.sum()),
         caught=int((acted & events).sum()),
         share_acted_on=share_of(acted, groups),
-        sensitivity=share_of(acted[events], groups[events]) if events.any() else None,
-        precision=share_of(events[acted], groups[acted]) if acted.any() else None,
+        sensitivity=share_of(acted[events], of_rows(groups, events)) if events.any() else None,
+        precision=share_of(events[acted], of_rows(groups, acted)) if acted.any() else None,
         profit=money and mean_profit(earnings(acted, events, *money), groups, *money),
         curve=_curve(probabilities, events, int(acted.sum())),
     )

@@ -112,10 +112,9 @@ class Refitter:
         return fit_ranges(rows.targets, form.scores(rows.columns)[:, 0], len(rows)) if rule.has_ranges else rule
 
     @property
-    def held_out_groups(self) -> Ints:
-        """Rows of one group are not independent. With no groups, each row is its own."""
-        rows, groups = self.fold.split.test, self.problem.groups
-        return rows if groups is None else groups[rows]
+    def held_out_groups(self) -> Ints | None:
+        """Rows of one group are not independent."""
+        return None if self.problem.groups is None else self.problem.groups[self.fold.split.test]
 
     @single_threaded()
     def sizes(self, family: Family) -> tuple[int, ...]:

@@ -1,8 +1,11 @@
 """Sets one model beside another on the held-out rows."""
 
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Ints
 from ndt_core.study.decision.consequences import earnings, mean_profit
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.final.deciding import with_goal
@@ -10,30 +13,45 @@ from ndt_core.study.final.own_model import Comparison, key_of
 from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.study.result import Result
 from ndt_core.tasks.estimate import Estimate
-from ndt_core.tasks.scores import score_gain
+from ndt_core.tasks.scores import half_width
 
 
-def held_out_scores(refitter: Refitter, final: FinalModel) -> Floats:
-    model = final.model
-    return model.form.scores(model.encoder.encode(refitter.problem.all_cells, refitter.fold.split.test))
+class Judged(NamedTuple):
+    """A model on the held-out rows: its score, each row's influence on that, and the output that it picks for each."""
+
+    score: float
+    influence: Floats
+    chosen: Ints
+
+
+def judged(refitter: Refitter, final: FinalModel) -> Judged:
+    """It is kept for as long as the model is, since every edit is compared with all the run's models."""
+    kept = refitter.fold.data.shared("judged", WeakKeyDictionary[FinalModel, Judged])
+    if final not in kept:
+        model, problem, truth = final.model, refitter.problem, refitter.fold.test.targets
+        scores = model.form.scores(model.encoder.encode(problem.all_cells, refitter.fold.split.test))
+        metric = problem.task.metrics[problem.metric]
+        kept[final] = Judged(
+            float(metric.measure(truth, scores)), metric.by_row(truth, scores), model.decision.choose(scores)
+        )
+    return kept[final]
 
 
 def compare(refitter: Refitter, first: FinalModel, second: FinalModel, goal: Goal | None) -> Comparison:
     """Neither may have learnt from the held-out rows."""
     problem, truth, groups = refitter.problem, refitter.fold.test.targets, refitter.held_out_groups
-    scores = [held_out_scores(refitter, each) for each in (first, second)]
-    gain = score_gain(problem.task.metrics[problem.metric], truth, scores[0], scores[1], groups)
+    one, other, gain = judged(refitter, first), judged(refitter, second), Estimate(0, 0, 0)
+    if first.model.form is not second.model.form:
+        reach = half_width(problem.task.metrics[problem.metric], truth, one.influence - other.influence, groups)
+        gain = Estimate.around(one.score - other.score, reach)
     if (event := second.model.decision.event) is None:
         return Comparison(gain, None, ())
-    own, other = (
-        each.model.decision.choose(found) == event for each, found in zip((first, second), scores, strict=True)
-    )
-    events, profit = truth == event, None
+    own, others, events, profit = one.chosen == event, other.chosen == event, truth == event, None
     if goal and goal.money:
-        difference = earnings(own, events, *goal.money) - earnings(other, events, *goal.money)
-        profit = mean_profit(difference, groups, *goal.money) if (own != other).any() else Estimate(0, 0, 0)
-    sides = (own & other, own & ~other, ~own & other, ~own & ~other)
-    return Comparison(gain, profit, tuple((int(rows.sum()), int(np.sum(events[rows]))) for rows in sides))
+        difference = earnings(own, events, *goal.money) - earnings(others, events, *goal.money)
+        profit = gain if first.model.form is second.model.form else mean_profit(difference, groups, *goal.money)
+    counts = np.bincount(4 * ~own + 2 * ~others + events, minlength=8).reshape(4, 2).tolist()
+    return Comparison(gain, profit, tuple((rest + hits, hits) for rest, hits in counts))
 
 
 def contenders(result: Result, refitter: Refitter) -> dict[str, FinalModel]:

@@ -86,7 +86,7 @@ def edited_model(result: Result, refitter: Refitter, text: str) -> OwnModel:
     fitter, (rules, encoder) = finish.on_all_rows if choices.refit_all else refitter, read_edit(problem, text)
     own = fitter.reading(encoder.keeping(test.bands.column for line in rules.lines for test in line.tests))
     plain = problem.task.decision_rule(own.fold.data.train.targets)
-    card = _pointed(rules, own.fold.data, shown := plain.acting(goal and goal.event))
+    card = _pointed(rules, own.fold.data, shown := plain.acting(goal.event if goal else None))
     step = editing.step if editing else _nearest_step(result, fitter, card, shown, encoder)
     base = result.final.at(family.name, step) or finish(family, refitter.refit(family, step))
     assert isinstance(base.model.form, Card)
@@ -113,6 +113,6 @@ def edited_model(result: Result, refitter: Refitter, text: str) -> OwnModel:
         return OwnModel(final, None, {}, tuple(said), None, tries)
     assert final.model.training is not None
     gains = {key: compare(refitter, each, final, goal) for key, each in contenders(result, refitter).items()}
-    policy = result.final.policy and compare(refitter, final, result.final.policy.final, goal)
+    policy = compare(refitter, final, result.final.policy.final, goal) if result.final.policy else None
     score = final.model.training.promised[problem.metric]
     return OwnModel(final, score, gains, tuple(said), compare(refitter, base, final, goal), tries, policy)

@@ -40,7 +40,7 @@ def read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFi
     """The rules with the class that they are for, if that is said anywhere, and the columns that they read."""
     encoder = encoder_for(problem, with_left_out=True)
     rules = reader_for(problem, encoder).read(text)
-    rules.towards = rules.towards or (goal and goal.event)
+    rules.towards = rules.towards or (goal.event if goal else None)
     if len(problem.classes) > 2 and not rules.by_class and rules.towards is None:
         raise InputError(
             "With more than two classes a policy needs an event. Name the class to act on, or add a line such as "
@@ -159,7 +159,8 @@ def policy_model(result: Result, refitter: Refitter, text: str) -> OwnModel:
     groups = None if problem.groups is None else problem.groups[tested]
     spread = score_intervals(problem.targets[tested], card.scores(encoder.encode(problem.all_cells, tested)), groups)
     score, gains = Estimate.around(float(scores.mean()), spread[problem.metric].half_width, highest=1), {}
+    units = len(refitter.fold.test) if groups is None else len(set(refitter.held_out_groups))  # type: ignore[arg-type]
     for key, each in contenders(result, refitter).items():
-        found, units = compare(refitter, each, final, goal), len(np.unique(refitter.held_out_groups))
+        found = compare(refitter, each, final, goal)
         gains[key] = replace(found, gain=_over_repetitions(result, each, scores, found, units))
     return OwnModel(final, score, gains)

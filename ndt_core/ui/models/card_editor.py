@@ -118,10 +118,8 @@ def _edges_form(desk: _Desk, place: int, question: Question) -> None:
 
 
 def _levels_form(desk: _Desk, place: int, question: Question, levels: tuple[str, ...]) -> None:
-    answers = {
-        None: "A line of their own",
-        **{n: shorten(line.words, 60) for n, line in enumerate(question.lines[:-1])},
-    }
+    answers: dict[int | None, str] = {None: "A line of their own"}
+    answers |= {answer: shorten(line.words, 60) for answer, line in enumerate(question.lines[:-1])}
 
     def regrouped() -> str:
         return desk.editor.regrouped(place, desk.value(("levels", place)), desk.value(("to", place)))
@@ -158,9 +156,9 @@ def _whole_card(desk: _Desk) -> None:
 
     with st.form(desk.key("add"), border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
-            "A further question", editor.columns_to_add(), None, key=desk.key("column"), placeholder="Pick a column"
+            "Also ask about", editor.columns_to_add(), None, key=desk.key("column"), placeholder="Pick a column"
         )
-        st.form_submit_button("Add it", on_click=desk.making(added))
+        st.form_submit_button("Add the question", on_click=desk.making(added))
     with st.container(horizontal=True):
         st.button("Refit all points", on_click=desk.making(lambda: editor.refitted(range(len(editor.card.blocks)))))
         unchanged: dict[str, Any] = {"disabled": not desk.seen, "help": None if desk.seen else nothing}

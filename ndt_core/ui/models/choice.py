@@ -84,7 +84,7 @@ def class_of(view: OpenRun) -> int | None:
     return _changes(view).label
 
 
-def _write_address(view: OpenRun) -> None:
+def write_address(view: OpenRun) -> None:
     name, label = name_of(view), class_of(view)
     sizes: dict[str, str | None] = {each.counted: None for family in FAMILIES.values() for each in family.controls}
     sizes |= {counted: str(value) for counted, value in size_of(view, name).items()}
@@ -110,17 +110,24 @@ def follow_address(view: OpenRun, only_changes: bool = False) -> None:
         number = _whole_number("class", len(result.plan.classes))
         changes.label = number - 1 if number else None
     if not only_changes or changes.name or changes.label is not None or changes.sizes.get(name_of(view)):
-        _write_address(view)
+        write_address(view)
+
+
+def forget(view: OpenRun) -> None:
+    """Go back to the run's own choice, as when the owner has just asked for another length."""
+    st.session_state.pop(f"model choice {view.handle.link}", None)
+    sizes = (each.counted for family in FAMILIES.values() for each in family.controls)
+    links.put_in_address(**dict.fromkeys(("model", "class", *sizes)))
 
 
 def set_name(view: OpenRun, name: str) -> None:
     _changes(view).name = name
-    _write_address(view)
+    write_address(view)
 
 
 def set_size(view: OpenRun, name: str, counted: str, value: int) -> None:
     _changes(view).sizes[name] = size_of(view, name) | {counted: value}
-    _write_address(view)
+    write_address(view)
 
 
 def show_card(view: OpenRun, step: int) -> None:
@@ -133,7 +140,7 @@ def show_card(view: OpenRun, step: int) -> None:
 
 def set_class(view: OpenRun, label: int | None) -> None:
     _changes(view).label = label
-    _write_address(view)
+    write_address(view)
 
 
 def model_at(view: OpenRun, name: str, size: Size) -> FinalModel | None:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.final.refitter import FinalModel
+from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, show_listing
 from ndt_core.views.decision import words
@@ -66,6 +67,7 @@ def _goal_form(view: OpenRun, goal: Goal | None) -> None:
         elif applied or cleared:
             with st.spinner("Setting the cut-offs…"):
                 view.handle.set_choices(goal=Goal(event, **numbers) if applied else None)
+            choice.write_address(view)  # a goal can change the model to take, which the visitor may be following
             st.rerun()
 
 

@@ -27,6 +27,7 @@ _UNLIMITED = 0
 def _ask_for(view: OpenRun, questions: int) -> None:
     with friendly_errors():
         view.handle.set_choices(questions=questions or None)
+        choice.forget(view)
 
 
 def _length_box(view: OpenRun) -> None:

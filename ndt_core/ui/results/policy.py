@@ -9,7 +9,7 @@ from ndt_core.models.rules_file.writing import name_text
 from ndt_core.runs.access import Rows
 from ndt_core.runs.run import hashed
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.own.comparing import held_out_scores
+from ndt_core.study.own.comparing import judged
 from ndt_core.study.own.table import encoder_for
 from ndt_core.tables.encoding.features import Input
 from ndt_core.ui.models import choice
@@ -102,12 +102,12 @@ def _changed_rows(view: OpenRun, policy: FinalModel) -> None:
         return
     refitter, event = rows.refitter, policy.model.decision.event
     both = (view.result.models[view.result.default_model], policy)
-    own, other = (each.model.decision.choose(held_out_scores(refitter, each)) == event for each in both)
+    own, other = (judged(refitter, each).chosen == event for each in both)
     for title, changed in (("Only the model to take acts", own & ~other), ("Only today's policy acts", other & ~own)):
         places = refitter.problem.rows[refitter.fold.split.test[np.flatnonzero(changed)]][:_MOST_SHOWN]
         names = dict.fromkeys([refitter.problem.target, *(n for each in both for n in each.model.encoder.by_name)])
         with fold:
-            heading(title, f"The first {_MOST_SHOWN}." * (changed.sum() > _MOST_SHOWN), small=True)
+            heading(title, f"The first {_MOST_SHOWN}." * (len(places) == _MOST_SHOWN), small=True)
             show_rows(rows.table.frame.iloc[places][list(names | dict.fromkeys(rows.table.frame))], rows.table.columns)
 
 

@@ -57,7 +57,7 @@ def edit_cost(result: Result) -> list[str]:
         text += f" For each {PER:,} rows they {_loss(edited.cost.profit.times(PER), amount, '')}."
     found = [text]
     if result.final.policy and edited.over_policy:
-        who = "On the held-out rows, the edited card"
+        who = "Against today's policy, on the same rows, the edited card"
         found.append(policy_sentence(None, edited.over_policy, result.plan.metric, who))
     return found + [n.text for n in result.notices if n.kind == "edits"]
 
