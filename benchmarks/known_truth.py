@@ -99,3 +99,13 @@ def by_region(seed: int, rows: int = 300) -> pd.DataFrame:
     region, (t, u) = random.choice(["north", "south", "west"], rows), random.uniform(-0.5, 0.5, 2)
     label = np.where(region == "north", frame["a"] > t, frame["b"] > u) ^ (random.random(rows) < 0.06)
     return frame.assign(region=region, y=np.where(label, "yes", "no"))
+
+
+def survey(population: pd.DataFrame, rows: int, seed: int) -> pd.DataFrame:
+    """Rows drawn with chances that hang on the region and on the target, and in `w` the inverse of each chance."""
+    random, target = np.random.default_rng(seed), population["y"]
+    high = target > target.median() if target.dtype == float else target == "yes"
+    chances = np.where(population["region"] == "north", 4, 1) * np.where(high, 2.5, 1)
+    chances = chances * random.lognormal(0, 0.3, len(population))
+    drawn = random.choice(len(population), rows, p=chances / chances.sum(), replace=False)
+    return population.iloc[drawn].assign(w=1 / chances[drawn])

@@ -90,7 +90,9 @@ def run_trial(population: Table, settings: Settings, sample: np.ndarray, fresh_r
         tested = {name: model.scores(fold.test.columns) for name, model in models.items()}
         for name, found in by_row.items():
             metric = task.metrics[name]
-            influence = {each: metric.by_row(fold.test.targets, scores) for each, scores in tested.items()}
+            influence = {
+                each: metric.by_row(fold.test.targets, scores, fold.test.importance) for each, scores in tested.items()
+            }
             found.append(RowScores(rows, record.by_row.groups, problem.strata[rows] * metric.within_classes, influence))
     board, coverage = Scoreboard(plan, records), None
     if not plan.classes:

@@ -2,6 +2,8 @@
 
 classes   generated tables, group splits, and samples of large real tables whose other rows give the truth
 numbers   generated tables with a numeric target
+weights   surveys of generated populations, in which some rows are far likelier to be drawn than others
+weighted_numbers   the same with a numeric target
 public    the answers on twelve public tables, at the default settings
 """
 
@@ -15,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.known_truth import GROUP_ROWS, RIGHT_ANSWER, Truth
+from benchmarks.known_truth import GROUP_ROWS, RIGHT_ANSWER, Truth, survey
 from benchmarks.measuring import print_table
 from benchmarks.public_tables import TABLES, parser
 from benchmarks.trials import Trial, run_trial
@@ -36,15 +38,22 @@ class Group:
     rows: int
     errors: str | None = None
     grouped: bool = False
+    weighted: bool = False
 
     def __str__(self) -> str:
         more = f", {self.errors} errors" if self.errors else ", split by group" * self.grouped
-        return f"{self.kind.replace('_', ' ')}{more}, {self.rows:,} rows"
+        return f"{self.kind.replace('_', ' ')}{more}{', weighted' * self.weighted}, {self.rows:,} rows"
 
     def trial(self, folder: Path, seed: int) -> Trial:
         if self.kind in TABLES:
             table, settings = TABLES[self.kind].table(folder), TABLES[self.kind].settings()
             order = np.random.default_rng([seed, self.rows]).permutation(len(table.frame))
+        elif self.weighted:
+            truth, order = Truth(self.kind, seed + self.rows, self.errors), np.arange(self.rows + 3 * FRESH_ROWS)
+            population = truth.table(20 * self.rows + 3 * FRESH_ROWS)
+            drawn, fresh = survey(population[3 * FRESH_ROWS :], self.rows, seed), population[: 3 * FRESH_ROWS]
+            table = table_from_frame(pd.concat([drawn, fresh.assign(w=np.resize(drawn["w"], len(fresh)))]))
+            settings = Settings("y", weight="w")
         else:
             # Heavy tails need many more rows to pin the truth down.
             order = np.arange(self.rows + FRESH_ROWS * (3 if self.errors == "heavy" or self.grouped else 1))
@@ -66,6 +75,8 @@ GROUPS = {
         for kind in ("noise", "rules", "plane", "curved")
         for rows in (300, 2000)
     ],
+    "weights": [Group(kind, 1000, weighted=True) for kind in ("rules", "plane", "curved")],
+    "weighted_numbers": [Group(kind, 1000, "normal", weighted=True) for kind in ("rules", "curved")],
 }
 
 

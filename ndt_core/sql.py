@@ -1,9 +1,11 @@
 """SQL's literals and expressions, in the spellings that SQLite, DuckDB and PostgreSQL share."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 Expressions = dict[str, str]  # by the name of the column
 DIGITS = "'0123456789'"
+_QUOTED_OR_BREAK = re.compile(r"""'[^']*'?|"[^"]*"?|\n""")
 _TERMS_IN_A_GROUP = 400  # SQLite refuses an expression that is 1,000 operators deep
 
 
@@ -42,12 +44,7 @@ def made_of(expression: str, characters: str) -> str:
 
 def indented(lines: str) -> str:
     """Indents the later lines of an expression. Line breaks within quotes are the analyst's, and stay as they are."""
-    pieces, opened = [], ""
-    for character in lines:
-        if character in "'\"" and opened in ("", character):
-            opened = "" if opened else character
-        pieces.append("\n  " if character == "\n" and not opened else character)
-    return "".join(pieces)
+    return _QUOTED_OR_BREAK.sub(lambda found: "\n  " if found[0] == "\n" else found[0], lines)
 
 
 def case(branches: Iterable[tuple[str, str]], otherwise: str = "NULL", subject: str = "") -> str:

@@ -52,6 +52,9 @@ EXAMPLES = {
     "increasing": {"increasing": ["a", "b"]},
     "decreasing": {"decreasing": "a"},
     "towards": {"increasing": "a", "towards": "down", "event": "up"},
+    "weight": {"weight": "size"},
+    "count": {"count": "size"},
+    "by": {"by": ["kind", "a"]},
     "policy": {"policy": "a > 0\n"},
     "edit": {"edit": "a > 0: 2\n"},
     "margin": {"margin": 0.05},
@@ -131,7 +134,7 @@ def test_it_is_stored_and_is_in_the_cache_key_if_it_needs_a_new_run(setting):
     request, frame = request_for(setting), support.plane(120)
     assert decode(Settings, encode(request.settings)) == request.settings
     assert decode(Choices, encode(request.choices)) == request.choices
-    frame = frame.assign(kind=list("pqr") * 40, who=[f"w{row // 3}" for row in range(120)])
+    frame = frame.assign(kind=list("pqr") * 40, who=[f"w{row // 3}" for row in range(120)], size=[1, 2] * 60)
     table = table_from_frame(frame.assign(**{f"{900 + step} nm": frame["a"] * step + frame["b"] for step in range(10)}))
     without = replace(request.settings, **{setting.name: DEFAULTS[setting.keyword]} if setting.needs_new_run else {})
     with closing((store := Store()).database):

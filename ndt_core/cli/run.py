@@ -23,6 +23,7 @@ def run(
     reading: ReadOptions,
     as_json: Json = False,
     report: Annotated[Path | None, option("Write an offline report.", metavar="FILE.html")] = None,
+    brief: Annotated[Path | None, option("Write a few pages for a committee.", metavar="FILE.html")] = None,
     scores: Annotated[list[Path] | None, option("Write every repetition's scores.", metavar="FILE.xlsx|csv")] = None,
     run_file: Annotated[
         Path | None, option("Write the run, rows included, for the Runs page.", metavar="FILE.zip")
@@ -48,7 +49,7 @@ def run(
 
     settings, choices = request.settings, request.choices
     outputs = [
-        *filter(None, (report, run_file)),
+        *filter(None, (report, brief, run_file)),
         *(each for path in scores or () for each in exports.score_paths(path)),
     ]
     if export:
@@ -70,6 +71,10 @@ def run(
         from ndt_core.views.files.report import report_html
 
         write_file(report, report_html(result, name).encode())
+    if brief:
+        from ndt_core.views.files.brief import brief_html
+
+        write_file(brief, brief_html(result).encode())
     for path in scores or ():
         for place, data in exports.score_files(result, path).items():
             write_file(place, data)

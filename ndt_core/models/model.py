@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,7 @@ import pandas as pd
 from ndt_core.arrays import Floats
 from ndt_core.files import write_whole
 from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
+from ndt_core.models.evaluation.further_columns import Further
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
 from ndt_core.models.forms.form import Form
 from ndt_core.models.reversals import reversals
@@ -28,6 +30,7 @@ from ndt_core.wording import count, quote
 
 FORMAT, VERSION = "tree-or-not model", 3  # of its file
 _BLOCK = 32_768  # rows scored at a time, to stay in the processor's cache
+_NO_MORE = Further()
 
 
 @dataclass(frozen=True)
@@ -161,7 +164,9 @@ class Model:
         remarks = ["", *self.remarks] * bool(self.remarks)
         return "\n".join([f"Rules for {self.target}", "", *self.form.lines(self.words), *remarks]) + "\n"
 
-    def evaluate(self, frame: pd.DataFrame) -> dict[str, Any]:
+    def evaluate(
+        self, frame: pd.DataFrame, *, by: Iterable[str] = (), weight: str | None = None, count: str | None = None
+    ) -> dict[str, Any]:
         """Check the model on later rows: its scores beside those promised, and the drift of each column.
 
         Parameters
@@ -169,6 +174,10 @@ class Model:
         frame : DataFrame
             As for `predict`. If it has the target's column, that is regrouped as in training. Without it there are
             no scores.
+        by : list of str, default=()
+            Columns for whose levels, or bands, the results are given too, under `subgroups` and `proxies`.
+        weight, count : str, optional
+            Columns by which the rows count. By default they are those of training, if the frame has them.
 
         Returns
         -------
@@ -185,7 +194,10 @@ class Model:
         >>> [each["column"] for each in model.evaluate(in_centimetres)["drift"] if each["flagged"]]
         ['flipper_length_mm']
         """
-        return self._evaluated(read_new_frame(frame, self.expected, optional=[self._expected_target])).summary()
+        further = Further([by] if isinstance(by, str) else list(by), weight, count)
+        return self._evaluated(
+            read_new_frame(frame, self.expected, optional=self._optional(further)), further
+        ).summary()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, whole or not at all. It holds none of the table's rows.
@@ -239,23 +251,23 @@ class Model:
 
     def stored(self) -> v3.StoredModel:
         stored = v3.StoredModel.of_parts(self.target, self.encoder, self.form, self.decision, self.training)
-        changed = bool(self.training and self.training.changed_by_hand)
-        return stored.model_copy(update={"remarks": self.remarks, "changed_by_hand": changed})
+        more = {name: getattr(self.training, name) for name in ("changed_by_hand", "weight", "count") if self.training}
+        return stored.model_copy(update={"remarks": self.remarks, **more})
 
     def to_json(self) -> str:
         stored = self.stored()
         content = {"format": FORMAT, "version": VERSION, "checksum": stored.checksum(), "model": stored.content()}
         return json.dumps(content, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
 
-    def evaluate_file(self, source: Source, options: ReadOptions) -> Evaluation:
-        return self._evaluated(read_new_file(source, self.expected, options, optional=[self._expected_target]))
+    def evaluate_file(self, source: Source, options: ReadOptions, further: Further = _NO_MORE) -> Evaluation:
+        return self._evaluated(read_new_file(source, self.expected, options, self._optional(further)), further)
 
-    @property
-    def _expected_target(self) -> ExpectedColumn:
-        return target_of(self.training, self.classes).expected(self.target)
+    def _optional(self, further: Further) -> list[ExpectedColumn]:
+        target = target_of(self.training, self.classes).expected(self.target)
+        return [target, *further.expected(self.training, [*self.expected, target])]
 
-    def _evaluated(self, new: NewRows) -> Evaluation:
-        return evaluate(self.form, self.words, self.training, new, self.scores(new.cells, new.count))
+    def _evaluated(self, new: NewRows, further: Further) -> Evaluation:
+        return evaluate(self.form, self.words, self.training, new, further, self.scores)
 
     @property
     def size(self) -> int:

@@ -24,7 +24,9 @@ class BaselineFamily(Family):
     """The model that reads no column: it guesses the commonest class, or the mean."""
 
     def fit_path(self, data: TrainingData) -> Path:
-        return Path.of([Rules((RuleTree((), data.task.baseline(data.train.targets)[None]),))], [""], data)
+        return Path.of(
+            [Rules((RuleTree((), data.task.baseline(data.train.targets, data.train.importance)[None]),))], [""], data
+        )
 
 
 _CLASSES: Final = ("classification",)

@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints, Targets
+from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.models.directions import Directions
 from ndt_core.models.recipes import RECIPES, Recipe
 from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.estimate import of_rows
 from ndt_core.tasks.task import Task
 from ndt_core.training.trainer import EngineName
 
@@ -21,17 +23,22 @@ _FEWEST_HELD_BACK = 4
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Some rows with their targets, and how much each counts."""
+    """Some rows with their targets, and how much each counts.
+
+    `importance` is the analyst's own weight, by which models are judged. They learn by `weights`, which also holds any
+    weights of the classes.
+    """
 
     columns: Columns
     targets: Targets
     weights: Floats
+    importance: Weights = None
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def take(self, rows: Ints) -> "Sample":
-        return Sample(self.columns.take(rows), self.targets[rows], self.weights[rows])
+        return Sample(self.columns.take(rows), self.targets[rows], self.weights[rows], of_rows(self.importance, rows))
 
 
 def random_stream(seed: tuple[int, ...], purpose: str) -> np.random.Generator:
@@ -54,6 +61,15 @@ class TrainingData:
     directions: Directions = field(default_factory=Directions)  # for the families that are `directed`
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def decision_rule(self) -> DecisionRule:
+        """How the scores of a model that learnt from these rows become predictions."""
+        return self.task.decision_rule(self.train.targets, self.train.importance)
+
+    def tally(self, rows: Ints) -> list[int]:
+        """Of some training rows."""
+        return self.task.tally(self.train.targets[rows], of_rows(self.train.importance, rows))
 
     def random(self, purpose: str) -> np.random.Generator:
         return random_stream(self.seed, purpose)

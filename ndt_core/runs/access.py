@@ -224,9 +224,10 @@ class RunHandle:
 
         def apply() -> Result:
             rows, choices = self._loaded(run), decode(Choices, decision)
-            # An edit starts from the result with all the other choices, and a policy from that with the goal.
-            simpler = replace(choices, edit=None, editing=None) if choices.edit else choices.for_contenders
-            start = stored if simpler == choices else self._as_chosen(run, encode(simpler))
+            # An edit starts from the result with all the other choices, groups from that with the policy, and so on.
+            steps = (replace(choices, edit=None, editing=None), replace(choices, by=()), choices.for_contenders)
+            simpler = next((each for each in steps if each != choices), choices)
+            start = stored if choices in (simpler, stored.final.choices) else self._as_chosen(run, encode(simpler))
             return apply_choices(start, rows.refitter, choices) if rows else stored
 
         return _kept(_results, run.job, ("chosen", decision), apply)

@@ -66,6 +66,8 @@ def analyze(
     increasing: Iterable[str] = (),
     decreasing: Iterable[str] = (),
     towards: Any = None,
+    weight: str | None = None,
+    count: str | None = None,
     margin: float = MARGIN,
     event: Any = None,
     gain: float | None = None,
@@ -77,6 +79,7 @@ def analyze(
     questions: int | None = None,
     policy: str | os.PathLike[str] | None = None,
     edit: str | os.PathLike[str] | None = None,
+    by: Iterable[str] = (),
 ) -> Result:
     """Ask whether plain rules are enough to predict `target`.
 
@@ -128,6 +131,10 @@ def analyze(
         or never rises. That holds for every possible row, in every model that the result offers.
     towards : label, optional
         The class whose probability those directions are for. By default it is `event`, or else the second of two.
+    weight : str, optional
+        A column that says how much each row matters, as a survey's does. It enters every fit, score and cut-off.
+    count : str, optional
+        A column of whole numbers. Each row stands for that many like rows, which a split may part.
     margin : float, default=0.02
         The smallest gain in score that is worth giving up plain rules for.
     event : label, optional
@@ -149,6 +156,8 @@ def analyze(
         gains over it, and `Result.model("policy")` gives it.
     edit : str or path-like, optional
         An edited card in the same form, such as an exported `scorecard.rules`. `Result.model("edited")` gives it.
+    by : list of str, default=()
+        Columns for whose levels, or bands, the results are given too, whether or not the model reads them.
 
     Returns
     -------

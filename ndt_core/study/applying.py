@@ -1,17 +1,21 @@
-"""Applies the analyst's choices to a finished run: a size, a goal, learning from all rows, a policy and edits."""
+"""Applies to a finished run those of the analyst's choices that need no new one."""
 
 from dataclasses import replace
 
 from ndt_core.errors import InputError
+from ndt_core.models.evaluation.subgroups import Breakdown
 from ndt_core.models.family import Family
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.deciding import SERVES, Finisher, money_price, worth_by_step
 from ndt_core.study.final.final_models import ADVICE, candidates_of, improving_models
+from ndt_core.study.final.own_model import key_of
 from ndt_core.study.final.refitter import FinalModel, Refitter
+from ndt_core.study.own.comparing import contenders
 from ndt_core.study.own.edited import edited_model, read_edit
 from ndt_core.study.own.policy import policy_model, read_policy
+from ndt_core.study.own.subgroups import group_columns, subgroups_of
 from ndt_core.study.problem import Problem
 from ndt_core.study.result import Result
 
@@ -60,7 +64,20 @@ def _with_sizes_and_goal(result: Result, refitter: Refitter, choices: Choices) -
         name: tuple(finish(result.plan.family(name), each) for each in models)
         for name, models in final.candidates.items()
     }
-    return replace(result, final=replace(final, candidates=finished, money_price=price, policy=None, edited=None))
+    return replace(
+        result, final=replace(final, candidates=finished, money_price=price, policy=None, edited=None, subgroups={})
+    )
+
+
+def _subgroups(result: Result, refitter: Refitter, known_for: tuple[str, ...]) -> dict[str, tuple[Breakdown, ...]]:
+    """For every model that may be offered at any margin, so that a result can do without its rows."""
+    if not (by := result.final.choices.by):
+        return {}
+    known, offered = result.final.subgroups if by == known_for else {}, contenders(result, refitter)
+    found = {key: known.get(key) or subgroups_of(refitter, each, by) for key, each in offered.items()}
+    return found | {
+        key_of(own.final): subgroups_of(refitter, own.final, by) for own in result.own.values() if own.score
+    }
 
 
 def check_choices(problem: Problem, choices: Choices) -> Choices:
@@ -70,6 +87,7 @@ def check_choices(problem: Problem, choices: Choices) -> Choices:
         raise InputError(
             "A sweep alone has no model to take and no card, for a policy or an edit. Run every contender."
         )
+    group_columns(problem, choices.by)
     if choices.policy:
         read_policy(problem, choices.policy, choices.goal)
     if choices.edit:
@@ -84,10 +102,15 @@ def apply_choices(result: Result, refitter: Refitter, choices: Choices) -> Resul
     check_choices(refitter.problem, replace(choices, policy=None, edit=None) if result.verdict else choices)
     if choices.for_contenders != result.final.choices.for_contenders:
         result = _with_sizes_and_goal(result, refitter, choices.for_contenders)
-    keeps_policy = choices.policy == result.final.choices.policy
-    result = replace(result, final=replace(result.final, choices=choices))
-    if not keeps_policy:
-        policy = policy_model(result, refitter, choices.policy) if choices.policy else None
-        result = replace(result, final=replace(result.final, policy=policy))
-    edited = edited_model(result, refitter, choices.edit) if choices.edit else None
-    return replace(result, final=replace(result.final, edited=edited))
+    before, final = result.final.choices, replace(result.final, choices=choices)
+    if choices.policy != before.policy:
+        final = replace(
+            final,
+            policy=policy_model(replace(result, final=final), refitter, choices.policy) if choices.policy else None,
+        )
+    if (choices.policy, choices.edit, choices.editing) != (before.policy, before.edit, before.editing):
+        final = replace(
+            final, edited=edited_model(replace(result, final=final), refitter, choices.edit) if choices.edit else None
+        )
+    result = replace(result, final=final)
+    return replace(result, final=replace(final, subgroups=_subgroups(result, refitter, before.by)))

@@ -8,6 +8,7 @@ from ndt_core.models.training_data import Sample, TrainingData, random_stream
 from ndt_core.study.problem import Problem
 from ndt_core.study.splits import Split, draw_split, inner_splits
 from ndt_core.tables.encoding.encoder import Encoder, fit_encoder
+from ndt_core.tasks.estimate import of_rows
 
 _INNER = 1_000_000  # numbers the random streams of inner folds, which no repetition uses
 
@@ -27,7 +28,7 @@ class Fold:
 
     def measure(self, sample: Sample, scores: Floats) -> Floats:
         """The run's metric, for `scores[..., row, output]` of the sample's rows."""
-        return self.problem.task.metrics[self.problem.metric].measure(sample.targets, scores)
+        return self.problem.task.metrics[self.problem.metric].measure(sample.targets, scores, sample.importance)
 
     def validate(self, path: Path) -> Floats:
         """Each step's score on the validation rows."""
@@ -47,8 +48,14 @@ def make_fold(
     encoder = encoder or fit_encoder(problem.cells, split.train, problem.formats, problem.spectra)
 
     def sample(rows: Ints) -> Sample:
-        targets = problem.targets[rows]
-        return Sample(encoder.encode(problem.all_cells, rows), targets, task.row_weights(training, targets))
+        targets, importance = problem.targets[rows], of_rows(problem.weights, rows)
+        weights = task.class_weights(training, targets, of_rows(problem.weights, split.train))
+        return Sample(
+            encoder.encode(problem.all_cells, rows),
+            targets,
+            weights * (1 if importance is None else importance),
+            importance,
+        )
 
     data = TrainingData(
         task=task,

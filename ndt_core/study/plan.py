@@ -20,6 +20,7 @@ from ndt_core.study.problem import Problem, read_target
 from ndt_core.study.settings import Settings
 from ndt_core.study.splits import draw_split
 from ndt_core.tables.audit.findings import audit
+from ndt_core.tables.row_weights import expanded
 from ndt_core.tables.table import Table
 from ndt_core.tasks.metric import Metric
 from ndt_core.tasks.task import Task
@@ -76,8 +77,7 @@ class Plan:
     @property
     def names(self) -> tuple[str | None, ...]:
         """Of all its columns and classes."""
-        settings = self.settings
-        return (*self.columns, *self.classes, *settings.drop, settings.target, settings.group, settings.time)
+        return (*self.columns, *self.classes, *self.settings.set_aside)
 
     @property
     def scoring(self) -> Metric:
@@ -128,10 +128,12 @@ def check_splits(problem: Problem) -> None:
 
 def warnings_for(table: Table, problem: Problem) -> list[Notice]:
     """Directions that the data go against, and the audit's findings but for those that the settings deal with."""
-    settings, weighted = problem.settings, problem.task.weighted
+    settings, table = problem.settings, expanded(table, problem.settings.count)[0]
+    dealt_with = {"skew": problem.task.weighted, "duplicates": settings.count, "group": settings.count}
+    dealt_with["row weights"] = settings.weight or settings.count
     findings = audit(table, read_target(table, settings), list(problem.cells), group=settings.group)
     contrary = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
-    return [*contrary, *(each for each in findings if not (each.kind == "skew" and weighted))]
+    return [*contrary, *(each for each in findings if not dealt_with.get(each.kind))]
 
 
 def make_plan(table: Table, problem: Problem) -> Plan:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ndt_core.arrays import Ints, Mask, Targets
+from ndt_core.arrays import Ints, Mask, Targets, Weights
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.models.directions import Directions
@@ -17,6 +17,7 @@ from ndt_core.tables.audit.groups import group_codes
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Cells, cells_of
 from ndt_core.tables.encoding.preprocessing import Spectra
+from ndt_core.tables.row_weights import checked_weights, expanded
 from ndt_core.tables.spectra import Wavelengths, find_wavelengths
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.classes import MIN_CLASS_ROWS, Labels, is_numeric_target, is_skewed, make_labels
@@ -32,6 +33,12 @@ _BY_TIME = (
     "Every model is tested on rows later in $column than those it learnt from. The intervals come from the spread "
     "between repetitions, which makes them wide, and they cannot foresee later drift."
 )
+_BY_COUNT = "Each row stands for as many like ones as $column says, which makes $rows."
+_BY_WEIGHT = (
+    "Each row counts by its weight in $column, in every fit, score, share and count. Unequal weights widen the "
+    "intervals: these $rows tell as much as about #worth of equal weight."
+)
+_LIGHTEST = 1e-9  # of the heaviest weight
 _BY_GROUP = (
     "Rows with the same $column stay on one side of each split, and the intervals count whole groups. With few or "
     "uneven groups they are only approximate."
@@ -50,6 +57,7 @@ class Problem:
     wavelengths: Wavelengths | None  # the columns that are a spectrum, whether or not it is corrected
     spectra: Spectra | None
     targets: Targets
+    weights: Weights  # with a mean of 1
     strata: Ints
     rows: Ints  # each row's place in the table
     groups: Ints | None
@@ -95,8 +103,7 @@ def read_target(table: Table, settings: Settings) -> Target:
 
 
 def feature_names(table: Table, settings: Settings) -> list[str]:
-    named = (settings.target, *settings.drop, settings.group, settings.time)
-    excluded = {find_column(table, name).name for name in named if name is not None}
+    excluded = {find_column(table, name).name for name in settings.set_aside}
     names = sorted(column.name for column in table.columns if column.used and column.name not in excluded)
     if not names:
         raise InputError(
@@ -134,13 +141,15 @@ def _without(keep: Mask, lost: Mask, why: Notice, target: Target, remedy: str, n
     return keep & ~lost
 
 
-def _task(target: Target, rows: Ints, settings: Settings, notices: list[Notice]) -> tuple[Task, Targets, str]:
+def _task(
+    target: Target, rows: Ints, weights: Weights, settings: Settings, notices: list[Notice]
+) -> tuple[Task, Targets, str]:
     """The task, each row's target, and the metric."""
     if isinstance(target, NumericTarget):
         return Regression(len(rows)), target.values[rows], settings.metric or "r2"
     codes, adapts = target.codes[rows].astype(np.intp), PROTOCOLS[settings.protocol].adapts_to_skew
     counts = tuple(np.bincount(codes).tolist())
-    skewed = adapts and is_skewed(counts)
+    skewed = adapts and is_skewed(np.bincount(codes, weights).tolist())
     metric = settings.metric or ("balanced_accuracy" if skewed else "accuracy")
     weighted = (skewed and metric != "accuracy") or (adapts and metric == "balanced_accuracy")
     if weighted and metric in Classification.metrics:
@@ -167,6 +176,7 @@ def _spectra(channels: Wavelengths | None, settings: Settings, notices: list[Not
 
 
 def make_problem(table: Table, settings: Settings, sample_rows: int | None = None) -> Problem:
+    table, places = expanded(table, settings.count)
     target, names = read_target(table, settings), feature_names(table, settings)
     keep = ~np.isnan(target.values) if isinstance(target, NumericTarget) else target.codes >= 0
     notices = list(target.notices)
@@ -175,7 +185,13 @@ def make_problem(table: Table, settings: Settings, sample_rows: int | None = Non
         remedy = "Use the standard protocol, which keeps them, or leave out the columns with many gaps."
         why = Notice("rows left out", "with gaps, which the paper's protocol drops,")
         keep = _without(keep, gaps, why, target, remedy, notices)
-    groups = times = None
+    groups = times = weights = None
+    if settings.count is not None:
+        notices.append(Notice("row weights", _BY_COUNT, settings.count, {"rows": len(places)}))
+    if settings.weight is not None:
+        weights = checked_weights(table.frame[find_column(table, settings.weight).name].to_numpy(), settings.weight)
+        why = Notice("rows left out", "whose weight in $column is zero", settings.weight)
+        keep = _without(keep, weights == 0, why, target, "Choose another weight column.", notices)
     if settings.time is not None:
         times = _time_ranks(table, settings.time)
         why = Notice("rows left out", "with no $column", settings.time)
@@ -186,7 +202,12 @@ def make_problem(table: Table, settings: Settings, sample_rows: int | None = Non
         notices += [*about_groups, Notice("split", _BY_GROUP, settings.group)]
 
     rows = np.flatnonzero(keep)
-    task, targets, metric = _task(target, rows, settings, notices)
+    if weights is not None:
+        weights = (weights[rows] / weights[rows].max()).clip(_LIGHTEST)
+        weights /= weights.mean()
+        worth = round(len(rows) / np.mean(weights**2))  # Kish's effective size
+        notices.append(Notice("row weights", _BY_WEIGHT, settings.weight, {"rows": len(rows), "worth": worth}))
+    task, targets, metric = _task(target, rows, weights, settings, notices)
     if metric == "d2_absolute_error":  # the advice about heavy tails has been taken
         taken = "Models are scored by the absolute-error score, which extreme values sway less than R²."
         notices = [Notice("metric", taken) if notice.remedy == "metric" else notice for notice in notices]
@@ -216,7 +237,8 @@ def make_problem(table: Table, settings: Settings, sample_rows: int | None = Non
         spectra=spectra,
         targets=targets,
         strata=task.strata(targets),
-        rows=rows,
+        weights=weights,
+        rows=places[rows],
         groups=None if groups is None else np.unique(groups[rows], return_inverse=True)[1],
         times=None if times is None else times[rows],
         metric=metric,

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ndt_core.errors import InputError
+from ndt_core.models.evaluation.subgroups import Breakdown, subgroups_as_json
 from ndt_core.models.model import Model
 from ndt_core.notices import Notice, each_once, texts_of, without_cells
 from ndt_core.study.directing import event_of
@@ -108,6 +109,15 @@ class Result:
         """Those that are offered, and the readable one under a name of its own if it is not among them."""
         readable = self.readable
         return self.offered | ({READABLE: readable} if readable and readable not in self.models.values() else {})
+
+    def subgroups(self, final: FinalModel) -> tuple[Breakdown, ...]:
+        """Those of one of the run's own models."""
+        return self.final.subgroups.get(key_of(final), ())
+
+    @property
+    def in_hand(self) -> FinalModel:
+        """The model that the analyst leaves with: their edited card if there is one, and else the one to take."""
+        return self.final.edited.final if self.final.edited else self.models[self.default_model]
 
     @property
     def default_model(self) -> str:
@@ -221,6 +231,7 @@ class Result:
                 for name, each in self.offered.items()
                 for column in each.model.reversals or ()
             ],
+            **self._subgroups(self.models[self.default_model]),
             **{name: self._own(each) for name, each in self.own.items()},
             "notices": texts_of(self.notices),
         }
@@ -245,7 +256,10 @@ class Result:
             found["sides"] = {name: {"rows": rows, "events": events} for name, (rows, events) in sides}
         if own is self.final.edited:
             found |= {"cost": _estimate(own.cost.gain if own.cost else None), "edits": list(own.edits)}
-        return found
+        return found | self._subgroups(own.final)
+
+    def _subgroups(self, final: FinalModel) -> dict[str, Any]:
+        return subgroups_as_json(self.subgroups(final)) if self.final.choices.by else {}
 
     def _decision(self) -> dict[str, Any]:
         final, goal, price = self.models[self.default_model], self.final.choices.goal, self.final.money_price

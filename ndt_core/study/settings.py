@@ -43,6 +43,14 @@ class Settings:
     towards: str | None = setting(
         None, "The class whose probability the directions are for: the event, unless given.", metavar="LABEL"
     )
+    weight: str | None = setting(None, "How much each row matters, as in a survey.", label="weighted by", metavar="COL")
+    count: str | None = setting(None, "How many like rows each row stands for.", label="counted by", metavar="COL")
+
+    @property
+    def set_aside(self) -> tuple[str, ...]:
+        """The columns that are no features."""
+        named = (self.target, *self.drop, self.group, self.time, self.weight, self.count)
+        return tuple(name for name in named if name is not None)
 
     @property
     def has_directions(self) -> bool:
@@ -64,6 +72,8 @@ class Settings:
             check_range("depth", self.depth, 1, limit("MAX_DEPTH"))
         check_range("number of repetitions", self.repeats, 1, limit("MAX_REPEATS"))
         check_range("seed", self.seed, 0, 2**32 - 1)
+        if self.target in (self.weight, self.count) or (self.weight is not None and self.weight == self.count):
+            raise InputError("The target, the weight and the count must be different columns. Choose another.")
         if self.has_directions and self.sweep_only:
             raise InputError("A sweep alone fits no model that obeys a direction. Run every contender, or give none.")
         if self.group is not None and self.time is not None:

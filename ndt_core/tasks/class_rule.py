@@ -8,12 +8,12 @@ import numpy as np
 from scipy.special import softmax
 
 from ndt_core import sql
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, Weights
 from ndt_core.numerals import number, percent, signed
 from ndt_core.tasks.class_metrics import CalibrationBin, calibration, highest_score
 from ndt_core.tasks.class_sql import many_classes, two_classes
 from ndt_core.tasks.decision_rule import DecisionRule, SqlDecision
-from ndt_core.tasks.estimate import Estimate, share_of
+from ndt_core.tasks.estimate import Estimate, of_rows, share_of
 from ndt_core.wording import quote
 
 
@@ -82,17 +82,21 @@ class ClassRule(DecisionRule):
             outputs["event_probability"] = probabilities[self.event]
         return SqlDecision(outputs, tests)
 
-    def shares(self, truth: Ints, scores: Floats) -> dict[str, Estimate]:
+    def shares(self, truth: Ints, scores: Floats, weights: Weights = None) -> dict[str, Estimate]:
         acted, events = self.choose(scores) == self.event, truth == self.event
-        hits = {"acted_on": acted, "caught": acted[events], "precision": events[acted]} if self._cut else {}
-        return {name: share_of(each) for name, each in hits.items() if len(each)}
+        parts = {"acted_on": (acted, acted | True), "caught": (acted, events), "precision": (events, acted)}
+        return {
+            name: share_of(hits[among], weights=of_rows(weights, among))
+            for name, (hits, among) in parts.items()
+            if self._cut and among.any()
+        }
 
-    def calibration(self, truth: Ints, scores: Floats) -> tuple[CalibrationBin, ...]:
+    def calibration(self, truth: Ints, scores: Floats, weights: Weights = None) -> tuple[CalibrationBin, ...]:
         probabilities = self.probabilities(scores)
         if self.event is None:
-            return calibration(probabilities, truth)
+            return calibration(probabilities, truth, weights)
         chance = probabilities[:, self.event]
-        return calibration(np.column_stack([1 - chance, chance]), (truth == self.event).astype(np.intp))
+        return calibration(np.column_stack([1 - chance, chance]), (truth == self.event).astype(np.intp), weights)
 
     def is_whole(self) -> bool:
         if not 2 <= len(self.classes) == len(self.class_weights) or min(self.class_weights) <= 0:

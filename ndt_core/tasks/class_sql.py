@@ -20,6 +20,7 @@ def two_classes(weights: tuple[float, ...], cut: tuple[int, float] | None, score
     """`scale * score` is the second class's log-odds. `cut` holds any event with its cut-off."""
     shift = math.log(weights[1] / weights[0])
     powers = [f"{sql.number(sign * scale)} * {score} - {sql.number(sign * shift)}" for sign in (1, -1)]
+    powers = [score, f"-{score}"] if (scale, shift) == (1, 0) else powers
     probabilities = [f"{_NEEDS_EXP} 1 / (1 + {_exp(power)})" for power in powers]
     if cut is None:
         return [(f"{score} > 0", 1), (f"{score} <= 0", 0)], probabilities

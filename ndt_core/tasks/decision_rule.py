@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple, Self
 
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, Weights
 from ndt_core.sql import Expressions
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.estimate import Estimate
@@ -47,11 +47,11 @@ class DecisionRule(ABC):
         """The same from the columns named in `sums`. Two classes have one sum; `halved` ones are half log-odds."""
 
     @abstractmethod
-    def shares(self, truth: Any, scores: Floats) -> dict[str, Estimate]:
+    def shares(self, truth: Any, scores: Floats, weights: Weights = None) -> dict[str, Estimate]:
         """How often its cut-off or its ranges do what they should."""
 
     @abstractmethod
-    def calibration(self, truth: Any, scores: Floats) -> tuple[CalibrationBin, ...]:
+    def calibration(self, truth: Any, scores: Floats, weights: Weights = None) -> tuple[CalibrationBin, ...]:
         """What it states against what is observed, in bands of like predictions."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import special
 
-from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.arrays import Floats, Ints, Mask, Weights
 
 NORMAL_QUANTILE = float(special.ndtri(0.95))  # each end of an interval is a one-sided test at 5%
 
@@ -66,21 +66,21 @@ def standard_error(centred: Floats, groups: Ints | None = None) -> tuple[float, 
         return float(np.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1)) / len(centred)), len(sums)
 
 
-def _mean_and_error(values: Floats, groups: Ints | None, weights: Floats | None) -> tuple[float, float, int]:
+def mean_and_error(values: Floats, groups: Ints | None, weights: Weights) -> tuple[float, float, int]:
     """A row sways the mean by its weight over the mean weight, so unequal weights make the error larger."""
     mean = float(np.average(values, weights=weights))
     return mean, *standard_error((values - mean) * (1 if weights is None else weights / weights.mean()), groups)
 
 
-def mean_of(values: Floats, groups: Ints | None = None, weights: Floats | None = None) -> Estimate:
+def mean_of(values: Floats, groups: Ints | None = None, weights: Weights = None) -> Estimate:
     """A mean, with Student's interval. Rows of one group count as one piece of evidence."""
-    mean, error, units = _mean_and_error(values, groups, weights)
+    mean, error, units = mean_and_error(values, groups, weights)
     return Estimate.around(mean, t_quantile(units) * error)
 
 
-def share_of(hits: Mask, groups: Ints | None = None, weights: Floats | None = None) -> Estimate:
+def share_of(hits: Mask, groups: Ints | None = None, weights: Weights = None) -> Estimate:
     """A share, with Wilson's interval on as many independent rows as the groups and the weights are worth."""
-    share, error, units = _mean_and_error(hits.astype(np.float64), groups, weights)
+    share, error, units = mean_and_error(hits.astype(np.float64), groups, weights)
     evenness = 1 if weights is None else float(weights.mean() ** 2 / np.mean(weights**2))  # Kish's
     fewest, most = units * evenness, len(hits) * evenness
     rows = float(np.clip(share * (1 - share) / error**2, fewest, most)) if error else fewest
@@ -93,3 +93,16 @@ def share_of(hits: Mask, groups: Ints | None = None, weights: Floats | None = No
 def of_rows(values: Any, rows: Mask | Ints) -> Any:
     """Some rows' groups or weights, where there are any."""
     return None if values is None else values[rows]
+
+
+def quantile(values: Floats, shares: Any, weights: Weights = None) -> Any:
+    return (
+        np.quantile(values, shares)
+        if weights is None
+        else np.quantile(values, shares, weights=weights, method="inverted_cdf")
+    )
+
+
+def rows_in(marked: Mask, weights: Weights = None) -> int:
+    """How many rows are marked. With weights it is what they would come to, if all the rows stood for themselves."""
+    return round(float(np.average(marked, weights=weights)) * len(marked))

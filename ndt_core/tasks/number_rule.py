@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ndt_core import sql
-from ndt_core.arrays import Floats, Ints, Mask, Targets
+from ndt_core.arrays import Floats, Ints, Mask, Targets, Weights
 from ndt_core.errors import InputError
 from ndt_core.numerals import number, signed
-from ndt_core.tasks.class_metrics import CalibrationBin
+from ndt_core.tasks.class_metrics import CalibrationBin, calibration_bin
 from ndt_core.tasks.decision_rule import DecisionRule, SqlDecision
-from ndt_core.tasks.estimate import Estimate, share_of
+from ndt_core.tasks.estimate import Estimate, of_rows, quantile, share_of
 
 _ROWS_IN_A_BAND = 300  # at least, before the width of a range may depend on the prediction
 
@@ -78,16 +78,13 @@ class NumberRule(DecisionRule):
         )
         return SqlDecision({"low": low, "high": high, "prediction": score}, [(f"{score} IS NOT NULL", 0)])
 
-    def shares(self, truth: Floats, scores: Floats) -> dict[str, Estimate]:
+    def shares(self, truth: Floats, scores: Floats, weights: Weights = None) -> dict[str, Estimate]:
         low, high = self.ranges(scores)
-        return {"in_range": share_of((low <= truth) & (truth <= high))}
+        return {"in_range": share_of((low <= truth) & (truth <= high), weights=weights)}
 
-    def calibration(self, truth: Floats, scores: Floats) -> tuple[CalibrationBin, ...]:
+    def calibration(self, truth: Floats, scores: Floats, weights: Weights = None) -> tuple[CalibrationBin, ...]:
         stated = self.predict(scores).astype(np.float64)
-        return tuple(
-            CalibrationBin(float(stated[rows].mean()), float(truth[rows].mean()), int(rows.sum()))
-            for rows in prediction_bands(stated)
-        )
+        return tuple(calibration_bin(stated, truth, rows, weights) for rows in prediction_bands(stated))
 
     def is_whole(self) -> bool:
         return len(self.edges) + 1 == len(self.below) == len(self.above) and sorted(self.edges) == list(self.edges)
@@ -119,9 +116,10 @@ class NumberRule(DecisionRule):
         return f"The predicted ranges should hold 80% of the true values, and hold {shares['in_range']}."
 
 
-def fit_ranges(truth: Targets, predictions: Floats, rows: int) -> NumberRule:
+def fit_ranges(truth: Targets, predictions: Floats, rows: int, weights: Weights = None) -> NumberRule:
     """80% ranges from the residuals of predictions for `rows` different rows, none of which the model had seen."""
     edges, band = equal_bands(predictions, int(np.clip(rows // _ROWS_IN_A_BAND, 1, 5)))
-    ends = [np.quantile((truth - predictions)[band == each], [0.1, 0.9]) for each in range(len(edges) + 1)]
+    bands = (band == each for each in range(len(edges) + 1))
+    ends = [quantile((truth - predictions)[own], [0.1, 0.9], of_rows(weights, own)) for own in bands]
     below, above = np.transpose(ends)
     return NumberRule(tuple(edges.tolist()), tuple(below.clip(max=0).tolist()), tuple(above.clip(min=0).tolist()))

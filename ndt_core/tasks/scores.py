@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints, Targets
+from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.class_metrics import CLASS_METRICS
 from ndt_core.tasks.estimate import Estimate, mean_of, standard_error, t_quantile
 from ndt_core.tasks.metric import Metric
@@ -15,7 +15,7 @@ TITLES = {name: metric.title for name, metric in (CLASS_METRICS | NUMBER_METRICS
 
 def half_width(metric: Metric, truth: Targets, influence: Floats, groups: Ints | None) -> float:
     """That of a score, or of a difference between two, from each row's influence on it."""
-    strata = truth if metric.within_classes else np.zeros(len(truth), np.intp)
+    strata = metric.strata(truth)
     sizes = np.bincount(strata)
     centred = influence - (np.bincount(strata, influence) / np.maximum(sizes, 1))[strata]
     # Rows that are all right, or all wrong, show no spread, yet others may differ.
@@ -24,16 +24,26 @@ def half_width(metric: Metric, truth: Targets, influence: Floats, groups: Ints |
     return max(t_quantile(units) * error, least) if units > 1 else np.inf
 
 
-def score_intervals(truth: Targets, scores: Floats, groups: Ints | None = None) -> dict[str, Estimate]:
-    """Every metric that these rows define. Rows of one group count as one piece of evidence."""
-    is_number, varies = scores.shape[1] == 1, truth.min() < truth.max()
-    found = {}
-    for name, metric in (NUMBER_METRICS if is_number else CLASS_METRICS).items():
-        if not varies and name != "accuracy":
-            continue
-        half = half_width(metric, truth, metric.by_row(truth, scores), groups)
-        found[name] = Estimate.around(float(metric.measure(truth, scores)), half, -np.inf if is_number else 0, 1)
+def score_interval(
+    name: str, truth: Targets, scores: Floats, groups: Ints | None = None, weights: Weights = None
+) -> Estimate | None:
+    """One metric, if these rows define it. Rows of one group count as one piece of evidence."""
+    if truth.min() == truth.max() and name != "accuracy":
+        return None
+    metric = (CLASS_METRICS | NUMBER_METRICS)[name]
+    half = half_width(metric, truth, metric.by_row(truth, scores, weights), groups)
+    score = float(metric.measure(truth, scores, weights))
+    return Estimate.around(score, half, 0 if name in CLASS_METRICS else -np.inf, 1) if np.isfinite(score) else None
+
+
+def score_intervals(
+    truth: Targets, scores: Floats, groups: Ints | None = None, weights: Weights = None
+) -> dict[str, Estimate]:
+    """Every metric that these rows define."""
+    is_number = scores.shape[1] == 1
+    names = NUMBER_METRICS if is_number else CLASS_METRICS
+    found = {name: each for name in names if (each := score_interval(name, truth, scores, groups, weights))}
     if is_number:
-        typical = mean_of(np.abs(truth - scores[:, 0]), groups)
+        typical = mean_of(np.abs(truth - scores[:, 0]), groups, weights)
         found[TYPICAL_ERROR] = Estimate.around(typical.mean, typical.half_width, lowest=0)
     return {name: score for name, score in found.items() if np.isfinite(score.mean)}

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar, Literal
 
-from ndt_core.arrays import Floats, Ints, Targets
+from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.metric import Metric
 
@@ -42,27 +42,27 @@ class Task(ABC):
         """Groups of rows, numbered from 0, that each part of a split should get its share of."""
 
     @abstractmethod
-    def row_weights(self, training: Targets, targets: Targets) -> Floats:
-        """How much each of `targets` counts in the loss of a model that learns from `training`."""
+    def class_weights(self, training: Targets, targets: Targets, weights: Weights = None) -> Floats:
+        """What each of `targets` weighs by its class, for a model that learns from `training` with those `weights`."""
 
     @abstractmethod
-    def baseline(self, training: Targets) -> Floats:
+    def baseline(self, training: Targets, weights: Weights = None) -> Floats:
         """The scores of a model that reads no column."""
 
     @abstractmethod
-    def decision_rule(self, training: Targets) -> DecisionRule:
+    def decision_rule(self, training: Targets, weights: Weights = None) -> DecisionRule:
         """How the scores of a model that learnt from `training` become predictions."""
 
     @abstractmethod
-    def grade(self, truth: Targets, scores: Floats) -> dict[str, float]:
+    def grade(self, truth: Targets, scores: Floats, weights: Weights = None) -> dict[str, float]:
         """Every metric of one model's `scores[row, output]`."""
 
     @abstractmethod
-    def diagnostics(self, truth: Targets, scores: Floats) -> list[list[float]]:
+    def diagnostics(self, truth: Targets, scores: Floats, weights: Weights = None) -> list[list[float]]:
         """A small table of where one model goes wrong. It holds no single row."""
 
     @abstractmethod
-    def agreement(self, first: Floats, second: Floats) -> float | None:
+    def agreement(self, first: Floats, second: Floats, weights: Weights = None) -> float | None:
         """How alike two models predict: 1 if the same and 0 at chance. `None` where that is undefined."""
 
     @abstractmethod
@@ -70,5 +70,5 @@ class Task(ABC):
         """For each row, 1 if the second model does clearly better than the first, -1 if worse, and else 0."""
 
     @abstractmethod
-    def tally(self, targets: Targets) -> list[int]:
-        """How many rows there are: one count for each class, or one in all."""
+    def tally(self, targets: Targets, weights: Weights = None) -> list[int]:
+        """How many rows there are: one count for each class, or one in all. Weighted counts are rounded."""

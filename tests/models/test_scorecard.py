@@ -13,7 +13,7 @@ from sklearn.metrics import log_loss, r2_score
 
 from ndt_core import ScorecardClassifier, ScorecardRegressor
 from ndt_core.models.directions import Directions
-from ndt_core.models.families.scorecard.edges import round_number
+from ndt_core.models.edges import round_number
 from ndt_core.models.families.scorecard.fit import Lesson
 from ndt_core.models.families.scorecard.scan import MOST_BANDS
 from ndt_core.models.families.scorecard.selection import Search, select

@@ -173,7 +173,7 @@ def test_a_share_gets_wilsons_interval_and_groups_widen_it():
 
 def test_a_curve_never_shows_a_single_row():
     chances = np.random.default_rng(0).random(80)
-    found = consequences(chances, chances > 0.5, chances > 0.3, np.arange(80), None)
+    found = consequences(cutoffs.Ranked(chances, chances > 0.3), chances > 0.5, None, None)
     assert np.diff([acted for acted, _ in found.curve]).min() >= 5
     assert (found.acted_on, found.caught) in found.curve
 

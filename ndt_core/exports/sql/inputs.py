@@ -60,6 +60,18 @@ class Inputs:
         ]
         return f"{total(terms, ' + ')} {'>' if answer else '<='} {number(condition.threshold)}"
 
+    def is_gap(self, name: str) -> str:
+        return self.test(Condition((Feature(name, "gap"),), (1.0,), 0.5))
+
+    def among(self, name: str, levels: tuple[str, ...]) -> str:
+        return self.test(Condition((Feature(name, "set", levels=levels),), (1.0,), 0.5))
+
+    def below(self, feature: Feature, edge: float, or_equal: bool) -> str:
+        return f"{self._measured(feature)} {'<=' if or_equal else '<'} {number(edge)}"
+
+    def named(self, about: str, expression: str) -> str:
+        return expression
+
     def _measured(self, feature: Feature) -> str:
         name, role = feature.column, feature.role
         if role not in DATE_ROLES:

@@ -11,6 +11,12 @@ from ndt_core.tables.names import BLANKS
 _MANY_INPUTS = 300  # PostgreSQL allows a step 1,664 columns
 
 
+def plain_name(about: str) -> str:
+    """As a part of a working column's name, which needs no quotes."""
+    letters = unicodedata.normalize("NFKD", about).encode("ascii", "ignore").decode().lower()
+    return re.sub(r"[^a-z0-9]+", "_", letters)[:30].strip("_")
+
+
 class Step(Enum):
     """In their order. The name is that of the step in the query, and the value is its comment."""
 
@@ -47,8 +53,7 @@ class Steps:
         if step in self._written_out:
             return f"({expression})"
         self._count += 1
-        letters = unicodedata.normalize("NFKD", about).encode("ascii", "ignore").decode().lower()
-        return self.define_as(step, f"w{self._count}_{re.sub(r'[^a-z0-9]+', '_', letters)[:30].strip('_')}", expression)
+        return self.define_as(step, f"w{self._count}_{plain_name(about)}", expression)
 
     def define_as(self, step: Step, name: str, expression: str) -> str:
         self._columns[step].append(f"{indented(expression)} AS {name}")

@@ -1,5 +1,6 @@
 """A model's check on later rows."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,7 +10,11 @@ import pandas as pd
 from ndt_core.arrays import Floats, Mask, Targets
 from ndt_core.errors import InputError
 from ndt_core.models.evaluation.drift import Drift, find_drift
+from ndt_core.models.evaluation.further_columns import Further, typed
+from ndt_core.models.evaluation.grouping import grouping
+from ndt_core.models.evaluation.proxies import Proxies
 from ndt_core.models.evaluation.rule_rates import RuleRate, rule_rates
+from ndt_core.models.evaluation.subgroups import Breakdown, Outcomes, breakdown, subgroups_as_json
 from ndt_core.models.evaluation.target import TargetReading
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
 from ndt_core.models.evaluation.unusual_rows import scoring_notices
@@ -17,14 +22,16 @@ from ndt_core.models.forms.form import Form
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.notices import Notice, texts_of
 from ndt_core.reading.new_rows import NewRows
+from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tasks.class_metrics import CalibrationBin
-from ndt_core.tasks.estimate import Estimate
+from ndt_core.tasks.estimate import Estimate, of_rows
 from ndt_core.tasks.scores import score_intervals
 
 _NO_SUMMARY = (
     "This model comes from an earlier release, which kept no summary of its training. So there are no promised scores "
     "and no drift. Run the analysis again for a model that has them."
 )
+Scorer = Callable[[Cells, int], Floats]
 _NO_PROMISE = "This model learnt from every row, so it has no held-out scores of its own to compare with."
 
 
@@ -45,6 +52,7 @@ class Evaluation:
     rules: list[RuleRate]
     drift: list[Drift]
     notices: list[Notice]
+    subgroups: tuple[Breakdown, ...] = ()
 
     @property
     def promised(self) -> dict[str, Estimate]:
@@ -70,19 +78,21 @@ class Evaluation:
             "calibration": [asdict(each) for each in self.calibration],
             "rules": [asdict(each) | {"now": each.now and each.now.as_json()} for each in self.rules],
             "drift": [{"column": each.column, "psi": each.psi, "flagged": each.flagged} for each in self.drift],
+            **(subgroups_as_json(self.subgroups) if self.subgroups else {}),
             "notices": texts_of(self.notices),
         }
 
 
 def evaluate(
-    form: Form, words: Vocabulary, training: TrainingSummary | None, new: NewRows, scores: Floats
+    form: Form, words: Vocabulary, training: TrainingSummary | None, new: NewRows, further: Further, score: Scorer
 ) -> Evaluation:
-    """From a model's parts, and the `scores` that it gives the new rows."""
+    """From a model's parts, and the function with which it scores cells."""
     if not new.count:
         raise InputError("This table has no rows to evaluate the model on. Give one that has.")
+    new, all_weights = further.counted(training, new)
     rule, columns = words.decision, words.encoder.encode(new.cells, count=new.count)
     targets, known, notices = _targets(words.target, target_of(training, rule.classes), new)
-    truth, judged = targets[known], scores[known]
+    truth, judged, weights = targets[known], score(new.cells, new.count)[known], of_rows(all_weights, known)
     if training is None:
         notices.append(Notice("no promise", _NO_SUMMARY))
     elif not training.promised and not training.changed_by_hand:
@@ -90,17 +100,31 @@ def evaluate(
     if len(truth) and rule.cutoff is not None:
         notices.append(Notice("cut-off", "The scores are those without the cut-off, as the promised ones are."))
     warnings, about_cells = scoring_notices(form, words, training, new.cells, columns)
+    by, subgroups = [name for name in dict.fromkeys(further.by) if name in new.cells], []
+    if words.target in by:
+        raise InputError(
+            "The target makes no groups to compare, as the measures already go by it. Choose another column."
+        )
+    if by and not len(truth):
+        notices.append(Notice("subgroups", "With no outcomes in $column, there are no results by group.", words.target))
+    for name in by if len(truth) else ():
+        source = words.encoder.by_name.get(name)
+        groups = grouping(name, *((new.cells[name], source.format) if source else typed(name, new.cells[name])), known)
+        metric = training.metric if training else "accuracy" if rule.classes else "r2"
+        proxy = Proxies(groups, columns, all_weights).of({feature.column for feature in form.features})
+        subgroups.append(breakdown(groups, groups.codes[known], Outcomes(rule, metric, truth, judged, weights), proxy))
     return Evaluation(
         words=words,
         training=training,
         rows=new.count,
         labelled=len(truth),
-        scores=score_intervals(truth, judged) if len(truth) else {},
-        decision=rule.shares(truth, judged) if len(truth) else {},
-        calibration=rule.calibration(truth, judged) if len(truth) else (),
-        rules=rule_rates(form, words, training, columns, targets, known),
+        scores=score_intervals(truth, judged, None, weights) if len(truth) else {},
+        decision=rule.shares(truth, judged, weights) if len(truth) else {},
+        calibration=rule.calibration(truth, judged, weights) if len(truth) else (),
+        rules=rule_rates(form, words, training, columns, targets, known, all_weights),
         drift=find_drift(training.columns, words.encoder, columns) if training else [],
         notices=[*notices, *warnings, *new.notices, *about_cells],
+        subgroups=tuple(subgroups),
     )
 
 

@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
+import numpy as np
+
 from ndt_core.arrays import Ints
 from ndt_core.models.evaluation.column_summary import ColumnSummary, summarise_column
 from ndt_core.models.evaluation.target import TargetReading, target_reading
 from ndt_core.models.forms.form import Form
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.tables.encoding.features import DATE_ROLES, Input, Role
-from ndt_core.tasks.estimate import Estimate
+from ndt_core.tasks.estimate import Estimate, of_rows
 from ndt_core.tasks.scores import score_intervals
 
 _ROWS_FOR_A_MEAN = 5
@@ -36,9 +38,9 @@ class TrainingSummary:
     promised: dict[str, Estimate] = field(default_factory=dict)
     held_out_rows: int = 0
     case_twins: tuple[str, ...] = ()  # the columns whose name another had in other letter case, which SQL must know
-    changed_by_hand: bool = (
-        False  # in its file, so that nothing is promised and its rules may no longer be those counted
-    )
+    changed_by_hand: bool = False  # in its file, so nothing is promised and its rules may not be those counted
+    weight: str | None = None  # the columns by which its rows counted
+    count: str | None = None
 
 
 def summarise_training(
@@ -62,8 +64,8 @@ def summarise_training(
 
     def node(rows: Ints) -> NodeSummary:
         has_mean = not data.task.classes and len(rows) >= _ROWS_FOR_A_MEAN
-        targets = train.targets[rows]
-        return NodeSummary(tuple(data.task.tally(targets)), float(f"{targets.mean():.6g}") if has_mean else None)
+        mean = np.average(train.targets[rows], weights=of_rows(train.importance, rows)) if has_mean else None
+        return NodeSummary(tuple(data.tally(rows)), None if mean is None else float(f"{mean:.6g}"))
 
     spellings = Counter(name.lower() for name in {*names, *train.columns.inputs})
     return TrainingSummary(
@@ -71,7 +73,9 @@ def summarise_training(
         metric=metric,
         columns=columns,
         nodes=tuple(tuple(map(node, nodes)) for nodes in form.rows_at(train.columns)),
-        promised=score_intervals(held_out.targets, form.scores(held_out.columns), groups) if len(held_out) else {},
+        promised=score_intervals(held_out.targets, form.scores(held_out.columns), groups, held_out.importance)
+        if len(held_out)
+        else {},
         held_out_rows=len(held_out),
         case_twins=tuple(name for name in roles if spellings[name.lower()] > 1),
     )

@@ -11,7 +11,6 @@ import numpy as np
 
 from ndt_core import sql
 from ndt_core.arrays import Ints, Mask
-from ndt_core.models.condition import Condition
 from ndt_core.models.forms.form import SqlInputs
 from ndt_core.models.words.values import CALENDAR, day, either, subject, value_text
 from ndt_core.tables.encoding.columns import Columns
@@ -146,12 +145,13 @@ class Bands:
 
     def sql(self, inputs: SqlInputs, results: list[str]) -> str:
         """An expression that gives, for each row, the result of its answer."""
-        branches = [(inputs.test(Condition((Feature(self.column, "gap"),), (1.0,), 0.5)), results[-1])]
-        for group, result in zip(self.groups, results, strict=False):
-            branches.append((inputs.test(Condition((Feature(self.column, "set", levels=group),), (1.0,), 0.5)), result))
+        branches = [(inputs.is_gap(self.column), results[-1])]
+        branches += [
+            (inputs.among(self.column, group), result) for group, result in zip(self.groups, results, strict=False)
+        ]
         for edge, result in zip(self.edges, results, strict=False):
-            test = f"< {sql.number(edge)}" if (below := just_below(edge)) is None else f"<= {sql.number(below)}"
-            branches.append((f"{inputs.value(self.feature)} {test}", result))
+            below = just_below(edge)
+            branches.append((inputs.below(self.feature, edge if below is None else below, below is not None), result))
         return sql.case(branches, results[-2])
 
     def is_whole(self) -> bool:

@@ -45,6 +45,10 @@ class Block:
         return np.concatenate([self.points, 0 * self.points[:1]]).take(answers, axis=0)
 
 
+def _hundredths(points: Floats) -> Floats:
+    return np.rint(100 * points)
+
+
 def turned(blocks: Sequence[Block]) -> tuple[Block, ...]:
     """The same blocks with their points towards the other of two classes."""
     return tuple(replace(each, points=-each.points, usual=-each.usual) for each in blocks)
@@ -248,12 +252,14 @@ class Card(Form):
         points, pushes = dict[str, Any](), dict[str, Any]()
         for block, answers in zip(shown.blocks, self.answers(columns), strict=True):
             own, name = block.points_for(answers), block.bands.column
-            above = against_the_others(own - block.usual)[rows, output]
+            above = against_the_others(100 * own - _hundredths(block.usual))[rows, output]
             points[name], pushes[name] = points.get(name, 0) + own[rows, output], pushes.get(name, 0) + above
         if len(self.start) == 1:
             towards = np.where((chosen == 1) == (sign == 1), 1, -1)
             pushes = {name: np.abs(each) if self.is_number else towards * each for name, each in pushes.items()}
-        reasons = column_reasons(words, columns, pushes, points, points_text)
+        reasons = column_reasons(
+            words, columns, {name: each.round(3) for name, each in pushes.items()}, points, points_text
+        )
         return {"points": shown.totals(columns)[rows, output], "reasons": reasons}
 
     def _answer_sql(self, inputs: SqlInputs, block: Block, results: list[str], skipped: str) -> str:
@@ -264,16 +270,44 @@ class Card(Form):
         asked = self._answer_sql(inputs, parent, [str(int(n in block.when)) for n in range(len(parent.bands))], "0")
         return sql.case([(f"{asked} = 1", own)], skipped)
 
+    def _points_sql(self, inputs: SqlInputs, block: Block, output: int) -> str:
+        if not (points := block.points[:, output]).any():
+            return "0"
+        return inputs.named(
+            f"points {block.bands.column}", self._answer_sql(inputs, block, list(map(str, points)), "0")
+        )
+
+    def sql_pushes(self, words: Vocabulary, inputs: SqlInputs) -> dict[str, list[str]]:
+        shown, found = self.facing(words.decision)[0], {}
+        for name in dict.fromkeys(block.bands.column for block in shown.blocks):
+            own = [block for block in shown.blocks if block.bands.column == name]
+            above = [
+                " + ".join(self._points_sql(inputs, each, output) for each in own)
+                + f" {'-' if usual > 0 else '+'} {abs(usual) / 100:.2f}"
+                for output, usual in enumerate(sum(_hundredths(each.usual) for each in own))  # type: ignore[arg-type]
+            ]
+            if len(above) > 1:
+                above = [f"{len(above)} * ({each}) - ({' + '.join(above)})" for each in above]
+            found[name] = above
+        return found
+
     def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
         (shown, sign, taken), totals = self.facing(words.decision), []
         for output, start in enumerate(self.start):
             blocks = (block for block in shown.blocks if block.points[:, output].any())
-            terms = [self._answer_sql(inputs, each, list(map(str, each.points[:, output])), "0") for each in blocks]
+            terms = [self._points_sql(inputs, each, output) for each in blocks]
             totals.append(sql.total([str(start), *terms] if start or not terms else terms))
         names = sum_names(totals, "model_points")
         own = names if sign == 1 else [f"({-taken} - {name})" for name in names]
-        scores = [f"({sql.number(self.intercept)} + {sql.number(self.slope)} * {sql.double(each)})" for each in own]
-        outputs, tests = words.decision.sql(scores, False, explain)
+        lines = (f"({sql.number(self.intercept)} + {sql.number(self.slope)} * {sql.double(each)})" for each in own)
+        about = "estimate" if self.is_number else "log odds"
+        outputs, tests = words.decision.sql([inputs.named(about, each) for each in lines], False, explain)
+        passing = [each.passes for each in ranges] if (ranges := self.sheet(words).ranges) else []
+        if len(set(passing)) == 2 and passing == sorted(passing):  # so the pass mark stands in the query as on paper
+            mark, labels = ranges[passing.index(True)].lowest, map(sql.text, words.decision.compared(0))
+            outputs["prediction"] = sql.case(
+                zip((f"{names[0]} >= {mark}", f"{names[0]} < {mark}"), labels, strict=True)
+            )
         if explain:
             outputs["points"] = sql.case((test, names[each]) for test, each in tests) if names[1:] else names[0]
         return dict(zip(names, totals, strict=True)), outputs

@@ -28,6 +28,16 @@ class SqlInputs(Protocol):
 
     def test(self, condition: Condition, answer: bool = True) -> str: ...
 
+    def is_gap(self, name: str) -> str: ...
+
+    def among(self, name: str, levels: tuple[str, ...]) -> str:
+        """Like `below`, it is for a cell that is known to be no gap."""
+
+    def below(self, feature: Feature, edge: float, or_equal: bool) -> str: ...
+
+    def named(self, about: str, expression: str) -> str:
+        """A part that is worth a working column of its own, if the query has such."""
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -153,6 +163,13 @@ class Form(ABC):
     def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
         """The working columns that hold its scores, and the query's outputs in terms of those."""
         raise InputError(f"{self.opaque_words}, so it cannot be written as SQL. Take its JSON file, or another model.")
+
+    def sql_pushes(self, words: Vocabulary, inputs: SqlInputs) -> dict[str, list[str]]:
+        """For each column that is a reason, how far it speaks for each class, as in `reasons`.
+
+        Two classes have one push, towards the favoured one. A number has one too, by which it is raised.
+        """
+        return {}
 
     def size_words(self, setting: str) -> list[str]:
         """What follows its family's name in a title."""

@@ -133,6 +133,14 @@ class LinearModel(Form):
         effects = self._effects(columns, against_the_others(self.coefficients.T).T, chosen)
         return {"reasons": effect_reasons(words, columns, effects, chosen)}
 
+    def sql_pushes(self, words: Vocabulary, inputs: SqlInputs) -> dict[str, list[str]]:
+        weights, terms = against_the_others(self.coefficients.T), dict[str, list[list[str]]]()
+        weights = weights[:, [words.decision.favoured(0)]] if weights.shape[1] == 2 else weights
+        for feature, centre, own in zip(self.features, self.centre, weights, strict=True):
+            distance = inputs.named(f"centred {feature.column}", f"{inputs.value(feature)} - {sql.number(centre)}")
+            terms.setdefault(feature.column, []).append([f"{sql.number(each)} * {distance}" for each in own])
+        return {name: [sql.total(each, " + ") for each in zip(*own, strict=True)] for name, own in terms.items()}
+
     def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
         rows, sums = np.column_stack([self.coefficients, self.intercepts]), []
         for *weights, intercept in (rows[1:] - rows[0] if len(rows) == 2 else rows).tolist():

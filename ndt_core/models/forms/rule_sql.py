@@ -37,15 +37,31 @@ def _reaches(inputs: SqlInputs, tree: RuleTree, node: int) -> str:
     return " AND ".join(inputs.test(*step) for step in tree.steps_to(node))
 
 
+def _added(inputs: SqlInputs, tree: RuleTree, place: int, values: Sequence[float]) -> str:
+    """What the decision at this place adds, given `values[node]`."""
+    decision, (no, yes) = tree.decisions[place], (sql.number(values[node]) for node in sides(place))
+    skipped = [(f"NOT ({_reaches(inputs, tree, decision.parent)})", "0")] if decision.parent else []
+    added = sql.case([*skipped, (inputs.test(decision.condition), yes)], no)
+    return inputs.named(f"adds {decision.condition.features[0].column}", added)
+
+
 def _tree_sum(inputs: SqlInputs, tree: RuleTree, values: Sequence[float]) -> str:
     """One output's `values[node]`, added in the order of the nodes, as Python adds them."""
-    terms = [sql.double(sql.number(values[0]))]
-    for place, decision in enumerate(tree.decisions):
-        no, yes = (sql.number(values[node]) for node in sides(place))
-        if any(values[node] for node in sides(place)):
-            skipped = [(f"NOT ({_reaches(inputs, tree, decision.parent)})", "0")] if decision.parent else []
-            terms.append(sql.case([*skipped, (inputs.test(decision.condition), yes)], no))
-    return sql.total(terms)
+    places = (place for place in range(len(tree.decisions)) if any(values[node] for node in sides(place)))
+    return sql.total([sql.double(sql.number(values[0])), *(_added(inputs, tree, each, values) for each in places)])
+
+
+def column_pushes(form: Form, words: Vocabulary, inputs: SqlInputs) -> dict[str, list[str]]:
+    """For trees whose values are added, and whose decisions each test one column."""
+    terms: dict[str, list[list[str]]] = {feature.column: [[] for _ in form.trees] for feature in form.features}
+    for which, tree in enumerate(form.trees):
+        for place, decision in enumerate(tree.decisions):
+            terms[decision.condition.features[0].column][which].append(
+                _added(inputs, tree, place, tree.values[:, 0].tolist())
+            )
+    turned = len(words.decision.classes) == 2 and not words.decision.favoured(0)
+    sums = {name: [sql.total(each or ["0"], " + ") for each in own] for name, own in terms.items()}
+    return {name: [f"-({own[0]})"] if turned else own for name, own in sums.items()}
 
 
 def _rule_numbers(form: Form, words: Vocabulary) -> dict[tuple[int, int], int]:

@@ -17,7 +17,7 @@ from ndt_core.models.condition import Condition
 from ndt_core.models.forms.form import Form, Rule, SqlInputs, Support, Trace
 from ndt_core.models.forms.rule_list import how_to_read, rule_list, shown_sign, shown_values
 from ndt_core.models.forms.rule_reasons import rule_reasons
-from ndt_core.models.forms.rule_sql import by_leaf, by_sums
+from ndt_core.models.forms.rule_sql import by_leaf, by_sums, column_pushes
 from ndt_core.models.forms.ways import Moves, RuleSum, question_of
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.models.words.phrases import phrase
@@ -156,6 +156,10 @@ class Rules(Form):
         if self.one_leaf_decides:
             return by_leaf(self, words, inputs, explain)
         return by_sums(self, words, inputs, explain, halved=self.link == "half_log_odds")
+
+    def sql_pushes(self, words: Vocabulary, inputs: SqlInputs) -> dict[str, list[str]]:
+        is_plain = not self.one_leaf_decides and all(len(each.features) == 1 for each in self.conditions)
+        return column_pushes(self, words, inputs) if is_plain else {}
 
     def size_words(self, setting: str) -> list[str]:
         terms = max((len(condition.features) for condition in self.conditions), default=0)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.models.binning import sorted_known
-from ndt_core.models.families.scorecard.edges import edges_for
+from ndt_core.models.edges import even_bands
 from ndt_core.models.families.scorecard.fit import Lesson
 from ndt_core.models.forms.bands import Bands, Test, just_below
 from ndt_core.models.forms.card import Block, Card
@@ -23,7 +23,7 @@ from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Role
 from ndt_core.wording import quote
 
-_MOST_GROUPS, _MOST_LEVELS, _FEWEST_ROWS = 5, 60, 5  # of a new question on a category
+_MOST_GROUPS, _MOST_LEVELS, _FEWEST_ROWS = 5, 60, 5  # of a new question
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,12 +144,8 @@ def _first_bands(column: str, lesson: Lesson) -> Bands:
     source, cells = lesson.columns.inputs[column], lesson.columns.arrays[column]
     if source.kind != "categorical":
         role: Role = "date" if source.kind == "date" else "value"
-        found = edges_for(sorted_known(lesson.columns.measured(column, role)), source, role)
-        answers = lesson.columns.measured(column, role)
-        offers = [*found.staircases] or [found.all[:: len(found.all) // _MOST_GROUPS + 1]]
-        return Bands(
-            column, role, min(offers, key=lambda edges: np.bincount(np.searchsorted(edges, answers, "right")).max())
-        )
+        ordered = sorted_known(lesson.columns.measured(column, role))
+        return Bands(column, role, even_bands(ordered, source, role, _MOST_GROUPS))
     by_level = pd.Series(lesson.wanted[-1])[cells >= 0].groupby(cells[cells >= 0]).agg(["size", "mean"])
     if source.ordered:
         order = np.arange(len(source.levels))

@@ -11,7 +11,7 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
 from ndt_core.models.binning import sorted_known
 from ndt_core.models.directions import Directions, leads
-from ndt_core.models.families.scorecard.edges import manner_of
+from ndt_core.models.edges import manner_of
 from ndt_core.models.families.scorecard.fit import Lesson
 from ndt_core.models.forms.card import LARGEST_SPAN, Block, Card
 from ndt_core.models.rules_file.lines import Line, blocks_of

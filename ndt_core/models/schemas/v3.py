@@ -1,7 +1,8 @@
-"""Version 3 of a stored model: the one that is written. It is version 2 with two more forms, and remarks."""
+"""Version 3 of a stored model: the one that is written. It is version 2 with two more forms, remarks and weights."""
 
 import hashlib
 import json
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from ndt_core.models.forms.bands import Bands
 from ndt_core.models.forms.boosted import Binned, BoostedTrees, Tree
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.schemas import v2
+from ndt_core.models.schemas.checks import Parts
 from ndt_core.stored import Schema
 
 Points = Annotated[int, Field(ge=-(10**6), le=10**6)]
@@ -107,6 +109,12 @@ class StoredBoosting(v2.StoredForm):
 class StoredModel(v2.StoredModel):
     remarks: tuple[str, ...] = ()
     changed_by_hand: bool = False
+    weight: str | None = None
+    count: str | None = None
+
+    def load(self) -> Parts:
+        *parts, training = super().load()
+        return (*parts, training and replace(training, weight=self.weight, count=self.count))  # type: ignore[return-value]
 
     def content(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
+from ndt_core.models.evaluation.subgroups import Breakdown, Proxy, Subgroup
 from ndt_core.models.family import Contender
 from ndt_core.models.forms.tree_points import Printed
 from ndt_core.models.schemas.v2 import StoredScore
@@ -46,7 +47,7 @@ class StoredNotice(Schema):
     counts: dict[str, int]
     quoted: tuple[str, ...]
     names: tuple[str, ...]
-    remedy: Literal["transpose", "missing_in", "drop", "group", "metric"] | None
+    remedy: Literal["transpose", "missing_in", "drop", "group", "metric", "weight", "count"] | None
 
 
 class StoredSource(v2.StoredSource):
@@ -60,6 +61,8 @@ class StoredSettings(v2.StoredSettings):
     increasing: tuple[str, ...] = ()
     decreasing: tuple[str, ...] = ()
     towards: str | None = None
+    weight: str | None = None
+    count: str | None = None
 
 
 class StoredPlan(v2.StoredPlan):
@@ -109,6 +112,7 @@ class StoredChoices(v2.StoredChoices):
     policy: str | None
     edit: str | None
     editing: StoredEditing | None
+    by: tuple[str, ...]
 
 
 class StoredPrinted(Schema):
@@ -174,12 +178,35 @@ class StoredOwnModel(Schema):
         )
 
 
+class StoredSubgroup(Schema):
+    level: str
+    rows: PositiveInt
+    measures: dict[Literal["score", "share_acted_on", "sensitivity", "false_alarms", "bias"], OpenEstimate]
+
+
+class StoredProxy(Schema):
+    auc: float
+    through: tuple[str, ...]
+
+
+class StoredBreakdown(Schema):
+    column: str
+    groups: tuple[StoredSubgroup, ...]
+    unshown: NonNegativeInt
+    proxy: StoredProxy | None
+
+    def load(self) -> Breakdown:
+        groups = tuple(each.as_a(Subgroup, exclude_none=True) for each in self.groups)
+        return Breakdown(self.column, groups, self.unshown, self.proxy.as_a(Proxy) if self.proxy else None)
+
+
 class StoredFinalModels(v2.StoredFinalModels):
     candidates: dict[str, Annotated[tuple[StoredFinalModel, ...], Field(min_length=1)]]  # type: ignore[assignment]
     choices: StoredChoices
     advice: Literal[1, 2, 3]
     policy: StoredOwnModel | None
     edited: StoredOwnModel | None
+    subgroups: dict[str, tuple[StoredBreakdown, ...]]
 
     @classmethod
     def of(cls, final: FinalModels) -> Self:
@@ -189,7 +216,8 @@ class StoredFinalModels(v2.StoredFinalModels):
 
     def load(self, plan: Plan, records: Sequence[Record]) -> FinalModels:
         own = {name: (each := getattr(self, name)) and each.load(plan, name) for name in OWN_IDENTITIES}
-        return replace(super().load(plan, records), advice=self.advice, **own)
+        subgroups = {key: tuple(each.load() for each in stored) for key, stored in self.subgroups.items()}
+        return replace(super().load(plan, records), advice=self.advice, subgroups=subgroups, **own)
 
 
 class StoredResult(v2.StoredResult):

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.tasks.estimate import Estimate, of_rows, share_of, standard_error, t_quantile
+from ndt_core.arrays import Floats, Ints, Mask, Weights
+from ndt_core.study.decision.cutoffs import Ranked
+from ndt_core.tasks.estimate import Estimate, mean_and_error, of_rows, rows_in, share_of, t_quantile
 
 _MOST_POINTS, _FEWEST_ROWS = 60, 5  # of a curve, and between two of its points, so that it shows no single row
 
@@ -30,37 +31,44 @@ def earnings(acted: Mask, events: Mask, gain: float, cost: float) -> Floats:
     return np.where(acted, gain * events - cost, 0.0)
 
 
-def mean_profit(by_row: Floats, groups: Ints | None, gain: float, cost: float) -> Estimate:
+def mean_profit(by_row: Floats, groups: Ints | None, gain: float, cost: float, weights: Weights = None) -> Estimate:
     """The spread counts one more hit and one more miss, as few rows acted on may all happen to end alike."""
-    error, units = standard_error(by_row - by_row.mean(), groups)
+    mean, error, units = mean_and_error(by_row, groups, weights)
     half = t_quantile(max(units, 2)) * float(np.hypot(error, np.hypot(gain - cost, cost) / len(by_row)))
-    return Estimate.around(float(by_row.mean()), half)
+    return Estimate.around(mean, half)
 
 
-def _curve(probabilities: Floats, events: Mask, acted_on: int) -> tuple[tuple[int, int], ...]:
-    order = np.argsort(-probabilities, kind="stable")
-    caught, rows = np.cumsum(events[order]), len(order)
+def _curve(ranked: Ranked, acted_on: int) -> tuple[tuple[int, int], ...]:
+    order = np.argsort(-ranked.probabilities, kind="stable")
+    rows, weights = len(order), np.ones(len(order)) if ranked.weights is None else ranked.weights[order]
+    reached, caught = (
+        np.append(0, each.cumsum() / weights.mean()).round().astype(int).tolist()
+        for each in (weights, weights * ranked.events[order])
+    )
     step, counts = max(rows // _MOST_POINTS, _FEWEST_ROWS), [0]
-    for count in (np.flatnonzero(np.diff(probabilities[order])) + 1).tolist():
+    for count in (np.flatnonzero(np.diff(ranked.probabilities[order])) + 1).tolist():
         if count - counts[-1] >= step and min(abs(count - acted_on), rows - count) >= _FEWEST_ROWS:
             counts.append(count)
-    return tuple((count, int(caught[count - 1]) if count else 0) for count in sorted({*counts, acted_on, rows}))
+    return tuple({reached[count]: caught[count] for count in sorted({*counts, acted_on, rows})}.items())
 
 
-def consequences(
-    probabilities: Floats, acted: Mask, events: Mask, groups: Ints | None, money: tuple[float, float] | None
-) -> Consequences:
-    """From each held-out row's probability of the event, whether it is acted on, and whether it is one."""
+def consequences(ranked: Ranked, acted: Mask, groups: Ints | None, money: tuple[float, float] | None) -> Consequences:
+    """From the held-out rows, and whether each is acted on."""
+    _, events, weights = ranked
+
+    def share(hits: Mask, among: Mask) -> Estimate | None:
+        return share_of(hits[among], of_rows(groups, among), of_rows(weights, among)) if among.any() else None
+
     return Consequences(
         rows=len(events),
-        events=int(events.sum()),
-        acted_on=int(acted.sum()),
-        caught=int((acted & events).sum()),
-        share_acted_on=share_of(acted, groups),
-        sensitivity=share_of(acted[events], of_rows(groups, events)) if events.any() else None,
-        precision=share_of(events[acted], of_rows(groups, acted)) if acted.any() else None,
-        profit=money and mean_profit(earnings(acted, events, *money), groups, *money),
-        curve=_curve(probabilities, events, int(acted.sum())),
+        events=rows_in(events, weights),
+        acted_on=rows_in(acted, weights),
+        caught=rows_in(acted & events, weights),
+        share_acted_on=share_of(acted, groups, weights),
+        sensitivity=share(acted, events),
+        precision=share(events, acted),
+        profit=money and mean_profit(earnings(acted, events, *money), groups, *money, weights),
+        curve=_curve(ranked, int(acted.sum())),
     )
 
 

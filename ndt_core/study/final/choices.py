@@ -29,6 +29,7 @@ class Choices:
     policy: str | None = setting(None, "Today's policy, as a rules file to compare with.", metavar="FILE")
     edit: str | None = setting(None, "An edited card, as a rules file.", metavar="FILE")  # both hold the text
     editing: Editing | None = None
+    by: tuple[str, ...] = setting((), "Give the results for each level or band of this column.", metavar="COL")
 
     @property
     def for_contenders(self) -> "Choices":

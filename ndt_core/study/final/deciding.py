@@ -5,43 +5,52 @@ from functools import cached_property
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Mask
+from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.family import Family
 from ndt_core.study.decision import cutoffs
 from ndt_core.study.decision.consequences import MoneyPrice, consequences, earnings, mean_profit
+from ndt_core.study.decision.cutoffs import Ranked
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import candidates_of
 from ndt_core.study.final.refitter import FinalModel, Refitter
+from ndt_core.study.problem import Problem
 from ndt_core.tasks.class_metrics import roc_auc
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.estimate import of_rows
 
 SERVES = 0.95  # of the best model's worth
 
 
-def _worth(probabilities: Floats, events: Mask, goal: Goal) -> float:
+def _worth(ranked: Ranked, goal: Goal) -> float:
     """The profit, the events caught within the capacity, the precision at the sensitivity, or the ranking's quality."""
+    probabilities, events, weights = ranked
     if goal.money:
-        return float(earnings(probabilities >= cutoffs.break_even(*goal.money), events, *goal.money).mean())
+        acted = probabilities >= cutoffs.break_even(*goal.money)
+        return float(np.average(earnings(acted, events, *goal.money), weights=weights))
     if goal.capacity is not None:
-        return float((events & (probabilities >= cutoffs.within_capacity(probabilities, goal.capacity))).mean())
+        acted = probabilities >= cutoffs.within_capacity(probabilities, goal.capacity, weights)
+        return float(np.average(events & acted, weights=weights))
     if events.all() or not events.any():
         return 0.0
     if goal.sensitivity is not None:
-        return float(
-            events[probabilities >= cutoffs.reaching_sensitivity(probabilities, events, [], goal.sensitivity)].mean()
-        )
-    return float(roc_auc(events.astype(np.intp), np.column_stack([0 * probabilities, probabilities]))) - 0.5
+        acted = probabilities >= cutoffs.reaching_sensitivity(ranked, [], goal.sensitivity)
+        return float(np.average(events[acted], weights=of_rows(weights, acted)))
+    return float(roc_auc(events.astype(np.intp), np.column_stack([0 * probabilities, probabilities]), weights)) - 0.5
+
+
+def _ranked(problem: Problem, rule: DecisionRule, rows: Ints, scores: Floats) -> Ranked:
+    """These rows by their scores, for the rule's event."""
+    events = problem.targets[rows] == rule.event
+    return Ranked(rule.probabilities(scores)[:, rule.event], events, of_rows(problem.weights, rows))
 
 
 def worth_by_step(refitter: Refitter, family: Family, goal: Goal) -> Floats:
     problem, found = refitter.problem, []
-    event = problem.classes.index(goal.event)
-    for index, fold in zip(refitter.tuning_splits, refitter.cross_validation(family), strict=True):
-        rule = problem.task.decision_rule(problem.targets[refitter.tuning_splits[index].train])
-        events = problem.targets[fold.rows] == event
-        found.append([_worth(step[:, event], events, goal) for step in rule.probabilities(fold.scores)])
+    for split, fold in zip(refitter.tuning_splits.values(), refitter.cross_validation(family), strict=True):
+        rule = problem.task.decision_rule(problem.targets[split.train], of_rows(problem.weights, split.train))
+        found.append([_worth(_ranked(problem, rule.acting(goal.event), fold.rows, each), goal) for each in fold.scores])
     return np.mean(found, axis=0)
 
 
@@ -50,19 +59,14 @@ def _cutoff(refitter: Refitter, family: Family, final: FinalModel, rule: Decisio
         return cutoffs.break_even(*goal.money)
     problem, rows = refitter.problem, refitter.fold.split.train
     scores = final.model.form.scores(final.model.encoder.encode(problem.cells, rows))
-    fitted = rule.probabilities(scores)[:, rule.event]
+    fitted = _ranked(problem, rule, rows, scores)
     if goal.capacity is not None:
-        return cutoffs.within_capacity(fitted, goal.capacity)
+        return cutoffs.within_capacity(fitted.probabilities, goal.capacity, fitted.weights)
     if goal.sensitivity is None:
         return None
-    unseen = [
-        (
-            rule.probabilities(fold.scores[min(final.step, len(fold.scores) - 1)])[:, rule.event],
-            problem.targets[fold.rows] == rule.event,
-        )
-        for fold in refitter.cross_validation(family)
-    ]
-    return cutoffs.reaching_sensitivity(fitted, problem.targets[rows] == rule.event, unseen, goal.sensitivity)
+    folds = refitter.cross_validation(family)
+    unseen = [_ranked(problem, rule, each.rows, each.scores[min(final.step, len(each.scores) - 1)]) for each in folds]
+    return cutoffs.reaching_sensitivity(fitted, unseen, goal.sensitivity)
 
 
 def with_consequences(refitter: Refitter, final: FinalModel, goal: Goal | None) -> FinalModel:
@@ -73,9 +77,8 @@ def with_consequences(refitter: Refitter, final: FinalModel, goal: Goal | None) 
         final.model.decision,
         final.model.form.scores(final.model.encoder.encode(refitter.problem.all_cells, rows)),
     )
-    acted, events = rule.choose(scores) == rule.event, refitter.fold.test.targets == rule.event
-    probabilities = rule.probabilities(scores)[:, rule.event]
-    return replace(final, consequences=consequences(probabilities, acted, events, refitter.held_out_groups, goal.money))
+    ranked, acted = _ranked(refitter.problem, rule, rows, scores), rule.choose(scores) == rule.event
+    return replace(final, consequences=consequences(ranked, acted, refitter.held_out_groups, goal.money))
 
 
 def with_goal(refitter: Refitter, family: Family, final: FinalModel, goal: Goal | None) -> FinalModel:
@@ -134,5 +137,8 @@ def money_price(refitter: Refitter, board: Scoreboard, finals: dict[str, FinalMo
         earnings(_acts_on(refitter, name, finals, goal, cutoffs.break_even(*goal.money)), events, *goal.money)
         for name in (rules, rival)
     )
-    difference = mean_profit(other - own, refitter.held_out_groups, *goal.money)
-    return MoneyPrice(rules, rival, float(own.mean()), float(other.mean()), difference)
+    weights = refitter.fold.test.importance
+    difference = mean_profit(other - own, refitter.held_out_groups, *goal.money, weights)
+    return MoneyPrice(
+        rules, rival, float(np.average(own, weights=weights)), float(np.average(other, weights=weights)), difference
+    )

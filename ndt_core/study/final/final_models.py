@@ -7,6 +7,7 @@ from statistics import median_low
 import numpy as np
 
 from ndt_core.arrays import Floats
+from ndt_core.models.evaluation.subgroups import Breakdown
 from ndt_core.models.family import Family
 from ndt_core.models.registry import NDT, SEED_TREE
 from ndt_core.study.decision.consequences import MoneyPrice
@@ -42,6 +43,7 @@ class FinalModels:
     advice: int = ADVICE  # that of the release which made the run
     policy: OwnModel | None = None
     edited: OwnModel | None = None
+    subgroups: dict[str, tuple[Breakdown, ...]] = field(default_factory=dict)  # by `key_of` each model
 
     def obeying(self, name: str) -> tuple[FinalModel, ...]:
         """The family's models that may be offered, as they obey any directions."""

@@ -27,6 +27,7 @@ from ndt_core.study.splits import Split, draw_split
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.estimate import of_rows
 from ndt_core.tasks.number_rule import fit_ranges
 
 _MOST_CHECKED = 20_000  # rows
@@ -74,9 +75,9 @@ def _training_summary(fold: Fold, form: Form) -> TrainingSummary:
         settings.merge_classes,
         settings.positive,
     )
-    names = [name for name in (settings.target, settings.group, settings.time, *settings.drop) if name]
     groups = None if problem.groups is None else problem.groups[fold.split.test]
-    return summarise_training(form, fold.data, fold.test, target, problem.metric, names, groups)
+    summary = summarise_training(form, fold.data, fold.test, target, problem.metric, settings.set_aside, groups)
+    return replace(summary, weight=settings.weight, count=settings.count)
 
 
 class Refitter:
@@ -109,7 +110,11 @@ class Refitter:
     def with_ranges(self, form: Form, rule: DecisionRule) -> DecisionRule:
         """The rule for a form that has had no cross-validation. Its ranges come from the held-out rows, if any."""
         rows = self.fold.test if len(self.fold.test) else self.fold.data.train
-        return fit_ranges(rows.targets, form.scores(rows.columns)[:, 0], len(rows)) if rule.has_ranges else rule
+        return (
+            fit_ranges(rows.targets, form.scores(rows.columns)[:, 0], len(rows), rows.importance)
+            if rule.has_ranges
+            else rule
+        )
 
     @property
     def held_out_groups(self) -> Ints | None:
@@ -134,7 +139,8 @@ class Refitter:
             path = family.kept_path(fold.data)
             scores = path.scores(fold.validation.columns)
             by_step = fold.measure(fold.validation, scores)
-            ranking = task.metrics[task.ranking_metric or self.plan.metric].measure(fold.validation.targets, scores)
+            metric = task.metrics[task.ranking_metric or self.plan.metric]
+            ranking = metric.measure(fold.validation.targets, scores, fold.validation.importance)
             self._validated[index, family] = CrossValidation(
                 fold.split.validation, scores, by_step, ranking, path.epochs
             )
@@ -152,7 +158,7 @@ class Refitter:
     @single_threaded()
     def refit(self, family: Family, step: int, epochs: int = 0) -> FinalModel:
         """The family's model at one step of its path. A path is fitted once, so a further step is quick."""
-        form, rule = family.refit(self.fold.data, step, epochs), self._plain_rule()
+        form, rule = family.refit(self.fold.data, step, epochs), self.fold.data.decision_rule
         if rule.has_ranges and len(self.fold.test):
             rule = self._ranges(form, [] if self.plan.settings.sweep_only else self.cross_validation(family), step)
         identity = family.identity(family.setting(self.fold.data, step, epochs))
@@ -174,16 +180,15 @@ class Refitter:
     def smoothed(self, gammas: Gammas, epochs: int) -> Model:
         """The seed tree smoothed to any steepness, to be looked at rather than exported."""
         form = train_at(self.fold.data, gammas, epochs)
-        return self.described(form, self._plain_rule(), 0, NDT.identity(f"gamma {gammas[0]:g}")).model
-
-    def _plain_rule(self) -> DecisionRule:
-        return self.problem.task.decision_rule(self.fold.data.train.targets)
+        return self.described(form, self.fold.data.decision_rule, 0, NDT.identity(f"gamma {gammas[0]:g}")).model
 
     def _ranges(self, form: Form, folds: list[CrossValidation], step: int) -> DecisionRule:
         """From the residuals of the held-out rows, and of the fitted rows when they were left out in turn."""
         rows = np.concatenate([self.fold.split.test, *(each.rows for each in folds)])
         scores = np.concatenate([form.scores(self.fold.test.columns), *(each.scores[step] for each in folds)])
-        return fit_ranges(self.problem.targets[rows], scores[:, 0], len(np.unique(rows)))
+        return fit_ranges(
+            self.problem.targets[rows], scores[:, 0], len(np.unique(rows)), of_rows(self.problem.weights, rows)
+        )
 
     def described(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> FinalModel:
         """A fitted form as a model to take away, with its support and its scores on the held-out rows."""
@@ -194,7 +199,7 @@ class Refitter:
                 self.problem.settings.target, encoder, form, rule, _training_summary(self.fold, form), identity
             ),
             step=step,
-            support=form.support(train.columns, lambda rows: task.tally(train.targets[rows])),
+            support=form.support(train.columns, self.fold.data.tally),
             held_out={},
             diagnostics=[],
             calibration=(),
@@ -204,7 +209,7 @@ class Refitter:
         scores = form.scores(test.columns)
         return replace(
             final,
-            held_out=task.grade(test.targets, scores),
-            diagnostics=task.diagnostics(test.targets, scores),
-            calibration=rule.calibration(test.targets, scores),
+            held_out=task.grade(test.targets, scores, test.importance),
+            diagnostics=task.diagnostics(test.targets, scores, test.importance),
+            calibration=rule.calibration(test.targets, scores, test.importance),
         )

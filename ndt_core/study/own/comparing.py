@@ -3,8 +3,6 @@
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from ndt_core.arrays import Floats, Ints
 from ndt_core.study.decision.consequences import earnings, mean_profit
 from ndt_core.study.decision.goal import Goal
@@ -12,7 +10,7 @@ from ndt_core.study.final.deciding import with_goal
 from ndt_core.study.final.own_model import Comparison, key_of
 from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.study.result import Result
-from ndt_core.tasks.estimate import Estimate
+from ndt_core.tasks.estimate import Estimate, rows_in
 from ndt_core.tasks.scores import half_width
 
 
@@ -30,9 +28,11 @@ def judged(refitter: Refitter, final: FinalModel) -> Judged:
     if final not in kept:
         model, problem, truth = final.model, refitter.problem, refitter.fold.test.targets
         scores = model.form.scores(model.encoder.encode(problem.all_cells, refitter.fold.split.test))
-        metric = problem.task.metrics[problem.metric]
+        metric, weights = problem.task.metrics[problem.metric], refitter.fold.test.importance
         kept[final] = Judged(
-            float(metric.measure(truth, scores)), metric.by_row(truth, scores), model.decision.choose(scores)
+            float(metric.measure(truth, scores, weights)),
+            metric.by_row(truth, scores, weights),
+            model.decision.choose(scores),
         )
     return kept[final]
 
@@ -47,11 +47,14 @@ def compare(refitter: Refitter, first: FinalModel, second: FinalModel, goal: Goa
     if (event := second.model.decision.event) is None:
         return Comparison(gain, None, ())
     own, others, events, profit = one.chosen == event, other.chosen == event, truth == event, None
+    weights = refitter.fold.test.importance
     if goal and goal.money:
         difference = earnings(own, events, *goal.money) - earnings(others, events, *goal.money)
-        profit = gain if first.model.form is second.model.form else mean_profit(difference, groups, *goal.money)
-    counts = np.bincount(4 * ~own + 2 * ~others + events, minlength=8).reshape(4, 2).tolist()
-    return Comparison(gain, profit, tuple((rest + hits, hits) for rest, hits in counts))
+        profit = (
+            gain if first.model.form is second.model.form else mean_profit(difference, groups, *goal.money, weights)
+        )
+    sides = (own & others, own & ~others, ~own & others, ~own & ~others)
+    return Comparison(gain, profit, tuple((rows_in(each, weights), rows_in(each & events, weights)) for each in sides))
 
 
 def contenders(result: Result, refitter: Refitter) -> dict[str, FinalModel]:

@@ -85,7 +85,7 @@ def edited_model(result: Result, refitter: Refitter, text: str) -> OwnModel:
     finish, goal, editing = Finisher(refitter, choices), choices.goal, choices.editing
     fitter, (rules, encoder) = finish.on_all_rows if choices.refit_all else refitter, read_edit(problem, text)
     own = fitter.reading(encoder.keeping(test.bands.column for line in rules.lines for test in line.tests))
-    plain = problem.task.decision_rule(own.fold.data.train.targets)
+    plain = own.fold.data.decision_rule
     card = _pointed(rules, own.fold.data, shown := plain.acting(goal.event if goal else None))
     step = editing.step if editing else _nearest_step(result, fitter, card, shown, encoder)
     base = result.final.at(family.name, step) or finish(family, refitter.refit(family, step))

@@ -30,7 +30,7 @@ from ndt_core.study.splits import draw_split
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.decision_rule import DecisionRule
-from ndt_core.tasks.estimate import Estimate, t_quantile
+from ndt_core.tasks.estimate import Estimate, of_rows, t_quantile
 from ndt_core.tasks.scores import score_intervals
 
 _LONGEST_ODDS = 20  # as log-odds, so that a pass mark still parts the probabilities
@@ -49,10 +49,10 @@ def read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFi
     return rules, encoder.keeping(test.bands.column for line in rules.lines for test in line.tests)
 
 
-def _unweighted(data: TrainingData, event: int | None = None) -> Lesson:
+def _at_real_shares(data: TrainingData, event: int | None = None) -> Lesson:
     """The training rows at the classes' real shares. With an `event`, all the other classes are one."""
-    wanted, weights = wanted_of(data, data.train), np.ones(len(data.train))
-    lesson = Lesson.of(data, (data.train.columns, wanted, weights))
+    wanted, weights = wanted_of(data, data.train), data.train.importance
+    lesson = Lesson.of(data, (data.train.columns, wanted, np.ones(len(wanted)) if weights is None else weights))
     return lesson if event is None else replace(lesson, wanted=wanted.T[[event]])
 
 
@@ -65,27 +65,28 @@ def _likelier_class(rules: RulesFile, data: TrainingData) -> int:
 
 
 def _for_a_number(rules: RulesFile, data: TrainingData) -> Card:
-    lesson, scaling = _unweighted(data), target_scaling(data)
+    lesson, scaling = _at_real_shares(data), target_scaling(data)
     assert scaling is not None
-    centre, scale = float(scaling.centre[0]), float(scaling.scale[0])
+    scale = float(scaling.scale[0])
     each_point = rules.each_point or (None if rules.start_at is None else 1.0)
     lines = with_fitted_points(rules.lines, 1, lesson, each_point and each_point / scale, Directions())
     card = card_of(lines, 1, lesson.columns, True)
     totals = card.totals(lesson.columns)
     slope = each_point or float(f"{fit_line(lesson, totals)[0] * scale:.3g}")
-    start = float(f"{centre - slope * totals.mean():.6g}") if rules.start_at is None else rules.start_at
+    rest = np.average(data.train.targets - slope * totals[:, 0], weights=data.train.importance)
+    start = float(f"{rest:.6g}") if rules.start_at is None else rules.start_at
     return replace(card, slope=slope, intercept=start)
 
 
 def _for_each_class(rules: RulesFile, data: TrainingData) -> Card:
-    lesson, width = _unweighted(data), data.task.outputs
+    lesson, width = _at_real_shares(data), data.task.outputs
     card = card_of(with_fitted_points(rules.lines, width, lesson, None, Directions()), width, lesson.columns, False)
     return replace(card, start=rules.starts or card.start)
 
 
 def _for_one_class(rules: RulesFile, data: TrainingData, event: int) -> Card:
     """A card whose highest score is the event's just where the total reaches the pass mark."""
-    lesson, classes = _unweighted(data, event), data.task.outputs
+    lesson, classes = _at_real_shares(data, event), data.task.outputs
     lines = with_fitted_points(rules.lines, 1, lesson, None, Directions())
     card, mark = card_of(lines, 1, lesson.columns, False), 1 if rules.act_from is None else int(rules.act_from)
     if rules.act_from is None and all(line.points is None for line in rules.lines):
@@ -111,10 +112,10 @@ def _fitted(rules: RulesFile, data: TrainingData) -> tuple[Card, DecisionRule]:
     """What the rules predict is theirs alone. The training rows only give each total its probability."""
     classes = data.task.classes
     if not classes:
-        return _for_a_number(rules, data), data.task.decision_rule(data.train.targets)
+        return _for_a_number(rules, data), data.decision_rule
     event = None if rules.towards is None else classes.index(rules.towards)
     card = _for_each_class(rules, data) if event is None or rules.by_class else _for_one_class(rules, data, event)
-    slope, offsets = fit_line(_unweighted(data), card.totals(data.train.columns))
+    slope, offsets = fit_line(_at_real_shares(data), card.totals(data.train.columns))
     card = replace(card, slope=slope, intercept=slope * card.intercept)
     shifts = np.append(0, offsets - card.intercept) if len(classes) == 2 else offsets
     weights = np.exp(-shifts.clip(-_LONGEST_ODDS, _LONGEST_ODDS))
@@ -138,7 +139,7 @@ def _over_repetitions(result: Result, final: FinalModel, own: Floats, held_out: 
 
 
 def policy_model(result: Result, refitter: Refitter, text: str) -> OwnModel:
-    problem, goal, metric = refitter.problem, result.final.choices.goal, result.plan.scoring
+    problem, goal = refitter.problem, result.final.choices.goal
     rules, encoder = read_policy(problem, text, goal)
     own = refitter.reading(encoder)
     if len(problem.classes) == 2 and rules.towards is None:
@@ -154,10 +155,12 @@ def policy_model(result: Result, refitter: Refitter, text: str) -> OwnModel:
 
     splits = [draw_split(problem, record.index) for record in result.records]
     folds = (own.fold_for(split) for split in splits)
-    scores = np.array([metric.measure(each.test.targets, _test_scores(rules, card, each)) for each in folds])
+    scores = np.array([each.measure(each.test, _test_scores(rules, card, each)) for each in folds])
     tested = np.unique(np.concatenate([split.test for split in splits]))
-    groups = None if problem.groups is None else problem.groups[tested]
-    spread = score_intervals(problem.targets[tested], card.scores(encoder.encode(problem.all_cells, tested)), groups)
+    groups, weights = of_rows(problem.groups, tested), of_rows(problem.weights, tested)
+    spread = score_intervals(
+        problem.targets[tested], card.scores(encoder.encode(problem.all_cells, tested)), groups, weights
+    )
     score, gains = Estimate.around(float(scores.mean()), spread[problem.metric].half_width, highest=1), {}
     units = len(refitter.fold.test) if groups is None else len(set(refitter.held_out_groups))  # type: ignore[arg-type]
     for key, each in contenders(result, refitter).items():

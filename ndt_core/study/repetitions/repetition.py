@@ -23,8 +23,8 @@ def fit_rivals(fold: Fold, plan: Plan) -> dict[str, Path]:
 
 
 def _graded(fold: Fold, scores: Floats) -> tuple[dict[str, float], list[list[float]]]:
-    task, truth = fold.problem.task, fold.test.targets
-    return task.grade(truth, scores), task.diagnostics(truth, scores)
+    task, truth, weights = fold.problem.task, fold.test.targets, fold.test.importance
+    return task.grade(truth, scores, weights), task.diagnostics(truth, scores, weights)
 
 
 def _tuned(fold: Fold, name: str, path: Path) -> tuple[Outcome, Floats]:
@@ -53,7 +53,10 @@ def _row_scores(fold: Fold, scores: dict[str, Floats]) -> RowScores | None:
         rows,
         rows if problem.groups is None else problem.groups[rows],
         problem.strata[rows] if metric.within_classes else np.zeros_like(rows),
-        {name: metric.by_row(fold.test.targets, each).astype(np.float32) for name, each in scores.items()},
+        {
+            name: metric.by_row(fold.test.targets, each, fold.test.importance).astype(np.float32)
+            for name, each in scores.items()
+        },
     )
 
 

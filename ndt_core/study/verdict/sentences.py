@@ -25,11 +25,11 @@ _REMEDIES = {
 }
 _OBJECTIONS: dict[Objection, str] = {
     "too big": "over the size that you asked for",
-    "not plain": "as short, but not plain rules",
+    "not plain": "no longer, but not plain rules",
     "black box": "a black box",
     "score": "not within the margin",
-    "goal": "as short, but of less use for your goal",
-    "ranking": "as short, but worse at ranking rows in cross-validation",
+    "goal": "no longer, but of less use for your goal",
+    "ranking": "no longer, but worse at ranking rows in cross-validation",
     "questions": "fewer numbers, but more questions",
 }
 
@@ -193,7 +193,8 @@ def _seed_tree(judge: Judge) -> str:
     if judge.says_no:
         return f"{text}, and falls short."
     if judge.seed_tree_will_do:
-        return f"{text}: just outside the margin, though more rules are not clearly better."
+        behind = points(board.mean(judge.best) - board.mean(seed))
+        return f"{text}: {behind} points behind the best, though more rules are not clearly better."
     more = points(board.gain(rules := judge.price.rules, seed).mean)
     return f"{text}. It takes more rules than that: {_name(judge, rules)} adds {more} points."
 

@@ -10,6 +10,7 @@ from ndt_core.notices import Notice
 from ndt_core.tables.audit.gap_pattern import telling_gaps
 from ndt_core.tables.audit.groups import group_codes, likely_groups
 from ndt_core.tables.audit.leaks import Leak, find_leaks, plain_cells
+from ndt_core.tables.audit.weights import weight_findings
 from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.kinds import is_key_name
 from ndt_core.tables.table import Table, find_column
@@ -33,6 +34,7 @@ def audit(
     gap_leaks = [leak for leak in leaks if leak.by_gaps]
     named = {leak.column for leak in gap_leaks}
     return [
+        *weight_findings(table, names),
         *_leak_findings([leak for leak in leaks if not leak.by_gaps], "The values of {}", target),
         *_leak_findings(gap_leaks, "The gaps in {}", target),
         *_gap_pattern(table, target, [name for name in names if name not in named]),

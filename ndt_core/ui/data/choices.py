@@ -56,6 +56,8 @@ class SheetChoices(_Choices):
     seed: int = 0
     group: str | None = None
     time: str | None = None
+    weight: str | None = None
+    count: str | None = None
     engine: Literal["lanes", "torch"] = "lanes"
     sweep_only: bool = False
     all_rows: bool = False

@@ -26,6 +26,7 @@ from ndt_core.ui.paths import page_file
 from ndt_core.wording import quote
 
 _DIRECTIONS = ("increasing", "decreasing")
+_COLUMNS = ("target", "group", "time", "weight", "count")
 _COPIED = ("protocol", "repeats", "seed", "engine", "sweep_only", "all_rows", "spectra")
 
 
@@ -48,9 +49,7 @@ def start_from(run: Run) -> None:
 
 def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
     """The choices that give these settings. The command line lets names and labels be spelt loosely; widgets do not."""
-    target, group, time = (
-        name and find_column(table, name).name for name in (settings.target, settings.group, settings.time)
-    )
+    named = {each: (name := getattr(settings, each)) and find_column(table, name).name for each in _COLUMNS}
     classes: tuple[str, ...] = ()
     if settings.regroups_classes:
         classes = make_labels(table, settings.target, cuts=settings.cuts, check=False).classes
@@ -70,11 +69,8 @@ def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
     )
     return SheetChoices(
         dropped=tuple(find_column(table, name).name for name in settings.drop),
-        target=target,
-        targets={str(target): question},
-        group=group,
-        time=time,
-        **{name: getattr(settings, name) for name in _COPIED},
+        targets={str(named["target"]): question},
+        **{name: named[name] if name in named else getattr(settings, name) for name in (*named, *_COPIED)},
     )
 
 

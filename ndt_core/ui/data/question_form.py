@@ -123,6 +123,8 @@ def _show_warnings(checked: Checked, choices: SheetChoices, question: TargetChoi
         buttons = {
             "drop": (f"Leave {quote(column)} out", choices, "dropped", (*choices.dropped, column)),
             "group": (f"Group the rows by {quote(column)}", choices, "group", column),
+            "weight": (f"Use {quote(column)} as the weight", choices, "weight", column),
+            "count": (f"Use {quote(column)} as the count", choices, "count", column),
             "metric": ("Use the absolute-error score", question, "metric", "d2_absolute_error"),
         }
         if notice.remedy in buttons:

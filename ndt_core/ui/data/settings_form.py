@@ -17,6 +17,8 @@ from ndt_core.ui.data.binding import Binding, bound
 from ndt_core.ui.data.choices import SheetChoices
 from ndt_core.views.figure import metric_title
 
+_WEIGHT = "How much each row matters, as in a survey."
+_COUNT = "How many like rows each row stands for, as in a table of counts."
 _CORRECTIONS = {"none": "None", "snv": "SNV", "derivative": "First derivative"}
 
 
@@ -66,25 +68,37 @@ def more_settings(scope: str, table: Table, choices: SheetChoices, settings: Set
         **bound(scope, choices, "time", shown=_one_of(choices.time, ordered)).clearable(),
     )
     seed = third.number_input("Seed", 0, 2**32 - 1, **bound(scope, choices, "seed").as_value())
-    first.selectbox(
+    numbers = [name for name in ordered if table.frame[name].dtype.kind == "f"]
+    weight, count = (
+        place.selectbox(
+            f"{name.capitalize()} column",
+            numbers,
+            None,
+            placeholder="None",
+            help=meaning,
+            **bound(scope, choices, name, shown=_one_of(getattr(choices, name), numbers)).clearable(),
+        )
+        for place, name, meaning in ((first, "weight", _WEIGHT), (second, "count", _COUNT))
+    )
+    third.selectbox(
         "Engine",
         help="`torch` trains the same networks, on a CUDA card if there is one.",
         **bound(scope, choices, "engine").among(["lanes", "torch"]),
     )
-    sweep_only = second.checkbox("Sweep only: curves, but no verdict", **bound(scope, choices, "sweep_only").as_value())
+    sweep_only = first.checkbox("Sweep only: curves, but no verdict", **bound(scope, choices, "sweep_only").as_value())
     sample = limit("SAMPLE_ROWS")
-    all_rows = 0 < sample < len(table.frame) and third.checkbox(
+    all_rows = 0 < sample < len(table.frame) and second.checkbox(
         f"Use all rows, not {sample:,} a repetition", **bound(scope, choices, "all_rows").as_value()
     )
     return replace(
         settings, protocol=protocol, metric=metric, repeats=repeats, group=group, time=time, seed=seed,
-        engine=choices.engine, sweep_only=sweep_only, all_rows=all_rows,
+        engine=choices.engine, sweep_only=sweep_only, all_rows=all_rows, weight=weight, count=count,
     )  # fmt: skip
 
 
 def spectra_form(scope: str, table: Table, choices: SheetChoices, settings: Settings) -> SpectraMethod | None:
     """The correction that is chosen. It is offered only where the columns in use are wavelengths."""
-    unused = {settings.target, settings.group, settings.time, *settings.drop}
+    unused = set(settings.set_aside)
     if not find_wavelengths(table, [name for name in table.frame.columns if name not in unused]):
         return None
 

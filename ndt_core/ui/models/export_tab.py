@@ -17,6 +17,7 @@ _SQL = (
     "The SQL is one SELECT over a table named `data`, for SQLite, DuckDB or PostgreSQL. It needs numbers with a "
     "decimal point and dates such as 2024-01-31, and gives NULL where it cannot be sure."
 )
+_TYPED = "The warehouse query is a shorter one in standard SQL, with reasons, for columns that have their proper types."
 
 
 def export_buttons(view: OpenRun, name: str, final: FinalModel) -> None:
@@ -39,9 +40,9 @@ def export_buttons(view: OpenRun, name: str, final: FinalModel) -> None:
     with st.container(horizontal=True):
         for ending in endings:
             extension, explained = ending.rpartition(".")[2], "_explained" * (explain and ending == ".sql")
-            label = _LABELS.get(extension, extension.upper())
+            label = "Warehouse query" if ending == "_typed.sql" else _LABELS.get(extension, extension.upper())
             download(label, run.file_name(f"{stem}{explained}{ending}"), partial(make, ending))
-    sentences = [_JSON, _SQL * (".sql" in endings)]
+    sentences = [_JSON, _SQL * (".sql" in endings), _TYPED * ("_typed.sql" in endings)]
     if len(final.model.form.trees) > 1:
         sentences.append(escape_markdown(f"The drawings and the scorecard are those of {final.model.classes[which]}."))
     st.caption(" ".join(sentences))

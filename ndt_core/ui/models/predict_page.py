@@ -1,4 +1,4 @@
-"""Follow one row through a model, score a file, check the model on a later file, or export it."""
+"""Follow one row through a model, see whom it fails, score a file, check the model on a later file, or export it."""
 
 import streamlit as st
 
@@ -7,6 +7,7 @@ from ndt_core.ui.models.decide_tab import decide_tab
 from ndt_core.ui.models.evaluate_tab import evaluate_tab
 from ndt_core.ui.models.export_tab import export_buttons
 from ndt_core.ui.models.follow_row import follow_row
+from ndt_core.ui.models.groups_tab import groups_tab
 from ndt_core.ui.models.model_widgets import chosen_model, pick_model
 from ndt_core.ui.models.score_tab import score_tab
 from ndt_core.ui.runs import open_run
@@ -25,13 +26,16 @@ def show() -> None:
         final = chosen_model(view, name)
     if final is None:
         return
-    titles = ["Follow a row", *["Decide"] * bool(final.model.classes), "Score a file", "Evaluate", "Export"]
-    explain, *decide, score, evaluate, export = links.tabs_in_address(titles, "predict tab")
+    titles = ["Follow a row", *["Decide"] * bool(final.model.classes), "Groups", "Score a file", "Evaluate", "Export"]
+    explain, *decide, groups, score, evaluate, export = links.tabs_in_address(titles, "predict tab")
     for tab in decide:  # a regression has no event to act on
         with tab, friendly_errors():
             decide_tab(view, final)
     with explain, friendly_errors():
         follow_row(view, name, final)
+    with groups, friendly_errors():
+        if groups.open:
+            groups_tab(view, final)
     with score, friendly_errors():
         score_tab(view, name, final.model)
     with evaluate, friendly_errors():

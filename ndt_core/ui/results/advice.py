@@ -12,7 +12,8 @@ from ndt_core.ui.models.reversals import show_reversals
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.results import policy
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import escape_markdown, friendly_errors, heading, showing
+from ndt_core.ui.widgets import bullets, escape_markdown, friendly_errors, heading, showing
+from ndt_core.views.evaluation.subgroups import GroupView
 from ndt_core.views.models.card import card_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.text import own_knowledge
@@ -63,6 +64,19 @@ def _model(view: OpenRun, final: FinalModel) -> None:
         st.page_link(page_file("predict"), label="Put it to work", icon=":material/target:", query_params=address)
 
 
+def _gaps(view: OpenRun) -> None:
+    """The sentences alone. The figures are on the Predict page."""
+    final = view.result.in_hand
+    if views := GroupView.each(view.result.subgroups(final), final.model.words, view.result.plan.metric):
+        heading(f"Whom does {final.model.identity.in_a_sentence} fail?")
+        bullets([" ".join(each.sentences()) for each in views])
+    if views or (view.run.owned and view.run.has_rows):
+        address = {"run": view.handle.link, **choice.address_of(final), "tab": "Groups"}
+        st.page_link(
+            page_file("predict"), label="See the results by group", icon=":material/groups:", query_params=address
+        )
+
+
 def show(view: OpenRun) -> None:
     choice.follow_address(view, only_changes=True)
     result, final = view.result, view.result.models[view.result.default_model]
@@ -78,6 +92,7 @@ def show(view: OpenRun) -> None:
         heading(f"Your own: {edited.final.model.title}", facts(result, edited.final))
         show_cost(view)
         _model(view, edited.final)
+    _gaps(view)
     policy.show(view)
     if readable := result.readable_instead:
         heading(f"If it must be read aloud: {readable.model.title}", facts(result, readable))

@@ -14,6 +14,7 @@ from ndt_core.ui import identity, links, services
 from ndt_core.ui.data.earlier_run import start_from
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import download, friendly_errors, local, showing, zone
+from ndt_core.views.files.brief import brief_html
 from ndt_core.views.files.report import report_html
 from ndt_core.views.files.result_sheets import score_sheets, workbook
 
@@ -63,6 +64,7 @@ def share(run: Run) -> None:
 def downloads(view: OpenRun) -> None:
     """Each file is made when it is asked for, from what the link gives at that moment."""
     files: dict[str, tuple[str, Callable[[], bytes | str]]] = {
+        "Brief for a committee (HTML)": ("brief.html", lambda: brief_html(view.result)),
         "Report (HTML)": ("report.html", lambda: report_html(view.result, view.run.name)),
         "Workbook (Excel)": ("scores.xlsx", lambda: workbook(view.result)),
         "Scores by contender (CSV)": ("scores.csv", lambda: safe_csv(score_sheets(view.result)["scores"])),
@@ -79,7 +81,7 @@ def downloads(view: OpenRun) -> None:
             lambda: write_run_file(view.run.name, view.result, view.handle.table()),
         )
     with st.popover("Download", icon=":material/download:"):
-        st.caption("The report opens offline and holds no rows. A run file opens on another installation's Runs page.")
+        st.caption("The brief and the report open offline, and hold no rows. A run file opens on any installation.")
         for label, (ending, make) in files.items():
             download(label, run.file_name(ending), make, width="stretch")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from ndt_core.errors import InputError
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.exports.sql.statement import model_sql
+from ndt_core.exports.sql.typed import has_typed_sql, typed_sql
 from ndt_core.models.rules_file.writing import rules_text
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
@@ -17,9 +18,8 @@ from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import tree_png, tree_svg
 
 Makers = dict[str, Callable[[], bytes]]  # how to make each file, when it is asked for
-_ENDINGS = (
-    r"(_class_\d+)?(\.json|\.sql|\.txt|\.rules|\.svg|\.png|(_scorecard)?\.html)"  # all that `files_by_ending` may give
-)
+# All that `files_by_ending` may give.
+_ENDINGS = r"(_class_\d+)?(\.json|(_typed)?\.sql|\.txt|\.rules|\.svg|\.png|(_scorecard)?\.html)"
 
 
 def _tree_files(final: FinalModel, which: int) -> Makers:
@@ -48,6 +48,8 @@ def files_by_ending(final: FinalModel, only: int | None = None, explain: bool = 
     files: Makers = {".json": lambda: model.to_json().encode()}
     if model.form.has_sql:
         files[".sql"] = lambda: model_sql(model, explain).encode()
+    if has_typed_sql(model):
+        files["_typed.sql"] = lambda: typed_sql(model).encode()
     if model.form.readable:
         files[".txt"] = lambda: model.rules().encode()
     if model.form.is_card:

@@ -17,7 +17,7 @@ from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import price
 from ndt_core.views.decision import words
 from ndt_core.views.decision.charts import decision_charts
-from ndt_core.views.files.vega_bundle import vega_bundle
+from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
 from ndt_core.views.models.card import card_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.templating import render
@@ -26,6 +26,7 @@ from ndt_core.views.text.command import command
 from ndt_core.views.text.model_facts import facts
 from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import printable_svg, tree_svg
+from ndt_core.views.vega_bundle import vega_bundle
 from ndt_core.wording import some
 
 _MOST_ROWS = 80
@@ -85,6 +86,8 @@ def _settings(result: Result) -> dict[str, str]:
         "SHA-256 of the file": source.sha256,
         "Target": settings.target,
         "Classes": "; ".join(f"{name} ({count:,})" for name, count in plan.task.class_counts.items()),
+        "Weight": settings.weight or "",
+        "Count": settings.count or "",
         "Columns used": some(plan.columns, 60),
         "Protocol": f"{settings.protocol}, with the {settings.engine} engine and seed {settings.seed}",
         "Splits": f"{settings.repeats} draws of 50% training, 25% validation and 25% test, {split}",
@@ -132,6 +135,9 @@ def report_html(result: Result, name: str) -> str:
         policy=_model_section(result, policy.final, "") if policy else "",
         sides=own_knowledge.sides(result),
         decision=_decision(result),
+        groups=GroupView.each(result.subgroups(result.in_hand), result.in_hand.model.words, result.plan.metric),
+        in_hand=result.in_hand.model.identity.in_a_sentence,
+        no_judgement=NO_JUDGEMENT,
         curves=curves(board, result.margin),
         paper=[listings.paper_summary(board), listings.wilcoxon(board)],
         contenders=listings.contenders(board),

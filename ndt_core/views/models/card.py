@@ -59,7 +59,9 @@ def _rows(model: Model, question: Question) -> list[_Row]:
     return [*rows, other, gap]
 
 
-def scorecard_html(model: Model, chosen: Counter[str] | None = None, repeats: int = 0) -> Markup:
+def scorecard_html(
+    model: Model, chosen: Counter[str] | None = None, repeats: int = 0, with_remarks: bool = True
+) -> Markup:
     """`chosen` says in how many of the `repeats` a card of this size had each question."""
     sheet = model.form.sheet(model.words)
     assert sheet is not None
@@ -73,7 +75,7 @@ def scorecard_html(model: Model, chosen: Counter[str] | None = None, repeats: in
         render(
             "card.html",
             sheet=sheet,
-            remarks=model.remarks,
+            remarks=model.remarks * with_remarks,
             questions=[(question, _rows(model, question)) for question in sheet.questions],
             colours=class_colours(len(sheet.labels)),
             rate=model.training and rate,

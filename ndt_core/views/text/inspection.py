@@ -13,7 +13,7 @@ from ndt_core.tables.table import Column, Table, find_column
 from ndt_core.tables.target.classes import is_numeric_target, make_labels
 from ndt_core.tables.target.guess import guess_target
 from ndt_core.tables.target.values import make_values
-from ndt_core.views.text.plain_text import bulleted, columns, paragraph
+from ndt_core.views.plain_text import bulleted, columns, paragraph
 from ndt_core.wording import count
 
 

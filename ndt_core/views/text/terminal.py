@@ -3,18 +3,16 @@
 from ndt_core.notices import texts_of
 from ndt_core.study.result import Result
 from ndt_core.views.decision import words
+from ndt_core.views.evaluation.subgroups import GroupView, groups_text
+from ndt_core.views.plain_text import bulleted, paragraph, table
 from ndt_core.views.text import listings, own_knowledge
-from ndt_core.views.text.plain_text import bulleted, columns, paragraph
-from ndt_core.wording import Listing
-
-
-def _table(listing: Listing) -> str:
-    return f"{listing.title}\n{columns(listing.frame)}\n{paragraph(listing.reading)}"
 
 
 def result_text(result: Result) -> str:
     board, verdict = result.board, result.verdict
     blocks = [f"{verdict.headline} ({verdict.answer})", *map(paragraph, verdict.paragraphs)] if verdict else []
+    misleading = [each for each in result.notices if each.remedy in ("weight", "count")]
+    blocks[1:1] = [paragraph(f"Warning: {each.text} Add --{each.remedy} to do so.") for each in misleading]
     if goal := result.final.choices.goal:
         final = result.models[result.default_model]
         blocks += [words.headline(result, final, goal), *map(paragraph, words.paragraphs(result, final, goal))]
@@ -27,9 +25,12 @@ def result_text(result: Result) -> str:
             ).rstrip()
         )
     sides = own_knowledge.sides(result)
-    blocks += [_table(sides)] if sides else []
+    blocks += [table(sides)] if sides else []
+    blocks += groups_text(
+        GroupView.each(result.subgroups(result.in_hand), result.in_hand.model.words, result.plan.metric)
+    )
     blocks.append(listings.overview(result))
-    blocks += map(_table, (listings.contenders(board), listings.paper_summary(board), listings.wilcoxon(board)))
+    blocks += map(table, (listings.contenders(board), listings.paper_summary(board), listings.wilcoxon(board)))
     if result.notices:
         blocks.append(f"Notices\n{bulleted(texts_of(result.notices))}")
     return "\n\n".join(blocks)

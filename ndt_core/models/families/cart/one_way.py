@@ -36,7 +36,7 @@ def one_way_values(
         held = _within_bounds(scaling(values)[:, 0], decisions, directions)
         values = (scaling.centre + scaling.scale * held)[:, None]
     else:
-        heights = logit(data.task.decision_rule(data.train.targets).probabilities(values)[:, directions.event])
+        heights = logit(data.decision_rule.probabilities(values)[:, directions.event])
         held = _within_bounds(heights, decisions, directions)
         values = log_softmax(values + np.outer(held - heights, np.eye(data.task.outputs)[directions.event]), axis=1)
     return values, np.abs(held[1::2] - held[2::2]) > 100 * _APART

@@ -103,15 +103,27 @@ def manner_of(distinct: Floats, source: Input, role: Role) -> Manner:
     return "measure" if not is_count else "flag" if distinct[-1] == 1 else "count"
 
 
+def _rounder(source: Input, role: Role) -> Rounder:
+    is_clock = role == "value" and source.format is not None and source.format.display != "number"
+    return _round_day if role == "date" else _round_time if is_clock else round_number
+
+
+def even_bands(ordered: Floats, source: Input, role: Role, bands: int) -> tuple[float, ...]:
+    """Round edges that part a column's sorted values into at most so many bands of like size."""
+    if not len(ordered) or ordered[0] == ordered[-1]:
+        return ()
+    found = _near_quantiles(ordered, np.arange(1, bands) / bands, 0.3 / bands, _rounder(source, role))
+    return tuple(sorted({int(ordered.searchsorted(edge)): edge for edge in found}.values()))
+
+
 def edges_for(ordered: Floats, source: Input, role: Role) -> Edges:
     """From a column's sorted values in training, without its gaps."""
     distinct = ordered[np.flatnonzero(np.diff(ordered, prepend=-np.inf))]
-    is_clock = role == "value" and source.format is not None and source.format.display != "number"
-    is_whole = bool((distinct == distinct.round()).all()) and not is_clock
+    rounder = _rounder(source, role)
+    is_whole = bool((distinct == distinct.round()).all()) and rounder is not _round_time
     manner = manner_of(distinct, source, role)
     if len(distinct) < 2:
         return Edges((), frozenset(), {}, manner)
-    rounder = _round_day if role == "date" else _round_time if is_clock else round_number
     shares = {count: np.arange(1, count) / count for count in (_COARSE, _FINE)}
     if len(distinct) <= 2 * _COARSE:
         coarse = fine = [rounder(low, high, high) for low, high in pairwise(distinct.tolist())]

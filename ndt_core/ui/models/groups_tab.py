@@ -1,0 +1,56 @@
+"""Whom a model fails: its results for each group of the columns that the owner picks."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from ndt_core.study.final.own_model import key_of
+from ndt_core.study.final.refitter import FinalModel
+from ndt_core.study.own.subgroups import MOST_COLUMNS, group_columns, subgroups_of
+from ndt_core.ui.runs.open_run import OpenRun
+from ndt_core.ui.widgets import draw, escape_markdown, heading, showing, text_table
+from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
+
+
+def show_groups(views: Sequence[GroupView], key: str) -> None:
+    for place, each in enumerate(views):
+        table = each.table()
+        heading(table.title)
+        st.write("\n\n".join(map(escape_markdown, each.sentences())))
+        if figure := each.figure():
+            with st.container(width=760):
+                draw(figure, small=True, key=f"{key} groups {place}")
+        text_table(table.frame)
+        st.caption(escape_markdown(table.reading))
+    if views:
+        st.caption(NO_JUDGEMENT)
+
+
+def groups_tab(view: OpenRun, final: FinalModel) -> None:
+    run, result, by = view.run, view.result, view.result.final.choices.by
+    if run.owned and (refitter := view.handle.refitter()):
+        st.multiselect(
+            "Give the results for each level, or band, of",
+            sorted(refitter.problem.all_cells),
+            max_selections=MOST_COLUMNS,
+            placeholder="Pick columns, whether or not the model reads them",
+            help="It needs no new run. It is kept with this run, and goes into its report and its brief.",
+            **showing(
+                "group columns",
+                list(group_columns(refitter.problem, by)),
+                lambda new: view.handle.set_choices(by=tuple(new)),
+            ),
+        )
+    elif not by:
+        st.info("No groups have been asked for. Only the run's owner can ask, and that takes its rows.")
+    if not by:
+        return
+    kept = [*result.offered.values(), result.final.at(final.model.identity.name, final.step)]
+    if not (found := result.subgroups(final) if final in kept else ()):
+        if not final.held_out or (refitter := view.handle.refitter()) is None:
+            st.info(
+                "This model learnt from every row, so none are left to judge it by group. Evaluate it on a later file."
+            )
+            return
+        found = view.cached(("groups", key_of(final), final.model.title), lambda: subgroups_of(refitter, final, by))
+    show_groups(GroupView.each(found, final.model.words, result.plan.metric), "held out")
