@@ -52,4 +52,4 @@ def amount(value: float) -> str:
 
 
 def score_text(metric: str, score: float) -> str:
-    return (f"{score:.1%}" if metric.endswith("accuracy") else f"{score:.3f}").replace("-", "−")
+    return (f"{score:.1%}" if metric.endswith("accuracy") else f"{round(score, 3) + 0:.3f}").replace("-", "−")

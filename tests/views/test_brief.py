@@ -11,6 +11,7 @@ from ndt_core import analyze
 from ndt_core.models.drivers import drivers
 from ndt_core.study.decision.goal import Goal
 from ndt_core.views.files.brief import brief_html
+from ndt_core.views.text.committee import at_their_word
 from tests import support
 from tests.study.applicants import choosing
 
@@ -56,3 +57,11 @@ def test_the_drivers_of_every_kind_of_model_are_the_true_ones():
         first, second, *_ = drivers(final.model)
         assert [(each.column, each.way) for each in (first, second)] == [("strong", 1), ("weak", -1)], name
         assert first.share == pytest.approx(2 / 3, abs=0.13), name
+
+
+@pytest.mark.parametrize("event", ["bad", "good"])
+def test_the_stated_chances_are_those_of_the_event(event):
+    result = choosing(goal=Goal(event, gain=3, cost=1))
+    said = [float(each.strip("%")) for each in at_their_word(result.in_hand)[1].frame.columns[1:]]
+    assert said == sorted(said)
+    assert np.mean(said) == pytest.approx(28 if event == "bad" else 72, abs=8)

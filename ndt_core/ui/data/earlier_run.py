@@ -1,6 +1,7 @@
 """Starting a new run from the table and settings of an earlier one."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -49,7 +50,9 @@ def start_from(run: Run) -> None:
 
 def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
     """The choices that give these settings. The command line lets names and labels be spelt loosely; widgets do not."""
-    named = {each: (name := getattr(settings, each)) and find_column(table, name).name for each in _COLUMNS}
+    named: dict[str, Any] = {
+        each: (name := getattr(settings, each)) and find_column(table, name).name for each in _COLUMNS
+    }
     classes: tuple[str, ...] = ()
     if settings.regroups_classes:
         classes = make_labels(table, settings.target, cuts=settings.cuts, check=False).classes
@@ -70,7 +73,8 @@ def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
     return SheetChoices(
         dropped=tuple(find_column(table, name).name for name in settings.drop),
         targets={str(named["target"]): question},
-        **{name: named[name] if name in named else getattr(settings, name) for name in (*named, *_COPIED)},
+        **named,
+        **{name: getattr(settings, name) for name in _COPIED},
     )
 
 

@@ -20,7 +20,7 @@ def show_groups(views: Sequence[GroupView], key: str) -> None:
         if figure := each.figure():
             with st.container(width=760):
                 draw(figure, small=True, key=f"{key} groups {place}")
-        text_table(table.frame)
+        text_table(table.frame.map(lambda cell: cell.replace(" to ", "\u00a0to\u00a0")))
         st.caption(escape_markdown(table.reading))
     if views:
         st.caption(NO_JUDGEMENT)

@@ -44,9 +44,8 @@ def _model(result: Result, final: FinalModel) -> tuple[str, Markup | str]:
         return whose + found.reading, table_html(found, _MOST_RULES, "The model's own text file has all.")
     text = "Nobody can read this model, or work out a case by hand."
     if (verdict := result.verdict) and result.readable and verdict.readable_cost:
-        cost = verdict.readable_cost.text(lambda each: f"{100 * each:.1f}", "likely ")
-        kind = committee.kind_of(result.readable.model)
-        text += f" The best short alternative is {kind}. It scores fewer points, by {cost}."
+        reading, shown = _model(result, result.readable)
+        return f"{text} {committee.alternative(result.readable.model, verdict.readable_cost)} {reading}", shown
     return text, ""
 
 

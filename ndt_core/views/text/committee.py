@@ -9,7 +9,7 @@ from scipy import special
 from ndt_core.models.drivers import Driver
 from ndt_core.models.evaluation.subgroups import event_of
 from ndt_core.models.model import Model
-from ndt_core.numerals import amount, percent, points, score_text
+from ndt_core.numerals import amount, percent, points
 from ndt_core.study.final.own_model import key_of
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
@@ -36,6 +36,10 @@ def kind_of(model: Model) -> str:
     if form.trees:
         return f"a decision tree of {questions}" if form.one_leaf_decides else f"a list of rules with {questions}"
     return f"a formula of {count(model.questions, 'term')}" if form.readable else "a black box, which nobody can read"
+
+
+def _score(score: float) -> str:
+    return f"{points(score)}%"
 
 
 def _likely(estimate: Estimate, write: Callable[[float], str] = amount) -> str:
@@ -83,11 +87,16 @@ def _more_or_less(gain: Estimate, write: Callable[[float], str], unit: str = "")
     return f"{write(own.mean)}{unit} {'more' if own is gain else 'less'}{own.ends(write, 'likely ')}"
 
 
+def alternative(model: Model, cost: Estimate) -> str:
+    change = _more_or_less(cost.negated(), points, " percentage points")
+    return f"The best short alternative is {kind_of(model)}, which follows. It scores {change}."
+
+
 def _against_policy(result: Result, final: FinalModel) -> list[str]:
     policy, edited = result.final.policy, result.final.edited
     if not policy or not (found := edited.over_policy if edited else policy.gains.get(key_of(final))):
         return []
-    text = f"Against today's policy it scores {_more_or_less(found.gain, points, ' points')}"
+    text = f"Against today's policy it scores {_more_or_less(found.gain, points, ' percentage points')}"
     text += (
         f", and for every {PER:,} cases earns {_more_or_less(found.profit.times(PER), amount)}."
         if found.profit
@@ -112,26 +121,27 @@ def _against_the_best(result: Result, final: FinalModel) -> list[str]:
     promised = final.model.training.promised.get(metric) if final.model.training else None
     if promised is None:
         return ["The model was fitted on all the cases, so it has no test score of its own."]
-    score = _likely(promised, lambda each: score_text(metric, each))
+    score = _likely(promised, _score)
     text = f"On cases that it had not seen it scores {score}, which is {_MEANINGS[metric]}."
     if verdict := result.verdict:
-        text += f" Guessing scores {score_text(metric, board.mean(board.of_kind('baseline')[0]))}."
+        text += f" Guessing scores {_score(board.mean(board.of_kind('baseline')[0]))}."
         behind = max(board.mean(name) for name in (*board.rules, *board.rivals)) - verdict.take.score
         if not edited:
             text += (
-                f" The strongest model that was tried, readable or not, scores about {points(behind)} points more."
+                f" The strongest model that was tried, readable or not, scores {points(behind)} percentage points more."
                 if round(100 * behind, 1) > 0
                 else " No model that was tried, readable or not, does better."
             )
     if edited and edited.cost and edited.edits:
-        change = _more_or_less(edited.cost.gain.negated(), points, " points")
+        change = _more_or_less(edited.cost.gain.negated(), points, " percentage points")
         text += f" With the analyst's edits it scores {change} than without."
     return [text]
 
 
 def decision(result: Result, final: FinalModel) -> list[str]:
     first = f"The model is {kind_of(final.model)}. It gives {_subject(final.model)} for each case."
-    return [first, *_worth(result, final), *_against_policy(result, final), *_against_the_best(result, final)]
+    said = [first] * (final.model.decision.cutoff is not None)  # else the headline has said it
+    return [*said, *_worth(result, final), *_against_policy(result, final), *_against_the_best(result, final)]
 
 
 def way_of(driver: Driver, model: Model) -> str:
@@ -159,6 +169,7 @@ def errors(result: Result, final: FinalModel) -> list[str]:
         if not final.diagnostics:
             return []
         bands = [final.diagnostics[round(share * (len(final.diagnostics) - 1))][1] for share in (0.1, 0.9)]
+        bands = [float(f"{each:.3g}") for each in bands]
         ranges = model.decision.columns(np.array(bands)[:, None])
         low, high = (
             f"a prediction of {amount(each)} means {amount(start)} to {amount(end)}"
@@ -193,6 +204,10 @@ def at_their_word(final: FinalModel) -> tuple[str, Listing] | None:
     if not final.model.classes or not final.calibration:
         return None
     bins = np.array([(each.stated * each.rows, each.observed * each.rows, each.rows) for each in final.calibration])
+    event = event_of(final.model.decision) if len(final.model.classes) == 2 else None
+    if event == 0:  # the bins were measured before any goal, for the second class
+        bins[:, :2] = bins[:, 2:] - bins[:, :2]
+        bins = bins[::-1]
     sums = np.array([part.sum(axis=0) for part in np.array_split(bins, min(len(bins), _BANDS))])
     stated, observed, rows = sums[:, 0] / sums[:, 2], sums[:, 1] / sums[:, 2], sums[:, 2]
     misses, worst = observed - stated, int(np.abs(observed - stated).argmax())
@@ -204,11 +219,7 @@ def at_their_word(final: FinalModel) -> tuple[str, Listing] | None:
         text = "There are too few test cases to tell whether the chances can be taken at their word."
     else:
         text = "The chances can be taken at their word: what the model said is what happened, give or take chance."
-    whose = (
-        "its likeliest outcome"
-        if event_of(final.model.decision) is None
-        else _subject(final.model).removeprefix("the chance ")
-    )
+    whose = "its likeliest outcome" if event is None else _subject(final.model).removeprefix("the chance ")
     frame = pd.DataFrame([["It came to", *map(percent, observed)]], columns=["Where it said", *map(percent, stated)])
     return text, Listing("", f"The test cases in bands, by the chance of {whose}.".replace("of that ", "that "), frame)
 
@@ -232,7 +243,5 @@ def next_month(result: Result, final: FinalModel) -> list[str]:
     if found and model.decision.cutoff is not None:
         checks.append(f"That the share acted on stays near {_likely(found.share_acted_on, percent)}.")
     if model.training and (promised := model.training.promised.get(metric)) and promised.has_interval:
-        checks.append(
-            f"Once outcomes are known, that the score has not fallen clearly below {score_text(metric, promised.low)}."
-        )
+        checks.append(f"Once outcomes are known, that the score has not fallen clearly below {_score(promised.low)}.")
     return checks + ["That the gaps between groups have not grown."] * bool(result.final.choices.by)
