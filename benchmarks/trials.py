@@ -86,8 +86,15 @@ def run_trial(population: Table, settings: Settings, sample: np.ndarray, fresh_r
         for name, path in {SEED_TREE.name: swept.tree, **rivals}.items():
             models[name] = path.model(int(np.argmax([step.validation for step in record.outcomes[name].path] or [0])))
         columns, rows = fold.encoder.encode(fresh.cells), fold.split.test
-        true_scores.append(pd.DataFrame({n: task.grade(fresh.targets, m.scores(columns)) for n, m in models.items()}).T)
-        tested = {name: model.scores(fold.test.columns) for name, model in models.items()}
+        true_scores.append(
+            pd.DataFrame(
+                {
+                    n: task.grade(fresh.targets, fold.data.decision_rule.bounded(m.scores(columns)))
+                    for n, m in models.items()
+                }
+            ).T
+        )
+        tested = {name: fold.test_scores(model) for name, model in models.items()}
         for name, found in by_row.items():
             metric = task.metrics[name]
             influence = {

@@ -8,7 +8,7 @@ from typing import Literal
 from ndt_core.wording import count, listing, quote
 
 # The setting that a button can change.
-Remedy = Literal["transpose", "missing_in", "drop", "group", "metric", "weight", "count"]
+Remedy = Literal["transpose", "missing_in", "drop", "group", "metric", "weight", "count", "time"]
 
 _LONGEST = 2_000  # characters of a text that is taken as it is, which may come from a run file
 _FIELD = re.compile(r"([$#])([a-z_]+)(?:\[(or|raw|:?[0-9]{1,2})\])?")

@@ -76,7 +76,7 @@ READING = {
     "day_first": False,
 }
 READING |= {"sheet": "June", "missing": ("-", "?"), "keep": ("NA",), "kinds": {"a=b": "date"}, "quote": "'"}
-READING |= {"transpose": True, "order": {"r": ("low", "a, b")}, "missing_in": {"age": ("-9", "-8")}}
+READING |= {"century": 1930, "transpose": True, "order": {"r": ("low", "a, b")}, "missing_in": {"age": ("-9", "-8")}}
 each_setting = pytest.mark.parametrize("setting", SETTINGS, ids=lambda each: each.keyword)
 
 

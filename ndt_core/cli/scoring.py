@@ -20,16 +20,17 @@ def predict(
     model: ModelFile,
     file: File,
     output: Annotated[Path | None, option("Write the file in its own format instead.", metavar="FILE")] = None,
-    explain: Annotated[bool, option("Add each row's rule and top reasons.", "--explain")] = False,
+    explain: Annotated[bool, option("Add each row's rule, top reasons and doubtful cells.", "--explain")] = False,
     ranked: Annotated[bool, option("Put the rows likeliest to be the event first.", "--ranked")] = False,
     raw: Annotated[bool, option("Put no apostrophe before text that a spreadsheet would run.", "--raw")] = False,
+    strict: Annotated[bool, option("Refuse a file with much that the model cannot read.", "--strict")] = False,
 ) -> None:
     """Print the file as CSV, with a `prediction` and its `probability` or range."""
     from ndt_core.exports.score_file import score_file
     from ndt_core.models.model_file import load_model
 
     check_outputs([output] if output else [], [model, file], prints=not output)
-    scored = score_file(load_model(model), file, reading, explain=explain, ranked=ranked)
+    scored = score_file(load_model(model), file, reading, explain=explain, ranked=ranked, strict=strict)
     written = scored.as_own_format(file.name, output.name, raw) if output else scored.as_comma_csv(raw)
     for notice in (*scored.warnings, *scored.notices, *written.notices):
         show(notice.text, error=True)

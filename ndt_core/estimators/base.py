@@ -24,6 +24,7 @@ from ndt_core.tables.encoding.encoder import fit_encoder
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tasks.class_metrics import highest_score
 from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.number_rule import NumberRule
 from ndt_core.tasks.regression import Regression
 from ndt_core.tasks.task import Task
 
@@ -108,7 +109,8 @@ class Estimator(BaseEstimator, ABC):
         encoder = fit_encoder(cells, rows)
         sample = Sample(encoder.encode(cells, rows), targets[rows], weights / weights.mean())
         shown = self._learn(task, sample)
-        self._shown = Model("y" if name is None else str(name), encoder, shown, task.decision_rule(sample.targets))
+        rule = task.decision_rule(sample.targets) if task.classes else NumberRule()  # which has no bounds
+        self._shown = Model("y" if name is None else str(name), encoder, shown, rule)
         self._support = shown.support(sample.columns, lambda at: task.tally(sample.targets[at]))
         self.feature_importances_ = self._importances(sample)
         return self

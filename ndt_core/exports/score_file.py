@@ -10,9 +10,9 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
 from ndt_core.exports.scored.scoring import Scoring, prepare
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
-from ndt_core.models.evaluation.unusual_rows import scoring_notices
+from ndt_core.models.evaluation.unusual_rows import Oddities
 from ndt_core.models.model import Model
-from ndt_core.notices import Notice
+from ndt_core.notices import Notice, texts_of
 from ndt_core.reading.new_rows import NewFile, read_new_file
 from ndt_core.reading.source import Source
 from ndt_core.tables.read_options import ReadOptions
@@ -52,11 +52,18 @@ class ScoredRows:
 
 
 def score_file(
-    model: Model, source: Source, options: ReadOptions = _DETECT, *, explain: bool = False, ranked: bool = False
+    model: Model,
+    source: Source,
+    options: ReadOptions = _DETECT,
+    *,
+    explain: bool = False,
+    ranked: bool = False,
+    strict: bool = False,
 ) -> ScoredRows:
     """Reads a file as the model's table was read, and predicts every row.
 
-    `explain` adds each row's rule and reasons, and `ranked` puts the highest probability of the event first.
+    `explain` adds each row's rule, reasons and doubtful cells, and `ranked` puts the highest probability of the event
+    first. `strict` refuses a file in which much of a column is unreadable, new or on another scale.
     """
     if ranked and not model.decision.can_rank():
         raise InputError(
@@ -64,15 +71,23 @@ def score_file(
             "and export the model again."
         )
     file = read_new_file(source, model.expected, options)
-    scores, columns = model.scores(file.cells, file.count), model.encoder.encode(file.cells, count=file.count)
+    odd = Oddities(model.form, model.words, model.training, file)
+    units = [each for each in file.notices if each.kind == "another unit than in training"]
+    if strict and (alarms := texts_of([*odd.alarms, *units])):
+        raise InputError(f"Nothing was scored, because of --strict. Without it: {' '.join(alarms)}")
+    scores, notices = model.scores(file.cells, file.count), [each for each in file.notices if each not in units]
     exact = model.decision.columns(scores)
     order = np.argsort(-exact.get("event_probability", scores[:, 0]), kind="stable") if ranked else None
     added = {name: _rounded(name, values) for name, values in exact.items()}
+    if explain and model.form.has_reasons:
+        added |= model.form.reasons(model.words, odd.columns, model.decision.choose(scores))
+    elif explain:
+        notices.append(Notice("no reasons", f"{model.form.opaque_words}, so it can give no reasons."))
     if explain:
-        added |= model.form.reasons(model.words, columns, model.decision.choose(scores))
+        added["check"] = odd.check()
     numeric = tuple(file.names[each.name] for each in model.encoder.inputs if each.kind == "numeric")
-    warnings, notices = scoring_notices(model.form, model.words, model.training, file.cells, columns)
-    return ScoredRows(file, numeric, pd.DataFrame(added), order, tuple(warnings), (*file.notices, *notices))
+    warnings = (*odd.alarms, *units, *odd.warnings)
+    return ScoredRows(file, numeric, pd.DataFrame(added), order, warnings, (*notices, *odd.notices))
 
 
 def _rounded(name: str, values: Any) -> Any:

@@ -1,6 +1,7 @@
 """A fitted model with its preprocessing: what is drawn, exported and used to score new rows."""
 
 import json
+import logging
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -10,11 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Ints
 from ndt_core.files import write_whole
 from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
 from ndt_core.models.evaluation.further_columns import Further
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
+from ndt_core.models.evaluation.unusual_rows import Oddities
 from ndt_core.models.forms.form import Form
 from ndt_core.models.reversals import reversals
 from ndt_core.models.schemas import v3
@@ -31,6 +33,7 @@ from ndt_core.wording import count, quote
 FORMAT, VERSION = "tree-or-not model", 3  # of its file
 _BLOCK = 32_768  # rows scored at a time, to stay in the processor's cache
 _NO_MORE = Further()
+_ROWS_TO_WARN_OF = 20  # a program that asks about single rows would drown in warnings
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,8 @@ class Model:
 
     def predict(self, frame: pd.DataFrame) -> Any:
         """Predict each row's class, by the cut-off if the model has one, or its number.
+
+        If much of a column cannot be read, is new to the model or is on another scale, a warning is logged.
 
         Parameters
         ----------
@@ -290,10 +295,16 @@ class Model:
         for start in range(0, count, _BLOCK):
             block = slice(start, min(start + _BLOCK, count))
             scores[block] = self.form.scores(self.encoder.encode(cells, block, block.stop - start))
-        return scores
+        return self.decision.bounded(scores)
+
+    def scores_at(self, cells: Cells, rows: Ints) -> Floats:
+        return self.decision.bounded(self.form.scores(self.encoder.encode(cells, rows)))
 
     def _frame_scores(self, frame: pd.DataFrame) -> Floats:
         rows = read_new_frame(frame, self.expected)
+        if rows.count >= _ROWS_TO_WARN_OF:
+            for each in Oddities(self.form, self.words, self.training, rows).alarms:
+                logging.getLogger("ndt_core").warning("%s", each.text)
         return self.scores(rows.cells, rows.count)
 
     def __repr__(self) -> str:

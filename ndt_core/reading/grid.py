@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ndt_core.arrays import Ints, Mask
+from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
 from ndt_core.reading.layout.header import is_value
 from ndt_core.reading.layout.layout import Layout
+from ndt_core.reading.layout.totals import total_rows
 from ndt_core.reading.records import Dialect
 from ndt_core.reading.source import Format, check_shape
 from ndt_core.tables.names import BLANKS, clean_name
@@ -53,6 +54,11 @@ class Grid:
     typed_names: list[str] = field(default_factory=list)  # one for each of `names`, as the source has it; may be ""
     level_orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # declared by the source, lowest first
     origin: Origin = field(default_factory=Origin)
+    # A sheet's true numbers, with NaN for its other cells, where they stand among texts or are shown as per cents.
+    numbers: dict[str, Floats] = field(default_factory=dict)
+    percents: frozenset[str] = frozenset()  # the columns whose numbers are read as 100 times what is stored
+    codes: dict[str, tuple[tuple[str, str], ...]] = field(default_factory=dict)  # each with its declared label
+    stored: dict[str, pa.Array] = field(default_factory=dict)  # the codes or counts behind labels and dates
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]:,}"
@@ -98,6 +104,7 @@ def tidy(grid: Grid, has_header: bool, known: Collection[str] = ()) -> Grid:
         copies = _rows_where(grid, lambda index: grid.names[index]) & named
         grid = _drop_rows(grid, copies, "repeated_header_rows")
     grid = _drop_footer(grid)
+    grid = _drop_rows(grid, total_rows(grid.cells), "total_rows")
     require_rows(len(grid.lines), len(grid.names))
     names, notices = name_columns(grid.names)
     return replace(grid, names=names, notices=grid.notices + notices * has_header)
@@ -163,6 +170,7 @@ def _drop_rows(grid: Grid, unwanted: Mask, noun: str, *example: str) -> Grid:
     number = int(unwanted.sum())
     where = f"{'the first ' * (number > 1)}on {grid.place(int(unwanted.argmax()))}"
     words = f"Left out ${noun}, {where}{': <$quoted|it> is a note or a total' * len(example)}."
+    words += " A total is a row that adds up others." * (noun == "total_rows")
     dropped = LeftOut(grid.lines[unwanted], [cells.filter(unwanted) for cells in grid.cells])
     return replace(
         grid,

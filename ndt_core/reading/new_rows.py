@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ndt_core.arrays import Mask
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.columns import folded_notes, gap_notices
@@ -15,6 +16,7 @@ from ndt_core.reading.cell_types.habits import find_context
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
 from ndt_core.reading.grid import Grid, name_columns
+from ndt_core.reading.provenance import formats_in
 from ndt_core.reading.source import Source, read_bytes
 from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.names import clean_name
@@ -32,6 +34,7 @@ class NewRows:
     cells: dict[str, Any]  # by the model's names: an array of floats or datetimes, or a `pandas.Categorical`
     count: int  # of rows
     notices: tuple[Notice, ...]
+    unread: dict[str, Mask]  # for a column with cells that could not be read, the rows that have one
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +58,7 @@ def read_new_file(
     What `options` sets wins over their formats.
     """
     check_options(options)
-    data, wanted = read_bytes(source), [column.name for column in expected]
+    data, wanted = read_bytes(source), [column.in_files for column in expected]
     grid = read_grid(data, options, wanted)
     if (found := [grid.names[place] for place in match_columns(expected, grid.names)]) != wanted:
         grid = read_grid(data, options, found)  # known names help to find the header
@@ -64,7 +67,7 @@ def read_new_file(
     options = for_columns(replace(options, kinds={}, order={}), grid.names)
     rows, decimal = _read_grid_columns(grid, places, expected, options)
     names = {column.name: grid.names[place] for column, place in zip(expected, places, strict=True)}
-    return NewFile(rows.cells, rows.count, (*grid.notices, *rows.notices), data, grid, decimal, names)
+    return NewFile(rows.cells, rows.count, (*grid.notices, *rows.notices), rows.unread, data, grid, decimal, names)
 
 
 def read_new_frame(
@@ -82,10 +85,14 @@ def read_new_frame(
     places = match_columns(expected, names, labels)
     if not expected or frame.empty:
         empty = {column.name: _bare(pd.Series(dtype=_EMPTY_TYPES[column.kind])) for column in expected}
-        return NewRows(empty, len(frame), ())
+        return NewRows(empty, len(frame), (), {})
     bare = pd.DataFrame(frame, copy=False)  # without `attrs`, which pandas would copy for every column
     needed = sorted(set(places))
     grid = read_frame(bare.iloc[:, needed].set_axis([names[place] for place in needed], axis=1), options)
+    if "percent cells" in str(frame.attrs.get("reading")):
+        grid = replace(
+            grid, percents=frozenset(k for k, v in formats_in(frame.attrs).items() if v.notation == "percent cells")
+        )
     options = for_columns(replace(options, kinds={}, order={}), names)
     return _read_grid_columns(grid, np.searchsorted(needed, places).tolist(), expected, options)[0]
 
@@ -100,7 +107,12 @@ def _frame_names(labels: pd.Index) -> list[str]:
 def _find_columns(expected: Sequence[ExpectedColumn], names: Sequence[str], aliases: Sequence[str]) -> list[int | None]:
     exact = {name: place for spellings in (aliases, names) for place, name in enumerate(spellings)}
     loose = {_name_key(name): place for name, place in exact.items()}
-    return [exact.get(each.name, None if each.case_matters else loose.get(_name_key(each.name))) for each in expected]
+
+    def place(name: str, case_matters: bool) -> int | None:
+        return exact.get(name, None if case_matters else loose.get(_name_key(name)))
+
+    found = ((place(each.in_files, each.case_matters), each) for each in expected)
+    return [place(each.name, each.case_matters) if own is None else own for own, each in found]
 
 
 def _with_those_present(
@@ -118,7 +130,9 @@ def _with_those_present(
 def match_columns(expected: Sequence[ExpectedColumn], names: Sequence[str], aliases: Sequence[str] = ()) -> list[int]:
     """The place among `names` of each expected column. Spacing and letter case may differ, but exact names win."""
     places = _find_columns(expected, names, aliases)
-    if absent := [f'"{column.name}"' for column, place in zip(expected, places, strict=True) if place is None]:
+    if absent := list(
+        dict.fromkeys(f'"{each.in_files}"' for each, place in zip(expected, places, strict=True) if place is None)
+    ):
         raise InputError(
             f"The model needs {some(absent, 8)}, which this table lacks. Add or rename the missing columns."
         )
@@ -138,7 +152,10 @@ def _read_grid_columns(
     cells = {name: _bare(reading.values) for name, reading in by_name.items()}
     notices = (*gap_notices(by_name), *folded_notes(by_name))
     marks = {reading.format.decimal for reading in readings} - {None}
-    return NewRows(cells, len(grid.lines), notices), (marks.pop() if len(marks) == 1 else None) or context.decimal
+    unread = {name: each.unread for name, each in by_name.items() if each.unread is not None}
+    return NewRows(cells, len(grid.lines), notices, unread), (
+        marks.pop() if len(marks) == 1 else None
+    ) or context.decimal
 
 
 def _bare(values: pd.Series) -> Any:

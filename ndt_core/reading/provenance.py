@@ -41,7 +41,16 @@ def annotated(table: Table, options: ReadOptions) -> pd.DataFrame:
 
 def _stored_format(fields: dict[str, Any]) -> ColumnFormat:
     typed: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
-    return ColumnFormat(**typed)
+    return replace(ColumnFormat(**typed), codes=tuple((code, label) for code, label in fields.get("codes", ())))
+
+
+def formats_in(attrs: dict[Any, Any]) -> dict[str, ColumnFormat]:
+    """The format that each column had when the frame was read, if it tells."""
+    try:
+        columns = json.loads(attrs["reading"])["columns"]
+        return {name: _stored_format(each.get("format", {})) for name, each in columns.items()}
+    except (KeyError, TypeError, ValueError):
+        return {}
 
 
 def _digest(values: pd.Series) -> int:

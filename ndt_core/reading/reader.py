@@ -65,16 +65,17 @@ def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DETECT) -> Tab
     remembered = provenance.options(options)
     check_options(remembered)
     table = type_grid(grid, remembered, guess_levels="reading" not in frame.attrs)
-    return provenance.restore(table if options.transpose else _with_durations(table, bare), options)
+    return provenance.restore(table if options.transpose else _with_durations(table, bare, grid.names), options)
 
 
-def _with_durations(table: Table, frame: pd.DataFrame) -> Table:
+def _with_durations(table: Table, frame: pd.DataFrame, names: list[str]) -> Table:
     """Marks the columns of seconds that were timedeltas in the frame, so that they are shown as times."""
+    kinds = dict(zip(names, (dtype.kind for dtype in frame.dtypes), strict=True))
     columns = tuple(
         replace(column, format=replace(column.format, display="duration"))
-        if dtype.kind == "m" and column.kind == "numeric"
+        if kinds.get(column.name) == "m" and column.kind == "numeric"
         else column
-        for column, dtype in zip(table.columns, frame.dtypes, strict=True)
+        for column in table.columns
     )
     return replace(table, columns=columns)
 
@@ -96,6 +97,7 @@ def read_table(
     transpose: bool = False,
     order: Mapping[str, Iterable[str]] | None = None,
     missing_in: Mapping[str, Iterable[str]] | None = None,
+    century: int | None = None,
 ) -> pd.DataFrame:
     r"""Read a file into a typed data frame, as the dashboard and the command line do.
 
@@ -134,6 +136,8 @@ def read_table(
         The levels of a column, lowest first.
     missing_in : dict of str to list of str, default=None
         Texts or numbers that mean a gap in one column only.
+    century : int, default=None
+        The first of the hundred years in which a year of two digits lies. With 1930, 54 is 1954 and 12 is 2012.
 
     Returns
     -------

@@ -69,13 +69,17 @@ def _split_quoted(text: str, position: int, dialect: Dialect, escaped: bool) -> 
     The csv module would do, but for its limit on a cell's length, which can only be raised for the whole process.
     """
     mark = dialect.quote
+    loose = None  # a reading that leaves a quote inside a bare cell, as "24\", black" does without its backslash
     for backslashes in (False, True) if escaped else (False,):
         record, cell = _grammar(dialect.separator, mark, backslashes)
         if match := record.match(text, position):
             found = cell.findall(dialect.separator + match[1])
             cells = [bare or quoted.replace(2 * mark, mark) for quoted, bare in found]
-            return [re.sub(r"\\(.)", r"\1", each) for each in cells] if backslashes else cells, match.end()
-    return None
+            read = [re.sub(r"\\(.)", r"\1", each) for each in cells] if backslashes else cells, match.end()
+            if not escaped or not any(mark in bare for _, bare in found):
+                return read
+            loose = loose or read
+    return loose
 
 
 @cache

@@ -14,7 +14,7 @@ from ndt_core.errors import InputError
 from ndt_core.limits import limit
 
 Source = bytes | str | os.PathLike[str] | BinaryIO
-Format = Literal["text", "xlsx", "xls", "ods", "parquet", "sav", "dta", "sas7bdat", "xpt"]
+Format = Literal["text", "xlsx", "xls", "ods", "parquet", "sav", "dta", "sas7bdat", "xpt", "html", "arff"]
 WORKBOOKS = ("xlsx", "xls", "ods")
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.family import Path
+from ndt_core.models.forms.form import Form
 from ndt_core.models.training_data import Sample, TrainingData, random_stream
 from ndt_core.study.problem import Problem
 from ndt_core.study.splits import Split, draw_split, inner_splits
@@ -28,7 +29,11 @@ class Fold:
 
     def measure(self, sample: Sample, scores: Floats) -> Floats:
         """The run's metric, for `scores[..., row, output]` of the sample's rows."""
-        return self.problem.task.metrics[self.problem.metric].measure(sample.targets, scores, sample.importance)
+        metric = self.problem.task.metrics[self.problem.metric]
+        return metric.measure(sample.targets, self.data.decision_rule.bounded(scores), sample.importance)
+
+    def test_scores(self, model: Path | Form) -> Floats:
+        return self.data.decision_rule.bounded(model.scores(self.test.columns))
 
     def validate(self, path: Path) -> Floats:
         """Each step's score on the validation rows."""

@@ -130,7 +130,10 @@ def warnings_for(table: Table, problem: Problem) -> list[Notice]:
     """Directions that the data go against, and the audit's findings but for those that the settings deal with."""
     settings, table = problem.settings, expanded(table, problem.settings.count)[0]
     dealt_with = {"skew": problem.task.weighted, "duplicates": settings.count, "group": settings.count}
-    dealt_with["row weights"] = settings.weight or settings.count
+    dealt_with |= {
+        "row weights": settings.weight or settings.count,
+        "neighbours in time": settings.time or settings.count,
+    }
     findings = audit(table, read_target(table, settings), list(problem.cells), group=settings.group)
     contrary = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
     return [*contrary, *(each for each in findings if not dealt_with.get(each.kind))]

@@ -1,6 +1,7 @@
 """A table and settings, reduced to the rows, targets and columns that are studied."""
 
 from collections import ChainMap
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,7 +21,14 @@ from ndt_core.tables.encoding.preprocessing import Spectra
 from ndt_core.tables.row_weights import checked_weights, expanded
 from ndt_core.tables.spectra import Wavelengths, find_wavelengths
 from ndt_core.tables.table import Table, find_column
-from ndt_core.tables.target.classes import MIN_CLASS_ROWS, Labels, is_numeric_target, is_skewed, make_labels
+from ndt_core.tables.target.classes import (
+    MIN_CLASS_ROWS,
+    Labels,
+    in_this_order,
+    is_numeric_target,
+    is_skewed,
+    make_labels,
+)
 from ndt_core.tables.target.values import MIN_VALUE_ROWS, NumericTarget, make_values
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
@@ -104,7 +112,9 @@ def read_target(table: Table, settings: Settings) -> Target:
 
 def feature_names(table: Table, settings: Settings) -> list[str]:
     excluded = {find_column(table, name).name for name in settings.set_aside}
-    names = sorted(column.name for column in table.columns if column.used and column.name not in excluded)
+    names = sorted(
+        each.name for each in table.columns if each.used and not {each.name, each.format.listed_in} & excluded
+    )
     if not names:
         raise InputError(
             "No usable column is left to predict from: the others are identifiers, free text, constant, empty "
@@ -175,9 +185,14 @@ def _spectra(channels: Wavelengths | None, settings: Settings, notices: list[Not
     return Spectra(settings.spectra, channels.names, channels.positions)
 
 
-def make_problem(table: Table, settings: Settings, sample_rows: int | None = None) -> Problem:
+def make_problem(
+    table: Table, settings: Settings, sample_rows: int | None = None, classes: Sequence[str] = ()
+) -> Problem:
+    """`classes` are those of a stored run, whose order is kept."""
     table, places = expanded(table, settings.count)
     target, names = read_target(table, settings), feature_names(table, settings)
+    if classes and not isinstance(target, NumericTarget):
+        target = in_this_order(target, classes)
     keep = ~np.isnan(target.values) if isinstance(target, NumericTarget) else target.codes >= 0
     notices = list(target.notices)
     if not PROTOCOLS[settings.protocol].keeps_incomplete_rows:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Display = Literal["number", "duration", "time_of_day"]
+Notation = Literal["", "debit", "credit", "labelled", "percent cells"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,15 @@ class ColumnFormat:
         How to show a value. A duration is in seconds, and a time of day in seconds since midnight.
     hours_first : bool, default=False
         Whether a time of two parts, such as 14:05, is hours and minutes rather than minutes and seconds.
+    century : int or None, default=None
+        For dates, the first of the hundred years in which a year of two digits lies.
+    notation : {"", "debit", "credit", "labelled", "percent cells"}, default=""
+        Whether `DR` or `CR` makes a number negative, words stand beside the numbers of a scale, or the numbers
+        were a sheet's fractions, shown and read as per cents.
+    codes : tuple of (str, str), default=()
+        Each code with the label that the file declared for it.
+    listed_in, item, separators : str, default=""
+        For a column that says whether another one lists an item: that column, the item, and the signs between items.
     """
 
     typed_name: str = ""
@@ -41,3 +51,9 @@ class ColumnFormat:
     unit: str = ""
     display: Display = "number"
     hours_first: bool = False
+    century: int | None = None
+    notation: Notation = ""
+    codes: tuple[tuple[str, str], ...] = ()
+    listed_in: str = ""
+    item: str = ""
+    separators: str = ""

@@ -105,7 +105,7 @@ def scale_order(levels: Sequence[str]) -> list[str] | None:
     """
     if not 3 <= len(levels) <= _MOST_LEVELS:
         return None
-    steps = _word_steps(levels) or _band_steps(levels)
+    steps = _word_steps(levels) or _band_steps(levels) or _numbered_steps(levels)
     return [level for _, level in sorted(zip(steps, levels, strict=True))] if steps else None
 
 
@@ -123,6 +123,13 @@ def _word_steps(levels: Sequence[str]) -> list[float] | None:
         if len(set(steps)) == len(words):
             return steps
     return None
+
+
+def _numbered_steps(levels: Sequence[str]) -> list[float] | None:
+    """For a scale of which some steps are bare numbers, and the others have words after theirs."""
+    found = [re.fullmatch(r"([0-9]{1,2})(?: ?[-–=:(] ?[^0-9]+)?", level) for level in levels]
+    steps = [float(each[1]) for each in found if each]
+    return steps if len(set(steps)) == len(levels) and 0 < sum(map(str.isdecimal, levels)) < len(levels) else None
 
 
 def _pole_step(words: str, low: str, high: str) -> float | None:

@@ -31,6 +31,7 @@ class ReadOptions:
     transpose: bool = setting(False, "The file has a column for each sample.")
     order: dict[str, tuple[str, ...]] = setting(dict, "A column's levels, lowest first.", metavar="COL=A,B,C")
     missing_in: dict[str, tuple[str, ...]] = setting(dict, "A text that means a gap in one column.", metavar="COL=TEXT")
+    century: int | None = setting(None, "Years of two digits lie in the hundred years from this one.", metavar="YEAR")
 
 
 def check_options(options: ReadOptions) -> None:
@@ -39,6 +40,8 @@ def check_options(options: ReadOptions) -> None:
         raise InputError(f"{quote(str(options.decimal))} cannot be the decimal mark. Set a point or a comma.")
     if options.skip_lines is not None and options.skip_lines < 0:
         raise InputError(f"The lines to skip cannot be {options.skip_lines}. Set 0 or more.")
+    if options.century is not None and not 1000 <= options.century <= 2900:
+        raise InputError(f"A century cannot start in {options.century}. Set a year of four digits, such as 1900.")
     for name, kind in options.kinds.items():
         if kind not in get_args(Kind):
             raise InputError(

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from ndt_core.errors import InputError
 from ndt_core.tables.table import Column, Table
 
-VERSION = 2
+VERSION = 3  # which adds fields to the formats of version 2
 
 _STRICT = ConfigDict(extra="forbid")
 # Version 1 had no number, and kept only the columns, without formats, under the key "columns".
@@ -84,7 +84,7 @@ def _parse_description(metadata: dict[bytes, bytes]) -> _Description:
     if b"table" not in metadata:
         return _Description(version=1, columns=_VERSION_1.validate_json(metadata[b"columns"]), level_orders={})
     content = json.loads(metadata[b"table"])
-    if isinstance(content, dict) and content.get("version") != VERSION:
+    if isinstance(content, dict) and content.get("version") not in (2, VERSION):
         raise InputError(
             f"This table is stored in a format that this installation does not know; it reads up to version {VERSION}. "
             "Upgrade tree-or-not."

@@ -90,7 +90,15 @@ class DecisionRule(ABC):
     def shares_sentence(self, shares: dict[str, str]) -> str:
         """What `shares` found, given each one as text."""
 
-    # A rule without classes needs none of the rest.
+    # The rest is for one kind of target alone.
+
+    def bounded(self, scores: Floats) -> Floats:
+        """The scores, held to what the target can be."""
+        return scores
+
+    def bound_words(self) -> str:
+        """The same as the end of a sentence about the prediction."""
+        return ""
 
     def can_rank(self) -> bool:
         """Whether rows have an order of urgency."""

@@ -1,6 +1,6 @@
 """The decision rule for a number."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,12 +41,14 @@ class NumberRule(DecisionRule):
     """Predicts the score itself, with a range that holds 80% of the true values.
 
     `edges` part the predictions into bands: one that is above an edge lies in a later band. The range runs from the
-    prediction plus its band's entry in `below` to the prediction plus its entry in `above`.
+    prediction plus its band's entry in `below` to the prediction plus its entry in `above`. If no target in training
+    was below 0, it is `never_negative`, and nor is its range.
     """
 
     edges: tuple[float, ...] = ()
     below: tuple[float, ...] = (0.0,)
     above: tuple[float, ...] = (0.0,)
+    never_negative: bool = False
 
     task, has_ranges, classes, event, cutoff = "regression", True, (), None, None
 
@@ -54,7 +56,13 @@ class NumberRule(DecisionRule):
         return np.zeros(scores.shape[:-1], np.intp)
 
     def predict(self, scores: Floats) -> Floats:
-        return scores[..., 0]
+        return self.bounded(scores[..., 0])
+
+    def bounded(self, scores: Floats) -> Floats:
+        return np.maximum(scores, 0) if self.never_negative else scores
+
+    def bound_words(self) -> str:
+        return ", but never below 0" * self.never_negative
 
     def probabilities(self, scores: Floats) -> Floats:
         raise InputError("This model predicts a number, so it has no probabilities. Use `predict`.")
@@ -63,20 +71,24 @@ class NumberRule(DecisionRule):
         """The low and the high end of each row's range."""
         predictions = self.predict(scores)
         band = np.searchsorted(self.edges, predictions)
-        return predictions + np.take(self.below, band), predictions + np.take(self.above, band)
+        return self.bounded(predictions + np.take(self.below, band)), predictions + np.take(self.above, band)
 
     def columns(self, scores: Floats) -> dict[str, Any]:
         low, high = self.ranges(scores)
         return {"prediction": self.predict(scores), "low": low, "high": high}
 
     def sql(self, sums: list[str], halved: bool, explain: bool) -> SqlDecision:
-        (score,) = sums
+        floor = 0 if self.never_negative else None
+        score = sql.held_between(sums[0], floor, None)
         bands = [f"{score} <= {sql.number(edge)}" for edge in self.edges]
         low, high = (
             f"{score} + {sql.case(zip(bands, map(sql.number, offsets), strict=False), sql.number(offsets[-1]))}"
             for offsets in (self.below, self.above)
         )
-        return SqlDecision({"low": low, "high": high, "prediction": score}, [(f"{score} IS NOT NULL", 0)])
+        return SqlDecision(
+            {"low": sql.held_between(low, floor, None), "high": high, "prediction": score},
+            [(f"{sums[0]} IS NOT NULL", 0)],
+        )
 
     def shares(self, truth: Floats, scores: Floats, weights: Weights = None) -> dict[str, Estimate]:
         low, high = self.ranges(scores)
@@ -99,16 +111,16 @@ class NumberRule(DecisionRule):
         return number(value, 4) if is_total else signed(value, 4)
 
     def outcome(self, scores: Floats) -> str:
-        return f"predict {number(float(scores[0]), 4)}"
+        return f"predict {number(float(self.predict(scores)), 4)}"
 
     def leaf_sentence(self, target: str) -> str:
         return f"A leaf gives the predicted {target}."
 
     def sum_sentence(self, target: str, scale: float = 0.5) -> str:
-        return f"The sum is the predicted {target}."
+        return f"The sum is the predicted {target}{self.bound_words()}."
 
     def prediction_words(self, target: str, scores: Floats) -> tuple[str, str]:
-        value, low, high = (number(float(each), 4) for each in (scores[0], *self.ranges(scores)))
+        value, low, high = (number(float(each), 4) for each in (self.predict(scores), *self.ranges(scores)))
         remark = f"For 80% of rows like this one, the true value lies between {low} and {high}."
         return f"Predicted {target}: {value}", remark
 
@@ -116,10 +128,13 @@ class NumberRule(DecisionRule):
         return f"The predicted ranges should hold 80% of the true values, and hold {shares['in_range']}."
 
 
-def fit_ranges(truth: Targets, predictions: Floats, rows: int, weights: Weights = None) -> NumberRule:
+def fit_ranges(rule: DecisionRule, truth: Targets, scores: Floats, rows: int, weights: Weights = None) -> NumberRule:
     """80% ranges from the residuals of predictions for `rows` different rows, none of which the model had seen."""
+    assert isinstance(rule, NumberRule)
+    predictions = rule.predict(scores)
     edges, band = equal_bands(predictions, int(np.clip(rows // _ROWS_IN_A_BAND, 1, 5)))
     bands = (band == each for each in range(len(edges) + 1))
     ends = [quantile((truth - predictions)[own], [0.1, 0.9], of_rows(weights, own)) for own in bands]
     below, above = np.transpose(ends)
-    return NumberRule(tuple(edges.tolist()), tuple(below.clip(max=0).tolist()), tuple(above.clip(min=0).tolist()))
+    offsets = (tuple(each.tolist()) for each in (edges, below.clip(max=0), above.clip(min=0)))
+    return replace(rule, edges=next(offsets), below=next(offsets), above=next(offsets))

@@ -81,7 +81,7 @@ class Regression(Task):
         return np.array([np.average(training, weights=weights)])
 
     def decision_rule(self, training: Targets, weights: Weights = None) -> NumberRule:
-        return NumberRule()
+        return NumberRule(never_negative=bool(np.all(training >= 0)))
 
     def grade(self, truth: Targets, scores: Floats, weights: Weights = None) -> dict[str, float]:
         found = {name: float(metric.measure(truth, scores, weights)) for name, metric in self.metrics.items()}

@@ -136,7 +136,7 @@ def test_scoring_names_missing_columns_and_counts_surprises():
         score_file(model, frame.drop(columns="o'count").to_csv(index=False).encode())
     scored = score_file(model, frame.to_csv(index=False).encode())
     assert set(pd.read_csv(io.BytesIO(scored.as_comma_csv().data))["prediction_1"]) == {"mine"}
-    notices = texts_of(scored.notices)
+    notices = texts_of((*scored.warnings, *scored.notices))
     gaps = frame["o'count"].isna().sum()
     assert f'count" has a gap in {gaps} rows' in " ".join(notices)
     assert "never 'seen'" in " ".join(notices)

@@ -67,5 +67,5 @@ def test_the_sql_agrees_with_the_scored_file_on_every_row(database, seed, reques
             explain = (place + seed) % 2 == 0
             found = made_up.ask(connection, model_sql(model, explain))
             assert (list(found)[: len(new)], list(found)[-1]) == (list(new), "prediction")
-            for name in set(rows.added) - {"reasons", *(() if explain else ("rule", "probability", "points"))}:
+            for name in set(rows.added) - {"reasons", "check", *(() if explain else ("rule", "probability", "points"))}:
                 assert_same(found[name], rows.added[name].astype(object).where(rows.added[name].notna(), None).tolist())

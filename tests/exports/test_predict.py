@@ -37,10 +37,10 @@ def printed(done):
     [
         (lambda: fitted("tree"), [], ["prediction", "probability"]),
         (lambda: with_event(fitted("adtree")), [], ["prediction", "probability", "event_probability"]),
-        (lambda: fitted("tree", "spend"), ["--explain"], ["prediction", "low", "high", "rule", "reasons"]),
-        (lambda: fitted("scorecard"), ["--explain"], ["prediction", "probability", "points", "reasons"]),
-        (lambda: fitted("boosting"), ["--explain"], ["prediction", "probability", "reasons"]),
-        (lambda: fitted("logistic"), ["--explain"], ["prediction", "probability", "reasons"]),
+        (lambda: fitted("tree", "spend"), ["--explain"], ["prediction", "low", "high", "rule", "reasons", "check"]),
+        (lambda: fitted("scorecard"), ["--explain"], ["prediction", "probability", "points", "reasons", "check"]),
+        (lambda: fitted("boosting"), ["--explain"], ["prediction", "probability", "reasons", "check"]),
+        (lambda: fitted("logistic"), ["--explain"], ["prediction", "probability", "reasons", "check"]),
     ],
 )
 def test_the_new_columns_follow_the_files_own(tmp_path, model, flags, added):

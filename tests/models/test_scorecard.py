@@ -1,5 +1,6 @@
 """Fitting a card: against scikit-learn, against least squares, and against cards that made the table."""
 
+import itertools
 from itertools import pairwise
 
 import numpy as np
@@ -60,7 +61,6 @@ def test_a_change_gains_what_the_histograms_promise():
     """For a number the loss is quadratic, so the promise is exact, for a further term and for a replaced one."""
     data, _ = prepare(*messy_table(1, "number", rows=400, train=400))
     lesson, replaced = Lesson.of(data), 0
-    *_, draft = select(lesson, 3, Directions())
 
     def cost(draft, unit):
         values, ridges = draft.fit.values.astype(float), np.diag([1e-3] + [lesson.ridge] * len(draft.terms))
@@ -68,7 +68,8 @@ def test_a_change_gains_what_the_histograms_promise():
         loss = ((weights @ values - lesson.wanted[0]) ** 2).sum() + weights @ ridges @ weights
         return loss + unit * sum(term.charge for term in draft.terms)
 
-    for most in (3, 4):
+    for (questions, draft), more in itertools.product(enumerate(select(lesson, 5, Directions()), 1), (0, 1)):
+        most = questions + more
         search = Search(draft, most, floor=0)
         changes = map(search.best_on, topics_of(lesson.columns, lesson.real))
         for change in (each for each in changes if np.isfinite(each.gain)):

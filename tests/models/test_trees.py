@@ -72,7 +72,8 @@ def test_a_decision_may_ask_only_whether_a_cell_is_missing(column):
 def test_gaps_and_levels_that_training_lacked_go_to_the_larger_side(cut, kind):
     codes = np.array([*np.arange(200) % 10, -1, 10])
     column = np.where(np.isin(codes, [-1, 10]), np.nan, codes) if kind == "number" else levels(codes, kind == "ordered")
-    assert predicted({"x": column}, codes >= cut, train=200)[200:].tolist() == [cut == 2] * 2
+    in_order = kind == "ordered"  # such a level keeps its place on the scale
+    assert predicted({"x": column}, codes >= cut, train=200)[200:].tolist() == [cut == 2, cut == 2 or in_order]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -51,7 +51,7 @@ def test_numbers(cells, expected):
 def test_numbers_that_read_two_ways_are_named(separator, first):
     table = read(["1,234", "2,500"], separator=separator)
     assert values(table)[0] == first
-    assert '"1,234" could hold a decimal mark or a thousands mark' in table.notices[0].text
+    assert '"1,234" could be "1234", or a fraction' in table.notices[0].text
 
 
 def test_another_column_settles_the_decimal_mark():

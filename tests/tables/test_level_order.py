@@ -54,8 +54,8 @@ def test_the_analyst_and_the_source_can_give_an_order():
         read_table(data, order={"stage": ["lead", "offer"]})
 
 
-def test_the_classes_of_a_target_are_sorted_by_name_even_on_a_scale():
+def test_the_classes_of_a_target_follow_its_scale():
     table = table_from_frame(pd.DataFrame({"y": ["Low", "Medium", "High"] * 4}))
     labels = make_labels(table, "y")
     assert table.frame["y"].cat.ordered
-    assert (labels.classes, labels.codes[:3].tolist()) == (("High", "Low", "Medium"), [1, 2, 0])
+    assert (labels.classes, labels.codes[:3].tolist()) == (("Low", "Medium", "High"), [0, 1, 2])

@@ -51,7 +51,7 @@ def test_formats_and_the_order_of_levels_are_stored():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda content: content.update(version=3), "Upgrade"),
+        (lambda content: content.update(version=4), "Upgrade"),
         (lambda content: content.update(weights=1), "weights"),
         (lambda content: content["columns"][0]["format"].update(scale=1000), "scale"),
     ],

@@ -68,7 +68,7 @@ def test_both_are_scored_and_reported(folder):
 
 def test_each_is_exported_as_what_it_can_be(folder):
     files = {path.name for name in NEW for path in folder.glob(f"{name}*")}
-    assert files == {"centres.json", "total.json", "total.sql", "total.txt"}
+    assert files == {"centres.json", "total.json", "total.sql", "total_typed.sql", "total.txt"}
     assert (load_model(folder / "centres.json").predict(FRAME) == FRAME["y"]).mean() > 0.9
     with closing(sqlite3.connect(":memory:")) as connection:
         FRAME.to_sql("data", connection)

@@ -6,17 +6,17 @@ that loads and saves the whole workbook would lose some of those.
 
 import io
 import math
-import posixpath
 import re
 import zipfile
 from collections.abc import Sequence
 from typing import Any
-from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
 from xlsxwriter.utility import xl_col_to_name
 
+from ndt_core.exports.scored.sheet_ranges import widened_ranges
 from ndt_core.exports.spreadsheets import LAST_COLUMN
+from ndt_core.reading.formats.sheet_facts import sheet_part
 from ndt_core.reading.formats.workbook_limits import column_number
 
 _ROW = re.compile(rb"<((?:\w+:)?)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
@@ -27,6 +27,7 @@ _FILLED_COLUMN = re.compile(rb"""[<:]c\s(?:[^>]*?\s)?r=["']([A-Za-z]+)\d+["'][^>
 _STYLE = re.compile(rb"""\ss=["']\d+["']""")
 _SPANS = re.compile(rb"""\sspans=["'][^"']*["']""")
 _DIMENSION = re.compile(rb"""(dimension\s+ref=["'][A-Z]+\d+:)([A-Z]+)""")
+_TYPES = "[Content_Types].xml"
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -39,40 +40,33 @@ def patched_workbook(
     Rows and columns count from 1.
     """
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        part = _sheet_part(archive, sheet)
+        part = sheet_part(archive, sheet)
         if part is None:
             return None
         xml = archive.read(part)
         if new_names and b"tablePart" in xml:  # an Excel table and its formulas hold the names as well
             return None
+        width = max([width, *map(column_number, set(_FILLED_COLUMN.findall(xml)))])
         patched = _patched_sheet(xml, width, new_cells, new_names)
-        if patched is None:
+        changed = patched and widened_ranges(archive, part, patched, width, new_cells)
+        if not changed:
             return None
         out = io.BytesIO()
         with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as copy:
             for name in dict.fromkeys(archive.namelist()):
-                copy.writestr(name, patched if name == part else archive.read(name))
+                copy.writestr(name, changed.get(name) or archive.read(name))
     return out.getvalue()
 
 
-def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> str | None:
-    """The name of the file inside the workbook that holds this sheet."""
-    try:
-        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        entry = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
-        link = next(value for key, value in entry.items() if key.endswith("}id"))
-        target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
-    except (KeyError, StopIteration, ElementTree.ParseError):
-        return None
-    part = posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
-    return part if part in archive.namelist() else None
+def content_types(data: bytes) -> bytes:
+    """The part that says whether a workbook has macros, or is a template."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return archive.read(_TYPES) if _TYPES in archive.namelist() else b""
 
 
 def _patched_sheet(
     xml: bytes, width: int, new_cells: dict[int, Sequence[Any]], new_names: dict[tuple[int, int], str]
 ) -> bytes | None:
-    width = max([width, *map(column_number, set(_FILLED_COLUMN.findall(xml)))])
     last = width + max(map(len, new_cells.values()))
     if last > LAST_COLUMN:
         return None

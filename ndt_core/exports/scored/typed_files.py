@@ -3,6 +3,7 @@
 import io
 import re
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,27 +11,37 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
+from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
 from ndt_core.exports.scored.plain_table import typed_table
 from ndt_core.exports.scored.scoring import Scoring
 from ndt_core.reading.formats.frames import to_arrow
 from ndt_core.reading.formats.statistical import read_as_stored
 
+_RESERVED = re.compile(r"(?i:all|and|by|eq|[gl][et]|ne|not|or|to|with)|byte|double|float|if|int?|long|str(\d*|L)|using")
+
 
 def parquet_file(scoring: Scoring, own: bool) -> bytes:
     """The scored table as Parquet. If that is the file's `own` format, its columns keep their exact types."""
     if own:
-        table = parquet.ParquetFile(io.BytesIO(scoring.content.data)).read()
+        table = parquet.ParquetFile(io.BytesIO(scoring.content.data), coerce_int96_timestamp_unit="us").read()
         if renamed := _renamed_as_typed(scoring):
             table = table.rename_columns([renamed.get(name, name) for name in table.column_names])
         for name, column in scoring.added.items():
             table = table.append_column(name, to_arrow(column))
-        table = table if scoring.order is None else table.take(scoring.order)
+        table = table if scoring.order is None else _reordered(table, scoring.order)
     else:
         table = typed_table(scoring)
     out = io.BytesIO()
     parquet.write_table(table, out)
     return out.getvalue()
+
+
+def _reordered(table: pa.Table, order: Ints) -> pa.Table:
+    """Arrow cannot take rows from its view types."""
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    schema = pa.schema([each.with_type(plain.get(each.type, each.type)) for each in table.schema])
+    return table.cast(schema).take(order).cast(table.schema)
 
 
 def statistical_file(scoring: Scoring, form: str, own: bool) -> bytes:
@@ -39,7 +50,7 @@ def statistical_file(scoring: Scoring, form: str, own: bool) -> bytes:
 
     details: dict[str, Any] = {}
     if own:
-        frame, meta = read_as_stored(scoring.content, scoring.grid.detected.encoding, user_missing=True)
+        frame, meta = read_as_stored(scoring.content, scoring.grid.detected.encoding, raw=True)
         renamed = _renamed_as_typed(scoring)
         frame = pd.concat([frame.rename(columns=renamed), scoring.added], axis=1)
         frame = frame if scoring.order is None else frame.take(scoring.order).reset_index(drop=True)
@@ -50,7 +61,9 @@ def statistical_file(scoring: Scoring, form: str, own: bool) -> bytes:
         frame[name] = frame[name].astype("str")
     frame.columns = _legal_names(list(frame), len(scoring.names) * own, scoring)
 
-    write: Any = pyreadstat.write_sav if form == "sav" else pyreadstat.write_dta
+    write: Any = (
+        pyreadstat.write_sav if form == "sav" else partial(pyreadstat.write_dta, version=14)
+    )  # 15 needs Stata/MP
     with tempfile.TemporaryDirectory() as folder:  # pyreadstat writes only to a path
         path = Path(folder, "scored")
         try:
@@ -94,7 +107,7 @@ def _legal_names(names: list[str], kept: int, scoring: Scoring) -> list[str]:
     legal, taken = names[:kept], {name.lower() for name in names[:kept]}
     for name in names[kept:]:
         stem = re.sub(r"\W", "_", name, flags=re.ASCII)
-        candidate = stem = (stem if stem[:1].isalpha() else f"v{stem}")[:32]
+        candidate = stem = (stem if stem[:1].isalpha() and not _RESERVED.fullmatch(stem) else f"v{stem}")[:32]
         copies = 1
         while candidate.lower() in taken:
             copies += 1

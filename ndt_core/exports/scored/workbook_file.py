@@ -8,33 +8,46 @@ from python_calamine import SheetVisibleEnum
 from ndt_core.exports.scored.csv_cells import TEXT
 from ndt_core.exports.scored.plain_table import are_plain_numbers, plain_table
 from ndt_core.exports.scored.scoring import Scoring, whole
-from ndt_core.exports.scored.sheet_patch import patched_workbook
+from ndt_core.exports.scored.sheet_patch import content_types, patched_workbook
 from ndt_core.exports.spreadsheets import check_fits, safe_workbook
 from ndt_core.reading.formats.frames import to_arrow
-from ndt_core.reading.formats.workbook import opened_workbook, sheet_rows
+from ndt_core.reading.formats.sheet import fill_down
+from ndt_core.reading.formats.sheet_facts import sheet_facts
+from ndt_core.reading.formats.workbook import merges_of, opened_workbook, sheet_rows
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.tables.names import clean_name
 
 
-def extended_workbook(scoring: Scoring, layout: Layout) -> bytes:
-    """The workbook with the new columns in the sheet that was read, and with all its other sheets."""
-    grid, sheet = scoring.grid, str(scoring.grid.detected.sheet)
+def _new_cells(scoring: Scoring, layout: Layout) -> dict[int, Sequence[Any]]:
+    """By row, with the header's."""
     values = zip(*(to_arrow(column).to_pylist() for _, column in scoring.added.items()), strict=True)
-    new_cells: dict[int, Sequence[Any]] = dict(zip(grid.lines.tolist(), values, strict=True))
+    cells: dict[int, Sequence[Any]] = dict(zip(scoring.grid.lines.tolist(), values, strict=True))
+    return cells if layout.header is None else cells | {layout.start: list(scoring.added)}
+
+
+def patched_in_place(scoring: Scoring) -> bytes | None:
+    """An xlsx or xlsm workbook with the new columns, and all else as it was. None if it cannot be edited so."""
+    layout, data, sheet = scoring.grid.origin.layout, scoring.content.data, str(scoring.grid.detected.sheet)
+    if layout is None or scoring.order is not None or b"template" in content_types(data):
+        return None
+    patched = patched_workbook(data, sheet, layout.width, _new_cells(scoring, layout), _new_names(scoring, layout))
+    if patched and layout.header is None:
+        scoring.note_unnamed()
+    return patched
+
+
+def rebuilt_workbook(scoring: Scoring, layout: Layout) -> bytes:
+    """A new workbook with the values of every sheet, and with the new columns in the one that was read."""
+    grid, sheet = scoring.grid, str(scoring.grid.detected.sheet)
+    new_cells, new_names = _new_cells(scoring, layout), _new_names(scoring, layout)
     if layout.header is None:
         scoring.note_unnamed()
-    else:
-        new_cells[layout.start] = list(scoring.added)
-    new_names = _new_names(scoring, layout)
-    if scoring.content.form == "xlsx" and scoring.order is None:
-        patched = patched_workbook(scoring.content.data, sheet, layout.width, new_cells, new_names)
-        if patched is not None:
-            return patched
-
     with opened_workbook(scoring.content.data) as book:
         sheets = {name: sheet_rows(book.get_sheet_by_name(name)) for name in grid.sheets}
+        facts = sheet_facts(scoring.content.data, sheet, merges_of(book.get_sheet_by_name(sheet)), len(sheets[sheet]))
         hidden = {each.name for each in book.sheets_metadata if each.visible != SheetVisibleEnum.Visible}
     rows = sheets[sheet]
+    fill_down(rows, facts.merges, layout.body)
     for (row, column), name in new_names.items():
         rows[row - 1][column - 1] = name
     for row, cells in new_cells.items():

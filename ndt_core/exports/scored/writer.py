@@ -8,16 +8,24 @@ from pathlib import PurePath
 
 from ndt_core.exports.scored.plain_table import table_csv
 from ndt_core.exports.scored.scoring import Scoring
+from ndt_core.exports.scored.sheet_patch import content_types
 from ndt_core.exports.scored.text_file import extended_text, transposed_text
 from ndt_core.exports.scored.typed_files import parquet_file, statistical_file
-from ndt_core.exports.scored.workbook_file import extended_workbook, table_workbook
+from ndt_core.exports.scored.workbook_file import patched_in_place, rebuilt_workbook, table_workbook
 from ndt_core.notices import Notice
 from ndt_core.reading.source import WORKBOOKS
 
 _TEXT_FORMS = ("csv", "tsv", "txt")
 _TEXT_SUFFIXES = {",": "csv", ";": "csv", "\t": "tsv"}
-_NEAREST = {"xls": "xlsx", "ods": "xlsx", "sas7bdat": "csv", "xpt": "csv"}  # for formats that cannot be written
-_KNOWN = {*_TEXT_FORMS, "xlsx", "parquet", "sav", "dta", *_NEAREST}
+_NEAREST = {
+    "xls": "xlsx",
+    "ods": "xlsx",
+    "sas7bdat": "csv",
+    "xpt": "csv",
+    "html": "xlsx",
+    "arff": "csv",
+}  # for formats that cannot be written
+_KNOWN = {*_TEXT_FORMS, "xlsx", "xlsm", "parquet", "sav", "dta", *_NEAREST}
 _PACKINGS = ("gz", "zip")
 _QUICK_COMPRESSION = 3
 
@@ -41,17 +49,22 @@ def scored_file(scoring: Scoring, source_name: str = "", name: str | None = None
     if name is None:
         packing = "gz" if content.gzipped else "zip" if content.member else ""
     source_stem, source_form, _ = _split_name(source_name)
-    own: str = content.form
+    own: str = scoring.grid.origin.form
     if dialect:
         own = source_form if source_form in _TEXT_FORMS else _TEXT_SUFFIXES.get(dialect.separator, "txt")
+    if own == "xlsx" and b"macroEnabled" in content_types(content.data):
+        own = "xlsm"
     wanted = asked or own
     form = _NEAREST.get(wanted, wanted)
+    patched = patched_in_place(scoring) if form == own and form in ("xlsx", "xlsm") else None
+    if form == "xlsm" and patched is None:
+        form = "xlsx"
     if form != wanted:
         scoring.note(f"A .{wanted} file cannot be written, so the scored file is a .{form} file.")
     if scoring.grid.detected.transpose:
         scoring.note("The scored file has a row for each sample, as the table was transposed.")
 
-    written = _write(scoring, form, own=form == own)
+    written = patched or _write(scoring, form, own=form == own)
     suffix = f".{form}" + f".{packing}" * bool(packing)
     stem = stem or (f"{source_stem}_scored" if source_stem else "scored")
     if name is None or form != wanted:
@@ -81,7 +94,7 @@ def _write(scoring: Scoring, form: str, own: bool) -> bytes:
     layout, dialect = scoring.grid.origin.layout, scoring.grid.origin.dialect
     same_columns = own and not scoring.grid.detected.transpose
     if form == "xlsx" and layout and scoring.content.form in WORKBOOKS:
-        return extended_workbook(scoring, layout)
+        return rebuilt_workbook(scoring, layout)
     if form == "xlsx":
         return table_workbook(scoring)
     if form == "parquet":

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from ndt_core.exports.sql.steps import Step, Steps
 from ndt_core.reading.cell_types.expected import gap_texts
+from ndt_core.reading.spellings.notations import ANSWERS, BOOLEANS
 from ndt_core.sql import made_of, text, texts
 from ndt_core.tables.encoding.features import Input
 
+LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # SQLite folds no other letters
 # A text of these alone has no digit, so it is a gap among numbers and dates, whether or not it is a known marker.
-_NOT_DIGITS = string.ascii_lowercase + " ?.,-+*#/!()<>_\\–—"
+NOT_DIGITS = string.ascii_lowercase + " ?.,-+*#/!()<>_\\–—"
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,22 @@ class SqlInput:
 
 def column(source: Input) -> str:
     """The column as the file named it. Without the table's name, SQLite would take an absent one for a string."""
-    name = (source.format and source.format.typed_name) or source.name
+    name = (source.format and (source.format.typed_name or source.format.listed_in)) or source.name
     return 'data."' + name.replace('"', '""') + '"'
+
+
+def lists_the_item(source: Input, cell: str) -> str:
+    """Whether a cell lists the item of a column that stands for one. SQLite puts only A to Z in lower case."""
+    assert source.format is not None
+    first, *others = map(text, source.format.separators)
+    listed = f"{first} || REPLACE(LOWER({cell}), ' ', '') || {first}"
+    for other in others:
+        listed = f"REPLACE({listed}, {other}, {first})"
+    item = source.format.item.replace(" ", "")
+    spellings = sorted(
+        {item.lower(), item.translate(LOWER), item.replace("İ", "I").lower(), "".join(map(str.lower, item))}
+    )
+    return " OR ".join(f"REPLACE({listed}, {first} || {text(each)} || {first}, '') <> {listed}" for each in spellings)
 
 
 def trimmed(source: Input) -> str:
@@ -37,11 +53,10 @@ def lower_case_cell(steps: Steps, source: Input) -> str:
 def unsure_of(source: Input, cell: str, parsed: str) -> str:
     """The test for a cell in lower case that was not parsed as a number or date, and is not surely a gap either."""
     gaps = gap_texts(source.kind, source.levels, source.format)
-    others = sorted(each for each in gaps.markers | gaps.codes if each.strip(_NOT_DIGITS))
-    return (
-        f"{parsed} IS NULL\n  AND NOT ({made_of(cell, text(_NOT_DIGITS))} OR {cell} IN {texts(others)})"
-        f"\n  OR {cell} IN ('true', 'false')"
-    )
+    others = sorted(each for each in gaps.markers | gaps.codes if each.strip(NOT_DIGITS))
+    words = sorted(each for each in (*BOOLEANS, *ANSWERS) if each not in gaps.codes)
+    is_gap = f"{made_of(cell, text(NOT_DIGITS))} AND {cell} NOT IN {texts(words)} OR {cell} IN {texts(others)}"
+    return f"{parsed} IS NULL\n  AND NOT ({is_gap})"
 
 
 def without_codes(steps: Steps, source: Input, parsed: str, codes: list[str]) -> str:

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from ndt_core.exports.sql.cells import SqlInput, lower_case_cell, unsure_of, without_codes
+from ndt_core.exports.sql.cells import SqlInput, column, lower_case_cell, unsure_of, without_codes
 from ndt_core.exports.sql.steps import Step, Steps
 from ndt_core.reading.spellings.dates import parse_either_way
 from ndt_core.sql import DIGITS, case, divided, double, integer, made_of
@@ -17,8 +17,7 @@ _DAYS_TO_1970 = 719_468  # from 1 March of the year 0. Counted from March, the l
 def read_dates(steps: Steps, source: Input) -> SqlInput:
     """Reads seconds since the year 0, in UTC: a database writes the connection's own offset after a time."""
     written = cell = lower_case_cell(steps, source)
-    if source.format and source.format.day_first is not None:
-        cell = steps.define(Step.reordered, source.name, _year_first(written, source.format.day_first))
+    cell = steps.define(Step.reordered, source.name, _year_first(source, written))
     has_seconds = f"SUBSTR({cell}, 17, 1) = ':'"
     seconds = case([(has_seconds, f"SUBSTR({cell}, 18, 2)")], "'00'")
     after_time = case([(has_seconds, f"LTRIM(SUBSTR({cell}, 20), '.0123456789')")], f"SUBSTR({cell}, 17)")
@@ -50,15 +49,27 @@ def read_dates(steps: Steps, source: Input) -> SqlInput:
     return SqlInput(without_codes(steps, source, parsed, _gap_moments(source)), unsure_of(source, written, parsed))
 
 
-def _year_first(cell: str, day_first: bool) -> str:
-    """Turns 31/1/2024, 31.01.2024 and their like into ISO text, and leaves any other text as it is."""
-    start, branches = f"REPLACE(REPLACE(SUBSTR({cell}, 1, 6), '.', '/'), '-', '/')", []
-    for first, second in product((1, 2), repeat=2):
+def _year_first(source: Input, cell: str) -> str:
+    """Turns 31/1/2024, 31.01.2024 and their like into ISO text, and leaves any other text as it is.
+
+    Text follows the order of training. True dates follow PostgreSQL's `DateStyle`, which a known date shows.
+    """
+
+    def iso(first: int, second: int, day_first: bool) -> str:
         places = ((1, first), (first + 2, second))
         parts = ["'0' || " * (size == 1) + f"SUBSTR({cell}, {place}, {size})" for place, size in places]
         (day, month), year = parts if day_first else parts[::-1], first + second + 3
-        iso = f"SUBSTR({cell}, {year}, 4) || '-' || {month} || '-' || {day} || SUBSTR({cell}, {year + 4})"
-        branches.append((f"{start} LIKE '{'_' * first}/{'_' * second}/%'", iso))
+        return f"SUBSTR({cell}, {year}, 4) || '-' || {month} || '-' || {day} || SUBSTR({cell}, {year + 4})"
+
+    known = f"CAST(COALESCE(NULLIF({column(source)}, {column(source)}), '20010203') AS TEXT)"
+    style = case([("CAST(CAST('2001-02-03' AS DATE) AS TEXT) NOT LIKE '2001%'", f"SUBSTR({known}, 1, 2)")])
+    branches = [(f"{style} = '{start}'", iso(2, 2, start == "03")) for start in ("03", "02")]
+    if source.format and source.format.day_first is not None:
+        start = f"REPLACE(REPLACE(SUBSTR({cell}, 1, 6), '.', '/'), '-', '/')"
+        for first, second in product((1, 2), repeat=2):
+            branches.append(
+                (f"{start} LIKE '{'_' * first}/{'_' * second}/%'", iso(first, second, source.format.day_first))
+            )
     return case(branches, cell)
 
 

@@ -13,17 +13,17 @@ from functools import cache, lru_cache
 import pandas as pd
 import pyarrow as pa
 
-from ndt_core.exports.sql.cells import SqlInput, trimmed
+from ndt_core.exports.sql.cells import LOWER, SqlInput, lists_the_item, trimmed
 from ndt_core.exports.sql.steps import Step, Steps
 from ndt_core.reading.cell_types.expected import BOOLEAN_SPELLINGS, ExpectedColumn, gap_texts
 from ndt_core.reading.new_rows import read_new_frame
 from ndt_core.reading.spellings.dates import is_date
-from ndt_core.sql import case, made_of, text, texts
+from ndt_core.reading.spellings.notations import ANSWERS, BOOLEANS
+from ndt_core.sql import DIGITS, case, made_of, text, texts
 from ndt_core.tables.encoding.features import GAP, OTHER, Input
 from ndt_core.tables.levels import clean_texts
 
 _UNSURE = -3
-_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # SQLite folds no other letters
 _PLAIN = string.ascii_letters + string.digits + string.punctuation + " "
 _NUMBER_SIGNS = "-0123456789.,"
 
@@ -39,7 +39,16 @@ def unseen_label(source: Input) -> str:
 def read_levels(steps: Steps, source: Input) -> SqlInput:
     """Reads the level as the model spells it, an empty text for a gap, or `unseen_label`."""
     gaps = gap_texts(source.kind, source.levels, source.format)
-    known = [*source.levels, *sorted(gaps.levels | gaps.codes)]
+    if source.format and source.format.item:
+        cell = steps.define(Step.cells, source.name, trimmed(source))
+        is_gap = f"LOWER({cell}) IN {texts(sorted(gaps.markers | gaps.codes))}"
+        yes, no = (text(each if each in source.levels else unseen_label(source)) for each in ("yes", "no"))
+        return SqlInput(
+            steps.define(Step.inputs, source.name, case([(is_gap, "''"), (lists_the_item(source, cell), yes)], no)),
+            "1 = 0",
+        )
+    codes = [code for code, _ in source.format.codes] if source.format else []
+    known = [*source.levels, *sorted(gaps.levels | gaps.codes), *codes]
     has_numbers = any(not each.strip(_NUMBER_SIGNS) and each.strip("-.,") for each in known)
     cell = steps.define(Step.cells, source.name, trimmed(source))
     key = steps.define(Step.spellings, source.name, _key_in_sql(cell, has_numbers))
@@ -48,7 +57,7 @@ def read_levels(steps: Steps, source: Input) -> SqlInput:
     meanings = _meanings(source, spellings)
     by_key = defaultdict(set)
     for spelling, meaning in meanings.items():
-        if spelling.translate(_LOWER) not in gaps.markers or meaning != GAP:
+        if spelling.translate(LOWER) not in gaps.markers or meaning != GAP:
             by_key[_key(spelling, has_numbers)].add(meaning)
     # Where spellings with one key differ in meaning, as "a" and "A" may, only the very text tells.
     keyed = {each: min(found) if len(found) == 1 else _UNSURE for each, found in by_key.items()}
@@ -57,7 +66,8 @@ def read_levels(steps: Steps, source: Input) -> SqlInput:
     exact = {
         spelling: meaning
         for spelling, meaning in meanings.items()
-        if (GAP if spelling.translate(_LOWER) in gaps.markers else keyed[_key(spelling, has_numbers)]) != meaning
+        if (GAP if spelling.translate(LOWER) in gaps.markers else keyed[_key(spelling, has_numbers)]) != meaning
+        or _folds_oddly(spelling)
     }
 
     results = {GAP: "''", OTHER: text(unseen_label(source)), _UNSURE: "NULL"}
@@ -93,8 +103,19 @@ def _meanings(source: Input, spellings: tuple[str, ...]) -> dict[str, int]:
     return dict(zip(spellings, codes, strict=True))
 
 
+def _simply_lower(label: str) -> str:
+    """As DuckDB has it, letter by letter."""
+    return "".join(letter.lower()[0] for letter in label)
+
+
+def _folds_oddly(spelling: str) -> bool:
+    """Whether databases differ on its lower case, as they do for İ and a final Σ."""
+    return _simply_lower(spelling) != spelling.lower()
+
+
 def _spellings(label: str) -> list[str]:
-    return [label, label.lower(), label.upper(), label.title(), unicodedata.normalize("NFD", label)]
+    cases = [label.lower(), _simply_lower(label), _simply_lower(label.upper()), label.upper(), label.title()]
+    return [label, *cases, unicodedata.normalize("NFD", label)]
 
 
 def _rewritten(labels: list[str]) -> list[str]:
@@ -102,6 +123,7 @@ def _rewritten(labels: list[str]) -> list[str]:
     found = [word for word, forms in BOOLEAN_SPELLINGS.items() if any(label.lower() in forms for label in labels)]
     if "true" in found and "false" in found:
         found += ["1", "0"]
+    found += list(BOOLEANS) * any(label.lower() in (*BOOLEANS, *ANSWERS, "0", "1") for label in labels)
     for label in labels:
         if re.fullmatch(r"\d\d?:\d\d(:\d\d)?", label):
             full = (label if label.count(":") == 2 else f"{label}:00").zfill(8)
@@ -116,14 +138,17 @@ def _key(spelling: str, has_numbers: bool) -> str:
     """What `_key_in_sql` gives."""
     if has_numbers and not spelling.strip(_NUMBER_SIGNS) and "." in (pointed := spelling.replace(",", ".")):
         return pointed.rstrip("0").rstrip(".")
-    return spelling.translate(_LOWER).replace("  ", " ").removesuffix(".")
+    if has_numbers and spelling.isascii() and spelling.isdecimal():
+        return spelling.lstrip("0") or "0"
+    return spelling.translate(LOWER).replace("  ", " ").removesuffix(".")
 
 
 def _key_in_sql(cell: str, has_numbers: bool) -> str:
-    """The text in lower case, without doubled spaces, a final point or a fraction's final zeros."""
+    """The text in lower case, without doubled spaces, a final point or the zeros that a number needs not."""
     lowered, pointed = f"REPLACE(LOWER({cell}), '  ', ' ')", f"REPLACE({cell}, ',', '.')"
     fraction = f"{made_of(cell, text(_NUMBER_SIGNS))} AND {pointed} LIKE '%.%'"
-    branches = [(fraction, f"RTRIM(RTRIM({pointed}, '0'), '.')")] * has_numbers
+    padded = f"{cell} LIKE '0%' AND {made_of(cell, DIGITS)}", f"COALESCE(NULLIF(LTRIM({cell}, '0'), ''), '0')"
+    branches = [(fraction, f"RTRIM(RTRIM({pointed}, '0'), '.')"), padded] * has_numbers
     return case([*branches, (f"{cell} LIKE '%.'", f"SUBSTR({lowered}, 1, LENGTH({lowered}) - 1)")], lowered)
 
 

@@ -1,13 +1,19 @@
 """Reads a column of numbers or durations. The databases share no regular expressions, and no cast that may fail."""
 
-from ndt_core.exports.sql.cells import SqlInput, column, trimmed, unsure_of, without_codes
+import re
+from collections.abc import Callable
+from functools import partial
+
+from ndt_core.exports.sql.cells import NOT_DIGITS, SqlInput, column, trimmed, unsure_of, without_codes
 from ndt_core.exports.sql.steps import Step, Steps
 from ndt_core.reading.cell_types.expected import gap_texts
+from ndt_core.reading.spellings.numbers import SIGNS
 from ndt_core.sql import DIGITS, case, double, made_of, number, text, texts
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.features import Input
 
 _IN_DUCKDB = "1 / 2 > 0"
+_IN_SQLITE = "CAST(1 = 1 AS TEXT) = '1'"
 
 
 def _is_number(cell: str) -> str:
@@ -17,6 +23,8 @@ def _is_number(cell: str) -> str:
         f"RTRIM({after_digits}, {DIGITS}) IN ('', 'e', 'e+', 'e-')"
         f"\n  AND SUBSTR(LTRIM({cell}, '+-.'), 1, 1) NOT IN ('', 'e') AND RTRIM({cell}, 'e+-') = {cell}"
         f"\n  AND SUBSTR({cell}, 2, 1) NOT IN ('+', '-') AND {cell} NOT LIKE '%..%'"
+        # PostgreSQL would refuse the whole query for one number that overflows.
+        f"\n  AND REPLACE(REPLACE({cell}, '+', ''), '-', '') NOT LIKE '%e___%' AND LENGTH({cell}) < 200"
     )
 
 
@@ -27,13 +35,45 @@ def read_numbers(steps: Steps, source: Input) -> SqlInput:
     if learned.unit:
         cell = _without_unit(steps.define(Step.cells, source.name, cell), learned.unit)
     cell = plain = steps.define(Step.pieces if learned.unit else Step.cells, source.name, f"LOWER({cell})")
-    if learned.decimal == "," or (learned.decimal and learned.unit):
-        plain = steps.define(Step.spellings, source.name, _with_point(steps, source, cell, learned.decimal))
-    # SQLite's text of a number has only 15 digits, so a cell that needed no change is cast as it is.
-    value = case([(f"{plain} = CAST({column(source)} AS TEXT)", double(column(source)))], double(plain))
-    parsed = steps.define(Step.parsed, source.name, case([(_is_number(plain), value)]))
+    if learned.notation in _WORDED:
+        plain = steps.define(Step.bare, source.name, _WORDED[learned.notation](cell))
+    if learned.decimal == "," or (learned.decimal and (learned.unit or learned.notation)):
+        plain = steps.define(Step.spellings, source.name, _with_point(steps, source, plain, learned.decimal))
+    # SQLite's text of a number has only 15 digits. Its FORMAT gives them all, and no other database gets that far.
+    is_stored = f"{_IN_SQLITE} AND {plain} = CAST({column(source)} AS TEXT)"
+    value = double(case([(is_stored, f"FORMAT('%!.17g', {column(source)})")], plain))
+    flags = [(f"{cell} = '{word}'", digit) for word, digit in (("true", "1"), ("false", "0"))]
+    parsed = steps.define(Step.parsed, source.name, case([(_is_number(plain), value), *flags, _money(cell)]))
     codes = gap_texts(source.kind, source.levels, source.format).numbers
     return SqlInput(without_codes(steps, source, parsed, list(map(number, codes))), unsure_of(source, cell, parsed))
+
+
+def _money(cell: str) -> tuple[str, str]:
+    """The test and the value for PostgreSQL's type of that name, whose text is like -$1,234.50."""
+    bare = f"REPLACE(REPLACE({cell}, '$', ''), ',', '')"
+    shape = cell
+    for digit in "123456789":
+        shape = f"REPLACE({shape}, '{digit}', '0')"
+    starts = texts(f"{sign}${'0' * digits}.00" for sign in ("", "-") for digits in (1, 2, 3))
+    return f"{cell} LIKE '%$%' AND REPLACE({shape}, ',000', '') IN {starts}", double(bare)
+
+
+def _signed(negative: str, cell: str) -> str:
+    bare = f"RTRIM(SUBSTR({cell}, 1, LENGTH({cell}) - 2), ' ')"
+    return case([(f"{cell} LIKE '%_{side}'", f"'{'-' * (side == negative)}' || {bare}") for side in ("dr", "cr")], cell)
+
+
+def _before_words(cell: str) -> str:
+    rest = f"LTRIM({cell}, {DIGITS})"
+    is_labelled = f"{rest} <> {cell} AND {rest} LIKE ' ___%' AND {made_of(rest, text(NOT_DIGITS + '='))}"
+    return case([(is_labelled, f"SUBSTR({cell}, 1, LENGTH({cell}) - LENGTH({rest}))")], cell)
+
+
+_WORDED: dict[str, Callable[[str], str]] = {
+    "debit": partial(_signed, "dr"),
+    "credit": partial(_signed, "cr"),
+    "labelled": _before_words,
+}
 
 
 def _without_unit(cell: str, unit: str) -> str:
@@ -44,7 +84,10 @@ def _without_unit(cell: str, unit: str) -> str:
     at_an_end = [f"SUBSTR({cell}, LENGTH({cell}) - {size - 1})", f"SUBSTR(LTRIM({cell}, '-'), 1, {size})"]
     once = f"LENGTH(REPLACE({cell}, {text(unit)}, '')) = LENGTH({cell}) - {size}"
     test = f"{text(unit)} IN ({', '.join(at_an_end[: 1 if unit.isalpha() or unit == '%' else 2])})\n  AND {once}"
-    return case([(test, f"TRIM(REPLACE({cell}, {text(unit)}, ''), w0_blanks)")], cell)
+    bare = f"TRIM(REPLACE({cell}, {text(unit)}, ''), w0_blanks)"
+    is_money = unit != "%" and re.fullmatch(SIGNS, unit)
+    zero = [(f"{bare} <> {cell} AND {bare} IN ('-', '--', '–', '—')", "'0'")] if is_money else []
+    return case([*zero, (test, bare)], cell)
 
 
 def _with_point(steps: Steps, source: Input, cell: str, decimal: str) -> str:
@@ -64,7 +107,8 @@ def _with_point(steps: Steps, source: Input, cell: str, decimal: str) -> str:
     is_text = f"CAST(COALESCE(NULLIF({stored}, {stored}), '01') AS TEXT) = '01' AND COALESCE({stored}, NULL) > '-0'"
     holds_text = steps.define(Step.cells, f"{source.name} is text", f"CASE WHEN {is_text} THEN 1 ELSE 0 END")
     ungrouped = case([(f"LENGTH({rest}) > 4", f"REPLACE(REPLACE({cell}, '.', ''), ',', '.')")])
-    return case([(f"{holds_text} = 1 AND {grouped}", ungrouped)], f"REPLACE({cell}, ',', '.')")
+    no_cents = f"{cell} LIKE '%_,-'", f"REPLACE({cell}, ',-', '')"
+    return case([(f"{holds_text} = 1 AND {grouped}", ungrouped), no_cents], f"REPLACE({cell}, ',', '.')")
 
 
 def read_times(steps: Steps, source: Input, learned: ColumnFormat) -> SqlInput:

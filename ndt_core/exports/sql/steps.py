@@ -23,6 +23,7 @@ class Step(Enum):
     cells = "Each cell as trimmed text"
     reordered = "Dates with the year first"
     pieces = "Numbers without their units, and the pieces of the text of each date"
+    bare = "Numbers without the words that go with them"
     spellings = "One spelling for each cell"
     parts = "The parts of each date"
     parsed = "Numbers, and dates in seconds since the year 0 in UTC"

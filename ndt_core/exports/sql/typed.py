@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from ndt_core import sql
-from ndt_core.exports.sql.cells import column
+from ndt_core.exports.sql.cells import column, lists_the_item
 from ndt_core.exports.sql.steps import plain_name
 from ndt_core.models.condition import Condition
 from ndt_core.models.forms.reasons import MOST_REASONS
@@ -29,7 +29,8 @@ _WIDTH, _FEW_USES = 110, 3
 _OUTPUTS = ("points", "rule", "probability", "event_probability", "low", "high", "prediction", "action")
 _HEAD = """\
 /* Scores every row of the table "data", whose columns must have their proper types.
-   Levels are spelt as in training, times are numbers of seconds, moments are in UTC, and a gap is NULL. */
+   Levels are spelt as in training, times are numbers of seconds, and a gap is NULL.
+   Moments are in UTC, and the connection writes them with the year first. */
 """
 _PUSHES = """\
 /* A push is how far one column speaks for the row's prediction, and its place is its rank among those that do. */
@@ -68,6 +69,8 @@ class _TypedInputs:
         """With NULL for each of its gap codes."""
         source = self._sources[name]
         cell, codes = column(source).removeprefix("data."), source.format.gap_codes if source.format else ()
+        if source.format and source.format.item:
+            return self.named(name, sql.case([(lists_the_item(source, cell), "'yes'"), (f"{cell} <> ''", "'no'")]))
         if source.kind == "categorical":
             literals = list(map(sql.text, codes))
         elif source.kind == "date":

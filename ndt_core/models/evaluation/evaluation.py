@@ -17,7 +17,7 @@ from ndt_core.models.evaluation.rule_rates import RuleRate, rule_rates
 from ndt_core.models.evaluation.subgroups import Breakdown, Outcomes, breakdown, subgroups_as_json
 from ndt_core.models.evaluation.target import TargetReading
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
-from ndt_core.models.evaluation.unusual_rows import scoring_notices
+from ndt_core.models.evaluation.unusual_rows import Oddities
 from ndt_core.models.forms.form import Form
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.notices import Notice, texts_of
@@ -53,6 +53,7 @@ class Evaluation:
     drift: list[Drift]
     notices: list[Notice]
     subgroups: tuple[Breakdown, ...] = ()
+    alarms: tuple[Notice, ...] = ()  # those of the notices that must be read before any figure
 
     @property
     def promised(self) -> dict[str, Estimate]:
@@ -90,7 +91,8 @@ def evaluate(
     if not new.count:
         raise InputError("This table has no rows to evaluate the model on. Give one that has.")
     new, all_weights = further.counted(training, new)
-    rule, columns = words.decision, words.encoder.encode(new.cells, count=new.count)
+    odd = Oddities(form, words, training, new)
+    rule, columns = words.decision, odd.columns
     targets, known, notices = _targets(words.target, target_of(training, rule.classes), new)
     truth, judged, weights = targets[known], score(new.cells, new.count)[known], of_rows(all_weights, known)
     if training is None:
@@ -99,7 +101,6 @@ def evaluate(
         notices.append(Notice("no promise", _NO_PROMISE))
     if len(truth) and rule.cutoff is not None:
         notices.append(Notice("cut-off", "The scores are those without the cut-off, as the promised ones are."))
-    warnings, about_cells = scoring_notices(form, words, training, new.cells, columns)
     by, subgroups = [name for name in dict.fromkeys(further.by) if name in new.cells], []
     if words.target in by:
         raise InputError(
@@ -123,7 +124,8 @@ def evaluate(
         calibration=rule.calibration(truth, judged, weights) if len(truth) else (),
         rules=rule_rates(form, words, training, columns, targets, known, all_weights),
         drift=find_drift(training.columns, words.encoder, columns) if training else [],
-        notices=[*notices, *warnings, *new.notices, *about_cells],
+        notices=[*odd.alarms, *notices, *odd.warnings, *new.notices, *odd.notices],
+        alarms=tuple(odd.alarms),
         subgroups=tuple(subgroups),
     )
 

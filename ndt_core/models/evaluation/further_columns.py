@@ -62,7 +62,8 @@ class Further:
         cells = (
             {name: each[rows] for name, each in new.cells.items()} if {weight, count} & set(new.cells) else new.cells
         )
-        return replace(new, cells=cells, count=len(rows), notices=(*notices, *new.notices)), weights
+        unread = {name: each[rows] for name, each in new.unread.items()}
+        return replace(new, cells=cells, count=len(rows), unread=unread, notices=(*notices, *new.notices)), weights
 
 
 def typed(name: str, cells: Any) -> tuple[Any, ColumnFormat | None]:

@@ -73,7 +73,9 @@ def summarise_training(
         metric=metric,
         columns=columns,
         nodes=tuple(tuple(map(node, nodes)) for nodes in form.rows_at(train.columns)),
-        promised=score_intervals(held_out.targets, form.scores(held_out.columns), groups, held_out.importance)
+        promised=score_intervals(
+            held_out.targets, data.decision_rule.bounded(form.scores(held_out.columns)), groups, held_out.importance
+        )
         if len(held_out)
         else {},
         held_out_rows=len(held_out),

@@ -12,7 +12,7 @@ import numpy as np
 from ndt_core import sql
 from ndt_core.arrays import Ints, Mask
 from ndt_core.models.forms.form import SqlInputs
-from ndt_core.models.words.values import CALENDAR, day, either, subject, value_text
+from ndt_core.models.words.values import CALENDAR, day, either, item_words, subject, value_text
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Role
@@ -92,6 +92,9 @@ class Bands:
     def phrase(self, answers: Collection[int], encoder: Encoder) -> str:
         """That a cell gets one of these answers, such as "tenure is 3 or more"."""
         parts, known = list[str](), sorted(each for each in answers if each < len(self) - 1)
+        source = encoder.by_name[self.column]
+        if source.format and source.format.item and len(answers) == 1 and known and known[0] < len(self.groups):
+            return " or ".join(item_words(source, each) for each in self.groups[known[0]])
         if self.role != "set":
             runs = ([n for _, n in run] for _, run in groupby(enumerate(known), lambda pair: pair[1] - pair[0]))
             parts = [self._band_words(run[0], run[-1], encoder) for run in runs]

@@ -31,7 +31,8 @@ def total_ranges(words: Vocabulary, first: int, scores: Floats) -> tuple[TotalRa
 def outcome_sentences(words: Vocabulary, ranges: tuple[TotalRange, ...], slope: float, intercept: float) -> list[str]:
     decision = words.decision
     if not decision.classes:
-        return [f"The predicted {words.target} is {number(intercept)}, plus {number(slope)} for each point."]
+        line = f"{number(intercept)}, plus {number(slope)} for each point"
+        return [f"The predicted {words.target} is {line}{decision.bound_words()}."]
     if not ranges:
         doubling = f"A lead of {number(math.log(2) / slope, 3)} points doubles a class's odds." if slope > 0 else ""
         cutoff = decision.cutoff_sentence()

@@ -102,6 +102,12 @@ class Reader:
         return self._among(column, [given], bool(negation))
 
     def _includes(self, column: Name, given: Name) -> Test:
+        listing = self._find_column(column)[0]
+        if items := {
+            own.format.item: name for name, own in self.inputs.items() if own.format and own.format.listed_in == listing
+        }:
+            item = values.named(given.text, items, f"{quote(str(listing))} lists no item", "items")
+            return self._among(Name(items[item], True), [Name("yes", True)], False)
         source, role = self._column(column)
         if role != "set":
             raise InputError(f"{quote(source.name)} holds no text, so it includes none. Compare it with < or >.")

@@ -248,9 +248,10 @@ class StoredModel(Schema):
         cls, target: str, encoder: Encoder, form: Form, rule: DecisionRule, training: TrainingSummary | None
     ) -> Self:
         parts = {"target": target, "decision": rule, "encoder": encoder, "features": form.features}
+        own_training, _ = get_args(cls.model_fields["training"].annotation)  # a later version has its own
         stored = {
             "predictor": StoredForm.by_name[form.name].of(form),
-            "training": training and StoredTraining.of(training),
+            "training": training and own_training.of(training),
         }
         return super().of(parts | stored)
 

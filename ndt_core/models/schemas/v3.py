@@ -1,4 +1,4 @@
-"""Version 3 of a stored model: the one that is written. It is version 2 with two more forms, remarks and weights."""
+"""Version 3 of a stored model: the one that is written. It adds forms, formats, remarks and weights to version 2."""
 
 import hashlib
 import json
@@ -106,7 +106,39 @@ class StoredBoosting(v2.StoredForm):
         return BoostedTrees(inputs, np.array(self.start), tuple(tree.load(width) for tree in self.trees))
 
 
+class StoredFormat(v2.StoredFormat):
+    century: Annotated[int, Field(ge=900, le=9999)] | None = None
+    notation: Literal["", "debit", "credit", "labelled", "percent cells"] = ""
+    codes: tuple[tuple[str, str], ...] = ()
+    listed_in: str = ""
+    item: str = ""
+    separators: str = ""
+
+
+class StoredInput(v2.StoredInput):
+    format: StoredFormat | None = None
+
+
+class StoredEncoder(v2.StoredEncoder):
+    inputs: tuple[StoredInput, ...]
+
+
+class StoredTarget(v2.StoredTarget):
+    format: StoredFormat | None = None
+
+
+class StoredTraining(v2.StoredTraining):
+    target: StoredTarget
+
+
+class StoredNumberRule(v2.StoredNumberRule):
+    never_negative: bool = False
+
+
 class StoredModel(v2.StoredModel):
+    decision: Annotated[v2.StoredClassRule | StoredNumberRule, Field(discriminator="task")]
+    encoder: StoredEncoder
+    training: StoredTraining | None = None
     remarks: tuple[str, ...] = ()
     changed_by_hand: bool = False
     weight: str | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ndt_core.models.condition import Condition
-from ndt_core.models.words.values import CALENDAR, day, either, subject, value_text
+from ndt_core.models.words.values import CALENDAR, day, either, item_words, subject, value_text
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import FLAG_ROLES, Feature, Input, Role
 
@@ -150,6 +150,8 @@ def region_words(region: Region, encoder: Encoder, known_only: bool = False) -> 
     source, name = encoder.by_name[region.column], subject(region.column, encoder)
     if known_only:
         region = replace(region, gap=False, new=2 * len(region.places) > len(source.levels) > 4)
+    if source.format and source.format.item and region.role == "set" and len(region.places) == 1:
+        return item_words(source, source.levels[min(region.places)]) + " (or is missing)" * region.gap
     if region.role == "set":
         words, says_new = _level_words(region, source) if region.places else ("", False)
     else:

@@ -8,7 +8,7 @@ import numpy as np
 from ndt_core.numerals import number
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Encoder
-from ndt_core.tables.encoding.features import Feature
+from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.wording import time_label
 
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
@@ -69,3 +69,9 @@ def value_text(feature: Feature, value: float, encoder: Encoder, digits: int = 1
     if shown.display != "number":
         return time_label(value, shown.display)
     return with_unit(number(value, digits), shown.unit)
+
+
+def item_words(source: Input, answer: str) -> str:
+    """For a column that says whether another lists an item."""
+    assert source.format is not None
+    return f"{source.format.listed_in} {'includes' if answer == 'yes' else 'does not include'} {source.format.item}"

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Ints
-from ndt_core.models.words.values import subject, value_text
+from ndt_core.models.words.values import item_words, subject, value_text
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature
@@ -40,7 +40,10 @@ class Vocabulary:
             feature = Feature(name, "date" if source.kind == "date" else "value")
             codes, distinct = pd.factorize(columns.measured(name, feature.role)[rows])
             values = [value_text(feature, each, self.encoder, 6) for each in distinct.tolist()]
-        return np.array([f"{start} is {value}" for value in (*values, "missing")], object)[codes]
+        texts = [f"{start} is {value}" for value in (*values, "missing")]
+        if source.format and source.format.item:
+            texts = [*(item_words(source, each) for each in values), f"{source.format.listed_in} is missing"]
+        return np.array(texts, object)[codes]
 
     @cached_property
     def _short_names(self) -> dict[str, str]:

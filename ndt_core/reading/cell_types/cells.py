@@ -15,39 +15,43 @@ from ndt_core.reading.cell_types.date_column import (
     DAYS_SINCE_1970,
     as_dates,
     as_day_counts,
+    as_serial_numbers,
     blank_declared_dates,
     numbers_as_dates,
 )
-from ndt_core.reading.cell_types.distinct import Cells, Distinct, distinct_texts, is_textual
+from ndt_core.reading.cell_types.distinct import Cells, Distinct, distinct_texts, is_textual, sample_texts
 from ndt_core.reading.cell_types.label_column import as_labels
 from ndt_core.reading.cell_types.number_column import as_numbers, blank_declared_numbers
 from ndt_core.reading.cell_types.times import as_times
-from ndt_core.reading.spellings import dates, numbers
+from ndt_core.reading.spellings import dates, notations, numbers
 from ndt_core.tables import levels
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import name_words
 from ndt_core.tables.read_options import Kind
 
 _PLAIN = re.compile(numbers.plain_pattern("."))
+_MAY_BE_MORE = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}|[0-9][0-9]?\.(19|20)[0-9][0-9]")
+_DATE_NAMES = {"date", "datum", "fecha", "dob", "birthday", "birthdate", "born", "dated", "timestamp", "datetime"}
 _POINT = ColumnFormat(decimal=".")
 
 
 def read_cells(name: str, cells: Cells, wanted: Kind | None, context: Context) -> Reading:
     """The column's typed values. `wanted` forces numbers, dates or labels; None leaves it to the cells."""
     if pa.types.is_timestamp(cells.type):
-        return _from_dates(np.array(cells.to_numpy(zero_copy_only=False), "datetime64[us]"), wanted, context)
+        return _from_dates(name, np.array(cells.to_numpy(zero_copy_only=False), "datetime64[us]"), wanted, context)
     if pa.types.is_integer(cells.type) and (pc.max(cells).as_py() or 0) >= 10**15:
         cells = cells.cast(pa.string())
     if not is_textual(cells):
         values = np.array(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
         return _from_numbers(name, values, wanted, context)
-    if wanted != "categorical" and (plain := _plain_numbers(cells, context)) is not None:
+    if wanted != "categorical" and (plain := _plain_numbers(name, cells, context)) is not None:
         return replace(_from_numbers(name, plain, wanted, context), format=_POINT)
 
     distinct = distinct_texts(cells)
     if wanted == "categorical" or (wanted is None and not numbers.matches(distinct.texts[:200], "[0-9]").any()):
         return as_labels(name, distinct, context)
-    if wanted != "date" and (reading := _as_measurement(name, distinct, wanted, context)):
+    are_months = wanted is None and dates.are_dotted_months(distinct.texts[:200].filter(~distinct.markers[:200]))
+    if wanted != "date" and not are_months and (reading := _as_measurement(name, distinct, wanted, context)):
         return reading
     return as_dates(name, distinct, wanted == "date", context) or as_labels(name, distinct, context)
 
@@ -66,7 +70,7 @@ def _as_measurement(name: str, distinct: Distinct, wanted: Kind | None, context:
     return _dates_if_named_so(name, reading, wanted, context)
 
 
-def _plain_numbers(cells: Cells, context: Context) -> Floats | None:
+def _plain_numbers(name: str, cells: Cells, context: Context) -> Floats | None:
     """The quick way, for a column with nothing in it but bare numbers and empty cells."""
     if context.decimal == "," or context.decimal_is_guess or pa.types.is_dictionary(cells.type):
         return None
@@ -74,6 +78,9 @@ def _plain_numbers(cells: Cells, context: Context) -> Floats | None:
         return None
     head = cells[:24].to_pylist()
     if not all(_PLAIN.fullmatch(text) for text in head if text is not None):  # a failing cast is slow
+        return None
+    dotted = [text for text in head if text and "." in text]
+    if dotted and (all(map(_MAY_BE_MORE.fullmatch, dotted)) or notations.names_codes(name)) and _says_more(name, cells):
         return None
     if all(text.isdecimal() for text in head if text) and numbers.are_codes(cells[:500].drop_null()):
         return None
@@ -86,10 +93,18 @@ def _plain_numbers(cells: Cells, context: Context) -> Floats | None:
     return values if np.count_nonzero(np.isfinite(values)) == len(values) - parsed.null_count else None
 
 
-def _from_dates(values: dates.Dates, wanted: Kind | None, context: Context) -> Reading:
+def _says_more(name: str, cells: Cells) -> bool:
+    """Whether what look like fractions are thousands, months or codes."""
+    sample = sample_texts(cells)
+    return numbers.decimal_evidence(sample) == "," or dates.are_dotted_months(sample) or notations.names_codes(name)
+
+
+def _from_dates(name: str, values: dates.Dates, wanted: Kind | None, context: Context) -> Reading:
     gaps = blank_declared_dates(values, context.day_first, context)
     if wanted == "categorical":
         return Reading(levels.category_of_values(values), gaps=gaps)  # type: ignore[arg-type]
+    if wanted == "numeric" and context.learned and context.learned.unit != DAYS_SINCE_1970:
+        return as_serial_numbers(name, Reading(pd.Series(values), gaps=gaps))
     if wanted == "numeric":
         return Reading(pd.Series(dates.days_since_1970(values)), gaps=gaps, format=ColumnFormat(unit=DAYS_SINCE_1970))
     return Reading(pd.Series(values), gaps=gaps)
@@ -103,9 +118,10 @@ def _from_numbers(name: str, values: Floats, wanted: Kind | None, context: Conte
 
 
 def _dates_if_named_so(name: str, reading: Reading, wanted: Kind | None, context: Context) -> Reading:
-    """Turns numbers such as 20240131 into dates, if dates are wanted or the column's name has the word."""
-    named = wanted is None and "date" in name.lower() and "date" in name_words(name)
+    """Turns numbers such as 20240131 into dates, if dates are wanted or the column's name says so."""
+    named = wanted is None and any(each in _DATE_NAMES or each.endswith("datum") for each in name_words(name))
     if wanted == "date" or (named and dates.are_day_numbers(reading.values.to_numpy())):
         moments, notes = numbers_as_dates(name, reading.values.to_numpy(), context)
-        return replace(reading, values=pd.Series(moments), notes=reading.notes + notes)
+        unread = np.isnat(moments) & reading.values.notna().to_numpy()
+        return replace(reading, values=pd.Series(moments), notes=reading.notes + notes, unread=unread)
     return reading

@@ -12,9 +12,12 @@ import pyarrow as pa
 
 from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.cells import read_cells
+from ndt_core.reading.cell_types.centuries import century_around
 from ndt_core.reading.cell_types.context import Context, Reading
 from ndt_core.reading.cell_types.distinct import Cells
 from ndt_core.reading.cell_types.habits import find_context
+from ndt_core.reading.cell_types.lists import item_columns
+from ndt_core.reading.cell_types.sheet_numbers import read_with_numbers
 from ndt_core.reading.grid import Grid
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import are_row_names, judge
@@ -39,6 +42,7 @@ def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) ->
 
     typed = map_columns(type_column, len(grid.names), len(grid.lines))
     pa.default_memory_pool().release_unused()
+    typed = [each for reading, column in typed for each in _with_items(reading, column, grid, options)]
     readings = {column.name: reading for reading, column in typed}
 
     notices = [*grid.notices, *gap_notices(readings), *folded_notes(readings)]
@@ -54,6 +58,22 @@ def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) ->
     return Table(frame, tuple(column for _, column in typed), tuple(notices), detected, grid.sheets)
 
 
+def _with_items(reading: Reading, column: Column, grid: Grid, options: ReadOptions) -> list[tuple[Reading, Column]]:
+    """A column of lists is left out, and followed by one column for each of its items."""
+    is_open = column.name not in {*options.kinds, *options.order} and reading.values.dtype == "category"
+    items = item_columns(column, reading.values) if is_open and column.kind != "empty" else []
+    if len(items) < 2 or any(own.name in grid.names for _, own in items):
+        return [(reading, column)]
+    words = (
+        "Column $column lists several items in a cell, so a rule can ask for each on its own, as in $names[0]. "
+        "Set it to categorical to take each cell as one level."
+    )
+    note = Notice("lists of items", words, column.name, names=(items[0][1].name,))
+    whole = replace(column, kind="text", reason="It lists several items, each of which has a column of its own.")
+    found = [(Reading(values, format=own.format), own) for values, own in items]
+    return [(replace(reading, notes=[*reading.notes, note]), whole), *found]
+
+
 def map_columns(work: Callable[[int], T], columns: int, rows: int) -> list[T]:
     """Calls `work` with each column's index. Arrow releases the interpreter's lock, so long columns get threads."""
     if rows <= _ROWS_FOR_THREADS:
@@ -66,7 +86,7 @@ def _type_column(grid: Grid, index: int, cells: Cells, context: Context) -> tupl
     name, options = grid.names[index], context.options
     chosen = options.kinds.get(name, "categorical" if name in options.order else None)
     wanted: Kind | None = chosen if chosen in USABLE_KINDS else "categorical" if name in grid.labelled else None
-    reading = read_cells(name, cells, wanted, context)
+    reading = read_with_numbers(grid, name, cells, context, lambda own: read_cells(name, own, wanted, context))
     kind, reason = judge(name, reading.values) if chosen is None else (chosen, "")
     if kind == "categorical":
         values, merged = settle_levels(reading.values, merge_codes=context.guess_levels)
@@ -84,7 +104,9 @@ def _type_column(grid: Grid, index: int, cells: Cells, context: Context) -> tupl
     if index == 0 and name == "column_1" and grid.detected.header and not chosen and are_row_names(reading.values):
         kind, reason = "identifier", "It has no name, and numbers the rows."
     gaps = int(np.count_nonzero(pd.isna(reading.values.array)))
-    return reading, Column(name, kind, gaps, reason, _whole_format(grid, index, reading.format, options))
+    century = options.century or century_around(reading.values.to_numpy()) if kind == "date" else None
+    found = replace(reading.format, century=century, codes=grid.codes.get(name, ()) * (kind == "categorical"))
+    return reading, Column(name, kind, gaps, reason, _whole_format(grid, index, found, options))
 
 
 def _whole_format(grid: Grid, index: int, found: ColumnFormat, options: ReadOptions) -> ColumnFormat:

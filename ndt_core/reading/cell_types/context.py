@@ -25,6 +25,7 @@ class Context:
     place: Callable[[int], str]
     decimal: Decimal = "."
     decimal_is_guess: bool = False
+    against_habit: bool = False  # the numbers show a decimal point, in a file that looks as if it had commas
     day_first: bool | None = None
     guess_levels: bool = True  # false for a few rows to score, whose counts say nothing about levels
     lone_na: str | None = None  # the column that is full of "NA" in a file that has it nowhere else
@@ -59,6 +60,7 @@ class Reading:
     gaps: Counter[str] = field(default_factory=Counter)  # cells by the marker that made them gaps
     day_first: bool | None = None  # None unless some date's meaning depended on it
     format: ColumnFormat = field(default_factory=ColumnFormat)
+    unread: Mask | None = None  # the rows whose cell is no gap, and could not be read
 
 
 def about_cells(kind: str, template: str, name: str, cells: int, place: str, *quoted: str) -> Notice:

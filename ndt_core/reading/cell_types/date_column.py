@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from ndt_core.arrays import Floats, Mask
 from ndt_core.notices import Notice
+from ndt_core.reading.cell_types.centuries import likely_century
 from ndt_core.reading.cell_types.context import (
     FEW_VALUES,
     Context,
@@ -39,12 +41,13 @@ def as_dates(name: str, distinct: Distinct, forced: bool, context: Context) -> R
     gap = distinct.markers | context.declared_gaps(distinct)
     order = dates.find_order(distinct.texts.filter(~gap) if context.options.missing else distinct.texts)
     day_first, notes = _settle_order(name, order, context)
-    values = dates.parse_dates(distinct.texts, bool(day_first))
+    century, about_years = _settle_century(name, distinct, gap, bool(day_first), context)
+    values, notes = dates.parse_dates(distinct.texts, bool(day_first), century), notes + about_years
     values[gap] = dates.NO_DATE
     if context.version_1:
         values[dates.look_like_versions(distinct.texts)] = dates.NO_DATE
     elif order and context.options.day_first is None:
-        notes += _retry_other_order(name, distinct, values, gap, bool(day_first), context)
+        notes += _retry_other_order(name, distinct, values, gap, bool(day_first), century, context)
     parsed = ~np.isnat(values)
     if not forced and not (mostly_parsed(distinct, parsed, ~parsed & ~gap) and _are_not_versions(name, distinct, gap)):
         return None
@@ -58,16 +61,45 @@ def as_dates(name: str, distinct: Distinct, forced: bool, context: Context) -> R
         gap = gap | (written & np.isnan(counts))
         values = np.where(left, dates.dates_from_numbers(counts), values)
         notes += _numbers_note(name, counts, np.where(left, values, dates.NO_DATE))
-    notes += note_strays(name, "a date", distinct, np.isnat(values) & ~gap, context)
+    notes += note_strays(name, "a date", distinct, stray := np.isnat(values) & ~gap, context)
     values = values[distinct.codes]
     gaps += blank_declared_dates(values, day_first, context)
-    return Reading(pd.Series(values), notes, gaps, day_first if order else None, ColumnFormat(day_first=day_first))
+    found = ColumnFormat(day_first=day_first)
+    return Reading(pd.Series(values), notes, gaps, day_first if order else None, found, distinct.rows(stray))
+
+
+def _settle_century(
+    name: str, distinct: Distinct, gap: Mask, day_first: bool, context: Context
+) -> tuple[int, list[Notice]]:
+    """By the analyst's word, a model's training, or the column. Only years within the last thirty go unremarked."""
+    if century := context.options.century or (context.learned and context.learned.century):
+        return century, []
+    years = np.where(gap, -1, dates.short_years(distinct.texts, day_first))
+    if not len(places := np.flatnonzero(years >= 0)):
+        return dates.USUAL_CENTURY, []
+    century = likely_century(name, years[places])
+    full, now = century + (years[places] - century) % 100, date.today().year
+    furthest = int(np.abs(full - now + 15).argmax())
+    if now - 30 <= full[furthest] <= now:
+        return century, []
+    words = (
+        f"Column $column has years of two digits, which are taken to lie from {century} to {century + 99}"
+        "<: $quoted[0] is in $quoted[1]>. If that is wrong, set the century."
+    )
+    quoted = distinct.texts[int(places[furthest])].as_py(), str(full[furthest])
+    return century, [Notice("years of two digits", words, name, quoted=quoted)]
 
 
 def as_day_counts(name: str, distinct: Distinct, context: Context) -> Reading | None:
     """For dates that are forced to be numeric, their days since 1970. None for a column of other texts."""
-    are_dates = context.learned.unit == DAYS_SINCE_1970 if context.learned else _starts_with_dates(distinct, context)
-    if not are_dates or not (reading := as_dates(name, distinct, True, context)):
+    if context.learned and context.learned.unit != DAYS_SINCE_1970:
+        if dates.date_share(distinct.texts[:100].filter(~distinct.markers[:100])) < 0.9:
+            return None
+        reading = as_dates(name, distinct, True, context)
+        return reading and as_serial_numbers(name, reading)
+    if not (context.learned or _starts_with_dates(distinct, context)) or not (
+        reading := as_dates(name, distinct, True, context)
+    ):
         return None
     words = "Column $column holds dates and is set to numeric, so it is read as days since 1970."
     return replace(
@@ -76,6 +108,13 @@ def as_day_counts(name: str, distinct: Distinct, context: Context) -> Reading | 
         notes=[*reading.notes, Notice("dates that are read as numbers", words, name)],
         format=replace(reading.format, unit=DAYS_SINCE_1970),
     )
+
+
+def as_serial_numbers(name: str, reading: Reading) -> Reading:
+    """For dates where a model learnt from plain numbers, which a spreadsheet gives once their format is lost."""
+    words = "Column $column held numbers in training, and holds dates here. They are read as a spreadsheet counts days."
+    values = pd.Series(dates.serial_numbers(reading.values.to_numpy()))
+    return replace(reading, values=values, notes=[*reading.notes, Notice("dates for numbers", words, name)])
 
 
 def numbers_as_dates(name: str, values: Floats, context: Context) -> tuple[dates.Dates, list[Notice]]:
@@ -103,7 +142,8 @@ def blank_declared_dates(values: dates.Dates, day_first: bool | None, context: C
 
 def _starts_with_dates(distinct: Distinct, context: Context) -> bool:
     gap = distinct.markers | distinct.exactly(context.options.missing)
-    return dates.date_share(distinct.texts[:100].filter(~gap[:100])) >= 0.5
+    head = distinct.texts[:100].filter(~gap[:100])
+    return dates.date_share(head) >= 0.5 or dates.are_dotted_months(head)
 
 
 def _settle_order(name: str, order: dates.Order | None, context: Context) -> tuple[bool | None, list[Notice]]:
@@ -121,12 +161,12 @@ def _settle_order(name: str, order: dates.Order | None, context: Context) -> tup
 
 
 def _retry_other_order(
-    name: str, distinct: Distinct, values: dates.Dates, gap: Mask, day_first: bool, context: Context
+    name: str, distinct: Distinct, values: dates.Dates, gap: Mask, day_first: bool, century: int, context: Context
 ) -> list[Notice]:
     """Fills in the dates that exist only with day and month the other way round."""
     left = np.isnat(values) & ~gap
     if left.any():
-        values[left] = dates.parse_dates(distinct.texts.filter(left), not day_first)
+        values[left] = dates.parse_dates(distinct.texts.filter(left), not day_first, century)
     if not (swapped := left & ~np.isnat(values)).any():
         return []
     usual, other = ("day", "month") if day_first else ("month", "day")

@@ -45,6 +45,10 @@ class Distinct:
                 tally[text] += cells
         return tally
 
+    def rows(self, chosen: Mask) -> Mask | None:
+        """The rows that hold one of the chosen texts, if any do."""
+        return chosen[self.codes] if chosen.any() else None
+
     def first(self, chosen: Mask) -> tuple[int, str]:
         """The first row that holds one of the chosen texts, and that text."""
         row = int(chosen[self.codes].argmax())

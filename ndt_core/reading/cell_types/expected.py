@@ -13,10 +13,13 @@ from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.cells import read_cells
 from ndt_core.reading.cell_types.columns import map_columns
 from ndt_core.reading.cell_types.context import Context, Reading
-from ndt_core.reading.cell_types.distinct import code_keys, is_textual, sample_texts
+from ndt_core.reading.cell_types.distinct import Cells, code_keys, is_textual, sample_texts
 from ndt_core.reading.cell_types.habits import sample_columns
+from ndt_core.reading.cell_types.lists import includes
+from ndt_core.reading.cell_types.sheet_numbers import read_with_numbers, typed_texts
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.spellings import dates, markers, numbers
+from ndt_core.reading.spellings.notations import BOOLEANS
 from ndt_core.reading.spellings.numbers import MARK_NAMES
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.levels import clean_texts, settle_levels, spelling_key, to_category
@@ -29,7 +32,12 @@ _CLOCK = re.compile("([0-9][0-9]?)(:[0-9][0-9])(:[0-9][0-9])?")
 # The labels that databases and pandas turn into each boolean.
 BOOLEAN_SPELLINGS = {"true": ("true", "t", "yes", "y"), "false": ("false", "f", "no", "n")}
 _CURRENCIES = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹", "lbs": "lb"}
-_ROUTINE_KINDS = ("units, currency or percent signs", "durations or times of day", "dates that are read as numbers")
+_ROUTINE_KINDS = (
+    "numbers with words",
+    "units, currency or percent signs",
+    "durations or times of day",
+    "dates that are read as numbers",
+)
 _THAT_WAY = "so it is read that way. If that is wrong,"
 
 InputKind = Literal["numeric", "categorical", "date"]
@@ -48,6 +56,11 @@ class ExpectedColumn:
     levels: tuple[str, ...] = ()
     format: ColumnFormat | None = None
     case_matters: bool = False
+
+    @property
+    def in_files(self) -> str:
+        """Its own name, or that of the column which lists its item."""
+        return (self.format and self.format.listed_in) or self.name
 
 
 @dataclass(frozen=True)
@@ -91,8 +104,8 @@ def read_expected(grid: Grid, places: list[int], expected: Sequence[ExpectedColu
     all_levels = tuple(sorted({level for column in expected if not column.format for level in column.levels}))
 
     def read(index: int) -> Reading:
-        column, cells = expected[index], grid.cells[places[index]]
-        own = context.for_column(grid.names[places[index]])
+        column, name = expected[index], grid.names[places[index]]
+        own, cells = context.for_column(name), _as_in_training(column, grid, places[index])
         if column.format is None:
             options = replace(own.options, keep=(*own.options.keep, *all_levels * (column.kind == "categorical")))
             reading = read_cells(column.name, cells, column.kind, replace(own, options=options, version_1=True))
@@ -100,13 +113,30 @@ def read_expected(grid: Grid, places: list[int], expected: Sequence[ExpectedColu
             return (
                 replace(reading, values=settle_levels(reading.values, merge_codes=False)[0]) if is_labels else reading
             )
-        reading = read_cells(column.name, cells, column.kind, _with_format(own, column, decimal, day_first))
+        learned = _with_format(own, column, decimal, day_first)
+        reading = read_with_numbers(
+            grid, name, cells, learned, lambda each: read_cells(column.name, each, column.kind, learned)
+        )
+        if column.format.item and name.casefold() != column.name.casefold():
+            return replace(reading, values=includes(reading.values, column.format))
         if column.kind == "categorical":
-            return replace(reading, values=_match_levels(reading.values, column.levels, not is_textual(cells)))
+            return replace(reading, values=_match_levels(reading.values, column.levels, dict(column.format.codes)))
+        if name in grid.percents and column.kind == "numeric" and column.format.unit != "%":  # it learnt from fractions
+            reading = replace(reading, values=(reading.values / 100).round(12), format=replace(reading.format, unit=""))
         notes = [note for note in reading.notes if note.kind not in _ROUTINE_KINDS]
         return replace(reading, notes=notes + _contradictions(column.name, column.format, reading, own))
 
     return map_columns(read, len(expected), len(grid.lines))
+
+
+def _as_in_training(column: ExpectedColumn, grid: Grid, place: int) -> Cells:
+    """A column's cells, or the numbers behind its labels or dates if the model learnt from those."""
+    name = grid.names[place]
+    labels = {label for _, label in grid.codes.get(name, ())}
+    wants_codes = column.kind == "numeric" or (
+        column.kind == "categorical" and labels and labels.isdisjoint(column.levels)
+    )
+    return grid.stored[name] if wants_codes and name in grid.stored else grid.cells[place]
 
 
 def _new_habits(
@@ -125,12 +155,12 @@ def _new_habits(
     samples = sample_columns(grid)
     for place in places[:60]:
         if grid.names[place] not in samples and is_textual(grid.cells[place]):
-            samples[grid.names[place]] = sample_texts(grid.cells[place])
+            samples[grid.names[place]] = sample_texts(typed_texts(grid, grid.names[place], grid.cells[place]))
     marks, orders = [], []
     for name, sample in samples.items():
         known, order = formats.get(name, ColumnFormat()), dates.find_order(sample)
         trusted = len(grid.lines) >= _ROWS_TO_TRUST_OTHERS
-        if mark := numbers.decimal_evidence(sample):
+        if not dates.are_dotted_months(sample) and (mark := numbers.decimal_evidence(sample)):
             marks.append((mark, known.decimal != mark if known.decimal else trusted))
         if order and order.day_first is not None:
             orders.append((order.day_first, trusted if known.day_first is None else known.day_first != order.day_first))
@@ -156,6 +186,7 @@ def _with_format(
         options=replace(options, missing=(*options.missing, *codes), keep=(*options.keep, *kept)),
         decimal=options.decimal or decimal or learned.decimal or context.decimal,
         decimal_is_guess=context.decimal_is_guess and not learned.decimal,
+        against_habit=context.against_habit and not learned.decimal,
         day_first=next((clue for clue in clues if clue is not None), None),
         learned=learned,
     )
@@ -181,24 +212,28 @@ def _contradictions(name: str, learned: ColumnFormat, reading: Reading, context:
     return notes
 
 
-def _match_levels(values: pd.Series, levels: tuple[str, ...], were_numbers: bool) -> pd.Series:
-    """Respells each label as the level that it is a spelling of, if there is exactly one."""
+def _match_levels(values: pd.Series, levels: tuple[str, ...], codes: dict[str, str]) -> pd.Series:
+    """Respells each label as the level that it is a spelling or the code of, if there is exactly one."""
     spellings: dict[str, set[str]] = {}
     for level in levels:
-        spellings.setdefault(_level_key(level, were_numbers), set()).add(level)
-    for boolean, answers in BOOLEAN_SPELLINGS.items():
-        spellings.setdefault(boolean, {level for level in levels if level.lower() in answers})
+        spellings.setdefault(_level_key(level), set()).add(level)
+    for code, label in codes.items():
+        spellings.setdefault(_level_key(code), {label})
+    for boolean, digit in BOOLEANS.items():
+        answers = (digit, *BOOLEAN_SPELLINGS["true" if digit == "1" else "false"])
+        same = (level for level in levels if level.lower() in answers or BOOLEANS.get(level.lower()) == digit)
+        spellings.setdefault(boolean, set(same) if len(levels) <= 2 else {each for each in same if each != digit})
     known, labels = set(levels), values.cat.categories.tolist()
     for index, label in enumerate(labels):
-        if label not in known and len(found := spellings.get(_level_key(label, were_numbers), set())) == 1:
+        if label not in known and len(found := spellings.get(_level_key(label), set())) == 1:
             [labels[index]] = found
     return to_category(values.cat.codes.to_numpy(), pa.array([*labels, None], pa.string()))
 
 
-def _level_key(label: str, were_numbers: bool) -> str:
-    """What the spellings of a level share. Cells that came as numbers have lost the zeros of 00501."""
+def _level_key(label: str) -> str:
+    """What the spellings of a level share. A spreadsheet drops the zeros of 00501, and a capital İ its dot."""
     if clock := _CLOCK.fullmatch(label):  # a database writes 9:30 as 09:30:00
         return f"{int(clock[1])}{clock[2]}{clock[3] or ':00'}"
     if _FRACTION.fullmatch(label):
         return number_label(float(label.replace(",", ".")))
-    return (label.lstrip("0") or "0") if were_numbers and label.isdecimal() else spelling_key(label)
+    return (label.lstrip("0") or "0") if label.isdecimal() else spelling_key(label.replace("İ", "I"))

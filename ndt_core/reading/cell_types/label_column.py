@@ -8,7 +8,7 @@ from ndt_core.arrays import Mask
 from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.context import Context, Reading
 from ndt_core.reading.cell_types.distinct import Distinct
-from ndt_core.reading.spellings import markers, numbers
+from ndt_core.reading.spellings import markers, notations, numbers
 from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables import levels
 from ndt_core.tables.column_format import ColumnFormat
@@ -37,7 +37,8 @@ def as_labels(name: str, distinct: Distinct, context: Context) -> Reading:
             gap[index] = True
     texts = pc.if_else(gap, None, distinct.texts) if gap.any() else distinct.texts
     # A saved model's own levels say how its numbers are spelt.
-    labels = texts if context.learned else _number_labels(texts, context.decimal)
+    as_written = context.learned or (len(others) and notations.are_dotted_codes(name, pa.array(others)))
+    labels = texts if as_written else _number_labels(texts, context.decimal)
     values = levels.to_category(distinct.codes, labels, all_different=distinct.all_different and labels is texts)
     real -= {code.strip() for code in context.options.missing}
     return Reading(values, notes, distinct.tally(gap), format=ColumnFormat(kept_markers=tuple(sorted(real))))

@@ -21,16 +21,20 @@ from ndt_core.reading.cell_types.context import (
 )
 from ndt_core.reading.cell_types.distinct import Distinct
 from ndt_core.reading.cell_types.label_column import as_labels
-from ndt_core.reading.spellings import numbers
+from ndt_core.reading.spellings import notations, numbers
 from ndt_core.reading.spellings.numbers import MARK_NAMES, Decimal
-from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.column_format import ColumnFormat, Notation
 from ndt_core.tables.read_options import Kind
-from ndt_core.wording import number_label
 
 # A unit after a space, or one of the usual ones without it. "12A" is a seat, not a current.
 _UNIT = re.compile(r"(?<=\d)(?: [^\d\s]{1,12}|kg|mg|km|cm|mm|ml|lbs?|°[CF]?)$")
 _LIMIT = re.compile(r"^(?:[<>]=?|[≤≥]) ?|\+$")  # <0.4, >= 6, 90+
 _SIGN = re.compile(numbers.SIGNS)
+_NOTATIONS = {
+    "debit": "debits are read as negative numbers, and credits as positive ones",
+    "credit": "amounts that are marked as credits are read as negative numbers",
+    "labelled": "the words beside the numbers of the scale are left out",
+}
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,11 @@ class _Parsed:
 def as_numbers(name: str, distinct: Distinct, wanted: Kind | None, context: Context) -> Reading | None:
     """The column as numbers, or None if it is not. One that is only half numbers comes back as labels."""
     forced = wanted == "numeric"
-    head = distinct.texts[:100].filter(~(distinct.markers | distinct.exactly(context.options.missing))[:100])
+    written, known = distinct, ~(distinct.markers | distinct.exactly(context.options.missing))
+    if not forced and notations.are_dotted_codes(name, distinct.texts[:2000].filter(known[:2000])):
+        return as_labels(name, distinct, context)
+    distinct, notation = _in_plain_numbers(distinct, known, context)
+    head = distinct.texts[:100].filter(known[:100])
     examples = head.to_pylist() if context.version_1 else [_LIMIT.sub("", text) for text in head.to_pylist()]
     unit = _find_unit(examples, forced, context)
     if not forced and not unit and sum(map(numbers.is_number, examples)) < len(examples) / 4:
@@ -61,20 +69,31 @@ def as_numbers(name: str, distinct: Distinct, wanted: Kind | None, context: Cont
     parsed = _parse(texts, gap, decimal, context)
     stray = np.isnan(parsed.values) & ~gap
     if not forced and not _is_numeric(distinct, parsed, stray, distinct.exactly(context.options.keep) & ~declared):
-        return _as_mixed_labels(name, distinct, ~np.isnan(parsed.values), stray, context)
+        return _as_mixed_labels(name, written, ~np.isnan(parsed.values), stray, context)
 
-    notes = note_strays(name, "numeric", distinct, stray, context) + _second_try_notes(name, distinct, parsed, context)
+    notes = note_strays(name, "numeric", written, stray, context) + _second_try_notes(name, distinct, parsed, context)
     unit, unit_note = _unit_or_sign(name, distinct, parsed.values, unit)
-    if context.decimal_is_guess and not evidence:
-        notes += _two_ways_note(name, present[:5000], decimal)
+    if notation and not context.learned:
+        notes.append(Notice("numbers with words", f"In column $column, {_NOTATIONS[notation]}.", name))
+    if not evidence and (context.decimal_is_guess or context.against_habit):
+        notes += _two_ways_note(name, present[:5000], decimal, context)
     elif decimal != context.decimal and not context.learned:
         words = f"Column $column is read with a decimal {MARK_NAMES[decimal]}, unlike the rest of the file."
         notes.append(Notice("another decimal mark", words, name))
     values = parsed.values[distinct.codes]
     gaps = distinct.tally(gap) + blank_declared_numbers(values, decimal, context)
-    return Reading(
-        pd.Series(values, copy=False), notes + unit_note, gaps, format=ColumnFormat(decimal=decimal, unit=unit)
-    )
+    found = ColumnFormat(decimal=decimal, unit=unit, notation=notation)
+    return Reading(pd.Series(values, copy=False), notes + unit_note, gaps, format=found, unread=distinct.rows(stray))
+
+
+def _in_plain_numbers(distinct: Distinct, known: Mask, context: Context) -> tuple[Distinct, Notation]:
+    """The texts without the words that go with their numbers. For a model, TRUE is 1 as well."""
+    learned = context.learned.notation if context.learned and context.learned.notation in _NOTATIONS else ""
+    notation = learned or notations.find_notation(distinct.texts[:500].filter(known[:500]))
+    texts = notations.bare_numbers(distinct.texts, notation)
+    if context.learned or context.version_1:
+        texts = notations.as_flags(texts, ~known)
+    return replace(distinct, texts=texts), notation
 
 
 def blank_declared_numbers(values: Floats, decimal: Decimal, context: Context) -> Counter[str]:
@@ -101,6 +120,7 @@ def _parse(texts: pa.Array, gap: Mask, decimal: Decimal, context: Context) -> _P
     left = np.isnan(values) & ~gap
     if left.any() and not context.version_1:
         bare = pc.replace_substring_regex(texts.filter(left), _LIMIT.pattern, "")
+        bare = pc.if_else(numbers.matches(bare, "[0-9]"), bare, "")
         again = numbers.parse_numbers(bare, decimal)
         if not context.options.decimal:
             swapped = numbers.parse_numbers(bare, numbers.other_mark(decimal))
@@ -152,7 +172,7 @@ def _unit_or_sign(name: str, distinct: Distinct, values: Floats, unit: str) -> t
         return "", []
     index = int(signed.argmax())
     words = f"Column $column is read without its {'unit' if unit else 'currency or percent signs'}"
-    quoted = distinct.texts[index].as_py(), number_label(values[index])
+    quoted = distinct.texts[index].as_py(), numbers.one_way(values[index])
     note = Notice("units, currency or percent signs", words + "<: $quoted[0] is $quoted[1]>.", name, quoted=quoted)
     if not unit:
         signs = Counter(_SIGN.findall(" ".join(distinct.texts.filter(signed)[:100].to_pylist())))
@@ -166,7 +186,7 @@ def _second_try_notes(name: str, distinct: Distinct, parsed: _Parsed, context: C
         value = parsed.values[distinct.codes[distinct.first(parsed.at_limit)[0]]]
         words = "Column $column gives only a limit in {cells}. Such a cell is read as its limit<, here $quoted[1]>."
         found = context.find(distinct, parsed.at_limit)
-        notes.append(about_cells("values beyond a limit", words, name, *found, number_label(value)))
+        notes.append(about_cells("values beyond a limit", words, name, *found, numbers.one_way(value)))
     if parsed.other_mark.any():
         words = "Column $column has the other decimal mark in {cells}. "
         words += "Such a cell is read in the only way that makes it a number."
@@ -174,16 +194,20 @@ def _second_try_notes(name: str, distinct: Distinct, parsed: _Parsed, context: C
     return notes
 
 
-def _two_ways_note(name: str, texts: pa.Array, decimal: Decimal) -> list[Notice]:
+def _two_ways_note(name: str, texts: pa.Array, decimal: Decimal, context: Context) -> list[Notice]:
+    """A fraction that the other columns bear out needs none, whatever the separator."""
     unclear = numbers.first_ambiguous(texts)
-    if unclear is None:
+    if unclear is None or (decimal in unclear and not context.decimal_is_guess):
         return []
-    value = numbers.parse_numbers(pa.array([_LIMIT.sub("", unclear)]), decimal)[0]
+    whole = int(re.sub(r"\D", "", unclear))
     words = (
-        "In column $column, <$quoted[0]|some numbers> could hold a decimal mark or a thousands mark. <It is read as "
-        f"$quoted[1]|They are read with a decimal {MARK_NAMES[decimal]}>; if that is wrong, set the decimal mark."
+        "In column $column, <$quoted[0] could be $quoted[1], or a fraction between $quoted[2] and $quoted[3]|some "
+        "numbers could be thousands or fractions>. It is read "
+        f"as {'a fraction' if decimal in unclear else '<$quoted[1]|thousands>'}; "
+        "if that is wrong, set the decimal mark."
     )
-    return [Notice("numbers that read two ways", words, name, quoted=(unclear, number_label(value)))]
+    quoted = (unclear, *map(str, (whole, whole // 1000, whole // 1000 + 1)))
+    return [Notice("numbers that read two ways", words, name, quoted=quoted)]
 
 
 def _as_mixed_labels(name: str, distinct: Distinct, parsed: Mask, stray: Mask, context: Context) -> Reading | None:

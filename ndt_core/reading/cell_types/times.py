@@ -56,7 +56,9 @@ def as_times(name: str, distinct: Distinct, forced: bool, context: Context) -> R
         quoted = distinct.texts[index].as_py(), number_label(values[index])
         notes.append(Notice("durations or times of day", words, name, quoted=quoted))
     found = ColumnFormat(display=style.display, hours_first=style.hours_first)
-    return Reading(pd.Series(values[distinct.codes]), notes, distinct.tally(gap), format=found)
+    return Reading(
+        pd.Series(values[distinct.codes]), notes, distinct.tally(gap), format=found, unread=distinct.rows(stray)
+    )
 
 
 def parse_times(texts: pa.Array, hours_first: bool) -> Floats:

@@ -1,6 +1,5 @@
 """Turns text in any encoding, with any line ends, into UTF-8 with line feeds."""
 
-import re
 from functools import partial
 
 import chardet
@@ -14,7 +13,6 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 # The other Latin code pages are left out, as Western text would be taken for them too often. They need the setting.
 _CODE_PAGES = ("cp1252", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5hkscs")
 _detect = partial(chardet.detect, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)
-_DOCUMENT = re.compile(rb'\s*(<(!doctype|html|\?xml|table)\b|\{\s*"[^"\n]*"\s*:|\[\s*[{\[])', re.IGNORECASE)
 
 
 def to_utf8(data: bytes, chosen: str | None, *, keep_line_ends: bool = False) -> tuple[bytes, str, list[Notice]]:
@@ -34,8 +32,6 @@ def to_utf8(data: bytes, chosen: str | None, *, keep_line_ends: bool = False) ->
         ) from error
     if not keep_line_ends and b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if _DOCUMENT.match(data):
-        raise InputError(f"The file is a web page, XML or JSON, not a table of rows and columns. {SAVE_AS}")
     name = "Windows-1252" if encoding == "cp1252" else encoding
     words = f"The file is not UTF-8 and is read as {name}. If letters look wrong, set the encoding."
     notices = [Notice("encoding", words)] if not chosen and encoding in _CODE_PAGES else []

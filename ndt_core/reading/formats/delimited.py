@@ -10,7 +10,6 @@ from pyarrow import csv as arrow_csv
 
 from ndt_core.limits import limit
 from ndt_core.notices import Notice
-from ndt_core.reading.formats.decoding import to_utf8
 from ndt_core.reading.formats.dialects import find_dialect
 from ndt_core.reading.formats.sideways import transposed_grid
 from ndt_core.reading.formats.uneven import SPARE_ROWS, Body, read_uneven
@@ -26,26 +25,25 @@ _QUOTED_CELL = re.compile(rb'(?<![^\n,;\t|])"(?:[^"]++|"")*+"(?![^\n,;\t|])')
 
 
 def read_delimited(data: bytes, options: ReadOptions, known: Collection[str] = ()) -> Grid:
-    """Reads separated text, finding its encoding, its dialect and the table inside it."""
-    data, encoding, notices = to_utf8(data, options.encoding)
+    """Reads separated text in UTF-8, finding its dialect and the table inside it."""
     skipped, separator = options.skip_lines or 0, options.separator
     if hint := _SEPARATOR_HINT.match(data):  # Excel's way to name the separator
         skipped, separator = max(skipped, 1), separator or hint[1].decode()
     sample = _sample(data, _offset(data, skipped))
     dialect = find_dialect(sample, separator, options.quote)
     mark = options.quote if options.quote is not None or dialect.quote == '"' else dialect.quote
-    detected = replace(options, separator=dialect.separator, quote=mark, encoding=encoding, sheet=None)
+    detected = replace(options, separator=dialect.separator, quote=mark, sheet=None)
     if options.transpose:
         every_record = split_records(data[_offset(data, skipped) :].decode(), dialect, skipped + 1)
         grid = transposed_grid(every_record, detected, known)
-        return replace(grid, notices=notices + grid.notices, origin=replace(grid.origin, dialect=dialect))
+        return replace(grid, origin=replace(grid.origin, dialect=dialect))
     records = list(split_records(sample, dialect, skipped + 1))
     check_shape(0, min((len(record.cells) - 1 for record in records[-2:]), default=0))
     layout = find_layout(records, options, known)
     check_shape(0, layout.width - 1)  # the last may be a trailing separator's
 
     body = _read_body(data, dialect, layout)
-    notices += layout.notices + body.notices
+    notices = layout.notices + body.notices
     if layout.width == 1 and not known:
         notices.append(Notice("one column", "The file reads as a single column. If it has more, set the separator."))
     detected = replace(detected, header=layout.header is not None, skip_lines=layout.start - 1)

@@ -50,8 +50,9 @@ def _best_dialect(sample: str, separator: str | None, mark: str) -> Dialect:
         return best
     # Lists or prose inside the cells of a table that is in perfect order must not outvote its separator.
     outside_header = len(splits[best][0].cells) == 1
+    yields = outside_header or best.separator == " " or _IN_QUOTES.search(sample)
     for dialect, records in splits.items():
-        if dialect.separator != " " and _even_width(records) > 1 and (outside_header or _IN_QUOTES.search(sample)):
+        if dialect.separator != " " and _even_width(records) > 1 and yields:
             return dialect
     whole = replace(best, unwrap=False)
     one_column = outside_header and all(len(record.cells) == 1 for record in _records(sample, whole))

@@ -1,26 +1,43 @@
 """Picks the reader for a file by its content."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
+from ndt_core.errors import InputError
+from ndt_core.reading.formats.arff import is_arff, read_arff
+from ndt_core.reading.formats.decoding import to_utf8
 from ndt_core.reading.formats.delimited import read_delimited
 from ndt_core.reading.formats.frames import read_parquet
+from ndt_core.reading.formats.markup import read_markup
 from ndt_core.reading.formats.statistical import read_statistical
 from ndt_core.reading.formats.workbook import read_workbook
 from ndt_core.reading.grid import Grid
-from ndt_core.reading.source import WORKBOOKS, Source, fetch
+from ndt_core.reading.source import SAVE_AS, WORKBOOKS, Source, fetch
 from ndt_core.tables.read_options import ReadOptions
+
+_MARKUP = re.compile(rb"\s*<(!doctype|!--|html|head|meta|style|body|div|\?xml|table)\b", re.IGNORECASE)
+_JSON = re.compile(rb'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{\[])')
 
 
 def read_grid(source: Source, options: ReadOptions, known: Collection[str] = ()) -> Grid:
     """The file's cells. `known` names columns that it is expected to have, which helps to find its header."""
     content = fetch(source)
     if content.form == "text":
-        grid = read_delimited(content.data, options, known)
-    elif content.form in WORKBOOKS:
+        return _read_text(content.data, options, known)
+    if content.form in WORKBOOKS:
         grid = read_workbook(content.data, options, known)
     elif content.form == "parquet":
         grid = read_parquet(content.data, options)
     else:
         grid = read_statistical(content, options)
     return replace(grid, origin=replace(grid.origin, form=content.form))
+
+
+def _read_text(data: bytes, options: ReadOptions, known: Collection[str]) -> Grid:
+    data, encoding, notices = to_utf8(data, options.encoding)
+    if _JSON.match(data):
+        raise InputError(f"The file is JSON, not a table of rows and columns. {SAVE_AS}")
+    read = read_markup if _MARKUP.match(data) else read_arff if is_arff(data) else read_delimited
+    grid = read(data, options, known)
+    return replace(grid, notices=notices + grid.notices, detected=replace(grid.detected, encoding=encoding))

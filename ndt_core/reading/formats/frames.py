@@ -26,7 +26,7 @@ def read_parquet(data: bytes, options: ReadOptions) -> Grid:
         schema = header.schema_arrow
         # As dictionaries, so that a long text repeated on every row is held once.
         texts = [each.name for each in schema if _is_text(each.type)]
-        table = parquet.ParquetFile(io.BytesIO(data), read_dictionary=texts).read()
+        table = parquet.ParquetFile(io.BytesIO(data), read_dictionary=texts, coerce_int96_timestamp_unit="us").read()
         table.validate(full=True)
     except InputError:
         raise

@@ -6,16 +6,21 @@ so that it starts quickly.
 
 import io
 import pickle
+import re
 import sys
+from datetime import timedelta
 from typing import Any
+
+_TIME = re.compile(r"([DM]?TIME|HHMM|MMSS|HOUR|TOD|TIMEAMPM|[EB]8601TM|IS8601TM)[0-9.]*$")
 
 
 def read(
-    data: bytes, form: str, catalog: bytes | None, encoding: str | None, user_missing: bool, limits: tuple[int, ...]
+    data: bytes, form: str, catalog: bytes | None, encoding: str | None, raw: bool, limits: tuple[int, ...]
 ) -> tuple[dict[str, Any], Any, int, int]:
     """The columns, pyreadstat's description of them, the number of rows, and the bytes that a row unpacks to.
 
-    `limits` are the most rows, columns and bytes. A file that declares more comes back without columns.
+    `limits` are the most rows, columns and bytes. A file that declares more comes back without columns. Times
+    come as durations. With `raw`, they and dates are the numbers that the file holds, and its declared gaps are codes.
     """
     import numpy as np
     import pyreadstat
@@ -31,8 +36,19 @@ def read(
         return {}, meta, meta.number_rows or 0, row_bytes
 
     # Not every file says how many rows it has, so the reading stops just past the limits.
-    extra = {"user_missing": True} if user_missing else {}
-    columns, meta = reader(io.BytesIO(data), row_limit=most_rows + 1, **settings, **extra)
+    extra = {"row_limit": most_rows + 1} | ({"user_missing": True} if form == "sav" or (raw and form == "dta") else {})
+    times = [
+        name for name, code in meta.original_variable_types.items() if _TIME.match(code or "") and name not in texts
+    ]
+    columns, meta = reader(io.BytesIO(data), disable_datetime_conversion=raw or bool(times), **settings, **extra)
+    if times and not raw:  # pyreadstat would make times of day of them, which start again after 24 hours
+        if others := [name for name in columns if name not in times]:
+            columns |= reader(io.BytesIO(data), usecols=others, **settings, **extra)[0]
+        for name in times:
+            columns[name] = [
+                timedelta(seconds=each) if abs(each or 0) < 1e12 and each is not None else None
+                for each in columns[name]
+            ]
     for name, cells in columns.items():
         if name not in texts and set(map(type, cells)) <= {float, type(None)}:
             columns[name] = np.array(cells, dtype=float)

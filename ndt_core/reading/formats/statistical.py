@@ -1,38 +1,46 @@
 """Reads SPSS, Stata and SAS files into a grid, with their value labels and declared gaps."""
 
 import pickle
+import re
 import subprocess
 import sys
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.notices import Notice
 from ndt_core.reading.formats import readstat_process
-from ndt_core.reading.formats.frames import cell_text, read_frame
+from ndt_core.reading.formats.frames import cell_text, read_frame, to_arrow
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.source import MEGABYTE, Content, check_shape, check_size, max_bytes
 from ndt_core.tables.read_options import ReadOptions
 
 _PATIENCE = 60  # seconds for a small file, and as many again for each 5 MB
+_PERIOD = re.compile(r"%-?t([wmqh])")
 _PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS"}
 
 
 def read_statistical(content: Content, options: ReadOptions) -> Grid:
     """Reads the file's table. Codes become their labels, and the values that it declares missing become gaps."""
-    frame, meta = read_as_stored(content, options.encoding, user_missing=content.form == "sav")
-    columns, gaps, labelled, unlabelled = {}, {}, [], []
+    frame, meta = read_as_stored(content, options.encoding, raw=False)
+    columns, gaps, labelled, unlabelled, codes, stored = {}, {}, [], [], {}, {}
     for name, values in frame.items():
         ranges = meta.missing_ranges.get(name, [])
         if (declared := _within(values, ranges)).any():
             gaps[name], values = int(declared.sum()), values.mask(declared)
         labels = _labels_of_values(meta.variable_value_labels.get(name, {}), values, ranges)
         measure, kind = meta.variable_measure.get(name), options.kinds.get(name)
-        if labels and (kind == "categorical" or (kind != "numeric" and _is_coded(values, labels, measure))):
-            values = _with_labels(values, labels, ordered=measure == "ordinal")
+        if kind != "numeric" and (period := _PERIOD.match(meta.original_variable_types.get(name) or "")):
+            stored[name], values = to_arrow(values), _period_starts(values, period[1])
+        elif labels and (kind == "categorical" or (kind != "numeric" and _is_coded(values, labels, measure))):
+            codes[name] = tuple(
+                (str(cell_text(code)), label.strip()) for code, label in labels.items() if label.strip()
+            )
+            stored[name], values = to_arrow(values), _with_labels(values, labels, ordered=measure == "ordinal")
             labelled.append(name)
         elif labels and kind is None and values.isin(list(labels)).any():
             unlabelled.append((name, next(label for code, label in labels.items() if (values == code).any())))
@@ -51,13 +59,25 @@ def read_statistical(content: Content, options: ReadOptions) -> Grid:
         )
         notices.append(Notice("value labels", words, quoted=(unlabelled[0][1],), names=tuple(dict(unlabelled))))
     grid = read_frame(pd.DataFrame(columns, copy=False), options)
+    grid = grid if options.transpose else replace(grid, codes=codes, stored=stored)
     return replace(grid, notices=notices + grid.notices, detected=replace(grid.detected, encoding=options.encoding))
 
 
-def read_as_stored(content: Content, encoding: str | None, *, user_missing: bool) -> tuple[pd.DataFrame, Any]:
-    """The file's codes, and pyreadstat's description of them. `user_missing` keeps the codes of declared gaps."""
+def _period_starts(counts: pd.Series, unit: str) -> pd.Series:
+    """Stata counts weeks, months, quarters and half-years from 1960. Each year has 52 weeks."""
+    in_a_year = {"w": 52, "m": 12, "q": 4, "h": 2}[unit]
+    known = pd.to_numeric(counts, errors="coerce").where(lambda each: each.abs() < 900 * in_a_year)
+    years, rest = np.divmod(known.fillna(0).to_numpy(int), in_a_year)
+    months = (12 * (years - 10) + (0 if unit == "w" else rest * 12 // in_a_year)).astype("datetime64[M]")
+    return pd.Series(months.astype("datetime64[us]") + (7 * rest * (unit == "w")).astype("timedelta64[D]")).where(
+        known.notna()
+    )
+
+
+def read_as_stored(content: Content, encoding: str | None, *, raw: bool) -> tuple[pd.DataFrame, Any]:
+    """The file's codes, and pyreadstat's description of them. With `raw`, nothing is converted."""
     limits = limit("MAX_ROWS"), limit("MAX_COLUMNS"), max_bytes()
-    request = pickle.dumps((content.data, content.form, content.catalog, encoding, user_missing, limits))
+    request = pickle.dumps((content.data, content.form, content.catalog, encoding, raw, limits))
     command = [sys.executable, "-P", readstat_process.__file__]
     seconds = _PATIENCE * (1 + len(content.data) / MEGABYTE / 5)
     try:

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -19,16 +17,13 @@ from python_calamine import (
 
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
-from ndt_core.reading.formats.frames import cell_text
-from ndt_core.reading.formats.sideways import transposed_grid
+from ndt_core.reading.formats.sheet import Sheet, sheet_grid
+from ndt_core.reading.formats.sheet_facts import Merge, sheet_facts
 from ndt_core.reading.formats.workbook_limits import DAMAGED, check_unpacked
-from ndt_core.reading.grid import Grid, Origin, tidy
-from ndt_core.reading.layout.layout import find_layout
-from ndt_core.reading.layout.stacked import Merges
-from ndt_core.reading.records import Record
-from ndt_core.reading.source import check_shape, check_size
+from ndt_core.reading.grid import Grid
+from ndt_core.reading.source import check_size
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.wording import number_label, quote, suggest
+from ndt_core.wording import quote, suggest
 
 
 @contextmanager
@@ -55,6 +50,10 @@ def sheet_rows(sheet: CalamineSheet) -> list[list[Any]]:
     return sheet.to_python(skip_empty_area=False)
 
 
+def merges_of(sheet: CalamineSheet) -> list[Merge]:
+    return [Merge(*first, *last) for first, last in sheet.merged_cell_ranges or ()]
+
+
 def read_workbook(data: bytes, options: ReadOptions, known: Collection[str] = ()) -> Grid:
     """Reads the sheet that `options` names, or else the first that holds a table."""
     with opened_workbook(data) as book:
@@ -64,11 +63,11 @@ def read_workbook(data: bytes, options: ReadOptions, known: Collection[str] = ()
         sheet = _choose_sheet(book, names, visible, options.sheet)
         chosen = book.get_sheet_by_name(sheet)
         rows = sheet_rows(chosen)
-        merges = [(first[0] + 1, first[1], last[1]) for first, last in chosen.merged_cell_ranges or ()]
+        merges = merges_of(chosen)
     if not rows:
         raise InputError(f"The sheet {quote(sheet)} is empty. Choose a sheet that holds a table.")
 
-    grid = _sheet_grid(rows, replace(options, separator=None, encoding=None), known, merges)
+    grid = sheet_grid(Sheet(rows, sheet_facts(data, sheet, merges, len(rows))), options, known)
     notices = []
     if options.sheet is None and len(names) > 1:
         words = "Read the sheet $names[0]. The workbook also has <$quoted|other sheets>; set the sheet to switch."
@@ -91,43 +90,3 @@ def _choose_sheet(book: CalamineWorkbook, names: tuple[str, ...], visible: list[
     # The first sheet of any size, which passes over a cover or a page of notes.
     sizes = {name: (sheet := book.get_sheet_by_name(name)).height * sheet.width for name in choices}
     return next(name for name in choices if 4 * sizes[name] >= max(sizes.values()))
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
-    return number_label(cell) if isinstance(cell, float) else cell_text(cell) or ""
-
-
-def _sheet_grid(rows: list[list[Any]], options: ReadOptions, known: Collection[str], merges: Merges) -> Grid:
-    skipped = options.skip_lines or 0
-    if options.transpose:
-        records = (Record(line, list(map(_text, row))) for line, row in enumerate(rows[skipped:], skipped + 1))
-        return transposed_grid(records, options, known)
-    check_shape(len(rows) - 100, len(rows[0]) - 1)
-    top = enumerate(rows[skipped : skipped + max(30, min(500, 100_000 // len(rows[0])))], skipped + 1)
-    layout = find_layout([Record(line, list(map(_text, row))) for line, row in top], options, known, merges)
-    body = rows[layout.body - 1 :]
-    cells = [_column([row[index] for row in body]) for index in range(layout.width)]
-    detected = replace(options, header=layout.header is not None, skip_lines=layout.start - 1)
-    lines = np.arange(layout.body, layout.body + len(body))
-    names = layout.header or [""] * layout.width
-    grid = Grid(
-        names,
-        cells,
-        lines,
-        "row",
-        layout.notices,
-        detected,
-        typed_names=layout.typed or names,
-        origin=Origin(layout=layout),
-    )
-    return tidy(grid, layout.header is not None, known)
-
-
-def _column(cells: list[Any]) -> pa.Array:
-    """True numbers go on as numbers, where no decimal mark can be mistaken."""
-    values = [None if cell == "" else cell for cell in cells]
-    if set(map(type, values)) <= {int, float, type(None)}:
-        return pa.array(np.array(values, dtype=float), from_pandas=True)
-    return pa.array(list(map(_text, cells)), pa.string())

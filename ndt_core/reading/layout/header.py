@@ -46,8 +46,9 @@ def is_header(first: list[str], body: Sequence[list[str]]) -> bool:
     if not columns:
         return 2 * sum(map(is_value, first)) < filled(first)
     values = [index for index in value_columns(body) if index in columns]
-    named = sum(is_word(first[index]) for index in values)
-    numbered = [index for index in values if is_value(first[index])]
+    dated = {index for index in values if is_date(first[index]) and not any(map(is_date, columns[index][:20]))}
+    named = sum(is_word(first[index]) or index in dated for index in values)
+    numbered = [index for index in values if is_value(first[index]) and index not in dated]
     labelled = {index: set(cells) for index, cells in columns.items() if index not in values and first[index]}
     repeated = sum(first[index] in levels for index, levels in labelled.items())
     novel = sum(

@@ -18,6 +18,9 @@ from ndt_core.tables.read_options import ReadOptions
 _SKIPPED = "Skipped $lines of text above the table<, starting with $quoted>. If that is wrong, set the lines to skip."
 _PAST_THE_END = 10**9
 _TITLE_ROWS = 12
+_STAMP = re.compile(
+    r"\d\d?[./-]\d\d?[./-]\d\d|\d\d? \w{3,9} \d{4}|\w{3,9} \d\d?, \d{4}|\d:\d\d|^\w+ \d+ (of|von|de|sur|/) \d+$"
+)
 
 
 @dataclass(frozen=True)
@@ -148,10 +151,17 @@ def first_table_row(rows: Sequence[Record], width: int) -> int:
             wordy = 2 * sum(is_word(cells[at]) for at in values if at < len(cells)) > len(values)
             fuller = len(cells) == width and filled(cells) > filled(best) + (not best[0])
             apart = rows[index].line > rows[index - 1].line + 1 and not any(map(is_value, cells))
-            start = index if wordy and (fuller or misfit or apart) else start
+            start = index if wordy and (fuller or misfit or apart or _is_title_of(best, cells)) else start
         elif misfit and index == start + 1 and len(best) < width - 1:
             start = index
     return start - _has_faint_header(rows, start, width)
+
+
+def _is_title_of(upper: list[str], names: list[str]) -> bool:
+    """Whether a row as wide as the header is about the export: it has one or two dates, a time or a page."""
+    stamped = sum(bool(_STAMP.search(cell)) for cell in upper)
+    whole = len(set(names)) == filled(names) == len(names) and not any(map(is_value, names))
+    return whole and 1 <= stamped <= max(2, len(upper) / 3) + (len(upper) == 3) and not any(map(_STAMP.search, names))
 
 
 def _fits(cells: list[str], width: int, usual: int, values: list[int]) -> bool:

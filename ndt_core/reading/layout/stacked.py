@@ -15,6 +15,9 @@ Merges = Sequence[tuple[int, int, int]]  # for each merged range: its first line
 
 _MOST_ROWS = 4
 _YEAR = re.compile(r"(?:19|20)\d\d")
+# Orange's files give each column's type in their second line, and its role in the third.
+_ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time", "text", "basket"}
+_ORANGE_FLAG = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S+) ?)*")
 _PLACEHOLDERS = {"Response", "Open-Ended Response"}  # SurveyMonkey's sub-label for a question that has none
 
 
@@ -36,6 +39,13 @@ def needs_row_above(upper: Record, lower: Record, merges: Merges) -> bool:
 
 def count_header_rows(top: Sequence[Record], body: list[list[str]], known: Collection[str], merges: Merges) -> int:
     """How many of the rows `top` are header. The first is, and `body` is the rows of full width below that one."""
+    if (
+        len(top) > 3
+        and _ORANGE_TYPES.issuperset(top[1].cells)
+        and not _ORANGE_TYPES.issuperset(top[3].cells)
+        and len(top[1].cells) > 1
+    ):
+        return 2 + all(_ORANGE_FLAG.fullmatch(cell) for cell in top[2].cells)
     heights = range(1, min(len(top), _MOST_ROWS) + 1) if known else ()
     hits = [_hits(_join(top[:rows], merges), known) for rows in heights]
     height = 1

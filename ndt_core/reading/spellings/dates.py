@@ -35,7 +35,7 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _TIME = (
-    r"(?:(?:t|,? +| at )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r"(?:(?:t|:|,? +| at )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
     r"(?:[ \x{202f}]?(?P<half>[ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
@@ -48,13 +48,19 @@ _SHAPES = [
         rf"{_DAY}[-/ ]?{_MONTH},?[-/ ]?{_YEAR}",
         rf"{_MONTH}[-/ ]{_DAY},?[-/ ]{_YEAR}",
         rf"(?P<year>\d{{4}})[-/ ]{_MONTH}[-/ ]{_DAY}",
-        rf"{_MONTH}[-/ ](?P<year>\d{{4}})",
-        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
-        r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
+        rf"{_MONTH}[-/ ]?'?{_YEAR}",
+        rf"(?P<year>\d{{4}})[-/ ]?{_MONTH}",
+        r"(?P<year>(?:19|20)\d\d)(?:[-/]|-?m)(?P<month>\d\d)",
+        r"(?P<year>(?:19|20)\d\d)m(?P<month>\d)",
+        r"(?P<month>\d\d?)[-/](?P<year>(?:19|20)\d\d)",
+        r"(?P<year>(?:19|20)\d\d)[-/ ]?q(?P<quarter>[1-4])",
+        r"q(?P<quarter>[1-4])[-/ ](?P<year>(?:19|20)\d\d)",
     )
 ]
 _ANY_SHAPE = re.sub(r"\?P<\w+>", "?:", "|".join(_SHAPES))
 _ANY_DATE = re.compile(_ANY_SHAPE.replace(r"\x{202f}", "\u202f"))
+DOTTED_MONTH = r"^(?P<month>0?[1-9]|1[0-2])\.(?P<year>(?:19|20)\d\d)$"  # alone, it is a number
+USUAL_CENTURY = 1969  # as strptime has it
 _VERSION = r"^(?:\d\.\d\d?|\d\d?\.\d)\.\d\d$"  # 1.2.10
 _ORDERLESS = rf"^{_WEEKDAY}{_EITHER_WAY}(?:$|[t, ])"
 
@@ -85,17 +91,35 @@ def find_order(texts: pa.Array) -> Order | None:
     return Order(texts[0].as_py(), None if days == months else days > months)
 
 
-def parse_dates(texts: pa.Array, day_first: bool) -> Dates:
-    """The moment that each trimmed text names, or NaT. A time with a zone becomes UTC."""
+def are_dotted_months(texts: pa.Array) -> bool:
+    """Whether the texts are like 09.2024. A few may be so by chance, unless one has a leading zero."""
+    fits = matches(texts, DOTTED_MONTH)
+    return bool(len(texts) and fits.mean() > 0.9 and (fits.sum() > 5 or matches(texts, "^0").any()))
+
+
+def short_years(texts: pa.Array, day_first: bool) -> Ints:
+    """Each date's year if it has only two digits, and else -1."""
+    years = np.full(len(texts), -1)
+    if (short := ~matches(texts, r"^[^:]*\d{4}") | matches(texts, r"^\d\d?[A-Za-z]{3}\d\d:")).any():
+        found = parse_dates(texts.filter(short), day_first, 2000)
+        years[short] = np.where(np.isnat(found), -1, (found.astype("datetime64[Y]").astype(int) + 1970) % 100)
+    return years
+
+
+def parse_dates(texts: pa.Array, day_first: bool, century: int = USUAL_CENTURY) -> Dates:
+    """The moment that each trimmed text names, or NaT. A time with a zone becomes UTC.
+
+    A year of two digits lies in the hundred years from `century`.
+    """
     dates = np.full(len(texts), NO_DATE)
     texts = pc.utf8_lower(texts)
     pending = np.arange(len(texts))
-    for shape in _SHAPES:
+    for shape in (*_SHAPES, DOTTED_MONTH):
         if not len(pending):
             break
         fits = matches(texts.take(pending), shape)
         if fits.any():
-            dates[pending[fits]] = _assemble(pc.extract_regex(texts.take(pending[fits]), shape), day_first)
+            dates[pending[fits]] = _assemble(pc.extract_regex(texts.take(pending[fits]), shape), day_first, century)
         pending = pending[~fits]
     return dates
 
@@ -109,6 +133,11 @@ def parse_either_way(texts: Sequence[str], day_first: bool) -> Dates:
 
 def look_like_versions(texts: pa.Array) -> Mask:
     return matches(texts, _VERSION)
+
+
+def serial_numbers(moments: Dates) -> Floats:
+    """As a spreadsheet counts the days."""
+    return days_since_1970(moments) + 25_569
 
 
 def days_since_1970(moments: Dates) -> Floats:
@@ -133,7 +162,7 @@ def dates_from_numbers(values: Floats) -> Dates:
     return dates
 
 
-def _assemble(parts: pa.StructArray, day_first: bool) -> Dates:
+def _assemble(parts: pa.StructArray, day_first: bool, century: int) -> Dates:
     year, month, day = captured(parts, "year"), captured(parts, "month"), captured(parts, "day", 1)
     if parts.type.get_field_index("first") >= 0:
         first, following = captured(parts, "first"), captured(parts, "next")
@@ -141,8 +170,11 @@ def _assemble(parts: pa.StructArray, day_first: bool) -> Dates:
     if parts.type.get_field_index("name") >= 0:
         names = np.asarray(pc.index_in(parts.field("name"), pa.array(list(_MONTHS))))
         month = np.array(list(_MONTHS.values()), dtype=float)[names]
-    year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)  # strptime's pivot
-    return _calendar(year.astype(np.int64), month.astype(np.int64), day.astype(np.int64)) + _clock(parts)
+    if parts.type.get_field_index("quarter") >= 0:
+        month = 3 * captured(parts, "quarter") - 2
+    year = np.where(year < 100, century + (year - century) % 100, year)
+    days = _calendar(year.astype(np.int64), month.astype(np.int64), day.astype(np.int64))
+    return days + _clock(parts) if parts.type.get_field_index("hour") >= 0 else days
 
 
 def _calendar(year: Ints, month: Ints, day: Ints) -> Dates:

@@ -10,13 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats, Mask
+from ndt_core.wording import number_label
 
 Decimal = Literal[".", ","]
 MARK_NAMES = {".": "point", ",": "comma"}
 
 _SPACES = " \u00a0\u202f\u2009"
-_CURRENCY = "(?:(?:US|R|A|C)?[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\\.?|zł|Kč)"
+_CURRENCY = "(?:(?:US|R|A|C)?[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\\.?|Fr\\.|zł|Kč)"
 SIGNS = f"%|{_CURRENCY}"
+_DASH = "[–—-]{1,2}"
+_TWO_WAYS = "^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
 
 
@@ -50,7 +53,9 @@ def _pattern(decimal: Decimal) -> str:
         f"{sign}?{before}{digits}{after}",
         f"{before}{sign}{digits}",
         f"{before}\\({before}{digits}{after}\\){after}",
-        f"{before}{digits}-{after}",
+        f"{before}(?:{grouped}|[0-9]+)(?:[{decimal}][0-9]+)?-{after}",
+        f"{sign}?{before}(?:{grouped}|[0-9]+)[{decimal}:]{_DASH}{after}",  # a price with no cents: 55,-
+        f"{_CURRENCY}{space}{_DASH}|{_DASH}{space}{_CURRENCY}",  # the zero of accountants
     ]
     return f"^'?(?:{'|'.join(forms)})$"
 
@@ -98,26 +103,50 @@ def _cast(texts: pa.Array, decimal: Decimal) -> Floats:
 
 def _cast_formatted(texts: pa.Array, decimal: Decimal) -> Floats:
     """The values of numbers that have thousands marks, signs or brackets."""
-    negative = matches(texts, "^[^0-9]*[(−–-]|[0-9.,]-[^0-9]*$")
+    texts = pc.if_else(matches(texts, "[0-9]"), pc.replace_substring_regex(texts, f"([0-9])[.,:]{_DASH}", r"\1"), "0")
+    negative = matches(texts, "^[^0-9]*[(−–-]|[0-9]-[^0-9]*$")
     texts = pc.replace_substring_regex(texts, f"{SIGNS}|[{other_mark(decimal)}'’(){_SPACES}]", "")
     texts = pc.replace_substring(pc.utf8_trim(texts, "+−–-"), "−", "-")
     return np.where(negative, -1.0, 1.0) * _cast(texts, decimal)
 
 
 def decimal_evidence(texts: pa.Array) -> Decimal | None:
-    """The decimal mark that these texts show, where some can be read in only one way."""
+    """The decimal mark that these texts show, where some can be read in only one way or their sizes tell."""
     if not len(texts):
         return None
     point, comma = matches(texts, _pattern(".")), matches(texts, _pattern(","))
     only_point, only_comma = int((point & ~comma).sum()), int((comma & ~point).sum())
-    if only_point == only_comma or (point | comma).mean() < 0.5:
+    if (point | comma).mean() < 0.5:
         return None
+    if only_point == only_comma:
+        return None if only_point else _evidence_of_sizes(texts)
     return "." if only_point > only_comma else ","
+
+
+def _evidence_of_sizes(texts: pa.Array) -> Decimal | None:
+    """Beside 991 and 870, 1.965 has a thousands mark: fractions would all have three decimals, or some have fewer."""
+    marked = texts.filter(matches(texts, _TWO_WAYS))
+    if len(marked) < 20 and not matches(marked, "0[^0-9]*$").any():
+        return None
+    hundreds = texts.filter(matches(texts, "^[^0-9.,]*[1-9][0-9]{2}[^0-9.,]*$"))
+    points = matches(marked, r"\.")
+    if len(pc.unique(hundreds)) < 3 or matches(texts, "[0-9]{4}").any() or points.any() != points.all():
+        return None
+    return "," if points.all() else "."
+
+
+def one_way(value: float) -> str:
+    """A number in a spelling that cannot be taken for thousands.
+
+    >>> one_way(1965.0), one_way(1.965)
+    ('1965', '1.9650')
+    """
+    return (text := number_label(value)) + "0" * bool(re.match(_TWO_WAYS, text))
 
 
 def first_ambiguous(texts: pa.Array) -> str | None:
     """The first text, such as 1,234, whose value depends on the decimal mark."""
-    found = matches(texts, "^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$")
+    found = matches(texts, _TWO_WAYS)
     return texts[int(found.argmax())].as_py() if found.any() else None
 
 

@@ -80,7 +80,7 @@ def _check_whole(result: Result, parquet: bytes | None) -> None:
         # A cell takes at least a byte in a file, so no table within the limits has more than this.
         if rows > limit("MAX_ROWS") or columns > limit("MAX_COLUMNS") or rows * columns > limit("MAX_FILE_MB") * 1e6:
             raise InputError("This run's table is past this server's limits. Download the run without its rows.")
-        problem = make_problem(parse_table(parquet), plan.settings, plan.sample_rows)
+        problem = make_problem(parse_table(parquet), plan.settings, plan.sample_rows, plan.classes)
         sound &= (tuple(problem.cells), problem.task) == (plan.columns, plan.task)
     if not sound:
         raise ValueError("its parts do not fit together")

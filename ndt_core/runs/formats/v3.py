@@ -50,7 +50,12 @@ class StoredNotice(Schema):
     remedy: Literal["transpose", "missing_in", "drop", "group", "metric", "weight", "count"] | None
 
 
+class StoredOptions(v2.StoredOptions):
+    century: int | None = None
+
+
 class StoredSource(v2.StoredSource):
+    options: StoredOptions
     notices: tuple[StoredNotice, ...]  # type: ignore[assignment]
 
     def load(self, names: Sequence[str | None] = ()) -> Source:

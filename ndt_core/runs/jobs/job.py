@@ -101,7 +101,8 @@ class Job:
     def problem(self, table: Table) -> Problem:
         with self.database.reading() as connection:
             job_row = self._read_row(connection)
-        return make_problem(table, decode(Settings, job_row.settings), job_row.sample_rows)
+        classes = plan.classes if (plan := self.plan()) else ()
+        return make_problem(table, decode(Settings, job_row.settings), job_row.sample_rows, classes)
 
     def _outputs(self, *only: Any) -> dict[int, str]:
         query = sa.select(tasks.c.step, tasks.c.output).where(self._its_tasks, tasks.c.ended_at.is_not(None), *only)

@@ -58,7 +58,7 @@ def _cutoff(refitter: Refitter, family: Family, final: FinalModel, rule: Decisio
     if goal.money:
         return cutoffs.break_even(*goal.money)
     problem, rows = refitter.problem, refitter.fold.split.train
-    scores = final.model.form.scores(final.model.encoder.encode(problem.cells, rows))
+    scores = final.model.scores_at(problem.cells, rows)
     fitted = _ranked(problem, rule, rows, scores)
     if goal.capacity is not None:
         return cutoffs.within_capacity(fitted.probabilities, goal.capacity, fitted.weights)
@@ -75,7 +75,7 @@ def with_consequences(refitter: Refitter, final: FinalModel, goal: Goal | None) 
         return replace(final, consequences=None)
     rule, scores = (
         final.model.decision,
-        final.model.form.scores(final.model.encoder.encode(refitter.problem.all_cells, rows)),
+        final.model.scores_at(refitter.problem.all_cells, rows),
     )
     ranked, acted = _ranked(refitter.problem, rule, rows, scores), rule.choose(scores) == rule.event
     return replace(final, consequences=consequences(ranked, acted, refitter.held_out_groups, goal.money))
@@ -119,7 +119,7 @@ class Finisher:
 def _acts_on(refitter: Refitter, name: str, finals: dict[str, FinalModel], goal: Goal, cutoff: float) -> Mask:
     """Which held-out rows a contender acts on. One that the run lacks is fitted on the same rows as the others."""
     model = (finals.get(name) or candidates_of(refitter, None, refitter.plan.family(name))[-1]).model
-    scores = model.form.scores(model.encoder.encode(refitter.problem.cells, refitter.fold.split.test))
+    scores = model.scores_at(refitter.problem.cells, refitter.fold.split.test)
     return model.decision.acting(goal.event, cutoff).predict(scores) == goal.event
 
 

@@ -111,7 +111,7 @@ class Refitter:
         """The rule for a form that has had no cross-validation. Its ranges come from the held-out rows, if any."""
         rows = self.fold.test if len(self.fold.test) else self.fold.data.train
         return (
-            fit_ranges(rows.targets, form.scores(rows.columns)[:, 0], len(rows), rows.importance)
+            fit_ranges(rule, rows.targets, form.scores(rows.columns), len(rows), rows.importance)
             if rule.has_ranges
             else rule
         )
@@ -187,7 +187,11 @@ class Refitter:
         rows = np.concatenate([self.fold.split.test, *(each.rows for each in folds)])
         scores = np.concatenate([form.scores(self.fold.test.columns), *(each.scores[step] for each in folds)])
         return fit_ranges(
-            self.problem.targets[rows], scores[:, 0], len(np.unique(rows)), of_rows(self.problem.weights, rows)
+            self.fold.data.decision_rule,
+            self.problem.targets[rows],
+            scores,
+            len(np.unique(rows)),
+            of_rows(self.problem.weights, rows),
         )
 
     def described(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> FinalModel:
@@ -206,7 +210,7 @@ class Refitter:
         )
         if not len(test):
             return final
-        scores = form.scores(test.columns)
+        scores = rule.bounded(form.scores(test.columns))
         return replace(
             final,
             held_out=task.grade(test.targets, scores, test.importance),

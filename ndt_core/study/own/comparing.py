@@ -27,7 +27,7 @@ def judged(refitter: Refitter, final: FinalModel) -> Judged:
     kept = refitter.fold.data.shared("judged", WeakKeyDictionary[FinalModel, Judged])
     if final not in kept:
         model, problem, truth = final.model, refitter.problem, refitter.fold.test.targets
-        scores = model.form.scores(model.encoder.encode(problem.all_cells, refitter.fold.split.test))
+        scores = model.scores_at(problem.all_cells, refitter.fold.split.test)
         metric, weights = problem.task.metrics[problem.metric], refitter.fold.test.importance
         kept[final] = Judged(
             float(metric.measure(truth, scores, weights)),

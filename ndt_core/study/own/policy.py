@@ -125,7 +125,7 @@ def _fitted(rules: RulesFile, data: TrainingData) -> tuple[Card, DecisionRule]:
 def _test_scores(rules: RulesFile, card: Card, fold: Fold) -> Floats:
     """Whatever is fitted is fitted again on this fold's training rows, so that no test row flatters it."""
     learns = any(line.points is None for line in rules.lines) or (card.is_number and rules.start_at is None)
-    return (_fitted(rules, fold.data)[0] if learns else card).scores(fold.test.columns)
+    return fold.test_scores(_fitted(rules, fold.data)[0] if learns else card)
 
 
 def _over_repetitions(result: Result, final: FinalModel, own: Floats, held_out: Comparison, units: int) -> Estimate:

@@ -41,7 +41,7 @@ def _groups_and_proxies(refitter: Refitter, name: str) -> tuple[Grouping, Proxie
 def subgroups_of(refitter: Refitter, final: FinalModel, by: Sequence[str]) -> tuple[Breakdown, ...]:
     """For a model that has not learnt from the held-out rows."""
     problem, fold, model, found = refitter.problem, refitter.fold, final.model, []
-    scores = model.form.scores(model.encoder.encode(problem.all_cells, fold.split.test))
+    scores = model.scores_at(problem.all_cells, fold.split.test)
     outcomes = Outcomes(
         model.decision, problem.metric, fold.test.targets, scores, fold.test.importance, refitter.held_out_groups
     )

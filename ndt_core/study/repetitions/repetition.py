@@ -29,7 +29,7 @@ def _graded(fold: Fold, scores: Floats) -> tuple[dict[str, float], list[list[flo
 
 def _tuned(fold: Fold, name: str, path: Path) -> tuple[Outcome, Floats]:
     """The outcome and the test scores of the step that is best on validation. A tie goes to the simpler."""
-    scores, step, steps = path.scores(fold.test.columns), 0, []
+    scores, step, steps = fold.test_scores(path), 0, []
     if len(path.sizes) > 1:
         on_validation, on_test = fold.validate(path), fold.measure(fold.test, scores)
         topics = path.topics or [()] * len(path.sizes)

@@ -21,7 +21,7 @@ def sweep(fold: Fold) -> Sweep:
     tree = SEED_TREE.fit_path(fold.data)
     networks = NDT.fit_path(fold.data)  # the tree as a network, trained once for each gamma
 
-    (tree_scores,), test_scores = tree.scores(fold.test.columns), networks.scores(fold.test.columns)
+    (tree_scores,), test_scores = tree.scores(fold.test.columns), fold.test_scores(networks)
     agreement = tuple(fold.problem.task.agreement(tree_scores, scores, fold.test.importance) for scores in test_scores)
     pick = int(fold.validate(networks).argmax())  # ties go to the sharper
     return Sweep(tree, networks, test_scores, agreement, pick)

@@ -10,6 +10,7 @@ from ndt_core.notices import Notice
 from ndt_core.tables.audit.gap_pattern import telling_gaps
 from ndt_core.tables.audit.groups import group_codes, likely_groups
 from ndt_core.tables.audit.leaks import Leak, find_leaks, plain_cells
+from ndt_core.tables.audit.neighbours import neighbours_in_time
 from ndt_core.tables.audit.weights import weight_findings
 from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.kinds import is_key_name
@@ -42,6 +43,7 @@ def audit(
         *_duplicates(_count_copies(table, names, rows, group_codes(table, group)[0] if group else None), len(rows)),
         # The first rows, for a random sample would pull the groups apart.
         *([] if group else _groups(table, target, rows[:_ROWS_FOR_GROUPS])),
+        *(each for each in neighbours_in_time(table, target, rows) if each.column not in {own.column for own in leaks}),
         *(_skew(target) if isinstance(target, Labels) else []),
         *_few_rows(target, len(rows), len(names)),
     ]

@@ -1,7 +1,7 @@
 """Turns one column into the classes to predict."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -82,14 +82,23 @@ def make_labels(
         notices += [Notice("classes merged", words, quoted=each) for each in pools]
     if positive:
         groups = _against_rest(groups, positive, column.name)
+    if len(groups) > 2 and values.dtype == "category" and values.cat.ordered:
+        groups = dict(sorted(groups.items(), key=lambda pair: min(map(values.cat.categories.get_loc, pair[1]))))
     labels = _regroup(labels, groups)
     if check:
         _check_classes(column.name, labels)
     return Labels(labels.codes, labels.classes, tuple(notices))
 
 
+def in_this_order(labels: Labels, classes: Sequence[str]) -> Labels:
+    """As they are, unless these are the very same classes."""
+    if set(classes) != set(labels.classes):
+        return labels
+    return replace(_regroup(labels, {name: [name] for name in classes}), notices=labels.notices)
+
+
 def _as_classes(values: pd.Series, display: Display) -> Labels:
-    """A class for each value, sorted by name even where the levels are a scale."""
+    """A class for each value, sorted by name, which is the order within the name of a merged class."""
     if values.dtype != "category":
         values = category_of_values(values.to_numpy())
         if display != "number":

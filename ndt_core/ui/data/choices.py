@@ -21,6 +21,7 @@ class ReadingChoices(_Choices):
     skip_lines: int | None = None
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
+    century: int | None = None
     transpose: bool = False
     missing: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()

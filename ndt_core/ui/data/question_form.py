@@ -125,6 +125,7 @@ def _show_warnings(checked: Checked, choices: SheetChoices, question: TargetChoi
             "group": (f"Group the rows by {quote(column)}", choices, "group", column),
             "weight": (f"Use {quote(column)} as the weight", choices, "weight", column),
             "count": (f"Use {quote(column)} as the count", choices, "count", column),
+            "time": (f"Test on later rows by {quote(column)}", choices, "time", column),
             "metric": ("Use the absolute-error score", question, "metric", "d2_absolute_error"),
         }
         if notice.remedy in buttons:

@@ -42,7 +42,7 @@ def file_form(scope: str, choices: ReadingChoices, table: Table | None) -> None:
     found = table.detected if table else ReadOptions()
     is_text = table is None or found.separator is not None
     names = [name for name in _CHOICES if is_text or name not in ("separator", "quote") or getattr(choices, name)]
-    places = iter(st.columns(4) + st.columns(4, vertical_alignment="bottom"))
+    places = iter(place for _ in range(3) for place in st.columns(3, vertical_alignment="bottom"))
     for name in names:
         (label, titles), chosen, detected = _CHOICES[name], getattr(choices, name), getattr(found, name)
         next(places).selectbox(
@@ -57,6 +57,16 @@ def file_form(scope: str, choices: ReadingChoices, table: Table | None) -> None:
     hint = "Detect" if found.skip_lines is None else f"Detected: {found.skip_lines}"
     next(places).number_input(
         "Lines to skip", 0, value=None, placeholder=hint, **bound(scope, choices, "skip_lines").clearable()
+    )
+    next(places).number_input(
+        "Two-digit years count from",
+        1000,
+        2900,
+        value=None,
+        step=10,
+        placeholder="Detect",
+        help="With 1930, the year 54 is 1954 and 12 is 2012.",
+        **bound(scope, choices, "century").clearable(),
     )
     next(places).checkbox(
         "Transpose",

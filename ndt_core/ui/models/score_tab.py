@@ -49,10 +49,9 @@ def _options(model: Model) -> tuple[bool, bool]:
     """Whether to explain each row, and whether to rank the rows. What a model cannot do is greyed out."""
     with st.container(horizontal=True, gap="medium"):
         explain = st.toggle(
-            "Give each row's reasons",
+            "Give each row's reasons" if model.form.has_reasons else "Mark the rows with doubtful cells",
             key="score with reasons",
-            disabled=not model.form.has_reasons,
-            help=None if model.form.has_reasons else f"{model.form.opaque_words}, so it can give no reasons.",
+            help="The column `check` names the cells of a row that the model could not read, or has never seen.",
             persist_state="session",
         )
         ranked = st.toggle(
@@ -62,7 +61,7 @@ def _options(model: Model) -> tuple[bool, bool]:
             help=None if model.decision.can_rank() else "First name the event, on the Results page.",
             persist_state="session",
         )
-    return explain and model.form.has_reasons, ranked and model.decision.can_rank()
+    return explain, ranked and model.decision.can_rank()
 
 
 def score_tab(view: OpenRun, name: str, model: Model) -> None:
@@ -71,9 +70,9 @@ def score_tab(view: OpenRun, name: str, model: Model) -> None:
         return
     explain, ranked = _options(model)
     outcome = remember("scored", (upload.key, model, explain, ranked), lambda: _score(model, upload, explain, ranked))
-    st.success(escape_markdown(outcome.sentence))
     for warning in outcome.warnings:
-        st.warning(escape_markdown(warning.text))
+        st.warning(escape_markdown(warning.text), icon=":material/warning:")
+    (st.info if outcome.warnings else st.success)(escape_markdown(outcome.sentence))
     if outcome.notices:
         bullets(texts_of(outcome.notices))
     file_name = upload.download_name(view, name, f"{'ranked' if ranked else 'scored'}{outcome.file.suffix}")

@@ -11,7 +11,7 @@ from ndt_core.views.text import listings, own_knowledge
 def result_text(result: Result) -> str:
     board, verdict = result.board, result.verdict
     blocks = [f"{verdict.headline} ({verdict.answer})", *map(paragraph, verdict.paragraphs)] if verdict else []
-    misleading = [each for each in result.notices if each.remedy in ("weight", "count")]
+    misleading = [each for each in result.notices if each.remedy in ("weight", "count", "time")]
     blocks[1:1] = [paragraph(f"Warning: {each.text} Add --{each.remedy} to do so.") for each in misleading]
     if goal := result.final.choices.goal:
         final = result.models[result.default_model]
