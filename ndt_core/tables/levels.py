@@ -19,6 +19,8 @@ _NARROW = {ord(sign) + 0xFEE0: sign for sign in f"{string.ascii_letters}{string.
 
 def clean_texts(texts: pa.Array) -> pa.Array:
     """The texts trimmed, and with one spelling for letters and spaces that look the same."""
+    if pc.all(pc.string_is_ascii(texts)).as_py():
+        return pc.ascii_trim_whitespace(texts)
     texts = pc.utf8_trim(texts, BLANKS)
     foreign = pc.invert(pc.string_is_ascii(texts))
     if not pc.any(foreign).as_py():

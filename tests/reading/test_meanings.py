@@ -201,3 +201,9 @@ def test_a_page_cannot_ask_for_a_huge_table():
 def test_quotes_after_backslashes():
     text = "item,n\n" + '"Screen 24\\", black",1\n"Disk 3.5\\"",2\n"Mouse",3\n' * 4
     assert read_table(text.encode())["item"].tolist() == ['Screen 24", black', 'Disk 3.5"', "Mouse"] * 4
+
+
+def test_serial_numbers_are_dates_by_their_name_or_else_get_a_notice():
+    days = list(range(45322, 45622, 10))
+    assert read(days, "joined")["joined"][0] == pd.Timestamp("2024-01-31")
+    assert (read(days)["x"][0], "could be a spreadsheet's dates" in notices(read(days))) == (45322, True)

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats
+from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.context import Context, Reading
 from ndt_core.reading.cell_types.date_column import (
     DAYS_SINCE_1970,
@@ -32,6 +33,21 @@ from ndt_core.tables.read_options import Kind
 _PLAIN = re.compile(numbers.plain_pattern("."))
 _MAY_BE_MORE = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}|[0-9][0-9]?\.(19|20)[0-9][0-9]")
 _DATE_NAMES = {"date", "datum", "fecha", "dob", "birthday", "birthdate", "born", "dated", "timestamp", "datetime"}
+_TIME_NAMES = {
+    "day",
+    "since",
+    "start",
+    "end",
+    "until",
+    "due",
+    "created",
+    "updated",
+    "joined",
+    "hired",
+    "opened",
+    "at",
+    "on",
+}
 _POINT = ColumnFormat(decimal=".")
 
 
@@ -124,4 +140,9 @@ def _dates_if_named_so(name: str, reading: Reading, wanted: Kind | None, context
         moments, notes = numbers_as_dates(name, reading.values.to_numpy(), context)
         unread = np.isnat(moments) & reading.values.notna().to_numpy()
         return replace(reading, values=pd.Series(moments), notes=reading.notes + notes, unread=unread)
+    if wanted is None and dates.may_be_serial_numbers(reading.values.to_numpy()):
+        if _TIME_NAMES.intersection(name_words(name)):
+            return _dates_if_named_so(name, reading, "date", context)
+        words = "Column $column is read as numbers, but could be a spreadsheet's dates. If so, set its kind to date."
+        return replace(reading, notes=[*reading.notes, Notice("numbers that could be dates", words, name)])
     return reading

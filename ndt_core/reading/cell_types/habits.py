@@ -1,5 +1,6 @@
 """Finds the habits of a whole file, which settle what one column leaves open."""
 
+import re
 from collections.abc import Collection
 
 import pyarrow as pa
@@ -14,13 +15,13 @@ from ndt_core.tables.read_options import ReadOptions
 _COLUMNS_SAMPLED = 60
 _CELLS_SAMPLED = 400_000
 _LONE_NA_SHARE = 0.15
-_DOTTED_DATE = r"^[0-9]{1,2}\.[0-9]{2}\.[0-9]{2}|^[0-9]{1,2}\. ?[0-9]{1,2}\. ?[0-9]{4}"
+_DOTTED_DATE = re.compile(r"^[0-9]{1,2}\.[0-9]{2}\.[0-9]{2}|^[0-9]{1,2}\. ?[0-9]{1,2}\. ?[0-9]{4}")
 
 
 def find_context(grid: Grid, options: ReadOptions, guess_levels: bool) -> Context:
     """The file's decimal mark and day order, and the column in which "NA" is a level, if any."""
     samples = sample_columns(grid).values()
-    dotted = any(numbers.matches(each, _DOTTED_DATE).mean() > 0.5 for each in samples)
+    dotted = any(all(map(_DOTTED_DATE.match, each[:3].to_pylist())) for each in samples)
     suggests_comma = dotted or grid.detected.separator == ";"  # as in the countries that write decimal commas
     decimal, is_guess = (options.decimal, False) if options.decimal else _find_decimal(samples, suggests_comma)
     orders = {order.day_first for order in map(dates.find_order, samples) if order} - {None}

@@ -1,8 +1,9 @@
 """Tells a row of names from a row of data, by comparing it with the rows below."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from ndt_core.reading.spellings.dates import is_date
 from ndt_core.reading.spellings.markers import NUMBER_GAPS
@@ -26,18 +27,22 @@ def is_word(cell: str) -> bool:
     return cell.lower() not in NUMBER_GAPS and not is_value(cell)
 
 
-def column_cells(body: Sequence[list[str]]) -> dict[int, list[str]]:
-    """The cells that are not gaps, for the outermost columns: labels stand at either end of a wide table."""
+def column_cells(body: Sequence[list[str]], most: int | None = None) -> dict[int, list[str]]:
+    """The first cells that are not gaps, for the outermost columns: labels stand at either end of a wide table."""
     width = len(body[0]) if body else 0
     seen = [index for index in range(width) if min(index, width - 1 - index) < _COLUMNS_SEEN // 2]
-    columns = {index: [row[index] for row in body if row[index].lower() not in NUMBER_GAPS] for index in seen}
+    columns = {at: list(islice((row[at] for row in body if row[at].lower() not in NUMBER_GAPS), most)) for at in seen}
     return {index: cells for index, cells in columns.items() if cells}
 
 
 def value_columns(body: Sequence[list[str]]) -> list[int]:
     """The columns that hold mostly numbers or dates."""
-    tails = {index: cells[-40:] for index, cells in column_cells(body).items()}
-    return [index for index, cells in tails.items() if sum(map(is_value, cells)) >= 0.7 * len(cells)]
+    tails = {index: Counter(cells) for index, cells in column_cells(body[::-1], 40).items()}
+    return [
+        index
+        for index, own in tails.items()
+        if sum(n for cell, n in own.items() if is_value(cell)) >= 0.7 * own.total()
+    ]
 
 
 def is_header(first: list[str], body: Sequence[list[str]]) -> bool:

@@ -1,6 +1,8 @@
 """Finds the rows of a table that add up other rows, by arithmetic and so in any language."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +12,7 @@ from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.reading.spellings import numbers
 from ndt_core.tables.levels import clean_texts
 
-_MOST_COLUMNS, _SCREENED_ROWS = 8, 2_000
+_MOST_COLUMNS, _SCREENED_ROWS = 8, 1_000
 _FEWEST_ADDED = 5  # rows that are not zero, for a total that stands alone
 _ROUNDING = 0.002  # the share by which a sum of rounded cells may miss
 _ROUGHLY = 0.25  # and a total of more rows than the file has, or one that was rounded itself
@@ -20,6 +22,9 @@ def _values(cells: pa.Array | pa.ChunkedArray) -> Floats:
     cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
     if cells.type == pa.float64():
         return cells.to_numpy(zero_copy_only=False)
+    if all(re.fullmatch(r"-?[0-9]*(\.([0-9]{1,2}|[0-9]{4,}))?", each or "") for each in cells[-5:].to_pylist()):
+        with suppress(pa.ArrowInvalid):  # the quick way, for plain numbers
+            return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     texts = clean_texts(cells.fill_null(""))
     return numbers.parse_numbers(texts, numbers.decimal_evidence(texts[-100:]) or ".")
 

@@ -93,6 +93,8 @@ def find_order(texts: pa.Array) -> Order | None:
 
 def are_dotted_months(texts: pa.Array) -> bool:
     """Whether the texts are like 09.2024. A few may be so by chance, unless one has a leading zero."""
+    if not any(re.match(DOTTED_MONTH, each) for each in texts[:3].to_pylist()):
+        return False
     fits = matches(texts, DOTTED_MONTH)
     return bool(len(texts) and fits.mean() > 0.9 and (fits.sum() > 5 or matches(texts, "^0").any()))
 
@@ -149,6 +151,14 @@ def are_day_numbers(values: Floats) -> bool:
     values = values[~np.isnan(values)]
     plausible = ((values > 10_000) & (values < 60_000)) | ((values > 19_000_000) & (values < 21_000_000))
     return bool(len(values) and plausible.all() and not np.isnat(dates_from_numbers(values)).any())
+
+
+def may_be_serial_numbers(values: Floats) -> bool:
+    """Whether there are many, and all are a spreadsheet's count of whole days from 1990 to 2039."""
+    if (values[:20] < 32_874).any():
+        return False
+    known = values[~np.isnan(values)]
+    return bool(((known >= 32_874) & (known < 51_136) & (known % 1 == 0)).all() and len(np.unique(known[:200])) > 12)
 
 
 def dates_from_numbers(values: Floats) -> Dates:

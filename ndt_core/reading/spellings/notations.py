@@ -15,19 +15,19 @@ BOOLEANS = dict.fromkeys(("true", "wahr", "vrai", "verdadero", "vero", "waar", "
 BOOLEANS |= dict.fromkeys(("false", "falsch", "faux", "falso", "onwaar"), "0")
 ANSWERS = dict.fromkeys(("yes", "y", "t", "ja", "oui", "sí"), "1") | dict.fromkeys(("no", "n", "f", "nein", "non"), "0")
 _SIDES = (("dr|db|debit|soll", "cr|credit|haben"), ("d", "c"), ("s", "h"))  # a single letter counts only in its pair
-_WORDS = r"\pL[^0-9]*"
+_WORDS = r"[^\x00-\x40][^0-9]*"
 _LABELLED = rf"^(?:([+-]?[0-9]{{1,3}})[-–—=:.()\s]+{_WORDS}|{_WORDS}?[(\s]([+-]?[0-9]{{1,3}})\)?)$"
 _MOST_STEPS = 12
 _CODE_WORDS = re.compile(r"icd\d*|diag\w*|dx\d*|code|version|section|clause")
 
 
 def _side(words: str) -> str:
-    return rf"(?i)^(?:(?:{words})\.? ?([^\pL]*[0-9].*)|(.*[0-9][^\pL]*?) ?(?:{words})\.?)$"
+    return rf"(?i)^(?:(?:{words})\.? ?([^A-Za-z]*[0-9].*)|(.*[0-9][^A-Za-z]*?) ?(?:{words})\.?)$"
 
 
 def find_notation(texts: pa.Array) -> Notation:
     """From a column's different texts, without its gaps. If only credits are marked, they are the negative ones."""
-    if not matches(texts, r"\pL").any():
+    if not re.search(r"[0-9][^\n]*?[^\W\d]|[^\W\d][^\n]*?[0-9]", "\n".join(each[:60] for each in texts.to_pylist())):
         return ""
     for place, pair in enumerate(_SIDES):
         debits, credits = (matches(texts, _side(each)) for each in pair)
@@ -67,6 +67,8 @@ def names_codes(name: str) -> bool:
 
 def are_dotted_codes(name: str, texts: pa.Array) -> bool:
     """Whether different texts such as 250.1 are codes, which as numbers would lose V45.81 or be one with 250.10."""
+    if not (names_codes(name) or re.search(r"(?m)^[A-Z][0-9]{2}", "\n".join(texts.to_pylist()))):
+        return False
     numbered, lettered = matches(texts, r"^[0-9]+(\.[0-9]+)?$"), matches(texts, r"^[A-Z][0-9]{2,3}(\.[0-9A-Z]+)?$")
     if not (lettered.any() or names_codes(name)) or (numbered | lettered).mean() < 0.9:
         return False

@@ -20,6 +20,7 @@ _CURRENCY = "(?:(?:US|R|A|C)?[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|INR|CAD|
 SIGNS = f"%|{_CURRENCY}"
 _DASH = "[–—-]{1,2}"
 _TWO_WAYS = "^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
+_A_SAMPLE = 250  # texts
 _EXPONENT = "(?:[eE][+-]?[0-9]+)?"
 
 
@@ -73,6 +74,15 @@ def is_number(text: str) -> bool:
     return len(text) < 64 and _any_number().match(text) is not None
 
 
+def _are_numbers(texts: pa.Array, decimal: Decimal) -> Mask:
+    """Arrow compiles the long pattern anew for each call, which for a sample takes longer than Python's matching."""
+    if len(texts) > _A_SAMPLE:
+        return matches(texts, _pattern(decimal))
+    cells, fits = texts.to_pylist(), re.compile(_pattern(decimal)).fullmatch
+    found = {each: bool(each and fits(each)) for each in set(cells)}
+    return np.array(list(map(found.__getitem__, cells)), bool)
+
+
 def parse_numbers(texts: pa.Array, decimal: Decimal) -> Floats:
     """The value of each trimmed text, or NaN. A percentage keeps the figure shown: 45% is 45."""
     values = np.full(len(texts), np.nan)
@@ -81,7 +91,7 @@ def parse_numbers(texts: pa.Array, decimal: Decimal) -> Floats:
         values[plain] = _cast(texts.filter(plain), decimal)
     if not plain.all():
         formatted = ~plain
-        formatted[formatted] = matches(texts.filter(formatted), _pattern(decimal))
+        formatted[formatted] = _are_numbers(texts.filter(formatted), decimal)
         if formatted.any():
             values[formatted] = _cast_formatted(texts.filter(formatted), decimal)
     values[np.isinf(values)] = np.nan
@@ -112,9 +122,11 @@ def _cast_formatted(texts: pa.Array, decimal: Decimal) -> Floats:
 
 def decimal_evidence(texts: pa.Array) -> Decimal | None:
     """The decimal mark that these texts show, where some can be read in only one way or their sizes tell."""
-    if not len(texts):
+    if not any(pc.any(pc.match_substring(texts, mark)).as_py() for mark in ".,"):
         return None
-    point, comma = matches(texts, _pattern(".")), matches(texts, _pattern(","))
+    if matches(texts, r"^-?[0-9]*\.?[0-9]+$").all() and not (matches(texts, r"\.") <= matches(texts, _TWO_WAYS)).all():
+        return "."  # as for most columns, and quicker than what follows
+    point, comma = _are_numbers(texts, "."), _are_numbers(texts, ",")
     only_point, only_comma = int((point & ~comma).sum()), int((comma & ~point).sum())
     if (point | comma).mean() < 0.5:
         return None
