@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import secrets
 import shutil
 import stat
@@ -10,6 +11,8 @@ import tempfile
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from ndt_core.errors import InputError
 
@@ -29,28 +32,50 @@ def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
 
     If that fails, as on a full disk, it raises `InputError`, and a file that was there stays as it was.
     """
-    target = Path(path)
-    with _explaining(path):
-        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced, only written to
-            target.write_bytes(data)
-        else:
-            _replace(Path(os.path.realpath(target)), data)
+    write_together([(Path(path), data)])
 
 
-def _replace(target: Path, data: bytes) -> None:
-    """Write a draft beside the target, and give it the target's name once it is all on the disk."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".tree-or-not-{secrets.token_hex(8)}.part")
+def write_together(files: Iterable[tuple[Path, bytes]]) -> None:
+    """Write each file as a draft beside its place. Only when all are on the disk do they get their names."""
+    drafts, swept = dict[Path, tuple[Path, Path]](), set[Path]()
     try:
-        with draft.open("xb") as stream:
-            with suppress(OSError):  # there may be no old file, or no permissions on this kind of disk
-                shutil.copymode(target, draft)
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
+        for path, data in files:
+            with _explaining(path):
+                if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced, only written to
+                    path.write_bytes(data)
+                    continue
+                (target := Path(os.path.realpath(path))).parent.mkdir(parents=True, exist_ok=True)
+                if target.parent not in swept:
+                    swept.add(target.parent)
+                    _sweep(target.parent)
+                draft = target.with_name(f".tree-or-not-{os.getpid()}-{secrets.token_hex(8)}.part")
+                drafts[draft] = (path, target)
+                _write_draft(draft, target, data)
+        for draft, (path, target) in drafts.items():
+            with _explaining(path):
+                draft.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in drafts:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _write_draft(draft: Path, target: Path, data: bytes) -> None:
+    with draft.open("xb") as stream:
+        with suppress(OSError):  # there may be no old file, or no permissions on this kind of disk
+            shutil.copymode(target, draft)
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def _sweep(folder: Path) -> None:
+    """Remove the drafts of processes that were killed."""
+    for draft in folder.glob(".tree-or-not-*.part"):
+        writer = re.fullmatch(r"\.tree-or-not-(\d{1,9})-\w+\.part", draft.name)
+        if not (writer and psutil.pid_exists(int(writer[1]))):
+            with suppress(OSError):
+                draft.unlink()
 
 
 def _place(path: Path) -> Hashable:

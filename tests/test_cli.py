@@ -1,4 +1,3 @@
-import ctypes
 import hashlib
 import html
 import io
@@ -11,7 +10,6 @@ import pytest
 
 from ndt_core import analyze, load_model, read_table
 from ndt_core.cli import main
-from ndt_core.study.parallel.interruptible import Interrupted
 from tests import support
 from tests.support import call_command, run_command
 
@@ -96,12 +94,3 @@ def test_bad_input_exits_2_with_one_plain_message(tmp_path, content, words, monk
     printed = capsys.readouterr()
     assert (ended.value.code, printed.out, printed.err.count("\n")) == (2, "", 1)
     assert re.search(words, printed.err)
-
-
-@pytest.mark.parametrize(("error", "shown"), [(Interrupted, False), (ValueError, True)])
-def test_ctrl_c_inside_a_callback_from_compiled_code_prints_no_traceback(monkeypatch, error, shown):
-    def callback():
-        raise error
-
-    monkeypatch.setattr("ndt_core.cli.app", ctypes.CFUNCTYPE(None)(callback))
-    assert ("Traceback" in call_command().stderr) == shown

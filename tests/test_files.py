@@ -13,7 +13,7 @@ import pytest
 
 from ndt_core import InputError, cli, kernels
 from ndt_core.cli import output
-from ndt_core.files import write_whole
+from ndt_core.files import write_together, write_whole
 from tests import support
 
 KERNELS_NEED = ("__init__.py", "__init__.pyi", "arrays.py", "kernels.py")
@@ -124,3 +124,13 @@ def test_a_kernel_is_compiled_again_when_a_function_that_it_calls_changes(tmp_pa
         (package / "called.py").write_text(start + f"@compiled\ndef number(): return {number}")
         command = [sys.executable, "-c", "from ndt_core.toy.caller import ask; print(ask())"]
         assert subprocess.run(command, cwd=tmp_path, env={}, capture_output=True, text=True).stdout.strip() == number
+
+
+def test_files_that_are_written_together_all_change_or_none_does(tmp_path):
+    (tmp_path / "a").write_bytes(b"old")
+    dead = tmp_path / f".tree-or-not-{10**8}-ab.part"
+    alive = tmp_path / f".tree-or-not-{os.getppid()}-ab.part"
+    dead.touch(), alive.touch()
+    with pytest.raises(InputError, match="Cannot write"):
+        write_together([(tmp_path / "a", b"new"), (tmp_path / "b", b"new"), (tmp_path / "a" / "c", b"new")])
+    assert {each.name: each.read_bytes() for each in tmp_path.iterdir()} == {"a": b"old", alive.name: b""}

@@ -14,7 +14,6 @@ from ndt_core.cli.output import show, silence
 from ndt_core.cli.run import run
 from ndt_core.cli.scoring import evaluate, predict
 from ndt_core.errors import InputError
-from ndt_core.study.parallel.interruptible import Interrupted
 
 Host = Annotated[str, option("The address to listen on.")]
 Port = Annotated[int | None, typer.Option(help="8501, or the next free one.", min=1, max=65535)]
@@ -41,18 +40,11 @@ for command in (serve, inspect, run, predict, evaluate):
     app.command()(command)
 
 
-def _report_unraisable(fault: "sys.UnraisableHookArgs") -> None:
-    """Ctrl-C may reach a thread while LLVM, loading a kernel, calls back into Python. That needs no traceback."""
-    if fault.exc_type is not Interrupted:
-        sys.__unraisablehook__(fault)
-
-
 def main() -> None:
     """Run a command. A fault that the analyst can mend ends it with one plain message and exit code 2."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a terminal that lacks "−" must not end the run
-    sys.unraisablehook = _report_unraisable
     try:
         app()
     except SystemExit as ended:

@@ -2,13 +2,14 @@
 
 import hashlib
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from ndt_core.cli.flags import File, Json, Scheduler, flag_group, option
-from ndt_core.cli.output import show, show_json, write_file
+from ndt_core.cli.output import show, show_json, write_files
 from ndt_core.cli.reading_flags import with_reading_flags
 from ndt_core.files import check_outputs
 from ndt_core.study.request import SETTINGS, Request
@@ -67,25 +68,27 @@ def run(
         result = apply_choices(result, Refitter(problem, result.plan), choices)
 
     name = f"{settings.target} in {file.name}"
-    if report:
-        from ndt_core.views.files.report import report_html
 
-        write_file(report, report_html(result, name).encode())
-    if brief:
-        from ndt_core.views.files.brief import brief_html
+    def files() -> Iterator[tuple[Path, bytes]]:
+        if report:
+            from ndt_core.views.files.report import report_html
 
-        write_file(brief, brief_html(result).encode())
-    for path in scores or ():
-        for place, data in exports.score_files(result, path).items():
-            write_file(place, data)
-    if run_file:
-        write_file(run_file, write_run_file(name, result, table))
-    if export:
-        for file_name, make in exports.model_files(result).items():
-            if _is_given(export / file_name, request):
-                show(f'"{export / file_name}" is a rules file that you gave, so it is left as it is.', error=True)
+            yield report, report_html(result, name).encode()
+        if brief:
+            from ndt_core.views.files.brief import brief_html
+
+            yield brief, brief_html(result).encode()
+        for path in scores or ():
+            yield from exports.score_files(result, path).items()
+        if run_file:
+            yield run_file, write_run_file(name, result, table)
+        for file_name, make in exports.model_files(result).items() if export else ():
+            if _is_given(path := Path(export or "", file_name), request):
+                show(f'"{path}" is a rules file that you gave, so it is left as it is.', error=True)
             else:
-                write_file(export / file_name, make())
+                yield path, make()
+
+    write_files(files())
     show_json(result.summary()) if as_json else show(result_text(result))
 
 

@@ -23,6 +23,7 @@ _HARMLESS = rf"^{_SPACE}*(?:{_NUMBER}|-){_SPACE}*$"
 LAST_COLUMN = 16_384
 _LAST_ROW = 1_048_576
 _LONGEST_TEXT = 32_767
+_WIDEST = 100  # letters, beyond which a tidy sheet's texts wrap
 _TIME_FORMATS = {
     dt.datetime: "yyyy-mm-dd hh:mm:ss",
     dt.date: "yyyy-mm-dd",
@@ -81,6 +82,10 @@ def safe_workbook(sheets: Mapping[str, Rows], hidden: Collection[str] = (), tidy
                 sheet.set_row(0, None, book.add_format({"bold": True}))
                 sheet.freeze_panes(1, 0)
                 sheet.autofit()
+                wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+                for column, cells in enumerate(zip(*rows, strict=True)):
+                    if max(len(str(cell)) for cell in cells) > _WIDEST:
+                        sheet.set_column(column, column, _WIDEST, wrapped)
         next(sheet for sheet in book.worksheets() if not sheet.hidden).activate()
     return out.getvalue()
 

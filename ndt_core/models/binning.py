@@ -27,10 +27,19 @@ def filling_edges(ordered: Floats) -> Floats:
 
 
 def quantile_edges(ordered: Floats, bins: int) -> Floats:
-    """Halfway between neighbours among the sorted values, or if they are many, among their quantiles."""
+    """About halfway between neighbours among the sorted values, or if they are many, among their quantiles.
+
+    They are rounded, as exact midpoints would give every value away.
+    """
     if len(distinct := np.unique(ordered)) > bins:
         distinct = np.unique(ordered[np.linspace(0, len(ordered) - 1, bins).astype(np.intp)])
-    return distinct[:-1] / 2 + distinct[1:] / 2
+    middles = distinct[:-1] / 2 + distinct[1:] / 2
+    with np.errstate(all="ignore"):
+        steps = 10.0 ** np.floor(np.log10(np.diff(distinct) / 3))
+        rounded = np.where(
+            steps < 1, np.round(middles / steps) / np.round(1 / steps), np.round(middles / steps) * steps
+        )
+    return np.where((distinct[:-1] < rounded) & (rounded < distinct[1:]), rounded, middles)
 
 
 def sorted_known(values: Floats) -> Floats:

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Self
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.tables.encoding.columns import ALL_ROWS, Columns
-from ndt_core.tables.encoding.features import Feature, Input
+from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input, Role
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,24 @@ class Condition:
     features: tuple[Feature, ...]
     coefficients: tuple[float, ...]
     threshold: float
+
+    @classmethod
+    def above(cls, column: str, role: Role, threshold: float, gaps_too: bool) -> Self:
+        """Whether a number is above a threshold. Its fill only marks the side that gaps take, and is no row's value."""
+        below = float(math.floor(threshold))
+        fill = max(below + 1, math.nextafter(threshold, math.inf)) if gaps_too else below
+        return cls((Feature(column, role, fill),), (1.0,), threshold)
+
+    def without_cells(self) -> Self:
+        """The same question. Earlier releases marked the side of the gaps with one of the column's own values."""
+        first = self.features[0]
+        if (
+            self.coefficients != (1.0,)
+            or first.role not in ("value", *DATE_ROLES)
+            or (first.low, first.high) != (None, None)
+        ):
+            return self
+        return self.above(first.column, first.role, self.threshold, first.fill > self.threshold)
 
     def project(self, columns: Columns, rows: Ints | slice = ALL_ROWS) -> Floats:
         """The sum for each of `rows`. It is added term by term from the left, as in SQL, so that both round alike."""

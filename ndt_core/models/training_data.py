@@ -11,6 +11,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.models.directions import Directions
 from ndt_core.models.recipes import RECIPES, Recipe
+from ndt_core.stopping import stop_if_asked
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import of_rows
@@ -93,5 +94,6 @@ class TrainingData:
         """Work that several families or threads need is done once, and kept under `key`. Nobody may change it."""
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._shared:
+                stop_if_asked()
                 self._shared[key] = compute()
         return self._shared[key]

@@ -106,7 +106,13 @@ class RunHandle:
 
     store: Store
     link: str
-    visitor: str
+    known_as: str
+    sign_in: str | None = None  # by which the visitor is known as an account
+
+    @property
+    def visitor(self) -> str:
+        """Nobody in particular, once they have signed out in any tab."""
+        return "" if self.sign_in and self.store.sign_ins.has_ended(self.sign_in) else self.known_as
 
     def run(self) -> Run:
         """The run as it is now."""

@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ndt_core.runs.formats.codec import decode
-from ndt_core.runs.schema import runs, uploads
+from ndt_core.runs.schema import revoked_links, runs, uploads
 from ndt_core.study.source import Source
 
 
@@ -74,9 +74,12 @@ _AT_LINK = _runs_where(
 
 
 def run_at(connection: sa.Connection, visitor: str, link: str) -> Run | None:
-    """A link's end date does not hold for its owner."""
+    """Neither a link's end date nor its revoking holds for its owner."""
     found = connection.execute(_AT_LINK, {"link": link, "now": time.time(), "owner": hashed(visitor)})
-    return next(iter(_as_runs(found, visitor)), None)
+    if at_link := _as_runs(found, visitor):
+        return at_link[0]
+    moved = runs.c.id.in_(sa.select(revoked_links.c.run).where(revoked_links.c.link == link))
+    return next(iter(find_runs(connection, visitor, moved, runs.c.owner == hashed(visitor))), None)
 
 
 def find_runs(connection: sa.Connection, visitor: str, *conditions: Any) -> list[Run]:

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from ndt_core.errors import StoreError
 
-VERSION = 2
+VERSION = 3
 
 metadata = sa.MetaData()
 about = sa.Table("ton_about", metadata, sa.Column("version", sa.Integer, nullable=False))
@@ -82,6 +82,21 @@ draft_files = sa.Table(
     sa.Column("draft", sa.ForeignKey(drafts.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
+sign_ins = sa.Table(
+    "ton_sign_ins",
+    metadata,
+    sa.Column("id", sa.String(64), primary_key=True),
+    sa.Column("browser", sa.String(64), index=True, nullable=False),  # a hash of its secret
+    sa.Column("seen_at", sa.Double, nullable=False),
+    sa.Column("ended", sa.Boolean, nullable=False, default=False),
+)
+# They lead the run's owner, and nobody else, to its new link.
+revoked_links = sa.Table(
+    "ton_revoked_links",
+    metadata,
+    sa.Column("link", sa.String(32), primary_key=True),
+    sa.Column("run", sa.ForeignKey(runs.c.id, ondelete="CASCADE"), index=True, nullable=False),
+)
 
 PLAN, FINAL_MODELS = -1, -2
 
@@ -104,8 +119,12 @@ def _to_version_2(connection: sa.Connection) -> None:
     connection.execute(runs.update().where(runs.c.cancelled).values(cancelled_after=repetitions_done()))
 
 
+def _to_version_3(connection: sa.Connection) -> None:
+    metadata.create_all(connection, [sign_ins, revoked_links])
+
+
 # MIGRATIONS[n] takes the tables from version n to n + 1. The JSON in them has a version of its own.
-MIGRATIONS: dict[int, Callable[[sa.Connection], None]] = {1: _to_version_2}
+MIGRATIONS: dict[int, Callable[[sa.Connection], None]] = {1: _to_version_2, 2: _to_version_3}
 
 
 def bring_up_to_date(connection: sa.Connection) -> None:

@@ -19,7 +19,8 @@ from ndt_core.runs.jobs import job_rows
 from ndt_core.runs.jobs.cost import check_size
 from ndt_core.runs.jobs.job import Job, JobGoneError
 from ndt_core.runs.run import Run, find_runs, hashed, new_id, run_at
-from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, repetitions_done, runs, tasks
+from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, repetitions_done, revoked_links, runs, tasks
+from ndt_core.runs.sign_ins import SignIns
 from ndt_core.study.plan import METHOD, check_splits
 from ndt_core.study.problem import make_problem
 from ndt_core.study.request import MARGIN, check_margin
@@ -41,7 +42,7 @@ class Store:
 
     def __init__(self, url: str | None = None, accounts_only: bool = False) -> None:
         self.database, self._accounts_only = Database(url), accounts_only
-        self.drafts = Drafts(self.database)
+        self.drafts, self.sign_ins = Drafts(self.database), SignIns(self.database)
         with self.database.writing() as connection:  # a worker takes up queued jobs without anyone resuming them
             job_rows.restart_outdated(connection, jobs.c.queued_at.is_not(None), jobs.c.method < METHOD)
         self.remove_expired()
@@ -187,8 +188,10 @@ class Store:
         self._change(run, owner, link_ends_at=at)
 
     def revoke_link(self, run: Run, owner: str) -> str:
-        """The old link stops working. Returns the new one."""
-        self._change(run, owner, link=(link := new_id()))
+        """The old link stops working for all but the owner. Returns the new one."""
+        with self._changing(run, owner) as (connection, now):
+            connection.execute(revoked_links.insert().values(link=now.link, run=now.id))
+            _update(connection, run, link=(link := new_id()))
         return link
 
     def cancel(self, run: Run, owner: str) -> None:

@@ -8,6 +8,7 @@ from ndt_core.models.forms.form import Form
 from ndt_core.models.training_data import Sample, TrainingData, random_stream
 from ndt_core.study.problem import Problem
 from ndt_core.study.splits import Split, draw_split, inner_splits
+from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
 from ndt_core.tables.encoding.encoder import Encoder, fit_encoder
 from ndt_core.tasks.estimate import of_rows
 
@@ -50,7 +51,9 @@ def make_fold(
 ) -> Fold:
     """`index` seeds the families' random streams, and `depth` is the seed tree's. An `encoder` picks the columns."""
     settings, task, training = problem.settings, problem.task, problem.targets[split.train]
-    encoder = encoder or fit_encoder(problem.cells, split.train, problem.formats, problem.spectra)
+    encoder = encoder or fit_encoder(
+        problem.cells, split.train, problem.formats, problem.spectra, FEWEST_ROWS_OF_A_LEVEL
+    )
 
     def sample(rows: Ints) -> Sample:
         targets, importance = problem.targets[rows], of_rows(problem.weights, rows)

@@ -100,6 +100,10 @@ class DecisionRule(ABC):
         """The same as the end of a sentence about the prediction."""
         return ""
 
+    def closest_rival(self, scores: Floats, which: int) -> int:
+        """The best of the other classes, for one row."""
+        return max((each for each in range(len(scores)) if each != which), key=lambda each: scores[each])
+
     def can_rank(self) -> bool:
         """Whether rows have an order of urgency."""
         return True

@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.stopping import stop_if_asked
 from ndt_core.training.lane_engine import LaneEngine
 from ndt_core.training.network import Network, Rows, Schedule
 
@@ -101,6 +102,7 @@ def train(
     everyone, unknown = np.arange(len(networks)), np.full(len(networks), np.inf)
     if check is None:
         for _ in range(schedule.max_epochs):
+            stop_if_asked()
             engine.run_epoch(random.permutation(len(rows)), everyone)
         engine.keep(everyone)
         epochs = np.full(len(networks), schedule.max_epochs)
@@ -109,6 +111,7 @@ def train(
     stopping = EarlyStopping(schedule, len(rows), engine.losses(everyone) if schedule.count_untrained else unknown)
     epochs_run = np.zeros_like(everyone)
     for epoch in range(1, schedule.max_epochs + 1):
+        stop_if_asked()
         live = stopping.live
         if not len(live):
             break

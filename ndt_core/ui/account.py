@@ -14,21 +14,25 @@ def bar() -> None:
         return
     with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
         if identity.signed_in():
-            st.text(st.user.get("email") or "Signed in")
-            st.button("Sign out", on_click=st.logout, type="tertiary", icon=":material/logout:")
+            st.text(accounts.address_of(st.user.to_dict()) or "Signed in")
+            st.button("Sign out", on_click=identity.sign_out, type="tertiary", icon=":material/logout:")
         else:
             st.button("Sign in", on_click=st.login, type="tertiary", icon=":material/login:", key="sign in at the top")
+    with st.empty():
+        if identity.signed_in() and (refused := accounts.refusal(st.user.to_dict())):
+            st.warning(escape_markdown(refused))
+        elif identity.reported("failed") and not identity.signed_in():
+            st.warning("The sign-in was refused, or did not finish. Try again, or ask this server's operator.")
 
 
 def ask_to_sign_in(reason: str) -> None:
     """Tell a visitor who is not an allowed account what stands in their way."""
     if not services.sign_in_offered():
         st.warning("This needs a sign-in, and this server has none set up. Ask its operator.")
-    elif identity.signed_in():
-        st.warning(escape_markdown(accounts.refusal(st.user.to_dict()) or reason))
-    else:
-        st.info(reason)
-        st.button("Sign in", on_click=st.login, type="primary", icon=":material/login:")
+        return
+    st.info(reason)
+    if not identity.signed_in():
+        st.button("Sign in", on_click=st.login, type="primary", icon=":material/login:", key="sign in here")
 
 
 def offer_to_claim() -> None:

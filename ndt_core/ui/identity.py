@@ -7,6 +7,7 @@ import streamlit as st
 
 from ndt_core.runs import accounts
 from ndt_core.runs.access import RunHandle
+from ndt_core.runs.sign_ins import sign_in_of
 from ndt_core.ui import services
 from ndt_core.ui.paths import asset
 
@@ -21,8 +22,24 @@ def browser() -> str:
     return st.session_state[_NAME]
 
 
+def _sign_in() -> str | None:
+    """The one that this tab began with, which another tab may have ended since."""
+    return sign_in_of(st.user.to_dict()) if st.user.get("is_logged_in") is True else None
+
+
 def signed_in() -> bool:
-    return st.user.get("is_logged_in") is True
+    return (sign_in := _sign_in()) is not None and not services.store().sign_ins.has_ended(sign_in)
+
+
+def sign_out() -> None:
+    if sign_in := _sign_in():
+        services.store().sign_ins.end(sign_in, browser())
+    st.logout()
+
+
+def reported(name: str) -> object:
+    """What the script in the browser has told."""
+    return (st.session_state.get("identity") or {}).get(name)
 
 
 def owner() -> str:
@@ -37,17 +54,19 @@ def may_launch() -> bool:
 
 def handle(link: str) -> RunHandle:
     """This visitor's way into the run at `link`."""
-    return RunHandle(services.store(), link, owner())
+    return RunHandle(services.store(), link, owner(), _sign_in())
 
 
 def recognise() -> None:
     """Find the browser's secret in a cookie, or in local storage where a host strips cookies, or make a new one."""
-    cookie, reported = st.context.cookies.get(_NAME), (st.session_state.get("identity") or {}).get("stored")
+    cookie, stored = st.context.cookies.get(_NAME), reported("stored")
     if _NAME not in st.session_state:
         st.session_state[_NAME] = cookie if _is_secret(cookie) else secrets.token_hex(24)
-    if _is_secret(reported):
-        st.session_state[_NAME] = reported
+    if _is_secret(stored):
+        st.session_state[_NAME] = stored
+    if (sign_in := _sign_in()) and st.session_state.get("noted sign-in") != sign_in:
+        services.store().sign_ins.note(sign_in, browser())
+        st.session_state["noted sign-in"] = sign_in
     keeper = st.components.v2.component("identity", js=asset("identity.js"))
     data = {"name": _NAME, "secret": browser(), "known": _is_secret(cookie), "signedIn": signed_in()}
-    with st.container(key="unseen"):
-        keeper(key="identity", data=data, on_stored_change=lambda: None)
+    keeper(key="identity", data=data, on_stored_change=lambda: None, on_failed_change=lambda: None)

@@ -12,6 +12,7 @@ from ndt_core.ui.paths import page_file
 if TYPE_CHECKING:
     from ndt_core.runs.run import Run
 
+_OTHERS = ("run", "margin", "tab", "a", "b")  # the parts of an address that are not about a model
 MARGINS = [0.5 * step for step in range(1, 21)]  # in points
 
 
@@ -55,12 +56,24 @@ def set_current(link: str | None, tried_points: float | None = None) -> None:
     put_in_address(**{"run": None, "margin": None} | (_query(link) if link else {}))
 
 
-def keep_in_address() -> None:
-    """Switching page clears the query string, so it is written back every time."""
+def model_address(link: str) -> dict[str, str]:
+    """The model and size that this tab has chosen for a run, if they are not the run's own."""
+    return st.session_state.setdefault(f"model address {link}", {})
+
+
+def keep_in_address(with_model: bool) -> None:
+    """Switching page clears the query string, so it is written back every time.
+
+    `with_model` is for the pages that show no model, and must keep the choice of one through a reload all the same.
+    """
     if link := st.query_params.get("run"):
         set_current(link, {f"{points:g}": points for points in MARGINS}.get(st.query_params.get("margin", "")))
     else:
         set_current(current(), st.session_state.get("tried margin"))
+    if with_model and (link := current()):
+        if "model" in st.query_params and not model_address(link):
+            model_address(link).update({name: st.query_params[name] for name in st.query_params if name not in _OTHERS})
+        put_in_address(**model_address(link))
 
 
 def go_to(page: str, link: str) -> None:

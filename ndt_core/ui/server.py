@@ -3,6 +3,9 @@
 import importlib
 import os
 import threading
+import tomllib
+from contextlib import suppress
+from pathlib import Path
 
 from ndt_core.limits import limit
 from ndt_core.ui import services
@@ -21,7 +24,16 @@ def _load_pages() -> None:
         layout(metric, RECIPES["standard"].gammas, Classification.agreement_title)
 
 
+def _take_settings_from_secrets() -> None:
+    """Streamlit puts them into the environment only once it has started, which is after the worker."""
+    for folder in (Path("~"), Path.cwd(), ROOT):  # a later one wins, as in Streamlit
+        with suppress(OSError, RuntimeError, ValueError):  # the pages say so if the file is there, and cannot be read
+            found = tomllib.loads((folder.expanduser() / ".streamlit" / "secrets.toml").read_text("utf-8"))
+            os.environ.update({name: str(value) for name, value in found.items() if name.startswith("TREE_OR_NOT_")})
+
+
 def start(host: str, port: int | None, scheduler: str | None) -> None:
+    _take_settings_from_secrets()
     if scheduler:
         os.environ["TREE_OR_NOT_SCHEDULER"] = scheduler
     services.queue()  # its worker warms the kernel meanwhile

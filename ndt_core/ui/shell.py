@@ -8,7 +8,7 @@ import streamlit as st
 import ndt_core.ui.loading  # noqa: F401 - it must come before the other imports
 from ndt_core.ui import account, identity, links, services
 from ndt_core.ui.paths import asset, page_file
-from ndt_core.ui.widgets import friendly_errors
+from ndt_core.ui.widgets import explain_failed_download, friendly_errors
 
 _inside = ContextVar("inside", default=False)
 _ICONS = {
@@ -37,12 +37,17 @@ def run() -> None:
     pages = _pages()
     page = st.navigation(pages, position="top")
     st.html(f"<style>{asset('app.css')}</style>")
-    identity.recognise()
-    links.keep_in_address()
+    links.keep_in_address(page.title in ("Data", "Runs", "Method"))
     token = _inside.set(True)
     try:
         with friendly_errors():
+            with st.container(key="unseen"):
+                identity.recognise()
+                st.components.v2.component("mending", js=asset("mending.js"))(
+                    key="mending", on_download_change=lambda: None
+                )
             services.queue()
+            explain_failed_download()
             account.bar()
             if page is pages[0] and not identity.may_launch():
                 st.title("Are plain if-then rules enough for your data?", anchor=False)

@@ -4,10 +4,11 @@ import copy
 import logging
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import partial
 from typing import Any, TypeVar
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
@@ -141,7 +142,23 @@ def bullets(texts: list[str] | tuple[str, ...]) -> None:
 
 
 def download(label: str, file_name: str, make: Callable[[], bytes | str], **options: Any) -> None:
-    st.download_button(label, make, file_name, on_click="ignore", icon=":material/download:", **options)
+    failures = st.session_state.setdefault("failed downloads", [])  # as `make` cannot reach the session's state
+
+    def make_or_note() -> bytes | str:
+        try:
+            return make()
+        except InputError as error:
+            failures.append(str(error))
+            raise
+
+    st.download_button(label, make_or_note, file_name, on_click="ignore", icon=":material/download:", **options)
+
+
+def explain_failed_download() -> None:
+    with st.empty():  # it keeps its place, so that what follows is not drawn anew
+        if failures := st.session_state.get("failed downloads"):
+            st.error(escape_markdown(f"The download failed. {failures[-1]}"))
+            failures.clear()
 
 
 def showing(key: str, value: object, keep: Callable[[Any], None]) -> dict[str, Any]:
@@ -159,7 +176,9 @@ def showing(key: str, value: object, keep: Callable[[Any], None]) -> dict[str, A
 
 
 def zone() -> tzinfo:
-    """That of the visitor's own clock."""
+    """That of the visitor's own clock, with its daylight saving if the browser names it."""
+    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+        return ZoneInfo(st.context.timezone or "")
     offset = st.context.timezone_offset
     return UTC if offset is None else timezone(-timedelta(minutes=offset))
 

@@ -1,16 +1,19 @@
 """The queue's order and limits, leases, failures and cancelling."""
 
+import subprocess
+import sys
 import threading
 import time
 
 import pytest
 
 from ndt_core import InputError
+from ndt_core.errors import StoreError
 from ndt_core.runs import schema
 from ndt_core.runs.execution import worker
 from ndt_core.runs.jobs import job as jobs
 from ndt_core.runs.jobs.order import waiting_jobs
-from ndt_core.study.parallel.interruptible import Interrupted
+from ndt_core.stopping import Interrupted, stop_if_asked
 from ndt_core.study.repetitions import pool
 from tests import support
 from tests.runs import quick
@@ -104,7 +107,7 @@ def test_an_endless_task_is_broken_off_when_nobody_wants_it(store, monkeypatch, 
     def endless(*_):
         try:
             getattr(store, action)(run, "ann")
-            support.wait_until(lambda: False, seconds=30)
+            support.wait_until(stop_if_asked, seconds=30)
         except Interrupted:
             stopped.set()
             raise
@@ -166,3 +169,33 @@ def test_a_lease_is_renewed_while_its_task_lasts(store, monkeypatch):
 
     monkeypatch.setattr(worker, "make_plan", outlast_the_first_lease)
     assert len(finish(store, run).records) == 3
+
+
+def test_an_outage_is_no_attempt(store, monkeypatch):
+    run = launch(store)
+
+    def out(*_):
+        raise StoreError("out")
+
+    for _ in range(jobs.MAX_ATTEMPTS + 1):
+        with monkeypatch.context() as outage, pytest.raises(StoreError):
+            outage.setattr(
+                worker,
+                "make_plan",
+                lambda *_: [outage.setattr(store.database, "writing", out), quick.real_result().plan][1],
+            )
+            work_on(job_of(store, run))
+    assert finish(store, run).records == quick.real_result().records
+
+
+def test_the_worker_does_not_wait_on_its_standard_input_and_still_ends_with_its_server():
+    script = (
+        "import os, time; from ndt_core.runs.execution.queue_worker import _listen_to_server as listen; woken = listen(); "
+        "print(os.path.samestat(os.fstat(0), os.stat(os.devnull)), woken.wait(60), flush=True); time.sleep(60); exit(1)"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as child:
+        child.stdin.write(b"\n")
+        assert child.stdout.readline().split() == [b"True", b"True"]
+    assert child.returncode == 0

@@ -13,9 +13,10 @@ import pytest
 
 from ndt_core import analyze
 from ndt_core.reading.reader import table_from_frame
+from ndt_core.stopping import Interrupted, stop_if_asked
 from ndt_core.study import analysis
 from ndt_core.study.parallel import threads
-from ndt_core.study.parallel.interruptible import Interrupted, InterruptibleThreads
+from ndt_core.study.parallel.interruptible import InterruptibleThreads
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
 from ndt_core.study.repetitions import pool
@@ -141,7 +142,7 @@ def test_ctrl_c_ends_an_analysis_in_the_midst_of_an_endless_task(monkeypatch, ct
         try:
             ctrl_c()
             released.acquire(timeout=60)  # like compiled code, this cannot be interrupted
-            support.wait_until(lambda: False, seconds=30)
+            support.wait_until(stop_if_asked, seconds=30)
         except Interrupted:
             stopped.set()
             raise
@@ -169,4 +170,4 @@ def test_mapping_keeps_the_order_and_the_bound_and_raises_the_first_error():
         assert workers.map(square, range(6), at_once=2) == [0, 1, 4, 9, 16, 25]
         assert (max(most), workers.interrupted) == (2, False)
         with pytest.raises(ZeroDivisionError):
-            workers.map(lambda index: 1 / index and support.wait_until(lambda: False, seconds=30), [1, 0], at_once=2)
+            workers.map(lambda index: 1 / index and support.wait_until(stop_if_asked, seconds=30), [1, 0], at_once=2)

@@ -21,6 +21,7 @@ PEOPLE = {
     "bob": ("bob@partner.org", True),
     "eve": ("eve@partner.org", True),
     "new": ("new@example.org", False),
+    "okta": ("ann@example.org", None),
 }
 SECRETS = """
 TREE_OR_NOT_ALLOWED = "example.org, bob@partner.org"
@@ -41,7 +42,8 @@ def provider():
     url = f"http://127.0.0.1:{port}"
     command = [sys.executable, "-m", "oidc_provider_mock", "--port", str(port)]
     for name, (address, verified) in PEOPLE.items():
-        command += ["--user-claims", json.dumps({"sub": name, "email": address, "email_verified": verified})]
+        claims = {"sub": name, "email": address} | ({} if verified is None else {"email_verified": verified})
+        command += ["--user-claims", json.dumps(claims)]
 
     def answers():
         assert process.poll() is None, "the provider stopped"

@@ -37,7 +37,7 @@ def test_an_open_tab_loses_the_rows_and_then_the_run(browser, store, home, tmp_p
 
         store.share_rows(run, "owner", False)
         press(guest, "Run file, with the rows")
-        expect(guest.get_by_test_id("stDownloadButtonError")).to_have_count(1)
+        expect(guest.get_by_text("The download failed. This run's rows are not shared")).to_be_visible()
         guest.keyboard.press("Escape")
         choose(guest, "Across", "d")
         choose(guest, "Up", "a")
@@ -49,6 +49,5 @@ def test_an_open_tab_loses_the_rows_and_then_the_run(browser, store, home, tmp_p
         expect(guest.get_by_role("combobox", name="Across")).to_have_count(0)
         menu.click()
         press(guest, "Workbook")
-        workbook = guest.get_by_test_id("stDownloadButton").filter(has_text="Workbook")
-        expect(workbook.get_by_test_id("stDownloadButtonError")).to_be_visible()
+        expect(guest.get_by_text("The download failed. This link is unknown here")).to_be_visible()
         assert len(downloads) == 1

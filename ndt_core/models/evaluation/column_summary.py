@@ -8,7 +8,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.condition import round_between
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.encoding.features import Role
+from ndt_core.tables.encoding.features import GAP, OTHER, Role
 
 _BINS = 10
 _FEWEST_ROWS = 10  # in a bin
@@ -54,7 +54,7 @@ def summarise_column(columns: Columns, name: str, role: Role) -> ColumnSummary:
         bins = _level_bins(sizes)
         # New rows bring unseen levels about as often as training had levels of one row (Good and Turing).
         counts = np.bincount(bins, np.where(sizes > 1, sizes, 0), minlength=1).astype(int).tolist()
-        counts += [int((sizes == 1).sum()), int((codes < 0).sum())]
+        counts += [int((sizes == 1).sum() + (codes == OTHER).sum()), int((codes == GAP).sum())]
         return ColumnSummary(name, role, tuple(counts), level_bins=tuple(bins.tolist()))
     values = columns.measured(name, role)
     known = np.sort(values[~np.isnan(values)])

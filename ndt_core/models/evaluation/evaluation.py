@@ -15,12 +15,12 @@ from ndt_core.models.evaluation.grouping import grouping
 from ndt_core.models.evaluation.proxies import Proxies
 from ndt_core.models.evaluation.rule_rates import RuleRate, rule_rates
 from ndt_core.models.evaluation.subgroups import Breakdown, Outcomes, breakdown, subgroups_as_json
-from ndt_core.models.evaluation.target import TargetReading
+from ndt_core.models.evaluation.target import UNKNOWN_LABELS, TargetReading
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
 from ndt_core.models.evaluation.unusual_rows import Oddities
 from ndt_core.models.forms.form import Form
 from ndt_core.models.words.vocabulary import Vocabulary
-from ndt_core.notices import Notice, texts_of
+from ndt_core.notices import Notice, each_once, texts_of
 from ndt_core.reading.new_rows import NewRows
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tasks.class_metrics import CalibrationBin
@@ -31,6 +31,7 @@ _NO_SUMMARY = (
     "This model comes from an earlier release, which kept no summary of its training. So there are no promised scores "
     "and no drift. Run the analysis again for a model that has them."
 )
+_A_FEW = 0.02  # rows of an unknown label, as a share of the smallest class
 Scorer = Callable[[Cells, int], Floats]
 _NO_PROMISE = "This model learnt from every row, so it has no held-out scores of its own to compare with."
 
@@ -54,10 +55,12 @@ class Evaluation:
     notices: list[Notice]
     subgroups: tuple[Breakdown, ...] = ()
     alarms: tuple[Notice, ...] = ()  # those of the notices that must be read before any figure
+    unknown_labels: Notice | None = None  # if the target has so many that the scores mislead
 
     @property
     def promised(self) -> dict[str, Estimate]:
-        return self.training.promised if self.training else {}
+        """Nothing is promised for rows that lack some of their outcomes."""
+        return self.training.promised if self.training and not self.unknown_labels else {}
 
     @property
     def metric(self) -> str:
@@ -95,6 +98,9 @@ def evaluate(
     rule, columns = words.decision, odd.columns
     targets, known, notices = _targets(words.target, target_of(training, rule.classes), new)
     truth, judged, weights = targets[known], score(new.cells, new.count)[known], of_rows(all_weights, known)
+    fewest = np.bincount(truth, minlength=len(rule.classes)).min() if rule.classes else 0
+    strange = (each for each in notices if each.kind == UNKNOWN_LABELS and each.counts["rows"] > _A_FEW * fewest)
+    unknown = next(strange, None)
     if training is None:
         notices.append(Notice("no promise", _NO_SUMMARY))
     elif not training.promised and not training.changed_by_hand:
@@ -124,8 +130,11 @@ def evaluate(
         calibration=rule.calibration(truth, judged, weights) if len(truth) else (),
         rules=rule_rates(form, words, training, columns, targets, known, all_weights),
         drift=find_drift(training.columns, words.encoder, columns) if training else [],
-        notices=[*odd.alarms, *notices, *odd.warnings, *new.notices, *odd.notices],
-        alarms=tuple(odd.alarms),
+        notices=list(
+            each_once([*filter(None, [unknown]), *odd.alarms, *notices, *odd.warnings, *new.notices, *odd.notices])
+        ),
+        alarms=(*filter(None, [unknown]), *odd.alarms),
+        unknown_labels=unknown,
         subgroups=tuple(subgroups),
     )
 

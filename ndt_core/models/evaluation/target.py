@@ -15,6 +15,7 @@ from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.table import Column, Table
 from ndt_core.tables.target.classes import label_key, make_labels
 
+UNKNOWN_LABELS = "unknown labels"
 _GAP, _DROPPED, _UNKNOWN = -1, -2, -3
 
 
@@ -58,7 +59,11 @@ class TargetReading:
             if rows := int((codes == code).sum()):
                 labels = tuple(label for label, place in zip(found.classes, places, strict=True) if place == code)
                 words = f"The scores leave out $rows where $column <is $quoted[or]|has another label>, {why}."
-                notices.append(Notice("labels left out", words, name, {"rows": rows}, labels))
+                notices.append(
+                    Notice(
+                        UNKNOWN_LABELS if code == _UNKNOWN else "labels left out", words, name, {"rows": rows}, labels
+                    )
+                )
         return codes, notices
 
 

@@ -28,7 +28,7 @@ CHANGED_BY_HAND = (
     "guaranteed. To change a card and keep a promise, edit its rules file and give that to a run."
 )
 _GAPS = "$column has a gap in $rows.< $quoted[raw]>"
-_UNSEEN = "$column has a level that training did not see in $rows<, such as $quoted>. "
+_UNSEEN = "$column has a level that training did not see, or saw only once, in $rows<, such as $quoted>. "
 _UNREAD = "$column cannot be read in $rows of #all, which are scored as gaps.< $quoted[raw]> Check how it was exported."
 
 

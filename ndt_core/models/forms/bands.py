@@ -1,7 +1,7 @@
 """The answers to one question of a card: bands of a number, or sets of levels."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -12,7 +12,7 @@ import numpy as np
 from ndt_core import sql
 from ndt_core.arrays import Ints, Mask
 from ndt_core.models.forms.form import SqlInputs
-from ndt_core.models.words.values import CALENDAR, day, either, item_words, subject, value_text
+from ndt_core.models.words.values import CALENDAR, day, either, enclosed, item_words, one_of, subject, value_text
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Role
@@ -101,16 +101,17 @@ class Bands:
         elif known:
             has_others = known[-1] == len(self.groups)
             named = [level for n, group in enumerate(self.groups) if (n in known) != has_others for level in group]
-            listed = self._level_words(tuple(named), encoder) if named else ""
+            listed = self._level_words(tuple(named), encoder, enclosed if has_others else one_of) if named else ""
             parts = [(f"any level but {listed}" if named else "any level") if has_others else listed]
-        return f"{self.title(encoder)} is {', or '.join(parts + [MISSING] * (len(self) - 1 in answers))}"
+        first, *others = parts + [MISSING] * (len(self) - 1 in answers) or [""]
+        return f"{self.title(encoder)} is {first}" + f" (or {', or '.join(others)})" * bool(others)
 
-    def _level_words(self, group: tuple[str, ...], encoder: Encoder) -> str:
+    def _level_words(self, group: tuple[str, ...], encoder: Encoder, write: Callable[[list[str]], str] = either) -> str:
         source = encoder.by_name[self.column]
         places = sorted(map(source.levels.index, group))
         names = [source.levels[place] for place in places]
         is_stretch = source.ordered and places[-1] - places[0] + 1 == len(places) > 3
-        return f"from {names[0]} up to and including {names[-1]}" if is_stretch else either(names)
+        return f"from {names[0]} up to and including {names[-1]}" if is_stretch else write(names)
 
     def _band_words(self, first: int, last: int, encoder: Encoder) -> str:
         """The bands from `first` to `last` as one."""

@@ -48,6 +48,7 @@ class Trace:
     directions: tuple[str, str] = ("", "")  # what a negative and a positive value speak for
     nodes: Sequence[int] = ()  # that the row passes, in a tree
     in_points: bool = False  # whether the values are a card's whole points
+    is_a_lead: bool = False  # whether they are those of one class less those of its closest rival
 
     @classmethod
     def of_sum(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -117,7 +117,13 @@ class LinearModel(Form):
 
     def trace(self, words: Vocabulary, row: Columns, which: int) -> Trace:
         decision, first = words.decision, np.zeros(1, np.intp)
-        mix, compared = decision.contrast(which), " against ".join(decision.compared(which))
+        mix, pair = decision.contrast(which), decision.compared(which)
+        directions = decision.directions(words.target, which, against_one=True)
+        if len(decision.classes) > 2:
+            rival, unit = decision.closest_rival(self.scores(row)[0], which), np.eye(len(decision.classes))
+            mix, pair = unit[which] - unit[rival], (decision.classes[which], decision.classes[rival])
+            directions = (pair[1], pair[0])
+        compared = " against ".join(pair)
         effects = self._effects(row, (mix @ self.coefficients)[None], first)
         moved = [(name, float(value)) for name, (value,) in effects.items() if value]
         moved.sort(key=lambda pair: -abs(pair[1]))
@@ -125,8 +131,8 @@ class LinearModel(Form):
         steps += [(words.cells(name, row, first)[0], value) for name, value in moved[:_MOST_TRACED]]
         if rest := moved[_MOST_TRACED:]:
             steps.append((count(len(rest), "other column"), sum(value for _, value in rest)))
-        directions = decision.directions(words.target, which, against_one=True)
-        return Trace.of_sum(f"This row's terms{compared and ' for '}{compared}", steps, directions, words)
+        found = Trace.of_sum(f"This row's terms{compared and ' for '}{compared}", steps, directions, words)
+        return replace(found, is_a_lead=True)
 
     def reasons(self, words: Vocabulary, columns: Columns, chosen: Ints) -> dict[str, Any]:
         """The columns that move a row furthest from the average row: towards its class, or either way for a number."""

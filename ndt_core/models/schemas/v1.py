@@ -52,7 +52,9 @@ class StoredCondition(Schema):
     threshold: float
 
     def load(self, features: Features) -> Condition:
-        return Condition(tuple(features[place] for place in self.features), self.coefficients, self.threshold)
+        return Condition(
+            tuple(features[place] for place in self.features), self.coefficients, self.threshold
+        ).without_cells()
 
 
 class StoredNode(Schema):

@@ -76,7 +76,7 @@ class StoredDecision(Schema):
 
     def load(self, features: Features) -> Decision:
         own = tuple(features[place] for place in self.features)
-        return Decision(self.parent, Condition(own, self.coefficients, self.threshold))
+        return Decision(self.parent, Condition(own, self.coefficients, self.threshold).without_cells())
 
 
 class StoredTree(Schema):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ndt_core.models.condition import Condition
-from ndt_core.models.words.values import CALENDAR, day, either, item_words, subject, value_text
+from ndt_core.models.words.values import CALENDAR, day, enclosed, item_words, one_of, subject, value_text
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import FLAG_ROLES, Feature, Input, Role
 
@@ -100,7 +100,7 @@ def combined(regions: list[Region]) -> list[Region]:
 
 
 def _span(names: list[str] | tuple[str, ...]) -> str:
-    return either(names) if len(names) < 3 else f"{names[0]} to {names[-1]}"
+    return one_of(names) if len(names) < 3 else f"{names[0]} to {names[-1]}"
 
 
 def _level_words(region: Region, source: Input) -> tuple[str, bool]:
@@ -115,10 +115,10 @@ def _level_words(region: Region, source: Input) -> tuple[str, bool]:
     if not outside:
         return ("is not missing", True) if region.new or source.kind != "categorical" else ("is a known level", False)
     if len(inside) <= len(outside) or (len(inside) <= 3 and not region.new):
-        return (f"is {either(inside)}" if len(inside) <= 3 else f"is one of {either(inside)}"), False
+        return f"is {one_of(inside)}", False
     if not region.new:
-        return f"is any known level but {either(outside, 'and')}", False
-    return (f"is not {outside[0]}" if len(outside) == 1 else f"is none of {either(outside, 'and')}"), True
+        return f"is any known level but {enclosed(outside)}", False
+    return f"is {'not' if len(outside) == 1 else 'none of'} {enclosed(outside)}", True
 
 
 def range_words(region: Region, encoder: Encoder) -> str:

@@ -1,6 +1,7 @@
 """A column's values, its levels and its name, as the analyst would write them."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,6 +21,16 @@ _FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days sinc
 
 def day(days_since_1970: float) -> str:
     return str(np.datetime64(math.floor(min(max(days_since_1970, _FIRST_DAY), _LAST_DAY)), "D"))
+
+
+def enclosed(levels: Sequence[str]) -> str:
+    """Levels within a rule, where an "and" or an "or" may follow. One that holds such a word is put in quotes."""
+    names = [f"“{level}”" if re.search(r", | and | or ", level) else level for level in levels]
+    return names[0] if len(names) == 1 else f"[{', '.join(names)}]"
+
+
+def one_of(levels: Sequence[str]) -> str:
+    return "one of " * (len(levels) > 1) + enclosed(levels)
 
 
 def either(levels: Sequence[str], last: str = "or") -> str:

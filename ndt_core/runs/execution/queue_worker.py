@@ -17,10 +17,12 @@ _PURGE_SECONDS = 3600
 
 def _listen_to_server() -> threading.Event:
     """Returns the event that each line from the server sets."""
-    woken = threading.Event()
+    woken, channel = threading.Event(), os.dup(sys.stdin.fileno())
+    # On Windows, loading a library such as numpy hangs for as long as a thread waits on standard input.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
 
     def listen() -> None:
-        while os.read(sys.stdin.fileno(), 1024):
+        while os.read(channel, 1024):
             woken.set()
         os._exit(0)
 

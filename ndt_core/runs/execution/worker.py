@@ -38,6 +38,18 @@ class _CancelledError(Exception):
     """Nobody wants this worker's tasks any more."""
 
 
+# The claims that could not be handed back while the store was out. Left alone, each would count as a crash.
+_unreleased: list[tuple[Job, str, set[int]]] = []
+_release_lock = threading.Lock()
+
+
+def _release(job: Job) -> None:
+    with _release_lock:
+        for each in [each for each in _unreleased if each[0].id == job.id]:
+            job.release(*each[1:])
+            _unreleased.remove(each)
+
+
 class Worker:
     """One attempt at a job: it lasts until no task of the job is free, or the job fails or is cancelled.
 
@@ -56,6 +68,7 @@ class Worker:
         self._job, self._processes, self._scheduler, self._queued_only = job, processes, scheduler, queued_only
         self._on_saved, self._name, self._threads = on_saved, secrets.token_hex(16), InterruptibleThreads()
         self._checked_at = self._wanted_at = time.monotonic()
+        self._claimed = set[int]()
 
     @property
     def interrupted(self) -> bool:
@@ -68,6 +81,7 @@ class Worker:
         A fault in the job fails that job alone. A fault in the store is raised, and fails nothing.
         """
         try:
+            _release(self._job)
             if (step := self._claim()) is None:
                 return False
             with self._holding_leases(), closing(self._threads):
@@ -148,6 +162,7 @@ class Worker:
     def _claim(self) -> int | None:
         if (step := self._job.claim(self._name, self._queued_only)) is not None:
             self._wanted_at = time.monotonic()
+            self._claimed.add(step)
         return step
 
     def _save(self, step: int, output: Plan | Record | FinalModels) -> None:
@@ -171,5 +186,6 @@ class Worker:
         finally:
             over.set()
             renewer.join()
+            _unreleased.append((self._job, self._name, self._claimed))
             with suppress(StoreError):
-                self._job.release(self._name)
+                _release(self._job)

@@ -1,6 +1,7 @@
 """A job's tasks: who works on which, and what each gave."""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -160,18 +161,22 @@ class Job:
             )
             return step
 
-    def _change_held(self, worker: str, /, **values: Any) -> None:
-        held = (tasks.c.worker == worker, tasks.c.ended_at.is_(None))
-        with self.database.writing() as connection:
-            connection.execute(tasks.update().where(self._its_tasks, *held).values(**values))
-
     def renew(self, worker: str) -> None:
         """Extend the leases that the worker holds."""
-        self._change_held(worker, leased_until=time.time() + LEASE_SECONDS)
+        held = (self._its_tasks, tasks.c.worker == worker, tasks.c.ended_at.is_(None))
+        with self.database.writing() as connection:
+            connection.execute(tasks.update().where(*held).values(leased_until=time.time() + LEASE_SECONDS))
 
-    def release(self, worker: str) -> None:
-        """Hand back the tasks that the worker holds. They do not count as failed attempts."""
-        self._change_held(worker, worker=None, leased_until=0, attempts=tasks.c.attempts - 1)
+    def release(self, worker: str, steps: Collection[int]) -> None:
+        """Hand back the steps that the worker claimed. They are no failed attempts, even if another has them by now."""
+        unended = (self._its_tasks, tasks.c.step.in_(steps), tasks.c.ended_at.is_(None))
+        with self.database.writing() as connection:
+            connection.execute(
+                tasks.update().where(*unended, tasks.c.attempts > 0).values(attempts=tasks.c.attempts - 1)
+            )
+            connection.execute(
+                tasks.update().where(*unended, tasks.c.worker == worker).values(worker=None, leased_until=0)
+            )
 
     def set_preview(self, record: Record) -> None:
         """Keep the first repetition's sweep, so that a curve can be drawn before any repetition has ended."""

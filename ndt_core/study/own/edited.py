@@ -34,7 +34,7 @@ _IDENTITY = OWN_IDENTITIES[EDITED]
 
 def read_edit(problem: Problem, text: str) -> tuple[RulesFile, Encoder]:
     """The rules, and all the columns that a card of this run may read."""
-    encoder = encoder_for(problem, with_left_out=False)
+    encoder = encoder_for(problem, with_left_out=False, rules=text)
     rules = reader_for(problem, encoder).read(text)
     if len(problem.classes) > 2 and not rules.by_class and any(any(line.points or ()) for line in rules.lines):
         raise InputError(

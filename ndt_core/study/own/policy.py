@@ -38,7 +38,7 @@ _LONGEST_ODDS = 20  # as log-odds, so that a pass mark still parts the probabili
 
 def read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFile, Encoder]:
     """The rules with the class that they are for, if that is said anywhere, and the columns that they read."""
-    encoder = encoder_for(problem, with_left_out=True)
+    encoder = encoder_for(problem, with_left_out=True, rules=text)
     rules = reader_for(problem, encoder).read(text)
     rules.towards = rules.towards or (goal.event if goal else None)
     if len(problem.classes) > 2 and not rules.by_class and rules.towards is None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ndt_core.models.rules_file.reading import Reader
 from ndt_core.study.problem import Problem
+from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
 from ndt_core.tables.encoding.encoder import Encoder, fit_encoder
 
 _LEFT_OUT = "is left out of this run, so its card cannot ask about it. Start a new run that includes it."
@@ -12,10 +13,15 @@ _UNUSABLE = (
 )
 
 
-def encoder_for(problem: Problem, with_left_out: bool) -> Encoder:
-    """With every level in the table. Today's policy may ask about columns that the run's models do not see."""
+def encoder_for(problem: Problem, with_left_out: bool, rules: str = "") -> Encoder:
+    """With the table's levels, but for those of one row that the `rules` do not name.
+
+    Today's policy may ask about columns that the run's models do not see.
+    """
     cells = problem.all_cells if with_left_out else problem.cells
-    return fit_encoder(cells, np.arange(0), problem.formats, problem.spectra, whole=True)
+    return fit_encoder(
+        cells, np.arange(len(problem.targets)), problem.formats, problem.spectra, FEWEST_ROWS_OF_A_LEVEL, rules
+    )
 
 
 def reader_for(problem: Problem, encoder: Encoder) -> Reader:

@@ -1,15 +1,16 @@
 """Threads whose work can be broken off, so that Ctrl-C and Cancel need not wait for a long fit.
 
-A thread is interrupted as Ctrl-C interrupts the main one: by an exception, which it meets as soon as it
-is back in Python code. Whoever waits for it is free at once, even if a compiled routine keeps it longer.
+A thread stops when it next looks at its flag, as it does between epochs, rounds and fits. Whoever waits for it is
+free at once.
 """
 
-import ctypes
 import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
+
+from ndt_core.stopping import flags, stop_if_asked
 
 Item = TypeVar("Item")
 T = TypeVar("T")
@@ -18,14 +19,10 @@ POLL_SECONDS = 0.1  # an endless wait cannot be interrupted in a thread, nor on 
 _LAST_WAIT_SECONDS = 0.3
 
 
-class Interrupted(BaseException):
-    """Ends a thread's work. Like `KeyboardInterrupt`, it passes through `except Exception`."""
-
-
 def result_of(future: Future[T]) -> T:
     """Like `future.result()`, but the wait can be interrupted."""
     while not wait([future], POLL_SECONDS).done:
-        pass
+        stop_if_asked()
     return future.result()
 
 
@@ -34,29 +31,23 @@ class InterruptibleThreads:
 
     def __init__(self) -> None:
         self.interrupted = False  # whether closing broke any work off
-        self._lock, self._closed = threading.Lock(), False
-        self._running: dict[int, threading.Thread] = {}
+        self._closed, self._running = threading.Event(), dict[Future[Any], threading.Thread]()
 
     def start(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        future: Future[T] = Future()
-        threading.Thread(target=self._run, args=(future, function, arguments), daemon=True).start()
-        return future
+        future, own = Future[T](), (*flags.get(), self._closed)
 
-    def _run(self, future: Future[T], function: Callable[..., T], arguments: tuple[Any, ...]) -> None:
-        try:
-            with self._lock:
-                if self._closed:
-                    raise Interrupted
-                self._running[threading.get_ident()] = threading.current_thread()
+        def run() -> None:
+            flags.set(own)
             try:
-                result = function(*arguments)
-            finally:
-                with self._lock:
-                    self._running.pop(threading.get_ident(), None)
-            future.set_result(result)
-        except BaseException as error:
-            if not future.done():
+                stop_if_asked()
+                future.set_result(function(*arguments))
+            except BaseException as error:
                 future.set_exception(error)
+
+        self._running = {each: thread for each, thread in self._running.items() if not each.done()}
+        self._running[future] = threading.Thread(target=run, daemon=True)
+        self._running[future].start()
+        return future
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
         """Run one function and wait for it, ready for Ctrl-C all the while."""
@@ -69,6 +60,7 @@ class InterruptibleThreads:
 
         def wait_until_at_most(count: int) -> None:
             while len(running) > count:
+                stop_if_asked()
                 for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
                     running.remove(future)
                     future.result()
@@ -81,11 +73,8 @@ class InterruptibleThreads:
         return [future.result() for future in futures]
 
     def close(self) -> None:
-        with self._lock:
-            self._closed, running, self._running = True, self._running, {}
-            for identifier in running:
-                self.interrupted = True
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(identifier), ctypes.py_object(Interrupted))
-        deadline = time.monotonic() + _LAST_WAIT_SECONDS
-        for thread in running.values():
+        self._closed.set()
+        running = [thread for future, thread in self._running.items() if not future.done()]
+        self.interrupted, deadline = self.interrupted or bool(running), time.monotonic() + _LAST_WAIT_SECONDS
+        for thread in running:
             thread.join(max(deadline - time.monotonic(), 0))

@@ -20,8 +20,9 @@ from multiprocessing import Pipe
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+from ndt_core.stopping import Interrupted
 from ndt_core.study.parallel.child import follow_parent
-from ndt_core.study.parallel.interruptible import Interrupted, result_of
+from ndt_core.study.parallel.interruptible import result_of
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem

@@ -62,13 +62,21 @@ def _scores(judge: Judge, name: str, first: bool = False) -> str:
     return text
 
 
-def _price(judge: Judge) -> str:
+def _tuned(judge: Judge, name: str, advice: Advice) -> str:
+    """A contender's name, told apart from any one size of it that the answer gives another score."""
+    named, metric = [advice.take, *filter(None, [advice.readable]), *advice.passed_over], judge.board.plan.metric
+    own = score_text(metric, judge.board.mean(name))
+    differs = any(each.name == name and score_text(metric, each.score) != own for each in named)
+    return _name(judge, name) + " when tuned anew in each repetition" * differs
+
+
+def _price(judge: Judge, advice: Advice) -> str:
     price, bar = judge.price, f"your {100 * judge.margin:g}-point margin"
     obeying = "that obeys your directions " * judge.board.plan.settings.has_directions
     which = "strongest" if price.rival == max(judge.gains, key=judge.board.mean) else "clearest"
     text = (
         f"The best set of plain rules {obeying}{_scores(judge, price.rules, first=True)}. Its {which} rival, "
-        f"{_name(judge, price.rival)}, {_scores(judge, price.rival)}. "
+        f"{_tuned(judge, price.rival, advice)}, {_scores(judge, price.rival)}. "
     )
     if round(100 * price.gain.mean, 1) > 0:
         text += f"So plain rules cost {points(price.gain.mean)} points{_interval(price.gain)}."
@@ -106,18 +114,23 @@ def _directions(judge: Judge) -> str:
     return f"{start}: plain rules score {points(cost.mean)} points less with them{_interval(cost)}."
 
 
-def _remedy(judge: Judge, choice: Choice) -> str:
-    if (name := judge.remedy_model(choice.name)) is None:
+def _remedy(judge: Judge, advice: Advice) -> str:
+    if (name := judge.remedy_model(advice.take.name)) is None:
         return ""
     remedy = _REMEDIES[judge.board.contenders[name].kind]
-    return f"{remedy}." if name == judge.price.rival else f"{remedy}: {_name(judge, name)} {_scores(judge, name)}."
+    return (
+        f"{remedy}."
+        if name == judge.price.rival
+        else f"{remedy}: {_tuned(judge, name, advice)} {_scores(judge, name)}."
+    )
 
 
 def _named(judge: Judge, choice: Choice) -> str:
     """A model with its size, such as "the tuned tree (depth 3, 7 questions)"."""
     contender, length = judge.board.contenders[choice.name], count(choice.questions, "question")
     if not contender.asks_questions:
-        return contender.in_a_sentence + f" ({count(choice.questions, 'term')})" * (not choice.is_black_box)
+        size = choice.setting if choice.is_black_box else count(choice.questions, "term")
+        return contender.in_a_sentence + f" ({size})" * bool(size)
     return f"{contender.in_a_sentence} ({', '.join(dict.fromkeys(filter(None, (choice.setting, length))))})"
 
 
@@ -219,4 +232,6 @@ def paragraphs(judge: Judge, advice: Advice, asked: Choices, cost: Estimate | No
         )
     take = f"{_take(judge, advice, asked)} {_passed_over(judge, advice)}".strip()
     others = f"{_readable(judge, advice, cost)} {_seed_tree(judge)}".strip()
-    return tuple(filter(None, (_price(judge), _directions(judge), _remedy(judge, choice), take, policy, others)))
+    return tuple(
+        filter(None, (_price(judge, advice), _directions(judge), _remedy(judge, advice), take, policy, others))
+    )

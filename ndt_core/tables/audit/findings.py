@@ -54,7 +54,11 @@ def _leak_findings(leaks: list[Leak], subject: str, target: Labels | NumericTarg
         what = "the target, or some of its classes," if any(leak.classes for leak in leaks) else "the target"
         words = f"{subject.format('each of $columns')} predict {what} almost alone: $names. "
         words += "Leave out any that are known only after the outcome."
-        return [Notice("leak", words, None, {"columns": len(leaks)}, names=tuple(leak.column for leak in leaks))]
+        return [
+            Notice(
+                "leak", words, None, {"columns": len(leaks)}, names=tuple(leak.column for leak in leaks), remedy="drop"
+            )
+        ]
     measure = "balanced accuracy" if isinstance(target, Labels) else "of the variance of its ranks"
     findings = []
     for leak in leaks:
@@ -76,7 +80,7 @@ def _gap_pattern(table: Table, target: Labels | NumericTarget, names: list[str])
         f"{pattern.chance:.0%}), above all in $names. A model will learn how the table was "
         "filled in, and will fail on rows whose gaps arise in another way."
     )
-    return [Notice("gap pattern", words, names=pattern.columns[:3])]
+    return [Notice("gap pattern", words, names=pattern.columns[:3], remedy="drop")]
 
 
 def _halves(target: NumericTarget) -> Labels:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.tables.disclosure import about_the_median
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import DATE_ROLES, GAP, Feature, Input, Role
 from ndt_core.tables.encoding.level_scores import LevelScores
@@ -33,7 +34,7 @@ def _measured_features(source: Input, columns: Columns, as_published: bool) -> I
     known = len(columns) - np.count_nonzero(np.isnan(columns.arrays[source.name]))
     for role in measured_roles(source) if known else ():
         ordered = np.sort(columns.measured(source.name, role))[:known]
-        median = float(ordered[known // 2])  # one of the values, so that it is a whole month too
+        median = about_the_median(ordered)
         if ordered[0] == ordered[-1]:
             continue
         if role != "value":

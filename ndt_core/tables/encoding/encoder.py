@@ -64,19 +64,25 @@ def fit_encoder(
     rows: Ints,
     formats: Mapping[str, ColumnFormat] | None = None,
     spectra: Spectra | None = None,
-    whole: bool = False,
+    fewest: int = 1,
+    named: str = "",
 ) -> Encoder:
     """Learn each category's levels from `rows` alone. An ordered one keeps all of them, as each has its place.
 
-    With `whole`, every category does.
+    Any other keeps those of at least `fewest` rows, and those that the text `named` holds.
     """
-    inputs = []
+    inputs, named = [], named.casefold().replace('""', '"')
     for name, column in cells.items():
         own_format = (formats or {}).get(name)
         if isinstance(column, pd.Categorical):
             codes, labels = column.codes[rows], column.categories.tolist()
-            seen = [labels[code] for code in np.flatnonzero(np.bincount(codes[codes >= 0]))]
-            levels = tuple(labels if column.ordered else sorted(labels if whole else seen))
+            sizes = np.bincount(codes[codes >= 0], minlength=len(labels)).tolist()
+            seen = (
+                own
+                for own, size in zip(labels, sizes, strict=True)
+                if size >= fewest or (named and own.casefold() in named)
+            )
+            levels = tuple(labels if column.ordered else sorted(seen))
             inputs.append(Input(name, "categorical", levels, bool(column.ordered), own_format))
         else:
             inputs.append(Input(name, "date" if column.dtype.kind == "M" else "numeric", format=own_format))

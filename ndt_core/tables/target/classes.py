@@ -68,6 +68,12 @@ def make_labels(
         _refuse_too_many(column.name, values.nunique() - len(drop_classes))  # before millions of labels are sorted
     labels = _cut(column.name, values, cuts, model_classes) if len(cuts) else _as_classes(values, column.format.display)
     notices = missing_target(column)
+    if len(cuts) and len(labels.classes) <= len(set(cuts)):
+        words = (
+            "The cuts of $column leave $ranges with no row, and so with no class. Check that they lie among its values."
+        )
+        counts = {"ranges": len(set(cuts)) + 1 - len(labels.classes)}
+        notices.append(Notice("empty classes", words, column.name, counts))
     if drop_classes:
         dropped = _resolve(drop_classes, labels.classes, column.name)
         rows = sum(map(labels.counts.__getitem__, dropped))

@@ -1,12 +1,20 @@
-// Signing in always ends on the first page, so this leads back to the address at which it began.
-function returnAfterSignIn(signedIn) {
-  const key = "tree_or_not_return";
-  window.onpagehide = signedIn ? null : () => sessionStorage.setItem(key, location.href);
-  const address = sessionStorage.getItem(key);
-  if (signedIn && address) {
-    sessionStorage.removeItem(key);
-    if (!location.search && address !== location.href) location.replace(address);
-  }
+const RETURN = "tree_or_not_return";
+const FAILED = "tree_or_not_failed";
+const SIGNED_IN = "tree_or_not_signed_in";
+
+// Signing in ends on the first page whether or not it worked, so this leads back to the address at which it began.
+function followSignIn(signedIn, sayFailed) {
+  const address = sessionStorage.getItem(RETURN);
+  sessionStorage.removeItem(RETURN);
+  if (address && !signedIn) sessionStorage.setItem(FAILED, "yes");
+  if (address && !location.search && address !== location.href) return location.replace(address);
+  if (sessionStorage.getItem(FAILED)) sayFailed();
+  sessionStorage.removeItem(FAILED);
+  const remember = (event) => event.target.closest?.("[class*=st-key-sign-in] button") && sessionStorage.setItem(RETURN, location.href);
+  addEventListener("click", remember, true);
+  // The server has already ended the other tabs' sign-in. This also clears what they show.
+  localStorage.setItem(SIGNED_IN, signedIn);
+  addEventListener("storage", (event) => signedIn && event.key === SIGNED_IN && event.newValue === "false" && location.reload());
 }
 
 export default function ({ data, setStateValue }) {
@@ -17,7 +25,8 @@ export default function ({ data, setStateValue }) {
       setStateValue("stored", (secret = stored));
     }
     localStorage.setItem(data.name, secret);
-    returnAfterSignIn(data.signedIn);
+    if (!window.followsSignIn) followSignIn(data.signedIn, () => setStateValue("failed", true));
+    window.followsSignIn = true;
   } catch {
     // Storage is switched off, and the cookie must do.
   }

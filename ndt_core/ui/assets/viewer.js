@@ -1,4 +1,5 @@
 const LEGIBLE = 0.8; // the smallest scale at which a tree opens
+const PHONE = 500; // pixels. On so narrow a screen it opens whole, or its values would be out of sight
 
 // The stage scrolls by itself, so a finger can swipe it both ways. A mouse can drag it too.
 export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
@@ -19,12 +20,13 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
     part(".hint").textContent = [
       data.selectable ? "Click a decision for its details." : "The row's way is lit.",
       larger ? "Scroll or drag for the rest." : "",
+      scale < LEGIBLE / 2 ? "Zoom in to read it." : "",
     ].join(" ");
   }
 
   function resize(room) {
     const across = (room - 20) / width; // leaves room for a scroll bar
-    if (room) show(view.zoomed ? view.scale : Math.min(Math.max(across, LEGIBLE), 1.1));
+    if (room) show(view.zoomed ? view.scale : Math.min(Math.max(across, room < PHONE ? 0 : LEGIBLE), 1.1));
   }
 
   function zoom(factor, x = stage.clientWidth / 2, y = stage.clientHeight / 2) {

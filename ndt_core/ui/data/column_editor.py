@@ -68,6 +68,8 @@ def _take_edits(grid: _Grid, table: Table, choices: SheetChoices) -> None:
 def _set_use(table: Table, column: Column, use: bool, choices: SheetChoices) -> None:
     others = tuple(name for name in choices.dropped if name != column.name)
     choices.dropped = others if use else (*others, column.name)
+    if not use and column.name == choices.target:
+        choices.target = None
     if use and not column.used:
         stored_as = table.frame[column.name].dtype.kind
         kind: Kind = "numeric" if stored_as == "f" else "date" if stored_as == "M" else "categorical"

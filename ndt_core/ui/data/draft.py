@@ -11,6 +11,7 @@ import streamlit as st
 from pydantic import ValidationError
 
 from ndt_core.runs.drafts import Draft
+from ndt_core.runs.run import Run
 from ndt_core.ui import identity, services
 from ndt_core.ui.data.choices import FileChoices, StoredChoices
 from ndt_core.ui.widgets import forget_remembered
@@ -64,7 +65,7 @@ def current() -> OpenDraft | None:
     tab, owner = _tab(), identity.owner()
     if tab.owner != owner and tab.draft is None:
         stored, files = _load()
-        if stored and files:
+        if stored and stored.data and files:
             key, choices = files.popitem()
             tab.draft = OpenDraft(stored.file_name, stored.data, key, choices, saved=choices.model_dump_json())
     tab.owner = owner
@@ -97,11 +98,29 @@ def save(draft: OpenDraft) -> None:
     draft.saved = text
 
 
+def _forget_stored_file() -> None:
+    """The choices stay, for when a file is opened again."""
+    if files := _load()[1]:
+        services.store().drafts.save(identity.owner(), Draft("", b"", StoredChoices(files=files).model_dump_json()))
+
+
 def close(forget_choices: bool = False) -> None:
-    """Remove the draft from this tab and from the store."""
+    """Remove the file from this tab and from the store."""
     tab = _tab()
     tab.draft = None
     forget_remembered()
     if forget_choices:
         tab.earlier.clear()
-    services.store().drafts.delete(identity.owner())
+        services.store().drafts.delete(identity.owner())
+    else:
+        _forget_stored_file()
+
+
+def forget_file_of(run: Run) -> None:
+    """A run's rows must not outlive it as a draft."""
+    keys, tab, (stored, files) = (run.source.sha256, f"run {run.id}"), _tab(), _load()
+    if tab.draft and tab.draft.key in keys:
+        tab.draft = None
+        forget_remembered()
+    if stored and stored.data and list(files)[-1:] in ([each] for each in keys):
+        _forget_stored_file()

@@ -167,7 +167,9 @@ def _launch_bar(problem: Problem | None) -> bool:
     """Whether Launch was pressed."""
     with st.container(horizontal=True, vertical_alignment="center"):
         pressed = st.button("Launch", type="primary", icon=":material/play_arrow:", disabled=problem is None)
-        if problem and problem.settings.depth:
+        if problem is None:
+            st.caption("It can be launched once you have seen to the message above.")
+        elif problem.settings.depth:
             st.caption(f"Roughly {forecast(problem, problem.settings.depth)}, once it starts.")
     return pressed
 

@@ -16,15 +16,16 @@ from ndt_core.tables.target.guess import guess_target
 from ndt_core.tables.target.remedies import Regrouping
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
-from ndt_core.ui.data.binding import bound
+from ndt_core.ui.data.binding import Binding, bound
 from ndt_core.ui.data.checks import Checked, check, with_directions
 from ndt_core.ui.data.choices import SheetChoices, TargetChoices
 from ndt_core.ui.data.directions_form import directions_form
 from ndt_core.ui.data.reading_form import offer_gap_codes
 from ndt_core.ui.data.settings_form import more_settings, spectra_form
 from ndt_core.ui.data.target_form import holds_numbers, is_measurement, offer_remedies, regrouping_form, task_switch
+from ndt_core.ui.remedies import remedy_for
 from ndt_core.ui.widgets import escape_markdown, remember, show_error
-from ndt_core.wording import count, quote
+from ndt_core.wording import count
 
 
 def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | None:
@@ -32,6 +33,8 @@ def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | 
     left, right = st.columns(2, gap="large")
     with left:
         if (target := _pick_target(scope, table, choices)) is None:
+            one_row = "A table of one row has nothing to learn from. Choose a file with more."
+            st.info(one_row if len(table.frame) < 2 else "Pick the column to predict.")
             return None
         question, target_scope = choices.for_target(target), f"{scope} {target}"
         about_target = st.container()
@@ -78,8 +81,13 @@ def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | 
 def _pick_target(scope: str, table: Table, choices: SheetChoices) -> str | None:
     names = table.frame.columns.tolist()
     target = choices.target if choices.target in names else remember("target", table, lambda: guess_target(table))
+    target = None if target in choices.dropped and target != choices.target else target
     choices.target = choices.target or target  # a guess stays put when the columns are edited
-    return st.selectbox("Target: the column to predict", **bound(scope, choices, "target", shown=target).among(names))
+
+    def pick(name: str | None) -> None:
+        choices.target, choices.dropped = name, tuple(each for each in choices.dropped if each != name)
+
+    return st.selectbox("Target: the column to predict", **Binding(f"{scope} target", target, pick).among(names))
 
 
 def _without_needless_task(table: Table, settings: Settings) -> Settings:
@@ -119,15 +127,9 @@ def _show_warnings(checked: Checked, choices: SheetChoices, question: TargetChoi
             st.warning(escape_markdown(notice.text), icon=":material/warning:")
         else:
             st.info(escape_markdown(notice.text), icon=":material/info:")
-        column = str(notice.column)
-        buttons = {
-            "drop": (f"Leave {quote(column)} out", choices, "dropped", (*choices.dropped, column)),
-            "group": (f"Group the rows by {quote(column)}", choices, "group", column),
-            "weight": (f"Use {quote(column)} as the weight", choices, "weight", column),
-            "count": (f"Use {quote(column)} as the count", choices, "count", column),
-            "time": (f"Test on later rows by {quote(column)}", choices, "time", column),
-            "metric": ("Use the absolute-error score", question, "metric", "d2_absolute_error"),
-        }
-        if notice.remedy in buttons:
-            label, *change = buttons[notice.remedy]
-            st.button(escape_markdown(label), f"mend {place} {column}", on_click=setattr, args=tuple(change))
+        if remedy := remedy_for(notice):
+            change = {
+                "drop": (choices, "dropped", (*choices.dropped, *remedy.value)),
+                "metric": (question, "metric", remedy.value),
+            }.get(remedy.setting, (choices, remedy.setting, remedy.value))
+            st.button(escape_markdown(remedy.label), f"mend {place} {notice.column}", on_click=setattr, args=change)

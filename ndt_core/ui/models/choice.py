@@ -88,7 +88,11 @@ def write_address(view: OpenRun) -> None:
     name, label = name_of(view), class_of(view)
     sizes: dict[str, str | None] = {each.counted: None for family in FAMILIES.values() for each in family.controls}
     sizes |= {counted: str(value) for counted, value in size_of(view, name).items()}
-    links.put_in_address(model=name, **sizes, **{"class": None if label is None else str(label + 1)})
+    address = {"model": name, **sizes, "class": None if label is None else str(label + 1)}
+    (kept := links.model_address(view.handle.link)).clear()
+    if _changes(view).name or label is not None or _changes(view).sizes.get(name):
+        kept.update({part: value for part, value in address.items() if value})
+    links.put_in_address(**address)
 
 
 def _whole_number(key: str, most: int) -> int | None:
@@ -101,6 +105,8 @@ def follow_address(view: OpenRun, only_changes: bool = False) -> None:
 
     With `only_changes`, an address is left as it is while the visitor has changed nothing.
     """
+    if f"model choice {view.handle.link}" not in st.session_state and "model" not in st.query_params:
+        links.put_in_address(**links.model_address(view.handle.link))
     result, changes, name = view.result, _changes(view), st.query_params.get("model", "")
     if name in model_titles(result):
         changes.name = None if name == result.default_model else name
@@ -116,6 +122,7 @@ def follow_address(view: OpenRun, only_changes: bool = False) -> None:
 def forget(view: OpenRun) -> None:
     """Go back to the run's own choice, as when the owner has just asked for another length."""
     st.session_state.pop(f"model choice {view.handle.link}", None)
+    links.model_address(view.handle.link).clear()
     sizes = (each.counted for family in FAMILIES.values() for each in family.controls)
     links.put_in_address(**dict.fromkeys(("model", "class", *sizes)))
 

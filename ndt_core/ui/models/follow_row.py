@@ -1,17 +1,40 @@
 """Follow one row through a model."""
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
+from ndt_core.models.forms.form import Trace
+from ndt_core.models.model import Model
+from ndt_core.numerals import percent
 from ndt_core.study.final.refitter import FinalModel
+from ndt_core.tables.encoding.columns import Columns
 from ndt_core.ui.models import choice
 from ndt_core.ui.models.model_widgets import pick_class
 from ndt_core.ui.models.row_picker import pick_row
 from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import draw, escape_markdown, heading
+from ndt_core.ui.widgets import draw, escape_markdown, heading, text_table
 from ndt_core.views.charts import model_charts
 from ndt_core.views.models.tables import no_rules, waterfall_html
 from ndt_core.views.trees import diagram
+
+_MOST_CLASSES = 6
+
+
+def _contest(model: Model, row: Columns, which: int, found: Trace | None) -> None:
+    """Why a class won: every class's chance, and the sum of the closest rival."""
+    scores, labels = model.form.scores(row)[0], model.classes
+    rival, chances = model.decision.closest_rival(scores, which), model.decision.probabilities(scores)
+    if found and found.steps and not found.is_a_lead and (other := model.form.trace(model.words, row, rival)):
+        sums = [sum(value for _, value in each.steps) for each in (found, other)]
+        own, rivals = (f"{each:g}" if found.in_points else model.decision.added_text(each, True) for each in sums)
+        reading = f"The highest sum wins: {labels[which]} has {own}, and {labels[rival]} has {rivals}."
+        heading(f"The same for its closest rival, {labels[rival]}", reading)
+        st.html(waterfall_html(model, other))
+    ranked = np.argsort(-scores, kind="stable")[:_MOST_CLASSES]
+    heading("The classes in order", small=True)
+    text_table(pd.DataFrame({"Class": [labels[each] for each in ranked], "Chance": map(percent, chances[ranked])}))
 
 
 def follow_row(view: OpenRun, name: str, final: FinalModel) -> None:
@@ -35,6 +58,8 @@ def follow_row(view: OpenRun, name: str, final: FinalModel) -> None:
     if found and found.steps:
         heading("How this row's values add up", "Each bar starts where the last one ended.")
         st.html(waterfall_html(model, found))
+    if len(model.classes) > 2:
+        _contest(model, row, which, found)
     if reliability := model_charts.reliability(final):
         with st.container(width=620):
             draw(reliability)

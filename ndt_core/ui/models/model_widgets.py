@@ -51,14 +51,14 @@ def _advice(view: OpenRun, name: str) -> str:
     return f"★ The model to take: {result.models[taken].model.title}."
 
 
-def chosen_model(view: OpenRun, name: str) -> FinalModel | None:
+def chosen_model(view: OpenRun, name: str, as_promised: bool = False) -> FinalModel | None:
     """The model at the chosen size, after a line that names it and gives its score."""
     if (final := choice.on_screen(view, name)) is None:
         st.info("This run has no such model, and was imported without the rows to fit one.")
         return None
     result = view.result
     on_its_path = [*choice.size_of(view, name).values()][1:] == [*choice.own_size(result, name).values()][1:]
-    said = f"{facts(result, final, on_its_path)} {_advice(view, name)}"
+    said = f"{facts(result, final, on_its_path and not as_promised)} {_advice(view, name)}"
     st.caption(f"**{escape_markdown(final.model.title)}.** {escape_markdown(said)}")
     return final
 

@@ -23,7 +23,7 @@ def show() -> None:
     name = pick_model(view)
     final = None
     with friendly_errors():
-        final = chosen_model(view, name)
+        final = chosen_model(view, name, as_promised=True)
     if final is None:
         return
     titles = ["Follow a row", *["Decide"] * bool(final.model.classes), "Groups", "Score a file", "Evaluate", "Export"]

@@ -1,5 +1,6 @@
 """One row to explain: from the table, or typed in."""
 
+import math
 from datetime import datetime, time
 from statistics import median_low
 from typing import Any
@@ -24,10 +25,15 @@ _FROM_TABLE, _TYPED = "From the table", "Typed in"
 
 
 def _starting_value(model: Model, source: Input) -> float | None:
-    """A value that the model puts in for a gap in this column, which is one among those that it was trained on."""
+    """One from the middle of what the model was trained on, or else what it puts in for a gap."""
+    summaries = (each for each in (model.training.columns if model.training else ()) if each.name == source.name)
+    edges = next((each.edges for each in summaries if each.role in ("value", "date")), ())
     fills = [each.fill for each in model.form.features if each.column == source.name and each.role in ("value", "date")]
     corrected = model.encoder.spectra and source.name in model.encoder.spectra.columns
-    return median_low(fills) if fills and not corrected else None
+    if corrected or not (edges or fills):
+        return None
+    middle = median_low(edges or fills)
+    return float(math.floor(middle)) if edges and all(each % 1 in (0, 0.5) for each in edges) else middle
 
 
 def _typed_cell(model: Model, source: Input, key: str) -> Any:

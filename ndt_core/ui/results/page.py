@@ -6,7 +6,8 @@ from functools import partial
 import streamlit as st
 
 from ndt_core.notices import texts_of
-from ndt_core.ui import links
+from ndt_core.ui import launching, links
+from ndt_core.ui.remedies import remedy_for
 from ndt_core.ui.results import advice, boundary_view
 from ndt_core.ui.runs import open_run, sharing
 from ndt_core.ui.runs.open_run import OpenRun
@@ -22,7 +23,7 @@ from ndt_core.ui.widgets import (
     text_table,
 )
 from ndt_core.views.charts.curves import curves
-from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading
+from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading, diagnostics_title
 from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import gains, price
 from ndt_core.views.text import listings
@@ -66,9 +67,20 @@ def _answer(view: OpenRun) -> None:
         _margin_slider(view)
     if notices := view.result.notices:
         with right.expander(
-            f"Before you act: {count(len(notices), 'notice')} about the data", expanded=len(notices) <= 2
+            f"Before you act: {count(len(notices), 'notice')} about the data",
+            expanded=len(notices) <= 2 or any(map(remedy_for, notices)),
         ):
             bullets(texts_of(notices))
+            _remedies(view)
+
+
+def _remedies(view: OpenRun) -> None:
+    """For the owner, a button for each warning that a new run can mend."""
+    settings, run = view.result.plan.settings, view.run
+    for place, remedy in enumerate(map(remedy_for, view.result.plan.notices) if run.owned and run.has_rows else ()):
+        if remedy and st.button(escape_markdown(f"{remedy.label}, and run again"), key=f"remedy {place}"):
+            with friendly_errors():
+                launching.relaunch(view.handle, **remedy.changes(settings))
 
 
 def _untitled(listing: Listing) -> None:
@@ -97,11 +109,14 @@ def _diagnostics(view: OpenRun) -> None:
                 "Model",
                 names,
                 names.index(first),
-                lambda name: board.contenders[name].title,
+                partial(diagnostics_title, view.result),
                 key=f"diagnostics {side} {view.run.job}",
                 label_visibility="collapsed",
             )
-            plot(view.cached(("diagnostics", name), partial(diagnostics, board, name)), key=f"diagnostics chart {side}")
+            plot(
+                view.cached(("diagnostics", name, view.margin), partial(diagnostics, view.result, name)),
+                key=f"diagnostics chart {side}",
+            )
 
 
 @st.fragment

@@ -9,7 +9,7 @@ import streamlit as st
 from ndt_core.runs.access import AccessError, RunHandle, SignInError
 from ndt_core.runs.run import Run
 from ndt_core.study.result import Result
-from ndt_core.ui import account, identity, launching, links
+from ndt_core.ui import account, identity, launching, links, services
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.runs import progress
 
@@ -45,9 +45,17 @@ def current_run(title: str) -> Run | None:
     refusal = None
     if link := links.current():
         try:
-            return identity.handle(link).run()
+            run = identity.handle(link).run()
         except AccessError as error:
             refusal = error
+        else:
+            if run.link != link:  # its owner has revoked this one in another tab
+                links.set_current(run.link)
+            with st.container():
+                is_another = not run.owned and identity.owner() != identity.browser()
+                if is_another and (own := services.store().open(link, identity.browser())) and own.owned:
+                    account.offer_to_claim()
+            return run
     st.title(title, anchor=False)
     if isinstance(refusal, SignInError):
         account.ask_to_sign_in(str(refusal))

@@ -19,6 +19,7 @@ from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading,
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.price import gains
 from ndt_core.views.text import listings
+from ndt_core.wording import listing
 
 _PAGE = 10
 _REFRESH_SECONDS = 3
@@ -50,6 +51,13 @@ def _list_run(run: Run) -> None:
             st.caption(f"{_started(run)} · {escape_markdown(state)}")
         if st.button("Open", key=f"open {run.id}"):
             links.go_to("results", run.link)
+        if (
+            not run.cancelled
+            and identity.handle(run.link).progress().state in ("waiting", "running")
+            and st.button("Cancel", key=f"cancel {run.id}")
+        ):
+            services.store().cancel(run, identity.owner())
+            st.rerun()
         sharing.manage(run)
 
 
@@ -88,7 +96,13 @@ def _compare() -> None:
         return
     views = [OpenRun(identity.handle(run.link), run.margin) for run in _pick_two(done)]
     first, second = (view.result for view in views)
-    if (first.plan.metric, first.plan.task) != (second.plan.metric, second.plan.task):
+    if len(targets := dict.fromkeys(each.plan.settings.target for each in (first, second))) > 1:
+        st.warning(
+            escape_markdown(
+                f"These runs predict different columns, {listing(list(targets))}, so their scores do not compare."
+            )
+        )
+    elif (first.plan.metric, first.plan.task) != (second.plan.metric, second.plan.task):
         st.warning("These runs differ in their metric, rows or classes, so their scores do not compare directly.")
     if first.margin != second.margin:
         st.caption(f"Each verdict is at its run's own margin: {100 * first.margin:g} and {100 * second.margin:g}.")

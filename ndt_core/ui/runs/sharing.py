@@ -11,6 +11,7 @@ from ndt_core.runs import access
 from ndt_core.runs.formats.run_file import write_run_file
 from ndt_core.runs.run import Run
 from ndt_core.ui import identity, links, services
+from ndt_core.ui.data import draft
 from ndt_core.ui.data.earlier_run import start_from
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import download, friendly_errors, local, showing, zone
@@ -19,12 +20,17 @@ from ndt_core.views.files.report import report_html
 from ndt_core.views.files.result_sheets import score_sheets, workbook
 
 
+def _end(moment: datetime) -> str:
+    """The owner's midnight is another hour for a visitor elsewhere."""
+    return f"the end of {moment:%d %b %Y}" if f"{moment:%H:%M}" == "23:59" else f"{moment:%d %b %Y at %H:%M}, your time"
+
+
 def _who_sees_what(run: Run) -> str:
     if run.link_ends_at and local(run.link_ends_at) < datetime.now(zone()):
         return "This link is past its last day, and opens only for you."
     who = "Anyone who has this link and is signed in" if run.sign_in_only else "Anyone with this link"
     rows = f"and {'your' if run.owned else 'the'} rows" if run.shares_rows else "but not the table's rows"
-    until = f" It opens until the end of {local(run.link_ends_at):%d %b %Y}." if run.link_ends_at else ""
+    until = f" It opens until {_end(local(run.link_ends_at))}." if run.link_ends_at else ""
     return f"{who} can see the results and the models, {rows}. They can change nothing.{until}"
 
 
@@ -102,6 +108,7 @@ def manage(run: Run) -> None:
         if st.button("Delete", key=f"delete {run.id}", disabled=not sure, icon=":material/delete:"):
             store.delete(run, owner)
             access.forget(run)
+            draft.forget_file_of(run)
             if links.current() == run.link:
                 links.set_current(None)
             st.rerun()

@@ -6,6 +6,7 @@ import altair as alt
 import numpy as np
 
 from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.result import Result
 from ndt_core.views.figure import Figure, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED
 
@@ -19,19 +20,24 @@ def diagnostics_heading(board: Scoreboard) -> tuple[str, str]:
         )
     return (
         "Predicted against actual, and residuals",
-        "Each mark is a band of test rows with like predictions, in one repetition. Above, the actual mean should lie "
+        "Each mark is a band of test rows with like predictions. Above, the actual mean should lie "
         "on the dashed line. Below, each bar holds the middle 80% of the band's residuals: actual less predicted.",
     )
 
 
-def diagnostics(board: Scoreboard, name: str) -> Figure:
-    tables = [each.diagnostics for each in board.outcomes[name]]
-    drawn = (
-        _confusion(list(board.plan.classes), tables)
-        if board.plan.classes
-        else residuals(board.plan.settings.target, tables)
-    )
-    return figure(board.contenders[name].title, diagnostics_heading(board)[1], drawn)
+def diagnostics_title(result: Result, name: str) -> str:
+    """A model that the run offers is shown itself, on its held-out rows. Any other is shown as it was tuned."""
+    if (final := result.offered.get(name)) and final.diagnostics:
+        return final.model.title
+    return f"{result.board.contenders[name].title}, tuned anew in each repetition"
+
+
+def diagnostics(result: Result, name: str) -> Figure:
+    board, final = result.board, result.offered.get(name)
+    tables = [final.diagnostics] if final and final.diagnostics else [each.diagnostics for each in board.outcomes[name]]
+    classes, target = list(board.plan.classes), board.plan.settings.target
+    drawn = _confusion(classes, tables) if classes else residuals(target, tables)
+    return figure(diagnostics_title(result, name), diagnostics_heading(board)[1], drawn)
 
 
 def residuals(target: str, tables: list[list[list[float]]]) -> Any:
@@ -77,7 +83,7 @@ def _confusion(classes: list[str], tables: list[list[list[float]]]) -> Any:
         tooltip=[
             alt.Tooltip("truth:N", title="True"),
             alt.Tooltip("guess:N", title="Predicted"),
-            alt.Tooltip("rows:Q", title="Test rows, on average", format=",.1f"),
+            alt.Tooltip("rows:Q", title="Test rows", format=",.1f"),
         ],
     )
     shade = alt.Opacity("share:Q", scale=alt.Scale(domain=[0, 1], range=[0.04, 0.6]), legend=None)

@@ -11,6 +11,7 @@ from ndt_core.arrays import Floats, Ints, Mask, Targets
 from ndt_core.models.condition import Condition
 from ndt_core.models.model import Model
 from ndt_core.study.final.refitter import FinalModel, Refitter
+from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL, about_the_median
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tables.encoding.features import Feature
@@ -68,7 +69,13 @@ def typical_row(refitter: Refitter) -> dict[str, Any]:
             row[name] = own[[np.argmax(own.codes == commonest)]]
         else:
             known = np.sort(own[~np.isnan(own)])
-            row[name] = known[[len(known) // 2]] if len(known) else own[:1]
+            ticks = known.astype("datetime64[D]").astype(float) if known.dtype.kind == "M" else known
+            middle = np.array([about_the_median(ticks)]) if len(known) else own[:1]
+            row[name] = (
+                middle.astype(int).astype("datetime64[D]").astype(own.dtype)
+                if ticks is not known and len(known)
+                else middle
+            )
     return row
 
 
@@ -100,7 +107,7 @@ def axis_for(refitter: Refitter, name: str) -> Axis:
     column = refitter.problem.cells[name]
     if isinstance(column, pd.Categorical):
         counts = column.value_counts().nlargest(_AXIS_LEVELS)
-        common = set(counts[counts > 0].index)
+        common = set(counts[counts >= min(FEWEST_ROWS_OF_A_LEVEL, counts.max())].index)
         levels = tuple(level for level in (column.categories if column.ordered else sorted(common)) if level in common)
         return Axis(name, np.arange(len(levels) + 1) - 0.5, levels)
     low, high = np.nanquantile(column, [0.005, 0.995])

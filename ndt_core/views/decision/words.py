@@ -6,7 +6,6 @@ from ndt_core.numerals import amount
 from ndt_core.study.decision.consequences import Consequences, MoneyPrice
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.plan import Plan
 from ndt_core.study.result import Result
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.wording import Listing, count
@@ -61,8 +60,16 @@ def _warning(goal: Goal, found: Consequences) -> str:
     return ""
 
 
-def price_sentence(price: MoneyPrice, plan: Plan) -> str:
-    rules, rival = (plan.contenders[name].in_a_sentence for name in (price.rules, price.rival))
+def _at_its_best(result: Result, name: str) -> str:
+    """With its size, as the model on screen may be another of the same family."""
+    called = result.plan.contenders[name].in_a_sentence
+    model = result.final.best(name).model if name in result.final.candidates else None
+    size = ", ".join(model.form.size_words(model.identity.setting)) if model else ""
+    return f"{called} ({size})" if size else called
+
+
+def price_sentence(price: MoneyPrice, result: Result) -> str:
+    rules, rival = (_at_its_best(result, name) for name in (price.rules, price.rival))
     cost = price.difference.times(PER)
     verdict = "So plain rules cost" if cost.mean > 0 else "So plain rules cost nothing: their price is"
     return (
@@ -89,7 +96,7 @@ def paragraphs(result: Result, final: FinalModel, goal: Goal) -> list[str]:
     if result.final.choices.refit_all and not is_policy:
         texts.append("These figures are those of the same model before it was refitted on the held-out rows too.")
     if result.final.money_price:
-        texts.append(price_sentence(result.final.money_price, result.plan))
+        texts.append(price_sentence(result.final.money_price, result))
     return [text for text in texts if text]
 
 
@@ -117,8 +124,7 @@ def consequences_table(found: Consequences) -> Listing:
 def every_model(result: Result) -> Listing:
     rows = [
         {
-            "Model": final.model.identity.title,
-            "Questions": f"{final.model.questions:,}",
+            "Model": final.model.title,
             "Acted on": f"{found.acted_on:,}",
             "Caught": f"{found.caught:,}",
             **({f"Profit for {PER:,} rows": amount(PER * found.profit.mean)} if found.profit else {}),

@@ -40,7 +40,7 @@ def evaluation_html(evaluation: Evaluation, model_name: str, file_name: str) -> 
         file_name=file_name,
         today=date.today().isoformat(),
         headline=words.headline(evaluation),
-        paragraphs=words.paragraphs(evaluation),
+        paragraphs=words.paragraphs(evaluation, with_cells=False),
         notices=texts_of(without_cells(evaluation.notices)),
         scores=tables.scores_table(evaluation),
         drift=tables.drift_table(evaluation),

@@ -3,20 +3,27 @@
 import math
 
 from ndt_core.models.evaluation.evaluation import Evaluation
+from ndt_core.notices import texts_of, without_cells
 from ndt_core.numerals import number, percent, score_text
 from ndt_core.tasks.regression import TYPICAL_ERROR
 from ndt_core.tasks.scores import TITLES
-from ndt_core.wording import count, listing, quote
+from ndt_core.wording import capital, count, listing, quote
 
 
 def graded_text(metric: str, value: float) -> str:
     return number(value, 4) if metric == TYPICAL_ERROR else score_text(metric, value)
 
 
+def _lost_metric(evaluation: Evaluation) -> str | None:
+    """The run's own metric, if these rows do not define it."""
+    own = evaluation.training.metric if evaluation.training else None
+    return own if evaluation.scores and own not in evaluation.scores else None
+
+
 def change(evaluation: Evaluation) -> int | None:
     """-1 if the run's metric fell by more than chance explains, 1 if it rose so, and else 0. None if unknown."""
     now, then = evaluation.scores.get(evaluation.metric), evaluation.promised.get(evaluation.metric)
-    if not now or not then or not (now.has_interval and then.has_interval):
+    if _lost_metric(evaluation) or not now or not then or not (now.has_interval and then.has_interval):
         return None
     if then.mean - now.mean > math.hypot(now.high - now.mean, then.mean - then.low):
         return -1
@@ -24,12 +31,19 @@ def change(evaluation: Evaluation) -> int | None:
 
 
 def needs_attention(evaluation: Evaluation) -> bool:
-    return change(evaluation) == -1 or any(drift.flagged for drift in evaluation.drift)
+    doubts = (evaluation.alarms, _lost_metric(evaluation), *(drift.flagged for drift in evaluation.drift))
+    return change(evaluation) == -1 or any(doubts)
 
 
 def headline(evaluation: Evaluation) -> str:
+    if evaluation.unknown_labels:
+        return f"{evaluation.words.target} has a label that the model does not know, so its promise cannot be checked"
     flagged = sum(drift.flagged for drift in evaluation.drift)
-    drifted = f"{count(flagged, 'column has', 'columns have')} drifted" if flagged else "no column has drifted"
+    drifted = (
+        f"{count(flagged, 'column has', 'columns have')} drifted"
+        if flagged
+        else "none of the model's columns has drifted"
+    )
     verdicts = {
         -1: "The model scores worse than promised",
         0: "The model's score is within chance of its promise",
@@ -38,12 +52,16 @@ def headline(evaluation: Evaluation) -> str:
     if (found := change(evaluation)) is not None:
         return verdicts[found] + (f", and {drifted}" if evaluation.drift else "")
     if evaluation.drift:
-        return drifted.capitalize()
+        return capital(drifted)
     return "There is no promise to compare these scores with" if evaluation.scores else "There is nothing to compare"
 
 
-def paragraphs(evaluation: Evaluation) -> list[str]:
-    sentences = (_score_sentence(evaluation), _decision_sentence(evaluation), _drift_sentence(evaluation))
+def paragraphs(evaluation: Evaluation, with_cells: bool = True) -> list[str]:
+    alarms = texts_of(evaluation.alarms if with_cells else without_cells(evaluation.alarms))
+    if evaluation.unknown_labels:
+        alarms[0] += " Spell it as in training, and evaluate again. Until then the scores below mislead."
+        return [*alarms, *filter(None, [_drift_sentence(evaluation)])]
+    sentences = (*alarms, _score_sentence(evaluation), _decision_sentence(evaluation), _drift_sentence(evaluation))
     return [sentence for sentence in sentences if sentence]
 
 
@@ -54,8 +72,10 @@ def _score_sentence(evaluation: Evaluation) -> str:
     if metric not in evaluation.scores:
         return ""
     now, then = evaluation.scores[metric], evaluation.promised.get(metric)
-    promise = f", against {graded_text(metric, then.mean)} promised" if then else ""
-    return f"On {count(evaluation.labelled, 'row')}, the {TITLES[metric]} is {graded_text(metric, now.mean)}{promise}."
+    found = f"On {count(evaluation.labelled, 'row')}, the {TITLES[metric]} is {graded_text(metric, now.mean)}"
+    if lost := _lost_metric(evaluation):
+        return f"The model was judged by {TITLES[lost]}, which needs more than one outcome among the rows. {found}."
+    return f"{found}, against {graded_text(metric, then.mean)} promised." if then else f"{found}."
 
 
 def _decision_sentence(evaluation: Evaluation) -> str:
@@ -71,4 +91,9 @@ def _drift_sentence(evaluation: Evaluation) -> str:
         )
     if change(evaluation) == -1 and evaluation.drift:
         return "The columns look as they did, so their link to the target may have changed. Run the analysis again."
-    return ""
+    watched = count(len(evaluation.drift), "column")
+    return (
+        f"Only the {watched} that the model reads {'is' if len(evaluation.drift) == 1 else 'are'} watched for drift."
+        if evaluation.drift
+        else ""
+    )

@@ -148,7 +148,7 @@ def report_html(result: Result, name: str) -> str:
         ),
         leaves=listings.losing_leaves(result),
         diagnostics_heading=diagnostics_heading(board),
-        diagnostics=[diagnostics(board, each) for each in result.contrasted],
+        diagnostics=[diagnostics(result, each) for each in result.contrasted],
         settings=_settings(result),
         command=command(result),
         rules_files={file: text for name, file in RULES_FILES.items() if (text := getattr(result.final.choices, name))},

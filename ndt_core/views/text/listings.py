@@ -144,13 +144,14 @@ def side_by_side(first: Result, second: Result) -> pd.DataFrame:
         return {
             "Verdict": verdict.headline if verdict else "Sweep only",
             "Price of plain rules, in points": points(verdict.price.gain.mean) if verdict else "",
-            "Model to take": board.contenders[verdict.take.name].title if verdict else "",
+            "Model to take": result.model().title if verdict and verdict.answer != "no_signal" else "none",
+            "Target": result.plan.settings.target,
             "Run": overview(result),
             "Columns that only it uses": ", ".join(own[:8]) + ("…" if len(own) > 8 else "") or "none",
             "Directions": " ".join(direction_sentences(result.plan.settings, result.plan.classes)) or "none",
             "Gamma*": f"{board.gamma_star:g}",
             **{
-                each.title: f"{board.mean(name):.3f}" if name in board.outcomes else ""
+                f"{each.title}, tuned": f"{board.mean(name):.3f}" if name in board.outcomes else ""
                 for name, each in (first.board.contenders | second.board.contenders).items()
             },
         }

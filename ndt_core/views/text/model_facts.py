@@ -1,6 +1,6 @@
 """Sentences on how a final model was fitted, and how well it does."""
 
-from ndt_core.numerals import amount
+from ndt_core.numerals import amount, score_text
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
 from ndt_core.tasks.regression import TYPICAL_ERROR
@@ -17,24 +17,24 @@ def _fitted_on(result: Result) -> str:
     )
 
 
-def facts(result: Result, final: FinalModel, on_its_path: bool = True) -> str:
-    """How a model was made, and how well it does."""
+def facts(result: Result, final: FinalModel, as_in_the_answer: bool = True) -> str:
+    """How a model was made, and one score: its mean over the repetitions, or the one that it promises."""
     if (policy := result.final.policy) and final is policy.final and policy.score:
         return (
             f"These are your own rules. Their mean {result.plan.scoring.title} on the test rows of the repetitions is "
-            f"{policy.score.mean:.3f}. Only the chances, and any points left open, were fitted."
+            f"{score_text(result.plan.metric, policy.score.mean)}. "
+            "Only the chances, and any points left open, were fitted."
         )
-    return f"{_fitted_on(result)} {_quality(result, final, on_its_path)}".strip()
+    return f"{_fitted_on(result)} {_quality(result, final, as_in_the_answer)}".strip()
 
 
-def _quality(result: Result, final: FinalModel, on_its_path: bool) -> str:
-    """Only for a model that is on a contender's path is the mean over the repetitions known."""
-    metric, sentences = result.plan.scoring.title, []
-    if final.held_out:
-        error = final.held_out.get(TYPICAL_ERROR)
-        typical = "" if error is None else f", with a typical error of {amount(error)}"
-        sentences.append(f"Its {metric} on them is {final.held_out[result.plan.metric]:.3f}{typical}.")
-    if on_its_path and (name := final.model.identity.name) in result.board.outcomes:
-        mean = result.board.step_score(name, final.step)
-        sentences.append(f"A steadier guide is the mean {metric} of such models over the repetitions, {mean:.3f}.")
-    return " ".join(sentences)
+def _quality(result: Result, final: FinalModel, as_in_the_answer: bool) -> str:
+    title, metric, name = result.plan.scoring.title, result.plan.metric, final.model.identity.name
+    if as_in_the_answer and name in result.board.outcomes:
+        mean = score_text(metric, result.board.step_score(name, final.step))
+        return f"Over the repetitions, such a model's mean {title} is {mean}."
+    if not final.held_out:
+        return ""
+    error = final.held_out.get(TYPICAL_ERROR)
+    typical = "" if error is None else f", with a typical error of {amount(error)}"
+    return f"Its {title} on them is {score_text(metric, final.held_out[metric])}{typical}."

@@ -10,6 +10,7 @@ from ndt_core.models.families.adtree.losses import Loss
 from ndt_core.models.families.adtree.split_search import NodeOptions, Search
 from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.training_data import TrainingData
+from ndt_core.stopping import stop_if_asked
 from ndt_core.tables.encoding.columns import Columns
 
 
@@ -55,6 +56,7 @@ def boost(data: TrainingData, loss: Loss, rounds: int, options: NodeOptions) -> 
     counts, values = np.zeros(rounds, np.intp), np.zeros((2 * rounds + 1, rounds))
     values[0] = loss.values[0]
     for step in range(rounds):
+        stop_if_asked()
         if (found := search.best(reached)) is None:
             break
         parent, condition = found

@@ -75,5 +75,4 @@ def one_column_condition(candidates: Candidates, column: int, members: Mask, nod
         return Condition((Feature(source.name, "gap"),), (1.0,), 0.5)
     if not sums[-1, 0] > 0:  # with no gaps to learn from, they go where most rows go
         gaps_above = 2 * int(np.count_nonzero(places > below)) > len(places)
-    feature = Feature(source.name, role, fill=float(distinct[above if gaps_above else below]))
-    return Condition((feature,), (1.0,), threshold_between(distinct[below], distinct[above]))
+    return Condition.above(source.name, role, threshold_between(distinct[below], distinct[above]), gaps_above)

@@ -16,6 +16,7 @@ from ndt_core.models.families.boosting.trees import Grower
 from ndt_core.models.family import Family, Path
 from ndt_core.models.forms.boosted import BoostedTrees, Tree, add_values, bins_of
 from ndt_core.models.training_data import TrainingData
+from ndt_core.stopping import stop_if_asked
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
 from ndt_core.wording import count
 
@@ -69,6 +70,7 @@ def _boost(grower: Grower, train: _Rows, check: _Rows | None, outputs: Ints, mos
     """Each round adds a tree to each of `outputs`, until `PATIENCE` rounds have not lowered the loss on `check`."""
     trees, losses = list[tuple[int, Tree]](), [check.measure()] if check else []
     for _ in range(most):
+        stop_if_asked()
         train.measure()
         for output in outputs.tolist():
             trees.append((output, tree := grower.grow(train.slopes[output], RATE)))

@@ -32,7 +32,6 @@ class _Ranked:
     source: Input
     role: Role
     values: Floats
-    median: float
 
     def condition(self, rank: int, gaps_above: bool, most_above: bool) -> Condition:
         """The question whether a cell lies above this rank."""
@@ -41,19 +40,18 @@ class _Ranked:
             above = self.source.levels[int(low + high) // 2 + 1 :]
             return _flag(Feature(self.source.name, "set", float(gaps_above), above, float(most_above)))
         # No known value may lie on the threshold, where a smooth unit could not tell its side.
-        fill = self.median if (self.median > low) == gaps_above else float(self.values[-1 if gaps_above else 0])
-        return Condition((Feature(self.source.name, self.role, fill),), (1.0,), round_between(low, high))
+        return Condition.above(self.source.name, self.role, round_between(low, high), gaps_above)
 
 
-def _rank(values: Floats, ranks: Ints, order: Ints) -> tuple[Floats, float]:
-    """Fill `ranks` and `order`, in which gaps come first. Returns the distinct values and the median."""
+def _rank(values: Floats, ranks: Ints, order: Ints) -> Floats:
+    """Fill `ranks` and `order`, in which gaps come first. Returns the distinct values."""
     gaps = np.isnan(values)
     order[:] = np.where(gaps, -np.inf, values).argsort()
     known = order[np.count_nonzero(gaps) :]
     ordered, is_new = values[known], np.ones(len(known), bool)
     is_new[1:] = ordered[1:] != ordered[:-1]
     ranks[gaps], ranks[known] = -1, is_new.cumsum() - 1
-    return ordered[is_new], float(ordered[len(known) // 2]) if len(known) else 0.0
+    return ordered[is_new]
 
 
 class Splitter:
@@ -86,7 +84,7 @@ class Splitter:
         for (source, role), ranks, order in zip(ranked, self.ranks, self.orders, strict=False):
             values = columns.measured(source.name, role)
             values = np.where(values < 0, np.nan, values) if role == "set" else values
-            self._ranked.append(_Ranked(source, role, *_rank(values, ranks, order)))
+            self._ranked.append(_Ranked(source, role, _rank(values, ranks, order)))
 
     def best_split(self, start: int, stop: int, whole: Floats, noise: float, bar: float) -> Split | None:
         """The node's best split, if its purity passes `bar`. `whole` and `noise` are as `scan.describe` gives them."""

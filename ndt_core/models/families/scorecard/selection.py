@@ -12,6 +12,7 @@ from ndt_core.models.families.scorecard.fit import Fit, Lesson
 from ndt_core.models.families.scorecard.gates import gated_topics
 from ndt_core.models.families.scorecard.scan import amounts_of, best_change, gate_gains, histogram, sorted_shapes
 from ndt_core.models.families.scorecard.topics import FLAG, GATED, SORTED_LEVEL, Term, Topic, topics_of
+from ndt_core.stopping import stop_if_asked
 
 _CAUTION = 0.2  # of the charges, as a teacher's labels hold less noise than the table's
 _WORTH = 0.0005  # of the loss with no question, that a further term on a question must gain, as it makes more bands
@@ -160,6 +161,7 @@ def select(lesson: Lesson, questions: int, directions: Directions) -> Iterator[D
     every = [topic for topic in topics if directions.allows(topic.bands.column, topic.bands.role)]
     floor, is_done, in_reach = _WORTH * draft.fit.loss, not every, every
     for most in range(1, questions + 1):
+        stop_if_asked()
         if not is_done:
             unit = _CAUTION * draft.fit.chance
             if len(every) > _IN_REACH and (most <= 4 or most % 2):

@@ -1,0 +1,14 @@
+"""Keeps single cells out of models, which go to people who may not see the rows."""
+
+import math
+
+from ndt_core.arrays import Floats
+
+FEWEST_ROWS_OF_A_LEVEL = 2  # a level of one row is that row's cell, and there is nothing to learn from it
+
+
+def about_the_median(ordered: Floats) -> float:
+    """The median of sorted values, rounded by the spread of its neighbours. It is exact only if they share it."""
+    middle, reach = len(ordered) // 2, max(len(ordered) // 50, 2)
+    low, median, high = ordered[[max(middle - reach, 0), middle, min(middle + reach, len(ordered) - 1)]].tolist()
+    return round(median, -math.floor(math.log10(high - low))) + 0.0 if 1e-300 < high - low < 1e300 else median

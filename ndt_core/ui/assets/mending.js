@@ -1,0 +1,43 @@
+// Three things that Streamlit leaves undone in the browser.
+
+// One click may change the address several times. Only the first change is a step for Back to undo.
+function oneStepForEachClick() {
+  let acted = false;
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => (acted = true), true);
+  addEventListener("popstate", () => (acted = false));
+  const push = history.pushState.bind(history);
+  history.pushState = (state, title, address) => {
+    const moves = new URL(address ?? "", location.href).href !== location.href;
+    if (acted && moves) push(state, title, address);
+    else history.replaceState(state, title, address);
+    acted &&= !moves;
+  };
+}
+
+// A date box hands over what was typed only when it is left.
+function confirmDatesWithEnter() {
+  addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && event.target.closest?.("[data-testid=stDateInput] [role=spinbutton]")) event.target.blur();
+  }, true);
+}
+
+// A download that fails shows no reason. The page is drawn again, and gives it.
+function explainFailedDownloads() {
+  const seen = new WeakSet();
+  let watch;
+  addEventListener("click", (event) => {
+    const box = event.target.closest?.("[data-testid=stDownloadButton]");
+    if (!box) return;
+    watch?.disconnect();
+    watch = new MutationObserver(() => {
+      const error = box.querySelector("[data-testid=stDownloadButtonError]");
+      if (error && !seen.has(error)) seen.add(error), window.sayDownloadFailed();
+    });
+    watch.observe(box, { childList: true, subtree: true });
+  }, true);
+}
+
+export default function ({ setTriggerValue }) {
+  if (!window.sayDownloadFailed) [oneStepForEachClick, confirmDatesWithEnter, explainFailedDownloads].forEach((mend) => mend());
+  window.sayDownloadFailed = () => setTriggerValue("download", true);
+}
