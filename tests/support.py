@@ -60,7 +60,6 @@ def call_command(*arguments, **environment):
     out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2))
     with (
         mock.patch.object(sys, "argv", command),
-        mock.patch.object(sys, "unraisablehook", sys.unraisablehook),
         mock.patch.dict(os.environ, environment),
         redirect_stdout(out),
         redirect_stderr(err),

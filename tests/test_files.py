@@ -27,7 +27,7 @@ def test_a_full_disk_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     for name in ("report.html", "new.html"):
         with pytest.raises(InputError, match=rf'Cannot write ".*{name}": No space left.*The run is saved'):
-            output.write_file(tmp_path / name, b"new")
+            output.write_files([(tmp_path / name, b"new")])
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"report.html": b"old"}
 
 

@@ -1,8 +1,10 @@
 """What must hold for every family that reads the dense design or grows a CART tree."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from ndt_core import analyze
 from ndt_core.models.registry import FAMILIES
 from tests.models.samples import levels, messy_table, prepare
 
@@ -76,3 +78,16 @@ def test_boosting_makes_its_own_sets_of_levels():
     codes = np.random.default_rng(0).integers(0, 8, 600)
     data, _ = prepare({"x": levels(codes)}, codes % 2, train=400, validation=200)
     assert [each.is_category for each in fit("boosting", data).model(0).inputs] == [True]
+
+
+def test_levels_of_one_row_are_learnt_as_one_and_apart_from_gaps():
+    """Only having a shop of one's own tells the class. So a shop that is new must count as such a shop."""
+    shops = np.random.default_rng(0).choice(["north", "south", "east", None], 400)
+    own = np.arange(400) % 8 == 0
+    shops[own] = [f"shop {number}" for number in range(own.sum())]
+    result = analyze(pd.DataFrame({"shop": shops, "y": np.where(own, "own", "chain")}), "y", depth=2, repeats=2)
+    new = pd.DataFrame({"shop": ["a new shop", None, "north", "south"]})
+    for name in ("tree", "tuned_tree", "scorecard", "adtree", "sparse_adtree", "logistic", "boosting"):
+        model = result.model(name)
+        assert list(model.predict(new)) == ["own", "chain", "chain", "chain"], name
+        assert "shop 1" not in model.to_json()

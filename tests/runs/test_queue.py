@@ -151,7 +151,7 @@ def test_one_runs_failure_touches_no_other(store, monkeypatch, caplog):
 def test_a_lease_keeps_others_off_until_it_runs_out(store, monkeypatch):
     job = job_of(store, launch(store))
     assert (job.claim("a", False), job.claim("b", False)) == (schema.PLAN, None)
-    job.release("a")
+    job.release("a", [schema.PLAN])
     monkeypatch.setattr(jobs, "LEASE_SECONDS", -1)
     assert [job.claim("b", False) for _ in range(jobs.MAX_ATTEMPTS + 1)] == [schema.PLAN] * jobs.MAX_ATTEMPTS + [None]
     assert "keeps stopping its worker" in job.progress().error
@@ -190,7 +190,7 @@ def test_an_outage_is_no_attempt(store, monkeypatch):
 
 def test_the_worker_does_not_wait_on_its_standard_input_and_still_ends_with_its_server():
     script = (
-        "import os, time; from ndt_core.runs.execution.queue_worker import _listen_to_server as listen; woken = listen(); "
+        "import os, time; from ndt_core.runs.execution import queue_worker; woken = queue_worker._listen_to_server(); "
         "print(os.path.samestat(os.fstat(0), os.stat(os.devnull)), woken.wait(60), flush=True); time.sleep(60); exit(1)"
     )
     with subprocess.Popen(

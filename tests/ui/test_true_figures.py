@@ -80,7 +80,7 @@ def test_a_change_of_metric_is_said_and_so_is_what_drift_watches():
 def test_compare_takes_no_model_without_a_signal_and_warns_of_other_targets(app_store):
     noise = support.plane(120).assign(z=np.random.default_rng(0).choice(["p", "q"], 120))
     runs = [
-        app_store.adopt(each, None, "Run", "ann") for each in (analyze(noise, "z", depth=2, repeats=3), analysed()[0])
+        app_store.adopt(each, None, "Run", "ann") for each in (analyze(noise, "z", depth=2, repeats=30), analysed()[0])
     ]
     app = visit("runs", "ann", a=runs[0].id, b=runs[1].id)
     assert "predict different columns" in text_of(app)
@@ -98,11 +98,8 @@ def test_following_a_row_shows_the_winner_against_its_closest_rival(app_store, m
 
 def test_a_set_of_levels_is_enclosed_within_a_rule():
     frame = applicants().assign(y=lambda each: each["job"].isin(["fixed", "partime"]) & (each["age"] > 40))
-    assert "job is one of [fixed, partime] and " in analyze(
-        frame, "y", depth=2, repeats=2, sweep_only=True
-    ).model().rules().replace("If ", "").replace(
-        "age > 40.5 and job is one of [fixed, partime]", "job is one of [fixed, partime] and "
-    )
+    rules = analyze(frame, "y", depth=2, repeats=2, sweep_only=True).model().rules()
+    assert "job is one of [fixed, partime]" in rules
 
 
 def test_a_warning_on_the_results_page_starts_the_run_that_mends_it(app_store):

@@ -8,7 +8,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.tables.disclosure import about_the_median
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.encoding.features import DATE_ROLES, GAP, Feature, Input, Role
+from ndt_core.tables.encoding.features import DATE_ROLES, GAP, OTHER, Feature, Input, Role
 from ndt_core.tables.encoding.level_scores import LevelScores
 from ndt_core.tables.encoding.wild_values import holding_range
 
@@ -61,7 +61,7 @@ def _level_flags(source: Input, codes: Ints) -> list[Feature]:
     name, levels = source.name, source.levels
     kept = [levels[code] for code in np.flatnonzero(_level_counts(source, codes) >= min(max(len(codes) // 100, 2), 10))]
     features = [Feature(name, "set", levels=(level,)) for level in kept]
-    if len(kept) < len(levels):
+    if len(kept) < len(levels) or (codes == OTHER).any():
         features.append(Feature(name, "set", levels=tuple(level for level in levels if level not in kept), other=1))
     if (codes == GAP).any():
         features.append(Feature(name, "gap"))

@@ -18,7 +18,8 @@ ROLES_OF_KIND: dict[str, tuple[Role, ...]] = {
     "date": (*DATE_ROLES, "gap"),
     "categorical": ("set", "code", "score", "gap"),
 }
-# The codes of a missing level and of one that training did not see. They index a table from its end.
+# The codes of a missing level and of one that is not among the levels, as some in training may be too.
+# They index a table from its end.
 GAP, OTHER = -1, -2
 
 _YES, _NO = ("yes", "true", "y", "t", "1"), ("no", "false", "n", "f", "0")
@@ -60,6 +61,11 @@ class Input:
         key = str if self.case_matters else str.lower
         places = {key(text): place for place, level in enumerate(self.levels) for text in self.spellings(level)}
         return places | {key(level): place for place, level in enumerate(self.levels)}
+
+    @property
+    def slots(self) -> int:
+        """`codes % slots` numbers the levels, then `OTHER`, then `GAP`."""
+        return len(self.levels) + 2
 
     def codes(self, cells: pd.Categorical, rows: Ints | slice) -> Ints:
         """Each row's place in `levels`, or `GAP` or `OTHER`."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.tables.encoding.features import GAP, OTHER, Feature, Input
+from ndt_core.tables.encoding.features import Feature, Input
 
 FOLDS = 10
 
@@ -30,7 +30,7 @@ class LevelScores:
 
 def score_levels(source: Input, codes: Ints, responses: Responses) -> LevelScores:
     """Shrink by empirical Bayes. A response that varies between the levels no more than by chance gets no feature."""
-    slots, weights = len(source.levels) + 2, responses.weights
+    slots, weights = source.slots, responses.weights
     cells = codes % slots * FOLDS + responses.folds  # gaps are one more level
 
     def by_level_and_fold(amounts: Floats) -> Floats:
@@ -58,7 +58,8 @@ def score_levels(source: Input, codes: Ints, responses: Responses) -> LevelScore
         share_between = min((between / noise - freedom) * one_row / room, 0.99)
         prior = one_row * (1 - share_between) / share_between
         scores = (level_sums / (level_mass + prior)).round(5) + 0.0
-        features.append(Feature(source.name, "score", float(scores[GAP]), scores=tuple(scores[:OTHER].tolist())))
+        *known, other, gap = scores.tolist()
+        features.append(Feature(source.name, "score", gap, other=other, scores=tuple(known)))
         cross_fitted.append(((level_sums[:, None] - sums) / (level_mass[:, None] - mass + prior)).ravel()[cells])
     evidence = float(np.sum(excesses) / np.sqrt(max(len(excesses), 1)))
     return LevelScores(tuple(features), np.reshape(cross_fitted, (len(features), len(codes))), evidence)

@@ -14,10 +14,13 @@ function oneStepForEachClick() {
   };
 }
 
-// A date box hands over what was typed only when it is left.
+// A date box hands over what was typed only when the focus moves to something else.
 function confirmDatesWithEnter() {
   addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && event.target.closest?.("[data-testid=stDateInput] [role=spinbutton]")) event.target.blur();
+    if (event.key !== "Enter" || !event.target.closest?.("[data-testid=stDateInput] [role=spinbutton]")) return;
+    const around = event.target.closest("[data-testid=stElementContainer]");
+    around.tabIndex = -1;
+    around.focus();
   }, true);
 }
 

@@ -28,9 +28,8 @@ class Candidates:
         sizes = []
         for bins, (source, role) in zip(self.bins, self.sources, strict=True):
             if role == "set":
-                codes = rows.arrays[source.name]
-                bins[:] = np.where(codes < 0, len(source.levels), codes)
-                sizes.append(len(source.levels) + 1)
+                bins[:] = rows.arrays[source.name] % source.slots
+                sizes.append(source.slots)
             else:
                 values = np.array(rows.measured(source.name, role), np.float64)
                 bins[:] = bin_numbers(values, edges := filling_edges(sorted_known(values)))

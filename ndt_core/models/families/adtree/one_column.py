@@ -9,7 +9,7 @@ from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.condition import Condition, round_between
 from ndt_core.models.families.adtree.candidates import Candidates
 from ndt_core.models.families.adtree.split_scan import Criterion, best_cut, histogram
-from ndt_core.tables.encoding.features import Feature
+from ndt_core.tables.encoding.features import GAP, OTHER, Feature
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,26 +38,26 @@ def threshold_between(low: float, high: float) -> float:
 def level_flag(candidates: Candidates, column: int, members: Mask, node: NodeRows) -> tuple[Feature, int]:
     """The flag for a category's bins among `members`, and -1 if it stands for the other bins instead, or else 1.
 
-    The side with fewer levels is the one that is listed. Unseen levels go with the heavier side, and so do gaps if
-    the node has none.
+    The side with fewer levels is the one that is listed. Other levels and gaps go with the heavier side if the node
+    has none.
     """
     source = candidates.sources[column][0]
     inside = members[candidates.firsts[column] : candidates.firsts[column + 1]].tolist()
     weights = node.histogram(candidates.bins[column, node.rows].astype(np.intp), len(inside))[:, 0].tolist()
-    seen = [level for level, weight in enumerate(weights[:-1]) if weight > 0]
+    seen = [level for level, weight in enumerate(weights[:OTHER]) if weight > 0]
     sides = {side: [level for level in seen if inside[level] == side] for side in (False, True)}
-    if not sides[False] or not sides[True]:
-        return Feature(source.name, "gap"), 1 if inside[-1] else -1
+    if len({inside[slot] for slot, weight in enumerate(weights[:GAP]) if weight > 0}) < 2:
+        return Feature(source.name, "gap"), 1 if inside[GAP] else -1
     if source.ordered:
-        listed, levels = True, [level for level, above in enumerate(inside[:-1]) if above]
+        listed, levels = True, [level for level, above in enumerate(inside[:OTHER]) if above]
     else:
         # Of two levels, the later is listed, so that "No" and "Yes" read as "is Yes".
-        listed = min(sides, key=lambda side: (len(sides[side]), -sides[side][-1]))
+        listed = min(filter(sides.__getitem__, sides), key=lambda side: (len(sides[side]), -sides[side][-1]))
         levels = sides[listed]
     heavier = 2 * sum(weight for weight, side in zip(weights, inside, strict=True) if side == listed) > sum(weights)
-    fill = inside[-1] == listed if weights[-1] > 0 else heavier
+    other, fill = (inside[slot] == listed if weights[slot] > 0 else heavier for slot in (OTHER, GAP))
     names = tuple(source.levels[level] for level in levels)
-    return Feature(source.name, "set", float(fill), names, float(heavier)), 1 if listed else -1
+    return Feature(source.name, "set", float(fill), names, float(other)), 1 if listed else -1
 
 
 def one_column_condition(candidates: Candidates, column: int, members: Mask, node: NodeRows) -> Condition | None:

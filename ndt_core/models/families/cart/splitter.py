@@ -11,7 +11,7 @@ from ndt_core.models.directions import Directions
 from ndt_core.models.families.cart import scan
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import measured_roles
-from ndt_core.tables.encoding.features import GAP, Feature, Input, Role
+from ndt_core.tables.encoding.features import GAP, OTHER, Feature, Input, Role
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +60,10 @@ class Splitter:
     def __init__(self, columns: Columns, rows: scan.Rows, least: int, directions: Directions) -> None:
         self._rows, self._least, self._answers = rows, least, np.zeros(len(columns), bool)
         self._categories = [each for each in columns.inputs.values() if each.kind == "categorical" and not each.ordered]
-        self.sizes = np.array([len(each.levels) + 1 for each in self._categories], np.intp)  # the last code is a gap
+        self.sizes = np.array([each.slots for each in self._categories], np.intp)
         self.codes = np.empty((len(self._categories), len(columns)), np.int32)
         for codes, source in zip(self.codes, self._categories, strict=True):
-            codes[:] = np.where(columns.arrays[source.name] == GAP, len(source.levels), columns.arrays[source.name])
+            codes[:] = columns.arrays[source.name] % source.slots
 
         ranked: list[tuple[Input, Role]] = [(each, "set") for each in columns.inputs.values() if each.ordered]
         ranked += [
@@ -101,10 +101,12 @@ class Splitter:
 
     def set_split(self, category: int, inside: Mask, members: Ints) -> Split:
         """The split that asks whether a row's code is marked in `inside`."""
-        source = self._categories[category]
+        source, codes = self._categories[category], self.codes[category][members]
+        if inside[OTHER] and (codes == source.slots + OTHER).any():  # a set lists its levels, so it is the other side
+            inside = ~inside & (np.bincount(codes, minlength=source.slots) > 0)
         levels = tuple(compress(source.levels, inside.tolist()))
-        feature = Feature(source.name, "set", float(inside[-1]), levels) if levels else Feature(source.name, "gap")
-        return Split(_flag(feature), inside[self.codes[category][members]])
+        feature = Feature(source.name, "set", float(inside[GAP]), levels) if levels else Feature(source.name, "gap")
+        return Split(_flag(feature), inside[codes])
 
     def cut_split(self, column: int, rank: int, gaps_above: bool, members: Ints) -> Split:
         """The split that asks whether a row lies above this rank, or for a rank of -1 whether it has a gap."""

@@ -16,7 +16,7 @@ from ndt_core.models.edges import edges_for
 from ndt_core.models.forms.bands import Bands
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import measured_roles
-from ndt_core.tables.encoding.features import Input, Role
+from ndt_core.tables.encoding.features import OTHER, Input, Role
 
 # Charges, in units of what one fitted number gains by chance. A shape that is found by a wider search pays more.
 FLAG, PART_STAIRCASE, STEP, FINE_STEP, SORTED_LEVEL = 1.0, 2.5, 4.0, 6.0, 0.6
@@ -104,7 +104,7 @@ def _category(source: Input, columns: Columns, real: int) -> Topic:
     common = np.sort([n for n in np.argsort(-counts, kind="stable")[:_MOST_LEVELS] if counts[n] >= _FEWEST_ROWS])
     bands = Bands(source.name, "set", groups=tuple((source.levels[code],) for code in common))
     # One level against all the others, of which the rare and the unseen are some if training had any.
-    has_rare = len(common) < int(np.count_nonzero(counts))
+    has_rare = len(common) < int(np.count_nonzero(counts)) or bool((codes == OTHER).any())
     levels = len(common) + has_rare
     flags = np.eye(levels)[: levels if levels > 2 else levels - 1]
     charge = FLAG + 2 * float(np.log(max(len(flags), 1)))
