@@ -174,7 +174,7 @@ def analyze(
     >>> from ndt_core import analyze
     >>> result = analyze("sample_data/gaussians.csv", "cloud", depth=3, repeats=4)
     >>> result.summary()["verdict"]["answer"]
-    'no'
+    'probably_no'
     """
     request = Request.of(locals())
     table = table_from_frame(frame) if isinstance(frame, pd.DataFrame) else load_table(frame)

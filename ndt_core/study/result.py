@@ -199,7 +199,7 @@ class Result:
         >>> from ndt_core import analyze
         >>> result = analyze("sample_data/gaussians.csv", "cloud", depth=3, repeats=4)
         >>> result.summary()["verdict"]["answer"], result.summary(margin=0.3)["verdict"]["answer"]
-        ('no', 'yes')
+        ('probably_no', 'yes')
         """
         if margin is not None and margin != self.margin:
             return replace(self, margin=margin).summary()

@@ -64,7 +64,7 @@ def flags(weights, threshold):
         (above(Feature("age", "gap")), "age is missing", "age is not missing"),
         (above(Feature("state", "gap")), "state is missing", "state is not missing"),
         (above(YES[0]), "a is yes", "a is no (or missing)"),
-        (states("ABCD"), "state is one of A, B, C or D", "state is none of A, B, C and D (or missing)"),
+        (states("ABCD"), "state is one of [A, B, C, D]", "state is none of [A, B, C, D] (or missing)"),
         (states("ABCDEFGHI", fill=1), "state is any known level but J (or missing)", "state is J (or new)"),
         (above(Feature("size", "code"), 0.5), "size is at least Medium", "size is Low (or missing or new)"),
         (
@@ -74,7 +74,7 @@ def flags(weights, threshold):
         ),
         (
             above(Feature("ordered", "weekday", fill=6), 5.5),
-            "ordered falls on Saturday or Sunday (or missing)",
+            "ordered falls on one of [Saturday, Sunday] (or missing)",
             "ordered falls on Monday to Friday",
         ),
         (flags([1, 1.2], 0.5), "a is yes or b is yes", "a is no (or missing) and b is no (or missing)"),
@@ -135,7 +135,7 @@ def test_a_column_known_to_hold_zeros_and_ones_reads_as_a_flag():
 
 def test_answers_on_one_column_are_combined_along_a_path():
     steps = [(above(AGE, 20), True), (states("ABCD"), True), (above(AGE, 60), False), (states("AB"), False)]
-    assert path_phrases(steps, ENCODER) == ["age is over 20 and up to 60 (or missing)", "state is C or D"]
+    assert path_phrases(steps, ENCODER) == ["age is over 20 and up to 60 (or missing)", "state is one of [C, D]"]
     steps = [(above(Feature("age", "gap")), False), (above(AGE, 20), True), (flags([1, 1], 0.5), True)]
     assert path_phrases(steps, ENCODER) == ["age > 20", "[a is yes or b is yes]"]
 

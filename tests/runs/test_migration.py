@@ -73,12 +73,13 @@ def test_a_cancelled_run_looks_as_it_did(released, state, expected):
 def test_a_failed_migration_changes_nothing_and_a_newer_store_is_refused(released, monkeypatch):
     before = columns(released)
     with monkeypatch.context() as patch:
-        patch.setattr(schema, "VERSION", 3)
-        patch.setitem(schema.MIGRATIONS, 2, lambda connection: 1 / 0)
+        current = schema.VERSION
+        patch.setattr(schema, "VERSION", current + 1)
+        patch.setitem(schema.MIGRATIONS, current, lambda connection: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             opened(released)
         assert columns(released) == before
-        schema.MIGRATIONS[2] = lambda connection: None
+        schema.MIGRATIONS[current] = lambda connection: None
         opened(released).database.close()
         assert columns(released) > before
     with pytest.raises(StoreError, match="Upgrade"):

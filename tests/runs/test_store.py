@@ -70,7 +70,8 @@ def test_only_the_owner_can_change_a_run(store):
 
 def test_revoked_and_unknown_links_open_nothing(store):
     new = store.revoke_link(run := launch(store), "ann")
-    assert [store.open(link, "ann") for link in (run.link, run.id, "' OR 1=1 --", "\0")] == [None] * 4
+    assert [store.open(link, "bob") for link in (run.link, run.id, "' OR 1=1 --", "\0")] == [None] * 4
+    assert store.open(run.link, "ann").link == new  # the owner alone is led on
     assert store.open(new, "bob").id == run.id
 
 

@@ -56,7 +56,7 @@ def fits(words, cell):
     if pd.isna(cell):
         return words.endswith("missing")
     if isinstance(cell, str):
-        levels = re.split(", | or ", words.removeprefix("any level but "))
+        levels = re.split(", | or ", re.sub(r"^(any level but|one of) ", "", words).strip("[]"))
         return (cell in levels) != words.startswith("any level but ")
     for pattern, test in {
         r"(\S+) or more": lambda low: low <= cell,

@@ -53,7 +53,7 @@ def test_the_charts_are_valid_vega_lite(odd_result):
         gains(board, 0.02),
         price(board, odd_result.verdict, 0.02),
         frontier(board, odd_result.verdict, 0.02),
-        diagnostics(board, "ndt"),
+        diagnostics(odd_result, "ndt"),
         model_charts.size_curves(odd_result, ["adtree", "sparse_adtree"], "Rounds", odd_result.model("adtree")),
         model_charts.stability(board, odd_result.model("tree")),
         model_charts.calibration(odd_result.models["ndt"]),

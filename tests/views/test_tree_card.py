@@ -28,19 +28,19 @@ def customers(rows, seed, classes=2):
 
 
 def fits(words, cell):
-    """Whether a cell that is not missing fits words such as "over 3 and up to 5" or "A, B or C"."""
+    """Whether a cell that is not missing fits words such as "over 3 and up to 5" or "one of [A, B]"."""
     if found := re.fullmatch(r"(?:>|over) (\S+)(?: and up to (\S+))?", words):
         return as_number(found[1]) < cell <= as_number(found[2] or "inf")
     if words.startswith("≤"):
         return cell <= as_number(words[2:])
     if found := re.fullmatch(r"(not|none of|any known level but) (.*)", words):
-        return cell not in re.split(", | and ", found[2])
-    return cell in re.split(", | or ", words.removeprefix("one of "))
+        return cell not in found[2].strip("[]").split(", ")
+    return cell in re.split(", | or ", words.removeprefix("one of ").strip("[]"))
 
 
 def holds(words, row):
     """Whether a row passes a test on one column, or a sum with its note on gaps."""
-    found = re.fullmatch(r"(\w+) (?:is )?([^·+\[]*?)(?: \(or ([\w ]+)\))?", words)
+    found = re.fullmatch(r"(\w+) (?:is )?((?:[^·+\[]|(?<=of )\[|(?<=but )\[)*?)(?: \(or ([\w ]+)\))?", words)
     if found and not re.search(r"− | is ", found[2]):
         if pd.isna(cell := row[found[1]]):
             return "missing" in (found[2], *(found[3] or "").split())
@@ -50,7 +50,7 @@ def holds(words, row):
         return (all if tests[1] == "and" else any)(holds(test, row) for test in tests[::2])
     words, note = re.fullmatch(r"(.*?[>≤] \S+)(.*)", words).groups()
     fills = {name: as_number(value) for value, name in re.findall(r"([−\d.]+) in (\w+)", note)}
-    words = re.sub(r"\[(.*?)\]", lambda found: str(int(holds(found[1], row))), words)
+    words = re.sub(r"\[((?:[^\[\]]|\[.*?\])*)\]", lambda found: str(int(holds(found[1], row))), words)
     values = {name: fill if pd.isna(row[name]) else row[name] for name, fill in fills.items()}
     return eval(words.replace("−", "-").replace("·", "*").replace("≤", "<="), values)
 
