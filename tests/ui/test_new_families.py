@@ -73,13 +73,14 @@ def test_each_is_exported_as_what_it_can_be(folder):
     with closing(sqlite3.connect(":memory:")) as connection:
         FRAME.to_sql("data", connection)
         assert [row[-1] for row in connection.execute((folder / "total.sql").read_text())] == FRAME["y"].tolist()
-    explained, refused = (
+    explained, unexplained = (
         support.call_command("predict", folder / f"{name}.json", folder / "plane.csv", "--explain")
         for name in ("total", "centres")
     )
     scored = pd.read_csv(io.StringIO(explained.stdout))
     assert scored["prediction"].equals(scored["y"]) and scored["reasons"].str.startswith("mostly").all()
-    assert (refused.returncode, "black box" in refused.stderr) == (2, True)
+    assert "black box" in unexplained.stderr
+    assert pd.read_csv(io.StringIO(unexplained.stdout)).columns[-3:].tolist() == ["prediction", "probability", "check"]
     assert load_model(folder / "total.json").evaluate(FRAME)["scores"]["accuracy"]["mean"] == 1
 
 

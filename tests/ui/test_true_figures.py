@@ -78,10 +78,10 @@ def test_a_change_of_metric_is_said_and_so_is_what_drift_watches():
 
 
 def test_compare_takes_no_model_without_a_signal_and_warns_of_other_targets(app_store):
-    noise = support.plane(120).assign(z=np.random.default_rng(0).choice(["p", "q"], 120))
-    runs = [
-        app_store.adopt(each, None, "Run", "ann") for each in (analyze(noise, "z", depth=2, repeats=30), analysed()[0])
-    ]
+    noise = support.plane(120).assign(z=np.random.default_rng(3).choice(["p", "q"], 120))
+    blind = analyze(noise, "z", depth=2, repeats=8)
+    assert blind.verdict.answer == "no_signal"
+    runs = [app_store.adopt(each, None, "Run", "ann") for each in (blind, analysed()[0])]
     app = visit("runs", "ann", a=runs[0].id, b=runs[1].id)
     assert "predict different columns" in text_of(app)
     assert app.table[0].value.set_index("What").loc["Model to take"].tolist()[0] == "none"

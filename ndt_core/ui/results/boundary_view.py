@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
 import streamlit as st
 
 from ndt_core.models.recipes import linked_gammas
+from ndt_core.tables.disclosure import rough_range
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import draw, escape_markdown
@@ -57,11 +57,11 @@ def show(view: OpenRun) -> None:
     held, axes = probes.typical_row(refitter), (probes.axis_for(refitter, x), probes.axis_for(refitter, y))
     rows = view.handle.rows()
     points = boundaries.held_out_points(rows.refitter, *axes) if rows else []
-    low, high = np.quantile(refitter.problem.targets, [0.02, 0.98]).tolist()
+    span = rough_range(refitter.problem.targets, 0.02)
     dark = st.context.theme.type == "dark"
     for place, (title, model) in zip(st.columns(len(panels)), panels.items(), strict=True):
         with place:
-            draw(boundaries.boundary(title, model, held, axes, points, dark, (low, high)), small=True)
+            draw(boundaries.boundary(title, model, held, axes, points, dark, span), small=True)
     colour = "class, the deeper the surer" if board.plan.classes else "value, the deeper the higher"
     dots = (
         "Dots are held-out rows with their own values in the other columns, so some rightly lie in another colour."

@@ -11,7 +11,7 @@ from ndt_core.arrays import Floats, Ints, Mask, Targets
 from ndt_core.models.condition import Condition
 from ndt_core.models.model import Model
 from ndt_core.study.final.refitter import FinalModel, Refitter
-from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL, about_the_median
+from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL, about_the_median, rough_range
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tables.encoding.features import Feature
@@ -110,7 +110,7 @@ def axis_for(refitter: Refitter, name: str) -> Axis:
         common = set(counts[counts >= min(FEWEST_ROWS_OF_A_LEVEL, counts.max())].index)
         levels = tuple(level for level in (column.categories if column.ordered else sorted(common)) if level in common)
         return Axis(name, np.arange(len(levels) + 1) - 0.5, levels)
-    low, high = np.nanquantile(column, [0.005, 0.995])
+    low, high = rough_range(column, 0.005)
     room = 0.04 * (high - low) or 1
     return Axis(name, np.linspace(low - room, high + room, GRID + 1), ())
 
