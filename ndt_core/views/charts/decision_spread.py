@@ -13,6 +13,7 @@ from ndt_core.models.words.regions import is_flag
 from ndt_core.models.words.sums import feature_name, shown_threshold
 from ndt_core.models.words.values import value_text
 from ndt_core.numerals import number, signed
+from ndt_core.tables.disclosure import rough_range
 from ndt_core.views.charts.probes import Reached
 from ndt_core.views.figure import Figure, by_class, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED, class_colours
@@ -75,7 +76,7 @@ def spread(model: Model, which: int, reached: Reached) -> Figure:
 
     # One bar's edge lies on the threshold. The outer bars take the tails.
     threshold, along = shown_threshold(condition), reached.along[known] - condition.threshold
-    low, high = np.quantile([*along, 0], [0.005, 0.995])
+    low, high = rough_range(np.append(along, 0), 0.005)
     step = float(high - low) / _BARS or 1.0
     rows, channels = _tally(model, which, reached.targets[known], np.ceil(along.clip(low, high) / step))
     rows = [
