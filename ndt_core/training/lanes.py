@@ -10,12 +10,17 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
+from numba import config, types
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
 
 CHUNK = 32  # the lanes of the type, and so the rows that are worked on together
-WIDTH = 8  # the lanes of one register, in which products and transposes are tiled
+WIDTH = 8  # the lanes of a narrow register, in which products and transposes are tiled
+# numba keeps compiled code apart by these features, so code for one kind of processor never runs on another.
+_HAS_WIDE_REGISTERS = "+avx512f" in (
+    codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+)
+TALLEST = 6  # rows of a tile
 Pointer: TypeAlias = Any
 Lanes: TypeAlias = Any
 
@@ -223,44 +228,57 @@ def transpose_block(builder: Any, out: Any, out_stride: Any, source: Any, stride
         builder.store(value, _vector_at(builder, out, builder.mul(out_stride, stride.type(row))), align=4)
 
 
-def tile(height: int, vectors: int) -> Any:
+def _tile_of(builder: Any, height: int, vectors: int, given: tuple[Any, ...]) -> None:
+    """Emit a tile of one shape. Vectors go in pairs, each of which fills a wide register or two narrow ones."""
+    out, a, a_row, a_inner, b, stride, inner, add = given
+    number = stride.type
+    kinds = {at: ir.VectorType(ir.FloatType(), WIDTH * min(vectors - at, 2)) for at in range(0, vectors, 2)}
+
+    def cell(start: Any, row: Any, vector: int) -> Any:
+        return _vector_at(builder, start, builder.add(builder.mul(row, stride), number(vector * WIDTH)), kinds[vector])
+
+    places = [(row, vector) for row in range(height) for vector in kinds]
+    sums = {place: cgutils.alloca_once_value(builder, ir.Constant(kinds[place[1]], None)) for place in places}
+    with builder.if_then(add):
+        for (row, vector), total in sums.items():
+            builder.store(builder.load(cell(out, number(row), vector), align=4), total)
+    with cgutils.for_range(builder, inner) as loop:
+        column = builder.gep(a, [builder.mul(loop.index, a_inner)])
+        left: dict[int, Any] = {}
+        right: dict[int, Any] = {}
+        # Each operand is loaded when first needed, and only the shorter side stays in registers.
+        for row, vector in places if height >= vectors else sorted(places, key=lambda place: place[1]):
+            if row not in left:
+                left[row] = builder.load(builder.gep(column, [builder.mul(a_row, number(row))]))
+            if vector not in right:
+                right[vector] = builder.load(cell(b, loop.index, vector), align=4)
+            term = builder.fmul(_broadcast(builder, left[row], kinds[vector]), right[vector], flags=_FUSE)
+            builder.store(builder.fadd(builder.load(sums[row, vector]), term, flags=_FUSE), sums[row, vector])
+    for (row, vector), total in sums.items():
+        builder.store(builder.load(total), cell(out, number(row), vector), align=4)
+
+
+# For each height, the most vectors across whose sums fit in the registers.
+WIDEST = tuple(4 if _HAS_WIDE_REGISTERS else min(12 // max(height, 1), 4) for height in range(TALLEST + 1))
+_INDEX = types.intp
+
+
+@_primitive(types.none(_INDEX, _INDEX, _POINTER, _POINTER, _INDEX, _INDEX, _POINTER, _INDEX, _INDEX, types.boolean))
+def tile(builder: Any, height: Any, vectors: Any, *given: Any) -> None:
     """A block of a matrix product, `height` rows by `vectors` vectors, summed in registers.
 
-    Called as `(out, a, a_row_stride, a_inner_stride, b, stride, inner, add)`. `out` and `b` share
-    `stride`; with `add` the product is added to `out`.
+    Then come `(out, a, a_row_stride, a_inner_stride, b, stride, inner, add)`. `out` and `b` share `stride`; with `add`
+    the product is added to `out`.
     """
-    intp = types.intp
-
-    @_primitive(types.none(_POINTER, _POINTER, intp, intp, _POINTER, intp, intp, types.boolean))
-    def product(builder: Any, *values: Any) -> None:
-        out, a, a_row, a_inner, b, stride, inner, add = values
-        number = stride.type
-
-        def cell(start: Any, row: Any, vector: int) -> Any:
-            return _vector_at(builder, start, builder.add(builder.mul(row, stride), number(vector * WIDTH)))
-
-        places = [(row, vector) for row in range(height) for vector in range(vectors)]
-        sums = {place: cgutils.alloca_once_value(builder, ir.Constant(_REGISTER, None)) for place in places}
-        with builder.if_then(add):
-            for (row, vector), total in sums.items():
-                builder.store(builder.load(cell(out, number(row), vector), align=4), total)
-        with cgutils.for_range(builder, inner) as loop:
-            column = builder.gep(a, [builder.mul(loop.index, a_inner)])
-            left: dict[int, Any] = {}
-            right: dict[int, Any] = {}
-            # Each operand is loaded when first needed, and only the shorter side stays in registers.
-            for row, vector in places if height >= vectors else sorted(places, key=lambda place: place[1]):
-                if row not in left:
-                    source = builder.gep(column, [builder.mul(a_row, number(row))])
-                    left[row] = _broadcast(builder, builder.load(source))
-                if vector not in right:
-                    right[vector] = builder.load(cell(b, loop.index, vector), align=4)
-                term, total = builder.fmul(left[row], right[vector], flags=_FUSE), sums[row, vector]
-                builder.store(builder.fadd(builder.load(total), term, flags=_FUSE), total)
-        for (row, vector), total in sums.items():
-            builder.store(builder.load(total), cell(out, number(row), vector), align=4)
-
-    return product
+    number, done = height.type, builder.append_basic_block()
+    shapes = builder.switch(builder.add(builder.mul(height, number(8)), vectors), done)
+    for rows in range(1, TALLEST + 1):
+        for across in range(1, WIDEST[rows] + 1):
+            shapes.add_case(number(8 * rows + across), own := builder.append_basic_block())
+            builder.position_at_end(own)
+            _tile_of(builder, rows, across, given)
+            builder.branch(done)
+    builder.position_at_end(done)
 
 
 def _define_operator(python_operator: Any, instruction: str) -> None:

@@ -7,6 +7,8 @@ from `ends[u - 1]`, or 0 for the first unit, up to `ends[u]`.
 from ndt_core.kernels import inlined, inner
 from ndt_core.training.lanes import (
     CHUNK,
+    TALLEST,
+    WIDEST,
     WIDTH,
     Pointer,
     all_zero,
@@ -19,14 +21,16 @@ from ndt_core.training.lanes import (
     transpose_block,
 )
 
-_6x2, _5x2, _4x2, _3x4, _2x4, _1x4 = (tile(*s) for s in ((6, 2), (5, 2), (4, 2), (3, 4), (2, 4), (1, 4)))
-_6x1, _5x1, _4x1, _3x1, _2x1, _1x1 = (tile(height, 1) for height in range(6, 0, -1))
-_4x3, _3x3, _2x3 = (tile(height, 3) for height in (4, 3, 2))
-
 
 @inlined
 def padded(count: int) -> int:
     return (count + WIDTH - 1) & -WIDTH
+
+
+@inlined
+def _next_part(left: int, most: int) -> int:
+    """Two middling tiles beat a large one and a sliver."""
+    return left if left <= most else most if left >= 2 * most else (left + 1) // 2
 
 
 @inner
@@ -34,32 +38,15 @@ def product(
     out: Pointer, a: Pointer, a_row: int, a_inner: int, b: Pointer, rows: int, depth: int, width: int, add: bool
 ) -> None:
     """out[rows, width] = a[rows, depth] @ b[depth, width], in tiles that fill the registers."""
-    tallest = 4 if width == 3 * WIDTH else 6
+    tallest = 4 if width == 3 * WIDTH and WIDEST[TALLEST] < 3 else TALLEST
     row = 0
     while row < rows:
-        left = rows - row
-        # Two middling tiles beat a tall one and a sliver.
-        height = left if left <= tallest else min(tallest, (left + 1) // 2)
-        column = 0
+        height, column = _next_part(rows - row, tallest), 0
         while column < width:
-            vectors = (width - column) // WIDTH
-            given = (at(out, row * width + column), at(a, row * a_row), a_row, a_inner, at(b, column))
-            block = (*given, width, depth, add)
-            if vectors == 3 and 2 <= height <= 4:
-                _4x3(*block) if height == 4 else _3x3(*block) if height == 3 else _2x3(*block)
-                column += 3 * WIDTH
-            elif height > 3 and vectors >= 2:
-                _6x2(*block) if height == 6 else _5x2(*block) if height == 5 else _4x2(*block)
-                column += 2 * WIDTH
-            elif height > 3:
-                _6x1(*block) if height == 6 else _5x1(*block) if height == 5 else _4x1(*block)
-                column += WIDTH
-            elif vectors >= 4:
-                _3x4(*block) if height == 3 else _2x4(*block) if height == 2 else _1x4(*block)
-                column += 4 * WIDTH
-            else:
-                _3x1(*block) if height == 3 else _2x1(*block) if height == 2 else _1x1(*block)
-                column += WIDTH
+            vectors = _next_part((width - column) // WIDTH, WIDEST[height])
+            block = at(out, row * width + column)
+            tile(height, vectors, block, at(a, row * a_row), a_row, a_inner, at(b, column), width, depth, add)
+            column += vectors * WIDTH
         row += height
 
 
