@@ -23,7 +23,7 @@ from ndt_core.study.parallel.interruptible import InterruptibleThreads
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.pool import ProcessPool
+from ndt_core.study.repetitions.pool import lasting_pool
 from ndt_core.study.verdict.verdict import decide
 from ndt_core.tables.table import Table
 
@@ -32,7 +32,7 @@ CHURN = TABLES["churn"]
 
 def _provisional_seconds(table: Table) -> float:
     """From the start of a run until the dashboard has enough repetitions for a provisional answer."""
-    with closing(ProcessPool()) as processes, closing(InterruptibleThreads()) as threads:
+    with lasting_pool() as processes, closing(InterruptibleThreads()) as threads:
         start, problem = time.perf_counter(), make_problem(table, CHURN.settings())
         plan = make_plan(table, problem)
         decide(

@@ -81,7 +81,7 @@ def run_trial(population: Table, settings: Settings, sample: np.ndarray, fresh_r
     for index in range(settings.repeats):
         fold = make_fold(problem, index, draw_split(problem, index), plan.depth)
         swept, rivals = sweep(fold), fit_rivals(fold, plan)
-        records.append(record := record_of(fold, index, swept, rivals))
+        records.append(record := record_of(fold, plan, index, swept, rivals))
         models = {NDT.name: swept.networks.model(swept.validation_pick)}
         for name, path in {SEED_TREE.name: swept.tree, **rivals}.items():
             models[name] = path.model(int(np.argmax([step.validation for step in record.outcomes[name].path] or [0])))

@@ -34,14 +34,20 @@ _NUMBER: Final = ("regression",)
 SEED_TREE = SeedTreeFamily("tree", "Seed tree", "the seed tree", "rules", role="seed")
 NDT = NeuralTreeFamily("ndt", "Smoothed tree (NDT)", "the smoothed tree", "smooth", trained=True, role="smoothed")
 SPARSE_ADTREE = ADTreeFamily(
-    "sparse_adtree", "Sparse ADTree", "the sparse ADTree", "slanted", options=NodeOptions(SPARSE_TERMS), widens=True
+    "sparse_adtree",
+    "Sparse ADTree",
+    "the sparse ADTree",
+    "slanted",
+    edition=1,
+    options=NodeOptions(SPARSE_TERMS),
+    widens=True,
 )
 LOGISTIC = LinearFamily("logistic", "Logistic regression", "logistic regression", "linear", edition=1, tasks=_CLASSES)
 LINEAR = LinearFamily("linear", "Linear regression", "linear regression", "linear", edition=1, tasks=_NUMBER)
 NETWORK = NetworkFamily(
     "network", "Neural network", "a small neural network", "smooth", exported=False, trained=True, role="network"
 )
-BOOSTING = BoostingFamily("boosting", "Gradient boosting", "gradient boosting", "ensemble", trained=True)
+BOOSTING = BoostingFamily("boosting", "Gradient boosting", "gradient boosting", "ensemble", trained=True, edition=1)
 SCORECARD = ScorecardFamily(
     "scorecard", "Scorecard", "the scorecard", "rules", teachers=(SPARSE_ADTREE, LOGISTIC, LINEAR, NETWORK, BOOSTING)
 )
@@ -51,7 +57,7 @@ _ALL = (
     SEED_TREE,
     TunedTreeFamily("tuned_tree", "Tuned tree", "the tuned tree", "rules", edition=1),
     SCORECARD,
-    ADTreeFamily("adtree", "One-column ADTree", "the one-column ADTree", "rules"),
+    ADTreeFamily("adtree", "One-column ADTree", "the one-column ADTree", "rules", edition=1),
     SPARSE_ADTREE,
     LOGISTIC,
     LINEAR,
@@ -68,13 +74,18 @@ def families_for(task: Task, sweep_only: bool = False) -> dict[str, Family]:
     return {family.name: family for family in families if task.name in family.tasks}
 
 
+def freed(name: str) -> str:
+    """The name under which a family competes without the run's directions."""
+    return f"free_{name}"
+
+
 def contenders_for(task: Task, sweep_only: bool, directed: bool) -> dict[str, Contender]:
     """With directions, a family that can obey them competes twice. The rivals stay free, and the cost can be told."""
     found = []
     for family in families_for(task, sweep_only).values():
         own = family.as_contender()
         if directed and family.can_be_directed:
-            names = f"free_{own.name}", f"{own.title}, no directions", f"{own.in_a_sentence} with no directions"
+            names = freed(own.name), f"{own.title}, no directions", f"{own.in_a_sentence} with no directions"
             found += [
                 replace(own, directed=True),
                 Contender(*names, own.kind, False, edition=own.edition, frees=own.name),

@@ -60,6 +60,8 @@ class TrainingData:
     engine: EngineName = "lanes"
     architectures: tuple[tuple[int, int, str], ...] = ()  # of the comparison networks to try; all if empty
     directions: Directions = field(default_factory=Directions)  # for the families that are `directed`
+    # Costly work that no direction changes. It is stored with the repetition, for a later run with other directions.
+    lasting: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False, repr=False)
 

@@ -6,6 +6,7 @@ what an analyst has on the Data page and has not launched yet.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -27,6 +28,7 @@ jobs = sa.Table(
     sa.Column("queued_at", sa.Double, index=True),  # none unless it waits for the server's worker
     sa.Column("preview", sa.Text),
     sa.Column("method", sa.Integer, nullable=False, server_default="1"),  # the METHOD that made its records
+    sa.Column("undirected_key", sa.String(64)),  # its cache key, had it no directions
 )
 uploads = sa.Table(
     "ton_uploads",
@@ -107,11 +109,15 @@ def repetitions_done() -> sa.ScalarSelect[int]:
     return sa.select(sa.func.count()).where(*ended).scalar_subquery()
 
 
-def _to_version_2(connection: sa.Connection) -> None:
-    added = ("margin", "decision", "sign_in_only", "link_ends_at", "cancelled_after", "import_key")
-    for column in (jobs.c.method, *(runs.c[name] for name in added)):
+def _add_columns(connection: sa.Connection, *columns: sa.Column[Any]) -> None:
+    for column in columns:
         definition = sa.schema.CreateColumn(column).compile(connection)
         connection.exec_driver_sql(f"ALTER TABLE {column.table.name} ADD COLUMN {definition}")
+
+
+def _to_version_2(connection: sa.Connection) -> None:
+    added = ("margin", "decision", "sign_in_only", "link_ends_at", "cancelled_after", "import_key")
+    _add_columns(connection, jobs.c.method, *(runs.c[name] for name in added))
     metadata.create_all(connection, [drafts, draft_files])
     # Version 1 showed a cancelled run as finished once its job was, so such a run stays finished.
     finished = runs.c.job.in_(sa.select(jobs.c.id).where(jobs.c.state == "done"))
@@ -120,6 +126,7 @@ def _to_version_2(connection: sa.Connection) -> None:
 
 
 def _to_version_3(connection: sa.Connection) -> None:
+    _add_columns(connection, jobs.c.undirected_key)
     metadata.create_all(connection, [sign_ins, revoked_links])
 
 

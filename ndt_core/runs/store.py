@@ -75,7 +75,8 @@ class Store:
             check_margin(margin)
         problem = make_problem(table, settings)
         check_splits(problem)
-        key = hashed(f"{METHOD} {fingerprint(table)} {problem.sample_rows} {encode(settings)}")
+        start = f"{METHOD} {fingerprint(table)} {problem.sample_rows}"
+        key, undirected_key = (hashed(f"{start} {encode(each)}") for each in (settings, settings.without_directions))
         find = sa.select(jobs.c.id).where(jobs.c.cache_key == key)
         with self.database.reading() as connection:
             state = connection.scalar(sa.select(jobs.c.state).where(jobs.c.cache_key == key))
@@ -86,7 +87,9 @@ class Store:
         with self.database.writing() as connection:
             if (job := connection.scalar(find)) is None:
                 parquet = parquet or table_bytes(table)
-                job = job_rows.add_job(connection, settings, problem.sample_rows, parquet, cache_key=key)
+                job = job_rows.add_job(
+                    connection, settings, problem.sample_rows, parquet, cache_key=key, undirected_key=undirected_key
+                )
                 steps = (PLAN, FINAL_MODELS, *range(settings.repeats))
                 connection.execute(tasks.insert(), [{"job": job, "step": step} for step in steps])
             same = (runs.c.job == job, runs.c.owner == hashed(owner), runs.c.source == encode(source))

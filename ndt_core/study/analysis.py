@@ -20,7 +20,7 @@ from ndt_core.study.parallel.interruptible import InterruptibleThreads
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.pool import ProcessPool
+from ndt_core.study.repetitions.pool import lasting_pool
 from ndt_core.study.request import MARGIN, Request
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
@@ -34,10 +34,10 @@ def run_study(table: Table, settings: Settings, choices: Choices | None = None) 
     settings.check()
     problem = make_problem(table, settings)
     choices = check_choices(problem, choices or Choices())
-    with closing(ProcessPool()) as processes, closing(InterruptibleThreads()) as threads:
+    with lasting_pool() as processes, closing(InterruptibleThreads()) as threads:
         plan = threads.call(make_plan, table, problem)
         records = tuple(threads.map(partial(processes.run, problem, plan), range(settings.repeats), worker_count()))
-        final_models = threads.call(fit_final_models, problem, Scoreboard(plan, records))
+        final_models = threads.call(fit_final_models, problem, Scoreboard(plan, records), processes.lend)
         result = Result(plan, records, final_models, Source(notices=table.notices))
         return result if choices == Choices() else threads.call(apply_choices, result, Refitter(problem, plan), choices)
 

@@ -139,7 +139,8 @@ def warnings_for(table: Table, problem: Problem) -> list[Notice]:
     return [*contrary, *(each for each in findings if not dealt_with.get(each.kind))]
 
 
-def make_plan(table: Table, problem: Problem) -> Plan:
+def make_plan(table: Table, problem: Problem, earlier: Plan | None = None) -> Plan:
+    """`earlier` is the plan of a run that differs only in its directions, and so has picked the same depth."""
     settings, protocol = problem.settings, problem.protocol
     check_splits(problem)
     notices = [*warnings_for(table, problem), *problem.notices]
@@ -150,11 +151,15 @@ def make_plan(table: Table, problem: Problem) -> Plan:
     return Plan(
         settings=settings,
         task=problem.task,
-        depth=settings.depth or suggest_depth(problem),
+        depth=earlier.depth if earlier else settings.depth or suggest_depth(problem),
         metric=problem.metric,
         gammas=protocol.recipe.gammas,
         picks_on_validation=protocol.picks_on_validation,
-        architectures=(_best_architecture(problem),) if pick_once else ARCHITECTURES,
+        architectures=earlier.architectures
+        if earlier
+        else (_best_architecture(problem),)
+        if pick_once
+        else ARCHITECTURES,
         columns=tuple(problem.cells),
         sample_rows=problem.sample_rows,
         notices=tuple(notices),

@@ -57,7 +57,10 @@ class Result:
     margin: float = MARGIN
 
     def __post_init__(self) -> None:
-        records = tuple(replace(record, by_row=None) if record.by_row else record for record in self.records)
+        records = tuple(
+            replace(record, by_row=None, lasting={}) if record.by_row or record.lasting else record
+            for record in self.records
+        )
         object.__setattr__(self, "records", records)
 
     @cached_property

@@ -1,6 +1,6 @@
 """The settings that need a new run. The command's help reads them, so this imports nothing slow."""
 
-from dataclasses import MISSING, dataclass
+from dataclasses import MISSING, dataclass, replace
 from typing import Literal
 
 from ndt_core.errors import InputError
@@ -55,6 +55,10 @@ class Settings:
     @property
     def has_directions(self) -> bool:
         return bool(self.increasing or self.decreasing)
+
+    @property
+    def without_directions(self) -> "Settings":
+        return replace(self, increasing=(), decreasing=(), towards=None)
 
     @property
     def regroups_classes(self) -> bool:

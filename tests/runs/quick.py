@@ -27,9 +27,9 @@ def real_result():
 def replay(monkeypatch):
     """Make every task of a worker return the real result's part at once."""
     result = real_result()
-    monkeypatch.setattr(worker, "make_plan", lambda table, problem: replace(result.plan, settings=problem.settings))
-    monkeypatch.setattr(pool, "run_repetition", lambda problem, plan, index, preview: result.records[index])
-    monkeypatch.setattr(worker, "fit_final_models", lambda problem, board: result.final)
+    monkeypatch.setattr(worker, "make_plan", lambda table, problem, *_: replace(result.plan, settings=problem.settings))
+    monkeypatch.setattr(pool, "run_repetition", lambda problem, plan, index, *_: result.records[index])
+    monkeypatch.setattr(worker, "fit_final_models", lambda *_: result.final)
 
 
 def launch(store, owner="ann", **options):

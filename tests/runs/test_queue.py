@@ -72,7 +72,7 @@ def test_cancelling_keeps_what_is_done_and_spares_other_owners(store, monkeypatc
     monkeypatch.setattr(worker, "GRACE_SECONDS", 600)
     run, done, replayed = launch(store), [], pool.run_repetition
 
-    def cancel_during_the_first(problem, plan, index, preview):
+    def cancel_during_the_first(problem, plan, index, preview, earlier):
         done.append(index)
         if index == 0:
             store.cancel(run, "ann")
@@ -123,7 +123,7 @@ def test_the_first_repetition_shows_its_sweep_before_it_ends(store, monkeypatch)
     monkeypatch.setenv("TREE_OR_NOT_WORKERS", "1")
     run, records, seen = launch(store), quick.real_result().records, []
 
-    def with_preview(problem, plan, index, preview):
+    def with_preview(problem, plan, index, preview, earlier):
         if preview:
             preview(records[index])
             seen.append((index, job_of(store, run).progress().done, list(job_of(store, run).board().records)))

@@ -79,7 +79,7 @@ def test_nothing_is_picked_on_the_test_part_nor_on_the_final_models_held_out_row
     for each in (problem, spoilt):
         fold = make_fold(each, 0, split, plan.depth)
         rivals = fit_rivals(fold, plan)
-        record = record_of(fold, 0, sweep(fold), rivals)
+        record = record_of(fold, plan, 0, sweep(fold), rivals)
         fitted = {name: path.scores(fold.data.train.columns).tolist() for name, path in rivals.items()}
         settings = {name: outcome.setting for name, outcome in record.outcomes.items()}
         final = fit_final_models(each, Scoreboard(plan, [record, run_repetition(each, plan, 1)]))

@@ -101,6 +101,23 @@ def test_a_small_analysis_starts_no_process_and_the_workers_do_not_change_it(mon
     assert summaries[0] == summaries[1] == summaries[2]
 
 
+def test_a_second_analysis_finds_the_processes_of_the_first_and_an_idle_pool_ends(task, monkeypatch):
+    monkeypatch.setenv("TREE_OR_NOT_WORKERS", "2")
+    monkeypatch.setattr(pool, "_idle", [])
+    others = set(pool_processes())
+    with pool.lasting_pool() as processes:
+        processes.start()
+        support.wait_until(lambda: processes._free)
+    (child,) = set(pool_processes()) - others
+    lent, in_process = [], processes._in_process
+    monkeypatch.setattr(processes, "_in_process", lambda *given: lent.append(in_process(*given)) or lent[-1])
+    monkeypatch.setattr(pool, "_IDLE_SECONDS", 0)
+    with_process = analyze(support.plane(80), "y", depth=2, repeats=4).summary()
+    assert any(lent)
+    support.wait_until(lambda: not support.is_alive(child))
+    assert analyze(support.plane(80), "y", depth=2, repeats=4).summary() == with_process
+
+
 def test_threads_do_the_work_where_no_process_can_start(task, monkeypatch, caplog):
     def refuse(*_, **__):
         raise OSError(38, "Function not implemented")  # as where there are no semaphores

@@ -1,33 +1,27 @@
 """Decision trees: the seed tree at the analyst's depth, and a tree whose depth is tuned."""
 
-from functools import partial
-
 import numpy as np
 
 from ndt_core.models.design import predicted, squared_errors
 from ndt_core.models.directions import Directions
 from ndt_core.models.families.cart.grown import GrownTree
-from ndt_core.models.families.cart.growth import grow_tree
+from ndt_core.models.families.cart.growth import DEEPEST, deep_tree
 from ndt_core.models.families.cart.published import grow_as_published
+from ndt_core.models.families.shortlist import shortlisted
 from ndt_core.models.family import Family, Path, SizeControl
 from ndt_core.models.training_data import TrainingData
 
-DEEPEST = 12
 _COMPARED = 6  # depths
-
-
-def _deep_tree(data: TrainingData, directions: Directions, looks_ahead: bool = False) -> GrownTree:
-    grow = partial(grow_tree, data, max(DEEPEST, data.depth), looks_ahead, directions)
-    return data.shared(("deep tree", looks_ahead, bool(directions)), grow)
 
 
 def _looking_ahead_pays(data: TrainingData, directions: Directions) -> bool:
     """Whether the tree that starts from the best two levels has, at its best depth, the least validation error."""
     if (check := data.validation) is None:
         return False
+    trees = deep_tree(shortlisted(data), directions, True), deep_tree(data, directions)
     errors = [
         squared_errors(data, check, predicted(data, tree.scores_by_depth(check.columns, _COMPARED))).min()
-        for tree in (_deep_tree(data, directions, True), _deep_tree(data, directions))
+        for tree in trees
     ]
     return bool(errors[0] < errors[1])
 
@@ -37,7 +31,7 @@ def seed_tree(data: TrainingData) -> GrownTree:
     as_published = data.recipe.as_published
     return data.shared(
         "seed tree",
-        lambda: grow_as_published(data) if as_published else _deep_tree(data, Directions()).pruned(data.depth),
+        lambda: grow_as_published(data) if as_published else deep_tree(data, Directions()).pruned(data.depth),
     )
 
 
@@ -54,7 +48,8 @@ class TunedTreeFamily(Family):
         """The tree of depth 1 is always the greedy one, as no question follows its first."""
         inputs, directions = data.train.columns.inputs, self.directions(data)
         looks_ahead = bool(self.edition) and _looking_ahead_pays(data.with_validation(), directions)
-        greedy, tree = _deep_tree(data, directions), _deep_tree(data, directions, looks_ahead)
+        greedy = deep_tree(data, directions)
+        tree = deep_tree(shortlisted(data), directions, True) if looks_ahead else greedy
         return Path(
             tuple(f"depth {depth}" for depth in range(1, DEEPEST + 1)),
             greedy.sizes_by_depth(inputs, 1) + tree.sizes_by_depth(inputs, DEEPEST)[1:],

@@ -53,13 +53,13 @@ class Cluster:
                 (self._sent,) = self._client.scatter([self._problem], broadcast=True, hash=False)
             return self._sent
 
-    def run(self, index: int) -> Record:
+    def run(self, index: int, earlier: Record | None = None) -> Record:
         """One repetition. It is tried again if the workers restart, as they then lose the table."""
         sent, failure = None, None
         for _ in range(_ATTEMPTS):
             try:
                 sent = self._problem_on_workers(doubted=sent)
-                return self._client.submit(run_repetition, sent, self._plan, index, pure=False).result()
+                return self._client.submit(run_repetition, sent, self._plan, index, None, earlier, pure=False).result()
             except (TimeoutError, self._dask.client.ClosedClientError) as error:
                 raise InputError(_LOST) from error
             except (OSError, CancelledError, self._dask.KilledWorker) as error:

@@ -106,12 +106,12 @@ class Worker:
     def _work(self, step: int | None) -> None:
         table, problem = self._call(self._load)
         if step == PLAN:
-            self._save(PLAN, self._call(make_plan, table, problem))
+            self._save(PLAN, self._call(make_plan, table, problem, self._job.earlier(Plan, PLAN)))
             step = self._claim()
         if step is not None and step != FINAL_MODELS and (plan := self._job.plan()):
             step = self._repeat(problem, plan, step)
         if step == FINAL_MODELS and (board := self._job.board()):
-            self._save(FINAL_MODELS, self._call(fit_final_models, problem, board))
+            self._save(FINAL_MODELS, self._call(fit_final_models, problem, board, self._processes.lend))
 
     def _load(self) -> tuple[Table, Problem]:
         if (table := self._job.table()) is None:
@@ -124,17 +124,17 @@ class Worker:
             with closing(Cluster(self._scheduler, problem, plan)) as cluster:
                 return self._keep_busy(cluster.run, self._call(cluster.connect), first)
 
-        def run_here(index: int) -> Record:
-            return self._processes.run(problem, plan, index, self._job.set_preview if index == 0 else None)
+        def run_here(index: int, earlier: Record | None) -> Record:
+            return self._processes.run(problem, plan, index, self._job.set_preview if index == 0 else None, earlier)
 
         return self._keep_busy(run_here, worker_count(), first)
 
-    def _keep_busy(self, run: Callable[[int], Record], at_once: int, step: int | None) -> int | None:
+    def _keep_busy(self, run: Callable[[int, Record | None], Record], at_once: int, step: int | None) -> int | None:
         """Keep `at_once` repetitions going, from the claimed `step` on, until none is free."""
         running: dict[Future[Record], int] = {}
         while step != FINAL_MODELS and (step is not None or running):
             if step is not None:
-                running[self._threads.start(run, step)] = step
+                running[self._threads.start(run, step, self._job.earlier(Record, step))] = step
             if step is None or len(running) == at_once:
                 ended = self._first_to_end(running)
                 self._save(running.pop(ended), ended.result())

@@ -86,11 +86,11 @@ class StoredOutcome(Schema):
     path: tuple[v1.StoredStep, ...]
 
 
-def _packed(array: Any, dtype: str) -> str:
+def packed(array: Any, dtype: str) -> str:
     return base64.b64encode(zlib.compress(np.asarray(array, dtype).tobytes(), 1)).decode()
 
 
-def _unpacked(text: str, dtype: str) -> Any:
+def unpacked(text: str, dtype: str) -> Any:
     return np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype)
 
 
@@ -104,13 +104,13 @@ class StoredRowScores(Schema):
 
     @classmethod
     def of(cls, scores: RowScores) -> Self:
-        rows, groups, strata = (_packed(each, "<i4") for each in (scores.rows, scores.groups, scores.strata))
-        influence = {name: _packed(each, "<f4") for name, each in scores.influence.items()}
+        rows, groups, strata = (packed(each, "<i4") for each in (scores.rows, scores.groups, scores.strata))
+        influence = {name: packed(each, "<f4") for name, each in scores.influence.items()}
         return cls(rows=rows, groups=groups, strata=strata, influence=influence)
 
     def load(self) -> RowScores:
-        rows, groups, strata = (_unpacked(each, "<i4") for each in (self.rows, self.groups, self.strata))
-        return RowScores(rows, groups, strata, {name: _unpacked(each, "<f4") for name, each in self.influence.items()})
+        rows, groups, strata = (unpacked(each, "<i4") for each in (self.rows, self.groups, self.strata))
+        return RowScores(rows, groups, strata, {name: unpacked(each, "<f4") for name, each in self.influence.items()})
 
 
 class StoredRecord(Schema):

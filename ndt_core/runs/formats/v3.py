@@ -99,11 +99,16 @@ class StoredRecord(v2.StoredRecord):
 
 class StoredRepetition(v2.StoredRepetition):
     record: StoredRecord
+    lasting: dict[str, str]  # packed as the rows' scores are
 
     @classmethod
     def of(cls, record: Record) -> Self:
         by_row = None if record.by_row is None else v2.StoredRowScores.of(record.by_row)
-        return cls(record=StoredRecord.of(record), by_row=by_row)
+        lasting = {key: v2.packed(each, "<f4") for key, each in record.lasting.items()}
+        return cls(record=StoredRecord.of(record), by_row=by_row, lasting=lasting)
+
+    def load(self) -> Record:
+        return replace(super().load(), lasting={key: v2.unpacked(each, "<f4") for key, each in self.lasting.items()})
 
 
 class StoredEditing(Schema):

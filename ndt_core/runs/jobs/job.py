@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -14,7 +14,7 @@ from ndt_core.runs.jobs.order import waiting_jobs
 from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, tasks, uploads
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.final_models import FinalModels
-from ndt_core.study.plan import Plan
+from ndt_core.study.plan import METHOD, Plan
 from ndt_core.study.problem import Problem, make_problem
 from ndt_core.study.repetitions.record import Record
 from ndt_core.study.result import Result
@@ -22,6 +22,8 @@ from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from ndt_core.tables.storage import parse_table
 from ndt_core.tables.table import Table
+
+Output = TypeVar("Output", Plan, Record)
 
 LEASE_SECONDS = 10.0
 MAX_ATTEMPTS = 4
@@ -113,6 +115,16 @@ class Job:
     def plan(self) -> Plan | None:
         found = self._outputs(tasks.c.step == PLAN)
         return decode(Plan, found[PLAN]) if found else None
+
+    def earlier(self, kind: type[Output], step: int) -> Output | None:
+        """What this task gave in another job that differs only in its directions, if there is one."""
+        own = jobs.alias()
+        key = sa.select(own.c.undirected_key).where(own.c.id == self.id).scalar_subquery()
+        alike = sa.select(jobs.c.id).where(jobs.c.undirected_key == key, jobs.c.method == METHOD)
+        ended = (tasks.c.job.in_(alike), tasks.c.step == step, tasks.c.ended_at.is_not(None))
+        with self.database.reading() as connection:
+            text = connection.scalar(sa.select(tasks.c.output).where(*ended).limit(1))
+        return None if text is None else decode(kind, text)
 
     def board(self) -> Scoreboard | None:
         """The scores of the repetitions so far. Until one has ended, they are the preview of the first, if any."""

@@ -33,7 +33,11 @@ def restart_outdated(connection: sa.Connection, *conditions: Any) -> None:
     for job in connection.scalars(outdated).all():
         blank = dict.fromkeys(("worker", "started_at", "ended_at", "output"))
         connection.execute(tasks.update().where(tasks.c.job == job).values(leased_until=0, attempts=0, **blank))
-        connection.execute(jobs.update().where(jobs.c.id == job).values(method=METHOD, cache_key=None, preview=None))
+        connection.execute(
+            jobs.update()
+            .where(jobs.c.id == job)
+            .values(method=METHOD, cache_key=None, undirected_key=None, preview=None)
+        )
         connection.execute(runs.update().where(runs.c.job == job).values(cancelled_after=0))
 
 

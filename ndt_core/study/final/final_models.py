@@ -1,5 +1,6 @@
 """The models that a finished run keeps. Each family's best size is picked without their held-out rows."""
 
+import operator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import median_low
@@ -16,7 +17,7 @@ from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.leaf_losses import LeafLoss, leaf_losses
 from ndt_core.study.final.own_model import OwnModel
-from ndt_core.study.final.refitter import FinalModel, Refitter
+from ndt_core.study.final.refitter import FinalModel, Lend, Refitter
 from ndt_core.study.parallel.threads import side_by_side
 from ndt_core.study.problem import Problem
 
@@ -117,7 +118,7 @@ def candidates_of(refitter: Refitter, board: Scoreboard | None, family: Family) 
     return improving_models(refitter, family, merit, _WORTH_A_STEP, board)
 
 
-def fit_final_models(problem: Problem, board: Scoreboard) -> FinalModels:
+def fit_final_models(problem: Problem, board: Scoreboard, lend: Lend = operator.call) -> FinalModels:
     refitter, best = Refitter(problem, board.plan), None
     if board.plan.settings.sweep_only:
         first = board.records[0]  # its validation rows are among the fitted ones
@@ -133,7 +134,7 @@ def fit_final_models(problem: Problem, board: Scoreboard) -> FinalModels:
             for name, each in board.contenders.items()
             if each.exported or (name == strongest and not each.frees)
         }
-        refitter.cross_validate(list(kept.values()))
+        refitter.cross_validate(list(kept.values()), lend)
         candidates = dict(zip(kept, side_by_side(partial(candidates_of, refitter, board), kept.values()), strict=True))
         best = max(float(validation_scores(refitter, family).max()) for family in kept.values())
     fold = refitter.fold

@@ -1,8 +1,11 @@
 """Fits the models that are drawn and exported, on three quarters of the rows."""
 
 import copy
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +34,7 @@ from ndt_core.tasks.estimate import of_rows
 from ndt_core.tasks.number_rule import fit_ranges
 
 _MOST_CHECKED = 20_000  # rows
+Lend = Callable[..., Any]  # calls a function with its arguments, here or elsewhere
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,20 @@ class CrossValidation:
     by_step: Floats  # the run's metric
     ranking: Floats  # the task's ranking metric, or the run's metric again where it has none
     epochs: tuple[int, ...]
+
+
+@single_threaded()
+def _validated_on(
+    problem: Problem, plan: Plan, index: int, split: Split, families: list[Family]
+) -> list[CrossValidation]:
+    """Fit these families on one tuning split, where they share work."""
+    fold, found = make_fold(problem, index, split, plan.depth, plan.architectures), []
+    metric, rows = problem.task.metrics[problem.task.ranking_metric or plan.metric], fold.validation
+    for family in families:
+        scores = (path := family.kept_path(fold.data)).scores(rows.columns)
+        ranking = metric.measure(rows.targets, scores, rows.importance)
+        found.append(CrossValidation(split.validation, scores, fold.measure(rows, scores), ranking, path.epochs))
+    return found
 
 
 def _training_summary(fold: Fold, form: Form) -> TrainingSummary:
@@ -129,25 +147,19 @@ class Refitter:
     def _fold(self, index: int, split: Split) -> Fold:
         return make_fold(self.problem, index, split, self.plan.depth, self.plan.architectures)
 
-    @single_threaded()
-    def _validate_on(self, index: int, families: list[Family]) -> None:
-        """Fit these families on one tuning split, where they share work, and keep their validation scores."""
-        if not (missing := [family for family in families if (index, family) not in self._validated]):
-            return
-        fold, task = self._fold(index, self.tuning_splits[index]), self.problem.task
-        for family in missing:
-            path = family.kept_path(fold.data)
-            scores = path.scores(fold.validation.columns)
-            by_step = fold.measure(fold.validation, scores)
-            metric = task.metrics[task.ranking_metric or self.plan.metric]
-            ranking = metric.measure(fold.validation.targets, scores, fold.validation.importance)
-            self._validated[index, family] = CrossValidation(
-                fold.split.validation, scores, by_step, ranking, path.epochs
-            )
+    def _validate_on(self, index: int, families: list[Family], lend: Lend = operator.call) -> None:
+        if missing := [family for family in families if (index, family) not in self._validated]:
+            found = lend(_validated_on, self.problem, self.plan, index, self.tuning_splits[index], missing)
+            self._validated.update(zip(((index, family) for family in missing), found, strict=True))
 
-    def cross_validate(self, families: list[Family]) -> None:
-        """Work through all the tuning splits side by side, so that `cross_validation` of these families is quick."""
-        side_by_side(partial(self._validate_on, families=families), self.tuning_splits)
+    def cross_validate(self, families: list[Family], lend: Lend = operator.call) -> None:
+        """Work through the tuning splits side by side, so that `cross_validation` and `refit` of these are quick.
+
+        `lend` may have a split done in another process.
+        """
+        own = [partial(each.kept_path, self.fold.data) for each in families if not each.trained]
+        splits = [partial(self._validate_on, index, families, lend) for index in self.tuning_splits]
+        side_by_side(operator.call, [lambda: [fit() for fit in own], *splits])
 
     def cross_validation(self, family: Family) -> list[CrossValidation]:
         """A family's scores for fitted rows that it had not seen, from each tuning split."""

@@ -15,8 +15,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
+from typing import Any, TypeVar
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
@@ -30,15 +31,21 @@ from ndt_core.study.repetitions.record import Record
 from ndt_core.study.repetitions.repetition import run_repetition
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 _MOST_PROCESSES = 3  # each takes about 300 MB
-_WORTH_SECONDS = 4  # that a thread would still spend waiting; starting a process takes nearly as long
+_WORTH_SECONDS = 1.5  # that a thread would still spend waiting; starting a process takes about as long
+_IDLE_SECONDS = 300  # for which the processes of `lasting_pool` wait for the next analysis
 _MOST_CELLS = 2_000_000  # a larger table is slow to send, and threads do well on it
 _environment_lock = threading.Lock()
 
 
 def _load() -> None:
     """A new process's first task. To find this function, it has to import all that a repetition needs."""
+
+
+def _suits(problem: Problem) -> bool:
+    return problem.settings.engine == "lanes" and len(problem.rows) * len(problem.cells) <= _MOST_CELLS
 
 
 def _waited_seconds() -> float:
@@ -116,29 +123,40 @@ class ProcessPool:
                 executor.shutdown(kill_workers=True)
                 self._add_process()
 
-    def run(self, problem: Problem, plan: Plan, index: int, preview: Callable[[Record], None] | None = None) -> Record:
+    def run(
+        self,
+        problem: Problem,
+        plan: Plan,
+        index: int,
+        preview: Callable[[Record], None] | None = None,
+        earlier: Record | None = None,
+    ) -> Record:
         """Do one repetition, in a free process or else in this thread. One with a `preview` stays here."""
-        suits = plan.settings.engine == "lanes" and len(problem.rows) * len(problem.cells) <= _MOST_CELLS
-        if suits and preview is None and (record := self._run_in_process(problem, plan, index)) is not None:
+        if preview is None and (record := self._in_process(run_repetition, problem, plan, index, None, earlier)):
             return record
         start = _waited_seconds()
-        record, threads = run_repetition(problem, plan, index, preview), worker_count()
+        record, threads = run_repetition(problem, plan, index, preview, earlier), worker_count()
         left = (_waited_seconds() - start) * (plan.settings.repeats - index - threads) / threads
         # The first repetitions also load the kernels, so they say little. A sweep alone is all kernel.
-        if suits and index >= threads and left > _WORTH_SECONDS and not plan.settings.sweep_only:
+        if _suits(problem) and index >= threads and left > _WORTH_SECONDS and not plan.settings.sweep_only:
             self.start()
         return record
 
-    def _run_in_process(self, problem: Problem, plan: Plan, index: int) -> Record | None:
-        """The record, or None if no process is free or the one that took the repetition died."""
+    def lend(self, function: Callable[..., T], problem: Problem, *arguments: Any) -> T:
+        """Call a function of the problem, in a free process or else in this thread."""
+        found = self._in_process(function, problem, *arguments)
+        return function(problem, *arguments) if found is None else found
+
+    def _in_process(self, function: Callable[..., T], problem: Problem, *arguments: Any) -> T | None:
+        """The function's result, or None if no process is free or the one that took the work died."""
         with self._lock:
-            if self._closed or not self._free:
+            if self._closed or not self._free or not _suits(problem) or worker_count() == 1:
                 return None
             executor = self._free.pop()
         try:
-            record = result_of(executor.submit(run_repetition, problem, plan, index))
+            found: T = result_of(executor.submit(function, problem, *arguments))
         except BrokenProcessPool as error:
-            log.error("A worker process died and is replaced. Repetition %d is done again. %s", index, error)
+            log.error("A worker process died and is replaced. Its work is done again. %s", error)
             self._replace(executor)
             return None
         except Interrupted:
@@ -148,7 +166,7 @@ class ProcessPool:
             self._free.append(executor)
             raise
         self._free.append(executor)
-        return record
+        return found
 
     def close(self) -> None:
         """End the processes at once, whatever they are doing."""
@@ -158,3 +176,32 @@ class ProcessPool:
             executor.shutdown(kill_workers=True)
         self._lifeline_reader.close()
         self._lifeline_writer.close()
+
+
+_idle: list[tuple[ProcessPool, threading.Timer]] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)  # a copy of this process could not talk to them
+
+
+@contextmanager
+def lasting_pool() -> Iterator[ProcessPool]:
+    """A pool that stays for a while after its block, so that the next analysis finds its processes started."""
+    try:
+        pool, closer = _idle.pop()
+        closer.cancel()
+    except IndexError:
+        pool = ProcessPool()
+    try:
+        yield pool
+    except BaseException:
+        pool.close()
+        raise
+
+    def close() -> None:
+        with suppress(ValueError):  # the next analysis has just taken it
+            _idle.remove(kept)
+            pool.close()
+
+    _idle.append(kept := (pool, closer := threading.Timer(_IDLE_SECONDS, close)))
+    closer.daemon = True
+    closer.start()

@@ -55,3 +55,4 @@ class Record:
     validation_pick: int
     best_epochs: tuple[int, ...]
     by_row: RowScores | None = field(default=None, compare=False)
+    lasting: dict[str, Floats] = field(default_factory=dict, compare=False)  # see `TrainingData`; no result keeps it

@@ -1,12 +1,13 @@
 """One repetition: a pure function of the problem, the plan and its index."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.family import Path
-from ndt_core.models.registry import FAMILIES, SEED_TREE
+from ndt_core.models.family import Contender, Path
+from ndt_core.models.registry import SEED_TREE, freed
 from ndt_core.study.fold import Fold, make_fold
 from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.plan import Plan
@@ -27,7 +28,7 @@ def _graded(fold: Fold, scores: Floats) -> tuple[dict[str, float], list[list[flo
     return task.grade(truth, scores, weights), task.diagnostics(truth, scores, weights)
 
 
-def _tuned(fold: Fold, name: str, path: Path) -> tuple[Outcome, Floats]:
+def _tuned(fold: Fold, contender: Contender, path: Path) -> tuple[Outcome, Floats]:
     """The outcome and the test scores of the step that is best on validation. A tie goes to the simpler."""
     scores, step, steps = fold.test_scores(path), 0, []
     if len(path.sizes) > 1:
@@ -35,7 +36,7 @@ def _tuned(fold: Fold, name: str, path: Path) -> tuple[Outcome, Floats]:
         topics = path.topics or [()] * len(path.sizes)
         steps = list(map(Step, path.sizes, on_validation.tolist(), on_test.tolist(), path.questions, topics))
         step = int(on_validation.argmax())
-    features = path.model(step).features if name in FAMILIES and FAMILIES[name].asks_questions else ()
+    features = path.model(step).features if contender.asks_questions else ()
     columns = tuple(sorted({feature.column for feature in features}))
     outcome = Outcome(
         *_graded(fold, scores[step]), path.sizes[step], path.settings[step], columns, tuple(steps), path.questions[step]
@@ -60,8 +61,9 @@ def _row_scores(fold: Fold, scores: dict[str, Floats]) -> RowScores | None:
     )
 
 
-def record_of(fold: Fold, index: int, swept: Sweep, rivals: dict[str, Path]) -> Record:
-    tuned = {name: _tuned(fold, name, path) for name, path in {SEED_TREE.name: swept.tree, **rivals}.items()}
+def record_of(fold: Fold, plan: Plan, index: int, swept: Sweep, rivals: dict[str, Path]) -> Record:
+    paths = {SEED_TREE.name: swept.tree, **rivals}
+    tuned = {name: _tuned(fold, plan.contenders[name], path) for name, path in paths.items()}
     networks, gammas = swept.networks, range(len(swept.test_scores))
     may_be_picked = [swept.validation_pick] if fold.problem.protocol.picks_on_validation else gammas
     scores = {name: each for name, (_, each) in tuned.items()}
@@ -83,14 +85,45 @@ def record_of(fold: Fold, index: int, swept: Sweep, rivals: dict[str, Path]) -> 
         validation_pick=swept.validation_pick,
         best_epochs=networks.epochs,
         by_row=_row_scores(fold, scores | {gamma_key(step): swept.test_scores[step] for step in may_be_picked}),
+        lasting=fold.data.lasting,
     )
 
 
+def _redirected(fold: Fold, plan: Plan, earlier: Record) -> Record:
+    """Only the contenders that obey directions are fitted. The others' outcomes are those that they had before."""
+    fold.data.lasting.update(earlier.lasting)
+    own = {name: each for name, each in plan.contenders.items() if each.role != "smoothed"}
+    fitted = {
+        name: _tuned(fold, each, plan.family(name).kept_path(fold.data)) for name, each in own.items() if each.directed
+    }
+    families = {name: each.frees or name for name, each in own.items()}
+    before = {name: freed(each) if freed(each) in earlier.outcomes else each for name, each in families.items()}
+    outcomes = {name: fitted[name][0] if name in fitted else earlier.outcomes[before[name]] for name in own}
+    by_row = _row_scores(fold, {name: scores for name, (_, scores) in fitted.items()})
+    if by_row and earlier.by_row:
+        known = earlier.by_row.influence
+        influence = {name: by_row.influence[name] if name in fitted else known[before[name]] for name in own}
+        of_sweep = {key: each for key, each in known.items() if key not in earlier.outcomes}
+        by_row = replace(by_row, influence=influence | of_sweep)
+    return replace(earlier, outcomes=outcomes, by_row=by_row)
+
+
 @single_threaded()
-def run_repetition(problem: Problem, plan: Plan, index: int, preview: Callable[[Record], None] | None = None) -> Record:
-    """`preview` is given the sweep as soon as it ends, so that a curve can be drawn early."""
+def run_repetition(
+    problem: Problem,
+    plan: Plan,
+    index: int,
+    preview: Callable[[Record], None] | None = None,
+    earlier: Record | None = None,
+) -> Record:
+    """`preview` is given the sweep as soon as it ends, so that a curve can be drawn early.
+
+    `earlier` is the same repetition of a run that differs only in its directions. It saves work, and changes nothing.
+    """
     fold = make_fold(problem, index, draw_split(problem, index), plan.depth, plan.architectures)
+    if earlier:
+        return _redirected(fold, plan, earlier)
     swept = sweep(fold)
     if preview:
-        preview(record_of(fold, index, swept, {}))
-    return record_of(fold, index, swept, fit_rivals(fold, plan))
+        preview(record_of(fold, plan, index, swept, {}))
+    return record_of(fold, plan, index, swept, fit_rivals(fold, plan))

@@ -23,7 +23,7 @@ class Columns:
         return self._count
 
     def take(self, rows: Ints) -> "Columns":
-        return Columns(self.inputs, {name: array[rows] for name, array in self.arrays.items()}, len(rows))
+        return Columns(self.inputs, {name: self.arrays[name][rows] for name in self.inputs}, len(rows))
 
     def measured(self, column: str, role: Role) -> Floats:
         """A numeric column, or a part of a date column, with NaN for each gap."""

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ndt_core.arrays import Floats
+from ndt_core.models.design import design_for
 from ndt_core.models.families.adtree.boosting import boost
-from ndt_core.models.families.adtree.candidates import terms_for
 from ndt_core.models.families.adtree.losses import ExponentialLoss, LogisticLoss, Loss, SquaredLoss
 from ndt_core.models.families.adtree.sparse_lda import sparse_direction
 from ndt_core.models.families.adtree.split_search import NodeOptions
+from ndt_core.models.families.shortlist import shortlisted
 from ndt_core.models.family import Family, Path, SizeControl
 from ndt_core.models.forms.rules import Link, Rules, link_scores
 from ndt_core.models.training_data import TrainingData
@@ -36,8 +37,9 @@ def choose_max_terms(data: TrainingData, options: NodeOptions) -> int:
     rows, numeric = data.train, sum(source.kind == "numeric" for source in data.train.columns.inputs.values())
     if numeric < max(_WIDE, len(rows) / 10) or len(rows) < 5 * _FOLDS:
         return options.max_terms
-    terms = terms_for(data)
-    matrix = np.ascontiguousarray(terms.matrix[:, : len(terms.features)])
+    design = design_for(data)
+    are_numbers = [rows.columns.inputs[each.column].kind == "numeric" for each in design.features]
+    matrix = np.ascontiguousarray(design.training_matrix[:, are_numbers])
     if data.task.name == "regression":
         responses = [rows.targets / (np.abs(rows.targets).max() or 1.0)]
     else:
@@ -102,7 +104,8 @@ class ADTreeFamily(Family):
         options = self.options
         if self.widens and options.max_terms == SPARSE_TERMS:
             options = replace(options, max_terms=choose_max_terms(data, options))
-        trees = [boost(data, loss, self.rounds, options) for loss in self._losses(data)]
+        searched = shortlisted(data) if self.edition else data
+        trees = [boost(searched, loss, self.rounds, options) for loss in self._losses(data)]
         link: Link = "identity" if data.task.name == "regression" else "half_log_odds"
 
         def model(step: int) -> Rules:

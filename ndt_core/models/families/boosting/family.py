@@ -13,6 +13,7 @@ from ndt_core.kernels import lean
 from ndt_core.models.design import target_scaling
 from ndt_core.models.families.boosting.inputs import binned_inputs
 from ndt_core.models.families.boosting.trees import Grower
+from ndt_core.models.families.shortlist import shortlisted
 from ndt_core.models.family import Family, Path
 from ndt_core.models.forms.boosted import BoostedTrees, Tree, add_values, bins_of
 from ndt_core.models.training_data import TrainingData
@@ -113,11 +114,11 @@ class BoostingFamily(Family):
     """Its epochs are its rounds."""
 
     def fit_path(self, data: TrainingData) -> Path:
-        model, rounds = _fit(data, MOST_ROUNDS)
+        model, rounds = _fit(shortlisted(data) if self.edition else data, MOST_ROUNDS)
         return replace(Path.of([model], [self.setting(data, 0, rounds)], data), epochs=(rounds,))
 
     def refit(self, data: TrainingData, step: int, epochs: int = 0) -> BoostedTrees:
-        return _fit(data, epochs)[0].trimmed()
+        return _fit(shortlisted(data) if self.edition else data, epochs)[0].trimmed()
 
     def setting(self, data: TrainingData, step: int, epochs: int = 0) -> str:
         return count(epochs, "round")

@@ -1,5 +1,7 @@
 """CART on ranks, with sets of levels and a side for gaps."""
 
+from functools import partial
+
 import numpy as np
 
 from ndt_core.arrays import Floats
@@ -17,6 +19,7 @@ from ndt_core.models.training_data import Sample, TrainingData
 _WORST_GAIN = -4  # after its charge. A split that gains nothing may still lead to ones that do
 _REAL_DIFFERENCE = 8  # about what the best of many splits finds in noise
 _FREE = Directions()
+DEEPEST = 12
 
 
 def smallest_leaf(data: TrainingData) -> int:
@@ -85,3 +88,9 @@ def grow_tree(data: TrainingData, deepest: int, looks_ahead: bool = False, direc
     differ = (np.array(differ, bool) | (classes[1::2] != classes[2::2])).tolist()
     tree = RuleTree(tuple(decisions), values)
     return GrownTree(tree, weights, _needed_from(tree, differ, deepest + 1)).pruned(deepest)
+
+
+def deep_tree(data: TrainingData, directions: Directions, looks_ahead: bool = False) -> GrownTree:
+    """The tree from which every depth is cut. It is grown once."""
+    grow = partial(grow_tree, data, max(DEEPEST, data.depth), looks_ahead, directions)
+    return data.shared(("deep tree", looks_ahead, bool(directions)), grow)

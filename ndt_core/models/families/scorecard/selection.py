@@ -16,6 +16,7 @@ from ndt_core.stopping import stop_if_asked
 
 _CAUTION = 0.2  # of the charges, as a teacher's labels hold less noise than the table's
 _WORTH = 0.0005  # of the loss with no question, that a further term on a question must gain, as it makes more bands
+_STALLED = 0.002  # of the loss. The path ends once two further questions together gain less
 _IN_REACH = 24  # topics whose terms are judged exactly, on a wider table
 _SHORTLIST = 8  # topics that are looked at again after the first change for a further question
 _THOROUGH = 10  # questions. Later ones add little, so less is spent on them
@@ -160,6 +161,7 @@ def select(lesson: Lesson, questions: int, directions: Directions) -> Iterator[D
     topics = list(topics_of(lesson.columns, lesson.real))
     every = [topic for topic in topics if directions.allows(topic.bands.column, topic.bands.role)]
     floor, is_done, in_reach = _WORTH * draft.fit.loss, not every, every
+    losses = [np.inf, np.inf]
     for most in range(1, questions + 1):
         stop_if_asked()
         if not is_done:
@@ -171,5 +173,6 @@ def select(lesson: Lesson, questions: int, directions: Directions) -> Iterator[D
                 topics += gated_topics(draft.fit, draft.terms, topics, directions.signs, unit)
             search = partial(Search, most=most, floor=floor)
             better = _improved(draft, topics, search, _MOST_CHANGES if most <= _THOROUGH else 2)
-            is_done, draft = better is draft, better
+            losses.append(better.fit.loss)
+            is_done, draft = better is draft or losses[-3] < (1 + _STALLED) * losses[-1], better
         yield draft

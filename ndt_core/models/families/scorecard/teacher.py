@@ -9,6 +9,7 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.kernels import compiled
 from ndt_core.models.design import design_for, predicted, squared_errors, wanted_of
 from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.families.shortlist import shortlisted
 from ndt_core.models.family import Family
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
@@ -37,9 +38,9 @@ def _nearest(products: Floats, count: int) -> Ints:
     return found
 
 
-def _new_rows(data: TrainingData) -> tuple[dict[str, Ints], Ints]:
-    """For each column, the real rows that give the new rows their cells. Also the row that each new one starts from."""
-    random, matrix = data.random("teacher"), design_for(data).training_matrix
+def _new_rows(data: TrainingData) -> tuple[Columns, Ints]:
+    """The new rows, and the real row that each starts from. Each cell comes from that row or from one neighbour."""
+    random, matrix, real = data.random("teacher"), design_for(shortlisted(data)).training_matrix, data.train.columns
     rows = random.permutation(len(matrix))[:_NEW_ROWS]
     parts, neighbours = np.array_split(rows, -(-len(rows) // _NEIGHBOURHOOD)), []
     for part in parts:
@@ -48,8 +49,9 @@ def _new_rows(data: TrainingData) -> tuple[dict[str, Ints], Ints]:
     places = np.resize(np.arange(len(rows)), min(_NEW_ROWS, _MOST_FOR_EACH * len(rows)))
     own, near = rows[places], np.concatenate(neighbours)[places]
 
-    other = near[np.arange(len(own)), random.integers(near.shape[1], size=len(own))]
-    return {name: np.where(random.random(len(own)) < 0.5, other, own) for name in data.train.columns.inputs}, own
+    onwards = near[np.arange(len(own)), random.integers(near.shape[1], size=len(own))] - own
+    made = {name: real.arrays[name].take(own + onwards * (random.random(len(own)) < 0.5)) for name in real.inputs}
+    return Columns(real.inputs, made, len(own)), own
 
 
 def _blend(data: TrainingData, teachers: Sequence[Family], columns: Columns) -> Floats:
@@ -70,19 +72,20 @@ def _blend(data: TrainingData, teachers: Sequence[Family], columns: Columns) -> 
 
 def lesson_for(data: TrainingData, teachers: Sequence[Family]) -> Lesson:
     """The training rows, and the new rows if there are teachers and rows enough to tune them."""
-    train = data.train
+    train = shortlisted(data).train
     if not teachers or data.with_validation().validation is None:
-        return Lesson.of(data)
-    (sources, own), wanted, weights = _new_rows(data), wanted_of(data, train), train.weights
-    made = {name: train.columns.arrays[name][rows] for name, rows in sources.items()}
-    labels, new_weights = _blend(data, teachers, Columns(train.columns.inputs, made, len(own))), weights[own]
+        return Lesson.of(shortlisted(data))
+    (made, own), wanted, weights = _new_rows(data), wanted_of(data, train), train.weights
+    if (key := " ".join(family.name for family in teachers)) not in data.lasting:
+        data.lasting[key] = _blend(data, teachers, made).astype(np.float32)
+    labels, new_weights = data.lasting[key].reshape(len(own), -1), weights[own]
     if data.task.classes:  # a class's weight goes by the new row's probabilities, and not by the row that it came from
         by_class = (weights @ wanted + 1e-9) / (wanted.sum(axis=0) + 1e-9)
         new_weights = new_weights / by_class[train.targets[own]] / (labels @ (1 / by_class))
     # Where the real rows outnumber the new ones they have less need of them, and would be drowned by their chance.
     share = _NEW_WEIGHT[data.task.name] * min(len(own) / len(train), 1) ** 2
     weights = np.concatenate([weights / weights.sum(), share * new_weights / new_weights.sum()])
-    both = {name: np.concatenate([train.columns.arrays[name], cells]) for name, cells in made.items()}
+    both = {name: np.concatenate([train.columns.arrays[name], made.arrays[name]]) for name in train.columns.inputs}
     return Lesson.of(
         data, (Columns(train.columns.inputs, both, len(weights)), np.concatenate([wanted, labels]), weights)
     )
