@@ -4,12 +4,15 @@ import io
 import json
 import re
 import shlex
+from contextlib import closing
 
 import pandas as pd
 import pytest
 
 from ndt_core import analyze, load_model, read_table
 from ndt_core.cli import main
+from ndt_core.runs.execution import foreground
+from ndt_core.runs.store import Store
 from tests import support
 from tests.support import call_command, run_command
 
@@ -49,7 +52,11 @@ def test_run_export_predict_and_the_reports_own_command(file, tmp_path):
     found = json.loads(done.stdout)
     frame = read_table(file, order={"member": ["No", "Yes"]}, missing_in={"o'count": ["99"]})
     assert found == analyze(frame, "y", repeats=3, drop=["member"], margin=0.05).summary()
-    assert all(re.fullmatch(r"Forecast: .*|\d of 3 repetitions done", line) for line in done.stderr.splitlines())
+    assert all(
+        re.fullmatch(r"Forecast: .*|\d of \d (repetitions done|models exported)", line)
+        for line in done.stderr.splitlines()
+    )
+    assert re.search(r"(\d) of \1 models exported\n$", done.stderr)
     assert len(pd.read_csv("s.csv")) == 30
     names = {path.name for path in (tmp_path / "out").iterdir()}
     assert {
@@ -94,3 +101,22 @@ def test_bad_input_exits_2_with_one_plain_message(tmp_path, content, words, monk
     printed = capsys.readouterr()
     assert (ended.value.code, printed.out, printed.err.count("\n")) == (2, "", 1)
     assert re.search(words, printed.err)
+
+
+def test_the_same_command_is_answered_from_the_store_until_anything_changes(file, monkeypatch):
+    command = ("run", file, "--target", "y", "--repeats", "2", "--depth", "2", "--sweep-only")
+    first, asked, run_here = call_command(*command).stdout, [], foreground.run_here
+    monkeypatch.setattr(foreground, "run_here", lambda *given: asked.append(1) or run_here(*given))
+    assert (call_command(*command).stdout, asked) == (first, [])
+    call_command(*command, "--margin", "0.1")
+    call_command(*command, "--json")
+    call_command(*command, "--missing", "Yes")
+    call_command(*command, "--scores", "s.csv")
+    call_command(*command, TREE_OR_NOT_SAMPLE_ROWS="200")
+    with closing((store := Store()).database):
+        for run in store.owned_by("command line"):
+            store.delete(run, "command line")
+    assert call_command(*command).stdout == first
+    support.messy(300, classes=3, seed=1).to_csv(file, index=False, sep="\t")
+    assert call_command(*command).stdout != first
+    assert len(asked) == 7

@@ -1,6 +1,8 @@
 """The `tree-or-not` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -33,6 +35,9 @@ def serve(host: Host = "127.0.0.1", port: Port = None, scheduler: Scheduler = No
 
 
 _INTERRUPTED = 130  # the exit code that Typer gives for Ctrl-C
+_OBJECTS_BETWEEN_COLLECTIONS = (
+    200_000  # Python's 700 would spend a fifth of a short command on garbage that is not there
+)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(default)
@@ -45,6 +50,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a terminal that lacks "−" must not end the run
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or the last collection would look at all that the libraries hold
     try:
         app()
     except SystemExit as ended:

@@ -36,23 +36,34 @@ def _standard_output() -> Iterator[TextIO]:
         ) from error
 
 
+def printable(text: str) -> str:
+    """A file's text must not steer the terminal."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
+
+
 def show(text: str, error: bool = False, end: str = "\n") -> None:
     """Print text on standard output, or with `error` on standard error."""
-    # A file's text must not steer the terminal.
-    printable = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
     if not error:
         with _standard_output() as stream:
-            print(printable, end=end, file=stream)
+            print(printable(text), end=end, file=stream)
     elif sys.stderr is not None:
         try:
-            print(printable, end=end, file=sys.stderr, flush=True)
+            print(printable(text), end=end, file=sys.stderr, flush=True)
         except OSError:  # there is nowhere left to say so, and the work itself can go on
             silence(sys.stderr)
 
 
+def show_progress(what: str, done: int, total: int) -> None:
+    end = "\r" if sys.stderr is not None and sys.stderr.isatty() and done < total else "\n"
+    show(f"{done} of {total} {what}", error=True, end=end)
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(value, indent=2, allow_nan=False)
+
+
 def show_json(value: Any) -> None:
-    with _standard_output() as stream:
-        print(json.dumps(value, indent=2, allow_nan=False), file=stream)
+    show(json_text(value))
 
 
 def show_bytes(data: bytes) -> None:

@@ -99,6 +99,14 @@ revoked_links = sa.Table(
     sa.Column("link", sa.String(32), primary_key=True),
     sa.Column("run", sa.ForeignKey(runs.c.id, ondelete="CASCADE"), index=True, nullable=False),
 )
+answers = sa.Table(
+    "ton_answers",
+    metadata,
+    sa.Column("key", sa.String(64), primary_key=True),
+    sa.Column("job", sa.ForeignKey(jobs.c.id, ondelete="CASCADE"), index=True, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("kept_at", sa.Double, nullable=False),
+)
 
 PLAN, FINAL_MODELS = -1, -2
 
@@ -127,7 +135,7 @@ def _to_version_2(connection: sa.Connection) -> None:
 
 def _to_version_3(connection: sa.Connection) -> None:
     _add_columns(connection, jobs.c.undirected_key)
-    metadata.create_all(connection, [sign_ins, revoked_links])
+    metadata.create_all(connection, [sign_ins, revoked_links, answers])
 
 
 # MIGRATIONS[n] takes the tables from version n to n + 1. The JSON in them has a version of its own.

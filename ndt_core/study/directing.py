@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from ndt_core.arrays import Targets
 from ndt_core.errors import InputError
@@ -79,7 +79,7 @@ def lean(cells: object, targets: Targets, event: int | None) -> tuple[float, flo
     ranks, outcome = ranks[known], (targets if event is None else targets == event)[known].astype(np.float64)
     if len(ranks) < 3 or not np.ptp(ranks) or outcome.min() == outcome.max():
         return 0.0, 1.0
-    found = stats.spearmanr(ranks, outcome)
+    found = scipy.stats.spearmanr(ranks, outcome)
     return float(found.statistic), float(found.pvalue)
 
 

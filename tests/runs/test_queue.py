@@ -161,11 +161,11 @@ def test_a_lease_is_renewed_while_its_task_lasts(store, monkeypatch):
     monkeypatch.setattr(jobs, "LEASE_SECONDS", 0.1)
     run, replayed = launch(store), worker.make_plan
 
-    def outlast_the_first_lease(table, problem):
+    def outlast_the_first_lease(*given):
         first_ends = time.time() + jobs.LEASE_SECONDS
         renewed = schema.tasks.select().where(schema.tasks.c.leased_until > first_ends)
         support.wait_until(lambda: count(store, renewed.subquery()), seconds=30)
-        return replayed(table, problem)
+        return replayed(*given)
 
     monkeypatch.setattr(worker, "make_plan", outlast_the_first_lease)
     assert len(finish(store, run).records) == 3

@@ -1,7 +1,7 @@
 """The best weights for given terms, where some must keep within bounds."""
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
+import scipy
 
 from ndt_core.arrays import Floats
 from ndt_core.models.families.scorecard.fit import Lesson
@@ -20,5 +20,7 @@ def bounded_weights(lesson: Lesson, values: Floats, ridge: float, low: Floats, h
         slope = values @ (lesson.weights * (predicted - lesson.wanted)).T + ridges * weights
         return scale * (lesson.weights @ losses + (ridges * weights**2).sum()) / 2, scale * slope.ravel()
 
-    bounds = Bounds(low.ravel(), high.ravel())
-    return minimize(loss_and_slope, np.zeros(low.size), jac=True, bounds=bounds, tol=1e-7).x.reshape(low.shape)
+    bounds = scipy.optimize.Bounds(low.ravel(), high.ravel())
+    return scipy.optimize.minimize(loss_and_slope, np.zeros(low.size), jac=True, bounds=bounds, tol=1e-7).x.reshape(
+        low.shape
+    )

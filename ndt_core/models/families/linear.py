@@ -1,7 +1,6 @@
 """The linear contender: models of a few terms, and then logistic or ridge regression on every feature."""
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.design import Design, design_for
@@ -29,6 +28,8 @@ Weights = tuple[Floats, Floats]
 
 
 def _logistic(rows: Rows, classes: int, strengths: tuple[float, ...]) -> list[Weights]:
+    from sklearn.linear_model import LogisticRegression  # slow to import
+
     # Newton's method needs far fewer passes over the rows, and with few coefficients a pass costs little more.
     newton = classes == 2 and rows.values.shape[1] <= 64 and len(rows) >= 500
     solver, found = "newton-cholesky" if newton else "lbfgs", list[Weights]()

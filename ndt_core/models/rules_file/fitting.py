@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, minimize
+import scipy
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
@@ -47,9 +47,10 @@ def _fit(
     held = []
     if orders is not None and len(orders) and len(ridges) <= _MOST_ORDERED:
         matrix = np.column_stack([orders[:, 0] / spread, np.zeros((len(orders), outputs)), orders[:, 1:]])
-        held.append(LinearConstraint(matrix, 0))
+        held.append(scipy.optimize.LinearConstraint(matrix, 0))
     start = np.zeros(len(ridges)).clip(low, high)
-    flat = minimize(loss_and_slope, start, jac=True, bounds=Bounds(low, high), constraints=held, tol=1e-8).x
+    bounds = scipy.optimize.Bounds(low, high)
+    flat = scipy.optimize.minimize(loss_and_slope, start, jac=True, bounds=bounds, constraints=held, tol=1e-8).x
     offsets, *_ = weights = flat[1:].reshape(-1, outputs)
     return flat[0] / spread, offsets - flat[0] / spread * centre, weights[1:]
 

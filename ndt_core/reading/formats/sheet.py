@@ -1,7 +1,9 @@
 """Turns a sheet's cells into a grid, with what its workbook says about them."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -64,7 +66,8 @@ def sheet_grid(sheet: Sheet, options: ReadOptions, known: Collection[str]) -> Gr
     spans = [(each.row + 1, each.column, each.last_column) for each in facts.merges]
     layout = find_layout([Record(line, list(map(_text, row))) for line, row in top], options, known, spans)
     filled, body = fill_down(rows, facts.merges, layout.body), rows[layout.body - 1 :]
-    cells = [_column([row[index] for row in body]) for index in range(layout.width)]
+    block = np.fromiter(chain.from_iterable(body), object, len(body) * len(rows[0])).reshape(len(body), len(rows[0]))
+    cells = [_column(block[:, index]) for index in range(layout.width)]
     detected = replace(options, header=layout.header is not None, skip_lines=layout.start - 1)
     lines, names = np.arange(layout.body, layout.body + len(body)), layout.header or [""] * layout.width
     notices = layout.notices + [Notice("merged cells", _MERGED, counts={"cells": filled})] * bool(filled)
@@ -74,13 +77,15 @@ def sheet_grid(sheet: Sheet, options: ReadOptions, known: Collection[str]) -> Gr
     return _with_facts(tidy(grid, layout.header is not None, known), sheet)
 
 
-def _column(cells: list[Any]) -> pa.Array:
+def _column(cells: Any) -> pa.Array:
+    with suppress(pa.ArrowTypeError):  # unless all are texts
+        return pa.array(cells, pa.string())
     kinds = set(map(type, cells))
     if kinds <= {int, float}:
         return pa.array(np.array(cells, dtype=float))
     if kinds <= {int, float, str} and not any(type(cell) is str and cell for cell in cells):
         return pa.array(_true_numbers(cells), from_pandas=True)
-    return pa.array(cells if kinds == {str} else list(map(_text, cells)), pa.string())
+    return pa.array(list(map(_text, cells)), pa.string())
 
 
 def _true_numbers(cells: list[Any]) -> Floats:
@@ -94,7 +99,7 @@ def _with_facts(grid: Grid, sheet: Sheet) -> Grid:
         if missing := int(np.isin(rows, facts.uncalculated.get(column, ())).sum()):
             lacking[name] = missing
         is_text, shown = cells.type == pa.string(), np.isin(rows, facts.percents.get(column, ()))
-        if not shown.any() and not (is_text and matches(cells, r"^-?[0-9]+\.[0-9]|%$").any()):
+        if not shown.any() and not (is_text and matches(cells.unique(), r"^-?[0-9]+\.[0-9]|%$").any()):
             continue
         values = _true_numbers([sheet.rows[row][column] for row in rows.tolist()])
         known, typed = ~np.isnan(values), is_text and matches(cells, "[0-9] ?%$").any()

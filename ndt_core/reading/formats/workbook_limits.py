@@ -1,7 +1,6 @@
 """Refuses a small workbook that would grow beyond the limits when it is opened."""
 
 import io
-import re
 import zipfile
 from typing import IO
 from xml.parsers import expat
@@ -13,8 +12,7 @@ from ndt_core.errors import InputError
 from ndt_core.reading.source import MEGABYTE, ZIP_ERRORS, check_size
 
 DAMAGED = "The workbook is damaged or cut off. Open it in a spreadsheet program and save it again."
-_FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^>]{0,200}\s)?r=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]{0,200}>""")
-_SHARED_TEXT = re.compile(rb"""t=["']s["'][^>]{0,200}>\s*<(?:\w+:)?v>(\d{1,9})<""")
+_LONGEST_NUMBER = 10  # digits or letters
 
 
 def check_unpacked(data: bytes) -> None:
@@ -38,6 +36,41 @@ def check_unpacked(data: bytes) -> None:
         raise InputError(DAMAGED) from error
 
 
+def _read_numbers(xml: Ints, places: Ints, first: str, count: int, start: int) -> tuple[Ints, Ints]:
+    """The number at each place, and where it ends. Its `count` digits run on from `first`, which is worth `start`."""
+    numbers = np.zeros(len(places), np.int64)
+    for _ in range(_LONGEST_NUMBER):
+        digits = (xml.take(places, mode="clip") | 32) - np.uint8(ord(first))  # the 32 makes a capital small
+        if not (goes_on := digits < count).any():
+            break
+        numbers, places = np.where(goes_on, numbers * count + digits + start, numbers), places + goes_on
+    return numbers, places
+
+
+def _cells_in(block: bytes) -> tuple[Ints, Ints, Ints]:
+    """The column and the row of each filled cell, as in `<c r="B7">`, and each shared text that a cell refers to.
+
+    A regular expression would take three times as long as calamine takes to read the sheet.
+    """
+    xml = np.frombuffer(block, np.uint8)
+    signs, ends = np.flatnonzero(xml[:-4] == ord("=")), np.flatnonzero(xml == ord(">"))
+    names, closers = xml[signs - 1], np.append(xml[ends - 1], ord("/"))
+    quoted = (xml[signs + 1] == ord('"')) | (xml[signs + 1] == ord("'"))
+    addresses = signs[(names == ord("r")) & (xml[signs - 2] <= ord(" ")) & quoted]
+    letters, middles = _read_numbers(xml, addresses + 2, "a", 26, 1)
+    numbers = _read_numbers(xml, middles, "0", 10, 0)[0]
+    filled = (letters > 0) & (numbers > 0) & (closers[ends.searchsorted(addresses)] != ord("/"))
+    kinds = signs[names == ord("t")]
+    kinds = kinds[(xml[kinds + 2] == ord("s")) & (xml[kinds + 3] == xml[kinds + 1])]  # t="s"
+    values = ends[closers[:-1] == ord("v")]
+    following = values.searchsorted(kinds)
+    return (
+        letters[filled],
+        numbers[filled],
+        _read_numbers(xml, values[following[following < len(values)]] + 1, "0", 10, 0)[0],
+    )
+
+
 def _check_sheet(stream: IO[bytes], lengths: Ints) -> None:
     """A sheet is held as a full rectangle, with its shared texts, of these lengths, spelt out in each cell.
 
@@ -47,12 +80,9 @@ def _check_sheet(stream: IO[bytes], lengths: Ints) -> None:
     tail = b""
     while fresh := stream.read(MEGABYTE):
         block, tail = tail + fresh, fresh[-100:]  # an overlap, for a cell that lies across two blocks
-        if cells := _FILLED_CELL.findall(block):
-            letters, numbers = zip(*cells, strict=True)
-            rows = max(rows, *map(int, set(numbers)))
-            columns = max(columns, *map(column_number, set(letters)))
-        if len(lengths):
-            text += int(lengths.take(list(map(int, _SHARED_TEXT.findall(block))), mode="clip").sum())
+        letters, numbers, shared = _cells_in(block)
+        rows, columns = max(rows, int(numbers.max(initial=0))), max(columns, int(letters.max(initial=0)))
+        text += int(lengths.take(shared, mode="clip").sum()) if len(lengths) else 0
         check_size(max(8 * rows * columns, text), unpacked=True)
 
 

@@ -22,6 +22,7 @@ from ndt_core.tables.table import Table
 
 _OWNER = "command line"  # no browser's secret has a space
 _POLL_SECONDS = 0.2
+_LONG_SECONDS = 3  # a run that takes longer repays processes, which then load while this one does
 
 
 class _CompilingNotice(event.Listener):
@@ -85,8 +86,8 @@ def run_here(
     scheduler: str | None,
     report: Callable[[int, int], None],
     announce: Callable[[str], None],
-) -> Result:
-    """Find the run in the store, or compute what is missing of it.
+) -> tuple[Result, str]:
+    """Find the run in the store, or compute what is missing of it. Also gives the id of its job.
 
     `report` is given the repetitions done and their total, and `announce` sentences such as the forecast.
     """
@@ -94,10 +95,13 @@ def run_here(
     with closing(store.database), closing(ProcessPool()) as processes:
         job = store.job(store.launch(table, settings, source, _OWNER, queue=False))
         compiling = event.install_listener("numba:compile", _CompilingNotice(announce))
-        with _reporting(job, job.problem(table), report, announce), compiling:
+        problem = job.problem(table)
+        if job.progress().state != "done" and not scheduler and forecast(problem, 1).seconds > _LONG_SECONDS:
+            processes.start_for(problem)
+        with _reporting(job, problem, report, announce), compiling:
             while (progress := job.progress()).state not in ("done", "failed"):
                 if not Worker(job, processes, scheduler).run():
                     time.sleep(_POLL_SECONDS)  # another process holds what is left
         if progress.error:
             raise InputError(progress.error)
-        return job.result(source)
+        return job.result(source), job.id

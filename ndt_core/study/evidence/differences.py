@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from ndt_core.arrays import Floats
 from ndt_core.study.repetitions.record import RowScores
@@ -97,7 +97,7 @@ def signed_rank_p_value(differences: Floats) -> float:
     possible sum is built up one rank at a time. Ranks are doubled, so that shared ones are whole numbers too.
     """
     differences = differences[differences != 0]
-    ranks = (2 * stats.rankdata(np.abs(differences))).astype(np.intp)
+    ranks = (2 * scipy.stats.rankdata(np.abs(differences))).astype(np.intp)
     smaller_sum = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
     chances = np.zeros(smaller_sum + 1)
     chances[0] = 1
@@ -111,4 +111,6 @@ def paired_test(a: str, b: str, differences: Floats) -> PairedTest:
     differences = differences.round(12)  # or rounding error would break ties
     p_value = signed_rank_p_value(differences)
     testable = len(differences) >= 3 and np.ptp(differences) > 0
-    return PairedTest(a, b, p_value, p_value < ALPHA, float(stats.shapiro(differences).pvalue) if testable else None)
+    return PairedTest(
+        a, b, p_value, p_value < ALPHA, float(scipy.stats.shapiro(differences).pvalue) if testable else None
+    )

@@ -27,6 +27,9 @@ def worker_count() -> int:
 
 @cache
 def _pools() -> ThreadpoolController:
+    """The controller knows only the libraries that are loaded, so this loads those that a fit imports late."""
+    import sklearn.linear_model  # noqa: F401
+
     return ThreadpoolController()
 
 

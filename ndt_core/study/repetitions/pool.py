@@ -24,7 +24,7 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from ndt_core.stopping import Interrupted
 from ndt_core.study.parallel.child import follow_parent
 from ndt_core.study.parallel.interruptible import result_of
-from ndt_core.study.parallel.threads import worker_count
+from ndt_core.study.parallel.threads import single_threaded, worker_count
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.repetitions.record import Record
@@ -41,7 +41,9 @@ _environment_lock = threading.Lock()
 
 
 def _load() -> None:
-    """A new process's first task. To find this function, it has to import all that a repetition needs."""
+    """A new process's first task. To find this function, it has to import nearly all that a repetition needs."""
+    with single_threaded():  # which imports the rest
+        pass
 
 
 def _suits(problem: Problem) -> bool:
@@ -95,6 +97,11 @@ class ProcessPool:
                 for _ in range(min(worker_count() - 1, _MOST_PROCESSES)):
                     self._add_process()
 
+    def start_for(self, problem: Problem) -> None:
+        """Start them if they could help with this problem. A sweep alone is all kernel, which threads do as well."""
+        if _suits(problem) and not problem.settings.sweep_only:
+            self.start()
+
     def _add_process(self) -> None:
         with self._lock, _child_environment() as environment:
             if self._closed:
@@ -137,9 +144,9 @@ class ProcessPool:
         start = _waited_seconds()
         record, threads = run_repetition(problem, plan, index, preview, earlier), worker_count()
         left = (_waited_seconds() - start) * (plan.settings.repeats - index - threads) / threads
-        # The first repetitions also load the kernels, so they say little. A sweep alone is all kernel.
-        if _suits(problem) and index >= threads and left > _WORTH_SECONDS and not plan.settings.sweep_only:
-            self.start()
+        # The first repetitions also load the kernels, so they say little.
+        if index >= threads and left > _WORTH_SECONDS:
+            self.start_for(problem)
         return record
 
     def lend(self, function: Callable[..., T], problem: Problem, *arguments: Any) -> T:

@@ -12,6 +12,7 @@ from ndt_core.views.trees.diagram import Box
 _FONT, _SMALL_FONT, _LINE, _SMALL_LINE, _PAD, _BADGE, _GAP = 13, 11, 16, 14, 8, 26, 8
 _DECISION_WIDTH, _VALUE_WIDTH = 290, 170  # at which their text wraps
 _MOST_DROP = 160
+_PIXELS, _SMALLEST_SCALE = 3e6, 0.9  # a large PNG is drawn less finely, but its small type can still be read
 # What a page of A4 holds at the scale that makes the small font 7 pt. A pixel is 0.75 pt.
 _PRINTED_WIDTH, _PRINTED_HEIGHT = (millimetres * 96 / 25.4 * _SMALL_FONT * 0.75 / 7.05 for millimetres in (178, 185))
 
@@ -160,4 +161,6 @@ def tree_png(root: Box, caption: str = "") -> bytes:
     import vl_convert  # slow to import
 
     nodes = layout(root)
-    return vl_convert.svg_to_png(_svg(nodes, caption), scale=min(2, 16_000 / max(_size(nodes))))
+    width, height = _size(nodes)
+    scale = min(2, max((_PIXELS / (width * height)) ** 0.5, _SMALLEST_SCALE), 16_000 / max(width, height))
+    return vl_convert.svg_to_png(_svg(nodes, caption), scale=scale)

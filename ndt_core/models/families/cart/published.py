@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from ndt_core.models.condition import Condition, round_between
 from ndt_core.models.design import design_for, target_scaling
@@ -15,6 +14,8 @@ from ndt_core.tables.encoding.dense import fit_scaling
 
 def grow_as_published(data: TrainingData) -> GrownTree:
     """Split by Gini or squared error down to `data.depth`, with leaves of any size."""
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor  # slow to import
+
     rows, target = data.train, target_scaling(data)
     features = tuple(replace(each, low=None, high=None) for each in design_for(data, as_published=True).features)
     matrix, seed = rows.columns.new_matrix(features), int(data.random("tree").integers(2**31))
