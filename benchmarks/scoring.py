@@ -1,48 +1,61 @@
-"""Scoring churn's rows, file to file, must take under 3 times as long as pandas takes to read and write them."""
+"""`predict` on a million of churn's rows, file to file, beside pandas reading and writing them."""
 
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.measuring import seconds
+from benchmarks.measuring import fresh_processes, peak_megabytes, print_table, seconds
 from benchmarks.public_tables import TABLES, parser
-from ndt_core.exports.score_file import score_file
-from ndt_core.files import write_whole
-from ndt_core.models.model import Model
-from ndt_core.models.registry import FAMILIES
-from ndt_core.study.final.refitter import Refitter
-from ndt_core.study.plan import make_plan
-from ndt_core.study.problem import make_problem
 
 CHURN, MOST_TIMES = TABLES["churn"], 3
+MODELS = ("tree", "scorecard", "sparse_adtree", "logistic", "boosting")
+
+
+def export_models(data: Path, folder: Path) -> None:
+    from ndt_core import analyze
+
+    result = analyze(data / str(CHURN.file), CHURN.target, depth=4, repeats=4)
+    for name in MODELS:
+        result.model(name).save(folder / f"{name}.json")
+
+
+def predict(model: Path, file: Path, explain: bool) -> tuple[float, float]:
+    """Seconds and peak megabytes of the command, with its imports."""
+    from ndt_core.cli import main
+
+    start = time.perf_counter()
+    sys.argv[1:] = ["predict", str(model), str(file), "--output", str(file.with_stem("scored"))] + [
+        "--explain"
+    ] * explain
+    try:
+        main()
+    except SystemExit as end:
+        assert not end.code
+    return time.perf_counter() - start, peak_megabytes()
 
 
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--rows", type=int, default=1_000_000)
-    given = arguments.parse_args()
-    problem = make_problem(table := CHURN.table(given.data), CHURN.settings(depth=4))
-    refitter, ratios = Refitter(problem, make_plan(table, problem)), []
+    given, found = arguments.parse_args(), {}
     with tempfile.TemporaryDirectory() as scratch:
-        file, output = Path(scratch, "rows.csv"), Path(scratch, "scored.csv")
-        written = pd.read_csv(given.data / str(CHURN.file), dtype=str)
+        export_models(given.data, folder := Path(scratch))
+        written, file = pd.read_csv(given.data / str(CHURN.file), dtype=str), folder / "rows.csv"
         written.iloc[np.random.default_rng(0).integers(len(written), size=given.rows)].to_csv(file, index=False)
-        baseline = seconds(lambda: pd.read_csv(file, low_memory=False).to_csv(output, index=False), 3)
-        print(f"pandas reads and writes {given.rows:,} rows in {baseline:.2f} s")
-        for name, step in (("tree", 0), ("sparse_adtree", 9), ("logistic", 0)):
-            model = refitter.refit(FAMILIES[name], step).model
+        baseline = seconds(lambda: pd.read_csv(file, low_memory=False).to_csv(folder / "copy.csv", index=False), 3)
+        print(f"pandas reads and writes {given.rows:,} rows, {file.stat().st_size / 1e6:.0f} MB, in {baseline:.1f} s")
+        for name in MODELS:
             for explain in (False, True):
-
-                def score(model: Model = model, explain: bool = explain) -> None:
-                    write_whole(output, score_file(model, file, explain=explain).as_own_format(file.name).data)
-
-                ratio = seconds(score) / baseline
-                print(f"{name}{', with reasons' * explain}: {ratio:.2f} times as long")
-                ratios += [ratio] * (not explain)
-    sys.exit(max(ratios) > MOST_TIMES)
+                with fresh_processes(1) as pool:
+                    spent, megabytes = pool.submit(predict, folder / f"{name}.json", file, explain).result()
+                found[name + " --explain" * explain] = (spent, spent / baseline, round(megabytes))
+    table = pd.DataFrame(found, index=["seconds", "times pandas", "peak MB"]).T
+    print_table(table.round(2))
+    sys.exit(bool(table["times pandas"].iloc[::2].max() > MOST_TIMES))
 
 
 if __name__ == "__main__":

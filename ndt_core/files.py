@@ -16,6 +16,8 @@ import psutil
 
 from ndt_core.errors import InputError
 
+Content = bytes | Iterable[bytes]  # whole, or in pieces
+
 
 @contextmanager
 def _explaining(path: str | os.PathLike[str]) -> Iterator[None]:
@@ -27,7 +29,7 @@ def _explaining(path: str | os.PathLike[str]) -> Iterator[None]:
         ) from error
 
 
-def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
+def write_whole(path: str | os.PathLike[str], data: Content) -> None:
     """Write `data` to `path`, making its folder if need be.
 
     If that fails, as on a full disk, it raises `InputError`, and a file that was there stays as it was.
@@ -35,14 +37,16 @@ def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
     write_together([(Path(path), data)])
 
 
-def write_together(files: Iterable[tuple[Path, bytes]]) -> None:
+def write_together(files: Iterable[tuple[Path, Content]]) -> None:
     """Write each file as a draft beside its place. Only when all are on the disk do they get their names."""
     drafts, swept = dict[Path, tuple[Path, Path]](), set[Path]()
     try:
         for path, data in files:
+            pieces = [data] if isinstance(data, bytes) else data
             with _explaining(path):
                 if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced, only written to
-                    path.write_bytes(data)
+                    with path.open("wb") as stream:
+                        stream.writelines(pieces)
                     continue
                 (target := Path(os.path.realpath(path))).parent.mkdir(parents=True, exist_ok=True)
                 if target.parent not in swept:
@@ -50,7 +54,7 @@ def write_together(files: Iterable[tuple[Path, bytes]]) -> None:
                     _sweep(target.parent)
                 draft = target.with_name(f".tree-or-not-{os.getpid()}-{secrets.token_hex(8)}.part")
                 drafts[draft] = (path, target)
-                _write_draft(draft, target, data)
+                _write_draft(draft, target, pieces)
         for draft, (path, target) in drafts.items():
             with _explaining(path):
                 draft.replace(target)
@@ -60,11 +64,11 @@ def write_together(files: Iterable[tuple[Path, bytes]]) -> None:
                 draft.unlink()
 
 
-def _write_draft(draft: Path, target: Path, data: bytes) -> None:
+def _write_draft(draft: Path, target: Path, pieces: Iterable[bytes]) -> None:
     with draft.open("xb") as stream:
         with suppress(OSError):  # there may be no old file, or no permissions on this kind of disk
             shutil.copymode(target, draft)
-        stream.write(data)
+        stream.writelines(pieces)
         stream.flush()
         os.fsync(stream.fileno())
 

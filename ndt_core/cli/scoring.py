@@ -35,11 +35,12 @@ def predict(
     for notice in (*scored.warnings, *scored.notices, *written.notices):
         show(notice.text, error=True)
     if output is None:
-        show_bytes(written.data)
+        for piece in written.pieces():
+            show_bytes(piece)
         return
     path = output.parent / written.name  # the name changes if its format cannot be written
     check_outputs([path], [model, file], prints=False)
-    write_whole(path, written.data)
+    write_whole(path, written.pieces())
     show(f'Wrote "{path}".', error=True)
 
 

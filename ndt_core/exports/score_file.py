@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, blocks
 from ndt_core.errors import InputError
 from ndt_core.exports.scored.scoring import Scoring, prepare
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
@@ -15,6 +15,7 @@ from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
 from ndt_core.reading.new_rows import NewFile, read_new_file
 from ndt_core.reading.source import Source
+from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.read_options import ReadOptions
 
 _DETECT = ReadOptions()
@@ -80,14 +81,23 @@ def score_file(
     order = np.argsort(-exact.get("event_probability", scores[:, 0]), kind="stable") if ranked else None
     added = {name: _rounded(name, values) for name, values in exact.items()}
     if explain and model.form.has_reasons:
-        added |= model.form.reasons(model.words, odd.columns, model.decision.choose(scores))
+        added |= _reasons(model, odd.columns, model.decision.choose(scores))
     elif explain:
         notices.append(Notice("no reasons", f"{model.form.opaque_words}, so it can give no reasons."))
     if explain:
         added["check"] = odd.check()
     numeric = tuple(file.names[each.name] for each in model.encoder.inputs if each.kind == "numeric")
     warnings = (*odd.alarms, *units, *odd.warnings)
-    return ScoredRows(file, numeric, pd.DataFrame(added), order, warnings, (*notices, *odd.notices))
+    return ScoredRows(file, numeric, pd.DataFrame(added, copy=False), order, warnings, (*notices, *odd.notices))
+
+
+def _reasons(model: Model, columns: Columns, chosen: Ints) -> dict[str, Any]:
+    """The form's reasons, a block at a time, as Arrow holds texts in a fraction of the room that Python does."""
+    parts = []
+    for block in blocks(len(columns), 8_192):
+        found = model.form.reasons(model.words, columns.take(np.arange(block.start, block.stop)), chosen[block])
+        parts.append(pd.DataFrame(found).astype({"reasons": "str"}))
+    return dict(pd.concat(parts, ignore_index=True).items())
 
 
 def _rounded(name: str, values: Any) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, blocks
 from ndt_core.files import write_whole
 from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
 from ndt_core.models.evaluation.further_columns import Further
@@ -31,7 +31,6 @@ from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import count, quote
 
 FORMAT, VERSION = "tree-or-not model", 3  # of its file
-_BLOCK = 32_768  # rows scored at a time, to stay in the processor's cache
 _NO_MORE = Further()
 _ROWS_TO_WARN_OF = 20  # a program that asks about single rows would drown in warnings
 
@@ -292,9 +291,8 @@ class Model:
     def scores(self, cells: Cells, count: int) -> Floats:
         """`[row, output]` for `count` rows of typed cells. Frames, files and single rows all come through here."""
         scores = np.empty((count, len(self.classes) or 1))
-        for start in range(0, count, _BLOCK):
-            block = slice(start, min(start + _BLOCK, count))
-            scores[block] = self.form.scores(self.encoder.encode(cells, block, block.stop - start))
+        for block in blocks(count):
+            scores[block] = self.form.scores(self.encoder.encode(cells, block, block.stop - block.start))
         return self.decision.bounded(scores)
 
     def scores_at(self, cells: Cells, rows: Ints) -> Floats:

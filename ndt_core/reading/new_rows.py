@@ -1,11 +1,13 @@
 """Reads new rows for a saved model, in the way that its training table was read."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ndt_core.arrays import Mask
 from ndt_core.errors import InputError
@@ -24,6 +26,7 @@ from ndt_core.tables.read_options import ReadOptions, check_options, for_columns
 from ndt_core.wording import some
 
 _DETECT = ReadOptions()
+_MANY_ROWS = 10_000
 _EMPTY_TYPES = {"numeric": "float64", "date": "datetime64[us]", "categorical": "category"}
 
 
@@ -67,7 +70,18 @@ def read_new_file(
     options = for_columns(replace(options, kinds={}, order={}), grid.names)
     rows, decimal = _read_grid_columns(grid, places, expected, options)
     names = {column.name: grid.names[place] for column, place in zip(expected, places, strict=True)}
+    if grid.origin.form == "text":
+        _compact(grid.cells)
     return NewFile(rows.cells, rows.count, (*grid.notices, *rows.notices), rows.unread, data, grid, decimal, names)
+
+
+def _compact(columns: list[pa.Array | pa.ChunkedArray]) -> None:
+    """Texts that repeat are kept once each, since the cells wait beside the file's bytes until it is written again."""
+    for place, cells in enumerate(columns):
+        if len(cells) > _MANY_ROWS and len(cells[:_MANY_ROWS].unique()) < _MANY_ROWS / 10:
+            columns[place] = cells.dictionary_encode()
+            with suppress(pa.ArrowInvalid):  # unless they are too many after all
+                columns[place] = columns[place].cast(pa.dictionary(pa.int16(), cells.type))
 
 
 def read_new_frame(

@@ -172,7 +172,7 @@ def test_a_damaged_file_is_refused_or_still_scores(name, random, junk):
         model = parse_model(json.dumps(content).encode())
         assert len(model.predict(few_rows())) == model.evaluate(few_rows())["rows"] == 5
     except InputError as error:
-        assert "damaged" in str(error) or "lacks" in str(error)
+        assert any(words in str(error) for words in ("damaged", "lacks", "does not know"))
 
 
 def test_conditions_read_in_the_analysts_words():

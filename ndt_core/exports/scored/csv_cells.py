@@ -50,10 +50,10 @@ def formulas(texts: pa.Array) -> Mask:
     return found
 
 
-def guarded(texts: pa.Array) -> tuple[pa.Array, int]:
-    """The texts with an apostrophe before each that a spreadsheet might run, and the number of those."""
+def guarded(texts: pa.Array) -> pa.Array:
+    """The texts with an apostrophe before each that a spreadsheet might run."""
     risky = formulas(texts)
-    return pc.if_else(risky, joined(["'", texts]), texts) if risky.any() else texts, int(risky.sum())
+    return pc.if_else(risky, joined(["'", texts]), texts) if risky.any() else texts
 
 
 def quoted(texts: pa.Array, separator: str, mark: str = '"', *, always: bool = False) -> pa.Array:

@@ -1,6 +1,6 @@
 """What every writer of a scored file starts from: the file, its grid and the new columns."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import count as count_from
 
@@ -11,6 +11,9 @@ from ndt_core.arrays import Ints
 from ndt_core.notices import Notice
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.source import Content, fetch
+
+# Makes a file a piece at a time, so that a large one is never held whole. Its notices are given before that.
+Pieces = Callable[[], Iterable[bytes]]
 
 
 @dataclass(frozen=True)
@@ -78,4 +81,6 @@ def whole(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
         cells = cells.cast(cells.type.value_type)
     if cells.type in (pa.string(), pa.null()):
         cells = cells.cast(pa.large_string())
-    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    if isinstance(cells, pa.ChunkedArray):
+        return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+    return cells

@@ -1,19 +1,21 @@
 """Adds columns to separated text by lengthening its own lines, so that all else stays as it was written."""
 
 import codecs
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ndt_core.arrays import Ints
+from ndt_core.arrays import Ints, blocks
 from ndt_core.exports.scored.csv_cells import TEXT, formulas, guarded, joined, new_texts, quoted, text_bytes
 from ndt_core.exports.scored.plain_table import table_csv
-from ndt_core.exports.scored.scoring import Scoring, whole
+from ndt_core.exports.scored.scoring import Pieces, Scoring, whole
 from ndt_core.exports.spreadsheets import is_formula
-from ndt_core.reading.formats.decoding import to_utf8
+from ndt_core.reading.formats.decoding import bare
 from ndt_core.reading.formats.uneven import fitted
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.reading.records import COMMENT_SIGNS, NO_QUOTE, Dialect, Record, split_records
@@ -22,11 +24,10 @@ from ndt_core.tables.names import clean_name
 _LINE_FEED, _RETURN = ord("\n"), ord("\r")
 
 
-def extended_text(scoring: Scoring, layout: Layout, dialect: Dialect) -> bytes:
+def extended_text(scoring: Scoring, layout: Layout, dialect: Dialect) -> Pieces:
     """The file with the new cells at the end of each row, in its own separator, quotes, line ends and encoding."""
-    grid = scoring.grid
-    text = to_utf8(scoring.content.data, grid.detected.encoding, keep_line_ends=True)[0]
-    lines = _Lines(text)
+    grid, data, encoding = scoring.grid, scoring.content.data, _encoding(scoring)
+    lines = _Lines(bare(data if encoding.startswith("utf-8") else data.decode(encoding).encode()))
     editor = _Editor(scoring, layout, dialect, lines)
 
     # Even lines need no parsing here, unless they were left out or hold something to guard.
@@ -41,7 +42,7 @@ def extended_text(scoring: Scoring, layout: Layout, dialect: Dialect) -> bytes:
         records += lines.parse(line, line + 1, dialect)
     starts = np.r_[[each.line for each in above], layout.body : uneven, [each.line for each in below]].astype(np.intp)
 
-    contents, ends = lines.records(starts)
+    texts = lines.records(starts)
     place_of = np.zeros(len(lines) + 2, dtype=np.intp)
     place_of[starts] = np.arange(len(starts))
     rows = place_of[grid.lines]
@@ -55,26 +56,35 @@ def extended_text(scoring: Scoring, layout: Layout, dialect: Dialect) -> bytes:
         in_order = len(record.cells) == layout.width and not (record.stray_quote or record.wrapped)
         if row >= 0 and in_order and not to_guard[row]:
             continue
-        if (edited := editor.edit(record, contents[place].as_py(), scored=row >= 0)) is not None:
+        if (edited := editor.edit(record, texts[2 * place].as_py(), scored=row >= 0)) is not None:
             edits[place] = edited
-    if edits:
-        mask = np.zeros(len(starts), dtype=bool)
-        mask[list(edits)] = True
-        contents = pc.replace_with_mask(contents, mask, pa.array([edits[place] for place in sorted(edits)], TEXT))
-    additions = editor.additions().take(pa.array(row_of, mask=row_of < 0)).fill_null("")
+    order = np.arange(len(starts))
     if scoring.order is not None:
         unscored = np.flatnonzero((starts >= layout.body) & (row_of < 0))
-        ranked = np.concatenate([np.arange(len(above)), rows[scoring.order], unscored])
-        contents, additions = contents.take(ranked), additions.take(ranked)
+        order = np.concatenate([np.arange(len(above)), rows[scoring.order], unscored])
+    is_edited = np.isin(order, list(edits))
     editor.report()
-    return _encoded(text_bytes(joined([contents, additions, ends])), scoring)
+
+    def pieces() -> Iterator[bytes]:
+        for block in blocks(len(order)):
+            places, own = order[block], row_of[order[block]]
+            mended = pa.array([edits[place] for place in places[is_edited[block]].tolist()], TEXT)
+            contents = pc.replace_with_mask(texts.take(2 * places), is_edited[block], mended)
+            additions = pc.if_else(own < 0, "", editor.additions(np.where(own < 0, max(own.max(), 0), own)))
+            yield text_bytes(joined([contents, additions, texts.take(2 * np.arange(block.start, block.stop) + 1)]))
+
+    return _encoded(pieces, scoring)
 
 
-def transposed_text(scoring: Scoring, dialect: Dialect) -> bytes:
+def transposed_text(scoring: Scoring, dialect: Dialect) -> Pieces:
     """A transposed table, which has no lines to lengthen, in its file's separator, decimal mark and encoding."""
     texts = {name: new_texts(column, scoring.decimal).to_pandas() for name, column in scoring.added.items()}
     as_written = replace(scoring, numeric=frozenset(), added=pd.DataFrame(texts))
     return _encoded(table_csv(as_written, "\t" if dialect.separator == " " else dialect.separator), scoring)
+
+
+def _places(text: Ints, byte: int) -> Ints:
+    return np.concatenate([each.start + np.flatnonzero(text[each] == byte) for each in blocks(len(text), 2**20)])
 
 
 class _Lines:
@@ -83,10 +93,10 @@ class _Lines:
     def __init__(self, text: bytes) -> None:
         self.data = text
         array = np.frombuffer(text, np.uint8)
-        feeds = np.flatnonzero(array == _LINE_FEED)
+        feeds = _places(array, _LINE_FEED)
         stops, nexts = feeds, feeds + 1
         if b"\r" in text:
-            returns = np.flatnonzero(array == _RETURN)
+            returns = _places(array, _RETURN)
             lone = returns[array.take(returns + 1, mode="clip") != _LINE_FEED]
             paired = array.take(feeds - 1, mode="clip") == _RETURN
             stops, nexts = np.sort(np.r_[feeds - paired, lone]), np.sort(np.r_[feeds, lone]) + 1
@@ -106,14 +116,12 @@ class _Lines:
         """The records in these lines."""
         return list(split_records(self.text(first, after), dialect, first))
 
-    def records(self, first_lines: Ints) -> tuple[pa.Array, pa.Array]:
-        """The text of each record that starts on one of these lines, and the line end after it."""
+    def records(self, first_lines: Ints) -> pa.Array:
+        """By turns, the text of each record that starts on one of these lines, and the line end after it."""
         offsets = np.full(2 * len(first_lines) + 1, len(self.data), dtype=np.int64)
         offsets[:-1:2] = self.starts[first_lines - 1]
         offsets[1::2] = self.stops[np.r_[first_lines[1:] - 2, len(self) - 1]]
-        pieces = pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(self.data))
-        even = np.arange(0, len(pieces), 2)
-        return pieces.take(even), pieces.take(even + 1)
+        return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(self.data))
 
 
 class _Editor:
@@ -133,14 +141,12 @@ class _Editor:
             self.quotes_texts = any(self._was_quoted(cell, first_row) for cell in plain)
             self.quotes_numbers = self.quotes_texts and all(self._was_quoted(cell, first_row) for cell in cells)
 
-    def additions(self) -> pa.Array:
-        """What each row of the grid gains: its new cells, each with a separator before it."""
-        columns = []
-        for _, column in self.scoring.added.items():
+    def additions(self, rows: Ints) -> pa.Array:
+        """What each of these rows of the grid gains: its new cells, each with a separator before it."""
+        columns, first = [], int(rows.min())
+        for _, column in self.scoring.added.iloc[first : rows.max() + 1].take(rows - first).items():
             texts = new_texts(column, self.scoring.decimal)
-            if not self.scoring.raw:
-                texts, guards = guarded(texts)
-                self.guards += guards
+            texts = texts if self.scoring.raw else guarded(texts)
             always = self.quotes_numbers if column.dtype.kind in "iuf" else self.quotes_texts
             texts = quoted(texts, self.dialect.separator, self.mark, always=always)
             columns.append(pc.if_else(pc.equal(texts, ""), 2 * self.mark, texts) if self.spaced else texts)
@@ -170,7 +176,10 @@ class _Editor:
 
     def report(self) -> None:
         """Adds the notices of what was changed."""
-        self.scoring.note_guarded(self.guards)
+        new = (
+            () if self.scoring.raw else (each for _, each in self.scoring.added.items() if each.dtype.kind not in "iuf")
+        )
+        self.scoring.note_guarded(self.guards + sum(int(formulas(new_texts(each, ".")).sum()) for each in new))
         if self.overlong:
             self.scoring.note(
                 "In $rows with too many cells, the last cells are joined into one, "
@@ -208,16 +217,26 @@ class _Editor:
         return self.mark + cell.replace(self.mark, 2 * self.mark) + self.mark in written
 
 
-def _encoded(text: bytes, scoring: Scoring) -> bytes:
-    """UTF-8 `text` in the file's own encoding, behind its own byte-order mark."""
-    original, encoding = scoring.content.data, codecs.lookup(scoring.grid.detected.encoding or "utf-8").name
+def _encoding(scoring: Scoring) -> str:
+    return codecs.lookup(scoring.grid.detected.encoding or "utf-8").name
+
+
+def _encoded(pieces: Pieces, scoring: Scoring) -> Pieces:
+    """Pieces of UTF-8 in the file's own encoding, behind its own byte-order mark."""
+    original, encoding = scoring.content.data, _encoding(scoring)
     if encoding in ("utf-8", "utf-8-sig"):
-        return codecs.BOM_UTF8 + text if original.startswith(codecs.BOM_UTF8) else text
+        return lambda: chain([codecs.BOM_UTF8] * original.startswith(codecs.BOM_UTF8), pieces())
     if encoding in ("utf-16", "utf-32"):
         encoding += "-be" if original.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le"
-    has_mark = encoding.startswith("utf") and original.startswith("\ufeff".encode(encoding))
+    mark = ["\ufeff"] * (encoding.startswith("utf") and original.startswith("\ufeff".encode(encoding)))
+
+    def recoded() -> Iterator[bytes]:
+        return codecs.iterencode(chain(mark, map(bytes.decode, pieces())), encoding)
+
     try:
-        return ("\ufeff" * has_mark + text.decode()).encode(encoding)
+        for _ in recoded():  # nothing may be written before it is known that all of it can be
+            pass
     except UnicodeEncodeError:
         scoring.note(f"The scored file is in UTF-8, as it has letters that {encoding} lacks.")
-        return codecs.BOM_UTF8 + text
+        return lambda: chain([codecs.BOM_UTF8], pieces())
+    return recoded

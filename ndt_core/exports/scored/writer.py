@@ -4,10 +4,11 @@ import gzip
 import io
 import zipfile
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 
 from ndt_core.exports.scored.plain_table import table_csv
-from ndt_core.exports.scored.scoring import Scoring
+from ndt_core.exports.scored.scoring import Pieces, Scoring
 from ndt_core.exports.scored.sheet_patch import content_types
 from ndt_core.exports.scored.text_file import extended_text, transposed_text
 from ndt_core.exports.scored.typed_files import parquet_file, statistical_file
@@ -32,10 +33,14 @@ _QUICK_COMPRESSION = 3
 
 @dataclass(frozen=True)
 class ScoredFile:
-    data: bytes
+    pieces: Pieces
     suffix: str  # such as ".csv" or ".csv.gz"
     notices: tuple[Notice, ...]
     name: str  # what to save it as; a name that was asked for changes only if its format cannot be written
+
+    @cached_property
+    def data(self) -> bytes:
+        return b"".join(self.pieces())
 
 
 def scored_file(scoring: Scoring, source_name: str = "", name: str | None = None) -> ScoredFile:
@@ -65,12 +70,15 @@ def scored_file(scoring: Scoring, source_name: str = "", name: str | None = None
         scoring.note("The scored file has a row for each sample, as the table was transposed.")
 
     written = patched or _write(scoring, form, own=form == own)
+    pieces = _at_once(written) if isinstance(written, bytes) else written
     suffix = f".{form}" + f".{packing}" * bool(packing)
     stem = stem or (f"{source_stem}_scored" if source_stem else "scored")
     if name is None or form != wanted:
         name = stem + suffix
     member = f"{PurePath(stem).name}.{form}"
-    return ScoredFile(_packed(written, packing, member), suffix, tuple(scoring.notices), name)
+    return ScoredFile(
+        _at_once(_packed(pieces, packing, member)) if packing else pieces, suffix, tuple(scoring.notices), name
+    )
 
 
 def scored_csv(scoring: Scoring) -> ScoredFile:
@@ -89,7 +97,7 @@ def _split_name(name: str) -> tuple[str, str, str]:
     return stem, found[1], found[0]
 
 
-def _write(scoring: Scoring, form: str, own: bool) -> bytes:
+def _write(scoring: Scoring, form: str, own: bool) -> bytes | Pieces:
     """The scored file in this format, which may be the `own` format of the file that was read."""
     layout, dialect = scoring.grid.origin.layout, scoring.grid.origin.dialect
     same_columns = own and not scoring.grid.detected.transpose
@@ -106,12 +114,17 @@ def _write(scoring: Scoring, form: str, own: bool) -> bytes:
     return table_csv(scoring, "," if form == "csv" else "\t")
 
 
-def _packed(data: bytes, packing: str, member: str) -> bytes:
+def _at_once(data: bytes) -> Pieces:
+    return lambda: [data]
+
+
+def _packed(pieces: Pieces, packing: str, member: str) -> bytes:
+    out = io.BytesIO()
     if packing == "gz":
-        return gzip.compress(data, _QUICK_COMPRESSION, mtime=0)
-    if packing == "zip":
-        out = io.BytesIO()
-        with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=_QUICK_COMPRESSION) as archive:
-            archive.writestr(member, data)
-        return out.getvalue()
-    return data
+        with gzip.GzipFile(fileobj=out, mode="wb", compresslevel=_QUICK_COMPRESSION, mtime=0) as stream:
+            stream.writelines(pieces())
+    else:
+        archive = zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=_QUICK_COMPRESSION)
+        with archive, archive.open(member, "w") as entry:
+            entry.writelines(pieces())
+    return out.getvalue()
