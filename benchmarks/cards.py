@@ -1,10 +1,11 @@
 """The scorecard beside its peers, and the advice that runs give.
 
-scores   a card of ten questions on the product's own splits. It needs `interpret-core` and `fasterrisk` for its peers
+scores   a card of ten questions on the product's own splits. Its peers come with the `benchmarks` extra
 advice   the answer and the model to take on the same tables, at the default settings
 regions  the answers on ten tables that a tree of two levels made
 """
 
+from benchmarks.peer_cards import FasterRisk, OptbinningCard
 import os
 import time
 import warnings
@@ -29,7 +30,7 @@ from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.problem import make_problem
 from ndt_core.study.splits import draw_split
 
-QUESTIONS, STEPS = 10, 8
+QUESTIONS = 10
 Learner = Callable[[Fold], np.ndarray]  # it learns, and gives `[row, output]` for the test rows
 
 
@@ -53,30 +54,9 @@ def ebm(_: Fold) -> object:
 
 
 def faster_risk(fold: Fold) -> np.ndarray:
-    """Ten terms, from a flag for each level and `STEPS` steps on each number. Its default search is far slower."""
     design = design_for(fold.data)
-    cuts = [
-        np.unique(np.quantile(each, np.arange(1, STEPS + 1) / (STEPS + 1), method="lower"))
-        for each in design.training_matrix.T
-    ]
-    train, test = (
-        np.column_stack(
-            [values[:, None] > own for values, own in zip(design.scaled(each.columns).T, cuts, strict=True)]
-        )
-        for each in (fold.data.train, fold.test)
-    )
-    varies, library = train.any(axis=0), import_module("fasterrisk.fasterrisk")
-    search = library.RiskScoreOptimizer(
-        1.0 * train[:, varies],
-        2.0 * fold.data.train.targets - 1,
-        QUESTIONS,
-        select_top_m=10,
-        parent_size=3,
-        maxAttempts=10,
-    )
-    search.optimize()
-    multipliers, intercepts, weights = search.get_models()
-    return np.outer((intercepts[0] + test[:, varies] @ weights[0]) / multipliers[0], [0, 1])
+    fitted = FasterRisk().fit(design.scaled(fold.data.train.columns), fold.data.train.targets)
+    return np.log(fitted.predict_proba(design.scaled(fold.test.columns)) + 1e-300)
 
 
 MODELS: dict[str, Learner] = {
@@ -88,8 +68,9 @@ MODELS: dict[str, Learner] = {
     ),
     "EBM": partial(estimated, ebm),
     "FasterRisk": faster_risk,
+    "optbinning": partial(estimated, lambda _: OptbinningCard()),
 }
-FOR_TWO_CLASSES, TIMED = ("EBM", "FasterRisk"), ("estimator", "EBM", "FasterRisk")
+FOR_TWO_CLASSES, TIMED = ("EBM", "FasterRisk", "optbinning"), ("estimator", "EBM", "FasterRisk", "optbinning")
 
 
 @single_threaded()

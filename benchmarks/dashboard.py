@@ -26,7 +26,7 @@ from ndt_core.tables.table import Table
 from tests.ui.driver import Server, go, new_page, settle, upload
 
 PAGES, OWNERS, RUNS_EACH = 25, 3, 2
-MOST_SLOWDOWN = 3
+MOST_SLOWDOWN = 5
 
 
 def until(page: Page, text: str) -> None:

@@ -1,5 +1,7 @@
-"""The sparse ADTree's peers. Each takes a training and a test part, and gives what was `Measured`."""
+"""The peers of the product's models. Each takes a training and a test part, and gives what was `Measured`."""
 
+from sklearn.linear_model import RidgeCV
+from sklearn.pipeline import make_pipeline
 import os
 import re
 import shutil
@@ -127,6 +129,46 @@ class FisherTree(ClassifierMixin, BaseEstimator):
         if not self.size_:
             return np.full(len(matrix), self.label_)
         return np.where(self._above(matrix), self.sides_[1].predict(matrix), self.sides_[0].predict(matrix))
+
+
+class RidgeTree:
+    """One tree of an oblique random forest (Menze and others, 2011), grown on every row until its leaves are pure.
+
+    Each node draws the square root of the columns, and cuts along their ridge regression for its largest class against
+    the rest. A single tree has no out-of-bag rows, so leave-one-out errors choose the penalty.
+    """
+
+    def __init__(self, random: np.random.Generator | None = None) -> None:
+        self.random = random or np.random.default_rng(0)
+
+    def fit(self, matrix: np.ndarray, labels: np.ndarray) -> Self:
+        self.label_, self.size_ = np.bincount(labels).argmax(), 0
+        largest, varying = labels == self.label_, np.flatnonzero(np.ptp(matrix, axis=0))
+        if largest.all() or not len(varying):
+            return self
+        self.columns_ = self.random.permutation(varying)[: max(2, round(matrix.shape[1] ** 0.5))]
+        ridge = make_pipeline(StandardScaler(), RidgeCV(10.0 ** np.arange(-5, 6)))
+        self.ridge_ = ridge.fit(matrix[:, self.columns_], largest)
+        self.cut_ = DecisionTreeClassifier(max_depth=1).fit(self._along(matrix)[:, None], labels).tree_
+        if self.cut_.node_count > 1:
+            above = self._along(matrix) > self.cut_.threshold[0]
+            self.sides_ = [RidgeTree(self.random).fit(matrix[side], labels[side]) for side in (~above, above)]
+            self.size_ = len(self.columns_) + sum(side.size_ for side in self.sides_)
+        return self
+
+    def _along(self, matrix: np.ndarray) -> np.ndarray:
+        # A strong penalty shrinks the direction below what a tree's threshold can tell apart, so only its course counts.
+        scaler, ridge = self.ridge_
+        direction = ridge.coef_ / (np.linalg.norm(ridge.coef_) or 1)
+        return (scaler.transform(matrix[:, self.columns_]) @ direction).astype(np.float32).astype(float)
+
+    def predict(self, matrix: np.ndarray) -> np.ndarray:
+        found = np.full(len(matrix), self.label_)
+        if self.size_ and len(matrix):
+            above = self._along(matrix) > self.cut_.threshold[0]
+            for side, rows in zip(self.sides_, (~above, above), strict=True):
+                found[rows] = side.predict(matrix[rows])
+        return found
 
 
 class SparseLDA:

@@ -139,7 +139,8 @@ def public_answers(folder: Path) -> None:
             "price in points": f"{points(gain.mean)} ± {points(gain.half_width)}",
             "answer": f"`{verdict.answer}`",
             "remedy": verdict.remedy or "",
-            "model to take": f"`{verdict.take.name}`, size {verdict.take.size:,}",
+            "model to take": f"`{verdict.take.name}`",
+            "questions": verdict.take.questions,
         }
     print_table(pd.DataFrame(rows).T)
 

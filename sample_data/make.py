@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
-_LANDS = ("Alder", "Birch", "Cedar", "Elm", "Hazel", "Rowan")
-
 
 def gaussians(random: np.random.Generator, rows: int = 1000) -> pd.DataFrame:
     """A flat, slanted cloud inside a wide one, so that no plane parts them."""
@@ -84,45 +82,40 @@ def rents(random: np.random.Generator, rows: int = 1200) -> pd.DataFrame:
     return frame.assign(rent=rent.round(-1).astype(int))
 
 
-def subscribers(random: np.random.Generator, rows: int, first_id: int, month: str) -> pd.DataFrame:
-    """A quarter cancel: new monthly subscribers, unhappy ones who pay much, and frequent callers in some regions."""
-    regions = [f"{side} {land}" for land in _LANDS for side in ("North", "East", "South", "West")]
-    tenure = np.minimum(random.geometric(1 / 24, rows), 120)
-    contract = random.choice(["Monthly", "Annual", "Two-year"], rows, p=[0.5, 0.3, 0.2])
-    satisfaction = random.choice(["Low", "Medium", "High"], rows, p=[0.2, 0.45, 0.35])
-    fee, calls = random.uniform(9, 70, rows).round(2), random.poisson(1.5, rows)
-    region, age = random.choice(regions, rows), random.integers(18, 80, rows)
-    leaves = (
-        ((contract == "Monthly") & (tenure <= 6))
-        | ((satisfaction == "Low") & (fee > 45))
-        | (np.isin(region, regions[::3]) & (calls >= 3))
-    )
-    last_login = pd.Timestamp(month) - pd.to_timedelta(random.integers(1, 90, rows), unit="D")
+def loans(random: np.random.Generator, rows: int, first_id: int) -> pd.DataFrame:
+    """A quarter go bad. The risk falls with income, but rises again among a few who state a very high one."""
+    age = random.integers(19, 70, rows)
+    years = np.minimum(random.geometric(1 / 8, rows) - 1, age - 18)
+    income = (random.lognormal(7.7, 0.35, rows) + 25 * years).round(2)
+    job = random.choice(["permanent", "temporary", "self-employed"], rows, p=[0.65, 0.15, 0.2])
+    owns = random.random(rows) < 0.15 + 0.011 * (age - 19)
+    arrears, amount = random.random(rows) < 0.16, 100 * random.lognormal(4.3, 0.5, rows).round()
+    odds = -1.5 + 1.9 * arrears + 1.3 * (job == "temporary") + 0.5 * (job == "self-employed") - 0.9 * owns
+    odds += 1.1 * (years < 3) + 1.1 * np.log(amount / 7500) - 1.8 * np.log(income / 2400) + 2.2 * (income > 3800)
     return pd.DataFrame(
         {
-            "subscriber_id": [f"S{first_id + row:05d}" for row in range(rows)],
-            "last_login": last_login.strftime("%d.%m.%Y"),
-            "region": region,
-            "age": np.where(random.random(rows) < 0.06, -99, age),
-            "contract": contract,
-            "tenure": tenure,
-            "monthly_fee": fee,
-            "support_calls": calls,
-            "satisfaction": satisfaction,
-            "cancelled": np.where(random.random(rows) < np.where(leaves, 0.88, 0.05), "Yes", "No"),
+            "loan_id": [f"L{first_id + row:05d}" for row in range(rows)],
+            "age": age,
+            "job": job,
+            "years_in_job": np.where(random.random(rows) < 0.05, -99, years),
+            "home": np.where(owns, "owns", "rents"),
+            "income": income,
+            "amount": amount.astype(int),
+            "arrears": np.where(arrears, "yes", "no"),
+            "outcome": np.where(random.logistic(size=rows) < odds - 0.6, "bad", "good"),
         }
     )
 
 
-def write_subscribers(folder: Path) -> None:
-    """Two months as a European spreadsheet exports them. In the second, tenure is in days and not in months."""
+def write_loans(folder: Path) -> None:
+    """Two months as a European spreadsheet exports them. In the second, income is for a year and not for a month."""
     random = np.random.default_rng(1)
-    march, april = subscribers(random, 2000, 10_001, "2025-03-01"), subscribers(random, 600, 20_001, "2025-04-01")
-    april["tenure"] = 30 * april["tenure"] - random.integers(0, 30, len(april))
+    march, april = loans(random, 2400, 10_001), loans(random, 600, 20_001)
+    april["income"] *= 12
     for name, title, table in (("export", "March 2025", march), ("next_month", "April 2025", april)):
         body = table.to_csv(index=False, sep=";", decimal=",", float_format="%.2f", lineterminator="\n")
-        title_line = f"Subscriber export {title}" + ";" * (table.shape[1] - 1)
-        (folder / f"subscribers_{name}.csv").write_text(f"{title_line}\n{body}", encoding="utf-8")
+        title_line = f"Loan export {title}" + ";" * (table.shape[1] - 1)
+        (folder / f"loans_{name}.csv").write_text(f"{title_line}\n{body}", encoding="utf-8")
 
 
 def breast_cancer() -> pd.DataFrame:
@@ -135,6 +128,6 @@ if __name__ == "__main__":
 
     makers = (gaussians, loan_rules, risk_checklist, spectra, rents)
     tables = {make.__name__: make(np.random.default_rng(1)) for make in makers}
-    write_subscribers(Path(__file__).parent)
+    write_loans(Path(__file__).parent)
     for name, table in {**tables, "breast_cancer": breast_cancer(), "penguins": load_penguins()}.items():
         table.to_csv(Path(__file__).with_name(f"{name}.csv"), index=False)

@@ -220,3 +220,17 @@ def test_the_file_s_own_extension_means_its_own_separator():
 def test_a_transposed_table_is_written_with_a_row_for_each_sample():
     scored = score(b"size;1,5;9\ntown;Bern;Graz\n", options=ReadOptions(transpose=True))
     assert scored.data == b"size;town;prediction;chance\n1,5;Bern;p0;0,5\n9;Graz;p1;1,5\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("write", [scored_file, scored_csv])
+@pytest.mark.parametrize("ranked", [False, True])
+def test_a_file_of_several_blocks_keeps_each_row_with_its_prediction(write, encoding, ranked):
+    rows = np.arange(70_000)
+    frame = pd.DataFrame({"a": rows % 977, "b": np.where(rows % 30_001 == 30_000, "=1", "é, x")})
+    order = np.random.default_rng(0).permutation(rows) if ranked else rows
+    written = score(frame.to_csv(index=False).encode(encoding), write, order=order if ranked else None)
+    expected = frame.replace("=1", "'=1").assign(prediction=[f"p{row}" for row in rows], chance=rows + 0.5)
+    found = pd.read_csv(io.BytesIO(written.data), encoding=encoding if write is scored_file else "utf-8")
+    assert len(list(written.pieces())) > 2
+    pd.testing.assert_frame_equal(found, expected.iloc[order].reset_index(drop=True))

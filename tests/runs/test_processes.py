@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from ndt_core import analyze
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs import schema
+from ndt_core.runs.execution import compiling
 from ndt_core.runs.execution.queue import Queue
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
@@ -130,3 +131,9 @@ def test_the_servers_worker_gives_way_on_cancel_and_resumes_after_a_crash(store,
     assert not support.is_alive(last)
     assert job_of(store, run).result(Source()).summary() == expected()
     assert set(before) < set(finished(store))
+
+
+def test_the_servers_worker_says_that_it_is_compiling(store, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "no kernels yet"))
+    with closing(Queue(store.database.url)) as queue:
+        assert support.wait_until(lambda: queue.trouble) == compiling.NOTICE

@@ -1,9 +1,11 @@
 """The logic of the pages about runs, in process and on stored runs."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from ndt_core.runs.execution import compiling
 from ndt_core.ui import services
 from tests.runs import quick, stubs
 from tests.ui.driver import text_of, visit
@@ -81,3 +83,10 @@ def test_an_allow_list_without_a_sign_in_lets_nobody_launch(app_store, monkeypat
     app = visit("data", "ann")
     assert "has none set up" in text_of(app)
     assert not app.get("file_uploader")
+
+
+@pytest.mark.parametrize(("message", "kind"), [(compiling.NOTICE, "info"), ("The disk is full.", "error")])
+def test_a_waiting_run_says_what_holds_it_up(app_store, monkeypatch, message, kind):
+    monkeypatch.setattr(services, "queue", lambda: SimpleNamespace(trouble=message))
+    (shown,) = getattr(visit("results", "ann", run=quick.launch(app_store).link), kind)
+    assert shown.value.replace("\\", "") == message

@@ -1,12 +1,11 @@
 """A run that the calling process works on itself, as the command line does."""
 
+from ndt_core.runs.execution.compiling import on_compiling
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-
-from numba.core import event
 
 from ndt_core.errors import InputError
 from ndt_core.runs.execution.worker import Worker
@@ -23,21 +22,6 @@ from ndt_core.tables.table import Table
 _OWNER = "command line"  # no browser's secret has a space
 _POLL_SECONDS = 0.2
 _LONG_SECONDS = 3  # a run that takes longer repays processes, which then load while this one does
-
-
-class _CompilingNotice(event.Listener):
-    """Says once why a new installation's first run takes longer than its forecast."""
-
-    def __init__(self, announce: Callable[[str], None]) -> None:
-        self._announce, self._said = announce, False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self._said:
-            self._said = True
-            self._announce("Compiling the kernels for this machine. That takes a minute or two, and happens only once.")
-
-    def on_end(self, _: event.Event) -> None:
-        pass
 
 
 def _forecast_text(job: Job, problem: Problem, depth: int | None) -> str:
@@ -94,11 +78,10 @@ def run_here(
     store = Store()
     with closing(store.database), closing(ProcessPool()) as processes:
         job = store.job(store.launch(table, settings, source, _OWNER, queue=False))
-        compiling = event.install_listener("numba:compile", _CompilingNotice(announce))
         problem = job.problem(table)
         if job.progress().state != "done" and not scheduler and forecast(problem, 1).seconds > _LONG_SECONDS:
             processes.start_for(problem)
-        with _reporting(job, problem, report, announce), compiling:
+        with _reporting(job, problem, report, announce), on_compiling(announce):
             while (progress := job.progress()).state not in ("done", "failed"):
                 if not Worker(job, processes, scheduler).run():
                     time.sleep(_POLL_SECONDS)  # another process holds what is left

@@ -18,7 +18,7 @@ _RESTART_SECONDS = 1.0  # after a crash, so that a worker that cannot start does
 
 class Queue:
     def __init__(self, url: str, scheduler: str | None = None) -> None:
-        self.trouble = ""  # the worker's plain message while it cannot use the store
+        self.trouble = ""  # the worker's plain message while it compiles, or cannot use the store
         self._command = [sys.executable, "-P", "-m", f"{__package__}.queue_worker", *([scheduler] if scheduler else [])]
         self._environment = {**os.environ, "TREE_OR_NOT_DATABASE_URL": url}
         self._lock, self._closed = threading.Lock(), threading.Event()

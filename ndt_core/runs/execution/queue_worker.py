@@ -1,7 +1,7 @@
 """The server's worker process: does the queued jobs, one at a time.
 
-It reads a line when there is work, and writes one when the store fails or recovers. It ends when its
-input closes, so it never outlives the server.
+It reads a line when there is work, and writes one when it compiles, or the store fails or recovers.
+It ends when its input closes, so it never outlives the server.
 """
 
 import os
@@ -32,7 +32,7 @@ def _listen_to_server() -> threading.Event:
 
 
 def _channel_to_server() -> Callable[[str], None]:
-    """Returns the function that tells the server what is wrong with the store, or with "" that nothing is."""
+    """Returns the function that tells the server what holds the runs up, or with "" that nothing does."""
     channel, last = os.dup(sys.stdout.fileno()), None
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that nothing else that prints is taken for trouble
 
@@ -49,6 +49,7 @@ def _work_through_queue(scheduler: str | None, woken: threading.Event, tell: Cal
     """Returns only after a task was broken off. A new process then takes over, with the cores and memory free."""
     # These take seconds to import, and by then this process must be listening for the server's end.
     from ndt_core.errors import StoreError
+    from ndt_core.runs.execution.compiling import on_compiling
     from ndt_core.runs.execution.worker import Worker
     from ndt_core.runs.jobs.job import Job
     from ndt_core.runs.jobs.order import waiting_jobs
@@ -56,7 +57,9 @@ def _work_through_queue(scheduler: str | None, woken: threading.Event, tell: Cal
     from ndt_core.study.analysis import warm_up
     from ndt_core.study.repetitions.pool import ProcessPool
 
-    warm_up()
+    with on_compiling(tell):
+        warm_up()
+    tell("")
     processes = ProcessPool()
     if not scheduler:
         processes.start()

@@ -1,5 +1,6 @@
 """A run that has not finished: its settings, its progress, and its answer and curves so far."""
 
+from ndt_core.runs.execution import compiling
 import streamlit as st
 
 from ndt_core.runs.access import AccessError, RunHandle
@@ -95,7 +96,7 @@ def _live(handle: RunHandle, job: str, pace: float) -> None:
                 handle.store.cancel(run, handle.visitor)
                 st.rerun()
         if trouble := services.queue().trouble:
-            st.error(escape_markdown(trouble))
+            (st.info if trouble == compiling.NOTICE else st.error)(escape_markdown(trouble))
         _so_far(handle, run, progress)
 
 

@@ -2,6 +2,7 @@
 
 This is the algorithm of scikit-learn's histogram boosting, and a test holds it to the same predictions. It is not used
 itself because it grows its trees in Python, which is three times slower and holds up the other threads.
+LightGBM would be quick too, but it needs an OpenMP library that pip does not install.
 """
 
 from dataclasses import replace
