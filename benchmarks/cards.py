@@ -5,7 +5,6 @@ advice   the answer and the model to take on the same tables, at the default set
 regions  the answers on ten tables that a tree of two levels made
 """
 
-from benchmarks.peer_cards import FasterRisk, OptbinningCard
 import os
 import time
 import warnings
@@ -19,6 +18,7 @@ import pandas as pd
 
 from benchmarks.known_truth import by_region
 from benchmarks.measuring import fresh_processes, print_table
+from benchmarks.peer_cards import FasterRisk, OptbinningCard
 from benchmarks.public_tables import FOR_CARDS, parser
 from ndt_core import ScorecardClassifier, ScorecardRegressor, analyze
 from ndt_core.models.design import design_for

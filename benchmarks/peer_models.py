@@ -1,7 +1,5 @@
 """The peers of the product's models. Each takes a training and a test part, and gives what was `Measured`."""
 
-from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import make_pipeline
 import os
 import re
 import shutil
@@ -16,12 +14,14 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import RidgeCV
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from ndt_core.models.families.adtree.sparse_lda import sparse_direction
+from ndt_core.models.families.sparse_lda import sparse_direction
 
 WEKA_JAR = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 
@@ -157,7 +157,7 @@ class RidgeTree:
         return self
 
     def _along(self, matrix: np.ndarray) -> np.ndarray:
-        # A strong penalty shrinks the direction below what a tree's threshold can tell apart, so only its course counts.
+        # A strong penalty shrinks the direction below what a tree's threshold can tell apart, so it is rescaled.
         scaler, ridge = self.ridge_
         direction = ridge.coef_ / (np.linalg.norm(ridge.coef_) or 1)
         return (scaler.transform(matrix[:, self.columns_]) @ direction).astype(np.float32).astype(float)

@@ -3,7 +3,7 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import lars_path
 
-from ndt_core.models.families.adtree.sparse_lda import sparse_direction
+from ndt_core.models.families.sparse_lda import sparse_direction
 
 
 def correlated(seed, count=120, columns=8):

@@ -5,9 +5,9 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.design import Design, design_for
 from ndt_core.models.directions import Directions, leads
-from ndt_core.models.families.adtree.sparse_lda import sparse_direction
 from ndt_core.models.families.bounded_fit import bounded_weights
 from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.families.sparse_lda import sparse_direction
 from ndt_core.models.family import Family, Path
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.training_data import TrainingData

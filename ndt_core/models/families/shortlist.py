@@ -12,8 +12,8 @@ import numpy as np
 from ndt_core.arrays import Floats
 from ndt_core.models.design import design_for, wanted_of
 from ndt_core.models.directions import Directions
-from ndt_core.models.families.adtree.sparse_lda import sparse_direction
 from ndt_core.models.families.cart.growth import deep_tree
+from ndt_core.models.families.sparse_lda import sparse_direction
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.tables.encoding.columns import Columns
 
@@ -42,11 +42,11 @@ def _survey(data: TrainingData) -> set[str]:
         responses += [own, own - matrix[:, terms] @ slopes]
 
     nodes = [rows for node, rows in enumerate(tree.rows_at(train.columns)) if len(tree.paths[node]) <= _LEVELS]
-    pulls = np.zeros((len(nodes), len(responses), len(train)), np.float32)
-    for own, rows in zip(pulls, nodes, strict=True):
+    at_nodes = np.zeros((len(nodes), len(responses), len(train)), np.float32)
+    for own, rows in zip(at_nodes, nodes, strict=True):
         found, weights = np.array(responses)[:, rows], train.weights[rows]
         own[:, rows] = weights * (found - (found @ weights / weights.sum())[:, None])
-    values, pulls = matrix.astype(np.float32), pulls.reshape(-1, len(train))
+    values, pulls = matrix.astype(np.float32), at_nodes.reshape(-1, len(train))
     ends = np.abs(values)
     evidence = np.maximum(_evidence(values, pulls), _evidence(ends - ends.mean(axis=0), pulls))
     # Where many columns truly matter, as the pixels of a picture do, they all pass, and nothing is left out.

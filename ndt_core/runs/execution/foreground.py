@@ -1,6 +1,5 @@
 """A run that the calling process works on itself, as the command line does."""
 
-from ndt_core.runs.execution.compiling import on_compiling
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -8,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
 from ndt_core.errors import InputError
+from ndt_core.runs.execution.compiling import on_compiling
 from ndt_core.runs.execution.worker import Worker
 from ndt_core.runs.jobs.cost import forecast
 from ndt_core.runs.jobs.job import Job

@@ -159,7 +159,8 @@ class Refitter:
         """
         own = [partial(each.kept_path, self.fold.data) for each in families if not each.trained]
         splits = [partial(self._validate_on, index, families, lend) for index in self.tuning_splits]
-        side_by_side(operator.call, [lambda: [fit() for fit in own], *splits])
+        jobs: list[Callable[[], object]] = [lambda: [fit() for fit in own], *splits]
+        side_by_side(lambda job: job(), jobs)
 
     def cross_validation(self, family: Family) -> list[CrossValidation]:
         """A family's scores for fitted rows that it had not seen, from each tuning split."""

@@ -1,9 +1,9 @@
 """A run that has not finished: its settings, its progress, and its answer and curves so far."""
 
-from ndt_core.runs.execution import compiling
 import streamlit as st
 
 from ndt_core.runs.access import AccessError, RunHandle
+from ndt_core.runs.execution import compiling
 from ndt_core.runs.jobs.job import Progress
 from ndt_core.runs.jobs.job_rows import FEWEST_TO_KEEP
 from ndt_core.runs.run import Run

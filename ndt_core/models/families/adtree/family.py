@@ -9,9 +9,9 @@ from ndt_core.arrays import Floats
 from ndt_core.models.design import design_for
 from ndt_core.models.families.adtree.boosting import boost
 from ndt_core.models.families.adtree.losses import ExponentialLoss, LogisticLoss, Loss, SquaredLoss
-from ndt_core.models.families.adtree.sparse_lda import sparse_direction
 from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.families.shortlist import shortlisted
+from ndt_core.models.families.sparse_lda import sparse_direction
 from ndt_core.models.family import Family, Path, SizeControl
 from ndt_core.models.forms.rules import Link, Rules, link_scores
 from ndt_core.models.training_data import TrainingData

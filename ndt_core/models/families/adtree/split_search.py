@@ -11,7 +11,7 @@ from ndt_core.models.families.adtree.candidates import candidates_for, terms_for
 from ndt_core.models.families.adtree.losses import Loss
 from ndt_core.models.families.adtree.one_column import NodeRows, level_flag, one_column_condition
 from ndt_core.models.families.adtree.readable_sums import readable_sum
-from ndt_core.models.families.adtree.sparse_lda import sparse_direction
+from ndt_core.models.families.sparse_lda import sparse_direction
 from ndt_core.models.training_data import TrainingData
 
 # Charges are in units of the squared error that one fitted number gains by chance.
