@@ -135,6 +135,16 @@ def test_an_edits_cost_and_promise_are_those_of_the_held_out_rows_and_the_cutoff
     assert all(words in report_html(again, "x") for words in ("the edits cost", "--edit edited.rules"))
 
 
+def test_a_card_with_new_bands_and_points_throughout_is_compared_with_the_one_that_asks_its_questions():
+    result, refitter = choosing(questions=3), analysed()[1]
+    asked = [block.bands.column for block in result.models["scorecard"].model.form.blocks]
+    lines = {"income": "income < 77: 31", "job": "job is partime: 29", "age": "age < 33: 23"}
+    text = "\n".join(lines.get(name, f'"{name}" < 1234: 19') for name in asked)
+    edits = apply_choices(result, refitter, Choices(edit=text)).summary()["edited"]["edits"]
+    assert len(asked) == 3 and all(each.startswith("Changed") for each in edits)
+    assert any("took out" in each for each in edits)
+
+
 @pytest.mark.parametrize(("classes", "goal"), [(2, PROFIT), (2, None), (3, None), (0, None)])
 def test_each_kind_of_edit_does_what_it_says_and_no_more(classes, goal):
     editor, places, edited = editor_for(classes, goal=goal)

@@ -23,8 +23,9 @@ def _question_changes(title: str, before: dict[str, str], after: dict[str, str])
     moved = [f"“{each}” from {before[each]} to {own}" for each, own in after.items() if before.get(each, own) != own]
     found = [f"Changed the points of {title}: {some(moved, _MOST_NAMED)}."] * bool(moved)
     if gone or new:
-        was, now = (some(each, _MOST_NAMED) or "no such answer" for each in (gone, new))
-        found.insert(0, f"Changed the answers of {title}: {now} in place of {was}.")
+        was, now = some(gone, _MOST_NAMED), some(new, _MOST_NAMED)
+        how = f"{now} in place of {was}" if gone and new else f"added {now}" if new else f"took out {was}"
+        found.insert(0, f"Changed the answers of {title}: {how}.")
     return found
 
 
@@ -37,3 +38,12 @@ def changes(base: Card, edited: Card, encoder: Encoder) -> list[str]:
             _question_changes(title, before[title], points) if title in before else [f"Added a question on {title}."]
         )
     return found
+
+
+def distance(base: Card, edited: Card, encoder: Encoder) -> tuple[int, int]:
+    """The questions that only one of the cards asks, and then all the changes.
+
+    By the changes alone, a card with new bands and points throughout would be nearest to one that asks almost nothing.
+    """
+    before, after = ({_title(each) for each in card.worded(encoder)} for card in (base, edited))
+    return len(before ^ after), len(changes(base, edited, encoder))

@@ -11,7 +11,7 @@ from ndt_core.models.families.scorecard.fit import Lesson
 from ndt_core.models.forms.card import Card, from_zero, turned
 from ndt_core.models.registry import SCORECARD
 from ndt_core.models.reversals import broken
-from ndt_core.models.rules_file.changes import changes
+from ndt_core.models.rules_file.changes import changes, distance
 from ndt_core.models.rules_file.fitting import card_of, fit_line, with_fitted_points
 from ndt_core.models.rules_file.lines import Line
 from ndt_core.models.rules_file.reading import RulesFile
@@ -76,7 +76,7 @@ def _lined(card: Card, rules: RulesFile, data: TrainingData, shown: DecisionRule
 def _nearest_step(result: Result, refitter: Refitter, card: Card, shown: DecisionRule, encoder: Encoder) -> int:
     """That of the run's card from which this one differs least. A tie goes to the one that the run offers."""
     path, offered = result.plan.family(SCORECARD.name).kept_path(refitter.fold.data), result.models.get(SCORECARD.name)
-    distances = [len(changes(path.model(n).facing(shown)[0], card, encoder)) for n in range(len(path.sizes))]
+    distances = [distance(path.model(n).facing(shown)[0], card, encoder) for n in range(len(path.sizes))]
     return min(range(len(distances)), key=lambda step: (distances[step], not offered or step != offered.step))
 
 
