@@ -177,7 +177,7 @@ async def crowded(server: Server, store: Store, table: Table, repeats: int) -> t
     while unfinished(store, runs):
         busy.append(await opening_time(server, finished))
         peak = max(peak, megabytes(server))
-        await asyncio.sleep(1.5)
+        await asyncio.sleep(0.3)
     spent, deadline = time.perf_counter() - start, time.perf_counter() + 30
     while not all(page.has_verdict for page in watchers) and time.perf_counter() < deadline:
         await asyncio.sleep(0.2)

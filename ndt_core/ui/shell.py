@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 import ndt_core.ui.loading  # noqa: F401 - it must come before the other imports
-from ndt_core.ui import account, identity, links, services
+from ndt_core.ui import account, identity, links, services, turns
 from ndt_core.ui.paths import asset, page_file
 from ndt_core.ui.widgets import explain_failed_download, friendly_errors
 
@@ -40,7 +40,7 @@ def run() -> None:
     links.keep_in_address(page.title in ("Data", "Runs", "Method"))
     token = _inside.set(True)
     try:
-        with friendly_errors():
+        with turns.turn_if_unasked(), friendly_errors():
             with st.container(key="unseen"):
                 identity.recognise()
                 st.components.v2.component("mending", js=asset("mending.js"))(

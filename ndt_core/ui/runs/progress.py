@@ -11,7 +11,7 @@ from ndt_core.setting import changed
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
 from ndt_core.study.verdict.verdict import decide
-from ndt_core.ui import links, services
+from ndt_core.ui import links, services, turns
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors
 from ndt_core.views.charts.curves import curves
 from ndt_core.wording import count, some
@@ -83,13 +83,13 @@ def _pace(progress: Progress) -> float:
 
 
 def _live(handle: RunHandle, job: str, pace: float) -> None:
-    with friendly_errors():
+    with turns.in_turn(), friendly_errors():
         try:
             run, progress = handle.run(), handle.progress()
         except AccessError:
             st.rerun()
         if progress.state not in ("waiting", "running") or _pace(progress) != pace or run.job != job:
-            st.rerun()
+            turns.rerun_in_turn()
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.progress(progress.done / progress.total, _words(progress))
             if run.owned and st.button("Cancel", icon=":material/stop_circle:"):
