@@ -135,6 +135,17 @@ def test_an_edits_cost_and_promise_are_those_of_the_held_out_rows_and_the_cutoff
     assert all(words in report_html(again, "x") for words in ("the edits cost", "--edit edited.rules"))
 
 
+@pytest.mark.parametrize(("classes", "goal"), [(2, PROFIT), (2, Goal("good", 30, 20)), (3, None), (0, None)])
+def test_an_edit_that_touches_no_row_changes_no_prediction(classes, goal):
+    editor, _, edited = editor_for(classes, goal=goal)
+    line = "\nage > 500: " + (f"1 for {editor.model.classes[0]}" if classes == 3 else "1")
+    result = edited(rules_text(editor.model) + line)
+    assert result.summary()["edited"]["edits"]
+    assert np.array_equal(result.model("edited").predict(NEW), editor.model.predict(NEW))
+    if classes:
+        assert np.allclose(result.model("edited").predict_proba(NEW), editor.model.predict_proba(NEW))
+
+
 def test_a_card_with_new_bands_and_points_throughout_is_compared_with_the_one_that_asks_its_questions():
     result, refitter = choosing(questions=3), analysed()[1]
     asked = [block.bands.column for block in result.models["scorecard"].model.form.blocks]

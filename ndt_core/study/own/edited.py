@@ -25,6 +25,7 @@ from ndt_core.study.own.table import encoder_for, reader_for
 from ndt_core.study.plan import EDITED, OWN_IDENTITIES
 from ndt_core.study.problem import Problem
 from ndt_core.study.result import Result
+from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import count, listing
@@ -57,11 +58,25 @@ def _pointed(rules: RulesFile, data: TrainingData, shown: DecisionRule) -> Card:
     return card if towards == shown.favoured(0) else replace(card, blocks=from_zero(turned(card.blocks))[0])
 
 
-def _lined(card: Card, rules: RulesFile, data: TrainingData, shown: DecisionRule) -> Card:
+def _on_the_line_of(base: Card, card: Card, columns: Columns) -> Card | None:
+    """The card with the scores of `base`, if the edits move no row against another, so that its pass mark stays."""
+    if any(block.bands.column not in columns.inputs for block in base.blocks):
+        return None
+    kept = replace(base, blocks=card.blocks)
+    shifts = np.unique(base.totals(columns) - kept.totals(columns), axis=0)
+    if len(shifts) > 1 or (len(base.start) > 1 and shifts.any()):
+        return None
+    return replace(kept, intercept=base.intercept + base.slope * int(shifts[0, 0]))
+
+
+def _lined(card: Card, base: Card, rules: RulesFile, data: TrainingData, shown: DecisionRule) -> Card:
     """The card as it is kept, with the line from its total to its score fitted on the training rows."""
     if len(shown.classes) == 2 and not shown.favoured(0):
         card = replace(card, blocks=turned(card.blocks))
-    totals = card.totals(data.train.columns)
+    columns = data.train.columns
+    if rules.each_point in (None, base.slope) and (kept := _on_the_line_of(base, card, columns)):
+        return kept
+    totals = card.totals(columns)
     slope, offsets = fit_line(Lesson.of(data), totals)
     if scaling := target_scaling(data):
         slope = rules.each_point or float(f"{slope * scaling.scale[0]:.2g}")
@@ -94,7 +109,7 @@ def edited_model(result: Result, refitter: Refitter, text: str) -> OwnModel:
     if not said and rules.each_point in (None, base.model.form.slope):
         final = replace(base, model=replace(base.model, identity=_IDENTITY))
     else:
-        card = _lined(card, rules, own.fold.data, shown)
+        card = _lined(card, base.model.form, rules, own.fold.data, shown)
         final = with_goal(fitter, family, own.described(card, own.with_ranges(card, plain), step, _IDENTITY), goal)
         if against := broken(card, final.model.words, problem.directions):
             raise InputError(
