@@ -2,6 +2,7 @@
 
 From version 2 on, each `v<N>` folder has two more runs, made as `test_released.py` describes. `goal` is the worked
 example's, and `number` predicts the penguins' body mass. Beside each model is what `predict` made of `rows.csv`.
+From version 3 on, `goal` has a direction, a policy, an edit and groups, `number` has weights, and cards have rules.
 """
 
 import io
@@ -27,8 +28,10 @@ def check_scores(folder, name, model):
 
 
 def test_models_score_as_they_did(folder):
-    for name in json.loads((folder / "summary.json").read_text(encoding="utf-8"))["sizes"]:
-        check_scores(folder, name, folder / f"{name}.json")
+    models = [file for file in folder.glob("*.json") if file.stem != "summary"]
+    assert len(models) > 3
+    for file in models:
+        check_scores(folder, file.stem, file)
 
 
 def test_a_run_file_keeps_its_answer_its_decision_and_its_models(folder, tmp_path):
@@ -39,8 +42,9 @@ def test_a_run_file_keeps_its_answer_its_decision_and_its_models(folder, tmp_pat
     for key in ("answer", "price", "remedy"):
         assert found["verdict"][key] == pytest.approx(written["verdict"][key])
     assert written["verdict"]["model"].items() <= found["verdict"]["model"].items()
-    assert found.get("decision") == written.get("decision")
+    for key in ("decision", "directions", "policy", "edited", "subgroups"):
+        assert found.get(key) == written.get(key)
     assert written["target"] in report_html(result, written["target"])
-    for name in written["sizes"]:
+    for name in (file.stem for file in folder.glob("*.csv") if file.stem != "rows"):
         result.model(name).save(tmp_path / "model.json")
         check_scores(folder, name, tmp_path / "model.json")
