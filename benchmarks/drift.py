@@ -22,12 +22,12 @@ def flagged(model: Model, frame: pd.DataFrame) -> set[str]:
 
 
 def rates(name: str, folder: Path, seeds: int, samples: int) -> dict[str, float]:
-    """The share of samples that get a flag. The linear model is used, as it reads the most columns."""
-    table, found = TABLES[name].table(folder), []
+    """The share of samples that get a flag. The whole linear model is used, as it reads the most columns."""
+    table, linear, found = TABLES[name].table(folder), FAMILIES["logistic"], []
     for seed in range(seeds):
         problem = make_problem(table, TABLES[name].settings(depth=3, seed=seed))
         refitter, random = Refitter(problem, make_plan(table, problem)), np.random.default_rng(seed)
-        model = refitter.refit(FAMILIES["logistic"], 0).model
+        model = refitter.refit(linear, len(linear.kept_path(refitter.fold.data).sizes) - 1).model
         for _ in range(samples):
             frame = table.frame.iloc[problem.rows[random.choice(refitter.fold.split.test, ROWS, replace=False)]]
             outcome = {"unchanged": bool(flagged(model, frame))}

@@ -59,9 +59,24 @@ def t_quantile(units: int) -> float:
     return float(special.stdtrit(units - 1, 0.95)) if units > 1 else math.inf
 
 
+def _sums(centred: Floats, groups: Ints | None) -> Floats:
+    return centred if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], centred)
+
+
+def telling_units(centred: Floats, groups: Ints | None = None) -> int:
+    """How many even rows or groups would measure the spread as surely as these do, after Satterthwaite.
+
+    Under survey weights a few heavy rows carry most of it, and an interval that counted all rows would be too narrow.
+    """
+    sums = _sums(centred, groups)
+    squares = (sums / (np.abs(sums).max() or 1)) ** 2
+    scatter = float(np.sum((squares - squares.mean()) ** 2))
+    return int(min(1 + 2 * squares.sum() ** 2 / scatter, len(sums))) if scatter > 0 else len(sums)
+
+
 def standard_error(centred: Floats, groups: Ints | None = None) -> tuple[float, int]:
     """That of a mean, from each row's distance to it, and the number of independent rows or groups behind it."""
-    sums = centred if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], centred)
+    sums = _sums(centred, groups)
     with np.errstate(over="ignore"):
         return float(np.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1)) / len(centred)), len(sums)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.class_metrics import CLASS_METRICS
-from ndt_core.tasks.estimate import Estimate, mean_of, standard_error, t_quantile
+from ndt_core.tasks.estimate import Estimate, mean_of, standard_error, t_quantile, telling_units
 from ndt_core.tasks.metric import Metric
 from ndt_core.tasks.regression import NUMBER_METRICS, TYPICAL_ERROR
 
@@ -13,7 +13,9 @@ TITLES = {name: metric.title for name, metric in (CLASS_METRICS | NUMBER_METRICS
 }
 
 
-def half_width(metric: Metric, truth: Targets, influence: Floats, groups: Ints | None) -> float:
+def half_width(
+    metric: Metric, truth: Targets, influence: Floats, groups: Ints | None, weights: Weights = None
+) -> float:
     """That of a score, or of a difference between two, from each row's influence on it."""
     strata = metric.strata(truth)
     sizes = np.bincount(strata)
@@ -21,6 +23,8 @@ def half_width(metric: Metric, truth: Targets, influence: Floats, groups: Ints |
     # Rows that are all right, or all wrong, show no spread, yet others may differ.
     least = 1.5 / (sizes[sizes > 0].min() * np.count_nonzero(sizes))
     error, units = standard_error(centred, groups)
+    if weights is not None and np.ptp(weights):
+        units = telling_units(centred, groups)
     return max(t_quantile(units) * error, least) if units > 1 else np.inf
 
 
@@ -31,7 +35,7 @@ def score_interval(
     if truth.min() == truth.max() and name != "accuracy":
         return None
     metric = (CLASS_METRICS | NUMBER_METRICS)[name]
-    half = half_width(metric, truth, metric.by_row(truth, scores, weights), groups)
+    half = half_width(metric, truth, metric.by_row(truth, scores, weights), groups, weights)
     score = float(metric.measure(truth, scores, weights))
     return Estimate.around(score, half, 0 if name in CLASS_METRICS else -np.inf, 1) if np.isfinite(score) else None
 

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from ndt_core.tasks.estimate import Estimate, mean_of, share_of
+from ndt_core.tasks.scores import score_interval
 
 
 def ends(estimate):
@@ -38,3 +39,16 @@ def test_weighted_intervals_hold_the_truth_nine_times_in_ten():
 def test_a_single_row_gives_no_interval():
     assert mean_of(np.array([2.0])).as_json() == {"mean": 2, "low": None, "high": None}
     assert (Estimate(2).text(str), Estimate(2, 1, 4).text(str)) == ("2", "2 (1 to 4)")
+
+
+def test_heavy_rows_leave_a_weighted_score_the_degrees_of_freedom_that_their_kurtosis_gives():
+    random = np.random.default_rng(0)
+    truth, weights = random.integers(2, size=300), random.lognormal(0, 1.2, 300)
+    right = random.random(300) < 0.8
+    scores = np.eye(2)[np.where(right, truth, 1 - truth)]
+    pulls = (right - np.average(right, weights=weights)) * weights / weights.mean()
+    degrees = int(2 * 300 / (stats.kurtosis(pulls, fisher=False) - 1))
+    assert degrees < 40
+    found = score_interval("accuracy", truth, scores, weights=weights)
+    assert found.half_width == pytest.approx(stats.t.ppf(0.95, degrees) * stats.sem(pulls))
+    assert score_interval("accuracy", truth, scores, weights=np.ones(300)) == score_interval("accuracy", truth, scores)

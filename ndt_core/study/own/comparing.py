@@ -40,14 +40,15 @@ def judged(refitter: Refitter, final: FinalModel) -> Judged:
 def compare(refitter: Refitter, first: FinalModel, second: FinalModel, goal: Goal | None) -> Comparison:
     """Neither may have learnt from the held-out rows."""
     problem, truth, groups = refitter.problem, refitter.fold.test.targets, refitter.held_out_groups
+    weights = refitter.fold.test.importance
     one, other, gain = judged(refitter, first), judged(refitter, second), Estimate(0, 0, 0)
     if first.model.form is not second.model.form:
-        reach = half_width(problem.task.metrics[problem.metric], truth, one.influence - other.influence, groups)
+        metric = problem.task.metrics[problem.metric]
+        reach = half_width(metric, truth, one.influence - other.influence, groups, weights)
         gain = Estimate.around(one.score - other.score, reach)
     if (event := second.model.decision.event) is None:
         return Comparison(gain, None, ())
     own, others, events, profit = one.chosen == event, other.chosen == event, truth == event, None
-    weights = refitter.fold.test.importance
     if goal and goal.money:
         difference = earnings(own, events, *goal.money) - earnings(others, events, *goal.money)
         profit = (
