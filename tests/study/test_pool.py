@@ -118,6 +118,27 @@ def test_a_second_analysis_finds_the_processes_of_the_first_and_an_idle_pool_end
     assert analyze(support.plane(80), "y", depth=2, repeats=4).summary() == with_process
 
 
+def test_a_worker_of_multiprocessing_that_has_used_the_pool_can_end(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import multiprocessing\n"
+        "from ndt_core.study.repetitions import pool\n"
+        "def work():\n"
+        "    pool._IDLE_SECONDS = 3600\n"
+        "    with pool.lasting_pool() as processes:\n"
+        "        processes.start()\n"
+        "        assert processes._executors\n"
+        "if __name__ == '__main__':\n"
+        "    worker = multiprocessing.get_context('spawn').Process(target=work)\n"
+        "    worker.start()\n"
+        "    worker.join(60)\n"
+        "    ended = worker.exitcode\n"
+        "    worker.kill()\n"
+        "    assert ended == 0\n"
+    )
+    subprocess.run([sys.executable, script], check=True, env=os.environ | {"TREE_OR_NOT_WORKERS": "2"})
+
+
 def test_threads_do_the_work_where_no_process_can_start(task, monkeypatch, caplog):
     def refuse(*_, **__):
         raise OSError(38, "Function not implemented")  # as where there are no semaphores

@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from multiprocessing import Pipe
+from multiprocessing import Pipe, parent_process
 from typing import Any, TypeVar
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
@@ -203,6 +203,9 @@ def lasting_pool() -> Iterator[ProcessPool]:
     except BaseException:
         pool.close()
         raise
+    if parent_process():  # a worker of `multiprocessing` cannot end before its own children have
+        pool.close()
+        return
 
     def close() -> None:
         with suppress(ValueError):  # the next analysis has just taken it
