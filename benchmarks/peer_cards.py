@@ -1,5 +1,6 @@
 """Other libraries' scorecards, with the methods of a scikit-learn classifier. Both take two classes only."""
 
+import warnings
 from importlib import import_module
 from typing import Self
 
@@ -46,7 +47,8 @@ class OptbinningCard:
             selection_criteria={"iv": {"strategy": "highest", "top": TERMS}},
         )
         self.card_ = library.Scorecard(binning, LogisticRegression(max_iter=1000))
-        self.card_.fit(self._plain(frame), labels, metric_missing="empirical")
+        with warnings.catch_warnings(action="ignore"):  # it warns of pandas' changes once for each column
+            self.card_.fit(self._plain(frame), labels, metric_missing="empirical")
         return self
 
     @staticmethod
