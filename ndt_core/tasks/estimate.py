@@ -60,7 +60,7 @@ def t_quantile(units: int) -> float:
 
 
 def _sums(centred: Floats, groups: Ints | None) -> Floats:
-    return centred if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], centred)
+    return centred if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], centred).astype(float)
 
 
 def telling_units(centred: Floats, groups: Ints | None = None) -> int:
