@@ -1,11 +1,11 @@
 """A provider that sends no `email_verified`, a proxy that does TLS, a sign-in that is refused, and signing out."""
 
-import asyncio
 import re
-import ssl
-import threading
-from contextlib import closing, contextmanager, suppress
+import subprocess
+import sys
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -27,36 +27,18 @@ def self_signed(path):
     path.write_bytes(
         made.public_bytes(pem) + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     )
-    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(path)
-    return context
+    return path
 
 
 @contextmanager
-def tls_proxy(port, to_port, context):
-    async def copy(reader, writer):
-        with suppress(OSError), closing(writer):
-            while data := await reader.read(65_536):
-                writer.write(data)
-                await writer.drain()
-
-    async def relay(reader, writer):
-        with suppress(OSError, asyncio.CancelledError), closing(writer):
-            inner_reader, inner_writer = await asyncio.open_connection("127.0.0.1", to_port)
-            await asyncio.gather(copy(reader, inner_writer), copy(inner_reader, writer))
-
-    async def serve():
-        async with await asyncio.start_server(relay, "127.0.0.1", port, ssl=context):
-            ready.set()
-            await asyncio.to_thread(over.wait)
-
-    ready, over = threading.Event(), threading.Event()
-    (thread := threading.Thread(target=asyncio.run, args=(serve(),), daemon=True)).start()
-    assert ready.wait(60)
-    try:
-        yield f"https://127.0.0.1:{port}"
-    finally:
-        over.set()
-        thread.join(60)
+def tls_proxy(port, to_port, pem):
+    command = [sys.executable, Path(__file__).with_name("tls_proxy.py"), str(port), str(to_port), pem]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as proxy:
+        try:
+            assert proxy.stdout.readline()
+            yield f"https://127.0.0.1:{port}"
+        finally:
+            proxy.kill()
 
 
 def test_from_a_refused_sign_in_to_signing_out_in_another_tab(browser, provider, home):  # noqa: F811
