@@ -59,32 +59,33 @@ def t_quantile(units: int) -> float:
     return float(special.stdtrit(units - 1, 0.95)) if units > 1 else math.inf
 
 
-def _sums(centred: Floats, groups: Ints | None) -> Floats:
-    return centred if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], centred).astype(float)
-
-
-def telling_units(centred: Floats, groups: Ints | None = None) -> int:
-    """How many even rows or groups would measure the spread as surely as these do, after Satterthwaite.
-
-    Under survey weights a few heavy rows carry most of it, and an interval that counted all rows would be too narrow.
-    """
-    sums = _sums(centred, groups)
+def _telling_units(sums: Floats) -> int:
+    """How many even rows or groups would measure the spread as surely as these do, after Satterthwaite."""
     squares = (sums / (np.abs(sums).max() or 1)) ** 2
     scatter = float(np.sum((squares - squares.mean()) ** 2))
     return int(min(1 + 2 * squares.sum() ** 2 / scatter, len(sums))) if scatter > 0 else len(sums)
 
 
-def standard_error(centred: Floats, groups: Ints | None = None) -> tuple[float, int]:
-    """That of a mean, from each row's distance to it, and the number of independent rows or groups behind it."""
-    sums = _sums(centred, groups)
+def standard_error(centred: Floats, groups: Ints | None = None, weights: Weights = None) -> tuple[float, int]:
+    """That of a mean, from each row's weighted distance to it, and the number of rows or groups that it is worth.
+
+    Under unequal weights a few heavy rows carry most of the spread, and counting all would make an interval too narrow.
+    """
+    sums = centred if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], centred).astype(float)
+    units = _telling_units(sums) if weights is not None and np.ptp(weights) else len(sums)
     with np.errstate(over="ignore"):
-        return float(np.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1)) / len(centred)), len(sums)
+        return float(np.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1)) / len(centred)), units
+
+
+def _centred(values: Floats, weights: Weights) -> tuple[float, Floats]:
+    """A row sways the mean by its weight over the mean weight, so unequal weights make the error larger."""
+    mean = float(np.average(values, weights=weights))
+    return mean, (values - mean) * (1 if weights is None else weights / weights.mean())
 
 
 def mean_and_error(values: Floats, groups: Ints | None, weights: Weights) -> tuple[float, float, int]:
-    """A row sways the mean by its weight over the mean weight, so unequal weights make the error larger."""
-    mean = float(np.average(values, weights=weights))
-    return mean, *standard_error((values - mean) * (1 if weights is None else weights / weights.mean()), groups)
+    mean, centred = _centred(values, weights)
+    return mean, *standard_error(centred, groups, weights)
 
 
 def mean_of(values: Floats, groups: Ints | None = None, weights: Weights = None) -> Estimate:
@@ -95,7 +96,8 @@ def mean_of(values: Floats, groups: Ints | None = None, weights: Weights = None)
 
 def share_of(hits: Mask, groups: Ints | None = None, weights: Weights = None) -> Estimate:
     """A share, with Wilson's interval on as many independent rows as the groups and the weights are worth."""
-    share, error, units = mean_and_error(hits.astype(np.float64), groups, weights)
+    share, centred = _centred(hits.astype(np.float64), weights)
+    error, units = standard_error(centred, groups)
     evenness = 1 if weights is None else float(weights.mean() ** 2 / np.mean(weights**2))  # Kish's
     fewest, most = units * evenness, len(hits) * evenness
     rows = float(np.clip(share * (1 - share) / error**2, fewest, most)) if error else fewest

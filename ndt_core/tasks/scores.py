@@ -4,7 +4,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.class_metrics import CLASS_METRICS
-from ndt_core.tasks.estimate import Estimate, mean_of, standard_error, t_quantile, telling_units
+from ndt_core.tasks.estimate import Estimate, mean_of, standard_error, t_quantile
 from ndt_core.tasks.metric import Metric
 from ndt_core.tasks.regression import NUMBER_METRICS, TYPICAL_ERROR
 
@@ -22,9 +22,7 @@ def half_width(
     centred = influence - (np.bincount(strata, influence) / np.maximum(sizes, 1))[strata]
     # Rows that are all right, or all wrong, show no spread, yet others may differ.
     least = 1.5 / (sizes[sizes > 0].min() * np.count_nonzero(sizes))
-    error, units = standard_error(centred, groups)
-    if weights is not None and np.ptp(weights):
-        units = telling_units(centred, groups)
+    error, units = standard_error(centred, groups, weights)
     return max(t_quantile(units) * error, least) if units > 1 else np.inf
 
 

@@ -41,7 +41,7 @@ def test_a_single_row_gives_no_interval():
     assert (Estimate(2).text(str), Estimate(2, 1, 4).text(str)) == ("2", "2 (1 to 4)")
 
 
-def test_heavy_rows_leave_a_weighted_score_the_degrees_of_freedom_that_their_kurtosis_gives():
+def test_heavy_rows_leave_a_weighted_score_or_mean_the_degrees_of_freedom_that_their_kurtosis_gives():
     random = np.random.default_rng(0)
     truth, weights = random.integers(2, size=300), random.lognormal(0, 1.2, 300)
     right = random.random(300) < 0.8
@@ -51,4 +51,5 @@ def test_heavy_rows_leave_a_weighted_score_the_degrees_of_freedom_that_their_kur
     assert degrees < 40
     found = score_interval("accuracy", truth, scores, weights=weights)
     assert found.half_width == pytest.approx(stats.t.ppf(0.95, degrees) * stats.sem(pulls))
+    assert mean_of(right * 1.0, weights=weights).half_width == pytest.approx(found.half_width)
     assert score_interval("accuracy", truth, scores, weights=np.ones(300)) == score_interval("accuracy", truth, scores)
