@@ -6,6 +6,7 @@ from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.wording import some
 
 _MOST_NAMED = 4  # answers in one sentence
+_Questions = dict[str, dict[str, str]]  # the points of each answer, by the question's title
 
 
 def _title(question: Question) -> str:
@@ -29,9 +30,11 @@ def _question_changes(title: str, before: dict[str, str], after: dict[str, str])
     return found
 
 
-def changes(base: Card, edited: Card, encoder: Encoder) -> list[str]:
-    """Both cards must have their points towards the same class."""
-    before, after = ({_title(each): _points(each) for each in card.worded(encoder)} for card in (base, edited))
+def _questions(card: Card, encoder: Encoder) -> _Questions:
+    return {_title(each): _points(each) for each in card.worded(encoder)}
+
+
+def _differences(before: _Questions, after: _Questions) -> list[str]:
     found = [f"Removed the question on {title}." for title in before if title not in after]
     for title, points in after.items():
         found += (
@@ -40,10 +43,15 @@ def changes(base: Card, edited: Card, encoder: Encoder) -> list[str]:
     return found
 
 
+def changes(base: Card, edited: Card, encoder: Encoder) -> list[str]:
+    """Both cards must have their points towards the same class."""
+    return _differences(_questions(base, encoder), _questions(edited, encoder))
+
+
 def distance(base: Card, edited: Card, encoder: Encoder) -> tuple[int, int]:
     """The questions that only one of the cards asks, and then all the changes.
 
     By the changes alone, a card with new bands and points throughout would be nearest to one that asks almost nothing.
     """
-    before, after = ({_title(each) for each in card.worded(encoder)} for card in (base, edited))
-    return len(before ^ after), len(changes(base, edited, encoder))
+    before, after = _questions(base, encoder), _questions(edited, encoder)
+    return len(before.keys() ^ after.keys()), len(_differences(before, after))
