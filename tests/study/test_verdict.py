@@ -91,6 +91,11 @@ def test_after_a_yes_it_is_plain_rules_and_a_shorter_better_model_is_named_with_
     assert re.search(r"Passed over.*logistic regression \(3 terms\) at 80\.\d% .*not plain rules", verdict.text)
 
 
+def test_a_higher_score_that_would_read_the_same_is_not_quoted(odd_result):
+    verdict = decide(board_with(odd_result, sizes={"logistic": 3}, logistic=0.8001))
+    assert "logistic regression (3 terms) at barely more" in verdict.text
+
+
 def test_a_tie_in_questions_goes_to_the_higher_score(odd_result):
     for name in ("tuned_tree", "scorecard"):
         board = board_with(odd_result, sizes=dict.fromkeys(("tree", "tuned_tree", "scorecard"), 4), **{name: 0.81})

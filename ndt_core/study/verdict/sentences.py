@@ -164,10 +164,12 @@ def _take(judge: Judge, advice: Advice, asked: Choices) -> str:
 
 
 def _passed_over(judge: Judge, advice: Advice) -> str:
-    by_objection = dict[Objection, list[str]]()
+    """A score that rounds to that of the model to take is not quoted, as it would not look higher."""
+    by_objection, own = dict[Objection, list[str]](), score_text(judge.board.plan.metric, advice.take.score)
     for choice, objection in advice.passed_over.items():
         score = score_text(judge.board.plan.metric, choice.score)
-        by_objection.setdefault(objection, []).append(f"{_named(judge, choice)} at {score}")
+        lead = "at barely more" if score == own else f"at {score}"
+        by_objection.setdefault(objection, []).append(f"{_named(judge, choice)} {lead}")
     listed = "; ".join(f"{' and '.join(names)} ({_OBJECTIONS[why]})" for why, names in by_objection.items())
     return listed and f"Passed over in spite of a higher score: {listed}."
 
