@@ -136,4 +136,4 @@ def test_the_servers_worker_gives_way_on_cancel_and_resumes_after_a_crash(store,
 def test_the_servers_worker_says_that_it_is_compiling(store, tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "no kernels yet"))
     with closing(Queue(store.database.url)) as queue:
-        assert support.wait_until(lambda: queue.trouble) == compiling.NOTICE
+        assert support.wait_until(lambda: queue.hold_up) == (compiling.NOTICE, False)

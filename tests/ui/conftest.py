@@ -39,7 +39,7 @@ def close_tabs(request):
 @pytest.fixture
 def app_store(monkeypatch):
     """The store behind the pages that `driver.visit` opens. No worker runs, so a launched run stays as it is."""
-    monkeypatch.setattr(services, "queue", lambda: SimpleNamespace(wake=lambda: None, trouble=""))
+    monkeypatch.setattr(services, "queue", lambda: SimpleNamespace(wake=lambda: None, hold_up=None))
     # Each AppTest would spend half a second looking through the installed packages for components, and finds none.
     monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", list)
     yield services.store()

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ndt_core.runs.execution import compiling
+from ndt_core.runs.execution.queue import HoldUp
 from ndt_core.ui import services
 from tests.runs import quick, stubs
 from tests.ui.driver import text_of, visit
@@ -87,6 +88,6 @@ def test_an_allow_list_without_a_sign_in_lets_nobody_launch(app_store, monkeypat
 
 @pytest.mark.parametrize(("message", "kind"), [(compiling.NOTICE, "info"), ("The disk is full.", "error")])
 def test_a_waiting_run_says_what_holds_it_up(app_store, monkeypatch, message, kind):
-    monkeypatch.setattr(services, "queue", lambda: SimpleNamespace(trouble=message))
+    monkeypatch.setattr(services, "queue", lambda: SimpleNamespace(hold_up=HoldUp(message, kind == "error")))
     (shown,) = getattr(visit("results", "ann", run=quick.launch(app_store).link), kind)
     assert shown.value.replace("\\", "") == message

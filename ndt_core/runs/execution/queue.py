@@ -4,21 +4,30 @@ A process of its own keeps the pages responsive, and a run that exhausts its mem
 server with it. `queue_worker` is what runs in it.
 """
 
+import json
 import logging
 import os
 import subprocess
 import sys
 import threading
 from contextlib import suppress
+from typing import NamedTuple
 
 log = logging.getLogger(__name__)
 
 _RESTART_SECONDS = 1.0  # after a crash, so that a worker that cannot start does not spin
 
 
+class HoldUp(NamedTuple):
+    """Why the runs wait. It is a fault if the store cannot be used, and none if the kernels are being compiled."""
+
+    text: str
+    is_fault: bool
+
+
 class Queue:
     def __init__(self, url: str, scheduler: str | None = None) -> None:
-        self.trouble = ""  # the worker's plain message while it compiles, or cannot use the store
+        self.hold_up: HoldUp | None = None  # what the worker said last
         self._command = [sys.executable, "-P", "-m", f"{__package__}.queue_worker", *([scheduler] if scheduler else [])]
         self._environment = {**os.environ, "TREE_OR_NOT_DATABASE_URL": url}
         self._lock, self._closed = threading.Lock(), threading.Event()
@@ -35,7 +44,7 @@ class Queue:
         while True:
             with self._process as process:
                 for line in process.stdout or ():
-                    self.trouble = line.decode(errors="replace").strip()
+                    self.hold_up = HoldUp(*said) if (said := json.loads(line)) else None
             if process.returncode and not self._closed.wait(_RESTART_SECONDS):
                 log.error("The queue's worker died with exit code %d, and is restarted.", process.returncode)
             with self._lock:

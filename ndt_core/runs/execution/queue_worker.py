@@ -4,12 +4,15 @@ It reads a line when there is work, and writes one when it compiles, or the stor
 It ends when its input closes, so it never outlives the server.
 """
 
+import json
 import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable
+
+from ndt_core.runs.execution.queue import HoldUp
 
 _POLL_SECONDS = 1.0
 _PURGE_SECONDS = 3600
@@ -31,21 +34,21 @@ def _listen_to_server() -> threading.Event:
     return woken
 
 
-def _channel_to_server() -> Callable[[str], None]:
-    """Returns the function that tells the server what holds the runs up, or with "" that nothing does."""
+def _channel_to_server() -> Callable[[HoldUp | None], None]:
+    """Returns the function that tells the server what holds the runs up, if anything does."""
     channel, last = os.dup(sys.stdout.fileno()), None
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that nothing else that prints is taken for trouble
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that nothing else that prints reaches the server
 
-    def tell(trouble: str) -> None:
+    def tell(hold_up: HoldUp | None) -> None:
         nonlocal last
-        if trouble != last:
-            last = trouble
-            os.write(channel, f"{trouble}\n".encode())
+        if (line := f"{json.dumps(hold_up)}\n") != last:
+            last = line
+            os.write(channel, line.encode())
 
     return tell
 
 
-def _work_through_queue(scheduler: str | None, woken: threading.Event, tell: Callable[[str], None]) -> None:
+def _work_through_queue(scheduler: str | None, woken: threading.Event, tell: Callable[[HoldUp | None], None]) -> None:
     """Returns only after a task was broken off. A new process then takes over, with the cores and memory free."""
     # These take seconds to import, and by then this process must be listening for the server's end.
     from ndt_core.errors import StoreError
@@ -57,9 +60,9 @@ def _work_through_queue(scheduler: str | None, woken: threading.Event, tell: Cal
     from ndt_core.study.analysis import warm_up
     from ndt_core.study.repetitions.pool import ProcessPool
 
-    with on_compiling(tell):
+    with on_compiling(lambda notice: tell(HoldUp(notice, is_fault=False))):
         warm_up()
-    tell("")
+    tell(None)
     processes = ProcessPool()
     if not scheduler:
         processes.start()
@@ -75,16 +78,16 @@ def _work_through_queue(scheduler: str | None, woken: threading.Event, tell: Cal
             with store.database.reading() as connection:
                 waiting = waiting_jobs(connection)
             for job in waiting:
-                worker = Worker(Job(store.database, job), processes, scheduler, True, on_saved=lambda: tell(""))
+                worker = Worker(Job(store.database, job), processes, scheduler, True, on_saved=lambda: tell(None))
                 try:
                     worked = worker.run()
                 finally:
                     interrupted = worker.interrupted
                 if worked or interrupted:
                     break  # the order may have changed meanwhile
-            tell("")
+            tell(None)
         except StoreError as error:
-            tell(str(error))
+            tell(HoldUp(str(error), is_fault=True))
         if not (worked or interrupted):
             woken.wait(_POLL_SECONDS)
 

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from ndt_core.runs.access import AccessError, RunHandle
-from ndt_core.runs.execution import compiling
 from ndt_core.runs.jobs.job import Progress
 from ndt_core.runs.jobs.job_rows import FEWEST_TO_KEEP
 from ndt_core.runs.run import Run
@@ -95,8 +94,8 @@ def _live(handle: RunHandle, job: str, pace: float) -> None:
             if run.owned and st.button("Cancel", icon=":material/stop_circle:"):
                 handle.store.cancel(run, handle.visitor)
                 st.rerun()
-        if trouble := services.queue().trouble:
-            (st.info if trouble == compiling.NOTICE else st.error)(escape_markdown(trouble))
+        if hold_up := services.queue().hold_up:
+            (st.error if hold_up.is_fault else st.info)(escape_markdown(hold_up.text))
         _so_far(handle, run, progress)
 
 
