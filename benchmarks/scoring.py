@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import fresh_processes, peak_megabytes, print_table, seconds
-from benchmarks.public_tables import TABLES, parser
 
-CHURN, MOST_TIMES = TABLES["churn"], 3
+MOST_TIMES = 3
 MODELS = ("tree", "scorecard", "sparse_adtree", "logistic", "boosting")
 
 
-def export_models(data: Path, folder: Path) -> None:
+def export_models(table: Path, target: str, folder: Path) -> None:
     from ndt_core import analyze
 
-    result = analyze(data / str(CHURN.file), CHURN.target, depth=4, repeats=4)
+    result = analyze(table, target, depth=4, repeats=4)
     for name in MODELS:
         result.model(name).save(folder / f"{name}.json")
 
@@ -39,12 +38,16 @@ def predict(model: Path, file: Path, explain: bool) -> tuple[float, float]:
 
 
 def main() -> None:
+    # Not at the top, or the processes that are measured would load scikit-learn, which the command does not.
+    from benchmarks.public_tables import TABLES, parser
+
     arguments = parser(__doc__)
     arguments.add_argument("--rows", type=int, default=1_000_000)
     given, found = arguments.parse_args(), {}
+    churn = given.data / str(TABLES["churn"].file)
     with tempfile.TemporaryDirectory() as scratch:
-        export_models(given.data, folder := Path(scratch))
-        written, file = pd.read_csv(given.data / str(CHURN.file), dtype=str), folder / "rows.csv"
+        export_models(churn, TABLES["churn"].target, folder := Path(scratch))
+        written, file = pd.read_csv(churn, dtype=str), folder / "rows.csv"
         written.iloc[np.random.default_rng(0).integers(len(written), size=given.rows)].to_csv(file, index=False)
         baseline = seconds(lambda: pd.read_csv(file, low_memory=False).to_csv(folder / "copy.csv", index=False), 3)
         print(f"pandas reads and writes {given.rows:,} rows, {file.stat().st_size / 1e6:.0f} MB, in {baseline:.1f} s")

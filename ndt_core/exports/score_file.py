@@ -15,7 +15,6 @@ from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
 from ndt_core.reading.new_rows import NewFile, read_new_file
 from ndt_core.reading.source import Source
-from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.read_options import ReadOptions
 
 _DETECT = ReadOptions()
@@ -76,26 +75,27 @@ def score_file(
     units = [each for each in file.notices if each.kind == "another unit than in training"]
     if strict and (alarms := texts_of([*odd.alarms, *units])):
         raise InputError(f"Nothing was scored, because of --strict. Without it: {' '.join(alarms)}")
+    warnings, routine = (*odd.alarms, *units, *odd.warnings), odd.notices
+    doubts = {"check": odd.check()} if explain else {}
+    del odd  # it holds every row a second time
     scores, notices = model.scores(file.cells, file.count), [each for each in file.notices if each not in units]
     exact = model.decision.columns(scores)
     order = np.argsort(-exact.get("event_probability", scores[:, 0]), kind="stable") if ranked else None
     added = {name: _rounded(name, values) for name, values in exact.items()}
     if explain and model.form.has_reasons:
-        added |= _reasons(model, odd.columns, model.decision.choose(scores))
+        added |= _reasons(model, file, model.decision.choose(scores))
     elif explain:
         notices.append(Notice("no reasons", f"{model.form.opaque_words}, so it can give no reasons."))
-    if explain:
-        added["check"] = odd.check()
     numeric = tuple(file.names[each.name] for each in model.encoder.inputs if each.kind == "numeric")
-    warnings = (*odd.alarms, *units, *odd.warnings)
-    return ScoredRows(file, numeric, pd.DataFrame(added, copy=False), order, warnings, (*notices, *odd.notices))
+    return ScoredRows(file, numeric, pd.DataFrame(added | doubts, copy=False), order, warnings, (*notices, *routine))
 
 
-def _reasons(model: Model, columns: Columns, chosen: Ints) -> dict[str, Any]:
+def _reasons(model: Model, file: NewFile, chosen: Ints) -> dict[str, Any]:
     """The form's reasons, a block at a time, as Arrow holds texts in a fraction of the room that Python does."""
     parts = []
-    for block in blocks(len(columns), 8_192):
-        found = model.form.reasons(model.words, columns.take(np.arange(block.start, block.stop)), chosen[block])
+    for block in blocks(file.count, 8_192):
+        columns = model.words.encoder.encode(file.cells, block, block.stop - block.start)
+        found = model.form.reasons(model.words, columns, chosen[block])
         parts.append(pd.DataFrame(found).astype({"reasons": "str"}))
     return dict(pd.concat(parts, ignore_index=True).items())
 

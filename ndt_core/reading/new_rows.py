@@ -65,6 +65,7 @@ def read_new_file(
     grid = read_grid(data, options, wanted)
     if (found := [grid.names[place] for place in match_columns(expected, grid.names)]) != wanted:
         grid = read_grid(data, options, found)  # known names help to find the header
+    pa.default_memory_pool().release_unused()
     expected = _with_those_present(expected, optional, grid.names)
     places = match_columns(expected, grid.names)
     options = for_columns(replace(options, kinds={}, order={}), grid.names)
@@ -82,6 +83,7 @@ def _compact(columns: list[pa.Array | pa.ChunkedArray]) -> None:
             columns[place] = cells.dictionary_encode()
             with suppress(pa.ArrowInvalid):  # unless they are too many after all
                 columns[place] = columns[place].cast(pa.dictionary(pa.int16(), cells.type))
+    pa.default_memory_pool().release_unused()
 
 
 def read_new_frame(

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ndt_core.arrays import Mask
+from ndt_core.arrays import Mask, blocks
 from ndt_core.exports.scored.scoring import whole
 from ndt_core.exports.spreadsheets import find_formulas
 from ndt_core.reading.formats.frames import to_arrow
@@ -48,6 +48,11 @@ def formulas(texts: pa.Array) -> Mask:
     if found.any():
         found[found] = find_formulas(texts.filter(found))
     return found
+
+
+def formulas_in(cells: pa.Array | pa.ChunkedArray) -> Mask:
+    """`formulas` for a whole column of texts, which is spelt out only a block at a time."""
+    return np.concatenate([np.zeros(0, dtype=bool), *(formulas(whole(cells[each])) for each in blocks(len(cells)))])
 
 
 def guarded(texts: pa.Array) -> pa.Array:

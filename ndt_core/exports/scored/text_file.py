@@ -11,9 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Ints, blocks
-from ndt_core.exports.scored.csv_cells import TEXT, formulas, guarded, joined, new_texts, quoted, text_bytes
+from ndt_core.exports.scored.csv_cells import (
+    TEXT,
+    formulas,
+    formulas_in,
+    guarded,
+    joined,
+    new_texts,
+    quoted,
+    text_bytes,
+)
 from ndt_core.exports.scored.plain_table import table_csv
-from ndt_core.exports.scored.scoring import Pieces, Scoring, whole
+from ndt_core.exports.scored.scoring import Pieces, Scoring
 from ndt_core.exports.spreadsheets import is_formula
 from ndt_core.reading.formats.decoding import bare
 from ndt_core.reading.formats.uneven import fitted
@@ -34,7 +43,7 @@ def extended_text(scoring: Scoring, layout: Layout, dialect: Dialect) -> Pieces:
     uneven = layout.body + grid.origin.even_lines
     to_guard = np.zeros(len(grid.lines), dtype=bool)
     for cells in () if scoring.raw else grid.cells:
-        to_guard |= formulas(whole(cells))
+        to_guard |= formulas_in(cells)
     odd_lines = np.concatenate([grid.lines[to_guard], *(rows.lines for rows in grid.origin.left_out)])
     above, below = lines.parse(1, layout.body, dialect), lines.parse(uneven, len(lines) + 1, dialect)
     records = above + below
@@ -176,10 +185,10 @@ class _Editor:
 
     def report(self) -> None:
         """Adds the notices of what was changed."""
-        new = (
-            () if self.scoring.raw else (each for _, each in self.scoring.added.items() if each.dtype.kind not in "iuf")
-        )
-        self.scoring.note_guarded(self.guards + sum(int(formulas(new_texts(each, ".")).sum()) for each in new))
+        texts = self.scoring.added.select_dtypes(exclude="number")
+        parts = (column.iloc[each] for _, column in texts.items() for each in blocks(len(texts)))
+        new = 0 if self.scoring.raw else sum(int(formulas(new_texts(part, ".")).sum()) for part in parts)
+        self.scoring.note_guarded(self.guards + new)
         if self.overlong:
             self.scoring.note(
                 "In $rows with too many cells, the last cells are joined into one, "
