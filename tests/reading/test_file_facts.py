@@ -31,6 +31,12 @@ def workbook(rows, change=lambda sheet: None):
     return out.getvalue()
 
 
+def test_a_column_of_texts_may_turn_to_numbers_far_down_a_sheet():
+    rows = [["name", "code"], *([f"n{row % 7}", "none" if row < 2_500 else row % 3] for row in range(3_000))]
+    as_text = "\n".join(",".join(map(str, row)) for row in rows).encode()
+    pd.testing.assert_frame_equal(read_table(workbook(rows)), read_table(as_text))
+
+
 def percents(form, cells):
     """A column of per cents, a merged cell over the first three rows, and the second row hidden."""
     out = io.BytesIO()

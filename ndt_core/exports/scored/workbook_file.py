@@ -12,8 +12,7 @@ from ndt_core.exports.scored.sheet_patch import content_types, patched_workbook
 from ndt_core.exports.spreadsheets import check_fits, safe_workbook
 from ndt_core.reading.formats.frames import to_arrow
 from ndt_core.reading.formats.sheet import fill_down
-from ndt_core.reading.formats.sheet_facts import sheet_facts
-from ndt_core.reading.formats.workbook import merges_of, opened_workbook, sheet_rows
+from ndt_core.reading.formats.workbook import opened_workbook, read_sheet, sheet_rows
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.tables.names import clean_name
 
@@ -43,11 +42,11 @@ def rebuilt_workbook(scoring: Scoring, layout: Layout) -> bytes:
     if layout.header is None:
         scoring.note_unnamed()
     with opened_workbook(scoring.content.data) as book:
-        sheets = {name: sheet_rows(book.get_sheet_by_name(name)) for name in grid.sheets}
-        facts = sheet_facts(scoring.content.data, sheet, merges_of(book.get_sheet_by_name(sheet)), len(sheets[sheet]))
+        own = read_sheet(book, scoring.content.data, sheet)
+        sheets = {name: own.rows if name == sheet else sheet_rows(book.get_sheet_by_name(name)) for name in grid.sheets}
         hidden = {each.name for each in book.sheets_metadata if each.visible != SheetVisibleEnum.Visible}
-    rows = sheets[sheet]
-    fill_down(rows, facts.merges, layout.body)
+    rows = own.rows
+    fill_down(rows, own.facts.merges, layout.body)
     for (row, column), name in new_names.items():
         rows[row - 1][column - 1] = name
     for row, cells in new_cells.items():

@@ -1,7 +1,6 @@
 """Turns a sheet's cells into a grid, with what its workbook says about them."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, blocks
 from ndt_core.notices import Notice
 from ndt_core.reading.formats.frames import cell_text
 from ndt_core.reading.formats.sheet_facts import Merge, SheetFacts
@@ -67,7 +66,8 @@ def sheet_grid(sheet: Sheet, options: ReadOptions, known: Collection[str]) -> Gr
     layout = find_layout([Record(line, list(map(_text, row))) for line, row in top], options, known, spans)
     filled, body = fill_down(rows, facts.merges, layout.body), rows[layout.body - 1 :]
     block = np.fromiter(chain.from_iterable(body), object, len(body) * len(rows[0])).reshape(len(body), len(rows[0]))
-    cells = [_column(block[:, index]) for index in range(layout.width)]
+    texts = _columns_of_texts(block[:, : layout.width])
+    cells = [texts[index] if index in texts else _column(block[:, index]) for index in range(layout.width)]
     detected = replace(options, header=layout.header is not None, skip_lines=layout.start - 1)
     lines, names = np.arange(layout.body, layout.body + len(body)), layout.header or [""] * layout.width
     notices = layout.notices + [Notice("merged cells", _MERGED, counts={"cells": filled})] * bool(filled)
@@ -77,9 +77,19 @@ def sheet_grid(sheet: Sheet, options: ReadOptions, known: Collection[str]) -> Gr
     return _with_facts(tidy(grid, layout.header is not None, known), sheet)
 
 
+def _columns_of_texts(cells: Any) -> dict[int, pa.Array]:
+    """Those that hold nothing else. The cells lie in memory row by row, so a few rows at a time is thrice as quick."""
+    parts = {index: [pa.array([], pa.string())] for index in range(cells.shape[1])}
+    for rows in blocks(len(cells), 1_024):
+        for index in list(parts):
+            try:
+                parts[index].append(pa.array(cells[rows, index], pa.string()))
+            except pa.ArrowTypeError:
+                del parts[index]
+    return {index: pa.concat_arrays(own) for index, own in parts.items()}
+
+
 def _column(cells: Any) -> pa.Array:
-    with suppress(pa.ArrowTypeError):  # unless all are texts
-        return pa.array(cells, pa.string())
     kinds = set(map(type, cells))
     if kinds <= {int, float}:
         return pa.array(np.array(cells, dtype=float))

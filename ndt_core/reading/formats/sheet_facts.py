@@ -5,6 +5,7 @@ import posixpath
 import re
 import zipfile
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -134,9 +135,12 @@ def _of_ods(xml: bytes, sheet: str, facts: SheetFacts, rows: int) -> None:
     parser.Parse(xml)
 
 
-def sheet_facts(data: bytes, sheet: str, merges: list[Merge], rows: int) -> SheetFacts:
-    """For a workbook that is known to be within the limits. `merges` are those that calamine found."""
-    facts = SheetFacts(merges)
+def sheet_facts(data: bytes, sheet: str, rows: Callable[[], int]) -> SheetFacts:
+    """For a workbook that is known to be within the limits. Its merges are only those that calamine does not find.
+
+    This can run while calamine reads the cells, as only an ods workbook waits for the number of `rows`.
+    """
+    facts = SheetFacts()
     if not data.startswith(b"PK"):
         _of_xls(data, sheet, facts)
         return facts
@@ -144,5 +148,5 @@ def sheet_facts(data: bytes, sheet: str, merges: list[Merge], rows: int) -> Shee
         if "xl/workbook.xml" in archive.namelist():
             _of_xlsx(archive, sheet, facts)
         elif re.search(rb"percentage|-spanned|table:visibility|table:formula", xml := archive.read("content.xml")):
-            _of_ods(xml, sheet, facts, rows)
+            _of_ods(xml, sheet, facts, rows())
     return facts

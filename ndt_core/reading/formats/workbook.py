@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -50,8 +51,13 @@ def sheet_rows(sheet: CalamineSheet) -> list[list[Any]]:
     return sheet.to_python(skip_empty_area=False)
 
 
-def merges_of(sheet: CalamineSheet) -> list[Merge]:
-    return [Merge(*first, *last) for first, last in sheet.merged_cell_ranges or ()]
+def read_sheet(book: CalamineWorkbook, data: bytes, name: str) -> Sheet:
+    """calamine releases the interpreter's lock while it parses, so the workbook's facts are gathered meanwhile."""
+    with ThreadPoolExecutor(1) as pool:
+        parsed = pool.submit(book.get_sheet_by_name, name)
+        facts = sheet_facts(data, name, lambda: (parsed.result().end or (-1, -1))[0] + 1)
+    facts.merges += [Merge(*first, *last) for first, last in parsed.result().merged_cell_ranges or ()]
+    return Sheet(sheet_rows(parsed.result()), facts)
 
 
 def read_workbook(data: bytes, options: ReadOptions, known: Collection[str] = ()) -> Grid:
@@ -61,13 +67,11 @@ def read_workbook(data: bytes, options: ReadOptions, known: Collection[str] = ()
         names = tuple(each.name for each in sheets)
         visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
         sheet = _choose_sheet(book, names, visible, options.sheet)
-        chosen = book.get_sheet_by_name(sheet)
-        rows = sheet_rows(chosen)
-        merges = merges_of(chosen)
-    if not rows:
+        chosen = read_sheet(book, data, sheet)
+    if not chosen.rows:
         raise InputError(f"The sheet {quote(sheet)} is empty. Choose a sheet that holds a table.")
 
-    grid = sheet_grid(Sheet(rows, sheet_facts(data, sheet, merges, len(rows))), options, known)
+    grid = sheet_grid(chosen, options, known)
     notices = []
     if options.sheet is None and len(names) > 1:
         words = "Read the sheet $names[0]. The workbook also has <$quoted|other sheets>; set the sheet to switch."

@@ -2,6 +2,8 @@
 
 import io
 import zipfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO
 from xml.parsers import expat
 
@@ -13,6 +15,7 @@ from ndt_core.reading.source import MEGABYTE, ZIP_ERRORS, check_size
 
 DAMAGED = "The workbook is damaged or cut off. Open it in a spreadsheet program and save it again."
 _LONGEST_NUMBER = 10  # digits or letters
+_THREADS = 2
 
 
 def check_unpacked(data: bytes) -> None:
@@ -71,19 +74,30 @@ def _cells_in(block: bytes) -> tuple[Ints, Ints, Ints]:
     )
 
 
+def _overlapping_blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    """A cell that lies across two of them is whole in the second."""
+    tail = b""
+    while fresh := stream.read(MEGABYTE):
+        yield tail + fresh
+        tail = fresh[-100:]
+
+
 def _check_sheet(stream: IO[bytes], lengths: Ints) -> None:
     """A sheet is held as a full rectangle, with its shared texts, of these lengths, spelt out in each cell.
 
     So one far-off cell, or one long text in many cells, costs as much as a huge table.
     """
-    rows = columns = text = 0
-    tail = b""
-    while fresh := stream.read(MEGABYTE):
-        block, tail = tail + fresh, fresh[-100:]  # an overlap, for a cell that lies across two blocks
+
+    def measure(block: bytes) -> tuple[int, int, int]:
         letters, numbers, shared = _cells_in(block)
-        rows, columns = max(rows, int(numbers.max(initial=0))), max(columns, int(letters.max(initial=0)))
-        text += int(lengths.take(shared, mode="clip").sum()) if len(lengths) else 0
-        check_size(max(8 * rows * columns, text), unpacked=True)
+        spelt_out = int(lengths.take(shared, mode="clip").sum()) if len(lengths) else 0
+        return int(numbers.max(initial=0)), int(letters.max(initial=0)), spelt_out
+
+    rows = columns = text = 0
+    with ThreadPoolExecutor(_THREADS) as pool:  # NumPy releases the interpreter's lock
+        for last_row, last_column, spelt_out in pool.map(measure, _overlapping_blocks(stream)):
+            rows, columns, text = max(rows, last_row), max(columns, last_column), text + spelt_out
+            check_size(max(8 * rows * columns, text), unpacked=True)
 
 
 def column_number(letters: bytes) -> int:
