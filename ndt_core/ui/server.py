@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 import threading
 import tomllib
 from contextlib import suppress
@@ -10,6 +11,9 @@ from pathlib import Path
 from ndt_core.limits import limit
 from ndt_core.ui import services
 from ndt_core.ui.paths import ROOT
+
+# A page gives up the interpreter at each query and message, and then waits this long for it if another page is busy.
+_SWITCH_SECONDS = 0.0005
 
 
 def _load_pages() -> None:
@@ -40,6 +44,7 @@ def start(host: str, port: int | None, scheduler: str | None) -> None:
 
     from streamlit.web import cli
 
+    sys.setswitchinterval(_SWITCH_SECONDS)
     threading.Thread(target=_load_pages, daemon=True).start()
     options = [f"--server.address={host}", f"--server.maxUploadSize={max(limit('MAX_FILE_MB'), 1)}"]
     if port:
