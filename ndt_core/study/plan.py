@@ -29,6 +29,7 @@ from ndt_core.wording import quote
 METHOD = 4  # raise it when a change alters results, so that old ones leave the cache but still open
 _DEEPEST_SUGGESTION = 8  # a deeper tree can no longer be read, and its NDT is slow
 _LEVEL_COST = 0.002  # what each level past the fourth must add to the score, as it doubles the tree and the sweep
+_DEALT_ROWS, _DEALT_CELLS = 10_000, 20_000_000  # in all the deals together, as the first curve waits for them
 _PAPERS_DRAWS = range(1_000_000, 1_000_005)  # splits that no repetition uses
 POLICY, EDITED = "policy", "edited"  # the analyst's own models, which are no contenders
 OWN_IDENTITIES = {
@@ -98,7 +99,8 @@ def suggest_depth(problem: Problem) -> int:
     spread.
     """
     deepest = min(_DEEPEST_SUGGESTION, limit("MAX_DEPTH"))
-    splits = tuning_splits(problem, deals=int(np.clip(10_000 // problem.sample_rows, 1, 8)))
+    rows = min(_DEALT_ROWS, _DEALT_CELLS // len(problem.cells))
+    splits = tuning_splits(problem, deals=int(np.clip(rows // problem.sample_rows, 1, 8)))
 
     def by_depth(index: int) -> Floats:
         fold = make_fold(problem, index, splits[index], deepest)
