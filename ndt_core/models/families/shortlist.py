@@ -23,6 +23,11 @@ _LEVELS = 2  # of the tree, under which the columns are tried again
 _TERMS = 40  # of a sparse regression, for all the outputs together
 
 
+def fewest_searched(columns: int, rows: int) -> int:
+    """How many of a table's columns are searched in any case, for so many training rows."""
+    return max(_FEWEST, rows // _ROWS_FOR_EACH) if columns > _VERY_WIDE else columns
+
+
 def _evidence(values: Floats, pulls: Floats) -> Floats:
     """For each column of `values`, the greatest chi-squared statistic of its bearing on any row of `pulls`."""
     return ((pulls @ values) ** 2 / (pulls**2 @ values**2 + 1e-30)).max(axis=0)
@@ -51,7 +56,7 @@ def _survey(data: TrainingData) -> set[str]:
     evidence = np.maximum(_evidence(values, pulls), _evidence(ends - ends.mean(axis=0), pulls))
     # Where many columns truly matter, as the pixels of a picture do, they all pass, and nothing is left out.
     passing = np.count_nonzero(evidence > 2 * np.log(len(evidence)))
-    best = np.argsort(-evidence, kind="stable")[: max(_FEWEST, len(train) // _ROWS_FOR_EACH) + passing]
+    best = np.argsort(-evidence, kind="stable")[: fewest_searched(len(train.columns.inputs), len(train)) + passing]
     return kept | {design.features[place].column for place in best}
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.models.binning import BINS
+from ndt_core.models.families.shortlist import fewest_searched
 from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import suggest_depth
 from ndt_core.study.problem import Problem
@@ -14,11 +14,13 @@ from ndt_core.tables.encoding.dense import one_hot_limit
 
 _KERNEL_FLOPS = 30e9  # on one core
 _TORCH_SLOWDOWN = 5
-# All the other contenders take this long for each training row and, with two classes, each cell and bin of a number.
-_ROW_SECONDS, _CELL_SECONDS, _BIN_SECONDS = 5e-5, 1.8e-6, 1e-5
+# The other contenders' seconds, fitted to 41 public and generated tables. All but the first grow with the classes.
+_ROW_SECONDS = 6e-5  # for each training row
+_SEARCH_SECONDS, _CELL_SECONDS, _NUMBER_SECONDS = 0.25, 1e-6, 9e-4  # in any case; for each cell and number searched
+_ENCODING_SECONDS = 9e-7  # for each training cell
 _STANDARD_SWEEP_SHARE = 0.22  # of the work that is left by its early stops
-_FURTHER_REPETITIONS = 3  # the plan and the final models take about as long as these
-_FIXED_SECONDS = 0.1  # of a repetition on the smallest table
+_FURTHER_REPETITIONS = 4  # the plan and the final models take about as long as these
+_FIXED_SECONDS = 0.02  # of a sweep on the smallest table
 _ROWS_PER_LEAF = 10  # a small table cannot fill a deep tree
 _MATRIX_COPIES = 6  # of the float64 matrix that a repetition holds at once
 _BYTES_PER_ROW_AND_LEAF = 16  # of a network's hidden values, while it scores
@@ -60,10 +62,10 @@ def _leaf_count(problem: Problem, depth: int) -> float:
 
 
 def _rival_seconds(problem: Problem) -> float:
-    rows = problem.sample_rows / 2
+    rows, columns = problem.sample_rows // 2, len(problem.cells)
     numbers = sum(not isinstance(each, pd.Categorical) for each in problem.cells.values())
-    scans = _CELL_SECONDS * rows * len(problem.cells) + _BIN_SECONDS * numbers * min(rows, BINS)
-    return _ROW_SECONDS * rows + scans * max(problem.task.outputs / 2, 1)
+    scans = (_CELL_SECONDS * rows + _NUMBER_SECONDS * numbers / columns) * fewest_searched(columns, rows)
+    return _ROW_SECONDS * rows + (_SEARCH_SECONDS + scans) * max(problem.task.outputs / 2, 1)
 
 
 def _repetition_seconds(problem: Problem, depth: int) -> float:
@@ -75,7 +77,8 @@ def _repetition_seconds(problem: Problem, depth: int) -> float:
     sweep = 6 * weights * rows * epochs * len(recipe.gammas) / _KERNEL_FLOPS
     sweep *= 1 if recipe.as_published else _STANDARD_SWEEP_SHARE
     rivals = 0 if settings.sweep_only else _rival_seconds(problem)
-    return _FIXED_SECONDS + sweep * (_TORCH_SLOWDOWN if settings.engine == "torch" else 1) + rivals
+    encoding = _FIXED_SECONDS + _ENCODING_SECONDS * rows * len(problem.cells)
+    return encoding + sweep * (_TORCH_SLOWDOWN if settings.engine == "torch" else 1) + rivals
 
 
 def forecast(problem: Problem, depth: int) -> Forecast:

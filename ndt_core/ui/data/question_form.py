@@ -16,6 +16,7 @@ from ndt_core.tables.target.guess import guess_target
 from ndt_core.tables.target.remedies import Regrouping
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
+from ndt_core.ui import services
 from ndt_core.ui.data.binding import Binding, bound
 from ndt_core.ui.data.checks import Checked, check, with_directions
 from ndt_core.ui.data.choices import SheetChoices, TargetChoices
@@ -26,6 +27,12 @@ from ndt_core.ui.data.target_form import holds_numbers, is_measurement, offer_re
 from ndt_core.ui.remedies import remedy_for
 from ndt_core.ui.widgets import escape_markdown, remember, show_error
 from ndt_core.wording import count
+
+
+def _checking_words() -> str:
+    """While the queue's worker compiles, the checks here must compile too."""
+    hold_up = services.queue().hold_up
+    return f"Checking the table… {hold_up.text}" if hold_up and not hold_up.is_fault else "Checking the table…"
 
 
 def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | None:
@@ -59,7 +66,7 @@ def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | 
         with regrouping_fold:
             regrouping = regrouping_form(target_scope, table, target, question, task)
         settings = _without_needless_task(table, replace(settings, **asdict(regrouping)))
-        with st.spinner("Checking the table…"):
+        with st.spinner(_checking_words()):
             checked = check(table, settings)
         with directions_fold:
             settings = directions_form(target_scope, checked.problem, question)
