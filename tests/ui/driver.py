@@ -11,6 +11,9 @@ from streamlit.testing.v1 import AppTest
 
 from tests import support
 
+# Milliseconds. The server's worker yields to all other work, so beside another test a short run can take minutes.
+PATIENCE = 240_000
+
 
 def free_port():
     with socket.socket() as probe:
@@ -62,7 +65,7 @@ def text_of(app):
 def new_page(browser, **options):
     """A fresh browser, which notes each script error and each request that a user's text could cause."""
     page = browser.new_context(viewport={"width": 1360, "height": 1000}, reduced_motion="reduce", **options).new_page()
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(PATIENCE)
     page.faults = []
     page.on("pageerror", lambda error: page.faults.append(str(error)))
 
