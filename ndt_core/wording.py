@@ -24,6 +24,15 @@ def quote(text: str, width: int = 60) -> str:
     return f'"{line}"' if len(line) <= width else f'"{line[: width - 1]}…"'
 
 
+def in_a_row(parts: Sequence[str], last: str = "and") -> str:
+    """The parts as a list in a sentence.
+
+    >>> in_a_row(["a", "b", "c"])
+    'a, b and c'
+    """
+    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
 def listing(texts: Sequence[str], most: int = 4, last: str = "and") -> str:
     """The first few texts in quotes, and how many more there are.
 
@@ -33,7 +42,7 @@ def listing(texts: Sequence[str], most: int = 4, last: str = "and") -> str:
     parts = [quote(text) for text in texts[:most]]
     if len(texts) > most:
         parts.append(f"{len(texts) - most:,} more")
-    return f"{', '.join(parts[:-1])} {last} {parts[-1]}" if len(parts) > 1 else "".join(parts)
+    return in_a_row(parts, last)
 
 
 def suggest(wrong: str, choices: Iterable[str], plural: str) -> str:

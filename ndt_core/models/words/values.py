@@ -10,7 +10,7 @@ from ndt_core.numerals import number
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
-from ndt_core.wording import time_label
+from ndt_core.wording import in_a_row, time_label
 
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
@@ -38,7 +38,7 @@ def either(levels: Sequence[str], last: str = "or") -> str:
     if len(levels) == 1:
         return levels[0]
     names = [f"“{level}”" if ", " in level or f" {last} " in level else level for level in levels]
-    return f"{', '.join(names[:-1])} {last} {names[-1]}"
+    return in_a_row(names, last)
 
 
 def _is_corrected(column: str, encoder: Encoder) -> bool:

@@ -8,7 +8,7 @@ from ndt_core.study.verdict.offers import Choice
 from ndt_core.study.verdict.recommendation import Advice, Objection
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.regression import TYPICAL_ERROR
-from ndt_core.wording import capital, count
+from ndt_core.wording import capital, count, in_a_row
 
 _HEADLINES = {
     "yes": "Yes, plain rules are enough",
@@ -170,7 +170,7 @@ def _passed_over(judge: Judge, advice: Advice) -> str:
         score = score_text(judge.board.plan.metric, choice.score)
         lead = "at barely more" if score == own else f"at {score}"
         by_objection.setdefault(objection, []).append(f"{_named(judge, choice)} {lead}")
-    listed = "; ".join(f"{' and '.join(names)} ({_OBJECTIONS[why]})" for why, names in by_objection.items())
+    listed = "; ".join(f"{in_a_row(names)} ({_OBJECTIONS[why]})" for why, names in by_objection.items())
     return listed and f"Passed over in spite of a higher score: {listed}."
 
 
