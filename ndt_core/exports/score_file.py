@@ -1,6 +1,6 @@
 """From a file to the same file with its predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -87,6 +87,7 @@ def score_file(
     elif explain:
         notices.append(Notice("no reasons", f"{model.form.opaque_words}, so it can give no reasons."))
     numeric = tuple(file.names[each.name] for each in model.encoder.inputs if each.kind == "numeric")
+    file = replace(file, cells={}, unread={})  # writing needs only the cells as they were written
     return ScoredRows(file, numeric, pd.DataFrame(added | doubts, copy=False), order, warnings, (*notices, *routine))
 
 
