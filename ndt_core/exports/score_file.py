@@ -1,6 +1,6 @@
 """From a file to the same file with its predictions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,10 @@ from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
 from ndt_core.models.evaluation.unusual_rows import Oddities
 from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
+from ndt_core.reading.grid import Grid
 from ndt_core.reading.new_rows import NewFile, read_new_file
 from ndt_core.reading.source import Source
+from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.read_options import ReadOptions
 
 _DETECT = ReadOptions()
@@ -25,7 +27,9 @@ _DIGITS = 10  # of a predicted number, which drops the noise of adding floats
 class ScoredRows:
     """A file's rows with their new columns, to be written in the rows' `order`, or else as they came."""
 
-    file: NewFile
+    data: bytes  # the file as it was given
+    grid: Grid  # its cells as they were written
+    decimal: Decimal
     numeric: tuple[str, ...]  # the file's columns that the model read as numbers
     added: pd.DataFrame
     order: Ints | None
@@ -42,13 +46,14 @@ class ScoredRows:
     def head(self, rows: int) -> pd.DataFrame:
         """The first rows to be written, with the new columns first. The index is each row's place in the file."""
         places = np.arange(min(rows, len(self.added))) if self.order is None else self.order[:rows]
-        grid = self.file.grid
-        own = {name: cells.take(places).to_pylist() for name, cells in zip(grid.names, grid.cells, strict=True)}
+        own = {
+            name: cells.take(places).to_pylist() for name, cells in zip(self.grid.names, self.grid.cells, strict=True)
+        }
         shown = {f"{name} (in the file)" if name in self.added else name: cells for name, cells in own.items()}
         return pd.concat([self.added.iloc[places], pd.DataFrame(shown, index=places)], axis=1)
 
     def _scoring(self, raw: bool) -> Scoring:
-        return prepare(self.file.data, self.file.grid, self.added, self.numeric, self.file.decimal, self.order, raw)
+        return prepare(self.data, self.grid, self.added, self.numeric, self.decimal, self.order, raw)
 
 
 def score_file(
@@ -87,8 +92,8 @@ def score_file(
     elif explain:
         notices.append(Notice("no reasons", f"{model.form.opaque_words}, so it can give no reasons."))
     numeric = tuple(file.names[each.name] for each in model.encoder.inputs if each.kind == "numeric")
-    file = replace(file, cells={}, unread={})  # writing needs only the cells as they were written
-    return ScoredRows(file, numeric, pd.DataFrame(added | doubts, copy=False), order, warnings, (*notices, *routine))
+    new = pd.DataFrame(added | doubts, copy=False)
+    return ScoredRows(file.data, file.grid, file.decimal, numeric, new, order, warnings, (*notices, *routine))
 
 
 def _reasons(model: Model, file: NewFile, chosen: Ints) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from ndt_core.exports.score_file import score_file
 from ndt_core.exports.sql.statement import model_sql
 from ndt_core.models.forms.rules import Rules, link_scores
 from ndt_core.models.model_file import parse_model
+from ndt_core.reading.new_rows import read_new_file
 from tests.exports import made_up
 
 KINDS = [(2, None, None), (2, 0, 0.3), (2, 1, 0.7), (3, None, None), (3, 1, 0.25), (0, None, None)]
@@ -50,10 +51,11 @@ def test_the_frame_the_scored_file_and_the_trace_agree(seed):
     new, models, scored = case(seed)
     for model, rows in zip(models, scored, strict=True):
         predictions = model.predict(pd.DataFrame(new))
-        written = pd.read_csv(io.BytesIO(rows.as_own_format("new.csv").data), sep=";", decimal=rows.file.decimal)
+        written = pd.read_csv(io.BytesIO(rows.as_own_format("new.csv").data), sep=";", decimal=rows.decimal)
         assert_same(written["prediction"], predictions)
         if isinstance(model.form, Rules):
-            assert_same([traced(model, rows.file.cells, row) for row in range(len(predictions))], predictions)
+            cells = read_new_file(rows.data, model.expected).cells
+            assert_same([traced(model, cells, row) for row in range(len(predictions))], predictions)
     assert sum(rows.added["prediction"].nunique() > 1 for rows in scored) >= len(models) - 1
 
 

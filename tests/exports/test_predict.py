@@ -12,6 +12,7 @@ import pytest
 from ndt_core.exports.score_file import score_file
 from ndt_core.models.registry import FAMILIES
 from ndt_core.notices import texts_of
+from ndt_core.reading.new_rows import read_new_file
 from tests import support
 from tests.exports.customers import customers, fitted
 from tests.views.fitting import as_number, refitter_for
@@ -81,7 +82,7 @@ def test_a_trees_rule_is_the_one_that_its_list_gives_that_number():
 def test_an_adtrees_reasons_are_its_values_summed_by_column():
     model, frame = fitted("adtree"), customers(40, 1)
     rows = scored(model, frame, explain=True)
-    (tree,), columns = model.form.trees, model.encoder.encode(rows.file.cells)
+    (tree,), columns = model.form.trees, model.encoder.encode(read_new_file(rows.data, model.expected).cells)
     reached = tree.rows_at(columns)
     for row in rows.added.itertuples():
         sums, sign = Counter(), 1 if row.prediction == "yes" else -1
