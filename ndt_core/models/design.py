@@ -9,9 +9,10 @@ from scipy.special import softmax
 from ndt_core.arrays import Floats, Targets
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.encoding.dense import Scaling, dense_features, fit_scaling, one_hot_limit
+from ndt_core.tables.encoding.dense import dense_features, one_hot_limit
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tables.encoding.level_scores import FOLDS, LevelScores, Responses, score_levels
+from ndt_core.tables.encoding.scaling import Scaling, fit_scaling
 from ndt_core.training.network import Rows
 
 

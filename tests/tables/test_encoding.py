@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ndt_core.models.design import design_for
-from ndt_core.tables.encoding.dense import dense_features, fit_scaling
+from ndt_core.tables.encoding.dense import dense_features
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
+from ndt_core.tables.encoding.scaling import fit_scaling
 from ndt_core.tables.encoding.wild_values import holding_range
 from tests.models.samples import levels, prepare
 

@@ -9,8 +9,8 @@ from ndt_core.arrays import Floats
 from ndt_core.models.condition import Condition
 from ndt_core.models.design import Design
 from ndt_core.models.rule_tree import RuleTree
-from ndt_core.tables.encoding.dense import Scaling
 from ndt_core.tables.encoding.features import FLAG_ROLES, Feature
+from ndt_core.tables.encoding.scaling import Scaling
 
 # A weight for each of some features, and a bias, all in the features' own units.
 _Sum = tuple[dict[Feature, float], float]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ndt_core.arrays import Floats
 from ndt_core.models.forms.form import Form
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.encoding.dense import Scaling
 from ndt_core.tables.encoding.features import Feature, Input, level_score_count
+from ndt_core.tables.encoding.scaling import Scaling
 from ndt_core.training.network import Network
 
 

@@ -12,9 +12,9 @@ from ndt_core.models.forms.rules import Rules
 from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.schemas.checks import Parts, checked
 from ndt_core.stored import Schema
-from ndt_core.tables.encoding.dense import Scaling
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
+from ndt_core.tables.encoding.scaling import Scaling
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.training.network import Network
 

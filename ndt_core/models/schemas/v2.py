@@ -15,9 +15,9 @@ from ndt_core.models.forms.rules import Rules
 from ndt_core.models.rule_tree import Decision, RuleTree
 from ndt_core.models.schemas.checks import Parts, checked
 from ndt_core.stored import Schema
-from ndt_core.tables.encoding.dense import Scaling
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature
+from ndt_core.tables.encoding.scaling import Scaling
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.number_rule import NumberRule

@@ -5,30 +5,39 @@ import math
 import numpy as np
 
 from ndt_core.arrays import Floats
+from ndt_core.kernels import lean
 
 _LARGEST = 1e306  # sums and differences of a few such numbers do not overflow
 # A jump between neighbouring values, as a multiple of the spread of the values before it.
 _SUSPECT_JUMP, _PLAIN_JUMP = 10, 200
 
 
+@lean
 def _highest_tame(ordered: Floats) -> float:
     """The last of the sorted values before any jump that leaves a few far from the rest.
 
     A heavy tail thins out by degrees, so it has no such jump.
     """
     rows = len(ordered)
-    start, upper = ordered[rows // 4], ordered[rows // 4 :]
-    jumps, spreads = upper[1:] - upper[:-1], upper[:-1] - start
-    if ordered[0] < start:  # a value that many rows share has no spread, so it is measured from the one before
-        spreads[spreads == 0] = start - ordered[ordered.searchsorted(start) - 1]
-    for place in np.flatnonzero((jumps / _SUSPECT_JUMP > spreads) & (spreads > 0)).tolist():
-        beyond = upper[place + 1 :]
-        few_rows = len(beyond) <= max(rows / 20, 1)
-        few_values = len(np.unique(beyond)) <= max(len(np.unique(ordered)) / 4, 1)
-        is_plain = jumps[place] / _PLAIN_JUMP > spreads[place]
-        if (few_rows and few_values) or (is_plain and (few_rows or few_values)):
-            return float(upper[place])
-    return float(ordered[-1])
+    first, start = rows // 4, ordered[rows // 4]
+    values, values_beyond, step_up = 1, 0, 0.0  # distinct values; those past `place`; from the one before `start`
+    for place in range(rows - 1):
+        if ordered[place] < ordered[place + 1]:
+            values += 1
+            if place < first:
+                step_up = start - ordered[place]
+            else:
+                values_beyond += 1
+    for place in range(first, rows - 1):
+        jump = ordered[place + 1] - ordered[place]
+        # A value that many rows share has no spread, so it is measured from the one before.
+        spread = ordered[place] - start if ordered[place] > start else step_up
+        if jump / _SUSPECT_JUMP > spread > 0:
+            few_rows, few_values = rows - place - 1 <= max(rows / 20, 1), values_beyond <= max(values / 4, 1)
+            if (few_rows and few_values) or (jump / _PLAIN_JUMP > spread and (few_rows or few_values)):
+                return ordered[place]
+        values_beyond -= jump > 0
+    return ordered[-1]
 
 
 def _round_up(value: float, step: float) -> float:

@@ -9,8 +9,8 @@ from ndt_core.models.binning import bin_numbers, filling_edges, pack_bins, sorte
 from ndt_core.models.design import design_for
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.encoding.dense import fit_scaling
 from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Role
+from ndt_core.tables.encoding.scaling import fit_scaling
 
 _ROLES: dict[str, tuple[Role, ...]] = {"numeric": ("value",), "date": DATE_ROLES, "categorical": ("set",)}
 _SETS_IN_REACH = 24  # how many categories, the best at a node, may join a sum there

@@ -9,7 +9,7 @@ from ndt_core.models.design import design_for, target_scaling
 from ndt_core.models.families.cart.grown import GrownTree, log_shares
 from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.training_data import TrainingData
-from ndt_core.tables.encoding.dense import fit_scaling
+from ndt_core.tables.encoding.scaling import fit_scaling
 
 
 def grow_as_published(data: TrainingData) -> GrownTree:

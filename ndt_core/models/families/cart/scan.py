@@ -221,3 +221,20 @@ def partition(orders: Ints, start: int, stop: int, answers: Mask) -> int:
         for place in range(waiting):
             order[middle + place] = held[place]
     return middle
+
+
+@lean
+def rank(values: Floats, by_value: Ints, ranks: Ints, order: Ints, distinct: Floats) -> int:
+    """Copy `by_value` to `order`, and give each row its value's place in `distinct`, or -1 for a gap.
+
+    Returns how many distinct values there are.
+    """
+    count = 0
+    for place, row in enumerate(by_value):
+        order[place], ranks[row] = row, -1
+        if not np.isnan(values[row]):
+            if count == 0 or values[row] != distinct[count - 1]:
+                distinct[count] = values[row]
+                count += 1
+            ranks[row] = count - 1
+    return count

@@ -45,13 +45,8 @@ class _Ranked:
 
 def _rank(values: Floats, ranks: Ints, order: Ints) -> Floats:
     """Fill `ranks` and `order`, in which gaps come first. Returns the distinct values."""
-    gaps = np.isnan(values)
-    order[:] = np.where(gaps, -np.inf, values).argsort()
-    known = order[np.count_nonzero(gaps) :]
-    ordered, is_new = values[known], np.ones(len(known), bool)
-    is_new[1:] = ordered[1:] != ordered[:-1]
-    ranks[gaps], ranks[known] = -1, is_new.cumsum() - 1
-    return ordered[is_new]
+    distinct = np.empty(len(values))
+    return distinct[: scan.rank(values, np.fmax(values, -np.inf).argsort(), ranks, order, distinct)].copy()
 
 
 class Splitter:

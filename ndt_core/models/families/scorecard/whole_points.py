@@ -10,7 +10,7 @@ from ndt_core.models.families.scorecard.fit import Fit
 from ndt_core.models.families.scorecard.selection import Draft, asked
 from ndt_core.models.families.scorecard.topics import Topic
 from ndt_core.models.forms.card import Block, Card, from_zero
-from ndt_core.tables.encoding.dense import Scaling
+from ndt_core.tables.encoding.scaling import Scaling
 
 _TOPS = range(5, 31)  # what the points of the strongest question may span
 _TOP_FOR_A_NUMBER = 50
