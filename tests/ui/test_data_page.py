@@ -2,7 +2,9 @@
 
 import io
 import json
+from contextlib import nullcontext
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ import pytest
 
 from ndt_core.reading.reader import load_table
 from ndt_core.runs.drafts import Draft
+from ndt_core.runs.execution.queue import HoldUp
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from ndt_core.tables.read_options import ReadOptions
@@ -264,3 +267,13 @@ def test_the_owner_alone_starts_a_new_run_from_an_old_ones_table_and_settings(ap
     table, expected = app_store.job(run).table(), load_table(csv(frame), run.source.options)
     pd.testing.assert_frame_equal(table.frame, expected.frame)
     assert [column.format for column in table.columns] == [column.format for column in expected.columns]
+
+
+@pytest.mark.parametrize("is_fault", [False, True])
+def test_the_wait_for_the_checks_is_put_down_to_compiling_but_not_to_a_fault_of_the_store(monkeypatch, is_fault):
+    shown, hold_up = [], HoldUp("The worker's reason.", is_fault)
+    monkeypatch.setattr("ndt_core.ui.services.queue", lambda: SimpleNamespace(hold_up=hold_up))
+    monkeypatch.setattr("streamlit.spinner", lambda text, **options: shown.append(text) or nullcontext())
+    opened(support.plane(200))
+    (checking,) = {text for text in shown if text.startswith("Checking")}
+    assert (hold_up.text in checking) != is_fault
