@@ -59,7 +59,7 @@ def file_form(scope: str, choices: ReadingChoices, table: Table | None) -> None:
         "Lines to skip", 0, value=None, placeholder=hint, **bound(scope, choices, "skip_lines").clearable()
     )
     next(places).number_input(
-        "Two-digit years count from",
+        "Century: two-digit years count from",
         1000,
         2900,
         value=None,
