@@ -51,8 +51,11 @@ def formulas(texts: pa.Array) -> Mask:
 
 
 def formulas_in(cells: pa.Array | pa.ChunkedArray) -> Mask:
-    """`formulas` for a whole column of texts, which is spelt out only a block at a time."""
-    return np.concatenate([np.zeros(0, dtype=bool), *(formulas(whole(cells[each])) for each in blocks(len(cells)))])
+    """`formulas` for a whole column, which is spelt out only a block at a time."""
+    found = np.empty(len(cells), dtype=bool)
+    for block in blocks(len(cells)):
+        found[block] = formulas(as_texts(whole(cells[block])))
+    return found
 
 
 def guarded(texts: pa.Array) -> pa.Array:

@@ -11,20 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Ints, blocks
-from ndt_core.exports.scored.csv_cells import (
-    TEXT,
-    formulas,
-    formulas_in,
-    guarded,
-    joined,
-    new_texts,
-    quoted,
-    text_bytes,
-)
+from ndt_core.exports.scored.csv_cells import TEXT, formulas_in, guarded, joined, new_texts, quoted, text_bytes
 from ndt_core.exports.scored.plain_table import table_csv
 from ndt_core.exports.scored.scoring import Pieces, Scoring
 from ndt_core.exports.spreadsheets import is_formula
 from ndt_core.reading.formats.decoding import bare
+from ndt_core.reading.formats.frames import to_arrow
 from ndt_core.reading.formats.uneven import fitted
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.reading.records import COMMENT_SIGNS, NO_QUOTE, Dialect, Record, split_records
@@ -186,8 +178,7 @@ class _Editor:
     def report(self) -> None:
         """Adds the notices of what was changed."""
         texts = self.scoring.added.select_dtypes(exclude="number")
-        parts = (column.iloc[each] for _, column in texts.items() for each in blocks(len(texts)))
-        new = 0 if self.scoring.raw else sum(int(formulas(new_texts(part, ".")).sum()) for part in parts)
+        new = 0 if self.scoring.raw else sum(int(formulas_in(to_arrow(column)).sum()) for _, column in texts.items())
         self.scoring.note_guarded(self.guards + new)
         if self.overlong:
             self.scoring.note(
