@@ -20,7 +20,8 @@ def _highest_tame(ordered: Floats) -> float:
     """
     rows = len(ordered)
     first, start = rows // 4, ordered[rows // 4]
-    values, values_beyond, step_up = 1, 0, 0.0  # distinct values; those past `place`; from the one before `start`
+    values, values_beyond = 1, 0  # the distinct ones: in all, and above the place that the search has reached
+    step_up = 0.0  # to `start`, from the nearest value below it
     for place in range(rows - 1):
         if ordered[place] < ordered[place + 1]:
             values += 1
