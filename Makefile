@@ -1,17 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := pytest -n 2 --dist loadfile --no-loadscope-reorder
+INSTALL := pip install --quiet --no-compile
+WARM_UP := python -c 'from ndt_core.study.analysis import warm_up; warm_up()'
 
 MAKEFLAGS += --jobs=2
 # Modules are compiled to bytecode on first use, and not on installing, as most are never imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint setup
+.PHONY: run test test-newest lint lock setup
 
 run: setup
 	$(BIN)/tree-or-not serve $(ARGS)
 
 test: setup lint
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/$(PYTEST) $(ARGS)
+
+# The same tests with the newest libraries that pyproject.toml allows, which is what `pip install .` gives a user.
+# The kernels get a folder of their own, as another numba would overwrite those of .venv.
+test-newest: export NUMBA_CACHE_DIR := $(CURDIR)/.venv-newest/kernels
+test-newest:
+	$(PYTHON) -m venv --clear .venv-newest
+	.venv-newest/bin/$(INSTALL) --editable '.[dev]'
+	.venv-newest/bin/$(WARM_UP)
+	.venv-newest/bin/$(PYTEST) $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -19,15 +31,22 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Adds to constraints.txt what pyproject.toml newly asks for. ARGS="--upgrade-package pandas" moves a version.
+lock: .venv/installed
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet --no-annotate \
+		--custom-compile-command 'make lock' --output-file constraints.txt $(ARGS)
+
 setup: .venv/compiled
 
+# The build tools go in first. pip would otherwise build the package with their newest versions, whatever is locked.
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/$(INSTALL) --constraint constraints.txt hatchling editables
+	$(BIN)/$(INSTALL) --constraint constraints.txt --no-build-isolation --editable '.[dev]'
 	touch $@
 
 .venv/compiled: .venv/installed
 	@echo "Compiling the kernels, once..."
-	$(BIN)/python -c 'from ndt_core.study.analysis import warm_up; warm_up()'
+	$(BIN)/$(WARM_UP)
 	touch $@

@@ -61,7 +61,10 @@ def workbook(churn: Path, folder: Path) -> list[Row]:
     """The start of a process is taken off both sides."""
     for name, rows in (("small", 100), ("large", 100_000)):
         pd.read_csv(churn).sample(rows, replace=True, random_state=0).to_excel(folder / f"{name}.xlsx", index=False)
-    read = "import sys, python_calamine as c; c.load_workbook(sys.argv[1]).get_sheet_by_index(0).to_python()"
+    read = (
+        "import sys, python_calamine; "
+        "python_calamine.load_workbook(sys.argv[1]).get_sheet_by_index(0, load_merged_cells=True).to_python()"
+    )
     ours, calamine = (
         timed(*command, folder / "large.xlsx", times=3) - timed(*command, folder / "small.xlsx", times=3)
         for command in ((COMMAND, "inspect"), (sys.executable, "-c", read))

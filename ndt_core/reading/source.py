@@ -88,11 +88,12 @@ def fetch(source: Source) -> Content:
         data = _gunzip(data)
     if data.startswith(b"PK\x03\x04") and not _zipped_workbook(data):
         member, data, catalog = _unzip(data)
-        return Content(data, _format(data), gzipped, member, catalog)
-    return Content(data, _format(data), gzipped)
+        return Content(data, file_format(data), gzipped, member, catalog)
+    return Content(data, file_format(data), gzipped)
 
 
-def _format(data: bytes) -> Format:
+def file_format(data: bytes) -> Format:
+    """Tell the format of unpacked bytes by their signature."""
     if data.startswith(b"PK\x03\x04") and (workbook := _zipped_workbook(data)):
         return workbook
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:4096]):

@@ -6,9 +6,11 @@ import sys
 import zipfile
 from contextlib import closing
 from importlib.metadata import PathDistribution, distribution
+from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
 
 from ndt_core.ui.data.page import SAMPLES
@@ -63,6 +65,18 @@ def test_a_plain_install_has_what_sign_in_imports(python, tmp_path):
 
     assert imports("authlib.integrations.starlette_client")
     assert not imports("oidc_provider_mock")
+
+
+def test_every_library_that_make_installs_is_locked(site):
+    lines = (support.ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
+    pins = [Requirement(line) for line in lines if not line.startswith("#")]
+    locked = {canonicalize_name(pin.name): pin.specifier for pin in pins}
+    libraries = needed_by(PathDistribution(next(site.glob("*.dist-info"))), "dev", {}).values()
+    versions = {canonicalize_name(library.name): library.version for library in libraries}
+    versions.pop("tree-or-not", None)
+    if Path(sys.prefix).name != ".venv":
+        pytest.skip("This is not the environment that `make test` sets up from the lock")
+    assert [name for name, version in versions.items() if version not in locked.get(name, ())] == [], "run `make lock`"
 
 
 def test_nothing_but_the_package_lands_in_site_packages(site):

@@ -12,7 +12,7 @@ from ndt_core.exports.scored.sheet_patch import content_types, patched_workbook
 from ndt_core.exports.spreadsheets import check_fits, safe_workbook
 from ndt_core.reading.formats.frames import to_arrow
 from ndt_core.reading.formats.sheet import fill_down
-from ndt_core.reading.formats.workbook import opened_workbook, read_sheet, sheet_rows
+from ndt_core.reading.formats.workbook import opened_workbook, read_sheet, sheet_rows, sheet_values
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.tables.names import clean_name
 
@@ -43,7 +43,7 @@ def rebuilt_workbook(scoring: Scoring, layout: Layout) -> bytes:
         scoring.note_unnamed()
     with opened_workbook(scoring.content.data) as book:
         own = read_sheet(book, scoring.content.data, sheet)
-        sheets = {name: own.rows if name == sheet else sheet_rows(book.get_sheet_by_name(name)) for name in grid.sheets}
+        sheets = {name: own.rows if name == sheet else sheet_rows(sheet_values(book, name)) for name in grid.sheets}
         hidden = {each.name for each in book.sheets_metadata if each.visible != SheetVisibleEnum.Visible}
     rows = own.rows
     fill_down(rows, own.facts.merges, layout.body)
@@ -78,7 +78,7 @@ def _new_names(scoring: Scoring, layout: Layout) -> dict[tuple[int, int], str]:
         return {}
     grid = scoring.grid
     with opened_workbook(scoring.content.data) as book:
-        top = book.get_sheet_by_name(str(grid.detected.sheet)).to_python(skip_empty_area=False, nrows=layout.body)
+        top = sheet_values(book, str(grid.detected.sheet)).to_python(skip_empty_area=False, nrows=layout.body)
     columns = {grid.origin.first_column + grid.names.index(name): name for name in scoring.renamed}
     return {
         (line, column + 1): scoring.renamed[name]

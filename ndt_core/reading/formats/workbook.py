@@ -22,7 +22,7 @@ from ndt_core.reading.formats.sheet import Sheet, sheet_grid
 from ndt_core.reading.formats.sheet_facts import Merge, sheet_facts
 from ndt_core.reading.formats.workbook_limits import DAMAGED, check_unpacked
 from ndt_core.reading.grid import Grid
-from ndt_core.reading.source import check_size
+from ndt_core.reading.source import check_size, file_format
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.wording import quote, suggest
 
@@ -44,6 +44,11 @@ def opened_workbook(data: bytes) -> Iterator[CalamineWorkbook]:
         raise InputError(DAMAGED) from error
 
 
+def sheet_values(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    """Parse a sheet's values, without the extra pass that finds its merged cells."""
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def sheet_rows(sheet: CalamineSheet) -> list[list[Any]]:
     """Every cell from A1 to the last that is filled, with "" for an empty one."""
     last_row, last_column = sheet.end or (0, 0)
@@ -52,12 +57,17 @@ def sheet_rows(sheet: CalamineSheet) -> list[list[Any]]:
 
 
 def read_sheet(book: CalamineWorkbook, data: bytes, name: str) -> Sheet:
-    """calamine releases the interpreter's lock while it parses, so the workbook's facts are gathered meanwhile."""
+    """Read a sheet's cells, and what its workbook says about them."""
+    # calamine refuses to look for merged cells in an ods workbook. `sheet_facts` finds those.
+    calamine_finds_merges = file_format(data) != "ods"
+    # calamine releases the interpreter's lock while it parses, so the facts are gathered meanwhile.
     with ThreadPoolExecutor(1) as pool:
-        parsed = pool.submit(book.get_sheet_by_name, name)
-        facts = sheet_facts(data, name, lambda: (parsed.result().end or (-1, -1))[0] + 1)
-    facts.merges += [Merge(*first, *last) for first, last in parsed.result().merged_cell_ranges or ()]
-    return Sheet(sheet_rows(parsed.result()), facts)
+        parsing = pool.submit(book.get_sheet_by_name, name, load_merged_cells=calamine_finds_merges)
+        facts = sheet_facts(data, name, lambda: (parsing.result().end or (-1, -1))[0] + 1)
+    sheet = parsing.result()
+    if calamine_finds_merges:
+        facts.merges += [Merge(*first, *last) for first, last in sheet.merged_cell_ranges]
+    return Sheet(sheet_rows(sheet), facts)
 
 
 def read_workbook(data: bytes, options: ReadOptions, known: Collection[str] = ()) -> Grid:
@@ -92,5 +102,5 @@ def _choose_sheet(book: CalamineWorkbook, names: tuple[str, ...], visible: list[
     if len(choices) == 1:
         return choices[0]
     # The first sheet of any size, which passes over a cover or a page of notes.
-    sizes = {name: (sheet := book.get_sheet_by_name(name)).height * sheet.width for name in choices}
+    sizes = {name: (sheet := sheet_values(book, name)).height * sheet.width for name in choices}
     return next(name for name in choices if 4 * sizes[name] >= max(sizes.values()))
