@@ -3,8 +3,10 @@
 import json
 import signal
 import subprocess
+import threading
 from contextlib import closing, contextmanager
 from functools import cache
+from unittest import mock
 
 import psutil
 import pytest
@@ -14,7 +16,10 @@ from ndt_core import analyze
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs import schema
 from ndt_core.runs.execution import compiling
+from ndt_core.runs.execution.foreground import run_here
 from ndt_core.runs.execution.queue import Queue
+from ndt_core.runs.jobs.job import Job
+from ndt_core.study.parallel.interruptible import InterruptibleThreads
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
 from tests import support
@@ -107,6 +112,45 @@ def test_ctrl_c_ends_a_command_inside_a_long_repetition_and_frees_it(store, tmp_
         printed, errors = process.communicate()
     assert (process.returncode, printed, finished(store), held(store)) == (130, "", [], [])
     assert "Traceback" not in errors
+
+
+@pytest.fixture
+def heeding_ctrl_c():
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("heeding_ctrl_c")
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(("owner", "method"), [(threading.Thread, "start"), (sa.Connection, "close"), (Job, "earlier")])
+def test_ctrl_c_at_an_awkward_moment_neither_fails_the_run_nor_keeps_its_task(store, monkeypatch, owner, method):
+    original = getattr(owner, method)
+
+    def press_ctrl_c_first(*arguments):
+        if threading.current_thread() is threading.main_thread():
+            monkeypatch.setattr(owner, method, original)
+            if held(store):
+                signal.raise_signal(signal.SIGINT)
+            else:
+                monkeypatch.setattr(owner, method, press_ctrl_c_first)
+        return original(*arguments)
+
+    def run():
+        settings = Settings("y", depth=3, repeats=REPEATS)
+        return run_here(table_from_frame(support.plane()), settings, Source(), None, lambda *_: None, print)
+
+    monkeypatch.setattr(owner, method, press_ctrl_c_first)
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    assert held(store) == []
+    assert run()[0].summary() == expected()
+
+
+def test_threads_close_quietly_when_ctrl_c_came_while_one_was_starting(monkeypatch):
+    monkeypatch.setattr(threading.Thread, "start", mock.Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt), closing(InterruptibleThreads()) as threads:
+        threads.start(print)
 
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)

@@ -12,6 +12,7 @@ from ndt_core.runs.execution.worker import Worker
 from ndt_core.runs.jobs.cost import forecast
 from ndt_core.runs.jobs.job import Job
 from ndt_core.runs.store import Store
+from ndt_core.stopping import ctrl_c_between_steps, stop_if_asked
 from ndt_core.study.problem import Problem
 from ndt_core.study.repetitions.pool import ProcessPool
 from ndt_core.study.result import Result
@@ -81,8 +82,9 @@ def run_here(
         problem = job.problem(table)
         if job.progress().state != "done" and not scheduler and forecast(problem, 1).seconds > _LONG_SECONDS:
             processes.start_for(problem)
-        with _reporting(job, problem, report, announce), on_compiling(announce):
+        with ctrl_c_between_steps(), _reporting(job, problem, report, announce), on_compiling(announce):
             while (progress := job.progress()).state not in ("done", "failed"):
+                stop_if_asked()
                 if not Worker(job, processes, scheduler).run():
                     time.sleep(_POLL_SECONDS)  # another process holds what is left
         if progress.error:

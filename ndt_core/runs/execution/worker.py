@@ -18,6 +18,7 @@ from ndt_core.runs.execution.cluster import Cluster
 from ndt_core.runs.jobs import job as jobs
 from ndt_core.runs.jobs.job import Job, JobGoneError
 from ndt_core.runs.schema import FINAL_MODELS, PLAN
+from ndt_core.stopping import stop_if_asked
 from ndt_core.study.final.final_models import FinalModels, fit_final_models
 from ndt_core.study.parallel.interruptible import POLL_SECONDS, InterruptibleThreads
 from ndt_core.study.parallel.threads import worker_count
@@ -146,6 +147,7 @@ class Worker:
 
     def _first_to_end(self, futures: Collection[Future[T]]) -> Future[T]:
         while not (ended := wait(futures, POLL_SECONDS, FIRST_COMPLETED).done):
+            stop_if_asked()
             self._stop_if_cancelled()
         return ended.pop()
 

@@ -75,6 +75,10 @@ class InterruptibleThreads:
     def close(self) -> None:
         self._closed.set()
         running = [thread for future, thread in self._running.items() if not future.done()]
-        self.interrupted, deadline = self.interrupted or bool(running), time.monotonic() + _LAST_WAIT_SECONDS
+        if running:
+            self.interrupted = True
+        deadline = time.monotonic() + _LAST_WAIT_SECONDS
         for thread in running:
-            thread.join(max(deadline - time.monotonic(), 0))
+            # Ctrl-C may have come while a thread was being started, and such a thread cannot be joined.
+            if thread.is_alive():
+                thread.join(max(deadline - time.monotonic(), 0))
