@@ -40,7 +40,7 @@ def result():
         label = "Zqdropped" if row % 40 == 39 else ["no", "yes"][row % 47 > 20]
         lines.append(f"Zqstem{row // 4}_{row % 4},{age},{weight} kg,0{3 + row % 5}/04/2031,{kind},{score},{label}")
     lines.insert(50, "1,2,3,4,5,6,7,Zqlong")
-    frame = read_table("\n".join([*lines, "Total,Zqtotal,,,,,"]).encode())
+    frame = read_table("\n".join([*lines, "Zqtotal: our own books,,,,,,"]).encode())
     return analyze(frame, "y", depth=2, repeats=1, sweep_only=True, group="who", drop_class="Zqdropped")
 
 

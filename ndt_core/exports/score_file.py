@@ -75,7 +75,7 @@ def score_file(
             "This model has no event, so there is no probability to rank the rows by. Name the event in the run, "
             "and export the model again."
         )
-    file = read_new_file(source, model.expected, options)
+    file = read_new_file(source, model.expected, options, keep_totals=True)
     odd = Oddities(model.form, model.words, model.training, file)
     units = [each for each in file.notices if each.kind == "another unit than in training"]
     if strict and (alarms := texts_of([*odd.alarms, *units])):

@@ -55,6 +55,7 @@ def read_new_file(
     expected: Sequence[ExpectedColumn],
     options: ReadOptions = _DETECT,
     optional: Sequence[ExpectedColumn] = (),
+    keep_totals: bool = False,
 ) -> NewFile:
     """Reads a file, and types only the expected columns, and the `optional` ones that it has.
 
@@ -62,9 +63,9 @@ def read_new_file(
     """
     check_options(options)
     data, wanted = read_bytes(source), [column.in_files for column in expected]
-    grid = read_grid(data, options, wanted)
+    grid = read_grid(data, options, wanted, keep_totals)
     if (found := [grid.names[place] for place in match_columns(expected, grid.names)]) != wanted:
-        grid = read_grid(data, options, found)  # known names help to find the header
+        grid = read_grid(data, options, found, keep_totals)  # known names help to find the header
     pa.default_memory_pool().release_unused()
     expected = _with_those_present(expected, optional, grid.names)
     places = match_columns(expected, grid.names)

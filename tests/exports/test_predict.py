@@ -126,3 +126,14 @@ def test_notices_warn_of_far_values_and_a_jump_in_gaps_and_say_what_a_gap_became
     assert re.search(r'"fee" is missing in 5\d% of these rows, against [\d.]+% in training', notices)
     filled = float(re.search(r'filled with "([\d.]+)", the training median', notices)[1])
     assert filled == pytest.approx(customers()["fee"].median(), abs=1)
+
+
+def test_every_row_that_can_be_scored_is_scored(tmp_path):
+    model, rows = fitted("logistic"), customers(60, 1).assign(note="none", more="none")
+    total = rows.select_dtypes("number").sum().to_frame().T.assign(note="Total")
+    with_total = predict(tmp_path, model, data=pd.concat([rows, total]).to_csv(index=False).encode())
+    assert printed(with_total)["prediction"].notna().tolist() == [True] * 61
+    assert "Found 1 total row, on line 62" in with_total.stderr
+
+    torn = rows.to_csv(index=False).removesuffix("ne,none\n")
+    assert printed(predict(tmp_path, model, data=torn.encode()))["prediction"].tolist() == model.predict(rows).tolist()

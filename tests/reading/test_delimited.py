@@ -63,8 +63,16 @@ def test_encodings_and_line_ends(encoding, line_end):
     ("encoding", "named", "header", "towns"),
     [
         ("cp1252", "Windows-1252", "Nr,Größe,Preis €,Stadt", ["Köln", "São Paulo", "Malmö"]),
-        ("cp1251", "cp1251", "номер,возраст,цена,город", ["Москва", "Казань", "Новосибирск"]),
-        ("cp932", "cp932", "顧客番号,年齢,月額,地域", ["東京", "大阪", "さいたま"]),
+        ("cp1251", "Windows-1251", "номер,возраст,цена,город", ["Москва", "Казань", "Новосибирск"]),
+        ("cp932", "Shift JIS", "顧客番号,年齢,月額,地域", ["東京", "大阪", "さいたま"]),
+        ("cp1252", "Windows-1252", "Nr,Durée,Âge,Ville", ["Nîmes", "Orléans", "Besançon"]),
+        ("cp1252", "Windows-1252", "Nr,age,Price (£),answer", ["Don’t know", "Yes", "No"]),
+        ("cp1250", "Windows-1250", "nr,wiek,dochód,oddział", ["Łódź", "Gdańsk", "Częstochowa"]),
+        ("cp1250", "Windows-1250", "č,věk,příjem,město", ["Plzeň", "Děčín", "Třebíč"]),
+        ("cp1254", "Windows-1254", "no,yaş,ücret,şehir", ["İzmir", "Muğla", "Diyarbakır"]),
+        ("cp1257", "Windows-1257", "nr,amžius,pajamos,miestas", ["Klaipėda", "Šiauliai", "Panevėžys"]),
+        ("cp874", "Windows-874", "nr,อายุ,รายได้,จังหวัด", ["กรุงเทพ", "เชียงใหม่", "ภูเก็ต"]),
+        ("utf-8", None, "éé€,age,price,town", ["Köln", "Казань", "東京"]),
         ("utf-16", None, "номер,年齢,Preis €,地域", ["Köln", "Казань", "東京"]),
     ],
 )
@@ -73,14 +81,20 @@ def test_each_script_is_read_right_and_a_guess_is_named(encoding, named, header,
     lines = [header, *(f"{row * 7},{20 + row % 50},{row / 8},{towns[row % 3]}" for row in range(rows))]
     table = read(data := "\r\n".join(lines).encode(encoding))
     assert (",".join(table.frame.columns), table.frame.iloc[:3, 3].tolist()) == (header, towns)
-    assert said(table, f"is read as {named}.") == said(table, "encoding") == bool(named)
+    assert said(table, f"is read as {named}, which gives") == said(table, "encoding") == bool(named)
     assert not said(read(data, encoding=encoding), "encoding")
 
 
 def test_the_setting_overrides_a_wrong_guess():
-    data = "miasto,cena\nŁódź,1\nPoznań,2\n".encode("cp1250")
-    assert said(read(data), "If letters look wrong, set the encoding")
-    assert read(data, encoding="cp1250").frame["miasto"].tolist() == ["Łódź", "Poznań"]
+    data = "Stadt,Preis\nKöln,1\nZürich,2\n".encode("mac-roman")
+    misread = read(data).frame["Stadt"][0]
+    assert said(read(data), f'which gives "{misread}"', "If letters look wrong, set the encoding")
+    assert read(data, encoding="mac-roman").frame["Stadt"].tolist() == ["Köln", "Zürich"]
+
+
+def test_control_characters_in_free_text_make_no_binary_file():
+    table = read("n,note\n" + "".join(f"{n},lost \x1a\x1a\x1a laptop\n" for n in range(50)))
+    assert table.frame["n"].tolist() == list(range(50))
 
 
 def test_an_accent_far_down_a_file_counts():
@@ -137,7 +151,7 @@ def test_excel_names_its_separator():
         ("m,-,,", 1, "line 2"),
         ("3.25,4,Be", 25, "on line 26"),
         ('3.25,4,"Be', 25, "on line 26"),
-        ("Total,120,,", 25, "1 closing row, on line 26"),
+        ("Total,,,", 25, "1 closing row, on line 26"),
         ("Source: our own books,,,", 25, "1 closing row, on line 26"),
         ("(24 rows)", 25, "on line 26"),
     ],

@@ -72,7 +72,7 @@ def test_the_sheet_is_chosen_or_picked():
 
 
 def test_a_sheet_with_a_title_text_numbers_and_a_total():
-    rows = [["Sales"], [], ["town", "exact", "typed"], *[["Bern", 1.234, "1,5"], ["Graz", 2, "?"]] * 3, ["Total", 9]]
+    rows = [["Sales"], [], ["town", "exact", "typed"], *[["Bern", 1.234, "1,5"], ["Graz", 2, "?"]] * 3, ["Total", 9.7]]
     table = load_table(workbook(Data=rows))
     assert table.frame.shape == (6, 3)
     assert table.frame.iloc[0].tolist() == ["Bern", 1.234, 1.5]

@@ -1,4 +1,4 @@
-"""A cell means what its author meant: spellings of numbers and dates, totals, and other programs' layouts."""
+"""A cell means what its author meant: spellings of numbers and dates, and other programs' layouts."""
 
 from datetime import date
 
@@ -137,36 +137,6 @@ def test_each_item_of_a_list_gets_a_column(separator):
 def test_towns_with_their_states_are_no_lists():
     cells = [f"{town}, {state}" for town in ("Salem", "Dover", "Troy", "Paris", "Rome") for state in ("OR", "NY", "TX")]
     assert list(read([*cells, "Salem"] * 5)) == ["x", "y"]
-
-
-def with_totals(frame, groups, grand, above=False):
-    def total(rows, label):
-        return pd.DataFrame([{"part": label, "a": rows["a"].sum(), "b": rows["b"].sum()}])
-
-    parts = [[rows, total(rows, f"{name} 合計")][:: -1 if above else 1] for name, rows in frame.groupby("part")]
-    pieces = [piece for pair in parts for piece in pair] if groups else [frame]
-    last = [total(frame, "Итого")] * grand
-    return pd.concat([*last, *pieces] if above else [*pieces, *last])
-
-
-@pytest.mark.parametrize(("groups", "grand"), [(True, True), (True, False), (False, True)])
-@pytest.mark.parametrize("above", [False, True])
-@pytest.mark.parametrize("rows", [24, 5000])
-def test_totals_are_known_by_their_sums(groups, grand, above, rows):
-    random = np.random.default_rng(rows)
-    parts = np.sort(random.choice(list("pqrs"), rows))
-    frame = pd.DataFrame({"part": parts, "a": random.normal(5, 9, rows).round(2), "b": random.integers(1, 50, rows)})
-    found = read_table(with_totals(frame, groups, grand, above).round(2).to_csv(index=False).encode())
-    assert found["a"].tolist() == frame["a"].tolist()
-    assert "total row" in notices(found)
-
-
-def test_small_whole_numbers_that_happen_to_add_up_are_kept():
-    for seed in range(150):
-        random = np.random.default_rng(seed)
-        frame = pd.DataFrame(random.integers(0, 4, (random.integers(6, 30), random.integers(1, 4)))).add_prefix("n")
-        frame["y"] = random.choice(["a", "b"], len(frame))
-        assert len(read_table(frame.to_csv(index=False).encode())) == len(frame)
 
 
 BODY = "".join(f"{n}.5,{n % 7},{'ab'[n % 2]}\n" for n in range(20))

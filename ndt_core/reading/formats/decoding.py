@@ -1,7 +1,8 @@
 """Turns text in any encoding, with any line ends, into UTF-8 with line feeds."""
 
+import io
 import re
-from functools import partial
+from itertools import filterfalse
 
 import chardet
 
@@ -11,10 +12,26 @@ from ndt_core.reading.source import SAVE_AS
 from ndt_core.wording import quote
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# The other Latin code pages are left out, as Western text would be taken for them too often. They need the setting.
-_CODE_PAGES = ("cp1252", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5hkscs")
+_CODE_PAGES = {
+    "cp1252": "Windows-1252",
+    "cp1250": "Windows-1250",
+    "cp1251": "Windows-1251",
+    "cp1253": "Windows-1253",
+    "cp1254": "Windows-1254",
+    "cp1255": "Windows-1255",
+    "cp1256": "Windows-1256",
+    "cp1257": "Windows-1257",
+    "cp874": "Windows-874",
+    "koi8-r": "KOI8-R",
+    "cp932": "Shift JIS",
+    "cp949": "Windows-949",
+    "gb18030": "GB 18030",
+    "big5hkscs": "Big5",
+}
 _MARKS = re.compile(rb"(?:\xef\xbb\xbf)*")
-_detect = partial(chardet.detect, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)
+# In East Asian code pages, the byte that follows a high one can be any digit, letter or sign from "@" on.
+_WORD = re.compile(rb"(?:[A-Za-z\x80-\xff]|(?<=[\x80-\xff])[0-9@-~])+")
+_BYTES_SEARCHED = 1_000_000  # of the lines that are not plain ASCII
 
 
 def bare(text: bytes) -> bytes:
@@ -22,10 +39,46 @@ def bare(text: bytes) -> bytes:
     return text[_MARKS.match(text).end() :].rstrip(b"\0\x1a").replace(b"\0", b"")  # type: ignore[union-attr]
 
 
-def to_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str, list[Notice]]:
-    """The recoded text, the encoding that it was in, and a notice if that is a guess."""
-    if not (encoding := chosen or _detect(data, max_bytes=len(data) + 1)["encoding"]):
+def _foreign_words(data: bytes) -> list[bytes]:
+    """Return the distinct words that hold a byte outside ASCII. Any byte-order mark begins the first of them."""
+    words: dict[bytes, None] = {}
+    searched = 0
+    for line in filterfalse(bytes.isascii, io.BytesIO(data)):
+        words |= dict.fromkeys(filterfalse(bytes.isascii, _WORD.findall(line)))
+        searched += len(line)
+        if searched > _BYTES_SEARCHED:
+            break
+    return list(words)
+
+
+def _guess_encoding(data: bytes) -> str:
+    """Ask chardet about the words that tell encodings apart, as a table's numbers would drown them."""
+    sample = data
+    if b"\0" not in data[:1000]:  # UTF-16 and binary files are told by their zero bytes, and have no such words.
+        # They are parted by tabs. After a space, chardet would take a lone £ for the Polish letter of the same byte.
+        sample = b"\t".join(_foreign_words(data)) + b"\t"
+    encoding = chardet.detect(sample, include_encodings=(*_UNICODE, *_CODE_PAGES), compat_names=False)["encoding"]
+    if encoding is None:
         raise InputError(f"The file holds binary data, not a table. {SAVE_AS} If it is text, set the encoding.")
+    return encoding
+
+
+def _guess_notice(data: bytes, encoding: str) -> Notice:
+    """Name the code page and quote a few words as they were read, so that a wrong guess is seen."""
+    examples = tuple(word.decode(encoding, "replace") for word in _foreign_words(data)[:3])
+    template = (
+        f"The file is not UTF-8 and is read as {_CODE_PAGES[encoding]}<, which gives $quoted>. "
+        "If letters look wrong, set the encoding."
+    )
+    return Notice("encoding", template, quoted=examples)
+
+
+def to_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str, list[Notice]]:
+    """Return the recoded text, the encoding that it was in, and a notice if that is a guess."""
+    encoding = chosen or _guess_encoding(data)
+    notices = []
+    if not chosen and encoding in _CODE_PAGES:
+        notices.append(_guess_notice(data, encoding))
     try:
         recoded = data.decode(encoding).encode()
     except UnicodeError as error:
@@ -41,7 +94,4 @@ def to_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str, list[Notice]]:
     del recoded
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    name = "Windows-1252" if encoding == "cp1252" else encoding
-    words = f"The file is not UTF-8 and is read as {name}. If letters look wrong, set the encoding."
-    notices = [Notice("encoding", words)] if not chosen and encoding in _CODE_PAGES else []
     return data, "utf-8" if encoding == "ascii" else encoding, notices

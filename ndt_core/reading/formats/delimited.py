@@ -13,10 +13,11 @@ from ndt_core.notices import Notice
 from ndt_core.reading.formats.dialects import find_dialect
 from ndt_core.reading.formats.sideways import transposed_grid
 from ndt_core.reading.formats.uneven import SPARE_ROWS, Body, read_uneven
-from ndt_core.reading.grid import Grid, Origin, tidy
+from ndt_core.reading.grid import Grid, Origin
 from ndt_core.reading.layout.layout import Layout, find_layout
 from ndt_core.reading.records import NO_QUOTE, Dialect, split_records
 from ndt_core.reading.source import MEGABYTE, check_shape
+from ndt_core.reading.tidying import tidy
 from ndt_core.tables.read_options import ReadOptions
 
 _SAMPLE_LINES = 500
@@ -42,7 +43,7 @@ def read_delimited(data: bytes, options: ReadOptions, known: Collection[str] = (
     layout = find_layout(records, options, known)
     check_shape(0, layout.width - 1)  # the last may be a trailing separator's
 
-    body = _read_body(data, dialect, layout)
+    body = _read_body(data, dialect, layout, known)
     notices = layout.notices + body.notices
     if layout.width == 1 and not known:
         notices.append(Notice("one column", "The file reads as a single column. If it has more, set the separator."))
@@ -87,7 +88,7 @@ def _past_quoted_cells(data: bytes, start: int, end: int) -> int:
     return end
 
 
-def _read_body(data: bytes, dialect: Dialect, layout: Layout) -> Body:
+def _read_body(data: bytes, dialect: Dialect, layout: Layout, known: Collection[str]) -> Body:
     start, end = _offset(data, layout.body - 1), len(data)
     while end > max(start, len(data) - 100) and data[end - 1] == ord("\n"):
         end -= 1
@@ -98,8 +99,8 @@ def _read_body(data: bytes, dialect: Dialect, layout: Layout) -> Body:
         end = max(start, _last_line(data, end) - 1)
     head = _read_regular(data, start, end, dialect, layout) if end > start else None
     if head is None:
-        return read_uneven(data[start:].decode(), dialect, layout)
-    tail = read_uneven(data[end + 1 :].decode(), dialect, layout, len(head.lines))
+        return read_uneven(data[start:].decode(), dialect, layout, known)
+    tail = read_uneven(data[end + 1 :].decode(), dialect, layout, known, len(head.lines))
     joined = [pa.chunked_array(top.chunks + rest.chunks) for top, rest in zip(head.cells, tail.cells, strict=True)]
     return replace(tail, cells=joined, lines=np.concatenate([head.lines, tail.lines]), even_lines=head.even_lines)
 

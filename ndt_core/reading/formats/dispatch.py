@@ -14,14 +14,24 @@ from ndt_core.reading.formats.statistical import read_statistical
 from ndt_core.reading.formats.workbook import read_workbook
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.source import SAVE_AS, WORKBOOKS, Source, fetch
+from ndt_core.reading.tidying import drop_totals, note_totals
 from ndt_core.tables.read_options import ReadOptions
 
 _MARKUP = re.compile(rb"\s*<(!doctype|!--|html|head|meta|style|body|div|\?xml|table)\b", re.IGNORECASE)
 _JSON = re.compile(rb'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{\[])')
 
 
-def read_grid(source: Source, options: ReadOptions, known: Collection[str] = ()) -> Grid:
-    """The file's cells. `known` names columns that it is expected to have, which helps to find its header."""
+def read_grid(source: Source, options: ReadOptions, known: Collection[str] = (), keep_totals: bool = False) -> Grid:
+    """Read a file's cells. `known` names columns that it is expected to have, which helps to find its header."""
+    grid = _read_any_format(source, options, known)
+    if grid.origin.form not in ("text", "html", *WORKBOOKS):
+        return grid  # The other formats are written for programs, and hold no totals.
+    if keep_totals:
+        return note_totals(grid)
+    return drop_totals(grid)
+
+
+def _read_any_format(source: Source, options: ReadOptions, known: Collection[str]) -> Grid:
     content = fetch(source)
     if content.form == "text":
         return _read_text(content.data, options, known)

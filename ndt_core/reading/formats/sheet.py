@@ -13,11 +13,12 @@ from ndt_core.notices import Notice
 from ndt_core.reading.formats.frames import cell_text
 from ndt_core.reading.formats.sheet_facts import Merge, SheetFacts
 from ndt_core.reading.formats.sideways import transposed_grid
-from ndt_core.reading.grid import Grid, Origin, tidy
+from ndt_core.reading.grid import Grid, Origin
 from ndt_core.reading.layout.layout import find_layout
 from ndt_core.reading.records import Record
 from ndt_core.reading.source import check_shape
 from ndt_core.reading.spellings.numbers import matches
+from ndt_core.reading.tidying import tidy
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.wording import number_label
 

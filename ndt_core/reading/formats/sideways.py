@@ -8,11 +8,12 @@ import pyarrow as pa
 
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
-from ndt_core.reading.grid import Grid, tidy
+from ndt_core.reading.grid import Grid
 from ndt_core.reading.layout.header import filled
 from ndt_core.reading.layout.layout import filled_rows
 from ndt_core.reading.records import COMMENT_SIGNS, Record, usual_width
 from ndt_core.reading.source import check_cells, check_shape
+from ndt_core.reading.tidying import tidy
 from ndt_core.tables.read_options import ReadOptions
 
 _SPARE_LINES = 100  # titles and notes, which the limit on columns does not count

@@ -1,7 +1,7 @@
 """Reads separated text record by record, for files in which a line is not always one row of the right width."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -15,6 +15,7 @@ from ndt_core.reading.grid import LeftOut
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.reading.records import COMMENT_SIGNS, Dialect, Record, split_records
 from ndt_core.reading.source import check_cells, check_shape
+from ndt_core.tables.names import clean_name
 from ndt_core.wording import count
 
 SPARE_ROWS = 20  # footers and the like, which the limit on rows does not count
@@ -72,10 +73,11 @@ class _Faults:
         return notices
 
 
-def read_uneven(text: str, dialect: Dialect, layout: Layout, rows_above: int = 0) -> Body:
+def read_uneven(text: str, dialect: Dialect, layout: Layout, known: Collection[str], rows_above: int = 0) -> Body:
     """Reads `text`, which starts `rows_above` lines below the header, and counts the rows that do not fit."""
     faults = _Faults()
-    rows = _regular_rows(split_records(text.rstrip("\n"), dialect, layout.body + rows_above), layout.width, faults)
+    records = split_records(text.rstrip("\n"), dialect, layout.body + rows_above)
+    rows = _regular_rows(records, layout.width, _cells_needed(layout, known), faults)
     chunks: list[list[pa.Array]] = [[] for _ in range(layout.width)]
     lines: list[int] = []
     while batch := list(islice(rows, _BATCH_CELLS // layout.width)):
@@ -100,13 +102,27 @@ def read_uneven(text: str, dialect: Dialect, layout: Layout, rows_above: int = 0
     return Body(columns, np.array(lines, dtype=np.int32), faults.notices(dialect.separator), (left_out,) * bool(unread))
 
 
-def _regular_rows(records: Iterator[Record], width: int, faults: _Faults) -> Iterator[Record]:
+def _cells_needed(layout: Layout, known: Collection[str]) -> int:
+    """Count the cells up to the last `known` column, which a model reads. With no model, every cell is needed."""
+    places = [place for place, name in enumerate(layout.header or (), 1) if clean_name(name) in known]
+    return max(places, default=layout.width)
+
+
+def _is_comment(cells: list[str], width: int) -> bool:
+    """Tell a comment from a short row that starts with a ticket such as #17, or a name such as @ann."""
+    if len(cells) == width or not cells[0].startswith(COMMENT_SIGNS):
+        return False
+    is_mostly_there = max(1, width / 2) < len(cells) < width
+    return cells[0].split()[0] in COMMENT_SIGNS or not is_mostly_there
+
+
+def _regular_rows(records: Iterator[Record], width: int, cells_needed: int, faults: _Faults) -> Iterator[Record]:
     held: list[Record] = []  # short rows: data if the table goes on below them, else its torn end
     for record in records:
         cells = record.cells
         if len(cells) != width and not any(cell.strip() for cell in cells):
             faults.add("blank", record)
-        elif len(cells) != width and cells[0].startswith(COMMENT_SIGNS):
+        elif _is_comment(cells, width):
             faults.add("comment", record)
         elif len(cells) > width and any(cell.strip() for cell in cells[width:]):
             faults.add("long", record)
@@ -123,7 +139,9 @@ def _regular_rows(records: Iterator[Record], width: int, faults: _Faults) -> Ite
             yield record
     habit = faults.counts["short"] > 1  # some programs leave off the empty cells that end a row
     for record in held:
-        if habit and len(record.cells) > 1:
+        # Wherever it was cut off, a row can be scored if it goes on past the last cell that the model reads.
+        can_be_scored = len(record.cells) > max(cells_needed, width / 2)
+        if can_be_scored or (habit and len(record.cells) > 1):
             yield _padded(record, width, faults)
         else:
             faults.add("tail", record)

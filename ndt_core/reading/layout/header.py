@@ -77,6 +77,8 @@ def _is_scale(first: list[str], body: Sequence[list[str]], numbered: list[int], 
     rows = [keys for row in body[:100] if len(keys := _sort_keys(row, numbered)) == len(heads)]
     if not rows:
         return hinted and ordered
+    if _are_years_above_amounts(heads, rows):
+        return True
     outside = sum(
         not 2 * min(below) - max(below) <= head <= 2 * max(below) - min(below)
         for head, below in zip(heads, zip(*rows, strict=True), strict=True)
@@ -86,6 +88,17 @@ def _is_scale(first: list[str], body: Sequence[list[str]], numbered: list[int], 
     even_steps = len({round(after - before, 6) for before, after in pairwise(heads)}) == 1
     enough = (3 if hinted else 4) if even_steps else (6 if hinted else 8)
     return ordered and len(heads) >= enough and sum(map(_in_order, rows)) < 0.2 * len(rows)
+
+
+def _are_years_above_amounts(heads: list[float], rows: list[list[float]]) -> bool:
+    """Tell whether a row holds years in order, where the rows below hold other numbers."""
+
+    def are_years(values: list[float]) -> bool:
+        return all(1900 <= value <= 2100 and value.is_integer() for value in values)
+
+    # Any two numbers are in some order, so those must be neighbours.
+    is_a_series = _in_order(heads) and (len(heads) >= 3 or abs(heads[-1] - heads[0]) == 1)
+    return is_a_series and are_years(heads) and not any(map(are_years, rows))
 
 
 def _sort_keys(cells: list[str], indexes: list[int]) -> list[float]:

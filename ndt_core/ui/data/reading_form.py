@@ -13,7 +13,7 @@ from ndt_core.ui.data.choices import FileChoices, ReadingChoices
 from ndt_core.ui.widgets import bullets, escape_markdown
 from ndt_core.wording import count, listing, quote
 
-_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030")
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1254", "cp1257", "shift_jis", "gb18030")
 _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
     "separator": ("Separator", {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spaces"}),
     "quote": ("Quote around cells", {'"': "double quote", "'": "apostrophe", "none": "none"}),

@@ -1,0 +1,77 @@
+"""The ways in which a table sets its totals apart from its other rows. A mark alone never makes a row a total."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ndt_core.arrays import Mask
+
+_SUM_WORDS = (
+    r"(sub|sous-|del)?total[a-z]{0,2}|(sub|eind)?totaal|sum|summ[ae]|suma|somm[ae]|soma|ergebnis|[a-z]*gesamt[a-z]*"
+    r"|zwischensumme|razem|ogółem|celkem|spolu|ukupno|összesen|toplam|yhteensä|i alt|итого?|всего|разом|σύνολο|المجموع"
+)
+_MEAN_WORDS = r"average|avg|mean|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia|gemiddelde?|średnia|среднее"
+# Chinese, Japanese and Korean put no space around such a word.
+_SUM_PATTERN = rf"(^|\PL)({_SUM_WORDS})(\PL|$)|^(all|overall)$|[合小总總総][計计]|[합소총]계"
+_MEAN_PATTERN = rf"(^|\PL)({_MEAN_WORDS})(\PL|$)|平均|평균"
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """The rows that differ from all others in one way. It counts only if every one of them adds up."""
+
+    rows: Mask
+    says_sum: bool = False
+    says_mean: bool = False
+
+    @property
+    def is_a_word(self) -> bool:
+        return self.says_sum or self.says_mean
+
+
+def _matches(texts: pa.Array, pattern: str) -> Mask:
+    return np.asarray(pc.match_substring_regex(texts, pattern, ignore_case=True))
+
+
+def names_a_total(text: str) -> bool:
+    """Tell whether a text holds a word such as "Total" or "Average", in any of the languages that are known."""
+    return bool(_matches(pa.array([text]), f"{_SUM_PATTERN}|{_MEAN_PATTERN}")[0])
+
+
+def _marks_in_text(cells: pa.Array, ends: slice) -> Iterator[Mark]:
+    # Each distinct text is examined once, and `codes` carries the finding to its rows.
+    encoded = pc.utf8_trim_whitespace(cells.fill_null("")).dictionary_encode()
+    texts = encoded.dictionary
+    codes = np.asarray(encoded.indices)
+    counts = np.bincount(codes)
+    is_blank = np.asarray(pc.equal(texts, ""))
+    says_sum = _matches(texts, _SUM_PATTERN)
+    says_mean = _matches(texts, _MEAN_PATTERN)
+
+    yield Mark(is_blank[codes])
+    yield Mark(says_sum[codes], says_sum=True)
+    yield Mark(says_mean[codes], says_mean=True)
+    # A word among numbers, dates or codes such as C0042.
+    yield Mark((~is_blank & ~_matches(texts, "[0-9]"))[codes])
+
+    # Where labels repeat, one that does not stands out. Among names that all differ, none does.
+    if 2 * len(texts) <= len(codes):
+        yield Mark((counts == 1)[codes])
+    # The word may also be a part of some ordinary rows' names, as in "Total Oil", so each text counts on its own too.
+    for code in np.unique(codes[ends]):
+        if says_sum[code] or says_mean[code]:
+            yield Mark(codes == code, bool(says_sum[code]), bool(says_mean[code]))
+
+
+def find_marks(columns: list[pa.Array], ends: slice) -> list[Mark]:
+    """Return the marks that one of the rows at `ends` has, and that at most half of the rows have."""
+    marks: list[Mark] = []
+    for cells in columns:
+        if pa.types.is_floating(cells.type):
+            marks.append(Mark(np.asarray(cells.is_null())))
+        else:
+            marks.extend(_marks_in_text(cells, ends))
+    return [mark for mark in marks if mark.rows[ends].any() and mark.rows.mean() <= 0.5]
