@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from ndt_core.errors import InputError, StoreError
-from ndt_core.runs.formats import v1, v2, v3
+from ndt_core.runs.formats import v1, v2, v3, v4
 from ndt_core.stored import unknown_fields
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.final_models import FinalModels
@@ -20,10 +20,10 @@ T = TypeVar("T", Settings, Source, Plan, Record, Choices)
 
 _SCHEMAS: dict[type, dict[int, Any]] = {
     Settings: {1: v1.StoredSettings, 2: v2.StoredSettings, 3: v3.StoredSettings},
-    Source: {1: v1.StoredSource, 2: v2.StoredSource, 3: v3.StoredSource},
-    Plan: {1: v1.StoredPlan, 2: v2.StoredPlan, 3: v3.StoredPlan},
+    Source: {1: v1.StoredSource, 2: v2.StoredSource, 3: v3.StoredSource, 4: v4.StoredSource},
+    Plan: {1: v1.StoredPlan, 2: v2.StoredPlan, 3: v3.StoredPlan, 4: v4.StoredPlan},
     Record: {1: v1.StoredRecord, 2: v2.StoredRepetition, 3: v3.StoredRepetition},
-    FinalModels: {1: v1.StoredFinalModels, 2: v2.StoredFinalModels, 3: v3.StoredFinalModels},
+    FinalModels: {1: v1.StoredFinalModels, 2: v2.StoredFinalModels, 3: v3.StoredFinalModels, 4: v4.StoredFinalModels},
     Choices: {2: v2.StoredChoices, 3: v3.StoredChoices},
 }
 

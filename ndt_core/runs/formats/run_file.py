@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.notices import texts_of
-from ndt_core.runs.formats import v1, v2, v3
+from ndt_core.runs.formats import v1, v2, v3, v4
 from ndt_core.stored import unknown_fields
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.problem import make_problem
@@ -20,11 +20,12 @@ from ndt_core.study.result import Result
 from ndt_core.tables.storage import parse_table, stored_shape, table_bytes
 from ndt_core.tables.table import Table
 
-FORMAT, VERSION = "tree-or-not run", 3
+FORMAT, VERSION = "tree-or-not run", 4
 _SCHEMAS: dict[int, type[v1.StoredResult | v2.StoredResult]] = {
     1: v1.StoredResult,
     2: v2.StoredResult,
     3: v3.StoredResult,
+    4: v4.StoredResult,
 }
 _DAMAGED = "This is not a run file, or it is damaged. Download it again from the run's Results page."
 _TABLE = "table.parquet"
@@ -41,7 +42,7 @@ def write_run_file(name: str, result: Result, table: Table | None) -> bytes:
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("about.json", json.dumps({"format": FORMAT, "version": VERSION, "name": name}))
-        archive.writestr("result.json", v3.StoredResult.of(result).model_dump_json())
+        archive.writestr("result.json", v4.StoredResult.of(result).model_dump_json())
         if table is not None:
             archive.writestr(_TABLE, table_bytes(table), zipfile.ZIP_STORED)
     return out.getvalue()

@@ -22,7 +22,6 @@ from ndt_core.study.final.own_model import Comparison, OwnModel
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.plan import OWN_IDENTITIES, Plan
 from ndt_core.study.repetitions.record import Record
-from ndt_core.study.result import Result
 from ndt_core.study.source import Source
 from ndt_core.tasks.estimate import Estimate
 
@@ -137,10 +136,6 @@ class StoredFinalModel(v2.StoredFinalModel):
     printed: StoredPrinted | None
     breaks: tuple[str, ...]
 
-    @classmethod
-    def of(cls, final: FinalModel) -> Self:
-        return super().of({**vars(final), "model": final.model.stored(), "setting": final.model.identity.setting})
-
     def load(self, plan: Plan, name: str) -> FinalModel:
         final, printed = super().load(plan, name), self.printed.as_a(Printed) if self.printed else None
         return replace(final, model=replace(final.model, remarks=self.model.remarks), printed=printed)
@@ -171,10 +166,6 @@ class StoredOwnModel(Schema):
     cost: StoredComparison | None
     tries: NonNegativeInt
     over_policy: StoredComparison | None
-
-    @classmethod
-    def of(cls, own: OwnModel) -> Self:
-        return super().of({**vars(own), "final": StoredFinalModel.of(own.final)})
 
     def load(self, plan: Plan, name: str) -> OwnModel:
         return OwnModel(
@@ -218,12 +209,6 @@ class StoredFinalModels(v2.StoredFinalModels):
     edited: StoredOwnModel | None
     subgroups: dict[str, tuple[StoredBreakdown, ...]]
 
-    @classmethod
-    def of(cls, final: FinalModels) -> Self:
-        candidates = {name: tuple(map(StoredFinalModel.of, each)) for name, each in final.candidates.items()}
-        own = {name: (each := getattr(final, name)) and StoredOwnModel.of(each) for name in OWN_IDENTITIES}
-        return super().of({**vars(final), "candidates": candidates, **own})
-
     def load(self, plan: Plan, records: Sequence[Record]) -> FinalModels:
         own = {name: (each := getattr(self, name)) and each.load(plan, name) for name in OWN_IDENTITIES}
         subgroups = {key: tuple(each.load() for each in stored) for key, stored in self.subgroups.items()}
@@ -235,8 +220,3 @@ class StoredResult(v2.StoredResult):
     records: tuple[StoredRecord, ...]
     final: StoredFinalModels
     source: StoredSource
-
-    @classmethod
-    def of(cls, result: Result) -> Self:
-        parts = {name: getattr(result, name) for name in cls.model_fields}
-        return super().of(parts | {"final": StoredFinalModels.of(result.final)})

@@ -9,6 +9,9 @@ from ndt_core.arrays import Floats, Mask, Weights
 from ndt_core.models.condition import round_between
 from ndt_core.tasks.estimate import of_rows
 
+ENOUGH_OF_THE_CAPACITY = 0.8  # A model that can act on a smaller part of it leaves much unused.
+_TIED_WITHIN = 1e-8  # As a share of the higher probability. The queries allow a tenth of it for rounding.
+
 
 class Ranked(NamedTuple):
     """Some rows' probabilities of the event, whether each is one, and how much each matters."""
@@ -18,13 +21,32 @@ class Ranked(NamedTuple):
     weights: Weights = None
 
 
-def _just_below(probabilities: Floats, lowest: float) -> float:
-    """A short cut-off that takes in the rows at `lowest` and none below. No known probability lies on it."""
-    below = float(probabilities[probabilities < lowest].max(initial=0))
-    if lowest <= below:
+def _spaces_between(probabilities: Floats) -> tuple[Floats, Floats]:
+    """Return the lower and upper ends of the stretches in which a cut-off can lie, from the lowest up.
+
+    Probabilities that differ only in their last digits count as tied. A cut-off between two such would part rows by
+    how their sums were rounded, and a database rounds them differently.
+    """
+    beyond_all = max(1.0, float(probabilities.max()) * (1 + 2 * _TIED_WITHIN))
+    distinct = np.unique(np.append(probabilities, [0.0, beyond_all]))
+    is_apart = np.diff(distinct) > _TIED_WITHIN * distinct[1:]
+    return distinct[:-1][is_apart], distinct[1:][is_apart]
+
+
+def _just_below(probabilities: Floats, lowest_taken: float) -> float:
+    """Return a short cut-off that takes in the rows at `lowest_taken`, and none that is clearly lower."""
+    lower_ends, upper_ends = _spaces_between(probabilities)
+    place = upper_ends.searchsorted(lowest_taken, "right") - 1
+    if place < 0:
         return 0.0
-    cutoff = round_between(below, lowest)
-    return cutoff if cutoff > below else lowest
+    return round_between(float(lower_ends[place]), float(upper_ends[place]))
+
+
+def _just_above(probabilities: Floats, highest_left: float) -> float:
+    """Return a short cut-off that leaves the rows at `highest_left`, and none that is clearly higher."""
+    lower_ends, upper_ends = _spaces_between(probabilities)
+    place = lower_ends.searchsorted(highest_left)
+    return round_between(float(lower_ends[place]), float(upper_ends[place]))
 
 
 def break_even(gain: float, cost: float) -> float:
@@ -44,8 +66,7 @@ def within_capacity(probabilities: Floats, share: float, weights: Weights = None
     ordered, reached = _reached(probabilities, weights)
     if (most := reached.searchsorted(share + 1e-12, "right")) >= len(ordered):
         return 0.0
-    first_left = float(ordered[most])
-    return _just_below(probabilities, float(ordered[ordered > first_left].min(initial=max(1.0, first_left + 1e-9))))
+    return _just_above(probabilities, float(ordered[most]))
 
 
 def _lowest_to_catch(rows: Ranked, share: float) -> float:

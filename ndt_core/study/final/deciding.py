@@ -46,12 +46,47 @@ def _ranked(problem: Problem, rule: DecisionRule, rows: Ints, scores: Floats) ->
     return Ranked(rule.probabilities(scores)[:, rule.event], events, of_rows(problem.weights, rows))
 
 
-def worth_by_step(refitter: Refitter, family: Family, goal: Goal) -> Floats:
-    problem, found = refitter.problem, []
+def _validation_rankings(refitter: Refitter, family: Family, goal: Goal) -> list[list[Ranked]]:
+    """Rank the validation rows of each tuning split by the family's model at each step: `[step][split]`."""
+    problem = refitter.problem
+    by_split = []
     for split, fold in zip(refitter.tuning_splits.values(), refitter.cross_validation(family), strict=True):
         rule = problem.task.decision_rule(problem.targets[split.train], of_rows(problem.weights, split.train))
-        found.append([_worth(_ranked(problem, rule.acting(goal.event), fold.rows, each), goal) for each in fold.scores])
-    return np.mean(found, axis=0)
+        rule = rule.acting(goal.event)
+        by_split.append([_ranked(problem, rule, fold.rows, scores) for scores in fold.scores])
+    return [list(rankings) for rankings in zip(*by_split, strict=True)]
+
+
+def _share_within_capacity(ranked: Ranked, capacity: float) -> float:
+    """Return the share of these rows that can be acted on. Rows that tie keep it below the capacity."""
+    cutoff = cutoffs.within_capacity(ranked.probabilities, capacity, ranked.weights)
+    return float(np.average(ranked.probabilities >= cutoff, weights=ranked.weights))
+
+
+def final_shares_by_step(refitter: Refitter, family: Family, goal: Goal) -> Floats:
+    """Return the share of the fitted rows that the family's final model would act on, at each step of its path."""
+    assert goal.capacity is not None
+    fold = refitter.fold
+    rule = fold.data.decision_rule.acting(goal.event)
+    scores_by_step = family.kept_path(fold.data).scores(fold.data.train.columns)
+    rankings = [_ranked(refitter.problem, rule, fold.split.train, scores) for scores in scores_by_step]
+    return np.array([_share_within_capacity(ranked, goal.capacity) for ranked in rankings])
+
+
+def worth_by_step(refitter: Refitter, family: Family, goal: Goal) -> Floats:
+    """Estimate what the family's final model is worth to the goal, at each step of its path."""
+    rankings = _validation_rankings(refitter, family, goal)
+    worth = np.array([np.mean([_worth(ranked, goal) for ranked in splits]) for splits in rankings])
+    if goal.capacity is None:
+        return worth
+    # A band that just fits the capacity in cross-validation may be just too large for the final model, which then
+    # acts on far fewer rows. It catches fewer events in proportion.
+    final_shares = final_shares_by_step(refitter, family, goal)
+    for step, splits in enumerate(rankings):
+        validation_share = np.mean([_share_within_capacity(ranked, goal.capacity) for ranked in splits])
+        if final_shares[step] < cutoffs.ENOUGH_OF_THE_CAPACITY * validation_share:
+            worth[step] *= final_shares[step] / validation_share
+    return worth
 
 
 def _cutoff(refitter: Refitter, family: Family, final: FinalModel, rule: DecisionRule, goal: Goal) -> float | None:
@@ -112,7 +147,7 @@ class Finisher:
         )
         if final.model.decision.has_ranges:
             whole = replace(whole, model=replace(whole.model, decision=final.model.decision))
-        measured = ("validation_score", "ranking_loss", "ranking", "serves_goal", "consequences")
+        measured = ("validation_score", "ranking_loss", "ranking", "serves_goal", "uses_capacity", "consequences")
         return replace(whole, **{name: getattr(final, name) for name in measured})
 
 

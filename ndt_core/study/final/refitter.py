@@ -55,6 +55,7 @@ class FinalModel:
     ranking: float | None = None  # how well it ranks the fitted rows in cross-validation; earlier releases kept none
     printed: Printed | None = None  # for a model whose printed card is rounded
     breaks: tuple[str, ...] = ()  # the columns whose direction it cannot be shown to obey. It is then not offered
+    uses_capacity: bool = True  # False if its rows tie so much that it leaves much of the analyst's capacity unused
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,7 @@ class Choice:
     is_plain: bool  # whether it is plain rules
     is_black_box: bool
     serves_goal: bool = True
+    uses_capacity: bool = True
     ranking: float | None = None  # as in `FinalModel`
 
 
@@ -35,6 +36,7 @@ def choice_of(board: Scoreboard, name: str, final: FinalModel) -> Choice:
         is_plain=board.contenders[name].kind == "rules",
         is_black_box=not model.form.readable,
         serves_goal=final.serves_goal,
+        uses_capacity=final.uses_capacity,
         ranking=final.ranking,
     )
 

@@ -49,7 +49,12 @@ def _pick(judge: Judge, shortlist: _Shortlist, asked: Choices) -> Choice:
     is_sized = bool(asked.size or asked.questions)
     least = min(asked.excess(each.size, each.questions) for each in shortlist.left)
     shortlist.demand("too big", lambda each: asked.excess(each.size, each.questions) == least)
-    if judge.answer in ("yes", "probably_yes"):
+    # However well it scores, a model is of no use if its cut-off can reach hardly anybody.
+    all_use_capacity = all(each.uses_capacity for each in shortlist.left)
+    shortlist.demand("goal", lambda each: each.uses_capacity)
+    # That may have ruled out the very rules on which a yes rests.
+    rules_are_left = any(each.is_plain and judge.is_good_enough(each.score) for each in shortlist.left)
+    if judge.answer in ("yes", "probably_yes") and (all_use_capacity or rules_are_left):
         shortlist.demand("not plain", lambda each: each.is_plain)
     if judge.metric_is_blind:
         shortlist.demand_ranking(judge.margin / 2)

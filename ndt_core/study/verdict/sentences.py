@@ -157,7 +157,7 @@ def _take(judge: Judge, advice: Advice, asked: Choices) -> str:
         return f"Only a black box comes within the margin. Take the best one, {model}. {facts}"
     if advice.is_earlier or not judge.is_good_enough(choice.score):
         return f"Take {model}. {facts}"
-    kind = "model" if judge.says_no else "plain rules"
+    kind = "model" if judge.says_no or not choice.is_plain else "plain rules"
     if not choice.serves_goal:
         return f"Take {model}: the shortest {kind} to rank rows about as well as any, as your goal calls for. {facts}"
     return f"Take {model}: the shortest {kind} within the margin{' to serve your goal' * bool(asked.goal)}. {facts}"

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ndt_core.numerals import amount
 from ndt_core.study.decision.consequences import Consequences, MoneyPrice
+from ndt_core.study.decision.cutoffs import ENOUGH_OF_THE_CAPACITY
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.study.result import Result
@@ -42,7 +43,7 @@ def _why(goal: Goal) -> str:
 
 
 def _warning(goal: Goal, found: Consequences) -> str:
-    if goal.capacity is not None and found.share_acted_on.high < 0.8 * goal.capacity:
+    if goal.capacity is not None and found.share_acted_on.high < ENOUGH_OF_THE_CAPACITY * goal.capacity:
         return (
             "Much of your capacity is left unused: this model gives many rows the same probability, and the next "
             "group would not fit. A larger model ranks rows more finely."

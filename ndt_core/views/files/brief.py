@@ -38,10 +38,10 @@ def _model(result: Result, final: FinalModel) -> tuple[str, Markup | str]:
     if model.form.is_card:
         return "", scorecard_html(model, with_remarks=False)
     if found := model_table(final, model.first_view):
-        whose = f"This is the part for {model.classes[model.first_view]}; each outcome has its own. " * bool(
-            model.class_views
-        )
-        return whose + found.reading, table_html(found, _MOST_RULES, "The model's own text file has all.")
+        reading = found.reading
+        if model.class_views:
+            reading = f"This is the part for {model.classes[model.first_view]}; each outcome has its own. {reading}"
+        return reading, table_html(found, _MOST_RULES, "The model's own text file has all.")
     text = "Nobody can read this model, or work out a case by hand."
     if (verdict := result.verdict) and result.readable and verdict.readable_cost:
         reading, shown = _model(result, result.readable)
