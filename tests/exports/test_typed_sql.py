@@ -87,7 +87,7 @@ def test_a_fitted_card_has_one_case_for_each_question_and_its_pass_mark(connecti
     fill(connection, frame, {"income": "REAL", "age": "INTEGER", "Loan amount": "NUMERIC", "since": "DATE"})
     query, sheet = typed_sql(model), model.form.sheet(model.words)
     found, mark = made_up.ask(connection, query), next(each.lowest for each in sheet.ranges if each.passes)
-    assert len(re.findall(r"END AS model_points_", query)) == model.questions
+    assert len(re.findall(r"END AS w[0-9]+_points_", query)) == model.questions
     assert f">= {mark} THEN 'bad'" in query
     assert found["prediction"] == model.predict(frame).tolist()
     assert found["action"] == ["act" if each >= mark else "leave" for each in found["points"]]

@@ -1,17 +1,20 @@
 """What the readers of numbers, dates and levels share."""
 
 import string
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from ndt_core.exports.sql.steps import Step, Steps
 from ndt_core.reading.cell_types.expected import gap_texts
 from ndt_core.reading.spellings.notations import ANSWERS, BOOLEANS
-from ndt_core.sql import made_of, text, texts
+from ndt_core.sql import case, made_of, text, texts
 from ndt_core.tables.encoding.features import Input
+from ndt_core.tables.names import clean_name
 
 LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # SQLite folds no other letters
 # A text of these alone has no digit, so it is a gap among numbers and dates, whether or not it is a known marker.
 NOT_DIGITS = string.ascii_lowercase + " ?.,-+*#/!()<>_\\–—"
+_NAMES_IGNORE_CASE = '(SELECT "a" FROM (SELECT 1 AS "A", 2 AS "a") AS names) = 1'
 
 
 @dataclass(frozen=True)
@@ -22,9 +25,26 @@ class SqlInput:
     unsure: str  # the test for a cell that could not be read for certain
 
 
+def readable(read: Mapping[str, SqlInput], names: Collection[str], case_twins: Collection[str]) -> str:
+    """Give an expression that is 1 where every cell was `read` for certain, and otherwise 0.
+
+    `names` are all the model's columns. `case_twins` are those whose name another column of the training table had in
+    other letter case, which not every database tells apart.
+    """
+    doubts = [cell.unsure for cell in read.values()]
+    if not set(case_twins).isdisjoint(names):
+        doubts.insert(0, f"/* Two names differ only in letter case, which must count */ {_NAMES_IGNORE_CASE}")
+    return case([(doubt, "0") for doubt in doubts], "1")
+
+
 def column(source: Input) -> str:
     """The column as the file named it. Without the table's name, SQLite would take an absent one for a string."""
-    name = (source.format and (source.format.typed_name or source.format.listed_in)) or source.name
+    name = source.name
+    if source.format:
+        name = source.format.listed_in or name
+        # A repeated name was renamed. As the file typed it, it would mean the first column of that name.
+        if clean_name(source.format.typed_name) == name:
+            name = source.format.typed_name
     return 'data."' + name.replace('"', '""') + '"'
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from ndt_core.exports.sql.cells import SqlInput
+from ndt_core.exports.sql.cells import SqlInput, readable
 from ndt_core.exports.sql.dates import date_part, days_since_1970, read_dates
 from ndt_core.exports.sql.levels import read_levels, unseen_label
 from ndt_core.exports.sql.numbers import read_numbers, read_times
@@ -15,14 +15,9 @@ from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input, Role
 from ndt_core.tables.encoding.preprocessing import Spectra
 
-_NAMES_IGNORE_CASE = '(SELECT "a" FROM (SELECT 1 AS "A", 2 AS "a") AS names) = 1'
-
 
 class Inputs:
-    """Adds to `steps` what it takes to read a model's columns. `readable` is 1 where all of them could be read.
-
-    `case_twins` are the columns whose name another column of the training table had in other letter case.
-    """
+    """Adds to `steps` what it takes to read a model's columns. `readable` is 1 where all of them could be read."""
 
     def __init__(self, steps: Steps, encoder: Encoder, used: Collection[str], case_twins: Collection[str]) -> None:
         self._steps, self._sources = steps, encoder.by_name
@@ -30,10 +25,7 @@ class Inputs:
         self._values = {name: each.value for name, each in read.items()}
         if encoder.spectra:
             self._values |= _corrected(steps, encoder.spectra, self._values, used)
-        doubts = [each.unsure for each in read.values()]
-        if set(case_twins) & read.keys():
-            doubts.insert(0, f"/* Two names differ only in letter case, which must count */ {_NAMES_IGNORE_CASE}")
-        self.readable = steps.define(Step.checks, "readable", case([(doubt, "0") for doubt in doubts], "1"))
+        self.readable = steps.define(Step.checks, "readable", readable(read, read.keys(), case_twins))
         self._parts: dict[tuple[str, Role], str] = {}
         self._tables: dict[Feature, str] = {}
 

@@ -115,6 +115,7 @@ def _folds_oddly(spelling: str) -> bool:
 
 def _spellings(label: str) -> list[str]:
     cases = [label.lower(), _simply_lower(label), _simply_lower(label.upper()), label.upper(), label.title()]
+    cases.append(label.capitalize())
     return [label, *cases, unicodedata.normalize("NFD", label)]
 
 

@@ -1,7 +1,7 @@
 """Puts a model's query together."""
 
 from ndt_core.exports.sql.inputs import Inputs
-from ndt_core.exports.sql.steps import Step, Steps
+from ndt_core.exports.sql.steps import Step, Steps, table_without, with_private_names
 from ndt_core.models.model import Model
 from ndt_core.sql import case, indented
 
@@ -22,10 +22,20 @@ def model_sql(model: Model, explain: bool = False) -> str:
         steps.define_as(Step.scores, name, case([(f"{inputs.readable} = 1", expression)]))
     listed = "".join(f",\n  {indented(outputs[name])} AS {name}" for name in _ORDER if name in outputs)
 
+    # The results get their names last of all. A subquery would rename one whose name the table has too.
     if len(scores) > 1 or ("rule" in outputs and "model_leaf" not in scores):
-        return f"SELECT *\nFROM (\n  {indented(steps.query(f'data.*{listed}', for_one_row=False))}\n) AS data;\n"
-    # One number decides all, so a subquery for each row can keep the working columns out of the result.
-    name, selected = ("prediction", outputs["prediction"]) if len(outputs) == 1 else (min(scores), min(scores))
-    subquery = indented(indented(f"\n{steps.query(selected, for_one_row=True)}"))
-    query = f"SELECT data.*,\n  ({subquery}\n  ) AS {name}\nFROM data\n{_IN_ORDER}"
-    return f"{query};\n" if len(outputs) == 1 else f"SELECT data.*{listed}\nFROM (\n  {indented(query)}\n) AS data;\n"
+        scored = steps.query("data.*", for_one_row=False)
+    elif len(outputs) == 1:
+        query = _beside_each_row(steps, outputs["prediction"], "prediction", "data")
+        return with_private_names(f"{query};\n")
+    else:
+        # One number decides all, so it is the only working column that the result needs.
+        (score,) = scores
+        scored = _beside_each_row(steps, score, score, table_without(score))
+    return with_private_names(f"SELECT data.*{listed}\nFROM (\n  {indented(scored)}\n) AS data;\n")
+
+
+def _beside_each_row(steps: Steps, expression: str, name: str, source: str) -> str:
+    """Give a query for the table's columns and one more, which a subquery works out for each row."""
+    subquery = indented(indented(f"\n{steps.query(expression, for_one_row=True)}"))
+    return f"SELECT data.*,\n  ({subquery}\n  ) AS {name}\nFROM {source}\n{_IN_ORDER}"

@@ -1,18 +1,18 @@
 """A model as a short query in standard SQL, for a table whose columns have their proper types."""
 
-import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from ndt_core import sql
-from ndt_core.exports.sql.cells import column, lists_the_item
-from ndt_core.exports.sql.steps import plain_name
+from ndt_core.exports.sql.cells import column, readable
+from ndt_core.exports.sql.levels import read_levels
+from ndt_core.exports.sql.steps import WHITE_SPACE, Steps, table_without, with_private_names
 from ndt_core.models.condition import Condition
 from ndt_core.models.forms.reasons import MOST_REASONS
 from ndt_core.models.model import Model
@@ -24,12 +24,12 @@ from ndt_core.tables.encoding.features import OTHER, Feature, Input
 from ndt_core.wording import number_label
 
 _MOST_RANKED = 40  # columns among which the reasons are found, as each is compared with all the others
-_WORD_OR_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\w+""")
+_WORD_OR_QUOTED = re.compile(r"""/\*.*?\*/|'[^']*'|"[^"]*"|\w+""")
 _WIDTH, _FEW_USES = 110, 3
 _OUTPUTS = ("points", "rule", "probability", "event_probability", "low", "high", "prediction", "action")
 _HEAD = """\
 /* Scores every row of the table "data", whose columns must have their proper types.
-   Levels are spelt as in training, times are numbers of seconds, and a gap is NULL.
+   Times are numbers of seconds, and a gap is NULL. The first steps give each level one spelling.
    Moments are in UTC, and the connection writes them with the year first. */
 """
 _PUSHES = """\
@@ -40,19 +40,33 @@ _PUSHES = """\
 class _TypedInputs:
     """Reads the columns as they stand, and collects working columns."""
 
-    def __init__(self, encoder: Encoder) -> None:
-        self._sources, self._columns = encoder.by_name, dict[str, str]()
+    def __init__(self, encoder: Encoder, case_twins: Collection[str]) -> None:
+        self._sources = encoder.by_name
+        self._steps = Steps(len(encoder.inputs))
+        self._names: dict[str, str] = {}  # by their expression
+        # No type says how a level is spelt, so levels are read as the raw query reads them.
+        self._levels = {
+            source.name: read_levels(self._steps, source) for source in encoder.inputs if source.kind == "categorical"
+        }
+        self._columns = self._steps.columns
+        if self._levels:
+            self._columns["w0_blanks"] = WHITE_SPACE
+        self._readable = readable(self._levels, self._sources, case_twins)
 
     def define(self, name: str, expression: str) -> str:
         self._columns[name] = expression
         return name
 
     def named(self, about: str, expression: str) -> str:
-        stem = f"model_{plain_name(about)}"
-        names = (f"{stem}_{number}" if number > 1 else stem for number in itertools.count(1))
-        return self.define(
-            next(each for each in names if self._columns.get(each, expression) == expression), expression
-        )
+        if expression not in self._names:
+            self._names[expression] = self.define(self._steps.new_name(about), expression)
+        return self._names[expression]
+
+    def if_readable(self, score: str) -> str:
+        """Give the score, or NULL for a row with a cell that could not be read for certain."""
+        if self._readable == "1":
+            return score
+        return sql.case([(f"{self.named('readable', self._readable)} = 1", score)])
 
     def steps(self) -> list[Expressions]:
         """Each working column goes into the first step that comes after all those that it uses."""
@@ -66,14 +80,11 @@ class _TypedInputs:
         return [{name: own for name, own in self._columns.items() if depth(name) == level} for level in levels]
 
     def _cell(self, name: str) -> str:
-        """With NULL for each of its gap codes."""
+        """Give a number or a date, with NULL for each of its gap codes."""
         source = self._sources[name]
-        cell, codes = column(source).removeprefix("data."), source.format.gap_codes if source.format else ()
-        if source.format and source.format.item:
-            return self.named(name, sql.case([(lists_the_item(source, cell), "'yes'"), (f"{cell} <> ''", "'no'")]))
-        if source.kind == "categorical":
-            literals = list(map(sql.text, codes))
-        elif source.kind == "date":
+        cell = column(source)
+        codes = source.format.gap_codes if source.format else ()
+        if source.kind == "date":
             literals = [sql.text(each) for each in codes if re.fullmatch(r"\d{4}-\d\d-\d\d", each)]
         else:
             literals = [each.replace(",", ".") for each in codes if re.fullmatch(r"-?[0-9]+([.,][0-9]+)?", each)]
@@ -101,15 +112,12 @@ class _TypedInputs:
         return self._cell(feature.column) if feature.role == "value" else self._date_part(feature.column, feature.role)
 
     def is_gap(self, name: str) -> str:
+        if name in self._levels:
+            return f"{self._levels[name].value} = ''"
         return f"{self._cell(name)} IS NULL"
 
     def among(self, name: str, levels: tuple[str, ...]) -> str:
-        """A yes or a no may be kept as a boolean."""
-        source = self._sources[name]
-        spellings = (
-            each for level in levels for each in source.spellings(level) if each == level or source.is_yes_or_no
-        )
-        return f"{self._cell(name)} IN {sql.texts(each for each in spellings if each in levels or '.' not in each)}"
+        return f"{self._levels[name].value} IN {sql.texts(levels)}"
 
     def below(self, feature: Feature, edge: float, or_equal: bool) -> str:
         if feature.role == "date":
@@ -177,11 +185,12 @@ def _ranked_reasons(inputs: _TypedInputs, pushes: dict[str, str]) -> Expressions
 
     A later column loses a billionth more than an earlier one, which settles a tie as `predict` does.
     """
-    named = [inputs.define(f"push_{n}", f"{push} - {n}e-9") for n, push in enumerate(pushes.values(), 1)]
+    named = [inputs.define(f"model_push_{n}", f"{push} - {n}e-9") for n, push in enumerate(pushes.values(), 1)]
     places = []
     for number, own in enumerate(named, 1):
         beaten = (f"- SIGN({own} - {other})" for other in named if other != own)
-        places.append(inputs.define(f"place_{number}", _packed([f"SIGN({own}) * ({len(named) + 1}", *beaten, ") / 2"])))
+        place = _packed([f"SIGN({own}) * ({len(named) + 1}", *beaten, ") / 2"])
+        places.append(inputs.define(f"model_place_{number}", place))
     branches = [f"WHEN {place} THEN {sql.text(name)}" for place, name in zip(places, pushes, strict=True)]
     return {f"reason_{n}": _packed([f"CASE {n}", *branches, "ELSE '' END"]) for n in range(1, MOST_REASONS + 1)}
 
@@ -210,22 +219,25 @@ def _reasons(model: Model, inputs: _TypedInputs, outputs: Expressions) -> Expres
 def _query(steps: list[Expressions]) -> str:
     """PostgreSQL and SQLite copy a step's expressions into every place that uses them, unless it is named twice."""
     uses = Counter(word for step in steps for each in step.values() for word in _WORD_OR_QUOTED.findall(each))
-    selects, source, guard = [], "data", ""
+    selects = []
+    source = table_without(next(iter(steps[0])))
     for number, added in enumerate(steps, 1):
         listed = "".join(f",\n  {sql.indented(expression)} AS {name}" for name, expression in added.items())
-        selects.append(f"SELECT {source}.*{listed}\nFROM {source}{guard}")
-        source, is_much_used = f"step_{number}", max(uses[name] for name in added) > _FEW_USES
-        guard = f" WHERE EXISTS (SELECT 1 FROM {source}) /* so that it is worked out once */" * is_much_used
+        selects.append(f"SELECT data.*{listed}\nFROM {source}")
+        source = f"step_{number} AS data"
+        if max(uses[name] for name in added) > _FEW_USES:
+            source += f" WHERE EXISTS (SELECT 1 FROM step_{number}) /* so that it is worked out once */"
     named = ", ".join(f"step_{number} AS (\n{each}\n)" for number, each in enumerate(selects[:-1], 1))
     return f"WITH {named}\n{selects[-1]};\n"
 
 
 def typed_sql(model: Model) -> str:
     """The table's columns, then working columns, the prediction with what goes with it, and the reasons."""
-    inputs, decision = _TypedInputs(model.encoder), model.decision
+    inputs = _TypedInputs(model.encoder, model.training.case_twins if model.training else ())
+    decision = model.decision
     scores, outputs = model.form.sql(model.words, inputs, explain=True)
     for name, expression in scores.items():
-        inputs.define(name, expression)
+        inputs.define(name, inputs.if_readable(expression))
     if decision.classes:
         outputs["prediction"] = inputs.define("model_prediction", outputs["prediction"])
     if decision.event is not None:
@@ -234,7 +246,10 @@ def typed_sql(model: Model) -> str:
         if len(decision.classes) == 2:
             outputs["probability"] = sql.case([(event, chance)], f"1 - {chance}", outputs["prediction"])
         if decision.cutoff is not None:
-            outputs["action"] = sql.case([(event, "'act'")], "'leave'", outputs["prediction"])
+            outputs["action"] = sql.case(
+                [(f"{outputs['prediction']} = {event}", "'act'"), (f"{outputs['prediction']} <> {event}", "'leave'")]
+            )
     reasons = _reasons(model, inputs, outputs)
     last = {name: outputs[name] for name in _OUTPUTS if name in outputs} | reasons
-    return _HEAD + _PUSHES * ("reason_2" in reasons) + _query([*inputs.steps(), last])
+    head = _HEAD + _PUSHES if "reason_2" in reasons else _HEAD
+    return head + with_private_names(_query([*inputs.steps(), last]))

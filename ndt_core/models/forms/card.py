@@ -234,7 +234,9 @@ class Card(Form):
 
     def trace(self, words: Vocabulary, row: Columns, which: int) -> Trace:
         shown, labels = self.facing(words.decision)[0], words.decision.classes
-        steps = [("Start", float(self.start[which]))] * (len(self.start) > 1)
+        steps = []
+        if len(self.start) > 1:
+            steps.append(("Start", float(self.start[which])))
         for number, (block, (answer,)) in enumerate(zip(shown.blocks, self.answers(row), strict=True), 1):
             if answer != SKIPPED:
                 steps.append((f"{number}. {block.bands.phrase([answer], words.encoder)}", block.points[answer, which]))
