@@ -22,6 +22,7 @@ from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
 from ndt_core.study.final.deciding import Finisher
 from ndt_core.study.final.refitter import FinalModel, Refitter
+from ndt_core.study.own.table import check_unambiguous
 from ndt_core.study.result import Result
 from ndt_core.study.settings import Settings
 from ndt_core.study.source import Source
@@ -163,6 +164,8 @@ class RunHandle:
         result = self._as_chosen(run, run.decision)
         decision = encode(replace(result.final.choices, **changes).among(result.plan.classes))
         if run.owned:
+            if changes.get("policy") and (rows := self._loaded(run)):
+                check_unambiguous(rows.refitter.problem, changes["policy"])
             self._as_chosen(run, decision)
         self.store.set_decision(run, self.visitor, decision)
 

@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ndt_core.errors import InputError
 from ndt_core.models.evaluation.subgroups import Breakdown
 from ndt_core.models.family import Family
+from ndt_core.study.decision.cutoffs import ENOUGH_OF_THE_CAPACITY
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
-from ndt_core.study.final.deciding import SERVES, Finisher, money_price, worth_by_step
+from ndt_core.study.final.deciding import SERVES, Finisher, final_shares_by_step, money_price, worth_by_step
 from ndt_core.study.final.final_models import ADVICE, candidates_of, improving_models
 from ndt_core.study.final.own_model import key_of
 from ndt_core.study.final.refitter import FinalModel, Refitter
@@ -16,6 +19,7 @@ from ndt_core.study.own.comparing import contenders
 from ndt_core.study.own.edited import edited_model, read_edit
 from ndt_core.study.own.policy import policy_model, read_policy
 from ndt_core.study.own.subgroups import group_columns, subgroups_of
+from ndt_core.study.own.table import check_unambiguous
 from ndt_core.study.problem import Problem
 from ndt_core.study.result import Result
 
@@ -27,13 +31,19 @@ def _for_goal(refitter: Refitter, board: Scoreboard | None, families: list[Famil
     worth = {family: worth_by_step(refitter, family, goal) for family in families}
     directed = bool(refitter.problem.directions)
     best = max(each.max() for family, each in worth.items() if family.directed == directed)
-    return {
-        family.name: tuple(
-            replace(each, serves_goal=bool(best <= 0 or own[each.step] >= SERVES * best))
-            for each in improving_models(refitter, family, own, abs(best) / 200, board)
+    candidates = {}
+    for family, family_worth in worth.items():
+        serves_goal = (best <= 0) | (family_worth >= SERVES * best)
+        uses_capacity = np.ones(len(family_worth), bool)
+        if goal.capacity is not None:
+            shares = final_shares_by_step(refitter, family, goal)
+            # A model that catches about as many events as any has no need of the rest of the capacity.
+            uses_capacity = serves_goal | (shares >= ENOUGH_OF_THE_CAPACITY * goal.capacity)
+        candidates[family.name] = tuple(
+            replace(final, serves_goal=bool(serves_goal[final.step]), uses_capacity=bool(uses_capacity[final.step]))
+            for final in improving_models(refitter, family, family_worth, abs(best) / 200, board)
         )
-        for family, own in worth.items()
-    }
+    return candidates
 
 
 def _before_choices(result: Result, refitter: Refitter, goal: Goal | None) -> Candidates:
@@ -88,6 +98,8 @@ def check_choices(problem: Problem, choices: Choices) -> Choices:
             "A sweep alone has no model to take and no card, for a policy or an edit. Run every contender."
         )
     group_columns(problem, choices.by)
+    for rules in filter(None, (choices.policy, choices.edit)):
+        check_unambiguous(problem, rules)
     if choices.policy:
         read_policy(problem, choices.policy, choices.goal)
     if choices.edit:

@@ -126,7 +126,7 @@ def test_any_card_on_any_columns_is_written_and_read_back(seed, classes):
         ("points for worse", "no class"),
         ("income < 80: 2 for bad", "With two classes"),
         ("start at 3", "does not suit"),
-        ("version 2", "Upgrade"),
+        ("version 3", "Upgrade"),
         (" and ".join(["age > 1"] * 9), "more than 8 tests"),
         ("__import__('os').getcwd() > 0", "no column"),
     ],

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 import scipy
@@ -10,11 +9,12 @@ import scipy
 from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
 from ndt_core.models.binning import sorted_known
-from ndt_core.models.directions import Directions, leads
+from ndt_core.models.directions import Directions
 from ndt_core.models.edges import manner_of
 from ndt_core.models.families.scorecard.fit import Lesson
-from ndt_core.models.forms.card import LARGEST_SPAN, Block, Card
+from ndt_core.models.forms.card import LARGEST_SPAN, Card
 from ndt_core.models.rules_file.lines import Line, blocks_of
+from ndt_core.models.rules_file.obeying import OpenCard
 from ndt_core.tables.encoding.columns import Columns
 
 _RIDGE = 2.0  # on a line's weight, so that one with few rows stays near the others
@@ -60,26 +60,6 @@ def fit_line(lesson: Lesson, totals: Ints, slope: float | None = None) -> tuple[
     return _fit(lesson, totals.astype(np.float64), np.zeros((len(totals), 0)), slope)[:2]
 
 
-def _rising_answers(block: Block, columns: Columns) -> Ints:
-    bands = block.bands
-    if bands.role != "set":
-        return np.arange(len(bands) - 1)
-    source = columns.inputs[bands.column]
-    return bands.answers(Columns({source.name: source}, {source.name: np.arange(len(source.levels))}, 0))
-
-
-def _orders(marked: Sequence[Block], fixed: Sequence[Block], columns: Columns, directions: Directions) -> Floats:
-    """For `_fit`: from each answer of a column with a direction to the next, the event's lead must go that way."""
-    rows, width = [], fixed[0].points.shape[1]
-    for lines, block in zip(marked, fixed, strict=True):
-        sign = directions.sign(block.bands.column)
-        for low, high in pairwise(_rising_answers(block, columns) if sign else ()):
-            if (change := lines.points[high] - lines.points[low]).any():
-                for lead in sign * leads(np.eye(width), directions.event).T:
-                    rows.append([lead @ (block.points[high] - block.points[low]), *np.outer(change, lead).ravel()])
-    return np.array(rows)
-
-
 def with_fitted_points(
     lines: Sequence[Line], width: int, lesson: Lesson, slope: float | None, directions: Directions
 ) -> list[Line]:
@@ -91,7 +71,8 @@ def with_fitted_points(
     marked = blocks_of([Line(line.tests, tuple(own)) for line, own in zip(lines, marks, strict=True)], len(free))
     totals = Card(fixed, (0,) * width, 1, 0, False).totals(columns).astype(np.float64)
     holds = np.array([lines[place].holds(columns) for place in free], np.float64).T
-    unit, _, weights = _fit(lesson, totals, holds, slope, _orders(marked, fixed, columns, directions))
+    open_card = OpenCard(fixed, marked, columns, directions)
+    unit, _, weights = _fit(lesson, totals, holds, slope, open_card.steps_within_questions())
     whole = [
         own
         for block, own in zip(fixed, marked, strict=True)
@@ -106,7 +87,8 @@ def with_fitted_points(
     if slope is None:
         span = float(np.ptp(np.append(weights, 0))) or 1.0
         unit = max(unit, span / _WIDEST) if np.ptp(totals, axis=0).any() else span / _SPAN
-    points = np.rint(weights / unit + 1e-6).clip(-LARGEST_SPAN, LARGEST_SPAN).astype(np.intp)
+    points: Ints = np.rint(weights / unit + 1e-6).clip(-LARGEST_SPAN, LARGEST_SPAN).astype(np.intp)
+    points = open_card.nearest_obeying(points)
     points -= points.min(axis=1, keepdims=True) * (width > 1)
     for own_lines in (own.points.any(axis=0) for own in whole if own.parent is None):
         points[own_lines] -= points[own_lines].min(axis=0)  # as it is always asked, it may as well start from 0

@@ -1,12 +1,14 @@
 """A card as lines of tests and points, and back."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, product
+from itertools import product
 
 import numpy as np
 
 from ndt_core.arrays import Mask
+from ndt_core.limits import limit
 from ndt_core.models.forms.bands import Bands, Test
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.tables.encoding.columns import Columns
@@ -23,7 +25,7 @@ class Line:
         return np.all([test.holds(columns) for test in self.tests], axis=0)
 
 
-def _joint(tests: Sequence[Test]) -> Bands:
+def joint_bands(tests: Sequence[Test]) -> Bands:
     """The fewest bands that tell apart all that these tests on one column do."""
     first = tests[0].bands
     if first.role != "set":
@@ -56,7 +58,7 @@ def plainest(test: Test) -> Test:
     """The same test on as few bands as it needs, so that two which mean the same are equal."""
     bands, numbers = test.bands.merged([answer in test.passing for answer in range(len(test.bands))])
     if bands.role == "set":
-        bands = _joint([test])
+        bands = joint_bands([test])
         bands = replace(bands, groups=tuple(tuple(sorted(group)) for group in bands.groups))
         return Test(bands, among(test, bands))
     return Test(replace(bands, manner="measure"), frozenset(numbers[answer] for answer in test.passing))
@@ -67,7 +69,7 @@ def joined(tests: Iterable[Test]) -> tuple[Test, ...]:
     by_column = dict[object, list[Test]]()
     for test in tests:
         by_column.setdefault((test.bands.column, test.bands.role), []).append(test)
-    both = ((_joint(own), own) for own in by_column.values())
+    both = ((joint_bands(own), own) for own in by_column.values())
     return tuple(plainest(Test(bands, frozenset.intersection(*(among(t, bands) for t in own)))) for bands, own in both)
 
 
@@ -80,7 +82,7 @@ def blocks_of(lines: Sequence[Line], width: int) -> tuple[Block, ...]:
             asked.setdefault((line.tests[:place], test.bands.column, test.bands.role), []).append((test, points))
     places, blocks = {key: place for place, key in enumerate(asked)}, list[Block]()
     for (above, _, _), own in asked.items():
-        bands = _joint([test for test, _ in own])
+        bands = joint_bands([test for test, _ in own])
         block = Block(bands, np.zeros((len(bands), width), np.intp), np.zeros(width))
         for test, points in own:
             block.points[list(among(test, bands))] += points or 0
@@ -91,15 +93,30 @@ def blocks_of(lines: Sequence[Line], width: int) -> tuple[Block, ...]:
     return tuple(blocks)
 
 
+def single_value(bands: Bands, answer: int) -> float | None:
+    """Return the one value that gets this answer, if there is just one."""
+    if not 0 < answer < len(bands.edges):
+        return None
+    low, high = bands.edges[answer - 1 : answer + 1]
+    next_value = math.nextafter(low, math.inf) if bands.role == "value" else low + 1
+    return low if high == next_value else None
+
+
 def _sayable(test: Test) -> list[Test]:
-    """Tests that one phrase each can say. A row passes one of them if it passes this one, and never two."""
-    gap, known = len(test.bands) - 1, sorted(test.passing - {len(test.bands) - 1})
-    runs = (
-        [known]
-        if test.bands.role == "set"
-        else [[n for _, n in run] for _, run in groupby(enumerate(known), lambda pair: pair[1] - pair[0])]
-    )
-    return [plainest(Test(test.bands, frozenset(each))) for each in (*runs, test.passing & {gap}) if each]
+    """Split a test into some that one phrase each can say. A row that passes it passes exactly one of them."""
+    test = plainest(test)
+    gap = len(test.bands) - 1
+    passing = sorted(test.passing - {gap})
+    failing = set(range(gap)) - test.passing
+    singles = {answer for answer in range(gap) if single_value(test.bands, answer) is not None}
+    if test.bands.role == "set" or failing <= singles:  # "is one of", or "is not one of"
+        parts = [passing]
+    else:
+        # Neighbouring bands that both pass have been merged, so each is a stretch of its own.
+        parts = [[answer] for answer in passing if answer not in singles]
+        parts.append([answer for answer in passing if answer in singles])
+    parts.append([gap] if gap in test.passing else [])
+    return [plainest(Test(test.bands, frozenset(part))) for part in parts if part]
 
 
 def block_lines(above: Sequence[Test], bands: Bands, points: Sequence[tuple[int, ...] | None]) -> list[Line]:
@@ -111,8 +128,30 @@ def block_lines(above: Sequence[Test], bands: Bands, points: Sequence[tuple[int,
     ]
 
 
-def lines_of(card: Card) -> list[list[Line]]:
-    """Those of each of its questions."""
+def _fewest_block_lines(above: Sequence[Test], block: Block) -> list[Line]:
+    """Write one question with no line for an answer without points, and few for answers with the same points."""
+    answers_by_points: dict[tuple[int, ...], set[int]] = {}
+    for answer, points in enumerate(block.points.tolist()):
+        if any(points):
+            answers_by_points.setdefault(tuple(points), set()).add(answer)
     return [
-        block_lines(card.tests_above(each), each.bands, list(map(tuple, each.points.tolist()))) for each in card.blocks
+        Line((*gates, test), points)
+        for gates in product(*map(_sayable, above))
+        for points, answers in answers_by_points.items()
+        for test in _sayable(Test(block.bands, frozenset(answers)))
     ]
+
+
+def lines_of(card: Card, fewest: bool = False) -> list[list[Line]]:
+    """Return the lines of each of a card's questions.
+
+    Each answer has its line, which suits editing, unless the `fewest` are asked for or they would pass the limit.
+    """
+    every_answer = [
+        block_lines(card.tests_above(block), block.bands, list(map(tuple, block.points.tolist())))
+        for block in card.blocks
+    ]
+    is_too_long = sum(map(len, every_answer)) > limit("MAX_RULES")
+    if (fewest or is_too_long) and any(block.points.any() for block in card.blocks):
+        return [_fewest_block_lines(card.tests_above(block), block) for block in card.blocks]
+    return every_answer

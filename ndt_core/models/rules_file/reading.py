@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 from ndt_core.errors import InputError
@@ -31,6 +32,9 @@ class RulesFile:
     act_from: float | None = None
     start_at: float | None = None
     each_point: float | None = None
+    # With more than two classes: each one's log-odds at a total of 0, and the event with the chance to act from.
+    offsets: tuple[float, ...] | None = None
+    cut: tuple[str, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,8 @@ class Reader:
     refused: Mapping[str, str]
     classes: tuple[str, ...]
 
-    def _find_column(self, name: Name) -> tuple[str | None, Role | None]:
+    def find_column(self, name: Name) -> tuple[str | None, Role | None]:
+        """Return the column that a name means, if any, and the part of a date that it asks for."""
         names = {*self.inputs, *self.refused}
         if not name.before and (found := values.match(name.text, names)):
             return found, None
@@ -52,7 +57,7 @@ class Reader:
         return None, None
 
     def _column(self, name: Name) -> tuple[Input, Role]:
-        found, part = self._find_column(name)
+        found, part = self.find_column(name)
         found = found or values.named(
             f"{name.before} {name.text}".strip(), self.inputs, "There is no column", "columns"
         )
@@ -102,7 +107,7 @@ class Reader:
         return self._among(column, [given], bool(negation))
 
     def _includes(self, column: Name, given: Name) -> Test:
-        listing = self._find_column(column)[0]
+        listing = self.find_column(column)[0]
         if items := {
             own.format.item: name for name, own in self.inputs.items() if own.format and own.format.listed_in == listing
         }:
@@ -134,7 +139,7 @@ class Reader:
         sign, second, last_sign, last = rest
         if last:
             return [self._compared(second, _turned(sign), first), self._compared(second, last_sign, last)]
-        if not self._find_column(first)[0] and self._find_column(second)[0]:
+        if not self.find_column(first)[0] and self.find_column(second)[0]:
             return [self._compared(second, _turned(sign), first)]
         return [self._compared(first, sign, second)]
 
@@ -165,7 +170,8 @@ class Reader:
 
     def _closing(self, words: str, given: Name) -> tuple[str, float]:
         name = {"act": "act_from", "start": "start_at", "each": "each_point"}[words.split()[0].lower()]
-        if bool(self.classes) != (name == "act_from"):
+        sets_chances = name == "each_point" and len(self.classes) > 2
+        if bool(self.classes) != (name == "act_from") and not sets_chances:
             own = 'Use "act from".' if self.classes else 'Use "start at" and "each point adds".'
             raise InputError(
                 f"{quote(words)} does not suit a target of {'classes' if self.classes else 'numbers'}. {own}"
@@ -179,10 +185,32 @@ class Reader:
             )
         return name, found
 
+    def _cut(self, node: Any) -> tuple[str, float]:
+        amount, label = node.children
+        per_cent = amount.strip().replace(",", ".")
+        if math.isnan(values.plain_number(per_cent)):
+            raise InputError(f"{quote(amount)} is no chance. Write one such as 20.5%.")
+        return self._label(label), float(Decimal(per_cent) / 100)  # In floating point, 20.7 / 100 is not 0.207.
+
+    def _offsets(self, node: Any) -> tuple[float, ...]:
+        given = {}
+        for share in node.children:
+            amount, label = share.children
+            given[self._label(label)] = values.plain_number(re.sub(r"\s", "", amount))
+        if not all(abs(offset) < 1e6 for offset in given.values()):
+            raise InputError('Give a plain number for each class, as in "start at -0.5 for a, 0.2 for b".')
+        return tuple(given.get(label, 0.0) for label in self.classes)
+
     def _statement(self, node: Any) -> tuple[str, object]:
         """The field of `RulesFile` that a line which is no rule sets, and its value."""
         if node.data == "closing":
             return self._closing(node.children[0], name_of(node.children[1]))
+        if node.data in ("chance", "offsets") and len(self.classes) < 3:
+            raise InputError("This line is for more than two classes. Give a plain number, and name no class.")
+        if node.data == "chance":
+            return "cut", self._cut(node)
+        if node.data == "offsets":
+            return "offsets", self._offsets(node)
         if node.data == "towards":
             return "towards", self._label(node.children[0])
         if len(starts := self._points(node.children[0]) or self.classes) < 3:
@@ -201,6 +229,8 @@ class Reader:
                 if getattr(found, name) is not None:
                     raise InputError("An earlier line says this already. Remove one of them.")
                 setattr(found, name, said)
+        if found.cut and found.act_from is not None:
+            raise InputError('The rules have two lines that start with "act from". Remove one of them.')
         found.by_class = bool(found.starts) or any(len(line.points or ()) > 1 for line in found.lines)
         for place, line in enumerate(found.lines):
             if found.by_class and line.points and len(line.points) == 1:

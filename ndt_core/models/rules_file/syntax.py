@@ -12,9 +12,10 @@ from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.wording import quote
 
-VERSION = 1
+VERSION = 2  # It adds a cut-off for more than two classes, and "is a gap". A file of version 1 reads as it did.
 _MOST_TESTS = 8  # on one line
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"  # These come along when text is pasted.
+_QUOTED_OR_INVISIBLE = re.compile(f'("[^"]*")|[{INVISIBLE}]')
 _EXAMPLE = 'A line is a test, a colon and its points, such as "Income < 80: 3" or "Job is one of a, b: 2".'
 
 
@@ -65,24 +66,35 @@ def check_size(size: int) -> None:
         )
 
 
-def statements(text: str) -> list[tuple[int, Any]]:
-    """Each line that says something, with its number."""
+def parsed_lines(text: str) -> Iterator[tuple[int, str, Any]]:
+    """Yield each line's number, its text and its tree. The tree's tokens have their places in that text."""
     check_size(len(text))
-    found = []
-    for number, line in enumerate(re.split("\r\n?|\n", text.translate(_INVISIBLE)), 1):
+    for number, typed in enumerate(re.split("\r\n?|\n", text), 1):
+        line = _QUOTED_OR_INVISIBLE.sub(r"\1", typed)  # Within quotes they may be part of a name.
         with on_line(number):
             try:
-                tree: Any = _parser().parse(line)
+                tree = _parser().parse(line)
             except UnexpectedInput as error:
                 raise InputError(_fault(line, error)) from None
+        yield number, line, tree
+
+
+def _check_version(version: str) -> None:
+    if version not in map(str, range(1, VERSION + 1)):
+        raise InputError(
+            f"This installation reads up to version {VERSION} of the format, not {quote(version)}. Upgrade tree-or-not."
+        )
+
+
+def statements(text: str) -> list[tuple[int, Any]]:
+    """Each line that says something, with its number."""
+    found = []
+    for number, _, tree in parsed_lines(text):
+        with on_line(number):
             if tree.data == "rule" and sum(each.data != "points" for each in tree.children) > _MOST_TESTS:
                 raise InputError(f"It joins more than {_MOST_TESTS} tests. Use fewer.")
             if tree.data == "closing" and tree.children[0].lower().startswith("version"):
-                if (version := name_of(tree.children[1]).text) != str(VERSION):
-                    raise InputError(
-                        f"This installation reads version {VERSION} of the format, not {quote(version)}. Upgrade "
-                        "tree-or-not."
-                    )
+                _check_version(name_of(tree.children[1]).text)
             elif tree.data != "nothing":
                 found.append((number, tree))
     if not (rules := sum(tree.data == "rule" for _, tree in found)):

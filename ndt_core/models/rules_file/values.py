@@ -10,27 +10,30 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.errors import InputError
-from ndt_core.models.rules_file.syntax import Name
+from ndt_core.models.rules_file.syntax import INVISIBLE, Name
 from ndt_core.models.words.values import CALENDAR
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import read_new_frame
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.features import Input, Role, date_part
-from ndt_core.tables.names import clean_name
+from ndt_core.tables.names import BLANKS, clean_name
 from ndt_core.wording import quote, suggest
 
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")  # a thousand times as much, to those who write a decimal comma
+SEPARATOR = re.compile(r"[#,:]|\sand\s", re.IGNORECASE)  # What ends a level that has no quotes.
 _NO_OR = ' There is no "or": write a line for each, or use "is one of".'
 
 
-def _loosely(text: str) -> str:
-    return " ".join(clean_name(text).casefold().split())
+def loosely(text: str) -> str:
+    """Spell a text as it is compared: in lower case, with single spaces and no invisible characters."""
+    visible = text.translate(dict.fromkeys(map(ord, INVISIBLE)))
+    return " ".join(clean_name(visible).casefold().split())
 
 
 def match(text: str, names: Collection[str]) -> str | None:
     """The name that a text is, or else the only one that differs from it just in case or spacing."""
-    found = [text] if text in names else [each for each in names if _loosely(each) == _loosely(text)]
+    found = [text] if text in names else [each for each in names if loosely(each) == loosely(text)]
     return found[0] if len(found) == 1 else None
 
 
@@ -72,7 +75,9 @@ def plain_number(text: str) -> float:
 
 def value(name: Name, source: Input, role: Role) -> float:
     """As the model reads it: a number, seconds, days since 1970, or the number of a month, a weekday or an hour."""
-    text, own, found = name.text.strip(), source.format or ColumnFormat(), plain_number(name.text.strip())
+    text = name.text.strip(BLANKS)
+    own = source.format or ColumnFormat()
+    found = plain_number(text)
     if role == "date":
         return _day(text, source)
     if role != "value":

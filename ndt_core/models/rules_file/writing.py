@@ -3,27 +3,49 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
-from ndt_core.models.forms.bands import Test, just_below
+import numpy as np
+
+from ndt_core.models.forms.bands import Bands, Test, just_below
 from ndt_core.models.forms.card import Card
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file.lines import Line, lines_of
 from ndt_core.models.rules_file.syntax import VERSION
-from ndt_core.models.rules_file.values import GROUPED
+from ndt_core.models.rules_file.values import GROUPED, SEPARATOR, match
 from ndt_core.models.words.values import CALENDAR, day
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Input, Role
+from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.wording import number_label, time_label
 
 _RESERVED = "is|and|includes|not|missing|one|none|for|version|act|start|each|points|month|weekday|hour"
 _BARE = re.compile(rf"(?!({_RESERVED})$)\w[\w.-]*", re.IGNORECASE)
+_LAST_VALUES = {"month": 12, "weekday": 7, "hour": 23}  # of each part of a date
 _HELP = """\
 # A line is a test, a colon and its points. A row adds the points of every line that holds.
 # Change an edge or the points, delete lines or add some. With ? in place of its points, they are fitted."""
 
 
+def _quoted(name: str) -> str:
+    one_line = re.sub("[\r\n]+", " ", name)
+    return '"' + one_line.replace('"', '""') + '"'
+
+
 def name_text(name: str) -> str:
-    return name if _BARE.fullmatch(name) else '"{}"'.format(re.sub("[\r\n]+", " ", name).replace('"', '""'))
+    return name if _BARE.fullmatch(name) else _quoted(name)
+
+
+def levels_text(levels: Iterable[str], source: Input) -> str:
+    """List some levels. All get quotes if a bare one, with what follows it, could spell another of the column's."""
+    if any(map(SEPARATOR.search, source.levels)):
+        return ", ".join(map(_quoted, levels))
+    return ", ".join(map(name_text, levels))
+
+
+def gap_text(source: Input) -> str:
+    """Say that a cell is empty, in words that are no level of its column."""
+    return "missing" if match("missing", source.levels) is None else "a gap"
 
 
 def value_text(value: float, source: Input, role: Role) -> str:
@@ -36,32 +58,61 @@ def value_text(value: float, source: Input, role: Role) -> str:
     return (text := number_label(value)) + "0" * bool(GROUPED.fullmatch(text))
 
 
-def subject_text(column: str, role: Role) -> str:
-    return f"{role} of {name_text(column)}" if role in ("month", "weekday", "hour") else name_text(column)
+def _subject_text(bands: Bands, encoder: Encoder) -> str:
+    if bands.role not in _LAST_VALUES:
+        return name_text(bands.column)
+    if match(f"{bands.role} of {bands.column}", encoder.by_name) is not None:
+        return f"{bands.role} of {_quoted(bands.column)}"  # or it would mean the column of that name
+    return f"{bands.role} of {name_text(bands.column)}"
+
+
+def _list_text(subject: str, listed: str, count: int, is_negated: bool) -> str:
+    words = [subject, "is"]
+    if is_negated:
+        words.append("not")
+    if count > 1:
+        words.append("one of")
+    return " ".join([*words, listed])
+
+
+def _edge_text(edge: float, bands: Bands, source: Input) -> tuple[str, bool]:
+    """Write an edge as a value, and say whether that value belongs to the band below the edge."""
+    is_past_the_last = edge > _LAST_VALUES.get(bands.role, math.inf)
+    below = edge - 1 if is_past_the_last else just_below(edge)
+    if below is None:
+        return value_text(edge, source, bands.role), False
+    return value_text(below, source, bands.role), True
+
+
+def _stretch_text(subject: str, bands: Bands, answer: int, source: Input) -> str:
+    upper = ""
+    if answer < len(bands.edges):
+        high, is_included = _edge_text(bands.edges[answer], bands, source)
+        upper = f"{subject} <= {high}" if is_included else f"{subject} < {high}"
+    if answer == 0:
+        return upper
+    low, is_excluded = _edge_text(bands.edges[answer - 1], bands, source)
+    if upper:
+        return f"{low} < {upper}" if is_excluded else f"{low} <= {upper}"
+    return f"{subject} > {low}" if is_excluded else f"{subject} >= {low}"
 
 
 def _test_text(test: Test, encoder: Encoder) -> str:
-    """For a test whose known values are all, or one set or stretch."""
-    bands, source = test.bands, encoder.by_name[test.bands.column]
-    subject, first, last = subject_text(bands.column, bands.role), min(test.passing), max(test.passing)
+    """Write a test that one phrase can say: a gap or none, a stretch of values, or a list or all but a list."""
+    bands = test.bands
+    source = encoder.by_name[bands.column]
+    subject = _subject_text(bands, encoder)
+    first = min(test.passing)
     if len(bands) == 2:
-        return f"{subject} is {'not ' * (not first)}missing"
+        return _list_text(subject, gap_text(source), 1, is_negated=first == 0)
     if bands.role == "set":
-        levels = [name_text(level) for level in source.levels if level in bands.groups[0]]
-        return f"{subject} is {'not ' * bool(first)}{'one of ' * (len(levels) > 1)}{', '.join(levels)}"
-
-    def end(edge: float, closed: str, opened: str) -> tuple[str, str]:
-        is_last = bands.role != "value" and edge > {"month": 12, "weekday": 7, "hour": 23}.get(bands.role, math.inf)
-        below = edge - 1 if is_last else just_below(edge)
-        return value_text(edge if below is None else below, source, bands.role), closed if below is None else opened
-
-    high = end(bands.edges[last], "<", "<=") if last < len(bands.edges) else None
-    if not first and high:
-        return f"{subject} {high[1]} {high[0]}"
-    low = end(bands.edges[first - 1], "<=", "<")
-    return (
-        f"{low[0]} {low[1]} {subject} {high[1]} {high[0]}" if high else f"{subject} {low[1].replace('<', '>')} {low[0]}"
-    )
+        levels = [level for level in source.levels if level in bands.groups[0]]
+        return _list_text(subject, levels_text(levels, source), len(levels), is_negated=first > 0)
+    if len(test.passing) == 1:
+        return _stretch_text(subject, bands, first, source)
+    # Passing and failing bands take turns, and the second is the first of the single values.
+    listed = [value_text(value, source, bands.role) for value in bands.edges[::2]]
+    return _list_text(subject, ", ".join(listed), len(listed), is_negated=first == 0)
 
 
 def _points_text(points: Sequence[int] | None, classes: Sequence[str]) -> str:
@@ -94,15 +145,38 @@ def shown_card(model: Model) -> Card:
     return model.form.facing(model.decision)[0]
 
 
-def rules_text(model: Model) -> str:
-    """A card as a file that can be edited and handed back, or used as a policy."""
-    card, sheet = shown_card(model), model.form.sheet(model.words)
+def _cutoff_lines(model: Model, card: Card) -> list[str]:
+    """With more than two classes a cut-off is no pass mark, so the file must say how totals become chances."""
+    decision = model.decision
+    if not isinstance(decision, ClassRule) or decision.event is None or decision.cutoff is None:
+        return []
+    offsets = [
+        f"{np.format_float_positional(0.0 - math.log(weight), 10, trim='-')} for {name_text(label)}"
+        for weight, label in zip(decision.class_weights, decision.classes, strict=True)
+    ]
+    per_cent = (100 * Decimal(repr(decision.cutoff))).normalize()
+    return [
+        f"start at {', '.join(offsets)}",
+        f"each point adds {number_label(card.slope)}",
+        f"act from {per_cent:f}% for {name_text(decision.classes[decision.event])}",
+    ]
+
+
+def rules_text(model: Model, fewest: bool = False) -> str:
+    """Write a card as a file that can be edited and handed back, or used as a policy.
+
+    With `fewest`, answers without points get no line.
+    """
+    card = shown_card(model)
+    sheet = model.form.sheet(model.words)
     assert sheet is not None
+    closing = ["# A policy keeps what follows. For an edited card it is set again."]
     if sheet.labels:
-        last = f"start with {_points_text(card.start, model.classes)}"
+        closing.append(f"start with {_points_text(card.start, model.classes)}")
+        closing += _cutoff_lines(model, card)
     elif sheet.ranges:
-        last = f"act from {next((each.lowest for each in sheet.ranges if each.passes), sheet.ranges[-1].highest + 1)}"
+        pass_mark = next((totals.lowest for totals in sheet.ranges if totals.passes), sheet.ranges[-1].highest + 1)
+        closing.append(f"act from {pass_mark}")
     else:
-        last = f"start at {number_label(card.intercept)}"
-    closing = ["# A policy keeps this line. For an edited card it is set again.", last]
-    return f"{_HELP}\n{lines_text(lines_of(card), model, model.encoder, closing)}"
+        closing.append(f"start at {number_label(card.intercept)}")
+    return f"{_HELP}\n{lines_text(lines_of(card, fewest), model, model.encoder, closing)}"

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ndt_core.arrays import Mask
+from ndt_core.reading.spellings.markers import NUMBER_GAPS
 
 _SUM_WORDS = (
     r"(sub|sous-|del)?total[a-z]{0,2}|(sub|eind)?totaal|sum|summ[ae]|suma|somm[ae]|soma|ergebnis|[a-z]*gesamt[a-z]*"
@@ -55,11 +56,12 @@ def _marks_in_text(cells: pa.Array, ends: slice) -> Iterator[Mark]:
     yield Mark(says_sum[codes], says_sum=True)
     yield Mark(says_mean[codes], says_mean=True)
     # A word among numbers, dates or codes such as C0042.
-    yield Mark((~is_blank & ~_matches(texts, "[0-9]"))[codes])
+    is_gap = np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(sorted(NUMBER_GAPS))))
+    yield Mark((~is_gap & ~_matches(texts, "[0-9]"))[codes])
 
-    # Where labels repeat, one that does not stands out. Among names that all differ, none does.
+    # Where labels repeat, one that does not stands out, unless it is a number. Among names that all differ, none does.
     if 2 * len(texts) <= len(codes):
-        yield Mark((counts == 1)[codes])
+        yield Mark((~is_gap & (counts == 1) & ~_matches(texts, r"^[-+0-9.,e ]+$"))[codes])
     # The word may also be a part of some ordinary rows' names, as in "Total Oil", so each text counts on its own too.
     for code in np.unique(codes[ends]):
         if says_sum[code] or says_mean[code]:

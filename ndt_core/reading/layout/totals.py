@@ -97,10 +97,12 @@ class _Arithmetic:
         tolerance = np.minimum(rounding / divisor + self._total_units / 2, _MOST_ROUNDING * magnitudes / divisor)
         tolerance += 1e-12 * self._magnitudes[row]  # for the error of floating point
         is_telling = ~np.isnan(cells) & ((nonzero > 0) | (cells != 0))
+        # In a series that doubles, as dilutions do, every row is about the sum of those before it.
+        is_telling &= (nonzero < 4) | ~(np.abs(2 * self._values[row - 1] - sums) <= tolerance)
         fits = is_telling & (np.abs(cells - sums / divisor) <= tolerance)
 
         if not is_telling.any():
-            return 1 if (cells == 0).any() else None  # It may be the total of a group of zeros.
+            return 1 if (cells == 0).any() and not nonzero.any() else None  # It may be the total of a group of zeros.
         rows_added = int(nonzero[fits].max(initial=0))
         if fits.sum() == is_telling.sum():
             return rows_added
@@ -109,7 +111,9 @@ class _Arithmetic:
             return rows_added
         if 2 * fits.sum() < is_telling.sum():
             return None
-        return rows_added if rows_added >= 3 else 1  # A partial fit of two rows proves nothing.
+        if rows_added >= 3 and 2 * fits.sum() > is_telling.sum():
+            return rows_added
+        return 1  # It may be a subtotal among others, but it proves nothing.
 
     def check(self) -> tuple[int | None, int]:
         """Return the first marked row that is no total, if any, and the number of additions that the others bear out.

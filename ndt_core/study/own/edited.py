@@ -37,6 +37,8 @@ def read_edit(problem: Problem, text: str) -> tuple[RulesFile, Encoder]:
     """The rules, and all the columns that a card of this run may read."""
     encoder = encoder_for(problem, with_left_out=False, rules=text)
     rules = reader_for(problem, encoder).read(text)
+    if problem.classes:
+        rules.each_point = None  # How totals become chances is fitted again for an edited card.
     if len(problem.classes) > 2 and not rules.by_class and any(any(line.points or ()) for line in rules.lines):
         raise InputError(
             'With more than two classes, each line of a card names its classes, as in "2 for a, 1 for b", or has a ?.'

@@ -32,6 +32,7 @@ from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import Estimate, of_rows, t_quantile
 from ndt_core.tasks.scores import score_intervals
+from ndt_core.wording import quote
 
 _LONGEST_ODDS = 20  # as log-odds, so that a pass mark still parts the probabilities
 
@@ -40,6 +41,13 @@ def read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFi
     """The rules with the class that they are for, if that is said anywhere, and the columns that they read."""
     encoder = encoder_for(problem, with_left_out=True, rules=text)
     rules = reader_for(problem, encoder).read(text)
+    if rules.cut:
+        rules.towards = rules.towards or rules.cut[0]
+        if goal and goal.event != rules.cut[0]:
+            raise InputError(
+                f"The policy's cut-off is for {quote(rules.cut[0])}, and the event is {quote(goal.event)}. Make them "
+                'the same class, or remove the line "act from".'
+            )
     rules.towards = rules.towards or (goal.event if goal else None)
     if len(problem.classes) > 2 and not rules.by_class and rules.towards is None:
         raise InputError(
@@ -115,7 +123,10 @@ def _fitted(rules: RulesFile, data: TrainingData) -> tuple[Card, DecisionRule]:
         return _for_a_number(rules, data), data.decision_rule
     event = None if rules.towards is None else classes.index(rules.towards)
     card = _for_each_class(rules, data) if event is None or rules.by_class else _for_one_class(rules, data, event)
-    slope, offsets = fit_line(_at_real_shares(data), card.totals(data.train.columns))
+    slope, offsets = fit_line(_at_real_shares(data), card.totals(data.train.columns), rules.each_point)
+    slope = rules.each_point or slope  # to the last digit
+    if rules.offsets:
+        offsets = np.array(rules.offsets)
     card = replace(card, slope=slope, intercept=slope * card.intercept)
     shifts = np.append(0, offsets - card.intercept) if len(classes) == 2 else offsets
     weights = np.exp(-shifts.clip(-_LONGEST_ODDS, _LONGEST_ODDS))
@@ -147,6 +158,8 @@ def policy_model(result: Result, refitter: Refitter, text: str) -> OwnModel:
     card, rule = _fitted(rules, own.fold.data)
     if rule.classes:
         rule = rule.acting(goal.event if goal else rules.towards)
+    if rules.cut:
+        rule = rule.acting(*rules.cut)
     if len(rule.classes) == 2:  # no total lies on this cut-off, which is half a point from the pass mark
         rule = replace(rule, cutoff=float(rule.probabilities(np.zeros(2))[rule.event]))  # type: ignore[type-var]
     final = with_consequences(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ndt_core.models.rules_file.ambiguity import refuse_ambiguous_lines
 from ndt_core.models.rules_file.reading import Reader
 from ndt_core.study.problem import Problem
 from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
@@ -29,3 +30,11 @@ def reader_for(problem: Problem, encoder: Encoder) -> Reader:
     refused[problem.target] = "is the target, so no rule may ask about it. Remove this line."
     inputs = encoder.by_name
     return Reader(inputs, {name: why for name, why in refused.items() if name not in inputs}, problem.classes)
+
+
+def check_unambiguous(problem: Problem, text: str) -> None:
+    """Refuse rules that the analyst has just handed over if a line can be read two ways."""
+    encoder = encoder_for(problem, with_left_out=True, rules=text)
+    numeric = (source.name for source in encoder.inputs if source.kind == "numeric")
+    fractional = {name for name in numeric if np.nan_to_num(problem.all_cells[name] % 1).any()}
+    refuse_ambiguous_lines(text, reader_for(problem, encoder), fractional)

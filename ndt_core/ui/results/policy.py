@@ -5,7 +5,7 @@ import streamlit as st
 
 from ndt_core.errors import InputError
 from ndt_core.models.rules_file.source import decoded
-from ndt_core.models.rules_file.writing import name_text
+from ndt_core.models.rules_file.writing import gap_text, levels_text, name_text
 from ndt_core.runs.access import Rows
 from ndt_core.runs.run import hashed
 from ndt_core.study.final.refitter import FinalModel
@@ -35,9 +35,9 @@ def _test(source: Input) -> str | None:
     is_set, subject = source.kind == "categorical", name_text(source.name)
     signs = ["is one of", "is not one of"] if is_set else ["<", "<=", ">", ">=", "is"]
     if (sign := st.selectbox("Test", [*signs, "is missing"], width=150)) == "is missing":
-        return f"{subject} {sign}"
+        return f"{subject} is {gap_text(source)}"
     if is_set:
-        given = ", ".join(map(name_text, st.multiselect("Levels", source.levels, key=f"policy levels {source.name}")))
+        given = levels_text(st.multiselect("Levels", source.levels, key=f"policy levels {source.name}"), source)
     else:
         is_time = source.format is not None and source.format.display != "number"
         hint = "2024-01-31" if source.kind == "date" else "14:05:00" if is_time else "A number"
