@@ -14,6 +14,7 @@ import pandas as pd
 import psutil
 
 from ndt_core import cli
+from ndt_core.views.files.exports import files_by_ending
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = str(Path(sys.executable).with_name("tree-or-not"))
@@ -97,3 +98,12 @@ def is_alive(process):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def model_files(result):
+    """How to make each file of each of the run's models, by its name."""
+    return {
+        f"{name}{ending}": make
+        for name, final in result.exported.items()
+        for ending, make in files_by_ending(final).items()
+    }

@@ -26,8 +26,8 @@ def test_a_full_disk_leaves_the_old_file_and_no_draft(tmp_path, monkeypatch):
     (tmp_path / "report.html").write_bytes(b"old")
     monkeypatch.setattr(os, "fsync", full)
     for name in ("report.html", "new.html"):
-        with pytest.raises(InputError, match=rf'Cannot write ".*{name}": No space left.*The run is saved'):
-            output.write_files([(tmp_path / name, b"new")])
+        with pytest.raises(InputError, match=rf'Cannot write ".*{name}": No space left'):
+            write_whole(tmp_path / name, b"new")
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"report.html": b"old"}
 
 

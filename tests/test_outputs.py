@@ -1,14 +1,17 @@
 """No output of a command lands on one of its inputs or on another output, and all are checked before the work."""
 
+import hashlib
+import json
 import os
 import shutil
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from ndt_core.models.registry import FAMILIES
-from ndt_core.views.files.exports import export_paths, model_files
+from ndt_core.views.files.exports import export_paths
 from tests import support
 
 READ, TWICE, UNWRITABLE = "one of the files to read", "another of the outputs", "Cannot write"
@@ -102,5 +105,85 @@ def test_outputs_may_share_a_folder_with_each_other_and_with_the_table():
 
 
 def test_every_exported_file_is_foreseen(odd_result):
-    written = [Path("new", each) for each in model_files(odd_result)]
+    written = [Path("new", each) for each in support.model_files(odd_result)]
     assert set(written) <= set(export_paths(Path("new"), ["readable", *FAMILIES], written))
+
+
+def export(*flags):
+    command = "run mine.csv --target species --depth 1 --repeats 1 --export m"
+    return support.call_command(*command.split(), *flags)
+
+
+def names_in(folder):
+    return {path.name for path in Path(folder).iterdir()}
+
+
+def test_a_second_export_replaces_and_removes_only_its_own_unchanged_files():
+    Path("card.rules").write_text("bill_length_mm < 42: ?\n")
+    assert export("--edit", "card.rules").returncode == 0
+    first = contents("m")
+    assert {"edited.json", "edited.rules", "edited.txt"} <= names_in("m")
+    mine = dict.fromkeys(("scorecard.rules", "edited.txt", "notes.txt", "readable.sql"), b"# mine\n")
+    for name, data in mine.items():
+        Path("m", name).write_bytes(data)
+
+    second = export("--seed", "1")
+    assert (second.returncode, 'This run\'s is "scorecard.new.rules"' in second.stderr) == (0, True), second.stderr
+    assert {name: Path("m", name).read_bytes() for name in mine} == mine
+    assert {name for name in names_in("m") if name.startswith("edited")} == {"edited.txt"}
+    assert Path("m/scorecard.json").read_bytes() != first[Path("m/scorecard.json")]
+    assert export("--seed", "1", "--export", "fresh").returncode == 0
+    assert Path("m/scorecard.new.rules").read_bytes() == Path("fresh/scorecard.rules").read_bytes()
+
+    Path("m/scorecard.rules").unlink()
+    assert export("--seed", "1").returncode == 0
+    assert "scorecard.new.rules" not in names_in("m")
+
+
+def test_a_rules_file_that_was_given_stays_though_it_is_ours():
+    assert export().returncode == 0
+    given = Path("m/scorecard.rules").read_bytes()
+    assert export("--seed", "1", "--policy", "m/scorecard.rules").returncode == 0
+    assert Path("m/scorecard.rules").read_bytes() == given
+
+
+def test_a_model_whose_json_is_not_ours_is_not_exported_and_the_command_fails():
+    Path("m").mkdir()
+    Path("m/tree.json").write_text("{}")
+    done = export()
+    assert (done.returncode, "Every contender" in done.stdout, "tree.json" in done.stderr) == (2, True, True)
+    assert (Path("m/tree.json").read_text(), "tree.sql" in names_in("m")) == ("{}", False)
+    assert "scorecard.json" in names_in("m")
+
+
+def test_a_manifest_removes_nothing_outside_its_folder_and_another_programs_is_kept():
+    Path("m").mkdir()
+    Path("m/manifest.json").write_text('{"name": "my web app"}')
+    assert (export().returncode, names_in("m")) == (2, {"manifest.json"})
+    files = {"../s_curves.csv": hashlib.sha256(Path("s_curves.csv").read_bytes()).hexdigest()}
+    Path("m/manifest.json").write_text(json.dumps({"format": "tree-or-not manifest", "version": 1, "files": files}))
+    assert (export("--sweep-only").returncode, Path("s_curves.csv").exists()) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("command", "unnamed"),
+    [
+        ("run mine.csv --target species --depth 1 --repeats 1 --sweep-only --scores t.csv", "t_curves.csv"),
+        ("predict model.json mine.csv --output budget.xls", "budget.xlsx"),
+    ],
+)
+def test_a_file_that_was_not_named_is_replaced_only_while_it_is_ours(command, unnamed):
+    for _ in range(2):
+        assert support.call_command(*command.split()).returncode == 0
+    Path(unnamed).write_bytes(b"mine")
+    done = support.call_command(*command.split())
+    assert (done.returncode, "which you did not name" in done.stderr, Path(unnamed).read_bytes()) == (2, True, b"mine")
+
+
+def test_an_output_that_fails_costs_neither_the_answer_nor_the_others(monkeypatch):
+    for maker in ("brief.brief_html", "exports.tree_png"):
+        monkeypatch.setattr(f"ndt_core.views.files.{maker}", mock.Mock(side_effect=IndexError))
+    done = export("--brief", "b.html", "--scores", "t.xlsx", "--json")
+    assert (done.returncode, json.loads(done.stdout)["target"]) == (2, "species")
+    assert '"b.html" is not written' in done.stderr and "Traceback" not in done.stderr
+    assert ({"tree.svg", "tree.png"} & names_in("m"), Path("t.xlsx").exists()) == ({"tree.svg"}, True)

@@ -4,13 +4,12 @@ import errno
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
 from ndt_core.errors import InputError
-from ndt_core.files import write_together
 
 
 def silence(stream: TextIO) -> None:
@@ -72,11 +71,3 @@ def show_bytes(data: bytes) -> None:
         left = memoryview(data)
         while left:  # an unbuffered stream may take only a part
             left = left[stream.buffer.write(left) :]
-
-
-def write_files(files: Iterable[tuple[Path, bytes]]) -> None:
-    """Write a finished run's files: all of them, or none."""
-    try:
-        write_together(files)
-    except InputError as error:
-        raise InputError(f"{error} The run is saved, so the same command will not compute it again.") from error

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Annotated
 
 from ndt_core.cli.flags import File, Json, Scheduler, flag_group, option
-from ndt_core.cli.output import json_text, printable, show, show_progress, write_files
+from ndt_core.cli.output import json_text, printable, show, show_progress
 from ndt_core.cli.reading_flags import with_reading_flags
-from ndt_core.cli.run_outputs import Outputs
-from ndt_core.files import check_outputs
+from ndt_core.cli.run_outputs import Failures, Outputs
 from ndt_core.limits import limit
 from ndt_core.study.request import SETTINGS, Request
 from ndt_core.tables.read_options import ReadOptions
@@ -37,15 +36,18 @@ def run(
     from ndt_core.runs.answers import answer_key, keep_answer, kept_answer
     from ndt_core.runs.database import store_files
 
-    outputs = Outputs(report, brief, scores or [], run_file, export, request.files)
-    check_outputs(outputs.paths(), [file, *map(Path, request.files), *store_files()])
+    rules_files = tuple(Path(name).expanduser() for name in request.files if "\n" not in name)
+    outputs = Outputs(report, brief, scores or [], run_file, export, rules_files)
+    outputs.check([file, *store_files()])
+    failures = Failures()
     sha256 = _sha256(file)
     key = answer_key(sha256, file.name, reading, request, as_json) if sha256 and not outputs else None
     if not key or (text := kept_answer(key)) is None:
-        text, job = _answer(file, sha256, request, reading, outputs, as_json, scheduler)
+        text, job = _answer(file, sha256, request, reading, outputs, failures, as_json, scheduler)
         if key:
             keep_answer(key, job, text)
     show(text)
+    failures.raise_if_any()
 
 
 def _answer(
@@ -54,6 +56,7 @@ def _answer(
     request: Request,
     reading: ReadOptions,
     outputs: Outputs,
+    failures: Failures,
     as_json: bool,
     scheduler: str | None,
 ) -> tuple[str, str]:
@@ -78,8 +81,7 @@ def _answer(
     result = replace(result, margin=request.margin)
     if problem:
         result = apply_choices(result, Refitter(problem, result.plan), choices)
-    if outputs:
-        write_files(outputs.files(result, table, f"{settings.target} in {file.name}"))
+    outputs.write(result, table, f"{settings.target} in {file.name}", failures)
     if as_json:
         return json_text(result.summary()), job
     from ndt_core.views.text.terminal import result_text

@@ -8,7 +8,8 @@ import typer
 from ndt_core.cli.flags import File, Json, option
 from ndt_core.cli.output import show, show_bytes, show_json
 from ndt_core.cli.reading_flags import with_reading_flags
-from ndt_core.files import check_outputs, write_whole
+from ndt_core.files import check_outputs, write_together, write_whole
+from ndt_core.manifest import check_unnamed, with_manifest
 from ndt_core.tables.read_options import ReadOptions
 
 ModelFile = Annotated[Path, typer.Argument(help="A JSON file from `run --export` or the Predict page.")]
@@ -43,8 +44,12 @@ def predict(
             show_bytes(piece)
         return
     path = output.parent / written.name  # the name changes if its format cannot be written
-    check_outputs([path], [model, file], prints=False)
-    write_whole(path, written.pieces())
+    if path == output:
+        write_whole(path, written.pieces())
+    else:
+        check_outputs([path], [model, file], prints=False)
+        check_unnamed(path, f'Move it, or give "{path.name}" to --output if it is to be replaced.')
+        write_together(with_manifest(path, written.pieces()))
     show(f'Wrote "{path}".', error=True)
 
 

@@ -14,9 +14,9 @@ from ndt_core.runs.access import RunHandle
 from ndt_core.runs.formats.run_file import write_run_file
 from ndt_core.tables.storage import table_bytes
 from ndt_core.views.files.brief import brief_html
-from ndt_core.views.files.exports import model_files
 from ndt_core.views.files.report import report_html
 from ndt_core.views.files.result_sheets import workbook
+from tests.support import model_files
 from tests.ui.driver import visit
 
 

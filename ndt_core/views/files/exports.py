@@ -6,20 +6,18 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ndt_core.errors import InputError
-from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.exports.sql.statement import model_sql
 from ndt_core.exports.sql.typed import has_typed_sql, typed_sql
 from ndt_core.models.rules_file.writing import rules_text
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.result import Result
-from ndt_core.views.files.result_sheets import score_sheets, workbook
+from ndt_core.study.plan import POLICY
 from ndt_core.views.models.card import card_page
 from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import tree_png, tree_svg
 
 Makers = dict[str, Callable[[], bytes]]  # how to make each file, when it is asked for
 # All that `files_by_ending` may give.
-_ENDINGS = r"(_class_\d+)?(\.json|(_typed)?\.sql|\.txt|\.rules|\.svg|\.png|(_scorecard)?\.html)"
+_ENDINGS = r"(_class_\d+|_typed)?(\.new\d*)?(\.json|\.sql|\.txt|\.rules|\.svg|\.png|(_scorecard)?\.html)"
 
 
 def _tree_files(final: FinalModel, which: int) -> Makers:
@@ -54,20 +52,11 @@ def files_by_ending(final: FinalModel, only: int | None = None, explain: bool = 
         files[".txt"] = lambda: model.rules().encode()
     if model.form.is_card:
         files[".html"] = lambda: card_page(final).encode()
-        files[".rules"] = lambda: rules_text(model).encode()
+        files[".rules"] = lambda: rules_text(model, fewest=model.identity.name == POLICY).encode()
     for which in range(len(model.form.trees)):
         if only in (None, which):
             files |= _tree_files(final, which)
     return files
-
-
-def model_files(result: Result) -> Makers:
-    """The files of all the run's models, by name."""
-    return {
-        f"{name}{ending}": make
-        for name, final in result.exported.items()
-        for ending, make in files_by_ending(final).items()
-    }
 
 
 def export_paths(folder: Path, names: Iterable[str], others: Iterable[Path]) -> list[Path]:
@@ -81,15 +70,10 @@ def export_paths(folder: Path, names: Iterable[str], others: Iterable[Path]) -> 
     return [folder / name for name in dict.fromkeys([*(f"{stem}.json" for stem in stems), *taken])]
 
 
-def score_paths(path: Path) -> list[Path]:
-    """One workbook, or else a CSV by contender and a second, `*_curves.csv`, by gamma."""
-    if path.suffix.lower() not in (".xlsx", ".csv"):
+def curves_path(scores: Path) -> Path | None:
+    """Return the place of the second file that scores in CSV need, for the curves. A workbook holds both."""
+    if scores.suffix.lower() == ".xlsx":
+        return None
+    if scores.suffix.lower() != ".csv":
         raise InputError("Scores are written as Excel or CSV. End the name given to --scores in .xlsx or .csv.")
-    return [path] if path.suffix.lower() == ".xlsx" else [path, path.with_name(f"{path.stem}_curves.csv")]
-
-
-def score_files(result: Result, path: Path) -> dict[Path, bytes]:
-    """What goes into each of `score_paths`."""
-    paths = score_paths(path)
-    contents = map(safe_csv, score_sheets(result).values()) if paths[1:] else [workbook(result)]
-    return dict(zip(paths, contents, strict=True))
+    return scores.with_name(f"{scores.stem}_curves.csv")

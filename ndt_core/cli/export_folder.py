@@ -1,0 +1,80 @@
+"""Writes a run's models into a folder that may hold an earlier export, and the analyst's own files."""
+
+from collections.abc import Collection
+from itertools import count
+from pathlib import Path
+
+from ndt_core.cli.output import show
+from ndt_core.errors import InputError
+from ndt_core.files import Content, write_together
+from ndt_core.manifest import Manifest
+
+
+class ExportFolder:
+    """Replaces or removes only what the folder's manifest shows to be ours and unchanged.
+
+    `inputs` are the files that the command read. They stay even if they are ours.
+    """
+
+    def __init__(self, folder: Path, inputs: Collection[Path]) -> None:
+        self._folder = folder
+        self._manifest = Manifest.of_export(folder)
+        self._inputs = [path for path in inputs if path.exists()]
+        self._files: dict[str, bytes] = {}
+        self._messages: list[str] = []
+
+    def _is_an_input(self, name: str) -> bool:
+        path = self._folder / name
+        return path.exists() and any(map(path.samefile, self._inputs))
+
+    def _can_take(self, name: str, data: bytes) -> bool:
+        if self._manifest.already_holds(name, data):
+            return True
+        return self._manifest.is_free(name) and not self._is_an_input(name)
+
+    def check_model_file(self, name: str, data: bytes) -> None:
+        """Refuse a model whose JSON cannot take its place, as a program would go on scoring with the old one."""
+        if not self._can_take(name, data):
+            raise InputError(
+                f'"{self._folder / name}" was changed, or is not in the folder\'s manifest, so it is left as it is and '
+                "that model is not exported. Move it, or export to another folder."
+            )
+
+    def add(self, name: str, data: bytes) -> None:
+        """Plan to write a file. If the analyst's own has its name, it goes beside that one as `NAME.new.ENDING`."""
+        if self._can_take(name, data):
+            self._files[name] = data
+            return
+        why = "is a file that you gave" if self._is_an_input(name) else "was changed, or is not from an export"
+        message = f'"{self._folder / name}" {why}, so it is left as it is.'
+        if not self._manifest.last_wrote(name, data):
+            stem, ending = Path(name).stem, Path(name).suffix
+            spares = (f"{stem}.new{number or ''}{ending}" for number in count())
+            spare = next(spare for spare in spares if self._can_take(spare, data))
+            self._files[spare] = data
+            message += f' This run\'s is "{spare}".'
+        self._messages.append(message)
+
+    def write(self) -> None:
+        """Write all the files or none, and then remove those of the last export that this one lacks."""
+        manifest = self._manifest
+        left_over = [name for name in manifest.names() if name not in self._files and not self._is_an_input(name)]
+        outdated = [name for name in left_over if manifest.is_ours(name)]
+        for name in left_over:
+            if manifest.is_free(name):
+                manifest.forget(name)
+
+        files: list[tuple[Path, Content]] = []
+        for name, data in self._files.items():
+            files.append((self._folder / name, manifest.add(name, [data])))
+        write_together([*files, (manifest.path, manifest.content())])
+
+        for message in self._messages:
+            show(message, error=True)
+        for name in outdated:
+            try:
+                (self._folder / name).unlink()
+            except OSError as error:
+                raise InputError(
+                    f'Cannot remove "{self._folder / name}", which is from an earlier run: {error.strerror}. Delete it.'
+                ) from error
