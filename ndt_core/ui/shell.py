@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 
 import ndt_core.ui.loading  # noqa: F401 - it must come before the other imports
-from ndt_core.ui import account, identity, links, services, turns
+from ndt_core.ui import account, downloads, identity, links, services, turns
 from ndt_core.ui.paths import asset, page_file
-from ndt_core.ui.widgets import explain_failed_download, friendly_errors
+from ndt_core.ui.widgets import friendly_errors
 
 _inside = ContextVar("inside", default=False)
 _ICONS = {
@@ -43,17 +43,16 @@ def run() -> None:
         with turns.turn_if_unasked(), friendly_errors():
             with st.container(key="unseen"):
                 identity.recognise()
-                st.components.v2.component("mending", js=asset("mending.js"))(
-                    key="mending", on_download_change=lambda: None
-                )
+                st.components.v2.component("mending", js=asset("mending.js"))(key="mending")
             services.queue()
-            explain_failed_download()
             account.bar()
             if page is pages[0] and not identity.may_launch():
                 st.title("Are plain if-then rules enough for your data?", anchor=False)
                 account.ask_to_sign_in("Sign in to upload a table and launch a run.")
             else:
                 page.run()
+        with friendly_errors():
+            downloads.hand_over()
     finally:
         _inside.reset(token)
 

@@ -141,26 +141,6 @@ def bullets(texts: list[str] | tuple[str, ...]) -> None:
     st.markdown("\n".join(f"- {escape_markdown(text)}" for text in texts))
 
 
-def download(label: str, file_name: str, make: Callable[[], bytes | str], **options: Any) -> None:
-    failures = st.session_state.setdefault("failed downloads", [])  # as `make` cannot reach the session's state
-
-    def make_or_note() -> bytes | str:
-        try:
-            return make()
-        except InputError as error:
-            failures.append(str(error))
-            raise
-
-    st.download_button(label, make_or_note, file_name, on_click="ignore", icon=":material/download:", **options)
-
-
-def explain_failed_download() -> None:
-    with st.empty():  # it keeps its place, so that what follows is not drawn anew
-        if failures := st.session_state.get("failed downloads"):
-            st.error(escape_markdown(f"The download failed. {failures[-1]}"))
-            failures.clear()
-
-
 def showing(key: str, value: object, keep: Callable[[Any], None]) -> dict[str, Any]:
     """The arguments that make a widget show `value`, and hand a new one to `keep`.
 

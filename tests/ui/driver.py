@@ -112,7 +112,6 @@ def verdict(page):
 
 
 def save(page, name, path):
-    settle(page)  # Streamlit forgets a download at each rerun, so a click during one can be lost
     with page.expect_download() as started:
         press(page, name)
     started.value.save_as(path)

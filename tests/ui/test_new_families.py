@@ -103,7 +103,7 @@ def test_both_are_on_the_pages(app_store, folder, registered):
     for page in ("trees", "predict"):
         app = visit(page, "ann", run=link, model="centres")
         assert "Nearest centre." in text_of(app) and "black box, so it has no rules" in text_of(app)
-    assert [button.proto.label for button in app.get("download_button")] == ["JSON"]
+    assert [button.label for button in app.button if (button.key or "").startswith("download")] == ["JSON"]
 
 
 def test_an_installation_without_them_reads_the_same_answer_and_refuses_only_to_fit(app_store, folder):

@@ -43,7 +43,7 @@ def test_a_margin_between_the_sliders_steps_is_shown_and_rows_are_offered_only_i
     run = app_store.adopt(replace(quick.real_result(), margin=0.013), None, "Odd", "ann")
     app = visit("results", "ann", run=run.link, margin="nonsense")
     assert slider(app).value == 1.3
-    labels = [each.proto.label for each in (*app.get("download_button"), *app.toggle)]
+    labels = [each.proto.label for each in (*app.button, *app.toggle)]
     assert "Run file, without the rows" in labels
     assert not {"Run file, with the rows", "Share the rows too"} & set(labels)
 

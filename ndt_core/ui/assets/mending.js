@@ -1,4 +1,4 @@
-// Three things that Streamlit leaves undone in the browser.
+// Two things that Streamlit leaves undone in the browser.
 
 // One click may change the address several times. Only the first change is a step for Back to undo.
 function oneStepForEachClick() {
@@ -24,23 +24,9 @@ function confirmDatesWithEnter() {
   }, true);
 }
 
-// A download that fails shows no reason. The page is drawn again, and gives it.
-function explainFailedDownloads() {
-  const seen = new WeakSet();
-  let watch;
-  addEventListener("click", (event) => {
-    const box = event.target.closest?.("[data-testid=stDownloadButton]");
-    if (!box) return;
-    watch?.disconnect();
-    watch = new MutationObserver(() => {
-      const error = box.querySelector("[data-testid=stDownloadButtonError]");
-      if (error && !seen.has(error)) seen.add(error), window.sayDownloadFailed();
-    });
-    watch.observe(box, { childList: true, subtree: true });
-  }, true);
-}
-
-export default function ({ setTriggerValue }) {
-  if (!window.sayDownloadFailed) [oneStepForEachClick, confirmDatesWithEnter, explainFailedDownloads].forEach((mend) => mend());
-  window.sayDownloadFailed = () => setTriggerValue("download", true);
+export default function () {
+  if (window.isMended) return;
+  window.isMended = true;
+  oneStepForEachClick();
+  confirmDatesWithEnter();
 }

@@ -5,10 +5,11 @@ from functools import partial
 import streamlit as st
 
 from ndt_core.study.final.refitter import FinalModel
+from ndt_core.ui.downloads import download
 from ndt_core.ui.models import choice
 from ndt_core.ui.models.model_widgets import class_on_screen
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import download, escape_markdown
+from ndt_core.ui.widgets import escape_markdown
 from ndt_core.views.files.exports import files_by_ending
 
 _LABELS = {"txt": "Rules as text", "html": "Scorecard (HTML)", "rules": "Rules file, to edit"}

@@ -11,9 +11,9 @@ from ndt_core.limits import limit
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.ui.data.choices import ReadingChoices
 from ndt_core.ui.data.reading_form import file_form
+from ndt_core.ui.downloads import download
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import download
 
 
 @dataclass(frozen=True, eq=False)

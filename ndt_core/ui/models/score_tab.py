@@ -77,6 +77,6 @@ def score_tab(view: OpenRun, name: str, model: Model) -> None:
         bullets(texts_of(outcome.notices))
     file_name = upload.download_name(view, name, f"{'ranked' if ranked else 'scored'}{outcome.file.suffix}")
     label = "Download the ranked list" if ranked else "Download the scored file"
-    checked_download(view, label, file_name, lambda: outcome.file.data, type="primary")
+    checked_download(view, label, file_name, lambda: outcome.file.data, key="scored file", type="primary")
     st.caption(_GUARD)
     show_rows(outcome.head)

@@ -13,8 +13,9 @@ from ndt_core.runs.run import Run
 from ndt_core.ui import identity, links, services
 from ndt_core.ui.data import draft
 from ndt_core.ui.data.earlier_run import start_from
+from ndt_core.ui.downloads import download
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import download, friendly_errors, local, showing, zone
+from ndt_core.ui.widgets import friendly_errors, local, showing, zone
 from ndt_core.views.files.brief import brief_html
 from ndt_core.views.files.report import report_html
 from ndt_core.views.files.result_sheets import score_sheets, workbook
