@@ -21,6 +21,10 @@ COMMAND = str(Path(sys.executable).with_name("tree-or-not"))
 ODD_NAMES = ["a.b", "a[0]", "a:b", "![x](y)", "<b>", "größe", "</script>"]
 
 
+def has_postgres():
+    return bool(os.environ.get("TEST_POSTGRES_URL"))
+
+
 def plane(rows=240, seed=0):
     random = np.random.default_rng(seed)
     frame = pd.DataFrame(random.normal(size=(rows, 4)).round(4), columns=list("abcd"))

@@ -146,7 +146,7 @@ def _without(keep: Mask, lost: Mask, why: Notice, target: Target, remedy: str, n
     if not (number := int((keep & lost).sum())):
         return keep
     if shortage := _shortage(target, keep & ~lost):
-        raise InputError(f"Without the rows {why.text}, {shortage}. {remedy}")
+        raise InputError(f"Without the rows {why.text.removesuffix(',')}, {shortage}. {remedy}")
     notices.append(replace(why, template=f"Rows {why.template} are left out: #rows of them.", counts={"rows": number}))
     return keep & ~lost
 

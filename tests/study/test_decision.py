@@ -187,3 +187,30 @@ def test_a_decision_never_says_to_act_on_noise_or_on_a_sure_loss(choose):
     final = result.models["tree"]
     losing = replace(final, consequences=replace(final.consequences, profit=Estimate(-2, -3, -1)))
     assert "lost money" in " ".join(words.paragraphs(result, losing, result.final.choices.goal))
+
+
+@given(st.lists(st.sampled_from([0, 1e-9, 0.1, 0.3, 0.7, 1 - 1e-12, 1]), min_size=2, max_size=30), st.floats(0.01, 1))
+def test_no_row_lies_on_a_cutoff_to_within_rounding(chances, share):
+    exact = np.array(chances)
+    noisy = np.minimum(exact * (1 + np.resize([0, 2e-16, -4e-16], len(exact))), 1)
+    ranked = cutoffs.Ranked(noisy, np.arange(len(noisy)) % 2 == 0)
+    within_capacity = cutoffs.within_capacity(noisy, share)
+    catching = cutoffs.reaching_sensitivity(ranked, [], share)
+    for cutoff in (within_capacity, catching):
+        assert cutoff == 0 or np.abs(noisy / cutoff - 1).min() > 2e-9
+    assert (noisy >= within_capacity).mean() <= share + 1e-9
+    assert (noisy >= catching)[ranked.events].mean() >= share - 1e-9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_model_to_take_uses_the_capacity_though_its_top_band_would_not_fit(seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"use": random.integers(0, 100, 2000), "age": random.integers(18, 90, 2000)})
+    frame["y"] = np.where(random.random(2000) < 0.01 + 0.2 * (frame["use"] / 100) ** 3, "bad", "good")
+    card = analyze(frame, "y", depth=1, repeats=2, event="bad").model("scorecard")
+    chances = card.predict_proba(frame)[:, 0]
+    capacity = 0.93 * np.mean(chances == chances.max())
+    result = analyze(frame, "y", depth=1, repeats=2, event="bad", capacity=capacity)
+    assert 0.6 * capacity < np.mean(result.model().predict(frame) == "bad") < 1.2 * capacity
+    again = read_run_file(write_run_file("x", result, None)).result
+    assert again.summary()["verdict"] == result.summary()["verdict"]

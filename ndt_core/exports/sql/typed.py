@@ -32,8 +32,9 @@ _HEAD = """\
    Times are numbers of seconds, and a gap is NULL. The first steps give each level one spelling.
    Moments are in UTC, and the connection writes them with the year first. */
 """
+# No comment in a query may hold an apostrophe. DuckDB would lose track of the quotes, and rewrite unusual spaces.
 _PUSHES = """\
-/* A push is how far one column speaks for the row's prediction, and its place is its rank among those that do. */
+/* A push is how far one column speaks for the prediction, and its place is its rank among those that do. */
 """
 
 

@@ -39,7 +39,8 @@ class Further:
     def expected(self, training: TrainingSummary | None, read: Sequence[ExpectedColumn]) -> list[ExpectedColumn]:
         """Those that are not `read` anyway. Groups come as text, as only their cells tell their kind."""
         found = {name: ExpectedColumn(name, "categorical") for name in self.by}
-        found |= {name: ExpectedColumn(name, "numeric") for name in self._counting(training) if name}
+        for name in filter(None, self._counting(training)):
+            found[name] = ExpectedColumn(name, "numeric", format=ColumnFormat())
         return [each for name, each in found.items() if name not in {own.name for own in read}]
 
     def counted(self, training: TrainingSummary | None, new: NewRows) -> tuple[NewRows, Weights]:
@@ -63,7 +64,11 @@ class Further:
             {name: each[rows] for name, each in new.cells.items()} if {weight, count} & set(new.cells) else new.cells
         )
         unread = {name: each[rows] for name, each in new.unread.items()}
-        return replace(new, cells=cells, count=len(rows), unread=unread, notices=(*notices, *new.notices)), weights
+        for notice in new.notices:
+            # Weights are relative, and a model does not remember their unit.
+            if not (notice.kind == "another unit than in training" and notice.column in (weight, count)):
+                notices.append(notice)
+        return replace(new, cells=cells, count=len(rows), unread=unread, notices=tuple(notices)), weights
 
 
 def typed(name: str, cells: Any) -> tuple[Any, ColumnFormat | None]:

@@ -159,6 +159,17 @@ def _only_if(tree: RuleTree, steps: _Steps, numbers: dict[int, int], encoder: En
     return (*earlier, *path_phrases(later, encoder))
 
 
+def _depth(tree: RuleTree, steps: _Steps) -> int:
+    """Count the decisions down to the last of these steps, so that a question comes after any that it refers to.
+
+    The steps themselves may be fewer, as those on a question's own column are folded into its answers.
+    """
+    if not steps:
+        return 0
+    last_place, _ = steps[-1]
+    return len(tree.paths[tree.decisions[last_place].parent]) + 1
+
+
 def _at_scale(form: Form, words: Vocabulary, which: int, doubling: int) -> Points:
     tree, encoder = form.trees[which], words.encoder
     exact = _never_negative(tree, 2 * doubling / math.log(2) * shown_values(tree, words.decision))
@@ -166,7 +177,7 @@ def _at_scale(form: Form, words: Vocabulary, which: int, doubling: int) -> Point
     sums = {asked for (_, asked), nodes in groups.items() if None in nodes.values()}
     referred_to = sums & {place for steps, _ in groups for place, _ in steps}
     questions, numbers, at_zero, error = list[Question](), dict[object, int](), float(exact[0]), 0.0
-    for (steps, asked), nodes in sorted(groups.items(), key=lambda group: len(group[0][0])):
+    for (steps, asked), nodes in sorted(groups.items(), key=lambda group: _depth(tree, group[0][0])):
         values = exact[list(nodes)].tolist()
         if regions := [region for region in nodes.values() if region]:
             title, note, answers = subject(regions[0].column, encoder), "", _column_answers(regions, values, encoder)

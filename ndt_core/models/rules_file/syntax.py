@@ -89,15 +89,19 @@ def _check_version(version: str) -> None:
 def statements(text: str) -> list[tuple[int, Any]]:
     """Each line that says something, with its number."""
     found = []
+    has_version = False
     for number, _, tree in parsed_lines(text):
         with on_line(number):
             if tree.data == "rule" and sum(each.data != "points" for each in tree.children) > _MOST_TESTS:
                 raise InputError(f"It joins more than {_MOST_TESTS} tests. Use fewer.")
             if tree.data == "closing" and tree.children[0].lower().startswith("version"):
                 _check_version(name_of(tree.children[1]).text)
+                has_version = True
             elif tree.data != "nothing":
                 found.append((number, tree))
-    if not (rules := sum(tree.data == "rule" for _, tree in found)):
+    rules = sum(tree.data == "rule" for _, tree in found)
+    # A card that asks no question is exported with no rule, but with its version and its other lines.
+    if not rules and not (has_version and found):
         raise InputError(f"There is no rule here. {_EXAMPLE}")
     if rules > limit("MAX_RULES"):
         raise InputError(
