@@ -10,9 +10,15 @@ import pandas as pd
 import pytest
 
 from ndt_core.exports.score_file import score_file
+from ndt_core.models.forms.linear import LinearModel
+from ndt_core.models.model import Model
 from ndt_core.models.registry import FAMILIES
 from ndt_core.notices import texts_of
 from ndt_core.reading.new_rows import read_new_file
+from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.tables.encoding.features import Feature, Input
+from ndt_core.tasks.number_rule import NumberRule
 from tests import support
 from tests.exports.customers import customers, fitted
 from tests.views.fitting import as_number, refitter_for
@@ -137,3 +143,9 @@ def test_every_row_that_can_be_scored_is_scored(tmp_path):
 
     torn = rows.to_csv(index=False).removesuffix("ne,none\n")
     assert printed(predict(tmp_path, model, data=torn.encode()))["prediction"].tolist() == model.predict(rows).tolist()
+
+
+def test_a_column_of_which_the_model_knows_no_level_is_scored(tmp_path):
+    form = LinearModel((Feature("note", "gap"),), np.zeros(1), np.ones((1, 1)), np.zeros(1))
+    model = Model("y", Encoder((Input("note", "categorical", format=ColumnFormat()),)), form, NumberRule())
+    assert printed(predict(tmp_path, model, data=b"n,note\n1,late\n2,\n"))["prediction"].tolist() == [0, 1]

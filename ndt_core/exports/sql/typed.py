@@ -1,4 +1,4 @@
-"""A model as a short query in standard SQL, for a table whose columns have their proper types."""
+"""A model as a query that can be read, for a table whose columns have their proper types."""
 
 import math
 import re

@@ -80,7 +80,10 @@ class Oddities:
 
     def _scored_like(self, source: Input, rows: Ints) -> tuple[str, ...]:
         """The known levels that would give these rows the same scores."""
-        some, levels = self.columns.take(rows), source.levels[:_MOST_PROBED]
+        levels = source.levels[:_MOST_PROBED]
+        if not levels:  # Training saw no level twice, and the model asks only whether there is one.
+            return ()
+        some = self.columns.take(rows)
         many = some.take(np.tile(np.arange(len(rows)), len(levels)))
         arrays = {**many.arrays, source.name: np.repeat(np.arange(len(levels)), len(rows))}
         scores = self._form.scores(Columns(many.inputs, arrays, len(many))).reshape(len(levels), len(rows), -1)

@@ -89,8 +89,8 @@ class _Checker:
                 yield level
 
     def _check_missing(self, source: Input, word: Token) -> None:
-        level = values.match(word, source.levels)
-        if level is not None:
+        level = values.match("missing", source.levels)
+        if level is not None and word.lower() == "missing":
             raise InputError(
                 f"{quote(source.name)} has a level {quote(level)}, and this could also mean an empty cell. Put the "
                 'level in double quotes, or write "is a gap".'

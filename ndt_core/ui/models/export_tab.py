@@ -18,7 +18,7 @@ _SQL = (
     "The SQL is one SELECT over a table named `data`, for SQLite, DuckDB or PostgreSQL. It needs numbers with a "
     "decimal point and dates such as 2024-01-31, and gives NULL where it cannot be sure."
 )
-_TYPED = "The warehouse query is a shorter one in standard SQL, with reasons, for columns that have their proper types."
+_TYPED = "The warehouse query is a shorter one, with reasons, for columns that have their proper types."
 
 
 def export_buttons(view: OpenRun, name: str, final: FinalModel) -> None:
