@@ -18,6 +18,7 @@ from ndt_core.wording import shorten
 
 _FEWEST_ROWS = 5  # for a rate
 _NARROW = 3  # columns of points, up to which questions stand side by side
+_SHORT_LABEL = 7  # letters. A longer class name widens its column, and would leave the answers no room.
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def scorecard_html(
             bars=f"The bars give the share of the fitted rows with each answer, and {what[rate]}.",
             chosen=chosen,
             repeats=repeats,
-            wide=len(sheet.labels) > _NARROW,
+            wide=len(sheet.labels) > _NARROW or any(len(label) > _SHORT_LABEL for label in sheet.labels),
             passing=next((each for each in sheet.ranges if each.passes), None),
             percent=percent,
             brief=shorten,
