@@ -81,8 +81,8 @@ class Manifest:
     def names(self) -> list[str]:
         return list(self._digests)
 
-    def add(self, name: str, pieces: Iterable[bytes]) -> Iterable[bytes]:
-        """Pass a file's content on, and note its digest once all of it has gone by."""
+    def noting(self, name: str, pieces: Iterable[bytes]) -> Iterable[bytes]:
+        """Pass a file's content on to its writer. The digest is noted only once the writer has taken all of it."""
         digest = hashlib.sha256()
         for piece in pieces:
             digest.update(piece)
@@ -107,4 +107,4 @@ def check_unnamed(path: Path, remedy: str) -> None:
 def with_manifest(path: Path, pieces: Iterable[bytes]) -> list[tuple[Path, Iterable[bytes]]]:
     """List what to write for a file that the user did not name: the file, and then the note that it is ours."""
     manifest = Manifest.beside(path)
-    return [(path, manifest.add(path.name, pieces)), (manifest.path, manifest.content())]
+    return [(path, manifest.noting(path.name, pieces)), (manifest.path, manifest.content())]

@@ -1,4 +1,7 @@
-"""SQL's literals and expressions, in the spellings that SQLite, DuckDB and PostgreSQL share."""
+"""SQL's literals and expressions, in the spellings that SQLite, DuckDB and PostgreSQL share.
+
+No comment in a query may hold an apostrophe. DuckDB would lose track of the quotes, and rewrite unusual spaces.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -187,3 +187,12 @@ def test_an_output_that_fails_costs_neither_the_answer_nor_the_others(monkeypatc
     assert (done.returncode, json.loads(done.stdout)["target"]) == (2, "species")
     assert '"b.html" is not written' in done.stderr and "Traceback" not in done.stderr
     assert ({"tree.svg", "tree.png"} & names_in("m"), Path("t.xlsx").exists()) == ({"tree.svg"}, True)
+
+
+def test_an_edited_file_stays_the_analysts_even_where_an_export_would_write_the_same():
+    Path("mine.rules").write_text("bill_length_mm < 42: 3 for Adelie\n")
+    assert export("--policy", "mine.rules").returncode == 0
+    edited = Path("m/policy.rules").read_text().replace("42", "43")
+    Path("m/policy.rules").write_text(edited)
+    assert (export("--policy", "m/policy.rules").returncode, export().returncode) == (0, 0)
+    assert (Path("m/policy.rules").read_text(), Path("m/policy.json").exists()) == (edited, False)

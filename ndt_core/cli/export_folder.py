@@ -27,14 +27,12 @@ class ExportFolder:
         path = self._folder / name
         return path.exists() and any(map(path.samefile, self._inputs))
 
-    def _can_take(self, name: str, data: bytes) -> bool:
-        if self._manifest.already_holds(name, data):
-            return True
+    def _can_replace(self, name: str) -> bool:
         return self._manifest.is_free(name) and not self._is_an_input(name)
 
     def check_model_file(self, name: str, data: bytes) -> None:
         """Refuse a model whose JSON cannot take its place, as a program would go on scoring with the old one."""
-        if not self._can_take(name, data):
+        if not self._can_replace(name) and not self._manifest.already_holds(name, data):
             raise InputError(
                 f'"{self._folder / name}" was changed, or is not in the folder\'s manifest, so it is left as it is and '
                 "that model is not exported. Move it, or export to another folder."
@@ -42,15 +40,17 @@ class ExportFolder:
 
     def add(self, name: str, data: bytes) -> None:
         """Plan to write a file. If the analyst's own has its name, it goes beside that one as `NAME.new.ENDING`."""
-        if self._can_take(name, data):
+        if self._can_replace(name):
             self._files[name] = data
             return
+        if self._manifest.already_holds(name, data):
+            return  # There is nothing to write, and the file stays the analyst's.
         why = "is a file that you gave" if self._is_an_input(name) else "was changed, or is not from an export"
         message = f'"{self._folder / name}" {why}, so it is left as it is.'
         if not self._manifest.last_wrote(name, data):
             stem, ending = Path(name).stem, Path(name).suffix
             spares = (f"{stem}.new{number or ''}{ending}" for number in count())
-            spare = next(spare for spare in spares if self._can_take(spare, data))
+            spare = next(spare for spare in spares if self._can_replace(spare))
             self._files[spare] = data
             message += f' This run\'s is "{spare}".'
         self._messages.append(message)
@@ -66,7 +66,7 @@ class ExportFolder:
 
         files: list[tuple[Path, Content]] = []
         for name, data in self._files.items():
-            files.append((self._folder / name, manifest.add(name, [data])))
+            files.append((self._folder / name, manifest.noting(name, [data])))
         write_together([*files, (manifest.path, manifest.content())])
 
         for message in self._messages:

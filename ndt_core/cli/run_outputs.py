@@ -29,7 +29,8 @@ class Failures:
         self._messages: list[str] = []
 
     @contextmanager
-    def of(self, output: object) -> Iterator[None]:
+    def noting(self, output: object) -> Iterator[None]:
+        """Turn any error of the block, which writes this output, into a message for the end."""
         try:
             yield
         except InputError as error:
@@ -95,23 +96,23 @@ class Outputs:
         if self.report:
             from ndt_core.views.files.report import report_html
 
-            with failures.of(self.report):
+            with failures.noting(self.report):
                 write_whole(self.report, report_html(result, run_name).encode())
         if self.brief:
             from ndt_core.views.files.brief import brief_html
 
-            with failures.of(self.brief):
+            with failures.noting(self.brief):
                 write_whole(self.brief, brief_html(result).encode())
         for path in self.scores:
-            with failures.of(path):
+            with failures.noting(path):
                 _write_scores(result, path)
         if self.run_file:
             from ndt_core.runs.formats.run_file import write_run_file
 
-            with failures.of(self.run_file):
+            with failures.noting(self.run_file):
                 write_whole(self.run_file, write_run_file(run_name, result, table))
         if self.export:
-            with failures.of(self.export):
+            with failures.noting(self.export):
                 self._export(result, self.export, failures)
 
     def _export(self, result: "Result", folder: Path, failures: Failures) -> None:
@@ -119,13 +120,13 @@ class Outputs:
 
         export = ExportFolder(folder, self.rules_files)
         for done, (name, final) in enumerate(result.exported.items(), 1):
-            with failures.of(folder / f"{name}.json"):
+            with failures.noting(folder / f"{name}.json"):
                 makers = files_by_ending(final)
                 model_file = makers.pop(".json")()
                 export.check_model_file(f"{name}.json", model_file)
                 export.add(f"{name}.json", model_file)
                 for ending, make in makers.items():
-                    with failures.of(folder / f"{name}{ending}"):
+                    with failures.noting(folder / f"{name}{ending}"):
                         export.add(f"{name}{ending}", make())
             show_progress("models exported", done, len(result.exported))
         export.write()

@@ -12,13 +12,14 @@ from ndt_core.arrays import Mask
 from ndt_core.notices import Notice
 from ndt_core.reading.grid import Grid, LeftOut, name_columns, require_rows
 from ndt_core.reading.layout.header import is_value
-from ndt_core.reading.layout.total_marks import names_a_total
+from ndt_core.reading.layout.total_marks import is_a_totals_label
 from ndt_core.reading.layout.totals import total_rows
 from ndt_core.tables.names import BLANKS
 
 _MOST_CLOSING_ROWS = 10
 _ROWS_COMPARED = 1_000  # with a row that may be a note
-_NOTE_SIGNS = re.compile(r"^[*#(†©]|: |[.!]$")  # as in "* estimated" and "Source: our books"
+_LONGEST_NAME = 4  # words
+_NOTE_SIGNS = re.compile(r"^[*#(†©]|: |\w{5}[.!]$")  # as in "* estimated", "Source: our books" or a sentence
 
 
 def tidy(grid: Grid, has_header: bool, known: Collection[str] = ()) -> Grid:
@@ -40,7 +41,7 @@ def drop_totals(grid: Grid) -> Grid:
     """Leave out the rows that add up others, from which no model should learn."""
     grid = _drop_rows(grid, total_rows(grid.cells), "total_rows", ". A total is marked as one, and adds up other rows")
     label = str(grid.cells[0][-1].as_py() or "")
-    if not names_a_total(label) or _equals(grid.cells[0][-_ROWS_COMPARED:], label).sum() > 1:
+    if not is_a_totals_label(label) or _equals(grid.cells[0][-_ROWS_COMPARED:], label).sum() > 1:
         return grid
     template = (
         f"Kept the last row, on {grid.place(-1)}, as it does not add up the others. "
@@ -157,7 +158,7 @@ def _drop_closing_notes(grid: Grid) -> Grid:
         if text in above:
             continue
         is_phrase = " " in text and len(grid.names) > 2
-        if names_a_total(text) or (is_phrase and (follows_a_blank_line or _is_unlike(text, above))):
+        if is_a_totals_label(text) or (is_phrase and (follows_a_blank_line or _is_unlike(text, above))):
             return _drop_rows(grid, np.arange(rows) >= row, "closing_rows", ": <$quoted|it> is a note", (text,))
     return grid
 
@@ -169,4 +170,4 @@ def _is_unlike(phrase: str, cells: list[str]) -> bool:
     if all(map(is_value, cells[-20:])):
         return True
     most_words = max(len(cell.split()) for cell in cells)
-    return len(phrase.split()) > most_words + 1
+    return len(phrase.split()) > max(most_words + 1, _LONGEST_NAME)

@@ -10,8 +10,8 @@ from scipy.special import softmax
 from ndt_core import sql
 from ndt_core.arrays import Floats, Ints, Weights
 from ndt_core.numerals import number, percent, signed
-from ndt_core.tasks.class_metrics import CalibrationBin, calibration
-from ndt_core.tasks.class_sql import TIED_SCORES, many_classes, two_classes
+from ndt_core.tasks.class_metrics import CalibrationBin, calibration, highest_score
+from ndt_core.tasks.class_sql import many_classes, two_classes
 from ndt_core.tasks.decision_rule import DecisionRule, SqlDecision
 from ndt_core.tasks.estimate import Estimate, of_rows, share_of
 from ndt_core.wording import quote
@@ -22,13 +22,6 @@ def named_class(target: str, name: str) -> str:
     if len(name) > 5:
         return name
     return f"{target}: {name}" if len(target) <= 14 else f"class {name}"
-
-
-def _first_of_the_highest(scores: Floats) -> Ints:
-    """Return the class with the highest of `scores[..., class]`, or the first of those that tie, as the queries do."""
-    if scores.shape[-1] == 2:  # This is several times quicker.
-        return (scores[..., 1] > scores[..., 0] + TIED_SCORES).astype(np.intp)
-    return (scores >= scores.max(axis=-1, keepdims=True) - TIED_SCORES).argmax(axis=-1)
 
 
 @dataclass(frozen=True)
@@ -62,10 +55,9 @@ class ClassRule(DecisionRule):
 
     def choose(self, scores: Floats) -> Ints:
         if self.event is None or self.cutoff is None:
-            return _first_of_the_highest(scores)
+            return highest_score(scores)
         others = np.where(np.arange(len(self.classes)) == self.event, -np.inf, scores)
-        reaches_cutoff = self.probabilities(scores)[..., self.event] >= self.cutoff
-        return np.where(reaches_cutoff, self.event, _first_of_the_highest(others))
+        return np.where(self.probabilities(scores)[..., self.event] >= self.cutoff, self.event, highest_score(others))
 
     def predict(self, scores: Floats) -> Any:
         return np.array(self.classes, object)[self.choose(scores)]

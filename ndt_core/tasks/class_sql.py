@@ -5,8 +5,7 @@ import math
 from ndt_core import sql
 
 _TIE = 1e-9  # of log-odds: a row that is exactly at the cut-off reaches it, however the database rounds
-# Scores this close are tied, and the first class wins. Otherwise the winner would depend on how the sums were rounded.
-TIED_SCORES = 1e-11
+_ROUNDING = 1e-12  # Two sums of an ADTree that are closer than this may become one score in Python.
 _LARGEST_POWER = 300  # PostgreSQL refuses an EXP that overflows or underflows
 _NEEDS_EXP = "/* SQLite needs its mathematical functions for EXP */"
 
@@ -25,7 +24,7 @@ def two_classes(weights: tuple[float, ...], cut: tuple[int, float] | None, score
     powers = [score, f"-{score}"] if (scale, shift) == (1, 0) else powers
     probabilities = [f"{_NEEDS_EXP} 1 / (1 + {_exp(power)})" for power in powers]
     if cut is None:
-        return [(f"{score} > {TIED_SCORES}", 1), (f"{score} <= {TIED_SCORES}", 0)], probabilities
+        return [(f"{score} > 0", 1), (f"{score} <= 0", 0)], probabilities
     event, cutoff = cut
     if 0 < cutoff < 1:
         log_odds = math.log(cutoff / (1 - cutoff)) - _TIE
@@ -60,6 +59,11 @@ def many_classes(
         tests.append((f"{probabilities[event]} >= {sql.number(cutoff * (1 - _TIE))}", event))
         left.remove(event)
     for place, own in enumerate(left):
-        beats = [f"{scores[own]} >= {scores[later]} - {TIED_SCORES}" for later in left[place + 1 :]]
+        beats = [f"{scores[own]} >= {scores[later]}" for later in left[place + 1 :]]
+        if half_log_odds:
+            # Where only rounding parts two classes, no test holds, and the row gets NULL.
+            beats = [f"{scores[own]} > {scores[earlier]} + {_ROUNDING}" for earlier in left[:place]]
+            for later in left[place + 1 :]:
+                beats.append(f"({scores[own]} > {scores[later]} + {_ROUNDING} OR {scores[own]} = {scores[later]})")
         tests.append((" AND ".join(beats) or f"{scores[own]} IS NOT NULL", own))
     return tests, probabilities

@@ -14,7 +14,8 @@ from ndt_core.exports.sql.statement import model_sql
 from ndt_core.exports.sql.typed import typed_sql
 from ndt_core.models.evaluation.target import TargetReading
 from ndt_core.models.evaluation.training_summary import TrainingSummary
-from ndt_core.models.forms.linear import LinearModel
+from ndt_core.models.forms.rules import Rules
+from ndt_core.models.rule_tree import RuleTree
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tasks.class_rule import ClassRule
 from tests import warts
@@ -118,15 +119,24 @@ def test_every_spelling_that_training_merged_gives_its_level(connection, form):
         assert made_up.ask(connection, query)["prediction"] == expected
 
 
-@pytest.mark.parametrize("classes", ["ab", "abc"])
-def test_classes_that_tie_but_for_rounding_go_to_the_first(connection, classes):
-    columns = {"x": ["0.1", "0.2", "0.3"] * 4}
-    model = model_of(columns, "linear")
-    feature = next(feature for feature in model.form.features if feature.role == "value")
-    intercepts = np.array([0.3, 0.1 + 0.2, 0.3])[: len(classes)]
-    form = LinearModel((feature,), np.zeros(1), np.zeros((len(classes), 1)), intercepts)
-    model = replace(model, form=form, decision=ClassRule(tuple(classes), (1.0,) * len(classes)))
+@pytest.mark.parametrize(("sums", "expected"), [((0.3, 0.1 + 0.2, 0), None), ((0, 0.3, 0.3), "b"), ((0, 0, 1e-9), "c")])
+def test_an_adtrees_classes_that_tie_but_for_rounding_get_no_prediction(connection, sums, expected):
+    columns = numbers_named(["x"])
+    trees = tuple(RuleTree((), np.array([[value]], float)) for value in sums)
+    model = replace(
+        model_of(columns, "card"), form=Rules(trees, "half_log_odds"), decision=ClassRule(tuple("abc"), (1,) * 3)
+    )
     fill_numbers(connection, columns)
-    assert set(model.predict(pd.DataFrame(columns))) == {"a"}
+    assert expected is None or set(model.predict(pd.DataFrame(columns))) == {expected}
     for query in queries(model):
-        assert set(made_up.ask(connection, query)["prediction"]) == {"a"}
+        assert set(made_up.ask(connection, query)["prediction"]) == {expected}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_infinite_number_is_what_predict_takes_it_for(connection, form):
+    columns = numbers_named(["a", "b"])
+    model = model_of(columns, form)
+    infinite = "9e999" if isinstance(connection, sqlite3.Connection) else "Infinity"
+    fill_numbers(connection, columns | {"a": [infinite, f"-{infinite}"] * (ROWS // 2)})
+    expected = model.predict(pd.DataFrame(columns | {"a": [np.inf, -np.inf] * (ROWS // 2)})).tolist()
+    assert made_up.ask(connection, typed_sql(model))["prediction"] == expected

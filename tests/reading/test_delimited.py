@@ -67,6 +67,7 @@ def test_encodings_and_line_ends(encoding, line_end):
         ("cp932", "Shift JIS", "顧客番号,年齢,月額,地域", ["東京", "大阪", "さいたま"]),
         ("cp1252", "Windows-1252", "Nr,Durée,Âge,Ville", ["Nîmes", "Orléans", "Besançon"]),
         ("cp1252", "Windows-1252", "Nr,age,Price (£),answer", ["Don’t know", "Yes", "No"]),
+        ("cp1252", "Windows-1252", "cliente,edad,cuota,baja", ["Sí", "No", "Tal vez"]),
         ("cp1250", "Windows-1250", "nr,wiek,dochód,oddział", ["Łódź", "Gdańsk", "Częstochowa"]),
         ("cp1250", "Windows-1250", "č,věk,příjem,město", ["Plzeň", "Děčín", "Třebíč"]),
         ("cp1254", "Windows-1254", "no,yaş,ücret,şehir", ["İzmir", "Muğla", "Diyarbakır"]),

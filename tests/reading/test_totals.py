@@ -98,7 +98,13 @@ def test_clean_tables_keep_every_row():
 
 @pytest.mark.parametrize(
     ("last", "is_a_note"),
-    [("New Zealand", False), ("Trinidad and Tobago", False), ("Source: our books", True), ("* estimated", True)],
+    [
+        ("New Zealand", False),
+        ("Zeta Inc.", False),
+        ("Trinidad and Tobago", False),
+        ("Source: our books", True),
+        ("* estimated", True),
+    ],
 )
 def test_a_last_row_with_only_its_name_is_no_note(last, is_a_note):
     countries = ["Chad", "Peru", "Costa Rica", "Nepal", "Fiji", "Sri Lanka"]
@@ -114,3 +120,18 @@ def test_a_short_row_that_starts_like_a_comment_stays():
 def test_years_above_growing_amounts_are_a_header():
     frame = pd.DataFrame({"country": ["Chad", "Peru", "Fiji"], "1999": [745, 37737, 212], "2000": [2666, 80488, 213]})
     assert list(read(frame)) == list(frame)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_pivot_table_has_subtotals_on_one_side_and_its_total_on_the_other(step):
+    frame = sales(40).assign(rep=np.resize(list("uvw"), 40))
+    pieces = [piece for name, group in frame.groupby("part") for piece in (total_of(group, name), group)]
+    assert len(read(pd.concat([*pieces, total_of(frame, "Grand Total")])[::step])) == 40
+
+
+@pytest.mark.parametrize(
+    "last", ["Virgin Média,2024,900,2", "Average,2024,51,1", "Jo Sum,2023,40,3", "Social Media,,,", "Jo Sum,,,"]
+)
+def test_a_name_that_holds_a_word_for_a_total_stays(last):
+    rows = ["Al,2024,10,1", "Bea Lee,2024,25,1", "Cy,2024,31,1", "Di,2024,7,0", "Ed,2024,12,0", last]
+    assert len(read_table("\n".join(["name,year,staff,kids", *rows]).encode())) == 6

@@ -73,6 +73,7 @@ def assert_comes_back(frame, flags, name, **rules):
         ("Dept is Class #1: 3", '"Class #1" or just "Class"'),
         ("Dept is one of Sales, class  #1", '"Class #1" or just "class"'),
         ("Dept is Class #7: 3", "could start a comment"),
+        ("Dept is Class # 1: 3", "could start a comment"),
         ("Dept is Class: 3", '"Class: 3" or just "Class"'),
         ("city is one of Washington, DC", '"Washington, DC" or just "Washington"'),
         ("city is missing", "could also mean an empty cell"),

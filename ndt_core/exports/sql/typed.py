@@ -32,7 +32,6 @@ _HEAD = """\
    Times are numbers of seconds, and a gap is NULL. The first steps give each level one spelling.
    Moments are in UTC, and the connection writes them with the year first. */
 """
-# No comment in a query may hold an apostrophe. DuckDB would lose track of the quotes, and rewrite unusual spaces.
 _PUSHES = """\
 /* A push is how far one column speaks for the prediction, and its place is its rank among those that do. */
 """
@@ -91,7 +90,10 @@ class _TypedInputs:
             literals = [each.replace(",", ".") for each in codes if re.fullmatch(r"-?[0-9]+([.,][0-9]+)?", each)]
         for literal in literals:
             cell = f"NULLIF({cell}, {literal})"
-        return cell
+        if source.kind == "date":
+            return cell
+        # A model reads an infinite number as a gap.
+        return self.named(name, sql.case([(f"ABS({cell}) < 1e308", cell)]))
 
     def _date_part(self, name: str, role: str) -> str:
         """From the date's ISO text, as databases share no date functions."""

@@ -19,7 +19,7 @@ from ndt_core.tables.encoding.features import Input
 from ndt_core.wording import quote
 
 _STARTS_A_TEST = re.compile(r" ?[<>=≤≥≠!]| (is|includes) ")
-_REST_OF_A_RULE = re.compile(r"\s+#(\d|\S.*:\s*([-−+]?\d+|\?)\s*$)")  # as in "Class #9" and "Class #B: 3"
+_REST_OF_A_RULE = re.compile(r"\s+#(\d|(\S.*|\s+\d+\s*):\s*([-−+]?\d+|\?)\s*$)")  # as in "Class #9" and "Class # 9: 3"
 _LEADING_DIGITS = re.compile(r"\D*\d{1,3}")
 _THREE_DIGITS = re.compile(r"\d{3}(\D.*)?")
 
@@ -79,8 +79,8 @@ class _Checker:
             self._check_commas(source, given)
         if source.kind == "categorical":
             self._check_longer_names(line, given, self._levels_with_signs(source))
-        if test.data == "is_missing" and not self.is_version_1:
-            self._check_missing(source, test.children[-1])
+        if test.data == "is_missing":
+            self._check_gap(source, test.children[-1])
 
     def _levels_with_signs(self, source: Input) -> Iterator[str]:
         for level in filter(values.SEPARATOR.search, source.levels):
@@ -88,12 +88,16 @@ class _Checker:
             if not (self.is_version_1 and re.search("[,:] ", level)):
                 yield level
 
-    def _check_missing(self, source: Input, word: Token) -> None:
-        level = values.match("missing", source.levels)
-        if level is not None and word.lower() == "missing":
+    def _check_gap(self, source: Input, word: Token) -> None:
+        level = values.match(word, source.levels)
+        other_words = "a gap" if word.lower() == "missing" else "missing"
+        # Where both are levels, "is a gap" is left for the empty cell. Release 0.3 knew only "is missing".
+        if other_words == "missing" and values.match("missing", source.levels) is not None:
+            return
+        if level is not None and not (self.is_version_1 and other_words == "a gap"):
             raise InputError(
                 f"{quote(source.name)} has a level {quote(level)}, and this could also mean an empty cell. Put the "
-                'level in double quotes, or write "is a gap".'
+                f'level in double quotes, or write "is {other_words}".'
             )
 
     def _check_commas(self, source: Input, given: list[Token]) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from ndt_core.errors import InputError
 from ndt_core.models.forms.bands import Bands, Test
@@ -21,6 +21,13 @@ _TURNED = str.maketrans("<>", "><")
 _PARTS: dict[str, Role] = {"month of": "month", "weekday of": "weekday", "hour of": "hour"}
 
 
+class Cut(NamedTuple):
+    """The class to act on, and the chance from which to do so."""
+
+    event: str
+    cutoff: float
+
+
 @dataclass
 class RulesFile:
     """`towards` is the class that single points speak for. What the file does not say is None."""
@@ -32,9 +39,9 @@ class RulesFile:
     act_from: float | None = None
     start_at: float | None = None
     each_point: float | None = None
-    # With more than two classes: each one's log-odds at a total of 0, and the event with the chance to act from.
+    # With more than two classes: each one's log-odds at a total of 0, and any cut-off.
     offsets: tuple[float, ...] | None = None
-    cut: tuple[str, float] | None = None
+    cut: Cut | None = None
 
 
 @dataclass(frozen=True)
@@ -185,12 +192,12 @@ class Reader:
             )
         return name, found
 
-    def _cut(self, node: Any) -> tuple[str, float]:
+    def _cut(self, node: Any) -> Cut:
         amount, label = node.children
         per_cent = amount.strip().replace(",", ".")
         if math.isnan(values.plain_number(per_cent)):
             raise InputError(f"{quote(amount)} is no chance. Write one such as 20.5%.")
-        return self._label(label), float(Decimal(per_cent) / 100)  # In floating point, 20.7 / 100 is not 0.207.
+        return Cut(self._label(label), float(Decimal(per_cent) / 100))  # In floating point, 20.7 / 100 is not 0.207.
 
     def _offsets(self, node: Any) -> tuple[float, ...]:
         given = {}

@@ -12,7 +12,7 @@ from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.wording import quote
 
-VERSION = 2  # It adds a cut-off for more than two classes, and "is a gap". A file of version 1 reads as it did.
+VERSION = 2  # It adds a cut-off for more than two classes, and "is a gap".
 _MOST_TESTS = 8  # on one line
 INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"  # These come along when text is pasted.
 _QUOTED_OR_INVISIBLE = re.compile(f'("[^"]*")|[{INVISIBLE}]')

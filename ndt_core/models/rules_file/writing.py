@@ -12,7 +12,7 @@ from ndt_core.models.forms.card import Card
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file.lines import Line, lines_of
 from ndt_core.models.rules_file.syntax import VERSION
-from ndt_core.models.rules_file.values import GROUPED, SEPARATOR, match
+from ndt_core.models.rules_file.values import GROUPED, SEPARATOR, loosely, match
 from ndt_core.models.words.values import CALENDAR, day
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Input, Role
@@ -37,10 +37,15 @@ def name_text(name: str) -> str:
 
 
 def levels_text(levels: Iterable[str], source: Input) -> str:
-    """List some levels. All get quotes if a bare one, with what follows it, could spell another of the column's."""
-    if any(map(SEPARATOR.search, source.levels)):
-        return ", ".join(map(_quoted, levels))
-    return ", ".join(map(name_text, levels))
+    """List some levels. One gets quotes if, with the signs that follow it, it could spell a longer one."""
+    longer = [loosely(level) for level in source.levels if SEPARATOR.search(level)]
+
+    def level_text(level: str) -> str:
+        if any(other.startswith(loosely(level)) for other in longer):
+            return _quoted(level)
+        return name_text(level)
+
+    return ", ".join(map(level_text, levels))
 
 
 def gap_text(source: Input) -> str:

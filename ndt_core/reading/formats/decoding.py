@@ -55,8 +55,11 @@ def _guess_encoding(data: bytes) -> str:
     """Ask chardet about the words that tell encodings apart, as a table's numbers would drown them."""
     sample = data
     if b"\0" not in data[:1000]:  # UTF-16 and binary files are told by their zero bytes, and have no such words.
-        # They are parted by tabs. After a space, chardet would take a lone £ for the Polish letter of the same byte.
-        sample = b"\t".join(_foreign_words(data)) + b"\t"
+        # The header's plain words hint at the language, which settles a file with only a "Sí" or a "Tromsø".
+        header = re.split(b"[\r\n]", data[:1000])[0]
+        words = [*_foreign_words(data), *filter(bytes.isascii, _WORD.findall(header))]
+        # After a space in place of a tab, chardet would take a lone £ for the Polish letter of the same byte.
+        sample = b"\t".join(words) + b"\t"
     encoding = chardet.detect(sample, include_encodings=(*_UNICODE, *_CODE_PAGES), compat_names=False)["encoding"]
     if encoding is None:
         raise InputError(f"The file holds binary data, not a table. {SAVE_AS} If it is text, set the encoding.")

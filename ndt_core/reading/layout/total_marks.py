@@ -14,7 +14,7 @@ _SUM_WORDS = (
     r"(sub|sous-|del)?total[a-z]{0,2}|(sub|eind)?totaal|sum|summ[ae]|suma|somm[ae]|soma|ergebnis|[a-z]*gesamt[a-z]*"
     r"|zwischensumme|razem|ogółem|celkem|spolu|ukupno|összesen|toplam|yhteensä|i alt|итого?|всего|разом|σύνολο|المجموع"
 )
-_MEAN_WORDS = r"average|avg|mean|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia|gemiddelde?|średnia|среднее"
+_MEAN_WORDS = r"average|avg|mean|mittelwert|durchschnitt|moyenne|promedio|média|gemiddelde?|średnia|среднее"
 # Chinese, Japanese and Korean put no space around such a word.
 _SUM_PATTERN = rf"(^|\PL)({_SUM_WORDS})(\PL|$)|^(all|overall)$|[合小总總総][計计]|[합소총]계"
 _MEAN_PATTERN = rf"(^|\PL)({_MEAN_WORDS})(\PL|$)|平均|평균"
@@ -37,9 +37,9 @@ def _matches(texts: pa.Array, pattern: str) -> Mask:
     return np.asarray(pc.match_substring_regex(texts, pattern, ignore_case=True))
 
 
-def names_a_total(text: str) -> bool:
-    """Tell whether a text holds a word such as "Total" or "Average", in any of the languages that are known."""
-    return bool(_matches(pa.array([text]), f"{_SUM_PATTERN}|{_MEAN_PATTERN}")[0])
+def is_a_totals_label(text: str) -> bool:
+    """Tell whether a text is just a label such as "Total" or "Grand total:", and no name that holds such a word."""
+    return bool(_matches(pa.array([text]), rf"^(grand )?({_SUM_WORDS}|[合总總総][計计])[ :]*$")[0])
 
 
 def _marks_in_text(cells: pa.Array, ends: slice) -> Iterator[Mark]:
@@ -50,7 +50,7 @@ def _marks_in_text(cells: pa.Array, ends: slice) -> Iterator[Mark]:
     counts = np.bincount(codes)
     is_blank = np.asarray(pc.equal(texts, ""))
     says_sum = _matches(texts, _SUM_PATTERN)
-    says_mean = _matches(texts, _MEAN_PATTERN)
+    says_mean = _matches(texts, _MEAN_PATTERN) & ~says_sum
 
     yield Mark(is_blank[codes])
     yield Mark(says_sum[codes], says_sum=True)

@@ -7,18 +7,19 @@ to the printed rounding. Either sign alone is common in clean tables, so in doub
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ndt_core.arrays import Floats, Mask
-from ndt_core.reading.layout.total_marks import Mark, find_marks
+from ndt_core.reading.layout.total_marks import Mark, find_marks, is_a_totals_label
 from ndt_core.reading.spellings import numbers
 from ndt_core.tables.levels import clean_texts
 
 _OUTER_COLUMNS = 16  # Of a wide table, only so many columns at the left are examined, and the last two.
 _SCREENED_ROWS = 1_000
-_ENDS = slice(-3, None)  # A table that has totals has one among its last rows, or its first.
+_ENDS = slice(-6, None)  # A table that has totals has one among its last rows, or its first.
 _MOST_ROUNDING = 0.02  # As a share of what is added. Small whole numbers must thus add up exactly.
 _PLAIN_NUMBER = re.compile(r"-?[0-9]*(\.([0-9]{1,2}|[0-9]{4,}))?")  # Three digits after a point may be thousands.
 
@@ -60,6 +61,12 @@ def _running_sums(values: Floats | Mask) -> Floats:
     return np.vstack([np.zeros(values.shape[1]), values.cumsum(axis=0)])
 
 
+class _Comparison(NamedTuple):
+    telling: int  # the columns in which a fit would mean something
+    fitting: int  # those of them that fit
+    rows_added: int  # the most rows, zeros aside, that a fitting column adds up
+
+
 class _Arithmetic:
     """Checks the marked rows of a table against the unmarked rows above them."""
 
@@ -75,45 +82,51 @@ class _Arithmetic:
         self._data_units = _printed_units(data)
         self._total_units = _printed_units(values[self.is_marked])
 
-    def _rows_added(self, row: int, start: int) -> int | None:
-        """Count the rows from `start` on that `row` adds up, or return None if it is not their total.
-
-        Rows of zeros are not counted, as adding those proves nothing.
-        """
+    def _compare(self, row: int, start: int, is_a_mean: bool) -> _Comparison:
+        """Compare a row's numbers with the sums, or the means, of the unmarked rows from `start` up to it."""
         cells = self._values[row]
         filled = self._filled[row] - self._filled[start]
-        if not filled.any():
-            return None
         nonzero = self._nonzero[row] - self._nonzero[start]
         sums = self._sums[row] - self._sums[start]
         magnitudes = self._magnitudes[row] - self._magnitudes[start]
-        marks = [mark for mark in self._marks if mark.rows[row]]
+        divisor = np.maximum(filled, 1) if is_a_mean else 1.0
 
         # Each cell was rounded by up to half a unit, with a variance of 1/12. Allow four standard deviations.
         rounding = self._data_units * np.minimum(filled / 2, 4 * np.sqrt(filled / 12))
-        divisor = 1.0
-        if any(mark.says_mean for mark in marks):
-            divisor = np.maximum(filled, 1)
         tolerance = np.minimum(rounding / divisor + self._total_units / 2, _MOST_ROUNDING * magnitudes / divisor)
         tolerance += 1e-12 * self._magnitudes[row]  # for the error of floating point
+
         is_telling = ~np.isnan(cells) & ((nonzero > 0) | (cells != 0))
         # In a series that doubles, as dilutions do, every row is about the sum of those before it.
-        is_telling &= (nonzero < 4) | ~(np.abs(2 * self._values[row - 1] - sums) <= tolerance)
+        is_doubling = (nonzero >= 4) & (np.abs(2 * self._values[row - 1] - sums) <= tolerance)
+        is_telling &= ~is_doubling
         fits = is_telling & (np.abs(cells - sums / divisor) <= tolerance)
+        proves = fits
+        if is_a_mean:  # An ordinary score or year often equals its column's mean. A true mean has more decimals.
+            proves = fits & ((self._total_units < self._data_units) | (self._data_units < 1))
+        return _Comparison(int(is_telling.sum()), int(fits.sum()), int(nonzero[proves].max(initial=0)))
 
-        if not is_telling.any():
-            return 1 if (cells == 0).any() and not nonzero.any() else None  # It may be the total of a group of zeros.
-        rows_added = int(nonzero[fits].max(initial=0))
-        if fits.sum() == is_telling.sum():
-            return rows_added
-        # A total may hold rates or means in some columns. One that says what it is needs only one column of sums.
-        if rows_added >= 3 and any(mark.is_a_word for mark in marks):
-            return rows_added
-        if 2 * fits.sum() < is_telling.sum():
+    def _additions(self, row: int, start: int) -> int | None:
+        """Count the additions that show `row` to be the total of the rows from `start` on.
+
+        With 0 it could be their total, but proves nothing. With None it cannot be.
+        """
+        if not (self._filled[row] > self._filled[start]).any() or np.isnan(self._values[row]).all():
             return None
-        if rows_added >= 3 and 2 * fits.sum() > is_telling.sum():
-            return rows_added
-        return 1  # It may be a subtotal among others, but it proves nothing.
+        marks = [mark for mark in self._marks if mark.rows[row]]
+        says_sum = any(mark.says_sum for mark in marks)
+        telling, fitting, rows_added = self._compare(row, start, any(mark.says_mean for mark in marks))
+        additions = max(rows_added - 1, 0)
+        if fitting == telling:
+            return additions
+        # A total may hold rates or means in some columns. The fewer columns add up, the more rows they must add.
+        if 2 * fitting > telling and rows_added >= 3:
+            return additions
+        if says_sum and rows_added >= 5:
+            return additions
+        if 2 * fitting >= telling or (says_sum and fitting):
+            return 0
+        return None
 
     def check(self) -> tuple[int | None, int]:
         """Return the first marked row that is no total, if any, and the number of additions that the others bear out.
@@ -121,21 +134,21 @@ class _Arithmetic:
         A total covers the rows since the total before it, or those of several whole groups.
         """
         group_starts = [0]
-        additions = 0
+        all_additions = 0
         totals_seen = set()
         for row in np.flatnonzero(self.is_marked).tolist():
-            rows_added = None
-            while group_starts and rows_added is None:
+            additions = None
+            while group_starts and additions is None:
                 start = group_starts.pop()
-                rows_added = self._rows_added(row, start)
-            if rows_added is None:
-                return row, additions
+                additions = self._additions(row, start)
+            if additions is None:
+                return row, all_additions
             # A pattern that repeats, as 1, 2, 3 may, is no further proof.
             if self._values[row].tobytes() not in totals_seen:
                 totals_seen.add(self._values[row].tobytes())
-                additions += rows_added - 1
+                all_additions += additions
             group_starts += [start, row + 1]
-        return None, additions
+        return None, all_additions
 
 
 def _totals_below(values: Floats, marks: list[Mark]) -> Mask:
@@ -160,19 +173,21 @@ def _may_end_with_a_total(last_rows: list[pa.Array]) -> bool:
     values = _numeric_values(last_rows)
     above = np.nan_to_num(values[-2::-1])
     last = values[-1]
-    towers = np.abs(last) > 1.5 * np.abs(above).max(axis=0)
-    is_near_a_sum = np.isclose(above.cumsum(axis=0), last, rtol=_MOST_ROUNDING, atol=0)
-    return bool(towers.any() or (2 * is_near_a_sum.sum(axis=1) >= np.count_nonzero(~np.isnan(last))).any())
+    # The total of more rows than are seen here is well beyond any one of them.
+    if (np.abs(last) > 1.5 * np.abs(above).max(axis=0)).any():
+        return True
+    # A subtotal is near the sum of some of the rows just above it, in half of its columns.
+    columns_near = np.isclose(above.cumsum(axis=0), last, rtol=_MOST_ROUNDING, atol=0).sum(axis=1)
+    return bool(2 * columns_near.max() >= np.count_nonzero(~np.isnan(last)))
 
 
 def _in_one_piece(cells: pa.Array | pa.ChunkedArray) -> pa.Array:
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
-def total_rows(columns: Sequence[pa.Array | pa.ChunkedArray]) -> Mask:
-    """Find a table's totals and subtotals, which stand either all below their rows or all above."""
+def _totals_on_one_side(columns: list[pa.Array | pa.ChunkedArray]) -> Mask:
+    """Find totals that stand either all below their rows or all above."""
     rows = len(columns[0])
-    columns = [*columns[:_OUTER_COLUMNS], *columns[_OUTER_COLUMNS:][-2:]]
     if rows < 3:
         return np.zeros(rows, bool)
 
@@ -186,3 +201,19 @@ def total_rows(columns: Sequence[pa.Array | pa.ChunkedArray]) -> Mask:
         if is_total.any():
             return is_total[::step]
     return np.zeros(rows, bool)
+
+
+def total_rows(columns: Sequence[pa.Array | pa.ChunkedArray]) -> Mask:
+    """Find a table's totals and subtotals."""
+    columns = [*columns[:_OUTER_COLUMNS], *columns[_OUTER_COLUMNS:][-2:]]
+    is_total = _totals_on_one_side(columns)
+    if is_total.any():
+        return is_total
+    # A pivot table has its subtotals above their rows and its grand total below. Either end may hide the other.
+    for end, others in ((-1, slice(-1)), (0, slice(1, None))):
+        if is_a_totals_label(str(columns[0][end].as_py()).strip()):
+            is_total[others] = _totals_on_one_side([cells[others] for cells in columns])
+            if is_total.any():
+                is_total[~is_total] = _totals_on_one_side([cells.filter(~is_total) for cells in columns])
+                break
+    return is_total

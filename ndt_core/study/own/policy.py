@@ -42,11 +42,11 @@ def read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFi
     encoder = encoder_for(problem, with_left_out=True, rules=text)
     rules = reader_for(problem, encoder).read(text)
     if rules.cut:
-        rules.towards = rules.towards or rules.cut[0]
-        if goal and goal.event != rules.cut[0]:
+        rules.towards = rules.towards or rules.cut.event
+        if goal and goal.event != rules.cut.event:
             raise InputError(
-                f"The policy's cut-off is for {quote(rules.cut[0])}, and the event is {quote(goal.event)}. Make them "
-                'the same class, or remove the line "act from".'
+                f"The policy's cut-off is for {quote(rules.cut.event)}, and the event is {quote(goal.event)}. "
+                'Make them the same class, or remove the line "act from".'
             )
     rules.towards = rules.towards or (goal.event if goal else None)
     if len(problem.classes) > 2 and not rules.by_class and rules.towards is None:
