@@ -1,6 +1,7 @@
 """The ways in which a table sets its totals apart from its other rows. A mark alone never makes a row a total."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +16,17 @@ _SUM_WORDS = (
     r"|zwischensumme|razem|ogółem|celkem|spolu|ukupno|összesen|toplam|yhteensä|i alt|итого?|всего|разом|σύνολο|المجموع"
 )
 _MEAN_WORDS = r"average|avg|mean|mittelwert|durchschnitt|moyenne|promedio|média|gemiddelde?|średnia|среднее"
+_NO_LETTER_BEFORE = r"(?<![^\W\d_])"
+_NO_LETTER_AFTER = r"(?![^\W\d_])"
 # Chinese, Japanese and Korean put no space around such a word.
-_SUM_PATTERN = rf"(^|\PL)({_SUM_WORDS})(\PL|$)|^(all|overall)$|[合小总總総][計计]|[합소총]계"
-_MEAN_PATTERN = rf"(^|\PL)({_MEAN_WORDS})(\PL|$)|平均|평균"
+_SAYS_SUM = re.compile(
+    rf"{_NO_LETTER_BEFORE}({_SUM_WORDS}){_NO_LETTER_AFTER}|^(all|overall)$|[合小总總総][計计]|[합소총]계", re.IGNORECASE
+)
+_SAYS_MEAN = re.compile(rf"{_NO_LETTER_BEFORE}({_MEAN_WORDS}){_NO_LETTER_AFTER}|平均|평균", re.IGNORECASE)
+_BARE_LABEL = re.compile(rf"(grand )?({_SUM_WORDS}|[合总總総][計计])[ :]*", re.IGNORECASE)
+_HAS_A_WORD = r"[A-Za-z]{3}|[^\x00-\x7f]"
+_DIGIT = re.compile("[0-9]")
+_NUMBER = re.compile(r"[-+0-9.,e ]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,39 +42,57 @@ class Mark:
         return self.says_sum or self.says_mean
 
 
-def _matches(texts: pa.Array, pattern: str) -> Mask:
-    return np.asarray(pc.match_substring_regex(texts, pattern, ignore_case=True))
-
-
 def is_a_totals_label(text: str) -> bool:
     """Tell whether a text is just a label such as "Total" or "Grand total:", and no name that holds such a word."""
-    return bool(_matches(pa.array([text]), rf"^(grand )?({_SUM_WORDS}|[合总總総][計计])[ :]*$")[0])
+    return bool(_BARE_LABEL.fullmatch(text))
+
+
+def _is_a_label(text: str) -> bool:
+    return text.lower() not in NUMBER_GAPS and not _NUMBER.fullmatch(text)
+
+
+def _has_no_digit(text: str) -> bool:
+    return not _DIGIT.search(text) and _is_a_label(text)
+
+
+def _says_sum(text: str) -> bool:
+    return bool(_SAYS_SUM.search(text))
+
+
+def _says_mean(text: str) -> bool:
+    return bool(_SAYS_MEAN.search(text)) and not _says_sum(text)
 
 
 def _marks_in_text(cells: pa.Array, ends: slice) -> Iterator[Mark]:
+    cells = pc.utf8_trim_whitespace(cells.fill_null(""))
+    yield Mark(np.asarray(pc.equal(cells, "")))
+    last_labels = set(filter(_is_a_label, cells[ends].to_pylist()))
+    if not last_labels:
+        return
+
     # Each distinct text is examined once, and `codes` carries the finding to its rows.
-    encoded = pc.utf8_trim_whitespace(cells.fill_null("")).dictionary_encode()
+    encoded = cells.dictionary_encode()
     texts = encoded.dictionary
     codes = np.asarray(encoded.indices)
-    counts = np.bincount(codes)
-    is_blank = np.asarray(pc.equal(texts, ""))
-    says_sum = _matches(texts, _SUM_PATTERN)
-    says_mean = _matches(texts, _MEAN_PATTERN) & ~says_sum
 
-    yield Mark(is_blank[codes])
-    yield Mark(says_sum[codes], says_sum=True)
-    yield Mark(says_mean[codes], says_mean=True)
-    # A word among numbers, dates or codes such as C0042.
-    is_gap = np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(sorted(NUMBER_GAPS))))
-    yield Mark((~is_gap & ~_matches(texts, "[0-9]"))[codes])
+    def rows_that(has_trait: Callable[[str], bool], sieve: str) -> Mask:
+        """`sieve` is a pattern that any text with the trait has. It spares Python a million codes or dates."""
+        has_it = np.zeros(len(texts), bool)
+        if any(map(has_trait, last_labels)):
+            places = np.flatnonzero(np.asarray(pc.match_substring_regex(texts, sieve)))
+            has_it[places] = list(map(has_trait, texts.take(places).to_pylist()))
+        return has_it[codes]
 
-    # Where labels repeat, one that does not stands out, unless it is a number. Among names that all differ, none does.
+    yield Mark(rows_that(_says_sum, _HAS_A_WORD), says_sum=True)
+    yield Mark(rows_that(_says_mean, _HAS_A_WORD), says_mean=True)
+    yield Mark(rows_that(_has_no_digit, "^[^0-9]+$"))  # among numbers, dates or codes such as C0042
+    # Where labels repeat, one that does not stands out. Among names that all differ, none does.
     if 2 * len(texts) <= len(codes):
-        yield Mark((~is_gap & (counts == 1) & ~_matches(texts, r"^[-+0-9.,e ]+$"))[codes])
+        yield Mark(rows_that(_is_a_label, ".") & (np.bincount(codes) == 1)[codes])
     # The word may also be a part of some ordinary rows' names, as in "Total Oil", so each text counts on its own too.
-    for code in np.unique(codes[ends]):
-        if says_sum[code] or says_mean[code]:
-            yield Mark(codes == code, bool(says_sum[code]), bool(says_mean[code]))
+    for label in sorted(last_labels):
+        if _says_sum(label) or _says_mean(label):
+            yield Mark(np.asarray(pc.equal(cells, label)), _says_sum(label), _says_mean(label))
 
 
 def find_marks(columns: list[pa.Array], ends: slice) -> list[Mark]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ndt_core.arrays import Floats, Mask
+from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.reading.layout.total_marks import Mark, find_marks, is_a_totals_label
 from ndt_core.reading.spellings import numbers
 from ndt_core.tables.levels import clean_texts
@@ -44,7 +44,8 @@ def _numeric_values(columns: list[pa.Array]) -> Floats:
     """Return `[row, column]` for the columns of numbers, with NaN for a cell that is no finite number."""
     parsed = [_parse_numbers(cells) for cells in columns if _is_numeric(cells)]
     values = np.array(parsed).reshape(len(parsed), len(columns[0])).T
-    return np.where(np.isfinite(values), values, np.nan)
+    values[np.isinf(values)] = np.nan
+    return values
 
 
 def _printed_units(values: Floats) -> Floats:
@@ -56,9 +57,10 @@ def _printed_units(values: Floats) -> Floats:
     return units
 
 
-def _running_sums(values: Floats | Mask) -> Floats:
-    """Return the sums of the first 0, 1, 2… rows, so that the sum of any stretch is a difference of two."""
-    return np.vstack([np.zeros(values.shape[1]), values.cumsum(axis=0)])
+def _running_sums(values: Floats | Mask, rows: Ints) -> Floats:
+    """Return 0, and then the sums down to each of `rows`, so that the sum of a stretch is a difference of two."""
+    stretches = np.add.reduceat(values[: rows[-1] + 1], np.append(0, rows[:-1] + 1), dtype=float)
+    return np.vstack([np.zeros(values.shape[1]), stretches.cumsum(axis=0)])
 
 
 class _Comparison(NamedTuple):
@@ -68,33 +70,39 @@ class _Comparison(NamedTuple):
 
 
 class _Arithmetic:
-    """Checks the marked rows of a table against the unmarked rows above them."""
+    """Checks the marked rows of a table against the unmarked rows above them.
+
+    A stretch of rows goes by two boundaries. Boundary 0 is the top of the table, and boundary n its nth marked row.
+    """
 
     def __init__(self, values: Floats, marks: list[Mark]) -> None:
         self._values = values
         self._marks = marks
         self.is_marked = np.any([mark.rows for mark in marks], axis=0)
-        data = np.where(self.is_marked[:, None], np.nan, values)
-        self._sums = _running_sums(np.nan_to_num(data))
-        self._magnitudes = _running_sums(np.abs(np.nan_to_num(data)))
-        self._filled = _running_sums(~np.isnan(data))
-        self._nonzero = _running_sums(np.nan_to_num(data) != 0)
+        self._rows = np.flatnonzero(self.is_marked)
+        is_filled = ~np.isnan(values) & ~self.is_marked[:, None]
+        data = np.where(is_filled, values, 0)
+        self._sums = _running_sums(data, self._rows)
+        self._magnitudes = _running_sums(np.abs(data), self._rows)
+        self._filled = _running_sums(is_filled, self._rows)
+        self._nonzero = _running_sums(data != 0, self._rows)
         self._data_units = _printed_units(data)
-        self._total_units = _printed_units(values[self.is_marked])
+        self._total_units = _printed_units(values[self._rows])
 
-    def _compare(self, row: int, start: int, is_a_mean: bool) -> _Comparison:
-        """Compare a row's numbers with the sums, or the means, of the unmarked rows from `start` up to it."""
+    def _compare(self, start: int, end: int, is_a_mean: bool) -> _Comparison:
+        """Compare the numbers of the marked row that ends a stretch with the stretch's sums, or its means."""
+        row = self._rows[end - 1]
         cells = self._values[row]
-        filled = self._filled[row] - self._filled[start]
-        nonzero = self._nonzero[row] - self._nonzero[start]
-        sums = self._sums[row] - self._sums[start]
-        magnitudes = self._magnitudes[row] - self._magnitudes[start]
+        filled = self._filled[end] - self._filled[start]
+        nonzero = self._nonzero[end] - self._nonzero[start]
+        sums = self._sums[end] - self._sums[start]
+        magnitudes = self._magnitudes[end] - self._magnitudes[start]
         divisor = np.maximum(filled, 1) if is_a_mean else 1.0
 
         # Each cell was rounded by up to half a unit, with a variance of 1/12. Allow four standard deviations.
         rounding = self._data_units * np.minimum(filled / 2, 4 * np.sqrt(filled / 12))
         tolerance = np.minimum(rounding / divisor + self._total_units / 2, _MOST_ROUNDING * magnitudes / divisor)
-        tolerance += 1e-12 * self._magnitudes[row]  # for the error of floating point
+        tolerance += 1e-12 * self._magnitudes[end]  # for the error of floating point
 
         is_telling = ~np.isnan(cells) & ((nonzero > 0) | (cells != 0))
         # In a series that doubles, as dilutions do, every row is about the sum of those before it.
@@ -106,16 +114,17 @@ class _Arithmetic:
             proves = fits & ((self._total_units < self._data_units) | (self._data_units < 1))
         return _Comparison(int(is_telling.sum()), int(fits.sum()), int(nonzero[proves].max(initial=0)))
 
-    def _additions(self, row: int, start: int) -> int | None:
-        """Count the additions that show `row` to be the total of the rows from `start` on.
+    def _additions(self, start: int, end: int) -> int | None:
+        """Count the additions that show the marked row which ends a stretch to be its total.
 
-        With 0 it could be their total, but proves nothing. With None it cannot be.
+        With 0 it could be the total, but proves nothing. With None it cannot be.
         """
-        if not (self._filled[row] > self._filled[start]).any() or np.isnan(self._values[row]).all():
+        row = self._rows[end - 1]
+        if not (self._filled[end] > self._filled[start]).any() or np.isnan(self._values[row]).all():
             return None
         marks = [mark for mark in self._marks if mark.rows[row]]
         says_sum = any(mark.says_sum for mark in marks)
-        telling, fitting, rows_added = self._compare(row, start, any(mark.says_mean for mark in marks))
+        telling, fitting, rows_added = self._compare(start, end, any(mark.says_mean for mark in marks))
         additions = max(rows_added - 1, 0)
         if fitting == telling:
             return additions
@@ -136,18 +145,18 @@ class _Arithmetic:
         group_starts = [0]
         all_additions = 0
         totals_seen = set()
-        for row in np.flatnonzero(self.is_marked).tolist():
+        for end, row in enumerate(self._rows.tolist(), 1):
             additions = None
             while group_starts and additions is None:
                 start = group_starts.pop()
-                additions = self._additions(row, start)
+                additions = self._additions(start, end)
             if additions is None:
                 return row, all_additions
             # A pattern that repeats, as 1, 2, 3 may, is no further proof.
             if self._values[row].tobytes() not in totals_seen:
                 totals_seen.add(self._values[row].tobytes())
                 all_additions += additions
-            group_starts += [start, row + 1]
+            group_starts += [start, end]
         return None, all_additions
 
 
