@@ -254,3 +254,11 @@ def test_the_cases_meet_every_kind_of_notice_that_a_run_keeps_and_every_form():
         *("rules", "card", "linear", "network", "boosting")
     }
     assert {"missing_in", *(remedy for case in CASES.values() for remedy in case.remedies)} == set(get_args(Remedy))
+
+
+def test_the_classes_of_a_balanced_table_tie_in_the_same_way_everywhere(tmp_path, request):
+    cards = pd.MultiIndex.from_product([list("abcdefghijklm"), list("wxyz")], names=["rank", "y"]).to_frame(index=False)
+    (file := tmp_path / "cards.csv").write_bytes(as_csv(cards.assign(value=cards.index // 4), None))
+    with made_up.connected("sqlite", request) as connection:
+        journey = stored_road.travel(file, "y", ["--repeats", 2, "--seed", 24], tmp_path, {"sqlite": connection})
+    assert (journey.crashes, journey.differences, journey.null_rows.total()) == ([], [], 0)

@@ -2,16 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from ndt_core.errors import InputError
 from ndt_core.models.evaluation.subgroups import Breakdown
 from ndt_core.models.family import Family
-from ndt_core.study.decision.cutoffs import ENOUGH_OF_THE_CAPACITY
 from ndt_core.study.decision.goal import Goal
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.choices import Choices
-from ndt_core.study.final.deciding import SERVES, Finisher, final_shares_by_step, money_price, worth_by_step
+from ndt_core.study.final.deciding import SERVES, Finisher, money_price, worth_by_step
 from ndt_core.study.final.final_models import ADVICE, candidates_of, improving_models
 from ndt_core.study.final.own_model import key_of
 from ndt_core.study.final.refitter import FinalModel, Refitter
@@ -28,20 +25,17 @@ Candidates = dict[str, tuple[FinalModel, ...]]
 
 def _for_goal(refitter: Refitter, board: Scoreboard | None, families: list[Family], goal: Goal) -> Candidates:
     """A model that gets the classes right may still be too coarse to act on, so sizes are picked again by the goal."""
-    worth = {family: worth_by_step(refitter, family, goal) for family in families}
+    paths = {family: worth_by_step(refitter, family, goal) for family in families}
     directed = bool(refitter.problem.directions)
-    best = max(each.max() for family, each in worth.items() if family.directed == directed)
+    best = max(path.worth.max() for family, path in paths.items() if family.directed == directed)
     candidates = {}
-    for family, family_worth in worth.items():
-        serves_goal = (best <= 0) | (family_worth >= SERVES * best)
-        uses_capacity = np.ones(len(family_worth), bool)
-        if goal.capacity is not None:
-            shares = final_shares_by_step(refitter, family, goal)
-            # A model that catches about as many events as any has no need of the rest of the capacity.
-            uses_capacity = serves_goal | (shares >= ENOUGH_OF_THE_CAPACITY * goal.capacity)
+    for family, path in paths.items():
+        serves_goal = (best <= 0) | (path.worth >= SERVES * best)
+        # A model that catches about as many events as any has no need of the rest of the capacity.
+        uses_capacity = serves_goal | path.fills_capacity
         candidates[family.name] = tuple(
             replace(final, serves_goal=bool(serves_goal[final.step]), uses_capacity=bool(uses_capacity[final.step]))
-            for final in improving_models(refitter, family, family_worth, abs(best) / 200, board)
+            for final in improving_models(refitter, family, path.worth, abs(best) / 200, board)
         )
     return candidates
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from ndt_core.runs.store import Store
 from ndt_core.tables.storage import table_bytes
 from tests.runs.stubs import SECRET_CELL, private_result
-from tests.ui.driver import Server, choose, new_page, press, save, settle, verdict
+from tests.ui.driver import Server, choose, new_page, press, save, verdict
 
 
 @pytest.fixture
@@ -30,7 +30,6 @@ def test_an_open_tab_loses_the_rows_and_then_the_run(browser, store, home, tmp_p
         expect(guest.get_by_text(SECRET_CELL)).to_have_count(1)
         guest.get_by_text("Boundaries over two columns").click()
         expect(guest.get_by_text("Dots are held-out rows")).to_be_visible()
-        settle(guest)
         menu = guest.get_by_test_id("stPopoverButton").filter(has_text="Download")
         menu.click()
         assert "table.parquet" in zipfile.ZipFile(save(guest, "Run file, with the rows", tmp_path / "a")).namelist()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -63,30 +64,35 @@ def _share_within_capacity(ranked: Ranked, capacity: float) -> float:
     return float(np.average(ranked.probabilities >= cutoff, weights=ranked.weights))
 
 
-def final_shares_by_step(refitter: Refitter, family: Family, goal: Goal) -> Floats:
+def _final_shares(refitter: Refitter, family: Family, event: str, capacity: float) -> Floats:
     """Return the share of the fitted rows that the family's final model would act on, at each step of its path."""
-    assert goal.capacity is not None
     fold = refitter.fold
-    rule = fold.data.decision_rule.acting(goal.event)
+    rule = fold.data.decision_rule.acting(event)
     scores_by_step = family.kept_path(fold.data).scores(fold.data.train.columns)
     rankings = [_ranked(refitter.problem, rule, fold.split.train, scores) for scores in scores_by_step]
-    return np.array([_share_within_capacity(ranked, goal.capacity) for ranked in rankings])
+    return np.array([_share_within_capacity(ranked, capacity) for ranked in rankings])
 
 
-def worth_by_step(refitter: Refitter, family: Family, goal: Goal) -> Floats:
-    """Estimate what the family's final model is worth to the goal, at each step of its path."""
+class PathWorth(NamedTuple):
+    """For each step of a family's path, what its final model is worth to a goal, and whether it fills any capacity."""
+
+    worth: Floats
+    fills_capacity: Mask
+
+
+def worth_by_step(refitter: Refitter, family: Family, goal: Goal) -> PathWorth:
     rankings = _validation_rankings(refitter, family, goal)
     worth = np.array([np.mean([_worth(ranked, goal) for ranked in splits]) for splits in rankings])
     if goal.capacity is None:
-        return worth
+        return PathWorth(worth, np.ones(len(worth), bool))
     # A band that just fits the capacity in cross-validation may be just too large for the final model, which then
     # acts on far fewer rows. It catches fewer events in proportion.
-    final_shares = final_shares_by_step(refitter, family, goal)
+    final_shares = _final_shares(refitter, family, goal.event, goal.capacity)
     for step, splits in enumerate(rankings):
         validation_share = np.mean([_share_within_capacity(ranked, goal.capacity) for ranked in splits])
         if final_shares[step] < cutoffs.ENOUGH_OF_THE_CAPACITY * validation_share:
             worth[step] *= final_shares[step] / validation_share
-    return worth
+    return PathWorth(worth, final_shares >= cutoffs.ENOUGH_OF_THE_CAPACITY * goal.capacity)
 
 
 def _cutoff(refitter: Refitter, family: Family, final: FinalModel, rule: DecisionRule, goal: Goal) -> float | None:

@@ -20,6 +20,7 @@ from ndt_core.wording import count
 
 MAX_ROUNDS = 30
 SPARSE_TERMS = 5
+_TIE_BREAK = 1e-10
 _ROUNDS = "The most decisions in the tree. A round that would repeat a decision adds none."
 _TERMS = f"At {SPARSE_TERMS}, validation may allow more on a table of very many columns."
 
@@ -118,3 +119,16 @@ class ADTreeFamily(Family):
         questions = np.sum([tree.questions() for tree in trees], axis=0)
         settings = tuple(count(step + 1, "round") for step in range(self.rounds))
         return Path(settings, tuple(sizes.tolist()), tuple(questions.tolist()), model, scores)
+
+    def refit(self, data: TrainingData, step: int, epochs: int = 0) -> Rules:
+        """Start each later class a trifle lower, so that the first wins a tie however the sums are rounded.
+
+        Such ties are common in a balanced table. Without this, a database and Python could settle them differently.
+        """
+        rules = self.kept_path(data).model(step)
+        trees = []
+        for place, tree in enumerate(rules.trees):
+            values = tree.values.copy()
+            values[0] -= place * _TIE_BREAK
+            trees.append(replace(tree, values=values))
+        return Rules(tuple(trees), rules.link)
