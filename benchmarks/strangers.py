@@ -118,7 +118,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=["read", "run"])
     parser.add_argument("names", nargs="*", help="such as datasets/iris; default: all, or a draw for `run`")
-    parser.add_argument("--tables", type=int, default=500, help="how many to draw, of which some are unfit")
+    parser.add_argument("--tables", type=int, default=600, help="how many to draw, of which some are unfit")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_intermixed_args()
     if arguments.part == "read":

@@ -257,8 +257,8 @@ def test_the_cases_meet_every_kind_of_notice_that_a_run_keeps_and_every_form():
 
 
 def test_the_classes_of_a_balanced_table_tie_in_the_same_way_everywhere(tmp_path, request):
-    cards = pd.MultiIndex.from_product([list("abcdefghijklm"), list("wxyz")], names=["rank", "y"]).to_frame(index=False)
-    (file := tmp_path / "cards.csv").write_bytes(as_csv(cards.assign(value=cards.index // 4), None))
+    cards = pd.MultiIndex.from_product([list("abcdefgh"), list("stuvwxyz")], names=["rank", "y"]).to_frame(index=False)
+    (file := tmp_path / "cards.csv").write_bytes(as_csv(cards.assign(value=cards.index // 8), None))
     with made_up.connected("sqlite", request) as connection:
-        journey = stored_road.travel(file, "y", ["--repeats", 2, "--seed", 24], tmp_path, {"sqlite": connection})
+        journey = stored_road.travel(file, "y", ["--repeats", 2, "--seed", 0], tmp_path, {"sqlite": connection})
     assert (journey.crashes, journey.differences, journey.null_rows.total()) == ([], [], 0)
