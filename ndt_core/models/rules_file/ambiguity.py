@@ -4,7 +4,7 @@ This is checked when the analyst hands the rules over. Rules that are stored wit
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -113,7 +113,7 @@ class _Checker:
                     "and put a space after each comma of the list."
                 )
 
-    def _check_longer_names(self, line: str, given: list[Token], names: Iterator[str] | list[str]) -> None:
+    def _check_longer_names(self, line: str, given: list[Token], names: Iterable[str]) -> None:
         """Refuse a bare word from which the line goes on just as one of these names does."""
         for name in names:
             spelt = values.loosely(name)

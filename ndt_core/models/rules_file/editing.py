@@ -85,8 +85,7 @@ class Editor:
             written = value_text(edge if below is None else below, self.encoder.by_name[bands.column], bands.role)
             return "over " * (below is not None) + written.strip('"')
 
-        last = {"month": 12, "weekday": 7, "hour": 23}.get(bands.role, np.inf)
-        return "; ".join(text(edge) for edge in bands.edges if edge <= last)
+        return "; ".join(text(edge) for edge in bands.edges if edge <= values.last_value(bands.role))
 
     def with_edges(self, place: int, text: str) -> str:
         """As many edges as before have only moved: the points stay, and any "only if" moves along."""

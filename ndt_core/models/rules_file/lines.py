@@ -1,6 +1,5 @@
 """A card as lines of tests and points, and back."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -11,6 +10,7 @@ from ndt_core.arrays import Mask
 from ndt_core.limits import limit
 from ndt_core.models.forms.bands import Bands, Test
 from ndt_core.models.forms.card import Block, Card
+from ndt_core.models.rules_file.values import next_value
 from ndt_core.tables.encoding.columns import Columns
 
 
@@ -93,13 +93,12 @@ def blocks_of(lines: Sequence[Line], width: int) -> tuple[Block, ...]:
     return tuple(blocks)
 
 
-def single_value(bands: Bands, answer: int) -> float | None:
-    """Return the one value that gets this answer, if there is just one."""
+def _is_single_value(bands: Bands, answer: int) -> bool:
+    """Tell whether just one value gets this answer."""
     if not 0 < answer < len(bands.edges):
-        return None
+        return False
     low, high = bands.edges[answer - 1 : answer + 1]
-    next_value = math.nextafter(low, math.inf) if bands.role == "value" else low + 1
-    return low if high == next_value else None
+    return high == next_value(low, bands.role)
 
 
 def _sayable(test: Test) -> list[Test]:
@@ -108,7 +107,7 @@ def _sayable(test: Test) -> list[Test]:
     gap = len(test.bands) - 1
     passing = sorted(test.passing - {gap})
     failing = set(range(gap)) - test.passing
-    singles = {answer for answer in range(gap) if single_value(test.bands, answer) is not None}
+    singles = {answer for answer in range(gap) if _is_single_value(test.bands, answer)}
     if test.bands.role == "set" or failing <= singles:  # "is one of", or "is not one of"
         parts = [passing]
     else:

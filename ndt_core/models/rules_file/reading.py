@@ -82,7 +82,7 @@ class Reader:
             levels = tuple(dict.fromkeys(values.level(each, source) for each in given))
             return Test(Bands(source.name, role, groups=(levels,)), frozenset([int(negated)]))
         found = {values.value(each, source, role) for each in given}
-        edges = tuple(sorted(found | {_above(each, role) for each in found}))
+        edges = tuple(sorted(found | {values.next_value(each, role) for each in found}))
         passing = (answer for answer, low in enumerate((-math.inf, *edges)) if (low in found) != negated)
         return Test(Bands(source.name, role, edges), frozenset(passing))
 
@@ -92,7 +92,7 @@ class Reader:
         (source, role), is_in_the_lower = self._column(column), sign in ("<=", ">")
         if role != "set":
             edge = values.value(given, source, role)
-            edges = (_above(edge, role) if is_in_the_lower else edge,)
+            edges = (values.next_value(edge, role) if is_in_the_lower else edge,)
             return Test(Bands(source.name, role, edges), frozenset([int(">" in sign)]))
         if not source.ordered:
             raise InputError(
@@ -250,11 +250,6 @@ class Reader:
 
 def _turned(sign: str) -> str:
     return _SIGNS.get(sign, sign).translate(_TURNED)
-
-
-def _above(value: float, role: Role) -> float:
-    """The lowest value that is more than this one."""
-    return math.nextafter(value, math.inf) if role == "value" else value + 1
 
 
 def _whole(text: str, most: int = MOST_POINTS) -> int:

@@ -22,6 +22,7 @@ from ndt_core.wording import quote, suggest
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")  # a thousand times as much, to those who write a decimal comma
 SEPARATOR = re.compile(r"[#,:]|\sand\s", re.IGNORECASE)  # What ends a level that has no quotes.
+DATE_PART_RANGES = {"month": (1, 12), "weekday": (1, 7), "hour": (0, 23)}  # The first value and the last.
 _NO_OR = ' There is no "or": write a line for each, or use "is one of".'
 
 
@@ -73,6 +74,16 @@ def plain_number(text: str) -> float:
     return float(text) if _PLAIN.fullmatch(text) else math.nan
 
 
+def next_value(value: float, role: Role) -> float:
+    """Return the lowest value that is more than this one."""
+    return math.nextafter(value, math.inf) if role == "value" else value + 1
+
+
+def last_value(role: Role) -> float:
+    """Return the highest value of a role. Only the parts of a date have one."""
+    return DATE_PART_RANGES[role][1] if role in DATE_PART_RANGES else math.inf
+
+
 def value(name: Name, source: Input, role: Role) -> float:
     """As the model reads it: a number, seconds, days since 1970, or the number of a month, a weekday or an hour."""
     text = name.text.strip(BLANKS)
@@ -81,7 +92,7 @@ def value(name: Name, source: Input, role: Role) -> float:
     if role == "date":
         return _day(text, source)
     if role != "value":
-        first, last = {"month": (1, 12), "weekday": (1, 7), "hour": (0, 23)}[role]
+        first, last = DATE_PART_RANGES[role]
         if role in CALENDAR and math.isnan(found):
             return 1.0 + CALENDAR[role].index(named(text, CALENDAR[role], f"There is no {role}", f"{role}s"))
         if found not in range(first, last + 1):

@@ -12,7 +12,7 @@ from ndt_core.models.forms.card import Card
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file.lines import Line, lines_of
 from ndt_core.models.rules_file.syntax import VERSION
-from ndt_core.models.rules_file.values import GROUPED, SEPARATOR, loosely, match
+from ndt_core.models.rules_file.values import DATE_PART_RANGES, GROUPED, SEPARATOR, last_value, loosely, match
 from ndt_core.models.words.values import CALENDAR, day
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Input, Role
@@ -21,7 +21,6 @@ from ndt_core.wording import number_label, time_label
 
 _RESERVED = "is|and|includes|not|missing|one|none|for|version|act|start|each|points|month|weekday|hour"
 _BARE = re.compile(rf"(?!({_RESERVED})$)\w[\w.-]*", re.IGNORECASE)
-_LAST_VALUES = {"month": 12, "weekday": 7, "hour": 23}  # of each part of a date
 _HELP = """\
 # A line is a test, a colon and its points. A row adds the points of every line that holds.
 # Change an edge or the points, delete lines or add some. With ? in place of its points, they are fitted."""
@@ -64,7 +63,7 @@ def value_text(value: float, source: Input, role: Role) -> str:
 
 
 def _subject_text(bands: Bands, encoder: Encoder) -> str:
-    if bands.role not in _LAST_VALUES:
+    if bands.role not in DATE_PART_RANGES:
         return name_text(bands.column)
     if match(f"{bands.role} of {bands.column}", encoder.by_name) is not None:
         return f"{bands.role} of {_quoted(bands.column)}"  # or it would mean the column of that name
@@ -82,7 +81,7 @@ def _list_text(subject: str, listed: str, count: int, is_negated: bool) -> str:
 
 def _edge_text(edge: float, bands: Bands, source: Input) -> tuple[str, bool]:
     """Write an edge as a value, and say whether that value belongs to the band below the edge."""
-    is_past_the_last = edge > _LAST_VALUES.get(bands.role, math.inf)
+    is_past_the_last = edge > last_value(bands.role)
     below = edge - 1 if is_past_the_last else just_below(edge)
     if below is None:
         return value_text(edge, source, bands.role), False

@@ -51,13 +51,13 @@ def _foreign_words(data: bytes) -> list[bytes]:
     return list(words)
 
 
-def _guess_encoding(data: bytes) -> str:
+def _guess_encoding(data: bytes, foreign_words: list[bytes]) -> str:
     """Ask chardet about the words that tell encodings apart, as a table's numbers would drown them."""
     sample = data
     if b"\0" not in data[:1000]:  # UTF-16 and binary files are told by their zero bytes, and have no such words.
         # The header's plain words hint at the language, which settles a file with only a "Sí" or a "Tromsø".
         header = re.split(b"[\r\n]", data[:1000])[0]
-        words = [*_foreign_words(data), *filter(bytes.isascii, _WORD.findall(header))]
+        words = [*foreign_words, *filter(bytes.isascii, _WORD.findall(header))]
         # After a space in place of a tab, chardet would take a lone £ for the Polish letter of the same byte.
         sample = b"\t".join(words) + b"\t"
     encoding = chardet.detect(sample, include_encodings=(*_UNICODE, *_CODE_PAGES), compat_names=False)["encoding"]
@@ -66,9 +66,9 @@ def _guess_encoding(data: bytes) -> str:
     return encoding
 
 
-def _guess_notice(data: bytes, encoding: str) -> Notice:
+def _guess_notice(foreign_words: list[bytes], encoding: str) -> Notice:
     """Name the code page and quote a few words as they were read, so that a wrong guess is seen."""
-    examples = tuple(word.decode(encoding, "replace") for word in _foreign_words(data)[:3])
+    examples = tuple(word.decode(encoding, "replace") for word in foreign_words[:3])
     template = (
         f"The file is not UTF-8 and is read as {_CODE_PAGES[encoding]}<, which gives $quoted>. "
         "If letters look wrong, set the encoding."
@@ -78,10 +78,13 @@ def _guess_notice(data: bytes, encoding: str) -> Notice:
 
 def to_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str, list[Notice]]:
     """Return the recoded text, the encoding that it was in, and a notice if that is a guess."""
-    encoding = chosen or _guess_encoding(data)
+    encoding = chosen
     notices = []
-    if not chosen and encoding in _CODE_PAGES:
-        notices.append(_guess_notice(data, encoding))
+    if not encoding:
+        foreign_words = _foreign_words(data)
+        encoding = _guess_encoding(data, foreign_words)
+        if encoding in _CODE_PAGES:
+            notices.append(_guess_notice(foreign_words, encoding))
     try:
         recoded = data.decode(encoding).encode()
     except UnicodeError as error:

@@ -21,6 +21,13 @@ _OUTER_COLUMNS = 16  # Of a wide table, only so many columns at the left are exa
 _SCREENED_ROWS = 1_000
 _ENDS = slice(-6, None)  # A table that has totals has one among its last rows, or its first.
 _MOST_ROUNDING = 0.02  # As a share of what is added. Small whole numbers must thus add up exactly.
+# A total may hold rates or means in some columns. The fewer columns add up, the more rows they must add.
+_FEWEST_ROWS_IF_MOST_FIT = 3
+_FEWEST_ROWS_IF_SOME_FIT = 5
+# A small number is often the sum of a few others by chance. The vaguer the mark, the more must add up.
+_FEWEST_ADDITIONS_WITH_A_WORD = 2
+_FEWEST_ADDITIONS_WITHOUT = 4
+_SHORTEST_DOUBLING_SERIES = 4
 _PLAIN_NUMBER = re.compile(r"-?[0-9]*(\.([0-9]{1,2}|[0-9]{4,}))?")  # Three digits after a point may be thousands.
 
 
@@ -106,7 +113,7 @@ class _Arithmetic:
 
         is_telling = ~np.isnan(cells) & ((nonzero > 0) | (cells != 0))
         # In a series that doubles, as dilutions do, every row is about the sum of those before it.
-        is_doubling = (nonzero >= 4) & (np.abs(2 * self._values[row - 1] - sums) <= tolerance)
+        is_doubling = (nonzero >= _SHORTEST_DOUBLING_SERIES) & (np.abs(2 * self._values[row - 1] - sums) <= tolerance)
         is_telling &= ~is_doubling
         fits = is_telling & (np.abs(cells - sums / divisor) <= tolerance)
         proves = fits
@@ -128,10 +135,9 @@ class _Arithmetic:
         additions = max(rows_added - 1, 0)
         if fitting == telling:
             return additions
-        # A total may hold rates or means in some columns. The fewer columns add up, the more rows they must add.
-        if 2 * fitting > telling and rows_added >= 3:
+        if 2 * fitting > telling and rows_added >= _FEWEST_ROWS_IF_MOST_FIT:
             return additions
-        if says_sum and rows_added >= 5:
+        if says_sum and rows_added >= _FEWEST_ROWS_IF_SOME_FIT:
             return additions
         if 2 * fitting >= telling or (says_sum and fitting):
             return 0
@@ -166,8 +172,8 @@ def _totals_below(values: Floats, marks: list[Mark]) -> Mask:
         arithmetic = _Arithmetic(values, marks)
         ordinary_row, additions = arithmetic.check()
         if ordinary_row is None:
-            # A small number is often the sum of a few others by chance. The vaguer the mark, the more must add up.
-            needed = 2 if any(mark.is_a_word for mark in marks) else 4
+            has_a_word = any(mark.is_a_word for mark in marks)
+            needed = _FEWEST_ADDITIONS_WITH_A_WORD if has_a_word else _FEWEST_ADDITIONS_WITHOUT
             return arithmetic.is_marked & (additions >= needed)
         # A mark that an ordinary row has too, such as a gap, sets nothing apart.
         marks = [mark for mark in marks if not mark.rows[ordinary_row]]
