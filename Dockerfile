@@ -14,7 +14,7 @@ USER analyst
 WORKDIR /home/analyst
 ENV TREE_OR_NOT_HOME=/data NUMBA_CACHE_DIR=/home/analyst/.cache/numba
 # Compiles the kernels. On another kind of processor they are compiled again at the first start.
-RUN python -c 'from ndt_core.study.analysis import warm_up; warm_up()'
+RUN python -c 'from ndt_core.analysis.analyze import warm_up; warm_up()'
 
 VOLUME /data
 EXPOSE 8501

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := pytest -n 2 --dist loadfile --no-loadscope-reorder
 INSTALL := pip install --quiet --no-compile
-WARM_UP := python -c 'from ndt_core.study.analysis import warm_up; warm_up()'
+WARM_UP := python -c 'from ndt_core.analysis.analyze import warm_up; warm_up()'
 
 MAKEFLAGS += --jobs=2
 # Modules are compiled to bytecode on first use, and not on installing, as most are never imported.

@@ -21,12 +21,12 @@ from benchmarks.measuring import fresh_processes, print_table
 from benchmarks.peer_cards import FasterRisk, OptbinningCard
 from benchmarks.public_tables import FOR_CARDS, parser
 from ndt_core import ScorecardClassifier, ScorecardRegressor, analyze
+from ndt_core.analysis.analyze import analyze_table
 from ndt_core.models.design import design_for
 from ndt_core.models.registry import FAMILIES
 from ndt_core.numerals import points
-from ndt_core.study.analysis import run_study
+from ndt_core.parallel.threads import single_threaded
 from ndt_core.study.fold import Fold, make_fold
-from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.problem import make_problem
 from ndt_core.study.splits import draw_split
 
@@ -107,7 +107,7 @@ def report_scores(found: pd.DataFrame) -> None:
 
 
 def advice(folder: Path, name: str) -> dict[str, object]:
-    verdict = run_study(FOR_CARDS[name].table(folder), FOR_CARDS[name].settings()).verdict
+    verdict = analyze_table(FOR_CARDS[name].table(folder), FOR_CARDS[name].settings()).verdict
     return {
         "answer": verdict.answer,
         "price": points(verdict.price.gain.mean),

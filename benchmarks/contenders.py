@@ -11,12 +11,12 @@ import pandas as pd
 
 from benchmarks.measuring import fresh_processes, print_table
 from benchmarks.public_tables import TABLES, parser
-from ndt_core.study.analysis import run_study
+from ndt_core.analysis.analyze import analyze_table
 
 
 def scores(folder: Path, name: str) -> dict[str, float]:
     os.environ["TREE_OR_NOT_WORKERS"] = "1"  # the tables run side by side instead
-    summary = run_study(TABLES[name].table(folder), TABLES[name].settings()).summary()
+    summary = analyze_table(TABLES[name].table(folder), TABLES[name].settings()).summary()
     return dict(summary["scores"])
 
 

@@ -15,13 +15,15 @@ from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 from benchmarks.light_page import LightPage
 from benchmarks.public_tables import TABLES, parser
+from ndt_core.analysis.analyze import analyze_table
+from ndt_core.analysis.source import Source
 from ndt_core.models.families.adtree.family import MAX_ROUNDS
 from ndt_core.reading.reader import load_table
+from ndt_core.runs.access import RunHandle
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
-from ndt_core.study.analysis import run_study
+from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from ndt_core.tables.table import Table
 from tests.ui.driver import Server, go, new_page, settle, upload
 
@@ -156,7 +158,8 @@ async def crowded(server: Server, store: Store, table: Table, repeats: int) -> t
     owners = [secrets.token_hex(24) for _ in range(OWNERS)]
 
     def launch(seed: int, owner: str) -> Run:
-        return store.launch(table, Settings("Churn", repeats=repeats, seed=seed), Source("churn.csv"), owner)
+        problem = make_problem(table, Settings("Churn", repeats=repeats, seed=seed))
+        return store.launch(table, problem, Source("churn.csv"), owner)
 
     finished = launch(100, owners[0])
     while unfinished(store, [finished]):
@@ -202,8 +205,8 @@ def under_load(server: Server, file: Path, repeats: int) -> bool:
     table = load_table(file)
     with closing((store := Store(f"sqlite:///{server.home}/runs.sqlite")).database):
         runs, steady = asyncio.run(crowded(server, store, table, repeats))
-        results = [store.job(run).result(run.source) for run in runs]
-    right = sum(result.summary() == run_study(table, result.plan.settings).summary() for result in results)
+        results = [RunHandle(store, run.link, "").result(run.margin) for run in runs]
+    right = sum(result.summary() == analyze_table(table, result.plan.settings).summary() for result in results)
     print(f"{right} of {len(runs)} results equal those of the same run made alone.")
     return steady and right == len(runs)
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from benchmarks.measuring import print_table
 from benchmarks.public_tables import TABLES, parser
-from ndt_core.study.analysis import run_study
-from ndt_core.study.applying import apply_choices
-from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.choices import Choices
-from ndt_core.study.final.refitter import Refitter
+from ndt_core.analysis.analyze import analyze_table
+from ndt_core.decision.choices import Choices
+from ndt_core.decision.deciding import decide
+from ndt_core.decision.goal import Goal
+from ndt_core.decision.refitter import Refitter
 from ndt_core.study.problem import make_problem
 
 # Each table's event, and three costs of acting where an event that is reached gains 100.
@@ -36,11 +36,11 @@ def main() -> None:
             later, rows = np.split(order, [int(HELD_BACK * len(order))])
             table, new = replace(whole, frame=whole.frame.iloc[rows].reset_index(drop=True)), whole.frame.iloc[later]
             settings = TABLES[name].settings(repeats=4, seed=seed)  # the repetitions play no part in a cut-off
-            result, events = run_study(table, settings), (new[settings.target] == event).to_numpy()
+            result, events = analyze_table(table, settings), (new[settings.target] == event).to_numpy()
             refitter = Refitter(make_problem(table, settings), result.plan)
             for cost in costs:
-                decided = apply_choices(result, refitter, Choices(Goal(event, GAIN, cost)))
-                model, promised = decided.model(), decided.models[decided.default_model].consequences.profit
+                take = decide(result.study, refitter, Choices(Goal(event, GAIN, cost)), result.decision).recommended
+                model, promised = take.model, take.consequences.profit
                 by_row = (model.predict(new) == event) * (GAIN * events - cost)
                 # The later rows only estimate the true profit, so their own error widens the comparison.
                 allowed = np.hypot(promised.high - promised.mean, 1.645 * by_row.std() / np.sqrt(len(by_row)))

@@ -8,9 +8,9 @@ import pandas as pd
 
 from benchmarks.measuring import print_table
 from benchmarks.public_tables import TABLES, parser
+from ndt_core.decision.refitter import Refitter
 from ndt_core.models.model import Model
 from ndt_core.models.registry import FAMILIES
-from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
 

@@ -11,9 +11,9 @@ import pandas as pd
 import psutil
 
 from benchmarks.measuring import boosting_seconds, fresh_processes, print_table
+from ndt_core.analysis.analyze import analyze_table, warm_up
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.jobs.cost import forecast
-from ndt_core.study.analysis import run_study, warm_up
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
 
@@ -69,7 +69,7 @@ def measure(case: str, repeats: int) -> dict[str, str]:
 
     threading.Thread(target=watch, daemon=True).start()
     start = time.perf_counter()
-    plan = run_study(table, settings).plan
+    plan = analyze_table(table, settings).plan
     spent = time.perf_counter() - start
     over.set()
     expected, boosting = forecast(make_problem(table, settings), plan.depth), ""

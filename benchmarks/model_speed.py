@@ -16,15 +16,15 @@ from benchmarks.measuring import boosting_seconds, seconds
 from benchmarks.peer_models import WEKA_JAR, Part, in_python, weka_adtree
 from benchmarks.public_tables import TABLES, parser
 from ndt_core import ADTreeClassifier, SparseADTreeClassifier, analyze
+from ndt_core.analysis.analyze import analyze_table, warm_up
+from ndt_core.analysis.pool import lasting_pool
+from ndt_core.decision.verdict import provisional_verdict
+from ndt_core.parallel.interruptible import InterruptibleThreads
+from ndt_core.parallel.threads import worker_count
 from ndt_core.runs.jobs.job_rows import FEWEST_TO_KEEP
-from ndt_core.study.analysis import run_study, warm_up
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.parallel.interruptible import InterruptibleThreads
-from ndt_core.study.parallel.threads import worker_count
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.pool import lasting_pool
-from ndt_core.study.verdict.verdict import decide
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tables.table import Table
 
 CHURN = TABLES["churn"]
@@ -35,7 +35,7 @@ def _provisional_seconds(table: Table) -> float:
     with lasting_pool() as processes, closing(InterruptibleThreads()) as threads:
         start, problem = time.perf_counter(), make_problem(table, CHURN.settings())
         plan = make_plan(table, problem)
-        decide(
+        provisional_verdict(
             Scoreboard(plan, threads.map(partial(processes.run, problem, plan), range(FEWEST_TO_KEEP), worker_count()))
         )
         return time.perf_counter() - start
@@ -46,7 +46,7 @@ def whole_analysis(folder: Path) -> None:
     turns = [
         (
             boosting_seconds(matrix, labels, 30),
-            seconds(lambda: run_study(table, CHURN.settings())),
+            seconds(lambda: analyze_table(table, CHURN.settings())),
             _provisional_seconds(table),
         )
         for _ in range(3)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.measuring import print_table
 from benchmarks.public_tables import TABLES, Public, parser
-from ndt_core.study.analysis import run_study
+from ndt_core.analysis.analyze import analyze_table
 
 # Depth; gamma*, tree, NDT, kappa and network; then p for NDT-tree, NDT-network and network-tree.
 PUBLISHED = {
@@ -27,7 +27,7 @@ def main() -> None:
     gaussians = Public(str(Path(__file__).resolve().parent.parent / "sample_data/gaussians.csv"), "cloud")
     for name, (depth, figures, p_values) in PUBLISHED.items():
         public = TABLES.get(name, gaussians)
-        found = summaries[name] = run_study(
+        found = summaries[name] = analyze_table(
             public.table(folder), public.settings(protocol="paper", depth=depth)
         ).summary()
         ours = (found["scores"]["tree"], found["scores"]["ndt"], found["agreement"], found["scores"]["network"])

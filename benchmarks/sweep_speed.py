@@ -11,14 +11,14 @@ import numpy as np
 
 from benchmarks.measuring import fresh_processes, peak_megabytes, seconds
 from benchmarks.public_tables import TABLES, parser
+from ndt_core.analysis.analyze import analyze_table, warm_up
 from ndt_core.models.design import Design
 from ndt_core.models.families.network_fitting import fit_networks
 from ndt_core.models.families.neural_tree import seed_networks
 from ndt_core.models.recipes import linked_gammas
 from ndt_core.models.training_data import TrainingData
-from ndt_core.study.analysis import run_study, warm_up
+from ndt_core.parallel.threads import single_threaded, worker_count
 from ndt_core.study.fold import make_fold
-from ndt_core.study.parallel.threads import single_threaded, worker_count
 from ndt_core.study.plan import Plan, make_plan
 from ndt_core.study.problem import Problem, make_problem
 from ndt_core.study.splits import draw_split
@@ -32,7 +32,7 @@ SETTINGS = SPAM.settings(protocol="paper", depth=5, sweep_only=True)
 def whole_sweep(folder: Path) -> tuple[float, float]:
     """Seconds from the file to the result, and peak megabytes."""
     warm_up()
-    return seconds(lambda: run_study(SPAM.table(folder), SETTINGS)), peak_megabytes()
+    return seconds(lambda: analyze_table(SPAM.table(folder), SETTINGS)), peak_megabytes()
 
 
 def _training_data(problem: Problem, plan: Plan, index: int) -> TrainingData:

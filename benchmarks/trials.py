@@ -5,23 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from ndt_core.decision.choices import MARGIN, Choices
+from ndt_core.decision.deciding import decide
+from ndt_core.decision.refitter import Refitter
+from ndt_core.decision.verdict import Verdict, provisional_verdict
 from ndt_core.models.registry import NDT, SEED_TREE
-from ndt_core.study.evidence.differences import row_variance
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.final_models import fit_final_models
+from ndt_core.parallel.threads import single_threaded
+from ndt_core.study.differences import row_variance
 from ndt_core.study.fold import make_fold
-from ndt_core.study.parallel.threads import single_threaded
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.record import RowScores
-from ndt_core.study.repetitions.repetition import fit_rivals, record_of
-from ndt_core.study.repetitions.sweep import sweep
-from ndt_core.study.request import MARGIN
-from ndt_core.study.result import Result
+from ndt_core.study.record import RowScores
+from ndt_core.study.repetition import fit_rivals, record_of, sweep
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from ndt_core.study.splits import draw_split
-from ndt_core.study.verdict.verdict import Verdict, decide
+from ndt_core.study.study import Study
 from ndt_core.tables.table import Table
 from ndt_core.tasks.number_rule import NumberRule
 
@@ -38,7 +37,7 @@ class Trial:
 
     @property
     def verdict(self) -> Verdict:
-        return decide(self.board)
+        return provisional_verdict(self.board)
 
     @property
     def true_price(self) -> float:
@@ -103,7 +102,7 @@ def run_trial(population: Table, settings: Settings, sample: np.ndarray, fresh_r
             found.append(RowScores(rows, record.by_row.groups, problem.strata[rows] * metric.within_classes, influence))
     board, coverage = Scoreboard(plan, records), None
     if not plan.classes:
-        model = Result(plan, tuple(records), fit_final_models(problem, board), Source()).model()
+        model = decide(Study.of(plan, records), Refitter(problem, plan), Choices()).recommended.model
         assert isinstance(model.decision, NumberRule)
         low, high = model.decision.ranges(model.scores(fresh.cells, len(fresh.targets)))
         coverage = float(np.mean((low <= fresh.targets) & (fresh.targets <= high)))

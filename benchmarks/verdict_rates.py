@@ -21,9 +21,9 @@ from benchmarks.known_truth import GROUP_ROWS, RIGHT_ANSWER, Truth, survey
 from benchmarks.measuring import print_table
 from benchmarks.public_tables import TABLES, parser
 from benchmarks.trials import Trial, run_trial
+from ndt_core.analysis.analyze import analyze_table
 from ndt_core.numerals import points
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.study.analysis import run_study
 from ndt_core.study.settings import Settings
 
 FRESH_ROWS = 6_000
@@ -121,18 +121,18 @@ def report(found: dict[Group, list[Trial]]) -> None:
         }
     print_table(pd.DataFrame(by_metric).T)
     false_alarms = [
-        trial.verdict.outcome == "smoothing_helps"
+        trial.verdict.answer == "no"
         for group, trials in found.items()
         for trial in trials
         if trial.true_price < 0.01 or group.kind in ("noise", "rules")
     ]
-    print(f"False `smoothing_helps`: {sum(false_alarms)} of the {len(false_alarms)} tables where it would be false.\n")
+    print(f"False `no`: {sum(false_alarms)} of the {len(false_alarms)} tables where it would be false.\n")
 
 
 def public_answers(folder: Path) -> None:
     rows = {}
     for name in PUBLIC:
-        result = run_study(TABLES[name].table(folder), Settings(TABLES[name].target))
+        result = analyze_table(TABLES[name].table(folder), Settings(TABLES[name].target))
         verdict, gain = result.verdict, result.verdict.price.gain
         rows[name] = {
             "rows": f"{result.plan.rows:,}",

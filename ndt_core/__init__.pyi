@@ -1,3 +1,4 @@
+from .analysis.analyze import analyze as analyze
 from .errors import InputError as InputError
 from .estimators.adtrees import ADTreeClassifier as ADTreeClassifier
 from .estimators.adtrees import ADTreeRegressor as ADTreeRegressor
@@ -9,4 +10,3 @@ from .estimators.scorecards import ScorecardClassifier as ScorecardClassifier
 from .estimators.scorecards import ScorecardRegressor as ScorecardRegressor
 from .models.model_file import load_model as load_model
 from .reading.reader import read_table as read_table
-from .study.analysis import analyze as analyze

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core import load_model, read_table
-from ndt_core.runs.formats.run_file import read_run_file
+from ndt_core.runs.run_file import read_run_file
 from tests import support
 from tests.exports import made_up
 
@@ -170,7 +170,7 @@ def _travel(journey, file, command, folder, connections, with_rules):
     for model_file, predicted in predictions.items():
         if len(predicted) != len(frame) or not all(predicted):
             raise _CrashError(f"predict leaves out rows with {model_file.name}")
-    taken = folder / f"m/{journey.result.default_model}.json"
+    taken = folder / f"m/{journey.result.decision.recommended.name}.json"
     _call("evaluate", taken, file, "--report", folder / "e.html")
     if _differ(load_model(taken).predict(frame), predictions[taken], not journey.result.plan.classes).any():
         journey.differences.append(f"{taken.name} predicts otherwise in Python")

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -14,6 +15,10 @@ import pandas as pd
 import psutil
 
 from ndt_core import cli
+from ndt_core.analysis.result import Result
+from ndt_core.decision.deciding import decide
+from ndt_core.runs.decisions import JobDecisions
+from ndt_core.study.problem import make_problem
 from ndt_core.views.files.exports import files_by_ending
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -108,6 +113,22 @@ def model_files(result):
     """How to make each file of each of the run's models, by its name."""
     return {
         f"{name}{ending}": make
-        for name, final in result.exported.items()
+        for name, final in result.decision.exported.items()
         for ending, make in files_by_ending(final).items()
     }
+
+
+def with_choices(result, refitter, choices):
+    """The result with the decision for other choices."""
+    return replace(result, decision=decide(result.study, refitter, choices, result.decision))
+
+
+def launch_on(store, table, settings, source, owner, **options):
+    """Queue a run, as the Data page does."""
+    return store.launch(table, make_problem(table, settings), source, owner, **options)
+
+
+def stored_result(store, run):
+    """A finished run as the store holds it."""
+    decisions = JobDecisions(store.database, run.job)
+    return Result(decisions.study, decisions.stored_for(run), run.source)

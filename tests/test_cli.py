@@ -108,10 +108,11 @@ def test_the_same_command_is_answered_from_the_store_until_anything_changes(file
     first, asked, run_here = call_command(*command).stdout, [], foreground.run_here
     monkeypatch.setattr(foreground, "run_here", lambda *given: asked.append(1) or run_here(*given))
     assert (call_command(*command).stdout, asked) == (first, [])
-    call_command(*command, "--margin", "0.1")
     call_command(*command, "--json")
-    call_command(*command, "--missing", "Yes")
     call_command(*command, "--scores", "s.csv")
+    assert not asked
+    call_command(*command, "--margin", "0.1")
+    call_command(*command, "--missing", "Yes")
     call_command(*command, TREE_OR_NOT_SAMPLE_ROWS="200")
     with closing((store := Store()).database):
         for run in store.owned_by("command line"):
@@ -119,4 +120,4 @@ def test_the_same_command_is_answered_from_the_store_until_anything_changes(file
     assert call_command(*command).stdout == first
     support.messy(300, classes=3, seed=1).to_csv(file, index=False, sep="\t")
     assert call_command(*command).stdout != first
-    assert len(asked) == 7
+    assert len(asked) == 5

@@ -8,8 +8,8 @@ import shutil
 import pytest
 
 import ndt_core
+from ndt_core.analysis.result import Result
 from ndt_core.models.model import Model
-from ndt_core.study.result import Result
 from tests import support
 
 WITH_EXAMPLES = [

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ndt_core import analyze, read_table
 from ndt_core.notices import Notice, texts_of
-from ndt_core.runs.formats.run_file import read_run_file, write_run_file
+from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.views.files.report import report_html
 from tests import support
 

@@ -9,24 +9,26 @@ import pytest
 import typer
 
 from ndt_core import analyze, read_table
+from ndt_core.analysis import analyze as analysis
+from ndt_core.analysis.request import RULES_FILES, SETTINGS, Request
+from ndt_core.analysis.source import Source
 from ndt_core.cli import app
 from ndt_core.cli.reading_flags import _read_options
+from ndt_core.decision.choices import Choices
+from ndt_core.decision.goal import Goal
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs.formats.codec import decode, encode
+from ndt_core.runs.codec import decode
 from ndt_core.runs.store import Store
 from ndt_core.setting import changed, settings_of
-from ndt_core.study import analysis
-from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.choices import Choices
+from ndt_core.stored import to_json
 from ndt_core.study.protocols import PROTOCOLS
-from ndt_core.study.request import RULES_FILES, SETTINGS, Request
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tasks.scores import TITLES
 from ndt_core.ui.data.choices import ReadingChoices, SheetChoices, TargetChoices
 from ndt_core.views.text.command import command
 from tests import support
+from tests.support import launch_on
 
 DEFAULTS = {each.keyword: each.default for each in SETTINGS} | {"target": "y"}
 # For each setting, keywords that move it from its default. A new setting fails below until it has its line.
@@ -111,9 +113,9 @@ def test_the_public_functions_have_each_keyword_with_its_default():
 @each_setting
 def test_it_reaches_the_study_from_analyze(setting, monkeypatch, odd_result):
     asked = []
-    monkeypatch.setattr(analysis, "run_study", lambda _, *given: asked.extend(given) or odd_result)
-    margin = analyze(support.plane(30), **{"target": "y"} | EXAMPLES[setting.keyword]).margin
-    assert Request(*asked, margin) == request_for(setting)
+    monkeypatch.setattr(analysis, "analyze_table", lambda _, *given: asked.extend(given) or odd_result)
+    analyze(support.plane(30), **{"target": "y"} | EXAMPLES[setting.keyword])
+    assert Request(*asked) == request_for(setting)
 
 
 @each_setting
@@ -122,23 +124,21 @@ def test_it_comes_back_from_its_flag(setting, odd_result, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     for name, file in RULES_FILES.items():
         (tmp_path / file).write_text(getattr(request.choices, name) or "")
-    plan, final = (
-        replace(odd_result.plan, settings=request.settings),
-        replace(odd_result.final, choices=request.choices),
-    )
-    assert parsed(replace(odd_result, plan=plan, final=final, margin=request.margin))[0] == request
+    study = replace(odd_result.study, plan=replace(odd_result.plan, settings=request.settings))
+    decision = replace(odd_result.decision, choices=request.choices)
+    assert parsed(replace(odd_result, study=study, decision=decision))[0] == request
 
 
 @each_setting
 def test_it_is_stored_and_is_in_the_cache_key_if_it_needs_a_new_run(setting):
     request, frame = request_for(setting), support.plane(120)
-    assert decode(Settings, encode(request.settings)) == request.settings
-    assert decode(Choices, encode(request.choices)) == request.choices
+    assert decode(Settings, to_json(request.settings)) == request.settings
+    assert decode(Choices, to_json(request.choices)) == request.choices
     frame = frame.assign(kind=list("pqr") * 40, who=[f"w{row // 3}" for row in range(120)], size=[1, 2] * 60)
     table = table_from_frame(frame.assign(**{f"{900 + step} nm": frame["a"] * step + frame["b"] for step in range(10)}))
     without = replace(request.settings, **{setting.name: DEFAULTS[setting.keyword]} if setting.needs_new_run else {})
     with closing((store := Store()).database):
-        jobs = {store.launch(table, each, Source(), "ann", queue=False).job for each in (request.settings, without)}
+        jobs = {launch_on(store, table, each, Source(), "ann").job for each in (request.settings, without)}
     assert len(jobs) == 1 + setting.needs_new_run
 
 
@@ -151,5 +151,5 @@ def test_the_data_page_keeps_a_choice_for_each_that_it_must_set():
 def test_the_reading_options_are_stored_and_come_back_from_their_flags(odd_result):
     assert set(READING) == {each.name for each in fields(ReadOptions)}
     source = Source(options=ReadOptions(**READING))
-    assert decode(Source, encode(source)) == source
+    assert decode(Source, to_json(source)) == source
     assert parsed(replace(odd_result, source=source))[1] == source.options

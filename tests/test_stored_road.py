@@ -233,7 +233,7 @@ def test_all_that_comes_out_agrees(name, tmp_path, request, monkeypatch):
     notices = journey.result.notices
     assert {*case.kinds, *wart_kinds(name)} - {notice.kind for notice in notices} == set()
     assert set(case.remedies) <= {notice.remedy for notice in notices}
-    assert set(case.forms) <= {final.model.form.name for final in journey.result.exported.values()}
+    assert set(case.forms) <= {final.model.form.name for final in journey.result.decision.exported.values()}
 
 
 def test_the_cases_meet_every_kind_of_notice_that_a_run_keeps_and_every_form():

@@ -57,12 +57,8 @@ def show_progress(what: str, done: int, total: int) -> None:
     show(f"{done} of {total} {what}", error=True, end=end)
 
 
-def json_text(value: Any) -> str:
-    return json.dumps(value, indent=2, allow_nan=False)
-
-
 def show_json(value: Any) -> None:
-    show(json_text(value))
+    show(json.dumps(value, indent=2, allow_nan=False))
 
 
 def show_bytes(data: bytes) -> None:

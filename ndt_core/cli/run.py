@@ -1,19 +1,25 @@
 """The `run` command."""
 
 import hashlib
+import os
 from contextlib import suppress
-from dataclasses import replace
+from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
+import ndt_core
+from ndt_core.analysis.request import SETTINGS, Request
 from ndt_core.cli.flags import File, Json, Scheduler, flag_group, option
-from ndt_core.cli.output import json_text, printable, show, show_progress
+from ndt_core.cli.output import show, show_json, show_progress
 from ndt_core.cli.reading_flags import with_reading_flags
 from ndt_core.cli.run_outputs import Failures, Outputs
 from ndt_core.limits import limit
-from ndt_core.study.request import SETTINGS, Request
 from ndt_core.tables.read_options import ReadOptions
+
+if TYPE_CHECKING:
+    from ndt_core.analysis.result import Result
+    from ndt_core.tables.table import Table
 
 
 @with_reading_flags
@@ -33,64 +39,64 @@ def run(
     scheduler: Scheduler = None,
 ) -> None:
     """Run the analysis and give the verdict. A run that was stopped goes on from where it was."""
-    from ndt_core.runs.answers import answer_key, keep_answer, kept_answer
     from ndt_core.runs.database import store_files
 
     rules_files = tuple(Path(name).expanduser() for name in request.files if "\n" not in name)
     outputs = Outputs(report, brief, scores or [], run_file, export, rules_files)
     outputs.check([file, *store_files()])
+
+    result, table = _result(file, request, reading, scheduler, needs_table=run_file is not None)
     failures = Failures()
-    sha256 = _sha256(file)
-    key = answer_key(sha256, file.name, reading, request, as_json) if sha256 and not outputs else None
-    if not key or (text := kept_answer(key)) is None:
-        text, job = _answer(file, sha256, request, reading, outputs, failures, as_json, scheduler)
-        if key:
-            keep_answer(key, job, text)
-    show(text)
+    outputs.write(result, table, f"{request.settings.target} in {file.name}", failures)
+    if as_json:
+        show_json(result.summary())
+    else:
+        from ndt_core.views.text.terminal import result_text
+
+        show(result_text(result))
     failures.raise_if_any()
 
 
-def _answer(
-    file: Path,
-    sha256: str,
-    request: Request,
-    reading: ReadOptions,
-    outputs: Outputs,
-    failures: Failures,
-    as_json: bool,
-    scheduler: str | None,
-) -> tuple[str, str]:
-    """Does the run and writes its files. Returns what there is to print, and the id of the run's job."""
+def _result(
+    file: Path, request: Request, reading: ReadOptions, scheduler: str | None, needs_table: bool
+) -> tuple["Result", "Table | None"]:
+    """Return the run's result, and its table unless the result was found without reading the file."""
+    sha256 = _sha256(file)
+    file_key = _file_key(sha256, file.name, reading, request) if sha256 else None
+    if file_key and not needs_table:
+        from ndt_core.runs.execution.foreground import stored_result
+
+        stored = stored_result(file_key)
+        if stored is not None:
+            return stored, None
+
     from ndt_core.reading.reader import load_table
 
-    table = load_table(file, reading)  # a file that cannot be read is refused before the slow imports
+    table = load_table(file, reading)
 
+    from ndt_core.analysis.source import Source
     from ndt_core.runs.execution.foreground import run_here
-    from ndt_core.study.applying import apply_choices, check_choices
-    from ndt_core.study.final.choices import Choices
-    from ndt_core.study.final.refitter import Refitter
-    from ndt_core.study.problem import make_problem
-    from ndt_core.study.source import Source
 
-    settings, choices, source = request.settings, request.choices, Source(file.name, sha256, reading, table.notices)
-    problem = make_problem(table, settings) if choices != Choices() else None
-    if problem:
-        check_choices(problem, choices)
+    source = Source(file.name, sha256, reading, table.notices)
     report = partial(show_progress, "repetitions done")
-    result, job = run_here(table, settings, source, scheduler, report, partial(show, error=True))
-    result = replace(result, margin=request.margin)
-    if problem:
-        result = apply_choices(result, Refitter(problem, result.plan), choices)
-    outputs.write(result, table, f"{settings.target} in {file.name}", failures)
-    if as_json:
-        return json_text(result.summary()), job
-    from ndt_core.views.text.terminal import result_text
+    announce = partial(show, error=True)
+    return run_here(table, request, source, report, announce, scheduler, file_key), table
 
-    return printable(result_text(result)), job
+
+def _file_key(sha256: str, file_name: str, reading: ReadOptions, request: Request) -> str:
+    """Return a hash of the command, its file, and all else that could make the file into another table.
+
+    That is the program's own files, its limits, and the day, by which a year of two digits is read.
+    """
+    sources = Path(ndt_core.__file__).parent.rglob("*.py")
+    program = sorted((str(source), source.stat().st_mtime_ns) for source in sources)
+    limits = sorted((name, value) for name, value in os.environ.items() if name.startswith("TREE_OR_NOT_"))
+    asked = (sha256, file_name, reading, request.settings, request.choices)
+    return hashlib.sha256(repr((asked, program, limits, date.today())).encode()).hexdigest()
 
 
 def _sha256(file: Path) -> str:
-    """It is blank for a pipe, which cannot be read twice, and for a file that the reader will refuse."""
+    """Return the file's hash. It is blank for a pipe, which cannot be read twice, and for a file to be refused."""
     with suppress(OSError, ValueError):
         if file.is_file() and file.stat().st_size <= limit("MAX_FILE_MB") * 2**20:
             with file.open("rb") as stream:

@@ -14,7 +14,7 @@ from ndt_core.files import check_outputs, write_together, write_whole
 from ndt_core.manifest import Manifest, check_unnamed, with_manifest
 
 if TYPE_CHECKING:
-    from ndt_core.study.result import Result
+    from ndt_core.analysis.result import Result
     from ndt_core.tables.table import Table
 
 log = logging.getLogger(__name__)
@@ -74,9 +74,9 @@ class Outputs:
         """List where the files may go, as far as that can be told before the run."""
         if not self:
             return []
+        from ndt_core.decision.candidate import OWN_IDENTITIES
+        from ndt_core.decision.decision import READABLE
         from ndt_core.models.registry import FAMILIES
-        from ndt_core.study.plan import OWN_IDENTITIES
-        from ndt_core.study.result import READABLE
         from ndt_core.views.files.exports import curves_path, export_paths
 
         paths = [self.report, self.brief, self.run_file, *self.scores, *map(curves_path, self.scores)]
@@ -91,7 +91,7 @@ class Outputs:
         """An exported card is often edited where it lies, and handed back with the same folder to export to."""
         return path.suffix == ".rules" and path.exists() and any(map(path.samefile, self.rules_files))
 
-    def write(self, result: "Result", table: "Table", run_name: str, failures: Failures) -> None:
+    def write(self, result: "Result", table: "Table | None", run_name: str, failures: Failures) -> None:
         """Write each output whole or not at all, and note in `failures` those that are not written."""
         if self.report:
             from ndt_core.views.files.report import report_html
@@ -107,7 +107,7 @@ class Outputs:
             with failures.noting(path):
                 _write_scores(result, path)
         if self.run_file:
-            from ndt_core.runs.formats.run_file import write_run_file
+            from ndt_core.runs.run_file import write_run_file
 
             with failures.noting(self.run_file):
                 write_whole(self.run_file, write_run_file(run_name, result, table))
@@ -119,7 +119,7 @@ class Outputs:
         from ndt_core.views.files.exports import files_by_ending
 
         export = ExportFolder(folder, self.rules_files)
-        for done, (name, final) in enumerate(result.exported.items(), 1):
+        for done, (name, final) in enumerate(result.decision.exported.items(), 1):
             with failures.noting(folder / f"{name}.json"):
                 makers = files_by_ending(final)
                 model_file = makers.pop(".json")()
@@ -128,7 +128,7 @@ class Outputs:
                 for ending, make in makers.items():
                     with failures.noting(folder / f"{name}{ending}"):
                         export.add(f"{name}{ending}", make())
-            show_progress("models exported", done, len(result.exported))
+            show_progress("models exported", done, len(result.decision.exported))
         export.write()
 
 

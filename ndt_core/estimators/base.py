@@ -137,14 +137,14 @@ class Estimator(BaseEstimator, ABC):
         """A notebook shows a fitted estimator as its card, or as a drawing of its rules."""
         if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**options)
-        from ndt_core.study.final.refitter import FinalModel  # only a notebook needs these
+        from ndt_core.decision.candidate import Candidate  # only a notebook needs these
         from ndt_core.views.models.card import scorecard_html
         from ndt_core.views.trees.diagram import boxes, legend
         from ndt_core.views.trees.drawing import tree_svg
 
         if self._form.is_card:
             return {"text/plain": repr(self), "text/html": scorecard_html(self._shown)}
-        final = FinalModel(self._shown, step=0, support=self._support, held_out={}, diagnostics=[], calibration=())
+        final = Candidate(self._shown, step=0, support=self._support)
         title = repr(self) if self._shown.form is self._form else f"The seed tree of {self!r}"
         parts = [f"<b>{escape(title)}</b>", escape(legend(self._shown))]
         for which in range(len(self._support)):  # as images, so that the notebook's styles and theirs stay apart

@@ -15,7 +15,7 @@ from ndt_core.models.forms.card import Card
 from ndt_core.models.forms.form import Form
 from ndt_core.models.registry import SCORECARD
 from ndt_core.models.training_data import Sample, TrainingData
-from ndt_core.study.parallel.threads import single_threaded
+from ndt_core.parallel.threads import single_threaded
 from ndt_core.tables.encoding.features import Input
 from ndt_core.tasks.task import Task
 

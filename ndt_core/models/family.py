@@ -62,7 +62,6 @@ class Contender:
     exported: bool = True  # whether every run keeps one of its models. Any other is kept only where it is the best
     trained: bool = False  # its steps have one size and each takes long, so only the best is kept and no goal picks one
     role: Role | None = None
-    edition: int = 0  # raised when its path changes, so that a stored run goes on with the steps that it had
     directed: bool = False  # whether it obeys the run's directions while it is fitted
     frees: str = ""  # the directed contender of which it is the same family, fitted without the directions
 

@@ -13,13 +13,15 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, blocks
 from ndt_core.files import write_whole
+from ndt_core.migrations import MODEL_VERSION
 from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
 from ndt_core.models.evaluation.further_columns import Further
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
 from ndt_core.models.evaluation.unusual_rows import Oddities
 from ndt_core.models.forms.form import Form
 from ndt_core.models.reversals import reversals
-from ndt_core.models.schemas import v3
+from ndt_core.models.stored_forms import StoredForm
+from ndt_core.models.stored_model import StoredModel, StoredTraining, checksum
 from ndt_core.models.words.regions import ZERO_OR_ONE
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.reading.cell_types.expected import ExpectedColumn
@@ -30,7 +32,7 @@ from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import count, quote
 
-FORMAT, VERSION = "tree-or-not model", 3  # of its file
+FORMAT = "tree-or-not model"  # what its file says that it is
 _NO_MORE = Further()
 _ROWS_TO_WARN_OF = 20  # a program that asks about single rows would drown in warnings
 
@@ -65,7 +67,7 @@ class Model:
     encoder: Encoder
     form: Form
     decision: DecisionRule
-    training: TrainingSummary | None = None  # a model of file version 1 has none
+    training: TrainingSummary | None = None  # An early model's file has none.
     identity: Identity = Identity()
     remarks: tuple[str, ...] = ()  # what its reader should know: the directions that it obeys, and any edits
 
@@ -253,15 +255,24 @@ class Model:
         """The class whose view opens first: the event, where it has a view of its own."""
         return (self.decision.event or 0) if self.class_views else 0
 
-    def stored(self) -> v3.StoredModel:
-        stored = v3.StoredModel.of_parts(self.target, self.encoder, self.form, self.decision, self.training)
-        more = {name: getattr(self.training, name) for name in ("changed_by_hand", "weight", "count") if self.training}
-        return stored.model_copy(update={"remarks": self.remarks, **more})
+    @cached_property
+    def content(self) -> dict[str, Any]:
+        """The model as plain values. They are kept, as a decision is stored again after each of the analyst's edits."""
+        parts = {
+            "target": self.target,
+            "decision": self.decision,
+            "encoder": self.encoder,
+            "features": self.form.features,
+            "predictor": StoredForm.by_name[self.form.name].of(self.form),
+            "remarks": self.remarks,
+        }
+        if self.training is not None:
+            parts["training"] = StoredTraining.of(self.training)
+        return StoredModel.of(parts).content()
 
     def to_json(self) -> str:
-        stored = self.stored()
-        content = {"format": FORMAT, "version": VERSION, "checksum": stored.checksum(), "model": stored.content()}
-        return json.dumps(content, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
+        file = {"format": FORMAT, "version": MODEL_VERSION, "checksum": checksum(self.content), "model": self.content}
+        return json.dumps(file, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
 
     def evaluate_file(self, source: Source, options: ReadOptions, further: Further = _NO_MORE) -> Evaluation:
         return self._evaluated(read_new_file(source, self.expected, options, self._optional(further)), further)

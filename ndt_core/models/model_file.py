@@ -1,19 +1,24 @@
-"""Reads a model's file, of any version."""
+"""Reads a model, from a file of its own or from within a stored run."""
 
 import json
 import os
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
+from ndt_core import migrations
 from ndt_core.errors import InputError
+from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.evaluation.unusual_rows import CHANGED_BY_HAND
-from ndt_core.models.model import FORMAT, VERSION, Model
-from ndt_core.models.schemas import v1, v2, v3
-from ndt_core.stored import unknown_fields
+from ndt_core.models.model import FORMAT, Identity, Model
+from ndt_core.models.stored_checks import check_whole
+from ndt_core.models.stored_model import StoredModel, checksum
+from ndt_core.stored import from_content, stored_by, unknown_fields
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.tables.encoding.features import Feature
 
-_SCHEMAS: dict[int, type[v1.StoredModel | v2.StoredModel]] = {1: v1.StoredModel, 2: v2.StoredModel, 3: v3.StoredModel}
 _NOT_A_MODEL = "This is not a Tree or Not model. Give a JSON file that a run exported."
 _DAMAGED = "This model file is damaged or cut short. Export the model again."
 _UNKNOWN = (
@@ -56,37 +61,77 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         raise InputError(f'Cannot read "{path}": {error.strerror}. Check the path.') from error
 
 
-def _vouched_for(model: Model, stored: v3.StoredModel, checksum: object) -> Model:
-    """A file that was changed by hand still scores, but what was promised and guaranteed was for another model."""
-    if checksum == stored.checksum() and not stored.changed_by_hand:
-        return replace(model, remarks=stored.remarks)
-    training = model.training and replace(model.training, promised={}, held_out_rows=0, changed_by_hand=True)
+def _model_from(stored: StoredModel) -> Model:
+    """Return the model itself. Raises a `ValueError` or a `LookupError` if its parts do not fit together."""
+    features = tuple(feature.as_a(Feature) for feature in stored.features)
+    training = None
+    if stored.training is not None:
+        training = stored.training.as_a(TrainingSummary)
+    model = Model(
+        target=stored.target,
+        encoder=stored.encoder.as_a(Encoder),
+        form=stored.predictor.load(features),
+        decision=stored.decision.load(),
+        training=training,
+        remarks=stored.remarks,
+    )
+    check_whole(model.encoder, model.form, model.decision, model.training)
+    return model
+
+
+def _as_changed_by_hand(model: Model) -> Model:
+    """Return the model without its promises and guarantees, which were made for another. It still scores."""
+    training = model.training
+    if training is not None:
+        training = replace(training, promised={}, held_out_rows=0, changed_by_hand=True)
     return replace(model, training=training, remarks=(CHANGED_BY_HAND,))
 
 
-def parse_model(data: bytes) -> Model:
+def _file_content(data: bytes) -> dict[str, Any]:
     try:
         content = json.loads(data)
     except (ValueError, RecursionError) as error:
-        raise InputError(_DAMAGED if FORMAT.encode() in data[:200] else _NOT_A_MODEL) from error
+        if FORMAT.encode() in data[:200]:
+            raise InputError(_DAMAGED) from error
+        raise InputError(_NOT_A_MODEL) from error
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise InputError(_NOT_A_MODEL)
-    version = content.get("version")
-    if type(version) is not int or version < 1:
-        raise InputError(_DAMAGED)
-    if version > VERSION:
-        raise InputError(
-            f"This model file has format version {version}, and this installation reads up to {VERSION}. "
-            "Upgrade tree-or-not."
-        )
-    if extra := content.keys() - {"format", "version", "model", *["checksum"] * (version > 2)}:
-        raise InputError(_UNKNOWN.format(f'"{min(extra)}"'))
+    unknown = content.keys() - {"format", "version", "checksum", "model"}
+    if unknown:
+        raise InputError(_UNKNOWN.format(f'"{min(unknown)}"'))
+    return content
+
+
+def parse_model(data: bytes) -> Model:
+    """Return the model in a file of any release."""
+    content = _file_content(data)
     try:
-        stored = _SCHEMAS[version].model_validate(content.get("model"))
-        model = Model(*stored.load())
-        return _vouched_for(model, stored, content.get("checksum")) if isinstance(stored, v3.StoredModel) else model
+        file = migrations.upgrade_model_file(content)
+        stored = StoredModel.model_validate(file.model)
+        model = _model_from(stored)
+    except migrations.TooNewError as error:
+        raise InputError(f"This model file {error}. Upgrade tree-or-not.") from error
     except ValidationError as error:
-        names = unknown_fields(error)
-        raise InputError(_UNKNOWN.format(f'"{names[0]}"') if names else _DAMAGED) from error
+        unknown = unknown_fields(error)
+        if unknown:
+            raise InputError(_UNKNOWN.format(f'"{unknown[0]}"')) from error
+        raise InputError(_DAMAGED) from error
     except (ValueError, LookupError) as error:
         raise InputError(_DAMAGED) from error
+    # The checksum is that of the content as the schema writes it, so the file's layout makes no difference.
+    if file.is_vouched_for or file.checksum == checksum(stored.content()):
+        return model
+    return _as_changed_by_hand(model)
+
+
+def _write_with_identity(model: Model) -> dict[str, Any]:
+    return {"identity": asdict(model.identity), "content": model.content}
+
+
+def _read_with_identity(stored: dict[str, Any]) -> Model:
+    model = _model_from(StoredModel.model_validate(stored["content"]))
+    return replace(model, identity=from_content(Identity, stored["identity"]))
+
+
+# How a model is stored within a run, where no file's name tells which model it is.
+WITH_ITS_IDENTITY = stored_by(_write_with_identity, _read_with_identity)

@@ -38,16 +38,15 @@ SPARSE_ADTREE = ADTreeFamily(
     "Sparse ADTree",
     "the sparse ADTree",
     "slanted",
-    edition=1,
     options=NodeOptions(SPARSE_TERMS),
     widens=True,
 )
-LOGISTIC = LinearFamily("logistic", "Logistic regression", "logistic regression", "linear", edition=1, tasks=_CLASSES)
-LINEAR = LinearFamily("linear", "Linear regression", "linear regression", "linear", edition=1, tasks=_NUMBER)
+LOGISTIC = LinearFamily("logistic", "Logistic regression", "logistic regression", "linear", tasks=_CLASSES)
+LINEAR = LinearFamily("linear", "Linear regression", "linear regression", "linear", tasks=_NUMBER)
 NETWORK = NetworkFamily(
     "network", "Neural network", "a small neural network", "smooth", exported=False, trained=True, role="network"
 )
-BOOSTING = BoostingFamily("boosting", "Gradient boosting", "gradient boosting", "ensemble", trained=True, edition=1)
+BOOSTING = BoostingFamily("boosting", "Gradient boosting", "gradient boosting", "ensemble", trained=True)
 SCORECARD = ScorecardFamily(
     "scorecard", "Scorecard", "the scorecard", "rules", teachers=(SPARSE_ADTREE, LOGISTIC, LINEAR, NETWORK, BOOSTING)
 )
@@ -55,9 +54,9 @@ _ALL = (
     BaselineFamily("majority", "Majority class", "guessing the commonest class", "baseline", False, tasks=_CLASSES),
     BaselineFamily("mean", "Mean", "guessing the mean", "baseline", exported=False, tasks=_NUMBER),
     SEED_TREE,
-    TunedTreeFamily("tuned_tree", "Tuned tree", "the tuned tree", "rules", edition=1),
+    TunedTreeFamily("tuned_tree", "Tuned tree", "the tuned tree", "rules"),
     SCORECARD,
-    ADTreeFamily("adtree", "One-column ADTree", "the one-column ADTree", "rules", edition=1),
+    ADTreeFamily("adtree", "One-column ADTree", "the one-column ADTree", "rules"),
     SPARSE_ADTREE,
     LOGISTIC,
     LINEAR,
@@ -88,7 +87,7 @@ def contenders_for(task: Task, sweep_only: bool, directed: bool) -> dict[str, Co
             names = freed(own.name), f"{own.title}, no directions", f"{own.in_a_sentence} with no directions"
             found += [
                 replace(own, directed=True),
-                Contender(*names, own.kind, False, edition=own.edition, frees=own.name),
+                Contender(*names, own.kind, False, frees=own.name),
             ]
         else:
             found.append(own)
@@ -97,9 +96,9 @@ def contenders_for(task: Task, sweep_only: bool, directed: bool) -> dict[str, Co
 
 def family_of(contender: Contender) -> Family:
     """For fitting more of a stored run, which may hold a contender that this installation lacks."""
-    if (name := contender.frees or contender.name) not in FAMILIES or contender.edition > FAMILIES[name].edition:
+    if (name := contender.frees or contender.name) not in FAMILIES:
         raise InputError(
             f"This run holds the contender {quote(name)}, which this installation cannot fit. Upgrade tree-or-not, or "
             "start a new run from this one."
         )
-    return replace(FAMILIES[name], edition=contender.edition, directed=contender.directed)
+    return replace(FAMILIES[name], directed=contender.directed)

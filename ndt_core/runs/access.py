@@ -10,22 +10,23 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache, cached
 
+from ndt_core.analysis.result import Result
+from ndt_core.decision.acting import as_chosen
+from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.choices import MARGIN
+from ndt_core.decision.decision import Decision
+from ndt_core.decision.own.columns import check_unambiguous
+from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError, StoreError
 from ndt_core.limits import limit
 from ndt_core.models.family import Family
-from ndt_core.runs.formats.codec import decode, decode_source, encode
+from ndt_core.runs.decisions import JobDecisions
 from ndt_core.runs.jobs.job import JobGoneError, Progress
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
-from ndt_core.study.applying import apply_choices
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.choices import Choices
-from ndt_core.study.final.deciding import Finisher
-from ndt_core.study.final.refitter import FinalModel, Refitter
-from ndt_core.study.own.table import check_unambiguous
-from ndt_core.study.result import Result
+from ndt_core.study.problem import make_problem
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from ndt_core.tables.table import Table
 
 T = TypeVar("T")
@@ -152,39 +153,52 @@ class RunHandle:
         run = self.run()
 
         def adapt() -> Result:
-            result = self._as_chosen(run, run.decision)
-            result = replace(result, source=decode_source(run.stored_source, result.plan), margin=margin)
+            result = Result(self._decisions(run).study, self._decision(run), run.source).at_margin(margin)
             return result if run.shows_rows else result.without_cells()
 
-        return _kept(_results, run.job, (run.id, run.shows_rows, margin, run.decision), adapt)
+        return _kept(_results, run.job, (run.id, run.shows_rows, margin, run.choices), adapt)
 
     def set_choices(self, **changes: Any) -> None:
-        """Keep these `Choices` of the owner with the run. They are worked out first, so bad ones change nothing."""
+        """Keep these `Choices` of the owner with the run, and their models. Choices that are refused change nothing."""
         run = self.run()
-        result = self._as_chosen(run, run.decision)
-        decision = encode(replace(result.final.choices, **changes).among(result.plan.classes))
-        if run.owned:
-            if changes.get("policy") and (rows := self._loaded(run)):
-                check_unambiguous(rows.refitter.problem, changes["policy"])
-            self._as_chosen(run, decision)
-        self.store.set_decision(run, self.visitor, decision)
+        if not run.owned:
+            raise AccessError("Only the browser or account that made a run can change it.")
+        decisions = self._decisions(run)
+        choices = replace(run.choices, **changes).among(decisions.study.plan.classes)
+        if not run.has_rows and replace(choices, margin=run.margin) != run.choices:
+            raise InputError("This run was imported without its rows, so only its margin can be changed.")
+        if changes.get("policy"):
+            refitter = self.refitter()
+            assert refitter is not None
+            check_unambiguous(refitter.problem, changes["policy"])
+
+        def revise() -> Decision:
+            return decisions.revise(self._decision(run), choices, self.refitter)
+
+        decision = _kept(_results, run.job, (run.id, choices), revise)
+        is_its_own = decision.choices != decisions.first.choices
+        self.store.set_choices(run, self.visitor, choices, decision if is_its_own else None)
 
     def relaunch(self, **changes: Any) -> Run:
         """Queue the owner's run again with these other `Settings`. It keeps its choices, but for any edits."""
-        run, table = self.run(), self.table()
+        run = self.run()
+        table = self.table()
         if not run.owned:
             raise AccessError("Only its owner can start a new run from this one.")
-        choices = replace(self._as_chosen(run, run.decision).final.choices, edit=None, editing=None)
-        new = self.store.launch(table, replace(self.settings(), **changes), run.source, self.visitor, margin=run.margin)
-        if new.decision is None and choices != Choices():
-            self.store.set_decision(new, self.visitor, encode(choices))
-        return new
+        problem = make_problem(table, replace(self.settings(), **changes))
+        choices = replace(run.choices, edit=None, editing=None)
+        return self.store.launch(table, problem, run.source, self.visitor, run.margin, choices)
 
-    def with_choices(self, family: Family, final: FinalModel) -> FinalModel:
-        """A model that `refitter` has just fitted, with the run's cut-off and any other choice for final models."""
-        run, refitter = self.run(), self.refitter()
+    def resized(self, family: Family, step: int) -> Candidate:
+        """Fit a family at any step of its path, with the run's cut-off and its other choices. It needs the rows."""
+        refitter = self.refitter()
         assert refitter is not None
-        return Finisher(refitter, self._as_chosen(run, run.decision).final.choices)(family, final)
+        if not refitter.plan.is_current and family.name in refitter.plan.contenders:
+            raise InputError(
+                "This run was made by an earlier method, so it has only the sizes that it kept. For other sizes, start "
+                "a new run from it."
+            )
+        return as_chosen(refitter, family, refitter.refit(family, step), self.run().choices)
 
     def rows(self) -> Rows | None:
         """The rows, to be shown. None if this visitor has no right to them, or the run was imported without."""
@@ -203,10 +217,10 @@ class RunHandle:
         return rows.refitter if rows else None
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute once for all who open this job with the same goal. The value must hold no rows and no notices."""
+        """Compute once for all who open this job with the same choices. The value must hold no rows and no notices."""
         run = self.run()
         with _guarding_errors(run):
-            return _kept(_derived, run.job, (run.decision, key), compute)
+            return _kept(_derived, run.job, (replace(run.choices, margin=MARGIN), key), compute)
 
     def cached_briefly(self, key: Hashable, compute: Callable[[], T]) -> T:
         """As `cached`, for the stream of values from an unfinished run, which would push finished runs out."""
@@ -222,30 +236,24 @@ class RunHandle:
 
         return self.cached(key, fit if run.owned else fit_in_turn)
 
-    def _stored(self, run: Run) -> Result:
-        return _kept(_results, run.job, "stored", lambda: self.store.job(run).result(Source()))
+    def _decisions(self, run: Run) -> JobDecisions:
+        # It is kept for each store's connection, which it reads through.
+        return _kept(_results, run.job, self.store.database, lambda: JobDecisions(self.store.database, run.job))
 
-    def _as_chosen(self, run: Run, decision: str | None) -> Result:
-        """The stored result, with the choices that the owner has made since, as `Run.decision` holds them."""
-        stored = self._stored(run)
-        if decision is None or not run.has_rows:
-            return stored
+    def _decision(self, run: Run) -> Decision:
+        """Return the decision for the choices that the run has now."""
 
-        def apply() -> Result:
-            rows, choices = self._loaded(run), decode(Choices, decision)
-            # An edit starts from the result with all the other choices, groups from that with the policy, and so on.
-            steps = (replace(choices, edit=None, editing=None), replace(choices, by=()), choices.for_contenders)
-            simpler = next((each for each in steps if each != choices), choices)
-            start = stored if choices in (simpler, stored.final.choices) else self._as_chosen(run, encode(simpler))
-            return apply_choices(start, rows.refitter, choices) if rows else stored
+        def find() -> Decision:
+            with _guarding_errors(run):
+                return self._decisions(run).of_run(run, self.refitter)
 
-        return _kept(_results, run.job, ("chosen", decision), apply)
+        return _kept(_results, run.job, (run.id, run.choices), find)
 
     def _loaded(self, run: Run) -> Rows | None:
         def load() -> Rows | None:
             job = self.store.job(run)
             table = job.table()
-            return Rows(table, Refitter(job.problem(table), self._stored(run).plan)) if table else None
+            return Rows(table, Refitter(job.problem(table), self._decisions(run).study.plan)) if table else None
 
         with _guarding_errors(run):
             return _kept(_tables, run.job, "rows", load)

@@ -10,9 +10,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ndt_core.runs.formats.codec import decode
+from ndt_core.analysis.source import Source
+from ndt_core.decision.choices import Choices
+from ndt_core.runs.codec import decode
 from ndt_core.runs.schema import revoked_links, runs, uploads
-from ndt_core.study.source import Source
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,7 @@ class Run:
     name: str
     stored_source: str
     created_at: float
-    margin: float
-    decision: str | None  # JSON: the owner's event, and their gain and cost, capacity or sensitivity
+    stored_choices: str
     has_rows: bool  # false if it was imported without them
     shares_rows: bool
     sign_in_only: bool
@@ -37,6 +37,15 @@ class Run:
     @cached_property
     def source(self) -> Source:
         return decode(Source, self.stored_source)
+
+    @cached_property
+    def choices(self) -> Choices:
+        """What its owner has asked of the models."""
+        return decode(Choices, self.stored_choices)
+
+    @property
+    def margin(self) -> float:
+        return self.choices.margin
 
     @property
     def shows_rows(self) -> bool:
@@ -90,7 +99,8 @@ def find_runs(connection: sa.Connection, visitor: str, *conditions: Any) -> list
 def _as_runs(rows: sa.Result[Any], visitor: str) -> list[Run]:
     found = []
     for row in rows.mappings():
-        values = {name: value for name, value in row.items() if name not in ("owner", "import_key")}
+        values = {name: value for name, value in row.items() if name not in ("owner", "import_key", "file_key")}
         values["stored_source"] = values.pop("source")
+        values["stored_choices"] = values.pop("choices")
         found.append(Run(**values, owned=secrets.compare_digest(row["owner"], hashed(visitor))))
     return found

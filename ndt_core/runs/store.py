@@ -9,27 +9,32 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ndt_core.analysis.ledger import DECISION, PLAN
+from ndt_core.analysis.result import Result
+from ndt_core.analysis.source import Source
+from ndt_core.decision.choices import Choices, check_margin
+from ndt_core.decision.decision import Decision
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.runs.accounts import is_account
+from ndt_core.runs.codec import Conclusion, decode
 from ndt_core.runs.database import Database
+from ndt_core.runs.decisions import write_decision
 from ndt_core.runs.drafts import Drafts, move_draft
-from ndt_core.runs.formats.codec import decode, encode
 from ndt_core.runs.jobs import job_rows
 from ndt_core.runs.jobs.cost import check_size
 from ndt_core.runs.jobs.job import Job, JobGoneError
 from ndt_core.runs.run import Run, find_runs, hashed, new_id, run_at
-from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, repetitions_done, revoked_links, runs, tasks
+from ndt_core.runs.schema import jobs, repetitions_done, revoked_links, runs, tasks
 from ndt_core.runs.sign_ins import SignIns
+from ndt_core.stored import to_json
 from ndt_core.study.plan import METHOD, check_splits
-from ndt_core.study.problem import make_problem
-from ndt_core.study.request import MARGIN, check_margin
-from ndt_core.study.result import Result
+from ndt_core.study.problem import Problem
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from ndt_core.tables.storage import fingerprint, table_bytes
 from ndt_core.tables.table import Table
 
+COMMAND_LINE = "command line"  # the owner of the command's runs. No browser's secret has a space
 _NAME_LENGTH = 200
 
 
@@ -56,74 +61,113 @@ class Store:
                 raise JobGoneError
         return decode(Settings, text)
 
+    @contextmanager
+    def _with_job(self, table: Table, problem: Problem, is_queued: bool) -> Iterator[tuple[sa.Connection, str, bool]]:
+        """Find the job for a table and settings, or add it. Gives a transaction, the job, and whether it is done."""
+        settings = problem.settings
+        settings.check()
+        check_splits(problem)
+        of_table = f"{METHOD} {fingerprint(table)} {problem.sample_rows}"
+        cache_key = hashed(f"{of_table} {to_json(settings)}")
+        undirected_key = hashed(f"{of_table} {to_json(settings.without_directions)}")
+
+        # The slow work comes before the lock is taken.
+        with self.database.reading() as connection:
+            state = connection.scalar(sa.select(jobs.c.state).where(jobs.c.cache_key == cache_key))
+        if is_queued and state != "done":
+            check_size(problem)
+        parquet = table_bytes(table) if state is None else None
+
+        with self.database.writing() as connection:
+            job = connection.scalar(sa.select(jobs.c.id).where(jobs.c.cache_key == cache_key))
+            if job is None:
+                job = job_rows.add_job(
+                    connection,
+                    settings,
+                    problem.sample_rows,
+                    parquet or table_bytes(table),  # The job that was there may just have been deleted.
+                    cache_key=cache_key,
+                    undirected_key=undirected_key,
+                )
+                steps = (PLAN, DECISION, *range(settings.repeats))
+                connection.execute(tasks.insert(), [{"job": job, "step": step} for step in steps])
+            job_rows.reopen(connection, job)
+            yield connection, job, state == "done"
+
     def launch(
         self,
         table: Table,
-        settings: Settings,
+        problem: Problem,
         source: Source,
         owner: str,
-        queue: bool = True,
         margin: float | None = None,
+        choices: Choices | None = None,
     ) -> Run:
-        """Find the run in the cache, or add it. Without `queue`, the caller works on it itself.
+        """Find the run in the cache, or add it to the server's queue.
 
-        Without a `margin`, a new run gets the default, and one that the owner already has keeps its own.
+        A run that the owner already has keeps its margin unless one is given, and its choices if it has made any.
         """
         self._check_may_launch(owner)
-        settings.check()
         if margin is not None:
             check_margin(margin)
-        problem = make_problem(table, settings)
-        check_splits(problem)
-        start = f"{METHOD} {fingerprint(table)} {problem.sample_rows}"
-        key, undirected_key = (hashed(f"{start} {encode(each)}") for each in (settings, settings.without_directions))
-        find = sa.select(jobs.c.id).where(jobs.c.cache_key == key)
-        with self.database.reading() as connection:
-            state = connection.scalar(sa.select(jobs.c.state).where(jobs.c.cache_key == key))
-        if queue and state != "done":
-            check_size(problem)
-        parquet = None if state else table_bytes(table)  # before the lock is taken
+        with self._with_job(table, problem, is_queued=True) as (connection, job, is_done):
+            same = (runs.c.job == job, runs.c.owner == hashed(owner), runs.c.source == to_json(source))
+            if not find_runs(connection, owner, *same):
+                _add_run(connection, job, _name_for(problem, source), source, owner, Choices())
+            run = find_runs(connection, owner, *same)[0]
 
-        with self.database.writing() as connection:
-            if (job := connection.scalar(find)) is None:
-                parquet = parquet or table_bytes(table)
-                job = job_rows.add_job(
-                    connection, settings, problem.sample_rows, parquet, cache_key=key, undirected_key=undirected_key
-                )
-                steps = (PLAN, FINAL_MODELS, *range(settings.repeats))
-                connection.execute(tasks.insert(), [{"job": job, "step": step} for step in steps])
-            same = (runs.c.job == job, runs.c.owner == hashed(owner), runs.c.source == encode(source))
-            again = runs.update().where(*same).values(cancelled=False, margin=margin or runs.c.margin)
-            if not connection.execute(again).rowcount:
-                name = f"{settings.target} in {source.file_name}"
-                _add_run(connection, job, name, source, owner, margin=margin or MARGIN)
-            job_rows.reopen(connection, job)
-            if queue:
-                job_rows.enqueue(connection, job, owner)
-            return replace(find_runs(connection, owner, *same)[0], reused=state == "done")
+            if choices is None or run.choices != Choices(margin=run.margin):
+                choices = run.choices
+            choices = replace(choices, margin=margin or run.margin)
+            _update(connection, run, cancelled=False, choices=to_json(choices))
+            job_rows.enqueue(connection, job, owner)
+            return replace(find_runs(connection, owner, *same)[0], reused=is_done)
+
+    def launch_by_command(
+        self, table: Table, problem: Problem, source: Source, choices: Choices, file_key: str | None = None
+    ) -> Run:
+        """Find or add the run of a command, which works on it itself. Other choices make another run of the job."""
+        with self._with_job(table, problem, is_queued=False) as (connection, job, _):
+            same = (
+                runs.c.job == job,
+                runs.c.owner == hashed(COMMAND_LINE),
+                runs.c.source == to_json(source),
+                runs.c.choices == to_json(choices),
+            )
+            if not find_runs(connection, COMMAND_LINE, *same):
+                _add_run(connection, job, _name_for(problem, source), source, COMMAND_LINE, choices)
+            connection.execute(runs.update().where(*same).values(file_key=file_key))
+            return find_runs(connection, COMMAND_LINE, *same)[0]
+
+    def finished_by_command(self, file_key: str) -> Run | None:
+        """Return the finished run that a command with this key has launched, if there is one."""
+        is_done = runs.c.job.in_(sa.select(jobs.c.id).where(jobs.c.state == "done"))
+        with self.database.reading() as connection:
+            finished = find_runs(connection, COMMAND_LINE, runs.c.file_key == file_key, is_done)
+        return finished[0] if finished else None
 
     def adopt(self, result: Result, parquet: bytes | None, name: str, owner: str) -> Run:
         """Add a finished run that was made elsewhere, unless the owner has imported the very same one."""
         self._check_may_launch(owner)
-        check_margin(result.margin)
-        outputs: dict[int, Any] = {
-            PLAN: result.plan,
-            FINAL_MODELS: result.final,
-            **{record.index: record for record in result.records},
-        }
-        rows = [
-            {"step": step, "output": encode(output), "started_at": 1, "ended_at": 1} for step, output in outputs.items()
+        study = result.study
+        outputs: dict[int, Any] = {PLAN: study.plan, DECISION: Conclusion(study.row_variance, result.decision)}
+        outputs |= {record.index: record for record in study.records}
+        ended_tasks = [
+            {"step": step, "output": to_json(output), "started_at": 1, "ended_at": 1}
+            for step, output in outputs.items()
         ]
         table_hash = hashlib.sha256(parquet or b"").hexdigest()
-        key = hashed(repr((rows, encode(result.source), result.margin, name, table_hash)))
-        same = (runs.c.import_key == key, runs.c.owner == hashed(owner))
+        import_key = hashed(repr((ended_tasks, to_json(result.source), name, table_hash)))
+        same = (runs.c.import_key == import_key, runs.c.owner == hashed(owner))
         with self.database.writing() as connection:
-            if found := find_runs(connection, owner, *same):
-                return replace(found[0], reused=True)
+            imported = find_runs(connection, owner, *same)
+            if imported:
+                return replace(imported[0], reused=True)
             # It gets no cache key: a file must not decide what others' launches find.
-            job = job_rows.add_job(connection, result.plan.settings, result.plan.sample_rows, parquet, state="done")
-            connection.execute(tasks.insert().values(job=job), rows)
-            _add_run(connection, job, name, result.source, owner, margin=result.margin, import_key=key)
+            plan = study.plan
+            job = job_rows.add_job(connection, plan.settings, plan.sample_rows, parquet, state="done")
+            connection.execute(tasks.insert().values(job=job), ended_tasks)
+            _add_run(connection, job, name, result.source, owner, result.decision.choices, import_key=import_key)
             return find_runs(connection, owner, *same)[0]
 
     def open(self, link: str, visitor: str) -> Run | None:
@@ -172,13 +216,12 @@ class Store:
     def rename(self, run: Run, owner: str, name: str) -> None:
         self._change(run, owner, name=_tidy(name))
 
-    def set_margin(self, run: Run, owner: str, margin: float) -> None:
-        check_margin(margin)
-        self._change(run, owner, margin=margin)
-
-    def set_decision(self, run: Run, owner: str, decision: str | None) -> None:
-        """Keep the JSON that says how the owner acts on the scores. None clears it."""
-        self._change(run, owner, decision=decision)
+    def set_choices(self, run: Run, owner: str, choices: Choices, decision: Decision | None) -> None:
+        """Keep the owner's choices and their decision. Without one, the run goes by its job's, or has them waiting."""
+        stored_decision = None if decision is None else to_json(decision)
+        with self._changing(run, owner) as (connection, _):
+            _update(connection, run, choices=to_json(choices))
+            write_decision(connection, run.id, stored_decision)
 
     def share_rows(self, run: Run, owner: str, shared: bool) -> None:
         self._change(run, owner, shares_rows=shared)
@@ -245,9 +288,26 @@ def _tidy(name: str) -> str:
     return tidy
 
 
-def _add_run(connection: sa.Connection, job: str, name: str, source: Source, owner: str, **more: Any) -> None:
-    values = {"job": job, "name": _tidy(name), "source": encode(source), "owner": hashed(owner), **more}
-    connection.execute(runs.insert().values(id=new_id(), link=new_id(), created_at=time.time(), **values))
+def _name_for(problem: Problem, source: Source) -> str:
+    return f"{problem.settings.target} in {source.file_name}"
+
+
+def _add_run(
+    connection: sa.Connection, job: str, name: str, source: Source, owner: str, choices: Choices, **more: Any
+) -> None:
+    connection.execute(
+        runs.insert().values(
+            id=new_id(),
+            link=new_id(),
+            created_at=time.time(),
+            job=job,
+            name=_tidy(name),
+            source=to_json(source),
+            owner=hashed(owner),
+            choices=to_json(choices),
+            **more,
+        )
+    )
 
 
 def _update(connection: sa.Connection, run: Run, **values: Any) -> None:

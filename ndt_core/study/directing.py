@@ -10,7 +10,7 @@ from ndt_core.arrays import Targets
 from ndt_core.errors import InputError
 from ndt_core.models.directions import Directions
 from ndt_core.notices import Notice
-from ndt_core.study.decision.goal import Goal
+from ndt_core.study.events import class_named
 from ndt_core.study.settings import Settings
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tables.encoding.preprocessing import Spectra
@@ -28,7 +28,7 @@ def can_rise(cells: object) -> bool:
 def event_of(settings: Settings, classes: tuple[str, ...]) -> int:
     """The place of the class that the directions are for. For a number it is 0."""
     if settings.towards is not None:
-        return classes.index(Goal(settings.towards).among(classes).event)
+        return classes.index(class_named(settings.towards, classes))
     if len(classes) > 2:
         raise InputError(
             "With more than two classes a direction needs an event: the class whose probability may only go one way. "

@@ -1,6 +1,7 @@
 """What is settled once, before the repetitions: with it, a result needs no rows."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -10,19 +11,21 @@ from ndt_core.limits import limit
 from ndt_core.models.families.network import ARCHITECTURES, scores_by_architecture
 from ndt_core.models.families.tree import seed_tree
 from ndt_core.models.family import Contender, Family, Role
-from ndt_core.models.model import Identity
 from ndt_core.models.registry import FAMILIES, contenders_for, family_of
 from ndt_core.notices import Notice
+from ndt_core.parallel.threads import side_by_side, single_threaded
+from ndt_core.stored import one_of
 from ndt_core.study.directing import contrary_notices
 from ndt_core.study.fold import make_fold, tuning_splits
-from ndt_core.study.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.problem import Problem, read_target
 from ndt_core.study.settings import Settings
 from ndt_core.study.splits import draw_split
 from ndt_core.tables.audit.findings import audit
 from ndt_core.tables.row_weights import expanded
 from ndt_core.tables.table import Table
+from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.metric import Metric
+from ndt_core.tasks.regression import Regression
 from ndt_core.tasks.task import Task
 from ndt_core.wording import quote
 
@@ -31,17 +34,12 @@ _DEEPEST_SUGGESTION = 8  # a deeper tree can no longer be read, and its NDT is s
 _LEVEL_COST = 0.002  # what each level past the fourth must add to the score, as it doubles the tree and the sweep
 _DEALT_ROWS, _DEALT_CELLS = 10_000, 20_000_000  # in all the deals together, as the first curve waits for them
 _PAPERS_DRAWS = range(1_000_000, 1_000_005)  # splits that no repetition uses
-POLICY, EDITED = "policy", "edited"  # the analyst's own models, which are no contenders
-OWN_IDENTITIES = {
-    POLICY: Identity(POLICY, "Today's policy", "today's policy"),
-    EDITED: Identity(EDITED, "Edited card", "the edited card"),
-}
 
 
 @dataclass(frozen=True)
 class Plan:
     settings: Settings
-    task: Task
+    task: Annotated[Task, one_of(Classification, Regression)]
     depth: int
     metric: str
     gammas: tuple[float, ...]
@@ -51,13 +49,12 @@ class Plan:
     sample_rows: int
     notices: tuple[Notice, ...]
     contenders: dict[str, Contender]
+    method: int  # the `METHOD` by which it was made
 
-    def identity(self, name: str, setting: str) -> Identity:
-        if name in OWN_IDENTITIES:
-            return OWN_IDENTITIES[name]
-        if name not in self.contenders:
-            raise unknown_contender(name)
-        return self.contenders[name].identity(setting)
+    @property
+    def is_current(self) -> bool:
+        """Whether today's learners would give this plan's repetitions again, step for step."""
+        return self.method == METHOD
 
     def family(self, name: str) -> Family:
         """A contender's family as this run had it, or today's if the run had no such contender."""
@@ -74,11 +71,6 @@ class Plan:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.task.classes
-
-    @property
-    def names(self) -> tuple[str | None, ...]:
-        """Of all its columns and classes."""
-        return (*self.columns, *self.classes, *self.settings.set_aside)
 
     @property
     def scoring(self) -> Metric:
@@ -166,4 +158,5 @@ def make_plan(table: Table, problem: Problem, earlier: Plan | None = None) -> Pl
         sample_rows=problem.sample_rows,
         notices=tuple(notices),
         contenders=contenders_for(problem.task, settings.sweep_only, settings.has_directions),
+        method=METHOD,
     )

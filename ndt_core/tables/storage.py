@@ -2,28 +2,22 @@
 
 import hashlib
 import io
-import json
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic import BaseModel, ConfigDict
 
+from ndt_core import migrations
 from ndt_core.errors import InputError
 from ndt_core.tables.table import Column, Table
-
-VERSION = 3  # which adds fields to the formats of version 2
-
-_STRICT = ConfigDict(extra="forbid")
-# Version 1 had no number, and kept only the columns, without formats, under the key "columns".
-_VERSION_1 = TypeAdapter(tuple[Column, ...], config=_STRICT)
 
 
 class _Description(BaseModel):
     """What the Parquet file's metadata holds, under the key "table"."""
 
-    model_config = _STRICT
+    model_config = ConfigDict(extra="forbid")
 
     version: int
     columns: tuple[Column, ...]
@@ -55,7 +49,9 @@ def _level_orders(table: Table) -> dict[str, tuple[str, ...]]:
 def table_bytes(table: Table) -> bytes:
     arrays = [pa.array(table.frame[column.name]) for column in table.columns]
     names = [str(place) for place in range(len(arrays))]
-    description = _Description(version=VERSION, columns=table.columns, level_orders=_level_orders(table))
+    description = _Description(
+        version=migrations.TABLE_VERSION, columns=table.columns, level_orders=_level_orders(table)
+    )
     out = io.BytesIO()
     pq.write_table(pa.table(arrays, names, metadata={"table": description.model_dump_json()}), out, compression="zstd")
     return out.getvalue()
@@ -81,12 +77,7 @@ def parse_table(data: bytes) -> Table:
 
 
 def _parse_description(metadata: dict[bytes, bytes]) -> _Description:
-    if b"table" not in metadata:
-        return _Description(version=1, columns=_VERSION_1.validate_json(metadata[b"columns"]), level_orders={})
-    content = json.loads(metadata[b"table"])
-    if isinstance(content, dict) and content.get("version") not in (2, VERSION):
-        raise InputError(
-            f"This table is stored in a format that this installation does not know; it reads up to version {VERSION}. "
-            "Upgrade tree-or-not."
-        )
-    return _Description.model_validate(content)
+    try:
+        return _Description.model_validate(migrations.upgrade_table_description(metadata))
+    except migrations.TooNewError as error:
+        raise InputError(f"This table {error}. Upgrade tree-or-not.") from error

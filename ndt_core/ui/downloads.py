@@ -16,7 +16,7 @@ from typing import Any
 import streamlit as st
 
 from ndt_core.errors import InputError
-from ndt_core.study.parallel.interruptible import POLL_SECONDS, InterruptibleThreads
+from ndt_core.parallel.interruptible import POLL_SECONDS, InterruptibleThreads
 from ndt_core.ui.paths import asset
 from ndt_core.ui.widgets import escape_markdown
 

@@ -4,20 +4,20 @@ from typing import Any
 
 import streamlit as st
 
+from ndt_core.analysis.source import Source
 from ndt_core.runs.access import RunHandle
-from ndt_core.runs.formats.run_file import read_run_file
 from ndt_core.runs.run import Run
-from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
+from ndt_core.runs.run_file import read_run_file
+from ndt_core.study.problem import Problem
 from ndt_core.tables.table import Table
 from ndt_core.ui import identity, links, services
 
 _NOTE = "reuse note"
 
 
-def launch(table: Table, settings: Settings, source: Source, margin: float | None = None) -> None:
+def launch(table: Table, problem: Problem, source: Source, margin: float | None = None) -> None:
     """Queue a run for this visitor, and switch to its Results page."""
-    run = services.store().launch(table, settings, source, identity.owner(), margin=margin)
+    run = services.store().launch(table, problem, source, identity.owner(), margin=margin)
     services.queue().wake()
     _open(
         run,

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from ndt_core.decision.refitter import Refitter
 from ndt_core.models.model_file import parse_model
 from ndt_core.models.registry import FAMILIES
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ndt_core import InputError, load_model
+from ndt_core.decision.refitter import Refitter
 from ndt_core.exports.score_file import score_file
 from ndt_core.exports.sql.statement import model_sql
 from ndt_core.models.model import VERSION
@@ -21,7 +22,6 @@ from ndt_core.models.registry import FAMILIES
 from ndt_core.models.words.phrases import phrase
 from ndt_core.notices import texts_of
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ndt_core.decision.goal import Goal
 from ndt_core.exports.sql.typed import typed_sql
 from ndt_core.models.forms.rules import Rules
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.study.decision.goal import Goal
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
 from tests.exports import made_up
 from tests.study.applicants import applicants, choosing

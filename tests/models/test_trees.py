@@ -123,13 +123,14 @@ def test_a_split_that_gains_nothing_is_kept_for_those_below_it():
 
 
 @pytest.mark.parametrize("kind", [2, 3, "number"])
-def test_the_tuned_trees_path_agrees_with_its_models_and_with_the_seed_tree(kind):
+def test_the_tuned_trees_path_agrees_with_its_models_and_with_the_seed_tree(kind, monkeypatch):
     data, columns = prepare(*messy_table(0, kind), train=350, depth=3)
     path = FAMILIES["tuned_tree"].fit_path(data)
     for step, scores in enumerate(path.scores(columns)):
         np.testing.assert_array_equal(path.model(step).scores(columns), scores)
         assert path.model(step).size(columns.inputs) == path.sizes[step]
-    greedy = replace(FAMILIES["tuned_tree"], edition=0).fit_path(data)
+    monkeypatch.setattr("ndt_core.models.families.tree._looking_ahead_pays", lambda *_: False)
+    greedy = FAMILIES["tuned_tree"].fit_path(data)
     np.testing.assert_array_equal(FAMILIES["tree"].fit_path(data).scores(columns)[0], greedy.scores(columns)[2])
 
 

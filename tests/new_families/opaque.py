@@ -7,7 +7,7 @@ import numpy as np
 
 from ndt_core.models.family import Family, Path
 from ndt_core.models.forms.form import Form
-from ndt_core.models.schemas.v2 import StoredForm
+from ndt_core.models.stored_forms import StoredForm
 from ndt_core.tables.encoding.features import Feature
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ndt_core import sql
 from ndt_core.models.family import Family, Path, SizeControl
 from ndt_core.models.forms.form import Form, Trace, sum_names
-from ndt_core.models.schemas.v2 import StoredForm
+from ndt_core.models.stored_forms import StoredForm
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.wording import Listing
 

@@ -6,14 +6,15 @@ from functools import cache
 
 import sqlalchemy as sa
 
+from ndt_core.analysis import conductor, pool
+from ndt_core.analysis.analyze import analyze_table
+from ndt_core.analysis.source import Source
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.execution import worker
 from ndt_core.runs.jobs.job import Job
-from ndt_core.study.analysis import run_study
-from ndt_core.study.repetitions import pool
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from tests import support
+from tests.support import launch_on
 
 TABLE = table_from_frame(support.plane(120))
 SETTINGS = Settings("y", depth=2, repeats=3)
@@ -21,19 +22,23 @@ SETTINGS = Settings("y", depth=2, repeats=3)
 
 @cache
 def real_result():
-    return run_study(TABLE, SETTINGS)
+    return analyze_table(TABLE, SETTINGS)
 
 
 def replay(monkeypatch):
     """Make every task of a worker return the real result's part at once."""
     result = real_result()
-    monkeypatch.setattr(worker, "make_plan", lambda table, problem, *_: replace(result.plan, settings=problem.settings))
-    monkeypatch.setattr(pool, "run_repetition", lambda problem, plan, index, *_: result.records[index])
-    monkeypatch.setattr(worker, "fit_final_models", lambda *_: result.final)
+    monkeypatch.setattr(
+        conductor, "make_plan", lambda table, problem, *_: replace(result.plan, settings=problem.settings)
+    )
+    monkeypatch.setattr(pool, "run_repetition", lambda problem, plan, index, *_: result.study.records[index])
+    monkeypatch.setattr(
+        conductor, "decide", lambda study, refitter, choices, *_: replace(result.decision, choices=choices)
+    )
 
 
 def launch(store, owner="ann", **options):
-    return store.launch(TABLE, replace(SETTINGS, **options), Source(f"{owner}.csv"), owner)
+    return launch_on(store, TABLE, replace(SETTINGS, **options), Source(f"{owner}.csv"), owner)
 
 
 def job_of(store, run):
@@ -47,7 +52,7 @@ def work_on(job, **options):
 
 def finish(store, run):
     assert work_on(job_of(store, run), queued_only=True)
-    return job_of(store, run).result(Source())
+    return support.stored_result(store, run)
 
 
 def count(store, table):

@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import cache
 
 from ndt_core import analyze
+from ndt_core.analysis.analyze import analyze_table
+from ndt_core.analysis.ledger import PLAN
+from ndt_core.analysis.source import Source
 from ndt_core.reading.reader import load_table
-from ndt_core.runs.schema import PLAN, tasks
-from ndt_core.study.analysis import run_study
+from ndt_core.runs.schema import tasks
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.repetition import run_repetition
-from ndt_core.study.source import Source
+from ndt_core.study.repetition import run_repetition
 from tests import support
 from tests.runs import quick
 
@@ -31,7 +32,7 @@ def private_result():
 @cache
 def eight_repetitions():
     """A real result, and its records as a worker saves them, with their scores by row."""
-    result = run_study(quick.TABLE, settings := replace(quick.SETTINGS, repeats=8))
+    result = analyze_table(quick.TABLE, settings := replace(quick.SETTINGS, repeats=8))
     problem = make_problem(quick.TABLE, settings)
     return result, [run_repetition(problem, result.plan, index) for index in range(8)]
 

@@ -8,7 +8,7 @@ import pytest
 from ndt_core.errors import InputError
 from ndt_core.runs import access
 from ndt_core.runs.access import AccessError, RunHandle
-from ndt_core.runs.formats.run_file import write_run_file
+from ndt_core.runs.run_file import write_run_file
 from ndt_core.tables.storage import table_bytes
 from tests.runs.stubs import SECRET_CELL, private_result
 
@@ -52,7 +52,9 @@ def test_a_revoked_link_gives_nothing_even_from_memory(store, run):
 def test_the_verdict_is_decided_once_for_each_margin(store, run, monkeypatch):
     margins = []
     store.share_rows(run, "owner", True)
-    monkeypatch.setattr("ndt_core.study.result.decide", lambda board, margin, final: margins.append(margin))
+    monkeypatch.setattr(
+        "ndt_core.analysis.result.verdict_on", lambda _, decision: margins.append(decision.choices.margin)
+    )
     for visitor, margin in (("owner", 0.02), ("guest", 0.02), ("guest", 0.05), ("owner", 0.02)):
         assert not RunHandle(store, run.link, visitor).result(margin).verdict
     assert margins == [0.02, 0.05]

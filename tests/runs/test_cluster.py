@@ -7,7 +7,7 @@ import pytest
 from distributed import LocalCluster
 
 from ndt_core import InputError, analyze
-from ndt_core.runs.execution import cluster
+from ndt_core.analysis import cluster
 from ndt_core.study.problem import make_problem
 from tests import support
 from tests.runs import quick
@@ -41,7 +41,7 @@ def test_a_dask_cluster_gives_the_same_result(dask, tmp_path):
 
 
 def test_restarted_workers_get_the_table_again(dask, connected):
-    records = quick.real_result().records
+    records = quick.real_result().study.records
     assert connected.run(0) == records[0]
     for worker in list(dask.workers.values()):
         dask.sync(worker.close)

@@ -8,15 +8,16 @@ import pandas as pd
 import pytest
 
 from ndt_core import InputError
+from ndt_core.analysis.source import Source
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.execution import worker
 from ndt_core.runs.jobs import cost
 from ndt_core.study.plan import suggest_depth
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from tests import support
 from tests.runs import quick
+from tests.support import launch_on
 
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
@@ -24,7 +25,7 @@ from tests.runs import quick
 def test_a_run_that_is_too_big_is_refused(store, monkeypatch, name, unit):
     monkeypatch.setenv(f"TREE_OR_NOT_{name}", "1")
     with pytest.raises(InputError, match=f"too big.* {unit}"):
-        store.launch(table_from_frame(support.plane(20_000)), Settings("y", depth=10, repeats=200), Source(), "ann")
+        launch_on(store, table_from_frame(support.plane(20_000)), Settings("y", depth=10, repeats=200), Source(), "ann")
 
 
 def test_an_automatic_depth_is_judged_by_the_depth_that_will_be_used(monkeypatch):

@@ -92,7 +92,7 @@ def test_a_lost_database_gives_a_plain_message_and_comes_back(postgres_url, admi
         with pytest.raises(StoreError, match="cannot be reached"):
             work_on(job_of(store, run))
         admin.exec_driver_sql(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
-        assert len(finish(store, run).records) == 3
+        assert len(finish(store, run).study.records) == 3
 
 
 @pytest.mark.parametrize("right", ["CREATE", "ALL"])
@@ -112,7 +112,7 @@ def test_a_user_who_may_not_create_tables_is_told_so(postgres_url, admin, right)
 def test_an_sql_ascii_database_keeps_any_name(postgres_url, admin):
     remake(admin, postgres_url, "SQL_ASCII")
     with closing((store := Store(postgres_url)).database):
-        assert len(finish(store, launch(store, "Größe 数")).records) == 3
+        assert len(finish(store, launch(store, "Größe 数")).study.records) == 3
         assert [run.name for run in store.owned_by("Größe 数")] == ["y in Größe 数.csv"]
 
 

@@ -7,7 +7,10 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
+from ndt_core import migrations
+from ndt_core.decision.choices import Choices
 from ndt_core.errors import StoreError
+from ndt_core.migrations.store import UPGRADES
 from ndt_core.runs import schema
 from ndt_core.runs.access import RunHandle
 from ndt_core.runs.drafts import Draft
@@ -50,7 +53,7 @@ def columns(engine):
 def test_a_released_store_opens_whole_and_takes_new_work(released):
     with closing((store := opened(released)).database):
         (run,) = store.owned_by("command line")
-        assert (run.margin, run.decision, run.sign_in_only, run.link_ends_at) == (0.02, None, False, None)
+        assert (run.choices, run.sign_in_only, run.link_ends_at) == (Choices(), False, None)
         written = json.loads((RELEASED / "summary.json").read_text(encoding="utf-8"))
         scores = RunHandle(store, run.link, "guest").result(run.margin).summary()["scores"]
         assert scores == pytest.approx(written["scores"])
@@ -73,13 +76,13 @@ def test_a_cancelled_run_looks_as_it_did(released, state, expected):
 def test_a_failed_migration_changes_nothing_and_a_newer_store_is_refused(released, monkeypatch):
     before = columns(released)
     with monkeypatch.context() as patch:
-        current = schema.VERSION
-        patch.setattr(schema, "VERSION", current + 1)
-        patch.setitem(schema.MIGRATIONS, current, lambda connection: 1 / 0)
+        current = migrations.STORE_VERSION
+        patch.setattr(migrations, "STORE_VERSION", current + 1)
+        patch.setitem(UPGRADES, current, lambda connection: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             opened(released)
         assert columns(released) == before
-        schema.MIGRATIONS[current] = lambda connection: None
+        UPGRADES[current] = lambda connection: None
         opened(released).database.close()
         assert columns(released) > before
     with pytest.raises(StoreError, match="Upgrade"):

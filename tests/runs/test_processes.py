@@ -13,17 +13,20 @@ import pytest
 import sqlalchemy as sa
 
 from ndt_core import analyze
+from ndt_core.analysis.request import Request
+from ndt_core.analysis.source import Source
+from ndt_core.decision.choices import Choices
+from ndt_core.parallel.interruptible import InterruptibleThreads
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs import schema
 from ndt_core.runs.execution import compiling
 from ndt_core.runs.execution.foreground import run_here
 from ndt_core.runs.execution.queue import Queue
 from ndt_core.runs.jobs.job import Job
-from ndt_core.study.parallel.interruptible import InterruptibleThreads
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from tests import support
 from tests.runs.quick import job_of
+from tests.support import launch_on
 
 REPEATS = 12
 
@@ -138,7 +141,9 @@ def test_ctrl_c_at_an_awkward_moment_neither_fails_the_run_nor_keeps_its_task(st
 
     def run():
         settings = Settings("y", depth=3, repeats=REPEATS)
-        return run_here(table_from_frame(support.plane()), settings, Source(), None, lambda *_: None, print)
+        return run_here(
+            table_from_frame(support.plane()), Request(settings, Choices()), Source(), lambda *_: None, print
+        )
 
     monkeypatch.setattr(owner, method, press_ctrl_c_first)
     with pytest.raises(KeyboardInterrupt):
@@ -155,8 +160,8 @@ def test_threads_close_quietly_when_ctrl_c_came_while_one_was_starting(monkeypat
 
 @pytest.mark.parametrize("store", ["sqlite"], indirect=True)
 def test_the_servers_worker_gives_way_on_cancel_and_resumes_after_a_crash(store, caplog):
-    long = store.launch(table_from_frame(support.plane(20_000)), Settings("y", depth=9, repeats=2), Source(), "ann")
-    run = store.launch(table_from_frame(support.plane()), Settings("y", depth=3, repeats=REPEATS), Source(), "ann")
+    long = launch_on(store, table_from_frame(support.plane(20_000)), Settings("y", depth=9, repeats=2), Source(), "ann")
+    run = launch_on(store, table_from_frame(support.plane()), Settings("y", depth=3, repeats=REPEATS), Source(), "ann")
     with closing(Queue(store.database.url)) as queue:
         support.wait_until(lambda: held(store))
         first = psutil.Process(queue._process.pid)
@@ -173,7 +178,7 @@ def test_the_servers_worker_gives_way_on_cancel_and_resumes_after_a_crash(store,
         support.wait_until(lambda: job_of(store, run).progress().state == "done")
         last = psutil.Process(queue._process.pid)
     assert not support.is_alive(last)
-    assert job_of(store, run).result(Source()).summary() == expected()
+    assert support.stored_result(store, run).summary() == expected()
     assert set(before) < set(finished(store))
 
 

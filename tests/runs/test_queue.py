@@ -8,13 +8,14 @@ import time
 import pytest
 
 from ndt_core import InputError
+from ndt_core.analysis import conductor, pool
+from ndt_core.analysis.ledger import PLAN
 from ndt_core.errors import StoreError
 from ndt_core.runs import schema
 from ndt_core.runs.execution import worker
 from ndt_core.runs.jobs import job as jobs
 from ndt_core.runs.jobs.order import waiting_jobs
 from ndt_core.stopping import Interrupted, stop_if_asked
-from ndt_core.study.repetitions import pool
 from tests import support
 from tests.runs import quick
 from tests.runs.quick import count, finish, job_of, launch, work_on
@@ -92,9 +93,9 @@ def test_cancelling_keeps_what_is_done_and_spares_other_owners(store, monkeypatc
 @pytest.mark.parametrize(
     ("module", "task", "action"),
     [
-        (worker, "make_plan", "cancel"),
+        (conductor, "make_plan", "cancel"),
         (pool, "run_repetition", "cancel"),
-        (worker, "fit_final_models", "cancel"),
+        (conductor, "decide", "cancel"),
         (pool, "run_repetition", "delete"),
     ],
 )
@@ -116,12 +117,12 @@ def test_an_endless_task_is_broken_off_when_nobody_wants_it(store, monkeypatch, 
         patch.setattr(module, task, endless)
         work_on(job_of(store, run), queued_only=True)
     assert stopped.wait(30)
-    assert finish(store, launch(store)).records == quick.real_result().records
+    assert finish(store, launch(store)).study.records == quick.real_result().study.records
 
 
 def test_the_first_repetition_shows_its_sweep_before_it_ends(store, monkeypatch):
     monkeypatch.setenv("TREE_OR_NOT_WORKERS", "1")
-    run, records, seen = launch(store), quick.real_result().records, []
+    run, records, seen = launch(store), quick.real_result().study.records, []
 
     def with_preview(problem, plan, index, preview, earlier):
         if preview:
@@ -145,15 +146,15 @@ def test_one_runs_failure_touches_no_other(store, monkeypatch, caplog):
     assert "Traceback" not in job_of(store, bad).progress().error
     assert "ZeroDivisionError" in caplog.text
     assert [job_of(store, run).progress().state for run in (bad, good)] == ["failed", "done"]
-    assert len(finish(store, launch(store, seed=13)).records) == 3
+    assert len(finish(store, launch(store, seed=13)).study.records) == 3
 
 
 def test_a_lease_keeps_others_off_until_it_runs_out(store, monkeypatch):
     job = job_of(store, launch(store))
-    assert (job.claim("a", False), job.claim("b", False)) == (schema.PLAN, None)
-    job.release("a", [schema.PLAN])
+    assert (job.claim("a", False), job.claim("b", False)) == (PLAN, None)
+    job.release("a", [PLAN])
     monkeypatch.setattr(jobs, "LEASE_SECONDS", -1)
-    assert [job.claim("b", False) for _ in range(jobs.MAX_ATTEMPTS + 1)] == [schema.PLAN] * jobs.MAX_ATTEMPTS + [None]
+    assert [job.claim("b", False) for _ in range(jobs.MAX_ATTEMPTS + 1)] == [PLAN] * jobs.MAX_ATTEMPTS + [None]
     assert "keeps stopping its worker" in job.progress().error
 
 
@@ -167,8 +168,8 @@ def test_a_lease_is_renewed_while_its_task_lasts(store, monkeypatch):
         support.wait_until(lambda: count(store, renewed.subquery()), seconds=30)
         return replayed(*given)
 
-    monkeypatch.setattr(worker, "make_plan", outlast_the_first_lease)
-    assert len(finish(store, run).records) == 3
+    monkeypatch.setattr(conductor, "make_plan", outlast_the_first_lease)
+    assert len(finish(store, run).study.records) == 3
 
 
 def test_an_outage_is_no_attempt(store, monkeypatch):
@@ -185,7 +186,7 @@ def test_an_outage_is_no_attempt(store, monkeypatch):
                 lambda *_: [outage.setattr(store.database, "writing", out), quick.real_result().plan][1],
             )
             work_on(job_of(store, run))
-    assert finish(store, run).records == quick.real_result().records
+    assert finish(store, run).study.records == quick.real_result().study.records
 
 
 def test_the_worker_does_not_wait_on_its_standard_input_and_still_ends_with_its_server():

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import pytest
 
+from ndt_core.analysis.analyze import analyze_table
+from ndt_core.analysis.source import Source
 from ndt_core.models.families.scorecard import teacher
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.study import plan
-from ndt_core.study.analysis import run_study
-from ndt_core.study.repetitions import repetition
+from ndt_core.study import plan, repetition
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from tests import support
 from tests.runs.quick import finish
+from tests.support import launch_on
 
 TABLE = table_from_frame(support.plane(160))
 FREE = Settings("y", repeats=3)
@@ -20,7 +20,7 @@ RISING, FALLING = replace(FREE, increasing=("a",)), replace(FREE, decreasing=("b
 
 
 def stored(store, settings, table=TABLE):
-    return finish(store, store.launch(table, settings, Source(), "ann"))
+    return finish(store, launch_on(store, table, settings, Source(), "ann"))
 
 
 @pytest.fixture
@@ -35,13 +35,13 @@ def calls(monkeypatch):
 
 @pytest.mark.parametrize(("first", "second"), [(FREE, RISING), (RISING, FALLING), (RISING, FREE)])
 def test_only_what_obeys_is_fitted_again(store, calls, first, second):
-    fresh = run_study(TABLE, second)
+    fresh = analyze_table(TABLE, second)
     stored(store, first)
     blends = calls.count("_blend") // 2
     calls.clear()
     again = stored(store, second)
     assert calls == ["_blend"] * (blends - FREE.repeats)  # those of the final models
-    assert again.records == fresh.records
+    assert again.study.records == fresh.study.records
     assert again.summary() == fresh.summary()
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from ndt_core import InputError
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs.formats.run_file import read_run_file, write_run_file
+from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.tables.storage import table_bytes
 from tests import support
 
@@ -26,7 +26,11 @@ def with_entry(data, name, change):
         ("result.json", lambda data: json.dumps(json.loads(data) | {"cutoff": 1}), "does not know"),
         ("about.json", lambda data: "[]", "damaged"),
         ("result.json", lambda data: data[:-50], "damaged"),
-        ("result.json", lambda data: json.dumps(json.loads(data) | {"records": []}), "damaged"),
+        ("result.json", lambda data: data.replace(b'"repeats":', b'"repeats":1'), "damaged"),
+        ("result.json", lambda data: data.replace(b'"name":"network"', b'"name":"../x"'), "damaged"),
+        ("result.json", lambda data: data.replace(b'"lasting":{}', b'"lasting":{"a":"eJwDAAAAAAE="}'), "damaged"),
+        ("result.json", lambda data: data.replace(b'"take":"', b'"take":"no '), "damaged"),
+        ("result.json", lambda data: data.replace(b'"margin":0.02', b'"margin":"NaN"'), "damaged"),
         ("result.json", lambda data: data.replace(b'"parent":0', b'"parent":99'), "damaged"),
         ("result.json", lambda data: b" " * 3_000_000, "unpacks"),
         ("table.parquet", lambda data: data[:-9], "damaged"),

@@ -5,14 +5,16 @@ from dataclasses import replace
 import pytest
 
 from ndt_core import InputError
+from ndt_core.analysis.source import Source
+from ndt_core.decision.choices import Choices
 from ndt_core.runs import schema
 from ndt_core.runs.access import RunHandle
-from ndt_core.runs.formats.run_file import read_run_file, write_run_file
 from ndt_core.runs.jobs import job_rows
+from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.runs.store import Store
-from ndt_core.study.source import Source
 from tests.runs import quick, stubs
 from tests.runs.quick import SETTINGS, TABLE, count, finish, launch, work_on
+from tests.support import launch_on, stored_result
 
 ACCOUNT = "account https://id.example.org 1"
 
@@ -29,7 +31,7 @@ def test_a_stored_run_equals_one_made_in_memory_and_survives_a_restart(store):
     with closing((again := Store()).database):
         assert launch(again).link == run.link
         assert not work_on(again.job(run))
-        assert again.job(run).result(run.source).records == result.records
+        assert stored_result(again, run).study.records == result.study.records
 
 
 def test_a_cache_hit_reveals_nothing_of_the_first_owner(store, replayed):
@@ -51,8 +53,7 @@ def test_only_the_owner_can_change_a_run(store):
     for change, *more in (
         (store.rename, "x"),
         (store.share_rows, True),
-        (store.set_margin, 0.05),
-        (store.set_decision, "{}"),
+        (store.set_choices, Choices(margin=0.05), None),
         (store.require_sign_in, True),
         (store.end_link, 1.0),
         (store.stop_early,),
@@ -100,7 +101,7 @@ def test_old_runs_expire(store, monkeypatch):
 
 @pytest.mark.parametrize("with_rows", [True, False])
 def test_a_run_file_opens_elsewhere_and_stays_out_of_the_cache(store, with_rows):
-    result = replace(quick.real_result(), margin=0.035)
+    result = quick.real_result().at_margin(0.035)
     found = read_run_file(write_run_file("Mine", result, TABLE if with_rows else None))
     run = store.adopt(found.result, found.parquet, found.name, "ann")
     assert (run.name, store.job(run).progress().state) == ("Mine", "done")
@@ -112,18 +113,20 @@ def test_a_run_file_opens_elsewhere_and_stays_out_of_the_cache(store, with_rows)
 def test_a_file_imports_once_for_each_owner(store):
     first, again, other = (store.adopt(quick.real_result(), None, "Mine", owner) for owner in ("ann", "ann", "bob"))
     assert (store.owned_by("ann"), again.reused, other.reused) == ([first], True, False)
-    assert store.adopt(replace(quick.real_result(), margin=0.05), None, "Mine", "ann").id != first.id
+    assert store.adopt(quick.real_result().at_margin(0.05), None, "Mine", "ann").id != first.id
 
 
-def test_the_margin_and_the_decision_belong_to_one_run(store):
-    mine, theirs = store.launch(TABLE, SETTINGS, Source("ann.csv"), "ann", margin=0.05), launch(store, "bob")
-    assert (mine.job, mine.margin, theirs.margin, mine.decision) == (theirs.job, 0.05, 0.02, None)
-    store.set_margin(mine, "ann", 0.07)
-    store.set_decision(mine, "ann", '{"event": "up"}')
-    again = launch(store)
-    assert (again.margin, again.decision, store.owned_by("bob")) == (0.07, '{"event": "up"}', [theirs])
+def test_the_choices_belong_to_one_run_and_outlast_another_launch(store):
+    mine, theirs = launch_on(store, TABLE, SETTINGS, Source("ann.csv"), "ann", margin=0.05), launch(store, "bob")
+    assert (mine.job, mine.choices, theirs.choices) == (theirs.job, Choices(margin=0.05), Choices())
+    finish(store, mine)
+    handle = RunHandle(store, mine.link, "ann")
+    handle.set_choices(margin=0.07, questions=2)
+    assert (launch(store).choices, store.owned_by("bob")) == (Choices(margin=0.07, questions=2), [theirs])
     with pytest.raises(InputError, match="between 0 and 1"):
-        store.set_margin(mine, "ann", float("nan"))
+        handle.set_choices(margin=float("nan"))
+    with pytest.raises(InputError, match="Only the browser"):
+        RunHandle(store, mine.link, "bob").set_choices(margin=0.1)
 
 
 def test_downloads_name_their_run(store):
@@ -172,7 +175,9 @@ def test_stopping_early_keeps_the_first_repetitions_and_spares_other_owners(stor
     assert result.summary() | {"notices": []} == expected | {"notices": []}
     assert result.plan.settings == store.settings(kept) == replace(SETTINGS, repeats=8)
     assert "stopped after 8 of 12" in result.notices[-1].text
-    assert read_run_file(write_run_file("x", result, store.job(kept).table())).result.records == result.records
+    assert (
+        read_run_file(write_run_file("x", result, store.job(kept).table())).result.study.records == result.study.records
+    )
     assert (store.job(other).progress().done, store.job(other).claim("worker", True)) == (9, 8)
 
 

@@ -2,13 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ndt_core.runs.formats.text_notices import from_texts
+from ndt_core.migrations.text_notices import notices_from
+from ndt_core.notices import Notice
+from ndt_core.stored import from_content
 from ndt_core.wording import quote
 
 
 def without_cells(text, names):
     """A notice that was stored as text, as a guest sees it. Its owner sees it whole."""
-    (notice,) = from_texts([text], names)
+    (stored,) = notices_from([text], names)
+    notice = from_content(Notice, stored)
     assert (notice.text, notice.without_cells().quoted) == (text, ())
     return notice.without_cells().text
 

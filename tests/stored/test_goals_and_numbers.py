@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from ndt_core.runs.formats.run_file import read_run_file
+from ndt_core.runs.run_file import read_run_file
 from ndt_core.views.files.report import report_html
 from tests import support
 

@@ -13,17 +13,17 @@ import pandas as pd
 import pytest
 
 from ndt_core import InputError, load_model
-from ndt_core.runs.formats.run_file import read_run_file, write_run_file
+from ndt_core.decision.choices import Choices
+from ndt_core.decision.goal import Goal
+from ndt_core.decision.refitter import Refitter
+from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.runs.store import Store
-from ndt_core.study.applying import apply_choices
-from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.choices import Choices
-from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.problem import make_problem
 from ndt_core.tables.storage import parse_table
 from ndt_core.tasks.class_metrics import CLASS_METRICS
 from ndt_core.views.files.report import report_html
 from tests import support
+from tests.support import with_choices
 
 pytestmark = pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
 
@@ -32,7 +32,8 @@ def check(folder, result, table):
     found, written = result.summary(), json.loads((folder / "summary.json").read_text(encoding="utf-8"))
     for key in ("scores", "gamma_star", "classes", "agreement"):
         assert found[key] == pytest.approx(written[key])
-    assert found["verdict"]["outcome"] == written["verdict"]["outcome"]
+    assert written["verdict"]["outcome"] == "inconclusive"
+    assert found["verdict"]["answer"] in ("probably_yes", "probably_no")
     assert ("earlier release" in " ".join(found["notices"])) == (folder.name == "v1")
     assert ("worked out anew" in " ".join(found["notices"])) == (folder.name == "v1")
     if folder.name != "v1":
@@ -63,7 +64,7 @@ def test_store(folder, home):
     with closing((store := Store()).database):
         (run,) = store.owned_by("command line")
         job = store.job(store.open(run.link, "a stranger"))
-        check(folder, job.result(run.source), job.table())
+        check(folder, support.stored_result(store, run), job.table())
 
 
 def test_a_later_metric_does_not_damage_a_run_file(folder, monkeypatch):
@@ -83,7 +84,7 @@ def test_a_goal_gives_the_stored_models_a_cutoff_and_the_first_releases_stay_as_
     found = read_run_file((folder / "run.zip").read_bytes())
     result = found.result
     refitter = Refitter(make_problem(parse_table(found.parquet), result.plan.settings), result.plan)
-    decided = apply_choices(result, refitter, Choices(Goal("Adelie", 60, 30)))
-    assert decided.summary()["decision"]["rows"] == result.final.held_out_rows
+    decided = with_choices(result, refitter, Choices(Goal("Adelie", 60, 30)))
+    assert decided.summary()["decision"]["rows"] == result.decision.held_out_rows
     if folder.name == "v1":
-        assert all(decided.model(name).form is result.model(name).form for name in result.models)
+        assert all(decided.model(name).form is result.model(name).form for name in result.decision.offered)

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ndt_core import analyze
+from ndt_core.decision.choices import Choices
+from ndt_core.decision.refitter import Refitter
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.study.applying import apply_choices
-from ndt_core.study.final.choices import Choices
-from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.problem import make_problem
+from tests.support import with_choices
 
 GRADES = ["poor", "fair", "odd", "good", "fine"]
 
@@ -64,4 +64,4 @@ def analysed(classes=2, **settings):
 
 def choosing(classes=2, settings=(), **choices):
     result, refitter = analysed(classes, **dict(settings))
-    return apply_choices(result, refitter, Choices(**choices))
+    return with_choices(result, refitter, Choices(**choices))

@@ -6,18 +6,19 @@ import pandas as pd
 import pytest
 
 from ndt_core import InputError, analyze
+from ndt_core.decision.choices import Choices
+from ndt_core.decision.deciding import decide
+from ndt_core.decision.refitter import Refitter
 from ndt_core.notices import texts_of
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.study.evidence.differences import signed_rank_p_value
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.final_models import fit_final_models
+from ndt_core.study.differences import signed_rank_p_value
 from ndt_core.study.fold import make_fold
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions.repetition import fit_rivals, record_of, run_repetition
-from ndt_core.study.repetitions.sweep import sweep
+from ndt_core.study.repetition import fit_rivals, record_of, run_repetition, sweep
 from ndt_core.study.settings import Settings
 from ndt_core.study.splits import draw_split
+from ndt_core.study.study import Study
 from tests import support
 
 
@@ -35,7 +36,7 @@ def test_the_summary_holds_the_promised_keys(protocol, gammas):
         ("ndt", "network"),
         ("network", "tree"),
     ]
-    right = [result.board.scores(name) * result.records[0].test_rows for name in ("ndt", "network")]
+    right = [result.board.scores(name) * result.study.records[0].test_rows for name in ("ndt", "network")]
     assert found["wilcoxon"][1]["p_value"] == pytest.approx(signed_rank_p_value(np.subtract(*np.round(right))))
     if protocol == "paper":
         assert found["scores"]["ndt"] == pytest.approx(max(found["curve"]["score"]))
@@ -46,9 +47,9 @@ def test_the_number_of_threads_changes_nothing(monkeypatch):
     found = []
     for threads in "13":
         monkeypatch.setenv("TREE_OR_NOT_WORKERS", threads)
-        found.append(analyze(support.messy(200), "y", repeats=4).records)
+        found.append(analyze(support.messy(200), "y", repeats=4).study.records)
     assert found[0] == found[1]
-    assert found[0] != analyze(support.messy(200), "y", repeats=4, seed=1).records
+    assert found[0] != analyze(support.messy(200), "y", repeats=4, seed=1).study.records
 
 
 def test_a_sweep_alone_gives_the_same_curve_and_no_verdict():
@@ -82,8 +83,9 @@ def test_nothing_is_picked_on_the_test_part_nor_on_the_final_models_held_out_row
         record = record_of(fold, plan, 0, sweep(fold), rivals)
         fitted = {name: path.scores(fold.data.train.columns).tolist() for name, path in rivals.items()}
         settings = {name: outcome.setting for name, outcome in record.outcomes.items()}
-        final = fit_final_models(each, Scoreboard(plan, [record, run_repetition(each, plan, 1)]))
-        best = {name: final.best(name).model for name in final.candidates if plan.contenders[name].exported}
+        study = Study.of(plan, [record, run_repetition(each, plan, 1)])
+        final = decide(study, Refitter(each, plan), Choices())
+        best = {name: final.best(name).model for name in final.by_family if plan.contenders[name].exported}
         kept = {name: (model.identity.setting, model.size) for name, model in best.items()}
         depth = make_plan(table, each).depth
         picks.append((record.validation_pick, record.best_epochs, fitted, settings, kept, depth))
@@ -93,7 +95,7 @@ def test_nothing_is_picked_on_the_test_part_nor_on_the_final_models_held_out_row
 
 
 def test_a_result_holds_no_rows_score_yet_gives_the_interval_from_rows(odd_result):
-    assert all(record.by_row is None for record in odd_result.records)
+    assert all(record.by_row is None for record in odd_result.study.records)
     board = odd_result.board
     assert board.gain("ndt", "tree").half_width < board.gain_by_repetitions("ndt", "tree").half_width
 
@@ -122,13 +124,13 @@ def test_the_smallest_tables_run(metric):
     frame = pd.DataFrame({"x": [1.5, 2, 3, 4, 5, 6, 7, np.nan], "z": ["u"] * 7 + ["v"], "y": list("aaaabbbb")})
     for columns in (["x", "y"], ["z", "y"]):
         found = analyze(frame[columns], "y", repeats=5, metric=metric).summary()
-        assert found["verdict"]["outcome"] in ("no_signal", "inconclusive")
+        assert found["verdict"]["answer"] not in ("yes", "no")
 
 
 def test_a_class_that_lives_in_one_group_does_not_stop_a_run():
     frame = support.plane(200).assign(site=[f"s{row % 10}" for row in range(200)])
     frame.loc[frame["site"] == "s0", "y"] = "odd"
-    assert len(analyze(frame, "y", group="site", repeats=4).records) == 4
+    assert len(analyze(frame, "y", group="site", repeats=4).study.records) == 4
 
 
 def test_labels_can_be_regrouped_and_numbers_cut():
@@ -165,8 +167,11 @@ def test_bad_choices_get_a_plain_message(target, options, words):
 
 
 def test_the_leaves_account_for_the_gap_between_the_shown_models(odd_result):
-    final = odd_result.final
-    gap = odd_result.models["ndt"].held_out["accuracy"] - odd_result.models["tree"].held_out["accuracy"]
+    final = odd_result.decision
+    gap = (
+        odd_result.decision.offered["ndt"].held_out["accuracy"]
+        - odd_result.decision.offered["tree"].held_out["accuracy"]
+    )
     assert sum(leaf.rows for leaf in final.leaves) == final.held_out_rows
     assert sum(leaf.corrected - leaf.spoiled for leaf in final.leaves) == round(gap * final.held_out_rows) > 0
     assert [leaf.corrected for leaf in final.leaves] == sorted((leaf.corrected for leaf in final.leaves), reverse=True)

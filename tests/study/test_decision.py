@@ -8,22 +8,22 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ndt_core import InputError, analyze, load_model
+from ndt_core.decision import cutoffs
+from ndt_core.decision.choices import Choices
+from ndt_core.decision.consequences import consequences
+from ndt_core.decision.goal import Goal
+from ndt_core.decision.offers import offers
+from ndt_core.decision.refitter import Refitter
 from ndt_core.notices import texts_of
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs.formats.run_file import read_run_file, write_run_file
-from ndt_core.study.applying import apply_choices
-from ndt_core.study.decision import cutoffs
-from ndt_core.study.decision.consequences import consequences
-from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.choices import Choices
-from ndt_core.study.final.refitter import Refitter
+from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.study.problem import make_problem
-from ndt_core.study.verdict.offers import offers
 from ndt_core.tasks.estimate import Estimate, share_of
 from ndt_core.views.decision import words
 from ndt_core.views.files.report import report_html
 from ndt_core.views.text.terminal import result_text
 from tests import support
+from tests.support import with_choices
 
 
 def customers(rows, seed):
@@ -42,7 +42,7 @@ LEFT = (FRESH["y"] == "left").to_numpy()
 def choose():
     result = analyze(FRAME, "y", depth=3, repeats=3)
     refitter = Refitter(make_problem(table_from_frame(FRAME), result.plan.settings), result.plan)
-    return lambda *goal, start=result, **more: apply_choices(
+    return lambda *goal, start=result, **more: with_choices(
         start, refitter, Choices(Goal(*goal) if goal else None, **more)
     )
 
@@ -65,7 +65,7 @@ def test_the_cutoff_earns_nearly_the_most_that_any_would(choose, cost, tmp_path)
 
 def test_a_capacity_and_a_sensitivity_hold_on_fresh_rows(choose):
     limited, thorough = choose("left", None, None, 0.15), choose("left", None, None, None, 0.8)
-    for name in limited.models:
+    for name in limited.decision.offered:
         assert (limited.model(name).predict(FRESH) == "left").mean() < 0.17
         assert (thorough.model(name).predict(FRESH) == "left")[LEFT].mean() > 0.76
     assert (limited.model().predict(FRESH) == "left").mean() > 0.12
@@ -79,7 +79,7 @@ def test_a_cutoff_is_picked_without_the_rows_that_judge_it(choose):
     goal = Choices(Goal("left", sensitivity=0.7))
     fair, spoilt = (
         choose("left", None, None, None, 0.7),
-        apply_choices(result, Refitter(replace(problem, targets=targets), result.plan), goal),
+        with_choices(result, Refitter(replace(problem, targets=targets), result.plan), goal),
     )
     assert fair.model().decision == spoilt.model().decision
     assert fair.summary()["decision"]["precision"] != spoilt.summary()["decision"]["precision"]
@@ -108,7 +108,7 @@ def test_questions_bound_every_model_that_has_a_path_and_the_best_within_them_is
     short, long = (choose(questions=questions) for questions in (1, 3))
     for name in ("scorecard", "tuned_tree", "adtree", "logistic"):
         assert short.model(name).questions == 1 < long.model(name).questions <= 3
-    within = [each.score for each in offers(long.board, long.final) if each.questions <= 3 and each.is_plain]
+    within = [each.score for each in offers(long.board, long.decision) if each.questions <= 3 and each.is_plain]
     assert long.verdict.answer.endswith("yes")
     assert long.verdict.take.score == max(within) > short.verdict.take.score
     assert "3 questions that you asked for" in long.verdict.text
@@ -116,20 +116,22 @@ def test_questions_bound_every_model_that_has_a_path_and_the_best_within_them_is
 
 def test_the_price_in_money_has_both_sides_learn_from_the_same_rows(choose):
     result = choose("left", 60, 30)
-    assert {sum(each.model.training.columns[0].counts) for each in result.models.values()} == {result.final.fitted_rows}
+    assert {sum(each.model.training.columns[0].counts) for each in result.decision.offered.values()} == {
+        result.decision.fitted_rows
+    }
     problem = make_problem(table_from_frame(FRAME), result.plan.settings)
-    rows, price = FRAME.iloc[Refitter(problem, result.plan).fold.split.test], result.final.money_price
+    rows, price = FRAME.iloc[Refitter(problem, result.plan).fold.split.test], result.decision.money_price
     own, other = (
-        np.mean((result.final.best(name).model.predict(rows) == "left") * (60 * (rows["y"] == "left") - 30))
+        np.mean((result.decision.best(name).model.predict(rows) == "left") * (60 * (rows["y"] == "left") - 30))
         for name in (price.rules, price.rival)
     )
-    assert "boosting" in result.models and price.difference.mean == pytest.approx(other - own, abs=0.15)
+    assert "boosting" in result.decision.offered and price.difference.mean == pytest.approx(other - own, abs=0.15)
 
 
 def test_a_model_refitted_on_all_rows_says_that_it_has_no_score_of_its_own(choose):
     result = choose("left", 60, 30, refit_all=True)
-    assert sum(result.models["tree"].support[0][0]) == len(FRAME)
-    assert not any(each.held_out for each in result.models.values())
+    assert sum(result.decision.offered["tree"].support[0][0]) == len(FRAME)
+    assert not any(each.held_out for each in result.decision.offered.values())
     assert "no held-out score of their own" in " ".join(texts_of(result.notices))
     assert result.summary()["decision"] == choose("left", 60, 30).summary()["decision"]
     assert "so none are left to show this" in report_html(result, "x")
@@ -184,9 +186,9 @@ def test_a_decision_never_says_to_act_on_noise_or_on_a_sure_loss(choose):
     assert "no cut-off is worth acting on" in text
     assert "Act where" not in text
     result = choose("left", 60, 30)
-    final = result.models["tree"]
+    final = result.decision.offered["tree"]
     losing = replace(final, consequences=replace(final.consequences, profit=Estimate(-2, -3, -1)))
-    assert "lost money" in " ".join(words.paragraphs(result, losing, result.final.choices.goal))
+    assert "lost money" in " ".join(words.paragraphs(result, losing, result.decision.choices.goal))
 
 
 @given(st.lists(st.sampled_from([0, 1e-9, 0.1, 0.3, 0.7, 1 - 1e-12, 1]), min_size=2, max_size=30), st.floats(0.01, 1))

@@ -20,7 +20,7 @@ from ndt_core.models.registry import FAMILIES
 from ndt_core.models.reversals import broken
 from ndt_core.models.rule_tree import Decision, RuleTree
 from ndt_core.notices import texts_of
-from ndt_core.runs.formats.run_file import read_run_file, write_run_file
+from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.number_rule import NumberRule
@@ -44,10 +44,10 @@ def directed(classes, event):
 @pytest.mark.parametrize(("classes", "event"), [(2, "bad"), (2, "good"), (3, "bad"), (3, "late"), (0, None)])
 def test_no_offered_model_of_any_size_breaks_a_direction(classes, event):
     result, refitter = directed(classes, event)
-    models = [each.model for name in result.models for each in result.final.obeying(name)]
+    models = [each.model for name in result.decision.offered for each in result.decision.obeying(name)]
     for name in ("scorecard", "tuned_tree", "logistic" if classes else "linear"):
         family = result.plan.family(name)
-        models.append(refitter.refit(family, len(refitter.sizes(family)) - 1).model)
+        models.append(refitter.refit(family, len(family.kept_path(refitter.fold.data).sizes) - 1).model)
     moved = 0
     for seed, model in enumerate(models):
         loaded = parse_model(model.to_json().encode())

@@ -9,20 +9,20 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, r2_score
 
 from ndt_core import InputError, analyze, load_model
+from ndt_core.decision.choices import Choices, Editing
+from ndt_core.decision.goal import Goal
+from ndt_core.decision.own.columns import encoder_for
+from ndt_core.decision.refitter import Refitter
 from ndt_core.exports.sql.statement import model_sql
 from ndt_core.models.rules_file.editing import Editor
 from ndt_core.models.rules_file.writing import rules_text
-from ndt_core.runs.formats.run_file import read_run_file, write_run_file
-from ndt_core.study.applying import apply_choices
-from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.choices import Choices, Editing
-from ndt_core.study.final.refitter import Refitter
-from ndt_core.study.own.table import encoder_for
+from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.study.splits import draw_split
 from ndt_core.views.files.report import report_html
 from tests import support
 from tests.exports import made_up
 from tests.study.applicants import analysed, applicants, choosing, steps
+from tests.support import with_choices
 
 FRAME, NEW = applicants(), applicants(500, 7)
 POLICY = "job is partime: 3\nincome <= 70: 2\nincome is missing: 1\nage < 35 and Loan amount > 2000: 2\nact from 3\n"
@@ -101,9 +101,9 @@ def test_points_that_are_fitted_do_not_flatter_a_policy():
 def test_an_exported_card_that_comes_back_unchanged_predicts_the_same_on_every_row(classes, goal):
     result, refitter = choosing(classes, goal=goal), analysed(classes)[1]
     rows = NEW.astype({"job": object}).replace({"job": {"fixed": "pilot"}})
-    for final in (result.final.obeying("scorecard")[0], result.models["scorecard"]):
+    for final in (result.decision.obeying("scorecard")[0], result.decision.offered["scorecard"]):
         text = rules_text(final.model)
-        back = apply_choices(result, refitter, Choices(goal, policy=text, edit=text))
+        back = with_choices(result, refitter, Choices(goal, policy=text, edit=text))
         for name in ("edited", "policy"):
             assert back.model(name).predict(rows).tolist() == final.model.predict(rows).tolist()
         if classes:
@@ -113,9 +113,9 @@ def test_an_exported_card_that_comes_back_unchanged_predicts_the_same_on_every_r
 
 def editor_for(classes=2, settings=(), goal=None):
     result, refitter = choosing(classes, settings, goal=goal), analysed(classes, **dict(settings))[1]
-    editor = Editor(result.models["scorecard"].model, encoder_for(refitter.problem, with_left_out=False))
+    editor = Editor(result.decision.offered["scorecard"].model, encoder_for(refitter.problem, with_left_out=False))
     places = {block.bands.column: n for n, block in enumerate(editor.card.blocks) if block.parent is None}
-    return editor, places, lambda text: apply_choices(result, refitter, Choices(goal, edit=text))
+    return editor, places, lambda text: with_choices(result, refitter, Choices(goal, edit=text))
 
 
 def test_an_edits_cost_and_promise_are_those_of_the_held_out_rows_and_the_cutoff_is_set_again():
@@ -148,10 +148,10 @@ def test_an_edit_that_touches_no_row_changes_no_prediction(classes, goal):
 
 def test_a_card_with_new_bands_and_points_throughout_is_compared_with_the_one_that_asks_its_questions():
     result, refitter = choosing(questions=3), analysed()[1]
-    asked = [block.bands.column for block in result.models["scorecard"].model.form.blocks]
+    asked = [block.bands.column for block in result.decision.offered["scorecard"].model.form.blocks]
     lines = {"income": "income < 77: 31", "job": "job is partime: 29", "age": "age < 33: 23"}
     text = "\n".join(lines.get(name, f'"{name}" < 1234: 19') for name in asked)
-    edits = apply_choices(result, refitter, Choices(edit=text)).summary()["edited"]["edits"]
+    edits = with_choices(result, refitter, Choices(edit=text)).summary()["edited"]["edits"]
     assert len(asked) == 3 and all(each.startswith("Changed") for each in edits)
     assert any("took out" in each for each in edits)
 
@@ -185,12 +185,12 @@ def test_each_kind_of_edit_does_what_it_says_and_no_more(classes, goal):
 
 def test_points_are_fitted_without_the_held_out_rows():
     (result, refitter), editor = analysed(), editor_for()[0]
-    choices = Choices(edit=editor.refitted(range(20)), editing=Editing(result.models["scorecard"].step))
+    choices = Choices(edit=editor.refitted(range(20)), editing=Editing(result.decision.offered["scorecard"].step))
     targets = refitter.problem.targets.copy()
     targets[refitter.fold.split.test] ^= 1
     spoilt = Refitter(replace(refitter.problem, targets=targets), result.plan)
     spoilt.fold = spoilt.fold_for(refitter.fold.split)
-    fair, other = (apply_choices(result, each, choices) for each in (refitter, spoilt))
+    fair, other = (with_choices(result, each, choices) for each in (refitter, spoilt))
     assert rules_text(fair.model("edited")) == rules_text(other.model("edited"))
     assert fair.summary()["edited"]["score"] != other.summary()["edited"]["score"]
 
@@ -210,7 +210,7 @@ def test_undo_goes_back_step_by_step_and_many_tries_bring_a_warning():
     choices = Choices()
     for points in range(1, 9):
         choices = replace(choices, **choices.edited(f"points for bad\njob is partime: {points}\nage < 30\n", 0))
-    assert "begun to flatter" in " ".join(apply_choices(*analysed(), choices).summary()["notices"])
+    assert "begun to flatter" in " ".join(with_choices(*analysed(), choices).summary()["notices"])
     for points in range(7, 0, -1):
         choices = replace(choices, **choices.undone())
         assert f"partime: {points}" in choices.edit

@@ -12,15 +12,14 @@ import psutil
 import pytest
 
 from ndt_core import analyze
+from ndt_core.analysis import conductor, pool
+from ndt_core.parallel import threads
+from ndt_core.parallel.interruptible import InterruptibleThreads
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.stopping import Interrupted, stop_if_asked
-from ndt_core.study import analysis
-from ndt_core.study.parallel import threads
-from ndt_core.study.parallel.interruptible import InterruptibleThreads
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
-from ndt_core.study.repetitions import pool
-from ndt_core.study.repetitions.repetition import run_repetition
+from ndt_core.study.repetition import run_repetition
 from ndt_core.study.settings import Settings
 from tests import support
 
@@ -71,7 +70,7 @@ def test_a_script_with_no_main_guard_runs_once_and_its_processes_die_with_it(tmp
     (tmp_path / "script").mkdir()
     (tmp_path / "script" / "plain.py").write_text(
         "import time\n"
-        "from ndt_core.study.repetitions.pool import ProcessPool\n"
+        "from ndt_core.analysis.pool import ProcessPool\n"
         "print('begun', flush=True)\n"
         "processes = ProcessPool()\n"
         "processes.start()\n"
@@ -122,7 +121,7 @@ def test_a_worker_of_multiprocessing_that_has_used_the_pool_can_end(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import multiprocessing\n"
-        "from ndt_core.study.repetitions import pool\n"
+        "from ndt_core.analysis import pool\n"
         "def work():\n"
         "    pool._IDLE_SECONDS = 3600\n"
         "    with pool.lasting_pool() as processes:\n"
@@ -170,7 +169,7 @@ def ctrl_c():
 
 
 @pytest.mark.parametrize(
-    ("module", "name"), [(analysis, "make_plan"), (pool, "run_repetition"), (analysis, "fit_final_models")]
+    ("module", "name"), [(conductor, "make_plan"), (pool, "run_repetition"), (conductor, "decide")]
 )
 def test_ctrl_c_ends_an_analysis_in_the_midst_of_an_endless_task(monkeypatch, ctrl_c, module, name):
     monkeypatch.setenv("TREE_OR_NOT_WORKERS", "2")

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import mean_absolute_error, r2_score
 
 from ndt_core import InputError, analyze
-from ndt_core.runs.formats.run_file import read_run_file, write_run_file
+from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.views.files.report import report_html
 from tests import support
 

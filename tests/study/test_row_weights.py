@@ -56,7 +56,7 @@ def test_every_fit_score_and_cut_off_follows_the_weights(tmp_path):
     frame = survey()
     result = analyze(frame, "y", weight="w", event="up", capacity=0.2, **QUICK)
     assert "w" not in result.plan.columns
-    for name, final in result.exported.items():
+    for name, final in result.decision.exported.items():
         ends = final.model.predict_proba(pd.DataFrame({"a": [1, -1], "b": [-1, 1]}))[:, 1]
         assert ends[0] > ends[1], name
     assert result.verdict.take.score > 0.88

@@ -9,10 +9,9 @@ import pandas as pd
 import pytest
 
 from ndt_core import InputError, analyze, load_model
+from ndt_core.decision.choices import Choices
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.access import RunHandle
-from ndt_core.runs.formats.codec import encode
-from ndt_core.study.final.choices import Choices
 from ndt_core.tables.storage import table_bytes
 from tests import support
 
@@ -113,9 +112,9 @@ def test_a_page_refuses_such_a_line_and_a_run_that_was_stored_with_one_still_ope
     handle = RunHandle(store, stored.link, "ann")
     with pytest.raises(InputError, match="This could mean"):
         handle.set_choices(policy=policy)
-    store.set_decision(stored, "ann", encode(Choices(policy=policy)))
+    store.set_choices(stored, "ann", Choices(policy=policy), None)
     handle.set_choices(by=("Dept",))
-    assert handle.result(0.02).final.choices.policy == policy
+    assert handle.result(0.02).decision.choices.policy == policy
 
 
 def test_a_policy_is_exported_about_as_long_as_it_was_typed():

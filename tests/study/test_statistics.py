@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ndt_core.study.evidence.differences import interval_from_repetitions, interval_from_rows, paired_test, row_variance
-from ndt_core.study.repetitions.record import RowScores
+from ndt_core.study.differences import interval_from_repetitions, interval_from_rows, paired_test, row_variance
+from ndt_core.study.record import RowScores
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,9 +7,9 @@ from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, 
 from sklearn.metrics import accuracy_score
 
 from ndt_core import InputError, analyze
+from ndt_core.decision.goal import Goal
 from ndt_core.models.evaluation.grouping import POOLED
 from ndt_core.models.evaluation.subgroups import largest_gap
-from ndt_core.study.decision.goal import Goal
 from tests.study.applicants import analysed, applicants, choosing
 
 GOAL = Goal("bad", gain=4, cost=1)
@@ -42,7 +42,7 @@ def test_a_run_uses_only_the_held_out_rows_and_needs_no_new_sweep():
     held_out, found = applicants().iloc[rows], result.summary()["subgroups"]
     jobs = [each for each in found if each["column"] == "job"]
     right = pd.Series(result.model().predict(held_out), held_out.index).groupby(held_out["job"])
-    assert result.records == analysed(2)[0].records
+    assert result.study.records == analysed(2)[0].study.records
     assert {each["level"]: each["rows"] for each in jobs}.items() >= right.size()[lambda n: n >= 30].to_dict().items()
     assert sum(each["rows"] for each in found if each["column"] == "age") in range(len(rows) - 9, len(rows) + 1)
     for level, called in right:
@@ -80,7 +80,7 @@ def test_a_column_that_is_left_out_is_traced_to_its_proxy_and_its_gap_is_found()
     # All the single have no options, and a quarter of the others, who tie with them.
     assert (status["through"], status["auc"]) == (["options"], pytest.approx(0.75 + 0.25 / 2, abs=0.02))
     assert (team["through"], team["auc"]) == ([], pytest.approx(0.5, abs=0.04))
-    gap, none = (largest_gap(each, 2) for each in result.subgroups(result.in_hand))
+    gap, none = (largest_gap(each, 2) for each in result.decision.in_hand.subgroups)
     assert (gap.high.level, gap.low.level, none) == ("single", "wed", None)
 
 

@@ -8,17 +8,17 @@ from scipy import stats
 from sklearn.metrics import r2_score
 
 from ndt_core import analyze, load_model
-from ndt_core.study.evidence.differences import RowVariance
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.verdict.answer import Judge, strictness
-from ndt_core.study.verdict.offers import offers
-from ndt_core.study.verdict.verdict import decide
+from ndt_core.decision.offers import offers
+from ndt_core.decision.verdict import provisional_verdict
+from ndt_core.study.answer import Judge, strictness
+from ndt_core.study.differences import RowVariance
+from ndt_core.study.scoreboard import Scoreboard
 from tests import support
 
 
 def board_with(result, error=0.002, repeats=30, sizes=None, **means):
     """Made-up scores: 0.8 for a model that is not named. Each has a standard error of about `error`."""
-    random, first = np.random.default_rng(0), result.records[0]
+    random, first = np.random.default_rng(0), result.study.records[0]
     errors = dict.fromkeys(result.board.outcomes, error) if isinstance(error, float) else error
 
     def scored(name, outcome):
@@ -46,67 +46,70 @@ def board_with(result, error=0.002, repeats=30, sizes=None, **means):
 @pytest.mark.parametrize(
     ("scores", "expected", "words"),
     [
-        ({"majority": 0.8}, ("no_signal", "no_signal", None, "majority"), "chance"),
-        ({}, ("yes", "rules_suffice", None, "tree"), "will do as it is"),
-        ({"adtree": 0.86, "ndt": 0.865}, ("yes", "more_rules", None, "adtree"), "takes more rules"),
-        ({"tuned_tree": 0.802, "error": 0.001, "logistic": 0.815}, ("yes", "rules_suffice", None, "tree"), "will do"),
-        ({"ndt": 0.9, "sparse_adtree": 0.85}, ("no", "smoothing_helps", "smooth", "ndt"), "smooth boundaries"),
+        ({"majority": 0.8}, ("no_signal", None, "majority"), "chance"),
+        ({}, ("yes", None, "tree"), "will do as it is"),
+        ({"adtree": 0.86, "ndt": 0.865}, ("yes", None, "adtree"), "takes more rules"),
+        ({"tuned_tree": 0.802, "error": 0.001, "logistic": 0.815}, ("yes", None, "tree"), "will do"),
+        ({"ndt": 0.9, "sparse_adtree": 0.85}, ("no", "smooth", "ndt"), "smooth boundaries"),
         (
             {"ndt": 0.9, "sparse_adtree": 0.895},
-            ("no", "smoothing_helps", "slanted", "sparse_adtree"),
+            ("no", "slanted", "sparse_adtree"),
             "Take the sparse",
         ),
-        ({"logistic": 0.95, "sparse_adtree": 0.9}, ("no", "smoothing_helps", "linear", "logistic"), r"gets 9[45]\.\d%"),
-        ({"boosting": 0.9, "ndt": 0.85}, ("no", "smoothing_helps", "ensemble", "boosting"), "Only a black box"),
-        ({"error": 0.01}, ("probably_yes", "inconclusive", None, "tree"), r"About [\d,]+ rows"),
-        ({"error": 0.02, "ndt": 0.83}, ("probably_no", "inconclusive", "smooth", "ndt"), r"About [\d,]+ rows"),
+        ({"logistic": 0.95, "sparse_adtree": 0.9}, ("no", "linear", "logistic"), r"gets 9[45]\.\d%"),
+        ({"boosting": 0.9, "ndt": 0.85}, ("no", "ensemble", "boosting"), "Only a black box"),
+        ({"error": 0.01}, ("probably_yes", None, "tree"), r"About [\d,]+ rows"),
+        ({"error": 0.02, "ndt": 0.83}, ("probably_no", "smooth", "ndt"), r"About [\d,]+ rows"),
         (
             {"error": {"network": 0.02}, "ndt": 0.805},
-            ("probably_yes", "inconclusive", None, "tree"),
+            ("probably_yes", None, "tree"),
             "network may gain",
         ),
-        ({"repeats": 1}, ("probably_yes", "inconclusive", None, "tree"), "few repetitions"),
+        ({"repeats": 1}, ("probably_yes", None, "tree"), "few repetitions"),
     ],
 )
 def test_each_answer(odd_result, scores, expected, words):
-    verdict = decide(board_with(odd_result, **scores))
-    assert (verdict.answer, verdict.outcome, verdict.remedy, verdict.recommended) == expected
+    verdict = provisional_verdict(board_with(odd_result, **scores))
+    assert (verdict.answer, verdict.remedy, verdict.recommended) == expected
     assert pd.Series([verdict.text]).str.count(words).item() == 1
     assert not re.search("NDT|gamma", verdict.headline + verdict.text.partition(". ")[0])
 
 
 def test_a_clear_win_for_any_rival_is_a_no_though_the_leader_is_uncertain(odd_result):
-    verdict = decide(board_with(odd_result, error={"network": 0.05}, network=0.85, logistic=0.84))
+    verdict = provisional_verdict(board_with(odd_result, error={"network": 0.05}, network=0.85, logistic=0.84))
     assert (verdict.answer, verdict.price.rival) == ("no", "logistic")
     assert "clearest rival" in verdict.text
 
 
 def test_the_recommendation_goes_by_size_and_not_by_family(odd_result):
-    assert decide(board_with(odd_result, sizes={"tree": 800, "tuned_tree": 800, "adtree": 9})).recommended == "adtree"
+    assert (
+        provisional_verdict(board_with(odd_result, sizes={"tree": 800, "tuned_tree": 800, "adtree": 9})).recommended
+        == "adtree"
+    )
 
 
 def test_after_a_yes_it_is_plain_rules_and_a_shorter_better_model_is_named_with_the_reason(odd_result):
-    verdict = decide(board_with(odd_result, sizes={"logistic": 3}, logistic=0.805))
+    verdict = provisional_verdict(board_with(odd_result, sizes={"logistic": 3}, logistic=0.805))
     assert (verdict.answer, verdict.recommended) == ("yes", "tree")
     assert re.search(r"Passed over.*logistic regression \(3 terms\) at 80\.\d% .*not plain rules", verdict.text)
 
 
 def test_a_higher_score_that_would_read_the_same_is_not_quoted(odd_result):
-    verdict = decide(board_with(odd_result, sizes={"logistic": 3}, logistic=0.8001))
+    verdict = provisional_verdict(board_with(odd_result, sizes={"logistic": 3}, logistic=0.8001))
     assert "logistic regression (3 terms) at barely more" in verdict.text
 
 
 def test_a_tie_in_questions_goes_to_the_higher_score(odd_result):
     for name in ("tuned_tree", "scorecard"):
         board = board_with(odd_result, sizes=dict.fromkeys(("tree", "tuned_tree", "scorecard"), 4), **{name: 0.81})
-        assert decide(board).recommended == name
+        assert provisional_verdict(board).recommended == name
 
 
 @pytest.mark.parametrize("margin", [0.005, 0.02, 0.05, 0.1, 0.3])
 def test_no_offer_is_shorter_and_better_unless_the_answer_names_its_family(odd_result, margin):
-    verdict = replace(odd_result, margin=margin).verdict
+    verdict = odd_result.at_margin(margin).verdict
     said = verdict.text.partition("Passed over")[2]
-    for each in offers(odd_result.board, odd_result.final):
+    for each in offers(odd_result.board, odd_result.decision):
         if each.questions <= verdict.take.questions and each.score > verdict.take.score:
             assert odd_result.board.contenders[each.name].in_a_sentence in said
     assert verdict.take.is_plain or verdict.answer not in ("yes", "probably_yes")
@@ -131,7 +134,7 @@ def test_where_only_boosting_will_do_it_is_called_a_black_box_and_can_be_taken_a
     result = analyze(frame, "y", depth=2, repeats=3)
     assert (result.verdict.take.name, "black box" in result.verdict.text) == ("boosting", True)
     result.model().save(tmp_path / "model.json")
-    held_out = result.models["boosting"].held_out["r2"]
+    held_out = result.decision.offered["boosting"].held_out["r2"]
     assert (
         r2_score(frame["y"], load_model(tmp_path / "model.json").predict(frame)) > held_out > result.verdict.take.score
     )
@@ -139,28 +142,30 @@ def test_where_only_boosting_will_do_it_is_called_a_black_box_and_can_be_taken_a
 
 def test_the_margin_moves_the_verdict(odd_result):
     board = board_with(odd_result, ndt=0.84)
-    assert [decide(board, margin).answer for margin in (0.02, 0.06)] == ["no", "yes"]
+    assert [provisional_verdict(board, margin).answer for margin in (0.02, 0.06)] == ["no", "yes"]
 
 
 @pytest.mark.parametrize("margin", [0.01, 0.05, 0.2])
 def test_what_is_recommended_is_what_is_scored_and_exported(odd_result, margin):
-    result = replace(odd_result, margin=margin)
+    result = odd_result.at_margin(margin)
     found = result.summary()
     take = found["verdict"]["model"]
     assert result.model().size == take["size"] == found["sizes"][take["name"]]
-    assert take["setting"] == result.models[take["name"]].model.identity.setting
-    assert take["score"] == result.board.step_score(take["name"], result.models[take["name"]].step)
+    assert take["setting"] == result.decision.offered[take["name"]].model.identity.setting
+    assert take["score"] == result.board.step_score(take["name"], result.decision.offered[take["name"]].step)
     assert take["questions"] == result.model().questions
     assert margin < 0.2 or take["questions"] < odd_result.model().questions
 
 
 @pytest.mark.parametrize(
-    ("file", "outcome"),
-    [("loan_rules", "rules_suffice"), ("risk_checklist", "more_rules"), ("gaussians", "smoothing_helps")],
+    ("file", "answer", "words"),
+    [("loan_rules", "yes", "do as it is"), ("risk_checklist", "yes", "takes more rules"), ("gaussians", "no", "short")],
 )
-def test_the_generated_samples_get_their_true_answers(file, outcome):
+def test_the_generated_samples_get_their_true_answers(file, answer, words):
     frame = pd.read_csv(support.ROOT / "sample_data" / f"{file}.csv")
-    assert analyze(frame, frame.columns[-1], repeats=6).summary()["verdict"]["outcome"] == outcome
+    verdict = analyze(frame, frame.columns[-1], repeats=6).summary()["verdict"]
+    assert verdict["answer"] == answer
+    assert words in verdict["text"]
 
 
 def test_a_signal_that_accuracy_cannot_see_is_not_no_signal():
@@ -175,7 +180,7 @@ def test_a_signal_that_accuracy_cannot_see_is_not_no_signal():
 
 def test_noise_is_no_signal():
     frame = support.plane(300).assign(y=np.random.default_rng(1).random(300) < 0.5)
-    assert analyze(frame, "y", repeats=10).summary()["verdict"]["outcome"] == "no_signal"
+    assert analyze(frame, "y", repeats=10).summary()["verdict"]["answer"] == "no_signal"
 
 
 def test_drifting_class_shares_do_not_hide_a_signal():
@@ -184,7 +189,7 @@ def test_drifting_class_shares_do_not_hide_a_signal():
     frame = pd.DataFrame({"day": day, "x": up + random.normal(0, 0.4, 1200), "y": up})
     result = analyze(frame, "y", time="day", repeats=8)
     assert all(result.board.gain(name, "majority").low <= 0 for name in result.board.outcomes)
-    assert result.summary()["verdict"]["outcome"] != "no_signal"
+    assert result.summary()["verdict"]["answer"] != "no_signal"
 
 
 def test_many_classes_that_few_rules_part_need_no_deep_tree():
@@ -199,7 +204,7 @@ def test_units_and_column_order_do_not_matter():
     changed = (frame.assign(a=frame["a"] * 1e7 + 5, b=frame["b"] / 1e9), frame.iloc[:, ::-1])
     first, rescaled, reordered = (analyze(each, "y", repeats=4).summary() for each in (frame, *changed))
     assert reordered == first
-    assert rescaled["verdict"]["outcome"] == first["verdict"]["outcome"] == "smoothing_helps"
+    assert rescaled["verdict"]["answer"] == first["verdict"]["answer"] == "no"
     assert rescaled["scores"] == pytest.approx(first["scores"], abs=0.015)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import closing
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -77,7 +76,7 @@ def test_results_give_the_verdict_curves_tables_and_boundaries(owner, file):
     expect(owner.get_by_text("Take this", exact=True)).to_be_visible()
     expect(owner.get_by_role("columnheader", name="Wilcoxon p")).to_be_visible()
     owner.get_by_role("slider").first.press("End")
-    expect(verdict(owner)).to_contain_text(replace(expected, margin=0.1).verdict.paragraphs[0])
+    expect(verdict(owner)).to_contain_text(expected.at_margin(0.1).verdict.paragraphs[0])
     sharpest = expected.board.sharpest_as_good(0.1)
     assert sharpest != expected.board.sharpest_as_good(0.02)
     expect(owner.get_by_text(f"Within the margin at {sharpest:g}", exact=True)).to_be_visible()

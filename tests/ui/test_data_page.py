@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ndt_core.analysis.source import Source
 from ndt_core.reading.reader import load_table
 from ndt_core.runs.drafts import Draft
 from ndt_core.runs.execution.queue import HoldUp
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.ui.data import checks
 from tests import support
+from tests.support import launch_on
 from tests.ui.driver import text_of, visit
 
 pytestmark = pytest.mark.usefixtures("app_store")
@@ -256,8 +257,8 @@ def test_the_owner_alone_starts_a_new_run_from_an_old_ones_table_and_settings(ap
     options = ReadOptions(decimal=".", missing_in={"b": ("7",)})
     settings = Settings("y", depth=3, repeats=4, seed=5, drop=("c",), positive=("Yes",), metric="roc_auc")
     typed = replace(settings, positive=("YES",))
-    old = app_store.launch(
-        load_table(csv(frame), options), typed, Source("old.csv", "f00", options), "ann", margin=0.05
+    old = launch_on(
+        app_store, load_table(csv(frame), options), typed, Source("old.csv", "f00", options), "ann", margin=0.05
     )
     assert widget(visit("results", "guest", run=old.link), "Start a new run") is None
     press(visit("results", "ann", run=old.link), "Start a new run")

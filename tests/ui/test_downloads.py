@@ -6,15 +6,17 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from ndt_core.analysis.source import Source
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs.formats.run_file import read_run_file
+from ndt_core.runs import schema
+from ndt_core.runs.run_file import read_run_file
 from ndt_core.runs.store import Store
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from ndt_core.tables.storage import table_bytes
 from ndt_core.ui.links import MARGINS
 from tests import support
 from tests.runs import quick
+from tests.support import launch_on
 from tests.ui.driver import Server, new_page, save
 
 # Keeps each WebSocket at hand, so that a test can cut the connection.
@@ -34,7 +36,9 @@ def store(home):
 def test_no_press_is_lost_after_a_slider_a_reconnection_or_beside_a_watching_tab(browser, store, home, tmp_path):
     table = table_from_frame(support.plane())
     run = store.adopt(quick.real_result(), table_bytes(table), "Plane", "ann")
-    waiting = store.launch(table, Settings("y", depth=2), Source(), "ann", queue=False)  # Nobody works on it.
+    waiting = launch_on(store, table, Settings("y", depth=2), Source(), "ann")
+    with store.database.writing() as connection:  # Out of the queue, nobody works on it.
+        connection.execute(schema.jobs.update().values(queued_at=None))
     with closing(Server(home)) as server:
         page, downloads = new_page(browser), []
         page.on("download", lambda download: downloads.append(download.suggested_filename))

@@ -11,7 +11,7 @@ import pytest
 from ndt_core import analyze
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.access import RunHandle
-from ndt_core.runs.formats.run_file import write_run_file
+from ndt_core.runs.run_file import write_run_file
 from ndt_core.tables.storage import table_bytes
 from ndt_core.views.files.brief import brief_html
 from ndt_core.views.files.report import report_html

@@ -10,16 +10,16 @@ import pytest
 from playwright.sync_api import expect
 
 from ndt_core import load_model
+from ndt_core.analysis.analyze import analyze_table
+from ndt_core.decision.choices import Choices
+from ndt_core.decision.goal import Goal
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.access import RunHandle
 from ndt_core.runs.store import Store
-from ndt_core.study.analysis import run_study
-from ndt_core.study.applying import apply_choices
-from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.choices import Choices
 from ndt_core.study.settings import Settings
 from ndt_core.tables.storage import table_bytes
 from tests import support
+from tests.support import with_choices
 from tests.ui.driver import Server, choose, go, new_page, press, save, settle, text_of, verdict, visit
 
 
@@ -33,7 +33,7 @@ def stored(kind):
         "odd": support.odd_names(),
     }
     table = table_from_frame(frames[kind])
-    return run_study(table, Settings("y", depth=2, repeats=2)), table_bytes(table)
+    return analyze_table(table, Settings("y", depth=2, repeats=2)), table_bytes(table)
 
 
 def address(app):
@@ -53,7 +53,10 @@ def test_both_pages_open_on_the_model_to_take_and_keep_any_other_choice(app_stor
     link = app_store.adopt(result, rows, "Three", "ann").link
     for page in ("trees", "predict"):
         app = visit(page, "ann", run=link)
-        assert (address(app)["model"], "This is the model to take" in text_of(app)) == (result.default_model, True)
+        assert (address(app)["model"], "This is the model to take" in text_of(app)) == (
+            result.decision.recommended.name,
+            True,
+        )
 
     app = visit("trees", "ann", run=link, model="sparse_adtree")
     app.slider(key="model rounds").set_value(17).run().slider(key="model terms").set_value(2).run()
@@ -71,9 +74,9 @@ def test_both_pages_open_on_the_model_to_take_and_keep_any_other_choice(app_stor
 def test_a_choice_that_cannot_be_falls_back_to_the_runs_own(app_store, query):
     result, rows = stored("classes")
     found = address(visit("trees", "ann", run=app_store.adopt(result, rows, "Three", "ann").link, **query))
-    name = "adtree" if "rounds" in query else result.default_model
+    name = "adtree" if "rounds" in query else result.decision.recommended.name
     assert (found["model"], "class" in found) == (name, False)
-    assert found.get("rounds") in (None, str(result.models[name].step + 1))
+    assert found.get("rounds") in (None, str(result.decision.offered[name].step + 1))
 
 
 @pytest.mark.parametrize("kind", ["classes", "number"])
@@ -89,7 +92,7 @@ def test_every_model_and_tab_is_drawn_and_a_typed_row_loads_no_table(app_store, 
     app.run().button_group(key="model name").set_value("tree").run()
     assert app.tabs[0].children, "a tab that the next model lacks gives way to its first"
     monkeypatch.setattr(RunHandle, "_loaded", lambda *_: pytest.fail("the table was loaded"))
-    for name, final in result.models.items():
+    for name, final in result.decision.offered.items():
         assert visit("trees", "guest", run=link, model=name).tabs
         app = visit("predict", "guest", run=link, model=name)
         row = pd.DataFrame({box.label: [box.value] for box in app.number_input if box.label in "abcd"})
@@ -109,7 +112,7 @@ def test_a_resized_model_has_the_runs_cut_off(app_store):
 def test_a_model_that_learnt_from_all_rows_claims_no_held_out_score(app_store):
     result, rows = stored("classes")
     handle = RunHandle(app_store, app_store.adopt(result, rows, "Three", "ann").link, "ann")
-    whole = apply_choices(result, handle.refitter(), Choices(refit_all=True))
+    whole = with_choices(result, handle.refitter(), Choices(refit_all=True))
     text = text_of(
         visit("predict", "ann", run=app_store.adopt(whole, rows, "All", "ann").link, model="adtree", rounds="29")
     )

@@ -12,12 +12,12 @@ import pandas as pd
 import pytest
 
 from ndt_core import InputError, load_model
+from ndt_core.decision.goal import Goal
 from ndt_core.models.model import VERSION
 from ndt_core.models.registry import FAMILIES
-from ndt_core.models.schemas.v2 import StoredForm
+from ndt_core.models.stored_forms import StoredForm
 from ndt_core.runs.access import RunHandle
-from ndt_core.runs.formats.run_file import read_run_file
-from ndt_core.study.decision.goal import Goal
+from ndt_core.runs.run_file import read_run_file
 from ndt_core.views.files.report import report_html
 from tests import support
 from tests.new_families import opaque, readable

@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from ndt_core import InputError, load_model
+from ndt_core.decision.goal import Goal
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.access import RunHandle
-from ndt_core.runs.formats.run_file import write_run_file
-from ndt_core.study.decision.goal import Goal
+from ndt_core.runs.run_file import write_run_file
 from ndt_core.tables.storage import table_bytes
 from tests.study.applicants import analysed, applicants, choosing
 from tests.ui.driver import Server, choose, go, new_page, press, save, settle, text_of, upload, verdict, visit
@@ -29,7 +29,7 @@ def by_label(widgets, start):
 
 
 def editing(handle):
-    app = visit("trees", "ann", run=handle.link, model="edited" if handle.result(0.02).final.edited else "scorecard")
+    app = visit("trees", "ann", run=handle.link, model="edited" if handle.result(0.02).decision.edited else "scorecard")
     return by_label(app.toggle, "Edit this card").set_value(True).run()
 
 
@@ -69,7 +69,7 @@ def test_a_bad_policy_keeps_what_was_typed_and_a_good_one_reaches_guests(handle)
     run(by_label(app.multiselect, "Levels").set_value(["self employed", "partime"]))
     run(by_label(app.button, "Add this line").click())
     run(by_label(app.button, "Compare").click())
-    assert handle.result(0.02).final.choices.policy == 'age < 25\njob is one of "self employed", partime: 1\n'
+    assert handle.result(0.02).decision.choices.policy == 'age < 25\njob is one of "self employed", partime: 1\n'
     app.session_state["changed rows"] = True
     sides = handle.result(0.02).summary()["policy"]["sides"]
     assert [len(each.value) for each in app.run().dataframe] == [
@@ -85,15 +85,15 @@ def test_a_bad_policy_keeps_what_was_typed_and_a_good_one_reaches_guests(handle)
 def test_a_guest_sees_the_edited_card_and_cannot_change_it_and_a_stale_tab_changes_nothing(handle):
     first, second = editing(handle), editing(handle)
     assert "the edits" in text_of(by_label(first.button, "Remove it").click().run())
-    edit = handle.result(0.02).final.choices.edit
+    edit = handle.result(0.02).decision.choices.edit
     assert "changed in another tab" in text_of(by_label(second.button, "Refit all").click().run())
     guest = visit("trees", "guest", run=handle.link, model="edited")
     assert ("the edits" in text_of(guest), len(guest.toggle)) == (True, 0)
     with pytest.raises(InputError, match="Only"):
         RunHandle(handle.store, handle.link, "guest").set_choices(edit=None)
-    assert handle.result(0.02).final.choices.edit == edit
+    assert handle.result(0.02).decision.choices.edit == edit
     by_label(first.button, "Undo").click().run()
-    assert (handle.result(0.02).final.edited, first.query_params["model"]) == (None, "scorecard")
+    assert (handle.result(0.02).decision.edited, first.query_params["model"]) == (None, "scorecard")
 
 
 def test_an_edit_lasts_through_a_reload_and_a_restart_and_reaches_the_list_and_the_sql(browser, tmp_path):

@@ -2,10 +2,10 @@
 
 import pytest
 
+from ndt_core.decision.goal import Goal
 from ndt_core.errors import InputError
 from ndt_core.runs.access import RunHandle
-from ndt_core.runs.formats.run_file import read_run_file, write_run_file
-from ndt_core.study.decision.goal import Goal
+from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.tables.storage import table_bytes
 from tests.runs import quick
 from tests.ui.driver import text_of, visit

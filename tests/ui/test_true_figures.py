@@ -3,19 +3,18 @@
 import io
 import os
 import re
-from dataclasses import replace
 
 import numpy as np
 import openpyxl
 import pytest
 
 from ndt_core import analyze
+from ndt_core.analysis.source import Source
+from ndt_core.decision.goal import Goal
 from ndt_core.numerals import score_text
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.drafts import Draft
-from ndt_core.study.decision.goal import Goal
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.storage import table_bytes
 from ndt_core.tables.target.classes import make_labels
@@ -28,12 +27,13 @@ from ndt_core.views.evaluation.report import evaluation_html
 from ndt_core.views.files.result_sheets import workbook
 from tests import support
 from tests.study.applicants import analysed, applicants, choosing
+from tests.support import launch_on
 from tests.ui.driver import text_of, visit
 
 
 def test_the_chart_of_errors_is_that_of_the_very_model_that_it_names():
     result = choosing(0, questions=2)
-    final, found = result.in_hand, diagnostics(result, result.default_model)
+    final, found = result.decision.in_hand, diagnostics(result, result.decision.recommended.name)
     assert found.title == final.model.title
     assert all(repr(band[1]) in str(found.spec) for band in final.diagnostics)
     assert diagnostics(result, "network").title.endswith("tuned anew in each repetition")
@@ -42,7 +42,7 @@ def test_the_chart_of_errors_is_that_of_the_very_model_that_it_names():
 @pytest.mark.parametrize("classes", [0, 2, 3])
 def test_the_answer_never_gives_one_name_two_scores(classes):
     for margin in (0.005, 0.02, 0.1):
-        result = replace(analysed(classes)[0], margin=margin)
+        result = analysed(classes)[0].at_margin(margin)
         board, verdict = result.board, result.verdict
         rival, metric = verdict.price.rival, result.plan.metric
         if verdict.take.name == rival and score_text(metric, verdict.take.score) != score_text(
@@ -54,8 +54,8 @@ def test_the_answer_never_gives_one_name_two_scores(classes):
 
 def test_the_price_in_money_names_the_size_of_each_model():
     result = choosing(goal=Goal("bad", gain=5, cost=1))
-    best = result.final.best(result.final.money_price.rules).model
-    assert f"{best.questions} questions)" in decision_words.price_sentence(result.final.money_price, result)
+    best = result.decision.best(result.decision.money_price.rules).model
+    assert f"{best.questions} questions)" in decision_words.price_sentence(result.decision.money_price, result)
 
 
 def evaluated(frame):
@@ -117,7 +117,7 @@ def test_a_cut_beyond_the_values_is_remarked_on():
 
 
 def test_an_unfinished_run_is_cancelled_in_the_list_and_deleting_it_takes_its_draft(app_store):
-    run = app_store.launch(table_from_frame(support.plane()), Settings("y"), Source("t.csv", "hash"), "ann")
+    run = launch_on(app_store, table_from_frame(support.plane()), Settings("y"), Source("t.csv", "hash"), "ann")
     app_store.drafts.save(
         "ann", Draft("t.csv", b"rows", StoredChoices(files={"hash": FileChoices()}).model_dump_json())
     )

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from ndt_core.decision.refitter import Refitter
 from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.registry import FAMILIES
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.study.final.refitter import Refitter
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings

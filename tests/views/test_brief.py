@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from ndt_core import analyze
+from ndt_core.decision.goal import Goal
 from ndt_core.models.drivers import drivers
-from ndt_core.study.decision.goal import Goal
 from ndt_core.views.files.brief import brief_html
 from ndt_core.views.text.committee import at_their_word
 from tests import support
@@ -37,7 +37,7 @@ def test_it_has_every_part_no_jargon_and_nothing_to_fetch(classes):
 def test_it_gives_the_worth_against_the_policy_and_the_directions():
     goal, settings = Goal("bad", gain=5, cost=1), (("decreasing", ("age",)), ("towards", "bad"))
     result = choosing(settings=settings, goal=goal, policy="job is partime")
-    text, profit = words_of(brief_html(result)), result.in_hand.consequences.profit.mean
+    text, profit = words_of(brief_html(result)), result.decision.in_hand.consequences.profit.mean
     assert f"that is worth {round(1000 * profit):,}" in text
     assert "Against today's policy" in text
     assert re.search(r"hold for every possible case\..*\bage\b", text)
@@ -62,6 +62,6 @@ def test_the_drivers_of_every_kind_of_model_are_the_true_ones():
 @pytest.mark.parametrize("event", ["bad", "good"])
 def test_the_stated_chances_are_those_of_the_event(event):
     result = choosing(goal=Goal(event, gain=3, cost=1))
-    said = [float(each.strip("%")) for each in at_their_word(result.in_hand)[1].frame.columns[1:]]
+    said = [float(each.strip("%")) for each in at_their_word(result.decision.in_hand)[1].frame.columns[1:]]
     assert said == sorted(said)
     assert np.mean(said) == pytest.approx(28 if event == "bad" else 72, abs=8)

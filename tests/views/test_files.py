@@ -7,8 +7,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from ndt_core.analysis.source import Source
 from ndt_core.exports.spreadsheets import safe_csv
-from ndt_core.study.source import Source
 from ndt_core.views.charts import model_charts
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.diagnostics import diagnostics
@@ -56,7 +56,7 @@ def test_the_charts_are_valid_vega_lite(odd_result):
         diagnostics(odd_result, "ndt"),
         model_charts.size_curves(odd_result, ["adtree", "sparse_adtree"], "Rounds", odd_result.model("adtree")),
         model_charts.stability(board, odd_result.model("tree")),
-        model_charts.calibration(odd_result.models["ndt"]),
+        model_charts.calibration(odd_result.decision.offered["ndt"]),
     ):
         alt.Root.validate(figure.spec)
         assert figure.title

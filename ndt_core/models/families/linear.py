@@ -151,7 +151,7 @@ class LinearFamily(Family):
         rows = design.rows(data.train)
         rows = rows if usable.all() else Rows(rows.values * usable, rows.labels, rows.weights)
         # Which steps there are is told from the whole table, so that every split has the same.
-        few = [terms for terms in FEW_TERMS if terms < len(inputs) and self.edition]
+        few = [terms for terms in FEW_TERMS if terms < len(inputs)]
         ridges: dict[str, float] = {count(terms, "term"): 1 for terms in few}
         found = _stepwise(data, rows.values, few, signs)
         if task.loss == "squared":

@@ -47,7 +47,7 @@ class TunedTreeFamily(Family):
     def fit_path(self, data: TrainingData) -> Path:
         """The tree of depth 1 is always the greedy one, as no question follows its first."""
         inputs, directions = data.train.columns.inputs, self.directions(data)
-        looks_ahead = bool(self.edition) and _looking_ahead_pays(data.with_validation(), directions)
+        looks_ahead = _looking_ahead_pays(data.with_validation(), directions)
         greedy = deep_tree(data, directions)
         tree = deep_tree(shortlisted(data), directions, True) if looks_ahead else greedy
         return Path(

@@ -6,21 +6,23 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
+from ndt_core.analysis.pool import ProcessPool
+from ndt_core.analysis.request import Request
+from ndt_core.analysis.result import Result
+from ndt_core.analysis.source import Source
+from ndt_core.decision.deciding import check_choices
+from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
+from ndt_core.runs.decisions import JobDecisions
 from ndt_core.runs.execution.compiling import on_compiling
 from ndt_core.runs.execution.worker import Worker
 from ndt_core.runs.jobs.cost import forecast
 from ndt_core.runs.jobs.job import Job
 from ndt_core.runs.store import Store
 from ndt_core.stopping import ctrl_c_between_steps, stop_if_asked
-from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.pool import ProcessPool
-from ndt_core.study.result import Result
-from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
+from ndt_core.study.problem import Problem, make_problem
 from ndt_core.tables.table import Table
 
-_OWNER = "command line"  # no browser's secret has a space
 _POLL_SECONDS = 0.2
 _LONG_SECONDS = 3  # a run that takes longer repays processes, which then load while this one does
 
@@ -66,27 +68,52 @@ def _reporting(
 
 def run_here(
     table: Table,
-    settings: Settings,
+    request: Request,
     source: Source,
-    scheduler: str | None,
     report: Callable[[int, int], None],
     announce: Callable[[str], None],
-) -> tuple[Result, str]:
-    """Find the run in the store, or compute what is missing of it. Also gives the id of its job.
+    scheduler: str | None = None,
+    file_key: str | None = None,
+) -> Result:
+    """Find the run in the store, or compute what is missing of it.
 
-    `report` is given the repetitions done and their total, and `announce` sentences such as the forecast.
+    `report` is given the repetitions done and their total, and `announce` sentences such as the forecast. The run can
+    later be found by its `file_key`.
     """
+    problem = make_problem(table, request.settings)
+    choices = check_choices(problem, request.choices)
     store = Store()
     with closing(store.database), closing(ProcessPool()) as processes:
-        job = store.job(store.launch(table, settings, source, _OWNER, queue=False))
-        problem = job.problem(table)
-        if job.progress().state != "done" and not scheduler and forecast(problem, 1).seconds > _LONG_SECONDS:
+        run = store.launch_by_command(table, problem, source, choices, file_key)
+        job = store.job(run)
+        progress = job.progress()
+        if progress.state != "done" and not scheduler and forecast(problem, 1).seconds > _LONG_SECONDS:
             processes.start_for(problem)
+
         with ctrl_c_between_steps(), _reporting(job, problem, report, announce), on_compiling(announce):
-            while (progress := job.progress()).state not in ("done", "failed"):
+            while progress.state not in ("done", "failed"):
                 stop_if_asked()
-                if not Worker(job, processes, scheduler).run():
-                    time.sleep(_POLL_SECONDS)  # another process holds what is left
+                if not Worker(job, processes, scheduler, loaded=(table, problem)).run():
+                    time.sleep(_POLL_SECONDS)  # Another process holds what is left.
+                progress = job.progress()
         if progress.error:
             raise InputError(progress.error)
-        return job.result(source), job.id
+
+        # If the study was there already, these choices may be new to it, and their models are fitted now.
+        decisions = JobDecisions(store.database, job.id)
+        decision = decisions.of_run(run, lambda: Refitter(problem, decisions.study.plan))
+        return Result(decisions.study, decision, source)
+
+
+def stored_result(file_key: str) -> Result | None:
+    """Return the result that `run_here` gave under this key, if it is still stored. It needs no table."""
+    store = Store()
+    with closing(store.database):
+        run = store.finished_by_command(file_key)
+        if run is None:
+            return None
+        decisions = JobDecisions(store.database, run.job)
+        decision = decisions.stored_for(run)
+        if decision.choices != run.choices:  # They were refused, or the command was stopped.
+            return None
+        return Result(decisions.study, decision, run.source)

@@ -51,14 +51,14 @@ def _channel_to_server() -> Callable[[HoldUp | None], None]:
 def _work_through_queue(scheduler: str | None, woken: threading.Event, tell: Callable[[HoldUp | None], None]) -> None:
     """Returns only after a task was broken off. A new process then takes over, with the cores and memory free."""
     # These take seconds to import, and by then this process must be listening for the server's end.
+    from ndt_core.analysis.analyze import warm_up
+    from ndt_core.analysis.pool import ProcessPool
     from ndt_core.errors import StoreError
     from ndt_core.runs.execution.compiling import on_compiling
     from ndt_core.runs.execution.worker import Worker
     from ndt_core.runs.jobs.job import Job
     from ndt_core.runs.jobs.order import waiting_jobs
     from ndt_core.runs.store import Store
-    from ndt_core.study.analysis import warm_up
-    from ndt_core.study.repetitions.pool import ProcessPool
 
     with on_compiling(lambda notice: tell(HoldUp(notice, is_fault=False))):
         warm_up()

@@ -1,61 +1,162 @@
-"""Works through one job's tasks on all cores, saving each as it ends.
-
-The calling thread only claims tasks, waits and saves. Other threads compute, so that Ctrl-C or a
-cancellation is noticed in the midst of any task.
-"""
+"""Has the conductor work on a stored job: its steps are leased, saved as they end, and its faults noted."""
 
 import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing, contextmanager, suppress
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
+from ndt_core.analysis.conductor import Conductor
+from ndt_core.analysis.ledger import DECISION, PLAN, Ledger
+from ndt_core.analysis.pool import ProcessPool
+from ndt_core.decision.choices import Choices
+from ndt_core.decision.decision import Decision
 from ndt_core.errors import InputError, StoreError
-from ndt_core.runs.execution.cluster import Cluster
+from ndt_core.runs.codec import Conclusion
+from ndt_core.runs.decisions import choices_of_runs, keep_for_runs
 from ndt_core.runs.jobs import job as jobs
 from ndt_core.runs.jobs.job import Job, JobGoneError
-from ndt_core.runs.schema import FINAL_MODELS, PLAN
-from ndt_core.stopping import stop_if_asked
-from ndt_core.study.final.final_models import FinalModels, fit_final_models
-from ndt_core.study.parallel.interruptible import POLL_SECONDS, InterruptibleThreads
-from ndt_core.study.parallel.threads import worker_count
-from ndt_core.study.plan import Plan, make_plan
+from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.repetitions.pool import ProcessPool
-from ndt_core.study.repetitions.record import Record
+from ndt_core.study.record import Record
+from ndt_core.study.study import Study
 from ndt_core.tables.table import Table
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 CHECK_SECONDS = 0.25  # between looks at whether the job is still wanted
-GRACE_SECONDS = 0.5  # for a cancelled job's tasks to end by themselves, and so be kept
+GRACE_SECONDS = 0.5  # for a cancelled job's steps to end by themselves, and so be kept
+_RENEWALS_IN_A_LEASE = 5
 
 
 class _CancelledError(Exception):
-    """Nobody wants this worker's tasks any more."""
+    """Nobody wants this worker's steps any more."""
+
+
+@dataclass(frozen=True)
+class _Claims:
+    job: str
+    worker: str
+    steps: set[int]
 
 
 # The claims that could not be handed back while the store was out. Left alone, each would count as a crash.
-_unreleased: list[tuple[Job, str, set[int]]] = []
+_unreleased: list[_Claims] = []
 _release_lock = threading.Lock()
 
 
 def _release(job: Job) -> None:
     with _release_lock:
-        for each in [each for each in _unreleased if each[0].id == job.id]:
-            job.release(*each[1:])
-            _unreleased.remove(each)
+        for claims in [claims for claims in _unreleased if claims.job == job.id]:
+            job.release(claims.worker, claims.steps)
+            _unreleased.remove(claims)
+
+
+class StoredLedger(Ledger):
+    """The steps of a job in the store. A claim is a lease, which runs out unless it is renewed, as after `kill -9`."""
+
+    def __init__(
+        self, job: Job, queued_only: bool, on_saved: Callable[[], None], loaded: tuple[Table, Problem] | None
+    ) -> None:
+        self.preview = job.set_preview
+        self._job = job
+        self._queued_only = queued_only
+        self._on_saved = on_saved
+        self._loaded = loaded
+        self._claims = _Claims(job.id, worker=secrets.token_hex(16), steps=set())
+        self._checked_at = time.monotonic()
+        self._wanted_at = time.monotonic()
+
+    def load(self) -> tuple[Table, Problem]:
+        if self._loaded is not None:
+            return self._loaded
+        table = self._job.table()
+        if table is None:
+            raise JobGoneError
+        return table, self._job.problem(table)
+
+    def claim(self) -> int | None:
+        step = self._job.claim(self._claims.worker, self._queued_only)
+        if step is not None:
+            self._wanted_at = time.monotonic()
+            self._claims.steps.add(step)
+        return step
+
+    def save(self, step: int, output: Plan | Record) -> None:
+        self._job.finish(step, output)
+        self._on_saved()
+
+    def plan(self) -> Plan:
+        plan = self._job.plan()
+        if plan is None:
+            raise JobGoneError
+        return plan
+
+    def records(self) -> list[Record]:
+        records = self._job.records()
+        if not records:
+            raise JobGoneError
+        return records
+
+    def waiting_choices(self) -> list[Choices]:
+        return choices_of_runs(self._job)
+
+    def save_chosen(self, choices: Choices, outcome: Decision | InputError) -> None:
+        """Choices that were refused go on waiting. Their owner meets the same refusal on opening the run."""
+        if isinstance(outcome, Decision):
+            keep_for_runs(self._job, choices, outcome)
+
+    def finish(self, study: Study, decision: Decision) -> None:
+        self._job.finish(DECISION, Conclusion(study.row_variance, decision))
+        self._on_saved()
+
+    def earlier_plan(self) -> Plan | None:
+        return self._job.earlier(Plan, PLAN)
+
+    def earlier_record(self, index: int) -> Record | None:
+        return self._job.earlier(Record, index)
+
+    def stop_if_unwanted(self) -> None:
+        now = time.monotonic()
+        if now < self._checked_at + CHECK_SECONDS:
+            return
+        self._checked_at = now
+        with suppress(StoreError):  # The store may be back by the time that there is something to save.
+            if self._job.is_wanted(self._queued_only):
+                self._wanted_at = now
+            elif now > self._wanted_at + CHECK_SECONDS + GRACE_SECONDS:
+                raise _CancelledError
+
+    @contextmanager
+    def holding_leases(self) -> Iterator[None]:
+        """Renew the leases for the length of a block, and then hand back those whose steps have not ended."""
+        is_over = threading.Event()
+
+        def renew() -> None:
+            while not is_over.wait(jobs.LEASE_SECONDS / _RENEWALS_IN_A_LEASE):
+                with suppress(StoreError):
+                    self._job.renew(self._claims.worker)
+
+        renewer = threading.Thread(target=renew, daemon=True)
+        renewer.start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            renewer.join()
+            if self._claims.steps:
+                _unreleased.append(self._claims)
+                with suppress(StoreError):
+                    _release(self._job)
 
 
 class Worker:
-    """One attempt at a job: it lasts until no task of the job is free, or the job fails or is cancelled.
+    """One attempt at a job. It lasts until no step of the job is free, or the job fails or is cancelled.
 
-    With `queued_only`, the job is wanted only while it is in the server's queue. `on_saved` is called
-    after each task is stored.
+    With `queued_only`, the job is wanted only while it is in the server's queue. `on_saved` is called after each step
+    is stored. A caller that has the job's table and problem at hand gives them as `loaded`.
     """
 
     def __init__(
@@ -65,16 +166,16 @@ class Worker:
         scheduler: str | None = None,
         queued_only: bool = False,
         on_saved: Callable[[], None] = lambda: None,
+        loaded: tuple[Table, Problem] | None = None,
     ) -> None:
-        self._job, self._processes, self._scheduler, self._queued_only = job, processes, scheduler, queued_only
-        self._on_saved, self._name, self._threads = on_saved, secrets.token_hex(16), InterruptibleThreads()
-        self._checked_at = self._wanted_at = time.monotonic()
-        self._claimed = set[int]()
+        self._job = job
+        self._ledger = StoredLedger(job, queued_only, on_saved, loaded)
+        self._conductor = Conductor(self._ledger, processes, scheduler)
 
     @property
     def interrupted(self) -> bool:
-        """Whether it had to break a task off midway."""
-        return self._threads.interrupted
+        """Whether it had to break a step off midway."""
+        return self._conductor.interrupted
 
     def run(self) -> bool:
         """Do all of the job that is free now, and say whether there was any.
@@ -83,10 +184,8 @@ class Worker:
         """
         try:
             _release(self._job)
-            if (step := self._claim()) is None:
-                return False
-            with self._holding_leases(), closing(self._threads):
-                self._work(step)
+            with self._ledger.holding_leases():
+                return self._conductor.run()
         except StoreError:
             raise
         except JobGoneError:
@@ -103,91 +202,3 @@ class Worker:
                 "This run hit a fault in Tree or Not itself, and the log has the details. Try other settings."
             )
         return True
-
-    def _work(self, step: int | None) -> None:
-        table, problem = self._call(self._load)
-        if step == PLAN:
-            self._save(PLAN, self._call(make_plan, table, problem, self._job.earlier(Plan, PLAN)))
-            step = self._claim()
-        if step is not None and step != FINAL_MODELS and (plan := self._job.plan()):
-            step = self._repeat(problem, plan, step)
-        if step == FINAL_MODELS and (board := self._job.board()):
-            self._save(FINAL_MODELS, self._call(fit_final_models, problem, board, self._processes.lend))
-
-    def _load(self) -> tuple[Table, Problem]:
-        if (table := self._job.table()) is None:
-            raise JobGoneError
-        return table, self._job.problem(table)
-
-    def _repeat(self, problem: Problem, plan: Plan, first: int) -> int | None:
-        """Do the free repetitions, here or on the cluster. Returns FINAL_MODELS if it went on to claim that."""
-        if self._scheduler:
-            with closing(Cluster(self._scheduler, problem, plan)) as cluster:
-                return self._keep_busy(cluster.run, self._call(cluster.connect), first)
-
-        def run_here(index: int, earlier: Record | None) -> Record:
-            return self._processes.run(problem, plan, index, self._job.set_preview if index == 0 else None, earlier)
-
-        return self._keep_busy(run_here, worker_count(), first)
-
-    def _keep_busy(self, run: Callable[[int, Record | None], Record], at_once: int, step: int | None) -> int | None:
-        """Keep `at_once` repetitions going, from the claimed `step` on, until none is free."""
-        running: dict[Future[Record], int] = {}
-        while step != FINAL_MODELS and (step is not None or running):
-            if step is not None:
-                running[self._threads.start(run, step, self._job.earlier(Record, step))] = step
-            if step is None or len(running) == at_once:
-                ended = self._first_to_end(running)
-                self._save(running.pop(ended), ended.result())
-            step = self._claim()
-        return step
-
-    def _call(self, function: Callable[..., T], *arguments: Any) -> T:
-        return self._first_to_end([self._threads.start(function, *arguments)]).result()
-
-    def _first_to_end(self, futures: Collection[Future[T]]) -> Future[T]:
-        while not (ended := wait(futures, POLL_SECONDS, FIRST_COMPLETED).done):
-            stop_if_asked()
-            self._stop_if_cancelled()
-        return ended.pop()
-
-    def _stop_if_cancelled(self) -> None:
-        if (now := time.monotonic()) < self._checked_at + CHECK_SECONDS:
-            return
-        self._checked_at = now
-        with suppress(StoreError):  # the store may be back by the time that there is something to save
-            if self._job.is_wanted(self._queued_only):
-                self._wanted_at = now
-            elif now > self._wanted_at + CHECK_SECONDS + GRACE_SECONDS:
-                raise _CancelledError
-
-    def _claim(self) -> int | None:
-        if (step := self._job.claim(self._name, self._queued_only)) is not None:
-            self._wanted_at = time.monotonic()
-            self._claimed.add(step)
-        return step
-
-    def _save(self, step: int, output: Plan | Record | FinalModels) -> None:
-        self._job.finish(step, output)
-        self._on_saved()
-
-    @contextmanager
-    def _holding_leases(self) -> Iterator[None]:
-        """A lease that is not renewed, as after `kill -9`, runs out and frees its task."""
-        over = threading.Event()
-
-        def renew() -> None:
-            while not over.wait(jobs.LEASE_SECONDS / 5):
-                with suppress(StoreError):
-                    self._job.renew(self._name)
-
-        renewer = threading.Thread(target=renew, daemon=True)
-        renewer.start()
-        try:
-            yield
-        finally:
-            over.set()
-            renewer.join()
-            _unreleased.append((self._job, self._name, self._claimed))
-            with suppress(StoreError):
-                _release(self._job)

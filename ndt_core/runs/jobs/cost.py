@@ -7,7 +7,7 @@ import pandas as pd
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.models.families.shortlist import fewest_searched
-from ndt_core.study.parallel.threads import worker_count
+from ndt_core.parallel.threads import worker_count
 from ndt_core.study.plan import suggest_depth
 from ndt_core.study.problem import Problem
 from ndt_core.tables.encoding.dense import one_hot_limit

@@ -1,5 +1,6 @@
 """A job's tasks: who works on which, and what each gave."""
 
+import json
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,19 +8,21 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from ndt_core.analysis.ledger import DECISION, PLAN
+from ndt_core.decision.decision import Decision
 from ndt_core.errors import InputError
+from ndt_core.runs.codec import Conclusion, completed, decode, decode_content
 from ndt_core.runs.database import Database
-from ndt_core.runs.formats.codec import decode, decode_final_models, encode
 from ndt_core.runs.jobs.order import waiting_jobs
-from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, tasks, uploads
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.final_models import FinalModels
+from ndt_core.runs.schema import jobs, tasks, uploads
+from ndt_core.stored import to_json
+from ndt_core.study.differences import RowVariance
 from ndt_core.study.plan import METHOD, Plan
 from ndt_core.study.problem import Problem, make_problem
-from ndt_core.study.repetitions.record import Record
-from ndt_core.study.result import Result
+from ndt_core.study.record import Record
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
+from ndt_core.study.study import Study
 from ndt_core.tables.storage import parse_table
 from ndt_core.tables.table import Table
 
@@ -66,7 +69,7 @@ def _seconds_left(repetitions: list[Any], now: float) -> float | None:
 
 
 class Job:
-    """One computation in the store, as a plan, the repetitions and the final models. Each is a task."""
+    """One computation in the store, as a plan, the repetitions and the decision. Each is a task."""
 
     def __init__(self, database: Database, job_id: str) -> None:
         self.database, self.id = database, job_id
@@ -126,22 +129,42 @@ class Job:
             text = connection.scalar(sa.select(tasks.c.output).where(*ended).limit(1))
         return None if text is None else decode(kind, text)
 
-    def board(self) -> Scoreboard | None:
-        """The scores of the repetitions so far. Until one has ended, they are the preview of the first, if any."""
-        texts = list(self._outputs(tasks.c.step >= 0).values())
-        if not texts:
-            with self.database.reading() as connection:
-                texts = list(filter(None, [self._read_row(connection).preview]))
-        plan = self.plan() if texts else None
-        return Scoreboard(plan, [decode(Record, text) for text in texts]) if plan else None
+    def records(self) -> list[Record]:
+        """Return the records of the repetitions that have ended."""
+        return [decode(Record, text) for text in self._outputs(tasks.c.step >= 0).values()]
 
-    def result(self, source: Source) -> Result:
-        outputs = self._outputs()
-        if FINAL_MODELS not in outputs:
+    def board(self) -> Scoreboard | None:
+        """Return the scores of the repetitions so far. Until one has ended, they are any preview of the first."""
+        records = self.records()
+        if not records:
+            with self.database.reading() as connection:
+                preview = self._read_row(connection).preview
+            if preview is None:
+                return None
+            records = [decode(Record, preview)]
+        plan = self.plan()
+        return Scoreboard(plan, records) if plan else None
+
+    def _conclusion(self) -> dict[str, Any]:
+        """Return the last step's `Conclusion` as parsed JSON, so that its models are loaded only if they are needed."""
+        outputs = self._outputs(tasks.c.step == DECISION)
+        if not outputs:
             raise JobGoneError
-        records = tuple(decode(Record, text) for step, text in outputs.items() if step >= 0)
-        plan = decode(Plan, outputs[PLAN])
-        return Result(plan, records, decode_final_models(outputs[FINAL_MODELS], plan, records), source)
+        return json.loads(outputs[DECISION])
+
+    def study(self) -> Study:
+        """Return the study of a finished job."""
+        stored_variance = self._conclusion()["row_variance"]
+        variance = None if stored_variance is None else decode_content(RowVariance, stored_variance)
+        records = self.records()
+        plan = self.plan()
+        if plan is None:
+            raise JobGoneError
+        return Study(plan, tuple(records), variance)
+
+    def decision(self, study: Study) -> Decision:
+        """Return the decision that a finished job ended with."""
+        return completed(study, decode_content(Decision, self._conclusion()["decision"]))
 
     def is_wanted(self, queued_only: bool) -> bool:
         """Whether work on it should go on: it is not deleted, over or, with `queued_only`, cancelled."""
@@ -150,7 +173,7 @@ class Job:
         return found is not None and _is_wanted(found, queued_only)
 
     def claim(self, worker: str, queued_only: bool) -> int | None:
-        """Lease the next step that is free: the plan, then the repetitions, then the final models."""
+        """Lease the next step that is free: the plan, then the repetitions, then the decision."""
         unfinished = sa.select(tasks.c.step, tasks.c.leased_until, tasks.c.attempts).where(
             self._its_tasks, tasks.c.ended_at.is_(None)
         )
@@ -159,7 +182,7 @@ class Job:
             if not _is_wanted(job_row, queued_only):
                 return None
             left = {task.step: task for task in connection.execute(unfinished)}
-            due = [PLAN] if PLAN in left else sorted(left.keys() - {FINAL_MODELS}) or list(left)
+            due = [PLAN] if PLAN in left else sorted(left.keys() - {DECISION}) or list(left)
             step = next((step for step in due if left[step].leased_until < now), None)
             if step is None:
                 return None
@@ -193,14 +216,14 @@ class Job:
     def set_preview(self, record: Record) -> None:
         """Keep the first repetition's sweep, so that a curve can be drawn before any repetition has ended."""
         with self.database.writing() as connection:
-            connection.execute(jobs.update().where(self._its_row).values(preview=encode(record)))
+            connection.execute(jobs.update().where(self._its_row).values(preview=to_json(record)))
 
-    def finish(self, step: int, output: Plan | Record | FinalModels) -> None:
-        """Store a task's output. The final models end the job."""
-        text, open_step = encode(output), (self._its_tasks, tasks.c.step == step, tasks.c.ended_at.is_(None))
+    def finish(self, step: int, output: Plan | Record | Conclusion) -> None:
+        """Store a task's output. The conclusion ends the job."""
+        text, open_step = to_json(output), (self._its_tasks, tasks.c.step == step, tasks.c.ended_at.is_(None))
         with self.database.writing() as connection:
             connection.execute(tasks.update().where(*open_step).values(output=text, ended_at=time.time()))
-            if step == FINAL_MODELS:
+            if step == DECISION:
                 self._end(connection, None)
 
     def fail(self, message: str) -> None:

@@ -6,12 +6,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ndt_core.analysis.ledger import DECISION, PLAN
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.notices import Notice
-from ndt_core.runs.formats.codec import decode, encode
+from ndt_core.runs.codec import decode
 from ndt_core.runs.run import hashed, new_id
-from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, runs, tasks, uploads
+from ndt_core.runs.schema import jobs, runs, tasks, uploads
+from ndt_core.stored import to_json
 from ndt_core.study.plan import METHOD, Plan
 from ndt_core.study.settings import Settings
 
@@ -20,7 +22,7 @@ FEWEST_TO_KEEP = 8  # repetitions, for a provisional answer and for stopping ear
 
 def add_job(connection: sa.Connection, settings: Settings, sample_rows: int, parquet: bytes | None, **more: Any) -> str:
     job = new_id()
-    values = {"id": job, "settings": encode(settings), "sample_rows": sample_rows, "state": "open", "method": METHOD}
+    values = {"id": job, "settings": to_json(settings), "sample_rows": sample_rows, "state": "open", "method": METHOD}
     connection.execute(jobs.insert().values(values | more))
     if parquet is not None:
         connection.execute(uploads.insert().values(job=job, parquet=parquet))
@@ -72,7 +74,7 @@ def enqueue(connection: sa.Connection, job: str, owner: str) -> None:
 def cut_short(connection: sa.Connection, job: str, most: int | None = None) -> str:
     """A new, queued job of the first repetitions of `job`, up to the first that has not ended, and `most` at most.
 
-    Only its final models are left to fit. If every repetition has ended, `job` itself is returned.
+    Only its decision is left to make. If every repetition has ended, `job` itself is returned.
     """
     about = connection.execute(jobs.select().where(jobs.c.id == job)).one()
     ended = tasks.select().where(tasks.c.job == job, tasks.c.ended_at.is_not(None))
@@ -92,13 +94,13 @@ def cut_short(connection: sa.Connection, job: str, most: int | None = None) -> s
     )
     notice = Notice("stopped early", words, None, {"kept": kept, "repetitions": settings.repeats})
     plan, settings = decode(Plan, steps[PLAN]["output"]), replace(settings, repeats=kept)
-    steps[PLAN]["output"] = encode(replace(plan, settings=settings, notices=(*plan.notices, notice)))
+    steps[PLAN]["output"] = to_json(replace(plan, settings=settings, notices=(*plan.notices, notice)))
     # It takes the longer job's place in the queue.
     short = add_job(connection, settings, about.sample_rows, None, queued_at=(about.queued_at or time.time()) - 1e-3)
     table = sa.select(sa.literal(short), uploads.c.parquet).where(uploads.c.job == job)
     connection.execute(uploads.insert().from_select(["job", "parquet"], table))
     connection.execute(tasks.insert(), [steps[step] | {"job": short} for step in (PLAN, *range(kept))])
-    connection.execute(tasks.insert().values(job=short, step=FINAL_MODELS))
+    connection.execute(tasks.insert().values(job=short, step=DECISION))
     return short
 
 

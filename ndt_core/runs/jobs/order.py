@@ -4,7 +4,8 @@ from collections import Counter
 
 import sqlalchemy as sa
 
-from ndt_core.runs.schema import FINAL_MODELS, PLAN, jobs, runs, tasks
+from ndt_core.analysis.ledger import DECISION, PLAN
+from ndt_core.runs.schema import jobs, runs, tasks
 
 
 def _last_served(connection: sa.Connection, owners: set[str]) -> dict[str, float]:
@@ -12,7 +13,7 @@ def _last_served(connection: sa.Connection, owners: set[str]) -> dict[str, float
     query = (
         sa.select(runs.c.owner, sa.func.max(tasks.c.started_at))
         .join(tasks, tasks.c.job == runs.c.job)
-        .where(runs.c.owner.in_(owners), tasks.c.step.in_((PLAN, FINAL_MODELS)))
+        .where(runs.c.owner.in_(owners), tasks.c.step.in_((PLAN, DECISION)))
         .group_by(runs.c.owner)
     )
     return {owner: moment or 0.0 for owner, moment in connection.execute(query)}

@@ -5,16 +5,16 @@ from typing import Any
 
 import streamlit as st
 
+from ndt_core.analysis.source import Source
+from ndt_core.decision.goal import Goal
 from ndt_core.errors import InputError
 from ndt_core.notices import each_once
 from ndt_core.reading.provenance import annotated
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs.formats.codec import decode
+from ndt_core.runs.codec import decode
 from ndt_core.runs.run import Run
-from ndt_core.study.decision.goal import Goal
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
-from ndt_core.study.source import Source
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.storage import parse_table, table_bytes
 from ndt_core.tables.table import Table, find_column

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from ndt_core.analysis.source import Source
 from ndt_core.errors import InputError, StoreError
 from ndt_core.limits import limit
 from ndt_core.notices import texts_of
 from ndt_core.reading.reader import load_where_options_fit, sheet_names
 from ndt_core.runs.jobs.cost import forecast
 from ndt_core.study.problem import Problem
-from ndt_core.study.source import Source
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.table import Table
 from ndt_core.ui.data import draft as drafts
@@ -196,7 +196,7 @@ def _show_draft(draft: OpenDraft) -> None:
     with st.container():
         problem = question_form(draft.scope, table, draft.choices.current)
     if _launch_bar(problem) and problem:
-        launch(table, problem.settings, source, draft.choices.margin)
+        launch(table, problem, source, draft.choices.margin)
 
 
 def show() -> None:

@@ -7,14 +7,14 @@ from typing import Any
 
 import streamlit as st
 
+from ndt_core.decision.candidate import EDITED, POLICY, Candidate
+from ndt_core.decision.own.columns import encoder_for
+from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.models.forms.sheet import Question
 from ndt_core.models.rules_file.editing import Editor
 from ndt_core.models.rules_file.reading import MOST_POINTS
 from ndt_core.runs.run import hashed
-from ndt_core.study.final.refitter import FinalModel, Refitter
-from ndt_core.study.own.table import encoder_for
-from ndt_core.study.plan import EDITED, POLICY
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown, show_error
@@ -35,7 +35,7 @@ class _Desk:
     """The card as it was when the page was drawn. `seen` is the text of the edits until then."""
 
     view: OpenRun
-    final: FinalModel
+    final: Candidate
     seen: str | None
 
     @property
@@ -64,7 +64,7 @@ class _Desk:
 
         def keep() -> None:
             try:
-                if self.view.result.final.choices.edit != self.seen:
+                if self.view.result.decision.choices.edit != self.seen:
                     raise InputError(_STALE)
                 self.view.handle.set_choices(**changes())
             except InputError as error:
@@ -75,7 +75,7 @@ class _Desk:
         return keep
 
     def making(self, text: Callable[[], str]) -> Callable[[], None]:
-        return self.keeping(lambda: self.view.result.final.choices.edited(text(), self.final.step))
+        return self.keeping(lambda: self.view.result.decision.choices.changes_to_edit(text(), self.final.step))
 
 
 def _label(question: Question) -> str:
@@ -147,7 +147,7 @@ def _one_question(desk: _Desk) -> None:
 
 
 def _whole_card(desk: _Desk) -> None:
-    editor, choices, nothing = desk.editor, desk.view.result.final.choices, "Nothing has been changed yet."
+    editor, choices, nothing = desk.editor, desk.view.result.decision.choices, "Nothing has been changed yet."
 
     def added() -> str:
         if (column := desk.value("column")) is None:
@@ -162,7 +162,7 @@ def _whole_card(desk: _Desk) -> None:
     with st.container(horizontal=True):
         st.button("Refit all points", on_click=desk.making(lambda: editor.refitted(range(len(editor.card.blocks)))))
         unchanged: dict[str, Any] = {"disabled": not desk.seen, "help": None if desk.seen else nothing}
-        st.button("Undo", icon=":material/undo:", on_click=desk.keeping(choices.undone), **unchanged)
+        st.button("Undo", icon=":material/undo:", on_click=desk.keeping(choices.changes_to_undo), **unchanged)
         st.button("Discard all edits", on_click=desk.keeping(lambda: {"edit": None}), **unchanged)
     if (fold := st.expander("Edit it as text", key="edit as text", on_change="rerun")).open:
         with fold, st.form(desk.key("as text"), border=False):
@@ -171,14 +171,14 @@ def _whole_card(desk: _Desk) -> None:
             st.form_submit_button("Use this text", on_click=desk.making(lambda: desk.value("text")))
 
 
-def card_editor(view: OpenRun, name: str, final: FinalModel) -> None:
+def card_editor(view: OpenRun, name: str, final: Candidate) -> None:
     """For its owner, the controls. For everyone, what the edits cost."""
     run, result = view.run, view.result
     if name != POLICY and run.owned and run.has_rows and result.verdict:
-        if name != EDITED and result.final.edited:
+        if name != EDITED and result.decision.edited:
             st.caption("You have an edited card: pick it above to go on. To start from this one, discard its edits.")
         elif st.toggle("Edit this card", key="editing", persist_state="session"):
-            desk = _Desk(view, final, result.final.choices.edit)
+            desk = _Desk(view, final, result.decision.choices.edit)
             with st.container(border=True):
                 _one_question(desk)
                 _whole_card(desk)

@@ -9,12 +9,11 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
+from ndt_core.analysis.result import Result
+from ndt_core.decision.candidate import EDITED, Candidate
 from ndt_core.errors import InputError
 from ndt_core.models.family import SizeControl
 from ndt_core.models.registry import FAMILIES, SCORECARD, families_for
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.plan import EDITED
-from ndt_core.study.result import Result
 from ndt_core.ui import links
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.wording import listing
@@ -44,26 +43,30 @@ def model_titles(result: Result) -> dict[str, str]:
     """The models that can be shown, simplest first. One that the run lacks is fitted when it is asked for."""
     families = families_for(result.plan.task)
     fitted_later = {name: each.title for name, each in families.items() if each.controls and each.controls[0].usual}
-    titles = {name: title for name, title in fitted_later.items() if name not in result.final.candidates}
-    titles |= {name: final.model.identity.title for name, final in result.offered.items()}
+    titles = {name: title for name, title in fitted_later.items() if name not in result.decision.by_family}
+    titles |= {name: final.model.identity.title for name, final in result.decision.offered.items()}
     return {name: titles[name] for name in (*families, *titles) if name in titles}
 
 
 def own_size(result: Result, name: str) -> Size:
     """The size that the run picked. Empty for a model that cannot be resized."""
     size = {control.counted: control.usual for control in controls_of(name)}
-    return size | {next(iter(size)): result.models[name].step + 1} if size and name in result.models else size
+    return (
+        size | {next(iter(size)): result.decision.offered[name].step + 1}
+        if size and name in result.decision.offered
+        else size
+    )
 
 
-def _kept(result: Result, name: str, size: Size) -> FinalModel | None:
+def _kept(result: Result, name: str, size: Size) -> Candidate | None:
     """The model of this size, if it is one of those that the run keeps."""
     (steps, *others), own = size.values() or [0], own_size(result, name)
     if size == own:
-        return result.offered.get(name)
-    return result.final.at(name, steps - 1) if others == [*own.values()][1:] else None
+        return result.decision.offered.get(name)
+    return result.decision.at(name, steps - 1) if others == [*own.values()][1:] else None
 
 
-def address_of(final: FinalModel) -> dict[str, str]:
+def address_of(final: Candidate) -> dict[str, str]:
     """What an address needs in order to open one of the run's models."""
     name = final.model.identity.name
     return {"model": name, **{each.counted: str(final.step + 1) for each in controls_of(name)[:1]}}
@@ -72,7 +75,7 @@ def address_of(final: FinalModel) -> dict[str, str]:
 def name_of(view: OpenRun) -> str:
     """A model that has gone since it was chosen, as a discarded card has, gives way to the one to take."""
     name, result = _changes(view).name, view.result
-    return name if name and name in model_titles(result) else result.default_model
+    return name if name and name in model_titles(result) else result.decision.recommended.name
 
 
 def size_of(view: OpenRun, name: str) -> Size:
@@ -109,7 +112,7 @@ def follow_address(view: OpenRun, only_changes: bool = False) -> None:
         links.put_in_address(**links.model_address(view.handle.link))
     result, changes, name = view.result, _changes(view), st.query_params.get("model", "")
     if name in model_titles(result):
-        changes.name = None if name == result.default_model else name
+        changes.name = None if name == result.decision.recommended.name else name
         own = own_size(result, name)
         size = {each.counted: _whole_number(each.counted, each.most) or own[each.counted] for each in controls_of(name)}
         changes.sizes[name] = size if size != own and (view.run.has_rows or _kept(result, name, size)) else {}
@@ -139,7 +142,7 @@ def set_size(view: OpenRun, name: str, counted: str, value: int) -> None:
 
 def show_card(view: OpenRun, step: int) -> None:
     """After an edit: the edited card, or if no edit is left, the card of this step that it came from."""
-    if view.result.final.edited:
+    if view.result.decision.edited:
         return set_name(view, EDITED)
     _changes(view).name = SCORECARD.name
     return set_size(view, SCORECARD.name, SCORECARD.controls[0].counted, step + 1)
@@ -150,7 +153,7 @@ def set_class(view: OpenRun, label: int | None) -> None:
     write_address(view)
 
 
-def model_at(view: OpenRun, name: str, size: Size) -> FinalModel | None:
+def model_at(view: OpenRun, name: str, size: Size) -> Candidate | None:
     """The run's own model, or one refitted at `size`. None if that takes rows which the run does not have.
 
     Raises an `InputError` for one that cannot be shown to obey the run's directions.
@@ -158,10 +161,10 @@ def model_at(view: OpenRun, name: str, size: Size) -> FinalModel | None:
     result = view.result
     if kept := _kept(result, name, size):
         return kept
-    if (refitter := view.handle.refitter()) is None:
+    if not view.run.has_rows:
         return None
     family, step = result.plan.family(name).sized(size), size[controls_of(name)[0].counted] - 1
-    final = view.refit((name, *size.values()), lambda: view.handle.with_choices(family, refitter.refit(family, step)))
+    final = view.refit((name, *size.values()), lambda: view.handle.resized(family, step))
     if final.breaks:
         raise InputError(
             f"At this size, {family.in_a_sentence} cannot be shown to obey your direction for {listing(final.breaks)}, "
@@ -170,7 +173,7 @@ def model_at(view: OpenRun, name: str, size: Size) -> FinalModel | None:
     return final
 
 
-def on_screen(view: OpenRun, name: str) -> FinalModel | None:
+def on_screen(view: OpenRun, name: str) -> Candidate | None:
     """The model at the size that is chosen now."""
     return model_at(view, name, size_of(view, name))
 
@@ -184,7 +187,7 @@ def fit_ahead(view: OpenRun, name: str) -> None:
     def fit() -> None:
         with suppress(InputError):  # the slider reports it, if it is moved
             if refitter := view.handle.refitter():
-                refitter.sizes(family)
+                refitter.fit_paths([family])
 
     view.cached(("fitting ahead", family), threading.Thread(target=fit, daemon=True).start)
 

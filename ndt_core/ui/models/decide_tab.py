@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.refitter import FinalModel
+from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.goal import Goal
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, show_listing
@@ -71,16 +71,16 @@ def _goal_form(view: OpenRun, goal: Goal | None) -> None:
             st.rerun()
 
 
-def decision_summary(view: OpenRun, final: FinalModel) -> None:
+def decision_summary(view: OpenRun, final: Candidate) -> None:
     """The cut-off and what follows from it, in a few sentences. It draws nothing if the run has no goal."""
-    if goal := view.result.final.choices.goal:
+    if goal := view.result.decision.choices.goal:
         with st.container(key="decision"):
             st.subheader(escape_markdown(words.headline(view.result, final, goal)), anchor=False)
             st.write("\n\n".join(map(escape_markdown, words.paragraphs(view.result, final, goal))))
 
 
-def decide_tab(view: OpenRun, final: FinalModel) -> None:
-    run, goal = view.run, view.result.final.choices.goal
+def decide_tab(view: OpenRun, final: Candidate) -> None:
+    run, goal = view.run, view.result.decision.choices.goal
     if run.owned and run.has_rows:
         if goal is None:
             st.write("Say what you will act on, and why. The cut-off is kept with this run, and goes into its exports.")

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from ndt_core.decision.candidate import Candidate
 from ndt_core.models.evaluation.further_columns import Further
 from ndt_core.notices import texts_of
-from ndt_core.study.final.refitter import FinalModel
 from ndt_core.ui.models.groups_tab import show_groups
 from ndt_core.ui.models.new_file import ask_for_file, checked_download
 from ndt_core.ui.runs.open_run import OpenRun
@@ -19,11 +19,11 @@ _LABEL = (
 )
 
 
-def evaluate_tab(view: OpenRun, name: str, final: FinalModel) -> None:
+def evaluate_tab(view: OpenRun, name: str, final: Candidate) -> None:
     if (upload := ask_for_file(_LABEL, "to evaluate")) is None:
         return
     model, title, file_name = final.model, final.model.title, upload.name
-    by = view.result.final.choices.by
+    by = view.result.decision.choices.by
     further = Further(by, skips_absent=True)
     evaluation = remember(
         "evaluation", (upload.key, model, by), lambda: model.evaluate_file(upload.data, upload.options, further)

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from ndt_core.study.final.refitter import FinalModel
+from ndt_core.decision.candidate import Candidate
 from ndt_core.ui.downloads import download
 from ndt_core.ui.models import choice
 from ndt_core.ui.models.model_widgets import class_on_screen
@@ -21,7 +21,7 @@ _SQL = (
 _TYPED = "The warehouse query is a shorter one, with reasons, for columns that have their proper types."
 
 
-def export_buttons(view: OpenRun, name: str, final: FinalModel) -> None:
+def export_buttons(view: OpenRun, name: str, final: Candidate) -> None:
     which, get_model, run = (
         class_on_screen(view, final),
         partial(choice.model_at, view, name, choice.size_of(view, name)),

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from ndt_core.decision.candidate import Candidate
 from ndt_core.models.forms.form import Trace
 from ndt_core.models.model import Model
 from ndt_core.numerals import percent
-from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.ui.models import choice
 from ndt_core.ui.models.model_widgets import pick_class
@@ -37,7 +37,7 @@ def _contest(model: Model, row: Columns, which: int, found: Trace | None) -> Non
     text_table(pd.DataFrame({"Class": [labels[each] for each in ranked], "Chance": map(percent, chances[ranked])}))
 
 
-def follow_row(view: OpenRun, name: str, final: FinalModel) -> None:
+def follow_row(view: OpenRun, name: str, final: Candidate) -> None:
     model, decision = final.model, final.model.decision
     if (cells := pick_row(view, final)) is None:
         return

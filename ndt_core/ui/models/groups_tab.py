@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from ndt_core.study.final.own_model import key_of
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.own.subgroups import MOST_COLUMNS, group_columns, subgroups_of
+from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.subgroups import MOST_COLUMNS, group_columns, subgroups_of
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import draw, escape_markdown, heading, showing, text_table
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
@@ -26,8 +25,8 @@ def show_groups(views: Sequence[GroupView], key: str) -> None:
         st.caption(NO_JUDGEMENT)
 
 
-def groups_tab(view: OpenRun, final: FinalModel) -> None:
-    run, result, by = view.run, view.result, view.result.final.choices.by
+def groups_tab(view: OpenRun, final: Candidate) -> None:
+    run, result, by = view.run, view.result, view.result.decision.choices.by
     if run.owned and (refitter := view.handle.refitter()):
         st.multiselect(
             "Give the results for each level, or band, of",
@@ -45,12 +44,12 @@ def groups_tab(view: OpenRun, final: FinalModel) -> None:
         st.info("No groups have been asked for. Only the run's owner can ask, and that takes its rows.")
     if not by:
         return
-    kept = [*result.offered.values(), result.final.at(final.model.identity.name, final.step)]
-    if not (found := result.subgroups(final) if final in kept else ()):
+    kept = [*result.decision.offered.values(), result.decision.at(final.model.identity.name, final.step)]
+    if not (found := final.subgroups if final in kept else ()):
         if not final.held_out or (refitter := view.handle.refitter()) is None:
             st.info(
                 "This model learnt from every row, so none are left to judge it by group. Evaluate it on a later file."
             )
             return
-        found = view.cached(("groups", key_of(final), final.model.title), lambda: subgroups_of(refitter, final, by))
+        found = view.cached(("groups", final.key, final.model.title), lambda: subgroups_of(refitter, final, by))
     show_groups(GroupView.each(found, final.model.words, result.plan.metric), "held out")

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from ndt_core.study.final.refitter import FinalModel
+from ndt_core.decision.candidate import Candidate
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown, showing
@@ -17,7 +17,7 @@ def pick_model(view: OpenRun) -> str:
     """The name of the model on screen. It starts as the one to take."""
     choice.follow_address(view)
     result, name = view.result, choice.name_of(view)
-    taken = result.default_model if result.verdict and result.verdict.answer != "no_signal" else None
+    taken = result.decision.recommended.name if result.verdict and result.verdict.answer != "no_signal" else None
     titles = choice.model_titles(result)
     st.segmented_control(
         "Model",
@@ -45,13 +45,13 @@ def _advice(view: OpenRun, name: str) -> str:
     result = view.result
     if not result.verdict or result.verdict.answer == "no_signal":
         return ""
-    taken = result.default_model
+    taken = result.decision.recommended.name
     if name == taken and choice.size_of(view, name) == choice.own_size(result, name):
         return "★ This is the model to take."
-    return f"★ The model to take: {result.models[taken].model.title}."
+    return f"★ The model to take: {result.decision.offered[taken].model.title}."
 
 
-def chosen_model(view: OpenRun, name: str, as_promised: bool = False) -> FinalModel | None:
+def chosen_model(view: OpenRun, name: str, as_promised: bool = False) -> Candidate | None:
     """The model at the chosen size, after a line that names it and gives its score."""
     if (final := choice.on_screen(view, name)) is None:
         st.info("This run has no such model, and was imported without the rows to fit one.")
@@ -63,7 +63,7 @@ def chosen_model(view: OpenRun, name: str, as_promised: bool = False) -> FinalMo
     return final
 
 
-def pick_class(view: OpenRun, final: FinalModel, predicted: int | None = None) -> int:
+def pick_class(view: OpenRun, final: Candidate, predicted: int | None = None) -> int:
     """The class whose tree or terms are shown. Given a row's `predicted` class, the choice may be to follow that."""
     model, asked, which = final.model, choice.class_of(view), 0
     if labels := list(model.class_views):
@@ -84,7 +84,7 @@ def pick_class(view: OpenRun, final: FinalModel, predicted: int | None = None) -
     return which
 
 
-def class_on_screen(view: OpenRun, final: FinalModel) -> int:
+def class_on_screen(view: OpenRun, final: Candidate) -> int:
     """What `pick_class` last showed, for a part of the page that has no picker of its own."""
     asked = choice.class_of(view)
     which: int = st.session_state.get("class on screen", -1) if asked is None else asked

@@ -49,7 +49,7 @@ def show_reversals(view: OpenRun, model: Model) -> None:
             return
         towards = _towards(view, model)
         what = f"the chance of {towards}" if towards else f"the predicted {model.target}"
-        edits = " Your edited card stays with this run." * bool(view.result.final.edited)
+        edits = " Your edited card stays with this run." * bool(view.result.decision.edited)
         st.caption(escape_markdown(f"As a column rises, what may it do to {what}? A button starts a new run.{edits}"))
         taken = {*plan.settings.increasing, *plan.settings.decreasing}
         for column in [each for each in model.reversals if each in plan.columns and each not in taken][:_MOST_LISTED]:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from ndt_core.decision.candidate import Candidate
 from ndt_core.models.model import Model
 from ndt_core.models.words.values import day, format_of
 from ndt_core.runs.access import Rows
-from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tables.encoding.encoder import Cells, cells_of
 from ndt_core.tables.encoding.features import Input
 from ndt_core.ui.runs.open_run import OpenRun
@@ -82,7 +82,7 @@ def _row_number(view: OpenRun, rows: Rows) -> int:
     return st.number_input("Row number", 1, last, first, key=key, persist_state="session", width=160) - 1
 
 
-def _table_row(rows: Rows, final: FinalModel, place: int) -> Cells:
+def _table_row(rows: Rows, final: Candidate, place: int) -> Cells:
     names, frame = [each.name for each in final.model.encoder.inputs], rows.table.frame.iloc[[place]]
     show_rows(frame[list(dict.fromkeys([final.model.target, *names, *frame.columns]))], rows.table.columns)
     if place in rows.refitter.problem.rows[fitted_rows(rows.refitter, final)]:
@@ -92,7 +92,7 @@ def _table_row(rows: Rows, final: FinalModel, place: int) -> Cells:
     return cells_of(frame, names)
 
 
-def pick_row(view: OpenRun, final: FinalModel) -> Cells | None:
+def pick_row(view: OpenRun, final: Candidate) -> Cells | None:
     """The cells of one row, or None after saying why there can be none."""
     run = view.run
     if not (run.has_rows and run.shows_rows):

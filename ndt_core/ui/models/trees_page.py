@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from ndt_core.decision.candidate import Candidate
 from ndt_core.models.words.phrases import phrase
-from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tables.spectra import MIN_WAVELENGTHS, Wavelengths
 from ndt_core.ui.models import choice
 from ndt_core.ui.models.card_editor import card_editor
@@ -30,7 +30,7 @@ _MOST_ROWS, _MOST_REACHING = 300, 200
 class _OnScreen:
     view: OpenRun
     name: str
-    final: FinalModel
+    final: Candidate
     which: int  # the class shown
 
 
@@ -113,7 +113,7 @@ def _spectra(shown: _OnScreen) -> None:
 def _size_curves(shown: _OnScreen) -> None:
     """Beside the other contenders whose steps are counted in the same way."""
     result, steps = shown.view.result, choice.controls_of(shown.name)[:1]
-    names = [name for name in result.models if choice.controls_of(name)[:1] == steps]
+    names = [name for name in result.decision.offered if choice.controls_of(name)[:1] == steps]
     draw(model_charts.size_curves(result, names, steps[0].label, shown.final.model), small=True)
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from ndt_core.study.final.refitter import FinalModel
+from ndt_core.decision.candidate import Candidate
 from ndt_core.ui.models import choice
 from ndt_core.ui.models.card_editor import show_cost
 from ndt_core.ui.models.decide_tab import decision_summary
@@ -17,7 +17,7 @@ from ndt_core.views.evaluation.subgroups import GroupView
 from ndt_core.views.models.card import card_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.text import own_knowledge
-from ndt_core.views.text.model_facts import facts
+from ndt_core.views.text.model_facts import facts, readable_instead
 from ndt_core.wording import count
 
 _MOST_ROWS = 9
@@ -32,7 +32,7 @@ def _ask_for(view: OpenRun, questions: int) -> None:
 
 
 def _length_box(view: OpenRun) -> None:
-    asked = view.result.final.choices.questions or _UNLIMITED
+    asked = view.result.decision.choices.questions or _UNLIMITED
     st.selectbox(
         "How long may it be?",
         sorted({_UNLIMITED, asked, *_LENGTHS}),
@@ -45,7 +45,7 @@ def _length_box(view: OpenRun) -> None:
     )
 
 
-def _model(view: OpenRun, final: FinalModel) -> None:
+def _model(view: OpenRun, final: Candidate) -> None:
     model, which = final.model, final.model.first_view
     if model.form.is_card:
         st.html(card_html(final, board=view.result.board))
@@ -66,8 +66,8 @@ def _model(view: OpenRun, final: FinalModel) -> None:
 
 def _gaps(view: OpenRun) -> None:
     """The sentences alone. The figures are on the Predict page."""
-    final = view.result.in_hand
-    if views := GroupView.each(view.result.subgroups(final), final.model.words, view.result.plan.metric):
+    final = view.result.decision.in_hand
+    if views := GroupView.each(final.subgroups, final.model.words, view.result.plan.metric):
         heading(f"Whom does {final.model.identity.in_a_sentence} fail?")
         bullets([" ".join(each.sentences()) for each in views])
     if views or (view.run.owned and view.run.has_rows):
@@ -79,7 +79,7 @@ def _gaps(view: OpenRun) -> None:
 
 def show(view: OpenRun) -> None:
     choice.follow_address(view, only_changes=True)
-    result, final = view.result, view.result.models[view.result.default_model]
+    result, final = view.result, view.result.decision.recommended
     heading(f"The model to take: {final.model.title}", facts(result, final))
     if said := own_knowledge.directions(result):
         st.write(escape_markdown(said))
@@ -88,12 +88,12 @@ def show(view: OpenRun) -> None:
     _model(view, final)
     show_reversals(view, final.model)
     decision_summary(view, final)
-    if edited := result.final.edited:
-        heading(f"Your own: {edited.final.model.title}", facts(result, edited.final))
+    if edited := result.decision.edited:
+        heading(f"Your own: {edited.model.title}", facts(result, edited))
         show_cost(view)
-        _model(view, edited.final)
+        _model(view, edited)
     _gaps(view)
     policy.show(view)
-    if readable := result.readable_instead:
+    if readable := readable_instead(result):
         heading(f"If it must be read aloud: {readable.model.title}", facts(result, readable))
         _model(view, readable)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from ndt_core.decision.candidate import OWN_IDENTITIES
 from ndt_core.models.recipes import linked_gammas
 from ndt_core.tables.disclosure import rough_range
 from ndt_core.ui.models import choice
@@ -28,7 +29,7 @@ def show(view: OpenRun) -> None:
     if (refitter := view.handle.refitter()) is None:
         st.info("This run was imported without its rows, which the boundaries need.")
         return
-    board, best = view.result.board, view.result.final.best
+    board, best = view.result.board, view.result.decision.best
     tree, smoothed = best(board.seed_tree).model, best(board.smoothed)
     cells, used = refitter.problem.cells, column_counts(board, board.seed_tree)
     names = sorted(probes.drawable_columns(cells), key=lambda name: -used[name])
@@ -48,8 +49,10 @@ def show(view: OpenRun) -> None:
     smoothed_title = f"{relaxed.identity.title}, gammas {gammas[0]:g} and {gammas[1]:.4g}"
     panels = {tree.identity.title: tree, smoothed_title: replace(relaxed, decision=smoothed.model.decision)}
     titles = choice.model_titles(view.result)
-    more = [name for name in titles if name not in (board.seed_tree, board.smoothed, *view.result.own)]
-    first = next(name for name in (view.result.default_model, *board.of_kind("slanted"), more[-1]) if name in more)
+    more = [name for name in titles if name not in (board.seed_tree, board.smoothed, *OWN_IDENTITIES)]
+    first = next(
+        name for name in (view.result.decision.recommended.name, *board.of_kind("slanted"), more[-1]) if name in more
+    )
     third = st.selectbox("The third model", more, more.index(first), titles.__getitem__, width=320)
     if final := choice.on_screen(view, third):
         panels[final.model.title] = final.model

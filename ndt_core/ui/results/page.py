@@ -23,7 +23,7 @@ from ndt_core.ui.widgets import (
     text_table,
 )
 from ndt_core.views.charts.curves import curves
-from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading, diagnostics_title
+from ndt_core.views.charts.diagnostics import contrasted, diagnostics, diagnostics_heading, diagnostics_title
 from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import gains, price
 from ndt_core.views.text import listings
@@ -38,7 +38,7 @@ def _points(margin: float) -> float:
 
 def _move_margin(view: OpenRun, points: float) -> None:
     if (run := view.run).owned:
-        view.handle.store.set_margin(run, view.handle.visitor, points / 100)
+        view.handle.set_choices(margin=points / 100)
     links.set_current(run.link, None if run.owned or points == _points(run.margin) else points)
 
 
@@ -101,7 +101,7 @@ def _leaves(view: OpenRun) -> None:
 
 def _diagnostics(view: OpenRun) -> None:
     board = view.result.board
-    names, firsts = list(board.outcomes), view.result.contrasted
+    names, firsts = list(board.outcomes), contrasted(view.result)
     st.caption(diagnostics_heading(board)[1])
     for side, (place, first) in enumerate(zip(st.columns(2, gap="large"), firsts, strict=True)):
         with place:

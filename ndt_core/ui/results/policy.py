@@ -3,14 +3,14 @@
 import numpy as np
 import streamlit as st
 
+from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.own.columns import encoder_for
+from ndt_core.decision.own.comparing import held_out_result
 from ndt_core.errors import InputError
 from ndt_core.models.rules_file.source import decoded
 from ndt_core.models.rules_file.writing import gap_text, levels_text, name_text
 from ndt_core.runs.access import Rows
 from ndt_core.runs.run import hashed
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.own.comparing import judged
-from ndt_core.study.own.table import encoder_for
 from ndt_core.tables.encoding.features import Input
 from ndt_core.ui.models import choice
 from ndt_core.ui.paths import page_file
@@ -68,7 +68,7 @@ def _take_file(box: str, key: str) -> None:
 
 @st.fragment
 def _form(view: OpenRun) -> None:
-    kept = view.result.final.choices.policy
+    kept = view.result.decision.choices.policy
     fold = st.expander(
         "Change today's policy" if kept else "Compare with today's policy", key="policy fold", on_change="rerun"
     )
@@ -93,16 +93,16 @@ def _form(view: OpenRun) -> None:
             st.rerun()
 
 
-def _changed_rows(view: OpenRun, policy: FinalModel) -> None:
+def _changed_rows(view: OpenRun, policy: Candidate) -> None:
     """For those who may see rows. A model that has learnt from them all would not be the one in the table."""
-    if view.result.final.choices.refit_all or not view.run.shows_rows or not view.run.has_rows:
+    if view.result.decision.choices.refit_all or not view.run.shows_rows or not view.run.has_rows:
         return
     fold = st.expander("The rows that change sides", key="changed rows", on_change="rerun")
     if not fold.open or (rows := view.handle.rows()) is None:
         return
     refitter, event = rows.refitter, policy.model.decision.event
-    both = (view.result.models[view.result.default_model], policy)
-    own, other = (judged(refitter, each).chosen == event for each in both)
+    both = (view.result.decision.recommended, policy)
+    own, other = (held_out_result(refitter, each.model).chosen == event for each in both)
     for title, changed in (("Only the model to take acts", own & ~other), ("Only today's policy acts", other & ~own)):
         places = refitter.problem.rows[refitter.fold.split.test[np.flatnonzero(changed)]][:_MOST_SHOWN]
         names = dict.fromkeys([refitter.problem.target, *(n for each in both for n in each.model.encoder.by_name)])
@@ -113,12 +113,12 @@ def _changed_rows(view: OpenRun, policy: FinalModel) -> None:
 
 def show(view: OpenRun) -> None:
     result = view.result
-    if policy := result.final.policy:
-        heading(policy.final.model.title, facts(result, policy.final))
-        address = {"run": view.handle.link, **choice.address_of(policy.final)}
+    if policy := result.decision.policy:
+        heading(policy.model.title, facts(result, policy))
+        address = {"run": view.handle.link, **choice.address_of(policy)}
         st.page_link(page_file("trees"), label="See it as a card", icon=":material/account_tree:", query_params=address)
         if sides := own_knowledge.sides(result):
             show_listing(sides)
-            _changed_rows(view, policy.final)
+            _changed_rows(view, policy)
     if view.run.owned and view.run.has_rows:
         _form(view)

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import streamlit as st
 
+from ndt_core.analysis.result import Result
 from ndt_core.runs.access import AccessError, RunHandle, SignInError
 from ndt_core.runs.run import Run
-from ndt_core.study.result import Result
 from ndt_core.ui import account, identity, launching, links, services
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.runs import progress

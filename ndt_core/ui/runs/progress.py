@@ -2,14 +2,14 @@
 
 import streamlit as st
 
+from ndt_core.decision.verdict import provisional_verdict
 from ndt_core.runs.access import AccessError, RunHandle
 from ndt_core.runs.jobs.job import Progress
 from ndt_core.runs.jobs.job_rows import FEWEST_TO_KEEP
 from ndt_core.runs.run import Run
 from ndt_core.setting import changed
-from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
-from ndt_core.study.verdict.verdict import decide
 from ndt_core.ui import links, services, turns
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors
 from ndt_core.views.charts.curves import curves
@@ -55,7 +55,7 @@ def _provisional_answer(handle: RunHandle, run: Run, board: Scoreboard, total: i
         return
     margin = links.margin(run)
     key = ("provisional verdict", len(records), margin)
-    verdict = handle.cached_briefly(key, lambda: decide(Scoreboard(board.plan, records), margin))
+    verdict = handle.cached_briefly(key, lambda: provisional_verdict(Scoreboard(board.plan, records), margin))
     with st.container(border=True, key="provisional"):
         st.badge(f"Provisional: from {len(records)} of {total} repetitions, and may change", color="orange")
         if verdict:

@@ -8,8 +8,8 @@ import streamlit as st
 
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.runs import access
-from ndt_core.runs.formats.run_file import write_run_file
 from ndt_core.runs.run import Run
+from ndt_core.runs.run_file import write_run_file
 from ndt_core.ui import identity, links, services
 from ndt_core.ui.data import draft
 from ndt_core.ui.data.earlier_run import start_from

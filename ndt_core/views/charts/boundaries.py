@@ -11,9 +11,9 @@ from scipy import ndimage
 from scipy.special import softmax
 
 from ndt_core.arrays import Floats
+from ndt_core.decision.refitter import Refitter
 from ndt_core.models.model import Model
 from ndt_core.numerals import number
-from ndt_core.study.final.refitter import Refitter
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.views.charts.probes import GRID, Axis, plane

@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from ndt_core.study.evidence.scoreboard import Scoreboard
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.views.figure import Figure, figure, metric_title
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
 

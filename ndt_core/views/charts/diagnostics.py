@@ -5,8 +5,8 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.result import Result
+from ndt_core.analysis.result import Result
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.views.figure import Figure, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED
 
@@ -27,13 +27,13 @@ def diagnostics_heading(board: Scoreboard) -> tuple[str, str]:
 
 def diagnostics_title(result: Result, name: str) -> str:
     """A model that the run offers is shown itself, on its held-out rows. Any other is shown as it was tuned."""
-    if (final := result.offered.get(name)) and final.diagnostics:
+    if (final := result.decision.offered.get(name)) and final.diagnostics:
         return final.model.title
     return f"{result.board.contenders[name].title}, tuned anew in each repetition"
 
 
 def diagnostics(result: Result, name: str) -> Figure:
-    board, final = result.board, result.offered.get(name)
+    board, final = result.board, result.decision.offered.get(name)
     tables = [final.diagnostics] if final and final.diagnostics else [each.diagnostics for each in board.outcomes[name]]
     classes, target = list(board.plan.classes), board.plan.settings.target
     drawn = _confusion(classes, tables) if classes else residuals(target, tables)
@@ -93,3 +93,12 @@ def _confusion(classes: list[str], tables: list[list[list[float]]]) -> Any:
             base.mark_text(fontSize=13 if len(classes) < 6 else 11).encode(text=alt.Text("share:Q", format=".0%"))
         )
     return alt.layer(*layers, height=alt.Step(max(14, min(64, 300 // len(classes)))))
+
+
+def contrasted(result: Result) -> tuple[str, str]:
+    """Return the contenders whose errors are set side by side: the seed tree, and the model to take or else its NDT."""
+    board = result.board
+    taken = result.decision.recommended.name
+    if taken == board.seed_tree:
+        return board.seed_tree, board.smoothed
+    return board.seed_tree, taken

@@ -4,8 +4,8 @@ from typing import Any
 
 import altair as alt
 
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.verdict.verdict import Verdict
+from ndt_core.decision.verdict import Verdict
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.views.figure import Figure, chart, figure, metric_title
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED, class_colours
 

@@ -7,11 +7,11 @@ from typing import Any
 import altair as alt
 import numpy as np
 
+from ndt_core.analysis.result import Result
 from ndt_core.arrays import Floats
+from ndt_core.decision.candidate import Candidate
 from ndt_core.models.model import Model
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.result import Result
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tables.spectra import Wavelengths
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.decision_rule import DecisionRule
@@ -31,7 +31,7 @@ def size_curves(result: Result, names: list[str], counted: str, shown: Model) ->
     rows = [
         {"model": board.contenders[name].title, "step": step, "size": size, "score": test, "picked": step == picked}
         for name in names
-        for picked in [result.models[name].step + 1]
+        for picked in [result.decision.offered[name].step + 1]
         for step, (size, test) in enumerate(
             zip(board.lengths(name).clip(1).tolist(), board.path(name)[:, 2].tolist(), strict=True), 1
         )
@@ -135,7 +135,7 @@ def spectra(model: Model, which: int, spectrum: Wavelengths, means: dict[str, Fl
     return figure("The mean spectra, and the wavelengths that the model uses", reading, alt.layer(*layers, height=280))
 
 
-def reliability(final: FinalModel) -> Figure | None:
+def reliability(final: Candidate) -> Figure | None:
     """How far a prediction can be trusted, on held-out rows: its calibration, or for a number its residuals."""
     if not final.held_out:
         return None
@@ -175,7 +175,7 @@ def calibration_marks(bins: Sequence[CalibrationBin], target: str, rule: Decisio
     )
 
 
-def calibration(final: FinalModel) -> Figure:
+def calibration(final: Candidate) -> Figure:
     bins, model = final.calibration, final.model
     total = sum(each.rows for each in bins)
     error = sum(each.rows * abs(each.stated - each.observed) for each in bins) / total

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, Mask, Targets
+from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.refitter import Refitter
 from ndt_core.models.condition import Condition
 from ndt_core.models.model import Model
-from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL, about_the_median, rough_range
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
@@ -33,12 +34,12 @@ class Reached:
     standardised: Floats  # each coefficient times its column's spread here; their sizes add up to 1
 
 
-def fitted_rows(refitter: Refitter, final: FinalModel) -> Ints:
+def fitted_rows(refitter: Refitter, final: Candidate) -> Ints:
     """The places in the problem of the rows that a model learnt from. Without a held-out score, that is all."""
     return refitter.fold.split.train if final.held_out else np.arange(len(refitter.problem.targets))
 
 
-def reached(refitter: Refitter, final: FinalModel, which: int, decision: int) -> Reached:
+def reached(refitter: Refitter, final: Candidate, which: int, decision: int) -> Reached:
     """For the decision at place `decision` in the tree at place `which`."""
     model, problem, fitted = final.model, refitter.problem, fitted_rows(refitter, final)
     tree = model.form.trees[which]

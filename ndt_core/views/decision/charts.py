@@ -4,8 +4,8 @@ from typing import Any
 
 import altair as alt
 
-from ndt_core.study.decision.consequences import Consequences
-from ndt_core.study.decision.goal import Goal
+from ndt_core.decision.consequences import Consequences
+from ndt_core.decision.goal import Goal
 from ndt_core.views.decision.words import PER
 from ndt_core.views.figure import Figure, chart, figure
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from ndt_core.analysis.result import Result
+from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.consequences import Consequences, MoneyPrice
+from ndt_core.decision.cutoffs import ENOUGH_OF_THE_CAPACITY
+from ndt_core.decision.goal import Goal
 from ndt_core.numerals import amount
-from ndt_core.study.decision.consequences import Consequences, MoneyPrice
-from ndt_core.study.decision.cutoffs import ENOUGH_OF_THE_CAPACITY
-from ndt_core.study.decision.goal import Goal
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.result import Result
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.wording import Listing, count
 
@@ -22,7 +22,7 @@ def _with_interval(estimate: Estimate) -> str:
     return estimate.text(amount, "90% interval: ")
 
 
-def headline(result: Result, final: FinalModel, goal: Goal) -> str:
+def headline(result: Result, final: Candidate, goal: Goal) -> str:
     if result.verdict and result.verdict.answer == "no_signal":
         return "With no signal, no cut-off is worth acting on"
     if (cutoff := final.model.decision.cutoff) is None:
@@ -64,7 +64,7 @@ def _warning(goal: Goal, found: Consequences) -> str:
 def _at_its_best(result: Result, name: str) -> str:
     """With its size, as the model on screen may be another of the same family."""
     called = result.plan.contenders[name].in_a_sentence
-    model = result.final.best(name).model if name in result.final.candidates else None
+    model = result.decision.best(name).model if name in result.decision.by_family else None
     size = ", ".join(model.form.size_words(model.identity.setting)) if model else ""
     return f"{called} ({size})" if size else called
 
@@ -79,9 +79,9 @@ def price_sentence(price: MoneyPrice, result: Result) -> str:
     )
 
 
-def paragraphs(result: Result, final: FinalModel, goal: Goal) -> list[str]:
+def paragraphs(result: Result, final: Candidate, goal: Goal) -> list[str]:
     """Why the cut-off lies there, what it did on the held-out rows, and what plain rules cost."""
-    is_policy = result.final.policy is not None and final is result.final.policy.final
+    is_policy = result.decision.policy is not None and final is result.decision.policy
     found, texts = (
         final.consequences,
         ["The policy's own pass mark decides, whatever the goal." if is_policy else _why(goal)],
@@ -94,10 +94,10 @@ def paragraphs(result: Result, final: FinalModel, goal: Goal) -> list[str]:
         if found.profit and found.acted_on:
             texts[0] += f" For each {PER:,} rows, that is a profit of {_with_interval(found.profit.times(PER))}."
         texts.append("" if is_policy else _warning(goal, found))
-    if result.final.choices.refit_all and not is_policy:
+    if result.decision.choices.refit_all and not is_policy:
         texts.append("These figures are those of the same model before it was refitted on the held-out rows too.")
-    if result.final.money_price:
-        texts.append(price_sentence(result.final.money_price, result))
+    if result.decision.money_price:
+        texts.append(price_sentence(result.decision.money_price, result))
     return [text for text in texts if text]
 
 
@@ -130,7 +130,7 @@ def every_model(result: Result) -> Listing:
             "Caught": f"{found.caught:,}",
             **({f"Profit for {PER:,} rows": amount(PER * found.profit.mean)} if found.profit else {}),
         }
-        for final in result.offered.values()
+        for final in result.decision.offered.values()
         if (found := final.consequences)
     ]
     return Listing(

@@ -5,12 +5,12 @@ from datetime import date
 
 from markupsafe import Markup
 
+from ndt_core.analysis.request import RULES_FILES
+from ndt_core.analysis.result import Result
+from ndt_core.decision.candidate import Candidate
 from ndt_core.models.drivers import drivers
 from ndt_core.notices import texts_of
 from ndt_core.study.directing import direction_sentences
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.request import RULES_FILES
-from ndt_core.study.result import Result
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
 from ndt_core.views.models.card import scorecard_html
 from ndt_core.views.models.tables import model_table, table_html
@@ -32,7 +32,7 @@ _FOR_THE_ANALYST = (
 )
 
 
-def _model(result: Result, final: FinalModel) -> tuple[str, Markup | str]:
+def _model(result: Result, final: Candidate) -> tuple[str, Markup | str]:
     """How to read the model, and the model itself."""
     model = final.model
     if model.form.is_card:
@@ -43,17 +43,22 @@ def _model(result: Result, final: FinalModel) -> tuple[str, Markup | str]:
             reading = f"This is the part for {model.classes[model.first_view]}; each outcome has its own. {reading}"
         return reading, table_html(found, _MOST_RULES, "The model's own text file has all.")
     text = "Nobody can read this model, or work out a case by hand."
-    if (verdict := result.verdict) and result.readable and verdict.readable_cost:
-        reading, shown = _model(result, result.readable)
-        return f"{text} {committee.alternative(result.readable.model, verdict.readable_cost)} {reading}", shown
+    if (verdict := result.verdict) and result.decision.readable and verdict.readable_cost:
+        reading, shown = _model(result, result.decision.readable)
+        return f"{text} {committee.alternative(result.decision.readable.model, verdict.readable_cost)} {reading}", shown
     return text, ""
 
 
-def _data(result: Result, final: FinalModel) -> list[str]:
-    plan, settings, fitted, edited = result.plan, result.plan.settings, result.final.fitted_rows, result.final.edited
+def _data(result: Result, final: Candidate) -> list[str]:
+    plan, settings, fitted, edited = (
+        result.plan,
+        result.plan.settings,
+        result.decision.fitted_rows,
+        result.decision.edited,
+    )
     used = len({feature.column for feature in final.model.form.features})
     learnt = (
-        f"learnt from {fitted:,} of them, and was tested on {result.final.held_out_rows:,} others"
+        f"learnt from {fitted:,} of them, and was tested on {result.decision.held_out_rows:,} others"
         if final.held_out
         else "learnt from all"
     )
@@ -74,10 +79,13 @@ def _data(result: Result, final: FinalModel) -> list[str]:
 def brief_html(result: Result) -> str:
     """It is for the edited card if there is one, and else for the model to take."""
     result = result.without_cells()
-    final, files = result.in_hand, [file for name, file in RULES_FILES.items() if getattr(result.final.choices, name)]
+    final, files = (
+        result.decision.in_hand,
+        [file for name, file in RULES_FILES.items() if getattr(result.decision.choices, name)],
+    )
     model, (reading, shown) = final.model, _model(result, final)
     found = [each for each in drivers(model)[:_MOST_DRIVERS] if each.share >= 0.005]
-    by = [word for name in result.final.choices.by for word in ("--by", name)]
+    by = [word for name in result.decision.choices.by for word in ("--by", name)]
     return render(
         "brief.html",
         target=model.target,
@@ -93,7 +101,7 @@ def brief_html(result: Result) -> str:
         drivers_reading=committee.drivers_reading(model),
         errors=committee.errors(result, final),
         chances=committee.at_their_word(final),
-        groups=GroupView.each(result.subgroups(final), model.words, result.plan.metric),
+        groups=GroupView.each(final.subgroups, model.words, result.plan.metric),
         no_judgement=NO_JUDGEMENT,
         data=_data(result, final),
         limits=committee.limits(result, final),

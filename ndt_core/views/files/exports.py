@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from ndt_core.decision.candidate import POLICY, Candidate
 from ndt_core.errors import InputError
 from ndt_core.exports.sql.statement import model_sql
 from ndt_core.exports.sql.typed import has_typed_sql, typed_sql
 from ndt_core.models.rules_file.writing import rules_text
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.plan import POLICY
 from ndt_core.views.models.card import card_page
 from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import tree_png, tree_svg
@@ -20,7 +19,7 @@ Makers = dict[str, Callable[[], bytes]]  # how to make each file, when it is ask
 _ENDINGS = r"(_class_\d+|_typed)?(\.new\d*)?(\.json|\.sql|\.txt|\.rules|\.svg|\.png|(_scorecard)?\.html)"
 
 
-def _tree_files(final: FinalModel, which: int) -> Makers:
+def _tree_files(final: Candidate, which: int) -> Makers:
     """Classes go by their place in the model's `classes`, since a label can be any text."""
     model, several = final.model, len(final.model.form.trees) > 1
     stem = f"_class_{which + 1}" * several
@@ -37,7 +36,7 @@ def _tree_files(final: FinalModel, which: int) -> Makers:
     return files
 
 
-def files_by_ending(final: FinalModel, only: int | None = None, explain: bool = False) -> Makers:
+def files_by_ending(final: Candidate, only: int | None = None, explain: bool = False) -> Makers:
     """A model's files, by what follows its name in theirs.
 
     `only` leaves out the trees of the other classes. `explain` adds the probability and the rule to the SQL.

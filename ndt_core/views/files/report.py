@@ -7,12 +7,12 @@ from typing import Any
 
 from markupsafe import Markup
 
+from ndt_core.analysis.request import RULES_FILES
+from ndt_core.analysis.result import Result
+from ndt_core.decision.candidate import Candidate
 from ndt_core.notices import texts_of
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.request import RULES_FILES
-from ndt_core.study.result import Result
 from ndt_core.views.charts.curves import curves
-from ndt_core.views.charts.diagnostics import diagnostics, diagnostics_heading
+from ndt_core.views.charts.diagnostics import contrasted, diagnostics, diagnostics_heading
 from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import price
 from ndt_core.views.decision import words
@@ -23,7 +23,7 @@ from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.templating import render
 from ndt_core.views.text import listings, own_knowledge
 from ndt_core.views.text.command import command
-from ndt_core.views.text.model_facts import facts
+from ndt_core.views.text.model_facts import facts, readable_instead
 from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import printable_svg, tree_svg
 from ndt_core.views.vega_bundle import vega_bundle
@@ -45,7 +45,7 @@ class _Part:
     scorecard: str = ""
 
 
-def _part(result: Result, final: FinalModel, which: int) -> _Part:
+def _part(result: Result, final: Candidate, which: int) -> _Part:
     model, part = final.model, _Part()
     if model.class_views:
         part.caption = f"{model.classes[which]} against the rest" if model.form.trees else model.classes[which]
@@ -59,7 +59,7 @@ def _part(result: Result, final: FinalModel, which: int) -> _Part:
     return part
 
 
-def _model_section(result: Result, final: FinalModel, heading: str, more: Sequence[str] = ()) -> Markup:
+def _model_section(result: Result, final: Candidate, heading: str, more: Sequence[str] = ()) -> Markup:
     """The model's drawing, its rules or terms where no drawing can be printed, and any scorecard."""
     parts = [_part(result, final, which) for which in final.model.class_views or [0]]
     said = [
@@ -98,7 +98,7 @@ def _settings(result: Result) -> dict[str, str]:
 
 
 def _decision(result: Result) -> dict[str, Any] | None:
-    final, goal = result.models[result.default_model], result.final.choices.goal
+    final, goal = result.decision.recommended, result.decision.choices.goal
     if goal is None or final.consequences is None:
         return None
     return {
@@ -112,13 +112,13 @@ def _decision(result: Result) -> dict[str, Any] | None:
 def report_html(result: Result, name: str) -> str:
     """A report gets passed on, so its notices quote no cell, whoever asks for it."""
     result = result.without_cells()
-    board, verdict, taken = result.board, result.verdict, result.default_model
+    board, verdict, taken = result.board, result.verdict, result.decision.recommended.name
     recommends = verdict is not None and verdict.answer != "no_signal"
     readable, edited, policy, seed = (
-        result.readable_instead,
-        result.final.edited,
-        result.final.policy,
-        result.final.best(board.seed_tree),
+        readable_instead(result),
+        result.decision.edited,
+        result.decision.policy,
+        result.decision.best(board.seed_tree),
     )
     return render(
         "report.html",
@@ -128,15 +128,17 @@ def report_html(result: Result, name: str) -> str:
         verdict=verdict,
         notices=texts_of(result.notices),
         evidence=[price(board, verdict, result.margin), frontier(board, verdict, result.margin)] if verdict else [],
-        model=_model_section(result, result.models[taken], "The model to take") if recommends else "",
+        model=_model_section(result, result.decision.offered[taken], "The model to take") if recommends else "",
         readable=_model_section(result, readable, "The best rules of up to ten questions") if readable else "",
         directions=own_knowledge.directions(result),
-        edited=_model_section(result, edited.final, "", own_knowledge.edit_cost(result)) if edited else "",
-        policy=_model_section(result, policy.final, "") if policy else "",
+        edited=_model_section(result, edited, "", own_knowledge.edit_cost(result)) if edited else "",
+        policy=_model_section(result, policy, "") if policy else "",
         sides=own_knowledge.sides(result),
         decision=_decision(result),
-        groups=GroupView.each(result.subgroups(result.in_hand), result.in_hand.model.words, result.plan.metric),
-        in_hand=result.in_hand.model.identity.in_a_sentence,
+        groups=GroupView.each(
+            result.decision.in_hand.subgroups, result.decision.in_hand.model.words, result.plan.metric
+        ),
+        in_hand=result.decision.in_hand.model.identity.in_a_sentence,
         no_judgement=NO_JUDGEMENT,
         curves=curves(board, result.margin),
         paper=[listings.paper_summary(board), listings.wilcoxon(board)],
@@ -148,9 +150,11 @@ def report_html(result: Result, name: str) -> str:
         ),
         leaves=listings.losing_leaves(result),
         diagnostics_heading=diagnostics_heading(board),
-        diagnostics=[diagnostics(result, each) for each in result.contrasted],
+        diagnostics=[diagnostics(result, each) for each in contrasted(result)],
         settings=_settings(result),
         command=command(result),
-        rules_files={file: text for name, file in RULES_FILES.items() if (text := getattr(result.final.choices, name))},
+        rules_files={
+            file: text for name, file in RULES_FILES.items() if (text := getattr(result.decision.choices, name))
+        },
         vega=vega_bundle(),
     )

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from ndt_core.analysis.result import Result
 from ndt_core.exports.spreadsheets import safe_workbook
-from ndt_core.study.result import Result
 from ndt_core.views.decision import words
 from ndt_core.views.figure import metric_title
 from ndt_core.views.text import listings
@@ -41,7 +41,7 @@ def score_sheets(result: Result) -> dict[str, pd.DataFrame]:
 
 
 def _summary(result: Result) -> pd.DataFrame:
-    verdict, goal = result.verdict, result.final.choices.goal
+    verdict, goal = result.verdict, result.decision.choices.goal
     about = [
         ("File", result.source.file_name),
         ("Target", result.plan.settings.target),
@@ -49,7 +49,7 @@ def _summary(result: Result) -> pd.DataFrame:
     ]
     about += [("Verdict", verdict.headline), *(("", each) for each in verdict.paragraphs)] if verdict else []
     if goal:
-        final = result.models[result.default_model]
+        final = result.decision.recommended
         about += [("Goal", words.headline(result, final, goal))]
         about += [("", each) for each in words.paragraphs(result, final, goal)]
     return pd.DataFrame([*about, *(("Notice", each.text) for each in result.notices)], columns=["Item", "Value"])

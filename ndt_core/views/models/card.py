@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from ndt_core.decision.candidate import Candidate
 from ndt_core.models.evaluation.training_summary import NodeSummary
 from ndt_core.models.forms.sheet import Line, Question
 from ndt_core.models.model import Model
 from ndt_core.numerals import amount, percent
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.final.refitter import FinalModel
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.views.models.tree_card import tree_card_html
 from ndt_core.views.palette import ACCENT, class_colours
 from ndt_core.views.templating import render
@@ -92,7 +92,7 @@ def scorecard_html(
     )
 
 
-def card_html(final: FinalModel, which: int = 0, board: Scoreboard | None = None) -> Markup:
+def card_html(final: Candidate, which: int = 0, board: Scoreboard | None = None) -> Markup:
     """With the run's `board`, a scorecard also says how often each question was chosen."""
     model, name = final.model, final.model.identity.name
     if not model.form.is_card:
@@ -102,6 +102,6 @@ def card_html(final: FinalModel, which: int = 0, board: Scoreboard | None = None
     return scorecard_html(model, board.times_chosen(name, final.step), len(board.records))
 
 
-def card_page(final: FinalModel, which: int = 0) -> str:
+def card_page(final: Candidate, which: int = 0) -> str:
     """The card as a file of its own, to be printed on A4."""
     return render("scorecard_page.html", target=final.model.target, card=card_html(final, which))

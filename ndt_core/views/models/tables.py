@@ -4,10 +4,10 @@ from itertools import accumulate
 
 from markupsafe import Markup
 
+from ndt_core.decision.candidate import Candidate
 from ndt_core.models.forms.form import Trace
 from ndt_core.models.model import Model
 from ndt_core.numerals import signed
-from ndt_core.study.final.refitter import FinalModel
 from ndt_core.views.templating import render
 from ndt_core.wording import Listing
 
@@ -16,7 +16,7 @@ def no_rules(model: Model) -> str:
     return f"{model.form.opaque_words}, so it has no rules to read."
 
 
-def model_table(final: FinalModel, which: int = 0) -> Listing | None:
+def model_table(final: Candidate, which: int = 0) -> Listing | None:
     """The parts of a model that can be read, for the class at place `which`."""
     return final.model.form.table(final.model.words, final.support, which)
 

@@ -8,11 +8,11 @@ import numpy as np
 from markupsafe import Markup
 from scipy.special import expit
 
+from ndt_core.decision.candidate import Candidate
 from ndt_core.models.forms.tree_points import Points, Printed, whole_points
 from ndt_core.models.model import Model
 from ndt_core.models.words.phrases import GAP_CONVENTION
 from ndt_core.numerals import number, percent
-from ndt_core.study.final.refitter import FinalModel
 from ndt_core.views.templating import render
 from ndt_core.wording import count
 
@@ -41,7 +41,7 @@ class Scorecard:
     printed: Printed | None
 
 
-def scorecard(final: FinalModel, which: int = 0) -> Scorecard:
+def scorecard(final: Candidate, which: int = 0) -> Scorecard:
     """The card of an ADTree for two classes, or of one class's tree."""
     model, decision = final.model, final.model.decision
     label, points, alone = (
@@ -52,14 +52,14 @@ def scorecard(final: FinalModel, which: int = 0) -> Scorecard:
     start, shift = 0 if alone else round(points.at_zero), decision.weight_shift(label, final.support[which][0])
     totals, mark, words = points.possible, None, ("", "")
     if alone:
-        mark = final.printed.pass_mark if final.printed else points.plain_mark(decision)
+        mark = points.plain_mark(decision)
         words = (model.classes[1 - label], model.classes[label]) if decision.cutoff is None else ("leave", "act")
     passes = totals >= (len(totals) if mark is None else mark)
     risks, bands = expit((points.at_zero + totals) / points.per_log_odds - shift), []
     for (_, passed), run in groupby(totals.tolist(), lambda n: (np.searchsorted(_RISK_EDGES, risks[n]), passes[n])):
         own = list(run)
         bands.append(Band(start + own[0], start + own[-1], (risks[own[0]], risks[own[-1]]), words[int(passed)]))
-    return Scorecard(model, label, points, start, mark, tuple(bands), final.printed)
+    return Scorecard(model, label, points, start, mark, tuple(bands), None)
 
 
 def rounding_cost(card: Scorecard) -> str:
@@ -96,7 +96,7 @@ def _band_row(band: Band) -> tuple[str, str, str]:
     return " to ".join(totals), " to ".join(dict.fromkeys(map(percent, band.risks))), band.action
 
 
-def tree_card_html(final: FinalModel, which: int = 0) -> Markup:
+def tree_card_html(final: Candidate, which: int = 0) -> Markup:
     """The card as a part of a page."""
     card = scorecard(final, which)
     model, questions = card.model, card.points.questions

@@ -5,9 +5,9 @@ import io
 import shlex
 from typing import Any
 
+from ndt_core.analysis.request import RULES_FILES
+from ndt_core.analysis.result import Result
 from ndt_core.setting import Setting, changed
-from ndt_core.study.request import RULES_FILES, Request
-from ndt_core.study.result import Result
 
 
 def _column_texts(setting: Setting, value: Any) -> list[str]:
@@ -33,8 +33,7 @@ def _words(setting: Setting, value: Any) -> list[str]:
 
 
 def command(result: Result) -> str:
-    choices, file = result.final.choices, result.source.file_name
-    request = Request(result.plan.settings, choices, result.margin)
-    holders = filter(None, (request.settings, result.source.options, request, choices.goal, choices))
+    choices, file = result.decision.choices, result.source.file_name
+    holders = filter(None, (result.plan.settings, result.source.options, choices.goal, choices))
     words = [word for holder in holders for each, value in changed(holder) for word in _words(each, value)]
     return shlex.join(["tree-or-not", "run", f"./{file}" if file.startswith("-") else file, *words])

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from ndt_core.analysis.result import Result
+from ndt_core.decision.candidate import Candidate
 from ndt_core.models.drivers import Driver
 from ndt_core.models.evaluation.subgroups import event_of
 from ndt_core.models.model import Model
 from ndt_core.numerals import amount, percent, points
-from ndt_core.study.final.own_model import key_of
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.result import Result
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.regression import TYPICAL_ERROR
 from ndt_core.views.decision.words import PER
@@ -51,7 +50,7 @@ def _subject(model: Model) -> str:
     return model.target if event is None else f"the chance that {model.target} is {quote(model.classes[event])}"
 
 
-def headline(result: Result, final: FinalModel) -> str:
+def headline(result: Result, final: Candidate) -> str:
     model = final.model
     if result.verdict and result.verdict.answer == "no_signal":
         return f"Do not act on a model: none predicts {model.target} better than chance"
@@ -63,8 +62,8 @@ def headline(result: Result, final: FinalModel) -> str:
     return where if mark is None else f"{where}: that is, from {count(mark, 'point')} on the card"
 
 
-def _worth(result: Result, final: FinalModel) -> list[str]:
-    goal, found = result.final.choices.goal, final.consequences
+def _worth(result: Result, final: Candidate) -> list[str]:
+    goal, found = result.decision.choices.goal, final.consequences
     if not goal or not found:
         return []
     acted, caught, events = (round(PER * each / found.rows) for each in (found.acted_on, found.caught, found.events))
@@ -92,9 +91,9 @@ def alternative(model: Model, cost: Estimate) -> str:
     return f"The best short alternative is {kind_of(model)}, which follows. It scores {change}."
 
 
-def _against_policy(result: Result, final: FinalModel) -> list[str]:
-    policy, edited = result.final.policy, result.final.edited
-    if not policy or not (found := edited.over_policy if edited else policy.gains.get(key_of(final))):
+def _against_policy(result: Result, final: Candidate) -> list[str]:
+    policy, edited = result.decision.policy, result.decision.edited
+    if not policy or not (found := edited.over_policy if edited else policy.gains.get(final.key)):
         return []
     text = f"Against today's policy it scores {_more_or_less(found.gain, points, ' percentage points')}"
     text += (
@@ -106,18 +105,18 @@ def _against_policy(result: Result, final: FinalModel) -> list[str]:
         text += " That difference could be chance."
     if found.sides:
         (new, new_events), (dropped, dropped_events) = found.sides[1:3]
-        event = quote(policy.final.model.classes[policy.final.model.decision.event or 0])
+        event = quote(policy.model.classes[policy.model.decision.event or 0])
         text += (
-            f" Of the {count(result.final.held_out_rows, 'test case')}, it acts on {new:,} that the policy leaves, "
+            f" Of the {count(result.decision.held_out_rows, 'test case')}, it acts on {new:,} that the policy leaves, "
             f"of which {new_events:,} turned out {event}. It leaves {dropped:,} that the policy acts on, "
             f"of which {dropped_events:,} did."
         )
     return [text]
 
 
-def _against_the_best(result: Result, final: FinalModel) -> list[str]:
+def _against_the_best(result: Result, final: Candidate) -> list[str]:
     """An edited card is as far behind as the one that it came from, and further by what its edits cost."""
-    board, edited, metric = result.board, result.final.edited, result.plan.metric
+    board, edited, metric = result.board, result.decision.edited, result.plan.metric
     promised = final.model.training.promised.get(metric) if final.model.training else None
     if promised is None:
         return ["The model was fitted on all the cases, so it has no test score of its own."]
@@ -138,7 +137,7 @@ def _against_the_best(result: Result, final: FinalModel) -> list[str]:
     return [text]
 
 
-def decision(result: Result, final: FinalModel) -> list[str]:
+def decision(result: Result, final: Candidate) -> list[str]:
     first = f"The model is {kind_of(final.model)}. It gives {_subject(final.model)} for each case."
     said = [first] * (final.model.decision.cutoff is not None)  # else the headline has said it
     return [*said, *_worth(result, final), *_against_policy(result, final), *_against_the_best(result, final)]
@@ -162,7 +161,7 @@ def drivers_reading(model: Model) -> str:
     )
 
 
-def errors(result: Result, final: FinalModel) -> list[str]:
+def errors(result: Result, final: Candidate) -> list[str]:
     """How wrong one prediction may be."""
     model, found = final.model, final.consequences
     if not model.classes:
@@ -199,7 +198,7 @@ def errors(result: Result, final: FinalModel) -> list[str]:
     return [" ".join(said[:6])] if said else []
 
 
-def at_their_word(final: FinalModel) -> tuple[str, Listing] | None:
+def at_their_word(final: Candidate) -> tuple[str, Listing] | None:
     """Whether the stated chances came true, by Hosmer and Lemeshow's test and by the size of the misses."""
     if not final.model.classes or not final.calibration:
         return None
@@ -224,7 +223,7 @@ def at_their_word(final: FinalModel) -> tuple[str, Listing] | None:
     return text, Listing("", f"The test cases in bands, by the chance of {whose}.".replace("of that ", "that "), frame)
 
 
-def limits(result: Result, final: FinalModel) -> list[str]:
+def limits(result: Result, final: Candidate) -> list[str]:
     tested = (
         "later cases than it learnt from"
         if result.plan.settings.time
@@ -237,11 +236,11 @@ def limits(result: Result, final: FinalModel) -> list[str]:
     ]
 
 
-def next_month(result: Result, final: FinalModel) -> list[str]:
+def next_month(result: Result, final: Candidate) -> list[str]:
     model, metric, found = final.model, result.plan.metric, final.consequences
     checks = ["That no column has shifted, as when a unit or a spelling changes."]
     if found and model.decision.cutoff is not None:
         checks.append(f"That the share acted on stays near {_likely(found.share_acted_on, percent)}.")
     if model.training and (promised := model.training.promised.get(metric)) and promised.has_interval:
         checks.append(f"Once outcomes are known, that the score has not fallen clearly below {_score(promised.low)}.")
-    return checks + ["That the gaps between groups have not grown."] * bool(result.final.choices.by)
+    return checks + ["That the gaps between groups have not grown."] * bool(result.decision.choices.by)

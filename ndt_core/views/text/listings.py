@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from ndt_core.analysis.result import Result
 from ndt_core.arrays import Floats
 from ndt_core.models.words.phrases import path_phrases, phrase
 from ndt_core.numerals import amount, points
 from ndt_core.study.directing import direction_sentences
-from ndt_core.study.evidence.scoreboard import Scoreboard
-from ndt_core.study.result import Result
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tasks.regression import TYPICAL_ERROR
 from ndt_core.views.figure import metric_title
 from ndt_core.wording import Listing, count
@@ -94,10 +94,10 @@ def wilcoxon(board: Scoreboard) -> Listing:
 
 
 def losing_leaves(result: Result) -> Listing:
-    if result.final.choices.refit_all:
+    if result.decision.choices.refit_all:
         why = "The seed tree was refitted on all rows, so none are left to show this."
         return Listing("Where the seed tree loses", why, pd.DataFrame())
-    model, leaves = result.final.best(result.board.seed_tree).model, result.final.leaves
+    model, leaves = result.decision.best(result.board.seed_tree).model, result.decision.leaves
     (tree,), corrected, rows = model.form.trees, [loss for loss in leaves if loss.corrected], []
     conditions = [decision.condition for decision in tree.decisions]
     for loss in corrected[:_MOST_LEAVES]:
@@ -120,7 +120,7 @@ def losing_leaves(result: Result) -> Listing:
     clearly = "" if model.classes else " A row counts if its error changes by over half of the tree's typical error."
     return Listing(
         "Where the seed tree loses",
-        f"Of {count(result.final.held_out_rows, 'row')} that neither model learnt from, the NDT corrects "
+        f"Of {count(result.decision.held_out_rows, 'row')} that neither model learnt from, the NDT corrects "
         f"{sum(loss.corrected for loss in leaves):,} and spoils {sum(loss.spoiled for loss in leaves):,}.{clearly}"
         f"{listed * (0 < len(rows) < len(leaves))} Corrections within half a standard deviation of a threshold suggest "
         "that the cut is too sharp or should slant; those far from any, that another column matters there.",
@@ -133,7 +133,7 @@ def overview(result: Result) -> str:
     target = count(len(plan.classes), "class", "classes") if plan.classes else "a numeric target"
     return (
         f"{count(plan.rows, 'row')}, {count(len(plan.columns), 'column')}, {target} · depth {plan.depth} · "
-        f"{count(len(result.records), 'repetition')} · {plan.settings.protocol} protocol · {plan.scoring.title}"
+        f"{count(len(result.study.records), 'repetition')} · {plan.settings.protocol} protocol · {plan.scoring.title}"
     )
 
 

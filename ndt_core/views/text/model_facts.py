@@ -1,14 +1,14 @@
 """Sentences on how a final model was fitted, and how well it does."""
 
+from ndt_core.analysis.result import Result
+from ndt_core.decision.candidate import Candidate
 from ndt_core.numerals import amount, score_text
-from ndt_core.study.final.refitter import FinalModel
-from ndt_core.study.result import Result
 from ndt_core.tasks.regression import TYPICAL_ERROR
 
 
 def _fitted_on(result: Result) -> str:
-    final, settings = result.final, result.plan.settings
-    if not result.models[result.default_model].held_out:
+    final, settings = result.decision, result.plan.settings
+    if not result.decision.recommended.held_out:
         return f"Fitted on all {result.plan.rows:,} rows, so it has no held-out score of its own."
     which = "the earliest" if settings.time else "whole groups with" if settings.group else "a random"
     return (
@@ -17,9 +17,9 @@ def _fitted_on(result: Result) -> str:
     )
 
 
-def facts(result: Result, final: FinalModel, as_in_the_answer: bool = True) -> str:
+def facts(result: Result, final: Candidate, as_in_the_answer: bool = True) -> str:
     """How a model was made, and one score: its mean over the repetitions, or the one that it promises."""
-    if (policy := result.final.policy) and final is policy.final and policy.score:
+    if (policy := result.decision.policy) and final is policy and policy.score:
         return (
             f"These are your own rules. Their mean {result.plan.scoring.title} on the test rows of the repetitions is "
             f"{score_text(result.plan.metric, policy.score.mean)}. "
@@ -28,7 +28,7 @@ def facts(result: Result, final: FinalModel, as_in_the_answer: bool = True) -> s
     return f"{_fitted_on(result)} {_quality(result, final, as_in_the_answer)}".strip()
 
 
-def _quality(result: Result, final: FinalModel, as_in_the_answer: bool) -> str:
+def _quality(result: Result, final: Candidate, as_in_the_answer: bool) -> str:
     title, metric, name = result.plan.scoring.title, result.plan.metric, final.model.identity.name
     if as_in_the_answer and name in result.board.outcomes:
         mean = score_text(metric, result.board.step_score(name, final.step))
@@ -38,3 +38,10 @@ def _quality(result: Result, final: FinalModel, as_in_the_answer: bool) -> str:
     error = final.held_out.get(TYPICAL_ERROR)
     typical = "" if error is None else f", with a typical error of {amount(error)}"
     return f"Its {title} on them is {score_text(metric, final.held_out[metric])}{typical}."
+
+
+def readable_instead(result: Result) -> Candidate | None:
+    """Return the best short rules, where the model to take is too long to read aloud or is not plain rules."""
+    if result.verdict is None or result.verdict.take_can_be_read_aloud:
+        return None
+    return result.decision.readable

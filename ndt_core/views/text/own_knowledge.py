@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from ndt_core.analysis.result import Result
+from ndt_core.decision.candidate import Comparison
+from ndt_core.decision.sentences import policy_sentence
 from ndt_core.models.model import Model
 from ndt_core.numerals import amount, percent, points
 from ndt_core.study.directing import direction_sentences
-from ndt_core.study.final.own_model import Comparison, key_of
-from ndt_core.study.result import Result
-from ndt_core.study.verdict.sentences import policy_sentence
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.views.decision.words import PER
 from ndt_core.wording import Listing, capital, count, listing, some
@@ -21,7 +21,9 @@ def directions(result: Result) -> str:
     if not (said := direction_sentences(plan.settings, plan.classes)):
         return ""
     said.append("That holds for every possible row, in every model that is offered.")
-    if left := [plan.contenders[name].in_a_sentence for name in result.final.candidates if name not in result.models]:
+    if left := [
+        plan.contenders[name].in_a_sentence for name in result.decision.by_family if name not in result.decision.offered
+    ]:
         said.append(f"These cannot be shown to obey, and are not offered: {some(left, 9)}.")
     return " ".join(said)
 
@@ -43,20 +45,20 @@ def _loss(lost: Estimate, write: Callable[[float], str], unit: str) -> str:
 
 def edit_cost(result: Result) -> list[str]:
     """What the edits cost against the unedited card, and what that card gains over any policy."""
-    if (edited := result.final.edited) is None:
+    if (edited := result.decision.edited) is None:
         return []
     if not edited.edits:
         return ["This card is the same as the unedited one."]
     if edited.cost is None:
         return ["The card learnt from every row, so no rows are left to tell what the edits cost."]
     text = (
-        f"Against the unedited card, on {count(result.final.held_out_rows, 'held-out row')}, the edits "
+        f"Against the unedited card, on {count(result.decision.held_out_rows, 'held-out row')}, the edits "
         f"{_loss(edited.cost.gain, points, f' points of {result.plan.scoring.title}')}."
     )
     if edited.cost.profit:
         text += f" For each {PER:,} rows they {_loss(edited.cost.profit.times(PER), amount, '')}."
     found = [text]
-    if result.final.policy and edited.over_policy:
+    if result.decision.policy and edited.over_policy:
         who = "Against today's policy, on the same rows, the edited card"
         found.append(policy_sentence(None, edited.over_policy, result.plan.metric, who))
     return found + [n.text for n in result.notices if n.kind == "edits"]
@@ -64,16 +66,16 @@ def edit_cost(result: Result) -> list[str]:
 
 def over_policy(result: Result) -> Comparison | None:
     """That of the model to take."""
-    policy = result.final.policy
-    return policy.gains.get(key_of(result.models[result.default_model])) if policy else None
+    policy = result.decision.policy
+    return policy.gains.get(result.decision.recommended.key) if policy else None
 
 
 def sides(result: Result) -> Listing | None:
     """Whom the model to take and today's policy act on, and how those rows turned out."""
-    found, policy = over_policy(result), result.final.policy
+    found, policy = over_policy(result), result.decision.policy
     if not policy or not found or not found.sides:
         return None
-    event = policy.final.model.classes[policy.final.model.decision.event or 0]
+    event = policy.model.classes[policy.model.decision.event or 0]
     who = ("Both", "Only the model to take", "Only today's policy", "Neither")
     rows = [
         {

@@ -1,7 +1,7 @@
 """A result as plain text."""
 
+from ndt_core.analysis.result import Result
 from ndt_core.notices import texts_of
-from ndt_core.study.result import Result
 from ndt_core.views.decision import words
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
@@ -13,12 +13,12 @@ def result_text(result: Result) -> str:
     blocks = [f"{verdict.headline} ({verdict.answer})", *map(paragraph, verdict.paragraphs)] if verdict else []
     misleading = [each for each in result.notices if each.remedy in ("weight", "count", "time")]
     blocks[1:1] = [paragraph(f"Warning: {each.text} Add --{each.remedy} to do so.") for each in misleading]
-    if goal := result.final.choices.goal:
-        final = result.models[result.default_model]
+    if goal := result.decision.choices.goal:
+        final = result.decision.recommended
         blocks += [words.headline(result, final, goal), *map(paragraph, words.paragraphs(result, final, goal))]
     said = (own_knowledge.directions(result), own_knowledge.reversals(result.model()) if verdict else "")
     blocks += map(paragraph, filter(None, said))
-    if edited := result.final.edited:
+    if edited := result.decision.edited:
         blocks.append(
             "\n".join(
                 ["The edited card", *map(paragraph, own_knowledge.edit_cost(result)), bulleted(edited.edits)]
@@ -27,7 +27,7 @@ def result_text(result: Result) -> str:
     sides = own_knowledge.sides(result)
     blocks += [table(sides)] if sides else []
     blocks += groups_text(
-        GroupView.each(result.subgroups(result.in_hand), result.in_hand.model.words, result.plan.metric)
+        GroupView.each(result.decision.in_hand.subgroups, result.decision.in_hand.model.words, result.plan.metric)
     )
     blocks.append(listings.overview(result))
     blocks += map(table, (listings.contenders(board), listings.paper_summary(board), listings.wilcoxon(board)))

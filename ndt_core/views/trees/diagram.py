@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ndt_core.decision.candidate import Candidate
 from ndt_core.models.forms.rule_list import merged_leaves, merged_note, shown_values
 from ndt_core.models.model import Model
 from ndt_core.models.rule_tree import RuleTree, sides
 from ndt_core.models.words.phrases import gap_note, phrase_parts
 from ndt_core.models.words.regions import is_flag
 from ndt_core.numerals import number, percent
-from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tasks.class_rule import named_class
 from ndt_core.views.palette import ACCENT, CONTRAST, class_colours
 from ndt_core.wording import count
@@ -58,7 +58,7 @@ def _added_boxes(model: Model, which: int) -> dict[int, Box]:
     return found
 
 
-def _leaf_boxes(final: FinalModel) -> dict[int, Box]:
+def _leaf_boxes(final: Candidate) -> dict[int, Box]:
     """A box for each leaf of an ordinary tree, numbered as in the list of rules."""
     model, decision, (tree,) = final.model, final.model.decision, final.model.form.trees
     lowest, span, found = tree.values[tree.leaves].min(), np.ptp(tree.values[tree.leaves]) or 1, {}
@@ -83,7 +83,7 @@ def _leaf_boxes(final: FinalModel) -> dict[int, Box]:
     return found
 
 
-def boxes(final: FinalModel, which: int = 0) -> Box:
+def boxes(final: Candidate, which: int = 0) -> Box:
     """The root of the tree at place `which`, with all that hangs from it."""
     model, rules, abbreviate = final.model, final.model.form, final.model.words.abbreviate
     tree, values = rules.trees[which], _leaf_boxes(final) if rules.one_leaf_decides else _added_boxes(model, which)

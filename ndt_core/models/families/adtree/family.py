@@ -105,7 +105,7 @@ class ADTreeFamily(Family):
         options = self.options
         if self.widens and options.max_terms == SPARSE_TERMS:
             options = replace(options, max_terms=choose_max_terms(data, options))
-        searched = shortlisted(data) if self.edition else data
+        searched = shortlisted(data)
         trees = [boost(searched, loss, self.rounds, options) for loss in self._losses(data)]
         link: Link = "identity" if data.task.name == "regression" else "half_log_odds"
 

@@ -115,11 +115,11 @@ class BoostingFamily(Family):
     """Its epochs are its rounds."""
 
     def fit_path(self, data: TrainingData) -> Path:
-        model, rounds = _fit(shortlisted(data) if self.edition else data, MOST_ROUNDS)
+        model, rounds = _fit(shortlisted(data), MOST_ROUNDS)
         return replace(Path.of([model], [self.setting(data, 0, rounds)], data), epochs=(rounds,))
 
     def refit(self, data: TrainingData, step: int, epochs: int = 0) -> BoostedTrees:
-        return _fit(shortlisted(data) if self.edition else data, epochs)[0].trimmed()
+        return _fit(shortlisted(data), epochs)[0].trimmed()
 
     def setting(self, data: TrainingData, step: int, epochs: int = 0) -> str:
         return count(epochs, "round")

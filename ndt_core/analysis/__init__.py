@@ -1,0 +1,1 @@
+"""Conducts a whole analysis, from a request through a study and a decision to the result."""

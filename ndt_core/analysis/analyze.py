@@ -1,0 +1,180 @@
+"""A whole analysis in this process, with nothing stored."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ndt_core.analysis.conductor import Conductor
+from ndt_core.analysis.ledger import MemoryLedger
+from ndt_core.analysis.pool import lasting_pool
+from ndt_core.analysis.request import Request
+from ndt_core.analysis.result import Result
+from ndt_core.decision.choices import MARGIN, Choices
+from ndt_core.decision.deciding import check_choices
+from ndt_core.reading.reader import load_table, table_from_frame
+from ndt_core.study.problem import make_problem
+from ndt_core.study.settings import Settings
+from ndt_core.tables.encoding.preprocessing import SpectraMethod
+from ndt_core.tables.table import Table
+from ndt_core.training.trainer import EngineName
+
+
+def analyze_table(table: Table, settings: Settings, choices: Choices | None = None) -> Result:
+    """Return the result for a table that has been read already."""
+    settings.check()
+    problem = make_problem(table, settings)
+    ledger = MemoryLedger(table, problem, check_choices(problem, choices or Choices()))
+    with lasting_pool() as processes:
+        Conductor(ledger, processes).run()
+    assert ledger.result is not None
+    return ledger.result
+
+
+def analyze(
+    frame: pd.DataFrame | str | os.PathLike[str],
+    target: str,
+    *,
+    protocol: str = "standard",
+    depth: int | None = None,
+    repeats: int = 30,
+    seed: int = 0,
+    drop: Iterable[str] = (),
+    positive: Iterable[Any] = (),
+    cut: Iterable[float] = (),
+    drop_class: Iterable[Any] = (),
+    merge_class: Iterable[Any] = (),
+    group: str | None = None,
+    time: str | None = None,
+    metric: str | None = None,
+    engine: EngineName = "lanes",
+    sweep_only: bool = False,
+    all_rows: bool = False,
+    task: str = "auto",
+    spectra: SpectraMethod | None = None,
+    increasing: Iterable[str] = (),
+    decreasing: Iterable[str] = (),
+    towards: Any = None,
+    weight: str | None = None,
+    count: str | None = None,
+    margin: float = MARGIN,
+    event: Any = None,
+    gain: float | None = None,
+    cost: float | None = None,
+    capacity: float | None = None,
+    sensitivity: float | None = None,
+    size: int | None = None,
+    refit_all: bool = False,
+    questions: int | None = None,
+    policy: str | os.PathLike[str] | None = None,
+    edit: str | os.PathLike[str] | None = None,
+    by: Iterable[str] = (),
+) -> Result:
+    """Ask whether plain rules are enough to predict `target`.
+
+    The keywords are the flags of `tree-or-not run`. One that the command repeats takes a list or a single value.
+
+    Parameters
+    ----------
+    frame : pandas.DataFrame, str or path-like
+        The table, or a file to read with `read_table`'s defaults.
+    target : str
+        The column to predict.
+    protocol : {"standard", "paper"}, default="standard"
+        "paper" is the sweep as it was published.
+    depth : int, optional
+        The seed tree's depth. By default cross-validation suggests one.
+    repeats : int, default=30
+        How many splits of the rows are drawn.
+    seed : int, default=0
+        Seeds the splits and the training.
+    drop : list of str, default=()
+        Columns to leave out.
+    positive : list, default=()
+        Labels to set against all the others.
+    cut : list of float, default=()
+        Where to cut a numeric target into classes.
+    drop_class : list, default=()
+        Classes whose rows are left out.
+    merge_class : list, default=()
+        Classes to pool into one.
+    group : str, optional
+        A column whose equal values stay on one side of each split.
+    time : str, optional
+        A column by which models are tested on later rows than they learnt from.
+    metric : str, optional
+        "accuracy", "balanced_accuracy", "macro_f1" or "roc_auc" for classes, where the default follows their skew.
+        "r2", the default, or "d2_absolute_error" for a number.
+    engine : {"lanes", "torch"}, default="lanes"
+        What trains the networks.
+    sweep_only : bool, default=False
+        Fit only the seed tree and its smoothed form, and give no verdict.
+    all_rows : bool, default=False
+        Do not sample a large table.
+    task : {"auto", "classification", "regression"}, default="auto"
+        By default only a target that cannot be taken for classes is a regression.
+    spectra : {"snv", "derivative"}, optional
+        How to correct columns that are wavelengths.
+    increasing, decreasing : list of str, default=()
+        Numbers, dates or ordered levels. As one rises, the event's probability, or the predicted number, never falls,
+        or never rises. That holds for every possible row, in every model that the result offers.
+    towards : label, optional
+        The class whose probability those directions are for. By default it is `event`, or else the second of two.
+    weight : str, optional
+        A column that says how much each row matters, as a survey's does. It enters every fit, score and cut-off.
+    count : str, optional
+        A column of whole numbers. Each row stands for that many like rows, which a split may part.
+    margin : float, default=0.02
+        The smallest gain in score that is worth giving up plain rules for.
+    event : label, optional
+        The class to act on. Its cut-off comes from `gain` and `cost`, from `capacity` or from `sensitivity`.
+    gain, cost : float, optional
+        What each event that is reached earns, and what acting on one row costs.
+    capacity : float, optional
+        The largest share of the rows that can be acted on.
+    sensitivity : float, optional
+        The share of the events that must be caught.
+    size : int, optional
+        The most numbers that a final model may have. By default validation picks each size.
+    refit_all : bool, default=False
+        Fit the final models on all rows. They then have no held-out score of their own.
+    questions : int, optional
+        The most questions that a final model may ask. The model to take is then the best of at most so many.
+    policy : str or path-like, optional
+        Today's policy, as a rules file, or as its text if that has a line break. The answer says what the model to take
+        gains over it, and `Result.model("policy")` gives it.
+    edit : str or path-like, optional
+        An edited card in the same form, such as an exported `scorecard.rules`. `Result.model("edited")` gives it.
+    by : list of str, default=()
+        Columns for whose levels, or bands, the results are given too, whether or not the model reads them.
+
+    Returns
+    -------
+    Result
+        Its `summary` gives the verdict and the scores, and its `model` a model to take away.
+
+    Raises
+    ------
+    InputError
+        For bad input, with the cause and the remedy.
+
+    Examples
+    --------
+    >>> from ndt_core import analyze
+    >>> result = analyze("sample_data/gaussians.csv", "cloud", depth=3, repeats=4)
+    >>> result.summary()["verdict"]["answer"]
+    'probably_no'
+    """
+    request = Request.of(locals())
+    table = table_from_frame(frame) if isinstance(frame, pd.DataFrame) else load_table(frame)
+    return analyze_table(table, request.settings, request.choices)
+
+
+def warm_up() -> None:
+    """Compile the kernels, or load them from numba's cache, before anyone waits for them."""
+    values = np.random.default_rng(0).normal(size=(40, 3))
+    analyze(
+        pd.DataFrame(values).assign(kind=list("abcde") * 8, side=values.sum(axis=1) > 0), "side", depth=2, repeats=2
+    )

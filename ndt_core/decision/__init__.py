@@ -1,0 +1,1 @@
+"""From a study, its rows and the analyst's choices to the candidates and the model to take."""

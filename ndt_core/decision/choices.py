@@ -1,0 +1,100 @@
+"""What the analyst can choose about a run's models. None of it needs a new study."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+from ndt_core.decision.goal import Goal
+from ndt_core.errors import InputError
+from ndt_core.setting import setting
+
+MARGIN = 0.02
+_MOST_EDITS_TO_UNDO = 30
+
+
+def check_margin(margin: object) -> None:
+    if not isinstance(margin, Real) or not 0 < float(margin) < 1:
+        raise InputError(f"The margin is {margin}. Give a share between 0 and 1, such as 0.02 for 2 points.")
+
+
+def _is_unset_or_positive(value: object) -> bool:
+    return value is None or (isinstance(value, Integral) and int(value) >= 1)
+
+
+@dataclass(frozen=True)
+class Editing:
+    """How a page came to an edited card, so that each edit can be undone."""
+
+    step: int  # of the scorecard that the edits began with
+    earlier: tuple[str, ...] = ()  # the card's texts before each edit. A blank one stands for the unedited card
+    tries: int = 1  # the changes that were made, whether or not they were undone
+
+
+@dataclass(frozen=True)
+class Choices:
+    """All that shapes a decision besides the study and its rows. `policy` and `edit` hold a rules file's text."""
+
+    goal: Goal | None = None
+    size: int | None = setting(None, "The most numbers that a final model may have.")
+    refit_all: bool = setting(False, "Fit the final models on all rows, holding none out.")
+    questions: int | None = setting(None, "The most questions that a final model may ask.", metavar="N")
+    policy: str | None = setting(None, "Today's policy, as a rules file to compare with.", metavar="FILE")
+    edit: str | None = setting(None, "An edited card, as a rules file.", metavar="FILE")
+    editing: Editing | None = None
+    by: tuple[str, ...] = setting((), "Give the results for each level or band of this column.", metavar="COL")
+    margin: float = setting(MARGIN, "The smallest gain worth having; 0.02 is 2 points.")
+
+    @property
+    def for_fitting(self) -> "Choices":
+        """Only those choices that shape the fitted candidates."""
+        return Choices(goal=self.goal, size=self.size, refit_all=self.refit_all, questions=self.questions)
+
+    @property
+    def limits_length(self) -> bool:
+        return bool(self.size or self.questions)
+
+    def excess(self, size: int, questions: int) -> int:
+        """Return how far a model of this many numbers and questions is over what was asked for."""
+        excess = 0
+        if self.size:
+            excess += max(size - self.size, 0)
+        if self.questions:
+            excess += max(questions - self.questions, 0)
+        return excess
+
+    def changes_to_edit(self, text: str, step: int) -> dict[str, Any]:
+        """Return the fields that change when the scorecard of `step` is edited once more, to read as `text`."""
+        before = self.editing or Editing(step, tries=0)
+        earlier: tuple[str, ...] = ("",)
+        if self.edit:
+            earlier = (*before.earlier, self.edit)[-_MOST_EDITS_TO_UNDO:]
+        return {"edit": text, "editing": Editing(step, earlier, before.tries + 1)}
+
+    def changes_to_undo(self) -> dict[str, Any]:
+        """Return the fields that change when the last edit is taken back."""
+        if self.editing is None or not self.editing.earlier:
+            return {"edit": None}
+        *earlier, last = self.editing.earlier
+        return {"edit": last or None, "editing": replace(self.editing, earlier=tuple(earlier))}
+
+    def check(self) -> None:
+        """Refuse what is wrong whatever the table holds."""
+        check_margin(self.margin)
+        if self.goal:
+            self.goal.check()
+        if not _is_unset_or_positive(self.size):
+            raise InputError(
+                f"The size is {self.size}. Give the most numbers that the model may have, as a whole number such as 20."
+            )
+        if not _is_unset_or_positive(self.questions):
+            raise InputError(
+                f"The number of questions is {self.questions}. Give the most that the model may ask, as a whole number "
+                "such as 5."
+            )
+
+    def among(self, classes: tuple[str, ...]) -> "Choices":
+        """Return these choices, checked, with the goal's event spelt as it is among the target's classes."""
+        self.check()
+        if self.goal is None:
+            return self
+        return replace(self, goal=self.goal.among(classes))

@@ -1,0 +1,179 @@
+"""Makes a decision from a study, its rows and the analyst's choices."""
+
+from dataclasses import replace
+from itertools import chain
+
+from ndt_core.decision.acting import as_chosen, before_refitting, money_price
+from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.choices import Choices
+from ndt_core.decision.decision import Decision
+from ndt_core.decision.goal import Goal
+from ndt_core.decision.leaf_losses import leaf_losses
+from ndt_core.decision.own.columns import check_unambiguous
+from ndt_core.decision.own.edited import edited_candidate, read_edit
+from ndt_core.decision.own.policy import policy_candidate, read_policy
+from ndt_core.decision.recommending import at_margin, with_recommendation
+from ndt_core.decision.refitter import Refitter
+from ndt_core.decision.sizing import ByFamily, sized_by_goal, sized_by_score
+from ndt_core.decision.subgroups import group_columns, subgroups_of
+from ndt_core.errors import InputError
+from ndt_core.study.problem import Problem
+from ndt_core.study.study import Study
+
+
+def check_choices(problem: Problem, choices: Choices) -> Choices:
+    """Refuse choices that the analyst has just given, as far as that needs no study.
+
+    Returns them with the event spelt as the class is.
+    """
+    choices = _checked_but_for_rules(problem, choices)
+    if choices.policy:
+        check_unambiguous(problem, choices.policy)
+    if choices.edit:
+        check_unambiguous(problem, choices.edit)
+    if choices.policy:
+        read_policy(problem, choices.policy, choices.goal)
+    if choices.edit:
+        read_edit(problem, choices.edit)
+    return choices
+
+
+def _checked_but_for_rules(problem: Problem, choices: Choices) -> Choices:
+    choices = choices.among(problem.classes)
+    if problem.settings.sweep_only and (choices.policy or choices.edit):
+        raise InputError(
+            "A sweep alone has no model to take and no card, for a policy or an edit. Run every contender."
+        )
+    group_columns(problem, choices.by)
+    return choices
+
+
+def decide(study: Study, refitter: Refitter, choices: Choices, earlier: Decision | None = None) -> Decision:
+    """Return the candidates and the recommendation for these choices.
+
+    `earlier` is a decision on the same study, under any choices. Whatever still holds of it is kept and not fitted
+    again, which saves time, and leaves a stored run with its own models.
+    """
+    choices = _checked_but_for_rules(refitter.problem, choices)
+    if earlier is None:
+        earlier = _first_decision(study, refitter)
+
+    # First the fitted candidates, and which of them to take.
+    if choices.for_fitting == earlier.choices.for_fitting:
+        earlier = at_margin(study, earlier, choices.margin)
+        fitted = tuple(candidate for candidate in earlier.candidates if not candidate.is_own)
+        decision = replace(earlier, choices=choices, candidates=fitted)
+    else:
+        decision = _refitted_decision(study, refitter, choices, earlier)
+
+    # Then the analyst's own models, which are compared with those.
+    own = _own_candidates(study, refitter, decision, earlier)
+
+    # Last the results by group. Every candidate gets them, so that another margin needs no rows.
+    candidates = [_with_subgroups(refitter, candidate, choices) for candidate in (*decision.candidates, *own)]
+    return replace(decision, candidates=tuple(candidates))
+
+
+def _in_one_list(by_family: ByFamily) -> tuple[Candidate, ...]:
+    return tuple(chain.from_iterable(by_family.values()))
+
+
+def _sweep_candidates(study: Study, refitter: Refitter) -> ByFamily:
+    """Return the seed tree and its smoothed form. A sweep alone has no sizes to pick, and needs no tuning."""
+    board = study.board
+    # The first repetition's validation rows are among the fitted ones, so its gamma has seen no held-out row.
+    first = study.records[0]
+    step = first.validation_pick
+    seed_tree = refitter.refit(study.plan.family(board.seed_tree), 0)
+    smoothed = refitter.refit(study.plan.family(board.smoothed), step, first.best_epochs[step])
+    return {board.seed_tree: (seed_tree,), board.smoothed: (smoothed,)}
+
+
+def _first_decision(study: Study, refitter: Refitter) -> Decision:
+    """Return the decision for an analyst who has chosen nothing."""
+    board = study.board
+    if study.plan.settings.sweep_only:
+        by_family = _sweep_candidates(study, refitter)
+    else:
+        strongest = max(board.models, key=board.mean)
+        families = []
+        for name, contender in board.contenders.items():
+            # A contender that is not usually exported is kept too where it is the best of all.
+            if contender.exported or (name == strongest and not contender.frees):
+                families.append(study.plan.family(name))
+        by_family = sized_by_score(refitter, board, families)
+
+    fold = refitter.fold
+    decision = Decision(
+        choices=Choices(),
+        candidates=_in_one_list(by_family),
+        fitted_rows=len(fold.split.train),
+        held_out_rows=len(fold.split.test),
+        leaves=leaf_losses(fold, by_family[board.seed_tree][-1].model, by_family[board.smoothed][-1].model),
+    )
+    return with_recommendation(study, decision)
+
+
+def _sized_candidates(study: Study, refitter: Refitter, goal: Goal | None, earlier: Decision) -> ByFamily:
+    """Return the candidates at the sizes that suit the goal, fitted on three quarters of the rows."""
+    plan = study.plan
+    by_family = earlier.by_family
+    if earlier.choices.refit_all:
+        by_family = {name: (refitter.refit_like(plan.family(name), earlier.best(name)),) for name in by_family}
+
+    earlier_sizes_hold = goal is None and earlier.choices.goal is None and not earlier.choices.refit_all
+    # The repetitions of an outdated study scored other learners than today's, so its own models have to stay.
+    if earlier_sizes_hold or plan.settings.sweep_only or not plan.is_current:
+        return by_family
+    families = [plan.family(name) for name in by_family if not plan.contenders[name].trained]
+    if goal is None:
+        return by_family | sized_by_score(refitter, study.board, families)
+    return by_family | sized_by_goal(refitter, study.board, families, goal)
+
+
+def _refitted_decision(study: Study, refitter: Refitter, choices: Choices, earlier: Decision) -> Decision:
+    """Return the fitted candidates for another goal or length, or for all rows, with their recommendation."""
+    sized = _in_one_list(_sized_candidates(study, refitter, choices.goal, earlier))
+    decision = replace(earlier, choices=choices, candidates=sized)
+    price = money_price(refitter, study.board, decision)
+    chosen = [as_chosen(refitter, study.plan.family(candidate.name), candidate, choices) for candidate in sized]
+    return with_recommendation(study, replace(decision, candidates=tuple(chosen), money_price=price))
+
+
+def _own_candidates(study: Study, refitter: Refitter, decision: Decision, earlier: Decision) -> list[Candidate]:
+    """Return the edited card and today's policy, as far as the decision's choices hold any."""
+    choices = decision.choices
+    before = earlier.choices
+    same_policy = choices.for_fitting == before.for_fitting and choices.policy == before.policy
+    # An edited card is compared with the policy too, so it lasts only while that does.
+    same_edit = same_policy and choices.edit == before.edit and choices.editing == before.editing
+
+    policy = None
+    if same_policy:
+        policy = earlier.policy
+    elif choices.policy:
+        policy = policy_candidate(study, refitter, decision, choices.policy)
+
+    edited = None
+    if same_edit:
+        edited = earlier.edited
+    elif choices.edit:
+        edited = edited_candidate(refitter, decision, choices.edit, policy)
+    return [candidate for candidate in (edited, policy) if candidate is not None]
+
+
+def _with_subgroups(refitter: Refitter, candidate: Candidate, choices: Choices) -> Candidate:
+    """Return the candidate with its results for the columns in `choices.by`, and for no others."""
+    columns = group_columns(refitter.problem, choices.by)
+    has_seen_all_rows = candidate.is_own and candidate.score is None
+    if candidate.breaks or has_seen_all_rows:
+        columns = ()
+    if columns == tuple(breakdown.column for breakdown in candidate.subgroups):
+        return candidate
+    if not columns:
+        return replace(candidate, subgroups=())
+
+    judged = candidate
+    if not candidate.is_own:
+        judged = before_refitting(refitter, candidate, choices)
+    return replace(candidate, subgroups=subgroups_of(refitter, judged, columns))

@@ -1,0 +1,195 @@
+"""Fits the models that are drawn and exported, on three quarters of the rows."""
+
+import copy
+import operator
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ndt_core.arrays import Ints
+from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.tuning import CrossValidation, Lend
+from ndt_core.models.evaluation.target import target_reading
+from ndt_core.models.evaluation.training_summary import TrainingSummary, summarise_training
+from ndt_core.models.families.neural_tree import train_at
+from ndt_core.models.family import Family
+from ndt_core.models.forms.form import Form
+from ndt_core.models.model import Identity, Model
+from ndt_core.models.recipes import Gammas
+from ndt_core.models.registry import NDT
+from ndt_core.models.reversals import broken
+from ndt_core.parallel.threads import side_by_side, single_threaded
+from ndt_core.study.directing import direction_sentences
+from ndt_core.study.fold import Fold, make_fold
+from ndt_core.study.plan import Plan
+from ndt_core.study.problem import Problem
+from ndt_core.study.splits import Split, draw_split
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.estimate import of_rows
+from ndt_core.tasks.number_rule import fit_ranges
+
+_NO_ROWS = np.empty(0, np.intp)
+
+
+class Refitter:
+    """A run's rows, ready to fit candidates on.
+
+    The first repetition's test rows are *held out*. The candidates learn from its other rows, the *fitted* ones, and
+    their sizes are picked by cross-validation on those. Whatever has been fitted once is remembered.
+    """
+
+    def __init__(self, problem: Problem, plan: Plan, lend: Lend = operator.call) -> None:
+        self.problem = problem
+        self.plan = plan
+        self.cross_validation = CrossValidation(problem, plan, lend)
+        first = draw_split(problem, 0)
+        fitted = np.sort(np.concatenate([first.train, first.validation]))
+        self.fold = self._make_fold(Split(train=fitted, validation=_NO_ROWS, test=first.test))
+
+    def _make_fold(self, split: Split, encoder: Encoder | None = None) -> Fold:
+        return make_fold(self.problem, 0, split, self.plan.depth, self.plan.architectures, encoder)
+
+    def _with_fold(self, split: Split, encoder: Encoder | None = None) -> "Refitter":
+        other = copy.copy(self)  # It shares the cross-validation.
+        other.fold = self._make_fold(split, encoder)
+        return other
+
+    def on_all_rows(self) -> "Refitter":
+        """Return a refitter whose models learn from every row, and so have no held-out score of their own."""
+        split = Split(train=np.arange(len(self.problem.targets)), validation=_NO_ROWS, test=_NO_ROWS)
+        return self.fold.data.shared("on all rows", partial(self._with_fold, split))
+
+    def reading(self, encoder: Encoder) -> "Refitter":
+        """Return a refitter on the same rows, for a model that the analyst wrote and that reads these columns."""
+        return self._with_fold(self.fold.split, encoder)
+
+    def fold_for(self, split: Split) -> Fold:
+        """Return other rows, encoded as this refitter's are."""
+        return self._make_fold(split, self.fold.encoder)
+
+    @property
+    def held_out_groups(self) -> Ints | None:
+        """Each held-out row's group, if the rows come in groups and so are not independent."""
+        return of_rows(self.problem.groups, self.fold.split.test)
+
+    @single_threaded()
+    def fit_paths(self, families: Sequence[Family]) -> None:
+        """Fit every size of these families, so that `refit` is quick at any step.
+
+        A family that is trained is left out, as each of its steps is a long fit of its own.
+        """
+        for family in families:
+            if not family.trained:
+                family.kept_path(self.fold.data)
+
+    def prepare(self, families: Sequence[Family]) -> None:
+        """Fit and cross-validate these families on all cores."""
+        work = self.cross_validation.work_for(families)
+        work.insert(0, partial(self.fit_paths, families))
+        side_by_side(lambda piece: piece(), work)
+
+    def refit(self, family: Family, step: int, epochs: int = 0) -> Candidate:
+        """Return the family's model at one step of its path. A family that is trained stops after `epochs`."""
+        return self.fold.data.shared(("candidate", family, step, epochs), partial(self._fit, family, step, epochs))
+
+    def refit_like(self, family: Family, candidate: Candidate) -> Candidate:
+        """Return the model that this refitter's rows give at the size of a candidate that was fitted on others."""
+        if self.plan.is_current or family.trained:
+            return self.refit(family, candidate.step, candidate.epochs)
+        # The path may have had other steps when the study was made, so the size is looked up by its words.
+        settings = family.kept_path(self.fold.data).settings
+        step = min(candidate.step, len(settings) - 1)
+        if candidate.model.identity.setting in settings:
+            step = settings.index(candidate.model.identity.setting)
+        return replace(self.refit(family, step), step=candidate.step)
+
+    @single_threaded()
+    def _fit(self, family: Family, step: int, epochs: int) -> Candidate:
+        data = self.fold.data
+        form = family.refit(data, step, epochs)
+        rule = data.decision_rule
+        if rule.has_ranges and len(self.fold.test):
+            rule = self._with_validated_ranges(family, form, step)
+        identity = family.identity(family.setting(data, step, epochs))
+        candidate = replace(self.describe(form, rule, step, identity), epochs=epochs)
+
+        # A family that knows nothing of directions may still happen to obey them.
+        if not family.directed:
+            breaks = broken(form, candidate.model.words, self.problem.directions)
+            if breaks:
+                return replace(candidate, breaks=breaks)
+        guarantees = direction_sentences(self.problem.settings, self.problem.classes, candidate.model.encoder.by_name)
+        return replace(candidate, model=replace(candidate.model, remarks=tuple(guarantees)))
+
+    @single_threaded()
+    def smoothed(self, gammas: Gammas, epochs: int) -> Model:
+        """Return the seed tree smoothed to any steepness, to be looked at rather than exported."""
+        form = train_at(self.fold.data, gammas, epochs)
+        identity = NDT.identity(f"gamma {gammas[0]:g}")
+        return self.describe(form, self.fold.data.decision_rule, 0, identity).model
+
+    def _with_validated_ranges(self, family: Family, form: Form, step: int) -> DecisionRule:
+        """Return the rule with ranges from the residuals of the held-out rows and of the cross-validation."""
+        rows = [self.fold.split.test]
+        scores = [form.scores(self.fold.test.columns)]
+        if not self.plan.settings.sweep_only:
+            for path in self.cross_validation.paths(family):
+                rows.append(path.rows)
+                scores.append(path.scores[step])
+        all_rows = np.concatenate(rows)
+        return fit_ranges(
+            self.fold.data.decision_rule,
+            self.problem.targets[all_rows],
+            np.concatenate(scores),
+            len(np.unique(all_rows)),
+            of_rows(self.problem.weights, all_rows),
+        )
+
+    def with_ranges(self, form: Form, rule: DecisionRule) -> DecisionRule:
+        """Return the rule for a form that has had no cross-validation. Its ranges come from any held-out rows."""
+        if not rule.has_ranges:
+            return rule
+        sample = self.fold.test
+        if not len(sample):
+            sample = self.fold.data.train
+        return fit_ranges(rule, sample.targets, form.scores(sample.columns), len(sample), sample.importance)
+
+    def _training_summary(self, form: Form) -> TrainingSummary:
+        """Return what a model keeps of its training. The held-out rows, if any, give the scores that it promises."""
+        problem = self.problem
+        settings = problem.settings
+        target = target_reading(
+            problem.formats.get(settings.target),
+            problem.classes,
+            settings.cuts,
+            settings.drop_classes,
+            settings.merge_classes,
+            settings.positive,
+        )
+        summary = summarise_training(
+            form, self.fold.data, self.fold.test, target, problem.metric, settings.set_aside, self.held_out_groups
+        )
+        return replace(summary, weight=settings.weight, count=settings.count)
+
+    def describe(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> Candidate:
+        """Return a fitted form as a candidate, with its support and its scores on the held-out rows."""
+        encoder = self.fold.encoder.keeping(feature.column for feature in form.features)
+        model = Model(self.problem.settings.target, encoder, form, rule, self._training_summary(form), identity)
+        support = form.support(self.fold.data.train.columns, self.fold.data.tally)
+        held_out = self.fold.test
+        if not len(held_out):
+            return Candidate(model, step, support)
+
+        task = self.problem.task
+        scores = rule.bounded(form.scores(held_out.columns))
+        return Candidate(
+            model,
+            step,
+            support,
+            held_out=task.grade(held_out.targets, scores, held_out.importance),
+            diagnostics=task.diagnostics(held_out.targets, scores, held_out.importance),
+            calibration=rule.calibration(held_out.targets, scores, held_out.importance),
+        )

@@ -1,0 +1,108 @@
+"""Picks the sizes at which each family is kept as a candidate. No held-out row has a say."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median_low
+
+from ndt_core.arrays import Floats
+from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.goal import Goal
+from ndt_core.decision.refitter import Refitter
+from ndt_core.decision.worth import worth_by_step
+from ndt_core.models.family import Family
+from ndt_core.parallel.threads import side_by_side
+from ndt_core.study.scoreboard import Scoreboard
+
+ByFamily = dict[str, tuple[Candidate, ...]]  # under each contender's name, smallest first
+
+_WORTH_A_STEP = 0.001  # what a larger model must add to the score
+_STEPS_IN_THE_BEST_WORTH = 200  # For a goal, a larger model must add this part of the best model's worth.
+_SERVES = 0.95  # A model serves a goal if it has this share of the best model's worth.
+
+
+def _validated_candidate(refitter: Refitter, family: Family, step: int) -> Candidate:
+    """Return the family's model at one step, with how well that step ranks rows in cross-validation."""
+    paths = refitter.cross_validation.paths(family)
+    epochs = 0
+    if paths[0].epochs:
+        epochs = median_low(path.epochs[step] for path in paths)
+    ranking = float(refitter.cross_validation.mean_ranking(family)[step])
+    return replace(refitter.refit(family, step, epochs), ranking=ranking)
+
+
+def _improving_steps(merit: Floats, worthwhile: float) -> list[int]:
+    """Return the first step, and each later one whose merit beats that of the last one kept by `worthwhile`."""
+    steps = [0]
+    for step, value in enumerate(merit):
+        if value > merit[steps[-1]] + worthwhile:
+            steps.append(step)
+    return steps
+
+
+def _improving_candidates(
+    refitter: Refitter, board: Scoreboard, family: Family, merit: Floats, worthwhile: float
+) -> tuple[Candidate, ...]:
+    """Return the family's models at the steps that improve on `merit`, smallest first."""
+    steps = _improving_steps(merit, worthwhile)
+    best_step = steps[-1]
+    if family.trained:
+        steps = [best_step]
+    elif best_step > 0:
+        # Any smaller step that stands out in the repetitions is kept too, so that none is overlooked.
+        test_scores = board.path(family.name)[:best_step, 2]
+        steps = sorted({*steps, *_improving_steps(test_scores, _WORTH_A_STEP)})
+
+    # Going down from the best, a model is worth keeping only if it really is smaller than the last one kept.
+    kept = [_validated_candidate(refitter, family, best_step)]
+    for step in reversed(steps[:-1]):
+        candidate = _validated_candidate(refitter, family, step)
+        larger = kept[-1].model
+        if candidate.model.size < larger.size or candidate.model.questions < larger.questions:
+            kept.append(candidate)
+    return tuple(reversed(kept))
+
+
+def _merit_by_step(refitter: Refitter, family: Family) -> Floats:
+    """Judge each step by its score and its ranking together, which is steadier than a count of right answers."""
+    validation = refitter.cross_validation
+    return (validation.mean_metric(family) + validation.mean_ranking(family)) / 2
+
+
+def best_candidate(refitter: Refitter, family: Family) -> Candidate:
+    """Return the family's model at its best size, where there is no goal."""
+    steps = _improving_steps(_merit_by_step(refitter, family), _WORTH_A_STEP)
+    return _validated_candidate(refitter, family, steps[-1])
+
+
+def sized_by_score(refitter: Refitter, board: Scoreboard, families: Sequence[Family]) -> ByFamily:
+    """Return the candidates of these families where there is no goal."""
+    refitter.prepare(families)
+
+    def candidates_of(family: Family) -> tuple[Candidate, ...]:
+        return _improving_candidates(refitter, board, family, _merit_by_step(refitter, family), _WORTH_A_STEP)
+
+    candidates = side_by_side(candidates_of, families)
+    return {family.name: kept for family, kept in zip(families, candidates, strict=True)}
+
+
+def sized_by_goal(refitter: Refitter, board: Scoreboard, families: Sequence[Family], goal: Goal) -> ByFamily:
+    """Return the candidates of these families for a goal.
+
+    A model that gets the classes right may still be too coarse to act on, so its sizes are picked by their worth.
+    """
+    refitter.prepare(families)
+    paths = {family: worth_by_step(refitter, family, goal) for family in families}
+    has_directions = bool(refitter.problem.directions)
+    best_worth = max(path.worth.max() for family, path in paths.items() if family.directed == has_directions)
+    worthwhile = abs(best_worth) / _STEPS_IN_THE_BEST_WORTH
+
+    by_family = {}
+    for family, path in paths.items():
+        marked = []
+        for candidate in _improving_candidates(refitter, board, family, path.worth, worthwhile):
+            serves_goal = bool(best_worth <= 0 or path.worth[candidate.step] >= _SERVES * best_worth)
+            # A model that catches about as many events as any has no need of the rest of the capacity.
+            uses_capacity = serves_goal or bool(path.fills_capacity[candidate.step])
+            marked.append(replace(candidate, serves_goal=serves_goal, uses_capacity=uses_capacity))
+        by_family[family.name] = tuple(marked)
+    return by_family

@@ -1,0 +1,93 @@
+"""The verdict: the study's answer and the decision's recommendation, side by side and in words."""
+
+from dataclasses import dataclass
+
+from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.choices import MARGIN, Choices
+from ndt_core.decision.decision import Decision, Recommendation
+from ndt_core.decision.offers import Offer, offers, provisional_offers
+from ndt_core.decision.recommending import READABLE_QUESTIONS, recommend
+from ndt_core.decision.sentences import VerdictWriter, policy_sentence
+from ndt_core.models.family import Kind
+from ndt_core.study.answer import Answer, Judge, Price
+from ndt_core.study.scoreboard import Scoreboard
+from ndt_core.tasks.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Verdict:
+    answer: Answer
+    price: Price
+    remedy: Kind | None  # the kind of model that makes up for what plain rules lack
+    recommended: str  # see `Recommendation.contender`
+    take: Offer
+    readable: Offer | None
+    readable_cost: Estimate | None  # what `readable` scores below the best contender
+    headline: str
+    paragraphs: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.paragraphs)
+
+    @property
+    def take_can_be_read_aloud(self) -> bool:
+        return self.take.is_plain and self.take.questions <= READABLE_QUESTIONS
+
+
+def _verdict(
+    judge: Judge,
+    all_offers: list[Offer],
+    recommendation: Recommendation,
+    choices: Choices,
+    policy: Candidate | None = None,
+) -> Verdict:
+    board = judge.board
+    by_key = {offer.key: offer for offer in all_offers}
+    writer = VerdictWriter(judge, by_key, recommendation, choices)
+
+    remedy = None
+    remedy_name = judge.remedy_model(writer.take.name)
+    if remedy_name is not None:
+        remedy = board.contenders[remedy_name].kind
+
+    readable = None
+    readable_cost = None
+    if writer.readable is not None and writer.readable.step is not None:
+        readable = writer.readable
+        readable_cost = board.step_cost(readable.name, writer.readable.step, judge.best)
+
+    against_policy = ""
+    if policy is not None and recommendation.take in policy.gains:
+        against_policy = policy_sentence(policy.score, policy.gains[recommendation.take], board.plan.metric)
+
+    return Verdict(
+        answer=judge.answer,
+        price=judge.price,
+        remedy=remedy,
+        recommended=recommendation.contender,
+        take=writer.take,
+        readable=readable,
+        readable_cost=readable_cost,
+        headline=writer.headline(),
+        paragraphs=writer.paragraphs(readable_cost, against_policy),
+    )
+
+
+def verdict_on(board: Scoreboard, decision: Decision) -> Verdict | None:
+    """Return a finished run's verdict. A sweep alone has none: beating one tree does not show that rules fail."""
+    if board.plan.settings.sweep_only or decision.recommendation is None:
+        return None
+    judge = Judge(board, decision.choices.margin)
+    return _verdict(judge, offers(board, decision), decision.recommendation, decision.choices, decision.policy)
+
+
+def provisional_verdict(board: Scoreboard, margin: float = MARGIN) -> Verdict | None:
+    """Return the verdict on an unfinished run, whose model to take goes by the sizes in the repetitions so far."""
+    if not board.of_kind("baseline"):  # Only the sweep has been fitted.
+        return None
+    choices = Choices(margin=margin)
+    choices.check()
+    judge = Judge(board, margin)
+    stand_ins = provisional_offers(board)
+    return _verdict(judge, stand_ins, recommend(judge, stand_ins, choices), choices)

@@ -1,0 +1,97 @@
+"""What each size of a family is worth to the analyst's goal, by cross-validation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.decision import cutoffs
+from ndt_core.decision.consequences import earnings
+from ndt_core.decision.cutoffs import Ranked
+from ndt_core.decision.goal import Goal
+from ndt_core.decision.refitter import Refitter
+from ndt_core.models.family import Family
+from ndt_core.study.problem import Problem
+from ndt_core.tasks.class_metrics import roc_auc
+from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.estimate import of_rows
+
+
+class PathWorth(NamedTuple):
+    """For each step of a family's path, what its model is worth to a goal, and whether it fills any capacity."""
+
+    worth: Floats
+    fills_capacity: Mask
+
+
+def rank_rows(problem: Problem, rule: DecisionRule, rows: Ints, scores: Floats) -> Ranked:
+    """Return these rows' probabilities of the rule's event, beside whether each row is one."""
+    return Ranked(
+        probabilities=rule.probabilities(scores)[:, rule.event],
+        events=problem.targets[rows] == rule.event,
+        weights=of_rows(problem.weights, rows),
+    )
+
+
+def _worth(ranked: Ranked, goal: Goal) -> float:
+    """Return what acting on these rows achieves, in the goal's own terms."""
+    probabilities, events, weights = ranked
+    if goal.money:  # the profit for one row
+        acted = probabilities >= cutoffs.break_even(*goal.money)
+        return float(np.average(earnings(acted, events, *goal.money), weights=weights))
+    if goal.capacity is not None:  # the events that are caught within the capacity
+        acted = probabilities >= cutoffs.within_capacity(probabilities, goal.capacity, weights)
+        return float(np.average(events & acted, weights=weights))
+    if events.all() or not events.any():
+        return 0.0
+    if goal.sensitivity is not None:  # the precision at that sensitivity
+        acted = probabilities >= cutoffs.reaching_sensitivity(ranked, [], goal.sensitivity)
+        return float(np.average(events[acted], weights=of_rows(weights, acted)))
+    # With no cut-off, all that counts is how much better than chance the rows are ranked.
+    scores = np.column_stack([np.zeros_like(probabilities), probabilities])
+    return float(roc_auc(events.astype(np.intp), scores, weights)) - 0.5
+
+
+def _validation_rankings(refitter: Refitter, family: Family, event: str) -> list[list[Ranked]]:
+    """Rank the validation rows of each tuning split by the family's model at each step: `[step][split]`."""
+    problem = refitter.problem
+    validation = refitter.cross_validation
+    by_split = []
+    for split, path in zip(validation.splits.values(), validation.paths(family), strict=True):
+        rule = problem.task.decision_rule(problem.targets[split.train], of_rows(problem.weights, split.train))
+        rule = rule.acting(event)
+        by_split.append([rank_rows(problem, rule, path.rows, scores) for scores in path.scores])
+    return [list(rankings) for rankings in zip(*by_split, strict=True)]
+
+
+def _share_within_capacity(ranked: Ranked, capacity: float) -> float:
+    """Return the share of these rows that can be acted on. Rows that tie keep it below the capacity."""
+    cutoff = cutoffs.within_capacity(ranked.probabilities, capacity, ranked.weights)
+    return float(np.average(ranked.probabilities >= cutoff, weights=ranked.weights))
+
+
+def _fitted_shares(refitter: Refitter, family: Family, event: str, capacity: float) -> Floats:
+    """Return the share of the fitted rows that the family's model would act on, at each step of its path."""
+    fold = refitter.fold
+    rule = fold.data.decision_rule.acting(event)
+    scores_by_step = family.kept_path(fold.data).scores(fold.data.train.columns)
+    rankings = [rank_rows(refitter.problem, rule, fold.split.train, scores) for scores in scores_by_step]
+    return np.array([_share_within_capacity(ranked, capacity) for ranked in rankings])
+
+
+def worth_by_step(refitter: Refitter, family: Family, goal: Goal) -> PathWorth:
+    rankings = _validation_rankings(refitter, family, goal.event)
+    worth = np.empty(len(rankings))
+    for step, splits in enumerate(rankings):
+        worth[step] = np.mean([_worth(ranked, goal) for ranked in splits])
+    if goal.capacity is None:
+        return PathWorth(worth, np.ones(len(worth), bool))
+
+    # A band that just fits the capacity in cross-validation may be just too large for the final model, which then
+    # acts on far fewer rows. It catches fewer events in proportion.
+    fitted_shares = _fitted_shares(refitter, family, goal.event, goal.capacity)
+    for step, splits in enumerate(rankings):
+        validation_share = np.mean([_share_within_capacity(ranked, goal.capacity) for ranked in splits])
+        if fitted_shares[step] < cutoffs.ENOUGH_OF_THE_CAPACITY * validation_share:
+            worth[step] *= fitted_shares[step] / validation_share
+    return PathWorth(worth, fitted_shares >= cutoffs.ENOUGH_OF_THE_CAPACITY * goal.capacity)

@@ -1,0 +1,166 @@
+"""Today's schema of a stored model.
+
+It is written by hand, as a model's file may come from anywhere and its fields need limits. A test holds each class to
+the fields of the runtime type that it stores.
+"""
+
+import hashlib
+import json
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt
+
+from ndt_core.models.evaluation.training_summary import TrainingSummary
+from ndt_core.models.stored_forms import AnyStoredForm
+from ndt_core.stored import Schema
+from ndt_core.tables.column_format import Display, Notation
+from ndt_core.tables.encoding.features import Role
+from ndt_core.tasks.class_rule import ClassRule
+from ndt_core.tasks.number_rule import NumberRule
+
+Count = Annotated[int, Field(ge=0, le=10**12)]
+
+
+# The columns that a model reads, and the numbers that it takes from them.
+
+
+class StoredFormat(Schema):
+    typed_name: str = ""
+    gap_codes: tuple[str, ...] = ()
+    kept_markers: tuple[str, ...] = ()
+    decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
+    unit: str = ""
+    display: Display = "number"
+    hours_first: bool = False
+    century: Annotated[int, Field(ge=900, le=9999)] | None = None
+    notation: Notation = ""
+    codes: tuple[tuple[str, str], ...] = ()
+    listed_in: str = ""
+    item: str = ""
+    separators: str = ""
+
+
+class StoredInput(Schema):
+    name: str
+    kind: Literal["numeric", "categorical", "date"]
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    format: StoredFormat | None = None
+
+
+class StoredSpectra(Schema):
+    method: Literal["snv", "derivative"]
+    columns: tuple[str, ...]
+    wavelengths: tuple[float, ...]
+
+
+class StoredEncoder(Schema):
+    inputs: tuple[StoredInput, ...]
+    spectra: StoredSpectra | None = None
+
+
+class StoredFeature(Schema):
+    column: str
+    role: Role
+    fill: float = 0.0
+    levels: tuple[str, ...] = ()
+    other: float = 0.0
+    scores: tuple[float, ...] = ()
+    low: float | None = None
+    high: float | None = None
+
+
+# How scores become predictions.
+
+
+class StoredClassRule(Schema):
+    task: Literal["classification"]
+    classes: tuple[str, ...]
+    class_weights: tuple[float, ...]
+    event: NonNegativeInt | None = None
+    cutoff: float | None = None
+
+    def load(self) -> ClassRule:
+        return ClassRule(**self.model_dump(exclude={"task"}))
+
+
+class StoredNumberRule(Schema):
+    task: Literal["regression"]
+    edges: tuple[float, ...] = ()
+    below: tuple[float, ...]
+    above: tuple[float, ...]
+    never_negative: bool = False
+
+    def load(self) -> NumberRule:
+        return NumberRule(**self.model_dump(exclude={"task"}))
+
+
+# What a model keeps of its training, against which later rows are checked.
+
+
+class StoredTarget(Schema):
+    format: StoredFormat | None = None
+    cuts: tuple[float, ...] = ()
+    members: tuple[tuple[str, ...], ...] = ()
+    dropped: tuple[str, ...] = ()
+    rest: NonNegativeInt | None = None
+
+
+class StoredColumnSummary(Schema):
+    name: str
+    role: Literal["value", "date", "month", "weekday", "hour", "set"]
+    counts: tuple[Count, ...]
+    edges: tuple[float, ...] = ()
+    level_bins: tuple[NonNegativeInt, ...] = ()
+    low: float | None = None
+    high: float | None = None
+
+
+class StoredNodeSummary(Schema):
+    tally: tuple[Count, ...]
+    mean: float | None = None
+
+
+class StoredEstimate(Schema):
+    mean: float
+    low: float | None = None  # Both ends are None if there is no interval.
+    high: float | None = None
+
+
+class StoredTraining(Schema):
+    target: StoredTarget
+    metric: str
+    columns: tuple[StoredColumnSummary, ...]
+    nodes: tuple[tuple[StoredNodeSummary, ...], ...] = ()
+    promised: dict[str, StoredEstimate] = Field(default_factory=dict)
+    held_out_rows: Count = 0
+    case_twins: tuple[str, ...] = ()
+    changed_by_hand: bool = False
+    weight: str | None = None
+    count: str | None = None
+
+    @classmethod
+    def of(cls, training: TrainingSummary) -> Self:
+        fields = {name: getattr(training, name) for name in cls.model_fields}
+        fields["promised"] = {metric: estimate.as_json() for metric, estimate in training.promised.items()}
+        return super().of(fields)
+
+
+class StoredModel(Schema):
+    target: str
+    decision: Annotated[StoredClassRule | StoredNumberRule, Field(discriminator="task")]
+    encoder: StoredEncoder
+    features: tuple[StoredFeature, ...]
+    predictor: AnyStoredForm
+    training: StoredTraining | None = None
+    remarks: tuple[str, ...] = ()
+
+    def content(self) -> dict[str, Any]:
+        """Return the model as plain values, without the fields that are at their defaults."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+def checksum(content: dict[str, Any]) -> str:
+    """Return a hash of a model's content. It tells of a change by hand, and does not stop a forger."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,46 @@
+"""Reads the JSON that the store holds. Its migration has brought all of it to today's format."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from ndt_core.decision.decision import Decision
+from ndt_core.decision.recommending import with_recommendation
+from ndt_core.errors import InputError
+from ndt_core.stored import from_content, unknown_fields
+from ndt_core.study.differences import RowVariance
+from ndt_core.study.study import Study
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """What a job's last step leaves: the rest of the study, and the decision for an analyst who has chosen nothing."""
+
+    row_variance: RowVariance | None
+    decision: Decision
+
+
+def decode(kind: type[T], text: str) -> T:
+    return decode_content(kind, json.loads(text))
+
+
+def decode_content(kind: type[T], content: Any) -> T:
+    try:
+        return from_content(kind, content)
+    except ValidationError as error:
+        if unknown_fields(error):
+            message = "This run holds a part that this installation does not know. Upgrade tree-or-not."
+        else:
+            message = "This run is damaged in the store. Delete it, and launch it again."
+        raise InputError(message) from error
+
+
+def completed(study: Study, decision: Decision) -> Decision:
+    """Return a stored decision, with today's recommendation if it was stored without one."""
+    if decision.recommendation is None:
+        return with_recommendation(study, decision)
+    return decision

@@ -1,0 +1,163 @@
+"""A finished run as one file, for another installation: a zip of JSON and, if wanted, the table."""
+
+import io
+import json
+import re
+import zipfile
+import zlib
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from ndt_core import migrations
+from ndt_core.analysis.result import Result
+from ndt_core.decision.candidate import OWN_IDENTITIES, Candidate
+from ndt_core.errors import InputError
+from ndt_core.limits import limit
+from ndt_core.notices import texts_of
+from ndt_core.runs.codec import completed
+from ndt_core.stored import from_content, to_json, unknown_fields
+from ndt_core.study.problem import make_problem
+from ndt_core.study.study import Study
+from ndt_core.tables.storage import parse_table, stored_shape, table_bytes
+from ndt_core.tables.table import Table
+
+FORMAT = "tree-or-not run"
+_TABLE = "table.parquet"
+_DAMAGED = "This is not a run file, or it is damaged. Download it again from the run's Results page."
+_UNKNOWN = "This run file has a field that this installation does not know. Upgrade tree-or-not."
+# All the ways in which zipfile, json and the checks here report a file that is not what it should be.
+_SIGNS_OF_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+    AssertionError,
+)
+_CONTENDER_NAME = re.compile("[a-z][a-z0-9_]*")  # It goes into addresses and file names.
+_LONGEST_TEMPLATE = 2_000  # characters of a notice
+
+
+@dataclass(frozen=True, eq=False)
+class RunFile:
+    name: str
+    result: Result
+    parquet: bytes | None
+
+
+def write_run_file(name: str, result: Result, table: Table | None) -> bytes:
+    about = {"format": FORMAT, "version": migrations.RUN_VERSION, "name": name}
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("about.json", json.dumps(about))
+        archive.writestr("result.json", to_json(result))
+        if table is not None:
+            archive.writestr(_TABLE, table_bytes(table), zipfile.ZIP_STORED)
+    return out.getvalue()
+
+
+def _require(holds: bool, what: str) -> None:
+    if not holds:
+        raise ValueError(f"a run file must have {what}")
+
+
+def _check_study(study: Study) -> None:
+    plan = study.plan
+    indices = [record.index for record in study.records]
+    _require(bool(indices) and indices == list(range(plan.settings.repeats)), "every repetition")
+    _require(all(record.validation_pick >= 0 for record in study.records), "a gamma for each repetition")
+    _require(study.board.contenders == plan.contenders, "the scores of every contender")
+    for name, contender in plan.contenders.items():
+        is_named = name == contender.name and name not in OWN_IDENTITIES and bool(contender.in_a_sentence)
+        _require(is_named and bool(_CONTENDER_NAME.fullmatch(name)), "plain names for its contenders")
+
+    n_classes = len(plan.classes)
+    for outcomes in study.board.outcomes.values():
+        for outcome in outcomes:
+            _require(plan.metric in outcome.metrics, "the run's metric")
+            _require(not n_classes or np.shape(outcome.diagnostics) == (n_classes, n_classes), "confusion matrices")
+
+
+def _check_candidate(candidate: Candidate, result: Result) -> None:
+    plan = result.plan
+    form = candidate.model.form
+    _require(candidate.model.classes == plan.classes, "models of the run's classes")
+    _require(min(candidate.step, candidate.epochs) >= 0, "models at steps of their paths")
+    support_shapes = [np.shape(tree) for tree in candidate.support]
+    _require(support_shapes == [(nodes, plan.task.outputs) for nodes in form.node_counts], "counts for every rule")
+    if candidate.is_own:
+        _require(form.is_card, "cards for the analyst's own models")
+    else:
+        _require(candidate.name in plan.contenders, "models of its own contenders")
+        _require(result.decision.choices.refit_all or plan.metric in candidate.held_out, "held-out scores")
+
+
+def _check_table(parquet: bytes, study: Study) -> None:
+    rows, columns = stored_shape(parquet)
+    # A cell takes at least a byte in a file, so no table within the limits has more cells than a file has bytes.
+    if rows > limit("MAX_ROWS") or columns > limit("MAX_COLUMNS") or rows * columns > limit("MAX_FILE_MB") * 1e6:
+        raise InputError("This run's table is past this server's limits. Download the run without its rows.")
+    plan = study.plan
+    problem = make_problem(parse_table(parquet), plan.settings, plan.sample_rows, plan.classes)
+    _require(tuple(problem.cells) == plan.columns and problem.task == plan.task, "the table that was studied")
+
+
+def _whole_result(content: Any) -> Result:
+    """Return the result in a file, which may come from anywhere. Raises a `ValueError` if its parts do not fit."""
+    for record in content["study"]["records"]:
+        # These are packed, so a small file could otherwise unpack to any size.
+        _require(not record.get("by_row") and not record.get("lasting"), "no scores by row")
+    result = from_content(Result, content)
+    _check_study(result.study)
+    for candidate in result.decision.candidates:
+        _check_candidate(candidate, result)
+    needed = {result.board.seed_tree, result.board.smoothed}
+    _require(needed <= result.decision.by_family.keys(), "the seed tree and its smoothed form")
+    notices = (*result.source.notices, *result.plan.notices)
+    _require(all(len(notice.template) <= _LONGEST_TEMPLATE for notice in notices), "short notices")
+    try:
+        result.decision.choices.check()
+    except InputError as error:
+        raise ValueError("a run file must have choices that can be made") from error
+
+    # Whatever else is amiss shows when the result is put into words, for its owner and for a guest.
+    result = replace(result, decision=completed(result.study, result.decision))
+    json.dumps(result.summary(), allow_nan=False)
+    texts_of(result.without_cells().notices)
+    return result
+
+
+def _unpack(data: bytes) -> RunFile:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > limit("MAX_FILE_MB") * 1e6:
+            raise InputError(f"This file unpacks to over {limit('MAX_FILE_MB')} MB. Download the run without its rows.")
+        about = json.loads(archive.read("about.json"))
+        _require(about["format"] == FORMAT, "this format's name")
+        content = migrations.upgrade_run_file(json.loads(archive.read("result.json")), about["version"])
+        parquet = archive.read(_TABLE) if _TABLE in archive.namelist() else None
+    result = _whole_result(content)
+    if parquet is not None:
+        _check_table(parquet, result.study)
+    return RunFile(str(about["name"]), result, parquet)
+
+
+def read_run_file(data: bytes) -> RunFile:
+    """Return the run in a file of any release."""
+    try:
+        return _unpack(data)
+    except InputError:
+        raise
+    except migrations.TooNewError as error:
+        raise InputError(f"This run file {error}. Upgrade tree-or-not.") from error
+    except ValidationError as error:
+        raise InputError(_UNKNOWN if unknown_fields(error) else _DAMAGED) from error
+    except _SIGNS_OF_DAMAGE as error:
+        raise InputError(_DAMAGED) from error

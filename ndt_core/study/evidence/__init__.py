@@ -1,1 +1,0 @@
-"""From the repetitions' records to mean scores, intervals and tests."""

@@ -1,1 +1,0 @@
-"""One repetition: a split of the rows, the sweep, and every contender's scores."""

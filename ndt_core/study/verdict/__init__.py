@@ -1,1 +1,0 @@
-"""The answer, the price of plain rules, the remedy and the model to take."""
