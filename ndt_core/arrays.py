@@ -1,4 +1,4 @@
-"""Names for the array types that pass between layers."""
+"""Names for the array types that pass between layers, and a way to take many rows a block at a time."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,5 +14,9 @@ Targets = NDArray[Any]  # a class's number, or the target's own value, for each 
 
 
 def blocks(count: int, size: int = 32_768) -> Iterator[slice]:
-    """So many rows, a block at a time: that stays in the processor's cache, and bounds what a large file needs."""
-    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+    """Yield the slices that cover `count` rows, with at most `size` rows in each.
+
+    A block stays in the processor's cache, and bounds the memory that a large file needs.
+    """
+    for start in range(0, count, size):
+        yield slice(start, min(start + size, count))

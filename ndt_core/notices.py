@@ -10,16 +10,20 @@ from ndt_core.wording import count, listing, quote
 # The setting that a button can change.
 Remedy = Literal["transpose", "missing_in", "drop", "group", "metric", "weight", "count", "time"]
 
-_LONGEST = 2_000  # characters of a text that is taken as it is, which may come from a run file
-_FIELD = re.compile(r"([$#])([a-z_]+)(?:\[(or|raw|:?[0-9]{1,2})\])?")
-_PRIVATE = re.compile(r"<([^<|>]*)\|?([^<|>]*)>")
+# A raw text may come from a run file, so it is cut off after this many characters.
+_MAX_RAW_LENGTH = 2_000
+# A place in a template that is filled in, such as `$column`, `#rows` or `$names[:3]`.
+_PLACEHOLDER = re.compile(r"(?P<sign>[$#])(?P<name>[a-z_]+)(?:\[(?P<style>or|raw|:?[0-9]{1,2})\])?")
+# A part of a template that has one wording with the cells, and another or none without.
+_TWO_WORDINGS = re.compile(r"<(?P<with_cells>[^<|>]*)\|?(?P<without_cells>[^<|>]*)>")
 
 
 @dataclass(frozen=True)
 class Notice:
-    """The `template` holds our own words alone. The analyst's text is in `column`, `names` and `quoted`.
+    """One thing to tell the analyst, as a template and the values that fill it in.
 
-    `names` are those of columns or classes, which any reader may see. `quoted` are cells, which a guest may not.
+    The `template` holds the program's words alone. The analyst's text is in `column`, `names` and `quoted`. `names`
+    are those of columns or classes, which any reader may see. `quoted` are cells, which a guest may not see.
 
     | In the template | Becomes |
     |---|---|
@@ -29,8 +33,8 @@ class Notice:
     | `$blank_rows`, `#blank_rows` | That count with its noun, as in "1 blank row"; the bare number |
     | `<these words|those>` | These words with the cells, and those, if there are any, without |
 
-    >>> found = Notice("strays", "$column has $odd_cells<, such as $quoted>.", "age", {"odd_cells": 3}, ("n/a",))
-    >>> found.text, found.without_cells().text
+    >>> notice = Notice("strays", "$column has $odd_cells<, such as $quoted>.", "age", {"odd_cells": 3}, ("n/a",))
+    >>> notice.text, notice.without_cells().text
     ('"age" has 3 odd cells, such as "n/a".', '"age" has 3 odd cells.')
     """
 
@@ -44,38 +48,60 @@ class Notice:
 
     @classmethod
     def from_text(cls, text: str, without_cells: str) -> "Notice":
-        """A notice that an earlier release kept as a sentence."""
+        """Return a notice for a finished sentence, which is how an earlier release stored its notices."""
         return cls("text", "<$quoted[raw]|$names[raw]>", quoted=(text,), names=(without_cells,))
 
     @property
     def text(self) -> str:
-        return _FIELD.sub(self._filled, _PRIVATE.sub(r"\1", self.template))
+        """The notice in words, with any cells that it quotes."""
+        template = _TWO_WORDINGS.sub(r"\g<with_cells>", self.template)
+        return _PLACEHOLDER.sub(self._fill_placeholder, template)
 
     def without_cells(self) -> "Notice":
-        """The notice for someone who has no right to the rows. The cells are gone from it, not just from its words."""
-        return replace(self, template=_PRIVATE.sub(r"\2", self.template), quoted=())
+        """Return the notice for someone who has no right to the rows.
 
-    def _filled(self, found: re.Match[str]) -> str:
-        sign, name, style = found.groups("")
+        The cells are gone from its data, and not just from its words.
+        """
+        template = _TWO_WORDINGS.sub(r"\g<without_cells>", self.template)
+        return replace(self, template=template, quoted=())
+
+    def _fill_placeholder(self, placeholder: re.Match[str]) -> str:
+        """Return the words that take the place of one match of `_PLACEHOLDER`."""
+        name = placeholder["name"]
         if name in self.counts:
+            if placeholder["sign"] == "#":
+                return f"{self.counts[name]:,}"
             noun = name.removesuffix("s").replace("_", " ")
-            return f"{self.counts[name]:,}" if sign == "#" else count(self.counts[name], noun)
-        texts = {"column": (self.column or "",), "names": self.names, "quoted": self.quoted}[name]
-        if style == "raw":
-            return texts[0][:_LONGEST]
-        if style.isdecimal():
-            return quote(texts[int(style)])
-        return listing(texts, last="or") if style == "or" else listing(texts, int(style[1:] or 4))
+            return count(self.counts[name], noun)
+
+        texts_by_name = {"column": (self.column or "",), "names": self.names, "quoted": self.quoted}
+        return _format_texts(texts_by_name[name], placeholder["style"])
+
+
+def _format_texts(texts: tuple[str, ...], style: str | None) -> str:
+    """Return the analyst's texts in the `style` that a placeholder gives between its square brackets."""
+    if style is None:
+        return listing(texts)
+    if style == "raw":
+        return texts[0][:_MAX_RAW_LENGTH]
+    if style == "or":
+        return listing(texts, last="or")
+    if style.startswith(":"):
+        return listing(texts, most=int(style[1:]))
+    return quote(texts[int(style)])
 
 
 def texts_of(notices: Iterable[Notice]) -> list[str]:
+    """Return the words of each notice."""
     return [notice.text for notice in notices]
 
 
 def without_cells(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """Return the notices for someone who has no right to the rows."""
     return tuple(notice.without_cells() for notice in notices)
 
 
 def each_once(notices: Iterable[Notice]) -> tuple[Notice, ...]:
-    """Without those that would repeat another's words."""
-    return tuple({notice.text: notice for notice in notices}.values())
+    """Return the notices without any that would repeat another's words."""
+    by_text = {notice.text: notice for notice in notices}
+    return tuple(by_text.values())

@@ -1,7 +1,7 @@
 """One thing that the analyst can set. It is declared once, as a field of the dataclass that holds its value."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields
 from numbers import Integral
 from typing import Any, Literal, get_args, get_origin
 
@@ -10,77 +10,128 @@ from ndt_core.errors import InputError
 
 @dataclass(frozen=True)
 class Setting:
-    name: str  # of its field, here and in the store
-    keyword: str  # of `analyze` or `read_table`
-    flag: str  # of the commands. After a slash comes any flag that says no
-    label: str  # in a sentence
+    """All that the commands, the keywords and the pages need to know about one setting."""
+
+    name: str  # the name of its field, in the dataclass and in the store
+    keyword: str  # its keyword in `analyze` or `read_table`
+    flag: str  # its flag in the commands; after a slash comes any flag that says no
+    label: str  # what it is called in a sentence
     help: str
-    kind: type  # of one value
-    repeatable: bool
-    by_column: bool  # it holds a value, or several, for each of some columns
-    default: Any  # `MISSING` if there is none
+    kind: type  # the type of one value
+    repeatable: bool  # whether it holds a tuple of values
+    by_column: bool  # whether it holds a value, or several, for each of some columns
+    default: Any  # `dataclasses.MISSING` if there is none
     needs_new_run: bool
     choices: tuple[str, ...] = ()
     metavar: str | None = None
 
-    def typed(self, value: Any) -> Any:
-        """A keyword's value as the field holds it. A number is left as it is, for its own check to refuse."""
-        if self.by_column:
-            return {name: replace(self, by_column=False).typed(each) for name, each in (value or {}).items()}
+    def convert(self, value: Any) -> Any:
+        """Return a keyword's value in the form in which the field holds it."""
+        if not self.by_column:
+            return self._convert_entry(value)
+        entries = value or {}
+        return {column: self._convert_entry(entry) for column, entry in entries.items()}
+
+    def _convert_entry(self, value: Any) -> Any:
+        """Return the converted value of the whole setting, or of one column if the setting is by column."""
         if self.repeatable:
-            several = isinstance(value, Iterable) and not isinstance(value, str)
-            return () if value is None else tuple(map(self.kind, value if several else [value]))
-        if self.kind in (str, bool) and not (value is None and self.default is None):
+            if value is None:
+                return ()
+            if isinstance(value, Iterable) and not isinstance(value, str):
+                return tuple(self.kind(item) for item in value)
+            return (self.kind(value),)
+
+        if value is None and self.default is None:
+            return None
+        if self.kind in (str, bool):
             return self.kind(value)
-        return value.item() if getattr(value, "ndim", None) == 0 else value  # NumPy's scalars cannot be stored
+        # NumPy's scalars cannot be stored.
+        if getattr(value, "ndim", None) == 0:
+            return value.item()
+        # A number is not converted, so that its own check can refuse a wrong one.
+        return value
 
 
 def setting(default: Any, help: str, **more: Any) -> Any:
-    """A dataclass's field that is a `Setting`. `more` may give other fields. A `default` of `dict` is by column."""
+    """Return a dataclass field that declares a setting.
+
+    `more` gives any attribute of the `Setting` that should not be derived from the field's name and type. A setting
+    that is by column takes `dict` as its `default`.
+    """
     metadata = {"setting": {"help": help, **more}}
-    return (
-        field(default_factory=dict, metadata=metadata) if default is dict else field(default=default, metadata=metadata)
-    )
-
-
-def _one_value(annotation: Any) -> type:
-    """The type within `int | None` or `tuple[str, ...]`."""
-    if get_origin(annotation) is Literal:
-        return str
-    return _one_value(get_args(annotation)[0]) if get_args(annotation) else annotation
+    if default is dict:
+        return field(default_factory=dict, metadata=metadata)
+    return field(default=default, metadata=metadata)
 
 
 def settings_of(holder: Any, needs_new_run: bool = False) -> list[Setting]:
-    """Those that a dataclass declares."""
-    found = []
-    for each in (each for each in fields(holder) if "setting" in each.metadata):
-        declared, by_column = each.metadata["setting"], get_origin(each.type) is dict
-        value, keyword = get_args(each.type)[1] if by_column else each.type, declared.get("keyword", each.name)
-        names = {"keyword": keyword, "flag": "--" + keyword.replace("_", "-"), "label": each.name.replace("_", " ")}
-        types = {"kind": _one_value(value), "repeatable": get_origin(value) is tuple, "by_column": by_column}
-        found.append(
-            Setting(each.name, **(names | types | declared), default=each.default, needs_new_run=needs_new_run)
-        )
-    return found
+    """Return the settings that a dataclass declares, in the order of its fields."""
+    return [
+        _setting_from_field(holder_field, needs_new_run)
+        for holder_field in fields(holder)
+        if "setting" in holder_field.metadata
+    ]
+
+
+def _setting_from_field(holder_field: Field[Any], needs_new_run: bool) -> Setting:
+    """Return the setting that one field declares, with the rest derived from the field's name and type."""
+    declared = holder_field.metadata["setting"]
+    keyword = declared.get("keyword", holder_field.name)
+
+    annotation = holder_field.type
+    by_column = get_origin(annotation) is dict
+    if by_column:
+        annotation = get_args(annotation)[1]  # the type of the dictionary's values
+
+    derived = {
+        "keyword": keyword,
+        "flag": "--" + keyword.replace("_", "-"),
+        "label": holder_field.name.replace("_", " "),
+        "kind": _type_of_one_value(annotation),
+        "repeatable": get_origin(annotation) is tuple,
+        "by_column": by_column,
+    }
+    attributes = derived | declared
+    return Setting(name=holder_field.name, default=holder_field.default, needs_new_run=needs_new_run, **attributes)
+
+
+def _type_of_one_value(annotation: Any) -> type:
+    """Return the type within an annotation: `int` for `int | None`, and `str` for `tuple[str, ...]`."""
+    if get_origin(annotation) is Literal:
+        return str
+    arguments = get_args(annotation)
+    if arguments:
+        return _type_of_one_value(arguments[0])
+    return annotation
 
 
 def values_for(holder: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of a dataclass that these keywords set."""
-    return {each.name: each.typed(keywords[each.keyword]) for each in settings_of(holder)}
+    """Return the values that `keywords` give the settings of a dataclass, by the names of its fields."""
+    return {declared.name: declared.convert(keywords[declared.keyword]) for declared in settings_of(holder)}
 
 
 def changed(holder: Any) -> list[tuple[Setting, Any]]:
-    """The settings of this dataclass that are not at their defaults, each with its value."""
-    values = ((each, getattr(holder, each.name)) for each in settings_of(holder))
-    return [(each, value) for each, value in values if value != ({} if each.by_column else each.default)]
+    """Return the settings of a dataclass instance that are not at their defaults, each with its value."""
+    changes = []
+    for declared in settings_of(holder):
+        value = getattr(holder, declared.name)
+        default = {} if declared.by_column else declared.default
+        if value != default:
+            changes.append((declared, value))
+    return changes
 
 
 def check_choices(holder: Any) -> None:
-    for each in settings_of(holder):
-        if each.choices and (value := getattr(holder, each.name)) not in (*each.choices, each.default):
-            raise InputError(f'There is no {each.label} "{value}". Choose one of: {", ".join(each.choices)}.')
+    """Raise an `InputError` if a setting of a dataclass instance is neither one of its choices nor its default."""
+    for declared in settings_of(holder):
+        if not declared.choices:
+            continue
+        value = getattr(holder, declared.name)
+        if value not in (*declared.choices, declared.default):
+            raise InputError(f'There is no {declared.label} "{value}". Choose one of: {", ".join(declared.choices)}.')
 
 
 def check_range(what: str, value: object, low: int, high: int) -> None:
+    """Raise an `InputError` unless `value` is a whole number from `low` to `high`. `what` names it in the message."""
     if not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(f"The {what} is {value}. Give a whole number from {low} to {high:,}.")

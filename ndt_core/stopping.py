@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-# Those of the thread's own task, and of the tasks that it is a part of.
+# The stop flags of the thread's own task, and of the tasks that it is a part of. Any one of them stops the thread.
 flags = ContextVar[tuple[threading.Event, ...]]("flags", default=())
 
 
@@ -15,7 +15,7 @@ class Interrupted(BaseException):
 
 
 def stop_if_asked() -> None:
-    """Call it between the steps of anything long."""
+    """Raise `Interrupted` if one of the thread's stop flags is set. Long work calls this between its steps."""
     if any(flag.is_set() for flag in flags.get()):
         raise Interrupted
 
@@ -29,12 +29,14 @@ def ctrl_c_between_steps() -> Iterator[None]:
     """
     is_main_thread = threading.current_thread() is threading.main_thread()
     if not is_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield  # Ctrl-C does not reach this thread, or the program deals with it in its own way.
+        # Ctrl-C does not reach this thread, or the program deals with it in its own way.
+        yield
         return
 
     pressed = threading.Event()
 
     def note_press(*_: object) -> None:
+        # Python's own handler takes over again, so that a second press does not wait.
         signal.signal(signal.SIGINT, signal.default_int_handler)
         pressed.set()
 
