@@ -7,6 +7,6 @@ BLANKS = " \t\n\r\v\f\x85\u00a0\u2002\u2003\u2007\u2009\u202f\u3000\u200b\u200e\
 
 
 def clean_name(name: str) -> str:
-    """The name on one line, without the spaces around it."""
+    """Return the name on one line, without the spaces around it."""
     lines = unicodedata.normalize("NFC", name.strip(BLANKS)).splitlines()
     return " ".join(line.strip() for line in lines).replace("\u00a0", " ")

@@ -1,77 +1,114 @@
 """A glance at one column, for the column editor."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ndt_core.tables.table import Table, find_column
+from ndt_core.arrays import Floats, Ints
+from ndt_core.tables.column_format import Display
+from ndt_core.tables.table import Table, dates_to_numbers, find_column
 from ndt_core.wording import time_label
 
-_BARS = 12
+_MAX_BARS = 12
+_MAX_STEPS_SHOWN = 5
+_MAX_LEVELS_SHOWN = 3
+_MAX_LEVEL_LENGTH = 24
 
 
 def distribution(table: Table, name: str) -> list[int]:
-    """At most 12 bar heights: a histogram of numbers or dates, or the counts of the commonest levels."""
+    """Return at most 12 bar heights: a histogram of numbers or dates, or the counts of the commonest levels."""
     values = table.frame[find_column(table, name).name]
     if values.dtype == "category":
-        counts = np.sort(_level_counts(values))[::-1][:_BARS]
-        return counts[counts > 0].tolist()
-    cells = values.to_numpy()
-    if cells.dtype.kind == "M":
-        cells = (cells - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    low, high = np.fmin.reduce(cells), np.fmax.reduce(cells)
+        largest_counts = np.sort(_count_rows_of_levels(values))[::-1][:_MAX_BARS]
+        return largest_counts[largest_counts > 0].tolist()
+    return _histogram(dates_to_numbers(values.to_numpy(), np.timedelta64(1, "s")))
+
+
+def _histogram(cells: Floats) -> list[int]:
+    """Return the count of each distinct number if there are few, and else the counts in bins of equal width."""
+    low = np.fmin.reduce(cells)
+    high = np.fmax.reduce(cells)
     if np.isnan(low):
         return []
-    if len(np.unique(cells[:50])) <= _BARS + 1 and len(tally := pd.Series(cells).value_counts()) <= _BARS:
-        return tally.sort_index().tolist()
-    shares = np.arange(1, _BARS) / _BARS
+
+    # The first rows spare most measurements the counting. One of their distinct values may be NaN.
+    if len(np.unique(cells[:50])) <= _MAX_BARS + 1:
+        value_counts = pd.Series(cells).value_counts()
+        if len(value_counts) <= _MAX_BARS:
+            return value_counts.sort_index().tolist()
+
+    shares = np.arange(1, _MAX_BARS) / _MAX_BARS
     inner_edges = low * (1 - shares) + high * shares
-    # Eleven passes of comparing are several times quicker than `np.histogram`.
-    at_least = [np.count_nonzero(cells >= edge) for edge in (low, *inner_edges)]
-    return (-np.diff([*at_least, 0])).tolist()
+    # A pass of comparing for each edge is several times quicker than `np.histogram`.
+    counts_from_edge = [np.count_nonzero(cells >= edge) for edge in (low, *inner_edges)]
+    return (-np.diff([*counts_from_edge, 0])).tolist()
 
 
 def describe(table: Table, name: str) -> str:
-    """A few words: the range of numbers or dates, the steps of a scale, or the commonest levels."""
-    values = table.frame[find_column(table, name).name]
-    if find_column(table, name).missing == len(values):
+    """Return a few words on a column: the range of numbers or dates, the steps of a scale, or the commonest levels."""
+    column = find_column(table, name)
+    values = table.frame[column.name]
+    if column.missing == len(values):
         return "no values"
     if values.dtype != "category":
-        cells = values.to_numpy()
-        display = find_column(table, name).format.display
-        show: Any = (
-            _day
-            if cells.dtype.kind == "M"
-            else _number
-            if display == "number"
-            else partial(time_label, display=display)
-        )
-        return " to ".join(dict.fromkeys([show(np.fmin.reduce(cells)), show(np.fmax.reduce(cells))]))
-    counts = _level_counts(values)
+        return _describe_range(values.to_numpy(), column.format.display)
     if values.cat.ordered:
-        steps = [_short(level) for level in values.cat.categories[counts > 0]]
-        return " < ".join(steps if len(steps) <= 5 else [*steps[:2], "…", *steps[-2:]])
-    top = [values.cat.categories[index] for index in np.argsort(-counts, kind="stable")[:3] if counts[index]]
-    rest = np.count_nonzero(counts) - len(top)
-    shown = ", ".join(map(_short, top))
-    return f"{shown} and {rest:,} more" if rest else shown
+        return _describe_scale(values)
+    return _describe_commonest_levels(values)
 
 
-def _short(level: str) -> str:
-    return level if len(level) <= 24 else f"{level[:23]}…"
+def _describe_range(cells: np.ndarray, display: Display) -> str:
+    """Return the lowest and the highest of some numbers or dates, or one of them if they read the same."""
+    lowest = _format_cell(np.fmin.reduce(cells), display)
+    highest = _format_cell(np.fmax.reduce(cells), display)
+    if lowest == highest:
+        return lowest
+    return f"{lowest} to {highest}"
 
 
-def _level_counts(values: pd.Series) -> np.ndarray:
-    return np.bincount(values.array.codes + np.intp(1), minlength=len(values.cat.categories) + 1)[1:]
+def _describe_scale(values: pd.Series) -> str:
+    """Return the levels that occur in an ordered category, lowest first, without the middle of a long scale."""
+    occurs = _count_rows_of_levels(values) > 0
+    steps = [_shorten_level(level) for level in values.cat.categories[occurs]]
+    if len(steps) > _MAX_STEPS_SHOWN:
+        steps = [*steps[:2], "…", *steps[-2:]]
+    return " < ".join(steps)
 
 
-def _number(value: float) -> str:
-    if 1000 <= abs(value) < 1e15:
-        return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"  # years take no comma
-    return f"{value:.4g}"
+def _describe_commonest_levels(values: pd.Series) -> str:
+    """Return the commonest levels of a category, and how many more occur."""
+    counts = _count_rows_of_levels(values)
+    commonest_codes = np.argsort(-counts, kind="stable")[:_MAX_LEVELS_SHOWN]
+    levels = [values.cat.categories[code] for code in commonest_codes if counts[code]]
+    shown = ", ".join(_shorten_level(level) for level in levels)
+    n_more = np.count_nonzero(counts) - len(levels)
+    if n_more:
+        return f"{shown} and {n_more:,} more"
+    return shown
 
 
-def _day(moment: Any) -> str:
-    return str(moment.astype("datetime64[D]"))
+def _count_rows_of_levels(values: pd.Series) -> Ints:
+    """Return the number of rows of each level of a category."""
+    # The code of a gap is -1. Adding 1 gives the gaps a first bin of their own, and needs no mask.
+    counts = np.bincount(values.array.codes + np.intp(1), minlength=len(values.cat.categories) + 1)
+    return counts[1:]
+
+
+def _shorten_level(level: str) -> str:
+    if len(level) <= _MAX_LEVEL_LENGTH:
+        return level
+    return f"{level[: _MAX_LEVEL_LENGTH - 1]}…"
+
+
+def _format_cell(cell: Any, display: Display) -> str:
+    """Return a date as its day, a time as a clock shows it, and a number whole or to four digits."""
+    if isinstance(cell, np.datetime64):
+        return str(cell.astype("datetime64[D]"))
+    if display != "number":
+        return time_label(cell, display)
+    if 1000 <= abs(cell) < 10_000:
+        return f"{cell:.0f}"  # years take no comma
+    if 10_000 <= abs(cell) < 1e15:
+        return f"{cell:,.0f}"
+    return f"{cell:.4g}"

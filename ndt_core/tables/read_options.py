@@ -35,32 +35,40 @@ class ReadOptions:
 
 
 def check_options(options: ReadOptions) -> None:
-    """Refuses a value that no file could be read with."""
+    """Raise an `InputError` for an option with which no file could be read."""
     if options.decimal not in (None, ".", ","):
         raise InputError(f"{quote(str(options.decimal))} cannot be the decimal mark. Set a point or a comma.")
     if options.skip_lines is not None and options.skip_lines < 0:
         raise InputError(f"The lines to skip cannot be {options.skip_lines}. Set 0 or more.")
     if options.century is not None and not 1000 <= options.century <= 2900:
         raise InputError(f"A century cannot start in {options.century}. Set a year of four digits, such as 1900.")
+    known_kinds = get_args(Kind)
     for name, kind in options.kinds.items():
-        if kind not in get_args(Kind):
+        if kind not in known_kinds:
             raise InputError(
                 f"Column {quote(name)} cannot have the kind {quote(str(kind))}. "
-                f"Choose {listing(get_args(Kind), most=7, last='or')}."
+                f"Choose {listing(known_kinds, most=len(known_kinds), last='or')}."
             )
 
 
 def for_columns(options: ReadOptions, names: Sequence[str]) -> ReadOptions:
-    """The options with each column called as the table calls it, or an error for one that the table lacks."""
-    known = set(names)
-    renamed: dict[str, Any] = {}
-    for option, what in {"kinds": "the kind", "order": "the order", "missing_in": "the gap codes"}.items():
-        renamed[option] = {}
-        for given, value in getattr(options, option).items():
-            name = given if given in known else clean_name(str(given))
-            if name not in known:
-                raise InputError(
-                    f"There is no column {quote(name)} to set {what} of. {suggest(name, names, 'columns')}"
-                )
-            renamed[option][name] = value
-    return replace(options, **renamed)
+    """Return the options with each column spelt as in `names`, or raise an `InputError` for one that is not there."""
+    return replace(
+        options,
+        kinds=_match_columns(options.kinds, names, what="the kind"),
+        order=_match_columns(options.order, names, what="the order"),
+        missing_in=_match_columns(options.missing_in, names, what="the gap codes"),
+    )
+
+
+def _match_columns(by_column: dict[str, Any], names: Sequence[str], what: str) -> dict[str, Any]:
+    """Return one option's values with each column spelt as in `names`. `what` names the option in an error."""
+    known_names = set(names)
+    matched = {}
+    for name, value in by_column.items():
+        if name not in known_names:
+            name = clean_name(str(name))
+        if name not in known_names:
+            raise InputError(f"There is no column {quote(name)} to set {what} of. {suggest(name, names, 'columns')}")
+        matched[name] = value
+    return matched

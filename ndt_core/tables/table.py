@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from ndt_core.errors import InputError
@@ -18,20 +19,22 @@ class Column:
 
     name: str
     kind: Kind
-    missing: int
+    missing: int  # the number of its gaps
     reason: str = ""  # why it is left out, where it is
     format: ColumnFormat = field(default_factory=ColumnFormat, compare=False)  # a sheet and its CSV differ only here
 
     @property
     def used(self) -> bool:
+        """Whether the column is of a kind that can be a feature."""
         return self.kind in USABLE_KINDS
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Each column of `frame` is float64, datetime64[us] or a category of strings, by its kind.
+    """The typed cells of a table, with what is known of its columns and of how it was read.
 
-    Columns that are left out take whichever of the three fits their cells. The index counts from 0.
+    Each column of `frame` is float64, datetime64[us] or a category of strings, by its kind. Columns that are left out
+    take whichever of the three fits their cells. The index counts from 0.
     """
 
     frame: pd.DataFrame
@@ -42,9 +45,16 @@ class Table:
 
 
 def find_column(table: Table, name: str) -> Column:
-    """The column of that name, or an error that suggests the nearest names."""
+    """Return the column called `name`, or raise an `InputError` that suggests the nearest names."""
     names = table.frame.columns
     for spelling in (name, clean_name(str(name))):
         if spelling in names:
             return table.columns[names.get_loc(spelling)]
     raise InputError(f"There is no column {quote(str(name))}. {suggest(str(name), names, 'columns')}")
+
+
+def dates_to_numbers(cells: np.ndarray, unit: np.timedelta64) -> np.ndarray:
+    """Return dates as the time since 1970 in `unit`, with NaN for a gap. Other cells are returned as they are."""
+    if cells.dtype.kind != "M":
+        return cells
+    return (cells - np.datetime64(0, "s")) / unit

@@ -1,54 +1,111 @@
-"""Measures how well the target can be told from nothing but which cells are gaps."""
+"""Finds whether the target can be told from nothing but which cells are gaps.
+
+This catches gaps that give the target away together, though those of no single column do. A naive Bayes classifier
+predicts each sampled row's class from its gaps, and its balanced accuracy is compared with that of guessing.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.tables.audit.leaks import balanced_sample, gaps_of, plain_cells, sample_size
+from ndt_core.notices import Notice
+from ndt_core.tables.audit.sampling import find_gaps, numeric_cells, sample_classes
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.classes import Labels
+from ndt_core.tables.target.values import NumericTarget
 
-_SHARE_OF_THE_WAY = 0.4  # from chance to a perfect score: 70% for two classes
+# The score must be large: this share of the way from chance to a perfect score, which is 70% for two classes.
+_MIN_SHARE_OF_THE_WAY = 0.4
+# It must also be no accident of a small table. A normal variable lies this far above its mean once in 4,300 draws.
+_MIN_STANDARD_ERRORS = 3.5
+_MAX_COLUMNS_NAMED = 3
 
 
 @dataclass(frozen=True)
 class GapPattern:
+    """How well the gaps of some columns predict the class."""
+
     score: float  # balanced accuracy
-    chance: float
-    columns: tuple[str, ...]  # those with gaps, the most telling first
+    chance: float  # the balanced accuracy of guessing
+    columns: tuple[str, ...]  # the columns with gaps, the most telling first
 
 
-def telling_gaps(table: Table, labels: Labels, names: list[str]) -> GapPattern | None:
-    """The pattern of gaps over the columns named, if it predicts the class far better than chance does."""
+def gap_pattern_notices(table: Table, target: Labels | NumericTarget, names: list[str]) -> list[Notice]:
+    """Return a warning if the gaps in the columns named predict the class, or the half that a number lies in."""
+    if isinstance(target, Labels):
+        pattern = _find_gap_pattern(table, target, names)
+        predicted = "the target"
+    else:
+        pattern = _find_gap_pattern(table, _split_at_median(target), names)
+        predicted = "a high or low target"
+    if pattern is None:
+        return []
+    template = (
+        f"Which cells are gaps is enough to predict {predicted} ({pattern.score:.0%} balanced accuracy, where chance "
+        f"gives {pattern.chance:.0%}), above all in $names. A model will learn how the table was filled in, and will "
+        "fail on rows whose gaps arise in another way."
+    )
+    return [Notice("gap pattern", template, names=pattern.columns[:_MAX_COLUMNS_NAMED], remedy="drop")]
+
+
+def _split_at_median(target: NumericTarget) -> Labels:
+    """Return two classes, the rows below and above the median, with ties on the side that leaves neither empty."""
+    median = np.nanmedian(target.values)
+    is_high = target.values > median
+    if not is_high.any():
+        is_high = target.values >= median
+    return Labels(np.where(np.isnan(target.values), -1, is_high), ("low", "high"))
+
+
+def _find_gap_pattern(table: Table, labels: Labels, names: list[str]) -> GapPattern | None:
+    """Return the pattern of gaps over the columns named, if it predicts the class far better than chance does."""
     names = [name for name in names if 0 < find_column(table, name).missing < len(table.frame)]
     if not names:
         return None
-    rows = balanced_sample(labels, sample_size(len(names)))
-    classes = np.unique(labels.codes[rows], return_inverse=True)[1]
-    if not classes.any():
+    sample = sample_classes(labels, len(names))
+    n_classes = len(sample.class_codes)
+    if n_classes < 2:
         return None
-    gaps = np.column_stack([gaps_of(plain_cells(table.frame[name])[rows]) for name in names])
-    sizes = np.bincount(classes)
-    counts = np.array([gaps[classes == each].sum(axis=0) for each in range(len(sizes))])
-    right = _guess_from_other_rows(gaps, classes, counts, sizes) == classes
-    score, chance = float(np.mean(np.bincount(classes, right) / sizes)), 1 / len(sizes)
-    standard_error = np.sqrt(chance * (1 - chance) * np.sum(1 / sizes)) / len(sizes)
-    if score - chance < max(_SHARE_OF_THE_WAY * (1 - chance), 3.5 * standard_error):
+
+    y = sample.y
+    is_gap = np.column_stack([find_gaps(numeric_cells(table.frame[name])[sample.rows]) for name in names])
+    class_sizes = np.bincount(y)
+    gap_counts = np.array([is_gap[y == code].sum(axis=0) for code in range(n_classes)])  # [class, column]
+
+    is_right = _predict_leaving_one_out(is_gap, y, gap_counts, class_sizes) == y
+    recalls = np.bincount(y, weights=is_right) / class_sizes
+    score = float(np.mean(recalls))
+
+    # Under guessing, the recall of a class of n rows has the variance chance * (1 - chance) / n.
+    chance = 1 / n_classes
+    standard_error = np.sqrt(chance * (1 - chance) * np.sum(1 / class_sizes)) / n_classes
+    if score - chance < max(_MIN_SHARE_OF_THE_WAY * (1 - chance), _MIN_STANDARD_ERRORS * standard_error):
         return None
-    spread = np.ptp(counts / sizes[:, None], axis=0)
-    return GapPattern(score, chance, tuple(names[place] for place in np.argsort(-spread, kind="stable")))
+
+    # A column is the more telling, the more its rate of gaps differs between the classes.
+    rate_ranges = np.ptp(gap_counts / class_sizes[:, None], axis=0)
+    most_telling_first = np.argsort(-rate_ranges, kind="stable")
+    return GapPattern(score, chance, columns=tuple(names[index] for index in most_telling_first))
 
 
-def _guess_from_other_rows(gaps: Mask, classes: Ints, counts: Ints, sizes: Ints) -> Ints:
-    """Naive Bayes on the gap flags, with equal class shares and each row left out of its own class's counts."""
-    overall = (gaps.sum(axis=0) + 0.5) / (len(gaps) + 1)
+def _predict_leaving_one_out(is_gap: Mask, y: Ints, gap_counts: Ints, class_sizes: Ints) -> Ints:
+    """Return each row's class as Bernoulli naive Bayes predicts it from `is_gap[row, column]`, with equal priors.
 
-    def rates(hits: np.ndarray, rows: np.ndarray) -> Floats:
-        return (hits + overall) / (rows[:, None] + 1)
+    With `p[k, c]` the rate of gaps in column c within class k, a row's log likelihood under class k is the sum over the
+    columns of `log(p[k, c])` where it has a gap, and of `log(1 - p[k, c])` where it has none.
+    """
+    overall_rates = (is_gap.sum(axis=0) + 0.5) / (len(is_gap) + 1)
 
-    usual = rates(counts, sizes)
-    scores = gaps @ np.log(usual).T + ~gaps @ np.log1p(-usual).T
-    own = rates(counts[classes] - gaps, sizes[classes] - 1)
-    scores[np.arange(len(classes)), classes] = np.log(np.where(gaps, own, 1 - own)).sum(axis=1)
-    return scores.argmax(axis=1)
+    def estimate_rates(n_gaps: Ints, n_rows: Ints) -> Floats:
+        # One further row at the overall rate keeps every rate away from 0 and 1.
+        return (n_gaps + overall_rates) / (n_rows[:, None] + 1)
+
+    rates = estimate_rates(gap_counts, class_sizes)  # [class, column]
+    log_likelihoods = is_gap @ np.log(rates).T + ~is_gap @ np.log1p(-rates).T  # [row, class]
+
+    # For a row's own class, the rates are estimated again without that row.
+    left_out_rates = estimate_rates(gap_counts[y] - is_gap, class_sizes[y] - 1)  # [row, column]
+    probabilities = np.where(is_gap, left_out_rates, 1 - left_out_rates)
+    log_likelihoods[np.arange(len(y)), y] = np.log(probabilities).sum(axis=1)
+    return log_likelihoods.argmax(axis=1)

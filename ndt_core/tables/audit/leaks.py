@@ -1,24 +1,47 @@
-"""Finds columns that give the target away: by their values, by their gaps, or for some classes only."""
+"""Finds columns that give the target away: by their values, by their gaps, or for some classes only.
+
+Each column is scored alone, on a sample of the rows, as `column_scores.py` describes. It is a leak if the score is
+close to perfect, which an honest feature seldom is.
+"""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.notices import Notice
+from ndt_core.tables.audit.column_scores import (
+    bin_by_quantile,
+    bin_for_classes,
+    leave_one_out_balanced_accuracy,
+    leave_one_out_r2,
+    share_at_or_below,
+)
+from ndt_core.tables.audit.sampling import find_gaps, numeric_cells, sample_classes, sample_rows
 from ndt_core.tables.table import Table
 from ndt_core.tables.target.classes import Labels
 from ndt_core.tables.target.values import NumericTarget
 
-_LEAK_SCORE = 0.97
-_GAP_LEAK_SCORE = 0.9
-_GAP_LEAK_SHARE = 0.6  # of the variance of a target's ranks, of which two bins can explain 75% at most
-_SAMPLE_CELLS = 3_000_000
-_FEW_ROWS = 20
+# A column's values leak from this balanced accuracy, or this R² of the target's ranks. A strong feature stays below
+# it: two normal classes reach it only if their means lie 3.8 standard deviations apart.
+_VALUE_LEAK_SCORE = 0.97
+# A column's gaps leak from this balanced accuracy, when all that is known of a cell is whether it is a gap.
+_GAP_LEAK_ACCURACY = 0.9
+# The same as an R². It is lower because two bins can explain at most 75% of the variance of ranks.
+_GAP_LEAK_R2 = 0.6
 
-# A column tells some classes apart if it puts this share of each on one side, and they hold this share of all rows.
-_PURITY, _COVERAGE = 0.995, 0.65
+# A column tells some classes apart if one test on it puts `_PURITY` of each on one side, and those classes hold
+# `_COVERAGE` of all rows.
+_PURITY = 0.995
+_COVERAGE = 0.65
+
+# A sample, a class or one side of a test says too little with fewer rows than this. A class or a side must also hold
+# this share of the table.
+_MIN_ROWS = 20
+_MIN_SHARE = 0.05
+
+_MAX_SEPARATE_NOTICES = 3  # more leaks than this share one notice
 
 
 @dataclass(frozen=True)
@@ -26,139 +49,203 @@ class Leak:
     """A column that predicts the target almost alone."""
 
     column: str
-    by_gaps: bool
+    by_gaps: bool  # whether it is the gaps that give the target away, and not the values
     score: float  # balanced accuracy, or for a numeric target the share of its ranks' variance
     classes: tuple[str, ...] = ()  # the classes that it tells apart, if not all
 
 
-def plain_cells(values: pd.Series) -> np.ndarray:
-    """Floats for numbers and dates, with NaN for a gap; level numbers for labels, with -1."""
-    if values.dtype == "category":
-        return values.cat.codes.to_numpy()
-    cells = values.to_numpy()
-    return (cells - np.datetime64(0, "s")) / np.timedelta64(1, "s") if cells.dtype.kind == "M" else cells
-
-
 def find_leaks(table: Table, target: Labels | NumericTarget, names: list[str]) -> list[Leak]:
-    """The leaks among the columns named, strongest first."""
-    size = sample_size(len(names))
-    if isinstance(target, NumericTarget):
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(target.values)))[:size]
-        ranks = pd.Series(target.values[rows]).rank().to_numpy()
-        if len(rows) < _FEW_ROWS or not ranks.std():
-            return []
-        leaks = [_numeric_leak(name, plain_cells(table.frame[name])[rows], ranks) for name in names]
+    """Return the leaks among the columns named, strongest first."""
+    if isinstance(target, Labels):
+        leaks = _find_class_leaks(table, target, names)
     else:
-        rows = balanced_sample(target, size)
-        present, classes = np.unique(target.codes[rows], return_inverse=True)
-        if len(rows) < _FEW_ROWS or not classes.any():
-            return []
-        counts = list(target.counts.items())
-        sizes = dict(counts[code] for code in present)
-        leaks = [_class_leak(name, plain_cells(table.frame[name])[rows], classes, sizes) for name in names]
-    return sorted(filter(None, leaks), key=lambda leak: -leak.score)
+        leaks = _find_number_leaks(table, target, names)
+    return sorted(leaks, key=lambda leak: leak.score, reverse=True)
 
 
-def sample_size(columns: int) -> int:
-    return max(600, min(20_000, _SAMPLE_CELLS // max(1, columns)))
+def _find_number_leaks(table: Table, target: NumericTarget, names: list[str]) -> list[Leak]:
+    """Return the columns that give a numeric target away.
+
+    The target's ranks stand in for it, so that a logarithm of it is found and one wild value hides nothing.
+    """
+    rows = sample_rows(target, len(names))
+    ranks = pd.Series(target.values[rows]).rank().to_numpy()
+    if len(rows) < _MIN_ROWS or ranks.std() == 0:
+        return []
+
+    leaks = []
+    for name in names:
+        leak = _test_against_ranks(name, numeric_cells(table.frame[name])[rows], ranks)
+        if leak is not None:
+            leaks.append(leak)
+    return leaks
 
 
-def gaps_of(cells: np.ndarray) -> Mask:
-    return np.isnan(cells) if cells.dtype.kind == "f" else cells < 0
+def _test_against_ranks(name: str, cells: np.ndarray, ranks: Floats) -> Leak | None:
+    """Return a leak if a column's gaps, or else its values, explain nearly all that they can of the target's ranks."""
+    is_gap = find_gaps(cells)
+    if is_gap.any():
+        r2 = leave_one_out_r2(is_gap.astype(np.int64), ranks)
+        if r2 >= _GAP_LEAK_R2:
+            return Leak(name, by_gaps=True, score=r2)
 
-
-def _class_leak(name: str, cells: np.ndarray, classes: Ints, sizes: dict[str, int]) -> Leak | None:
-    """Tries all classes, then all but the small ones, then any that the column parts without error."""
-    gaps, labels = gaps_of(cells), np.array(list(sizes), object)
-    counts = np.array(list(sizes.values()))
-    large = (counts >= _FEW_ROWS) & (counts >= 0.05 * counts.sum())
-    for chosen in [np.ones_like(large), *[large] * int(2 <= large.sum() < len(large))]:
-        rows, told = chosen[classes], () if chosen.all() else tuple(labels[chosen])
-        among = (np.cumsum(chosen) - 1)[classes[rows]]
-        if gaps.any() and (score := _score(gaps[rows].astype(np.int64), among)) >= _GAP_LEAK_SCORE:
-            return Leak(name, True, score, told)
-        if (score := _value_score(cells[rows], among)) >= _LEAK_SCORE:
-            return Leak(name, False, score, told)
-    for by_gaps in (True, False) if len(sizes) > 2 else ():
-        if by_gaps and not gaps.any():
-            continue
-        sides = _clean_sides(gaps.astype(np.int64) if by_gaps else cells, classes, counts)
-        if sides is not None:
-            return Leak(name, by_gaps, _PURITY, tuple(labels[side][counts[side].argmax()] for side in sides))
+    r2 = leave_one_out_r2(bin_by_quantile(cells), ranks)
+    if r2 >= _VALUE_LEAK_SCORE:
+        return Leak(name, by_gaps=False, score=r2)
     return None
 
 
-def _clean_sides(cells: np.ndarray, classes: Ints, counts: Ints) -> tuple[Mask, Mask] | None:
-    """Two sets of classes that one test on the column keeps wholly apart, if they hold most of the rows."""
-    distinct, bins = np.unique(cells, return_inverse=True)
-    members = [bins[classes == each] for each in range(len(counts))]
-    tests = []  # each gives every class's share of rows that pass it
-    if cells.dtype.kind == "f":
-        members = list(map(np.sort, members))
-        tops = [each[int(np.ceil(_PURITY * len(each))) - 1] for each in members]
-        tests += list(np.array([np.searchsorted(each, tops, "right") / len(each) for each in members]).T)
-    if len(distinct) <= len(cells) / 10:  # among many rare values, classes are apart by chance
-        shares = np.array([np.bincount(each, minlength=len(distinct)) / len(each) for each in members])
-        tests += list((shares > 1 - _PURITY) @ shares.T)
-    for passing in tests:
-        inside, outside = passing >= _PURITY, passing <= 1 - _PURITY
-        rows = counts[inside].sum(), counts[outside].sum()
-        if min(rows) >= max(_FEW_ROWS, 0.05 * counts.sum()) and sum(rows) >= _COVERAGE * counts.sum():
-            return inside, outside
-    return None
+def _find_class_leaks(table: Table, labels: Labels, names: list[str]) -> list[Leak]:
+    """Return the columns that give the classes, or some of them, away."""
+    sample = sample_classes(labels, len(names))
+    if len(sample.rows) < _MIN_ROWS or len(sample.class_codes) < 2:
+        return []
+    all_class_sizes = np.array(list(labels.counts.values()))
+    tester = _ClassLeakTester(
+        y=sample.y,
+        class_names=np.array(labels.classes, dtype=object)[sample.class_codes],
+        class_sizes=all_class_sizes[sample.class_codes],
+    )
+
+    leaks = []
+    for name in names:
+        leak = tester.test_column(name, numeric_cells(table.frame[name])[sample.rows])
+        if leak is not None:
+            leaks.append(leak)
+    return leaks
 
 
-def _numeric_leak(name: str, cells: np.ndarray, ranks: Floats) -> Leak | None:
-    """Works on the target's ranks, so that a logarithm of it is found and one wild value hides nothing."""
-    gaps = gaps_of(cells)
-    if gaps.any() and (share := _explained(gaps.astype(np.int64), ranks)) >= _GAP_LEAK_SHARE:
-        return Leak(name, True, share)
-    distinct, bins = np.unique(cells, return_inverse=True)
-    most = min(50, len(cells) // 2)
-    if cells.dtype.kind == "f" and len(distinct) > most:
-        below = np.cumsum(sizes := np.bincount(bins)) - sizes / 2
-        bins = np.where(gaps, most, (below * most / len(cells)).astype(np.int64)[bins])
-    share = _explained(bins, ranks)
-    return Leak(name, False, share) if share >= _LEAK_SCORE else None
+class _ClassLeakTester:
+    """Tests columns against the classes `y` of some sampled rows.
+
+    `class_sizes` counts each class's rows in the whole table, since the sample makes the classes about equal.
+    """
+
+    def __init__(self, y: Ints, class_names: np.ndarray, class_sizes: Ints) -> None:
+        self.y = y
+        self.class_names = class_names
+        self.class_sizes = class_sizes
+        self.n_classes = len(class_sizes)
+        self.n_table_rows = class_sizes.sum()
+        self.min_rows = max(_MIN_ROWS, _MIN_SHARE * self.n_table_rows)
+
+    def test_column(self, name: str, cells: np.ndarray) -> Leak | None:
+        """Return a column's leak: for all classes, else for the large ones, else for any that it parts cleanly."""
+        is_gap = find_gaps(cells)
+        leak = self._test_classes(name, cells, is_gap, is_tested=np.ones(self.n_classes, dtype=bool))
+
+        # Balanced accuracy weighs all classes alike, so one small class can hide a leak of all the others.
+        is_large = self.class_sizes >= self.min_rows
+        if leak is None and 2 <= is_large.sum() < self.n_classes:
+            leak = self._test_classes(name, cells, is_gap, is_tested=is_large)
+
+        if leak is None and self.n_classes > 2:
+            if is_gap.any():
+                leak = self._test_for_clean_split(name, is_gap.astype(np.int64), by_gaps=True)
+            if leak is None:
+                leak = self._test_for_clean_split(name, cells, by_gaps=False)
+        return leak
+
+    def _test_classes(self, name: str, cells: np.ndarray, is_gap: Mask, is_tested: Mask) -> Leak | None:
+        """Return a leak if a column's gaps, or else its values, tell all the classes in `is_tested` apart."""
+        in_test = is_tested[self.y]
+        new_codes = np.cumsum(is_tested) - 1
+        y = new_codes[self.y[in_test]]
+        classes = () if is_tested.all() else tuple(self.class_names[is_tested])
+
+        if is_gap.any():
+            score = leave_one_out_balanced_accuracy(is_gap[in_test].astype(np.int64), y)
+            if score >= _GAP_LEAK_ACCURACY:
+                return Leak(name, by_gaps=True, score=score, classes=classes)
+
+        score = leave_one_out_balanced_accuracy(bin_for_classes(cells[in_test], y), y)
+        if score >= _VALUE_LEAK_SCORE:
+            return Leak(name, by_gaps=False, score=score, classes=classes)
+        return None
+
+    def _test_for_clean_split(self, name: str, cells: np.ndarray, by_gaps: bool) -> Leak | None:
+        """Return a leak if one test on the cells keeps two sets of classes wholly apart, and they hold most rows.
+
+        Any other classes may lie on both sides. The leak names the largest class of each set.
+        """
+        for pass_rates in self._list_pass_rates(cells):
+            passes = pass_rates >= _PURITY
+            fails = pass_rates <= 1 - _PURITY
+            n_passing = self.class_sizes[passes].sum()
+            n_failing = self.class_sizes[fails].sum()
+            if min(n_passing, n_failing) >= self.min_rows and n_passing + n_failing >= _COVERAGE * self.n_table_rows:
+                classes = (self._name_largest_class(passes), self._name_largest_class(fails))
+                return Leak(name, by_gaps=by_gaps, score=_PURITY, classes=classes)
+        return None
+
+    def _list_pass_rates(self, cells: np.ndarray) -> list[Floats]:
+        """Return, for each test on a column that is worth trying, the share of every class's rows that pass it.
+
+        Each class suggests up to two tests, which are made for nearly all of its own rows to pass.
+        """
+        distinct, ranks = np.unique(cells, return_inverse=True)
+        ranks_by_class = [ranks[self.y == code] for code in range(self.n_classes)]
+        pass_rates: list[Floats] = []
+
+        # A threshold: the cell is at most the class's quantile at `_PURITY`.
+        if cells.dtype.kind == "f":
+            sorted_by_class = [np.sort(class_ranks) for class_ranks in ranks_by_class]
+            thresholds = np.array([_find_purity_quantile(class_ranks) for class_ranks in sorted_by_class])
+            rates_by_class = np.array([share_at_or_below(class_ranks, thresholds) for class_ranks in sorted_by_class])
+            pass_rates.extend(rates_by_class.T)
+
+        # A set: the cell is one of the values that are usual in the class. Among many rare values, classes would be
+        # apart by chance, so this needs ten rows a value.
+        if len(distinct) <= len(cells) / 10:
+            counts = np.array([np.bincount(class_ranks, minlength=len(distinct)) for class_ranks in ranks_by_class])
+            shares = counts / counts.sum(axis=1, keepdims=True)  # [class, value]
+            is_usual = shares > 1 - _PURITY
+            pass_rates.extend(is_usual @ shares.T)
+        return pass_rates
+
+    def _name_largest_class(self, is_candidate: Mask) -> str:
+        return self.class_names[is_candidate][self.class_sizes[is_candidate].argmax()]
 
 
-def _explained(bins: Ints, values: Floats) -> float:
-    """R² of guessing each row's value as the mean of the other rows in its bin."""
-    others = np.bincount(bins)[bins] - 1
-    totals = np.bincount(bins, values)[bins] - values
-    guesses = np.where(others > 0, totals / np.maximum(others, 1), values.mean())
-    return float(1 - np.mean((values - guesses) ** 2) / values.var())
+def _find_purity_quantile(sorted_values: Ints) -> int:
+    """Return the lowest of the sorted values that has a share of `_PURITY` of them at or below it."""
+    n_below = int(np.ceil(_PURITY * len(sorted_values)))
+    return sorted_values[n_below - 1]
 
 
-def balanced_sample(labels: Labels, size: int) -> Ints:
-    """Rows in random order within each class, so that a rare class is seen in full."""
-    random = np.random.default_rng(0)
-    rows = random.permutation(np.flatnonzero(labels.codes >= 0))
-    rows = rows[np.argsort(labels.codes[rows], kind="stable")]
-    classes = labels.codes[rows]
-    rank = np.arange(len(rows)) - np.searchsorted(classes, classes)
-    return rows[(rank < max(12, size // len(labels.classes))) & (np.bincount(classes)[classes] >= 4)]
+def leak_notices(leaks: list[Leak], target: Labels | NumericTarget) -> list[Notice]:
+    """Return the warnings about some leaks: first those by values, and then those by gaps."""
+    value_leaks = [leak for leak in leaks if not leak.by_gaps]
+    gap_leaks = [leak for leak in leaks if leak.by_gaps]
+    notices = []
+    for subject, like_leaks in (("The values of", value_leaks), ("The gaps in", gap_leaks)):
+        if len(like_leaks) > _MAX_SEPARATE_NOTICES:
+            notices.append(_many_leaks_notice(subject, like_leaks))
+        else:
+            notices += [_one_leak_notice(subject, leak, target) for leak in like_leaks]
+    return notices
 
 
-def _score(bins: Ints, classes: Ints) -> float:
-    """Balanced accuracy of guessing each row's class from the other rows in its bin."""
-    sizes = np.bincount(classes)
-    counts = np.bincount(bins * len(sizes) + classes, minlength=(bins.max() + 1) * len(sizes))
-    counts = counts.reshape(-1, len(sizes))
-    shares = counts / sizes
-    ranked = np.sort(shares, axis=1)
-    best_other = np.where(shares == ranked[:, -1:], ranked[:, -2:-1], ranked[:, -1:])
-    return float((shares * ((counts - 1) / sizes > best_other)).sum() / len(sizes))
+def _one_leak_notice(subject: str, leak: Leak, target: Labels | NumericTarget) -> Notice:
+    """Return the warning about one leak. `subject` is the words before the column's name."""
+    if leak.classes:
+        effect = "tell $names apart almost without error"
+    elif isinstance(target, Labels):
+        effect = f"predict the target almost alone ({leak.score:.0%} balanced accuracy)"
+    else:
+        effect = f"predict the target almost alone ({leak.score:.0%} of the variance of its ranks)"
+    template = f"{subject} $column {effect}. If it is known only after the outcome, leave it out."
+    return Notice("leak", template, leak.column, names=leak.classes, remedy="drop")
 
 
-def _value_score(cells: np.ndarray, classes: Ints) -> float:
-    distinct, bins = np.unique(cells, return_inverse=True)
-    if cells.dtype.kind != "f" or len(distinct) <= 2 * (classes.max() + 1):
-        return _score(bins, classes)
-    # Classes that a number gives away lie in bands, so one cut between each two neighbours finds them.
-    members = sorted((np.sort(bins[classes == each]) for each in range(classes.max() + 1)), key=np.median)
-    cuts = []
-    for low, high in pairwise(members):
-        lead = np.searchsorted(low, low, "right") / len(low) - np.searchsorted(high, low, "right") / len(high)
-        cuts.append(low[lead.argmax()])
-    return _score(np.where(np.isnan(cells), len(members), np.searchsorted(np.sort(cuts), bins)), classes)
+def _many_leaks_notice(subject: str, leaks: list[Leak]) -> Notice:
+    """Return one warning about several leaks. `subject` is the words before the number of columns."""
+    predicted = "the target"
+    if any(leak.classes for leak in leaks):
+        predicted = "the target, or some of its classes,"
+    template = (
+        f"{subject} each of $columns predict {predicted} almost alone: $names. "
+        "Leave out any that are known only after the outcome."
+    )
+    columns = tuple(leak.column for leak in leaks)
+    return Notice("leak", template, counts={"columns": len(columns)}, names=columns, remedy="drop")

@@ -7,65 +7,118 @@ from ndt_core.tables.kinds import name_words
 from ndt_core.tables.table import Column, Table
 from ndt_core.tables.target.classes import is_numeric_target
 
+# Names that say outright that a column is the target, and further words that end the names of common outcomes.
 _TARGET_NAMES = {"target", "label", "class", "classification", "y", "outcome"}
 _OUTCOME_WORDS = _TARGET_NAMES | {
     *("churn", "churned", "attrition", "survived", "diagnosis", "species", "fraud", "spam", "exited"),
     *("default", "status", "result", "response", "approved", "passed", "converted", "disease"),
 }
+_TARGET_NAME_SCORE = 10  # more than place and values together can add to a column's score
+_MAX_NUMBERED_CLASSES = 12
 
 
 def guess_target(table: Table) -> str | None:
-    """The column that is likeliest to be the target, by its name, its place and its values.
+    """Return the name of the column that is likeliest to be the target, by its name, its place and its values.
 
     Targets mostly stand last or first. So a measurement is chosen if it has a name such as "target", or if it stands
     last and the likeliest classes have neither a telling name nor the first place.
     """
+    class_column = _guess_class_column(table)
+    if class_column is None:
+        return _guess_measurement(table, needs_target_name=False)
+    if _score_name(class_column) > 0:
+        return class_column
+
+    named_measurement = _guess_measurement(table, needs_target_name=True)
+    if named_measurement:
+        return named_measurement
+
+    first_name = next(column.name for column in table.columns if column.used)
+    if class_column == first_name and _score_name(class_column) == 0:
+        return class_column
+    last_column = table.columns[-1]
+    if last_column.kind == "numeric" and is_numeric_target(table, last_column.name):
+        return last_column.name
+    return class_column
+
+
+def _guess_class_column(table: Table) -> str | None:
+    """Return the name of the likeliest target among the columns that could be classes as they stand."""
     scores = {}
-    last = len(table.columns) - 1
     for position, column in enumerate(table.columns):
-        classes = _plausible_classes(column, table.frame[column.name])
-        if classes:
-            placed = 3 if position == last else 1.5 if position == 0 else 0.5 * position / last
-            shaped = (column.kind == "categorical") + (classes == 2) - (classes > 5)
-            gaps = column.missing / len(table.frame)
-            scores[column.name] = _name_score(column.name) + placed + 0.9 * shaped - 4 * gaps
-    best = max(scores, key=scores.__getitem__, default=None)
-    if best is not None and _name_score(best) > 0:
-        return best
-    if named := _guess_measurement(table, named_only=best is not None):
-        return named
-    first, final = next((column for column in table.columns if column.used), None), table.columns[last]
-    leads = first is not None and first.name == best and _name_score(first.name) == 0
-    if best is not None and not leads and final.kind == "numeric" and is_numeric_target(table, final.name):
-        return final.name
-    return best
+        n_classes = _count_plausible_classes(column, table.frame[column.name])
+        if not n_classes:
+            continue
+        name_score = _score_name(column.name)
+        position_score = _score_position(position, len(table.columns))
+        shape_score = _score_shape(column, n_classes)
+        share_missing = column.missing / len(table.frame)
+        scores[column.name] = name_score + position_score + 0.9 * shape_score - 4 * share_missing
+    return max(scores, key=scores.__getitem__, default=None)
 
 
-def _guess_measurement(table: Table, named_only: bool) -> str | None:
-    """The numeric column with the likeliest name, or else the last, if there is another to predict it from."""
-    if sum(column.used for column in table.columns) < 2:
+def _guess_measurement(table: Table, needs_target_name: bool) -> str | None:
+    """Return the measurement with the likeliest name, or else the last, if there is a column to predict it from."""
+    n_used = sum(column.used for column in table.columns)
+    if n_used < 2:
         return None
+
     names = [column.name for column in reversed(table.columns) if column.kind == "numeric"]
-    if named_only:  # beside an "x", "y" is a coordinate
-        names = [name for name in names if _name_score(name) == 10 and name.lower() != "y"]
-    names.sort(key=lambda name: -_name_score(name))
-    return next((name for name in names if is_numeric_target(table, name)), None)
+    if needs_target_name:
+        # Beside an "x", "y" is a coordinate.
+        names = [name for name in names if _score_name(name) == _TARGET_NAME_SCORE and name.lower() != "y"]
+    # The sort is stable, so the later of two columns wins a tie.
+    for name in sorted(names, key=_score_name, reverse=True):
+        if is_numeric_target(table, name):
+            return name
+    return None
 
 
-def _plausible_classes(column: Column, values: pd.Series) -> int:
-    """How many classes the column has, or 0 where it would be no target as it stands."""
-    most = min({"categorical": limit("MAX_CLASSES"), "numeric": 12}.get(column.kind, 0), len(values) // 2)
-    if not most or values.iloc[:200].nunique() > most:
+def _count_plausible_classes(column: Column, values: pd.Series) -> int:
+    """Return how many classes the column has, or 0 if it would be no target as it stands."""
+    max_classes_of_kind = {"categorical": limit("MAX_CLASSES"), "numeric": _MAX_NUMBERED_CLASSES}
+    max_classes = min(max_classes_of_kind.get(column.kind, 0), len(values) // 2)
+    # The first rows are enough to rule out most measurements.
+    if not max_classes or values.iloc[:200].nunique() > max_classes:
         return 0
+
     distinct = values.dropna().unique()
-    whole = column.kind == "categorical" or not (distinct % 1).any()
-    return len(distinct) if whole and 2 <= len(distinct) <= most else 0
+    if column.kind == "numeric" and (distinct % 1).any():
+        return 0
+    if 2 <= len(distinct) <= max_classes:
+        return len(distinct)
+    return 0
 
 
-def _name_score(name: str) -> int:
+def _score_name(name: str) -> int:
+    """Return how strongly a column's name suggests a target. It is 0 for a name that says nothing."""
     words = name_words(name)
     if " ".join(words) in _TARGET_NAMES:
-        return 10
+        return _TARGET_NAME_SCORE
     if words and words[-1] in _OUTCOME_WORDS:
         return 5 if len(words) == 1 else 2
-    return -1 if words in (["sex"], ["gender"]) else 0
+    if words in (["sex"], ["gender"]):
+        return -1
+    return 0
+
+
+def _score_position(position: int, n_columns: int) -> float:
+    """Return how strongly a column's place suggests a target: the last most, then the first, then the later ones."""
+    last_position = n_columns - 1
+    if position == last_position:
+        return 3
+    if position == 0:
+        return 1.5
+    return 0.5 * position / last_position
+
+
+def _score_shape(column: Column, n_classes: int) -> int:
+    """Return how strongly a column's values suggest a target: labels more than numbers, and two classes most."""
+    score = 0
+    if column.kind == "categorical":
+        score += 1
+    if n_classes == 2:
+        score += 1
+    if n_classes > 5:
+        score -= 1
+    return score

@@ -1,0 +1,81 @@
+"""The rows and cells that the audit's detectors look at. Samples have a fixed seed, so an audit never varies."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ndt_core.arrays import Ints, Mask
+from ndt_core.tables.table import dates_to_numbers
+from ndt_core.tables.target.classes import MIN_CLASS_ROWS, Labels
+from ndt_core.tables.target.values import NumericTarget
+
+# A sample has about this many cells, so a wider table gives fewer rows, within the two bounds.
+_SAMPLE_CELLS = 3_000_000
+_MIN_SAMPLE_ROWS = 600
+_MAX_SAMPLE_ROWS = 20_000
+_MIN_CLASS_QUOTA = 12  # the rows that each class may give, however many classes share the sample
+
+
+class ClassSample(NamedTuple):
+    """Some rows of a table, with their classes numbered afresh so that every number has rows."""
+
+    rows: Ints
+    y: Ints  # each row's index in `class_codes`
+    class_codes: Ints  # the code in the table's `Labels` of each class that is in the sample
+
+
+def numeric_cells(values: pd.Series) -> np.ndarray:
+    """Return a column as floats with NaN for a gap, or for a category as its level codes with -1 for a gap."""
+    if values.dtype == "category":
+        return values.cat.codes.to_numpy()
+    return dates_to_numbers(values.to_numpy(), np.timedelta64(1, "s"))
+
+
+def find_gaps(cells: np.ndarray) -> Mask:
+    """Return which cells are gaps, in an array from `numeric_cells`."""
+    if cells.dtype.kind == "f":
+        return np.isnan(cells)
+    return cells < 0
+
+
+def rows_with_target(target: Labels | NumericTarget) -> Ints:
+    """Return the rows that have a target, and so are not left out."""
+    if isinstance(target, Labels):
+        return np.flatnonzero(target.codes >= 0)
+    return np.flatnonzero(~np.isnan(target.values))
+
+
+def shuffle_rows(rows: Ints) -> Ints:
+    """Return the rows in a random order that is the same on every call."""
+    return np.random.default_rng(0).permutation(rows)
+
+
+def sample_rows(target: NumericTarget, n_columns: int) -> Ints:
+    """Return a random sample of the rows that have a target, of a size that suits `n_columns` columns."""
+    return shuffle_rows(rows_with_target(target))[: _sample_size(n_columns)]
+
+
+def sample_classes(labels: Labels, n_columns: int) -> ClassSample:
+    """Return a random sample with the same quota of rows for every class, of a size that suits `n_columns` columns.
+
+    A rare class is thus seen in full. A class that is too small to run is left out.
+    """
+    # Sort the rows by class. The sort is stable, so they stay shuffled within each class.
+    rows = shuffle_rows(rows_with_target(labels))
+    rows = rows[np.argsort(labels.codes[rows], kind="stable")]
+    codes = labels.codes[rows]
+
+    # Take the first rows of each class.
+    quota = max(_MIN_CLASS_QUOTA, _sample_size(n_columns) // len(labels.classes))
+    position_in_class = np.arange(len(rows)) - np.searchsorted(codes, codes)
+    class_size = np.bincount(codes)[codes]
+    rows = rows[(position_in_class < quota) & (class_size >= MIN_CLASS_ROWS)]
+
+    class_codes, y = np.unique(labels.codes[rows], return_inverse=True)
+    return ClassSample(rows, y, class_codes)
+
+
+def _sample_size(n_columns: int) -> int:
+    n_rows = _SAMPLE_CELLS // max(1, n_columns)
+    return max(_MIN_SAMPLE_ROWS, min(_MAX_SAMPLE_ROWS, n_rows))
