@@ -12,21 +12,30 @@ ALL_ROWS = slice(None)
 
 
 class Columns:
-    """`arrays` holds floats or moments for a numeric or date column, and `Input.codes` for a category."""
+    """The columns that a model reads, for `count` rows, from which the numbers of any feature can be taken.
+
+    `inputs` describes each column. `arrays` holds its cells: floats for a number, datetimes for a date, and the result
+    of `Input.codes` for a category.
+    """
 
     def __init__(self, inputs: Mapping[str, Input], arrays: Mapping[str, Any], count: int) -> None:
-        self.inputs, self.arrays, self._count = inputs, arrays, count
+        self.inputs = inputs
+        self.arrays = arrays
+        self._n_rows = count
+        # What has been worked out is kept, since many models read the same rows.
         self._date_parts: dict[tuple[str, Role], Floats] = {}
         self._matrices: dict[tuple[Feature, ...], Floats] = {}
 
     def __len__(self) -> int:
-        return self._count
+        return self._n_rows
 
     def take(self, rows: Ints) -> "Columns":
-        return Columns(self.inputs, {name: self.arrays[name][rows] for name in self.inputs}, len(rows))
+        """Return the same columns for `rows` alone."""
+        arrays = {name: self.arrays[name][rows] for name in self.inputs}
+        return Columns(self.inputs, arrays, len(rows))
 
     def measured(self, column: str, role: Role) -> Floats:
-        """A numeric column, or a part of a date column, with NaN for each gap."""
+        """Return a numeric column, or the part `role` of a date column, with NaN for each gap."""
         array = self.arrays[column]
         if array.dtype.kind != "M":
             return array
@@ -35,39 +44,48 @@ class Columns:
         return self._date_parts[column, role]
 
     def values(self, feature: Feature, rows: Ints | slice = ALL_ROWS) -> Floats:
-        """The feature's number for each of `rows`, in a new array."""
+        """Return the feature's number for each of `rows`, in a new array."""
         source = self.inputs[feature.column]
         if source.kind == "categorical":
-            return feature.level_values(source)[self.arrays[feature.column][rows]]
+            codes = self.arrays[feature.column][rows]
+            return feature.level_values(source)[codes]
+
         numbers = self.measured(feature.column, feature.role)[rows]
-        gaps = np.isnan(numbers)
+        is_gap = np.isnan(numbers)
         if feature.role == "gap":
-            return gaps.astype(np.float64)
+            return is_gap.astype(np.float64)
         if feature.low is not None:
             numbers = np.maximum(numbers, feature.low)
         if feature.high is not None:
             numbers = np.minimum(numbers, feature.high)
-        return np.where(gaps, feature.fill, numbers)
+        return np.where(is_gap, feature.fill, numbers)
 
     def exceeds(self, feature: Feature, threshold: float, rows: Ints | slice = ALL_ROWS) -> Mask:
-        """The same as `values(feature, rows) > threshold`, in fewer passes over the rows."""
+        """Return `values(feature, rows) > threshold`, in fewer passes over the rows."""
         source = self.inputs[feature.column]
         if source.kind == "categorical":
-            return (feature.level_values(source) > threshold)[self.arrays[feature.column][rows]]
+            level_exceeds = feature.level_values(source) > threshold
+            return level_exceeds[self.arrays[feature.column][rows]]
         if feature.role == "gap" or feature.low is not None or feature.high is not None:
             return self.values(feature, rows) > threshold
+
+        # NaN fails every comparison, so the choice of comparison sends the gaps to the side on which their fill lies.
         numbers = self.measured(feature.column, feature.role)[rows]
-        return ~(numbers <= threshold) if feature.fill > threshold else numbers > threshold  # a gap fails either test
+        if feature.fill > threshold:
+            return ~(numbers <= threshold)
+        return numbers > threshold
 
     def matrix(self, features: tuple[Feature, ...]) -> Floats:
-        """`[row, feature]`. It is kept for the next model that asks, so it must not be changed."""
-        if (matrix := self._matrices.get(features)) is None:
-            matrix = self._matrices[features] = self.new_matrix(features)
+        """Return the numbers `[row, feature]`. The array is kept for the next caller, so it must not be changed."""
+        matrix = self._matrices.get(features)
+        if matrix is None:
+            matrix = self.new_matrix(features)
+            self._matrices[features] = matrix
         return matrix
 
     def new_matrix(self, features: tuple[Feature, ...]) -> Floats:
-        """`[row, feature]`, in an array that the caller may change."""
+        """Return the numbers `[row, feature]`, in an array that the caller may change."""
         matrix = np.empty((len(self), len(features)), order="F")
-        for place, feature in enumerate(features):
-            matrix[:, place] = self.values(feature)
+        for index, feature in enumerate(features):
+            matrix[:, index] = self.values(feature)
         return matrix

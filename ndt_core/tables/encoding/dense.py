@@ -1,79 +1,48 @@
 """Every column as a few features, for the models that weigh them all at once."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ndt_core.arrays import Ints
+from ndt_core.arrays import Floats, Ints
 from ndt_core.tables.disclosure import about_the_median
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import DATE_ROLES, GAP, OTHER, Feature, Input, Role
 from ndt_core.tables.encoding.level_scores import LevelScores
 from ndt_core.tables.encoding.wild_values import holding_range
+from ndt_core.tables.levels import count_levels
 
+# A column of few levels gets a flag for each unless the table is very wide, and one of more than the most never does.
 FEW_LEVELS = 12
-MAX_LEVELS = 40  # that get a flag each
-_SINGLE_PRECISION = 1e30  # networks work in float32, which ends not far above this
+_MAX_FLAGGED_LEVELS = 40
+_LARGEST_NETWORK_INPUT = 1e30  # networks work in float32, which ends not far above this
 
 
 def one_hot_limit(level_counts: Sequence[int]) -> int:
-    """The most levels that a column may have and still get a flag for each, so that the matrix stays narrow."""
-    if sum(count for count in level_counts if count <= FEW_LEVELS) > 1_000:
+    """Return the most levels that a column may have and still get a flag for each, so that the matrix stays narrow.
+
+    `level_counts` gives the number of levels of each column of the table.
+    """
+    n_small_column_flags = sum(n_levels for n_levels in level_counts if n_levels <= FEW_LEVELS)
+    if n_small_column_flags > 1_000:
         return 3
-    further_flags = sum(count for count in level_counts if FEW_LEVELS < count <= MAX_LEVELS)
-    return MAX_LEVELS if further_flags <= 2 * MAX_LEVELS else FEW_LEVELS
+    n_further_flags = sum(n_levels for n_levels in level_counts if FEW_LEVELS < n_levels <= _MAX_FLAGGED_LEVELS)
+    if n_further_flags > 2 * _MAX_FLAGGED_LEVELS:
+        return FEW_LEVELS
+    return _MAX_FLAGGED_LEVELS
 
 
 def measured_roles(source: Input) -> tuple[Role, ...]:
-    """The numbers that a numeric or date column gives."""
-    return DATE_ROLES if source.kind == "date" else ("value",)
-
-
-def _measured_features(source: Input, columns: Columns, as_published: bool) -> Iterator[Feature]:
-    known = len(columns) - np.count_nonzero(np.isnan(columns.arrays[source.name]))
-    for role in measured_roles(source) if known else ():
-        ordered = np.sort(columns.measured(source.name, role))[:known]
-        median = about_the_median(ordered)
-        if ordered[0] == ordered[-1]:
-            continue
-        if role != "value":
-            yield Feature(source.name, role, median)
-        elif held := (-_SINGLE_PRECISION, _SINGLE_PRECISION) if as_published else holding_range(ordered):
-            yield Feature(source.name, role, min(max(median, held[0]), held[1]), low=held[0], high=held[1])
-    if 0 < known < len(columns):
-        yield Feature(source.name, "gap")
-
-
-def _level_counts(source: Input, codes: Ints) -> Ints:
-    return np.bincount(codes[codes >= 0], minlength=len(source.levels))
-
-
-def _numbered_levels(source: Input, codes: Ints) -> list[Feature]:
-    if len(source.levels) < 2:
-        return []
-    commonest = float(_level_counts(source, codes).argmax())
-    return [Feature(source.name, "code", fill=commonest, other=commonest)]
-
-
-def _level_flags(source: Input, codes: Ints) -> list[Feature]:
-    """A flag for each common level, one for all the rare and unseen ones, and one for gaps."""
-    name, levels = source.name, source.levels
-    kept = [levels[code] for code in np.flatnonzero(_level_counts(source, codes) >= min(max(len(codes) // 100, 2), 10))]
-    features = [Feature(name, "set", levels=(level,)) for level in kept]
-    if len(kept) < len(levels) or (codes == OTHER).any():
-        features.append(Feature(name, "set", levels=tuple(level for level in levels if level not in kept), other=1))
-    if (codes == GAP).any():
-        features.append(Feature(name, "gap"))
-    # Of two flags, one says it all. A single flag never varies.
-    if len(features) <= 2:
-        features = features[1:] if len(kept) == 2 else features[:-1]
-    return features
+    """Return the roles of the numbers that a numeric or date column gives."""
+    if source.kind == "date":
+        return DATE_ROLES
+    return ("value",)
 
 
 def dense_features(
     columns: Columns, scored: Mapping[str, LevelScores], as_published: bool = False
 ) -> tuple[Feature, ...]:
-    """Learn the features from these rows alone.
+    """Return the features of every column, learnt from the rows of `columns` alone.
 
     A number is held within a range, and its gaps get the median and a flag. A category gets a flag for each level,
     or its scores if it is in `scored`; an ordered one gets its levels' places too. With `as_published`, a category
@@ -82,11 +51,87 @@ def dense_features(
     features: list[Feature] = []
     for name, source in columns.inputs.items():
         if source.kind != "categorical":
-            features += _measured_features(source, columns, as_published)
-            continue
-        if as_published or (source.ordered and len(source.levels) > 2):
-            features += _numbered_levels(source, columns.arrays[name])
-        if not as_published:
-            features += scored[name].features if name in scored else _level_flags(source, columns.arrays[name])
+            features += _make_measured_features(source, columns, as_published)
+        elif as_published:
+            features += _make_level_number(source, columns.arrays[name])
+        else:
+            features += _make_category_features(source, columns.arrays[name], scored.get(name))
+
     # Where no column varies in these rows, the learners still need one to look at.
-    return tuple(features) or (Feature(next(iter(columns.inputs)), "gap"),)
+    if not features:
+        first_name = next(iter(columns.inputs))
+        features.append(Feature(first_name, "gap"))
+    return tuple(features)
+
+
+def _make_measured_features(source: Input, columns: Columns, as_published: bool) -> list[Feature]:
+    """Return a feature for each number that a numeric or date column gives and that varies, and a flag for any gaps."""
+    n_gaps = np.count_nonzero(np.isnan(columns.arrays[source.name]))
+    n_known = len(columns) - n_gaps
+    if not n_known:
+        return []
+
+    features = []
+    for role in measured_roles(source):
+        ordered = np.sort(columns.measured(source.name, role))[:n_known]  # NaN sorts last
+        if ordered[0] == ordered[-1]:
+            continue
+        if role == "value":
+            features += _make_held_value(source.name, ordered, as_published)
+        else:
+            features.append(Feature(source.name, role, fill=about_the_median(ordered)))
+    if n_gaps:
+        features.append(Feature(source.name, "gap"))
+    return features
+
+
+def _make_held_value(name: str, ordered: Floats, as_published: bool) -> list[Feature]:
+    """Return the feature that holds a numeric column within a range, or none if only its wild values vary."""
+    bounds = (-_LARGEST_NETWORK_INPUT, _LARGEST_NETWORK_INPUT) if as_published else holding_range(ordered)
+    if bounds is None:
+        return []
+    low, high = bounds
+    fill = min(max(about_the_median(ordered), low), high)
+    return [Feature(name, "value", fill=fill, low=low, high=high)]
+
+
+def _make_category_features(source: Input, codes: Ints, scores: LevelScores | None) -> list[Feature]:
+    """Return a category's scores if it has any and else its flags, after its level's number if it is a scale."""
+    features = []
+    if source.ordered and len(source.levels) > 2:
+        features += _make_level_number(source, codes)
+    if scores is None:
+        features += _make_level_flags(source, codes)
+    else:
+        features += scores.features
+    return features
+
+
+def _make_level_number(source: Input, codes: Ints) -> list[Feature]:
+    """Return the feature that numbers a category's levels, if it has several. Any other cell is the commonest level."""
+    if len(source.levels) < 2:
+        return []
+    commonest = float(count_levels(codes, len(source.levels)).argmax())
+    return [Feature(source.name, "code", fill=commonest, other=commonest)]
+
+
+def _make_level_flags(source: Input, codes: Ints) -> list[Feature]:
+    """Return a flag for each common level, one for all the rare and unseen ones, and one for gaps."""
+    # A level is common if it has 1% of the rows. Two rows are always needed, and ten are always enough.
+    min_rows = min(max(len(codes) // 100, 2), 10)
+    is_common = count_levels(codes, len(source.levels)) >= min_rows
+    common_levels = [source.levels[code] for code in np.flatnonzero(is_common)]
+    rare_levels = tuple(level for level in source.levels if level not in common_levels)
+
+    flags = [Feature(source.name, "set", levels=(level,)) for level in common_levels]
+    if rare_levels or (codes == OTHER).any():
+        flags.append(Feature(source.name, "set", levels=rare_levels, other=1))
+    if (codes == GAP).any():
+        flags.append(Feature(source.name, "gap"))
+
+    if len(flags) > 2:
+        return flags
+    # Of two flags, one says it all: the second of two common levels, or else the first. A single flag never varies.
+    if len(common_levels) == 2:
+        return flags[1:]
+    return flags[:-1]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Ints
@@ -13,18 +12,22 @@ from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.columns import ALL_ROWS, Columns
 from ndt_core.tables.encoding.features import Input
 from ndt_core.tables.encoding.preprocessing import Spectra
+from ndt_core.tables.levels import count_levels
 
 # Each column's cells: an array of floats or of datetimes, or a `pandas.Categorical`.
 Cells = Mapping[str, Any]
 
 
 def cells_of(frame: pd.DataFrame, names: Iterable[str]) -> dict[str, Any]:
-    """The named columns of a typed table's frame, as `Cells`."""
-    columns = {name: frame[name] for name in names}
-    return {
-        name: column.array if isinstance(column.dtype, pd.CategoricalDtype) else column.to_numpy()
-        for name, column in columns.items()
-    }
+    """Return the named columns of a typed table's frame, as `Cells`."""
+    cells = {}
+    for name in names:
+        column = frame[name]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            cells[name] = column.array
+        else:
+            cells[name] = column.to_numpy()
+    return cells
 
 
 @dataclass(frozen=True)
@@ -36,27 +39,46 @@ class Encoder:
 
     @cached_property
     def by_name(self) -> dict[str, Input]:
-        return {each.name: each for each in self.inputs}
+        """The inputs, by the names of their columns."""
+        return {source.name: source for source in self.inputs}
 
     def encode(self, cells: Cells, rows: Ints | slice = ALL_ROWS, count: int | None = None) -> Columns:
-        """Prepare `rows` of `cells`. `count` gives the number of rows, for a model that reads no column."""
+        """Return `rows` of `cells`, ready for a model to read.
+
+        `count` gives the number of those rows, which a model that reads no column cannot tell from the cells.
+        """
         if count is None:
-            count = len(next(iter(cells.values()))[rows]) if isinstance(rows, slice) else len(rows)
-        arrays: dict[str, Any] = {
-            each.name: each.codes(cells[each.name], rows) if each.kind == "categorical" else cells[each.name][rows]
-            for each in self.inputs
-        }
+            count = _count_rows(cells, rows)
+
+        arrays: dict[str, Any] = {}
+        for source in self.inputs:
+            if source.kind == "categorical":
+                arrays[source.name] = source.codes(cells[source.name], rows)
+            else:
+                arrays[source.name] = cells[source.name][rows]
         if self.spectra:
-            arrays |= self.spectra.corrected(arrays)
+            arrays.update(self.spectra.corrected(arrays))
         return Columns(self.by_name, arrays, count)
 
     def keeping(self, columns: Iterable[str]) -> "Encoder":
-        """An encoder that asks only for what it takes to give `columns`."""
+        """Return an encoder that asks only for what it takes to give `columns`."""
         names = set(columns)
-        channels = names.intersection(self.spectra.columns) if self.spectra else set()
+        spectra = None
         if self.spectra:
-            names.update(*map(self.spectra.needed_for, channels))
-        return Encoder(tuple(each for each in self.inputs if each.name in names), self.spectra if channels else None)
+            # The corrected value of a channel needs other channels too.
+            for channel in names.intersection(self.spectra.columns):
+                names.update(self.spectra.needed_for(channel))
+                spectra = self.spectra
+        inputs = tuple(source for source in self.inputs if source.name in names)
+        return Encoder(inputs, spectra)
+
+
+def _count_rows(cells: Cells, rows: Ints | slice) -> int:
+    """Return how many rows of `cells` an array of indices or a slice picks."""
+    if not isinstance(rows, slice):
+        return len(rows)
+    first_column = next(iter(cells.values()))
+    return len(first_column[rows])
 
 
 def fit_encoder(
@@ -67,23 +89,37 @@ def fit_encoder(
     fewest: int = 1,
     named: str = "",
 ) -> Encoder:
-    """Learn each category's levels from `rows` alone. An ordered one keeps all of them, as each has its place.
+    """Return an encoder for all the columns of `cells`, with each category's levels learnt from `rows` alone.
 
-    Any other keeps those of at least `fewest` rows, and those that the text `named` holds.
+    An ordered category keeps all its levels, as each has its place. Any other keeps those of at least `fewest` rows,
+    and those that occur in `named`, which is the text of a rules file.
     """
-    inputs, named = [], named.casefold().replace('""', '"')
+    formats = formats or {}
+    # A rules file doubles a quote within a level.
+    rules_text = named.casefold().replace('""', '"')
+
+    inputs = []
     for name, column in cells.items():
-        own_format = (formats or {}).get(name)
         if isinstance(column, pd.Categorical):
-            codes, labels = column.codes[rows], column.categories.tolist()
-            sizes = np.bincount(codes[codes >= 0], minlength=len(labels)).tolist()
-            seen = (
-                own
-                for own, size in zip(labels, sizes, strict=True)
-                if size >= fewest or (named and own.casefold() in named)
-            )
-            levels = tuple(labels if column.ordered else sorted(seen))
-            inputs.append(Input(name, "categorical", levels, bool(column.ordered), own_format))
+            levels = _learn_levels(column, rows, fewest, rules_text)
+            source = Input(name, "categorical", levels=levels, ordered=bool(column.ordered), format=formats.get(name))
+        elif column.dtype.kind == "M":
+            source = Input(name, "date", format=formats.get(name))
         else:
-            inputs.append(Input(name, "date" if column.dtype.kind == "M" else "numeric", format=own_format))
+            source = Input(name, "numeric", format=formats.get(name))
+        inputs.append(source)
     return Encoder(tuple(inputs), spectra)
+
+
+def _learn_levels(column: pd.Categorical, rows: Ints, min_rows: int, rules_text: str) -> tuple[str, ...]:
+    """Return all the levels of an ordered category. Of any other, return those that are common or named, sorted."""
+    levels = column.categories.tolist()
+    if column.ordered:
+        return tuple(levels)
+
+    level_counts = count_levels(column.codes[rows], len(levels)).tolist()
+    kept_levels = []
+    for level, n_rows in zip(levels, level_counts, strict=True):
+        if n_rows >= min_rows or (rules_text and level.casefold() in rules_text):
+            kept_levels.append(level)
+    return tuple(sorted(kept_levels))

@@ -1,5 +1,6 @@
 """A column that a model reads, and the numbers that can be taken from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -10,6 +11,7 @@ import pandas as pd
 from ndt_core.arrays import Floats, Ints
 from ndt_core.tables.column_format import ColumnFormat
 
+# What a feature takes from its column. `Feature` says what each role gives.
 Role = Literal["value", "date", "month", "weekday", "hour", "gap", "set", "code", "score"]
 DATE_ROLES: tuple[Role, ...] = ("date", "month", "weekday", "hour")
 FLAG_ROLES: tuple[Role, ...] = ("gap", "set")
@@ -18,11 +20,14 @@ ROLES_OF_KIND: dict[str, tuple[Role, ...]] = {
     "date": (*DATE_ROLES, "gap"),
     "categorical": ("set", "code", "score", "gap"),
 }
-# The codes of a missing level and of one that is not among the levels, as some in training may be too.
-# They index a table from its end.
-GAP, OTHER = -1, -2
 
-_YES, _NO = ("yes", "true", "y", "t", "1"), ("no", "false", "n", "f", "0")
+# The codes of cells that are no level. They are negative, so they pick the last two entries of an array that holds
+# something for each level, then for `OTHER`, and then for `GAP`.
+GAP = -1  # the cell is missing
+OTHER = -2  # the cell is not among the levels, as some cells in training may be too
+
+_YES = ("yes", "true", "y", "t", "1")
+_NO = ("no", "false", "n", "f", "0")
 
 
 @dataclass(frozen=True)
@@ -46,32 +51,53 @@ class Input:
 
     @cached_property
     def is_yes_or_no(self) -> bool:
+        """Whether there are two levels, of which one means yes and the other no."""
+        if len(self.levels) != 2:
+            return False
         lowered = {level.lower() for level in self.levels}
-        return len(self.levels) == 2 and bool(lowered & set(_YES)) and bool(lowered & set(_NO))
-
-    def spellings(self, level: str) -> tuple[str, ...]:
-        """How a level may arrive. Databases turn Yes and No into booleans, and 1 into 1.0."""
-        found = [level, f"{level}.0"] if level.lstrip("-").isdecimal() else [level]
-        if self.is_yes_or_no:
-            found += ("true", "1") if level.lower() in _YES else ("false", "0")
-        return tuple(dict.fromkeys(found))
-
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        key = str if self.case_matters else str.lower
-        places = {key(text): place for place, level in enumerate(self.levels) for text in self.spellings(level)}
-        return places | {key(level): place for place, level in enumerate(self.levels)}
+        return bool(lowered.intersection(_YES)) and bool(lowered.intersection(_NO))
 
     @property
     def slots(self) -> int:
-        """`codes % slots` numbers the levels, then `OTHER`, then `GAP`."""
+        """The number of different codes. `codes % slots` numbers the levels, then `OTHER`, then `GAP`."""
         return len(self.levels) + 2
 
+    def spellings(self, level: str) -> tuple[str, ...]:
+        """Return the texts as which a level may arrive. Databases turn Yes and No into booleans, and 1 into 1.0."""
+        spellings = [level]
+        if level.lstrip("-").isdecimal():
+            spellings.append(f"{level}.0")
+        if self.is_yes_or_no:
+            if level.lower() in _YES:
+                spellings += ["true", "1"]
+            else:
+                spellings += ["false", "0"]
+        return tuple(dict.fromkeys(spellings))
+
     def codes(self, cells: pd.Categorical, rows: Ints | slice) -> Ints:
-        """Each row's place in `levels`, or `GAP` or `OTHER`."""
-        key = str if self.case_matters else str.lower
-        lookup = [self._places.get(key(label), OTHER) for label in cells.categories.tolist()]
-        return np.array([*lookup, GAP], np.int32)[cells.codes[rows]]
+        """Return the index in `levels` of the cell in each of `rows`, or `GAP` or `OTHER`."""
+        to_key = self._choose_key_function()
+        code_of_label = [self._code_of_key.get(to_key(label), OTHER) for label in cells.categories.tolist()]
+        # The code of a gap in `cells` is -1, which picks the `GAP` at the end.
+        recode = np.array([*code_of_label, GAP], np.int32)
+        return recode[cells.codes[rows]]
+
+    def _choose_key_function(self) -> Callable[[str], str]:
+        """Return the function that gives the key by which a text is matched with a level."""
+        return str if self.case_matters else str.lower
+
+    @cached_property
+    def _code_of_key(self) -> dict[str, int]:
+        """The index in `levels` for the key of every spelling of a level."""
+        to_key = self._choose_key_function()
+        codes = {}
+        for code, level in enumerate(self.levels):
+            for spelling in self.spellings(level):
+                codes[to_key(spelling)] = code
+        # A level's own text wins over another level's further spelling.
+        for code, level in enumerate(self.levels):
+            codes[to_key(level)] = code
+        return codes
 
 
 @dataclass(frozen=True)
@@ -100,18 +126,23 @@ class Feature:
     high: float | None = None
 
     def level_values(self, source: Input) -> Floats:
-        """For a category: the number for each of its levels, then for an unseen level, then for a gap."""
+        """Return the feature's number for each level of the category `source`, then for `OTHER`, then for `GAP`."""
         if self.role == "gap":
-            return np.array([0.0] * (len(source.levels) + 1) + [1.0])
+            values = np.zeros(source.slots)
+            values[GAP] = 1.0
+            return values
         if self.role == "set":
             members = set(self.levels)
-            return np.array([*(level in members for level in source.levels), self.other, self.fill], float)
-        known = range(len(source.levels)) if self.role == "code" else self.scores
-        return np.array([*known, self.other, self.fill], float)
+            is_member = [level in members for level in source.levels]
+            return np.array([*is_member, self.other, self.fill], float)
+        if self.role == "code":
+            return np.array([*range(len(source.levels)), self.other, self.fill], float)
+        return np.array([*self.scores, self.other, self.fill], float)
 
 
 def date_part(moments: Any, role: Role) -> Floats:
-    """One of `DATE_ROLES` for each moment, and NaN for a gap."""
+    """Return one of `DATE_ROLES` for each of an array of datetimes, and NaN for a gap."""
+    # As an integer, a datetime counts its units from the start of 1970.
     days = moments.astype("datetime64[D]")
     if role == "month":
         part = days.astype("datetime64[M]").astype(np.int64) % 12 + 1
@@ -125,5 +156,5 @@ def date_part(moments: Any, role: Role) -> Floats:
 
 
 def level_score_count(features: tuple[Feature, ...]) -> int:
-    """The numbers in the features' own tables of levels, beyond one for each feature."""
+    """Return how many level scores the features hold, beyond one for each feature."""
     return sum(max(len(feature.scores) - 1, 0) for feature in features)

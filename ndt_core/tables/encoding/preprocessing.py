@@ -9,7 +9,7 @@ import numpy as np
 from ndt_core.arrays import Floats
 
 SpectraMethod = Literal["snv", "derivative"]
-_REACH = 3  # channels on either side over which a derivative is smoothed
+_HALF_WINDOW = 3  # the channels on either side over which a derivative is smoothed
 
 
 @dataclass(frozen=True)
@@ -26,28 +26,44 @@ class Spectra:
     wavelengths: tuple[float, ...]
 
     def slope_weights(self, column: str) -> dict[str, float]:
-        """The derivative at `column`, as a weight for each channel near it."""
-        place = self.columns.index(column)
-        near = self.columns[max(place - _REACH, 0) : place + _REACH + 1]
-        steps = np.arange(len(near)) - (len(near) - 1) / 2
-        return dict(zip(near, (steps / (steps @ steps)).tolist(), strict=True))
+        """Return the derivative at `column`, as a weight for each channel near it.
+
+        With x a channel's offset from the middle of the window, the slope of least squares is Σ x y / Σ x².
+        """
+        index = self.columns.index(column)
+        window = self.columns[max(index - _HALF_WINDOW, 0) : index + _HALF_WINDOW + 1]
+        offsets = np.arange(len(window)) - (len(window) - 1) / 2
+        weights = offsets / (offsets @ offsets)
+        return dict(zip(window, weights.tolist(), strict=True))
 
     def needed_for(self, column: str) -> tuple[str, ...]:
-        """The channels that the corrected value of `column` depends on."""
-        return self.columns if self.method == "snv" else tuple(self.slope_weights(column))
+        """Return the channels that the corrected value of `column` depends on."""
+        if self.method == "snv":
+            return self.columns
+        return tuple(self.slope_weights(column))
 
     def corrected(self, arrays: Mapping[str, Floats]) -> dict[str, Floats]:
-        """The corrected value of each channel for which `arrays` holds all that is needed."""
+        """Return the corrected values of each channel for which `arrays` holds all that is needed."""
+        correct = self._standardise if self.method == "snv" else self._differentiate
+        # Whatever overflows or is undefined becomes a gap.
         with np.errstate(all="ignore"):
-            if self.method == "snv":
-                spectra = np.array([arrays[name] for name in self.columns])
-                flat = spectra.min(axis=0) == spectra.max(axis=0)
-                spread = np.where(flat, np.nan, spectra.std(axis=0))
-                found = dict(zip(self.columns, (spectra - spectra.mean(axis=0)) / spread, strict=True))
-            else:
-                found = {
-                    name: np.sum([weight * arrays[each] for each, weight in weights.items()], axis=0)
-                    for name in self.columns
-                    if (weights := self.slope_weights(name)).keys() <= arrays.keys()
-                }
-        return {name: np.where(np.isfinite(values), values, np.nan) for name, values in found.items()}
+            channels = correct(arrays)
+        return {name: np.where(np.isfinite(values), values, np.nan) for name, values in channels.items()}
+
+    def _standardise(self, arrays: Mapping[str, Floats]) -> dict[str, Floats]:
+        """Return every channel, after each row's spectrum is given a mean of 0 and a standard deviation of 1."""
+        spectra = np.array([arrays[name] for name in self.columns])  # [channel, row]
+        is_flat = spectra.min(axis=0) == spectra.max(axis=0)
+        spread = np.where(is_flat, np.nan, spectra.std(axis=0))
+        standardised = (spectra - spectra.mean(axis=0)) / spread
+        return dict(zip(self.columns, standardised, strict=True))
+
+    def _differentiate(self, arrays: Mapping[str, Floats]) -> dict[str, Floats]:
+        """Return the slope at each channel whose whole window is in `arrays`."""
+        slopes = {}
+        for name in self.columns:
+            weights = self.slope_weights(name)
+            if weights.keys() <= arrays.keys():
+                terms = [weight * arrays[channel] for channel, weight in weights.items()]
+                slopes[name] = np.sum(terms, axis=0)
+        return slopes
