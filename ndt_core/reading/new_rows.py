@@ -12,13 +12,14 @@ import pyarrow as pa
 from ndt_core.arrays import Mask
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
-from ndt_core.reading.cell_types.columns import folded_notes, gap_notices
-from ndt_core.reading.cell_types.expected import ExpectedColumn, read_expected
+from ndt_core.reading.cell_types.as_trained import read_expected
+from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.cell_types.habits import find_context
+from ndt_core.reading.cell_types.table_notices import gather_notices
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
 from ndt_core.reading.grid import Grid, name_columns
-from ndt_core.reading.provenance import formats_in
+from ndt_core.reading.provenance import find_percent_columns
 from ndt_core.reading.source import Source, read_bytes
 from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.names import clean_name
@@ -26,8 +27,12 @@ from ndt_core.tables.read_options import ReadOptions, check_options, for_columns
 from ndt_core.wording import some
 
 _DETECT = ReadOptions()
+_DTYPE_OF_KIND = {"numeric": "float64", "date": "datetime64[us]", "categorical": "category"}
+_MOST_ABSENT_NAMED = 8
+
+# A column is compacted if it has more rows than this, and so many of them hold few different texts.
 _MANY_ROWS = 10_000
-_EMPTY_TYPES = {"numeric": "float64", "date": "datetime64[us]", "categorical": "category"}
+_FEW_TEXTS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,34 +62,37 @@ def read_new_file(
     optional: Sequence[ExpectedColumn] = (),
     keep_totals: bool = False,
 ) -> NewFile:
-    """Reads a file, and types only the expected columns, and the `optional` ones that it has.
+    """Read a file, and type only the expected columns, and the `optional` ones that it has.
 
-    What `options` sets wins over their formats.
+    What `options` sets wins over the columns' formats.
     """
     check_options(options)
-    data, wanted = read_bytes(source), [column.in_files for column in expected]
-    grid = read_grid(data, options, wanted, keep_totals)
-    if (found := [grid.names[place] for place in match_columns(expected, grid.names)]) != wanted:
-        grid = read_grid(data, options, found, keep_totals)  # known names help to find the header
+    data = read_bytes(source)
+
+    # Known names help to find the header. If the file spells them otherwise, it is read again with its own spellings.
+    known_names = [column.name_in_files for column in expected]
+    grid = read_grid(data, options, known_names, keep_totals)
+    matched_names = [grid.names[place] for place in _ColumnFinder(grid.names).require(expected)]
+    if matched_names != known_names:
+        grid = read_grid(data, options, matched_names, keep_totals)
     pa.default_memory_pool().release_unused()
-    expected = _with_those_present(expected, optional, grid.names)
-    places = match_columns(expected, grid.names)
-    options = for_columns(replace(options, kinds={}, order={}), grid.names)
-    rows, decimal = _read_grid_columns(grid, places, expected, options)
-    names = {column.name: grid.names[place] for column, place in zip(expected, places, strict=True)}
+
+    finder = _ColumnFinder(grid.names)
+    columns = finder.add_those_present(expected, optional)
+    places = finder.require(columns)
+    rows, decimal = _read_columns(grid, places, columns, _options_for_new_rows(options, grid.names))
     if grid.origin.form == "text":
         _compact(grid.cells)
-    return NewFile(rows.cells, rows.count, (*grid.notices, *rows.notices), rows.unread, data, grid, decimal, names)
-
-
-def _compact(columns: list[pa.Array | pa.ChunkedArray]) -> None:
-    """Texts that repeat are kept once each, since the cells wait beside the file's bytes until it is written again."""
-    for place, cells in enumerate(columns):
-        if len(cells) > _MANY_ROWS and len(cells[:_MANY_ROWS].unique()) < _MANY_ROWS / 10:
-            columns[place] = cells.dictionary_encode()
-            with suppress(pa.ArrowInvalid):  # unless they are too many after all
-                columns[place] = columns[place].cast(pa.dictionary(pa.int16(), cells.type))
-    pa.default_memory_pool().release_unused()
+    return NewFile(
+        cells=rows.cells,
+        count=rows.count,
+        notices=(*grid.notices, *rows.notices),
+        unread=rows.unread,
+        data=data,
+        grid=grid,
+        decimal=decimal,
+        names={column.name: grid.names[place] for column, place in zip(columns, places, strict=True)},
+    )
 
 
 def read_new_frame(
@@ -93,87 +101,135 @@ def read_new_frame(
     options: ReadOptions = _DETECT,
     optional: Sequence[ExpectedColumn] = (),
 ) -> NewRows:
-    """As `read_new_file`, for a data frame."""
+    """Type the expected columns of a data frame, and the `optional` ones that it has.
+
+    What `options` sets wins over the columns' formats.
+    """
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"Expected a pandas DataFrame with named columns, not {type(frame).__name__}.")
     check_options(options)
-    names, labels = _frame_names(frame.columns), list(map(str, frame.columns))
-    expected = _with_those_present(expected, optional, names, labels)
-    places = match_columns(expected, names, labels)
-    if not expected or frame.empty:
-        empty = {column.name: _bare(pd.Series(dtype=_EMPTY_TYPES[column.kind])) for column in expected}
-        return NewRows(empty, len(frame), (), {})
-    bare = pd.DataFrame(frame, copy=False)  # without `attrs`, which pandas would copy for every column
+    names = _names_in_a_table(frame.columns)
+    finder = _ColumnFinder(names, aliases=[str(label) for label in frame.columns])
+    columns = finder.add_those_present(expected, optional)
+    places = finder.require(columns)
+    if not columns or frame.empty:
+        no_cells = {column.name: _to_array(pd.Series(dtype=_DTYPE_OF_KIND[column.kind])) for column in columns}
+        return NewRows(no_cells, count=len(frame), notices=(), unread={})
+
+    # Only the columns that are needed go into the grid.
     needed = sorted(set(places))
-    grid = read_frame(bare.iloc[:, needed].set_axis([names[place] for place in needed], axis=1), options)
-    if "percent cells" in str(frame.attrs.get("reading")):
-        grid = replace(
-            grid, percents=frozenset(k for k, v in formats_in(frame.attrs).items() if v.notation == "percent cells")
-        )
-    options = for_columns(replace(options, kinds={}, order={}), names)
-    return _read_grid_columns(grid, np.searchsorted(needed, places).tolist(), expected, options)[0]
+    bare = pd.DataFrame(frame, copy=False)  # without `attrs`, which pandas would copy for every column
+    narrowed = bare.iloc[:, needed].set_axis([names[place] for place in needed], axis=1)
+    grid = read_frame(narrowed, options)
+    places_in_grid = np.searchsorted(needed, places).tolist()
+
+    percent_columns = find_percent_columns(frame.attrs)
+    if percent_columns:
+        grid = replace(grid, percents=percent_columns)
+    rows, _ = _read_columns(grid, places_in_grid, columns, _options_for_new_rows(options, names))
+    return rows
 
 
-def _frame_names(labels: pd.Index) -> list[str]:
-    """The names that a frame's columns have in a table."""
-    if all(isinstance(label, str) for label in labels):
-        return name_columns(labels.tolist())[0]
-    return read_frame(pd.DataFrame(np.zeros((1, len(labels))), columns=labels), _DETECT).names
+class _ColumnFinder:
+    """Finds a model's columns among those of a table. Spacing and letter case may differ, but exact names win.
 
+    `aliases` gives a second name for each of the table's columns.
+    """
 
-def _find_columns(expected: Sequence[ExpectedColumn], names: Sequence[str], aliases: Sequence[str]) -> list[int | None]:
-    exact = {name: place for spellings in (aliases, names) for place, name in enumerate(spellings)}
-    loose = {_name_key(name): place for name, place in exact.items()}
+    def __init__(self, names: Sequence[str], aliases: Sequence[str] = ()) -> None:
+        self._place_of_name = {alias: place for place, alias in enumerate(aliases)}
+        self._place_of_name |= {name: place for place, name in enumerate(names)}
+        self._place_of_key = {_name_key(name): place for name, place in self._place_of_name.items()}
 
-    def place(name: str, case_matters: bool) -> int | None:
-        return exact.get(name, None if case_matters else loose.get(_name_key(name)))
+    def find(self, column: ExpectedColumn) -> int | None:
+        """Return a column's place in the table, or None. An item of a list is sought in the lists first."""
+        for name in (column.name_in_files, column.name):
+            place = self._place_of_name.get(name)
+            if place is None and not column.case_matters:
+                place = self._place_of_key.get(_name_key(name))
+            if place is not None:
+                return place
+        return None
 
-    found = ((place(each.in_files, each.case_matters), each) for each in expected)
-    return [place(each.name, each.case_matters) if own is None else own for own, each in found]
+    def require(self, columns: Sequence[ExpectedColumn]) -> list[int]:
+        """Return the place of each column, or raise an error that names those which the table lacks."""
+        places = []
+        absent = []
+        for column in columns:
+            place = self.find(column)
+            if place is None:
+                absent.append(f'"{column.name_in_files}"')
+            else:
+                places.append(place)
+        if absent:
+            listed = some(list(dict.fromkeys(absent)), _MOST_ABSENT_NAMED)  # the items of a list share one name
+            raise InputError(f"The model needs {listed}, which this table lacks. Add or rename the missing columns.")
+        return places
 
-
-def _with_those_present(
-    expected: Sequence[ExpectedColumn],
-    optional: Sequence[ExpectedColumn],
-    names: Sequence[str],
-    aliases: Sequence[str] = (),
-) -> list[ExpectedColumn]:
-    """The expected columns, and each optional one that has a column of its own among `names`."""
-    taken = {None, *_find_columns(expected, names, aliases)}
-    found = zip(optional, _find_columns(optional, names, aliases), strict=True)
-    return [*expected, *(column for column, place in found if place not in taken)]
-
-
-def match_columns(expected: Sequence[ExpectedColumn], names: Sequence[str], aliases: Sequence[str] = ()) -> list[int]:
-    """The place among `names` of each expected column. Spacing and letter case may differ, but exact names win."""
-    places = _find_columns(expected, names, aliases)
-    if absent := list(
-        dict.fromkeys(f'"{each.in_files}"' for each, place in zip(expected, places, strict=True) if place is None)
-    ):
-        raise InputError(
-            f"The model needs {some(absent, 8)}, which this table lacks. Add or rename the missing columns."
-        )
-    return [place for place in places if place is not None]
+    def add_those_present(
+        self, expected: Sequence[ExpectedColumn], optional: Sequence[ExpectedColumn]
+    ) -> list[ExpectedColumn]:
+        """Return the expected columns, and each optional one that has a column of its own in the table."""
+        taken = {self.find(column) for column in expected}
+        columns = list(expected)
+        for column in optional:
+            place = self.find(column)
+            if place is not None and place not in taken:
+                columns.append(column)
+        return columns
 
 
 def _name_key(name: str) -> str:
+    """Return what the spellings of one name have in common."""
     return " ".join(clean_name(name).casefold().split())
 
 
-def _read_grid_columns(
-    grid: Grid, places: list[int], expected: Sequence[ExpectedColumn], options: ReadOptions
+def _names_in_a_table(labels: pd.Index) -> list[str]:
+    """Return the names that a frame's columns would have in a table."""
+    if all(isinstance(label, str) for label in labels):
+        names, _ = name_columns(labels.tolist())
+        return names
+    # Other labels, such as numbers or tuples, are named by the reader of frames, which needs a row to read.
+    one_row = pd.DataFrame(np.zeros((1, len(labels))), columns=labels)
+    return read_frame(one_row, _DETECT).names
+
+
+def _options_for_new_rows(options: ReadOptions, names: Sequence[str]) -> ReadOptions:
+    """Return the options for a table with these names, without the kinds and orders, which the model has fixed."""
+    return for_columns(replace(options, kinds={}, order={}), names)
+
+
+def _read_columns(
+    grid: Grid, places: list[int], columns: Sequence[ExpectedColumn], options: ReadOptions
 ) -> tuple[NewRows, Decimal]:
+    """Return the typed rows, and the decimal mark: that of the columns if they agree on one, and else the file's."""
     context = find_context(grid, options, guess_levels=False)
-    readings = read_expected(grid, places, expected, context)
-    by_name = {column.name: reading for column, reading in zip(expected, readings, strict=True)}
-    cells = {name: _bare(reading.values) for name, reading in by_name.items()}
-    notices = (*gap_notices(by_name), *folded_notes(by_name))
-    marks = {reading.format.decimal for reading in readings} - {None}
-    unread = {name: each.unread for name, each in by_name.items() if each.unread is not None}
-    return NewRows(cells, len(grid.lines), notices, unread), (
-        marks.pop() if len(marks) == 1 else None
-    ) or context.decimal
+    readings = read_expected(grid, places, columns, context)
+    by_name = {column.name: reading for column, reading in zip(columns, readings, strict=True)}
+    rows = NewRows(
+        cells={name: _to_array(reading.values) for name, reading in by_name.items()},
+        count=len(grid.lines),
+        notices=tuple(gather_notices(by_name)),
+        unread={name: reading.unread for name, reading in by_name.items() if reading.unread is not None},
+    )
+    marks = {reading.format.decimal for reading in readings if reading.format.decimal}
+    if len(marks) == 1:
+        return rows, marks.pop()
+    return rows, context.decimal
 
 
-def _bare(values: pd.Series) -> Any:
-    return values.array if values.dtype == "category" else values.to_numpy()
+def _to_array(values: pd.Series) -> Any:
+    """Return a column's values as `NewRows` holds them."""
+    if values.dtype == "category":
+        return values.array
+    return values.to_numpy()
+
+
+def _compact(columns: list[pa.Array | pa.ChunkedArray]) -> None:
+    """Keep each repeated text once, in place. The cells wait beside the file's bytes until it is written again."""
+    for place, cells in enumerate(columns):
+        if len(cells) > _MANY_ROWS and len(cells[:_MANY_ROWS].unique()) < _FEW_TEXTS:
+            columns[place] = cells.dictionary_encode()
+            with suppress(pa.ArrowInvalid):  # the texts may be too many for short codes after all
+                columns[place] = columns[place].cast(pa.dictionary(pa.int16(), cells.type))
+    pa.default_memory_pool().release_unused()

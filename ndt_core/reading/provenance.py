@@ -13,48 +13,75 @@ from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions, for_columns
 from ndt_core.tables.table import Column, Table
 
+# What reading a frame's `attrs` raises if they hold no record of a reading, or a damaged one.
+_NO_RECORD = (KeyError, TypeError, ValueError)
+
 
 def annotated(table: Table, options: ReadOptions) -> pd.DataFrame:
-    """The table's frame, with its notices, kinds and formats in `attrs`."""
+    """Return the table's frame, with its notices, kinds and formats in `attrs`."""
     frame = table.frame
     options = for_columns(options, frame.columns.tolist())
-    columns = {
-        column.name: {
-            "kind": column.kind,
-            "reason": column.reason,
-            "chosen": column.name in options.kinds or column.name in options.order,
-            "format": {field: value for field, value in vars(column.format).items() if value not in (None, "", ())},
-            "dtype": str(frame[column.name].dtype),
-            "digest": _digest(frame[column.name]),
-        }
-        for column in table.columns
+    kept_markers = {marker for column in table.columns for marker in column.format.kept_markers}
+    record = {
+        "columns": {column.name: _describe_column(column, frame[column.name], options) for column in table.columns},
+        "keep": sorted(kept_markers),
+        "notices": [vars(notice) for notice in table.notices],
     }
-    kept = {level for column in table.columns for level in column.format.kept_markers}
     frame.attrs = {
         "notices": texts_of(table.notices),
         "kinds": {column.name: column.kind for column in table.columns},
         # One string, because pandas copies `attrs` deeply at every step.
-        "reading": json.dumps({"columns": columns, "keep": sorted(kept), "notices": list(map(vars, table.notices))}),
+        "reading": json.dumps(record),
     }
     return frame
 
 
-def _stored_format(fields: dict[str, Any]) -> ColumnFormat:
-    typed: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
-    return replace(ColumnFormat(**typed), codes=tuple((code, label) for code, label in fields.get("codes", ())))
-
-
-def formats_in(attrs: dict[Any, Any]) -> dict[str, ColumnFormat]:
-    """The format that each column had when the frame was read, if it tells."""
-    try:
-        columns = json.loads(attrs["reading"])["columns"]
-        return {name: _stored_format(each.get("format", {})) for name, each in columns.items()}
-    except (KeyError, TypeError, ValueError):
-        return {}
+def _describe_column(column: Column, values: pd.Series, options: ReadOptions) -> dict[str, Any]:
+    """Return the record of how a column was read, with the type and digest that tell whether it has changed since."""
+    return {
+        "kind": column.kind,
+        "reason": column.reason,
+        "chosen": column.name in options.kinds or column.name in options.order,
+        "format": {field: value for field, value in vars(column.format).items() if value not in (None, "", ())},
+        "dtype": str(values.dtype),
+        "digest": _digest(values),
+    }
 
 
 def _digest(values: pd.Series) -> int:
-    return zlib.crc32(np.ascontiguousarray(pd.util.hash_pandas_object(values, index=False)).data)
+    row_hashes = pd.util.hash_pandas_object(values, index=False)
+    return zlib.crc32(np.ascontiguousarray(row_hashes).data)
+
+
+def _parse_formats(column_records: dict[str, dict[str, Any]]) -> dict[str, ColumnFormat]:
+    """Return the format in each column's record. JSON has turned its tuples into lists."""
+    formats = {}
+    for name, record in column_records.items():
+        fields = dict(record.get("format", {}))
+        for field, value in fields.items():
+            if isinstance(value, list):
+                fields[field] = tuple(value)
+        fields["codes"] = tuple((code, label) for code, label in fields.get("codes", ()))
+        formats[name] = ColumnFormat(**fields)
+    return formats
+
+
+def _parse_notices(texts: list[str], notice_records: list[dict[str, Any]]) -> list[Notice]:
+    """Return the notice behind each text. The analyst may have added texts to `attrs`, or taken some away."""
+    recorded = [Notice(**fields) for fields in notice_records]
+    by_text = {notice.text: notice for notice in recorded}
+    return [by_text.get(text) or Notice.from_text(text, without_cells="") for text in texts]
+
+
+def find_percent_columns(attrs: dict[Any, Any]) -> frozenset[str]:
+    """Return the columns that were a sheet's per cents when a frame was read, if its `attrs` tell."""
+    if "percent cells" not in str(attrs.get("reading")):  # quicker than parsing the record
+        return frozenset()
+    try:
+        formats = _parse_formats(json.loads(attrs["reading"])["columns"])
+    except _NO_RECORD:
+        return frozenset()
+    return frozenset(name for name, column_format in formats.items() if column_format.notation == "percent cells")
 
 
 class Provenance:
@@ -62,59 +89,80 @@ class Provenance:
 
     def __init__(self, frame: pd.DataFrame, attrs: dict[Any, Any]) -> None:
         try:
-            stored = json.loads(attrs["reading"])
-            self._columns: dict[str, dict[str, Any]] = stored["columns"]
-            self._keep = tuple(stored["keep"])
-            self._kinds: dict[str, Kind] = dict(attrs["kinds"])
-            known = {each.text: each for each in (Notice(**fields) for fields in stored.get("notices", ()))}
-            self._notices = [known.get(text) or Notice.from_text(text, "") for text in attrs["notices"]]
-            self._formats = {name: _stored_format(each.get("format", {})) for name, each in self._columns.items()}
-        except (KeyError, TypeError, ValueError):
-            self._columns, self._keep, self._kinds, self._notices = {}, (), {}, []
+            record = json.loads(attrs["reading"])
+            self._records: dict[str, dict[str, Any]] = record["columns"]
+            self._keep = tuple(record["keep"])
+            self._kinds: dict[str, Kind] = dict(attrs["kinds"])  # which the analyst may have edited
+            self._notices = _parse_notices(attrs["notices"], record.get("notices", []))
+            self._formats = _parse_formats(self._records)
+        except _NO_RECORD:
+            self._records = {}
+            self._keep = ()
+            self._kinds = {}
+            self._notices = []
             self._formats = {}
+
+        # The columns that still have the type which they were read with, and those of them that have the values too.
         self._same_type = {
             name: values
             for name, values in frame.items()
-            if name in self._columns and self._columns[name]["dtype"] == str(values.dtype)
+            if name in self._records and self._records[name]["dtype"] == str(values.dtype)
         }
-        self._unchanged = {
-            name for name, values in self._same_type.items() if self._columns[name]["digest"] == _digest(values)
+        self._same_values = {
+            name for name, values in self._same_type.items() if self._records[name]["digest"] == _digest(values)
         }
 
-    def options(self, options: ReadOptions) -> ReadOptions:
-        """`options`, with the kinds and gap codes of the first reading that still hold.
+    def extend_options(self, options: ReadOptions) -> ReadOptions:
+        """Return `options`, with the kinds, kept markers and gap codes of the first reading that still hold."""
+        kinds = {}
+        missing_in = dict(options.missing_in)
+        for name in self._same_type:
+            kind = self._kind_that_holds(name, options)
+            if kind is not None:
+                kinds[name] = kind
+            # A model will read these codes as gaps, so it must not be trained on any that were put back.
+            first_format = self._formats[name]
+            if first_format.gap_codes and first_format.display == "number":
+                missing_in[name] = (*missing_in.get(name, ()), *first_format.gap_codes)
+        return replace(options, kinds=kinds | options.kinds, keep=options.keep + self._keep, missing_in=missing_in)
+
+    def _kind_that_holds(self, name: str, options: ReadOptions) -> Kind | None:
+        """Return the remembered kind of a column that has kept its type, or None if the kind is open again.
 
         A detected kind holds while the column's values do, and a chosen one while its type does.
         """
-        kinds, codes = {}, dict(options.missing_in)
-        for name in self._same_type:
-            stored = self._columns[name]
-            kind = self._kinds.get(name, stored["kind"])
-            intact = name in self._unchanged and not options.missing and name not in options.missing_in
-            if intact or stored["chosen"] or kind != stored["kind"]:
-                kinds[name] = kind
-            if name in options.order:
-                kinds.pop(name, None)
-            # A model will read these codes as gaps, so it must not be trained on any that were put back.
-            if self._formats[name].gap_codes and self._formats[name].display == "number":
-                codes[name] = (*codes.get(name, ()), *self._formats[name].gap_codes)
-        return replace(options, kinds=kinds | options.kinds, keep=options.keep + self._keep, missing_in=codes)
+        if name in options.order:
+            return None
+        record = self._records[name]
+        kind = self._kinds.get(name, record["kind"])
+        is_chosen = record["chosen"] or kind != record["kind"]
+        has_new_gap_codes = bool(options.missing) or name in options.missing_in
+        if is_chosen or (name in self._same_values and not has_new_gap_codes):
+            return kind
+        return None
 
     def restore(self, table: Table, options: ReadOptions) -> Table:
-        """Puts back the formats, reasons and notices of the first reading, but none about a column that is gone."""
-        columns = tuple(self._restored(column, options) for column in table.columns)
-        gone = self._columns.keys() - self._same_type.keys()
-        about = (({notice.column, *notice.names}, notice) for notice in self._notices)
-        earlier = [notice for names, notice in about if gone.isdisjoint(names) or names & self._same_type.keys()]
-        return replace(table, columns=columns, notices=each_once([*earlier, *table.notices]))
+        """Put back the formats, reasons and notices of the first reading, but none about a column that is gone."""
+        columns = tuple(self._restore_column(column, options) for column in table.columns)
+        gone = self._records.keys() - self._same_type.keys()
+        earlier_notices = []
+        for notice in self._notices:
+            # A notice about several columns stays while any of them does.
+            names = {notice.column, *notice.names}
+            if gone.isdisjoint(names) or names & self._same_type.keys():
+                earlier_notices.append(notice)
+        return replace(table, columns=columns, notices=each_once([*earlier_notices, *table.notices]))
 
-    def _restored(self, column: Column, options: ReadOptions) -> Column:
+    def _restore_column(self, column: Column, options: ReadOptions) -> Column:
+        """Return a column with its first format, and with its first reason if it is still left out for that."""
         if column.name not in self._same_type:
             return column
-        stored, first = self._columns[column.name], self._formats[column.name]
-        codes = tuple(sorted({*first.gap_codes, *column.format.gap_codes}))
-        column = replace(column, format=replace(first, gap_codes=codes))
-        intact = column.name in self._unchanged and column.name not in options.kinds
-        if intact and column.kind == stored["kind"] and column.kind not in USABLE_KINDS:
-            return replace(column, reason=stored["reason"])
+        first_format = self._formats[column.name]
+        gap_codes = tuple(sorted({*first_format.gap_codes, *column.format.gap_codes}))
+        column = replace(column, format=replace(first_format, gap_codes=gap_codes))
+
+        record = self._records[column.name]
+        is_untouched = column.name in self._same_values and column.name not in options.kinds
+        if is_untouched and column.kind == record["kind"] and column.kind not in USABLE_KINDS:
+            return replace(column, reason=record["reason"])
         return column

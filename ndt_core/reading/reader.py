@@ -22,16 +22,17 @@ _DETECT = ReadOptions()
 
 
 def load_table(source: Source, options: ReadOptions = _DETECT) -> Table:
-    """Reads a file into a typed table. Its format is told by its content."""
+    """Read a file into a typed table. Its format is told by its content."""
     check_options(options)
     grid = read_grid(source, options)
     return type_grid(grid, for_columns(options, grid.names))
 
 
 def load_where_options_fit(source: Source, options: ReadOptions) -> tuple[Table, ReadOptions]:
-    """As `load_table`, but passes over the options for columns that the file lacks. Also gives those that it applied.
+    """Read a file into a typed table, and return it with the options that were applied.
 
-    A change of separator or header renames the columns, and must not be refused for a kind that was set before it.
+    The options for columns that the file lacks are passed over. A change of separator or header renames the columns,
+    and must not be refused for a kind that was set before it.
     """
     check_options(options)
     grid = read_grid(source, options)
@@ -46,7 +47,7 @@ def load_where_options_fit(source: Source, options: ReadOptions) -> tuple[Table,
 
 
 def sheet_names(source: Source) -> tuple[str, ...]:
-    """The sheets of a workbook, even if one of them cannot be read. Other files have none."""
+    """Return the sheets of a workbook, even if one of them cannot be read. Other files have none."""
     content = fetch(source)
     if content.form not in WORKBOOKS:
         return ()
@@ -55,29 +56,32 @@ def sheet_names(source: Source) -> tuple[str, ...]:
 
 
 def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DETECT) -> Table:
-    """Types a data frame by the rules for files. The index is not a column."""
+    """Type a data frame by the rules for files. The index is not a column."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"A {type(frame).__name__} is not a table. Give a pandas DataFrame.")
     bare = pd.DataFrame(frame, copy=False)  # without `attrs`, which pandas would copy for every column
     grid = read_frame(bare, options)
     options = for_columns(options, grid.names)
+
+    # A frame from `read_table` keeps what was settled when it was read, and its levels are not guessed again.
     provenance = Provenance(bare, frame.attrs)
-    remembered = provenance.options(options)
-    check_options(remembered)
-    table = type_grid(grid, remembered, guess_levels="reading" not in frame.attrs)
-    return provenance.restore(table if options.transpose else _with_durations(table, bare, grid.names), options)
+    extended_options = provenance.extend_options(options)
+    check_options(extended_options)
+    table = type_grid(grid, extended_options, guess_levels="reading" not in frame.attrs)
+    if not options.transpose:
+        table = _mark_durations(table, bare, grid.names)
+    return provenance.restore(table, options)
 
 
-def _with_durations(table: Table, frame: pd.DataFrame, names: list[str]) -> Table:
-    """Marks the columns of seconds that were timedeltas in the frame, so that they are shown as times."""
-    kinds = dict(zip(names, (dtype.kind for dtype in frame.dtypes), strict=True))
-    columns = tuple(
-        replace(column, format=replace(column.format, display="duration"))
-        if kinds.get(column.name) == "m" and column.kind == "numeric"
-        else column
-        for column in table.columns
-    )
-    return replace(table, columns=columns)
+def _mark_durations(table: Table, frame: pd.DataFrame, names: list[str]) -> Table:
+    """Mark the columns of seconds that were timedeltas in the frame, so that they are shown as times."""
+    timedeltas = {name for name, dtype in zip(names, frame.dtypes, strict=True) if dtype.kind == "m"}
+    columns = []
+    for column in table.columns:
+        if column.name in timedeltas and column.kind == "numeric":
+            column = replace(column, format=replace(column.format, display="duration"))
+        columns.append(column)
+    return replace(table, columns=tuple(columns))
 
 
 def read_table(
@@ -151,5 +155,6 @@ def read_table(
     >>> frame["price"].tolist(), frame.attrs["kinds"]
     ([1.5, 2.25], {'price': 'numeric', 'sold': 'categorical'})
     """
+    # Every parameter but `source` is a field of `ReadOptions`.
     options = ReadOptions(**values_for(ReadOptions, locals()))
     return annotated(load_table(source, options), options)

@@ -142,6 +142,30 @@ def test_a_version_1_model_reads_only_what_it_always_did():
     ]
 
 
+@pytest.mark.parametrize(
+    ("kind", "cells", "missing", "without_format", "with_format"),
+    [
+        ("numeric", ["2.5", "3.5", "1,5"], (), None, 1.5),
+        ("numeric", ["2.5", "3.5", "1.50"], ("1,5",), 1.5, None),
+        ("numeric", ["2.5", "3.5", "TRUE"], (), 1, 1),
+        ("numeric", ["2024-01-30", "2024-01-31"], (), None, 45322),
+        ("date", ["13/01/2024", "14/01/2024", "01/15/2024"], (), None, pd.Timestamp("2024-01-15")),
+        ("date", ["2024-01-31", "31 Dec 2099"], ("2099-12-31",), pd.Timestamp("2099-12-31"), None),
+        ("categorical", ["a", "Unknown"], ("unknown",), "Unknown", None),
+    ],
+)
+def test_a_column_without_a_format_has_plain_spellings_and_literal_gap_codes(
+    kind, cells, missing, without_format, with_format
+):
+    def last_cell(format):
+        data = file_of({"x": cells, "other": ["p"] * len(cells)})
+        rows = read_new_file(data, [ExpectedColumn("x", kind, format=format)], ReadOptions(missing=missing))
+        return plain(rows.cells["x"])[-1]
+
+    assert last_cell(None) == without_format
+    assert last_cell(ColumnFormat()) == with_format
+
+
 def test_names_match_as_cleaned_and_a_missing_one_is_named():
     frame = pd.DataFrame({" NET\nincome ": [1], 1100.0: [2], "zip": [501]})
     expected = [ExpectedColumn(name, "numeric", (), ColumnFormat()) for name in ("net income", "1100")]

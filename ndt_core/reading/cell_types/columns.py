@@ -1,10 +1,10 @@
 """Types a whole grid: reads each column by the file's habits, decides its kind, and gathers the notices."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TypeVar
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,12 @@ import pyarrow as pa
 from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.cells import read_cells
 from ndt_core.reading.cell_types.centuries import century_around
-from ndt_core.reading.cell_types.context import Context, Reading
+from ndt_core.reading.cell_types.context import ColumnReading, ReadingContext
 from ndt_core.reading.cell_types.distinct import Cells
 from ndt_core.reading.cell_types.habits import find_context
-from ndt_core.reading.cell_types.lists import item_columns
-from ndt_core.reading.cell_types.sheet_numbers import read_with_numbers
+from ndt_core.reading.cell_types.lists import find_item_columns, includes_item
+from ndt_core.reading.cell_types.sheet_numbers import read_with_sheet_numbers
+from ndt_core.reading.cell_types.table_notices import gather_notices
 from ndt_core.reading.grid import Grid
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import are_row_names, judge
@@ -26,139 +27,172 @@ from ndt_core.tables.levels import settle_levels
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions
 from ndt_core.tables.table import Column, Table
 
-_NOTES_SHOWN = 5
-_ROWS_FOR_THREADS = 20_000
+_MOST_ROWS_WITHOUT_THREADS = 20_000
+_MOST_THREADS = 4
 
 T = TypeVar("T")
 
 
+class _TypedColumn(NamedTuple):
+    """A column's description for the table, and the reading that holds its values."""
+
+    column: Column
+    reading: ColumnReading
+
+
 def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) -> Table:
-    """The typed table. Empties `grid.cells` as it goes, so that text and values are never both held whole."""
+    """Return the typed table. Empties `grid.cells` as it goes, so that text and values are never both held whole."""
     context = find_context(grid, options, guess_levels)
 
-    def type_column(index: int) -> tuple[Reading, Column]:
-        cells, grid.cells[index] = grid.cells[index], None
+    def take_and_type(index: int) -> _TypedColumn:
+        cells = grid.cells[index]
+        grid.cells[index] = None
         return _type_column(grid, index, cells, context.for_column(grid.names[index]))
 
-    typed = map_columns(type_column, len(grid.names), len(grid.lines))
+    file_columns = map_columns(take_and_type, n_columns=len(grid.names), n_rows=len(grid.lines))
     pa.default_memory_pool().release_unused()
-    typed = [each for reading, column in typed for each in _with_items(reading, column, grid, options)]
-    readings = {column.name: reading for reading, column in typed}
+    typed_columns = []
+    for typed in file_columns:
+        typed_columns += _expand_lists(typed, grid, options)
+    readings = {typed.column.name: typed.reading for typed in typed_columns}
 
-    notices = [*grid.notices, *gap_notices(readings), *folded_notes(readings)]
+    notices = [*grid.notices, *gather_notices(readings)]
     if context.decimal == "," and options.decimal is None and not context.decimal_is_guess:
-        words = "Numbers are read with a decimal comma. If that is wrong, set the decimal mark."
-        notices.append(Notice("decimal comma", words))
+        template = "Numbers are read with a decimal comma. If that is wrong, set the decimal mark."
+        notices.append(Notice("decimal comma", template))
+    return Table(
+        frame=pd.DataFrame({name: reading.values for name, reading in readings.items()}, copy=False),
+        columns=tuple(typed.column for typed in typed_columns),
+        notices=tuple(notices),
+        detected=_detected_options(grid, readings, context),
+        sheets=grid.sheets,
+    )
+
+
+def map_columns(work: Callable[[int], T], n_columns: int, n_rows: int) -> list[T]:
+    """Call `work` with each column's index. Arrow releases the interpreter's lock, so long columns get threads."""
+    if n_rows <= _MOST_ROWS_WITHOUT_THREADS:
+        return [work(index) for index in range(n_columns)]
+    with ThreadPoolExecutor(min(_MOST_THREADS, pa.cpu_count())) as pool:
+        return list(pool.map(work, range(n_columns)))
+
+
+def _detected_options(grid: Grid, readings: dict[str, ColumnReading], context: ReadingContext) -> ReadOptions:
+    """Return what was detected of the file, with the decimal mark and the day order where they played a part."""
+    is_text_file = grid.detected.separator is not None
+    decimal = context.options.decimal
+    if is_text_file or context.decimal == ",":
+        decimal = context.decimal
     orders = [reading.day_first for reading in readings.values() if reading.day_first is not None]
-    has_text = grid.detected.separator is not None or context.decimal == ","
-    detected = replace(
-        grid.detected, decimal=context.decimal if has_text else options.decimal, day_first=orders[0] if orders else None
-    )
-    frame = pd.DataFrame({name: reading.values for name, reading in readings.items()}, copy=False)
-    return Table(frame, tuple(column for _, column in typed), tuple(notices), detected, grid.sheets)
+    return replace(grid.detected, decimal=decimal, day_first=orders[0] if orders else None)
 
 
-def _with_items(reading: Reading, column: Column, grid: Grid, options: ReadOptions) -> list[tuple[Reading, Column]]:
-    """A column of lists is left out, and followed by one column for each of its items."""
-    is_open = column.name not in {*options.kinds, *options.order} and reading.values.dtype == "category"
-    items = item_columns(column, reading.values) if is_open and column.kind != "empty" else []
-    if len(items) < 2 or any(own.name in grid.names for _, own in items):
-        return [(reading, column)]
-    words = (
-        "Column $column lists several items in a cell, so a rule can ask for each on its own, as in $names[0]. "
-        "Set it to categorical to take each cell as one level."
-    )
-    note = Notice("lists of items", words, column.name, names=(items[0][1].name,))
-    whole = replace(column, kind="text", reason="It lists several items, each of which has a column of its own.")
-    found = [(Reading(values, format=own.format), own) for values, own in items]
-    return [(replace(reading, notes=[*reading.notes, note]), whole), *found]
+def _type_column(grid: Grid, index: int, cells: Cells, context: ReadingContext) -> _TypedColumn:
+    """Read one column, and decide its kind and its format."""
+    name = grid.names[index]
+    chosen_kind = _chosen_kind(name, context.options)
+    wanted: Kind | None = None
+    if chosen_kind in USABLE_KINDS:
+        wanted = chosen_kind
+    elif name in grid.labelled:
+        wanted = "categorical"
+    read = partial(read_cells, name, wanted=wanted, context=context)
+    reading = read_with_sheet_numbers(grid, name, cells, context, read)
 
-
-def map_columns(work: Callable[[int], T], columns: int, rows: int) -> list[T]:
-    """Calls `work` with each column's index. Arrow releases the interpreter's lock, so long columns get threads."""
-    if rows <= _ROWS_FOR_THREADS:
-        return list(map(work, range(columns)))
-    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
-        return list(pool.map(work, range(columns)))
-
-
-def _type_column(grid: Grid, index: int, cells: Cells, context: Context) -> tuple[Reading, Column]:
-    name, options = grid.names[index], context.options
-    chosen = options.kinds.get(name, "categorical" if name in options.order else None)
-    wanted: Kind | None = chosen if chosen in USABLE_KINDS else "categorical" if name in grid.labelled else None
-    reading = read_with_numbers(grid, name, cells, context, lambda own: read_cells(name, own, wanted, context))
-    kind, reason = judge(name, reading.values) if chosen is None else (chosen, "")
+    if chosen_kind is None:
+        kind, reason = judge(name, reading.values)
+    else:
+        kind = chosen_kind
+        reason = "" if kind in USABLE_KINDS else f"It was set to {kind}."
     if kind == "categorical":
-        values, merged = settle_levels(reading.values, merge_codes=context.guess_levels)
-        notes = reading.notes + _merge_note(name, reading, merged)
-        values = in_order(name, values, options.order.get(name, ()), grid.level_orders.get(name, ()))
-        if values.cat.ordered and name not in options.order and name not in grid.level_orders:
-            first, *_, last = values.cat.categories
-            words = "The levels of column $column are read as a scale<, from $quoted[0] to $quoted[1]>."
-            notes.append(Notice("levels that are read in order", words, name, quoted=(first, last)))
-        reading = replace(reading, values=values, notes=notes)
-        if merged and chosen is None:
-            kind, reason = judge(name, values)
-    elif chosen is not None and chosen not in USABLE_KINDS:
-        reason = f"It was set to {chosen}."
-    if index == 0 and name == "column_1" and grid.detected.header and not chosen and are_row_names(reading.values):
-        kind, reason = "identifier", "It has no name, and numbers the rows."
-    gaps = int(np.count_nonzero(pd.isna(reading.values.array)))
-    century = options.century or century_around(reading.values.to_numpy()) if kind == "date" else None
-    found = replace(reading.format, century=century, codes=grid.codes.get(name, ()) * (kind == "categorical"))
-    return reading, Column(name, kind, gaps, reason, _whole_format(grid, index, found, options))
+        reading, has_merged = _merge_spellings(name, reading, context)
+        reading = _order_levels(name, reading, grid, context.options)
+        if has_merged and chosen_kind is None:  # a single level may be left
+            kind, reason = judge(name, reading.values)
+    is_nameless_first_column = index == 0 and name == "column_1" and grid.detected.header
+    if is_nameless_first_column and chosen_kind is None and are_row_names(reading.values):
+        kind = "identifier"
+        reason = "It has no name, and numbers the rows."
+
+    n_gaps = int(np.count_nonzero(pd.isna(reading.values.array)))
+    column = Column(name, kind, n_gaps, reason, _complete_format(grid, index, kind, reading, context))
+    return _TypedColumn(column, reading)
 
 
-def _whole_format(grid: Grid, index: int, found: ColumnFormat, options: ReadOptions) -> ColumnFormat:
-    """Adds the header and the declared gap codes to what the cells showed."""
-    typed_name = grid.typed_names[index] if grid.typed_names else ""
-    if typed_name != grid.names[index] and typed_name:
-        found = replace(found, typed_name=typed_name)
-    if options.missing:
-        found = replace(found, gap_codes=tuple(sorted({code.strip() for code in options.missing} - {""})))
-    return found
+def _chosen_kind(name: str, options: ReadOptions) -> Kind | None:
+    """Return the kind that the analyst set for a column, if any. To order its levels is to make it categorical."""
+    if name in options.kinds:
+        return options.kinds[name]
+    if name in options.order:
+        return "categorical"
+    return None
 
 
-def _merge_note(name: str, before: Reading, merged: dict[str, str]) -> list[Notice]:
-    if not merged:
-        return []
-    words = (
+def _merge_spellings(name: str, reading: ColumnReading, context: ReadingContext) -> tuple[ColumnReading, bool]:
+    """Return a reading of labels with sorted levels of one spelling each, and whether any spellings were merged."""
+    values, merged_into = settle_levels(reading.values, merge_codes=context.guess_levels)
+    settled = replace(reading, values=values)
+    if not merged_into:
+        return settled, False
+    template = (
         "In column $column, spellings that differ only in letter case, spacing or a final point are merged"
         "<, such as $quoted[0] into $quoted[1]>. That changes $cells."
     )
-    counts = {"cells": int(before.values.isin(list(merged)).sum())}
-    return [Notice("spellings that were merged", words, name, counts, next(iter(merged.items())))]
+    n_cells = int(reading.values.isin(list(merged_into)).sum())
+    example = next(iter(merged_into.items()))
+    notice = Notice("spellings that were merged", template, name, counts={"cells": n_cells}, quoted=example)
+    return settled.with_notices(notice), True
 
 
-def gap_notices(readings: dict[str, Reading]) -> list[Notice]:
-    """One notice for each text that was read as a gap."""
-    cells: Counter[str] = Counter()
-    names = defaultdict(list)
-    for name, reading in readings.items():
-        cells.update(reading.gaps)
-        for marker in reading.gaps:
-            names[marker].append(name)
-    notices = []
-    for marker, number in cells.most_common():
-        labelled = any(readings[name].values.dtype == "category" for name in names[marker])
-        words = "<$quoted|A text> counts as missing in $cells of $names[:3]."
-        words += " If it is a real level, add it to the texts to keep." * labelled
-        notices.append(Notice("gap marker", words, None, {"cells": number}, (marker,), tuple(names[marker])))
-    return notices
+def _order_levels(name: str, reading: ColumnReading, grid: Grid, options: ReadOptions) -> ColumnReading:
+    """Return a reading of labels with its levels in any order that they have, and a notice if nobody declared it."""
+    values = in_order(name, reading.values, options.order.get(name, ()), grid.level_orders.get(name, ()))
+    reading = replace(reading, values=values)
+    is_declared = name in options.order or name in grid.level_orders
+    if is_declared or not values.cat.ordered:
+        return reading
+    levels = values.cat.categories
+    template = "The levels of column $column are read as a scale<, from $quoted[0] to $quoted[1]>."
+    return reading.with_notices(Notice("levels that are read in order", template, name, quoted=(levels[0], levels[-1])))
 
 
-def folded_notes(readings: dict[str, Reading]) -> list[Notice]:
-    """The columns' notes by kind. Past the first few on one kind, the rest become a single notice."""
-    kinds: dict[str, dict[str, Notice]] = defaultdict(dict)
-    for name, reading in readings.items():
-        for note in reading.notes:
-            kinds[note.kind][name] = note
-    notices = []
-    for kind, notes in kinds.items():
-        shown = len(notes) if len(notes) <= _NOTES_SHOWN + 1 else _NOTES_SHOWN
-        notices += list(notes.values())[:shown]
-        if rest := list(notes)[shown:]:
-            cells = sum(int(readings[name].values.isna().sum()) for name in rest)
-            words = f"Another $columns have {kind}: $names." + " Together they have $gaps." * kind.startswith("cells")
-            notices.append(Notice(kind, words, None, {"columns": len(rest), "gaps": cells}, names=tuple(rest)))
-    return notices
+def _complete_format(
+    grid: Grid, index: int, kind: Kind, reading: ColumnReading, context: ReadingContext
+) -> ColumnFormat:
+    """Add the century, the source's codes, the header and the declared gap codes to the format that the cells show."""
+    name = grid.names[index]
+    column_format = reading.format
+    if kind == "date":
+        century = context.options.century or century_around(reading.values.to_numpy())
+        column_format = replace(column_format, century=century)
+    if kind == "categorical" and name in grid.codes:
+        column_format = replace(column_format, codes=grid.codes[name])
+    typed_name = grid.typed_names[index] if grid.typed_names else ""
+    if typed_name and typed_name != name:
+        column_format = replace(column_format, typed_name=typed_name)
+    if context.gap_codes:
+        column_format = replace(column_format, gap_codes=tuple(sorted(set(context.gap_codes) - {""})))
+    return column_format
+
+
+def _expand_lists(typed: _TypedColumn, grid: Grid, options: ReadOptions) -> list[_TypedColumn]:
+    """Return the column as it is, unless it holds lists: then it is left out, and followed by one for each item."""
+    column = typed.column
+    reading = typed.reading
+    if _chosen_kind(column.name, options) or not reading.is_labels or column.kind == "empty":
+        return [typed]
+    item_columns = find_item_columns(column, reading.values)
+    if len(item_columns) < 2 or any(item_column.name in grid.names for item_column in item_columns):
+        return [typed]
+
+    template = (
+        "Column $column lists several items in a cell, so a rule can ask for each on its own, as in $names[0]. "
+        "Set it to categorical to take each cell as one level."
+    )
+    notice = Notice("lists of items", template, column.name, names=(item_columns[0].name,))
+    left_out = replace(column, kind="text", reason="It lists several items, each of which has a column of its own.")
+    expanded = [_TypedColumn(left_out, reading.with_notices(notice))]
+    for item_column in item_columns:
+        answers = includes_item(reading.values, item_column.format)
+        expanded.append(_TypedColumn(item_column, ColumnReading(answers, format=item_column.format)))
+    return expanded

@@ -2,27 +2,27 @@
 
 from collections import Counter
 from dataclasses import replace
-from datetime import date
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ndt_core.arrays import Floats, Mask
 from ndt_core.notices import Notice
-from ndt_core.reading.cell_types.centuries import likely_century
-from ndt_core.reading.cell_types.context import (
-    FEW_VALUES,
-    Context,
-    Reading,
-    about_cells,
-    mostly_parsed,
-    note_strays,
-    strays_note,
-)
-from ndt_core.reading.cell_types.distinct import Distinct
+from ndt_core.reading.cell_types.centuries import settle_century
+from ndt_core.reading.cell_types.context import ColumnReading, ReadingContext
+from ndt_core.reading.cell_types.distinct import DistinctTexts
 from ndt_core.reading.cell_types.number_column import blank_declared_numbers
+from ndt_core.reading.cell_types.strays import (
+    FEW_VALUES,
+    OddCells,
+    find_odd_cells,
+    notices_of_strays,
+    odd_cells_notice,
+    strays_are_slips,
+    strays_notice,
+)
 from ndt_core.reading.spellings import dates, numbers
+from ndt_core.reading.spellings.dates import Dates, DayOrder
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import name_words
 from ndt_core.wording import number_label
@@ -30,166 +30,204 @@ from ndt_core.wording import number_label
 # The unit of a column of dates that the analyst set to numeric.
 DAYS_SINCE_1970 = "days since 1970"
 
+# Words of a column's name that tell what 1.2.24 is.
 _DATE_WORDS = {"date", "day", "datum", "tag", "fecha", "jour", "born", "dob", "since"}
 _VERSION_WORDS = {"version", "ver", "release", "build", "firmware", "section", "clause"}
 
 
-def as_dates(name: str, distinct: Distinct, forced: bool, context: Context) -> Reading | None:
-    """The column as dates, or None if it is not and need not be."""
+def read_as_dates(name: str, distinct: DistinctTexts, context: ReadingContext, *, forced: bool) -> ColumnReading | None:
+    """Read a column as dates, or return None if it holds none and is not `forced` to."""
     if not forced and not _starts_with_dates(distinct, context):
         return None
-    gap = distinct.markers | context.declared_gaps(distinct)
-    order = dates.find_order(distinct.texts.filter(~gap) if context.options.missing else distinct.texts)
-    day_first, notes = _settle_order(name, order, context)
-    century, about_years = _settle_century(name, distinct, gap, bool(day_first), context)
-    values, notes = dates.parse_dates(distinct.texts, bool(day_first), century), notes + about_years
-    values[gap] = dates.NO_DATE
-    if context.version_1:
-        values[dates.look_like_versions(distinct.texts)] = dates.NO_DATE
+
+    # Settle what the cells leave open. A gap code such as 31/12/9999 must not decide the order.
+    is_gap = distinct.is_marker | context.declared_gaps(distinct)
+    if context.options.missing:
+        order = dates.find_day_order(distinct.texts.filter(~is_gap))
+    else:
+        order = dates.find_day_order(distinct.texts)
+    day_first, notices = _settle_day_order(name, order, context)
+    century, century_notices = settle_century(name, distinct, is_gap, bool(day_first), context)
+    notices += century_notices
+
+    moments = dates.parse_dates(distinct.texts, bool(day_first), century)
+    moments[is_gap] = dates.NO_DATE
+    if context.plain_spellings_only:
+        moments[dates.look_like_versions(distinct.texts)] = dates.NO_DATE
     elif order and context.options.day_first is None:
-        notes += _retry_other_order(name, distinct, values, gap, bool(day_first), century, context)
-    parsed = ~np.isnat(values)
-    if not forced and not (mostly_parsed(distinct, parsed, ~parsed & ~gap) and _are_not_versions(name, distinct, gap)):
+        is_swapped = _fill_in_other_order(distinct, moments, is_gap, bool(day_first), century)
+        if is_swapped.any():
+            notices.append(_both_orders_notice(name, find_odd_cells(distinct, is_swapped, context), bool(day_first)))
+
+    is_parsed = ~np.isnat(moments)
+    is_left = ~is_parsed & ~is_gap
+    if not forced and (not strays_are_slips(distinct, is_parsed, is_left) or _are_versions(name, distinct, is_gap)):
         return None
+    gaps = distinct.tally(is_gap)
 
-    gaps = distinct.tally(gap)
-    if (left := ~parsed & ~gap).any():
-        counts = np.where(left, numbers.parse_numbers(distinct.texts, context.decimal), np.nan)
-        written = ~np.isnan(counts)
-        if not context.version_1:
-            blank_declared_numbers(counts, context.decimal, context)
-        gap = gap | (written & np.isnan(counts))
-        values = np.where(left, dates.dates_from_numbers(counts), values)
-        notes += _numbers_note(name, counts, np.where(left, values, dates.NO_DATE))
-    notes += note_strays(name, "a date", distinct, stray := np.isnat(values) & ~gap, context)
-    values = values[distinct.codes]
-    gaps += blank_declared_dates(values, day_first, context)
-    found = ColumnFormat(day_first=day_first)
-    return Reading(pd.Series(values), notes, gaps, day_first if order else None, found, distinct.rows(stray))
+    # What is left may be numbers: a date such as 20240131 or 45322, or a gap code.
+    if is_left.any():
+        values = np.where(is_left, numbers.parse_numbers(distinct.texts, context.decimal), np.nan)
+        is_number = ~np.isnan(values)
+        if not context.literal_gap_codes:
+            blank_declared_numbers(values, context.decimal, context)
+        is_gap = is_gap | (is_number & np.isnan(values))
+        from_numbers = dates.dates_from_numbers(values)
+        moments = np.where(is_left, from_numbers, moments)
+        notices += _numbers_as_dates_notices(name, values, from_numbers)
 
-
-def _settle_century(
-    name: str, distinct: Distinct, gap: Mask, day_first: bool, context: Context
-) -> tuple[int, list[Notice]]:
-    """By the analyst's word, a model's training, or the column. Only years within the last thirty go unremarked."""
-    if century := context.options.century or (context.learned and context.learned.century):
-        return century, []
-    years = np.where(gap, -1, dates.short_years(distinct.texts, day_first))
-    if not len(places := np.flatnonzero(years >= 0)):
-        return dates.USUAL_CENTURY, []
-    century = likely_century(name, years[places])
-    full, now = century + (years[places] - century) % 100, date.today().year
-    furthest = int(np.abs(full - now + 15).argmax())
-    if now - 30 <= full[furthest] <= now:
-        return century, []
-    words = (
-        f"Column $column has years of two digits, which are taken to lie from {century} to {century + 99}"
-        "<: $quoted[0] is in $quoted[1]>. If that is wrong, set the century."
+    is_stray = np.isnat(moments) & ~is_gap
+    notices += notices_of_strays(name, "a date", distinct, is_stray, context)
+    row_moments = moments[distinct.codes]
+    gaps += blank_declared_dates(row_moments, day_first, context)
+    return ColumnReading(
+        pd.Series(row_moments),
+        notices,
+        gaps,
+        day_first=day_first if order else None,
+        format=ColumnFormat(day_first=day_first),
+        unread=distinct.rows_with(is_stray),
     )
-    quoted = distinct.texts[int(places[furthest])].as_py(), str(full[furthest])
-    return century, [Notice("years of two digits", words, name, quoted=quoted)]
 
 
-def as_day_counts(name: str, distinct: Distinct, context: Context) -> Reading | None:
-    """For dates that are forced to be numeric, their days since 1970. None for a column of other texts."""
-    if context.learned and context.learned.unit != DAYS_SINCE_1970:
-        if dates.date_share(distinct.texts[:100].filter(~distinct.markers[:100])) < 0.9:
+def read_dates_as_numbers(name: str, distinct: DistinctTexts, context: ReadingContext) -> ColumnReading | None:
+    """Read dates that are forced to be numeric as counts of days. Return None for a column of other texts."""
+    if trained_on_plain_numbers(context):
+        if dates.date_share(distinct.head(100, without=distinct.is_marker)) < 0.9:
             return None
-        reading = as_dates(name, distinct, True, context)
-        return reading and as_serial_numbers(name, reading)
-    if not (context.learned or _starts_with_dates(distinct, context)) or not (
-        reading := as_dates(name, distinct, True, context)
-    ):
+    elif not context.learned and not _starts_with_dates(distinct, context):
         return None
-    words = "Column $column holds dates and is set to numeric, so it is read as days since 1970."
-    return replace(
-        reading,
-        values=pd.Series(dates.days_since_1970(reading.values.to_numpy())),
-        notes=[*reading.notes, Notice("dates that are read as numbers", words, name)],
-        format=replace(reading.format, unit=DAYS_SINCE_1970),
+    reading = read_as_dates(name, distinct, context, forced=True)
+    assert reading is not None  # as it was forced
+    if trained_on_plain_numbers(context):
+        return to_serial_numbers(name, reading)
+    template = "Column $column holds dates and is set to numeric, so it is read as days since 1970."
+    return to_days_since_1970(reading).with_notices(Notice("dates that are read as numbers", template, name))
+
+
+def trained_on_plain_numbers(context: ReadingContext) -> bool:
+    """Return whether a model remembers this numeric column, and not as dates that were set to numeric."""
+    return context.learned is not None and context.learned.unit != DAYS_SINCE_1970
+
+
+def to_days_since_1970(reading: ColumnReading) -> ColumnReading:
+    """Turn a reading of dates into one of days since 1970."""
+    days = dates.days_since_1970(reading.values.to_numpy())
+    return replace(reading, values=pd.Series(days), format=replace(reading.format, unit=DAYS_SINCE_1970))
+
+
+def to_serial_numbers(name: str, reading: ColumnReading) -> ColumnReading:
+    """Turn a reading of dates into one of a spreadsheet's serial numbers, with a notice.
+
+    This is for a model that learnt from plain numbers, which a spreadsheet gives once the dates' format is lost.
+    """
+    template = (
+        "Column $column held numbers in training, and holds dates here. They are read as a spreadsheet counts days."
     )
+    serial_numbers = dates.serial_numbers(reading.values.to_numpy())
+    return replace(reading, values=pd.Series(serial_numbers)).with_notices(Notice("dates for numbers", template, name))
 
 
-def as_serial_numbers(name: str, reading: Reading) -> Reading:
-    """For dates where a model learnt from plain numbers, which a spreadsheet gives once their format is lost."""
-    words = "Column $column held numbers in training, and holds dates here. They are read as a spreadsheet counts days."
-    values = pd.Series(dates.serial_numbers(reading.values.to_numpy()))
-    return replace(reading, values=values, notes=[*reading.notes, Notice("dates for numbers", words, name)])
-
-
-def numbers_as_dates(name: str, values: Floats, context: Context) -> tuple[dates.Dates, list[Notice]]:
+def numbers_to_dates(name: str, reading: ColumnReading, context: ReadingContext) -> ColumnReading:
+    """Turn a reading of numbers such as 20240131 or 45322 into one of dates."""
+    values = reading.values.to_numpy()
     moments = dates.dates_from_numbers(values)
-    notes = _numbers_note(name, values, moments)
-    if (lost := np.isnat(moments) & ~np.isnan(values)).any():
-        row = int(lost.argmax())
-        notes.append(strays_note(name, "a date", int(lost.sum()), number_label(values[row]), context.place(row)))
+    notices = _numbers_as_dates_notices(name, values, moments)
+    is_stray = np.isnat(moments) & ~np.isnan(values)
+    if is_stray.any():
+        row = int(is_stray.argmax())
+        strays = OddCells(n_cells=int(is_stray.sum()), place=context.place(row), example=number_label(values[row]))
+        notices.append(strays_notice(name, "a date", strays))
     blank_declared_dates(moments, context.day_first, context)
-    return moments, notes
+    unread = np.isnat(moments) & ~np.isnan(values)
+    return replace(reading, values=pd.Series(moments), unread=unread).with_notices(*notices)
 
 
-def blank_declared_dates(values: dates.Dates, day_first: bool | None, context: Context) -> Counter[str]:
-    """Sets the dates that are declared gap codes to NaT, in place, and counts the cells of each."""
+def blank_declared_dates(moments: Dates, day_first: bool | None, context: ReadingContext) -> Counter[str]:
+    """Set the dates that are declared gap codes to NaT, in place, and return the number of cells of each."""
     gaps: Counter[str] = Counter()
-    if (codes := [text.strip() for text in context.options.missing]) and not context.version_1:
-        if context.learned and context.learned.day_first is not None:
-            day_first = context.learned.day_first
-        for text, moment in zip(codes, dates.parse_either_way(codes, bool(day_first)), strict=True):
-            if (found := values == moment).any():
-                gaps[text] += int(found.sum())
-                values[found] = dates.NO_DATE
+    codes = context.gap_codes
+    if not codes or context.literal_gap_codes:
+        return gaps
+    # A model's codes are written as its training table was, whatever the order of the new rows.
+    if context.learned and context.learned.day_first is not None:
+        day_first = context.learned.day_first
+    for code, moment in zip(codes, dates.parse_either_way(codes, bool(day_first)), strict=True):
+        has_code = moments == moment
+        if has_code.any():
+            gaps[code] += int(has_code.sum())
+            moments[has_code] = dates.NO_DATE
     return gaps
 
 
-def _starts_with_dates(distinct: Distinct, context: Context) -> bool:
-    gap = distinct.markers | distinct.exactly(context.options.missing)
-    head = distinct.texts[:100].filter(~gap[:100])
+def _starts_with_dates(distinct: DistinctTexts, context: ReadingContext) -> bool:
+    """Return whether at least half of the column's first texts look like dates."""
+    is_gap = distinct.is_marker | distinct.is_one_of(context.options.missing)
+    head = distinct.head(100, without=is_gap)
     return dates.date_share(head) >= 0.5 or dates.are_dotted_months(head)
 
 
-def _settle_order(name: str, order: dates.Order | None, context: Context) -> tuple[bool | None, list[Notice]]:
-    """Whether the day comes first: by the analyst's word, the column, the rest of the file, or a guess."""
-    clues = (context.options.day_first, order and order.day_first, context.day_first)
-    day_first = next((clue for clue in clues if isinstance(clue, bool)), None)
-    if not order or day_first is not None:
-        return day_first, []
+def _settle_day_order(name: str, order: DayOrder | None, context: ReadingContext) -> tuple[bool | None, list[Notice]]:
+    """Return whether the day comes first, with a notice if that is a guess. None means unknown, and not needed.
+
+    The analyst's word wins, then what the column shows, and then what the rest of the file does.
+    """
+    if context.options.day_first is not None:
+        return context.options.day_first, []
+    if order and order.day_first is not None:
+        return order.day_first, []
+    if context.day_first is not None or order is None:
+        return context.day_first, []
+
     day_first = "." in order.example[:3] or context.decimal == ","
-    words = (
-        "In column $column, <dates such as $quoted|the dates> could have the day or the month "
-        f"first. They are read {'day' if day_first else 'month'} first; if that is wrong, set the order."
+    first_part = "day" if day_first else "month"
+    template = (
+        "In column $column, <dates such as $quoted|the dates> could have the day or the month first. "
+        f"They are read {first_part} first; if that is wrong, set the order."
     )
-    return day_first, [Notice("dates that read two ways", words, name, quoted=(order.example,))]
+    return day_first, [Notice("dates that read two ways", template, name, quoted=(order.example,))]
 
 
-def _retry_other_order(
-    name: str, distinct: Distinct, values: dates.Dates, gap: Mask, day_first: bool, century: int, context: Context
-) -> list[Notice]:
-    """Fills in the dates that exist only with day and month the other way round."""
-    left = np.isnat(values) & ~gap
-    if left.any():
-        values[left] = dates.parse_dates(distinct.texts.filter(left), not day_first, century)
-    if not (swapped := left & ~np.isnat(values)).any():
-        return []
-    usual, other = ("day", "month") if day_first else ("month", "day")
-    words = (
-        f"Column $column is read {usual} first, except for {{cells}}, which "
-        f"can only be {other} first. Check it: dates that fit both orders may be mixed too."
+def _fill_in_other_order(distinct: DistinctTexts, moments: Dates, is_gap: Mask, day_first: bool, century: int) -> Mask:
+    """Fill in the dates that exist only with day and month the other way round, in place, and return which they are."""
+    is_left = np.isnat(moments) & ~is_gap
+    if is_left.any():
+        moments[is_left] = dates.parse_dates(distinct.texts.filter(is_left), not day_first, century)
+    return is_left & ~np.isnat(moments)
+
+
+def _both_orders_notice(name: str, swapped: OddCells, day_first: bool) -> Notice:
+    usual_part = "day" if day_first else "month"
+    other_part = "month" if day_first else "day"
+    template = (
+        f"Column $column is read {usual_part} first, except for {{cells}}, which can only be {other_part} first. "
+        "Check it: dates that fit both orders may be mixed too."
     )
-    return [about_cells("dates in both orders", words, name, *context.find(distinct, swapped))]
+    return odd_cells_notice("dates in both orders", template, name, swapped)
 
 
-def _are_not_versions(name: str, distinct: Distinct, gap: Mask) -> bool:
-    """Tells short dates from version numbers, as 1.2.24 may be either, by the name and the other cells."""
-    texts: pa.Array = distinct.texts.filter(~gap)[:1000]
-    unclear, words = dates.look_like_versions(texts), set(name_words(name))
-    if not unclear.any():
+def _are_versions(name: str, distinct: DistinctTexts, is_gap: Mask) -> bool:
+    """Return whether texts such as 1.2.24 are version numbers and not dates, by the name and the other cells."""
+    texts = distinct.texts.filter(~is_gap)[:1000]
+    could_be_version = dates.look_like_versions(texts)
+    if not could_be_version.any():
+        return False
+    words = set(name_words(name))
+    if words & _VERSION_WORDS:
         return True
-    return not words & _VERSION_WORDS and bool(words & _DATE_WORDS or not unclear.all() or len(texts) > FEW_VALUES)
+    if words & _DATE_WORDS:
+        return False
+    return bool(could_be_version.all()) and len(texts) <= FEW_VALUES
 
 
-def _numbers_note(name: str, values: Floats, moments: dates.Dates) -> list[Notice]:
-    if np.isnat(moments).all():
+def _numbers_as_dates_notices(name: str, values: Floats, moments: Dates) -> list[Notice]:
+    """Return a notice that shows the first of the values that became a date, if any did."""
+    is_date = ~np.isnat(moments)
+    if not is_date.any():
         return []
-    index = int(np.isnat(moments).argmin())
-    words = "Column $column is read as dates<: $quoted[0] is $quoted[1]>. If that is wrong, set the column to numeric."
-    quoted = number_label(values[index]), str(moments[index].astype("datetime64[D]"))
-    return [Notice("numbers that are read as dates", words, name, quoted=quoted)]
+    first = int(is_date.argmax())
+    template = (
+        "Column $column is read as dates<: $quoted[0] is $quoted[1]>. If that is wrong, set the column to numeric."
+    )
+    quoted = (number_label(values[first]), str(moments[first].astype("datetime64[D]")))
+    return [Notice("numbers that are read as dates", template, name, quoted=quoted)]

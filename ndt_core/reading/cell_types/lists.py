@@ -10,56 +10,93 @@ import pandas as pd
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.table import Column
 
-ANSWERS = ("no", "yes")
-_SEPARATORS = ";|,"
-_MOST_ITEMS, _FEWEST_ROWS, _MOST_TRIED = 30, 5, 2_000
+_ANSWERS = ("no", "yes")
+_SEPARATORS = ";|,"  # in the order in which they are tried
+
+_MOST_ITEMS = 30
+_FEWEST_ROWS_OF_AN_ITEM = 5
+_MOST_LABELS_SPLIT = 2_000
+_LABELS_FOR_THE_SEPARATOR = 200
 
 
-def item_key(text: str) -> str:
-    return text.lower().replace(" ", "")
+def find_item_columns(column: Column, values: pd.Series) -> list[Column]:
+    """Return a column of yes and no for each item that is common enough to ask about, or none for other labels."""
+    labels = values.cat.categories[:_MOST_LABELS_SPLIT].tolist()
+    separator = _find_separator(labels[:_LABELS_FOR_THE_SEPARATOR])
+    if not separator:
+        return []
+    lists = [_split_items(label, separator) for label in labels]
+    if not _are_lists(lists):
+        return []
+    rows_of_each_list = values.value_counts(sort=False).tolist()[: len(lists)]
+    items = _common_items(lists, rows_of_each_list)
+
+    # A later file may part the items by another sign, so any that is in no item will do.
+    all_items = "".join(items)
+    separators = "".join(sign for sign in _SEPARATORS if sign == separator or sign not in all_items)
+    item_columns = []
+    for item in items:
+        item_format = replace(column.format, listed_in=column.name, item=item, separators=separators)
+        item_columns.append(Column(f"{column.name} includes {item}", "categorical", column.missing, format=item_format))
+    return item_columns
 
 
-def _items(label: str, separators: str) -> list[str]:
-    return list(filter(None, map(str.strip, re.split(f"[{re.escape(separators)}]", label))))
+def includes_item(values: pd.Series, format: ColumnFormat) -> pd.Series:
+    """Return yes or no for whether each cell lists the format's item. A gap stays a gap."""
+    wanted = _item_key(format.item)
+    answer_codes = []
+    for label in values.cat.categories.tolist():
+        items = _split_items(label, format.separators)
+        answer_codes.append(int(wanted in map(_item_key, items)))
+    answer_codes.append(-1)  # a gap's code is -1, which picks the last entry
+    codes = np.array(answer_codes)[values.cat.codes]
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(_ANSWERS, dtype="str")))
 
 
-def _listed(values: pd.Series) -> tuple[list[str], str]:
-    """The items that are common enough to ask about, and the sign between them.
+def _item_key(item: str) -> str:
+    """Return what the spellings of one item have in common."""
+    return item.lower().replace(" ", "")
+
+
+def _split_items(label: str, separators: str) -> list[str]:
+    parts = re.split(f"[{re.escape(separators)}]", label)
+    return [item for item in map(str.strip, parts) if item]
+
+
+def _find_separator(labels: list[str]) -> str:
+    """Return the first sign that comes at least once for every five labels, or else the empty text."""
+    text = "\n".join(labels)
+    for sign in _SEPARATORS:
+        if 5 * text.count(sign) >= len(labels):
+            return sign
+    return ""
+
+
+def _are_lists(lists: list[list[str]]) -> bool:
+    """Return whether the parts of a column's different labels are the items of lists.
 
     Unlike the parts of "Portland, OR", the items of a list are few, vary in number, and change places.
     """
-    labels = values.cat.categories[:_MOST_TRIED].tolist()
-    text = "\n".join(labels[:200])
-    separator = next((each for each in _SEPARATORS if 5 * text.count(each) >= len(labels[:200])), "")
-    lists = [_items(label, separator) for label in labels] if separator else []
-    firsts, later = {item_key(each[0]) for each in lists if each}, {item_key(own) for each in lists for own in each[1:]}
-    known = firsts | later
-    if len(set(map(len, lists))) < 2 or len(labels) <= len(known) + 2 or 3 * len(firsts & later) < len(known):
-        return [], ""
-    rows, spellings = Counter[str](), dict[str, str]()
-    for items, size in zip(lists, values.value_counts(sort=False), strict=False):
+    first_items: set[str] = set()
+    later_items: set[str] = set()
+    for items in lists:
+        first_items.update(map(_item_key, items[:1]))
+        later_items.update(map(_item_key, items[1:]))
+    n_items = len(first_items | later_items)
+
+    are_few = len(lists) > n_items + 2
+    vary_in_number = len({len(items) for items in lists}) > 1
+    change_places = 3 * len(first_items & later_items) >= n_items
+    return are_few and vary_in_number and change_places
+
+
+def _common_items(lists: list[list[str]], rows_of_each_list: list[int]) -> list[str]:
+    """Return the items that enough rows list, in alphabetical order, each in the first spelling that is met."""
+    first_spellings: dict[str, str] = {}
+    rows_of_item: Counter[str] = Counter()
+    for items, n_rows in zip(lists, rows_of_each_list, strict=True):
         for item in items:
-            rows[spellings.setdefault(item_key(item), item)] += size
-    return sorted(item for item, size in rows.most_common(_MOST_ITEMS) if size >= _FEWEST_ROWS), separator
-
-
-def includes(values: pd.Series, format: ColumnFormat) -> pd.Series:
-    """Whether each cell lists the format's item. A gap stays a gap."""
-    wanted, labels = item_key(format.item), values.cat.categories.tolist()
-    found = [wanted in map(item_key, _items(label, format.separators)) for label in labels]
-    return pd.Series(
-        pd.Categorical.from_codes(np.array([*found, -1])[values.cat.codes], pd.Index(ANSWERS, dtype="str"))
-    )
-
-
-def item_columns(column: Column, values: pd.Series) -> list[tuple[pd.Series, Column]]:
-    """A column of yes and no for each item, or none if these labels are no lists."""
-    items, separator = _listed(values)
-    separators = "".join(each for each in _SEPARATORS if each == separator or each not in "".join(items))
-    found = []
-    for item in items:
-        own = replace(column.format, listed_in=column.name, item=item, separators=separators)
-        found.append(
-            (includes(values, own), Column(f"{column.name} includes {item}", "categorical", column.missing, "", own))
-        )
-    return found
+            spelling = first_spellings.setdefault(_item_key(item), item)
+            rows_of_item[spelling] += n_rows
+    commonest = rows_of_item.most_common(_MOST_ITEMS)
+    return sorted(item for item, n_rows in commonest if n_rows >= _FEWEST_ROWS_OF_AN_ITEM)

@@ -11,212 +11,240 @@ import pyarrow.compute as pc
 
 from ndt_core.arrays import Floats, Mask
 from ndt_core.notices import Notice
-from ndt_core.reading.cell_types.context import (
+from ndt_core.reading.cell_types.context import ColumnReading, ReadingContext
+from ndt_core.reading.cell_types.distinct import DistinctTexts
+from ndt_core.reading.cell_types.label_column import read_as_labels
+from ndt_core.reading.cell_types.strays import (
     FEW_VALUES,
-    Context,
-    Reading,
-    about_cells,
-    mostly_parsed,
-    note_strays,
+    find_odd_cells,
+    notices_of_strays,
+    odd_cells_notice,
+    strays_are_slips,
 )
-from ndt_core.reading.cell_types.distinct import Distinct
-from ndt_core.reading.cell_types.label_column import as_labels
+from ndt_core.reading.cell_types.units import find_unit, strip_unit, unit_as_written
 from ndt_core.reading.spellings import notations, numbers
 from ndt_core.reading.spellings.numbers import MARK_NAMES, Decimal
+from ndt_core.reading.spellings.patterns import matches
 from ndt_core.tables.column_format import ColumnFormat, Notation
-from ndt_core.tables.read_options import Kind
 
-# A unit after a space, or one of the usual ones without it. "12A" is a seat, not a current.
-_UNIT = re.compile(r"(?<=\d)(?: [^\d\s]{1,12}|kg|mg|km|cm|mm|ml|lbs?|°[CF]?)$")
-_LIMIT = re.compile(r"^(?:[<>]=?|[≤≥]) ?|\+$")  # <0.4, >= 6, 90+
-_SIGN = re.compile(numbers.SIGNS)
-_NOTATIONS = {
+_LIMIT_SIGN = re.compile(
+    r"^(?:[<>]=?|[≤≥]) ?"  # <0.4, >= 6
+    r"|\+$"  # 90+
+)
+_NOTATION_WORDS = {
     "debit": "debits are read as negative numbers, and credits as positive ones",
     "credit": "amounts that are marked as credits are read as negative numbers",
     "labelled": "the words beside the numbers of the scale are left out",
 }
+_MOST_TEXTS_FOR_EVIDENCE = 5000
 
 
 @dataclass(frozen=True)
-class _Parsed:
+class _ParsedNumbers:
     """The value of each distinct text, or NaN, and which of them needed a second try."""
 
     values: Floats
-    at_limit: Mask
-    other_mark: Mask
+    is_limit: Mask
+    has_other_mark: Mask
 
 
-def as_numbers(name: str, distinct: Distinct, wanted: Kind | None, context: Context) -> Reading | None:
-    """The column as numbers, or None if it is not. One that is only half numbers comes back as labels."""
-    forced = wanted == "numeric"
-    written, known = distinct, ~(distinct.markers | distinct.exactly(context.options.missing))
-    if not forced and notations.are_dotted_codes(name, distinct.texts[:2000].filter(known[:2000])):
-        return as_labels(name, distinct, context)
-    distinct, notation = _in_plain_numbers(distinct, known, context)
-    head = distinct.texts[:100].filter(known[:100])
-    examples = head.to_pylist() if context.version_1 else [_LIMIT.sub("", text) for text in head.to_pylist()]
-    unit = _find_unit(examples, forced, context)
+def read_as_numbers(
+    name: str, written: DistinctTexts, context: ReadingContext, *, forced: bool
+) -> ColumnReading | None:
+    """Read a column as numbers, or return None if it holds none and is not `forced` to.
+
+    A column of codes such as 250.1, or one that is only half numbers, comes back as labels.
+    """
+    is_plain_gap = written.is_marker | written.is_one_of(context.options.missing)
+    if not forced and notations.are_dotted_codes(name, written.head(2000, without=is_plain_gap)):
+        return read_as_labels(name, written, context)
+
+    # Take off the words that go with the numbers. `written` keeps them, for the notices that quote a stray.
+    notation = _find_notation(written, is_plain_gap, context)
+    texts = notations.strip_notation(written.texts, notation)
+    if context.for_a_model:
+        texts = notations.booleans_as_digits(texts, is_plain_gap)
+    distinct = replace(written, texts=texts)
+
+    # The first texts show the unit, and whether the rest are worth parsing.
+    examples = distinct.head(100, without=is_plain_gap).to_pylist()
+    if not context.plain_spellings_only:
+        examples = [_LIMIT_SIGN.sub("", text) for text in examples]
+    unit = find_unit(examples, context, forced=forced)
     if not forced and not unit and sum(map(numbers.is_number, examples)) < len(examples) / 4:
         return None
-    declared = context.declared_gaps(distinct)
-    gap = distinct.markers | declared
-    texts = pc.replace_substring_regex(distinct.texts, f" ?\\Q{unit}\\E$", "") if unit else distinct.texts
-    present = texts.filter(~gap)
+
+    is_declared_gap = context.declared_gaps(distinct)
+    is_gap = distinct.is_marker | is_declared_gap
+    texts = strip_unit(distinct.texts, unit)
+    present = texts.filter(~is_gap)
     if not forced and numbers.are_codes(present):
         return None
-    evidence = None if context.options.decimal else numbers.decimal_evidence(present[:5000])
-    decimal = evidence or context.decimal
-    parsed = _parse(texts, gap, decimal, context)
-    stray = np.isnan(parsed.values) & ~gap
-    if not forced and not _is_numeric(distinct, parsed, stray, distinct.exactly(context.options.keep) & ~declared):
-        return _as_mixed_labels(name, written, ~np.isnan(parsed.values), stray, context)
 
-    notes = note_strays(name, "numeric", written, stray, context) + _second_try_notes(name, distinct, parsed, context)
-    unit, unit_note = _unit_or_sign(name, distinct, parsed.values, unit)
+    # The analyst's decimal mark wins, then the column's own, and then the file's.
+    sample = present[:_MOST_TEXTS_FOR_EVIDENCE]
+    shown_decimal = None if context.options.decimal else numbers.decimal_evidence(sample)
+    decimal = shown_decimal or context.decimal
+    parsed = _parse_texts(texts, is_gap, decimal, context)
+    is_stray = np.isnan(parsed.values) & ~is_gap
+    if not forced:
+        is_kept = distinct.is_one_of(context.options.keep) & ~is_declared_gap
+        if not _is_numeric(distinct, parsed, is_stray, is_kept):
+            return _read_as_mixed_labels(name, written, ~np.isnan(parsed.values), is_stray, context)
+
+    notices = notices_of_strays(name, "numeric", written, is_stray, context)
+    notices += _second_try_notices(name, distinct, parsed, context)
     if notation and not context.learned:
-        notes.append(Notice("numbers with words", f"In column $column, {_NOTATIONS[notation]}.", name))
-    if not evidence and (context.decimal_is_guess or context.against_habit):
-        notes += _two_ways_note(name, present[:5000], decimal, context)
-    elif decimal != context.decimal and not context.learned:
-        words = f"Column $column is read with a decimal {MARK_NAMES[decimal]}, unlike the rest of the file."
-        notes.append(Notice("another decimal mark", words, name))
+        notices.append(Notice("numbers with words", f"In column $column, {_NOTATION_WORDS[notation]}.", name))
+    notices += _decimal_mark_notices(name, sample, shown_decimal, context)
+    unit, unit_notices = unit_as_written(name, distinct, parsed.values, unit)
+
     values = parsed.values[distinct.codes]
-    gaps = distinct.tally(gap) + blank_declared_numbers(values, decimal, context)
-    found = ColumnFormat(decimal=decimal, unit=unit, notation=notation)
-    return Reading(pd.Series(values, copy=False), notes + unit_note, gaps, format=found, unread=distinct.rows(stray))
+    gaps = distinct.tally(is_gap) + blank_declared_numbers(values, decimal, context)
+    return ColumnReading(
+        pd.Series(values, copy=False),
+        notices + unit_notices,
+        gaps,
+        format=ColumnFormat(decimal=decimal, unit=unit, notation=notation),
+        unread=distinct.rows_with(is_stray),
+    )
 
 
-def _in_plain_numbers(distinct: Distinct, known: Mask, context: Context) -> tuple[Distinct, Notation]:
-    """The texts without the words that go with their numbers. For a model, TRUE is 1 as well."""
-    learned = context.learned.notation if context.learned and context.learned.notation in _NOTATIONS else ""
-    notation = learned or notations.find_notation(distinct.texts[:500].filter(known[:500]))
-    texts = notations.bare_numbers(distinct.texts, notation)
-    if context.learned or context.version_1:
-        texts = notations.as_flags(texts, ~known)
-    return replace(distinct, texts=texts), notation
-
-
-def blank_declared_numbers(values: Floats, decimal: Decimal, context: Context) -> Counter[str]:
-    """Sets infinities and declared gap codes to NaN, in place, and counts the cells of each."""
-    unwanted = {"inf": np.inf, "-inf": -np.inf} if np.isinf(values).any() else {}
+def blank_declared_numbers(values: Floats, decimal: Decimal, context: ReadingContext) -> Counter[str]:
+    """Set infinities and declared gap codes to NaN, in place, and return the number of cells of each."""
+    value_of_code = {}
+    if np.isinf(values).any():
+        value_of_code = {"inf": np.inf, "-inf": -np.inf}
+    codes = context.gap_codes
     learned = context.learned or ColumnFormat()
-    if (codes := [text.strip() for text in context.options.missing]) and learned.display == "number":
-        if context.version_1:
-            unwanted |= zip(codes, numbers.parse_numbers(pa.array(codes), context.decimal), strict=True)
+    if codes and learned.display == "number":
+        if context.literal_gap_codes:
+            code_values = numbers.parse_numbers(pa.array(codes), context.decimal)
         else:
-            unwanted |= zip(codes, numbers.parse_either_way(codes, learned.decimal or decimal), strict=True)
+            code_values = numbers.parse_either_way(codes, learned.decimal or decimal)
+        value_of_code.update(zip(codes, code_values, strict=True))
+
     gaps: Counter[str] = Counter()
-    for text, value in unwanted.items():
-        if (found := values == value).any():
-            gaps[text] += int(found.sum())
-            values[found] = np.nan
+    for code, value in value_of_code.items():
+        has_code = values == value
+        if has_code.any():
+            gaps[code] += int(has_code.sum())
+            values[has_code] = np.nan
     return gaps
 
 
-def _parse(texts: pa.Array, gap: Mask, decimal: Decimal, context: Context) -> _Parsed:
-    """Parses plain numbers, then what is left as limits, then what is left with the other decimal mark."""
-    values = np.where(gap, np.nan, numbers.parse_numbers(texts, decimal))
-    at_limit, other_mark = np.zeros((2, len(values)), dtype=bool)
-    left = np.isnan(values) & ~gap
-    if left.any() and not context.version_1:
-        bare = pc.replace_substring_regex(texts.filter(left), _LIMIT.pattern, "")
-        bare = pc.if_else(numbers.matches(bare, "[0-9]"), bare, "")
-        again = numbers.parse_numbers(bare, decimal)
-        if not context.options.decimal:
-            swapped = numbers.parse_numbers(bare, numbers.other_mark(decimal))
-            other_mark[left] = np.isnan(again) & ~np.isnan(swapped)
-            again = np.where(np.isnan(again), swapped, again)
-        at_limit[left] = numbers.matches(texts.filter(left), _LIMIT.pattern) & ~np.isnan(again)
-        values[left] = again
-    return _Parsed(values, at_limit, other_mark)
+def _find_notation(distinct: DistinctTexts, is_gap: Mask, context: ReadingContext) -> Notation:
+    """Return the notation that a model remembers, or else the one that the texts show."""
+    if context.learned and context.learned.notation in _NOTATION_WORDS:
+        return context.learned.notation
+    return notations.find_notation(distinct.head(500, without=is_gap))
 
 
-def _is_numeric(distinct: Distinct, parsed: _Parsed, stray: Mask, kept: Mask) -> bool:
-    """Whether to read the column as numbers. Among a few whole numbers, "3+" is a level and not a limit."""
-    read = ~np.isnan(parsed.values)
-    exact = parsed.values[read & ~parsed.at_limit]
-    if len(exact) > FEW_VALUES:
-        return mostly_parsed(distinct, read, stray)
-    if len(exact) <= 5 or not (exact % 1).any():
-        read, stray = read & ~parsed.at_limit, stray | parsed.at_limit
-    return not kept.any() and mostly_parsed(distinct, read, stray)
+def _parse_texts(texts: pa.Array, is_gap: Mask, decimal: Decimal, context: ReadingContext) -> _ParsedNumbers:
+    """Parse the texts as numbers, then what is left as limits, then what is left with the other decimal mark."""
+    values = np.where(is_gap, np.nan, numbers.parse_numbers(texts, decimal))
+    is_limit = np.zeros(len(values), dtype=bool)
+    has_other_mark = np.zeros(len(values), dtype=bool)
+    is_left = np.isnan(values) & ~is_gap
+    if context.plain_spellings_only or not is_left.any():
+        return _ParsedNumbers(values, is_limit, has_other_mark)
+
+    leftovers = texts.filter(is_left)
+    bare = pc.replace_substring_regex(leftovers, _LIMIT_SIGN.pattern, "")
+    bare = pc.if_else(matches(bare, "[0-9]"), bare, "")
+    retried = numbers.parse_numbers(bare, decimal)
+    if not context.options.decimal:
+        with_other_mark = numbers.parse_numbers(bare, numbers.other_mark(decimal))
+        has_other_mark[is_left] = np.isnan(retried) & ~np.isnan(with_other_mark)
+        retried = np.where(np.isnan(retried), with_other_mark, retried)
+    is_limit[is_left] = matches(leftovers, _LIMIT_SIGN.pattern) & ~np.isnan(retried)
+    values[is_left] = retried
+    return _ParsedNumbers(values, is_limit, has_other_mark)
 
 
-def _find_unit(examples: list[str], forced: bool, context: Context) -> str:
-    """The unit to strip from the numbers: that of nearly all the examples, or else that of a saved model."""
-    learned = context.learned.unit if context.learned else ""
-    known = "" if _SIGN.fullmatch(learned) or "\\" in learned else learned
-    if not forced and len(examples) <= FEW_VALUES:
-        return ""
-    if context.learned and not learned and len(examples) < 4:  # "2 days" alone is as stray as among numbers
-        return ""
-    units = Counter(map(_unit_of, examples))
-    unit = max(units.keys() - {""}, key=lambda unit: (units[unit], unit), default="")
-    if context.version_1:
-        return unit.strip() if units[unit] == len(examples) else ""
-    share = sum(size for each, size in units.items() if each.strip() == unit.strip()) / max(1, len(examples))
-    return unit.strip() if share >= (0.5 if forced and not context.learned else 0.9) and unit else known
+def _is_numeric(distinct: DistinctTexts, parsed: _ParsedNumbers, is_stray: Mask, is_kept: Mask) -> bool:
+    """Return whether to read the column as numbers. `is_kept` marks the texts that the analyst says are levels."""
+    is_parsed = ~np.isnan(parsed.values)
+    exact_values = parsed.values[is_parsed & ~parsed.is_limit]
+    if len(exact_values) > FEW_VALUES:
+        return strays_are_slips(distinct, is_parsed, is_stray)
+    if is_kept.any():
+        return False
+    # Among a few whole numbers, or very few of any sort, "3+" is a level and not a limit.
+    are_whole = not (exact_values % 1).any()
+    if are_whole or len(exact_values) <= 5:
+        is_parsed = is_parsed & ~parsed.is_limit
+        is_stray = is_stray | parsed.is_limit
+    return strays_are_slips(distinct, is_parsed, is_stray)
 
 
-def _unit_of(text: str) -> str:
-    found = _UNIT.search(text)
-    if not found or "\\" in found[0] or numbers.is_number(text):
-        return ""
-    return found[0] if numbers.is_number(text[: found.start()]) else ""
-
-
-def _unit_or_sign(name: str, distinct: Distinct, values: Floats, unit: str) -> tuple[str, list[Notice]]:
-    """The unit, currency or percent sign that the numbers were written with, and a notice that it is dropped."""
-    signed = ~np.isnan(values) & numbers.matches(distinct.texts, f"\\Q{unit}\\E$" if unit else numbers.SIGNS)
-    if not signed.any():
-        return "", []
-    index = int(signed.argmax())
-    words = f"Column $column is read without its {'unit' if unit else 'currency or percent signs'}"
-    quoted = distinct.texts[index].as_py(), numbers.one_way(values[index])
-    note = Notice("units, currency or percent signs", words + "<: $quoted[0] is $quoted[1]>.", name, quoted=quoted)
-    if not unit:
-        signs = Counter(_SIGN.findall(" ".join(distinct.texts.filter(signed)[:100].to_pylist())))
-        unit = signs.most_common(1)[0][0]
-    return unit, [note]
-
-
-def _second_try_notes(name: str, distinct: Distinct, parsed: _Parsed, context: Context) -> list[Notice]:
-    notes = []
-    if parsed.at_limit.any():
-        value = parsed.values[distinct.codes[distinct.first(parsed.at_limit)[0]]]
-        words = "Column $column gives only a limit in {cells}. Such a cell is read as its limit<, here $quoted[1]>."
-        found = context.find(distinct, parsed.at_limit)
-        notes.append(about_cells("values beyond a limit", words, name, *found, numbers.one_way(value)))
-    if parsed.other_mark.any():
-        words = "Column $column has the other decimal mark in {cells}. "
-        words += "Such a cell is read in the only way that makes it a number."
-        notes.append(about_cells("both decimal marks", words, name, *context.find(distinct, parsed.other_mark)))
-    return notes
-
-
-def _two_ways_note(name: str, texts: pa.Array, decimal: Decimal, context: Context) -> list[Notice]:
-    """A fraction that the other columns bear out needs none, whatever the separator."""
-    unclear = numbers.first_ambiguous(texts)
-    if unclear is None or (decimal in unclear and not context.decimal_is_guess):
-        return []
-    whole = int(re.sub(r"\D", "", unclear))
-    words = (
-        "In column $column, <$quoted[0] could be $quoted[1], or a fraction between $quoted[2] and $quoted[3]|some "
-        "numbers could be thousands or fractions>. It is read "
-        f"as {'a fraction' if decimal in unclear else '<$quoted[1]|thousands>'}; "
-        "if that is wrong, set the decimal mark."
-    )
-    quoted = (unclear, *map(str, (whole, whole // 1000, whole // 1000 + 1)))
-    return [Notice("numbers that read two ways", words, name, quoted=quoted)]
-
-
-def _as_mixed_labels(name: str, distinct: Distinct, parsed: Mask, stray: Mask, context: Context) -> Reading | None:
-    """Labels, with a word of warning, for a column that is more numbers than not."""
-    if not stray.any() or parsed.sum() <= FEW_VALUES or distinct.counts[parsed].sum() < distinct.counts[stray].sum():
+def _read_as_mixed_labels(
+    name: str, distinct: DistinctTexts, is_parsed: Mask, is_stray: Mask, context: ReadingContext
+) -> ColumnReading | None:
+    """Read a column that is more numbers than not as labels, with a word of warning. Return None for any other."""
+    if not is_stray.any() or is_parsed.sum() <= FEW_VALUES:
         return None
-    reading = as_labels(name, distinct, context)
-    words = "Column $column mixes numbers with text, <such as $quoted|first> on {}, so it is read as labels. "
-    words += "Set the column to numeric to count the text as missing."
-    cells, place, example = context.find(distinct, stray)
-    note = Notice("numbers mixed with text", words.format(place), name, {"cells": cells}, (example,))
-    return replace(reading, notes=[*reading.notes, note])
+    if distinct.count_cells(is_parsed) < distinct.count_cells(is_stray):
+        return None
+    strays = find_odd_cells(distinct, is_stray, context)
+    template = (
+        f"Column $column mixes numbers with text, <such as $quoted|first> on {strays.place}, so it is read as labels. "
+        "Set the column to numeric to count the text as missing."
+    )
+    counts = {"cells": strays.n_cells}
+    notice = Notice("numbers mixed with text", template, name, counts=counts, quoted=(strays.example,))
+    return read_as_labels(name, distinct, context).with_notices(notice)
+
+
+def _second_try_notices(
+    name: str, distinct: DistinctTexts, parsed: _ParsedNumbers, context: ReadingContext
+) -> list[Notice]:
+    """Return notices of the cells that give only a limit, and of those that have the other decimal mark."""
+    notices = []
+    if parsed.is_limit.any():
+        cells = find_odd_cells(distinct, parsed.is_limit, context)
+        first_row = distinct.first_row_with(parsed.is_limit)
+        limit = numbers.unambiguous_label(parsed.values[distinct.codes[first_row]])
+        template = "Column $column gives only a limit in {cells}. Such a cell is read as its limit<, here $quoted[1]>."
+        notices.append(odd_cells_notice("values beyond a limit", template, name, cells, limit))
+    if parsed.has_other_mark.any():
+        cells = find_odd_cells(distinct, parsed.has_other_mark, context)
+        template = (
+            "Column $column has the other decimal mark in {cells}. "
+            "Such a cell is read in the only way that makes it a number."
+        )
+        notices.append(odd_cells_notice("both decimal marks", template, name, cells))
+    return notices
+
+
+def _decimal_mark_notices(
+    name: str, sample: pa.Array, shown_decimal: Decimal | None, context: ReadingContext
+) -> list[Notice]:
+    """Return a notice if the column's decimal mark is in doubt, or is not that of the file."""
+    if shown_decimal is None:
+        if context.decimal_is_guess or context.point_is_unexpected:
+            return _ambiguity_notices(name, sample, context)
+    elif shown_decimal != context.decimal and not context.learned:
+        template = f"Column $column is read with a decimal {MARK_NAMES[shown_decimal]}, unlike the rest of the file."
+        return [Notice("another decimal mark", template, name)]
+    return []
+
+
+def _ambiguity_notices(name: str, sample: pa.Array, context: ReadingContext) -> list[Notice]:
+    """Return a notice if the column has a number such as 1,234, and is read with the file's decimal mark."""
+    example = numbers.first_ambiguous(sample)
+    if example is None:
+        return []
+    is_read_as_fraction = context.decimal in example
+    # A fraction that the other columns bear out needs no notice, whatever the separator.
+    if is_read_as_fraction and not context.decimal_is_guess:
+        return []
+    read_as = "a fraction" if is_read_as_fraction else "<$quoted[1]|thousands>"
+    template = (
+        "In column $column, <$quoted[0] could be $quoted[1], or a fraction between $quoted[2] and $quoted[3]|some "
+        f"numbers could be thousands or fractions>. It is read as {read_as}; if that is wrong, set the decimal mark."
+    )
+    as_thousands = int(re.sub(r"\D", "", example))
+    whole_part = as_thousands // 1000
+    quoted = (example, str(as_thousands), str(whole_part), str(whole_part + 1))
+    return [Notice("numbers that read two ways", template, name, quoted=quoted)]

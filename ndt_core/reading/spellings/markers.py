@@ -8,26 +8,32 @@ GAPS = frozenset(
     | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "(blank)"}
     | {"-", "--", "---", "–", "—", ".", ".."}
 )
-# Among labels these are answers; among numbers or dates they are gaps.
+# The further ones are answers among labels, and gaps among numbers or dates.
 NUMBER_GAPS = GAPS | frozenset(
     {"none", "nil", "missing", "unknown", "not available", "not applicable", "no data", "nd", "n.d.", "n/d"}
     | {"k.a.", "tbd", "*", "...", "inf", "+inf", "-inf", "infinity", "-infinity"}
 )
 
+# Beside one of these, NA is North America.
+_REGIONS = {"EMEA", "APAC", "LATAM", "EU"}
+
 
 def fits_among(marker: str, levels: Sequence[str]) -> bool:
-    """Whether a marker belongs to the same family as a column's other levels.
+    """Return whether a marker belongs to the same family as a column's other levels.
 
     >>> fits_among("NA", ["EU", "AS"]), fits_among("-", ["+"]), fits_among("NA", ["male", "female"])
     (True, True, False)
     """
     if marker in ("-", "--"):
         return any(level in ("+", "++") for level in levels)
-    if marker not in ("NA", "Na") or {level.lower() for level in levels} <= {"yes", "no", "ok"}:
+    if marker not in ("NA", "Na"):
         return False
-    if marker == "Na":  # sodium
+    # "NO" and "OK" have two letters, but are no codes.
+    if all(level.lower() in ("yes", "no", "ok") for level in levels):
+        return False
+    if marker == "Na":  # sodium, among the symbols of other elements
         return all(len(level) <= 2 and level.istitle() for level in levels)
-    codes = [level for level in levels if level.isalpha() and level.isupper() and len(level) <= 5]
-    regions = {"EMEA", "APAC", "LATAM", "EU"}
-    pairs = sum(len(code) == 2 for code in codes)
-    return bool(regions & set(codes)) or pairs > 0.6 * len(levels)
+    if _REGIONS.intersection(levels):
+        return True
+    n_two_letter_codes = sum(len(level) == 2 and level.isalpha() and level.isupper() for level in levels)
+    return n_two_letter_codes > 0.6 * len(levels)
