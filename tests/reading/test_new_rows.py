@@ -166,6 +166,16 @@ def test_a_column_without_a_format_has_plain_spellings_and_literal_gap_codes(
     assert last_cell(ColumnFormat()) == with_format
 
 
+def test_dates_written_as_numbers_tell_declared_gaps_from_unreadable_cells():
+    data = file_of({"x": ["20240131", "20991231", "77"], "other": ["p"] * 3})
+    rows = read_new_file(data, [ExpectedColumn("x", "date", format=ColumnFormat(gap_codes=("2099-12-31",)))])
+    assert plain(rows.cells["x"]) == [pd.Timestamp("2024-01-31"), None, None]
+    assert rows.unread["x"].tolist() == [False, False, True]
+    notices = texts_of(rows.notices)
+    assert '"2099-12-31" counts as missing in 1 cell of "x".' in notices
+    assert 'Column "x" is a date except for 1 cell, "77" on line 4, read as gaps.' in notices
+
+
 def test_names_match_as_cleaned_and_a_missing_one_is_named():
     frame = pd.DataFrame({" NET\nincome ": [1], 1100.0: [2], "zip": [501]})
     expected = [ExpectedColumn(name, "numeric", (), ColumnFormat()) for name in ("net income", "1100")]

@@ -137,10 +137,9 @@ def numbers_to_dates(name: str, reading: ColumnReading, context: ReadingContext)
     if is_stray.any():
         row = int(is_stray.argmax())
         strays = OddCells(n_cells=int(is_stray.sum()), place=context.place(row), example=number_label(values[row]))
-        notices.append(strays_notice(name, "a date", strays))
-    blank_declared_dates(moments, context.day_first, context)
-    unread = np.isnat(moments) & ~np.isnan(values)
-    return replace(reading, values=pd.Series(moments), unread=unread).with_notices(*notices)
+        notices.append(strays_notice(name, "a date", strays, context.for_a_model))
+    gaps = reading.gaps + blank_declared_dates(moments, context.day_first, context)
+    return replace(reading, values=pd.Series(moments), gaps=gaps, unread=is_stray).with_notices(*notices)
 
 
 def blank_declared_dates(moments: Dates, day_first: bool | None, context: ReadingContext) -> Counter[str]:

@@ -41,7 +41,7 @@ def odd_cells_notice(kind: str, template: str, name: str, cells: OddCells, *more
     return Notice(kind, template.format(cells=words), name, counts={"cells": cells.n_cells}, quoted=quoted)
 
 
-def strays_notice(name: str, what: str, strays: OddCells, for_a_model: bool = False) -> Notice:
+def strays_notice(name: str, what: str, strays: OddCells, for_a_model: bool) -> Notice:
     """Return the notice of the strays in a column that is `what`, such as "a date".
 
     A model has fixed the kinds of its columns, so for a model the notice does not offer to change the kind.
