@@ -1,224 +1,227 @@
-"""Forward pass, backward pass and Adam for small networks, 32 rows at a time.
+"""The lane kernel's entry points: an epoch of training, prediction, and the validation loss.
 
-A layer's activations are held as `[unit, row]`, with a last unit that is always 1 and carries the bias.
-The networks take turns on a block of rows that is small enough to stay in the processor's cache, and
-one that has stopped costs nothing.
+Rows are grouped at three sizes:
 
-The networks come as three arrays: a `LAYER` record for each layer, the place of each network's first
-layer among those, and the links of the layers that are not dense (see `products.py`).
+- A *chunk* is 32 rows, one in each lane. A forward or backward pass takes one chunk.
+- A *batch* is the chunks whose gradients add up to one step of Adam.
+- A *block* is as many batches as stay in the processor's cache.
+
+The networks take turns on a block, so its rows come from memory only once. As the lanes hold rows and not networks,
+the networks may differ in shape, and one that has stopped costs nothing. `live` lists those that have not.
+
+Every array is contiguous, and its numbers are float32. `packing.py` makes them.
 """
 
-from typing import Any, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.kernels import inlined, inner, lean
+from ndt_core.kernels import inlined, lean
 from ndt_core.training.elementwise import (
     BETA1,
     BETA2,
-    activate,
-    adam,
+    adam_step,
     cross_entropy,
-    is_blank,
-    softmax_errors,
-    times_slope,
+    cross_entropy_gradient,
+    squared_loss,
+    squared_loss_gradient,
 )
-from ndt_core.training.lanes import (
-    CHUNK,
-    WIDTH,
-    Pointer,
-    at,
-    copy_register,
-    lane_sum,
-    load,
-    pointer,
-    store,
+from ndt_core.training.lanes import CHUNK, WIDTH, Pointer, at, copy_register, lane_sum, load, pointer, store
+from ndt_core.training.products import transpose
+from ndt_core.training.propagation import (
+    UNTOUCHED,
+    Layers,
+    backward,
+    forward,
+    gradient_of,
+    output_errors_of,
+    set_bias_units,
 )
-from ndt_core.training.products import padded, product, sparse_backward, sparse_product, transpose
 
-DENSE = 0  # the weights are `[unit, padded(inputs)]`
-SPARSE = 1  # there is a weight for each link, and no other
-UNTOUCHED = 2  # laid out as dense, but no error has reached it yet: only its links are non-zero, and Adam skips it
 
-LAYER = np.dtype(
-    [
-        ("form", np.intp),
-        ("inputs", np.intp),  # with the bias unit
-        ("units", np.intp),
-        ("start", np.intp),  # of its weights
-        ("count", np.intp),  # of its weights, padded to whole chunks
-        ("links", np.intp),  # where its units' ends start; its links follow them
-        ("penalised", np.intp),
-        ("steepness", np.float64),  # tanh's factor, or 0 for ReLU
-    ]
-)
-Layers: TypeAlias = NDArray[Any]  # of `LAYER` records
-Networks: TypeAlias = tuple[Layers, Ints, Ints]
+class NetworkStructures(NamedTuple):
+    """Everything about some networks but their weights."""
+
+    layers: Layers  # of all the networks, one network after another
+    first_layers: Ints  # where each network starts in `layers`, and then where the last one ends
+    links: Ints  # of all the layers that are not dense
+
+
+class EpochRows(NamedTuple):
+    """The training rows in one epoch's order. A *position* is a place in that order, which fills whole chunks."""
+
+    values: Floats  # [row, column], not shuffled, with a column of ones and padding
+    order: Ints  # [position]: the row of `values` that is taken there
+    y: Floats  # [position]
+    sample_weight: Floats  # [position]: the row's weight over the size of its batch, or 0 where it is only padding
+
+
+class EpochSettings(NamedTuple):
+    chunks_per_batch: int
+    learning_rate: float
+    steps_taken: int  # by Adam, in earlier epochs
+    is_squared_loss: bool  # or else the loss is the cross-entropy
+
+
+class EpochBuffers(NamedTuple):
+    """The memory that an epoch works in, as the kernel cannot make arrays."""
+
+    block_by_row: Floats  # [chunk, lane, column], for a block of whole batches
+    block_by_column: Floats  # [chunk, column, lane], for the same rows
+    gradient: Floats  # with room for any one network's weights. It is all zeros between batches
+    workspace: Floats  # [slot, number], as `propagation.py` describes
 
 
 @inlined
-def _set_bias_units(work: Pointer, room: int, layers: Layers) -> None:
-    """Set the unit after each layer's own to 1, and blank the padding beyond it. The layers lie `room` apart."""
-    for index in range(len(layers)):
-        units = layers[index].units
-        for unit in range(units, padded(units + 1)):
-            store(work, (index + 1) * room + unit * CHUNK, 1.0 if unit == units else 0.0)
-
-
-@inner
-def _forward(work: Pointer, room: int, below: Pointer, weights: Pointer, layers: Layers, links: Pointer) -> Pointer:
-    """Fill in every layer's activations for one chunk, and return its outputs."""
-    for index in range(len(layers)):
-        layer, above = layers[index], at(work, (index + 1) * room)
-        own, width = at(weights, layer.start), padded(layer.inputs)
-        if layer.form == DENSE:
-            product(above, own, width, np.intp(1), below, layer.units, layer.inputs, np.intp(CHUNK), np.bool_(False))
-        else:
-            ends, stride = at(links, layer.links), 0 if layer.form == SPARSE else width
-            sparse_product(above, own, stride, ends, at(ends, layer.units), below, layer.units)
-        if index < len(layers) - 1:
-            activate(above, layer.units, layer.steepness)
-        below = above
-    return below
-
-
-@inner
-def _backward(
-    work: Pointer,
-    room: int,
-    by_row: Pointer,
-    by_column: Pointer,
-    weights: Pointer,
-    gradients: Pointer,
-    layers: Layers,
-    links: Pointer,
-) -> None:
-    """Carry one chunk's errors, which lie after its outputs, down the layers, and add to the gradients."""
-    errors, spare = at(work, (len(layers) + 1) * room), at(work, (len(layers) + 2) * room)
-    one, chunk = np.intp(1), np.intp(CHUNK)  # plain constants would each compile a product of their own
-    for index in range(len(layers) - 1, -1, -1):
-        layer, hidden = layers[index], index > 0
-        units, width = layer.units, padded(layer.inputs)
-        if is_blank(errors, units):  # sharp units are mostly saturated, and then pass no error down
-            return
-        own, gradient = at(weights, layer.start), at(gradients, layer.start - layers[0].start)
-        below = at(work, index * room) if hidden else by_column
-        if layer.form == SPARSE:
-            for unit in range(layer.inputs if hidden else 0):
-                store(spare, unit * CHUNK, 0.0)
-            ends = at(links, layer.links)
-            sparse_backward(gradient, spare, own, ends, at(ends, units), below, errors, units, hidden)
-        else:
-            layer.form = DENSE
-            if hidden:
-                transpose(work, below, width, chunk)
-                product(spare, own, one, width, errors, layer.inputs - 1, units, chunk, np.bool_(False))
-            product(gradient, errors, chunk, one, work if hidden else by_row, units, chunk, width, np.bool_(True))
-        if hidden:
-            times_slope(spare, below, layer.inputs - 1, layers[index - 1].steepness)
-            errors, spare = spare, errors
+def _chunk_of(chunks: Floats, chunk: int) -> Pointer:
+    """Return the address of `chunks[chunk]`, whether the chunks are held by row or by column."""
+    return at(pointer(chunks), chunk * chunks.shape[1] * chunks.shape[2])
 
 
 @lean
-def arrange(rows: Floats, order: Ints, by_row: Floats, by_column: Floats) -> None:
-    """Copy `rows[order]` into chunks held both ways: `[chunk, 32, width]` and `[chunk, width, 32]`.
+def gather_chunks(values: Floats, order: Ints, by_row: Floats, by_column: Floats) -> None:
+    """Copy `values[order]` into `by_row[chunk, lane, column]` and `by_column[chunk, column, lane]`.
 
-    Where only the second is wanted, `by_row` may have room for a single chunk.
+    As many chunks are copied as `by_column` holds. Where only that is wanted, `by_row` may have room for a single one.
     """
-    width = rows.shape[1]
+    n_columns = values.shape[1]
     for chunk in range(len(by_column)):
-        out = at(pointer(by_row), chunk % len(by_row) * CHUNK * width)
-        for row in range(CHUNK):
-            source = at(pointer(rows), order[chunk * CHUNK + row] * width)
-            for i in range(0, width, WIDTH):
-                copy_register(at(out, row * width + i), at(source, i))
-        transpose(at(pointer(by_column), chunk * CHUNK * width), out, np.intp(CHUNK), width)
+        chunk_by_row = _chunk_of(by_row, chunk % len(by_row))
+        for lane in range(CHUNK):
+            row = at(pointer(values), order[chunk * CHUNK + lane] * n_columns)
+            for column in range(0, n_columns, WIDTH):
+                copy_register(at(chunk_by_row, lane * n_columns + column), at(row, column))
+        # The cast keeps numba from compiling `transpose` once more for this constant.
+        transpose(_chunk_of(by_column, chunk), chunk_by_row, np.intp(CHUNK), n_columns)
 
 
 @inlined
-def _step(layers: Layers, state: Floats, gradients: Pointer, rate: float, decay1: float, decay2: float) -> None:
-    """One step of Adam for one network. The decays are the betas to the power of the steps so far."""
-    root = np.sqrt(1 - decay2)
-    for index in range(len(layers)):
-        layer = layers[index]
-        if layer.form != UNTOUCHED:
-            own, slopes = at(pointer(state), layer.start), at(gradients, layer.start - layers[0].start)
-            adam(own, state.shape[1], slopes, layer.count, rate * root / (1 - decay1), root, layer.penalised != 0)
+def _update_weights(
+    layers: Layers, state: Floats, gradient: Pointer, learning_rate: float, beta1_power: float, beta2_power: float
+) -> None:
+    """Take one step of Adam for one network. At step t, the powers are `BETA1 ** t` and `BETA2 ** t`."""
+    root_correction = np.sqrt(1 - beta2_power)
+    corrected_rate = learning_rate * root_correction / (1 - beta1_power)
+    for depth in range(len(layers)):
+        layer = layers[depth]
+        if layer.layout != UNTOUCHED:
+            adam_step(
+                weights=at(pointer(state), layer.weights_start),
+                state_stride=state.shape[1],
+                gradient=gradient_of(gradient, layers, depth),
+                n_weights=layer.n_weights,
+                corrected_rate=corrected_rate,
+                root_correction=root_correction,
+                is_penalised=layer.is_penalised != 0,
+            )
 
 
 @lean
 def train_epoch(
-    networks: Networks,
+    structures: NetworkStructures,
     live: Ints,
     state: Floats,
-    epoch: tuple[Floats, Ints, Floats, Floats],
-    settings: tuple[int, float, int, bool],
-    buffers: tuple[Floats, Floats, Floats, Floats],
+    rows: EpochRows,
+    settings: EpochSettings,
+    buffers: EpochBuffers,
 ) -> None:
-    """One pass over the rows for each live network.
+    """Train each live network for one pass over the rows.
 
-    `state` is `[4, weights]`: the weights, Adam's two moments and the L1 penalties. `epoch` is the rows, the
-    order to take them in, and in that order their labels and their shares of a batch. `buffers` is room for
-    a block of whole batches held both ways, zeros for any one network's gradient, and room for activations.
+    `state` is `[4, weight]`: the weights of all networks, Adam's two moments, and the L1 penalties. It is updated in
+    place, and so is the layout of an `UNTOUCHED` layer that an error reaches.
     """
-    (all_layers, firsts, links), (values, order, labels, shares) = networks, epoch
-    (chunks_per_batch, rate, steps_before, squared), (by_row, by_column, gradient, work) = settings, buffers
-    weights, gradients, scratch, room = pointer(state), pointer(gradient), pointer(work), work.shape[1]
-    chunks, span = len(order) // CHUNK, values.shape[1] * CHUNK
-    for start in range(0, chunks, len(by_row)):
-        count, steps = min(len(by_row), chunks - start), steps_before + start // chunks_per_batch
-        arrange(values, order[start * CHUNK :], by_row, by_column[:count])
+    weights = pointer(state)
+    links = pointer(structures.links)
+    gradient = pointer(buffers.gradient)
+    workspace = pointer(buffers.workspace)
+    slot_size = buffers.workspace.shape[1]
+    n_chunks = len(rows.order) // CHUNK
+    chunks_per_block = len(buffers.block_by_row)
+
+    for first_chunk in range(0, n_chunks, chunks_per_block):
+        # Gather the block's rows, once for all the networks.
+        chunks_in_block = min(chunks_per_block, n_chunks - first_chunk)
+        block_order = rows.order[first_chunk * CHUNK :]
+        gather_chunks(rows.values, block_order, buffers.block_by_row, buffers.block_by_column[:chunks_in_block])
+        steps_taken = settings.steps_taken + first_chunk // settings.chunks_per_batch
+
         for network in live:
-            layers = all_layers[firsts[network] : firsts[network + 1]]
-            decay1, decay2 = BETA1**steps, BETA2**steps
-            _set_bias_units(scratch, room, layers)
-            for chunk in range(count):
-                rows, columns = at(pointer(by_row), chunk * span), at(pointer(by_column), chunk * span)
-                outputs = _forward(scratch, room, columns, weights, layers, pointer(links))
-                errors, first_row = at(outputs, room), (start + chunk) * CHUNK
-                wanted, share = at(pointer(labels), first_row), at(pointer(shares), first_row)
-                if squared:
-                    store(errors, 0, (load(outputs, 0) - load(wanted, 0)) * load(share, 0))
+            layers = structures.layers[structures.first_layers[network] : structures.first_layers[network + 1]]
+            beta1_power = BETA1**steps_taken
+            beta2_power = BETA2**steps_taken
+            set_bias_units(workspace, slot_size, layers)
+            errors = output_errors_of(workspace, slot_size, layers)
+
+            for chunk in range(chunks_in_block):
+                chunk_by_row = _chunk_of(buffers.block_by_row, chunk)
+                chunk_by_column = _chunk_of(buffers.block_by_column, chunk)
+                first_position = (first_chunk + chunk) * CHUNK
+                y = at(pointer(rows.y), first_position)
+                sample_weight = at(pointer(rows.sample_weight), first_position)
+
+                # Run the network, and take the derivative of the loss by its outputs.
+                outputs = forward(workspace, slot_size, chunk_by_column, weights, layers, links)
+                if settings.is_squared_loss:
+                    squared_loss_gradient(errors, outputs, y, sample_weight)
                 else:
-                    softmax_errors(errors, outputs, layers[-1].units, wanted, share)
-                _backward(scratch, room, rows, columns, weights, gradients, layers, pointer(links))
-                if (chunk + 1) % chunks_per_batch == 0 or chunk + 1 == count:
-                    decay1, decay2 = decay1 * BETA1, decay2 * BETA2
-                    _step(layers, state, gradients, rate, decay1, decay2)
+                    cross_entropy_gradient(errors, outputs, layers[-1].n_units, y, sample_weight)
+
+                # Add this chunk's part of the batch's gradient.
+                backward(workspace, slot_size, chunk_by_row, chunk_by_column, weights, gradient, layers, links)
+
+                # Step at the end of each batch. Only the epoch's last batch can be short, and it ends its block.
+                if (chunk + 1) % settings.chunks_per_batch == 0 or chunk + 1 == chunks_in_block:
+                    beta1_power *= BETA1
+                    beta2_power *= BETA2
+                    _update_weights(layers, state, gradient, settings.learning_rate, beta1_power, beta2_power)
 
 
 @lean
 def predict(
-    networks: Networks, live: Ints, weights: Floats, by_column: Floats, block: int, work: Floats, out: Floats
+    structures: NetworkStructures,
+    live: Ints,
+    weights: Floats,
+    chunks_by_column: Floats,
+    chunks_per_block: int,
+    workspace: Floats,
+    out: Floats,
 ) -> None:
-    """Write the outputs of each live network to `out[live, output, row]`, taking `block` chunks at a time."""
-    all_layers, firsts, links = networks
-    scratch, room, (_, width, rows) = pointer(work), work.shape[1], out.shape
-    for start in range(0, len(by_column), block):
-        for place in range(len(live)):
-            layers = all_layers[firsts[live[place]] : firsts[live[place] + 1]]
-            _set_bias_units(scratch, room, layers)
-            for chunk in range(start, min(start + block, len(by_column))):
-                columns = at(pointer(by_column), chunk * by_column.shape[1] * CHUNK)
-                outputs = _forward(scratch, room, columns, pointer(weights), layers, pointer(links))
-                for output in range(width):
-                    target = (place * width + output) * rows + chunk * CHUNK
-                    store(pointer(out), target, load(outputs, output * CHUNK))
+    """Write to `out[live network, output, row]` the outputs for `chunks_by_column[chunk, column, lane]`."""
+    slots = pointer(workspace)
+    slot_size = workspace.shape[1]
+    links = pointer(structures.links)
+    n_chunks = len(chunks_by_column)
+    n_outputs = out.shape[1]
+    n_rows = out.shape[2]
+
+    for first_chunk in range(0, n_chunks, chunks_per_block):
+        for live_index in range(len(live)):
+            network = live[live_index]
+            layers = structures.layers[structures.first_layers[network] : structures.first_layers[network + 1]]
+            set_bias_units(slots, slot_size, layers)
+            network_out = at(pointer(out), live_index * n_outputs * n_rows)
+            for chunk in range(first_chunk, min(first_chunk + chunks_per_block, n_chunks)):
+                outputs = forward(slots, slot_size, _chunk_of(chunks_by_column, chunk), pointer(weights), layers, links)
+                for output in range(n_outputs):
+                    store(network_out, output * n_rows + chunk * CHUNK, load(outputs, output * CHUNK))
 
 
 @lean
-def mean_losses(outputs: Floats, labels: Floats, shares: Floats, squared: bool, out: Floats) -> None:
-    """Write each network's loss to `out`, from `outputs[network, output, row]` and each row's share of the total."""
-    networks, width, rows = outputs.shape
-    for network in range(networks):
+def mean_losses(outputs: Floats, y: Floats, sample_weight: Floats, is_squared_loss: bool, out: Floats) -> None:
+    """Write each network's mean loss to `out`, from `outputs[network, output, row]`.
+
+    The rows fill whole chunks. `sample_weight` is each row's weight over the number of rows, and 0 for the padding.
+    """
+    n_networks, n_outputs, n_rows = outputs.shape
+    for network in range(n_networks):
         total = 0.0
-        for row in range(0, rows, CHUNK):
-            own, wanted = at(pointer(outputs), network * width * rows + row), load(pointer(labels), row)
-            if squared:
-                losses = (load(own, 0) - wanted) * (load(own, 0) - wanted) * 0.5
+        for first_row in range(0, n_rows, CHUNK):
+            chunk_outputs = at(pointer(outputs), network * n_outputs * n_rows + first_row)
+            chunk_y = load(pointer(y), first_row)
+            if is_squared_loss:
+                losses = squared_loss(chunk_outputs, chunk_y)
             else:
-                losses = cross_entropy(own, width, rows, wanted)
-            total += lane_sum(losses * load(pointer(shares), row))
+                losses = cross_entropy(chunk_outputs, n_outputs, n_rows, chunk_y)
+            total += lane_sum(losses * load(pointer(sample_weight), first_row))
         out[network] = total

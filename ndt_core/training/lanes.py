@@ -1,304 +1,361 @@
-"""A numba type for 32 float32 lanes, and the few operations that the kernel needs on it.
+"""A numba type for a vector of 32 float32 numbers, and the few operations that the kernel needs on it.
 
-LLVM splits the type into whatever vectors the processor has, and their work overlaps. A plain number
-stands for that number in every lane. Everything works on raw pointers, which spares numba's reference
-counting in the inner loops.
+A *lane* is one of the 32 places in such a vector. The kernel gives each lane one row of the table, and calls those 32
+rows a *chunk*. So a `Lanes` value is typically one unit's activation for every row of a chunk, and `a * b + c` works
+on all 32 rows at once. A plain number stands for that number in every lane. LLVM splits the type into whatever
+vectors the processor has, and their work overlaps.
+
+Everything works on raw pointers, which spares numba's reference counting in the inner loops. Offsets count items, not
+bytes, and nothing is checked against any bounds.
+
+The functions here run while numba compiles: they emit LLVM instructions through a `builder`. One that is decorated
+with `primitive` is called from a kernel without that argument, as in `load(start, offset)`.
+
+Kernels outside `training` use this file too, so `kernels.py` fingerprints it by name.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import config, types
-from numba.core import cgutils, codegen
-from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
+from numba import types
+from numba.core import cgutils
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_cast,
+    models,
+    register_jitable,
+    register_model,
+    type_callable,
+)
 
 CHUNK = 32  # the lanes of the type, and so the rows that are worked on together
 WIDTH = 8  # the lanes of a narrow register, in which products and transposes are tiled
-# numba keeps compiled code apart by these features, so code for one kind of processor never runs on another.
-_HAS_WIDE_REGISTERS = "+avx512f" in (
-    codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-)
-TALLEST = 6  # rows of a tile
+
+# Names for annotations. The first two exist only inside a kernel, and the others only while one is compiled.
 Pointer: TypeAlias = Any
 Lanes: TypeAlias = Any
+Builder: TypeAlias = Any  # llvmlite's `IRBuilder`, which appends instructions to the function that is being compiled
+Value: TypeAlias = Any  # the result of an instruction
+
+# LLVM's types.
+_INT32 = ir.IntType(32)
+REGISTER = ir.VectorType(ir.FloatType(), WIDTH)
+_FLOAT_LANES = ir.VectorType(ir.FloatType(), CHUNK)
+_INT_LANES = ir.VectorType(_INT32, CHUNK)
+
+FUSE = ("contract",)  # the flag that lets LLVM fuse a multiply and an add
+FLOAT_BYTES = 4
+
+# A positive float32 is 2 ** (exponent - bias) times a fraction from 1 to 2. The exponent's bits lie above the others.
+_EXPONENT_BIAS = 127
+_FRACTION_BITS = 23
 
 
-_INT = ir.IntType(32)
-_REGISTER = ir.VectorType(ir.FloatType(), WIDTH)
-_VECTOR = ir.VectorType(ir.FloatType(), CHUNK)
-_INTS = ir.VectorType(_INT, CHUNK)
-_FUSE = ("contract",)  # lets LLVM fuse a multiply and an add
+@register_jitable
+def padded(count: int, multiple: int = WIDTH) -> int:
+    """Return `count` rounded up to a `multiple`, which is a power of 2. Both Python and kernels may call this."""
+    return (count + multiple - 1) & -multiple
+
+
+# Helpers for emitting instructions.
+
+
+def primitive(signature: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Return a decorator that turns `emit(builder, *values)` into a function that kernels can call.
+
+    The arguments of a call are cast to the types in `signature`, which is how a plain number becomes lanes.
+    """
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Builder, call_signature: Any, call_arguments: Any) -> Value:
+            # numba hands over the `*arguments` of a call as one tuple.
+            values = cgutils.unpack_tuple(builder, call_arguments[0])
+            given_types = call_signature.args[0]
+            arguments = []
+            for value, given_type, wanted_type in zip(values, given_types, signature.args, strict=True):
+                arguments.append(context.cast(builder, value, given_type, wanted_type))
+            result = emit(builder, *arguments)
+            if result is None:
+                return context.get_dummy_value()
+            return result
+
+        def resolve_types(_typing_context: Any, *argument_types: Any) -> Any:
+            call_signature = signature.return_type(types.StarArgTuple.from_types(argument_types))
+            return call_signature, generate
+
+        return intrinsic(resolve_types)
+
+    return decorate
+
+
+def emit_load(builder: Builder, start: Value, offset: Value, vector_type: Any) -> Value:
+    """Read a vector from `start[offset:]`, which need only be aligned as a single float is."""
+    address = builder.bitcast(builder.gep(start, [offset]), vector_type.as_pointer())
+    return builder.load(address, align=FLOAT_BYTES)
+
+
+def emit_store(builder: Builder, start: Value, offset: Value, vector: Value) -> None:
+    """Write a vector to `start[offset:]`, which need only be aligned as a single float is."""
+    address = builder.bitcast(builder.gep(start, [offset]), vector.type.as_pointer())
+    builder.store(vector, address, align=FLOAT_BYTES)
+
+
+def emit_shuffle(builder: Builder, left: Value, right: Value, picks: Iterable[int]) -> Value:
+    """Return a vector of the lanes at `picks`, which count through `left` and then on through `right`."""
+    indices = list(picks)
+    mask = ir.Constant(ir.VectorType(_INT32, len(indices)), indices)
+    return builder.shuffle_vector(left, right, mask)
+
+
+def emit_broadcast(builder: Builder, number: Value, vector_type: Any) -> Value:
+    """Return a vector with `number` in every lane."""
+    undefined = ir.Constant(vector_type, ir.Undefined)
+    in_first_lane = builder.insert_element(undefined, number, _INT32(0))
+    return emit_shuffle(builder, in_first_lane, undefined, [0] * vector_type.count)
+
+
+def zero_vector(vector_type: Any) -> Value:
+    return ir.Constant(vector_type, None)
+
+
+def _integer_lanes(number: int) -> Value:
+    return ir.Constant(_INT_LANES, [number] * CHUNK)
+
+
+def _emit_slice(builder: Builder, vector: Value, start: int, stop: int) -> Value:
+    return emit_shuffle(builder, vector, vector, range(start, stop))
+
+
+def _emit_fold(builder: Builder, vector: Value, join: Callable[[Value, Value], Value], n_lanes: int) -> Value:
+    """Join the two halves of `vector`, lane by lane, until only `n_lanes` are left."""
+    while vector.type.count > n_lanes:
+        half = vector.type.count // 2
+        lower = _emit_slice(builder, vector, 0, half)
+        upper = _emit_slice(builder, vector, half, 2 * half)
+        vector = join(lower, upper)
+    return vector
+
+
+def _emit_sum(builder: Builder, vector: Value) -> Value:
+    one_lane = _emit_fold(builder, vector, builder.fadd, 1)
+    return builder.extract_element(one_lane, _INT32(0))
+
+
+def _emit_none_true(builder: Builder, flags: Value) -> Value:
+    """Return whether the flag of every lane is false."""
+    # A true flag widens to -1. The lanes are joined into one register, whose sign bits are read as one integer.
+    widened = builder.sext(flags, _INT_LANES)
+    joined = _emit_fold(builder, widened, builder.or_, WIDTH)
+    is_negative = builder.icmp_signed("<", joined, zero_vector(joined.type))
+    bits = builder.bitcast(is_negative, ir.IntType(WIDTH))
+    return builder.icmp_unsigned("==", bits, bits.type(0))
+
+
+def _emit_llvm_function(builder: Builder, name: str, value: Value) -> Value:
+    """Apply one of LLVM's own functions, such as `sqrt`, to every lane."""
+    function_type = ir.FunctionType(_FLOAT_LANES, [_FLOAT_LANES])
+    function = cgutils.get_or_insert_function(builder.module, function_type, f"llvm.{name}.v{CHUNK}f32")
+    return builder.call(function, [value])
+
+
+# The type, its cast from a number, and its operators.
 
 
 class _LanesType(types.Type):
+    """The type as numba's type inference knows it."""
+
     def __init__(self) -> None:
         super().__init__("lanes")
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
+    """Tells numba to hold the type as one LLVM vector."""
+
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, _FLOAT_LANES)
 
 
 _LANES = _LanesType()
-_POINTER = types.CPointer(types.float32)
-
-
-def _primitive(signature: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Turn `emit(builder, *values)` into a function that compiled code can call with one tuple."""
-
-    def define(emit: Callable[..., Any]) -> Any:
-        def generate(context: Any, builder: Any, called: Any, packed: Any) -> Any:
-            given = zip(cgutils.unpack_tuple(builder, packed[0]), called.args[0], signature.args, strict=True)
-            result = emit(builder, *(context.cast(builder, *each) for each in given))
-            return context.get_dummy_value() if result is None else result
-
-        def typer(_: Any, *values: Any) -> Any:
-            return signature.return_type(types.StarArgTuple.from_types(values)), generate
-
-        return intrinsic(typer)
-
-    return define
-
-
-def _vector_at(builder: Any, pointer: Any, offset: Any, kind: Any = _REGISTER) -> Any:
-    return builder.bitcast(builder.gep(pointer, [offset]), kind.as_pointer())
-
-
-def _shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
-    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INT, len(picks)), picks))
-
-
-def _broadcast(builder: Any, number: Any, kind: Any = _REGISTER) -> Any:
-    blank = ir.Constant(kind, ir.Undefined)
-    return _shuffle(builder, builder.insert_element(blank, number, _INT(0)), blank, [0] * kind.count)
+FLOAT_POINTER = types.CPointer(types.float32)
 
 
 @lower_cast(types.Number, _LanesType)
-def _number_to_lanes(context: Any, builder: Any, given: Any, _: Any, number: Any) -> Any:
-    return _broadcast(builder, context.cast(builder, number, given, types.float32), _VECTOR)
-
-
-def _call(builder: Any, name: str, value: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{CHUNK}f32"), [value])
-
-
-def _integers(number: int) -> Any:
-    return ir.Constant(_INTS, [number] * CHUNK)
-
-
-@intrinsic
-def pointer(_: Any, array: Any) -> Any:
-    """The address of a contiguous array, which the caller must keep alive."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return context.make_array(signature.args[0])(context, builder, values[0]).data
-
-    return types.CPointer(array.dtype)(array), generate
-
-
-@intrinsic
-def at(_: Any, start: Any, offset: Any) -> Any:
-    """The address `offset` items after `start`."""
-    return start(start, types.intp), lambda context, builder, signature, values: builder.gep(values[0], [values[1]])
-
-
-@_primitive(_LANES(_POINTER, types.intp))
-def load(builder: Any, start: Any, offset: Any) -> Any:
-    return builder.load(_vector_at(builder, start, offset, _VECTOR), align=4)
-
-
-@_primitive(types.none(_POINTER, types.intp, _LANES))
-def store(builder: Any, start: Any, offset: Any, value: Any) -> None:
-    builder.store(value, _vector_at(builder, start, offset, _VECTOR), align=4)
-
-
-@_primitive(_LANES(_LANES))
-def every(builder: Any, number: Any) -> Any:
-    """The same number in every lane, to start a variable that will hold lanes."""
-    return number
-
-
-@_primitive(_LANES(_LANES, _LANES, _LANES, _LANES))
-def if_above(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", left, right), then, otherwise)
-
-
-@_primitive(types.boolean(_LANES))
-def all_zero(builder: Any, value: Any) -> Any:
-    return _no_lane(builder, builder.fcmp_unordered("!=", value, ir.Constant(_VECTOR, None)))
-
-
-@_primitive(types.boolean(_LANES, _LANES))
-def all_above(builder: Any, left: Any, right: Any) -> Any:
-    return _no_lane(builder, builder.fcmp_unordered("<=", left, right))
-
-
-def _folded(builder: Any, value: Any, join: Any, lanes: int) -> Any:
-    """Join the two halves of `value`, lane by lane, until only `lanes` are left."""
-    while (count := value.type.count) > lanes:
-        halves = (list(range(start, start + count // 2)) for start in (0, count // 2))
-        value = join(*(_shuffle(builder, value, value, half) for half in halves))
-    return value
-
-
-def _no_lane(builder: Any, flags: Any) -> Any:
-    joined = _folded(builder, builder.sext(flags, _INTS), builder.or_, WIDTH)
-    bits = builder.bitcast(builder.icmp_signed("<", joined, ir.Constant(joined.type, None)), ir.IntType(WIDTH))
-    return builder.icmp_unsigned("==", bits, bits.type(0))
-
-
-@_primitive(types.float32(_LANES))
-def lane_sum(builder: Any, value: Any) -> Any:
-    return builder.extract_element(_folded(builder, value, builder.fadd, 1), _INT(0))
-
-
-@_primitive(types.float32(_LANES, _LANES))
-def dot(builder: Any, left: Any, right: Any) -> Any:
-    """The sum of the lanes' products."""
-    total = None
-    for start in range(0, CHUNK, WIDTH):
-        picks = list(range(start, start + WIDTH))
-        term = builder.fmul(*(_shuffle(builder, side, side, picks) for side in (left, right)), flags=_FUSE)
-        total = term if total is None else builder.fadd(total, term, flags=_FUSE)
-    return builder.extract_element(_folded(builder, total, builder.fadd, 1), _INT(0))
-
-
-@_primitive(_LANES(_LANES))
-def square_root(builder: Any, value: Any) -> Any:
-    return _call(builder, "sqrt", value)
-
-
-@_primitive(_LANES(_LANES))
-def magnitude(builder: Any, value: Any) -> Any:
-    return _call(builder, "fabs", value)
-
-
-@_primitive(_LANES(_LANES))
-def nearest_whole(builder: Any, value: Any) -> Any:
-    return _call(builder, "rint", value)
-
-
-@_primitive(_LANES(_LANES))
-def two_to_whole(builder: Any, whole: Any) -> Any:
-    """2 ** whole, written straight into the exponent's bits."""
-    exponent = builder.add(builder.fptosi(whole, _INTS), _integers(127))
-    return builder.bitcast(builder.shl(exponent, _integers(23)), _VECTOR)
-
-
-@_primitive(_LANES(_LANES))
-def whole_log2(builder: Any, value: Any) -> Any:
-    """The logarithm to base 2 of a positive number, rounded down: read straight from the exponent's bits."""
-    exponent = builder.lshr(builder.bitcast(value, _INTS), _integers(23))
-    return builder.sitofp(builder.sub(exponent, _integers(127)), _VECTOR)
-
-
-@_primitive(types.none(_POINTER, _POINTER))
-def copy_register(builder: Any, out: Any, source: Any) -> None:
-    """Copy `WIDTH` numbers."""
-    value = builder.load(_vector_at(builder, source, _INT(0)), align=4)
-    builder.store(value, _vector_at(builder, out, _INT(0)), align=4)
-
-
-@_primitive(types.none(_POINTER, _POINTER))
-def add_register(builder: Any, out: Any, source: Any) -> None:
-    """Add `WIDTH` numbers to as many others."""
-    target, added = (_vector_at(builder, each, _INT(0)) for each in (out, source))
-    builder.store(builder.fadd(builder.load(target, align=4), builder.load(added, align=4)), target, align=4)
-
-
-@_primitive(types.none(_POINTER, types.intp, _POINTER, types.intp))
-def transpose_block(builder: Any, out: Any, out_stride: Any, source: Any, stride: Any) -> None:
-    """Transpose 8 x 8 numbers, in three rounds of shuffles that each swap one bit of the index."""
-    rows = [
-        builder.load(_vector_at(builder, source, builder.mul(stride, stride.type(row))), align=4)
-        for row in range(WIDTH)
-    ]
-    for bit in (1, 2, 4):
-        low = [lane - bit + WIDTH if lane & bit else lane for lane in range(WIDTH)]
-        high = [lane + WIDTH if lane & bit else lane + bit for lane in range(WIDTH)]
-        rows = [
-            _shuffle(builder, rows[row & ~bit], rows[row | bit], high if row & bit else low) for row in range(WIDTH)
-        ]
-    for row, value in enumerate(rows):
-        builder.store(value, _vector_at(builder, out, builder.mul(out_stride, stride.type(row))), align=4)
-
-
-def _tile_of(builder: Any, height: int, vectors: int, given: tuple[Any, ...]) -> None:
-    """Emit a tile of one shape. Vectors go in pairs, each of which fills a wide register or two narrow ones."""
-    out, a, a_row, a_inner, b, stride, inner, add = given
-    number = stride.type
-    kinds = {at: ir.VectorType(ir.FloatType(), WIDTH * min(vectors - at, 2)) for at in range(0, vectors, 2)}
-
-    def cell(start: Any, row: Any, vector: int) -> Any:
-        return _vector_at(builder, start, builder.add(builder.mul(row, stride), number(vector * WIDTH)), kinds[vector])
-
-    places = [(row, vector) for row in range(height) for vector in kinds]
-    sums = {place: cgutils.alloca_once_value(builder, ir.Constant(kinds[place[1]], None)) for place in places}
-    with builder.if_then(add):
-        for (row, vector), total in sums.items():
-            builder.store(builder.load(cell(out, number(row), vector), align=4), total)
-    with cgutils.for_range(builder, inner) as loop:
-        column = builder.gep(a, [builder.mul(loop.index, a_inner)])
-        left: dict[int, Any] = {}
-        right: dict[int, Any] = {}
-        # Each operand is loaded when first needed, and only the shorter side stays in registers.
-        for row, vector in places if height >= vectors else sorted(places, key=lambda place: place[1]):
-            if row not in left:
-                left[row] = builder.load(builder.gep(column, [builder.mul(a_row, number(row))]))
-            if vector not in right:
-                right[vector] = builder.load(cell(b, loop.index, vector), align=4)
-            term = builder.fmul(_broadcast(builder, left[row], kinds[vector]), right[vector], flags=_FUSE)
-            builder.store(builder.fadd(builder.load(sums[row, vector]), term, flags=_FUSE), sums[row, vector])
-    for (row, vector), total in sums.items():
-        builder.store(builder.load(total), cell(out, number(row), vector), align=4)
-
-
-# For each height, the most vectors across whose sums fit in the registers.
-WIDEST = tuple(4 if _HAS_WIDE_REGISTERS else min(12 // max(height, 1), 4) for height in range(TALLEST + 1))
-_INDEX = types.intp
-
-
-@_primitive(types.none(_INDEX, _INDEX, _POINTER, _POINTER, _INDEX, _INDEX, _POINTER, _INDEX, _INDEX, types.boolean))
-def tile(builder: Any, height: Any, vectors: Any, *given: Any) -> None:
-    """A block of a matrix product, `height` rows by `vectors` vectors, summed in registers.
-
-    Then come `(out, a, a_row_stride, a_inner_stride, b, stride, inner, add)`. `out` and `b` share `stride`; with `add`
-    the product is added to `out`.
-    """
-    number, done = height.type, builder.append_basic_block()
-    shapes = builder.switch(builder.add(builder.mul(height, number(8)), vectors), done)
-    for rows in range(1, TALLEST + 1):
-        for across in range(1, WIDEST[rows] + 1):
-            shapes.add_case(number(8 * rows + across), own := builder.append_basic_block())
-            builder.position_at_end(own)
-            _tile_of(builder, rows, across, given)
-            builder.branch(done)
-    builder.position_at_end(done)
+def _cast_number_to_lanes(context: Any, builder: Builder, number_type: Any, _lanes_type: Any, number: Value) -> Value:
+    as_float32 = context.cast(builder, number, number_type, types.float32)
+    return emit_broadcast(builder, as_float32, _FLOAT_LANES)
 
 
 def _define_operator(python_operator: Any, instruction: str) -> None:
+    """Make an operator such as `+` work between lanes, and between lanes and a number in either order."""
+
     @type_callable(python_operator)
-    def _(context: Any) -> Any:
-        def typer(left: Any, right: Any) -> Any:
-            fits = all(isinstance(side, _LanesType | types.Number) for side in (left, right))
-            return _LANES if fits and _LANES in (left, right) else None
+    def declare_types(_typing_context: Any) -> Any:
+        def result_type(left: Any, right: Any) -> Any:
+            both_fit = isinstance(left, _LanesType | types.Number) and isinstance(right, _LanesType | types.Number)
+            if both_fit and _LANES in (left, right):
+                return _LANES
+            return None
 
-        return typer
+        return result_type
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        sides = (context.cast(builder, *each, _LANES) for each in zip(values, signature.args, strict=True))
-        return getattr(builder, instruction)(*sides, flags=_FUSE)
+    def generate(context: Any, builder: Builder, signature: Any, operands: Any) -> Value:
+        left = context.cast(builder, operands[0], signature.args[0], _LANES)
+        right = context.cast(builder, operands[1], signature.args[1], _LANES)
+        return getattr(builder, instruction)(left, right, flags=FUSE)
 
-    for sides in ((_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType)):
-        lower_builtin(python_operator, *sides)(generate)
+    lower_builtin(python_operator, _LanesType, _LanesType)(generate)
+    lower_builtin(python_operator, _LanesType, types.Number)(generate)
+    lower_builtin(python_operator, types.Number, _LanesType)(generate)
 
 
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
+
+
+# Memory.
+
+
+@intrinsic
+def pointer(_typing_context: Any, array: Any) -> Any:
+    """Return the address of a contiguous array, which the caller must keep alive."""
+
+    def generate(context: Any, builder: Builder, signature: Any, arguments: Any) -> Value:
+        array_struct = context.make_array(signature.args[0])
+        return array_struct(context, builder, arguments[0]).data
+
+    return types.CPointer(array.dtype)(array), generate
+
+
+@intrinsic
+def at(_typing_context: Any, start: Any, offset: Any) -> Any:
+    """Return the address that lies `offset` items after `start`."""
+
+    def generate(_context: Any, builder: Builder, _signature: Any, arguments: Any) -> Value:
+        return builder.gep(arguments[0], [arguments[1]])
+
+    return start(start, types.intp), generate
+
+
+@primitive(_LANES(FLOAT_POINTER, types.intp))
+def load(builder: Builder, start: Value, offset: Value) -> Value:
+    """Return `start[offset : offset + CHUNK]` as lanes."""
+    return emit_load(builder, start, offset, _FLOAT_LANES)
+
+
+@primitive(types.none(FLOAT_POINTER, types.intp, _LANES))
+def store(builder: Builder, start: Value, offset: Value, value: Value) -> None:
+    """Write lanes to `start[offset : offset + CHUNK]`."""
+    emit_store(builder, start, offset, value)
+
+
+@primitive(types.none(FLOAT_POINTER, FLOAT_POINTER))
+def copy_register(builder: Builder, out: Value, source: Value) -> None:
+    """Do `out[:WIDTH] = source[:WIDTH]`."""
+    register = emit_load(builder, source, _INT32(0), REGISTER)
+    emit_store(builder, out, _INT32(0), register)
+
+
+@primitive(types.none(FLOAT_POINTER, FLOAT_POINTER))
+def add_register(builder: Builder, out: Value, source: Value) -> None:
+    """Do `out[:WIDTH] += source[:WIDTH]`."""
+    total = emit_load(builder, out, _INT32(0), REGISTER)
+    added = emit_load(builder, source, _INT32(0), REGISTER)
+    emit_store(builder, out, _INT32(0), builder.fadd(total, added))
+
+
+# Operations on each lane by itself.
+
+
+@primitive(_LANES(_LANES))
+def broadcast(builder: Builder, number: Value) -> Value:
+    """Return `number` in every lane, to start a variable that will hold lanes. The cast does all the work."""
+    return number
+
+
+@primitive(_LANES(_LANES, _LANES, _LANES, _LANES))
+def where_greater(builder: Builder, left: Value, right: Value, then: Value, otherwise: Value) -> Value:
+    """Return what `np.where(left > right, then, otherwise)` would."""
+    return builder.select(builder.fcmp_ordered(">", left, right), then, otherwise)
+
+
+@primitive(_LANES(_LANES, _LANES))
+def maximum(builder: Builder, left: Value, right: Value) -> Value:
+    """Return the greater number in each lane, or `right` where either is NaN."""
+    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+
+
+@primitive(_LANES(_LANES, _LANES))
+def minimum(builder: Builder, left: Value, right: Value) -> Value:
+    """Return the lesser number in each lane, or `left` where either is NaN."""
+    return builder.select(builder.fcmp_ordered(">", left, right), right, left)
+
+
+@primitive(_LANES(_LANES))
+def sqrt(builder: Builder, value: Value) -> Value:
+    return _emit_llvm_function(builder, "sqrt", value)
+
+
+@primitive(_LANES(_LANES))
+def absolute(builder: Builder, value: Value) -> Value:
+    return _emit_llvm_function(builder, "fabs", value)
+
+
+@primitive(_LANES(_LANES))
+def round_to_integer(builder: Builder, value: Value) -> Value:
+    return _emit_llvm_function(builder, "rint", value)
+
+
+@primitive(_LANES(_LANES))
+def exp2_of_integer(builder: Builder, power: Value) -> Value:
+    """Return `2 ** power` for a whole power, which is written straight into the exponent's bits."""
+    exponent = builder.add(builder.fptosi(power, _INT_LANES), _integer_lanes(_EXPONENT_BIAS))
+    bits = builder.shl(exponent, _integer_lanes(_FRACTION_BITS))
+    return builder.bitcast(bits, _FLOAT_LANES)
+
+
+@primitive(_LANES(_LANES))
+def floor_log2(builder: Builder, value: Value) -> Value:
+    """Return a positive number's logarithm to base 2, rounded down, which is read straight from the exponent's bits."""
+    bits = builder.bitcast(value, _INT_LANES)
+    exponent = builder.lshr(bits, _integer_lanes(_FRACTION_BITS))
+    return builder.sitofp(builder.sub(exponent, _integer_lanes(_EXPONENT_BIAS)), _FLOAT_LANES)
+
+
+# Operations across the lanes, which give one flag or one number.
+
+
+@primitive(types.boolean(_LANES))
+def all_zero(builder: Builder, value: Value) -> Value:
+    """Return whether every lane is zero."""
+    return _emit_none_true(builder, builder.fcmp_unordered("!=", value, zero_vector(_FLOAT_LANES)))
+
+
+@primitive(types.boolean(_LANES, _LANES))
+def all_greater(builder: Builder, left: Value, right: Value) -> Value:
+    """Return whether `left > right` in every lane."""
+    return _emit_none_true(builder, builder.fcmp_unordered("<=", left, right))
+
+
+@primitive(types.float32(_LANES))
+def lane_sum(builder: Builder, value: Value) -> Value:
+    """Return the sum of the lanes."""
+    return _emit_sum(builder, value)
+
+
+@primitive(types.float32(_LANES, _LANES))
+def dot(builder: Builder, left: Value, right: Value) -> Value:
+    """Return the sum of the lanes' products."""
+    # The products are gathered in one narrow register, whose lanes are added up last.
+    total = None
+    for start in range(0, CHUNK, WIDTH):
+        left_part = _emit_slice(builder, left, start, start + WIDTH)
+        right_part = _emit_slice(builder, right, start, start + WIDTH)
+        term = builder.fmul(left_part, right_part, flags=FUSE)
+        total = term if total is None else builder.fadd(total, term, flags=FUSE)
+    return _emit_sum(builder, total)

@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 
 from ndt_core.arrays import Floats
 
-RELU = 0.0
+RELU = 0.0  # the steepness that stands for ReLU
+_STEEPEST_PENALISED = 1e4  # the penalty stops growing at this steepness
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Each layer is `[unit, inputs + 1]`, its bias last.
+    """A feed-forward network. Each layer's weights are `[unit, inputs + 1]`, with the bias in the last column.
 
-    A hidden layer applies `tanh(steepness * x)`, or ReLU where its steepness is `RELU`.
+    Each hidden layer has a steepness. It applies `tanh(steepness * x)`, or ReLU where its steepness is `RELU`. The last
+    layer has no activation function.
     """
 
     layers: tuple[Floats, ...]
@@ -24,37 +26,45 @@ class Network:
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        return (self.layers[0].shape[1] - 1, *(len(layer) for layer in self.layers))
+        """The number of inputs, and then the number of units in each layer."""
+        n_inputs = self.layers[0].shape[1] - 1
+        return (n_inputs, *(len(layer) for layer in self.layers))
 
     @property
     def weight_count(self) -> int:
         return sum(layer.size for layer in self.layers)
 
     def logits(self, values: Floats) -> Floats:
-        """`[row, class]`, in float64."""
+        """Return the outputs for `values[row, input]`, as `[row, output]` in float64."""
         for layer, steepness in zip(self.layers, (*self.steepness, None), strict=True):
-            values = values @ layer[:, :-1].T.astype(np.float64) + layer[:, -1]
-            if steepness is not None:
-                values = np.maximum(values, 0) if steepness == RELU else np.tanh(steepness * values)
+            weights = layer[:, :-1]
+            biases = layer[:, -1]
+            values = values @ weights.T.astype(np.float64) + biases
+            if steepness == RELU:
+                values = np.maximum(values, 0)
+            elif steepness is not None:
+                values = np.tanh(steepness * values)
         return values
 
 
 def random_network(sizes: tuple[int, ...], steepness: float, random: np.random.Generator) -> Network:
-    """Glorot-uniform weights and zero biases."""
+    """Return a network with Glorot-uniform weights and zero biases. `sizes` are as in `Network.sizes`."""
     layers = []
-    for inputs, units in pairwise(sizes):
-        bound = np.sqrt(6 / (inputs + units))
-        layers.append(np.column_stack([random.uniform(-bound, bound, (units, inputs)), np.zeros(units)]))
-    return Network(tuple(layers), (steepness,) * (len(sizes) - 2))
+    for n_inputs, n_units in pairwise(sizes):
+        bound = np.sqrt(6 / (n_inputs + n_units))
+        weights = random.uniform(-bound, bound, (n_units, n_inputs))
+        layers.append(np.column_stack([weights, np.zeros(n_units)]))
+    n_hidden_layers = len(layers) - 1
+    return Network(tuple(layers), (steepness,) * n_hidden_layers)
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Inputs, labels and row weights. A label is a class's index, or a standardised number for the squared loss."""
+    """The rows that a model learns from or is validated on, as arrays."""
 
-    values: Floats
-    labels: NDArray[Any]
-    weights: Floats
+    values: Floats  # [row, input]
+    labels: NDArray[Any]  # a class's index, or a standardised number for the squared loss
+    weights: Floats  # how much each row counts
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -78,7 +88,7 @@ class Schedule:
     patience : int, default=10
         A network stops after this many epochs with no fall in its validation loss.
     tolerance : float, default=0
-        The share by which the loss must have fallen for that. A smaller fall still gives the best weights.
+        The share by which the loss must fall to renew the patience. A smaller fall still gives the best weights.
     count_untrained : bool, default=False
         Whether the starting weights compete, as epoch 0.
     sparsity : tuple of float, default=()
@@ -88,7 +98,8 @@ class Schedule:
     dense_up_to : int, optional
         In a hidden layer after the first with more units than this, the weights that start at zero stay zero.
     sparse_from : float, optional
-        The same for any hidden layer at least this steep, where the penalty would keep nearly all of them there.
+        In any hidden layer at least this steep, the weights that start at zero stay zero. The penalty would keep nearly
+        all of them there.
     race_steps : int, optional
         For when only the best network is wanted. Each time that the epochs have made this many further steps,
         the worse half of the field stops, by validation loss.
@@ -110,22 +121,25 @@ class Schedule:
     finalists: int = 4
 
     def keeps_zeros(self, network: Network, depth: int) -> bool:
-        """Whether this layer trains only its biases and the weights that start non-zero."""
-        if depth >= len(network.steepness):
+        """Return whether the layer at `depth` trains only its biases and the weights that start non-zero."""
+        is_hidden = depth < len(network.steepness)
+        if not is_hidden:
             return False
         layer = network.layers[depth]
-        wide = self.dense_up_to is not None and depth > 0 and len(layer) > self.dense_up_to
-        sharp = self.sparse_from is not None and network.steepness[depth] >= self.sparse_from
-        return (wide or sharp) and not layer[:, :-1].all()
+        is_wide = self.dense_up_to is not None and depth > 0 and len(layer) > self.dense_up_to
+        is_sharp = self.sparse_from is not None and network.steepness[depth] >= self.sparse_from
+        return (is_wide or is_sharp) and not layer[:, :-1].all()
 
-    def penalties(self, network: Network, rows: int) -> list[Floats]:
-        """Each weight's L1 penalty, which Adam applies by shrinking the weight after its step.
+    def penalties(self, network: Network, n_rows: int) -> list[Floats]:
+        """Return each weight's L1 penalty, layer by layer. Adam applies it by shrinking the weight after its step.
 
-        Only weights that start at zero have one, and no bias does. It grows with the steepness: a
-        sharp unit must have good reason to look at a further column, and a gentle one hardly any.
+        A weight that starts at zero has the penalty `sparsity * steepness ** 2 / sqrt(n_rows)`. No other weight has
+        one, and no bias does. It grows with the steepness: a sharp unit must have good reason to look at a further
+        column, and a gentle one hardly any.
         """
         penalties: list[Floats] = [np.zeros(layer.shape) for layer in network.layers]
         for depth, (strength, steepness) in enumerate(zip(self.sparsity, network.steepness, strict=False)):
-            zeros = network.layers[depth][:, :-1] == 0
-            penalties[depth][:, :-1] = zeros * (strength * min(steepness, 1e4) ** 2 / np.sqrt(rows))
+            penalty = strength * min(steepness, _STEEPEST_PENALISED) ** 2 / np.sqrt(n_rows)
+            starts_at_zero = network.layers[depth][:, :-1] == 0
+            penalties[depth][:, :-1] = np.where(starts_at_zero, penalty, 0.0)
         return penalties

@@ -1,4 +1,13 @@
-"""Lays networks and rows out in the arrays that the kernel reads."""
+"""Lays networks and rows out in the flat float32 arrays that the lane kernel reads.
+
+The weights of all networks lie end to end in one array, layer after layer:
+
+    | network 0: layer 0 | layer 1 | layer 2 | network 1: layer 0 | layer 1 | ...
+
+A dense layer is `[unit, input]`, with the bias as its last input and each row padded with zeros to a multiple of
+`WIDTH`. A sparse layer holds only the weights of its links. Either is padded to a multiple of `CHUNK`, as Adam takes
+that many weights at a time. A `LAYER` record for each layer tells the kernel where the layer lies, and in which layout.
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,73 +17,55 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.training import kernel
-from ndt_core.training.lanes import CHUNK, WIDTH
-from ndt_core.training.network import Network, Schedule
+from ndt_core.training.elementwise import N_STATE_ROWS, PENALTIES, WEIGHTS
+from ndt_core.training.lanes import CHUNK, FLOAT_BYTES, padded
+from ndt_core.training.network import RELU, Network, Schedule
+from ndt_core.training.propagation import DENSE, EXTRA_SLOTS, LAYER, SPARSE, UNTOUCHED
 
 _LARGEST_INPUT = 1e18  # its square still fits a float32
 _FEWEST_FOR_LINKS = 64  # in a layer of fewer weights, listing the non-zero ones costs more than it saves
 _BLOCK_BYTES = 256 * 1024  # about half of a core's second-level cache
+_CACHE_LINE_BYTES = 64
+
+# A row of the state is a whole number of 4 KB pages and an odd number of cache lines long. That keeps a weight and its
+# moments in different cache sets.
+_FLOATS_PER_PAGE = 1024
+_STATE_ROW_SKEW = 17 * _CACHE_LINE_BYTES // FLOAT_BYTES
 
 
-def padded(count: int, unit: int = WIDTH) -> int:
-    return -(-count // unit) * unit
-
-
-def aligned(*shape: int) -> Floats:
-    """Zeros that start on a cache line."""
+def aligned_zeros(*shape: int) -> Floats:
+    """Return an array of float32 zeros that starts on a cache line."""
     size = math.prod(shape)
-    buffer = np.zeros(size + 16, np.float32)
-    start = -buffer.ctypes.data % 64 // 4
+    buffer = np.zeros(size + _CACHE_LINE_BYTES // FLOAT_BYTES, np.float32)
+    bytes_to_next_line = -buffer.ctypes.data % _CACHE_LINE_BYTES
+    start = bytes_to_next_line // FLOAT_BYTES
     return buffer[start : start + size].reshape(shape)
 
 
-def per_block(numbers: int) -> int:
-    """How many groups of this many numbers make a block that stays in the cache. It is at least one."""
-    return max(1, _BLOCK_BYTES // (4 * numbers))
+def count_per_block(n_floats: int) -> int:
+    """Return how many things of `n_floats` numbers each make a block that stays in the cache. It is at least one."""
+    return max(1, _BLOCK_BYTES // (FLOAT_BYTES * n_floats))
 
 
-def with_bias(values: Floats) -> Floats:
-    """The rows in float32, followed by a column of ones and padding."""
-    rows, columns = values.shape
-    out = aligned(rows, padded(columns + 1))
-    np.clip(values, -_LARGEST_INPUT, _LARGEST_INPUT, out=out[:, :columns])
-    out[:, columns] = 1
-    return out
+def pack_rows(values: Floats) -> Floats:
+    """Return the rows in float32, followed by a column of ones for the bias, and by zeros as padding."""
+    n_rows, n_columns = values.shape
+    packed = aligned_zeros(n_rows, padded(n_columns + 1))
+    np.clip(values, -_LARGEST_INPUT, _LARGEST_INPUT, out=packed[:, :n_columns])
+    packed[:, n_columns] = 1
+    return packed
 
 
-def by_column(values: Floats) -> Floats:
-    """`[chunk, column, 32]`. The last chunk is filled up with repeats of the first rows."""
-    rows = with_bias(values)
-    chunks, width = padded(len(rows), CHUNK) // CHUNK, rows.shape[1]
-    out = aligned(chunks, width, CHUNK)
-    kernel.arrange(rows, np.arange(chunks * CHUNK) % len(rows), aligned(1, CHUNK, width), out)
-    return out
-
-
-class _Place(NamedTuple):
-    """Where one layer's weights lie in the pack."""
-
-    start: int
-    shape: tuple[int, ...]
-    linked: Mask | None  # the weights that a sparse layer holds
-
-    def _rows(self, packed: Floats) -> Floats:
-        units, inputs = self.shape
-        return packed[self.start : self.start + units * padded(inputs)].reshape(units, -1)[:, :inputs]
-
-    def write(self, packed: Floats, layer: Floats) -> None:
-        if self.linked is None:
-            self._rows(packed)[:] = layer
-        else:
-            held = layer[self.linked]
-            packed[self.start : self.start + len(held)] = held
-
-    def read(self, packed: Floats) -> Floats:
-        if self.linked is None:
-            return self._rows(packed).copy()
-        layer = np.zeros(self.shape, np.float32)
-        layer[self.linked] = packed[self.start : self.start + np.count_nonzero(self.linked)]
-        return layer
+def pack_chunks_by_column(values: Floats) -> Floats:
+    """Return the rows as `[chunk, column, lane]`. The last chunk is filled up with repeats of the first rows."""
+    rows = pack_rows(values)
+    n_rows, n_columns = rows.shape
+    n_chunks = padded(n_rows, CHUNK) // CHUNK
+    order = np.arange(n_chunks * CHUNK) % n_rows
+    by_column = aligned_zeros(n_chunks, n_columns, CHUNK)
+    one_chunk_by_row = aligned_zeros(1, CHUNK, n_columns)
+    kernel.gather_chunks(rows, order, one_chunk_by_row, by_column)
+    return by_column
 
 
 def check_shapes(networks: Sequence[Network], values: Floats) -> None:
@@ -88,79 +79,199 @@ def check_shapes(networks: Sequence[Network], values: Floats) -> None:
             raise ValueError("The networks must all have the same number of outputs.")
 
 
-def _form(network: Network, depth: int, schedule: Schedule | None) -> int:
-    """How the kernel holds a layer. With no schedule the layer is only read, so its zeros can always go."""
+class _LayerLinks(NamedTuple):
+    """The links of one layer, which are its non-zero weights and all of its biases."""
+
+    mask: Mask  # [unit, input]
+    n_links: int
+    start: int  # in the array of all links
+
+
+class _LinkTable:
+    """Gathers the links of many layers in one array. `products.py` describes the format."""
+
+    def __init__(self) -> None:
+        self._parts: list[Ints] = [np.zeros(0, np.intp)]
+        self._length = 0
+        self._by_layer_id: dict[int, _LayerLinks] = {}
+
+    def add(self, layer: Floats) -> _LayerLinks:
+        """Return a layer's links. The networks of a sweep share their starting layers, which are listed only once."""
+        if id(layer) not in self._by_layer_id:
+            mask = layer != 0
+            mask[:, -1] = True
+            link_ends = mask.sum(axis=1).cumsum()
+            link_inputs = np.flatnonzero(mask) % layer.shape[1]
+            self._by_layer_id[id(layer)] = _LayerLinks(mask, n_links=len(link_inputs), start=self._length)
+            self._parts += [link_ends, link_inputs]
+            self._length += len(link_ends) + len(link_inputs)
+        return self._by_layer_id[id(layer)]
+
+    def to_array(self) -> Ints:
+        return np.concatenate(self._parts).astype(np.int32)
+
+
+class _PackedLayer(NamedTuple):
+    """Where and how one layer lies in an array of all networks' weights. The fields are those of `LAYER`, in order."""
+
+    layout: int
+    n_inputs: int
+    n_units: int
+    weights_start: int
+    n_weights: int
+    links_start: int
+    is_penalised: bool
+    steepness: float
+    link_mask: Mask | None  # which weights a sparse layer holds. The kernel is not given this
+
+    def to_record(self) -> tuple[object, ...]:
+        return self[: len(LAYER)]
+
+    def write(self, packed: Floats, layer: Floats) -> None:
+        """Copy `layer[unit, input]` into its place in `packed`."""
+        if self.link_mask is None:
+            self._dense_view(packed)[:] = layer
+        else:
+            linked = layer[self.link_mask]
+            packed[self.weights_start : self.weights_start + len(linked)] = linked
+
+    def read(self, packed: Floats) -> Floats:
+        """Return a copy of the layer from `packed`, as `[unit, input]`."""
+        if self.link_mask is None:
+            return self._dense_view(packed).copy()
+        n_links = np.count_nonzero(self.link_mask)
+        layer = np.zeros((self.n_units, self.n_inputs), np.float32)
+        layer[self.link_mask] = packed[self.weights_start : self.weights_start + n_links]
+        return layer
+
+    def _dense_view(self, packed: Floats) -> Floats:
+        stop = self.weights_start + self.n_units * padded(self.n_inputs)
+        padded_rows = packed[self.weights_start : stop].reshape(self.n_units, -1)
+        return padded_rows[:, : self.n_inputs]
+
+
+def _choose_layout(network: Network, depth: int, schedule: Schedule | None) -> int:
+    """Return the layout in which the kernel holds one layer of a network."""
     if schedule is not None and schedule.keeps_zeros(network, depth):
-        return kernel.SPARSE
+        return SPARSE
     layer = network.layers[depth]
     if layer.size < _FEWEST_FOR_LINKS or np.count_nonzero(layer) > layer.size // 2:
-        return kernel.DENSE
-    return kernel.SPARSE if schedule is None else kernel.UNTOUCHED
+        return DENSE
+    # The layer is mostly zeros. With no schedule it is only read, so they can go. In training they may come to move.
+    return SPARSE if schedule is None else UNTOUCHED
 
 
-def _links(layer: Floats) -> tuple[Mask, Ints]:
-    """The non-zero weights and the biases: as a mask, and as each unit's end followed by the links."""
-    linked = layer != 0
-    linked[:, -1] = True
-    return linked, np.concatenate([linked.sum(axis=1).cumsum(), np.flatnonzero(linked) % layer.shape[1]])
+def _is_penalised(layer: Floats, depth: int, steepness: float, schedule: Schedule | None) -> bool:
+    """Return whether `Schedule.penalties` may give any weight of this layer a penalty."""
+    if schedule is None or depth >= len(schedule.sparsity) or steepness == RELU:
+        return False
+    return not layer[:, :-1].all()
 
 
-class Pack:
+def _place_layers(
+    network: Network, start: int, schedule: Schedule | None, link_table: _LinkTable
+) -> list[_PackedLayer]:
+    """Return the places of a network's layers, from `start` on, and add to `link_table` the links that they need."""
+    packed_layers = []
+    # The last layer has no activation function, so the kernel never reads its steepness.
+    steepnesses = (*network.steepness, RELU)
+    for depth, (layer, steepness) in enumerate(zip(network.layers, steepnesses, strict=True)):
+        n_units, n_inputs = layer.shape
+        layout = _choose_layout(network, depth, schedule)
+        n_held = n_units * padded(n_inputs)
+        links_start = 0
+        link_mask = None
+        if layout != DENSE:
+            links = link_table.add(layer)
+            links_start = links.start
+            if layout == SPARSE:
+                n_held = links.n_links
+                link_mask = links.mask
+
+        # Only weights that start at zero have a penalty, and a sparse layer does not hold those.
+        is_penalised = layout != SPARSE and _is_penalised(layer, depth, steepness, schedule)
+        n_weights = padded(n_held, CHUNK)
+        packed_layers.append(
+            _PackedLayer(layout, n_inputs, n_units, start, n_weights, links_start, is_penalised, steepness, link_mask)
+        )
+        start += n_weights
+    return packed_layers
+
+
+class PackedNetworks:
     """Networks with the same inputs and outputs, end to end in one array.
 
-    With a schedule, `state` also has room for Adam's moments, and holds the penalties for `rows` training rows.
+    Without a schedule they can only predict. With one they can be trained, on `n_rows` rows.
+
+    Attributes
+    ----------
+    structures : NetworkStructures
+        The layers' records and links.
+    state : ndarray of shape (1 or 4, weights)
+        The weights. With a schedule, further rows hold Adam's two moments and the L1 penalties.
+    spans : list of slice
+        Each network's part of a row of `state`.
+    workspace : ndarray of shape (slots, numbers)
+        Room for the activations and errors of any one of the networks.
     """
 
-    def __init__(self, networks: Sequence[Network], schedule: Schedule | None = None, rows: int = 0) -> None:
+    def __init__(self, networks: Sequence[Network], schedule: Schedule | None = None, n_rows: int = 0) -> None:
         self._networks = networks
-        self._places: list[list[_Place]] = []
-        self.spans: list[slice] = []  # each network's weights
-        links: list[Ints] = [np.zeros(0, np.intp)]
-        records, firsts, start = [], [0], 0
-        known: dict[int, tuple[Mask, int, int]] = {}  # the networks of a sweep share their starting layers
-        link_count, penalised_layers = 0, len(schedule.sparsity) if schedule else 0
-        for network in networks:
-            places = []
-            for depth, (layer, steepness) in enumerate(zip(network.layers, (*network.steepness, 0), strict=True)):
-                form, (units, inputs) = _form(network, depth, schedule), layer.shape
-                if form != kernel.DENSE and id(layer) not in known:
-                    mask, listed = _links(layer)
-                    known[id(layer)] = (mask, link_count, len(listed) - units)
-                    links.append(listed)
-                    link_count += len(listed)
-                linked, first_link, held = known.get(id(layer), (None, 0, 0))
-                sparse = form == kernel.SPARSE
-                count = padded(held if sparse else units * padded(inputs), CHUNK)
-                penalised = depth < penalised_layers and not sparse and steepness != 0 and not layer[:, :-1].all()
-                records.append((form, inputs, units, start, count, first_link, penalised, steepness))
-                places.append(_Place(start, layer.shape, linked if sparse else None))
-                start += count
-            self._places.append(places)
-            self.spans.append(slice(places[0].start, start))
-            firsts.append(len(records))
-        layers = np.array(records, kernel.LAYER)
-        self.description = (layers, np.array(firsts), np.concatenate(links).astype(np.int32))
-        # The odd extra length keeps a weight and its moments in different cache sets.
-        self.state = aligned(4 if schedule else 1, padded(start, 1024) + 272)
-        self.work = aligned(max(map(len, self._places)) + 3, padded(int(layers["units"].max()) + 1) * CHUNK)
-        for index, network in enumerate(networks):
-            self._write(self.state[0], index, network.layers)
-            if schedule and layers["penalised"][firsts[index] : firsts[index + 1]].any():
-                self._write(self.state[3], index, schedule.penalties(network, rows))
 
-    def _write(self, packed: Floats, index: int, layers: Sequence[Floats]) -> None:
-        for place, layer in zip(self._places[index], layers, strict=True):
-            place.write(packed, layer)
+        # Give every layer its place.
+        link_table = _LinkTable()
+        self._packed_layers: list[list[_PackedLayer]] = []  # [network][depth]
+        self.spans: list[slice] = []
+        n_weights = 0
+        for network in networks:
+            packed_layers = _place_layers(network, n_weights, schedule, link_table)
+            stop = packed_layers[-1].weights_start + packed_layers[-1].n_weights
+            self._packed_layers.append(packed_layers)
+            self.spans.append(slice(n_weights, stop))
+            n_weights = stop
+
+        # Describe those places to the kernel.
+        records = []
+        first_layers = [0]
+        for packed_layers in self._packed_layers:
+            records += [layer.to_record() for layer in packed_layers]
+            first_layers.append(len(records))
+        layers = np.array(records, LAYER)
+        self.structures = kernel.NetworkStructures(layers, np.array(first_layers), link_table.to_array())
+
+        # Make room for the deepest network, and in each slot for the widest layer with its bias unit.
+        most_layers = max(len(network.layers) for network in networks)
+        most_units = int(layers["n_units"].max())
+        self.workspace = aligned_zeros(most_layers + EXTRA_SLOTS, padded(most_units + 1) * CHUNK)
+
+        # Fill in the weights and the penalties. Adam's moments start at zero.
+        n_state_rows = 1 if schedule is None else N_STATE_ROWS
+        self.state = aligned_zeros(n_state_rows, padded(n_weights, _FLOATS_PER_PAGE) + _STATE_ROW_SKEW)
+        for index, network in enumerate(networks):
+            self._write(self.state[WEIGHTS], index, network.layers)
+            if schedule is not None and any(layer.is_penalised for layer in self._packed_layers[index]):
+                self._write(self.state[PENALTIES], index, schedule.penalties(network, n_rows))
+
+    @property
+    def weights(self) -> Floats:
+        return self.state[WEIGHTS]
+
+    def _write(self, packed: Floats, network_index: int, layers: Sequence[Floats]) -> None:
+        for packed_layer, layer in zip(self._packed_layers[network_index], layers, strict=True):
+            packed_layer.write(packed, layer)
 
     def unpack(self, weights: Floats) -> list[Network]:
-        """The networks with `weights`, which are laid out as a row of `state`."""
-        return [
-            Network(tuple(place.read(weights) for place in places), network.steepness)
-            for places, network in zip(self._places, self._networks, strict=True)
-        ]
+        """Return the networks with these `weights`, which are laid out as a row of `state`."""
+        unpacked = []
+        for packed_layers, network in zip(self._packed_layers, self._networks, strict=True):
+            layers = tuple(layer.read(weights) for layer in packed_layers)
+            unpacked.append(Network(layers, network.steepness))
+        return unpacked
 
-    def outputs(self, live: Ints, columns: Floats) -> Floats:
-        """`[live network, output, row]`, for rows that `by_column` has arranged."""
-        out = np.empty((len(live), len(self._networks[0].layers[-1]), len(columns) * CHUNK), np.float32)
-        kernel.predict(self.description, live, self.state[0], columns, per_block(columns[0].size), self.work, out)
-        return out
+    def predict(self, live: Ints, chunks_by_column: Floats) -> Floats:
+        """Return `[live network, output, row]` for the rows from `pack_chunks_by_column`, their padding included."""
+        n_outputs = len(self._networks[0].layers[-1])
+        outputs = np.empty((len(live), n_outputs, len(chunks_by_column) * CHUNK), np.float32)
+        chunks_per_block = count_per_block(chunks_by_column[0].size)
+        kernel.predict(self.structures, live, self.weights, chunks_by_column, chunks_per_block, self.workspace, outputs)
+        return outputs

@@ -1,100 +1,127 @@
-"""The kernel's matrix products, for dense layers and for sparse ones.
+"""The lane kernel's matrix products, for dense layers and for sparse ones.
 
-A sparse layer's `links` list the inputs that each unit reads. Unit `u` reads `links[i]` for each `i`
-from `ends[u - 1]`, or 0 for the first unit, up to `ends[u]`.
+A sparse layer lists its *links*: for one unit after another, the inputs that the unit reads. `link_ends[unit]` says
+where a unit's links end in that list, which is where those of the next unit start. This is the compressed sparse row
+format, without its leading zero. A layer whose units read inputs (0, 3) and (1, 2, 3) has:
+
+    link_ends   = [2, 5]
+    link_inputs = [0, 3, 1, 2, 3]
 """
 
 from ndt_core.kernels import inlined, inner
-from ndt_core.training.lanes import (
-    CHUNK,
-    TALLEST,
-    WIDEST,
-    WIDTH,
-    Pointer,
-    all_zero,
-    at,
-    dot,
-    every,
-    load,
-    store,
-    tile,
-    transpose_block,
-)
+from ndt_core.training.lanes import CHUNK, WIDTH, Pointer, all_zero, at, broadcast, dot, load, store
+from ndt_core.training.tiles import MAX_TILE_HEIGHT, MAX_TILE_VECTORS, multiply_tile, transpose_block
 
 
 @inlined
-def padded(count: int) -> int:
-    return (count + WIDTH - 1) & -WIDTH
-
-
-@inlined
-def _next_part(left: int, most: int) -> int:
-    """Two middling tiles beat a large one and a sliver."""
-    return left if left <= most else most if left >= 2 * most else (left + 1) // 2
+def _next_tile_size(remaining: int, largest: int) -> int:
+    """Return how many of the remaining rows or vectors the next tile takes."""
+    if remaining <= largest:
+        return remaining
+    if remaining >= 2 * largest:
+        return largest
+    # Two middling tiles are faster than a large one and a sliver.
+    return (remaining + 1) // 2
 
 
 @inner
-def product(
-    out: Pointer, a: Pointer, a_row: int, a_inner: int, b: Pointer, rows: int, depth: int, width: int, add: bool
+def dense_product(
+    out: Pointer,
+    a: Pointer,
+    a_row_stride: int,
+    a_inner_stride: int,
+    b: Pointer,
+    n_rows: int,
+    n_inner: int,
+    n_columns: int,
+    accumulate: bool,
 ) -> None:
-    """out[rows, width] = a[rows, depth] @ b[depth, width], in tiles that fill the registers."""
-    tallest = 4 if width == 3 * WIDTH and WIDEST[TALLEST] < 3 else TALLEST
+    """Compute `out[n_rows, n_columns] = a[n_rows, n_inner] @ b[n_inner, n_columns]`, or with `accumulate` add to `out`.
+
+    `out` and `b` are contiguous, and `n_columns` is a multiple of `WIDTH`. `a[row, k]` lies at
+    `row * a_row_stride + k * a_inner_stride`, so swapping the strides multiplies by a transpose.
+    """
+    max_height = MAX_TILE_HEIGHT
+    if n_columns == 3 * WIDTH and MAX_TILE_VECTORS[MAX_TILE_HEIGHT] < 3:
+        # The tallest tile cannot span three vectors on this processor, but one of four rows can.
+        max_height = 4
+
     row = 0
-    while row < rows:
-        height, column = _next_part(rows - row, tallest), 0
-        while column < width:
-            vectors = _next_part((width - column) // WIDTH, WIDEST[height])
-            block = at(out, row * width + column)
-            tile(height, vectors, block, at(a, row * a_row), a_row, a_inner, at(b, column), width, depth, add)
-            column += vectors * WIDTH
+    while row < n_rows:
+        height = _next_tile_size(n_rows - row, max_height)
+        a_rows = at(a, row * a_row_stride)
+        column = 0
+        while column < n_columns:
+            n_vectors = _next_tile_size((n_columns - column) // WIDTH, MAX_TILE_VECTORS[height])
+            tile = at(out, row * n_columns + column)
+            b_columns = at(b, column)
+            multiply_tile(
+                height, n_vectors, tile, a_rows, a_row_stride, a_inner_stride, b_columns, n_columns, n_inner, accumulate
+            )
+            column += n_vectors * WIDTH
         row += height
 
 
 @inner
-def transpose(out: Pointer, source: Pointer, rows: int, columns: int) -> None:
-    for row in range(0, rows, WIDTH):
-        for column in range(0, columns, WIDTH):
-            transpose_block(at(out, column * rows + row), rows, at(source, row * columns + column), columns)
+def transpose(out: Pointer, source: Pointer, n_rows: int, n_columns: int) -> None:
+    """Write the transpose of `source[n_rows, n_columns]` to `out`. Both sizes are multiples of `WIDTH`."""
+    for row in range(0, n_rows, WIDTH):
+        for column in range(0, n_columns, WIDTH):
+            out_block = at(out, column * n_rows + row)
+            source_block = at(source, row * n_columns + column)
+            transpose_block(out_block, n_rows, source_block, n_columns)
 
 
 @inner
-def sparse_product(
-    above: Pointer, weights: Pointer, stride: int, ends: Pointer, links: Pointer, below: Pointer, units: int
+def sparse_forward(
+    out: Pointer,
+    weights: Pointer,
+    row_stride: int,
+    link_ends: Pointer,
+    link_inputs: Pointer,
+    inputs: Pointer,
+    n_units: int,
 ) -> None:
-    """Each unit's weighted sum of the inputs that it is linked to.
+    """Write to `out[unit, lane]` each unit's weighted sum of the `inputs[input, lane]` that it is linked to.
 
-    The weights lie in dense rows, `stride` apart. With a `stride` of 0 there is one for each link.
+    The weights lie in dense rows, `row_stride` apart. With a `row_stride` of 0 there is one weight for each link.
     """
-    start = 0
-    for unit in range(units):
-        total = every(0.0)
-        for link in range(start, ends[unit]):
-            source = links[link]
-            total = total + load(below, source * CHUNK) * weights[unit * stride + source if stride else link]
-        store(above, unit * CHUNK, total)
-        start = ends[unit]
+    first_link = 0
+    for unit in range(n_units):
+        total = broadcast(0.0)
+        for link in range(first_link, link_ends[unit]):
+            input_index = link_inputs[link]
+            weight_index = unit * row_stride + input_index if row_stride else link
+            total = total + load(inputs, input_index * CHUNK) * weights[weight_index]
+        store(out, unit * CHUNK, total)
+        first_link = link_ends[unit]
 
 
 @inner
 def sparse_backward(
     gradient: Pointer,
-    passed_down: Pointer,
+    input_errors: Pointer,
     weights: Pointer,
-    ends: Pointer,
-    links: Pointer,
-    below: Pointer,
+    link_ends: Pointer,
+    link_inputs: Pointer,
+    inputs: Pointer,
     errors: Pointer,
-    units: int,
+    n_units: int,
     pass_down: bool,
 ) -> None:
-    """Add to each link's gradient and, with `pass_down`, to the error of its input."""
-    start = 0
-    for unit in range(units):
+    """Add to each link's gradient and, with `pass_down`, to the error of the link's input.
+
+    `gradient` and `weights` have one number for each link. `errors` is `[unit, lane]`, and `inputs` and `input_errors`
+    are `[input, lane]`.
+    """
+    first_link = 0
+    for unit in range(n_units):
         error = load(errors, unit * CHUNK)
-        if not all_zero(error):  # it is zero in a saturated unit, such as a leaf that none of these rows is near
-            for link in range(start, ends[unit]):
-                source = links[link] * CHUNK
-                gradient[link] += dot(error, load(below, source))
+        # The error is zero in a saturated unit, such as a leaf that none of these rows is near.
+        if not all_zero(error):
+            for link in range(first_link, link_ends[unit]):
+                offset = link_inputs[link] * CHUNK
+                gradient[link] += dot(error, load(inputs, offset))
                 if pass_down:
-                    store(passed_down, source, load(passed_down, source) + error * weights[link])
-        start = ends[unit]
+                    store(input_errors, offset, load(input_errors, offset) + error * weights[link])
+        first_link = link_ends[unit]

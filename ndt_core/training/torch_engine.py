@@ -2,161 +2,236 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.training.elementwise import BETA1, BETA2, EPSILON
 from ndt_core.training.network import RELU, Network, Rows, Schedule
 
-_THREADS = torch.get_num_threads()
+_USUAL_THREADS = torch.get_num_threads()
 
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """The tensors are tiny, and the other cores have repetitions of their own."""
+    """Hold torch to one thread. The tensors are tiny, and the other cores have repetitions of their own."""
     torch.set_num_threads(1)
     try:
         yield
     finally:
-        torch.set_num_threads(_THREADS)
+        torch.set_num_threads(_USUAL_THREADS)
 
 
-def _stacked(layers_by_network: Sequence[Sequence[Floats]], device: str) -> list[torch.Tensor]:
-    """The weights, then the biases, of each layer in turn."""
-    tensors = []
+class _TensorRows(NamedTuple):
+    values: torch.Tensor  # [row, input]
+    y: torch.Tensor
+    sample_weight: torch.Tensor
+
+    def split_into_batches(self, order: Ints, batch_size: int) -> list["_TensorRows"]:
+        index = torch.from_numpy(order)
+        values = self.values[index].split(batch_size)
+        y = self.y[index].split(batch_size)
+        sample_weight = self.sample_weight[index].split(batch_size)
+        return [_TensorRows(*batch) for batch in zip(values, y, sample_weight, strict=True)]
+
+
+def _move_to_device(rows: Rows, schedule: Schedule, device: str) -> _TensorRows:
+    label_type = np.float32 if schedule.loss == "squared" else np.int64
+    return _TensorRows(
+        values=torch.from_numpy(rows.values.astype(np.float32)).to(device),
+        y=torch.from_numpy(rows.labels.astype(label_type)).to(device),
+        sample_weight=torch.from_numpy(rows.weights.astype(np.float32)).to(device),
+    )
+
+
+def _stack_layers(
+    layers_by_network: Sequence[Sequence[Floats]], device: str
+) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
+    """Return, for each depth, the weights as `[network, unit, input]`, and then the biases as `[network, unit, 1]`.
+
+    Layers that are smaller than the largest at their depth are padded with zeros.
+    """
+    stacked_weights = []
+    stacked_biases = []
     for layers in zip(*layers_by_network, strict=True):
-        units, width = np.max([layer.shape for layer in layers], axis=0)
-        weights = np.zeros((len(layers), units, width - 1), np.float32)
-        biases = np.zeros((len(layers), units, 1), np.float32)
+        most_units = max(len(layer) for layer in layers)
+        most_inputs = max(layer.shape[1] - 1 for layer in layers)
+        weights = np.zeros((len(layers), most_units, most_inputs), np.float32)
+        biases = np.zeros((len(layers), most_units, 1), np.float32)
         for index, layer in enumerate(layers):
             weights[index, : len(layer), : layer.shape[1] - 1] = layer[:, :-1]
             biases[index, : len(layer)] = layer[:, -1:]
-        tensors += [torch.tensor(part, device=device) for part in (weights, biases)]
-    return tensors
+        stacked_weights.append(torch.tensor(weights, device=device))
+        stacked_biases.append(torch.tensor(biases, device=device))
+    return stacked_weights, stacked_biases
 
 
-def _frozen(network: Network, schedule: Schedule) -> list[Floats]:
-    """For each layer, 1 at the weights that must stay zero. Adam does not move a weight that gets no gradient."""
-    return [
-        ((layer == 0) & schedule.keeps_zeros(network, depth)).astype(np.float32)
-        for depth, layer in enumerate(network.layers)
-    ]
+def _stack_frozen_flags(networks: Sequence[Network], schedule: Schedule, device: str) -> list[torch.Tensor]:
+    """Return, for each depth, 1 at the weights that must stay zero. The list is empty if there are none at all."""
+    flags_by_network = []
+    any_frozen = False
+    for network in networks:
+        flags_by_layer = []
+        for depth, layer in enumerate(network.layers):
+            is_frozen = (layer == 0) & schedule.keeps_zeros(network, depth)
+            any_frozen |= bool(is_frozen.any())
+            flags_by_layer.append(is_frozen.astype(np.float32))
+        flags_by_network.append(flags_by_layer)
+    if not any_frozen:
+        return []
+    weight_flags, _ = _stack_layers(flags_by_network, device)
+    return weight_flags
 
 
-class _Stack:
-    """Networks of one depth as `[network, unit, input]` tensors.
+class _NetworkStack:
+    """Networks with the same number of layers, which are trained together as `[network, unit, input]` tensors.
 
-    Narrow networks are padded with units whose weights in and out are zero. Those get no gradient.
+    Narrow networks are padded with units whose weights in and out are zero. Those get no gradient. `members` holds the
+    index that each network of the stack has in the engine.
     """
 
-    def __init__(self, members: list[int], networks: list[Network], schedule: Schedule, rows: int, device: str) -> None:
-        self.members, self.rate, self.squared = np.array(members), schedule.rate, schedule.loss == "squared"
-        self.tensors = [part.requires_grad_() for part in _stacked([each.layers for each in networks], device)]
-        self.penalties = (
-            _stacked([schedule.penalties(each, rows) for each in networks], device) if schedule.sparsity else []
+    def __init__(
+        self, members: list[int], networks: list[Network], schedule: Schedule, n_rows: int, device: str
+    ) -> None:
+        self.members = np.array(members)
+        self._learning_rate = schedule.rate
+        self._is_squared_loss = schedule.loss == "squared"
+
+        self._weights, self._biases = _stack_layers([network.layers for network in networks], device)
+        self._parameters = [tensor.requires_grad_() for tensor in (*self._weights, *self._biases)]
+        self._optimizer = torch.optim.Adam(
+            self._parameters, lr=self._learning_rate, betas=(BETA1, BETA2), eps=EPSILON, fused=True
         )
-        frozen = [_frozen(each, schedule) for each in networks]
-        self.frozen = _stacked(frozen, device) if any(layer.any() for each in frozen for layer in each) else []
+
+        # Each of these has a tensor for each depth, or else is empty, so that a step skips the work.
+        self._frozen = _stack_frozen_flags(networks, schedule, device)
+        self._penalties: list[torch.Tensor] = []
+        if schedule.sparsity:
+            self._penalties, _ = _stack_layers([schedule.penalties(network, n_rows) for network in networks], device)
+
+        # [network, hidden layer, 1, 1], so that one layer's entry broadcasts over its units and rows.
         steepness = [network.steepness for network in networks]
-        self.steepness = torch.tensor(steepness, dtype=torch.float32, device=device)[:, :, None, None]
-        self.any_relu = any(RELU in each for each in steepness)
-        self.optimizer = torch.optim.Adam(self.tensors, lr=self.rate, fused=True)
+        self._steepness = torch.tensor(steepness, dtype=torch.float32, device=device)[:, :, None, None]
+        self._has_relu = any(RELU in network.steepness for network in networks)
 
-    def narrow_to(self, live: Ints) -> None:
-        """Drop the networks that have stopped, with their moments."""
-        stay = np.flatnonzero(np.isin(self.members, live))
-        if len(stay) == len(self.members):
+    def drop_stopped(self, live: Ints) -> None:
+        """Drop the networks that are not among the `live` ones, with their moments."""
+        staying = np.flatnonzero(np.isin(self.members, live))
+        if len(staying) == len(self.members):
             return
-        self.members, self.steepness = self.members[stay], self.steepness[stay]
-        self.penalties = [penalty[stay] for penalty in self.penalties]
-        self.frozen = [frozen[stay] for frozen in self.frozen]
-        for tensor in self.tensors:
-            tensor.grad, tensor.data = None, tensor.data[stay]
-            moments = self.optimizer.state[tensor]
-            for name in moments.keys() - {"step"}:
-                moments[name] = moments[name][stay]
+        self.members = self.members[staying]
+        self._steepness = self._steepness[staying]
+        self._penalties = [penalty[staying] for penalty in self._penalties]
+        self._frozen = [frozen[staying] for frozen in self._frozen]
+        # The optimiser knows each parameter by identity, so the data are swapped inside the same tensor.
+        for parameter in self._parameters:
+            parameter.grad = None
+            parameter.data = parameter.data[staying]
+            adam_state = self._optimizer.state[parameter]
+            for name in adam_state.keys() - {"step"}:
+                adam_state[name] = adam_state[name][staying]
 
-    def losses(self, values: torch.Tensor, labels: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
-        count = len(self.members)
-        units = values.T.expand(count, -1, -1)
-        for depth, (weight, bias) in enumerate(zip(self.tensors[::2], self.tensors[1::2], strict=True)):
-            units = torch.baddbmm(bias, weight, units)
-            if depth < self.steepness.shape[1]:
-                steepness = self.steepness[:, depth]
-                smooth = torch.tanh(steepness * units)
-                units = torch.where(steepness == RELU, torch.relu(units), smooth) if self.any_relu else smooth
-        if self.squared:
-            each = (units[:, 0] - labels) ** 2 / 2
+    def _forward(self, values: torch.Tensor) -> torch.Tensor:
+        """Return the outputs for `values[row, input]`, as `[network, output, row]`."""
+        n_hidden_layers = self._steepness.shape[1]
+        activations = values.T.expand(len(self.members), -1, -1)
+        for depth, (weights, biases) in enumerate(zip(self._weights, self._biases, strict=True)):
+            activations = torch.baddbmm(biases, weights, activations)
+            if depth < n_hidden_layers:
+                activations = self._activate(activations, self._steepness[:, depth])
+        return activations
+
+    def _activate(self, sums: torch.Tensor, steepness: torch.Tensor) -> torch.Tensor:
+        smooth = torch.tanh(steepness * sums)
+        if self._has_relu:
+            return torch.where(steepness == RELU, torch.relu(sums), smooth)
+        return smooth
+
+    def losses(self, rows: _TensorRows) -> torch.Tensor:
+        """Return each network's mean weighted loss on the rows."""
+        outputs = self._forward(rows.values)
+        if self._is_squared_loss:
+            row_losses = (outputs[:, 0] - rows.y) ** 2 / 2
         else:
-            each = torch.nn.functional.cross_entropy(units, labels.expand(count, -1), reduction="none")
-        return (each * weights).mean(dim=1)
+            y_by_network = rows.y.expand(len(self.members), -1)
+            row_losses = torch.nn.functional.cross_entropy(outputs, y_by_network, reduction="none")
+        return (row_losses * rows.sample_weight).mean(dim=1)
 
-    def step(self, *batch: torch.Tensor) -> None:
-        self.optimizer.zero_grad()
-        self.losses(*batch).sum().backward()
-        for tensor, frozen in zip(self.tensors[::2], self.frozen[::2], strict=False):
-            assert tensor.grad is not None
-            tensor.grad *= 1 - frozen
-        self.optimizer.step()
-        for tensor, penalty in zip(self.tensors[::2], self.penalties[::2], strict=False):
-            # Shrink each weight towards zero by its penalty, times the stride that Adam gave its gradient.
-            state = self.optimizer.state[tensor]
-            spread = (state["exp_avg_sq"] / (1 - 0.999 ** state["step"])).sqrt()
-            stride = self.rate / (1 - 0.9 ** state["step"]) / (spread + 1e-8)
-            tensor.data -= tensor.data.clamp(-penalty * stride, penalty * stride)
+    def step(self, batch: _TensorRows) -> None:
+        """Take one step of Adam for every network in the stack."""
+        # The networks share no weight, so the gradient of the summed losses gives each network its own.
+        self._optimizer.zero_grad()
+        self.losses(batch).sum().backward()
 
-    def network(self, index: int, like: Network) -> Network:
-        place = int(np.flatnonzero(self.members == index)[0])
+        # Adam does not move a weight that never gets a gradient.
+        for weights, frozen in zip(self._weights, self._frozen, strict=False):
+            assert weights.grad is not None
+            weights.grad *= 1 - frozen
+        self._optimizer.step()
+
+        # Shrink each weight towards zero, but not past it, by its penalty times the step size that Adam gave it.
+        for weights, penalty in zip(self._weights, self._penalties, strict=False):
+            adam_state = self._optimizer.state[weights]
+            n_steps = adam_state["step"]
+            root_mean_square = (adam_state["exp_avg_sq"] / (1 - BETA2**n_steps)).sqrt()
+            step_size = self._learning_rate / (1 - BETA1**n_steps) / (root_mean_square + EPSILON)
+            weights.data -= weights.data.clamp(-penalty * step_size, penalty * step_size)
+
+    def extract(self, member: int, like: Network) -> Network:
+        """Return one member with its present weights, and without padding. It takes its shape from `like`."""
+        position = int(np.flatnonzero(self.members == member)[0])
         layers = []
-        for weight, bias, layer in zip(self.tensors[::2], self.tensors[1::2], like.layers, strict=True):
-            units, inputs = len(layer), layer.shape[1] - 1
-            layers.append(torch.cat([weight[place, :units, :inputs], bias[place, :units]], dim=1))
-        return Network(tuple(layer.detach().cpu().numpy() for layer in layers), like.steepness)
+        for weights, biases, old_layer in zip(self._weights, self._biases, like.layers, strict=True):
+            n_units = len(old_layer)
+            n_inputs = old_layer.shape[1] - 1
+            layer = torch.cat([weights[position, :n_units, :n_inputs], biases[position, :n_units]], dim=1)
+            layers.append(layer.detach().cpu().numpy())
+        return Network(tuple(layers), like.steepness)
 
 
 class TorchEngine:
-    """The engine that uses autograd: see `Engine` for what its methods do."""
+    """The engine that uses autograd. `Engine` says what its methods do."""
 
-    def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None:
-        self._device = "cuda" if torch.cuda.is_available() else "cpu"
-        self._best, self._batch = list(networks), schedule.batch
-        self._label_type = np.float32 if schedule.loss == "squared" else np.int64
-        self._rows = self._tensors(rows)
-        self._check = self._tensors(check) if check is not None else ()
+    def __init__(self, networks: Sequence[Network], rows: Rows, validation: Rows | None, schedule: Schedule) -> None:
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._best_networks = list(networks)
+        self._batch_size = schedule.batch
+        self._rows = _move_to_device(rows, schedule, device)
+        if validation is not None:
+            self._validation = _move_to_device(validation, schedule, device)
+
         self._stacks = []
-        for depth in sorted({len(network.layers) for network in networks}):
-            members = [index for index, network in enumerate(networks) if len(network.layers) == depth]
-            self._stacks.append(_Stack(members, [networks[i] for i in members], schedule, len(rows), self._device))
-
-    def _tensors(self, rows: Rows) -> tuple[torch.Tensor, ...]:
-        parts = (rows.values.astype(np.float32), rows.labels.astype(self._label_type), rows.weights.astype(np.float32))
-        return tuple(torch.from_numpy(part).to(self._device) for part in parts)
+        for n_layers in sorted({len(network.layers) for network in networks}):
+            members = [index for index, network in enumerate(networks) if len(network.layers) == n_layers]
+            member_networks = [networks[index] for index in members]
+            self._stacks.append(_NetworkStack(members, member_networks, schedule, len(rows), device))
 
     @_one_thread()
     def run_epoch(self, order: Ints, live: Ints) -> None:
-        shuffled = [part[torch.from_numpy(order)].split(self._batch) for part in self._rows]
+        batches = self._rows.split_into_batches(order, self._batch_size)
         self._stacks = [stack for stack in self._stacks if np.isin(stack.members, live).any()]
         for stack in self._stacks:
-            stack.narrow_to(live)
-            for batch in zip(*shuffled, strict=True):
-                stack.step(*batch)
+            stack.drop_stopped(live)
+            for batch in batches:
+                stack.step(batch)
 
     @_one_thread()
-    def losses(self, live: Ints) -> Floats:
-        losses = np.zeros(len(self._best))
+    def validation_losses(self, live: Ints) -> Floats:
+        losses = np.zeros(len(self._best_networks))
         with torch.no_grad():
             for stack in self._stacks:
-                losses[stack.members] = stack.losses(*self._check).cpu().numpy()
+                losses[stack.members] = stack.losses(self._validation).cpu().numpy()
         return losses[live]
 
-    def keep(self, networks: Ints) -> None:
+    def keep_as_best(self, networks: Ints) -> None:
         for stack in self._stacks:
-            for index in np.intersect1d(stack.members, networks):
-                self._best[index] = stack.network(index, self._best[index])
+            for member in np.intersect1d(stack.members, networks):
+                self._best_networks[member] = stack.extract(member, like=self._best_networks[member])
 
-    def kept(self) -> list[Network]:
-        return self._best
+    def best_networks(self) -> list[Network]:
+        return self._best_networks
 
 
 class _SteepTanh(torch.nn.Module):
@@ -182,13 +257,16 @@ class _Standardise(torch.nn.Module):
 
 
 def as_module(network: Network, centre: Floats, scale: Floats) -> torch.nn.Module:
-    """A module from unscaled rows to logits."""
-    parts: list[torch.nn.Module] = [_Standardise(centre, scale)]
+    """Return a torch module that standardises rows by `centre` and `scale`, and then applies the network."""
+    modules: list[torch.nn.Module] = [_Standardise(centre, scale)]
     for layer, steepness in zip(network.layers, (*network.steepness, None), strict=True):
+        # On the "meta" device torch makes no starting weights, which would be replaced at once.
         linear = torch.nn.Linear(layer.shape[1] - 1, len(layer), device="meta")
         linear.weight = torch.nn.Parameter(torch.tensor(layer[:, :-1], dtype=torch.float32))
         linear.bias = torch.nn.Parameter(torch.tensor(layer[:, -1], dtype=torch.float32))
-        parts.append(linear)
-        if steepness is not None:
-            parts.append(torch.nn.ReLU() if steepness == RELU else _SteepTanh(steepness))
-    return torch.nn.Sequential(*parts)
+        modules.append(linear)
+        if steepness == RELU:
+            modules.append(torch.nn.ReLU())
+        elif steepness is not None:
+            modules.append(_SteepTanh(steepness))
+    return torch.nn.Sequential(*modules)

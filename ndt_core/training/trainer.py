@@ -16,64 +16,93 @@ EngineName = Literal["lanes", "torch"]
 
 
 class Engine(Protocol):
-    """Holds some networks' weights and does the arithmetic of training them."""
+    """Holds some networks' weights, and does the arithmetic of training them.
 
-    def __init__(self, networks: Sequence[Network], rows: Rows, check: Rows | None, schedule: Schedule) -> None: ...
+    A network is named by its index among those that the engine was given. `live` lists the ones still in training.
+    """
+
+    def __init__(
+        self, networks: Sequence[Network], rows: Rows, validation: Rows | None, schedule: Schedule
+    ) -> None: ...
 
     def run_epoch(self, order: Ints, live: Ints) -> None:
-        """Take one Adam step a batch, with the rows in `order`, for each live network."""
+        """Take one step of Adam for each batch of the rows in `order`, for each live network."""
 
-    def losses(self, live: Ints) -> Floats:
-        """The live networks' losses on the validation rows."""
+    def validation_losses(self, live: Ints) -> Floats:
+        """Return the live networks' losses on the validation rows."""
 
-    def keep(self, networks: Ints) -> None:
-        """Remember these networks' weights as their best."""
+    def keep_as_best(self, networks: Ints) -> None:
+        """Remember these networks' present weights as their best."""
 
-    def kept(self) -> list[Network]:
-        """Every network with the weights last kept, or else its starting weights."""
+    def best_networks(self) -> list[Network]:
+        """Return every network with the weights that were last kept, or else with its starting weights."""
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
+class TrainedNetworks:
     """The networks at their best epochs, in the order that they were given."""
 
     networks: list[Network]
-    losses: Floats  # on the validation rows, at the best epoch
+    losses: Floats  # on the validation rows, at the best epoch. Without validation rows they are infinite
     best_epochs: Ints
     epochs_run: Ints
 
 
 class EarlyStopping:
-    """Follows the networks' validation losses from epoch to epoch.
+    """Follows the networks' validation losses from epoch to epoch, and decides which of them train on.
 
-    `live` lists the networks that are still training; `losses` and `best_epochs` hold every network's best so far.
+    A network stops when it runs out of patience, or when it drops out of the race. `Schedule` describes both.
+
+    Attributes
+    ----------
+    live : ndarray of int
+        The networks that are still training.
+    losses : ndarray of float
+        Every network's least loss so far.
+    best_epochs : ndarray of int
+        The epoch at which each network had that loss.
     """
 
-    def __init__(self, schedule: Schedule, rows: int, starting_losses: Floats) -> None:
-        self.live = np.arange(len(starting_losses))
-        self.losses, self.best_epochs = starting_losses.copy(), np.zeros_like(self.live)
-        self._schedule, self._field = schedule, len(self.live)
-        steps_per_epoch = math.ceil(rows / schedule.batch)
-        self._bars, self._last_falls = starting_losses * (1 - schedule.tolerance), np.zeros_like(self.live)
-        self._round_epochs = math.ceil((schedule.race_steps or 0) / steps_per_epoch)
+    def __init__(self, schedule: Schedule, n_rows: int, starting_losses: Floats) -> None:
+        n_networks = len(starting_losses)
+        self._schedule = schedule
+        self.live = np.arange(n_networks)
+        self.losses = starting_losses.copy()
+        self.best_epochs = np.zeros_like(self.live)
+
+        # Patience: the loss that each network must get below to renew it, and the epoch at which it last did.
+        self._losses_to_beat = starting_losses * (1 - schedule.tolerance)
+        self._renewal_epochs = np.zeros_like(self.live)
+
+        # The race: how many networks are still in it, and the length of a round, which is 0 if there is no race.
+        self._field_size = n_networks
+        steps_per_epoch = math.ceil(n_rows / schedule.batch)
+        self._epochs_per_round = math.ceil((schedule.race_steps or 0) / steps_per_epoch)
 
     def record(self, epoch: int, losses: Floats) -> Ints:
-        """Take the live networks' losses after `epoch`, and return the networks that are now at their best."""
-        better = losses < self.losses[self.live]
-        improved = self.live[better]
-        self.losses[improved], self.best_epochs[improved] = losses[better], epoch
-        fallen = self.live[losses < self._bars[self.live]]
-        self._bars[fallen], self._last_falls[fallen] = self.losses[fallen] * (1 - self._schedule.tolerance), epoch
-        self.live = self.live[self._last_falls[self.live] > epoch - self._schedule.patience]
-        if self._round_epochs and epoch % self._round_epochs == 0:
+        """Take the live networks' losses after `epoch`, and return the networks that are at their best so far."""
+        # Any fall in the loss gives the best weights. A loss of NaN fails both comparisons here.
+        is_best = losses < self.losses[self.live]
+        improved = self.live[is_best]
+        self.losses[improved] = losses[is_best]
+        self.best_epochs[improved] = epoch
+
+        # Only a fall by the tolerance renews the patience.
+        renewed = self.live[losses < self._losses_to_beat[self.live]]
+        self._losses_to_beat[renewed] = self.losses[renewed] * (1 - self._schedule.tolerance)
+        self._renewal_epochs[renewed] = epoch
+        has_patience = self._renewal_epochs[self.live] > epoch - self._schedule.patience
+        self.live = self.live[has_patience]
+
+        if self._epochs_per_round and epoch % self._epochs_per_round == 0:
             self._halve_the_field()
         return improved
 
     def _halve_the_field(self) -> None:
-        """A round of successive halving. A network that has stopped by itself keeps its place in the ranking."""
-        self._field = max(self._schedule.finalists, math.ceil(self._field / 2))
+        """End a round of successive halving. A network that has stopped by itself keeps its place in the ranking."""
+        self._field_size = max(self._schedule.finalists, math.ceil(self._field_size / 2))
         ranks = self.losses.argsort(kind="stable").argsort()
-        self.live = self.live[ranks[self.live] < self._field]
+        self.live = self.live[ranks[self.live] < self._field_size]
 
 
 def _engine_class(name: EngineName) -> type[Engine]:
@@ -84,38 +113,59 @@ def _engine_class(name: EngineName) -> type[Engine]:
     return TorchEngine
 
 
-def train(
-    networks: Sequence[Network],
-    rows: Rows,
-    check: Rows | None,
-    schedule: Schedule,
-    random: np.random.Generator,
-    engine_name: EngineName = "lanes",
-) -> Trained:
-    """Train every network on the same batches, each until its loss on `check` stops falling.
+def _train_for_all_epochs(
+    engine: Engine, n_networks: int, n_rows: int, schedule: Schedule, random: np.random.Generator
+) -> TrainedNetworks:
+    all_networks = np.arange(n_networks)
+    for _ in range(schedule.max_epochs):
+        stop_if_asked()
+        engine.run_epoch(random.permutation(n_rows), all_networks)
+    engine.keep_as_best(all_networks)
+    return TrainedNetworks(
+        networks=engine.best_networks(),
+        losses=np.full(n_networks, np.inf),
+        best_epochs=np.full(n_networks, schedule.max_epochs),
+        epochs_run=np.full(n_networks, schedule.max_epochs),
+    )
 
-    With no `check`, each runs for `max_epochs` and keeps its last weights.
-    """
-    if schedule.loss == "squared" and any(network.sizes[-1] != 1 for network in networks):
-        raise ValueError("The squared loss needs networks with one output.")
-    engine = _engine_class(engine_name)(networks, rows, check, schedule)
-    everyone, unknown = np.arange(len(networks)), np.full(len(networks), np.inf)
-    if check is None:
-        for _ in range(schedule.max_epochs):
-            stop_if_asked()
-            engine.run_epoch(random.permutation(len(rows)), everyone)
-        engine.keep(everyone)
-        epochs = np.full(len(networks), schedule.max_epochs)
-        return Trained(engine.kept(), unknown, epochs, epochs.copy())
 
-    stopping = EarlyStopping(schedule, len(rows), engine.losses(everyone) if schedule.count_untrained else unknown)
-    epochs_run = np.zeros_like(everyone)
+def _train_with_early_stopping(
+    engine: Engine, n_networks: int, n_rows: int, schedule: Schedule, random: np.random.Generator
+) -> TrainedNetworks:
+    all_networks = np.arange(n_networks)
+    starting_losses: Floats = np.full(n_networks, np.inf)
+    if schedule.count_untrained:
+        starting_losses = engine.validation_losses(all_networks)
+    stopping = EarlyStopping(schedule, n_rows, starting_losses)
+
+    epochs_run = np.zeros_like(all_networks)
     for epoch in range(1, schedule.max_epochs + 1):
         stop_if_asked()
         live = stopping.live
-        if not len(live):
+        if len(live) == 0:
             break
-        engine.run_epoch(random.permutation(len(rows)), live)
+        engine.run_epoch(random.permutation(n_rows), live)
         epochs_run[live] = epoch
-        engine.keep(stopping.record(epoch, engine.losses(live)))
-    return Trained(engine.kept(), stopping.losses, stopping.best_epochs, epochs_run)
+        improved = stopping.record(epoch, engine.validation_losses(live))
+        engine.keep_as_best(improved)
+    return TrainedNetworks(engine.best_networks(), stopping.losses, stopping.best_epochs, epochs_run)
+
+
+def train(
+    networks: Sequence[Network],
+    rows: Rows,
+    validation: Rows | None,
+    schedule: Schedule,
+    random: np.random.Generator,
+    engine_name: EngineName = "lanes",
+) -> TrainedNetworks:
+    """Train every network on the same batches, each until its loss on the `validation` rows stops falling.
+
+    With no validation rows, each network runs for `schedule.max_epochs` and keeps its last weights.
+    """
+    if schedule.loss == "squared" and any(network.sizes[-1] != 1 for network in networks):
+        raise ValueError("The squared loss needs networks with one output.")
+    engine = _engine_class(engine_name)(networks, rows, validation, schedule)
+    if validation is None:
+        return _train_for_all_epochs(engine, len(networks), len(rows), schedule, random)
+    return _train_with_early_stopping(engine, len(networks), len(rows), schedule, random)
