@@ -112,7 +112,7 @@ class _LinkTable:
 
 
 class _PackedLayer(NamedTuple):
-    """Where and how one layer lies in an array of all networks' weights. The fields are those of `LAYER`, in order."""
+    """Where and how one layer lies in an array of all networks' weights. `LAYER` describes all fields but the last."""
 
     layout: int
     n_inputs: int
@@ -125,7 +125,17 @@ class _PackedLayer(NamedTuple):
     link_mask: Mask | None  # which weights a sparse layer holds. The kernel is not given this
 
     def to_record(self) -> tuple[object, ...]:
-        return self[: len(LAYER)]
+        """Return the fields of the layer's `LAYER` record."""
+        return (
+            self.layout,
+            self.n_inputs,
+            self.n_units,
+            self.weights_start,
+            self.n_weights,
+            self.links_start,
+            self.is_penalised,
+            self.steepness,
+        )
 
     def write(self, packed: Floats, layer: Floats) -> None:
         """Copy `layer[unit, input]` into its place in `packed`."""
@@ -190,11 +200,19 @@ def _place_layers(
 
         # Only weights that start at zero have a penalty, and a sparse layer does not hold those.
         is_penalised = layout != SPARSE and _is_penalised(layer, depth, steepness, schedule)
-        n_weights = padded(n_held, CHUNK)
-        packed_layers.append(
-            _PackedLayer(layout, n_inputs, n_units, start, n_weights, links_start, is_penalised, steepness, link_mask)
+        packed_layer = _PackedLayer(
+            layout=layout,
+            n_inputs=n_inputs,
+            n_units=n_units,
+            weights_start=start,
+            n_weights=padded(n_held, CHUNK),
+            links_start=links_start,
+            is_penalised=is_penalised,
+            steepness=steepness,
+            link_mask=link_mask,
         )
-        start += n_weights
+        packed_layers.append(packed_layer)
+        start += packed_layer.n_weights
     return packed_layers
 
 
