@@ -12,34 +12,47 @@ from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.training.lane_engine import logits
 from ndt_core.training.network import Network, Schedule
-from ndt_core.training.trainer import Trained, train
+from ndt_core.training.trainer import TrainedNetworks, train
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
-    """Trained networks. They learn a numeric target standardised, but models and scores are in its own units."""
+class FittedNetworks:
+    """Trained networks with the design that they read.
+
+    The networks learn a numeric target standardised, but their models and scores are in the target's own units.
+    """
 
     design: Design
-    trained: Trained
+    trained: TrainedNetworks
 
     def model(self, index: int) -> NeuralModel:
+        """Return one of the networks as a model."""
         network = self.trained.networks[index]
-        if target := self.design.target_scaling:
-            last = network.layers[-1].astype(np.float64) * target.scale
-            last[:, -1] += target.centre
-            network = replace(network, layers=(*network.layers[:-1], last))
+        target_scaling = self.design.target_scaling
+        if target_scaling is not None:
+            # The last layer is linear, so it can take in the step back to the target's units.
+            last_layer = network.layers[-1].astype(np.float64) * target_scaling.scale
+            last_layer[:, -1] += target_scaling.centre
+            network = replace(network, layers=(*network.layers[:-1], last_layer))
         return NeuralModel(self.design.features, self.design.scaling, network)
 
     def scores(self, columns: Columns) -> Floats:
-        """`[network, row, output]`."""
-        found = logits(self.trained.networks, self.design.scaling(columns.matrix(self.design.features)))
-        return target.centre + target.scale * found if (target := self.design.target_scaling) else found
+        """Return the rows' scores as `[network, row, output]`."""
+        values = self.design.scaling(columns.matrix(self.design.features))
+        outputs = logits(self.trained.networks, values)
+        target_scaling = self.design.target_scaling
+        if target_scaling is None:
+            return outputs
+        return target_scaling.centre + target_scaling.scale * outputs
 
 
 def fit_networks(
     data: TrainingData, design: Design, networks: Sequence[Network], schedule: Schedule, random: np.random.Generator
-) -> Fitted:
-    """Train by the task's loss, and stop early on the validation rows if there are any."""
-    validation = None if data.validation is None else design.rows(data.validation)
+) -> FittedNetworks:
+    """Train the networks by the task's loss, and stop early on the validation rows if there are any."""
+    validation = None
+    if data.validation is not None:
+        validation = design.rows(data.validation)
     schedule = replace(schedule, loss=data.task.loss)
-    return Fitted(design, train(networks, design.rows(data.train), validation, schedule, random, data.engine))
+    trained = train(networks, design.rows(data.train), validation, schedule, random, data.engine)
+    return FittedNetworks(design, trained)

@@ -1,71 +1,123 @@
-"""The neural decision tree (NDT): a seed tree rewritten as a network of split units, leaf units and outputs."""
+"""The neural decision tree (NDT): a seed tree rewritten as a network, which is then trained.
+
+The network has three layers. While its tanh units are steep, each is close to +1 or -1:
+
+1. A *split unit* for each decision is +1 where the answer is yes. `split_units.py` builds these.
+2. A *leaf unit* for each leaf is +1 where all the split units on its path give the answers that lead to it.
+3. The outputs give the values of the one leaf whose unit is +1.
+
+The *gammas* are the steepness of the split units and of the leaf units. The lower they are, the smoother is the tree.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from ndt_core.arrays import Floats
 from ndt_core.models.design import Design, design_for
-from ndt_core.models.families.network_fitting import Fitted, fit_networks
-from ndt_core.models.families.split_units import split_units
+from ndt_core.models.families.cart.prunable import PrunableTree
+from ndt_core.models.families.network_fitting import FittedNetworks, fit_networks
+from ndt_core.models.families.split_units import build_split_layer
 from ndt_core.models.families.tree import seed_tree
 from ndt_core.models.family import Family, Path
 from ndt_core.models.forms.network import NeuralModel
-from ndt_core.models.recipes import Gammas, linked_gammas
+from ndt_core.models.recipes import Gammas, Recipe, linked_gammas
+from ndt_core.models.rule_tree import RuleTree
 from ndt_core.models.training_data import TrainingData
 from ndt_core.training.network import Network
 
 
+def _build_leaf_layer(tree: RuleTree, leaves: list[int]) -> Floats:
+    """Return the weights `[leaf, decisions + 1]` of the leaf units.
+
+    On a path of n decisions, the weighted split units add up to n if all of them agree with the path, and else to at
+    most n - 2. With a bias of 0.5 - n, the unit's sum is positive only in its leaf.
+    """
+    layer = np.zeros((len(leaves), len(tree.decisions) + 1))
+    for unit, leaf in enumerate(leaves):
+        path = tree.paths[leaf]
+        for decision, answer in path:
+            layer[unit, decision] = 1 if answer else -1
+        layer[unit, -1] = 0.5 - len(path)
+    return layer
+
+
+def _leaf_outputs(seed: PrunableTree, leaves: list[int], design: Design, recipe: Recipe) -> Floats:
+    """Return `[leaf, output]`: what the untrained network is to give in each leaf."""
+    values = seed.full.values[leaves]
+    if design.target_scaling is not None:
+        return design.target_scaling(values)
+    if recipe.leaf_values == "counts":
+        total_weight = seed.weights[0].sum()
+        return seed.weights[leaves] / total_weight
+    # The values are the logarithms of the class shares. Centring them changes no probability.
+    return values - values.mean(axis=1, keepdims=True)
+
+
+def _build_output_layer(leaf_outputs: Floats) -> Floats:
+    """Return the weights `[output, leaves + 1]` that give each leaf's own outputs.
+
+    A leaf unit u is +1 in its leaf and -1 elsewhere. So the output is the sum of `leaf_output * (u + 1) / 2`.
+    """
+    weights = leaf_outputs.T / 2
+    biases = leaf_outputs.sum(axis=0) / 2
+    return np.column_stack([weights, biases])
+
+
 def seed_networks(data: TrainingData, gammas: Sequence[Gammas]) -> tuple[Design, list[Network]]:
-    """What the NDT reads, and untrained networks that predict as the seed tree does once their units are crisp."""
-    grown, recipe = seed_tree(data), data.recipe
-    tree = grown.full
-    design, splits = data.shared("split units", lambda: split_units(tree, design_for(data, recipe.as_published)))
+    """Return the design that the NDT reads, and an untrained network for each pair of gammas.
 
-    ends = sorted(tree.leaves, key=tree.paths.__getitem__)  # from left to right
-    leaves = np.zeros((len(ends), len(tree.decisions) + 1))
-    for unit, leaf in enumerate(ends):
-        for decision_number, answer in tree.paths[leaf]:
-            leaves[unit, decision_number] = 1 if answer else -1
-        leaves[unit, -1] = 0.5 - len(tree.paths[leaf])
+    The networks share their weights, and predict as the seed tree does once their units are crisp.
+    """
+    seed = seed_tree(data)
+    tree = seed.full
+    design, split_layer = data.shared(
+        "split units", lambda: build_split_layer(tree, design_for(data, data.recipe.as_published))
+    )
 
-    if design.target_scaling:
-        values = design.target_scaling(tree.values[ends])
-    elif recipe.leaf_values == "counts":
-        values = grown.weights[ends] / grown.weights[0].sum()
-    else:
-        values = tree.values[ends] - tree.values[ends].mean(axis=1, keepdims=True)
-    # A leaf unit is +1 in its leaf and -1 elsewhere, so these weights give the leaf's own values.
-    outputs = np.column_stack([values.T / 2, values.sum(axis=0) / 2])
-    if not tree.decisions:  # one leaf: a unit that nothing reads keeps the layer from being empty
-        splits, leaves = np.zeros((1, splits.shape[1])), np.array([[0, 0.5]])
-    return design, [Network((splits, leaves, outputs), pair) for pair in gammas]
+    leaves = sorted(tree.leaves, key=lambda leaf: tree.paths[leaf])  # from left to right
+    leaf_layer = _build_leaf_layer(tree, leaves)
+    output_layer = _build_output_layer(_leaf_outputs(seed, leaves, design, data.recipe))
+    if not tree.decisions:
+        # The tree is one leaf. A split unit that nothing reads keeps the first layer from being empty.
+        split_layer = np.zeros((1, split_layer.shape[1]))
+        leaf_layer = np.array([[0, 0.5]])
+
+    layers = (split_layer, leaf_layer, output_layer)
+    return design, [Network(layers, steepness) for steepness in gammas]
 
 
-def _train(data: TrainingData, gammas: Sequence[Gammas], epochs: int | None = None) -> Fitted:
-    schedule = data.recipe.schedule if epochs is None else replace(data.recipe.schedule, max_epochs=epochs)
-    return fit_networks(data, *seed_networks(data, gammas), schedule, data.random("ndt"))
+def _train_at_gammas(data: TrainingData, gammas: Sequence[Gammas], epochs: int | None = None) -> FittedNetworks:
+    """Train an NDT for each pair of gammas. `epochs` replaces the recipe's most epochs."""
+    schedule = data.recipe.schedule
+    if epochs is not None:
+        schedule = replace(schedule, max_epochs=epochs)
+    design, networks = seed_networks(data, gammas)
+    return fit_networks(data, design, networks, schedule, data.random("ndt"))
 
 
 def train_at(data: TrainingData, gammas: Gammas, epochs: int) -> NeuralModel:
-    """Train at any steepness of the splits and of the leaves, on or off the path."""
-    return _train(data, [gammas], epochs).model(0)
+    """Train one NDT at any steepness of the splits and of the leaves, on or off the path."""
+    return _train_at_gammas(data, [gammas], epochs).model(0)
 
 
 class NeuralTreeFamily(Family):
-    """Its path runs through the recipe's gammas, sharpest first."""
+    """The family whose path runs through the recipe's gammas, sharpest first."""
 
     def fit_path(self, data: TrainingData) -> Path[NeuralModel]:
-        fitted = _train(data, [linked_gammas(gamma) for gamma in data.recipe.gammas])
-        steps = range(len(data.recipe.gammas))
+        fitted = _train_at_gammas(data, [linked_gammas(gamma) for gamma in data.recipe.gammas])
+        n_steps = len(data.recipe.gammas)
+        # Every step has the same shape, and so the same size.
+        first_model = fitted.model(0)
         return Path(
-            tuple(self.setting(data, step) for step in steps),
-            (fitted.model(0).size(data.train.columns.inputs),) * len(steps),
-            (fitted.model(0).questions,) * len(steps),
-            fitted.model,
-            fitted.scores,
-            tuple(fitted.trained.best_epochs.tolist()),
-            tuple(fitted.trained.losses.tolist()),
+            settings=tuple(self.setting(data, step) for step in range(n_steps)),
+            sizes=(first_model.size(data.train.columns.inputs),) * n_steps,
+            questions=(first_model.questions,) * n_steps,
+            model=fitted.model,
+            scores=fitted.scores,
+            epochs=tuple(fitted.trained.best_epochs.tolist()),
+            losses=tuple(fitted.trained.losses.tolist()),
         )
 
     def refit(self, data: TrainingData, step: int, epochs: int = 0) -> NeuralModel:

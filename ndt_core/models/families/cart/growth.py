@@ -1,96 +1,182 @@
-"""CART on ranks, with sets of levels and a side for gaps."""
+"""Grows a CART tree breadth first, and works out which of its splits are worth keeping at each depth."""
 
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Mask
 from ndt_core.models.design import target_scaling
 from ndt_core.models.directions import Directions
-from ndt_core.models.families.cart import scan
-from ndt_core.models.families.cart.grown import GrownTree, log_shares
-from ndt_core.models.families.cart.one_way import one_way_values
-from ndt_core.models.families.cart.splitter import Splitter
-from ndt_core.models.families.cart.two_levels import best_first_split
+from ndt_core.models.families.cart.one_way import hold_to_directions
+from ndt_core.models.families.cart.prunable import PrunableTree, log_shares
+from ndt_core.models.families.cart.splitter import CartSplit, Splitter
+from ndt_core.models.families.cart.tallies import WEIGHT, NodeSummary, RowTerms
+from ndt_core.models.families.cart.two_levels import find_first_of_two_levels
 from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.training_data import Sample, TrainingData
 
-# Both are in units of what a split fixed in advance would gain by chance: a chi-squared statistic.
-_WORST_GAIN = -4  # after its charge. A split that gains nothing may still lead to ones that do
-_REAL_DIFFERENCE = 8  # about what the best of many splits finds in noise
-_FREE = Directions()
-DEEPEST = 12
+MAX_DEPTH = 12
+
+# A split's gain is the purity that it adds, after any penalty, over its node's noise: a chi-squared statistic.
+_WORST_GAIN = -4  # a split that gains nothing may still lead to ones that do
+_SIGNIFICANT_GAIN = 8  # about what the best of many splits finds in noise
+
+_PURE_NOISE = 1e-18  # a node is pure if its noise is no more than this, for rows whose mean weight is 1
+_NO_DIRECTIONS = Directions()
 
 
 def smallest_leaf(data: TrainingData) -> int:
-    """1% of the rows, but at most 10 or half of the rarest class: a smaller leaf is mostly noise."""
-    rows = len(data.train)
+    """Return the fewest rows that a leaf may have. A smaller leaf is mostly noise.
+
+    That is 1% of the rows, but at most 10. For classes it is also at most half of the rarest class. For a number it is
+    at least 5% of the rows or 5 rows, whichever is less.
+    """
+    n_rows = len(data.train)
+    usual = min(n_rows // 100, 10)
     if data.task.loss == "squared":
-        return max(min(rows // 100, 10), min(rows // 20, 5), 1)
-    return int(max(min(rows // 100, 10, np.unique(data.train.targets, return_counts=True)[1].min() // 2), 1))
+        return max(usual, min(n_rows // 20, 5), 1)
+    _, class_counts = np.unique(data.train.targets, return_counts=True)
+    half_of_rarest = int(class_counts.min()) // 2
+    return max(min(usual, half_of_rarest), 1)
 
 
-def _scanned_rows(data: TrainingData, sample: Sample) -> scan.Rows:
-    weights, target = np.array(sample.weights, np.float64), target_scaling(data)
+def _make_splitter(data: TrainingData, sample: Sample, directions: Directions) -> Splitter:
+    """Return a splitter for the sample, with its targets in the form that `tallies.py` describes."""
+    sample_weight = np.array(sample.weights, np.float64)
     if data.task.outputs > 2:
-        return sample.targets.astype(np.intp), weights, weights
-    return np.zeros(len(sample), np.intp), weights * (target(sample.targets) if target else sample.targets), weights
+        n_slots = data.task.outputs
+        terms = RowTerms(slot=sample.targets.astype(np.intp), amount=sample_weight, sample_weight=sample_weight)
+    else:
+        n_slots = 1
+        scaling = target_scaling(data)
+        y = sample.targets if scaling is None else scaling(sample.targets)
+        terms = RowTerms(slot=np.zeros(len(sample), np.intp), amount=sample_weight * y, sample_weight=sample_weight)
+    return Splitter(sample.columns, terms, n_slots, smallest_leaf(data), directions)
 
 
-def _weights_and_values(data: TrainingData, tallies: Floats) -> tuple[Floats, Floats]:
-    sums, weights = tallies[:, : scan.WEIGHT], tallies[:, [scan.WEIGHT]]
-    if target := target_scaling(data):
-        return weights, target.centre + target.scale * (sums / weights)
-    by_class = np.column_stack([weights - sums, sums]) if data.task.outputs == 2 else sums
-    by_class = by_class.round(9) + 0.0  # so that rounding breaks no tie
-    return by_class, log_shares(by_class)
+def _can_split(node: NodeSummary, n_rows: int, min_leaf_rows: int) -> bool:
+    """Return whether a node has rows enough for two leaves, and is not yet pure."""
+    if n_rows < 2 * min_leaf_rows:
+        return False
+    is_pure = node.noise <= _PURE_NOISE * node.tally[WEIGHT] / n_rows
+    return not is_pure
 
 
-def _needed_from(tree: RuleTree, differ: list[bool], never: int) -> tuple[int, ...]:
-    """A decision is needed at its own depth if its sides differ, and else when a decision below it is."""
-    by_node = [never] * len(tree.values)
-    for number, decision in reversed(list(enumerate(tree.decisions))):
-        no, yes = sides(number)
-        by_node[decision.parent] = len(tree.paths[no]) if differ[number] else min(by_node[no], by_node[yes])
-    return tuple(by_node[decision.parent] for decision in tree.decisions)
+def _is_significant(split: CartSplit, node: NodeSummary, n_rows: int) -> bool:
+    """Return whether the two sides of a split differ by more than noise."""
+    gain = (split.purity - node.purity) / node.noise
+    # The noise that counts here is what is left within the two sides.
+    # For a tally of one slot, a split that leaves none has a gain of `n_rows`.
+    share_of_noise_left = max(1 - gain / n_rows, 0)
+    return gain > _SIGNIFICANT_GAIN * share_of_noise_left
 
 
-def grow_tree(data: TrainingData, deepest: int, looks_ahead: bool = False, directions: Directions = _FREE) -> GrownTree:
-    """Split greedily down to `deepest`, but for the first split if it `looks_ahead`.
+@dataclass
+class _GrownSplits:
+    """A tree as it is grown, with its nodes and decisions numbered as in `RuleTree`."""
+
+    tallies: list[Floats] = field(default_factory=list)  # for each node
+    decisions: list[Decision] = field(default_factory=list)
+    is_significant: list[bool] = field(default_factory=list)  # for each decision
+
+
+def _split_nodes(splitter: Splitter, n_rows: int, max_depth: int, looks_ahead: bool) -> _GrownSplits:
+    """Split the root, and then every node that results, until none can be split."""
+    grown = _GrownSplits()
+    # Each node is its start, its stop and its depth. A split adds its two sides to the list that the loop runs through.
+    nodes = [(0, n_rows, 0)]
+    for number, (start, stop, depth) in enumerate(nodes):
+        node = splitter.summarise(start, stop)
+        grown.tallies.append(node.tally)
+        if depth == max_depth or not _can_split(node, stop - start, splitter.min_leaf_rows):
+            continue
+
+        # A split that was chosen for the sake of the next ones is not significant by itself.
+        split = None
+        is_significant = False
+        if looks_ahead and depth == 0:
+            split = find_first_of_two_levels(splitter)
+        if split is None:
+            split = splitter.find_best_split(start, stop, node, min_purity=node.purity + _WORST_GAIN * node.noise)
+            if split is None:
+                continue
+            is_significant = _is_significant(split, node, stop - start)
+
+        grown.decisions.append(Decision(number, split.condition))
+        grown.is_significant.append(is_significant)
+        middle = splitter.divide(start, stop, split)
+        nodes.append((start, middle, depth + 1))
+        nodes.append((middle, stop, depth + 1))
+    return grown
+
+
+def _node_weights_and_values(data: TrainingData, tallies: Floats) -> tuple[Floats, Floats]:
+    """Return the nodes' training weights and their scores, each as `[node, output]`, from `tallies[node, tally]`."""
+    sums = tallies[:, :WEIGHT]
+    weights = tallies[:, [WEIGHT]]
+    scaling = target_scaling(data)
+    if scaling is not None:
+        means = scaling.centre + scaling.scale * (sums / weights)
+        return weights, means
+
+    class_weights = sums
+    if data.task.outputs == 2:
+        class_weights = np.column_stack([weights - sums, sums])  # the one slot holds the second class
+    # Errors of rounding in the sums must break no tie between classes. Adding 0.0 turns -0.0 into 0.0.
+    class_weights = class_weights.round(9) + 0.0
+    return class_weights, log_shares(class_weights)
+
+
+def _depths_needed_from(tree: RuleTree, sides_differ: Mask, max_depth: int) -> tuple[int, ...]:
+    """Return, for each decision, the least depth of a tree that needs it, or `max_depth + 1` if none does.
+
+    A decision is needed at its own depth if its sides differ, and else as soon as a decision below it is.
+    """
+    needed_from = [max_depth + 1] * len(tree.values)  # by the node that a decision splits
+    # A decision's number is above that of the decision over it, so going backwards goes from the leaves up.
+    for number in reversed(range(len(tree.decisions))):
+        node = tree.decisions[number].parent
+        no_side, yes_side = sides(number)
+        if sides_differ[number]:
+            needed_from[node] = len(tree.paths[no_side])
+        else:
+            needed_from[node] = min(needed_from[no_side], needed_from[yes_side])
+    return tuple(needed_from[decision.parent] for decision in tree.decisions)
+
+
+def grow_tree(
+    data: TrainingData, max_depth: int, looks_ahead: bool = False, directions: Directions = _NO_DIRECTIONS
+) -> PrunableTree:
+    """Grow a tree down to `max_depth`. Every split is the greedy one, but for the first if the tree `looks_ahead`.
 
     Sibling leaves that differ only within noise, and not in class, are merged.
     """
-    sample = data.train if data.train.weights.all() else data.train.take(np.flatnonzero(data.train.weights))
-    rows, least = _scanned_rows(data, sample), smallest_leaf(data)
-    splitter, slots = (
-        Splitter(sample.columns, rows, least, directions),
-        data.task.outputs if data.task.outputs > 2 else 1,
-    )
+    sample = data.train
+    if not sample.weights.all():
+        sample = sample.take(np.flatnonzero(sample.weights))
+    splitter = _make_splitter(data, sample, directions)
+    grown = _split_nodes(splitter, len(sample), max_depth, looks_ahead)
+    weights, values = _node_weights_and_values(data, np.array(grown.tallies))
 
-    nodes, decisions, tallies, differ = [(0, len(sample), 0)], list[Decision](), [], []
-    for node, (start, stop, depth) in enumerate(nodes):  # the list grows as nodes are split
-        whole, purity, noise = scan.describe(splitter.members[start:stop], rows, slots)
-        tallies.append(whole)
-        if depth == deepest or stop - start < 2 * least or noise <= 1e-18 * whole[scan.WEIGHT] / (stop - start):
-            continue
-        first = best_first_split(splitter, rows, slots, least) if looks_ahead and not node else None
-        if split := first or splitter.best_split(start, stop, whole, noise, purity + _WORST_GAIN * noise):
-            middle, gain = splitter.divide(start, stop, split), (split.purity - purity) / noise
-            nodes += [(start, middle, depth + 1), (middle, stop, depth + 1)]
-            decisions.append(Decision(node, split.condition))
-            # The noise that counts here is what is left within the two sides.
-            differ.append(not first and gain > _REAL_DIFFERENCE * max(1 - gain / (stop - start), 0))
-    weights, values = _weights_and_values(data, np.array(tallies))
+    # Holding the values to the directions can make two sides equal. With more than two classes it holds only the
+    # event's share, and the sides may still differ in the others.
+    sides_differ = np.array(grown.is_significant, bool)
     if directions:
-        values, still = one_way_values(data, values, decisions, directions)
-        differ = (np.array(differ, bool) & (still | (slots > 1))).tolist()
+        values, still_differ = hold_to_directions(data, values, grown.decisions, directions)
+        if splitter.n_slots == 1:
+            sides_differ &= still_differ
+
+    # Two sides that predict different classes always differ. The no sides are the odd nodes, and the yes sides follow.
     classes = values.argmax(axis=1)  # all 0 in a regression
-    differ = (np.array(differ, bool) | (classes[1::2] != classes[2::2])).tolist()
-    tree = RuleTree(tuple(decisions), values)
-    return GrownTree(tree, weights, _needed_from(tree, differ, deepest + 1)).pruned(deepest)
+    sides_differ |= classes[1::2] != classes[2::2]
+
+    tree = RuleTree(tuple(grown.decisions), values)
+    needed_from = _depths_needed_from(tree, sides_differ, max_depth)
+    return PrunableTree(tree, weights, needed_from).pruned(max_depth)
 
 
-def deep_tree(data: TrainingData, directions: Directions, looks_ahead: bool = False) -> GrownTree:
-    """The tree from which every depth is cut. It is grown once."""
-    grow = partial(grow_tree, data, max(DEEPEST, data.depth), looks_ahead, directions)
+def deep_tree(data: TrainingData, directions: Directions, looks_ahead: bool = False) -> PrunableTree:
+    """Return the tree from which every depth is cut. It is grown only once for these data."""
+    grow = partial(grow_tree, data, max(MAX_DEPTH, data.depth), looks_ahead, directions)
     return data.shared(("deep tree", looks_ahead, bool(directions)), grow)

@@ -1,4 +1,8 @@
-"""Holds a tree's values to its columns' directions, at whatever depth it is cut."""
+"""Holds a tree's values to its columns' directions, at whatever depth it is cut.
+
+The search already refuses a cut whose two sides go against a direction. But the leaves further below could still cross.
+So each directed cut sets a bound between its two sides, which every node below it must keep to.
+"""
 
 from collections.abc import Sequence
 
@@ -11,32 +15,59 @@ from ndt_core.models.directions import Directions
 from ndt_core.models.rule_tree import Decision, sides
 from ndt_core.models.training_data import TrainingData
 
-_APART = 1e-6  # the two sides of a cut, so that rounding never puts them in the wrong order
+_CLEARANCE = 1e-6  # of each side of a cut from its bound, so that rounding never puts the two in the wrong order
+_LEAST_DIFFERENCE = 100 * _CLEARANCE  # two sides that are closer than this count as equal
 
 
-def _within_bounds(heights: Floats, decisions: Sequence[Decision], directions: Directions) -> Floats:
-    """All below one side of a directed cut stay under the middle of its two values, and all below the other over it."""
+def _clip_to_bounds(heights: Floats, decisions: Sequence[Decision], directions: Directions) -> Floats:
+    """Return `heights[node]`, with each one held within the bounds that the directed cuts above its node set.
+
+    A directed cut's bound is the middle of its two sides' heights. All nodes on one side stay under it, and all nodes
+    on the other side stay over it.
+    """
+    # The lowest and the highest height of each node. Each decision adds those of its no side and its yes side.
     bounds = [(heights.min() - 1, heights.max() + 1)]
     for number, decision in enumerate(decisions):
-        (feature,), (low, high) = decision.condition.features, bounds[decision.parent]
-        if feature.role == "gap" or not (sign := directions.sign(feature.column)):
-            bounds += [(low, high)] * 2
+        (feature,) = decision.condition.features
+        low, high = bounds[decision.parent]
+        sign = directions.sign(feature.column)
+        if sign == 0 or feature.role == "gap":
+            bounds += [(low, high), (low, high)]
             continue
-        apart = min(_APART, (high - low) / 8)
-        middle = np.clip(heights[list(sides(number))].clip(low, high).mean(), low + 2 * apart, high - 2 * apart)
-        bounds += [(low, middle - apart), (middle + apart, high)][::sign]
-    return heights.clip(*np.transpose(bounds))
+
+        # The middle keeps away from the node's own bounds, so that both sides are left some room.
+        clearance = min(_CLEARANCE, (high - low) / 8)
+        side_heights = heights[list(sides(number))].clip(low, high)
+        middle = np.clip(side_heights.mean(), low + 2 * clearance, high - 2 * clearance)
+        lower_side = (low, middle - clearance)
+        upper_side = (middle + clearance, high)
+        if sign > 0:
+            bounds += [lower_side, upper_side]
+        else:
+            bounds += [upper_side, lower_side]
+    lowest, highest = np.transpose(bounds)
+    return heights.clip(lowest, highest)
 
 
-def one_way_values(
+def hold_to_directions(
     data: TrainingData, values: Floats, decisions: Sequence[Decision], directions: Directions
 ) -> tuple[Floats, Mask]:
-    """The held `values[node, output]`, and whether the two sides of each decision still differ in them."""
-    if scaling := target_scaling(data):
-        held = _within_bounds(scaling(values)[:, 0], decisions, directions)
-        values = (scaling.centre + scaling.scale * held)[:, None]
+    """Return `values[node, output]` held to the directions, and whether the two sides of each decision still differ.
+
+    What is held is a node's *height*: its standardised number, or the log-odds of the event.
+    """
+    scaling = target_scaling(data)
+    if scaling is not None:
+        heights = scaling(values)[:, 0]
+        held_heights = _clip_to_bounds(heights, decisions, directions)
+        held_values = (scaling.centre + scaling.scale * held_heights)[:, None]
     else:
         heights = logit(data.decision_rule.probabilities(values)[:, directions.event])
-        held = _within_bounds(heights, decisions, directions)
-        values = log_softmax(values + np.outer(held - heights, np.eye(data.task.outputs)[directions.event]), axis=1)
-    return values, np.abs(held[1::2] - held[2::2]) > 100 * _APART
+        held_heights = _clip_to_bounds(heights, decisions, directions)
+        # Adding to the event's score alone adds as much to its log-odds.
+        event_flags = np.eye(data.task.outputs)[directions.event]
+        held_values = log_softmax(values + np.outer(held_heights - heights, event_flags), axis=1)
+
+    no_sides = held_heights[1::2]
+    yes_sides = held_heights[2::2]
+    return held_values, np.abs(no_sides - yes_sides) > _LEAST_DIFFERENCE

@@ -1,49 +1,93 @@
 """The seed tree of the paper: scikit-learn's CART on numbered levels."""
 
 from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from ndt_core.arrays import Floats
 from ndt_core.models.condition import Condition, round_between
 from ndt_core.models.design import design_for, target_scaling
-from ndt_core.models.families.cart.grown import GrownTree, log_shares
+from ndt_core.models.families.cart.prunable import PrunableTree, log_shares
 from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.scaling import fit_scaling
 
+_Estimator: TypeAlias = Any  # a fitted `DecisionTreeClassifier` or `DecisionTreeRegressor`
 
-def grow_as_published(data: TrainingData) -> GrownTree:
-    """Split by Gini or squared error down to `data.depth`, with leaves of any size."""
+
+def _fit_estimator(data: TrainingData, scaled: Floats) -> _Estimator:
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor  # slow to import
 
-    rows, target = data.train, target_scaling(data)
-    features = tuple(replace(each, low=None, high=None) for each in design_for(data, as_published=True).features)
-    matrix, seed = rows.columns.new_matrix(features), int(data.random("tree").integers(2**31))
-    # scikit-learn works in float32 and ignores gaps under 1e-7, so it is given standardised columns.
-    scaled = fit_scaling(matrix / 2)(matrix / 2).astype(np.float32)  # halved, so that no difference overflows
-    grown = (DecisionTreeRegressor if target else DecisionTreeClassifier)(max_depth=data.depth, random_state=seed)
-    tree = grown.fit(scaled, target(rows.targets) if target else rows.targets, sample_weight=rows.weights).tree_
-    if target:
-        weights, values = tree.weighted_n_node_samples[:, None], target.centre + target.scale * tree.value[:, 0]
+    seed = int(data.random("tree").integers(2**31))
+    scaling = target_scaling(data)
+    if scaling is None:
+        estimator = DecisionTreeClassifier(max_depth=data.depth, random_state=seed)
+        y = data.train.targets
     else:
-        weights = np.zeros((tree.node_count, data.task.outputs))
-        weights[:, grown.classes_] = (tree.value[:, 0] * tree.weighted_n_node_samples[:, None]).round(9)
-        values = log_shares(weights)
+        estimator = DecisionTreeRegressor(max_depth=data.depth, random_state=seed)
+        y = scaling(data.train.targets)
+    return estimator.fit(scaled, y, sample_weight=data.train.weights)
 
-    # A threshold goes between neighbours in the whole column, not only in its node. Then no known
-    # value lies on it, where a smooth unit could not tell the two sides apart.
+
+def _node_weights_and_values(data: TrainingData, estimator: _Estimator) -> tuple[Floats, Floats]:
+    """Return the training weights and the scores of the estimator's nodes, each as `[node, output]`."""
+    tree = estimator.tree_
+    weights = tree.weighted_n_node_samples[:, None]
+    scaling = target_scaling(data)
+    if scaling is not None:
+        return weights, scaling.centre + scaling.scale * tree.value[:, 0]
+
+    # scikit-learn holds each node's shares, and only of the classes that it has seen.
+    class_weights = np.zeros((tree.node_count, data.task.outputs))
+    class_weights[:, estimator.classes_] = (tree.value[:, 0] * weights).round(9)
+    return class_weights, log_shares(class_weights)
+
+
+def _unscaled_thresholds(estimator: _Estimator, matrix: Floats, scaled: Floats) -> Floats:
+    """Return each node's threshold as a round number in the units of `matrix`. The estimator was fitted to `scaled`.
+
+    A threshold goes between neighbours in the whole column, not only in its node. Then no known value lies on it, where
+    a smooth unit could not tell the two sides apart.
+    """
+    tree = estimator.tree_
+    is_split = tree.children_left >= 0
     thresholds = np.zeros(tree.node_count)
-    for feature in np.unique(tree.feature[tree.children_left >= 0]):
-        users = np.flatnonzero(tree.feature == feature)
-        ordered = np.sort(matrix[:, feature])
-        above = np.searchsorted(np.sort(scaled[:, feature]).astype(np.float64), tree.threshold[users], "right")
-        thresholds[users] = list(map(round_between, ordered[above - 1].tolist(), ordered[above].tolist()))
+    for feature in np.unique(tree.feature[is_split]):
+        sorted_values = np.sort(matrix[:, feature])
+        sorted_scaled = np.sort(scaled[:, feature]).astype(np.float64)
+        for node in np.flatnonzero(tree.feature == feature):
+            first_above = np.searchsorted(sorted_scaled, tree.threshold[node], "right")
+            thresholds[node] = round_between(float(sorted_values[first_above - 1]), float(sorted_values[first_above]))
+    return thresholds
 
-    decisions, numbers = list[Decision](), {0: 0}  # from scikit-learn's number for a node to ours
-    for index in np.flatnonzero(tree.children_left >= 0).tolist():
-        children = int(tree.children_left[index]), int(tree.children_right[index])
-        numbers |= zip(children, sides(len(decisions)), strict=True)
-        condition = Condition((features[tree.feature[index]],), (1.0,), float(thresholds[index]))
-        decisions.append(Decision(numbers[index], condition))
-    full = RuleTree(tuple(decisions), values[list(numbers)])
-    return GrownTree(full, weights[list(numbers)], tuple(len(full.paths[each.parent]) + 1 for each in decisions))
+
+def grow_as_published(data: TrainingData) -> PrunableTree:
+    """Grow a tree by Gini or squared error down to `data.depth`, with leaves of any size."""
+    design = design_for(data, as_published=True)
+    features = tuple(replace(feature, low=None, high=None) for feature in design.features)
+    matrix = data.train.columns.new_matrix(features)
+
+    # scikit-learn works in float32 and ignores differences under 1e-7, so it is given standardised columns.
+    halved = matrix / 2  # so that no difference overflows
+    scaled = fit_scaling(halved)(halved).astype(np.float32)
+    estimator = _fit_estimator(data, scaled)
+    weights, values = _node_weights_and_values(data, estimator)
+    thresholds = _unscaled_thresholds(estimator, matrix, scaled)
+
+    # Turn each split node into a decision. Its left child is the side that answers no.
+    tree = estimator.tree_
+    decisions: list[Decision] = []
+    our_numbers = {0: 0}  # of the nodes, by scikit-learn's numbers
+    for node in np.flatnonzero(tree.children_left >= 0).tolist():
+        no_side, yes_side = sides(len(decisions))
+        our_numbers[int(tree.children_left[node])] = no_side
+        our_numbers[int(tree.children_right[node])] = yes_side
+        condition = Condition((features[tree.feature[node]],), (1.0,), float(thresholds[node]))
+        decisions.append(Decision(our_numbers[node], condition))
+
+    # No leaves are merged, so each decision is needed from its own depth.
+    in_our_order = list(our_numbers)
+    full = RuleTree(tuple(decisions), values[in_our_order])
+    needed_from = tuple(len(full.paths[decision.parent]) + 1 for decision in decisions)
+    return PrunableTree(full, weights[in_our_order], needed_from)
