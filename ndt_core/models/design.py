@@ -1,4 +1,4 @@
-"""Samples as scaled matrices, for the families that weigh every feature."""
+"""Samples as scaled matrices, for the families that weigh every feature; and their targets in a form to match."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -31,90 +31,123 @@ class Design:
     target_scaling: Scaling | None  # for a regression
 
     def scaled(self, columns: Columns) -> Floats:
-        """`[row, feature]`."""
+        """Return the scaled features as `[row, feature]`."""
         if columns is self.training_columns:
             return self.training_matrix
         return self.scaling(columns.matrix(self.features))
 
     def labels(self, sample: Sample) -> Targets:
-        """The sample's classes, or its numeric target standardised."""
-        return sample.targets if self.target_scaling is None else self.target_scaling(sample.targets)
+        """Return the sample's classes, or its numeric target standardised."""
+        if self.target_scaling is None:
+            return sample.targets
+        return self.target_scaling(sample.targets)
 
     def rows(self, sample: Sample) -> Rows:
+        """Return the sample as the arrays that a learner takes."""
         return Rows(self.scaled(sample.columns), self.labels(sample), sample.weights)
 
     def extended(self, features: tuple[Feature, ...], scaling: Scaling) -> "Design":
-        """The design for `features`, which begin with this one's own."""
-        if not (further := features[(own := len(self.features)) :]):
+        """Return the design for `features` and their `scaling`. Both must begin with those of this design."""
+        n_present = len(self.features)
+        added_features = features[n_present:]
+        if not added_features:
             return self
-        added = Scaling(scaling.centre[own:], scaling.scale[own:])(self.training_columns.new_matrix(further))
-        return replace(
-            self, features=features, scaling=scaling, training_matrix=np.hstack([self.training_matrix, added])
-        )
+        added_scaling = Scaling(scaling.centre[n_present:], scaling.scale[n_present:])
+        added_matrix = added_scaling(self.training_columns.new_matrix(added_features))
+        training_matrix = np.hstack([self.training_matrix, added_matrix])
+        return replace(self, features=features, scaling=scaling, training_matrix=training_matrix)
 
 
 def target_scaling(data: TrainingData) -> Scaling | None:
-    """What standardises a numeric target, or `None` for classes."""
+    """Return the scaling that standardises a numeric target, or `None` for classes."""
     if data.task.loss != "squared":
         return None
     return data.shared("target scaling", lambda: fit_scaling(data.train.targets[:, None].astype(np.float64)))
 
 
 def wanted_of(data: TrainingData, sample: Sample) -> Floats:
-    """`[row, output]`: a standardised number, or a flag for each class."""
-    if scaling := target_scaling(data):
+    """Return the sample's targets as `[row, output]`: a standardised number, or a flag for each class."""
+    scaling = target_scaling(data)
+    if scaling is not None:
         return scaling(sample.targets)[:, None]
     return np.eye(data.task.outputs)[sample.targets]
 
 
 def predicted(data: TrainingData, scores: Floats) -> Floats:
-    """What `scores[..., output]` make of `wanted_of`. NumPy is slow along so short an axis, so it is moved."""
-    if scaling := target_scaling(data):
+    """Return what `scores[..., output]` predict: a standardised number, or a probability for each class."""
+    scaling = target_scaling(data)
+    if scaling is not None:
         return scaling(scores)
-    return np.moveaxis(softmax(np.moveaxis(scores, -1, 0).copy(), axis=0), 0, -1)
+    # NumPy is slow along so short a last axis, so the classes are moved to the front for the softmax.
+    classes_first = np.moveaxis(scores, -1, 0).copy()
+    return np.moveaxis(softmax(classes_first, axis=0), 0, -1)
 
 
-def squared_errors(data: TrainingData, sample: Sample, found: Floats) -> Floats:
-    """Of each model's `predicted` values, summed over the sample. For classes it is Brier's score."""
-    return (np.swapaxes((found - wanted_of(data, sample)) ** 2, -1, -2) @ sample.weights).sum(axis=-1)
+def squared_errors(data: TrainingData, sample: Sample, predictions: Floats) -> Floats:
+    """Return each model's weighted squared error, summed over the sample. For classes it is Brier's score.
+
+    `predictions[..., row, output]` are as `predicted` gives them.
+    """
+    squares = (predictions - wanted_of(data, sample)) ** 2
+    by_output = np.swapaxes(squares, -1, -2) @ sample.weights
+    return by_output.sum(axis=-1)
 
 
-def _responses(data: TrainingData) -> Responses:
-    targets, weights, classes = data.train.targets, data.train.weights, data.task.outputs
-    if scaling := target_scaling(data):
-        values = scaling(targets)[None]
+def _make_responses(data: TrainingData) -> Responses:
+    """Return the centred targets that a category's levels are scored by, with a fold for each row."""
+    y = data.train.targets
+    sample_weight = data.train.weights
+    scaling = target_scaling(data)
+    if scaling is not None:
+        values = scaling(y)[None]
     else:
-        values = (targets == np.arange(1 if classes == 2 else 0, classes)[:, None]).astype(np.float64)
-    folds = data.random("level scores").permutation(len(targets)) % FOLDS
-    return Responses(values - (values @ weights / weights.sum())[:, None], weights, folds)
+        # Each class has a flag, but of two classes the second says it all.
+        first_class = 1 if data.task.outputs == 2 else 0
+        classes = np.arange(first_class, data.task.outputs)
+        values = (y == classes[:, None]).astype(np.float64)
+    means = values @ sample_weight / sample_weight.sum()
+    folds = data.random("level scores").permutation(len(y)) % FOLDS
+    return Responses(values - means[:, None], sample_weight, folds)
 
 
 def level_scores(data: TrainingData, column: str) -> LevelScores:
-    """The scores of a category's levels, learnt from the training rows."""
-    columns, responses = data.train.columns, data.shared("responses", lambda: _responses(data))
+    """Return the scores of a category's levels, learnt from the training rows."""
+    columns = data.train.columns
+    responses = data.shared("responses", lambda: _make_responses(data))
     return data.shared(
         ("level scores", column), lambda: score_levels(columns.inputs[column], columns.arrays[column], responses)
     )
 
 
-def _scored_columns(data: TrainingData) -> Mapping[str, LevelScores]:
-    """The categories with too many levels for a flag each."""
-    counts = {name: len(source.levels) for name, source in data.train.columns.inputs.items()}
-    limit = one_hot_limit(list(counts.values()))
-    return {name: level_scores(data, name) for name, count in counts.items() if count > limit}
+def _score_large_categories(data: TrainingData) -> Mapping[str, LevelScores]:
+    """Return the level scores of the categories that have too many levels for a flag each."""
+    level_counts = {name: len(source.levels) for name, source in data.train.columns.inputs.items()}
+    limit = one_hot_limit(list(level_counts.values()))
+    return {name: level_scores(data, name) for name, n_levels in level_counts.items() if n_levels > limit}
 
 
 def _fit_design(data: TrainingData, as_published: bool) -> Design:
-    columns, scored = data.train.columns, {} if as_published else _scored_columns(data)
-    features = dense_features(columns, scored, as_published)
+    columns = data.train.columns
+    scores_by_column = {} if as_published else _score_large_categories(data)
+    features = dense_features(columns, scores_by_column, as_published)
     matrix = columns.new_matrix(features)
-    places = [place for place, feature in enumerate(features) if feature.role == "score"]
-    for place, cross_fitted in zip(places, (row for each in scored.values() for row in each.cross_fitted), strict=True):
-        matrix[:, place] = cross_fitted
+
+    # Give each training row the level scores that were learnt without it. They come in the order of their features.
+    cross_fitted: list[Floats] = []
+    for scores in scores_by_column.values():
+        cross_fitted.extend(scores.cross_fitted)
+    score_positions = [position for position, feature in enumerate(features) if feature.role == "score"]
+    for position, values in zip(score_positions, cross_fitted, strict=True):
+        matrix[:, position] = values
+
     scaling = fit_scaling(matrix, standardise=not as_published)
     return Design(features, scaling, columns, scaling(matrix), target_scaling(data))
 
 
 def design_for(data: TrainingData, as_published: bool = False) -> Design:
-    """Held, one-hot or scored, and standardised; or as in the paper: unscaled, with levels numbered."""
+    """Return the design of the training rows. It is fitted only once for these data.
+
+    Wild numbers are held in, each category becomes flags or scores, and all features are standardised. With
+    `as_published` the design is the paper's: nothing is scaled, and a category's levels are numbered.
+    """
     return data.shared(("design", as_published), lambda: _fit_design(data, as_published))
