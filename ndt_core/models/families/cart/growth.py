@@ -11,7 +11,7 @@ from ndt_core.models.directions import Directions
 from ndt_core.models.families.cart.one_way import hold_to_directions
 from ndt_core.models.families.cart.prunable import PrunableTree, log_shares
 from ndt_core.models.families.cart.splitter import CartSplit, Splitter
-from ndt_core.models.families.cart.tallies import WEIGHT, NodeSummary, RowTerms
+from ndt_core.models.families.cart.tallies import WEIGHT, RowTerms, UnsplitNode
 from ndt_core.models.families.cart.two_levels import find_first_of_two_levels
 from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.training_data import Sample, TrainingData
@@ -55,7 +55,7 @@ def _make_splitter(data: TrainingData, sample: Sample, directions: Directions) -
     return Splitter(sample.columns, terms, n_slots, smallest_leaf(data), directions)
 
 
-def _can_split(node: NodeSummary, n_rows: int, min_leaf_rows: int) -> bool:
+def _can_split(node: UnsplitNode, n_rows: int, min_leaf_rows: int) -> bool:
     """Return whether a node has rows enough for two leaves, and is not yet pure."""
     if n_rows < 2 * min_leaf_rows:
         return False
@@ -63,7 +63,7 @@ def _can_split(node: NodeSummary, n_rows: int, min_leaf_rows: int) -> bool:
     return not is_pure
 
 
-def _is_significant(split: CartSplit, node: NodeSummary, n_rows: int) -> bool:
+def _is_significant(split: CartSplit, node: UnsplitNode, n_rows: int) -> bool:
     """Return whether the two sides of a split differ by more than noise."""
     gain = (split.purity - node.purity) / node.noise
     # The noise that counts here is what is left within the two sides.

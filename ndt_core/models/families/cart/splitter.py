@@ -12,7 +12,7 @@ from ndt_core.models.condition import Condition, round_between
 from ndt_core.models.directions import Directions
 from ndt_core.models.families.cart.cut_search import GAP_RANK, find_best_cut
 from ndt_core.models.families.cart.set_search import find_best_set
-from ndt_core.models.families.cart.tallies import N_TOTALS, NodeSummary, RowTerms, summarise_node
+from ndt_core.models.families.cart.tallies import N_TOTALS, RowTerms, UnsplitNode, summarise_node
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import measured_roles
 from ndt_core.tables.encoding.features import GAP, OTHER, Feature, Input, Role
@@ -173,10 +173,10 @@ class Splitter:
         """Return a node's rows, in the table's order."""
         return self.orders[-1, start:stop]
 
-    def summarise(self, start: int, stop: int) -> NodeSummary:
+    def summarise(self, start: int, stop: int) -> UnsplitNode:
         return summarise_node(self.rows_of(start, stop), self.terms, self.n_slots)
 
-    def find_best_split(self, start: int, stop: int, node: NodeSummary, min_purity: float) -> CartSplit | None:
+    def find_best_split(self, start: int, stop: int, node: UnsplitNode, min_purity: float) -> CartSplit | None:
         """Return the node's best cut or set, if its purity is over `min_purity`. A cut wins a tie."""
         rows = self.rows_of(start, stop)
         cut = find_best_cut(

@@ -37,7 +37,7 @@ class RowTerms(NamedTuple):
     sample_weight: Floats
 
 
-class NodeSummary(NamedTuple):
+class UnsplitNode(NamedTuple):
     """A node before it is split."""
 
     tally: Floats
@@ -85,7 +85,7 @@ def split_purity(side: Floats, node: Floats, min_leaf_rows: int) -> float:
 
 
 @compiled
-def summarise_node(rows: Ints, terms: RowTerms, n_slots: int) -> NodeSummary:
+def summarise_node(rows: Ints, terms: RowTerms, n_slots: int) -> UnsplitNode:
     """Return the tally, the purity and the noise of the node that holds `rows`. With equal weights of 1, the noise is:
 
     - for one slot, the variance of the target;
@@ -101,7 +101,7 @@ def summarise_node(rows: Ints, terms: RowTerms, n_slots: int) -> NodeSummary:
         for row in rows:
             weighted_residual = terms.amount[row] - terms.sample_weight[row] * tally[0] / weight
             squared_residuals += weighted_residual**2
-        return NodeSummary(tally, tally[0] ** 2 / weight, squared_residuals / weight)
+        return UnsplitNode(tally, tally[0] ** 2 / weight, squared_residuals / weight)
 
     purity = -_x_log_x(weight)
     n_classes_present = 0
@@ -110,9 +110,9 @@ def summarise_node(rows: Ints, terms: RowTerms, n_slots: int) -> NodeSummary:
         if tally[slot] > 0:
             n_classes_present += 1
     if n_classes_present <= 1:
-        return NodeSummary(tally, purity, 0.0)
+        return UnsplitNode(tally, purity, 0.0)
 
     squared_weights = 0.0
     for row in rows:
         squared_weights += terms.sample_weight[row] ** 2
-    return NodeSummary(tally, purity, squared_weights / weight / 2)
+    return UnsplitNode(tally, purity, squared_weights / weight / 2)
