@@ -16,7 +16,7 @@ from ndt_core import InputError, load_model
 from ndt_core.decision.refitter import Refitter
 from ndt_core.exports.score_file import score_file
 from ndt_core.exports.sql.statement import model_sql
-from ndt_core.models.model import VERSION
+from ndt_core.migrations import MODEL_VERSION
 from ndt_core.models.model_file import parse_model
 from ndt_core.models.registry import FAMILIES
 from ndt_core.models.words.phrases import phrase
@@ -145,7 +145,7 @@ def test_scoring_names_missing_columns_and_counts_surprises():
 def test_a_newer_or_foreign_file_is_refused():
     content = json.loads(fitted(2, "standard")[1]["tree"].to_json())
     for data, words in (
-        (json.dumps(content | {"version": VERSION + 1}), "Upgrade"),
+        (json.dumps(content | {"version": MODEL_VERSION + 1}), "Upgrade"),
         (json.dumps(content | {"model": content["model"] | {"extra": 1}}), "does not know"),
         (json.dumps(content)[:300], "damaged"),
         ("a,b\n1,2", "not a Tree or Not model"),

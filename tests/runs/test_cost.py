@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from ndt_core import InputError
+from ndt_core.analysis import conductor
 from ndt_core.analysis.source import Source
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs.execution import worker
 from ndt_core.runs.jobs import cost
 from ndt_core.study.plan import suggest_depth
 from ndt_core.study.problem import make_problem
@@ -63,7 +63,7 @@ def test_the_command_line_gives_the_forecast_first_and_none_for_a_finished_run(t
     support.plane(120).to_csv(tmp_path / "plane.csv", index=False)
     command = ["run", tmp_path / "plane.csv", "--target", "y", "--repeats", "3", "--json", *flags]
     with monkeypatch.context() as patch:
-        patch.setattr(worker, "make_plan", lambda *_: 1 / 0)
+        patch.setattr(conductor, "make_plan", lambda *_: 1 / 0)
         assert support.call_command(*command).stderr.startswith("Forecast: about ")
     said = support.call_command(*command).stderr
     assert re.findall(r"Forecast: about \d+ seconds? and \d+ MB of memory at depth (\d)", said) == depths
@@ -74,8 +74,10 @@ def test_the_command_line_says_once_that_it_is_compiling_and_only_then(tmp_path,
     quick.replay(monkeypatch)
     support.plane(120).to_csv(tmp_path / "plane.csv", index=False)
     command = ["run", tmp_path / "plane.csv", "--target", "y", "--depth", "2", "--repeats", "3", "--json"]
-    make_plan = worker.make_plan
+    make_plan = conductor.make_plan
     with monkeypatch.context() as patch:
-        patch.setattr(worker, "make_plan", lambda *given: [numba.njit(lambda: 1)() for _ in "ab"] and make_plan(*given))
+        patch.setattr(
+            conductor, "make_plan", lambda *given: [numba.njit(lambda: 1)() for _ in "ab"] and make_plan(*given)
+        )
         assert support.call_command(*command).stderr.count("Compiling") == 1
     assert "Compiling" not in support.call_command(*command).stderr

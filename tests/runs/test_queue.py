@@ -160,7 +160,7 @@ def test_a_lease_keeps_others_off_until_it_runs_out(store, monkeypatch):
 
 def test_a_lease_is_renewed_while_its_task_lasts(store, monkeypatch):
     monkeypatch.setattr(jobs, "LEASE_SECONDS", 0.1)
-    run, replayed = launch(store), worker.make_plan
+    run, replayed = launch(store), conductor.make_plan
 
     def outlast_the_first_lease(*given):
         first_ends = time.time() + jobs.LEASE_SECONDS

@@ -181,5 +181,5 @@ def test_probabilities_are_calibrated_though_the_classes_are_weighted():
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.normal(size=8000)})
     frame["y"] = random.random(8000) < 1 / (1 + np.exp(2.5 - 1.5 * frame["x"]))
-    for kept in analyze(frame, "y", depth=3, repeats=2).models.values():
+    for kept in analyze(frame, "y", depth=3, repeats=2).decision.offered.values():
         assert sum(each.rows * abs(each.stated - each.observed) for each in kept.calibration) / 2000 < 0.04

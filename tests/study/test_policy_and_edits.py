@@ -209,12 +209,14 @@ def test_fitted_points_obey_the_directions_and_typed_ones_must(classes, event):
 def test_undo_goes_back_step_by_step_and_many_tries_bring_a_warning():
     choices = Choices()
     for points in range(1, 9):
-        choices = replace(choices, **choices.edited(f"points for bad\njob is partime: {points}\nage < 30\n", 0))
+        choices = replace(
+            choices, **choices.changes_to_edit(f"points for bad\njob is partime: {points}\nage < 30\n", 0)
+        )
     assert "begun to flatter" in " ".join(with_choices(*analysed(), choices).summary()["notices"])
     for points in range(7, 0, -1):
-        choices = replace(choices, **choices.undone())
+        choices = replace(choices, **choices.changes_to_undo())
         assert f"partime: {points}" in choices.edit
-    assert replace(choices, **choices.undone()).edit is None
+    assert replace(choices, **choices.changes_to_undo()).edit is None
 
 
 def test_a_model_file_that_was_changed_by_hand_scores_but_promises_nothing(tmp_path):
