@@ -1,4 +1,7 @@
-"""A value with its 90% interval, and how one comes from rows that may be grouped or weighted."""
+"""A value with its 90% interval, and how one comes from rows that may be grouped or weighted.
+
+A *unit* is one independent piece of evidence: a row, or a whole group where rows are grouped.
+"""
 
 import math
 from collections.abc import Callable
@@ -10,12 +13,13 @@ from scipy import special
 
 from ndt_core.arrays import Floats, Ints, Mask, Weights
 
-NORMAL_QUANTILE = float(special.ndtri(0.95))  # each end of an interval is a one-sided test at 5%
+_ONE_SIDED_LEVEL = 0.95  # each end of an interval is a one-sided test at 5%
+NORMAL_QUANTILE = float(special.ndtri(_ONE_SIDED_LEVEL))
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The ends are infinite where there is too little to go on, as after a single row or repetition."""
+    """A value with its 90% interval. The ends are infinite where there is too little to go on, as after one row."""
 
     mean: float
     low: float = -math.inf
@@ -23,10 +27,12 @@ class Estimate:
 
     @classmethod
     def around(cls, mean: float, half_width: float, lowest: float = -math.inf, highest: float = math.inf) -> Self:
-        """An interval that is as wide on each side, but ends where the value itself must."""
+        """Return an interval that is as wide on each side of `mean`, but is cut off at `lowest` and `highest`."""
         if not math.isfinite(half_width):
             return cls(mean)
-        return cls(mean, float(max(mean - half_width, lowest)), float(min(mean + half_width, highest)))
+        low = max(mean - half_width, lowest)
+        high = min(mean + half_width, highest)
+        return cls(mean, float(low), float(high))
 
     @property
     def half_width(self) -> float:
@@ -37,89 +43,136 @@ class Estimate:
         return math.isfinite(self.low)
 
     def times(self, factor: float) -> "Estimate":
+        """Return the estimate multiplied by a positive factor."""
         return Estimate(self.mean * factor, self.low * factor, self.high * factor)
 
     def negated(self) -> "Estimate":
         return Estimate(-self.mean, -self.high, -self.low)
 
     def ends(self, write: Callable[[float], str], label: str = "") -> str:
-        """The interval in brackets, to follow the mean, or no text if there is none."""
-        return f" ({label}{write(self.low)} to {write(self.high)})" if self.has_interval else ""
+        """Return the interval in brackets, to follow the mean, or no text if there is no interval."""
+        if not self.has_interval:
+            return ""
+        return f" ({label}{write(self.low)} to {write(self.high)})"
 
     def text(self, write: Callable[[float], str], label: str = "") -> str:
-        """Words such as "35% (31% to 39%)"."""
+        """Return words such as "35% (31% to 39%)"."""
         return write(self.mean) + self.ends(write, label)
 
     def as_json(self) -> dict[str, float | None]:
-        return dict(vars(self)) if self.has_interval else {"mean": self.mean, "low": None, "high": None}
+        if not self.has_interval:
+            return {"mean": self.mean, "low": None, "high": None}
+        return {"mean": self.mean, "low": self.low, "high": self.high}
 
 
 def t_quantile(units: int) -> float:
-    """How many standard errors make half the interval, for a spread that was measured on this many values."""
-    return float(special.stdtrit(units - 1, 0.95)) if units > 1 else math.inf
+    """Return how many standard errors make half the interval, for a spread that was measured on this many units."""
+    if units <= 1:
+        return math.inf
+    return float(special.stdtrit(units - 1, _ONE_SIDED_LEVEL))
 
 
-def _telling_units(sums: Floats) -> int:
-    """How many even rows or groups would measure the spread as surely as these do, after Satterthwaite."""
-    squares = (sums / (np.abs(sums).max() or 1)) ** 2
+def _effective_units(deviations: Floats) -> int:
+    """Return how many even units would measure the spread as surely as these deviations do, after Satterthwaite."""
+    largest = np.abs(deviations).max() or 1
+    squares = (deviations / largest) ** 2
     scatter = float(np.sum((squares - squares.mean()) ** 2))
-    return int(min(1 + 2 * squares.sum() ** 2 / scatter, len(sums))) if scatter > 0 else len(sums)
+    if not scatter > 0:
+        return len(deviations)
+    degrees_of_freedom = 2 * squares.sum() ** 2 / scatter
+    return int(min(1 + degrees_of_freedom, len(deviations)))
 
 
 def standard_error(centred: Floats, groups: Ints | None = None, weights: Weights = None) -> tuple[float, int]:
-    """That of a mean, from each row's weighted distance to it, and the number of rows or groups that it is worth.
+    """Return the standard error of a mean, and the number of units that the error is worth.
 
-    Under unequal weights a few heavy rows carry most of the spread, and counting all would make an interval too narrow.
+    `centred` holds each row's weighted distance to the mean. Under unequal weights a few heavy rows carry most of the
+    spread, and counting all the units would make an interval too narrow.
     """
-    sums = centred if groups is None else np.bincount(np.unique(groups, return_inverse=True)[1], centred).astype(float)
-    units = _telling_units(sums) if weights is not None and np.ptp(weights) else len(sums)
+    deviations = centred
+    if groups is not None:
+        _, group_of_row = np.unique(groups, return_inverse=True)
+        deviations = np.bincount(group_of_row, centred).astype(float)
+
+    n_units = len(deviations)
     with np.errstate(over="ignore"):
-        return float(np.sqrt(sums @ sums * len(sums) / max(len(sums) - 1, 1)) / len(centred)), units
+        variance_of_total = deviations @ deviations * n_units / max(n_units - 1, 1)
+        error = float(np.sqrt(variance_of_total) / len(centred))
+    if weights is not None and np.ptp(weights):
+        return error, _effective_units(deviations)
+    return error, n_units
 
 
-def _centred(values: Floats, weights: Weights) -> tuple[float, Floats]:
-    """A row sways the mean by its weight over the mean weight, so unequal weights make the error larger."""
+def _centre(values: Floats, weights: Weights) -> tuple[float, Floats]:
+    """Return the mean, and each row's weighted distance to it.
+
+    A row sways the mean by its weight over the mean weight, so unequal weights make the error larger.
+    """
     mean = float(np.average(values, weights=weights))
-    return mean, (values - mean) * (1 if weights is None else weights / weights.mean())
+    if weights is None:
+        return mean, values - mean
+    return mean, (values - mean) * (weights / weights.mean())
 
 
 def mean_and_error(values: Floats, groups: Ints | None, weights: Weights) -> tuple[float, float, int]:
-    mean, centred = _centred(values, weights)
-    return mean, *standard_error(centred, groups, weights)
+    """Return the mean, its standard error, and the number of units that the error is worth."""
+    mean, centred = _centre(values, weights)
+    error, n_units = standard_error(centred, groups, weights)
+    return mean, error, n_units
 
 
 def mean_of(values: Floats, groups: Ints | None = None, weights: Weights = None) -> Estimate:
-    """A mean, with Student's interval. Rows of one group count as one piece of evidence."""
-    mean, error, units = mean_and_error(values, groups, weights)
-    return Estimate.around(mean, t_quantile(units) * error)
+    """Return the mean, with Student's interval. Rows of one group count as one piece of evidence."""
+    mean, error, n_units = mean_and_error(values, groups, weights)
+    return Estimate.around(mean, t_quantile(n_units) * error)
+
+
+def _wilson_interval(share: float, n_rows: float, z: float) -> Estimate:
+    """Return Wilson's score interval, at `z` standard errors, for a share of this many independent rows."""
+    denominator = 1 + z**2 / n_rows
+    centre = (share + z**2 / (2 * n_rows)) / denominator
+    half_width = float(z * np.sqrt(share * (1 - share) / n_rows + z**2 / (4 * n_rows**2)) / denominator)
+    # At a share of 0 or 1 the formula gives that end too, but only up to rounding.
+    low = centre - half_width if share else 0.0
+    high = centre + half_width if share < 1 else 1.0
+    return Estimate(share, low, high)
 
 
 def share_of(hits: Mask, groups: Ints | None = None, weights: Weights = None) -> Estimate:
-    """A share, with Wilson's interval on as many independent rows as the groups and the weights are worth."""
-    share, centred = _centred(hits.astype(np.float64), weights)
-    error, units = standard_error(centred, groups)
-    evenness = 1 if weights is None else float(weights.mean() ** 2 / np.mean(weights**2))  # Kish's
-    fewest, most = units * evenness, len(hits) * evenness
-    rows = float(np.clip(share * (1 - share) / error**2, fewest, most)) if error else fewest
-    z = NORMAL_QUANTILE if units == len(hits) else t_quantile(max(units, 2))
-    centre = (share + z**2 / (2 * rows)) / (1 + z**2 / rows)
-    half = float(z * np.sqrt(share * (1 - share) / rows + z**2 / (4 * rows**2)) / (1 + z**2 / rows))
-    return Estimate(share, centre - half if share else 0.0, centre + half if share < 1 else 1.0)
+    """Return the share of hits, with Wilson's interval on as many rows as the groups and the weights are worth."""
+    share, centred = _centre(hits.astype(np.float64), weights)
+    error, n_units = standard_error(centred, groups)
+
+    # Kish's effective sample size, as a share of the rows.
+    evenness = 1.0
+    if weights is not None:
+        evenness = float(weights.mean() ** 2 / np.mean(weights**2))
+
+    # The number of independent rows that would give this error, kept between one for each unit and all of the rows.
+    effective_rows = n_units * evenness
+    if error:
+        effective_rows = float(np.clip(share * (1 - share) / error**2, n_units * evenness, len(hits) * evenness))
+
+    if n_units == len(hits):
+        return _wilson_interval(share, effective_rows, NORMAL_QUANTILE)
+    return _wilson_interval(share, effective_rows, t_quantile(max(n_units, 2)))
 
 
 def of_rows(values: Any, rows: Mask | Ints) -> Any:
-    """Some rows' groups or weights, where there are any."""
-    return None if values is None else values[rows]
+    """Return the groups or the weights of some rows, or `None` where there are none."""
+    if values is None:
+        return None
+    return values[rows]
 
 
 def quantile(values: Floats, shares: Any, weights: Weights = None) -> Any:
-    return (
-        np.quantile(values, shares)
-        if weights is None
-        else np.quantile(values, shares, weights=weights, method="inverted_cdf")
-    )
+    """Return the quantiles at these shares. Weighted ones are not interpolated, as NumPy has no such method."""
+    if weights is None:
+        return np.quantile(values, shares)
+    return np.quantile(values, shares, weights=weights, method="inverted_cdf")
 
 
 def rows_in(marked: Mask, weights: Weights = None) -> int:
-    """How many rows are marked. With weights it is what they would come to, if all the rows stood for themselves."""
-    return round(float(np.average(marked, weights=weights)) * len(marked))
+    """Return the number of marked rows. With weights, it is their weighted share times the number of all rows."""
+    share = float(np.average(marked, weights=weights))
+    return round(share * len(marked))

@@ -7,6 +7,8 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 
+MetricFunction = Callable[[Targets, Floats, Weights], Floats]  # takes the truth, the scores and the weights
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -16,25 +18,29 @@ class Metric:
     """
 
     title: str
-    _measure: Callable[[Targets, Floats, Weights], Floats]
-    _terms: Callable[[Targets, Floats, Weights], Floats]
+    _measure: MetricFunction
+    _unweighted_influence: MetricFunction  # each row's influence, before the row's own weight is applied
     within_classes: bool = False
 
     def measure(self, truth: Targets, scores: Floats, weights: Weights = None) -> Floats:
-        """For `scores[..., row, output]`. The leading axes are kept."""
+        """Return the metric of `scores[..., row, output]`. The leading axes are kept."""
         return self._measure(truth, scores, weights)
 
     def by_row(self, truth: Targets, scores: Floats, weights: Weights = None) -> Floats:
-        """Each row's influence on one model's score: to first order, the score moves as the mean of these does.
+        """Return each row's influence on one model's score. To first order, the score moves as their mean does.
 
-        With weights, it is the row's weight times its centred term, over the mean weight.
+        With weights, a row's influence is centred within its stratum, and scaled by its weight over the mean weight.
         """
-        terms = self._terms(truth, scores, weights)
+        influence = self._unweighted_influence(truth, scores, weights)
         if weights is None:
-            return terms
+            return influence
         strata = self.strata(truth)
-        means = np.bincount(strata, weights * terms) / (np.bincount(strata, weights) + 1e-300)
-        return (terms - means[strata]) * weights / weights.mean()
+        stratum_weights = np.bincount(strata, weights) + 1e-300  # a class may have no rows here
+        stratum_means = np.bincount(strata, weights * influence) / stratum_weights
+        return (influence - stratum_means[strata]) * weights / weights.mean()
 
     def strata(self, truth: Targets) -> Ints:
-        return truth if self.within_classes else np.zeros(len(truth), np.intp)
+        """Return the stratum within which each row's influence varies: its class, or else 0 for all rows."""
+        if self.within_classes:
+            return truth
+        return np.zeros(len(truth), np.intp)

@@ -8,59 +8,93 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.class_metrics import calibration_bin
 from ndt_core.tasks.estimate import of_rows, quantile
+from ndt_core.tasks.losses import Loss, SquaredLoss
 from ndt_core.tasks.metric import Metric
 from ndt_core.tasks.number_rule import NumberRule, equal_bands, prediction_bands
 from ndt_core.tasks.task import Task
 
 TYPICAL_ERROR = "mean_absolute_error"  # graded beside the metrics, in the target's units
+_ROWS_PER_STRATUM = 8
+_FEWEST_STRATA = 2
+_MOST_STRATA = 10
+_ROUNDING_NOISE = 1e-6  # predictions that differ by a smaller share of their size count as constant
 
 
-def _losses(power: int, truth: Targets, scores: Floats, weights: Weights) -> tuple[Floats, Floats]:
-    """Each row's loss under the model and under the best constant, in units of the latter's mean."""
-    spread = np.abs(truth - (np.average(truth, weights=weights) if power == 2 else quantile(truth, 0.5, weights)))
-    unit = spread.max() or 1.0  # so that huge values do not overflow when squared
-    constant = (spread / unit) ** power
-    mean = np.average(constant, weights=weights) or 1.0
-    return (np.abs(truth - scores[..., 0]) / unit) ** power / mean, constant / mean
+def _best_constant(power: int, truth: Targets, weights: Weights) -> float:
+    """Return the guess with the least error: the mean for squared errors, and the median for absolute ones."""
+    if power == 2:
+        return np.average(truth, weights=weights)
+    return quantile(truth, 0.5, weights)
+
+
+def _relative_errors(power: int, truth: Targets, scores: Floats, weights: Weights) -> tuple[Floats, Floats]:
+    """Return each row's absolute error to this `power`, first under the model and then under the best constant.
+
+    Both are divided by the mean of the latter.
+    """
+    deviations = np.abs(truth - _best_constant(power, truth, weights))
+    unit = deviations.max() or 1.0  # so that huge values do not overflow when squared
+    constant_errors = (deviations / unit) ** power
+    model_errors = (np.abs(truth - scores[..., 0]) / unit) ** power
+    mean_constant_error = np.average(constant_errors, weights=weights) or 1.0
+    return model_errors / mean_constant_error, constant_errors / mean_constant_error
 
 
 def _share_explained(power: int, truth: Targets, scores: Floats, weights: Weights) -> Floats:
-    return 1 - np.average(_losses(power, truth, scores, weights)[0], axis=-1, weights=weights)
+    """Return one less the model's mean error over the best constant's. With a `power` of 2 this is R²."""
+    model_errors, _ = _relative_errors(power, truth, scores, weights)
+    return 1 - np.average(model_errors, axis=-1, weights=weights)
 
 
 def _share_explained_by_row(power: int, truth: Targets, scores: Floats, weights: Weights) -> Floats:
-    """By the delta method, as the score is one less a ratio of two means."""
-    own, constant = _losses(power, truth, scores, weights)
-    return 1 - own + np.average(own, weights=weights) * (constant - 1)
+    """Return each row's influence on the share explained, by the delta method for a ratio of two means."""
+    model_errors, constant_errors = _relative_errors(power, truth, scores, weights)
+    share_unexplained = np.average(model_errors, weights=weights)
+    return 1 - model_errors + share_unexplained * (constant_errors - 1)
+
+
+def _share_explained_metric(title: str, power: int) -> Metric:
+    return Metric(title, partial(_share_explained, power), partial(_share_explained_by_row, power))
 
 
 NUMBER_METRICS = {
-    name: Metric(title, partial(_share_explained, power), partial(_share_explained_by_row, power))
-    for name, title, power in (("r2", "R²", 2), ("d2_absolute_error", "absolute-error score", 1))
+    "r2": _share_explained_metric("R²", power=2),
+    "d2_absolute_error": _share_explained_metric("absolute-error score", power=1),
 }
 
 
 def concordance(first: Floats, second: Floats, weights: Weights = None) -> float | None:
-    """Lin's concordance correlation. It is undefined where both are one and the same constant."""
+    """Return Lin's concordance correlation, or `None` where both predictions are one and the same constant.
+
+    It is `2 * covariance / (first_variance + second_variance + mean_difference²)`.
+    """
     both = np.array([first, second], np.float64)
     both -= both.mean()
-    if not (unit := np.abs(both).max()) > 1e-6 * np.abs(first).max():
+    unit = np.abs(both).max()
+    if not unit > _ROUNDING_NOISE * np.abs(first).max():
         return None
-    (own, shared), (_, other) = np.cov(both / unit, bias=True, aweights=weights)
-    return float(2 * shared / (own + other + np.average((both[0] - both[1]) / unit, weights=weights) ** 2))
+    covariances = np.cov(both / unit, bias=True, aweights=weights)
+    first_variance, second_variance = covariances.diagonal()
+    mean_difference = np.average((both[0] - both[1]) / unit, weights=weights)
+    return float(2 * covariances[0, 1] / (first_variance + second_variance + mean_difference**2))
 
 
 @dataclass(frozen=True)
 class Regression(Task):
     """A model gives one score, which is its prediction in the target's own units."""
 
-    count: int
+    count: int  # the number of rows that have a target
 
-    classes, counts, weighted = (), (), False
+    classes = ()
+    counts = ()
+    weighted = False
     name = "regression"
-    loss = "squared"
     metrics = NUMBER_METRICS
     agreement_title = "concordance"
+
+    @property
+    def loss_function(self) -> Loss:
+        return SquaredLoss()
 
     @property
     def outputs(self) -> int:
@@ -71,8 +105,10 @@ class Regression(Task):
         return self.count
 
     def strata(self, targets: Targets) -> Ints:
-        """Bands of the target, so that each part of a split gets low and high values alike."""
-        return equal_bands(targets, int(np.clip(len(targets) // 8, 2, 10)))[1]
+        """Return each row's band of the target, so that each part of a split gets low and high values alike."""
+        n_bands = int(np.clip(len(targets) // _ROWS_PER_STRATUM, _FEWEST_STRATA, _MOST_STRATA))
+        _, band_of_row = equal_bands(targets, n_bands)
+        return band_of_row
 
     def class_weights(self, training: Targets, targets: Targets, weights: Weights = None) -> Floats:
         return np.ones(len(targets))
@@ -84,26 +120,37 @@ class Regression(Task):
         return NumberRule(never_negative=bool(np.all(training >= 0)))
 
     def grade(self, truth: Targets, scores: Floats, weights: Weights = None) -> dict[str, float]:
-        found = {name: float(metric.measure(truth, scores, weights)) for name, metric in self.metrics.items()}
-        return found | {TYPICAL_ERROR: float(np.average(np.abs(truth - scores[:, 0]), weights=weights))}
+        grades = {name: float(metric.measure(truth, scores, weights)) for name, metric in self.metrics.items()}
+        absolute_errors = np.abs(truth - scores[:, 0])
+        grades[TYPICAL_ERROR] = float(np.average(absolute_errors, weights=weights))
+        return grades
 
     def diagnostics(self, truth: Targets, scores: Floats, weights: Weights = None) -> list[list[float]]:
-        """A row for each band of predictions: its rows, mean prediction, mean truth, and residuals at 10 and 90%."""
+        """Return a line for each band of predictions.
+
+        A line holds the band's number of rows, its mean prediction, its mean truth, and its residuals at 10% and 90%.
+        """
         predictions = scores[:, 0].astype(np.float64)
+        residuals = truth - predictions
         table = []
         for rows in prediction_bands(predictions):
             band = calibration_bin(predictions, truth, rows, weights)
-            residuals = quantile((truth - predictions)[rows], (0.1, 0.9), of_rows(weights, rows))
-            table.append([band.rows, band.stated, band.observed, *residuals.tolist()])
+            low, high = quantile(residuals[rows], (0.1, 0.9), of_rows(weights, rows)).tolist()
+            table.append([band.rows, band.stated, band.observed, low, high])
         return table
 
     def agreement(self, first: Floats, second: Floats, weights: Weights = None) -> float | None:
         return concordance(first[:, 0], second[:, 0], weights)
 
     def compare_rows(self, truth: Targets, first: Floats, second: Floats) -> Ints:
-        """Clearly better is nearer by over half of the first model's typical error."""
-        before, after = np.abs(truth - first[:, 0]), np.abs(truth - second[:, 0])
-        return (np.sign(before - after) * (np.abs(before - after) > before.mean() / 2)).astype(np.intp)
+        """Count a model as clearly better on a row if it is nearer by over half of the first model's mean error."""
+        first_errors = np.abs(truth - first[:, 0])
+        second_errors = np.abs(truth - second[:, 0])
+        improvement = first_errors - second_errors
+        is_clear = np.abs(improvement) > first_errors.mean() / 2
+        return (np.sign(improvement) * is_clear).astype(np.intp)
 
     def tally(self, targets: Targets, weights: Weights = None) -> list[int]:
-        return [len(targets) if weights is None else round(weights.sum())]
+        if weights is None:
+            return [len(targets)]
+        return [round(weights.sum())]

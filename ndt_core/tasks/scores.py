@@ -8,44 +8,59 @@ from ndt_core.tasks.estimate import Estimate, mean_of, standard_error, t_quantil
 from ndt_core.tasks.metric import Metric
 from ndt_core.tasks.regression import NUMBER_METRICS, TYPICAL_ERROR
 
-TITLES = {name: metric.title for name, metric in (CLASS_METRICS | NUMBER_METRICS).items()} | {
-    TYPICAL_ERROR: "mean absolute error"
-}
+_METRICS = CLASS_METRICS | NUMBER_METRICS
+TITLES = {name: metric.title for name, metric in _METRICS.items()} | {TYPICAL_ERROR: "mean absolute error"}
+
+# The least half-width, in rows. Rows that are all right, or all wrong, show no spread, yet others may differ.
+_LEAST_DOUBT = 1.5
 
 
 def half_width(
     metric: Metric, truth: Targets, influence: Floats, groups: Ints | None, weights: Weights = None
 ) -> float:
-    """That of a score, or of a difference between two, from each row's influence on it."""
+    """Return the half-width of the interval of a score, or of a difference, from each row's influence on it."""
     strata = metric.strata(truth)
-    sizes = np.bincount(strata)
-    centred = influence - (np.bincount(strata, influence) / np.maximum(sizes, 1))[strata]
-    # Rows that are all right, or all wrong, show no spread, yet others may differ.
-    least = 1.5 / (sizes[sizes > 0].min() * np.count_nonzero(sizes))
-    error, units = standard_error(centred, groups, weights)
-    return max(t_quantile(units) * error, least) if units > 1 else np.inf
+    stratum_sizes = np.bincount(strata)
+    stratum_means = np.bincount(strata, influence) / np.maximum(stratum_sizes, 1)
+    error, n_units = standard_error(influence - stratum_means[strata], groups, weights)
+    if n_units <= 1:
+        return np.inf
+
+    # Every stratum counts alike in the score, so a row of the smallest one moves it most.
+    smallest_stratum = stratum_sizes[stratum_sizes > 0].min()
+    least_half_width = _LEAST_DOUBT / (smallest_stratum * np.count_nonzero(stratum_sizes))
+    return max(t_quantile(n_units) * error, least_half_width)
 
 
 def score_interval(
     name: str, truth: Targets, scores: Floats, groups: Ints | None = None, weights: Weights = None
 ) -> Estimate | None:
-    """One metric, if these rows define it. Rows of one group count as one piece of evidence."""
+    """Return one metric, or `None` if these rows do not define it. Rows of one group count as one piece of evidence."""
     if truth.min() == truth.max() and name != "accuracy":
         return None
-    metric = (CLASS_METRICS | NUMBER_METRICS)[name]
-    half = half_width(metric, truth, metric.by_row(truth, scores, weights), groups, weights)
+    metric = _METRICS[name]
+    influence = metric.by_row(truth, scores, weights)
+    half = half_width(metric, truth, influence, groups, weights)
     score = float(metric.measure(truth, scores, weights))
-    return Estimate.around(score, half, 0 if name in CLASS_METRICS else -np.inf, 1) if np.isfinite(score) else None
+    if not np.isfinite(score):
+        return None
+    lowest = 0 if name in CLASS_METRICS else -np.inf
+    return Estimate.around(score, half, lowest, highest=1)
 
 
 def score_intervals(
     truth: Targets, scores: Floats, groups: Ints | None = None, weights: Weights = None
 ) -> dict[str, Estimate]:
-    """Every metric that these rows define."""
+    """Return every metric that these rows define, by its name."""
     is_number = scores.shape[1] == 1
     names = NUMBER_METRICS if is_number else CLASS_METRICS
-    found = {name: each for name in names if (each := score_interval(name, truth, scores, groups, weights))}
+    intervals = {}
+    for name in names:
+        interval = score_interval(name, truth, scores, groups, weights)
+        if interval is not None:
+            intervals[name] = interval
     if is_number:
-        typical = mean_of(np.abs(truth - scores[:, 0]), groups, weights)
-        found[TYPICAL_ERROR] = Estimate.around(typical.mean, typical.half_width, lowest=0)
-    return {name: score for name, score in found.items() if np.isfinite(score.mean)}
+        typical_error = mean_of(np.abs(truth - scores[:, 0]), groups, weights)
+        if np.isfinite(typical_error.mean):
+            intervals[TYPICAL_ERROR] = Estimate.around(typical_error.mean, typical_error.half_width, lowest=0)
+    return intervals

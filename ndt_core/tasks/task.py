@@ -6,69 +6,84 @@ from typing import ClassVar, Literal
 
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.losses import Loss, LossName
 from ndt_core.tasks.metric import Metric
 
 TaskName = Literal["classification", "regression"]
 
 
 class Task(ABC):
-    """One table's target. A model gives each row `outputs` scores, which a decision rule turns into a prediction."""
+    """One table's target. A model gives each row `outputs` scores, which a decision rule turns into a prediction.
+
+    In the methods, `training` holds the targets of the rows that a model learns from, and `truth` those of the rows
+    that it is judged on.
+    """
 
     name: ClassVar[TaskName]
-    loss: ClassVar[Literal["cross_entropy", "squared"]]
     metrics: ClassVar[Mapping[str, Metric]]
     agreement_title: ClassVar[str]
     ranking_metric: ClassVar[str | None] = None  # judges the order of the scores, where the other metrics do not
-    classes: tuple[str, ...]  # a number has none
+    classes: tuple[str, ...]  # empty for a number
     weighted: bool  # whether models learn as if the classes were equally common
-    counts: tuple[int, ...]  # of each class's rows
+    counts: tuple[int, ...]  # the number of rows in each class
 
     @property
     def class_counts(self) -> dict[str, int]:
+        """The number of rows in each class, by the class's name."""
         return dict(zip(self.classes, self.counts, strict=True))
 
     @property
     @abstractmethod
+    def loss_function(self) -> Loss:
+        """The loss that the learners minimise, with its link."""
+
+    @property
+    def loss(self) -> LossName:
+        """The name of the loss, by which the networks' engines know it."""
+        return self.loss_function.name
+
+    @property
+    @abstractmethod
     def outputs(self) -> int:
-        """How many scores a model gives for a row."""
+        """The number of scores that a model gives for a row."""
 
     @property
     @abstractmethod
     def rows(self) -> int:
-        """How many rows of the table have a target."""
+        """The number of rows in the table that have a target."""
 
     @abstractmethod
     def strata(self, targets: Targets) -> Ints:
-        """Groups of rows, numbered from 0, that each part of a split should get its share of."""
+        """Return each row's stratum, numbered from 0. Each part of a split should get its share of every stratum."""
 
     @abstractmethod
     def class_weights(self, training: Targets, targets: Targets, weights: Weights = None) -> Floats:
-        """What each of `targets` weighs by its class, for a model that learns from `training` with those `weights`."""
+        """Return what each of `targets` weighs by its class. `weights` belong to the rows of `training`."""
 
     @abstractmethod
     def baseline(self, training: Targets, weights: Weights = None) -> Floats:
-        """The scores of a model that reads no column."""
+        """Return the scores of a model that reads no column."""
 
     @abstractmethod
     def decision_rule(self, training: Targets, weights: Weights = None) -> DecisionRule:
-        """How the scores of a model that learnt from `training` become predictions."""
+        """Return the rule that turns a model's scores into predictions."""
 
     @abstractmethod
     def grade(self, truth: Targets, scores: Floats, weights: Weights = None) -> dict[str, float]:
-        """Every metric of one model's `scores[row, output]`."""
+        """Return every metric of one model's `scores[row, output]`."""
 
     @abstractmethod
     def diagnostics(self, truth: Targets, scores: Floats, weights: Weights = None) -> list[list[float]]:
-        """A small table of where one model goes wrong. It holds no single row."""
+        """Return a small table of where one model goes wrong. The table holds no single row."""
 
     @abstractmethod
     def agreement(self, first: Floats, second: Floats, weights: Weights = None) -> float | None:
-        """How alike two models predict: 1 if the same and 0 at chance. `None` where that is undefined."""
+        """Return how alike two models' scores predict: 1 if the same, 0 at chance, and `None` if undefined."""
 
     @abstractmethod
     def compare_rows(self, truth: Targets, first: Floats, second: Floats) -> Ints:
-        """For each row, 1 if the second model does clearly better than the first, -1 if worse, and else 0."""
+        """Return for each row 1 if the second model does clearly better than the first, -1 if worse, and else 0."""
 
     @abstractmethod
     def tally(self, targets: Targets, weights: Weights = None) -> list[int]:
-        """How many rows there are: one count for each class, or one in all. Weighted counts are rounded."""
+        """Count the rows of each class, or for a number all the rows. Weighted counts are rounded."""

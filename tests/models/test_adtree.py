@@ -10,14 +10,15 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from ndt_core import ADTreeClassifier, SparseADTreeClassifier
 from ndt_core.models.condition import Condition
 from ndt_core.models.families.adtree.family import ADTreeFamily
-from ndt_core.models.families.adtree.losses import SQUARED_RIDGE, LogisticLoss, SquaredLoss
 from ndt_core.models.families.adtree.split_search import NodeOptions
+from ndt_core.models.families.adtree.value_fitters import SQUARED_RIDGE, LeastSquaresFitter, LogitBoostFitter
 from ndt_core.models.registry import FAMILIES
 from ndt_core.models.rule_tree import Decision, RuleTree
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.losses import BinomialLoss, SquaredLoss
 from ndt_core.tasks.regression import Regression
 from tests.models.samples import messy_table, prepare
 
@@ -149,13 +150,14 @@ def test_a_paths_scores_and_sizes_are_those_of_its_models(terms, refit_values, c
 def test_values_are_those_of_ridge_and_logistic_regression_on_the_nodes(seed):
     (_, number), random = mixed(seed), np.random.default_rng(seed)
     weights, reach = random.uniform(0.5, 2, 300), [np.ones(300, bool)]
-    squared, logistic = SquaredLoss(1000 * number, weights, 12), LogisticLoss(1.0 * (number > 2), weights, 12, False)
+    squared = LeastSquaresFitter(SquaredLoss(), 1000 * number, weights, 12)
+    logistic = LogitBoostFitter(BinomialLoss(), 1.0 * (number > 2), weights, 12, is_cautious=False)
     for _ in range(12):
         parent, holds = reach[random.integers(len(reach))], number + 2 * random.normal(size=300) > 2
         reach += [parent & ~holds, parent & holds]
         ridge = logistic.ridge
-        for loss in (squared, logistic):
-            loss.add(*map(np.flatnonzero, reach[-2:]))
+        for fitter in (squared, logistic):
+            fitter.add_decision(*map(np.flatnonzero, reach[-2:]))
     nodes = np.array(reach[1:], float).T
     expected = Ridge(SQUARED_RIDGE).fit(nodes, 1000 * number, weights)
     np.testing.assert_allclose(squared.values, [expected.intercept_, *expected.coef_], atol=0.5)

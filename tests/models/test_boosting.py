@@ -6,8 +6,8 @@ import pytest
 from scipy.special import softmax
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from ndt_core.models.families.boosting.family import MOST_ROUNDS, PATIENCE, RATE, smallest_leaf
-from ndt_core.models.families.boosting.trees import LEAVES
+from ndt_core.models.families.boosting.family import LEARNING_RATE, MOST_ROUNDS, PATIENCE, smallest_leaf
+from ndt_core.models.families.boosting.trees import MOST_LEAVES
 from ndt_core.models.registry import FAMILIES
 from tests.models.samples import levels, prepare
 
@@ -32,9 +32,9 @@ def both(frame, targets, weights, rounds=None):
     data, columns = prepare(frame, targets, train=TRAIN, validation=CHECK, weights=weights)
     path = FAMILIES["boosting"].fit_path(data)
     theirs = (HistGradientBoostingRegressor if targets.dtype.kind == "f" else HistGradientBoostingClassifier)(
-        learning_rate=RATE,
+        learning_rate=LEARNING_RATE,
         max_iter=MOST_ROUNDS if rounds is None else int(path.settings[0].split()[0]),
-        max_leaf_nodes=LEAVES,
+        max_leaf_nodes=MOST_LEAVES,
         n_iter_no_change=PATIENCE,
         min_samples_leaf=smallest_leaf(data),
         early_stopping=rounds is None,

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -7,7 +5,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
-from ndt_core.models.families.linear import PENALTIES
+from ndt_core.models.families.linear import FEW_TERMS, PENALTIES
 from ndt_core.models.registry import FAMILIES
 from tests.models.samples import prepare
 
@@ -46,12 +44,13 @@ def test_sparse_steps_find_the_few_columns_that_matter_among_many(classes):
     values = np.random.default_rng(0).normal(size=(400, 500))
     values[:, :classes] += 3 * np.eye(classes)[labels]
     data, rows = prepare(values, labels, train=60)
-    path = replace(FAMILIES["logistic"], edition=0).fit_path(data)
-    losses = [log_loss(labels[60:], softmax(scores[60:], axis=1)) for scores in path.scores(rows)]
+    path = FAMILIES["logistic"].fit_path(data)
+    first = len(FEW_TERMS)  # the sparse steps follow those of forward selection
+    losses = [log_loss(labels[60:], softmax(scores[60:], axis=1)) for scores in path.scores(rows)[first:]]
     assert losses[0] < min(losses[2:]) / 2
-    assert list(path.sizes) == sorted(path.sizes)
-    assert set("012"[:classes]) <= {feature.column for feature in path.model(0).features}
-    assert len(path.model(0).features) <= 5 * classes
+    assert list(path.sizes[first:]) == sorted(path.sizes[first:])
+    assert set("012"[:classes]) <= {feature.column for feature in path.model(first).features}
+    assert len(path.model(first).features) <= 5 * classes
 
 
 def test_each_small_size_adds_the_terms_that_forward_selection_would():

@@ -15,10 +15,10 @@ from sklearn.metrics import log_loss, r2_score
 from ndt_core import ScorecardClassifier, ScorecardRegressor
 from ndt_core.models.directions import Directions
 from ndt_core.models.edges import round_number
-from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.families.scorecard.fit import Lesson, RidgeFit
+from ndt_core.models.families.scorecard.questions import candidate_questions
 from ndt_core.models.families.scorecard.scan import MOST_BANDS
-from ndt_core.models.families.scorecard.selection import Search, select
-from ndt_core.models.families.scorecard.topics import topics_of
+from ndt_core.models.families.scorecard.selection import ChangeSearch, select_drafts
 from ndt_core.models.registry import SCORECARD
 from tests.models.samples import messy_table, prepare
 
@@ -45,10 +45,10 @@ def test_the_weights_for_given_terms_are_scikit_learns(kind):
     signal = values @ [3, -2, 1] + random.normal(size=600)
     targets = signal if kind == "number" else pd.qcut(signal, kind, labels=False)
     lesson = Lesson.of(prepare(values, targets, weights=weights)[0])
-    fit = lesson.first_fit()
+    fit = RidgeFit.of_intercept(lesson)
     for term in values.T.astype(np.float32):
-        fit = fit.changed(term, None)
-    found = lesson.predicted((fit.weights + fit.pending).T @ fit.values)[0].T
+        fit = fit.with_terms_changed(added=term)
+    found = lesson.predicted((fit.coefficients + fit.pending_step).T @ fit.term_values)[0].T
     if kind == "number":
         expected = Ridge(lesson.ridge).fit(values, lesson.wanted[0], lesson.weights).predict(values)[:, None]
     else:
@@ -63,18 +63,20 @@ def test_a_change_gains_what_the_histograms_promise():
     lesson, replaced = Lesson.of(data), 0
 
     def cost(draft, unit):
-        values, ridges = draft.fit.values.astype(float), np.diag([1e-3] + [lesson.ridge] * len(draft.terms))
+        values, ridges = draft.fit.term_values.astype(float), np.diag([1e-3] + [lesson.ridge] * len(draft.terms))
         weights = np.linalg.solve(values @ values.T + ridges, values @ lesson.wanted[0])
         loss = ((weights @ values - lesson.wanted[0]) ** 2).sum() + weights @ ridges @ weights
-        return loss + unit * sum(term.charge for term in draft.terms)
+        return loss + unit * sum(term.penalty for term in draft.terms)
 
-    for (questions, draft), more in itertools.product(enumerate(select(lesson, 5, Directions()), 1), (0, 1)):
+    for (questions, draft), more in itertools.product(enumerate(select_drafts(lesson, 5, Directions()), 1), (0, 1)):
         most = questions + more
-        search = Search(draft, most, floor=0)
-        changes = map(search.best_on, topics_of(lesson.columns, lesson.real))
+        search = ChangeSearch(draft, most, band_cost=0.0)
+        changes = map(search.best_change_on, candidate_questions(lesson.columns, lesson.n_real_rows))
         for change in (each for each in changes if np.isfinite(each.gain)):
             after = draft.changed(change.added, change.dropped)
-            assert cost(draft, search.unit) - cost(after, search.unit) == pytest.approx(change.gain, abs=0.02)
+            assert cost(draft, search.penalty_unit) - cost(after, search.penalty_unit) == pytest.approx(
+                change.gain, abs=0.02
+            )
             replaced += bool(change.dropped)
     assert replaced
 

@@ -1,26 +1,31 @@
-"""The best weights for given terms, where some must keep within bounds."""
+"""The best coefficients for given terms, where some must keep within bounds."""
 
 import numpy as np
 import scipy
 
 from ndt_core.arrays import Floats
-from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.families.scorecard.fit import Lesson, ridge_by_term
 
 
-def bounded_weights(lesson: Lesson, values: Floats, ridge: float, low: Floats, high: Floats) -> Floats:
-    """`[term, output]` for `values[term, row]`, of which the first is the intercept and bears no ridge."""
-    ridges = np.array([1e-3, *[ridge] * (len(values) - 1)])[:, None]
-    scale = 1 / np.sqrt(
-        len(lesson.weights)
-    )  # so that neither the tolerance nor the first step depends much on the rows
+def fit_within_bounds(training_set: Lesson, term_values: Floats, ridge: float, low: Floats, high: Floats) -> Floats:
+    """Return the `coefficients[term, output]` between `low` and `high` that have the least penalised loss.
 
-    def loss_and_slope(flat: Floats) -> tuple[float, Floats]:
-        weights = flat.reshape(low.shape)
-        predicted, losses = lesson.predicted(weights.T @ values)
-        slope = values @ (lesson.weights * (predicted - lesson.wanted)).T + ridges * weights
-        return scale * (lesson.weights @ losses + (ridges * weights**2).sum()) / 2, scale * slope.ravel()
+    The first of `term_values[term, row]` is the intercept, which bears next to no ridge.
+    """
+    loss = training_set.loss
+    y = training_set.wanted
+    sample_weight = training_set.weights
+    ridges = ridge_by_term(len(term_values), ridge)[:, None]
+    # The loss is scaled so that neither the tolerance nor the first step depends much on the number of rows.
+    scale = 1 / np.sqrt(training_set.n_rows)
+
+    def loss_and_gradient(flat_coefficients: Floats) -> tuple[float, Floats]:
+        coefficients = flat_coefficients.reshape(low.shape)
+        prediction, row_deviances = loss.predict_with_deviance(y, coefficients.T @ term_values)
+        deviance = sample_weight @ row_deviances + (ridges * coefficients**2).sum()
+        gradient = term_values @ loss.gradient(y, prediction, sample_weight).T + ridges * coefficients
+        return scale * deviance / 2, scale * gradient.ravel()
 
     bounds = scipy.optimize.Bounds(low.ravel(), high.ravel())
-    return scipy.optimize.minimize(loss_and_slope, np.zeros(low.size), jac=True, bounds=bounds, tol=1e-7).x.reshape(
-        low.shape
-    )
+    result = scipy.optimize.minimize(loss_and_gradient, np.zeros(low.size), jac=True, bounds=bounds, tol=1e-7)
+    return result.x.reshape(low.shape)

@@ -1,12 +1,16 @@
 """The linear contender: models of a few terms, and then logistic or ridge regression on every feature."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.design import Design, design_for
 from ndt_core.models.directions import Directions, leads
-from ndt_core.models.families.bounded_fit import bounded_weights
-from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.families.bounded_fit import fit_within_bounds
+from ndt_core.models.families.scorecard.fit import Lesson, RidgeFit
+from ndt_core.models.families.scorecard.scan import LEAST_UNEXPLAINED
 from ndt_core.models.families.sparse_lda import sparse_direction
 from ndt_core.models.family import Family, Path
 from ndt_core.models.forms.linear import LinearModel
@@ -16,151 +20,265 @@ from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
 from ndt_core.training.network import Rows
 from ndt_core.wording import count
 
-# Each runs from the simplest model on.
+# Each of these runs from the simplest model on.
 FEW_TERMS = (1, 2, 3, 5, 8, 12, 20)
 SPARSE_TERMS = (5, 20)  # for each class
 STRENGTHS = (0.03, 1, 100)  # scikit-learn's C
 PENALTIES = (300, 30, 3, 0.03)  # scikit-learn's alpha
+
 _SPARSE_RIDGE = 1e-6  # neighbouring wavelengths are nearly copies, and more would blur their differences
-
-# Coefficients `[output, feature]` and intercepts, for scaled features and a standardised target.
-Weights = tuple[Floats, Floats]
-
-
-def _logistic(rows: Rows, classes: int, strengths: tuple[float, ...]) -> list[Weights]:
-    from sklearn.linear_model import LogisticRegression  # slow to import
-
-    # Newton's method needs far fewer passes over the rows, and with few coefficients a pass costs little more.
-    newton = classes == 2 and rows.values.shape[1] <= 64 and len(rows) >= 500
-    solver, found = "newton-cholesky" if newton else "lbfgs", list[Weights]()
-    estimator = LogisticRegression(solver=solver, tol=3e-4, max_iter=5000, warm_start=newton)
-    for strength in strengths:
-        estimator.set_params(C=strength).fit(rows.values, rows.labels, sample_weight=rows.weights)
-        coefficients, intercepts = np.zeros((classes, rows.values.shape[1])), np.full(classes, UNSEEN_CLASS_SCORE)
-        intercepts[estimator.classes_] = 0  # of two classes, the first stays so
-        learnt = estimator.classes_[-len(estimator.coef_) :]
-        coefficients[learnt], intercepts[learnt] = estimator.coef_, estimator.intercept_
-        found.append((coefficients, intercepts))
-    return found
+# Newton's method needs far fewer passes over the rows, and with few coefficients a pass costs little more.
+_MOST_FEATURES_FOR_NEWTON = 64
+_FEWEST_ROWS_FOR_NEWTON = 500
 
 
-def _ridge(rows: Rows, penalties: tuple[float, ...]) -> list[Weights]:
-    shares = rows.weights / rows.weights.sum()
-    centre, mean = shares @ rows.values, shares @ rows.labels
-    centred = (rows.values - centre) * np.sqrt(rows.weights)[:, None]
-    gram, products = centred.T @ centred, ((rows.labels - mean) * np.sqrt(rows.weights)) @ centred
-    solved = [np.linalg.solve(gram + penalty * np.eye(len(gram)), products) for penalty in penalties]
-    return [(slopes[None], np.array([mean - slopes @ centre])) for slopes in solved]
+class _ScaledFit(NamedTuple):
+    """A linear model of the scaled features, for a standardised target."""
+
+    coefficients: Floats  # [output, feature]
+    intercepts: Floats  # [output]
 
 
-def _penalised(data: TrainingData, rows: Rows) -> list[Weights]:
-    """The steps that weigh every feature."""
-    # The best coefficients lie in the span of the rows, which is smaller where the table is wide.
-    span, matrix = None, rows.values
-    if rows.values.shape[1] > len(rows):
-        variances, axes = np.linalg.eigh(rows.values @ rows.values.T)
-        kept = variances > 1e-12 * variances[-1]
-        if kept.any():
-            axes, lengths = axes[:, kept], np.sqrt(variances[kept])
-            span, rows = (axes / lengths).T, Rows(axes * lengths, rows.labels, rows.weights)
-    found = _ridge(rows, PENALTIES) if data.task.loss == "squared" else _logistic(rows, data.task.outputs, STRENGTHS)
-    return found if span is None else [(slopes @ span @ matrix, rest) for slopes, rest in found]
+class _LinearStep(NamedTuple):
+    """One step of the path, before directions are enforced."""
 
-
-def _sparse_lda(rows: Rows, classes: int, terms: int) -> Weights:
-    """A sparse direction for each class against the rest. Logistic regression on them turns them into log odds."""
-    matrix, everyone = np.ascontiguousarray(rows.values), np.arange(len(rows))
-    favoured = [1] if classes == 2 else range(classes)
-    few = terms == SPARSE_TERMS[0]  # only a few terms can be refitted without the lasso's shrinkage
-    directions = np.zeros((len(favoured), matrix.shape[1]))
-    for direction, label in zip(directions, favoured, strict=True):
-        signs = np.where(rows.labels == label, 1.0, -1.0)
-        chosen, slopes, _ = sparse_direction(matrix, everyone, signs, rows.weights, terms, _SPARSE_RIDGE, few, few)
-        direction[chosen] = slopes
-    ((slopes, intercepts),) = _logistic(Rows(matrix @ directions.T, rows.labels, rows.weights), classes, (1,))
-    return slopes @ directions, intercepts
-
-
-def _stepwise(data: TrainingData, matrix: Floats, sizes: list[int], signs: Ints) -> list[Weights]:
-    """A model of each of these sizes. Each further term is the one that gains most once all are refitted."""
-    values = np.ascontiguousarray(matrix.T, np.float32)
-    fit, squares, chosen, found = Lesson.of(data).first_fit(), values**2, list[int](), list[Weights]()
-    outputs = len(fit.scores)
-    for size in sizes:
-        while len(chosen) < min(size, len(values)):
-            sums, own = values @ fit.amounts, squares @ fit.curvature
-            overlaps = sums[:, outputs : outputs + len(fit.values)]
-            room = np.maximum(own - ((overlaps @ fit.inverse) * overlaps).sum(axis=1), 1e-4 * own) + fit.lesson.ridge
-            pulls = sums[:, :outputs] - overlaps @ fit.pending
-            gains = (pulls**2).sum(axis=1) / room * (signs * pulls[:, data.directions.output(outputs)] >= 0)
-            gains[chosen] = -1
-            chosen.append(int(gains.argmax()))
-            fit = fit.changed(values[chosen[-1]], None)
-        weights = np.zeros((data.task.outputs, len(values) + 1))  # of two classes, the first stays so
-        weights[-outputs:, [-1, *chosen]] = fit.weights.T
-        found.append((weights[:, :-1], weights[:, -1]))
-    return found
-
-
-def _is_usable(feature: Feature, source: Input, directions: Directions) -> bool:
-    """Of a column with a direction, only what rises with it can be weighed, and the flag for its gaps."""
-    if not directions.sign(feature.column) or feature.role == "gap":
-        return True
-    if source.kind != "categorical":
-        return directions.allows(feature.column, feature.role)
-    return bool((np.diff(feature.level_values(source)[:OTHER]) >= 0).all())
-
-
-def _held(data: TrainingData, matrix: Floats, signs: Ints, found: Weights, ridge: float) -> Weights:
-    """These weights if each has its feature's sign, and else the best ones on the same features that do."""
-    (coefficients, intercepts), event = found, data.directions.event
-    if (signs[:, None] * leads(coefficients.T, event) >= 0).all():
-        return found
-    lesson, used = Lesson.of(data), np.flatnonzero(coefficients.any(axis=0))
-    own, outputs = np.append(0, signs[used])[:, None], len(lesson.wanted)
-    if outputs > 1:  # the event's weight stays 0, and the other classes' go the other way
-        own = -own * np.ones(outputs)
-    low, high = np.where(own > 0, 0, -np.inf), np.where(own < 0, 0, np.inf)
-    if outputs > 1:
-        low[own[:, event] != 0, event] = high[own[:, event] != 0, event] = 0
-    values = np.vstack([np.ones(len(matrix)), matrix[:, used].T])
-    weights = bounded_weights(lesson, values, ridge, low, high)
-    coefficients, intercepts = np.zeros_like(coefficients), np.zeros_like(intercepts)
-    coefficients[-outputs:, used], intercepts[-outputs:] = weights[1:].T, weights[0]
-    return coefficients, intercepts
-
-
-def _in_own_units(design: Design, coefficients: Floats, intercepts: Floats) -> LinearModel:
-    """The model, with only the features that have a coefficient."""
-    if target := design.target_scaling:
-        coefficients, intercepts = coefficients * target.scale, target.centre + intercepts * target.scale
-    used = np.flatnonzero(coefficients.any(axis=0))
-    features = tuple(design.features[place] for place in used)
-    return LinearModel(
-        features, design.scaling.centre[used], coefficients[:, used] / design.scaling.scale[used], intercepts
-    )
+    setting: str
+    fit: _ScaledFit
+    ridge: float = 1  # under which it is fitted again if it goes against a direction
 
 
 class LinearFamily(Family):
     can_be_directed = True
 
     def fit_path(self, data: TrainingData) -> Path:
-        design, task, directions, inputs = design_for(data), data.task, self.directions(data), data.train.columns.inputs
-        usable = np.array([_is_usable(each, inputs[each.column], directions) for each in design.features])
-        signs = np.array([directions.sign(each.column) * (each.role != "gap") for each in design.features])
+        design = design_for(data)
+        directions = self.directions(data)
+        inputs = data.train.columns.inputs
+        is_usable = np.array([_is_usable(feature, inputs[feature.column], directions) for feature in design.features])
+        signs = np.array([_required_sign(feature, directions) for feature in design.features])
         rows = design.rows(data.train)
-        rows = rows if usable.all() else Rows(rows.values * usable, rows.labels, rows.weights)
+        if not is_usable.all():
+            rows = Rows(rows.values * is_usable, rows.labels, rows.weights)
+
         # Which steps there are is told from the whole table, so that every split has the same.
-        few = [terms for terms in FEW_TERMS if terms < len(inputs) and self.edition]
-        ridges: dict[str, float] = {count(terms, "term"): 1 for terms in few}
-        found = _stepwise(data, rows.values, few, signs)
-        if task.loss == "squared":
-            ridges |= {f"ridge penalty {penalty}": penalty for penalty in PENALTIES}
-        else:
-            sparse = SPARSE_TERMS if len(inputs) > max(task.rows // 4, SPARSE_TERMS[-1]) else ()
-            ridges |= {f"sparse LDA, up to {terms} terms": 1 for terms in sparse}
-            ridges |= {f"C = {each}": 1 / each for each in STRENGTHS}
-            found += [_sparse_lda(rows, task.outputs, terms) for terms in sparse]
-        steps = zip(found + _penalised(data, rows), ridges.values(), strict=True)
-        held = (_held(data, rows.values, signs, (slopes * usable, rest), ridge) for (slopes, rest), ridge in steps)
-        return Path.of([_in_own_units(design, *weights) for weights in held], list(ridges), data)
+        steps = _forward_selection_steps(data, rows.values, signs)
+        steps += _sparse_lda_steps(data, rows)
+        steps += _all_feature_steps(data, rows)
+
+        models = []
+        for step in steps:
+            fit = _ScaledFit(step.fit.coefficients * is_usable, step.fit.intercepts)
+            if not _obeys_signs(fit, signs, data.directions.event):
+                fit = _refit_with_signs(data, rows.values, fit, signs, step.ridge)
+            models.append(_model_in_own_units(design, fit))
+        return Path.of(models, [step.setting for step in steps], data)
+
+
+def _forward_selection_steps(data: TrainingData, matrix: Floats, signs: Ints) -> list[_LinearStep]:
+    """Return the models of a few terms. Each further term is the one that gains most once all are refitted."""
+    sizes = [n_terms for n_terms in FEW_TERMS if n_terms < len(data.train.columns.inputs)]
+    feature_values = np.ascontiguousarray(matrix.T, np.float32)
+    squared_values = feature_values**2
+    n_features = len(feature_values)
+    fit = RidgeFit.of_intercept(Lesson.of(data))
+    event = data.directions.output(fit.n_outputs)
+    chosen: list[int] = []
+    steps = []
+    for n_terms in sizes:
+        while len(chosen) < min(n_terms, n_features):
+            gains = _gains_as_further_term(fit, feature_values, squared_values, signs, event)
+            gains[chosen] = -1
+            chosen.append(int(gains.argmax()))
+            fit = fit.with_terms_changed(added=feature_values[chosen[-1]])
+
+        # Of two classes only the second is fitted, and the first keeps a score of 0.
+        coefficients = np.zeros((data.task.outputs, n_features))
+        intercepts = np.zeros(data.task.outputs)
+        coefficients[-fit.n_outputs :, chosen] = fit.coefficients[1:].T
+        intercepts[-fit.n_outputs :] = fit.coefficients[0]
+        steps.append(_LinearStep(count(n_terms, "term"), _ScaledFit(coefficients, intercepts)))
+    return steps
+
+
+def _gains_as_further_term(
+    fit: RidgeFit, feature_values: Floats, squared_values: Floats, signs: Ints, event: int
+) -> Floats:
+    """Return what each feature would gain as a further term, or 0 if it would move `event` against its sign.
+
+    The gain is `slope² / curvature`, as for a shape of a card; `best_shape` in `scorecard/scan.py` has the formulas.
+    """
+    gradient_sums, overlaps = fit.unpack(feature_values @ fit.row_stats)
+    whole_curvatures = squared_values @ fit.hessian
+    explained = ((overlaps @ fit.inverse_hessian) * overlaps).sum(axis=1)
+    curvatures = np.maximum(whole_curvatures - explained, LEAST_UNEXPLAINED * whole_curvatures) + fit.training_set.ridge
+    slopes = gradient_sums - overlaps @ fit.pending_step
+    gains = (slopes**2).sum(axis=1) / curvatures
+    return np.where(signs * slopes[:, event] >= 0, gains, 0.0)
+
+
+def _sparse_lda_steps(data: TrainingData, rows: Rows) -> list[_LinearStep]:
+    """Return the models from sparse linear discriminant analysis, which competes for classes on a wide table."""
+    is_wide = len(data.train.columns.inputs) > max(data.task.rows // 4, SPARSE_TERMS[-1])
+    if not data.task.classes or not is_wide:
+        return []
+    return [
+        _LinearStep(f"sparse LDA, up to {max_terms} terms", _fit_sparse_lda(rows, data.task.outputs, max_terms))
+        for max_terms in SPARSE_TERMS
+    ]
+
+
+def _fit_sparse_lda(rows: Rows, n_classes: int, max_terms: int) -> _ScaledFit:
+    """Find a sparse direction for each class against the rest. Logistic regression turns those into log-odds."""
+    matrix = np.ascontiguousarray(rows.values)
+    all_rows = np.arange(len(rows))
+    labels = [1] if n_classes == 2 else range(n_classes)
+    # Only a few terms can be refitted without the lasso's shrinkage.
+    refit = gcv = max_terms == SPARSE_TERMS[0]
+    projection = np.zeros((len(labels), matrix.shape[1]))
+    for index, label in enumerate(labels):
+        y = np.where(rows.labels == label, 1.0, -1.0)
+        terms, slopes, _ = sparse_direction(matrix, all_rows, y, rows.weights, max_terms, _SPARSE_RIDGE, refit, gcv)
+        projection[index, terms] = slopes
+
+    projected_rows = Rows(matrix @ projection.T, rows.labels, rows.weights)
+    fit = _fit_logistic(projected_rows, n_classes, strengths=(1,))[0]
+    return _ScaledFit(fit.coefficients @ projection, fit.intercepts)
+
+
+def _all_feature_steps(data: TrainingData, rows: Rows) -> list[_LinearStep]:
+    """Return the models that weigh every feature."""
+    n_rows, n_features = rows.values.shape
+    if n_features <= n_rows:
+        return _ridge_penalised_steps(data, rows)
+
+    # The best coefficients lie in the span of the rows. On a wide table that is smaller, so the fit is made there.
+    variances, axes = np.linalg.eigh(rows.values @ rows.values.T)
+    is_real = variances > 1e-12 * variances[-1]
+    if not is_real.any():
+        return _ridge_penalised_steps(data, rows)
+    axes = axes[:, is_real]
+    lengths = np.sqrt(variances[is_real])
+    to_row_mixture = (axes / lengths).T
+
+    steps = []
+    for step in _ridge_penalised_steps(data, Rows(axes * lengths, rows.labels, rows.weights)):
+        coefficients = step.fit.coefficients @ to_row_mixture @ rows.values
+        steps.append(step._replace(fit=_ScaledFit(coefficients, step.fit.intercepts)))
+    return steps
+
+
+def _ridge_penalised_steps(data: TrainingData, rows: Rows) -> list[_LinearStep]:
+    """Return a model under each ridge, from the solver that suits the task's loss."""
+    if data.task.loss_function.is_quadratic:
+        fits = _fit_least_squares(rows, PENALTIES)
+        return [_LinearStep(f"ridge penalty {ridge}", fit, ridge) for ridge, fit in zip(PENALTIES, fits, strict=True)]
+    fits = _fit_logistic(rows, data.task.outputs, STRENGTHS)
+    return [_LinearStep(f"C = {strength}", fit, 1 / strength) for strength, fit in zip(STRENGTHS, fits, strict=True)]
+
+
+def _fit_least_squares(rows: Rows, ridges: Sequence[float]) -> list[_ScaledFit]:
+    """Return ridge regression under each of these ridges, from the normal equations."""
+    shares = rows.weights / rows.weights.sum()
+    feature_means = shares @ rows.values
+    y_mean = shares @ rows.labels
+    root_weights = np.sqrt(rows.weights)
+    centred = (rows.values - feature_means) * root_weights[:, None]
+    gram = centred.T @ centred
+    products = ((rows.labels - y_mean) * root_weights) @ centred
+
+    fits = []
+    for ridge in ridges:
+        slopes = np.linalg.solve(gram + ridge * np.eye(len(gram)), products)
+        intercept = y_mean - slopes @ feature_means
+        fits.append(_ScaledFit(slopes[None], np.array([intercept])))
+    return fits
+
+
+def _fit_logistic(rows: Rows, n_classes: int, strengths: Sequence[float]) -> list[_ScaledFit]:
+    """Return scikit-learn's logistic regression for each of these values of its C."""
+    from sklearn.linear_model import LogisticRegression  # slow to import
+
+    n_rows, n_features = rows.values.shape
+    uses_newton = n_classes == 2 and n_features <= _MOST_FEATURES_FOR_NEWTON and n_rows >= _FEWEST_ROWS_FOR_NEWTON
+    solver = "newton-cholesky" if uses_newton else "lbfgs"
+    estimator = LogisticRegression(solver=solver, tol=3e-4, max_iter=5000, warm_start=uses_newton)
+    fits = []
+    for strength in strengths:
+        estimator.set_params(C=strength).fit(rows.values, rows.labels, sample_weight=rows.weights)
+        coefficients = np.zeros((n_classes, n_features))
+        intercepts = np.full(n_classes, UNSEEN_CLASS_SCORE)
+        # If training has only two classes, scikit-learn fits the second, and the first keeps a score of 0.
+        intercepts[estimator.classes_] = 0
+        fitted_classes = estimator.classes_[-len(estimator.coef_) :]
+        coefficients[fitted_classes] = estimator.coef_
+        intercepts[fitted_classes] = estimator.intercept_
+        fits.append(_ScaledFit(coefficients, intercepts))
+    return fits
+
+
+def _is_usable(feature: Feature, source: Input, directions: Directions) -> bool:
+    """Return whether a feature may be weighed. Under a direction it must rise with its column, or flag the gaps."""
+    if not _required_sign(feature, directions):
+        return True
+    if source.kind != "categorical":
+        return directions.allows(feature.column, feature.role)
+    value_by_level = feature.level_values(source)[:OTHER]
+    return bool((np.diff(value_by_level) >= 0).all())
+
+
+def _required_sign(feature: Feature, directions: Directions) -> int:
+    """Return the sign that a feature's coefficient must have, or 0 if it is free."""
+    if feature.role == "gap":
+        return 0
+    return directions.sign(feature.column)
+
+
+def _obeys_signs(fit: _ScaledFit, signs: Ints, event: int) -> bool:
+    """Return whether every feature moves the event, against each other class, the way of its sign."""
+    return bool((signs[:, None] * leads(fit.coefficients.T, event) >= 0).all())
+
+
+def _refit_with_signs(data: TrainingData, matrix: Floats, fit: _ScaledFit, signs: Ints, ridge: float) -> _ScaledFit:
+    """Return the best model on the features that `fit` uses, in which each of them obeys its sign."""
+    training_set = Lesson.of(data)
+    n_outputs = training_set.n_outputs
+    used = np.flatnonzero(fit.coefficients.any(axis=0))
+    term_values = np.vstack([np.ones(len(matrix)), matrix[:, used].T])
+    term_signs = np.append(0, signs[used])  # the intercept is free
+    low, high = _bounds_for_signs(term_signs, n_outputs, data.directions.event)
+    by_term = fit_within_bounds(training_set, term_values, ridge, low, high)
+
+    coefficients = np.zeros_like(fit.coefficients)
+    intercepts = np.zeros_like(fit.intercepts)
+    coefficients[-n_outputs:, used] = by_term[1:].T
+    intercepts[-n_outputs:] = by_term[0]
+    return _ScaledFit(coefficients, intercepts)
+
+
+def _bounds_for_signs(term_signs: Ints, n_outputs: int, event: int) -> tuple[Floats, Floats]:
+    """Return the lowest and the highest `coefficients[term, output]` that obey these signs."""
+    low = np.full((len(term_signs), n_outputs), -np.inf)
+    high = np.full((len(term_signs), n_outputs), np.inf)
+    if n_outputs == 1:
+        low[term_signs > 0] = 0
+        high[term_signs < 0] = 0
+        return low, high
+    # With more than two classes the event's coefficient stays 0, and those of the other classes go the other way.
+    high[term_signs > 0] = 0
+    low[term_signs < 0] = 0
+    low[term_signs != 0, event] = 0
+    high[term_signs != 0, event] = 0
+    return low, high
+
+
+def _model_in_own_units(design: Design, fit: _ScaledFit) -> LinearModel:
+    """Return the model for unscaled features and target, with only the features that have a coefficient."""
+    coefficients, intercepts = fit
+    target_scaling = design.target_scaling
+    if target_scaling is not None:
+        coefficients = coefficients * target_scaling.scale
+        intercepts = target_scaling.centre + intercepts * target_scaling.scale
+    used = np.flatnonzero(coefficients.any(axis=0))
+    features = tuple(design.features[index] for index in used)
+    slopes = coefficients[:, used] / design.scaling.scale[used]
+    return LinearModel(features, design.scaling.centre[used], slopes, intercepts)

@@ -1,13 +1,20 @@
-"""The boosting loop that grows an alternating decision tree."""
+"""The boosting loop that grows an alternating decision tree (ADTree).
+
+An ADTree alternates between two kinds of node. A *prediction node*, here just a *node*, holds a value. A *decision*
+hangs from a node, and sends each row that reaches it on to one of two new nodes. Unlike in an ordinary tree, several
+decisions may hang from the same node, and a row follows them all. Its score is the sum of the values that it reaches.
+
+Node 0 is the root. Decision number `d` leads to the nodes `sides(d)`: `2d + 1` for no and `2d + 2` for yes.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints
-from ndt_core.models.families.adtree.joint_fit import sums_by_step
-from ndt_core.models.families.adtree.losses import Loss
-from ndt_core.models.families.adtree.split_search import NodeOptions, Search
+from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.models.families.adtree.joint_fit import sum_values_by_step
+from ndt_core.models.families.adtree.split_search import DecisionSearch, NodeOptions
+from ndt_core.models.families.adtree.value_fitters import ValueFitter
 from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.training_data import TrainingData
 from ndt_core.stopping import stop_if_asked
@@ -15,59 +22,96 @@ from ndt_core.tables.encoding.columns import Columns
 
 
 @dataclass(frozen=True, eq=False)
-class GrownTree:
-    """A tree after each round. At a step it has the first `counts[step]` decisions, and `values[node, step]`."""
+class GrownADTree:
+    """One tree as it stood after each round. A round's number, counted from 0, is its *step*."""
 
     decisions: tuple[Decision, ...]
-    counts: Ints
-    values: Floats
+    n_decisions: Ints  # at each step the tree has the first so many decisions
+    values: Floats  # `[node, step]`. A node's value is 0 at the steps before it was made
 
-    def at(self, step: int) -> RuleTree:
-        count = self.counts[step]
-        return RuleTree(self.decisions[:count], self.values[: 2 * count + 1, [step]])
+    def tree_at(self, step: int) -> RuleTree:
+        n_decisions = self.n_decisions[step]
+        n_nodes = 2 * n_decisions + 1
+        return RuleTree(self.decisions[:n_decisions], self.values[:n_nodes, [step]])
 
-    def sums(self, columns: Columns) -> Floats:
-        """`[step, row]`."""
-        reach = np.ones((len(self.values), len(columns)), bool)
+    def sums_by_step(self, columns: Columns) -> Floats:
+        """Return `sums[step, row]`, the sum of the values that each row reaches."""
+        reaches = np.ones((len(self.values), len(columns)), bool)
         for number, decision in enumerate(self.decisions):
-            holds, (no, yes) = decision.condition.holds(columns), sides(number)
-            reach[no], reach[yes] = reach[decision.parent] & ~holds, reach[decision.parent] & holds
-        return sums_by_step(self.values, reach).T
+            holds = decision.condition.holds(columns)
+            no_node, yes_node = sides(number)
+            reaches[no_node] = reaches[decision.parent] & ~holds
+            reaches[yes_node] = reaches[decision.parent] & holds
+        return sum_values_by_step(self.values, reaches).T
 
-    def questions(self) -> Ints:
-        return np.cumsum([0, *(len(decision.condition.features) for decision in self.decisions)])[self.counts]
+    def questions_by_step(self) -> Ints:
+        """Return the number of questions at each step. A decision on a sum counts its terms."""
+        return self._total_by_step([len(decision.condition.features) for decision in self.decisions])
 
-    def sizes(self, columns: Columns) -> Ints:
-        """`Rules.size` at each step, without building the trees."""
-        conditions = np.cumsum([0, *(decision.condition.size(columns.inputs) for decision in self.decisions)])
-        below = np.zeros((len(self.values), len(self.decisions) + 1), np.intp)
-        below[[decision.parent for decision in self.decisions], np.arange(1, below.shape[1])] = 1
-        only_pass_on = (below.cumsum(axis=1)[:, self.counts] == 1) & (self.values == 0)
-        return conditions[self.counts] + 2 * self.counts + 1 - only_pass_on.sum(axis=0)
+    def sizes_by_step(self, columns: Columns) -> Ints:
+        """Return `Rules.size` at each step, without building the trees."""
+        condition_sizes = self._total_by_step([decision.condition.size(columns.inputs) for decision in self.decisions])
+        n_nodes = 2 * self.n_decisions + 1
+
+        # A node is not counted if it only passes its rows on: its value is 0, and one decision hangs from it.
+        n_children = np.zeros((len(self.values), len(self.decisions) + 1), np.intp)  # [node, decisions so far]
+        for number, decision in enumerate(self.decisions):
+            n_children[decision.parent, number + 1 :] += 1
+        only_passes_on = (n_children[:, self.n_decisions] == 1) & (self.values == 0)
+        return condition_sizes + n_nodes - only_passes_on.sum(axis=0)
+
+    def _total_by_step(self, by_decision: list[int]) -> Ints:
+        """Add up a count over the decisions that the tree has at each step."""
+        return np.cumsum([0, *by_decision])[self.n_decisions]
 
 
-def boost(data: TrainingData, loss: Loss, rounds: int, options: NodeOptions) -> GrownTree:
-    """Each round hangs the best decision from any prediction node so far, and has `loss` give the values."""
-    search, columns = Search(data, options, loss), data.train.columns
-    reached: list[Ints] = [np.arange(len(columns))]  # each node's rows
+def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options: NodeOptions) -> GrownADTree:
+    """Grow one tree by boosting, and return it as it stood after each round.
+
+    In each round the search finds the decision that best explains what the tree still gets wrong, under any node so
+    far. `fitter` then gives the nodes their values, and works out what is left for the next round to explain.
+    """
+    columns = data.train.columns
+    search = DecisionSearch(data, options, fitter)
+
+    # The tree starts as a root that every row reaches.
     decisions: list[Decision] = []
-    numbers: dict[tuple[int, bytes], int] = {}
-    nodes = [0]  # the node that each of the loss's values belongs to
-    counts, values = np.zeros(rounds, np.intp), np.zeros((2 * rounds + 1, rounds))
-    values[0] = loss.values[0]
-    for step in range(rounds):
+    rows_by_node: list[Ints] = [np.arange(len(columns))]
+    number_by_partition: dict[tuple[int, bytes], int] = {}
+    node_of_value = [0]  # the node that each of the fitter's values belongs to
+
+    n_decisions = np.zeros(n_rounds, np.intp)
+    values = np.zeros((2 * n_rounds + 1, n_rounds))
+    values[0] = fitter.values[0]
+
+    for step in range(n_rounds):
         stop_if_asked()
-        if (found := search.best(reached)) is None:
+        decision = search.best_decision(rows_by_node)
+        if decision is None:
             break
-        parent, condition = found
-        rows = reached[parent]
-        holds = condition.holds(columns, rows)
-        # A decision that parts these rows just as an earlier one did is that one again, and adds to its values.
-        number = numbers.setdefault((parent, np.packbits(holds ^ holds[0]).tobytes()), len(decisions))
-        if number == len(decisions):
-            decisions.append(Decision(parent, condition))
-            reached += [rows.compress(~holds), rows.compress(holds)]
-        nodes += sides(number)
-        loss.add(*(reached[node] for node in sides(number)))
-        counts[step:], values[: len(reached), step:] = len(decisions), np.bincount(nodes, loss.values)[:, None]
-    return GrownTree(tuple(decisions), counts, values[: len(reached)])
+
+        # Add the decision and its two nodes. If it parts its rows just as an earlier decision under the same node
+        # did, it is that one again, and this round only adds to the values of that one's nodes.
+        rows = rows_by_node[decision.parent]
+        holds = decision.condition.holds(columns, rows)
+        partition = (decision.parent, _partition_key(holds))
+        if partition not in number_by_partition:
+            number_by_partition[partition] = len(decisions)
+            decisions.append(decision)
+            rows_by_node += [rows.compress(~holds), rows.compress(holds)]
+        no_node, yes_node = sides(number_by_partition[partition])
+
+        # The fitter makes two more values in every round, so a repeated decision's nodes each get the sum of several.
+        fitter.add_decision(rows_by_node[no_node], rows_by_node[yes_node])
+        node_of_value += [no_node, yes_node]
+        node_values = np.bincount(node_of_value, fitter.values)
+
+        # Record the tree at this step. The later steps get it too, in case the search finds nothing more.
+        n_decisions[step:] = len(decisions)
+        values[: len(rows_by_node), step:] = node_values[:, None]
+    return GrownADTree(tuple(decisions), n_decisions, values[: len(rows_by_node)])
+
+
+def _partition_key(holds: Mask) -> bytes:
+    """Return bytes that are equal for two conditions that part the same rows alike, whichever side is the yes."""
+    return np.packbits(holds ^ holds[0]).tobytes()

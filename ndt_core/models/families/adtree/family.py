@@ -5,15 +5,19 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ndt_core.arrays import Floats
-from ndt_core.models.design import design_for
-from ndt_core.models.families.adtree.boosting import boost
-from ndt_core.models.families.adtree.losses import ExponentialLoss, LogisticLoss, Loss, SquaredLoss
+from ndt_core.arrays import Floats, Ints
+from ndt_core.models.design import design_for, wanted_of
+from ndt_core.models.families.adtree.boosting import grow_adtree
 from ndt_core.models.families.adtree.split_search import NodeOptions
+from ndt_core.models.families.adtree.value_fitters import (
+    AdaBoostFitter,
+    LeastSquaresFitter,
+    LogitBoostFitter,
+    ValueFitter,
+)
 from ndt_core.models.families.shortlist import shortlisted
-from ndt_core.models.families.sparse_lda import sparse_direction
 from ndt_core.models.family import Family, Path, SizeControl
-from ndt_core.models.forms.rules import Link, Rules, link_scores
+from ndt_core.models.forms.rules import Rules, link_scores
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.wording import count
@@ -21,49 +25,14 @@ from ndt_core.wording import count
 MAX_ROUNDS = 30
 SPARSE_TERMS = 5
 _TIE_BREAK = 1e-10
-_ROUNDS = "The most decisions in the tree. A round that would repeat a decision adds none."
-_TERMS = f"At {SPARSE_TERMS}, validation may allow more on a table of very many columns."
+_ROUNDS_HELP = "The most decisions in the tree. A round that would repeat a decision adds none."
+_TERMS_HELP = f"At {SPARSE_TERMS}, validation may allow more on a table of very many columns."
 
-
+# For choosing the most terms of a sum on a wide table.
 _WIDE = 100  # numeric columns, at least; and at least one for every ten rows
 _FOLDS = 4
+_FEWEST_ROWS_PER_FOLD = 5
 _WORTHWHILE = 0.95  # twice the terms must bring the error down to this share
-
-
-def choose_max_terms(data: TrainingData, options: NodeOptions) -> int:
-    """On a wide table, such as spectra, a few terms are often too few.
-
-    So this gives one, two or four times `options.max_terms`, by cross-validation of one sum within the training rows.
-    """
-    rows, numeric = data.train, sum(source.kind == "numeric" for source in data.train.columns.inputs.values())
-    if numeric < max(_WIDE, len(rows) / 10) or len(rows) < 5 * _FOLDS:
-        return options.max_terms
-    design = design_for(data)
-    are_numbers = [rows.columns.inputs[each.column].kind == "numeric" for each in design.features]
-    matrix = np.ascontiguousarray(design.training_matrix[:, are_numbers])
-    if data.task.name == "regression":
-        responses = [rows.targets / (np.abs(rows.targets).max() or 1.0)]
-    else:
-        responses = [1.0 * (rows.targets == each) for each in range(data.task.outputs == 2, data.task.outputs)]
-    weights, folds = rows.weights.astype(np.float64), np.empty(len(rows), np.intp)
-    folds[np.argsort(rows.targets, kind="stable")] = np.arange(len(rows)) % _FOLDS
-
-    def error(most: int) -> float:
-        total = 0.0
-        for fold in range(_FOLDS):
-            fitted, held = np.flatnonzero(folds != fold), folds == fold
-            for response in responses:
-                chosen, beta, _ = sparse_direction(
-                    matrix, fitted, response, weights, most, float(options.ridge), bool(options.refit), True
-                )
-                misses = response - matrix[:, chosen] @ beta
-                total += weights[held] @ (misses[held] - np.average(misses[fitted], weights=weights[fitted])) ** 2
-        return total
-
-    return min(
-        (int(options.max_terms) * 2**doublings for doublings in range(3)),
-        key=lambda most: error(most) / _WORTHWHILE ** np.log2(most),
-    )
 
 
 @dataclass(frozen=True)
@@ -81,44 +50,56 @@ class ADTreeFamily(Family):
 
     @property
     def controls(self) -> tuple[SizeControl, ...]:
-        rounds = SizeControl("rounds", "Rounds", _ROUNDS, self.rounds, usual=10, only_adds=True)
-        terms = SizeControl("terms", "Most terms in a decision", _TERMS, 10, usual=self.options.max_terms)
-        return (rounds, terms) if self.options.max_terms > 1 else (rounds,)
+        rounds = SizeControl("rounds", "Rounds", _ROUNDS_HELP, self.rounds, usual=10, only_adds=True)
+        if not self.options.allows_sums:
+            return (rounds,)
+        terms = SizeControl("terms", "Most terms in a decision", _TERMS_HELP, 10, usual=self.options.max_terms)
+        return (rounds, terms)
 
     def sized(self, size: Mapping[str, int]) -> "ADTreeFamily":
-        return replace(self, options=replace(self.options, max_terms=size.get("terms", 1)))
+        options = replace(self.options, max_terms=size.get("terms", 1))
+        return replace(self, options=options)
 
-    def _losses(self, data: TrainingData) -> Iterator[Loss]:
-        """One for each tree."""
-        rows, classes, held_back = data.train, data.task.outputs, self.options.max_terms > 1
-        if data.task.name == "regression":
-            yield SquaredLoss(rows.targets.astype(np.float64), rows.weights, self.rounds)
+    def _value_fitters(self, data: TrainingData) -> Iterator[ValueFitter]:
+        """Yield a fitter for each tree."""
+        loss = data.task.loss_function.for_outputs(1)
+        sample_weight = data.train.weights
+        if loss.is_quadratic:
+            yield LeastSquaresFitter(loss, data.train.targets.astype(np.float64), sample_weight, self.rounds)
             return
-        for favoured in [1] if classes == 2 else range(classes):
-            members = (rows.targets == favoured).astype(np.float64)
+        is_cautious = self.options.allows_sums  # sums fit noise more easily than single columns
+        for y in _class_flags_by_tree(data):
             if self.refit_values:
-                yield LogisticLoss(members, rows.weights, self.rounds, held_back, classes)
+                yield LogitBoostFitter(loss, y, sample_weight, self.rounds, is_cautious, n_classes=data.task.outputs)
             else:
-                yield ExponentialLoss(2 * members - 1, rows.weights, held_back)
+                yield AdaBoostFitter(y, sample_weight, is_cautious)
 
     def fit_path(self, data: TrainingData) -> Path[Rules]:
         options = self.options
         if self.widens and options.max_terms == SPARSE_TERMS:
-            options = replace(options, max_terms=choose_max_terms(data, options))
-        searched = shortlisted(data) if self.edition else data
-        trees = [boost(searched, loss, self.rounds, options) for loss in self._losses(data)]
-        link: Link = "identity" if data.task.name == "regression" else "half_log_odds"
+            options = replace(options, max_terms=_choose_max_terms(data, options))
+        searched_data = shortlisted(data)
+        trees = []
+        for fitter in self._value_fitters(data):
+            trees.append(grow_adtree(searched_data, fitter, self.rounds, options))
+            link = fitter.link  # the same for every tree
 
-        def model(step: int) -> Rules:
-            return Rules(tuple(tree.at(step) for tree in trees), link)
+        def model_at(step: int) -> Rules:
+            return Rules(tuple(tree.tree_at(step) for tree in trees), link)
 
-        def scores(columns: Columns) -> Floats:
-            return link_scores(link, np.stack([tree.sums(columns) for tree in trees], axis=-1))
+        def scores_by_step(columns: Columns) -> Floats:
+            sums = np.stack([tree.sums_by_step(columns) for tree in trees], axis=-1)
+            return link_scores(link, sums)
 
-        sizes = np.sum([tree.sizes(data.train.columns) for tree in trees], axis=0)
-        questions = np.sum([tree.questions() for tree in trees], axis=0)
-        settings = tuple(count(step + 1, "round") for step in range(self.rounds))
-        return Path(settings, tuple(sizes.tolist()), tuple(questions.tolist()), model, scores)
+        sizes = np.sum([tree.sizes_by_step(data.train.columns) for tree in trees], axis=0)
+        questions = np.sum([tree.questions_by_step() for tree in trees], axis=0)
+        return Path(
+            settings=tuple(count(step + 1, "round") for step in range(self.rounds)),
+            sizes=tuple(sizes.tolist()),
+            questions=tuple(questions.tolist()),
+            model=model_at,
+            scores=scores_by_step,
+        )
 
     def refit(self, data: TrainingData, step: int, epochs: int = 0) -> Rules:
         """Start each later class a trifle lower, so that the first wins a tie however the sums are rounded.
@@ -127,8 +108,64 @@ class ADTreeFamily(Family):
         """
         rules = self.kept_path(data).model(step)
         trees = []
-        for place, tree in enumerate(rules.trees):
+        for index, tree in enumerate(rules.trees):
             values = tree.values.copy()
-            values[0] -= place * _TIE_BREAK
+            values[0] -= index * _TIE_BREAK
             trees.append(replace(tree, values=values))
         return Rules(tuple(trees), rules.link)
+
+
+def _class_flags_by_tree(data: TrainingData) -> Floats:
+    """Return `y[tree, row]`, which is 1 where a training row is of the class that the tree is for, and else 0."""
+    y = np.ascontiguousarray(wanted_of(data, data.train).T)
+    if len(y) == 2:
+        return y[1:]
+    return y
+
+
+def _choose_max_terms(data: TrainingData, options: NodeOptions) -> int:
+    """Return one, two or four times `options.max_terms`, by cross-validation of one sum within the training rows.
+
+    On a wide table, such as spectra, a few terms are often too few. Any other table keeps `options.max_terms`.
+    """
+    train = data.train
+    inputs = train.columns.inputs
+    n_numeric = sum(source.kind == "numeric" for source in inputs.values())
+    if n_numeric < max(_WIDE, len(train) / 10) or len(train) < _FEWEST_ROWS_PER_FOLD * _FOLDS:
+        return options.max_terms
+
+    design = design_for(data)
+    is_numeric = [inputs[feature.column].kind == "numeric" for feature in design.features]
+    matrix = np.ascontiguousarray(design.training_matrix[:, is_numeric])
+    sample_weight = train.weights.astype(np.float64)
+    if data.task.classes:
+        y_by_tree = _class_flags_by_tree(data)
+    else:
+        largest = np.abs(train.targets).max() or 1.0  # so that huge values do not overflow when squared
+        y_by_tree = (train.targets / largest)[None]
+    # The rows are dealt to the folds in the order of the target, so that the folds are alike.
+    fold_of_row = np.empty(len(train), np.intp)
+    fold_of_row[np.argsort(train.targets, kind="stable")] = np.arange(len(train)) % _FOLDS
+
+    def handicapped_error(max_terms: int) -> float:
+        wider = replace(options, max_terms=max_terms)
+        error = _cross_validate_sum(matrix, y_by_tree, sample_weight, fold_of_row, wider)
+        return error / _WORTHWHILE ** np.log2(max_terms)
+
+    return min((int(options.max_terms) * factor for factor in (1, 2, 4)), key=handicapped_error)
+
+
+def _cross_validate_sum(
+    matrix: Floats, y_by_tree: Floats, sample_weight: Floats, fold_of_row: Ints, options: NodeOptions
+) -> float:
+    """Return the weighted squared error, on rows that were held out, of one sparse sum for each tree's target."""
+    total_error = 0.0
+    for fold in range(_FOLDS):
+        is_held_out = fold_of_row == fold
+        fitted_rows = np.flatnonzero(~is_held_out)
+        for y in y_by_tree:
+            terms, coefficients, _ = options.fit_sum(matrix, fitted_rows, y, sample_weight)
+            residuals = y - matrix[:, terms] @ coefficients
+            intercept = np.average(residuals[fitted_rows], weights=sample_weight[fitted_rows])
+            total_error += sample_weight[is_held_out] @ (residuals[is_held_out] - intercept) ** 2
+    return total_error

@@ -1,24 +1,30 @@
-"""Finds each boosting round's decision: the prediction node that it hangs from, and its condition."""
+"""Finds each boosting round's decision: the prediction node that it hangs from, and its condition.
+
+Each node that is searched makes a *proposal*: its best cut of one column, or of a sparse sum if that gains more. A
+wider search gains more by chance, so gains are compared after penalties. Only the winner is turned into a condition.
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.arrays import Floats, Ints
 from ndt_core.models.condition import Condition
-from ndt_core.models.families.adtree import split_scan
-from ndt_core.models.families.adtree.candidates import candidates_for, terms_for
-from ndt_core.models.families.adtree.losses import Loss
+from ndt_core.models.families.adtree.candidates import SumTerms, binned_columns_for, sum_terms_for
 from ndt_core.models.families.adtree.one_column import NodeRows, level_flag, one_column_condition
 from ndt_core.models.families.adtree.readable_sums import readable_sum
+from ndt_core.models.families.adtree.split_scan import TIE, ColumnScan, gain_of_sum, scan_columns, write_set_flags
+from ndt_core.models.families.adtree.value_fitters import ValueFitter
 from ndt_core.models.families.sparse_lda import sparse_direction
+from ndt_core.models.rule_tree import Decision
 from ndt_core.models.training_data import TrainingData
 
-# Charges are in units of the squared error that one fitted number gains by chance.
-TERM_CHARGE = 2.0  # for each term of a sum beyond the first
-LEVEL_CHARGE = 1.2  # for each level beyond two that was sorted to find a set
-REVISITS = 2  # older nodes that are searched again in a round, at least, besides the root
-_TIE = 1e-9
+_ROOT = 0
+_TERM_PENALTY = 2.0  # for each term of a sum beyond the first, in units of what one fitted number gains by chance
+_REVISITS = 2  # older nodes that are searched again in a round, at least, besides the root
+# Bounds on the share of a sum's variance that rounding its coefficients may lose.
+_LEAST_TOLERANCE = 4e-4
+_MOST_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -29,118 +35,183 @@ class NodeOptions:
     ridge: float = 1e-4
     refit: bool = True  # refit the chosen columns without the L1 penalty
     one_column: bool = True  # the best one-column condition competes, and wins ties
-    term_cost: float = 1.0  # multiplies the charge for each further term
+    term_cost: float = 1.0  # multiplies the penalty for each further term
+
+    @property
+    def allows_sums(self) -> bool:
+        return self.max_terms > 1
+
+    def fit_sum(self, matrix: Floats, rows: Ints, y: Floats, sample_weight: Floats) -> tuple[Ints, Floats, float]:
+        """Return the terms of a sparse sum that predicts `y`, their coefficients, and the share of `y` unexplained."""
+        # The casts spare numba from compiling again for another type of number.
+        max_terms = int(self.max_terms)
+        return sparse_direction(matrix, rows, y, sample_weight, max_terms, float(self.ridge), bool(self.refit), True)
+
+
+@dataclass(frozen=True, eq=False)
+class _FittedSum:
+    """A sparse sum before it is rounded."""
+
+    terms: Ints  # columns of `SumTerms.matrix`
+    coefficients: Floats
+    category_in_slot: list[int]  # the column whose set of levels filled each of that matrix's slots
+    tolerance: float  # the share of the sum's variance that rounding may lose
 
 
 @dataclass(frozen=True, eq=False)
 class _Proposal:
-    """A node's best cut, before it is put in words: of one column, or else of a sum."""
+    """A node's best cut: along `fitted_sum` if there is one, and else of the scan's best column."""
 
-    gain: float  # less its charges
-    members: Mask  # every category's bins above its best cut
-    column: int
-    terms: tuple[int, ...] = ()  # places in `Terms.matrix`
-    beta: tuple[float, ...] = ()
-    slots: tuple[int, ...] = ()  # the category in each of its slots
-    tolerance: float = 0.0  # the share of the sum's variance that rounding may lose
+    gain: float  # less its penalties
+    scan: ColumnScan
+    fitted_sum: _FittedSum | None = None
 
 
-class Search:
-    """Remembers what each prediction node had to offer when it was last searched."""
+class DecisionSearch:
+    """Finds the decisions of one tree. It remembers what each node had to offer when it was last searched."""
 
-    def __init__(self, data: TrainingData, options: NodeOptions, loss: Loss) -> None:
-        self._candidates, self._options, self._loss = candidates_for(data), options, loss
-        self._terms = terms_for(data) if options.max_terms > 1 or not options.one_column else None
-        if self._terms and self._terms.slots:  # the search writes into these, and another may be running
-            self._terms = replace(self._terms, matrix=self._terms.matrix.copy())
-        self._sums = np.empty((self._candidates.firsts[-1], 2))
-        self._gains: list[float] = []
+    def __init__(self, data: TrainingData, options: NodeOptions, fitter: ValueFitter) -> None:
+        self._options = options
+        self._fitter = fitter
+        self._binned = binned_columns_for(data)
+        self._histograms = np.empty((self._binned.layout.first_bins[-1], 2))
+        self._gain_by_node: list[float] = []  # minus infinity for a node that can never be split
 
-    def best(self, reached: list[Ints]) -> tuple[int, Condition] | None:
-        """The node and the condition with the greatest gain, given each node's rows; `None` if no node can be split.
+        self._sum_terms: SumTerms | None = None
+        if options.allows_sums or not options.one_column:
+            self._sum_terms = sum_terms_for(data)
+            if self._sum_terms.n_set_slots:  # the search writes into the slots, and another search may be running
+                self._sum_terms = replace(self._sum_terms, matrix=self._sum_terms.matrix.copy())
 
-        Under Z, every node is searched. Otherwise a round searches the root, the two newest nodes, and those that
-        offered most before: a round changes most nodes' gains little.
-        """
-        gains, known = self._gains, len(self._gains)
-        gains += [np.inf] * (len(reached) - known)
-        older = sorted(range(1, known), key=lambda node: -gains[node])
-        due = range(len(reached)) if self._loss.criterion[0] else {0, *older[:REVISITS], *range(known, len(reached))}
+    def best_decision(self, rows_by_node: list[Ints]) -> Decision | None:
+        """Return the decision with the greatest gain, or `None` if no node can be split."""
+        gains = self._gain_by_node
+        due_nodes = self._nodes_due(len(rows_by_node))
+        gains += [np.inf] * (len(rows_by_node) - len(gains))  # the new nodes, which are all due
         proposals: dict[int, _Proposal] = {}
-        while True:
-            for node in due:
-                if gains[node] > -np.inf:
-                    proposals[node] = self._propose(reached[node], nested=node > 0)
-                    gains[node] = proposals[node].gain
-            if (top := max(gains)) == -np.inf:
-                return None
-            node = next(node for node, gain in enumerate(gains) if gain >= top - _TIE)
-            if node not in proposals:
-                due = {node}
-            elif condition := self._condition(proposals[node], reached[node]):
-                return node, condition
-            else:
-                due, gains[node] = set(), -np.inf
 
-    def _propose(self, rows: Ints, nested: bool) -> _Proposal:
-        loss, options = self._loss, self._options
-        noise_at_node, gains, freedom, members = split_scan.scan_columns(
-            self._candidates.binned, rows, loss.weights, loss.responses, loss.criterion, self._sums
-        )
-        noise = loss.noise(noise_at_node)
-        # Z falls faster than the squared error as the sides become pure, so its levels are charged in full.
-        charges = LEVEL_CHARGE * max(noise, noise_at_node) * freedom
-        gains -= charges
-        column = int((gains >= gains.max() - _TIE).argmax())
-        nesting = loss.nesting_charge * noise * nested
-        alone = _Proposal(gains[column] - nesting if options.one_column else -np.inf, members, column)
-        if self._terms is None or gains[column] == -np.inf:
-            return alone
+        def search(node: int) -> None:
+            proposals[node] = self._propose(rows_by_node[node], is_nested=node != _ROOT)
+            gains[node] = proposals[node].gain
 
-        matrix, slots = self._terms.matrix, self._fill_slots(rows, gains, charges, members)
-        terms, beta, rest = sparse_direction(
-            matrix, rows, loss.responses, loss.weights, int(options.max_terms), float(options.ridge),
-            bool(options.refit), True,
-        )  # fmt: skip
-        if len(terms) <= options.one_column:
-            return alone
-        gain = split_scan.gain_of_sum(matrix, terms, beta, rows, loss.weights, loss.responses, loss.criterion)
-        numbers, chosen = len(self._terms.features), tuple(terms.tolist())
-        charge = options.term_cost * TERM_CHARGE * (len(terms) - 1) * rest * noise
-        charge += sum(charges[slots[term - numbers]] for term in chosen if term >= numbers)
-        if not gain - charge - nesting > alone.gain + _TIE:
-            return alone
-        tolerance = min(max(rest * noise / max(gain, 1e-300), 4e-4), 0.02)
-        return _Proposal(gain - charge - nesting, members, column, chosen, tuple(beta.tolist()), slots, tolerance)
+        for node in due_nodes:
+            if gains[node] > -np.inf:
+                search(node)
 
-    def _fill_slots(self, rows: Ints, gains: Floats, charges: Floats, members: Mask) -> tuple[int, ...]:
-        """Offer the best categories' sets to this node's sum. A set that is not worth its charge is left blank."""
-        assert self._terms is not None
-        candidates, columns = self._candidates, self._candidates.categories
+        while max(gains) > -np.inf:
+            least_tying_gain = max(gains) - TIE
+            leader = next(node for node, gain in enumerate(gains) if gain >= least_tying_gain)
+            if leader not in proposals:  # its gain is from an earlier round, and must be renewed before it can win
+                search(leader)
+                continue
+            condition = self._condition_for(proposals[leader], rows_by_node[leader])
+            if condition is not None:
+                return Decision(leader, condition)
+            gains[leader] = -np.inf
+        return None
+
+    def _nodes_due(self, n_nodes: int) -> list[int]:
+        """Return the nodes that this round searches in any case.
+
+        Under Z that is every node. Otherwise it is the root, the nodes that offered most before, and the new ones,
+        because a round changes most nodes' gains little.
+        """
+        gains = self._gain_by_node
+        if self._fitter.criterion.is_z or not gains:
+            return list(range(n_nodes))
+        older_nodes = sorted(range(_ROOT + 1, len(gains)), key=lambda node: -gains[node])
+        return [_ROOT, *older_nodes[:_REVISITS], *range(len(gains), n_nodes)]
+
+    def _propose(self, rows: Ints, is_nested: bool) -> _Proposal:
+        """Return the best cut of one node's rows."""
+        fitter = self._fitter
+        layout = self._binned.layout
+        scan = scan_columns(layout, rows, fitter.weights, fitter.responses, fitter.criterion, self._histograms)
+        chance_gain = fitter.chance_gain(scan.chance_gain)
+        nesting_penalty = fitter.nesting_penalty * chance_gain if is_nested else 0.0
+
+        column_gain = scan.gains[scan.best_column]
+        best = _Proposal(column_gain - nesting_penalty if self._options.one_column else -np.inf, scan)
+        if self._sum_terms is None or column_gain == -np.inf:
+            return best
+
+        sum_gain, fitted_sum = self._best_sum(self._sum_terms, rows, scan, chance_gain)
+        if sum_gain - nesting_penalty > best.gain + TIE:
+            return _Proposal(sum_gain - nesting_penalty, scan, fitted_sum)
+        return best
+
+    def _best_sum(
+        self, sum_terms: SumTerms, rows: Ints, scan: ColumnScan, chance_gain: float
+    ) -> tuple[float, _FittedSum | None]:
+        """Return a node's sparse sum, after the gain of its best cut less its penalties.
+
+        The gain is minus infinity if there is no sum, or if it is a single term and single columns compete anyway.
+        """
+        fitter = self._fitter
+        options = self._options
+        category_in_slot = self._fill_set_slots(sum_terms, rows, scan)
+        matrix = sum_terms.matrix
+        terms, coefficients, unexplained = options.fit_sum(matrix, rows, fitter.responses, fitter.weights)
+        fewest_terms = 2 if options.one_column else 1
+        if len(terms) < fewest_terms:
+            return -np.inf, None
+        gain = gain_of_sum(matrix, terms, coefficients, rows, fitter.weights, fitter.responses, fitter.criterion)
+
+        # The sum pays for its further terms, and for the search that found each of its sets of levels.
+        penalty = options.term_cost * _TERM_PENALTY * (len(terms) - 1) * unexplained * chance_gain
+        first_slot = len(sum_terms.features)
+        categories = [category_in_slot[term - first_slot] for term in terms.tolist() if term >= first_slot]
+        penalty += sum(scan.penalties[column] for column in categories)
+
+        # Rounding may lose about as much of the gain as one fitted number would gain by chance.
+        tolerance = unexplained * chance_gain / max(gain, 1e-300)
+        tolerance = min(max(tolerance, _LEAST_TOLERANCE), _MOST_TOLERANCE)
+        return gain - penalty, _FittedSum(terms, coefficients, category_in_slot, tolerance)
+
+    def _fill_set_slots(self, sum_terms: SumTerms, rows: Ints, scan: ColumnScan) -> list[int]:
+        """Offer the best categories' sets to a node's sum, and return the column that is in each slot.
+
+        A set that is not worth its penalty is left blank.
+        """
+        columns = self._binned.categories
         if not len(columns):
-            return ()
-        best = np.arange(len(columns))
-        if len(columns) > self._terms.slots:
-            best = np.sort(np.argsort(-gains[columns], kind="stable")[: self._terms.slots])
-        offered = ((gains > 0) | (charges == 0))[columns[best]]
-        split_scan.write_flags(self._terms.matrix, rows, candidates.level_bins, best, members, offered)
-        return tuple(columns[best].tolist())
+            return []
+        categories = np.arange(len(columns))
+        if len(columns) > sum_terms.n_set_slots:
+            best_first = np.argsort(-scan.gains[columns], kind="stable")
+            categories = np.sort(best_first[: sum_terms.n_set_slots])
+            columns = columns[categories]
+        is_offered = ((scan.gains > 0) | (scan.penalties == 0))[columns]
+        write_set_flags(sum_terms.matrix, rows, self._binned.level_bins, categories, scan.is_above_cut, is_offered)
+        return columns.tolist()
 
-    def _condition(self, proposal: _Proposal, rows: Ints) -> Condition | None:
-        candidates, column = self._candidates, proposal.column
-        node = NodeRows(rows, self._loss.weights, self._loss.responses, self._loss.criterion)
-        if proposal.terms:
-            assert self._terms is not None
-            numbers = self._terms.features
-            signed = [
-                (numbers[term], 1)
-                if term < len(numbers)
-                else level_flag(candidates, proposal.slots[term - len(numbers)], proposal.members, node)
-                for term in proposal.terms
-            ]
-            beta = np.multiply(proposal.beta, [sign for _, sign in signed]) / self._terms.scales[list(proposal.terms)]
-            found = readable_sum([feature for feature, _ in signed], beta, candidates.rows, node, proposal.tolerance)
-            if found and len(found.features) > 1:
-                return found
-            column = candidates.place_of[found.features[0].column] if found else column
-        return one_column_condition(candidates, column, proposal.members, node)
+    def _condition_for(self, proposal: _Proposal, rows: Ints) -> Condition | None:
+        """Return a proposal as a condition that can be read aloud, or `None` if that does not part the node's rows."""
+        fitter = self._fitter
+        node = NodeRows(rows, fitter.weights, fitter.responses, fitter.criterion)
+        column = proposal.scan.best_column
+        if proposal.fitted_sum is not None:
+            condition = self._sum_condition(proposal.fitted_sum, proposal.scan, node)
+            if condition is not None:
+                if len(condition.features) > 1:
+                    return condition
+                # Only one term is left, so it is stated as a condition on that column.
+                column = self._binned.column_by_name[condition.features[0].column]
+        return one_column_condition(self._binned, column, proposal.scan.is_above_cut, node)
+
+    def _sum_condition(self, fitted_sum: _FittedSum, scan: ColumnScan, node: NodeRows) -> Condition | None:
+        """Return the condition on a sum, in its features' own units and with short coefficients."""
+        sum_terms = self._sum_terms
+        assert sum_terms is not None
+        first_slot = len(sum_terms.features)
+        coefficients = fitted_sum.coefficients / sum_terms.scales[fitted_sum.terms]
+        features = []
+        for index, term in enumerate(fitted_sum.terms.tolist()):
+            if term < first_slot:
+                features.append(sum_terms.features[term])
+            else:
+                column = fitted_sum.category_in_slot[term - first_slot]
+                flag = level_flag(self._binned, column, scan.is_above_cut, node)
+                features.append(flag.feature)
+                coefficients[index] *= flag.sign
+        return readable_sum(features, coefficients, self._binned.table, node, fitted_sum.tolerance)

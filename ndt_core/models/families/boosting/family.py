@@ -10,116 +10,132 @@ from dataclasses import replace
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.kernels import lean
-from ndt_core.models.design import target_scaling
+from ndt_core.models.design import target_scaling, wanted_of
 from ndt_core.models.families.boosting.inputs import binned_inputs
-from ndt_core.models.families.boosting.trees import Grower
+from ndt_core.models.families.boosting.trees import TreeGrower
 from ndt_core.models.families.shortlist import shortlisted
 from ndt_core.models.family import Family, Path
 from ndt_core.models.forms.boosted import BoostedTrees, Tree, add_values, bins_of
-from ndt_core.models.training_data import TrainingData
+from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.stopping import stop_if_asked
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
 from ndt_core.wording import count
 
-RATE, MOST_ROUNDS, PATIENCE = 0.15, 200, 5
-_REAL_FALL = 1e-7  # in the validation loss
+LEARNING_RATE = 0.15
+MOST_ROUNDS = 200
+PATIENCE = 5  # rounds with no real fall in the validation loss, after which boosting stops
+_REAL_FALL = 1e-7
 
 
-@lean
-def _loss(scores: Floats, wanted: Floats, weights: Floats, slopes: Floats) -> float:
-    """The weighted squared loss of a single output, or else the cross-entropy. It fills in `slopes`."""
-    total = 0.0
-    for row, weight in enumerate(weights):
-        if len(scores) == 1:
-            error = scores[0, row] - wanted[0, row]
-            slopes[0, row, 0], slopes[0, row, 1] = weight * error, weight
-            total += weight * error**2 / 2
-            continue
-        top, all_odds = scores[0, row], 0.0
-        for output in range(len(scores)):
-            top = max(top, scores[output, row])
-        for output in range(len(scores)):
-            slopes[output, row, 0] = np.exp(scores[output, row] - top)
-            all_odds += slopes[output, row, 0]
-            total += weight * wanted[output, row] * (top - scores[output, row])
-        total += weight * np.log(all_odds)
-        for output in range(len(scores)):
-            predicted = slopes[output, row, 0] / all_odds
-            slopes[output, row, 0] = weight * (predicted - wanted[output, row])
-            slopes[output, row, 1] = weight * predicted * (1 - predicted)
-    return total
+class BoostingFamily(Family):
+    """Gradient boosting. Its path has one step, and its epochs are its rounds."""
+
+    def fit_path(self, data: TrainingData) -> Path:
+        model, n_rounds = _fit(shortlisted(data), MOST_ROUNDS)
+        path = Path.of([model], [self.setting(data, 0, n_rounds)], data)
+        return replace(path, epochs=(n_rounds,))
+
+    def refit(self, data: TrainingData, step: int, epochs: int = 0) -> BoostedTrees:
+        model, _ = _fit(shortlisted(data), epochs)
+        return model.trimmed()
+
+    def setting(self, data: TrainingData, step: int, epochs: int = 0) -> str:
+        return count(epochs, "round")
 
 
-class _Rows:
-    """Some rows with their scores so far. `wanted[output, row]` is a standardised target, or a flag for each class."""
+class _RunningScores:
+    """The scores of some rows under the trees so far, and the task's loss at those scores."""
 
-    def __init__(self, bins: Ints, wanted: Floats, weights: Floats, start: Floats) -> None:
-        self.bins, self._wanted, self._weights = bins, wanted, weights.astype(np.float64)
-        self.slopes, self._total_weight = np.empty((*wanted.shape, 2)), float(weights.sum())
-        self.scores = np.repeat(start[:, None], len(weights), axis=1)
+    def __init__(self, data: TrainingData, sample: Sample, bins: Ints, start: Floats) -> None:
+        self._loss = data.task.loss_function
+        self._bins = bins
+        self._y = _targets_by_output(data, sample)
+        self._sample_weight = sample.weights.astype(np.float64)
+        self._total_weight = float(sample.weights.sum())
+        self._scores = np.repeat(start[:, None], len(sample), axis=1)
+        self.derivatives = np.empty((*self._y.shape, 2))  # `[output, row]` holds a gradient and a Hessian
 
-    def measure(self) -> float:
-        """The mean loss. It also brings `slopes[output, row]`, the loss's gradient and curvature, up to date."""
-        return _loss(self.scores, self._wanted, self._weights, self.slopes) / self._total_weight
+    def add_tree(self, output: int, tree: Tree) -> None:
+        add_values(self._scores[output], self._bins, *tree)
+
+    def evaluate(self) -> float:
+        """Bring `derivatives` up to date with the scores, and return the mean loss."""
+        total_loss = self._loss.fill_derivatives(self._y, self._scores, self._sample_weight, self.derivatives)
+        return total_loss / self._total_weight
 
 
 def smallest_leaf(data: TrainingData) -> int:
-    return int(np.clip(len(data.train) // (5 * max(data.task.outputs, 2)), 2, 20))
+    """Return the fewest rows of a leaf: a fifth of an average class, or a tenth for a number, and from 2 to 20."""
+    n_classes = max(data.task.outputs, 2)
+    return int(np.clip(len(data.train) // (5 * n_classes), 2, 20))
 
 
-def _boost(grower: Grower, train: _Rows, check: _Rows | None, outputs: Ints, most: int) -> list[tuple[int, Tree]]:
-    """Each round adds a tree to each of `outputs`, until `PATIENCE` rounds have not lowered the loss on `check`."""
-    trees, losses = list[tuple[int, Tree]](), [check.measure()] if check else []
-    for _ in range(most):
+def _targets_by_output(data: TrainingData, sample: Sample) -> Floats:
+    """Return `y[output, row]`: a standardised number, or a flag for each class."""
+    return np.ascontiguousarray(wanted_of(data, sample).T)
+
+
+def _fit(data: TrainingData, max_rounds: int) -> tuple[BoostedTrees, int]:
+    """Return the model after at most this many rounds, and how many it took. It stops early on any validation rows."""
+    train = data.train
+    validation = data.validation
+    seen_outputs = np.arange(data.task.outputs)
+    if data.task.classes:
+        # A class that training lacks cannot be learnt, so its rows have no say in when to stop.
+        seen_outputs = np.unique(train.targets)
+        if validation:
+            is_seen = np.isin(validation.targets, seen_outputs)
+            if not is_seen.all():
+                validation = validation.take(np.flatnonzero(is_seen))
+    # Of two classes, the first one's score can stay as it is.
+    boosted_outputs = seen_outputs[1:] if len(seen_outputs) == 2 else seen_outputs
+
+    start = np.full(data.task.outputs, UNSEEN_CLASS_SCORE)
+    seen_y = _targets_by_output(data, train)[seen_outputs]
+    start[seen_outputs] = data.task.loss_function.best_constant(seen_y, train.weights)
+
+    inputs, bins = binned_inputs(data)
+    grower = TreeGrower(inputs, bins, min_leaf_rows=smallest_leaf(data))
+    on_train = _RunningScores(data, train, bins, start)
+    on_validation = None
+    if validation:
+        on_validation = _RunningScores(data, validation, bins_of(inputs, validation.columns), start)
+    trees = _boost(grower, on_train, on_validation, boosted_outputs.tolist(), max_rounds)
+
+    # A number was learnt standardised, and the model is in its own units.
+    scaling = target_scaling(data)
+    if scaling is not None:
+        start = scaling.centre + scaling.scale * start
+        trees = [(output, tree._replace(values=scaling.scale * tree.values)) for output, tree in trees]
+    return BoostedTrees(inputs, start, tuple(trees)), len(trees) // len(boosted_outputs)
+
+
+def _boost(
+    grower: TreeGrower, train: _RunningScores, validation: _RunningScores | None, outputs: list[int], max_rounds: int
+) -> list[tuple[int, Tree]]:
+    """Return the trees, each with the output that it adds to. A round grows one tree for each of `outputs`."""
+    trees = []
+    validation_losses = []
+    if validation:
+        validation_losses.append(validation.evaluate())
+    for _ in range(max_rounds):
         stop_if_asked()
-        train.measure()
-        for output in outputs.tolist():
-            trees.append((output, tree := grower.grow(train.slopes[output], RATE)))
-            for rows in (train, check) if check else (train,):
-                add_values(rows.scores[output], rows.bins, *tree)
-        if check:
-            losses.append(check.measure())
-            if len(losses) > PATIENCE and min(losses[-PATIENCE:]) >= losses[-PATIENCE - 1] - _REAL_FALL:
+        train.evaluate()
+        for output in outputs:
+            tree = grower.grow(train.derivatives[output], LEARNING_RATE)
+            trees.append((output, tree))
+            train.add_tree(output, tree)
+            if validation:
+                validation.add_tree(output, tree)
+        if validation:
+            validation_losses.append(validation.evaluate())
+            if _has_stopped_falling(validation_losses):
                 break
     return trees
 
 
-def _fit(data: TrainingData, most: int) -> tuple[BoostedTrees, int]:
-    """The model after at most this many rounds, and how many it took. It stops early on any validation rows."""
-    train, validation, target = data.train, data.validation or data.train.take(np.arange(0)), target_scaling(data)
-    if target:
-        wanted, checked = target(train.targets)[None], target(validation.targets)[None]
-        start, outputs = np.average(wanted, axis=1, weights=train.weights), np.zeros(1, np.intp)
-    else:
-        classes, seen = np.arange(data.task.outputs)[:, None], np.unique(train.targets)
-        if not (known := np.isin(validation.targets, seen)).all():
-            validation = validation.take(np.flatnonzero(known))
-        wanted, checked = 1.0 * (train.targets == classes), 1.0 * (validation.targets == classes)
-        start = np.full(len(classes), UNSEEN_CLASS_SCORE)
-        start[seen] = np.log(np.average(wanted[seen], axis=1, weights=train.weights))
-        outputs = seen[1:] if len(seen) == 2 else seen  # of two classes, the first one's score can stay as it is
-
-    inputs, bins = binned_inputs(data)
-    sizes, categorical = np.array([each.size for each in inputs]), np.array([each.is_category for each in inputs])
-    check = _Rows(bins_of(inputs, validation.columns), checked, validation.weights, start) if validation else None
-    grower = Grower(bins, sizes, categorical, smallest_leaf(data))
-    trees = _boost(grower, _Rows(bins, wanted, train.weights, start), check, outputs, most)
-    if target:
-        start = target.centre + target.scale * start
-        trees = [(output, tree._replace(values=target.scale * tree.values)) for output, tree in trees]
-    return BoostedTrees(inputs, start, tuple(trees)), len(trees) // len(outputs)
-
-
-class BoostingFamily(Family):
-    """Its epochs are its rounds."""
-
-    def fit_path(self, data: TrainingData) -> Path:
-        model, rounds = _fit(shortlisted(data) if self.edition else data, MOST_ROUNDS)
-        return replace(Path.of([model], [self.setting(data, 0, rounds)], data), epochs=(rounds,))
-
-    def refit(self, data: TrainingData, step: int, epochs: int = 0) -> BoostedTrees:
-        return _fit(shortlisted(data) if self.edition else data, epochs)[0].trimmed()
-
-    def setting(self, data: TrainingData, step: int, epochs: int = 0) -> str:
-        return count(epochs, "round")
+def _has_stopped_falling(losses: list[float]) -> bool:
+    """Return whether none of the last `PATIENCE` losses is really below the one before them."""
+    if len(losses) <= PATIENCE:
+        return False
+    return min(losses[-PATIENCE:]) >= losses[-PATIENCE - 1] - _REAL_FALL

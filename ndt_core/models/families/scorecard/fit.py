@@ -1,4 +1,4 @@
-"""The rows that a card or a short linear model learns from, and the best weights for given terms."""
+"""The rows that a card or a short linear model learns from, and the best coefficients for given terms."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,137 +7,238 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.design import wanted_of
-from ndt_core.models.families.scorecard.scan import amounts_of
+from ndt_core.models.families.scorecard.scan import pack_row_stats
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tasks.losses import Loss
 
-_FREE = 1e-3  # the ridge on the intercept
-_MOST_STEPS, _CONJUGATE_STEPS = 12, 4
+INTERCEPT_RIDGE = 1e-3  # so small that the intercept is all but free
+_LEAST_HESSIAN = 1e-9  # added for each row, as a probability may round to 0 or 1
+_MOST_NEWTON_STEPS = 12
+_CONVERGED = 3e-5  # share of the deviance. A Newton step that promises less is not taken
+_MOST_STEP_LENGTHS = 5  # tried for one Newton step, each a quarter of the one before
+_CONJUGATE_STEPS = 4
+_LONGEST_FIRST_STEP = 4  # of any coefficient, when a term is added
+
+Projection = Callable[[Floats], Floats]  # moves coefficients to within their bounds
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """The first `real` rows are the table's, and a teacher labelled any others.
+    """A training set. The first `n_real_rows` rows are the table's, and a teacher labelled any others.
 
-    `wanted[output, row]` is a standardised number, the probability of the second of two classes, or else that of each
-    class. Arrays by row are in single precision, which is twice as quick.
+    `wanted[output, row]` is the target: a standardised number, the probability of the second of two classes, or else
+    that of each class. `weights` are the sample weights, which add up to the number of real rows. Both are in single
+    precision, which is twice as quick.
     """
 
     columns: Columns
     wanted: Floats
     weights: Floats
-    real: int
-    is_number: bool
+    n_real_rows: int
+    task_loss: Loss
 
     @classmethod
     def of(cls, data: TrainingData, rows: tuple[Columns, Floats, Floats] | None = None) -> "Lesson":
-        """The training rows, or other `rows` that begin with them, with what is wanted of each and its weight."""
-        train = data.train
-        columns, wanted, weights = rows or (train.columns, wanted_of(data, train), train.weights)
-        by_output = np.ascontiguousarray(wanted.T[1:] if data.task.outputs == 2 else wanted.T, np.float32)
-        weights = (weights * (len(train) / weights.sum())).astype(np.float32)
-        return cls(columns, by_output, weights, len(train), not data.task.classes)
+        """Return the training rows of `data`, or else other `rows` that begin with those.
 
-    def first_fit(self) -> "Fit":
-        """The fit of the intercept alone."""
-        return Fit(self, np.ones((1, len(self.weights)), np.float32), np.zeros((1, len(self.wanted)))).settled()
+        `rows` holds the columns, the target as `y[row, output]`, and the sample weights.
+        """
+        train = data.train
+        if rows is None:
+            rows = (train.columns, wanted_of(data, train), train.weights)
+        columns, y, sample_weight = rows
+        if data.task.outputs == 2:
+            y = y[:, 1:]  # the second class's probability says all
+        y = np.ascontiguousarray(y.T, np.float32)
+        sample_weight = sample_weight * (len(train) / sample_weight.sum())
+        return cls(columns, y, sample_weight.astype(np.float32), len(train), data.task.loss_function)
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.wanted)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.weights)
+
+    @property
+    def loss(self) -> Loss:
+        """The task's loss, in its form for this number of outputs."""
+        return self.task_loss.for_outputs(self.n_outputs)
 
     @property
     def ridge(self) -> float:
-        """On a term's weight. It grows with the rows only so that it stays above their rounding errors."""
-        return 0.3 + 1e-5 * self.real
+        """The ridge on a term's coefficient. It grows with the rows only to stay above their rounding errors."""
+        return 0.3 + 1e-5 * self.n_real_rows
 
     def predicted(self, scores: Floats) -> tuple[Floats, Floats]:
-        """What these scores predict, and twice each row's loss: so a fitted number gains about 1 by chance."""
-        if self.is_number:
-            return scores, (scores[0] - self.wanted[0]) ** 2
-        if len(scores) == 1:
-            odds = np.exp(held := scores.clip(-30, 30))
-            return odds / (1 + odds), 2 * (np.log(1 + odds) - self.wanted * held)[0]
-        odds = np.exp(lowered := (scores - scores.max(axis=0)).clip(-30))
-        total = odds.sum(axis=0)
-        return odds / total, 2 * (np.log(total) - (self.wanted * lowered).sum(axis=0))
+        """Return the prediction that `scores[output, row]` give, and each row's deviance."""
+        return self.loss.predict_with_deviance(self.wanted, scores)
 
 
-class Fit:
-    """`weights[term, output]` times `values[term, row]` gives the scores. The first term is the intercept.
+def ridge_by_term(n_terms: int, ridge: float) -> Floats:
+    """Return the ridge on each of this many terms, of which the first is the intercept."""
+    ridges = np.full(n_terms, ridge, np.float64)
+    ridges[0] = INTERCEPT_RIDGE
+    return ridges
 
-    `pulls[output, row]` says which way each row would have its scores move. With more than two classes a row's
-    `curvature` is a mean, so that all classes share one Hessian and one search.
+
+class RidgeFit:
+    """Coefficients for some terms, with the derivatives of the penalised loss at those coefficients.
+
+    The scores are `coefficients[term, output]` times `term_values[term, row]`. The first term is the intercept. A fit
+    never changes: each method returns a new one.
+
+    Attributes:
+        deviance: The weighted deviance of the rows, plus the ridge. It is what the fit minimises.
+        negative_gradient: `[output, row]`. Which way, and how hard, each row would have its scores move.
+        hessian: `[row]`. With more than two classes it is a mean over the classes, so that they share one search.
+        row_stats: The last two in the layout that the compiled search reads; see `scan`.
+        inverse_hessian: `[term, term]`, of the coefficients.
+        pending_step: `[term, output]`. The next Newton step. After `optimised` it is too small to be worth taking.
     """
 
-    def __init__(self, lesson: Lesson, values: Floats, weights: Floats) -> None:
-        self.lesson, self.values, self.weights = lesson, values, weights
-        self._ridges = np.array([_FREE, *[lesson.ridge] * (len(values) - 1)])
-        self.scores = weights.T.astype(np.float32) @ values
-        self._predicted, losses = lesson.predicted(self.scores)
-        self.loss = float((lesson.weights * losses).sum() + (self._ridges @ weights**2).sum())
-        self.pulls, self.curvature = lesson.weights * (lesson.wanted - self._predicted), lesson.weights
-        if not lesson.is_number:
-            spread = (self._predicted * (1 - self._predicted)).sum(axis=0) / max(len(self.scores) - 1, 1)
-            self.curvature = lesson.weights * (spread + 1e-9)
-        self.amounts = amounts_of(self.pulls, self.curvature, values)
-        sums, outputs = (values @ self.amounts).astype(np.float64), len(self.scores)
-        self._slope = sums[:, :outputs] - self._ridges[:, None] * weights
-        self.inverse = np.linalg.inv(sums[:, outputs : outputs + len(values)] + np.diag(self._ridges))
-        self.pending = self.inverse @ self._slope  # a last Newton step, too small to be worth taking
+    def __init__(self, training_set: Lesson, term_values: Floats, coefficients: Floats) -> None:
+        self.training_set = training_set
+        self.term_values = term_values
+        self.coefficients = coefficients
+        self.n_terms, self.n_outputs = coefficients.shape
+        self._ridges = ridge_by_term(self.n_terms, training_set.ridge)
+        loss = training_set.loss
+        y = training_set.wanted
+        sample_weight = training_set.weights
+
+        self.scores = coefficients.T.astype(np.float32) @ term_values
+        self._prediction, row_deviances = loss.predict_with_deviance(y, self.scores)
+        ridge_penalty = (self._ridges @ coefficients**2).sum()
+        self.deviance = float((sample_weight * row_deviances).sum() + ridge_penalty)
+
+        # The derivatives by each row's scores.
+        self.negative_gradient = -loss.gradient(y, self._prediction, sample_weight)
+        self.hessian = sample_weight
+        if not loss.is_quadratic:
+            n_free_outputs = max(self.n_outputs - 1, 1)  # the classes' probabilities add up to 1
+            mean_hessian = loss.hessian(self._prediction).sum(axis=0) / n_free_outputs
+            self.hessian = sample_weight * (mean_hessian + _LEAST_HESSIAN)
+        self.row_stats = pack_row_stats(self.negative_gradient, self.hessian, term_values)
+
+        # The derivatives by the coefficients, both from one product.
+        gradient_sums, overlaps = self.unpack((term_values @ self.row_stats).astype(np.float64))
+        self._coefficient_descent = gradient_sums - self._ridges[:, None] * coefficients
+        self.inverse_hessian = np.linalg.inv(overlaps + np.diag(self._ridges))
+        self.pending_step = self.inverse_hessian @ self._coefficient_descent
+
+    @classmethod
+    def of_intercept(cls, training_set: Lesson) -> "RidgeFit":
+        """Return the best fit with no term but the intercept."""
+        term_values = np.ones((1, training_set.n_rows), np.float32)
+        coefficients = np.zeros((1, training_set.n_outputs))
+        return cls(training_set, term_values, coefficients).optimised()
+
+    def unpack(self, sums: Floats) -> tuple[Floats, Floats]:
+        """Split `x @ row_stats`, for any values `x[..., row]`, into its two parts.
+
+        They are the negative gradient along `x` for each output, and the *overlap* of `x` with each term, which is the
+        sum of `x * hessian * term_values[term]` over the rows.
+        """
+        return sums[..., : self.n_outputs], sums[..., self.n_outputs : self.n_outputs + self.n_terms]
 
     @property
-    def chance(self) -> float:
-        """What a term that means nothing would gain on the real rows."""
-        real, weights = self.lesson.real, self.lesson.weights
-        return float(
-            weights.sum() / weights[:real].sum() * (self.pulls[:, :real] ** 2).sum() / self.curvature[:real].sum()
-        )
+    def chance_gain(self) -> float:
+        """The fall in deviance that a term that means nothing would bring by chance, judged from the real rows."""
+        n_real_rows = self.training_set.n_real_rows
+        sample_weight = self.training_set.weights
+        real_to_all = sample_weight.sum() / sample_weight[:n_real_rows].sum()
+        squared_gradients = (self.negative_gradient[:, :n_real_rows] ** 2).sum()
+        return float(real_to_all * squared_gradients / self.hessian[:n_real_rows].sum())
 
-    def _newton_step(self) -> Floats:
-        """With more than two classes, conjugate gradients mend what the shared Hessian leaves out."""
-        slope, chances = self._slope, self._predicted
-        direction = guess = self.pending
-        if len(chances) == 1:
-            return guess
-        step = np.zeros_like(slope)
-        for _ in range(_CONJUGATE_STEPS):
-            if not (before := np.vdot(slope, guess)) > 1e-9:
-                break
-            moved = chances * (direction.T.astype(np.float32) @ self.values)
-            moved -= chances * moved.sum(axis=0)
-            bent = self.values @ (self.lesson.weights * moved).T + self._ridges[:, None] * direction
-            length = before / np.vdot(direction, bent)
-            step, slope = step + length * direction, slope - length * bent
-            guess = self.inverse @ slope
-            direction = guess + np.vdot(slope, guess) / before * direction
-        return step
+    def optimised(self, project: Projection = np.asarray) -> "RidgeFit":
+        """Return the fit with the best coefficients, by Newton's method from these ones.
 
-    def settled(self, held: Callable[[Floats], Floats] = np.asarray) -> "Fit":
-        """The fit with the best weights, by Newton's method from these. Each try is `held` within any bounds."""
+        Every try goes through `project` first, which by default leaves it as it is.
+        """
         fit = self
-        for _ in range(_MOST_STEPS):
-            if np.vdot(fit.pending, fit._slope) < 3e-5 * fit.loss:
+        for _ in range(_MOST_NEWTON_STEPS):
+            promised_gain = np.vdot(fit.pending_step, fit._coefficient_descent)
+            if promised_gain < _CONVERGED * fit.deviance:
                 break
-            step = fit._newton_step()
-            tries = (Fit(fit.lesson, fit.values, held(fit.weights + step / 4**cut)) for cut in range(5))
-            if (better := next((each for each in tries if each.loss < fit.loss), None)) is None:
+            better = fit._after_newton_step(project)
+            if better is None:
                 break
             fit = better
         return fit
 
-    def changed(self, added: Floats | None, dropped: int | None) -> "Fit":
-        """With the values of a further term, or without the term at this place, or both, and with the best weights."""
-        weights, values, inverse = self.weights, self.values, self.inverse
-        if added is not None:  # the bordered Hessian gives the first Newton step for nothing
-            sums, outputs = (added @ self.amounts).astype(np.float64), len(self.scores)
-            shared = np.append(-inverse @ (overlap := sums[outputs : outputs + len(values)]), 1)
-            room = max(float(added**2 @ self.curvature) + shared[:-1] @ overlap, 0) + self.lesson.ridge
-            inverse = np.pad(inverse, (0, 1)) + np.outer(shared, shared) / room
-            step = np.outer(shared, sums[:outputs] - overlap @ self.pending) / room
-            if not self.lesson.is_number:  # a long step could overshoot where the loss is nearly flat
-                step /= max(np.abs(step).max() / 4, 1)
-            weights = np.concatenate([weights, 0 * weights[:1]]) + step
-            values = np.concatenate([values, added[None]])
+    def _after_newton_step(self, project: Projection) -> "RidgeFit | None":
+        """Return the fit after a Newton step, shortened until the deviance falls, or `None` if it never does."""
+        step = self.pending_step if self.n_outputs == 1 else self._step_with_exact_hessian()
+        for n_cuts in range(_MOST_STEP_LENGTHS):
+            coefficients = project(self.coefficients + step / 4**n_cuts)
+            trial = RidgeFit(self.training_set, self.term_values, coefficients)
+            if trial.deviance < self.deviance:
+                return trial
+        return None
+
+    def _step_with_exact_hessian(self) -> Floats:
+        """Return the Newton step for more than two classes, for which the shared Hessian is only an approximation.
+
+        A few steps of conjugate gradients solve with the exact Hessian. The shared one is their preconditioner.
+        """
+        step = np.zeros_like(self.pending_step)
+        residual = self._coefficient_descent
+        preconditioned = self.pending_step
+        direction = preconditioned
+        for _ in range(_CONJUGATE_STEPS):
+            residual_norm = np.vdot(residual, preconditioned)
+            if not residual_norm > 1e-9:
+                break
+            product = self._exact_hessian_times(direction)
+            length = residual_norm / np.vdot(direction, product)
+            step = step + length * direction
+            residual = residual - length * product
+            preconditioned = self.inverse_hessian @ residual
+            direction = preconditioned + np.vdot(residual, preconditioned) / residual_norm * direction
+        return step
+
+    def _exact_hessian_times(self, direction: Floats) -> Floats:
+        """Return the exact Hessian of the coefficients, ridge included, times `direction[term, output]`."""
+        training_set = self.training_set
+        score_direction = direction.T.astype(np.float32) @ self.term_values
+        by_row = training_set.weights * training_set.loss.hessian_product(self._prediction, score_direction)
+        return self.term_values @ by_row.T + self._ridges[:, None] * direction
+
+    def with_terms_changed(self, added: Floats | None = None, dropped: int | None = None) -> "RidgeFit":
+        """Return the best fit with a further term of the values `added[row]`, or without the term `dropped`, or both.
+
+        Newton's method starts where the quadratic approximation at this fit has its minimum, so it has little to do.
+        """
+        term_values = self.term_values
+        coefficients = self.coefficients
+        inverse_hessian = self.inverse_hessian
+        if added is not None:
+            coefficients, inverse_hessian = self._first_step_with(added)
+            term_values = np.concatenate([term_values, added[None]])
         if dropped is not None:
-            weights = np.delete(
-                weights - np.outer(inverse[dropped], weights[dropped]) / inverse[dropped, dropped], dropped, 0
-            )
-            values = np.delete(values, dropped, 0)
-        return Fit(self.lesson, values, weights).settled()
+            # The dropped coefficient goes to 0, and the others make up for it as far as they can.
+            shift = np.outer(inverse_hessian[dropped], coefficients[dropped]) / inverse_hessian[dropped, dropped]
+            coefficients = np.delete(coefficients - shift, dropped, axis=0)
+            term_values = np.delete(term_values, dropped, axis=0)
+        return RidgeFit(self.training_set, term_values, coefficients).optimised()
+
+    def _first_step_with(self, added: Floats) -> tuple[Floats, Floats]:
+        """Return the coefficients after one Newton step with a further term, and the inverse Hessian with that term.
+
+        The new Hessian is the old one with a border, so its inverse follows from the old inverse and one outer product.
+        """
+        gradient_sums, overlaps = self.unpack((added @ self.row_stats).astype(np.float64))
+        # As the new coefficient rises by 1, the others give way by what they already explain of the new term.
+        direction = np.append(-self.inverse_hessian @ overlaps, 1)
+        unexplained = float(added**2 @ self.hessian) + direction[:-1] @ overlaps
+        curvature = max(unexplained, 0) + self.training_set.ridge
+        inverse_hessian = np.pad(self.inverse_hessian, (0, 1)) + np.outer(direction, direction) / curvature
+
+        step = np.outer(direction, gradient_sums - overlaps @ self.pending_step) / curvature
+        if not self.training_set.loss.is_quadratic:  # a long step could overshoot where the loss is nearly flat
+            step /= max(np.abs(step).max() / _LONGEST_FIRST_STEP, 1)
+        coefficients = np.concatenate([self.coefficients, np.zeros((1, self.n_outputs))])
+        return coefficients + step, inverse_hessian

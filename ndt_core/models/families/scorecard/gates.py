@@ -1,59 +1,125 @@
 """Finds columns that act together: those whose effect differs between the answers to a question on the card."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Mask
-from ndt_core.models.families.scorecard.fit import Fit
-from ndt_core.models.families.scorecard.scan import amounts_within, gate_gains, histogram
-from ndt_core.models.families.scorecard.topics import Gate, Term, Topic
+from ndt_core.models.families.scorecard import scan
+from ndt_core.models.families.scorecard.fit import RidgeFit
+from ndt_core.models.families.scorecard.questions import CandidateQuestion, CardTerm, Gate
 
-_MOST_CUTS, _MOST_OFFERED = 11, 3
+_MOST_CUTS = 11  # of the card, that are tried as gates
+_MOST_OFFERED = 3  # pairs of a question and a cut
 _MOST_NAMED = 3  # levels in an "only if"
 
 
-def _sides(topic: Topic, shape: Floats) -> tuple[Mask, Mask] | None:
-    """The bins above and below a shape's middle, if both can be said in a few words. A gap is on neither side."""
-    is_set, known = topic.bands.role == "set", np.arange(len(shape)) < len(shape) - 1
-    if len(values := np.unique(shape[known & topic.seen])) < 2:
-        return None
-    above = shape >= values[len(values) // 2]
-    if is_set and topic.is_sorted and len(topic.bands.groups) > 2 * _MOST_NAMED:
-        named = above if above[:-2].sum() <= _MOST_NAMED else ~above
-        named = named & (np.arange(len(shape)) < len(shape) - 2)
-        return (named, known & ~named) if 0 < named.sum() <= _MOST_NAMED else None
-    known &= topic.seen | (not is_set)
-    return known & above, known & ~above
+class _GatePair(NamedTuple):
+    """The two sides of one cut."""
+
+    first: Gate
+    second: Gate
 
 
-def gated_topics(
-    fit: Fit, terms: Sequence[Term], topics: Sequence[Topic], fixed: Collection[str], unit: float
-) -> list[Topic]:
-    """The few most promising of `topics`, each under both sides of a cut that the card already makes.
+class _Interaction(NamedTuple):
+    """What a question gains by having its own coefficient on either side of a cut."""
 
-    No gate reads a column in `fixed`. Charges count in this `unit`.
+    gain: float
+    question: CandidateQuestion
+    cut: _GatePair
+
+
+def gated_candidates(
+    fit: RidgeFit,
+    terms: Sequence[CardTerm],
+    candidates: Sequence[CandidateQuestion],
+    directed_columns: Collection[str],
+    penalty_unit: float,
+) -> list[CandidateQuestion]:
+    """Return the few most promising candidates, each under both sides of a cut that the card's terms already make.
+
+    No gate reads a column that has a direction. A gated question that is among `candidates` is not offered again.
     """
-    cuts: dict[tuple[Topic, bytes], list[Gate]] = {}
-    for term in terms:
-        if not term.topic.gate and term.topic.bands.column not in fixed and (sides := _sides(term.topic, term.shape)):
-            cuts.setdefault((term.topic, sides[0].tobytes()), [Gate(term.topic, side) for side in sides])
-    if not (pairs := list(cuts.values())[:_MOST_CUTS]):
+    cuts = _cuts_on_card(terms, directed_columns)
+    if not cuts:
         return []
-    passes = np.array([np.ones(len(fit.amounts), bool), *(gate.passes[gate.parent.bins] for gate, _ in pairs)])
-    outputs, found = len(fit.scores), []
-    amounts = amounts_within(passes, fit.amounts, outputs)
-    for topic in (each for each in topics if not each.gate):
-        sums = histogram(topic.bins, topic.size, amounts)
-        gains = gate_gains(sums, topic.shapes, unit * topic.charges, outputs, len(passes), fit.lesson.ridge).tolist()
-        found += [
-            (gain, topic, pair) for gain, pair in zip(gains[1:], pairs, strict=True) if pair[0].parent is not topic
-        ]
-    found.sort(key=lambda each: -each[0])
-    taken = {(each.bands, each.gate.parent, each.gate.passes.tobytes()) for each in topics if each.gate}
-    return [
-        topic.under(gate)
-        for _, topic, pair in found[:_MOST_OFFERED]
-        for gate in pair
-        if (topic.bands, gate.parent, gate.passes.tobytes()) not in taken
-    ]
+    interactions = _measure_interactions(fit, candidates, cuts, penalty_unit)
+    interactions.sort(key=lambda interaction: -interaction.gain)
+
+    already_offered = {_identity(question, question.gate) for question in candidates if question.gate}
+    offered = []
+    for interaction in interactions[:_MOST_OFFERED]:
+        for gate in interaction.cut:
+            if _identity(interaction.question, gate) not in already_offered:
+                offered.append(interaction.question.under(gate))
+    return offered
+
+
+def _identity(question: CandidateQuestion, gate: Gate) -> Hashable:
+    """Return a value that is equal for two gated questions if they ask the same of the same rows."""
+    return question.bands, gate.parent, gate.passes.tobytes()
+
+
+def _cuts_on_card(terms: Sequence[CardTerm], directed_columns: Collection[str]) -> list[_GatePair]:
+    """Return the distinct cuts at the middle of the terms' shapes. Gates do not nest, so a gated term gives none."""
+    cuts: dict[tuple[CandidateQuestion, bytes], _GatePair] = {}
+    for term in terms:
+        question = term.question
+        if question.gate or question.bands.column in directed_columns:
+            continue
+        sides = _sides_of_shape(question, term.shape)
+        if sides is not None:
+            first, second = sides
+            cuts.setdefault((question, first.tobytes()), _GatePair(Gate(question, first), Gate(question, second)))
+    return list(cuts.values())[:_MOST_CUTS]
+
+
+def _sides_of_shape(question: CandidateQuestion, shape: Floats) -> tuple[Mask, Mask] | None:
+    """Return the bins on either side of a shape's middle value, or `None` unless both can be said in a few words.
+
+    The last bin holds the gaps, and is on neither side. In a category, the bin before it holds any other level.
+    """
+    bin_numbers = np.arange(len(shape))
+    is_known = bin_numbers < len(shape) - 1
+    values = np.unique(shape[is_known & question.is_seen])
+    if len(values) < 2:
+        return None
+    is_above = shape >= values[len(values) // 2]
+
+    if question.sorts_levels and len(question.bands.groups) > 2 * _MOST_NAMED:
+        # With so many levels, one side must name only a few. The other side is then "any level but" those.
+        has_name = bin_numbers < len(shape) - 2
+        named = is_above & has_name
+        if named.sum() > _MOST_NAMED:
+            named = ~is_above & has_name
+        if not 0 < named.sum() <= _MOST_NAMED:
+            return None
+        return named, is_known & ~named
+
+    if question.bands.role == "set":
+        is_known &= question.is_seen
+    return is_known & is_above, is_known & ~is_above
+
+
+def _measure_interactions(
+    fit: RidgeFit, candidates: Sequence[CandidateQuestion], cuts: Sequence[_GatePair], penalty_unit: float
+) -> list[_Interaction]:
+    """Return the interaction of each ungated candidate with each cut on another question."""
+    # Gate 0 is passed by every row. The rows outside any other gate are then those of gate 0, less its own.
+    every_row = np.ones(fit.training_set.n_rows, bool)
+    passes = np.array([every_row, *(cut.first.passing_rows() for cut in cuts)])
+    row_stats = scan.pack_row_stats_by_gate(passes, fit.row_stats, fit.n_outputs)
+    ridge = fit.training_set.ridge
+
+    interactions = []
+    for question in candidates:
+        if question.gate:
+            continue
+        histogram = scan.build_histogram(question.bins, question.n_bins, row_stats)
+        penalties = penalty_unit * question.penalties
+        gains = scan.gains_by_gate(histogram, question.shapes, penalties, fit.n_outputs, len(passes), ridge)
+        for gain, cut in zip(gains[1:].tolist(), cuts, strict=True):
+            if cut.first.parent is not question:
+                interactions.append(_Interaction(gain, question, cut))
+    return interactions

@@ -1,198 +1,341 @@
 """The compiled search for a card's terms.
 
-It reads `amounts[row, part]`: first the row's pull on each output, and then its curvature times each present term, of
-which the first is the intercept. Zeros pad them to whole vectors. Summed by bin, these tell what any shape on a
-topic would gain.
+The search reads `row_stats[row, stat]`. A row's first `n_outputs` stats are its negative gradient for each output. Then
+comes its Hessian times its value of each present term. The first term is the intercept, so the stat at `n_outputs` is
+the Hessian itself. Zeros pad the stats to whole vector registers.
+
+A *histogram* holds those stats summed by a question's bins, which is enough to tell what any shape on it would gain.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.kernels import compiled, lean, sort_by_key
+from ndt_core.kernels import compiled, inlined, lean, sort_by_key
 from ndt_core.training.lanes import WIDTH, add_register, at, pointer
 
+NO_TERM = 0  # the intercept is never dropped, so its number stands for dropping no term
 MOST_BANDS = 7  # of one question, besides its lines for gaps and other levels
+LEAST_UNEXPLAINED = 1e-4  # share of a new term's curvature that is taken to be left by the present terms, at least
 _STAIRS = 5  # bands of the staircase over a category's levels
-_PRIOR = 0.125  # of the mean level's curvature. It draws the mean of a small level towards zero
-_RUN = 2_048  # rows that are added up in single precision
-
-# `inverse[term, term]` of the Hessian; for each term, the Newton step that is still pending, the pulls that dropping it
-# would release, and what dropping it would gain; and the ridge. The intercept's place stands for dropping nothing.
-Present = tuple[Floats, Floats, Floats, Floats, float]
+_LEVEL_PRIOR = 0.125  # of the mean level's Hessian. It draws the mean of a small level towards zero
+_ROWS_IN_SINGLE_PRECISION = 2_048  # rows that are added up before the sums move to double precision
 
 
-@compiled
-def amounts_of(pulls: Floats, curvature: Floats, values: Floats) -> Floats:
-    """From `pulls[output, row]` and `values[term, row]`."""
-    outputs = len(pulls)
-    amounts = np.zeros((len(curvature), -(-(outputs + len(values)) // WIDTH) * WIDTH), np.float32)
-    for row in range(len(curvature)):
-        for output in range(outputs):
-            amounts[row, output] = pulls[output, row]
-        for term in range(len(values)):
-            amounts[row, np.uintp(outputs + term)] = curvature[row] * values[term, row]
-    return amounts
+class PresentTerms(NamedTuple):
+    """What the search needs of the card's fit. `ChangeSearch` in `selection` gives the formulas."""
+
+    inverse_hessian: Floats  # [term, term]
+    pending_step: Floats  # [term, output]
+    released_gradient: Floats  # [term, output]
+    drop_gains: Floats  # [term]
+    ridge: float
 
 
-@compiled
-def amounts_within(passes: Mask, amounts: Floats, outputs: int) -> Floats:
-    """The pulls and the curvature once for each gate, and 0 where a row does not pass `passes[gate, row]`."""
-    found = np.zeros((len(amounts), -(-len(passes) * (outputs + 1) // WIDTH) * WIDTH), np.float32)
-    for gate in range(len(passes)):
-        for part in range(outputs + 1):
-            for row in range(len(amounts)):
-                found[row, np.uintp(gate * (outputs + 1) + part)] = amounts[row, part] * passes[gate, row]
-    return found
+class QuestionTerms(NamedTuple):
+    """The terms that the card already has on the question that is searched."""
+
+    numbers: Ints  # among all the card's terms
+    shapes: Floats  # [term, bin]
+    is_seen: Mask  # for each bin, whether it holds real rows
+    has_order: bool  # if not, bins with like values form one band even where they are not neighbours
+    band_cost: float  # what a further term pays for making more bands
+
+
+@inlined
+def _padded_width(n_stats: int) -> int:
+    return (n_stats + WIDTH - 1) // WIDTH * WIDTH
 
 
 @compiled
-def histogram(bins: Ints, size: int, amounts: Floats) -> Floats:
-    """`[bin, part]`."""
-    width = amounts.shape[1]
-    sums, run = np.zeros(size * width), np.zeros(size * width, np.float32)
-    out, source = pointer(run), pointer(amounts)
-    for start in range(0, len(bins), _RUN):
-        for row in range(start, min(start + _RUN, len(bins))):
-            for part in range(0, width, WIDTH):
-                add_register(at(out, bins[row] * width + part), at(source, row * width + part))
-        for place in range(len(sums)):
-            sums[place], run[place] = sums[place] + run[place], 0
-    return sums.reshape(size, width)
+def pack_row_stats(negative_gradient: Floats, hessian: Floats, term_values: Floats) -> Floats:
+    """Return `row_stats`, from `negative_gradient[output, row]`, `hessian[row]` and `term_values[term, row]`."""
+    n_outputs = len(negative_gradient)
+    n_terms = len(term_values)
+    row_stats = np.zeros((len(hessian), _padded_width(n_outputs + n_terms)), np.float32)
+    for row in range(len(hessian)):
+        for output in range(n_outputs):
+            row_stats[row, output] = negative_gradient[output, row]
+        for term in range(n_terms):
+            stat = np.uintp(n_outputs + term)  # an unsigned index needs no check for counting from the end
+            row_stats[row, stat] = hessian[row] * term_values[term, row]
+    return row_stats
 
 
 @compiled
-def sorted_shapes(sums: Floats, outputs: int, seen: Mask) -> Floats:
-    """Shapes that sort a category's `seen` bins by their shrunken means, for the output in which they differ most.
+def pack_row_stats_by_gate(passes: Mask, row_stats: Floats, n_outputs: int) -> Floats:
+    """Return each row's negative gradients and Hessian once for each gate, with zeros unless `passes[gate, row]`."""
+    n_gates = len(passes)
+    stats_per_gate = n_outputs + 1
+    by_gate = np.zeros((len(row_stats), _padded_width(n_gates * stats_per_gate)), np.float32)
+    for gate in range(n_gates):
+        for stat in range(stats_per_gate):
+            position = np.uintp(gate * stats_per_gate + stat)
+            for row in range(len(row_stats)):
+                by_gate[row, position] = row_stats[row, stat] * passes[gate, row]
+    return by_gate
 
-    Each cut of that order gives a set, and the last shape is a staircase on the means.
-    """
-    levels, prior = np.flatnonzero(seen), 1e-12
-    means, most = np.zeros(len(levels)), -1.0
+
+@compiled
+def build_histogram(bins: Ints, n_bins: int, row_stats: Floats) -> Floats:
+    """Return `histogram[bin, stat]`, the sums of the rows' stats in each bin."""
+    n_rows = len(bins)
+    n_stats = row_stats.shape[1]
+    histogram = np.zeros(n_bins * n_stats)
+    batch_sums = np.zeros(n_bins * n_stats, np.float32)
+    target = pointer(batch_sums)
+    source = pointer(row_stats)
+    for start in range(0, n_rows, _ROWS_IN_SINGLE_PRECISION):
+        # Add up a batch of rows in single precision, a whole register of stats at a time.
+        for row in range(start, min(start + _ROWS_IN_SINGLE_PRECISION, n_rows)):
+            for stat in range(0, n_stats, WIDTH):
+                add_register(at(target, bins[row] * n_stats + stat), at(source, row * n_stats + stat))
+        # Move the batch to double precision before its rounding errors grow.
+        for index in range(len(histogram)):
+            histogram[index] += batch_sums[index]
+            batch_sums[index] = 0
+    return histogram.reshape(n_bins, n_stats)
+
+
+@compiled
+def _shrunken_level_means(histogram: Floats, n_outputs: int, levels: Ints) -> Floats:
+    """Return each level's mean residual, shrunk towards zero, for the output in which the levels differ most."""
+    hessian_stat = n_outputs
+    prior = 1e-12
     for level in levels:
-        prior += _PRIOR * sums[level, outputs] / len(levels)
-    for output in range(outputs):
-        own, spread = np.empty(len(levels)), 0.0
-        for place, level in enumerate(levels):
-            own[place] = sums[level, output] / (sums[level, outputs] + prior)
-            spread += own[place] * sums[level, output]
-        if spread > most:
-            means, most = own, spread
-    order, shapes = np.arange(len(levels)), np.zeros((len(levels), len(seen)))
+        prior += _LEVEL_PRIOR * histogram[level, hessian_stat] / len(levels)
+
+    best_means = np.zeros(len(levels))
+    best_spread = -1.0
+    for output in range(n_outputs):
+        means = np.empty(len(levels))
+        spread = 0.0
+        for index, level in enumerate(levels):
+            means[index] = histogram[level, output] / (histogram[level, hessian_stat] + prior)
+            spread += means[index] * histogram[level, output]
+        if spread > best_spread:
+            best_means = means
+            best_spread = spread
+    return best_means
+
+
+@compiled
+def shapes_from_sorted_levels(histogram: Floats, n_outputs: int, is_seen: Mask) -> Floats:
+    """Return `shapes[shape, bin]` that follow the order of a category's seen levels by their mean residuals.
+
+    Each cut of that order gives a set of levels, and the last shape is a staircase on the means.
+    """
+    levels = np.flatnonzero(is_seen)
+    means = _shrunken_level_means(histogram, n_outputs, levels)
+    order = np.arange(len(levels))
     sort_by_key(order, means)
-    span = means[order[-1]] - means[order[0]] + 1e-300
+    lowest = means[order[0]]
+    span = means[order[-1]] - lowest + 1e-300
+
+    shapes = np.zeros((len(levels), len(is_seen)))
     for rank, index in enumerate(order):
-        for cut in range(rank):
+        for cut in range(rank):  # the level is above every earlier cut
             shapes[cut, levels[index]] = 1
-        height = (means[index] - means[order[0]]) / span
+        height = (means[index] - lowest) / span
         shapes[-1, levels[index]] = np.floor(height * (_STAIRS - 1) + 0.5) / (_STAIRS - 1)
     return shapes
 
 
 @compiled
-def _shape_sums(shapes: Floats, sums: Floats) -> tuple[Floats, Floats, Floats]:
-    """`[shape, part]` under each shape and under its square, and `[part]` over all of the shapes' bins."""
-    known = sums[: shapes.shape[1]]
-    return np.dot(shapes, known), np.dot(shapes * shapes, known), np.dot(np.ones(len(known)), known)
+def _sums_under_shapes(shapes: Floats, histogram: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the sums of the stats times each shape, times each shape's square, and with no shape.
+
+    The first two are `[shape, stat]`, and the last is `[stat]`. The bin of rows that fail a gate is left out.
+    """
+    asked = histogram[: shapes.shape[1]]
+    shape_sums = np.dot(shapes, asked)
+    square_sums = np.dot(shapes * shapes, asked)
+    totals = np.dot(np.ones(len(asked)), asked)
+    return shape_sums, square_sums, totals
+
+
+@inlined
+def _bins_differ(first: int, second: int, shape: Floats, question: QuestionTerms, dropped: int) -> bool:
+    """Return whether a new shape, or any of the question's terms but number `dropped`, tells two bins apart."""
+    differ = shape[first] != shape[second]
+    for index in range(len(question.numbers)):
+        if question.numbers[index] != dropped:
+            differ |= question.shapes[index, first] != question.shapes[index, second]
+    return differ
 
 
 @lean
-def _band_count(shape: Floats, own: Floats, left_out: int, seen: Mask, in_order: bool) -> int:
-    """How many bands a topic would have, with this shape beside `own[term]`. Without an order, like levels form one."""
-    bands = 0
-    for place in range(len(shape) - 1):
-        is_new = seen[place]
-        for earlier in range(place - 1, -1, -1):
-            if is_new and seen[earlier]:
-                differs = shape[earlier] != shape[place]
-                for term in range(len(own)):
-                    differs |= term != left_out and own[term, earlier] != own[term, place]
-                is_new = differs
-                if in_order:
+def _count_bands(shape: Floats, question: QuestionTerms, dropped: int) -> int:
+    """Return how many bands a question would have with a new shape, and without the term number `dropped`."""
+    n_bands = 0
+    for current in range(len(shape) - 1):  # the last bin holds the gaps
+        if not question.is_seen[current]:
+            continue
+        # A bin starts a band if it differs from the seen bin before it. With no order, it must differ from them all.
+        starts_band = True
+        for earlier in range(current - 1, -1, -1):
+            if question.is_seen[earlier]:
+                starts_band = _bins_differ(earlier, current, shape, question, dropped)
+                if question.has_order or not starts_band:
                     break
-        bands += is_new
-    return bands
+        if starts_band:
+            n_bands += 1
+    return n_bands
+
+
+@lean
+def _centre_shapes(shape_sums: Floats, square_sums: Floats, totals: Floats, n_outputs: int, centres: Floats) -> None:
+    """Write each shape's mean into `centres`, and change its sums to those of the shape less that mean."""
+    hessian_stat = n_outputs
+    for index in range(len(centres)):
+        centre = shape_sums[index, hessian_stat] / (totals[hessian_stat] + 1e-300)
+        centres[index] = centre
+        square_sums[index, hessian_stat] -= centre * shape_sums[index, hessian_stat]
+        for stat in range(len(totals)):
+            shape_sums[index, stat] -= centre * totals[stat]
 
 
 @compiled
-def best_change(
-    sums: Floats,
+def best_shape(
+    histogram: Floats,
     shapes: Floats,
-    charges: Floats,
+    penalties: Floats,
     signs: Ints,
     event: int,
-    present: Present,
-    allowed: Mask,
-    own: tuple[Floats, Ints, Mask, bool],
+    present: PresentTerms,
+    may_drop: Mask,
+    question: QuestionTerms,
 ) -> tuple[float, int, int, float]:
-    """The best of a topic's shapes: its gain less its charge, its place, the term that it replaces, and its centre.
+    """Return the best of a question's shapes: its gain less its penalty, its index, the term it replaces, its centre.
 
-    With pulls `g`, curvatures `h`, the present terms `A` and `u = A'hx`, a shape `x` gains `(g'x)² / (x'hx - u'H⁻¹u +
-    ridge)` once all weights are refitted. What it gains in the place of an `allowed` term follows from the same sums.
-    A shape must move the output `event` the way of its entry in `signs`, if that is not 0.
+    Let `g` and `h` be the rows' negative gradients and Hessians, `A` the values of the present terms, and `H⁻¹` their
+    inverse Hessian. For a new shape with the values `x`:
 
-    `own` holds the topic's present shapes, their terms, its seen bins and whether they have an order. Under a gate,
-    which gives `sums` one bin more, shapes are centred, and so leave alone what the gate's own question says.
+        overlaps  = A'hx
+        explained = H⁻¹ overlaps                        the present terms' best imitation of the shape
+        slope     = g'x - overlaps' pending_step        the negative gradient that the present terms leave to it
+        curvature = x'hx - overlaps' explained + ridge
+
+    As a further term it gains `slope² / curvature`, once all the coefficients are refitted. In the place of term `j`,
+    the slope grows by `explained[j] * released_gradient[j]`, the curvature by `explained[j]² / H⁻¹[j, j]`, and
+    `drop_gains[j]` is added to the gain. Only the terms marked in `may_drop` are tried, `NO_TERM` among them.
+
+    A shape must move the output `event` the way of its entry in `signs`, if that is not 0, and must not give the
+    question more than `MOST_BANDS` bands.
     """
-    (inverse, pending, released, refunds, ridge), (own_shapes, own_terms, seen, in_order) = present, own
-    (terms, outputs), best = released.shape, (-np.inf, 0, 0, 0.0)
-    (under, squared, whole), overlaps = _shape_sums(shapes, sums), np.empty((len(shapes), terms))
-    centres = np.zeros(len(shapes))
-    for place in range(len(shapes)):
-        if len(sums) > shapes.shape[1]:
-            centres[place] = under[place, outputs] / (whole[outputs] + 1e-300)
-        squared[place, outputs] -= centres[place] * under[place, outputs]
-        for part in range(outputs + terms):
-            under[place, part] -= centres[place] * whole[part]
-        for term in range(terms):
-            overlaps[place, term] = under[place, outputs + term]
-    explained = np.dot(overlaps, inverse)
-    for place in range(len(shapes)):
-        found, shared, room = under[place], explained[place], squared[place, outputs]
-        for term in range(terms):
-            room -= shared[term] * overlaps[place, term]
-            for output in range(outputs):
-                found[output] -= overlaps[place, term] * pending[term, output]
-        room, shared[0] = max(room, 1e-4 * squared[place, outputs]) + ridge, 0
-        for term in range(terms):
-            moved = 0.0
-            for output in range(outputs):
-                moved += (found[output] + shared[term] * released[term, output]) ** 2
-            gain = moved / (room + shared[term] ** 2 / inverse[term, term]) + refunds[term] - charges[place]
-            way = signs[place] * (found[event] + shared[term] * released[term, event])
-            if gain > best[0] and allowed[term] and way >= 0:
-                left_out = -1
-                for index in range(len(own_terms)):
-                    left_out = index if own_terms[index] == term else left_out
-                if not len(own_terms) or _band_count(shapes[place], own_shapes, left_out, seen, in_order) <= MOST_BANDS:
-                    best = (gain, place, term, centres[place])
-    return best
+    n_terms, n_outputs = present.released_gradient.shape
+    n_shapes = len(shapes)
+    hessian_stat = n_outputs
+    shape_sums, square_sums, totals = _sums_under_shapes(shapes, histogram)
+
+    # Under a gate the shapes are centred, so that they leave alone what the gate's own question says.
+    centres = np.zeros(n_shapes)
+    is_gated = len(histogram) > shapes.shape[1]
+    if is_gated:
+        _centre_shapes(shape_sums, square_sums, totals, n_outputs, centres)
+
+    overlaps = np.empty((n_shapes, n_terms))
+    for index in range(n_shapes):
+        for term in range(n_terms):
+            overlaps[index, term] = shape_sums[index, n_outputs + term]
+    explained = np.dot(overlaps, present.inverse_hessian)
+
+    best_gain = -np.inf
+    best_index = 0
+    best_dropped = NO_TERM
+    best_centre = 0.0
+    slope = np.empty(n_outputs)
+    for index in range(n_shapes):
+        # Take out of the shape what the present terms can do without it.
+        curvature = square_sums[index, hessian_stat]
+        for output in range(n_outputs):
+            slope[output] = shape_sums[index, output]
+        for term in range(n_terms):
+            curvature -= explained[index, term] * overlaps[index, term]
+            for output in range(n_outputs):
+                slope[output] -= overlaps[index, term] * present.pending_step[term, output]
+        curvature = max(curvature, LEAST_UNEXPLAINED * square_sums[index, hessian_stat]) + present.ridge
+
+        # Try it as a further term, and in the place of each present one.
+        for dropped in range(n_terms):
+            if not may_drop[dropped]:
+                continue
+            if dropped == NO_TERM:
+                taken_over = 0.0
+                drop_gain = -question.band_cost
+            else:
+                taken_over = explained[index, dropped]
+                drop_gain = present.drop_gains[dropped]
+            squared_slope = 0.0
+            for output in range(n_outputs):
+                squared_slope += (slope[output] + taken_over * present.released_gradient[dropped, output]) ** 2
+            curvature_after_drop = curvature + taken_over**2 / present.inverse_hessian[dropped, dropped]
+            gain = squared_slope / curvature_after_drop + drop_gain - penalties[index]
+            if not gain > best_gain:
+                continue
+
+            event_slope = slope[event] + taken_over * present.released_gradient[dropped, event]
+            if not signs[index] * event_slope >= 0:
+                continue
+            if len(question.numbers) > 0 and _count_bands(shapes[index], question, dropped) > MOST_BANDS:
+                continue
+            best_gain = gain
+            best_index = index
+            best_dropped = dropped
+            best_centre = centres[index]
+    return best_gain, best_index, best_dropped, best_centre
+
+
+@inlined
+def _mean_and_curvature(total: float, shape_sum: float, square_sum: float, ridge: float) -> tuple[float, float]:
+    """Return a shape's mean over some rows, and its curvature once centred, from three sums of their Hessians."""
+    mean = shape_sum / (abs(total) + 1e-9)
+    return mean, abs(square_sum - mean * shape_sum) + ridge
 
 
 @compiled
-def gate_gains(sums: Floats, shapes: Floats, charges: Floats, outputs: int, gates: int, ridge: float) -> Floats:
-    """For each gate, the most that a shape gains by having a weight on either side of it, and not one for all rows.
+def gains_by_gate(
+    histogram: Floats, shapes: Floats, penalties: Floats, n_outputs: int, n_gates: int, ridge: float
+) -> Floats:
+    """Return, for each gate, the most that a shape gains by having a coefficient on either side of the gate.
 
-    `sums` come from `amounts_within`, whose first gate is passed by every row: its entry is the gain with one weight.
-    The present terms are not allowed for.
+    The histogram is of `pack_row_stats_by_gate`, and every row passes gate 0. That gate's entry is the gain with one
+    coefficient for all rows, and the other entries are what two coefficients gain beyond that. On each side a centred
+    shape gains `slope² / curvature`. The present terms are not allowed for.
     """
-    best, width = np.full(gates, -np.inf), outputs + 1
-    under, squared, whole = _shape_sums(shapes, sums)
-    for place, charge in enumerate(charges):
-        inside, squares = under[place], squared[place]
-        plain = 0.0  # what it gains with one weight
-        for gate in range(gates):
-            first, gain = gate * width, 0.0
-            for outside in range(1 + (gate > 0)):
-                sign, curved = 1 - 2 * outside, first + outputs
-                weight, held = (
-                    outside * whole[outputs] + sign * whole[curved],
-                    outside * inside[outputs] + sign * inside[curved],
-                )
-                mean = held / (abs(weight) + 1e-9)
-                room = abs(outside * squares[outputs] + sign * squares[curved] - mean * held) + ridge
-                for output in range(outputs):
-                    all_rows = outside * (inside[output] - mean * whole[output])
-                    gain += (all_rows + sign * (inside[first + output] - mean * whole[first + output])) ** 2 / room
-            best[gate] = max(best[gate], gain - plain - charge)
-            plain = plain if gate else gain
-    return best
+    all_shape_sums, all_square_sums, totals = _sums_under_shapes(shapes, histogram)
+    best_gains = np.full(n_gates, -np.inf)
+    for index, penalty in enumerate(penalties):
+        shape_sums = all_shape_sums[index]
+        square_sums = all_square_sums[index]
+        ungated_gain = 0.0
+        for gate in range(n_gates):
+            first_stat = gate * (n_outputs + 1)
+            hessian_stat = first_stat + n_outputs
+
+            # The rows that pass the gate.
+            gain = 0.0
+            mean, curvature = _mean_and_curvature(
+                totals[hessian_stat], shape_sums[hessian_stat], square_sums[hessian_stat], ridge
+            )
+            for stat in range(first_stat, hessian_stat):
+                gain += (shape_sums[stat] - mean * totals[stat]) ** 2 / curvature
+            if gate == 0:
+                ungated_gain = gain
+                best_gains[gate] = max(best_gains[gate], gain - penalty)
+                continue
+
+            # The other rows, whose sums are those of gate 0 less those of this gate.
+            mean, curvature = _mean_and_curvature(
+                totals[n_outputs] - totals[hessian_stat],
+                shape_sums[n_outputs] - shape_sums[hessian_stat],
+                square_sums[n_outputs] - square_sums[hessian_stat],
+                ridge,
+            )
+            for output in range(n_outputs):
+                slope_of_all = shape_sums[output] - mean * totals[output]
+                slope_inside = shape_sums[first_stat + output] - mean * totals[first_stat + output]
+                gain += (slope_of_all - slope_inside) ** 2 / curvature
+            best_gains[gate] = max(best_gains[gate], gain - ungated_gain - penalty)
+    return best_gains

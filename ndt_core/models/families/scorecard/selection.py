@@ -1,178 +1,333 @@
-"""Chooses a card's terms: each change is the one that gains most once all weights are refitted, less its charge."""
+"""Chooses a card's terms, by stepwise selection under penalties.
 
-from collections.abc import Callable, Iterator, Sequence
+A *term* is a fixed shape over one column's bins, such as a step or a staircase, with one coefficient. All the terms on
+one column make one *question* of the card. The selection minimises
+
+    cost = deviance + penalty_unit * (the sum of the terms' penalties)
+
+A term's penalty is higher if its shape came from a wider search, and `penalty_unit` follows what a meaningless term
+would gain by chance. So a term stays only if it does clearly better than noise.
+
+`select_drafts` allows one question, then two, and so on. Under each limit it repeats these steps a few times:
+
+1. Estimate the best change that each candidate question offers: a further term, or a term in the place of a present
+   one. Dropping a term is a change too. The estimates need no refit (`ChangeSearch`).
+2. Refit the card with the most promising changes in turn, and keep the first whose cost really falls.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.directions import Directions, leads
-from ndt_core.models.families.scorecard.fit import Fit, Lesson
-from ndt_core.models.families.scorecard.gates import gated_topics
-from ndt_core.models.families.scorecard.scan import amounts_of, best_change, gate_gains, histogram, sorted_shapes
-from ndt_core.models.families.scorecard.topics import FLAG, GATED, SORTED_LEVEL, Term, Topic, topics_of
+from ndt_core.models.families.scorecard import scan
+from ndt_core.models.families.scorecard.fit import Lesson, RidgeFit
+from ndt_core.models.families.scorecard.gates import gated_candidates
+from ndt_core.models.families.scorecard.questions import GATE_PENALTY, CandidateQuestion, CardTerm, candidate_questions
+from ndt_core.models.families.scorecard.scan import NO_TERM
 from ndt_core.stopping import stop_if_asked
 
-_CAUTION = 0.2  # of the charges, as a teacher's labels hold less noise than the table's
-_WORTH = 0.0005  # of the loss with no question, that a further term on a question must gain, as it makes more bands
-_STALLED = 0.002  # of the loss. The path ends once two further questions together gain less
-_IN_REACH = 24  # topics whose terms are judged exactly, on a wider table
-_SHORTLIST = 8  # topics that are looked at again after the first change for a further question
-_THOROUGH = 10  # questions. Later ones add little, so less is spent on them
-_MOST_CHANGES, _MOST_TRIES = 5, 3  # for each further question, and to find one that does as it promised
+# What a change must gain.
+_PENALTY_SCALE = 0.2  # of the gain by chance, as a teacher's labels hold less noise than the table's
+_BAND_COST = 0.0005  # of the deviance with no question. A further term on a question makes more bands, and pays this
+_NEGLIGIBLE = 20  # a change that promises under one part in this many of the penalty unit is not tried
+_STALLED = 0.002  # of the deviance. The selection ends once two further questions together gain less
+
+# How much work goes into each further question.
+_THOROUGH_QUESTIONS = 10  # later questions add little, so less is spent on them
+_CHANGES_WHEN_THOROUGH = 5
+_CHANGES_LATER = 2
+_MOST_TRIES = 3  # of the best further or replacing terms, to find one that does as it promised
+_MOST_IN_REACH = 24  # candidates whose changes are estimated. A wider table is screened down to this many
+_ALWAYS_SCREENED = 4  # questions. After these, the screening is renewed only for every second one
+_SHORTLIST_ASKED = 8  # questions on the card that are looked at again after a change
+_SHORTLIST_UNASKED = 4  # and other candidates
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
-    """A card before its points are made whole. The fit's first term is the intercept, and `terms` are the others."""
+class DraftCard:
+    """A card before its points are made whole.
 
-    terms: tuple[Term, ...]
-    fit: Fit
+    Terms are numbered as in `fit`, whose term 0 is the intercept. So term number `n` is `terms[n - 1]`.
+    """
+
+    terms: tuple[CardTerm, ...]
+    fit: RidgeFit
     directions: Directions
 
-    def changed(self, added: Term | None, dropped: int) -> "Draft":
-        """With any further term, and without the fit's term `dropped`, unless that is the intercept.
+    @property
+    def questions(self) -> list[CandidateQuestion]:
+        """The questions that the card asks. One under an "only if" comes after the question that its gate reads."""
+        questions = []
+        for term in self.terms:
+            questions += term.question.with_prerequisite
+        return list(dict.fromkeys(questions))
 
-        A term whose weight then goes against its column's direction is dropped too. With more than two classes, one
-        whose weight would pass the event's gets the event's instead.
+    @property
+    def penalty_unit(self) -> float:
+        """The deviance that a penalty of 1 stands for."""
+        return _PENALTY_SCALE * self.fit.chance_gain
+
+    def cost(self, penalty_unit: float) -> float:
+        """Return what the selection minimises. Two drafts can be compared only under one `penalty_unit`."""
+        return self.fit.deviance + penalty_unit * sum(term.penalty for term in self.terms)
+
+    def changed(self, added: CardTerm | None, dropped: int) -> "DraftCard":
+        """Return the refitted draft with any `added` term, and without term number `dropped` unless it is `NO_TERM`."""
+        terms = list(self.terms)
+        added_values = None
+        dropped_term = None
+        if dropped != NO_TERM:
+            del terms[dropped - 1]
+            dropped_term = dropped
+        if added is not None:
+            terms.append(added)
+            added_values = added.values_by_row()
+        fit = self.fit.with_terms_changed(added_values, dropped_term)
+        return DraftCard(tuple(terms), fit, self.directions)._obeying_directions()
+
+    def _obeying_directions(self) -> "DraftCard":
+        """Return the draft with no coefficient that goes against its column's direction.
+
+        With one output, such a term is dropped. With more than two classes, a class whose coefficient would pass the
+        event's gets the event's instead.
         """
-        terms = (*(term for place, term in enumerate(self.terms, 1) if place != dropped), *filter(None, [added]))
-        values = None if added is None else added.shape.astype(np.float32)[added.topic.bins]
-        draft = replace(self, terms=terms, fit=(fit := self.fit.changed(values, dropped or None)))
-        signs = np.array([0, *(term.sign for term in terms)])[:, None]
-        if not (wrong := (signs * leads(fit.weights, self.directions.event) < 0).any(axis=1)).any():
-            return draft
-        if len(fit.scores) == 1:
-            return draft.changed(None, int(wrong.argmax()))
+        event = self.directions.event
+        signs = np.array([0, *(term.sign for term in self.terms)])[:, None]  # the intercept is free
+        disobeys = (signs * leads(self.fit.coefficients, event) < 0).any(axis=1)
+        if not disobeys.any():
+            return self
+        if self.fit.n_outputs == 1:
+            return self.changed(added=None, dropped=int(disobeys.argmax()))
 
-        def held(weights: Floats) -> Floats:
-            own = weights[:, [self.directions.event]]
-            return np.where(signs * (own - weights) < 0, own, weights)
+        def cap_at_event(coefficients: Floats) -> Floats:
+            of_event = coefficients[:, [event]]
+            return np.where(signs * (of_event - coefficients) < 0, of_event, coefficients)
 
-        return replace(draft, fit=Fit(fit.lesson, fit.values, held(fit.weights)).settled(held))
-
-
-def asked(terms: Sequence[Term]) -> list[Topic]:
-    """The questions: the topics of these terms, each after the one that its "only if" reads."""
-    return list(dict.fromkeys(topic for term in terms for topic in term.topic.needs))
+        capped = RidgeFit(self.fit.training_set, self.fit.term_values, cap_at_event(self.fit.coefficients))
+        return replace(self, fit=capped.optimised(project=cap_at_event))
 
 
-@dataclass(frozen=True, eq=False)
-class Change:
-    gain: float
-    added: Term | None
-    dropped: int
+def select_drafts(training_set: Lesson, max_questions: int, directions: Directions) -> Iterator[DraftCard]:
+    """Yield the draft of at most one question, of at most two, and so on up to `max_questions`.
+
+    Each draft grows from the one before. Once more questions no longer help, the last draft is yielded again.
+    """
+    draft = DraftCard((), RidgeFit.of_intercept(training_set), directions)
+    band_cost = _BAND_COST * draft.fit.deviance
+    all_candidates = [
+        question
+        for question in candidate_questions(training_set.columns, training_set.n_real_rows)
+        if directions.allows(question.bands.column, question.bands.role)
+    ]
+    in_reach = all_candidates
+    deviances: list[float] = []
+    has_ended = not all_candidates
+
+    for limit in range(1, max_questions + 1):
+        stop_if_asked()
+        if has_ended:
+            yield draft
+            continue
+        is_thorough = limit <= _THOROUGH_QUESTIONS
+        is_odd = limit % 2 == 1
+        penalty_unit = draft.penalty_unit
+
+        # Gather the candidates: the promising columns, the card's own questions, and a few under an "only if".
+        if len(all_candidates) > _MOST_IN_REACH and (limit <= _ALWAYS_SCREENED or is_odd):
+            in_reach = _screen_candidates(draft.fit, all_candidates, penalty_unit)
+        candidates = list(dict.fromkeys([*in_reach, *draft.questions]))
+        if is_thorough or is_odd:
+            candidates += gated_candidates(draft.fit, draft.terms, candidates, directions.signs, penalty_unit)
+
+        max_changes = _CHANGES_WHEN_THOROUGH if is_thorough else _CHANGES_LATER
+        improved = _improve(draft, candidates, limit, band_cost, max_changes)
+        deviances.append(improved.fit.deviance)
+        has_ended = improved is draft or _has_stalled(deviances)
+        draft = improved
+        yield draft
 
 
-def _with_sorted(topic: Topic, sums: Floats, outputs: int) -> tuple[Floats, Floats]:
-    """A category's shapes and their charges, with those that come from sorting its levels."""
-    further = sorted_shapes(sums, outputs, topic.seen)
-    charges = [FLAG + SORTED_LEVEL * len(further)] * len(further)
-    return np.concatenate([topic.shapes, further]), np.concatenate([topic.charges, charges])
+def _has_stalled(deviances: Sequence[float]) -> bool:
+    """Return whether the last two questions together gained too little, given the deviance after each question."""
+    return len(deviances) >= 3 and deviances[-3] < (1 + _STALLED) * deviances[-1]
 
 
-class Search:
-    """Each topic's best change to one draft, if there may be `most` questions. `floor` is the charge for more bands."""
+def _screen_candidates(
+    fit: RidgeFit, candidates: Sequence[CandidateQuestion], penalty_unit: float
+) -> list[CandidateQuestion]:
+    """Return, in their given order, the candidates that would gain most if the card's coefficients stayed as they are.
 
-    def __init__(self, draft: Draft, most: int, floor: float) -> None:
-        fit, self.terms, self.directions, self.floor = draft.fit, draft.terms, draft.directions, floor
-        self.draft, self.fit, self.unit = draft, fit, _CAUTION * fit.chance
-        self.released = fit.weights / fit.inverse.diagonal()[:, None]
-        self.refunds = np.array([0.0, *(self.unit * term.charge for term in self.terms)])
-        self.refunds[1:] -= (self.released * fit.weights).sum(axis=1)[1:]
-        # For each question, whether it stays when each term is dropped.
-        self.stays = {topic: np.ones(len(self.refunds), np.intp) for topic in asked(self.terms)}
-        for topic, stays in self.stays.items():
-            if len(users := [n for n, term in enumerate(self.terms, 1) if topic in term.topic.needs]) == 1:
-                stays[users] = 0
-        self.spare = most - sum(self.stays.values(), np.zeros(len(self.refunds), np.intp))
-
-    def best_on(self, topic: Topic) -> Change:
-        sums = histogram(topic.bins, topic.size, self.fit.amounts)
-        shapes, charges, signs = topic.shapes, topic.charges, topic.rises * self.directions.sign(topic.bands.column)
-        if topic.is_sorted:
-            shapes, charges = _with_sorted(topic, sums, len(self.fit.scores))
-            signs = np.zeros(len(charges), np.intp)
-        places = [place for place, term in enumerate(self.terms, 1) if term.topic is topic]
-        own = np.array([self.terms[place - 1].shape for place in places]).reshape(len(places), topic.size)
-        allowed = self.spare >= sum(1 - self.stays.get(each, 0) for each in topic.needs)
-        refunds = np.append(-self.floor * bool(places), self.refunds[1:])
-        gain, place, dropped, centre = best_change(
-            sums,
-            shapes,
-            self.unit * charges,
-            signs,
-            self.directions.output(len(self.fit.scores)),
-            (self.fit.inverse, self.fit.pending, self.released, refunds, self.fit.lesson.ridge),
-            allowed,
-            (own, np.array(places, np.intp), topic.seen, not topic.is_sorted),
-        )
-        shape, gating = (np.append(shapes[place] - centre, 0), GATED) if topic.gate else (shapes[place], 0)
-        return Change(
-            gain - self.unit * gating, Term(topic, shape, charges[place] + gating, int(signs[place])), dropped
-        )
-
-    def best_drop(self) -> Change:
-        """Of the terms whose question stays, the one that is least worth its bands."""
-        gains = np.where(self.spare == self.spare[0], self.refunds + self.floor, 0)
-        gains[0] = 0
-        return Change(gains.max(), None, int(gains.argmax()))
-
-    def tried(self, change: Change) -> Draft | None:
-        """The changed draft, if its loss falls by more than its charges rise. A first question is always taken."""
-        changed = self.draft.changed(change.added, change.dropped)
-        before, after = (
-            each.fit.loss + self.unit * sum(term.charge for term in each.terms) for each in (self.draft, changed)
-        )
-        return changed if after < before + self.floor * (change.added is None) or not self.terms else None
+    That is cheaper to tell than the gain after a refit, as the overlaps with the present terms are left out.
+    """
+    row_stats = scan.pack_row_stats(fit.negative_gradient, fit.hessian, fit.term_values[:1])
+    ridge = fit.training_set.ridge
+    gains = []
+    for question in candidates:
+        histogram = scan.build_histogram(question.bins, question.n_bins, row_stats)
+        shapes, penalties = question.all_shapes(histogram, fit.n_outputs)
+        n_gates = 1  # only the gate that every row passes
+        gains.append(scan.gains_by_gate(histogram, shapes, penalty_unit * penalties, fit.n_outputs, n_gates, ridge)[0])
+    best = np.argsort(gains, kind="stable")[-_MOST_IN_REACH:]
+    return [candidates[index] for index in np.sort(best)]
 
 
-def _promising(fit: Fit, topics: list[Topic], unit: float) -> list[Topic]:
-    """The topics that would gain most if the card's weights stayed as they are."""
-    outputs, promise = len(fit.scores), []
-    amounts = amounts_of(fit.pulls, fit.curvature, fit.values[:1])
-    for topic in topics:
-        sums, shapes, charges = histogram(topic.bins, topic.size, amounts), topic.shapes, topic.charges
-        if topic.is_sorted:
-            shapes, charges = _with_sorted(topic, sums, outputs)
-        promise.append(gate_gains(sums, shapes, unit * charges, outputs, 1, fit.lesson.ridge)[0])
-    return [topics[place] for place in np.sort(np.argsort(promise, kind="stable")[-_IN_REACH:])]
-
-
-def _improved(draft: Draft, topics: list[Topic], search: Callable[[Draft], Search], changes: int) -> Draft:
-    """The draft after the best few changes."""
-    for _ in range(changes):
-        found = search(draft)
-        ranked = sorted(map(found.best_on, topics), key=lambda change: -change.gain)
-        least = found.unit / 20 if draft.terms else -np.inf
-        best = sorted([*ranked[:_MOST_TRIES], *[found.best_drop()] * bool(draft.terms)], key=lambda each: -each.gain)
-        if (changed := next(filter(None, (found.tried(each) for each in best if each.gain > least)), None)) is None:
+def _improve(
+    draft: DraftCard, candidates: list[CandidateQuestion], max_questions: int, band_cost: float, max_changes: int
+) -> DraftCard:
+    """Return the draft after up to `max_changes` changes that lower its cost, or the same draft if none does."""
+    for _ in range(max_changes):
+        search = ChangeSearch(draft, max_questions, band_cost)
+        best_change = {question: search.best_change_on(question) for question in candidates}
+        ranked = sorted(candidates, key=lambda question: -best_change[question].gain)
+        changed = search.apply_first_that_pays([best_change[question] for question in ranked[:_MOST_TRIES]])
+        if changed is None:
             break
-        draft, topics, questions = changed, [each.added.topic for each in ranked if each.added], asked(changed.terms)
-        others = [topic for topic in topics if topic not in questions]
-        topics = [topic for topic in topics if topic in questions][:_SHORTLIST] + others[: _SHORTLIST // 2]
+        draft = changed
+
+        # The next change is sought only among the candidates that came closest this time.
+        on_card = draft.questions
+        asked = [question for question in ranked if question in on_card]
+        unasked = [question for question in ranked if question not in on_card]
+        candidates = asked[:_SHORTLIST_ASKED] + unasked[:_SHORTLIST_UNASKED]
     return draft
 
 
-def select(lesson: Lesson, questions: int, directions: Directions) -> Iterator[Draft]:
-    """The draft of at most one question, of at most two, and so on."""
-    draft = Draft((), lesson.first_fit(), directions)
-    topics = list(topics_of(lesson.columns, lesson.real))
-    every = [topic for topic in topics if directions.allows(topic.bands.column, topic.bands.role)]
-    floor, is_done, in_reach = _WORTH * draft.fit.loss, not every, every
-    losses = [np.inf, np.inf]
-    for most in range(1, questions + 1):
-        stop_if_asked()
-        if not is_done:
-            unit = _CAUTION * draft.fit.chance
-            if len(every) > _IN_REACH and (most <= 4 or most % 2):
-                in_reach = _promising(draft.fit, every, unit)
-            topics = list(dict.fromkeys([*in_reach, *asked(draft.terms)]))
-            if most <= _THOROUGH or most % 2:
-                topics += gated_topics(draft.fit, draft.terms, topics, directions.signs, unit)
-            search = partial(Search, most=most, floor=floor)
-            better = _improved(draft, topics, search, _MOST_CHANGES if most <= _THOROUGH else 2)
-            losses.append(better.fit.loss)
-            is_done, draft = better is draft or losses[-3] < (1 + _STALLED) * losses[-1], better
-        yield draft
+@dataclass(frozen=True, eq=False)
+class CardChange:
+    """A term to add, a term to drop, or one of each."""
+
+    gain: float  # the estimated fall in the cost
+    added: CardTerm | None
+    dropped: int  # a term's number, or `NO_TERM`
+
+
+class ChangeSearch:
+    """Estimates what each change to one draft would gain, as if all the coefficients were then refitted.
+
+    Near the fit, the deviance is taken to be quadratic in the coefficients; for a number it is so exactly. Let `H⁻¹` be
+    the fit's `inverse_hessian`, and `w[j]` the coefficient of term `j`. If that term is dropped and the others are
+    refitted,
+
+        released_gradient[j] = w[j] / H⁻¹[j, j]
+
+    is the negative gradient along the dropped term, and the deviance rises by `released_gradient[j] * w[j]`. The card
+    is also spared the term's penalty, so
+
+        drop_gains[j] = penalty_unit * penalty[j] - released_gradient[j] * w[j]
+
+    `scan.best_shape` combines these with the sums of a new shape, to tell what the shape gains as a further term, and
+    what it gains in the place of each term `j`.
+
+    The card may ask `max_questions` questions. `band_cost` is paid for a further term on a question that it already
+    asks, and is refunded when such a term is dropped.
+    """
+
+    def __init__(self, draft: DraftCard, max_questions: int, band_cost: float) -> None:
+        self.draft = draft
+        self.band_cost = band_cost
+        self.penalty_unit = draft.penalty_unit
+        fit = draft.fit
+
+        released_gradient = fit.coefficients / fit.inverse_hessian.diagonal()[:, None]
+        rise_in_deviance = (released_gradient * fit.coefficients).sum(axis=1)
+        drop_gains = np.zeros(fit.n_terms)  # dropping `NO_TERM` gains nothing
+        for number, term in enumerate(draft.terms, start=1):
+            drop_gains[number] = self.penalty_unit * term.penalty - rise_in_deviance[number]
+        self._present = scan.PresentTerms(
+            inverse_hessian=fit.inverse_hessian,
+            pending_step=fit.pending_step,
+            released_gradient=released_gradient,
+            drop_gains=drop_gains,
+            ridge=fit.training_set.ridge,
+        )
+
+        # For each term that might be dropped: which questions would remain, and how many more there would be room for.
+        self._remains = {question: self._remains_after_drop(question) for question in draft.questions}
+        self._room = np.full(fit.n_terms, max_questions)
+        for remains in self._remains.values():
+            self._room -= remains
+
+    def _remains_after_drop(self, question: CandidateQuestion) -> Ints:
+        """Return, for each term number, 1 if the card would still ask `question` without that term, and else 0."""
+        numbered_terms = enumerate(self.draft.terms, start=1)
+        needed_by = [number for number, term in numbered_terms if question in term.question.with_prerequisite]
+        remains = np.ones(self.draft.fit.n_terms, np.intp)
+        if len(needed_by) == 1:
+            remains[needed_by[0]] = 0
+        return remains
+
+    def _is_within_limit(self, question: CandidateQuestion) -> Mask:
+        """Return, for each term number, whether there is room for a term on `question` once that term is dropped."""
+        n_new_questions = sum(1 - self._remains.get(needed, 0) for needed in question.with_prerequisite)
+        return self._room >= n_new_questions
+
+    def _terms_on(self, question: CandidateQuestion) -> scan.QuestionTerms:
+        """Return the terms that the draft already has on one question."""
+        terms = self.draft.terms
+        numbers = [number for number, term in enumerate(terms, start=1) if term.question is question]
+        shapes = np.array([terms[number - 1].shape for number in numbers])
+        return scan.QuestionTerms(
+            numbers=np.array(numbers, np.intp),
+            shapes=shapes.reshape(len(numbers), question.n_bins),
+            is_seen=question.is_seen,
+            has_order=not question.sorts_levels,
+            band_cost=self.band_cost if numbers else 0.0,
+        )
+
+    def best_change_on(self, question: CandidateQuestion) -> CardChange:
+        """Return the best term on one question, as a further term or in the place of a present one.
+
+        The gain is minus infinity if no term on the question is allowed.
+        """
+        fit = self.draft.fit
+        directions = self.draft.directions
+        histogram = scan.build_histogram(question.bins, question.n_bins, fit.row_stats)
+        shapes, penalties = question.all_shapes(histogram, fit.n_outputs)
+        signs = question.required_signs(directions, len(shapes))
+        gain, index, dropped, centre = scan.best_shape(
+            histogram,
+            shapes,
+            self.penalty_unit * penalties,
+            signs,
+            directions.output(fit.n_outputs),
+            self._present,
+            self._is_within_limit(question),
+            self._terms_on(question),
+        )
+        shape = shapes[index]
+        penalty = penalties[index]
+        if question.gate:
+            # The shape is centred on the rows that pass the gate. The last bin holds the others, which get nothing.
+            shape = np.append(shape - centre, 0)
+            penalty += GATE_PENALTY
+            gain -= self.penalty_unit * GATE_PENALTY
+        return CardChange(gain, CardTerm(question, shape, penalty, int(signs[index])), dropped)
+
+    def _best_drop(self) -> CardChange:
+        """Return the drop of the term that is least worth its bands, among those whose question would remain."""
+        keeps_every_question = self._room == self._room[NO_TERM]
+        gains = np.where(keeps_every_question, self._present.drop_gains + self.band_cost, 0)
+        gains[NO_TERM] = 0
+        return CardChange(gains.max(), added=None, dropped=int(gains.argmax()))
+
+    def apply_first_that_pays(self, changes: Sequence[CardChange]) -> DraftCard | None:
+        """Refit with each of these changes and with the best drop, the most promising first, until the cost falls.
+
+        Return the changed draft, or `None` if no change pays.
+        """
+        draft = self.draft
+        if not draft.terms:  # a first question is taken whatever it gains
+            best = max(changes, key=lambda change: change.gain)
+            return draft.changed(best.added, best.dropped) if best.gain > -np.inf else None
+
+        for change in sorted([*changes, self._best_drop()], key=lambda change: -change.gain):
+            if not change.gain > self.penalty_unit / _NEGLIGIBLE:
+                continue
+            changed = draft.changed(change.added, change.dropped)
+            refund = self.band_cost if change.added is None else 0.0
+            if changed.cost(self.penalty_unit) < draft.cost(self.penalty_unit) + refund:
+                return changed
+        return None

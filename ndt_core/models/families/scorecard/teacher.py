@@ -1,7 +1,7 @@
 """A blend of stronger models labels new rows that lie near the real ones. A card learns more from both together."""
 
+import math
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
@@ -14,78 +14,126 @@ from ndt_core.models.family import Family
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 
-_NEW_ROWS, _MOST_FOR_EACH = 3_000, 8
-_NEIGHBOURS, _NEIGHBOURHOOD = 10, 600  # rows. Neighbours are sought within random parts of a larger table
-_NEW_WEIGHT = {"classification": 3, "regression": 1}  # of the new rows together, against the real ones
-_VOTES = 8
+_MOST_NEW_ROWS = 3_000
+_MOST_NEW_ROWS_PER_REAL_ROW = 8
+_MOST_NEIGHBOURS = 10
+_NEIGHBOURHOOD = 600  # rows. Neighbours are sought within random parts of a larger table
+_NEW_ROWS_WEIGHT = {"classification": 3, "regression": 1}  # of the new rows together, against the real ones
+_EXTRA_VOTES = 8
+
+
+def taught_training_set(data: TrainingData, teachers: Sequence[Family]) -> Lesson:
+    """Return the training rows, followed by new rows if there are teachers and enough rows to tune them."""
+    if not teachers or data.with_validation().validation is None:
+        return Lesson.of(shortlisted(data))
+    train = shortlisted(data).train
+    new_columns, origins = _make_new_rows(data)
+
+    # The labels are costly, and no direction changes them, so they are stored with the repetition.
+    key = " ".join(family.name for family in teachers)
+    if key not in data.lasting:
+        data.lasting[key] = _blend(data, teachers, new_columns).astype(np.float32)
+    new_y = data.lasting[key].reshape(len(origins), -1)
+    real_y = wanted_of(data, train)
+
+    new_weight = train.weights[origins]
+    if data.task.classes:  # a class's weight goes by the new row's probabilities, and not by the row that it came from
+        weight_by_class = (train.weights @ real_y + 1e-9) / (real_y.sum(axis=0) + 1e-9)
+        without_class_weight = new_weight / weight_by_class[train.targets[origins]]
+        new_weight = without_class_weight / (new_y @ (1 / weight_by_class))
+    # Where the real rows outnumber the new ones they have less need of them, and would be drowned by their chance.
+    new_share = _NEW_ROWS_WEIGHT[data.task.name] * min(len(origins) / len(train), 1) ** 2
+    sample_weight = np.concatenate([train.weights / train.weights.sum(), new_share * new_weight / new_weight.sum()])
+
+    inputs = train.columns.inputs
+    arrays = {name: np.concatenate([train.columns.arrays[name], new_columns.arrays[name]]) for name in inputs}
+    columns = Columns(inputs, arrays, len(sample_weight))
+    return Lesson.of(data, (columns, np.concatenate([real_y, new_y]), sample_weight))
+
+
+def _make_new_rows(data: TrainingData) -> tuple[Columns, Ints]:
+    """Return the new rows, and the real row that each starts from.
+
+    Each new row is paired with one neighbour of its real row. A coin toss takes each cell from one of those two.
+    """
+    random = data.random("teacher")
+    matrix = design_for(shortlisted(data)).training_matrix
+    real_rows = random.permutation(len(matrix))[:_MOST_NEW_ROWS]
+    neighbours = _find_neighbours(matrix, real_rows)
+
+    # The real rows take turns as origins.
+    n_new_rows = min(_MOST_NEW_ROWS, _MOST_NEW_ROWS_PER_REAL_ROW * len(real_rows))
+    turns = np.arange(n_new_rows) % len(real_rows)
+    origins = real_rows[turns]
+    partners = neighbours[turns, random.integers(neighbours.shape[1], size=n_new_rows)]
+
+    real_columns = data.train.columns
+    arrays = {}
+    for name in real_columns.inputs:
+        from_partner = random.random(n_new_rows) < 0.5
+        arrays[name] = real_columns.arrays[name].take(np.where(from_partner, partners, origins))
+    return Columns(real_columns.inputs, arrays, n_new_rows), origins
+
+
+def _find_neighbours(matrix: Floats, rows: Ints) -> Ints:
+    """Return, for each of these rows of `matrix`, its nearest others within the same part of `rows`."""
+    neighbours = []
+    for part in np.array_split(rows, math.ceil(len(rows) / _NEIGHBOURHOOD)):
+        points = matrix[part].astype(np.float32)
+        n_neighbours = max(min(_MOST_NEIGHBOURS, len(part) // 4), 1)
+        neighbours.append(part[_nearest_others(points @ points.T, n_neighbours)])
+    return np.concatenate(neighbours)
 
 
 @compiled
-def _nearest(products: Floats, count: int) -> Ints:
-    """`[row, count]`: each row's nearest others, from the rows' products with each other."""
-    found, lengths = np.zeros((len(products), count), np.intp), np.empty(len(products), products.dtype)
-    for row in range(len(products)):
-        lengths[row] = products[row, row]
-    for row in range(len(products)):
-        nearest = np.full(count, np.inf)
-        for other in range(len(products)):
-            distance, place = lengths[other] - 2 * products[row, other], count - 1
-            if distance < nearest[place] and other != row:
-                while place and distance < nearest[place - 1]:
-                    nearest[place], found[row, place] = nearest[place - 1], found[row, place - 1]
-                    place -= 1
-                nearest[place], found[row, place] = distance, other
-    return found
+def _nearest_others(dot_products: Floats, n_neighbours: int) -> Ints:
+    """Return `neighbours[row, rank]`, nearest first, from the rows' dot products with each other."""
+    n_rows = len(dot_products)
+    squared_lengths = np.empty(n_rows, dot_products.dtype)
+    for row in range(n_rows):
+        squared_lengths[row] = dot_products[row, row]
 
-
-def _new_rows(data: TrainingData) -> tuple[Columns, Ints]:
-    """The new rows, and the real row that each starts from. Each cell comes from that row or from one neighbour."""
-    random, matrix, real = data.random("teacher"), design_for(shortlisted(data)).training_matrix, data.train.columns
-    rows = random.permutation(len(matrix))[:_NEW_ROWS]
-    parts, neighbours = np.array_split(rows, -(-len(rows) // _NEIGHBOURHOOD)), []
-    for part in parts:
-        near = matrix[part].astype(np.float32)
-        neighbours.append(part[_nearest(near @ near.T, max(min(_NEIGHBOURS, len(part) // 4), 1))])
-    places = np.resize(np.arange(len(rows)), min(_NEW_ROWS, _MOST_FOR_EACH * len(rows)))
-    own, near = rows[places], np.concatenate(neighbours)[places]
-
-    onwards = near[np.arange(len(own)), random.integers(near.shape[1], size=len(own))] - own
-    made = {name: real.arrays[name].take(own + onwards * (random.random(len(own)) < 0.5)) for name in real.inputs}
-    return Columns(real.inputs, made, len(own)), own
+    neighbours = np.zeros((n_rows, n_neighbours), np.intp)
+    for row in range(n_rows):
+        distances = np.full(n_neighbours, np.inf)
+        for other in range(n_rows):
+            # The squared distance, but for the row's own squared length, which is the same against every other row.
+            distance = squared_lengths[other] - 2 * dot_products[row, other]
+            rank = n_neighbours - 1
+            if distance < distances[rank] and other != row:
+                # Insert the other row into the sorted list, whose farthest entry drops out.
+                while rank > 0 and distance < distances[rank - 1]:
+                    distances[rank] = distances[rank - 1]
+                    neighbours[row, rank] = neighbours[row, rank - 1]
+                    rank -= 1
+                distances[rank] = distance
+                neighbours[row, rank] = other
+    return neighbours
 
 
 def _blend(data: TrainingData, teachers: Sequence[Family], columns: Columns) -> Floats:
-    """What the teachers predict for these rows. Each has one vote, and the validation rows hand out some more."""
-    tuning = data.with_validation()
-    assert tuning.validation is not None
-    check, on_validation, on_new = tuning.validation, [], []
-    errors = partial(squared_errors, data, check)
-    for path in (family.kept_path(tuning) for family in teachers if data.task.name in family.tasks):
-        by_step = predicted(data, path.scores(check.columns))
-        on_validation.append(by_step[step := int(errors(by_step).argmin())])
-        on_new.append(predicted(data, path.model(step).scores(columns)))
-    votes, members = np.ones(len(on_new)), np.array(on_validation)
-    for _ in range(_VOTES):
-        votes[errors((np.tensordot(votes, members, 1) + members) / (votes.sum() + 1)).argmin()] += 1
-    return np.tensordot(votes / votes.sum(), np.array(on_new), 1)
+    """Return the teachers' joint prediction for the rows of `columns`, as `[row, output]`."""
+    tuning_data = data.with_validation()
+    validation = tuning_data.validation
+    assert validation is not None
 
+    # Each teacher takes part with the step of its path that does best on the validation rows.
+    on_validation = []
+    on_new_rows = []
+    for family in teachers:
+        if data.task.name not in family.tasks:
+            continue
+        path = family.kept_path(tuning_data)
+        prediction_by_step = predicted(data, path.scores(validation.columns))
+        best_step = int(squared_errors(data, validation, prediction_by_step).argmin())
+        on_validation.append(prediction_by_step[best_step])
+        on_new_rows.append(predicted(data, path.model(best_step).scores(columns)))
 
-def lesson_for(data: TrainingData, teachers: Sequence[Family]) -> Lesson:
-    """The training rows, and the new rows if there are teachers and rows enough to tune them."""
-    train = shortlisted(data).train
-    if not teachers or data.with_validation().validation is None:
-        return Lesson.of(shortlisted(data))
-    (made, own), wanted, weights = _new_rows(data), wanted_of(data, train), train.weights
-    if (key := " ".join(family.name for family in teachers)) not in data.lasting:
-        data.lasting[key] = _blend(data, teachers, made).astype(np.float32)
-    labels, new_weights = data.lasting[key].reshape(len(own), -1), weights[own]
-    if data.task.classes:  # a class's weight goes by the new row's probabilities, and not by the row that it came from
-        by_class = (weights @ wanted + 1e-9) / (wanted.sum(axis=0) + 1e-9)
-        new_weights = new_weights / by_class[train.targets[own]] / (labels @ (1 / by_class))
-    # Where the real rows outnumber the new ones they have less need of them, and would be drowned by their chance.
-    share = _NEW_WEIGHT[data.task.name] * min(len(own) / len(train), 1) ** 2
-    weights = np.concatenate([weights / weights.sum(), share * new_weights / new_weights.sum()])
-    both = {name: np.concatenate([train.columns.arrays[name], made.arrays[name]]) for name in train.columns.inputs}
-    return Lesson.of(
-        data, (Columns(train.columns.inputs, both, len(weights)), np.concatenate([wanted, labels]), weights)
-    )
+    # Each has one vote. Every extra vote goes to the teacher with which the blend then does best on those rows.
+    prediction_by_teacher = np.array(on_validation)
+    votes = np.ones(len(prediction_by_teacher))
+    for _ in range(_EXTRA_VOTES):
+        voted_sum = np.tensordot(votes, prediction_by_teacher, 1)
+        trial_blends = (voted_sum + prediction_by_teacher) / (votes.sum() + 1)
+        votes[squared_errors(data, validation, trial_blends).argmin()] += 1
+    return np.tensordot(votes / votes.sum(), np.array(on_new_rows), 1)

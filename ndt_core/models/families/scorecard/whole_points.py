@@ -1,129 +1,245 @@
-"""Turns a draft's weights into small whole points. Only the line from the total to the score is then fitted again."""
+"""Turns a draft's coefficients into small whole points. Only the line from the total to the score is fitted again."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.families.scorecard.fit import Fit
-from ndt_core.models.families.scorecard.selection import Draft, asked
-from ndt_core.models.families.scorecard.topics import Topic
+from ndt_core.models.families.scorecard.fit import Lesson, RidgeFit
+from ndt_core.models.families.scorecard.questions import CandidateQuestion
+from ndt_core.models.families.scorecard.selection import DraftCard
 from ndt_core.models.forms.card import Block, Card, from_zero
 from ndt_core.tables.encoding.scaling import Scaling
 
-_TOPS = range(5, 31)  # what the points of the strongest question may span
-_TOP_FOR_A_NUMBER = 50
-_TOLERATED = 0.005  # of the scores' variance, that rounding may add before a finer scale is taken
+# What the points of the widest question may span.
+_LEAST_SPAN = 5
+_MOST_SPAN = 30
+_MOST_SPAN_FOR_A_NUMBER = 50
+_ROUND_WORTHS = (5, 2.5, 2, 1)  # times a power of ten: what a point may be worth in a number's own units
+_TOLERATED_ERROR = 0.005  # of the scores' variance, that rounding may add before a finer scale is taken
 
 
-class _Exact:
-    """One question's `values[answer, output]` before rounding, and the share of the real rows with each answer."""
+class _ExactQuestion:
+    """One question before rounding. `values[answer, output]` is what its terms together add to the scores."""
 
-    def __init__(self, draft: Draft, topic: Topic) -> None:
-        width, lesson = len(topic.bands), draft.fit.lesson
-        pairs = zip(draft.terms, draft.fit.weights[1:], strict=True)
-        own = [np.outer(term.shape[:width], weights) for term, weights in pairs if term.topic is topic]
-        self.topic, self.values = topic, sum(own, np.zeros((width, len(lesson.wanted))))
-        self.shares = np.bincount(topic.bins[: lesson.real], minlength=topic.size)[:width] / lesson.real
+    def __init__(self, draft: DraftCard, question: CandidateQuestion) -> None:
+        self.question = question
+        n_answers = len(question.bands)
+        self.values = np.zeros((n_answers, draft.fit.n_outputs))
+        for term, coefficients in zip(draft.terms, draft.fit.coefficients[1:], strict=True):
+            if term.question is question:
+                self.values += np.outer(term.shape[:n_answers], coefficients)
+
+        # The share of the real rows that give each answer. Under a gate, the shares add up to less than 1.
+        n_real_rows = draft.fit.training_set.n_real_rows
+        counts = np.bincount(question.bins[:n_real_rows], minlength=question.n_bins)
+        self.shares = counts[:n_answers] / n_real_rows
+
         # Gaps and other levels that training did not see get the points of an average row.
-        unseen = [each for each in range(width - 1 - (topic.bands.role == "set"), width) if not self.shares[each]]
-        self.values[unseen] = self.shares @ self.values / (self.shares.sum() or 1)
-        self.event = draft.directions.event if draft.directions.sign(topic.bands.column) else None
+        n_catch_alls = 2 if question.bands.role == "set" else 1
+        unseen = [answer for answer in range(n_answers - n_catch_alls, n_answers) if not self.shares[answer]]
+        self.values[unseen] = self._mean_values()
+
+        has_direction = draft.directions.sign(question.bands.column) != 0
+        self._directed_event = draft.directions.event if has_direction else None
+
+    def _mean_values(self) -> Floats:
+        """Return the mean value for each output, over the real rows that are asked."""
+        return self.shares @ self.values / (self.shares.sum() or 1)
 
     def anchor(self) -> Floats:
-        """Make the commonest answer 0, which is whole on any scale. Returns what was taken off.
+        """Shift the values so that the commonest answer gets 0, which is whole on any scale. Return the shift.
 
-        With more classes, what all of them get alike changes nothing, so the lowest of each line is made 0 instead.
+        With more than two classes the values are centred instead. What all classes get alike changes nothing, so the
+        lowest value of each answer is then made 0.
         """
-        several = self.values.shape[1] > 1
-        taken = self.shares @ self.values / (self.shares.sum() or 1) if several else self.values[self.shares.argmax()]
-        self.values = self.values - taken
-        self.values -= self.values.min(axis=1, keepdims=True) * several
-        return taken
+        if self.values.shape[1] == 1:
+            shift = self.values[self.shares.argmax()]
+            self.values = self.values - shift
+            return shift
+        shift = self._mean_values()
+        centred = self.values - shift
+        self.values = centred - centred.min(axis=1, keepdims=True)
+        return shift
 
-    def points(self, unit: float) -> Ints:
-        """Under a direction it is each class's distance from the event that is rounded, so that it goes one way."""
-        if self.event is None or self.values.shape[1] == 1:
-            return np.rint(self.values / unit).astype(np.intp)
-        behind = np.rint((self.values - self.values[:, [self.event]]) / unit + 1e-9).astype(np.intp)
-        return behind - behind.min(axis=1, keepdims=True)
+    def whole_points(self, point_worth: float) -> Ints:
+        """Return `points[answer, output]`, where one point adds `point_worth` to a score."""
+        if self._directed_event is None or self.values.shape[1] == 1:
+            return np.rint(self.values / point_worth).astype(np.intp)
+        # Under a direction it is each class's distance from the event that is rounded, so that it still goes one way.
+        distances = self.values - self.values[:, [self._directed_event]]
+        points = np.rint(distances / point_worth + 1e-9).astype(np.intp)
+        return points - points.min(axis=1, keepdims=True)
 
     @property
-    def strength(self) -> float:
-        return float((self.shares @ (self.values - self.shares @ self.values) ** 2).sum())
+    def variance(self) -> float:
+        """The variance of the values over the real rows, which is how strong the question is."""
+        deviations = self.values - self.shares @ self.values
+        return float((self.shares @ deviations**2).sum())
 
-    def rounding_errors(self, units: Floats) -> Floats:
-        """The variance that rounding adds, for each worth of a point."""
-        errors = np.rint(self.values / units[:, None, None]) * units[:, None, None] - self.values
+    def rounding_variances(self, point_worths: Floats) -> Floats:
+        """Return the variance that rounding adds, for each of these worths of a point."""
+        worths = point_worths[:, None, None]
+        errors = np.rint(self.values / worths) * worths - self.values
         return (self.shares @ errors**2 - (self.shares @ errors) ** 2).sum(axis=1)
 
 
-def _unit(questions: list[_Exact], scale: float | None) -> float:
-    """What a point is worth: as much as rounding allows. In a number's own units, by its `scale`, it is round."""
-    span = max((float(np.ptp(each.values)) for each in questions), default=0) or 1.0
-    units = span / np.array(_TOPS)
-    if scale:
-        power = math.floor(math.log10(span * scale))
-        units = np.array([each * 10.0**n / scale for n in range(power, power - 3, -1) for each in (5, 2.5, 2, 1)])
-        units = units[(units <= span / _TOPS[0]) & (units >= span / _TOP_FOR_A_NUMBER)]
-    errors = sum((each.rounding_errors(units) for each in questions), np.zeros(len(units)))
-    enough = errors <= _TOLERATED * sum(each.strength for each in questions)
-    return float(units[enough.argmax() if enough.any() else errors.argmin()])
+def round_to_card(draft: DraftCard, target_scaling: Scaling | None) -> Card:
+    """Return the draft as a card of whole points. `target_scaling` is what standardised a number, if it is one."""
+    fit = draft.fit
+    exact_questions = _anchored_questions(draft)
+    point_worth = _choose_point_worth(exact_questions, target_scaling)
+    points = {exact.question: exact.whole_points(point_worth) for exact in exact_questions}
+    exact_questions = _in_reading_order(exact_questions, points)
+    blocks = _make_blocks(exact_questions, points)
+
+    # The intercepts are what the rounded totals leave of the exact scores, on average.
+    totals = np.zeros((fit.training_set.n_rows, fit.n_outputs), np.intp)
+    for block, exact in zip(blocks, exact_questions, strict=True):
+        totals += block.points_for(exact.question.bins)
+    intercepts = np.average(fit.scores.T - point_worth * totals, axis=0, weights=fit.hessian)
+
+    if fit.n_outputs > 1:
+        return _card_for_many_classes(blocks, point_worth, intercepts)
+    if target_scaling is not None:
+        return _card_for_number(blocks, point_worth, intercepts[0], target_scaling)
+    return _card_for_two_classes(blocks, point_worth, intercepts[0], totals[:, 0], fit.training_set)
 
 
-def _in_order(questions: list[_Exact], points: dict[Topic, Ints]) -> list[_Exact]:
-    """The strongest first, each followed by those that depend on it. One that changes nothing is left out."""
-    ranked, found = sorted(questions, key=lambda each: -each.strength), list[_Exact]()
-    for question in (each for each in ranked if not each.topic.gate):
-        gated = (each for each in ranked if each.topic.gate and each.topic.gate.parent is question.topic)
-        below = [each for each in gated if np.ptp(points[each.topic], axis=0).any()]
-        found += [question, *below] if below or np.ptp(points[question.topic], axis=0).any() else []
-    return found
+def _anchored_questions(draft: DraftCard) -> list[_ExactQuestion]:
+    """Return the draft's questions with their values anchored."""
+    by_question = {question: _ExactQuestion(draft, question) for question in draft.questions}
+    # A gated question's shift goes to the answers that pass its gate, so it is anchored before the gate's question.
+    for exact in reversed(by_question.values()):
+        shift = exact.anchor()
+        gate = exact.question.gate
+        if gate:
+            by_question[gate.parent].values[gate.passes] += shift
+    return list(by_question.values())
 
 
-def _merged(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
-    """With one line for all the answers that get the same points and lead to the same questions."""
+def _choose_point_worth(questions: Sequence[_ExactQuestion], target_scaling: Scaling | None) -> float:
+    """Return what a point adds to the score: as much as rounding allows, so that the points are small."""
+    span = max((float(np.ptp(exact.values)) for exact in questions), default=0) or 1.0
+    worths = _possible_point_worths(span, target_scaling)
+    added_variances = np.zeros(len(worths))
+    for exact in questions:
+        added_variances += exact.rounding_variances(worths)
+    is_tolerated = added_variances <= _TOLERATED_ERROR * sum(exact.variance for exact in questions)
+    if is_tolerated.any():
+        return float(worths[is_tolerated.argmax()])
+    return float(worths[added_variances.argmin()])
+
+
+def _possible_point_worths(span: float, target_scaling: Scaling | None) -> Floats:
+    """Return what a point might add to the score, largest first, if the widest question's values have this span."""
+    target_scale = 0.0 if target_scaling is None else float(target_scaling.scale[0])
+    if not target_scale:
+        return span / np.arange(_LEAST_SPAN, _MOST_SPAN + 1)
+
+    # For a number, a point is worth a round amount in the target's own units.
+    top_power = math.floor(math.log10(span * target_scale))
+    worths = []
+    for power in (top_power, top_power - 1, top_power - 2):
+        worths += [multiple * 10.0**power / target_scale for multiple in _ROUND_WORTHS]
+    return np.array([worth for worth in worths if span / _MOST_SPAN_FOR_A_NUMBER <= worth <= span / _LEAST_SPAN])
+
+
+def _in_reading_order(
+    questions: Sequence[_ExactQuestion], points: Mapping[CandidateQuestion, Ints]
+) -> list[_ExactQuestion]:
+    """Return the strongest question first, each followed by those that its answer gates.
+
+    A question whose answers all get the same points is left out, unless a gate reads it.
+    """
+
+    def matters(exact: _ExactQuestion) -> bool:
+        return bool(np.ptp(points[exact.question], axis=0).any())
+
+    def is_gated_by(exact: _ExactQuestion, parent: _ExactQuestion) -> bool:
+        gate = exact.question.gate
+        return gate is not None and gate.parent is parent.question
+
+    strongest_first = sorted(questions, key=lambda exact: -exact.variance)
+    ordered = []
+    for parent in strongest_first:
+        if parent.question.gate:
+            continue
+        children = [exact for exact in strongest_first if is_gated_by(exact, parent) and matters(exact)]
+        if children or matters(parent):
+            ordered += [parent, *children]
+    return ordered
+
+
+def _make_blocks(questions: Sequence[_ExactQuestion], points: Mapping[CandidateQuestion, Ints]) -> list[Block]:
+    """Return a block for each question, still with a line for each of its fine bins."""
+    order = [exact.question for exact in questions]
+    blocks = []
+    for exact in questions:
+        question = exact.question
+        block = Block(question.bands, points[question], usual=exact.shares @ points[question])
+        if question.gate:
+            passing_answers = tuple(np.flatnonzero(question.gate.passes).tolist())
+            block = replace(block, parent=order.index(question.gate.parent), when=passing_answers)
+        blocks.append(block)
+    return blocks
+
+
+def _merge_like_answers(blocks: Sequence[Block]) -> tuple[Block, ...]:
+    """Return the blocks with one line for all the answers that get the same points and lead to the same questions."""
     merged = list(blocks)
-    for place in range(len(merged)):
-        block, below = merged[place], [n for n, each in enumerate(merged) if each.parent == place]
-        kinds = [(*own, *(answer in merged[n].when for n in below)) for answer, own in enumerate(block.points.tolist())]
-        bands, numbers = block.bands.merged(list(kinds))
-        points = block.points[[numbers.index(answer) for answer in range(len(bands))]]
-        merged[place] = replace(block, bands=bands, points=points, usual=block.usual.round(2) + 0.0)
-        for n in below:
-            merged[n] = replace(merged[n], when=tuple(sorted({numbers[answer] for answer in merged[n].when})))
+    for index in range(len(merged)):
+        block = merged[index]
+        children = [child for child in range(len(merged)) if merged[child].parent == index]
+        outcomes: list[object] = []
+        for answer, points in enumerate(block.points.tolist()):
+            leads_to_child = [answer in merged[child].when for child in children]
+            outcomes.append((*points, *leads_to_child))
+        bands, new_answer_of = block.bands.merged(outcomes)
+
+        # Each merged answer takes the points of the first answer that went into it.
+        first_answers = [new_answer_of.index(new_answer) for new_answer in range(len(bands))]
+        usual = block.usual.round(2) + 0.0  # adding 0 turns -0.0 into 0.0
+        merged[index] = replace(block, bands=bands, points=block.points[first_answers], usual=usual)
+        for child in children:
+            when = {new_answer_of[answer] for answer in merged[child].when}
+            merged[child] = replace(merged[child], when=tuple(sorted(when)))
     return tuple(merged)
 
 
-def whole_card(draft: Draft, target: Scaling | None) -> Card:
-    """`target` is what standardised a number."""
-    lesson, exact = draft.fit.lesson, {topic: _Exact(draft, topic) for topic in asked(draft.terms)}
-    for question in reversed(questions := list(exact.values())):
-        taken = question.anchor()
-        if gate := question.topic.gate:
-            exact[gate.parent].values[gate.passes] += taken
-    unit = _unit(questions, float(target.scale[0]) if target else None)
-    points = {each.topic: each.points(unit) for each in questions}
-    questions, blocks = _in_order(questions, points), list[Block]()
-    topics, totals = [each.topic for each in questions], np.zeros(lesson.wanted.shape[::-1], np.intp)
-    for topic, question in zip(topics, questions, strict=True):
-        block = Block(topic.bands, points[topic], question.shares @ points[topic])
-        if gate := topic.gate:
-            block = replace(block, parent=topics.index(gate.parent), when=tuple(np.flatnonzero(gate.passes).tolist()))
-        blocks.append(block)
-        totals += block.points_for(topic.bins)
-    offsets = np.average(draft.fit.scores.T - unit * totals, axis=0, weights=draft.fit.curvature)
-    if len(lesson.wanted) > 1:
-        start = np.rint((offsets - offsets.min()) / unit).astype(int)
-        return Card(_merged(tuple(blocks)), tuple(start.tolist()), float(f"{unit:.4g}"), 0.0, False)
-    lowered, lowest = from_zero(blocks)
-    if target:
-        slope = float(f"{unit * target.scale[0]:.2g}")
-        intercept = float(target.centre[0] + target.scale[0] * (offsets[0] + unit * lowest))
-        return Card(_merged(lowered), (0,), slope, round(intercept, 1 - math.floor(math.log10(slope))) + 0.0, True)
-    line = Fit(
-        lesson, np.array([np.ones(len(totals)), unit * totals[:, 0]], np.float32), np.array([offsets, [1]])
-    ).settled()
-    intercept, slope = line.weights[0, 0], max(line.weights[1, 0], 0) * unit
-    return Card(_merged(lowered), (0,), float(f"{slope:.6g}"), float(f"{intercept + slope * lowest:.6g}"), False)
+def _to_digits(value: float, n_digits: int) -> float:
+    """Round a value to this many significant digits."""
+    return float(f"{value:.{n_digits}g}")
+
+
+def _card_for_many_classes(blocks: Sequence[Block], point_worth: float, intercepts: Floats) -> Card:
+    """Return the card on which each class starts with its intercept, in whole points."""
+    start = np.rint((intercepts - intercepts.min()) / point_worth).astype(int)
+    slope = _to_digits(point_worth, 4)
+    return Card(_merge_like_answers(blocks), tuple(start.tolist()), slope, intercept=0.0, is_number=False)
+
+
+def _card_for_number(blocks: Sequence[Block], point_worth: float, intercept: float, target_scaling: Scaling) -> Card:
+    """Return the card whose line is in the target's own units, with the intercept rounded as finely as the slope."""
+    lowered_blocks, points_taken_off = from_zero(blocks)
+    scale = target_scaling.scale[0]
+    slope = _to_digits(point_worth * scale, 2)
+    intercept = float(target_scaling.centre[0] + scale * (intercept + point_worth * points_taken_off))
+    intercept = round(intercept, 1 - math.floor(math.log10(slope))) + 0.0
+    return Card(_merge_like_answers(lowered_blocks), (0,), slope, intercept, is_number=True)
+
+
+def _card_for_two_classes(
+    blocks: Sequence[Block], point_worth: float, intercept: float, totals: Ints, training_set: Lesson
+) -> Card:
+    """Return the card whose line from the total to the log-odds is fitted to the rounded totals."""
+    term_values = np.array([np.ones(len(totals)), point_worth * totals], np.float32)
+    line = RidgeFit(training_set, term_values, coefficients=np.array([[intercept], [1.0]])).optimised()
+    intercept, stretch = line.coefficients[:, 0]
+    slope = max(stretch, 0) * point_worth  # a higher total must never mean less
+
+    lowered_blocks, points_taken_off = from_zero(blocks)
+    intercept = _to_digits(intercept + slope * points_taken_off, 6)
+    return Card(_merge_like_answers(lowered_blocks), (0,), _to_digits(slope, 6), intercept, is_number=False)

@@ -1,0 +1,219 @@
+"""How a growing tree gets its values, and what it then leaves for the next round to explain."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from ndt_core.arrays import Floats, Ints
+from ndt_core.models.families.adtree.joint_fit import score_cells, split_cells, take_newton_step, working_responses
+from ndt_core.models.families.adtree.split_scan import TOTAL, WEIGHT, Criterion, build_histogram
+from ndt_core.models.forms.rules import Link
+from ndt_core.tasks.losses import Loss
+
+SQUARED_RIDGE = 4.0  # in rows
+_LEAST_WEIGHT = 1e-100  # of a row, as the scan takes a bin with no weight for empty
+_MOST_NEWTON_STEPS = 40
+_LONGEST_MOVE = 1.0  # of a value in one Newton step. A long step could overshoot where the loss is nearly flat
+_CONVERGED_MOVE = 0.25  # after a step this short, what remains is about the square of the step
+_LIGHT_ROUNDS = 5  # for each class: how long a tree counts as small
+
+
+class ValueFitter(ABC):
+    """Gives a growing tree its values. It starts with the root's, and adds two for each decision.
+
+    It also sets the search its problem: the next decision is the one that best explains the rows' `responses`, under
+    their `weights` and by the `criterion`.
+    """
+
+    link: ClassVar[Link]  # how a sum of values becomes a score
+    weights: Floats
+    responses: Floats
+    criterion: Criterion
+    nesting_penalty: float  # in gains by chance, for a decision below the root, where small nodes fit noise
+
+    @property
+    @abstractmethod
+    def values(self) -> Floats:
+        """The values as the tree shows them: the root's, and then those of each round's no and yes."""
+
+    @abstractmethod
+    def add_decision(self, no_rows: Ints, yes_rows: Ints) -> None:
+        """Take in a new decision, given the rows on either side of it."""
+
+    def chance_gain(self, in_squared_error: float) -> float:
+        """Return what one fitted number gains by chance under the `criterion`, given what it gains in squared error."""
+        return in_squared_error
+
+
+class AdaBoostFitter(ValueFitter):
+    """Freund and Mason's boosting of the exponential loss. A value never changes once it is set.
+
+    That loss is part of their method, so the task's loss is not used. The responses are +1 for the rows whose `y` is 1,
+    and else -1. If it `is_cautious`, it shrinks the values more, and makes nested decisions pay.
+    """
+
+    link = "half_log_odds"
+    criterion = Criterion(is_z=True, ridge=0.0)
+
+    def __init__(self, y: Floats, sample_weight: Floats, is_cautious: bool) -> None:
+        self.responses = 2 * y - 1
+        self.weights = sample_weight.astype(np.float64)
+        self.nesting_penalty = 16.0 if is_cautious else 0.0
+        self._prior = 4.0 if is_cautious else 1.0
+        self._values = [self._fit_and_reweight(np.arange(len(y)), prior=1.0)]
+
+    def _fit_and_reweight(self, rows: Ints, prior: float) -> float:
+        """Return the value of a node with these rows, and shift their weights towards those that it gets wrong.
+
+        The value is half the log-odds of the rows' weights, with `prior` added to the weight of either class.
+        """
+        weights = self.weights[rows]
+        signs = self.responses[rows]
+        positive_weight = weights @ (signs > 0)
+        negative_weight = weights @ (signs < 0)
+        value = 0.5 * np.log((positive_weight + prior) / (negative_weight + prior))
+        self.weights[rows] = np.maximum(weights * np.exp(-signs * value), _LEAST_WEIGHT)
+        return float(value)
+
+    @property
+    def values(self) -> Floats:
+        return np.array(self._values)
+
+    def add_decision(self, no_rows: Ints, yes_rows: Ints) -> None:
+        self._values.append(self._fit_and_reweight(no_rows, self._prior))
+        self._values.append(self._fit_and_reweight(yes_rows, self._prior))
+
+    def chance_gain(self, in_squared_error: float) -> float:
+        return in_squared_error / 2  # near an even split, Z falls half as fast as the squared error
+
+
+class _JointFitter(ValueFitter):
+    """Refits all the values together after each round, to the least `loss` under `ridge`, from where they were.
+
+    The fit works on cells of rows that reach the same nodes, as `joint_fit` describes.
+    """
+
+    ridge: float
+
+    def __init__(self, loss: Loss, y: Floats, sample_weight: Floats, n_rounds: int) -> None:
+        n_rows = len(y)
+        self._loss = loss
+        self._y = y
+        self._sample_weight = np.maximum(sample_weight, _LEAST_WEIGHT, dtype=np.float64)
+        self._all_rows = np.arange(n_rows)
+
+        # At first all rows are in one cell, which reaches only the root. There is room for a cell for each row.
+        self._n_cells = 1
+        self._cell_of_row = np.zeros(n_rows, np.intp)
+        self._reached_nodes = np.zeros((n_rows, n_rounds + 1), np.uint32)
+        self._n_reached = np.ones(n_rows, np.intp)
+        self._values = np.zeros(1)
+        self._refit()
+
+    def add_decision(self, no_rows: Ints, yes_rows: Ints) -> None:
+        no_node = len(self._values)
+        self._n_cells = split_cells(
+            self._cell_of_row, self._reached_nodes, self._n_reached, self._n_cells, no_rows, yes_rows, no_node
+        )
+        self._values = np.concatenate([self._values, (0.0, 0.0)])
+        self._refit()
+
+    def _refit(self) -> None:
+        cell_sums = build_histogram(self._cell_of_row, self._n_cells, self._all_rows, self._sample_weight, self._y)
+        self._cell_weights = cell_sums[:, WEIGHT]
+        self._cell_y_sums = cell_sums[:, TOTAL]
+        cell_scores = self._minimise_loss(self._values, self.ridge)
+        self._prepare_next_round(self._loss.inverse_link(cell_scores))
+
+    def _minimise_loss(self, values: Floats, ridge: float) -> Floats:
+        """Move `values`, in place, to the least penalised loss by Newton's method. Return each cell's score."""
+        loss = self._loss
+        longest_allowed = np.inf if loss.is_quadratic else _LONGEST_MOVE
+        scores = score_cells(values, self._reached_nodes, self._n_reached, self._n_cells)
+        for _ in range(_MOST_NEWTON_STEPS):
+            predictions = loss.inverse_link(scores)
+            gradients = loss.gradient(self._cell_y_sums, self._cell_weights * predictions)
+            hessians = loss.hessian(predictions, self._cell_weights)
+            scores, longest_move = take_newton_step(
+                values, self._reached_nodes, self._n_reached, gradients, hessians, ridge, longest_allowed
+            )
+            if loss.is_quadratic or longest_move < _CONVERGED_MOVE:
+                break
+        return scores
+
+    @abstractmethod
+    def _prepare_next_round(self, cell_predictions: Floats) -> None:
+        """Set `weights` and `responses` from each cell's prediction."""
+
+
+class LogitBoostFitter(_JointFitter):
+    """For one class against the rest. Weights and responses are those of a Newton step, as in LogitBoost.
+
+    A search flatters the decisions that it finds, the more so as they are many and the classes are noisy. So the ridge
+    grows with the share of the squared error that is still unexplained, and a small tree is shown under a lighter one.
+    With more classes it stays light for longer, or their combined probabilities would be too modest. If it
+    `is_cautious`, the ridge and the penalty for nesting are doubled.
+    """
+
+    link = "half_log_odds"
+    ridge = 1.0
+
+    def __init__(
+        self, loss: Loss, y: Floats, sample_weight: Floats, n_rounds: int, is_cautious: bool, n_classes: int = 2
+    ) -> None:
+        caution = 2.0 if is_cautious else 1.0
+        self.nesting_penalty = 6 * caution
+        self._least_ridge = caution
+        self._n_light_rounds = _LIGHT_ROUNDS * n_classes
+        super().__init__(loss, y, sample_weight, n_rounds)
+
+    @property
+    def values(self) -> Floats:
+        log_odds = self._values.copy()
+        n_rounds = len(log_odds) // 2
+        if 0 < n_rounds < self._n_light_rounds:
+            self._minimise_loss(log_odds, self.ridge * n_rounds / self._n_light_rounds)
+        return log_odds / 2
+
+    def _prepare_next_round(self, cell_predictions: Floats) -> None:
+        cell_hessians = self._loss.hessian(cell_predictions)
+        self.weights, self.responses, squared_error = working_responses(
+            self._y, self._sample_weight, self._cell_of_row, cell_predictions, cell_hessians
+        )
+        has_only_root = len(self._values) == 1
+        if has_only_root:
+            self._first_squared_error = squared_error or 1.0
+            # A class of few rows has a small error to explain, and the full ridge would drown it.
+            self._least_ridge = min(self._least_ridge, max(squared_error / 25, 0.01))
+        self.ridge = self._least_ridge * (1 + 10 * squared_error / self._first_squared_error)
+        # In the search, the whole ridge would favour even splits over pure ones.
+        self.criterion = Criterion(is_z=False, ridge=self.ridge / 4)
+
+
+class LeastSquaresFitter(_JointFitter):
+    """For a number. The fit works on the standardised target, and the values are in the target's units."""
+
+    link = "identity"
+    ridge = SQUARED_RIDGE
+    criterion = Criterion(is_z=False, ridge=SQUARED_RIDGE)
+    nesting_penalty = 4.0
+
+    def __init__(self, loss: Loss, y: Floats, sample_weight: Floats, n_rounds: int) -> None:
+        largest = float(np.abs(y).max()) or 1.0
+        shrunk = y / largest  # so that huge values do not overflow when squared
+        mean = float(np.average(shrunk, weights=sample_weight))
+        spread = float(shrunk.std()) or 1.0
+        self._target_centre = largest * mean
+        self._target_scale = largest * spread
+        super().__init__(loss, (shrunk - mean) / spread, sample_weight, n_rounds)
+
+    @property
+    def values(self) -> Floats:
+        values = self._values * self._target_scale
+        values[0] += self._target_centre
+        return values
+
+    def _prepare_next_round(self, cell_predictions: Floats) -> None:
+        self.weights = self._sample_weight
+        self.responses = self._y - cell_predictions[self._cell_of_row]

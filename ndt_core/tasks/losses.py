@@ -1,0 +1,162 @@
+"""The losses that the learners minimise, each with its link. A task gives its own as `Task.loss_function`.
+
+A learner adds up raw *scores*. The inverse link turns them into a *prediction*, which is on the scale of the target
+`y`: a number, or a class's probability. Arrays are laid out as `[output, row]`, and keep the precision that they come
+in. Gradients and Hessians are taken with respect to the scores.
+"""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Literal
+
+import numpy as np
+from scipy import special
+
+from ndt_core.arrays import Floats, Weights
+
+LossName = Literal["cross_entropy", "squared"]
+
+_LARGEST_LOG_ODDS = 30  # keeps the odds and their logarithm finite, even in single precision
+
+
+def _weighted(values: Floats, sample_weight: Weights) -> Floats:
+    if sample_weight is None:
+        return values
+    return sample_weight * values
+
+
+class Loss(ABC):
+    """The negative log-likelihood of a generalised linear model, under its canonical link.
+
+    A new loss supplies the four abstract methods. The other methods follow from those.
+    """
+
+    name: ClassVar[LossName]
+    # Whether the Hessian is 1 at every score. One Newton step then lands on the minimum, and none can overshoot.
+    is_quadratic: ClassVar[bool] = False
+
+    @abstractmethod
+    def link(self, prediction: Floats) -> Floats:
+        """Return the scores that give this prediction."""
+
+    @abstractmethod
+    def inverse_link(self, scores: Floats) -> Floats:
+        """Return the prediction that these scores give."""
+
+    @abstractmethod
+    def predict_with_deviance(self, y: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        """Return `prediction[output, row]` and `deviance[row]`, which share most of their work.
+
+        The deviance is twice the loss. On that scale, a fitted number that means nothing gains about 1 by chance.
+        """
+
+    @abstractmethod
+    def hessian(self, prediction: Floats, sample_weight: Weights = None) -> Floats:
+        """Return the second derivative of each row's loss by each of its scores."""
+
+    def gradient(self, y: Floats, prediction: Floats, sample_weight: Weights = None) -> Floats:
+        """Return the first derivative of each row's loss by each of its scores.
+
+        Under a canonical link it is `prediction - y`. As that is linear, both may also be sums over several rows.
+        """
+        return _weighted(prediction - y, sample_weight)
+
+    def hessian_product(self, prediction: Floats, direction: Floats) -> Floats:
+        """Return how fast each row's gradient changes as its scores move along `direction[output, row]`."""
+        return self.hessian(prediction) * direction
+
+    def best_constant(self, y: Floats, sample_weight: Weights = None) -> Floats:
+        """Return the score for each output that has the least loss if every row gets it."""
+        return self.link(np.average(y, axis=-1, weights=sample_weight))
+
+    def fill_derivatives(self, y: Floats, scores: Floats, sample_weight: Floats, out: Floats) -> float:
+        """Write each gradient and Hessian side by side into `out[output, row]`, and return the weighted total loss."""
+        prediction, deviance = self.predict_with_deviance(y, scores)
+        out[..., 0] = self.gradient(y, prediction, sample_weight)
+        out[..., 1] = self.hessian(prediction, sample_weight)
+        return float(sample_weight @ deviance) / 2
+
+    def for_outputs(self, n_outputs: int) -> "Loss":
+        """Return the form of this loss for a learner that fits this many scores to a row."""
+        return self
+
+
+class SquaredLoss(Loss):
+    """Half the squared error of a number, under the identity link."""
+
+    name = "squared"
+    is_quadratic = True
+
+    def link(self, prediction: Floats) -> Floats:
+        return prediction
+
+    def inverse_link(self, scores: Floats) -> Floats:
+        return scores
+
+    def predict_with_deviance(self, y: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        return scores, (scores[0] - y[0]) ** 2
+
+    def hessian(self, prediction: Floats, sample_weight: Weights = None) -> Floats:
+        if sample_weight is None:
+            return np.ones_like(prediction)
+        return np.full(prediction.shape, sample_weight)
+
+
+class _CrossEntropy(Loss):
+    """Minus the log of the probability that a row's class gets. `y` may hold probabilities as well as 0 and 1."""
+
+    name = "cross_entropy"
+
+    def hessian(self, prediction: Floats, sample_weight: Weights = None) -> Floats:
+        return _weighted(prediction, sample_weight) * (1 - prediction)
+
+
+class BinomialLoss(_CrossEntropy):
+    """The cross-entropy of one class against the rest. The single score is that class's log-odds."""
+
+    def link(self, prediction: Floats) -> Floats:
+        return special.logit(prediction)
+
+    def inverse_link(self, scores: Floats) -> Floats:
+        return special.expit(scores)
+
+    def predict_with_deviance(self, y: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        log_odds = scores.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
+        odds = np.exp(log_odds)
+        normaliser = 1 + odds
+        loss = np.log(normaliser) - y * log_odds
+        return odds / normaliser, 2 * loss[0]
+
+
+class MultinomialLoss(_CrossEntropy):
+    """The cross-entropy with a score for each class. The softmax of the scores gives the probabilities."""
+
+    def link(self, prediction: Floats) -> Floats:
+        return np.log(prediction)
+
+    def inverse_link(self, scores: Floats) -> Floats:
+        return special.softmax(scores, axis=0)
+
+    def predict_with_deviance(self, y: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        # The odds are against the likeliest class, so that none can overflow.
+        log_odds = (scores - scores.max(axis=0)).clip(-_LARGEST_LOG_ODDS)
+        odds = np.exp(log_odds)
+        normaliser = odds.sum(axis=0)
+        loss = np.log(normaliser) - (y * log_odds).sum(axis=0)
+        return odds / normaliser, 2 * loss
+
+    def hessian_product(self, prediction: Floats, direction: Floats) -> Floats:
+        """Multiply by each row's whole Hessian, `diag(p) - p p'` for the prediction `p`, as the classes interact."""
+        product = prediction * direction
+        product -= prediction * product.sum(axis=0)
+        return product
+
+    def fill_derivatives(self, y: Floats, scores: Floats, sample_weight: Floats, out: Floats) -> float:
+        """Do the work in one compiled pass over the rows, in double precision and with no limit on the log-odds."""
+        from ndt_core.tasks.softmax_kernel import fill_softmax_derivatives  # numba is slow to import
+
+        return fill_softmax_derivatives(y, scores, sample_weight, out)
+
+    def for_outputs(self, n_outputs: int) -> Loss:
+        if n_outputs == 1:
+            return BinomialLoss()
+        return self
