@@ -107,7 +107,7 @@ def _area_under_curve(is_member: Mask, strength: Floats, weights: Weights) -> fl
     if weights is None:
         of_members = np.sort(of_members)  # sorted values are found faster
     placements = _share_below(strength[~is_member], of_rows(weights, ~is_member), of_members)
-    return np.average(placements, weights=of_rows(weights, is_member))
+    return float(np.average(placements, weights=of_rows(weights, is_member)))
 
 
 def roc_auc(truth: Ints, scores: Floats, weights: Weights = None) -> Floats:

@@ -96,9 +96,9 @@ class SquaredLoss(Loss):
         return scores, (scores[0] - y[0]) ** 2
 
     def hessian(self, prediction: Floats, sample_weight: Weights = None) -> Floats:
-        if sample_weight is None:
-            return np.ones_like(prediction)
-        return np.full(prediction.shape, sample_weight)
+        hessian = np.empty_like(prediction)
+        hessian[...] = 1 if sample_weight is None else sample_weight
+        return hessian
 
 
 class _CrossEntropy(Loss):

@@ -15,6 +15,7 @@ from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.families.adtree.joint_fit import sum_values_by_step
 from ndt_core.models.families.adtree.split_search import DecisionSearch, NodeOptions
 from ndt_core.models.families.adtree.value_fitters import ValueFitter
+from ndt_core.models.forms.rules import Link
 from ndt_core.models.rule_tree import Decision, RuleTree, sides
 from ndt_core.models.training_data import TrainingData
 from ndt_core.stopping import stop_if_asked
@@ -28,6 +29,7 @@ class GrownADTree:
     decisions: tuple[Decision, ...]
     n_decisions: Ints  # at each step the tree has the first so many decisions
     values: Floats  # `[node, step]`. A node's value is 0 at the steps before it was made
+    link: Link  # how a sum of values becomes a score
 
     def tree_at(self, step: int) -> RuleTree:
         n_decisions = self.n_decisions[step]
@@ -109,7 +111,7 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
         # Record the tree at this step. The later steps get it too, in case the search finds nothing more.
         n_decisions[step:] = len(decisions)
         values[: len(rows_by_node), step:] = node_values[:, None]
-    return GrownADTree(tuple(decisions), n_decisions, values[: len(rows_by_node)])
+    return GrownADTree(tuple(decisions), n_decisions, values[: len(rows_by_node)], fitter.link)
 
 
 def _partition_key(holds: Mask) -> bytes:

@@ -79,10 +79,8 @@ class ADTreeFamily(Family):
         if self.widens and options.max_terms == SPARSE_TERMS:
             options = replace(options, max_terms=_choose_max_terms(data, options))
         searched_data = shortlisted(data)
-        trees = []
-        for fitter in self._value_fitters(data):
-            trees.append(grow_adtree(searched_data, fitter, self.rounds, options))
-            link = fitter.link  # the same for every tree
+        trees = [grow_adtree(searched_data, fitter, self.rounds, options) for fitter in self._value_fitters(data)]
+        link = trees[0].link  # the same for every tree
 
         def model_at(step: int) -> Rules:
             return Rules(tuple(tree.tree_at(step) for tree in trees), link)

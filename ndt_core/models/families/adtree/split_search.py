@@ -5,6 +5,7 @@ wider search gains more by chance, so gains are compared after penalties. Only t
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,8 +49,7 @@ class NodeOptions:
         return sparse_direction(matrix, rows, y, sample_weight, max_terms, float(self.ridge), bool(self.refit), True)
 
 
-@dataclass(frozen=True, eq=False)
-class _FittedSum:
+class _FittedSum(NamedTuple):
     """A sparse sum before it is rounded."""
 
     terms: Ints  # columns of `SumTerms.matrix`
@@ -58,8 +58,7 @@ class _FittedSum:
     tolerance: float  # the share of the sum's variance that rounding may lose
 
 
-@dataclass(frozen=True, eq=False)
-class _Proposal:
+class _Proposal(NamedTuple):
     """A node's best cut: along `fitted_sum` if there is one, and else of the scan's best column."""
 
     gain: float  # less its penalties
@@ -98,9 +97,11 @@ class DecisionSearch:
             if gains[node] > -np.inf:
                 search(node)
 
-        while max(gains) > -np.inf:
-            least_tying_gain = max(gains) - TIE
-            leader = next(node for node, gain in enumerate(gains) if gain >= least_tying_gain)
+        while True:
+            top_gain = max(gains)
+            if top_gain == -np.inf:
+                return None
+            leader = next(node for node, gain in enumerate(gains) if gain >= top_gain - TIE)
             if leader not in proposals:  # its gain is from an earlier round, and must be renewed before it can win
                 search(leader)
                 continue
@@ -108,7 +109,6 @@ class DecisionSearch:
             if condition is not None:
                 return Decision(leader, condition)
             gains[leader] = -np.inf
-        return None
 
     def _nodes_due(self, n_nodes: int) -> list[int]:
         """Return the nodes that this round searches in any case.
@@ -131,7 +131,9 @@ class DecisionSearch:
         nesting_penalty = fitter.nesting_penalty * chance_gain if is_nested else 0.0
 
         column_gain = scan.gains[scan.best_column]
-        best = _Proposal(column_gain - nesting_penalty if self._options.one_column else -np.inf, scan)
+        best = _Proposal(-np.inf, scan)
+        if self._options.one_column:
+            best = _Proposal(column_gain - nesting_penalty, scan)
         if self._sum_terms is None or column_gain == -np.inf:
             return best
 
@@ -143,7 +145,7 @@ class DecisionSearch:
     def _best_sum(
         self, sum_terms: SumTerms, rows: Ints, scan: ColumnScan, chance_gain: float
     ) -> tuple[float, _FittedSum | None]:
-        """Return a node's sparse sum, after the gain of its best cut less its penalties.
+        """Fit a sparse sum to a node's rows. Return the gain of its best cut less its penalties, and the sum.
 
         The gain is minus infinity if there is no sum, or if it is a single term and single columns compete anyway.
         """

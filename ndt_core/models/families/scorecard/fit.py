@@ -94,7 +94,7 @@ class RidgeFit:
         deviance: The weighted deviance of the rows, plus the ridge. It is what the fit minimises.
         negative_gradient: `[output, row]`. Which way, and how hard, each row would have its scores move.
         hessian: `[row]`. With more than two classes it is a mean over the classes, so that they share one search.
-        row_stats: The last two in the layout that the compiled search reads; see `scan`.
+        row_stats: Both of those, in the layout that the compiled search reads; see `scan`.
         inverse_hessian: `[term, term]`, of the coefficients.
         pending_step: `[term, output]`. The next Newton step. After `optimised` it is too small to be worth taking.
     """

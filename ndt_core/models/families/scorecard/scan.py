@@ -43,6 +43,14 @@ class QuestionTerms(NamedTuple):
     band_cost: float  # what a further term pays for making more bands
 
 
+class _ShapeFits(NamedTuple):
+    """How each of a question's shapes stands to the present terms. `best_shape` gives the formulas."""
+
+    explained: Floats  # [shape, term]
+    slopes: Floats  # [shape, output]
+    curvatures: Floats  # [shape]
+
+
 @inlined
 def _padded_width(n_stats: int) -> int:
     return (n_stats + WIDTH - 1) // WIDTH * WIDTH
@@ -158,16 +166,17 @@ def _sums_under_shapes(shapes: Floats, histogram: Floats) -> tuple[Floats, Float
 @inlined
 def _bins_differ(first: int, second: int, shape: Floats, question: QuestionTerms, dropped: int) -> bool:
     """Return whether a new shape, or any of the question's terms but number `dropped`, tells two bins apart."""
-    differ = shape[first] != shape[second]
+    if shape[first] != shape[second]:
+        return True
     for index in range(len(question.numbers)):
-        if question.numbers[index] != dropped:
-            differ |= question.shapes[index, first] != question.shapes[index, second]
-    return differ
+        if question.shapes[index, first] != question.shapes[index, second] and question.numbers[index] != dropped:
+            return True
+    return False
 
 
 @lean
-def _count_bands(shape: Floats, question: QuestionTerms, dropped: int) -> int:
-    """Return how many bands a question would have with a new shape, and without the term number `dropped`."""
+def _has_too_many_bands(shape: Floats, question: QuestionTerms, dropped: int) -> bool:
+    """Return whether a question would have over `MOST_BANDS` with a new shape, and without term number `dropped`."""
     n_bands = 0
     for current in range(len(shape) - 1):  # the last bin holds the gaps
         if not question.is_seen[current]:
@@ -181,7 +190,9 @@ def _count_bands(shape: Floats, question: QuestionTerms, dropped: int) -> int:
                     break
         if starts_band:
             n_bands += 1
-    return n_bands
+            if n_bands > MOST_BANDS:
+                return True
+    return False
 
 
 @lean
@@ -224,16 +235,27 @@ def best_shape(
     A shape must move the output `event` the way of its entry in `signs`, if that is not 0, and must not give the
     question more than `MOST_BANDS` bands.
     """
-    n_terms, n_outputs = present.released_gradient.shape
-    n_shapes = len(shapes)
-    hessian_stat = n_outputs
+    n_outputs = present.released_gradient.shape[1]
     shape_sums, square_sums, totals = _sums_under_shapes(shapes, histogram)
 
     # Under a gate the shapes are centred, so that they leave alone what the gate's own question says.
-    centres = np.zeros(n_shapes)
+    centres = np.zeros(len(shapes))
     is_gated = len(histogram) > shapes.shape[1]
     if is_gated:
         _centre_shapes(shape_sums, square_sums, totals, n_outputs, centres)
+
+    beside_present = _beside_present_terms(shape_sums, square_sums, present)
+    gain, index, dropped = _best_addition(shapes, beside_present, penalties, signs, event, present, may_drop, question)
+    return gain, index, dropped, centres[index]
+
+
+@compiled
+def _beside_present_terms(shape_sums: Floats, square_sums: Floats, present: PresentTerms) -> _ShapeFits:
+    """Take out of each shape what the present terms can do without it, by the formulas of `best_shape`."""
+    pending_step = present.pending_step
+    n_terms, n_outputs = pending_step.shape
+    n_shapes = len(shape_sums)
+    hessian_stat = n_outputs
 
     overlaps = np.empty((n_shapes, n_terms))
     for index in range(n_shapes):
@@ -241,23 +263,43 @@ def best_shape(
             overlaps[index, term] = shape_sums[index, n_outputs + term]
     explained = np.dot(overlaps, present.inverse_hessian)
 
+    slopes = np.empty((n_shapes, n_outputs))
+    curvatures = np.empty(n_shapes)
+    for index in range(n_shapes):
+        for output in range(n_outputs):
+            slope = shape_sums[index, output]
+            for term in range(n_terms):
+                slope -= overlaps[index, term] * pending_step[term, output]
+            slopes[index, output] = slope
+        whole_curvature = square_sums[index, hessian_stat]
+        curvature = whole_curvature
+        for term in range(n_terms):
+            curvature -= explained[index, term] * overlaps[index, term]
+        curvatures[index] = max(curvature, LEAST_UNEXPLAINED * whole_curvature) + present.ridge
+    return _ShapeFits(explained, slopes, curvatures)
+
+
+@lean
+def _best_addition(
+    shapes: Floats,
+    fits: _ShapeFits,
+    penalties: Floats,
+    signs: Ints,
+    event: int,
+    present: PresentTerms,
+    may_drop: Mask,
+    question: QuestionTerms,
+) -> tuple[float, int, int]:
+    """Try each shape as a further term, and in the place of each present one, by the formulas of `best_shape`.
+
+    Return the best gain, that shape's index, and the term that it replaces.
+    """
+    released_gradient = present.released_gradient
+    n_terms, n_outputs = released_gradient.shape
     best_gain = -np.inf
     best_index = 0
     best_dropped = NO_TERM
-    best_centre = 0.0
-    slope = np.empty(n_outputs)
-    for index in range(n_shapes):
-        # Take out of the shape what the present terms can do without it.
-        curvature = square_sums[index, hessian_stat]
-        for output in range(n_outputs):
-            slope[output] = shape_sums[index, output]
-        for term in range(n_terms):
-            curvature -= explained[index, term] * overlaps[index, term]
-            for output in range(n_outputs):
-                slope[output] -= overlaps[index, term] * present.pending_step[term, output]
-        curvature = max(curvature, LEAST_UNEXPLAINED * square_sums[index, hessian_stat]) + present.ridge
-
-        # Try it as a further term, and in the place of each present one.
+    for index in range(len(shapes)):
         for dropped in range(n_terms):
             if not may_drop[dropped]:
                 continue
@@ -265,26 +307,26 @@ def best_shape(
                 taken_over = 0.0
                 drop_gain = -question.band_cost
             else:
-                taken_over = explained[index, dropped]
+                taken_over = fits.explained[index, dropped]
                 drop_gain = present.drop_gains[dropped]
             squared_slope = 0.0
             for output in range(n_outputs):
-                squared_slope += (slope[output] + taken_over * present.released_gradient[dropped, output]) ** 2
-            curvature_after_drop = curvature + taken_over**2 / present.inverse_hessian[dropped, dropped]
-            gain = squared_slope / curvature_after_drop + drop_gain - penalties[index]
+                squared_slope += (fits.slopes[index, output] + taken_over * released_gradient[dropped, output]) ** 2
+            curvature = fits.curvatures[index] + taken_over**2 / present.inverse_hessian[dropped, dropped]
+            gain = squared_slope / curvature + drop_gain - penalties[index]
             if not gain > best_gain:
                 continue
 
-            event_slope = slope[event] + taken_over * present.released_gradient[dropped, event]
+            # A new best must also obey the column's direction, and keep the question short.
+            event_slope = fits.slopes[index, event] + taken_over * released_gradient[dropped, event]
             if not signs[index] * event_slope >= 0:
                 continue
-            if len(question.numbers) > 0 and _count_bands(shapes[index], question, dropped) > MOST_BANDS:
+            if len(question.numbers) > 0 and _has_too_many_bands(shapes[index], question, dropped):
                 continue
             best_gain = gain
             best_index = index
             best_dropped = dropped
-            best_centre = centres[index]
-    return best_gain, best_index, best_dropped, best_centre
+    return best_gain, best_index, best_dropped
 
 
 @inlined

@@ -60,7 +60,7 @@ class DraftCard:
     @property
     def questions(self) -> list[CandidateQuestion]:
         """The questions that the card asks. One under an "only if" comes after the question that its gate reads."""
-        questions = []
+        questions: list[CandidateQuestion] = []
         for term in self.terms:
             questions += term.question.with_prerequisite
         return list(dict.fromkeys(questions))
@@ -195,6 +195,21 @@ def _improve(
     return draft
 
 
+def _questions_after_each_drop(draft: DraftCard) -> dict[CandidateQuestion, Ints]:
+    """Return, for each question on the card and each term number, 1 if it is still asked without that term, else 0."""
+    needed_by: dict[CandidateQuestion, list[int]] = {}
+    for number, term in enumerate(draft.terms, start=1):
+        for question in term.question.with_prerequisite:
+            needed_by.setdefault(question, []).append(number)
+
+    remains: dict[CandidateQuestion, Ints] = {}
+    for question, numbers in needed_by.items():
+        remains[question] = np.ones(draft.fit.n_terms, np.intp)
+        if len(numbers) == 1:
+            remains[question][numbers[0]] = 0
+    return remains
+
+
 @dataclass(frozen=True, eq=False)
 class CardChange:
     """A term to add, a term to drop, or one of each."""
@@ -245,19 +260,10 @@ class ChangeSearch:
         )
 
         # For each term that might be dropped: which questions would remain, and how many more there would be room for.
-        self._remains = {question: self._remains_after_drop(question) for question in draft.questions}
+        self._remains = _questions_after_each_drop(draft)
         self._room = np.full(fit.n_terms, max_questions)
         for remains in self._remains.values():
             self._room -= remains
-
-    def _remains_after_drop(self, question: CandidateQuestion) -> Ints:
-        """Return, for each term number, 1 if the card would still ask `question` without that term, and else 0."""
-        numbered_terms = enumerate(self.draft.terms, start=1)
-        needed_by = [number for number, term in numbered_terms if question in term.question.with_prerequisite]
-        remains = np.ones(self.draft.fit.n_terms, np.intp)
-        if len(needed_by) == 1:
-            remains[needed_by[0]] = 0
-        return remains
 
     def _is_within_limit(self, question: CandidateQuestion) -> Mask:
         """Return, for each term number, whether there is room for a term on `question` once that term is dropped."""
@@ -321,7 +327,9 @@ class ChangeSearch:
         draft = self.draft
         if not draft.terms:  # a first question is taken whatever it gains
             best = max(changes, key=lambda change: change.gain)
-            return draft.changed(best.added, best.dropped) if best.gain > -np.inf else None
+            if best.gain == -np.inf:
+                return None
+            return draft.changed(best.added, best.dropped)
 
         for change in sorted([*changes, self._best_drop()], key=lambda change: -change.gain):
             if not change.gain > self.penalty_unit / _NEGLIGIBLE:

@@ -193,11 +193,11 @@ def _merge_like_answers(blocks: Sequence[Block]) -> tuple[Block, ...]:
     for index in range(len(merged)):
         block = merged[index]
         children = [child for child in range(len(merged)) if merged[child].parent == index]
-        outcomes: list[object] = []
-        for answer, points in enumerate(block.points.tolist()):
-            leads_to_child = [answer in merged[child].when for child in children]
-            outcomes.append((*points, *leads_to_child))
-        bands, new_answer_of = block.bands.merged(outcomes)
+        # An answer's outcome is its points, and then for each child whether the answer leads to it.
+        outcomes = [tuple(points) for points in block.points.tolist()]
+        for child in children:
+            outcomes = [(*outcome, answer in merged[child].when) for answer, outcome in enumerate(outcomes)]
+        bands, new_answer_of = block.bands.merged(list(outcomes))
 
         # Each merged answer takes the points of the first answer that went into it.
         first_answers = [new_answer_of.index(new_answer) for new_answer in range(len(bands))]
