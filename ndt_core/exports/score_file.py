@@ -1,14 +1,14 @@
 """From a file to the same file with its predictions."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, blocks
 from ndt_core.errors import InputError
-from ndt_core.exports.scored.scoring import Scoring, prepare
+from ndt_core.exports.scored.scoring import Scoring, prepare_scoring
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
 from ndt_core.models.evaluation.unusual_rows import Oddities
 from ndt_core.models.model import Model
@@ -20,7 +20,10 @@ from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.read_options import ReadOptions
 
 _DETECT = ReadOptions()
-_DIGITS = 10  # of a predicted number, which drops the noise of adding floats
+_PROBABILITY_DECIMALS = 4
+_SIGNIFICANT_DIGITS = 10  # of a predicted number, which drops the noise of adding floats
+_LARGEST_EXACT_POWER_OF_TEN = 1e22  # in a float
+_ROWS_EXPLAINED_AT_ONCE = 8_192
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,29 +34,47 @@ class ScoredRows:
     grid: Grid  # its cells as they were written
     decimal: Decimal
     numeric: tuple[str, ...]  # the file's columns that the model read as numbers
-    added: pd.DataFrame
+    added: pd.DataFrame  # the new columns, with a row for each of the grid's
     order: Ints | None
     warnings: tuple[Notice, ...]  # that the rows are unlike those of training
     notices: tuple[Notice, ...]
 
     def as_own_format(self, source_name: str, name: str | None = None, raw: bool = False) -> ScoredFile:
-        """The analyst's file with the new columns. The extension of `name` may ask for another format."""
-        return scored_file(self._scoring(raw), source_name, name)
+        """Return the analyst's file with the new columns. The extension of `name` may ask for another format."""
+        return scored_file(self._prepare(raw), source_name, name)
 
     def as_comma_csv(self, raw: bool = False) -> ScoredFile:
-        return scored_csv(self._scoring(raw))
+        """Return the table with the new columns as comma CSV, whatever the format of the file that was read."""
+        return scored_csv(self._prepare(raw))
 
     def head(self, rows: int) -> pd.DataFrame:
-        """The first rows to be written, with the new columns first. The index is each row's place in the file."""
-        places = np.arange(min(rows, len(self.added))) if self.order is None else self.order[:rows]
-        own = {
-            name: cells.take(places).to_pylist() for name, cells in zip(self.grid.names, self.grid.cells, strict=True)
-        }
-        shown = {f"{name} (in the file)" if name in self.added else name: cells for name, cells in own.items()}
-        return pd.concat([self.added.iloc[places], pd.DataFrame(shown, index=places)], axis=1)
+        """Return the first rows to be written, with the new columns first.
 
-    def _scoring(self, raw: bool) -> Scoring:
-        return prepare(self.data, self.grid, self.added, self.numeric, self.decimal, self.order, raw)
+        The index is each row's place in the file.
+        """
+        places: Ints = np.arange(min(rows, len(self.added)))
+        if self.order is not None:
+            places = self.order[:rows]
+
+        file_columns = {}
+        for name, cells in zip(self.grid.names, self.grid.cells, strict=True):
+            title = f"{name} (in the file)" if name in self.added else name
+            file_columns[title] = cells.take(places).to_pylist()
+        return pd.concat([self.added.iloc[places], pd.DataFrame(file_columns, index=places)], axis=1)
+
+    def _prepare(self, raw: bool) -> Scoring:
+        return prepare_scoring(
+            self.data, self.grid, self.added, numeric=self.numeric, decimal=self.decimal, order=self.order, raw=raw
+        )
+
+
+class _RowChecks(NamedTuple):
+    """What the analyst is told about a file's rows, apart from their predictions."""
+
+    warnings: tuple[Notice, ...]
+    reading_notices: list[Notice]
+    routine_notices: list[Notice]
+    columns: dict[str, Any]  # the column `check`, if it was asked for
 
 
 def score_file(
@@ -65,7 +86,7 @@ def score_file(
     ranked: bool = False,
     strict: bool = False,
 ) -> ScoredRows:
-    """Reads a file as the model's table was read, and predicts every row.
+    """Read a file as the model's table was read, and predict every row.
 
     `explain` adds each row's rule, reasons and doubtful cells, and `ranked` puts the highest probability of the event
     first. `strict` refuses a file in which much of a column is unreadable, new or on another scale.
@@ -76,43 +97,86 @@ def score_file(
             "and export the model again."
         )
     file = read_new_file(source, model.expected, options, keep_totals=True)
-    odd = Oddities(model.form, model.words, model.training, file)
-    units = [each for each in file.notices if each.kind == "another unit than in training"]
-    if strict and (alarms := texts_of([*odd.alarms, *units])):
-        raise InputError(f"Nothing was scored, because of --strict. Without it: {' '.join(alarms)}")
-    warnings, routine = (*odd.alarms, *units, *odd.warnings), odd.notices
-    doubts = {"check": odd.check()} if explain else {}
-    del odd  # it holds every row a second time
-    scores, notices = model.scores(file.cells, file.count), [each for each in file.notices if each not in units]
-    exact = model.decision.columns(scores)
-    order = np.argsort(-exact.get("event_probability", scores[:, 0]), kind="stable") if ranked else None
-    added = {name: _rounded(name, values) for name, values in exact.items()}
+    checks = _check_rows(model, file, explain=explain, strict=strict)
+
+    scores = model.scores(file.cells, file.count)
+    predictions = model.decision.columns(scores)
+    # The rows are ranked before the rounding, which would make ties.
+    order = _rank_rows(predictions) if ranked else None
+    added = {name: _round_column(name, values) for name, values in predictions.items()}
+
+    notices = list(checks.reading_notices)
     if explain and model.form.has_reasons:
-        added |= _reasons(model, file, model.decision.choose(scores))
+        added |= _explain_rows(model, file, model.decision.choose(scores))
     elif explain:
-        notices.append(Notice("no reasons", f"{model.form.opaque_words}, so it can give no reasons."))
-    numeric = tuple(file.names[each.name] for each in model.encoder.inputs if each.kind == "numeric")
-    new = pd.DataFrame(added | doubts, copy=False)
-    return ScoredRows(file.data, file.grid, file.decimal, numeric, new, order, warnings, (*notices, *routine))
+        opaque_words = model.form.opaque_words
+        notices.append(Notice("no reasons", f"{opaque_words}, so it can give no reasons."))
+
+    return ScoredRows(
+        data=file.data,
+        grid=file.grid,
+        decimal=file.decimal,
+        numeric=tuple(file.names[column.name] for column in model.encoder.inputs if column.kind == "numeric"),
+        added=pd.DataFrame(added | checks.columns, copy=False),
+        order=order,
+        warnings=checks.warnings,
+        notices=(*notices, *checks.routine_notices),
+    )
 
 
-def _reasons(model: Model, file: NewFile, chosen: Ints) -> dict[str, Any]:
-    """The form's reasons, a block at a time, as Arrow holds texts in a fraction of the room that Python does."""
+def _check_rows(model: Model, file: NewFile, *, explain: bool, strict: bool) -> _RowChecks:
+    """Compare the rows with those of training, and with `strict` refuse them if much of a column differs."""
+    # The oddities hold every row a second time, so they must not outlive this function.
+    oddities = Oddities(model.form, model.words, model.training, file)
+    unit_changes = [notice for notice in file.notices if notice.kind == "another unit than in training"]
+    alarms = [*oddities.alarms, *unit_changes]
+    if strict and alarms:
+        reasons = " ".join(texts_of(alarms))
+        raise InputError(f"Nothing was scored, because of --strict. Without it: {reasons}")
+
+    columns = {}
+    if explain:
+        columns["check"] = oddities.describe_doubtful_cells()
+    return _RowChecks(
+        warnings=(*alarms, *oddities.warnings),
+        reading_notices=[notice for notice in file.notices if notice not in unit_changes],
+        routine_notices=oddities.notices,
+        columns=columns,
+    )
+
+
+def _rank_rows(predictions: dict[str, Any]) -> Ints:
+    """Return the rows from the highest probability of the event down, or from the highest predicted number."""
+    urgency = predictions.get("event_probability", predictions["prediction"])
+    return np.argsort(-urgency, kind="stable")
+
+
+def _explain_rows(model: Model, file: NewFile, chosen: Ints) -> dict[str, Any]:
+    """Return the columns that say why each row gets the output that was `chosen` for it."""
+    # This goes a block at a time, as Arrow holds texts in a fraction of the room that Python does.
     parts = []
-    for block in blocks(file.count, 8_192):
+    for block in blocks(file.count, _ROWS_EXPLAINED_AT_ONCE):
         columns = model.words.encoder.encode(file.cells, block, block.stop - block.start)
-        found = model.form.reasons(model.words, columns, chosen[block])
-        parts.append(pd.DataFrame(found).astype({"reasons": "str"}))
+        reasons = model.form.reasons(model.words, columns, chosen[block])
+        parts.append(pd.DataFrame(reasons).astype({"reasons": "str"}))
     return dict(pd.concat(parts, ignore_index=True).items())
 
 
-def _rounded(name: str, values: Any) -> Any:
+def _round_column(name: str, values: Any) -> Any:
+    """Round a column of probabilities or of predicted numbers. Labels stay as they are."""
     if name.endswith("probability"):
-        return values.round(4)
-    return values if values.dtype == object else _significant(values)
+        return values.round(_PROBABILITY_DECIMALS)
+    if values.dtype == object:
+        return values
+    return _round_to_significant_digits(values)
 
 
-def _significant(values: Floats) -> Floats:
+def _round_to_significant_digits(values: Floats) -> Floats:
+    """Round away the decimals beyond `_SIGNIFICANT_DIGITS`. No digit before the decimal point is lost."""
+    # Zero has no logarithm. Its scale comes out infinite, so it stays as it is, as very small numbers do.
     with np.errstate(all="ignore"):
-        scale = 10.0 ** np.maximum(_DIGITS - 1 - np.floor(np.log10(np.abs(values))), 0)
-        return np.where(scale <= 1e22, np.round(values * scale) / scale, values)  # larger powers are not exact
+        exponent = np.floor(np.log10(np.abs(values)))
+        n_decimals = np.maximum(_SIGNIFICANT_DIGITS - 1 - exponent, 0)
+        scale = 10.0**n_decimals
+        rounded = np.round(values * scale) / scale
+        return np.where(scale <= _LARGEST_EXACT_POWER_OF_TEN, rounded, values)

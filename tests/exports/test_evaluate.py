@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn import metrics
 
 from ndt_core import InputError, load_model
-from ndt_core.models.evaluation.drift import chance_of_difference
+from ndt_core.models.evaluation.drift import g_test_p_value
 from ndt_core.models.evaluation.target import target_reading
 from ndt_core.models.registry import FAMILIES
 from ndt_core.reading.new_rows import read_new_frame
@@ -94,7 +94,7 @@ def test_drift_seldom_flags_rows_like_those_of_training(rows):
 
 def test_the_chance_of_a_difference_is_scipys_g_test():
     counts = [[30, 50, 20], [10, 8, 12]]
-    assert chance_of_difference(*counts) == pytest.approx(stats.chi2_contingency(counts, lambda_=0).pvalue)
+    assert g_test_p_value(*counts) == pytest.approx(stats.chi2_contingency(counts, lambda_=0).pvalue)
 
 
 def test_the_summary_holds_no_cell_and_no_bin_of_a_few_numbers():

@@ -12,7 +12,7 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ndt_core.exports.scored.scoring import prepare
+from ndt_core.exports.scored.scoring import prepare_scoring
 from ndt_core.exports.scored.writer import scored_csv, scored_file
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.reading.cell_types.columns import type_grid
@@ -29,7 +29,9 @@ def score(data, write=scored_file, options=None, label="p", order=None, raw=Fals
     added = pd.DataFrame({"prediction": [f"{label}{row}" for row in rows], "chance": rows + 0.5})
     numeric = [column.name for column in table.columns if column.kind == "numeric"]
     return write(
-        prepare(data, grid, added, numeric, table.detected.decimal, None if order is None else np.array(order), raw),
+        prepare_scoring(
+            data, grid, added, numeric, table.detected.decimal, None if order is None else np.array(order), raw
+        ),
         **names,
     )
 

@@ -1,9 +1,13 @@
-"""Takes a sheet's new columns into its table and its filter, so that sorting keeps each row with its prediction."""
+"""Takes a sheet's new columns into its table and its filter, so that sorting keeps each row with its prediction.
+
+Rows and columns count from 1.
+"""
 
 import posixpath
 import re
 import zipfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
@@ -11,74 +15,161 @@ from xlsxwriter.utility import xl_col_to_name
 
 from ndt_core.reading.formats.workbook_limits import column_number
 
-_RANGE = re.compile(rb"""(<(?:\w+:)?(?:table|autoFilter|sortState)\b[^>]*?\sref=["'][A-Z]+(\d+):)([A-Z]+)(\d+)""")
-_FILTER_NAME = rb"(_xlnm\._FilterDatabase[^>]*>[^<]*?!\$[A-Z]+\$%b:\$)%b(?=\$%b<)"
-_COLUMNS = re.compile(rb"""(<((?:\w+:)?)tableColumns\b[^>]*?count=["'])(\d+)(.*)(</\2tableColumns>)""", re.DOTALL)
-_COLUMN_STYLE = re.compile(rb"<(?:\w+:)?col\s[^>]*?(?:/>|></(?:\w+:)?col>)")
-_HIDES = re.compile(rb"""\shidden=["'][1t]|\swidth=["']0(\.0*)?["']""")
-_ENDS = re.compile(rb"""(\s(min|max)=["'])(\d+)""")
+CellsByRow = dict[int, Sequence[Any]]  # the values to add to each row. The top row's are the names, if it is a header
+
+# The range of a table, a filter or a sort, as in <autoFilter ref="A1:D20". `start` reaches up to the colon.
+_RANGE = re.compile(
+    rb"""(?P<start><(?:\w+:)?(?:table|autoFilter|sortState)\b[^>]*?\sref=["'][A-Z]+(?P<top>\d+):)"""
+    rb"(?P<last_column>[A-Z]+)(?P<bottom>\d+)"
+)
+# A pattern for the name that holds a filter's range, as in Sheet1!$A$1:$D$20, given its top, last column and bottom.
+_FILTER_NAME = rb"(?P<start>_xlnm\._FilterDatabase[^>]*>[^<]*?!\$[A-Z]+\$%b:\$)%b(?=\$%b<)"
+_WORKBOOK_PART = "xl/workbook.xml"
+
+# A sheet links to its tables. A table lists its columns, each with an id, and says how many there are.
+_TABLE_LINK = re.compile(r"""Target=["']([^"']*table[^"'/]*\.xml)""")
+_TABLE_COLUMNS = re.compile(
+    rb"""(?P<start><(?P<prefix>(?:\w+:)?)tableColumns\b[^>]*?count=["'])(?P<count>\d+)"""
+    rb"(?P<columns>.*)(?P<end></(?P=prefix)tableColumns>)",
+    re.DOTALL,
+)
+_TABLE_COLUMN_ID = re.compile(rb"""\sid=["'](\d+)""")
+
+# A run of columns that share a style, as in <col min="5" max="9" hidden="1"/>. A width of 0 hides them too.
+_COLUMN_RUN = re.compile(rb"<(?:\w+:)?col\s[^>]*?(?:/>|></(?:\w+:)?col>)")
+_HIDDEN = re.compile(rb"""\shidden=["'][1t]|\swidth=["']0(\.0*)?["']""")
+_RUN_END = re.compile(rb"""(?P<start>\s(?P<end>min|max)=["'])(?P<column>\d+)""")
+_UNHIDDEN_WIDTH = 14  # characters
 
 
-def _shown(xml: bytes, first: int, last: int) -> bytes:
-    """Cuts these columns out of each run of hidden ones."""
+@dataclass(frozen=True)
+class _NewColumns:
+    """The rectangle of a sheet that the new cells fill."""
 
-    def cut(found: re.Match[bytes]) -> bytes:
-        ends = {each[2]: int(each[3]) for each in _ENDS.finditer(found[0])}
-        low, high = ends.get(b"min", 0), ends.get(b"max", 0)
-        if not _HIDES.search(found[0]) or high < first or low > last:
-            return found[0]
-        runs = [{b"min": low, b"max": first - 1}] * (low < first) + [{b"min": last + 1, b"max": high}] * (high > last)
-        pieces = [_ENDS.sub(lambda end, run=run: end[1] + b"%d" % run[end[2]], found[0]) for run in runs]  # type: ignore[misc]
-        tag = found[0].split()[0]
-        shown = b'%b min="%d" max="%d" width="14" customWidth="1"/>' % (tag, max(low, first), min(high, last))
-        pieces.insert(low < first, shown)
-        return b"".join(pieces)
+    top: int
+    bottom: int
+    first_column: int
+    names: Sequence[Any]
 
-    head, mark, rest = xml.partition(b"sheetData")
-    return _COLUMN_STYLE.sub(cut, head) + mark + rest
+    @property
+    def last_column(self) -> int:
+        return self.first_column + len(self.names) - 1
 
+    @property
+    def last_letters(self) -> bytes:
+        return xl_col_to_name(self.last_column - 1).encode()
 
-def _tables(archive: zipfile.ZipFile, part: str) -> list[str]:
-    folder, name = posixpath.split(part)
-    links = f"{folder}/_rels/{name}.rels"
-    targets = (
-        re.findall(r"""Target=["']([^"']*table[^"'/]*\.xml)""", archive.read(links).decode())
-        if links in archive.namelist()
-        else []
-    )
-    paths = (posixpath.normpath(posixpath.join("/", folder, each)).lstrip("/") for each in targets)
-    return [each for each in paths if each in archive.namelist()]
+    def shares_rows_with(self, cell_range: re.Match[bytes]) -> bool:
+        """Tell whether a match of `_RANGE` covers any row that has new cells."""
+        return int(cell_range["top"]) <= self.bottom and int(cell_range["bottom"]) >= self.top
+
+    def widen(self, cell_range: re.Match[bytes]) -> bytes:
+        """Return a match of `_RANGE`, widened to the last new column if it covers any row that has new cells."""
+        if not self.shares_rows_with(cell_range):
+            return cell_range[0]
+        return cell_range["start"] + self.last_letters + cell_range["bottom"]
 
 
-def widened_ranges(
-    archive: zipfile.ZipFile, part: str, xml: bytes, width: int, new_cells: dict[int, Sequence[Any]]
+def widen_ranges(
+    archive: zipfile.ZipFile, part: str, xml: bytes, width: int, new_cells: CellsByRow
 ) -> dict[str, bytes] | None:
-    """The parts that change with the sheet's `xml`. None if a table over the rows does not end beside the new cells."""
-    top, names = min(new_cells), new_cells[min(new_cells)]
-    letters, filters = xl_col_to_name(width + len(names) - 1).encode(), list[re.Match[bytes]]()
+    """Return the parts of the workbook that change, by name, with the sheet's own `part` among them.
 
-    def has_the_rows(found: re.Match[bytes]) -> bool:
-        return int(found[2]) <= max(new_cells) and int(found[4]) >= top
+    `xml` is the sheet with `new_cells` after its first `width` columns. Return None if a table over their rows does
+    not end beside them.
+    """
+    top = min(new_cells)
+    new_columns = _NewColumns(top=top, bottom=max(new_cells), first_column=width + 1, names=new_cells[top])
+    xml = _unhide_columns(xml, new_columns.first_column, new_columns.last_column)
 
-    def widen(found: re.Match[bytes]) -> bytes:
-        filters.extend([found] * has_the_rows(found))
-        return found[1] + letters + found[4] if has_the_rows(found) else found[0]
+    # The sheet's own filter and sort come after its cells, which therefore need no search.
+    cells, end_of_cells, after_cells = xml.rpartition(b"sheetData>")
+    changed_parts = {part: cells + end_of_cells + _RANGE.sub(new_columns.widen, after_cells)}
 
-    rows, mark, rest = _shown(xml, width + 1, width + len(names)).rpartition(b"sheetData>")
-    changed = {part: rows + mark + _RANGE.sub(widen, rest)}
-    for found in filters[:1]:  # Excel keeps the filter's range a second time, as a name
-        own = re.compile(_FILTER_NAME % (found[2], found[3], found[4]))
-        changed["xl/workbook.xml"] = own.sub(rb"\g<1>" + letters, archive.read("xl/workbook.xml"), count=1)
-    for path in _tables(archive, part):
-        table = archive.read(path)
-        if not (whole := _RANGE.search(table)) or not has_the_rows(whole):
+    # Excel keeps the filter's range a second time, as a name.
+    for cell_range in _RANGE.finditer(after_cells):
+        if new_columns.shares_rows_with(cell_range):
+            changed_parts[_WORKBOOK_PART] = _widen_filter_name(archive.read(_WORKBOOK_PART), cell_range, new_columns)
+            break
+
+    # Each table is a part of its own.
+    for table_part in _find_table_parts(archive, part):
+        table = archive.read(table_part)
+        table_range = _RANGE.search(table)
+        if table_range is None or not new_columns.shares_rows_with(table_range):
             continue
-        if column_number(whole[3]) != width or int(whole[2]) != top or not (listed := _COLUMNS.search(table)):
+        ends_beside = column_number(table_range["last_column"]) == width and int(table_range["top"]) == top
+        listed_columns = _TABLE_COLUMNS.search(table)
+        if not ends_beside or listed_columns is None:
             return None
-        ids = enumerate(names, max(map(int, re.findall(rb"""\sid=["'](\d+)""", listed[4])), default=0) + 1)
-        added = b"".join(
-            b'<%btableColumn id="%d" name=%b/>' % (listed[2], n, quoteattr(str(each)).encode()) for n, each in ids
-        )
-        columns = listed[1] + b"%d" % (int(listed[3]) + len(names)) + listed[4] + added + listed[5]
-        changed[path] = _RANGE.sub(widen, table[: listed.start()] + columns + table[listed.end() :])
-    return changed
+        table = _list_new_columns(table, listed_columns, new_columns.names)
+        changed_parts[table_part] = _RANGE.sub(new_columns.widen, table)
+    return changed_parts
+
+
+def _widen_filter_name(workbook: bytes, filter_range: re.Match[bytes], new_columns: _NewColumns) -> bytes:
+    """Return the workbook's XML, in which the name for the filter's old range reaches the last new column."""
+    pattern = _FILTER_NAME % (filter_range["top"], filter_range["last_column"], filter_range["bottom"])
+    return re.sub(pattern, rb"\g<start>" + new_columns.last_letters, workbook, count=1)
+
+
+def _find_table_parts(archive: zipfile.ZipFile, sheet_part: str) -> list[str]:
+    """Return the names of the parts that hold the sheet's tables."""
+    folder, name = posixpath.split(sheet_part)
+    links_part = f"{folder}/_rels/{name}.rels"
+    parts = archive.namelist()
+    if links_part not in parts:
+        return []
+
+    table_parts = []
+    for link in _TABLE_LINK.findall(archive.read(links_part).decode()):
+        # A link starts either from the sheet's folder or from the root of the archive.
+        table_part = posixpath.normpath(posixpath.join("/", folder, link)).lstrip("/")
+        if table_part in parts:
+            table_parts.append(table_part)
+    return table_parts
+
+
+def _list_new_columns(table: bytes, listed: re.Match[bytes], names: Sequence[Any]) -> bytes:
+    """Return a table's XML with more columns in its list, which is the match `listed` of `_TABLE_COLUMNS`."""
+    columns = listed["columns"]
+    last_id = max(map(int, _TABLE_COLUMN_ID.findall(columns)), default=0)
+    for column_id, name in enumerate(names, last_id + 1):
+        quoted_name = quoteattr(str(name)).encode()
+        columns += b'<%btableColumn id="%d" name=%b/>' % (listed["prefix"], column_id, quoted_name)
+
+    n_columns = int(listed["count"]) + len(names)
+    new_list = listed["start"] + b"%d" % n_columns + columns + listed["end"]
+    return table[: listed.start()] + new_list + table[listed.end() :]
+
+
+def _unhide_columns(xml: bytes, first: int, last: int) -> bytes:
+    """Return the sheet's XML, with the columns from `first` to `last` cut out of each run of hidden ones."""
+    # The runs come before the cells, which therefore need no search.
+    before_cells, start_of_cells, cells = xml.partition(b"sheetData")
+    before_cells = _COLUMN_RUN.sub(lambda run: _unhide_in_run(run[0], first, last), before_cells)
+    return before_cells + start_of_cells + cells
+
+
+def _unhide_in_run(run: bytes, first: int, last: int) -> bytes:
+    """Return a run of columns as up to three: those before `first`, those up to `last` in view, and those after."""
+    ends = {match["end"]: int(match["column"]) for match in _RUN_END.finditer(run)}
+    low = ends.get(b"min", 0)
+    high = ends.get(b"max", 0)
+    if not _HIDDEN.search(run) or high < first or low > last:
+        return run
+
+    tag = run.split()[0]
+    shown_ends = b'min="%d" max="%d"' % (max(low, first), min(high, last))
+    runs = b'%b %b width="%d" customWidth="1"/>' % (tag, shown_ends, _UNHIDDEN_WIDTH)
+    if low < first:
+        runs = _move_run(run, low, first - 1) + runs
+    if high > last:
+        runs += _move_run(run, last + 1, high)
+    return runs
+
+
+def _move_run(run: bytes, low: int, high: int) -> bytes:
+    """Return a run with the same style, for the columns from `low` to `high`."""
+    ends = {b"min": low, b"max": high}
+    return _RUN_END.sub(lambda match: match["start"] + b"%d" % ends[match["end"]], run)

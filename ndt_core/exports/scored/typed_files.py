@@ -3,7 +3,6 @@
 import io
 import re
 import tempfile
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,102 +17,143 @@ from ndt_core.exports.scored.scoring import Scoring
 from ndt_core.reading.formats.frames import to_arrow
 from ndt_core.reading.formats.statistical import read_as_stored
 
+_STATA_VERSION = 14  # 15 needs Stata/MP
+
+# No column may have one of these names: SPSS's operators in any letter case, and Stata's types and keywords.
 _RESERVED = re.compile(r"(?i:all|and|by|eq|[gl][et]|ne|not|or|to|with)|byte|double|float|if|int?|long|str(\d*|L)|using")
+_LONGEST_NAME = 32  # in Stata
+_LONGEST_NUMBERED_STEM = 26  # which leaves room for an underscore and five digits
 
 
-def parquet_file(scoring: Scoring, own: bool) -> bytes:
-    """The scored table as Parquet. If that is the file's `own` format, its columns keep their exact types."""
-    if own:
-        table = parquet.ParquetFile(io.BytesIO(scoring.content.data), coerce_int96_timestamp_unit="us").read()
-        if renamed := _renamed_as_typed(scoring):
-            table = table.rename_columns([renamed.get(name, name) for name in table.column_names])
-        for name, column in scoring.added.items():
-            table = table.append_column(name, to_arrow(column))
-        table = table if scoring.order is None else _reordered(table, scoring.order)
-    else:
-        table = typed_table(scoring)
-    out = io.BytesIO()
-    parquet.write_table(table, out)
-    return out.getvalue()
+def write_parquet(scoring: Scoring, from_same_format: bool) -> bytes:
+    """Return the scored table as Parquet. If it was read `from_same_format`, its columns keep their exact types."""
+    table = _extend_parquet_table(scoring) if from_same_format else typed_table(scoring)
+    output = io.BytesIO()
+    parquet.write_table(table, output)
+    return output.getvalue()
 
 
-def _reordered(table: pa.Table, order: Ints) -> pa.Table:
-    """Arrow cannot take rows from its view types."""
-    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
-    schema = pa.schema([each.with_type(plain.get(each.type, each.type)) for each in table.schema])
-    return table.cast(schema).take(order).cast(table.schema)
+def write_statistical(scoring: Scoring, form: str, from_same_format: bool) -> bytes:
+    """Return the scored table for SPSS, whose `form` is "sav", or for Stata, whose `form` is "dta".
 
-
-def statistical_file(scoring: Scoring, form: str, own: bool) -> bytes:
-    """The scored table for SPSS or Stata. In the file's `own` format, its codes, labels and declared gaps stay."""
-    import pyreadstat
-
-    details: dict[str, Any] = {}
-    if own:
-        frame, meta = read_as_stored(scoring.content, scoring.grid.detected.encoding, raw=True)
-        renamed = _renamed_as_typed(scoring)
+    If it was read `from_same_format`, its codes, labels and declared gaps stay.
+    """
+    if from_same_format:
+        # The file is read again, as the grid has labels in the place of codes.
+        frame, metadata = read_as_stored(scoring.content, scoring.grid.detected.encoding, raw=True)
+        renamed = _renamed_by_stored_name(scoring)
         frame = pd.concat([frame.rename(columns=renamed), scoring.added], axis=1)
-        frame = frame if scoring.order is None else frame.take(scoring.order).reset_index(drop=True)
-        details = _details(meta, form, renamed)
+        if scoring.order is not None:
+            frame = frame.take(scoring.order).reset_index(drop=True)
+        options = _metadata_as_options(metadata, form, renamed)
+        n_legal_names = len(scoring.names)
     else:
         frame = typed_table(scoring).to_pandas()
+        options = {}
+        n_legal_names = 0
+
     for name in frame.select_dtypes("category"):
         frame[name] = frame[name].astype("str")
-    frame.columns = _legal_names(list(frame), len(scoring.names) * own, scoring)
 
-    write: Any = (
-        pyreadstat.write_sav if form == "sav" else partial(pyreadstat.write_dta, version=14)
-    )  # 15 needs Stata/MP
-    with tempfile.TemporaryDirectory() as folder:  # pyreadstat writes only to a path
+    old_names = list(frame)
+    new_names = _make_names_legal(old_names, n_legal_names)
+    frame.columns = new_names
+    changed = [new_name for new_name, old_name in zip(new_names, old_names, strict=True) if new_name != old_name]
+    if changed:
+        scoring.note("Some names are not allowed in this format, and are now $names.", changed)
+    return _write_with_pyreadstat(frame, form, options)
+
+
+def _extend_parquet_table(scoring: Scoring) -> pa.Table:
+    """Read the Parquet file again with its own types, and add the new columns."""
+    file = parquet.ParquetFile(io.BytesIO(scoring.content.data), coerce_int96_timestamp_unit="us")
+    table = file.read()
+    renamed = _renamed_by_stored_name(scoring)
+    if renamed:
+        table = table.rename_columns([renamed.get(name, name) for name in table.column_names])
+    for name, column in scoring.added.items():
+        table = table.append_column(name, to_arrow(column))
+    if scoring.order is not None:
+        table = _reorder_rows(table, scoring.order)
+    return table
+
+
+def _reorder_rows(table: pa.Table, order: Ints) -> pa.Table:
+    """Return the table's rows in this order, with the same types."""
+    # Arrow cannot take rows from its view types, so those columns go through a plain type and back.
+    plain_types = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    plain_schema = pa.schema([field.with_type(plain_types.get(field.type, field.type)) for field in table.schema])
+    return table.cast(plain_schema).take(order).cast(table.schema)
+
+
+def _renamed_by_stored_name(scoring: Scoring) -> dict[str, str]:
+    """Return `scoring.renamed` with each old name spelt as the file has it, before the reader cleaned it."""
+    grid = scoring.grid
+    renamed = {}
+    for old_name, new_name in scoring.renamed.items():
+        stored_name = grid.typed_names[grid.names.index(old_name)]
+        renamed[stored_name] = new_name
+    return renamed
+
+
+def _metadata_as_options(metadata: Any, form: str, renamed: dict[str, str]) -> dict[str, Any]:
+    """Turn what pyreadstat read about the columns into the arguments with which it writes that again."""
+    number_formats = {}
+    for name, code in metadata.original_variable_types.items():
+        if code and metadata.readstat_variable_types[name] != "string":
+            number_formats[name] = code
+
+    # Each of these options is a dictionary with an entry for a column.
+    column_options = {
+        "column_labels": metadata.column_names_to_labels,
+        "variable_value_labels": metadata.variable_value_labels,
+        "variable_format": number_formats,
+    }
+    if form == "sav":
+        column_options["missing_ranges"] = metadata.missing_ranges
+        column_options["variable_measure"] = metadata.variable_measure
+        column_options["variable_display_width"] = metadata.variable_display_width
+    else:
+        column_options["missing_user_values"] = metadata.missing_user_values
+
+    options: dict[str, Any] = {"file_label": metadata.file_label or ""}
+    for option, by_column in column_options.items():
+        options[option] = {renamed.get(name, name): value for name, value in by_column.items()}
+    return options
+
+
+def _make_names_legal(names: list[str], n_legal: int) -> list[str]:
+    """Return names that both SPSS and Stata accept and can tell apart. The first `n_legal` stay as they are."""
+    legal_names = names[:n_legal]
+    taken = {name.lower() for name in legal_names}
+    for name in names[n_legal:]:
+        stem = re.sub(r"\W", "_", name, flags=re.ASCII)
+        if not stem[:1].isalpha() or _RESERVED.fullmatch(stem):
+            stem = f"v{stem}"
+
+        candidate = stem[:_LONGEST_NAME]
+        copy_number = 1
+        while candidate.lower() in taken:
+            copy_number += 1
+            candidate = f"{stem[:_LONGEST_NUMBERED_STEM]}_{copy_number}"
+        legal_names.append(candidate)
+        taken.add(candidate.lower())
+    return legal_names
+
+
+def _write_with_pyreadstat(frame: pd.DataFrame, form: str, options: dict[str, Any]) -> bytes:
+    """Return the frame as a file for SPSS or Stata, or raise `InputError` if that format cannot hold it."""
+    import pyreadstat
+
+    # pyreadstat writes only to a path.
+    with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "scored")
         try:
-            write(frame, path, **details)
+            if form == "sav":
+                pyreadstat.write_sav(frame, path, **options)
+            else:
+                pyreadstat.write_dta(frame, path, version=_STATA_VERSION, **options)
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, pa.ArrowException) as error:
             program = "SPSS" if form == "sav" else "Stata"
             raise InputError(f"The scored file cannot be written for {program} ({error}). Write it as CSV.") from error
         return path.read_bytes()
-
-
-def _renamed_as_typed(scoring: Scoring) -> dict[str, str]:
-    grid = scoring.grid
-    return {grid.typed_names[grid.names.index(name)]: spare for name, spare in scoring.renamed.items()}
-
-
-def _details(meta: Any, form: str, renamed: dict[str, str]) -> dict[str, Any]:
-    """What pyreadstat read about the columns, as the arguments with which it writes that again."""
-    by_column = {
-        "column_labels": meta.column_names_to_labels,
-        "variable_value_labels": meta.variable_value_labels,
-        "variable_format": {
-            name: code
-            for name, code in meta.original_variable_types.items()
-            if code and meta.readstat_variable_types[name] != "string"
-        },
-    }
-    if form == "sav":
-        by_column |= {
-            "missing_ranges": meta.missing_ranges,
-            "variable_measure": meta.variable_measure,
-            "variable_display_width": meta.variable_display_width,
-        }
-    else:
-        by_column["missing_user_values"] = meta.missing_user_values
-    details = {key: {renamed.get(name, name): value for name, value in each.items()} for key, each in by_column.items()}
-    return details | {"file_label": meta.file_label or ""}
-
-
-def _legal_names(names: list[str], kept: int, scoring: Scoring) -> list[str]:
-    """Names that both programs accept and can tell apart. The first `kept` came from such a file, and stay."""
-    legal, taken = names[:kept], {name.lower() for name in names[:kept]}
-    for name in names[kept:]:
-        stem = re.sub(r"\W", "_", name, flags=re.ASCII)
-        candidate = stem = (stem if stem[:1].isalpha() and not _RESERVED.fullmatch(stem) else f"v{stem}")[:32]
-        copies = 1
-        while candidate.lower() in taken:
-            copies += 1
-            candidate = f"{stem[:26]}_{copies}"
-        legal.append(candidate)
-        taken.add(candidate.lower())
-    if changed := [new for new, old in zip(legal, names, strict=True) if new != old]:
-        scoring.note("Some names are not allowed in this format, and are now $names.", changed)
-    return legal

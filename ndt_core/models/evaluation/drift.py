@@ -1,6 +1,7 @@
-"""Whether a column's values are spread otherwise than in training."""
+"""Whether a column's values are spread otherwise than in training. `then` is training, and `now` is the later file."""
 
 from dataclasses import dataclass
+from itertools import compress, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,8 +15,10 @@ from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature
 
-FALSE_ALARMS = 0.02  # the chance that some column is flagged though nothing has changed
-NOTABLE_PSI = 0.1
+FALSE_ALARM_RATE = 0.02  # the chance that some column is flagged though nothing has changed
+_NOTABLE_PSI = 0.1
+_MAX_LEVELS_NAMED = 3  # in the name of a bin
+_EDGE_DIGITS = 6
 
 
 @dataclass(frozen=True)
@@ -36,47 +39,101 @@ class Drift:
         return f"{self.bins[place]}: {percent(self.then[place])} in training, {percent(self.now[place])} now"
 
 
-def chance_of_difference(then: ArrayLike, now: ArrayLike) -> float:
-    """The p-value of the G-test that two sets of counts have the same shares."""
-    counts = np.array([then, now], float)
-    counts = counts[:, counts.any(axis=0)]
-    if counts.shape[1] < 2:
-        return 1.0
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    return float(special.chdtrc(counts.shape[1] - 1, max(2 * special.xlogy(counts, counts / expected).sum(), 0)))
-
-
-def stability_index(then: Ints, now: Ints) -> float:
-    """An empty bin counts as the share that half a row has among all the rows, so that the index is finite."""
-    least = 0.5 / (then.sum() + now.sum())
-    before, after = (np.maximum(counts / counts.sum(), least) for counts in (then, now))
-    return float((after - before) @ np.log(after / before))
-
-
 def find_drift(summaries: tuple[ColumnSummary, ...], encoder: Encoder, columns: Columns) -> list[Drift]:
-    """Flagged columns first. A flag takes a change that is both large enough to matter and beyond chance."""
-    found = []
+    """Return the drift of each summarised column: the flagged ones first, and within that the largest first.
+
+    A flag takes a change that is both large enough to matter and beyond chance. The index alone would flag small files
+    by chance, and the test alone large ones for trifles.
+    """
+    drifts = []
     for summary in summaries:
-        then, now = np.array(summary.counts), summary.count(columns)
-        psi, shown = stability_index(then, now), then + now > 0
-        flagged = psi >= NOTABLE_PSI and chance_of_difference(then, now) < FALSE_ALARMS / len(summaries)
-        names = tuple(name for name, used in zip(_bin_names(summary, encoder), shown, strict=True) if used)
-        shares = (tuple((counts / counts.sum())[shown].tolist()) for counts in (then, now))
-        found.append(Drift(summary.name, psi, flagged, names, *shares))
-    return sorted(found, key=lambda drift: (not drift.flagged, -drift.psi))
+        counts_then = np.array(summary.counts)
+        counts_now = summary.count_rows(columns)
+        psi = population_stability_index(counts_then, counts_now)
+        # The columns share the rate of false alarms, after Bonferroni.
+        significance_level = FALSE_ALARM_RATE / len(summaries)
+        flagged = psi >= _NOTABLE_PSI and g_test_p_value(counts_then, counts_now) < significance_level
+
+        is_used = counts_then + counts_now > 0
+        shares_then = counts_then / counts_then.sum()
+        shares_now = counts_now / counts_now.sum()
+        drifts.append(
+            Drift(
+                column=summary.name,
+                psi=psi,
+                flagged=flagged,
+                bins=tuple(compress(_name_bins(summary, encoder), is_used)),
+                then=tuple(shares_then[is_used].tolist()),
+                now=tuple(shares_now[is_used].tolist()),
+            )
+        )
+    return sorted(drifts, key=lambda drift: (not drift.flagged, -drift.psi))
 
 
-def _bin_names(summary: ColumnSummary, encoder: Encoder) -> list[str]:
-    if summary.role == "set":
-        members: list[list[str]] = [[] for _ in summary.counts[:-2]]
-        for level, place in zip(encoder.by_name[summary.name].levels, summary.level_bins, strict=True):
-            members[place].append(level)
-        names = [either(each if 0 < len(each) <= 3 else [*each[:2], f"{len(each[2:])} more"]) for each in members]
-    else:
-        feature, whole = Feature(summary.name, summary.role), summary.role != "value"
-        edges = [value_text(feature, np.floor(edge) if whole else edge, encoder, 6) for edge in summary.edges]
-        ends = zip(["", *(f"above {edge}" for edge in edges)], [*(f"up to {edge}" for edge in edges), ""], strict=True)
-        names = [", ".join(filter(None, pair)) or "any value" for pair in ends]
-        if whole:
-            names = [name.replace("above", "after") for name in names]
-    return [*names, "new or very rare levels", "gaps"]
+def population_stability_index(counts_then: Ints, counts_now: Ints) -> float:
+    """Return the sum over the bins of `(shares_now - shares_then) * log(shares_now / shares_then)`.
+
+    An empty bin counts as the share that half a row has among all the rows, so that the index is finite.
+    """
+    smallest_share = 0.5 / (counts_then.sum() + counts_now.sum())
+    shares_then = np.maximum(counts_then / counts_then.sum(), smallest_share)
+    shares_now = np.maximum(counts_now / counts_now.sum(), smallest_share)
+    return float((shares_now - shares_then) @ np.log(shares_now / shares_then))
+
+
+def g_test_p_value(counts_then: ArrayLike, counts_now: ArrayLike) -> float:
+    """Return the p-value of the G-test that two sets of counts have the same shares.
+
+    `G = 2 * sum(observed * log(observed / expected))` follows the chi-squared distribution, with one degree of freedom
+    fewer than there are bins with rows.
+    """
+    observed = np.array([counts_then, counts_now], float)
+    observed = observed[:, observed.any(axis=0)]
+    n_bins = observed.shape[1]
+    if n_bins < 2:
+        return 1.0
+    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
+    g_statistic = 2 * special.xlogy(observed, observed / expected).sum()
+    # Rounding can take the statistic just below 0.
+    return float(special.chdtrc(n_bins - 1, max(g_statistic, 0)))
+
+
+def _name_bins(summary: ColumnSummary, encoder: Encoder) -> list[str]:
+    """Return a few words for each of a column's bins."""
+    name_own_bins = _name_level_bins if summary.role == "set" else _name_value_bins
+    return [*name_own_bins(summary, encoder), "new or very rare levels", "gaps"]
+
+
+def _name_level_bins(summary: ColumnSummary, encoder: Encoder) -> list[str]:
+    """Return names such as "red or blue" and "red, blue or 5 more"."""
+    levels_by_bin: list[list[str]] = [[] for _ in summary.counts[:-2]]
+    for level, place in zip(encoder.by_name[summary.name].levels, summary.level_bins, strict=True):
+        levels_by_bin[place].append(level)
+
+    names = []
+    for levels in levels_by_bin:
+        if not 0 < len(levels) <= _MAX_LEVELS_NAMED:
+            named = levels[: _MAX_LEVELS_NAMED - 1]
+            levels = [*named, f"{len(levels) - len(named)} more"]
+        name = either(levels)
+        names.append(name)
+    return names
+
+
+def _name_value_bins(summary: ColumnSummary, encoder: Encoder) -> list[str]:
+    """Return names such as "above 3, up to 5", or for a date or a part of one "after March, up to May"."""
+    if not summary.edges:
+        return ["any value"]
+
+    feature = Feature(summary.name, summary.role)
+    is_time = summary.role != "value"
+    edge_texts = []
+    for edge in summary.edges:
+        # An edge between two days or months is named by the earlier one.
+        value = np.floor(edge) if is_time else edge
+        edge_text = value_text(feature, value, encoder, _EDGE_DIGITS)
+        edge_texts.append(edge_text)
+
+    above = "after" if is_time else "above"
+    inner_names = [f"{above} {low}, up to {high}" for low, high in pairwise(edge_texts)]
+    return [f"up to {edge_texts[0]}", *inner_names, f"{above} {edge_texts[-1]}"]

@@ -1,8 +1,8 @@
 """A model's check on later rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,10 @@ import pandas as pd
 from ndt_core.arrays import Floats, Mask, Targets
 from ndt_core.errors import InputError
 from ndt_core.models.evaluation.drift import Drift, find_drift
-from ndt_core.models.evaluation.further_columns import Further, typed
-from ndt_core.models.evaluation.grouping import grouping
+from ndt_core.models.evaluation.further_columns import Further, infer_group_cells
+from ndt_core.models.evaluation.grouping import Grouping, grouping
 from ndt_core.models.evaluation.proxies import Proxies
-from ndt_core.models.evaluation.rule_rates import RuleRate, rule_rates
+from ndt_core.models.evaluation.rule_rates import RuleRate, measure_rules
 from ndt_core.models.evaluation.subgroups import Breakdown, Outcomes, breakdown, subgroups_as_json
 from ndt_core.models.evaluation.target import UNKNOWN_LABELS, TargetReading
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
@@ -24,16 +24,18 @@ from ndt_core.notices import Notice, each_once, texts_of
 from ndt_core.reading.new_rows import NewRows
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tasks.class_metrics import CalibrationBin
+from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import Estimate, of_rows
 from ndt_core.tasks.scores import score_intervals
+
+Scorer = Callable[[Cells, int], Floats]  # from the cells of so many rows to `scores[row, output]`
 
 _NO_SUMMARY = (
     "This model comes from an earlier release, which kept no summary of its training. So there are no promised scores "
     "and no drift. Run the analysis again for a model that has them."
 )
-_A_FEW = 0.02  # rows of an unknown label, as a share of the smallest class
-Scorer = Callable[[Cells, int], Floats]
 _NO_PROMISE = "This model learnt from every row, so it has no held-out scores of its own to compare with."
+_HARMLESS_UNKNOWN_SHARE = 0.02  # rows of an unknown label, as a share of the smallest class
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,100 +61,193 @@ class Evaluation:
 
     @property
     def promised(self) -> dict[str, Estimate]:
-        """Nothing is promised for rows that lack some of their outcomes."""
-        return self.training.promised if self.training and not self.unknown_labels else {}
+        """The scores on the run's held-out rows. Nothing is promised for rows that lack some of their outcomes."""
+        if self.training is None or self.unknown_labels:
+            return {}
+        return self.training.promised
 
     @property
     def metric(self) -> str:
         """The run's own metric, or failing that the first that these rows define."""
-        own = self.training.metric if self.training else ""
-        return own if own in self.scores else next(iter(self.scores), own)
+        run_metric = self.training.metric if self.training else ""
+        if run_metric in self.scores or not self.scores:
+            return run_metric
+        return next(iter(self.scores))
 
     def summary(self) -> dict[str, Any]:
-        """As plain values, as `evaluate --json` prints them."""
-        return {
+        """Return the evaluation as plain values, as `evaluate --json` prints them."""
+        summary = {
             "target": self.words.target,
             "rows": self.rows,
             "labelled": self.labelled,
             "metric": self.metric or None,
-            **{
-                part: {k: v.as_json() for k, v in getattr(self, part).items()}
-                for part in ("scores", "promised", "decision")
-            },
-            "calibration": [asdict(each) for each in self.calibration],
-            "rules": [asdict(each) | {"now": each.now and each.now.as_json()} for each in self.rules],
-            "drift": [{"column": each.column, "psi": each.psi, "flagged": each.flagged} for each in self.drift],
-            **(subgroups_as_json(self.subgroups) if self.subgroups else {}),
-            "notices": texts_of(self.notices),
+            "scores": _estimates_as_json(self.scores),
+            "promised": _estimates_as_json(self.promised),
+            "decision": _estimates_as_json(self.decision),
+            "calibration": [asdict(band) for band in self.calibration],
+            "rules": [rate.as_json() for rate in self.rules],
+            "drift": [{"column": drift.column, "psi": drift.psi, "flagged": drift.flagged} for drift in self.drift],
         }
+        if self.subgroups:
+            summary |= subgroups_as_json(self.subgroups)
+        summary["notices"] = texts_of(self.notices)
+        return summary
+
+
+class _LaterTargets(NamedTuple):
+    """The target's column of the later rows."""
+
+    values: Targets  # each row's class or number, which means nothing where the row is not labelled
+    is_labelled: Mask
+    notices: list[Notice]  # about the rows that are not
 
 
 def evaluate(
     form: Form, words: Vocabulary, training: TrainingSummary | None, new: NewRows, further: Further, score: Scorer
 ) -> Evaluation:
-    """From a model's parts, and the function with which it scores cells."""
+    """Check a model on the `new` rows. It is given as its parts, and the function with which it scores cells."""
     if not new.count:
         raise InputError("This table has no rows to evaluate the model on. Give one that has.")
-    new, all_weights = further.counted(training, new)
-    odd = Oddities(form, words, training, new)
-    rule, columns = words.decision, odd.columns
-    targets, known, notices = _targets(words.target, target_of(training, rule.classes), new)
-    truth, judged, weights = targets[known], score(new.cells, new.count)[known], of_rows(all_weights, known)
-    fewest = np.bincount(truth, minlength=len(rule.classes)).min() if rule.classes else 0
-    strange = (each for each in notices if each.kind == UNKNOWN_LABELS and each.counts["rows"] > _A_FEW * fewest)
-    unknown = next(strange, None)
-    if training is None:
-        notices.append(Notice("no promise", _NO_SUMMARY))
-    elif not training.promised and not training.changed_by_hand:
-        notices.append(Notice("no promise", _NO_PROMISE))
-    if len(truth) and rule.cutoff is not None:
-        notices.append(Notice("cut-off", "The scores are those without the cut-off, as the promised ones are."))
-    by, subgroups = [name for name in dict.fromkeys(further.by) if name in new.cells], []
-    if words.target in by:
-        raise InputError(
-            "The target makes no groups to compare, as the measures already go by it. Choose another column."
-        )
-    if by and not len(truth):
+    rule = words.decision
+    new, sample_weight = further.apply_counts_and_weights(training, new)
+    oddities = Oddities(form, words, training, new)
+    columns = oddities.columns
+
+    # Only the rows with a usable target are judged.
+    targets = _read_targets(words.target, target_of(training, rule.classes), new)
+    is_labelled = targets.is_labelled
+    outcomes = Outcomes(
+        rule=rule,
+        metric=training.metric if training else _default_metric(rule),
+        truth=targets.values[is_labelled],
+        scores=score(new.cells, new.count)[is_labelled],
+        weights=of_rows(sample_weight, is_labelled),
+    )
+    n_labelled = len(outcomes.truth)
+    notices = [*targets.notices, *_note_missing_promise(training)]
+
+    scores: dict[str, Estimate] = {}
+    decision: dict[str, Estimate] = {}
+    calibration: tuple[CalibrationBin, ...] = ()
+    if n_labelled:
+        scores = score_intervals(outcomes.truth, outcomes.scores, weights=outcomes.weights)
+        decision = rule.shares(outcomes.truth, outcomes.scores, outcomes.weights)
+        calibration = rule.calibration(outcomes.truth, outcomes.scores, outcomes.weights)
+        if rule.cutoff is not None:
+            notices.append(Notice("cut-off", "The scores are those without the cut-off, as the promised ones are."))
+
+    # The results by group.
+    group_columns = _choose_group_columns(further.by, new, words.target)
+    subgroups = []
+    if n_labelled:
+        for name in group_columns:
+            groups = _group_rows(name, new, words, is_labelled)
+            read_columns = {feature.column for feature in form.features}
+            proxy = Proxies(groups, columns, sample_weight).of(read_columns)
+            subgroups.append(breakdown(groups, groups.codes[is_labelled], outcomes, proxy))
+    elif group_columns:
         notices.append(Notice("subgroups", "With no outcomes in $column, there are no results by group.", words.target))
-    for name in by if len(truth) else ():
-        source = words.encoder.by_name.get(name)
-        groups = grouping(name, *((new.cells[name], source.format) if source else typed(name, new.cells[name])), known)
-        metric = training.metric if training else "accuracy" if rule.classes else "r2"
-        proxy = Proxies(groups, columns, all_weights).of({feature.column for feature in form.features})
-        subgroups.append(breakdown(groups, groups.codes[known], Outcomes(rule, metric, truth, judged, weights), proxy))
+
+    # The notices go from the most urgent to the most routine. Unknown labels come first, as they spoil every score.
+    alarms = list(oddities.alarms)
+    unknown_labels = _find_misleading_labels(targets.notices, outcomes)
+    if unknown_labels:
+        alarms.insert(0, unknown_labels)
+    all_notices = each_once([*alarms, *notices, *oddities.warnings, *new.notices, *oddities.notices])
+
     return Evaluation(
         words=words,
         training=training,
         rows=new.count,
-        labelled=len(truth),
-        scores=score_intervals(truth, judged, None, weights) if len(truth) else {},
-        decision=rule.shares(truth, judged, weights) if len(truth) else {},
-        calibration=rule.calibration(truth, judged, weights) if len(truth) else (),
-        rules=rule_rates(form, words, training, columns, targets, known, all_weights),
+        labelled=n_labelled,
+        scores=scores,
+        decision=decision,
+        calibration=calibration,
+        rules=measure_rules(form, words, training, columns, targets.values, is_labelled, sample_weight),
         drift=find_drift(training.columns, words.encoder, columns) if training else [],
-        notices=list(
-            each_once([*filter(None, [unknown]), *odd.alarms, *notices, *odd.warnings, *new.notices, *odd.notices])
-        ),
-        alarms=(*filter(None, [unknown]), *odd.alarms),
-        unknown_labels=unknown,
+        notices=list(all_notices),
         subgroups=tuple(subgroups),
+        alarms=tuple(alarms),
+        unknown_labels=unknown_labels,
     )
 
 
-def _targets(target: str, reading: TargetReading, new: NewRows) -> tuple[Targets, Mask, list[Notice]]:
-    """Each row's class or number, whether it has one, and notices of those that have none."""
-    if (cells := new.cells.get(target)) is None:
+def _estimates_as_json(estimates: dict[str, Estimate]) -> dict[str, Any]:
+    return {name: estimate.as_json() for name, estimate in estimates.items()}
+
+
+def _default_metric(rule: DecisionRule) -> str:
+    """Return the metric for a model whose file does not say which its run used."""
+    return "accuracy" if rule.classes else "r2"
+
+
+def _read_targets(target: str, reading: TargetReading, new: NewRows) -> _LaterTargets:
+    """Read the column `target` of the new rows as it was read in training."""
+    cells = new.cells.get(target)
+    if cells is None:
         notice = Notice("no target", "This table has no column $column, so there are no scores.", target)
-        return np.zeros(new.count, np.intp), np.zeros(new.count, bool), [notice]
-    targets, notices = reading.classes_of(target, cells) if reading.members else (cells, [])
-    known = targets >= 0 if reading.members else ~np.isnan(targets)
-    gaps, found, said = int(pd.isna(cells).sum()), len(np.unique(targets[known])), []
-    if gaps == new.count:
-        said.append("Column $column is empty, so there are no scores.")
-    elif gaps:
-        said.append("The scores leave out $rows with no value for $column.")
-    if found == 1:
-        said.append("$column is the same in every row that has it, so most scores are undefined.")
-    elif 0 < found < len(reading.members):
-        said.append("Some classes do not occur in this table, so the scores that average over classes leave them out.")
-    return targets, known, notices + [Notice("target", words, target, {"rows": gaps}) for words in said]
+        return _LaterTargets(np.zeros(new.count, np.intp), np.zeros(new.count, bool), [notice])
+
+    if reading.members:
+        values, notices = reading.classes_of(target, cells)
+        is_labelled = values >= 0
+    else:
+        values = cells
+        notices = []
+        is_labelled = ~np.isnan(values)
+
+    templates = []
+    n_gaps = int(pd.isna(cells).sum())
+    if n_gaps == new.count:
+        templates.append("Column $column is empty, so there are no scores.")
+    elif n_gaps:
+        templates.append("The scores leave out $rows with no value for $column.")
+
+    n_distinct = len(np.unique(values[is_labelled]))
+    if n_distinct == 1:
+        templates.append("$column is the same in every row that has it, so most scores are undefined.")
+    elif 0 < n_distinct < len(reading.members):
+        templates.append(
+            "Some classes do not occur in this table, so the scores that average over classes leave them out."
+        )
+
+    notices += [Notice("target", template, target, counts={"rows": n_gaps}) for template in templates]
+    return _LaterTargets(values, is_labelled, notices)
+
+
+def _find_misleading_labels(target_notices: Sequence[Notice], outcomes: Outcomes) -> Notice | None:
+    """Return the notice of unknown labels, if their rows are too many to leave out of the scores."""
+    for notice in target_notices:
+        if notice.kind == UNKNOWN_LABELS:
+            class_sizes = np.bincount(outcomes.truth, minlength=len(outcomes.rule.classes))
+            if notice.counts["rows"] > _HARMLESS_UNKNOWN_SHARE * class_sizes.min():
+                return notice
+    return None
+
+
+def _note_missing_promise(training: TrainingSummary | None) -> list[Notice]:
+    """Say why a model promises no scores, if it does not. One that was changed by hand has its own warning."""
+    if training is None:
+        return [Notice("no promise", _NO_SUMMARY)]
+    if not training.promised and not training.changed_by_hand:
+        return [Notice("no promise", _NO_PROMISE)]
+    return []
+
+
+def _choose_group_columns(by: Sequence[str], new: NewRows, target: str) -> list[str]:
+    """Return the columns of `by` that the new rows have, each once. The target is refused."""
+    names = [name for name in dict.fromkeys(by) if name in new.cells]
+    if target in names:
+        raise InputError(
+            "The target makes no groups to compare, as the measures already go by it. Choose another column."
+        )
+    return names
+
+
+def _group_rows(name: str, new: NewRows, words: Vocabulary, is_labelled: Mask) -> Grouping:
+    """Group the new rows by one column. If the model does not read that column, its kind is told from its cells."""
+    model_input = words.encoder.by_name.get(name)
+    if model_input:
+        return grouping(name, new.cells[name], model_input.format, is_labelled)
+    cells, column_format = infer_group_cells(name, new.cells[name])
+    return grouping(name, cells, column_format, is_labelled)

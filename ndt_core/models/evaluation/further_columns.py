@@ -24,60 +24,96 @@ _ABSENT = "In training each row counted by $column, which this table lacks. Here
 
 @dataclass(frozen=True)
 class Further:
-    """A `weight` or a `count` that is not given is that of training, if the later rows have it."""
+    """The names of the columns to give results `by`, and of those that hold each row's `weight` and `count`.
+
+    A `weight` or a `count` that is not given is that of training, if the later rows have it.
+    """
 
     by: Sequence[str] = ()
     weight: str | None = None
     count: str | None = None
     skips_absent: bool = False  # whether a column of `by` may be absent
 
-    def _counting(self, training: TrainingSummary | None) -> tuple[str | None, str | None]:
-        return self.weight or (training.weight if training else None), self.count or (
-            training.count if training else None
-        )
-
     def expected(self, training: TrainingSummary | None, read: Sequence[ExpectedColumn]) -> list[ExpectedColumn]:
-        """Those that are not `read` anyway. Groups come as text, as only their cells tell their kind."""
-        found = {name: ExpectedColumn(name, "categorical") for name in self.by}
-        for name in filter(None, self._counting(training)):
-            found[name] = ExpectedColumn(name, "numeric", format=ColumnFormat())
-        return [each for name, each in found.items() if name not in {own.name for own in read}]
+        """Return how to read the further columns, but for those that are `read` anyway."""
+        # Groups come as text, as only their cells tell their kind.
+        columns = {name: ExpectedColumn(name, "categorical") for name in self.by}
+        for name in (self._weight_column(training), self._count_column(training)):
+            if name:
+                columns[name] = ExpectedColumn(name, "numeric", format=ColumnFormat())
 
-    def counted(self, training: TrainingSummary | None, new: NewRows) -> tuple[NewRows, Weights]:
-        """The rows, each as often as its count says and without those of no weight, and their weights."""
-        for name in (self.weight, self.count, *([] if self.skips_absent else self.by)):
+        read_names = {column.name for column in read}
+        return [column for column in columns.values() if column.name not in read_names]
+
+    def apply_counts_and_weights(self, training: TrainingSummary | None, new: NewRows) -> tuple[NewRows, Weights]:
+        """Return the rows, each as often as its count says and without those of no weight, and their weights."""
+        self._require_named_columns(new)
+        weight_column = self._weight_column(training)
+        count_column = self._count_column(training)
+        notices = []
+        for name in (weight_column, count_column):
+            if name and name not in new.cells:
+                notices.append(Notice("row weights", _ABSENT, name))
+
+        # `rows` lists the row of the file that each resulting row is a copy of.
+        rows: Ints = np.arange(new.count)
+        if count_column in new.cells:
+            rows = repeated_rows(new.cells[count_column], count_column, len(new.cells))
+
+        sample_weight = None
+        if weight_column in new.cells:
+            weights = checked_weights(new.cells[weight_column], weight_column)[rows]
+            has_weight = weights > 0
+            rows = rows[has_weight]
+            sample_weight = weights[has_weight] / weights.max()
+            template = "Each row counts by its weight in $column."
+            if len(rows) < new.count:
+                template += " Those of no weight are left out."
+            notices.append(Notice("row weights", template, weight_column))
+
+        # Weights are relative, and a model does not remember their unit.
+        for notice in new.notices:
+            is_about_unit = notice.kind == "another unit than in training"
+            if not (is_about_unit and notice.column in (weight_column, count_column)):
+                notices.append(notice)
+
+        cells = new.cells
+        if weight_column in new.cells or count_column in new.cells:
+            cells = {name: column[rows] for name, column in new.cells.items()}
+        unread = {name: is_unread[rows] for name, is_unread in new.unread.items()}
+        return replace(new, cells=cells, count=len(rows), unread=unread, notices=tuple(notices)), sample_weight
+
+    def _weight_column(self, training: TrainingSummary | None) -> str | None:
+        if self.weight:
+            return self.weight
+        return training.weight if training else None
+
+    def _count_column(self, training: TrainingSummary | None) -> str | None:
+        if self.count:
+            return self.count
+        return training.count if training else None
+
+    def _require_named_columns(self, new: NewRows) -> None:
+        """Refuse rows that lack a column which the analyst named. Those that come from training may be absent."""
+        required = [self.weight, self.count]
+        if not self.skips_absent:
+            required += self.by
+        for name in required:
             if name is not None and name not in new.cells:
                 raise InputError(f"This table has no column {quote(name)}. Check its name, or do without it.")
-        weight, count = self._counting(training)
-        rows: Ints = np.arange(new.count)
-        notices = [Notice("row weights", _ABSENT, name) for name in (weight, count) if name and name not in new.cells]
-        if count in new.cells:
-            rows = repeated_rows(new.cells[count], count, len(new.cells))
-        weights = checked_weights(new.cells[weight], weight)[rows] if weight in new.cells else None
-        if weights is not None:
-            rows, weights = rows[weights > 0], weights[weights > 0] / weights.max()
-            words = "Each row counts by its weight in $column." + " Those of no weight are left out." * (
-                len(rows) < new.count
-            )
-            notices.append(Notice("row weights", words, weight))
-        cells = (
-            {name: each[rows] for name, each in new.cells.items()} if {weight, count} & set(new.cells) else new.cells
-        )
-        unread = {name: each[rows] for name, each in new.unread.items()}
-        for notice in new.notices:
-            # Weights are relative, and a model does not remember their unit.
-            if not (notice.kind == "another unit than in training" and notice.column in (weight, count)):
-                notices.append(notice)
-        return replace(new, cells=cells, count=len(rows), unread=unread, notices=tuple(notices)), weights
 
 
-def typed(name: str, cells: Any) -> tuple[Any, ColumnFormat | None]:
-    """Texts as numbers, dates or levels, as a table's reader would take them."""
+def infer_group_cells(name: str, cells: Any) -> tuple[Any, ColumnFormat | None]:
+    """Turn texts into numbers, dates or levels, as a table's reader would, and return those with their format.
+
+    Cells that are not texts stay as they are, with no format.
+    """
     if not isinstance(cells, pd.Categorical):
         return cells, None
     table = table_from_frame(pd.DataFrame({"cells": cells.astype(object), "row": np.arange(len(cells))}))
-    if table.columns[0].kind in ("identifier", "text"):
+    column = table.columns[0]
+    if column.kind in ("identifier", "text"):
         raise InputError(
             f"{quote(name)} has a different value in almost every row, so it makes no groups. Choose another."
         )
-    return cells_of(table.frame, ["cells"])["cells"], table.columns[0].format
+    return cells_of(table.frame, ["cells"])["cells"], column.format

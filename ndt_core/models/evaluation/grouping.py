@@ -18,42 +18,83 @@ from ndt_core.tables.encoding.features import Feature, Role
 ENOUGH_ROWS = 30  # to judge a group on its own
 FEWEST_SHOWN = 10  # rows. The figures of fewer would tell of single people
 POOLED = "(smaller groups)"
-_MOST_GROUPS, _MOST_BANDS, _FEW_VALUES = 20, 5, 8
+
+_GAP_GROUP = f"({MISSING})"
+_NO_GROUP = -1
+_MAX_GROUPS = 20
+_MIN_BANDS = 2
+_MAX_BANDS = 5
+_MAX_VALUES_AS_LEVELS = 8  # a column of numbers with no more has a group for each
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """`codes` holds each row's place among the `names`, or -1 for a row that is in no group that may be shown."""
+    """The groups of one column.
+
+    `codes` holds each row's place among the `names`, or -1 for a row that is in no group that may be shown.
+    """
 
     column: str
     names: tuple[str, ...]
     codes: Ints
 
 
-def _answers(name: str, cells: Any, format: ColumnFormat | None, bands: int) -> tuple[list[str], Ints]:
-    """The words of each level or band, of which the last is for gaps, and each row's place among them."""
-    if isinstance(cells, pd.Categorical):
-        return [*cells.categories, f"({MISSING})"], np.where(cells.codes < 0, len(cells.categories), cells.codes)
-    encoder = fit_encoder({name: cells}, np.arange(0), {name: format} if format else None)
-    role: Role = "date" if encoder.inputs[0].kind == "date" else "value"
-    columns = encoder.encode({name: cells})
-    distinct = np.unique(ordered := sorted_known(columns.measured(name, role)))
-    if 0 < len(distinct) <= _FEW_VALUES:
-        words = [value_text(Feature(name, role), each, encoder) for each in distinct.tolist()]
-        return [*words, f"({MISSING})"], Bands(name, role, tuple(distinct[1:].tolist())).answers(columns)
-    edges = even_bands(ordered, encoder.inputs[0], role, bands)
-    found = Bands(name, role, edges, manner=manner_of(distinct, encoder.inputs[0], role))
-    return [*found.words(encoder)[:-1], f"({MISSING})"], found.answers(columns)
-
-
 def grouping(name: str, cells: Any, format: ColumnFormat | None, judged: Mask) -> Grouping:
-    """Groups with too few of the `judged` rows are pooled. Bands come from all the rows, and not from any outcome."""
-    words, answers = _answers(name, cells, format, int(np.clip(judged.sum() // (2 * ENOUGH_ROWS), 2, _MOST_BANDS)))
-    sizes = np.bincount(answers[judged], minlength=len(words))
-    largest = np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]
+    """Group the rows by the `cells` of the column `name`. Groups with too few of the `judged` rows are pooled.
+
+    Bands come from all the rows, and not from any outcome.
+    """
+    if isinstance(cells, pd.Categorical):
+        candidates = _group_by_level(name, cells)
+    else:
+        # There are so few bands that each can expect twice the rows that it needs.
+        n_bands = int(np.clip(judged.sum() // (2 * ENOUGH_ROWS), _MIN_BANDS, _MAX_BANDS))
+        candidates = _group_by_value(name, cells, format, n_bands)
+    return _pool_small_groups(candidates, judged)
+
+
+def _group_by_level(name: str, cells: pd.Categorical) -> Grouping:
+    """Return a group for each level, and a last one for gaps."""
+    gap_code = len(cells.categories)
+    codes = np.where(cells.codes < 0, gap_code, cells.codes)
+    return Grouping(name, (*cells.categories, _GAP_GROUP), codes)
+
+
+def _group_by_value(name: str, cells: Any, format: ColumnFormat | None, n_bands: int) -> Grouping:
+    """Return a group for each of a few numbers or dates, or else for each band of them, and a last one for gaps."""
+    formats = {name: format} if format else None
+    encoder = fit_encoder({name: cells}, np.arange(0), formats)
+    source = encoder.inputs[0]
+    role: Role = "date" if source.kind == "date" else "value"
+    columns = encoder.encode({name: cells})
+    sorted_values = sorted_known(columns.measured(name, role))
+    distinct = np.unique(sorted_values)
+
+    if 0 < len(distinct) <= _MAX_VALUES_AS_LEVELS:
+        bands = Bands(name, role, tuple(distinct[1:].tolist()))
+        names = [value_text(Feature(name, role), value, encoder) for value in distinct.tolist()]
+    else:
+        edges = even_bands(sorted_values, source, role, n_bands)
+        bands = Bands(name, role, edges, manner=manner_of(distinct, source, role))
+        # The last of a question's answers is for gaps.
+        names = list(bands.words(encoder)[:-1])
+    codes = bands.answers(columns)
+    return Grouping(name, (*names, _GAP_GROUP), codes)
+
+
+def _pool_small_groups(groups: Grouping, judged: Mask) -> Grouping:
+    """Keep the largest groups that have enough `judged` rows, in their order, and pool the others behind them."""
+    sizes = np.bincount(groups.codes[judged], minlength=len(groups.names))
+    largest = np.argsort(-sizes, kind="stable")[:_MAX_GROUPS]
     kept = np.sort(largest[sizes[largest] >= ENOUGH_ROWS])
-    rest = np.setdiff1d(np.flatnonzero(sizes), kept)
-    shown = sizes[rest].sum() >= FEWEST_SHOWN
-    places = np.full(len(words), len(kept) if shown else -1)
-    places[kept] = range(len(kept))
-    return Grouping(name, (*(words[each] for each in kept), *[POOLED] * bool(shown)), places[answers])
+    names = [groups.names[code] for code in kept]
+
+    n_pooled_rows = sizes.sum() - sizes[kept].sum()
+    pool_code = _NO_GROUP
+    if n_pooled_rows >= FEWEST_SHOWN:
+        pool_code = len(kept)
+        names.append(POOLED)
+
+    new_code_of = np.full(len(groups.names), pool_code)
+    new_code_of[kept] = np.arange(len(kept))
+    return Grouping(groups.column, tuple(names), new_code_of[groups.codes])

@@ -16,12 +16,15 @@ from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate, mean_of, of_rows,
 from ndt_core.tasks.scores import score_interval
 
 MEASURES = ("score", "share_acted_on", "sensitivity", "false_alarms", "bias")
-_FALSE_GAPS = 0.05  # the chance that some gap is called real where there is none, over all the columns asked for
+_FALSE_GAP_RATE = 0.05  # the chance that some gap is called real where there is none, over all the columns asked for
 
 
 @dataclass(frozen=True)
 class Subgroup:
-    """`measures` holds those of `MEASURES` that its rows define. `bias` is the mean predicted less the mean actual."""
+    """The results of one group.
+
+    `measures` holds those of `MEASURES` that its rows define. `bias` is the mean predicted less the mean actual.
+    """
 
     level: str
     rows: int
@@ -38,12 +41,20 @@ class Proxy:
 
 @dataclass(frozen=True)
 class Breakdown:
-    """`unshown` rows are in groups that are too small to show, even together."""
+    """The results of each group of one column.
+
+    `unshown` rows are in groups that are too small to show, even together.
+    """
 
     column: str
     groups: tuple[Subgroup, ...]
     unshown: int
     proxy: Proxy | None
+
+    @property
+    def comparable_groups(self) -> list[Subgroup]:
+        """The groups that have enough rows of their own, which are all but the pool of smaller ones."""
+        return [group for group in self.groups if group.level != POOLED]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,52 +68,78 @@ class Outcomes:
     weights: Weights = None
     clusters: Ints | None = None
 
-    def measures(self, rows: Mask) -> dict[str, Estimate]:
-        def share(hits: Mask, among: Mask) -> Estimate | None:
-            return (
-                share_of(hits[among], of_rows(self.clusters, among), of_rows(self.weights, among))
-                if among.any()
-                else None
-            )
+    def measure_group(self, is_member: Mask) -> dict[str, Estimate]:
+        """Return those of `MEASURES` that one group's rows define."""
+        truth = self.truth[is_member]
+        scores = self.scores[is_member]
+        clusters = of_rows(self.clusters, is_member)
+        sample_weight = of_rows(self.weights, is_member)
 
-        truth, scores, others = (
-            self.truth[rows],
-            self.scores[rows],
-            (of_rows(self.clusters, rows), of_rows(self.weights, rows)),
-        )
-        found = {"score": score_interval(self.metric, truth, scores, *others)}
+        measures = {}
+        score = score_interval(self.metric, truth, scores, clusters, sample_weight)
+        if score is not None:
+            measures["score"] = score
+
         if not self.rule.classes:
-            found["bias"] = mean_of(scores[:, 0] - truth, *others)
-        elif (event := event_of(self.rule)) is not None:
-            acted, events = rows.copy(), self.truth == event
-            acted[rows] = self.rule.choose(scores) == event
-            found |= {"share_acted_on": share(acted, rows), "sensitivity": share(acted, rows & events)}
-            found |= {"false_alarms": share(acted, rows & ~events)}
-            found["bias"] = _chance_bias(self.rule.probabilities(scores)[:, event], events[rows], *others)
-        return {name: each for name, each in found.items() if each}
+            measures["bias"] = mean_of(self.rule.predict(scores) - truth, clusters, sample_weight)
+            return measures
+        event = event_of(self.rule)
+        if event is None:
+            return measures
 
+        # Three measures are the share that is acted on: of all the group's rows, of its events, and of its other rows.
+        is_event = truth == event
+        is_acted_on = self.rule.choose(scores) == event
+        populations = {
+            "share_acted_on": np.ones(len(truth), bool),
+            "sensitivity": is_event,
+            "false_alarms": ~is_event,
+        }
+        for name, among in populations.items():
+            if among.any():
+                measures[name] = share_of(is_acted_on[among], of_rows(clusters, among), of_rows(sample_weight, among))
 
-def _chance_bias(chances: Floats, events: Mask, clusters: Ints | None, weights: Weights) -> Estimate:
-    """A small group may by luck have no event, and so show no spread. It has at least that of its own chances."""
-    found, shares = mean_of(chances - events, clusters, weights), np.ones(len(events)) if weights is None else weights
-    expected = NORMAL_QUANTILE * np.sqrt(shares**2 @ (chances * (1 - chances))) / shares.sum()
-    return Estimate.around(found.mean, max(found.half_width, float(expected)))
+        probabilities = self.rule.probabilities(scores)[:, event]
+        measures["bias"] = _estimate_probability_bias(probabilities, is_event, clusters, sample_weight)
+        return measures
 
 
 def event_of(rule: DecisionRule) -> int | None:
-    """With no event, that of two classes is the second."""
-    return rule.favoured(0) if len(rule.classes) == 2 else rule.event
+    """Return the class that is acted on, if there is one. With no event named, that of two classes is the second."""
+    if len(rule.classes) == 2:
+        return rule.favoured(0)
+    return rule.event
 
 
 def breakdown(groups: Grouping, codes: Ints, outcomes: Outcomes, proxy: Proxy | None) -> Breakdown:
-    """`codes` are those of the grouping, for the rows of the outcomes."""
-    members = ((name, codes == place) for place, name in enumerate(groups.names))
-    found = (Subgroup(name, int(rows.sum()), outcomes.measures(rows)) for name, rows in members)
-    return Breakdown(groups.column, tuple(found), int((codes < 0).sum()), proxy)
+    """Return the results of each of the `groups`. `codes` are those of the grouping, for the rows of the outcomes."""
+    subgroups = []
+    for code, level in enumerate(groups.names):
+        is_member = codes == code
+        subgroups.append(Subgroup(level, rows=int(is_member.sum()), measures=outcomes.measure_group(is_member)))
+    return Breakdown(groups.column, tuple(subgroups), unshown=int((codes < 0).sum()), proxy=proxy)
+
+
+def _estimate_probability_bias(
+    probabilities: Floats, is_event: Mask, clusters: Ints | None, sample_weight: Weights
+) -> Estimate:
+    """Return the mean probability of the event less its rate.
+
+    A small group may by luck have no event, and so show no spread. Its interval is therefore at least as wide as its
+    own probabilities `p` imply, by the standard error `sqrt(sum(w**2 * p * (1 - p))) / sum(w)` for the weights `w`.
+    """
+    observed = mean_of(probabilities - is_event, clusters, sample_weight)
+    if sample_weight is None:
+        sample_weight = np.ones(len(is_event))
+    variances = probabilities * (1 - probabilities)
+    implied_half_width = NORMAL_QUANTILE * np.sqrt(sample_weight**2 @ variances) / sample_weight.sum()
+    return Estimate.around(observed.mean, max(observed.half_width, float(implied_half_width)))
 
 
 @dataclass(frozen=True)
-class Gap:
+class GroupGap:
+    """How far one group lies above another, in one of the `MEASURES`."""
+
     measure: str
     high: Subgroup
     low: Subgroup
@@ -112,47 +149,74 @@ class Gap:
         return self.high.measures[self.measure].mean - self.low.measures[self.measure].mean
 
 
-def largest_gap(found: Breakdown, columns: int = 1) -> Gap | None:
-    """Errors come before the share acted on, which differs wherever the groups' events do. `columns` were looked at.
+def is_clearly_above(high: Estimate, low: Estimate, widening: float = 1.0) -> bool:
+    """Tell whether one estimate lies above another by more than chance explains.
 
-    Two groups differ if their gap passes Newcombe's interval, widened after Bonferroni for every pair and measure.
+    The margin is Newcombe's, times `widening`: the root of the summed squares of how far each interval reaches towards
+    the other.
     """
-    groups = [each for each in found.groups if each.level != POOLED]
-    has_shares = any("false_alarms" in each.measures for each in groups)
-    has_bias = any("bias" in each.measures for each in groups)
-    tiers = (
-        [("false_alarms", "sensitivity"), ("bias",), ("share_acted_on",)]
-        if has_shares
-        else [("bias",) if has_bias else ("score",)]
-    )
-    tests = max(len(groups) * (len(groups) - 1), 1) * sum(map(len, tiers)) * columns
-    widening = -special.ndtri(_FALSE_GAPS / tests) / NORMAL_QUANTILE
+    margin = math.hypot(high.mean - high.low, low.high - low.mean)
+    return bool(high.mean - low.mean > widening * margin)
 
-    def is_real(gap: Gap) -> bool:
-        high, low = gap.high.measures[gap.measure], gap.low.measures[gap.measure]
-        return bool(gap.size > widening * math.hypot(high.mean - high.low, low.high - low.mean))
+
+def largest_gap(results: Breakdown, n_columns: int = 1) -> GroupGap | None:
+    """Return the largest gap between two groups that is beyond chance, if there is one.
+
+    Two groups differ if their gap passes Newcombe's interval, widened after Bonferroni for every pair and measure, and
+    for the `n_columns` that were looked at.
+    """
+    groups = results.comparable_groups
+    tiers = _rank_measures(groups)
+
+    # Each pair is tested in both directions, one-sidedly.
+    n_pairs = max(len(groups) * (len(groups) - 1), 1)
+    n_measures = sum(len(tier) for tier in tiers)
+    n_tests = n_pairs * n_measures * n_columns
+    widening = -special.ndtri(_FALSE_GAP_RATE / n_tests) / NORMAL_QUANTILE
 
     for tier in tiers:
-        gaps = (
-            Gap(name, *pair)
-            for name in tier
-            for pair in permutations([each for each in groups if name in each.measures], 2)
-        )
-        if real := list(filter(is_real, gaps)):
-            return max(real, key=lambda gap: gap.size)
+        real_gaps = _find_real_gaps(groups, tier, widening)
+        if real_gaps:
+            return max(real_gaps, key=lambda gap: gap.size)
     return None
 
 
-def subgroups_as_json(found: Sequence[Breakdown]) -> dict[str, list[dict[str, Any]]]:
-    subgroups = [
-        {"column": each.column, "level": group.level, "rows": group.rows}
-        | {name: group.measures[name].as_json() if name in group.measures else None for name in MEASURES}
-        for each in found
-        for group in each.groups
-    ]
-    proxies = [
-        {"column": each.column, "auc": each.proxy.auc, "through": list(each.proxy.through)}
-        for each in found
-        if each.proxy
-    ]
+def _rank_measures(groups: Sequence[Subgroup]) -> list[tuple[str, ...]]:
+    """Return the measures in which to compare the groups, in tiers. A gap in an earlier tier goes before any other."""
+    if any("false_alarms" in group.measures for group in groups):
+        # Errors come before the share acted on, which differs wherever the groups' events do.
+        return [("false_alarms", "sensitivity"), ("bias",), ("share_acted_on",)]
+    if any("bias" in group.measures for group in groups):
+        return [("bias",)]
+    return [("score",)]
+
+
+def _find_real_gaps(groups: Sequence[Subgroup], measures: Sequence[str], widening: float) -> list[GroupGap]:
+    """Return every gap of one group over another, in any of these measures, that is beyond chance."""
+    gaps = []
+    for measure in measures:
+        measured_groups = [group for group in groups if measure in group.measures]
+        for high, low in permutations(measured_groups, 2):
+            if is_clearly_above(high.measures[measure], low.measures[measure], widening):
+                gaps.append(GroupGap(measure, high, low))
+    return gaps
+
+
+def subgroups_as_json(breakdowns: Sequence[Breakdown]) -> dict[str, list[dict[str, Any]]]:
+    """Return the lists `subgroups` and `proxies`, as `--json` prints them."""
+    subgroups = []
+    proxies = []
+    for results in breakdowns:
+        for group in results.groups:
+            subgroups.append(_subgroup_as_json(results.column, group))
+        if results.proxy:
+            proxies.append({"column": results.column, "auc": results.proxy.auc, "through": list(results.proxy.through)})
     return {"subgroups": subgroups, "proxies": proxies}
+
+
+def _subgroup_as_json(column: str, group: Subgroup) -> dict[str, Any]:
+    content: dict[str, Any] = {"column": column, "level": group.level, "rows": group.rows}
+    for name in MEASURES:
+        estimate = group.measures.get(name)
+        content[name] = estimate.as_json() if estimate else None
+    return content

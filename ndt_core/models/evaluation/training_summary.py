@@ -16,7 +16,8 @@ from ndt_core.tables.encoding.features import DATE_ROLES, Input, Role
 from ndt_core.tasks.estimate import Estimate, of_rows
 from ndt_core.tasks.scores import score_intervals
 
-_ROWS_FOR_A_MEAN = 5
+_MIN_ROWS_FOR_A_MEAN = 5
+_MEAN_DIGITS = 6
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,10 @@ class NodeSummary:
 
 @dataclass(frozen=True)
 class TrainingSummary:
-    """`promised` holds the scores on `held_out_rows` that the model had not seen, and is empty if there were none."""
+    """What one model's training was like.
+
+    `promised` holds the scores on `held_out_rows` that the model had not seen, and is empty if there were none.
+    """
 
     target: TargetReading
     metric: str
@@ -52,43 +56,77 @@ def summarise_training(
     names: Iterable[str] = (),
     groups: Ints | None = None,
 ) -> TrainingSummary:
-    """`names` are those of the table's columns, and `groups` those of the held-out rows, which may be none."""
-    train, roles = data.train, dict[str, set[Role]]()
-    for feature in form.features:
-        roles.setdefault(feature.column, set()).add(feature.role)
-    watched = {name: _watched_role(train.columns.inputs[name], used) for name, used in roles.items()}
-    columns = tuple(
-        data.shared(("summary", name, role), partial(summarise_column, train.columns, name, role))
-        for name, role in watched.items()
-    )
+    """Summarise the rows that a form learnt from, and score it on the `held_out` ones, of which there may be none.
 
-    def node(rows: Ints) -> NodeSummary:
-        has_mean = not data.task.classes and len(rows) >= _ROWS_FOR_A_MEAN
-        mean = np.average(train.targets[rows], weights=of_rows(train.importance, rows)) if has_mean else None
-        return NodeSummary(tuple(data.tally(rows)), None if mean is None else float(f"{mean:.6g}"))
+    `names` are those of the table's columns, and `groups` those of the held-out rows.
+    """
+    columns = _summarise_read_columns(form, data)
 
-    spellings = Counter(name.lower() for name in {*names, *train.columns.inputs})
+    rows_at_node = form.rows_at(data.train.columns)
+    nodes = []
+    for tree in rows_at_node:
+        nodes.append(tuple(_summarise_node(data, rows) for rows in tree))
+
+    promised = {}
+    if len(held_out):
+        scores = form.scores(held_out.columns)
+        scores = data.decision_rule.bounded(scores)
+        promised = score_intervals(held_out.targets, scores, groups, held_out.importance)
+
+    n_spellings = Counter(name.lower() for name in {*names, *data.train.columns.inputs})
+    case_twins = tuple(column.name for column in columns if n_spellings[column.name.lower()] > 1)
+
     return TrainingSummary(
         target=target,
         metric=metric,
         columns=columns,
-        nodes=tuple(tuple(map(node, nodes)) for nodes in form.rows_at(train.columns)),
-        promised=score_intervals(
-            held_out.targets, data.decision_rule.bounded(form.scores(held_out.columns)), groups, held_out.importance
-        )
-        if len(held_out)
-        else {},
+        nodes=tuple(nodes),
+        promised=promised,
         held_out_rows=len(held_out),
-        case_twins=tuple(name for name in roles if spellings[name.lower()] > 1),
+        case_twins=case_twins,
     )
 
 
 def target_of(training: TrainingSummary | None, classes: tuple[str, ...]) -> TargetReading:
-    return training.target if training else target_reading(None, classes)
+    """Return how a model's target is read. Without a summary of its training, each class is taken for one label."""
+    if training is None:
+        return target_reading(None, classes)
+    return training.target
 
 
-def _watched_role(source: Input, used: set[Role]) -> Role:
-    """A later file has later dates, so the date itself is watched only if the model reads it."""
-    if source.kind == "date":
-        return next((role for role in DATE_ROLES if role in used), "weekday")
-    return "set" if source.kind == "categorical" else "value"
+def _summarise_read_columns(form: Form, data: TrainingData) -> tuple[ColumnSummary, ...]:
+    """Return a summary of each column that the form reads."""
+    roles_by_column: dict[str, set[Role]] = {}
+    for feature in form.features:
+        roles_by_column.setdefault(feature.column, set()).add(feature.role)
+
+    columns = data.train.columns
+    summaries = []
+    for name, roles in roles_by_column.items():
+        role = _choose_watched_role(columns.inputs[name], roles)
+        # The models that learnt from the same rows share these summaries.
+        summaries.append(data.shared(("summary", name, role), partial(summarise_column, columns, name, role)))
+    return tuple(summaries)
+
+
+def _choose_watched_role(source: Input, read_roles: set[Role]) -> Role:
+    """Return the one aspect of a column that is watched for drift, given those that the model reads."""
+    if source.kind == "categorical":
+        return "set"
+    if source.kind != "date":
+        return "value"
+    # A later file has later dates, so the date itself is watched only if the model reads it.
+    for role in DATE_ROLES:
+        if role in read_roles:
+            return role
+    return "weekday"
+
+
+def _summarise_node(data: TrainingData, rows: Ints) -> NodeSummary:
+    """Return the summary of the training `rows` that reach one node."""
+    tally = tuple(data.tally(rows))
+    if data.task.classes or len(rows) < _MIN_ROWS_FOR_A_MEAN:
+        return NodeSummary(tally)
+    sample_weight = of_rows(data.train.importance, rows)
+    mean = np.average(data.train.targets[rows], weights=sample_weight)
+    return NodeSummary(tally, mean=float(f"{mean:.{_MEAN_DIGITS}g}"))

@@ -8,46 +8,57 @@ from ndt_core.views.charts.model_charts import calibration_marks
 from ndt_core.views.figure import Figure, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED
 
-_MOST_DRIFT_CHARTS, _MOST_BINS = 4, 14
-_WHEN = ("In training", "Now")
+_MAX_DRIFT_CHARTS = 4
+_MAX_BINS = 14
+_BIN_HEIGHT = 30  # pixels, for a bin's two bars
+_THEN = "In training"
+_NOW = "Now"
 
 
 def calibration_chart(evaluation: Evaluation) -> Figure | None:
+    """Return the chart of what was predicted against what happened, or None if no row had a target."""
     if not evaluation.calibration:
         return None
     rule = evaluation.words.decision
-    return figure(
-        "Stated chances against what happened" if rule.classes else "Predicted against actual",
-        "Each mark is a band of rows with like predictions. It should lie near the dashed line.",
-        calibration_marks(evaluation.calibration, evaluation.words.target, rule),
-    )
+    title = "Stated chances against what happened" if rule.classes else "Predicted against actual"
+    reading = "Each mark is a band of rows with like predictions. It should lie near the dashed line."
+    marks = calibration_marks(evaluation.calibration, evaluation.words.target, rule)
+    return figure(title, reading, marks)
 
 
 def drift_charts(evaluation: Evaluation) -> list[Figure]:
-    """One for each of the columns that drifted most."""
-    return [_drift_chart(drift) for drift in evaluation.drift[:_MOST_DRIFT_CHARTS] if drift.flagged]
+    """Return a chart for each of the flagged columns that drifted most."""
+    return [_drift_chart(drift) for drift in evaluation.drift[:_MAX_DRIFT_CHARTS] if drift.flagged]
 
 
 def _drift_chart(drift: Drift) -> Figure:
-    by_change = sorted(range(len(drift.bins)), key=lambda place: -abs(drift.now[place] - drift.then[place]))
-    places = sorted(by_change[:_MOST_BINS])
-    rows = [
-        {"bin": drift.bins[place], "when": when, "share": shares[place]}
-        for place in places
-        for when, shares in zip(_WHEN, (drift.then, drift.now), strict=True)
-    ]
-    order = alt.Scale(domain=[drift.bins[place] for place in places], paddingInner=0.25)
-    colours = alt.Scale(domain=list(_WHEN), range=[MUTED, ACCENT])
-    drawn = (
+    """Return a chart of one column, with a bar for training and one for now in each bin."""
+    # The bins that changed most are shown, in their own order.
+    changes = [abs(now - then) for now, then in zip(drift.now, drift.then, strict=True)]
+    most_changed_first = sorted(range(len(changes)), key=lambda place: -changes[place])
+    shown = sorted(most_changed_first[:_MAX_BINS])
+
+    rows = []
+    for place in shown:
+        rows.append({"bin": drift.bins[place], "when": _THEN, "share": drift.then[place]})
+        rows.append({"bin": drift.bins[place], "when": _NOW, "share": drift.now[place]})
+
+    bin_order = alt.Scale(domain=[drift.bins[place] for place in shown], paddingInner=0.25)
+    colours = alt.Scale(domain=[_THEN, _NOW], range=[MUTED, ACCENT])
+    bars = (
         chart(rows)
         .mark_bar()
         .encode(
             alt.X("share:Q", title="Share of the rows", axis=alt.Axis(format=".0%", tickCount=5)),
-            alt.Y("bin:N", title=None, scale=order, axis=alt.Axis(labelLimit=170)),
-            alt.YOffset("when:N", scale=alt.Scale(domain=list(_WHEN))),
+            alt.Y("bin:N", title=None, scale=bin_order, axis=alt.Axis(labelLimit=170)),
+            alt.YOffset("when:N", scale=alt.Scale(domain=[_THEN, _NOW])),
             alt.Color("when:N", title=None, scale=colours, legend=alt.Legend(orient="bottom")),
             tooltip=[alt.Tooltip("bin:N", title="Values"), alt.Tooltip("share:Q", title="Share", format=".1%")],
         )
+        .properties(height=_BIN_HEIGHT * len(shown))
     )
-    reading = f"The {len(places)} groups of values that changed most." if len(places) < len(drift.bins) else ""
-    return figure(f"{drift.column}, in training and now", reading, drawn.properties(height=30 * len(places)))
+
+    reading = ""
+    if len(shown) < len(drift.bins):
+        reading = f"The {len(shown)} groups of values that changed most."
+    return figure(f"{drift.column}, in training and now", reading, bars)

@@ -11,21 +11,27 @@ from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView, groups_
 from ndt_core.views.plain_text import bulleted, paragraph, table
 from ndt_core.views.templating import render
 from ndt_core.views.vega_bundle import vega_bundle
+from ndt_core.wording import Listing
 
 
 def group_views(evaluation: Evaluation) -> list[GroupView]:
+    """Return a view of the results for each column that they were asked for by."""
+    # The groups were scored by the run's metric, even where all the rows together do not define it.
     metric = evaluation.training.metric if evaluation.training else evaluation.metric
     return GroupView.each(evaluation.subgroups, evaluation.words, metric)
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
-    blocks = [words.headline(evaluation), *map(paragraph, words.paragraphs(evaluation))]
-    for make in (tables.scores_table, tables.drift_table, tables.calibration_table, tables.rules_table):
-        if listing := make(evaluation):
-            frame = listing.frame
-            if "Rule" in frame:  # its long texts would push the numbers off the screen
-                frame = frame[[*frame.columns[1:], "Rule"]]
-            blocks.append(table(replace(listing, frame=frame)))
+    """Return the whole evaluation as text for a terminal."""
+    blocks = [words.headline(evaluation)]
+    blocks += [paragraph(text) for text in words.paragraphs(evaluation)]
+
+    listings = [tables.scores_table(evaluation), tables.drift_table(evaluation), tables.calibration_table(evaluation)]
+    rules = tables.rules_table(evaluation)
+    if rules:
+        listings.append(_move_rule_column_last(rules))
+    blocks += [table(listing) for listing in listings if listing]
+
     blocks += groups_text(group_views(evaluation))
     if evaluation.notices:
         blocks.append(f"Notices\n{bulleted(texts_of(evaluation.notices))}")
@@ -33,7 +39,11 @@ def evaluation_text(evaluation: Evaluation) -> str:
 
 
 def evaluation_html(evaluation: Evaluation, model_name: str, file_name: str) -> str:
-    """A report gets passed on, so its notices quote no cell."""
+    """Return the whole evaluation as one page. A report gets passed on, so its notices quote no cell."""
+    figures = drift_charts(evaluation)
+    calibration = calibration_chart(evaluation)
+    if calibration:
+        figures.append(calibration)
     return render(
         "evaluation.html",
         model_name=model_name,
@@ -44,9 +54,15 @@ def evaluation_html(evaluation: Evaluation, model_name: str, file_name: str) -> 
         notices=texts_of(without_cells(evaluation.notices)),
         scores=tables.scores_table(evaluation),
         drift=tables.drift_table(evaluation),
-        figures=[each for each in (*drift_charts(evaluation), calibration_chart(evaluation)) if each],
+        figures=figures,
         rules=tables.rules_table(evaluation),
         groups=group_views(evaluation),
         no_judgement=NO_JUDGEMENT,
         vega=vega_bundle(),
     )
+
+
+def _move_rule_column_last(rules: Listing) -> Listing:
+    """Put the rules' own words last, as such long texts would push the numbers off a terminal's screen."""
+    others = [title for title in rules.frame.columns if title != "Rule"]
+    return replace(rules, frame=rules.frame[[*others, "Rule"]])

@@ -3,153 +3,226 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, NamedTuple
 
 import altair as alt
 import pandas as pd
 
 from ndt_core.models.evaluation.grouping import ENOUGH_ROWS, FEWEST_SHOWN, POOLED
-from ndt_core.models.evaluation.subgroups import Breakdown, Gap, event_of, largest_gap
+from ndt_core.models.evaluation.subgroups import Breakdown, GroupGap, Proxy, event_of, largest_gap
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.numerals import amount, percent, points, score_text
 from ndt_core.tasks.scores import TITLES
 from ndt_core.views import plain_text
+from ndt_core.views.evaluation.tables import estimate_text
 from ndt_core.views.figure import Figure, chart, figure, in_order
 from ndt_core.views.palette import ACCENT, CONTRAST
 from ndt_core.wording import Listing, capital, count, listing, quote
 
 NO_JUDGEMENT = "These figures report what the model does. They do not say whether that is fair or lawful."
 
+# The ROC AUC from which a model's other columns are said to tell the groups apart in part, well, and almost surely.
+_AUC_IN_PART = 0.6
+_AUC_WELL = 0.75
+_AUC_ALMOST_SURELY = 0.9
+_MAX_PROXIES_NAMED = 3
+
+# A chart's height for each group, in pixels.
+_GROUP_PADDING = 14
+_INTERVAL_HEIGHT = 12
+
+
+class _MeasureStyle(NamedTuple):
+    """How one of the measures is shown."""
+
+    title: str
+    write: Callable[[float], str]
+
 
 @dataclass(frozen=True, eq=False)
 class GroupView:
-    """One column's results, out of those for several `columns`."""
+    """The results for the groups of one column. `n_columns` were looked at in all, which chance must allow for."""
 
     found: Breakdown
     words: Vocabulary
     metric: str
-    columns: int
+    n_columns: int
 
     @classmethod
-    def each(cls, found: Sequence[Breakdown], words: Vocabulary, metric: str) -> list["GroupView"]:
-        return [cls(each, words, metric, len(found)) for each in found]
-
-    @property
-    def _event(self) -> str:
-        decision = self.words.decision
-        return "" if (event := event_of(decision)) is None else decision.classes[event]
-
-    @property
-    def _measures(self) -> dict[str, tuple[str, Callable[[float], str]]]:
-        """The title of each that some group has, and how to write it."""
-        every: dict[str, tuple[str, Callable[[float], str]]] = {
-            "score": (capital(TITLES[self.metric]), partial(score_text, self.metric)),
-            "share_acted_on": ("Acted on", percent),
-            "sensitivity": ("Events caught", percent),
-            "false_alarms": ("False alarms", percent),
-            "bias": ("Bias in points", points) if self.words.decision.classes else ("Bias", amount),
-        }
-        return {name: each for name, each in every.items() if any(name in own.measures for own in self.found.groups)}
-
-    def _gap_sentence(self, gap: Gap) -> str:
-        write, target, event = self._measures[gap.measure][1], self.words.target, self._event
-        high, low = (
-            f"{write(each.measures[gap.measure].mean)} for {quote(each.level)}" for each in (gap.high, gap.low)
-        )
-        predicted = f"chance of {event}" if event else target
-        what = {
-            "false_alarms": f"Of the rows whose {target} is not {event}, the share that is acted on all the same",
-            "sensitivity": f"Of the rows whose {target} is {event}, the share that is caught",
-            "share_acted_on": "The errors do not clearly differ, but the share that is acted on",
-            "bias": f"The mean predicted {predicted} less the actual one{', in points,' * bool(event)}",
-            "score": f"The {TITLES[self.metric]}",
-        }[gap.measure]
-        return f"{what} is {high}, and {low}. That is the largest gap by {self.found.column} that is beyond chance."
-
-    def _proxy_sentence(self) -> str:
-        column, proxy = self.found.column, self.found.proxy
-        reads = f"The model {'reads' if column in self.words.encoder.by_name else 'does not read'} {column}."
-        if proxy is None:
-            return reads
-        if not proxy.through and proxy.auc < 0.6:
-            return f"{reads} The columns that it reads besides hardly tell these groups apart."
-        well = "almost surely" if proxy.auc >= 0.9 else "well" if proxy.auc >= 0.75 else "in part"
-        through = f", above all through {listing(proxy.through, 3)}" * bool(proxy.through)
-        return (
-            f"{reads} The columns that it reads besides tell these groups apart {well}{through}: they rank a member "
-            f"above another row {proxy.auc:.0%} of the time, where chance gives 50%."
-        )
+    def each(cls, breakdowns: Sequence[Breakdown], words: Vocabulary, metric: str) -> list["GroupView"]:
+        """Return a view for each column's results."""
+        return [cls(results, words, metric, n_columns=len(breakdowns)) for results in breakdowns]
 
     def sentences(self) -> list[str]:
-        if sum(each.level != POOLED for each in self.found.groups) < 2:
-            return [f"{self.found.column} has no two groups of {ENOUGH_ROWS} rows that the model has not learnt from."]
-        gap = largest_gap(self.found, self.columns)
-        none = f"No gap between the groups of {self.found.column} is beyond chance. With few rows, one may go unseen."
-        return [self._gap_sentence(gap) if gap else none, self._proxy_sentence()]
+        """Return a sentence on the largest gap between two groups, and one on the model's proxies for the column."""
+        column = self.found.column
+        if len(self.found.comparable_groups) < 2:
+            return [f"{column} has no two groups of {ENOUGH_ROWS} rows that the model has not learnt from."]
+
+        gap = largest_gap(self.found, self.n_columns)
+        if gap:
+            gap_sentence = self._describe_gap(gap)
+        else:
+            gap_sentence = f"No gap between the groups of {column} is beyond chance. With few rows, one may go unseen."
+
+        reads = "reads" if column in self.words.encoder.by_name else "does not read"
+        proxy_sentence = f"The model {reads} {column}."
+        if self.found.proxy:
+            proxy_sentence += f" {_describe_proxy(self.found.proxy)}"
+        return [gap_sentence, proxy_sentence]
 
     def table(self) -> Listing:
-        rows = [
-            {"Group": each.level, "Rows": f"{each.rows:,}"}
-            | {
-                title: each.measures[name].text(write) if name in each.measures else "–"
-                for name, (title, write) in self._measures.items()
-            }
-            for each in self.found.groups
-        ]
+        """Return a table with a row for each group, and a column for each measure."""
+        styles = self._measure_styles()
+        rows = []
+        for group in self.found.groups:
+            row = {"Group": group.level, "Rows": f"{group.rows:,}"}
+            for name, style in styles.items():
+                row[style.title] = estimate_text(group.measures.get(name), style.write)
+            rows.append(row)
+
         reading = ["Rows that the model did not learn from, with 90% intervals."]
-        if event := self._event:
+        event = self._event_label()
+        if event:
             reading.append(f"An event is a row whose {self.words.target} is {event}, and to act is to predict one.")
             reading.append("False alarms are the share of the other rows that is acted on.")
-        reading += ["Bias is the mean predicted less the mean actual."] * ("bias" in self._measures)
-        reading += [f"Groups of under {ENOUGH_ROWS} rows are pooled."] * any(each["Group"] == POOLED for each in rows)
+        if "bias" in styles:
+            reading.append("Bias is the mean predicted less the mean actual.")
+        if any(group.level == POOLED for group in self.found.groups):
+            reading.append(f"Groups of under {ENOUGH_ROWS} rows are pooled.")
         if self.found.unshown:
-            reading.append(
-                f"Left out are {count(self.found.unshown, 'row')}, as no group of under {FEWEST_SHOWN} is shown."
-            )
+            left_out = count(self.found.unshown, "row")
+            reading.append(f"Left out are {left_out}, as no group of under {FEWEST_SHOWN} is shown.")
         return Listing(f"Results by {self.found.column}", " ".join(reading), pd.DataFrame(rows))
 
     def figure(self) -> Figure | None:
-        """Both kinds of error where there is an event, and else the bias or the score."""
-        shown = [name for name in ("false_alarms", "sensitivity") if name in self._measures] or [*self._measures][-1:]
-        rows = [
-            {"group": each.level, "what": self._measures[name][0], "text": own.text(self._measures[name][1])}
-            | own.as_json()
-            for each in self.found.groups
-            for name in shown
-            if (own := each.measures.get(name))
-        ]
-        if not rows:
+        """Return a chart of each group's intervals, or None if no group has any measure."""
+        styles = self._choose_charted_measures()
+        if not styles:
             return None
-        titles = [self._measures[name][0] for name in shown]
-        axis = alt.Axis(format="%" if self._event else ",~r", tickCount=5)
-        base = chart(rows).encode(
-            y=alt.Y("group:N", scale=in_order(rows, "group"), title=None, axis=alt.Axis(labelLimit=150, ticks=False)),
-            yOffset=alt.YOffset("what:N", sort=titles),
-            color=alt.Color(
-                "what:N",
-                scale=alt.Scale(domain=titles, range=[CONTRAST, ACCENT][-len(titles) :]),
-                title=None,
-                legend=alt.Legend(orient="bottom"),
-            ),
-            tooltip=[
-                alt.Tooltip(f"{field}:N", title=title)
-                for field, title in (("group", "Group"), ("what", "Measure"), ("text", "Value"))
-            ],
+
+        rows = []
+        for group in self.found.groups:
+            for name, style in styles.items():
+                estimate = group.measures.get(name)
+                if estimate:
+                    labels = {"group": group.level, "what": style.title, "text": estimate.text(style.write)}
+                    rows.append({**labels, **estimate.as_json()})
+
+        titles = [style.title for style in styles.values()]
+        number_format = "%" if self._event_label() else ",~r"
+        intervals = _draw_intervals(rows, titles, len(self.found.groups), number_format)
+        subject = " and ".join([titles[0], *(title.lower() for title in titles[1:])])
+        reading = "Each line is a 90% interval. Where two overlap much, the groups may well be alike."
+        return figure(f"{subject}, by {self.found.column}", reading, intervals)
+
+    def _event_label(self) -> str:
+        """Return the class that is acted on, or an empty text if there is none."""
+        rule = self.words.decision
+        event = event_of(rule)
+        return "" if event is None else rule.classes[event]
+
+    def _measure_styles(self) -> dict[str, _MeasureStyle]:
+        """Return how to show each measure that some group has, in the order of the table's columns."""
+        bias_style = _MeasureStyle("Bias", amount)
+        if self.words.decision.classes:
+            bias_style = _MeasureStyle("Bias in points", points)
+        styles = {
+            "score": _MeasureStyle(capital(TITLES[self.metric]), partial(score_text, self.metric)),
+            "share_acted_on": _MeasureStyle("Acted on", percent),
+            "sensitivity": _MeasureStyle("Events caught", percent),
+            "false_alarms": _MeasureStyle("False alarms", percent),
+            "bias": bias_style,
+        }
+
+        measured: set[str] = set()
+        for group in self.found.groups:
+            measured.update(group.measures)
+        return {name: style for name, style in styles.items() if name in measured}
+
+    def _choose_charted_measures(self) -> dict[str, _MeasureStyle]:
+        """Return both kinds of error where there is an event, and else the bias or the score."""
+        styles = self._measure_styles()
+        names: list[str] = [name for name in ("false_alarms", "sensitivity") if name in styles]
+        if not names:
+            # The bias is the last of the measures, and without it there is only the score.
+            names = list(styles)[-1:]
+        return {name: styles[name] for name in names}
+
+    def _describe_gap(self, gap: GroupGap) -> str:
+        write = self._measure_styles()[gap.measure].write
+        high = f"{write(gap.high.measures[gap.measure].mean)} for {quote(gap.high.level)}"
+        low = f"{write(gap.low.measures[gap.measure].mean)} for {quote(gap.low.level)}"
+        return (
+            f"{self._describe_measure(gap.measure)} is {high}, and {low}. "
+            f"That is the largest gap by {self.found.column} that is beyond chance."
         )
-        drawn = alt.layer(
-            base.mark_rule(strokeWidth=2.5).encode(x=alt.X("low:Q", title=None, axis=axis), x2="high:Q"),
-            base.mark_circle(size=90, opacity=1).encode(x="mean:Q"),
-            height=max(len(self.found.groups), 2) * (14 + 12 * len(shown)),
-        )
-        title = f"{' and '.join([titles[0], *map(str.lower, titles[1:])])}, by {self.found.column}"
-        return figure(
-            title, "Each line is a 90% interval. Where two overlap much, the groups may well be alike.", drawn
-        )
+
+    def _describe_measure(self, measure: str) -> str:
+        """Return the words that begin a sentence about a gap in this measure."""
+        target = self.words.target
+        event = self._event_label()
+        if measure == "false_alarms":
+            return f"Of the rows whose {target} is not {event}, the share that is acted on all the same"
+        if measure == "sensitivity":
+            return f"Of the rows whose {target} is {event}, the share that is caught"
+        if measure == "share_acted_on":
+            return "The errors do not clearly differ, but the share that is acted on"
+        if measure == "bias" and event:
+            return f"The mean predicted chance of {event} less the actual one, in points,"
+        if measure == "bias":
+            return f"The mean predicted {target} less the actual one"
+        return f"The {TITLES[self.metric]}"
 
 
 def groups_text(views: Sequence[GroupView]) -> list[str]:
-    """As blocks for a terminal."""
-    blocks = [
-        (plain_text.table(each.table()) if each.found.groups else "", plain_text.paragraph(" ".join(each.sentences())))
-        for each in views
-    ]
-    return [*filter(None, (text for pair in blocks for text in pair)), *[NO_JUDGEMENT] * bool(views)]
+    """Return the views as blocks of text for a terminal."""
+    blocks = []
+    for view in views:
+        if view.found.groups:
+            blocks.append(plain_text.table(view.table()))
+        blocks.append(plain_text.paragraph(" ".join(view.sentences())))
+    if views:
+        blocks.append(NO_JUDGEMENT)
+    return blocks
+
+
+def _describe_proxy(proxy: Proxy) -> str:
+    """Say how well the other columns that a model reads tell the groups apart."""
+    if not proxy.through and proxy.auc < _AUC_IN_PART:
+        return "The columns that it reads besides hardly tell these groups apart."
+
+    if proxy.auc >= _AUC_ALMOST_SURELY:
+        how = "almost surely"
+    elif proxy.auc >= _AUC_WELL:
+        how = "well"
+    else:
+        how = "in part"
+    if proxy.through:
+        how += f", above all through {listing(proxy.through, _MAX_PROXIES_NAMED)}"
+    return (
+        f"The columns that it reads besides tell these groups apart {how}: they rank a member "
+        f"above another row {proxy.auc:.0%} of the time, where chance gives 50%."
+    )
+
+
+def _draw_intervals(rows: list[dict[str, Any]], titles: list[str], n_groups: int, number_format: str) -> Any:
+    """Draw a line with a dot at its mean for each row. The one or two measures in `titles` each have a colour."""
+    colours = [CONTRAST, ACCENT] if len(titles) == 2 else [ACCENT]
+    base = chart(rows).encode(
+        y=alt.Y("group:N", scale=in_order(rows, "group"), title=None, axis=alt.Axis(labelLimit=150, ticks=False)),
+        yOffset=alt.YOffset("what:N", sort=titles),
+        color=alt.Color(
+            "what:N", scale=alt.Scale(domain=titles, range=colours), title=None, legend=alt.Legend(orient="bottom")
+        ),
+        tooltip=[
+            alt.Tooltip("group:N", title="Group"),
+            alt.Tooltip("what:N", title="Measure"),
+            alt.Tooltip("text:N", title="Value"),
+        ],
+    )
+    axis = alt.Axis(format=number_format, tickCount=5)
+    lines = base.mark_rule(strokeWidth=2.5).encode(x=alt.X("low:Q", title=None, axis=axis), x2="high:Q")
+    dots = base.mark_circle(size=90, opacity=1).encode(x="mean:Q")
+    group_height = _GROUP_PADDING + _INTERVAL_HEIGHT * len(titles)
+    return alt.layer(lines, dots, height=max(n_groups, 2) * group_height)

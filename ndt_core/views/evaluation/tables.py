@@ -1,4 +1,4 @@
-"""The tables of a check on a later file."""
+"""The tables of a check on a later file. Each function returns None if its table would have no rows."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,39 +6,44 @@ from functools import partial
 import pandas as pd
 
 from ndt_core.models.evaluation.evaluation import Evaluation
+from ndt_core.models.evaluation.rule_rates import RuleRate
 from ndt_core.numerals import number, percent
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.scores import TITLES
-from ndt_core.views.evaluation.words import graded_text
+from ndt_core.views.evaluation.words import metric_value_text
 from ndt_core.wording import Listing, capital, count
 
-_NONE = "–"
+_UNDEFINED = "–"
 
 
-def _outcome_text(evaluation: Evaluation) -> Callable[[float], str]:
-    """How to write a rate, or a regression's mean target."""
-    return percent if evaluation.words.decision.classes else partial(number, digits=4)
-
-
-def _with_interval(score: Estimate | None, text: Callable[[float], str]) -> str:
-    return score.text(text) if score else _NONE
+def estimate_text(estimate: Estimate | None, write: Callable[[float], str]) -> str:
+    """Return a table's cell for a value with its interval, or a dash if there is no value."""
+    if estimate is None:
+        return _UNDEFINED
+    return estimate.text(write)
 
 
 def scores_table(evaluation: Evaluation) -> Listing | None:
+    """Return the table of each score, beside the one that was promised."""
     if not evaluation.scores:
         return None
-    rows, training = [], evaluation.training
-    for metric, now in evaluation.scores.items():
-        title, text = TITLES[metric], partial(graded_text, metric)
-        promised = {"Promised": _with_interval(evaluation.promised.get(metric), text)} if evaluation.promised else {}
-        rows.append({"Score": capital(title), "Now": _with_interval(now, text), **promised})
+    rows = []
+    for metric, score in evaluation.scores.items():
+        write = partial(metric_value_text, metric)
+        row = {"Score": capital(TITLES[metric]), "Now": estimate_text(score, write)}
+        if evaluation.promised:
+            row["Promised"] = estimate_text(evaluation.promised.get(metric), write)
+        rows.append(row)
+
     reading = "Each has its 90% interval."
+    training = evaluation.training
     if training and training.promised:
         reading += f" The promise comes from {count(training.held_out_rows, 'row')} that the run held out."
     return Listing("Scores", reading, pd.DataFrame(rows))
 
 
 def drift_table(evaluation: Evaluation) -> Listing | None:
+    """Return the table of each column's drift."""
     if not evaluation.drift:
         return None
     rows = [
@@ -57,35 +62,62 @@ def drift_table(evaluation: Evaluation) -> Listing | None:
     return Listing("Drift in each column", reading, pd.DataFrame(rows))
 
 
-def rules_table(evaluation: Evaluation) -> Listing | None:
-    if not evaluation.rules:
-        return None
-    text, labels = _outcome_text(evaluation), {rate.label for rate in evaluation.rules}
-    what, rows = "Rate" if evaluation.words.decision.classes else "Mean", []
-    for rate in evaluation.rules:
-        row = {"Rule": f"{rate.rule}. {rate.when}"} | ({"Class": rate.label or ""} if len(labels) > 1 else {})
-        if rate.share_then is not None:
-            row["Rows then"] = percent(rate.share_then)
-        row["Rows now"] = percent(rate.share_now)
-        if evaluation.labelled:
-            if rate.share_then is not None:
-                row[f"{what} then"] = _NONE if rate.then is None else text(rate.then)
-            row[f"{what} now"] = _with_interval(rate.now, text)
-        rows.append(row)
-    reading = "The share of the rows that each rule fits"
-    if evaluation.labelled and evaluation.words.decision.classes:
-        reading += f", and how many of those are {'of its class' if len(labels) > 1 else labels.pop()}"
-    elif evaluation.labelled:
-        reading += f", and their mean {evaluation.words.target}"
-    then = ' "Then" means the training rows, on which a rule looks a little better.' if evaluation.training else ""
-    return Listing("Each rule, then and now", f"{reading}.{then}", pd.DataFrame(rows))
-
-
 def calibration_table(evaluation: Evaluation) -> Listing | None:
-    """For a terminal, where the chart cannot be drawn."""
+    """Return the table of what was predicted and what was observed, for a terminal, where no chart can be drawn."""
     if not evaluation.calibration:
         return None
-    text = _outcome_text(evaluation)
-    rows = [(text(each.stated), text(each.observed), f"{each.rows:,}") for each in evaluation.calibration]
+    write = _choose_outcome_writer(evaluation)
+    rows = [
+        {"Predicted": write(band.stated), "Observed": write(band.observed), "Rows": f"{band.rows:,}"}
+        for band in evaluation.calibration
+    ]
     reading = "Each line is a band of rows with like predictions. What was observed should be near what was predicted."
-    return Listing("Calibration", reading, pd.DataFrame(rows, columns=["Predicted", "Observed", "Rows"]))
+    return Listing("Calibration", reading, pd.DataFrame(rows))
+
+
+def rules_table(evaluation: Evaluation) -> Listing | None:
+    """Return the table of each rule's rows and their outcome, in training and now."""
+    if not evaluation.rules:
+        return None
+    # If all the rules follow one class, it is named once, and not in a column.
+    follows_several_classes = len({rate.label for rate in evaluation.rules}) > 1
+    rows = [_rule_row(rate, evaluation, follows_several_classes) for rate in evaluation.rules]
+
+    if not evaluation.labelled:
+        outcome = ""
+    elif not evaluation.words.decision.classes:
+        outcome = f", and their mean {evaluation.words.target}"
+    elif follows_several_classes:
+        outcome = ", and how many of those are of its class"
+    else:
+        outcome = f", and how many of those are {evaluation.rules[0].label}"
+    reading = f"The share of the rows that each rule fits{outcome}."
+    if evaluation.training:
+        reading += ' "Then" means the training rows, on which a rule looks a little better.'
+    return Listing("Each rule, then and now", reading, pd.DataFrame(rows))
+
+
+def _rule_row(rate: RuleRate, evaluation: Evaluation, names_class: bool) -> dict[str, str]:
+    """Return one rule's cells, by the titles of their columns."""
+    row = {"Rule": f"{rate.rule}. {rate.when}"}
+    if names_class:
+        row["Class"] = rate.label or ""
+    if rate.share_then is not None:
+        row["Rows then"] = percent(rate.share_then)
+    row["Rows now"] = percent(rate.share_now)
+    if not evaluation.labelled:
+        return row
+
+    outcome = "Rate" if evaluation.words.decision.classes else "Mean"
+    write = _choose_outcome_writer(evaluation)
+    if rate.share_then is not None:
+        row[f"{outcome} then"] = _UNDEFINED if rate.then is None else write(rate.then)
+    row[f"{outcome} now"] = estimate_text(rate.now, write)
+    return row
+
+
+def _choose_outcome_writer(evaluation: Evaluation) -> Callable[[float], str]:
+    """Return the function that writes a class's rate, or a regression's mean target."""
+    if evaluation.words.decision.classes:
+        return percent
+    return partial(number, digits=4)

@@ -1,99 +1,142 @@
 """What a check on a later file found, in sentences."""
 
-import math
+from typing import Literal
 
 from ndt_core.models.evaluation.evaluation import Evaluation
+from ndt_core.models.evaluation.subgroups import is_clearly_above
 from ndt_core.notices import texts_of, without_cells
 from ndt_core.numerals import number, percent, score_text
 from ndt_core.tasks.regression import TYPICAL_ERROR
 from ndt_core.tasks.scores import TITLES
 from ndt_core.wording import capital, count, listing, quote
 
+# How the score on the later rows compares with the promised one.
+_Standing = Literal["worse", "as promised", "better"]
 
-def graded_text(metric: str, value: float) -> str:
-    return number(value, 4) if metric == TYPICAL_ERROR else score_text(metric, value)
+_HEADLINES: dict[_Standing, str] = {
+    "worse": "The model scores worse than promised",
+    "as promised": "The model's score is within chance of its promise",
+    "better": "The model scores better than promised",
+}
 
 
-def _lost_metric(evaluation: Evaluation) -> str | None:
-    """The run's own metric, if these rows do not define it."""
-    own = evaluation.training.metric if evaluation.training else None
-    return own if evaluation.scores and own not in evaluation.scores else None
-
-
-def change(evaluation: Evaluation) -> int | None:
-    """-1 if the run's metric fell by more than chance explains, 1 if it rose so, and else 0. None if unknown."""
-    now, then = evaluation.scores.get(evaluation.metric), evaluation.promised.get(evaluation.metric)
-    if _lost_metric(evaluation) or not now or not then or not (now.has_interval and then.has_interval):
-        return None
-    if then.mean - now.mean > math.hypot(now.high - now.mean, then.mean - then.low):
-        return -1
-    return int(now.mean - then.mean > math.hypot(now.mean - now.low, then.high - then.mean))
+def metric_value_text(metric: str, value: float) -> str:
+    """Write a score, or a regression's mean absolute error, which is in the target's own unit."""
+    if metric == TYPICAL_ERROR:
+        return number(value, 4)
+    return score_text(metric, value)
 
 
 def needs_attention(evaluation: Evaluation) -> bool:
-    doubts = (evaluation.alarms, _lost_metric(evaluation), *(drift.flagged for drift in evaluation.drift))
-    return change(evaluation) == -1 or any(doubts)
+    """Tell whether the evaluation should be shown as a warning."""
+    if evaluation.alarms or _find_undefined_metric(evaluation) or _list_drifted_columns(evaluation):
+        return True
+    return _compare_with_promise(evaluation) == "worse"
 
 
 def headline(evaluation: Evaluation) -> str:
+    """Return the evaluation's finding in one line."""
     if evaluation.unknown_labels:
         return f"{evaluation.words.target} has a label that the model does not know, so its promise cannot be checked"
-    flagged = sum(drift.flagged for drift in evaluation.drift)
-    drifted = (
-        f"{count(flagged, 'column has', 'columns have')} drifted"
-        if flagged
-        else "none of the model's columns has drifted"
-    )
-    verdicts = {
-        -1: "The model scores worse than promised",
-        0: "The model's score is within chance of its promise",
-        1: "The model scores better than promised",
-    }
-    if (found := change(evaluation)) is not None:
-        return verdicts[found] + (f", and {drifted}" if evaluation.drift else "")
+
+    n_drifted = len(_list_drifted_columns(evaluation))
+    drift_clause = "none of the model's columns has drifted"
+    if n_drifted:
+        drift_clause = f"{count(n_drifted, 'column has', 'columns have')} drifted"
+
+    standing = _compare_with_promise(evaluation)
+    if standing and evaluation.drift:
+        return f"{_HEADLINES[standing]}, and {drift_clause}"
+    if standing:
+        return _HEADLINES[standing]
     if evaluation.drift:
-        return capital(drifted)
-    return "There is no promise to compare these scores with" if evaluation.scores else "There is nothing to compare"
+        return capital(drift_clause)
+    if evaluation.scores:
+        return "There is no promise to compare these scores with"
+    return "There is nothing to compare"
 
 
 def paragraphs(evaluation: Evaluation, with_cells: bool = True) -> list[str]:
-    alarms = texts_of(evaluation.alarms if with_cells else without_cells(evaluation.alarms))
+    """Return the texts below the headline: any alarms, and then the score, the decision and the drift."""
+    alarms = evaluation.alarms if with_cells else without_cells(evaluation.alarms)
+    texts = texts_of(alarms)
     if evaluation.unknown_labels:
-        alarms[0] += " Spell it as in training, and evaluate again. Until then the scores below mislead."
-        return [*alarms, *filter(None, [_drift_sentence(evaluation)])]
-    sentences = (*alarms, _score_sentence(evaluation), _decision_sentence(evaluation), _drift_sentence(evaluation))
-    return [sentence for sentence in sentences if sentence]
+        # The unknown labels are the first alarm. Scores that mislead are not put into words.
+        texts[0] += " Spell it as in training, and evaluate again. Until then the scores below mislead."
+    else:
+        texts.append(_describe_score(evaluation))
+        texts.append(_describe_decision(evaluation))
+    texts.append(_describe_drift(evaluation))
+    return [text for text in texts if text]
 
 
-def _score_sentence(evaluation: Evaluation) -> str:
-    metric, target = evaluation.metric, quote(evaluation.words.target)
+def _list_drifted_columns(evaluation: Evaluation) -> list[str]:
+    return [drift.column for drift in evaluation.drift if drift.flagged]
+
+
+def _find_undefined_metric(evaluation: Evaluation) -> str | None:
+    """Return the run's own metric, if the later rows have scores but do not define that one."""
+    if evaluation.training is None or not evaluation.scores:
+        return None
+    if evaluation.training.metric in evaluation.scores:
+        return None
+    return evaluation.training.metric
+
+
+def _compare_with_promise(evaluation: Evaluation) -> _Standing | None:
+    """Tell whether the run's metric fell or rose by more than chance explains. Return None if that is unknown."""
+    if _find_undefined_metric(evaluation):
+        return None
+    now = evaluation.scores.get(evaluation.metric)
+    promised = evaluation.promised.get(evaluation.metric)
+    if now is None or promised is None or not (now.has_interval and promised.has_interval):
+        return None
+    if is_clearly_above(promised, now):
+        return "worse"
+    if is_clearly_above(now, promised):
+        return "better"
+    return "as promised"
+
+
+def _describe_score(evaluation: Evaluation) -> str:
     if not evaluation.labelled:
+        target = quote(evaluation.words.target)
         return f"None of the {count(evaluation.rows, 'row')} has a usable {target}, so there are no scores."
+    metric = evaluation.metric
     if metric not in evaluation.scores:
         return ""
-    now, then = evaluation.scores[metric], evaluation.promised.get(metric)
-    found = f"On {count(evaluation.labelled, 'row')}, the {TITLES[metric]} is {graded_text(metric, now.mean)}"
-    if lost := _lost_metric(evaluation):
-        return f"The model was judged by {TITLES[lost]}, which needs more than one outcome among the rows. {found}."
-    return f"{found}, against {graded_text(metric, then.mean)} promised." if then else f"{found}."
+
+    score = metric_value_text(metric, evaluation.scores[metric].mean)
+    finding = f"On {count(evaluation.labelled, 'row')}, the {TITLES[metric]} is {score}"
+    undefined_metric = _find_undefined_metric(evaluation)
+    if undefined_metric:
+        title = TITLES[undefined_metric]
+        return f"The model was judged by {title}, which needs more than one outcome among the rows. {finding}."
+    promised = evaluation.promised.get(metric)
+    if promised:
+        return f"{finding}, against {metric_value_text(metric, promised.mean)} promised."
+    return f"{finding}."
 
 
-def _decision_sentence(evaluation: Evaluation) -> str:
-    shares = {name: each.text(percent) for name, each in evaluation.decision.items()}
-    return evaluation.words.decision.shares_sentence(shares) if shares else ""
+def _describe_decision(evaluation: Evaluation) -> str:
+    """Say how the cut-off or the ranges did, if the model has either."""
+    if not evaluation.decision:
+        return ""
+    shares = {name: share.text(percent) for name, share in evaluation.decision.items()}
+    return evaluation.words.decision.shares_sentence(shares)
 
 
-def _drift_sentence(evaluation: Evaluation) -> str:
-    if flagged := [drift.column for drift in evaluation.drift if drift.flagged]:
+def _describe_drift(evaluation: Evaluation) -> str:
+    if not evaluation.drift:
+        return ""
+    drifted = _list_drifted_columns(evaluation)
+    if drifted:
         return (
-            f"The values of {listing(flagged)} differ from those in training. Check the units and the "
+            f"The values of {listing(drifted)} differ from those in training. Check the units and the "
             "spelling of levels. If the change is real, run the analysis again on recent rows."
         )
-    if change(evaluation) == -1 and evaluation.drift:
+    if _compare_with_promise(evaluation) == "worse":
         return "The columns look as they did, so their link to the target may have changed. Run the analysis again."
-    watched = count(len(evaluation.drift), "column")
-    return (
-        f"Only the {watched} that the model reads {'is' if len(evaluation.drift) == 1 else 'are'} watched for drift."
-        if evaluation.drift
-        else ""
-    )
+    n_watched = len(evaluation.drift)
+    verb = "is" if n_watched == 1 else "are"
+    return f"Only the {count(n_watched, 'column')} that the model reads {verb} watched for drift."
