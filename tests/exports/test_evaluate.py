@@ -167,3 +167,10 @@ def test_the_command_prints_text_or_json_and_its_report_quotes_no_cell(tmp_path,
     assert re.search(r"tenure +yes", text)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert ("secret" in text, "secret" in page, "worse than promised" in page) == (True, False, True)
+
+
+@pytest.mark.parametrize(("weights", "counts", "is_told"), [([0, 1], [3, 3], True), ([1, 2], [0, 1], False)])
+def test_rows_of_no_weight_are_mentioned_whatever_the_counts(weights, counts, is_told):
+    frame = customers(200, 1).assign(w=weights * 100, n=counts * 100)
+    notices = fitted("adtree").evaluate(frame, weight="w", count="n")["notices"]
+    assert any("of no weight are left out" in notice for notice in notices) == is_told

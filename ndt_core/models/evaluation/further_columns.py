@@ -67,7 +67,7 @@ class Further:
             rows = rows[has_weight]
             sample_weight = weights[has_weight] / weights.max()
             template = "Each row counts by its weight in $column."
-            if len(rows) < new.count:
+            if not has_weight.all():
                 template += " Those of no weight are left out."
             notices.append(Notice("row weights", template, weight_column))
 
