@@ -32,7 +32,7 @@ _LAST_ROW = 1_048_576
 _LONGEST_TEXT = 32_767
 _LONGEST_SHEET_NAME = 31
 _FORBIDDEN_IN_SHEET_NAMES = r"[\[\]:*?/\\]"
-_EXACT_INTEGERS_BELOW = 10**15  # it keeps 15 digits of a number
+_EXACT_INTEGERS_BELOW = 10**15  # Excel keeps 15 digits of a number
 _FIRST_YEAR = 1900
 
 _WIDEST_COLUMN = 100  # letters, beyond which a tidy sheet's texts wrap

@@ -186,7 +186,7 @@ def _encode_like_source(pieces: Pieces, scoring: Scoring) -> Pieces:
             return _prepend_utf8_mark(pieces)
         return pieces
 
-    # Without an ending, these two would write in the byte order of this machine, and always with a mark.
+    # Without "-be" or "-le", these two would write in the byte order of this machine, and always with a mark.
     if encoding in ("utf-16", "utf-32"):
         is_big_endian = source.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
         encoding += "-be" if is_big_endian else "-le"

@@ -100,8 +100,10 @@ def g_test_p_value(counts_then: ArrayLike, counts_now: ArrayLike) -> float:
 
 def _name_bins(summary: ColumnSummary, encoder: Encoder) -> list[str]:
     """Return a few words for each of a column's bins."""
-    name_own_bins = _name_level_bins if summary.role == "set" else _name_value_bins
-    return [*name_own_bins(summary, encoder), "new or very rare levels", "gaps"]
+    last_two = ["new or very rare levels", "gaps"]
+    if summary.role == "set":
+        return _name_level_bins(summary, encoder) + last_two
+    return _name_value_bins(summary, encoder) + last_two
 
 
 def _name_level_bins(summary: ColumnSummary, encoder: Encoder) -> list[str]:

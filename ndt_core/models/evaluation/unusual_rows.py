@@ -197,7 +197,7 @@ class Oddities:
     def _check_gaps(self, source: Input, summary: ColumnSummary | None, n_watched_columns: int) -> None:
         name = source.name
         cells = self.columns.arrays[name]
-        is_gap = cells == GAP if source.kind == "categorical" else np.isnan(cells)
+        is_gap = (cells == GAP) if source.kind == "categorical" else np.isnan(cells)
         n_gaps = int(np.count_nonzero(is_gap))
         if not n_gaps:
             return
