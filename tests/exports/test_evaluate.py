@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn import metrics
 
 from ndt_core import InputError, load_model
-from ndt_core.models.evaluation.drift import chance_of_difference
+from ndt_core.models.evaluation.drift import g_test_p_value
 from ndt_core.models.evaluation.target import target_reading
 from ndt_core.models.registry import FAMILIES
 from ndt_core.reading.new_rows import read_new_frame
@@ -94,7 +94,7 @@ def test_drift_seldom_flags_rows_like_those_of_training(rows):
 
 def test_the_chance_of_a_difference_is_scipys_g_test():
     counts = [[30, 50, 20], [10, 8, 12]]
-    assert chance_of_difference(*counts) == pytest.approx(stats.chi2_contingency(counts, lambda_=0).pvalue)
+    assert g_test_p_value(*counts) == pytest.approx(stats.chi2_contingency(counts, lambda_=0).pvalue)
 
 
 def test_the_summary_holds_no_cell_and_no_bin_of_a_few_numbers():
@@ -167,3 +167,10 @@ def test_the_command_prints_text_or_json_and_its_report_quotes_no_cell(tmp_path,
     assert re.search(r"tenure +yes", text)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert ("secret" in text, "secret" in page, "worse than promised" in page) == (True, False, True)
+
+
+@pytest.mark.parametrize(("weights", "counts", "is_told"), [([0, 1], [3, 3], True), ([1, 2], [0, 1], False)])
+def test_rows_of_no_weight_are_mentioned_whatever_the_counts(weights, counts, is_told):
+    frame = customers(200, 1).assign(w=weights * 100, n=counts * 100)
+    notices = fitted("adtree").evaluate(frame, weight="w", count="n")["notices"]
+    assert any("of no weight are left out" in notice for notice in notices) == is_told
