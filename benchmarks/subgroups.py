@@ -10,7 +10,7 @@ import pandas as pd
 from benchmarks.known_truth import Truth, survey
 from benchmarks.measuring import print_table
 from ndt_core import analyze
-from ndt_core.models.evaluation.further_columns import Further
+from ndt_core.models.evaluation.further_columns import FurtherColumns
 from ndt_core.models.evaluation.subgroups import largest_gap
 from ndt_core.models.model import Model
 from ndt_core.tables.read_options import ReadOptions
@@ -33,7 +33,7 @@ def check(model: Model, population: pd.DataFrame, true_score: float, rows: int, 
     )
     found = [
         model.evaluate_file(
-            frame.assign(team=team).to_csv(index=False).encode(), ReadOptions(), Further(["team"], weight)
+            frame.assign(team=team).to_csv(index=False).encode(), ReadOptions(), FurtherColumns(["team"], weight)
         )
         for frame, weight in ((plain, None), (weighted, "w"), (planted, None))
     ]

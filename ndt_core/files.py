@@ -17,7 +17,7 @@ import psutil
 
 from ndt_core.errors import InputError
 
-Content = bytes | Iterable[bytes]  # whole, or in pieces
+FileContent = bytes | Iterable[bytes]  # whole, or in pieces
 
 # A draft's name holds the id of the process that writes it, and then a random token.
 _DRAFT_NAME = re.compile(r"\.tree-or-not-(?P<pid>\d{1,9})-\w+\.part")
@@ -31,7 +31,7 @@ class _PendingFile(NamedTuple):
     draft: Path
 
 
-def write_whole(path: str | os.PathLike[str], data: Content) -> None:
+def write_whole(path: str | os.PathLike[str], data: FileContent) -> None:
     """Write `data` to `path`, making its folder if need be.
 
     If that fails, as on a full disk, it raises `InputError`, and a file that was there stays as it was.
@@ -39,7 +39,7 @@ def write_whole(path: str | os.PathLike[str], data: Content) -> None:
     write_together([(Path(path), data)])
 
 
-def write_together(files: Iterable[tuple[Path, Content]]) -> None:
+def write_together(files: Iterable[tuple[Path, FileContent]]) -> None:
     """Write each file as a draft beside its place. Only when all are on the disk do they get their names."""
     pending: list[_PendingFile] = []
     swept_folders: set[Path] = set()

@@ -8,7 +8,7 @@ from typing import Literal
 from ndt_core.wording import count, listing, quote
 
 # The setting that a button can change.
-Remedy = Literal["transpose", "missing_in", "drop", "group", "metric", "weight", "count", "time"]
+RemedySetting = Literal["transpose", "missing_in", "drop", "group", "metric", "weight", "count", "time"]
 
 # A raw text may come from a run file, so it is cut off after this many characters.
 _MAX_RAW_LENGTH = 2_000
@@ -44,7 +44,7 @@ class Notice:
     counts: Mapping[str, int] = field(default_factory=dict)
     quoted: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
-    remedy: Remedy | None = None
+    remedy: RemedySetting | None = None
 
     @classmethod
     def from_text(cls, text: str, without_cells: str) -> "Notice":
@@ -101,7 +101,7 @@ def without_cells(notices: Iterable[Notice]) -> tuple[Notice, ...]:
     return tuple(notice.without_cells() for notice in notices)
 
 
-def each_once(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+def without_repeats(notices: Iterable[Notice]) -> tuple[Notice, ...]:
     """Return the notices without any that would repeat another's words."""
     by_text = {notice.text: notice for notice in notices}
     return tuple(by_text.values())

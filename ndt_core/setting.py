@@ -110,7 +110,7 @@ def values_for(holder: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
     return {declared.name: declared.convert(keywords[declared.keyword]) for declared in settings_of(holder)}
 
 
-def changed(holder: Any) -> list[tuple[Setting, Any]]:
+def changed_settings(holder: Any) -> list[tuple[Setting, Any]]:
     """Return the settings of a dataclass instance that are not at their defaults, each with its value."""
     changes = []
     for declared in settings_of(holder):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 # The stop flags of the thread's own task, and of the tasks that it is a part of. Any one of them stops the thread.
-flags = ContextVar[tuple[threading.Event, ...]]("flags", default=())
+stop_flags = ContextVar[tuple[threading.Event, ...]]("flags", default=())
 
 
 class Interrupted(BaseException):
@@ -16,7 +16,7 @@ class Interrupted(BaseException):
 
 def stop_if_asked() -> None:
     """Raise `Interrupted` if one of the thread's stop flags is set. Long work calls this between its steps."""
-    if any(flag.is_set() for flag in flags.get()):
+    if any(flag.is_set() for flag in stop_flags.get()):
         raise Interrupted
 
 
@@ -40,12 +40,12 @@ def ctrl_c_between_steps() -> Iterator[None]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         pressed.set()
 
-    token = flags.set((*flags.get(), pressed))
+    token = stop_flags.set((*stop_flags.get(), pressed))
     signal.signal(signal.SIGINT, note_press)
     try:
         yield
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        flags.reset(token)
+        stop_flags.reset(token)
         if pressed.is_set():
             raise KeyboardInterrupt

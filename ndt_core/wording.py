@@ -10,7 +10,7 @@ if TYPE_CHECKING:  # pandas is slow to import, and the command's help must not w
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class TitledTable:
     """A table of texts, with its title and a line on how to read it."""
 
     title: str
@@ -83,10 +83,10 @@ def listing(texts: Sequence[str], most: int = 4, last: str = "and") -> str:
     return in_a_row(parts, last)
 
 
-def some(texts: Sequence[object], most: int, between: str = ", ") -> str:
+def unquoted_listing(texts: Sequence[object], most: int, between: str = ", ") -> str:
     """Return the first few texts with no quotes, and how many more there are.
 
-    >>> some(["a", "b", "c"], most=2)
+    >>> unquoted_listing(["a", "b", "c"], most=2)
     'a, b and 1 more'
     """
     shown = between.join(str(text) for text in texts[:most])

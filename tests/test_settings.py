@@ -19,7 +19,7 @@ from ndt_core.decision.goal import Goal
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.codec import decode
 from ndt_core.runs.store import Store
-from ndt_core.setting import changed, settings_of
+from ndt_core.setting import changed_settings, settings_of
 from ndt_core.stored import to_json
 from ndt_core.study.protocols import PROTOCOLS
 from ndt_core.study.settings import Settings
@@ -85,7 +85,7 @@ each_setting = pytest.mark.parametrize("setting", SETTINGS, ids=lambda each: eac
 def request_for(setting):
     request = Request.of(DEFAULTS | EXAMPLES[setting.keyword])
     holders = filter(None, (request, request.settings, request.choices, request.choices.goal))
-    assert setting.keyword in {each.keyword for holder in holders for each, _ in changed(holder)}
+    assert setting.keyword in {each.keyword for holder in holders for each, _ in changed_settings(holder)}
     return request
 
 

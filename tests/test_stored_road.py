@@ -17,7 +17,7 @@ import pyreadstat
 import pytest
 
 from ndt_core import read_table
-from ndt_core.notices import Remedy
+from ndt_core.notices import RemedySetting
 from tests import stored_road, support, warts
 from tests.exports import made_up
 
@@ -253,7 +253,9 @@ def test_the_cases_meet_every_kind_of_notice_that_a_run_keeps_and_every_form():
     assert {form for case in CASES.values() for form in case.forms} == {
         *("rules", "card", "linear", "network", "boosting")
     }
-    assert {"missing_in", *(remedy for case in CASES.values() for remedy in case.remedies)} == set(get_args(Remedy))
+    assert {"missing_in", *(remedy for case in CASES.values() for remedy in case.remedies)} == set(
+        get_args(RemedySetting)
+    )
 
 
 def test_the_classes_of_a_balanced_table_tie_in_the_same_way_everywhere(tmp_path, request):

@@ -11,7 +11,7 @@ from ndt_core.decision.recommending import at_margin
 from ndt_core.decision.verdict import Verdict, verdict_on
 from ndt_core.errors import InputError
 from ndt_core.models.model import Model
-from ndt_core.notices import Notice, each_once, texts_of, without_cells
+from ndt_core.notices import Notice, texts_of, without_cells, without_repeats
 from ndt_core.study.plan import Plan
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.study import Study
@@ -72,7 +72,7 @@ class Result:
             notices.append(Notice("edits", _FLATTERS, counts={"changes": decision.edited.tries}))
         if decision.choices.refit_all:
             notices.append(Notice("refitted", _REFITTED))
-        return each_once(notices)
+        return without_repeats(notices)
 
     def at_margin(self, margin: float) -> "Result":
         """Return the result for another margin. That needs no rows, and fits nothing."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ndt_core.cli.output import show
 from ndt_core.errors import InputError
-from ndt_core.files import Content, write_together
+from ndt_core.files import FileContent, write_together
 from ndt_core.manifest import Manifest
 
 
@@ -64,7 +64,7 @@ class ExportFolder:
             if manifest.is_free(name):
                 manifest.forget(name)
 
-        files: list[tuple[Path, Content]] = []
+        files: list[tuple[Path, FileContent]] = []
         for name, data in self._files.items():
             files.append((self._folder / name, manifest.noting(name, [data])))
         write_together([*files, (manifest.path, manifest.content())])

@@ -65,12 +65,12 @@ def evaluate(
     count: Annotated[str | None, option("How many rows each stands for, if not as in training.", metavar="COL")] = None,
 ) -> None:
     """Check a model on a later file: its scores beside those promised, and each column's drift."""
-    from ndt_core.models.evaluation.further_columns import Further
+    from ndt_core.models.evaluation.further_columns import FurtherColumns
     from ndt_core.models.model_file import load_model
     from ndt_core.views.evaluation.report import evaluation_html, evaluation_text
 
     check_outputs([report] if report else [], [model, file])
-    evaluation = load_model(model).evaluate_file(file, reading, Further(by or (), weight, count))
+    evaluation = load_model(model).evaluate_file(file, reading, FurtherColumns(by or (), weight, count))
     if report:
         write_whole(report, evaluation_html(evaluation, model.name, file.name).encode())
     if as_json:

@@ -176,7 +176,7 @@ class Refitter:
 
     def describe(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> Candidate:
         """Return a fitted form as a candidate, with its support and its scores on the held-out rows."""
-        encoder = self.fold.encoder.keeping(feature.column for feature in form.features)
+        encoder = self.fold.encoder.for_columns(feature.column for feature in form.features)
         model = Model(self.problem.settings.target, encoder, form, rule, self._training_summary(form), identity)
         support = form.support(self.fold.data.train.columns, self.fold.data.tally)
         held_out = self.fold.test

@@ -9,9 +9,9 @@ from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.own.columns import encoder_for
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
-from ndt_core.models.evaluation.grouping import Grouping, grouping
-from ndt_core.models.evaluation.proxies import Proxies
-from ndt_core.models.evaluation.subgroups import Breakdown, Outcomes, breakdown
+from ndt_core.models.evaluation.grouping import Grouping, group_rows
+from ndt_core.models.evaluation.proxies import ProxyFinder
+from ndt_core.models.evaluation.subgroups import Breakdown, Outcomes, measure_groups
 from ndt_core.models.rules_file.values import named
 from ndt_core.study.problem import Problem
 from ndt_core.wording import quote
@@ -32,11 +32,13 @@ def group_columns(problem: Problem, by: Sequence[str]) -> tuple[str, ...]:
     return names
 
 
-def _groups_and_proxies(refitter: Refitter, name: str) -> tuple[Grouping, Proxies]:
+def _groups_and_proxies(refitter: Refitter, name: str) -> tuple[Grouping, ProxyFinder]:
     problem = refitter.problem
     held_out = np.isin(np.arange(len(problem.targets)), refitter.fold.split.test)
-    groups = grouping(name, problem.all_cells[name], problem.formats[name], held_out)
-    return groups, Proxies(groups, encoder_for(problem, with_left_out=True).encode(problem.all_cells), problem.weights)
+    groups = group_rows(name, problem.all_cells[name], problem.formats[name], held_out)
+    return groups, ProxyFinder(
+        groups, encoder_for(problem, with_left_out=True).encode(problem.all_cells), problem.weights
+    )
 
 
 def subgroups_of(refitter: Refitter, final: Candidate, by: Sequence[str]) -> tuple[Breakdown, ...]:
@@ -48,6 +50,6 @@ def subgroups_of(refitter: Refitter, final: Candidate, by: Sequence[str]) -> tup
     )
     for name in group_columns(problem, by):
         groups, proxies = fold.data.shared(("groups", name), partial(_groups_and_proxies, refitter, name))
-        proxy = proxies.of({feature.column for feature in model.form.features})
-        found.append(breakdown(groups, groups.codes[fold.split.test], outcomes, proxy))
+        proxy = proxies.find_for_model({feature.column for feature in model.form.features})
+        found.append(measure_groups(groups, groups.codes[fold.split.test], outcomes, proxy))
     return tuple(found)

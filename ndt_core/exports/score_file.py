@@ -10,7 +10,7 @@ from ndt_core.arrays import Floats, Ints, blocks
 from ndt_core.errors import InputError
 from ndt_core.exports.scored.scoring import Scoring, prepare_scoring
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
-from ndt_core.models.evaluation.unusual_rows import Oddities
+from ndt_core.models.evaluation.unusual_rows import UnusualRows
 from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
 from ndt_core.reading.grid import Grid
@@ -127,7 +127,7 @@ def score_file(
 def _check_rows(model: Model, file: NewFile, *, explain: bool, strict: bool) -> _RowChecks:
     """Compare the rows with those of training, and with `strict` refuse them if much of a column differs."""
     # The oddities hold every row a second time, so they must not outlive this function.
-    oddities = Oddities(model.form, model.words, model.training, file)
+    oddities = UnusualRows(model.form, model.words, model.training, file)
     unit_changes = [notice for notice in file.notices if notice.kind == "another unit than in training"]
     alarms = [*oddities.alarms, *unit_changes]
     if strict and alarms:

@@ -13,7 +13,7 @@ from ndt_core.tables.encoding.dense import dense_features, one_hot_limit
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tables.encoding.level_scores import FOLDS, LevelScores, Responses, score_levels
 from ndt_core.tables.encoding.scaling import Scaling, fit_scaling
-from ndt_core.training.network import Rows
+from ndt_core.training.network import LabelledRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +42,9 @@ class Design:
             return sample.targets
         return self.target_scaling(sample.targets)
 
-    def rows(self, sample: Sample) -> Rows:
+    def rows(self, sample: Sample) -> LabelledRows:
         """Return the sample as the arrays that a learner takes."""
-        return Rows(self.scaled(sample.columns), self.labels(sample), sample.weights)
+        return LabelledRows(self.scaled(sample.columns), self.labels(sample), sample.weights)
 
     def extended(self, features: tuple[Feature, ...], scaling: Scaling) -> "Design":
         """Return the design for `features` and their `scaling`. Both must begin with those of this design."""
@@ -60,12 +60,12 @@ class Design:
 
 def target_scaling(data: TrainingData) -> Scaling | None:
     """Return the scaling that standardises a numeric target, or `None` for classes."""
-    if data.task.loss != "squared":
+    if not data.task.loss.is_quadratic:
         return None
     return data.shared("target scaling", lambda: fit_scaling(data.train.targets[:, None].astype(np.float64)))
 
 
-def wanted_of(data: TrainingData, sample: Sample) -> Floats:
+def target_matrix(data: TrainingData, sample: Sample) -> Floats:
     """Return the sample's targets as `[row, output]`: a standardised number, or a flag for each class."""
     scaling = target_scaling(data)
     if scaling is not None:
@@ -73,7 +73,7 @@ def wanted_of(data: TrainingData, sample: Sample) -> Floats:
     return np.eye(data.task.outputs)[sample.targets]
 
 
-def predicted(data: TrainingData, scores: Floats) -> Floats:
+def scores_to_predictions(data: TrainingData, scores: Floats) -> Floats:
     """Return what `scores[..., output]` predict: a standardised number, or a probability for each class."""
     scaling = target_scaling(data)
     if scaling is not None:
@@ -88,7 +88,7 @@ def squared_errors(data: TrainingData, sample: Sample, predictions: Floats) -> F
 
     `predictions[..., row, output]` are as `predicted` gives them.
     """
-    squares = (predictions - wanted_of(data, sample)) ** 2
+    squares = (predictions - target_matrix(data, sample)) ** 2
     by_output = np.swapaxes(squares, -1, -2) @ sample.weights
     return by_output.sum(axis=-1)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.evaluation.subgroups import event_of
+from ndt_core.models.evaluation.subgroups import acted_on_class
 from ndt_core.models.made_up_rows import MadeUpRows
 from ndt_core.models.model import Model
 from ndt_core.tables.encoding.features import Input
@@ -58,7 +58,7 @@ def drivers(model: Model) -> list[Driver]:
         return []
     rows, event = (
         MadeUpRows(model.form, model.words, model.training, _ROWS),
-        event_of(model.decision) if model.classes else 0,
+        acted_on_class(model.decision) if model.classes else 0,
     )
     names, found = list(rows.cells), []
     for name in names if len(names) <= _MOST_COLUMNS else _likeliest(model, names):

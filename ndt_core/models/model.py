@@ -15,9 +15,9 @@ from ndt_core.arrays import Floats, Ints, blocks
 from ndt_core.files import write_whole
 from ndt_core.migrations import MODEL_VERSION
 from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
-from ndt_core.models.evaluation.further_columns import Further
+from ndt_core.models.evaluation.further_columns import FurtherColumns
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
-from ndt_core.models.evaluation.unusual_rows import Oddities
+from ndt_core.models.evaluation.unusual_rows import UnusualRows
 from ndt_core.models.forms.form import Form
 from ndt_core.models.reversals import reversals
 from ndt_core.models.stored_forms import StoredForm
@@ -33,7 +33,7 @@ from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import count, quote
 
 FORMAT = "tree-or-not model"  # what its file says that it is
-_NO_MORE = Further()
+_NO_MORE = FurtherColumns()
 _ROWS_TO_WARN_OF = 20  # a program that asks about single rows would drown in warnings
 
 
@@ -200,7 +200,7 @@ class Model:
         >>> [each["column"] for each in model.evaluate(in_centimetres)["drift"] if each["flagged"]]
         ['flipper_length_mm']
         """
-        further = Further([by] if isinstance(by, str) else list(by), weight, count)
+        further = FurtherColumns([by] if isinstance(by, str) else list(by), weight, count)
         return self._evaluated(
             read_new_frame(frame, self.expected, optional=self._optional(further)), further
         ).summary()
@@ -274,14 +274,14 @@ class Model:
         file = {"format": FORMAT, "version": MODEL_VERSION, "checksum": checksum(self.content), "model": self.content}
         return json.dumps(file, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
 
-    def evaluate_file(self, source: Source, options: ReadOptions, further: Further = _NO_MORE) -> Evaluation:
+    def evaluate_file(self, source: Source, options: ReadOptions, further: FurtherColumns = _NO_MORE) -> Evaluation:
         return self._evaluated(read_new_file(source, self.expected, options, self._optional(further)), further)
 
-    def _optional(self, further: Further) -> list[ExpectedColumn]:
+    def _optional(self, further: FurtherColumns) -> list[ExpectedColumn]:
         target = target_of(self.training, self.classes).expected(self.target)
         return [target, *further.expected(self.training, [*self.expected, target])]
 
-    def _evaluated(self, new: NewRows, further: Further) -> Evaluation:
+    def _evaluated(self, new: NewRows, further: FurtherColumns) -> Evaluation:
         return evaluate(self.form, self.words, self.training, new, further, self.scores)
 
     @property
@@ -312,7 +312,7 @@ class Model:
     def _frame_scores(self, frame: pd.DataFrame) -> Floats:
         rows = read_new_frame(frame, self.expected)
         if rows.count >= _ROWS_TO_WARN_OF:
-            for each in Oddities(self.form, self.words, self.training, rows).alarms:
+            for each in UnusualRows(self.form, self.words, self.training, rows).alarms:
                 logging.getLogger("ndt_core").warning("%s", each.text)
         return self.scores(rows.cells, rows.count)
 

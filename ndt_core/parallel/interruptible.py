@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
 
-from ndt_core.stopping import flags, stop_if_asked
+from ndt_core.stopping import stop_flags, stop_if_asked
 
 Item = TypeVar("Item")
 T = TypeVar("T")
@@ -34,10 +34,10 @@ class InterruptibleThreads:
         self._closed, self._running = threading.Event(), dict[Future[Any], threading.Thread]()
 
     def start(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        future, own = Future[T](), (*flags.get(), self._closed)
+        future, own = Future[T](), (*stop_flags.get(), self._closed)
 
         def run() -> None:
-            flags.set(own)
+            stop_flags.set(own)
             try:
                 stop_if_asked()
                 future.set_result(function(*arguments))

@@ -23,8 +23,8 @@ from ndt_core.reading.provenance import find_percent_columns
 from ndt_core.reading.source import Source, read_bytes
 from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.names import clean_name
-from ndt_core.tables.read_options import ReadOptions, check_options, for_columns
-from ndt_core.wording import some
+from ndt_core.tables.read_options import ReadOptions, check_options, match_column_names
+from ndt_core.wording import unquoted_listing
 
 _DETECT = ReadOptions()
 _DTYPE_OF_KIND = {"numeric": "float64", "date": "datetime64[us]", "categorical": "category"}
@@ -162,7 +162,9 @@ class _ColumnFinder:
             else:
                 places.append(place)
         if absent:
-            listed = some(list(dict.fromkeys(absent)), _MOST_ABSENT_NAMED)  # the items of a list share one name
+            listed = unquoted_listing(
+                list(dict.fromkeys(absent)), _MOST_ABSENT_NAMED
+            )  # the items of a list share one name
             raise InputError(f"The model needs {listed}, which this table lacks. Add or rename the missing columns.")
         return places
 
@@ -196,7 +198,7 @@ def _names_in_a_table(labels: pd.Index) -> list[str]:
 
 def _options_for_new_rows(options: ReadOptions, names: Sequence[str]) -> ReadOptions:
     """Return the options for a table with these names, without the kinds and orders, which the model has fixed."""
-    return for_columns(replace(options, kinds={}, order={}), names)
+    return match_column_names(replace(options, kinds={}, order={}), names)
 
 
 def _read_columns(

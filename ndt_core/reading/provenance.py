@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core.notices import Notice, each_once, texts_of
+from ndt_core.notices import Notice, texts_of, without_repeats
 from ndt_core.tables.column_format import ColumnFormat
-from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions, for_columns
+from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions, match_column_names
 from ndt_core.tables.table import Column, Table
 
 # What reading a frame's `attrs` raises if they hold no record of a reading, or a damaged one.
 _NO_RECORD = (KeyError, TypeError, ValueError)
 
 
-def annotated(table: Table, options: ReadOptions) -> pd.DataFrame:
+def frame_with_provenance(table: Table, options: ReadOptions) -> pd.DataFrame:
     """Return the table's frame, with its notices, kinds and formats in `attrs`."""
     frame = table.frame
-    options = for_columns(options, frame.columns.tolist())
+    options = match_column_names(options, frame.columns.tolist())
     kept_markers = {marker for column in table.columns for marker in column.format.kept_markers}
     record = {
         "columns": {column.name: _describe_column(column, frame[column.name], options) for column in table.columns},
@@ -151,7 +151,7 @@ class Provenance:
             names = {notice.column, *notice.names}
             if gone.isdisjoint(names) or names & self._same_type.keys():
                 earlier_notices.append(notice)
-        return replace(table, columns=columns, notices=each_once([*earlier_notices, *table.notices]))
+        return replace(table, columns=columns, notices=without_repeats([*earlier_notices, *table.notices]))
 
     def _restore_column(self, column: Column, options: ReadOptions) -> Column:
         """Return a column with its first format, and with its first reason if it is still left out for that."""

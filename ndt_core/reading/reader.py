@@ -12,10 +12,10 @@ from ndt_core.reading.cell_types.columns import type_grid
 from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
 from ndt_core.reading.formats.workbook import opened_workbook
-from ndt_core.reading.provenance import Provenance, annotated
+from ndt_core.reading.provenance import Provenance, frame_with_provenance
 from ndt_core.reading.source import WORKBOOKS, Source, fetch
 from ndt_core.setting import values_for
-from ndt_core.tables.read_options import Kind, ReadOptions, check_options, for_columns
+from ndt_core.tables.read_options import Kind, ReadOptions, check_options, match_column_names
 from ndt_core.tables.table import Table
 
 _DETECT = ReadOptions()
@@ -25,7 +25,7 @@ def load_table(source: Source, options: ReadOptions = _DETECT) -> Table:
     """Read a file into a typed table. Its format is told by its content."""
     check_options(options)
     grid = read_grid(source, options)
-    return type_grid(grid, for_columns(options, grid.names))
+    return type_grid(grid, match_column_names(options, grid.names))
 
 
 def load_where_options_fit(source: Source, options: ReadOptions) -> tuple[Table, ReadOptions]:
@@ -61,7 +61,7 @@ def table_from_frame(frame: pd.DataFrame, options: ReadOptions = _DETECT) -> Tab
         raise InputError(f"A {type(frame).__name__} is not a table. Give a pandas DataFrame.")
     bare = pd.DataFrame(frame, copy=False)  # without `attrs`, which pandas would copy for every column
     grid = read_frame(bare, options)
-    options = for_columns(options, grid.names)
+    options = match_column_names(options, grid.names)
 
     # A frame from `read_table` keeps what was settled when it was read, and its levels are not guessed again.
     provenance = Provenance(bare, frame.attrs)
@@ -157,4 +157,4 @@ def read_table(
     """
     # Every parameter but `source` is a field of `ReadOptions`.
     options = ReadOptions(**values_for(ReadOptions, locals()))
-    return annotated(load_table(source, options), options)
+    return frame_with_provenance(load_table(source, options), options)

@@ -21,7 +21,7 @@ from ndt_core.study.problem import Problem, read_target
 from ndt_core.study.settings import Settings
 from ndt_core.study.splits import draw_split
 from ndt_core.tables.audit.findings import audit
-from ndt_core.tables.row_weights import expanded
+from ndt_core.tables.row_weights import expand_counts
 from ndt_core.tables.table import Table
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.metric import Metric
@@ -122,7 +122,7 @@ def check_splits(problem: Problem) -> None:
 
 def warnings_for(table: Table, problem: Problem) -> list[Notice]:
     """Directions that the data go against, and the audit's findings but for those that the settings deal with."""
-    settings, table = problem.settings, expanded(table, problem.settings.count)[0]
+    settings, table = problem.settings, expand_counts(table, problem.settings.count)[0]
     dealt_with = {"skew": problem.task.weighted, "duplicates": settings.count, "group": settings.count}
     dealt_with |= {
         "row weights": settings.weight or settings.count,

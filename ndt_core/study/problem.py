@@ -18,16 +18,16 @@ from ndt_core.tables.audit.groups import group_codes
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Cells, cells_of
 from ndt_core.tables.encoding.preprocessing import Spectra
-from ndt_core.tables.row_weights import checked_weights, expanded
+from ndt_core.tables.row_weights import checked_weights, expand_counts
 from ndt_core.tables.spectra import Wavelengths, find_wavelengths
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.classes import (
     MIN_CLASS_ROWS,
     Labels,
-    in_this_order,
     is_numeric_target,
     is_skewed,
     make_labels,
+    reorder_classes,
 )
 from ndt_core.tables.target.values import MIN_VALUE_ROWS, NumericTarget, make_values
 from ndt_core.tasks.classification import Classification
@@ -189,10 +189,10 @@ def make_problem(
     table: Table, settings: Settings, sample_rows: int | None = None, classes: Sequence[str] = ()
 ) -> Problem:
     """`classes` are those of a stored run, whose order is kept."""
-    table, places = expanded(table, settings.count)
+    table, places = expand_counts(table, settings.count)
     target, names = read_target(table, settings), feature_names(table, settings)
     if classes and not isinstance(target, NumericTarget):
-        target = in_this_order(target, classes)
+        target = reorder_classes(target, classes)
     keep = ~np.isnan(target.values) if isinstance(target, NumericTarget) else target.codes >= 0
     notices = list(target.notices)
     if not PROTOCOLS[settings.protocol].keeps_incomplete_rows:

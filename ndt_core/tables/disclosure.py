@@ -9,7 +9,7 @@ from ndt_core.arrays import Floats
 FEWEST_ROWS_OF_A_LEVEL = 2  # a level of one row is that row's cell, and there is nothing to learn from it
 
 
-def about_the_median(ordered: Floats) -> float:
+def rounded_median(ordered: Floats) -> float:
     """Return the median of sorted values, rounded by the spread of its neighbours.
 
     The result is the exact median only if the neighbours share it, so that it is not one row's own cell.

@@ -60,7 +60,7 @@ def are_row_names(values: pd.Series) -> bool:
     return values.nunique() > _NEARLY_ALL * len(values)
 
 
-def judge(name: str, values: pd.Series) -> Judgement:
+def judge_kind(name: str, values: pd.Series) -> Judgement:
     """Return the kind of a typed column, and the reason for it if the column is left out."""
     is_category = isinstance(values.dtype, pd.CategoricalDtype)
     if is_category:

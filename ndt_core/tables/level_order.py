@@ -16,7 +16,7 @@ _MIN_SCALE_LEVELS = 3
 _MAX_SCALE_LEVELS = 40
 
 
-def in_order(name: str, values: pd.Series, chosen: Sequence[str] = (), declared: Sequence[str] = ()) -> pd.Series:
+def order_levels(name: str, values: pd.Series, chosen: Sequence[str] = (), declared: Sequence[str] = ()) -> pd.Series:
     """Return the category with its levels in order, or as it is if they have none.
 
     The order is the one `chosen` by the analyst, else the one `declared` by the file, else that of a known scale.

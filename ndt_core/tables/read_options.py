@@ -51,7 +51,7 @@ def check_options(options: ReadOptions) -> None:
             )
 
 
-def for_columns(options: ReadOptions, names: Sequence[str]) -> ReadOptions:
+def match_column_names(options: ReadOptions, names: Sequence[str]) -> ReadOptions:
     """Return the options with each column spelt as in `names`, or raise an `InputError` for one that is not there."""
     return replace(
         options,

@@ -60,7 +60,7 @@ def repeated_rows(cells: Any, name: str, columns: int) -> Ints:
     return np.repeat(np.arange(len(counts)), counts.astype(np.intp))
 
 
-def expanded(table: Table, name: str | None) -> tuple[Table, Ints]:
+def expand_counts(table: Table, name: str | None) -> tuple[Table, Ints]:
     """Return the table with each row as often as the column `name` says, and each new row's index in `table`.
 
     If `name` is `None`, every row stays once.

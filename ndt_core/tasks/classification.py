@@ -32,7 +32,7 @@ class Classification(Task):
     agreement_title = "Cohen's kappa"
 
     @property
-    def loss_function(self) -> Loss:
+    def loss(self) -> Loss:
         return MultinomialLoss()
 
     @property

@@ -1,4 +1,4 @@
-"""The losses that the learners minimise, each with its link. A task gives its own as `Task.loss_function`.
+"""The losses that the learners minimise, each with its link. A task gives its own as `Task.loss`.
 
 A learner adds up raw *scores*. The inverse link turns them into a *prediction*, which is on the scale of the target
 `y`: a number, or a class's probability. Arrays are laid out as `[output, row]`, and keep the precision that they come

@@ -93,7 +93,7 @@ class Regression(Task):
     agreement_title = "concordance"
 
     @property
-    def loss_function(self) -> Loss:
+    def loss(self) -> Loss:
         return SquaredLoss()
 
     @property

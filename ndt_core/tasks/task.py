@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.decision_rule import DecisionRule
-from ndt_core.tasks.losses import Loss, LossName
+from ndt_core.tasks.losses import Loss
 from ndt_core.tasks.metric import Metric
 
 TaskName = Literal["classification", "regression"]
@@ -34,13 +34,8 @@ class Task(ABC):
 
     @property
     @abstractmethod
-    def loss_function(self) -> Loss:
+    def loss(self) -> Loss:
         """The loss that the learners minimise, with its link."""
-
-    @property
-    def loss(self) -> LossName:
-        """The name of the loss, by which the networks' engines know it."""
-        return self.loss_function.name
 
     @property
     @abstractmethod

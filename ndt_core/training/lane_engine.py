@@ -8,7 +8,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.training import kernel
 from ndt_core.training.lanes import CHUNK, padded
-from ndt_core.training.network import Network, Rows, Schedule
+from ndt_core.training.network import LabelledRows, Network, Schedule
 from ndt_core.training.packing import (
     PackedNetworks,
     aligned_zeros,
@@ -74,7 +74,7 @@ def _allocate_buffers(networks: PackedNetworks, layout: _BatchLayout, n_columns:
 class _PackedValidation:
     """The validation rows, padded to whole chunks with rows that weigh nothing."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: LabelledRows) -> None:
         n_rows = len(rows)
         self.chunks_by_column = pack_chunks_by_column(rows.values)
         self.y = aligned_zeros(padded(n_rows, CHUNK))
@@ -86,7 +86,9 @@ class _PackedValidation:
 class LaneEngine:
     """The engine that runs the lane kernel on the processor. `Engine` says what its methods do."""
 
-    def __init__(self, networks: Sequence[Network], rows: Rows, validation: Rows | None, schedule: Schedule) -> None:
+    def __init__(
+        self, networks: Sequence[Network], rows: LabelledRows, validation: LabelledRows | None, schedule: Schedule
+    ) -> None:
         check_shapes(networks, rows.values)
         self._networks = PackedNetworks(networks, schedule, len(rows))
         self._best_weights = self._networks.weights.copy()

@@ -59,7 +59,7 @@ def random_network(sizes: tuple[int, ...], steepness: float, random: np.random.G
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class LabelledRows:
     """The rows that a model learns from or is validated on, as arrays."""
 
     values: Floats  # [row, input]
@@ -69,8 +69,8 @@ class Rows:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def __getitem__(self, index: Any) -> "Rows":
-        return Rows(self.values[index], self.labels[index], self.weights[index])
+    def __getitem__(self, index: Any) -> "LabelledRows":
+        return LabelledRows(self.values[index], self.labels[index], self.weights[index])
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import torch
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.training.elementwise import BETA1, BETA2, EPSILON
-from ndt_core.training.network import RELU, Network, Rows, Schedule
+from ndt_core.training.network import RELU, LabelledRows, Network, Schedule
 
 _USUAL_THREADS = torch.get_num_threads()
 
@@ -37,7 +37,7 @@ class _TensorRows(NamedTuple):
         return [_TensorRows(*batch) for batch in zip(values, y, sample_weight, strict=True)]
 
 
-def _move_to_device(rows: Rows, schedule: Schedule, device: str) -> _TensorRows:
+def _move_to_device(rows: LabelledRows, schedule: Schedule, device: str) -> _TensorRows:
     label_type = np.float32 if schedule.loss == "squared" else np.int64
     return _TensorRows(
         values=torch.from_numpy(rows.values.astype(np.float32)).to(device),
@@ -194,7 +194,9 @@ class _NetworkStack:
 class TorchEngine:
     """The engine that uses autograd. `Engine` says what its methods do."""
 
-    def __init__(self, networks: Sequence[Network], rows: Rows, validation: Rows | None, schedule: Schedule) -> None:
+    def __init__(
+        self, networks: Sequence[Network], rows: LabelledRows, validation: LabelledRows | None, schedule: Schedule
+    ) -> None:
         device = "cuda" if torch.cuda.is_available() else "cpu"
         self._best_networks = list(networks)
         self._batch_size = schedule.batch

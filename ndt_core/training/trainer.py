@@ -10,7 +10,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.stopping import stop_if_asked
 from ndt_core.training.lane_engine import LaneEngine
-from ndt_core.training.network import Network, Rows, Schedule
+from ndt_core.training.network import LabelledRows, Network, Schedule
 
 EngineName = Literal["lanes", "torch"]
 
@@ -22,7 +22,7 @@ class Engine(Protocol):
     """
 
     def __init__(
-        self, networks: Sequence[Network], rows: Rows, validation: Rows | None, schedule: Schedule
+        self, networks: Sequence[Network], rows: LabelledRows, validation: LabelledRows | None, schedule: Schedule
     ) -> None: ...
 
     def run_epoch(self, order: Ints, live: Ints) -> None:
@@ -153,8 +153,8 @@ def _train_with_early_stopping(
 
 def train(
     networks: Sequence[Network],
-    rows: Rows,
-    validation: Rows | None,
+    rows: LabelledRows,
+    validation: LabelledRows | None,
     schedule: Schedule,
     random: np.random.Generator,
     engine_name: EngineName = "lanes",

@@ -5,7 +5,7 @@ import streamlit as st
 from ndt_core.runs import accounts
 from ndt_core.ui import identity, services
 from ndt_core.ui.widgets import escape_markdown
-from ndt_core.wording import some
+from ndt_core.wording import unquoted_listing
 
 
 def bar() -> None:
@@ -42,7 +42,7 @@ def offer_to_claim() -> None:
         return
     with st.container(border=True):
         st.write("This browser made these runs before you signed in. Claim them, and they follow your account instead.")
-        st.caption(escape_markdown(some([run.name for run in runs], 5, "; ")))
+        st.caption(escape_markdown(unquoted_listing([run.name for run in runs], 5, "; ")))
         if st.button("Claim them", icon=":material/move_down:"):
             store.claim(browser, owner)
             st.rerun()

@@ -17,7 +17,7 @@ import streamlit as st
 from ndt_core.errors import InputError
 from ndt_core.tables.table import Column
 from ndt_core.views.figure import Figure
-from ndt_core.wording import Listing, time_label
+from ndt_core.wording import TitledTable, time_label
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -103,7 +103,7 @@ def text_table(frame: pd.DataFrame) -> None:
         st.table(frame.map(escape_markdown).rename(columns=escape_markdown), hide_index=True, border="horizontal")
 
 
-def show_listing(listing: Listing) -> None:
+def show_listing(listing: TitledTable) -> None:
     heading(listing.title, listing.reading)
     text_table(listing.frame)
 

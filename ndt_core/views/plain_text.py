@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ndt_core.wording import Listing
+from ndt_core.wording import TitledTable
 
 
 def paragraph(text: str, bullet: str = "") -> str:
@@ -18,7 +18,7 @@ def columns(frame: pd.DataFrame) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def table(listing: Listing) -> str:
+def table(listing: TitledTable) -> str:
     return f"{listing.title}\n{columns(listing.frame)}\n{paragraph(listing.reading)}"
 
 

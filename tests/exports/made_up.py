@@ -176,7 +176,7 @@ def random_model(random, encoder, columns, form, classes, event=None, cutoff=Non
         form = Rules(trees, "half_log_odds" if classes else "identity")
     labels, class_weights = ("it's", '"b"', "c;d")[:classes], tuple(random.uniform(0.5, 2, classes).tolist())
     rule = ClassRule(labels, class_weights, event, cutoff) if classes else NumberRule((0.0,), (-1.0, -2.0), (1.0, 3.0))
-    return Model("y", encoder.keeping(feature.column for feature in form.features), form, rule)
+    return Model("y", encoder.for_columns(feature.column for feature in form.features), form, rule)
 
 
 def connected(database, request):

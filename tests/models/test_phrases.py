@@ -115,7 +115,7 @@ def holds_by_its_words(words, row):
 def test_the_words_for_any_sum_of_flags_give_the_models_own_answers():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(product(["no", "yes"], repeat=len(FLAGS)), columns=list(FLAGS))
-    encoder = ENCODER.keeping(FLAGS)
+    encoder = ENCODER.for_columns(FLAGS)
     columns = encoder.encode({name: pd.Categorical(frame[name]) for name in FLAGS})
     rows = frame.to_dict("records")
     for trial in range(80):
@@ -180,7 +180,7 @@ def test_a_linear_models_terms_add_up_to_its_prediction():
         "−4 if a is yes",
     ]
     row = {"weight": np.array([80.0]), "size": pd.Categorical(["High"]), "a": pd.Categorical(["yes"])}
-    assert model.scores(ENCODER.keeping(row).encode(row))[0, 0] == pytest.approx(8.88 + 8 * 0.02 + 6 - 4)
+    assert model.scores(ENCODER.for_columns(row).encode(row))[0, 0] == pytest.approx(8.88 + 8 * 0.02 + 6 - 4)
     with pytest.raises(InputError, match="no rules"):
         Model("cost", ENCODER, NeuralModel((), None, None), NumberRule()).rules()
 

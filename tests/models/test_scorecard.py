@@ -15,7 +15,7 @@ from sklearn.metrics import log_loss, r2_score
 from ndt_core import ScorecardClassifier, ScorecardRegressor
 from ndt_core.models.directions import Directions
 from ndt_core.models.edges import round_number
-from ndt_core.models.families.scorecard.fit import Lesson, RidgeFit
+from ndt_core.models.families.scorecard.fit import RidgeFit, TrainingSet
 from ndt_core.models.families.scorecard.questions import candidate_questions
 from ndt_core.models.families.scorecard.scan import MOST_BANDS
 from ndt_core.models.families.scorecard.selection import ChangeSearch, select_drafts
@@ -44,15 +44,15 @@ def test_the_weights_for_given_terms_are_scikit_learns(kind):
     values, weights = random.random((600, 3)), random.uniform(0.2, 3, 600)
     signal = values @ [3, -2, 1] + random.normal(size=600)
     targets = signal if kind == "number" else pd.qcut(signal, kind, labels=False)
-    lesson = Lesson.of(prepare(values, targets, weights=weights)[0])
+    lesson = TrainingSet.of(prepare(values, targets, weights=weights)[0])
     fit = RidgeFit.of_intercept(lesson)
     for term in values.T.astype(np.float32):
         fit = fit.with_terms_changed(added=term)
-    found = lesson.predicted((fit.coefficients + fit.pending_step).T @ fit.term_values)[0].T
+    found = lesson.predict_with_deviance((fit.coefficients + fit.pending_step).T @ fit.term_values)[0].T
     if kind == "number":
-        expected = Ridge(lesson.ridge).fit(values, lesson.wanted[0], lesson.weights).predict(values)[:, None]
+        expected = Ridge(lesson.ridge).fit(values, lesson.y[0], lesson.sample_weight).predict(values)[:, None]
     else:
-        peer = LogisticRegression(C=1 / lesson.ridge, tol=1e-8).fit(values, targets, lesson.weights)
+        peer = LogisticRegression(C=1 / lesson.ridge, tol=1e-8).fit(values, targets, lesson.sample_weight)
         expected = peer.predict_proba(values)[:, -found.shape[1] :]
     np.testing.assert_allclose(found, expected, atol=0.01)
 
@@ -60,12 +60,12 @@ def test_the_weights_for_given_terms_are_scikit_learns(kind):
 def test_a_change_gains_what_the_histograms_promise():
     """For a number the loss is quadratic, so the promise is exact, for a further term and for a replaced one."""
     data, _ = prepare(*messy_table(1, "number", rows=400, train=400))
-    lesson, replaced = Lesson.of(data), 0
+    lesson, replaced = TrainingSet.of(data), 0
 
     def cost(draft, unit):
         values, ridges = draft.fit.term_values.astype(float), np.diag([1e-3] + [lesson.ridge] * len(draft.terms))
-        weights = np.linalg.solve(values @ values.T + ridges, values @ lesson.wanted[0])
-        loss = ((weights @ values - lesson.wanted[0]) ** 2).sum() + weights @ ridges @ weights
+        weights = np.linalg.solve(values @ values.T + ridges, values @ lesson.y[0])
+        loss = ((weights @ values - lesson.y[0]) ** 2).sum() + weights @ ridges @ weights
         return loss + unit * sum(term.penalty for term in draft.terms)
 
     for (questions, draft), more in itertools.product(enumerate(select_drafts(lesson, 5, Directions()), 1), (0, 1)):

@@ -11,7 +11,7 @@ from ndt_core.models.family import Family, Path, SizeControl
 from ndt_core.models.forms.form import Form, Trace, sum_names
 from ndt_core.models.stored_forms import StoredForm
 from ndt_core.tables.encoding.features import Feature
-from ndt_core.wording import Listing
+from ndt_core.wording import TitledTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Total(Form):
 
     def table(self, words, support, which):
         reading, *lines = self.lines(words)
-        return Listing("What to add", reading, pd.DataFrame({"Step": lines}))
+        return TitledTable("What to add", reading, pd.DataFrame({"Step": lines}))
 
     def trace(self, words, row, which):
         steps = [(words.cells(each.column, row, [0])[0], float(row.values(each)[0])) for each in self.features]

@@ -13,6 +13,7 @@ from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.execution import worker
 from ndt_core.runs.jobs.job import Job
 from ndt_core.study.settings import Settings
+from ndt_core.study.study import Study
 from tests import support
 from tests.support import launch_on
 
@@ -31,6 +32,7 @@ def replay(monkeypatch):
     monkeypatch.setattr(
         conductor, "make_plan", lambda table, problem, *_: replace(result.plan, settings=problem.settings)
     )
+    monkeypatch.setattr(Study, "of", lambda plan, records: Study(plan, tuple(records), result.study.row_variance))
     monkeypatch.setattr(pool, "run_repetition", lambda problem, plan, index, *_: result.study.records[index])
     monkeypatch.setattr(
         conductor, "decide", lambda study, refitter, choices, *_: replace(result.decision, choices=choices)

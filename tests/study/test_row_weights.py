@@ -10,7 +10,7 @@ from sklearn import metrics
 
 from ndt_core import InputError, analyze, load_model
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.tables.audit.weights import weight_findings
+from ndt_core.tables.audit.weights import weight_notices
 from ndt_core.tasks.scores import score_interval
 from tests import support
 
@@ -112,7 +112,7 @@ def test_rows_of_no_weight_are_left_out_with_a_notice(tmp_path):
 
 def test_a_column_that_looks_like_either_is_offered_as_one():
     def remedies(frame):
-        found = weight_findings(table_from_frame(frame), list(frame.columns))
+        found = weight_notices(table_from_frame(frame), list(frame.columns))
         return [(each.column, each.remedy) for each in found]
 
     frame = survey()

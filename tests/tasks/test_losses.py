@@ -21,13 +21,13 @@ def problem(request):
     """A loss, with `y[output, row]`, `scores[output, row]` and sample weights."""
     random = np.random.default_rng(0)
     if request.param == "number":
-        loss = Regression(N_ROWS).loss_function.for_outputs(1)
+        loss = Regression(N_ROWS).loss.for_outputs(1)
         y = random.normal(size=(1, N_ROWS))
     elif request.param == "two classes":
-        loss = Classification(("a", "b"), (20, 20)).loss_function.for_outputs(1)
+        loss = Classification(("a", "b"), (20, 20)).loss.for_outputs(1)
         y = 1.0 * (random.random((1, N_ROWS)) < 0.3)
     else:
-        loss = Classification(("a", "b", "c"), (10, 10, 20)).loss_function.for_outputs(3)
+        loss = Classification(("a", "b", "c"), (10, 10, 20)).loss.for_outputs(3)
         y = np.ascontiguousarray(np.eye(3)[random.integers(3, size=N_ROWS)].T)
     return loss, y, 2 * random.normal(size=y.shape), random.uniform(0.2, 3, N_ROWS)
 

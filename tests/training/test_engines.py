@@ -4,7 +4,7 @@ import torch
 from scipy.special import log_softmax
 
 from ndt_core.training import lane_engine, packing
-from ndt_core.training.network import RELU, Network, Rows, Schedule, random_network
+from ndt_core.training.network import RELU, LabelledRows, Network, Schedule, random_network
 from ndt_core.training.torch_engine import as_module
 from ndt_core.training.trainer import train
 
@@ -12,7 +12,7 @@ from ndt_core.training.trainer import train
 def make_rows(random, count, columns, classes):
     values = random.normal(size=(count, columns))
     labels = (values @ np.random.default_rng(0).normal(size=(columns, classes))).argmax(axis=1)
-    return Rows(values, labels, random.uniform(0.5, 2, count))
+    return LabelledRows(values, labels, random.uniform(0.5, 2, count))
 
 
 def make_networks(random, columns, classes, count):
@@ -53,7 +53,7 @@ def test_the_kernel_matches_an_ordinary_torch_loop_on_one_network():
             logits = module(torch.tensor(rows.values[batch]))
             torch.nn.functional.cross_entropy(logits, torch.tensor(rows.labels[batch])).backward()
             optimizer.step()
-    plain = Rows(rows.values, rows.labels, np.ones(90))
+    plain = LabelledRows(rows.values, rows.labels, np.ones(90))
     trained = train([network], plain, None, Schedule(0.01, 32, max_epochs=4), np.random.default_rng(1))
     expected = module(torch.tensor(rows.values)).detach()
     np.testing.assert_allclose(trained.networks[0].logits(rows.values), expected, atol=1e-4)
@@ -110,7 +110,7 @@ def test_both_engines_shrink_the_weights_that_start_at_zero_alike():
 def test_the_squared_loss_matches_an_ordinary_torch_loop(engine):
     random = np.random.default_rng(6)
     values = random.normal(size=(90, 5))
-    rows = Rows(values, np.sin(values[:, 0]) + values[:, 1] / 2, random.uniform(0.5, 2, 90))
+    rows = LabelledRows(values, np.sin(values[:, 0]) + values[:, 1] / 2, random.uniform(0.5, 2, 90))
     networks = [random_network((5, 6, 4, 1), 1.5, random), random_network((5, 3, 1), RELU, random)]
     schedule = Schedule(0.01, 32, max_epochs=4, loss="squared")
     trained = train(networks, rows, rows, schedule, np.random.default_rng(1), engine)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ndt_core.training.network import Rows, Schedule, random_network
+from ndt_core.training.network import LabelledRows, Schedule, random_network
 from ndt_core.training.trainer import EarlyStopping, train
 
 
@@ -39,7 +39,7 @@ def test_a_loss_that_is_not_a_number_is_never_the_best():
 def test_the_finalists_of_a_race_train_as_they_would_without_one(engine):
     random = np.random.default_rng(0)
     values = random.normal(size=(256, 4))
-    rows = Rows(values, (values[:, 0] * values[:, 1] > 0).astype(int), np.ones(256))
+    rows = LabelledRows(values, (values[:, 0] * values[:, 1] > 0).astype(int), np.ones(256))
     networks = [random_network((4, *[units] * depth, 2), 1.0, random) for units in (1, 2, 4, 8) for depth in (1, 2)]
     schedule = Schedule(0.03, 64, max_epochs=12)
     full, raced = (

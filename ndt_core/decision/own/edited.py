@@ -13,7 +13,7 @@ from ndt_core.decision.own.comparing import comparable_candidates, compare
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.models.design import target_scaling
-from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.families.scorecard.fit import TrainingSet
 from ndt_core.models.forms.card import Card, from_zero, turned
 from ndt_core.models.registry import SCORECARD
 from ndt_core.models.reversals import broken
@@ -47,12 +47,12 @@ def read_edit(problem: Problem, text: str) -> tuple[RulesFile, Encoder]:
 
 def _pointed(rules: RulesFile, data: TrainingData, shown: DecisionRule) -> Card:
     """The card with all its points, towards the class that they are shown for."""
-    classes, scaling, lesson = data.task.classes, target_scaling(data), Lesson.of(data)
+    classes, scaling, lesson = data.task.classes, target_scaling(data), TrainingSet.of(data)
     width, directions = len(classes) if len(classes) > 2 else 1, data.directions
     lines = [Line(each.tests, each.points and each.points * (width // len(each.points))) for each in rules.lines]
     towards = classes.index(rules.towards) if rules.towards and len(classes) == 2 else shown.favoured(0)
     if len(classes) == 2 and not towards:
-        lesson = replace(lesson, wanted=1 - lesson.wanted)
+        lesson = replace(lesson, y=1 - lesson.y)
         directions = replace(directions, signs={name: -sign for name, sign in directions.signs.items()})
     slope = rules.each_point / float(scaling.scale[0]) if rules.each_point and scaling else None
     card = card_of(with_fitted_points(lines, width, lesson, slope, directions), width, lesson.columns, not classes)
@@ -78,7 +78,7 @@ def _lined(card: Card, base: Card, rules: RulesFile, data: TrainingData, shown: 
     if rules.each_point in (None, base.slope) and (kept := _on_the_line_of(base, card, columns)):
         return kept
     totals = card.totals(columns)
-    slope, offsets = fit_line(Lesson.of(data), totals)
+    slope, offsets = fit_line(TrainingSet.of(data), totals)
     if scaling := target_scaling(data):
         slope = rules.each_point or float(f"{slope * scaling.scale[0]:.2g}")
         start = float(np.average(data.train.targets - slope * totals[:, 0], weights=data.train.weights))
@@ -121,7 +121,7 @@ def edited_candidate(refitter: Refitter, decision: Decision, text: str, policy: 
     rules, encoder = read_edit(problem, text)
     fitter = refitter.on_all_rows() if choices.refit_all else refitter
     asked_about = (test.bands.column for line in rules.lines for test in line.tests)
-    card_fitter = fitter.reading(encoder.keeping(asked_about))
+    card_fitter = fitter.reading(encoder.for_columns(asked_about))
     plain_rule = card_fitter.fold.data.decision_rule
     shown = plain_rule.acting(goal.event if goal else None)
     card = _pointed(rules, card_fitter.fold.data, shown)

@@ -14,9 +14,9 @@ from ndt_core.decision.own.columns import encoder_for, reader_for
 from ndt_core.decision.own.comparing import comparable_candidates, compare
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
-from ndt_core.models.design import target_scaling, wanted_of
+from ndt_core.models.design import target_matrix, target_scaling
 from ndt_core.models.directions import Directions
-from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.families.scorecard.fit import TrainingSet
 from ndt_core.models.forms.card import Card, turned
 from ndt_core.models.rules_file.fitting import card_of, fit_line, with_fitted_points
 from ndt_core.models.rules_file.lines import Line
@@ -55,14 +55,14 @@ def read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFi
             "With more than two classes a policy needs an event. Name the class to act on, or add a line such as "
             f'"points for {problem.classes[0]}".'
         )
-    return rules, encoder.keeping(test.bands.column for line in rules.lines for test in line.tests)
+    return rules, encoder.for_columns(test.bands.column for line in rules.lines for test in line.tests)
 
 
-def _at_real_shares(data: TrainingData, event: int | None = None) -> Lesson:
+def _at_real_shares(data: TrainingData, event: int | None = None) -> TrainingSet:
     """The training rows at the classes' real shares. With an `event`, all the other classes are one."""
-    wanted, weights = wanted_of(data, data.train), data.train.importance
-    lesson = Lesson.of(data, (data.train.columns, wanted, np.ones(len(wanted)) if weights is None else weights))
-    return lesson if event is None else replace(lesson, wanted=wanted.T[[event]])
+    wanted, weights = target_matrix(data, data.train), data.train.importance
+    lesson = TrainingSet.of(data, (data.train.columns, wanted, np.ones(len(wanted)) if weights is None else weights))
+    return lesson if event is None else replace(lesson, y=wanted.T[[event]])
 
 
 def _likelier_class(rules: RulesFile, data: TrainingData) -> int:
@@ -99,7 +99,7 @@ def _for_one_class(rules: RulesFile, data: TrainingData, event: int) -> Card:
     lines = with_fitted_points(rules.lines, 1, lesson, None, Directions())
     card, mark = card_of(lines, 1, lesson.columns, False), 1 if rules.act_from is None else int(rules.act_from)
     if rules.act_from is None and all(line.points is None for line in rules.lines):
-        weighted = replace(lesson, weights=data.train.weights)
+        weighted = replace(lesson, sample_weight=data.train.weights)
         slope, (offset,) = fit_line(weighted, card.totals(lesson.columns))
         mark = int(np.clip(math.ceil(-offset / slope), -10_000, 10_000))
     if classes == 2:

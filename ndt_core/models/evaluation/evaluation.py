@@ -10,17 +10,17 @@ import pandas as pd
 from ndt_core.arrays import Floats, Mask, Targets
 from ndt_core.errors import InputError
 from ndt_core.models.evaluation.drift import Drift, find_drift
-from ndt_core.models.evaluation.further_columns import Further, infer_group_cells
-from ndt_core.models.evaluation.grouping import Grouping, grouping
-from ndt_core.models.evaluation.proxies import Proxies
+from ndt_core.models.evaluation.further_columns import FurtherColumns, infer_group_cells
+from ndt_core.models.evaluation.grouping import Grouping, group_rows
+from ndt_core.models.evaluation.proxies import ProxyFinder
 from ndt_core.models.evaluation.rule_rates import RuleRate, measure_rules
-from ndt_core.models.evaluation.subgroups import Breakdown, Outcomes, breakdown, subgroups_as_json
+from ndt_core.models.evaluation.subgroups import Breakdown, Outcomes, measure_groups, subgroups_as_json
 from ndt_core.models.evaluation.target import UNKNOWN_LABELS, TargetReading
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
-from ndt_core.models.evaluation.unusual_rows import Oddities
+from ndt_core.models.evaluation.unusual_rows import UnusualRows
 from ndt_core.models.forms.form import Form
 from ndt_core.models.words.vocabulary import Vocabulary
-from ndt_core.notices import Notice, each_once, texts_of
+from ndt_core.notices import Notice, texts_of, without_repeats
 from ndt_core.reading.new_rows import NewRows
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tasks.class_metrics import CalibrationBin
@@ -103,14 +103,19 @@ class _LaterTargets(NamedTuple):
 
 
 def evaluate(
-    form: Form, words: Vocabulary, training: TrainingSummary | None, new: NewRows, further: Further, score: Scorer
+    form: Form,
+    words: Vocabulary,
+    training: TrainingSummary | None,
+    new: NewRows,
+    further: FurtherColumns,
+    score: Scorer,
 ) -> Evaluation:
     """Check a model on the `new` rows. It is given as its parts, and the function with which it scores cells."""
     if not new.count:
         raise InputError("This table has no rows to evaluate the model on. Give one that has.")
     rule = words.decision
     new, sample_weight = further.apply_counts_and_weights(training, new)
-    oddities = Oddities(form, words, training, new)
+    oddities = UnusualRows(form, words, training, new)
     columns = oddities.columns
 
     # Only the rows with a usable target are judged.
@@ -143,8 +148,8 @@ def evaluate(
         for name in group_columns:
             groups = _group_rows(name, new, words, is_labelled)
             read_columns = {feature.column for feature in form.features}
-            proxy = Proxies(groups, columns, sample_weight).of(read_columns)
-            subgroups.append(breakdown(groups, groups.codes[is_labelled], outcomes, proxy))
+            proxy = ProxyFinder(groups, columns, sample_weight).of(read_columns)
+            subgroups.append(measure_groups(groups, groups.codes[is_labelled], outcomes, proxy))
     elif group_columns:
         notices.append(Notice("subgroups", "With no outcomes in $column, there are no results by group.", words.target))
 
@@ -153,7 +158,7 @@ def evaluate(
     unknown_labels = _find_misleading_labels(targets.notices, outcomes)
     if unknown_labels:
         alarms.insert(0, unknown_labels)
-    all_notices = each_once([*alarms, *notices, *oddities.warnings, *new.notices, *oddities.notices])
+    all_notices = without_repeats([*alarms, *notices, *oddities.warnings, *new.notices, *oddities.notices])
 
     return Evaluation(
         words=words,
@@ -248,6 +253,6 @@ def _group_rows(name: str, new: NewRows, words: Vocabulary, is_labelled: Mask) -
     """Group the new rows by one column. If the model does not read that column, its kind is told from its cells."""
     model_input = words.encoder.by_name.get(name)
     if model_input:
-        return grouping(name, new.cells[name], model_input.format, is_labelled)
+        return group_rows(name, new.cells[name], model_input.format, is_labelled)
     cells, column_format = infer_group_cells(name, new.cells[name])
-    return grouping(name, cells, column_format, is_labelled)
+    return group_rows(name, cells, column_format, is_labelled)

@@ -23,7 +23,7 @@ _ABSENT = "In training each row counted by $column, which this table lacks. Here
 
 
 @dataclass(frozen=True)
-class Further:
+class FurtherColumns:
     """The names of the columns to give results `by`, and of those that hold each row's `weight` and `count`.
 
     A `weight` or a `count` that is not given is that of training, if the later rows have it.

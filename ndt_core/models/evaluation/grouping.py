@@ -39,7 +39,7 @@ class Grouping:
     codes: Ints
 
 
-def grouping(name: str, cells: Any, format: ColumnFormat | None, judged: Mask) -> Grouping:
+def group_rows(name: str, cells: Any, format: ColumnFormat | None, judged: Mask) -> Grouping:
     """Group the rows by the `cells` of the column `name`. Groups with too few of the `judged` rows are pooled.
 
     Bands come from all the rows, and not from any outcome.

@@ -27,7 +27,7 @@ _MIN_STANDARD_ERRORS = 3
 _MAX_NAMED = 5
 
 
-class Proxies:
+class ProxyFinder:
     """Measures how well sets of the `columns` tell the `groups` apart.
 
     A ridge regression on bands of the columns predicts each group. It is fitted on half the rows and tested on the
@@ -46,7 +46,7 @@ class Proxies:
         self._indicators_by_column: dict[str, sparse.csr_array] = {}
         self._auc_by_columns: dict[tuple[str, ...], float] = {}
 
-    def of(self, read: Iterable[str]) -> Proxy | None:
+    def find_for_model(self, read: Iterable[str]) -> Proxy | None:
         """Return the proxies of a model that reads the columns `read`, or None if there are no two groups."""
         _, group_sizes = np.unique(self._codes, return_counts=True)
         if len(group_sizes) < 2:

@@ -83,7 +83,7 @@ class Outcomes:
         if not self.rule.classes:
             measures["bias"] = mean_of(self.rule.predict(scores) - truth, clusters, sample_weight)
             return measures
-        event = event_of(self.rule)
+        event = acted_on_class(self.rule)
         if event is None:
             return measures
 
@@ -104,14 +104,14 @@ class Outcomes:
         return measures
 
 
-def event_of(rule: DecisionRule) -> int | None:
+def acted_on_class(rule: DecisionRule) -> int | None:
     """Return the class that is acted on, if there is one. With no event named, that of two classes is the second."""
     if len(rule.classes) == 2:
         return rule.favoured(0)
     return rule.event
 
 
-def breakdown(groups: Grouping, codes: Ints, outcomes: Outcomes, proxy: Proxy | None) -> Breakdown:
+def measure_groups(groups: Grouping, codes: Ints, outcomes: Outcomes, proxy: Proxy | None) -> Breakdown:
     """Return the results of each of the `groups`. `codes` are those of the grouping, for the rows of the outcomes."""
     subgroups = []
     for code, level in enumerate(groups.names):

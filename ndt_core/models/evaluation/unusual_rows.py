@@ -56,7 +56,7 @@ class _Doubt(NamedTuple):
     text: str
 
 
-class Oddities:
+class UnusualRows:
     """Compares new rows with those of training, in each column that the model reads.
 
     `alarms` are about much of a column, `warnings` about a few doubtful values, and `notices` are routine. `columns`

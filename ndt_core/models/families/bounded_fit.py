@@ -4,17 +4,19 @@ import numpy as np
 import scipy
 
 from ndt_core.arrays import Floats
-from ndt_core.models.families.scorecard.fit import Lesson, ridge_by_term
+from ndt_core.models.families.scorecard.fit import TrainingSet, ridge_by_term
 
 
-def fit_within_bounds(training_set: Lesson, term_values: Floats, ridge: float, low: Floats, high: Floats) -> Floats:
+def fit_within_bounds(
+    training_set: TrainingSet, term_values: Floats, ridge: float, low: Floats, high: Floats
+) -> Floats:
     """Return the `coefficients[term, output]` between `low` and `high` that have the least penalised loss.
 
     The first of `term_values[term, row]` is the intercept, which bears next to no ridge.
     """
     loss = training_set.loss
-    y = training_set.wanted
-    sample_weight = training_set.weights
+    y = training_set.y
+    sample_weight = training_set.sample_weight
     ridges = ridge_by_term(len(term_values), ridge)[:, None]
     # The loss is scaled so that neither the tolerance nor the first step depends much on the number of rows.
     scale = 1 / np.sqrt(training_set.n_rows)

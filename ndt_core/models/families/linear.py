@@ -9,7 +9,7 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.models.design import Design, design_for
 from ndt_core.models.directions import Directions, leads
 from ndt_core.models.families.bounded_fit import fit_within_bounds
-from ndt_core.models.families.scorecard.fit import Lesson, RidgeFit
+from ndt_core.models.families.scorecard.fit import RidgeFit, TrainingSet
 from ndt_core.models.families.scorecard.scan import LEAST_UNEXPLAINED
 from ndt_core.models.families.sparse_lda import sparse_direction
 from ndt_core.models.family import Family, Path
@@ -17,7 +17,7 @@ from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.features import OTHER, Feature, Input
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
-from ndt_core.training.network import Rows
+from ndt_core.training.network import LabelledRows
 from ndt_core.wording import count
 
 # Each of these runs from the simplest model on.
@@ -58,7 +58,7 @@ class LinearFamily(Family):
         signs = np.array([_required_sign(feature, directions) for feature in design.features])
         rows = design.rows(data.train)
         if not is_usable.all():
-            rows = Rows(rows.values * is_usable, rows.labels, rows.weights)
+            rows = LabelledRows(rows.values * is_usable, rows.labels, rows.weights)
 
         # Which steps there are is told from the whole table, so that every split has the same.
         steps = _forward_selection_steps(data, rows.values, signs)
@@ -80,7 +80,7 @@ def _forward_selection_steps(data: TrainingData, matrix: Floats, signs: Ints) ->
     feature_values = np.ascontiguousarray(matrix.T, np.float32)
     squared_values = feature_values**2
     n_features = len(feature_values)
-    fit = RidgeFit.of_intercept(Lesson.of(data))
+    fit = RidgeFit.of_intercept(TrainingSet.of(data))
     event = data.directions.output(fit.n_outputs)
     chosen: list[int] = []
     steps = []
@@ -116,7 +116,7 @@ def _gains_as_further_term(
     return np.where(signs * slopes[:, event] >= 0, gains, 0.0)
 
 
-def _sparse_lda_steps(data: TrainingData, rows: Rows) -> list[_LinearStep]:
+def _sparse_lda_steps(data: TrainingData, rows: LabelledRows) -> list[_LinearStep]:
     """Return the models from sparse linear discriminant analysis, which competes for classes on a wide table."""
     is_wide = len(data.train.columns.inputs) > max(data.task.rows // 4, SPARSE_TERMS[-1])
     if not data.task.classes or not is_wide:
@@ -127,7 +127,7 @@ def _sparse_lda_steps(data: TrainingData, rows: Rows) -> list[_LinearStep]:
     ]
 
 
-def _fit_sparse_lda(rows: Rows, n_classes: int, max_terms: int) -> _ScaledFit:
+def _fit_sparse_lda(rows: LabelledRows, n_classes: int, max_terms: int) -> _ScaledFit:
     """Find a sparse direction for each class against the rest. Logistic regression turns those into log-odds."""
     matrix = np.ascontiguousarray(rows.values)
     all_rows = np.arange(len(rows))
@@ -140,12 +140,12 @@ def _fit_sparse_lda(rows: Rows, n_classes: int, max_terms: int) -> _ScaledFit:
         terms, slopes, _ = sparse_direction(matrix, all_rows, y, rows.weights, max_terms, _SPARSE_RIDGE, refit, gcv)
         projection[index, terms] = slopes
 
-    projected_rows = Rows(matrix @ projection.T, rows.labels, rows.weights)
+    projected_rows = LabelledRows(matrix @ projection.T, rows.labels, rows.weights)
     fit = _fit_logistic(projected_rows, n_classes, strengths=(1,))[0]
     return _ScaledFit(fit.coefficients @ projection, fit.intercepts)
 
 
-def _all_feature_steps(data: TrainingData, rows: Rows) -> list[_LinearStep]:
+def _all_feature_steps(data: TrainingData, rows: LabelledRows) -> list[_LinearStep]:
     """Return the models that weigh every feature."""
     n_rows, n_features = rows.values.shape
     if n_features <= n_rows:
@@ -161,22 +161,22 @@ def _all_feature_steps(data: TrainingData, rows: Rows) -> list[_LinearStep]:
     to_row_mixture = (axes / lengths).T
 
     steps = []
-    for step in _ridge_penalised_steps(data, Rows(axes * lengths, rows.labels, rows.weights)):
+    for step in _ridge_penalised_steps(data, LabelledRows(axes * lengths, rows.labels, rows.weights)):
         coefficients = step.fit.coefficients @ to_row_mixture @ rows.values
         steps.append(step._replace(fit=_ScaledFit(coefficients, step.fit.intercepts)))
     return steps
 
 
-def _ridge_penalised_steps(data: TrainingData, rows: Rows) -> list[_LinearStep]:
+def _ridge_penalised_steps(data: TrainingData, rows: LabelledRows) -> list[_LinearStep]:
     """Return a model under each ridge, from the solver that suits the task's loss."""
-    if data.task.loss_function.is_quadratic:
+    if data.task.loss.is_quadratic:
         fits = _fit_least_squares(rows, PENALTIES)
         return [_LinearStep(f"ridge penalty {ridge}", fit, ridge) for ridge, fit in zip(PENALTIES, fits, strict=True)]
     fits = _fit_logistic(rows, data.task.outputs, STRENGTHS)
     return [_LinearStep(f"C = {strength}", fit, 1 / strength) for strength, fit in zip(STRENGTHS, fits, strict=True)]
 
 
-def _fit_least_squares(rows: Rows, ridges: Sequence[float]) -> list[_ScaledFit]:
+def _fit_least_squares(rows: LabelledRows, ridges: Sequence[float]) -> list[_ScaledFit]:
     """Return ridge regression under each of these ridges, from the normal equations."""
     shares = rows.weights / rows.weights.sum()
     feature_means = shares @ rows.values
@@ -194,7 +194,7 @@ def _fit_least_squares(rows: Rows, ridges: Sequence[float]) -> list[_ScaledFit]:
     return fits
 
 
-def _fit_logistic(rows: Rows, n_classes: int, strengths: Sequence[float]) -> list[_ScaledFit]:
+def _fit_logistic(rows: LabelledRows, n_classes: int, strengths: Sequence[float]) -> list[_ScaledFit]:
     """Return scikit-learn's logistic regression for each of these values of its C."""
     from sklearn.linear_model import LogisticRegression  # slow to import
 
@@ -240,7 +240,7 @@ def _obeys_signs(fit: _ScaledFit, signs: Ints, event: int) -> bool:
 
 def _refit_with_signs(data: TrainingData, matrix: Floats, fit: _ScaledFit, signs: Ints, ridge: float) -> _ScaledFit:
     """Return the best model on the features that `fit` uses, in which each of them obeys its sign."""
-    training_set = Lesson.of(data)
+    training_set = TrainingSet.of(data)
     n_outputs = training_set.n_outputs
     used = np.flatnonzero(fit.coefficients.any(axis=0))
     term_values = np.vstack([np.ones(len(matrix)), matrix[:, used].T])

@@ -53,6 +53,6 @@ def fit_networks(
     validation = None
     if data.validation is not None:
         validation = design.rows(data.validation)
-    schedule = replace(schedule, loss=data.task.loss)
+    schedule = replace(schedule, loss=data.task.loss.name)
     trained = train(networks, design.rows(data.train), validation, schedule, random, data.engine)
     return FittedNetworks(design, trained)

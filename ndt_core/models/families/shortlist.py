@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.design import design_for, wanted_of
+from ndt_core.models.design import design_for, target_matrix
 from ndt_core.models.directions import Directions
 from ndt_core.models.families.cart.growth import deep_tree
 from ndt_core.models.families.sparse_lda import sparse_direction
@@ -46,7 +46,7 @@ def _fit_sparse_regressions(data: TrainingData, matrix: Floats) -> tuple[set[int
 
     Return the features that any output uses, and `responses[response, row]`: each output, and then its residual.
     """
-    outputs = wanted_of(data, data.train).T
+    outputs = target_matrix(data, data.train).T
     if data.task.outputs == 2:
         outputs = outputs[1:]  # the flag of one class says all that the other's does
     all_rows = np.arange(len(data.train))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.design import predicted, squared_errors
+from ndt_core.models.design import scores_to_predictions, squared_errors
 from ndt_core.models.directions import Directions
 from ndt_core.models.families.cart.growth import MAX_DEPTH, deep_tree
 from ndt_core.models.families.cart.prunable import PrunableTree
@@ -43,7 +43,7 @@ def _look_ahead_tree(data: TrainingData, directions: Directions) -> PrunableTree
 def _least_error(tree: PrunableTree, data: TrainingData, validation: Sample) -> float:
     """Return the tree's squared error on the validation rows, at the best of the depths that are compared."""
     scores = tree.scores_by_depth(validation.columns, _DEPTHS_COMPARED)
-    return float(squared_errors(data, validation, predicted(data, scores)).min())
+    return float(squared_errors(data, validation, scores_to_predictions(data, scores)).min())
 
 
 def _looking_ahead_pays(data: TrainingData, directions: Directions) -> bool:

@@ -24,7 +24,7 @@ from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.decision_rule import DecisionRule
-from ndt_core.wording import Listing, count
+from ndt_core.wording import TitledTable, count
 
 SKIPPED = -1  # the answer of a row that is not asked
 LARGEST_SPAN = 100_000  # of the totals, as a card lists them
@@ -225,12 +225,12 @@ class Card(Form):
                 found.append(Rule(line.node, conditions, sheet.worth(line.points), 0, line.node, (line.node,), which))
         return found
 
-    def table(self, words: Vocabulary, support: Support, which: int) -> Listing:
+    def table(self, words: Vocabulary, support: Support, which: int) -> TitledTable:
         rows = [
             {"If": rule.when, "Add": rule.outcome, "Fitted rows": f"{sum(support[0][rule.node]):,}"}
             for rule in self.rules(words)
         ]
-        return Listing("Points", self.sheet(words).reading, pd.DataFrame(rows).map(words.abbreviate))
+        return TitledTable("Points", self.sheet(words).reading, pd.DataFrame(rows).map(words.abbreviate))
 
     def trace(self, words: Vocabulary, row: Columns, which: int) -> Trace:
         shown, labels = self.facing(words.decision)[0], words.decision.classes

@@ -16,7 +16,7 @@ from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature, Input
-from ndt_core.wording import Listing, quote
+from ndt_core.wording import TitledTable, quote
 
 Support = list[list[list[int]]]  # [tree, node, `Task.tally`] of the fitted rows that get there
 
@@ -151,7 +151,7 @@ class Form(ABC):
         """All of it as plain text: how to read it, and then a line for each part."""
         raise InputError(f"{self.opaque_words}, so it has no rules. Choose a model that can be read.")
 
-    def table(self, words: Vocabulary, support: Support, which: int) -> Listing | None:
+    def table(self, words: Vocabulary, support: Support, which: int) -> TitledTable | None:
         return None
 
     def trace(self, words: Vocabulary, row: Columns, which: int) -> Trace | None:

@@ -23,7 +23,7 @@ from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input, level_score_count
-from ndt_core.wording import Listing, count
+from ndt_core.wording import TitledTable, count
 
 _MOST_TRACED = 12  # columns
 _CAUTION = "Columns that move together share their effect, so no term proves a cause."
@@ -86,7 +86,7 @@ class LinearModel(Form):
             lines += [f"{signed(term.weight, 6)} {term.words}{f' ({term.note})' * bool(term.note)}" for term in terms]
         return lines
 
-    def table(self, words: Vocabulary, support: Support, which: int) -> Listing:
+    def table(self, words: Vocabulary, support: Support, which: int) -> TitledTable:
         decision = words.decision
         start, terms = self.terms(words.encoder, decision.contrast(which))
         frame = pd.DataFrame(
@@ -100,12 +100,12 @@ class LinearModel(Form):
         outcome = decision.cutoff_sentence() if len(decision.classes) > 2 else decision.sum_sentence(words.target, 1)
         if not (compared := decision.compared(which)):
             reading = f"Add up the terms that fit a row. {outcome} {_CAUTION}"
-            return Listing("Coefficients", reading, frame.drop(columns="Odds ratio"))
+            return TitledTable("Coefficients", reading, frame.drop(columns="Odds ratio"))
         reading = (
             f"An odds ratio multiplies the odds of {' against '.join(compared)}, with the other columns held still. "
             f"The coefficients are their logarithms, and add up. {outcome} {_CAUTION}"
         )
-        return Listing("Coefficients and odds ratios", reading, frame)
+        return TitledTable("Coefficients and odds ratios", reading, frame)
 
     def _effects(self, columns: Columns, weights: Floats, chosen: Ints) -> dict[str, Floats]:
         """How far each column moves each row from the average one, by `weights[chosen]`."""

@@ -26,7 +26,7 @@ from ndt_core.numerals import percent
 from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature, Input
-from ndt_core.wording import Listing, count, quote
+from ndt_core.wording import TitledTable, count, quote
 
 Link = Literal["identity", "half_log_odds"]
 
@@ -120,7 +120,7 @@ class Rules(Form):
     def rules(self, words: Vocabulary) -> list[Rule]:
         return rule_list(self, words, gaps=False)
 
-    def table(self, words: Vocabulary, support: Support, which: int) -> Listing:
+    def table(self, words: Vocabulary, support: Support, which: int) -> TitledTable:
         decision, tree, rows = words.decision, self.trees[which], []
         for rule in rule_list(self, words, only=which):
             counts = support[which][rule.node]
@@ -129,7 +129,7 @@ class Rules(Form):
             if label is not None and decision.event is None:
                 rows_text += f", {percent(counts[label] / max(sum(counts), 1))} right"
             rows.append({"Rule": str(rule.number), "If": rule.when, "Then": rule.outcome, "Fitted rows": rows_text})
-        return Listing("Rules", " ".join(how_to_read(self, words)), pd.DataFrame(rows).map(words.abbreviate))
+        return TitledTable("Rules", " ".join(how_to_read(self, words)), pd.DataFrame(rows).map(words.abbreviate))
 
     def trace(self, words: Vocabulary, row: Columns, which: int) -> Trace:
         tree, decision = self.trees[which], words.decision

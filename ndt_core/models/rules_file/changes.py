@@ -3,7 +3,7 @@
 from ndt_core.models.forms.card import Card
 from ndt_core.models.forms.sheet import Question
 from ndt_core.tables.encoding.encoder import Encoder
-from ndt_core.wording import some
+from ndt_core.wording import unquoted_listing
 
 _MOST_NAMED = 4  # answers in one sentence
 _Questions = dict[str, dict[str, str]]  # the points of each answer, by the question's title
@@ -22,9 +22,9 @@ def _question_changes(title: str, before: dict[str, str], after: dict[str, str])
         [f"“{each}”" for each in own if each not in other] for own, other in ((before, after), (after, before))
     )
     moved = [f"“{each}” from {before[each]} to {own}" for each, own in after.items() if before.get(each, own) != own]
-    found = [f"Changed the points of {title}: {some(moved, _MOST_NAMED)}."] * bool(moved)
+    found = [f"Changed the points of {title}: {unquoted_listing(moved, _MOST_NAMED)}."] * bool(moved)
     if gone or new:
-        was, now = some(gone, _MOST_NAMED), some(new, _MOST_NAMED)
+        was, now = unquoted_listing(gone, _MOST_NAMED), unquoted_listing(new, _MOST_NAMED)
         how = f"{now} in place of {was}" if gone and new else f"added {now}" if new else f"took out {was}"
         found.insert(0, f"Changed the answers of {title}: {how}.")
     return found

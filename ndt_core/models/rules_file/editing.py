@@ -10,7 +10,7 @@ import pandas as pd
 from ndt_core.errors import InputError
 from ndt_core.models.binning import sorted_known
 from ndt_core.models.edges import even_bands
-from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.families.scorecard.fit import TrainingSet
 from ndt_core.models.forms.bands import Bands, Test, just_below
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.model import Model
@@ -124,7 +124,7 @@ class Editor:
 
     def adding(self, column: str, data: TrainingData) -> str:
         """A question on this column, whose bands come from the training rows."""
-        bands = _first_bands(column, lesson := Lesson.of(data))
+        bands = _first_bands(column, lesson := TrainingSet.of(data))
         if len(bands) == 2 and not (bands.answers(lesson.columns) == 1).any():
             raise InputError(f"{quote(column)} hardly varies in the fitted rows. Add another column.")
         return self.text([*lines_of(self.card), block_lines([], bands, [None] * len(bands))])
@@ -138,14 +138,14 @@ def _is_plain(block: Block) -> bool:
     return block.parent is None and block.bands.role in ("value", "date", "set")
 
 
-def _first_bands(column: str, lesson: Lesson) -> Bands:
+def _first_bands(column: str, lesson: TrainingSet) -> Bands:
     """A few bands of like size, or groups of levels with like means."""
     source, cells = lesson.columns.inputs[column], lesson.columns.arrays[column]
     if source.kind != "categorical":
         role: Role = "date" if source.kind == "date" else "value"
         ordered = sorted_known(lesson.columns.measured(column, role))
         return Bands(column, role, even_bands(ordered, source, role, _MOST_GROUPS))
-    by_level = pd.Series(lesson.wanted[-1])[cells >= 0].groupby(cells[cells >= 0]).agg(["size", "mean"])
+    by_level = pd.Series(lesson.y[-1])[cells >= 0].groupby(cells[cells >= 0]).agg(["size", "mean"])
     if source.ordered:
         order = np.arange(len(source.levels))
     else:

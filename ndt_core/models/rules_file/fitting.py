@@ -11,7 +11,7 @@ from ndt_core.errors import InputError
 from ndt_core.models.binning import sorted_known
 from ndt_core.models.directions import Directions
 from ndt_core.models.edges import manner_of
-from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.families.scorecard.fit import TrainingSet
 from ndt_core.models.forms.card import LARGEST_SPAN, Card
 from ndt_core.models.rules_file.lines import Line, blocks_of
 from ndt_core.models.rules_file.obeying import OpenCard
@@ -24,7 +24,7 @@ _MOST_ORDERED = 600  # weights that are fitted under directions
 
 
 def _fit(
-    lesson: Lesson, totals: Floats, marks: Floats, slope: float | None = None, orders: Floats | None = None
+    lesson: TrainingSet, totals: Floats, marks: Floats, slope: float | None = None, orders: Floats | None = None
 ) -> tuple[float, Floats, Floats]:
     """The slope, `offsets[output]` and `weights[mark, output]` whose scores fit best.
 
@@ -37,10 +37,10 @@ def _fit(
     ridges = np.array([0.02, *[1e-3] * outputs, *[_RIDGE] * (marks.shape[1] * outputs)])
 
     def loss_and_slope(flat: Floats) -> tuple[float, Floats]:
-        predicted, losses = lesson.predicted(flat[0] * standard + flat[1:].reshape(-1, outputs).T @ values)
-        misses = lesson.weights * (predicted - lesson.wanted)
+        predicted, losses = lesson.predict_with_deviance(flat[0] * standard + flat[1:].reshape(-1, outputs).T @ values)
+        misses = lesson.sample_weight * (predicted - lesson.y)
         pulls = np.append(np.vdot(standard, misses), values @ misses.T) + ridges * flat
-        return scale * (lesson.weights @ losses + ridges @ flat**2) / 2, scale * pulls
+        return scale * (lesson.sample_weight @ losses + ridges @ flat**2) / 2, scale * pulls
 
     low, high = np.full(len(ridges), -np.inf), np.full(len(ridges), np.inf)
     low[0], high[0] = (_FLATTEST, np.inf) if slope is None else (slope * spread,) * 2
@@ -55,13 +55,13 @@ def _fit(
     return flat[0] / spread, offsets - flat[0] / spread * centre, weights[1:]
 
 
-def fit_line(lesson: Lesson, totals: Ints, slope: float | None = None) -> tuple[float, Floats]:
+def fit_line(lesson: TrainingSet, totals: Ints, slope: float | None = None) -> tuple[float, Floats]:
     """The slope, unless it is given, and each output's offset."""
     return _fit(lesson, totals.astype(np.float64), np.zeros((len(totals), 0)), slope)[:2]
 
 
 def with_fitted_points(
-    lines: Sequence[Line], width: int, lesson: Lesson, slope: float | None, directions: Directions
+    lines: Sequence[Line], width: int, lesson: TrainingSet, slope: float | None, directions: Directions
 ) -> list[Line]:
     """Open points are fitted on the scale of the others, or of `slope`. They count as the lesson's outputs do."""
     if not (free := [place for place, line in enumerate(lines) if line.points is None]):

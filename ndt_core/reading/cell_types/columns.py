@@ -21,8 +21,8 @@ from ndt_core.reading.cell_types.sheet_numbers import read_with_sheet_numbers
 from ndt_core.reading.cell_types.table_notices import gather_notices
 from ndt_core.reading.grid import Grid
 from ndt_core.tables.column_format import ColumnFormat
-from ndt_core.tables.kinds import are_row_names, judge
-from ndt_core.tables.level_order import in_order
+from ndt_core.tables.kinds import are_row_names, judge_kind
+from ndt_core.tables.level_order import order_levels
 from ndt_core.tables.levels import settle_levels
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions
 from ndt_core.tables.table import Column, Table
@@ -100,7 +100,7 @@ def _type_column(grid: Grid, index: int, cells: Cells, context: ReadingContext) 
     reading = read_with_sheet_numbers(grid, name, cells, context, read)
 
     if chosen_kind is None:
-        kind, reason = judge(name, reading.values)
+        kind, reason = judge_kind(name, reading.values)
     else:
         kind = chosen_kind
         reason = "" if kind in USABLE_KINDS else f"It was set to {kind}."
@@ -108,7 +108,7 @@ def _type_column(grid: Grid, index: int, cells: Cells, context: ReadingContext) 
         reading, has_merged = _merge_spellings(name, reading, context)
         reading = _order_levels(name, reading, grid, context.options)
         if has_merged and chosen_kind is None:  # a single level may be left
-            kind, reason = judge(name, reading.values)
+            kind, reason = judge_kind(name, reading.values)
     is_nameless_first_column = index == 0 and name == "column_1" and grid.detected.header
     if is_nameless_first_column and chosen_kind is None and are_row_names(reading.values):
         kind = "identifier"
@@ -146,7 +146,7 @@ def _merge_spellings(name: str, reading: ColumnReading, context: ReadingContext)
 
 def _order_levels(name: str, reading: ColumnReading, grid: Grid, options: ReadOptions) -> ColumnReading:
     """Return a reading of labels with its levels in any order that they have, and a notice if nobody declared it."""
-    values = in_order(name, reading.values, options.order.get(name, ()), grid.level_orders.get(name, ()))
+    values = order_levels(name, reading.values, options.order.get(name, ()), grid.level_orders.get(name, ()))
     reading = replace(reading, values=values)
     is_declared = name in options.order or name in grid.level_orders
     if is_declared or not values.cat.ordered:

@@ -12,7 +12,7 @@ from ndt_core.tables.audit.groups import group_codes, group_notices
 from ndt_core.tables.audit.leaks import find_leaks, leak_notices
 from ndt_core.tables.audit.neighbours import time_neighbour_notices
 from ndt_core.tables.audit.sampling import rows_with_target
-from ndt_core.tables.audit.weights import weight_findings
+from ndt_core.tables.audit.weights import weight_notices
 from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.classes import Labels, is_skewed
@@ -38,12 +38,12 @@ def audit(
 
     # Columns that mislead.
     leaks = find_leaks(table, target, names)
-    notices = weight_findings(table, names)
+    notices = weight_notices(table, names)
     notices += leak_notices(leaks, target)
     # A column whose gaps leak alone has its own warning, and would make the pattern telling by itself.
     gap_leak_columns = {leak.column for leak in leaks if leak.by_gaps}
     notices += gap_pattern_notices(table, target, [name for name in names if name not in gap_leak_columns])
-    notices += gap_code_findings(table, names)
+    notices += gap_code_notices(table, names)
 
     # Rows that a random split should not part.
     if group:
@@ -62,7 +62,7 @@ def audit(
     return notices
 
 
-def gap_code_findings(table: Table, names: Sequence[str]) -> list[Notice]:
+def gap_code_notices(table: Table, names: Sequence[str]) -> list[Notice]:
     """Return a warning for each column named that seems to hold gap codes. Past the first few, one covers the rest."""
     notices = suspected_gaps(table, names)
     rest = notices[_GAP_CODE_NOTICES_SHOWN:]

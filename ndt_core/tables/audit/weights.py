@@ -39,7 +39,7 @@ _COUNT_TEMPLATE = (
 )
 
 
-def weight_findings(table: Table, names: Sequence[str]) -> list[Notice]:
+def weight_notices(table: Table, names: Sequence[str]) -> list[Notice]:
     """Return a warning for the first of the columns named that looks like a count or a weight."""
     for name in names:
         if table.frame[name].dtype != "float64":

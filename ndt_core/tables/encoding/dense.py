@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.tables.disclosure import about_the_median
+from ndt_core.tables.disclosure import rounded_median
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import DATE_ROLES, GAP, OTHER, Feature, Input, Role
 from ndt_core.tables.encoding.level_scores import LevelScores
@@ -79,7 +79,7 @@ def _make_measured_features(source: Input, columns: Columns, as_published: bool)
         if role == "value":
             features += _make_held_value(source.name, ordered, as_published)
         else:
-            features.append(Feature(source.name, role, fill=about_the_median(ordered)))
+            features.append(Feature(source.name, role, fill=rounded_median(ordered)))
     if n_gaps:
         features.append(Feature(source.name, "gap"))
     return features
@@ -91,7 +91,7 @@ def _make_held_value(name: str, ordered: Floats, as_published: bool) -> list[Fea
     if bounds is None:
         return []
     low, high = bounds
-    fill = min(max(about_the_median(ordered), low), high)
+    fill = min(max(rounded_median(ordered), low), high)
     return [Feature(name, "value", fill=fill, low=low, high=high)]
 
 

@@ -60,7 +60,7 @@ class Encoder:
             arrays.update(self.spectra.corrected(arrays))
         return Columns(self.by_name, arrays, count)
 
-    def keeping(self, columns: Iterable[str]) -> "Encoder":
+    def for_columns(self, columns: Iterable[str]) -> "Encoder":
         """Return an encoder that asks only for what it takes to give `columns`."""
         names = set(columns)
         spectra = None

@@ -58,8 +58,8 @@ class Input:
         return bool(lowered.intersection(_YES)) and bool(lowered.intersection(_NO))
 
     @property
-    def slots(self) -> int:
-        """The number of different codes. `codes % slots` numbers the levels, then `OTHER`, then `GAP`."""
+    def n_codes(self) -> int:
+        """The number of different codes. `codes % n_codes` numbers the levels, then `OTHER`, then `GAP`."""
         return len(self.levels) + 2
 
     def spellings(self, level: str) -> tuple[str, ...]:
@@ -128,7 +128,7 @@ class Feature:
     def level_values(self, source: Input) -> Floats:
         """Return the feature's number for each level of the category `source`, then for `OTHER`, then for `GAP`."""
         if self.role == "gap":
-            values = np.zeros(source.slots)
+            values = np.zeros(source.n_codes)
             values[GAP] = 1.0
             return values
         if self.role == "set":

@@ -45,11 +45,11 @@ def score_levels(source: Input, codes: Ints, responses: Responses) -> LevelScore
     """
     sample_weight = responses.weights
     # Gaps count as one more level, and so do all the cells that are not among the levels.
-    level_and_fold = codes % source.slots * FOLDS + responses.folds
+    level_and_fold = codes % source.n_codes * FOLDS + responses.folds
 
     def sum_by_level_and_fold(amounts: Floats) -> Floats:
-        sums = np.bincount(level_and_fold, weights=amounts, minlength=source.slots * FOLDS)
-        return sums.astype(np.float64, copy=False).reshape(source.slots, FOLDS)
+        sums = np.bincount(level_and_fold, weights=amounts, minlength=source.n_codes * FOLDS)
+        return sums.astype(np.float64, copy=False).reshape(source.n_codes, FOLDS)
 
     fold_weights = sum_by_level_and_fold(sample_weight)
     level_weights = fold_weights.sum(axis=1)

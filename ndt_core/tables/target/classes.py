@@ -116,7 +116,7 @@ def make_labels(
     return replace(labels, notices=tuple(notices))
 
 
-def in_this_order(labels: Labels, classes: Sequence[str]) -> Labels:
+def reorder_classes(labels: Labels, classes: Sequence[str]) -> Labels:
     """Return the labels with their classes in the order of `classes`, or unchanged if those are other classes."""
     if set(classes) != set(labels.classes):
         return labels

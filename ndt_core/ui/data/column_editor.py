@@ -12,7 +12,7 @@ from ndt_core.tables.read_options import Kind
 from ndt_core.tables.table import Column, Table
 from ndt_core.ui.data.choices import SheetChoices
 from ndt_core.ui.widgets import escape_markdown, remember
-from ndt_core.wording import some
+from ndt_core.wording import unquoted_listing
 
 _ROW_HEIGHT = 35
 _Cells = dict[tuple[int, str], Any]  # by the row and the heading
@@ -112,5 +112,5 @@ def column_editor(scope: str, table: Table, choices: SheetChoices) -> None:
     # Below the grid, so that a longer list does not move the rows from under the pointer.
     dropped = set(choices.dropped)
     left_out = [column.name for column in table.columns if not column.used or column.name in dropped]
-    leaving = f" Left out: {some(left_out, 6)}." if left_out else ""
+    leaving = f" Left out: {unquoted_listing(left_out, 6)}." if left_out else ""
     st.caption(escape_markdown(f"Untick a column to leave it out. Double-click a kind to change it.{leaving}"))

@@ -8,8 +8,8 @@ import streamlit as st
 from ndt_core.analysis.source import Source
 from ndt_core.decision.goal import Goal
 from ndt_core.errors import InputError
-from ndt_core.notices import each_once
-from ndt_core.reading.provenance import annotated
+from ndt_core.notices import without_repeats
+from ndt_core.reading.provenance import frame_with_provenance
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.codec import decode
 from ndt_core.runs.run import Run
@@ -81,7 +81,7 @@ def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
 def retyped_table(data: bytes, options: ReadOptions) -> Table:
     """A run's stored table, with any further changes to its columns. Its file is not kept, so cannot be read again."""
     table = parse_table(data)
-    return table if options == ReadOptions() else table_from_frame(annotated(table, ReadOptions()), options)
+    return table if options == ReadOptions() else table_from_frame(frame_with_provenance(table, ReadOptions()), options)
 
 
 def continued_source(run_source: str, options: ReadOptions, table: Table) -> Source:
@@ -92,4 +92,4 @@ def continued_source(run_source: str, options: ReadOptions, table: Table) -> Sou
     both = replace(
         first, kinds=first.kinds | options.kinds, order=first.order | options.order, missing_in=first.missing_in | codes
     )
-    return Source(earlier.file_name, earlier.sha256, both, each_once(earlier.notices + table.notices))
+    return Source(earlier.file_name, earlier.sha256, both, without_repeats(earlier.notices + table.notices))

@@ -152,7 +152,7 @@ def _whole_card(desk: _Desk) -> None:
     def added() -> str:
         if (column := desk.value("column")) is None:
             raise InputError("No column is chosen. Pick the one to ask about.")
-        return editor.adding(column, desk.refitter.reading(editor.encoder.keeping([column])).fold.data)
+        return editor.adding(column, desk.refitter.reading(editor.encoder.for_columns([column])).fold.data)
 
     with st.form(desk.key("add"), border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(

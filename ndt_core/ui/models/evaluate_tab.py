@@ -3,7 +3,7 @@
 import streamlit as st
 
 from ndt_core.decision.candidate import Candidate
-from ndt_core.models.evaluation.further_columns import Further
+from ndt_core.models.evaluation.further_columns import FurtherColumns
 from ndt_core.notices import texts_of
 from ndt_core.ui.models.groups_tab import show_groups
 from ndt_core.ui.models.new_file import ask_for_file, checked_download
@@ -24,7 +24,7 @@ def evaluate_tab(view: OpenRun, name: str, final: Candidate) -> None:
         return
     model, title, file_name = final.model, final.model.title, upload.name
     by = view.result.decision.choices.by
-    further = Further(by, skips_absent=True)
+    further = FurtherColumns(by, skips_absent=True)
     evaluation = remember(
         "evaluation", (upload.key, model, by), lambda: model.evaluate_file(upload.data, upload.options, further)
     )

@@ -52,4 +52,4 @@ def groups_tab(view: OpenRun, final: Candidate) -> None:
             )
             return
         found = view.cached(("groups", final.key, final.model.title), lambda: subgroups_of(refitter, final, by))
-    show_groups(GroupView.each(found, final.model.words, result.plan.metric), "held out")
+    show_groups(GroupView.for_each_column(found, final.model.words, result.plan.metric), "held out")

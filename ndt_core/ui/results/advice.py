@@ -67,7 +67,7 @@ def _model(view: OpenRun, final: Candidate) -> None:
 def _gaps(view: OpenRun) -> None:
     """The sentences alone. The figures are on the Predict page."""
     final = view.result.decision.in_hand
-    if views := GroupView.each(final.subgroups, final.model.words, view.result.plan.metric):
+    if views := GroupView.for_each_column(final.subgroups, final.model.words, view.result.plan.metric):
         heading(f"Whom does {final.model.identity.in_a_sentence} fail?")
         bullets([" ".join(each.sentences()) for each in views])
     if views or (view.run.owned and view.run.has_rows):

@@ -27,7 +27,7 @@ from ndt_core.views.charts.diagnostics import contrasted, diagnostics, diagnosti
 from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import gains, price
 from ndt_core.views.text import listings
-from ndt_core.wording import Listing, count
+from ndt_core.wording import TitledTable, count
 
 _SWEEP_ONLY = "It cannot tell whether more rules would do as well. Launch it again without *Sweep only*."
 
@@ -83,7 +83,7 @@ def _remedies(view: OpenRun) -> None:
                 launching.relaunch(view.handle, **remedy.changes(settings))
 
 
-def _untitled(listing: Listing) -> None:
+def _untitled(listing: TitledTable) -> None:
     """For a table whose fold already gives its title."""
     st.caption(escape_markdown(listing.reading))
     text_table(listing.frame)

@@ -7,13 +7,13 @@ from ndt_core.runs.access import AccessError, RunHandle
 from ndt_core.runs.jobs.job import Progress
 from ndt_core.runs.jobs.job_rows import FEWEST_TO_KEEP
 from ndt_core.runs.run import Run
-from ndt_core.setting import changed
+from ndt_core.setting import changed_settings
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
 from ndt_core.ui import links, services, turns
 from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors
 from ndt_core.views.charts.curves import curves
-from ndt_core.wording import count, some
+from ndt_core.wording import count, unquoted_listing
 
 _QUICK, _CALM, _WAITING = 0.2, 1.0, 2.0  # seconds between looks
 _ALWAYS_NAMED = ("target", "repeats", "depth", "protocol", "seed")
@@ -28,10 +28,12 @@ def describe_settings(settings: Settings) -> str:
         f"{settings.protocol} protocol",
         f"seed {settings.seed}",
     ]
-    for each, value in changed(settings):
+    for each, value in changed_settings(settings):
         if each.name not in _ALWAYS_NAMED:
             parts.append(
-                each.label if value is True else f"{each.label}: {some(value, 6) if each.repeatable else value}"
+                each.label
+                if value is True
+                else f"{each.label}: {unquoted_listing(value, 6) if each.repeatable else value}"
             )
     return " · ".join(parts)
 

@@ -19,7 +19,7 @@ from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.views.charts.probes import GRID, Axis, plane
 from ndt_core.views.figure import Figure, by_class, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED, class_colours, tint
-from ndt_core.wording import shorten, some
+from ndt_core.wording import shorten, unquoted_listing
 
 _POINTS, _SHADES = 250, 12
 
@@ -165,4 +165,4 @@ def held_values(held: Cells) -> str:
     if not held:
         return ""
     values = [f"{shorten(name)} = {_cell_text(cell[0])}" for name, cell in held.items()]
-    return f"The other columns are held at their median or commonest level: {some(values, 6)}."
+    return f"The other columns are held at their median or commonest level: {unquoted_listing(values, 6)}."

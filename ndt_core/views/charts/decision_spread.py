@@ -17,13 +17,13 @@ from ndt_core.tables.disclosure import rough_range
 from ndt_core.views.charts.probes import Reached
 from ndt_core.views.figure import Figure, by_class, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED, class_colours
-from ndt_core.wording import Listing, count, shorten
+from ndt_core.wording import TitledTable, count, shorten
 
 _BARS = 30
 _TOOLTIP = [alt.Tooltip("rows:Q", title="Rows", format=",")]
 
 
-def terms(model: Model, reached: Reached) -> Listing:
+def terms(model: Model, reached: Reached) -> TitledTable:
     condition = reached.condition
     frame = pd.DataFrame(
         {
@@ -32,7 +32,7 @@ def terms(model: Model, reached: Reached) -> Listing:
             "Share of the sum": [f"{signed(round(100 * share))}%" for share in reached.standardised],
         }
     )
-    return Listing("Terms", "A term's share allows for the spread of its column among these rows.", frame)
+    return TitledTable("Terms", "A term's share allows for the spread of its column among these rows.", frame)
 
 
 def who_reaches(model: Model, reached: Reached) -> str:

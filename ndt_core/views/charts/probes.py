@@ -12,7 +12,7 @@ from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.refitter import Refitter
 from ndt_core.models.condition import Condition
 from ndt_core.models.model import Model
-from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL, about_the_median, rough_range
+from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL, rough_range, rounded_median
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tables.encoding.features import Feature
@@ -71,7 +71,7 @@ def typical_row(refitter: Refitter) -> dict[str, Any]:
         else:
             known = np.sort(own[~np.isnan(own)])
             ticks = known.astype("datetime64[D]").astype(float) if known.dtype.kind == "M" else known
-            middle = np.array([about_the_median(ticks)]) if len(known) else own[:1]
+            middle = np.array([rounded_median(ticks)]) if len(known) else own[:1]
             row[name] = (
                 middle.astype(int).astype("datetime64[D]").astype(own.dtype)
                 if ticks is not known and len(known)

@@ -9,7 +9,7 @@ from ndt_core.decision.cutoffs import ENOUGH_OF_THE_CAPACITY
 from ndt_core.decision.goal import Goal
 from ndt_core.numerals import amount
 from ndt_core.tasks.estimate import Estimate
-from ndt_core.wording import Listing, count
+from ndt_core.wording import TitledTable, count
 
 PER = 1_000
 
@@ -101,14 +101,14 @@ def paragraphs(result: Result, final: Candidate, goal: Goal) -> list[str]:
     return [text for text in texts if text]
 
 
-def consequences_table(found: Consequences) -> Listing:
+def consequences_table(found: Consequences) -> TitledTable:
     def row(what: str, rows: str, share: Estimate | None) -> dict[str, str]:
         shares = (f"{share.mean:.1%}", f"{share.low:.1%} to {share.high:.1%}") if share else ("undefined", "")
         return {"What": what, "Held-out rows": rows, "Share": shares[0], "90% interval": shares[1]}
 
     caught = found.sensitivity
     missed = caught and Estimate(1 - caught.mean, 1 - caught.high, 1 - caught.low)
-    return Listing(
+    return TitledTable(
         "What follows from the cut-off",
         "These rows played no part in the model or in its cut-off.",
         pd.DataFrame(
@@ -122,7 +122,7 @@ def consequences_table(found: Consequences) -> Listing:
     )
 
 
-def every_model(result: Result) -> Listing:
+def every_model(result: Result) -> TitledTable:
     rows = [
         {
             "Model": final.model.title,
@@ -133,7 +133,7 @@ def every_model(result: Result) -> Listing:
         for final in result.decision.offered.values()
         if (found := final.consequences)
     ]
-    return Listing(
+    return TitledTable(
         "The same goal with each model",
         "On the same held-out rows. The best of several always looks a little better here than it will on new rows.",
         pd.DataFrame(rows),

@@ -11,14 +11,14 @@ from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView, groups_
 from ndt_core.views.plain_text import bulleted, paragraph, table
 from ndt_core.views.templating import render
 from ndt_core.views.vega_bundle import vega_bundle
-from ndt_core.wording import Listing
+from ndt_core.wording import TitledTable
 
 
 def group_views(evaluation: Evaluation) -> list[GroupView]:
     """Return a view of the results for each column that they were asked for by."""
     # The groups were scored by the run's metric, even where all the rows together do not define it.
     metric = evaluation.training.metric if evaluation.training else evaluation.metric
-    return GroupView.each(evaluation.subgroups, evaluation.words, metric)
+    return GroupView.for_each_column(evaluation.subgroups, evaluation.words, metric)
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
@@ -62,7 +62,7 @@ def evaluation_html(evaluation: Evaluation, model_name: str, file_name: str) -> 
     )
 
 
-def _move_rule_column_last(rules: Listing) -> Listing:
+def _move_rule_column_last(rules: TitledTable) -> TitledTable:
     """Put the rules' own words last, as such long texts would push the numbers off a terminal's screen."""
     others = [title for title in rules.frame.columns if title != "Rule"]
     return replace(rules, frame=rules.frame[[*others, "Rule"]])

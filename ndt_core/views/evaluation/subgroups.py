@@ -9,7 +9,7 @@ import altair as alt
 import pandas as pd
 
 from ndt_core.models.evaluation.grouping import ENOUGH_ROWS, FEWEST_SHOWN, POOLED
-from ndt_core.models.evaluation.subgroups import Breakdown, GroupGap, Proxy, event_of, largest_gap
+from ndt_core.models.evaluation.subgroups import Breakdown, GroupGap, Proxy, acted_on_class, largest_gap
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.numerals import amount, percent, points, score_text
 from ndt_core.tasks.scores import TITLES
@@ -17,7 +17,7 @@ from ndt_core.views import plain_text
 from ndt_core.views.evaluation.tables import estimate_text
 from ndt_core.views.figure import Figure, chart, figure, in_order
 from ndt_core.views.palette import ACCENT, CONTRAST
-from ndt_core.wording import Listing, capital, count, listing, quote
+from ndt_core.wording import TitledTable, capital, count, listing, quote
 
 NO_JUDGEMENT = "These figures report what the model does. They do not say whether that is fair or lawful."
 
@@ -43,23 +43,23 @@ class _MeasureStyle(NamedTuple):
 class GroupView:
     """The results for the groups of one column. `n_columns` were looked at in all, which chance must allow for."""
 
-    found: Breakdown
+    breakdown: Breakdown
     words: Vocabulary
     metric: str
     n_columns: int
 
     @classmethod
-    def each(cls, breakdowns: Sequence[Breakdown], words: Vocabulary, metric: str) -> list["GroupView"]:
+    def for_each_column(cls, breakdowns: Sequence[Breakdown], words: Vocabulary, metric: str) -> list["GroupView"]:
         """Return a view for each column's results."""
         return [cls(results, words, metric, n_columns=len(breakdowns)) for results in breakdowns]
 
     def sentences(self) -> list[str]:
         """Return a sentence on the largest gap between two groups, and one on the model's proxies for the column."""
-        column = self.found.column
-        if len(self.found.comparable_groups) < 2:
+        column = self.breakdown.column
+        if len(self.breakdown.comparable_groups) < 2:
             return [f"{column} has no two groups of {ENOUGH_ROWS} rows that the model has not learnt from."]
 
-        gap = largest_gap(self.found, self.n_columns)
+        gap = largest_gap(self.breakdown, self.n_columns)
         if gap:
             gap_sentence = self._describe_gap(gap)
         else:
@@ -67,15 +67,15 @@ class GroupView:
 
         reads = "reads" if column in self.words.encoder.by_name else "does not read"
         proxy_sentence = f"The model {reads} {column}."
-        if self.found.proxy:
-            proxy_sentence += f" {_describe_proxy(self.found.proxy)}"
+        if self.breakdown.proxy:
+            proxy_sentence += f" {_describe_proxy(self.breakdown.proxy)}"
         return [gap_sentence, proxy_sentence]
 
-    def table(self) -> Listing:
+    def table(self) -> TitledTable:
         """Return a table with a row for each group, and a column for each measure."""
         styles = self._measure_styles()
         rows = []
-        for group in self.found.groups:
+        for group in self.breakdown.groups:
             row = {"Group": group.level, "Rows": f"{group.rows:,}"}
             for name, style in styles.items():
                 row[style.title] = estimate_text(group.measures.get(name), style.write)
@@ -88,12 +88,12 @@ class GroupView:
             reading.append("False alarms are the share of the other rows that is acted on.")
         if "bias" in styles:
             reading.append("Bias is the mean predicted less the mean actual.")
-        if any(group.level == POOLED for group in self.found.groups):
+        if any(group.level == POOLED for group in self.breakdown.groups):
             reading.append(f"Groups of under {ENOUGH_ROWS} rows are pooled.")
-        if self.found.unshown:
-            left_out = count(self.found.unshown, "row")
+        if self.breakdown.unshown:
+            left_out = count(self.breakdown.unshown, "row")
             reading.append(f"Left out are {left_out}, as no group of under {FEWEST_SHOWN} is shown.")
-        return Listing(f"Results by {self.found.column}", " ".join(reading), pd.DataFrame(rows))
+        return TitledTable(f"Results by {self.breakdown.column}", " ".join(reading), pd.DataFrame(rows))
 
     def figure(self) -> Figure | None:
         """Return a chart of each group's intervals, or None if no group has any measure."""
@@ -102,7 +102,7 @@ class GroupView:
             return None
 
         rows = []
-        for group in self.found.groups:
+        for group in self.breakdown.groups:
             for name, style in styles.items():
                 estimate = group.measures.get(name)
                 if estimate:
@@ -111,15 +111,15 @@ class GroupView:
 
         titles = [style.title for style in styles.values()]
         number_format = "%" if self._event_label() else ",~r"
-        intervals = _draw_intervals(rows, titles, len(self.found.groups), number_format)
+        intervals = _draw_intervals(rows, titles, len(self.breakdown.groups), number_format)
         subject = " and ".join([titles[0], *(title.lower() for title in titles[1:])])
         reading = "Each line is a 90% interval. Where two overlap much, the groups may well be alike."
-        return figure(f"{subject}, by {self.found.column}", reading, intervals)
+        return figure(f"{subject}, by {self.breakdown.column}", reading, intervals)
 
     def _event_label(self) -> str:
         """Return the class that is acted on, or an empty text if there is none."""
         rule = self.words.decision
-        event = event_of(rule)
+        event = acted_on_class(rule)
         return "" if event is None else rule.classes[event]
 
     def _measure_styles(self) -> dict[str, _MeasureStyle]:
@@ -136,7 +136,7 @@ class GroupView:
         }
 
         measured: set[str] = set()
-        for group in self.found.groups:
+        for group in self.breakdown.groups:
             measured.update(group.measures)
         return {name: style for name, style in styles.items() if name in measured}
 
@@ -155,7 +155,7 @@ class GroupView:
         low = f"{write(gap.low.measures[gap.measure].mean)} for {quote(gap.low.level)}"
         return (
             f"{self._describe_measure(gap.measure)} is {high}, and {low}. "
-            f"That is the largest gap by {self.found.column} that is beyond chance."
+            f"That is the largest gap by {self.breakdown.column} that is beyond chance."
         )
 
     def _describe_measure(self, measure: str) -> str:
@@ -179,7 +179,7 @@ def groups_text(views: Sequence[GroupView]) -> list[str]:
     """Return the views as blocks of text for a terminal."""
     blocks = []
     for view in views:
-        if view.found.groups:
+        if view.breakdown.groups:
             blocks.append(plain_text.table(view.table()))
         blocks.append(plain_text.paragraph(" ".join(view.sentences())))
     if views:

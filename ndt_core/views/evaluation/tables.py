@@ -11,7 +11,7 @@ from ndt_core.numerals import number, percent
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.scores import TITLES
 from ndt_core.views.evaluation.words import metric_value_text
-from ndt_core.wording import Listing, capital, count
+from ndt_core.wording import TitledTable, capital, count
 
 _UNDEFINED = "–"
 
@@ -23,7 +23,7 @@ def estimate_text(estimate: Estimate | None, write: Callable[[float], str]) -> s
     return estimate.text(write)
 
 
-def scores_table(evaluation: Evaluation) -> Listing | None:
+def scores_table(evaluation: Evaluation) -> TitledTable | None:
     """Return the table of each score, beside the one that was promised."""
     if not evaluation.scores:
         return None
@@ -39,10 +39,10 @@ def scores_table(evaluation: Evaluation) -> Listing | None:
     training = evaluation.training
     if training and training.promised:
         reading += f" The promise comes from {count(training.held_out_rows, 'row')} that the run held out."
-    return Listing("Scores", reading, pd.DataFrame(rows))
+    return TitledTable("Scores", reading, pd.DataFrame(rows))
 
 
-def drift_table(evaluation: Evaluation) -> Listing | None:
+def drift_table(evaluation: Evaluation) -> TitledTable | None:
     """Return the table of each column's drift."""
     if not evaluation.drift:
         return None
@@ -59,10 +59,10 @@ def drift_table(evaluation: Evaluation) -> Listing | None:
         "The population stability index (PSI) is 0 where a column is spread as in training. A column has drifted if "
         "its index reaches 0.1 and chance does not explain the change."
     )
-    return Listing("Drift in each column", reading, pd.DataFrame(rows))
+    return TitledTable("Drift in each column", reading, pd.DataFrame(rows))
 
 
-def calibration_table(evaluation: Evaluation) -> Listing | None:
+def calibration_table(evaluation: Evaluation) -> TitledTable | None:
     """Return the table of what was predicted and what was observed, for a terminal, where no chart can be drawn."""
     if not evaluation.calibration:
         return None
@@ -72,10 +72,10 @@ def calibration_table(evaluation: Evaluation) -> Listing | None:
         for band in evaluation.calibration
     ]
     reading = "Each line is a band of rows with like predictions. What was observed should be near what was predicted."
-    return Listing("Calibration", reading, pd.DataFrame(rows))
+    return TitledTable("Calibration", reading, pd.DataFrame(rows))
 
 
-def rules_table(evaluation: Evaluation) -> Listing | None:
+def rules_table(evaluation: Evaluation) -> TitledTable | None:
     """Return the table of each rule's rows and their outcome, in training and now."""
     if not evaluation.rules:
         return None
@@ -94,7 +94,7 @@ def rules_table(evaluation: Evaluation) -> Listing | None:
     reading = f"The share of the rows that each rule fits{outcome}."
     if evaluation.training:
         reading += ' "Then" means the training rows, on which a rule looks a little better.'
-    return Listing("Each rule, then and now", reading, pd.DataFrame(rows))
+    return TitledTable("Each rule, then and now", reading, pd.DataFrame(rows))
 
 
 def _rule_row(rate: RuleRate, evaluation: Evaluation, names_class: bool) -> dict[str, str]:

@@ -101,7 +101,7 @@ def brief_html(result: Result) -> str:
         drivers_reading=committee.drivers_reading(model),
         errors=committee.errors(result, final),
         chances=committee.at_their_word(final),
-        groups=GroupView.each(final.subgroups, model.words, result.plan.metric),
+        groups=GroupView.for_each_column(final.subgroups, model.words, result.plan.metric),
         no_judgement=NO_JUDGEMENT,
         data=_data(result, final),
         limits=committee.limits(result, final),

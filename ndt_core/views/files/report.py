@@ -27,7 +27,7 @@ from ndt_core.views.text.model_facts import facts, readable_instead
 from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import printable_svg, tree_svg
 from ndt_core.views.vega_bundle import vega_bundle
-from ndt_core.wording import some
+from ndt_core.wording import unquoted_listing
 
 _MOST_ROWS = 80
 
@@ -88,7 +88,7 @@ def _settings(result: Result) -> dict[str, str]:
         "Classes": "; ".join(f"{name} ({count:,})" for name, count in plan.task.class_counts.items()),
         "Weight": settings.weight or "",
         "Count": settings.count or "",
-        "Columns used": some(plan.columns, 60),
+        "Columns used": unquoted_listing(plan.columns, 60),
         "Protocol": f"{settings.protocol}, with the {settings.engine} engine and seed {settings.seed}",
         "Splits": f"{settings.repeats} draws of 50% training, 25% validation and 25% test, {split}",
         "Seed tree's depth": f"{plan.depth}{'' if settings.depth else ', suggested by cross-validation'}",
@@ -135,7 +135,7 @@ def report_html(result: Result, name: str) -> str:
         policy=_model_section(result, policy, "") if policy else "",
         sides=own_knowledge.sides(result),
         decision=_decision(result),
-        groups=GroupView.each(
+        groups=GroupView.for_each_column(
             result.decision.in_hand.subgroups, result.decision.in_hand.model.words, result.plan.metric
         ),
         in_hand=result.decision.in_hand.model.identity.in_a_sentence,

@@ -9,19 +9,19 @@ from ndt_core.models.forms.form import Trace
 from ndt_core.models.model import Model
 from ndt_core.numerals import signed
 from ndt_core.views.templating import render
-from ndt_core.wording import Listing
+from ndt_core.wording import TitledTable
 
 
 def no_rules(model: Model) -> str:
     return f"{model.form.opaque_words}, so it has no rules to read."
 
 
-def model_table(final: Candidate, which: int = 0) -> Listing | None:
+def model_table(final: Candidate, which: int = 0) -> TitledTable | None:
     """The parts of a model that can be read, for the class at place `which`."""
     return final.model.form.table(final.model.words, final.support, which)
 
 
-def table_html(listing: Listing, most: int | None = None, rest: str = "") -> Markup:
+def table_html(listing: TitledTable, most: int | None = None, rest: str = "") -> Markup:
     """The first `most` rows. If there are more, a line counts them, and `rest` says where to find them."""
     frame = listing.frame
     rows = list(frame.iloc[:most].itertuples(index=False))

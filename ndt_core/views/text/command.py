@@ -7,7 +7,7 @@ from typing import Any
 
 from ndt_core.analysis.request import RULES_FILES
 from ndt_core.analysis.result import Result
-from ndt_core.setting import Setting, changed
+from ndt_core.setting import Setting, changed_settings
 
 
 def _column_texts(setting: Setting, value: Any) -> list[str]:
@@ -35,5 +35,5 @@ def _words(setting: Setting, value: Any) -> list[str]:
 def command(result: Result) -> str:
     choices, file = result.decision.choices, result.source.file_name
     holders = filter(None, (result.plan.settings, result.source.options, choices.goal, choices))
-    words = [word for holder in holders for each, value in changed(holder) for word in _words(each, value)]
+    words = [word for holder in holders for each, value in changed_settings(holder) for word in _words(each, value)]
     return shlex.join(["tree-or-not", "run", f"./{file}" if file.startswith("-") else file, *words])

@@ -9,13 +9,13 @@ from scipy import special
 from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import Candidate
 from ndt_core.models.drivers import Driver
-from ndt_core.models.evaluation.subgroups import event_of
+from ndt_core.models.evaluation.subgroups import acted_on_class
 from ndt_core.models.model import Model
 from ndt_core.numerals import amount, percent, points
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.regression import TYPICAL_ERROR
 from ndt_core.views.decision.words import PER
-from ndt_core.wording import Listing, count, quote
+from ndt_core.wording import TitledTable, count, quote
 
 _MEANINGS = {
     "accuracy": "the share of the cases that it gets right",
@@ -46,7 +46,7 @@ def _likely(estimate: Estimate, write: Callable[[float], str] = amount) -> str:
 
 
 def _subject(model: Model) -> str:
-    event = event_of(model.decision)
+    event = acted_on_class(model.decision)
     return model.target if event is None else f"the chance that {model.target} is {quote(model.classes[event])}"
 
 
@@ -198,12 +198,12 @@ def errors(result: Result, final: Candidate) -> list[str]:
     return [" ".join(said[:6])] if said else []
 
 
-def at_their_word(final: Candidate) -> tuple[str, Listing] | None:
+def at_their_word(final: Candidate) -> tuple[str, TitledTable] | None:
     """Whether the stated chances came true, by Hosmer and Lemeshow's test and by the size of the misses."""
     if not final.model.classes or not final.calibration:
         return None
     bins = np.array([(each.stated * each.rows, each.observed * each.rows, each.rows) for each in final.calibration])
-    event = event_of(final.model.decision) if len(final.model.classes) == 2 else None
+    event = acted_on_class(final.model.decision) if len(final.model.classes) == 2 else None
     if event == 0:  # the bins were measured before any goal, for the second class
         bins[:, :2] = bins[:, 2:] - bins[:, :2]
         bins = bins[::-1]
@@ -220,7 +220,9 @@ def at_their_word(final: Candidate) -> tuple[str, Listing] | None:
         text = "The chances can be taken at their word: what the model said is what happened, give or take chance."
     whose = "its likeliest outcome" if event is None else _subject(final.model).removeprefix("the chance ")
     frame = pd.DataFrame([["It came to", *map(percent, observed)]], columns=["Where it said", *map(percent, stated)])
-    return text, Listing("", f"The test cases in bands, by the chance of {whose}.".replace("of that ", "that "), frame)
+    return text, TitledTable(
+        "", f"The test cases in bands, by the chance of {whose}.".replace("of that ", "that "), frame
+    )
 
 
 def limits(result: Result, final: Candidate) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.notices import texts_of
-from ndt_core.tables.audit.findings import audit, gap_code_findings
+from ndt_core.tables.audit.findings import audit, gap_code_notices
 from ndt_core.tables.profile import describe
 from ndt_core.tables.table import Column, Table, find_column
 from ndt_core.tables.target.classes import is_numeric_target, make_labels
@@ -25,7 +25,7 @@ def inspection(table: Table, target: str | None) -> dict[str, Any]:
     elif target := guess_target(table):
         notices.append(f'No target was named; "{target}" looks like one.')
     features = [column.name for column in table.columns if column.used and column.name != target]
-    findings = gap_code_findings(table, features)  # these need no target
+    findings = gap_code_notices(table, features)  # these need no target
     try:
         if target is not None and is_numeric_target(table, target):
             values = make_values(table, target)

@@ -11,7 +11,7 @@ from ndt_core.study.directing import direction_sentences
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tasks.regression import TYPICAL_ERROR
 from ndt_core.views.figure import metric_title
-from ndt_core.wording import Listing, count
+from ndt_core.wording import TitledTable, count
 
 _MOST_LEAVES = 10
 
@@ -24,7 +24,7 @@ def _p(value: float | None) -> str:
     return "undefined" if value is None else f"{value:.1e}" if value < 0.001 else f"{value:.3f}"
 
 
-def contenders(board: Scoreboard) -> Listing:
+def contenders(board: Scoreboard) -> TitledTable:
     plan, rows = board.plan, []
     measured = [metric for metric in plan.task.metrics if metric in board.typical(board.seed_tree).metrics]
     metrics = sorted(measured, key=lambda metric: metric != plan.metric)
@@ -42,7 +42,7 @@ def contenders(board: Scoreboard) -> Listing:
             }
         )
     error = "" if plan.classes else " The typical error is the mean absolute error, in the target's own units."
-    return Listing(
+    return TitledTable(
         "Every contender on the same test rows",
         f"Means over {count(len(board.records), 'repetition')}, each model tuned for its best score. The gain is in "
         f"{plan.scoring.title} over the seed tree, with its 90% interval. Size counts the numbers that a reader must "
@@ -51,7 +51,7 @@ def contenders(board: Scoreboard) -> Listing:
     )
 
 
-def paper_summary(board: Scoreboard) -> Listing:
+def paper_summary(board: Scoreboard) -> TitledTable:
     tree, ndt = board.scores(board.seed_tree), board.scores(board.smoothed)
     row = {
         "gamma*": f"{board.gamma_star:g}",
@@ -70,10 +70,10 @@ def paper_summary(board: Scoreboard) -> Listing:
         else "Gamma* has the best mean test score."
     )
     reading = f"Mean {board.plan.scoring.title}, with the standard deviation in brackets. {picked}"
-    return Listing("The paper's Table 2, for this data", reading, pd.DataFrame([row]))
+    return TitledTable("The paper's Table 2, for this data", reading, pd.DataFrame([row]))
 
 
-def wilcoxon(board: Scoreboard) -> Listing:
+def wilcoxon(board: Scoreboard) -> TitledTable:
     rows = [
         {
             "Pair": f"{board.contenders[test.a].title} against {board.contenders[test.b].title.lower()}",
@@ -84,7 +84,7 @@ def wilcoxon(board: Scoreboard) -> Listing:
         }
         for test in board.paired_tests()
     ]
-    return Listing(
+    return TitledTable(
         "The paper's Table 3: Wilcoxon signed-rank tests",
         "This is the paper's test. It can disagree with the verdict, because it treats overlapping resamples as "
         "independent and so calls tiny or chance differences significant. The paper prefers it to a t-test since "
@@ -93,10 +93,10 @@ def wilcoxon(board: Scoreboard) -> Listing:
     )
 
 
-def losing_leaves(result: Result) -> Listing:
+def losing_leaves(result: Result) -> TitledTable:
     if result.decision.choices.refit_all:
         why = "The seed tree was refitted on all rows, so none are left to show this."
-        return Listing("Where the seed tree loses", why, pd.DataFrame())
+        return TitledTable("Where the seed tree loses", why, pd.DataFrame())
     model, leaves = result.decision.best(result.board.seed_tree).model, result.decision.leaves
     (tree,), corrected, rows = model.form.trees, [loss for loss in leaves if loss.corrected], []
     conditions = [decision.condition for decision in tree.decisions]
@@ -118,7 +118,7 @@ def losing_leaves(result: Result) -> Listing:
         )
     listed = f" Only {len(rows)} of its {len(leaves)} leaves are listed: those with the most corrections."
     clearly = "" if model.classes else " A row counts if its error changes by over half of the tree's typical error."
-    return Listing(
+    return TitledTable(
         "Where the seed tree loses",
         f"Of {count(result.decision.held_out_rows, 'row')} that neither model learnt from, the NDT corrects "
         f"{sum(loss.corrected for loss in leaves):,} and spoils {sum(loss.spoiled for loss in leaves):,}.{clearly}"

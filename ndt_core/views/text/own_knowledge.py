@@ -12,7 +12,7 @@ from ndt_core.numerals import amount, percent, points
 from ndt_core.study.directing import direction_sentences
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.views.decision.words import PER
-from ndt_core.wording import Listing, capital, count, listing, some
+from ndt_core.wording import TitledTable, capital, count, listing, unquoted_listing
 
 
 def directions(result: Result) -> str:
@@ -24,7 +24,7 @@ def directions(result: Result) -> str:
     if left := [
         plan.contenders[name].in_a_sentence for name in result.decision.by_family if name not in result.decision.offered
     ]:
-        said.append(f"These cannot be shown to obey, and are not offered: {some(left, 9)}.")
+        said.append(f"These cannot be shown to obey, and are not offered: {unquoted_listing(left, 9)}.")
     return " ".join(said)
 
 
@@ -70,7 +70,7 @@ def over_policy(result: Result) -> Comparison | None:
     return policy.gains.get(result.decision.recommended.key) if policy else None
 
 
-def sides(result: Result) -> Listing | None:
+def sides(result: Result) -> TitledTable | None:
     """Whom the model to take and today's policy act on, and how those rows turned out."""
     found, policy = over_policy(result), result.decision.policy
     if not policy or not found or not found.sides:
@@ -86,7 +86,7 @@ def sides(result: Result) -> Listing | None:
         }
         for name, (rows, events) in zip(who, found.sides, strict=True)
     ]
-    return Listing(
+    return TitledTable(
         "Who changes sides",
         f"The held-out rows, by who acts on them. An event is a row whose {result.plan.settings.target} turned out "
         f"to be {event}. The two middle lines are those that change sides.",

@@ -27,7 +27,9 @@ def result_text(result: Result) -> str:
     sides = own_knowledge.sides(result)
     blocks += [table(sides)] if sides else []
     blocks += groups_text(
-        GroupView.each(result.decision.in_hand.subgroups, result.decision.in_hand.model.words, result.plan.metric)
+        GroupView.for_each_column(
+            result.decision.in_hand.subgroups, result.decision.in_hand.model.words, result.plan.metric
+        )
     )
     blocks.append(listings.overview(result))
     blocks += map(table, (listings.contenders(board), listings.paper_summary(board), listings.wilcoxon(board)))

@@ -66,7 +66,7 @@ class BinnedColumns:
 def _bin_column(table: Columns, source: Input, role: Role) -> tuple[Ints, int]:
     """Return each row's bin, and the number of bins. The last bin holds the gaps."""
     if role == "set":
-        return table.arrays[source.name] % source.slots, source.slots
+        return table.arrays[source.name] % source.n_codes, source.n_codes
     values = np.array(table.measured(source.name, role), np.float64)
     edges = filling_edges(sorted_known(values))
     return bin_numbers(values, edges), len(edges) + 2

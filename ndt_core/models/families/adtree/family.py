@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.design import design_for, wanted_of
+from ndt_core.models.design import design_for, target_matrix
 from ndt_core.models.families.adtree.boosting import grow_adtree
 from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.families.adtree.value_fitters import (
@@ -62,7 +62,7 @@ class ADTreeFamily(Family):
 
     def _value_fitters(self, data: TrainingData) -> Iterator[ValueFitter]:
         """Yield a fitter for each tree."""
-        loss = data.task.loss_function.for_outputs(1)
+        loss = data.task.loss.for_outputs(1)
         sample_weight = data.train.weights
         if loss.is_quadratic:
             yield LeastSquaresFitter(loss, data.train.targets.astype(np.float64), sample_weight, self.rounds)
@@ -115,7 +115,7 @@ class ADTreeFamily(Family):
 
 def _class_flags_by_tree(data: TrainingData) -> Floats:
     """Return `y[tree, row]`, which is 1 where a training row is of the class that the tree is for, and else 0."""
-    y = np.ascontiguousarray(wanted_of(data, data.train).T)
+    y = np.ascontiguousarray(target_matrix(data, data.train).T)
     if len(y) == 2:
         return y[1:]
     return y

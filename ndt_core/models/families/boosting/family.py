@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.design import target_scaling, wanted_of
+from ndt_core.models.design import target_matrix, target_scaling
 from ndt_core.models.families.boosting.inputs import binned_inputs
 from ndt_core.models.families.boosting.trees import TreeGrower
 from ndt_core.models.families.shortlist import shortlisted
@@ -47,7 +47,7 @@ class _RunningScores:
     """The scores of some rows under the trees so far, and the task's loss at those scores."""
 
     def __init__(self, data: TrainingData, sample: Sample, bins: Ints, start: Floats) -> None:
-        self._loss = data.task.loss_function
+        self._loss = data.task.loss
         self._bins = bins
         self._y = _targets_by_output(data, sample)
         self._sample_weight = sample.weights.astype(np.float64)
@@ -72,7 +72,7 @@ def smallest_leaf(data: TrainingData) -> int:
 
 def _targets_by_output(data: TrainingData, sample: Sample) -> Floats:
     """Return `y[output, row]`: a standardised number, or a flag for each class."""
-    return np.ascontiguousarray(wanted_of(data, sample).T)
+    return np.ascontiguousarray(target_matrix(data, sample).T)
 
 
 def _fit(data: TrainingData, max_rounds: int) -> tuple[BoostedTrees, int]:
@@ -92,7 +92,7 @@ def _fit(data: TrainingData, max_rounds: int) -> tuple[BoostedTrees, int]:
 
     start = np.full(data.task.outputs, UNSEEN_CLASS_SCORE)
     seen_y = _targets_by_output(data, train)[seen_outputs]
-    start[seen_outputs] = data.task.loss_function.best_constant(seen_y, train.weights)
+    start[seen_outputs] = data.task.loss.best_constant(seen_y, train.weights)
 
     inputs, bins = binned_inputs(data)
     grower = TreeGrower(inputs, bins, min_leaf_rows=smallest_leaf(data))

@@ -34,7 +34,7 @@ def smallest_leaf(data: TrainingData) -> int:
     """
     n_rows = len(data.train)
     usual = min(n_rows // 100, 10)
-    if data.task.loss == "squared":
+    if data.task.loss.is_quadratic:
         return max(usual, min(n_rows // 20, 5), 1)
     _, class_counts = np.unique(data.train.targets, return_counts=True)
     half_of_rarest = int(class_counts.min()) // 2

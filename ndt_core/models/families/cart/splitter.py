@@ -144,11 +144,11 @@ class Splitter:
         self._categories = [
             source for source in columns.inputs.values() if source.kind == "categorical" and not source.ordered
         ]
-        self.n_codes = np.array([source.slots for source in self._categories], np.intp)
+        self.n_codes = np.array([source.n_codes for source in self._categories], np.intp)
         self.codes = np.empty((len(self._categories), len(columns)), np.int32)
         for category, source in enumerate(self._categories):
             # `OTHER` and `GAP` are negative, and wrap round to the last two codes.
-            self.codes[category] = columns.arrays[source.name] % source.slots
+            self.codes[category] = columns.arrays[source.name] % source.n_codes
 
     def _rank_columns(self, columns: Columns, directions: Directions) -> None:
         to_rank = _columns_to_rank(columns, directions)
@@ -207,8 +207,8 @@ class Splitter:
         codes = self.codes[category].take(rows)
 
         # A condition lists its levels, and `OTHER` cannot be listed. If the set needs it, ask for the other side.
-        if in_set[OTHER] and (codes == source.slots + OTHER).any():
-            is_present = np.bincount(codes, minlength=source.slots) > 0
+        if in_set[OTHER] and (codes == source.n_codes + OTHER).any():
+            is_present = np.bincount(codes, minlength=source.n_codes) > 0
             in_set = ~in_set & is_present
 
         levels = tuple(compress(source.levels, in_set.tolist()))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.design import wanted_of
+from ndt_core.models.design import target_matrix
 from ndt_core.models.families.scorecard.scan import pack_row_stats
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
@@ -24,43 +24,43 @@ Projection = Callable[[Floats], Floats]  # moves coefficients to within their bo
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingSet:
     """A training set. The first `n_real_rows` rows are the table's, and a teacher labelled any others.
 
-    `wanted[output, row]` is the target: a standardised number, the probability of the second of two classes, or else
-    that of each class. `weights` are the sample weights, which add up to the number of real rows. Both are in single
+    `y[output, row]` is the target: a standardised number, the probability of the second of two classes, or else
+    that of each class. The sample weights add up to the number of real rows. Both are in single
     precision, which is twice as quick.
     """
 
     columns: Columns
-    wanted: Floats
-    weights: Floats
+    y: Floats
+    sample_weight: Floats
     n_real_rows: int
     task_loss: Loss
 
     @classmethod
-    def of(cls, data: TrainingData, rows: tuple[Columns, Floats, Floats] | None = None) -> "Lesson":
+    def of(cls, data: TrainingData, rows: tuple[Columns, Floats, Floats] | None = None) -> "TrainingSet":
         """Return the training rows of `data`, or else other `rows` that begin with those.
 
         `rows` holds the columns, the target as `y[row, output]`, and the sample weights.
         """
         train = data.train
         if rows is None:
-            rows = (train.columns, wanted_of(data, train), train.weights)
+            rows = (train.columns, target_matrix(data, train), train.weights)
         columns, y, sample_weight = rows
         if data.task.outputs == 2:
             y = y[:, 1:]  # the second class's probability says all
         y = np.ascontiguousarray(y.T, np.float32)
         sample_weight = sample_weight * (len(train) / sample_weight.sum())
-        return cls(columns, y, sample_weight.astype(np.float32), len(train), data.task.loss_function)
+        return cls(columns, y, sample_weight.astype(np.float32), len(train), data.task.loss)
 
     @property
     def n_outputs(self) -> int:
-        return len(self.wanted)
+        return len(self.y)
 
     @property
     def n_rows(self) -> int:
-        return len(self.weights)
+        return len(self.sample_weight)
 
     @property
     def loss(self) -> Loss:
@@ -72,9 +72,9 @@ class Lesson:
         """The ridge on a term's coefficient. It grows with the rows only to stay above their rounding errors."""
         return 0.3 + 1e-5 * self.n_real_rows
 
-    def predicted(self, scores: Floats) -> tuple[Floats, Floats]:
+    def predict_with_deviance(self, scores: Floats) -> tuple[Floats, Floats]:
         """Return the prediction that `scores[output, row]` give, and each row's deviance."""
-        return self.loss.predict_with_deviance(self.wanted, scores)
+        return self.loss.predict_with_deviance(self.y, scores)
 
 
 def ridge_by_term(n_terms: int, ridge: float) -> Floats:
@@ -99,15 +99,15 @@ class RidgeFit:
         pending_step: `[term, output]`. The next Newton step. After `optimised` it is too small to be worth taking.
     """
 
-    def __init__(self, training_set: Lesson, term_values: Floats, coefficients: Floats) -> None:
+    def __init__(self, training_set: TrainingSet, term_values: Floats, coefficients: Floats) -> None:
         self.training_set = training_set
         self.term_values = term_values
         self.coefficients = coefficients
         self.n_terms, self.n_outputs = coefficients.shape
         self._ridges = ridge_by_term(self.n_terms, training_set.ridge)
         loss = training_set.loss
-        y = training_set.wanted
-        sample_weight = training_set.weights
+        y = training_set.y
+        sample_weight = training_set.sample_weight
 
         self.scores = coefficients.T.astype(np.float32) @ term_values
         self._prediction, row_deviances = loss.predict_with_deviance(y, self.scores)
@@ -130,7 +130,7 @@ class RidgeFit:
         self.pending_step = self.inverse_hessian @ self._coefficient_descent
 
     @classmethod
-    def of_intercept(cls, training_set: Lesson) -> "RidgeFit":
+    def of_intercept(cls, training_set: TrainingSet) -> "RidgeFit":
         """Return the best fit with no term but the intercept."""
         term_values = np.ones((1, training_set.n_rows), np.float32)
         coefficients = np.zeros((1, training_set.n_outputs))
@@ -148,7 +148,7 @@ class RidgeFit:
     def chance_gain(self) -> float:
         """The fall in deviance that a term that means nothing would bring by chance, judged from the real rows."""
         n_real_rows = self.training_set.n_real_rows
-        sample_weight = self.training_set.weights
+        sample_weight = self.training_set.sample_weight
         real_to_all = sample_weight.sum() / sample_weight[:n_real_rows].sum()
         squared_gradients = (self.negative_gradient[:, :n_real_rows] ** 2).sum()
         return float(real_to_all * squared_gradients / self.hessian[:n_real_rows].sum())
@@ -204,7 +204,7 @@ class RidgeFit:
         """Return the exact Hessian of the coefficients, ridge included, times `direction[term, output]`."""
         training_set = self.training_set
         score_direction = direction.T.astype(np.float32) @ self.term_values
-        by_row = training_set.weights * training_set.loss.hessian_product(self._prediction, score_direction)
+        by_row = training_set.sample_weight * training_set.loss.hessian_product(self._prediction, score_direction)
         return self.term_values @ by_row.T + self._ridges[:, None] * direction
 
     def with_terms_changed(self, added: Floats | None = None, dropped: int | None = None) -> "RidgeFit":

@@ -23,7 +23,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.directions import Directions, leads
 from ndt_core.models.families.scorecard import scan
-from ndt_core.models.families.scorecard.fit import Lesson, RidgeFit
+from ndt_core.models.families.scorecard.fit import RidgeFit, TrainingSet
 from ndt_core.models.families.scorecard.gates import gated_candidates
 from ndt_core.models.families.scorecard.questions import GATE_PENALTY, CandidateQuestion, CardTerm, candidate_questions
 from ndt_core.models.families.scorecard.scan import NO_TERM
@@ -110,7 +110,7 @@ class DraftCard:
         return replace(self, fit=capped.optimised(project=cap_at_event))
 
 
-def select_drafts(training_set: Lesson, max_questions: int, directions: Directions) -> Iterator[DraftCard]:
+def select_drafts(training_set: TrainingSet, max_questions: int, directions: Directions) -> Iterator[DraftCard]:
     """Yield the draft of at most one question, of at most two, and so on up to `max_questions`.
 
     Each draft grows from the one before. Once more questions no longer help, the last draft is yielded again.

@@ -7,8 +7,8 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.kernels import compiled
-from ndt_core.models.design import design_for, predicted, squared_errors, wanted_of
-from ndt_core.models.families.scorecard.fit import Lesson
+from ndt_core.models.design import design_for, scores_to_predictions, squared_errors, target_matrix
+from ndt_core.models.families.scorecard.fit import TrainingSet
 from ndt_core.models.families.shortlist import shortlisted
 from ndt_core.models.family import Family
 from ndt_core.models.training_data import TrainingData
@@ -22,10 +22,10 @@ _NEW_ROWS_WEIGHT = {"classification": 3, "regression": 1}  # of the new rows tog
 _EXTRA_VOTES = 8
 
 
-def taught_training_set(data: TrainingData, teachers: Sequence[Family]) -> Lesson:
+def taught_training_set(data: TrainingData, teachers: Sequence[Family]) -> TrainingSet:
     """Return the training rows, followed by new rows if there are teachers and enough rows to tune them."""
     if not teachers or data.with_validation().validation is None:
-        return Lesson.of(shortlisted(data))
+        return TrainingSet.of(shortlisted(data))
     train = shortlisted(data).train
     new_columns, origins = _make_new_rows(data)
 
@@ -34,7 +34,7 @@ def taught_training_set(data: TrainingData, teachers: Sequence[Family]) -> Lesso
     if key not in data.lasting:
         data.lasting[key] = _blend(data, teachers, new_columns).astype(np.float32)
     new_y = data.lasting[key].reshape(len(origins), -1)
-    real_y = wanted_of(data, train)
+    real_y = target_matrix(data, train)
 
     new_weight = train.weights[origins]
     if data.task.classes:  # a class's weight goes by the new row's probabilities, and not by the row that it came from
@@ -48,7 +48,7 @@ def taught_training_set(data: TrainingData, teachers: Sequence[Family]) -> Lesso
     inputs = train.columns.inputs
     arrays = {name: np.concatenate([train.columns.arrays[name], new_columns.arrays[name]]) for name in inputs}
     columns = Columns(inputs, arrays, len(sample_weight))
-    return Lesson.of(data, (columns, np.concatenate([real_y, new_y]), sample_weight))
+    return TrainingSet.of(data, (columns, np.concatenate([real_y, new_y]), sample_weight))
 
 
 def _make_new_rows(data: TrainingData) -> tuple[Columns, Ints]:
@@ -124,10 +124,10 @@ def _blend(data: TrainingData, teachers: Sequence[Family], columns: Columns) -> 
         if data.task.name not in family.tasks:
             continue
         path = family.kept_path(tuning_data)
-        prediction_by_step = predicted(data, path.scores(validation.columns))
+        prediction_by_step = scores_to_predictions(data, path.scores(validation.columns))
         best_step = int(squared_errors(data, validation, prediction_by_step).argmin())
         on_validation.append(prediction_by_step[best_step])
-        on_new_rows.append(predicted(data, path.model(best_step).scores(columns)))
+        on_new_rows.append(scores_to_predictions(data, path.model(best_step).scores(columns)))
 
     # Each has one vote. Every extra vote goes to the teacher with which the blend then does best on those rows.
     prediction_by_teacher = np.array(on_validation)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.families.scorecard.fit import Lesson, RidgeFit
+from ndt_core.models.families.scorecard.fit import RidgeFit, TrainingSet
 from ndt_core.models.families.scorecard.questions import CandidateQuestion
 from ndt_core.models.families.scorecard.selection import DraftCard
 from ndt_core.models.forms.card import Block, Card, from_zero
@@ -232,7 +232,7 @@ def _card_for_number(blocks: Sequence[Block], point_worth: float, intercept: flo
 
 
 def _card_for_two_classes(
-    blocks: Sequence[Block], point_worth: float, intercept: float, totals: Ints, training_set: Lesson
+    blocks: Sequence[Block], point_worth: float, intercept: float, totals: Ints, training_set: TrainingSet
 ) -> Card:
     """Return the card whose line from the total to the log-odds is fitted to the rounded totals."""
     term_values = np.array([np.ones(len(totals)), point_worth * totals], np.float32)
