@@ -148,7 +148,7 @@ def evaluate(
         for name in group_columns:
             groups = _group_rows(name, new, words, is_labelled)
             read_columns = {feature.column for feature in form.features}
-            proxy = ProxyFinder(groups, columns, sample_weight).of(read_columns)
+            proxy = ProxyFinder(groups, columns, sample_weight).find_for_model(read_columns)
             subgroups.append(measure_groups(groups, groups.codes[is_labelled], outcomes, proxy))
     elif group_columns:
         notices.append(Notice("subgroups", "With no outcomes in $column, there are no results by group.", words.target))
