@@ -12,7 +12,7 @@ import pandas as pd
 import psycopg
 
 from ndt_core.models.condition import Condition
-from ndt_core.models.forms.bands import Bands
+from ndt_core.models.description.bands import Bands
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.forms.rules import Rules

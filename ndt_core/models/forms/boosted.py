@@ -1,6 +1,6 @@
 """The form of gradient boosting: many small trees on binned features, whose values are added."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -13,6 +13,8 @@ from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.kernels import lean
 from ndt_core.models.binning import bin_numbers
 from ndt_core.models.condition import Condition
+from ndt_core.models.description.description import Description
+from ndt_core.models.description.terms import LeafTree
 from ndt_core.models.forms.form import Form, SqlInputs, sum_names
 from ndt_core.models.forms.reasons import effect_reasons
 from ndt_core.models.forms.rule_sql import leaf_choice
@@ -21,6 +23,7 @@ from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input
+from ndt_core.tasks.decision_rule import DecisionRule
 
 
 class Tree(NamedTuple):
@@ -121,6 +124,9 @@ class BoostedTrees(Form):
             add_values(scores[output], bins, *tree)
         return scores.T
 
+    def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
+        return Description("ensemble", self.features, tuple(self.start.tolist()), _LazyLeafTrees(self, inputs))
+
     def trimmed(self) -> "BoostedTrees":
         """The same model with only the inputs and the edges that its trees use, so that it tells little of the rows."""
         asked = dict[int, list[Mask]]()
@@ -185,3 +191,32 @@ class BoostedTrees(Form):
 
     def gap_sentence(self, words: Vocabulary, column: str) -> str:
         return "Each of its trees sends a gap to one side."
+
+
+class _LazyLeafTrees(Sequence[LeafTree]):
+    """The trees of boosting as terms. They have thousands of conditions, which are made when they are first read."""
+
+    def __init__(self, form: BoostedTrees, inputs: Mapping[str, Input]) -> None:
+        self._form = form
+        self._inputs = inputs
+
+    def __len__(self) -> int:
+        return len(self._form.rounds)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._terms[index]
+
+    @cached_property
+    def _terms(self) -> list[LeafTree]:
+        return [LeafTree(self._rule_tree(tree), output) for output, tree in self._form.rounds]
+
+    def _rule_tree(self, tree: Tree) -> RuleTree:
+        # With the splits in the order of their children, a `RuleTree` numbers the nodes as the arrays do.
+        splits = sorted(np.flatnonzero(tree.children).tolist(), key=lambda node: tree.children[node])
+        decisions = []
+        for node in splits:
+            binned = self._form.inputs[tree.columns[node]]
+            source = self._inputs[binned.feature.column]
+            decisions.append(Decision(node, binned.condition(tree.answers[node], source)))
+        leaf_values = np.where(tree.children == 0, tree.values, 0.0)
+        return RuleTree(tuple(decisions), leaf_values[:, None])

@@ -10,14 +10,19 @@ import pandas as pd
 
 from ndt_core import sql
 from ndt_core.arrays import Floats, Ints
+from ndt_core.models.description.bands import Bands
+from ndt_core.models.description.column_tests import ColumnTest
+from ndt_core.models.description.description import Description, Link, PointScale
+from ndt_core.models.description.terms import PointsTable
 from ndt_core.models.directions import leads
 from ndt_core.models.forms import ways
-from ndt_core.models.forms.bands import Bands, Test
 from ndt_core.models.forms.form import Form, Rule, SqlInputs, Support, Trace, sum_names
 from ndt_core.models.forms.reasons import against_the_others, column_reasons
+from ndt_core.models.forms.rule_sql import bands_sql
 from ndt_core.models.forms.sheet import Line, Question, Sheet, points_text
 from ndt_core.models.forms.totals import outcome_sentences, total_ranges
 from ndt_core.models.forms.ways import Moves, RuleSum
+from ndt_core.models.words.band_words import answer_words, card_phrase, question_title
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
@@ -134,20 +139,20 @@ class Card(Form):
         given = (np.flatnonzero(answers == each) for block, answers in pairs for each in range(len(block.bands)))
         return [[np.arange(len(columns)), *given]]
 
-    def tests_above(self, block: Block) -> list[Test]:
+    def tests_above(self, block: Block) -> list[ColumnTest]:
         """What must hold for a block to be asked."""
         if block.parent is None:
             return []
         parent = self.blocks[block.parent]
-        return [*self.tests_above(parent), Test(parent.bands, frozenset(block.when))]
+        return [*self.tests_above(parent), ColumnTest(parent.bands, frozenset(block.when))]
 
     def moves(self, words: Vocabulary, event: int, columns: Sequence[str]) -> Moves:
         @cache
-        def asked(test: Test) -> tuple[ways.Question, bool]:
+        def asked(test: ColumnTest) -> tuple[ways.Question, bool]:
             return ways.Question(test.bands.column, test.bands.role, test.bands.edges, test.holds), True
 
         lines = [
-            (list(map(asked, [*self.tests_above(block), Test(block.bands, frozenset([answer]))])), points)
+            (list(map(asked, [*self.tests_above(block), ColumnTest(block.bands, frozenset([answer]))])), points)
             for block in self.blocks
             for answer, points in enumerate(leads(block.points, event).tolist())
         ]
@@ -182,16 +187,23 @@ class Card(Form):
             blocks, taken = from_zero(blocks)
         return replace(self, blocks=blocks), -1, taken
 
+    def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
+        shown, sign, taken = self.facing(decision)
+        tables = tuple(PointsTable(b.bands, b.points, b.usual, tuple(shown.tests_above(b))) for b in shown.blocks)
+        link: Link = "identity" if self.is_number or len(self.start) > 1 else "log_odds"
+        scale = PointScale(self.slope, self.intercept, sign, taken)
+        return Description("card", self.features, self.start, tables, link, scale)
+
     def worded(self, encoder: Encoder) -> list[Question]:
         questions, node = list[Question](), 1
         for block, topic in zip(self.blocks, self.topics, strict=True):
-            answers = enumerate(zip(block.bands.words(encoder), map(tuple, block.points.tolist()), strict=True))
+            answers = enumerate(zip(answer_words(block.bands, encoder), map(tuple, block.points.tolist()), strict=True))
             other = len(block.bands.groups) if block.bands.role == "set" else None
             lines, node = [Line(*line, node + n, n == other) for n, line in answers], node + len(block.bands)
             only_if = () if block.parent is None else questions[block.parent].only_if
             if block.parent is not None:
-                only_if += (self.blocks[block.parent].bands.phrase(block.when, encoder),)
-            questions.append(Question(block.bands.title(encoder), only_if, tuple(lines), topic))
+                only_if += (card_phrase(self.tests_above(block)[-1], encoder),)
+            questions.append(Question(question_title(block.bands, encoder), only_if, tuple(lines), topic))
         return questions
 
     def sheet(self, words: Vocabulary) -> Sheet:
@@ -220,7 +232,7 @@ class Card(Form):
         sheet, found = self.sheet(words), list[Rule]()
         for block, question in zip(self.blocks, sheet.questions, strict=True):
             for answer, line in enumerate(question.lines):
-                conditions = (*question.only_if, block.bands.phrase([answer], words.encoder))
+                conditions = (*question.only_if, card_phrase(ColumnTest.for_answer(block.bands, answer), words.encoder))
                 which = int(np.argmax(line.points)) if words.decision.event is None else words.decision.event
                 found.append(Rule(line.node, conditions, sheet.worth(line.points), 0, line.node, (line.node,), which))
         return found
@@ -239,7 +251,12 @@ class Card(Form):
             steps.append(("Start", float(self.start[which])))
         for number, (block, (answer,)) in enumerate(zip(shown.blocks, self.answers(row), strict=True), 1):
             if answer != SKIPPED:
-                steps.append((f"{number}. {block.bands.phrase([answer], words.encoder)}", block.points[answer, which]))
+                steps.append(
+                    (
+                        f"{number}. {card_phrase(ColumnTest.for_answer(block.bands, answer), words.encoder)}",
+                        block.points[answer, which],
+                    )
+                )
         totals = shown.totals(row)[0].tolist()
         summary = f"Its total is {points_text(totals[0])}."
         if len(totals) > 1:
@@ -265,7 +282,7 @@ class Card(Form):
         return {"points": shown.totals(columns)[rows, output], "reasons": reasons}
 
     def _answer_sql(self, inputs: SqlInputs, block: Block, results: list[str], skipped: str) -> str:
-        own = block.bands.sql(inputs, results)
+        own = bands_sql(block.bands, inputs, results)
         if block.parent is None:
             return own
         parent = self.blocks[block.parent]

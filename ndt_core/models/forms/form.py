@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Protocol
 from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
 from ndt_core.models.condition import Condition
+from ndt_core.models.description.description import Description
 from ndt_core.models.forms.sheet import Sheet
 from ndt_core.models.forms.ways import BOTH, Moves
 from ndt_core.models.rule_tree import RuleTree
@@ -16,6 +17,7 @@ from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature, Input
+from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import Listing, quote
 
 Support = list[list[list[int]]]  # [tree, node, `Task.tally`] of the fitted rows that get there
@@ -110,6 +112,10 @@ class Form(ABC):
     @abstractmethod
     def scores(self, columns: Columns) -> Floats:
         """`[row, output]`."""
+
+    def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
+        """Return what the form computes, as data."""
+        return Description("opaque", self.features)
 
     @property
     def questions(self) -> int:

@@ -10,6 +10,8 @@ import pandas as pd
 
 from ndt_core import sql
 from ndt_core.arrays import Floats, Ints
+from ndt_core.models.description.description import Description
+from ndt_core.models.description.terms import LinearTerm
 from ndt_core.models.directions import leads
 from ndt_core.models.forms.form import Form, SqlInputs, Support, Trace, sum_names
 from ndt_core.models.forms.reasons import against_the_others, effect_reasons
@@ -23,6 +25,7 @@ from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input, level_score_count
+from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import Listing, count
 
 _MOST_TRACED = 12  # columns
@@ -50,6 +53,13 @@ class LinearModel(Form):
 
     def scores(self, columns: Columns) -> Floats:
         return (columns.matrix(self.features) - self.centre) @ self.coefficients.T + self.intercepts
+
+    def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
+        terms = tuple(
+            LinearTerm(feature, float(self.centre[place]), self.coefficients[:, place])
+            for place, feature in enumerate(self.features)
+        )
+        return Description("formula", self.features, tuple(self.intercepts.tolist()), terms)
 
     def moves(self, words: Vocabulary, event: int, columns: Sequence[str]) -> Moves:
         ways, weights = dict.fromkeys(columns, frozenset[int]()), leads(self.coefficients.T, event)

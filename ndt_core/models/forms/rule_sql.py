@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ndt_core import sql
+from ndt_core.models.description.bands import Bands, just_below
 from ndt_core.models.forms.form import Form, SqlInputs, sum_names
 from ndt_core.models.forms.rule_list import rule_list, strongest_rules
 from ndt_core.models.rule_tree import RuleTree, sides
@@ -110,3 +111,15 @@ def by_sums(
     if explain:
         outputs["rule"] = sql.case((test, strongest(own)) for test, own in tests)
     return dict(zip(names, sums, strict=True)), outputs
+
+
+def bands_sql(bands: Bands, inputs: SqlInputs, results: list[str]) -> str:
+    """An expression that gives, for each row, the result of its answer."""
+    branches = [(inputs.is_gap(bands.column), results[-1])]
+    branches += [
+        (inputs.among(bands.column, group), result) for group, result in zip(bands.groups, results, strict=False)
+    ]
+    for edge, result in zip(bands.edges, results, strict=False):
+        below = just_below(edge)
+        branches.append((inputs.below(bands.feature, edge if below is None else below, below is not None), result))
+    return sql.case(branches, results[-2])

@@ -14,6 +14,8 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.condition import Condition
+from ndt_core.models.description.description import Description
+from ndt_core.models.description.terms import LeafTree, PathTree
 from ndt_core.models.forms.form import Form, Rule, SqlInputs, Support, Trace
 from ndt_core.models.forms.rule_list import how_to_read, rule_list, shown_sign, shown_values
 from ndt_core.models.forms.rule_reasons import rule_reasons
@@ -26,6 +28,7 @@ from ndt_core.numerals import percent
 from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature, Input
+from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import Listing, count, quote
 
 Link = Literal["identity", "half_log_odds"]
@@ -85,6 +88,16 @@ class Rules(Form):
 
     def scores(self, columns: Columns) -> Floats:
         return link_scores(self.link, self.sums(columns))
+
+    def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
+        terms = []
+        n_sums = 0
+        for tree in self.trees:
+            terms.append(LeafTree(tree) if self.one_leaf_decides else PathTree(tree, n_sums))
+            n_sums += tree.values.shape[1]
+        return Description(
+            "tree" if self.one_leaf_decides else "rule_list", self.features, (0.0,) * n_sums, tuple(terms), self.link
+        )
 
     def moves(self, words: Vocabulary, event: int, columns: Sequence[str]) -> Moves:
         inputs, decision, sums = words.encoder.by_name, words.decision, []

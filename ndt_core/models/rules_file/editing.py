@@ -9,9 +9,10 @@ import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.models.binning import sorted_known
+from ndt_core.models.description.bands import Bands, just_below
+from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.edges import even_bands
 from ndt_core.models.families.scorecard.fit import Lesson
-from ndt_core.models.forms.bands import Bands, Test, just_below
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file import values
@@ -51,10 +52,10 @@ class Editor:
         """An answer that is as it was keeps its points, and the others are fitted."""
         block = self.card.blocks[place]
         before = {
-            plainest(Test(block.bands, frozenset([n]))): tuple(own) for n, own in enumerate(block.points.tolist())
+            plainest(ColumnTest(block.bands, frozenset([n]))): tuple(own) for n, own in enumerate(block.points.tolist())
         }
-        points = [before.get(plainest(Test(bands, frozenset([answer])))) for answer in range(len(bands))]
-        if bands.role == "set" and among(Test(block.bands, frozenset([len(block.bands) - 2])), bands) >= {
+        points = [before.get(plainest(ColumnTest(bands, frozenset([answer])))) for answer in range(len(bands))]
+        if bands.role == "set" and among(ColumnTest(block.bands, frozenset([len(block.bands) - 2])), bands) >= {
             len(bands) - 2
         }:
             points[-2] = tuple(block.points[-2].tolist())

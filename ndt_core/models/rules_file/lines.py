@@ -8,7 +8,8 @@ import numpy as np
 
 from ndt_core.arrays import Mask
 from ndt_core.limits import limit
-from ndt_core.models.forms.bands import Bands, Test
+from ndt_core.models.description.bands import Bands
+from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.rules_file.values import next_value
 from ndt_core.tables.encoding.columns import Columns
@@ -18,14 +19,14 @@ from ndt_core.tables.encoding.columns import Columns
 class Line:
     """A row that passes all the tests adds the points: one number, or one for each of more than two classes."""
 
-    tests: tuple[Test, ...]
+    tests: tuple[ColumnTest, ...]
     points: tuple[int, ...] | None  # None if they are to be fitted
 
     def holds(self, columns: Columns) -> Mask:
         return np.all([test.holds(columns) for test in self.tests], axis=0)
 
 
-def joint_bands(tests: Sequence[Test]) -> Bands:
+def joint_bands(tests: Sequence[ColumnTest]) -> Bands:
     """The fewest bands that tell apart all that these tests on one column do."""
     first = tests[0].bands
     if first.role != "set":
@@ -43,7 +44,7 @@ def joint_bands(tests: Sequence[Test]) -> Bands:
     return replace(first, groups=tuple(group for kind, group in groups.items() if kind != others))
 
 
-def among(test: Test, finer: Bands) -> frozenset[int]:
+def among(test: ColumnTest, finer: Bands) -> frozenset[int]:
     """The answers of these finer bands that pass the test."""
     own = test.bands
     if own.role == "set":
@@ -54,28 +55,30 @@ def among(test: Test, finer: Bands) -> frozenset[int]:
     return frozenset(place for place, answer in enumerate([*answers, len(own) - 1]) if answer in test.passing)
 
 
-def plainest(test: Test) -> Test:
+def plainest(test: ColumnTest) -> ColumnTest:
     """The same test on as few bands as it needs, so that two which mean the same are equal."""
     bands, numbers = test.bands.merged([answer in test.passing for answer in range(len(test.bands))])
     if bands.role == "set":
         bands = joint_bands([test])
         bands = replace(bands, groups=tuple(tuple(sorted(group)) for group in bands.groups))
-        return Test(bands, among(test, bands))
-    return Test(replace(bands, manner="measure"), frozenset(numbers[answer] for answer in test.passing))
+        return ColumnTest(bands, among(test, bands))
+    return ColumnTest(replace(bands, manner="measure"), frozenset(numbers[answer] for answer in test.passing))
 
 
-def joined(tests: Iterable[Test]) -> tuple[Test, ...]:
+def joined(tests: Iterable[ColumnTest]) -> tuple[ColumnTest, ...]:
     """With all the tests on one column made one."""
-    by_column = dict[object, list[Test]]()
+    by_column = dict[object, list[ColumnTest]]()
     for test in tests:
         by_column.setdefault((test.bands.column, test.bands.role), []).append(test)
     both = ((joint_bands(own), own) for own in by_column.values())
-    return tuple(plainest(Test(bands, frozenset.intersection(*(among(t, bands) for t in own)))) for bands, own in both)
+    return tuple(
+        plainest(ColumnTest(bands, frozenset.intersection(*(among(t, bands) for t in own)))) for bands, own in both
+    )
 
 
 def blocks_of(lines: Sequence[Line], width: int) -> tuple[Block, ...]:
     """Lines that differ only in their last test on one column make one question, under an "only if" for the others."""
-    asked = dict[tuple[tuple[Test, ...], str, str], list[tuple[Test, tuple[int, ...] | None]]]()
+    asked = dict[tuple[tuple[ColumnTest, ...], str, str], list[tuple[ColumnTest, tuple[int, ...] | None]]]()
     for line in lines:
         for place, test in enumerate(line.tests):
             points = line.points if place == len(line.tests) - 1 else None
@@ -101,7 +104,7 @@ def _is_single_value(bands: Bands, answer: int) -> bool:
     return high == next_value(low, bands.role)
 
 
-def _sayable(test: Test) -> list[Test]:
+def _sayable(test: ColumnTest) -> list[ColumnTest]:
     """Split a test into some that one phrase each can say. A row that passes it passes exactly one of them."""
     test = plainest(test)
     gap = len(test.bands) - 1
@@ -115,19 +118,19 @@ def _sayable(test: Test) -> list[Test]:
         parts = [[answer] for answer in passing if answer not in singles]
         parts.append([answer for answer in passing if answer in singles])
     parts.append([gap] if gap in test.passing else [])
-    return [plainest(Test(test.bands, frozenset(part))) for part in parts if part]
+    return [plainest(ColumnTest(test.bands, frozenset(part))) for part in parts if part]
 
 
-def block_lines(above: Sequence[Test], bands: Bands, points: Sequence[tuple[int, ...] | None]) -> list[Line]:
+def block_lines(above: Sequence[ColumnTest], bands: Bands, points: Sequence[tuple[int, ...] | None]) -> list[Line]:
     """A line for each answer of one question, even where it has no points."""
     return [
-        Line((*gates, plainest(Test(bands, frozenset([answer])))), own)
+        Line((*gates, plainest(ColumnTest(bands, frozenset([answer])))), own)
         for gates in product(*map(_sayable, above))
         for answer, own in enumerate(points)
     ]
 
 
-def _fewest_block_lines(above: Sequence[Test], block: Block) -> list[Line]:
+def _fewest_block_lines(above: Sequence[ColumnTest], block: Block) -> list[Line]:
     """Write one question with no line for an answer without points, and few for answers with the same points."""
     answers_by_points: dict[tuple[int, ...], set[int]] = {}
     for answer, points in enumerate(block.points.tolist()):
@@ -137,7 +140,7 @@ def _fewest_block_lines(above: Sequence[Test], block: Block) -> list[Line]:
         Line((*gates, test), points)
         for gates in product(*map(_sayable, above))
         for points, answers in answers_by_points.items()
-        for test in _sayable(Test(block.bands, frozenset(answers)))
+        for test in _sayable(ColumnTest(block.bands, frozenset(answers)))
     ]
 
 

@@ -13,8 +13,9 @@ import numpy as np
 import scipy
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.models.description.bands import Bands
+from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.directions import Directions, leads
-from ndt_core.models.forms.bands import Bands, Test
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.rules_file.lines import among, joint_bands
 from ndt_core.tables.encoding.columns import Columns
@@ -67,7 +68,9 @@ class OpenCard:
             is_asked = all(answer in among(gate, bands) for gate in own_gates)
             if not _asks_about(block.bands, bands):
                 return is_asked * terms
-            own = next(n for n in range(len(block.bands)) if answer in among(Test(block.bands, frozenset([n])), bands))
+            own = next(
+                n for n in range(len(block.bands)) if answer in among(ColumnTest(block.bands, frozenset([n])), bands)
+            )
             return is_asked * terms[[own]]
 
         changes = given_at(high) - given_at(low)
@@ -80,7 +83,7 @@ class OpenCard:
         directed = (block.bands for block in self.fixed if self.directions.sign(block.bands.column))
         for asked in {(bands.column, bands.role): bands for bands in directed}.values():
             alike = [block.bands for block in self.fixed if _asks_about(block.bands, asked)]
-            bands = joint_bands([Test(each, frozenset([n])) for each in alike for n in range(len(each))])
+            bands = joint_bands([ColumnTest(each, frozenset([n])) for each in alike for n in range(len(each))])
             for low, high in pairwise(self._rising_answers(bands).tolist()):
                 for lead in self._leads(bands.column):
                     changes = (self._block_changes(place, bands, low, high, lead) for place in range(len(self.fixed)))

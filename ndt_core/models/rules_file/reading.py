@@ -8,7 +8,8 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ndt_core.errors import InputError
-from ndt_core.models.forms.bands import Bands, Test
+from ndt_core.models.description.bands import Bands
+from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.rules_file import values
 from ndt_core.models.rules_file.lines import Line, joined
 from ndt_core.models.rules_file.syntax import Name, name_of, on_line, statements
@@ -76,33 +77,33 @@ class Reader:
         roles: dict[str, Role] = {"categorical": "set", "date": "date", "numeric": "value"}
         return source, part or roles[source.kind]
 
-    def _among(self, column: Name, given: list[Name], negated: bool) -> Test:
+    def _among(self, column: Name, given: list[Name], negated: bool) -> ColumnTest:
         source, role = self._column(column)
         if role == "set":
             levels = tuple(dict.fromkeys(values.level(each, source) for each in given))
-            return Test(Bands(source.name, role, groups=(levels,)), frozenset([int(negated)]))
+            return ColumnTest(Bands(source.name, role, groups=(levels,)), frozenset([int(negated)]))
         found = {values.value(each, source, role) for each in given}
         edges = tuple(sorted(found | {values.next_value(each, role) for each in found}))
         passing = (answer for answer, low in enumerate((-math.inf, *edges)) if (low in found) != negated)
-        return Test(Bands(source.name, role, edges), frozenset(passing))
+        return ColumnTest(Bands(source.name, role, edges), frozenset(passing))
 
-    def _compared(self, column: Name, sign: str, given: Name) -> Test:
+    def _compared(self, column: Name, sign: str, given: Name) -> ColumnTest:
         if (sign := _SIGNS.get(sign, sign)) in ("=", "!="):
             return self._among(column, [given], sign == "!=")
         (source, role), is_in_the_lower = self._column(column), sign in ("<=", ">")
         if role != "set":
             edge = values.value(given, source, role)
             edges = (values.next_value(edge, role) if is_in_the_lower else edge,)
-            return Test(Bands(source.name, role, edges), frozenset([int(">" in sign)]))
+            return ColumnTest(Bands(source.name, role, edges), frozenset([int(">" in sign)]))
         if not source.ordered:
             raise InputError(
                 f'The levels of {quote(source.name)} have no order. Use "is" or "is one of", or give their order first.'
             )
         place = source.levels.index(values.level(given, source)) + is_in_the_lower
         levels = source.levels[place:] if ">" in sign else source.levels[:place]
-        return Test(Bands(source.name, role, groups=(levels,) * bool(levels)), frozenset([0] * bool(levels)))
+        return ColumnTest(Bands(source.name, role, groups=(levels,) * bool(levels)), frozenset([0] * bool(levels)))
 
-    def _is(self, column: Name, negation: str | None, given: Name) -> Test:
+    def _is(self, column: Name, negation: str | None, given: Name) -> ColumnTest:
         """A level may itself begin with "not"."""
         levels, whole = self._column(column)[0].levels, f"not {given.text}"
         if negation and not given.is_quoted and values.match(whole, levels):
@@ -113,7 +114,7 @@ class Reader:
             return self._among(column, [Name(whole, True)], False)
         return self._among(column, [given], bool(negation))
 
-    def _includes(self, column: Name, given: Name) -> Test:
+    def _includes(self, column: Name, given: Name) -> ColumnTest:
         listing = self.find_column(column)[0]
         if items := {
             own.format.item: name for name, own in self.inputs.items() if own.format and own.format.listed_in == listing
@@ -126,7 +127,7 @@ class Reader:
         levels = [Name(each, True) for each in source.levels if given.text.casefold() in each.casefold()]
         return self._among(column, levels or [given], False)
 
-    def _tests(self, node: Any) -> list[Test]:
+    def _tests(self, node: Any) -> list[ColumnTest]:
         parts: list[Any] = [name_of(each) if hasattr(each, "children") else each for each in node.children]
         first, *rest = parts
         if stray := next(
@@ -136,7 +137,7 @@ class Reader:
         match node.data, rest:
             case "is_missing", [negation, _]:
                 source, role = self._column(first)
-                return [Test(Bands(source.name, role), frozenset([int(not negation)]))]
+                return [ColumnTest(Bands(source.name, role), frozenset([int(not negation)]))]
             case "is_among", [negation, words, *given]:
                 return [self._among(first, given, bool(negation) != words.lower().startswith("none"))]
             case "is_value", [negation, given]:

@@ -7,7 +7,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from ndt_core.models.forms.bands import Bands, Test, just_below
+from ndt_core.models.description.bands import Bands, just_below
+from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.forms.card import Card
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file.lines import Line, lines_of
@@ -101,7 +102,7 @@ def _stretch_text(subject: str, bands: Bands, answer: int, source: Input) -> str
     return f"{subject} > {low}" if is_excluded else f"{subject} >= {low}"
 
 
-def _test_text(test: Test, encoder: Encoder) -> str:
+def _test_text(test: ColumnTest, encoder: Encoder) -> str:
     """Write a test that one phrase can say: a gap or none, a stretch of values, or a list or all but a list."""
     bands = test.bands
     source = encoder.by_name[bands.column]

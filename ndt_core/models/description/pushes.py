@@ -1,0 +1,25 @@
+"""What Python and SQL share in ranking a row's reasons.
+
+A column's *push* is how far its terms speak for the row's prediction. The reasons are the columns with the greatest
+pushes above 0, and of two that tie, the one that the model reads first.
+
+| term | adds to its column's push |
+|---|---|
+| `LinearTerm` | What it adds to the chosen sum, `against_the_others` |
+| `PointsTable` | Its points less the usual ones, `against_the_others` |
+| `PathTree` | The value of each answer, shared among the columns of a slanted decision |
+
+The one sum of two classes counts with the sign of the chosen class. For a number, a push counts by its size.
+"""
+
+from ndt_core.arrays import Floats
+
+MOST_REASONS = 3
+
+
+def against_the_others(values: Floats) -> Floats:
+    """Return each sum's value less the mean of the other sums', along the last axis. A single sum stays as it is."""
+    n_sums = values.shape[-1]
+    if n_sums == 1:
+        return values
+    return (values - values.mean(axis=-1, keepdims=True)) * n_sums / (n_sums - 1)
