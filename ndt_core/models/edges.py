@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.forms.bands import Manner
+from ndt_core.models.description.bands import Manner
 from ndt_core.tables.encoding.features import Input, Role
 
 _COARSE, _FINE = 12, 36  # quantiles. An edge near one of the first is rounder, and costs less
