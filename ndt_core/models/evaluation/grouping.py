@@ -8,8 +8,9 @@ import pandas as pd
 
 from ndt_core.arrays import Ints, Mask
 from ndt_core.models.binning import sorted_known
+from ndt_core.models.description.bands import Bands
 from ndt_core.models.edges import even_bands, manner_of
-from ndt_core.models.forms.bands import MISSING, Bands
+from ndt_core.models.words.band_words import MISSING, answer_words
 from ndt_core.models.words.values import value_text
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import fit_encoder
@@ -43,7 +44,7 @@ def _answers(name: str, cells: Any, format: ColumnFormat | None, bands: int) -> 
         return [*words, f"({MISSING})"], Bands(name, role, tuple(distinct[1:].tolist())).answers(columns)
     edges = even_bands(ordered, encoder.inputs[0], role, bands)
     found = Bands(name, role, edges, manner=manner_of(distinct, encoder.inputs[0], role))
-    return [*found.words(encoder)[:-1], f"({MISSING})"], found.answers(columns)
+    return [*answer_words(found, encoder)[:-1], f"({MISSING})"], found.answers(columns)
 
 
 def grouping(name: str, cells: Any, format: ColumnFormat | None, judged: Mask) -> Grouping:
