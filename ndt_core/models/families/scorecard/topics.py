@@ -12,8 +12,8 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.binning import sorted_known
+from ndt_core.models.description.bands import Bands
 from ndt_core.models.edges import edges_for
-from ndt_core.models.forms.bands import Bands
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import measured_roles
 from ndt_core.tables.encoding.features import OTHER, Input, Role
