@@ -13,6 +13,7 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, blocks
 from ndt_core.files import write_whole
+from ndt_core.models.description.description import Description
 from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
 from ndt_core.models.evaluation.further_columns import Further
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
@@ -237,6 +238,11 @@ class Model:
         complete = frozenset(each.name for each in summaries if not each.counts[-1])
         inputs = (replace(each, levels=ZERO_OR_ONE) if each.name in flags else each for each in self.encoder.inputs)
         return Vocabulary(self.target, replace(self.encoder, inputs=tuple(inputs)), self.decision, complete)
+
+    @cached_property
+    def description(self) -> Description:
+        """What the model computes, as data. Words, drawings, SQL and the rules file are made from this."""
+        return self.form.describe(self.encoder.by_name, self.decision)
 
     @cached_property
     def reversals(self) -> tuple[str, ...] | None:
