@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
-from ndt_core.models.forms.bands import Bands
+from ndt_core.models.description.bands import Bands
 from ndt_core.models.forms.boosted import Binned, BoostedTrees, Tree
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.schemas import v2
