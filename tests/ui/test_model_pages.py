@@ -187,7 +187,7 @@ def test_follow_a_row_on_a_phone(page, addresses):
         expect(page.get_by_test_id("stWidgetLabel").get_by_text("![x](y)", exact=True)).to_be_visible()
 
 
-def test_the_export_is_the_model_and_class_followed_and_its_scorecard_prints_on_one_page(page, addresses, tmp_path):
+def test_the_export_is_the_model_and_class_followed(page, addresses, tmp_path):
     page.goto(addresses["classes"].format("trees") + "&model=adtree&rounds=30")
     expect(page.locator(".node").first).to_be_visible()
     go(page, "Predict", "Predict")
@@ -206,5 +206,3 @@ def test_the_export_is_the_model_and_class_followed_and_its_scorecard_prints_on_
     assert started.value.suggested_filename.endswith("_adtree_rounds_30_class_3.svg")
     assert re.findall(r'class="ink value"[^>]*>([^<]*)', started.value.path().read_text()) == values
     assert len(load_model(save(page, "JSON", tmp_path / "model.json")).form.trees[2].values) == len(values)
-    page.goto(save(page, "Scorecard", tmp_path / "card.html").as_uri())
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1

@@ -102,7 +102,6 @@ class Form(ABC):
     features: tuple[Feature, ...]
     trees: tuple[RuleTree, ...] = ()  # which are drawn
     one_leaf_decides = False  # each row ends in a single leaf that holds its scores, so that nothing is added up
-    has_points = False  # its trees can be printed as scorecards
     has_view_by_class = False  # where there are more than two classes
 
     @abstractmethod

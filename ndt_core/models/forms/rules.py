@@ -72,10 +72,6 @@ class Rules(Form):
         return self.link == "identity" and len(self.trees) == 1 and self.trees[0].valued_nodes == self.trees[0].leaves
 
     @cached_property
-    def has_points(self) -> bool:  # type: ignore[override]
-        return self.link == "half_log_odds"
-
-    @cached_property
     def has_view_by_class(self) -> bool:  # type: ignore[override]
         return len(self.trees) > 1
 

@@ -1,4 +1,4 @@
-"""A model's card as HTML: a scorecard, which is the model itself, or the rounded picture of an ADTree."""
+"""A model's card as HTML."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,7 +11,6 @@ from ndt_core.models.model import Model
 from ndt_core.numerals import amount, percent
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.refitter import FinalModel
-from ndt_core.views.models.tree_card import tree_card_html
 from ndt_core.views.palette import ACCENT, class_colours
 from ndt_core.views.templating import render
 from ndt_core.wording import shorten
@@ -92,16 +91,14 @@ def scorecard_html(
     )
 
 
-def card_html(final: FinalModel, which: int = 0, board: Scoreboard | None = None) -> Markup:
+def card_html(final: FinalModel, board: Scoreboard | None = None) -> Markup:
     """With the run's `board`, a scorecard also says how often each question was chosen."""
     model, name = final.model, final.model.identity.name
-    if not model.form.is_card:
-        return tree_card_html(final, which)
     if board is None or name not in board.outcomes:
         return scorecard_html(model)
     return scorecard_html(model, board.times_chosen(name, final.step), len(board.records))
 
 
-def card_page(final: FinalModel, which: int = 0) -> str:
+def card_page(final: FinalModel) -> str:
     """The card as a file of its own, to be printed on A4."""
-    return render("scorecard_page.html", target=final.model.target, card=card_html(final, which))
+    return render("scorecard_page.html", target=final.model.target, card=card_html(final))
