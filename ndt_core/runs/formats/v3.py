@@ -11,7 +11,6 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from ndt_core.models.evaluation.subgroups import Breakdown, Proxy, Subgroup
 from ndt_core.models.family import Contender
-from ndt_core.models.forms.tree_points import Printed
 from ndt_core.models.schemas.v2 import StoredScore
 from ndt_core.models.schemas.v3 import StoredModel
 from ndt_core.notices import Notice
@@ -133,12 +132,12 @@ class StoredPrinted(Schema):
 class StoredFinalModel(v2.StoredFinalModel):
     model: StoredModel
     ranking: float | None
-    printed: StoredPrinted | None
+    printed: StoredPrinted | None = None  # of an ADTree's rounded card, which is no longer shown
     breaks: tuple[str, ...]
 
     def load(self, plan: Plan, name: str) -> FinalModel:
-        final, printed = super().load(plan, name), self.printed.as_a(Printed) if self.printed else None
-        return replace(final, model=replace(final.model, remarks=self.model.remarks), printed=printed)
+        final = super().load(plan, name)
+        return replace(final, model=replace(final.model, remarks=self.model.remarks))
 
 
 def _without_infinities(value: Any) -> Any:
