@@ -129,7 +129,7 @@ def with_goal(refitter: Refitter, family: Family, final: FinalModel, goal: Goal 
         rule = rule.acting(goal.event, _cutoff(refitter, family, final, rule.acting(goal.event), goal))
     if rule != final.model.decision:
         model = replace(final.model, decision=rule)
-        final = replace(final, model=model, printed=refitter.printed(model))
+        final = replace(final, model=model)
     return with_consequences(refitter, final, goal)
 
 
