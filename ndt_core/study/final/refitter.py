@@ -15,7 +15,6 @@ from ndt_core.models.evaluation.training_summary import TrainingSummary, summari
 from ndt_core.models.families.neural_tree import train_at
 from ndt_core.models.family import Family
 from ndt_core.models.forms.form import Form, Support
-from ndt_core.models.forms.tree_points import Printed, printed
 from ndt_core.models.model import Identity, Model
 from ndt_core.models.recipes import Gammas
 from ndt_core.models.registry import NDT
@@ -33,7 +32,6 @@ from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import of_rows
 from ndt_core.tasks.number_rule import fit_ranges
 
-_MOST_CHECKED = 20_000  # rows
 Lend = Callable[..., Any]  # calls a function with its arguments, here or elsewhere
 
 
@@ -53,7 +51,6 @@ class FinalModel:
     epochs: int = 0  # of training, for a family that is trained
     consequences: Consequences | None = None  # of acting on its event, if it has one
     ranking: float | None = None  # how well it ranks the fitted rows in cross-validation; earlier releases kept none
-    printed: Printed | None = None  # for a model whose printed card is rounded
     breaks: tuple[str, ...] = ()  # the columns whose direction it cannot be shown to obey. It is then not offered
     uses_capacity: bool = True  # False if its rows tie so much that it leaves much of the analyst's capacity unused
 
@@ -180,15 +177,7 @@ class Refitter:
         breaks = () if family.directed else broken(form, final.model.words, self.problem.directions)
         remarks = direction_sentences(self.problem.settings, self.problem.classes, final.model.encoder.by_name)
         model = final.model if breaks else replace(final.model, remarks=tuple(remarks))
-        return replace(final, model=model, epochs=epochs, printed=self.printed(model), breaks=breaks)
-
-    def printed(self, model: Model) -> Printed | None:
-        """How near to the model its printed card comes. No target plays a part, so held-out rows are checked too."""
-        if not model.form.has_points:
-            return None
-        rows = np.sort(np.concatenate(self.fold.split))
-        rows = rows[:: -(-len(rows) // _MOST_CHECKED)]
-        return printed(model.form, model.words, model.encoder.encode(self.problem.cells, rows))
+        return replace(final, model=model, epochs=epochs, breaks=breaks)
 
     @single_threaded()
     def smoothed(self, gammas: Gammas, epochs: int) -> Model:
