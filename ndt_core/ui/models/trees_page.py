@@ -90,9 +90,8 @@ def _table(shown: _OnScreen) -> None:
 
 
 def _scorecard(shown: _OnScreen) -> None:
-    if shown.final.model.form.is_card:
-        card_editor(shown.view, shown.name, shown.final)
-    st.html(card_html(shown.final, shown.which, shown.view.result.board))
+    card_editor(shown.view, shown.name, shown.final)
+    st.html(card_html(shown.final, shown.view.result.board))
     st.caption("Export has it as a page to print.")
 
 
@@ -128,7 +127,7 @@ def _tabs(shown: _OnScreen) -> None:
     offered: list[tuple[str, object, Callable[[_OnScreen], None]]] = [
         ("Tree", form.trees, _drawing),
         (form.parts, not form.is_card, _table),
-        ("Scorecard", form.has_points or form.is_card, _scorecard),
+        ("Scorecard", form.is_card, _scorecard),
         ("Wavelengths", _spectrum(shown.view), _spectra),
         ("Score by size", contender and choice.controls_of(shown.name), _size_curves),
         ("Stable columns", contender and contender.asks_questions, _stability),
