@@ -32,8 +32,6 @@ def _tree_files(final: FinalModel, which: int) -> Makers:
         f"{stem}.svg": lambda: tree_svg(boxes(final, which), caption()).encode(),
         f"{stem}.png": lambda: tree_png(boxes(final, which), caption()),
     }
-    if model.form.has_points:
-        files[f"{stem}_scorecard.html"] = lambda: card_page(final, which).encode()
     return files
 
 
