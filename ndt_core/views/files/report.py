@@ -52,8 +52,8 @@ def _part(result: Result, final: FinalModel, which: int) -> _Part:
     if model.form.trees:
         printable = printable_svg(root := boxes(final, which))
         part.legend, part.svg, part.prints = legend(model), Markup(printable or tree_svg(root)), bool(printable)
-    if model.form.has_points or model.form.is_card:
-        part.scorecard = card_html(final, which, result.board)
+    if model.form.is_card:
+        part.scorecard = card_html(final, result.board)
     if not part.prints and not model.form.is_card and (listing := model_table(final, which)):
         part.reading, part.table = listing.reading, table_html(listing, _MOST_ROWS, "The exported text file has all.")
     return part
