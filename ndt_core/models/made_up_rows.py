@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Ints
 from ndt_core.models.evaluation.column_summary import ColumnSummary
 from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.forms.form import Form
@@ -12,50 +12,85 @@ from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import GAP, Input
 
+# Moments 15 days and an hour apart go round the clock, the week and the year.
+_N_MOMENTS = 28
+_HOURS_APART = 24 * 15 + 1
+_LEAST_COUNT = 1e-9  # so that a column's shares never add up to 0
 
-def _cells_and_counts(summary: ColumnSummary, source: Input) -> tuple[Any, Floats]:
-    """Cells from all over a column's range, in rising order and with a gap last, and how common such cells were."""
-    counts = np.array(summary.counts[:-2], np.float64)
+
+def _known_cells(summary: ColumnSummary, source: Input) -> tuple[Any, Floats]:
+    """Return cells from all over a column's range, in rising order, and how common such cells were in training."""
+    counts = np.array(summary.counts[:-2], np.float64)  # the last two are for new levels and for gaps
     if source.kind == "categorical":
+        # Levels that share a bin share its count evenly.
         bins = np.array(summary.level_bins, np.intp)
-        return np.append(np.arange(len(bins)), GAP), np.append(
-            counts[bins] / np.bincount(bins)[bins], summary.counts[-1]
-        )
-    if source.kind == "date" and summary.role != "date":  # hours that go round the clock, the week and the year
-        cells, counts = (np.arange(28) * (24 * 15 + 1)).astype("datetime64[h]"), np.full(28, counts.sum() / 28)
-        return np.append(cells, np.datetime64("NaT")), np.append(counts, summary.counts[-1])
+        return np.arange(len(bins)), counts[bins] / np.bincount(bins)[bins]
+    if source.kind == "date" and summary.role != "date":
+        moments = (np.arange(_N_MOMENTS) * _HOURS_APART).astype("datetime64[h]")
+        return moments, np.full(_N_MOMENTS, counts.sum() / _N_MOMENTS)
+
+    # A number gets the middle of each bin, and a value a little beyond each outer edge.
     edges = np.array(summary.edges or [0.0])
     reach = np.ptp(edges) / len(edges) or 0.5
-    numbers = np.concatenate([edges[:1] - reach, edges[1:] / 2 + edges[:-1] / 2, edges[-1:] + reach])[: len(counts)]
-    days = (
-        np.append(numbers.astype(np.int64).astype("datetime64[D]"), np.datetime64("NaT"))
-        if source.kind == "date"
-        else None
-    )
-    return np.append(numbers, np.nan) if days is None else days, np.append(counts, summary.counts[-1])
+    middles = edges[1:] / 2 + edges[:-1] / 2
+    numbers = np.concatenate([edges[:1] - reach, middles, edges[-1:] + reach])[: len(counts)]
+    if source.kind == "date":
+        return numbers.astype(np.int64).astype("datetime64[D]"), counts
+    return numbers, counts
+
+
+def _gap_cell(source: Input) -> Any:
+    if source.kind == "categorical":
+        return GAP
+    if source.kind == "date":
+        return np.datetime64("NaT")
+    return np.nan
 
 
 class MadeUpRows:
-    """Each column is drawn on its own, as it was spread in training."""
+    """Rows in which each column is drawn on its own, as it was spread in training.
 
-    def __init__(self, form: Form, words: Vocabulary, training: TrainingSummary, count: int) -> None:
-        self._form, self._words, self.count, random = form, words, count, np.random.default_rng(0)
-        self.cells, self.shares = dict[str, Any](), dict[str, Floats]()
-        for each in training.columns:
-            self.cells[each.name], counts = _cells_and_counts(each, words.encoder.by_name[each.name])
-            self.shares[each.name] = (counts + 1e-9) / (counts + 1e-9).sum()
-        self.places = {name: random.choice(len(own), count, p=own) for name, own in self.shares.items()}
+    For each column, `cells` holds what may be drawn, in rising order and with a gap last. `shares` says how common each
+    of those is, and `places` which of them each row has.
+    """
 
-    def predicted(self, column: str | None = None, places: Any = None) -> Floats:
-        """`[place, row, output]`: probabilities or numbers, with this column set to its cell at each of these places.
+    def __init__(self, form: Form, words: Vocabulary, training: TrainingSummary, n_rows: int) -> None:
+        self._form = form
+        self._words = words
+        self.n_rows = n_rows
+        self.cells: dict[str, Any] = {}
+        self.shares: dict[str, Floats] = {}
+        self.places: dict[str, Ints] = {}
 
-        With no column there is one place, for the rows as they were drawn.
-        """
-        times = 1 if column is None else len(places)
-        rows = {name: np.tile(self.cells[name][own], times) for name, own in self.places.items()}
-        rows |= {} if column is None else {column: self.cells[column][places].repeat(self.count)}
-        scores, decision = (
-            self._form.scores(Columns(self._words.encoder.by_name, rows, times * self.count)),
-            self._words.decision,
-        )
-        return (decision.probabilities(scores) if decision.classes else scores).reshape(times, self.count, -1)
+        random = np.random.default_rng(0)
+        for summary in training.columns:
+            source = words.encoder.by_name[summary.name]
+            cells, known_counts = _known_cells(summary, source)
+            counts = np.append(known_counts, summary.counts[-1]) + _LEAST_COUNT
+            shares = counts / counts.sum()
+            self.cells[source.name] = np.append(cells, _gap_cell(source))
+            self.shares[source.name] = shares
+            self.places[source.name] = random.choice(len(shares), n_rows, p=shares)
+
+    def gap_place(self, column: str) -> int:
+        """Return the place of the gap among a column's cells, which is also the number of its known cells."""
+        return len(self.cells[column]) - 1
+
+    def predict(self) -> Floats:
+        """Return the probabilities or the number for the rows as they were drawn, as `[row, output]`."""
+        return self._predict(self._copies(1), 1)[0]
+
+    def predict_with(self, column: str, places: Ints) -> Floats:
+        """Return `[place, row, output]`: the predictions with one column set to its cell at each of these places."""
+        arrays = self._copies(len(places))
+        arrays[column] = self.cells[column][places].repeat(self.n_rows)
+        return self._predict(arrays, len(places))
+
+    def _copies(self, n_copies: int) -> dict[str, Any]:
+        return {name: np.tile(self.cells[name][places], n_copies) for name, places in self.places.items()}
+
+    def _predict(self, arrays: dict[str, Any], n_copies: int) -> Floats:
+        predictions = self._form.scores(Columns(self._words.encoder.by_name, arrays, n_copies * self.n_rows))
+        if self._words.decision.classes:
+            predictions = self._words.decision.probabilities(predictions)
+        return predictions.reshape(n_copies, self.n_rows, -1)

@@ -9,7 +9,8 @@ import pytest
 
 from ndt_core.exports.score_file import score_file
 from ndt_core.exports.sql.statement import model_sql
-from ndt_core.models.forms.rules import Rules, link_scores
+from ndt_core.models.description.description import link_scores
+from ndt_core.models.forms.rules import Rules
 from ndt_core.models.model_file import parse_model
 from ndt_core.reading.new_rows import read_new_file
 from tests.exports import made_up

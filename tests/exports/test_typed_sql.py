@@ -9,6 +9,7 @@ import pytest
 
 from ndt_core.exports.sql.typed import typed_sql
 from ndt_core.models.forms.rules import Rules
+from ndt_core.models.reasons import row_reasons
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.decision.goal import Goal
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
@@ -47,7 +48,7 @@ def fill(connection, frame, types):
 def named_columns(model, frame):
     """The columns that `predict --explain` gives as each row's reasons."""
     columns = model.encoder.encode(cells_of(table_from_frame(frame).frame, list(model.encoder.by_name)))
-    reasons = model.form.reasons(model.words, columns, model.decision.choose(model.form.scores(columns)))["reasons"]
+    reasons = row_reasons(model, columns, model.decision.choose(model.form.scores(columns)))["reasons"]
     first_name = re.compile("|".join(map(re.escape, sorted(model.encoder.by_name, key=len, reverse=True))))
     return [[first_name.search(each)[0] for each in row.split("; ") if each] for row in reasons]
 
@@ -85,7 +86,7 @@ def first_term(decision):
 def test_a_fitted_card_has_one_case_for_each_question_and_its_pass_mark(connection):
     model, frame = choosing(goal=Goal("bad", gain=5, cost=1)).model("scorecard"), applicants(seed=1)
     fill(connection, frame, {"income": "REAL", "age": "INTEGER", "Loan amount": "NUMERIC", "since": "DATE"})
-    query, sheet = typed_sql(model), model.form.sheet(model.words)
+    query, sheet = typed_sql(model), model.wording.sheet()
     found, mark = made_up.ask(connection, query), next(each.lowest for each in sheet.ranges if each.passes)
     assert len(re.findall(r"END AS w[0-9]+_points_", query)) == model.questions
     assert f">= {mark} THEN 'bad'" in query

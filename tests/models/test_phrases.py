@@ -10,13 +10,11 @@ from ndt_core import InputError
 from ndt_core.models.condition import Condition
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.forms.network import NeuralModel
-from ndt_core.models.forms.rule_list import rule_list
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.model import Model
 from ndt_core.models.rule_tree import Decision, RuleTree
+from ndt_core.models.words.flags import ZERO_OR_ONE
 from ndt_core.models.words.phrases import gap_note, path_phrases, phrase
-from ndt_core.models.words.regions import ZERO_OR_ONE
-from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
@@ -147,12 +145,12 @@ def small_tree(values):
 def test_leaves_that_say_the_same_are_merged_unless_there_is_an_event():
     rules = Rules((small_tree([[0, 0], [0, 0], *np.log([[0.2, 0.8], [0.9, 0.1], [0.6, 0.4]])]),))
     plain, acting = ClassRule(("stay", "go"), (1, 1)), ClassRule(("stay", "go"), (1, 1), event=1, cutoff=0.3)
-    assert [(str(rule), rule.nodes) for rule in rule_list(rules, Vocabulary("churn", ENCODER, plain))] == [
+    assert [(str(rule), rule.nodes) for rule in Model("churn", ENCODER, rules, plain).wording.rules()] == [
         ("1. If age > 50: predict go.", (2,)),
         ("2. If age ≤ 50 (or missing): predict stay.", (3, 4)),
     ]
     assert "shown as one" in Model("churn", ENCODER, rules, plain).rules()
-    outcomes = [rule.outcome for rule in rule_list(rules, Vocabulary("churn", ENCODER, acting))]
+    outcomes = [rule.outcome for rule in Model("churn", ENCODER, rules, acting).wording.rules()]
     assert outcomes == ["80% chance of go, act", "40% chance of go, act", "10% chance of go, leave"]
     text = Model("churn", ENCODER, rules, acting).rules()
     assert "30%" in text and "shown as one" not in text

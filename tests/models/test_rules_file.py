@@ -10,10 +10,11 @@ import pytest
 
 from ndt_core import InputError
 from ndt_core.models.model import Model
+from ndt_core.models.rules_file.editing import shown_card
 from ndt_core.models.rules_file.fitting import card_of
 from ndt_core.models.rules_file.reading import Reader
 from ndt_core.models.rules_file.source import rules_from
-from ndt_core.models.rules_file.writing import rules_text, shown_card
+from ndt_core.models.rules_file.writing import rules_text
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
 from ndt_core.tasks.number_rule import NumberRule

@@ -1,17 +1,19 @@
-"""A readable family in one file: a plain total of the first few columns, with its own words, SQL and size control."""
+"""A readable family in one file: a plain total of the first few columns, with a size control.
+
+Its form describes itself, and so gets words, reasons and SQL.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from ndt_core import sql
+from ndt_core.models.description.description import Description
+from ndt_core.models.description.terms import LinearTerm
 from ndt_core.models.family import Family, Path, SizeControl
-from ndt_core.models.forms.form import Form, Trace, sum_names
+from ndt_core.models.forms.form import Form
 from ndt_core.models.schemas.v2 import StoredForm
 from ndt_core.tables.encoding.features import Feature
-from ndt_core.wording import Listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +22,7 @@ class Total(Form):
 
     features: tuple
 
-    name, parts = "total", "Addends"
-    readable = has_reasons = has_sql = True
+    name = "total"
 
     def size(self, inputs):
         return len(self.features)
@@ -29,27 +30,12 @@ class Total(Form):
     def scores(self, columns):
         return np.outer(columns.matrix(self.features).sum(axis=1), [0, 1])
 
+    def describe(self, inputs, decision):
+        terms = [LinearTerm(feature, centre=0.0, weights=np.array([0.0, 1.0])) for feature in self.features]
+        return Description("formula", self.features, start=(0.0, 0.0), terms=terms)
+
     def size_words(self, setting):
         return [setting]
-
-    def lines(self, words):
-        return [words.decision.sum_sentence(words.target, 1), *(f"Add {each.column}." for each in self.features)]
-
-    def table(self, words, support, which):
-        reading, *lines = self.lines(words)
-        return Listing("What to add", reading, pd.DataFrame({"Step": lines}))
-
-    def trace(self, words, row, which):
-        steps = [(words.cells(each.column, row, [0])[0], float(row.values(each)[0])) for each in self.features]
-        return Trace.of_sum("The addends", steps, words.decision.directions(words.target, which), words)
-
-    def reasons(self, words, columns, chosen):
-        strongest = (columns.matrix(self.features) * (2 * chosen[:, None] - 1)).argmax(axis=1)
-        return {"reasons": [f"mostly {self.features[place].column}" for place in strongest]}
-
-    def sql(self, words, inputs, explain):
-        names = sum_names(sums := [sql.total([inputs.value(each) for each in self.features])])
-        return dict(zip(names, sums, strict=True)), words.decision.sql(names, False, explain).outputs
 
 
 class StoredTotal(StoredForm):

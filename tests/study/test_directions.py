@@ -16,6 +16,7 @@ from ndt_core.models.directions import Directions
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.model import Model
 from ndt_core.models.model_file import parse_model
+from ndt_core.models.moves import moves_of
 from ndt_core.models.registry import FAMILIES
 from ndt_core.models.reversals import broken
 from ndt_core.models.rule_tree import Decision, RuleTree
@@ -110,7 +111,7 @@ def test_the_exact_check_finds_just_the_ways_that_trying_every_row_does(seed, ad
     model = Model("y", encoder, Rules((RuleTree(tuple(decisions), values),)), NumberRule())
     grid = np.array(list(product([0, 1, 2, 3, np.nan], repeat=3)))
     cube = model.scores(dict(zip("abc", grid.T, strict=True)), len(grid)).reshape(5, 5, 5)
-    moves = model.form.moves(model.words, 0, list("abc"))
+    moves = moves_of(model.description, model.words, 0, list("abc"))
     for axis, name in enumerate("abc"):
         assert moves.ways[name] == set(np.sign(np.diff(cube.take(range(4), axis), axis=axis)).ravel()) - {0}
     assert moves.is_exact

@@ -62,7 +62,7 @@ def test_both_are_scored_and_reported(folder):
     assert (found["verdict"]["price"]["rival"], found["verdict"]["recommended"]) == ("total", "total")
     assert "Take the plain total (4 addends, 4 questions)" in found["verdict"]["text"]
     report = (folder / "r.html").read_text(encoding="utf-8")
-    assert all(words in report for words in ("Nearest centre", "The model to take: the plain total", "Add d."))
+    assert all(words in report for words in ("Nearest centre", "The model to take: the plain total", "for each 1 of d"))
     assert set(NEW) <= set(pd.read_csv(folder / "s.csv")["contender"])
 
 
@@ -78,7 +78,7 @@ def test_each_is_exported_as_what_it_can_be(folder):
         for name in ("total", "centres")
     )
     scored = pd.read_csv(io.StringIO(explained.stdout))
-    assert scored["prediction"].equals(scored["y"]) and scored["reasons"].str.startswith("mostly").all()
+    assert scored["prediction"].equals(scored["y"]) and scored["reasons"].str.match("[abcd] is ").all()
     assert "black box" in unexplained.stderr
     assert pd.read_csv(io.StringIO(unexplained.stdout)).columns[-3:].tolist() == ["prediction", "probability", "check"]
     assert load_model(folder / "total.json").evaluate(FRAME)["scores"]["accuracy"]["mean"] == 1
@@ -87,18 +87,18 @@ def test_each_is_exported_as_what_it_can_be(folder):
 def test_both_are_on_the_pages(app_store, folder, registered):
     link = adopted(app_store, folder)
     results = visit("results", "ann", run=link)
-    assert "The model to take: Plain total, 4 addends" in text_of(results) and "Add d." in html_of(results)
+    assert "The model to take: Plain total, 4 addends" in text_of(results) and "for each 1 of d" in html_of(results)
     results.session_state["fold Every contender"] = True
     assert {"Plain total", "Nearest centre"} <= {
         cell for table in results.run().table for cell in table.value.iloc[:, 0]
     }
 
     trees = visit("trees", "ann", run=link)
-    assert [tab.label for tab in trees.tabs] == ["Addends", "Score by size", "Stable columns", "Export"]
+    assert [tab.label for tab in trees.tabs] == ["Terms", "Score by size", "Stable columns", "Export"]
     trees.slider(key="model addends").set_value(2).run()
     assert "Plain total, 2 addends" in text_of(trees)
-    assert "Add b." in html_of(trees) and "Add c." not in html_of(trees)
-    assert "The addends add up to" in text_of(visit("predict", "ann", run=link))
+    assert "for each 1 of b" in html_of(trees) and "for each 1 of c" not in html_of(trees)
+    assert "This row's terms for up against down add up to" in text_of(visit("predict", "ann", run=link))
 
     for page in ("trees", "predict"):
         app = visit(page, "ann", run=link, model="centres")

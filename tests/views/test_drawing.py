@@ -134,7 +134,7 @@ def test_the_values_lit_for_a_row_add_up_to_its_score(classes):
     rows, rules = held_out(refitter, final, slice(12)), final.model.form
     for place, sums in enumerate(rules.sums(rows)):
         for which, (tree, total) in enumerate(zip(rules.trees, sums, strict=True)):
-            found = final.model.form.trace(final.model.words, rows.take([place]), which)
+            found = final.model.wording.trace(rows.take([place]), which)
             assert sum(
                 tree.values[int(key[1:]), 0] for key in diagram.lit_boxes(tree, found.nodes) if key[0] == "p"
             ) == pytest.approx(total)
@@ -188,7 +188,7 @@ def test_a_regression_is_shown_in_the_targets_units(costs):
     final = seed_tree(costs)
     rows = held_out(costs, final, slice(1))
     (predicted,), leaves = final.model.form.scores(rows)[0], diagram.boxes(final).walk()
-    passed = diagram.lit_boxes(final.model.form.trees[0], final.model.form.trace(final.model.words, rows, 0).nodes)
+    passed = diagram.lit_boxes(final.model.form.trees[0], final.model.wording.trace(rows, 0).nodes)
     (lit,) = [box for box in leaves if not box.is_decision and box.key in passed]
     headline, remark = final.model.decision.prediction_words("y", final.model.form.scores(rows)[0])
     assert as_number(lit.heading) == as_number(headline.split()[-1]) == round(predicted)
@@ -212,7 +212,7 @@ def test_an_odds_ratio_is_what_one_step_does_to_the_models_odds(classes):
     refitter = refitter_for(frame)
     final = refitter.refit(FAMILIES["logistic"], 4)
     model, which = final.model, classes - 1
-    ratios = dict(model.form.table(model.words, [], which).frame[["Term", "Odds ratio"]].to_numpy())
+    ratios = dict(model.wording.table([], which).frame[["Term", "Odds ratio"]].to_numpy())
     row = frame.dropna().iloc[[0]].assign(**{"o'count": 3.0, "member": "No"})
     chances = model.predict_proba(pd.concat([row, row.assign(**{"o'count": 4.0}), row.assign(member="Yes")]))
     odds = chances[:, which] / chances[:, 0]
@@ -220,7 +220,7 @@ def test_an_odds_ratio_is_what_one_step_does_to_the_models_odds(classes):
     assert as_number(ratios["if member is Yes"]) == pytest.approx(odds[2] / odds[0], rel=0.001)
 
     one = held_out(refitter, final, slice(1))
-    found, (scores,) = model.form.trace(model.words, one, which), model.form.scores(one)
+    found, (scores,) = model.wording.trace(one, which), model.form.scores(one)
     assert sum(value for _, value in found.steps) == pytest.approx(scores[which] - scores[0])
     assert 'the "amount"' not in waterfall_html(model, found) and "the &#34;amount&#34; is" in waterfall_html(
         model, found

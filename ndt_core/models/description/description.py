@@ -30,6 +30,7 @@ from ndt_core.tables.encoding.features import Feature
 
 ModelLayout = Literal["card", "tree", "rule_list", "formula", "ensemble", "opaque"]
 Link = Literal["identity", "log_odds", "half_log_odds"]
+Support = list[list[list[int]]]  # [tree, node, `Task.tally`] of the fitted rows that get there
 
 
 def link_scores(link: Link, sums: Floats) -> Floats:
@@ -87,6 +88,7 @@ class Description:
     terms: Sequence[Term] = ()  # in the order in which they are added
     link: Link = "identity"
     scale: PointScale | None = None
+    opaque_words: str = "This model is a black box"  # what is said of one that cannot be read
 
     @property
     def n_sums(self) -> int:

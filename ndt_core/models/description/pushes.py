@@ -12,7 +12,9 @@ pushes above 0, and of two that tie, the one that the model reads first.
 The one sum of two classes counts with the sign of the chosen class. For a number, a push counts by its size.
 """
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Ints
+from ndt_core.models.description.description import Description
+from ndt_core.tables.encoding.columns import Columns
 
 MOST_REASONS = 3
 
@@ -23,3 +25,13 @@ def against_the_others(values: Floats) -> Floats:
     if n_sums == 1:
         return values
     return (values - values.mean(axis=-1, keepdims=True)) * n_sums / (n_sums - 1)
+
+
+def formula_effects(description: Description, columns: Columns, weights: Floats, chosen: Ints) -> dict[str, Floats]:
+    """Return how far each column of a formula moves each row from the average one, by `weights[chosen[row], term]`."""
+    effects: dict[str, Floats] = {}
+    for place, term in enumerate(description.linear_terms):
+        name = term.feature.column
+        distances = columns.values(term.feature) - term.centre
+        effects[name] = effects.get(name, 0) + weights[chosen, place] * distances
+    return effects

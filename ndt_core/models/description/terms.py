@@ -17,6 +17,13 @@ from ndt_core.tables.encoding.features import Feature
 SKIPPED = -1  # the answer of a row that is not asked
 
 
+def look_up_points(points: Ints, answers: Ints) -> Ints:
+    """Return the row of `points[answer, sum]` for each answer, and zeros for `SKIPPED`."""
+    # `SKIPPED` indexes from the end, and so finds the added row.
+    nothing = np.zeros_like(points[:1])
+    return np.concatenate([points, nothing]).take(answers, axis=0)
+
+
 @dataclass(frozen=True, eq=False)
 class LinearTerm:
     """A term of a formula, which adds `weights[sum] * (feature - centre)`.
@@ -68,9 +75,7 @@ class PointsTable:
 
     def points_for(self, answers: Ints) -> Ints:
         """Return `points[row, sum]` for each row's answer."""
-        # `SKIPPED` indexes from the end, and so finds the added row of zeros.
-        nothing = np.zeros_like(self.points[:1])
-        return np.concatenate([self.points, nothing]).take(answers, axis=0)
+        return look_up_points(self.points, answers)
 
 
 @dataclass(frozen=True, eq=False)

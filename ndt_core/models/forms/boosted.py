@@ -8,19 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ndt_core import sql
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.kernels import lean
 from ndt_core.models.binning import bin_numbers
 from ndt_core.models.condition import Condition
 from ndt_core.models.description.description import Description
 from ndt_core.models.description.terms import LeafTree
-from ndt_core.models.forms.form import Form, SqlInputs, sum_names
-from ndt_core.models.forms.reasons import effect_reasons
-from ndt_core.models.forms.rule_sql import leaf_choice
+from ndt_core.models.forms.form import Form
 from ndt_core.models.rule_tree import Decision, RuleTree
-from ndt_core.models.words.vocabulary import Vocabulary
-from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input
 from ndt_core.tasks.decision_rule import DecisionRule
@@ -41,7 +36,8 @@ def add_values(scores: Floats, bins: Ints, columns: Ints, children: Ints, answer
     for row in range(len(scores)):
         node = np.uintp(0)  # an unsigned index needs no check for counting from the end
         while children[node]:
-            node = np.uintp(children[node] + answers[node, np.uintp(bins[np.uintp(columns[node]), row])])
+            row_bin = np.uintp(bins[np.uintp(columns[node]), row])
+            node = np.uintp(children[node] + answers[node, row_bin])
         scores[row] += values[node]
 
 
@@ -53,9 +49,10 @@ def _add_effects(
     for row in range(len(factors)):
         node = 0
         while children[node]:
-            below = children[node] + answers[node, bins[columns[node], row]]
-            effects[columns[node], row] += factors[row] * (values[below] - values[node])
-            node = below
+            column = columns[node]
+            child = children[node] + answers[node, bins[column, row]]
+            effects[column, row] += factors[row] * (values[child] - values[node])
+            node = child
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,129 +65,158 @@ class Binned:
 
     @property
     def size(self) -> int:
+        """The number of bins, with the one for gaps."""
         return len(self.edges) + 2
 
+    @property
+    def gap_bin(self) -> int:
+        return self.size - 1
+
     def bins_for(self, values: Floats) -> Ints:
+        """Return the bin of each of the feature's values."""
         if self.is_category:
-            return values.clip(0, self.size - 1).astype(np.int32)
+            return values.clip(0, self.gap_bin).astype(np.int32)
         return bin_numbers(np.ascontiguousarray(values, np.float64), self.edges)
 
     def bins(self, columns: Columns) -> Ints:
-        feature = self.feature
-        keeps_gaps = feature.role in ("value", *DATE_ROLES)
-        return self.bins_for(columns.measured(feature.column, feature.role) if keeps_gaps else columns.values(feature))
+        """Return each row's bin."""
+        if self.feature.role in ("value", *DATE_ROLES):  # their gaps are not filled, as they have a bin
+            return self.bins_for(columns.measured(self.feature.column, self.feature.role))
+        return self.bins_for(columns.values(self.feature))
 
     def condition(self, answers: Mask, source: Input) -> Condition:
-        """The question that sends the bins marked in `answers` to its yes."""
+        """Return the condition that holds for the bins that are marked in `answers`."""
         if source.kind == "categorical":
             *known, other, gap = answers[self.bins_for(self.feature.level_values(source))].tolist()
             levels = tuple(compress(source.levels, known))
-            return Condition((Feature(source.name, "set", float(gap), levels, float(other)),), (1.0,), 0.5)
-        if not answers[: self.size - 1].any():
+            flag = Feature(source.name, "set", fill=float(gap), levels=levels, other=float(other))
+            return Condition((flag,), (1.0,), 0.5)
+        if not answers[: self.gap_bin].any():
             return Condition((Feature(source.name, "gap"),), (1.0,), 0.5)
+
+        # The marked bins are those above one edge. The fill only puts a gap on its side of that edge.
         edge = float(self.edges[answers.argmax() - 1])
-        fill = max(2 * edge, 1) if answers[self.size - 1] else edge
-        return Condition((replace(self.feature, fill=min(fill, np.finfo(float).max)),), (1.0,), edge)
+        fill = edge
+        if answers[self.gap_bin]:
+            fill = min(max(2 * edge, 1), np.finfo(float).max)
+        return Condition((replace(self.feature, fill=fill),), (1.0,), edge)
 
 
 def bins_of(inputs: tuple[Binned, ...], columns: Columns) -> Ints:
-    """`[input, row]`."""
-    return np.array([each.bins(columns) for each in inputs], np.int32).reshape(len(inputs), len(columns))
+    """Return `bins[input, row]`."""
+    bins = np.array([binned.bins(columns) for binned in inputs], np.int32)
+    return bins.reshape(len(inputs), len(columns))  # there may be no input
 
 
 @dataclass(frozen=True, eq=False)
 class BoostedTrees(Form):
+    """Each output's score is its start, plus the leaf's value in each of its trees."""
+
     inputs: tuple[Binned, ...]
     start: Floats  # each output's score before any tree
     rounds: tuple[tuple[int, Tree], ...]  # trees, each with the output that it adds to
 
-    name, opaque_words = "boosting", "This model is a black box that adds up many trees"
-    has_reasons = has_sql = True
+    name = "boosting"
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:  # type: ignore[override]
-        return tuple(each.feature for each in self.inputs)
-
-    @property
-    def questions(self) -> int:
-        return sum(len(tree.values) // 2 for _, tree in self.rounds)
-
-    def size(self, inputs: Mapping[str, Input]) -> int:
-        return sum(len(tree.values) for _, tree in self.rounds)
+        return tuple(binned.feature for binned in self.inputs)
 
     def scores(self, columns: Columns) -> Floats:
-        bins, scores = bins_of(self.inputs, columns), np.repeat(self.start[:, None], len(columns), axis=1)
+        bins = bins_of(self.inputs, columns)
+        scores = np.repeat(self.start[:, None], len(columns), axis=1)
         for output, tree in self.rounds:
             add_values(scores[output], bins, *tree)
         return scores.T
 
     def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
-        return Description("ensemble", self.features, tuple(self.start.tolist()), _LazyLeafTrees(self, inputs))
+        return Description(
+            "ensemble",
+            self.features,
+            start=tuple(self.start.tolist()),
+            terms=_LazyLeafTrees(self, inputs),
+            opaque_words="This model is a black box that adds up many trees",
+        )
+
+    def column_effects(self, columns: Columns, chosen: Ints) -> dict[str, Floats]:
+        # A tree of the chosen output counts in full, and the other outputs count against it by their mean.
+        n_outputs = len(self.start)
+        is_chosen = chosen == np.arange(n_outputs)[:, None]
+        factors = np.where(is_chosen, 1, -1 / max(n_outputs - 1, 1))
+
+        bins = bins_of(self.inputs, columns)
+        effects_by_input = np.zeros((len(self.inputs), len(columns)))
+        for output, tree in self.rounds:
+            _add_effects(effects_by_input, factors[output], bins, *tree)
+
+        # A date is several inputs.
+        effects: dict[str, Floats] = {}
+        for feature, input_effects in zip(self.features, effects_by_input, strict=True):
+            effects[feature.column] = effects.get(feature.column, 0) + input_effects
+        return effects
 
     def trimmed(self) -> "BoostedTrees":
-        """The same model with only the inputs and the edges that its trees use, so that it tells little of the rows."""
-        asked = dict[int, list[Mask]]()
+        """Return the model with only the inputs and edges that its trees use, so that it tells little of the rows."""
+        answers_by_input: dict[int, list[Mask]] = {}
         for _, tree in self.rounds:
             for node in np.flatnonzero(tree.children):
-                asked.setdefault(int(tree.columns[node]), []).append(tree.answers[node])
-        inputs, kept = list[Binned](), dict[int, tuple[int, Ints]]()
-        for column in sorted(asked):
-            own = self.inputs[column]
-            used = np.flatnonzero(np.diff(np.array(asked[column])[:, : own.size - 1]).any(axis=0) | own.is_category)
-            kept[column] = len(inputs), np.array([0, *(used + 1), own.size - 1])
-            inputs.append(replace(own, edges=own.edges[used]))
-        width, rounds = max((each.size for each in inputs), default=2), []
+                answers_by_input.setdefault(int(tree.columns[node]), []).append(tree.answers[node])
+
+        # An edge is used if some split answers differently on its two sides. A category keeps all its bins.
+        inputs: list[Binned] = []
+        new_places: dict[int, int] = {}
+        kept_bins: dict[int, Ints] = {}
+        for place in sorted(answers_by_input):
+            binned = self.inputs[place]
+            known_answers = np.array(answers_by_input[place])[:, : binned.gap_bin]
+            used_edges = np.flatnonzero(np.diff(known_answers).any(axis=0) | binned.is_category)
+            new_places[place] = len(inputs)
+            kept_bins[place] = np.array([0, *(used_edges + 1), binned.gap_bin])
+            inputs.append(replace(binned, edges=binned.edges[used_edges]))
+
+        # Each split is then written in terms of the inputs and the bins that are left.
+        most_bins = max((binned.size for binned in inputs), default=2)
+        rounds = []
         for output, tree in self.rounds:
-            columns, answers = 0 * tree.columns, np.zeros((len(tree.values), width), bool)
+            columns = np.zeros_like(tree.columns)
+            answers = np.zeros((len(tree.values), most_bins), bool)
             for node in np.flatnonzero(tree.children):
-                columns[node], bins = kept[tree.columns[node]]
-                answers[node, : len(bins)] = tree.answers[node, bins]
+                place = tree.columns[node]
+                columns[node] = new_places[place]
+                answers[node, : len(kept_bins[place])] = tree.answers[node, kept_bins[place]]
             rounds.append((output, tree._replace(columns=columns, answers=answers)))
         return BoostedTrees(tuple(inputs), self.start, tuple(rounds))
 
     def is_whole(self, outputs: int) -> bool:
-        """Compiled code follows these numbers unchecked, so each must lie within its array."""
-        for output, (columns, children, answers, values) in self.rounds:
-            splits = np.flatnonzero(children)
-            if not (
-                output < outputs and len(columns) == len(children) == len(answers) == len(values) == 2 * len(splits) + 1
-            ):
-                return False
-            if sorted(children[splits]) != list(range(1, len(values), 2)) or (children[splits] <= splits).any():
-                return False
-            if (columns[splits] >= len(self.inputs)).any():
-                return False
-        return self.start.shape == (outputs,) and all((np.diff(each.edges) >= 0).all() for each in self.inputs)
+        return (
+            all(output < outputs and _tree_is_whole(tree, len(self.inputs)) for output, tree in self.rounds)
+            and self.start.shape == (outputs,)
+            and all((np.diff(binned.edges) >= 0).all() for binned in self.inputs)
+        )
 
-    def reasons(self, words: Vocabulary, columns: Columns, chosen: Ints) -> dict[str, Any]:
-        bins, by_input = bins_of(self.inputs, columns), np.zeros((len(self.inputs), len(columns)))
-        factors = np.where(chosen == np.arange(len(self.start))[:, None], 1, -1 / max(len(self.start) - 1, 1))
-        for output, tree in self.rounds:
-            _add_effects(by_input, factors[output], bins, *tree)
-        effects = dict[str, Any]()
-        for feature, own in zip(self.features, by_input, strict=True):
-            effects[feature.column] = effects.get(feature.column, 0) + own
-        return {"reasons": effect_reasons(words, columns, effects, chosen)}
+    def size(self, inputs: Mapping[str, Input]) -> int:
+        return sum(len(tree.values) for _, tree in self.rounds)
 
-    def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
-        terms = [[sql.double(sql.number(each))] for each in self.start]
-        for output, tree in self.rounds:
-            decisions = []
-            for node in sorted(np.flatnonzero(tree.children).tolist(), key=tree.children.__getitem__):
-                own = self.inputs[tree.columns[node]]
-                source = words.encoder.by_name[own.feature.column]
-                decisions.append(Decision(node, own.condition(tree.answers[node], source)))
-            results = dict(enumerate(map(sql.number, tree.values)))
-            terms[output].append(leaf_choice(inputs, RuleTree(tuple(decisions), tree.values), results))
-        sums = list(map(sql.total, terms))
-        names = sum_names(sums := [f"({sums[1]})\n- ({sums[0]})"] if len(sums) == 2 else sums)
-        return dict(zip(names, sums, strict=True)), words.decision.sql(names, False, explain).outputs
+    @property
+    def questions(self) -> int:
+        """The splits of all the trees. A tree of n splits has 2n + 1 nodes."""
+        return sum(len(tree.values) // 2 for _, tree in self.rounds)
 
     def size_words(self, setting: str) -> list[str]:
-        return [setting] * bool(setting)
+        return [setting] if setting else []
 
-    def gap_sentence(self, words: Vocabulary, column: str) -> str:
-        return "Each of its trees sends a gap to one side."
+
+def _tree_is_whole(tree: Tree, n_inputs: int) -> bool:
+    """Tell whether each of a tree's numbers lies within its array. Compiled code follows them unchecked."""
+    splits = np.flatnonzero(tree.children)
+    n_nodes = 2 * len(splits) + 1
+    if any(len(array) != n_nodes for array in tree):
+        return False
+    # Every node but the root is the child of exactly one split, which comes before it.
+    children = tree.children[splits]
+    if sorted(children) != list(range(1, n_nodes, 2)) or (children <= splits).any():
+        return False
+    return bool((tree.columns[splits] < n_inputs).all())
 
 
 class _LazyLeafTrees(Sequence[LeafTree]):

@@ -14,7 +14,7 @@ from lark import Token
 from ndt_core.errors import InputError
 from ndt_core.models.rules_file import values
 from ndt_core.models.rules_file.reading import Reader
-from ndt_core.models.rules_file.syntax import name_of, on_line, parsed_lines
+from ndt_core.models.rules_file.syntax import name_of, on_line, parsed_lines, points_of, tests_of
 from ndt_core.tables.encoding.features import Input
 from ndt_core.wording import quote
 
@@ -31,7 +31,9 @@ def _words(node: Any) -> list[Token]:
 
 
 @dataclass(frozen=True)
-class _Checker:
+class _AmbiguityChecker:
+    """Checks single lines against the names in one table."""
+
     reader: Reader
     fractional: Collection[str]
     is_version_1: bool
@@ -43,20 +45,21 @@ class _Checker:
         self._check_longer_names(line, _words(tree), [label for label in self.reader.classes if "#" in label])
         if tree.data != "rule":
             return
-        for test in tree.children:
-            if test.data != "points":
-                self._check_test(line, test)
+        for test in tests_of(tree):
+            self._check_test(line, test)
         last = _words(tree)[-1]
-        has_points = tree.children[-1].data == "points"
-        if not has_points and last.type != "QUOTED" and _REST_OF_A_RULE.match(line, last.end_pos or 0):
+        if points_of(tree) is None and last.type != "QUOTED" and _REST_OF_A_RULE.match(line, last.end_pos or 0):
             raise InputError(
                 f"The # after {quote(last)} could start a comment or be part of the name. Put the name in double "
                 "quotes, or put the points before the comment."
             )
 
     def _check_comment(self, line: str) -> None:
+        """Refuse a comment that could be a rule on a column whose name starts with #."""
         text = values.loosely(line)
-        for column in filter(lambda name: name.startswith("#"), self.reader.inputs):
+        for column in self.reader.inputs:
+            if not column.startswith("#"):
+                continue
             name = values.loosely(column)
             if text.startswith(name) and _STARTS_A_TEST.match(text, len(name)):
                 raise InputError(
@@ -83,12 +86,14 @@ class _Checker:
             self._check_gap(source, test.children[-1])
 
     def _levels_with_signs(self, source: Input) -> Iterator[str]:
+        """Yield the levels that hold a sign or a word at which a level without quotes would end."""
         for level in filter(values.SEPARATOR.search, source.levels):
             # Release 0.3 exported bare levels before ", " and ": ", and its files must keep their meaning.
             if not (self.is_version_1 and re.search("[,:] ", level)):
                 yield level
 
     def _check_gap(self, source: Input, word: Token) -> None:
+        """Refuse "missing" or "a gap" where the column has a level of that name."""
         level = values.match(word, source.levels)
         other_words = "a gap" if word.lower() == "missing" else "missing"
         # Where both are levels, "is a gap" is left for the empty cell. Release 0.3 knew only "is missing".
@@ -101,6 +106,7 @@ class _Checker:
             )
 
     def _check_commas(self, source: Input, given: list[Token]) -> None:
+        """Refuse two numbers of a list that could be one number with a comma in it."""
         for left, right in pairwise(given):
             is_tight = right.start_pos == (left.end_pos or 0) + 1
             if not (is_tight and left[-1].isdecimal() and right[0].isdecimal()):
@@ -134,7 +140,7 @@ def refuse_ambiguous_lines(text: str, reader: Reader, fractional: Collection[str
     `fractional` names the columns that hold other than whole numbers.
     """
     is_version_1 = bool(re.search(r"^\s*version:? +1\s*$", text, re.IGNORECASE | re.MULTILINE))
-    checker = _Checker(reader, fractional, is_version_1)
+    checker = _AmbiguityChecker(reader, fractional, is_version_1)
     for number, line, tree in parsed_lines(text):
         with on_line(number):
             checker.check(line, tree)

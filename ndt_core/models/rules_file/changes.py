@@ -1,57 +1,67 @@
 """How an edited card differs from the one that it came from, in sentences."""
 
 from ndt_core.models.forms.card import Card
-from ndt_core.models.forms.sheet import Question
+from ndt_core.models.words.sheet import word_questions
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.wording import some
 
 _MOST_NAMED = 4  # answers in one sentence
-_Questions = dict[str, dict[str, str]]  # the points of each answer, by the question's title
-
-
-def _title(question: Question) -> str:
-    return question.title + f" (only if {' and '.join(question.only_if)})" * bool(question.only_if)
-
-
-def _points(question: Question) -> dict[str, str]:
-    return {line.words: "/".join(map(str, line.points)).replace("-", "−") for line in question.lines}
-
-
-def _question_changes(title: str, before: dict[str, str], after: dict[str, str]) -> list[str]:
-    gone, new = (
-        [f"“{each}”" for each in own if each not in other] for own, other in ((before, after), (after, before))
-    )
-    moved = [f"“{each}” from {before[each]} to {own}" for each, own in after.items() if before.get(each, own) != own]
-    found = [f"Changed the points of {title}: {some(moved, _MOST_NAMED)}."] * bool(moved)
-    if gone or new:
-        was, now = some(gone, _MOST_NAMED), some(new, _MOST_NAMED)
-        how = f"{now} in place of {was}" if gone and new else f"added {now}" if new else f"took out {was}"
-        found.insert(0, f"Changed the answers of {title}: {how}.")
-    return found
-
-
-def _questions(card: Card, encoder: Encoder) -> _Questions:
-    return {_title(each): _points(each) for each in card.worded(encoder)}
-
-
-def _differences(before: _Questions, after: _Questions) -> list[str]:
-    found = [f"Removed the question on {title}." for title in before if title not in after]
-    for title, points in after.items():
-        found += (
-            _question_changes(title, before[title], points) if title in before else [f"Added a question on {title}."]
-        )
-    return found
+_Answers = dict[str, str]  # the points of each answer, by its words
+_Questions = dict[str, _Answers]  # by their titles
 
 
 def changes(base: Card, edited: Card, encoder: Encoder) -> list[str]:
-    """Both cards must have their points towards the same class."""
-    return _differences(_questions(base, encoder), _questions(edited, encoder))
+    """Say how an edited card differs from its base. Both must have their points towards the same class."""
+    return _card_changes(_word_card(base, encoder), _word_card(edited, encoder))
 
 
 def distance(base: Card, edited: Card, encoder: Encoder) -> tuple[int, int]:
-    """The questions that only one of the cards asks, and then all the changes.
+    """Count the questions that only one of two cards asks, and then all the changes.
 
     By the changes alone, a card with new bands and points throughout would be nearest to one that asks almost nothing.
     """
-    before, after = _questions(base, encoder), _questions(edited, encoder)
-    return len(before.keys() ^ after.keys()), len(_differences(before, after))
+    before = _word_card(base, encoder)
+    after = _word_card(edited, encoder)
+    return len(before.keys() ^ after.keys()), len(_card_changes(before, after))
+
+
+def _word_card(card: Card, encoder: Encoder) -> _Questions:
+    questions: _Questions = {}
+    for question in word_questions(card.tables, encoder):
+        title = question.title
+        if question.only_if:
+            title += f" (only if {' and '.join(question.only_if)})"
+        questions[title] = {line.words: "/".join(map(str, line.points)).replace("-", "−") for line in question.lines}
+    return questions
+
+
+def _card_changes(before: _Questions, after: _Questions) -> list[str]:
+    sentences = [f"Removed the question on {title}." for title in before if title not in after]
+    for title, answers in after.items():
+        if title in before:
+            sentences += _question_changes(title, before[title], answers)
+        else:
+            sentences.append(f"Added a question on {title}.")
+    return sentences
+
+
+def _question_changes(title: str, before: _Answers, after: _Answers) -> list[str]:
+    removed = [f"“{answer}”" for answer in before if answer not in after]
+    added = [f"“{answer}”" for answer in after if answer not in before]
+    moved = [
+        f"“{answer}” from {before[answer]} to {points}"
+        for answer, points in after.items()
+        if answer in before and before[answer] != points
+    ]
+
+    sentences = []
+    opening = f"Changed the answers of {title}"
+    if added and removed:
+        sentences.append(f"{opening}: {some(added, _MOST_NAMED)} in place of {some(removed, _MOST_NAMED)}.")
+    elif added:
+        sentences.append(f"{opening}: added {some(added, _MOST_NAMED)}.")
+    elif removed:
+        sentences.append(f"{opening}: took out {some(removed, _MOST_NAMED)}.")
+    if moved:
+        sentences.append(f"Changed the points of {title}: {some(moved, _MOST_NAMED)}.")
+    return sentences

@@ -1,8 +1,7 @@
 """Holds the points that are fitted for a rules file to the analyst's directions.
 
-The card comes as two lists of like blocks. In `fixed`, `points[answer, output]` are those that the analyst typed. In
-`marked`, `points[answer, line]` is 1 where that open line holds. A *lead* is how far the event's points are above
-another output's, and a direction holds if no lead ever moves against it.
+A *lead* is how far the event's points are above another output's, and a direction holds if no lead ever moves against
+it. A lead is linear in the open points, and is held as its *terms*: a constant, and then a factor for each flat point.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,125 +14,162 @@ import scipy
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.column_tests import ColumnTest
+from ndt_core.models.description.terms import PointsTable
 from ndt_core.models.directions import Directions, leads
-from ndt_core.models.forms.card import Block, Card
-from ndt_core.models.rules_file.lines import among, joint_bands
+from ndt_core.models.rules_file.lines import joint_bands, passing_among
 from ndt_core.tables.encoding.columns import Columns
+
+# For one step up a column and one lead: `[change, term]` of the changes that each question may make.
+_StepChanges = list[Floats]
 
 
 @dataclass(frozen=True)
 class OpenCard:
-    """A card of which some points are still to be fitted."""
+    """A card of which some points are still to be fitted, as two lists of like questions.
 
-    fixed: Sequence[Block]
-    marked: Sequence[Block]
+    In `typed`, `points[answer, output]` are those that the analyst typed. In `marked`, `points[answer, line]` is 1
+    where that open line holds.
+    """
+
+    typed: Sequence[PointsTable]
+    marked: Sequence[PointsTable]
     columns: Columns
     directions: Directions
-
-    def _leads(self, column: str) -> Floats:
-        """Return `[lead, output]`, with the sign that makes a move along the column's direction positive."""
-        outputs = self.fixed[0].points.shape[1]
-        return self.directions.sign(column) * leads(np.eye(outputs), self.directions.event).T
-
-    def _terms(self, place: int, lead: Floats) -> Floats:
-        """Return `[answer, term]`: one block's lead is the first term, plus the others times the flat open points."""
-        typed = self.fixed[place].points @ lead
-        return np.column_stack([typed, np.kron(self.marked[place].points, lead)])
-
-    def _rising_answers(self, bands: Bands) -> Ints:
-        if bands.role != "set":
-            return np.arange(len(bands) - 1)
-        source = self.columns.inputs[bands.column]
-        return bands.answers(Columns({source.name: source}, {source.name: np.arange(len(source.levels))}, 0))
 
     def steps_within_questions(self) -> Floats:
         """Return the terms of each step to the next answer on a column with a direction. None may be negative."""
         steps = []
-        for place, block in enumerate(self.fixed):
-            if not self.directions.sign(block.bands.column):
+        for place, table in enumerate(self.typed):
+            if not self.directions.sign(table.bands.column):
                 continue
-            terms_by_lead = [self._terms(place, lead) for lead in self._leads(block.bands.column)]
-            for low, high in pairwise(self._rising_answers(block.bands)):
-                steps += [terms[high] - terms[low] for terms in terms_by_lead if (terms[high] != terms[low])[1:].any()]
+            terms_by_lead = [self._terms(place, lead) for lead in self._leads(table.bands.column)]
+            for low, high in pairwise(self._rising_answers(table.bands)):
+                for terms in terms_by_lead:
+                    step = terms[high] - terms[low]
+                    if step[1:].any():  # or else no open point has a say in it
+                        steps.append(step)
         return np.array(steps)
-
-    def _block_changes(self, place: int, bands: Bands, low: int, high: int, lead: Floats) -> Floats:
-        """Return the terms of each change that a block may make as a column goes from one of its bands to the next."""
-        block = self.fixed[place]
-        gates = Card(tuple(self.fixed), (0,), 1, 0, False).tests_above(block)
-        own_gates = [gate for gate in gates if _asks_about(gate.bands, bands)]
-        terms = self._terms(place, lead)
-
-        def given_at(answer: int) -> Floats:
-            is_asked = all(answer in among(gate, bands) for gate in own_gates)
-            if not _asks_about(block.bands, bands):
-                return is_asked * terms
-            own = next(
-                n for n in range(len(block.bands)) if answer in among(ColumnTest(block.bands, frozenset([n])), bands)
-            )
-            return is_asked * terms[[own]]
-
-        changes = given_at(high) - given_at(low)
-        if len(own_gates) < len(gates):  # Another column may keep the block from being asked at all.
-            changes = np.vstack([changes, np.zeros(changes.shape[1])])
-        return np.unique(changes, axis=0)
-
-    def _steps(self) -> Iterator[list[Floats]]:
-        """For each step up a column with a direction, and each lead, yield the changes that each block may make."""
-        directed = (block.bands for block in self.fixed if self.directions.sign(block.bands.column))
-        for asked in {(bands.column, bands.role): bands for bands in directed}.values():
-            alike = [block.bands for block in self.fixed if _asks_about(block.bands, asked)]
-            bands = joint_bands([ColumnTest(each, frozenset([n])) for each in alike for n in range(len(each))])
-            for low, high in pairwise(self._rising_answers(bands).tolist()):
-                for lead in self._leads(bands.column):
-                    changes = (self._block_changes(place, bands, low, high, lead) for place in range(len(self.fixed)))
-                    yield [block_changes for block_changes in changes if block_changes.any()]
 
     def nearest_obeying(self, points: Ints) -> Ints:
         """Return the whole `points[line, output]` nearest to these that obey, or these if the typed ones rule that out.
 
         Rounding and rescaling can undo an order that the fit kept, and the fit does not see what an "only if" adds.
-        This is an integer program. Its unknowns are the points, how far each moves, and for each step and block the
-        least change that the block may make. At each step, those least changes must add up to 0 or more.
         """
         steps = [step for step in self._steps() if any(changes[:, 1:].any() for changes in step)]
-        flat = np.append(1, points.ravel())
-        if all(sum((changes @ flat).min() for changes in step) >= 0 for step in steps):
+        if all(_least_change(step, points) >= 0 for step in steps):
             return points
+        return _solve_nearest(points, steps)
 
-        count = points.size
-        unknowns = 2 * count + sum(map(len, steps))
-        rows = []  # Each is a constant and then a factor for each unknown, and its sum may not be negative.
+    def _leads(self, column: str) -> Floats:
+        """Return `[lead, output]`, with the sign that makes a move along the column's direction positive."""
+        n_outputs = self.typed[0].points.shape[1]
+        return self.directions.sign(column) * leads(np.eye(n_outputs), self.directions.event).T
 
-        def add_row(constant: float, factors: dict[int, float]) -> None:
-            row = np.zeros(1 + unknowns)
-            row[0] = constant
-            row[1:][list(factors)] = list(factors.values())
-            rows.append(row)
+    def _terms(self, place: int, lead: Floats) -> Floats:
+        """Return `[answer, term]` of one question's lead."""
+        return np.column_stack([self.typed[place].points @ lead, np.kron(self.marked[place].points, lead)])
 
-        for line, fitted in enumerate(points.ravel().tolist()):
-            add_row(fitted, {line: -1, count + line: 1})
-            add_row(-fitted, {line: 1, count + line: 1})
-        least = 2 * count
-        for step in steps:
-            add_row(0, dict.fromkeys(range(least, least + len(step)), 1))
-            for changes in step:
-                for change in changes:
-                    add_row(change[0], dict(enumerate(change[1:])) | {least: -1})
-                least += 1
+    def _rising_answers(self, bands: Bands) -> list[int]:
+        """Return the answers that a column's known values get, from its lowest value to its highest."""
+        if bands.role == "set":
+            return bands.answers_of_levels(self.columns.inputs[bands.column].levels)
+        return list(range(bands.gap_answer))
 
-        matrix = np.array(rows)
-        place = np.arange(unknowns)
-        solution = scipy.optimize.milp(
-            (count <= place) & (place < 2 * count),
-            integrality=place < count,
-            bounds=scipy.optimize.Bounds(-np.inf, np.inf),
-            constraints=scipy.optimize.LinearConstraint(matrix[:, 1:], -matrix[:, 0]),
-        )
-        if not solution.success:
-            return points
-        return np.rint(solution.x[:count]).astype(np.intp).reshape(points.shape)
+    def _steps(self) -> Iterator[_StepChanges]:
+        """Yield the changes for each step up a column with a direction, and for each lead."""
+        directed = [table.bands for table in self.typed if self.directions.sign(table.bands.column)]
+        for asked in {(bands.column, bands.role): bands for bands in directed}.values():
+            finest = self._finest_bands(asked)
+            for low, high in pairwise(self._rising_answers(finest)):
+                for lead in self._leads(finest.column):
+                    step = [self._changes(place, finest, low, high, lead) for place in range(len(self.typed))]
+                    yield [changes for changes in step if changes.any()]
+
+    def _finest_bands(self, asked: Bands) -> Bands:
+        """Return bands that tell apart all that any question on the same column does."""
+        tests = []
+        for table in self.typed:
+            if _ask_the_same(table.bands, asked):
+                tests += [ColumnTest.for_answer(table.bands, answer) for answer in range(len(table.bands))]
+        return joint_bands(tests)
+
+    def _changes(self, place: int, finest: Bands, low: int, high: int, lead: Floats) -> Floats:
+        """Return the terms of each change that a question may make as a column goes from one band to the next."""
+        table = self.typed[place]
+        tests_on_column = [test for test in table.only_if if _ask_the_same(test.bands, finest)]
+        terms = self._terms(place, lead)
+
+        def possible_terms(band: int) -> Floats:
+            is_asked = all(band in passing_among(test, finest) for test in tests_on_column)
+            if not _ask_the_same(table.bands, finest):  # so its answer may be any
+                return is_asked * terms
+            return is_asked * terms[[_answer_within(table.bands, finest, band)]]
+
+        changes = possible_terms(high) - possible_terms(low)
+        if len(tests_on_column) < len(table.only_if):  # Another column may keep the question from being asked at all.
+            changes = np.vstack([changes, np.zeros(changes.shape[1])])
+        return np.unique(changes, axis=0)
 
 
-def _asks_about(bands: Bands, other: Bands) -> bool:
+def _ask_the_same(bands: Bands, other: Bands) -> bool:
     return (bands.column, bands.role) == (other.column, other.role)
+
+
+def _answer_within(bands: Bands, finer: Bands, finer_answer: int) -> int:
+    """Return the answer among some bands that holds one answer of finer ones."""
+    return next(
+        answer
+        for answer in range(len(bands))
+        if finer_answer in passing_among(ColumnTest.for_answer(bands, answer), finer)
+    )
+
+
+def _least_change(step: _StepChanges, points: Ints) -> float:
+    """Return the least that a lead may change by at one step, with these open points."""
+    one_and_points = np.append(1, points.ravel())
+    return sum((changes @ one_and_points).min() for changes in step)
+
+
+def _solve_nearest(points: Ints, steps: Sequence[_StepChanges]) -> Ints:
+    """Return the whole points nearest to these with which no step goes down, or these if there are none.
+
+    This is an integer program. Its unknowns are the points, how far each moves, and for each step and question the
+    least change that the question may make. At each step, those least changes must add up to 0 or more.
+    """
+    n_points = points.size
+    n_unknowns = 2 * n_points + sum(len(step) for step in steps)
+    rows = []  # Each is a constant and then a factor for each unknown, and its sum may not be negative.
+
+    def add_row(constant: float, factors: dict[int, float]) -> None:
+        row = np.zeros(1 + n_unknowns)
+        row[0] = constant
+        row[1:][list(factors)] = list(factors.values())
+        rows.append(row)
+
+    # A point's move is at least its distance from the fitted one, either way.
+    for point, fitted in enumerate(points.ravel().tolist()):
+        move = n_points + point
+        add_row(fitted, {point: -1, move: 1})
+        add_row(-fitted, {point: 1, move: 1})
+
+    # A question's least change is at most each of its changes.
+    least_change = 2 * n_points
+    for step in steps:
+        add_row(0, dict.fromkeys(range(least_change, least_change + len(step)), 1))
+        for changes in step:
+            for change in changes:
+                add_row(change[0], dict(enumerate(change[1:])) | {least_change: -1})
+            least_change += 1
+
+    matrix = np.array(rows)
+    unknown = np.arange(n_unknowns)
+    is_move = (n_points <= unknown) & (unknown < 2 * n_points)
+    solution = scipy.optimize.milp(
+        is_move,  # whose sum is made least
+        integrality=unknown < n_points,
+        bounds=scipy.optimize.Bounds(-np.inf, np.inf),
+        constraints=scipy.optimize.LinearConstraint(matrix[:, 1:], -matrix[:, 0]),
+    )
+    if not solution.success:
+        return points
+    return np.rint(solution.x[:n_points]).astype(np.intp).reshape(points.shape)

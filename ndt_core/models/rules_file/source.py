@@ -10,19 +10,26 @@ from ndt_core.reading.formats.decoding import to_utf8
 
 
 def decoded(data: bytes) -> str:
+    """Return the text of a rules file, in whatever encoding it was saved."""
     check_size(len(data))
+    if not data:
+        return ""
     try:
-        return to_utf8(data, None)[0].decode() if data else ""
+        return to_utf8(data, None)[0].decode()
     except InputError as error:
         raise InputError("This is not a rules file. Save the rules as plain text, with one on each line.") from error
 
 
 def rules_from(given: str | os.PathLike[str]) -> str:
-    """A text with a line break is the rules themselves, and any other is a file's path. Their grammar is checked."""
+    """Return the text of some rules, with their grammar checked.
+
+    A text with a line break is the rules themselves, and any other is a file's path.
+    """
     text = os.fspath(given)
     if "\n" not in text:
         try:
             with Path(text).expanduser().open("rb") as stream:
+                # One byte beyond the limit shows that a file is too large.
                 text = decoded(stream.read(1000 * limit("MAX_RULES_KB") + 1))
         except OSError as error:
             raise InputError(

@@ -28,10 +28,26 @@ class Name(NamedTuple):
 
 
 def name_of(node: Any) -> Name:
+    """Return the name that a node of the grammar holds, without its quotes and with single spaces."""
     *before, last = node.children
     if last.type != "QUOTED":
-        return Name(" ".join(last.split()), False)
-    return Name(last[1:-1].replace('""', '"'), True, " ".join(" ".join(before).split()))
+        return Name(_single_spaced(last), is_quoted=False)
+    return Name(last[1:-1].replace('""', '"'), is_quoted=True, before=_single_spaced(" ".join(before)))
+
+
+def _single_spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
+def tests_of(rule: Any) -> list[Any]:
+    """Return the nodes of a rule's tests."""
+    return [node for node in rule.children if node.data != "points"]
+
+
+def points_of(rule: Any) -> Any | None:
+    """Return the node of a rule's points, or None if it gives none."""
+    last = rule.children[-1]
+    return last if last.data == "points" else None
 
 
 @cache
@@ -41,24 +57,27 @@ def _parser() -> Lark:
 
 @contextmanager
 def on_line(number: int) -> Iterator[None]:
+    """Put a line's number in front of any `InputError` that is raised within."""
     try:
         yield
     except InputError as error:
         raise InputError(f"Line {number} of the rules: {error}") from error
 
 
-def _fault(line: str, error: UnexpectedInput) -> str:
+def _explain_fault(line: str, error: UnexpectedInput) -> str:
     if isinstance(error, UnexpectedToken) and error.token.type == "$END":
         return f"{quote(line)} ends too soon. {_EXAMPLE}"
     if len(re.findall('["“”„]', line)) % 2:
         return f"A quote is not closed in {quote(line)}. Add the closing one."
+    rest = line[max(error.column - 1, 0) :]
     return (
-        f"{quote(line[max(error.column - 1, 0) :], 30)} does not belong there. {_EXAMPLE} Put a name in double quotes "
+        f"{quote(rest, 30)} does not belong there. {_EXAMPLE} Put a name in double quotes "
         'if it holds a comma, a colon, a sign, "is" or "and".'
     )
 
 
 def check_size(size: int) -> None:
+    """Refuse rules of too many bytes or letters."""
     if size > 1000 * limit("MAX_RULES_KB"):
         raise InputError(
             f"The rules take over {limit('MAX_RULES_KB'):,} KB. Check that this is a rules file, and shorten it or "
@@ -75,7 +94,7 @@ def parsed_lines(text: str) -> Iterator[tuple[int, str, Any]]:
             try:
                 tree = _parser().parse(line)
             except UnexpectedInput as error:
-                raise InputError(_fault(line, error)) from None
+                raise InputError(_explain_fault(line, error)) from None
         yield number, line, tree
 
 
@@ -87,25 +106,26 @@ def _check_version(version: str) -> None:
 
 
 def statements(text: str) -> list[tuple[int, Any]]:
-    """Each line that says something, with its number."""
-    found = []
+    """Return the number and the tree of each line that says something."""
+    numbered_trees = []
     has_version = False
     for number, _, tree in parsed_lines(text):
         with on_line(number):
-            if tree.data == "rule" and sum(each.data != "points" for each in tree.children) > _MOST_TESTS:
+            if tree.data == "rule" and len(tests_of(tree)) > _MOST_TESTS:
                 raise InputError(f"It joins more than {_MOST_TESTS} tests. Use fewer.")
             if tree.data == "closing" and tree.children[0].lower().startswith("version"):
                 _check_version(name_of(tree.children[1]).text)
                 has_version = True
             elif tree.data != "nothing":
-                found.append((number, tree))
-    rules = sum(tree.data == "rule" for _, tree in found)
+                numbered_trees.append((number, tree))
+
+    n_rules = sum(tree.data == "rule" for _, tree in numbered_trees)
     # A card that asks no question is exported with no rule, but with its version and its other lines.
-    if not rules and not (has_version and found):
+    if not n_rules and not (has_version and numbered_trees):
         raise InputError(f"There is no rule here. {_EXAMPLE}")
-    if rules > limit("MAX_RULES"):
+    if n_rules > limit("MAX_RULES"):
         raise InputError(
-            f"There are {rules:,} rules, and the limit is {limit('MAX_RULES'):,}. Join those on one column, or raise "
+            f"There are {n_rules:,} rules, and the limit is {limit('MAX_RULES'):,}. Join those on one column, or raise "
             "TREE_OR_NOT_MAX_RULES."
         )
-    return found
+    return numbered_trees

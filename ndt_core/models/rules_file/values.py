@@ -20,10 +20,11 @@ from ndt_core.tables.names import BLANKS, clean_name
 from ndt_core.wording import quote, suggest
 
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+_YEAR_LAST = re.compile(r"\d+\D\d+\D\d{4}")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")  # a thousand times as much, to those who write a decimal comma
 SEPARATOR = re.compile(r"[#,:]|\sand\s", re.IGNORECASE)  # What ends a level that has no quotes.
 DATE_PART_RANGES = {"month": (1, 12), "weekday": (1, 7), "hour": (0, 23)}  # The first value and the last.
-_NO_OR = ' There is no "or": write a line for each, or use "is one of".'
+_LARGEST_VALUE = 1e300
 
 
 def loosely(text: str) -> str:
@@ -33,43 +34,42 @@ def loosely(text: str) -> str:
 
 
 def match(text: str, names: Collection[str]) -> str | None:
-    """The name that a text is, or else the only one that differs from it just in case or spacing."""
-    found = [text] if text in names else [each for each in names if loosely(each) == loosely(text)]
-    return found[0] if len(found) == 1 else None
+    """Return the name that a text is, or else the only one that differs from it just in case or spacing."""
+    if text in names:
+        return text
+    spelt = loosely(text)
+    alike = [name for name in names if loosely(name) == spelt]
+    return alike[0] if len(alike) == 1 else None
 
 
 def named(text: str, names: Collection[str], what: str, plural: str) -> str:
-    if (found := match(text, names)) is None:
-        raise InputError(f"{what} {quote(text)}. {suggest(text, names, plural)}{_NO_OR * (' or ' in text.lower())}")
-    return found
+    """Return the name that a text matches, or raise an `InputError` that opens with `what` and suggests others."""
+    name = match(text, names)
+    if name is None:
+        raise InputError(f"{what} {quote(text)}. {suggest(text, names, plural)}{_hint_on_or(text)}")
+    return name
 
 
-def level(name: Name, source: Input) -> str:
-    """A level may be spelt as a database would give it, such as "true" for Yes."""
-    spellings = {text: each for each in source.levels for text in source.spellings(each)}
-    if (found := match(name.text, source.levels)) is None and (spelling := match(name.text, spellings)):
-        return spellings[spelling]
-    return found or named(name.text, source.levels, f"{quote(source.name)} has no level", "levels")
+def _hint_on_or(text: str) -> str:
+    if " or " in text.lower():
+        return ' There is no "or": write a line for each, or use "is one of".'
+    return ""
 
 
-def _as_a_cell(text: str, source: Input) -> float:
-    """What the table's own reader makes of the text, or NaN if it has any doubt."""
-    read = read_new_frame(pd.DataFrame({"cell": [text]}), [ExpectedColumn("cell", source.kind, (), source.format)])
-    cells = read.cells["cell"]
-    return math.nan if read.notices else float((date_part(cells, "date") if source.kind == "date" else cells)[0])
-
-
-def _day(text: str, source: Input) -> float:
-    with suppress(ValueError):
-        return float(np.datetime64(date.fromisoformat(text)).astype(np.int64))
-    has_order = source.format and source.format.day_first is not None and re.fullmatch(r"\d+\D\d+\D\d{4}", text)
-    if not has_order or math.isnan(found := _as_a_cell(text, source)):
-        raise InputError(f"{quote(source.name)} holds dates, and {quote(text)} is none. Write one as 2024-01-31.")
-    return found
+def read_level(name: Name, source: Input) -> str:
+    """Return the level that a name means. It may be spelt as a database would give it, such as "true" for Yes."""
+    level = match(name.text, source.levels)
+    if level is not None:
+        return level
+    levels_by_spelling = {spelling: level for level in source.levels for spelling in source.spellings(level)}
+    spelling = match(name.text, levels_by_spelling)
+    if spelling is not None:
+        return levels_by_spelling[spelling]
+    return named(name.text, source.levels, f"{quote(source.name)} has no level", "levels")
 
 
 def plain_number(text: str) -> float:
-    """NaN for any other text."""
+    """Return the number that a text is, with a decimal point and no grouping, or NaN for any other text."""
     text = re.sub("^[−–]", "-", text)
     return float(text) if _PLAIN.fullmatch(text) else math.nan
 
@@ -84,32 +84,72 @@ def last_value(role: Role) -> float:
     return DATE_PART_RANGES[role][1] if role in DATE_PART_RANGES else math.inf
 
 
-def value(name: Name, source: Input, role: Role) -> float:
-    """As the model reads it: a number, seconds, days since 1970, or the number of a month, a weekday or an hour."""
+def read_value(name: Name, source: Input, role: Role) -> float:
+    """Return a value as the model reads it: a number, seconds, days since 1970, or a month, weekday or hour."""
     text = name.text.strip(BLANKS)
-    own = source.format or ColumnFormat()
-    found = plain_number(text)
     if role == "date":
-        return _day(text, source)
+        return _read_day(text, source)
     if role != "value":
-        first, last = DATE_PART_RANGES[role]
-        if role in CALENDAR and math.isnan(found):
-            return 1.0 + CALENDAR[role].index(named(text, CALENDAR[role], f"There is no {role}", f"{role}s"))
-        if found not in range(first, last + 1):
-            raise InputError(f"{quote(text)} is no {role}. Give a whole number from {first} to {last}.")
-        return found
-    if own.display != "number" and not (name.is_quoted and ":" in text):
+        return _read_date_part(text, role)
+    column_format = source.format or ColumnFormat()
+    if column_format.display != "number" and not (name.is_quoted and ":" in text):
         raise InputError(f'{quote(source.name)} holds times. Write one in quotes, as in "14:05:00".')
-    if (own.decimal == "," and GROUPED.fullmatch(text)) or (
-        not own.decimal and "," in text and GROUPED.fullmatch(text.replace(",", "."))
-    ):
-        whole, pointed = re.sub("[.,]", "", text), text.replace(",", ".")
-        raise InputError(f"{quote(text)} could have a decimal mark or a thousands mark. Write {whole} or {pointed}0.")
-    if math.isnan(found) and re.search(r"\d", text):
-        found = _as_a_cell(text, source)
-    if not abs(found) < 1e300:
+    _refuse_doubtful_mark(text, column_format.decimal)
+    return _read_number(text, source)
+
+
+def _read_as_a_cell(text: str, source: Input) -> float:
+    """Return what the table's own reader makes of a text, or NaN if it has any doubt."""
+    rows = read_new_frame(pd.DataFrame({"cell": [text]}), [ExpectedColumn("cell", source.kind, (), source.format)])
+    if rows.notices:
+        return math.nan
+    cells = rows.cells["cell"]
+    if source.kind == "date":
+        cells = date_part(cells, "date")
+    return float(cells[0])
+
+
+def _read_day(text: str, source: Input) -> float:
+    with suppress(ValueError):
+        return float(np.datetime64(date.fromisoformat(text)).astype(np.int64))
+    # A date with the year last can be read only if the table has shown whether its day or its month comes first.
+    if source.format and source.format.day_first is not None and _YEAR_LAST.fullmatch(text):
+        day = _read_as_a_cell(text, source)
+        if not math.isnan(day):
+            return day
+    raise InputError(f"{quote(source.name)} holds dates, and {quote(text)} is none. Write one as 2024-01-31.")
+
+
+def _read_date_part(text: str, role: Role) -> float:
+    number = plain_number(text)
+    if role in CALENDAR and math.isnan(number):
+        name = named(text, CALENDAR[role], f"There is no {role}", f"{role}s")
+        return 1.0 + CALENDAR[role].index(name)
+    first, last = DATE_PART_RANGES[role]
+    if number not in range(first, last + 1):
+        raise InputError(f"{quote(text)} is no {role}. Give a whole number from {first} to {last}.")
+    return number
+
+
+def _refuse_doubtful_mark(text: str, decimal_mark: str | None) -> None:
+    """Refuse a number such as 1.500 or 1,500, unless the table's own decimal mark settles what it means."""
+    with_point = text.replace(",", ".")
+    has_doubtful_point = decimal_mark == "," and "," not in text
+    has_doubtful_comma = not decimal_mark and "," in text
+    if (has_doubtful_point or has_doubtful_comma) and GROUPED.fullmatch(with_point):
+        whole = with_point.replace(".", "")
+        raise InputError(
+            f"{quote(text)} could have a decimal mark or a thousands mark. Write {whole} or {with_point}0."
+        )
+
+
+def _read_number(text: str, source: Input) -> float:
+    number = plain_number(text)
+    if math.isnan(number) and re.search(r"\d", text):  # It may be written as the cells are, with their unit.
+        number = _read_as_a_cell(text, source)
+    if math.isnan(number) or abs(number) >= _LARGEST_VALUE:
         raise InputError(
             f"{quote(source.name)} holds numbers, and {quote(text)} does not read as one. Write it plainly, such as "
-            f"1500.5, and put a colon before any points.{_NO_OR * (' or ' in text.lower())}"
+            f"1500.5, and put a colon before any points.{_hint_on_or(text)}"
         )
-    return found + 0.0
+    return number + 0.0  # never -0.0

@@ -9,15 +9,15 @@ import numpy as np
 
 from ndt_core.models.description.bands import Bands, just_below
 from ndt_core.models.description.column_tests import ColumnTest
-from ndt_core.models.forms.card import Card
 from ndt_core.models.model import Model
-from ndt_core.models.rules_file.lines import Line, lines_of
+from ndt_core.models.rules_file.lines import Line, LinePoints, lines_of
 from ndt_core.models.rules_file.syntax import VERSION
 from ndt_core.models.rules_file.values import DATE_PART_RANGES, GROUPED, SEPARATOR, last_value, loosely, match
 from ndt_core.models.words.values import CALENDAR, day
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Input, Role
 from ndt_core.tasks.class_rule import ClassRule
+from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import number_label, time_label
 
 _RESERVED = "is|and|includes|not|missing|one|none|for|version|act|start|each|points|month|weekday|hour"
@@ -33,6 +33,7 @@ def _quoted(name: str) -> str:
 
 
 def name_text(name: str) -> str:
+    """Write the name of a column, a level or a class, in quotes if it needs them."""
     return name if _BARE.fullmatch(name) else _quoted(name)
 
 
@@ -54,13 +55,17 @@ def gap_text(source: Input) -> str:
 
 
 def value_text(value: float, source: Input, role: Role) -> str:
+    """Write a number, a time, a date or a part of one, so that it is read back as it is."""
     if role == "date":
         return day(value)
     if role in CALENDAR:
         return CALENDAR[role][int(value) - 1]
     if role == "value" and source.format and source.format.display != "number":
         return f'"{time_label(value)}"'
-    return (text := number_label(value)) + "0" * bool(GROUPED.fullmatch(text))
+    text = number_label(value)
+    if GROUPED.fullmatch(text):
+        text += "0"  # or its point could be taken for a thousands mark
+    return text
 
 
 def _subject_text(bands: Bands, encoder: Encoder) -> str:
@@ -82,7 +87,7 @@ def _list_text(subject: str, listed: str, count: int, is_negated: bool) -> str:
 
 def _edge_text(edge: float, bands: Bands, source: Input) -> tuple[str, bool]:
     """Write an edge as a value, and say whether that value belongs to the band below the edge."""
-    is_past_the_last = edge > last_value(bands.role)
+    is_past_the_last = edge > last_value(bands.role)  # as a 13th month is, which has no name
     below = edge - 1 if is_past_the_last else just_below(edge)
     if below is None:
         return value_text(edge, source, bands.role), False
@@ -90,6 +95,7 @@ def _edge_text(edge: float, bands: Bands, source: Input) -> tuple[str, bool]:
 
 
 def _stretch_text(subject: str, bands: Bands, answer: int, source: Input) -> str:
+    """Write one band as a comparison, such as "3 <= tenure < 12"."""
     upper = ""
     if answer < len(bands.edges):
         high, is_included = _edge_text(bands.edges[answer], bands, source)
@@ -108,7 +114,7 @@ def _test_text(test: ColumnTest, encoder: Encoder) -> str:
     source = encoder.by_name[bands.column]
     subject = _subject_text(bands, encoder)
     first = min(test.passing)
-    if len(bands) == 2:
+    if not bands.edges and not bands.groups:
         return _list_text(subject, gap_text(source), 1, is_negated=first == 0)
     if bands.role == "set":
         levels = [level for level in source.levels if level in bands.groups[0]]
@@ -120,51 +126,68 @@ def _test_text(test: ColumnTest, encoder: Encoder) -> str:
     return _list_text(subject, ", ".join(listed), len(listed), is_negated=first == 0)
 
 
-def _points_text(points: Sequence[int] | None, classes: Sequence[str]) -> str:
-    if points is None or len(points) == 1:
-        return "?" if points is None else str(points[0])
-    shares = [f"{each} for {name_text(label)}" for each, label in zip(points, classes, strict=True)]
-    return ", ".join([text for text, each in zip(shares, points, strict=True) if each] or shares[:1])
+def _points_text(points: LinePoints, classes: Sequence[str]) -> str:
+    if points is None:
+        return "?"
+    if len(points) == 1:
+        return str(points[0])
+    shares = [f"{share} for {name_text(label)}" for share, label in zip(points, classes, strict=True) if share]
+    return ", ".join(shares) or f"0 for {name_text(classes[0])}"
+
+
+def _line_text(line: Line, encoder: Encoder, classes: Sequence[str]) -> str:
+    tests = " and ".join(_test_text(test, encoder) for test in line.tests)
+    return f"{tests}: {_points_text(line.points, classes)}"
+
+
+def _opening_lines(model: Model) -> list[str]:
+    """Give the format's version, and say what the points are for."""
+    lines = [f"version {VERSION}"]
+    scale = model.description.scale
+    if len(model.classes) == 2:
+        lines.append(f"points for {name_text(model.classes[model.decision.favoured(0)])}")
+    elif not model.classes and scale is not None and scale.slope > 0:
+        lines.append(f"each point adds {number_label(scale.slope)}")
+    return lines
 
 
 def lines_text(questions: Iterable[Sequence[Line]], model: Model, encoder: Encoder, closing: Sequence[str] = ()) -> str:
-    """These lines, for the target of this model, with an empty line between questions."""
-    classes, decision = model.classes, model.decision
-    head = [f"version {VERSION}"]
-    head += [f"points for {name_text(classes[decision.favoured(0)])}"] if len(classes) == 2 else []
-    if not classes and isinstance(model.form, Card) and model.form.slope > 0:
-        head.append(f"each point adds {number_label(model.form.slope)}")
-    parts = (
-        [
-            f"{' and '.join(_test_text(test, encoder) for test in line.tests)}: {_points_text(line.points, classes)}"
-            for line in lines
-        ]
-        for lines in questions
-    )
-    return "\n\n".join("\n".join(part) for part in (head, *parts, closing) if part) + "\n"
+    """Write some lines for the target of a model, with an empty line between questions."""
+    paragraphs = [_opening_lines(model)]
+    for lines in questions:
+        paragraphs.append([_line_text(line, encoder, model.classes) for line in lines])
+    paragraphs.append(list(closing))
+    return "\n\n".join("\n".join(paragraph) for paragraph in paragraphs if paragraph) + "\n"
 
 
-def shown_card(model: Model) -> Card:
-    """The card with the points that its reader sees."""
-    assert isinstance(model.form, Card)
-    return model.form.facing(model.decision)[0]
-
-
-def _cutoff_lines(model: Model, card: Card) -> list[str]:
-    """With more than two classes a cut-off is no pass mark, so the file must say how totals become chances."""
-    decision = model.decision
+def _cutoff_lines(decision: DecisionRule, slope: float) -> list[str]:
+    """Say how totals become chances. With more than two classes a cut-off needs that, as it is no pass mark."""
     if not isinstance(decision, ClassRule) or decision.event is None or decision.cutoff is None:
         return []
-    offsets = [
-        f"{np.format_float_positional(0.0 - math.log(weight), 10, trim='-')} for {name_text(label)}"
-        for weight, label in zip(decision.class_weights, decision.classes, strict=True)
-    ]
+    offsets = []
+    for weight, label in zip(decision.class_weights, decision.classes, strict=True):
+        offset = 0.0 - math.log(weight)  # never -0.0
+        offsets.append(f"{np.format_float_positional(offset, 10, trim='-')} for {name_text(label)}")
     per_cent = (100 * Decimal(repr(decision.cutoff))).normalize()
     return [
         f"start at {', '.join(offsets)}",
-        f"each point adds {number_label(card.slope)}",
+        f"each point adds {number_label(slope)}",
         f"act from {per_cent:f}% for {name_text(decision.classes[decision.event])}",
     ]
+
+
+def _closing_lines(model: Model) -> list[str]:
+    """Say how a total becomes a prediction."""
+    sheet = model.wording.sheet()
+    scale = model.description.scale
+    assert sheet is not None and scale is not None
+    if sheet.labels:
+        return [f"start with {_points_text(sheet.start, model.classes)}", *_cutoff_lines(model.decision, scale.slope)]
+    if sheet.first_passing is not None:
+        return [f"act from {sheet.first_passing.lowest}"]
+    if sheet.ranges:  # No total passes, so the mark lies beyond them all.
+        return [f"act from {sheet.ranges[-1].highest + 1}"]
+    return [f"start at {number_label(scale.intercept)}"]
 
 
 def rules_text(model: Model, fewest: bool = False) -> str:
@@ -172,16 +195,6 @@ def rules_text(model: Model, fewest: bool = False) -> str:
 
     With `fewest`, answers without points get no line.
     """
-    card = shown_card(model)
-    sheet = model.form.sheet(model.words)
-    assert sheet is not None
-    closing = ["# A policy keeps what follows. For an edited card it is set again."]
-    if sheet.labels:
-        closing.append(f"start with {_points_text(card.start, model.classes)}")
-        closing += _cutoff_lines(model, card)
-    elif sheet.ranges:
-        pass_mark = next((totals.lowest for totals in sheet.ranges if totals.passes), sheet.ranges[-1].highest + 1)
-        closing.append(f"act from {pass_mark}")
-    else:
-        closing.append(f"start at {number_label(card.intercept)}")
-    return f"{_HELP}\n{lines_text(lines_of(card, fewest), model, model.encoder, closing)}"
+    questions = lines_of(model.description.tables, fewest)
+    closing = ["# A policy keeps what follows. For an edited card it is set again.", *_closing_lines(model)]
+    return f"{_HELP}\n{lines_text(questions, model, model.encoder, closing)}"

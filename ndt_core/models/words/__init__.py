@@ -1,1 +1,1 @@
-"""The pieces from which conditions and terms are put into the analyst's words."""
+"""A model's description in the analyst's words. Start at `model_wording.py`."""

@@ -1,11 +1,10 @@
-"""A card's questions and answers in words."""
+"""The title and the answers of a card's question."""
 
 import math
 from collections.abc import Callable, Sequence
 
 from ndt_core.models.description.bands import Bands, just_below
-from ndt_core.models.description.column_tests import ColumnTest
-from ndt_core.models.words.values import CALENDAR, day, either, enclosed, item_words, one_of, subject, value_text
+from ndt_core.models.words.values import CALENDAR, day, either, subject, value_text
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
 
@@ -27,64 +26,13 @@ def answer_words(bands: Bands, encoder: Encoder) -> list[str]:
     """Return each answer as it stands on a card."""
     if bands.role == "set":
         source = encoder.by_name[bands.column]
-        groups = [_group_words(group, source, either) for group in bands.groups]
+        groups = [group_words(group, source, either) for group in bands.groups]
         return [*groups, _OTHER_LEVEL, MISSING]
-    known = [_stretch_words(bands, answer, answer, encoder) for answer in range(bands.gap_answer)]
+    known = [stretch_words(bands, answer, answer, encoder) for answer in range(bands.gap_answer)]
     return [*known, MISSING]
 
 
-def card_phrase(test: ColumnTest, encoder: Encoder) -> str:
-    """Return a test in the words of a card's answers, such as "tenure is 3 or more"."""
-    bands = test.bands
-    source = encoder.by_name[bands.column]
-    known = test.known_answers
-    is_one_group = len(test.passing) == 1 and bool(known) and known[0] < len(bands.groups)
-    if is_one_group and source.format and source.format.item:
-        return " or ".join(item_words(source, level) for level in bands.groups[known[0]])
-
-    choices = []
-    if bands.role != "set":
-        choices = [_stretch_words(bands, run[0], run[-1], encoder) for run in _runs(known)]
-    elif known:
-        choices = [_passing_levels_words(test, source)]
-    if test.passes_gap:
-        choices.append(MISSING)
-
-    first, *others = choices or [""]
-    phrase = f"{question_title(bands, encoder)} is {first}"
-    if others:
-        phrase += f" (or {', or '.join(others)})"
-    return phrase
-
-
-def _runs(answers: Sequence[int]) -> list[list[int]]:
-    """Part rising numbers into runs of neighbours."""
-    runs: list[list[int]] = []
-    for answer in answers:
-        if runs and runs[-1][-1] == answer - 1:
-            runs[-1].append(answer)
-        else:
-            runs.append([answer])
-    return runs
-
-
-def _passing_levels_words(test: ColumnTest, source: Input) -> str:
-    """Name the levels that pass, or those that fail if any other level passes."""
-    passing: list[str] = []
-    failing: list[str] = []
-    for answer, group in enumerate(test.bands.groups):
-        if answer in test.passing:
-            passing += group
-        else:
-            failing += group
-    if not test.passes_other_levels:
-        return _group_words(passing, source, one_of)
-    if failing:
-        return f"any level but {_group_words(failing, source, enclosed)}"
-    return "any level"
-
-
-def _group_words(levels: Sequence[str], source: Input, write_list: Callable[[Sequence[str]], str]) -> str:
+def group_words(levels: Sequence[str], source: Input, write_list: Callable[[Sequence[str]], str]) -> str:
     """Name some levels in the column's order."""
     places = sorted(source.levels.index(level) for level in levels)
     names = [source.levels[place] for place in places]
@@ -94,7 +42,7 @@ def _group_words(levels: Sequence[str], source: Input, write_list: Callable[[Seq
     return write_list(names)
 
 
-def _stretch_words(bands: Bands, first: int, last: int, encoder: Encoder) -> str:
+def stretch_words(bands: Bands, first: int, last: int, encoder: Encoder) -> str:
     """Word the bands from `first` to `last` as one. They hold the values from `low` up to just under `high`."""
     ends = (-math.inf, *bands.edges, math.inf)
     low = ends[first]

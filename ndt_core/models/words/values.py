@@ -16,25 +16,36 @@ MONTHS = "January February March April May June July August September October No
 WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
 CALENDAR = {"month": MONTHS, "weekday": WEEKDAYS}
 
-_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896  # the years 1 to 9999, in days since 1970
+# The years 1 to 9999, in days since 1970.
+_FIRST_DAY = -719_162
+_LAST_DAY = 2_932_896
+
+_UNITS_IN_FRONT = ("$", "£", "¥", "₹")
 
 
 def day(days_since_1970: float) -> str:
-    return str(np.datetime64(math.floor(min(max(days_since_1970, _FIRST_DAY), _LAST_DAY)), "D"))
+    """Write the date on which a moment falls, such as "2024-01-31"."""
+    within_calendar = min(max(days_since_1970, _FIRST_DAY), _LAST_DAY)
+    return str(np.datetime64(math.floor(within_calendar), "D"))
 
 
 def enclosed(levels: Sequence[str]) -> str:
-    """Levels within a rule, where an "and" or an "or" may follow. One that holds such a word is put in quotes."""
+    """Write levels within a rule, where an "and" or an "or" may follow. One that holds such a word gets quotes."""
     names = [f"“{level}”" if re.search(r", | and | or ", level) else level for level in levels]
-    return names[0] if len(names) == 1 else f"[{', '.join(names)}]"
+    if len(names) == 1:
+        return names[0]
+    return f"[{', '.join(names)}]"
 
 
 def one_of(levels: Sequence[str]) -> str:
-    return "one of " * (len(levels) > 1) + enclosed(levels)
+    """Write what follows "is" in a rule: a single level, or "one of [a, b]"."""
+    if len(levels) > 1:
+        return f"one of {enclosed(levels)}"
+    return enclosed(levels)
 
 
 def either(levels: Sequence[str], last: str = "or") -> str:
-    """Levels as a list in a sentence. One that could be taken for two is put in quotes."""
+    """Write levels as a list in a sentence. One that could be taken for two gets quotes."""
     if len(levels) == 1:
         return levels[0]
     names = [f"“{level}”" if ", " in level or f" {last} " in level else level for level in levels]
@@ -46,32 +57,41 @@ def _is_corrected(column: str, encoder: Encoder) -> bool:
 
 
 def format_of(column: str, encoder: Encoder) -> ColumnFormat:
-    """How the column's values are shown. A corrected spectrum has lost its unit."""
-    own = encoder.by_name[column].format
-    return ColumnFormat() if own is None or _is_corrected(column, encoder) else own
+    """Return how a column's values are shown. A corrected spectrum has lost its unit."""
+    column_format = encoder.by_name[column].format
+    if column_format is None or _is_corrected(column, encoder):
+        return ColumnFormat()
+    return column_format
 
 
 def subject(column: str, encoder: Encoder) -> str:
-    """What a condition on `column` is about."""
-    # A name such as a wavelength would pass for one of the condition's numbers.
-    name = column if any(map(str.isalpha, column)) else f"“{column}”"
+    """Return what a test on a column is about: its name, and any correction of its spectrum."""
+    name = column
+    if not any(letter.isalpha() for letter in column):
+        name = f"“{column}”"  # or a name such as a wavelength would pass for one of the test's numbers
     if encoder.spectra and _is_corrected(column, encoder):
-        return f"{'SNV' if encoder.spectra.method == 'snv' else 'slope'} at {name}"
+        correction = "SNV" if encoder.spectra.method == "snv" else "slope"
+        return f"{correction} at {name}"
     return name
 
 
 def with_unit(text: str, unit: str) -> str:
-    if unit in ("$", "£", "¥", "₹"):
-        return f"−{unit}{text[1:]}" if text.startswith("−") else f"{unit}{text}"
-    return f"{text}{unit}" if unit in ("", "%") else f"{text} {unit}"
+    """Put a unit before or after a written number, as is usual for that unit."""
+    if unit in _UNITS_IN_FRONT:
+        if text.startswith("−"):
+            return f"−{unit}{text[1:]}"
+        return f"{unit}{text}"
+    if unit in ("", "%"):
+        return f"{text}{unit}"
+    return f"{text} {unit}"
 
 
 def value_text(feature: Feature, value: float, encoder: Encoder, digits: int = 12) -> str:
-    """One of the feature's numbers as the analyst knows it: a date, a month, a time, a level, or with its unit."""
-    names = encoder.by_name[feature.column].levels if feature.role == "code" else CALENDAR.get(feature.role)
-    if names is not None:
-        place = value - (feature.role != "code")
-        return names[int(place)] if place in range(len(names)) else number(value, digits)
+    """Write one of a feature's numbers as the analyst knows it: a date, a month, a time, a level, or with its unit."""
+    if feature.role == "code":
+        return _name_at(encoder.by_name[feature.column].levels, value) or number(value, digits)
+    if feature.role in CALENDAR:
+        return _name_at(CALENDAR[feature.role], value - 1) or number(value, digits)
     if feature.role == "date":
         return day(value)
     if feature.role != "value":
@@ -82,7 +102,15 @@ def value_text(feature: Feature, value: float, encoder: Encoder, digits: int = 1
     return with_unit(number(value, digits), shown.unit)
 
 
+def _name_at(names: Sequence[str], place: float) -> str | None:
+    """Return the name at a place, or None if the place lies between two names or beyond them all."""
+    if place in range(len(names)):
+        return names[int(place)]
+    return None
+
+
 def item_words(source: Input, answer: str) -> str:
-    """For a column that says whether another lists an item."""
+    """Word the answer of a column that says whether another column lists an item."""
     assert source.format is not None
-    return f"{source.format.listed_in} {'includes' if answer == 'yes' else 'does not include'} {source.format.item}"
+    verb = "includes" if answer == "yes" else "does not include"
+    return f"{source.format.listed_in} {verb} {source.format.item}"

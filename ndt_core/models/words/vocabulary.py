@@ -1,4 +1,4 @@
-"""What it takes to put a form into the analyst's words."""
+"""What it takes to put a description into the analyst's words."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -16,14 +16,16 @@ from ndt_core.tables.encoding.features import Feature
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import shorten
 
-_LONGEST = 60
+_LONGEST_NAME = 60  # letters
+_CELL_DIGITS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """In this `encoder`, a numeric column of 0 and 1 has those as its levels, so that it reads as "is 1".
+    """The names of a model's target, columns and classes.
 
-    The columns in `complete` had no gap in training.
+    In this `encoder`, a numeric column of 0 and 1 has those as its levels, so that it reads as "is 1". The columns in
+    `complete` had no gap in training.
     """
 
     target: str
@@ -32,29 +34,38 @@ class Vocabulary:
     complete: frozenset[str] = frozenset()
 
     def cells(self, name: str, columns: Columns, rows: Ints) -> Any:
-        """For each of these rows, words such as "tenure is 2"."""
-        source, start = self.encoder.by_name[name], subject(name, self.encoder)
+        """Return, for each of some rows, words such as "tenure is 2"."""
+        # Each distinct value is worded once. The code of a gap is -1, so its words come last.
+        source = self.encoder.by_name[name]
         if source.kind == "categorical":
-            codes, values = columns.arrays[name][rows], [*source.levels, "a new level"]
+            codes = columns.arrays[name][rows]
+            values = [*source.levels, "a new level"]
         else:
             feature = Feature(name, "date" if source.kind == "date" else "value")
             codes, distinct = pd.factorize(columns.measured(name, feature.role)[rows])
-            values = [value_text(feature, each, self.encoder, 6) for each in distinct.tolist()]
-        texts = [f"{start} is {value}" for value in (*values, "missing")]
+            values = [value_text(feature, value, self.encoder, _CELL_DIGITS) for value in distinct.tolist()]
+
         if source.format and source.format.item:
-            texts = [*(item_words(source, each) for each in values), f"{source.format.listed_in} is missing"]
+            texts = [item_words(source, value) for value in values]
+            texts.append(f"{source.format.listed_in} is missing")
+        else:
+            about = subject(name, self.encoder)
+            texts = [f"{about} is {value}" for value in (*values, "missing")]
         return np.array(texts, object)[codes]
 
     @cached_property
     def _short_names(self) -> dict[str, str]:
-        own = (name for each in self.encoder.inputs for name in (each.name, *each.levels))
-        names = sorted({self.target, *self.decision.classes, *own}, key=len, reverse=True)
-        short = {name: shorten(name, _LONGEST) for name in names if len(name) > _LONGEST}
-        uses = Counter(short.values())
-        return {name: brief for name, brief in short.items() if uses[brief] == 1}
+        names = {self.target, *self.decision.classes}
+        for source in self.encoder.inputs:
+            names.update([source.name, *source.levels])
+        # The longest are replaced first, as one name may lie within another.
+        long_names = sorted((name for name in names if len(name) > _LONGEST_NAME), key=len, reverse=True)
+        short_names = {name: shorten(name, _LONGEST_NAME) for name in long_names}
+        uses = Counter(short_names.values())
+        return {name: short for name, short in short_names.items() if uses[short] == 1}
 
     def abbreviate(self, text: str) -> str:
-        """The text with each very long column name, level or class shortened. No two become the same."""
-        for name, brief in self._short_names.items():
-            text = text.replace(name, brief)
+        """Shorten each very long column name, level or class in a text. No two become the same."""
+        for name, short in self._short_names.items():
+            text = text.replace(name, short)
         return text

@@ -1,13 +1,14 @@
 """A model's card as HTML."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
 from ndt_core.models.evaluation.training_summary import NodeSummary
-from ndt_core.models.forms.sheet import Line, Question
 from ndt_core.models.model import Model
+from ndt_core.models.words.sheet import CardSheet, SheetLine, SheetQuestion
 from ndt_core.numerals import amount, percent
 from ndt_core.study.evidence.scoreboard import Scoreboard
 from ndt_core.study.final.refitter import FinalModel
@@ -21,84 +22,93 @@ _SHORT_LABEL = 7  # letters. A longer class name widens its column, and would le
 
 
 @dataclass(frozen=True)
-class _Row:
-    """`share` is that of the fitted rows. Each part of the `bar` has a width from 0 to 1 and a colour."""
+class _AnswerRow:
+    """One answer as it is printed, with what the fitted rows that gave it were like."""
 
     words: str
     points: tuple[int, ...]
-    share: float = 0.0
+    share: float = 0.0  # of the fitted rows
     rate: str = ""
-    bar: tuple[tuple[float, str], ...] = ()
+    bar: tuple[tuple[float, str], ...] = ()  # for each part, a width from 0 to 1 and a colour
 
 
-def _row(model: Model, line: Line, nodes: tuple[NodeSummary, ...]) -> _Row:
+def _answer_row(model: Model, line: SheetLine, nodes: Sequence[NodeSummary]) -> _AnswerRow:
+    row = _AnswerRow(line.words, line.points)
     if not nodes:
-        return _Row(line.words, line.points)
-    node, classes = nodes[line.node], len(model.classes)
-    rows = sum(node.tally)
-    share = rows / sum(nodes[0].tally)
-    if rows < _FEWEST_ROWS:
-        return _Row(line.words, line.points, share)
-    if classes > 2:
-        bar = tuple(zip((each / rows for each in node.tally), class_colours(classes), strict=True))
-        return _Row(line.words, line.points, share, "", bar)
-    if classes:
-        rate = node.tally[model.decision.favoured(0)] / rows
-        return _Row(line.words, line.points, share, percent(rate), ((rate, ACCENT),))
-    means = [0.0, *(each.mean for each in nodes if each.mean is not None)]
-    width = ((node.mean or 0) - min(means)) / (max(means) - min(means) or 1)
-    return _Row(line.words, line.points, share, amount(node.mean or 0), ((width, ACCENT),))
+        return row
+    node = nodes[line.node]
+    n_rows = sum(node.tally)
+    row = replace(row, share=n_rows / sum(nodes[0].tally))
+    if n_rows < _FEWEST_ROWS:
+        return row
+
+    n_classes = len(model.classes)
+    if n_classes > 2:
+        class_shares = [class_rows / n_rows for class_rows in node.tally]
+        return replace(row, bar=tuple(zip(class_shares, class_colours(n_classes), strict=True)))
+    if n_classes == 2:
+        rate = node.tally[model.decision.favoured(0)] / n_rows
+        return replace(row, rate=percent(rate), bar=((rate, ACCENT),))
+
+    # The bars of a number share one scale, which takes in 0 and every answer's mean.
+    means = [0.0, *(other.mean for other in nodes if other.mean is not None)]
+    mean = node.mean or 0
+    width = (mean - min(means)) / (max(means) - min(means) or 1)
+    return replace(row, rate=amount(mean), bar=((width, ACCENT),))
 
 
-def _rows(model: Model, question: Question) -> list[_Row]:
-    """The lines for gaps and for other levels are one if they get the same points, and no fitted row."""
+def _answer_rows(model: Model, question: SheetQuestion) -> list[_AnswerRow]:
+    """Return a question's rows. Those for other levels and for gaps are one if they have like points and no rows."""
     nodes = model.training.nodes[0] if model.training else ()
-    *rows, other, gap = (_row(model, line, nodes) for line in question.lines)
-    if question.lines[-2].is_other and other.points == gap.points and not other.share + gap.share:
-        return [*rows, _Row(f"{other.words}, or {gap.words}", gap.points)]
+    *rows, other, gap = (_answer_row(model, line, nodes) for line in question.lines)
+    if question.lines[-2].is_other and other.points == gap.points and other.share == gap.share == 0:
+        return [*rows, _AnswerRow(f"{other.words}, or {gap.words}", gap.points)]
     return [*rows, other, gap]
+
+
+def _rate_words(model: Model, sheet: CardSheet) -> tuple[str, str]:
+    """Return the heading of a card's last column, and what its bars show."""
+    if sheet.labels:
+        return "Classes", "their classes"
+    if model.classes:
+        return "Rate", f"how many of those have {sheet.towards}"
+    return "Mean", f"their mean {model.target}"
 
 
 def scorecard_html(
     model: Model, chosen: Counter[str] | None = None, repeats: int = 0, with_remarks: bool = True
 ) -> Markup:
-    """`chosen` says in how many of the `repeats` a card of this size had each question."""
-    sheet = model.form.sheet(model.words)
+    """Return a card as HTML. `chosen` says in how many of the `repeats` a card of this size had each question."""
+    sheet = model.wording.sheet()
     assert sheet is not None
-    rate = "Classes" if sheet.labels else "Rate" if model.classes else "Mean"
-    what = {
-        "Classes": "their classes",
-        "Rate": f"how many of those have {sheet.towards}",
-        "Mean": f"their mean {model.target}",
-    }
-    return Markup(
-        render(
-            "card.html",
-            sheet=sheet,
-            remarks=model.remarks * with_remarks,
-            questions=[(question, _rows(model, question)) for question in sheet.questions],
-            colours=class_colours(len(sheet.labels)),
-            rate=model.training and rate,
-            bars=f"The bars give the share of the fitted rows with each answer, and {what[rate]}.",
-            chosen=chosen,
-            repeats=repeats,
-            wide=len(sheet.labels) > _NARROW or any(len(label) > _SHORT_LABEL for label in sheet.labels),
-            passing=next((each for each in sheet.ranges if each.passes), None),
-            percent=percent,
-            brief=shorten,
-            short=model.words.abbreviate,
-        )
+    rate_heading, rate_meaning = _rate_words(model, sheet)
+    html = render(
+        "card.html",
+        sheet=sheet,
+        remarks=model.remarks if with_remarks else (),
+        questions=[(question, _answer_rows(model, question)) for question in sheet.questions],
+        colours=class_colours(len(sheet.labels)),
+        rate=rate_heading if model.training else "",
+        bars=f"The bars give the share of the fitted rows with each answer, and {rate_meaning}.",
+        chosen=chosen,
+        repeats=repeats,
+        wide=len(sheet.labels) > _NARROW or any(len(label) > _SHORT_LABEL for label in sheet.labels),
+        passing=sheet.first_passing,
+        percent=percent,
+        brief=shorten,
+        short=model.words.abbreviate,
     )
+    return Markup(html)
 
 
 def card_html(final: FinalModel, board: Scoreboard | None = None) -> Markup:
-    """With the run's `board`, a scorecard also says how often each question was chosen."""
-    model, name = final.model, final.model.identity.name
+    """Return a run's card as HTML. With the run's `board`, it also says how often each question was chosen."""
+    name = final.model.identity.name
     if board is None or name not in board.outcomes:
-        return scorecard_html(model)
-    return scorecard_html(model, board.times_chosen(name, final.step), len(board.records))
+        return scorecard_html(final.model)
+    return scorecard_html(final.model, board.times_chosen(name, final.step), len(board.records))
 
 
 def card_page(final: FinalModel) -> str:
-    """The card as a file of its own, to be printed on A4."""
+    """Return a card as a file of its own, to be printed on A4."""
     return render("scorecard_page.html", target=final.model.target, card=card_html(final))

@@ -1,11 +1,12 @@
-"""What a form says of itself, as HTML for the page and the report alike: its table, and one row's trace."""
+"""A model's table and one row's trace, as HTML for the page and the report alike."""
 
 from itertools import accumulate
+from typing import NamedTuple
 
 from markupsafe import Markup
 
-from ndt_core.models.forms.form import Trace
 from ndt_core.models.model import Model
+from ndt_core.models.words.model_wording import Trace
 from ndt_core.numerals import signed
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.views.templating import render
@@ -13,38 +14,50 @@ from ndt_core.wording import Listing
 
 
 def no_rules(model: Model) -> str:
-    return f"{model.form.opaque_words}, so it has no rules to read."
+    """Say why a black box has no table."""
+    return f"{model.description.opaque_words}, so it has no rules to read."
 
 
 def model_table(final: FinalModel, which: int = 0) -> Listing | None:
-    """The parts of a model that can be read, for the class at place `which`."""
-    return final.model.form.table(final.model.words, final.support, which)
+    """Return the parts of a model that can be read, for the class at place `which`."""
+    return final.model.wording.table(final.support, which)
 
 
 def table_html(listing: Listing, most: int | None = None, rest: str = "") -> Markup:
-    """The first `most` rows. If there are more, a line counts them, and `rest` says where to find them."""
+    """Return a table's first `most` rows. If there are more, a line counts them, and `rest` says where to find them."""
     frame = listing.frame
     rows = list(frame.iloc[:most].itertuples(index=False))
     return Markup(render("model_table.html", columns=list(frame), rows=rows, more=len(frame) - len(rows), rest=rest))
 
 
-def waterfall_html(model: Model, found: Trace) -> Markup:
-    """The steps as bars, each of which starts where the last one ended. As HTML, its words wrap on a narrow screen."""
-    ends = list(accumulate(value for _, value in found.steps))
-    spans = [*zip([0.0, *ends], ends, strict=False), (0.0, ends[-1])]
-    lowest, abbreviate = min(0, *ends), model.words.abbreviate
-    width = (max(0, *ends) - lowest) / 100 or 1.0
-    bars = [
-        {
-            "words": abbreviate(words),
-            "value": signed(value) if found.in_points else model.decision.added_text(value),
-            "left": float(min(span) - lowest) / width,
-            "width": float(abs(value)) / width,
-            "rises": value > 0,
-        }
-        for (words, value), span in zip(
-            [*found.steps, ("Total" if found.in_points else "Sum", ends[-1])], spans, strict=True
+class _WaterfallBar(NamedTuple):
+    words: str
+    value: str
+    left: float  # in per cent of the track, as is the width
+    width: float
+    rises: bool
+
+
+def waterfall_html(model: Model, trace: Trace) -> Markup:
+    """Return a trace's steps as bars, each of which starts where the last one ended.
+
+    They are HTML and not a chart, so that their words wrap on a narrow screen.
+    """
+    ends = list(accumulate(value for _, value in trace.steps))
+    lowest = min(0, *ends)
+    one_per_cent = (max(0, *ends) - lowest) / 100 or 1.0
+
+    def make_bar(words: str, value: float, start: float, end: float) -> _WaterfallBar:
+        return _WaterfallBar(
+            words=model.words.abbreviate(words),
+            value=signed(value) if trace.in_points else model.decision.added_text(value),
+            left=float(min(start, end) - lowest) / one_per_cent,
+            width=float(abs(value)) / one_per_cent,
+            rises=value > 0,
         )
-    ]
-    directions = [abbreviate(words) for words in found.directions]
-    return Markup(render("waterfall.html", bars=bars, zero=float(-lowest / width), directions=directions))
+
+    starts = [0.0, *ends[:-1]]
+    bars = [make_bar(*step, start, end) for step, start, end in zip(trace.steps, starts, ends, strict=True)]
+    bars.append(make_bar("Total" if trace.in_points else "Sum", ends[-1], start=0.0, end=ends[-1]))
+    directions = [model.words.abbreviate(words) for words in trace.directions]
+    return Markup(render("waterfall.html", bars=bars, zero=float(-lowest / one_per_cent), directions=directions))

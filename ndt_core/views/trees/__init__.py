@@ -1,1 +1,1 @@
-"""Trees as drawings and as tables of rules."""
+"""Trees as drawings: `diagram.py` makes the boxes, and `drawing.py` lays them out."""

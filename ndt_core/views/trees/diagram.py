@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ndt_core.models.forms.rule_list import merged_leaves, merged_note, shown_values
+from ndt_core.arrays import Floats
+from ndt_core.models.description.rule_numbers import numbered_nodes, shown_values
 from ndt_core.models.model import Model
 from ndt_core.models.rule_tree import RuleTree, sides
+from ndt_core.models.words.flags import is_flag
 from ndt_core.models.words.phrases import gap_note, phrase_parts
-from ndt_core.models.words.regions import is_flag
+from ndt_core.models.words.tree_wording import merged_note
 from ndt_core.numerals import number, percent
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tasks.class_rule import named_class
@@ -19,7 +21,7 @@ from ndt_core.wording import count
 
 @dataclass
 class Box:
-    """The key `d3` is the decision at place 3, and `p3` the value at node 3."""
+    """A decision or a value. The key `d3` is the decision at place 3, and `p3` the value at node 3."""
 
     key: str
     heading: str  # a decision's number, or a node's value
@@ -36,98 +38,167 @@ class Box:
         return self.key.startswith("d")
 
     def walk(self) -> list["Box"]:
+        """Return this box and all that hang from it."""
         return [self, *(box for child in self.children for box in child.walk())]
 
 
-def _added_boxes(model: Model, which: int) -> dict[int, Box]:
-    """A box for each value of a tree whose values are added up."""
-    rules, words, found = model.form, model.decision.directions(model.target, which), {}
-    values = shown_values(rules.trees[which], model.decision)
-    largest = float(np.abs(values[0 if model.classes else 1 :]).max(initial=0)) or 1
-    for node in rules.trees[which].valued_nodes:
-        value = float(values[node])
-        text = model.decision.added_text(value)
-        colour, strength = ACCENT if value > 0 else CONTRAST, abs(value) / largest
-        if model.classes:
-            parts = ["neither" if text == "0.00" else words[value > 0]]
-        elif node:
-            parts = []
-        else:
-            text, parts, colour, strength = number(value, 4), [model.target], ACCENT, 0
-        found[node] = Box(f"p{node}", text, parts, colour=colour, strength=strength)
-    return found
+def _decision_key(place: int) -> str:
+    return f"d{place}"
 
 
-def _leaf_boxes(final: FinalModel) -> dict[int, Box]:
-    """A box for each leaf of an ordinary tree, numbered as in the list of rules."""
-    model, decision, (tree,) = final.model, final.model.decision, final.model.form.trees
-    lowest, span, found = tree.values[tree.leaves].min(), np.ptp(tree.values[tree.leaves]) or 1, {}
-    for rule, (node, leaves) in enumerate(merged_leaves(tree, decision).items(), 1):
-        scores, counts = tree.values[leaves[0]], final.support[0][node]
-        rows = count(sum(counts), "row")
-        if not model.classes:
-            box = Box("", number(scores[0], 4), [], rows, colour=ACCENT, strength=float((scores[0] - lowest) / span))
-        elif decision.event is None:
-            label = int(decision.choose(scores))
-            share, even = counts[label] / max(sum(counts), 1), 1 / len(counts)
-            box = Box("", "", [named_class(model.target, model.classes[label])], f"{share:.0%} of {rows}")
-            box.colour, box.strength = class_colours(len(counts))[label], max(share - even, 0) / (1 - even)
-        else:
-            label, rate = int(decision.choose(scores)), float(decision.probabilities(scores)[decision.event])
-            acts = label == decision.event
-            heading = decision.action(scores) or named_class(model.target, model.classes[label])
-            box = Box("", "", [heading], rows, colour=ACCENT if acts else CONTRAST, strength=rate if acts else 0)
-            box.heading = f"{percent(rate)} {model.classes[decision.event]}"
-        box.key, box.note = f"p{node}", f"rule {rule} · {box.note}"
-        found[node] = box
-    return found
+def _value_key(node: int) -> str:
+    return f"p{node}"
 
 
 def boxes(final: FinalModel, which: int = 0) -> Box:
-    """The root of the tree at place `which`, with all that hangs from it."""
-    model, rules, abbreviate = final.model, final.model.form, final.model.words.abbreviate
-    tree, values = rules.trees[which], _leaf_boxes(final) if rules.one_leaf_decides else _added_boxes(model, which)
+    """Return the root of the tree at place `which`, with all that hangs from it."""
+    model = final.model
+    tree = model.description.trees[which]
+    ends_in_one_leaf = model.description.layout == "tree"
+    value_boxes = _leaf_boxes(final) if ends_in_one_leaf else _added_boxes(model, which)
 
     def decision_box(place: int) -> Box:
-        (no, yes), decision = sides(place), tree.decisions[place]
-        notes = (
-            count(sum(final.support[which][decision.parent]), "row"),
-            gap_note(decision.condition, model.words.encoder),
-        )
-        parts, note = phrase_parts(decision.condition, model.words.encoder), " · ".join(filter(None, notes))
-        return Box(f"d{place}", str(place + 1), parts, note, children=[box_at(yes, "yes"), box_at(no, "no")])
+        decision = tree.decisions[place]
+        note = count(sum(final.support[which][decision.parent]), "row")
+        about_gaps = gap_note(decision.condition, model.words.encoder)
+        if about_gaps:
+            note += f" · {about_gaps}"
+        no, yes = sides(place)
+        parts = phrase_parts(decision.condition, model.words.encoder)
+        return Box(_decision_key(place), str(place + 1), parts, note, children=[box_at(yes, "yes"), box_at(no, "no")])
 
     def box_at(node: int, answer: str = "") -> Box:
-        box = values.get(node) or decision_box(tree.children[node][0])
-        if node in values and not rules.one_leaf_decides:
-            box.children = [decision_box(place) for place in tree.children[node]]
+        if node in value_boxes:
+            box = value_boxes[node]
+            if not ends_in_one_leaf:
+                box.children = [decision_box(place) for place in tree.children[node]]
+        else:  # A node without a value only passes its rows on, so its one decision is drawn in its place.
+            box = decision_box(tree.children[node][0])
         box.answer = answer
         return box
 
     root = box_at(0)
+    abbreviate = model.words.abbreviate
     for box in root.walk():
         box.tooltip = " ".join(box.parts) or box.heading
-        box.heading, box.parts, box.note = abbreviate(box.heading), [*map(abbreviate, box.parts)], abbreviate(box.note)
+        box.heading = abbreviate(box.heading)
+        box.parts = [abbreviate(part) for part in box.parts]
+        box.note = abbreviate(box.note)
     return root
 
 
+def _added_boxes(model: Model, which: int) -> dict[int, Box]:
+    """Return a box for each value of an ADTree, by its node."""
+    tree = model.description.trees[which]
+    values = shown_values(tree, model.decision)
+    against, towards = model.decision.directions(model.target, which)
+    # The root of a number is its starting value, which is no step and sets no scale.
+    steps = values if model.classes else values[1:]
+    largest = float(np.abs(steps).max(initial=0)) or 1
+
+    value_boxes = {}
+    for node in tree.valued_nodes:
+        value = float(values[node])
+        if node == 0 and not model.classes:
+            value_boxes[node] = Box(_value_key(node), number(value, 4), [model.target], colour=ACCENT)
+            continue
+        heading = model.decision.added_text(value)
+        if not model.classes:
+            parts = []
+        elif heading == "0.00":
+            parts = ["neither"]
+        else:
+            parts = [towards if value > 0 else against]
+        colour = ACCENT if value > 0 else CONTRAST
+        value_boxes[node] = Box(_value_key(node), heading, parts, colour=colour, strength=abs(value) / largest)
+    return value_boxes
+
+
+def _leaf_boxes(final: FinalModel) -> dict[int, Box]:
+    """Return a box for each leaf of an ordinary tree, by its node. They are numbered as in the list of rules."""
+    model = final.model
+    (tree,) = model.description.trees
+    leaf_values = tree.values[tree.leaves]
+    lowest = leaf_values.min()
+    span = np.ptp(leaf_values) or 1
+
+    value_boxes = {}
+    for rule in numbered_nodes(model.description, model.decision):
+        key = _value_key(rule.node)
+        scores = tree.values[rule.nodes[0]]
+        tally = final.support[0][rule.node]
+        if not model.classes:
+            strength = float((scores[0] - lowest) / span)
+            box = Box(key, number(scores[0], 4), [], count(sum(tally), "row"), colour=ACCENT, strength=strength)
+        elif model.decision.event is None:
+            box = _class_leaf(model, key, scores, tally)
+        else:
+            box = _event_leaf(model, key, scores, tally, model.decision.event)
+        box.note = f"rule {rule.number} · {box.note}"
+        value_boxes[rule.node] = box
+    return value_boxes
+
+
+def _class_leaf(model: Model, key: str, scores: Floats, tally: list[int]) -> Box:
+    """Return a leaf that names its class. Its colour is as strong as that class's share is above an even one."""
+    label = int(model.decision.choose(scores))
+    share = tally[label] / max(sum(tally), 1)
+    even_share = 1 / len(tally)
+    return Box(
+        key,
+        heading="",
+        parts=[named_class(model.target, model.classes[label])],
+        note=f"{share:.0%} of {count(sum(tally), 'row')}",
+        colour=class_colours(len(tally))[label],
+        strength=max(share - even_share, 0) / (1 - even_share),
+    )
+
+
+def _event_leaf(model: Model, key: str, scores: Floats, tally: list[int], event: int) -> Box:
+    """Return a leaf that gives the event's chance, and what is done or predicted."""
+    label = int(model.decision.choose(scores))
+    chance = float(model.decision.probabilities(scores)[event])
+    return Box(
+        key,
+        heading=f"{percent(chance)} {model.classes[event]}",
+        parts=[model.decision.action(scores) or named_class(model.target, model.classes[label])],
+        note=count(sum(tally), "row"),
+        colour=ACCENT if label == event else CONTRAST,
+        strength=chance if label == event else 0,
+    )
+
+
 def lit_boxes(tree: RuleTree, nodes: Sequence[int]) -> set[str]:
-    """The keys of the boxes that a row passes on its way through these nodes."""
-    return {f"p{node}" for node in nodes} | {f"d{tree.paths[node][-1][0]}" for node in nodes[1:]}
+    """Return the keys of the boxes that a row passes on its way through these nodes."""
+    keys = {_value_key(node) for node in nodes}
+    for node in nodes[1:]:
+        place, _ = tree.paths[node][-1]
+        keys.add(_decision_key(place))
+    return keys
 
 
 def legend(model: Model) -> str:
-    """How to read the drawing, with any cut-off."""
-    form, decision = model.form, model.decision
-    if form.one_leaf_decides:
-        start = "Start at the left and follow the answers to one leaf."
-        sentences = [start, decision.leaf_sentence(model.target), merged_note(form.trees[0], decision)]
+    """Say how to read a model's drawing, with any cut-off."""
+    if model.description.layout == "tree":
+        sentences = [
+            "Start at the left and follow the answers to one leaf.",
+            model.decision.leaf_sentence(model.target),
+            merged_note(model.description.trees[0], model.decision),
+        ]
     else:
-        asked = (each.condition.features for tree in form.trees for each in tree.decisions)
-        flags = any(is_flag(feature, model.words.encoder) for terms in asked if terms[1:] for feature in terms)
         sentences = [
             "From each coloured node, answer every decision that hangs from it, and add up the values that you pass.",
-            decision.sum_sentence(model.target),
-            "In a sum, a term in [brackets] is 1 if true and 0 if not." * flags,
+            model.decision.sum_sentence(model.target),
         ]
-    return " ".join(filter(None, sentences))
+        if _has_flag_in_a_sum(model):
+            sentences.append("In a sum, a term in [brackets] is 1 if true and 0 if not.")
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _has_flag_in_a_sum(model: Model) -> bool:
+    for tree in model.description.trees:
+        for decision in tree.decisions:
+            features = decision.condition.features
+            if len(features) > 1 and any(is_flag(feature, model.words.encoder) for feature in features):
+                return True
+    return False

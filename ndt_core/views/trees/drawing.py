@@ -1,58 +1,56 @@
-"""Lays boxes out from left to right, which leaves room for long names, and writes them as SVG."""
+"""Lays boxes out from left to right, which leaves room for long names, and writes them as SVG. Sizes are in pixels."""
 
-import re
-import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from ndt_core.views.templating import render
 from ndt_core.views.trees.diagram import Box
+from ndt_core.views.trees.text_lines import FONT_SIZE, text_width, wrap
 
-_FONT, _SMALL_FONT, _LINE, _SMALL_LINE, _PAD, _BADGE, _GAP = 13, 11, 16, 14, 8, 26, 8
-_DECISION_WIDTH, _VALUE_WIDTH = 290, 170  # at which their text wraps
-_MOST_DROP = 160
-_PIXELS, _SMALLEST_SCALE = 3e6, 0.9  # a large PNG is drawn less finely, but its small type can still be read
-# What a page of A4 holds at the scale that makes the small font 7 pt. A pixel is 0.75 pt.
-_PRINTED_WIDTH, _PRINTED_HEIGHT = (millimetres * 96 / 25.4 * _SMALL_FONT * 0.75 / 7.05 for millimetres in (178, 185))
+_HEADING_SIZE = FONT_SIZE + 2
+_NOTE_SIZE = 11
+_LINE_HEIGHT = 16
+_NOTE_LINE_HEIGHT = 14
 
+# Within a box.
+_SIDE_PADDING = 8
+_VERTICAL_PADDING = 10  # above and below together
+_BADGE_WIDTH = 26  # for a decision's number
+_LEAST_TEXT_WIDTH = 24
+_LEAST_DECISION_HEIGHT = 32
+_LEAST_VALUE_HEIGHT = 26
+_DECISION_WIDTH = 290  # at which its text wraps
+_VALUE_WIDTH = 170
+_LONG_LIST = 300  # letters, beyond which a list of levels gets a wider box
+_LONG_LIST_WIDENING = 1.6
 
-@lru_cache(1024)
-def _letter_width(letter: str) -> float:
-    """Widths that are enough for Arial and its wider stand-ins, as the reader's font cannot be measured here."""
-    if unicodedata.east_asian_width(letter) in "WF":
-        return 1.25
-    if letter in " .,:;!|'ijlftrI()[]-/·":
-        return 0.35
-    return 1.0 if letter in "mwMW%@…" else 0.78 if letter.isupper() else 0.62 if letter.isalnum() else 0.8
+# Between boxes.
+_ROW_GAP = 8
+_EDGE_LENGTH = 34
+_ANSWERED_EDGE_LENGTH = 52  # with room for "yes" or "no"
+_MOST_DROP = 160  # of a box below its first child
 
+# Round the whole drawing.
+_LEFT_MARGIN = 12
+_RIGHT_MARGIN = 20
+_TOP_MARGIN = 8
+_NARROWEST_CAPTION = 420
+_WIDEST_CAPTION = 900
 
-def text_width(text: str, size: float = _FONT) -> float:
-    return size * sum(map(_letter_width, text))
+# A large PNG is drawn less finely, but its small type can still be read.
+_FINEST_SCALE = 2
+_SMALLEST_SCALE = 0.9
+_USUAL_PIXELS = 3e6
+_LONGEST_SIDE = 16_000
 
-
-def _pieces(text: str, width: float, size: float) -> list[str]:
-    """Items of a list, or words, or letters: the largest pieces of `text` that each fit on a line."""
-    if len(text) == 1 or text_width(text.rstrip(), size) <= width:
-        return [text]
-    splits = (re.split(after, text) for after in (r"(?<=, )(?=.)", r"(?<=[ _])(?=.)"))
-    return [piece for part in next((each for each in splits if each[1:]), text) for piece in _pieces(part, width, size)]
-
-
-def wrap(text: str, width: float, size: float = _FONT) -> list[str]:
-    """`text` as lines. Nothing is left out, and a level in a list stays whole where it can."""
-    text = " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())
-    lines: list[str] = []
-    for piece in _pieces(text, width, size) if text else ():
-        if lines and text_width(lines[-1] + piece.rstrip(), size) <= width:
-            lines[-1] += piece
-        else:
-            lines.append(piece)
-    return [line.strip() for line in lines]
+# What a page of A4 holds, 178 by 185 mm, at the scale that makes a note 7 pt. A pixel is 1/96 inch, or 0.75 pt.
+_PRINTED_WIDTH = 178 * 96 / 25.4 * _NOTE_SIZE * 0.75 / 7.05
+_PRINTED_HEIGHT = 185 * 96 / 25.4 * _NOTE_SIZE * 0.75 / 7.05
+_PRINTED_DECISION_WIDTHS = (_DECISION_WIDTH, 230, 180, 130, 95)
 
 
 @dataclass
-class Placed:
+class PlacedBox:
     """A box with its lines of text and its place. `span` is the height of the band that it and its subtree take."""
 
     box: Box
@@ -62,105 +60,150 @@ class Placed:
     width: float
     height: float
     span: float
-    children: list["Placed"] = field(default_factory=list)
+    children: list["PlacedBox"] = field(default_factory=list)
     x: float = 0
     y: float = 0  # of the middle
 
-    def walk(self) -> list["Placed"]:
+    def walk(self) -> list["PlacedBox"]:
+        """Return this box and all that are drawn below it."""
         return [self, *(placed for child in self.children for placed in child.walk())]
 
 
-def _measure(box: Box, folded: Collection[str], decision_width: float) -> Placed:
-    limit, hidden = decision_width if box.is_decision else _VALUE_WIDTH, box.key in folded and bool(box.children)
-    whole = " ".join(box.parts)
-    limit = max(limit, min(max(map(text_width, whole.split()), default=0), _DECISION_WIDTH))  # keeps words whole
-    if len(whole) > 300 and len(box.parts) == 1:  # a long list of levels
-        limit *= 1.6
-    lines = [line for part in ([whole] if text_width(whole) <= limit else box.parts) for line in wrap(part, limit)]
-    notes = wrap(
-        " · ".join(filter(None, [box.note, f"{len(box.walk()) - 1} folded" if hidden else ""])), limit, _SMALL_FONT
+def _wrapping_width(box: Box, decision_width: float) -> float:
+    text = " ".join(box.parts)
+    width = decision_width if box.is_decision else _VALUE_WIDTH
+    # A box widens, up to a point, to keep its words whole.
+    widest_word = max((text_width(word) for word in text.split()), default=0)
+    width = max(width, min(widest_word, _DECISION_WIDTH))
+    if len(text) > _LONG_LIST and len(box.parts) == 1:
+        width *= _LONG_LIST_WIDENING
+    return width
+
+
+def _wrap_parts(parts: list[str], width: float) -> list[str]:
+    """Put all the parts on one line if they fit, and else start a line for each."""
+    text = " ".join(parts)
+    if text_width(text) <= width:
+        return wrap(text, width)
+    return [line for part in parts for line in wrap(part, width)]
+
+
+def _measure(box: Box, folded: Collection[str], decision_width: float) -> PlacedBox:
+    """Work out the lines and the size of a box and of all that hang from it."""
+    note_parts = [box.note] if box.note else []
+    children = []
+    if box.key in folded and box.children:
+        note_parts.append(f"{len(box.walk()) - 1} folded")
+    else:
+        children = [_measure(child, folded, decision_width) for child in box.children]
+
+    # A decision's heading is its number, which stands in the badge.
+    wrapping_width = _wrapping_width(box, decision_width)
+    headings = [] if box.is_decision else wrap(box.heading, wrapping_width, _HEADING_SIZE)
+    lines = _wrap_parts(box.parts, wrapping_width)
+    notes = wrap(" · ".join(note_parts), wrapping_width, _NOTE_SIZE)
+
+    text_widths: list[float] = [_LEAST_TEXT_WIDTH]
+    for texts, size in ((headings, _HEADING_SIZE), (lines, FONT_SIZE), (notes, _NOTE_SIZE)):
+        text_widths += [text_width(text, size) for text in texts]
+    padding = 2 * _SIDE_PADDING
+    least_height = _LEAST_VALUE_HEIGHT
+    if box.is_decision:
+        padding += _BADGE_WIDTH + 4
+        least_height = _LEAST_DECISION_HEIGHT
+    text_height = _LINE_HEIGHT * (len(headings) + len(lines)) + _NOTE_LINE_HEIGHT * len(notes)
+    height = max(text_height + _VERTICAL_PADDING, least_height)
+    span = max(height + _ROW_GAP, sum(child.span for child in children))
+    return PlacedBox(
+        box, headings, lines, notes, width=max(text_widths) + padding, height=height, span=span, children=children
     )
-    headings = [] if box.is_decision else wrap(box.heading, limit, _FONT + 2)
-    sized = ((headings, _FONT + 2), (lines, _FONT), (notes, _SMALL_FONT))
-    width = max([24, *(text_width(line, size) for texts, size in sized for line in texts)])
-    width += 2 * _PAD + (_BADGE + 4) * box.is_decision
-    height = max(_LINE * len(headings + lines) + _SMALL_LINE * len(notes) + 10, 32 if box.is_decision else 26)
-    children = [] if hidden else [_measure(child, folded, decision_width) for child in box.children]
-    span = max(height + _GAP, sum(child.span for child in children))
-    return Placed(box, headings, lines, notes, width, height, span, children)
 
 
-def _place(node: Placed, x: float, top: float) -> None:
-    """Each subtree has a band of the height to itself, so nothing can overlap."""
-    node.x, below = x, top + (node.span - sum(child.span for child in node.children)) / 2
+def _place(node: PlacedBox, x: float, top: float) -> None:
+    """Place a box and its subtree within a band of the height. Each has a band to itself, so nothing can overlap."""
+    node.x = x
+    child_top = top + (node.span - sum(child.span for child in node.children)) / 2
     for child in node.children:
-        _place(child, x + node.width + (52 if child.box.answer else 34), below)
-        below += child.span
+        edge_length = _ANSWERED_EDGE_LENGTH if child.box.answer else _EDGE_LENGTH
+        _place(child, x + node.width + edge_length, child_top)
+        child_top += child.span
+
     middle = top + node.span / 2
-    if node.children:  # a tall tree opens at its top, so its root stays near there
-        middle = min((node.children[0].y + node.children[-1].y) / 2, node.children[0].y + _MOST_DROP)
-    room = (node.height + _GAP) / 2
-    node.y = min(max(middle, top + room), top + node.span - room)
+    if node.children:  # A tall tree opens at its top, so its root stays near there.
+        first_y = node.children[0].y
+        middle = min((first_y + node.children[-1].y) / 2, first_y + _MOST_DROP)
+    half_height = (node.height + _ROW_GAP) / 2
+    node.y = min(max(middle, top + half_height), top + node.span - half_height)
 
 
-def layout(root: Box, folded: Collection[str] = (), decision_width: float = _DECISION_WIDTH) -> list[Placed]:
+def layout(root: Box, folded: Collection[str] = (), decision_width: float = _DECISION_WIDTH) -> list[PlacedBox]:
+    """Return every box with its place, the root first. Nothing is drawn below the boxes whose keys are `folded`."""
     placed = _measure(root, folded, decision_width)
-    _place(placed, 12, 8)
+    _place(placed, _LEFT_MARGIN, _TOP_MARGIN)
     return placed.walk()
 
 
-def _size(nodes: list[Placed]) -> tuple[int, int]:
-    return round(max(node.x + node.width for node in nodes) + 20), round(nodes[0].span + 16)
+def _drawing_size(nodes: list[PlacedBox]) -> tuple[int, int]:
+    width = max(node.x + node.width for node in nodes) + _RIGHT_MARGIN
+    height = nodes[0].span + 2 * _TOP_MARGIN
+    return round(width), round(height)
 
 
-def _svg(
-    nodes: list[Placed], caption: str = "", lit: Collection[str] | None = None, live: bool = False, opens: bool = False
+def _write_svg(
+    nodes: list[PlacedBox], caption: str = "", lit: Collection[str] | None = None, live: bool = False
 ) -> str:
-    width, height = _size(nodes)
-    width = max(width, 420 if caption else 0)
-    captions = wrap(caption, min(width, 900) - 24, _SMALL_FONT)
+    width, tree_height = _drawing_size(nodes)
+    if caption:
+        width = max(width, _NARROWEST_CAPTION)
+    captions = wrap(caption, min(width, _WIDEST_CAPTION) - 2 * _LEFT_MARGIN, _NOTE_SIZE)
+    height = tree_height
+    if captions:
+        height += _NOTE_LINE_HEIGHT * len(captions) + _TOP_MARGIN
     return render(
         "tree.svg",
         nodes=nodes,
         width=width,
-        height=height + (_SMALL_LINE * len(captions) + 8 if captions else 0),
+        height=height,
         captions=captions,
-        caption_top=height + 6,
+        caption_top=tree_height + 6,
         lit=lit,
         live=live,
-        opens=opens,
-        font=_FONT,
-        small_font=_SMALL_FONT,
-        line=_LINE,
-        small_line=_SMALL_LINE,
-        pad=_PAD,
-        badge=_BADGE,
+        opens=live and lit is None,
+        font=FONT_SIZE,
+        small_font=_NOTE_SIZE,
+        line=_LINE_HEIGHT,
+        small_line=_NOTE_LINE_HEIGHT,
+        pad=_SIDE_PADDING,
+        badge=_BADGE_WIDTH,
     )
 
 
 def tree_svg(root: Box, caption: str = "") -> str:
-    """A drawing that stands alone, with `caption` below the tree."""
-    return _svg(layout(root), caption)
+    """Return a drawing that stands alone, with `caption` below the tree."""
+    return _write_svg(layout(root), caption)
 
 
 def live_svg(root: Box, folded: Collection[str], lit: Collection[str] | None) -> str:
-    """A drawing for the page's viewer. `lit` dims all other boxes; without it, decisions can be clicked."""
-    return _svg(layout(root, folded), lit=lit, live=True, opens=lit is None)
+    """Return a drawing for the page's viewer. `lit` dims all other boxes; without it, decisions can be clicked."""
+    return _write_svg(layout(root, folded), lit=lit, live=True)
 
 
 def printable_svg(root: Box) -> str | None:
-    """A drawing that fits a page of A4 with no type under 7 pt, or None if even narrow boxes cannot give one."""
-    for decision_width in (_DECISION_WIDTH, 230, 180, 130, 95):
-        width, height = _size(nodes := layout(root, decision_width=decision_width))
+    """Return a drawing that fits a page of A4 with no type under 7 pt, or None if even narrow boxes cannot give one."""
+    for decision_width in _PRINTED_DECISION_WIDTHS:
+        nodes = layout(root, decision_width=decision_width)
+        width, height = _drawing_size(nodes)
         if width <= _PRINTED_WIDTH and height <= _PRINTED_HEIGHT:
-            return _svg(nodes)
+            return _write_svg(nodes)
     return None
 
 
 def tree_png(root: Box, caption: str = "") -> bytes:
+    """Return the drawing of `tree_svg` as a picture."""
     import vl_convert  # slow to import
 
     nodes = layout(root)
-    width, height = _size(nodes)
-    scale = min(2, max((_PIXELS / (width * height)) ** 0.5, _SMALLEST_SCALE), 16_000 / max(width, height))
-    return vl_convert.svg_to_png(_svg(nodes, caption), scale=scale)
+    width, height = _drawing_size(nodes)
+    scale = max((_USUAL_PIXELS / (width * height)) ** 0.5, _SMALLEST_SCALE)
+    scale = min(_FINEST_SCALE, scale, _LONGEST_SIDE / max(width, height))
+    return vl_convert.svg_to_png(_write_svg(nodes, caption), scale=scale)

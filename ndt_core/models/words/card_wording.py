@@ -1,0 +1,155 @@
+"""A card in words."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from ndt_core.models.description.column_tests import ColumnTest
+from ndt_core.models.description.description import Support
+from ndt_core.models.description.terms import SKIPPED, PointsTable
+from ndt_core.models.description.totals import listed_totals
+from ndt_core.models.words.column_tests import card_phrase
+from ndt_core.models.words.model_wording import ModelWording, Rule, Trace
+from ndt_core.models.words.sheet import CardSheet, TotalRange, points_text, word_questions
+from ndt_core.numerals import number, percent
+from ndt_core.tables.encoding.columns import Columns
+from ndt_core.wording import Listing
+
+_MOST_TOTALS_NAMED = 3  # in a row's trace
+
+
+class CardWording(ModelWording):
+    """The wording of questions with whole points."""
+
+    parts = "Points"
+
+    def sheet(self) -> CardSheet:
+        return self._sheet
+
+    def lines(self) -> list[str]:
+        return self._sheet.text()
+
+    def rules(self) -> list[Rule]:
+        """Return a rule for each line of the card."""
+        rules = []
+        for table, question in zip(self.description.tables, self._sheet.questions, strict=True):
+            for answer, line in enumerate(question.lines):
+                which = self.decision.event
+                if which is None:
+                    which = int(np.argmax(line.points))
+                rule = Rule(
+                    number=line.node,
+                    conditions=(*question.only_if, self._answer_phrase(table, answer)),
+                    outcome=self._sheet.worth(line.points),
+                    tree=0,
+                    node=line.node,
+                    nodes=(line.node,),
+                    which=which,
+                )
+                rules.append(rule)
+        return rules
+
+    def table(self, support: Support, which: int) -> Listing:
+        rows = [
+            {"If": rule.when, "Add": rule.outcome, "Fitted rows": f"{sum(support[0][rule.node]):,}"}
+            for rule in self.rules()
+        ]
+        return Listing("Points", self._sheet.reading, pd.DataFrame(rows).map(self.words.abbreviate))
+
+    def trace(self, row: Columns, which: int) -> Trace:
+        has_total_by_class = self.description.n_sums > 1
+        totals = np.array(self.description.start)
+        steps = []
+        if has_total_by_class:
+            steps.append(("Start", float(totals[which])))
+        for question_number, table in enumerate(self.description.tables, 1):
+            (answer,) = table.answers(row).tolist()
+            if answer != SKIPPED:
+                totals += table.points[answer]
+                steps.append((f"{question_number}. {self._answer_phrase(table, answer)}", table.points[answer, which]))
+
+        if has_total_by_class:
+            highest = np.argsort(-totals, kind="stable")[:_MOST_TOTALS_NAMED]
+            named = ", ".join(f"{totals[place]} for {self.decision.classes[place]}" for place in highest)
+            summary = f"Its highest totals are {named}."
+        else:
+            summary = f"Its total is {points_text(totals[0])}."
+        return Trace(summary, steps, self.decision.directions(self.words.target, which), in_points=True)
+
+    def gap_sentence(self, column: str) -> str:
+        return 'The card has points for a gap, on its line "missing".'
+
+    def _answer_phrase(self, table: PointsTable, answer: int) -> str:
+        return card_phrase(ColumnTest.for_answer(table.bands, answer), self.encoder)
+
+    @cached_property
+    def _sheet(self) -> CardSheet:
+        classes = self.decision.classes
+        towards = self.words.target
+        ranges: tuple[TotalRange, ...] = ()
+        if len(classes) == 2:
+            towards = f"{self.words.target}: {classes[self.decision.favoured(0)]}"
+            ranges = self._total_ranges()
+        return CardSheet(
+            towards=towards,
+            reading=" ".join([*self._how_to_add(), *self._what_follows(ranges)]),
+            labels=classes if self.description.n_sums > 1 else (),
+            start=tuple(int(points) for points in self.description.start),
+            questions=tuple(word_questions(self.description.tables, self.encoder)),
+            ranges=ranges,
+        )
+
+    def _total_ranges(self) -> tuple[TotalRange, ...]:
+        """Ask the decision rule about every total of a card of two classes, and join the totals that read alike."""
+        totals = listed_totals(self.description)
+        scores = self.description.scores_of(totals[:, None])
+        favoured = self.decision.favoured(0)
+        chosen = self.decision.choose(scores)
+        chances = [percent(chance) for chance in self.decision.probabilities(scores)[:, favoured].tolist()]
+
+        # A card may list very many totals, so each class's outcome is worded only once.
+        outcomes = {}
+        for label, place in zip(*np.unique(chosen, return_index=True), strict=True):
+            outcomes[label] = self.decision.action(scores[place]) or f"predict {self.decision.predict(scores[place])}"
+
+        ranges = []
+        lowest = int(totals[0])
+        for (chance, label), run in groupby(zip(chances, chosen.tolist(), strict=True)):
+            highest = lowest + len(list(run)) - 1
+            ranges.append(TotalRange(lowest, highest, chance, outcomes[label], passes=label == favoured))
+            lowest = highest + 1
+        return tuple(ranges)
+
+    def _how_to_add(self) -> list[str]:
+        tables = self.description.tables
+        sentences = ["Take one answer from each question, and add up the points."]
+        if any(table.only_if for table in tables):
+            sentences.append('Skip a question whose "only if" does not hold.')
+        if any(table.bands.manner != "measure" and table.bands.edges for table in tables):
+            sentences.append("A value between two bands goes with the lower one.")
+        return sentences
+
+    def _what_follows(self, ranges: Sequence[TotalRange]) -> list[str]:
+        """Say how a total becomes a prediction."""
+        scale = self.description.scale
+        assert scale is not None
+        if not self.decision.classes:
+            line = f"{number(scale.intercept)}, plus {number(scale.slope)} for each point"
+            return [f"The predicted {self.words.target} is {line}{self.decision.bound_words()}."]
+
+        if ranges:
+            passing = [totals for totals in ranges if totals.passes]
+            if len(passing) in (0, len(ranges)):
+                return [f"Whatever the total, {ranges[0].outcome}."]
+            return [f"From {points_text(passing[0].lowest)} on, {passing[0].outcome}. Below that, {ranges[0].outcome}."]
+
+        highest_wins = "the class with the highest total is predicted, or the first of those that tie."
+        cutoff = self.decision.cutoff_sentence()
+        sentences = [cutoff, f"Elsewhere, {highest_wins}"] if cutoff else [highest_wins.capitalize()]
+        if scale.slope > 0:
+            sentences.append(f"A lead of {number(math.log(2) / scale.slope, 3)} points doubles a class's odds.")
+        return sentences

@@ -1,0 +1,22 @@
+"""The wording for each layout of a description."""
+
+from ndt_core.models.description.description import Description, ModelLayout
+from ndt_core.models.words.card_wording import CardWording
+from ndt_core.models.words.formula_wording import FormulaWording
+from ndt_core.models.words.model_wording import EnsembleWording, ModelWording
+from ndt_core.models.words.tree_wording import LeafTreeWording, RuleListWording
+from ndt_core.models.words.vocabulary import Vocabulary
+
+_WORDINGS: dict[ModelLayout, type[ModelWording]] = {
+    "card": CardWording,
+    "tree": LeafTreeWording,
+    "rule_list": RuleListWording,
+    "formula": FormulaWording,
+    "ensemble": EnsembleWording,
+    "opaque": ModelWording,
+}
+
+
+def wording_of(description: Description, words: Vocabulary) -> ModelWording:
+    """Return what puts a description into these words."""
+    return _WORDINGS[description.layout](description, words)

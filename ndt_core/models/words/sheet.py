@@ -1,0 +1,110 @@
+"""A card as it is read: the same words for the page, the paper and the text file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ndt_core.models.description.terms import PointsTable
+from ndt_core.models.words.band_words import answer_words, question_title
+from ndt_core.models.words.column_tests import card_phrase
+from ndt_core.tables.encoding.encoder import Encoder
+from ndt_core.wording import count
+
+
+def points_text(points: float) -> str:
+    """Write whole points with their noun, such as "−3 points"."""
+    return count(int(points), "point").replace("-", "−")
+
+
+@dataclass(frozen=True)
+class SheetLine:
+    """One answer. `node` is its place among the form's `rows_at`."""
+
+    words: str
+    points: tuple[int, ...]
+    node: int
+    is_other: bool = False  # whether it is the one for any other level
+
+
+@dataclass(frozen=True)
+class SheetQuestion:
+    """One question, which is skipped unless all of `only_if` hold."""
+
+    title: str
+    only_if: tuple[str, ...]
+    lines: tuple[SheetLine, ...]
+    topic: str  # as in `PointsTable.topic`
+
+
+def word_questions(tables: Sequence[PointsTable], encoder: Encoder) -> list[SheetQuestion]:
+    """Put each question of a card into words."""
+    questions = []
+    node = 1  # node 0 has all the rows
+    for table in tables:
+        bands = table.bands
+        lines = []
+        for answer, words in enumerate(answer_words(bands, encoder)):
+            is_other = bands.role == "set" and answer == bands.other_answer
+            lines.append(SheetLine(words, tuple(table.points[answer].tolist()), node, is_other))
+            node += 1
+        only_if = tuple(card_phrase(test, encoder) for test in table.only_if)
+        questions.append(SheetQuestion(question_title(bands, encoder), only_if, tuple(lines), table.topic))
+    return questions
+
+
+@dataclass(frozen=True)
+class TotalRange:
+    """Totals that read alike: the chance that they give, and what is then done or predicted."""
+
+    lowest: int
+    highest: int
+    gives: str
+    outcome: str
+    passes: bool  # whether the class that the points speak for is predicted
+
+    @property
+    def totals(self) -> str:
+        """The totals in words, such as "3 to 5"."""
+        text = str(self.lowest)
+        if self.highest != self.lowest:
+            text += f" to {self.highest}"
+        return text.replace("-", "−")
+
+
+@dataclass(frozen=True)
+class CardSheet:
+    """A whole card in words. With more than two classes, each of `labels` has points of its own, and a `start`."""
+
+    towards: str
+    reading: str
+    labels: tuple[str, ...]
+    start: tuple[int, ...]
+    questions: tuple[SheetQuestion, ...]
+    ranges: tuple[TotalRange, ...]  # only a card of two classes has these
+
+    @property
+    def first_passing(self) -> TotalRange | None:
+        """The lowest totals for which the class that the points speak for is predicted."""
+        return next((totals for totals in self.ranges if totals.passes), None)
+
+    def worth(self, points: tuple[int, ...]) -> str:
+        """Write the points of one line, such as "3 points" or "2 for a, 1 for b"."""
+        if not self.labels:
+            return points_text(points[0])
+        shares = [f"{share} for {label}" for share, label in zip(points, self.labels, strict=True) if share]
+        return ", ".join(shares) or "0"
+
+    def text(self) -> list[str]:
+        """Return the card as lines of plain text."""
+        lines = [f"Points towards {self.towards}. {self.reading}"]
+        if any(self.start):
+            lines += ["", f"Start with {self.worth(self.start)}."]
+        for number, question in enumerate(self.questions, 1):
+            heading = f"{number}. {question.title}"
+            if question.only_if:
+                heading += f", only if {' and '.join(question.only_if)}"
+            lines += ["", heading]
+            lines += [f"   {line.words}: {self.worth(line.points)}" for line in question.lines]
+        if self.ranges:
+            lines.append("")
+            lines += [f"Total {totals.totals}: {totals.gives}, {totals.outcome}" for totals in self.ranges]
+        return lines
