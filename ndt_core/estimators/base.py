@@ -142,7 +142,7 @@ class Estimator(BaseEstimator, ABC):
         from ndt_core.views.trees.diagram import boxes, legend
         from ndt_core.views.trees.drawing import tree_svg
 
-        if self._form.is_card:
+        if self._shown.description.layout == "card":
             return {"text/plain": repr(self), "text/html": scorecard_html(self._shown)}
         final = FinalModel(self._shown, step=0, support=self._support, held_out={}, diagnostics=[], calibration=())
         title = repr(self) if self._shown.form is self._form else f"The seed tree of {self!r}"
