@@ -12,6 +12,7 @@ from ndt_core.exports.scored.scoring import Scoring, prepare
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
 from ndt_core.models.evaluation.unusual_rows import Oddities
 from ndt_core.models.model import Model
+from ndt_core.models.reasons import row_reasons
 from ndt_core.notices import Notice, texts_of
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.new_rows import NewFile, read_new_file
@@ -87,10 +88,10 @@ def score_file(
     exact = model.decision.columns(scores)
     order = np.argsort(-exact.get("event_probability", scores[:, 0]), kind="stable") if ranked else None
     added = {name: _rounded(name, values) for name, values in exact.items()}
-    if explain and model.form.has_reasons:
+    if explain and not model.description.is_opaque:
         added |= _reasons(model, file, model.decision.choose(scores))
     elif explain:
-        notices.append(Notice("no reasons", f"{model.form.opaque_words}, so it can give no reasons."))
+        notices.append(Notice("no reasons", f"{model.description.opaque_words}, so it can give no reasons."))
     numeric = tuple(file.names[each.name] for each in model.encoder.inputs if each.kind == "numeric")
     new = pd.DataFrame(added | doubts, copy=False)
     return ScoredRows(file.data, file.grid, file.decimal, numeric, new, order, warnings, (*notices, *routine))
@@ -101,7 +102,7 @@ def _reasons(model: Model, file: NewFile, chosen: Ints) -> dict[str, Any]:
     parts = []
     for block in blocks(file.count, 8_192):
         columns = model.words.encoder.encode(file.cells, block, block.stop - block.start)
-        found = model.form.reasons(model.words, columns, chosen[block])
+        found = row_reasons(model, columns, chosen[block])
         parts.append(pd.DataFrame(found).astype({"reasons": "str"}))
     return dict(pd.concat(parts, ignore_index=True).items())
 
