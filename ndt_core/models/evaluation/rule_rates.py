@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ndt_core.arrays import Mask, Targets, Weights
 from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.forms.form import Form
+from ndt_core.models.words.layouts import wording_of
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.estimate import Estimate, mean_of, of_rows, share_of
@@ -35,8 +36,9 @@ def rule_rates(
 ) -> list[RuleRate]:
     """One for each numbered rule, and none for a model without rules. Only the `known` targets count."""
     reached, rates = form.rows_at(columns), []
-    for rule in form.rules(words):
-        leaf = form.trees[0].values[rule.nodes[0]] if form.one_leaf_decides else None
+    description = form.describe(words.encoder.by_name, words.decision)
+    for rule in wording_of(description, words).rules():
+        leaf = description.trees[0].values[rule.nodes[0]] if description.layout == "tree" else None
         rows, watched = reached[rule.tree][rule.node], words.decision.watched(rule.which, leaf)
         truth, own = targets[rows[known[rows]]], of_rows(weights, rows[known[rows]])
         share_now = len(rows) / len(columns) if weights is None else float(weights[rows].sum() / weights.sum())
