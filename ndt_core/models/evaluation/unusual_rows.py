@@ -11,6 +11,7 @@ from ndt_core.models.evaluation.column_summary import ColumnSummary
 from ndt_core.models.evaluation.drift import FALSE_ALARMS, chance_of_difference
 from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.forms.form import Form
+from ndt_core.models.words.layouts import wording_of
 from ndt_core.models.words.values import value_text
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.notices import Notice
@@ -37,6 +38,7 @@ class Oddities:
 
     def __init__(self, form: Form, words: Vocabulary, training: TrainingSummary | None, new: NewRows) -> None:
         self._form, self._words, self._new = form, words, new
+        self._wording = wording_of(form.describe(words.encoder.by_name, words.decision), words)
         self.columns = words.encoder.encode(new.cells, count=new.count)
         self._marks = list[tuple[Mask, str]]()
         self._found: dict[str, list[Notice]] = {"alarms": [], "warnings": [], "notices": []}
@@ -94,7 +96,7 @@ class Oddities:
         array, name, rows = self.columns.arrays[source.name], source.name, self._new.count
         if not (missing := int(np.count_nonzero(array == GAP if source.kind == "categorical" else np.isnan(array)))):
             return
-        treatment = self._form.gap_sentence(self._words, name)  # it may quote a value from training
+        treatment = self._wording.gap_sentence(name)  # it may quote a value from training
         if (unread := self._new.unread.get(name)) is not None and unread.any():
             self._marks.append((unread, f"{name} cannot be read"))
             if self._is_much(int(unread.sum())):
