@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ndt_core.arrays import Floats
+from ndt_core.models.description.description import link_scores
 from ndt_core.models.design import design_for
 from ndt_core.models.families.adtree.boosting import boost
 from ndt_core.models.families.adtree.losses import ExponentialLoss, LogisticLoss, Loss, SquaredLoss
@@ -13,7 +14,7 @@ from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.families.shortlist import shortlisted
 from ndt_core.models.families.sparse_lda import sparse_direction
 from ndt_core.models.family import Family, Path, SizeControl
-from ndt_core.models.forms.rules import Link, Rules, link_scores
+from ndt_core.models.forms.rules import Rules, TreeLink
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.wording import count
@@ -107,7 +108,7 @@ class ADTreeFamily(Family):
             options = replace(options, max_terms=choose_max_terms(data, options))
         searched = shortlisted(data) if self.edition else data
         trees = [boost(searched, loss, self.rounds, options) for loss in self._losses(data)]
-        link: Link = "identity" if data.task.name == "regression" else "half_log_odds"
+        link: TreeLink = "identity" if data.task.name == "regression" else "half_log_odds"
 
         def model(step: int) -> Rules:
             return Rules(tuple(tree.at(step) for tree in trees), link)
