@@ -21,7 +21,9 @@ from ndt_core.models.evaluation.unusual_rows import Oddities
 from ndt_core.models.forms.form import Form
 from ndt_core.models.reversals import reversals
 from ndt_core.models.schemas import v3
-from ndt_core.models.words.regions import ZERO_OR_ONE
+from ndt_core.models.words.flags import ZERO_OR_ONE
+from ndt_core.models.words.layouts import wording_of
+from ndt_core.models.words.model_wording import ModelWording
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import NewRows, read_new_file, read_new_frame
@@ -167,7 +169,7 @@ class Model:
         True
         """
         remarks = ["", *self.remarks] * bool(self.remarks)
-        return "\n".join([f"Rules for {self.target}", "", *self.form.lines(self.words), *remarks]) + "\n"
+        return "\n".join([f"Rules for {self.target}", "", *self.wording.lines(), *remarks]) + "\n"
 
     def evaluate(
         self, frame: pd.DataFrame, *, by: Iterable[str] = (), weight: str | None = None, count: str | None = None
@@ -231,7 +233,7 @@ class Model:
 
     @cached_property
     def words(self) -> Vocabulary:
-        """For its form's methods. Which columns are flags, and which had no gaps, only its training can tell."""
+        """Its names. Which columns are flags, and which had no gaps, only its training can tell."""
         summaries = self.training.columns if self.training else ()
         flags = {each.name for each in summaries if each.is_flag}
         flags &= {each.column for each in self.form.features if each.role == "value" and each.fill in (0, 1)}
@@ -245,6 +247,11 @@ class Model:
         return self.form.describe(self.encoder.by_name, self.decision)
 
     @cached_property
+    def wording(self) -> ModelWording:
+        """What puts its description into its words."""
+        return wording_of(self.description, self.words)
+
+    @cached_property
     def reversals(self) -> tuple[str, ...] | None:
         """The columns with which it goes up in one place and down in another, or None if that cannot be told."""
         return reversals(self.form, self.words, self.training)
@@ -252,7 +259,7 @@ class Model:
     @property
     def class_views(self) -> range:
         """The classes that each have a view of their own. There are none where one view shows the whole model."""
-        return range(len(self.classes) if self.form.has_view_by_class and len(self.classes) > 2 else 0)
+        return range(len(self.classes) if self.description.has_view_by_class and len(self.classes) > 2 else 0)
 
     @property
     def first_view(self) -> int:
