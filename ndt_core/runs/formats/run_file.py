@@ -67,7 +67,7 @@ def _check_whole(result: Result, parquet: bytes | None) -> None:
     )
     sound &= all(
         own.final.model.classes == plan.classes
-        and own.final.model.form.is_card
+        and own.final.model.description.layout == "card"
         and _support_fits(own.final, plan.task.outputs)
         for own in result.own.values()
     )
