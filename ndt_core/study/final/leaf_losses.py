@@ -24,7 +24,7 @@ class LeafLoss:
 def leaf_losses(fold: Fold, seed_tree: Model, ndt: Model) -> tuple[LeafLoss, ...]:
     """Every leaf, those with the most corrected rows first."""
     rules, columns = seed_tree.form, fold.test.columns
-    (tree,) = rules.trees
+    (tree,) = seed_tree.description.trees
     change = fold.problem.task.compare_rows(fold.test.targets, rules.scores(columns), ndt.form.scores(columns))
     spreads = {
         feature: float(np.subtract(*np.quantile(fold.data.train.columns.values(feature), [0.84, 0.16]) / 2))
