@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.models.description.description import Support
 from ndt_core.models.evaluation.target import target_reading
 from ndt_core.models.evaluation.training_summary import TrainingSummary, summarise_training
 from ndt_core.models.families.neural_tree import train_at
 from ndt_core.models.family import Family
-from ndt_core.models.forms.form import Form, Support
+from ndt_core.models.forms.form import Form
 from ndt_core.models.model import Identity, Model
 from ndt_core.models.recipes import Gammas
 from ndt_core.models.registry import NDT
