@@ -34,7 +34,7 @@ def choice_of(board: Scoreboard, name: str, final: FinalModel) -> Choice:
         questions=model.questions,
         score=board.step_score(name, final.step),
         is_plain=board.contenders[name].kind == "rules",
-        is_black_box=not model.form.readable,
+        is_black_box=not model.description.is_readable,
         serves_goal=final.serves_goal,
         uses_capacity=final.uses_capacity,
         ranking=final.ranking,
