@@ -8,9 +8,9 @@ from typing import Any
 import streamlit as st
 
 from ndt_core.errors import InputError
-from ndt_core.models.forms.sheet import Question
 from ndt_core.models.rules_file.editing import Editor
 from ndt_core.models.rules_file.reading import MOST_POINTS
+from ndt_core.models.words.sheet import SheetQuestion, word_questions
 from ndt_core.runs.run import hashed
 from ndt_core.study.final.refitter import FinalModel, Refitter
 from ndt_core.study.own.table import encoder_for
@@ -78,11 +78,11 @@ class _Desk:
         return self.keeping(lambda: self.view.result.final.choices.edited(text(), self.final.step))
 
 
-def _label(question: Question) -> str:
+def _label(question: SheetQuestion) -> str:
     return question.title + f", only if {' and '.join(question.only_if)}" * bool(question.only_if)
 
 
-def _points_form(desk: _Desk, place: int, question: Question) -> None:
+def _points_form(desk: _Desk, place: int, question: SheetQuestion) -> None:
     classes, output = desk.final.model.classes, 0
     if len(classes) > 2:
         output = classes.index(st.selectbox("Points for", classes, key="edit class", persist_state="session"))
@@ -101,7 +101,7 @@ def _points_form(desk: _Desk, place: int, question: Question) -> None:
         st.form_submit_button("Set the points", on_click=desk.making(typed))
 
 
-def _edges_form(desk: _Desk, place: int, question: Question) -> None:
+def _edges_form(desk: _Desk, place: int, question: SheetQuestion) -> None:
     editor, (left, right) = desk.editor, st.columns(2, gap="large")
     with left.form(desk.key("edges"), border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         meaning = "Each is the lowest value of a band. Put semicolons between them. A new band's points are fitted."
@@ -117,7 +117,7 @@ def _edges_form(desk: _Desk, place: int, question: Question) -> None:
             )
 
 
-def _levels_form(desk: _Desk, place: int, question: Question, levels: tuple[str, ...]) -> None:
+def _levels_form(desk: _Desk, place: int, question: SheetQuestion, levels: tuple[str, ...]) -> None:
     answers: dict[int | None, str] = {None: "A line of their own"}
     answers |= {answer: shorten(line.words, 60) for answer, line in enumerate(question.lines[:-1])}
 
@@ -132,7 +132,7 @@ def _levels_form(desk: _Desk, place: int, question: Question, levels: tuple[str,
 
 def _one_question(desk: _Desk) -> None:
     editor = desk.editor
-    questions = editor.card.worded(desk.final.model.words.encoder)
+    questions = word_questions(editor.card.tables, desk.final.model.words.encoder)
     labels, last = list(map(_label, questions)), st.session_state.get("edited question")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         label = st.selectbox("Question", labels, labels.index(last) if last in labels else 0, key=desk.key("question"))
