@@ -44,6 +44,6 @@ def export_buttons(view: OpenRun, name: str, final: FinalModel) -> None:
             label = "Warehouse query" if ending == "_typed.sql" else _LABELS.get(extension, extension.upper())
             download(label, run.file_name(f"{stem}{explained}{ending}"), partial(make, ending))
     sentences = [_JSON, _SQL * (".sql" in endings), _TYPED * ("_typed.sql" in endings)]
-    if len(final.model.form.trees) > 1:
-        sentences.append(escape_markdown(f"The drawings and the scorecard are those of {final.model.classes[which]}."))
+    if len(final.model.description.trees) > 1:
+        sentences.append(escape_markdown(f"The drawings are those of {final.model.classes[which]}."))
     st.caption(" ".join(sentences))
