@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from ndt_core.models.forms.form import Trace
 from ndt_core.models.model import Model
+from ndt_core.models.words.model_wording import Trace
 from ndt_core.numerals import percent
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.tables.encoding.columns import Columns
@@ -26,7 +26,7 @@ def _contest(model: Model, row: Columns, which: int, found: Trace | None) -> Non
     """Why a class won: every class's chance, and the sum of the closest rival."""
     scores, labels = model.form.scores(row)[0], model.classes
     rival, chances = model.decision.closest_rival(scores, which), model.decision.probabilities(scores)
-    if found and found.steps and not found.is_a_lead and (other := model.form.trace(model.words, row, rival)):
+    if found and found.steps and not found.is_a_lead and (other := model.wording.trace(row, rival)):
         sums = [sum(value for _, value in each.steps) for each in (found, other)]
         own, rivals = (f"{each:g}" if found.in_points else model.decision.added_text(each, True) for each in sums)
         reading = f"The highest sum wins: {labels[which]} has {own}, and {labels[rival]} has {rivals}."
@@ -46,7 +46,7 @@ def follow_row(view: OpenRun, name: str, final: FinalModel) -> None:
     which = pick_class(view, final, int(decision.choose(scores)))
     (headline, remark), found = (
         decision.prediction_words(model.target, scores),
-        model.form.trace(model.words, row, which),
+        model.wording.trace(row, which),
     )
     answer.subheader(escape_markdown(headline), anchor=False)
     answer.write(escape_markdown(f"{remark} {found.summary if found else ''}"))
@@ -54,7 +54,7 @@ def follow_row(view: OpenRun, name: str, final: FinalModel) -> None:
         st.info(f"{no_rules(model)} Pick another model to see why a row gets its prediction.")
     elif found.nodes:
         key = f"paths {view.handle.link} {choice.file_stem(view, name)} {which}"
-        tree_viewer(diagram.boxes(final, which), key, diagram.lit_boxes(model.form.trees[which], found.nodes))
+        tree_viewer(diagram.boxes(final, which), key, diagram.lit_boxes(model.description.trees[which], found.nodes))
     if found and found.steps:
         heading("How this row's values add up", "Each bar starts where the last one ended.")
         st.html(waterfall_html(model, found))
