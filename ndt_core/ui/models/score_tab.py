@@ -49,7 +49,7 @@ def _options(model: Model) -> tuple[bool, bool]:
     """Whether to explain each row, and whether to rank the rows. What a model cannot do is greyed out."""
     with st.container(horizontal=True, gap="medium"):
         explain = st.toggle(
-            "Give each row's reasons" if model.form.has_reasons else "Mark the rows with doubtful cells",
+            "Mark the rows with doubtful cells" if model.description.is_opaque else "Give each row's reasons",
             key="score with reasons",
             help="The column `check` names the cells of a row that the model could not read, or has never seen.",
             persist_state="session",
