@@ -38,7 +38,7 @@ def _details(view: OpenRun, name: str, which: int, place: int) -> None:
     final, refitter = choice.on_screen(view, name), view.handle.refitter()
     assert final is not None
     model = final.model
-    condition = model.form.trees[which].decisions[place].condition
+    condition = model.description.trees[which].decisions[place].condition
     for word, answer in (("Yes", True), ("No", False)):
         st.markdown(f"**{word}:** {escape_markdown(phrase(condition, model.words.encoder, answer, gaps=answer))}")
     if refitter is None:
@@ -123,11 +123,11 @@ def _stability(shown: _OnScreen) -> None:
 
 def _tabs(shown: _OnScreen) -> None:
     """Only the open tab is worked out, which keeps the sliders quick."""
-    form, contender = shown.final.model.form, shown.view.result.board.contenders.get(shown.name)
+    description, contender = shown.final.model.description, shown.view.result.board.contenders.get(shown.name)
     offered: list[tuple[str, object, Callable[[_OnScreen], None]]] = [
-        ("Tree", form.trees, _drawing),
-        (form.parts, not form.is_card, _table),
-        ("Scorecard", form.is_card, _scorecard),
+        ("Tree", description.trees, _drawing),
+        (shown.final.model.wording.parts, description.layout != "card", _table),
+        ("Scorecard", description.layout == "card", _scorecard),
         ("Wavelengths", _spectrum(shown.view), _spectra),
         ("Score by size", contender and choice.controls_of(shown.name), _size_curves),
         ("Stable columns", contender and contender.asks_questions, _stability),
