@@ -47,7 +47,7 @@ def _length_box(view: OpenRun) -> None:
 
 def _model(view: OpenRun, final: FinalModel) -> None:
     model, which = final.model, final.model.first_view
-    if model.form.is_card:
+    if model.description.layout == "card":
         st.html(card_html(final, board=view.result.board))
     elif listing := model_table(final, which):
         whose = f"This is the part for {model.classes[which]}. " if model.class_views else ""
@@ -59,7 +59,7 @@ def _model(view: OpenRun, final: FinalModel) -> None:
     margin = {"margin": given} if (given := st.query_params.get("margin")) else {}
     address = {"run": view.handle.link, **choice.address_of(final), **margin}
     with st.container(horizontal=True):
-        if model.form.readable:
+        if model.description.is_readable:
             st.page_link(page_file("trees"), label="Read it", icon=":material/account_tree:", query_params=address)
         st.page_link(page_file("predict"), label="Put it to work", icon=":material/target:", query_params=address)
 
