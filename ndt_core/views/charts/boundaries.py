@@ -142,7 +142,7 @@ def boundary(
         strips.mark_rect(strokeWidth=0.7).encode(*place, x2="x2:Q", y2="y2:Q", tooltip=tooltip, **paint),
         _dots(model, points, span, {"x": float(across.edges[0]), "y": float(up.edges[0])}, dark).encode(*place),
     ]
-    sums = model.form.region_sums(model.words, matrix)
+    sums = model.wording.region_sums(matrix)
     if sums is not None and (labels := _region_labels(model, sums, across, up)):
         layers.append(chart(labels).mark_text(fontSize=11, fontWeight="bold").encode(*place, text="text:N"))
     return figure(
