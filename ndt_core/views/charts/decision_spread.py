@@ -9,7 +9,7 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, Mask, Targets
 from ndt_core.models.model import Model
-from ndt_core.models.words.regions import is_flag
+from ndt_core.models.words.flags import is_flag
 from ndt_core.models.words.sums import feature_name, shown_threshold
 from ndt_core.models.words.values import value_text
 from ndt_core.numerals import number, signed
@@ -49,8 +49,8 @@ def _tally(model: Model, which: int, targets: Targets, places: Floats | Mask) ->
         groups = pd.Series(targets).groupby(places)
         rows = [{"place": place, "rows": len(own), "height": float(own.mean())} for place, own in groups]
         return rows, [alt.Y("height:Q", title=f"Mean {shorten(model.target, 22)}")]
-    labels: Ints = (targets == which).astype(np.intp) if len(model.form.trees) > 1 else targets
-    names = model.decision.directions(model.target, which) if len(model.form.trees) > 1 else model.classes
+    labels: Ints = (targets == which).astype(np.intp) if len(model.description.trees) > 1 else targets
+    names = model.decision.directions(model.target, which) if len(model.description.trees) > 1 else model.classes
     present, colours = np.unique(labels).tolist(), class_colours(len(names))
     tally = Counter(zip(places.tolist(), labels.tolist(), strict=True))
     rows = [{"place": place, "label": names[label], "rows": n, "height": n} for (place, label), n in tally.items()]
