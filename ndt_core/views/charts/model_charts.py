@@ -106,7 +106,7 @@ def stability(board: Scoreboard, model: Model) -> Figure:
 
 
 def chosen_columns(model: Model, which: int) -> list[str]:
-    return list(dict.fromkeys(feature.column for feature in model.form.features_for(model.words, which)))
+    return list(dict.fromkeys(feature.column for feature in model.wording.features_shown(which)))
 
 
 def spectra(model: Model, which: int, spectrum: Wavelengths, means: dict[str, Floats]) -> Figure:
