@@ -41,7 +41,7 @@ def fitted_rows(refitter: Refitter, final: FinalModel) -> Ints:
 def reached(refitter: Refitter, final: FinalModel, which: int, decision: int) -> Reached:
     """For the decision at place `decision` in the tree at place `which`."""
     model, problem, fitted = final.model, refitter.problem, fitted_rows(refitter, final)
-    tree = model.form.trees[which]
+    tree = model.description.trees[which]
     condition, columns = tree.decisions[decision].condition, model.encoder.encode(problem.cells, fitted)
     here = tree.rows_at(columns)[tree.decisions[decision].parent]
     columns, rows = columns.take(here), fitted[here]
