@@ -35,7 +35,7 @@ _FOR_THE_ANALYST = (
 def _model(result: Result, final: FinalModel) -> tuple[str, Markup | str]:
     """How to read the model, and the model itself."""
     model = final.model
-    if model.form.is_card:
+    if model.description.layout == "card":
         return "", scorecard_html(model, with_remarks=False)
     if found := model_table(final, model.first_view):
         reading = found.reading
