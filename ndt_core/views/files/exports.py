@@ -22,7 +22,7 @@ _ENDINGS = r"(_class_\d+|_typed)?(\.new\d*)?(\.json|\.sql|\.txt|\.rules|\.svg|\.
 
 def _tree_files(final: FinalModel, which: int) -> Makers:
     """Classes go by their place in the model's `classes`, since a label can be any text."""
-    model, several = final.model, len(final.model.form.trees) > 1
+    model, several = final.model, len(final.model.description.trees) > 1
     stem = f"_class_{which + 1}" * several
 
     def caption() -> str:
@@ -46,12 +46,12 @@ def files_by_ending(final: FinalModel, only: int | None = None, explain: bool = 
         files[".sql"] = lambda: model_sql(model, explain).encode()
     if has_typed_sql(model):
         files["_typed.sql"] = lambda: typed_sql(model).encode()
-    if model.form.readable:
+    if model.description.is_readable:
         files[".txt"] = lambda: model.rules().encode()
-    if model.form.is_card:
+    if model.description.layout == "card":
         files[".html"] = lambda: card_page(final).encode()
         files[".rules"] = lambda: rules_text(model, fewest=model.identity.name == POLICY).encode()
-    for which in range(len(model.form.trees)):
+    for which in range(len(model.description.trees)):
         if only in (None, which):
             files |= _tree_files(final, which)
     return files
