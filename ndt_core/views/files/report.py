@@ -48,13 +48,13 @@ class _Part:
 def _part(result: Result, final: FinalModel, which: int) -> _Part:
     model, part = final.model, _Part()
     if model.class_views:
-        part.caption = f"{model.classes[which]} against the rest" if model.form.trees else model.classes[which]
-    if model.form.trees:
+        part.caption = f"{model.classes[which]} against the rest" if model.description.trees else model.classes[which]
+    if model.description.trees:
         printable = printable_svg(root := boxes(final, which))
         part.legend, part.svg, part.prints = legend(model), Markup(printable or tree_svg(root)), bool(printable)
-    if model.form.is_card:
+    if model.description.layout == "card":
         part.scorecard = card_html(final, result.board)
-    if not part.prints and not model.form.is_card and (listing := model_table(final, which)):
+    if not part.prints and model.description.layout != "card" and (listing := model_table(final, which)):
         part.reading, part.table = listing.reading, table_html(listing, _MOST_ROWS, "The exported text file has all.")
     return part
 
@@ -66,7 +66,7 @@ def _model_section(result: Result, final: FinalModel, heading: str, more: Sequen
         facts(result, final),
         *more,
         own_knowledge.reversals(final.model),
-        "" if final.model.form.readable else no_rules(final.model),
+        "" if final.model.description.is_readable else no_rules(final.model),
     ]
     title = f"{heading}: {final.model.identity.in_a_sentence}" if heading else final.model.identity.title
     return Markup(render("report_model.html", title=title, facts=" ".join(filter(None, said)), parts=parts))
