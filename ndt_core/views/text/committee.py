@@ -30,12 +30,16 @@ _NOTABLE_MISS, _BY_CHANCE, _BANDS = 0.03, 0.01, 5
 
 
 def kind_of(model: Model) -> str:
-    form, questions = model.form, count(model.questions, "question")
-    if form.is_card:
+    layout, questions = model.description.layout, count(model.questions, "question")
+    if layout == "card":
         return f"a scorecard of {questions}"
-    if form.trees:
-        return f"a decision tree of {questions}" if form.one_leaf_decides else f"a list of rules with {questions}"
-    return f"a formula of {count(model.questions, 'term')}" if form.readable else "a black box, which nobody can read"
+    if layout in ("tree", "rule_list"):
+        return f"a decision tree of {questions}" if layout == "tree" else f"a list of rules with {questions}"
+    return (
+        f"a formula of {count(model.questions, 'term')}"
+        if layout == "formula"
+        else "a black box, which nobody can read"
+    )
 
 
 def _score(score: float) -> str:
@@ -57,7 +61,7 @@ def headline(result: Result, final: FinalModel) -> str:
         return f"Do not act on a model: none predicts {model.target} better than chance"
     if (cutoff := model.decision.cutoff) is None:
         return f"Predict {model.target} with {kind_of(model)}"
-    sheet = model.form.sheet(model.words)
+    sheet = model.wording.sheet()
     mark = next((each.lowest for each in sheet.ranges if each.passes), None) if sheet else None
     where = f"Act where {_subject(model)} is {percent(cutoff)} or more"
     return where if mark is None else f"{where}: that is, from {count(mark, 'point')} on the card"
