@@ -98,7 +98,7 @@ def losing_leaves(result: Result) -> Listing:
         why = "The seed tree was refitted on all rows, so none are left to show this."
         return Listing("Where the seed tree loses", why, pd.DataFrame())
     model, leaves = result.final.best(result.board.seed_tree).model, result.final.leaves
-    (tree,), corrected, rows = model.form.trees, [loss for loss in leaves if loss.corrected], []
+    (tree,), corrected, rows = model.description.trees, [loss for loss in leaves if loss.corrected], []
     conditions = [decision.condition for decision in tree.decisions]
     for loss in corrected[:_MOST_LEAVES]:
         path = path_phrases(tree.steps_to(loss.leaf), model.words.encoder, complete=model.words.complete)
