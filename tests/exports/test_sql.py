@@ -213,7 +213,7 @@ def small_tree(event=None):
 
 
 def test_branches_with_one_answer_are_collapsed_and_only_probabilities_need_exp():
-    assert ("55e0" in model_sql(small_tree()), "55e0" in model_sql(small_tree(), explain=True)) == (False, True)
+    assert ("> 55" in model_sql(small_tree()), "> 55" in model_sql(small_tree(), explain=True)) == (False, True)
     assert "EXP" not in model_sql(small_tree(event=1), explain=True) + model_sql(two_classes(None, None))
 
 

@@ -1,4 +1,4 @@
-"""The short query for typed tables gives what `predict` gives, on three databases."""
+"""The short query for typed tables gives what `predict` gives, in every dialect."""
 
 import re
 from dataclasses import replace
@@ -12,15 +12,15 @@ from ndt_core.models.forms.rules import Rules
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.decision.goal import Goal
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
-from tests.exports import made_up
+from tests.exports import made_up, warehouses
 from tests.study.applicants import applicants, choosing
 
 TYPES = {"amount": "DOUBLE PRECISION", "o'count": "INTEGER", "when": "TIMESTAMP", "day": "DATE", "member": "BOOLEAN"}
 
 
-@pytest.fixture(params=made_up.DATABASES)
-def connection(request):
-    with made_up.connected(request.param, request) as opened:
+@pytest.fixture(params=warehouses.WAREHOUSES)
+def warehouse(request):
+    with warehouses.opened(request.param, request) as opened:
         yield opened
 
 
@@ -38,10 +38,10 @@ def typed_frame(random, rows=150):
     return frame.mask(random.random(frame.shape) < 0.08)
 
 
-def fill(connection, frame, types):
+def fill(warehouse, frame, types):
     cells = {name: own.astype(str).astype(object).where(own.notna(), None) for name, own in frame.items()}
     cells = {name: [re.sub(r"\.0$", "", each) if each else None for each in own] for name, own in cells.items()}
-    made_up.fill(connection, cells, types)
+    warehouse.fill(cells, types)
 
 
 def named_columns(model, frame):
@@ -53,7 +53,7 @@ def named_columns(model, frame):
 
 
 @pytest.mark.parametrize("form", ["card", "linear", "tree", "adtree", "boosting"])
-def test_every_form_and_task_gives_pythons_results(connection, form):
+def test_every_form_and_task_gives_pythons_results(warehouse, form):
     for seed, (classes, event, cutoff) in enumerate([(0, None, None), (2, None, None), (2, 0, 0.3), (3, 2, 0.4)]):
         frame = typed_frame(random := np.random.default_rng(seed))
         table = table_from_frame(frame)
@@ -63,8 +63,8 @@ def test_every_form_and_task_gives_pythons_results(connection, form):
         if form == "adtree":  # only one that asks about single columns has columns for reasons
             trees = tuple(replace(each, decisions=tuple(map(first_term, each.decisions))) for each in model.form.trees)
             model = replace(model, form=Rules(trees, model.form.link))
-        fill(connection, frame, TYPES)
-        found, wanted = made_up.ask(connection, typed_sql(model)), model.decision.columns(model.scores(cells, 150))
+        fill(warehouse, frame, TYPES)
+        found, wanted = warehouse.score(model), model.decision.columns(model.scores(cells, 150))
         for name, own in wanted.items():
             assert found[name] == (own.tolist() if own.dtype == object else pytest.approx(own, abs=1e-9)), name
         if cutoff:
@@ -82,12 +82,12 @@ def first_term(decision):
     return replace(decision, condition=type(condition)(condition.features[:1], (1.0,), threshold))
 
 
-def test_a_fitted_card_has_one_case_for_each_question_and_its_pass_mark(connection):
+def test_a_fitted_card_has_one_case_for_each_question_and_its_pass_mark(warehouse):
     model, frame = choosing(goal=Goal("bad", gain=5, cost=1)).model("scorecard"), applicants(seed=1)
-    fill(connection, frame, {"income": "REAL", "age": "INTEGER", "Loan amount": "NUMERIC", "since": "DATE"})
-    query, sheet = typed_sql(model), model.form.sheet(model.words)
-    found, mark = made_up.ask(connection, query), next(each.lowest for each in sheet.ranges if each.passes)
+    fill(warehouse, frame, {"income": "REAL", "age": "INTEGER", "Loan amount": "NUMERIC", "since": "DATE"})
+    query, sheet = typed_sql(model, warehouse.dialect), model.form.sheet(model.words)
+    found, mark = warehouse.ask(query), next(each.lowest for each in sheet.ranges if each.passes)
     assert len(re.findall(r"END AS w[0-9]+_points_", query)) == model.questions
-    assert f">= {mark} THEN 'bad'" in query
+    assert f">= {mark} THEN 'bad'" in query.replace("N'", "'")
     assert found["prediction"] == model.predict(frame).tolist()
     assert found["action"] == ["act" if each >= mark else "leave" for each in found["points"]]

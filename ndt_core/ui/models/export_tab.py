@@ -4,46 +4,57 @@ from functools import partial
 
 import streamlit as st
 
+from ndt_core.exports.sql.dialects import DIALECTS, STANDARD, SqlDialect, dialect_named
 from ndt_core.study.final.refitter import FinalModel
 from ndt_core.ui.downloads import download
 from ndt_core.ui.models import choice
 from ndt_core.ui.models.model_widgets import class_on_screen
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown
-from ndt_core.views.files.exports import files_by_ending
-
-_LABELS = {"txt": "Rules as text", "html": "Scorecard (HTML)", "rules": "Rules file, to edit"}
-_JSON = "The JSON holds the model with its preprocessing, for `tree-or-not predict` and `load_model`."
-_SQL = (
-    "The SQL is one SELECT over a table named `data`, for SQLite, DuckDB or PostgreSQL. It needs numbers with a "
-    "decimal point and dates such as 2024-01-31, and gives NULL where it cannot be sure."
-)
-_TYPED = "The warehouse query is a shorter one, with reasons, for columns that have their proper types."
+from ndt_core.views.files.exports import RAW_QUERY, TYPED_QUERY, files_by_ending, model_files
 
 
 def export_buttons(view: OpenRun, name: str, final: FinalModel) -> None:
-    which, get_model, run = (
-        class_on_screen(view, final),
-        partial(choice.model_at, view, name, choice.size_of(view, name)),
-        view.run,
-    )
-    endings, stem = list(files_by_ending(final, which)), choice.file_stem(view, name)
-    explain = ".sql" in endings and st.toggle(
-        "Add the probability, and the points or the rule, to the SQL", key="explained sql", persist_state="session"
-    )
+    """Draw a button for each of a model's files, with the choices that its queries offer."""
+    shown_class = class_on_screen(view, final)
+    open_model = partial(choice.model_at, view, name, choice.size_of(view, name))
+    explain = False
+    if RAW_QUERY.suits(final.model):
+        label = "Add the probability, and the points or the rule, to the SQL"
+        explain = st.toggle(label, key="explained sql", persist_state="session")
+    dialect = _choose_dialect() if TYPED_QUERY.suits(final.model) else STANDARD
 
-    def make(ending: str) -> bytes:
-        """Opens the run again, since the link may be revoked before the button is pressed."""
-        model = get_model()
+    def write_file(ending: str) -> bytes:
+        """Open the run again, since the link may be revoked before the button is pressed."""
+        model = open_model()
         assert model is not None
-        return files_by_ending(model, which, explain)[ending]()
+        return files_by_ending(model, shown_class, explain, dialect)[ending]()
 
+    sentences = []
+    stem = choice.file_stem(view, name)
     with st.container(horizontal=True):
-        for ending in endings:
-            extension, explained = ending.rpartition(".")[2], "_explained" * (explain and ending == ".sql")
-            label = "Warehouse query" if ending == "_typed.sql" else _LABELS.get(extension, extension.upper())
-            download(label, run.file_name(f"{stem}{explained}{ending}"), partial(make, ending))
-    sentences = [_JSON, _SQL * (".sql" in endings), _TYPED * ("_typed.sql" in endings)]
-    if len(final.model.form.trees) > 1:
-        sentences.append(escape_markdown(f"The drawings and the scorecard are those of {final.model.classes[which]}."))
-    st.caption(" ".join(sentences))
+        for file in model_files(final, shown_class):
+            file_name = f"{stem}{file.ending}"
+            if explain and file.format is RAW_QUERY:
+                file_name = f"{stem}_explained{file.ending}"
+            download(file.format.label, view.run.file_name(file_name), partial(write_file, file.ending))
+            sentences.append(file.format.explanation)
+            if file.format is TYPED_QUERY:
+                sentences.append(dialect.caveat)
+
+    if len(final.model.description.trees) > 1:
+        sentences.append(escape_markdown(f"The drawings are those of {final.model.classes[shown_class]}."))
+    st.caption(" ".join(filter(None, sentences)))
+
+
+def _choose_dialect() -> SqlDialect:
+    labels = {dialect.name: dialect.label for dialect in DIALECTS}
+    name = st.selectbox(
+        "Database for the warehouse query",
+        list(labels),
+        format_func=labels.__getitem__,
+        key="sql dialect",
+        persist_state="session",
+        width=320,
+    )
+    return dialect_named(name)

@@ -1,0 +1,1 @@
+"""The second half of a query: a visitor of the model's description, on clean columns. Start at `results.py`."""
