@@ -52,7 +52,7 @@ def contents(folder):
         ("run mine.csv --export linked", READ),
         ("run mine.csv --report a --run-file here/a", TWICE),
         ("run mine.csv --scores t.csv --scores t_curves.csv", TWICE),
-        ("run mine.csv --export new --report new/adtree_scorecard.html", TWICE),
+        ("run mine.csv --export new --report new/scorecard.html", TWICE),
         ("run mine.csv --export new --report new", TWICE),
         ("run mine.csv --report new/r.html --run-file new", TWICE),
         ("run mine.csv --report out", UNWRITABLE),
