@@ -147,6 +147,12 @@ def _spellings_to_look_for(
         meaning_by_key = GAP if is_marker(spelling) else key_meanings[_key(spelling, has_numbers)]
         if meaning_by_key != meaning or _folds_oddly(spelling):
             exact_meanings[spelling] = meaning
+
+    # A key drops a mark after a last digit, as in "9:30." and "2.5,". The reader of files does not always do so.
+    marked = tuple(label + mark for label in labels if label[-1:].isdigit() for mark in ".,")
+    for spelling, meaning in _meanings(source, marked).items():
+        if key_meanings.get(_key(spelling, has_numbers), meaning) not in (meaning, _UNSURE):
+            exact_meanings[spelling] = meaning
     return _Spellings(exact=_by_meaning(exact_meanings), keys=_by_meaning(key_meanings))
 
 
