@@ -7,21 +7,24 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 
-from ndt_core import sql
 from ndt_core.arrays import Floats, Ints, Weights
 from ndt_core.numerals import number, percent, signed
 from ndt_core.tasks.class_metrics import CalibrationBin, calibration, highest_score
-from ndt_core.tasks.class_sql import many_classes, two_classes
-from ndt_core.tasks.decision_rule import DecisionRule, SqlDecision
+from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import Estimate, of_rows, share_of
 from ndt_core.wording import quote
 
+_LONGEST_BARE_LABEL = 5  # letters. A label no longer than this does not say what it is about.
+_LONGEST_TARGET_BEFORE_LABEL = 14  # letters
+
 
 def named_class(target: str, name: str) -> str:
-    """A class as it can stand alone. A bare "No" or "1" beside an answer of "yes" would confuse."""
-    if len(name) > 5:
+    """Return a class as it can stand alone. A bare "No" or "1" beside an answer of "yes" would confuse."""
+    if len(name) > _LONGEST_BARE_LABEL:
         return name
-    return f"{target}: {name}" if len(target) <= 14 else f"class {name}"
+    if len(target) <= _LONGEST_TARGET_BEFORE_LABEL:
+        return f"{target}: {name}"
+    return f"class {name}"
 
 
 @dataclass(frozen=True)
@@ -41,99 +44,134 @@ class ClassRule(DecisionRule):
     task = "classification"
 
     @property
-    def _cut(self) -> tuple[int, float] | None:
-        return None if self.event is None or self.cutoff is None else (self.event, self.cutoff)
+    def _has_cutoff(self) -> bool:
+        return self.event is not None and self.cutoff is not None
+
+    # Predicting
 
     def acting(self, event: str | None, cutoff: float | None = None) -> Self:
-        return replace(self, event=None if event is None else self.classes.index(event), cutoff=cutoff)
+        place = None if event is None else self.classes.index(event)
+        return replace(self, event=place, cutoff=cutoff)
 
     def can_rank(self) -> bool:
         return self.event is not None
 
     def probabilities(self, scores: Floats) -> Floats:
+        # Learning with class weights adds the logarithm of each to its class's score.
         return softmax(scores - np.log(self.class_weights), axis=-1)
 
     def choose(self, scores: Floats) -> Ints:
         if self.event is None or self.cutoff is None:
             return highest_score(scores)
-        others = np.where(np.arange(len(self.classes)) == self.event, -np.inf, scores)
-        return np.where(self.probabilities(scores)[..., self.event] >= self.cutoff, self.event, highest_score(others))
+        is_event = np.arange(len(self.classes)) == self.event
+        best_of_others = highest_score(np.where(is_event, -np.inf, scores))
+        reaches_cutoff = self.probabilities(scores)[..., self.event] >= self.cutoff
+        return np.where(reaches_cutoff, self.event, best_of_others)
 
     def predict(self, scores: Floats) -> Any:
         return np.array(self.classes, object)[self.choose(scores)]
 
     def columns(self, scores: Floats) -> dict[str, Any]:
-        chosen, probabilities = self.choose(scores), self.probabilities(scores)
+        chosen = self.choose(scores)
+        probabilities = self.probabilities(scores)
         columns = {
             "prediction": np.array(self.classes, object)[chosen],
             "probability": probabilities[np.arange(len(scores)), chosen],
         }
-        return columns if self.event is None else columns | {"event_probability": probabilities[:, self.event]}
-
-    def sql(self, sums: list[str], halved: bool, explain: bool) -> SqlDecision:
-        if len(sums) == 1:
-            tests, probabilities = two_classes(self.class_weights, self._cut, sums[0], 1 + halved)
-        else:
-            tests, probabilities = many_classes(self.class_weights, self._cut, sums, halved)
-        outputs = {"prediction": sql.case((test, sql.text(self.classes[own])) for test, own in tests)}
-        if explain:
-            outputs["probability"] = sql.case((test, probabilities[own]) for test, own in tests)
         if self.event is not None:
-            outputs["event_probability"] = probabilities[self.event]
-        return SqlDecision(outputs, tests)
+            columns["event_probability"] = probabilities[:, self.event]
+        return columns
+
+    def action(self, scores: Floats) -> str:
+        if not self._has_cutoff:
+            return ""
+        return "act" if self.choose(scores) == self.event else "leave"
+
+    # Checking
 
     def shares(self, truth: Ints, scores: Floats, weights: Weights = None) -> dict[str, Estimate]:
-        acted, events = self.choose(scores) == self.event, truth == self.event
-        parts = {"acted_on": (acted, acted | True), "caught": (acted, events), "precision": (events, acted)}
-        return {
-            name: share_of(hits[among], weights=of_rows(weights, among))
-            for name, (hits, among) in parts.items()
-            if self._cut and among.any()
+        if not self._has_cutoff:
+            return {}
+        is_acted_on = self.choose(scores) == self.event
+        is_event = truth == self.event
+        # Each share counts some hits among some rows.
+        counted = {
+            "acted_on": (is_acted_on, np.ones_like(is_acted_on)),
+            "caught": (is_acted_on, is_event),
+            "precision": (is_event, is_acted_on),
         }
+        shares = {}
+        for name, (hits, among) in counted.items():
+            if among.any():
+                shares[name] = share_of(hits[among], weights=of_rows(weights, among))
+        return shares
 
     def calibration(self, truth: Ints, scores: Floats, weights: Weights = None) -> tuple[CalibrationBin, ...]:
         probabilities = self.probabilities(scores)
         if self.event is None:
             return calibration(probabilities, truth, weights)
+        # With an event, all other classes count as one.
         chance = probabilities[:, self.event]
-        return calibration(np.column_stack([1 - chance, chance]), (truth == self.event).astype(np.intp), weights)
+        is_event = (truth == self.event).astype(np.intp)
+        return calibration(np.column_stack([1 - chance, chance]), is_event, weights)
 
     def is_whole(self) -> bool:
-        if not 2 <= len(self.classes) == len(self.class_weights) or min(self.class_weights) <= 0:
+        n_classes = len(self.classes)
+        if n_classes < 2 or len(self.class_weights) != n_classes or min(self.class_weights) <= 0:
             return False
-        return self.cutoff is None if self.event is None else self.event < len(self.classes)
+        if self.event is None:
+            return self.cutoff is None
+        return self.event < n_classes
+
+    # The classes that a reader is shown
 
     def favoured(self, which: int) -> int:
-        """Of two classes it is the event, or else the second."""
-        return which if len(self.classes) > 2 else 1 if self.event is None else self.event
+        """Return the class `which`. Of two classes, return the event, or else the second."""
+        if len(self.classes) > 2:
+            return which
+        return 1 if self.event is None else self.event
 
     def weight_shift(self, label: int, counts: list[int]) -> float:
-        weights, rest = np.array(self.class_weights), np.arange(len(counts)) != label
-        return math.log(weights[label] / np.average(weights[rest], weights=np.maximum(counts, 1)[rest]))
+        weights = np.array(self.class_weights)
+        is_other = np.arange(len(counts)) != label
+        weight_of_rest = np.average(weights[is_other], weights=np.maximum(counts, 1)[is_other])
+        return math.log(weights[label] / weight_of_rest)
 
     def compared(self, which: int) -> tuple[str, str]:
         favoured = self.favoured(which)
-        return self.classes[favoured], self.classes[0 if favoured else 1]
+        against = 1 if favoured == 0 else 0
+        return self.classes[favoured], self.classes[against]
 
     def contrast(self, which: int) -> Floats:
-        favoured, against = (np.eye(len(self.classes))[self.classes.index(each)] for each in self.compared(which))
-        return favoured - against
+        favoured, against = self.compared(which)
+        weights = np.zeros(len(self.classes))
+        weights[self.classes.index(favoured)] += 1
+        weights[self.classes.index(against)] -= 1
+        return weights
 
     def watched(self, which: int, leaf: Floats | None) -> int:
         if leaf is None:
             return self.favoured(which)
-        return int(self.choose(leaf)) if self.event is None else self.event
+        if self.event is None:
+            return int(self.choose(leaf))
+        return self.event
 
     def tells_apart(self, first: Floats, second: Floats) -> bool:
-        """With an event, two leaves of one class still differ in its rate."""
+        """Return whether two leaves differ in their class. With an event, two of one class still differ in its rate."""
         return self.event is not None or bool(self.choose(first) != self.choose(second))
 
+    # Wording
+
     def directions(self, target: str, which: int, against_one: bool = False) -> tuple[str, str]:
-        favoured, against = (named_class(target, each) for each in self.compared(which))
-        return against if against_one or len(self.classes) == 2 else "other classes", favoured
+        favoured, against = self.compared(which)
+        if against_one or len(self.classes) == 2:
+            return named_class(target, against), named_class(target, favoured)
+        return "other classes", named_class(target, favoured)
 
     def added_text(self, value: float, is_total: bool = False) -> str:
-        return f"{value:+.2f}".replace("-", "−") if round(value, 2) else "0.00"
+        if round(value, 2) == 0:
+            return "0.00"
+        return f"{value:+.2f}".replace("-", "−")
 
     def outcome(self, scores: Floats) -> str:
         predicted = f"predict {self.predict(scores)}"
@@ -141,9 +179,6 @@ class ClassRule(DecisionRule):
             return predicted
         rate = percent(float(self.probabilities(scores)[self.event]))
         return f"{rate} chance of {self.classes[self.event]}, {self.action(scores) or predicted}"
-
-    def action(self, scores: Floats) -> str:
-        return "" if self._cut is None else "act" if self.choose(scores) == self.event else "leave"
 
     def cutoff_sentence(self) -> str:
         if self.event is None or self.cutoff is None:
@@ -155,32 +190,44 @@ class ClassRule(DecisionRule):
         if self.event is not None:
             chance = f"A leaf gives the chance that {target} is {self.classes[self.event]}."
             return f"{chance} {self.cutoff_sentence()}".rstrip()
-        weighted = len(set(self.class_weights)) > 1
-        return "The classes count equally, so a rare one can win a leaf with a minority of its rows." * weighted
+        if len(set(self.class_weights)) > 1:
+            return "The classes count equally, so a rare one can win a leaf with a minority of its rows."
+        return ""
 
     def sum_sentence(self, target: str, scale: float = 0.5) -> str:
         if len(self.classes) > 2:
             return self.cutoff_sentence() or "The class with the highest sum is predicted."
         if self.event is None or self.cutoff is None:
-            return "A sum above 0 predicts {}, and any other {}.".format(*self.compared(0))
-        if not 0 < self.cutoff < 1:
+            favoured, against = self.compared(0)
+            return f"A sum above 0 predicts {favoured}, and any other {against}."
+        if not 0 < self.cutoff < 1:  # No sum stands for these.
             return self.cutoff_sentence()
-        odds = self.cutoff / (1 - self.cutoff) * self.class_weights[self.event] / self.class_weights[1 - self.event]
-        return f"{self.cutoff_sentence()} That is a sum of {signed(scale * math.log(odds))} or more."
+        # The sums were learnt with the class weights, so the cut-off's odds get those too.
+        true_odds = self.cutoff / (1 - self.cutoff)
+        weighted_odds = true_odds * self.class_weights[self.event] / self.class_weights[1 - self.event]
+        return f"{self.cutoff_sentence()} That is a sum of {signed(scale * math.log(weighted_odds))} or more."
 
     def prediction_words(self, target: str, scores: Floats) -> tuple[str, str]:
-        label, chances = int(self.choose(scores)), self.probabilities(scores)
-        if self.event is not None and (action := self.action(scores)):
-            chance = f"the chance of {self.classes[self.event]} is {percent(chances[self.event])}"
-            return f"{action.capitalize()}: {chance}", f"Predicted: {self.classes[label]}. {self.cutoff_sentence()}"
-        headline = f"Predicted: {self.classes[label]}, with a probability of {percent(chances[label])}"
-        if (likeliest := int(chances.argmax())) == label:
+        chosen = int(self.choose(scores))
+        probabilities = self.probabilities(scores)
+        action = self.action(scores)
+        if self.event is not None and action:
+            chance = f"the chance of {self.classes[self.event]} is {percent(probabilities[self.event])}"
+            return f"{action.capitalize()}: {chance}", f"Predicted: {self.classes[chosen]}. {self.cutoff_sentence()}"
+
+        headline = f"Predicted: {self.classes[chosen]}, with a probability of {percent(probabilities[chosen])}"
+        likeliest = int(probabilities.argmax())
+        if likeliest == chosen:
             return headline, ""
         reason = "the classes count equally, so a rare one is called at lower odds"
         return headline, f"{self.classes[likeliest]} is likelier, but {reason}."
 
     def shares_sentence(self, shares: dict[str, str]) -> str:
         event = quote(self.classes[self.event or 0])
-        caught = f", and catches {shares['caught']} of those that are {event}" if "caught" in shares else ""
-        precision = f" Of the rows acted on, {shares['precision']} are {event}." if "precision" in shares else ""
-        return f"At its cut-off the model acts on {shares['acted_on']} of the rows{caught}.{precision}"
+        sentence = f"At its cut-off the model acts on {shares['acted_on']} of the rows"
+        if "caught" in shares:
+            sentence += f", and catches {shares['caught']} of those that are {event}"
+        sentence += "."
+        if "precision" in shares:
+            sentence += f" Of the rows acted on, {shares['precision']} are {event}."
+        return sentence

@@ -1,140 +1,147 @@
-"""From a model's scores to its predictions. Nothing else in the package makes that step."""
+"""From a model's scores to its predictions. Nothing else in the package makes that step in Python."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 from ndt_core.arrays import Floats, Ints, Weights
-from ndt_core.sql import Expressions
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.estimate import Estimate
 
 
-class SqlDecision(NamedTuple):
-    outputs: Expressions
-    tests: list[tuple[str, int]]  # the first that holds gives the number that `choose` would
-
-
 class DecisionRule(ABC):
-    """It makes the step in Python, in SQL and in words, so that no caller asks what kind of target it has.
+    """Makes the step from scores to predictions, and puts it into words, so that no caller asks for the kind of target.
 
-    `which` is the place of a class, for a model that has a sum for each.
+    Scores have the shape `[..., output]`, with an output for each class or a single one for a number. `which` is the
+    place of a class, for a model that has a sum for each. `exports/sql/scoring/decisions.py` makes the step in SQL.
     """
 
     task: ClassVar[str]
     has_ranges: ClassVar[bool] = False  # which must be measured on rows that the model has not seen
-    classes: tuple[str, ...]
-    event: int | None
-    cutoff: float | None
+    classes: tuple[str, ...]  # none for a number
+    event: int | None  # the place of the class to act on
+    cutoff: float | None  # the event's probability from which to act
+
+    # Predicting
 
     @abstractmethod
     def choose(self, scores: Floats) -> Ints:
-        """The place of the output that is predicted, from `scores[..., output]`."""
+        """Return the place of the output that is predicted."""
 
     @abstractmethod
     def predict(self, scores: Floats) -> Any:
-        """The predicted label as text, or the number."""
+        """Return the predicted label as text, or the number."""
 
     @abstractmethod
     def probabilities(self, scores: Floats) -> Floats:
-        """Each class's probability, at the classes' real shares."""
+        """Return each class's probability, at the classes' real shares."""
 
     @abstractmethod
     def columns(self, scores: Floats) -> dict[str, Any]:
-        """What scoring adds to a table, beginning with `prediction`. Nothing is rounded."""
+        """Return the columns that scoring adds to a table, beginning with `prediction`. Nothing is rounded."""
 
-    @abstractmethod
-    def sql(self, sums: list[str], halved: bool, explain: bool) -> SqlDecision:
-        """The same from the columns named in `sums`. Two classes have one sum; `halved` ones are half log-odds."""
+    # Checking
 
     @abstractmethod
     def shares(self, truth: Any, scores: Floats, weights: Weights = None) -> dict[str, Estimate]:
-        """How often its cut-off or its ranges do what they should."""
+        """Return how often the cut-off or the ranges do what they should."""
 
     @abstractmethod
     def calibration(self, truth: Any, scores: Floats, weights: Weights = None) -> tuple[CalibrationBin, ...]:
-        """What it states against what is observed, in bands of like predictions."""
+        """Return what the model states against what is observed, in bands of like predictions."""
 
     @abstractmethod
     def is_whole(self) -> bool:
-        """Whether its parts fit together, as those from a damaged file may not."""
+        """Return whether the rule's parts fit together, as those from a damaged file may not."""
+
+    # Wording
 
     @abstractmethod
     def contrast(self, which: int) -> Floats:
-        """The weights that make of the scores the one number that is shown: a log-odds, or the prediction."""
+        """Return the weights that make of the scores the one number that is shown: a log-odds, or the prediction."""
 
     @abstractmethod
     def directions(self, target: str, which: int, against_one: bool = False) -> tuple[str, str]:
-        """What a negative and a positive value speak for. A class stands against all the others, or `against_one`."""
+        """Return what a negative and a positive value speak for.
+
+        A class stands against all the others, or `against_one` alone.
+        """
 
     @abstractmethod
     def added_text(self, value: float, is_total: bool = False) -> str:
-        """A value that is added, or the total of such values."""
+        """Return the text of a value that is added, or of the total of such values."""
 
     @abstractmethod
     def outcome(self, scores: Floats) -> str:
-        """What follows for the rows of one rule, as the end of a sentence."""
+        """Return what follows for the rows of one rule, as the end of a sentence."""
 
     @abstractmethod
     def leaf_sentence(self, target: str) -> str:
-        """How to read a leaf of a drawing."""
+        """Return how to read a leaf of a drawing."""
 
     @abstractmethod
     def sum_sentence(self, target: str, scale: float = 0.5) -> str:
-        """How a sum becomes a prediction. For two classes, the sum is `scale` times the log-odds."""
+        """Return how a sum becomes a prediction. For two classes, the sum is `scale` times the log-odds."""
 
     @abstractmethod
     def prediction_words(self, target: str, scores: Floats) -> tuple[str, str]:
-        """A headline with the prediction for a single row, and a sentence that qualifies it."""
+        """Return a headline with the prediction for a single row, and a sentence that qualifies it."""
 
     @abstractmethod
     def shares_sentence(self, shares: dict[str, str]) -> str:
-        """What `shares` found, given each one as text."""
+        """Return a sentence on what the method `shares` found, given each share as text."""
 
-    # The rest is for one kind of target alone.
+    # For a number alone. These defaults are right for classes.
 
     def bounded(self, scores: Floats) -> Floats:
-        """The scores, held to what the target can be."""
+        """Return the scores, held to what the target can be."""
         return scores
 
     def bound_words(self) -> str:
-        """The same as the end of a sentence about the prediction."""
+        """Return what `bounded` does, as the end of a sentence about the prediction."""
         return ""
 
+    # For classes alone. Most of these defaults are those for a number.
+
     def closest_rival(self, scores: Floats, which: int) -> int:
-        """The best of the other classes, for one row."""
-        return max((each for each in range(len(scores)) if each != which), key=lambda each: scores[each])
+        """Return the best of the other classes, for one row."""
+        others = [place for place in range(len(scores)) if place != which]
+        return max(others, key=lambda place: scores[place])
 
     def can_rank(self) -> bool:
-        """Whether rows have an order of urgency."""
+        """Return whether rows have an order of urgency."""
         return True
 
     def acting(self, event: str | None, cutoff: float | None = None) -> Self:
-        """This rule with another event and cut-off, or with none."""
+        """Return the same rule with another event and cut-off, or with none."""
         return self
 
     def favoured(self, which: int) -> int:
-        """The output towards which added values are shown."""
+        """Return the output towards which added values are shown."""
         return 0
 
     def weight_shift(self, label: int, counts: list[int]) -> float:
-        """How far class weights raised the log-odds of one class against the rest, given each class's rows."""
+        """Return how far class weights raised the log-odds of one class against the rest, given each class's rows."""
         return 0.0
 
     def compared(self, which: int) -> tuple[str, ...]:
-        """The class that odds are given for, and the one that they are against."""
+        """Return the class that odds are given for, and the one that they are against."""
         return ()
 
     def watched(self, which: int, leaf: Floats | None) -> int | None:
-        """The class whose rate is followed among a rule's rows. `leaf` holds the rule's scores, if it decides alone."""
+        """Return the class whose rate is followed among the rows of one of a model's rules.
+
+        `leaf` holds that rule's scores, if it decides alone.
+        """
         return None
 
     def tells_apart(self, first: Floats, second: Floats) -> bool:
-        """Whether a reader needs two leaves with these scores to be shown as two."""
+        """Return whether a reader needs two leaves with these scores to be shown as two."""
         return True
 
     def cutoff_sentence(self) -> str:
+        """Return the sentence that says when to act, and none where there is no cut-off."""
         return ""
 
     def action(self, scores: Floats) -> str:
-        """What to do with one row: "act" or "leave", or no word where there is no cut-off."""
+        """Return what to do with one row: "act" or "leave", or no word where there is no cut-off."""
         return ""
