@@ -8,19 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ndt_core import sql
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.kernels import lean
 from ndt_core.models.binning import bin_numbers
 from ndt_core.models.condition import Condition
 from ndt_core.models.description.description import Description
 from ndt_core.models.description.terms import LeafTree
-from ndt_core.models.forms.form import Form, SqlInputs, sum_names
+from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.reasons import effect_reasons
-from ndt_core.models.forms.rule_sql import leaf_choice
 from ndt_core.models.rule_tree import Decision, RuleTree
 from ndt_core.models.words.vocabulary import Vocabulary
-from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input
 from ndt_core.tasks.decision_rule import DecisionRule
@@ -171,20 +168,6 @@ class BoostedTrees(Form):
         for feature, own in zip(self.features, by_input, strict=True):
             effects[feature.column] = effects.get(feature.column, 0) + own
         return {"reasons": effect_reasons(words, columns, effects, chosen)}
-
-    def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
-        terms = [[sql.double(sql.number(each))] for each in self.start]
-        for output, tree in self.rounds:
-            decisions = []
-            for node in sorted(np.flatnonzero(tree.children).tolist(), key=tree.children.__getitem__):
-                own = self.inputs[tree.columns[node]]
-                source = words.encoder.by_name[own.feature.column]
-                decisions.append(Decision(node, own.condition(tree.answers[node], source)))
-            results = dict(enumerate(map(sql.number, tree.values)))
-            terms[output].append(leaf_choice(inputs, RuleTree(tuple(decisions), tree.values), results))
-        sums = list(map(sql.total, terms))
-        names = sum_names(sums := [f"({sums[1]})\n- ({sums[0]})"] if len(sums) == 2 else sums)
-        return dict(zip(names, sums, strict=True)), words.decision.sql(names, False, explain).outputs
 
     def size_words(self, setting: str) -> list[str]:
         return [setting] * bool(setting)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core import sql
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.column_tests import ColumnTest
@@ -16,15 +15,13 @@ from ndt_core.models.description.description import Description, Link, PointScal
 from ndt_core.models.description.terms import PointsTable
 from ndt_core.models.directions import leads
 from ndt_core.models.forms import ways
-from ndt_core.models.forms.form import Form, Rule, SqlInputs, Support, Trace, sum_names
+from ndt_core.models.forms.form import Form, Rule, Support, Trace
 from ndt_core.models.forms.reasons import against_the_others, column_reasons
-from ndt_core.models.forms.rule_sql import bands_sql
 from ndt_core.models.forms.sheet import Line, Question, Sheet, points_text
 from ndt_core.models.forms.totals import outcome_sentences, total_ranges
 from ndt_core.models.forms.ways import Moves, RuleSum
 from ndt_core.models.words.band_words import answer_words, card_phrase, question_title
 from ndt_core.models.words.vocabulary import Vocabulary
-from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
@@ -280,56 +277,6 @@ class Card(Form):
             words, columns, {name: each.round(3) for name, each in pushes.items()}, points, points_text
         )
         return {"points": shown.totals(columns)[rows, output], "reasons": reasons}
-
-    def _answer_sql(self, inputs: SqlInputs, block: Block, results: list[str], skipped: str) -> str:
-        own = bands_sql(block.bands, inputs, results)
-        if block.parent is None:
-            return own
-        parent = self.blocks[block.parent]
-        asked = self._answer_sql(inputs, parent, [str(int(n in block.when)) for n in range(len(parent.bands))], "0")
-        return sql.case([(f"{asked} = 1", own)], skipped)
-
-    def _points_sql(self, inputs: SqlInputs, block: Block, output: int) -> str:
-        if not (points := block.points[:, output]).any():
-            return "0"
-        return inputs.named(
-            f"points {block.bands.column}", self._answer_sql(inputs, block, list(map(str, points)), "0")
-        )
-
-    def sql_pushes(self, words: Vocabulary, inputs: SqlInputs) -> dict[str, list[str]]:
-        shown, found = self.facing(words.decision)[0], {}
-        for name in dict.fromkeys(block.bands.column for block in shown.blocks):
-            own = [block for block in shown.blocks if block.bands.column == name]
-            above = [
-                " + ".join(self._points_sql(inputs, each, output) for each in own)
-                + f" {'-' if usual > 0 else '+'} {abs(usual) / 100:.2f}"
-                for output, usual in enumerate(sum(_hundredths(each.usual) for each in own))  # type: ignore[arg-type]
-            ]
-            if len(above) > 1:
-                above = [f"{len(above)} * ({each}) - ({' + '.join(above)})" for each in above]
-            found[name] = above
-        return found
-
-    def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
-        (shown, sign, taken), totals = self.facing(words.decision), []
-        for output, start in enumerate(self.start):
-            blocks = (block for block in shown.blocks if block.points[:, output].any())
-            terms = [self._points_sql(inputs, each, output) for each in blocks]
-            totals.append(sql.total([str(start), *terms] if start or not terms else terms))
-        names = sum_names(totals, "model_points")
-        own = names if sign == 1 else [f"({-taken} - {name})" for name in names]
-        lines = (f"({sql.number(self.intercept)} + {sql.number(self.slope)} * {sql.double(each)})" for each in own)
-        about = "estimate" if self.is_number else "log odds"
-        outputs, tests = words.decision.sql([inputs.named(about, each) for each in lines], False, explain)
-        passing = [each.passes for each in ranges] if (ranges := self.sheet(words).ranges) else []
-        if len(set(passing)) == 2 and passing == sorted(passing):  # so the pass mark stands in the query as on paper
-            mark, labels = ranges[passing.index(True)].lowest, map(sql.text, words.decision.compared(0))
-            outputs["prediction"] = sql.case(
-                zip((f"{names[0]} >= {mark}", f"{names[0]} < {mark}"), labels, strict=True)
-            )
-        if explain:
-            outputs["points"] = sql.case((test, names[each]) for test, each in tests) if names[1:] else names[0]
-        return dict(zip(names, totals, strict=True)), outputs
 
     def size_words(self, setting: str) -> list[str]:
         return [count(self.questions, "question")]

@@ -3,42 +3,22 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
-from ndt_core.models.condition import Condition
 from ndt_core.models.description.description import Description
 from ndt_core.models.forms.sheet import Sheet
 from ndt_core.models.forms.ways import BOTH, Moves
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.models.words.values import value_text
 from ndt_core.models.words.vocabulary import Vocabulary
-from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import Listing, quote
 
 Support = list[list[list[int]]]  # [tree, node, `Task.tally`] of the fitted rows that get there
-
-
-class SqlInputs(Protocol):
-    """A model's columns, as a query has read them."""
-
-    def value(self, feature: Feature) -> str: ...
-
-    def test(self, condition: Condition, answer: bool = True) -> str: ...
-
-    def is_gap(self, name: str) -> str: ...
-
-    def among(self, name: str, levels: tuple[str, ...]) -> str:
-        """Like `below`, it is for a cell that is known to be no gap."""
-
-    def below(self, feature: Feature, edge: float, or_equal: bool) -> str: ...
-
-    def named(self, about: str, expression: str) -> str:
-        """A part that is worth a working column of its own, if the query has such."""
 
 
 @dataclass(frozen=True)
@@ -167,17 +147,6 @@ class Form(ABC):
         """New columns, with `reasons` among them, that say why each row gets the output that was `chosen` for it."""
         raise InputError(f"{self.opaque_words}, so it can give no reasons. Choose a model that can be read.")
 
-    def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
-        """The working columns that hold its scores, and the query's outputs in terms of those."""
-        raise InputError(f"{self.opaque_words}, so it cannot be written as SQL. Take its JSON file, or another model.")
-
-    def sql_pushes(self, words: Vocabulary, inputs: SqlInputs) -> dict[str, list[str]]:
-        """For each column that is a reason, how far it speaks for each class, as in `reasons`.
-
-        Two classes have one push, towards the favoured one. A number has one too, by which it is raised.
-        """
-        return {}
-
     def size_words(self, setting: str) -> list[str]:
         """What follows its family's name in a title."""
         return []
@@ -201,8 +170,3 @@ class Form(ABC):
         origin = "the commonest level in training" if filled.role == "code" else "the training median"
         value = quote(value_text(filled, filled.fill, words.encoder, 6))
         return f"A gap is filled with {value}, {origin}{', and the model also notes that it was one' * flagged}."
-
-
-def sum_names(sums: Sequence[str], prefix: str = "model_score") -> list[str]:
-    """The names of the working columns that hold these sums."""
-    return ["model_score"] if len(sums) == 1 else [f"{prefix}_{place}" for place in range(1, len(sums) + 1)]

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core import sql
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.description.description import Description
 from ndt_core.models.description.terms import LinearTerm
 from ndt_core.models.directions import leads
-from ndt_core.models.forms.form import Form, SqlInputs, Support, Trace, sum_names
+from ndt_core.models.forms.form import Form, Support, Trace
 from ndt_core.models.forms.reasons import against_the_others, effect_reasons
 from ndt_core.models.forms.ways import Moves, feature_ways
 from ndt_core.models.words.linear_terms import Term, feature_terms
@@ -21,7 +20,6 @@ from ndt_core.models.words.phrases import GAP_CONVENTION
 from ndt_core.models.words.sums import date_origin
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.numerals import number, signed
-from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input, level_score_count
@@ -148,23 +146,3 @@ class LinearModel(Form):
         """The columns that move a row furthest from the average row: towards its class, or either way for a number."""
         effects = self._effects(columns, against_the_others(self.coefficients.T).T, chosen)
         return {"reasons": effect_reasons(words, columns, effects, chosen)}
-
-    def sql_pushes(self, words: Vocabulary, inputs: SqlInputs) -> dict[str, list[str]]:
-        weights, terms = against_the_others(self.coefficients.T), dict[str, list[list[str]]]()
-        weights = weights[:, [words.decision.favoured(0)]] if weights.shape[1] == 2 else weights
-        for feature, centre, own in zip(self.features, self.centre, weights, strict=True):
-            distance = inputs.named(f"centred {feature.column}", f"{inputs.value(feature)} - {sql.number(centre)}")
-            terms.setdefault(feature.column, []).append([f"{sql.number(each)} * {distance}" for each in own])
-        return {name: [sql.total(each, " + ") for each in zip(*own, strict=True)] for name, own in terms.items()}
-
-    def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
-        rows, sums = np.column_stack([self.coefficients, self.intercepts]), []
-        for *weights, intercept in (rows[1:] - rows[0] if len(rows) == 2 else rows).tolist():
-            terms = [
-                f"{sql.number(weight)} * ({inputs.value(feature)} - {sql.number(centre)})"
-                for feature, centre, weight in zip(self.features, self.centre, weights, strict=True)
-                if weight
-            ]
-            sums.append(sql.total([sql.double(sql.number(intercept)), *terms]))
-        names = sum_names(sums)
-        return dict(zip(names, sums, strict=True)), words.decision.sql(names, False, explain).outputs

@@ -16,16 +16,14 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.models.condition import Condition
 from ndt_core.models.description.description import Description
 from ndt_core.models.description.terms import LeafTree, PathTree
-from ndt_core.models.forms.form import Form, Rule, SqlInputs, Support, Trace
+from ndt_core.models.forms.form import Form, Rule, Support, Trace
 from ndt_core.models.forms.rule_list import how_to_read, rule_list, shown_sign, shown_values
 from ndt_core.models.forms.rule_reasons import rule_reasons
-from ndt_core.models.forms.rule_sql import by_leaf, by_sums, column_pushes
 from ndt_core.models.forms.ways import Moves, RuleSum, question_of
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.models.words.phrases import phrase
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.numerals import percent
-from ndt_core.sql import Expressions
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.decision_rule import DecisionRule
@@ -164,15 +162,6 @@ class Rules(Form):
 
     def reasons(self, words: Vocabulary, columns: Columns, chosen: Ints) -> dict[str, Any]:
         return rule_reasons(self, words, columns, chosen)
-
-    def sql(self, words: Vocabulary, inputs: SqlInputs, explain: bool) -> tuple[Expressions, Expressions]:
-        if self.one_leaf_decides:
-            return by_leaf(self, words, inputs, explain)
-        return by_sums(self, words, inputs, explain, halved=self.link == "half_log_odds")
-
-    def sql_pushes(self, words: Vocabulary, inputs: SqlInputs) -> dict[str, list[str]]:
-        is_plain = not self.one_leaf_decides and all(len(each.features) == 1 for each in self.conditions)
-        return column_pushes(self, words, inputs) if is_plain else {}
 
     def size_words(self, setting: str) -> list[str]:
         terms = max((len(condition.features) for condition in self.conditions), default=0)
