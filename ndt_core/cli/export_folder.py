@@ -23,13 +23,6 @@ class ExportFolder:
         self._files: dict[str, bytes] = {}
         self._messages: list[str] = []
 
-    def _is_an_input(self, name: str) -> bool:
-        path = self._folder / name
-        return path.exists() and any(map(path.samefile, self._inputs))
-
-    def _can_replace(self, name: str) -> bool:
-        return self._manifest.is_free(name) and not self._is_an_input(name)
-
     def check_model_file(self, name: str, data: bytes) -> None:
         """Refuse a model whose JSON cannot take its place, as a program would go on scoring with the old one."""
         if not self._can_replace(name) and not self._manifest.already_holds(name, data):
@@ -45,36 +38,65 @@ class ExportFolder:
             return
         if self._manifest.already_holds(name, data):
             return  # There is nothing to write, and the file stays the analyst's.
+
         why = "is a file that you gave" if self._is_an_input(name) else "was changed, or is not from an export"
         message = f'"{self._folder / name}" {why}, so it is left as it is.'
+        # If the last export wrote the same, the analyst has seen this content, and a second copy would be no news.
         if not self._manifest.last_wrote(name, data):
-            stem, ending = Path(name).stem, Path(name).suffix
-            spares = (f"{stem}.new{number or ''}{ending}" for number in count())
-            spare = next(spare for spare in spares if self._can_replace(spare))
-            self._files[spare] = data
-            message += f' This run\'s is "{spare}".'
+            spare_name = self._spare_name(name)
+            self._files[spare_name] = data
+            message += f' This run\'s is "{spare_name}".'
         self._messages.append(message)
 
     def write(self) -> None:
         """Write all the files or none, and then remove those of the last export that this one lacks."""
-        manifest = self._manifest
-        left_over = [name for name in manifest.names() if name not in self._files and not self._is_an_input(name)]
-        outdated = [name for name in left_over if manifest.is_ours(name)]
-        for name in left_over:
-            if manifest.is_free(name):
-                manifest.forget(name)
+        outdated = self._forget_left_over_files()
 
+        # The manifest goes last, as it notes each file's digest while that file is written.
         files: list[tuple[Path, Content]] = []
         for name, data in self._files.items():
-            files.append((self._folder / name, manifest.noting(name, [data])))
-        write_together([*files, (manifest.path, manifest.content())])
+            files.append((self._folder / name, self._manifest.noting(name, [data])))
+        files.append((self._manifest.path, self._manifest.content()))
+        write_together(files)
 
         for message in self._messages:
             show(message, error=True)
         for name in outdated:
-            try:
-                (self._folder / name).unlink()
-            except OSError as error:
-                raise InputError(
-                    f'Cannot remove "{self._folder / name}", which is from an earlier run: {error.strerror}. Delete it.'
-                ) from error
+            self._remove(name)
+
+    def _is_an_input(self, name: str) -> bool:
+        path = self._folder / name
+        return path.exists() and any(map(path.samefile, self._inputs))
+
+    def _can_replace(self, name: str) -> bool:
+        return self._manifest.is_free(name) and not self._is_an_input(name)
+
+    def _spare_name(self, name: str) -> str:
+        """Return the first of `NAME.new.ENDING`, `NAME.new1.ENDING` and so on that can be written."""
+        path = Path(name)
+        candidates = (f"{path.stem}.new{number or ''}{path.suffix}" for number in count())
+        return next(filter(self._can_replace, candidates))
+
+    def _forget_left_over_files(self) -> list[str]:
+        """Take off the manifest the last export's files that this one lacks, and return those that are still there.
+
+        A file that the analyst has changed, or has given to this command, stays both there and on the manifest.
+        """
+        outdated = []
+        for name in self._manifest.names():
+            if name in self._files or self._is_an_input(name):
+                continue
+            if self._manifest.is_ours(name):
+                outdated.append(name)
+            if self._manifest.is_free(name):
+                self._manifest.forget(name)
+        return outdated
+
+    def _remove(self, name: str) -> None:
+        path = self._folder / name
+        try:
+            path.unlink()
+        except OSError as error:
+            raise InputError(
+                f'Cannot remove "{path}", which is from an earlier run: {error.strerror}. Delete it.'
+            ) from error

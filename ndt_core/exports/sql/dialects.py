@@ -28,6 +28,8 @@ DIALECTS = (
     SqlDialect("snowflake", "Snowflake", caveat=_NEVER_RUN.format("Snowflake")),
     SqlDialect("sqlserver", "SQL Server", ("tsql", "mssql"), _NEVER_RUN.format("SQL Server")),
 )
+_OTHER_DIALECTS = ", ".join(dialect.name for dialect in DIALECTS if dialect != STANDARD)
+DIALECT_CHOICES = f"{_OTHER_DIALECTS}, or {STANDARD.name} for {STANDARD.label}"
 
 
 def dialect_named(name: str) -> SqlDialect:
@@ -36,8 +38,7 @@ def dialect_named(name: str) -> SqlDialect:
     for dialect in DIALECTS:
         if wanted == dialect.name or wanted in dialect.other_names:
             return dialect
-    added = ", ".join(dialect.name for dialect in DIALECTS if dialect != STANDARD)
-    raise InputError(f'There is no dialect "{name}". Choose one of: {added}, or {STANDARD.name} for {STANDARD.label}.')
+    raise InputError(f'There is no dialect "{name}". Choose one of: {DIALECT_CHOICES}.')
 
 
 def has_typed_sql(model: "Model") -> bool:

@@ -93,9 +93,9 @@ def _define_level(steps: Steps, source: Input, label: Sql) -> Sql:
 def _yes_if_listed(source: Input, learned: ColumnFormat, cell: Sql) -> Sql:
     """Return the level of a column that says whether a cell lists one item."""
     # Give the list one separator, and put that at both of its ends too.
-    separator, *other_separators = learned.separators
+    separator = learned.separators[0]
     listed = sql.concat(separator, sql.replace(sql.lower(cell), " ", ""), separator)
-    for other in other_separators:
+    for other in learned.separators[1:]:
         listed = sql.replace(listed, other, separator)
 
     # Databases differ in what they make of capitals beyond A to Z.

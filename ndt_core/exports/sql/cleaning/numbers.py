@@ -61,7 +61,7 @@ def read_numbers(steps: Steps, source: Input) -> CleanColumn:
         ungrouped = sql.when(_has_thousands(plain, decimal=".", mark=","), sql.replace(plain, ",", ""), plain)
         plain = steps.define(Purpose.SPELLINGS, source.name, ungrouped)
 
-    branches = [
+    branches: list[tuple[Sql, Sql | int]] = [
         (is_number(plain), sql.double(_with_every_digit(source, plain))),
         (cell.equals("true"), 1),
         (cell.equals("false"), 0),
