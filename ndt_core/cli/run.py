@@ -11,9 +11,12 @@ from ndt_core.cli.flags import File, Json, Scheduler, flag_group, option
 from ndt_core.cli.output import json_text, printable, show, show_progress
 from ndt_core.cli.reading_flags import with_reading_flags
 from ndt_core.cli.run_outputs import Failures, Outputs
+from ndt_core.exports.sql.dialects import DIALECT_CHOICES, STANDARD, dialect_named
 from ndt_core.limits import limit
 from ndt_core.study.request import SETTINGS, Request
 from ndt_core.tables.read_options import ReadOptions
+
+Dialect = Annotated[str, option(f"The SQL of each exported NAME_typed.sql: {DIALECT_CHOICES}.", metavar="NAME")]
 
 
 @with_reading_flags
@@ -30,6 +33,7 @@ def run(
         Path | None, option("Write the run, rows included, for the Runs page.", metavar="FILE.zip")
     ] = None,
     export: Annotated[Path | None, option("Write the models as JSON, SQL, cards and drawings.", metavar="DIR")] = None,
+    dialect: Dialect = STANDARD.name,
     scheduler: Scheduler = None,
 ) -> None:
     """Run the analysis and give the verdict. A run that was stopped goes on from where it was."""
@@ -37,7 +41,7 @@ def run(
     from ndt_core.runs.database import store_files
 
     rules_files = tuple(Path(name).expanduser() for name in request.files if "\n" not in name)
-    outputs = Outputs(report, brief, scores or [], run_file, export, rules_files)
+    outputs = Outputs(report, brief, scores or [], run_file, export, rules_files, dialect_named(dialect))
     outputs.check([file, *store_files()])
     failures = Failures()
     sha256 = _sha256(file)

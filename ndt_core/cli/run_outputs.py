@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from ndt_core.cli.export_folder import ExportFolder
 from ndt_core.cli.output import show_progress
 from ndt_core.errors import InputError
+from ndt_core.exports.sql.dialects import SqlDialect
 from ndt_core.files import check_outputs, write_together, write_whole
 from ndt_core.manifest import Manifest, check_unnamed, with_manifest
 
@@ -57,6 +58,7 @@ class Outputs:
     run_file: Path | None
     export: Path | None
     rules_files: tuple[Path, ...]  # that the analyst gave
+    dialect: SqlDialect  # of the exported typed queries
 
     def __bool__(self) -> bool:
         return any((self.report, self.brief, self.scores, self.run_file, self.export))
@@ -121,7 +123,7 @@ class Outputs:
         export = ExportFolder(folder, self.rules_files)
         for done, (name, final) in enumerate(result.exported.items(), 1):
             with failures.noting(folder / f"{name}.json"):
-                makers = files_by_ending(final)
+                makers = files_by_ending(final, dialect=self.dialect)
                 model_file = makers.pop(".json")()
                 export.check_model_file(f"{name}.json", model_file)
                 export.add(f"{name}.json", model_file)
