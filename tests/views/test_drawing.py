@@ -248,6 +248,6 @@ def test_the_report_gives_the_rules_where_a_drawing_would_print_under_7_points(o
     assert printable_svg(diagram.boxes(seed_tree(crowded))) is None
     section = _model_section(odd_result, odd_result.models["tree"], "Deep")
     assert 'class="screen-only"' in section and "Each row fits one rule" in section
-    assert "Points towards" in _model_section(odd_result, odd_result.models["adtree"], "Points")
+    assert "Points towards" in _model_section(odd_result, odd_result.models["scorecard"], "Points")
     assert "Odds ratio" in _model_section(odd_result, odd_result.models["logistic"], "Line")
     assert "no rules" in _model_section(odd_result, odd_result.models["ndt"], "Smooth")
