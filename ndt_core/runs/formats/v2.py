@@ -205,7 +205,7 @@ class StoredFinalModel(Schema):
             model=Model(*self.model.load(), plan.identity(name, self.setting)),
             calibration=tuple(each.as_a(CalibrationBin) for each in self.calibration),
             consequences=self.consequences.as_a(Consequences) if self.consequences else None,
-            **self.model_dump(exclude={"model", "setting", "calibration", "consequences"}),
+            **self.model_dump(exclude={"model", "setting", "calibration", "consequences", "printed"}),
         )
 
 
