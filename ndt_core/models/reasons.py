@@ -39,7 +39,7 @@ def row_reasons(model: Model, columns: Columns, chosen: Ints) -> dict[str, Any]:
     match description.layout:
         case "card":
             return _card_reasons(description, model.words, columns, chosen)
-        case "tree":
+        case "leaf_tree":
             return _leaf_reasons(model, columns)
         case "rule_list":
             return _rule_list_reasons(description, model.words, columns, chosen)

@@ -131,7 +131,7 @@ def warty():
 @pytest.mark.parametrize(("classes", "event"), [(0, None), (2, None), (2, 0), (3, 1)])
 @pytest.mark.parametrize(
     ("form", "layout"),
-    [("tree", "tree"), ("adtree", "rule_list"), ("linear", "formula"), ("card", "card"), ("boosting", "ensemble")],
+    [("tree", "leaf_tree"), ("adtree", "rule_list"), ("linear", "formula"), ("card", "card"), ("boosting", "ensemble")],
 )
 def test_a_form_drawn_at_random_is_what_it_describes(warty, form, layout, classes, event):
     encoder, columns = warty

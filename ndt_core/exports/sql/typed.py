@@ -24,7 +24,7 @@ def typed_sql(model: Model, dialect: SqlDialect = STANDARD) -> str:
     decision = model.decision
     if decision.event is not None and decision.cutoff is not None:
         results["action"] = _action(results["prediction"], event=decision.classes[decision.event])
-    if model.description.layout == "tree":
+    if model.description.layout == "leaf_tree":
         results["reason_1"] = rule_in_words(model, results["rule"])
     else:
         results |= ranked_columns(steps, table, scoring.terms, model, results["prediction"])

@@ -28,7 +28,7 @@ from ndt_core.models.description.terms import LinearTerm, PointsTable, Term, Tre
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.tables.encoding.features import Feature
 
-ModelLayout = Literal["card", "tree", "rule_list", "formula", "ensemble", "opaque"]
+ModelLayout = Literal["card", "leaf_tree", "rule_list", "formula", "ensemble", "opaque"]
 Link = Literal["identity", "log_odds", "half_log_odds"]
 Support = list[list[list[int]]]  # [tree, node, `Task.tally`] of the fitted rows that get there
 
@@ -75,7 +75,7 @@ class Description:
     | layout | terms | such as |
     |---|---|---|
     | `card` | `PointsTable`s. The sums are whole totals, and go through a `scale` before the link | A scorecard |
-    | `tree` | One `LeafTree`, whose leaves hold the scores | A decision tree |
+    | `leaf_tree` | One `LeafTree`, whose leaves hold the scores | A decision tree |
     | `rule_list` | A `PathTree`, or one for each of more than two classes | An ADTree |
     | `formula` | `LinearTerm`s | A linear model |
     | `ensemble` | More `LeafTree`s than anybody reads | Gradient boosting |

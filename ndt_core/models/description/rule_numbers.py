@@ -60,7 +60,7 @@ def numbered_nodes(description: Description, decision: DecisionRule) -> list[Num
     """Return a rule for each shown leaf of an ordinary tree, or for each value of an ADTree."""
     rules: list[NumberedNode] = []
     for place, tree in enumerate(description.trees):
-        if description.layout == "tree":
+        if description.layout == "leaf_tree":
             covered = merged_leaves(tree, decision)
         else:
             covered = {node: (node,) for node in tree.valued_nodes}

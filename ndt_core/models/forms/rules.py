@@ -53,7 +53,7 @@ class Rules(Form):
         start = (0.0,) * self._n_sums
         first = self.trees[0]
         if self.link == "identity" and len(self.trees) == 1 and first.valued_nodes == first.leaves:
-            return Description("tree", self.features, start, (LeafTree(first),))
+            return Description("leaf_tree", self.features, start, (LeafTree(first),))
 
         terms = []
         first_sum = 0

@@ -9,7 +9,7 @@ from ndt_core.models.words.vocabulary import Vocabulary
 
 _WORDINGS: dict[ModelLayout, type[ModelWording]] = {
     "card": CardWording,
-    "tree": LeafTreeWording,
+    "leaf_tree": LeafTreeWording,
     "rule_list": RuleListWording,
     "formula": FormulaWording,
     "ensemble": EnsembleWording,

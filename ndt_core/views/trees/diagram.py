@@ -54,7 +54,7 @@ def boxes(final: FinalModel, which: int = 0) -> Box:
     """Return the root of the tree at place `which`, with all that hangs from it."""
     model = final.model
     tree = model.description.trees[which]
-    ends_in_one_leaf = model.description.layout == "tree"
+    ends_in_one_leaf = model.description.layout == "leaf_tree"
     value_boxes = _leaf_boxes(final) if ends_in_one_leaf else _added_boxes(model, which)
 
     def decision_box(place: int) -> Box:
@@ -179,7 +179,7 @@ def lit_boxes(tree: RuleTree, nodes: Sequence[int]) -> set[str]:
 
 def legend(model: Model) -> str:
     """Say how to read a model's drawing, with any cut-off."""
-    if model.description.layout == "tree":
+    if model.description.layout == "leaf_tree":
         sentences = [
             "Start at the left and follow the answers to one leaf.",
             model.decision.leaf_sentence(model.target),

@@ -50,7 +50,7 @@ class ResultSql:
 
         `explain` adds the `points` of a card, the `rule` of a tree or an ADTree, and the `probability` of a class.
         """
-        is_tree = self._description.layout == "tree"
+        is_tree = self._description.layout == "leaf_tree"
         results = self._results_of_leaf(explain) if is_tree else self._results_of_sums(explain)
         return {name: results[name] for name in _ORDER if name in results}
 
