@@ -38,7 +38,7 @@ def rule_rates(
     reached, rates = form.rows_at(columns), []
     description = form.describe(words.encoder.by_name, words.decision)
     for rule in wording_of(description, words).rules():
-        leaf = description.trees[0].values[rule.nodes[0]] if description.layout == "tree" else None
+        leaf = description.trees[0].values[rule.nodes[0]] if description.layout == "leaf_tree" else None
         rows, watched = reached[rule.tree][rule.node], words.decision.watched(rule.which, leaf)
         truth, own = targets[rows[known[rows]]], of_rows(weights, rows[known[rows]])
         share_now = len(rows) / len(columns) if weights is None else float(weights[rows].sum() / weights.sum())
