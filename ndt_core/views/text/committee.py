@@ -33,8 +33,8 @@ def kind_of(model: Model) -> str:
     layout, questions = model.description.layout, count(model.questions, "question")
     if layout == "card":
         return f"a scorecard of {questions}"
-    if layout in ("tree", "rule_list"):
-        return f"a decision tree of {questions}" if layout == "tree" else f"a list of rules with {questions}"
+    if layout in ("leaf_tree", "rule_list"):
+        return f"a decision tree of {questions}" if layout == "leaf_tree" else f"a list of rules with {questions}"
     return (
         f"a formula of {count(model.questions, 'term')}"
         if layout == "formula"
