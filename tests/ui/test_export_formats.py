@@ -14,7 +14,7 @@ from tests.ui.driver import text_of, visit
 COLUMN_LIST = ExportFormat(
     "_columns.lst",
     "List of columns",
-    suits=lambda model: model.description.layout == "tree",
+    suits=lambda model: model.description.layout == "leaf_tree",
     write=lambda request: "\n".join(sorted({feature.column for feature in request.model.description.features})),
     explanation="The list names the columns that the tree reads.",
 )
