@@ -14,12 +14,15 @@ from ndt_core.cli.flags import File, Json, Scheduler, flag_group, option
 from ndt_core.cli.output import show, show_json, show_progress
 from ndt_core.cli.reading_flags import with_reading_flags
 from ndt_core.cli.run_outputs import Failures, Outputs
+from ndt_core.exports.sql.dialects import DIALECT_CHOICES, STANDARD, dialect_named
 from ndt_core.limits import limit
 from ndt_core.tables.read_options import ReadOptions
 
 if TYPE_CHECKING:
     from ndt_core.analysis.result import Result
     from ndt_core.tables.table import Table
+
+Dialect = Annotated[str, option(f"The SQL of each exported NAME_typed.sql: {DIALECT_CHOICES}.", metavar="NAME")]
 
 
 @with_reading_flags
@@ -36,13 +39,14 @@ def run(
         Path | None, option("Write the run, rows included, for the Runs page.", metavar="FILE.zip")
     ] = None,
     export: Annotated[Path | None, option("Write the models as JSON, SQL, cards and drawings.", metavar="DIR")] = None,
+    dialect: Dialect = STANDARD.name,
     scheduler: Scheduler = None,
 ) -> None:
     """Run the analysis and give the verdict. A run that was stopped goes on from where it was."""
     from ndt_core.runs.database import store_files
 
     rules_files = tuple(Path(name).expanduser() for name in request.files if "\n" not in name)
-    outputs = Outputs(report, brief, scores or [], run_file, export, rules_files)
+    outputs = Outputs(report, brief, scores or [], run_file, export, rules_files, dialect_named(dialect))
     outputs.check([file, *store_files()])
 
     result, table = _result(file, request, reading, scheduler, needs_table=run_file is not None)

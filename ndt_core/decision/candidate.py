@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 from ndt_core.decision.consequences import Consequences
+from ndt_core.models.description.description import Support
 from ndt_core.models.evaluation.subgroups import Breakdown
-from ndt_core.models.forms.form import Support
 from ndt_core.models.model import Identity, Model
 from ndt_core.models.model_file import WITH_ITS_IDENTITY
 from ndt_core.tasks.class_metrics import CalibrationBin

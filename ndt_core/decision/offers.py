@@ -39,7 +39,7 @@ def _offer_of(board: Scoreboard, candidate: Candidate) -> Offer:
         questions=model.questions,
         score=board.step_score(candidate.name, candidate.step),
         is_plain=board.contenders[candidate.name].kind == "rules",
-        is_black_box=not model.form.readable,
+        is_black_box=not model.description.is_readable,
         serves_goal=candidate.serves_goal,
         uses_capacity=candidate.uses_capacity,
         ranking=candidate.ranking,

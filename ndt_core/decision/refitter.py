@@ -19,7 +19,7 @@ from ndt_core.models.forms.form import Form
 from ndt_core.models.model import Identity, Model
 from ndt_core.models.recipes import Gammas
 from ndt_core.models.registry import NDT
-from ndt_core.models.reversals import broken
+from ndt_core.models.reversals import broken_directions
 from ndt_core.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.directing import direction_sentences
 from ndt_core.study.fold import Fold, make_fold
@@ -118,7 +118,7 @@ class Refitter:
 
         # A family that knows nothing of directions may still happen to obey them.
         if not family.directed:
-            breaks = broken(form, candidate.model.words, self.problem.directions)
+            breaks = broken_directions(form, candidate.model.words, self.problem.directions)
             if breaks:
                 return replace(candidate, breaks=breaks)
         guarantees = direction_sentences(self.problem.settings, self.problem.classes, candidate.model.encoder.by_name)

@@ -12,6 +12,7 @@ from ndt_core.exports.scored.scoring import Scoring, prepare_scoring
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
 from ndt_core.models.evaluation.unusual_rows import UnusualRows
 from ndt_core.models.model import Model
+from ndt_core.models.reasons import row_reasons
 from ndt_core.notices import Notice, texts_of
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.new_rows import NewFile, read_new_file
@@ -106,10 +107,10 @@ def score_file(
     added = {name: _round_column(name, values) for name, values in predictions.items()}
 
     notices = list(checks.reading_notices)
-    if explain and model.form.has_reasons:
+    if explain and not model.description.is_opaque:
         added |= _explain_rows(model, file, model.decision.choose(scores))
     elif explain:
-        opaque_words = model.form.opaque_words
+        opaque_words = model.description.opaque_words
         notices.append(Notice("no reasons", f"{opaque_words}, so it can give no reasons."))
 
     return ScoredRows(
@@ -157,7 +158,7 @@ def _explain_rows(model: Model, file: NewFile, chosen: Ints) -> dict[str, Any]:
     parts = []
     for block in blocks(file.count, _ROWS_EXPLAINED_AT_ONCE):
         columns = model.words.encoder.encode(file.cells, block, block.stop - block.start)
-        reasons = model.form.reasons(model.words, columns, chosen[block])
+        reasons = row_reasons(model, columns, chosen[block])
         parts.append(pd.DataFrame(reasons).astype({"reasons": "str"}))
     return dict(pd.concat(parts, ignore_index=True).items())
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.forms.bands import Manner
+from ndt_core.models.description.bands import Manner
 from ndt_core.tables.encoding.features import Input, Role
 
 # Edges are offered near two sets of quantiles. One near a coarse quantile is rounder, and costs less.

@@ -14,6 +14,7 @@ import pandas as pd
 from ndt_core.arrays import Floats, Ints, blocks
 from ndt_core.files import write_whole
 from ndt_core.migrations import MODEL_VERSION
+from ndt_core.models.description.description import Description
 from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
 from ndt_core.models.evaluation.further_columns import FurtherColumns
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
@@ -22,7 +23,9 @@ from ndt_core.models.forms.form import Form
 from ndt_core.models.reversals import reversals
 from ndt_core.models.stored_forms import StoredForm
 from ndt_core.models.stored_model import StoredModel, StoredTraining, checksum
-from ndt_core.models.words.regions import ZERO_OR_ONE
+from ndt_core.models.words.flags import ZERO_OR_ONE
+from ndt_core.models.words.layouts import wording_of
+from ndt_core.models.words.model_wording import ModelWording
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import NewRows, read_new_file, read_new_frame
@@ -168,7 +171,7 @@ class Model:
         True
         """
         remarks = ["", *self.remarks] * bool(self.remarks)
-        return "\n".join([f"Rules for {self.target}", "", *self.form.lines(self.words), *remarks]) + "\n"
+        return "\n".join([f"Rules for {self.target}", "", *self.wording.lines(), *remarks]) + "\n"
 
     def evaluate(
         self, frame: pd.DataFrame, *, by: Iterable[str] = (), weight: str | None = None, count: str | None = None
@@ -232,13 +235,23 @@ class Model:
 
     @cached_property
     def words(self) -> Vocabulary:
-        """For its form's methods. Which columns are flags, and which had no gaps, only its training can tell."""
+        """Its names. Which columns are flags, and which had no gaps, only its training can tell."""
         summaries = self.training.columns if self.training else ()
         flags = {each.name for each in summaries if each.is_flag}
         flags &= {each.column for each in self.form.features if each.role == "value" and each.fill in (0, 1)}
         complete = frozenset(each.name for each in summaries if not each.counts[-1])
         inputs = (replace(each, levels=ZERO_OR_ONE) if each.name in flags else each for each in self.encoder.inputs)
         return Vocabulary(self.target, replace(self.encoder, inputs=tuple(inputs)), self.decision, complete)
+
+    @cached_property
+    def description(self) -> Description:
+        """What the model computes, as data. Words, drawings, SQL and the rules file are made from this."""
+        return self.form.describe(self.encoder.by_name, self.decision)
+
+    @cached_property
+    def wording(self) -> ModelWording:
+        """What puts its description into its words."""
+        return wording_of(self.description, self.words)
 
     @cached_property
     def reversals(self) -> tuple[str, ...] | None:
@@ -248,7 +261,7 @@ class Model:
     @property
     def class_views(self) -> range:
         """The classes that each have a view of their own. There are none where one view shows the whole model."""
-        return range(len(self.classes) if self.form.has_view_by_class and len(self.classes) > 2 else 0)
+        return range(len(self.classes) if self.description.has_view_by_class and len(self.classes) > 2 else 0)
 
     @property
     def first_view(self) -> int:

@@ -7,14 +7,14 @@ import numpy as np
 from pydantic import BeforeValidator, Field, NonNegativeInt, SerializeAsAny
 
 from ndt_core.models.condition import Condition
-from ndt_core.models.forms.bands import Bands
-from ndt_core.models.forms.boosted import Binned, BoostedTrees, Tree
+from ndt_core.models.description.bands import Bands
+from ndt_core.models.forms.boosted import Binned, BinnedTree, BoostedTrees
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.forms.network import NeuralModel
 from ndt_core.models.forms.rules import Rules
-from ndt_core.models.rule_tree import Decision, RuleTree
+from ndt_core.models.rule_tree import RuleTree, TreeDecision
 from ndt_core.stored import Schema
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tables.encoding.scaling import Scaling
@@ -69,9 +69,9 @@ class StoredDecision(Schema):
     coefficients: tuple[float, ...]
     threshold: float
 
-    def load(self, features: Features) -> Decision:
+    def load(self, features: Features) -> TreeDecision:
         tested = tuple(features[place] for place in self.features)
-        return Decision(self.parent, Condition(tested, self.coefficients, self.threshold))
+        return TreeDecision(self.parent, Condition(tested, self.coefficients, self.threshold))
 
 
 class StoredTree(Schema):
@@ -220,15 +220,17 @@ class StoredBoostedTree(Schema):
     turns: list[list[Place]]
     values: list[float]
 
-    def load(self, n_bins: int) -> Tree:
+    def load(self, n_bins: int) -> BinnedTree:
         turned = np.zeros((len(self.turns), n_bins), np.intp)
         for node, turns in enumerate(self.turns):
             turned[node, turns] = 1
         answers = turned.cumsum(axis=1) % 2 == 1
-        return Tree(np.array(self.columns, np.intp), np.array(self.children, np.intp), answers, np.array(self.values))
+        return BinnedTree(
+            np.array(self.columns, np.intp), np.array(self.children, np.intp), answers, np.array(self.values)
+        )
 
 
-def _stored_boosted_tree(output: int, tree: Tree) -> StoredBoostedTree:
+def _stored_boosted_tree(output: int, tree: BinnedTree) -> StoredBoostedTree:
     changes = np.diff(tree.answers, prepend=False)
     return StoredBoostedTree(
         output=output,

@@ -94,7 +94,7 @@ def _check_candidate(candidate: Candidate, result: Result) -> None:
     support_shapes = [np.shape(tree) for tree in candidate.support]
     _require(support_shapes == [(nodes, plan.task.outputs) for nodes in form.node_counts], "counts for every rule")
     if candidate.is_own:
-        _require(form.is_card, "cards for the analyst's own models")
+        _require(candidate.model.description.layout == "card", "cards for the analyst's own models")
     else:
         _require(candidate.name in plan.contenders, "models of its own contenders")
         _require(result.decision.choices.refit_all or plan.metric in candidate.held_out, "held-out scores")

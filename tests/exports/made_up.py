@@ -12,13 +12,13 @@ import pandas as pd
 import psycopg
 
 from ndt_core.models.condition import Condition
-from ndt_core.models.forms.bands import Bands
+from ndt_core.models.description.bands import Bands
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.model import Model
 from ndt_core.models.registry import FAMILIES
-from ndt_core.models.rule_tree import Decision, RuleTree
+from ndt_core.models.rule_tree import RuleTree, TreeDecision
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.reading.reader import load_table
 from ndt_core.tables.encoding.dense import measured_roles
@@ -115,7 +115,7 @@ def _random_tree(random, columns, features, outputs, adds):
         values = np.unique(Condition(own, weights, 0).project(columns))
         middle = values[(len(values) - 1) // 2 :][:2].mean()
         parent = int(random.integers(0, number + 1)) if adds else leaves.pop(int(random.integers(min(len(leaves), 2))))
-        decisions.append(Decision(parent, Condition(own, weights, float(middle))))
+        decisions.append(TreeDecision(parent, Condition(own, weights, float(middle))))
         leaves += [2 * number + 1, 2 * number + 2]
     values = random.normal(size=(21, outputs))
     values[[] if adds else [decision.parent for decision in decisions]] = 0

@@ -18,7 +18,7 @@ from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.model import Model
-from ndt_core.models.rule_tree import Decision, RuleTree
+from ndt_core.models.rule_tree import RuleTree, TreeDecision
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input
@@ -205,7 +205,7 @@ def test_a_row_at_the_cut_off_reaches_it_and_huge_scores_do_not_overflow(connect
 def small_tree(event=None):
     """x > 1 decides, and the second question changes the probability alone."""
     decisions = tuple(
-        Decision(parent, Condition((Feature("x", "value"),), (1.0,), at)) for parent, at in ((0, 1), (2, 55))
+        TreeDecision(parent, Condition((Feature("x", "value"),), (1.0,), at)) for parent, at in ((0, 1), (2, 55))
     )
     values = np.array([[0, 0], [1, 0], [0, 0], [0, 1], [0, 2.0]])
     rule = ClassRule(("a", "b"), (1, 1), event, None if event is None else 0.8)
@@ -213,7 +213,7 @@ def small_tree(event=None):
 
 
 def test_branches_with_one_answer_are_collapsed_and_only_probabilities_need_exp():
-    assert ("55e0" in model_sql(small_tree()), "55e0" in model_sql(small_tree(), explain=True)) == (False, True)
+    assert ("> 55" in model_sql(small_tree()), "> 55" in model_sql(small_tree(), explain=True)) == (False, True)
     assert "EXP" not in model_sql(small_tree(event=1), explain=True) + model_sql(two_classes(None, None))
 
 

@@ -13,7 +13,7 @@ from ndt_core.models.families.adtree.family import ADTreeFamily
 from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.families.adtree.value_fitters import SQUARED_RIDGE, LeastSquaresFitter, LogitBoostFitter
 from ndt_core.models.registry import FAMILIES
-from ndt_core.models.rule_tree import Decision, RuleTree
+from ndt_core.models.rule_tree import RuleTree, TreeDecision
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
 from ndt_core.tables.encoding.features import Feature
@@ -70,7 +70,9 @@ def mixed(seed, rows=300):
 def test_the_papers_worked_sums():
     # The text gives the row (0.4, 0) and the values on its paths. The other numbers are stand-ins.
     asked = [(0, "0", 0.3), (2, "1", 0.5), (1, "1", -1), (0, "1", 0.2)]  # the row misses the third
-    decisions = tuple(Decision(node, Condition((Feature(name, "value"),), (1.0,), cut)) for node, name, cut in asked)
+    decisions = tuple(
+        TreeDecision(node, Condition((Feature(name, "value"),), (1.0,), cut)) for node, name, cut in asked
+    )
     values = np.array([[0.2, 0.5, -0.3, -0.4, 0.6, 9, 9, -0.4, 0.7]]).T
     row = prepared([[0.4, 0.0]], [0.0])[0].train.columns
     assert RuleTree(decisions[:3], values[:7]).sums(row) == pytest.approx(-0.5)

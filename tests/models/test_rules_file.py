@@ -10,10 +10,11 @@ import pytest
 
 from ndt_core import InputError
 from ndt_core.models.model import Model
+from ndt_core.models.rules_file.editing import shown_card
 from ndt_core.models.rules_file.fitting import card_of
-from ndt_core.models.rules_file.reading import Reader
+from ndt_core.models.rules_file.reading import RulesReader
 from ndt_core.models.rules_file.source import rules_from
-from ndt_core.models.rules_file.writing import rules_text, shown_card
+from ndt_core.models.rules_file.writing import rules_text
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
 from ndt_core.tasks.number_rule import NumberRule
@@ -32,7 +33,7 @@ def table():
 
 
 def read(text, classes=("bad", "good")):
-    return Reader(table()[0].by_name, {"y": "is the target."}, classes).read(text)
+    return RulesReader(table()[0].by_name, {"y": "is the target."}, classes).read(text)
 
 
 def totals(text):
@@ -93,7 +94,7 @@ def test_any_card_on_any_columns_is_written_and_read_back(seed, classes):
     random = np.random.default_rng(seed)
     encoder, columns = made_up.encoded(made_up.file_of(made_up.warty_columns(random, 200)))
     model = made_up.random_model(random, encoder, columns, "card", classes, *[seed % 2, 0.4] * bool(classes))
-    lines = Reader(encoder.by_name, {}, model.classes).read(rules_text(model)).lines
+    lines = RulesReader(encoder.by_name, {}, model.classes).read(rules_text(model)).lines
     shown = shown_card(model)
     found = card_of(lines, len(shown.start), columns, not classes).totals(columns)
     np.testing.assert_array_equal(found + shown.start, shown.totals(columns))

@@ -16,9 +16,10 @@ from ndt_core.models.directions import Directions
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.model import Model
 from ndt_core.models.model_file import parse_model
+from ndt_core.models.moves import moves_of
 from ndt_core.models.registry import FAMILIES
-from ndt_core.models.reversals import broken
-from ndt_core.models.rule_tree import Decision, RuleTree
+from ndt_core.models.reversals import broken_directions
+from ndt_core.models.rule_tree import RuleTree, TreeDecision
 from ndt_core.notices import texts_of
 from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.tables.encoding.encoder import Encoder
@@ -51,7 +52,7 @@ def test_no_offered_model_of_any_size_breaks_a_direction(classes, event):
     moved = 0
     for seed, model in enumerate(models):
         loaded = parse_model(model.to_json().encode())
-        assert not broken(loaded.form, loaded.words, refitter.problem.directions)
+        assert not broken_directions(loaded.form, loaded.words, refitter.problem.directions)
         for column, sign in (("income", -1), ("grade", -1), ("since", 1)):
             if column in loaded.encoder.by_name:
                 found = sign * steps(loaded, strange_rows(seed), column, event)
@@ -102,7 +103,9 @@ def test_the_exact_check_finds_just_the_ways_that_trying_every_row_does(seed, ad
         role = "gap" if random.random() < 0.15 else "value"
         feature = Feature(str(random.choice(list("abc"))), role, float(random.integers(0, 4)) * (role != "gap"))
         parent = int(random.integers(2 * number + 1)) if adds else leaves.pop(int(random.integers(len(leaves))))
-        decisions.append(Decision(parent, Condition((feature,), (1.0,), 0.5 + random.integers(3) * (role != "gap"))))
+        decisions.append(
+            TreeDecision(parent, Condition((feature,), (1.0,), 0.5 + random.integers(3) * (role != "gap")))
+        )
         leaves += [2 * number + 1, 2 * number + 2]
     values = random.integers(-3, 4, (2 * len(decisions) + 1, 1)).astype(float)
     values[[] if adds else [each.parent for each in decisions]] = 0
@@ -110,7 +113,7 @@ def test_the_exact_check_finds_just_the_ways_that_trying_every_row_does(seed, ad
     model = Model("y", encoder, Rules((RuleTree(tuple(decisions), values),)), NumberRule())
     grid = np.array(list(product([0, 1, 2, 3, np.nan], repeat=3)))
     cube = model.scores(dict(zip("abc", grid.T, strict=True)), len(grid)).reshape(5, 5, 5)
-    moves = model.form.moves(model.words, 0, list("abc"))
+    moves = moves_of(model.description, model.words, 0, list("abc"))
     for axis, name in enumerate("abc"):
         assert moves.ways[name] == set(np.sign(np.diff(cube.take(range(4), axis), axis=axis)).ravel()) - {0}
     assert moves.is_exact

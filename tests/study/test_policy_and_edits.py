@@ -14,7 +14,7 @@ from ndt_core.decision.goal import Goal
 from ndt_core.decision.own.columns import encoder_for
 from ndt_core.decision.refitter import Refitter
 from ndt_core.exports.sql.statement import model_sql
-from ndt_core.models.rules_file.editing import Editor
+from ndt_core.models.rules_file.editing import CardEditor
 from ndt_core.models.rules_file.writing import rules_text
 from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.study.splits import draw_split
@@ -113,7 +113,7 @@ def test_an_exported_card_that_comes_back_unchanged_predicts_the_same_on_every_r
 
 def editor_for(classes=2, settings=(), goal=None):
     result, refitter = choosing(classes, settings, goal=goal), analysed(classes, **dict(settings))[1]
-    editor = Editor(result.decision.offered["scorecard"].model, encoder_for(refitter.problem, with_left_out=False))
+    editor = CardEditor(result.decision.offered["scorecard"].model, encoder_for(refitter.problem, with_left_out=False))
     places = {block.bands.column: n for n, block in enumerate(editor.card.blocks) if block.parent is None}
     return editor, places, lambda text: with_choices(result, refitter, Choices(goal, edit=text))
 
@@ -163,7 +163,7 @@ def test_each_kind_of_edit_does_what_it_says_and_no_more(classes, goal):
 
     def after(text, column):
         result = edited(text)
-        blocks = Editor(result.model("edited"), editor.encoder).card.blocks
+        blocks = CardEditor(result.model("edited"), editor.encoder).card.blocks
         assert all(column in each for each in result.summary()["edited"]["edits"])
         return next(each for each in blocks if each.bands.column == column and each.parent is None)
 
@@ -177,7 +177,7 @@ def test_each_kind_of_edit_does_what_it_says_and_no_more(classes, goal):
     assert after(editor.with_points(places["job"], points.tolist()), "job").points.tolist() == points.tolist()
     regrouped = after(editor.regrouped(places["job"], ["partime", "fixed"], None), "job")
     assert {"partime", "fixed"} in map(set, regrouped.bands.groups)
-    shorter = Editor(edited(editor.without(places["job"])).model("edited"), editor.encoder)
+    shorter = CardEditor(edited(editor.without(places["job"])).model("edited"), editor.encoder)
     data = analysed(classes)[1].reading(editor.encoder).fold.data
     for text in (shorter.adding("job", data), editor.refitted(range(len(before)))):
         assert abs(edited(text).summary()["edited"]["cost"]["mean"]) < 0.06

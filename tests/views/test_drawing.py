@@ -73,7 +73,7 @@ def test_very_long_names_are_shortened_unless_that_would_confuse_them():
 
 
 def test_names_stay_text_in_svg_and_png(odd_result):
-    root = diagram.boxes(odd_result.decision.best("adtree"))
+    root = diagram.boxes(odd_result.final.best("adtree"))
     svg = ElementTree.fromstring(tree_svg(root, "<b>caption</b>"))
     tags = {element.tag.partition("}")[2] for element in svg.iter()}
     assert tags <= {"svg", "g", "rect", "path", "text", "title", "circle"}
@@ -134,7 +134,7 @@ def test_the_values_lit_for_a_row_add_up_to_its_score(classes):
     rows, rules = held_out(refitter, final, slice(12)), final.model.form
     for place, sums in enumerate(rules.sums(rows)):
         for which, (tree, total) in enumerate(zip(rules.trees, sums, strict=True)):
-            found = final.model.form.trace(final.model.words, rows.take([place]), which)
+            found = final.model.wording.trace(rows.take([place]), which)
             assert sum(
                 tree.values[int(key[1:]), 0] for key in diagram.lit_boxes(tree, found.nodes) if key[0] == "p"
             ) == pytest.approx(total)
@@ -188,7 +188,7 @@ def test_a_regression_is_shown_in_the_targets_units(costs):
     final = seed_tree(costs)
     rows = held_out(costs, final, slice(1))
     (predicted,), leaves = final.model.form.scores(rows)[0], diagram.boxes(final).walk()
-    passed = diagram.lit_boxes(final.model.form.trees[0], final.model.form.trace(final.model.words, rows, 0).nodes)
+    passed = diagram.lit_boxes(final.model.form.trees[0], final.model.wording.trace(rows, 0).nodes)
     (lit,) = [box for box in leaves if not box.is_decision and box.key in passed]
     headline, remark = final.model.decision.prediction_words("y", final.model.form.scores(rows)[0])
     assert as_number(lit.heading) == as_number(headline.split()[-1]) == round(predicted)
@@ -212,7 +212,7 @@ def test_an_odds_ratio_is_what_one_step_does_to_the_models_odds(classes):
     refitter = refitter_for(frame)
     final = refitter.refit(FAMILIES["logistic"], 4)
     model, which = final.model, classes - 1
-    ratios = dict(model.form.table(model.words, [], which).frame[["Term", "Odds ratio"]].to_numpy())
+    ratios = dict(model.wording.table([], which).frame[["Term", "Odds ratio"]].to_numpy())
     row = frame.dropna().iloc[[0]].assign(**{"o'count": 3.0, "member": "No"})
     chances = model.predict_proba(pd.concat([row, row.assign(**{"o'count": 4.0}), row.assign(member="Yes")]))
     odds = chances[:, which] / chances[:, 0]
@@ -220,7 +220,7 @@ def test_an_odds_ratio_is_what_one_step_does_to_the_models_odds(classes):
     assert as_number(ratios["if member is Yes"]) == pytest.approx(odds[2] / odds[0], rel=0.001)
 
     one = held_out(refitter, final, slice(1))
-    found, (scores,) = model.form.trace(model.words, one, which), model.form.scores(one)
+    found, (scores,) = model.wording.trace(one, which), model.form.scores(one)
     assert sum(value for _, value in found.steps) == pytest.approx(scores[which] - scores[0])
     assert 'the "amount"' not in waterfall_html(model, found) and "the &#34;amount&#34; is" in waterfall_html(
         model, found
@@ -246,8 +246,8 @@ def test_the_report_gives_the_rules_where_a_drawing_would_print_under_7_points(o
     millimetres_a_pixel = min(178 / float(svg.get("width")), 185 / float(svg.get("height")))
     assert smallest * millimetres_a_pixel * 72 / 25.4 >= 7
     assert printable_svg(diagram.boxes(seed_tree(crowded))) is None
-    section = _model_section(odd_result, odd_result.decision.offered["tree"], "Deep")
+    section = _model_section(odd_result, odd_result.models["tree"], "Deep")
     assert 'class="screen-only"' in section and "Each row fits one rule" in section
-    assert "Points towards" in _model_section(odd_result, odd_result.decision.offered["adtree"], "Points")
-    assert "Odds ratio" in _model_section(odd_result, odd_result.decision.offered["logistic"], "Line")
-    assert "no rules" in _model_section(odd_result, odd_result.decision.offered["ndt"], "Smooth")
+    assert "Points towards" in _model_section(odd_result, odd_result.models["scorecard"], "Points")
+    assert "Odds ratio" in _model_section(odd_result, odd_result.models["logistic"], "Line")
+    assert "no rules" in _model_section(odd_result, odd_result.models["ndt"], "Smooth")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ndt_core.models.rules_file.ambiguity import refuse_ambiguous_lines
-from ndt_core.models.rules_file.reading import Reader
+from ndt_core.models.rules_file.reading import RulesReader
 from ndt_core.study.problem import Problem
 from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
 from ndt_core.tables.encoding.encoder import Encoder, fit_encoder
@@ -25,11 +25,11 @@ def encoder_for(problem: Problem, with_left_out: bool, rules: str = "") -> Encod
     )
 
 
-def reader_for(problem: Problem, encoder: Encoder) -> Reader:
+def reader_for(problem: Problem, encoder: Encoder) -> RulesReader:
     refused = {name: _LEFT_OUT if name in problem.spare else _UNUSABLE for name in problem.names}
     refused[problem.target] = "is the target, so no rule may ask about it. Remove this line."
     inputs = encoder.by_name
-    return Reader(inputs, {name: why for name, why in refused.items() if name not in inputs}, problem.classes)
+    return RulesReader(inputs, {name: why for name, why in refused.items() if name not in inputs}, problem.classes)
 
 
 def check_unambiguous(problem: Problem, text: str) -> None:

@@ -16,10 +16,10 @@ from ndt_core.models.design import target_scaling
 from ndt_core.models.families.scorecard.fit import TrainingSet
 from ndt_core.models.forms.card import Card, from_zero, turned
 from ndt_core.models.registry import SCORECARD
-from ndt_core.models.reversals import broken
+from ndt_core.models.reversals import broken_directions
 from ndt_core.models.rules_file.changes import changes, distance
 from ndt_core.models.rules_file.fitting import card_of, fit_line, with_fitted_points
-from ndt_core.models.rules_file.lines import Line
+from ndt_core.models.rules_file.lines import RuleLine
 from ndt_core.models.rules_file.reading import RulesFile
 from ndt_core.models.training_data import TrainingData
 from ndt_core.study.directing import direction_sentences
@@ -49,7 +49,7 @@ def _pointed(rules: RulesFile, data: TrainingData, shown: DecisionRule) -> Card:
     """The card with all its points, towards the class that they are shown for."""
     classes, scaling, lesson = data.task.classes, target_scaling(data), TrainingSet.of(data)
     width, directions = len(classes) if len(classes) > 2 else 1, data.directions
-    lines = [Line(each.tests, each.points and each.points * (width // len(each.points))) for each in rules.lines]
+    lines = [RuleLine(each.tests, each.points and each.points * (width // len(each.points))) for each in rules.lines]
     towards = classes.index(rules.towards) if rules.towards and len(classes) == 2 else shown.favoured(0)
     if len(classes) == 2 and not towards:
         lesson = replace(lesson, y=1 - lesson.y)
@@ -138,7 +138,7 @@ def edited_candidate(refitter: Refitter, decision: Decision, text: str, policy: 
         card = _lined(card, base.model.form, rules, card_fitter.fold.data, shown)
         edited = card_fitter.describe(card, card_fitter.with_ranges(card, plain_rule), step, _IDENTITY)
         edited = with_goal(fitter, family, edited, goal)
-        disobeyed = broken(card, edited.model.words, problem.directions)
+        disobeyed = broken_directions(card, edited.model.words, problem.directions)
         if disobeyed:
             raise InputError(
                 f"These points go against the direction that you set for {listing(disobeyed)}. Put them in that "

@@ -19,7 +19,7 @@ from ndt_core.models.directions import Directions
 from ndt_core.models.families.scorecard.fit import TrainingSet
 from ndt_core.models.forms.card import Card, turned
 from ndt_core.models.rules_file.fitting import card_of, fit_line, with_fitted_points
-from ndt_core.models.rules_file.lines import Line
+from ndt_core.models.rules_file.lines import RuleLine
 from ndt_core.models.rules_file.reading import RulesFile
 from ndt_core.models.training_data import TrainingData
 from ndt_core.study.differences import interval_from_repetitions, interval_from_rows
@@ -67,7 +67,7 @@ def _at_real_shares(data: TrainingData, event: int | None = None) -> TrainingSet
 
 def _likelier_class(rules: RulesFile, data: TrainingData) -> int:
     """Of two classes, the one that is commoner where the points are high, or the rarer one if there are none yet."""
-    card = card_of([Line(each.tests, each.points or (0,)) for each in rules.lines], 1, data.train.columns, False)
+    card = card_of([RuleLine(each.tests, each.points or (0,)) for each in rules.lines], 1, data.train.columns, False)
     totals, second = card.totals(data.train.columns)[:, 0], data.train.targets == 1
     lead = totals[second].mean() - totals[~second].mean()
     return int(lead > 0 if lead else second.mean() <= 0.5)

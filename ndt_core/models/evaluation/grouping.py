@@ -8,8 +8,9 @@ import pandas as pd
 
 from ndt_core.arrays import Ints, Mask
 from ndt_core.models.binning import sorted_known
+from ndt_core.models.description.bands import Bands
 from ndt_core.models.edges import even_bands, manner_of
-from ndt_core.models.forms.bands import MISSING, Bands
+from ndt_core.models.words.band_words import MISSING, answer_words
 from ndt_core.models.words.values import value_text
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import fit_encoder
@@ -77,7 +78,7 @@ def _group_by_value(name: str, cells: Any, format: ColumnFormat | None, n_bands:
         edges = even_bands(sorted_values, source, role, n_bands)
         bands = Bands(name, role, edges, manner=manner_of(distinct, source, role))
         # The last of a question's answers is for gaps.
-        names = list(bands.words(encoder)[:-1])
+        names = list(answer_words(bands, encoder)[:-1])
     codes = bands.answers(columns)
     return Grouping(name, (*names, _GAP_GROUP), codes)
 

@@ -6,6 +6,7 @@ from typing import Any
 from ndt_core.arrays import Ints, Mask, Targets, Weights
 from ndt_core.models.evaluation.training_summary import NodeSummary, TrainingSummary
 from ndt_core.models.forms.form import Form
+from ndt_core.models.words.layouts import wording_of
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.estimate import Estimate, mean_of, of_rows, share_of
@@ -48,13 +49,14 @@ def measure_rules(
     Every row counts towards a rule's share of the rows, but only the labelled ones towards its outcome.
     """
     rows_at_node = form.rows_at(columns)
-    rules = form.rules(words)
+    description = form.describe(words.encoder.by_name, words.decision)
+    rules = wording_of(description, words).rules()
     rates = []
     for rule in rules:
         # The class whose rate is followed. For a number there is none, and the mean is followed.
         leaf_scores = None
-        if form.one_leaf_decides:
-            leaf_scores = form.trees[0].values[rule.nodes[0]]
+        if description.layout == "leaf_tree":
+            leaf_scores = description.trees[0].values[rule.nodes[0]]
         watched_class = words.decision.watched(rule.which, leaf_scores)
 
         # The counts of training do not hold for rules that may have been changed by hand.

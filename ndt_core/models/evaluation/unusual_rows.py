@@ -10,6 +10,7 @@ from ndt_core.models.evaluation.column_summary import ColumnSummary
 from ndt_core.models.evaluation.drift import FALSE_ALARM_RATE, g_test_p_value
 from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.forms.form import Form
+from ndt_core.models.words.layouts import wording_of
 from ndt_core.models.words.values import value_text
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.notices import Notice
@@ -66,6 +67,7 @@ class UnusualRows:
     def __init__(self, form: Form, words: Vocabulary, training: TrainingSummary | None, new: NewRows) -> None:
         self._form = form
         self._words = words
+        self._wording = wording_of(form.describe(words.encoder.by_name, words.decision), words)
         self._new = new
         self._doubts: list[_Doubt] = []
         self.columns = words.encoder.encode(new.cells, count=new.count)
@@ -202,7 +204,7 @@ class UnusualRows:
         if not n_gaps:
             return
         # This sentence may quote a value from training, so the notices hold it as they would a cell.
-        treatment = self._form.gap_sentence(self._words, name)
+        treatment = self._wording.gap_sentence(name)
 
         # Cells that could not be read are among the gaps. If they are many, their alarm is all that is said.
         is_unread = self._new.unread.get(name)

@@ -15,8 +15,8 @@ from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.families.adtree.joint_fit import sum_values_by_step
 from ndt_core.models.families.adtree.split_search import DecisionSearch, NodeOptions
 from ndt_core.models.families.adtree.value_fitters import ValueFitter
-from ndt_core.models.forms.rules import Link
-from ndt_core.models.rule_tree import Decision, RuleTree, sides
+from ndt_core.models.forms.rules import TreeLink
+from ndt_core.models.rule_tree import RuleTree, TreeDecision, sides
 from ndt_core.models.training_data import TrainingData
 from ndt_core.stopping import stop_if_asked
 from ndt_core.tables.encoding.columns import Columns
@@ -26,10 +26,10 @@ from ndt_core.tables.encoding.columns import Columns
 class GrownADTree:
     """One tree as it stood after each round. A round's number, counted from 0, is its *step*."""
 
-    decisions: tuple[Decision, ...]
+    decisions: tuple[TreeDecision, ...]
     n_decisions: Ints  # at each step the tree has the first so many decisions
     values: Floats  # `[node, step]`. A node's value is 0 at the steps before it was made
-    link: Link  # how a sum of values becomes a score
+    link: TreeLink  # how a sum of values becomes a score
 
     def tree_at(self, step: int) -> RuleTree:
         n_decisions = self.n_decisions[step]
@@ -77,7 +77,7 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
     search = DecisionSearch(data, options, fitter)
 
     # The tree starts as a root that every row reaches.
-    decisions: list[Decision] = []
+    decisions: list[TreeDecision] = []
     rows_by_node: list[Ints] = [np.arange(len(columns))]
     number_by_partition: dict[tuple[int, bytes], int] = {}
     node_of_value = [0]  # the node that each of the fitter's values belongs to

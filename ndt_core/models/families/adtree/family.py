@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.models.description.description import link_scores
 from ndt_core.models.design import design_for, target_matrix
 from ndt_core.models.families.adtree.boosting import grow_adtree
 from ndt_core.models.families.adtree.split_search import NodeOptions
@@ -17,7 +18,7 @@ from ndt_core.models.families.adtree.value_fitters import (
 )
 from ndt_core.models.families.shortlist import shortlisted
 from ndt_core.models.family import Family, Path, SizeControl
-from ndt_core.models.forms.rules import Rules, link_scores
+from ndt_core.models.forms.rules import Rules
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.wording import count

@@ -17,7 +17,7 @@ from ndt_core.models.families.adtree.readable_sums import readable_sum
 from ndt_core.models.families.adtree.split_scan import TIE, ColumnScan, gain_of_sum, scan_columns, write_set_flags
 from ndt_core.models.families.adtree.value_fitters import ValueFitter
 from ndt_core.models.families.sparse_lda import sparse_direction
-from ndt_core.models.rule_tree import Decision
+from ndt_core.models.rule_tree import TreeDecision
 from ndt_core.models.training_data import TrainingData
 
 _ROOT = 0
@@ -82,7 +82,7 @@ class DecisionSearch:
             if self._sum_terms.n_set_slots:  # the search writes into the slots, and another search may be running
                 self._sum_terms = replace(self._sum_terms, matrix=self._sum_terms.matrix.copy())
 
-    def best_decision(self, rows_by_node: list[Ints]) -> Decision | None:
+    def best_decision(self, rows_by_node: list[Ints]) -> TreeDecision | None:
         """Return the decision with the greatest gain, or `None` if no node can be split."""
         gains = self._gain_by_node
         due_nodes = self._nodes_due(len(rows_by_node))
@@ -107,7 +107,7 @@ class DecisionSearch:
                 continue
             condition = self._condition_for(proposals[leader], rows_by_node[leader])
             if condition is not None:
-                return Decision(leader, condition)
+                return TreeDecision(leader, condition)
             gains[leader] = -np.inf
 
     def _nodes_due(self, n_nodes: int) -> list[int]:

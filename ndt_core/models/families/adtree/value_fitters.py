@@ -8,7 +8,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.families.adtree.joint_fit import score_cells, split_cells, take_newton_step, working_responses
 from ndt_core.models.families.adtree.split_scan import TOTAL, WEIGHT, Criterion, build_histogram
-from ndt_core.models.forms.rules import Link
+from ndt_core.models.forms.rules import TreeLink
 from ndt_core.tasks.losses import Loss
 
 SQUARED_RIDGE = 4.0  # in rows
@@ -26,7 +26,7 @@ class ValueFitter(ABC):
     their `weights` and by the `criterion`.
     """
 
-    link: ClassVar[Link]  # how a sum of values becomes a score
+    link: ClassVar[TreeLink]  # how a sum of values becomes a score
     weights: Floats
     responses: Floats
     criterion: Criterion

@@ -15,7 +15,7 @@ from ndt_core.models.families.boosting.inputs import binned_inputs
 from ndt_core.models.families.boosting.trees import TreeGrower
 from ndt_core.models.families.shortlist import shortlisted
 from ndt_core.models.family import Family, Path
-from ndt_core.models.forms.boosted import BoostedTrees, Tree, add_values, bins_of
+from ndt_core.models.forms.boosted import BinnedTree, BoostedTrees, add_values, bins_of
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.stopping import stop_if_asked
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
@@ -55,7 +55,7 @@ class _RunningScores:
         self._scores = np.repeat(start[:, None], len(sample), axis=1)
         self.derivatives = np.empty((*self._y.shape, 2))  # `[output, row]` holds a gradient and a Hessian
 
-    def add_tree(self, output: int, tree: Tree) -> None:
+    def add_tree(self, output: int, tree: BinnedTree) -> None:
         add_values(self._scores[output], self._bins, *tree)
 
     def evaluate(self) -> float:
@@ -112,7 +112,7 @@ def _fit(data: TrainingData, max_rounds: int) -> tuple[BoostedTrees, int]:
 
 def _boost(
     grower: TreeGrower, train: _RunningScores, validation: _RunningScores | None, outputs: list[int], max_rounds: int
-) -> list[tuple[int, Tree]]:
+) -> list[tuple[int, BinnedTree]]:
     """Return the trees, each with the output that it adds to. A round grows one tree for each of `outputs`."""
     trees = []
     validation_losses = []

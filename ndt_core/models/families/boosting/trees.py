@@ -8,7 +8,7 @@ from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.kernels import compiled, inlined
 from ndt_core.models.binning import BINS, BLOCK, pack_bins
 from ndt_core.models.families.boosting.splits import GRADIENT, HESSIAN, BinLayout, RowSums, best_split
-from ndt_core.models.forms.boosted import Binned, Tree
+from ndt_core.models.forms.boosted import Binned, BinnedTree
 
 MOST_LEAVES = 16
 _MOST_NODES = 2 * MOST_LEAVES - 1
@@ -26,7 +26,7 @@ class TreeGrower:
         self._min_leaf_rows = min_leaf_rows
         self._histograms = np.empty((min(first_bins[-1], BLOCK * BINS), 3))
 
-    def grow(self, derivatives: Floats, learning_rate: float) -> Tree:
+    def grow(self, derivatives: Floats, learning_rate: float) -> BinnedTree:
         """Return the tree whose leaves take `learning_rate` times a Newton step.
 
         `derivatives[row]` holds a gradient and a Hessian.
@@ -34,7 +34,7 @@ class TreeGrower:
         columns, children, answers, values = _grow(
             self._bins, self._layout, derivatives, self._min_leaf_rows, self._histograms
         )
-        return Tree(columns, children, answers, learning_rate * values)
+        return BinnedTree(columns, children, answers, learning_rate * values)
 
 
 @inlined
@@ -72,7 +72,7 @@ def _partition(rows: Ints, bins: Ints, answers: Mask, waiting: Ints) -> int:
 def _grow(
     bins: Ints, layout: BinLayout, derivatives: Floats, min_leaf_rows: int, histograms: Floats
 ) -> tuple[Ints, Ints, Mask, Floats]:
-    """Return the arrays of a `Tree`, with a whole Newton step as each node's value."""
+    """Return the arrays of a `BinnedTree`, with a whole Newton step as each node's value."""
     columns = np.zeros(_MOST_NODES, np.intp)
     children = np.zeros(_MOST_NODES, np.intp)
     answers = np.zeros((_MOST_NODES, BINS), np.bool_)

@@ -13,7 +13,7 @@ from ndt_core.models.families.cart.prunable import PrunableTree, log_shares
 from ndt_core.models.families.cart.splitter import CartSplit, Splitter
 from ndt_core.models.families.cart.tallies import WEIGHT, RowTerms, UnsplitNode
 from ndt_core.models.families.cart.two_levels import find_first_of_two_levels
-from ndt_core.models.rule_tree import Decision, RuleTree, sides
+from ndt_core.models.rule_tree import RuleTree, TreeDecision, sides
 from ndt_core.models.training_data import Sample, TrainingData
 
 MAX_DEPTH = 12
@@ -77,7 +77,7 @@ class _GrownSplits:
     """A tree as it is grown, with its nodes and decisions numbered as in `RuleTree`."""
 
     tallies: list[Floats] = field(default_factory=list)  # for each node
-    decisions: list[Decision] = field(default_factory=list)
+    decisions: list[TreeDecision] = field(default_factory=list)
     is_significant: list[bool] = field(default_factory=list)  # for each decision
 
 
@@ -103,7 +103,7 @@ def _split_nodes(splitter: Splitter, n_rows: int, max_depth: int, looks_ahead: b
                 continue
             is_significant = _is_significant(split, node, stop - start)
 
-        grown.decisions.append(Decision(number, split.condition))
+        grown.decisions.append(TreeDecision(number, split.condition))
         grown.is_significant.append(is_significant)
         middle = splitter.divide(start, stop, split)
         nodes.append((start, middle, depth + 1))

@@ -12,14 +12,14 @@ from scipy.special import log_softmax, logit
 from ndt_core.arrays import Floats, Mask
 from ndt_core.models.design import target_scaling
 from ndt_core.models.directions import Directions
-from ndt_core.models.rule_tree import Decision, sides
+from ndt_core.models.rule_tree import TreeDecision, sides
 from ndt_core.models.training_data import TrainingData
 
 _CLEARANCE = 1e-6  # of each side of a cut from its bound, so that rounding never puts the two in the wrong order
 _LEAST_DIFFERENCE = 100 * _CLEARANCE  # two sides that are closer than this count as equal
 
 
-def _clip_to_bounds(heights: Floats, decisions: Sequence[Decision], directions: Directions) -> Floats:
+def _clip_to_bounds(heights: Floats, decisions: Sequence[TreeDecision], directions: Directions) -> Floats:
     """Return `heights[node]`, with each one held within the bounds that the directed cuts above its node set.
 
     A directed cut's bound is the middle of its two sides' heights. All nodes on one side stay under it, and all nodes
@@ -50,7 +50,7 @@ def _clip_to_bounds(heights: Floats, decisions: Sequence[Decision], directions: 
 
 
 def hold_to_directions(
-    data: TrainingData, values: Floats, decisions: Sequence[Decision], directions: Directions
+    data: TrainingData, values: Floats, decisions: Sequence[TreeDecision], directions: Directions
 ) -> tuple[Floats, Mask]:
     """Return `values[node, output]` held to the directions, and whether the two sides of each decision still differ.
 

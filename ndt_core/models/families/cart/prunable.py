@@ -7,7 +7,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.forms.rules import Rules
-from ndt_core.models.rule_tree import Decision, RuleTree, sides
+from ndt_core.models.rule_tree import RuleTree, TreeDecision, sides
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Input
 
@@ -42,13 +42,13 @@ class PrunableTree:
 
     def pruned(self, depth: int) -> "PrunableTree":
         """Return the tree with only the decisions that are needed at this depth."""
-        decisions: list[Decision] = []
+        decisions: list[TreeDecision] = []
         needed_from = []
         new_numbers = {0: 0}  # of the nodes that are kept, by their old numbers
         for number, decision in enumerate(self.full.decisions):
             if self.needed_from[number] <= depth:
                 new_numbers.update(zip(sides(number), sides(len(decisions)), strict=True))
-                decisions.append(Decision(new_numbers[decision.parent], decision.condition))
+                decisions.append(TreeDecision(new_numbers[decision.parent], decision.condition))
                 needed_from.append(self.needed_from[number])
         kept_nodes = list(new_numbers)
         tree = RuleTree(tuple(decisions), self.full.values[kept_nodes])

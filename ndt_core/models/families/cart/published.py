@@ -9,7 +9,7 @@ from ndt_core.arrays import Floats
 from ndt_core.models.condition import Condition, round_between
 from ndt_core.models.design import design_for, target_scaling
 from ndt_core.models.families.cart.prunable import PrunableTree, log_shares
-from ndt_core.models.rule_tree import Decision, RuleTree, sides
+from ndt_core.models.rule_tree import RuleTree, TreeDecision, sides
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.scaling import fit_scaling
 
@@ -77,14 +77,14 @@ def grow_as_published(data: TrainingData) -> PrunableTree:
 
     # Turn each split node into a decision. Its left child is the side that answers no.
     tree = estimator.tree_
-    decisions: list[Decision] = []
+    decisions: list[TreeDecision] = []
     our_numbers = {0: 0}  # of the nodes, by scikit-learn's numbers
     for node in np.flatnonzero(tree.children_left >= 0).tolist():
         no_side, yes_side = sides(len(decisions))
         our_numbers[int(tree.children_left[node])] = no_side
         our_numbers[int(tree.children_right[node])] = yes_side
         condition = Condition((features[tree.feature[node]],), (1.0,), float(thresholds[node]))
-        decisions.append(Decision(our_numbers[node], condition))
+        decisions.append(TreeDecision(our_numbers[node], condition))
 
     # No leaves are merged, so each decision is needed from its own depth.
     in_our_order = list(our_numbers)
