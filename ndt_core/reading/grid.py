@@ -10,14 +10,15 @@ from ndt_core.errors import InputError
 from ndt_core.notices import Notice
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.reading.records import Dialect
-from ndt_core.reading.source import Format, check_shape
+from ndt_core.reading.size_limits import check_shape
+from ndt_core.reading.source import Format
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import ReadOptions
 
 
 @dataclass(frozen=True)
 class LeftOut:
-    """Rows below the header that are not in the grid, with a cell for each of its columns."""
+    """Rows below the header that are not in the grid, with a cell for each of the grid's columns."""
 
     lines: Ints
     cells: list[pa.Array | pa.ChunkedArray]
@@ -37,13 +38,15 @@ class Origin:
 
 @dataclass(frozen=True)
 class Grid:
+    """A table's cells as its file has them, before any column is given a kind."""
+
     names: list[str]
-    cells: list[pa.Array | pa.ChunkedArray]  # strings, unless the format has types; null where empty
+    cells: list[pa.Array | pa.ChunkedArray]  # by column: strings, unless the format has types; null where empty
     lines: Ints  # where each row is in the file, counting from 1
-    unit: str = "line"  # what `lines` counts
+    unit: str = "line"  # what `lines` counts: "line", "row" or "column"
     notices: list[Notice] = field(default_factory=list)
-    detected: ReadOptions = field(default_factory=ReadOptions)
-    sheets: tuple[str, ...] = ()
+    detected: ReadOptions = field(default_factory=ReadOptions)  # the options given, with what was detected filled in
+    sheets: tuple[str, ...] = ()  # all those of the workbook
     labelled: frozenset[str] = frozenset()  # columns that the source declares to be categories
     typed_names: list[str] = field(default_factory=list)  # one for each of `names`, as the source has it; may be ""
     level_orders: dict[str, tuple[str, ...]] = field(default_factory=dict)  # declared by the source, lowest first
@@ -55,41 +58,59 @@ class Grid:
     stored: dict[str, pa.Array] = field(default_factory=dict)  # the codes or counts behind labels and dates
 
     def place(self, row: int) -> str:
+        """Say where a row is in the file, as in "line 1,204"."""
         return f"{self.unit} {self.lines[row]:,}"
 
 
 def name_columns(header: Sequence[str]) -> tuple[list[str], list[Notice]]:
-    """Names that are all there and all different, and notices of those that had to be made up."""
-    given = [clean_name(name) for name in header]
-    taken, seen = set(given), set()
-    names: list[str] = []
-    blank: list[str] = []
-    repeated: list[str] = []
-    copies: dict[str, int] = {}
-    for position, original in enumerate(given, 1):
-        name = original
-        if not name or name in seen:
-            stem = name = original or f"column_{position}"
-            while name in taken:
-                copies[stem] = copies.get(stem, 1) + 1
-                name = f"{stem}_{copies[stem]}"
-            (repeated if original else blank).append(name)
+    """Return a different name for each column, and notices of the names that had to be made up.
+
+    >>> name_columns(["size", "", "size"])[0]
+    ['size', 'column_2', 'size_2']
+    """
+    given_names = [clean_name(name) for name in header]
+    # A name that is made up must also differ from those that are given further to the right.
+    taken = set(given_names)
+    last_suffix: dict[str, int] = {}
+
+    def make_up_name(stem: str) -> str:
+        name = stem
+        while name in taken:
+            last_suffix[stem] = last_suffix.get(stem, 1) + 1
+            name = f"{stem}_{last_suffix[stem]}"
         taken.add(name)
+        return name
+
+    names = []
+    names_for_blanks = []
+    names_for_repeats = []
+    seen = set()
+    for position, given_name in enumerate(given_names, 1):
+        if not given_name:
+            name = make_up_name(f"column_{position}")
+            names_for_blanks.append(name)
+        elif given_name in seen:
+            name = make_up_name(given_name)
+            names_for_repeats.append(name)
+        else:
+            name = given_name
         seen.add(name)
         names.append(name)
-    changes = {
-        "Named $columns with a blank name by position: $names.": blank,
-        "Renamed $columns with a repeated name: $names.": repeated,
-    }
-    return names, [
-        Notice("column names", words, None, {"columns": len(new)}, names=tuple(new))
-        for words, new in changes.items()
-        if new
-    ]
+
+    notices = []
+    if names_for_blanks:
+        notices.append(_naming_notice("Named $columns with a blank name by position: $names.", names_for_blanks))
+    if names_for_repeats:
+        notices.append(_naming_notice("Renamed $columns with a repeated name: $names.", names_for_repeats))
+    return names, notices
+
+
+def _naming_notice(template: str, names: list[str]) -> Notice:
+    return Notice("column names", template, counts={"columns": len(names)}, names=tuple(names))
 
 
 def require_rows(rows: int, columns: int) -> None:
-    """Refuses a table that is empty or over the limits."""
+    """Refuse a table that is empty or over the limits, given its numbers of rows and columns."""
     if not rows or not columns:
         raise InputError(
             "The table has no rows of data. Choose a file with a header and rows below it, "

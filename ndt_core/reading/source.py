@@ -1,4 +1,4 @@
-"""Gets a file's bytes, unpacks them and holds them to the limits."""
+"""Gets a file's bytes, unpacks them and tells their format."""
 
 import gzip
 import io
@@ -8,30 +8,34 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, BinaryIO, Literal
+from typing import IO, BinaryIO, Literal, NamedTuple
 
 from ndt_core.errors import InputError
-from ndt_core.limits import limit
+from ndt_core.reading.size_limits import MEGABYTE, check_file_size, check_unpacked_size, max_bytes
 
 Source = bytes | str | os.PathLike[str] | BinaryIO
 Format = Literal["text", "xlsx", "xls", "ods", "parquet", "sav", "dta", "sas7bdat", "xpt", "html", "arff"]
 WORKBOOKS = ("xlsx", "xls", "ods")
 
-
-MEGABYTE = 2**20
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 SAVE_AS = "Save the table as CSV, xlsx or Parquet."
 _DAMAGED_ZIP = "The workbook or zip file is damaged, locked or cut off. Save it again."
+_LARGEST_READ = 256 * MEGABYTE
+
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_ZIP_SIGNATURE = b"PK\x03\x04"
+_PARQUET_SIGNATURE = b"PAR1"
 _SAS_START = bytes(12) + b"\xc2\xea\x81"
 _SIGNATURES: dict[Format, re.Pattern[bytes]] = {
     "xls": re.compile(rb"\xd0\xcf\x11\xe0"),
+    # After the name of the program that wrote it, an SPSS file has a 2 or a 3, in either byte order.
     "sav": re.compile(rb"\$FL[23].{60}(?:[\x02\x03]\x00{3}|\x00{3}[\x02\x03])", re.DOTALL),
     # Before Stata 13, a file starts with its release, its byte order and a 1.
     "dta": re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"),
     "sas7bdat": re.compile(_SAS_START + b"\x60"),
     "xpt": re.compile(rb"HEADER RECORD\*{7}LIB"),
 }
-_OTHER_FORMATS = {
+_UNREADABLE_FORMATS = {
     _SAS_START + b"\x63": "a SAS catalog of value labels, without its table",
     b"%PDF-": "a PDF document",
     b"\x89PNG": "a picture",
@@ -53,62 +57,55 @@ class Content:
     catalog: bytes | None = None  # the value labels of a SAS table, from the same archive
 
 
-def max_bytes() -> int:
-    return limit("MAX_FILE_MB") * MEGABYTE
-
-
-def check_size(size: int, *, unpacked: bool = False) -> None:
-    if size > max_bytes():
-        raise InputError(
-            f"The file {'unpacks to more' if unpacked else 'is larger'} than the limit of "
-            f"{limit('MAX_FILE_MB'):,} MB. Use fewer rows or columns, or raise TREE_OR_NOT_MAX_FILE_MB."
-        )
-
-
-def check_shape(rows: int, columns: int) -> None:
-    for noun, size in (("columns", columns), ("rows", rows)):
-        name = f"MAX_{noun.upper()}"
-        if size > limit(name):
-            raise InputError(
-                f"The table has more than the limit of {limit(name):,} {noun}. "
-                f"Use fewer {noun}, or raise TREE_OR_NOT_{name}."
-            )
-
-
-def check_cells(cells: int) -> None:
-    """Refuses a small file that stands for more cells than the largest CSV could hold."""
-    check_size(2 * cells, unpacked=True)
+class _ZippedTable(NamedTuple):
+    name: str
+    data: bytes
+    catalog: bytes | None
 
 
 def fetch(source: Source) -> Content:
-    """Reads and unpacks `source`, and tells its format by its content."""
+    """Read and unpack `source`, and tell its format by its content."""
     data = read_bytes(source)
-    check_size(len(data))
-    if gzipped := data.startswith(b"\x1f\x8b"):
+    check_file_size(len(data))
+
+    gzipped = data.startswith(_GZIP_SIGNATURE)
+    if gzipped:
         data = _gunzip(data)
-    if data.startswith(b"PK\x03\x04") and not _zipped_workbook(data):
-        member, data, catalog = _unzip(data)
-        return Content(data, file_format(data), gzipped, member, catalog)
+
+    # An xlsx or ods workbook is a zip archive too, and stays packed.
+    if data.startswith(_ZIP_SIGNATURE) and _zipped_workbook_format(data) is None:
+        table = _unzip(data)
+        return Content(table.data, file_format(table.data), gzipped, member=table.name, catalog=table.catalog)
     return Content(data, file_format(data), gzipped)
 
 
 def file_format(data: bytes) -> Format:
-    """Tell the format of unpacked bytes by their signature."""
-    if data.startswith(b"PK\x03\x04") and (workbook := _zipped_workbook(data)):
-        return workbook
-    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data[:4096]):
+    """Tell the format of unpacked bytes by their signature, and refuse one that is known to hold no table."""
+    if data.startswith(_ZIP_SIGNATURE):
+        workbook_format = _zipped_workbook_format(data)
+        if workbook_format is not None:
+            return workbook_format
+    if _is_parquet(data):
         return "parquet"
     for form, pattern in _SIGNATURES.items():
         if pattern.match(data):
             return form
-    for signature, what in _OTHER_FORMATS.items():
+    for signature, description in _UNREADABLE_FORMATS.items():
         if data.startswith(signature):
-            raise InputError(f"The file is {what}, which cannot be read. {SAVE_AS}")
+            raise InputError(f"The file is {description}, which cannot be read. {SAVE_AS}")
     return "text"
 
 
+def _is_parquet(data: bytes) -> bool:
+    """Tell a Parquet file from a text whose first column happens to be named PAR1."""
+    if not data.startswith(_PARQUET_SIGNATURE):
+        return False
+    # A whole file ends with the signature too. One that is cut off has zero bytes, as no text does.
+    return data.endswith(_PARQUET_SIGNATURE) or b"\0" in data[:4096]
+
+
 def read_bytes(source: Source) -> bytes:
-    """The bytes of a path, an open file or a buffer, as they are."""
+    """Return the bytes of a path, an open file or a buffer, without unpacking them."""
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source)
     if isinstance(source, str | os.PathLike):
@@ -117,7 +114,7 @@ def read_bytes(source: Source) -> bytes:
         raise InputError(f"A {type(source).__name__} is not a file. Give a path, bytes or an open file.")
     try:
         if source.seekable():
-            source.seek(0)  # an upload is read again each time an option changes
+            source.seek(0)  # An upload is read again each time an option changes.
         return _read_bounded(source)
     except (OSError, ValueError) as error:
         raise InputError(f"The file cannot be read ({error}). Open it again, in binary mode.") from error
@@ -128,9 +125,9 @@ def _read_path(path: Path) -> bytes:
         if path.is_dir():
             raise IsADirectoryError
         with path.expanduser().open("rb") as stream:
-            check_size(os.fstat(stream.fileno()).st_size)
+            check_file_size(os.fstat(stream.fileno()).st_size)
             return _read_bounded(stream)
-    except InputError:
+    except InputError:  # It is a ValueError, which the last clause would reword.
         raise
     except FileNotFoundError:
         raise InputError(f'There is no file "{path}". Check its name and folder.') from None
@@ -142,11 +139,17 @@ def _read_path(path: Path) -> bytes:
 
 
 def _read_bounded(stream: IO[bytes] | gzip.GzipFile) -> bytes:
-    """Stops just past the limit, so an endless or inflating stream costs no more than a large file."""
-    blocks, left = [], max_bytes() + 1
-    while left > 0 and (block := stream.read(min(left, 256 * MEGABYTE))):
-        blocks.append(block.encode() if isinstance(block, str) else block)
-        left -= len(block)
+    """Read up to just past the limit, so that an endless or inflating stream costs no more than a large file."""
+    blocks = []
+    bytes_left = max_bytes() + 1
+    while bytes_left > 0:
+        block = stream.read(min(bytes_left, _LARGEST_READ))
+        if not block:
+            break
+        bytes_left -= len(block)
+        if isinstance(block, str):  # The file was opened as text.
+            block = block.encode()
+        blocks.append(block)
     return b"".join(blocks)
 
 
@@ -156,12 +159,12 @@ def _gunzip(data: bytes) -> bytes:
             unpacked = _read_bounded(stream)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError("The gzip file is damaged or cut off. Download or pack it again.") from error
-    check_size(len(unpacked), unpacked=True)
+    check_unpacked_size(len(unpacked))
     return unpacked
 
 
-def _zipped_workbook(data: bytes) -> Format | None:
-    """The kind of workbook that a zip archive is, if it is one."""
+def _zipped_workbook_format(data: bytes) -> Format | None:
+    """Return the kind of workbook that a zip archive is, or None if it is an ordinary archive."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = archive.namelist()
@@ -169,23 +172,37 @@ def _zipped_workbook(data: bytes) -> Format | None:
         raise InputError(_DAMAGED_ZIP) from error
     if "xl/workbook.xml" in names:
         return "xlsx"
-    return "ods" if "content.xml" in names and "mimetype" in names else None
+    if "content.xml" in names and "mimetype" in names:
+        return "ods"
+    return None
 
 
-def _unzip(data: bytes) -> tuple[str, bytes, bytes | None]:
-    """The name and content of the one table in a zip archive, and the SAS catalog beside it, if any."""
+def _is_sas_catalog(name: str) -> bool:
+    return name.lower().endswith(".sas7bcat")
+
+
+def _file_names(archive: zipfile.ZipFile) -> list[str]:
+    """List an archive's files with any SAS catalog last, and without its folders or what macOS adds to it."""
+    names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+    return sorted(names, key=_is_sas_catalog)
+
+
+def _unzip(data: bytes) -> _ZippedTable:
+    """Unpack the one table in a zip archive, and the SAS catalog beside it, if there is one."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
-            names.sort(key=lambda name: name.lower().endswith(".sas7bcat"))
-            one_table = len(names) == 1 or (len(names) == 2 and names[1].lower().endswith(".sas7bcat"))
+            names = _file_names(archive)
+            has_catalog = len(names) == 2 and _is_sas_catalog(names[1])
+            if len(names) != 1 and not has_catalog:
+                raise InputError(f"The file is an archive of {len(names):,} files, not one table. {SAVE_AS}")
             files = []
-            for name in names if one_table else ():
+            for name in names:
                 with archive.open(name) as stream:
                     files.append(_read_bounded(stream))
+    except InputError:  # It is a ValueError, which the next clause would reword.
+        raise
     except ZIP_ERRORS as error:
         raise InputError(_DAMAGED_ZIP) from error
-    if not one_table:
-        raise InputError(f"The file is an archive of {len(names):,} files, not one table. {SAVE_AS}")
-    check_size(sum(map(len, files)), unpacked=True)
-    return names[0], files[0], files[1] if len(files) > 1 else None
+    check_unpacked_size(sum(map(len, files)))
+    catalog = files[1] if has_catalog else None
+    return _ZippedTable(name=names[0], data=files[0], catalog=catalog)

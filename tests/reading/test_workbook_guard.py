@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.utils.cell import coordinate_to_tuple, get_column_letter
 
-from ndt_core.reading.formats.workbook_limits import _cells_in
+from ndt_core.reading.formats.workbook_limits import _scan_cells
 
 CELLS = st.tuples(
     st.integers(1, 16_384),
@@ -26,6 +26,6 @@ def test_it_finds_the_filled_cells_and_the_shared_texts(cells, quote, prefix):
         xml += f"<{prefix}c {' '.join(attributes[:: 1 if address_first else -1])}{content}"
     xml = f"{xml}</{prefix}row></{prefix}sheet>".replace('"', quote)
     filled = [each for each in ElementTree.fromstring(xml)[0] if len(each)]
-    columns, rows, shared = _cells_in(xml.encode())
+    columns, rows, shared = _scan_cells(xml.encode())
     assert list(zip(rows, columns, strict=True)) == [coordinate_to_tuple(each.get("r")) for each in filled]
     assert shared.tolist() == [int(each[0].text) for each in filled if each.get("t") == "s"]

@@ -28,25 +28,31 @@ _CODE_PAGES = {
     "gb18030": "GB 18030",
     "big5hkscs": "Big5",
 }
-_MARKS = re.compile(rb"(?:\xef\xbb\xbf)*")
+_BYTE_ORDER_MARKS = re.compile(rb"(?:\xef\xbb\xbf)+")
+_PADDING_AND_END_OF_FILE = b"\0\x1a"
 # In East Asian code pages, the byte that follows a high one can be any digit, letter or sign from "@" on.
 _WORD = re.compile(rb"(?:[A-Za-z\x80-\xff]|(?<=[\x80-\xff])[0-9@-~])+")
 _BYTES_SEARCHED = 1_000_000  # of the lines that are not plain ASCII
+_OPENING_BYTES = 1_000  # in which zero bytes and the header are looked for
+_WORDS_QUOTED = 3
 
 
 def bare(text: bytes) -> bytes:
-    """UTF-8 without a byte-order mark, padding or an end-of-file mark. If it has none of them, it is not copied."""
-    return text[_MARKS.match(text).end() :].rstrip(b"\0\x1a").replace(b"\0", b"")  # type: ignore[union-attr]
+    """Strip UTF-8 of byte-order marks, zero bytes and an end-of-file mark. A text with none of them is not copied."""
+    marks = _BYTE_ORDER_MARKS.match(text)
+    if marks:
+        text = text[marks.end() :]
+    return text.rstrip(_PADDING_AND_END_OF_FILE).replace(b"\0", b"")
 
 
 def _foreign_words(data: bytes) -> list[bytes]:
     """Return the distinct words that hold a byte outside ASCII. Any byte-order mark begins the first of them."""
-    words: dict[bytes, None] = {}
-    searched = 0
+    words: dict[bytes, None] = {}  # a set that keeps its order
+    n_bytes_searched = 0
     for line in filterfalse(bytes.isascii, io.BytesIO(data)):
         words |= dict.fromkeys(filterfalse(bytes.isascii, _WORD.findall(line)))
-        searched += len(line)
-        if searched > _BYTES_SEARCHED:
+        n_bytes_searched += len(line)
+        if n_bytes_searched > _BYTES_SEARCHED:
             break
     return list(words)
 
@@ -54,9 +60,10 @@ def _foreign_words(data: bytes) -> list[bytes]:
 def _guess_encoding(data: bytes, foreign_words: list[bytes]) -> str:
     """Ask chardet about the words that tell encodings apart, as a table's numbers would drown them."""
     sample = data
-    if b"\0" not in data[:1000]:  # UTF-16 and binary files are told by their zero bytes, and have no such words.
+    opening = data[:_OPENING_BYTES]
+    if b"\0" not in opening:  # UTF-16 and binary files are told by their zero bytes, and have no such words.
         # The header's plain words hint at the language, which settles a file with only a "Sí" or a "Tromsø".
-        header = re.split(b"[\r\n]", data[:1000])[0]
+        header = re.split(b"[\r\n]", opening)[0]
         words = [*foreign_words, *filter(bytes.isascii, _WORD.findall(header))]
         # After a space in place of a tab, chardet would take a lone £ for the Polish letter of the same byte.
         sample = b"\t".join(words) + b"\t"
@@ -68,7 +75,7 @@ def _guess_encoding(data: bytes, foreign_words: list[bytes]) -> str:
 
 def _guess_notice(foreign_words: list[bytes], encoding: str) -> Notice:
     """Name the code page and quote a few words as they were read, so that a wrong guess is seen."""
-    examples = tuple(word.decode(encoding, "replace") for word in foreign_words[:3])
+    examples = tuple(word.decode(encoding, "replace") for word in foreign_words[:_WORDS_QUOTED])
     template = (
         f"The file is not UTF-8 and is read as {_CODE_PAGES[encoding]}<, which gives $quoted>. "
         "If letters look wrong, set the encoding."
@@ -76,15 +83,8 @@ def _guess_notice(foreign_words: list[bytes], encoding: str) -> Notice:
     return Notice("encoding", template, quoted=examples)
 
 
-def to_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str, list[Notice]]:
-    """Return the recoded text, the encoding that it was in, and a notice if that is a guess."""
-    encoding = chosen
-    notices = []
-    if not encoding:
-        foreign_words = _foreign_words(data)
-        encoding = _guess_encoding(data, foreign_words)
-        if encoding in _CODE_PAGES:
-            notices.append(_guess_notice(foreign_words, encoding))
+def _recode(data: bytes, encoding: str) -> bytes:
+    """Return a text in UTF-8, or refuse it if it is not in `encoding`."""
     try:
         recoded = data.decode(encoding).encode()
     except UnicodeError as error:
@@ -96,8 +96,27 @@ def to_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str, list[Notice]]:
         raise InputError(
             f"{quote(encoding)} is not a known encoding. Set one such as utf-8, utf-16 or cp1252."
         ) from error
-    data = bare(data if recoded == data else recoded)  # one copy of a large file is enough
-    del recoded
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data, "utf-8" if encoding == "ascii" else encoding, notices
+    if recoded == data:
+        return data  # One copy of a large file is enough.
+    return recoded
+
+
+def to_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str, list[Notice]]:
+    """Return a text in UTF-8 with line feeds, the encoding that it was in, and a notice if that is a guess.
+
+    `chosen` is the encoding that the analyst has set, if any.
+    """
+    encoding = chosen
+    notices = []
+    if not encoding:
+        foreign_words = _foreign_words(data)
+        encoding = _guess_encoding(data, foreign_words)
+        if encoding in _CODE_PAGES:
+            notices.append(_guess_notice(foreign_words, encoding))
+
+    text = bare(_recode(data, encoding))
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if encoding == "ascii":
+        encoding = "utf-8"
+    return text, encoding, notices

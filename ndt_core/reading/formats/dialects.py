@@ -6,136 +6,227 @@ from dataclasses import replace
 from itertools import islice
 
 from ndt_core.errors import InputError
-from ndt_core.reading.records import NO_QUOTE, Dialect, Record, content, split_records, usual_width
+from ndt_core.reading.records import (
+    NO_QUOTE,
+    Dialect,
+    Record,
+    split_records,
+    usual_width,
+    without_blanks_and_comments,
+)
 from ndt_core.reading.spellings.numbers import is_number
 from ndt_core.wording import quote
 
-_SEPARATORS = ("\t", ";", "|", ",")
+_SEPARATORS = ("\t", ";", "|", ",", " ")  # The earlier one wins a tie.
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
-_HOLDS_SEPARATOR = re.compile(r"[\t;|,]")
 _QUOTE_NAMES = {"double": '"', "single": "'", "none": NO_QUOTE, "": NO_QUOTE}
-_IN_APOSTROPHES = re.compile(r"(?:^|[,;\t|]) ?'[^'\n]*'(?=[,;\t|]|$)", re.MULTILINE)
-_IN_QUOTES = re.compile(r'(?:^|[,;\t|])"(?:[^"]++|"")*+"(?=[,;\t|]|$)', re.MULTILINE)
+
+_ANY_SEPARATOR = re.compile(r"[\t;|,]")
+_CELL_IN_APOSTROPHES = re.compile(r"(?:^|[,;\t|]) ?'[^'\n]*'(?=[,;\t|]|$)", re.MULTILINE)
+_CELL_IN_QUOTES = re.compile(r'(?:^|[,;\t|])"(?:[^"]++|"")*+"(?=[,;\t|]|$)', re.MULTILINE)
+
+_ONE_COLUMN_SCORE = 0.3  # A file is one column unless a separator scores more than this.
+_RECORDS_SPLIT = 400
+# The cells are examined in a corner of the sample only.
+_ROWS_EXAMINED = 30
+_COLUMNS_EXAMINED = 40
+_CHARACTERS_EXAMINED = 1_000
 
 
-def find_dialect(sample: str, separator: str | None, mark: str | None = None) -> Dialect:
-    """How `sample` is split into cells. A `separator` or a quote `mark` that is given is obeyed."""
-    separator = _named_separator(separator) if separator else None
-    if mark is not None:
-        return _best_dialect(sample, separator, _named_quote(mark, separator))
-    standard = _best_dialect(sample, separator, '"')
-    if "'" not in sample or _IN_QUOTES.search(sample):
-        return standard
-    if len(_IN_APOSTROPHES.findall(sample)) <= max(1, sample.count("'") / 3):
-        return standard
-    single = _best_dialect(sample, separator, "'")
+def find_dialect(sample: str, separator: str | None, quote_char: str | None = None) -> Dialect:
+    """Find how `sample` is split into cells. A `separator` or a `quote_char` that is given is obeyed."""
+    separator = _parse_separator(separator) if separator else None
+    if quote_char is not None:
+        return _choose_separator(sample, separator, _parse_quote_char(quote_char, separator))
+
+    with_quotes = _choose_separator(sample, separator, '"')
+    if not _may_quote_with_apostrophes(sample):
+        return with_quotes
+    with_apostrophes = _choose_separator(sample, separator, "'")
     # Where the standard reading is in order, apostrophes are quotes only if that moves no cell.
-    width = _even_width(_records(sample, standard))
-    return single if width < 2 or _even_width(_records(sample, single)) == width else standard
+    width = _even_width(_split_sample(sample, with_quotes))
+    if width < 2 or _even_width(_split_sample(sample, with_apostrophes)) == width:
+        return with_apostrophes
+    return with_quotes
 
 
-def _best_dialect(sample: str, separator: str | None, mark: str) -> Dialect:
-    separators = [separator] if separator else [each for each in (*_SEPARATORS, " ") if each != mark]
-    present = sample + " " * ("\t" in sample)
-    dialects = [Dialect(each, mark) for each in separators if separator or each in present]
-    if " " in separators and "  " in sample:  # ahead of single spaces, so that it wins a tie
-        dialects.insert(-1, Dialect(" ", mark, wide_gaps=True))
-    splits = {dialect: _records(sample, dialect) for dialect in dialects}
-    scores = {dialect: _score(records, dialect) for dialect, records in splits.items()}
-    best = max(scores, key=scores.__getitem__, default=None)
-    if best is None or not (separator or scores[best] > 0.3):
-        # One column: any separator that the file does not use will do.
-        return Dialect(next((each for each in ",;\t|" if each not in sample), "\t"), mark, unwrap=False)
-    if _even_width(splits[best]) > 1 or not splits[best]:
-        return best
-    # Lists or prose inside the cells of a table that is in perfect order must not outvote its separator.
-    outside_header = len(splits[best][0].cells) == 1
-    yields = outside_header or best.separator == " " or _IN_QUOTES.search(sample)
-    for dialect, records in splits.items():
-        if dialect.separator != " " and _even_width(records) > 1 and yields:
-            return dialect
-    whole = replace(best, unwrap=False)
-    one_column = outside_header and all(len(record.cells) == 1 for record in _records(sample, whole))
-    # A title above rows that are each wrapped in quotes looks the same, but for the header among those rows.
-    return whole if one_column and not _starts_with_names(splits[best][1:]) else best
-
-
-def _records(sample: str, dialect: Dialect) -> list[Record]:
-    return content(list(islice(split_records(sample, dialect), 400)))
-
-
-def _even_width(records: Sequence[Record]) -> int:
-    """The number of cells that every record has, or 0 if they differ or a quote is out of place."""
-    widths = {0 if record.stray_quote else len(record.cells) for record in records}
-    return widths.pop() if len(widths) == 1 else 0
-
-
-def _starts_with_names(records: Sequence[Record]) -> bool:
-    return (
-        _even_width(records) > 1
-        and not any(map(is_number, records[0].cells))
-        and any(map(is_number, records[-1].cells))
-    )
-
-
-def _named_quote(text: str, separator: str | None) -> str:
-    mark = _QUOTE_NAMES.get(text.lower(), text)
-    if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark.isspace() or mark in ("\\", separator):
-        raise InputError(
-            f"{quote(text)} cannot be the quote. Set it to one sign that is not the separator, "
-            "such as an apostrophe, or to none."
-        )
-    return mark
-
-
-def _named_separator(text: str) -> str:
+def _parse_separator(text: str) -> str:
+    """Return the separator that the analyst typed or named, or refuse it."""
     separator = _SEPARATOR_NAMES.get(text.lower(), text)
     if len(separator) != 1 or not separator.isascii() or separator in "\"'\r\n\0\\":
         raise InputError(f"{quote(text)} cannot be the separator. Set it to one character, such as a comma, or to tab.")
     return separator
 
 
-def _score(records: Sequence[Record], dialect: Dialect) -> float:
-    """High where rows come out equally long and their cells hold no other separator."""
+def _parse_quote_char(text: str, separator: str | None) -> str:
+    """Return the quote that the analyst typed or named, or refuse it."""
+    quote_char = _QUOTE_NAMES.get(text.lower(), text)
+    is_a_sign = len(quote_char) == 1 and quote_char.isascii() and not (quote_char.isalnum() or quote_char.isspace())
+    if not is_a_sign or quote_char in ("\\", separator):
+        raise InputError(
+            f"{quote(text)} cannot be the quote. Set it to one sign that is not the separator, "
+            "such as an apostrophe, or to none."
+        )
+    return quote_char
+
+
+def _may_quote_with_apostrophes(sample: str) -> bool:
+    """Tell whether no cell is in double quotes, and over two thirds of the apostrophes enclose whole cells."""
+    if "'" not in sample or _CELL_IN_QUOTES.search(sample):
+        return False
+    n_enclosed_cells = len(_CELL_IN_APOSTROPHES.findall(sample))
+    return n_enclosed_cells > max(1, sample.count("'") / 3)
+
+
+def _split_sample(sample: str, dialect: Dialect) -> list[Record]:
+    first_records = list(islice(split_records(sample, dialect), _RECORDS_SPLIT))
+    return without_blanks_and_comments(first_records)
+
+
+def _even_width(records: Sequence[Record]) -> int:
+    """Return the number of cells that every record has, or 0 if they differ or a quote is out of place."""
+    widths = {len(record.cells) for record in records}
+    if len(widths) != 1 or any(record.stray_quote for record in records):
+        return 0
+    return widths.pop()
+
+
+def _candidate_dialects(sample: str, separator: str | None, quote_char: str) -> list[Dialect]:
+    """List the dialects that are worth a try. Of two that score the same, the earlier is to be preferred."""
+    if separator:
+        separators = [separator]
+    else:
+        present = {candidate for candidate in _SEPARATORS if candidate in sample}
+        if "\t" in present:  # Splitting on spaces splits on runs of tabs too.
+            present.add(" ")
+        separators = [candidate for candidate in _SEPARATORS if candidate in present and candidate != quote_char]
+
+    dialects = []
+    for candidate in separators:
+        if candidate == " " and "  " in sample:
+            dialects.append(Dialect(" ", quote_char, wide_gaps=True))
+        dialects.append(Dialect(candidate, quote_char))
+    return dialects
+
+
+def _choose_separator(sample: str, separator: str | None, quote_char: str) -> Dialect:
+    """Return the best of the dialects that have this quote, and this separator if one is given."""
+    splits = {}
+    scores = {}
+    for dialect in _candidate_dialects(sample, separator, quote_char):
+        splits[dialect] = _split_sample(sample, dialect)
+        scores[dialect] = _score_split(splits[dialect], dialect)
+    best = max(scores, key=lambda dialect: scores[dialect], default=None)
+    if best is None or (not separator and scores[best] <= _ONE_COLUMN_SCORE):
+        return _one_column_dialect(sample, quote_char)
+
+    records = splits[best]
+    if not records or _even_width(records) > 1:
+        return best
+
+    # The best score came with uneven rows. Lists or prose inside the cells of a table that is in perfect order must
+    # not outvote its separator.
+    header_is_one_cell = len(records[0].cells) == 1
+    if header_is_one_cell or best.separator == " " or _CELL_IN_QUOTES.search(sample):
+        for dialect, other_records in splits.items():
+            if dialect.separator != " " and _even_width(other_records) > 1:
+                return dialect
+
+    # The file may be one column of quoted cells, which were taken for whole rows. A title above rows that are each
+    # wrapped in quotes looks the same, but for the header among those rows.
+    if header_is_one_cell:
+        without_unwrapping = replace(best, unwrap=False)
+        is_one_column = all(len(record.cells) == 1 for record in _split_sample(sample, without_unwrapping))
+        if is_one_column and not _starts_with_names(records[1:]):
+            return without_unwrapping
+    return best
+
+
+def _one_column_dialect(sample: str, quote_char: str) -> Dialect:
+    """Return a dialect that splits no line. Any separator that the file does not use will do."""
+    for separator in ",;\t|":
+        if separator not in sample:
+            return Dialect(separator, quote_char, unwrap=False)
+    return Dialect("\t", quote_char, unwrap=False)
+
+
+def _starts_with_names(records: Sequence[Record]) -> bool:
+    """Tell whether records are an even table with no number in its first row, and one in its last."""
+    if _even_width(records) < 2:
+        return False
+    return not any(map(is_number, records[0].cells)) and any(map(is_number, records[-1].cells))
+
+
+def _score_split(records: Sequence[Record], dialect: Dialect) -> float:
+    """Score a dialect from 0 to 1: high where rows come out equally long and their cells hold no other separator."""
     width = usual_width(records)
-    fitting = [record for record in records if len(record.cells) == width]
     if width < 2 or _is_one_column(records, dialect):
         return 0.0
-    rows = [[cell[:1000].strip() for cell in record.cells[:40]] for record in fitting[:30]]
-    clean = sum(_is_whole(cell, dialect) for row in rows for cell in row) / sum(map(len, rows))
-    even = len(fitting) / len(records)
+    full_records = [record for record in records if len(record.cells) == width]
+    share_even = len(full_records) / len(records)
+    share_clean = _share_of_single_values(full_records, dialect)
+
+    # Spaces lose to any other separator that does as well, but win against tabs that only line columns up.
     if dialect.separator == " ":
-        return 0.9 * even**2 * clean
+        return 0.9 * share_even**2 * share_clean
     if dialect.separator == "\t" and _tabs_only_align(records):
-        return 0.5 * clean
+        return 0.5 * share_clean
+
     # Rows of uneven length are weaker evidence than even ones, but better than no separator at all.
-    split = sum(len(record.cells) > 1 for record in records) / len(records)
-    return (0.6 * even + 0.4 * split) * (0.4 + 0.6 * clean)
+    share_split = sum(len(record.cells) > 1 for record in records) / len(records)
+    return (0.6 * share_even + 0.4 * share_split) * (0.4 + 0.6 * share_clean)
 
 
-def _is_whole(cell: str, dialect: Dialect) -> bool:
-    """Whether a cell looks like one value, and not like several that this dialect failed to part."""
+def _share_of_single_values(records: Sequence[Record], dialect: Dialect) -> float:
+    cells = []
+    for record in records[:_ROWS_EXAMINED]:
+        cells += record.cells[:_COLUMNS_EXAMINED]
+    n_single_values = sum(_is_single_value(cell[:_CHARACTERS_EXAMINED].strip(), dialect) for cell in cells)
+    return n_single_values / len(cells)
+
+
+def _is_single_value(cell: str, dialect: Dialect) -> bool:
+    """Tell whether a cell looks like one value, and not like several that the dialect failed to part."""
     if dialect.separator in " \t" and " " in cell:
-        numbers = [is_number(word) for word in cell.split()]
-        if any(numbers) if dialect.wide_gaps else all(numbers) and not is_number(cell):
+        are_numbers = [is_number(word) for word in cell.split()]
+        if dialect.wide_gaps:
+            if any(are_numbers):
+                return False
+        elif all(are_numbers) and not is_number(cell):  # "1 234" is one number.
             return False
-    rest = cell if dialect.separator == " " else cell.replace(dialect.separator, "")
-    return not _HOLDS_SEPARATOR.search(rest) or is_number(cell)
+
+    # The dialect's own separator can only be in a cell that was quoted, so it is no sign of a failure.
+    rest = cell
+    if dialect.separator != " ":
+        rest = cell.replace(dialect.separator, "")
+    return not _ANY_SEPARATOR.search(rest) or is_number(cell)
 
 
 def _tabs_only_align(records: Sequence[Record]) -> bool:
-    """Whether tabs are doubled to line columns up: every row has the same number of values, and no spaces."""
-    values = [[cell for cell in record.cells if cell] for record in records]
-    doubled = any("" in record.cells[1:-1] for record in records[:1]) or len({len(r.cells) for r in records}) > 1
-    spaced = any(" " in cell for row in values for cell in row)
-    return doubled and not spaced and len(records) > 5 and len(set(map(len, values))) == 1
+    """Tell whether tabs are doubled to line columns up: every row has the same number of values, and no spaces."""
+    if len(records) <= 5:
+        return False
+    header_has_doubled_tab = "" in records[0].cells[1:-1]
+    widths = {len(record.cells) for record in records}
+    if not header_has_doubled_tab and len(widths) == 1:
+        return False
+
+    value_counts = set()
+    for record in records:
+        values = [cell for cell in record.cells if cell]
+        if any(" " in value for value in values):
+            return False
+        value_counts.add(len(values))
+    return len(value_counts) == 1
 
 
 def _is_one_column(records: Sequence[Record], dialect: Dialect) -> bool:
-    """One name above decimal commas, or above phrases."""
+    """Tell whether the records are one name above numbers with decimal commas, or above phrases."""
     if len(records) < 2 or len(records[0].cells) > 1:
         return False
     body = [record.cells for record in records[1:]]
     if dialect.separator == ",":
         return all(is_number(",".join(cells)) for cells in body)
-    return dialect.separator == " " and not any(is_number(cell) for cells in body for cell in cells)
+    if dialect.separator == " ":
+        return not any(any(map(is_number, cells)) for cells in body)
+    return False

@@ -17,26 +17,29 @@ from ndt_core.reading.source import SAVE_AS, WORKBOOKS, Source, fetch
 from ndt_core.reading.tidying import drop_totals, note_totals
 from ndt_core.tables.read_options import ReadOptions
 
-_MARKUP = re.compile(rb"\s*<(!doctype|!--|html|head|meta|style|body|div|\?xml|table)\b", re.IGNORECASE)
-_JSON = re.compile(rb'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{\[])')
+_MARKUP_START = re.compile(rb"\s*<(!doctype|!--|html|head|meta|style|body|div|\?xml|table)\b", re.IGNORECASE)
+_JSON_START = re.compile(rb'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{\[])')
+# The other formats are written for programs, and hold no totals.
+_FORMATS_WITH_TOTALS = ("text", "html", *WORKBOOKS)
 
 
 def read_grid(source: Source, options: ReadOptions, known: Collection[str] = (), keep_totals: bool = False) -> Grid:
-    """Read a file's cells. `known` names columns that it is expected to have, which helps to find its header."""
-    grid = _read_any_format(source, options, known)
-    if grid.origin.form not in ("text", "html", *WORKBOOKS):
-        return grid  # The other formats are written for programs, and hold no totals.
+    """Read a file's cells. `known` names columns that the file is expected to have, which helps to find its header."""
+    grid = _read_any_format(source, options, known_names=known)
+    if grid.origin.form not in _FORMATS_WITH_TOTALS:
+        return grid
     if keep_totals:
         return note_totals(grid)
     return drop_totals(grid)
 
 
-def _read_any_format(source: Source, options: ReadOptions, known: Collection[str]) -> Grid:
+def _read_any_format(source: Source, options: ReadOptions, known_names: Collection[str]) -> Grid:
     content = fetch(source)
     if content.form == "text":
-        return _read_text(content.data, options, known)
+        return _read_text(content.data, options, known_names)
+
     if content.form in WORKBOOKS:
-        grid = read_workbook(content.data, options, known)
+        grid = read_workbook(content.data, options, known_names)
     elif content.form == "parquet":
         grid = read_parquet(content.data, options)
     else:
@@ -44,10 +47,16 @@ def _read_any_format(source: Source, options: ReadOptions, known: Collection[str
     return replace(grid, origin=replace(grid.origin, form=content.form))
 
 
-def _read_text(data: bytes, options: ReadOptions, known: Collection[str]) -> Grid:
+def _read_text(data: bytes, options: ReadOptions, known_names: Collection[str]) -> Grid:
+    """Read one of the formats that can only be told apart once the text is decoded."""
     data, encoding, notices = to_utf8(data, options.encoding)
-    if _JSON.match(data):
+    if _JSON_START.match(data):
         raise InputError(f"The file is JSON, not a table of rows and columns. {SAVE_AS}")
-    read = read_markup if _MARKUP.match(data) else read_arff if is_arff(data) else read_delimited
-    grid = read(data, options, known)
+
+    if _MARKUP_START.match(data):
+        grid = read_markup(data, options, known_names)
+    elif is_arff(data):
+        grid = read_arff(data, options)
+    else:
+        grid = read_delimited(data, options, known_names)
     return replace(grid, notices=notices + grid.notices, detected=replace(grid.detected, encoding=encoding))

@@ -3,7 +3,7 @@
 import datetime as dt
 import io
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,154 +14,212 @@ from ndt_core.errors import InputError
 from ndt_core.reading.formats.sideways import transposed_grid
 from ndt_core.reading.grid import Grid, name_columns, require_rows
 from ndt_core.reading.records import Record
-from ndt_core.reading.source import check_cells, check_shape, check_size
+from ndt_core.reading.size_limits import check_cell_count, check_column_count, check_shape, check_unpacked_size
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.wording import number_label
 
+_STRING_TYPES = (pa.string(), pa.large_string())
+_TEXT_TYPES = (*_STRING_TYPES, pa.binary(), pa.large_binary())
+# What pandas infers for a column of Python objects that Arrow can hold in one type.
+_UNIFORM_OBJECTS = ("string", "floating", "integer", "mixed-integer-float", "decimal", "boolean")
+_PANDAS_INDEX_PREFIX = "__index_level_"  # pandas saves a frame's unnamed index as such a column of a Parquet file
+
+
+class _SourceColumn(NamedTuple):
+    name: str
+    cells: pa.Array | pa.ChunkedArray
+    is_category: bool  # as the source declares
+
 
 def read_parquet(data: bytes, options: ReadOptions) -> Grid:
+    """Read a Parquet file, unless its metadata show it to be over the limits."""
     try:
-        header = parquet.ParquetFile(io.BytesIO(data))
-        _check_unpacked(header.metadata)
-        schema = header.schema_arrow
-        # As dictionaries, so that a long text repeated on every row is held once.
-        texts = [each.name for each in schema if _is_text(each.type)]
-        table = parquet.ParquetFile(io.BytesIO(data), read_dictionary=texts, coerce_int96_timestamp_unit="us").read()
+        file = parquet.ParquetFile(io.BytesIO(data))
+        _check_parquet_size(file.metadata)
+        schema = file.schema_arrow
+        # Texts are read as dictionaries, so that a long one that is repeated on every row is held once.
+        text_names = [field.name for field in schema if field.type in _TEXT_TYPES]
+        file = parquet.ParquetFile(io.BytesIO(data), read_dictionary=text_names, coerce_int96_timestamp_unit="us")
+        table = file.read()
         table.validate(full=True)
-    except InputError:
+    except InputError:  # It is a ValueError, which the next clause would reword.
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError("The Parquet file is damaged or cut off. Export it again.") from error
-    kept = [index for index, name in enumerate(schema.names) if not name.startswith("__index_level_")]
-    return typed_grid(
-        [schema.names[index] for index in kept],
-        [table.column(index) for index in kept],
-        [pa.types.is_dictionary(schema.types[index]) for index in kept],
-        options,
-    )
+
+    columns = []
+    for index, field in enumerate(schema):
+        if not field.name.startswith(_PANDAS_INDEX_PREFIX):
+            is_category = pa.types.is_dictionary(field.type)
+            columns.append(_SourceColumn(field.name, table.column(index), is_category))
+    return _columns_to_grid(columns, options)
 
 
-def _is_text(dtype: pa.DataType) -> bool:
-    return dtype in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
-
-
-def _check_unpacked(metadata: parquet.FileMetaData) -> None:
+def _check_parquet_size(metadata: parquet.FileMetaData) -> None:
     check_shape(metadata.num_rows, metadata.num_columns)
-    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-    chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
-    check_size(sum(chunk.total_uncompressed_size for chunk in chunks), unpacked=True)
-    check_cells(sum(chunk.num_values for chunk in chunks))
+    chunks: list[parquet.ColumnChunkMetaData] = []
+    for group_index in range(metadata.num_row_groups):
+        group = metadata.row_group(group_index)
+        chunks.extend(group.column(index) for index in range(group.num_columns))
+    check_unpacked_size(sum(chunk.total_uncompressed_size for chunk in chunks))
+    check_cell_count(sum(chunk.num_values for chunk in chunks))
 
 
 def read_frame(frame: pd.DataFrame, options: ReadOptions) -> Grid:
-    check_shape(*frame.shape)
-    columns = [series for _, series in frame.items()]
-    return typed_grid(
-        [_name(name) for name in frame.columns],
-        [to_arrow(series) for series in columns],
-        [isinstance(series.dtype, pd.CategoricalDtype) for series in columns],
-        options,
-    )
+    """Read a data frame's columns. Its index is not one of them."""
+    check_shape(n_rows=len(frame), n_columns=len(frame.columns))
+    columns = []
+    for label, series in frame.items():
+        is_category = isinstance(series.dtype, pd.CategoricalDtype)
+        columns.append(_SourceColumn(_label_text(label), to_arrow(series), is_category))
+    return _columns_to_grid(columns, options)
 
 
-def typed_grid(header: list[str], cells: list[pa.Array], labelled: list[bool], options: ReadOptions) -> Grid:
-    """The grid of a source whose columns have types. `labelled` says which of them it declares to be categories."""
-    detected = replace(options, separator=None, encoding=None, header=None, skip_lines=None, sheet=None)
-    if options.transpose:
-        check_shape(0, len(cells[0]) if cells else 0)
-        texts = [[cell_text(cell) or "" for cell in _simplified(column).to_pylist()] for column in cells]
-        lines = [header, *map(list, zip(*texts, strict=True))]
-        return transposed_grid([Record(line, row) for line, row in enumerate(lines, 1)], detected)
-    rows = len(cells[0]) if cells else 0
-    require_rows(rows, len(cells))
-    names, notices = name_columns(header)
-    simple = [_simplified(column) for column in cells]
-    ordered = [pa.types.is_dictionary(column.type) and column.type.ordered for column in cells]
-    return Grid(
-        names,
-        simple,
-        np.arange(1, rows + 1),
-        "row",
-        notices,
-        detected,
-        labelled=frozenset(name for name, flag in zip(names, labelled, strict=True) if flag),
-        typed_names=header,
-        level_orders={name: _levels(column) for name, column, flag in zip(names, simple, ordered, strict=True) if flag},
-    )
-
-
-def _levels(cells: pa.Array | pa.ChunkedArray) -> tuple[str, ...]:
-    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
-    return tuple(dict.fromkeys(level for chunk in chunks for level in chunk.dictionary.drop_null().to_pylist()))
-
-
-def _name(label: Any) -> str:
+def _label_text(label: Any) -> str:
+    """Return a frame's column label as a name. The parts of a label of several levels are joined."""
     if isinstance(label, tuple):
-        return " ".join(filter(None, map(_name, label)))
+        parts = [_label_text(part) for part in label]
+        return " ".join(part for part in parts if part)
     return cell_text(label) or ""
 
 
+def _columns_to_grid(columns: list[_SourceColumn], options: ReadOptions) -> Grid:
+    detected = replace(options, separator=None, encoding=None, header=None, skip_lines=None, sheet=None)
+    n_rows = len(columns[0].cells) if columns else 0
+    if options.transpose:
+        check_column_count(n_rows)
+        return transposed_grid(_to_records(columns), detected)
+
+    require_rows(n_rows, len(columns))
+    header = [column.name for column in columns]
+    names, notices = name_columns(header)
+    cells_by_column = []
+    category_names = set()
+    level_orders = {}
+    for name, column in zip(names, columns, strict=True):
+        cells = _to_basic_type(column.cells)
+        cells_by_column.append(cells)
+        if column.is_category:
+            category_names.add(name)
+        if pa.types.is_dictionary(column.cells.type) and column.cells.type.ordered:
+            level_orders[name] = _declared_levels(cells)
+    return Grid(
+        names=names,
+        cells=cells_by_column,
+        lines=np.arange(1, n_rows + 1),
+        unit="row",
+        notices=notices,
+        detected=detected,
+        labelled=frozenset(category_names),
+        typed_names=header,
+        level_orders=level_orders,
+    )
+
+
+def _to_records(columns: list[_SourceColumn]) -> list[Record]:
+    """Return the header and the rows of some columns, as a CSV file would have them."""
+    texts_by_column = []
+    for column in columns:
+        cells = _to_basic_type(column.cells).to_pylist()
+        texts_by_column.append([cell_text(cell) or "" for cell in cells])
+    records = [Record(1, [column.name for column in columns])]
+    for line, row in enumerate(zip(*texts_by_column, strict=True), 2):
+        records.append(Record(line, list(row)))
+    return records
+
+
+def _declared_levels(cells: pa.Array | pa.ChunkedArray) -> tuple[str, ...]:
+    """Return the levels of a dictionary column in their order, each once. Every chunk has its own dictionary."""
+    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    levels = []
+    for chunk in chunks:
+        levels += chunk.dictionary.drop_null().to_pylist()
+    return tuple(dict.fromkeys(levels))
+
+
 def cell_text(cell: Any) -> str | None:
-    """A cell of any type as a CSV file would have it, or None for a gap."""
+    """Return a cell of any type as a CSV file would have it, or None for a gap."""
     if cell is None or (pd.api.types.is_scalar(cell) and pd.isna(cell)):
         return None
     if isinstance(cell, dt.timedelta):
         return _duration_text(cell)
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
-    text = number_label(float(cell)) if isinstance(cell, float | np.floating) else str(cell)
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    if isinstance(cell, float | np.floating):
+        return number_label(float(cell))
+    text = str(cell)
+    if text.isascii():
+        return text
+    return text.encode(errors="replace").decode()  # Python's strings can hold lone surrogates, and Arrow's cannot.
 
 
 def _duration_text(duration: dt.timedelta) -> str:
-    """Hours, minutes and seconds, as in 26:02:33, where Python would write "1 day, 2:02:33"."""
-    seconds, fraction = divmod(abs(duration) // dt.timedelta(microseconds=1), 10**6)
-    clock = f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{fraction:06}".rstrip("0").rstrip(".")
-    return "-" * (duration < dt.timedelta(0)) + clock
+    """Write a duration as hours, minutes and seconds, as in 26:02:33, where Python would write "1 day, 2:02:33"."""
+    seconds, microseconds = divmod(abs(duration) // dt.timedelta(microseconds=1), 1_000_000)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    text = f"{hours}:{minutes:02}:{seconds:02}"
+    if microseconds:
+        text += f".{microseconds:06}".rstrip("0")
+    if duration < dt.timedelta(0):
+        return "-" + text
+    return text
+
+
+def _to_texts(cells: Any) -> pa.Array:
+    return pa.array(list(map(cell_text, cells)), pa.large_string())
 
 
 def to_arrow(series: pd.Series) -> pa.Array:
-    """The column as an Arrow array of its own type, or of texts where Arrow has no such type."""
+    """Return a column as an Arrow array of its own type, or of texts where Arrow has no such type."""
     if isinstance(series.dtype, pd.CategoricalDtype):
-        codes = series.cat.codes.to_numpy()
-        levels = series.cat.categories
-        texts = pa.array(levels if levels.dtype == "str" else list(map(cell_text, levels)), pa.large_string())
-        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), texts, ordered=series.cat.ordered)
+        return _categories_to_arrow(series)
     if isinstance(series.dtype, pd.SparseDtype):
         series = series.sparse.to_dense()
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
-    if not isinstance(series.dtype, pd.IntervalDtype):
-        try:
-            if series.dtype != object or pd.api.types.infer_dtype(series) in _UNIFORM:
-                return pa.array(series, from_pandas=True)
-        except (pa.ArrowException, OverflowError, TypeError, ValueError):
-            pass  # what Arrow has no type for is read as its text
-    return pa.array(list(map(cell_text, series)), pa.large_string())
+    if isinstance(series.dtype, pd.IntervalDtype):
+        return _to_texts(series)
+    try:
+        if series.dtype != object or pd.api.types.infer_dtype(series) in _UNIFORM_OBJECTS:
+            return pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        pass  # What Arrow has no type for is read as its text.
+    return _to_texts(series)
 
 
-_UNIFORM = ("string", "floating", "integer", "mixed-integer-float", "decimal", "boolean")
+def _levels_to_texts(levels: pd.Index) -> pa.Array:
+    if levels.dtype == "str":
+        return pa.array(levels, pa.large_string())
+    return _to_texts(levels)
 
 
-def _simplified(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """Cells as numbers, timestamps, strings or a dictionary of strings."""
-    types, dtype = pa.types, cells.type
-    if types.is_dictionary(dtype) and dtype.value_type in (pa.string(), pa.large_string()):
+def _categories_to_arrow(series: pd.Series) -> pa.DictionaryArray:
+    levels = _levels_to_texts(series.cat.categories)
+    codes = series.cat.codes.to_numpy()
+    is_gap = codes < 0
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=is_gap), levels, ordered=series.cat.ordered)
+
+
+def _to_basic_type(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Convert cells to one of the types that a grid holds: numbers, timestamps, strings or a dictionary of strings."""
+    dtype = cells.type
+    if pa.types.is_dictionary(dtype):
+        if dtype.value_type in _STRING_TYPES:
+            return cells
+        if isinstance(cells, pa.ChunkedArray):
+            cells = cells.combine_chunks()
+        return pa.DictionaryArray.from_arrays(cells.indices, _to_texts(cells.dictionary.to_pylist()))
+    if pa.types.is_integer(dtype) or dtype == pa.float64() or dtype in _STRING_TYPES:
         return cells
-    if types.is_dictionary(dtype):
-        whole = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-        levels = pa.array(list(map(cell_text, whole.dictionary.to_pylist())), pa.large_string())
-        return pa.DictionaryArray.from_arrays(whole.indices, levels)
-    if types.is_integer(dtype) or dtype in (pa.float64(), pa.string(), pa.large_string()):
-        return cells
-    if dtype == pa.float32() or types.is_decimal(dtype):
-        return cells.cast(pa.string()).cast(pa.float64())  # 0.1 stays 0.1, as it would in a CSV
-    if types.is_floating(dtype):
+    if dtype == pa.float32() or pa.types.is_decimal(dtype):
+        return cells.cast(pa.string()).cast(pa.float64())  # By way of its text 0.1 stays 0.1, as it would in a CSV.
+    if pa.types.is_floating(dtype):
         return cells.cast(pa.float64())
-    if types.is_timestamp(dtype) or types.is_date(dtype):
+    if pa.types.is_timestamp(dtype) or pa.types.is_date(dtype):
         return cells.cast(pa.timestamp("us"), safe=False)
-    if types.is_duration(dtype):
+    if pa.types.is_duration(dtype):
         return pa.array(cells.to_pandas().dt.total_seconds(), from_pandas=True)
-    if types.is_boolean(dtype):
+    if pa.types.is_boolean(dtype):
         return pa.array(["False", "True"]).take(cells.cast(pa.int8()))
-    return pa.array(list(map(cell_text, cells.to_pylist())), pa.large_string())
+    return _to_texts(cells.to_pylist())

@@ -1,128 +1,230 @@
 """Turns a sheet's cells into a grid, with what its workbook says about them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from ndt_core.arrays import Floats, blocks
+from ndt_core.arrays import Floats, Mask, blocks
 from ndt_core.notices import Notice
 from ndt_core.reading.formats.frames import cell_text
-from ndt_core.reading.formats.sheet_facts import Merge, SheetFacts
+from ndt_core.reading.formats.sheet_facts import MergedRange, SheetFacts
 from ndt_core.reading.formats.sideways import transposed_grid
 from ndt_core.reading.grid import Grid, Origin
-from ndt_core.reading.layout.layout import find_layout
+from ndt_core.reading.layout.layout import Layout, find_layout
+from ndt_core.reading.layout.stacked import MergedSpan
 from ndt_core.reading.records import Record
-from ndt_core.reading.source import check_shape
+from ndt_core.reading.size_limits import SPARE_LINES, check_shape
 from ndt_core.reading.spellings.numbers import matches
 from ndt_core.reading.tidying import tidy
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.wording import number_label
 
-_HIDDEN = "The sheet hides $rows, as a filter does. They are read like the others; delete them to leave them out."
-_MERGED = "A merged cell holds for all its rows, which fills $cells."
-_UNCALCULATED = (
-    "The formulas in $cells of $names were never calculated, so they are gaps. "
-    "Open the workbook in a spreadsheet program, and save it again."
-)
+# The layout is found from a sample at the top of the sheet.
+_SAMPLE_CELLS = 100_000
+_FEWEST_SAMPLE_ROWS = 30
+_MOST_SAMPLE_ROWS = 500
+
+_ROWS_PER_BLOCK = 1_024
+_DECIMAL_OR_PERCENT = r"^-?[0-9]+\.[0-9]|%$"
+_TYPED_PERCENT = "[0-9] ?%$"
+_PERCENT_DECIMALS = 10  # Rounding to so many makes 0.07 exactly 7, where 100 * 0.07 is 7.000000000000001.
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Worksheet:
+    """The cells of a workbook's sheet or of a web page's table, with the types that they have there."""
+
     rows: list[list[Any]]  # from A1, all of one length, with "" for an empty cell
     facts: SheetFacts
 
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return cell
-    return number_label(cell) if isinstance(cell, float) else cell_text(cell) or ""
+    @property
+    def width(self) -> int:
+        return len(self.rows[0])
 
 
-def fill_down(rows: list[list[Any]], merges: list[Merge], body: int) -> int:
-    """Repeats each merged cell below the header in all its rows, and counts the cells that this fills."""
-    filled = 0
+def sheet_grid(sheet: Worksheet, options: ReadOptions, known_names: Collection[str]) -> Grid:
+    """Find the table in a sheet, and read it into a grid. The sheet's rows are changed on the way."""
+    options = replace(options, separator=None, encoding=None)
+    n_skipped = options.skip_lines or 0
+    _blank_uncalculated_cells(sheet)
+    if options.transpose:
+        return transposed_grid(_to_records(sheet.rows[n_skipped:], first_line=n_skipped + 1), options, known_names)
+
+    check_shape(len(sheet.rows) - SPARE_LINES, sheet.width - 1)
+    layout = _find_sheet_layout(sheet, options, known_names)
+    notices = list(layout.notices)
+    n_filled = fill_down(sheet.rows, sheet.facts.merges, layout.body)
+    if n_filled:
+        template = "A merged cell holds for all its rows, which fills $cells."
+        notices.append(Notice("merged cells", template, counts={"cells": n_filled}))
+
+    body = sheet.rows[layout.body - 1 :]
+    cells = np.fromiter(chain.from_iterable(body), object, len(body) * sheet.width).reshape(len(body), sheet.width)
+    grid = Grid(
+        names=layout.names,
+        cells=_to_columns(cells[:, : layout.width]),
+        lines=np.arange(layout.body, layout.body + len(body)),
+        unit="row",
+        notices=notices,
+        detected=layout.fill_in(options),
+        typed_names=layout.typed_names,
+        origin=Origin(layout=layout),
+    )
+    grid = tidy(grid, layout.has_header, known_names)
+    grid = _add_true_numbers(grid, sheet)
+    return replace(grid, notices=grid.notices + _fact_notices(grid, sheet.facts))
+
+
+def fill_down(rows: list[list[Any]], merges: list[MergedRange], body: int) -> int:
+    """Repeat each merged cell below the header in all its rows, and count the cells that this fills.
+
+    `body` is the first row below the header, counting from 1.
+    """
+    n_filled = 0
     for merge in merges:
         if body - 1 <= merge.row < len(rows) and merge.column < len(rows[0]):
+            value = rows[merge.row][merge.column]
             for row in rows[merge.row + 1 : merge.last_row + 1]:
-                filled, row[merge.column] = filled + 1, rows[merge.row][merge.column]
-    return filled
+                row[merge.column] = value
+                n_filled += 1
+    return n_filled
 
 
-def sheet_grid(sheet: Sheet, options: ReadOptions, known: Collection[str]) -> Grid:
-    rows, facts, skipped = sheet.rows, sheet.facts, options.skip_lines or 0
-    options = replace(options, separator=None, encoding=None)
-    for column, own in facts.uncalculated.items():
-        for row in (rows[each] for each in own if each < len(rows) and column < len(rows[0])):
-            row[column] = ""
-    if options.transpose:
-        records = (Record(line, list(map(_text, row))) for line, row in enumerate(rows[skipped:], skipped + 1))
-        return transposed_grid(records, options, known)
-    check_shape(len(rows) - 100, len(rows[0]) - 1)
-    top = enumerate(rows[skipped : skipped + max(30, min(500, 100_000 // len(rows[0])))], skipped + 1)
-    spans = [(each.row + 1, each.column, each.last_column) for each in facts.merges]
-    layout = find_layout([Record(line, list(map(_text, row))) for line, row in top], options, known, spans)
-    filled, body = fill_down(rows, facts.merges, layout.body), rows[layout.body - 1 :]
-    block = np.fromiter(chain.from_iterable(body), object, len(body) * len(rows[0])).reshape(len(body), len(rows[0]))
-    texts = _columns_of_texts(block[:, : layout.width])
-    cells = [texts[index] if index in texts else _column(block[:, index]) for index in range(layout.width)]
-    detected = replace(options, header=layout.header is not None, skip_lines=layout.start - 1)
-    lines, names = np.arange(layout.body, layout.body + len(body)), layout.header or [""] * layout.width
-    notices = layout.notices + [Notice("merged cells", _MERGED, counts={"cells": filled})] * bool(filled)
-    grid = Grid(
-        names, cells, lines, "row", notices, detected, typed_names=layout.typed or names, origin=Origin(layout=layout)
-    )
-    return _with_facts(tidy(grid, layout.header is not None, known), sheet)
+def _blank_uncalculated_cells(sheet: Worksheet) -> None:
+    """Empty the cells of formulas that were never calculated, which may have been saved as 0."""
+    for column, rows in sheet.facts.uncalculated_rows.items():
+        for row in rows:
+            if row < len(sheet.rows) and column < sheet.width:
+                sheet.rows[row][column] = ""
 
 
-def _columns_of_texts(cells: Any) -> dict[int, pa.Array]:
-    """Those that hold nothing else. The cells lie in memory row by row, so a few rows at a time is thrice as quick."""
-    parts = {index: [pa.array([], pa.string())] for index in range(cells.shape[1])}
-    for rows in blocks(len(cells), 1_024):
-        for index in list(parts):
+def _to_text(cell: Any) -> str:
+    # `cell_text` gives the same for these two, which are nearly all cells, but takes longer.
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        return number_label(cell)
+    return cell_text(cell) or ""
+
+
+def _to_records(rows: list[list[Any]], first_line: int) -> Iterator[Record]:
+    for line, row in enumerate(rows, first_line):
+        yield Record(line, list(map(_to_text, row)))
+
+
+def _find_sheet_layout(sheet: Worksheet, options: ReadOptions, known_names: Collection[str]) -> Layout:
+    n_skipped = options.skip_lines or 0
+    n_sample_rows = max(_FEWEST_SAMPLE_ROWS, min(_MOST_SAMPLE_ROWS, _SAMPLE_CELLS // sheet.width))
+    sample = sheet.rows[n_skipped : n_skipped + n_sample_rows]
+    records = list(_to_records(sample, first_line=n_skipped + 1))
+    spans = [MergedSpan(merge.row + 1, merge.column, merge.last_column) for merge in sheet.facts.merges]
+    return find_layout(records, options, known_names, spans)
+
+
+def _to_columns(cells: NDArray[np.object_]) -> list[pa.Array]:
+    """Turn `cells[row, column]` into a column of floats where it holds only numbers, and else into one of strings."""
+    text_columns = _convert_text_columns(cells)
+    columns = []
+    for index in range(cells.shape[1]):
+        if index in text_columns:
+            columns.append(text_columns[index])
+        else:
+            columns.append(_convert_column(cells[:, index]))
+    return columns
+
+
+def _convert_text_columns(cells: NDArray[np.object_]) -> dict[int, pa.Array]:
+    """Convert the columns that hold nothing but texts, and return them by their index.
+
+    The cells lie in memory row by row, so taking a few rows at a time is thrice as quick as taking whole columns.
+    """
+    chunks_by_column = {index: [pa.array([], pa.string())] for index in range(cells.shape[1])}
+    for rows in blocks(len(cells), _ROWS_PER_BLOCK):
+        for index in list(chunks_by_column):
             try:
-                parts[index].append(pa.array(cells[rows, index], pa.string()))
-            except pa.ArrowTypeError:
-                del parts[index]
-    return {index: pa.concat_arrays(own) for index, own in parts.items()}
+                chunks_by_column[index].append(pa.array(cells[rows, index], pa.string()))
+            except pa.ArrowTypeError:  # The column holds something else too.
+                del chunks_by_column[index]
+    return {index: pa.concat_arrays(chunks) for index, chunks in chunks_by_column.items()}
 
 
-def _column(cells: Any) -> pa.Array:
-    kinds = set(map(type, cells))
-    if kinds <= {int, float}:
+def _convert_column(cells: NDArray[np.object_]) -> pa.Array:
+    types = set(map(type, cells))
+    if types <= {int, float}:
         return pa.array(np.array(cells, dtype=float))
-    if kinds <= {int, float, str} and not any(type(cell) is str and cell for cell in cells):
+    # An empty cell is "", so a column of numbers with gaps has strings in it.
+    if types <= {int, float, str} and not any(type(cell) is str and cell for cell in cells):
         return pa.array(_true_numbers(cells), from_pandas=True)
-    return pa.array(list(map(_text, cells)), pa.string())
+    return pa.array(list(map(_to_text, cells)), pa.string())
 
 
-def _true_numbers(cells: list[Any]) -> Floats:
+def _true_numbers(cells: Iterable[Any]) -> Floats:
+    """Return the cells that the sheet stores as numbers, with NaN for the others."""
     return np.array([cell if type(cell) in (int, float) else np.nan for cell in cells], dtype=float)
 
 
-def _with_facts(grid: Grid, sheet: Sheet) -> Grid:
-    facts, rows, notices = sheet.facts, grid.lines - 1, list(grid.notices)
-    numbers, percents, lacking = dict[str, Floats](), set[str](), dict[str, int]()
-    for column, (name, cells) in enumerate(zip(grid.names, grid.cells, strict=True), grid.origin.first_column):
-        if missing := int(np.isin(rows, facts.uncalculated.get(column, ())).sum()):
-            lacking[name] = missing
-        is_text, shown = cells.type == pa.string(), np.isin(rows, facts.percents.get(column, ()))
-        if not shown.any() and not (is_text and matches(cells.unique(), r"^-?[0-9]+\.[0-9]|%$").any()):
+def _add_true_numbers(grid: Grid, sheet: Worksheet) -> Grid:
+    """Fill in a grid's `numbers` and `percents`, for the columns whose cells alone could be misread."""
+    rows = grid.lines - 1
+    numbers = {}
+    percent_names = set()
+    for index, (name, cells) in enumerate(zip(grid.names, grid.cells, strict=True)):
+        column = grid.origin.first_column + index
+        has_percent_format = np.isin(rows, sheet.facts.percent_rows.get(column, ()))
+        if not has_percent_format.any() and not _has_decimals_or_percents_as_text(cells):
             continue
-        values = _true_numbers([sheet.rows[row][column] for row in rows.tolist()])
-        known, typed = ~np.isnan(values), is_text and matches(cells, "[0-9] ?%$").any()
-        # Beside per cents, fractions that have lost their format are per cents too.
-        if ((shown & known).any() or typed) and not (np.abs(values[~shown]) > 1).any():
-            shown = known
-        if (shown & known).any():
-            percents.add(name)
-        if known.any():
-            numbers[name] = np.where(shown, np.round(100 * values, 10), values)
-    if hidden := int(np.isin(rows, facts.hidden_rows).sum()):
-        notices.append(Notice("hidden rows", _HIDDEN, counts={"rows": hidden}))
-    if lacking:
-        notices.append(Notice("formulas", _UNCALCULATED, None, {"cells": sum(lacking.values())}, names=tuple(lacking)))
-    return replace(grid, notices=notices, numbers=numbers, percents=frozenset(percents))
+        values = _true_numbers(sheet.rows[row][column] for row in rows.tolist())
+        if np.isnan(values).all():
+            continue
+        is_percent = _find_percents(values, has_percent_format, cells)
+        if is_percent.any():
+            percent_names.add(name)
+        numbers[name] = np.where(is_percent, np.round(100 * values, _PERCENT_DECIMALS), values)
+    return replace(grid, numbers=numbers, percents=frozenset(percent_names))
+
+
+def _has_decimals_or_percents_as_text(cells: pa.Array) -> bool:
+    return cells.type == pa.string() and bool(matches(cells.unique(), _DECIMAL_OR_PERCENT).any())
+
+
+def _find_percents(values: Floats, has_percent_format: Mask, cells: pa.Array) -> Mask:
+    """Find which of a column's true numbers are per cents. `cells` is the same column as the grid has it."""
+    is_number = ~np.isnan(values)
+    is_percent = is_number & has_percent_format
+    has_percents = is_percent.any() or (cells.type == pa.string() and matches(cells, _TYPED_PERCENT).any())
+    # Beside per cents, fractions that have lost their format are per cents too.
+    others_are_fractions = not (np.abs(values[~has_percent_format]) > 1).any()
+    if has_percents and others_are_fractions:
+        return is_number
+    return is_percent
+
+
+def _fact_notices(grid: Grid, facts: SheetFacts) -> list[Notice]:
+    """Tell of the hidden rows and the uncalculated formulas that lie within a grid."""
+    rows = grid.lines - 1
+    notices = []
+    n_hidden = int(np.isin(rows, facts.hidden_rows).sum())
+    if n_hidden:
+        template = (
+            "The sheet hides $rows, as a filter does. They are read like the others; delete them to leave them out."
+        )
+        notices.append(Notice("hidden rows", template, counts={"rows": n_hidden}))
+
+    n_uncalculated_by_name = {}
+    for column, name in enumerate(grid.names, grid.origin.first_column):
+        n_uncalculated = int(np.isin(rows, facts.uncalculated_rows.get(column, ())).sum())
+        if n_uncalculated:
+            n_uncalculated_by_name[name] = n_uncalculated
+    if n_uncalculated_by_name:
+        template = (
+            "The formulas in $cells of $names were never calculated, so they are gaps. "
+            "Open the workbook in a spreadsheet program, and save it again."
+        )
+        n_cells = sum(n_uncalculated_by_name.values())
+        notices.append(Notice("formulas", template, counts={"cells": n_cells}, names=tuple(n_uncalculated_by_name)))
+    return notices

@@ -1,4 +1,4 @@
-"""What a workbook says about a sheet's cells besides their values, which is all that calamine gives."""
+"""Finds what a workbook says about a sheet's cells besides their values, which is all that calamine gives."""
 
 import io
 import posixpath
@@ -12,19 +12,28 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from ndt_core.reading.formats.workbook_limits import column_number
+from ndt_core.reading.formats.workbook_limits import ODS_CELL_TAGS, column_number
 
-_BUILT_IN_PERCENTS = ("9", "10")
-_LITERALS = re.compile(r'"[^"]*"|\\.|_.')
+_BUILT_IN_PERCENT_FORMATS = ("9", "10")  # the ids of 0% and 0.00%
+_LITERALS_IN_FORMAT = re.compile(r'"[^"]*"|\\.|_.')
+
+# Patterns for the XML of an xlsx sheet, in which any tag may have a prefix such as "x:".
 _HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\b(?=[^>]*\shidden=["'][1t])[^>]*?\sr=["'](\d+)""")
-_CELL = rb"""<(?:\w+:)?c\b(?=[^>]*?\sr=["']([A-Za-z]+)(\d+))"""
-_FORMULA = re.compile(
-    _CELL
-    + rb"""(?![^>]*\st=["']str)[^>]*>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[^>]*>)\s*(<(?:\w+:)?v>[^<]+|<(?:\w+:)?is>)?"""
+_CELL_START = rb"""<(?:\w+:)?c\b(?=[^>]*?\sr=["']([A-Za-z]+)(\d+))"""  # captures the column's letters and the row
+_FORMULA_CELL = re.compile(
+    _CELL_START
+    + rb"""(?![^>]*\st=["']str)[^>]*>"""  # The result is not a text, which may rightly be empty.
+    + rb"""\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[^>]*>)"""  # the formula
+    + rb"""\s*(<(?:\w+:)?v>[^<]+|<(?:\w+:)?is>)?"""  # captures the saved value with its opening tag, if there is one
 )
+_CALCULATE_ON_OPENING = re.compile(rb"""fullCalcOnLoad=["'][1t]""")
+
+_SIGN_OF_ODS_FACTS = re.compile(rb"percentage|-spanned|table:visibility|table:formula")
 
 
-class Merge(NamedTuple):
+class MergedRange(NamedTuple):
+    """Cells that are shown as one. Rows and columns count from 0, and the last ones are included."""
+
     row: int
     column: int
     last_row: int
@@ -33,120 +42,185 @@ class Merge(NamedTuple):
 
 @dataclass
 class SheetFacts:
-    """Rows and columns count from 0. `percents` and `uncalculated` hold the rows of such cells, by their column."""
+    """Which of a sheet's cells are merged, hidden, shown as per cents or never calculated. All count from 0."""
 
-    merges: list[Merge] = field(default_factory=list)
+    merges: list[MergedRange] = field(default_factory=list)
     hidden_rows: list[int] = field(default_factory=list)
-    percents: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
-    uncalculated: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    # These two give the rows of such cells, by their column.
+    percent_rows: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    uncalculated_rows: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
 
 
-def _is_percent(code: str) -> bool:
-    return "%" in _LITERALS.sub("", code)
+def read_sheet_facts(data: bytes, sheet_name: str, count_rows: Callable[[], int]) -> SheetFacts:
+    """Gather the facts of one sheet, in a workbook that is known to be within the limits.
+
+    The merged cells are gathered only for ods, as calamine finds the others. This can run while calamine reads the
+    cells, because only an ods workbook calls `count_rows`, which waits for them.
+    """
+    if not data.startswith(b"PK"):
+        return _read_xls_facts(data, sheet_name)
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if "xl/workbook.xml" in archive.namelist():
+            return _read_xlsx_facts(archive, sheet_name)
+        xml = archive.read("content.xml")
+    if not _SIGN_OF_ODS_FACTS.search(xml):
+        return SheetFacts()
+    return _OdsFactParser(sheet_name, count_rows()).parse(xml)
+
+
+def _is_percent_format(format_code: str) -> bool:
+    """Tell whether a number format multiplies by 100. A % that is quoted or escaped is only printed."""
+    return "%" in _LITERALS_IN_FORMAT.sub("", format_code)
 
 
 def sheet_part(archive: zipfile.ZipFile, sheet: str) -> str | None:
-    """The name of the file inside an xlsx workbook that holds this sheet."""
+    """Return the name of the file inside an xlsx workbook that holds a sheet, or None if it cannot be found."""
+    # The workbook gives each sheet the id of a link, and the link names the file.
     try:
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        entry = next(each for each in book.iterfind(".//{*}sheet") if each.get("name") == sheet)
-        link = next(value for key, value in entry.items() if key.endswith("}id"))
-        target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+        sheet_entry = next(entry for entry in book.iterfind(".//{*}sheet") if entry.get("name") == sheet)
+        link_id = next(value for key, value in sheet_entry.items() if key.endswith("}id"))
+        target = next(link.attrib["Target"] for link in links if link.get("Id") == link_id)
     except (KeyError, StopIteration, ElementTree.ParseError):
         return None
+    # The target is either absolute or relative to the folder xl.
     part = posixpath.normpath(posixpath.join("/xl", target)).lstrip("/")
-    return part if part in archive.namelist() else None
+    if part not in archive.namelist():
+        return None
+    return part
 
 
-def _percent_styles(archive: zipfile.ZipFile) -> list[bytes]:
+def _read_xlsx_facts(archive: zipfile.ZipFile, sheet_name: str) -> SheetFacts:
+    """Search an xlsx sheet's XML for each kind of fact, but only if a quick look shows that it could have any."""
+    facts = SheetFacts()
+    part = sheet_part(archive, sheet_name)
+    if part is None:
+        return facts
+    xml = archive.read(part)
+
+    if b' hidden="1"' in xml or b' hidden="t' in xml:
+        facts.hidden_rows = [int(row) - 1 for row in _HIDDEN_ROW.findall(xml)]
+
+    percent_styles = _find_percent_styles(archive)
+    if percent_styles:
+        any_percent_style = b"|".join(b"%d" % style for style in percent_styles)
+        percent_cell = _CELL_START + rb"""[^>]*?\ss=["'](?:%b)["']""" % any_percent_style
+        facts.percent_rows = _group_rows_by_column(re.findall(percent_cell, xml))
+
+    if b"f>" in xml:
+        facts.uncalculated_rows = _group_rows_by_column(_find_uncalculated_cells(archive, xml))
+    return facts
+
+
+def _find_percent_styles(archive: zipfile.ZipFile) -> list[int]:
+    """Return the indexes of an xlsx workbook's cell styles that show a number as a per cent."""
     try:
         styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
     except (KeyError, ElementTree.ParseError):
         return []
-    own = (each.get("numFmtId") for each in styles.iterfind("{*}numFmts/*") if _is_percent(each.get("formatCode", "")))
-    formats = {*_BUILT_IN_PERCENTS, *own}
-    return [
-        b"%d" % place for place, each in enumerate(styles.iterfind("{*}cellXfs/*")) if each.get("numFmtId") in formats
-    ]
+    percent_format_ids: set[str | None] = set(_BUILT_IN_PERCENT_FORMATS)
+    for number_format in styles.iterfind("{*}numFmts/*"):
+        if _is_percent_format(number_format.get("formatCode", "")):
+            percent_format_ids.add(number_format.get("numFmtId"))
+    cell_styles = styles.iterfind("{*}cellXfs/*")
+    return [index for index, style in enumerate(cell_styles) if style.get("numFmtId") in percent_format_ids]
 
 
-def _add(cells: dict[int, list[int]], found: list[tuple[bytes, ...]]) -> None:
-    columns = {letters: column_number(letters) - 1 for letters in {each[0] for each in found}}
-    for letters, row, *_ in found:
-        cells[columns[letters]].append(int(row) - 1)
+def _find_uncalculated_cells(archive: zipfile.ZipFile, xml: bytes) -> list[tuple[bytes, bytes]]:
+    """Return the column's letters and the row of each formula that has no true result.
+
+    A program that cannot calculate saves no value, or 0 for all, and asks for a calculation on opening.
+    """
+    formulas = _FORMULA_CELL.findall(xml)
+    asks_for_calculation = _CALCULATE_ON_OPENING.search(archive.read("xl/workbook.xml"))
+    if asks_for_calculation and all(not value or value.endswith(b">0") for _, _, value in formulas):
+        return [(letters, row) for letters, row, _ in formulas]
+    return [(letters, row) for letters, row, value in formulas if not value]
 
 
-def _of_xlsx(archive: zipfile.ZipFile, sheet: str, facts: SheetFacts) -> None:
-    """Each search is made only if a quick look shows that it could find something."""
-    xml = archive.read(part) if (part := sheet_part(archive, sheet)) else b""
-    if b' hidden="1"' in xml or b' hidden="t' in xml:
-        facts.hidden_rows = [int(row) - 1 for row in _HIDDEN_ROW.findall(xml)]
-    if styles := _percent_styles(archive):
-        _add(facts.percents, re.findall(_CELL + rb"""[^>]*?\ss=["'](?:%b)["']""" % b"|".join(styles), xml))
-    if b"f>" in xml:
-        formulas = _FORMULA.findall(xml)
-        # A program that cannot calculate saves no value, or 0 for all, and asks for a calculation on opening.
-        asks = re.search(rb"""fullCalcOnLoad=["'][1t]""", archive.read("xl/workbook.xml"))
-        all_zero = asks and all(each[2].endswith(b">0") or not each[2] for each in formulas)
-        _add(facts.uncalculated, [each for each in formulas if all_zero or not each[2]])
+def _group_rows_by_column(addresses: list[tuple[bytes, bytes]]) -> dict[int, list[int]]:
+    """Turn addresses such as (b"B", b"7") into lists of rows by column, both counting from 0."""
+    distinct_letters = {letters for letters, _ in addresses}
+    column_of = {letters: column_number(letters) - 1 for letters in distinct_letters}
+    rows_by_column = defaultdict(list)
+    for letters, row in addresses:
+        rows_by_column[column_of[letters]].append(int(row) - 1)
+    return rows_by_column
 
 
-def _of_xls(data: bytes, sheet: str, facts: SheetFacts) -> None:
+def _read_xls_facts(data: bytes, sheet_name: str) -> SheetFacts:
     import xlrd
 
-    with suppress(Exception):  # it fails in many ways on a damaged file, whose values calamine has read all the same
-        book = xlrd.open_workbook(file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO())
-        own = book.sheet_by_name(sheet)
-        facts.hidden_rows = [row for row, about in own.rowinfo_map.items() if about.hidden]
-        styles = {
-            each.xf_index for each in book.xf_list if _is_percent(book.format_map[each.format_key].format_str or "")
-        }
-        for column in range(own.ncols if styles else 0):
-            facts.percents[column] = [row for row in range(own.nrows) if own.cell_xf_index(row, column) in styles]
-
-
-def _of_ods(xml: bytes, sheet: str, facts: SheetFacts, rows: int) -> None:
-    """One cell or row may stand for any number of copies, so only the first `rows` are looked at."""
-    inside, copies, column = False, range(0), 0
-
-    def start(tag: str, given: dict[str, str]) -> None:
-        nonlocal inside, copies, column
-
-        def size(name: str) -> int:
-            return int(given.get(f"table:number-{name}", 1))
-
-        if tag == "table:table":
-            inside = given.get("table:name") == sheet
-        elif inside and tag == "table:table-row":
-            copies, column = range(copies.stop, min(copies.stop + size("rows-repeated"), rows)), 0
-            facts.hidden_rows += copies if given.get("table:visibility", "visible") != "visible" else ()
-        elif inside and copies and tag in ("table:table-cell", "table:covered-table-cell"):
-            if (down := size("rows-spanned")) * (across := size("columns-spanned")) > 1:
-                facts.merges.append(Merge(copies.start, column, copies.start + down - 1, column + across - 1))
-            is_percent = given.get("office:value-type") == "percentage"
-            if is_percent or ("table:formula" in given and "office:value-type" not in given):
-                for place in range(column, column + size("columns-repeated")):
-                    (facts.percents if is_percent else facts.uncalculated)[place] += copies
-            column += size("columns-repeated")
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = start
-    parser.Parse(xml)
-
-
-def sheet_facts(data: bytes, sheet: str, rows: Callable[[], int]) -> SheetFacts:
-    """For a workbook that is known to be within the limits. Its merges are only those that calamine does not find.
-
-    This can run while calamine reads the cells, as only an ods workbook waits for the number of `rows`.
-    """
     facts = SheetFacts()
-    if not data.startswith(b"PK"):
-        _of_xls(data, sheet, facts)
-        return facts
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if "xl/workbook.xml" in archive.namelist():
-            _of_xlsx(archive, sheet, facts)
-        elif re.search(rb"percentage|-spanned|table:visibility|table:formula", xml := archive.read("content.xml")):
-            _of_ods(xml, sheet, facts, rows())
+    # xlrd fails in many ways on a damaged file, whose values calamine has read all the same.
+    with suppress(Exception):
+        book = xlrd.open_workbook(file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO())
+        sheet = book.sheet_by_name(sheet_name)
+        facts.hidden_rows = [row for row, row_info in sheet.rowinfo_map.items() if row_info.hidden]
+
+        percent_styles = set()
+        for style in book.xf_list:
+            if _is_percent_format(book.format_map[style.format_key].format_str or ""):
+                percent_styles.add(style.xf_index)
+        if percent_styles:
+            for column in range(sheet.ncols):
+                rows = [row for row in range(sheet.nrows) if sheet.cell_xf_index(row, column) in percent_styles]
+                facts.percent_rows[column] = rows
     return facts
+
+
+class _OdsFactParser:
+    """Gathers the facts of one sheet of an ods workbook.
+
+    One cell or row may stand for any number of copies, so only the first `n_rows` are looked at.
+    """
+
+    def __init__(self, sheet_name: str, n_rows: int) -> None:
+        self._sheet_name = sheet_name
+        self._n_rows = n_rows
+        self._facts = SheetFacts()
+        self._is_in_sheet = False
+        self._rows = range(0)  # those that the current row element stands for
+        self._column = 0
+
+    def parse(self, xml: bytes) -> SheetFacts:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = self._start_element
+        parser.Parse(xml)
+        return self._facts
+
+    def _start_element(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "table:table":
+            self._is_in_sheet = attributes.get("table:name") == self._sheet_name
+        elif self._is_in_sheet and tag == "table:table-row":
+            self._start_row(attributes)
+        elif self._is_in_sheet and self._rows and tag in ODS_CELL_TAGS:
+            self._start_cell(attributes)
+
+    def _start_row(self, attributes: dict[str, str]) -> None:
+        first_row = self._rows.stop
+        n_copies = int(attributes.get("table:number-rows-repeated", 1))
+        self._rows = range(first_row, min(first_row + n_copies, self._n_rows))
+        self._column = 0
+        if attributes.get("table:visibility", "visible") != "visible":
+            self._facts.hidden_rows.extend(self._rows)
+
+    def _start_cell(self, attributes: dict[str, str]) -> None:
+        row = self._rows.start
+        column = self._column
+        height = int(attributes.get("table:number-rows-spanned", 1))
+        width = int(attributes.get("table:number-columns-spanned", 1))
+        if height * width > 1:
+            self._facts.merges.append(MergedRange(row, column, row + height - 1, column + width - 1))
+
+        self._column += int(attributes.get("table:number-columns-repeated", 1))
+        value_type = attributes.get("office:value-type")
+        if value_type == "percentage":
+            rows_by_column = self._facts.percent_rows
+        elif value_type is None and "table:formula" in attributes:
+            rows_by_column = self._facts.uncalculated_rows
+        else:
+            return
+        for column_of_copy in range(column, self._column):
+            rows_by_column[column_of_copy].extend(self._rows)

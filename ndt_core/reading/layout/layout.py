@@ -2,187 +2,251 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import takewhile
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
-from ndt_core.reading.layout.header import filled, is_header, is_value, is_word, value_columns
-from ndt_core.reading.layout.orientation import SIDEWAYS, looks_sideways
-from ndt_core.reading.layout.stacked import Merges, count_header_rows, is_import_ids, joined_names, needs_row_above
-from ndt_core.reading.records import COMMENT_SIGNS, Record, content, usual_width
+from ndt_core.reading.layout.header import count_filled, is_header, is_value, is_word
+from ndt_core.reading.layout.orientation import SIDEWAYS_NOTICE, looks_sideways
+from ndt_core.reading.layout.stacked import (
+    ROWS_TO_JUDGE_A_HEADER,
+    MergedSpan,
+    count_header_rows,
+    count_known_names,
+    is_import_ids,
+    needs_row_above,
+    settle_names,
+)
+from ndt_core.reading.layout.titles import count_title_rows
+from ndt_core.reading.records import Record, cells_of_full_rows, usual_width
 from ndt_core.reading.spellings.numbers import is_number
-from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import ReadOptions
 
-_SKIPPED = "Skipped $lines of text above the table<, starting with $quoted>. If that is wrong, set the lines to skip."
-_PAST_THE_END = 10**9
-_TITLE_ROWS = 12
-_STAMP = re.compile(
-    r"\d\d?[./-]\d\d?[./-]\d\d|\d\d? \w{3,9} \d{4}|\w{3,9} \d\d?, \d{4}|\d:\d\d|^\w+ \d+ (of|von|de|sur|/) \d+$"
-)
+_PAST_THE_END = 10**9  # the line at which the body starts if nothing follows the header
+_ROWS_SEARCHED_FOR_KNOWN_NAMES = 100
+_NAME_BY_POSITION = re.compile(r"column_\d+")
+_FEWEST_ROWS_TO_SHOW_A_HEADER = 10  # in a file for a model that was trained without one
 
 
 @dataclass(frozen=True)
 class Layout:
+    """Where a table lies in a text file or a sheet, and what its columns are called. Lines count from 1."""
+
     start: int  # the line of the header, or of the first row where there is none
     body: int  # the line after the header
     width: int
     header: list[str] | None
     notices: list[Notice] = field(default_factory=list)
-    typed: list[str] | None = None  # the header with the spaces around its names
+    untrimmed_header: list[str] | None = None  # with the spaces around its names
     shift: int = 0  # how many columns to the right of its place in the line each name belongs
+
+    @property
+    def has_header(self) -> bool:
+        return self.header is not None
+
+    @property
+    def names(self) -> list[str]:
+        """Return a name for each column, which is blank if there is no header."""
+        return self.header or [""] * self.width
+
+    @property
+    def typed_names(self) -> list[str]:
+        """Return each column's name as it was typed, with any spaces around it."""
+        return self.untrimmed_header or self.names
+
+    def fill_in(self, options: ReadOptions) -> ReadOptions:
+        """Return `options` with the header and the lines to skip as they were found."""
+        return replace(options, header=self.has_header, skip_lines=self.start - 1)
+
+
+class _TableStart(NamedTuple):
+    row_index: int  # among the rows that are not blank
+    has_header: bool | None  # None where it is still to be judged
+    n_header_rows: int | None = None
 
 
 def find_layout(
-    records: Sequence[Record], options: ReadOptions, known: Collection[str] = (), merges: Merges = ()
+    records: Sequence[Record],
+    options: ReadOptions,
+    known_names: Collection[str] = (),
+    merges: Sequence[MergedSpan] = (),
 ) -> Layout:
-    """Finds the header and the first row of data among `records`, the first few hundred of a file.
+    """Find the header and the first row of data among `records`, the first few hundred of a file.
 
-    `known` are column names that the file is expected to have, and `merges` a sheet's merged cells.
+    `known_names` are those of columns that the file is expected to have, and `merges` are a sheet's merged cells.
     """
-    rows = filled_rows(records, options)
+    # Find the table's first row, below any titles.
+    rows = trim_records(records, options)
     width = usual_width(rows)
-    named = _known_header(rows, known) if options.header is not False else None
-    index = 0
-    if options.skip_lines is None:
-        index = first_table_row(rows, width) if named is None else named
-        if index and any(map(is_import_ids, rows[index : index + 2])):
-            exported = rows[max(0, index - 1 - is_import_ids(rows[index])) : index]
-            index -= sum(filled(row.cells) == width for row in exported)
-    has_header = True if named == index else options.header
-    height = 0  # the number of header rows, once it is known
-    if index and has_header is not False and needs_row_above(rows[index - 1], rows[index], merges):
-        above = count_header_rows(rows[index - 1 : index + 4], _body(rows[index:], width), known, merges)
-        if above > 1:
-            index, height, has_header = index - 1, above, True
-    first, below = rows[index], rows[index + 1 :]
-    header, shift = _aligned(first.cells, below, width)
-    body = _body(below, width)
+    start = _find_start(rows, width, options, known_names, merges)
+    first_row = rows[start.row_index]
+    rows_below = rows[start.row_index + 1 :]
+    body = cells_of_full_rows(rows_below, width)
+    header, shift = _align_header(first_row.cells, body, width)
 
     notices = []
-    if index:
-        words = _SKIPPED
-        notices.append(Notice("lines skipped", words, None, {"lines": index}, (" ".join(rows[0].cells),)))
-    if not known and looks_sideways([first.cells, *body]):
-        notices.append(SIDEWAYS)
+    if start.row_index > 0:
+        notices.append(_titles_notice(rows[: start.row_index]))
+    if not known_names and looks_sideways([first_row.cells, *body]):
+        notices.append(SIDEWAYS_NOTICE)
+
+    # Judge whether that row holds names or data.
+    has_header = start.has_header
     if has_header is None:
-        unnamed = bool(known) and all(re.fullmatch(r"column_\d+", name) for name in known)
-        has_header = is_header(header, body) and not (unnamed and len(body) < 10)
-        notices += [] if unnamed and not has_header else _header_notices(header, has_header)
+        has_header, header_notices = _judge_header(header, body, known_names)
+        notices += header_notices
     if not has_header:
-        return Layout(first.line, first.line, width, None, notices)
+        return Layout(start=first_row.line, body=first_row.line, width=width, header=None, notices=notices)
 
-    top = [Record(first.line, header), *below[:4]]
-    height = height or count_header_rows(top, body, known, merges)
-    names, notice = joined_names(top[:height], known, merges)
-    after = records if height == 1 else below
-    following = next((each.line for each in after if each.line > top[height - 1].line), _PAST_THE_END)
-    as_typed = {cell.strip(): cell for each in records if each.line == first.line for cell in reversed(each.cells)}
-    typed = [as_typed.get(name, name) for name in names]
-    return Layout(first.line, following, len(names), names, notices + notice, typed, shift)
+    # Find how far down the header goes, and make one name for each column of its rows.
+    top_rows = [Record(first_row.line, header), *rows_below[: ROWS_TO_JUDGE_A_HEADER - 1]]
+    n_header_rows = start.n_header_rows or count_header_rows(top_rows, body, known_names, merges)
+    header_rows = top_rows[:n_header_rows]
+    names, naming_notices = settle_names(header_rows, known_names, merges)
+
+    # Blank lines below a header of one row belong to the body. Those below a taller one are passed over.
+    candidates = records if n_header_rows == 1 else rows_below
+    return Layout(
+        start=first_row.line,
+        body=_first_line_after(header_rows[-1].line, candidates),
+        width=len(names),
+        header=names,
+        notices=notices + naming_notices,
+        untrimmed_header=_restore_spaces(names, records, first_row.line),
+        shift=shift,
+    )
 
 
-def filled_rows(records: Iterable[Record], options: ReadOptions) -> list[Record]:
-    """The records that are not blank, with their cells trimmed. Refuses a file that has none."""
-    rows = [Record(each.line, [cell.strip() for cell in each.cells]) for each in records]
-    rows = [row for row in rows if any(row.cells)]
+def trim_records(records: Iterable[Record], options: ReadOptions) -> list[Record]:
+    """Return the records that are not blank, with their cells trimmed. Refuse a file that has none."""
+    rows = []
+    for record in records:
+        cells = [cell.strip() for cell in record.cells]
+        if any(cells):
+            rows.append(Record(record.line, cells))
     if not rows:
         advice = "Skip fewer lines." if options.skip_lines else "Choose a file that holds a table."
         raise InputError(f"The file is empty. {advice}")
     return rows
 
 
-def _header_notices(first: list[str], has_header: bool) -> list[Notice]:
-    words = (
-        "The first row is mostly numbers, and is taken as the column names. "
-        "If it is data, say that the file has no header."
-        if has_header
-        else "The first row looks like data, so the columns are named column_1, column_2 and so on. "
-        "If it holds names, say that the file has a header."
-    )
-    return [Notice("header", words)] if not has_header or 2 * sum(map(is_number, first)) > len(first) else []
+def _find_start(
+    rows: list[Record], width: int, options: ReadOptions, known_names: Collection[str], merges: Sequence[MergedSpan]
+) -> _TableStart:
+    """Find the first row of the table, and as much about its header as shows on the way."""
+    known_header_index = None
+    if options.header is not False:
+        known_header_index = _find_known_header(rows, known_names)
+
+    index = 0
+    if options.skip_lines is None:
+        index = known_header_index if known_header_index is not None else count_title_rows(rows, width)
+        index = _back_to_top_of_qualtrics_header(rows, index, width)
+    has_header = True if index == known_header_index else options.header
+
+    # The last row that was taken for a title may be the top of a header of several rows.
+    if index > 0 and has_header is not False and needs_row_above(rows[index - 1], rows[index], merges):
+        top_rows = rows[index - 1 :][:ROWS_TO_JUDGE_A_HEADER]
+        n_header_rows = count_header_rows(top_rows, cells_of_full_rows(rows[index:], width), known_names, merges)
+        if n_header_rows > 1:
+            return _TableStart(index - 1, has_header=True, n_header_rows=n_header_rows)
+    return _TableStart(index, has_header)
 
 
-def _known_header(rows: Sequence[Record], known: Collection[str]) -> int | None:
-    wanted = set(known)
-    if not wanted:
+def _find_known_header(rows: Sequence[Record], known_names: Collection[str]) -> int | None:
+    """Return the index of the row with the most known names, if it has half of them or they are half of its cells."""
+    distinct_names = set(known_names)
+    if not distinct_names:
         return None
-    hits = [len(wanted.intersection(map(clean_name, row.cells))) for row in rows[:100]]
-    best = max(hits)
-    return hits.index(best) if best and 2 * best >= min(len(wanted), len(rows[hits.index(best)].cells)) else None
+    counts = [count_known_names(row.cells, distinct_names) for row in rows[:_ROWS_SEARCHED_FOR_KNOWN_NAMES]]
+    n_known = max(counts)
+    index = counts.index(n_known)
+    if n_known > 0 and 2 * n_known >= min(len(distinct_names), len(rows[index].cells)):
+        return index
+    return None
 
 
-def _aligned(cells: list[str], below: Sequence[Record], width: int) -> tuple[list[str], int]:
-    """Header cells, placed over the columns that they name, and how far to the right that moved them."""
+def _back_to_top_of_qualtrics_header(rows: list[Record], index: int, width: int) -> int:
+    """Return `index`, or the top of Qualtrics' three rows of header if `index` is the second or the third of them."""
+    if is_import_ids(rows[index]):
+        n_rows_above = 2
+    elif index + 1 < len(rows) and is_import_ids(rows[index + 1]):
+        n_rows_above = 1
+    else:
+        return index
+    rows_above = rows[max(0, index - n_rows_above) : index]
+    n_full_rows_above = sum(count_filled(row.cells) == width for row in rows_above)
+    return index - n_full_rows_above
+
+
+def _titles_notice(titles: list[Record]) -> Notice:
+    template = (
+        "Skipped $lines of text above the table<, starting with $quoted>. If that is wrong, set the lines to skip."
+    )
+    return Notice("lines skipped", template, counts={"lines": len(titles)}, quoted=(" ".join(titles[0].cells),))
+
+
+def _align_header(cells: list[str], body: list[list[str]], width: int) -> tuple[list[str], int]:
+    """Return a header's cells, placed over the columns that they name, and how far to the right that moved them."""
+    # A header may be written as a comment, whose sign is a cell of its own or a part of the first.
     shift = 0
     if len(cells) == width + 1 and cells[0] == "#":
-        cells, shift = cells[1:], -1
-    elif cells[0].startswith("# ") and len(cells[0]) > 2 and not cells[0].startswith("# of"):
-        cells = [cells[0][2:], *cells[1:]]
-    body = _body(below, width)
-    if len(cells) == width - 1 and body and all(row[-1] for row in body):
-        firsts = [row[0] for row in body]
-        if len(set(firsts)) == len(firsts) or all(is_word(row[0]) and is_value(row[-1]) for row in body):
-            return ["", *cells], 1  # R writes no name above its row names
+        cells = cells[1:]
+        shift = -1
+    elif cells[0].startswith("# ") and not cells[0].startswith("# of"):
+        cells = [cells[0].removeprefix("# "), *cells[1:]]
+
+    if len(cells) == width - 1 and _has_row_names(body):  # R writes no name above its row names.
+        return ["", *cells], 1
+
     while len(cells) > width and not cells[-1]:
         cells = cells[:-1]
     return cells + [""] * (width - len(cells)), shift
 
 
-def _body(rows: Sequence[Record], width: int) -> list[list[str]]:
-    return [row.cells for row in content(rows) if len(row.cells) == width]
-
-
-def first_table_row(rows: Sequence[Record], width: int) -> int:
-    """The index of the header, or of the first row of data, below any titles and comments."""
-    body = _body(rows, width)
-    usual = sorted(map(filled, body))[len(body) // 2] if body else 1
-    values = value_columns(body[len(body) // 4 :])
-    fitting = (index for index, row in enumerate(rows[:-1]) if _fits(row.cells, width, usual, values))
-    start = first = next(fitting, 0)
-    # A title can have as many cells as a row. A better header close below it shows that it is one.
-    for index in takewhile(lambda index: index < first + _TITLE_ROWS, fitting):
-        best, cells = rows[start].cells, rows[index].cells
-        if cells == best:
-            break
-        misfit = len(cells) == width and len(best) != width and filled(best) != filled(cells)
-        if values:
-            wordy = 2 * sum(is_word(cells[at]) for at in values if at < len(cells)) > len(values)
-            fuller = len(cells) == width and filled(cells) > filled(best) + (not best[0])
-            apart = rows[index].line > rows[index - 1].line + 1 and not any(map(is_value, cells))
-            start = index if wordy and (fuller or misfit or apart or _is_title_of(best, cells)) else start
-        elif misfit and index == start + 1 and len(best) < width - 1:
-            start = index
-    return start - _has_faint_header(rows, start, width)
-
-
-def _is_title_of(upper: list[str], names: list[str]) -> bool:
-    """Whether a row as wide as the header is about the export: it has one or two dates, a time or a page."""
-    stamped = sum(bool(_STAMP.search(cell)) for cell in upper)
-    whole = len(set(names)) == filled(names) == len(names) and not any(map(is_value, names))
-    return whole and 1 <= stamped <= max(2, len(upper) / 3) + (len(upper) == 3) and not any(map(_STAMP.search, names))
-
-
-def _fits(cells: list[str], width: int, usual: int, values: list[int]) -> bool:
-    """Whether a row could be the header or data. `usual` is how many cells a row tends to fill."""
-    if cells[0].startswith(("# ", "##")):
+def _has_row_names(body: list[list[str]]) -> bool:
+    """Tell whether it is the first column, and not the last, that a header which is one name short leaves unnamed."""
+    if not body or not all(row[-1] for row in body):
         return False
-    if len(cells) != width:
-        return len(cells) > 1 and not cells[0].startswith(COMMENT_SIGNS) and 2 * filled(cells) > usual
-    sparse_data = any(is_value(cells[at]) for at in values) and not any(is_word(cells[at]) for at in values)
-    unnamed_index = not cells[0] and all(cells[1:])
-    return 2 * filled(cells) > usual or (sparse_data and not is_word(cells[0])) or unnamed_index
+    first_cells_all_differ = len({row[0] for row in body}) == len(body)
+    return first_cells_all_differ or all(is_word(row[0]) and is_value(row[-1]) for row in body)
 
 
-def _has_faint_header(rows: Sequence[Record], start: int, width: int) -> bool:
-    """Whether `start` is data under a header that is mostly blank, or is the last comment, as NumPy's is."""
-    above = rows[start - 1].cells if start else [""]
-    if len(above) - (above[0] == "#" and len(above) > width) != width:
-        return False
-    if above[0].startswith("#"):
-        names = filled(above) >= width - 1
-    else:
-        adjacent = start > 0 and rows[start].line == rows[start - 1].line + 1
-        names = adjacent and filled(above) >= 2 and not any(map(is_value, above))
-    return names and not is_header(rows[start].cells, _body(rows[start + 1 :], width))
+def _judge_header(cells: list[str], body: list[list[str]], known_names: Collection[str]) -> tuple[bool, list[Notice]]:
+    """Tell whether the cells of a table's first row are names, with a notice if that could be a surprise."""
+    # A model that knows its columns as column_1 and so on was trained on a file without a header.
+    expects_no_header = bool(known_names) and all(_NAME_BY_POSITION.fullmatch(name) for name in known_names)
+    has_header = is_header(cells, body)
+    if expects_no_header and (not has_header or len(body) < _FEWEST_ROWS_TO_SHOW_A_HEADER):
+        return False, []
+
+    if not has_header:
+        template = (
+            "The first row looks like data, so the columns are named column_1, column_2 and so on. "
+            "If it holds names, say that the file has a header."
+        )
+        return False, [Notice("header", template)]
+    if 2 * sum(map(is_number, cells)) > len(cells):
+        template = (
+            "The first row is mostly numbers, and is taken as the column names. "
+            "If it is data, say that the file has no header."
+        )
+        return True, [Notice("header", template)]
+    return True, []
+
+
+def _first_line_after(line: int, records: Sequence[Record]) -> int:
+    for record in records:
+        if record.line > line:
+            return record.line
+    return _PAST_THE_END
+
+
+def _restore_spaces(names: list[str], records: Sequence[Record], header_line: int) -> list[str]:
+    """Give each name the spaces that it has around it in the file. A name that was joined stays as it is."""
+    header_record = next(record for record in records if record.line == header_line)
+    untrimmed: dict[str, str] = {}
+    for cell in header_record.cells:
+        untrimmed.setdefault(cell.strip(), cell)
+    return [untrimmed.get(name, name) for name in names]

@@ -1,145 +1,248 @@
-"""Headers of several rows: a question above its sub-labels, or names above units and descriptions."""
+"""Reads headers of several rows: a question above its sub-labels, or names above units and descriptions."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from ndt_core.notices import Notice
-from ndt_core.reading.layout.header import column_cells, filled, is_units_row, is_value, is_word, value_columns
-from ndt_core.reading.records import COMMENT_SIGNS, Record
+from ndt_core.reading.layout.header import (
+    count_filled,
+    find_value_columns,
+    is_value,
+    is_word,
+    levels_repeat,
+    sample_columns,
+)
+from ndt_core.reading.records import Record, pad_or_cut, starts_like_a_comment
 from ndt_core.reading.spellings.dates import is_date
 from ndt_core.tables.names import clean_name
 from ndt_core.wording import count
 
-Merges = Sequence[tuple[int, int, int]]  # for each merged range: its first line, and its first and last column
+_MOST_HEADER_ROWS = 4
+ROWS_TO_JUDGE_A_HEADER = _MOST_HEADER_ROWS + 1
+_BODY_ROWS_SEEN = 40
+_LONGEST_LONE_UNIT = 3  # characters
 
-_MOST_ROWS = 4
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_RULE_OR_BRACKETS = re.compile(r"[-–=:+]*|\(.*\)|\[.*\]")  # a ruled line, "-" for no unit, or a unit in brackets
 # Orange's files give each column's type in their second line, and its role in the third.
 _ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time", "text", "basket"}
-_ORANGE_FLAG = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S+) ?)*")
+_ORANGE_ROLE = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S+) ?)*")
 _PLACEHOLDERS = {"Response", "Open-Ended Response"}  # SurveyMonkey's sub-label for a question that has none
 
 
+class MergedSpan(NamedTuple):
+    """The top row of a sheet's merged cells. The line counts from 1, and the columns from 0."""
+
+    line: int
+    first_column: int
+    last_column: int
+
+
 def is_import_ids(row: Record) -> bool:
-    """Whether a row is the JSON with which Qualtrics ends its three rows of header."""
+    """Tell whether a row is the JSON with which Qualtrics ends its three rows of header."""
     return row.cells[0].startswith('{"ImportId"')
 
 
-def needs_row_above(upper: Record, lower: Record, merges: Merges) -> bool:
-    """Whether the names in `lower` are incomplete without `upper`, which would otherwise be skipped as a title."""
-    if upper.line + 1 != lower.line or len(upper.cells) != len(lower.cells) or upper.cells[0].startswith(COMMENT_SIGNS):
+def count_known_names(names: Sequence[str], known_names: Collection[str]) -> int:
+    """Count how many of `known_names` are among a row's names."""
+    return len(set(map(clean_name, names)).intersection(known_names))
+
+
+def _count_distinct_names(names: Sequence[str]) -> int:
+    return len(set(names) - {""})
+
+
+def _is_year(cell: str) -> bool:
+    return _YEAR.fullmatch(cell) is not None
+
+
+def needs_row_above(upper: Record, lower: Record, merges: Sequence[MergedSpan]) -> bool:
+    """Tell whether the names in `lower` are incomplete without `upper`, which would otherwise be skipped as a title."""
+    if upper.line + 1 != lower.line or len(upper.cells) != len(lower.cells) or starts_like_a_comment(upper.cells):
         return False
-    if not any(upper.cells[1:]) or any(is_date(cell) and not _YEAR.fullmatch(cell) for cell in upper.cells):
+    # A title has only its first cell, or has a date. A year is no such sign, as it may stand above its quarters.
+    if not any(upper.cells[1:]) or any(is_date(cell) and not _is_year(cell) for cell in upper.cells):
         return False
     if _PLACEHOLDERS.intersection(lower.cells):
         return True
-    return len(set(_join([upper, lower], merges)) - {""}) > len(set(lower.cells) - {""})
+    joined_names = _join_rows([upper, lower], merges)
+    return _count_distinct_names(joined_names) > _count_distinct_names(lower.cells)
 
 
-def count_header_rows(top: Sequence[Record], body: list[list[str]], known: Collection[str], merges: Merges) -> int:
-    """How many of the rows `top` are header. The first is, and `body` is the rows of full width below that one."""
-    if (
-        len(top) > 3
-        and _ORANGE_TYPES.issuperset(top[1].cells)
-        and not _ORANGE_TYPES.issuperset(top[3].cells)
-        and len(top[1].cells) > 1
-    ):
-        return 2 + all(_ORANGE_FLAG.fullmatch(cell) for cell in top[2].cells)
-    heights = range(1, min(len(top), _MOST_ROWS) + 1) if known else ()
-    hits = [_hits(_join(top[:rows], merges), known) for rows in heights]
-    height = 1
-    for index, row in enumerate(top[1:_MOST_ROWS], 1):
-        if body and body[0] is row.cells:
+def count_header_rows(
+    top_rows: Sequence[Record], body: list[list[str]], known_names: Collection[str], merges: Sequence[MergedSpan]
+) -> int:
+    """Count how many of `top_rows` are header. The first is, and `body` is the rows of full width below that one."""
+    if _has_orange_types(top_rows):
+        has_roles = all(_ORANGE_ROLE.fullmatch(cell) for cell in top_rows[2].cells)
+        return 3 if has_roles else 2
+
+    # For each row, how many known names there would be if the header ended with it.
+    candidates = top_rows[:_MOST_HEADER_ROWS]
+    n_known_names = [0] * len(candidates)
+    if known_names:
+        for index in range(len(candidates)):
+            names = _join_rows(candidates[: index + 1], merges)
+            n_known_names[index] = count_known_names(names, known_names)
+
+    # The header ends at the first row that shows no sign of belonging to it.
+    has_rows_to_compare = len(top_rows) >= ROWS_TO_JUDGE_A_HEADER
+    for index, row in enumerate(candidates[1:], 1):
+        if body and body[0] is row.cells:  # A row is compared with those below it, and not with itself.
             body = body[1:]
-        exported = any(map(is_import_ids, top[index : index + 2]))
-        expected = bool(hits) and max(hits[index:]) > hits[index - 1]
-        if not (exported or expected or (len(top) > 4 and _looks_like_header(top[0].cells, row.cells, body))):
-            break
-        height += 1
-    return height
+        is_from_qualtrics = any(map(is_import_ids, top_rows[index : index + 2]))
+        leads_to_known_names = max(n_known_names[index:]) > n_known_names[index - 1]
+        if is_from_qualtrics or leads_to_known_names:
+            continue
+        if not has_rows_to_compare or not _continues_header(top_rows[0].cells, row.cells, body):
+            return index
+    return len(candidates)
 
 
-def joined_names(header: Sequence[Record], known: Collection[str], merges: Merges) -> tuple[list[str], list[Notice]]:
-    """One name for each column from the rows of a header, and a notice of what became of the lower rows."""
-    first = header[0].cells
-    if len(header) == 1:
-        return first, []
-    # A model may know the columns by one of the rows alone.
-    choices = [_join(header, merges), *(row.cells for row in header if len(row.cells) == len(first))]
-    names = max(choices, key=lambda names: _hits(names, known))
-    if names != first:
-        example = next(name for name, old in zip(names, first, strict=True) if name != old)
-        words = "The header has $rows, which are joined into names< such as $quoted>."
-        return names, [Notice("header", words, None, {"rows": len(header)}, (example,))]
-    more = f" So does the next {'line' if len(header) == 3 else count(len(header) - 2, 'line')}." * (len(header) > 2)
-    words = f"Left out line #line, <$quoted, >which looks like a second header of units or descriptions.{more}"
-    return names, [Notice("header", words, None, {"line": header[1].line}, (" ".join(header[1].cells),))]
+def _has_orange_types(top_rows: Sequence[Record]) -> bool:
+    """Tell whether the second row holds Orange's types. It does not if the data in the fourth look the same."""
+    if len(top_rows) < 4 or len(top_rows[1].cells) < 2:
+        return False
+    return _ORANGE_TYPES.issuperset(top_rows[1].cells) and not _ORANGE_TYPES.issuperset(top_rows[3].cells)
 
 
-def _hits(names: Sequence[str], known: Collection[str]) -> int:
-    return len(set(map(clean_name, names)).intersection(known))
+def _continues_header(names: list[str], cells: list[str], body: list[list[str]]) -> bool:
+    """Tell whether a row below the names holds units, descriptions or sub-labels."""
+    # A value above a value is data. That settles nearly every file, and is much quicker than what follows.
+    if body:
+        for cell, cell_below in zip(cells, body[0], strict=False):
+            if cell[:1].isdigit() and is_value(cell) and is_value(cell_below) and not _is_year(cell):
+                return False
+    value_columns = find_value_columns(body[:_BODY_ROWS_SEEN])
+    return _is_units_row(cells, value_columns) or _is_sub_header(names, cells, body, value_columns)
 
 
-def _join(header: Sequence[Record], merges: Merges) -> list[str]:
-    """Names from the top row, each lengthened by the rows below for as long as it is blank or shared."""
-    width = len(header[0].cells)
-    rows = [(row.cells + [""] * width)[:width] for row in header]
-    names = [""] * width
-    for index, cells in enumerate(rows):
-        if index + 1 < len(rows):
-            spans = [(first, last) for line, first, last in merges if line == header[index].line]
-            below = ["".join(column) for column in zip(*rows[index + 1 :], strict=True)]
-            cells = _spread(cells, below, names, spans)
-        copies = Counter(names)
-        names = [
-            f"{name} {cell}".strip() if (not name or copies[name] > 1) and cell not in _PLACEHOLDERS else name
-            for name, cell in zip(names, cells, strict=True)
-        ]
-    return names
+def _is_units_row(cells: list[str], value_columns: list[int]) -> bool:
+    """Tell whether a row has words, dashes or brackets where the rows below have values."""
+    cells_above_values = [cells[index] for index in value_columns if index < len(cells)]
+    if all(_RULE_OR_BRACKETS.fullmatch(cell) for cell in cells):
+        # In a table of words alone, a short dash may be data.
+        return bool(cells_above_values) or all(len(cell) > 2 for cell in cells if cell)
+
+    n_words = sum(map(is_word, cells_above_values))
+    if n_words == 0 or any(map(is_value, cells)):
+        return False
+    # One word is enough only if it is short and all alone, and the table has one column of values, as in "kg,,".
+    is_lone_unit = (
+        len(cells_above_values) == 1
+        and count_filled(cells) == 1
+        and len(cells) > 1
+        and max(map(len, cells)) <= _LONGEST_LONE_UNIT
+    )
+    n_units = n_words + cells_above_values.count("-")
+    return is_lone_unit or n_units >= max(2, len(cells_above_values) / 3)
 
 
-def _spread(cells: list[str], below: list[str], above: list[str], spans: list[tuple[int, int]]) -> list[str]:
-    """Repeats each label over the columns that it covers: its merged cells, or else the blanks to its right."""
-    cells = list(cells)
-    merged = {column for first, last in spans for column in range(first + 1, min(last + 1, len(cells)))}
-    for column in range(1, len(cells)):
-        open_ended = below[column - 1] and below[column] and above[column - 1] == above[column]
-        if not cells[column] and (column in merged if merged else open_ended):
-            cells[column] = cells[column - 1]
-    return cells
-
-
-def _looks_like_header(names: list[str], cells: list[str], body: list[list[str]]) -> bool:
-    """Whether a row below the names holds units, descriptions or sub-labels."""
-    for cell, below in zip(cells, body[0] if body else (), strict=False):
-        if cell[:1].isdigit() and is_value(cell) and is_value(below) and not _YEAR.fullmatch(cell):
-            return False  # as for nearly every file, and much quicker than what follows
-    return is_units_row(cells, body) or _is_sub_header(names, cells, body)
-
-
-def _is_sub_header(names: list[str], cells: list[str], body: list[list[str]]) -> bool:
-    """Whether no cell of a row fits the column below it, and enough of them plainly do not."""
+def _is_sub_header(names: list[str], cells: list[str], body: list[list[str]], value_columns: list[int]) -> bool:
+    """Tell whether no cell of a row fits the column below it, and enough of them plainly do not."""
     if len(body) < 3 or len(cells) != len(body[0]) or len(names) < len(cells):
         return False
-    values = value_columns(body[:40])
-    if any(is_value(cells[index]) and not _YEAR.fullmatch(cells[index]) for index in values):
+    if any(is_value(cells[index]) and not _is_year(cells[index]) for index in value_columns):
         return False
-    unnamed = any(cell and not name for name, cell in zip(names[1:], cells[1:], strict=False))
-    incomplete = unnamed or len(set(names) - {""}) < filled(names)
-    strangers = 0
-    for index, column in column_cells(body).items():
-        cell, levels = cells[index], set(column)
-        if index in values:
-            if _YEAR.fullmatch(cell) and (
-                not incomplete or 4 * len(list(filter(_YEAR.fullmatch, column))) > len(column)
-            ):
+
+    # Names that are blank or shared call for sub-labels, so less evidence is needed below them.
+    has_blank_names = any(cell and not name for name, cell in zip(names[1:], cells[1:], strict=False))
+    has_shared_names = _count_distinct_names(names) < count_filled(names)
+    names_are_incomplete = has_blank_names or has_shared_names
+
+    n_misfits = 0
+    for index, column in sample_columns(body).items():
+        cell = cells[index]
+        levels = set(column)
+        if index in value_columns:
+            # A year is a sub-label only where one is called for, and where years are rare in the column.
+            if _is_year(cell) and (not names_are_incomplete or 4 * sum(map(_is_year, column)) > len(column)):
                 return False
-            strangers += cell not in levels and (is_word(cell) or is_value(cell))
-        elif levels == {cell}:  # the answers to a tick box repeat its sub-label
-            strangers += not names[index]
+            is_misfit = cell not in levels and (is_word(cell) or is_value(cell))
+        elif levels == {cell}:  # The answers to a tick box repeat its sub-label.
+            is_misfit = not names[index]
         elif cell in levels:
             return False
         else:
-            strangers += is_word(cell) and 3 * len(levels) <= len(column)
-    return strangers >= (2 if incomplete else max(3, filled(cells) / 2))
+            is_misfit = is_word(cell) and levels_repeat(len(levels), len(column))
+        if is_misfit:
+            n_misfits += 1
+
+    if names_are_incomplete:
+        return n_misfits >= 2
+    return n_misfits >= max(3, count_filled(cells) / 2)
+
+
+def settle_names(
+    header_rows: Sequence[Record], known_names: Collection[str], merges: Sequence[MergedSpan]
+) -> tuple[list[str], list[Notice]]:
+    """Return one name for each column from the rows of a header, and a notice of what became of the lower rows."""
+    top_names = header_rows[0].cells
+    if len(header_rows) == 1:
+        return top_names, []
+
+    # The rows are joined, unless a model knows more columns by one of the rows alone.
+    choices = [_join_rows(header_rows, merges)]
+    choices += [row.cells for row in header_rows if len(row.cells) == len(top_names)]
+    names = max(choices, key=lambda choice: count_known_names(choice, known_names))
+    if names == top_names:
+        return names, [_left_out_notice(header_rows[1:])]
+
+    example = next(name for name, top_name in zip(names, top_names, strict=True) if name != top_name)
+    template = "The header has $rows, which are joined into names< such as $quoted>."
+    return names, [Notice("header", template, counts={"rows": len(header_rows)}, quoted=(example,))]
+
+
+def _left_out_notice(lower_rows: Sequence[Record]) -> Notice:
+    template = "Left out line #line, <$quoted, >which looks like a second header of units or descriptions."
+    n_further_rows = len(lower_rows) - 1
+    if n_further_rows == 1:
+        template += " So does the next line."
+    elif n_further_rows > 1:
+        template += f" So does the next {count(n_further_rows, 'line')}."
+    first_row = lower_rows[0]
+    return Notice("header", template, counts={"line": first_row.line}, quoted=(" ".join(first_row.cells),))
+
+
+def _join_rows(header_rows: Sequence[Record], merges: Sequence[MergedSpan]) -> list[str]:
+    """Return the names of the top row, each lengthened by the rows below for as long as it is blank or shared."""
+    width = len(header_rows[0].cells)
+    rows = [pad_or_cut(row.cells, width) for row in header_rows]
+    names = [""] * width
+    for index, labels in enumerate(rows):
+        rows_below = rows[index + 1 :]
+        if rows_below:
+            spans = [span for span in merges if span.line == header_rows[index].line]
+            labels = _spread_labels(labels, names, rows_below, spans)
+
+        n_copies = Counter(names)
+        for column, (name, label) in enumerate(zip(names, labels, strict=True)):
+            is_incomplete = not name or n_copies[name] > 1
+            if is_incomplete and label not in _PLACEHOLDERS:
+                names[column] = f"{name} {label}".strip()
+    return names
+
+
+def _spread_labels(
+    labels: list[str], names_above: list[str], rows_below: list[list[str]], spans: list[MergedSpan]
+) -> list[str]:
+    """Repeat each label of a row over the columns that it covers: its merged cells, or else the blanks to its right."""
+    width = len(labels)
+    continued_columns: set[int] = set()  # those that belong to the same label as the column to their left
+    for span in spans:
+        continued_columns.update(range(span.first_column + 1, min(span.last_column + 1, width)))
+
+    # With no merged cells to go by, a label goes on while there are sub-labels below it and the name above is the same.
+    if not continued_columns:
+        has_sub_label = [any(cells) for cells in zip(*rows_below, strict=True)]
+        for column in range(1, width):
+            if has_sub_label[column - 1] and has_sub_label[column] and names_above[column - 1] == names_above[column]:
+                continued_columns.add(column)
+
+    spread = list(labels)
+    for column in range(1, width):
+        if not spread[column] and column in continued_columns:
+            spread[column] = spread[column - 1]
+    return spread

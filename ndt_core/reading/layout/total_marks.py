@@ -27,6 +27,7 @@ _BARE_LABEL = re.compile(rf"(grand )?({_SUM_WORDS}|[合总總総][計计])[ :]*"
 _HAS_A_WORD = r"[A-Za-z]{3}|[^\x00-\x7f]"
 _DIGIT = re.compile("[0-9]")
 _NUMBER = re.compile(r"[-+0-9.,e ]+")
+_MOST_SHARE_MARKED = 0.5  # of a table's rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +49,11 @@ def is_a_totals_label(text: str) -> bool:
 
 
 def _is_a_label(text: str) -> bool:
+    """Tell whether a text is neither a gap nor a plain number."""
     return text.lower() not in NUMBER_GAPS and not _NUMBER.fullmatch(text)
 
 
-def _has_no_digit(text: str) -> bool:
+def _is_a_label_without_digits(text: str) -> bool:
     return not _DIGIT.search(text) and _is_a_label(text)
 
 
@@ -64,8 +66,10 @@ def _says_mean(text: str) -> bool:
 
 
 def _marks_in_text(cells: pa.Array, ends: slice) -> Iterator[Mark]:
+    """Yield each way in which some rows of a column of texts could stand out. Only the labels at `ends` are tried."""
     cells = pc.utf8_trim_whitespace(cells.fill_null(""))
-    yield Mark(np.asarray(pc.equal(cells, "")))
+    is_blank = np.asarray(pc.equal(cells, ""))
+    yield Mark(is_blank)
     last_labels = set(filter(_is_a_label, cells[ends].to_pylist()))
     if not last_labels:
         return
@@ -76,23 +80,31 @@ def _marks_in_text(cells: pa.Array, ends: slice) -> Iterator[Mark]:
     codes = np.asarray(encoded.indices)
 
     def rows_that(has_trait: Callable[[str], bool], sieve: str) -> Mask:
-        """`sieve` is a pattern that any text with the trait has. It spares Python a million codes or dates."""
-        has_it = np.zeros(len(texts), bool)
+        """Find the rows whose text has a trait, provided that one of the last labels has it.
+
+        `sieve` is a pattern that any text with the trait has. It spares Python a million codes or dates.
+        """
+        text_has_trait = np.zeros(len(texts), bool)
         if any(map(has_trait, last_labels)):
-            places = np.flatnonzero(np.asarray(pc.match_substring_regex(texts, sieve)))
-            has_it[places] = list(map(has_trait, texts.take(places).to_pylist()))
-        return has_it[codes]
+            candidates = np.flatnonzero(np.asarray(pc.match_substring_regex(texts, sieve)))
+            text_has_trait[candidates] = list(map(has_trait, texts.take(candidates).to_pylist()))
+        return text_has_trait[codes]
 
     yield Mark(rows_that(_says_sum, _HAS_A_WORD), says_sum=True)
     yield Mark(rows_that(_says_mean, _HAS_A_WORD), says_mean=True)
-    yield Mark(rows_that(_has_no_digit, "^[^0-9]+$"))  # among numbers, dates or codes such as C0042
+    yield Mark(rows_that(_is_a_label_without_digits, "^[^0-9]+$"))  # among numbers, dates or codes such as C0042
+
     # Where labels repeat, one that does not stands out. Among names that all differ, none does.
     if 2 * len(texts) <= len(codes):
-        yield Mark(rows_that(_is_a_label, ".") & (np.bincount(codes) == 1)[codes])
+        text_occurs_once = np.bincount(codes) == 1
+        yield Mark(rows_that(_is_a_label, ".") & text_occurs_once[codes])
+
     # The word may also be a part of some ordinary rows' names, as in "Total Oil", so each text counts on its own too.
     for label in sorted(last_labels):
-        if _says_sum(label) or _says_mean(label):
-            yield Mark(np.asarray(pc.equal(cells, label)), _says_sum(label), _says_mean(label))
+        says_sum = _says_sum(label)
+        says_mean = _says_mean(label)
+        if says_sum or says_mean:
+            yield Mark(np.asarray(pc.equal(cells, label)), says_sum=says_sum, says_mean=says_mean)
 
 
 def find_marks(columns: list[pa.Array], ends: slice) -> list[Mark]:
@@ -103,4 +115,4 @@ def find_marks(columns: list[pa.Array], ends: slice) -> list[Mark]:
             marks.append(Mark(np.asarray(cells.is_null())))
         else:
             marks.extend(_marks_in_text(cells, ends))
-    return [mark for mark in marks if mark.rows[ends].any() and mark.rows.mean() <= 0.5]
+    return [mark for mark in marks if mark.rows[ends].any() and mark.rows.mean() <= _MOST_SHARE_MARKED]
