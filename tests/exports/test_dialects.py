@@ -11,7 +11,7 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
-from ndt_core import InputError
+from ndt_core import InputError, load_model
 from ndt_core.exports.sql.dialects import DIALECTS, STANDARD, dialect_named
 from ndt_core.exports.sql.statement import model_sql
 from ndt_core.exports.sql.typed import typed_sql
@@ -22,6 +22,7 @@ from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.number_rule import NumberRule
+from tests import support
 from tests.exports import customers, warehouses
 from tests.exports.test_sql import GAP, LEVEL_PIECES, LEVELS, UNSEEN, echo, junk
 
@@ -123,6 +124,15 @@ def test_the_parts_of_a_date_are_those_of_pandas(warehouse, kind):
         assert warehouse.score(echo("date", role))["prediction"] == [*parts[role], GAP], role
 
 
+def test_an_item_is_found_in_a_list(warehouse):
+    learned = ColumnFormat(listed_in="x", item="Live chat", separators=",;")
+    source = Input("x includes Live chat", "categorical", ("no", "yes"), format=learned)
+    form = LinearModel((Feature(source.name, "code", GAP),), np.zeros(1), np.ones((1, 1)), np.zeros(1))
+    model = Model("y", Encoder((source,)), form, NumberRule())
+    cells = ["Mail, Live chat", "LIVE CHAT;mail", "Mail", "Live chatter", "Live chât", None]
+    assert read(warehouse, model, cells) == [1, 1, 0, 0, 0, GAP]
+
+
 def test_declared_gap_codes_are_gaps(warehouse):
     assert read(warehouse, echo("numeric", gap_codes=("-999", "n/a")), [-999, 3], "INTEGER") == [GAP, 3]
     months = echo("date", "month", gap_codes=("1900-01-01",))
@@ -133,6 +143,26 @@ def test_whole_numbers_and_decimals_are_scored_as_doubles(warehouse):
     model = formula_on(["whole", "decimal"], [[1 / 3, 1e-20]], NumberRule())
     warehouse.fill({"whole": [1, 0], "decimal": [0, 7]}, {"whole": "INTEGER", "decimal": "NUMERIC"})
     assert warehouse.score(model)["prediction"] == pytest.approx([1 / 3, 7e-20], rel=1e-15, abs=0)
+
+
+def test_every_model_that_the_command_exports_for_mysql_equals_predict(mariadb, tmp_path):
+    file = support.ROOT / "sample_data" / "penguins.csv"
+    flags = "--target species --event Chinstrap --capacity 0.2 --repeats 1 --dialect mysql --export"
+    assert support.call_command("run", file, *flags.split(), tmp_path).returncode == 0
+    frame = pd.read_csv(file)
+    cells = frame.astype(object).where(frame.notna(), None).to_dict("list")
+    mariadb.fill(cells, dict.fromkeys(frame.select_dtypes("number"), "DOUBLE"))
+    queries = list(tmp_path.glob("*_typed.sql"))
+    assert len(queries) >= 6
+    for query in queries:
+        model = load_model(tmp_path / query.name.replace("_typed.sql", ".json"))
+        assert mariadb.ask(query.read_text(encoding="utf-8"))["prediction"] == model.predict(frame).tolist(), query.name
+
+
+def test_mariadb_keeps_the_order_of_the_rows(mariadb):
+    lengths = np.random.default_rng(0).integers(1, 3000, 300)
+    mariadb.fill({"x": list(range(300)), "note": ["n" * length for length in lengths]}, {"x": "INTEGER"})
+    assert mariadb.score(echo("numeric"))["prediction"] == list(range(300))
 
 
 def test_mariadbs_zero_date_is_a_gap(mariadb):

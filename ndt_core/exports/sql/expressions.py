@@ -20,7 +20,7 @@ Constant: TypeAlias = str | int | float
 Operand: TypeAlias = "Sql | Constant"
 
 
-class Binding(IntEnum):
+class Precedence(IntEnum):
     """How tightly an operator holds its operands, from the loosest up."""
 
     OR = 0
@@ -35,43 +35,43 @@ class Binding(IntEnum):
 class Sql:
     """An expression. `depth` is the number of steps that the query needs for the working columns in it."""
 
-    __slots__ = ("binding", "depth", "node")
+    __slots__ = ("depth", "node", "precedence")
 
-    def __init__(self, node: exp.Expr, depth: int = 0, binding: Binding = Binding.ATOM) -> None:
+    def __init__(self, node: exp.Expr, depth: int = 0, precedence: Precedence = Precedence.ATOM) -> None:
         self.node = node
         self.depth = depth
-        self.binding = binding
+        self.precedence = precedence
 
     def __add__(self, other: Operand) -> "Sql":
-        return _arithmetic(exp.Add, self, other, Binding.SUM)
+        return _arithmetic(exp.Add, self, other, Precedence.SUM)
 
     def __radd__(self, other: float) -> "Sql":
-        return _arithmetic(exp.Add, other, self, Binding.SUM)
+        return _arithmetic(exp.Add, other, self, Precedence.SUM)
 
     def __sub__(self, other: Operand) -> "Sql":
-        return _arithmetic(exp.Sub, self, other, Binding.SUM)
+        return _arithmetic(exp.Sub, self, other, Precedence.SUM)
 
     def __rsub__(self, other: float) -> "Sql":
-        return _arithmetic(exp.Sub, other, self, Binding.SUM)
+        return _arithmetic(exp.Sub, other, self, Precedence.SUM)
 
     def __mul__(self, other: Operand) -> "Sql":
-        return _arithmetic(exp.Mul, self, other, Binding.PRODUCT)
+        return _arithmetic(exp.Mul, self, other, Precedence.PRODUCT)
 
     def __rmul__(self, other: float) -> "Sql":
-        return _arithmetic(exp.Mul, other, self, Binding.PRODUCT)
+        return _arithmetic(exp.Mul, other, self, Precedence.PRODUCT)
 
     def __truediv__(self, other: Operand) -> "Sql":
         """Divide as the database does. Of two integers, some keep the fraction and some do not: see `quotient`."""
-        return _arithmetic(exp.Div, self, other, Binding.PRODUCT)
+        return _arithmetic(exp.Div, self, other, Precedence.PRODUCT)
 
     def __rtruediv__(self, other: float) -> "Sql":
-        return _arithmetic(exp.Div, other, self, Binding.PRODUCT)
+        return _arithmetic(exp.Div, other, self, Precedence.PRODUCT)
 
     def __mod__(self, other: Operand) -> "Sql":
-        return _arithmetic(exp.Mod, self, other, Binding.PRODUCT)
+        return _arithmetic(exp.Mod, self, other, Precedence.PRODUCT)
 
     def __neg__(self) -> "Sql":
-        return Sql(exp.Neg(this=self.bracketed(Binding.ATOM)), self.depth)
+        return Sql(exp.Neg(this=self.bracketed(Precedence.ATOM)), self.depth)
 
     def __lt__(self, other: Operand) -> "Sql":
         return self._compare(exp.LT, other)
@@ -111,23 +111,23 @@ class Sql:
 
     def is_between(self, low: Operand, high: Operand) -> "Sql":
         ends = [_operand(low), _operand(high)]
-        node = exp.Between(this=self.bracketed(Binding.OTHER), low=ends[0].node, high=ends[1].node)
-        return Sql(node, _deepest([self, *ends]), Binding.COMPARISON)
+        node = exp.Between(this=self.bracketed(Precedence.OTHER), low=ends[0].node, high=ends[1].node)
+        return Sql(node, _deepest([self, *ends]), Precedence.COMPARISON)
 
     def bracketed(self, needed: int) -> exp.Expr:
         """Return the node, in brackets if it binds less tightly than is needed."""
-        if self.binding < needed:
+        if self.precedence < needed:
             return exp.Paren(this=self.node)
         return self.node
 
     def _compare(self, operator: type[exp.Expr], other: Operand, **options: bool) -> "Sql":
         right = _operand(other)
-        node = operator(this=self.bracketed(Binding.OTHER), expression=right.bracketed(Binding.OTHER), **options)
-        return Sql(node, max(self.depth, right.depth), Binding.COMPARISON)
+        node = operator(this=self.bracketed(Precedence.OTHER), expression=right.bracketed(Precedence.OTHER), **options)
+        return Sql(node, max(self.depth, right.depth), Precedence.COMPARISON)
 
     def _membership(self, values: Iterable[Constant], **options: bool) -> "Sql":
-        node = nodes.Membership(this=self.bracketed(Binding.OTHER), constants=tuple(values), **options)
-        return Sql(node, self.depth, Binding.COMPARISON)
+        node = nodes.Membership(this=self.bracketed(Precedence.OTHER), constants=tuple(values), **options)
+        return Sql(node, self.depth, Precedence.COMPARISON)
 
 
 def _operand(value: Operand) -> Sql:
@@ -139,15 +139,15 @@ def _nodes(parts: Iterable[Sql]) -> list[exp.Expr]:
 
 
 def _deepest(parts: Iterable[Sql]) -> int:
-    return max([part.depth for part in parts])
+    return max([part.depth for part in parts], default=0)
 
 
-def _arithmetic(operator: type[exp.Expr], first: Operand, second: Operand, binding: Binding) -> Sql:
+def _arithmetic(operator: type[exp.Expr], first: Operand, second: Operand, precedence: Precedence) -> Sql:
     """Join two operands. The right one keeps its brackets, as the order of the operations decides the rounding."""
     left = _operand(first)
     right = _operand(second)
-    node = operator(this=left.bracketed(binding), expression=right.bracketed(binding + 1))
-    return Sql(node, max(left.depth, right.depth), binding)
+    node = operator(this=left.bracketed(precedence), expression=right.bracketed(precedence + 1))
+    return Sql(node, max(left.depth, right.depth), precedence)
 
 
 def _call(function: type[exp.Expr], **arguments: Operand) -> Sql:
@@ -208,7 +208,7 @@ def blanks(and_also: str = "") -> Sql:
 
 def shared(expression: Sql) -> Sql:
     """Return the same expression, marked as one that is used often, so that it is put into words only once."""
-    return Sql(nodes.Shared(this=expression.node), expression.depth, expression.binding)
+    return Sql(nodes.Shared(this=expression.node), expression.depth, expression.precedence)
 
 
 def remarked(comment: str, expression: Sql, *, on_own_line: bool = False) -> Sql:
@@ -218,27 +218,27 @@ def remarked(comment: str, expression: Sql, *, on_own_line: bool = False) -> Sql
     rewrite unusual spaces within them.
     """
     node = nodes.Remark(this=expression.node, comment=comment, on_own_line=on_own_line)
-    return Sql(node, expression.depth, expression.binding)
+    return Sql(node, expression.depth, expression.precedence)
 
 
-def _chain(operator: str, parts: Sequence[Sql], binding: Binding, needed: Binding) -> Sql:
+def _chain(operator: str, parts: Sequence[Sql], precedence: Precedence, needed: Precedence) -> Sql:
     if len(parts) == 1:
         return parts[0]
     node = nodes.Chain(expressions=[part.bracketed(needed) for part in parts], operator=operator)
-    return Sql(node, _deepest(parts), binding)
+    return Sql(node, _deepest(parts), precedence)
 
 
 def all_of(*tests: Sql) -> Sql:
-    return _chain("AND", tests, Binding.AND, Binding.AND)
+    return _chain("AND", tests, Precedence.AND, Precedence.AND)
 
 
 def any_of(*tests: Sql) -> Sql:
     """Join tests with OR. An AND among them gets brackets, for the reader's sake."""
-    return _chain("OR", tests, Binding.OR, Binding.COMPARISON)
+    return _chain("OR", tests, Precedence.OR, Precedence.COMPARISON)
 
 
 def negated(test: Sql) -> Sql:
-    return Sql(exp.Not(this=exp.Paren(this=test.node)), test.depth, Binding.COMPARISON)
+    return Sql(exp.Not(this=exp.Paren(this=test.node)), test.depth, Precedence.COMPARISON)
 
 
 def constant_test(holds: bool) -> Sql:
@@ -251,7 +251,7 @@ def total(terms: Sequence[Sql]) -> Sql:
     if len(terms) > _TERMS_IN_A_GROUP:
         starts = range(0, len(terms), _TERMS_IN_A_GROUP)
         terms = [total(terms[start : start + _TERMS_IN_A_GROUP]) for start in starts]
-    return _chain("+", terms, Binding.SUM, Binding.PRODUCT)
+    return _chain("+", terms, Precedence.SUM, Precedence.PRODUCT)
 
 
 def case(
@@ -321,8 +321,8 @@ def quotient(dividend: Sql, divisor: int) -> Sql:
 
 
 def bitwise_or(value: Sql, bits: int) -> Sql:
-    node = exp.BitwiseOr(this=value.bracketed(Binding.ATOM), expression=_operand(bits).node)
-    return Sql(node, value.depth, Binding.OTHER)
+    node = exp.BitwiseOr(this=value.bracketed(Precedence.ATOM), expression=_operand(bits).node)
+    return Sql(node, value.depth, Precedence.OTHER)
 
 
 def held_between(value: Sql, low: float | None, high: float | None) -> Sql:
@@ -349,10 +349,10 @@ def exact_text(value: Sql, *, is_text_already: bool = False) -> Sql:
 
 def concat(first: Operand, *others: Operand) -> Sql:
     parts = [_operand(part) for part in (first, *others)]
-    node = parts[0].bracketed(Binding.OTHER)
+    node = parts[0].bracketed(Precedence.OTHER)
     for part in parts[1:]:
-        node = exp.DPipe(this=node, expression=part.bracketed(Binding.OTHER))
-    return Sql(node, _deepest(parts), Binding.OTHER)
+        node = exp.DPipe(this=node, expression=part.bracketed(Precedence.OTHER))
+    return Sql(node, _deepest(parts), Precedence.OTHER)
 
 
 def lower(value: Sql) -> Sql:

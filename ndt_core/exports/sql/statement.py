@@ -16,6 +16,7 @@ def model_sql(model: Model, explain: bool = False) -> str:
     steps = Steps(writer_for(STANDARD), len(model.encoder.inputs), for_reading=False)
     table = clean_raw_table(steps, model)
     results = ResultSql(steps, table, model).results(explain)
+    # Where one number decides all, the result is spared the many working columns that led to it.
     if len(steps.scores) == 1:
         return steps.writer.write_query(steps.select_row_by_row(results))
     return steps.writer.write_query(steps.select_with_working_columns(results))

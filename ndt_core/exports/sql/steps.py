@@ -16,6 +16,7 @@ from ndt_core.tables.names import BLANKS
 
 _MANY_INPUTS = 300  # PostgreSQL allows a step 1,664 columns
 _LONGEST_NAME = 30  # letters of a column's own name in a working name. PostgreSQL cuts a name at 63.
+_ORDER_COLUMN = f"w0_order_{TAG}"
 
 
 class Purpose(Enum):
@@ -141,13 +142,17 @@ class Steps:
 
     def select_with_working_columns(self, results: Mapping[str, Sql]) -> exp.Select:
         """Return a query for the table's columns, all working columns, and the results."""
+        # The first step reads the user's table, and has some duties beside its working columns.
         first = _select([_tables_columns()], _table(TABLE))
         if self._needs_blanks():
             first.append("expressions", exp.Var(this=BLANKS_COLUMN))
             first.append("joins", exp.Join(this=self._blanks_table()))
-        if self._steps:
-            _refuse_earlier_result(first, self._steps[0][0].name)
+        rising_number = self.writer.rising_number()
+        if rising_number is not None:
+            first.append("expressions", _named(sql.remarked("To keep the rows in order", rising_number), _ORDER_COLUMN))
+        _refuse_earlier_result(first, self._steps[0][0].name)
 
+        # Each later step calls the one before it `data`, so a column of the table is named alike in all.
         steps = []
         select = first
         for place in range(len(self._steps)):
@@ -155,6 +160,8 @@ class Steps:
             select = _select([_tables_columns()], _table(steps[-1].alias, TABLE))
         self._add_results(select, results)
         select.set("with_", exp.With(expressions=steps))
+        if rising_number is not None:
+            select.set("order", exp.Order(expressions=[exp.Var(this=_ORDER_COLUMN)]))
         return select
 
     def select_row_by_row(self, results: Mapping[str, Sql]) -> exp.Select:

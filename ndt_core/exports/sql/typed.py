@@ -46,5 +46,7 @@ def _heading(dialect: SqlDialect) -> str:
         lines.append("Moments are in UTC, and the connection writes them with the year first.")
     else:
         lines.append("Moments are in UTC, and so is the connection.")
-    lines.append(f"It is written for {dialect.label}. {dialect.caveat}".rstrip())
+    lines.append(f"It is written for {dialect.label}.")
+    if dialect.caveat:
+        lines.append(dialect.caveat)
     return "/* " + "\n   ".join(lines) + " */\n"

@@ -84,7 +84,7 @@ class SqlWriter(Generator):
         A large model has a million nodes. Were they all kept until its query is finished, sqlglot would search them
         several times for things to translate, and Python's garbage collector would search them again and again.
         """
-        return Sql(exp.Var(this=self.sql(expression.node)), expression.depth, expression.binding)
+        return Sql(exp.Var(this=self.sql(expression.node)), expression.depth, expression.precedence)
 
     def step(self, name: str, select: exp.Select) -> exp.CTE:
         """Return one step of a query, such that the database works it out once.
@@ -100,6 +100,10 @@ class SqlWriter(Generator):
     def doubts(self) -> list[Sql]:
         """Return the tests for settings of the connection under which the query's texts would be misread."""
         return []
+
+    def rising_number(self) -> Sql | None:
+        """Return a number that rises from row to row, if the steps would shuffle even a small table without one."""
+        return None
 
     def gapless_timestamp(self, cell: Sql) -> Sql:
         """Return a date or a timestamp as a timestamp, and NULL for whatever stands for no date."""
@@ -228,6 +232,10 @@ class MySqlWriter(SqlWriter, MySQLGenerator):
         # The mode NO_BACKSLASH_ESCAPES would read each escaped backslash as two.
         return [sql.remarked("Backslashes must be escapes", sql.length(sql.text("\\")).differs_from(1))]
 
+    def rising_number(self) -> Sql:
+        """MariaDB shuffles the rows of a step when it stores them, and a window function would number them too late."""
+        return sql.function("UUID_SHORT")
+
     def gapless_timestamp(self, cell: Sql) -> Sql:
         """Adding nothing to the date 0000-00-00 gives NULL."""
         return sql.function("ADDDATE", sql.timestamp(cell), 0)
@@ -311,7 +319,7 @@ class SqlServerWriter(SqlWriter, TSQLGenerator):
 
     def step(self, name: str, select: exp.Select) -> exp.CTE:
         """SQL Server cannot be told to work a step out once. A TOP keeps it from merging the step into the next."""
-        select.set("limit", exp.Limit(expression=exp.Paren(this=sql.plain_number(str(_NO_LIMIT)).node)))
+        select.set("limit", exp.Limit(expression=exp.Var(this=str(_NO_LIMIT))))  # Unlike a literal, it gets brackets.
         return super().step(name, select)
 
     def literal_sql(self, expression: exp.Literal) -> str:

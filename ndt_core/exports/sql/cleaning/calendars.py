@@ -44,8 +44,13 @@ class Calendar(ABC):
     def part(self, role: Role) -> Sql:
         """Return one of `DATE_ROLES` as a whole number, and NULL for a gap."""
         if role not in self._parts:
-            work_out = {"date": self._days_since_1970, "month": self._month, "weekday": self._weekday}
-            number = work_out.get(role, self._hour)()
+            work_out = {
+                "date": self._days_since_1970,
+                "month": self._month,
+                "weekday": self._weekday,
+                "hour": self._hour,
+            }
+            number = work_out[role]()
             self._parts[role] = self._steps.define(Purpose.FEATURES, f"{role} of {self._name}", number)
         return self._parts[role]
 

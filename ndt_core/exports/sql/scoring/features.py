@@ -70,6 +70,7 @@ class FeatureSql:
         """Return a test on the bands of a card."""
         if test.role == "set":
             return self._passes_levels(test)
+        # Band n lies between edges n - 1 and n. Neighbouring bands that pass make one stretch.
         edges = test.bands.edges
         stretches = []
         for run in _runs(test.known_answers):
@@ -135,6 +136,7 @@ class FeatureSql:
         if not test.known_answers:
             return self._lies_within(test, stretches=[])
 
+        # A value passes if it is above `low` and at most `high`.
         low, high = test.interval
         limits = []
         if low > -math.inf:
@@ -199,10 +201,16 @@ class FeatureSql:
             # A date is compared with the first whole day of the upper side, which a reader can check.
             first_day = math.floor(edge) + 1 if is_edge_below else math.ceil(edge)
             date, start = calendar.beside_day(first_day)
-            return date < start if wants_below else date >= start
+            if wants_below:
+                return date < start
+            return date >= start
 
         value = self._measured(bands.column, bands.role)
         literal = _edge_literal(edge)
+        if wants_below and is_edge_below:
+            return value <= literal
+        if wants_below:
+            return value < literal
         if is_edge_below:
-            return value <= literal if wants_below else value > literal
-        return value < literal if wants_below else value >= literal
+            return value > literal
+        return value >= literal

@@ -52,6 +52,7 @@ def ranked_columns(steps: Steps, table: CleanTable, terms: TermSql, model: Model
 
 
 def _pushes_of_card(terms: TermSql, description: Description) -> Pushes:
+    """Return how far the points of each column's questions lie above their usual ones."""
     tables_by_column = defaultdict(list)
     for table in description.tables:
         tables_by_column[table.bands.column].append(table)
@@ -74,6 +75,7 @@ def _pushes_of_card(terms: TermSql, description: Description) -> Pushes:
 
 
 def _pushes_of_formula(steps: Steps, terms: TermSql, description: Description, decision: DecisionRule) -> Pushes:
+    """Return how far the terms of each column move a row from the average one."""
     weights = against_the_others(description.weights.T)  # [term, sum]
     if description.n_sums == 2:
         weights = weights[:, [decision.favoured(0)]]
@@ -89,7 +91,7 @@ def _pushes_of_formula(steps: Steps, terms: TermSql, description: Description, d
 
 
 def _pushes_of_adtree(terms: TermSql, description: Description, decision: DecisionRule) -> Pushes:
-    """Return no pushes if a decision is slanted, as its value would have to be shared among its columns."""
+    """Return what the decisions on each column add. A slanted one belongs to no one column, so then there are none."""
     trees = [term for term in description.terms if isinstance(term, PathTree)]
     if any(len(question.condition.features) > 1 for term in trees for question in term.tree.decisions):
         return {}

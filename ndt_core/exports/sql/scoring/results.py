@@ -50,8 +50,12 @@ class ResultSql:
 
         `explain` adds the `points` of a card, the `rule` of a tree or an ADTree, and the `probability` of a class.
         """
-        is_tree = self._description.layout == "tree"
-        results = self._results_of_leaf(explain) if is_tree else self._results_of_sums(explain)
+        if self._description.layout == "tree":
+            return self._in_order(self._results_of_leaf(explain))
+        return self._in_order(self._results_of_sums(explain))
+
+    @staticmethod
+    def _in_order(results: dict[str, Sql]) -> dict[str, Sql]:
         return {name: results[name] for name in _ORDER if name in results}
 
     def _define_score(self, name: str, expression: Sql) -> Sql:
@@ -91,6 +95,7 @@ class ResultSql:
         return results
 
     def _results_of_sums(self, explain: bool) -> dict[str, Sql]:
+        """Return the results of any model that adds its terms up."""
         sums = self._define_sums()
         scores = [self._scaled(total) for total in sums]
         if isinstance(self._decision, NumberRule):
@@ -103,12 +108,14 @@ class ResultSql:
             tests = [(sql.shared(test), place) for test, place in self._pass_mark_tests(sums[0]) or choice.tests()]
             results = self._class_results(choice, tests, explain)
 
+        # With several sums, the points and the rule are those of the predicted class.
         if explain and self._description.layout == "card":
             results["points"] = sums[0]
             if len(sums) > 1:
                 results["points"] = sql.case((test, sums[place]) for test, place in tests)
         if explain and self._description.layout == "rule_list":
             rule = sql.case((test, self._strongest_rule(place)) for test, place in tests)
+            # It asks about the cells again, so it does not follow from the sums alone.
             results["rule"] = self._steps.define_score("model_rule", rule)
         return results
 
@@ -149,6 +156,8 @@ class ResultSql:
         return [(total >= mark, favoured), (total < mark, 1 - favoured)]
 
     def _class_results(self, choice: ClassSql, tests: ClassTests, explain: bool) -> dict[str, Sql]:
+        """Return the predicted class, and the probabilities that are asked for. Only those need EXP."""
+
         @cache
         def probability(place: int) -> Sql:
             chance = choice.probability(place)

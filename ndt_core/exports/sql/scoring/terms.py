@@ -53,6 +53,7 @@ class TermSql:
         return sql.total([sql.double(sql.number(start)), *added])
 
     def _added_by(self, term: Term, sum_index: int) -> list[Sql]:
+        """Return what one term adds to a sum, apart from an ADTree's root."""
         match term:
             case LinearTerm():
                 return [sql.number(term.weights[sum_index]) * self.centred(term)]
