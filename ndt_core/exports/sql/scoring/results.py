@@ -50,12 +50,8 @@ class ResultSql:
 
         `explain` adds the `points` of a card, the `rule` of a tree or an ADTree, and the `probability` of a class.
         """
-        if self._description.layout == "tree":
-            return self._in_order(self._results_of_leaf(explain))
-        return self._in_order(self._results_of_sums(explain))
-
-    @staticmethod
-    def _in_order(results: dict[str, Sql]) -> dict[str, Sql]:
+        is_tree = self._description.layout == "tree"
+        results = self._results_of_leaf(explain) if is_tree else self._results_of_sums(explain)
         return {name: results[name] for name in _ORDER if name in results}
 
     def _define_score(self, name: str, expression: Sql) -> Sql:
