@@ -91,6 +91,7 @@ class ResultSql:
         return results
 
     def _results_of_sums(self, explain: bool) -> dict[str, Sql]:
+        """Return the results of any model that adds its terms up."""
         sums = self._define_sums()
         scores = [self._scaled(total) for total in sums]
         if isinstance(self._decision, NumberRule):
@@ -103,12 +104,14 @@ class ResultSql:
             tests = [(sql.shared(test), place) for test, place in self._pass_mark_tests(sums[0]) or choice.tests()]
             results = self._class_results(choice, tests, explain)
 
+        # With several sums, the points and the rule are those of the predicted class.
         if explain and self._description.layout == "card":
             results["points"] = sums[0]
             if len(sums) > 1:
                 results["points"] = sql.case((test, sums[place]) for test, place in tests)
         if explain and self._description.layout == "rule_list":
             rule = sql.case((test, self._strongest_rule(place)) for test, place in tests)
+            # It asks about the cells again, so it does not follow from the sums alone.
             results["rule"] = self._steps.define_score("model_rule", rule)
         return results
 
@@ -149,6 +152,8 @@ class ResultSql:
         return [(total >= mark, favoured), (total < mark, 1 - favoured)]
 
     def _class_results(self, choice: ClassSql, tests: ClassTests, explain: bool) -> dict[str, Sql]:
+        """Return the predicted class, and the probabilities that are asked for. Only those need EXP."""
+
         @cache
         def probability(place: int) -> Sql:
             chance = choice.probability(place)
