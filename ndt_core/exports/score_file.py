@@ -16,7 +16,7 @@ from ndt_core.models.reasons import row_reasons
 from ndt_core.notices import Notice, texts_of
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.new_rows import NewFile, read_new_file
-from ndt_core.reading.source import Source
+from ndt_core.reading.source import FileSource
 from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.read_options import ReadOptions
 
@@ -80,7 +80,7 @@ class _RowChecks(NamedTuple):
 
 def score_file(
     model: Model,
-    source: Source,
+    source: FileSource,
     options: ReadOptions = _DETECT,
     *,
     explain: bool = False,

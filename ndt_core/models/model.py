@@ -29,7 +29,7 @@ from ndt_core.models.words.model_wording import ModelWording
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import NewRows, read_new_file, read_new_frame
-from ndt_core.reading.source import Source
+from ndt_core.reading.source import FileSource
 from ndt_core.tables.encoding.encoder import Cells, Encoder
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tasks.decision_rule import DecisionRule
@@ -287,7 +287,7 @@ class Model:
         file = {"format": FORMAT, "version": MODEL_VERSION, "checksum": checksum(self.content), "model": self.content}
         return json.dumps(file, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
 
-    def evaluate_file(self, source: Source, options: ReadOptions, further: FurtherColumns = _NO_MORE) -> Evaluation:
+    def evaluate_file(self, source: FileSource, options: ReadOptions, further: FurtherColumns = _NO_MORE) -> Evaluation:
         return self._evaluated(read_new_file(source, self.expected, options, self._optional(further)), further)
 
     def _optional(self, further: FurtherColumns) -> list[ExpectedColumn]:

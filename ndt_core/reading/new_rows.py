@@ -20,7 +20,7 @@ from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
 from ndt_core.reading.grid import Grid, name_columns
 from ndt_core.reading.provenance import find_percent_columns
-from ndt_core.reading.source import Source, read_bytes
+from ndt_core.reading.source import FileSource, read_bytes
 from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import ReadOptions, check_options, match_column_names
@@ -56,7 +56,7 @@ class NewFile(NewRows):
 
 
 def read_new_file(
-    source: Source,
+    source: FileSource,
     expected: Sequence[ExpectedColumn],
     options: ReadOptions = _DETECT,
     optional: Sequence[ExpectedColumn] = (),

@@ -13,7 +13,7 @@ from ndt_core.reading.formats.dispatch import read_grid
 from ndt_core.reading.formats.frames import read_frame
 from ndt_core.reading.formats.workbook import opened_workbook
 from ndt_core.reading.provenance import Provenance, frame_with_provenance
-from ndt_core.reading.source import WORKBOOKS, Source, fetch
+from ndt_core.reading.source import WORKBOOKS, FileSource, fetch
 from ndt_core.setting import values_for
 from ndt_core.tables.read_options import Kind, ReadOptions, check_options, match_column_names
 from ndt_core.tables.table import Table
@@ -21,14 +21,14 @@ from ndt_core.tables.table import Table
 _DETECT = ReadOptions()
 
 
-def load_table(source: Source, options: ReadOptions = _DETECT) -> Table:
+def load_table(source: FileSource, options: ReadOptions = _DETECT) -> Table:
     """Read a file into a typed table. Its format is told by its content."""
     check_options(options)
     grid = read_grid(source, options)
     return type_grid(grid, match_column_names(options, grid.names))
 
 
-def load_where_options_fit(source: Source, options: ReadOptions) -> tuple[Table, ReadOptions]:
+def load_where_options_fit(source: FileSource, options: ReadOptions) -> tuple[Table, ReadOptions]:
     """Read a file into a typed table, and return it with the options that were applied.
 
     The options for columns that the file lacks are passed over. A change of separator or header renames the columns,
@@ -46,7 +46,7 @@ def load_where_options_fit(source: Source, options: ReadOptions) -> tuple[Table,
     return type_grid(grid, applied), applied
 
 
-def sheet_names(source: Source) -> tuple[str, ...]:
+def sheet_names(source: FileSource) -> tuple[str, ...]:
     """Return the sheets of a workbook, even if one of them cannot be read. Other files have none."""
     content = fetch(source)
     if content.form not in WORKBOOKS:
@@ -85,7 +85,7 @@ def _mark_durations(table: Table, frame: pd.DataFrame, names: list[str]) -> Tabl
 
 
 def read_table(
-    source: Source,
+    source: FileSource,
     *,
     separator: str | None = None,
     encoding: str | None = None,

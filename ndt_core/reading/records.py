@@ -30,7 +30,7 @@ class Dialect:
 
 
 @dataclass(slots=True)
-class Record:
+class TextRecord:
     """One row of a file as texts. It may be a title, a header, data or a note."""
 
     line: int  # where it starts, counting from 1
@@ -44,7 +44,7 @@ class _QuotePatterns(NamedTuple):
     cell: re.Pattern[str]  # matches a separator and the cell after it, and captures the cell as (quoted, bare)
 
 
-def split_records(text: str, dialect: Dialect, first_line: int = 1) -> Iterator[Record]:
+def split_records(text: str, dialect: Dialect, first_line: int = 1) -> Iterator[TextRecord]:
     r"""Yield the records of `text`, each with the number of its first line.
 
     A quote that never closes spoils only its own line, where a CSV parser would swallow the rest.
@@ -61,20 +61,20 @@ def split_records(text: str, dialect: Dialect, first_line: int = 1) -> Iterator[
         line = text[start:end].removesuffix("\n")
 
         if dialect.separator == " ":
-            yield Record(line_number, _split_on_spaces(line.strip(), dialect))
+            yield TextRecord(line_number, _split_on_spaces(line.strip(), dialect))
         elif dialect.quote not in line:
-            yield Record(line_number, line.split(dialect.separator))
+            yield TextRecord(line_number, line.split(dialect.separator))
         else:
             has_escaped_quote = "\\" + dialect.quote in line
             reading = _split_quoted(text, start, dialect, has_escaped_quote)
             if reading is None:
-                yield Record(line_number, _split_loosely(line, dialect), stray_quote=True)
+                yield TextRecord(line_number, _split_loosely(line, dialect), stray_quote=True)
             else:
                 cells, end = reading
                 if len(cells) == 1 and _is_wrapped_row(cells[0], dialect):
-                    yield Record(line_number, _split_loosely(cells[0], dialect), wrapped=True)
+                    yield TextRecord(line_number, _split_loosely(cells[0], dialect), wrapped=True)
                 else:
-                    yield Record(line_number, cells)
+                    yield TextRecord(line_number, cells)
                 line_number += text.count("\n", start, end - 1)  # the line breaks inside cells
 
         start = end
@@ -165,7 +165,7 @@ def _split_loosely(line: str, dialect: Dialect) -> list[str]:
     return [cell.strip(dialect.quote) for cell in line.split(dialect.separator)]
 
 
-def usual_width(records: Sequence[Record]) -> int:
+def usual_width(records: Sequence[TextRecord]) -> int:
     """Return the commonest number of cells in a record, and the larger one in a tie.
 
     A record has a vote for each of its first few cells, so many short notes do not outvote a table.
@@ -189,7 +189,7 @@ def starts_like_a_comment(cells: Sequence[str]) -> bool:
     return cells[0].startswith(COMMENT_SIGNS)
 
 
-def without_blanks_and_comments(records: Sequence[Record]) -> list[Record]:
+def without_blanks_and_comments(records: Sequence[TextRecord]) -> list[TextRecord]:
     """Return the records that are neither blank nor likely to be comments."""
     filled = [record for record in records if not is_blank(record.cells)]
     uncommented = [record for record in filled if not starts_like_a_comment(record.cells)]
@@ -199,7 +199,7 @@ def without_blanks_and_comments(records: Sequence[Record]) -> list[Record]:
     return uncommented
 
 
-def cells_of_full_rows(records: Sequence[Record], width: int) -> list[list[str]]:
+def cells_of_full_rows(records: Sequence[TextRecord], width: int) -> list[list[str]]:
     """Return the cells of the records that have exactly `width` of them, and are neither blank nor comments."""
     return [record.cells for record in without_blanks_and_comments(records) if len(record.cells) == width]
 

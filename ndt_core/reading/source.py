@@ -13,7 +13,7 @@ from typing import IO, BinaryIO, Literal, NamedTuple
 from ndt_core.errors import InputError
 from ndt_core.reading.size_limits import MEGABYTE, check_file_size, check_unpacked_size, max_bytes
 
-Source = bytes | str | os.PathLike[str] | BinaryIO
+FileSource = bytes | str | os.PathLike[str] | BinaryIO
 Format = Literal["text", "xlsx", "xls", "ods", "parquet", "sav", "dta", "sas7bdat", "xpt", "html", "arff"]
 WORKBOOKS = ("xlsx", "xls", "ods")
 
@@ -47,7 +47,7 @@ _UNREADABLE_FORMATS = {
 
 
 @dataclass(frozen=True)
-class Content:
+class UnpackedFile:
     """A file's bytes once unpacked, and how they were packed."""
 
     data: bytes
@@ -63,7 +63,7 @@ class _ZippedTable(NamedTuple):
     catalog: bytes | None
 
 
-def fetch(source: Source) -> Content:
+def fetch(source: FileSource) -> UnpackedFile:
     """Read and unpack `source`, and tell its format by its content."""
     data = read_bytes(source)
     check_file_size(len(data))
@@ -75,8 +75,8 @@ def fetch(source: Source) -> Content:
     # An xlsx or ods workbook is a zip archive too, and stays packed.
     if data.startswith(_ZIP_SIGNATURE) and _zipped_workbook_format(data) is None:
         table = _unzip(data)
-        return Content(table.data, file_format(table.data), gzipped, member=table.name, catalog=table.catalog)
-    return Content(data, file_format(data), gzipped)
+        return UnpackedFile(table.data, file_format(table.data), gzipped, member=table.name, catalog=table.catalog)
+    return UnpackedFile(data, file_format(data), gzipped)
 
 
 def file_format(data: bytes) -> Format:
@@ -104,7 +104,7 @@ def _is_parquet(data: bytes) -> bool:
     return data.endswith(_PARQUET_SIGNATURE) or b"\0" in data[:4096]
 
 
-def read_bytes(source: Source) -> bytes:
+def read_bytes(source: FileSource) -> bytes:
     """Return the bytes of a path, an open file or a buffer, without unpacking them."""
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source)

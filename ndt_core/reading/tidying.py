@@ -13,7 +13,7 @@ from ndt_core.notices import Notice
 from ndt_core.reading.grid import Grid, LeftOut, name_columns, require_rows
 from ndt_core.reading.layout.header import is_value
 from ndt_core.reading.layout.total_marks import is_a_totals_label
-from ndt_core.reading.layout.totals import total_rows
+from ndt_core.reading.layout.totals import find_total_rows
 from ndt_core.tables.names import BLANKS
 
 _MOST_CLOSING_ROWS = 10
@@ -50,7 +50,9 @@ def tidy(grid: Grid, has_header: bool, known: Collection[str] = ()) -> Grid:
 
 def drop_totals(grid: Grid) -> Grid:
     """Leave out the rows that add up others, from which no model should learn."""
-    grid = _drop_rows(grid, total_rows(grid.cells), "total_rows", ". A total is marked as one, and adds up other rows")
+    grid = _drop_rows(
+        grid, find_total_rows(grid.cells), "total_rows", ". A total is marked as one, and adds up other rows"
+    )
 
     # The last row may still be labelled as a total. If other rows have that label too, it is a level.
     label = str(grid.cells[0][-1].as_py() or "")
@@ -65,7 +67,7 @@ def drop_totals(grid: Grid) -> Grid:
 
 def note_totals(grid: Grid) -> Grid:
     """Keep every row, for a file that is to be scored, and say which of them are totals."""
-    is_total = total_rows(grid.cells)
+    is_total = find_total_rows(grid.cells)
     if not is_total.any():
         return grid
     template = f"Found $total_rows, {_first_place(grid, is_total)}. A total is scored like any other row."

@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from ndt_core import InputError, load_model
 from ndt_core.exports.sql.dialects import DIALECTS, STANDARD, dialect_named
-from ndt_core.exports.sql.statement import model_sql
+from ndt_core.exports.sql.raw import raw_sql
 from ndt_core.exports.sql.typed import typed_sql
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.model import Model
@@ -223,7 +223,7 @@ def test_a_row_that_cannot_be_read_has_no_reasons(warehouse):
 
 def test_both_queries_keep_their_comments():
     model = customers.fitted("scorecard")
-    for query in (model_sql(model), *(typed_sql(model, dialect) for dialect in DIALECTS)):
+    for query in (raw_sql(model), *(typed_sql(model, dialect) for dialect in DIALECTS)):
         assert "/* One spelling for each cell */" in query
         assert "/* The model */" in query
 

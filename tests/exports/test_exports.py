@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from ndt_core import InputError, load_model
 from ndt_core.decision.refitter import Refitter
 from ndt_core.exports.score_file import score_file
-from ndt_core.exports.sql.statement import model_sql
+from ndt_core.exports.sql.raw import raw_sql
 from ndt_core.migrations import MODEL_VERSION
 from ndt_core.models.model_file import parse_model
 from ndt_core.models.registry import FAMILIES
@@ -84,7 +84,7 @@ def test_the_sql_gives_the_models_own_predictions(database, case, request):
     else:
         connection = {"sqlite": sqlite3, "duckdb": duckdb}[database].connect(":memory:")
     with closing(connection):
-        answers = fill_and_ask(connection, "%s" if database == "postgres" else "?", map(model_sql, models))
+        answers = fill_and_ask(connection, "%s" if database == "postgres" else "?", map(raw_sql, models))
     for model, answer in zip(models, answers, strict=True):
         assert answer == model.predict(new_rows()).tolist()
         assert len(set(answer)) == case[0]
@@ -96,7 +96,7 @@ def test_the_sql_gives_null_for_a_cell_that_sqlite_would_misread(case):
     frame.iloc[1, 0], frame.iloc[2, 3] = "112,2", "02.07.2016"
     with closing(sqlite3.connect(":memory:")) as connection:
         frame.to_sql("data", connection, index=False)
-        found = [row[-1] for row in connection.execute(model_sql(model))]
+        found = [row[-1] for row in connection.execute(raw_sql(model))]
     assert found == [model.predict(frame[:1])[0], None, None]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from ndt_core.exports.score_file import score_file
-from ndt_core.exports.sql.statement import model_sql
+from ndt_core.exports.sql.raw import raw_sql
 from ndt_core.models.description.description import link_scores
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.model_file import parse_model
@@ -68,7 +68,7 @@ def test_the_sql_agrees_with_the_scored_file_on_every_row(database, seed, reques
         made_up.fill(connection, new)
         for place, (model, rows) in enumerate(zip(models, scored, strict=True)):
             explain = (place + seed) % 2 == 0
-            found = made_up.ask(connection, model_sql(model, explain))
+            found = made_up.ask(connection, raw_sql(model, explain))
             assert (list(found)[: len(new)], list(found)[-1]) == (list(new), "prediction")
             for name in set(rows.added) - {"reasons", "check", *(() if explain else ("rule", "probability", "points"))}:
                 assert_same(found[name], rows.added[name].astype(object).where(rows.added[name].notna(), None).tolist())

@@ -7,7 +7,7 @@ import pytest
 
 from ndt_core import analyze, load_model, read_table
 from ndt_core.exports.score_file import score_file
-from ndt_core.exports.sql.statement import model_sql
+from ndt_core.exports.sql.raw import raw_sql
 from ndt_core.exports.sql.typed import typed_sql
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.problem import make_problem
@@ -88,7 +88,7 @@ def test_a_rule_asks_for_one_item_of_a_list(connection):  # noqa: F811
     assert result.summary()["policy"]["score"]["mean"] == 1
     assert model.predict(later).tolist() == model.predict(table.drop(columns="x")).tolist() == frame["y"].tolist()
     made_up.fill(connection, {"x": later["x"].tolist()})
-    for query in (model_sql(model), typed_sql(model)):
+    for query in (raw_sql(model), typed_sql(model)):
         assert made_up.ask(connection, query)["prediction"] == frame["y"].tolist()
     assert list(make_problem(table_from_frame(frame), Settings("y", drop=("x",))).cells) == ["n"]
 
@@ -147,7 +147,7 @@ def test_an_amount_that_was_never_negative_is_never_predicted_so(connection):  #
     model = analyze(frame, "y", depth=2, repeats=2).model("linear")
     found = score_file(model, frame.to_csv(index=False).encode()).added
     assert found["prediction"].min() == found["low"].min() == 0
-    for query in (model_sql(model), typed_sql(model)):
+    for query in (raw_sql(model), typed_sql(model)):
         asked = made_up.ask(connection, query)
         assert np.allclose([asked[name] for name in found], found.T)
     residual = ((frame["y"] - found["prediction"]) ** 2).mean() / frame["y"].var(ddof=0)

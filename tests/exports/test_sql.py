@@ -11,7 +11,7 @@ import pytest
 
 from ndt_core import InputError, load_model
 from ndt_core.exports.sql import steps
-from ndt_core.exports.sql.statement import model_sql
+from ndt_core.exports.sql.raw import raw_sql
 from ndt_core.models.condition import Condition
 from ndt_core.models.evaluation.target import TargetReading
 from ndt_core.models.evaluation.training_summary import TrainingSummary
@@ -46,7 +46,7 @@ def echo(kind, role="value", levels=(), **format):
 
 def read(connection, model, cells, kind="TEXT"):
     made_up.fill(connection, {"x": cells}, {"x": kind})
-    return made_up.ask(connection, model_sql(model))["prediction"]
+    return made_up.ask(connection, raw_sql(model))["prediction"]
 
 
 def junk(pieces, count=400):
@@ -152,7 +152,7 @@ def test_duckdbs_guesses_of_booleans_and_times_give_the_same_class_or_null(tmp_p
         with closing(duckdb.connect()) as connection:
             connection.execute("CREATE TABLE data AS FROM read_csv(?)", [str(tmp_path / "x.csv")])
             assert connection.execute("SELECT typeof(x) FROM data").fetchone() == (guess,)
-            return made_up.ask(connection, model_sql(model))["prediction"]
+            return made_up.ask(connection, raw_sql(model))["prediction"]
 
     assert through_duckdb(echo("categorical", "code", ("Yes",)), ["Yes", ""], "BOOLEAN") == [0, GAP]
     assert through_duckdb(echo("categorical", "code", ("Maybe", "No", "Yes")), ["Yes", "No"], "BOOLEAN") == [2, 1]
@@ -166,7 +166,7 @@ def test_names_that_differ_only_in_case_are_never_taken_for_each_other(connectio
     model = replace(echo("numeric"), training=TrainingSummary(TargetReading(), "r2", (), case_twins=("x",)))
     connection.execute('CREATE TABLE data AS SELECT * FROM (SELECT 1 AS "X", 2 AS "x") AS both_names')
     minds_case = not isinstance(connection, sqlite3.Connection | duckdb.DuckDBPyConnection)
-    assert made_up.ask(connection, model_sql(model))["prediction"] == [2 if minds_case else None]
+    assert made_up.ask(connection, raw_sql(model))["prediction"] == [2 if minds_case else None]
     with pytest.raises(InputError, match='needs "x"'):
         model.predict(pd.DataFrame({"X": [1]}))
 
@@ -182,7 +182,7 @@ def test_spectra_are_corrected_as_in_python(connection, method, monkeypatch):
     model = made_up.random_model(random, encoder, rows, "linear", 0)
     made_up.fill(connection, columns)
     np.testing.assert_allclose(
-        made_up.ask(connection, model_sql(model))["prediction"], model.predict(pd.DataFrame(columns))
+        made_up.ask(connection, raw_sql(model))["prediction"], model.predict(pd.DataFrame(columns))
     )
 
 
@@ -198,7 +198,7 @@ def test_a_row_at_the_cut_off_reaches_it_and_huge_scores_do_not_overflow(connect
     for cutoff in (two_classes(event, None).predict_proba(frame)[0, event], 0.0, 1.0):
         model = two_classes(event, float(cutoff))
         assert read(connection, model, frame["x"].tolist()) == model.predict(frame).tolist()
-    chances = made_up.ask(connection, model_sql(model))["event_probability"]
+    chances = made_up.ask(connection, raw_sql(model))["event_probability"]
     np.testing.assert_allclose(chances, model.predict_proba(frame)[:, event], atol=1e-12)
 
 
@@ -213,14 +213,14 @@ def small_tree(event=None):
 
 
 def test_branches_with_one_answer_are_collapsed_and_only_probabilities_need_exp():
-    assert ("> 55" in model_sql(small_tree()), "> 55" in model_sql(small_tree(), explain=True)) == (False, True)
-    assert "EXP" not in model_sql(small_tree(event=1), explain=True) + model_sql(two_classes(None, None))
+    assert ("> 55" in raw_sql(small_tree()), "> 55" in raw_sql(small_tree(), explain=True)) == (False, True)
+    assert "EXP" not in raw_sql(small_tree(event=1), explain=True) + raw_sql(two_classes(None, None))
 
 
 def test_duckdb_keeps_the_order_of_a_large_table():
     with closing(duckdb.connect()) as connection:
         connection.execute("CREATE TABLE data AS SELECT range AS n, range % 7 AS x FROM range(250000)")
-        assert (np.diff(connection.execute(model_sql(small_tree())).fetchnumpy()["n"]) == 1).all()
+        assert (np.diff(connection.execute(raw_sql(small_tree())).fetchnumpy()["n"]) == 1).all()
 
 
 @pytest.mark.parametrize("name", ["tree", "sparse_adtree", "logistic"])
@@ -228,11 +228,11 @@ def test_a_released_model_predicts_in_sql_as_it_did(connection, name):
     stored = support.ROOT / "tests" / "stored" / "v1"
     frame = pd.read_csv(support.ROOT / "sample_data" / "penguins.csv", dtype=str, keep_default_na=False)
     made_up.fill(connection, frame.to_dict("list"))
-    found = made_up.ask(connection, model_sql(load_model(stored / f"{name}.json")))
+    found = made_up.ask(connection, raw_sql(load_model(stored / f"{name}.json")))
     assert found["prediction"] == pd.read_csv(stored / "predictions.csv")[name].tolist()
     assert name != "tree" or list(found) == [*frame.columns, "prediction"]
 
 
 def test_a_network_has_no_sql():
     with pytest.raises(InputError, match="network"):
-        model_sql(load_model(support.ROOT / "tests" / "stored" / "v1" / "ndt.json"))
+        raw_sql(load_model(support.ROOT / "tests" / "stored" / "v1" / "ndt.json"))

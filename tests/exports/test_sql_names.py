@@ -10,7 +10,7 @@ import pandas as pd
 import psycopg
 import pytest
 
-from ndt_core.exports.sql.statement import model_sql
+from ndt_core.exports.sql.raw import raw_sql
 from ndt_core.exports.sql.typed import typed_sql
 from ndt_core.models.evaluation.target import TargetReading
 from ndt_core.models.evaluation.training_summary import TrainingSummary
@@ -45,7 +45,7 @@ def model_of(columns, form, classes=2, seed=0):
 
 
 def queries(model):
-    return [model_sql(model), model_sql(model, explain=True), typed_sql(model)]
+    return [raw_sql(model), raw_sql(model, explain=True), typed_sql(model)]
 
 
 def fill_numbers(connection, columns):

@@ -13,7 +13,7 @@ from ndt_core.decision.choices import Choices, Editing
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.own.columns import encoder_for
 from ndt_core.decision.refitter import Refitter
-from ndt_core.exports.sql.statement import model_sql
+from ndt_core.exports.sql.raw import raw_sql
 from ndt_core.models.rules_file.editing import CardEditor
 from ndt_core.models.rules_file.writing import rules_text
 from ndt_core.runs.run_file import read_run_file, write_run_file
@@ -68,7 +68,7 @@ def test_a_policy_may_read_a_column_that_the_models_may_not_and_its_sql_agrees(r
     for database in made_up.DATABASES:
         with made_up.connected(database, request) as connection:
             made_up.fill(connection, rows.to_dict("list"))
-            found = made_up.ask(connection, model_sql(result.model("policy")))["prediction"]
+            found = made_up.ask(connection, raw_sql(result.model("policy")))["prediction"]
         assert [each == "bad" for each in found] == acts(NEW).tolist()
     with pytest.raises(InputError, match='"age" is left out of this run'):
         choosing(settings=[("drop", ("age",))], edit=POLICY)

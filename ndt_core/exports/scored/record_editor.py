@@ -14,13 +14,13 @@ from ndt_core.exports.scored.csv_cells import (
 from ndt_core.exports.scored.scoring import Scoring
 from ndt_core.exports.spreadsheets import guard_formula
 from ndt_core.reading.formats.frames import to_arrow
-from ndt_core.reading.formats.uneven import fitted
+from ndt_core.reading.formats.uneven import fit_to_width
 from ndt_core.reading.layout.layout import Layout
-from ndt_core.reading.records import COMMENT_SIGNS, NO_QUOTE, Dialect, Record, split_records
+from ndt_core.reading.records import COMMENT_SIGNS, NO_QUOTE, Dialect, TextRecord, split_records
 from ndt_core.tables.names import clean_name
 
 
-def has_faulty_quotes(record: Record) -> bool:
+def has_faulty_quotes(record: TextRecord) -> bool:
     """Tell whether a record's quotes would spoil cells that were added after it."""
     return record.stray_quote or record.wrapped
 
@@ -73,7 +73,7 @@ class RecordEditor:
             fields.append(texts)
         return join_by_row(["", *fields], self._separator)
 
-    def edit(self, record: Record, written: str, is_scored: bool) -> str | None:
+    def edit(self, record: TextRecord, written: str, is_scored: bool) -> str | None:
         """Return the record's new text, or None if it stays as it is.
 
         A scored row gets its new cells afterwards, from `write_new_cells`. Any other record of the table gets its
@@ -119,10 +119,10 @@ class RecordEditor:
         if self._layout.header is None:
             scoring.note_missing_header()
 
-    def _is_in_header(self, record: Record) -> bool:
+    def _is_in_header(self, record: TextRecord) -> bool:
         return self._layout.start <= record.line < self._layout.body
 
-    def _is_in_table(self, record: Record, written: str) -> bool:
+    def _is_in_table(self, record: TextRecord, written: str) -> bool:
         """Tell whether a record belongs to the table, which a title, a blank line and a comment do not."""
         if record.line < self._layout.start or not written.strip():
             return False
@@ -131,7 +131,7 @@ class RecordEditor:
         is_comment = len(record.cells) != self._layout.width and record.cells[0].startswith(COMMENT_SIGNS)
         return not is_comment
 
-    def _fit_to_width(self, record: Record) -> list[str]:
+    def _fit_to_width(self, record: TextRecord) -> list[str]:
         """Return the record's cells, padded or joined so that whatever is added falls under the new columns."""
         width = self._layout.width
         if record.line == self._layout.start:
@@ -140,7 +140,7 @@ class RecordEditor:
         is_overlong = any(cell.strip() for cell in record.cells[width:])
         if is_overlong and not self._is_in_header(record):
             self._n_overlong_rows += 1
-        return fitted(record.cells, width, self._dialect.separator)
+        return fit_to_width(record.cells, width, self._dialect.separator)
 
     def _rename_columns(self, header: list[str]) -> list[str]:
         """Return a row of the header, with other names for the columns that had a new column's name."""
@@ -164,7 +164,7 @@ class RecordEditor:
             guarded_cells.append(guarded)
         return guarded_cells
 
-    def _write_new_names(self, header: Record, written: str) -> str:
+    def _write_new_names(self, header: TextRecord, written: str) -> str:
         """Return the new columns' names, each with a separator before it, and in quotes if all the header's are."""
         always_quotes = self._were_all_quoted(header, written)
         text = ""
@@ -202,6 +202,6 @@ class RecordEditor:
     def _was_quoted(self, cell: str, written: str) -> bool:
         return self._quote(cell) in written
 
-    def _were_all_quoted(self, record: Record, written: str) -> bool:
+    def _were_all_quoted(self, record: TextRecord, written: str) -> bool:
         """Tell whether every cell of the record that is not empty was in quotes."""
         return all(self._was_quoted(cell, written) for cell in record.cells if cell)

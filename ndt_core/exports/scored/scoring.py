@@ -8,7 +8,7 @@ import pandas as pd
 from ndt_core.arrays import Ints
 from ndt_core.notices import Notice
 from ndt_core.reading.grid import Grid
-from ndt_core.reading.source import Content, fetch
+from ndt_core.reading.source import UnpackedFile, fetch
 
 # Makes a file a piece at a time, so that a large one is never held whole. Its notices are given before that.
 Pieces = Callable[[], Iterable[bytes]]
@@ -20,7 +20,7 @@ _NOTICE_KIND = "scored file"
 class Scoring:
     """A file that was read, the columns to add to it, and how to write the two together."""
 
-    content: Content  # the file's bytes, unpacked
+    content: UnpackedFile  # the file's bytes, unpacked
     grid: Grid  # with its cells
     added: pd.DataFrame  # the new columns, with a row for each of the grid's
     renamed: dict[str, str]  # for each of the file's own columns that had a new column's name, the name that it gets

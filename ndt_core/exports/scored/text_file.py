@@ -23,9 +23,9 @@ from ndt_core.exports.scored.plain_table import table_csv
 from ndt_core.exports.scored.record_editor import RecordEditor, has_faulty_quotes
 from ndt_core.exports.scored.scoring import Pieces, Scoring
 from ndt_core.exports.scored.text_lines import TextLines
-from ndt_core.reading.formats.decoding import bare
+from ndt_core.reading.formats.decoding import strip_marks_and_padding
 from ndt_core.reading.layout.layout import Layout
-from ndt_core.reading.records import Dialect, Record
+from ndt_core.reading.records import Dialect, TextRecord
 
 _NOT_SCORED = -1  # in place of a row of the grid, for a record that is none
 _BYTE_ORDER_MARK = "\ufeff"
@@ -54,7 +54,7 @@ class _RecordSurvey(NamedTuple):
 
     first_lines: Ints  # of every record
     n_above_body: int  # the records of the titles and the header
-    parsed: list[Record]
+    parsed: list[TextRecord]
 
 
 class _TextExtender:
@@ -174,7 +174,7 @@ def _source_as_utf8(scoring: Scoring) -> bytes:
     encoding = _source_encoding(scoring)
     if not encoding.startswith("utf-8"):
         data = data.decode(encoding).encode()
-    return bare(data)
+    return strip_marks_and_padding(data)
 
 
 def _encode_like_source(pieces: Pieces, scoring: Scoring) -> Pieces:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from ndt_core.arrays import Ints, blocks
-from ndt_core.reading.records import Dialect, Record, split_records
+from ndt_core.reading.records import Dialect, TextRecord, split_records
 
 _LINE_FEED = ord("\n")
 _CARRIAGE_RETURN = ord("\r")
@@ -50,7 +50,7 @@ class TextLines:
         text = self.data[start:stop].decode()
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
-    def parse(self, first: int, after: int, dialect: Dialect) -> list[Record]:
+    def parse(self, first: int, after: int, dialect: Dialect) -> list[TextRecord]:
         """Return the records in the lines from `first` to just before `after`."""
         return list(split_records(self.read(first, after), dialect, first))
 

@@ -37,7 +37,7 @@ _OPENING_BYTES = 1_000  # in which zero bytes and the header are looked for
 _WORDS_QUOTED = 3
 
 
-def bare(text: bytes) -> bytes:
+def strip_marks_and_padding(text: bytes) -> bytes:
     """Strip UTF-8 of byte-order marks, zero bytes and an end-of-file mark. A text with none of them is not copied."""
     marks = _BYTE_ORDER_MARKS.match(text)
     if marks:
@@ -114,7 +114,7 @@ def to_utf8(data: bytes, chosen: str | None) -> tuple[bytes, str, list[Notice]]:
         if encoding in _CODE_PAGES:
             notices.append(_guess_notice(foreign_words, encoding))
 
-    text = bare(_recode(data, encoding))
+    text = strip_marks_and_padding(_recode(data, encoding))
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if encoding == "ascii":

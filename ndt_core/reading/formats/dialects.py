@@ -9,7 +9,7 @@ from ndt_core.errors import InputError
 from ndt_core.reading.records import (
     NO_QUOTE,
     Dialect,
-    Record,
+    TextRecord,
     split_records,
     usual_width,
     without_blanks_and_comments,
@@ -78,12 +78,12 @@ def _may_quote_with_apostrophes(sample: str) -> bool:
     return n_enclosed_cells > max(1, sample.count("'") / 3)
 
 
-def _split_sample(sample: str, dialect: Dialect) -> list[Record]:
+def _split_sample(sample: str, dialect: Dialect) -> list[TextRecord]:
     first_records = list(islice(split_records(sample, dialect), _RECORDS_SPLIT))
     return without_blanks_and_comments(first_records)
 
 
-def _even_width(records: Sequence[Record]) -> int:
+def _even_width(records: Sequence[TextRecord]) -> int:
     """Return the number of cells that every record has, or 0 if they differ or a quote is out of place."""
     widths = {len(record.cells) for record in records}
     if len(widths) != 1 or any(record.stray_quote for record in records):
@@ -150,14 +150,14 @@ def _one_column_dialect(sample: str, quote_char: str) -> Dialect:
     return Dialect("\t", quote_char, unwrap=False)
 
 
-def _starts_with_names(records: Sequence[Record]) -> bool:
+def _starts_with_names(records: Sequence[TextRecord]) -> bool:
     """Tell whether records are an even table with no number in its first row, and one in its last."""
     if _even_width(records) < 2:
         return False
     return not any(map(is_number, records[0].cells)) and any(map(is_number, records[-1].cells))
 
 
-def _score_split(records: Sequence[Record], dialect: Dialect) -> float:
+def _score_split(records: Sequence[TextRecord], dialect: Dialect) -> float:
     """Score a dialect from 0 to 1: high where rows come out equally long and their cells hold no other separator."""
     width = usual_width(records)
     if width < 2 or _is_one_column(records, dialect):
@@ -177,7 +177,7 @@ def _score_split(records: Sequence[Record], dialect: Dialect) -> float:
     return (0.6 * share_even + 0.4 * share_split) * (0.4 + 0.6 * share_clean)
 
 
-def _share_of_single_values(records: Sequence[Record], dialect: Dialect) -> float:
+def _share_of_single_values(records: Sequence[TextRecord], dialect: Dialect) -> float:
     cells = []
     for record in records[:_ROWS_EXAMINED]:
         cells += record.cells[:_COLUMNS_EXAMINED]
@@ -202,7 +202,7 @@ def _is_single_value(cell: str, dialect: Dialect) -> bool:
     return not _ANY_SEPARATOR.search(rest) or is_number(cell)
 
 
-def _tabs_only_align(records: Sequence[Record]) -> bool:
+def _tabs_only_align(records: Sequence[TextRecord]) -> bool:
     """Tell whether tabs are doubled to line columns up: every row has the same number of values, and no spaces."""
     if len(records) <= 5:
         return False
@@ -220,7 +220,7 @@ def _tabs_only_align(records: Sequence[Record]) -> bool:
     return len(value_counts) == 1
 
 
-def _is_one_column(records: Sequence[Record], dialect: Dialect) -> bool:
+def _is_one_column(records: Sequence[TextRecord], dialect: Dialect) -> bool:
     """Tell whether the records are one name above numbers with decimal commas, or above phrases."""
     if len(records) < 2 or len(records[0].cells) > 1:
         return False

@@ -13,7 +13,7 @@ from ndt_core.reading.formats.markup import read_markup
 from ndt_core.reading.formats.statistical import read_statistical
 from ndt_core.reading.formats.workbook import read_workbook
 from ndt_core.reading.grid import Grid
-from ndt_core.reading.source import SAVE_AS, WORKBOOKS, Source, fetch
+from ndt_core.reading.source import SAVE_AS, WORKBOOKS, FileSource, fetch
 from ndt_core.reading.tidying import drop_totals, note_totals
 from ndt_core.tables.read_options import ReadOptions
 
@@ -23,7 +23,7 @@ _JSON_START = re.compile(rb'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{\[])')
 _FORMATS_WITH_TOTALS = ("text", "html", *WORKBOOKS)
 
 
-def read_grid(source: Source, options: ReadOptions, known: Collection[str] = (), keep_totals: bool = False) -> Grid:
+def read_grid(source: FileSource, options: ReadOptions, known: Collection[str] = (), keep_totals: bool = False) -> Grid:
     """Read a file's cells. `known` names columns that the file is expected to have, which helps to find its header."""
     grid = _read_any_format(source, options, known_names=known)
     if grid.origin.form not in _FORMATS_WITH_TOTALS:
@@ -33,7 +33,7 @@ def read_grid(source: Source, options: ReadOptions, known: Collection[str] = (),
     return drop_totals(grid)
 
 
-def _read_any_format(source: Source, options: ReadOptions, known_names: Collection[str]) -> Grid:
+def _read_any_format(source: FileSource, options: ReadOptions, known_names: Collection[str]) -> Grid:
     content = fetch(source)
     if content.form == "text":
         return _read_text(content.data, options, known_names)

@@ -13,7 +13,7 @@ from pyarrow import parquet
 from ndt_core.errors import InputError
 from ndt_core.reading.formats.sideways import transposed_grid
 from ndt_core.reading.grid import Grid, name_columns, require_rows
-from ndt_core.reading.records import Record
+from ndt_core.reading.records import TextRecord
 from ndt_core.reading.size_limits import check_cell_count, check_column_count, check_shape, check_unpacked_size
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.wording import number_label
@@ -116,15 +116,15 @@ def _columns_to_grid(columns: list[_SourceColumn], options: ReadOptions) -> Grid
     )
 
 
-def _to_records(columns: list[_SourceColumn]) -> list[Record]:
+def _to_records(columns: list[_SourceColumn]) -> list[TextRecord]:
     """Return the header and the rows of some columns, as a CSV file would have them."""
     texts_by_column = []
     for column in columns:
         cells = _to_basic_type(column.cells).to_pylist()
         texts_by_column.append([cell_text(cell) or "" for cell in cells])
-    records = [Record(1, [column.name for column in columns])]
+    records = [TextRecord(1, [column.name for column in columns])]
     for line, row in enumerate(zip(*texts_by_column, strict=True), 2):
-        records.append(Record(line, list(row)))
+        records.append(TextRecord(line, list(row)))
     return records
 
 

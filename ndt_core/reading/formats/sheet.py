@@ -17,7 +17,7 @@ from ndt_core.reading.formats.sideways import transposed_grid
 from ndt_core.reading.grid import Grid, Origin
 from ndt_core.reading.layout.layout import Layout, find_layout
 from ndt_core.reading.layout.stacked import MergedSpan
-from ndt_core.reading.records import Record
+from ndt_core.reading.records import TextRecord
 from ndt_core.reading.size_limits import SPARE_LINES, check_shape
 from ndt_core.reading.spellings.numbers import matches
 from ndt_core.reading.tidying import tidy
@@ -112,9 +112,9 @@ def _to_text(cell: Any) -> str:
     return cell_text(cell) or ""
 
 
-def _to_records(rows: list[list[Any]], first_line: int) -> Iterator[Record]:
+def _to_records(rows: list[list[Any]], first_line: int) -> Iterator[TextRecord]:
     for line, row in enumerate(rows, first_line):
-        yield Record(line, list(map(_to_text, row)))
+        yield TextRecord(line, list(map(_to_text, row)))
 
 
 def _find_sheet_layout(sheet: Worksheet, options: ReadOptions, known_names: Collection[str]) -> Layout:

@@ -11,13 +11,13 @@ from ndt_core.notices import Notice
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.layout.header import count_filled
 from ndt_core.reading.layout.layout import trim_records
-from ndt_core.reading.records import Record, pad_or_cut, starts_like_a_comment, usual_width
+from ndt_core.reading.records import TextRecord, pad_or_cut, starts_like_a_comment, usual_width
 from ndt_core.reading.size_limits import SPARE_LINES, check_cell_count, check_column_count, check_shape
 from ndt_core.reading.tidying import tidy
 from ndt_core.tables.read_options import ReadOptions
 
 
-def transposed_grid(records: Iterable[Record], options: ReadOptions, known_names: Collection[str] = ()) -> Grid:
+def transposed_grid(records: Iterable[TextRecord], options: ReadOptions, known_names: Collection[str] = ()) -> Grid:
     """Make a column of each record, named by its first cell unless `options` says that there is no header."""
     all_rows = trim_records(_collect_within_limit(records), options)
     width = usual_width(all_rows)
@@ -25,7 +25,7 @@ def transposed_grid(records: Iterable[Record], options: ReadOptions, known_names
     check_shape(n_rows=width - SPARE_LINES, n_columns=len(rows))
     check_cell_count(width * len(rows))
     if len(rows[0].cells) == width - 1:  # R writes no name above its row names.
-        rows[0] = Record(rows[0].line, ["", *rows[0].cells])
+        rows[0] = TextRecord(rows[0].line, ["", *rows[0].cells])
     _refuse_long_rows(rows, width)
 
     # From here on each row of the file is a column. The empty margin at the file's left is passed over.
@@ -54,7 +54,7 @@ def transposed_grid(records: Iterable[Record], options: ReadOptions, known_names
     return tidy(grid, has_header, known_names)
 
 
-def _collect_within_limit(records: Iterable[Record]) -> list[Record]:
+def _collect_within_limit(records: Iterable[TextRecord]) -> list[TextRecord]:
     """List the records that are not empty, and stop as soon as they would make too many columns."""
     rows = []
     for record in records:
@@ -70,7 +70,7 @@ def _is_note(cells: list[str], width: int) -> bool:
     return is_comment or count_filled(cells) < 2 or 2 * len(cells) < width
 
 
-def _without_titles_and_notes(rows: list[Record], width: int, find_titles: bool) -> list[Record]:
+def _without_titles_and_notes(rows: list[TextRecord], width: int, find_titles: bool) -> list[TextRecord]:
     """Return the rows of the table itself. Unless `find_titles` is set, it starts with the first row."""
     table_indexes = [index for index, row in enumerate(rows) if not _is_note(row.cells, width)]
     if not table_indexes:
@@ -79,7 +79,7 @@ def _without_titles_and_notes(rows: list[Record], width: int, find_titles: bool)
     return rows[first : table_indexes[-1] + 1]
 
 
-def _refuse_long_rows(rows: list[Record], width: int) -> None:
+def _refuse_long_rows(rows: list[TextRecord], width: int) -> None:
     for row in rows:
         if any(row.cells[width:]):
             raise InputError(
@@ -88,7 +88,7 @@ def _refuse_long_rows(rows: list[Record], width: int) -> None:
             )
 
 
-def _irregular_row_notices(all_rows: list[Record], table_rows: list[Record], width: int) -> list[Notice]:
+def _irregular_row_notices(all_rows: list[TextRecord], table_rows: list[TextRecord], width: int) -> list[Notice]:
     """Tell of the rows that lie outside the table, and of those inside it that are too short."""
     notices = []
     skipped = [row for row in all_rows if not table_rows[0].line <= row.line <= table_rows[-1].line]

@@ -18,7 +18,7 @@ from ndt_core.reading.formats import readstat_process
 from ndt_core.reading.formats.frames import cell_text, read_frame, to_arrow
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.size_limits import MEGABYTE, check_shape, check_unpacked_size, max_bytes
-from ndt_core.reading.source import Content
+from ndt_core.reading.source import UnpackedFile
 from ndt_core.tables.read_options import Kind, ReadOptions
 
 _PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xpt": "SAS"}
@@ -37,7 +37,7 @@ ValueLabels = dict[Any, str]  # by code, which is a number or a text
 GapRanges = list[dict[str, Any]]  # each has the keys "lo" and "hi"; a single code is a range of one
 
 
-def read_as_stored(content: Content, encoding: str | None, *, raw: bool) -> tuple[pd.DataFrame, Any]:
+def read_as_stored(content: UnpackedFile, encoding: str | None, *, raw: bool) -> tuple[pd.DataFrame, Any]:
     """Return a file's codes, and pyreadstat's description of them. With `raw`, nothing is converted."""
     request = {
         "data": content.data,
@@ -66,7 +66,7 @@ def read_as_stored(content: Content, encoding: str | None, *, raw: bool) -> tupl
     return pd.DataFrame(answer["columns"]), answer["metadata"]
 
 
-def read_statistical(content: Content, options: ReadOptions) -> Grid:
+def read_statistical(content: UnpackedFile, options: ReadOptions) -> Grid:
     """Read a file's table. Codes become their labels, and the values that the file declares missing become gaps."""
     frame, metadata = read_as_stored(content, options.encoding, raw=False)
     decoder = _ColumnDecoder(metadata)

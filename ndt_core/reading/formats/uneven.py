@@ -16,7 +16,7 @@ from ndt_core.reading.layout.layout import Layout
 from ndt_core.reading.records import (
     COMMENT_SIGNS,
     Dialect,
-    Record,
+    TextRecord,
     is_blank,
     pad_or_cut,
     split_records,
@@ -60,10 +60,10 @@ class _RowFaults:
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
-        self.first_records: dict[str, Record] = {}
-        self._unread_records: list[Record] = []  # those that are left out, though they hold more than a comment
+        self.first_records: dict[str, TextRecord] = {}
+        self._unread_records: list[TextRecord] = []  # those that are left out, though they hold more than a comment
 
-    def add(self, fault: str, record: Record) -> None:
+    def add(self, fault: str, record: TextRecord) -> None:
         self.counts[fault] += 1
         self.first_records.setdefault(fault, record)
         if fault in ("long", "tail"):
@@ -92,12 +92,12 @@ class _RowFaults:
         if not self._unread_records:
             return ()
         lines = np.array([record.line for record in self._unread_records])
-        rows = [fitted(record.cells, width, separator) for record in self._unread_records]
+        rows = [fit_to_width(record.cells, width, separator) for record in self._unread_records]
         columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
         return (LeftOut(lines, columns),)
 
 
-def fitted(cells: list[str], width: int, separator: str) -> list[str]:
+def fit_to_width(cells: list[str], width: int, separator: str) -> list[str]:
     """Return exactly `width` cells: empty ones are added, or those that are too many are joined into the last."""
     if _has_too_many_cells(cells, width):
         return [*cells[: width - 1], separator.join(cells[width - 1 :])]
@@ -177,10 +177,12 @@ def _reason_to_leave_out(cells: list[str], width: int) -> str | None:
     return None
 
 
-def _even_out_rows(records: Iterator[Record], width: int, n_cells_needed: int, faults: _RowFaults) -> Iterator[Record]:
+def _even_out_rows(
+    records: Iterator[TextRecord], width: int, n_cells_needed: int, faults: _RowFaults
+) -> Iterator[TextRecord]:
     """Yield the records that are data, each with exactly `width` cells, and add the irregular ones to `faults`."""
     # Short rows wait here. They are data if the table goes on below them, and else its torn end.
-    waiting: list[Record] = []
+    waiting: list[TextRecord] = []
     for record in records:
         if len(record.cells) != width:
             fault = _reason_to_leave_out(record.cells, width)
@@ -211,6 +213,6 @@ def _even_out_rows(records: Iterator[Record], width: int, n_cells_needed: int, f
             faults.add("tail", record)
 
 
-def _pad_short_row(record: Record, width: int, faults: _RowFaults) -> Record:
+def _pad_short_row(record: TextRecord, width: int, faults: _RowFaults) -> TextRecord:
     faults.add("short", record)
-    return Record(record.line, pad_or_cut(record.cells, width))
+    return TextRecord(record.line, pad_or_cut(record.cells, width))

@@ -19,7 +19,7 @@ from ndt_core.reading.layout.stacked import (
     settle_names,
 )
 from ndt_core.reading.layout.titles import count_title_rows
-from ndt_core.reading.records import Record, cells_of_full_rows, usual_width
+from ndt_core.reading.records import TextRecord, cells_of_full_rows, usual_width
 from ndt_core.reading.spellings.numbers import is_number
 from ndt_core.tables.read_options import ReadOptions
 
@@ -67,7 +67,7 @@ class _TableStart(NamedTuple):
 
 
 def find_layout(
-    records: Sequence[Record],
+    records: Sequence[TextRecord],
     options: ReadOptions,
     known_names: Collection[str] = (),
     merges: Sequence[MergedSpan] = (),
@@ -100,7 +100,7 @@ def find_layout(
         return Layout(start=first_row.line, body=first_row.line, width=width, header=None, notices=notices)
 
     # Find how far down the header goes, and make one name for each column of its rows.
-    top_rows = [Record(first_row.line, header), *rows_below[: ROWS_TO_JUDGE_A_HEADER - 1]]
+    top_rows = [TextRecord(first_row.line, header), *rows_below[: ROWS_TO_JUDGE_A_HEADER - 1]]
     n_header_rows = start.n_header_rows or count_header_rows(top_rows, body, known_names, merges)
     header_rows = top_rows[:n_header_rows]
     names, naming_notices = settle_names(header_rows, known_names, merges)
@@ -118,13 +118,13 @@ def find_layout(
     )
 
 
-def trim_records(records: Iterable[Record], options: ReadOptions) -> list[Record]:
+def trim_records(records: Iterable[TextRecord], options: ReadOptions) -> list[TextRecord]:
     """Return the records that are not blank, with their cells trimmed. Refuse a file that has none."""
     rows = []
     for record in records:
         cells = [cell.strip() for cell in record.cells]
         if any(cells):
-            rows.append(Record(record.line, cells))
+            rows.append(TextRecord(record.line, cells))
     if not rows:
         advice = "Skip fewer lines." if options.skip_lines else "Choose a file that holds a table."
         raise InputError(f"The file is empty. {advice}")
@@ -132,7 +132,7 @@ def trim_records(records: Iterable[Record], options: ReadOptions) -> list[Record
 
 
 def _find_start(
-    rows: list[Record], width: int, options: ReadOptions, known_names: Collection[str], merges: Sequence[MergedSpan]
+    rows: list[TextRecord], width: int, options: ReadOptions, known_names: Collection[str], merges: Sequence[MergedSpan]
 ) -> _TableStart:
     """Find the first row of the table, and as much about its header as shows on the way."""
     known_header_index = None
@@ -154,7 +154,7 @@ def _find_start(
     return _TableStart(index, has_header)
 
 
-def _find_known_header(rows: Sequence[Record], known_names: Collection[str]) -> int | None:
+def _find_known_header(rows: Sequence[TextRecord], known_names: Collection[str]) -> int | None:
     """Return the index of the row with the most known names, if it has half of them or they are half of its cells."""
     distinct_names = set(known_names)
     if not distinct_names:
@@ -167,7 +167,7 @@ def _find_known_header(rows: Sequence[Record], known_names: Collection[str]) -> 
     return None
 
 
-def _back_to_top_of_qualtrics_header(rows: list[Record], index: int, width: int) -> int:
+def _back_to_top_of_qualtrics_header(rows: list[TextRecord], index: int, width: int) -> int:
     """Return `index`, or the top of Qualtrics' three rows of header if `index` is the second or the third of them."""
     if is_import_ids(rows[index]):
         n_rows_above = 2
@@ -180,7 +180,7 @@ def _back_to_top_of_qualtrics_header(rows: list[Record], index: int, width: int)
     return index - n_full_rows_above
 
 
-def _titles_notice(titles: list[Record]) -> Notice:
+def _titles_notice(titles: list[TextRecord]) -> Notice:
     template = (
         "Skipped $lines of text above the table<, starting with $quoted>. If that is wrong, set the lines to skip."
     )
@@ -236,14 +236,14 @@ def _judge_header(cells: list[str], body: list[list[str]], known_names: Collecti
     return True, []
 
 
-def _first_line_after(line: int, records: Sequence[Record]) -> int:
+def _first_line_after(line: int, records: Sequence[TextRecord]) -> int:
     for record in records:
         if record.line > line:
             return record.line
     return _PAST_THE_END
 
 
-def _restore_spaces(names: list[str], records: Sequence[Record], header_line: int) -> list[str]:
+def _restore_spaces(names: list[str], records: Sequence[TextRecord], header_line: int) -> list[str]:
     """Give each name the spaces that it has around it in the file. A name that was joined stays as it is."""
     header_record = next(record for record in records if record.line == header_line)
     untrimmed: dict[str, str] = {}

@@ -14,7 +14,7 @@ from ndt_core.reading.layout.header import (
     levels_repeat,
     sample_columns,
 )
-from ndt_core.reading.records import Record, pad_or_cut, starts_like_a_comment
+from ndt_core.reading.records import TextRecord, pad_or_cut, starts_like_a_comment
 from ndt_core.reading.spellings.dates import is_date
 from ndt_core.tables.names import clean_name
 from ndt_core.wording import count
@@ -40,7 +40,7 @@ class MergedSpan(NamedTuple):
     last_column: int
 
 
-def is_import_ids(row: Record) -> bool:
+def is_import_ids(row: TextRecord) -> bool:
     """Tell whether a row is the JSON with which Qualtrics ends its three rows of header."""
     return row.cells[0].startswith('{"ImportId"')
 
@@ -58,7 +58,7 @@ def _is_year(cell: str) -> bool:
     return _YEAR.fullmatch(cell) is not None
 
 
-def needs_row_above(upper: Record, lower: Record, merges: Sequence[MergedSpan]) -> bool:
+def needs_row_above(upper: TextRecord, lower: TextRecord, merges: Sequence[MergedSpan]) -> bool:
     """Tell whether the names in `lower` are incomplete without `upper`, which would otherwise be skipped as a title."""
     if upper.line + 1 != lower.line or len(upper.cells) != len(lower.cells) or starts_like_a_comment(upper.cells):
         return False
@@ -72,7 +72,7 @@ def needs_row_above(upper: Record, lower: Record, merges: Sequence[MergedSpan]) 
 
 
 def count_header_rows(
-    top_rows: Sequence[Record], body: list[list[str]], known_names: Collection[str], merges: Sequence[MergedSpan]
+    top_rows: Sequence[TextRecord], body: list[list[str]], known_names: Collection[str], merges: Sequence[MergedSpan]
 ) -> int:
     """Count how many of `top_rows` are header. The first is, and `body` is the rows of full width below that one."""
     if _has_orange_types(top_rows):
@@ -101,7 +101,7 @@ def count_header_rows(
     return len(candidates)
 
 
-def _has_orange_types(top_rows: Sequence[Record]) -> bool:
+def _has_orange_types(top_rows: Sequence[TextRecord]) -> bool:
     """Tell whether the second row holds Orange's types. It does not if the data in the fourth look the same."""
     if len(top_rows) < 4 or len(top_rows[1].cells) < 2:
         return False
@@ -176,7 +176,7 @@ def _is_sub_header(names: list[str], cells: list[str], body: list[list[str]], va
 
 
 def settle_names(
-    header_rows: Sequence[Record], known_names: Collection[str], merges: Sequence[MergedSpan]
+    header_rows: Sequence[TextRecord], known_names: Collection[str], merges: Sequence[MergedSpan]
 ) -> tuple[list[str], list[Notice]]:
     """Return one name for each column from the rows of a header, and a notice of what became of the lower rows."""
     top_names = header_rows[0].cells
@@ -195,7 +195,7 @@ def settle_names(
     return names, [Notice("header", template, counts={"rows": len(header_rows)}, quoted=(example,))]
 
 
-def _left_out_notice(lower_rows: Sequence[Record]) -> Notice:
+def _left_out_notice(lower_rows: Sequence[TextRecord]) -> Notice:
     template = "Left out line #line, <$quoted, >which looks like a second header of units or descriptions."
     n_further_rows = len(lower_rows) - 1
     if n_further_rows == 1:
@@ -206,7 +206,7 @@ def _left_out_notice(lower_rows: Sequence[Record]) -> Notice:
     return Notice("header", template, counts={"line": first_row.line}, quoted=(" ".join(first_row.cells),))
 
 
-def _join_rows(header_rows: Sequence[Record], merges: Sequence[MergedSpan]) -> list[str]:
+def _join_rows(header_rows: Sequence[TextRecord], merges: Sequence[MergedSpan]) -> list[str]:
     """Return the names of the top row, each lengthened by the rows below for as long as it is blank or shared."""
     width = len(header_rows[0].cells)
     rows = [pad_or_cut(row.cells, width) for row in header_rows]

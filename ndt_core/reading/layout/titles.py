@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ndt_core.reading.layout.header import count_filled, find_value_columns, is_header, is_value, is_word
-from ndt_core.reading.records import Record, cells_of_full_rows, starts_like_a_comment
+from ndt_core.reading.records import TextRecord, cells_of_full_rows, starts_like_a_comment
 
 _MOST_WIDE_TITLES = 12  # rows that are as wide as the table, and yet above its header
 # What an export says about itself.
@@ -17,7 +17,7 @@ _STAMP = re.compile(
 )
 
 
-def count_title_rows(rows: Sequence[Record], width: int) -> int:
+def count_title_rows(rows: Sequence[TextRecord], width: int) -> int:
     """Count the titles and comments above a table. `rows` are trimmed and not blank, and `width` is the table's."""
     body = cells_of_full_rows(rows, width)
     usually_filled = 1
@@ -63,7 +63,7 @@ def _could_be_in_table(cells: list[str], width: int, usually_filled: int, value_
     return any(map(is_value, value_cells)) and not any(map(is_word, value_cells)) and not is_word(cells[0])
 
 
-def _is_better_header(rows: Sequence[Record], index: int, start: int, width: int, value_columns: list[int]) -> bool:
+def _is_better_header(rows: Sequence[TextRecord], index: int, start: int, width: int, value_columns: list[int]) -> bool:
     """Tell whether the row at `index` is a likelier header than the one above it at `start`."""
     upper = rows[start].cells
     lower = rows[index].cells
@@ -99,7 +99,7 @@ def _is_stamped_title(upper: list[str], names: list[str]) -> bool:
     return 1 <= n_stamps <= most_stamps
 
 
-def _has_faint_header(rows: Sequence[Record], start: int, width: int) -> bool:
+def _has_faint_header(rows: Sequence[TextRecord], start: int, width: int) -> bool:
     """Tell whether `start` is data under a header that is mostly blank, or is the last comment, as NumPy's is."""
     if start == 0:
         return False

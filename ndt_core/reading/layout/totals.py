@@ -252,7 +252,7 @@ def _totals_on_one_side(columns: list[pa.Array | pa.ChunkedArray]) -> Mask:
     return np.zeros(n_rows, bool)
 
 
-def total_rows(columns: Sequence[pa.Array | pa.ChunkedArray]) -> Mask:
+def find_total_rows(columns: Sequence[pa.Array | pa.ChunkedArray]) -> Mask:
     """Find a table's totals and subtotals."""
     columns = [*columns[:_FIRST_COLUMNS_SEEN], *columns[_FIRST_COLUMNS_SEEN:][-_LAST_COLUMNS_SEEN:]]
     is_total = _totals_on_one_side(columns)

@@ -58,9 +58,9 @@ class ExportFile:
 
 
 def _write_raw_query(request: ExportRequest) -> str:
-    from ndt_core.exports.sql.statement import model_sql  # No page should wait for sqlglot to load.
+    from ndt_core.exports.sql.raw import raw_sql  # No page should wait for sqlglot to load.
 
-    return model_sql(request.model, request.explain)
+    return raw_sql(request.model, request.explain)
 
 
 def _write_typed_query(request: ExportRequest) -> str:

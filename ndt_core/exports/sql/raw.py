@@ -8,7 +8,7 @@ from ndt_core.exports.sql.writers import writer_for
 from ndt_core.models.model import Model
 
 
-def model_sql(model: Model, explain: bool = False) -> str:
+def raw_sql(model: Model, explain: bool = False) -> str:
     """Return a model's raw query, which is always in the standard dialect.
 
     It gives every column of the table `data`, any working columns, and then those of `ResultSql.results`.
