@@ -1,10 +1,16 @@
-"""The one loop that takes an analysis from its plan, through its repetitions, to its decision.
+"""The one loop that takes an analysis through its steps.
 
-`analyze`, the command and the server's queue all run it. They differ only in their `Ledger`, which hands out the steps
-and keeps what they give.
+1. The *plan* settles what all repetitions share, such as the seed tree's depth.
+2. Each *repetition* splits the rows afresh, fits and scores every contender, and leaves a *record*. The plan and all
+   the records make the *study*.
+3. The *decision* fits the models that the analyst can take away, and recommends one. It depends on the analyst's
+   *choices*, such as a goal or a margin, which the study does not.
 
-The calling thread does nothing but claim, wait and save. Other threads compute, so that Ctrl-C or a cancellation is
-noticed in the midst of any step.
+`analyze`, the command and the server's queue all run this loop. They differ only in their `Ledger`, which hands out the
+steps and keeps what they give.
+
+Whatever is slow runs in other threads. The calling thread talks to the ledger and waits, so that it notices Ctrl-C or a
+cancellation in the midst of any step.
 """
 
 from collections.abc import Callable, Collection
@@ -35,7 +41,8 @@ RunRepetition = Callable[[int, Record | None], Record]
 class Conductor:
     """Works through one ledger, once.
 
-    Repetitions are done on this machine's cores, partly in the `processes`, or else by the Dask `scheduler`.
+    With a Dask `scheduler`, its workers do the repetitions. Otherwise each runs in a thread, which hands it on to one
+    of the `processes` if one is free.
     """
 
     def __init__(self, ledger: Ledger, processes: ProcessPool, scheduler: str | None = None) -> None:
@@ -46,14 +53,17 @@ class Conductor:
 
     @property
     def interrupted(self) -> bool:
-        """Whether a step had to be broken off midway, so that its thread may still be at work."""
+        """Whether a step was broken off midway. Its thread may still hold a core and memory for a while."""
         return self._threads.interrupted
 
     def run(self) -> bool:
         """Do every step that can be claimed, and say whether there was any.
 
-        An analysis that was stopped goes on from the first step that it lacks. This one may also end unfinished, if
-        another conductor holds the steps that are left.
+        An analysis that was stopped goes on from the first step that it lacks. True does not mean that it is finished,
+        as another conductor may hold the steps that are left.
+
+        If a step fails or the work is stopped, the exception passes to the caller. The other threads are told to stop,
+        and what they have not saved is lost. Their steps stay claimed until the ledger frees them.
         """
         step = self._ledger.claim()
         if step is None:
@@ -64,14 +74,15 @@ class Conductor:
                 plan = self._call(make_plan, table, problem, self._ledger.earlier_plan())
                 self._ledger.save(PLAN, plan)
                 step = self._ledger.claim()
-            if step is not None and step != DECISION:
-                step = self._repeat(problem, first_index=step)
-            if step == DECISION:
+            if step is None:
+                return True
+            holds_decision = step == DECISION or self._repeat(problem, first_index=step)
+            if holds_decision:
                 self._decide(problem)
         return True
 
-    def _repeat(self, problem: Problem, first_index: int) -> int | None:
-        """Do the repetitions that are free. Returns `DECISION` if that step has been claimed, and else None."""
+    def _repeat(self, problem: Problem, first_index: int) -> bool:
+        """Do the repetitions that are free, and say whether the step that was claimed after them is the decision."""
         plan = self._ledger.plan()
         if self._scheduler:
             with closing(Cluster(self._scheduler, problem, plan)) as cluster:
@@ -84,28 +95,33 @@ class Conductor:
 
         return self._keep_busy(run_here, worker_count(), first_index)
 
-    def _keep_busy(self, run_repetition: RunRepetition, n_workers: int, first_index: int) -> int | None:
-        """Keep `n_workers` repetitions going, and save each as it ends. Returns what `_repeat` does."""
+    def _keep_busy(self, run_repetition: RunRepetition, n_workers: int, first_index: int) -> bool:
+        """Keep `n_workers` repetitions going, and save each as it ends. Returns whether the decision was claimed."""
         running: dict[Future[Record], int] = {}  # each with its index
         claimed: int | None = first_index
+        # The ledger hands out the decision only when every repetition is saved, so nothing useful is running by then.
         while claimed != DECISION:
             if claimed is not None:
                 future = self._threads.start(run_repetition, claimed, self._ledger.earlier_record(claimed))
                 running[future] = claimed
             if not running:
-                return None  # Whatever is left is in another conductor's hands.
+                return False  # Whatever is left is in another conductor's hands.
 
             # Wait if every worker is busy, or if nothing more can be begun until a repetition has ended.
-            if len(running) == n_workers or claimed is None:
+            if len(running) >= n_workers or claimed is None:
                 ended = self._first_to_end(running)
                 self._ledger.save(running.pop(ended), ended.result())
             claimed = self._ledger.claim()
-        return DECISION
+        return True
 
     def _decide(self, problem: Problem) -> None:
-        """Make the decision for an analyst who has chosen nothing, and one for each set of choices that is waiting."""
+        """Make the decision for an analyst who has chosen nothing, and one for each set of choices that is waiting.
+
+        Choices that arrive while this is under way are decided when their run is first opened.
+        """
         study = Study.of(self._ledger.plan(), self._ledger.records())
-        # One refitter serves them all, so each family is cross-validated only once.
+        # One refitter serves them all, so each family is cross-validated only once. It may lend that work to the
+        # processes. Each later decision starts from the first, and keeps those of its models that still hold.
         refitter = self._call(Refitter, problem, study.plan, self._processes.lend)
         first = self._call(decide, study, refitter, Choices())
         for choices in self._ledger.waiting_choices():
@@ -128,5 +144,7 @@ class Conductor:
             ended = wait(futures, POLL_SECONDS, FIRST_COMPLETED).done
             if ended:
                 return ended.pop()
-            stop_if_asked()
-            self._ledger.stop_if_unwanted()
+            # Steps may end too quickly to get here. But after Ctrl-C a new thread stops before it begins, and after a
+            # cancellation the ledger hands out nothing more.
+            stop_if_asked()  # Has somebody pressed Ctrl-C?
+            self._ledger.stop_if_unwanted()  # Has the run been cancelled or deleted?

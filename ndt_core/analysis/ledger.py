@@ -20,12 +20,18 @@ DECISION = -2
 
 
 class Ledger(ABC):
-    """The steps of one analysis. `MemoryLedger` keeps them for `analyze`, and the store's ledger for everyone else.
+    """The steps of one analysis, which `conductor.py` describes.
 
-    Several conductors may work from one stored ledger, so a step is claimed before it is begun.
+    `MemoryLedger` keeps them for `analyze`. `StoredLedger`, in `runs/execution/worker.py`, keeps them in the store for
+    the command and the queue, and several conductors may work on one of its analyses. So a step is claimed before it
+    is begun, and no two get the same. A stored claim is handed back when its conductor stops, and runs out by itself
+    after a crash. If that lets a step be done twice, the first output to be saved stays.
+
+    `load` and `preview` are called from other threads, and all else from the conductor's own.
     """
 
-    # It is given the first repetition's sweep as soon as that ends, so that a curve can be drawn early.
+    # It is given the first repetition's record early, when that holds only the seed tree and its smoothed forms, so
+    # that a curve can be drawn. A repetition on a Dask cluster gives none.
     preview: Callable[[Record], None] | None = None
 
     @abstractmethod
@@ -49,7 +55,7 @@ class Ledger(ABC):
 
     @abstractmethod
     def records(self) -> list[Record]:
-        """Return the records that have been saved."""
+        """Return the records that have been saved, in any order."""
 
     @abstractmethod
     def waiting_choices(self) -> list[Choices]:
@@ -64,7 +70,10 @@ class Ledger(ABC):
         """Keep the study, and the decision for an analyst who has chosen nothing. That ends the analysis."""
 
     def earlier_plan(self) -> Plan | None:
-        """Return the plan of an analysis that differs only in its directions, if there is one to save work by."""
+        """Return the plan of an earlier analysis whose work can be used again, if there is one.
+
+        That is one which differs only in its *directions*: the columns with which a prediction may only rise or fall.
+        """
         return None
 
     def earlier_record(self, index: int) -> Record | None:
@@ -72,12 +81,15 @@ class Ledger(ABC):
         return None
 
     def stop_if_unwanted(self) -> None:
-        """Raise an exception if the work should stop. The conductor calls this several times a second."""
+        """Raise an exception if the work should stop. The conductor calls this while it waits."""
         return
 
 
 class MemoryLedger(Ledger):
-    """An analysis for one analyst, of which nothing is stored."""
+    """An analysis for one analyst, of which nothing is stored.
+
+    It serves a single conductor, which saves the plan before it asks for another step.
+    """
 
     def __init__(self, table: Table, problem: Problem, choices: Choices) -> None:
         self._table = table
