@@ -181,7 +181,7 @@ def test_an_outage_is_no_attempt(store, monkeypatch):
     for _ in range(jobs.MAX_ATTEMPTS + 1):
         with monkeypatch.context() as outage, pytest.raises(StoreError):
             outage.setattr(
-                worker,
+                conductor,
                 "make_plan",
                 lambda *_: [outage.setattr(store.database, "writing", out), quick.real_result().plan][1],
             )
