@@ -10,18 +10,18 @@ from ndt_core.runs.database import Database
 from ndt_core.runs.run import hashed, new_id
 from ndt_core.runs.schema import draft_files, drafts
 
-_MOST_CHOICES = 2_000_000  # characters
+_MAX_CHOICES_LENGTH = 2_000_000  # characters
+_BYTES_PER_MB = 1e6
+_SECONDS_PER_HOUR = 3600
 
 
 @dataclass(frozen=True)
 class Draft:
+    """An uploaded file, and what has been chosen for it on the Data page."""
+
     file_name: str
     data: bytes
     choices: str  # JSON, in a format of the Data page's
-
-
-def _oldest_kept() -> float:
-    return time.time() - 3600 * limit("DRAFT_HOURS")
 
 
 class Drafts:
@@ -31,66 +31,103 @@ class Drafts:
         self._database = database
 
     def save(self, owner: str, draft: Draft) -> bool:
-        """Replace the owner's draft. One that is too big to keep leaves them with none, and gives False."""
-        room, size = limit("MAX_DRAFTS_MB") * 1e6, len(draft.data) + len(draft.choices)
-        fits = size <= room and len(draft.data) <= limit("MAX_FILE_MB") * 1e6 and len(draft.choices) <= _MOST_CHOICES
-        if not (fits and limit("DRAFT_HOURS")):
+        """Replace the owner's draft, and return whether it is kept. One that is too big leaves the owner with none."""
+        if not _can_be_kept(draft):
             self.delete(owner)
             return False
-        values = {"id": new_id(), "file_name": draft.file_name.replace("\0", ""), "choices": draft.choices}
+
+        draft_id = new_id()
         with self._database.writing() as connection:
-            connection.execute(drafts.delete().where(drafts.c.owner == hashed(owner)))
+            connection.execute(drafts.delete().where(_belongs_to(owner)))
             connection.execute(
-                drafts.insert().values(owner=hashed(owner), size=len(draft.data), saved_at=time.time(), **values)
+                drafts.insert().values(
+                    id=draft_id,
+                    owner=hashed(owner),
+                    file_name=draft.file_name.replace("\0", ""),  # PostgreSQL's text cannot hold a NUL.
+                    size=len(draft.data),
+                    choices=draft.choices,
+                    saved_at=time.time(),
+                )
             )
-            connection.execute(draft_files.insert().values(draft=values["id"], data=draft.data))
+            connection.execute(draft_files.insert().values(draft=draft_id, data=draft.data))
             _make_room(connection)
         return True
 
     def save_choices(self, owner: str, choices: str) -> bool:
-        """Change the choices without writing the file again. False if there is no draft, or they are too long."""
-        if len(choices) > _MOST_CHOICES:
+        """Change the choices of the owner's draft without writing its file again.
+
+        Returns False if there is no draft, or the choices are too long.
+        """
+        if len(choices) > _MAX_CHOICES_LENGTH:
             return False
-        change = drafts.update().where(drafts.c.owner == hashed(owner), drafts.c.saved_at > _oldest_kept())
+        update = drafts.update().where(_belongs_to(owner), ~_has_expired())
         with self._database.writing() as connection:
-            found = connection.execute(change.values(choices=choices, saved_at=time.time())).rowcount
+            n_changed = connection.execute(update.values(choices=choices, saved_at=time.time())).rowcount
             _make_room(connection)
-        return bool(found)
+        return n_changed > 0
 
     def load(self, owner: str) -> Draft | None:
-        query = sa.select(drafts.c.file_name, draft_files.c.data, drafts.c.choices).join_from(drafts, draft_files)
-        query = query.where(drafts.c.owner == hashed(owner), drafts.c.saved_at > _oldest_kept())
+        query = (
+            sa.select(drafts.c.file_name, draft_files.c.data, drafts.c.choices)
+            .join_from(drafts, draft_files)
+            .where(_belongs_to(owner), ~_has_expired())
+        )
         with self._database.reading() as connection:
             row = connection.execute(query).first()
-        return None if row is None else Draft(*row)
+        if row is None:
+            return None
+        return Draft(row.file_name, row.data, row.choices)
 
     def delete(self, owner: str) -> None:
-        self._remove(drafts.c.owner == hashed(owner))
+        self._remove_where(_belongs_to(owner))
 
     def remove_expired(self) -> None:
-        self._remove(drafts.c.saved_at <= _oldest_kept())
+        self._remove_where(_has_expired())
 
-    def _remove(self, condition: sa.ColumnElement[bool]) -> None:
+    def _remove_where(self, condition: sa.ColumnElement[bool]) -> None:
+        # If there is nothing to remove, the writers' lock is not taken.
         with self._database.reading() as connection:
-            if connection.scalar(sa.select(drafts.c.id).where(condition).limit(1)) is None:
-                return
+            any_id = connection.scalar(sa.select(drafts.c.id).where(condition).limit(1))
+        if any_id is None:
+            return
         with self._database.writing() as connection:
             connection.execute(drafts.delete().where(condition))
         self._database.forget_deleted()
 
 
+def move_draft(connection: sa.Connection, old_owner: str, new_owner: str) -> None:
+    """Leave the new owner with the newer of the two owners' drafts, and the old owner with none."""
+    of_either = drafts.c.owner.in_([hashed(old_owner), hashed(new_owner)])
+    newest_first = sa.select(drafts.c.id).where(of_either).order_by(drafts.c.saved_at.desc())
+    newest_id = connection.scalar(newest_first.limit(1))
+    connection.execute(drafts.delete().where(of_either, drafts.c.id != newest_id))
+    connection.execute(drafts.update().where(of_either).values(owner=hashed(new_owner)))
+
+
+def _belongs_to(owner: str) -> sa.ColumnElement[bool]:
+    return drafts.c.owner == hashed(owner)
+
+
+def _has_expired() -> sa.ColumnElement[bool]:
+    return drafts.c.saved_at <= time.time() - _SECONDS_PER_HOUR * limit("DRAFT_HOURS")
+
+
+def _can_be_kept(draft: Draft) -> bool:
+    """Return whether the server keeps drafts at all, and this one is within its limits."""
+    return (
+        len(draft.data) + len(draft.choices) <= limit("MAX_DRAFTS_MB") * _BYTES_PER_MB
+        and len(draft.data) <= limit("MAX_FILE_MB") * _BYTES_PER_MB
+        and len(draft.choices) <= _MAX_CHOICES_LENGTH
+        and limit("DRAFT_HOURS") != 0
+    )
+
+
 def _make_room(connection: sa.Connection) -> None:
     """Delete the oldest drafts until all fit in `MAX_DRAFTS_MB`."""
-    room = limit("MAX_DRAFTS_MB") * 1e6
-    sizes = sa.select(drafts.c.id, drafts.c.size + sa.func.length(drafts.c.choices)).order_by(drafts.c.saved_at.desc())
-    for draft, size in connection.execute(sizes).all():
-        if (room := room - size) < 0:
-            connection.execute(drafts.delete().where(drafts.c.id == draft))
-
-
-def move_draft(connection: sa.Connection, old_owner: str, new_owner: str) -> None:
-    """Leave the new owner with whichever of their two drafts is newer."""
-    either = drafts.c.owner.in_([hashed(old_owner), hashed(new_owner)])
-    newest = connection.scalar(sa.select(drafts.c.id).where(either).order_by(drafts.c.saved_at.desc()).limit(1))
-    connection.execute(drafts.delete().where(either, drafts.c.id != newest))
-    connection.execute(drafts.update().where(either).values(owner=hashed(new_owner)))
+    total_size = drafts.c.size + sa.func.length(drafts.c.choices)
+    newest_first = sa.select(drafts.c.id, total_size).order_by(drafts.c.saved_at.desc())
+    room_left = limit("MAX_DRAFTS_MB") * _BYTES_PER_MB
+    for draft_id, size in connection.execute(newest_first).all():
+        room_left -= size
+        if room_left < 0:
+            connection.execute(drafts.delete().where(drafts.c.id == draft_id))

@@ -3,28 +3,30 @@
 import hashlib
 import re
 import secrets
-import time
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
-
-import sqlalchemy as sa
 
 from ndt_core.analysis.source import Source
 from ndt_core.decision.choices import Choices
 from ndt_core.runs.codec import decode
-from ndt_core.runs.schema import revoked_links, runs, uploads
+
+_TABLE_ENDINGS = re.compile(r"\.(csv|tsv|txt|xlsx|parquet|gz)\b", re.IGNORECASE)
+# How much of a run's name, and of its id, goes into the name of a download.
+_NAME_CHARACTERS = 50
+_ID_CHARACTERS = 6
 
 
 @dataclass(frozen=True)
 class Run:
+    """One analyst's handle on a job, as it was at the moment when it was read."""
+
     id: str
-    link: str
-    job: str
+    link: str  # the secret in its address. Revoking the link changes this, and keeps the id
+    job: str  # the id of the job that holds its table and its study
     name: str
-    stored_source: str
+    stored_source: str  # JSON, which is decoded only if `source` is asked for
     created_at: float
-    stored_choices: str
+    stored_choices: str  # likewise for `choices`
     has_rows: bool  # false if it was imported without them
     shares_rows: bool
     sign_in_only: bool
@@ -40,7 +42,7 @@ class Run:
 
     @cached_property
     def choices(self) -> Choices:
-        """What its owner has asked of the models."""
+        """What the run's owner has asked of the models."""
         return decode(Choices, self.stored_choices)
 
     @property
@@ -49,58 +51,22 @@ class Run:
 
     @property
     def shows_rows(self) -> bool:
-        """Whether this visitor has the right to the rows."""
+        """Whether the visitor who asked for the run has the right to its rows."""
         return self.owned or self.shares_rows
 
     def file_name(self, ending: str) -> str:
-        """A download's name, such as `Churn_in_june_3fa2c1_report.html`. The id tells runs of one name apart."""
-        name = re.sub(r"\.(csv|tsv|txt|xlsx|parquet|gz)\b", "", self.name, flags=re.IGNORECASE)
-        words = re.sub(r"\W+", "_", name).strip("_")[:50] or "run"
-        return f"{words}_{self.id[:6]}_{ending}"
+        """Return a download's name, such as `Churn_in_june_3fa2c1_report.html`. The id tells runs of one name apart."""
+        name = _TABLE_ENDINGS.sub("", self.name)
+        words = re.sub(r"\W+", "_", name).strip("_")
+        stem = words[:_NAME_CHARACTERS] or "run"
+        return f"{stem}_{self.id[:_ID_CHARACTERS]}_{ending}"
 
 
 def new_id() -> str:
+    """Return 32 hexadecimal digits that cannot be guessed."""
     return secrets.token_hex(16)
 
 
 def hashed(text: str) -> str:
+    """Return the text's SHA-256. The store holds an owner's secret only in this form."""
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _runs_where(*conditions: Any) -> sa.Select[Any]:
-    """The query for the runs that meet the conditions, the newest first."""
-    has_rows = sa.exists().where(uploads.c.job == runs.c.job).label("has_rows")
-    return sa.select(runs, has_rows).where(*conditions).order_by(runs.c.created_at.desc())
-
-
-# Every read of a run asks this, and building a query takes longer than answering it.
-_AT_LINK = _runs_where(
-    runs.c.link == sa.bindparam("link"),
-    runs.c.link_ends_at.is_(None)
-    | (runs.c.link_ends_at > sa.bindparam("now"))
-    | (runs.c.owner == sa.bindparam("owner")),
-)
-
-
-def run_at(connection: sa.Connection, visitor: str, link: str) -> Run | None:
-    """Neither a link's end date nor its revoking holds for its owner."""
-    found = connection.execute(_AT_LINK, {"link": link, "now": time.time(), "owner": hashed(visitor)})
-    if at_link := _as_runs(found, visitor):
-        return at_link[0]
-    moved = runs.c.id.in_(sa.select(revoked_links.c.run).where(revoked_links.c.link == link))
-    return next(iter(find_runs(connection, visitor, moved, runs.c.owner == hashed(visitor))), None)
-
-
-def find_runs(connection: sa.Connection, visitor: str, *conditions: Any) -> list[Run]:
-    """The runs that meet the conditions, the newest first."""
-    return _as_runs(connection.execute(_runs_where(*conditions)), visitor)
-
-
-def _as_runs(rows: sa.Result[Any], visitor: str) -> list[Run]:
-    found = []
-    for row in rows.mappings():
-        values = {name: value for name, value in row.items() if name not in ("owner", "import_key", "file_key")}
-        values["stored_source"] = values.pop("source")
-        values["stored_choices"] = values.pop("choices")
-        found.append(Run(**values, owned=secrets.compare_digest(row["owner"], hashed(visitor))))
-    return found

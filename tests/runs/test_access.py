@@ -69,5 +69,5 @@ def test_guests_share_an_allowance_of_refits_and_the_owner_needs_none(store, run
         second.refit(3, lambda: 3)
     assert (owner.refit(3, lambda: 3), second.refit(3, lambda: None)) == (3, 3)
     later = time.monotonic() + 61
-    monkeypatch.setattr(access, "time", SimpleNamespace(monotonic=lambda: later))
+    monkeypatch.setattr("ndt_core.runs.guest_refits.time", SimpleNamespace(monotonic=lambda: later))
     assert second.refit(4, lambda: 4) == 4

@@ -7,19 +7,22 @@ NOTICE = "Compiling the kernels for this machine. That takes a minute or two, an
 
 
 def on_compiling(announce: Callable[[str], None]) -> AbstractContextManager[object]:
-    """Within this, `announce` is given the notice once if anything is compiled. Loading a kept kernel is not that."""
-    from numba.core import event
+    """Return a context in which `announce` is given the notice once, if anything is compiled.
 
-    class Listener(event.Listener):
-        said = False
+    Loading a kernel from numba's cache does not count as compiling.
+    """
+    from numba.core import event  # numba is slow to import
+
+    class CompileListener(event.Listener):
+        has_announced = False
 
         def on_start(self, _: event.Event) -> None:
-            if not self.said:
-                self.said = True
+            if not self.has_announced:
+                self.has_announced = True
                 announce(NOTICE)
 
         def on_end(self, _: event.Event) -> None:
             pass
 
-    listening: AbstractContextManager[object] = event.install_listener("numba:compile", Listener())
+    listening: AbstractContextManager[object] = event.install_listener("numba:compile", CompileListener())
     return listening
