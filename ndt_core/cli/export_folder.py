@@ -1,7 +1,6 @@
 """Writes a run's models into a folder that may hold an earlier export, and the analyst's own files."""
 
 from collections.abc import Collection
-from itertools import count
 from pathlib import Path
 
 from ndt_core.cli.output import show
@@ -39,7 +38,9 @@ class ExportFolder:
         if self._manifest.already_holds(name, data):
             return  # There is nothing to write, and the file stays the analyst's.
 
-        why = "is a file that you gave" if self._is_an_input(name) else "was changed, or is not from an export"
+        why = "was changed, or is not from an export"
+        if self._is_an_input(name):
+            why = "is a file that you gave"
         message = f'"{self._folder / name}" {why}, so it is left as it is.'
         # If the last export wrote the same, the analyst has seen this content, and a second copy would be no news.
         if not self._manifest.last_wrote(name, data):
@@ -66,7 +67,7 @@ class ExportFolder:
 
     def _is_an_input(self, name: str) -> bool:
         path = self._folder / name
-        return path.exists() and any(map(path.samefile, self._inputs))
+        return path.exists() and any(path.samefile(input_path) for input_path in self._inputs)
 
     def _can_replace(self, name: str) -> bool:
         return self._manifest.is_free(name) and not self._is_an_input(name)
@@ -74,8 +75,12 @@ class ExportFolder:
     def _spare_name(self, name: str) -> str:
         """Return the first of `NAME.new.ENDING`, `NAME.new1.ENDING` and so on that can be written."""
         path = Path(name)
-        candidates = (f"{path.stem}.new{number or ''}{path.suffix}" for number in count())
-        return next(filter(self._can_replace, candidates))
+        spare_name = f"{path.stem}.new{path.suffix}"
+        number = 0
+        while not self._can_replace(spare_name):
+            number += 1
+            spare_name = f"{path.stem}.new{number}{path.suffix}"
+        return spare_name
 
     def _forget_left_over_files(self) -> list[str]:
         """Take off the manifest the last export's files that this one lacks, and return those that are still there.

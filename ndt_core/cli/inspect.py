@@ -22,5 +22,8 @@ def inspect(
 
     check_outputs([], [file])
     table = load_table(file, reading)
-    found = inspection(table, target)
-    show_json(found) if as_json else show(inspection_text(table, found))
+    findings = inspection(table, target)
+    if as_json:
+        show_json(findings)
+    else:
+        show(inspection_text(table, findings))

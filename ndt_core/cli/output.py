@@ -20,7 +20,7 @@ def silence(stream: TextIO) -> None:
 
 @contextmanager
 def _standard_output() -> Iterator[TextIO]:
-    """Standard output, with a full disk or a closed pipe turned into a plain message."""
+    """Give standard output, with a full disk or a closed pipe turned into a plain message."""
     if sys.stdout is None:
         raise InputError("Standard output is closed. Send it to a file or a terminal.")
     try:
@@ -35,25 +35,34 @@ def _standard_output() -> Iterator[TextIO]:
         ) from error
 
 
-def printable(text: str) -> str:
-    """A file's text must not steer the terminal."""
+def _printable(text: str) -> str:
+    """Return the text with spaces for its control characters, as a file's text must not steer the terminal."""
     return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
 
 
 def show(text: str, error: bool = False, end: str = "\n") -> None:
     """Print text on standard output, or with `error` on standard error."""
-    if not error:
-        with _standard_output() as stream:
-            print(printable(text), end=end, file=stream)
-    elif sys.stderr is not None:
-        try:
-            print(printable(text), end=end, file=sys.stderr, flush=True)
-        except OSError:  # there is nowhere left to say so, and the work itself can go on
-            silence(sys.stderr)
+    if error:
+        _show_on_standard_error(text, end)
+        return
+    with _standard_output() as stream:
+        print(_printable(text), end=end, file=stream)
+
+
+def _show_on_standard_error(text: str, end: str) -> None:
+    """Print text on standard error. If that fails, there is nowhere left to say so, and the work itself can go on."""
+    if sys.stderr is None:
+        return
+    try:
+        print(_printable(text), end=end, file=sys.stderr, flush=True)
+    except OSError:
+        silence(sys.stderr)
 
 
 def show_progress(what: str, done: int, total: int) -> None:
-    end = "\r" if sys.stderr is not None and sys.stderr.isatty() and done < total else "\n"
+    """Print a count such as "3 of 30 repetitions done". On a terminal, the next count overwrites it."""
+    is_terminal = sys.stderr is not None and sys.stderr.isatty()
+    end = "\r" if is_terminal and done < total else "\n"
     show(f"{done} of {total} {what}", error=True, end=end)
 
 
@@ -64,6 +73,7 @@ def show_json(value: Any) -> None:
 def show_bytes(data: bytes) -> None:
     """Put a file's bytes on standard output as they are."""
     with _standard_output() as stream:
-        left = memoryview(data)
-        while left:  # an unbuffered stream may take only a part
-            left = left[stream.buffer.write(left) :]
+        unwritten = memoryview(data)
+        while unwritten:  # An unbuffered stream may take only a part.
+            n_written = stream.buffer.write(unwritten)
+            unwritten = unwritten[n_written:]

@@ -10,33 +10,66 @@ from ndt_core.errors import InputError
 from ndt_core.setting import settings_of, values_for
 from ndt_core.tables.read_options import ReadOptions
 
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+# COLUMN=VALUE. Within a name in double quotes, two of them stand for one.
+_COLUMN_AND_VALUE = re.compile(r'(?:"(?P<quoted>(?:[^"]|"")+)"|(?P<plain>[^=]+))=(?P<value>.+)', re.DOTALL)
+
 
 def _read_options(flags: dict[str, Any]) -> ReadOptions:
+    """Return the options that the flags' values stand for. A repeatable flag that was not given has the value None."""
+    parsed = {
+        "missing_in": _parse_missing_codes(flags["missing_in"] or []),
+        "order": _parse_orders(flags["order"] or []),
+        "kinds": _parse_kinds(flags["kinds"] or []),
+        "separator": _SEPARATOR_NAMES.get(flags["separator"], flags["separator"]),
+    }
+    return ReadOptions(**values_for(ReadOptions, flags | parsed))
+
+
+def _parse_missing_codes(texts: list[str]) -> dict[str, list[str]]:
     codes: dict[str, list[str]] = {}
-    for column, code in _pairs(flags["missing_in"], "Write --missing-in as COLUMN=TEXT, such as --missing-in age=-99."):
+    for text in texts:
+        column, code = _split_off_column(text, "Write --missing-in as COLUMN=TEXT, such as --missing-in age=-99.")
         codes.setdefault(column, []).append(code)
-    orders = _pairs(flags["order"], "Write --order as COLUMN=LEVELS, such as --order risk=low,medium,high.")
-    kinds = {column: kind for column, _, kind in (text.rpartition("=") for text in flags["kinds"] or ())}
-    if "" in kinds:
-        raise InputError("Write --kind as COLUMN=KIND, such as --kind zip=categorical.")
-    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(flags["separator"], flags["separator"])
-    by_column = {"kinds": kinds, "order": {column: _cells(levels) for column, levels in orders}, "missing_in": codes}
-    return ReadOptions(**values_for(ReadOptions, flags | by_column | {"separator": separator}))
+    return codes
 
 
-def _pairs(texts: list[str] | None, usage: str) -> list[tuple[str, str]]:
-    """Splits each COLUMN=VALUE at its first "=". A column's name may be in double quotes, to hold one."""
-    pairs = []
-    for text in texts or ():
-        if not (found := re.fullmatch(r'(?:"((?:[^"]|"")+)"|([^=]+))=(.+)', text, re.DOTALL)):
-            raise InputError(usage)
-        pairs.append((found[2] or found[1].replace('""', '"'), found[3]))
-    return pairs
+def _parse_orders(texts: list[str]) -> dict[str, tuple[str, ...]]:
+    orders = {}
+    for text in texts:
+        column, levels = _split_off_column(
+            text, "Write --order as COLUMN=LEVELS, such as --order risk=low,medium,high."
+        )
+        orders[column] = _split_levels(levels)
+    return orders
 
 
-def _cells(text: str) -> tuple[str, ...]:
-    """Splits at commas as a CSV file is split, so that a level in double quotes may hold one."""
-    return tuple(cell for row in csv.reader(io.StringIO(text, newline=None), skipinitialspace=True) for cell in row)
+def _parse_kinds(texts: list[str]) -> dict[str, str]:
+    kinds = {}
+    for text in texts:
+        # No kind holds an "=", so the last one ends the column's name.
+        column, _, kind = text.rpartition("=")
+        if not column:
+            raise InputError("Write --kind as COLUMN=KIND, such as --kind zip=categorical.")
+        kinds[column] = kind
+    return kinds
+
+
+def _split_off_column(text: str, usage: str) -> tuple[str, str]:
+    """Split COLUMN=VALUE at its first "=", or refuse it with `usage`. A name in double quotes may hold an "="."""
+    match = _COLUMN_AND_VALUE.fullmatch(text)
+    if match is None:
+        raise InputError(usage)
+    column = match["plain"] or match["quoted"].replace('""', '"')
+    return column, match["value"]
+
+
+def _split_levels(text: str) -> tuple[str, ...]:
+    """Split at commas as a CSV file is split, so that a level in double quotes may hold one."""
+    levels = []
+    for row in csv.reader(io.StringIO(text, newline=None), skipinitialspace=True):
+        levels.extend(row)
+    return tuple(levels)
 
 
 with_reading_flags = flag_group("reading", settings_of(ReadOptions), _read_options)

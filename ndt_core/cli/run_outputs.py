@@ -52,6 +52,8 @@ class Failures:
 
 @dataclass(frozen=True)
 class Outputs:
+    """Where the analyst has asked for each kind of file."""
+
     report: Path | None
     brief: Path | None
     scores: list[Path]
@@ -69,7 +71,8 @@ class Outputs:
         for path in self.scores:
             from ndt_core.views.files.exports import curves_path
 
-            if curves := curves_path(path):
+            curves = curves_path(path)
+            if curves is not None:
                 check_unnamed(curves, _CURVES_REMEDY)
 
     def _paths(self) -> list[Path]:
@@ -81,17 +84,23 @@ class Outputs:
         from ndt_core.models.registry import FAMILIES
         from ndt_core.views.files.exports import curves_path, export_paths
 
-        paths = [self.report, self.brief, self.run_file, *self.scores, *map(curves_path, self.scores)]
-        named = [path for path in paths if path]
+        curves = [curves_path(path) for path in self.scores]
+        named = [path for path in (self.report, self.brief, self.run_file, *self.scores, *curves) if path]
         if not self.export:
             return named
-        names = [READABLE, *OWN_IDENTITIES, *(name for name, family in FAMILIES.items() if family.kind != "baseline")]
-        exported = [path for path in export_paths(self.export, names, named) if not self._is_given(path)]
+
+        # Any model but a baseline may come to be exported.
+        family_names = [name for name, family in FAMILIES.items() if family.kind != "baseline"]
+        model_names = [READABLE, *OWN_IDENTITIES, *family_names]
+        # An exported card is often edited where it lies, and handed back with the same folder to export to.
+        exported = [path for path in export_paths(self.export, model_names, named) if not self._is_given_rules(path)]
         return [*named, *exported, Manifest.of_export(self.export).path]
 
-    def _is_given(self, path: Path) -> bool:
-        """An exported card is often edited where it lies, and handed back with the same folder to export to."""
-        return path.suffix == ".rules" and path.exists() and any(map(path.samefile, self.rules_files))
+    def _is_given_rules(self, path: Path) -> bool:
+        """Return whether the path is one of the rules files that the analyst gave."""
+        if path.suffix != ".rules" or not path.exists():
+            return False
+        return any(path.samefile(rules_file) for rules_file in self.rules_files)
 
     def write(self, result: "Result", table: "Table | None", run_name: str, failures: Failures) -> None:
         """Write each output whole or not at all, and note in `failures` those that are not written."""
@@ -121,20 +130,25 @@ class Outputs:
         from ndt_core.views.files.exports import files_by_ending
 
         export = ExportFolder(folder, self.rules_files)
-        for done, (name, final) in enumerate(result.decision.exported.items(), 1):
-            with failures.noting(folder / f"{name}.json"):
-                makers = files_by_ending(final, dialect=self.dialect)
-                model_file = makers.pop(".json")()
-                export.check_model_file(f"{name}.json", model_file)
-                export.add(f"{name}.json", model_file)
-                for ending, make in makers.items():
+        candidates = result.decision.exported
+        for n_done, (name, candidate) in enumerate(candidates.items(), start=1):
+            json_name = f"{name}.json"
+            with failures.noting(folder / json_name):
+                # If the model's JSON fails, none of its files is written. Any other file fails alone.
+                makers = files_by_ending(candidate, dialect=self.dialect)
+                make_json = makers.pop(".json")
+                model_json = make_json()
+                export.check_model_file(json_name, model_json)
+                export.add(json_name, model_json)
+                for ending, make_file in makers.items():
                     with failures.noting(folder / f"{name}{ending}"):
-                        export.add(f"{name}{ending}", make())
-            show_progress("models exported", done, len(result.decision.exported))
+                        export.add(f"{name}{ending}", make_file())
+            show_progress("models exported", n_done, len(candidates))
         export.write()
 
 
 def _write_scores(result: "Result", path: Path) -> None:
+    """Write the scores as a workbook, or else as a CSV file with a second one beside it for the curves."""
     from ndt_core.exports.spreadsheets import safe_csv
     from ndt_core.views.files.exports import curves_path
     from ndt_core.views.files.result_sheets import score_sheets, workbook
@@ -145,4 +159,6 @@ def _write_scores(result: "Result", path: Path) -> None:
         return
     sheets = score_sheets(result)
     check_unnamed(curves, _CURVES_REMEDY)  # again, as a run can take long
-    write_together([(path, safe_csv(sheets["scores"])), *with_manifest(curves, [safe_csv(sheets["curves"])])])
+    scores_csv = safe_csv(sheets["scores"])
+    curves_csv = safe_csv(sheets["curves"])
+    write_together([(path, scores_csv), *with_manifest(curves, [curves_csv])])

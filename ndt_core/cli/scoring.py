@@ -34,22 +34,29 @@ def predict(
 
     # With one allocator for both, NumPy can use what Arrow has freed. That saves 200 MB on a million rows.
     pa.set_memory_pool(pa.system_memory_pool())
-    check_outputs([output] if output else [], [model, file], prints=not output)
+    inputs = [model, file]
+    outputs = [output] if output else []
+    check_outputs(outputs, inputs, prints=output is None)
+
     scored = score_file(load_model(model), file, reading, explain=explain, ranked=ranked, strict=strict)
-    written = scored.as_own_format(file.name, output.name, raw) if output else scored.as_comma_csv(raw)
-    for notice in (*scored.warnings, *scored.notices, *written.notices):
+    scored_file = scored.as_own_format(file.name, output.name, raw) if output else scored.as_comma_csv(raw)
+    for notice in (*scored.warnings, *scored.notices, *scored_file.notices):
         show(notice.text, error=True)
+
     if output is None:
-        for piece in written.pieces():
+        for piece in scored_file.pieces():
             show_bytes(piece)
         return
-    path = output.parent / written.name  # the name changes if its format cannot be written
+
+    # The file's name changes if its format cannot be written. The analyst has not asked for a file of that other name
+    # to be replaced, so it is checked first.
+    path = output.parent / scored_file.name
     if path == output:
-        write_whole(path, written.pieces())
+        write_whole(path, scored_file.pieces())
     else:
-        check_outputs([path], [model, file], prints=False)
+        check_outputs([path], inputs, prints=False)
         check_unnamed(path, f'Move it, or give "{path.name}" to --output if it is to be replaced.')
-        write_together(with_manifest(path, written.pieces()))
+        write_together(with_manifest(path, scored_file.pieces()))
     show(f'Wrote "{path}".', error=True)
 
 
@@ -69,8 +76,11 @@ def evaluate(
     from ndt_core.models.model_file import load_model
     from ndt_core.views.evaluation.report import evaluation_html, evaluation_text
 
-    check_outputs([report] if report else [], [model, file])
-    evaluation = load_model(model).evaluate_file(file, reading, FurtherColumns(by or (), weight, count))
+    outputs = [report] if report else []
+    check_outputs(outputs, [model, file])
+
+    further_columns = FurtherColumns(by or (), weight, count)
+    evaluation = load_model(model).evaluate_file(file, reading, further_columns)
     if report:
         write_whole(report, evaluation_html(evaluation, model.name, file.name).encode())
     if as_json:
