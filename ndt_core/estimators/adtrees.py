@@ -1,6 +1,7 @@
 """The alternating decision trees, as scikit-learn estimators."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Literal
 
@@ -8,64 +9,79 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.estimators.base import Classifier, ClassWeight, Effect, Estimator, Regressor
+from ndt_core.estimators.base import Classifier, ClassWeight, DecisionEffect, Estimator, Regressor
 from ndt_core.models.families.adtree.family import SPARSE_TERMS, ADTreeFamily
 from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.rules import Rules
-from ndt_core.models.rule_tree import sides
+from ndt_core.models.rule_tree import RuleTree, sides
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.tasks.task import Task
 
-_MOST_MEAN_COUNT = 10  # whole weights of a higher mean are hardly counts, and too many rows to repeat
+_MAX_MEAN_COUNT = 10  # whole weights of a higher mean are hardly counts, and too many rows to repeat
+
+
+def _effects_in_tree(tree: RuleTree, sample: Sample) -> Iterator[DecisionEffect]:
+    """Yield each decision's effect: how far its two values lie from their mean, summed over its rows.
+
+    That sum is `2 * value_gap * weight_no * weight_yes / (weight_no + weight_yes)`. The 2 is the same for all
+    decisions, and is left out.
+    """
+    rows_at_node = tree.rows_at(sample.columns)
+    for index, decision in enumerate(tree.decisions):
+        no_node, yes_node = sides(index)
+        weight_no = sample.weights[rows_at_node[no_node]].sum()
+        weight_yes = sample.weights[rows_at_node[yes_node]].sum()
+        value_gap = abs(tree.values[yes_node, 0] - tree.values[no_node, 0])
+        size = value_gap * weight_no * weight_yes / (weight_no + weight_yes)
+
+        # In a sum of several features, each term counts for its standard deviation among the decision's rows.
+        features = decision.condition.features
+        spreads = np.abs(decision.condition.coefficients)
+        if len(spreads) > 1:
+            rows = rows_at_node[decision.parent]
+            spreads *= [sample.columns.values(feature, rows).std() for feature in features]
+        yield DecisionEffect(features, spreads, size)
 
 
 class _Alternating(Estimator):
+    """What all the alternating decision trees share. As it stands, each decision tests one column."""
+
     n_rounds: int
     _form: Rules
-
-    def _effects(self, sample: Sample) -> Iterator[Effect]:
-        """A decision counts for how far its two values lie from their mean, summed over its rows."""
-        for tree in self._form.trees:
-            reached = tree.rows_at(sample.columns)
-            for number, decision in enumerate(tree.decisions):
-                (no, yes), condition = sides(number), decision.condition
-                low, high = sample.weights[reached[no]].sum(), sample.weights[reached[yes]].sum()
-                spreads = np.abs(condition.coefficients)
-                if len(spreads) > 1:
-                    spreads *= [
-                        sample.columns.values(each, reached[decision.parent]).std() for each in condition.features
-                    ]
-                yield (
-                    condition.features,
-                    spreads,
-                    abs(tree.values[yes, 0] - tree.values[no, 0]) * low * high / (low + high),
-                )
 
     def _check_parameters(self) -> None:
         check_scalar(self.n_rounds, "n_rounds", Integral, min_val=1)
 
-    def _search_settings(self) -> dict[str, Any]:
-        """The family's fields that say what a decision may ask."""
-        return {}
-
-    def _rows_and_weights(self, weights: Floats) -> tuple[Ints, Floats]:
-        """Small whole weights are counts, so the tree is the one that repeated rows would give."""
-        if (weights == weights.round()).all() and weights.mean() <= _MOST_MEAN_COUNT:
-            rows = np.repeat(np.arange(len(weights)), weights.astype(np.intp))
+    def _rows_and_weights(self, sample_weight: Floats) -> tuple[Ints, Floats]:
+        """Take small whole weights for counts, so that the tree is the one that repeated rows would give."""
+        are_whole = (sample_weight == sample_weight.round()).all()
+        if are_whole and sample_weight.mean() <= _MAX_MEAN_COUNT:
+            rows = np.repeat(np.arange(len(sample_weight)), sample_weight.astype(np.intp))
             return rows, np.ones(len(rows))
-        return super()._rows_and_weights(weights)
+        return super()._rows_and_weights(sample_weight)
 
-    def _learn(self, task: Task, sample: Sample) -> Form:
-        settings = self._search_settings()
-        settings["refit_values"] = bool(getattr(self, "refit_values", True))  # a regressor always refits
-        family = ADTreeFamily("adtree", "ADTree", "the ADTree", "rules", rounds=int(self.n_rounds), **settings)
-        self._form = family.fit_path(TrainingData(task, sample)).model(self.n_rounds - 1)
+    def _family(self) -> ADTreeFamily:
+        """Return the family that the estimator's parameters describe."""
+        refit_values = bool(getattr(self, "refit_values", True))  # A regressor has no such parameter, and refits.
+        return ADTreeFamily(
+            "adtree", "ADTree", "the ADTree", "rules", rounds=int(self.n_rounds), refit_values=refit_values
+        )
+
+    def _fit_form(self, task: Task, sample: Sample) -> Form:
+        path = self._family().fit_path(TrainingData(task, sample))
+        self._form = path.model(self.n_rounds - 1)
         self.n_terms_ = self._form.questions
         return self._form
 
+    def _decision_effects(self, sample: Sample) -> Iterator[DecisionEffect]:
+        for tree in self._form.trees:
+            yield from _effects_in_tree(tree, sample)
+
 
 class _Sparse(_Alternating):
+    """An alternating decision tree whose decisions may test a weighted sum of columns."""
+
     max_terms: int | Literal["auto"]
     ridge: float
     refit: bool
@@ -79,10 +95,15 @@ class _Sparse(_Alternating):
         check_scalar(self.ridge, "ridge", Real, min_val=0)
         check_scalar(self.term_cost, "term_cost", Real, min_val=0)
 
-    def _search_settings(self) -> dict[str, Any]:
-        terms = SPARSE_TERMS if self.max_terms == "auto" else self.max_terms
-        options = NodeOptions(terms, self.ridge, self.refit, self.one_column, self.term_cost)
-        return {"options": options, "widens": self.max_terms == "auto"}
+    def _family(self) -> ADTreeFamily:
+        options = NodeOptions(
+            max_terms=SPARSE_TERMS if self.max_terms == "auto" else self.max_terms,
+            ridge=self.ridge,
+            refit=self.refit,
+            one_column=self.one_column,
+            term_cost=self.term_cost,
+        )
+        return replace(super()._family(), options=options, widens=self.max_terms == "auto")
 
 
 class _AlternatingClassifier(Classifier, _Alternating):
@@ -99,9 +120,11 @@ class _AlternatingClassifier(Classifier, _Alternating):
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             In favour of the second of two classes, or else of each class against the rest.
         """
-        columns = self._columns(X)
+        columns = self._encode(X)
         sums = self._form.sums(columns)
-        return sums[:, 0] if len(self.classes_) == 2 else sums
+        if len(self.classes_) == 2:
+            return sums[:, 0]
+        return sums
 
 
 class ADTreeClassifier(_AlternatingClassifier):

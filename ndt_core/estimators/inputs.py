@@ -1,8 +1,7 @@
 """Turns what scikit-learn's users pass as `X` into cells. A column's dtype gives its kind; nothing is guessed."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,65 +9,111 @@ from pandas.api import types
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
+from ndt_core.arrays import Floats
 from ndt_core.tables.encoding.features import Input
 
+# NumPy's letters for the kinds of dtype.
+_DATETIME = "M"
+_TIMEDELTA = "m"
+_COMPLEX = "c"
+_NUMERIC = "biufcm"  # booleans, signed and unsigned integers, floats, complex numbers and time spans
 
-def _kind(column: pd.Series) -> str:
+# A column of `X`. A plain array holds floats that scikit-learn has checked, and needs no more work.
+_RawColumn: TypeAlias = pd.Series | Floats
+
+
+def read_training_cells(estimator: BaseEstimator, X: Any) -> dict[str, Any]:
+    """Check the `X` of a fit, and return each column's cells by name. The estimator notes the columns' names."""
+    columns = _split_into_columns(estimator, X, reset=True, only_numbers=True)
+    names = getattr(estimator, "feature_names_in_", None)
+    if names is None:
+        names = [f"x{position}" for position in range(len(columns))]
+    return {name: _cells_of(column, name, _kind_of(column)) for name, column in zip(names, columns, strict=True)}
+
+
+def read_new_cells(estimator: BaseEstimator, X: Any, inputs: Sequence[Input]) -> dict[str, Any]:
+    """Check that `X` has the `inputs` that the estimator was fitted on, and return each column's cells by name."""
+    only_numbers = all(source.kind == "numeric" for source in inputs)
+    columns = _split_into_columns(estimator, X, reset=False, only_numbers=only_numbers)
+    return {
+        source.name: _cells_of(column, source.name, source.kind) for source, column in zip(inputs, columns, strict=True)
+    }
+
+
+def _split_into_columns(estimator: BaseEstimator, X: Any, reset: bool, only_numbers: bool) -> list[_RawColumn]:
+    """Return the columns of `X`, once scikit-learn has noted (with `reset`) or checked their number and names.
+
+    `only_numbers` says whether an array must hold nothing else. A DataFrame's columns keep their dtypes.
+    """
+    if isinstance(X, pd.DataFrame) and not X.empty:
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return [column for _, column in X.items()]
+    if only_numbers:
+        matrix = validate_data(estimator, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
+        return list(np.ascontiguousarray(matrix.T))
+    matrix = validate_data(estimator, X, reset=reset, dtype=object, ensure_all_finite="allow-nan")
+    return [pd.Series(column) for column in matrix.T]
+
+
+def _kind_of(column: _RawColumn) -> str:
+    if not isinstance(column, pd.Series):
+        return "numeric"
     if isinstance(column.dtype, pd.CategoricalDtype):
         return "categorical"
-    if column.dtype.kind == "M" or types.infer_dtype(column) in ("date", "datetime"):
+    if column.dtype.kind == _DATETIME or types.infer_dtype(column) in ("date", "datetime"):
         return "date"
-    if column.dtype.kind in "biufcm":
+    if column.dtype.kind in _NUMERIC:
         return "numeric"
-    with suppress(ValueError, TypeError):  # text that holds only numbers
-        pd.to_numeric(column)
-        return "numeric"
-    return "categorical"
-
-
-def _levels(column: pd.Series) -> pd.Categorical:
-    """Levels as text. A gap turns a column of whole numbers into floats, so 1.0 is the level 1."""
-    found = pd.Categorical(column)
-    labels = [str(int(each) if isinstance(each, float) and each.is_integer() else each) for each in found.categories]
-    places, distinct = pd.factorize(np.array(labels, object))
-    return pd.Categorical.from_codes(np.append(places, -1)[found.codes], distinct, ordered=found.ordered)
-
-
-def _cells(column: pd.Series, name: str, kind: str) -> Any:
-    if kind == "categorical":
-        return _levels(column)
-    if column.dtype.kind == "c":
-        raise ValueError(f'Column "{name}" holds complex numbers. Give their parts as two columns.')
     try:
-        if kind == "date":
-            return pd.to_datetime(column).dt.tz_localize(None).to_numpy("datetime64[us]")
-        numbers = column.dt.total_seconds() if column.dtype.kind == "m" else pd.to_numeric(column)
+        pd.to_numeric(column)
+    except (ValueError, TypeError):
+        return "categorical"
+    return "numeric"  # text that holds only numbers
+
+
+def _cells_of(column: _RawColumn, name: str, kind: str) -> Any:
+    """Return a column's values in the form in which the encoder takes a column of this kind."""
+    if not isinstance(column, pd.Series):
+        return column
+    if kind == "categorical":
+        return _as_levels(column)
+    if column.dtype.kind == _COMPLEX:
+        raise ValueError(f'Column "{name}" holds complex numbers. Give their parts as two columns.')
+    if kind == "date":
+        return _as_dates(column, name)
+    return _as_numbers(column, name)
+
+
+def _label_of(value: object) -> str:
+    # A gap turns a column of whole numbers into floats, so 1.0 is the level 1.
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def _as_levels(column: pd.Series) -> pd.Categorical:
+    """Return the column with its levels as text. Values that have the same text become one level."""
+    categorical = pd.Categorical(column)
+    labels = [_label_of(value) for value in categorical.categories]
+    code_of_label, levels = pd.factorize(np.array(labels, object))
+    # A gap has the code -1, which picks the appended entry, and so stays a gap.
+    codes = np.append(code_of_label, -1)[categorical.codes]
+    return pd.Categorical.from_codes(codes, levels, ordered=categorical.ordered)
+
+
+def _as_dates(column: pd.Series, name: str) -> Any:
+    try:
+        return pd.to_datetime(column).dt.tz_localize(None).to_numpy("datetime64[us]")
     except (ValueError, TypeError) as error:
-        wanted = "dates" if kind == "date" else "numbers"
-        raise ValueError(f'Column "{name}" must hold {wanted}, as it did in fit: {error}') from error
+        raise ValueError(f'Column "{name}" must hold dates, as it did in fit: {error}') from error
+
+
+def _as_numbers(column: pd.Series, name: str) -> Floats:
+    try:
+        numbers = column.dt.total_seconds() if column.dtype.kind == _TIMEDELTA else pd.to_numeric(column)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f'Column "{name}" must hold numbers, as it did in fit: {error}') from error
     values = numbers.to_numpy(np.float64, na_value=np.nan)
     if np.isinf(values).any():
         raise ValueError(f'Column "{name}" contains infinity. Replace it with a number, or with NaN for a gap.')
     return values
-
-
-def read_cells(estimator: BaseEstimator, X: Any, inputs: Sequence[Input] | None = None) -> dict[str, Any]:
-    """Check `X` and give each column's cells. Without the `inputs` of a fit, the estimator learns their names."""
-    fitting = inputs is None
-    if isinstance(X, pd.DataFrame) and not X.empty:
-        validate_data(estimator, X, reset=fitting, skip_check_array=True)
-        columns = [column for _, column in X.items()]
-    else:
-        only_numbers = all(each.kind == "numeric" for each in inputs or ())
-        dtype = np.float64 if only_numbers else object
-        matrix = validate_data(estimator, X, reset=fitting, dtype=dtype, ensure_all_finite="allow-nan")
-        columns = list(np.ascontiguousarray(matrix.T)) if only_numbers else list(map(pd.Series, matrix.T))
-    if inputs is None:
-        names = list(getattr(estimator, "feature_names_in_", [f"x{place}" for place in range(len(columns))]))
-        kinds = [_kind(column) if isinstance(column, pd.Series) else "numeric" for column in columns]
-    else:
-        names, kinds = [each.name for each in inputs], [each.kind for each in inputs]
-    return {
-        name: _cells(column, name, kind) if isinstance(column, pd.Series) else column
-        for column, name, kind in zip(columns, names, kinds, strict=True)
-    }

@@ -6,14 +6,14 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from ndt_core.arrays import Ints, Mask
-from ndt_core.estimators.base import Classifier, ClassWeight, Effect, Estimator, Regressor
+from ndt_core.estimators.base import Classifier, ClassWeight, DecisionEffect, Estimator, Regressor, draw_seed
 from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.network import NeuralModel
-from ndt_core.models.recipes import RECIPES
+from ndt_core.models.recipes import RECIPES, Recipe
 from ndt_core.models.registry import NDT, SEED_TREE
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.tasks.task import Task
@@ -23,10 +23,17 @@ if TYPE_CHECKING:
     import torch
 
 
-_MOST_ROWS = 1_000  # on which the columns' importance is measured
+_MAX_IMPORTANCE_ROWS = 1_000  # on which the columns' importance is measured
+
+
+def _check_choice(value: object, name: str, choices: list[str]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} is {value!r}. Choose one of {choices}.")
 
 
 class _Neural(Estimator):
+    """What the neural decision tree's classifier and regressor share."""
+
     _form: NeuralModel
     max_depth: int
     gamma: float | None
@@ -44,42 +51,67 @@ class _Neural(Estimator):
         )
         if self.gamma is not None:
             check_scalar(self.gamma, "gamma", Real, min_val=0, include_boundaries="neither")
-        for name, choices in (("protocol", list(RECIPES)), ("engine", ["lanes", "torch"])):
-            if getattr(self, name) not in choices:
-                raise ValueError(f"{name} is {getattr(self, name)!r}. Choose one of {choices}.")
+        _check_choice(self.protocol, "protocol", list(RECIPES))
+        _check_choice(self.engine, "engine", ["lanes", "torch"])
 
-    def _effects(self, sample: Sample) -> Iterator[Effect]:
-        """A split unit counts for how far the scores move when it is switched off."""
-        model, sample = self._form, sample.take(np.arange(0, len(sample), len(sample) // _MOST_ROWS + 1))
-        scaled, (splits, *later) = model.scaling(sample.columns.matrix(model.features)), model.network.layers
-        scores, spreads = model.network.logits(scaled), scaled.std(axis=0)
-        for unit, weights in enumerate(splits):
-            without = replace(model.network, layers=(splits * (np.arange(len(splits)) != unit)[:, None], *later))
-            moved = np.abs(without.logits(scaled) - scores).sum(axis=1)
-            yield model.features, np.abs(weights[:-1]) * spreads, sample.weights @ moved
+    def _recipe(self) -> Recipe:
+        """Return the protocol's recipe, with the estimator's own epochs and any gamma."""
+        recipe = RECIPES[self.protocol]
+        if self.gamma is not None:
+            recipe = replace(recipe, gammas=(self.gamma,))
+        schedule = replace(recipe.schedule, max_epochs=self.max_epochs)
+        return replace(recipe, schedule=schedule)
 
-    def _held_out(self, strata: Ints, random: np.random.Generator) -> Mask:
-        """The rows for early stopping: the same share of each class, or of each band of a number."""
-        held = np.zeros(len(strata), bool)
-        if self.max_epochs:
-            for stratum in np.unique(strata):
-                members = random.permutation(np.flatnonzero(strata == stratum))
-                held[members[: int(len(members) * self.validation_fraction)]] = True
-        return held
+    def _validation_mask(self, strata: Ints, rng: np.random.Generator) -> Mask:
+        """Return which rows are held out for early stopping: the same share of each class, or each band of a number."""
+        is_held_out = np.zeros(len(strata), bool)
+        if self.max_epochs == 0:  # Nothing is trained, so the seed tree gets every row.
+            return is_held_out
+        for stratum in np.unique(strata):
+            rows = rng.permutation(np.flatnonzero(strata == stratum))
+            n_held_out = int(len(rows) * self.validation_fraction)
+            is_held_out[rows[:n_held_out]] = True
+        return is_held_out
 
-    def _learn(self, task: Task, sample: Sample) -> Form:
-        recipe, seed = RECIPES[self.protocol], check_random_state(self.random_state).randint(2**31 - 1)
-        held = self._held_out(task.strata(sample.targets), np.random.default_rng(seed))
-        gammas = recipe.gammas if self.gamma is None else (self.gamma,)
-        recipe = replace(recipe, gammas=gammas, schedule=replace(recipe.schedule, max_epochs=self.max_epochs))
-        train = sample.take(np.flatnonzero(~held))
-        validation = sample.take(np.flatnonzero(held)) if held.any() else train
-        data = TrainingData(task, train, validation, (seed,), self.max_depth, recipe, self.engine)
+    def _fit_form(self, task: Task, sample: Sample) -> Form:
+        # Split the rows. If none is held out, the training rows serve for validation too.
+        seed = draw_seed(self.random_state)
+        is_held_out = self._validation_mask(task.strata(sample.targets), np.random.default_rng(seed))
+        train = sample.take(np.flatnonzero(~is_held_out))
+        validation = train
+        if is_held_out.any():
+            validation = sample.take(np.flatnonzero(is_held_out))
+
+        # Train a network for each gamma, and keep the one with the least validation loss.
+        recipe = self._recipe()
+        data = TrainingData(
+            task, train, validation, seed=(seed,), depth=self.max_depth, recipe=recipe, engine=self.engine
+        )
         path = NDT.fit_path(data)
-        best = int(np.argmin(path.losses))
-        self.gamma_, self.n_iter_ = float(gammas[best]), path.epochs[best]
-        self._form = path.model(best)
+        best_step = int(np.argmin(path.losses))
+        self.gamma_ = float(recipe.gammas[best_step])
+        self.n_iter_ = path.epochs[best_step]
+        self._form = path.model(best_step)
         return SEED_TREE.refit(data, 0)
+
+    def _decision_effects(self, sample: Sample) -> Iterator[DecisionEffect]:
+        """Yield each split unit's effect, which is how far the scores move when the unit is switched off."""
+        stride = len(sample) // _MAX_IMPORTANCE_ROWS + 1
+        sample = sample.take(np.arange(0, len(sample), stride))
+        features = self._form.features
+        network = self._form.network
+        X = self._form.scaling(sample.columns.matrix(features))
+        scores = network.logits(X)
+        feature_std = X.std(axis=0)
+
+        # The first layer has a row for each split: its weights, and then its bias.
+        split_layer, *later_layers = network.layers
+        for unit, weights in enumerate(split_layer):
+            is_other_unit = np.arange(len(split_layer)) != unit
+            without_unit = replace(network, layers=(split_layer * is_other_unit[:, None], *later_layers))
+            distances = np.abs(without_unit.logits(X) - scores).sum(axis=1)
+            spreads = np.abs(weights[:-1]) * feature_std
+            yield DecisionEffect(features, spreads, size=sample.weights @ distances)
 
     def to_torch(self) -> "torch.nn.Module":
         """A new module that maps rows, as `predict` takes them, to logits or to the predicted number.

@@ -6,10 +6,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_scalar
 
 from ndt_core.arrays import Ints
-from ndt_core.estimators.base import Classifier, ClassWeight, Effect, Estimator, Regressor
+from ndt_core.estimators.base import Classifier, ClassWeight, DecisionEffect, Estimator, Regressor, draw_seed
 from ndt_core.models.directions import Directions
 from ndt_core.models.forms.card import Card
 from ndt_core.models.forms.form import Form
@@ -20,31 +20,39 @@ from ndt_core.tables.encoding.features import Input
 from ndt_core.tasks.task import Task
 
 
-def _signs(given: Any, inputs: Mapping[str, Input], classes: int) -> dict[str, int]:
-    """From `monotonic_cst` to the sign of each column that has one."""
-    if given is None:
+def _check_monotonic_cst(monotonic_cst: Any, inputs: Mapping[str, Input], n_outputs: int) -> dict[str, int]:
+    """Return the sign of each column that `monotonic_cst` constrains, by name."""
+    if monotonic_cst is None:
         return {}
-    if not isinstance(given, Mapping):
-        if np.shape(given) != (len(inputs),):
+    if not isinstance(monotonic_cst, Mapping):
+        shape = np.shape(monotonic_cst)
+        if shape != (len(inputs),):
             raise ValueError(
-                f"monotonic_cst has the shape {np.shape(given)}. Give one entry for each of the {len(inputs)} columns."
+                f"monotonic_cst has the shape {shape}. Give one entry for each of the {len(inputs)} columns."
             )
-        given = dict(zip(inputs, given, strict=True))
-    for name, sign in given.items():
+        monotonic_cst = dict(zip(inputs, monotonic_cst, strict=True))
+
+    signs = {}
+    for name, sign in monotonic_cst.items():
         if name not in inputs:
             raise ValueError(f'monotonic_cst names "{name}", which is no column of X. Give the columns by their names.')
         if sign not in (-1, 0, 1):
             raise ValueError(f'monotonic_cst is {sign!r} for "{name}". Give 1 for rising, -1 for falling, or 0.')
-        if sign and inputs[name].kind == "categorical" and not inputs[name].ordered:
+        if sign == 0:
+            continue
+        if inputs[name].kind == "categorical" and not inputs[name].ordered:
             raise ValueError(
                 f'The levels of "{name}" have no order, so it has no direction. Make it an ordered category.'
             )
-        if sign and classes > 2:
+        if n_outputs > 2:
             raise ValueError("monotonic_cst needs two classes or a number. Set one class against the rest.")
-    return {name: int(sign) for name, sign in given.items() if sign}
+        signs[name] = int(sign)
+    return signs
 
 
 class _Scorecard(Estimator):
+    """What the scorecard's classifier and regressor share."""
+
     max_questions: int
     monotonic_cst: Any
     random_state: Any
@@ -53,20 +61,24 @@ class _Scorecard(Estimator):
     def _check_parameters(self) -> None:
         check_scalar(self.max_questions, "max_questions", Integral, min_val=1)
 
-    def _learn(self, task: Task, sample: Sample) -> Form:
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        signs = _signs(self.monotonic_cst, sample.columns.inputs, task.outputs)
-        data = TrainingData(task, sample, seed=(seed,), directions=Directions(signs, task.outputs - 1))
+    def _fit_form(self, task: Task, sample: Sample) -> Form:
+        seed = draw_seed(self.random_state)
+        signs = _check_monotonic_cst(self.monotonic_cst, sample.columns.inputs, task.outputs)
+        # The signs are for the last output, which is the second of two classes, or the number.
+        directions = Directions(signs, event=task.outputs - 1)
+        data = TrainingData(task, sample, seed=(seed,), directions=directions)
+        family = replace(SCORECARD, directed=True)
         with single_threaded():
-            self._form = replace(SCORECARD, directed=True).card(data, self.max_questions)
+            self._form = family.card(data, self.max_questions)
         self.n_questions_ = self._form.questions
         return self._form
 
-    def _effects(self, sample: Sample) -> Iterator[Effect]:
-        """A question counts for how far its points lie from their mean."""
+    def _decision_effects(self, sample: Sample) -> Iterator[DecisionEffect]:
+        """Yield each question's effect, which is how far the rows' points for it lie from their mean."""
         for block, answers in zip(self._form.blocks, self._form.answers(sample.columns), strict=True):
             distances = np.abs(block.points_for(answers) - block.usual).sum(axis=1)
-            yield (block.bands.feature,), np.ones(1), float(sample.weights @ distances)
+            size = float(sample.weights @ distances)
+            yield DecisionEffect(features=(block.bands.feature,), spreads=np.ones(1), size=size)
 
     def points(self, X: Any) -> Ints:
         """Each row's total on the card, which alone decides its prediction.
@@ -81,9 +93,11 @@ class _Scorecard(Estimator):
         ndarray of shape (n_samples,) or (n_samples, n_classes)
             Towards the second of two classes or a higher number, or else a total for each class.
         """
-        columns = self._columns(X)
+        columns = self._encode(X)
         totals = self._form.totals(columns)
-        return totals if totals.shape[1] > 1 else totals[:, 0]
+        if totals.shape[1] == 1:
+            return totals[:, 0]
+        return totals
 
 
 class ScorecardClassifier(Classifier, _Scorecard):
