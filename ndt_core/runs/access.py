@@ -167,6 +167,12 @@ class RunHandle:
 
     def set_choices(self, **changes: Any) -> None:
         """Change these fields of the run's `Choices`, and keep the models for them. A refusal changes nothing."""
+        # Fitting takes a while. If another tab has changed the run meanwhile, the changes are made again on top of that.
+        is_kept = False
+        while not is_kept:
+            is_kept = self._try_to_set_choices(changes)
+
+    def _try_to_set_choices(self, changes: dict[str, Any]) -> bool:
         run = self.run()
         if not run.owned:
             raise AccessError("Only the browser or account that made a run can change it.")
@@ -179,7 +185,7 @@ class RunHandle:
         decision = _result_cache.get_or_compute(run.job, (run.id, choices), revise)
         # The decision that the job ended with is not stored a second time.
         run_decision = None if decision.choices == decisions.first.choices else decision
-        self.store.set_choices(run, self.visitor, choices, run_decision)
+        return self.store.set_choices(run, self.visitor, choices, run_decision, only_if_unchanged=True)
 
     def _checked_choices(self, run: Run, changes: dict[str, Any]) -> Choices:
         """Return the run's choices with the changes made. What can be refused without fitting anything is refused."""

@@ -208,12 +208,22 @@ class Store:
     def rename(self, run: Run, owner: str, name: str) -> None:
         self._set_columns(run, owner, name=run_rows.tidy_name(name))
 
-    def set_choices(self, run: Run, owner: str, choices: Choices, decision: Decision | None) -> None:
-        """Keep the owner's choices and their decision. Without one, the run goes by its job's, or has them waiting."""
+    def set_choices(
+        self, run: Run, owner: str, choices: Choices, decision: Decision | None, only_if_unchanged: bool = False
+    ) -> bool:
+        """Keep the owner's choices and their decision. Without one, the run goes by its job's, or has them waiting.
+
+        Returns whether they were kept. With `only_if_unchanged`, they are not if the run has got other choices or
+        another job since `run` was read.
+        """
         stored_decision = None if decision is None else to_json(decision)
         with self._changing(run, owner) as (connection, current):
+            has_changed = current.stored_choices != run.stored_choices or current.job != run.job
+            if only_if_unchanged and has_changed:
+                return False
             run_rows.update_run(connection, current, choices=to_json(choices))
             write_decision(connection, run.id, stored_decision)
+        return True
 
     def share_rows(self, run: Run, owner: str, shared: bool) -> None:
         self._set_columns(run, owner, shares_rows=shared)

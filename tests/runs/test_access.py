@@ -5,8 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from ndt_core.decision.choices import Choices
 from ndt_core.errors import InputError
-from ndt_core.runs import access
+from ndt_core.runs import access, decisions
 from ndt_core.runs.access import AccessError, RunHandle
 from ndt_core.runs.run_file import write_run_file
 from ndt_core.tables.storage import table_bytes
@@ -71,3 +72,18 @@ def test_guests_share_an_allowance_of_refits_and_the_owner_needs_none(store, run
     later = time.monotonic() + 61
     monkeypatch.setattr("ndt_core.runs.guest_refits.time", SimpleNamespace(monotonic=lambda: later))
     assert second.refit(4, lambda: 4) == 4
+
+
+def test_a_choice_from_another_tab_outlasts_a_slower_one(store, run, monkeypatch):
+    owner = RunHandle(store, run.link, "owner")
+    decide = decisions.decide
+
+    def decide_while_the_margin_changes(*arguments):
+        monkeypatch.setattr(decisions, "decide", decide)
+        RunHandle(store, run.link, "owner").set_choices(margin=0.05)
+        return decide(*arguments)
+
+    monkeypatch.setattr(decisions, "decide", decide_while_the_margin_changes)
+    owner.set_choices(questions=2)
+    stored = decisions.JobDecisions(store.database, run.job).stored_for(run)
+    assert owner.run().choices == stored.choices == Choices(questions=2, margin=0.05)
