@@ -180,7 +180,7 @@ class RunHandle:
         decisions = self._job_decisions(run)
 
         def revise() -> Decision:
-            return decisions.revise(self._decision(run), choices, self.refitter)
+            return decisions.revise(self._decision_to_revise(run), choices, self.refitter)
 
         decision = _result_cache.get_or_compute(run.job, (run.id, choices), revise)
         # The decision that the job ended with is not stored a second time.
@@ -253,6 +253,14 @@ class RunHandle:
                 return self._job_decisions(run).of_run(run, self.refitter)
 
         return _result_cache.get_or_compute(run.job, (run.id, run.choices), find_decision)
+
+    def _decision_to_revise(self, run: Run) -> Decision:
+        """Return the decision that a change of the run's choices starts from."""
+        try:
+            return self._decision(run)
+        except InputError:
+            # A run can be launched with choices that are then refused. Its owner must be able to take those back.
+            return self._job_decisions(run).stored_for(run)
 
     def _load_rows(self, run: Run) -> Rows | None:
         def load() -> Rows | None:

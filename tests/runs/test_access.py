@@ -87,3 +87,12 @@ def test_a_choice_from_another_tab_outlasts_a_slower_one(store, run, monkeypatch
     owner.set_choices(questions=2)
     stored = decisions.JobDecisions(store.database, run.job).stored_for(run)
     assert owner.run().choices == stored.choices == Choices(questions=2, margin=0.05)
+
+
+def test_the_owner_can_take_back_waiting_choices_that_are_refused(store, run):
+    store.set_choices(run, "owner", Choices(by=("no such column",)), None)
+    owner = RunHandle(store, run.link, "owner")
+    with pytest.raises(InputError, match="no column"):
+        owner.result(0.02)
+    owner.set_choices(by=())
+    assert owner.result(0.02).decision.choices == Choices()
