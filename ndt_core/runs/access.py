@@ -1,7 +1,7 @@
 """Reading a run on someone's behalf. Every read asks the store whether they still may."""
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -246,11 +246,17 @@ class RunHandle:
         return _result_cache.get_or_compute(run.job, database, lambda: JobDecisions(database, run.job))
 
     def _decision(self, run: Run) -> Decision:
-        """Return the decision for the run's choices."""
+        """Return the decision for the run's choices. If those are still waiting, their models are fitted now."""
 
         def find_decision() -> Decision:
-            with _hiding_cells_in_errors(run):
-                return self._job_decisions(run).of_run(run, self.refitter)
+            with _hiding_cells_in_errors(run), ExitStack() as until_decided:
+                # The refitter is asked for only if models must be fitted, so only then does a guest take a turn.
+                def get_refitter() -> Refitter | None:
+                    if not run.owned:
+                        until_decided.enter_context(guest_refits.turn(run.id))
+                    return self.refitter()
+
+                return self._job_decisions(run).of_run(run, get_refitter)
 
         return _result_cache.get_or_compute(run.job, (run.id, run.choices), find_decision)
 

@@ -96,3 +96,15 @@ def test_the_owner_can_take_back_waiting_choices_that_are_refused(store, run):
         owner.result(0.02)
     owner.set_choices(by=())
     assert owner.result(0.02).decision.choices == Choices()
+
+
+def test_fitting_for_waiting_choices_counts_against_the_guests_allowance(store, run, monkeypatch):
+    monkeypatch.setenv("TREE_OR_NOT_GUEST_REFITS_PER_MINUTE", "1")
+    monkeypatch.setattr(access, "guest_refits", access.GuestRefits())
+    guest = RunHandle(store, run.link, "guest")
+    store.set_choices(run, "owner", Choices(by=("no such column",)), None)
+    for refusal in ("Its owner can see why", "try again in a minute"):
+        with pytest.raises(InputError, match=refusal):
+            guest.result(0.02)
+    store.set_choices(run, "owner", Choices(margin=0.05), None)  # which needs no fit
+    assert guest.result(0.05).margin == 0.05
