@@ -268,6 +268,9 @@ class Store:
             max_repeats = current.cancelled_after if current.cancelled else None
             short_job_id = job_rows.cut_short(connection, current.job, max_repeats)
             run_rows.update_run(connection, current, job=short_job_id, cancelled=False)
+            if short_job_id != current.job:
+                # If the longer job has ended for someone else, it has left this run a decision on the longer study.
+                write_decision(connection, current.id, None)
             job_rows.drop_unwanted(connection)
             job_rows.reopen(connection, short_job_id)
             job_rows.enqueue(connection, short_job_id, owner)

@@ -181,6 +181,17 @@ def test_stopping_early_keeps_the_first_repetitions_and_spares_other_owners(stor
     assert (store.job(other).progress().done, store.job(other).claim("worker", True)) == (9, 8)
 
 
+def test_stopping_early_drops_a_decision_on_the_longer_study(store):
+    run = launch_on(store, TABLE, replace(SETTINGS, repeats=9), Source("ann.csv"), "ann", margin=0.05)
+    other = launch(store, "bob", repeats=9)
+    stubs.finish_repetitions(store, run, range(8))
+    store.cancel(run, "ann")
+    finish(store, other)
+    assert count(store, schema.decisions) == 1
+    store.stop_early(run, "ann")
+    assert count(store, schema.decisions) == 0
+
+
 @pytest.mark.parametrize("cancelled", [True, False])
 def test_a_job_that_an_older_method_began_starts_afresh(store, replayed, monkeypatch, cancelled):
     finish(store, done := launch(store, seed=1))
