@@ -194,7 +194,7 @@ class RunHandle:
         changes_more_than_margin = replace(choices, margin=run.margin) != run.choices
         if changes_more_than_margin and not run.has_rows:
             raise InputError("This run was imported without its rows, so only its margin can be changed.")
-        if changes.get("policy"):
+        if changes.get("policy") and run.has_rows:
             refitter = self.refitter()
             assert refitter is not None
             check_unambiguous(refitter.problem, changes["policy"])

@@ -1,5 +1,6 @@
 import time
 import zipfile
+from dataclasses import replace
 from io import BytesIO
 from types import SimpleNamespace
 
@@ -108,3 +109,12 @@ def test_fitting_for_waiting_choices_counts_against_the_guests_allowance(store, 
             guest.result(0.02)
     store.set_choices(run, "owner", Choices(margin=0.05), None)  # which needs no fit
     assert guest.result(0.05).margin == 0.05
+
+
+def test_a_run_without_rows_can_be_given_the_policy_that_it_has(store):
+    result, _ = private_result()
+    choices = Choices(policy="b > 0\n")
+    run = store.adopt(replace(result, decision=replace(result.decision, choices=choices)), None, "No rows", "owner")
+    owner = RunHandle(store, run.link, "owner")
+    owner.set_choices(policy=choices.policy)
+    assert owner.run().choices == choices
