@@ -167,7 +167,7 @@ class RunHandle:
 
     def set_choices(self, **changes: Any) -> None:
         """Change these fields of the run's `Choices`, and keep the models for them. A refusal changes nothing."""
-        # Fitting takes a while. If another tab has changed the run meanwhile, the changes are made again on top of that.
+        # Fitting takes a while. If another tab has changed the run meanwhile, the changes are made on top of that.
         is_kept = False
         while not is_kept:
             is_kept = self._try_to_set_choices(changes)
