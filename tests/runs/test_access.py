@@ -1,12 +1,14 @@
 import time
 import zipfile
+from dataclasses import replace
 from io import BytesIO
 from types import SimpleNamespace
 
 import pytest
 
+from ndt_core.decision.choices import Choices
 from ndt_core.errors import InputError
-from ndt_core.runs import access
+from ndt_core.runs import access, decisions
 from ndt_core.runs.access import AccessError, RunHandle
 from ndt_core.runs.run_file import write_run_file
 from ndt_core.tables.storage import table_bytes
@@ -69,5 +71,50 @@ def test_guests_share_an_allowance_of_refits_and_the_owner_needs_none(store, run
         second.refit(3, lambda: 3)
     assert (owner.refit(3, lambda: 3), second.refit(3, lambda: None)) == (3, 3)
     later = time.monotonic() + 61
-    monkeypatch.setattr(access, "time", SimpleNamespace(monotonic=lambda: later))
+    monkeypatch.setattr("ndt_core.runs.guest_refits.time", SimpleNamespace(monotonic=lambda: later))
     assert second.refit(4, lambda: 4) == 4
+
+
+def test_a_choice_from_another_tab_outlasts_a_slower_one(store, run, monkeypatch):
+    owner = RunHandle(store, run.link, "owner")
+    decide = decisions.decide
+
+    def decide_while_the_margin_changes(*arguments):
+        monkeypatch.setattr(decisions, "decide", decide)
+        RunHandle(store, run.link, "owner").set_choices(margin=0.05)
+        return decide(*arguments)
+
+    monkeypatch.setattr(decisions, "decide", decide_while_the_margin_changes)
+    owner.set_choices(questions=2)
+    stored = decisions.JobDecisions(store.database, run.job).stored_for(run)
+    assert owner.run().choices == stored.choices == Choices(questions=2, margin=0.05)
+
+
+def test_the_owner_can_take_back_waiting_choices_that_are_refused(store, run):
+    store.set_choices(run, "owner", Choices(by=("no such column",)), None)
+    owner = RunHandle(store, run.link, "owner")
+    with pytest.raises(InputError, match="no column"):
+        owner.result(0.02)
+    owner.set_choices(by=())
+    assert owner.result(0.02).decision.choices == Choices()
+
+
+def test_fitting_for_waiting_choices_counts_against_the_guests_allowance(store, run, monkeypatch):
+    monkeypatch.setenv("TREE_OR_NOT_GUEST_REFITS_PER_MINUTE", "1")
+    monkeypatch.setattr(access, "guest_refits", access.GuestRefits())
+    guest = RunHandle(store, run.link, "guest")
+    store.set_choices(run, "owner", Choices(by=("no such column",)), None)
+    for refusal in ("Its owner can see why", "try again in a minute"):
+        with pytest.raises(InputError, match=refusal):
+            guest.result(0.02)
+    store.set_choices(run, "owner", Choices(margin=0.05), None)  # which needs no fit
+    assert guest.result(0.05).margin == 0.05
+
+
+def test_a_run_without_rows_can_be_given_the_policy_that_it_has(store):
+    result, _ = private_result()
+    choices = Choices(policy="b > 0\n")
+    run = store.adopt(replace(result, decision=replace(result.decision, choices=choices)), None, "No rows", "owner")
+    owner = RunHandle(store, run.link, "owner")
+    owner.set_choices(policy=choices.policy)
+    assert owner.run().choices == choices
