@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.evaluation.subgroups import acted_on_class
 from ndt_core.models.made_up_rows import MadeUpRows
 from ndt_core.models.model import Model
 
@@ -68,7 +67,7 @@ def _measure_column(model: Model, rows: MadeUpRows, name: str) -> Driver:
     places = np.sort(np.argsort(-rows.shares[name], kind="stable")[:_MOST_CELLS])
     shares = rows.shares[name][places] / rows.shares[name][places].sum()
     predictions = rows.predict_with(name, places)
-    event = acted_on_class(model.decision) if model.classes else 0
+    event = model.decision.followed_output()
     if event is not None:
         predictions = predictions[..., [event]]
 

@@ -90,7 +90,6 @@ class MadeUpRows:
         return {name: np.tile(self.cells[name][places], n_copies) for name, places in self.places.items()}
 
     def _predict(self, arrays: dict[str, Any], n_copies: int) -> Floats:
-        predictions = self._form.scores(Columns(self._words.encoder.by_name, arrays, n_copies * self.n_rows))
-        if self._words.decision.classes:
-            predictions = self._words.decision.probabilities(predictions)
+        scores = self._form.scores(Columns(self._words.encoder.by_name, arrays, n_copies * self.n_rows))
+        predictions = self._words.decision.expected_targets(scores)
         return predictions.reshape(n_copies, self.n_rows, -1)

@@ -36,7 +36,7 @@ from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import count, quote
 
 FORMAT = "tree-or-not model"  # what its file says that it is
-_NO_MORE = FurtherColumns()
+_NO_FURTHER_COLUMNS = FurtherColumns()
 _ROWS_TO_WARN_OF = 20  # a program that asks about single rows would drown in warnings
 
 
@@ -119,7 +119,7 @@ class Model:
         >>> model.predict(frame.head(2)).tolist()
         ['Adelie', 'Adelie']
         """
-        return self.decision.predict(self._frame_scores(frame))
+        return self.decision.predict(self._score_frame(frame))
 
     def predict_proba(self, frame: pd.DataFrame) -> Floats:
         """Give each row's probability of each class, at the shares that the classes had in training.
@@ -148,7 +148,7 @@ class Model:
         >>> model.predict_proba(frame).shape
         (344, 3)
         """
-        return self.decision.probabilities(self._frame_scores(frame))
+        return self.decision.probabilities(self._score_frame(frame))
 
     def rules(self) -> str:
         """Put the model into words.
@@ -170,8 +170,10 @@ class Model:
         >>> "predict Gentoo" in model.rules()
         True
         """
-        remarks = ["", *self.remarks] * bool(self.remarks)
-        return "\n".join([f"Rules for {self.target}", "", *self.wording.lines(), *remarks]) + "\n"
+        lines = [f"Rules for {self.target}", "", *self.wording.lines()]
+        if self.remarks:
+            lines += ["", *self.remarks]
+        return "\n".join(lines) + "\n"
 
     def evaluate(
         self, frame: pd.DataFrame, *, by: Iterable[str] = (), weight: str | None = None, count: str | None = None
@@ -203,10 +205,10 @@ class Model:
         >>> [each["column"] for each in model.evaluate(in_centimetres)["drift"] if each["flagged"]]
         ['flipper_length_mm']
         """
-        further = FurtherColumns([by] if isinstance(by, str) else list(by), weight, count)
-        return self._evaluated(
-            read_new_frame(frame, self.expected, optional=self._optional(further)), further
-        ).summary()
+        group_columns = [by] if isinstance(by, str) else list(by)
+        further = FurtherColumns(by=group_columns, weight=weight, count=count)
+        rows = read_new_frame(frame, self.expected, optional=self._columns_for_evaluation(further))
+        return self._evaluate_rows(rows, further).summary()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, whole or not at all. It holds none of the table's rows.
@@ -228,20 +230,27 @@ class Model:
         """
         write_whole(path, self.to_json().encode())
 
+    def __repr__(self) -> str:
+        return f"<Model of {quote(self.target)}, which reads {count(len(self.encoder.inputs), 'column')}>"
+
+    # What follows is for the rest of the package, and is not public.
+
+    # Describing
+
     @property
     def title(self) -> str:
-        """The model and its size, such as "Sparse ADTree, 4 rounds, up to 3 terms"."""
+        """The model's name and its size, such as "Sparse ADTree, 4 rounds, up to 3 terms"."""
         return ", ".join([self.identity.title, *self.form.size_words(self.identity.setting)])
 
-    @cached_property
-    def words(self) -> Vocabulary:
-        """Its names. Which columns are flags, and which had no gaps, only its training can tell."""
-        summaries = self.training.columns if self.training else ()
-        flags = {each.name for each in summaries if each.is_flag}
-        flags &= {each.column for each in self.form.features if each.role == "value" and each.fill in (0, 1)}
-        complete = frozenset(each.name for each in summaries if not each.counts[-1])
-        inputs = (replace(each, levels=ZERO_OR_ONE) if each.name in flags else each for each in self.encoder.inputs)
-        return Vocabulary(self.target, replace(self.encoder, inputs=tuple(inputs)), self.decision, complete)
+    @property
+    def size(self) -> int:
+        """How many numbers a reader must take in."""
+        return self.form.size(self.encoder.by_name)
+
+    @property
+    def questions(self) -> int:
+        """How many questions the model asks."""
+        return self.form.questions
 
     @cached_property
     def description(self) -> Description:
@@ -249,34 +258,122 @@ class Model:
         return self.form.describe(self.encoder.by_name, self.decision)
 
     @cached_property
+    def words(self) -> Vocabulary:
+        """The names of the model's target, columns and classes.
+
+        Only the summary of its training can tell which columns are flags, and which had no gaps.
+        """
+        summaries = self.training.columns if self.training else ()
+        without_gaps = frozenset(summary.name for summary in summaries if not summary.counts[-1])
+
+        # A numeric column reads as a flag if it held only 0 and 1, and the model takes a gap for one of those.
+        held_zero_or_one = {summary.name for summary in summaries if summary.is_flag}
+        filled_with_zero_or_one = {
+            feature.column for feature in self.form.features if feature.role == "value" and feature.fill in (0, 1)
+        }
+        flags = held_zero_or_one & filled_with_zero_or_one
+        inputs = []
+        for source in self.encoder.inputs:
+            if source.name in flags:
+                inputs.append(replace(source, levels=ZERO_OR_ONE))
+            else:
+                inputs.append(source)
+
+        encoder = replace(self.encoder, inputs=tuple(inputs))
+        return Vocabulary(self.target, encoder, self.decision, complete=without_gaps)
+
+    @cached_property
     def wording(self) -> ModelWording:
-        """What puts its description into its words."""
+        """The object that puts the model's description into words."""
         return wording_of(self.description, self.words)
 
     @cached_property
     def reversals(self) -> tuple[str, ...] | None:
-        """The columns with which it goes up in one place and down in another, or None if that cannot be told."""
+        """The columns with which the model goes up in one place and down in another, or None if that is unknown."""
         return reversals(self.form, self.words, self.training)
 
     @property
     def class_views(self) -> range:
         """The classes that each have a view of their own. There are none where one view shows the whole model."""
-        return range(len(self.classes) if self.description.has_view_by_class and len(self.classes) > 2 else 0)
+        if self.description.has_view_by_class and len(self.classes) > 2:
+            return range(len(self.classes))
+        return range(0)
 
     @property
     def first_view(self) -> int:
         """The class whose view opens first: the event, where it has a view of its own."""
-        return (self.decision.event or 0) if self.class_views else 0
+        if self.class_views and self.decision.event is not None:
+            return self.decision.event
+        return 0
+
+    # Scoring
+
+    @property
+    def expected(self) -> list[ExpectedColumn]:
+        """The columns to read from new rows, and how."""
+        case_twins = self.training.case_twins if self.training else ()
+        return [
+            ExpectedColumn(
+                source.name, source.kind, source.levels, source.format, case_matters=source.name in case_twins
+            )
+            for source in self.encoder.inputs
+        ]
+
+    def scores(self, cells: Cells, count: int) -> Floats:
+        """Return `scores[row, output]` for `count` rows of typed cells.
+
+        Frames, files and single rows all come through here.
+        """
+        scores = np.empty((count, self.decision.outputs))
+        for block in blocks(count):
+            columns = self.encoder.encode(cells, block, block.stop - block.start)
+            scores[block] = self.form.scores(columns)
+        return self.decision.bounded(scores)
+
+    def scores_at(self, cells: Cells, rows: Ints) -> Floats:
+        """Return `scores[row, output]` for some `rows` of the typed cells."""
+        columns = self.encoder.encode(cells, rows)
+        return self.decision.bounded(self.form.scores(columns))
+
+    def _score_frame(self, frame: pd.DataFrame) -> Floats:
+        """Return a frame's scores, and log a warning for each way in which its rows are alarmingly unusual."""
+        rows = read_new_frame(frame, self.expected)
+        if rows.count >= _ROWS_TO_WARN_OF:
+            unusual_rows = UnusualRows(self.form, self.words, self.training, rows)
+            for alarm in unusual_rows.alarms:
+                logging.getLogger("ndt_core").warning("%s", alarm.text)
+        return self.scores(rows.cells, rows.count)
+
+    # Evaluating
+
+    def evaluate_file(
+        self, source: FileSource, options: ReadOptions, further: FurtherColumns = _NO_FURTHER_COLUMNS
+    ) -> Evaluation:
+        """Check the model on the later rows that a file holds."""
+        rows = read_new_file(source, self.expected, options, self._columns_for_evaluation(further))
+        return self._evaluate_rows(rows, further)
+
+    def _columns_for_evaluation(self, further: FurtherColumns) -> list[ExpectedColumn]:
+        """Return the columns that an evaluation reads besides the model's own, if the later rows have them."""
+        target = target_of(self.training, self.classes).expected(self.target)
+        further_columns = further.expected(self.training, read=[*self.expected, target])
+        return [target, *further_columns]
+
+    def _evaluate_rows(self, rows: NewRows, further: FurtherColumns) -> Evaluation:
+        return evaluate(self.form, self.words, self.training, rows, further, self.scores)
+
+    # Storing
 
     @cached_property
     def content(self) -> dict[str, Any]:
         """The model as plain values. They are kept, as a decision is stored again after each of the analyst's edits."""
+        stored_form = StoredForm.by_name[self.form.name]
         parts = {
             "target": self.target,
             "decision": self.decision,
             "encoder": self.encoder,
             "features": self.form.features,
-            "predictor": StoredForm.by_name[self.form.name].of(self.form),
+            "predictor": stored_form.of(self.form),
             "remarks": self.remarks,
         }
         if self.training is not None:
@@ -284,50 +381,11 @@ class Model:
         return StoredModel.of(parts).content()
 
     def to_json(self) -> str:
-        file = {"format": FORMAT, "version": MODEL_VERSION, "checksum": checksum(self.content), "model": self.content}
+        """Return the text of the model's file."""
+        file = {
+            "format": FORMAT,
+            "version": MODEL_VERSION,
+            "checksum": checksum(self.content),
+            "model": self.content,
+        }
         return json.dumps(file, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
-
-    def evaluate_file(self, source: FileSource, options: ReadOptions, further: FurtherColumns = _NO_MORE) -> Evaluation:
-        return self._evaluated(read_new_file(source, self.expected, options, self._optional(further)), further)
-
-    def _optional(self, further: FurtherColumns) -> list[ExpectedColumn]:
-        target = target_of(self.training, self.classes).expected(self.target)
-        return [target, *further.expected(self.training, [*self.expected, target])]
-
-    def _evaluated(self, new: NewRows, further: FurtherColumns) -> Evaluation:
-        return evaluate(self.form, self.words, self.training, new, further, self.scores)
-
-    @property
-    def size(self) -> int:
-        """The numbers that a reader must take in."""
-        return self.form.size(self.encoder.by_name)
-
-    @property
-    def questions(self) -> int:
-        return self.form.questions
-
-    @property
-    def expected(self) -> list[ExpectedColumn]:
-        """The columns to read from new rows, and how."""
-        twins = self.training.case_twins if self.training else ()
-        return [ExpectedColumn(e.name, e.kind, e.levels, e.format, e.name in twins) for e in self.encoder.inputs]
-
-    def scores(self, cells: Cells, count: int) -> Floats:
-        """`[row, output]` for `count` rows of typed cells. Frames, files and single rows all come through here."""
-        scores = np.empty((count, len(self.classes) or 1))
-        for block in blocks(count):
-            scores[block] = self.form.scores(self.encoder.encode(cells, block, block.stop - block.start))
-        return self.decision.bounded(scores)
-
-    def scores_at(self, cells: Cells, rows: Ints) -> Floats:
-        return self.decision.bounded(self.form.scores(self.encoder.encode(cells, rows)))
-
-    def _frame_scores(self, frame: pd.DataFrame) -> Floats:
-        rows = read_new_frame(frame, self.expected)
-        if rows.count >= _ROWS_TO_WARN_OF:
-            for each in UnusualRows(self.form, self.words, self.training, rows).alarms:
-                logging.getLogger("ndt_core").warning("%s", each.text)
-        return self.scores(rows.cells, rows.count)
-
-    def __repr__(self) -> str:
-        return f"<Model of {quote(self.target)}, which reads {count(len(self.encoder.inputs), 'column')}>"

@@ -108,8 +108,8 @@ def _tree_sums(description: Description, words: Vocabulary, event: int) -> list[
     inputs = words.encoder.by_name
     sums = []
     for place, tree in enumerate(description.trees):
-        if description.layout == "leaf_tree" and words.decision.classes:
-            values = words.decision.probabilities(tree.values)[:, event]
+        if description.layout == "leaf_tree":
+            values = words.decision.expected_targets(tree.values)[:, event]
         elif place == event or len(description.trees) == 1:
             values = tree.values[:, 0]
         else:  # the tree of any other class pulls the other way

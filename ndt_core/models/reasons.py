@@ -14,14 +14,13 @@ from ndt_core.errors import InputError
 from ndt_core.models.condition import Condition
 from ndt_core.models.description.description import Description
 from ndt_core.models.description.pushes import MOST_REASONS, against_the_others, formula_effects
-from ndt_core.models.description.rule_numbers import strongest_rules
+from ndt_core.models.description.rule_numbers import sign_for_chosen, strongest_rules
 from ndt_core.models.model import Model
 from ndt_core.models.rule_tree import sides
 from ndt_core.models.words.phrases import path_phrases
 from ndt_core.models.words.sheet import points_text
 from ndt_core.models.words.values import subject
 from ndt_core.models.words.vocabulary import Vocabulary
-from ndt_core.numerals import signed
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature
 
@@ -83,17 +82,13 @@ def _word_greatest_pushes(
 def _word_effects(words: Vocabulary, columns: Columns, effects: Mapping[str, Floats], chosen: Ints) -> Any:
     """Word how far each column moves each row towards its `chosen` class, or raises its number.
 
-    Only columns that speak for a class are reasons. With two classes, amounts are signed towards the favoured one.
+    With two classes, amounts are signed towards the favoured one.
     """
     decision = words.decision
-    if not decision.classes:
-        sizes = {name: np.abs(effect) for name, effect in effects.items()}
-        return _word_greatest_pushes(words, columns, sizes, effects, signed)
-    signs: Ints | int = 1
-    if len(decision.classes) == 2:
-        signs = np.where(chosen == decision.favoured(0), 1, -1)
-    amounts = {name: (signs * effect).round(2) for name, effect in effects.items()}
-    return _word_greatest_pushes(words, columns, effects, amounts, decision.added_text)
+    signs = decision.sides(chosen)
+    pushes = {name: decision.push(effect) for name, effect in effects.items()}
+    amounts = {name: decision.rounded(signs * effect) for name, effect in effects.items()}
+    return _word_greatest_pushes(words, columns, pushes, amounts, decision.effect_text)
 
 
 def _card_reasons(description: Description, words: Vocabulary, columns: Columns, chosen: Ints) -> dict[str, Any]:
@@ -111,12 +106,8 @@ def _card_reasons(description: Description, words: Vocabulary, columns: Columns,
         points_by_column[name] = points_by_column.get(name, 0) + points[rows, chosen_sum]
         pushes[name] = pushes.get(name, 0) + above_usual[rows, chosen_sum]
 
-    if not words.decision.classes:
-        pushes = {name: np.abs(push) for name, push in pushes.items()}
-    elif description.n_sums == 1:  # the points speak for the favoured class, and so against the other
-        signs = np.where(chosen == words.decision.favoured(0), 1, -1)
-        pushes = {name: signs * push for name, push in pushes.items()}
-    pushes = {name: push.round(3) for name, push in pushes.items()}
+    signs = words.decision.sides(chosen)
+    pushes = {name: words.decision.push(signs * push).round(3) for name, push in pushes.items()}
     return {"points": totals, "reasons": _word_greatest_pushes(words, columns, pushes, points_by_column, points_text)}
 
 
@@ -182,13 +173,11 @@ def _rule_list_effects(
     """Credit each decision's value to the columns that it tests, towards each row's `chosen` output."""
     effects: dict[str, Floats] = {feature.column: np.zeros(len(columns)) for feature in description.features}
     for tree_place, tree in enumerate(description.trees):
-        # How the tree counts for each row: only for its own class, for or against the second class, or in full.
+        # One of several trees counts only for the rows of its own class. A single tree counts for or against each row.
         if len(description.trees) > 1:
             factors = chosen == tree_place
-        elif words.decision.classes:
-            factors = 2 * chosen - 1
         else:
-            factors = np.ones_like(chosen)
+            factors = np.full(len(chosen), sign_for_chosen(words.decision, chosen))
 
         for place, decision in enumerate(tree.decisions):
             for node, answer in zip(sides(place), (False, True), strict=True):

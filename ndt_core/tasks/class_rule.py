@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 
-from ndt_core.arrays import Floats, Ints, Weights
+from ndt_core.arrays import Floats, Ints, Mask, Weights
 from ndt_core.numerals import number, percent, signed
 from ndt_core.tasks.class_metrics import CalibrationBin, calibration, highest_score
 from ndt_core.tasks.decision_rule import DecisionRule
-from ndt_core.tasks.estimate import Estimate, of_rows, share_of
+from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate, mean_of, of_rows, share_of
 from ndt_core.wording import quote
 
+_DECIMALS_SHOWN = 2  # of a value that is added to the log-odds
 _LONGEST_BARE_LABEL = 5  # letters. A label no longer than this does not say what it is about.
 _LONGEST_TARGET_BEFORE_LABEL = 14  # letters
 
@@ -25,6 +26,22 @@ def named_class(target: str, name: str) -> str:
     if len(target) <= _LONGEST_TARGET_BEFORE_LABEL:
         return f"{target}: {name}"
     return f"class {name}"
+
+
+def _estimate_probability_bias(
+    probabilities: Floats, is_event: Mask, clusters: Ints | None, sample_weight: Weights
+) -> Estimate:
+    """Return the mean probability of the event less its rate.
+
+    A small group may by luck have no event, and so show no spread. Its interval is therefore at least as wide as its
+    own probabilities `p` imply, by the standard error `sqrt(sum(w**2 * p * (1 - p))) / sum(w)` for the weights `w`.
+    """
+    observed = mean_of(probabilities - is_event, clusters, sample_weight)
+    if sample_weight is None:
+        sample_weight = np.ones(len(is_event))
+    variances = probabilities * (1 - probabilities)
+    implied_half_width = NORMAL_QUANTILE * np.sqrt(sample_weight**2 @ variances) / sample_weight.sum()
+    return Estimate.around(observed.mean, max(observed.half_width, float(implied_half_width)))
 
 
 @dataclass(frozen=True)
@@ -42,12 +59,17 @@ class ClassRule(DecisionRule):
     cutoff: float | None = None
 
     task = "classification"
+    default_metric = "accuracy"
 
     @property
     def _has_cutoff(self) -> bool:
         return self.event is not None and self.cutoff is not None
 
     # Predicting
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes)
 
     def acting(self, event: str | None, cutoff: float | None = None) -> Self:
         place = None if event is None else self.classes.index(event)
@@ -59,6 +81,9 @@ class ClassRule(DecisionRule):
     def probabilities(self, scores: Floats) -> Floats:
         # Learning with class weights adds the logarithm of each to its class's score.
         return softmax(scores - np.log(self.class_weights), axis=-1)
+
+    def expected_targets(self, scores: Floats) -> Floats:
+        return self.probabilities(scores)
 
     def choose(self, scores: Floats) -> Ints:
         if self.event is None or self.cutoff is None:
@@ -115,6 +140,30 @@ class ClassRule(DecisionRule):
         is_event = (truth == self.event).astype(np.intp)
         return calibration(np.column_stack([1 - chance, chance]), is_event, weights)
 
+    def group_measures(
+        self, truth: Ints, scores: Floats, clusters: Ints | None = None, weights: Weights = None
+    ) -> dict[str, Estimate]:
+        event = self.acted_on_class()
+        if event is None:
+            return {}
+
+        # Three measures are the share that is acted on: of all the group's rows, of its events, and of its other rows.
+        is_event = truth == event
+        is_acted_on = self.choose(scores) == event
+        populations = {
+            "share_acted_on": np.ones(len(truth), bool),
+            "sensitivity": is_event,
+            "false_alarms": ~is_event,
+        }
+        measures = {}
+        for name, among in populations.items():
+            if among.any():
+                measures[name] = share_of(is_acted_on[among], of_rows(clusters, among), of_rows(weights, among))
+
+        probabilities = self.probabilities(scores)[:, event]
+        measures["bias"] = _estimate_probability_bias(probabilities, is_event, clusters, weights)
+        return measures
+
     def is_whole(self) -> bool:
         n_classes = len(self.classes)
         if n_classes < 2 or len(self.class_weights) != n_classes or min(self.class_weights) <= 0:
@@ -125,11 +174,21 @@ class ClassRule(DecisionRule):
 
     # The classes that a reader is shown
 
+    def acted_on_class(self) -> int | None:
+        if len(self.classes) == 2:
+            return self.favoured(0)
+        return self.event
+
     def favoured(self, which: int) -> int:
         """Return the class `which`. Of two classes, return the event, or else the second."""
         if len(self.classes) > 2:
             return which
         return 1 if self.event is None else self.event
+
+    def sides(self, chosen: Ints | int) -> Ints | int:
+        if len(self.classes) > 2:  # each class has values of its own
+            return 1
+        return np.where(chosen == self.favoured(0), 1, -1)
 
     def compared(self, which: int) -> tuple[str, str]:
         favoured = self.favoured(which)
@@ -154,6 +213,24 @@ class ClassRule(DecisionRule):
         """Return whether two leaves differ in their class. With an event, two of one class still differ in its rate."""
         return self.event is not None or bool(self.choose(first) != self.choose(second))
 
+    # Explaining
+
+    def followed_output(self) -> int | None:
+        return self.acted_on_class()
+
+    def push(self, effects: Any) -> Any:
+        """Return the effects as they are, since only a column that speaks for a class is a reason for it."""
+        return effects
+
+    def rounded(self, effects: Floats) -> Floats:
+        return effects.round(_DECIMALS_SHOWN)
+
+    def effect_text(self, effect: float) -> str:
+        return self.added_text(effect)
+
+    def leaf_numbers(self, scores: Floats) -> None:
+        return None
+
     # Wording
 
     def directions(self, target: str, which: int, against_one: bool = False) -> tuple[str, str]:
@@ -163,9 +240,9 @@ class ClassRule(DecisionRule):
         return "other classes", named_class(target, favoured)
 
     def added_text(self, value: float, is_total: bool = False) -> str:
-        if round(value, 2) == 0:
-            return "0.00"
-        return f"{value:+.2f}".replace("-", "−")
+        if round(value, _DECIMALS_SHOWN) == 0:
+            return f"{0:.{_DECIMALS_SHOWN}f}"
+        return f"{value:+.{_DECIMALS_SHOWN}f}".replace("-", "−")
 
     def outcome(self, scores: Floats) -> str:
         predicted = f"predict {self.predict(scores)}"

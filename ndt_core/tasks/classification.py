@@ -46,6 +46,9 @@ class Classification(Task):
     def strata(self, targets: Targets) -> Ints:
         return targets
 
+    def output_of_rows(self, targets: Targets) -> Ints:
+        return targets
+
     def _weight_by_class(self, training: Targets, weights: Weights) -> Floats:
         """Return each class's weight. If the task is `weighted`, the classes that occur get equal total weights."""
         if not self.weighted:
@@ -89,3 +92,6 @@ class Classification(Task):
     def tally(self, targets: Targets, weights: Weights = None) -> list[int]:
         counts = np.bincount(targets, weights, self.outputs)
         return counts.round().astype(int).tolist()
+
+    def mean_target(self, targets: Targets, weights: Weights = None) -> None:
+        return None

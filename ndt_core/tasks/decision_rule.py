@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
-from ndt_core.arrays import Floats, Ints, Weights
+from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.estimate import Estimate
 
@@ -16,12 +16,18 @@ class DecisionRule(ABC):
     """
 
     task: ClassVar[str]
+    default_metric: ClassVar[str]  # for a model whose file does not say which its run used
     has_ranges: ClassVar[bool] = False  # which must be measured on rows that the model has not seen
     classes: tuple[str, ...]  # none for a number
     event: int | None  # the place of the class to act on
     cutoff: float | None  # the event's probability from which to act
 
     # Predicting
+
+    @property
+    @abstractmethod
+    def outputs(self) -> int:
+        """The number of scores that a model gives for a row."""
 
     @abstractmethod
     def choose(self, scores: Floats) -> Ints:
@@ -34,6 +40,10 @@ class DecisionRule(ABC):
     @abstractmethod
     def probabilities(self, scores: Floats) -> Floats:
         """Return each class's probability, at the classes' real shares."""
+
+    @abstractmethod
+    def expected_targets(self, scores: Floats) -> Floats:
+        """Return what the model expects for each output: a class's probability, or the number before any bound."""
 
     @abstractmethod
     def columns(self, scores: Floats) -> dict[str, Any]:
@@ -50,8 +60,39 @@ class DecisionRule(ABC):
         """Return what the model states against what is observed, in bands of like predictions."""
 
     @abstractmethod
+    def group_measures(
+        self, truth: Any, scores: Floats, clusters: Ints | None = None, weights: Weights = None
+    ) -> dict[str, Estimate]:
+        """Return the measures, besides the score, by which these rows are compared with other groups of rows.
+
+        `bias` is the mean predicted less the mean actual. Rows of one of the `clusters` are not independent.
+        """
+
+    @abstractmethod
     def is_whole(self) -> bool:
         """Return whether the rule's parts fit together, as those from a damaged file may not."""
+
+    # Explaining. An *effect* is what one column adds to a row's score.
+
+    @abstractmethod
+    def followed_output(self) -> int | None:
+        """Return the output whose rise or fall a reader follows, if there is a single one."""
+
+    @abstractmethod
+    def push(self, effects: Any) -> Any:
+        """Return how far effects on the predicted output count as reasons for the prediction."""
+
+    @abstractmethod
+    def rounded(self, effects: Floats) -> Floats:
+        """Return effects, or their totals, without the decimals that are never shown."""
+
+    @abstractmethod
+    def effect_text(self, effect: float) -> str:
+        """Return the text of an effect, as it stands beside a reason."""
+
+    @abstractmethod
+    def leaf_numbers(self, scores: Floats) -> Floats | None:
+        """Return the numbers that leaves with these scores state, or `None` if they state a class."""
 
     # Wording
 
@@ -96,6 +137,13 @@ class DecisionRule(ABC):
         """Return the scores, held to what the target can be."""
         return scores
 
+    def with_ranges(self, truth: Targets, scores: Floats, rows: int, weights: Weights = None) -> Self:
+        """Return the rule with 80% ranges, from its residuals on rows that the model had not seen.
+
+        `rows` is the number of different rows among them.
+        """
+        return self
+
     def bound_words(self) -> str:
         """Return what `bounded` does, as the end of a sentence about the prediction."""
         return ""
@@ -115,9 +163,17 @@ class DecisionRule(ABC):
         """Return the same rule with another event and cut-off, or with none."""
         return self
 
+    def acted_on_class(self) -> int | None:
+        """Return the class that is acted on, if there is one. With no event named, that of two is the second."""
+        return None
+
     def favoured(self, which: int) -> int:
         """Return the output towards which added values are shown."""
         return 0
+
+    def sides(self, chosen: Ints | int) -> Ints | int:
+        """Return -1 where a value that is shown as positive speaks against the `chosen` output, and elsewhere 1."""
+        return 1
 
     def compared(self, which: int) -> tuple[str, ...]:
         """Return the class that odds are given for, and the one that they are against."""

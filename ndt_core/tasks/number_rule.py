@@ -1,7 +1,7 @@
 """The decision rule for a number."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ndt_core.errors import InputError
 from ndt_core.numerals import number, signed
 from ndt_core.tasks.class_metrics import CalibrationBin, calibration_bin
 from ndt_core.tasks.decision_rule import DecisionRule
-from ndt_core.tasks.estimate import Estimate, of_rows, quantile, share_of
+from ndt_core.tasks.estimate import Estimate, mean_of, of_rows, quantile, share_of
 
 _RANGE_QUANTILES = [0.1, 0.9]  # of the residuals, between which lie 80% of them
 _ROWS_IN_A_RANGE_BAND = 300  # at least, before the width of a range may depend on the prediction
@@ -62,12 +62,17 @@ class NumberRule(DecisionRule):
     never_negative: bool = False
 
     task = "regression"
+    default_metric = "r2"
     has_ranges = True
     classes = ()
     event = None
     cutoff = None
 
     # Predicting
+
+    @property
+    def outputs(self) -> int:
+        return 1
 
     def choose(self, scores: Floats) -> Ints:
         return np.zeros(scores.shape[:-1], np.intp)
@@ -80,6 +85,26 @@ class NumberRule(DecisionRule):
 
     def probabilities(self, scores: Floats) -> Floats:
         raise InputError("This model predicts a number, so it has no probabilities. Use `predict`.")
+
+    def expected_targets(self, scores: Floats) -> Floats:
+        return scores
+
+    def with_ranges(self, truth: Targets, scores: Floats, rows: int, weights: Weights = None) -> Self:
+        predictions = self.predict(scores)
+        residuals = truth - predictions
+        n_bands = int(np.clip(rows // _ROWS_IN_A_RANGE_BAND, 1, _MOST_RANGE_BANDS))
+        edges, band_of_row = equal_bands(predictions, n_bands)
+
+        ends = []
+        for band in range(len(edges) + 1):
+            in_band = band_of_row == band
+            ends.append(quantile(residuals[in_band], _RANGE_QUANTILES, of_rows(weights, in_band)))
+        low_ends, high_ends = np.transpose(ends)
+
+        # A range always holds its own prediction.
+        below = low_ends.clip(max=0)
+        above = high_ends.clip(min=0)
+        return replace(self, edges=tuple(edges.tolist()), below=tuple(below.tolist()), above=tuple(above.tolist()))
 
     def ranges(self, scores: Floats) -> tuple[Floats, Floats]:
         """Return the low and the high end of each row's range."""
@@ -103,9 +128,33 @@ class NumberRule(DecisionRule):
         stated = self.predict(scores).astype(np.float64)
         return tuple(calibration_bin(stated, truth, rows, weights) for rows in prediction_bands(stated))
 
+    def group_measures(
+        self, truth: Floats, scores: Floats, clusters: Ints | None = None, weights: Weights = None
+    ) -> dict[str, Estimate]:
+        return {"bias": mean_of(self.predict(scores) - truth, clusters, weights)}
+
     def is_whole(self) -> bool:
         n_bands = len(self.edges) + 1
         return len(self.below) == len(self.above) == n_bands and sorted(self.edges) == list(self.edges)
+
+    # Explaining
+
+    def followed_output(self) -> int:
+        return 0
+
+    def push(self, effects: Any) -> Any:
+        """Return the effects' sizes, since a column that lowers a number is as much a reason as one that raises it."""
+        return np.abs(effects)
+
+    def rounded(self, effects: Floats) -> Floats:
+        """Return the effects as they are, since they are shown to significant digits, and not to decimals."""
+        return effects
+
+    def effect_text(self, effect: float) -> str:
+        return signed(effect)
+
+    def leaf_numbers(self, scores: Floats) -> Floats:
+        return scores[..., 0]
 
     # Wording
 
@@ -145,24 +194,6 @@ def _shown(value_of_one_row: Floats) -> str:
     return number(float(value_of_one_row), _DIGITS_SHOWN)
 
 
-def fit_ranges(rule: DecisionRule, truth: Targets, scores: Floats, rows: int, weights: Weights = None) -> NumberRule:
-    """Return the rule with 80% ranges, from its residuals on rows that the model had not seen.
-
-    `rows` is the number of different rows among them.
-    """
-    assert isinstance(rule, NumberRule)
-    predictions = rule.predict(scores)
-    residuals = truth - predictions
-    n_bands = int(np.clip(rows // _ROWS_IN_A_RANGE_BAND, 1, _MOST_RANGE_BANDS))
-    edges, band_of_row = equal_bands(predictions, n_bands)
-
-    ends = []
-    for band in range(len(edges) + 1):
-        in_band = band_of_row == band
-        ends.append(quantile(residuals[in_band], _RANGE_QUANTILES, of_rows(weights, in_band)))
-    low_ends, high_ends = np.transpose(ends)
-
-    # A range always holds its own prediction.
-    below = low_ends.clip(max=0)
-    above = high_ends.clip(min=0)
-    return replace(rule, edges=tuple(edges.tolist()), below=tuple(below.tolist()), above=tuple(above.tolist()))
+def fit_ranges(rule: DecisionRule, truth: Targets, scores: Floats, rows: int, weights: Weights = None) -> DecisionRule:
+    """Return the rule with 80% ranges, as `DecisionRule.with_ranges` does."""
+    return rule.with_ranges(truth, scores, rows, weights)

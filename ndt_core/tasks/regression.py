@@ -110,6 +110,9 @@ class Regression(Task):
         _, band_of_row = equal_bands(targets, n_bands)
         return band_of_row
 
+    def output_of_rows(self, targets: Targets) -> Ints:
+        return np.zeros(len(targets), np.intp)
+
     def class_weights(self, training: Targets, targets: Targets, weights: Weights = None) -> Floats:
         return np.ones(len(targets))
 
@@ -154,3 +157,6 @@ class Regression(Task):
         if weights is None:
             return [len(targets)]
         return [round(weights.sum())]
+
+    def mean_target(self, targets: Targets, weights: Weights = None) -> float:
+        return float(np.average(targets, weights=weights))

@@ -52,6 +52,10 @@ class Task(ABC):
         """Return each row's stratum, numbered from 0. Each part of a split should get its share of every stratum."""
 
     @abstractmethod
+    def output_of_rows(self, targets: Targets) -> Ints:
+        """Return the output that each row is an example of: its class, or the single one of a number."""
+
+    @abstractmethod
     def class_weights(self, training: Targets, targets: Targets, weights: Weights = None) -> Floats:
         """Return what each of `targets` weighs by its class. `weights` belong to the rows of `training`."""
 
@@ -82,3 +86,7 @@ class Task(ABC):
     @abstractmethod
     def tally(self, targets: Targets, weights: Weights = None) -> list[int]:
         """Count the rows of each class, or for a number all the rows. Weighted counts are rounded."""
+
+    @abstractmethod
+    def mean_target(self, targets: Targets, weights: Weights = None) -> float | None:
+        """Return the mean of the targets, or `None` for classes, of which the tally says all."""

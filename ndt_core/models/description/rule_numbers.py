@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Ints
 from ndt_core.models.description.description import Description
 from ndt_core.models.rule_tree import RuleTree, sides
 from ndt_core.tasks.decision_rule import DecisionRule
@@ -27,6 +27,11 @@ def shown_sign(decision: DecisionRule) -> int:
     if len(decision.classes) == 2 and decision.favoured(0) == 0:
         return -1
     return 1
+
+
+def sign_for_chosen(decision: DecisionRule, chosen: Ints | int) -> Ints | int:
+    """Return the sign that turns the fitted values of a model's only tree towards the `chosen` output."""
+    return shown_sign(decision) * decision.sides(chosen)
 
 
 def shown_values(tree: RuleTree, decision: DecisionRule) -> Floats:
@@ -78,11 +83,8 @@ def strongest_rules(description: Description, decision: DecisionRule, chosen: in
     if len(sums) > 1:
         tree_place, strength = sums[chosen]
     else:
-        tree_place, strength = sums[0]
-        if not decision.classes:
-            strength = np.abs(strength)
-        elif chosen == 0:  # the one sum of two classes speaks for the second
-            strength = -strength
+        tree_place, values = sums[0]
+        strength = decision.push(sign_for_chosen(decision, chosen) * values)
 
     rule_by_node = {rule.node: rule for rule in numbered_nodes(description, decision) if rule.tree == tree_place}
     ranked = np.argsort(-strength, kind="stable").tolist()

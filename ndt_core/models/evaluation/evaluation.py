@@ -24,7 +24,6 @@ from ndt_core.notices import Notice, texts_of, without_repeats
 from ndt_core.reading.new_rows import NewRows
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tasks.class_metrics import CalibrationBin
-from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import Estimate, of_rows
 from ndt_core.tasks.scores import score_intervals
 
@@ -123,7 +122,7 @@ def evaluate(
     is_labelled = targets.is_labelled
     outcomes = Outcomes(
         rule=rule,
-        metric=training.metric if training else _default_metric(rule),
+        metric=training.metric if training else rule.default_metric,
         truth=targets.values[is_labelled],
         scores=score(new.cells, new.count)[is_labelled],
         weights=of_rows(sample_weight, is_labelled),
@@ -179,11 +178,6 @@ def evaluate(
 
 def _estimates_as_json(estimates: dict[str, Estimate]) -> dict[str, Any]:
     return {name: estimate.as_json() for name, estimate in estimates.items()}
-
-
-def _default_metric(rule: DecisionRule) -> str:
-    """Return the metric for a model whose file does not say which its run used."""
-    return "accuracy" if rule.classes else "r2"
 
 
 def _read_targets(target: str, reading: TargetReading, new: NewRows) -> _LaterTargets:

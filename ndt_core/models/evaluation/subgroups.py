@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
 
-import numpy as np
 from scipy import special
 
 from ndt_core.arrays import Floats, Ints, Mask, Targets, Weights
 from ndt_core.models.evaluation.grouping import POOLED, Grouping
 from ndt_core.tasks.decision_rule import DecisionRule
-from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate, mean_of, of_rows, share_of
+from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate, of_rows
 from ndt_core.tasks.scores import score_interval
 
 MEASURES = ("score", "share_acted_on", "sensitivity", "false_alarms", "bias")
@@ -79,36 +78,12 @@ class Outcomes:
         score = score_interval(self.metric, truth, scores, clusters, sample_weight)
         if score is not None:
             measures["score"] = score
-
-        if not self.rule.classes:
-            measures["bias"] = mean_of(self.rule.predict(scores) - truth, clusters, sample_weight)
-            return measures
-        event = acted_on_class(self.rule)
-        if event is None:
-            return measures
-
-        # Three measures are the share that is acted on: of all the group's rows, of its events, and of its other rows.
-        is_event = truth == event
-        is_acted_on = self.rule.choose(scores) == event
-        populations = {
-            "share_acted_on": np.ones(len(truth), bool),
-            "sensitivity": is_event,
-            "false_alarms": ~is_event,
-        }
-        for name, among in populations.items():
-            if among.any():
-                measures[name] = share_of(is_acted_on[among], of_rows(clusters, among), of_rows(sample_weight, among))
-
-        probabilities = self.rule.probabilities(scores)[:, event]
-        measures["bias"] = _estimate_probability_bias(probabilities, is_event, clusters, sample_weight)
-        return measures
+        return measures | self.rule.group_measures(truth, scores, clusters, sample_weight)
 
 
 def acted_on_class(rule: DecisionRule) -> int | None:
-    """Return the class that is acted on, if there is one. With no event named, that of two classes is the second."""
-    if len(rule.classes) == 2:
-        return rule.favoured(0)
-    return rule.event
+    """Return the class that is acted on, if there is one."""
+    return rule.acted_on_class()
 
 
 def measure_groups(groups: Grouping, codes: Ints, outcomes: Outcomes, proxy: Proxy | None) -> Breakdown:
@@ -118,22 +93,6 @@ def measure_groups(groups: Grouping, codes: Ints, outcomes: Outcomes, proxy: Pro
         is_member = codes == code
         subgroups.append(Subgroup(level, rows=int(is_member.sum()), measures=outcomes.measure_group(is_member)))
     return Breakdown(groups.column, tuple(subgroups), unshown=int((codes < 0).sum()), proxy=proxy)
-
-
-def _estimate_probability_bias(
-    probabilities: Floats, is_event: Mask, clusters: Ints | None, sample_weight: Weights
-) -> Estimate:
-    """Return the mean probability of the event less its rate.
-
-    A small group may by luck have no event, and so show no spread. Its interval is therefore at least as wide as its
-    own probabilities `p` imply, by the standard error `sqrt(sum(w**2 * p * (1 - p))) / sum(w)` for the weights `w`.
-    """
-    observed = mean_of(probabilities - is_event, clusters, sample_weight)
-    if sample_weight is None:
-        sample_weight = np.ones(len(is_event))
-    variances = probabilities * (1 - probabilities)
-    implied_half_width = NORMAL_QUANTILE * np.sqrt(sample_weight**2 @ variances) / sample_weight.sum()
-    return Estimate.around(observed.mean, max(observed.half_width, float(implied_half_width)))
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-import numpy as np
-
 from ndt_core.arrays import Ints
 from ndt_core.models.evaluation.column_summary import ColumnSummary, summarise_column
 from ndt_core.models.evaluation.target import TargetReading, target_reading
@@ -125,8 +123,9 @@ def _choose_watched_role(source: Input, read_roles: set[Role]) -> Role:
 def _summarise_node(data: TrainingData, rows: Ints) -> NodeSummary:
     """Return the summary of the training `rows` that reach one node."""
     tally = tuple(data.tally(rows))
-    if data.task.classes or len(rows) < _MIN_ROWS_FOR_A_MEAN:
+    if len(rows) < _MIN_ROWS_FOR_A_MEAN:
         return NodeSummary(tally)
-    sample_weight = of_rows(data.train.importance, rows)
-    mean = np.average(data.train.targets[rows], weights=sample_weight)
+    mean = data.task.mean_target(data.train.targets[rows], of_rows(data.train.importance, rows))
+    if mean is None:
+        return NodeSummary(tally)
     return NodeSummary(tally, mean=float(f"{mean:.{_MEAN_DIGITS}g}"))

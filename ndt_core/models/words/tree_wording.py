@@ -68,11 +68,6 @@ class TreeWording(ModelWording, ABC):
             features += decision.condition.features
         return tuple(dict.fromkeys(features))
 
-    def region_sums(self, columns: Columns) -> Floats | None:
-        if self.decision.classes:
-            return None
-        return self.description.trees[0].sums(columns)[:, 0]
-
     def gap_sentence(self, column: str) -> str:
         # The first decision on this column alone serves as an example.
         for tree in self.description.trees:
@@ -131,6 +126,9 @@ class LeafTreeWording(TreeWording):
         when = " and ".join(self._conditions(place, with_notes=True, complete=())) or "always"
         return Trace(f"It fits rule {place.number}: {when}.", nodes=nodes)
 
+    def region_sums(self, columns: Columns) -> Floats | None:
+        return self.decision.leaf_numbers(self.description.trees[0].sums(columns))
+
     def _how_to_read(self) -> list[str]:
         sentences = [
             "Each row fits one rule.",
@@ -170,10 +168,8 @@ class RuleListWording(TreeWording):
         return Trace(self._sum_summary(what, steps), steps, self.decision.directions(self.words.target, which), nodes)
 
     def region_sums(self, columns: Columns) -> Floats | None:
-        if not self.decision.classes:
-            return super().region_sums(columns)
         sums = np.column_stack([tree.sums(columns) for tree in self.description.trees])
-        return sums.max(axis=1).round(2) * shown_sign(self.decision)
+        return self.decision.rounded(sums.max(axis=1)) * shown_sign(self.decision)
 
     def _how_to_read(self) -> list[str]:
         return [

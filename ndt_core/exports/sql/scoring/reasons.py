@@ -7,6 +7,7 @@ from dataclasses import replace
 from ndt_core.exports.sql import expressions as sql
 from ndt_core.exports.sql.cleaning.table import CleanTable
 from ndt_core.exports.sql.expressions import Sql
+from ndt_core.exports.sql.scoring.predictions import Pushes, prediction_sql
 from ndt_core.exports.sql.scoring.terms import TermSql
 from ndt_core.exports.sql.steps import Purpose, Steps
 from ndt_core.models.description.description import Description
@@ -18,10 +19,6 @@ from ndt_core.models.words.layouts import wording_of
 from ndt_core.tasks.decision_rule import DecisionRule
 
 _MOST_RANKED = 40  # columns among which the reasons are found, as each is compared with all the others
-
-# For each column, how far it speaks for each class. Two classes have one push, towards the favoured one. A number has
-# one too, by which it is raised.
-Pushes = dict[str, list[Sql]]
 
 
 def rule_in_words(model: Model, rule_number: Sql) -> Sql:
@@ -49,7 +46,7 @@ def ranked_columns(steps: Steps, table: CleanTable, terms: TermSql, model: Model
         pushes = _pushes_of_adtree(terms, description, decision)
     if not pushes:
         return {}
-    return _rank(steps, _for_the_prediction(steps, table, decision, pushes, prediction))
+    return _rank(steps, prediction_sql(steps, table, model).pushes_towards(prediction, pushes))
 
 
 def _pushes_of_card(terms: TermSql, description: Description) -> Pushes:
@@ -109,25 +106,6 @@ def _pushes_of_adtree(terms: TermSql, description: Description, decision: Decisi
         if shown_sign(decision) == -1:
             pushes[name] = [-pushes[name][0]]
     return pushes
-
-
-def _for_the_prediction(
-    steps: Steps, table: CleanTable, decision: DecisionRule, pushes: Pushes, prediction: Sql
-) -> dict[str, Sql]:
-    """Return each column's push towards a row's own prediction, and NULL for a row that has none."""
-    if not decision.classes:
-        return {name: table.if_readable(sql.function("ABS", push)) for name, (push,) in pushes.items()}
-
-    label = sql.exact_text(prediction, is_text_already=True)
-    if len(decision.classes) == 2:
-        favoured, other = decision.compared(0)
-        side = steps.define(Purpose.DECISION, "side", sql.case([(favoured, 1), (other, -1)], subject=label))
-        return {name: side * push for name, (push,) in pushes.items()}
-
-    chosen = {}
-    for name, by_class in pushes.items():
-        chosen[name] = sql.case(zip(decision.classes, by_class, strict=True), subject=label)
-    return chosen
 
 
 def _rank(steps: Steps, pushes: Mapping[str, Sql]) -> dict[str, Sql]:

@@ -1,6 +1,5 @@
 """The columns that a query adds to the table, from the description of a model."""
 
-from functools import cache
 from typing import Any
 
 from sqlglot import exp
@@ -9,15 +8,12 @@ from ndt_core.errors import InputError
 from ndt_core.exports.sql import expressions as sql
 from ndt_core.exports.sql.cleaning.table import CleanTable
 from ndt_core.exports.sql.expressions import Sql
-from ndt_core.exports.sql.scoring.decisions import ClassSql, ClassTests, ManyClassSql, TwoClassSql, number_results
 from ndt_core.exports.sql.scoring.features import FeatureSql
+from ndt_core.exports.sql.scoring.predictions import prediction_sql
 from ndt_core.exports.sql.scoring.terms import TermSql
 from ndt_core.exports.sql.steps import Purpose, Steps
 from ndt_core.models.description.rule_numbers import numbered_nodes, strongest_rules
-from ndt_core.models.description.totals import pass_mark
 from ndt_core.models.model import Model
-from ndt_core.tasks.class_rule import ClassRule
-from ndt_core.tasks.number_rule import NumberRule
 
 _ORDER = ("points", "rule", "probability", "event_probability", "low", "high", "prediction")
 _SUM_NAMES = {"card": "model_points", "rule_list": "adtree_sum"}  # of a model with several sums, by its layout
@@ -43,6 +39,7 @@ class ResultSql:
         self._table = table
         self._description = model.description
         self._decision = model.decision
+        self._prediction = prediction_sql(steps, table, model)
         self.terms = TermSql(steps, FeatureSql(steps, table, model.encoder))
 
     def results(self, explain: bool) -> dict[str, Sql]:
@@ -94,15 +91,7 @@ class ResultSql:
         """Return the results of any model that adds its terms up."""
         sums = self._define_sums()
         scores = [self._scaled(total) for total in sums]
-        if isinstance(self._decision, NumberRule):
-            tests = [(scores[0].is_not_null(), 0)]
-            results = number_results(self._decision, scores[0])
-        else:
-            assert isinstance(self._decision, ClassRule)
-            kind = TwoClassSql if len(scores) == 1 else ManyClassSql
-            choice = kind(self._decision, scores, is_halved=self._description.link == "half_log_odds")
-            tests = [(sql.shared(test), place) for test, place in self._pass_mark_tests(sums[0]) or choice.tests()]
-            results = self._class_results(choice, tests, explain)
+        results, tests = self._prediction.decide(sums, scores, explain)
 
         # With several sums, the points and the rule are those of the predicted class.
         if explain and self._description.layout == "card":
@@ -138,38 +127,7 @@ class ResultSql:
         if scale.sign == -1:
             total = -total
         score = sql.number(scale.intercept) + sql.number(scale.slope) * sql.double(total)
-        about = "log odds" if self._decision.classes else "estimate"
-        return self._steps.name_for_reader(Purpose.DECISION, about, score)
-
-    def _pass_mark_tests(self, total: Sql) -> ClassTests | None:
-        """Return the tests of a card that has a pass mark, so that the mark stands in the query as it does on paper."""
-        if self._description.layout != "card":
-            return None
-        mark = pass_mark(self._description, self._decision)
-        if mark is None:
-            return None
-        favoured = self._decision.favoured(0)
-        return [(total >= mark, favoured), (total < mark, 1 - favoured)]
-
-    def _class_results(self, choice: ClassSql, tests: ClassTests, explain: bool) -> dict[str, Sql]:
-        """Return the predicted class, and the probabilities that are asked for. Only those need EXP."""
-
-        @cache
-        def probability(place: int) -> Sql:
-            chance = choice.probability(place)
-            if self._steps.writer.is_standard:
-                chance = sql.remarked("SQLite needs its mathematical functions for EXP", chance)
-            if place == self._decision.event:
-                return self._steps.name_for_reader(Purpose.DECISION, "chance", chance)
-            return chance
-
-        prediction = sql.case((test, self._decision.classes[place]) for test, place in tests)
-        results = {"prediction": self._steps.name_for_reader(Purpose.DECISION, "prediction", prediction)}
-        if explain:
-            results["probability"] = sql.case((test, probability(place)) for test, place in tests)
-        if self._decision.event is not None:
-            results["event_probability"] = probability(self._decision.event)
-        return results
+        return self._steps.name_for_reader(Purpose.DECISION, self._prediction.score_name, score)
 
     def _strongest_rule(self, chosen: int) -> Sql:
         """Return the number of the ADTree's rule that does most for a class, of those that a row meets."""
