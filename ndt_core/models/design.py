@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import softmax
 
-from ndt_core.arrays import Floats, Targets
+from ndt_core.arrays import Floats
 from ndt_core.models.training_data import Sample, TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import dense_features, one_hot_limit
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tables.encoding.level_scores import FOLDS, LevelScores, Responses, score_levels
 from ndt_core.tables.encoding.scaling import Scaling, fit_scaling
+from ndt_core.tasks.target_coding import TargetCoding
 from ndt_core.training.network import LabelledRows
 
 
@@ -28,7 +28,7 @@ class Design:
     scaling: Scaling
     training_columns: Columns
     training_matrix: Floats  # scaled; it is shared, so it must not be changed
-    target_scaling: Scaling | None  # for a regression
+    target_coding: TargetCoding
 
     def scaled(self, columns: Columns) -> Floats:
         """Return the scaled features as `[row, feature]`."""
@@ -36,15 +36,10 @@ class Design:
             return self.training_matrix
         return self.scaling(columns.matrix(self.features))
 
-    def labels(self, sample: Sample) -> Targets:
-        """Return the sample's classes, or its numeric target standardised."""
-        if self.target_scaling is None:
-            return sample.targets
-        return self.target_scaling(sample.targets)
-
     def rows(self, sample: Sample) -> LabelledRows:
         """Return the sample as the arrays that a learner takes."""
-        return LabelledRows(self.scaled(sample.columns), self.labels(sample), sample.weights)
+        labels = self.target_coding.labels(sample.targets)
+        return LabelledRows(self.scaled(sample.columns), labels, sample.weights)
 
     def extended(self, features: tuple[Feature, ...], scaling: Scaling) -> "Design":
         """Return the design for `features` and their `scaling`. Both must begin with those of this design."""
@@ -58,35 +53,39 @@ class Design:
         return replace(self, features=features, scaling=scaling, training_matrix=training_matrix)
 
 
+def target_coding(data: TrainingData) -> TargetCoding:
+    """Return the coding that the task's loss gives the targets. It is fitted only once for these data."""
+    task = data.task
+    return data.shared("target coding", lambda: task.loss.target_coding(data.train.targets, task.outputs))
+
+
 def target_scaling(data: TrainingData) -> Scaling | None:
     """Return the scaling that standardises a numeric target, or `None` for classes."""
-    if not data.task.loss.is_quadratic:
-        return None
-    return data.shared("target scaling", lambda: fit_scaling(data.train.targets[:, None].astype(np.float64)))
+    return target_coding(data).scaling
 
 
 def target_matrix(data: TrainingData, sample: Sample) -> Floats:
     """Return the sample's targets as `[row, output]`: a standardised number, or a flag for each class."""
-    scaling = target_scaling(data)
-    if scaling is not None:
-        return scaling(sample.targets)[:, None]
-    return np.eye(data.task.outputs)[sample.targets]
+    return target_coding(data).matrix(sample.targets)
+
+
+def targets_to_fit(data: TrainingData) -> Floats:
+    """Return the training rows' targets as `y[output, row]`. Of two classes, the second one's flag says it all."""
+    y = np.ascontiguousarray(target_matrix(data, data.train).T)
+    if data.task.outputs == 2:
+        return y[1:]
+    return y
 
 
 def scores_to_predictions(data: TrainingData, scores: Floats) -> Floats:
     """Return what `scores[..., output]` predict: a standardised number, or a probability for each class."""
-    scaling = target_scaling(data)
-    if scaling is not None:
-        return scaling(scores)
-    # NumPy is slow along so short a last axis, so the classes are moved to the front for the softmax.
-    classes_first = np.moveaxis(scores, -1, 0).copy()
-    return np.moveaxis(softmax(classes_first, axis=0), 0, -1)
+    return target_coding(data).predictions(scores)
 
 
 def squared_errors(data: TrainingData, sample: Sample, predictions: Floats) -> Floats:
     """Return each model's weighted squared error, summed over the sample. For classes it is Brier's score.
 
-    `predictions[..., row, output]` are as `predicted` gives them.
+    `predictions[..., row, output]` are as `scores_to_predictions` gives them.
     """
     squares = (predictions - target_matrix(data, sample)) ** 2
     by_output = np.swapaxes(squares, -1, -2) @ sample.weights
@@ -95,19 +94,11 @@ def squared_errors(data: TrainingData, sample: Sample, predictions: Floats) -> F
 
 def _make_responses(data: TrainingData) -> Responses:
     """Return the centred targets that a category's levels are scored by, with a fold for each row."""
-    y = data.train.targets
+    y = targets_to_fit(data)
     sample_weight = data.train.weights
-    scaling = target_scaling(data)
-    if scaling is not None:
-        values = scaling(y)[None]
-    else:
-        # Each class has a flag, but of two classes the second says it all.
-        first_class = 1 if data.task.outputs == 2 else 0
-        classes = np.arange(first_class, data.task.outputs)
-        values = (y == classes[:, None]).astype(np.float64)
-    means = values @ sample_weight / sample_weight.sum()
-    folds = data.random("level scores").permutation(len(y)) % FOLDS
-    return Responses(values - means[:, None], sample_weight, folds)
+    means = y @ sample_weight / sample_weight.sum()
+    folds = data.random("level scores").permutation(len(data.train)) % FOLDS
+    return Responses(y - means[:, None], sample_weight, folds)
 
 
 def level_scores(data: TrainingData, column: str) -> LevelScores:
@@ -141,7 +132,7 @@ def _fit_design(data: TrainingData, as_published: bool) -> Design:
         matrix[:, position] = values
 
     scaling = fit_scaling(matrix, standardise=not as_published)
-    return Design(features, scaling, columns, scaling(matrix), target_scaling(data))
+    return Design(features, scaling, columns, scaling(matrix), target_coding(data))
 
 
 def design_for(data: TrainingData, as_published: bool = False) -> Design:

@@ -6,16 +6,28 @@ in. Gradients and Hessians are taken with respect to the scores.
 """
 
 from abc import ABC, abstractmethod
+from functools import cache
+from types import ModuleType
 from typing import ClassVar, Literal
 
 import numpy as np
 from scipy import special
 
-from ndt_core.arrays import Floats, Weights
+from ndt_core.arrays import Floats, Targets, Weights
+from ndt_core.tasks.links import Link, TreeLink
+from ndt_core.tasks.target_coding import ClassFlags, StandardisedNumber, TargetCoding
 
 LossName = Literal["cross_entropy", "squared"]
 
 _LARGEST_LOG_ODDS = 30  # keeps the odds and their logarithm finite, even in single precision
+_LEAST_HESSIAN = 1e-9  # added for each row, as a probability may round to 0 or 1
+
+
+@cache
+def _kernels() -> ModuleType:
+    from ndt_core.tasks import loss_kernels  # numba is slow to import
+
+    return loss_kernels
 
 
 def _weighted(values: Floats, sample_weight: Weights) -> Floats:
@@ -27,12 +39,21 @@ def _weighted(values: Floats, sample_weight: Weights) -> Floats:
 class Loss(ABC):
     """The negative log-likelihood of a generalised linear model, under its canonical link.
 
-    A new loss supplies the four abstract methods. The other methods follow from those.
+    A new loss supplies the abstract methods, and names its links. The other methods follow from those.
     """
 
     name: ClassVar[LossName]
     # Whether the Hessian is 1 at every score. One Newton step then lands on the minimum, and none can overshoot.
     is_quadratic: ClassVar[bool] = False
+    # How a model that holds the fitted scores gives the task's scores.
+    model_link: ClassVar[Link] = "identity"
+    # The same for an ADTree, which holds the fitted scores times `tree_scale`.
+    tree_link: ClassVar[TreeLink] = "identity"
+    tree_scale: ClassVar[float] = 1.0
+
+    @abstractmethod
+    def target_coding(self, training: Targets, n_outputs: int) -> TargetCoding:
+        """Return what makes `y` of the targets, for learners whose rows have the targets `training`."""
 
     @abstractmethod
     def link(self, prediction: Floats) -> Floats:
@@ -64,6 +85,16 @@ class Loss(ABC):
         """Return how fast each row's gradient changes as its scores move along `direction[output, row]`."""
         return self.hessian(prediction) * direction
 
+    def shared_hessian(self, prediction: Floats, sample_weight: Floats) -> Floats:
+        """Return `hessian[row]`, which is above 0, for a solver that takes one Hessian for all of a row's scores."""
+        n_free_outputs = max(len(prediction) - 1, 1)  # the classes' probabilities add up to 1
+        mean_hessian = self.hessian(prediction).sum(axis=0) / n_free_outputs
+        return sample_weight * (mean_hessian + _LEAST_HESSIAN)
+
+    def shortened_step(self, step: Floats, longest_move: float) -> Floats:
+        """Return a Newton step that is safe to take. A long one could overshoot where the loss is nearly flat."""
+        return step / max(np.abs(step).max() / longest_move, 1)
+
     def best_constant(self, y: Floats, sample_weight: Weights = None) -> Floats:
         """Return the score for each output that has the least loss if every row gets it."""
         return self.link(np.average(y, axis=-1, weights=sample_weight))
@@ -86,6 +117,9 @@ class SquaredLoss(Loss):
     name = "squared"
     is_quadratic = True
 
+    def target_coding(self, training: Targets, n_outputs: int) -> TargetCoding:
+        return StandardisedNumber(training)
+
     def link(self, prediction: Floats) -> Floats:
         return prediction
 
@@ -100,11 +134,24 @@ class SquaredLoss(Loss):
         hessian[...] = 1 if sample_weight is None else sample_weight
         return hessian
 
+    def shared_hessian(self, prediction: Floats, sample_weight: Floats) -> Floats:
+        return sample_weight
+
+    def shortened_step(self, step: Floats, longest_move: float) -> Floats:
+        """Return the whole step, which lands on the minimum."""
+        return step
+
+    def fill_derivatives(self, y: Floats, scores: Floats, sample_weight: Floats, out: Floats) -> float:
+        return _kernels().fill_squared_derivatives(y, scores, sample_weight, out)
+
 
 class _CrossEntropy(Loss):
     """Minus the log of the probability that a row's class gets. `y` may hold probabilities as well as 0 and 1."""
 
     name = "cross_entropy"
+
+    def target_coding(self, training: Targets, n_outputs: int) -> TargetCoding:
+        return ClassFlags(n_outputs)
 
     def hessian(self, prediction: Floats, sample_weight: Weights = None) -> Floats:
         return _weighted(prediction, sample_weight) * (1 - prediction)
@@ -112,6 +159,10 @@ class _CrossEntropy(Loss):
 
 class BinomialLoss(_CrossEntropy):
     """The cross-entropy of one class against the rest. The single score is that class's log-odds."""
+
+    model_link = "log_odds"
+    tree_link = "half_log_odds"  # as Freund and Mason's ADTree has it
+    tree_scale = 0.5
 
     def link(self, prediction: Floats) -> Floats:
         return special.logit(prediction)
@@ -152,9 +203,7 @@ class MultinomialLoss(_CrossEntropy):
 
     def fill_derivatives(self, y: Floats, scores: Floats, sample_weight: Floats, out: Floats) -> float:
         """Do the work in one compiled pass over the rows, in double precision and with no limit on the log-odds."""
-        from ndt_core.tasks.softmax_kernel import fill_softmax_derivatives  # numba is slow to import
-
-        return fill_softmax_derivatives(y, scores, sample_weight, out)
+        return _kernels().fill_softmax_derivatives(y, scores, sample_weight, out)
 
     def for_outputs(self, n_outputs: int) -> Loss:
         if n_outputs == 1:

@@ -9,10 +9,10 @@ import pytest
 
 from ndt_core.exports.score_file import score_file
 from ndt_core.exports.sql.raw import raw_sql
-from ndt_core.models.description.description import link_scores
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.model_file import parse_model
 from ndt_core.reading.new_rows import read_new_file
+from ndt_core.tasks.links import link_scores
 from tests.exports import made_up
 
 KINDS = [(2, None, None), (2, 0, 0.3), (2, 1, 0.7), (3, None, None), (3, 1, 0.25), (0, None, None)]

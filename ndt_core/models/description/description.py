@@ -13,6 +13,7 @@ speed, and tests/models/test_description.py holds the two together.
 | A derived column: a date's part, a flag, a level's score, limits, the fill for a gap | `Feature` |
 | A test on one column | `column_tests.py` |
 | What is added up | `terms.py` |
+| The step from sums to scores | `tasks/links.py` |
 | The step from scores to a prediction | The model's `DecisionRule` |
 """
 
@@ -27,28 +28,10 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.models.description.terms import LinearTerm, PointsTable, Term, TreeTerm
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.tables.encoding.features import Feature
+from ndt_core.tasks.links import Link, link_scores
 
 ModelLayout = Literal["card", "leaf_tree", "rule_list", "formula", "ensemble", "opaque"]
-Link = Literal["identity", "log_odds", "half_log_odds"]
 Support = list[list[list[int]]]  # [tree, node, `Task.tally`] of the fitted rows that get there
-
-
-def link_scores(link: Link, sums: Floats) -> Floats:
-    """Turn `sums[..., sum]` into the task's `scores[..., output]`.
-
-    | link | a sum is |
-    |---|---|
-    | `identity` | A score as it stands: the number, or one for each class. Two classes then have two sums |
-    | `log_odds` | The log-odds of the second of two classes |
-    | `half_log_odds` | Half the log-odds of one class against the rest: the second of two, or else each in turn |
-    """
-    if link == "identity":
-        return sums
-    if link == "log_odds":
-        return np.concatenate([0 * sums, sums], axis=-1)
-    if sums.shape[-1] == 1:
-        return np.concatenate([-sums, sums], axis=-1)
-    return -np.logaddexp(0, -2 * sums)
 
 
 @dataclass(frozen=True)

@@ -169,10 +169,21 @@ def _all_feature_steps(data: TrainingData, rows: LabelledRows) -> list[_LinearSt
 
 def _ridge_penalised_steps(data: TrainingData, rows: LabelledRows) -> list[_LinearStep]:
     """Return a model under each ridge, from the solver that suits the task's loss."""
-    if data.task.loss.is_quadratic:
-        fits = _fit_least_squares(rows, PENALTIES)
-        return [_LinearStep(f"ridge penalty {ridge}", fit, ridge) for ridge, fit in zip(PENALTIES, fits, strict=True)]
-    fits = _fit_logistic(rows, data.task.outputs, STRENGTHS)
+    # A loss that has no case here is a type error, since the function could then end without a result.
+    match data.task.loss.name:
+        case "squared":
+            return _least_squares_steps(rows)
+        case "cross_entropy":
+            return _logistic_steps(rows, data.task.outputs)
+
+
+def _least_squares_steps(rows: LabelledRows) -> list[_LinearStep]:
+    fits = _fit_least_squares(rows, PENALTIES)
+    return [_LinearStep(f"ridge penalty {ridge}", fit, ridge) for ridge, fit in zip(PENALTIES, fits, strict=True)]
+
+
+def _logistic_steps(rows: LabelledRows, n_classes: int) -> list[_LinearStep]:
+    fits = _fit_logistic(rows, n_classes, STRENGTHS)
     return [_LinearStep(f"C = {strength}", fit, 1 / strength) for strength, fit in zip(STRENGTHS, fits, strict=True)]
 
 
@@ -273,11 +284,8 @@ def _bounds_for_signs(term_signs: Ints, n_outputs: int, event: int) -> tuple[Flo
 
 def _model_in_own_units(design: Design, fit: _ScaledFit) -> LinearModel:
     """Return the model for unscaled features and target, with only the features that have a coefficient."""
-    coefficients, intercepts = fit
-    target_scaling = design.target_scaling
-    if target_scaling is not None:
-        coefficients = coefficients * target_scaling.scale
-        intercepts = target_scaling.centre + intercepts * target_scaling.scale
+    coefficients = design.target_coding.decode_increments(fit.coefficients)
+    intercepts = design.target_coding.decode(fit.intercepts)
     used = np.flatnonzero(coefficients.any(axis=0))
     features = tuple(design.features[index] for index in used)
     slopes = coefficients[:, used] / design.scaling.scale[used]

@@ -28,22 +28,18 @@ class FittedNetworks:
     def model(self, index: int) -> NeuralModel:
         """Return one of the networks as a model."""
         network = self.trained.networks[index]
-        target_scaling = self.design.target_scaling
-        if target_scaling is not None:
-            # The last layer is linear, so it can take in the step back to the target's units.
-            last_layer = network.layers[-1].astype(np.float64) * target_scaling.scale
-            last_layer[:, -1] += target_scaling.centre
-            network = replace(network, layers=(*network.layers[:-1], last_layer))
+        # The last layer is linear, so it can take in the step back to the task's scores.
+        coding = self.design.target_coding
+        weights = coding.decode_increments(network.layers[-1][:, :-1])
+        biases = coding.decode(network.layers[-1][:, -1])
+        network = replace(network, layers=(*network.layers[:-1], np.column_stack([weights, biases])))
         return NeuralModel(self.design.features, self.design.scaling, network)
 
     def scores(self, columns: Columns) -> Floats:
         """Return the rows' scores as `[network, row, output]`."""
         values = self.design.scaling(columns.matrix(self.design.features))
         outputs = logits(self.trained.networks, values)
-        target_scaling = self.design.target_scaling
-        if target_scaling is None:
-            return outputs
-        return target_scaling.centre + target_scaling.scale * outputs
+        return self.design.target_coding.decode(outputs)
 
 
 def fit_networks(

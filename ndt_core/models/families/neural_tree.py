@@ -46,8 +46,9 @@ def _build_leaf_layer(tree: RuleTree, leaves: list[int]) -> Floats:
 def _leaf_outputs(seed: PrunableTree, leaves: list[int], design: Design, recipe: Recipe) -> Floats:
     """Return `[leaf, output]`: what the untrained network is to give in each leaf."""
     values = seed.full.values[leaves]
-    if design.target_scaling is not None:
-        return design.target_scaling(values)
+    scaling = design.target_coding.scaling
+    if scaling is not None:
+        return scaling(values)
     if recipe.leaf_values == "counts":
         total_weight = seed.weights[0].sum()
         return seed.weights[leaves] / total_weight

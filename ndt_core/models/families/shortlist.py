@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.design import design_for, target_matrix
+from ndt_core.models.design import design_for, targets_to_fit
 from ndt_core.models.directions import Directions
 from ndt_core.models.families.cart.growth import deep_tree
 from ndt_core.models.families.sparse_lda import sparse_direction
@@ -46,15 +46,13 @@ def _fit_sparse_regressions(data: TrainingData, matrix: Floats) -> tuple[set[int
 
     Return the features that any output uses, and `responses[response, row]`: each output, and then its residual.
     """
-    outputs = target_matrix(data, data.train).T
-    if data.task.outputs == 2:
-        outputs = outputs[1:]  # the flag of one class says all that the other's does
+    outputs = targets_to_fit(data)
     all_rows = np.arange(len(data.train))
     max_terms = max(_TOTAL_TERMS // len(outputs), _FEWEST_TERMS)
 
     used_features: set[int] = set()
     responses = []
-    for y in np.ascontiguousarray(outputs):
+    for y in outputs:
         terms, slopes, _ = sparse_direction(matrix, all_rows, y, data.train.weights, max_terms, _RIDGE, True, True)
         used_features.update(terms.tolist())
         responses.append(y)

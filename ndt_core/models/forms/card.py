@@ -10,12 +10,13 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.column_tests import ColumnTest
-from ndt_core.models.description.description import Description, Link, PointScale, link_scores
+from ndt_core.models.description.description import Description, PointScale
 from ndt_core.models.description.terms import SKIPPED, PointsTable, look_up_points
 from ndt_core.models.forms.form import Form
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.links import Link, link_scores
 from ndt_core.wording import count
 
 LARGEST_SPAN = 100_000  # of the totals, as a card lists them
@@ -86,6 +87,15 @@ class Card(Form):
     is_number: bool
 
     name = "card"
+
+    @classmethod
+    def under_link(
+        cls, link: Link, blocks: tuple[Block, ...], start: tuple[int, ...], slope: float, intercept: float
+    ) -> "Card":
+        """Return the card whose line goes through `link`. A card stores no link, as `is_number` implies it."""
+        card = cls(blocks, start, slope, intercept, is_number=link == "identity" and len(start) == 1)
+        assert card._link == link
+        return card
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:  # type: ignore[override]

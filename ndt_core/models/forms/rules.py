@@ -7,22 +7,20 @@ values.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.condition import Condition
-from ndt_core.models.description.description import Description, link_scores
+from ndt_core.models.description.description import Description
 from ndt_core.models.description.terms import LeafTree, PathTree
 from ndt_core.models.forms.form import Form
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.links import TreeLink, link_scores
 from ndt_core.wording import count
-
-TreeLink = Literal["identity", "half_log_odds"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,11 +15,11 @@ from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.families.adtree.joint_fit import sum_values_by_step
 from ndt_core.models.families.adtree.split_search import DecisionSearch, NodeOptions
 from ndt_core.models.families.adtree.value_fitters import ValueFitter
-from ndt_core.models.forms.rules import TreeLink
 from ndt_core.models.rule_tree import RuleTree, TreeDecision, sides
 from ndt_core.models.training_data import TrainingData
 from ndt_core.stopping import stop_if_asked
 from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tasks.links import TreeLink
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.description.description import link_scores
-from ndt_core.models.design import design_for, target_matrix
+from ndt_core.models.design import design_for, targets_to_fit
 from ndt_core.models.families.adtree.boosting import grow_adtree
 from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.families.adtree.value_fitters import (
@@ -21,6 +20,7 @@ from ndt_core.models.family import Family, Path, SizeControl
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tasks.links import link_scores
 from ndt_core.wording import count
 
 MAX_ROUNDS = 30
@@ -69,7 +69,7 @@ class ADTreeFamily(Family):
             yield LeastSquaresFitter(loss, data.train.targets.astype(np.float64), sample_weight, self.rounds)
             return
         is_cautious = self.options.allows_sums  # sums fit noise more easily than single columns
-        for y in _class_flags_by_tree(data):
+        for y in targets_to_fit(data):
             if self.refit_values:
                 yield LogitBoostFitter(loss, y, sample_weight, self.rounds, is_cautious, n_classes=data.task.outputs)
             else:
@@ -114,14 +114,6 @@ class ADTreeFamily(Family):
         return Rules(tuple(trees), rules.link)
 
 
-def _class_flags_by_tree(data: TrainingData) -> Floats:
-    """Return `y[tree, row]`, which is 1 where a training row is of the class that the tree is for, and else 0."""
-    y = np.ascontiguousarray(target_matrix(data, data.train).T)
-    if len(y) == 2:
-        return y[1:]
-    return y
-
-
 def _choose_max_terms(data: TrainingData, options: NodeOptions) -> int:
     """Return one, two or four times `options.max_terms`, by cross-validation of one sum within the training rows.
 
@@ -138,7 +130,7 @@ def _choose_max_terms(data: TrainingData, options: NodeOptions) -> int:
     matrix = np.ascontiguousarray(design.training_matrix[:, is_numeric])
     sample_weight = train.weights.astype(np.float64)
     if data.task.classes:
-        y_by_tree = _class_flags_by_tree(data)
+        y_by_tree = targets_to_fit(data)
     else:
         largest = np.abs(train.targets).max() or 1.0  # so that huge values do not overflow when squared
         y_by_tree = (train.targets / largest)[None]

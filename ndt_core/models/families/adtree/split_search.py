@@ -101,7 +101,8 @@ class DecisionSearch:
             top_gain = max(gains)
             if top_gain == -np.inf:
                 return None
-            leader = next(node for node, gain in enumerate(gains) if gain >= top_gain - TIE)
+            least_tied_gain = top_gain - TIE
+            leader = next(node for node, gain in enumerate(gains) if gain >= least_tied_gain)
             if leader not in proposals:  # its gain is from an earlier round, and must be renewed before it can win
                 search(leader)
                 continue
@@ -130,17 +131,16 @@ class DecisionSearch:
         chance_gain = fitter.chance_gain(scan.chance_gain)
         nesting_penalty = fitter.nesting_penalty * chance_gain if is_nested else 0.0
 
-        column_gain = scan.gains[scan.best_column]
-        best = _Proposal(-np.inf, scan)
+        column_gain = scan.gains.item(scan.best_column)  # Python's floats are quicker to compare than NumPy's
+        gain_to_beat = -np.inf
         if self._options.one_column:
-            best = _Proposal(column_gain - nesting_penalty, scan)
-        if self._sum_terms is None or column_gain == -np.inf:
-            return best
+            gain_to_beat = column_gain - nesting_penalty
 
-        sum_gain, fitted_sum = self._best_sum(self._sum_terms, rows, scan, chance_gain)
-        if sum_gain - nesting_penalty > best.gain + TIE:
-            return _Proposal(sum_gain - nesting_penalty, scan, fitted_sum)
-        return best
+        if self._sum_terms is not None and column_gain != -np.inf:
+            sum_gain, fitted_sum = self._best_sum(self._sum_terms, rows, scan, chance_gain)
+            if sum_gain - nesting_penalty > gain_to_beat + TIE:
+                return _Proposal(sum_gain - nesting_penalty, scan, fitted_sum)
+        return _Proposal(gain_to_beat, scan)
 
     def _best_sum(
         self, sum_terms: SumTerms, rows: Ints, scan: ColumnScan, chance_gain: float
@@ -163,7 +163,7 @@ class DecisionSearch:
         penalty = options.term_cost * _TERM_PENALTY * (len(terms) - 1) * unexplained * chance_gain
         first_slot = len(sum_terms.features)
         categories = [category_in_slot[term - first_slot] for term in terms.tolist() if term >= first_slot]
-        penalty += sum(scan.penalties[column] for column in categories)
+        penalty += sum(scan.penalties.item(column) for column in categories)
 
         # Rounding may lose about as much of the gain as one fitted number would gain by chance.
         tolerance = unexplained * chance_gain / max(gain, 1e-300)

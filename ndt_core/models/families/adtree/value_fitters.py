@@ -8,13 +8,11 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.families.adtree.joint_fit import score_cells, split_cells, take_newton_step, working_responses
 from ndt_core.models.families.adtree.split_scan import TOTAL, WEIGHT, Criterion, build_histogram
-from ndt_core.models.forms.rules import TreeLink
+from ndt_core.tasks.links import TreeLink
 from ndt_core.tasks.losses import Loss
 
 SQUARED_RIDGE = 4.0  # in rows
 _LEAST_WEIGHT = 1e-100  # of a row, as the scan takes a bin with no weight for empty
-_MOST_NEWTON_STEPS = 40
-_LONGEST_MOVE = 1.0  # of a value in one Newton step. A long step could overshoot where the loss is nearly flat
 _CONVERGED_MOVE = 0.25  # after a step this short, what remains is about the square of the step
 _LIGHT_ROUNDS = 5  # for each class: how long a tree counts as small
 
@@ -26,7 +24,7 @@ class ValueFitter(ABC):
     their `weights` and by the `criterion`.
     """
 
-    link: ClassVar[TreeLink]  # how a sum of values becomes a score
+    link: TreeLink  # how a sum of values becomes a score
     weights: Floats
     responses: Floats
     criterion: Criterion
@@ -95,9 +93,12 @@ class _JointFitter(ValueFitter):
     """
 
     ridge: float
+    _most_newton_steps: ClassVar[int]
+    _longest_allowed_move: ClassVar[float]  # of a value in one Newton step
 
     def __init__(self, loss: Loss, y: Floats, sample_weight: Floats, n_rounds: int) -> None:
         n_rows = len(y)
+        self.link = loss.tree_link
         self._loss = loss
         self._y = y
         self._sample_weight = np.maximum(sample_weight, _LEAST_WEIGHT, dtype=np.float64)
@@ -129,16 +130,15 @@ class _JointFitter(ValueFitter):
     def _minimise_loss(self, values: Floats, ridge: float) -> Floats:
         """Move `values`, in place, to the least penalised loss by Newton's method. Return each cell's score."""
         loss = self._loss
-        longest_allowed = np.inf if loss.is_quadratic else _LONGEST_MOVE
         scores = score_cells(values, self._reached_nodes, self._n_reached, self._n_cells)
-        for _ in range(_MOST_NEWTON_STEPS):
+        for _ in range(self._most_newton_steps):
             predictions = loss.inverse_link(scores)
             gradients = loss.gradient(self._cell_y_sums, self._cell_weights * predictions)
             hessians = loss.hessian(predictions, self._cell_weights)
             scores, longest_move = take_newton_step(
-                values, self._reached_nodes, self._n_reached, gradients, hessians, ridge, longest_allowed
+                values, self._reached_nodes, self._n_reached, gradients, hessians, ridge, self._longest_allowed_move
             )
-            if loss.is_quadratic or longest_move < _CONVERGED_MOVE:
+            if longest_move < _CONVERGED_MOVE:
                 break
         return scores
 
@@ -156,8 +156,9 @@ class LogitBoostFitter(_JointFitter):
     `is_cautious`, the ridge and the penalty for nesting are doubled.
     """
 
-    link = "half_log_odds"
     ridge = 1.0
+    _most_newton_steps = 40
+    _longest_allowed_move = 1.0  # a long step could overshoot where the loss is nearly flat
 
     def __init__(
         self, loss: Loss, y: Floats, sample_weight: Floats, n_rounds: int, is_cautious: bool, n_classes: int = 2
@@ -170,11 +171,11 @@ class LogitBoostFitter(_JointFitter):
 
     @property
     def values(self) -> Floats:
-        log_odds = self._values.copy()
-        n_rounds = len(log_odds) // 2
+        values = self._values.copy()
+        n_rounds = len(values) // 2
         if 0 < n_rounds < self._n_light_rounds:
-            self._minimise_loss(log_odds, self.ridge * n_rounds / self._n_light_rounds)
-        return log_odds / 2
+            self._minimise_loss(values, self.ridge * n_rounds / self._n_light_rounds)
+        return values * self._loss.tree_scale
 
     def _prepare_next_round(self, cell_predictions: Floats) -> None:
         cell_hessians = self._loss.hessian(cell_predictions)
@@ -194,10 +195,12 @@ class LogitBoostFitter(_JointFitter):
 class LeastSquaresFitter(_JointFitter):
     """For a number. The fit works on the standardised target, and the values are in the target's units."""
 
-    link = "identity"
     ridge = SQUARED_RIDGE
     criterion = Criterion(is_z=False, ridge=SQUARED_RIDGE)
     nesting_penalty = 4.0
+    # The loss is quadratic, so one whole Newton step lands on its minimum.
+    _most_newton_steps = 1
+    _longest_allowed_move = np.inf
 
     def __init__(self, loss: Loss, y: Floats, sample_weight: Floats, n_rounds: int) -> None:
         largest = float(np.abs(y).max()) or 1.0

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.design import target_matrix, target_scaling
+from ndt_core.models.design import target_coding, target_matrix
 from ndt_core.models.families.boosting.inputs import binned_inputs
 from ndt_core.models.families.boosting.trees import TreeGrower
 from ndt_core.models.families.shortlist import shortlisted
@@ -79,14 +79,13 @@ def _fit(data: TrainingData, max_rounds: int) -> tuple[BoostedTrees, int]:
     """Return the model after at most this many rounds, and how many it took. It stops early on any validation rows."""
     train = data.train
     validation = data.validation
-    seen_outputs = np.arange(data.task.outputs)
-    if data.task.classes:
-        # A class that training lacks cannot be learnt, so its rows have no say in when to stop.
-        seen_outputs = np.unique(train.targets)
-        if validation:
-            is_seen = np.isin(validation.targets, seen_outputs)
-            if not is_seen.all():
-                validation = validation.take(np.flatnonzero(is_seen))
+
+    # A class that training lacks cannot be learnt, so its rows have no say in when to stop.
+    is_seen_output = np.bincount(data.task.output_of_rows(train.targets), minlength=data.task.outputs) > 0
+    seen_outputs = np.flatnonzero(is_seen_output)
+    if validation and not is_seen_output.all():
+        is_seen_row = is_seen_output[data.task.output_of_rows(validation.targets)]
+        validation = validation.take(np.flatnonzero(is_seen_row))
     # Of two classes, the first one's score can stay as it is.
     boosted_outputs = seen_outputs[1:] if len(seen_outputs) == 2 else seen_outputs
 
@@ -102,12 +101,14 @@ def _fit(data: TrainingData, max_rounds: int) -> tuple[BoostedTrees, int]:
         on_validation = _RunningScores(data, validation, bins_of(inputs, validation.columns), start)
     trees = _boost(grower, on_train, on_validation, boosted_outputs.tolist(), max_rounds)
 
-    # A number was learnt standardised, and the model is in its own units.
-    scaling = target_scaling(data)
-    if scaling is not None:
-        start = scaling.centre + scaling.scale * start
-        trees = [(output, tree._replace(values=scaling.scale * tree.values)) for output, tree in trees]
-    return BoostedTrees(inputs, start, tuple(trees)), len(trees) // len(boosted_outputs)
+    # The trees were grown on the coded targets, and the model gives the task's scores.
+    coding = target_coding(data)
+    decoded_trees = []
+    for output, tree in trees:
+        values = coding.decode_increments(tree.values)
+        decoded_trees.append((output, BinnedTree(tree.columns, tree.children, tree.answers, values)))
+    model = BoostedTrees(inputs, coding.decode(start), tuple(decoded_trees))
+    return model, len(trees) // len(boosted_outputs)
 
 
 def _boost(

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ndt_core.arrays import Floats, Mask
-from ndt_core.models.design import target_scaling
+from ndt_core.models.design import target_coding, target_scaling
 from ndt_core.models.directions import Directions
 from ndt_core.models.families.cart.one_way import hold_to_directions
 from ndt_core.models.families.cart.prunable import PrunableTree, log_shares
@@ -49,8 +49,7 @@ def _make_splitter(data: TrainingData, sample: Sample, directions: Directions) -
         terms = RowTerms(slot=sample.targets.astype(np.intp), amount=sample_weight, sample_weight=sample_weight)
     else:
         n_slots = 1
-        scaling = target_scaling(data)
-        y = sample.targets if scaling is None else scaling(sample.targets)
+        y = target_coding(data).labels(sample.targets)
         terms = RowTerms(slot=np.zeros(len(sample), np.intp), amount=sample_weight * y, sample_weight=sample_weight)
     return Splitter(sample.columns, terms, n_slots, smallest_leaf(data), directions)
 

@@ -13,7 +13,6 @@ from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.losses import Loss
 
 INTERCEPT_RIDGE = 1e-3  # so small that the intercept is all but free
-_LEAST_HESSIAN = 1e-9  # added for each row, as a probability may round to 0 or 1
 _MOST_NEWTON_STEPS = 12
 _CONVERGED = 3e-5  # share of the deviance. A Newton step that promises less is not taken
 _MOST_STEP_LENGTHS = 5  # tried for one Newton step, each a quarter of the one before
@@ -116,11 +115,7 @@ class RidgeFit:
 
         # The derivatives by each row's scores.
         self.negative_gradient = -loss.gradient(y, self._prediction, sample_weight)
-        self.hessian = sample_weight
-        if not loss.is_quadratic:
-            n_free_outputs = max(self.n_outputs - 1, 1)  # the classes' probabilities add up to 1
-            mean_hessian = loss.hessian(self._prediction).sum(axis=0) / n_free_outputs
-            self.hessian = sample_weight * (mean_hessian + _LEAST_HESSIAN)
+        self.hessian = loss.shared_hessian(self._prediction, sample_weight)
         self.row_stats = pack_row_stats(self.negative_gradient, self.hessian, term_values)
 
         # The derivatives by the coefficients, both from one product.
@@ -238,7 +233,6 @@ class RidgeFit:
         inverse_hessian = np.pad(self.inverse_hessian, (0, 1)) + np.outer(direction, direction) / curvature
 
         step = np.outer(direction, gradient_sums - overlaps @ self.pending_step) / curvature
-        if not self.training_set.loss.is_quadratic:  # a long step could overshoot where the loss is nearly flat
-            step /= max(np.abs(step).max() / _LONGEST_FIRST_STEP, 1)
+        step = self.training_set.loss.shortened_step(step, _LONGEST_FIRST_STEP)
         coefficients = np.concatenate([self.coefficients, np.zeros((1, self.n_outputs))])
         return coefficients + step, inverse_hessian

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,15 @@ _MOST_SPAN = 30
 _MOST_SPAN_FOR_A_NUMBER = 50
 _ROUND_WORTHS = (5, 2.5, 2, 1)  # times a power of ten: what a point may be worth in a number's own units
 _TOLERATED_ERROR = 0.005  # of the scores' variance, that rounding may add before a finer scale is taken
+
+
+class _ScaledBlocks(NamedTuple):
+    """Questions with whole points, and the line `intercept + slope * (start + points)` that gives their scores."""
+
+    blocks: Sequence[Block]
+    slope: float
+    intercept: float = 0.0
+    start: tuple[int, ...] = (0,)
 
 
 class _ExactQuestion:
@@ -102,10 +112,13 @@ def round_to_card(draft: DraftCard, target_scaling: Scaling | None) -> Card:
     intercepts = np.average(fit.scores.T - point_worth * totals, axis=0, weights=fit.hessian)
 
     if fit.n_outputs > 1:
-        return _card_for_many_classes(blocks, point_worth, intercepts)
-    if target_scaling is not None:
-        return _card_for_number(blocks, point_worth, intercepts[0], target_scaling)
-    return _card_for_two_classes(blocks, point_worth, intercepts[0], totals[:, 0], fit.training_set)
+        scaled = _with_start_for_each_class(blocks, point_worth, intercepts)
+    elif target_scaling is not None:
+        scaled = _with_line_in_own_units(blocks, point_worth, intercepts[0], target_scaling)
+    else:
+        scaled = _with_refitted_line(blocks, point_worth, intercepts[0], totals[:, 0], fit.training_set)
+    link = fit.training_set.loss.model_link
+    return Card.under_link(link, _merge_like_answers(scaled.blocks), scaled.start, scaled.slope, scaled.intercept)
 
 
 def _anchored_questions(draft: DraftCard) -> list[_ExactQuestion]:
@@ -214,27 +227,29 @@ def _to_digits(value: float, n_digits: int) -> float:
     return float(f"{value:.{n_digits}g}")
 
 
-def _card_for_many_classes(blocks: Sequence[Block], point_worth: float, intercepts: Floats) -> Card:
-    """Return the card on which each class starts with its intercept, in whole points."""
+def _with_start_for_each_class(blocks: Sequence[Block], point_worth: float, intercepts: Floats) -> _ScaledBlocks:
+    """Return the blocks with a line on which each class starts with its intercept, in whole points."""
     start = np.rint((intercepts - intercepts.min()) / point_worth).astype(int)
     slope = _to_digits(point_worth, 4)
-    return Card(_merge_like_answers(blocks), tuple(start.tolist()), slope, intercept=0.0, is_number=False)
+    return _ScaledBlocks(blocks, slope, start=tuple(start.tolist()))
 
 
-def _card_for_number(blocks: Sequence[Block], point_worth: float, intercept: float, target_scaling: Scaling) -> Card:
-    """Return the card whose line is in the target's own units, with the intercept rounded as finely as the slope."""
+def _with_line_in_own_units(
+    blocks: Sequence[Block], point_worth: float, intercept: float, target_scaling: Scaling
+) -> _ScaledBlocks:
+    """Return the blocks with a line in the target's own units, whose intercept is rounded as finely as its slope."""
     lowered_blocks, points_taken_off = from_zero(blocks)
     scale = target_scaling.scale[0]
     slope = _to_digits(point_worth * scale, 2)
     intercept = float(target_scaling.centre[0] + scale * (intercept + point_worth * points_taken_off))
     intercept = round(intercept, 1 - math.floor(math.log10(slope))) + 0.0
-    return Card(_merge_like_answers(lowered_blocks), (0,), slope, intercept, is_number=True)
+    return _ScaledBlocks(lowered_blocks, slope, intercept)
 
 
-def _card_for_two_classes(
+def _with_refitted_line(
     blocks: Sequence[Block], point_worth: float, intercept: float, totals: Ints, training_set: TrainingSet
-) -> Card:
-    """Return the card whose line from the total to the log-odds is fitted to the rounded totals."""
+) -> _ScaledBlocks:
+    """Return the blocks with the line from their rounded totals to the score that has the least loss."""
     term_values = np.array([np.ones(len(totals)), point_worth * totals], np.float32)
     line = RidgeFit(training_set, term_values, coefficients=np.array([[intercept], [1.0]])).optimised()
     intercept, stretch = line.coefficients[:, 0]
@@ -242,4 +257,4 @@ def _card_for_two_classes(
 
     lowered_blocks, points_taken_off = from_zero(blocks)
     intercept = _to_digits(intercept + slope * points_taken_off, 6)
-    return Card(_merge_like_answers(lowered_blocks), (0,), _to_digits(slope, 6), intercept, is_number=False)
+    return _ScaledBlocks(lowered_blocks, _to_digits(slope, 6), intercept)

@@ -1,9 +1,24 @@
-"""The compiled part of `MultinomialLoss`. It stands apart so that importing a task does not import numba."""
+"""The compiled parts of the losses. They stand apart so that importing a task does not import numba.
+
+Each does the work of `Loss.fill_derivatives` in one pass over the rows.
+"""
 
 import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.kernels import lean
+
+
+@lean
+def fill_squared_derivatives(y: Floats, scores: Floats, sample_weight: Floats, out: Floats) -> float:
+    """Write each gradient and Hessian side by side into `out[0, row]`, and return the weighted total loss."""
+    total_loss = 0.0
+    for row, weight in enumerate(sample_weight):
+        error = scores[0, row] - y[0, row]
+        out[0, row, 0] = weight * error
+        out[0, row, 1] = weight
+        total_loss += weight * error**2 / 2
+    return total_loss
 
 
 @lean
