@@ -56,9 +56,10 @@ class GrownADTree:
         n_nodes = 2 * self.n_decisions + 1
 
         # A node is not counted if it only passes its rows on: its value is 0, and one decision hangs from it.
+        parents = np.array([decision.parent for decision in self.decisions], np.intp)
+        hangs_from = np.arange(len(self.values))[:, None] == parents  # [node, decision]
         n_children = np.zeros((len(self.values), len(self.decisions) + 1), np.intp)  # [node, decisions so far]
-        for number, decision in enumerate(self.decisions):
-            n_children[decision.parent, number + 1 :] += 1
+        n_children[:, 1:] = hangs_from.cumsum(axis=1)
         only_passes_on = (n_children[:, self.n_decisions] == 1) & (self.values == 0)
         return condition_sizes + n_nodes - only_passes_on.sum(axis=0)
 
@@ -80,16 +81,19 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
     decisions: list[TreeDecision] = []
     rows_by_node: list[Ints] = [np.arange(len(columns))]
     number_by_partition: dict[tuple[int, bytes], int] = {}
-    node_of_value = [0]  # the node that each of the fitter's values belongs to
+    node_of_value = np.zeros(2 * n_rounds + 1, np.intp)  # the node that each of the fitter's values belongs to
 
     n_decisions = np.zeros(n_rounds, np.intp)
     values = np.zeros((2 * n_rounds + 1, n_rounds))
-    values[0] = fitter.values[0]
+    node_values = fitter.values
 
     for step in range(n_rounds):
         stop_if_asked()
         decision = search.best_decision(rows_by_node)
         if decision is None:
+            # The tree stays as it is at all the steps that remain.
+            n_decisions[step:] = len(decisions)
+            values[: len(node_values), step:] = node_values[:, None]
             break
 
         # Add the decision and its two nodes. If it parts its rows just as an earlier decision under the same node
@@ -105,12 +109,14 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
 
         # The fitter makes two more values in every round, so a repeated decision's nodes each get the sum of several.
         fitter.add_decision(rows_by_node[no_node], rows_by_node[yes_node])
-        node_of_value += [no_node, yes_node]
-        node_values = np.bincount(node_of_value, fitter.values)
+        fitted_values = fitter.values
+        n_values = len(fitted_values)
+        node_of_value[n_values - 2] = no_node
+        node_of_value[n_values - 1] = yes_node
+        node_values = np.bincount(node_of_value[:n_values], fitted_values)
 
-        # Record the tree at this step. The later steps get it too, in case the search finds nothing more.
-        n_decisions[step:] = len(decisions)
-        values[: len(rows_by_node), step:] = node_values[:, None]
+        n_decisions[step] = len(decisions)
+        values[: len(node_values), step] = node_values
     return GrownADTree(tuple(decisions), n_decisions, values[: len(rows_by_node)], fitter.link)
 
 

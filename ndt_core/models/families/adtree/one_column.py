@@ -1,7 +1,6 @@
 """States the best cut of one column as a condition: its exact threshold or its set of levels, and where gaps go."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +14,7 @@ from ndt_core.tables.encoding.features import GAP, OTHER, Feature
 _WIDEST_ROUNDED = 1e300  # the distance between two values, up to which a short number is sought between them
 
 
-@dataclass(frozen=True, eq=False)
-class NodeRows:
+class NodeRows(NamedTuple):
     """The rows at a prediction node. `weights` and `responses` cover all the training rows."""
 
     rows: Ints

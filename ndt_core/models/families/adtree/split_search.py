@@ -66,6 +66,14 @@ class _Proposal(NamedTuple):
     fitted_sum: _FittedSum | None = None
 
 
+def _first_at_least(gains: list[float], least_gain: float) -> int:
+    """Return the first node that offers this gain or more. There must be one."""
+    node = 0
+    while not gains[node] >= least_gain:
+        node += 1
+    return node
+
+
 class DecisionSearch:
     """Finds the decisions of one tree. It remembers what each node had to offer when it was last searched."""
 
@@ -74,6 +82,7 @@ class DecisionSearch:
         self._fitter = fitter
         self._binned = binned_columns_for(data)
         self._histograms = np.empty((self._binned.layout.first_bins[-1], 2))
+        self._all_categories = np.arange(len(self._binned.categories))
         self._gain_by_node: list[float] = []  # minus infinity for a node that can never be split
 
         self._sum_terms: SumTerms | None = None
@@ -101,8 +110,7 @@ class DecisionSearch:
             top_gain = max(gains)
             if top_gain == -np.inf:
                 return None
-            least_tied_gain = top_gain - TIE
-            leader = next(node for node, gain in enumerate(gains) if gain >= least_tied_gain)
+            leader = _first_at_least(gains, top_gain - TIE)
             if leader not in proposals:  # its gain is from an earlier round, and must be renewed before it can win
                 search(leader)
                 continue
@@ -120,7 +128,7 @@ class DecisionSearch:
         gains = self._gain_by_node
         if self._fitter.criterion.is_z or not gains:
             return list(range(n_nodes))
-        older_nodes = sorted(range(_ROOT + 1, len(gains)), key=lambda node: -gains[node])
+        older_nodes = sorted(range(_ROOT + 1, len(gains)), key=gains.__getitem__, reverse=True)
         return [_ROOT, *older_nodes[:_REVISITS], *range(len(gains), n_nodes)]
 
     def _propose(self, rows: Ints, is_nested: bool) -> _Proposal:
@@ -163,7 +171,8 @@ class DecisionSearch:
         penalty = options.term_cost * _TERM_PENALTY * (len(terms) - 1) * unexplained * chance_gain
         first_slot = len(sum_terms.features)
         categories = [category_in_slot[term - first_slot] for term in terms.tolist() if term >= first_slot]
-        penalty += sum(scan.penalties.item(column) for column in categories)
+        if categories:
+            penalty += sum(scan.penalties.item(column) for column in categories)
 
         # Rounding may lose about as much of the gain as one fitted number would gain by chance.
         tolerance = unexplained * chance_gain / max(gain, 1e-300)
@@ -178,7 +187,7 @@ class DecisionSearch:
         columns = self._binned.categories
         if not len(columns):
             return []
-        categories = np.arange(len(columns))
+        categories = self._all_categories
         if len(columns) > sum_terms.n_set_slots:
             best_first = np.argsort(-scan.gains[columns], kind="stable")
             categories = np.sort(best_first[: sum_terms.n_set_slots])

@@ -109,7 +109,8 @@ class _JointFitter(ValueFitter):
         self._cell_of_row = np.zeros(n_rows, np.intp)
         self._reached_nodes = np.zeros((n_rows, n_rounds + 1), np.uint32)
         self._n_reached = np.ones(n_rows, np.intp)
-        self._values = np.zeros(1)
+        self._room_for_values = np.zeros(2 * n_rounds + 1)
+        self._values = self._room_for_values[:1]
         self._refit()
 
     def add_decision(self, no_rows: Ints, yes_rows: Ints) -> None:
@@ -117,13 +118,14 @@ class _JointFitter(ValueFitter):
         self._n_cells = split_cells(
             self._cell_of_row, self._reached_nodes, self._n_reached, self._n_cells, no_rows, yes_rows, no_node
         )
-        self._values = np.concatenate([self._values, (0.0, 0.0)])
+        self._values = self._room_for_values[: no_node + 2]  # the two further values start at 0
         self._refit()
 
     def _refit(self) -> None:
         cell_sums = build_histogram(self._cell_of_row, self._n_cells, self._all_rows, self._sample_weight, self._y)
-        self._cell_weights = cell_sums[:, WEIGHT]
-        self._cell_y_sums = cell_sums[:, TOTAL]
+        # Every Newton step reads these, and NumPy is quicker on contiguous copies.
+        self._cell_weights = cell_sums[:, WEIGHT].copy()
+        self._cell_y_sums = cell_sums[:, TOTAL].copy()
         cell_scores = self._minimise_loss(self._values, self.ridge)
         self._prepare_next_round(self._loss.inverse_link(cell_scores))
 
@@ -171,9 +173,10 @@ class LogitBoostFitter(_JointFitter):
 
     @property
     def values(self) -> Floats:
-        values = self._values.copy()
+        values = self._values
         n_rounds = len(values) // 2
         if 0 < n_rounds < self._n_light_rounds:
+            values = values.copy()
             self._minimise_loss(values, self.ridge * n_rounds / self._n_light_rounds)
         return values * self._loss.tree_scale
 
