@@ -85,7 +85,7 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
 
     n_decisions = np.zeros(n_rounds, np.intp)
     values = np.zeros((2 * n_rounds + 1, n_rounds))
-    node_values = fitter.values
+    values[0] = fitter.values[0]
 
     for step in range(n_rounds):
         stop_if_asked()
@@ -93,7 +93,8 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
         if decision is None:
             # The tree stays as it is at all the steps that remain.
             n_decisions[step:] = len(decisions)
-            values[: len(node_values), step:] = node_values[:, None]
+            if step > 0:
+                values[:, step:] = values[:, [step - 1]]
             break
 
         # Add the decision and its two nodes. If it parts its rows just as an earlier decision under the same node
