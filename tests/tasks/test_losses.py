@@ -9,6 +9,7 @@ from scipy import optimize
 from sklearn.metrics import log_loss, mean_squared_error
 
 from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.links import link_scores
 from ndt_core.tasks.losses import BinomialLoss, MultinomialLoss, SquaredLoss
 from ndt_core.tasks.regression import Regression
 
@@ -103,6 +104,42 @@ def test_wild_scores_stay_finite_in_single_precision(loss, n_outputs):
     for result in loss.predict_with_deviance(y, scores):
         assert result.dtype == np.float32
         assert np.isfinite(result).all()
+
+
+def test_the_shared_hessian_is_the_mean_over_the_free_scores(problem):
+    loss, y, scores, weights = problem
+    prediction = loss.inverse_link(scores)
+    expected = loss.hessian(prediction, weights).sum(axis=0) / max(len(y) - 1, 1)
+    np.testing.assert_allclose(loss.shared_hessian(prediction, weights), expected, atol=1e-8)
+
+
+def test_only_a_step_that_could_overshoot_is_shortened():
+    step = np.array([[8.0], [-2.0]])
+    assert SquaredLoss().shortened_step(step, 4).tolist() == [[8], [-2]]
+    assert BinomialLoss().shortened_step(step, 4).tolist() == [[4], [-1]]
+    assert BinomialLoss().shortened_step(step, 10).tolist() == [[8], [-2]]
+
+
+@pytest.mark.parametrize("n_outputs", [1, 2, 3])
+def test_a_learners_scores_predict_the_same_once_they_are_linked_and_decoded(n_outputs):
+    random = np.random.default_rng(0)
+    if n_outputs == 1:
+        task = Regression(N_ROWS)
+        targets = 500 + 30 * random.normal(size=N_ROWS)
+    else:
+        task = Classification(tuple("abc"[:n_outputs]), (N_ROWS,) * n_outputs)
+        targets = random.integers(n_outputs, size=N_ROWS)
+    coding = task.loss.target_coding(targets, task.outputs)
+    assert coding.matrix(targets).shape == (N_ROWS, n_outputs)
+
+    n_fitted = 3 if n_outputs == 3 else 1
+    loss = task.loss.for_outputs(n_fitted)
+    scores = random.normal(size=(N_ROWS, n_fitted))
+    expected = loss.inverse_link(scores.T).T
+    for link, sums in ((loss.model_link, scores), (loss.tree_link, loss.tree_scale * scores)):
+        predictions = coding.predictions(coding.decode(link_scores(link, sums)))
+        np.testing.assert_allclose(predictions[:, -n_fitted:], expected)
+    np.testing.assert_allclose(coding.decode(2 * scores), coding.decode(scores) + coding.decode_increments(scores))
 
 
 def test_importing_a_task_does_not_import_numba():
