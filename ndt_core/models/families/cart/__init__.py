@@ -7,6 +7,7 @@ Read the files in this order:
 - `splitter.py`: holds the rows in sorted orders, asks the two searches, and divides a node.
 - `cut_search.py`: the best threshold on a number, with the side that gaps go to.
 - `set_search.py`: the best set of a category's levels.
+- `node_values.py`: from a node's tally to its scores, for classes or for a number.
 - `prunable.py`: the grown tree, which can be cut to any depth.
 
 Three files hold variations: `two_levels.py` looks ahead for the first split, `one_way.py` holds a tree's values to the

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from ndt_core.arrays import Floats, Mask
-from ndt_core.models.design import target_coding, target_scaling
+from ndt_core.models.design import target_coding
 from ndt_core.models.directions import Directions
+from ndt_core.models.families.cart.node_values import node_values_for
 from ndt_core.models.families.cart.one_way import hold_to_directions
-from ndt_core.models.families.cart.prunable import PrunableTree, log_shares
+from ndt_core.models.families.cart.prunable import PrunableTree
 from ndt_core.models.families.cart.splitter import CartSplit, Splitter
 from ndt_core.models.families.cart.tallies import WEIGHT, RowTerms, UnsplitNode
 from ndt_core.models.families.cart.two_levels import find_first_of_two_levels
@@ -29,16 +30,10 @@ _NO_DIRECTIONS = Directions()
 def smallest_leaf(data: TrainingData) -> int:
     """Return the fewest rows that a leaf may have. A smaller leaf is mostly noise.
 
-    That is 1% of the rows, but at most 10. For classes it is also at most half of the rarest class. For a number it is
-    at least 5% of the rows or 5 rows, whichever is less.
+    That is usually 1% of the rows, but at most 10.
     """
-    n_rows = len(data.train)
-    usual = min(n_rows // 100, 10)
-    if data.task.loss.is_quadratic:
-        return max(usual, min(n_rows // 20, 5), 1)
-    _, class_counts = np.unique(data.train.targets, return_counts=True)
-    half_of_rarest = int(class_counts.min()) // 2
-    return max(min(usual, half_of_rarest), 1)
+    usual = min(len(data.train) // 100, 10)
+    return node_values_for(data).smallest_leaf(usual)
 
 
 def _make_splitter(data: TrainingData, sample: Sample, directions: Directions) -> Splitter:
@@ -110,23 +105,6 @@ def _split_nodes(splitter: Splitter, n_rows: int, max_depth: int, looks_ahead: b
     return grown
 
 
-def _node_weights_and_values(data: TrainingData, tallies: Floats) -> tuple[Floats, Floats]:
-    """Return the nodes' training weights and their scores, each as `[node, output]`, from `tallies[node, tally]`."""
-    sums = tallies[:, :WEIGHT]
-    weights = tallies[:, [WEIGHT]]
-    scaling = target_scaling(data)
-    if scaling is not None:
-        means = scaling.centre + scaling.scale * (sums / weights)
-        return weights, means
-
-    class_weights = sums
-    if data.task.outputs == 2:
-        class_weights = np.column_stack([weights - sums, sums])  # the one slot holds the second class
-    # Errors of rounding in the sums must break no tie between classes. Adding 0.0 turns -0.0 into 0.0.
-    class_weights = class_weights.round(9) + 0.0
-    return class_weights, log_shares(class_weights)
-
-
 def _depths_needed_from(tree: RuleTree, sides_differ: Mask, max_depth: int) -> tuple[int, ...]:
     """Return, for each decision, the least depth of a tree that needs it, or `max_depth + 1` if none does.
 
@@ -156,7 +134,7 @@ def grow_tree(
         sample = sample.take(np.flatnonzero(sample.weights))
     splitter = _make_splitter(data, sample, directions)
     grown = _split_nodes(splitter, len(sample), max_depth, looks_ahead)
-    weights, values = _node_weights_and_values(data, np.array(grown.tallies))
+    weights, values = node_values_for(data).from_tallies(np.array(grown.tallies))
 
     # Holding the values to the directions can make two sides equal. With more than two classes it holds only the
     # event's share, and the sides may still differ in the others.

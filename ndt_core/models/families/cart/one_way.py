@@ -7,11 +7,10 @@ So each directed cut sets a bound between its two sides, which every node below 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import log_softmax, logit
 
 from ndt_core.arrays import Floats, Mask
-from ndt_core.models.design import target_scaling
 from ndt_core.models.directions import Directions
+from ndt_core.models.families.cart.node_values import node_values_for
 from ndt_core.models.rule_tree import TreeDecision, sides
 from ndt_core.models.training_data import TrainingData
 
@@ -54,19 +53,12 @@ def hold_to_directions(
 ) -> tuple[Floats, Mask]:
     """Return `values[node, output]` held to the directions, and whether the two sides of each decision still differ.
 
-    What is held is a node's *height*: its standardised number, or the log-odds of the event.
+    What is held is a node's height, as `NodeValues` defines it.
     """
-    scaling = target_scaling(data)
-    if scaling is not None:
-        heights = scaling(values)[:, 0]
-        held_heights = _clip_to_bounds(heights, decisions, directions)
-        held_values = (scaling.centre + scaling.scale * held_heights)[:, None]
-    else:
-        heights = logit(data.decision_rule.probabilities(values)[:, directions.event])
-        held_heights = _clip_to_bounds(heights, decisions, directions)
-        # Adding to the event's score alone adds as much to its log-odds.
-        event_flags = np.eye(data.task.outputs)[directions.event]
-        held_values = log_softmax(values + np.outer(held_heights - heights, event_flags), axis=1)
+    node_values = node_values_for(data)
+    heights = node_values.heights(values, directions.event)
+    held_heights = _clip_to_bounds(heights, decisions, directions)
+    held_values = node_values.at_heights(values, held_heights, directions.event)
 
     no_sides = held_heights[1::2]
     yes_sides = held_heights[2::2]
