@@ -53,7 +53,7 @@ def test_the_drivers_of_every_kind_of_model_are_the_true_ones():
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(1500, 3)), columns=["strong", "weak", "idle"])
     frame["y"] = 3 * frame["strong"] - 1.5 * frame["weak"] + 0.2 * random.normal(size=1500)
-    for name, final in analyze(frame, "y", depth=4, repeats=2).exported.items():
+    for name, final in analyze(frame, "y", depth=4, repeats=2).decision.exported.items():
         first, second, *_ = drivers(final.model)
         assert [(each.column, each.way) for each in (first, second)] == [("strong", 1), ("weak", -1)], name
         assert first.share == pytest.approx(2 / 3, abs=0.13), name

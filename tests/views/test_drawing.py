@@ -73,7 +73,7 @@ def test_very_long_names_are_shortened_unless_that_would_confuse_them():
 
 
 def test_names_stay_text_in_svg_and_png(odd_result):
-    root = diagram.boxes(odd_result.final.best("adtree"))
+    root = diagram.boxes(odd_result.decision.best("adtree"))
     svg = ElementTree.fromstring(tree_svg(root, "<b>caption</b>"))
     tags = {element.tag.partition("}")[2] for element in svg.iter()}
     assert tags <= {"svg", "g", "rect", "path", "text", "title", "circle"}
@@ -246,8 +246,8 @@ def test_the_report_gives_the_rules_where_a_drawing_would_print_under_7_points(o
     millimetres_a_pixel = min(178 / float(svg.get("width")), 185 / float(svg.get("height")))
     assert smallest * millimetres_a_pixel * 72 / 25.4 >= 7
     assert printable_svg(diagram.boxes(seed_tree(crowded))) is None
-    section = _model_section(odd_result, odd_result.models["tree"], "Deep")
+    section = _model_section(odd_result, odd_result.decision.offered["tree"], "Deep")
     assert 'class="screen-only"' in section and "Each row fits one rule" in section
-    assert "Points towards" in _model_section(odd_result, odd_result.models["scorecard"], "Points")
-    assert "Odds ratio" in _model_section(odd_result, odd_result.models["logistic"], "Line")
-    assert "no rules" in _model_section(odd_result, odd_result.models["ndt"], "Smooth")
+    assert "Points towards" in _model_section(odd_result, odd_result.decision.offered["scorecard"], "Points")
+    assert "Odds ratio" in _model_section(odd_result, odd_result.decision.offered["logistic"], "Line")
+    assert "no rules" in _model_section(odd_result, odd_result.decision.offered["ndt"], "Smooth")
