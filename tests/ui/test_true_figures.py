@@ -24,6 +24,7 @@ from ndt_core.views.charts.diagnostics import diagnostics
 from ndt_core.views.decision import words as decision_words
 from ndt_core.views.evaluation import words
 from ndt_core.views.evaluation.report import evaluation_html
+from ndt_core.views.evaluation.tables import scores_table
 from ndt_core.views.files.result_sheets import workbook
 from tests import support
 from tests.study.applicants import analysed, applicants, choosing
@@ -68,6 +69,13 @@ def test_an_unknown_label_leads_and_nothing_is_promised():
     assert '"Defaulted"' in words.paragraphs(found)[0]
     assert (found.summary()["promised"], words.needs_attention(found)) == ({}, True)
     assert "Defaulted" not in evaluation_html(found, "model", "file")
+
+
+@pytest.mark.parametrize(("label", "is_promised"), [("bad", True), ("Defaulted", False)])
+def test_the_scores_speak_of_a_promise_only_where_they_show_one(label, is_promised):
+    scores = scores_table(evaluated(applicants(seed=1).replace({"y": {"bad": label}})))
+    assert ("Promised" in scores.frame) == is_promised
+    assert ("The promise comes from" in scores.reading) == is_promised
 
 
 def test_a_change_of_metric_is_said_and_so_is_what_drift_watches():

@@ -37,7 +37,7 @@ def scores_table(evaluation: Evaluation) -> TitledTable | None:
 
     reading = "Each has its 90% interval."
     training = evaluation.training
-    if training and training.promised:
+    if training and evaluation.promised:
         reading += f" The promise comes from {count(training.held_out_rows, 'row')} that the run held out."
     return TitledTable("Scores", reading, pd.DataFrame(rows))
 
