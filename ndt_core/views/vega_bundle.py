@@ -12,24 +12,34 @@ from markupsafe import Markup
 from ndt_core.errors import InputError
 from ndt_core.files import write_whole
 
-_BUILD = (
+_BUILD_PROGRAM = (
     "import sys, vl_convert; "
     "sys.stdout.buffer.write(vl_convert.javascript_bundle('window.vegaEmbed = vegaEmbed;').encode())"
 )
 
 
-def _bundle() -> bytes:
-    """Building it holds Python's lock for seconds, which would freeze every visitor, so another process does it."""
-    kept = platformdirs.user_cache_path("tree-or-not") / f"vega-{version('vl-convert-python')}.js"
+def _build_bundle() -> bytes:
+    """Build the script in another process, as that holds Python's lock for seconds and would freeze every visitor."""
+    process = subprocess.run([sys.executable, "-P", "-c", _BUILD_PROGRAM], capture_output=True, check=True)
+    return process.stdout
+
+
+def _load_bundle() -> bytes:
+    """Return the script from the user's cache. If it is not there, build it and keep it there."""
+    path = platformdirs.user_cache_path("tree-or-not") / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError):
-        return kept.read_bytes()
-    built = subprocess.run([sys.executable, "-P", "-c", _BUILD], capture_output=True, check=True).stdout
-    with suppress(InputError):  # with nowhere to keep it, each process builds its own
-        write_whole(kept, built)
-    return built
+        return path.read_bytes()
+    bundle = _build_bundle()
+    with suppress(InputError):  # With nowhere to keep it, each process builds its own.
+        write_whole(path, bundle)
+    return bundle
 
 
 @cache
 def vega_bundle() -> Markup:
-    """Ready to stand inside a script tag."""
-    return Markup(_bundle().decode().replace("</script", r"<\/script").replace("<!--", r"\x3C!--"))
+    """Return the script, ready to stand inside a script tag."""
+    script = _load_bundle().decode()
+    # HTML would take these two for the end of the tag and for the start of a comment.
+    script = script.replace("</script", r"<\/script")
+    script = script.replace("<!--", r"\x3C!--")
+    return Markup(script)

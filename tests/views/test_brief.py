@@ -11,7 +11,7 @@ from ndt_core import analyze
 from ndt_core.decision.goal import Goal
 from ndt_core.models.drivers import drivers
 from ndt_core.views.files.brief import brief_html
-from ndt_core.views.text.committee import at_their_word
+from ndt_core.views.text.how_wrong import check_stated_chances
 from tests import support
 from tests.study.applicants import choosing
 
@@ -62,6 +62,6 @@ def test_the_drivers_of_every_kind_of_model_are_the_true_ones():
 @pytest.mark.parametrize("event", ["bad", "good"])
 def test_the_stated_chances_are_those_of_the_event(event):
     result = choosing(goal=Goal(event, gain=3, cost=1))
-    said = [float(each.strip("%")) for each in at_their_word(result.decision.in_hand)[1].frame.columns[1:]]
+    said = [float(each.strip("%")) for each in check_stated_chances(result.decision.in_hand).table.frame.columns[1:]]
     assert said == sorted(said)
     assert np.mean(said) == pytest.approx(28 if event == "bad" else 72, abs=8)

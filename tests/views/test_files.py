@@ -56,7 +56,7 @@ def test_the_charts_are_valid_vega_lite(odd_result):
         diagnostics(odd_result, "ndt"),
         model_charts.size_curves(odd_result, ["adtree", "sparse_adtree"], "Rounds", odd_result.model("adtree")),
         model_charts.stability(board, odd_result.model("tree")),
-        model_charts.calibration(odd_result.decision.offered["ndt"]),
+        model_charts.reliability(odd_result.decision.offered["ndt"]),
     ):
         alt.Root.validate(figure.spec)
         assert figure.title

@@ -1,8 +1,6 @@
 """Charts about one model as a whole: its size, its columns, its wavelengths, and how far to trust it."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
 
 import altair as alt
 import numpy as np
@@ -13,120 +11,112 @@ from ndt_core.decision.candidate import Candidate
 from ndt_core.models.model import Model
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tables.spectra import Wavelengths
-from ndt_core.tasks.class_metrics import CalibrationBin
-from ndt_core.tasks.decision_rule import DecisionRule
-from ndt_core.views.charts.diagnostics import residuals
-from ndt_core.views.charts.frontier import length_title
-from ndt_core.views.figure import Figure, by_class, chart, figure, in_order, metric_title
+from ndt_core.views.charts.frontier import length_title, path_scores
+from ndt_core.views.figure import Figure, Rows, chart, colour_by_class, figure, in_order, metric_title
 from ndt_core.views.palette import ACCENT, MUTED, class_colours
-from ndt_core.wording import count, shorten
+from ndt_core.views.targets.choice import display_of
+from ndt_core.wording import count
 
 _SHORT_LABEL = "truncate(datum.label, 28, 'center', '…')"  # leaves room for the bars on a phone
-_SPECTRUM_POINTS, _MOST_MARKS = 400, 60
+_MAX_COLUMNS_SHOWN = 15
+_MAX_SPECTRUM_POINTS = 400
+_MAX_WAVELENGTHS_MARKED = 60
+_SPECTRUM_TITLES = {None: "Mean value", "snv": "Mean after SNV", "derivative": "Mean slope"}  # by the preprocessing
 
 
-def size_curves(result: Result, names: list[str], counted: str, shown: Model) -> Figure:
-    """These contenders' scores at every step, which is `counted` so, with a line at the size of the one on screen."""
+def size_curves(result: Result, names: list[str], step_title: str, shown: Model) -> Figure:
+    """Return a chart of these contenders' scores at every step, with a line at the size of the model `shown`.
+
+    `step_title` says what a step is, such as "Rounds".
+    """
     board = result.board
-    rows = [
-        {"model": board.contenders[name].title, "step": step, "size": size, "score": test, "picked": step == picked}
-        for name in names
-        for picked in [result.decision.offered[name].step + 1]
-        for step, (size, test) in enumerate(
-            zip(board.lengths(name).clip(1).tolist(), board.path(name)[:, 2].tolist(), strict=True), 1
-        )
-    ]
-    scale = alt.Scale(domain=[board.contenders[name].title for name in names], range=class_colours(len(names)))
-    base = chart(rows).encode(
-        x=alt.X(
-            "size:Q",
-            title=length_title(board),
-            scale=alt.Scale(type="log", nice=False, padding=12),
-            axis=alt.Axis(grid=False),
-        ),
+    rows = []
+    for name in names:
+        rows += _step_rows(result, name)
+
+    titles = [board.contenders[name].title for name in names]
+    colours = alt.Scale(domain=titles, range=class_colours(len(names)))
+    sizes = alt.Scale(type="log", nice=False, padding=12)
+    steps = chart(rows).encode(
+        x=alt.X("size:Q", title=length_title(board), scale=sizes, axis=alt.Axis(grid=False)),
         y=alt.Y("score:Q", title=metric_title(board.plan.metric), scale=alt.Scale(zero=False)),
-        color=alt.Color("model:N", scale=scale, title=None, legend=alt.Legend(orient="top")),
+        color=alt.Color("model:N", scale=colours, title=None, legend=alt.Legend(orient="top")),
         tooltip=[
-            alt.Tooltip("step:Q", title=counted),
+            alt.Tooltip("step:Q", title=step_title),
             alt.Tooltip("size:Q", title=length_title(board), format=".0f"),
             alt.Tooltip("score:Q", title="Held-out score", format=".3f"),
         ],
     )
-    drawn = alt.layer(
-        base.mark_line().encode(order="step:Q"),
-        base.mark_circle(opacity=1).encode(size=alt.condition("datum.picked", alt.value(150), alt.value(14))),
-        chart([{"size": max(shown.questions if board.counts_questions else shown.size, 1)}])
-        .mark_rule(color=MUTED, strokeDash=[4, 3])
-        .encode(x="size:Q"),
-        height=190,
-    )
+    lines = steps.mark_line().encode(order="step:Q")
+    dots = steps.mark_circle(opacity=1).encode(size=alt.condition("datum.picked", alt.value(150), alt.value(14)))
+
+    shown_length = shown.questions if board.counts_questions else shown.size
+    shown_line = chart([{"size": max(shown_length, 1)}]).mark_rule(color=MUTED, strokeDash=[4, 3]).encode(x="size:Q")
     return figure(
         "Held-out score against size",
         "Means over the repetitions. Big dots are the sizes that the run picked; the dashed line is this model.",
-        drawn,
+        alt.layer(lines, dots, shown_line, height=190),
     )
+
+
+def _step_rows(result: Result, name: str) -> Rows:
+    """Return a row for each step of a contender's path. The analyst counts the steps from 1."""
+    board = result.board
+    title = board.contenders[name].title
+    picked_step = result.decision.offered[name].step
+    sizes = board.lengths(name).clip(1).tolist()  # A log scale has no place for a size of 0.
+    rows = []
+    for step, (size, score) in enumerate(zip(sizes, path_scores(board, name), strict=True)):
+        rows.append({"model": title, "step": step + 1, "size": size, "score": score, "picked": step == picked_step})
+    return rows
 
 
 def column_counts(board: Scoreboard, name: str) -> Counter[str]:
-    """In how many repetitions a contender used each column."""
-    return Counter(column for outcome in board.outcomes[name] for column in outcome.columns)
+    """Count, for each column, the repetitions in which a contender used it."""
+    counts: Counter[str] = Counter()
+    for outcome in board.outcomes[name]:
+        counts.update(outcome.columns)
+    return counts
 
 
 def stability(board: Scoreboard, model: Model) -> Figure:
-    name, several = model.identity.name, bool(model.class_views)
-    rows = [
-        {"column": column, "share": uses / len(board.records)}
-        for column, uses in column_counts(board, name).most_common(15)
-    ]
-    drawn = (
-        chart(rows)
-        .mark_bar(color=ACCENT)
-        .encode(
-            x=alt.X(
-                "share:Q",
-                title="Share of repetitions",
-                axis=alt.Axis(format="%", tickCount=5),
-                scale=alt.Scale(domain=[0, 1]),
-            ),
-            y=alt.Y(
-                "column:N",
-                scale=in_order(rows, "column"),
-                title=None,
-                axis=alt.Axis(labelExpr=_SHORT_LABEL, labelLimit=220, labelOverlap=False),
-            ),
-            tooltip=[alt.Tooltip("column:N", title="Column"), alt.Tooltip("share:Q", title="Chosen in", format=".0%")],
-        )
+    """Return a chart of how often the model's contender chose each column."""
+    name = model.identity.name
+    commonest = column_counts(board, name).most_common(_MAX_COLUMNS_SHOWN)
+    rows = [{"column": column, "share": n_uses / len(board.records)} for column, n_uses in commonest]
+
+    x_axis = alt.Axis(format="%", tickCount=5)
+    y_axis = alt.Axis(labelExpr=_SHORT_LABEL, labelLimit=220, labelOverlap=False)
+    bars = chart(rows).mark_bar(color=ACCENT)
+    bars = bars.encode(
+        x=alt.X("share:Q", title="Share of repetitions", axis=x_axis, scale=alt.Scale(domain=[0, 1])),
+        y=alt.Y("column:N", scale=in_order(rows, "column"), title=None, axis=y_axis),
+        tooltip=[alt.Tooltip("column:N", title="Column"), alt.Tooltip("share:Q", title="Chosen in", format=".0%")],
     )
-    return figure(
-        f"How often {board.contenders[name].in_a_sentence} chooses each column",
+
+    title = f"How often {board.contenders[name].in_a_sentence} chooses each column"
+    reading = (
         "A column near 100% is chosen whatever rows are drawn. One that comes and goes has stand-ins, or is noise. "
-        f"At most 15 are shown{', and the trees of all classes count together' * several}.",
-        drawn.properties(height=alt.Step(24)),
+        f"At most {_MAX_COLUMNS_SHOWN} are shown"
     )
-
-
-def chosen_columns(model: Model, which: int) -> list[str]:
-    return list(dict.fromkeys(feature.column for feature in model.wording.features_shown(which)))
+    if model.class_views:
+        reading += ", and the trees of all classes count together"
+    return figure(title, f"{reading}.", bars.properties(height=alt.Step(24)))
 
 
 def spectra(model: Model, which: int, spectrum: Wavelengths, means: dict[str, Floats]) -> Figure:
-    """Each class's mean spectrum, with a line at every wavelength that the model chose."""
-    places = dict(zip(spectrum.names, spectrum.positions, strict=True))
-    chosen = [{"x": places[name], "column": name} for name in chosen_columns(model, which) if name in places]
-    drawn = np.unique(np.linspace(0, len(places) - 1, _SPECTRUM_POINTS).round().astype(int))
-    rows = [
-        {"x": spectrum.positions[place], "y": float(mean[place]), "label": label}
-        for label, mean in means.items()
-        for place in drawn
-        if np.isfinite(mean[place])
-    ]
+    """Return a chart of the mean spectra, with a line at every wavelength that the model chose."""
     method = model.encoder.spectra.method if model.encoder.spectra else None
-    y_title = {None: "Mean value", "snv": "Mean after SNV", "derivative": "Mean slope"}[method]
     x = alt.X("x:Q", title="Wavelength", scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(grid=False))
-    y = alt.Y("y:Q", title=y_title, scale=alt.Scale(zero=False))
-    layers = [chart(rows).mark_line(strokeWidth=1.5).encode(x, y, by_class(list(means)))]
-    reading = f"It uses {len(chosen):,} of the {count(len(places), 'wavelength')}"
-    if len(chosen) > _MOST_MARKS:
+    y = alt.Y("y:Q", title=_SPECTRUM_TITLES[method], scale=alt.Scale(zero=False))
+    lines = chart(_spectrum_rows(spectrum, means)).mark_line(strokeWidth=1.5)
+    layers = [lines.encode(x, y, colour_by_class(list(means)))]
+
+    positions = dict(zip(spectrum.names, spectrum.positions, strict=True))
+    columns = dict.fromkeys(feature.column for feature in model.wording.features_shown(which))
+    chosen = [{"x": positions[column], "column": column} for column in columns if column in positions]
+    reading = f"It uses {len(chosen):,} of the {count(len(positions), 'wavelength')}"
+    if len(chosen) > _MAX_WAVELENGTHS_MARKED:
         reading += ", which is too many to mark."
     else:
         marks = chart(chosen).mark_rule(color=MUTED, strokeDash=[4, 3], strokeWidth=1.5)
@@ -135,53 +125,20 @@ def spectra(model: Model, which: int, spectrum: Wavelengths, means: dict[str, Fl
     return figure("The mean spectra, and the wavelengths that the model uses", reading, alt.layer(*layers, height=280))
 
 
-def reliability(final: Candidate) -> Figure | None:
-    """How far a prediction can be trusted, on held-out rows: its calibration, or for a number its residuals."""
-    if not final.held_out:
+def _spectrum_rows(spectrum: Wavelengths, means: dict[str, Floats]) -> Rows:
+    """Return the points of each mean spectrum. A long spectrum is thinned out evenly."""
+    evenly_spaced = np.linspace(0, len(spectrum.names) - 1, _MAX_SPECTRUM_POINTS)
+    places = np.unique(evenly_spaced.round().astype(int))
+    rows = []
+    for label, mean in means.items():
+        for place in places:
+            if np.isfinite(mean[place]):
+                rows.append({"x": spectrum.positions[place], "y": float(mean[place]), "label": label})
+    return rows
+
+
+def reliability(candidate: Candidate) -> Figure | None:
+    """Return a chart of how far a prediction can be trusted, or None if the model has learnt from every row."""
+    if not candidate.held_out:
         return None
-    if final.model.classes:
-        return calibration(final)
-    return figure(
-        "How far off are its predictions?",
-        "Each mark is a band of held-out rows with like predictions. Above, their actual mean should lie on the dashed "
-        "line. Below, each bar holds the middle 80% of the residuals: actual less predicted.",
-        residuals(shorten(final.model.target, 20), [final.diagnostics]),
-    )
-
-
-def calibration_marks(bins: Sequence[CalibrationBin], target: str, rule: DecisionRule) -> Any:
-    """What was stated against what was observed, over the line on which the two agree."""
-    if rule.classes:
-        label = rule.favoured(0) if len(rule.classes) == 2 else rule.event
-        what = "the likeliest class" if label is None else shorten(rule.classes[label], 18)
-        titles, ends, style = (f"Stated probability of {what}", "Share that really was"), [0.0, 1.0], ".0%"
-    else:
-        values = [value for each in bins for value in (each.stated, each.observed)]
-        titles, ends, style = (f"Predicted {target}", "Actual mean"), [min(values), max(values)], ",.4~r"
-    scale, axis = alt.Scale(domain=ends, zero=False, padding=8, nice=False), alt.Axis(format=style, tickCount=5)
-    x = alt.X("stated:Q", title=titles[0], scale=scale, axis=axis)
-    y = alt.Y("observed:Q", title=titles[1], scale=scale, axis=axis)
-    tooltip = [
-        alt.Tooltip("stated:Q", title="Predicted", format=style),
-        alt.Tooltip("observed:Q", title="Observed", format=style),
-        alt.Tooltip("rows:Q", title="Rows", format=","),
-    ]
-    diagonal = chart([{"stated": end, "observed": end} for end in ends])
-    line = chart(list(map(vars, bins))).mark_line(color=ACCENT, point=alt.OverlayMarkDef(color=ACCENT, size=60))
-    return alt.layer(
-        diagonal.mark_line(color=MUTED, strokeDash=[4, 3], strokeWidth=1).encode(x, y),
-        line.encode(x, y, tooltip=tooltip),
-        height=260,
-    )
-
-
-def calibration(final: Candidate) -> Figure:
-    bins, model = final.calibration, final.model
-    total = sum(each.rows for each in bins)
-    error = sum(each.rows * abs(each.stated - each.observed) for each in bins) / total
-    return figure(
-        "Can the probability be taken at its word?",
-        f"On the dashed line it can. Over {total:,} held-out rows it is off by {100 * error:.1f} points on average"
-        f"{'; with so few rows, chance alone gives several' if total < 400 else ''}.",
-        calibration_marks(bins, model.target, model.decision.acting(None)),  # they were measured before any goal
-    )
+    return display_of(candidate.model.words).reliability(candidate)

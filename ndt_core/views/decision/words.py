@@ -1,4 +1,4 @@
-"""A decision in sentences and tables. Figures are scaled to 1,000 rows, which any file can be compared with."""
+"""A decision in sentences and tables."""
 
 import pandas as pd
 
@@ -11,130 +11,167 @@ from ndt_core.numerals import amount
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.wording import TitledTable, count
 
-PER = 1_000
+PER = 1_000  # Figures are scaled to this many rows, which any file can be compared with.
 
 
-def _share(value: float) -> str:
-    return f"{100 * value:.4g}%"
-
-
-def _with_interval(estimate: Estimate) -> str:
-    return estimate.text(amount, "90% interval: ")
-
-
-def headline(result: Result, final: Candidate, goal: Goal) -> str:
+def headline(result: Result, candidate: Candidate, goal: Goal) -> str:
+    """Return in one line where to act with this candidate."""
     if result.verdict and result.verdict.answer == "no_signal":
         return "With no signal, no cut-off is worth acting on"
-    if (cutoff := final.model.decision.cutoff) is None:
+    cutoff = candidate.model.decision.cutoff
+    if cutoff is None:
         return f"Rows are ranked by the probability of {goal.event}, with no cut-off"
-    return f"Act where the probability of {goal.event} is {_share(cutoff)} or more"
+    return f"Act where the probability of {goal.event} is {_precise_percent(cutoff)} or more"
 
 
-def _why(goal: Goal) -> str:
+def paragraphs(result: Result, candidate: Candidate, goal: Goal) -> list[str]:
+    """Say why the cut-off lies where it does, what it did on the held-out rows, and what plain rules cost."""
+    decision = result.decision
+    consequences = candidate.consequences
+    is_policy = candidate is decision.policy
+
+    opening = _explain_cutoff(goal)
+    if is_policy:
+        opening = "The policy's own pass mark decides, whatever the goal."
+    if consequences:
+        opening += f" {_describe_consequences(consequences)}"
+    texts = [opening]
+
+    if consequences and not is_policy:
+        texts.append(_warn_of_shortfall(goal, consequences))
+    if decision.choices.refit_all and not is_policy:
+        texts.append("These figures are those of the same model before it was refitted on the held-out rows too.")
+    if decision.money_price:
+        texts.append(price_sentence(decision.money_price, result))
+    return [text for text in texts if text]
+
+
+def price_sentence(price: MoneyPrice, result: Result) -> str:
+    """Say what the best plain rules and their strongest rival earn, and what the difference is."""
+    rules = _name_best_of_family(result, price.rules)
+    rival = _name_best_of_family(result, price.rival)
+    cost = price.difference.times(PER)
+    conclusion = "So plain rules cost nothing: their price is"
+    if cost.mean > 0:
+        conclusion = "So plain rules cost"
+    return (
+        f"For each {PER:,} rows, the best plain rules, {rules}, make {amount(PER * price.rules_profit)}. Their "
+        f"strongest rival, {rival}, makes {amount(PER * price.rival_profit)}. {conclusion} {_money_text(cost)}."
+    )
+
+
+def consequences_table(consequences: Consequences) -> TitledTable:
+    """Return the table of the held-out rows that are acted on, and of the events that are caught and missed."""
+    n_acted_on = consequences.acted_on
+    n_events = consequences.events
+    n_caught = consequences.caught
+    sensitivity = consequences.sensitivity
+    miss_rate = None
+    if sensitivity:
+        miss_rate = Estimate(1 - sensitivity.mean, low=1 - sensitivity.high, high=1 - sensitivity.low)
+
+    rows = [
+        _share_row("Acted on", n_acted_on, consequences.rows, consequences.share_acted_on),
+        _share_row("Events caught (sensitivity)", n_caught, n_events, sensitivity),
+        _share_row("Events missed", n_events - n_caught, n_events, miss_rate),
+        _share_row("Rightly acted on (precision)", n_caught, n_acted_on, consequences.precision),
+    ]
+    reading = "These rows played no part in the model or in its cut-off."
+    return TitledTable("What follows from the cut-off", reading, pd.DataFrame(rows))
+
+
+def every_model(result: Result) -> TitledTable:
+    """Return the table of what each offered model does for the analyst's goal."""
+    rows = []
+    for candidate in result.decision.offered.values():
+        consequences = candidate.consequences
+        if not consequences:
+            continue
+        row = {
+            "Model": candidate.model.title,
+            "Acted on": f"{consequences.acted_on:,}",
+            "Caught": f"{consequences.caught:,}",
+        }
+        if consequences.profit:
+            row[f"Profit for {PER:,} rows"] = amount(PER * consequences.profit.mean)
+        rows.append(row)
+    reading = (
+        "On the same held-out rows. The best of several always looks a little better here than it will on new rows."
+    )
+    return TitledTable("The same goal with each model", reading, pd.DataFrame(rows))
+
+
+def _precise_percent(share: float) -> str:
+    return f"{100 * share:.4g}%"
+
+
+def _money_text(money: Estimate) -> str:
+    return money.text(amount, "90% interval: ")
+
+
+def _explain_cutoff(goal: Goal) -> str:
+    """Say how the goal sets the cut-off."""
     if goal.money:
         return f"From there on, the gain of {goal.gain:,g} for each event reached pays for the cost of {goal.cost:,g}."
     if goal.capacity is not None:
-        return f"That is the lowest cut-off that acts on at most {_share(goal.capacity)} of the fitted rows."
+        capacity = _precise_percent(goal.capacity)
+        return f"That is the lowest cut-off that acts on at most {capacity} of the fitted rows."
     if goal.sensitivity is not None:
-        return f"By cross-validation on the fitted rows, that should catch {_share(goal.sensitivity)} of the events."
+        sensitivity = _precise_percent(goal.sensitivity)
+        return f"By cross-validation on the fitted rows, that should catch {sensitivity} of the events."
     return (
         "The model's own prediction counts as acting. Give a gain and a cost, a capacity or a sensitivity to set one."
     )
 
 
-def _warning(goal: Goal, found: Consequences) -> str:
-    if goal.capacity is not None and found.share_acted_on.high < ENOUGH_OF_THE_CAPACITY * goal.capacity:
+def _describe_consequences(consequences: Consequences) -> str:
+    n_missed = consequences.events - consequences.caught
+    text = (
+        f"On {count(consequences.rows, 'held-out row')} it acts on {consequences.acted_on:,}, catches "
+        f"{consequences.caught:,} of the {count(consequences.events, 'event')} and misses {n_missed:,}."
+    )
+    if consequences.profit and consequences.acted_on:
+        text += f" For each {PER:,} rows, that is a profit of {_money_text(consequences.profit.times(PER))}."
+    return text
+
+
+def _warn_of_shortfall(goal: Goal, consequences: Consequences) -> str:
+    """Return a warning if the held-out rows do not bear the goal out, and else no text."""
+    sensitivity = consequences.sensitivity
+    profit = consequences.profit
+    if goal.capacity is not None and consequences.share_acted_on.high < ENOUGH_OF_THE_CAPACITY * goal.capacity:
         return (
             "Much of your capacity is left unused: this model gives many rows the same probability, and the next "
             "group would not fit. A larger model ranks rows more finely."
         )
-    if goal.sensitivity is not None and found.sensitivity and found.sensitivity.high < goal.sensitivity:
+    if goal.sensitivity is not None and sensitivity and sensitivity.high < goal.sensitivity:
         return "The held-out rows fall short of that sensitivity. Ask for a higher one, or try another model."
-    if not found.acted_on:
+    if not consequences.acted_on:
         return "No held-out row reaches the cut-off. A larger model may find a few that do."
-    if found.profit and found.profit.high < 0:
+    if profit and profit.high < 0:
         return (
             "Acting lost money on these rows: the model's probabilities were too high there. Do not use this cut-off."
         )
-    if found.profit and found.profit.low <= 0:
+    if profit and profit.low <= 0:
         return "The interval includes zero, so these rows cannot show that acting pays."
     return ""
 
 
-def _at_its_best(result: Result, name: str) -> str:
-    """With its size, as the model on screen may be another of the same family."""
-    called = result.plan.contenders[name].in_a_sentence
-    model = result.decision.best(name).model if name in result.decision.by_family else None
-    size = ", ".join(model.form.size_words(model.identity.setting)) if model else ""
-    return f"{called} ({size})" if size else called
+def _name_best_of_family(result: Result, name: str) -> str:
+    """Name a family's best model with its size, as the model on screen may be another of the same family."""
+    family = result.plan.contenders[name].in_a_sentence
+    if name not in result.decision.by_family:
+        return family
+    model = result.decision.best(name).model
+    size = ", ".join(model.form.size_words(model.identity.setting))
+    if not size:
+        return family
+    return f"{family} ({size})"
 
 
-def price_sentence(price: MoneyPrice, result: Result) -> str:
-    rules, rival = (_at_its_best(result, name) for name in (price.rules, price.rival))
-    cost = price.difference.times(PER)
-    verdict = "So plain rules cost" if cost.mean > 0 else "So plain rules cost nothing: their price is"
-    return (
-        f"For each {PER:,} rows, the best plain rules, {rules}, make {amount(PER * price.rules_profit)}. Their "
-        f"strongest rival, {rival}, makes {amount(PER * price.rival_profit)}. {verdict} {_with_interval(cost)}."
-    )
-
-
-def paragraphs(result: Result, final: Candidate, goal: Goal) -> list[str]:
-    """Why the cut-off lies there, what it did on the held-out rows, and what plain rules cost."""
-    is_policy = result.decision.policy is not None and final is result.decision.policy
-    found, texts = (
-        final.consequences,
-        ["The policy's own pass mark decides, whatever the goal." if is_policy else _why(goal)],
-    )
-    if found:
-        texts[0] += (
-            f" On {count(found.rows, 'held-out row')} it acts on {found.acted_on:,}, catches {found.caught:,} of the "
-            f"{count(found.events, 'event')} and misses {found.events - found.caught:,}."
-        )
-        if found.profit and found.acted_on:
-            texts[0] += f" For each {PER:,} rows, that is a profit of {_with_interval(found.profit.times(PER))}."
-        texts.append("" if is_policy else _warning(goal, found))
-    if result.decision.choices.refit_all and not is_policy:
-        texts.append("These figures are those of the same model before it was refitted on the held-out rows too.")
-    if result.decision.money_price:
-        texts.append(price_sentence(result.decision.money_price, result))
-    return [text for text in texts if text]
-
-
-def consequences_table(found: Consequences) -> TitledTable:
-    def row(what: str, rows: str, share: Estimate | None) -> dict[str, str]:
-        shares = (f"{share.mean:.1%}", f"{share.low:.1%} to {share.high:.1%}") if share else ("undefined", "")
-        return {"What": what, "Held-out rows": rows, "Share": shares[0], "90% interval": shares[1]}
-
-    caught = found.sensitivity
-    missed = caught and Estimate(1 - caught.mean, 1 - caught.high, 1 - caught.low)
-    return TitledTable(
-        "What follows from the cut-off",
-        "These rows played no part in the model or in its cut-off.",
-        pd.DataFrame(
-            [
-                row("Acted on", f"{found.acted_on:,} of {found.rows:,}", found.share_acted_on),
-                row("Events caught (sensitivity)", f"{found.caught:,} of {found.events:,}", caught),
-                row("Events missed", f"{found.events - found.caught:,} of {found.events:,}", missed),
-                row("Rightly acted on (precision)", f"{found.caught:,} of {found.acted_on:,}", found.precision),
-            ]
-        ),
-    )
-
-
-def every_model(result: Result) -> TitledTable:
-    rows = [
-        {
-            "Model": final.model.title,
-            "Acted on": f"{found.acted_on:,}",
-            "Caught": f"{found.caught:,}",
-            **({f"Profit for {PER:,} rows": amount(PER * found.profit.mean)} if found.profit else {}),
-        }
-        for final in result.decision.offered.values()
-        if (found := final.consequences)
-    ]
-    return TitledTable(
-        "The same goal with each model",
-        "On the same held-out rows. The best of several always looks a little better here than it will on new rows.",
-        pd.DataFrame(rows),
-    )
+def _share_row(what: str, part: int, whole: int, share: Estimate | None) -> dict[str, str]:
+    row = {"What": what, "Held-out rows": f"{part:,} of {whole:,}", "Share": "undefined", "90% interval": ""}
+    if share:
+        row["Share"] = f"{share.mean:.1%}"
+        row["90% interval"] = f"{share.low:.1%} to {share.high:.1%}"
+    return row

@@ -4,9 +4,9 @@ import altair as alt
 
 from ndt_core.models.evaluation.drift import Drift
 from ndt_core.models.evaluation.evaluation import Evaluation
-from ndt_core.views.charts.model_charts import calibration_marks
 from ndt_core.views.figure import Figure, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED
+from ndt_core.views.targets.choice import display_of
 
 _MAX_DRIFT_CHARTS = 4
 _MAX_BINS = 14
@@ -19,11 +19,10 @@ def calibration_chart(evaluation: Evaluation) -> Figure | None:
     """Return the chart of what was predicted against what happened, or None if no row had a target."""
     if not evaluation.calibration:
         return None
-    rule = evaluation.words.decision
-    title = "Stated chances against what happened" if rule.classes else "Predicted against actual"
+    display = display_of(evaluation.words)
     reading = "Each mark is a band of rows with like predictions. It should lie near the dashed line."
-    marks = calibration_marks(evaluation.calibration, evaluation.words.target, rule)
-    return figure(title, reading, marks)
+    marks = display.draw_calibration(evaluation.calibration, evaluation.words.decision)
+    return figure(display.calibration_title, reading, marks)
 
 
 def drift_charts(evaluation: Evaluation) -> list[Figure]:

@@ -11,12 +11,13 @@ import pandas as pd
 from ndt_core.models.evaluation.grouping import ENOUGH_ROWS, FEWEST_SHOWN, POOLED
 from ndt_core.models.evaluation.subgroups import Breakdown, GroupGap, Proxy, acted_on_class, largest_gap
 from ndt_core.models.words.vocabulary import Vocabulary
-from ndt_core.numerals import amount, percent, points, score_text
+from ndt_core.numerals import percent, score_text
 from ndt_core.tasks.scores import TITLES
 from ndt_core.views import plain_text
 from ndt_core.views.evaluation.tables import estimate_text
 from ndt_core.views.figure import Figure, chart, figure, in_order
 from ndt_core.views.palette import ACCENT, CONTRAST
+from ndt_core.views.targets.choice import display_of
 from ndt_core.wording import TitledTable, capital, count, listing, quote
 
 NO_JUDGEMENT = "These figures report what the model does. They do not say whether that is fair or lawful."
@@ -124,15 +125,13 @@ class GroupView:
 
     def _measure_styles(self) -> dict[str, _MeasureStyle]:
         """Return how to show each measure that some group has, in the order of the table's columns."""
-        bias_style = _MeasureStyle("Bias", amount)
-        if self.words.decision.classes:
-            bias_style = _MeasureStyle("Bias in points", points)
+        display = display_of(self.words)
         styles = {
             "score": _MeasureStyle(capital(TITLES[self.metric]), partial(score_text, self.metric)),
             "share_acted_on": _MeasureStyle("Acted on", percent),
             "sensitivity": _MeasureStyle("Events caught", percent),
             "false_alarms": _MeasureStyle("False alarms", percent),
-            "bias": bias_style,
+            "bias": _MeasureStyle(display.bias_title, display.bias_text),
         }
 
         measured: set[str] = set()

@@ -7,10 +7,11 @@ import pandas as pd
 
 from ndt_core.models.evaluation.evaluation import Evaluation
 from ndt_core.models.evaluation.rule_rates import RuleRate
-from ndt_core.numerals import number, percent
+from ndt_core.numerals import percent
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.scores import TITLES
 from ndt_core.views.evaluation.words import metric_value_text
+from ndt_core.views.targets.choice import display_of
 from ndt_core.wording import TitledTable, capital, count
 
 _UNDEFINED = "–"
@@ -66,7 +67,7 @@ def calibration_table(evaluation: Evaluation) -> TitledTable | None:
     """Return the table of what was predicted and what was observed, for a terminal, where no chart can be drawn."""
     if not evaluation.calibration:
         return None
-    write = _choose_outcome_writer(evaluation)
+    write = display_of(evaluation.words).outcome_text
     rows = [
         {"Predicted": write(band.stated), "Observed": write(band.observed), "Rows": f"{band.rows:,}"}
         for band in evaluation.calibration
@@ -83,14 +84,10 @@ def rules_table(evaluation: Evaluation) -> TitledTable | None:
     follows_several_classes = len({rate.label for rate in evaluation.rules}) > 1
     rows = [_rule_row(rate, evaluation, follows_several_classes) for rate in evaluation.rules]
 
-    if not evaluation.labelled:
-        outcome = ""
-    elif not evaluation.words.decision.classes:
-        outcome = f", and their mean {evaluation.words.target}"
-    elif follows_several_classes:
-        outcome = ", and how many of those are of its class"
-    else:
-        outcome = f", and how many of those are {evaluation.rules[0].label}"
+    outcome = ""
+    if evaluation.labelled:
+        label = None if follows_several_classes else evaluation.rules[0].label
+        outcome = f", and {display_of(evaluation.words).describe_outcome(label)}"
     reading = f"The share of the rows that each rule fits{outcome}."
     if evaluation.training:
         reading += ' "Then" means the training rows, on which a rule looks a little better.'
@@ -108,16 +105,10 @@ def _rule_row(rate: RuleRate, evaluation: Evaluation, names_class: bool) -> dict
     if not evaluation.labelled:
         return row
 
-    outcome = "Rate" if evaluation.words.decision.classes else "Mean"
-    write = _choose_outcome_writer(evaluation)
+    display = display_of(evaluation.words)
+    outcome = display.outcome_title
+    write = display.outcome_text
     if rate.share_then is not None:
         row[f"{outcome} then"] = _UNDEFINED if rate.then is None else write(rate.then)
     row[f"{outcome} now"] = estimate_text(rate.now, write)
     return row
-
-
-def _choose_outcome_writer(evaluation: Evaluation) -> Callable[[float], str]:
-    """Return the function that writes a class's rate, or a regression's mean target."""
-    if evaluation.words.decision.classes:
-        return percent
-    return partial(number, digits=4)

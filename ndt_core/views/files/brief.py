@@ -1,25 +1,29 @@
 """Two or three printed pages for a committee. They need no server and no script, and hold no rows."""
 
-import shlex
 from datetime import date
+from typing import NamedTuple
 
-from markupsafe import Markup
-
-from ndt_core.analysis.request import RULES_FILES
 from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import Candidate
 from ndt_core.models.drivers import drivers
-from ndt_core.notices import texts_of
+from ndt_core.models.model import Model
+from ndt_core.notices import Notice, texts_of
 from ndt_core.study.directing import direction_sentences
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
 from ndt_core.views.models.card import scorecard_html
 from ndt_core.views.models.tables import model_table, table_html
 from ndt_core.views.templating import render
-from ndt_core.views.text import committee
-from ndt_core.views.text.command import command
+from ndt_core.views.text import committee, how_wrong
+from ndt_core.views.text.command import command, evaluate_command, rules_files
 from ndt_core.wording import count, listing
 
-_MOST_RULES, _MOST_DRIVERS, _MOST_NOTICES = 30, 8, 6
+_MAX_RULES = 30
+_MAX_DRIVERS = 8
+_MAX_NOTICES = 6
+_MAX_COLUMNS_NAMED = 12
+_SMALLEST_SHARE = 0.005  # A driver with less would be printed as 0%.
+
+# The kinds of notice that a committee is spared.
 _FOR_THE_ANALYST = (
     "agreement",
     "protocol",
@@ -32,82 +36,123 @@ _FOR_THE_ANALYST = (
 )
 
 
-def _model(result: Result, final: Candidate) -> tuple[str, Markup | str]:
-    """How to read the model, and the model itself."""
-    model = final.model
-    if model.description.layout == "card":
-        return "", scorecard_html(model, with_remarks=False)
-    if found := model_table(final, model.first_view):
-        reading = found.reading
-        if model.class_views:
-            reading = f"This is the part for {model.classes[model.first_view]}; each outcome has its own. {reading}"
-        return reading, table_html(found, _MOST_RULES, "The model's own text file has all.")
-    text = "Nobody can read this model, or work out a case by hand."
-    if (verdict := result.verdict) and result.decision.readable and verdict.readable_cost:
-        reading, shown = _model(result, result.decision.readable)
-        return f"{text} {committee.alternative(result.decision.readable.model, verdict.readable_cost)} {reading}", shown
-    return text, ""
+class _ShownModel(NamedTuple):
+    reading: str
+    html: str
 
 
-def _data(result: Result, final: Candidate) -> list[str]:
-    plan, settings, fitted, edited = (
-        result.plan,
-        result.plan.settings,
-        result.decision.fitted_rows,
-        result.decision.edited,
-    )
-    used = len({feature.column for feature in final.model.form.features})
-    learnt = (
-        f"learnt from {fitted:,} of them, and was tested on {result.decision.held_out_rows:,} others"
-        if final.held_out
-        else "learnt from all"
-    )
-    found = [
-        f"The table has {count(plan.rows, 'case')}. The model {learnt}. It was offered "
-        f"{count(len(plan.columns), 'column')}, and reads {used:,}."
-    ]
-    found += [f"The analyst kept these columns from it: {listing(settings.drop, 12)}."] * bool(settings.drop)
-    if said := direction_sentences(settings, plan.classes):
-        found.append(f"The analyst set these directions, which hold for every possible case. {' '.join(said)}")
-    found += [f"The analyst edited the card. {' '.join(edited.edits)}"] if edited and edited.edits else []
-    notices = [each for each in result.notices if each.kind not in _FOR_THE_ANALYST]
-    notices.sort(key=lambda each: each in result.source.notices and "left out" not in each.text.lower())
-    more = [f"The analyst's report has {count(len(notices) - _MOST_NOTICES, 'further note')}."]
-    return found + texts_of(notices[:_MOST_NOTICES]) + more * (len(notices) > _MOST_NOTICES)
+class _DriverBar(NamedTuple):
+    column: str
+    share: float
+    width: float  # as a share of the longest bar
+    way: str
 
 
 def brief_html(result: Result) -> str:
-    """It is for the edited card if there is one, and else for the model to take."""
+    """Return the brief on the edited card if there is one, and else on the model to take."""
     result = result.without_cells()
-    final, files = (
-        result.decision.in_hand,
-        [file for name, file in RULES_FILES.items() if getattr(result.decision.choices, name)],
-    )
-    model, (reading, shown) = final.model, _model(result, final)
-    found = [each for each in drivers(model)[:_MOST_DRIVERS] if each.share >= 0.005]
-    by = [word for name in result.decision.choices.by for word in ("--by", name)]
+    candidate = result.decision.in_hand
+    model = candidate.model
+    shown = _show_model(result, candidate)
     return render(
         "brief.html",
         target=model.target,
         source=result.source,
         today=date.today().isoformat(),
-        headline=committee.headline(result, final),
-        decision=committee.decision(result, final),
-        reading=reading,
-        model=shown,
-        drivers=[
-            (each.column, each.share, each.share / found[0].share, committee.way_of(each, model)) for each in found
-        ],
+        headline=committee.headline(result, candidate),
+        decision=committee.decision_paragraphs(result, candidate),
+        reading=shown.reading,
+        model=shown.html,
+        drivers=_make_driver_bars(model),
         drivers_reading=committee.drivers_reading(model),
-        errors=committee.errors(result, final),
-        chances=committee.at_their_word(final),
-        groups=GroupView.for_each_column(final.subgroups, model.words, result.plan.metric),
+        errors=how_wrong.describe_errors(candidate),
+        chances=how_wrong.check_stated_chances(candidate),
+        groups=GroupView.for_each_column(candidate.subgroups, model.words, result.plan.metric),
         no_judgement=NO_JUDGEMENT,
-        data=_data(result, final),
-        limits=committee.limits(result, final),
-        next_month=committee.next_month(result, final),
-        check=shlex.join(["tree-or-not", "evaluate", "MODEL.json", "LATER.csv", *by]),
+        data=[_describe_table(result, candidate), *_describe_choices(result), *_choose_notices(result)],
+        limits=committee.limits_of_use(result),
+        next_month=committee.checks_for_next_month(result, candidate),
+        check=evaluate_command(result),
         command=command(result),
-        files=files,
+        files=list(rules_files(result)),
         short=model.words.abbreviate,
     )
+
+
+def _show_model(result: Result, candidate: Candidate) -> _ShownModel:
+    """Return a model's card or table, and how to read it. For a black box, return those of the best short rules."""
+    model = candidate.model
+    if model.description.layout == "card":
+        return _ShownModel("", scorecard_html(model, with_remarks=False))
+
+    table = model_table(candidate, model.first_view)
+    if table:
+        reading = table.reading
+        if model.class_views:
+            reading = f"This is the part for {model.classes[model.first_view]}; each outcome has its own. {reading}"
+        return _ShownModel(reading, table_html(table, _MAX_RULES, "The model's own text file has all."))
+
+    unreadable = "Nobody can read this model, or work out a case by hand."
+    readable = result.decision.readable
+    if result.verdict and readable and result.verdict.readable_cost:
+        offer = committee.offer_alternative(readable.model, result.verdict.readable_cost)
+        alternative = _show_model(result, readable)
+        return _ShownModel(f"{unreadable} {offer} {alternative.reading}", alternative.html)
+    return _ShownModel(unreadable, "")
+
+
+def _make_driver_bars(model: Model) -> list[_DriverBar]:
+    strongest = [driver for driver in drivers(model)[:_MAX_DRIVERS] if driver.share >= _SMALLEST_SHARE]
+    return [
+        _DriverBar(
+            column=driver.column,
+            share=driver.share,
+            width=driver.share / strongest[0].share,
+            way=committee.describe_way(driver, model),
+        )
+        for driver in strongest
+    ]
+
+
+def _describe_table(result: Result, candidate: Candidate) -> str:
+    """Say how many of the table's rows the model learnt from, and how many of its columns it reads."""
+    plan = result.plan
+    decision = result.decision
+    learnt = "learnt from all"
+    if candidate.held_out:
+        learnt = f"learnt from {decision.fitted_rows:,} of them, and was tested on {decision.held_out_rows:,} others"
+    n_read = len({feature.column for feature in candidate.model.form.features})
+    return (
+        f"The table has {count(plan.rows, 'case')}. The model {learnt}. It was offered "
+        f"{count(len(plan.columns), 'column')}, and reads {n_read:,}."
+    )
+
+
+def _describe_choices(result: Result) -> list[str]:
+    """Return a text on each of the analyst's dropped columns, directions and edits, where there are any."""
+    settings = result.plan.settings
+    texts = []
+    if settings.drop:
+        texts.append(f"The analyst kept these columns from it: {listing(settings.drop, _MAX_COLUMNS_NAMED)}.")
+    directions = " ".join(direction_sentences(settings, result.plan.classes))
+    if directions:
+        texts.append(f"The analyst set these directions, which hold for every possible case. {directions}")
+    edited = result.decision.edited
+    if edited and edited.edits:
+        texts.append(f"The analyst edited the card. {' '.join(edited.edits)}")
+    return texts
+
+
+def _choose_notices(result: Result) -> list[str]:
+    """Return the texts of the first few notices that concern a committee, and a line that counts the others."""
+
+    def can_wait(notice: Notice) -> bool:
+        # How the file was read comes last, unless something was left out of it.
+        return notice in result.source.notices and "left out" not in notice.text.lower()
+
+    notices = [notice for notice in result.notices if notice.kind not in _FOR_THE_ANALYST]
+    notices.sort(key=can_wait)
+    texts = texts_of(notices[:_MAX_NOTICES])
+    if len(notices) > _MAX_NOTICES:
+        texts.append(f"The analyst's report has {count(len(notices) - _MAX_NOTICES, 'further note')}.")
+    return texts

@@ -1,81 +1,111 @@
 """A result's numbers, as sheets."""
 
+from typing import Any
+
 import pandas as pd
 
 from ndt_core.analysis.result import Result
 from ndt_core.exports.spreadsheets import safe_workbook
+from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.views.decision import words
 from ndt_core.views.figure import metric_title
 from ndt_core.views.text import listings
 
 
 def score_sheets(result: Result) -> dict[str, pd.DataFrame]:
-    """Every repetition's scores: by contender, and by gamma."""
-    board, target = result.board, result.plan.settings.target
-    scores = [
-        {
-            "target": target,
-            "repetition": record.index + 1,
-            "contender": name,
-            **outcome.metrics,
-            "size": outcome.size,
-            "setting": outcome.setting,
-        }
-        for name, outcomes in board.outcomes.items()
-        for record, outcome in zip(board.records, outcomes, strict=True)
-    ]
-    curves = [
-        {
-            "repetition": record.index + 1,
-            "gamma": gamma,
-            **outcome.metrics,
-            "agreement": agreement,
-            "picked": place == pick,
-        }
-        for record, pick in zip(board.records, board.picks, strict=True)
-        for place, (gamma, outcome, agreement) in enumerate(
-            zip(result.plan.gammas, record.by_gamma, record.agreement, strict=True)
-        )
-    ]
-    return {"scores": pd.DataFrame(scores), "curves": pd.DataFrame(curves)}
+    """Return every repetition's scores in two sheets: by contender, and by gamma."""
+    return {"scores": _scores_sheet(result.board), "curves": _curves_sheet(result.board)}
 
 
-def _summary(result: Result) -> pd.DataFrame:
-    verdict, goal = result.verdict, result.decision.choices.goal
-    about = [
+def workbook(result: Result) -> bytes:
+    """Return an Excel file with three sheets for reading, and two with the columns of the CSV files for programs."""
+    board = result.board
+    titles = {name: contender.title for name, contender in board.contenders.items()}
+    scores = _scores_sheet(board)
+    scores["model"] = scores["contender"].map(titles)
+    frames = {
+        "Summary": _summary_sheet(result),
+        "Means": _means_sheet(board),
+        "Wilcoxon": _wilcoxon_sheet(board),
+        "Scores": scores,
+        "Curves": _curves_sheet(board),
+    }
+    sheets = {name: [list(frame.columns), *frame.itertuples(index=False)] for name, frame in frames.items()}
+    return safe_workbook(sheets, tidy=True)
+
+
+def _scores_sheet(board: Scoreboard) -> pd.DataFrame:
+    rows = []
+    for name, outcomes in board.outcomes.items():
+        for record, outcome in zip(board.records, outcomes, strict=True):
+            row = {
+                "target": board.plan.settings.target,
+                "repetition": record.index + 1,
+                "contender": name,
+                **outcome.metrics,
+                "size": outcome.size,
+                "setting": outcome.setting,
+            }
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _curves_sheet(board: Scoreboard) -> pd.DataFrame:
+    rows = []
+    for record, picked_place in zip(board.records, board.picks, strict=True):
+        for place, gamma in enumerate(board.plan.gammas):
+            row = {
+                "repetition": record.index + 1,
+                "gamma": gamma,
+                **record.by_gamma[place].metrics,
+                "agreement": record.agreement[place],
+                "picked": place == picked_place,
+            }
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _summary_sheet(result: Result) -> pd.DataFrame:
+    rows = [
         ("File", result.source.file_name),
         ("Target", result.plan.settings.target),
         ("Run", listings.overview(result)),
     ]
-    about += [("Verdict", verdict.headline), *(("", each) for each in verdict.paragraphs)] if verdict else []
+    if result.verdict:
+        rows.append(("Verdict", result.verdict.headline))
+        rows += [("", paragraph) for paragraph in result.verdict.paragraphs]
+    goal = result.decision.choices.goal
     if goal:
-        final = result.decision.recommended
-        about += [("Goal", words.headline(result, final, goal))]
-        about += [("", each) for each in words.paragraphs(result, final, goal)]
-    return pd.DataFrame([*about, *(("Notice", each.text) for each in result.notices)], columns=["Item", "Value"])
+        candidate = result.decision.recommended
+        rows.append(("Goal", words.headline(result, candidate, goal)))
+        rows += [("", paragraph) for paragraph in words.paragraphs(result, candidate, goal)]
+    rows += [("Notice", notice.text) for notice in result.notices]
+    return pd.DataFrame(rows, columns=["Item", "Value"])
 
 
-def workbook(result: Result) -> bytes:
-    """The first three sheets are for reading. The last two have the columns of the CSV files, for programs."""
-    board, titles = result.board, {name: each.title for name, each in result.board.contenders.items()}
-    means = []
+def _means_sheet(board: Scoreboard) -> pd.DataFrame:
+    score_title = metric_title(board.plan.metric)
+    rows = []
     for name in board.outcomes:
-        gain = board.gain(name, board.seed_tree).as_json() if name != board.seed_tree else {}
-        gains = dict(
-            zip(("Gain over the seed tree", "90% interval: from", "90% interval: to"), gain.values(), strict=False)
-        )
-        means.append({"Model": titles[name], metric_title(result.plan.metric): board.mean(name), **gains})
-    tests = [
-        (titles[each.a], titles[each.b], each.p_value, each.reject, each.shapiro_p) for each in board.paired_tests()
+        row: dict[str, Any] = {"Model": board.contenders[name].title, score_title: board.mean(name)}
+        if name != board.seed_tree:
+            gain = board.gain(name, board.seed_tree).as_json()
+            row["Gain over the seed tree"] = gain["mean"]
+            row["90% interval: from"] = gain["low"]
+            row["90% interval: to"] = gain["high"]
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _wilcoxon_sheet(board: Scoreboard) -> pd.DataFrame:
+    rows = [
+        {
+            "Model": board.contenders[test.a].title,
+            "Against": board.contenders[test.b].title,
+            "Wilcoxon p": test.p_value,
+            "Differ at 0.05": test.reject,
+            "Shapiro-Wilk p": test.shapiro_p,
+        }
+        for test in board.paired_tests()
     ]
-    scores, curves = score_sheets(result).values()
-    sheets = {
-        "Summary": _summary(result),
-        "Means": pd.DataFrame(means),
-        "Wilcoxon": pd.DataFrame(tests, columns=["Model", "Against", "Wilcoxon p", "Differ at 0.05", "Shapiro-Wilk p"]),
-        "Scores": scores.assign(model=scores["contender"].map(titles)),
-        "Curves": curves,
-    }
-    return safe_workbook(
-        {name: [list(frame), *frame.itertuples(index=False)] for name, frame in sheets.items()}, tidy=True
-    )
+    return pd.DataFrame(rows)

@@ -9,10 +9,11 @@ from markupsafe import Markup
 from ndt_core.decision.candidate import Candidate
 from ndt_core.models.evaluation.training_summary import NodeSummary
 from ndt_core.models.model import Model
-from ndt_core.models.words.sheet import CardSheet, SheetLine, SheetQuestion
-from ndt_core.numerals import amount, percent
+from ndt_core.models.words.sheet import SheetLine, SheetQuestion
+from ndt_core.numerals import percent
 from ndt_core.study.scoreboard import Scoreboard
-from ndt_core.views.palette import ACCENT, class_colours
+from ndt_core.views.palette import class_colours
+from ndt_core.views.targets.choice import display_of
 from ndt_core.views.templating import render
 from ndt_core.wording import shorten
 
@@ -41,20 +42,8 @@ def _answer_row(model: Model, line: SheetLine, nodes: Sequence[NodeSummary]) -> 
     row = replace(row, share=n_rows / sum(nodes[0].tally))
     if n_rows < _FEWEST_ROWS:
         return row
-
-    n_classes = len(model.classes)
-    if n_classes > 2:
-        class_shares = [class_rows / n_rows for class_rows in node.tally]
-        return replace(row, bar=tuple(zip(class_shares, class_colours(n_classes), strict=True)))
-    if n_classes == 2:
-        rate = node.tally[model.decision.favoured(0)] / n_rows
-        return replace(row, rate=percent(rate), bar=((rate, ACCENT),))
-
-    # The bars of a number share one scale, which takes in 0 and every answer's mean.
-    means = [0.0, *(other.mean for other in nodes if other.mean is not None)]
-    mean = node.mean or 0
-    width = (mean - min(means)) / (max(means) - min(means) or 1)
-    return replace(row, rate=amount(mean), bar=((width, ACCENT),))
+    outcome = display_of(model.words).answer_outcome(node, nodes, model.decision)
+    return replace(row, rate=outcome.text, bar=outcome.bar)
 
 
 def _answer_rows(model: Model, question: SheetQuestion) -> list[_AnswerRow]:
@@ -66,22 +55,13 @@ def _answer_rows(model: Model, question: SheetQuestion) -> list[_AnswerRow]:
     return [*rows, other, gap]
 
 
-def _rate_words(model: Model, sheet: CardSheet) -> tuple[str, str]:
-    """Return the heading of a card's last column, and what its bars show."""
-    if sheet.labels:
-        return "Classes", "their classes"
-    if model.classes:
-        return "Rate", f"how many of those have {sheet.towards}"
-    return "Mean", f"their mean {model.target}"
-
-
 def scorecard_html(
     model: Model, chosen: Counter[str] | None = None, repeats: int = 0, with_remarks: bool = True
 ) -> Markup:
     """Return a card as HTML. `chosen` says in how many of the `repeats` a card of this size had each question."""
     sheet = model.wording.sheet()
     assert sheet is not None
-    rate_heading, rate_meaning = _rate_words(model, sheet)
+    rate_heading, rate_meaning = display_of(model.words).answer_outcome_words(sheet)
     html = render(
         "card.html",
         sheet=sheet,

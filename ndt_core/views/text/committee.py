@@ -2,22 +2,20 @@
 
 from collections.abc import Callable
 
-import numpy as np
-import pandas as pd
-from scipy import special
-
 from ndt_core.analysis.result import Result
-from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.candidate import Candidate, Comparison
+from ndt_core.decision.consequences import Consequences
+from ndt_core.decision.goal import Goal
 from ndt_core.models.drivers import Driver
 from ndt_core.models.evaluation.subgroups import acted_on_class
 from ndt_core.models.model import Model
 from ndt_core.numerals import amount, percent, points
 from ndt_core.tasks.estimate import Estimate
-from ndt_core.tasks.regression import TYPICAL_ERROR
 from ndt_core.views.decision.words import PER
-from ndt_core.wording import TitledTable, count, quote
+from ndt_core.views.text.own_knowledge import event_label
+from ndt_core.wording import count, quote
 
-_MEANINGS = {
+_METRIC_MEANINGS = {
     "accuracy": "the share of the cases that it gets right",
     "balanced_accuracy": "the share that it gets right, with every outcome counting equally however rare",
     "macro_f1": "a blend of how many of each outcome it finds and how often it is right when it names one",
@@ -25,228 +23,240 @@ _MEANINGS = {
     "r2": "the share of the variation that it explains",
     "d2_absolute_error": "the share of a plain guess's error that it removes",
 }
-_NOTABLE_MISS, _BY_CHANCE, _BANDS = 0.03, 0.01, 5
+_LIKELY = "likely "  # what the brief calls a 90% interval
+_LONGEST_LEVEL = 30  # letters
 
 
-def kind_of(model: Model) -> str:
-    layout, questions = model.description.layout, count(model.questions, "question")
-    if layout == "card":
-        return f"a scorecard of {questions}"
-    if layout in ("leaf_tree", "rule_list"):
-        return f"a decision tree of {questions}" if layout == "leaf_tree" else f"a list of rules with {questions}"
-    return (
-        f"a formula of {count(model.questions, 'term')}"
-        if layout == "formula"
-        else "a black box, which nobody can read"
-    )
+# The decision
 
 
-def _score(score: float) -> str:
-    return f"{points(score)}%"
-
-
-def _likely(estimate: Estimate, write: Callable[[float], str] = amount) -> str:
-    return estimate.text(write, "likely ")
-
-
-def _subject(model: Model) -> str:
-    event = acted_on_class(model.decision)
-    return model.target if event is None else f"the chance that {model.target} is {quote(model.classes[event])}"
-
-
-def headline(result: Result, final: Candidate) -> str:
-    model = final.model
+def headline(result: Result, candidate: Candidate) -> str:
+    """Return in one line what the committee is asked to do."""
+    model = candidate.model
     if result.verdict and result.verdict.answer == "no_signal":
         return f"Do not act on a model: none predicts {model.target} better than chance"
-    if (cutoff := model.decision.cutoff) is None:
-        return f"Predict {model.target} with {kind_of(model)}"
+    cutoff = model.decision.cutoff
+    if cutoff is None:
+        return f"Predict {model.target} with {_name_kind_of_model(model)}"
+
+    text = f"Act where {_name_prediction(model)} is {percent(cutoff)} or more"
     sheet = model.wording.sheet()
-    mark = next((each.lowest for each in sheet.ranges if each.passes), None) if sheet else None
-    where = f"Act where {_subject(model)} is {percent(cutoff)} or more"
-    return where if mark is None else f"{where}: that is, from {count(mark, 'point')} on the card"
+    if sheet and sheet.first_passing:
+        text += f": that is, from {count(sheet.first_passing.lowest, 'point')} on the card"
+    return text
 
 
-def _worth(result: Result, final: Candidate) -> list[str]:
-    goal, found = result.decision.choices.goal, final.consequences
-    if not goal or not found:
-        return []
-    acted, caught, events = (round(PER * each / found.rows) for each in (found.acted_on, found.caught, found.events))
-    text = f"Of every {PER:,} cases, {events:,} turn out {quote(goal.event)}."
-    text += f" The model picks out {acted:,} cases, and {caught:,} of those {events:,} are among them."
-    if found.profit:
+def decision_paragraphs(result: Result, candidate: Candidate) -> list[str]:
+    """Say what the model is, what acting on it is worth, and how it stands against today's policy and other models."""
+    model = candidate.model
+    texts = []
+    if model.decision.cutoff is not None:  # Without a cut-off, the headline has said this.
+        texts.append(f"The model is {_name_kind_of_model(model)}. It gives {_name_prediction(model)} for each case.")
+    goal = result.decision.choices.goal
+    if goal and candidate.consequences:
+        texts.append(_describe_worth(goal, candidate.consequences))
+    texts.append(_compare_with_policy(result, candidate))
+    texts.append(_compare_with_other_models(result, candidate))
+    return [text for text in texts if text]
+
+
+def _describe_worth(goal: Goal, consequences: Consequences) -> str:
+    def scaled(n_held_out_rows: int) -> str:
+        return f"{round(PER * n_held_out_rows / consequences.rows):,}"
+
+    events = scaled(consequences.events)
+    text = (
+        f"Of every {PER:,} cases, {events} turn out {quote(goal.event)}. The model picks out "
+        f"{scaled(consequences.acted_on)} cases, and {scaled(consequences.caught)} of those {events} are among them."
+    )
+    if consequences.profit:
         text += (
             f" With a gain of {goal.gain:,g} for each one reached and a cost of {goal.cost:,g} for each case acted on,"
+            f" that is worth {consequences.profit.times(PER).text(amount, _LIKELY)}."
         )
-        text += f" that is worth {_likely(found.profit.times(PER))}."
     elif goal.capacity is not None:
         text += f" It is set to act on at most {percent(goal.capacity)} of the cases."
     elif goal.sensitivity is not None:
         text += f" It is set to catch {percent(goal.sensitivity)} of them."
-    return [text]
+    return text
 
 
-def _more_or_less(gain: Estimate, write: Callable[[float], str], unit: str = "") -> str:
-    own = gain if gain.mean >= 0 else gain.negated()
-    return f"{write(own.mean)}{unit} {'more' if own is gain else 'less'}{own.ends(write, 'likely ')}"
+def _compare_with_policy(result: Result, candidate: Candidate) -> str:
+    """Say what the model gains over today's policy. If the two were not compared, return no text."""
+    decision = result.decision
+    if not decision.policy:
+        return ""
+    comparison = decision.policy.gains.get(candidate.key)
+    if decision.edited:
+        comparison = decision.edited.over_policy
+    if not comparison:
+        return ""
 
+    text = f"Against today's policy it scores {_points_more_or_less(comparison.gain)}"
+    if comparison.profit:
+        text += f", and for every {PER:,} cases earns {_more_or_less(comparison.profit.times(PER), amount)}"
+    text += "."
 
-def alternative(model: Model, cost: Estimate) -> str:
-    change = _more_or_less(cost.negated(), points, " percentage points")
-    return f"The best short alternative is {kind_of(model)}, which follows. It scores {change}."
-
-
-def _against_policy(result: Result, final: Candidate) -> list[str]:
-    policy, edited = result.decision.policy, result.decision.edited
-    if not policy or not (found := edited.over_policy if edited else policy.gains.get(final.key)):
-        return []
-    text = f"Against today's policy it scores {_more_or_less(found.gain, points, ' percentage points')}"
-    text += (
-        f", and for every {PER:,} cases earns {_more_or_less(found.profit.times(PER), amount)}."
-        if found.profit
-        else "."
-    )
-    if (found.profit or found.gain).low < 0 < (found.profit or found.gain).high:
+    difference = comparison.profit or comparison.gain
+    if difference.low < 0 < difference.high:
         text += " That difference could be chance."
-    if found.sides:
-        (new, new_events), (dropped, dropped_events) = found.sides[1:3]
-        event = quote(policy.model.classes[policy.model.decision.event or 0])
-        text += (
-            f" Of the {count(result.decision.held_out_rows, 'test case')}, it acts on {new:,} that the policy leaves, "
-            f"of which {new_events:,} turned out {event}. It leaves {dropped:,} that the policy acts on, "
-            f"of which {dropped_events:,} did."
-        )
-    return [text]
+    if comparison.sides:
+        text += f" {_describe_changed_sides(comparison, decision.held_out_rows, event_label(decision.policy.model))}"
+    return text
 
 
-def _against_the_best(result: Result, final: Candidate) -> list[str]:
-    """An edited card is as far behind as the one that it came from, and further by what its edits cost."""
-    board, edited, metric = result.board, result.decision.edited, result.plan.metric
-    promised = final.model.training.promised.get(metric) if final.model.training else None
+def _describe_changed_sides(comparison: Comparison, n_test_cases: int, event: str) -> str:
+    _, only_model, only_policy, _ = comparison.sides
+    n_added, n_added_events = only_model
+    n_dropped, n_dropped_events = only_policy
+    return (
+        f"Of the {count(n_test_cases, 'test case')}, it acts on {n_added:,} that the policy leaves, "
+        f"of which {n_added_events:,} turned out {quote(event)}. It leaves {n_dropped:,} that the policy acts on, "
+        f"of which {n_dropped_events:,} did."
+    )
+
+
+def _compare_with_other_models(result: Result, candidate: Candidate) -> str:
+    """Give the model's score beside that of guessing, and beside the strongest model's or the unedited card's."""
+    board = result.board
+    metric = result.plan.metric
+    edited = result.decision.edited
+    promised = _find_promised_score(candidate.model, metric)
     if promised is None:
-        return ["The model was fitted on all the cases, so it has no test score of its own."]
-    score = _likely(promised, _score)
-    text = f"On cases that it had not seen it scores {score}, which is {_MEANINGS[metric]}."
-    if verdict := result.verdict:
-        text += f" Guessing scores {_score(board.mean(board.of_kind('baseline')[0]))}."
-        behind = max(board.mean(name) for name in (*board.rules, *board.rivals)) - verdict.take.score
-        if not edited:
-            text += (
-                f" The strongest model that was tried, readable or not, scores {points(behind)} percentage points more."
-                if round(100 * behind, 1) > 0
-                else " No model that was tried, readable or not, does better."
-            )
+        return "The model was fitted on all the cases, so it has no test score of its own."
+
+    score = promised.text(_score_as_percent, _LIKELY)
+    sentences = [f"On cases that it had not seen it scores {score}, which is {_METRIC_MEANINGS[metric]}."]
+    if result.verdict:
+        baseline = board.of_kind("baseline")[0]
+        sentences.append(f"Guessing scores {_score_as_percent(board.mean(baseline))}.")
+    if result.verdict and not edited:
+        best_score = max(board.mean(name) for name in (*board.rules, *board.rivals))
+        sentences.append(_describe_lead(best_score - result.verdict.take.score))
     if edited and edited.cost and edited.edits:
-        change = _more_or_less(edited.cost.gain.negated(), points, " percentage points")
-        text += f" With the analyst's edits it scores {change} than without."
-    return [text]
+        change = _points_more_or_less(edited.cost.gain.negated())
+        sentences.append(f"With the analyst's edits it scores {change} than without.")
+    return " ".join(sentences)
 
 
-def decision(result: Result, final: Candidate) -> list[str]:
-    first = f"The model is {kind_of(final.model)}. It gives {_subject(final.model)} for each case."
-    said = [first] * (final.model.decision.cutoff is not None)  # else the headline has said it
-    return [*said, *_worth(result, final), *_against_policy(result, final), *_against_the_best(result, final)]
+def _describe_lead(lead: float) -> str:
+    """Say how far the strongest model is ahead. A lead that would be printed as 0.0 points is none."""
+    if round(100 * lead, 1) > 0:
+        return f"The strongest model that was tried, readable or not, scores {points(lead)} percentage points more."
+    return "No model that was tried, readable or not, does better."
 
 
-def way_of(driver: Driver, model: Model) -> str:
+# The model, and what drives it
+
+
+def offer_alternative(model: Model, cost: Estimate) -> str:
+    """Introduce the best short rules, which score `cost` less than a model that nobody can read."""
+    change = _points_more_or_less(cost.negated())
+    return f"The best short alternative is {_name_kind_of_model(model)}, which follows. It scores {change}."
+
+
+def describe_way(driver: Driver, model: Model) -> str:
+    """Say which way a column moves the prediction. If that cannot be said, return no text."""
     if driver.ends:
-        return (
-            ""
-            if driver.ends[0] == driver.ends[1]
-            else f"highest for {quote(driver.ends[0], 30)}, lowest for {quote(driver.ends[1], 30)}"
-        )
-    more = "later" if model.encoder.by_name[driver.column].kind == "date" else "higher"
-    return {1: f"{more} raises it", -1: f"{more} lowers it", 0: "it goes both ways", None: ""}[driver.way]
+        highest, lowest = driver.ends
+        if highest == lowest:
+            return ""
+        return f"highest for {quote(highest, _LONGEST_LEVEL)}, lowest for {quote(lowest, _LONGEST_LEVEL)}"
+    if driver.way is None:
+        return ""
+    if driver.way == 0:
+        return "it goes both ways"
+
+    is_date = model.encoder.by_name[driver.column].kind == "date"
+    more = "later" if is_date else "higher"
+    if driver.way > 0:
+        return f"{more} raises it"
+    return f"{more} lowers it"
 
 
 def drivers_reading(model: Model) -> str:
+    """Say how to read the bars of the columns that drive a model."""
     return (
-        f"Each bar is a column's share in moving {_subject(model)}, with the other columns held still. "
+        f"Each bar is a column's share in moving {_name_prediction(model)}, with the other columns held still. "
         "That is what the model goes by, and need not be a cause."
     )
 
 
-def errors(result: Result, final: Candidate) -> list[str]:
-    """How wrong one prediction may be."""
-    model, found = final.model, final.consequences
-    if not model.classes:
-        if not final.diagnostics:
-            return []
-        bands = [final.diagnostics[round(share * (len(final.diagnostics) - 1))][1] for share in (0.1, 0.9)]
-        bands = [float(f"{each:.3g}") for each in bands]
-        ranges = model.decision.columns(np.array(bands)[:, None])
-        low, high = (
-            f"a prediction of {amount(each)} means {amount(start)} to {amount(end)}"
-            for each, start, end in zip(bands, ranges["low"], ranges["high"], strict=True)
-        )
-        return [
-            f"A prediction of {model.target} is typically off by {amount(final.held_out[TYPICAL_ERROR])}. "
-            f"For eight cases in ten, {low}, and {high}. "
-            "The other two in ten lie outside that range, some of them far."
-        ]
-    if found and found.precision and found.acted_on < found.rows:
-        event, left = (
-            quote(model.classes[model.decision.event or 0]),
-            (found.events - found.caught) / (found.rows - found.acted_on),
-        )
-        return [
-            f"Of 100 cases that are acted on, about {100 * found.precision.mean:.0f} turn out {event} and "
-            f"{100 - round(100 * found.precision.mean)} do not. "
-            f"Of 100 that are left, about {100 * left:.0f} turn out {event} all the same."
-        ]
-    counts = np.array(final.diagnostics).reshape(-1, len(model.classes))
-    said = [
-        f"Of 100 cases that it calls {quote(label)}, about {100 * counts[place, place] / total:.0f} are."
-        for place, (label, total) in enumerate(zip(model.classes, counts.sum(axis=0), strict=True))
-        if total
-    ]
-    return [" ".join(said[:6])] if said else []
+# Using it
 
 
-def at_their_word(final: Candidate) -> tuple[str, TitledTable] | None:
-    """Whether the stated chances came true, by Hosmer and Lemeshow's test and by the size of the misses."""
-    if not final.model.classes or not final.calibration:
-        return None
-    bins = np.array([(each.stated * each.rows, each.observed * each.rows, each.rows) for each in final.calibration])
-    event = acted_on_class(final.model.decision) if len(final.model.classes) == 2 else None
-    if event == 0:  # the bins were measured before any goal, for the second class
-        bins[:, :2] = bins[:, 2:] - bins[:, :2]
-        bins = bins[::-1]
-    sums = np.array([part.sum(axis=0) for part in np.array_split(bins, min(len(bins), _BANDS))])
-    stated, observed, rows = sums[:, 0] / sums[:, 2], sums[:, 1] / sums[:, 2], sums[:, 2]
-    misses, worst = observed - stated, int(np.abs(observed - stated).argmax())
-    surprise = special.chdtrc(len(rows), (rows * misses**2 / np.maximum(stated * (1 - stated), 1e-3)).sum())
-    if surprise < _BY_CHANCE and abs(misses[worst]) > _NOTABLE_MISS:
-        text = "The chances cannot all be taken at their word: "
-        text += f"where the model said {percent(stated[worst])}, it came to {percent(observed[worst])}."
-    elif rows.sum() < 100:
-        text = "There are too few test cases to tell whether the chances can be taken at their word."
-    else:
-        text = "The chances can be taken at their word: what the model said is what happened, give or take chance."
-    whose = "its likeliest outcome" if event is None else _subject(final.model).removeprefix("the chance ")
-    frame = pd.DataFrame([["It came to", *map(percent, observed)]], columns=["Where it said", *map(percent, stated)])
-    return text, TitledTable(
-        "", f"The test cases in bands, by the chance of {whose}.".replace("of that ", "that "), frame
-    )
-
-
-def limits(result: Result, final: Candidate) -> list[str]:
-    tested = (
-        "later cases than it learnt from"
-        if result.plan.settings.time
-        else "cases from the same period that it learnt from"
-    )
+def limits_of_use(result: Result) -> list[str]:
+    """Say where a model must not be relied on."""
+    tested_on = "cases from the same period that it learnt from"
+    if result.plan.settings.time:
+        tested_on = "later cases than it learnt from"
     return [
-        f"It holds for cases like those in the table. It was tested on {tested}, and will age as they change.",
+        f"It holds for cases like those in the table. It was tested on {tested_on}, and will age as they change.",
         "It knows only the cases whose outcome was recorded. It has not seen the like of any that were turned away.",
         "It predicts, and does not show what would happen if a case, or what is done with it, were changed.",
     ]
 
 
-def next_month(result: Result, final: Candidate) -> list[str]:
-    model, metric, found = final.model, result.plan.metric, final.consequences
+def checks_for_next_month(result: Result, candidate: Candidate) -> list[str]:
+    """Say what to look for in a later file."""
     checks = ["That no column has shifted, as when a unit or a spelling changes."]
-    if found and model.decision.cutoff is not None:
-        checks.append(f"That the share acted on stays near {_likely(found.share_acted_on, percent)}.")
-    if model.training and (promised := model.training.promised.get(metric)) and promised.has_interval:
-        checks.append(f"Once outcomes are known, that the score has not fallen clearly below {_score(promised.low)}.")
-    return checks + ["That the gaps between groups have not grown."] * bool(result.decision.choices.by)
+    if candidate.consequences and candidate.model.decision.cutoff is not None:
+        share = candidate.consequences.share_acted_on.text(percent, _LIKELY)
+        checks.append(f"That the share acted on stays near {share}.")
+    promised = _find_promised_score(candidate.model, result.plan.metric)
+    if promised and promised.has_interval:
+        lowest = _score_as_percent(promised.low)
+        checks.append(f"Once outcomes are known, that the score has not fallen clearly below {lowest}.")
+    if result.decision.choices.by:
+        checks.append("That the gaps between groups have not grown.")
+    return checks
+
+
+# Phrases
+
+
+def _name_kind_of_model(model: Model) -> str:
+    layout = model.description.layout
+    questions = count(model.questions, "question")
+    if layout == "card":
+        return f"a scorecard of {questions}"
+    if layout == "leaf_tree":
+        return f"a decision tree of {questions}"
+    if layout == "rule_list":
+        return f"a list of rules with {questions}"
+    if layout == "formula":
+        return f"a formula of {count(model.questions, 'term')}"
+    return "a black box, which nobody can read"
+
+
+def _name_prediction(model: Model) -> str:
+    """Return what a model gives for a case: the chance of its event if it has one, and else its target."""
+    event = acted_on_class(model.decision)
+    if event is None:
+        return model.target
+    return f"the chance that {model.target} is {quote(model.classes[event])}"
+
+
+def _find_promised_score(model: Model, metric: str) -> Estimate | None:
+    if model.training is None:
+        return None
+    return model.training.promised.get(metric)
+
+
+def _score_as_percent(score: float) -> str:
+    return f"{points(score)}%"
+
+
+def _more_or_less(gain: Estimate, write: Callable[[float], str], unit: str = "") -> str:
+    """Return words such as "12 more (likely 8 to 16)". A gain below zero is worded as so much less."""
+    if gain.mean >= 0:
+        direction = "more"
+        size = gain
+    else:
+        direction = "less"
+        size = gain.negated()
+    return f"{write(size.mean)}{unit} {direction}{size.ends(write, _LIKELY)}"
+
+
+def _points_more_or_less(gain: Estimate) -> str:
+    return _more_or_less(gain, points, unit=" percentage points")

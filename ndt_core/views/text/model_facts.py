@@ -1,4 +1,4 @@
-"""Sentences on how a final model was fitted, and how well it does."""
+"""Sentences on how a candidate was fitted, and how well it does."""
 
 from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import Candidate
@@ -6,38 +6,26 @@ from ndt_core.numerals import amount, score_text
 from ndt_core.tasks.regression import TYPICAL_ERROR
 
 
-def _fitted_on(result: Result) -> str:
-    final, settings = result.decision, result.plan.settings
-    if not result.decision.recommended.held_out:
-        return f"Fitted on all {result.plan.rows:,} rows, so it has no held-out score of its own."
-    which = "the earliest" if settings.time else "whole groups with" if settings.group else "a random"
-    return (
-        f"Fitted on {which} {final.fitted_rows:,} of the {result.plan.rows:,} rows; "
-        f"{final.held_out_rows:,} others are held out to check it."
-    )
+def facts(result: Result, candidate: Candidate, as_in_the_answer: bool = True) -> str:
+    """Say how a model was made, and give one score.
 
-
-def facts(result: Result, final: Candidate, as_in_the_answer: bool = True) -> str:
-    """How a model was made, and one score: its mean over the repetitions, or the one that it promises."""
-    if (policy := result.decision.policy) and final is policy and policy.score:
+    That is its mean over the repetitions, as in the answer, or else the score that it promises from its held-out rows.
+    """
+    plan = result.plan
+    if candidate is result.decision.policy and candidate.score:
         return (
-            f"These are your own rules. Their mean {result.plan.scoring.title} on the test rows of the repetitions is "
-            f"{score_text(result.plan.metric, policy.score.mean)}. "
+            f"These are your own rules. Their mean {plan.scoring.title} on the test rows of the repetitions is "
+            f"{score_text(plan.metric, candidate.score.mean)}. "
             "Only the chances, and any points left open, were fitted."
         )
-    return f"{_fitted_on(result)} {_quality(result, final, as_in_the_answer)}".strip()
 
-
-def _quality(result: Result, final: Candidate, as_in_the_answer: bool) -> str:
-    title, metric, name = result.plan.scoring.title, result.plan.metric, final.model.identity.name
-    if as_in_the_answer and name in result.board.outcomes:
-        mean = score_text(metric, result.board.step_score(name, final.step))
-        return f"Over the repetitions, such a model's mean {title} is {mean}."
-    if not final.held_out:
-        return ""
-    error = final.held_out.get(TYPICAL_ERROR)
-    typical = "" if error is None else f", with a typical error of {amount(error)}"
-    return f"Its {title} on them is {score_text(metric, final.held_out[metric])}{typical}."
+    sentences = [_describe_fitted_rows(result)]
+    if as_in_the_answer and candidate.name in result.board.outcomes:
+        mean = score_text(plan.metric, result.board.step_score(candidate.name, candidate.step))
+        sentences.append(f"Over the repetitions, such a model's mean {plan.scoring.title} is {mean}.")
+    elif candidate.held_out:
+        sentences.append(_describe_held_out_score(result, candidate))
+    return " ".join(sentences)
 
 
 def readable_instead(result: Result) -> Candidate | None:
@@ -45,3 +33,30 @@ def readable_instead(result: Result) -> Candidate | None:
     if result.verdict is None or result.verdict.take_can_be_read_aloud:
         return None
     return result.decision.readable
+
+
+def _describe_fitted_rows(result: Result) -> str:
+    plan = result.plan
+    decision = result.decision
+    if not decision.recommended.held_out:
+        return f"Fitted on all {plan.rows:,} rows, so it has no held-out score of its own."
+
+    if plan.settings.time:
+        which = "the earliest"
+    elif plan.settings.group:
+        which = "whole groups with"
+    else:
+        which = "a random"
+    return (
+        f"Fitted on {which} {decision.fitted_rows:,} of the {plan.rows:,} rows; "
+        f"{decision.held_out_rows:,} others are held out to check it."
+    )
+
+
+def _describe_held_out_score(result: Result, candidate: Candidate) -> str:
+    metric = result.plan.metric
+    text = f"Its {result.plan.scoring.title} on them is {score_text(metric, candidate.held_out[metric])}"
+    typical_error = candidate.held_out.get(TYPICAL_ERROR)
+    if typical_error is not None:
+        text += f", with a typical error of {amount(typical_error)}"
+    return f"{text}."

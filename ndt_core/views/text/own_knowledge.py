@@ -5,7 +5,6 @@ from collections.abc import Callable
 import pandas as pd
 
 from ndt_core.analysis.result import Result
-from ndt_core.decision.candidate import Comparison
 from ndt_core.decision.sentences import policy_sentence
 from ndt_core.models.model import Model
 from ndt_core.numerals import amount, percent, points
@@ -14,81 +13,93 @@ from ndt_core.tasks.estimate import Estimate
 from ndt_core.views.decision.words import PER
 from ndt_core.wording import TitledTable, capital, count, listing, unquoted_listing
 
+_MAX_MODELS_NAMED = 9
+_MAX_COLUMNS_NAMED = 8
+_SIDES = ("Both", "Only the model to take", "Only today's policy", "Neither")  # in the order of `Comparison.sides`
+
 
 def directions(result: Result) -> str:
-    """What is guaranteed, and which models are withheld for it. A run with no directions has no words."""
+    """Say what the directions guarantee, and which models are withheld for them. Without any, return no text."""
     plan = result.plan
-    if not (said := direction_sentences(plan.settings, plan.classes)):
+    sentences = direction_sentences(plan.settings, plan.classes)
+    if not sentences:
         return ""
-    said.append("That holds for every possible row, in every model that is offered.")
-    if left := [
-        plan.contenders[name].in_a_sentence for name in result.decision.by_family if name not in result.decision.offered
-    ]:
-        said.append(f"These cannot be shown to obey, and are not offered: {unquoted_listing(left, 9)}.")
-    return " ".join(said)
+    sentences.append("That holds for every possible row, in every model that is offered.")
+
+    withheld = [name for name in result.decision.by_family if name not in result.decision.offered]
+    if withheld:
+        names = unquoted_listing([plan.contenders[name].in_a_sentence for name in withheld], _MAX_MODELS_NAMED)
+        sentences.append(f"These cannot be shown to obey, and are not offered: {names}.")
+    return " ".join(sentences)
 
 
 def reversals(model: Model) -> str:
+    """Name the columns with which a model's prediction both rises and falls. Without any, return no text."""
     if not model.reversals:
         return ""
+    columns = listing(model.reversals, _MAX_COLUMNS_NAMED)
     which = "it" if len(model.reversals) == 1 else "one of these"
     return (
-        f"{capital(model.identity.in_a_sentence)} goes both ways with {listing(model.reversals, 8)}: as {which} rises, "
+        f"{capital(model.identity.in_a_sentence)} goes both ways with {columns}: as {which} rises, "
         "the prediction goes up in one place and down in another. If that cannot be right, give it a direction."
     )
 
 
-def _loss(lost: Estimate, write: Callable[[float], str], unit: str) -> str:
-    verb, own = ("cost", lost) if lost.mean >= 0 else ("gain", lost.negated())
-    return f"{verb} {write(own.mean)}{unit}{own.ends(write, '90% interval: ')}"
-
-
 def edit_cost(result: Result) -> list[str]:
-    """What the edits cost against the unedited card, and what that card gains over any policy."""
-    if (edited := result.decision.edited) is None:
+    """Say what the edits cost against the unedited card, and what the edited card gains over any policy."""
+    decision = result.decision
+    edited = decision.edited
+    if edited is None:
         return []
     if not edited.edits:
         return ["This card is the same as the unedited one."]
     if edited.cost is None:
         return ["The card learnt from every row, so no rows are left to tell what the edits cost."]
-    text = (
-        f"Against the unedited card, on {count(result.decision.held_out_rows, 'held-out row')}, the edits "
-        f"{_loss(edited.cost.gain, points, f' points of {result.plan.scoring.title}')}."
-    )
+
+    in_score = _cost_or_gain(edited.cost.gain, points, unit=f" points of {result.plan.scoring.title}")
+    cost = f"Against the unedited card, on {count(decision.held_out_rows, 'held-out row')}, the edits {in_score}."
     if edited.cost.profit:
-        text += f" For each {PER:,} rows they {_loss(edited.cost.profit.times(PER), amount, '')}."
-    found = [text]
-    if result.decision.policy and edited.over_policy:
-        who = "Against today's policy, on the same rows, the edited card"
-        found.append(policy_sentence(None, edited.over_policy, result.plan.metric, who))
-    return found + [n.text for n in result.notices if n.kind == "edits"]
+        cost += f" For each {PER:,} rows they {_cost_or_gain(edited.cost.profit.times(PER), amount)}."
+    texts = [cost]
 
-
-def over_policy(result: Result) -> Comparison | None:
-    """That of the model to take."""
-    policy = result.decision.policy
-    return policy.gains.get(result.decision.recommended.key) if policy else None
+    if decision.policy and edited.over_policy:
+        subject = "Against today's policy, on the same rows, the edited card"
+        texts.append(policy_sentence(None, edited.over_policy, result.plan.metric, subject))
+    texts += [notice.text for notice in result.notices if notice.kind == "edits"]
+    return texts
 
 
 def sides(result: Result) -> TitledTable | None:
-    """Whom the model to take and today's policy act on, and how those rows turned out."""
-    found, policy = over_policy(result), result.decision.policy
-    if not policy or not found or not found.sides:
+    """Return the table of whom the model to take and today's policy act on, and how those rows turned out."""
+    policy = result.decision.policy
+    if not policy:
         return None
-    event = policy.model.classes[policy.model.decision.event or 0]
-    who = ("Both", "Only the model to take", "Only today's policy", "Neither")
-    rows = [
-        {
-            "Acted on by": name,
-            "Rows": f"{rows:,}",
-            "Events": f"{events:,}",
-            "Rate": percent(events / rows) if rows else "",
-        }
-        for name, (rows, events) in zip(who, found.sides, strict=True)
-    ]
-    return TitledTable(
-        "Who changes sides",
+    comparison = policy.gains.get(result.decision.recommended.key)
+    if not comparison or not comparison.sides:
+        return None
+
+    rows = []
+    for side, (n_rows, n_events) in zip(_SIDES, comparison.sides, strict=True):
+        rate = percent(n_events / n_rows) if n_rows else ""
+        rows.append({"Acted on by": side, "Rows": f"{n_rows:,}", "Events": f"{n_events:,}", "Rate": rate})
+    reading = (
         f"The held-out rows, by who acts on them. An event is a row whose {result.plan.settings.target} turned out "
-        f"to be {event}. The two middle lines are those that change sides.",
-        pd.DataFrame(rows),
+        f"to be {event_label(policy.model)}. The two middle lines are those that change sides."
     )
+    return TitledTable("Who changes sides", reading, pd.DataFrame(rows))
+
+
+def event_label(model: Model) -> str:
+    """Return the name of the class that a model acts on."""
+    return model.classes[model.decision.event or 0]
+
+
+def _cost_or_gain(loss: Estimate, write: Callable[[float], str], unit: str = "") -> str:
+    """Return words such as "cost 1.2 points", with the interval. A loss below zero is worded as a gain."""
+    if loss.mean >= 0:
+        verb = "cost"
+        size = loss
+    else:
+        verb = "gain"
+        size = loss.negated()
+    return f"{verb} {write(size.mean)}{unit}{size.ends(write, '90% interval: ')}"
