@@ -20,6 +20,7 @@ from ndt_core.wording import shorten
 _FEWEST_ROWS = 5  # for a rate
 _NARROW = 3  # columns of points, up to which questions stand side by side
 _SHORT_LABEL = 7  # letters. A longer class name widens its column, and would leave the answers no room.
+_MAX_LINES_IN_FULL_SIZE = 60  # answers. With more, a card and its totals may run over one page.
 
 
 @dataclass(frozen=True)
@@ -90,5 +91,8 @@ def card_html(final: Candidate, board: Scoreboard | None = None) -> Markup:
 
 
 def card_page(final: Candidate) -> str:
-    """Return a card as a file of its own, to be printed on A4."""
-    return render("scorecard_page.html", target=final.model.target, card=card_html(final))
+    """Return a card as a file of its own, to be printed on A4. A long card is printed in smaller type."""
+    sheet = final.model.wording.sheet()
+    assert sheet is not None
+    is_long = sum(len(question.lines) for question in sheet.questions) > _MAX_LINES_IN_FULL_SIZE
+    return render("scorecard_page.html", target=final.model.target, card=card_html(final), is_long=is_long)
