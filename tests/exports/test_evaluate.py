@@ -150,7 +150,7 @@ def test_a_released_model_has_no_promise_and_no_drift_and_says_so():
 
 
 def test_a_model_that_learnt_from_every_row_promises_nothing():
-    found = refitter().with_no_rows_held_out().refit(FAMILIES["tree"], 0).model.evaluate(customers(50, 1))
+    found = refitter().on_all_rows().refit(FAMILIES["tree"], 0).model.evaluate(customers(50, 1))
     assert (found["promised"], "no held-out scores" in found["notices"][0], bool(found["drift"])) == ({}, True, True)
 
 
