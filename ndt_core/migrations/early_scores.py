@@ -1,4 +1,4 @@
-"""How releases 0.1 and 0.2 read a run's scores, as far as their advice depends on it."""
+"""How the releases up to 0.3 read a run's scores, as far as their advice depends on it."""
 
 from statistics import median_low
 from typing import Any
@@ -36,7 +36,16 @@ class EarlyScores:
         kinds = {name: contender["kind"] for name, contender in self.plan["contenders"].items()}
         self.models = [name for name, kind in kinds.items() if kind != "baseline"]
         self.baseline = next((name for name, kind in kinds.items() if kind == "baseline"), "")
-        self._best_score = max(self.mean(name) for name in self.models)
+
+        # In a run with directions, only the plain rules that obey them count.
+        settings = self.plan["settings"]
+        self.has_directions = bool(settings.get("increasing") or settings.get("decreasing"))
+        self._rivals = [name for name in self.models if kinds[name] != "rules"]
+        self._rules = []
+        for name, contender in self.plan["contenders"].items():
+            if contender["kind"] == "rules" and contender.get("directed", False) == self.has_directions:
+                self._rules.append(name)
+        self._best_score = max(self.mean(name) for name in (*self._rules, *self._rivals))
 
     def outcomes(self, name: str) -> list[Json]:
         if name == "ndt":
@@ -115,3 +124,15 @@ class EarlyScores:
             if differences.mean() > reach:
                 return False
         return True
+
+    def answer(self) -> str:
+        """Return whether plain rules are enough, however firmly: "yes", "no" or "no signal"."""
+        if self.finds_no_signal():
+            return "no signal"
+        if len(self.records) >= 3 and self.metric_is_blind():
+            best_rival = max(self.mean(name, "roc_auc") for name in self._rivals)
+            price = best_rival - max(self.mean(name, "roc_auc") for name in self._rules)
+        else:
+            differences = self._scores(max(self._rivals, key=self.mean)) - self._scores(max(self._rules, key=self.mean))
+            price = float(differences.mean())
+        return "yes" if price < self.margin else "no"

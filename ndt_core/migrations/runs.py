@@ -7,7 +7,7 @@ import numpy as np
 from ndt_core.migrations import models
 from ndt_core.migrations.early_advice import early_recommendation
 from ndt_core.migrations.early_scores import EarlyScores
-from ndt_core.migrations.studies import names_in, upgrade_plan, upgrade_record, upgrade_source
+from ndt_core.migrations.studies import METHOD_OF_VERSION, names_in, upgrade_plan, upgrade_record, upgrade_source
 
 Json = dict[str, Any]
 
@@ -18,10 +18,6 @@ _OWN_IDENTITIES = {
 _NO_SCORES_BY_ROW = (
     "This run comes from an earlier release, which kept no scores by row. Its intervals come from the spread between "
     "repetitions, and are about twice as wide. Launch it again for a firmer answer."
-)
-_PICKED_ANEW = (
-    "This run comes from an earlier release. Its model to take was worked out anew, and may not be the one that the "
-    "run first gave."
 )
 
 
@@ -154,16 +150,6 @@ def _candidates(final: Json, plan: Json) -> list[Json]:
     return candidates
 
 
-def _recommendation(study: Json, final: Json, margin: float) -> Json | None:
-    """Return None where the reader is to work it out, as 0.3 did each time that a run was opened."""
-    if final["advice"] >= 3 or final["choices"].get("questions") or study["plan"]["settings"].get("sweep_only"):
-        return None
-    recommendation = early_recommendation(study, final, margin)
-    if final["advice"] == 1:
-        recommendation["caveat"] = f"{_PICKED_ANEW} {recommendation.get('caveat', '')}".strip()
-    return recommendation
-
-
 class OldRun:
     """A finished run whose plan and records are in today's format already, and whose final models are not."""
 
@@ -172,6 +158,8 @@ class OldRun:
         if row_variance is None and plan["settings"].get("time") is None:
             notice = {"kind": "earlier release", "template": _NO_SCORES_BY_ROW}
             plan = plan | {"notices": [*plan["notices"], notice]}
+        # Version 3 may hold an earlier release's run that 0.3 has imported. Its "advice" is that release's version.
+        plan = plan | {"method": METHOD_OF_VERSION[final.get("advice", version)]}
         self.study: Json = {"plan": plan, "records": records, "row_variance": row_variance}
         if version == 1:
             self._final = _final_from_version_1(final, self.study)
@@ -187,7 +175,7 @@ class OldRun:
             "held_out_rows": final["held_out_rows"],
             "leaves": final["leaves"],
             "money_price": final["money_price"],
-            "recommendation": _recommendation(self.study, final, margin),
+            "recommendation": early_recommendation(self.study, final, margin),
         }
 
 

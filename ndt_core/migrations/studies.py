@@ -6,8 +6,8 @@ from ndt_core.migrations.text_notices import notices_from
 
 Json = dict[str, Any]
 
-# The method of each release. The format of 0.3 may also hold a run of 0.1 or 0.2, which `_method` tells apart.
-_METHOD_OF_VERSION = {1: 1, 2: 3, 3: 4}
+# The method by which the release that wrote each version made its runs.
+METHOD_OF_VERSION = {1: 1, 2: 3, 3: 4}
 
 # Versions 1 and 2 do not say what their contenders are: name, title, name in a sentence, and kind.
 _CONTENDERS = (
@@ -59,14 +59,6 @@ def _early_contenders(plan: Json) -> Json:
     return contenders
 
 
-def _method(plan: Json, version: int) -> int:
-    """In version 3 a contender had an edition, which for the tuned tree is 0 only in a run from before 0.3."""
-    tuned_tree = plan["contenders"].get("tuned_tree", {})
-    if version >= 3 and tuned_tree.get("edition") == 0:
-        return _METHOD_OF_VERSION[2]
-    return _METHOD_OF_VERSION[version]
-
-
 def upgrade_plan(old: Json, version: int) -> Json:
     plan = dict(old)
     if version == 1:
@@ -77,7 +69,7 @@ def upgrade_plan(old: Json, version: int) -> Json:
         plan["contenders"] = _early_contenders(plan)
         plan["notices"] = notices_from(plan["notices"], names_in(plan))
 
-    plan["method"] = _method(plan, version)
+    plan["method"] = METHOD_OF_VERSION[version]
     contenders = {}
     for contender in plan["contenders"].values():
         contenders[contender["name"]] = {name: value for name, value in contender.items() if name != "edition"}

@@ -15,7 +15,7 @@ from ndt_core.decision.deciding import decide
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.recommending import at_margin
 from ndt_core.decision.refitter import Refitter
-from ndt_core.runs.codec import completed, decode
+from ndt_core.runs.codec import decode
 from ndt_core.runs.database import Database
 from ndt_core.runs.jobs.job import Job
 from ndt_core.runs.run import Run
@@ -76,7 +76,7 @@ class JobDecisions:
             text = connection.scalar(sa.select(decisions.c.decision).where(decisions.c.run == run.id))
         if text is None:
             return self.first
-        return completed(self.study, decode(Decision, text))
+        return decode(Decision, text)
 
     def of_run(self, run: Run, get_refitter: GetRefitter) -> Decision:
         """Return the decision for the run's choices. If those are still waiting, it is made now and kept."""

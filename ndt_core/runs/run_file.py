@@ -5,7 +5,7 @@ import json
 import re
 import zipfile
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ from ndt_core.decision.candidate import OWN_IDENTITIES, Candidate
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.notices import texts_of
-from ndt_core.runs.codec import completed
 from ndt_core.stored import from_content, to_json, unknown_fields
 from ndt_core.study.problem import make_problem
 from ndt_core.study.study import Study
@@ -121,6 +120,7 @@ def _whole_result(content: Any) -> Result:
         _check_candidate(candidate, result)
     needed = {result.board.seed_tree, result.board.smoothed}
     _require(needed <= result.decision.by_family.keys(), "the seed tree and its smoothed form")
+    _require(result.decision.recommendation is not None, "a recommendation")
     notices = (*result.source.notices, *result.plan.notices)
     _require(all(len(notice.template) <= _LONGEST_TEMPLATE for notice in notices), "short notices")
     try:
@@ -129,7 +129,6 @@ def _whole_result(content: Any) -> Result:
         raise ValueError("a run file must have choices that can be made") from error
 
     # Whatever else is amiss shows when the result is put into words, for its owner and for a guest.
-    result = replace(result, decision=completed(result.study, result.decision))
     json.dumps(result.summary(), allow_nan=False)
     texts_of(result.without_cells().notices)
     return result
