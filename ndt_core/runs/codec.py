@@ -1,6 +1,8 @@
 """Reads the JSON that the store holds. Its migration has brought all of it to today's format."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -24,19 +26,29 @@ class Conclusion:
     decision: Decision
 
 
-def decode(kind: type[T], text: str) -> T:
-    return decode_content(kind, json.loads(text))
-
-
-def decode_content(kind: type[T], content: Any) -> T:
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    """Turn any fault of reading the store's JSON into a plain message."""
     try:
-        return from_content(kind, content)
-    except ValidationError as error:
-        if unknown_fields(error):
+        yield
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError) as error:
+        if isinstance(error, ValidationError) and unknown_fields(error):
             message = "This run holds a part that this installation does not know. Upgrade tree-or-not."
         else:
             message = "This run is damaged in the store. Delete it, and launch it again."
         raise InputError(message) from error
+
+
+def decode(kind: type[T], text: str) -> T:
+    with refusing_damage():
+        return from_content(kind, json.loads(text))
+
+
+def decode_content(kind: type[T], content: Any) -> T:
+    with refusing_damage():
+        return from_content(kind, content)
 
 
 def completed(study: Study, decision: Decision) -> Decision:

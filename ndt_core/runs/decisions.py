@@ -4,6 +4,7 @@ A run's row holds the choices that its owner has made. Its decision is the one t
 for the same choices, and otherwise one of its own. Choices for which there is no decision yet are *waiting*.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from ndt_core.decision.deciding import decide
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.recommending import at_margin
 from ndt_core.decision.refitter import Refitter
-from ndt_core.runs.codec import decode
+from ndt_core.runs.codec import decode, decode_content, refusing_damage
 from ndt_core.runs.database import Database
 from ndt_core.runs.jobs.job import Job
 from ndt_core.runs.run import Run
@@ -46,12 +47,17 @@ def choices_of_runs(job: Job) -> list[Choices]:
     return [choices for choices in chosen if choices != Choices()]
 
 
+def _has_decision_for(connection: sa.Connection, run_id: str, choices: Choices) -> bool:
+    text = connection.scalar(sa.select(decisions.c.decision).where(decisions.c.run == run_id))
+    return text is not None and decode_content(Choices, json.loads(text)["choices"]) == choices
+
+
 def keep_for_runs(job: Job, choices: Choices, decision: Decision) -> None:
     """Keep a decision with every run of the job that is still waiting with these choices."""
     stored_decision = to_json(decision)
     with job.database.writing() as connection:
         for run_id, its_choices in _runs_of(connection, job.id).items():
-            if its_choices == choices:
+            if its_choices == choices and not _has_decision_for(connection, run_id, choices):
                 write_decision(connection, run_id, stored_decision)
 
 
@@ -63,12 +69,14 @@ class JobDecisions:
 
     @cached_property
     def study(self) -> Study:
-        return self._job.study()
+        with refusing_damage():
+            return self._job.study()
 
     @cached_property
     def first(self) -> Decision:
         """The decision that the job ended with."""
-        return self._job.decision(self.study)
+        with refusing_damage():
+            return self._job.decision(self.study)
 
     def stored_for(self, run: Run) -> Decision:
         """Return the run's own decision if it has one, and else its job's. The run's choices may have moved on."""
