@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import sqlalchemy as sa
@@ -102,77 +103,88 @@ def _unwrap(text: str) -> tuple[Json, int]:
     return content["value"], min(content["version"], 3)
 
 
-class _JobUpgrade:
-    """Rewrites the JSON of one job and of its runs. Nothing is written until all of it has been read."""
+def _execute(connection: sa.Connection, statement: str, **values: Any) -> sa.CursorResult[Any]:
+    return connection.execute(sa.text(statement), values)
 
-    def __init__(self, connection: sa.Connection, job: str) -> None:
-        self._connection = connection
-        self._job = job
-        self._statements: list[tuple[str, Json]] = []
 
-    def _select(self, query: str) -> list[Any]:
-        return list(self._connection.execute(sa.text(query), {"job": self._job}))
+@contextmanager
+def _skipping_damage(what: str) -> Iterator[None]:
+    """Leave a damaged part as it was, since one run must not lock the analysts out of all the others."""
+    try:
+        with damage_as_value_error():
+            yield
+    except ValueError:
+        log.warning("The migration has skipped a damaged part: %s.", what, exc_info=True)
 
-    def _write_later(self, statement: str, **values: Any) -> None:
-        self._statements.append((statement, {"job": self._job, **values}))
 
-    def _keep_output(self, step: int, output: Json) -> None:
+def _upgrade_tasks(connection: sa.Connection, job: str) -> tuple[Json | None, OldRun | None]:
+    """Rewrite all of a job's outputs or none. Returns its plan if it has one, and the whole run if it is finished."""
+    query = "SELECT step, output FROM ton_tasks WHERE job = :job AND output IS NOT NULL ORDER BY step"
+    old_outputs = {task.step: _unwrap(task.output) for task in _execute(connection, query, job=job).all()}
+    if _PLAN not in old_outputs:
+        return None, None
+    plan = upgrade_plan(*old_outputs[_PLAN])
+    records = {step: upgrade_record(*old) for step, old in old_outputs.items() if step >= 0}
+    outputs = {_PLAN: plan, **records}
+
+    finished = None
+    if _FINAL_MODELS in old_outputs:
+        finished = OldRun(plan, list(records.values()), *old_outputs[_FINAL_MODELS])
+        outputs[_PLAN] = finished.study["plan"]
+        decision = finished.decision(_DEFAULT_MARGIN)
+        outputs[_FINAL_MODELS] = {"row_variance": finished.study["row_variance"], "decision": decision}
+
+    for step, output in outputs.items():
         statement = "UPDATE ton_tasks SET output = :output WHERE job = :job AND step = :step"
-        self._write_later(statement, output=json.dumps(output), step=step)
+        _execute(connection, statement, output=json.dumps(output), job=job, step=step)
+    return plan, finished
 
-    def _upgrade_tasks(self) -> tuple[Json | None, OldRun | None]:
-        """Return the job's plan if it has one, and the whole run if it is finished."""
-        ended = self._select("SELECT step, output FROM ton_tasks WHERE job = :job AND output IS NOT NULL ORDER BY step")
-        outputs = {task.step: _unwrap(task.output) for task in ended}
-        if _PLAN not in outputs:
-            return None, None
-        plan = upgrade_plan(*outputs[_PLAN])
-        records = []
-        for step, (record, version) in outputs.items():
-            if step >= 0:
-                records.append(upgrade_record(record, version))
-                self._keep_output(step, records[-1])
-        if _FINAL_MODELS not in outputs:
-            self._keep_output(_PLAN, plan)
-            return plan, None
 
-        finished = OldRun(plan, records, *outputs[_FINAL_MODELS])
-        conclusion = {"row_variance": finished.study["row_variance"], "decision": finished.decision(_DEFAULT_MARGIN)}
-        self._keep_output(_PLAN, finished.study["plan"])
-        self._keep_output(_FINAL_MODELS, conclusion)
-        return plan, finished
-
-    def _upgrade_run(self, run: Any, plan: Json | None, finished: OldRun | None, has_rows: bool) -> None:
-        old_source, version = _unwrap(run.source)
-        source = upgrade_source(old_source, version, names_in(plan) if plan else [])
-
-        choices: Json = {"margin": run.margin}
+def _upgrade_run(connection: sa.Connection, run: Any, plan: Json | None, finished: OldRun | None) -> None:
+    choices: Json = {"margin": run.margin}
+    with _skipping_damage(f"the decision of the run {run.id}"):
         if finished is not None:
             decision = finished.decision(run.margin)
             choices = decision["choices"]
             if run.margin != _DEFAULT_MARGIN:
                 statement = "INSERT INTO ton_decisions (run, decision) VALUES (:run, :decision)"
-                self._write_later(statement, run=run.id, decision=json.dumps(decision))
+                _execute(connection, statement, run=run.id, decision=json.dumps(decision))
         # Choices that were made on a page were stored without their models. They now differ from those of the stored
         # decision, so their models are fitted once more, and kept, when the run is next opened.
-        if run.choices is not None and has_rows:
+        if run.choices is not None and run.has_rows:
             choices = _unwrap(run.choices)[0] | {"margin": run.margin}
+    _execute(connection, "UPDATE ton_runs SET choices = :new WHERE id = :run", run=run.id, new=json.dumps(choices))
 
-        statement = "UPDATE ton_runs SET source = :source, choices = :choices WHERE id = :run"
-        self._write_later(statement, run=run.id, source=json.dumps(source), choices=json.dumps(choices))
+    with _skipping_damage(f"the source of the run {run.id}"):
+        source = upgrade_source(*_unwrap(run.source), names=names_in(plan) if plan else [])
+        _execute(connection, "UPDATE ton_runs SET source = :new WHERE id = :run", run=run.id, new=json.dumps(source))
 
-    def apply(self) -> None:
-        (job,) = self._select("SELECT settings FROM ton_jobs WHERE id = :job")
-        runs = self._select("SELECT id, source, margin, choices FROM ton_runs WHERE job = :job")
-        has_rows = bool(self._select("SELECT job FROM ton_uploads WHERE job = :job"))
-        with damage_as_value_error():
-            statement = "UPDATE ton_jobs SET settings = :settings, preview = NULL WHERE id = :job"
-            self._write_later(statement, settings=json.dumps(_unwrap(job.settings)[0]))
-            plan, finished = self._upgrade_tasks()
-            for run in runs:
-                self._upgrade_run(run, plan, finished, has_rows)
-        for statement, values in self._statements:
-            self._connection.execute(sa.text(statement), values)
+
+def _upgrade_job(connection: sa.Connection, job: Any) -> None:
+    with _skipping_damage(f"the settings of the job {job.id}"):
+        statement = "UPDATE ton_jobs SET settings = :settings, preview = NULL WHERE id = :job"
+        _execute(connection, statement, job=job.id, settings=json.dumps(_unwrap(job.settings)[0]))
+
+    plan = None
+    finished = None
+    with _skipping_damage(f"the job {job.id}"):
+        plan, finished = _upgrade_tasks(connection, job.id)
+
+    has_rows = "EXISTS (SELECT 1 FROM ton_uploads WHERE ton_uploads.job = ton_runs.job) AS has_rows"
+    query = f"SELECT id, source, margin, choices, {has_rows} FROM ton_runs WHERE job = :job"
+    for run in _execute(connection, query, job=job.id).all():
+        _upgrade_run(connection, run, plan, finished)
+
+
+def _upgrade_draft(connection: sa.Connection, draft: Any) -> None:
+    """Rewrite the source that a draft holds, as text, if it was started from a run."""
+    with _skipping_damage(f"the draft {draft.id}"):
+        choices = json.loads(draft.choices)
+        for file in choices.get("files", {}).values():
+            if file.get("run_source"):
+                file["run_source"] = json.dumps(upgrade_source(*_unwrap(file["run_source"]), names=[]))
+        statement = "UPDATE ton_drafts SET choices = :choices WHERE id = :draft"
+        _execute(connection, statement, draft=draft.id, choices=json.dumps(choices))
 
 
 def _to_version_4(connection: sa.Connection) -> None:
@@ -185,11 +197,10 @@ def _to_version_4(connection: sa.Connection) -> None:
         sa.Column("run", sa.String(32), _belonging_to("ton_runs"), primary_key=True),
         sa.Column("decision", sa.Text, nullable=False),
     )
-    for job in connection.scalars(sa.text("SELECT id FROM ton_jobs")).all():
-        try:
-            _JobUpgrade(connection, job).apply()
-        except ValueError:  # One damaged run must not lock the analysts out of all the others.
-            log.warning("The stored job %s is damaged, and is left as it was.", job, exc_info=True)
+    for job in _execute(connection, "SELECT id, settings FROM ton_jobs").all():
+        _upgrade_job(connection, job)
+    for draft in _execute(connection, "SELECT id, choices FROM ton_drafts").all():
+        _upgrade_draft(connection, draft)
     connection.exec_driver_sql("ALTER TABLE ton_runs DROP COLUMN margin")  # It is one of the choices.
 
 

@@ -1,39 +1,60 @@
-"""The store that the first release wrote, brought up to date on SQLite and on PostgreSQL."""
+"""The store that each release wrote, brought up to date on SQLite and on PostgreSQL."""
 
 import gzip
 import json
+import time
 from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
 
 from ndt_core import migrations
+from ndt_core.analysis.source import Source
 from ndt_core.decision.choices import Choices
-from ndt_core.errors import StoreError
+from ndt_core.errors import InputError, StoreError
 from ndt_core.migrations.store import UPGRADES
 from ndt_core.runs import schema
-from ndt_core.runs.access import RunHandle
+from ndt_core.runs.access import RunHandle, forget
+from ndt_core.runs.codec import decode
 from ndt_core.runs.drafts import Draft
+from ndt_core.runs.run import hashed
 from ndt_core.runs.store import Store
 from tests import support
 from tests.runs.quick import launch
+from tests.runs.test_kept_decisions import forbid_fitting
 
-RELEASED = support.ROOT / "tests/stored/v1"
+STORED = support.ROOT / "tests/stored"
+every_version = pytest.mark.parametrize("version", [1, 2, 3])
+
+
+@pytest.fixture
+def version():
+    """A test is of the first release's store, unless it has this parameter."""
+    return 1
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
-def released(request, tmp_path):
-    """An engine on a store of version 1. For PostgreSQL, the released file's tables and rows are copied there."""
-    (tmp_path / "v1.sqlite").write_bytes(gzip.decompress((RELEASED / "runs.sqlite.gz").read_bytes()))
-    engine = sqlite = sa.create_engine(f"sqlite:///{tmp_path}/v1.sqlite", poolclass=sa.NullPool)
-    if request.param == "postgres":
-        engine, tables = sa.create_engine(request.getfixturevalue("postgres_url"), poolclass=sa.NullPool), sa.MetaData()
-        sa.event.listen(tables, "column_reflect", lambda _, __, column: column.update(type=column["type"].as_generic()))
-        tables.reflect(sqlite)
-        tables.create_all(engine)
-        with sqlite.connect() as source, engine.begin() as target:
-            for table in tables.sorted_tables:
-                target.execute(table.insert(), source.execute(table.select()).mappings().all())
+def released(request, tmp_path, version):
+    """An engine on a released store. For PostgreSQL, the released file's tables and rows are copied there."""
+    (tmp_path / "old.sqlite").write_bytes(gzip.decompress((STORED / f"v{version}/runs.sqlite.gz").read_bytes()))
+    sqlite = sa.create_engine(f"sqlite:///{tmp_path}/old.sqlite", poolclass=sa.NullPool)
+    if request.param == "sqlite":
+        return sqlite
+
+    def make_portable(inspector, table, column):
+        column["type"] = column["type"].as_generic()
+        if isinstance(column["type"], sa.Boolean) and column["default"] == "0":
+            column["default"] = "false"
+
+    engine = sa.create_engine(request.getfixturevalue("postgres_url"), poolclass=sa.NullPool)
+    tables = sa.MetaData()
+    sa.event.listen(tables, "column_reflect", make_portable)
+    tables.reflect(sqlite)
+    tables.create_all(engine)
+    with sqlite.connect() as source, engine.begin() as target:
+        for table in tables.sorted_tables:
+            for row in source.execute(table.select()).mappings().all():
+                target.execute(table.insert(), row)
     return engine
 
 
@@ -50,11 +71,48 @@ def columns(engine):
     }
 
 
-def test_a_released_store_opens_whole_and_takes_new_work(released):
+def structure(engine):
+    inspector = sa.inspect(engine)
+    parts = set(columns(engine))
+    for table in inspector.get_table_names():
+        parts.add((table, "primary key", *inspector.get_pk_constraint(table)["constrained_columns"]))
+        for column in inspector.get_columns(table):
+            parts.add((table, column["name"], str(column["type"]), column["default"]))
+        for index in inspector.get_indexes(table):
+            parts.add((table, "index", index["name"], bool(index["unique"]), *index["column_names"]))
+        for unique in inspector.get_unique_constraints(table):
+            parts.add((table, "unique", *unique["column_names"]))
+        for key in inspector.get_foreign_keys(table):
+            target = (key["referred_table"], *key["referred_columns"], key["options"].get("ondelete"))
+            parts.add((table, "foreign key", *key["constrained_columns"], *target))
+    return parts
+
+
+def execute(engine, statement, **values):
+    with engine.begin() as connection:
+        connection.execute(sa.text(statement), values)
+
+
+def wrapped(value, version):
+    return json.dumps({"version": version, "value": value})
+
+
+@every_version
+def test_a_migrated_store_has_the_tables_keys_and_indexes_of_a_new_one(released):
+    opened(released).database.close()
+    migrated = structure(released)
+    schema.metadata.drop_all(released)
+    opened(released).database.close()
+    assert migrated == structure(released)
+    assert ("ton_decisions", "foreign key", "run", "ton_runs", "id", "CASCADE") in migrated
+
+
+@every_version
+def test_a_released_store_opens_whole_and_takes_new_work(released, version):
     with closing((store := opened(released)).database):
         (run,) = store.owned_by("command line")
         assert (run.choices, run.sign_in_only, run.link_ends_at) == (Choices(), False, None)
-        written = json.loads((RELEASED / "summary.json").read_text(encoding="utf-8"))
+        written = json.loads((STORED / f"v{version}/summary.json").read_text(encoding="utf-8"))
         scores = RunHandle(store, run.link, "guest").result(run.margin).summary()["scores"]
         assert scores == pytest.approx(written["scores"])
         assert store.job(run).table().frame.shape == (344, 8)
@@ -87,3 +145,59 @@ def test_a_failed_migration_changes_nothing_and_a_newer_store_is_refused(release
         assert columns(released) > before
     with pytest.raises(StoreError, match="Upgrade"):
         opened(released)
+
+
+def summary_of(store):
+    """Open the store's one run as a server that has just started would."""
+    (run,) = store.owned_by("command line")
+    forget(run)
+    return RunHandle(store, run.link, "command line").result(run.margin).summary()
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_choices_that_were_stored_without_their_models_are_fitted_once(released, version, monkeypatch):
+    goal = {"event": "Adelie", "gain": 5.0, "cost": 1.0, "capacity": None, "sensitivity": None}
+    choices = {"goal": goal, "size": None, "refit_all": False}
+    execute(released, "UPDATE ton_runs SET margin = 0.05, decision = :choices", choices=wrapped(choices, version))
+    with closing((store := opened(released)).database):
+        first = summary_of(store)
+    assert (first["decision"]["event"], first["verdict"]["margin"]) == ("Adelie", 0.05)
+
+    forbid_fitting(monkeypatch)
+    with closing((store := opened(released)).database):
+        assert summary_of(store) == first
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_run_with_its_own_margin_is_not_fitted_and_has_no_caveat(released, monkeypatch):
+    execute(released, "UPDATE ton_runs SET margin = 0.1")
+    forbid_fitting(monkeypatch)
+    with closing((store := opened(released)).database):
+        summary = summary_of(store)
+    assert summary["verdict"]["margin"] == 0.1
+    assert "anew" not in " ".join(summary["notices"])
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_draft_that_was_started_from_a_run_keeps_that_runs_source(released):
+    with released.connect() as connection:
+        old_source = connection.scalar(sa.text("SELECT source FROM ton_runs"))
+    choices = json.dumps({"version": 1, "files": {"run 1": {"run_source": old_source}, "other": {"run_source": None}}})
+    statement = "INSERT INTO ton_drafts VALUES ('1', :owner, 'penguins.csv', 1, :choices, :now)"
+    execute(released, statement, owner=hashed("ann"), choices=choices, now=time.time())
+    execute(released, "INSERT INTO ton_draft_files VALUES ('1', :data)", data=b"x")
+    with closing((store := opened(released)).database):
+        files = json.loads(store.drafts.load("ann").choices)["files"]
+        assert decode(Source, files["run 1"]["run_source"]) == store.owned_by("command line")[0].source
+
+
+@every_version
+@pytest.mark.parametrize(("step", "output"), [(-1, "{}"), (0, "{"), (-2, "[]"), (-2, '{"version":3,"value":{}}')])
+def test_a_damaged_run_can_be_listed_and_deleted_and_says_what_is_wrong(released, step, output):
+    execute(released, "UPDATE ton_tasks SET output = :output WHERE step = :step", output=output, step=step)
+    with closing((store := opened(released)).database):
+        (run,) = store.owned_by("command line")
+        assert (run.margin, run.source.file_name, store.settings(run).target) == (0.02, "penguins.csv", "species")
+        with pytest.raises(InputError, match="damaged in the store"):
+            summary_of(store)
+        store.delete(run, "command line")
