@@ -2,10 +2,11 @@
 
 import io
 import json
+import math
 import re
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,17 @@ from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import OWN_IDENTITIES, Candidate
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
-from ndt_core.notices import texts_of
+from ndt_core.models.evaluation.subgroups import MEASURES
+from ndt_core.models.families.scorecard.family import MOST_QUESTIONS
+from ndt_core.models.model import Model
+from ndt_core.notices import Notice, texts_of
+from ndt_core.setting import check_choices
 from ndt_core.stored import from_content, to_json, unknown_fields
 from ndt_core.study.problem import make_problem
 from ndt_core.study.study import Study
 from ndt_core.tables.storage import parse_table, stored_shape, table_bytes
 from ndt_core.tables.table import Table
+from ndt_core.tasks.estimate import Estimate
 
 FORMAT = "tree-or-not run"
 _TABLE = "table.parquet"
@@ -68,11 +74,30 @@ def _require(holds: bool, what: str) -> None:
         raise ValueError(f"a run file must have {what}")
 
 
+def _check_numbers(value: Any) -> None:
+    """Go through a result. Its whole numbers are counts or places, and its other numbers must be finite."""
+    if isinstance(value, Model | Notice):  # A model has been held to a schema of its own, and a notice is only words.
+        return
+    if isinstance(value, Estimate):
+        is_finite = math.isfinite(value.low) and math.isfinite(value.high)
+        _require(math.isfinite(value.mean) and (is_finite or value == Estimate(value.mean)), "two ends or none")
+    elif isinstance(value, int):
+        _require(value >= 0, "no negative count")
+    elif isinstance(value, float):
+        _require(math.isfinite(value), "finite numbers")
+    elif isinstance(value, dict):
+        _check_numbers(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            _check_numbers(item)
+    elif is_dataclass(value):
+        _check_numbers([getattr(value, field.name) for field in fields(value)])
+
+
 def _check_study(study: Study) -> None:
     plan = study.plan
     indices = [record.index for record in study.records]
     _require(bool(indices) and indices == list(range(plan.settings.repeats)), "every repetition")
-    _require(all(record.validation_pick >= 0 for record in study.records), "a gamma for each repetition")
     _require(study.board.contenders == plan.contenders, "the scores of every contender")
     for name, contender in plan.contenders.items():
         is_named = name == contender.name and name not in OWN_IDENTITIES and bool(contender.in_a_sentence)
@@ -89,14 +114,37 @@ def _check_candidate(candidate: Candidate, result: Result) -> None:
     plan = result.plan
     form = candidate.model.form
     _require(candidate.model.classes == plan.classes, "models of the run's classes")
-    _require(min(candidate.step, candidate.epochs) >= 0, "models at steps of their paths")
     support_shapes = [np.shape(tree) for tree in candidate.support]
     _require(support_shapes == [(nodes, plan.task.outputs) for nodes in form.node_counts], "counts for every rule")
+    _require(candidate.consequences is None or candidate.consequences.rows > 0, "rows behind its consequences")
+    for breakdown in candidate.subgroups:
+        for group in breakdown.groups:
+            _require(group.rows > 0 and group.measures.keys() <= set(MEASURES), "known measures of rows by group")
     if candidate.is_own:
         _require(candidate.model.description.layout == "card", "cards for the analyst's own models")
     else:
         _require(candidate.name in plan.contenders, "models of its own contenders")
         _require(result.decision.choices.refit_all or plan.metric in candidate.held_out, "held-out scores")
+
+
+def _check_decision(result: Result) -> None:
+    decision = result.decision
+    for candidate in decision.candidates:
+        _check_candidate(candidate, result)
+    needed = {result.board.seed_tree, result.board.smoothed}
+    _require(needed <= decision.by_family.keys(), "the seed tree and its smoothed form")
+
+    choices = decision.choices
+    _require(bool(choices.policy) == bool(decision.policy), "a model for its policy")
+    _require(bool(choices.edit) == bool(decision.edited), "a model for its edit")
+    _require(choices.editing is None or choices.editing.step < MOST_QUESTIONS, "an edit of a card on the path")
+
+    if decision.recommendation is None:
+        raise ValueError("a run file must have a recommendation")
+    named = {decision.recommendation.contender}
+    if decision.money_price is not None:
+        named |= {decision.money_price.rules, decision.money_price.rival}
+    _require(named <= result.plan.contenders.keys(), "advice about its own contenders")
 
 
 def _check_table(parquet: bytes, study: Study) -> None:
@@ -115,18 +163,16 @@ def _whole_result(content: Any) -> Result:
         # These are packed, so a small file could otherwise unpack to any size.
         _require(not record.get("by_row") and not record.get("lasting"), "no scores by row")
     result = from_content(Result, content)
+    _check_numbers(result)
     _check_study(result.study)
-    for candidate in result.decision.candidates:
-        _check_candidate(candidate, result)
-    needed = {result.board.seed_tree, result.board.smoothed}
-    _require(needed <= result.decision.by_family.keys(), "the seed tree and its smoothed form")
-    _require(result.decision.recommendation is not None, "a recommendation")
+    _check_decision(result)
     notices = (*result.source.notices, *result.plan.notices)
     _require(all(len(notice.template) <= _LONGEST_TEMPLATE for notice in notices), "short notices")
     try:
         result.decision.choices.check()
+        check_choices(result.plan.settings)
     except InputError as error:
-        raise ValueError("a run file must have choices that can be made") from error
+        raise ValueError("a run file must have settings and choices that can be made") from error
 
     # Whatever else is amiss shows when the result is put into words, for its owner and for a guest.
     json.dumps(result.summary(), allow_nan=False)

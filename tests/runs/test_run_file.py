@@ -1,6 +1,8 @@
 import io
 import json
 import zipfile
+from functools import reduce
+from operator import getitem
 
 import pytest
 
@@ -43,6 +45,35 @@ def test_a_bad_run_file_gets_a_plain_message(odd_result, monkeypatch, name, chan
     assert read_run_file(data).name == "x"
     with pytest.raises(InputError, match=words):
         read_run_file(with_entry(data, name, change))
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        ("plan settings protocol", "other"),
+        ("plan settings task", "other"),
+        ("records 0 outcomes tree questions", -1),
+        ("records 0 outcomes tree path", [{"size": 1, "validation": "NaN", "test": 0}]),
+        ("final candidates tree 0 held_out roc_auc", float("nan")),
+        ("final candidates tree 0 consequences rows", 0),
+        ("final candidates tree 0 consequences caught", -1),
+        ("final candidates tree 0 consequences share_acted_on high", "Infinity"),
+        ("final choices editing", {"step": 20, "earlier": [], "tries": 1}),
+        ("final money_price rival", "nobody"),
+        ("final policy", None),
+        ("final edited tries", -1),
+    ],
+)
+def test_a_strangers_run_file_is_held_to_limits(path, value):
+    def change(data):
+        content = json.loads(data)
+        *parents, last = (int(key) if key.isdigit() else key for key in path.split())
+        reduce(getitem, parents, content)[last] = value
+        return json.dumps(content)
+
+    data = (support.ROOT / "tests/stored/v3/goal/run.zip").read_bytes()
+    with pytest.raises(InputError, match="damaged"):
+        read_run_file(with_entry(data, "result.json", change))
 
 
 def test_other_files_are_not_run_files():
