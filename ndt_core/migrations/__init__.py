@@ -17,6 +17,7 @@ STORE_VERSION = 4  # the store's tables, with the JSON in them
 RUN_VERSION = 4  # a run file
 MODEL_VERSION = 4  # a model's file
 TABLE_VERSION = 3  # a stored table
+RULES_VERSION = 2  # a rules file. It adds a cut-off for more than two classes, and "is a gap"
 
 
 class TooNewError(Exception):
@@ -39,7 +40,7 @@ def damage_as_value_error() -> Iterator[None]:
     """A migration takes the old JSON's shape on trust, so JSON of another shape may trip it in any of these ways."""
     try:
         yield
-    except (LookupError, TypeError, AttributeError, ArithmeticError, StopIteration) as error:
+    except (LookupError, TypeError, AttributeError, ArithmeticError, StopIteration, RecursionError) as error:
         raise ValueError("the content is not what its version says") from error
 
 
@@ -58,8 +59,11 @@ def upgrade_model_file(content: dict[str, Any]) -> ModelFile:
     from ndt_core.migrations import models
 
     with damage_as_value_error():
-        is_unchanged = version < 3 or models.is_unchanged(content["model"], content.get("checksum"))
-        return ModelFile(models.upgrade(content["model"], version), is_vouched_for=is_unchanged)
+        if version < 3:  # Those had no checksum.
+            return ModelFile(models.upgrade(content["model"], version), is_vouched_for=True)
+        model = models.as_written(content["model"])
+        is_unchanged = models.is_unchanged(model, content.get("checksum"))
+        return ModelFile(models.upgrade(model, version), is_vouched_for=is_unchanged)
 
 
 def upgrade_run_file(content: Any, version: object) -> Any:

@@ -113,23 +113,25 @@ def _from_version_1(old: Json) -> Json:
 # Version 3 to 4.
 
 
-def _with_floats(value: Any, is_whole: bool = False) -> Any:
-    """Return JSON with 1.0 again wherever a tool that laid the file out has made a 1 of it."""
+def as_written(value: Any, is_whole: bool = False) -> Any:
+    """Return a model with its numbers as a run wrote them, where another tool has made 1 of 1.0, or 1.0 of 1."""
     if isinstance(value, dict):
         whole_fields = _WHOLE_NUMBERS
         if value.get("form") == "card":
             whole_fields = whole_fields | {"start"}
-        return {name: _with_floats(field, name in whole_fields) for name, field in value.items()}
+        return {name: as_written(field, name in whole_fields) for name, field in value.items()}
     if isinstance(value, list):
-        return [_with_floats(item, is_whole) for item in value]
+        return [as_written(item, is_whole) for item in value]
     if type(value) is int and not is_whole:
         return float(value)
+    if type(value) is float and is_whole and value.is_integer():
+        return int(value)
     return value
 
 
 def is_unchanged(model: Json, checksum: object) -> bool:
-    """Whether a model of version 3 is as a run wrote it."""
-    text = json.dumps(_with_floats(model), sort_keys=True)
+    """Whether a model of version 3, with its numbers `as_written`, is the one that a run exported."""
+    text = json.dumps(model, sort_keys=True)
     return checksum == hashlib.sha256(text.encode()).hexdigest() and not model.get("changed_by_hand")
 
 

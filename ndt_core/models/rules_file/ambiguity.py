@@ -12,6 +12,7 @@ from typing import Any
 from lark import Token
 
 from ndt_core.errors import InputError
+from ndt_core.migrations.rules_files import Settled, settled_readings
 from ndt_core.models.rules_file import values
 from ndt_core.models.rules_file.reading import RulesReader
 from ndt_core.models.rules_file.syntax import name_of, on_line, parsed_lines, points_of, tests_of
@@ -36,7 +37,7 @@ class _AmbiguityChecker:
 
     reader: RulesReader
     fractional: Collection[str]
-    is_version_1: bool
+    settled: Settled
 
     def check(self, line: str, tree: Any) -> None:
         if tree.data == "nothing":
@@ -88,18 +89,17 @@ class _AmbiguityChecker:
     def _levels_with_signs(self, source: Input) -> Iterator[str]:
         """Yield the levels that hold a sign or a word at which a level without quotes would end."""
         for level in filter(values.SEPARATOR.search, source.levels):
-            # Release 0.3 exported bare levels before ", " and ": ", and its files must keep their meaning.
-            if not (self.is_version_1 and re.search("[,:] ", level)):
+            if not any(end in level for end in self.settled.level_ends):
                 yield level
 
     def _check_gap(self, source: Input, word: Token) -> None:
         """Refuse "missing" or "a gap" where the column has a level of that name."""
         level = values.match(word, source.levels)
         other_words = "a gap" if word.lower() == "missing" else "missing"
-        # Where both are levels, "is a gap" is left for the empty cell. Release 0.3 knew only "is missing".
+        # Where both are levels, "is a gap" is left for the empty cell.
         if other_words == "missing" and values.match("missing", source.levels) is not None:
             return
-        if level is not None and not (self.is_version_1 and other_words == "a gap"):
+        if level is not None and word.lower() not in self.settled.gap_words:
             raise InputError(
                 f"{quote(source.name)} has a level {quote(level)}, and this could also mean an empty cell. Put the "
                 f'level in double quotes, or write "is {other_words}".'
@@ -139,8 +139,7 @@ def refuse_ambiguous_lines(text: str, reader: RulesReader, fractional: Collectio
 
     `fractional` names the columns that hold other than whole numbers.
     """
-    is_version_1 = bool(re.search(r"^\s*version:? +1\s*$", text, re.IGNORECASE | re.MULTILINE))
-    checker = _AmbiguityChecker(reader, fractional, is_version_1)
+    checker = _AmbiguityChecker(reader, fractional, settled_readings(text))
     for number, line, tree in parsed_lines(text):
         with on_line(number):
             checker.check(line, tree)

@@ -10,9 +10,9 @@ from lark import Lark, UnexpectedInput, UnexpectedToken
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.migrations import RULES_VERSION
 from ndt_core.wording import quote
 
-VERSION = 2  # It adds a cut-off for more than two classes, and "is a gap".
 _MOST_TESTS = 8  # on one line
 INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"  # These come along when text is pasted.
 _QUOTED_OR_INVISIBLE = re.compile(f'("[^"]*")|[{INVISIBLE}]')
@@ -99,9 +99,10 @@ def parsed_lines(text: str) -> Iterator[tuple[int, str, Any]]:
 
 
 def _check_version(version: str) -> None:
-    if version not in map(str, range(1, VERSION + 1)):
+    if version not in map(str, range(1, RULES_VERSION + 1)):
         raise InputError(
-            f"This installation reads up to version {VERSION} of the format, not {quote(version)}. Upgrade tree-or-not."
+            f"This installation reads up to version {RULES_VERSION} of the format, not {quote(version)}. Upgrade "
+            "tree-or-not."
         )
 
 

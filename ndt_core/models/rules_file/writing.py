@@ -7,11 +7,11 @@ from decimal import Decimal
 
 import numpy as np
 
+from ndt_core.migrations import RULES_VERSION
 from ndt_core.models.description.bands import Bands, just_below
 from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file.lines import LinePoints, RuleLine, lines_of
-from ndt_core.models.rules_file.syntax import VERSION
 from ndt_core.models.rules_file.values import DATE_PART_RANGES, GROUPED, SEPARATOR, last_value, loosely, match
 from ndt_core.models.words.values import CALENDAR, day
 from ndt_core.tables.encoding.encoder import Encoder
@@ -142,7 +142,7 @@ def _line_text(line: RuleLine, encoder: Encoder, classes: Sequence[str]) -> str:
 
 def _opening_lines(model: Model) -> list[str]:
     """Give the format's version, and say what the points are for."""
-    lines = [f"version {VERSION}"]
+    lines = [f"version {RULES_VERSION}"]
     scale = model.description.scale
     if len(model.classes) == 2:
         lines.append(f"points for {name_text(model.classes[model.decision.favoured(0)])}")
