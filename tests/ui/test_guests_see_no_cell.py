@@ -52,7 +52,8 @@ def test_no_file_and_no_page_holds_one(app_store, is_number):
     given = {name: make() for name, make in model_files(seen).items() if not name.endswith(".png")}
     given |= {"run": write_run_file("Pay", seen, None), "workbook": workbook(seen), "brief": brief_html(seen)}
     given["report"] = report_html(seen, "Pay")
-    for page, model in [("results", "tree"), *((page, name) for page in ("trees", "predict") for name in seen.offered)]:
+    names = seen.decision.offered
+    for page, model in [("results", "tree"), *((page, name) for page in ("trees", "predict") for name in names)]:
         app = visit(page, "guest", run=run.link, model=model)
         if page == "results":
             app.session_state["fold Boundaries over two columns"] = app.session_state[

@@ -40,7 +40,7 @@ def test_a_reversals_button_starts_a_run_with_that_direction_and_the_same_goal_a
     visit("trees", "ann", run=handle.link, model="scorecard").button(key="decreasing scorecard income").click().run()
     new = handle.store.owned_by("ann")[0]
     settings = handle.store.settings(new)
-    assert (settings.decreasing, settings.towards, new.decision) == (("income",), "bad", handle.run().decision)
+    assert (settings.decreasing, settings.towards, new.choices) == (("income",), "bad", handle.run().choices)
 
 
 def test_a_model_that_breaks_a_direction_is_not_shown_at_any_address(app_store):
