@@ -1,4 +1,8 @@
-"""Signing in and out, on servers that ask for it."""
+"""Signing in and out, on servers that ask for it.
+
+The key of each button that signs in starts with "sign in". By that, `identity.js` notices a press, and leads the
+visitor back to the same address afterwards.
+"""
 
 import streamlit as st
 
@@ -7,8 +11,10 @@ from ndt_core.ui import identity, services
 from ndt_core.ui.widgets import escape_markdown
 from ndt_core.wording import unquoted_listing
 
+_MOST_RUNS_NAMED = 5
 
-def bar() -> None:
+
+def show_bar() -> None:
     """Say who is signed in, at the top of every page."""
     if not services.sign_in_offered():
         return
@@ -18,11 +24,20 @@ def bar() -> None:
             st.button("Sign out", on_click=identity.sign_out, type="tertiary", icon=":material/logout:")
         else:
             st.button("Sign in", on_click=st.login, type="tertiary", icon=":material/login:", key="sign in at the top")
+
+    # Streamlit draws an element anew when its position changes, so the warning has its place even when there is none.
     with st.empty():
-        if identity.signed_in() and (refused := accounts.refusal(st.user.to_dict())):
-            st.warning(escape_markdown(refused))
-        elif identity.reported("failed") and not identity.signed_in():
-            st.warning("The sign-in was refused, or did not finish. Try again, or ask this server's operator.")
+        _warn_of_refused_sign_in()
+
+
+def _warn_of_refused_sign_in() -> None:
+    """Say so if this server does not allow the visitor's address, or if the sign-in itself failed."""
+    if identity.signed_in():
+        refusal = accounts.refusal(st.user.to_dict())
+        if refusal:
+            st.warning(escape_markdown(refusal))
+    elif identity.sign_in_failed():
+        st.warning("The sign-in was refused, or did not finish. Try again, or ask this server's operator.")
 
 
 def ask_to_sign_in(reason: str) -> None:
@@ -36,13 +51,23 @@ def ask_to_sign_in(reason: str) -> None:
 
 
 def offer_to_claim() -> None:
-    """Offer an account the runs that this browser made without it. A browser may be shared, so they must ask."""
-    browser, owner, store = identity.browser(), identity.owner(), services.store()
-    if owner == browser or not (runs := store.owned_by(browser)):
+    """Offer an account the runs that this browser made before the sign-in.
+
+    A browser may be shared, so its runs move to an account only when the visitor asks.
+    """
+    browser = identity.browser_secret()
+    owner = identity.owner()
+    if owner == browser:
         return
+    store = services.store()
+    runs = store.owned_by(browser)
+    if not runs:
+        return
+
+    names = [run.name for run in runs]
     with st.container(border=True):
         st.write("This browser made these runs before you signed in. Claim them, and they follow your account instead.")
-        st.caption(escape_markdown(unquoted_listing([run.name for run in runs], 5, "; ")))
+        st.caption(escape_markdown(unquoted_listing(names, _MOST_RUNS_NAMED, "; ")))
         if st.button("Claim them", icon=":material/move_down:"):
             store.claim(browser, owner)
             st.rerun()

@@ -12,14 +12,14 @@ from ndt_core.study.problem import Problem
 from ndt_core.tables.table import Table
 from ndt_core.ui import identity, links, services
 
-_NOTE = "reuse note"
+_REUSE_NOTES = "reuse note"  # In the session's state, this holds the note that is still to be shown, by run id.
 
 
 def launch(table: Table, problem: Problem, source: Source, margin: float | None = None) -> None:
     """Queue a run for this visitor, and switch to its Results page."""
     run = services.store().launch(table, problem, source, identity.owner(), margin=margin)
     services.queue().wake()
-    _open(
+    _go_to_results(
         run,
         "This table was already run with these settings, so this is that result, and nothing was computed again. For "
         "other splits, launch it with another seed.",
@@ -30,23 +30,29 @@ def relaunch(handle: RunHandle, **changes: Any) -> None:
     """Queue the owner's run again with these other settings, and switch to it."""
     run = handle.relaunch(**changes)
     services.queue().wake()
-    _open(run, "You had already run this table with these settings, so this is that result.")
+    _go_to_results(run, "You had already run this table with these settings, so this is that result.")
 
 
 def import_file(data: bytes) -> None:
     """Add a run file to this visitor's runs, and switch to its Results page."""
-    found = read_run_file(data)
-    run = services.store().adopt(found.result, found.parquet, found.name, identity.owner())
-    _open(run, "You had already imported this file, so this is that run.")
+    run_file = read_run_file(data)
+    run = services.store().adopt(run_file.result, run_file.parquet, run_file.name, identity.owner())
+    _go_to_results(run, "You had already imported this file, so this is that run.")
 
 
-def _open(run: Run, note_if_reused: str) -> None:
-    st.session_state[_NOTE] = {run.id: note_if_reused} if run.reused else {}
+def _go_to_results(run: Run, note_if_reused: str) -> None:
+    """Switch to a run's Results page, and leave the note for that page if the store had the run already."""
+    notes = {}
+    if run.reused:
+        notes[run.id] = note_if_reused
+    st.session_state[_REUSE_NOTES] = notes
     links.go_to("results", run.link)
 
 
 def say_if_reused(run: Run) -> None:
     """Say once that a launch or an import found this run already there."""
-    with st.empty():  # it keeps its place when the note has gone, so that what follows is not drawn anew
-        if note := st.session_state.get(_NOTE, {}).pop(run.id, None):
+    # Streamlit draws an element anew when its position changes, so the note's place stays when the note has gone.
+    with st.empty():
+        note = st.session_state.get(_REUSE_NOTES, {}).pop(run.id, None)
+        if note:
             st.info(note, icon=":material/history:")

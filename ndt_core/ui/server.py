@@ -1,4 +1,4 @@
-"""Starts the dashboard."""
+"""Starts the dashboard. The slow imports are made inside the functions, so that the queue's worker starts first."""
 
 import importlib
 import os
@@ -14,10 +14,11 @@ from ndt_core.ui.paths import ROOT
 
 # A page gives up the interpreter at each query and message, and then waits this long for it if another page is busy.
 _SWITCH_SECONDS = 0.0005
+_EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
-def _load_pages() -> None:
-    """While the browser opens, so that the first visitor does not wait for the libraries or the first curve."""
+def _warm_up_pages() -> None:
+    """Load the pages' libraries and lay out the usual curves, so that the first visitor waits for neither."""
     importlib.import_module("ndt_core.ui.loading")
 
     from ndt_core.models.recipes import RECIPES
@@ -29,26 +30,42 @@ def _load_pages() -> None:
 
 
 def _take_settings_from_secrets() -> None:
-    """Streamlit puts them into the environment only once it has started, which is after the worker."""
-    for folder in (Path("~"), Path.cwd(), ROOT):  # a later one wins, as in Streamlit
-        with suppress(OSError, RuntimeError, ValueError):  # the pages say so if the file is there, and cannot be read
-            found = tomllib.loads((folder.expanduser() / ".streamlit" / "secrets.toml").read_text("utf-8"))
-            os.environ.update({name: str(value) for name, value in found.items() if name.startswith("TREE_OR_NOT_")})
+    """Copy the program's settings from Streamlit's secrets into the environment.
+
+    Streamlit does so too, but only once it has started, which is after the worker has.
+    """
+    # A later folder wins, as it does in Streamlit.
+    for folder in (Path("~"), Path.cwd(), ROOT):
+        # If a file is there but cannot be read, the pages say so.
+        with suppress(OSError, RuntimeError, ValueError):
+            secrets_file = folder.expanduser() / ".streamlit" / "secrets.toml"
+            secrets = tomllib.loads(secrets_file.read_text("utf-8"))
+            for name, value in secrets.items():
+                if name.startswith("TREE_OR_NOT_"):
+                    os.environ[name] = str(value)
+
+
+def _streamlit_options(host: str, port: int | None) -> list[str]:
+    """Return the options for the command `streamlit run`."""
+    upload_megabytes = max(limit("MAX_FILE_MB"), 1)
+    options = [f"--server.address={host}", f"--server.maxUploadSize={upload_megabytes}"]
+    if port:
+        options.append(f"--server.port={port}")
+    if host in _EVERY_INTERFACE:
+        # Without this, Streamlit asks the internet for this machine's address.
+        options.append("--browser.serverAddress=localhost")
+    return options
 
 
 def start(host: str, port: int | None, scheduler: str | None) -> None:
+    """Start the queue, and then serve the dashboard until the process is stopped."""
     _take_settings_from_secrets()
     if scheduler:
         os.environ["TREE_OR_NOT_SCHEDULER"] = scheduler
-    services.queue()  # its worker warms the kernel meanwhile
+    services.queue()  # Its worker warms the kernel while Streamlit loads.
 
     from streamlit.web import cli
 
     sys.setswitchinterval(_SWITCH_SECONDS)
-    threading.Thread(target=_load_pages, daemon=True).start()
-    options = [f"--server.address={host}", f"--server.maxUploadSize={max(limit('MAX_FILE_MB'), 1)}"]
-    if port:
-        options.append(f"--server.port={port}")
-    if host in ("0.0.0.0", "::"):
-        options.append("--browser.serverAddress=localhost")  # or Streamlit asks the internet for this machine's address
-    cli.main(["run", str(ROOT / "app.py"), *options], prog_name="tree-or-not")
+    threading.Thread(target=_warm_up_pages, daemon=True).start()
+    cli.main(["run", str(ROOT / "app.py"), *_streamlit_options(host, port)], prog_name="tree-or-not")

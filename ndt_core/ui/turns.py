@@ -11,12 +11,13 @@ from typing import NoReturn
 import streamlit as st
 
 _LONGEST_WAIT = 2.0  # seconds, so that one slow page holds up no other for long
-_UNASKED = "rerun was not asked for"
-_turn = threading.RLock()
+_UNASKED = "rerun was not asked for"  # a key of the session's state
+_turn = threading.RLock()  # A page that has the turn may draw a fragment that asks for it again.
 
 
 @contextmanager
 def in_turn() -> Iterator[None]:
+    """Wait until no other page has the turn, and hold it. After the longest wait, go on without it."""
     has_turn = _turn.acquire(timeout=_LONGEST_WAIT)
     try:
         yield
@@ -32,4 +33,7 @@ def rerun_in_turn() -> NoReturn:
 
 
 def turn_if_unasked() -> AbstractContextManager[None]:
-    return in_turn() if st.session_state.pop(_UNASKED, False) else nullcontext()
+    """Return a context that takes a turn if `rerun_in_turn` started this rerun, and otherwise does nothing."""
+    if st.session_state.pop(_UNASKED, False):
+        return in_turn()
+    return nullcontext()

@@ -1,197 +1,211 @@
 """Which model, size and class are on screen. They live in the address, so every page and download agrees.
 
-Switching page clears the address, so the session remembers whatever differs from the run's own choice.
+Streamlit clears the query string at each switch of page, so the session remembers whatever differs from the run's own
+choice. The address counts classes and steps from 1.
 """
 
-import threading
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import streamlit as st
 
 from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import EDITED, Candidate
-from ndt_core.errors import InputError
-from ndt_core.models.family import SizeControl
 from ndt_core.models.registry import FAMILIES, SCORECARD, families_for
 from ndt_core.ui import links
+from ndt_core.ui.models import sizes
+from ndt_core.ui.models.sizes import Size
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.wording import listing
-
-Size = dict[str, int]
 
 
 @dataclass
-class _Changes:
-    """What one visitor has changed for one run."""
+class _ModelChoice:
+    """What one visitor has chosen for one run. Whatever is None or empty is left to the run."""
 
     name: str | None = None
-    sizes: dict[str, Size] = field(default_factory=dict)
-    label: int | None = None  # the class shown
+    sizes: dict[str, Size] = field(default_factory=dict)  # by the name of the model
+    shown_class: int | None = None
 
 
-def _changes(view: OpenRun) -> _Changes:
-    return st.session_state.setdefault(f"model choice {view.handle.link}", _Changes())
+def _session_key(opened: OpenRun) -> str:
+    return f"model choice {opened.handle.link}"
 
 
-def controls_of(name: str) -> tuple[SizeControl, ...]:
-    """What sets a model's size. One whose family this installation lacks is shown as it was stored."""
-    return FAMILIES[name].controls if name in FAMILIES else ()
+def _choice_for(opened: OpenRun) -> _ModelChoice:
+    return st.session_state.setdefault(_session_key(opened), _ModelChoice())
+
+
+# What is chosen
 
 
 def model_titles(result: Result) -> dict[str, str]:
-    """The models that can be shown, simplest first. One that the run lacks is fitted when it is asked for."""
+    """Return the title of each model that can be shown, by name, simplest first."""
     families = families_for(result.plan.task)
-    fitted_later = {name: each.title for name, each in families.items() if each.controls and each.controls[0].usual}
-    titles = {name: title for name, title in fitted_later.items() if name not in result.decision.by_family}
-    titles |= {name: final.model.identity.title for name, final in result.decision.offered.items()}
+    titles = {}
+    # A family that the run lacks is fitted when it is asked for, if it has a usual size to start from.
+    for name, family in families.items():
+        has_usual_size = bool(family.controls) and family.controls[0].usual
+        if has_usual_size and name not in result.decision.by_family:
+            titles[name] = family.title
+    for name, candidate in result.decision.offered.items():
+        titles[name] = candidate.model.identity.title
+
+    # The families come in the registry's order, and then any other models, such as the analyst's own.
     return {name: titles[name] for name in (*families, *titles) if name in titles}
 
 
-def own_size(result: Result, name: str) -> Size:
-    """The size that the run picked. Empty for a model that cannot be resized."""
-    size = {control.counted: control.usual for control in controls_of(name)}
-    return (
-        size | {next(iter(size)): result.decision.offered[name].step + 1}
-        if size and name in result.decision.offered
-        else size
-    )
+def chosen_name(opened: OpenRun) -> str:
+    """Return the name of the model on screen. One that has gone, as a discarded card has, yields to the one to take."""
+    name = _choice_for(opened).name
+    result = opened.result
+    if name and name in model_titles(result):
+        return name
+    return result.decision.recommended.name
 
 
-def _kept(result: Result, name: str, size: Size) -> Candidate | None:
-    """The model of this size, if it is one of those that the run keeps."""
-    (steps, *others), own = size.values() or [0], own_size(result, name)
-    if size == own:
-        return result.decision.offered.get(name)
-    return result.decision.at(name, steps - 1) if others == [*own.values()][1:] else None
+def chosen_size(opened: OpenRun, name: str) -> Size:
+    """Return the size that the visitor has set for a model, or else the size that the run picked."""
+    return _choice_for(opened).sizes.get(name) or sizes.picked_size(opened.result, name)
 
 
-def address_of(final: Candidate) -> dict[str, str]:
-    """What an address needs in order to open one of the run's models."""
-    name = final.model.identity.name
-    return {"model": name, **{each.counted: str(final.step + 1) for each in controls_of(name)[:1]}}
+def chosen_class(opened: OpenRun) -> int | None:
+    """Return the index of the class that the visitor asked for, or None to leave it to the page."""
+    return _choice_for(opened).shown_class
 
 
-def name_of(view: OpenRun) -> str:
-    """A model that has gone since it was chosen, as a discarded card has, gives way to the one to take."""
-    name, result = _changes(view).name, view.result
-    return name if name and name in model_titles(result) else result.decision.recommended.name
+def chosen_candidate(opened: OpenRun, name: str) -> Candidate | None:
+    """Return a model at the size that is chosen for it, or None if fitting it takes rows that the run lacks."""
+    return sizes.candidate_at(opened, name, chosen_size(opened, name))
 
 
-def size_of(view: OpenRun, name: str) -> Size:
-    return _changes(view).sizes.get(name) or own_size(view.result, name)
+def differs_from_run(opened: OpenRun) -> bool:
+    """Return whether the visitor has chosen the model, the size or the class that is on screen."""
+    choice = _choice_for(opened)
+    if choice.name or choice.shown_class is not None:
+        return True
+    return bool(choice.sizes.get(chosen_name(opened)))
 
 
-def class_of(view: OpenRun) -> int | None:
-    """The class that the visitor asked for, or None to leave it to the page."""
-    return _changes(view).label
+def file_stem(opened: OpenRun, name: str) -> str:
+    """Return a model's name and size as the start of a file's name, such as `sparse_adtree_rounds_4_terms_5`."""
+    parts = [name]
+    for counted, value in chosen_size(opened, name).items():
+        parts.append(f"{counted}_{value}")
+    return "_".join(parts)
 
 
-def write_address(view: OpenRun) -> None:
-    name, label = name_of(view), class_of(view)
-    sizes: dict[str, str | None] = {each.counted: None for family in FAMILIES.values() for each in family.controls}
-    sizes |= {counted: str(value) for counted, value in size_of(view, name).items()}
-    address = {"model": name, **sizes, "class": None if label is None else str(label + 1)}
-    (kept := links.model_address(view.handle.link)).clear()
-    if _changes(view).name or label is not None or _changes(view).sizes.get(name):
-        kept.update({part: value for part, value in address.items() if value})
-    links.put_in_address(**address)
+# The address
 
 
-def _whole_number(key: str, most: int) -> int | None:
-    """A number from 1 to `most` in the address, or None if something else is there."""
-    return {str(value): value for value in range(1, most + 1)}.get(st.query_params.get(key, ""))
+def query_for(opened: OpenRun, candidate: Candidate) -> dict[str, str]:
+    """Return the parts of a query string that open one of a run's own models."""
+    query = {"run": opened.handle.link, "model": candidate.name}
+    step_control = sizes.step_control_of(candidate.name)
+    if step_control:
+        query[step_control.counted] = str(candidate.step + 1)
+    return query
 
 
-def follow_address(view: OpenRun, only_changes: bool = False) -> None:
-    """Take the choice from the address if it names a model, and then write the whole choice there.
-
-    With `only_changes`, an address is left as it is while the visitor has changed nothing.
-    """
-    if f"model choice {view.handle.link}" not in st.session_state and "model" not in st.query_params:
-        links.put_in_address(**links.model_address(view.handle.link))
-    result, changes, name = view.result, _changes(view), st.query_params.get("model", "")
-    if name in model_titles(result):
-        changes.name = None if name == result.decision.recommended.name else name
-        own = own_size(result, name)
-        size = {each.counted: _whole_number(each.counted, each.most) or own[each.counted] for each in controls_of(name)}
-        changes.sizes[name] = size if size != own and (view.run.has_rows or _kept(result, name, size)) else {}
-        number = _whole_number("class", len(result.plan.classes))
-        changes.label = number - 1 if number else None
-    if not only_changes or changes.name or changes.label is not None or changes.sizes.get(name_of(view)):
-        write_address(view)
+def _blank_address() -> dict[str, str | None]:
+    """Return every part of the address that any model can have, each with the None that removes it."""
+    parts: dict[str, str | None] = {"model": None}
+    for family in FAMILIES.values():
+        for control in family.controls:
+            parts[control.counted] = None
+    parts["class"] = None
+    return parts
 
 
-def forget(view: OpenRun) -> None:
-    """Go back to the run's own choice, as when the owner has just asked for another length."""
-    st.session_state.pop(f"model choice {view.handle.link}", None)
-    links.model_address(view.handle.link).clear()
-    sizes = (each.counted for family in FAMILIES.values() for each in family.controls)
-    links.put_in_address(**dict.fromkeys(("model", "class", *sizes)))
+def write_address(opened: OpenRun) -> None:
+    """Put the model, size and class on screen into the address, and remove the size of any other model."""
+    name = chosen_name(opened)
+    parts = _blank_address()
+    parts["model"] = name
+    for counted, value in chosen_size(opened, name).items():
+        parts[counted] = str(value)
+    shown_class = chosen_class(opened)
+    if shown_class is not None:
+        parts["class"] = str(shown_class + 1)
+
+    # The pages that show no model carry the choice along, but only if it is the visitor's.
+    carried_parts = links.model_address(opened.handle.link)
+    carried_parts.clear()
+    if differs_from_run(opened):
+        carried_parts.update({part: text for part, text in parts.items() if text})
+    links.put_in_address(**parts)
 
 
-def set_name(view: OpenRun, name: str) -> None:
-    _changes(view).name = name
-    write_address(view)
+def _number_in_address(part: str, most: int) -> int | None:
+    """Return a part of the address as a whole number from 1 to `most`, or None if it holds anything else."""
+    numbers_by_text = {str(value): value for value in range(1, most + 1)}
+    return numbers_by_text.get(st.query_params.get(part, ""))
 
 
-def set_size(view: OpenRun, name: str, counted: str, value: int) -> None:
-    _changes(view).sizes[name] = size_of(view, name) | {counted: value}
-    write_address(view)
+def _size_in_address(opened: OpenRun, name: str) -> Size:
+    """Return the size that the address asks for. It is empty if that is the run's own size, or cannot be had."""
+    result = opened.result
+    picked_size = sizes.picked_size(result, name)
+    size = {}
+    for control in sizes.controls_of(name):
+        size[control.counted] = _number_in_address(control.counted, control.most) or picked_size[control.counted]
+
+    if size == picked_size:
+        return {}
+    if opened.run.has_rows or sizes.kept_candidate(result, name, size):
+        return size
+    return {}
 
 
-def show_card(view: OpenRun, step: int) -> None:
-    """After an edit: the edited card, or if no edit is left, the card of this step that it came from."""
-    if view.result.decision.edited:
-        return set_name(view, EDITED)
-    _changes(view).name = SCORECARD.name
-    return set_size(view, SCORECARD.name, SCORECARD.controls[0].counted, step + 1)
+def read_address(opened: OpenRun) -> None:
+    """Take the visitor's choice from the address, if the address names one of the run's models."""
+    # After a reload on a page that shows no model, the choice is known only from what that page carried along.
+    if _session_key(opened) not in st.session_state and "model" not in st.query_params:
+        links.put_in_address(**links.model_address(opened.handle.link))
 
-
-def set_class(view: OpenRun, label: int | None) -> None:
-    _changes(view).label = label
-    write_address(view)
-
-
-def model_at(view: OpenRun, name: str, size: Size) -> Candidate | None:
-    """The run's own model, or one refitted at `size`. None if that takes rows which the run does not have.
-
-    Raises an `InputError` for one that cannot be shown to obey the run's directions.
-    """
-    result = view.result
-    if kept := _kept(result, name, size):
-        return kept
-    if not view.run.has_rows:
-        return None
-    family, step = result.plan.family(name).sized(size), size[controls_of(name)[0].counted] - 1
-    final = view.refit((name, *size.values()), lambda: view.handle.resized(family, step))
-    if final.breaks:
-        raise InputError(
-            f"At this size, {family.in_a_sentence} cannot be shown to obey your direction for {listing(final.breaks)}, "
-            "so it is not offered. Choose a smaller size, or another model."
-        )
-    return final
-
-
-def on_screen(view: OpenRun, name: str) -> Candidate | None:
-    """The model at the size that is chosen now."""
-    return model_at(view, name, size_of(view, name))
-
-
-def fit_ahead(view: OpenRun, name: str) -> None:
-    """Fit every size while the owner reads the one on screen, so that the slider need not wait."""
-    if not controls_of(name) or not view.run.owned:
+    result = opened.result
+    choice = _choice_for(opened)
+    name = st.query_params.get("model", "")
+    if name not in model_titles(result):
         return
-    family = view.result.plan.family(name).sized(size_of(view, name))
 
-    def fit() -> None:
-        with suppress(InputError):  # the slider reports it, if it is moved
-            if refitter := view.handle.refitter():
-                refitter.fit_paths([family])
-
-    view.cached(("fitting ahead", family), threading.Thread(target=fit, daemon=True).start)
+    # The model to take is not kept by name, so that the visitor follows it when another margin or goal changes it.
+    choice.name = None if name == result.decision.recommended.name else name
+    choice.sizes[name] = _size_in_address(opened, name)
+    class_number = _number_in_address("class", len(result.plan.classes))
+    choice.shown_class = class_number - 1 if class_number else None
 
 
-def file_stem(view: OpenRun, name: str) -> str:
-    """The model and its size as the start of a file's name, such as `sparse_adtree_rounds_4_terms_5`."""
-    return "_".join([name, *(f"{counted}_{value}" for counted, value in size_of(view, name).items())])
+# Choosing
+
+
+def reset(opened: OpenRun) -> None:
+    """Go back to the run's own choice, as when the owner has just asked for another length."""
+    st.session_state.pop(_session_key(opened), None)
+    links.model_address(opened.handle.link).clear()
+    links.put_in_address(**_blank_address())
+
+
+def set_name(opened: OpenRun, name: str) -> None:
+    """Put the model with this name on screen."""
+    _choice_for(opened).name = name
+    write_address(opened)
+
+
+def set_size(opened: OpenRun, name: str, counted: str, value: int) -> None:
+    """Set one of the numbers that make up a model's size."""
+    _choice_for(opened).sizes[name] = chosen_size(opened, name) | {counted: value}
+    write_address(opened)
+
+
+def set_class(opened: OpenRun, shown_class: int | None) -> None:
+    """Show the class with this index, or with None leave the choice to the page."""
+    _choice_for(opened).shown_class = shown_class
+    write_address(opened)
+
+
+def set_card_after_edit(opened: OpenRun, step: int) -> None:
+    """Put the edited card on screen or, if no edit is left, the fitted card at the `step` that it came from."""
+    if opened.result.decision.edited:
+        set_name(opened, EDITED)
+        return
+    _choice_for(opened).name = SCORECARD.name
+    set_size(opened, SCORECARD.name, SCORECARD.controls[0].counted, step + 1)

@@ -1,8 +1,11 @@
 """Check the model on screen on a later file."""
 
+from functools import partial
+
 import streamlit as st
 
 from ndt_core.decision.candidate import Candidate
+from ndt_core.models.evaluation.evaluation import Evaluation
 from ndt_core.models.evaluation.further_columns import FurtherColumns
 from ndt_core.notices import texts_of
 from ndt_core.ui.models.groups_tab import show_groups
@@ -13,38 +16,64 @@ from ndt_core.views.evaluation import tables, words
 from ndt_core.views.evaluation.charts import calibration_chart, drift_charts
 from ndt_core.views.evaluation.report import evaluation_html, group_views
 
-_LABEL = (
+_UPLOAD_LABEL = (
     "A later table with the same column names. With the target's column it gives scores, and without it drift alone. "
     "It is not stored."
 )
 
 
-def evaluate_tab(view: OpenRun, name: str, final: Candidate) -> None:
-    if (upload := ask_for_file(_LABEL, "to evaluate")) is None:
-        return
-    model, title, file_name = final.model, final.model.title, upload.name
-    by = view.result.decision.choices.by
-    further = FurtherColumns(by, skips_absent=True)
-    evaluation = remember(
-        "evaluation", (upload.key, model, by), lambda: model.evaluate_file(upload.data, upload.options, further)
-    )
-    texts = [f"**{escape_markdown(words.headline(evaluation))}**", *map(escape_markdown, words.paragraphs(evaluation))]
-    (st.warning if words.needs_attention(evaluation) else st.info)("\n\n".join(texts))
-    report_name = upload.download_name(view, name, "evaluation.html")
-    checked_download(
-        view, "Download the evaluation", report_name, lambda: evaluation_html(evaluation, title, file_name)
-    )
+def _show_summary(evaluation: Evaluation) -> None:
+    paragraphs = [f"**{escape_markdown(words.headline(evaluation))}**"]
+    paragraphs.extend(escape_markdown(paragraph) for paragraph in words.paragraphs(evaluation))
+    summary = "\n\n".join(paragraphs)
+    if words.needs_attention(evaluation):
+        st.warning(summary)
+    else:
+        st.info(summary)
+
+
+def _show_evidence(evaluation: Evaluation) -> None:
+    """Draw those of the notices, scores, drift, calibration, groups and rules that an evaluation has."""
     if evaluation.notices:
         with st.expander(f"About the file ({len(evaluation.notices)})", expanded=not evaluation.promised):
             bullets(texts_of(evaluation.notices))
-    if scores := tables.scores_table(evaluation):
+
+    scores = tables.scores_table(evaluation)
+    if scores:
         show_listing(scores)
-    for place, figure in enumerate(drift_charts(evaluation)):
-        draw(figure, key=f"drift chart {place}")
-    if drift := tables.drift_table(evaluation):
+
+    for index, figure in enumerate(drift_charts(evaluation)):
+        draw(figure, key=f"drift chart {index}")
+    drift = tables.drift_table(evaluation)
+    if drift:
         show_listing(drift)
-    if calibration := calibration_chart(evaluation):
+
+    calibration = calibration_chart(evaluation)
+    if calibration:
         draw(calibration, key="later calibration")
+
     show_groups(group_views(evaluation), "later")
-    if rules := tables.rules_table(evaluation):
+
+    rules = tables.rules_table(evaluation)
+    if rules:
         show_listing(rules)
+
+
+def evaluate_tab(opened: OpenRun, name: str, candidate: Candidate) -> None:
+    """Draw a box for a later file and, once there is one, how the model does on it."""
+    upload = ask_for_file(_UPLOAD_LABEL, "to evaluate")
+    if upload is None:
+        return
+    model = candidate.model
+    by = opened.result.decision.choices.by
+    further_columns = FurtherColumns(by, skips_absent=True)
+    evaluation = remember(
+        "evaluation", (upload.key, model, by), lambda: model.evaluate_file(upload.data, upload.options, further_columns)
+    )
+
+    _show_summary(evaluation)
+    # The download outlives this rerun, so it is given the file's name alone, and not the upload with its bytes.
+    write_report = partial(evaluation_html, evaluation, model.title, upload.name)
+    report_name = upload.download_name(opened, name, "evaluation.html")
+    checked_download(opened, "Download the evaluation", report_name, write_report)
+    _show_evidence(evaluation)

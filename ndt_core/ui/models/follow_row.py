@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from ndt_core.arrays import Floats
 from ndt_core.decision.candidate import Candidate
 from ndt_core.models.model import Model
 from ndt_core.models.words.model_wording import Trace
@@ -19,47 +20,85 @@ from ndt_core.views.charts import model_charts
 from ndt_core.views.models.tables import no_rules, waterfall_html
 from ndt_core.views.trees import diagram
 
-_MOST_CLASSES = 6
+_MOST_CLASSES_LISTED = 6
 
 
-def _contest(model: Model, row: Columns, which: int, found: Trace | None) -> None:
-    """Why a class won: every class's chance, and the sum of the closest rival."""
-    scores, labels = model.form.scores(row)[0], model.classes
-    rival, chances = model.decision.closest_rival(scores, which), model.decision.probabilities(scores)
-    if found and found.steps and not found.is_a_lead and (other := model.wording.trace(row, rival)):
-        sums = [sum(value for _, value in each.steps) for each in (found, other)]
-        own, rivals = (f"{each:g}" if found.in_points else model.decision.added_text(each, True) for each in sums)
-        reading = f"The highest sum wins: {labels[which]} has {own}, and {labels[rival]} has {rivals}."
-        heading(f"The same for its closest rival, {labels[rival]}", reading)
-        st.html(waterfall_html(model, other))
-    ranked = np.argsort(-scores, kind="stable")[:_MOST_CLASSES]
-    heading("The classes in order", small=True)
-    text_table(pd.DataFrame({"Class": [labels[each] for each in ranked], "Chance": map(percent, chances[ranked])}))
+def _show_paths(opened: OpenRun, name: str, candidate: Candidate, shown_class: int, trace: Trace) -> None:
+    """Draw the model's tree, with the nodes that the row passes lit up."""
+    tree = candidate.model.description.trees[shown_class]
+    key = f"paths {opened.handle.link} {choice.file_stem(opened, name)} {shown_class}"
+    tree_viewer(diagram.boxes(candidate, shown_class), key, lit=diagram.lit_boxes(tree, trace.nodes))
 
 
-def follow_row(view: OpenRun, name: str, final: Candidate) -> None:
-    model, decision = final.model, final.model.decision
-    if (cells := pick_row(view, final)) is None:
+def _total_text(model: Model, trace: Trace) -> str:
+    """Return the sum of the values that a row collects, as text."""
+    total = sum(value for _, value in trace.steps)
+    if trace.in_points:
+        return f"{total:g}"
+    return model.decision.added_text(total, is_total=True)
+
+
+def _show_closest_rival(model: Model, row: Columns, scores: Floats, shown_class: int, trace: Trace) -> None:
+    """Draw how the row's values add up for the best class but the one shown."""
+    rival = model.decision.closest_rival(scores, shown_class)
+    rival_trace = model.wording.trace(row, rival)
+    if rival_trace is None:
         return
-    row, answer = model.encoder.encode(cells, count=1), st.container(key="verdict")
-    scores = model.form.scores(row)[0]
-    which = pick_class(view, final, int(decision.choose(scores)))
-    (headline, remark), found = (
-        decision.prediction_words(model.target, scores),
-        model.wording.trace(row, which),
+    shown_sum = f"{model.classes[shown_class]} has {_total_text(model, trace)}"
+    rival_sum = f"{model.classes[rival]} has {_total_text(model, rival_trace)}"
+    heading(
+        f"The same for its closest rival, {model.classes[rival]}",
+        f"The highest sum wins: {shown_sum}, and {rival_sum}.",
     )
-    answer.subheader(escape_markdown(headline), anchor=False)
-    answer.write(escape_markdown(f"{remark} {found.summary if found else ''}"))
-    if found is None:
+    st.html(waterfall_html(model, rival_trace))
+
+
+def _show_classes_in_order(model: Model, scores: Floats) -> None:
+    """Draw a table of the classes with the highest scores for a row, and their chances."""
+    probabilities = model.decision.probabilities(scores)
+    best_classes = np.argsort(-scores, kind="stable")[:_MOST_CLASSES_LISTED]
+    labels = [model.classes[index] for index in best_classes]
+    chances = [percent(probabilities[index]) for index in best_classes]
+    heading("The classes in order", small=True)
+    text_table(pd.DataFrame({"Class": labels, "Chance": chances}))
+
+
+def follow_row_tab(opened: OpenRun, name: str, candidate: Candidate) -> None:
+    """Draw a model's prediction for the row that the visitor picks, and how the model came to it."""
+    model = candidate.model
+    cells = pick_row(opened, candidate)
+    if cells is None:
+        return
+    row = model.encoder.encode(cells, count=1)
+    scores = model.form.scores(row)[0]
+
+    # The prediction stands above the box for the class, but its words depend on that box. So its place comes first.
+    prediction_area = st.container(key="verdict")
+    shown_class = pick_class(opened, candidate, predicted=int(model.decision.choose(scores)))
+    trace = model.wording.trace(row, shown_class)
+    headline, remark = model.decision.prediction_words(model.target, scores)
+    if trace:
+        remark += f" {trace.summary}"
+    prediction_area.subheader(escape_markdown(headline), anchor=False)
+    prediction_area.write(escape_markdown(remark))
+
+    # Why the row gets this prediction.
+    if trace is None:
         st.info(f"{no_rules(model)} Pick another model to see why a row gets its prediction.")
-    elif found.nodes:
-        key = f"paths {view.handle.link} {choice.file_stem(view, name)} {which}"
-        tree_viewer(diagram.boxes(final, which), key, diagram.lit_boxes(model.description.trees[which], found.nodes))
-    if found and found.steps:
+    elif trace.nodes:
+        _show_paths(opened, name, candidate, shown_class, trace)
+    if trace and trace.steps:
         heading("How this row's values add up", "Each bar starts where the last one ended.")
-        st.html(waterfall_html(model, found))
+        st.html(waterfall_html(model, trace))
+
+    # Why its class beats the others. A trace that is a lead has the rival's values taken off already.
     if len(model.classes) > 2:
-        _contest(model, row, which, found)
-    if reliability := model_charts.reliability(final):
+        if trace and trace.steps and not trace.is_a_lead:
+            _show_closest_rival(model, row, scores, shown_class, trace)
+        _show_classes_in_order(model, scores)
+
+    # How far such predictions can be trusted.
+    reliability = model_charts.reliability(candidate)
+    if reliability:
         with st.container(width=620):
             draw(reliability)

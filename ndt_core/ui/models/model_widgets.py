@@ -4,88 +4,137 @@ from functools import partial
 
 import streamlit as st
 
+from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import Candidate
-from ndt_core.ui.models import choice
+from ndt_core.models.model import Model
+from ndt_core.ui.models import choice, sizes
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown, showing
 from ndt_core.views.text.model_facts import facts
 
-_AS_PREDICTED = -1
+_AS_PREDICTED = -1  # stands, among the indices of the classes, for whichever class a row is predicted to have
+_CLASS_ON_SCREEN_KEY = "class on screen"
 
 
-def pick_model(view: OpenRun) -> str:
-    """The name of the model on screen. It starts as the one to take."""
-    choice.follow_address(view)
-    result, name = view.result, choice.name_of(view)
-    taken = result.decision.recommended.name if result.verdict and result.verdict.answer != "no_signal" else None
-    titles = choice.model_titles(result)
+def _name_to_take(result: Result) -> str | None:
+    """Return the name of the model to take, or None if the run has no verdict or found no signal."""
+    if result.verdict is None or result.verdict.answer == "no_signal":
+        return None
+    return result.decision.recommended.name
+
+
+def pick_model(opened: OpenRun) -> str:
+    """Draw the choice of models, and return the name of the one on screen. It starts as the one to take."""
+    choice.read_address(opened)
+    choice.write_address(opened)
+    result = opened.result
+    name = choice.chosen_name(opened)
+    name_to_take = _name_to_take(result)
+
+    labels = {option: escape_markdown(title) for option, title in choice.model_titles(result).items()}
+    if name_to_take in labels:
+        labels[name_to_take] += " ★"
     st.segmented_control(
         "Model",
-        list(titles),
+        list(labels),
         required=True,
-        format_func=lambda each: escape_markdown(titles[each]) + " ★" * (each == taken),
+        format_func=labels.__getitem__,
         label_visibility="collapsed",
-        **showing("model name", name, partial(choice.set_name, view)),
+        **showing("model name", name, partial(choice.set_name, opened)),
     )
-    if result.verdict and not taken:
+    if result.verdict and not name_to_take:
         st.warning("No model clearly beats chance on this table, so do not act on this one.")
     return name
 
 
-def size_sliders(view: OpenRun, name: str) -> None:
-    """A slider for each thing that sets the model's size. Without its rows, a run cannot refit."""
-    fixed = not view.run.has_rows
-    for control, value in zip(choice.controls_of(name), choice.size_of(view, name).values(), strict=True):
-        shown = showing(f"model {control.counted}", value, partial(choice.set_size, view, name, control.counted))
-        meaning = f"{control.meaning} Predict and the exports follow it."
-        st.slider(control.label, 1, control.most, help=meaning, disabled=fixed, width=320, **shown)
+def size_sliders(opened: OpenRun, name: str) -> None:
+    """Draw a slider for each number that sets a model's size. They are greyed out where no other size can be fitted."""
+    is_fixed = not opened.run.has_rows
+    size = choice.chosen_size(opened, name)
+    for control in sizes.controls_of(name):
+        keep = partial(choice.set_size, opened, name, control.counted)
+        st.slider(
+            control.label,
+            min_value=1,
+            max_value=control.most,
+            help=f"{control.meaning} Predict and the exports follow it.",
+            disabled=is_fixed,
+            width=320,
+            **showing(f"model {control.counted}", size[control.counted], keep),
+        )
 
 
-def _advice(view: OpenRun, name: str) -> str:
-    result = view.result
-    if not result.verdict or result.verdict.answer == "no_signal":
+def _point_to_model_to_take(result: Result, name: str, size: sizes.Size) -> str:
+    """Return a sentence that says whether this model at this size is the one to take, and otherwise which is."""
+    name_to_take = _name_to_take(result)
+    if name_to_take is None:
         return ""
-    taken = result.decision.recommended.name
-    if name == taken and choice.size_of(view, name) == choice.own_size(result, name):
+    if name == name_to_take and size == sizes.picked_size(result, name):
         return "★ This is the model to take."
-    return f"★ The model to take: {result.decision.offered[taken].model.title}."
+    return f"★ The model to take: {result.decision.offered[name_to_take].model.title}."
 
 
-def chosen_model(view: OpenRun, name: str, as_promised: bool = False) -> Candidate | None:
-    """The model at the chosen size, after a line that names it and gives its score."""
-    if (final := choice.on_screen(view, name)) is None:
+def introduce_model(opened: OpenRun, name: str, as_promised: bool = False) -> Candidate | None:
+    """Draw a line with a model's title and score, and return the model at the chosen size, or None if there is none.
+
+    With `as_promised`, the score is the one on the held-out rows, even where the study has one for this size.
+    """
+    candidate = choice.chosen_candidate(opened, name)
+    if candidate is None:
         st.info("This run has no such model, and was imported without the rows to fit one.")
         return None
-    result = view.result
-    on_its_path = [*choice.size_of(view, name).values()][1:] == [*choice.own_size(result, name).values()][1:]
-    said = f"{facts(result, final, on_its_path and not as_promised)} {_advice(view, name)}"
-    st.caption(f"**{escape_markdown(final.model.title)}.** {escape_markdown(said)}")
-    return final
+
+    result = opened.result
+    size = choice.chosen_size(opened, name)
+    quotes_study = sizes.is_on_studied_path(name, size) and not as_promised
+    sentences = f"{facts(result, candidate, quotes_study)} {_point_to_model_to_take(result, name, size)}"
+    st.caption(f"**{escape_markdown(candidate.model.title)}.** {escape_markdown(sentences)}")
+    return candidate
 
 
-def pick_class(view: OpenRun, final: Candidate, predicted: int | None = None) -> int:
-    """The class whose tree or terms are shown. Given a row's `predicted` class, the choice may be to follow that."""
-    model, asked, which = final.model, choice.class_of(view), 0
-    if labels := list(model.class_views):
-        unasked = model.first_view if predicted is None else _AS_PREDICTED
-        which = asked if asked is not None else unasked if predicted is None else predicted
-        st.selectbox(
-            "Class shown",
-            labels if predicted is None else [_AS_PREDICTED, *labels],
-            format_func=lambda label: "(the row's predicted class)" if label == _AS_PREDICTED else model.classes[label],
-            width=320,
-            **showing(
-                "model class",
-                unasked if asked is None else asked,
-                lambda label: choice.set_class(view, None if label == _AS_PREDICTED else label),
-            ),
-        )
-    st.session_state["class on screen"] = which
-    return which
+def _class_box(opened: OpenRun, model: Model, options: list[int], selected: int) -> None:
+    def label_of(option: int) -> str:
+        if option == _AS_PREDICTED:
+            return "(the row's predicted class)"
+        return model.classes[option]
+
+    def keep(option: int) -> None:
+        choice.set_class(opened, None if option == _AS_PREDICTED else option)
+
+    st.selectbox("Class shown", options, format_func=label_of, width=320, **showing("model class", selected, keep))
 
 
-def class_on_screen(view: OpenRun, final: Candidate) -> int:
-    """What `pick_class` last showed, for a part of the page that has no picker of its own."""
-    asked = choice.class_of(view)
-    which: int = st.session_state.get("class on screen", -1) if asked is None else asked
-    return which if which in final.model.class_views else final.model.first_view
+def pick_class(opened: OpenRun, candidate: Candidate, predicted: int | None = None) -> int:
+    """Return the index of the class whose tree or terms are shown, with a box for it if the model has several.
+
+    Given the class that is `predicted` for a row, the box starts at following that.
+    """
+    model = candidate.model
+    shown_class = 0
+    if model.class_views:
+        options = list(model.class_views)
+        selected = model.first_view
+        shown_class = model.first_view
+        if predicted is not None:
+            options.insert(0, _AS_PREDICTED)
+            selected = _AS_PREDICTED
+            shown_class = predicted
+
+        asked_class = choice.chosen_class(opened)
+        if asked_class is not None:
+            selected = asked_class
+            shown_class = asked_class
+        _class_box(opened, model, options, selected)
+
+    st.session_state[_CLASS_ON_SCREEN_KEY] = shown_class
+    return shown_class
+
+
+def class_on_screen(opened: OpenRun, candidate: Candidate) -> int:
+    """Return the class that `pick_class` last showed, for a part of the page that has no box of its own."""
+    shown_class = choice.chosen_class(opened)
+    if shown_class is None:
+        shown_class = st.session_state.get(_CLASS_ON_SCREEN_KEY)
+    if shown_class is not None and shown_class in candidate.model.class_views:
+        return shown_class
+    return candidate.model.first_view

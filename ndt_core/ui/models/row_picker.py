@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from ndt_core.arrays import Floats
 from ndt_core.decision.candidate import Candidate
 from ndt_core.models.model import Model
 from ndt_core.models.words.values import day, format_of
@@ -20,87 +21,185 @@ from ndt_core.ui.widgets import escape_markdown, show_rows
 from ndt_core.views.charts.probes import fitted_rows
 from ndt_core.wording import shorten
 
-_MOST_UNFOLDED, _MOST_TYPED = 32, 200  # columns
-_FROM_TABLE, _TYPED = "From the table", "Typed in"
+_MOST_COLUMNS_UNFOLDED = 32
+_MOST_COLUMNS_TYPED = 200
+_BOXES_IN_A_LINE = 4
+_LONGEST_LABEL = 60  # characters
+_MINUTES_IN_A_DAY = 24 * 60
+_NUMERIC_ROLES = ("value", "date")
+
+_FROM_TABLE = "From the table"
+_TYPED = "Typed in"
 
 
-def _starting_value(model: Model, source: Input) -> float | None:
-    """One from the middle of what the model was trained on, or else what it puts in for a gap."""
-    summaries = (each for each in (model.training.columns if model.training else ()) if each.name == source.name)
-    edges = next((each.edges for each in summaries if each.role in ("value", "date")), ())
-    fills = [each.fill for each in model.form.features if each.column == source.name and each.role in ("value", "date")]
-    corrected = model.encoder.spectra and source.name in model.encoder.spectra.columns
-    if corrected or not (edges or fills):
+# A typed row
+
+
+def _training_edges(model: Model, name: str) -> tuple[float, ...]:
+    """Return the edges of the bands in which a model's summary of its training counts a column's values."""
+    if model.training:
+        for summary in model.training.columns:
+            if summary.name == name and summary.role in _NUMERIC_ROLES:
+                return summary.edges
+    return ()
+
+
+def _starting_value(model: Model, name: str) -> float | None:
+    """Return a value from the middle of a column in training, or else what the model puts in for a gap."""
+    # What the model knows of a corrected spectrum is not on the scale in which the analyst types.
+    spectra = model.encoder.spectra
+    if spectra and name in spectra.columns:
         return None
-    middle = median_low(edges or fills)
-    return float(math.floor(middle)) if edges and all(each % 1 in (0, 0.5) for each in edges) else middle
+
+    edges = _training_edges(model, name)
+    if edges:
+        middle = median_low(edges)
+        # Edges that all lie on or halfway between whole numbers suggest a column of whole numbers.
+        if all(edge % 1 in (0, 0.5) for edge in edges):
+            return float(math.floor(middle))
+        return middle
+
+    fills = [
+        feature.fill for feature in model.form.features if feature.column == name and feature.role in _NUMERIC_ROLES
+    ]
+    if fills:
+        return median_low(fills)
+    return None
 
 
-def _typed_cell(model: Model, source: Input, key: str) -> Any:
-    shown, start = format_of(source.name, model.encoder), _starting_value(model, source)
-    unit = "seconds" if shown.display == "duration" else shown.unit
-    label = escape_markdown(shorten(source.name, 60) + f" ({unit})" * bool(unit))
-    kept = dict[str, Any](key=key, persist_state="session")
-    if source.kind == "categorical":
-        level = st.selectbox(label, [*source.levels, None], format_func=lambda level: level or "(missing)", **kept)
-        return pd.Categorical([level], source.levels)
-    # First values are set through the state, as a box that is given one cannot be emptied.
-    if source.kind == "date":
-        st.session_state.setdefault(key, None if start is None else datetime.fromisoformat(day(start)))
-        moment = st.datetime_input(label, None, datetime(1, 1, 1), datetime(9999, 1, 1), **kept)
-        return np.array([moment or "NaT"], "datetime64[us]")
-    if shown.display == "time_of_day":
-        st.session_state.setdefault(key, None if start is None else time(*divmod(int(start // 60) % 1440, 60)))
-        clock = st.time_input(label, None, step=60, **kept)
-        return np.array([np.nan if clock is None else 3600 * clock.hour + 60 * clock.minute], float)
+# Each of the next four functions draws one box, and returns its value as the cells of a single row. Streamlit does not
+# let a visitor empty a box that was given a value, so the first value is set through the session's state instead.
+
+
+def _level_box(label: str, key: str, levels: tuple[str, ...]) -> pd.Categorical:
+    level = st.selectbox(
+        label, [*levels, None], format_func=lambda level: level or "(missing)", key=key, persist_state="session"
+    )
+    return pd.Categorical([level], levels)
+
+
+def _date_box(label: str, key: str, start: float | None) -> np.ndarray:
+    first_moment = None
+    if start is not None:
+        first_moment = datetime.fromisoformat(day(start))
+    st.session_state.setdefault(key, first_moment)
+    moment = st.datetime_input(
+        label, value=None, min_value=datetime(1, 1, 1), max_value=datetime(9999, 1, 1), key=key, persist_state="session"
+    )
+    return np.array([moment or "NaT"], "datetime64[us]")
+
+
+def _time_of_day_box(label: str, key: str, start_seconds: float | None) -> Floats:
+    first_time = None
+    if start_seconds is not None:
+        minutes_since_midnight = int(start_seconds // 60) % _MINUTES_IN_A_DAY
+        hour, minute = divmod(minutes_since_midnight, 60)
+        first_time = time(hour, minute)
+    st.session_state.setdefault(key, first_time)
+    typed_time = st.time_input(label, value=None, step=60, key=key, persist_state="session")
+    if typed_time is None:
+        return np.array([np.nan])
+    return np.array([3600 * typed_time.hour + 60 * typed_time.minute], float)
+
+
+def _number_box(label: str, key: str, start: float | None) -> Floats:
     st.session_state.setdefault(key, start)
-    value = st.number_input(label, value=None, format="%g", placeholder="missing", **kept)
-    return np.array([np.nan if value is None else value], float)
+    value = st.number_input(label, value=None, format="%g", placeholder="missing", key=key, persist_state="session")
+    if value is None:
+        return np.array([np.nan])
+    return np.array([value], float)
 
 
-def _typed_row(view: OpenRun, model: Model) -> Cells | None:
-    """It needs only the model, so the table is not loaded."""
-    cells, inputs = {}, model.encoder.inputs
-    if len(inputs) > _MOST_TYPED:
-        st.info(f"This model reads {len(inputs):,} columns, which is too many to type. Score a file instead.")
+def _cell_box(model: Model, column: Input, key: str) -> Any:
+    """Draw the box that suits a column, and return its value as the cells of a single row."""
+    column_format = format_of(column.name, model.encoder)
+    unit = "seconds" if column_format.display == "duration" else column_format.unit
+    label = shorten(column.name, _LONGEST_LABEL)
+    if unit:
+        label += f" ({unit})"
+    label = escape_markdown(label)
+
+    if column.kind == "categorical":
+        return _level_box(label, key, column.levels)
+    start = _starting_value(model, column.name)
+    if column.kind == "date":
+        return _date_box(label, key, start)
+    if column_format.display == "time_of_day":
+        return _time_of_day_box(label, key, start)
+    return _number_box(label, key, start)
+
+
+def _typed_row(opened: OpenRun, model: Model) -> Cells | None:
+    """Draw a box for each column that a model reads, and return the row. The run's table is not loaded for this."""
+    columns = model.encoder.inputs
+    if len(columns) > _MOST_COLUMNS_TYPED:
+        st.info(f"This model reads {len(columns):,} columns, which is too many to type. Score a file instead.")
         return None
     st.caption("Only the columns that this model reads. Empty a box for a gap.")
-    with st.expander(f"All {len(inputs):,} columns") if len(inputs) > _MOST_UNFOLDED else st.container():
-        for start in range(0, len(inputs), 4):
-            for place, source in zip(
-                st.columns(4, vertical_alignment="bottom"), inputs[start : start + 4], strict=False
-            ):
-                with place:
-                    cells[source.name] = _typed_cell(model, source, f"typed {view.handle.link} {source.name}")
+    is_folded = len(columns) > _MOST_COLUMNS_UNFOLDED
+    area = st.expander(f"All {len(columns):,} columns") if is_folded else st.container()
+
+    cells = {}
+    with area:
+        for first in range(0, len(columns), _BOXES_IN_A_LINE):
+            slots = st.columns(_BOXES_IN_A_LINE, vertical_alignment="bottom")
+            for slot, column in zip(slots, columns[first : first + _BOXES_IN_A_LINE], strict=False):
+                # The key does not name the model, so the typed row stays when another model is picked.
+                with slot:
+                    cells[column.name] = _cell_box(model, column, f"typed {opened.handle.link} {column.name}")
     return cells
 
 
-def _row_number(view: OpenRun, rows: Rows) -> int:
-    """The place in the table of the row that is asked for. It starts at one that is held out."""
-    first = int(rows.refitter.problem.rows[rows.refitter.fold.split.test[0]]) + 1
-    key, last = f"row {view.handle.link}", len(rows.table.frame)
-    return st.number_input("Row number", 1, last, first, key=key, persist_state="session", width=160) - 1
+# A row of the table
 
 
-def _table_row(rows: Rows, final: Candidate, place: int) -> Cells:
-    names, frame = [each.name for each in final.model.encoder.inputs], rows.table.frame.iloc[[place]]
-    show_rows(frame[list(dict.fromkeys([final.model.target, *names, *frame.columns]))], rows.table.columns)
-    if place in rows.refitter.problem.rows[fitted_rows(rows.refitter, final)]:
+def _pick_row_index(opened: OpenRun, rows: Rows) -> int:
+    """Draw a box for a row's number, and return the row's index in the table. The box starts at a held-out row."""
+    refitter = rows.refitter
+    first_held_out = int(refitter.problem.rows[refitter.fold.split.test[0]])
+    row_number = st.number_input(
+        "Row number",
+        min_value=1,
+        max_value=len(rows.table.frame),
+        value=first_held_out + 1,
+        key=f"row {opened.handle.link}",
+        persist_state="session",
+        width=160,
+    )
+    return row_number - 1
+
+
+def _table_row(rows: Rows, candidate: Candidate, row_index: int) -> Cells:
+    """Draw one row of the table, say whether the model learnt from it, and return the cells that the model reads."""
+    model = candidate.model
+    read_columns = [column.name for column in model.encoder.inputs]
+    row = rows.table.frame.iloc[[row_index]]
+    # The target and the columns that the model reads come first.
+    shown_columns = list(dict.fromkeys([model.target, *read_columns, *row.columns]))
+    show_rows(row[shown_columns], rows.table.columns)
+
+    learnt_rows = rows.refitter.problem.rows[fitted_rows(rows.refitter, candidate)]
+    if row_index in learnt_rows:
         st.caption("The model learnt from this row, so getting it right proves little.")
     else:
         st.caption("The model has not seen this row.")
-    return cells_of(frame, names)
+    return cells_of(row, read_columns)
 
 
-def pick_row(view: OpenRun, final: Candidate) -> Cells | None:
-    """The cells of one row, or None after saying why there can be none."""
-    run = view.run
+def pick_row(opened: OpenRun, candidate: Candidate) -> Cells | None:
+    """Return the cells of the row that the visitor picks or types, or None after saying why there can be none."""
+    run = opened.run
     if not (run.has_rows and run.shows_rows):
         reason = "are not shared with you" if run.has_rows else "were not imported"
         st.caption(f"This run's rows {reason}, so type one in.")
-        return _typed_row(view, final.model)
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        return _typed_row(opened, candidate.model)
+
+    controls = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+    with controls:
         source = st.radio("The row", [_FROM_TABLE, _TYPED], horizontal=True, key="row source", persist_state="session")
-        rows = view.handle.rows() if source == _FROM_TABLE else None
-        place = _row_number(view, rows) if rows else 0
-    return _table_row(rows, final, place) if rows else _typed_row(view, final.model)
+    rows = opened.handle.rows() if source == _FROM_TABLE else None
+    if rows is None:
+        return _typed_row(opened, candidate.model)
+    with controls:
+        row_index = _pick_row_index(opened, rows)
+    return _table_row(rows, candidate, row_index)

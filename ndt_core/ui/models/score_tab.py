@@ -1,6 +1,7 @@
 """Score a file with the model on screen."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 import streamlit as st
@@ -9,74 +10,104 @@ from ndt_core.exports.score_file import score_file
 from ndt_core.exports.scored.writer import ScoredFile
 from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
-from ndt_core.numerals import number
 from ndt_core.ui.models.new_file import Upload, ask_for_file, checked_download
 from ndt_core.ui.runs.open_run import OpenRun
+from ndt_core.ui.target_pages import TargetPages
 from ndt_core.ui.widgets import bullets, escape_markdown, remember, show_rows
 from ndt_core.wording import count
 
-_ROWS_SHOWN, _CLASSES_NAMED = 100, 8
-_GUARD = (
+_ROWS_SHOWN = 100
+_ABOUT_THE_DOWNLOAD = (
     "The download is your own file with the new columns. In a text file, a cell that a spreadsheet would run as a "
     "formula, such as `=A1`, gets an apostrophe before it."
 )
 
 
+class _ScoringOptions(NamedTuple):
+    explain: bool
+    ranked: bool
+
+
 @dataclass(frozen=True, eq=False)
-class _Outcome:
+class _ScoredUpload:
     """All that the tab shows, so that the file's cells need not be kept."""
 
     sentence: str
     warnings: tuple[Notice, ...]
     notices: tuple[Notice, ...]
-    head: pd.DataFrame
+    first_rows: pd.DataFrame
     file: ScoredFile
 
 
-def _score(model: Model, upload: Upload, explain: bool, ranked: bool) -> _Outcome:
-    scored = score_file(model, upload.data, upload.options, explain=explain, ranked=ranked)
-    written, predictions = scored.as_own_format(upload.name), scored.added["prediction"]
-    if model.classes:
-        counts = [f"{label} ({rows:,})" for label, rows in predictions.value_counts().items()]
-        found = ", ".join(counts[:_CLASSES_NAMED]) + " and others" * (len(counts) > _CLASSES_NAMED)
-    else:
-        found = f"predictions run from {number(predictions.min(), 4)} to {number(predictions.max(), 4)}"
-    sentence = f"Scored {count(len(predictions), 'row')}: {found}."
-    return _Outcome(sentence, scored.warnings, (*scored.notices, *written.notices), scored.head(_ROWS_SHOWN), written)
+def _score_upload(model: Model, upload: Upload, options: _ScoringOptions, target_pages: TargetPages) -> _ScoredUpload:
+    scored = score_file(model, upload.data, upload.options, explain=options.explain, ranked=options.ranked)
+    file = scored.as_own_format(upload.name)
+    predictions = scored.added["prediction"]
+    return _ScoredUpload(
+        sentence=f"Scored {count(len(predictions), 'row')}: {target_pages.summarise_predictions(predictions)}.",
+        warnings=scored.warnings,
+        notices=(*scored.notices, *file.notices),
+        first_rows=scored.head(_ROWS_SHOWN),
+        file=file,
+    )
 
 
-def _options(model: Model) -> tuple[bool, bool]:
-    """Whether to explain each row, and whether to rank the rows. What a model cannot do is greyed out."""
+def _pick_options(model: Model, target_pages: TargetPages) -> _ScoringOptions:
+    """Draw the switches that explain each row and rank the rows. What a model cannot do is greyed out."""
+    explain_label = "Give each row's reasons"
+    if model.description.is_opaque:
+        explain_label = "Mark the rows with doubtful cells"
+    can_rank = model.decision.can_rank()
+    why_disabled = None if can_rank else "First name the event, on the Results page."
+
     with st.container(horizontal=True, gap="medium"):
         explain = st.toggle(
-            "Mark the rows with doubtful cells" if model.description.is_opaque else "Give each row's reasons",
+            explain_label,
             key="score with reasons",
             help="The column `check` names the cells of a row that the model could not read, or has never seen.",
             persist_state="session",
         )
         ranked = st.toggle(
-            "Rank by the chance of the event" if model.classes else "Rank by the prediction, highest first",
+            target_pages.ranking_label,
             key="score ranked",
-            disabled=not model.decision.can_rank(),
-            help=None if model.decision.can_rank() else "First name the event, on the Results page.",
+            disabled=not can_rank,
+            help=why_disabled,
             persist_state="session",
         )
-    return explain, ranked and model.decision.can_rank()
+    # A switch that is greyed out still returns the value that it had for another model.
+    return _ScoringOptions(explain=explain, ranked=ranked and can_rank)
 
 
-def score_tab(view: OpenRun, name: str, model: Model) -> None:
+def _show_messages(scored: _ScoredUpload) -> None:
+    for warning in scored.warnings:
+        st.warning(escape_markdown(warning.text), icon=":material/warning:")
+    if scored.warnings:
+        st.info(escape_markdown(scored.sentence))
+    else:
+        st.success(escape_markdown(scored.sentence))
+    if scored.notices:
+        bullets(texts_of(scored.notices))
+
+
+def score_tab(opened: OpenRun, name: str, model: Model) -> None:
+    """Draw a box for a file and, once there is one, its first scored rows and the download of them all."""
     upload = ask_for_file("A table with the same column names. It is scored here, and not stored.", "to score")
     if upload is None:
         return
-    explain, ranked = _options(model)
-    outcome = remember("scored", (upload.key, model, explain, ranked), lambda: _score(model, upload, explain, ranked))
-    for warning in outcome.warnings:
-        st.warning(escape_markdown(warning.text), icon=":material/warning:")
-    (st.info if outcome.warnings else st.success)(escape_markdown(outcome.sentence))
-    if outcome.notices:
-        bullets(texts_of(outcome.notices))
-    file_name = upload.download_name(view, name, f"{'ranked' if ranked else 'scored'}{outcome.file.suffix}")
-    label = "Download the ranked list" if ranked else "Download the scored file"
-    checked_download(view, label, file_name, lambda: outcome.file.data, key="scored file", type="primary")
-    st.caption(_GUARD)
-    show_rows(outcome.head)
+    target_pages = opened.target_pages
+    options = _pick_options(model, target_pages)
+    scored = remember(
+        "scored", (upload.key, model, options), lambda: _score_upload(model, upload, options, target_pages)
+    )
+    _show_messages(scored)
+
+    if options.ranked:
+        label = "Download the ranked list"
+        ending = f"ranked{scored.file.suffix}"
+    else:
+        label = "Download the scored file"
+        ending = f"scored{scored.file.suffix}"
+    file_name = upload.download_name(opened, name, ending)
+    checked_download(opened, label, file_name, lambda: scored.file.data, key="scored file", type="primary")
+    st.caption(_ABOUT_THE_DOWNLOAD)
+    show_rows(scored.first_rows)

@@ -6,8 +6,8 @@ import streamlit as st
 
 from ndt_core.decision.candidate import Candidate
 from ndt_core.ui.models import choice
-from ndt_core.ui.models.card_editor import show_cost
-from ndt_core.ui.models.decide_tab import decision_summary
+from ndt_core.ui.models.card_editor import show_edit_cost
+from ndt_core.ui.models.decide_tab import show_decision_summary
 from ndt_core.ui.models.reversals import show_reversals
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.results import policy
@@ -20,80 +20,119 @@ from ndt_core.views.text import own_knowledge
 from ndt_core.views.text.model_facts import facts, readable_instead
 from ndt_core.wording import count
 
-_MOST_ROWS = 9
-_LENGTHS = (*range(1, 11), 12, 15, 20, 30)  # questions
-_UNLIMITED = 0
+_MOST_ROWS_SHOWN = 9  # of a model's table of rules or terms
+_QUESTION_LIMITS = (*range(1, 11), 12, 15, 20, 30)
+_NO_LIMIT = 0
 
 
-def _ask_for(view: OpenRun, questions: int) -> None:
+def _set_question_limit(opened: OpenRun, most_questions: int) -> None:
     with friendly_errors():
-        view.handle.set_choices(questions=questions or None)
-        choice.forget(view)
+        opened.handle.set_choices(questions=most_questions or None)
+        choice.reset(opened)
 
 
-def _length_box(view: OpenRun) -> None:
-    asked = view.result.decision.choices.questions or _UNLIMITED
+def _describe_question_limit(most_questions: int) -> str:
+    if most_questions == _NO_LIMIT:
+        return "As short as the margin allows"
+    return f"The best of up to {count(most_questions, 'question')}"
+
+
+def _question_limit_box(opened: OpenRun) -> None:
+    most_questions = opened.result.decision.choices.questions or _NO_LIMIT
     st.selectbox(
         "How long may it be?",
-        sorted({_UNLIMITED, asked, *_LENGTHS}),
-        format_func=lambda most: (
-            f"The best of up to {count(most, 'question')}" if most else "As short as the margin allows"
-        ),
+        sorted({_NO_LIMIT, most_questions, *_QUESTION_LIMITS}),
+        format_func=_describe_question_limit,
         help="It needs no new run. It is kept with this run, and goes into its report and its exports.",
         width=320,
-        **showing("most questions", asked, partial(_ask_for, view)),
+        **showing("most questions", most_questions, partial(_set_question_limit, opened)),
     )
 
 
-def _model(view: OpenRun, final: Candidate) -> None:
-    model, which = final.model, final.model.first_view
+def _show_model(opened: OpenRun, candidate: Candidate) -> None:
+    """Draw a model as a card, or as the start of its table of rules or terms."""
+    model = candidate.model
     if model.description.layout == "card":
-        st.html(card_html(final, board=view.result.board))
-    elif listing := model_table(final, which):
-        whose = f"This is the part for {model.classes[which]}. " if model.class_views else ""
-        st.html(table_html(listing, _MOST_ROWS, "The Trees page has all."))
-        st.caption(escape_markdown(f"{whose}{listing.reading}"))
-    else:
+        st.html(card_html(candidate, board=opened.result.board))
+        return
+
+    shown_class = model.first_view
+    table = model_table(candidate, shown_class)
+    if table is None:
         st.write(no_rules(model))
-    # Without these, the links would open whichever model was looked at last.
-    margin = {"margin": given} if (given := st.query_params.get("margin")) else {}
-    address = {"run": view.handle.link, **choice.address_of(final), **margin}
+        return
+    reading = table.reading
+    if model.class_views:
+        reading = f"This is the part for {model.classes[shown_class]}. {reading}"
+    st.html(table_html(table, _MOST_ROWS_SHOWN, "The Trees page has all."))
+    st.caption(escape_markdown(reading))
+
+
+def _show_model_with_links(opened: OpenRun, candidate: Candidate) -> None:
+    """Draw a model, with links to the pages on which it is read and used."""
+    _show_model(opened, candidate)
+
+    # The links name the model, as they would otherwise open whichever was looked at last.
+    query = choice.query_for(opened, candidate)
+    tried_margin = st.query_params.get("margin")
+    if tried_margin:
+        query["margin"] = tried_margin
     with st.container(horizontal=True):
-        if model.description.is_readable:
-            st.page_link(page_file("trees"), label="Read it", icon=":material/account_tree:", query_params=address)
-        st.page_link(page_file("predict"), label="Put it to work", icon=":material/target:", query_params=address)
+        if candidate.model.description.is_readable:
+            st.page_link(page_file("trees"), label="Read it", icon=":material/account_tree:", query_params=query)
+        st.page_link(page_file("predict"), label="Put it to work", icon=":material/target:", query_params=query)
 
 
-def _gaps(view: OpenRun) -> None:
-    """The sentences alone. The figures are on the Predict page."""
-    final = view.result.decision.in_hand
-    if views := GroupView.for_each_column(final.subgroups, final.model.words, view.result.plan.metric):
-        heading(f"Whom does {final.model.identity.in_a_sentence} fail?")
-        bullets([" ".join(each.sentences()) for each in views])
-    if views or (view.run.owned and view.run.has_rows):
-        address = {"run": view.handle.link, **choice.address_of(final), "tab": "Groups"}
+def _show_group_sentences(opened: OpenRun) -> None:
+    """Say whom the analyst's model fails, and link to the figures on the Predict page."""
+    result = opened.result
+    candidate = result.decision.in_hand
+    group_views = GroupView.for_each_column(candidate.subgroups, candidate.model.words, result.plan.metric)
+    if group_views:
+        heading(f"Whom does {candidate.model.identity.in_a_sentence} fail?")
+        bullets([" ".join(group_view.sentences()) for group_view in group_views])
+    if group_views or opened.can_be_changed:
+        query = choice.query_for(opened, candidate)
+        query["tab"] = "Groups"
         st.page_link(
-            page_file("predict"), label="See the results by group", icon=":material/groups:", query_params=address
+            page_file("predict"), label="See the results by group", icon=":material/groups:", query_params=query
         )
 
 
-def show(view: OpenRun) -> None:
-    choice.follow_address(view, only_changes=True)
-    result, final = view.result, view.result.decision.recommended
-    heading(f"The model to take: {final.model.title}", facts(result, final))
-    if said := own_knowledge.directions(result):
-        st.write(escape_markdown(said))
-    if view.run.owned and view.run.has_rows:
-        _length_box(view)
-    _model(view, final)
-    show_reversals(view, final.model)
-    decision_summary(view, final)
-    if edited := result.decision.edited:
+def _show_model_to_take(opened: OpenRun) -> None:
+    result = opened.result
+    recommended = result.decision.recommended
+    heading(f"The model to take: {recommended.model.title}", facts(result, recommended))
+    directions = own_knowledge.directions(result)
+    if directions:
+        st.write(escape_markdown(directions))
+    if opened.can_be_changed:
+        _question_limit_box(opened)
+    _show_model_with_links(opened, recommended)
+    show_reversals(opened, recommended.model)
+    show_decision_summary(opened, recommended)
+
+
+def show(opened: OpenRun) -> None:
+    """Draw the model to take, the analyst's own models, and any shorter rules."""
+    # This page has no picker of models, so its address names one only once the visitor has chosen on another page.
+    choice.read_address(opened)
+    if choice.differs_from_run(opened):
+        choice.write_address(opened)
+
+    result = opened.result
+    _show_model_to_take(opened)
+
+    edited = result.decision.edited
+    if edited:
         heading(f"Your own: {edited.model.title}", facts(result, edited))
-        show_cost(view)
-        _model(view, edited)
-    _gaps(view)
-    policy.show(view)
-    if readable := readable_instead(result):
+        show_edit_cost(opened)
+        _show_model_with_links(opened, edited)
+
+    _show_group_sentences(opened)
+    policy.show(opened)
+
+    readable = readable_instead(result)
+    if readable:
         heading(f"If it must be read aloud: {readable.model.title}", facts(result, readable))
-        _model(view, readable)
+        _show_model_with_links(opened, readable)

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import streamlit as st
 
-from ndt_core.decision.candidate import OWN_IDENTITIES
-from ndt_core.models.recipes import linked_gammas
+from ndt_core.decision.candidate import OWN_IDENTITIES, Candidate
+from ndt_core.decision.refitter import Refitter
+from ndt_core.models.model import Model
+from ndt_core.models.recipes import Gammas, linked_gammas
 from ndt_core.tables.disclosure import rough_range
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
@@ -13,65 +15,119 @@ from ndt_core.ui.widgets import draw, escape_markdown
 from ndt_core.views.charts import boundaries, probes
 from ndt_core.views.charts.model_charts import column_counts
 
+_TAIL_BEYOND_COLOURS = 0.02  # the share of the targets, at either end, that the scale of colours need not reach
 
-def _gammas(view: OpenRun, star: float) -> tuple[float, float]:
-    """The steepness of the NDT's splits and leaves, as the analyst sets them."""
-    options = sorted(view.result.plan.gammas)
+
+def _pick_columns(opened: OpenRun, refitter: Refitter, tree: Model, names: list[str]) -> tuple[str, str]:
+    """Return the columns to draw across and up. The boxes start at two over which the tree's answer changes."""
+    left, right = st.columns(2, gap="large")
+    first_across, first_up = opened.cached("pair", lambda: probes.telling_pair(refitter, tree, names))
+    across = left.selectbox("Across", names, index=names.index(first_across))
+    up = right.selectbox("Up", names, index=names.index(first_up))
+    return across, up
+
+
+def _pick_gammas(opened: OpenRun, gamma_star: float) -> Gammas:
+    """Return the steepness of the NDT's splits and that of its leaves, as the analyst sets them."""
+    options = sorted(opened.result.plan.gammas)
     left, middle, right = st.columns(3, gap="large", vertical_alignment="center")
-    first = left.select_slider("Gamma of the splits", options, star, format_func="{:g}".format)
-    if middle.checkbox("Tie the leaves' gamma to it, as the sweep does", True):
-        return linked_gammas(first)
-    return first, right.select_slider("Gamma of the leaves", options, star, format_func="{:g}".format)
+    split_gamma = left.select_slider("Gamma of the splits", options, value=gamma_star, format_func="{:g}".format)
+    if middle.checkbox("Tie the leaves' gamma to it, as the sweep does", value=True):
+        return linked_gammas(split_gamma)
+    leaf_gamma = right.select_slider("Gamma of the leaves", options, value=gamma_star, format_func="{:g}".format)
+    return split_gamma, leaf_gamma
 
 
-def show(view: OpenRun) -> None:
-    """The seed tree, its smoothed form and one more model side by side."""
-    if (refitter := view.handle.refitter()) is None:
+def _pick_smoothed_tree(opened: OpenRun, refitter: Refitter) -> tuple[str, Model]:
+    """Return a title and the NDT for the gammas that the analyst sets. Any but the run's own are trained here."""
+    result = opened.result
+    board = result.board
+    stored = result.decision.best(board.smoothed)
+    gamma_star = board.plan.gammas[stored.step]
+    gammas = _pick_gammas(opened, gamma_star)
+    split_gamma, leaf_gamma = gammas
+
+    model = stored.model
+    if gammas != linked_gammas(gamma_star):
+        epochs = max(board.typical_epochs(split_gamma), 1)
+        model = opened.refit(("gammas", gammas), lambda: refitter.smoothed(gammas, epochs))
+    title = f"{model.identity.title}, gammas {split_gamma:g} and {leaf_gamma:.4g}"
+    # The stored model's rule has the run's event and cut-off, which one that was trained here lacks.
+    return title, replace(model, decision=stored.model.decision)
+
+
+def _pick_third_model(opened: OpenRun) -> Candidate | None:
+    """Return the model that the analyst sets beside the two trees, or None if it cannot be fitted."""
+    result = opened.result
+    board = result.board
+    titles = choice.model_titles(result)
+    excluded = (board.seed_tree, board.smoothed, *OWN_IDENTITIES)
+    names = [name for name in titles if name not in excluded]
+
+    # The box starts at the model to take, or else at one with slanted splits, or else at the least simple.
+    preferred = (result.decision.recommended.name, *board.of_kind("slanted"), names[-1])
+    first = next(name for name in preferred if name in names)
+    name = st.selectbox("The third model", names, index=names.index(first), format_func=titles.__getitem__, width=320)
+    return choice.chosen_candidate(opened, name)
+
+
+def _draw_panels(
+    opened: OpenRun, refitter: Refitter, panels: dict[str, Model], across: str, up: str, columns_by_use: list[str]
+) -> None:
+    """Draw each model under its title, with the columns that are not drawn held at typical values."""
+    typical_row = probes.typical_row(refitter)
+    axes = (probes.axis_for(refitter, across), probes.axis_for(refitter, up))
+    # Each dot is a row, so only a visitor with the right to rows is shown any.
+    rows = opened.handle.rows()
+    points = boundaries.held_out_points(rows.refitter, *axes) if rows else []
+    colour_range = rough_range(refitter.problem.targets, _TAIL_BEYOND_COLOURS)
+    is_dark = st.context.theme.type == "dark"
+
+    for column, title in zip(st.columns(len(panels)), panels, strict=True):
+        with column:
+            figure = boundaries.boundary(title, panels[title], typical_row, axes, points, is_dark, colour_range)
+            draw(figure, small=True)
+
+    sentences = [f"{opened.target_pages.boundaries_colour}; hover to read it."]
+    if points:
+        sentences.append(
+            "Dots are held-out rows with their own values in the other columns, so some rightly lie in another colour."
+        )
+    else:
+        sentences.append("The rows themselves are not shared.")
+    held_cells = {name: typical_row[name] for name in columns_by_use if name not in (across, up)}
+    sentences.append(boundaries.held_values(held_cells))
+    st.caption(escape_markdown(" ".join(sentences)))
+
+
+def show(opened: OpenRun) -> None:
+    """Draw the seed tree, its smoothed form and one more model side by side."""
+    refitter = opened.handle.refitter()
+    if refitter is None:
         st.info("This run was imported without its rows, which the boundaries need.")
         return
-    board, best = view.result.board, view.result.decision.best
-    tree, smoothed = best(board.seed_tree).model, best(board.smoothed)
-    cells, used = refitter.problem.cells, column_counts(board, board.seed_tree)
-    names = sorted(probes.drawable_columns(cells), key=lambda name: -used[name])
+    result = opened.result
+    board = result.board
+    tree = result.decision.best(board.seed_tree).model
+
+    # The columns that the seed trees ask about most often come first.
+    cells = refitter.problem.cells
+    times_used = column_counts(board, board.seed_tree)
+    columns_by_use = sorted(cells, key=lambda name: -times_used[name])
+    drawable = set(probes.drawable_columns(cells))
+    names = [name for name in columns_by_use if name in drawable]
     if len(names) < 2:
         st.info("Boundaries need two numeric or categorical columns, and this table has fewer.")
         return
-    left, right = st.columns(2, gap="large")
-    pair = view.cached("pair", lambda: probes.telling_pair(refitter, tree, names))
-    x, y = left.selectbox("Across", names, names.index(pair[0])), right.selectbox("Up", names, names.index(pair[1]))
-    if x == y:
+    across, up = _pick_columns(opened, refitter, tree, names)
+    if across == up:
         st.info("Choose two different columns.")
         return
-    star, relaxed = board.plan.gammas[smoothed.step], smoothed.model
-    if (gammas := _gammas(view, star)) != linked_gammas(star):
-        epochs = max(board.typical_epochs(gammas[0]), 1)
-        relaxed = view.refit(("gammas", gammas), lambda: refitter.smoothed(gammas, epochs))
-    smoothed_title = f"{relaxed.identity.title}, gammas {gammas[0]:g} and {gammas[1]:.4g}"
-    panels = {tree.identity.title: tree, smoothed_title: replace(relaxed, decision=smoothed.model.decision)}
-    titles = choice.model_titles(view.result)
-    more = [name for name in titles if name not in (board.seed_tree, board.smoothed, *OWN_IDENTITIES)]
-    first = next(
-        name for name in (view.result.decision.recommended.name, *board.of_kind("slanted"), more[-1]) if name in more
-    )
-    third = st.selectbox("The third model", more, more.index(first), titles.__getitem__, width=320)
-    if final := choice.on_screen(view, third):
-        panels[final.model.title] = final.model
 
-    held, axes = probes.typical_row(refitter), (probes.axis_for(refitter, x), probes.axis_for(refitter, y))
-    rows = view.handle.rows()
-    points = boundaries.held_out_points(rows.refitter, *axes) if rows else []
-    span = rough_range(refitter.problem.targets, 0.02)
-    dark = st.context.theme.type == "dark"
-    for place, (title, model) in zip(st.columns(len(panels)), panels.items(), strict=True):
-        with place:
-            draw(boundaries.boundary(title, model, held, axes, points, dark, span), small=True)
-    colour = "class, the deeper the surer" if board.plan.classes else "value, the deeper the higher"
-    dots = (
-        "Dots are held-out rows with their own values in the other columns, so some rightly lie in another colour."
-        if points
-        else "The rows themselves are not shared."
-    )
-    others = boundaries.held_values(
-        {name: held[name] for name in sorted(cells, key=lambda name: -used[name]) if name not in (x, y)}
-    )
-    st.caption(escape_markdown(f"Colour is the predicted {colour}; hover to read it. {dots} {others}"))
+    panels = {tree.identity.title: tree}
+    smoothed_title, smoothed = _pick_smoothed_tree(opened, refitter)
+    panels[smoothed_title] = smoothed
+    third = _pick_third_model(opened)
+    if third:
+        panels[third.model.title] = third.model
+    _draw_panels(opened, refitter, panels, across, up, columns_by_use)

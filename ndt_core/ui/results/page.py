@@ -1,16 +1,20 @@
-"""The answer, its price, the model to take and the papers' evidence. The other details lie behind folds."""
+"""The Results page: the answer, its price, the model to take and the papers' evidence. Details lie behind folds.
+
+All of it is drawn from the stored study and decision. Only what the visitor opens or changes may fit a model.
+"""
 
 from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
+from ndt_core.decision.verdict import Verdict
 from ndt_core.notices import texts_of
 from ndt_core.ui import launching, links
 from ndt_core.ui.remedies import remedy_for
 from ndt_core.ui.results import advice, boundary_view
-from ndt_core.ui.runs import open_run, sharing
-from ndt_core.ui.runs.open_run import OpenRun
+from ndt_core.ui.runs import sharing
+from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
 from ndt_core.ui.widgets import (
     bullets,
     draw,
@@ -19,6 +23,7 @@ from ndt_core.ui.widgets import (
     heading,
     plot,
     show_listing,
+    show_paragraphs,
     showing,
     text_table,
 )
@@ -29,139 +34,201 @@ from ndt_core.views.charts.price import gains, price
 from ndt_core.views.text import listings
 from ndt_core.wording import TitledTable, count
 
-_SWEEP_ONLY = "It cannot tell whether more rules would do as well. Launch it again without *Sweep only*."
+_MOST_NOTICES_UNFOLDED = 2
 
 
-def _points(margin: float) -> float:
+# The answer
+
+
+def _in_points(margin: float) -> float:
+    """Return a margin in points. It is rounded so that 0.07 gives the slider's 7, and not 7.000000000000001."""
     return round(100 * margin, 10)
 
 
-def _move_margin(view: OpenRun, points: float) -> None:
-    if (run := view.run).owned:
-        view.handle.set_choices(margin=points / 100)
-    links.set_current(run.link, None if run.owned or points == _points(run.margin) else points)
+def _move_margin(opened: OpenRun, points: float) -> None:
+    """Store an owner's margin with the run. A guest's margin goes into the address, and holds for that guest alone."""
+    run = opened.run
+    tried_points = None
+    if run.owned:
+        opened.handle.set_choices(margin=points / 100)
+    elif points != _in_points(run.margin):
+        tried_points = points
+    links.set_current(run.link, tried_points)
 
 
-def _margin_slider(view: OpenRun) -> None:
-    """The owner's choice is stored with the run. A guest's holds for that guest alone."""
-    run, shown = view.run, _points(view.margin)
-    keeps = "It is kept with this run." if run.owned else "It changes only what you see."
+def _margin_slider(opened: OpenRun) -> None:
+    run = opened.run
+    shown_points = _in_points(opened.margin)
+    stored_points = _in_points(run.margin)
+    effect = "It is kept with this run." if run.owned else "It changes only what you see."
     st.select_slider(
         "Margin: the smallest gain worth having, in points",
-        sorted({*links.MARGINS, _points(run.margin), shown}),
+        sorted({*links.MARGINS, stored_points, shown_points}),
         format_func="{:g}".format,
-        **showing("margin slider", shown, partial(_move_margin, view)),
-        help=f"One point is 0.01 of the score. Moving it needs no new run. {keeps}",
+        help=f"One point is 0.01 of the score. Moving it needs no new run. {effect}",
+        **showing("margin slider", shown_points, partial(_move_margin, opened)),
     )
-    if shown != _points(run.margin):
-        st.caption(f"The run's own margin is {_points(run.margin):g}.")
+    if shown_points != stored_points:
+        st.caption(f"The run's own margin is {stored_points:g}.")
 
 
-def _answer(view: OpenRun) -> None:
-    verdict = view.result.verdict
+def _show_verdict(verdict: Verdict | None) -> None:
+    # `app.css` styles the container by its key.
     with st.container(key="verdict"):
-        st.header(escape_markdown(verdict.headline) if verdict else "A sweep alone gives no verdict", anchor=False)
-        st.write("\n\n".join(map(escape_markdown, verdict.paragraphs)) if verdict else _SWEEP_ONLY)
+        if verdict:
+            st.header(escape_markdown(verdict.headline), anchor=False)
+            show_paragraphs(verdict.paragraphs)
+        else:
+            st.header("A sweep alone gives no verdict", anchor=False)
+            st.write("It cannot tell whether more rules would do as well. Launch it again without *Sweep only*.")
+
+
+def _remedy_buttons(opened: OpenRun) -> None:
+    """Draw a button for each warning that a new run can mend."""
+    plan = opened.result.plan
+    for index, notice in enumerate(plan.notices):
+        remedy = remedy_for(notice)
+        if remedy is None:
+            continue
+        if st.button(escape_markdown(f"{remedy.label}, and run again"), key=f"remedy {index}"):
+            with friendly_errors():
+                launching.relaunch(opened.handle, **remedy.changes(plan.settings))
+
+
+def _show_notices(opened: OpenRun) -> None:
+    """Draw the notices about the data in a fold, which starts open if they are few or one can be mended."""
+    notices = opened.result.notices
+    if not notices:
+        return
+    has_remedy = any(remedy_for(notice) for notice in notices)
+    starts_open = len(notices) <= _MOST_NOTICES_UNFOLDED or has_remedy
+    with st.expander(f"Before you act: {count(len(notices), 'notice')} about the data", expanded=starts_open):
+        bullets(texts_of(notices))
+        if opened.can_be_changed:
+            _remedy_buttons(opened)
+
+
+def _show_answer(opened: OpenRun) -> None:
+    _show_verdict(opened.result.verdict)
     left, right = st.columns(2, gap="large", vertical_alignment="center")
     with left:
-        _margin_slider(view)
-    if notices := view.result.notices:
-        with right.expander(
-            f"Before you act: {count(len(notices), 'notice')} about the data",
-            expanded=len(notices) <= 2 or any(map(remedy_for, notices)),
-        ):
-            bullets(texts_of(notices))
-            _remedies(view)
+        _margin_slider(opened)
+    with right:
+        _show_notices(opened)
 
 
-def _remedies(view: OpenRun) -> None:
-    """For the owner, a button for each warning that a new run can mend."""
-    settings, run = view.result.plan.settings, view.run
-    for place, remedy in enumerate(map(remedy_for, view.result.plan.notices) if run.owned and run.has_rows else ()):
-        if remedy and st.button(escape_markdown(f"{remedy.label}, and run again"), key=f"remedy {place}"):
-            with friendly_errors():
-                launching.relaunch(view.handle, **remedy.changes(settings))
+# The evidence
 
 
-def _untitled(listing: TitledTable) -> None:
-    """For a table whose fold already gives its title."""
-    st.caption(escape_markdown(listing.reading))
-    text_table(listing.frame)
+def _show_price(opened: OpenRun, verdict: Verdict) -> None:
+    """Draw what plain rules cost in score, beside the chart of score against size."""
+    board = opened.result.board
+    margin = opened.margin
+    left, right = st.columns(2, gap="large")
+    with left:
+        draw(opened.cached(("price", margin), lambda: price(board, verdict, margin)))
+    with right:
+        draw(opened.cached(("frontier", margin), lambda: frontier(board, verdict, margin)))
 
 
-def _contenders(view: OpenRun) -> None:
-    board, margin = view.result.board, view.margin
-    _untitled(view.cached("contenders", lambda: listings.contenders(board)))
-    draw(view.cached(("gains", margin), lambda: gains(board, margin)))
+def _show_papers_evidence(opened: OpenRun) -> None:
+    """Draw the curves over gamma, and the paper's Tables 2 and 3."""
+    board = opened.result.board
+    margin = opened.margin
+    draw(opened.cached(("curves", margin), lambda: curves(board, margin)))
+    show_listing(opened.cached("table 2", lambda: listings.paper_summary(board)))
+    show_listing(opened.cached("table 3", lambda: listings.wilcoxon(board)))
 
 
-def _leaves(view: OpenRun) -> None:
-    _untitled(view.cached("leaves", lambda: listings.losing_leaves(view.result)))
+# The details
 
 
-def _diagnostics(view: OpenRun) -> None:
-    board = view.result.board
-    names, firsts = list(board.outcomes), contrasted(view.result)
-    st.caption(diagnostics_heading(board)[1])
-    for side, (place, first) in enumerate(zip(st.columns(2, gap="large"), firsts, strict=True)):
-        with place:
+def _show_without_title(table: TitledTable) -> None:
+    """Draw a table whose fold already gives its title."""
+    st.caption(escape_markdown(table.reading))
+    text_table(table.frame)
+
+
+def _show_contenders(opened: OpenRun) -> None:
+    board = opened.result.board
+    margin = opened.margin
+    _show_without_title(opened.cached("contenders", lambda: listings.contenders(board)))
+    draw(opened.cached(("gains", margin), lambda: gains(board, margin)))
+
+
+def _show_losing_leaves(opened: OpenRun) -> None:
+    _show_without_title(opened.cached("leaves", lambda: listings.losing_leaves(opened.result)))
+
+
+def _show_diagnostics(opened: OpenRun) -> None:
+    """Draw the errors of two models side by side, each under a box that picks the model."""
+    result = opened.result
+    names = list(result.board.outcomes)
+    first_names = contrasted(result)
+    _, reading = diagnostics_heading(result.board)
+    st.caption(reading)
+
+    for side, column in enumerate(st.columns(2, gap="large")):
+        with column:
+            # A selectbox that keeps its key while its labels change shows a stale label, so the key names the job.
             name = st.selectbox(
                 "Model",
                 names,
-                names.index(first),
-                partial(diagnostics_title, view.result),
-                key=f"diagnostics {side} {view.run.job}",
+                index=names.index(first_names[side]),
+                format_func=partial(diagnostics_title, result),
+                key=f"diagnostics {side} {opened.run.job}",
                 label_visibility="collapsed",
             )
-            plot(
-                view.cached(("diagnostics", name, view.margin), partial(diagnostics, view.result, name)),
-                key=f"diagnostics chart {side}",
-            )
+            figure = opened.cached(("diagnostics", name, opened.margin), partial(diagnostics, result, name))
+            plot(figure, key=f"diagnostics chart {side}")
 
 
 @st.fragment
-def _fold(view: OpenRun, title: str, show_inside: Callable[[OpenRun], None]) -> None:
-    """What is inside is worked out only once the fold is opened."""
+def _lazy_fold(opened: OpenRun, title: str, show_inside: Callable[[OpenRun], None]) -> None:
+    """Draw a fold whose content is worked out only once it is opened."""
+    # Streamlit runs the code inside a closed expander too. With `on_change="rerun"` it says whether the fold is open.
     fold = st.expander(title, key=f"fold {title}", on_change="rerun")
     if fold.open:
         with fold, friendly_errors():
-            show_inside(view)
+            show_inside(opened)
 
 
-def _results(view: OpenRun) -> None:
-    board, margin, verdict = view.result.board, view.margin, view.result.verdict
-    st.caption(escape_markdown(listings.overview(view.result)))
-    _answer(view)
-    if verdict:
-        left, right = st.columns(2, gap="large")
-        with left:
-            draw(view.cached(("price", margin), lambda: price(board, verdict, margin)))
-        with right:
-            draw(view.cached(("frontier", margin), lambda: frontier(board, verdict, margin)))
-        if verdict.answer != "no_signal":
-            advice.show(view)
-    draw(view.cached(("curves", margin), lambda: curves(board, margin)))
-    show_listing(view.cached("table 2", lambda: listings.paper_summary(board)))
-    show_listing(view.cached("table 3", lambda: listings.wilcoxon(board)))
+def _show_details(opened: OpenRun) -> None:
     heading("Details")
-    _fold(view, "Every contender", _contenders)
-    _fold(view, "Where the seed tree loses", _leaves)
-    _fold(
-        view, "Boundaries over two columns" if board.plan.classes else "Surfaces over two columns", boundary_view.show
-    )
-    _fold(view, diagnostics_heading(board)[0], _diagnostics)
+    _lazy_fold(opened, "Every contender", _show_contenders)
+    _lazy_fold(opened, "Where the seed tree loses", _show_losing_leaves)
+    _lazy_fold(opened, opened.target_pages.boundaries_title, boundary_view.show)
+    diagnostics_fold_title, _ = diagnostics_heading(opened.result.board)
+    _lazy_fold(opened, diagnostics_fold_title, _show_diagnostics)
+
+
+# The page
+
+
+def _show_results(opened: OpenRun) -> None:
+    result = opened.result
+    st.caption(escape_markdown(listings.overview(result)))
+    _show_answer(opened)
+    if result.verdict:
+        _show_price(opened, result.verdict)
+        if result.verdict.answer != "no_signal":
+            advice.show(opened)
+    _show_papers_evidence(opened)
+    _show_details(opened)
 
 
 def show() -> None:
-    if (run := open_run.current_run("Results")) is None:
+    """Draw the Results page, which shows the progress of a run that has not finished."""
+    run = current_run("Results")
+    if run is None:
         return
-    title, buttons = st.columns([3, 2], vertical_alignment="center")
-    title.title(escape_markdown(run.name), anchor=False)
-    view = open_run.finished(run)
-    with buttons.container(horizontal=True, horizontal_alignment="right"):
-        sharing.share(run)
-        if view:
-            sharing.downloads(view)
-        sharing.manage(run)
-    if view:
-        _results(view)
+    title_column, menu_column = st.columns([3, 2], vertical_alignment="center")
+    title_column.title(escape_markdown(run.name), anchor=False)
+    opened = open_if_finished(run)
+    with menu_column.container(horizontal=True, horizontal_alignment="right"):
+        sharing.share_menu(run)
+        if opened:
+            sharing.download_menu(opened)
+        sharing.manage_menu(run)
+    if opened:
+        _show_results(opened)

@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from ndt_core.arrays import Mask
 from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.own.columns import encoder_for
 from ndt_core.decision.own.comparing import held_out_result
@@ -19,106 +20,199 @@ from ndt_core.ui.widgets import friendly_errors, heading, show_error, show_listi
 from ndt_core.views.text import own_knowledge
 from ndt_core.views.text.model_facts import facts
 
-_HOW = (
-    "A line is a test, a colon and its points, such as `Income < 80: 3`. With no points it is worth 1. Join tests with "
-    "`and`. A row is acted on from 1 point, or from those of a last line such as `act from 6`."
-)
-_FOR_A_NUMBER = (
-    "A line is a test, a colon and its points, such as `Rooms >= 3: 200`. Join tests with `and`. With a line such as "
-    "`start at 500`, the prediction is that plus the points. Without it, the start and a point's worth are fitted."
-)
-_MOST_SHOWN = 500  # rows
+_LEVEL_TESTS = ("is one of", "is not one of")
+_VALUE_TESTS = ("<", "<=", ">", ">=", "is")
+_GAP_TEST = "is missing"
+_MOST_ROWS_SHOWN = 500
+_MOST_FILE_MB = 1
+
+# Keys of the session's state.
+_FILE_KEY = "policy file"
+_REFUSAL_KEY = "refused policy"
 
 
-def _test(source: Input) -> str | None:
-    """The boxes for one test on this column, and its text once they are filled in."""
-    is_set, subject = source.kind == "categorical", name_text(source.name)
-    signs = ["is one of", "is not one of"] if is_set else ["<", "<=", ">", ">=", "is"]
-    if (sign := st.selectbox("Test", [*signs, "is missing"], width=150)) == "is missing":
-        return f"{subject} is {gap_text(source)}"
-    if is_set:
-        given = levels_text(st.multiselect("Levels", source.levels, key=f"policy levels {source.name}"), source)
+# Writing the policy
+
+
+def _value_box(column: Input) -> str:
+    """Draw a box for one value of a column, and return what is typed as a rules file spells it."""
+    is_time = column.format is not None and column.format.display != "number"
+    if column.kind == "date":
+        hint = "2024-01-31"
+    elif is_time:
+        hint = "14:05:00"
     else:
-        is_time = source.format is not None and source.format.display != "number"
-        hint = "2024-01-31" if source.kind == "date" else "14:05:00" if is_time else "A number"
-        given = st.text_input("Value", key=f"policy value {source.name}", placeholder=hint).strip()
-        given = name_text(given) if given and is_time else given
-    return f"{subject} {sign} {given}" if given else None
+        hint = "A number"
+    typed = st.text_input("Value", key=f"policy value {column.name}", placeholder=hint).strip()
+    if typed and is_time:
+        # A bare colon would end the test, so a time is quoted as a name is.
+        return name_text(typed)
+    return typed
 
 
-def _line_builder(rows: Rows, key: str) -> None:
-    inputs = encoder_for(rows.refitter.problem, with_left_out=True).by_name
+def _test_boxes(column: Input) -> str | None:
+    """Draw the boxes for one test on a column, and return the test's text once they are filled in."""
+    has_levels = column.kind == "categorical"
+    tests = _LEVEL_TESTS if has_levels else _VALUE_TESTS
+    test = st.selectbox("Test", [*tests, _GAP_TEST], width=150)
+    subject = name_text(column.name)
+    if test == _GAP_TEST:
+        return f"{subject} is {gap_text(column)}"
 
-    def add(line: str) -> None:
-        st.session_state[key] = f"{st.session_state[key].rstrip()}\n{line}\n".lstrip()
+    if has_levels:
+        levels = st.multiselect("Levels", column.levels, key=f"policy levels {column.name}")
+        operand = levels_text(levels, column)
+    else:
+        operand = _value_box(column)
+    if not operand:
+        return None
+    return f"{subject} {test} {operand}"
 
+
+def _append_line(text_key: str, line: str) -> None:
+    """Add a line to the policy's text box. Streamlit lets only a callback change a box that is on the page."""
+    text = st.session_state[text_key].rstrip()
+    st.session_state[text_key] = f"{text}\n{line}\n".lstrip()
+
+
+def _line_builder(rows: Rows, text_key: str) -> None:
+    """Draw the boxes that write one line of the policy, for an analyst who does not know how lines are spelt."""
+    columns = encoder_for(rows.refitter.problem, with_left_out=True).by_name
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        test = _test(inputs[st.selectbox("Column", list(inputs), key="policy column")])
+        name = st.selectbox("Column", list(columns), key="policy column")
+        test = _test_boxes(columns[name])
         points = st.number_input("Points", value=1, step=1, width=130)
-        why = None if test else "First give a value, or pick the levels."
-        st.button("Add this line", on_click=add, args=(f"{test}: {points}",), disabled=not test, help=why)
+        why_disabled = None if test else "First give a value, or pick the levels."
+        st.button(
+            "Add this line",
+            on_click=_append_line,
+            args=(text_key, f"{test}: {points}"),
+            disabled=not test,
+            help=why_disabled,
+        )
 
 
-def _take_file(box: str, key: str) -> None:
+def _take_text_from_file(text_key: str) -> None:
+    """Put the uploaded rules file into the policy's text box. Taking the file away leaves the text as it is."""
+    file = st.session_state[_FILE_KEY]
+    if not file:
+        return
     try:
-        st.session_state[key] = decoded(file.getvalue()) if (file := st.session_state[box]) else st.session_state[key]
+        st.session_state[text_key] = decoded(file.getvalue())
     except InputError as error:
-        st.session_state["refused policy"] = error
+        # What a callback draws goes to the top of the page, so the error waits to be shown under the box.
+        st.session_state[_REFUSAL_KEY] = error
+
+
+def _file_box(text_key: str) -> None:
+    st.file_uploader(
+        "Or a rules file",
+        key=_FILE_KEY,
+        on_change=_take_text_from_file,
+        args=(text_key,),
+        max_upload_size=_MOST_FILE_MB,
+    )
+    refusal = st.session_state.pop(_REFUSAL_KEY, None)
+    if refusal:
+        show_error(refusal)
+
+
+def _save_policy(opened: OpenRun, text: str | None) -> None:
+    """Keep a policy with the run, or with None remove it, and draw the whole page again."""
+    with st.spinner("Scoring it on the test rows…"):
+        opened.handle.set_choices(policy=text)
+    st.rerun()
 
 
 @st.fragment
-def _form(view: OpenRun) -> None:
-    kept = view.result.decision.choices.policy
-    fold = st.expander(
-        "Change today's policy" if kept else "Compare with today's policy", key="policy fold", on_change="rerun"
-    )
-    if not fold.open or (rows := view.handle.rows()) is None:
+def _policy_form(opened: OpenRun) -> None:
+    """Draw the fold in which the owner writes the policy. The rows are loaded only once it is opened."""
+    stored_text = opened.result.decision.choices.policy
+    title = "Change today's policy" if stored_text else "Compare with today's policy"
+    fold = st.expander(title, key="policy fold", on_change="rerun")
+    if not fold.open:
         return
-    key = f"policy {hashed(f'{view.handle.link} {kept}')[:12]}"  # one that another tab has set replaces what is typed
-    st.session_state.setdefault(key, kept or "")
+    rows = opened.handle.rows()
+    if rows is None:
+        return
+
+    # The key follows the stored policy, so that one which another tab has set replaces what is typed here.
+    fingerprint = hashed(f"{opened.handle.link} {stored_text}")[:12]
+    text_key = f"policy {fingerprint}"
+    st.session_state.setdefault(text_key, stored_text or "")
+
     with fold, friendly_errors():
-        _line_builder(rows, key)
-        text = st.text_area("The rules that you use today", height=170, key=key, persist_state="session")
-        st.caption(_HOW if view.result.plan.classes else _FOR_A_NUMBER)
-        st.file_uploader(
-            "Or a rules file", key="policy file", on_change=_take_file, args=("policy file", key), max_upload_size=1
-        )
-        if refusal := st.session_state.pop("refused policy", None):
-            show_error(refusal)
+        _line_builder(rows, text_key)
+        # Streamlit forgets a widget that is not drawn, so without `persist_state` closing the fold would lose the text.
+        text = st.text_area("The rules that you use today", height=170, key=text_key, persist_state="session")
+        st.caption(opened.target_pages.policy_help)
+        _file_box(text_key)
         with st.container(horizontal=True):
-            compared, removed = st.button("Compare", type="primary"), bool(kept) and st.button("Remove the policy")
-        if compared or removed:
-            with st.spinner("Scoring it on the test rows…"):
-                view.handle.set_choices(policy=f"{text.rstrip()}\n" if compared else None)
-            st.rerun()
+            compare_pressed = st.button("Compare", type="primary")
+            remove_pressed = bool(stored_text) and st.button("Remove the policy")
+        if compare_pressed:
+            _save_policy(opened, f"{text.rstrip()}\n")
+        elif remove_pressed:
+            _save_policy(opened, None)
 
 
-def _changed_rows(view: OpenRun, policy: Candidate) -> None:
-    """For those who may see rows. A model that has learnt from them all would not be the one in the table."""
-    if view.result.decision.choices.refit_all or not view.run.shows_rows or not view.run.has_rows:
+# Comparing it with the model to take
+
+
+def _show_held_out_rows(rows: Rows, title: str, is_shown: Mask, first_columns: list[str]) -> None:
+    """Draw the held-out rows that `is_shown` marks, with `first_columns` before the table's others."""
+    refitter = rows.refitter
+    rows_in_problem = refitter.fold.split.test[np.flatnonzero(is_shown)]
+    rows_in_table = refitter.problem.rows[rows_in_problem][:_MOST_ROWS_SHOWN]
+    remark = ""
+    if len(rows_in_table) == _MOST_ROWS_SHOWN:
+        remark = f"The first {_MOST_ROWS_SHOWN}."
+    heading(title, remark, small=True)
+
+    frame = rows.table.frame
+    names = list(dict.fromkeys([*first_columns, *frame.columns]))
+    show_rows(frame.iloc[rows_in_table][names], rows.table.columns)
+
+
+def _show_changed_rows(opened: OpenRun, policy: Candidate) -> None:
+    """Draw, for a visitor who may see rows, those on which only one of the policy and the model to take acts."""
+    run = opened.run
+    decision = opened.result.decision
+    # A model that was refitted on all rows is not the one whose counts stand in the table above.
+    if decision.choices.refit_all or not run.shows_rows or not run.has_rows:
         return
     fold = st.expander("The rows that change sides", key="changed rows", on_change="rerun")
-    if not fold.open or (rows := view.handle.rows()) is None:
+    if not fold.open:
         return
-    refitter, event = rows.refitter, policy.model.decision.event
-    both = (view.result.decision.recommended, policy)
-    own, other = (held_out_result(refitter, each.model).chosen == event for each in both)
-    for title, changed in (("Only the model to take acts", own & ~other), ("Only today's policy acts", other & ~own)):
-        places = refitter.problem.rows[refitter.fold.split.test[np.flatnonzero(changed)]][:_MOST_SHOWN]
-        names = dict.fromkeys([refitter.problem.target, *(n for each in both for n in each.model.encoder.by_name)])
-        with fold:
-            heading(title, f"The first {_MOST_SHOWN}." * (len(places) == _MOST_SHOWN), small=True)
-            show_rows(rows.table.frame.iloc[places][list(names | dict.fromkeys(rows.table.frame))], rows.table.columns)
+    rows = opened.handle.rows()
+    if rows is None:
+        return
+
+    model = decision.recommended.model
+    event = policy.model.decision.event
+    model_acts = held_out_result(rows.refitter, model).chosen == event
+    policy_acts = held_out_result(rows.refitter, policy.model).chosen == event
+    first_columns = [rows.refitter.problem.target, *model.encoder.by_name, *policy.model.encoder.by_name]
+    with fold:
+        _show_held_out_rows(rows, "Only the model to take acts", model_acts & ~policy_acts, first_columns)
+        _show_held_out_rows(rows, "Only today's policy acts", policy_acts & ~model_acts, first_columns)
 
 
-def show(view: OpenRun) -> None:
-    result = view.result
-    if policy := result.decision.policy:
-        heading(policy.model.title, facts(result, policy))
-        address = {"run": view.handle.link, **choice.address_of(policy)}
-        st.page_link(page_file("trees"), label="See it as a card", icon=":material/account_tree:", query_params=address)
-        if sides := own_knowledge.sides(result):
-            show_listing(sides)
-            _changed_rows(view, policy)
-    if view.run.owned and view.run.has_rows:
-        _form(view)
+def _show_comparison(opened: OpenRun, policy: Candidate) -> None:
+    result = opened.result
+    heading(policy.model.title, facts(result, policy))
+    query = choice.query_for(opened, policy)
+    st.page_link(page_file("trees"), label="See it as a card", icon=":material/account_tree:", query_params=query)
+    sides = own_knowledge.sides(result)
+    if sides:
+        show_listing(sides)
+        _show_changed_rows(opened, policy)
+
+
+def show(opened: OpenRun) -> None:
+    """Draw how any policy stands against the model to take and, for the owner, the form that sets one."""
+    policy = opened.result.decision.policy
+    if policy:
+        _show_comparison(opened, policy)
+    if opened.can_be_changed:
+        _policy_form(opened)

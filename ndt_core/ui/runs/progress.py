@@ -15,12 +15,20 @@ from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors
 from ndt_core.views.charts.curves import curves
 from ndt_core.wording import count, unquoted_listing
 
-_QUICK, _CALM, _WAITING = 0.2, 1.0, 2.0  # seconds between looks
-_ALWAYS_NAMED = ("target", "repeats", "depth", "protocol", "seed")
+UNDER_WAY = ("waiting", "running")  # the states in which a run goes on by itself
+
+# The seconds between two looks at a run's progress.
+_POLL_IN_THE_QUEUE = 2.0
+_POLL_FOR_THE_FIRST_CURVE = 0.2
+_POLL_AFTER_THE_FIRST_CURVE = 1.0
+
+_SWITCH_TO_MINUTES = 90  # seconds
+_SETTINGS_ALWAYS_NAMED = ("target", "repeats", "depth", "protocol", "seed")
+_MOST_VALUES_NAMED = 6
 
 
 def describe_settings(settings: Settings) -> str:
-    """The main settings, and any other that is not at its default, on one line."""
+    """Return one line with the main settings, and any other that is not at its default."""
     parts = [
         f"Predicting {settings.target}",
         count(settings.repeats, "repetition"),
@@ -28,38 +36,50 @@ def describe_settings(settings: Settings) -> str:
         f"{settings.protocol} protocol",
         f"seed {settings.seed}",
     ]
-    for each, value in changed_settings(settings):
-        if each.name not in _ALWAYS_NAMED:
-            parts.append(
-                each.label
-                if value is True
-                else f"{each.label}: {unquoted_listing(value, 6) if each.repeatable else value}"
-            )
+    for setting, value in changed_settings(settings):
+        if setting.name in _SETTINGS_ALWAYS_NAMED:
+            continue
+        if value is True:
+            parts.append(setting.label)
+        elif setting.repeatable:
+            parts.append(f"{setting.label}: {unquoted_listing(value, _MOST_VALUES_NAMED)}")
+        else:
+            parts.append(f"{setting.label}: {value}")
     return " · ".join(parts)
 
 
-def _words(progress: Progress) -> str:
+def _describe_time(seconds: float) -> str:
+    whole_seconds = max(round(seconds), 1)
+    if whole_seconds < _SWITCH_TO_MINUTES:
+        return f"{whole_seconds} s"
+    return f"{round(whole_seconds / 60)} min"
+
+
+def _describe_progress(progress: Progress) -> str:
+    """Return the words of the progress bar."""
     if progress.state == "waiting":
         return f"Waiting: number {progress.ahead} in the queue."
     if progress.done == progress.total:
         return "Fitting the models to draw…"
     if progress.seconds_left is None:
         return "Starting the first repetitions…"
-    seconds = max(round(progress.seconds_left), 1)
-    left = f"{seconds} s" if seconds < 90 else f"{round(seconds / 60)} min"
-    return f"{progress.done} of {progress.total} repetitions done. About {left} left."
+    return f"{progress.done} of {progress.total} repetitions done. About {_describe_time(progress.seconds_left)} left."
 
 
-def _provisional_answer(handle: RunHandle, run: Run, board: Scoreboard, total: int) -> None:
-    """It rests on the repetitions that stopping now would keep: those up to the first that has not ended."""
-    records = [record for place, record in enumerate(board.records) if record.index == place]
-    if not FEWEST_TO_KEEP <= len(records) < total:
+def _show_provisional_answer(handle: RunHandle, run: Run, board: Scoreboard, n_planned: int) -> None:
+    """Draw the answer that stopping now would give, and offer the owner to stop."""
+    # Repetitions end in any order. Stopping keeps those before the first that has not ended.
+    records = [record for index, record in enumerate(board.records) if record.index == index]
+    if not FEWEST_TO_KEEP <= len(records) < n_planned:
         return
     margin = links.margin(run)
-    key = ("provisional verdict", len(records), margin)
-    verdict = handle.cached_briefly(key, lambda: provisional_verdict(Scoreboard(board.plan, records), margin))
+    verdict = handle.cached_briefly(
+        ("provisional verdict", len(records), margin),
+        lambda: provisional_verdict(Scoreboard(board.plan, records), margin),
+    )
+
     with st.container(border=True, key="provisional"):
-        st.badge(f"Provisional: from {len(records)} of {total} repetitions, and may change", color="orange")
+        st.badge(f"Provisional: from {len(records)} of {n_planned} repetitions, and may change", color="orange")
         if verdict:
             st.subheader(escape_markdown(verdict.headline), anchor=False)
             st.write(escape_markdown(verdict.text))
@@ -69,44 +89,65 @@ def _provisional_answer(handle: RunHandle, run: Run, board: Scoreboard, total: i
             st.rerun()
 
 
-def _so_far(handle: RunHandle, run: Run, progress: Progress) -> None:
-    """Everyone who watches a run shares one scoreboard and one chart for each step of its progress."""
-    step, margin = (progress.done, progress.has_curve, run.cancelled), links.margin(run)
-    if board := handle.cached_briefly(("board so far", step), handle.board_so_far):
-        with st.container():
-            _provisional_answer(handle, run, board, progress.total)
-        draw(handle.cached_briefly(("curves so far", step, margin), lambda: curves(board, margin)), key="live curves")
+def _show_results_so_far(handle: RunHandle, run: Run, progress: Progress) -> None:
+    """Draw the provisional answer and the curves, once there are any scores."""
+    # Everyone who watches a run shares one scoreboard and one chart for each stage of its progress.
+    stage = (progress.done, progress.has_curve, run.cancelled)
+    margin = links.margin(run)
+    board = handle.cached_briefly(("board so far", stage), handle.board_so_far)
+    if not board:
+        return
+    # The container is drawn even when it is empty, so that the curves keep their position when an answer comes.
+    with st.container():
+        _show_provisional_answer(handle, run, board, progress.total)
+    figure = handle.cached_briefly(("curves so far", stage, margin), lambda: curves(board, margin))
+    draw(figure, key="live curves")
 
 
-def _pace(progress: Progress) -> float:
-    """Seconds between looks: few only while the first curve is due."""
-    return _WAITING if progress.state == "waiting" else _CALM if progress.has_curve else _QUICK
+def _poll_seconds(progress: Progress) -> float:
+    """Return the time until the next look at a run, which is short only while its first curve is due."""
+    if progress.state == "waiting":
+        return _POLL_IN_THE_QUEUE
+    if progress.has_curve:
+        return _POLL_AFTER_THE_FIRST_CURVE
+    return _POLL_FOR_THE_FIRST_CURVE
 
 
-def _live(handle: RunHandle, job: str, pace: float) -> None:
+def _show_hold_up() -> None:
+    """Say what is keeping the queue from its work, if anything is."""
+    hold_up = services.queue().hold_up
+    if not hold_up:
+        return
+    if hold_up.is_fault:
+        st.error(escape_markdown(hold_up.text))
+    else:
+        st.info(escape_markdown(hold_up.text))
+
+
+def _watch(handle: RunHandle, job: str, poll_seconds: float) -> None:
+    """Draw a run that is under way. This is a fragment, which Streamlit runs again every `poll_seconds`."""
     with turns.in_turn(), friendly_errors():
         try:
-            run, progress = handle.run(), handle.progress()
+            run = handle.run()
+            progress = handle.progress()
         except AccessError:
-            st.rerun()
-        if progress.state not in ("waiting", "running") or _pace(progress) != pace or run.job != job:
+            st.rerun()  # The whole page then says why the link no longer opens.
+
+        # A fragment can change neither its own interval nor the page around it, so these take a whole rerun.
+        if progress.state not in UNDER_WAY or _poll_seconds(progress) != poll_seconds or run.job != job:
             turns.rerun_in_turn()
+
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            st.progress(progress.done / progress.total, _words(progress))
+            st.progress(progress.done / progress.total, _describe_progress(progress))
             if run.owned and st.button("Cancel", icon=":material/stop_circle:"):
                 handle.store.cancel(run, handle.visitor)
                 st.rerun()
-        if hold_up := services.queue().hold_up:
-            (st.error if hold_up.is_fault else st.info)(escape_markdown(hold_up.text))
-        _so_far(handle, run, progress)
+        _show_hold_up()
+        _show_results_so_far(handle, run, progress)
 
 
-def show(handle: RunHandle) -> None:
-    run, progress = handle.run(), handle.progress()
-    st.caption(escape_markdown(describe_settings(handle.settings())))
-    if not (run.cancelled or progress.error):
-        st.fragment(_live, run_every=_pace(progress))(handle, run.job, _pace(progress))
-        return
+def _show_stopped(handle: RunHandle, run: Run, progress: Progress) -> None:
+    """Draw a run that has failed or was cancelled, and offer its owner to resume it."""
     if progress.error:
         st.error(escape_markdown(progress.error))
     else:
@@ -117,4 +158,19 @@ def show(handle: RunHandle) -> None:
             services.queue().wake()
             st.rerun()
     with friendly_errors():
-        _so_far(handle, run, progress)
+        _show_results_so_far(handle, run, progress)
+
+
+def show_progress(handle: RunHandle) -> None:
+    """Draw a run that has not finished."""
+    run = handle.run()
+    progress = handle.progress()
+    st.caption(escape_markdown(describe_settings(handle.settings())))
+    if run.cancelled or progress.error:
+        _show_stopped(handle, run, progress)
+        return
+
+    # Polling by a fragment spares the rest of the page its reruns.
+    poll_seconds = _poll_seconds(progress)
+    watch = st.fragment(_watch, run_every=poll_seconds)
+    watch(handle, run.job, poll_seconds)
