@@ -64,6 +64,25 @@ def size_sliders(opened: OpenRun, name: str) -> None:
         )
 
 
+def explain_missing_sizes(opened: OpenRun, name: str) -> None:
+    """Say, under the sliders of a run that an earlier method made, which sizes it has and why it has no others."""
+    result = opened.result
+    step_control = sizes.step_control_of(name)
+    if step_control is None or not sizes.has_only_kept_sizes(result, name):
+        return
+    sentences = [
+        "This run was made by an earlier method. Today's method may fit other models than those that it scored, so "
+        "other sizes need a new run."
+    ]
+    kept_values = [str(candidate.step + 1) for candidate in result.decision.obeying(name)]
+    # Without the rows the sliders are greyed out, and there is no use in naming their positions.
+    if opened.run.has_rows and kept_values:
+        sentences.append(f'It keeps these values of "{step_control.label}": {", ".join(kept_values)}.')
+    if opened.can_be_changed:
+        sentences.append("Start a new run under Manage, on the Results page.")
+    st.caption(escape_markdown(" ".join(sentences)))
+
+
 def _point_to_model_to_take(result: Result, name: str, size: sizes.Size) -> str:
     """Return a sentence that says whether this model at this size is the one to take, and otherwise which is."""
     name_to_take = _name_to_take(result)

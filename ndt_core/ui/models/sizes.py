@@ -1,7 +1,7 @@
 """A run's models at any size: those that the run keeps, and those that are fitted when a slider asks for them."""
 
-import threading
 from contextlib import suppress
+from threading import Thread
 
 from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import Candidate
@@ -60,6 +60,14 @@ def kept_candidate(result: Result, name: str, size: Size) -> Candidate | None:
     return result.decision.at(name, _step_at(size))
 
 
+def has_only_kept_sizes(result: Result, name: str) -> bool:
+    """Return whether a model was studied by an earlier method, so that `RunHandle.resized` fits no other size of it.
+
+    A family that the run did not study has no earlier models to disagree with, and is fitted by today's method.
+    """
+    return not result.plan.is_current and name in result.plan.contenders
+
+
 def candidate_at(opened: OpenRun, name: str, size: Size) -> Candidate | None:
     """Return the model of this size, which is fitted if the run does not keep it. Return None if that lacks the rows.
 
@@ -85,9 +93,10 @@ def candidate_at(opened: OpenRun, name: str, size: Size) -> Candidate | None:
 
 def fit_ahead(opened: OpenRun, name: str, size: Size) -> None:
     """Fit every step of a model's path while the owner reads the one on screen, so that the slider need not wait."""
-    if not controls_of(name) or not opened.run.owned:
+    result = opened.result
+    if not controls_of(name) or not opened.can_be_changed or has_only_kept_sizes(result, name):
         return
-    family = opened.result.plan.family(name).sized(size)
+    family = result.plan.family(name).sized(size)
 
     def fit_path() -> None:
         # If the slider is moved, it meets the same error and reports it.
@@ -97,5 +106,5 @@ def fit_ahead(opened: OpenRun, name: str, size: Size) -> None:
                 refitter.fit_paths([family])
 
     # The cache remembers that the thread was started, so later reruns start no other.
-    thread = threading.Thread(target=fit_path, daemon=True)
+    thread = Thread(target=fit_path, daemon=True)
     opened.cached(("fitting ahead", family), thread.start)

@@ -11,7 +11,13 @@ from ndt_core.ui.models import choice, sizes
 from ndt_core.ui.models.card_editor import card_editor
 from ndt_core.ui.models.decision_dialog import open_decision_dialog
 from ndt_core.ui.models.export_tab import export_tab
-from ndt_core.ui.models.model_widgets import introduce_model, pick_class, pick_model, size_sliders
+from ndt_core.ui.models.model_widgets import (
+    explain_missing_sizes,
+    introduce_model,
+    pick_class,
+    pick_model,
+    size_sliders,
+)
 from ndt_core.ui.models.reversals import show_reversals
 from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
@@ -154,6 +160,7 @@ def _show_models(opened: OpenRun) -> None:
         controls = st.container(horizontal=True, gap="medium")
         with controls:
             size_sliders(opened, name)
+        explain_missing_sizes(opened, name)
         candidate = introduce_model(opened, name)
         if candidate is None:
             return
