@@ -30,6 +30,7 @@ def test_a_scored_file_keeps_its_format_names_the_model_and_stops_with_the_run(a
     app = upload(visit("predict", "guest", run=run.link, model="tree"), "to score", support.plane(30, 1), sep=";")
     assert ("Scored 30 rows" in text_of(app), "gets an apostrophe" in text_of(app)) == (True, True)
     assert app.toggle(key="score ranked").disabled
+    assert "under Decide" in app.toggle(key="score ranked").help
     app.toggle(key="score with reasons").set_value(True).run()
     assert downloads["june_tree_scored.csv"]().startswith(b"a;b;c;d;y;prediction;probability;rule;reasons")
     app_store.delete(run, "ann")

@@ -58,7 +58,7 @@ def _pick_options(model: Model, target_pages: TargetPages) -> _ScoringOptions:
     if model.description.is_opaque:
         explain_label = "Mark the rows with doubtful cells"
     can_rank = model.decision.can_rank()
-    why_disabled = None if can_rank else "First name the event, on the Results page."
+    why_disabled = None if can_rank else "First name the event, under Decide."
 
     with st.container(horizontal=True, gap="medium"):
         explain = st.toggle(
