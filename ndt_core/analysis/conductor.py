@@ -24,7 +24,6 @@ from ndt_core.analysis.pool import ProcessPool
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.deciding import decide
 from ndt_core.decision.refitter import Refitter
-from ndt_core.errors import InputError
 from ndt_core.parallel.interruptible import POLL_SECONDS, InterruptibleThreads
 from ndt_core.parallel.threads import worker_count
 from ndt_core.stopping import stop_if_asked
@@ -127,7 +126,7 @@ class Conductor:
         for choices in self._ledger.waiting_choices():
             try:
                 chosen = self._call(decide, study, refitter, choices, first)
-            except InputError as error:  # One analyst's bad edit must not cost the others their study.
+            except Exception as error:  # One analyst's bad edit must not cost the others their study.
                 self._ledger.save_chosen(choices, error)
             else:
                 self._ledger.save_chosen(choices, chosen)

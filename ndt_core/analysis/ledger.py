@@ -7,7 +7,6 @@ from ndt_core.analysis.result import Result
 from ndt_core.analysis.source import Source
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
-from ndt_core.errors import InputError
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.record import Record
@@ -62,7 +61,7 @@ class Ledger(ABC):
         """Return the choices that analysts have made before the study was finished."""
 
     @abstractmethod
-    def save_chosen(self, choices: Choices, outcome: Decision | InputError) -> None:
+    def save_chosen(self, choices: Choices, outcome: Decision | Exception) -> None:
         """Keep the decision for some waiting choices, or take note of why there is none."""
 
     @abstractmethod
@@ -126,8 +125,8 @@ class MemoryLedger(Ledger):
     def waiting_choices(self) -> list[Choices]:
         return [self._choices]
 
-    def save_chosen(self, choices: Choices, outcome: Decision | InputError) -> None:
-        if isinstance(outcome, InputError):
+    def save_chosen(self, choices: Choices, outcome: Decision | Exception) -> None:
+        if isinstance(outcome, Exception):
             raise outcome
         self._chosen = outcome
 

@@ -1,21 +1,15 @@
 """The `run` command."""
 
-import hashlib
-import os
-from contextlib import suppress
-from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import ndt_core
 from ndt_core.analysis.request import SETTINGS, Request
 from ndt_core.cli.flags import File, Json, Scheduler, flag_group, option
 from ndt_core.cli.output import show, show_json, show_progress
 from ndt_core.cli.reading_flags import with_reading_flags
 from ndt_core.cli.run_outputs import Failures, Outputs
 from ndt_core.exports.sql.dialects import DIALECT_CHOICES, STANDARD, dialect_named
-from ndt_core.limits import limit
 from ndt_core.tables.read_options import ReadOptions
 
 if TYPE_CHECKING:
@@ -65,9 +59,13 @@ def _result(
     file: Path, request: Request, reading: ReadOptions, scheduler: str | None, needs_table: bool
 ) -> tuple["Result", "Table | None"]:
     """Return the run's result, and its table unless the result was found without reading the file."""
-    sha256 = _sha256(file)
-    file_key = _file_key(sha256, file.name, reading, request) if sha256 else None
-    if file_key and not needs_table:
+    from ndt_core.runs import file_keys
+
+    sha256 = file_keys.file_sha256(file)
+    file_key = None
+    if sha256:
+        file_key = file_keys.file_key(sha256, file.name, reading, request.settings, request.choices)
+    if file_key and not needs_table and file_keys.is_known(file_key):
         from ndt_core.runs.execution.foreground import stored_result
 
         stored = stored_result(file_key)
@@ -76,7 +74,7 @@ def _result(
 
     from ndt_core.reading.reader import load_table
 
-    table = load_table(file, reading)
+    table = load_table(file, reading)  # A file that cannot be read is refused before the slowest imports.
 
     from ndt_core.analysis.source import Source
     from ndt_core.runs.execution.foreground import run_here
@@ -85,24 +83,3 @@ def _result(
     report = partial(show_progress, "repetitions done")
     announce = partial(show, error=True)
     return run_here(table, request, source, report, announce, scheduler, file_key), table
-
-
-def _file_key(sha256: str, file_name: str, reading: ReadOptions, request: Request) -> str:
-    """Return a hash of the command, its file, and all else that could make the file into another table.
-
-    That is the program's own files, its limits, and the day, by which a year of two digits is read.
-    """
-    sources = Path(ndt_core.__file__).parent.rglob("*.py")
-    program = sorted((str(source), source.stat().st_mtime_ns) for source in sources)
-    limits = sorted((name, value) for name, value in os.environ.items() if name.startswith("TREE_OR_NOT_"))
-    asked = (sha256, file_name, reading, request.settings, request.choices)
-    return hashlib.sha256(repr((asked, program, limits, date.today())).encode()).hexdigest()
-
-
-def _sha256(file: Path) -> str:
-    """Return the file's hash. It is blank for a pipe, which cannot be read twice, and for a file to be refused."""
-    with suppress(OSError, ValueError):
-        if file.is_file() and file.stat().st_size <= limit("MAX_FILE_MB") * 2**20:
-            with file.open("rb") as stream:
-                return hashlib.file_digest(stream, "sha256").hexdigest()
-    return ""

@@ -43,6 +43,13 @@ class SignInError(AccessError):
     """The link opens only for those who are signed in."""
 
 
+class RefusedChoicesError(InputError):
+    """The run's choices were made before there were models for them, and have turned out not to fit its table."""
+
+
+_NOT_ABOUT_THE_TABLE = (AccessError, BusyError, JobGoneError, StoreError)  # so they never quote a cell
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """A run's table, and what fits models on it."""
@@ -139,7 +146,7 @@ class RunHandle:
         """Fit a family at any step of its path, with the run's cut-off and its other choices. It needs the rows."""
         refitter = self.refitter()
         assert refitter is not None
-        if not refitter.plan.is_current and family.name in refitter.plan.contenders:
+        if refitter.plan.has_outdated_path(family.name):
             raise InputError(
                 "This run was made by an earlier method, so it has only the sizes that it kept. For other sizes, start "
                 "a new run from it."
@@ -258,14 +265,19 @@ class RunHandle:
 
                 return self._job_decisions(run).of_run(run, get_refitter)
 
-        return _result_cache.get_or_compute(run.job, (run.id, run.choices), find_decision)
+        try:
+            return _result_cache.get_or_compute(run.job, (run.id, run.choices), find_decision)
+        except _NOT_ABOUT_THE_TABLE:
+            raise
+        except InputError as error:
+            self._job_decisions(run).stored_for(run)  # If the run is damaged instead, this says so.
+            raise RefusedChoicesError(str(error)) from None
 
     def _decision_to_revise(self, run: Run) -> Decision:
         """Return the decision that a change of the run's choices starts from."""
         try:
             return self._decision(run)
-        except InputError:
-            # A run can be launched with choices that are then refused. Its owner must be able to take those back.
+        except RefusedChoicesError:  # Its owner must be able to take those back.
             return self._job_decisions(run).stored_for(run)
 
     def _load_rows(self, run: Run) -> Rows | None:
@@ -285,7 +297,7 @@ def _hiding_cells_in_errors(run: Run) -> Iterator[None]:
     """Keep the block's errors from a visitor without the right to rows, as an error may quote a cell."""
     try:
         yield
-    except (AccessError, BusyError, JobGoneError, StoreError):  # These never quote one.
+    except _NOT_ABOUT_THE_TABLE:
         raise
     except InputError:
         if run.shows_rows:

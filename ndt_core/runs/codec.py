@@ -9,11 +9,9 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from ndt_core.decision.decision import Decision
-from ndt_core.decision.recommending import with_recommendation
 from ndt_core.errors import InputError
 from ndt_core.stored import from_content, unknown_fields
 from ndt_core.study.differences import RowVariance
-from ndt_core.study.study import Study
 
 T = TypeVar("T")
 
@@ -49,10 +47,3 @@ def decode(kind: type[T], text: str) -> T:
 def decode_content(kind: type[T], content: Any) -> T:
     with refusing_damage():
         return from_content(kind, content)
-
-
-def completed(study: Study, decision: Decision) -> Decision:
-    """Return a stored decision, with today's recommendation if it was stored without one."""
-    if decision.recommendation is None:
-        return with_recommendation(study, decision)
-    return decision

@@ -76,7 +76,7 @@ class JobDecisions:
     def first(self) -> Decision:
         """The decision that the job ended with."""
         with refusing_damage():
-            return self._job.decision(self.study)
+            return self._job.decision()
 
     def stored_for(self, run: Run) -> Decision:
         """Return the run's own decision if it has one, and else its job's. The run's choices may have moved on."""

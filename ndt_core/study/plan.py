@@ -56,6 +56,10 @@ class Plan:
         """Whether today's learners would give this plan's repetitions again, step for step."""
         return self.method == METHOD
 
+    def has_outdated_path(self, name: str) -> bool:
+        """Return whether an earlier method studied this contender, so that today's could not add sizes to its path."""
+        return not self.is_current and name in self.contenders
+
     def family(self, name: str) -> Family:
         """A contender's family as this run had it, or today's if the run had no such contender."""
         return family_of(self.contenders[name]) if name in self.contenders else FAMILIES[name]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ndt_core.decision.choices import Choices
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.refitter import Refitter
 from ndt_core.runs import access
@@ -127,3 +128,20 @@ def test_a_run_by_todays_method_fits_ahead_once_and_only_for_its_owner(app_store
     app = visit("trees", "ann", run=run.link, model="adtree").run()
     assert paths_fitted_ahead == ["adtree"]
     assert WHY_A_NEW_RUN not in text_of(app)
+
+
+def test_a_run_whose_waiting_choices_are_refused_can_be_opened_without_them(app_store):
+    run = app_store.adopt(quick.real_result(), table_bytes(quick.TABLE), "Plane", "ann")
+    app_store.set_choices(run, "ann", Choices(policy="no_such_column > 3\n", margin=0.05), None)
+    for_a_guest = visit("results", "guest", run=run.link)
+    assert "Its owner can see why" in for_a_guest.error[0].value
+    assert "no_such_column" not in text_of(for_a_guest)
+    assert not for_a_guest.code
+
+    app = visit("results", "ann", run=run.link)
+    assert "no_such_column" in app.error[0].value
+    assert app.code[0].value.startswith("no_such_column > 3")
+    (button,) = (button for button in app.button if button.label == "Open the run without them")
+    assert not button.click().run().error
+    assert app_store.owned_by("ann")[0].choices == Choices(margin=0.05)
+    assert "The model to take" in text_of(app)

@@ -31,8 +31,8 @@ GRACE_SECONDS = 0.5  # for a cancelled job's steps to end by themselves, and so 
 _RENEWALS_IN_A_LEASE = 5
 
 
-class _CancelledError(Exception):
-    """Nobody wants this worker's steps any more."""
+class _CancelledError(BaseException):
+    """Nobody wants this worker's steps any more. Like `KeyboardInterrupt`, it passes through `except Exception`."""
 
 
 @dataclass(frozen=True)
@@ -103,10 +103,12 @@ class StoredLedger(Ledger):
     def waiting_choices(self) -> list[Choices]:
         return choices_of_runs(self._job)
 
-    def save_chosen(self, choices: Choices, outcome: Decision | InputError) -> None:
+    def save_chosen(self, choices: Choices, outcome: Decision | Exception) -> None:
         """Choices that were refused go on waiting. Their owner meets the same refusal on opening the run."""
         if isinstance(outcome, Decision):
             keep_for_runs(self._job, choices, outcome)
+        elif not isinstance(outcome, InputError):
+            log.error("Job %s failed on one run's choices", self._job.id, exc_info=outcome)
 
     def finish(self, study: Study, decision: Decision) -> None:
         self._job.finish(DECISION, Conclusion(study.row_variance, decision))

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from ndt_core.analysis.ledger import DECISION, PLAN
 from ndt_core.decision.decision import Decision
 from ndt_core.errors import InputError
-from ndt_core.runs.codec import Conclusion, completed, decode, decode_content
+from ndt_core.runs.codec import Conclusion, decode, decode_content
 from ndt_core.runs.database import Database
 from ndt_core.runs.jobs.order import waiting_jobs
 from ndt_core.runs.schema import jobs, tasks, uploads
@@ -184,10 +184,10 @@ class Job:
             raise JobGoneError
         return Study(plan, tuple(records), variance)
 
-    def decision(self, study: Study) -> Decision:
+    def decision(self) -> Decision:
         """Return the decision that a finished job ended with."""
         stored_decision = self._conclusion()["decision"]
-        return completed(study, decode_content(Decision, stored_decision))
+        return decode_content(Decision, stored_decision)
 
     def earlier(self, kind: type[Output], step: int) -> Output | None:
         """Return what a step gave in another job that differs from this one only in its directions, if there is one."""

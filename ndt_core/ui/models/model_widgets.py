@@ -68,7 +68,7 @@ def explain_missing_sizes(opened: OpenRun, name: str) -> None:
     """Say, under the sliders of a run that an earlier method made, which sizes it has and why it has no others."""
     result = opened.result
     step_control = sizes.step_control_of(name)
-    if step_control is None or not sizes.has_only_kept_sizes(result, name):
+    if step_control is None or not result.plan.has_outdated_path(name):
         return
     sentences = [
         "This run was made by an earlier method. Today's method may fit other models than those that it scored, so "

@@ -60,14 +60,6 @@ def kept_candidate(result: Result, name: str, size: Size) -> Candidate | None:
     return result.decision.at(name, _step_at(size))
 
 
-def has_only_kept_sizes(result: Result, name: str) -> bool:
-    """Return whether a model was studied by an earlier method, so that `RunHandle.resized` fits no other size of it.
-
-    A family that the run did not study has no earlier models to disagree with, and is fitted by today's method.
-    """
-    return not result.plan.is_current and name in result.plan.contenders
-
-
 def candidate_at(opened: OpenRun, name: str, size: Size) -> Candidate | None:
     """Return the model of this size, which is fitted if the run does not keep it. Return None if that lacks the rows.
 
@@ -94,7 +86,7 @@ def candidate_at(opened: OpenRun, name: str, size: Size) -> Candidate | None:
 def fit_ahead(opened: OpenRun, name: str, size: Size) -> None:
     """Fit every step of a model's path while the owner reads the one on screen, so that the slider need not wait."""
     result = opened.result
-    if not controls_of(name) or not opened.can_be_changed or has_only_kept_sizes(result, name):
+    if not controls_of(name) or not opened.can_be_changed or result.plan.has_outdated_path(name):
         return
     family = result.plan.family(name).sized(size)
 

@@ -7,12 +7,14 @@ from typing import TypeVar
 import streamlit as st
 
 from ndt_core.analysis.result import Result
-from ndt_core.runs.access import AccessError, RunHandle, SignInError
+from ndt_core.decision.choices import Choices
+from ndt_core.runs.access import AccessError, RefusedChoicesError, RunHandle, SignInError
 from ndt_core.runs.run import Run
 from ndt_core.ui import account, identity, launching, links, services
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.runs.progress import show_progress
 from ndt_core.ui.target_pages import TargetPages, target_pages_for
+from ndt_core.ui.widgets import show_error
 
 T = TypeVar("T")
 
@@ -109,5 +111,25 @@ def open_if_finished(run: Run) -> OpenRun | None:
     if handle.progress().state != "done":
         show_progress(handle)
         return None
+    try:
+        handle.result(links.margin(run))
+    except RefusedChoicesError as refusal:
+        _offer_to_drop_choices(handle, run, refusal)
+        return None
     launching.say_if_reused(run)
     return OpenRun(handle, links.margin(run))
+
+
+def _offer_to_drop_choices(handle: RunHandle, run: Run, refusal: RefusedChoicesError) -> None:
+    """Say why the run's models cannot be made as its owner chose them, and let the owner open it all the same."""
+    show_error(refusal)
+    if not run.owned:
+        return
+    st.write("That stops this run's goal, policy, edits and groups from being applied. The study itself is whole.")
+    for title, rules in (("Today's policy", run.choices.policy), ("The edited card", run.choices.edit)):
+        if rules:
+            st.caption(f"{title}, to copy before it goes:")
+            st.code(rules, language=None)
+    if st.button("Open the run without them", type="primary"):
+        handle.set_choices(**vars(Choices(margin=run.margin)))
+        st.rerun()
