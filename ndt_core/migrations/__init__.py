@@ -27,6 +27,10 @@ class TooNewError(Exception):
         super().__init__(f"has format version {version}, and this installation reads up to {newest}")
 
 
+class UnknownContenderError(ValueError):
+    """A run holds the scores of a contender that its release did not have. The message is that contender's name."""
+
+
 def _checked(version: object, newest: int) -> int:
     if type(version) is not int or version < 1:
         raise ValueError("there is no such version")

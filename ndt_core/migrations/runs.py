@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ndt_core.migrations import models
+from ndt_core.migrations import UnknownContenderError, models
 from ndt_core.migrations.early_advice import early_recommendation
 from ndt_core.migrations.early_scores import EarlyScores
 from ndt_core.migrations.studies import METHOD_OF_VERSION, names_in, upgrade_plan, upgrade_record, upgrade_source
@@ -154,6 +154,9 @@ class OldRun:
     """A finished run whose plan and records are in today's format already, and whose final models are not."""
 
     def __init__(self, plan: Json, records: list[Json], final: Json, version: int) -> None:
+        unknown = {name for record in records for name in record["outcomes"]} - plan["contenders"].keys()
+        if unknown:
+            raise UnknownContenderError(min(unknown))
         row_variance = final.get("row_variance")
         if row_variance is None and plan["settings"].get("time") is None:
             notice = {"kind": "earlier release", "template": _NO_SCORES_BY_ROW}

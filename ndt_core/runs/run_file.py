@@ -23,6 +23,7 @@ from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
 from ndt_core.setting import check_choices
 from ndt_core.stored import from_content, to_json, unknown_fields
+from ndt_core.study.plan import unknown_contender
 from ndt_core.study.problem import make_problem
 from ndt_core.study.study import Study
 from ndt_core.tables.storage import parse_table, stored_shape, table_bytes
@@ -202,6 +203,8 @@ def read_run_file(data: bytes) -> RunFile:
         raise
     except migrations.TooNewError as error:
         raise InputError(f"This run file {error}. Upgrade tree-or-not.") from error
+    except migrations.UnknownContenderError as error:
+        raise unknown_contender(str(error)) from error
     except ValidationError as error:
         raise InputError(_UNKNOWN if unknown_fields(error) else _DAMAGED) from error
     except _SIGNS_OF_DAMAGE as error:

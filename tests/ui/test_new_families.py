@@ -149,8 +149,11 @@ def test_a_form_of_the_product_itself_needs_a_new_version_of_the_model_file():
 
 def test_no_page_view_or_verdict_names_a_family():
     names = set(FAMILIES) - {"mean", "linear", "network"}  # those are also a field, a kind and a role
-    for part in ("ui", "views", "exports", "study/verdict"):
-        for file in (support.ROOT / "ndt_core" / part).rglob("*.py"):
+    verdict = ("study/answer.py", "decision/recommending.py", "decision/sentences.py", "decision/verdict.py")
+    for part in ("ui/**/*.py", "views/**/*.py", "exports/**/*.py", *verdict):
+        files = list((support.ROOT / "ndt_core").glob(part))
+        assert files, part
+        for file in files:
             nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
             found = {node.id for node in nodes if isinstance(node, ast.Name)} & {"SEED_TREE", "NDT"}
             found |= {node.value for node in nodes if isinstance(node, ast.Constant)} & names
