@@ -70,7 +70,7 @@ def _parse_notices(texts: list[str], notice_records: list[dict[str, Any]]) -> li
     """Return the notice behind each text. The analyst may have added texts to `attrs`, or taken some away."""
     recorded = []
     for fields in notice_records:
-        as_tuples = {"quoted": tuple(fields["quoted"]), "names": tuple(fields["names"])}  # JSON has made lists of them.
+        as_tuples: dict[str, Any] = {"quoted": tuple(fields["quoted"]), "names": tuple(fields["names"])}  # not lists
         recorded.append(Notice(**(fields | as_tuples)))
     by_text = {notice.text: notice for notice in recorded}
     return [by_text.get(text) or Notice.from_text(text, without_cells="") for text in texts]
