@@ -30,25 +30,35 @@ class Path(Generic[F]):
     """
 
     settings: tuple[str, ...]  # each step in words, such as "depth 3"
-    sizes: tuple[int, ...]
+    sizes: tuple[int, ...]  # the numbers that a reader must take in, at each step
     questions: tuple[int, ...]
-    model: Callable[[int], F]
-    scores: Callable[[Columns], Floats]  # [step, row, output]
-    epochs: tuple[int, ...] = ()  # where early stopping ended at each step, for a family that is trained
-    losses: tuple[float, ...] = ()  # and the validation loss there
-    topics: tuple[tuple[str, ...], ...] = ()  # those of each step, for a family of cards
+    model: Callable[[int], F]  # returns the model of one step
+    scores: Callable[[Columns], Floats]  # returns `[step, row, output]`
+
+    # Only a family that is trained has these two.
+    epochs: tuple[int, ...] = ()  # where early stopping ended at each step
+    losses: tuple[float, ...] = ()  # the validation loss there
+
+    topics: tuple[tuple[str, ...], ...] = ()  # what each step's questions are about. Only a family of cards has them
 
     @classmethod
     def of(cls, models: Sequence[F], settings: Sequence[str], data: TrainingData) -> "Path[F]":
-        """The path through models that share no work when they score rows."""
-        sizes = tuple(model.size(data.train.columns.inputs) for model in models)
+        """Return the path through models that share no work when they score rows."""
 
         def scores(columns: Columns) -> Floats:
-            distinct = {model: model.scores(columns) for model in set(models)}
-            return np.array([distinct[model] for model in models])
+            # One model may stand at several steps, and is scored only once.
+            scores_by_model = {model: model.scores(columns) for model in set(models)}
+            return np.array([scores_by_model[model] for model in models])
 
-        questions, topics = tuple(model.questions for model in models), tuple(model.topics for model in models)
-        return cls(tuple(settings), sizes, questions, models.__getitem__, scores, topics=topics if any(topics) else ())
+        topics = tuple(model.topics for model in models)
+        return cls(
+            settings=tuple(settings),
+            sizes=tuple(model.size(data.train.columns.inputs) for model in models),
+            questions=tuple(model.questions for model in models),
+            model=models.__getitem__,
+            scores=scores,
+            topics=topics if any(topics) else (),
+        )
 
 
 @dataclass(frozen=True)
@@ -56,14 +66,16 @@ class Contender:
     """What a result keeps of a family, so that it can be read where that family is unknown or has changed."""
 
     name: str  # in results, addresses and file names
-    title: str
-    in_a_sentence: str
+    title: str  # such as "Seed tree"
+    in_a_sentence: str  # such as "the seed tree"
     kind: Kind
     exported: bool = True  # whether every run keeps one of its models. Any other is kept only where it is the best
-    trained: bool = False  # its steps have one size and each takes long, so only the best is kept and no goal picks one
+    # Whether it is trained in epochs or rounds. Its steps then have one size and each takes long, so only the best one
+    # is kept, and no goal picks another.
+    trained: bool = False
     role: Role | None = None
     directed: bool = False  # whether it obeys the run's directions while it is fitted
-    frees: str = ""  # the directed contender of which it is the same family, fitted without the directions
+    frees: str = ""  # if it is the free copy of a directed contender, that contender's name
 
     @property
     def asks_questions(self) -> bool:
@@ -71,6 +83,7 @@ class Contender:
         return self.kind in ("rules", "slanted")
 
     def identity(self, setting: str) -> Identity:
+        """Return the names of this contender's model at one setting."""
         return Identity(self.name, self.title, self.in_a_sentence, setting)
 
 
@@ -79,8 +92,8 @@ class SizeControl:
     """A number from 1 to `most` by which the analyst sets a model's size."""
 
     counted: str  # its name in addresses and file names
-    label: str
-    meaning: str
+    label: str  # on a page
+    meaning: str  # the help beside that label
     most: int
     usual: int = 0  # its value where the run has picked none. A family is shown in a run that lacks it only with one
     only_adds: bool = False  # a higher value keeps the parts of a lower one, under their numbers
@@ -88,26 +101,30 @@ class SizeControl:
 
 @dataclass(frozen=True)
 class Family(Contender, ABC):
-    """The study, the pages and the estimators fit a model only through its family."""
+    """A contender that can be fitted. The study, the pages and the estimators fit a model only through its family."""
 
-    tasks: tuple[TaskName, ...] = ("classification", "regression")
+    tasks: tuple[TaskName, ...] = ("classification", "regression")  # those in which it competes
 
-    can_be_directed: ClassVar[bool] = False
+    can_be_directed: ClassVar[bool] = False  # whether its learner knows how to obey directions
 
     def directions(self, data: TrainingData) -> Directions:
-        return data.directions if self.directed else Directions()
+        """Return the directions that this family must obey while it is fitted."""
+        if self.directed:
+            return data.directions
+        return Directions()
 
     @property
     def controls(self) -> tuple[SizeControl, ...]:
-        """The first, if there is any, counts the steps of the path. Any others go to `sized`."""
+        """The numbers that set a model's size. The first counts the steps of the path, and any others go to `sized`."""
         return ()
 
     def sized(self, size: Mapping[str, int]) -> "Family":
-        """The family whose path holds the model of this size, which has a value for each of `controls`."""
+        """Return the family whose path holds the model of this size, which has a value for each of `controls`."""
         return self
 
     def as_contender(self) -> Contender:
-        return Contender(**{each.name: getattr(self, each.name) for each in fields(Contender)})
+        """Return what a result keeps of this family."""
+        return Contender(**{field.name: getattr(self, field.name) for field in fields(Contender)})
 
     @abstractmethod
     def fit_path(self, data: TrainingData) -> Path:
@@ -118,9 +135,9 @@ class Family(Contender, ABC):
         return self.kept_path(data).model(step)
 
     def setting(self, data: TrainingData, step: int, epochs: int = 0) -> str:
-        """A refitted step in words."""
+        """Return in words the setting of the model that `refit` gives, such as "depth 3"."""
         return self.kept_path(data).settings[step]
 
     def kept_path(self, data: TrainingData) -> Path:
-        """The path, fitted only the first time that it is asked for."""
+        """Return the path on these rows. It is fitted only the first time that it is asked for."""
         return data.shared(("path", self), lambda: self.fit_path(data))

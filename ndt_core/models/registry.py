@@ -24,39 +24,57 @@ class BaselineFamily(Family):
     """The model that reads no column: it guesses the commonest class, or the mean."""
 
     def fit_path(self, data: TrainingData) -> Path:
-        return Path.of(
-            [Rules((RuleTree((), data.task.baseline(data.train.targets, data.train.importance)[None]),))], [""], data
-        )
+        guess = data.task.baseline(data.train.targets, data.train.importance)
+        single_leaf = RuleTree((), guess[None])
+        return Path.of([Rules((single_leaf,))], settings=[""], data=data)
 
 
-_CLASSES: Final = ("classification",)
-_NUMBER: Final = ("regression",)
-SEED_TREE = SeedTreeFamily("tree", "Seed tree", "the seed tree", "rules", role="seed")
-NDT = NeuralTreeFamily("ndt", "Smoothed tree (NDT)", "the smoothed tree", "smooth", trained=True, role="smoothed")
+_FOR_CLASSES: Final = ("classification",)
+_FOR_A_NUMBER: Final = ("regression",)
+
+# Each family is given its name, its title, and its name in a sentence.
+_MAJORITY = BaselineFamily(
+    "majority", "Majority class", "guessing the commonest class", kind="baseline", exported=False, tasks=_FOR_CLASSES
+)
+_MEAN = BaselineFamily("mean", "Mean", "guessing the mean", kind="baseline", exported=False, tasks=_FOR_A_NUMBER)
+
+SEED_TREE = SeedTreeFamily("tree", "Seed tree", "the seed tree", kind="rules", role="seed")
+_TUNED_TREE = TunedTreeFamily("tuned_tree", "Tuned tree", "the tuned tree", kind="rules")
+_ADTREE = ADTreeFamily("adtree", "One-column ADTree", "the one-column ADTree", kind="rules")
 SPARSE_ADTREE = ADTreeFamily(
     "sparse_adtree",
     "Sparse ADTree",
     "the sparse ADTree",
-    "slanted",
+    kind="slanted",
     options=NodeOptions(SPARSE_TERMS),
     widens=True,
 )
-LOGISTIC = LinearFamily("logistic", "Logistic regression", "logistic regression", "linear", tasks=_CLASSES)
-LINEAR = LinearFamily("linear", "Linear regression", "linear regression", "linear", tasks=_NUMBER)
+
+LOGISTIC = LinearFamily("logistic", "Logistic regression", "logistic regression", kind="linear", tasks=_FOR_CLASSES)
+LINEAR = LinearFamily("linear", "Linear regression", "linear regression", kind="linear", tasks=_FOR_A_NUMBER)
+
+NDT = NeuralTreeFamily("ndt", "Smoothed tree (NDT)", "the smoothed tree", kind="smooth", trained=True, role="smoothed")
 NETWORK = NetworkFamily(
-    "network", "Neural network", "a small neural network", "smooth", exported=False, trained=True, role="network"
+    "network", "Neural network", "a small neural network", kind="smooth", exported=False, trained=True, role="network"
 )
-BOOSTING = BoostingFamily("boosting", "Gradient boosting", "gradient boosting", "ensemble", trained=True)
+BOOSTING = BoostingFamily("boosting", "Gradient boosting", "gradient boosting", kind="ensemble", trained=True)
+
 SCORECARD = ScorecardFamily(
-    "scorecard", "Scorecard", "the scorecard", "rules", teachers=(SPARSE_ADTREE, LOGISTIC, LINEAR, NETWORK, BOOSTING)
+    "scorecard",
+    "Scorecard",
+    "the scorecard",
+    kind="rules",
+    teachers=(SPARSE_ADTREE, LOGISTIC, LINEAR, NETWORK, BOOSTING),
 )
+
+# Results list the contenders in this order, and a tie in score goes to the earlier one.
 _ALL = (
-    BaselineFamily("majority", "Majority class", "guessing the commonest class", "baseline", False, tasks=_CLASSES),
-    BaselineFamily("mean", "Mean", "guessing the mean", "baseline", exported=False, tasks=_NUMBER),
+    _MAJORITY,
+    _MEAN,
     SEED_TREE,
-    TunedTreeFamily("tuned_tree", "Tuned tree", "the tuned tree", "rules"),
+    _TUNED_TREE,
     SCORECARD,
-    ADTreeFamily("adtree", "One-column ADTree", "the one-column ADTree", "rules"),
+    _ADTREE,
     SPARSE_ADTREE,
     LOGISTIC,
     LINEAR,
@@ -68,35 +86,51 @@ FAMILIES: dict[str, Family] = {family.name: family for family in _ALL}
 
 
 def families_for(task: Task, sweep_only: bool = False) -> dict[str, Family]:
-    """Those that a new run fits."""
-    families = (SEED_TREE, NDT) if sweep_only else FAMILIES.values()
+    """Return the families that a new run fits, by name."""
+    families = list(FAMILIES.values())
+    if sweep_only:
+        families = [SEED_TREE, NDT]
     return {family.name: family for family in families if task.name in family.tasks}
 
 
 def freed(name: str) -> str:
-    """The name under which a family competes without the run's directions."""
+    """Return the name under which a family competes without the run's directions."""
     return f"free_{name}"
 
 
+def _free_copy(contender: Contender) -> Contender:
+    """Return the contender that is the same family, fitted without the run's directions."""
+    return Contender(
+        name=freed(contender.name),
+        title=f"{contender.title}, no directions",
+        in_a_sentence=f"{contender.in_a_sentence} with no directions",
+        kind=contender.kind,
+        exported=False,
+        frees=contender.name,
+    )
+
+
 def contenders_for(task: Task, sweep_only: bool, directed: bool) -> dict[str, Contender]:
-    """With directions, a family that can obey them competes twice. The rivals stay free, and the cost can be told."""
-    found = []
+    """Return the contenders of a new run, by name.
+
+    In a `directed` run, a family that can obey directions competes both with and without them. So the rivals stay
+    free, and what the directions cost can be told.
+    """
+    contenders = []
     for family in families_for(task, sweep_only).values():
-        own = family.as_contender()
+        contender = family.as_contender()
         if directed and family.can_be_directed:
-            names = freed(own.name), f"{own.title}, no directions", f"{own.in_a_sentence} with no directions"
-            found += [
-                replace(own, directed=True),
-                Contender(*names, own.kind, False, frees=own.name),
-            ]
+            contenders.append(replace(contender, directed=True))
+            contenders.append(_free_copy(contender))
         else:
-            found.append(own)
-    return {each.name: each for each in found}
+            contenders.append(contender)
+    return {contender.name: contender for contender in contenders}
 
 
 def family_of(contender: Contender) -> Family:
-    """For fitting more of a stored run, which may hold a contender that this installation lacks."""
-    if (name := contender.frees or contender.name) not in FAMILIES:
+    """Return the family that fits a run's contender. A stored run may hold one that this installation lacks."""
+    name = contender.frees or contender.name
+    if name not in FAMILIES:
         raise InputError(
             f"This run holds the contender {quote(name)}, which this installation cannot fit. Upgrade tree-or-not, or "
             "start a new run from this one."

@@ -19,15 +19,17 @@ from ndt_core.tasks.task import Task
 from ndt_core.training.trainer import EngineName
 
 T = TypeVar("T")
-_FEWEST_HELD_BACK = 4
+
+_FEWEST_HELD_BACK = 4  # rows, below which none are held back for validation
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Some rows with their targets, and how much each counts.
 
-    `importance` is the analyst's own weight, by which models are judged. They learn by `weights`, which also holds any
-    weights of the classes.
+    Attributes:
+        weights: What each row counts for when a model learns: its `importance` times any weight of its class.
+        importance: The analyst's own weight for each row, if there is one. Models are judged by this alone.
     """
 
     columns: Columns
@@ -39,11 +41,12 @@ class Sample:
         return len(self.targets)
 
     def take(self, rows: Ints) -> "Sample":
+        """Return the sample of some of these rows."""
         return Sample(self.columns.take(rows), self.targets[rows], self.weights[rows], of_rows(self.importance, rows))
 
 
 def random_stream(seed: tuple[int, ...], purpose: str) -> np.random.Generator:
-    """A stream for each purpose, so that leaving a contender out changes no other."""
+    """Return the random numbers for one purpose. Each has its own, so that leaving a contender out changes no other."""
     return np.random.default_rng([*seed, zlib.crc32(purpose.encode())])
 
 
@@ -60,8 +63,10 @@ class TrainingData:
     engine: EngineName = "lanes"
     architectures: tuple[tuple[int, int, str], ...] = ()  # of the comparison networks to try; all if empty
     directions: Directions = field(default_factory=Directions)  # for the families that are `directed`
+
     # Costly work that no direction changes. It is stored with the repetition, for a later run with other directions.
     lasting: dict[str, Floats] = field(default_factory=dict, init=False, repr=False)
+    # What `shared` has computed, and a lock for each key.
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _locks: dict[Hashable, threading.Lock] = field(default_factory=dict, init=False, repr=False)
 
@@ -71,29 +76,40 @@ class TrainingData:
         return self.task.decision_rule(self.train.targets, self.train.importance)
 
     def tally(self, rows: Ints) -> list[int]:
-        """Of some training rows."""
+        """Return `Task.tally` of some of the training rows."""
         return self.task.tally(self.train.targets[rows], of_rows(self.train.importance, rows))
 
     def random(self, purpose: str) -> np.random.Generator:
+        """Return the random numbers for one purpose. Each call begins the same stream anew."""
         return random_stream(self.seed, purpose)
 
     def with_validation(self) -> "TrainingData":
-        """This data if it has validation rows. Or else a quarter of its rows is held back, if there are enough."""
+        """Return data that has validation rows: its own, or else a quarter of its rows, if it has enough of them."""
+        if self.validation is not None:
+            return self
+        return self.shared("with validation", self._hold_back_a_quarter)
 
-        def hold_back() -> "TrainingData":
-            strata, rows = self.task.strata(self.train.targets), len(self.train)
-            line = np.lexsort((self.random("held back").random(rows), strata))
-            held = np.zeros(rows, bool)
-            held[line] = (np.arange(rows) - np.searchsorted(strata[line], strata[line])) % 4 == 2
-            kept = self.train.take(np.flatnonzero(~held))
-            if held.sum() < _FEWEST_HELD_BACK or kept.targets.min() == kept.targets.max():
-                return self
-            return replace(self, train=kept, validation=self.train.take(np.flatnonzero(held)))
+    def _hold_back_a_quarter(self) -> "TrainingData":
+        n_rows = len(self.train)
+        strata = self.task.strata(self.train.targets)
 
-        return self if self.validation is not None else self.shared("with validation", hold_back)
+        # Line the rows up by stratum, at random within each, and hold back the third of every four in a stratum.
+        line = np.lexsort((self.random("held back").random(n_rows), strata))
+        strata_in_line = strata[line]
+        place_in_stratum = np.arange(n_rows) - np.searchsorted(strata_in_line, strata_in_line)
+        is_held_back = np.zeros(n_rows, bool)
+        is_held_back[line] = place_in_stratum % 4 == 2
+
+        train = self.train.take(np.flatnonzero(~is_held_back))
+        if is_held_back.sum() < _FEWEST_HELD_BACK or train.targets.min() == train.targets.max():
+            return self
+        return replace(self, train=train, validation=self.train.take(np.flatnonzero(is_held_back)))
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Work that several families or threads need is done once, and kept under `key`. Nobody may change it."""
+        """Return the result of `compute`, which is called only the first time that `key` is asked for.
+
+        This is for work that several families or threads need. They all get the same object, so none may change it.
+        """
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._shared:
                 stop_if_asked()

@@ -1,1 +1,1 @@
-"""Protocols, splits, the sweep, contenders, statistics and the verdict."""
+"""The study: its plan, its repetitions, their statistics, and the answer that those give."""

@@ -1,4 +1,7 @@
-"""Are plain rules enough? The answer comes from the price of plain rules and the smallest gain worth having."""
+"""Are plain rules enough? The answer comes from the price of plain rules and the smallest gain worth having.
+
+That smallest gain is the *margin*. docs/results.md says when each answer is given, and docs/method.md why.
+"""
 
 import math
 from dataclasses import dataclass
@@ -12,10 +15,19 @@ from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate
 
 Answer = Literal["yes", "probably_yes", "probably_no", "no", "no_signal"]
+
 ENOUGH_REPEATS = 30
-FEWEST_FOR_A_FIRM_ANSWER = 3
-# The chance of finding a signal in noise, shared among the models. Each of eight must gain 2.6 standard errors.
-_FALSE_SIGNAL = 8 * special.ndtr(-1.6 * NORMAL_QUANTILE)
+_FEWEST_REPEATS_FOR_A_FIRM_ANSWER = 3
+_ROC_AUC_BY_CHANCE = 0.5
+
+# The chance of finding a signal in noise, which the models share. It is 3.4%: with the usual eight models, each must
+# then gain 1.6 half-widths of its interval, or 2.6 standard errors.
+_CHANCE_OF_A_FALSE_SIGNAL = 8 * special.ndtr(-1.6 * NORMAL_QUANTILE)
+
+# The kinds of rival that may be a remedy, the plainest first. Slanted rules and a linear model are equally plain.
+_REMEDY_TIERS: tuple[tuple[Kind, ...], ...] = (("slanted", "linear"), ("smooth",))
+
+_LEAST_GROWTH_TO_SETTLE = 1.5  # The rows that would settle an open answer are at least this many times the run's.
 
 
 @dataclass(frozen=True)
@@ -27,118 +39,182 @@ class Price:
     rival: str
 
 
-def strictness(models: int) -> float:
-    """Any of several models may beat the baseline by chance, so its interval is widened by this, after Bonferroni."""
-    return max(float(-special.ndtri(_FALSE_SIGNAL / models)) / NORMAL_QUANTILE, 1)
+def strictness(n_models: int) -> float:
+    """Return the factor that widens the interval of a gain over the baseline, as any model may gain by chance.
+
+    This is Bonferroni's correction. Each model is tested at the level `alpha / n_models`, where `alpha` is the chance
+    of a false signal. The factor is the normal quantile of that level over the usual one, and at least 1.
+    """
+    standard_errors = float(-special.ndtri(_CHANCE_OF_A_FALSE_SIGNAL / n_models))
+    return max(standard_errors / NORMAL_QUANTILE, 1)
 
 
 class Judge:
-    """Reads a scoreboard at one margin."""
+    """Reads a scoreboard at one margin.
+
+    Attributes:
+        best: The model with the highest mean score, among the plain rules that are priced and their rivals.
+        gains: What each rival scores above the best plain rules.
+        metric_sees_signal: Whether some model clearly beats the baseline by the run's metric.
+        ranks_well: Whether some model's ROC AUC clearly beats the baseline's by the margin.
+        too_few_repeats: Whether there is no interval to speak of, or a signal would show with more repetitions.
+    """
 
     def __init__(self, board: Scoreboard, margin: float) -> None:
-        self.board, self.margin, self.ranking = board, margin, board.plan.task.ranking_metric
-        (self.baseline,) = board.of_kind("baseline")
+        self.board = board
+        self.margin = margin
         self.models = board.models
-        self.best = max((name for name in self.models if name in (*board.rules, *board.rivals)), key=board.mean)
-        rules = max(board.rules, key=board.mean)
-        self.gains = {name: board.gain(name, rules) for name in board.rivals}
-        rival = max(self.gains, key=lambda name: (self.is_clear(self.gains[name]), board.mean(name)))
-        self.price = Price(self.gains[rival], rules, rival)
-        self.metric_sees_signal = any(map(self._beats_baseline, self.models))
-        self.ranks_well = any(map(self._ranks_well, self.models))
-        self.too_few_repeats = self._too_few_repeats()
-        self.answer = self._answer()
+        (self.baseline,) = board.of_kind("baseline")
+        self._ranking_metric = board.plan.task.ranking_metric
 
-    def is_clear(self, gain: Estimate) -> bool:
-        return gain.low > 0 and gain.mean >= self.margin
+        # Plain rules that ignore the run's directions are neither priced nor rivals.
+        competing = {*board.rules, *board.rivals}
+        self.best = max((name for name in self.models if name in competing), key=board.mean)
+
+        # The price of plain rules. A rival whose gain is clear goes before one that merely scores more.
+        best_rules = max(board.rules, key=board.mean)
+        self.gains = {name: board.gain(name, best_rules) for name in board.rivals}
+        rival = max(self.gains, key=lambda name: (self._is_clear(self.gains[name]), board.mean(name)))
+        self.price = Price(self.gains[rival], best_rules, rival)
+
+        self.metric_sees_signal = any(self._beats_baseline(name) for name in self.models)
+        self.ranks_well = any(self._ranks_better_than_baseline(name) for name in self.models)
+        self.too_few_repeats = self._has_too_few_repeats()
+        self.answer = self._choose_answer()
 
     def is_good_enough(self, score: float) -> bool:
+        """Return whether a score is within the margin of the best model's."""
         return self.board.mean(self.best) - score < self.margin
+
+    def _is_clear(self, gain: Estimate) -> bool:
+        """Return whether a gain is surely above zero, and by its estimate reaches the margin."""
+        return gain.low > 0 and gain.mean >= self.margin
+
+    # Is there a signal?
 
     def _beats_baseline(self, name: str) -> bool:
         gain = self.board.gain(name, self.baseline)
-        return gain.mean > gain.half_width * (strictness(len(self.models)) if self.board.variance else 1)
+        if self.board.variance is None:  # The interval comes from the repetitions, and is about twice as wide already.
+            return gain.mean > gain.half_width
+        return gain.mean > gain.half_width * strictness(len(self.models))
 
-    def _ranks_well(self, name: str) -> bool:
-        """ROC AUC sees a signal that accuracy misses where a class is rare, or where the classes' shares drift."""
-        if self.ranking is None:
+    def _ranks_better_than_baseline(self, name: str) -> bool:
+        """Return whether a model's ROC AUC is surely the margin above the baseline's.
+
+        ROC AUC sees a signal that accuracy misses where a class is rare, or where the classes' shares drift.
+        """
+        if self._ranking_metric is None:
             return False
-        return self.board.gain_by_repetitions(name, self.baseline, self.ranking).low >= self.margin
+        gain = self.board.gain_by_repetitions(name, self.baseline, self._ranking_metric)
+        return gain.low >= self.margin
+
+    @property
+    def _sees_signal(self) -> bool:
+        return self.metric_sees_signal or self.ranks_well
+
+    def _best_ranking(self, names: list[str]) -> float:
+        """Return the highest mean ROC AUC of these contenders."""
+        return max(self.board.mean(name, self._ranking_metric) for name in names)
 
     @property
     def metric_is_blind(self) -> bool:
-        """The models rank the rows well, yet by the run's metric none gains much over the baseline."""
-        gain = self.board.mean(self.best) - self.board.mean(self.baseline)
-        ranking = max(self.board.mean(name, self.ranking) for name in self.models) if self.ranks_well else 0
-        return self.ranks_well and gain < self.margin and ranking - 0.5 > 2 * self.margin
-
-    def _too_few_repeats(self) -> bool:
-        """Whether there is no interval to speak of, or a signal would show with more repetitions."""
-        repeats, ratio = len(self.board.records), self.board.test_to_train
-        if repeats < FEWEST_FOR_A_FIRM_ANSWER:
-            return True
-        if self.metric_sees_signal or self.ranks_well or repeats >= ENOUGH_REPEATS:
+        """Whether the models rank the rows well, yet by the run's metric none gains the margin over the baseline."""
+        if not self.ranks_well:
             return False
-        narrowing = spread_factor(ENOUGH_REPEATS, ratio) / spread_factor(repeats, ratio)
+        gain_in_metric = self.board.mean(self.best) - self.board.mean(self.baseline)
+        gain_in_ranking = self._best_ranking(self.models) - _ROC_AUC_BY_CHANCE
+        return gain_in_metric < self.margin and gain_in_ranking > 2 * self.margin
+
+    def _has_too_few_repeats(self) -> bool:
+        n_repeats = len(self.board.records)
+        if n_repeats < _FEWEST_REPEATS_FOR_A_FIRM_ANSWER:
+            return True
+        if self._sees_signal or n_repeats >= ENOUGH_REPEATS:
+            return False
+
+        # No signal shows. See whether one would, if the intervals were as narrow as a full run makes them.
+        test_to_train = self.board.test_to_train
+        narrowing = spread_factor(ENOUGH_REPEATS, test_to_train) / spread_factor(n_repeats, test_to_train)
         gains = (self.board.gain_by_repetitions(name, self.baseline) for name in self.models)
         return any(gain.mean > narrowing * gain.half_width for gain in gains)
 
-    def _answer(self) -> Answer:
-        price = self.price.gain.mean
-        if not self.too_few_repeats:
-            if not (self.metric_sees_signal or self.ranks_well):
-                return "no_signal"
-            if self.metric_is_blind:
-                price = self.ranking_price
-            elif self.is_clear(self.price.gain):
-                return "no"
-            elif all(gain.high < self.margin for gain in self.gains.values()):
-                return "yes"
-        return "probably_yes" if price < self.margin else "probably_no"
+    # The answer
+
+    def _choose_answer(self) -> Answer:
+        if self.too_few_repeats:
+            return self._probable_answer(self.price.gain.mean)
+        if not self._sees_signal:
+            return "no_signal"
+        if self.metric_is_blind:
+            return self._probable_answer(self.ranking_price)
+        if self._is_clear(self.price.gain):
+            return "no"
+        if all(gain.high < self.margin for gain in self.gains.values()):
+            return "yes"
+        return self._probable_answer(self.price.gain.mean)
+
+    def _probable_answer(self, price: float) -> Answer:
+        """Return the answer that goes by the side of the margin on which the price falls."""
+        if price < self.margin:
+            return "probably_yes"
+        return "probably_no"
 
     @property
     def ranking_price(self) -> float:
         """The price of plain rules in ROC AUC."""
-        rules, rivals = (
-            max(self.board.mean(name, self.ranking) for name in names) for names in (self.board.rules, self.gains)
-        )
-        return rivals - rules
+        return self._best_ranking(self.board.rivals) - self._best_ranking(self.board.rules)
 
     @property
     def says_no(self) -> bool:
         return self.answer in ("no", "probably_no")
 
+    # What follows from the answer
+
     @property
     def seed_tree_will_do(self) -> bool:
-        """It will not only if it is the margin behind the best model, and more rules clearly do better."""
-        more = self.board.gain(self.price.rules, self.board.seed_tree)
-        return self.is_good_enough(self.board.mean(self.board.seed_tree)) or (not self.says_no and more.low <= 0)
+        """Whether the seed tree is within the margin of the best, or else no model is shown to be needed instead."""
+        seed_tree = self.board.seed_tree
+        if self.is_good_enough(self.board.mean(seed_tree)):
+            return True
+        gain_of_more_rules = self.board.gain(self.price.rules, seed_tree)
+        return not self.says_no and gain_of_more_rules.low <= 0
 
     def remedy_model(self, taken: str) -> str | None:
-        """The plainest kind of rival that is within the margin of the best and recovers at least half of the price.
+        """Return the rival that makes up for what plain rules lack, or None if they lack nothing that can be told.
 
-        Slanted rules and a linear model are as plain as each other, so of those it is the better, unless the
-        model to take is the linear one.
+        It is the best of the plainest kind that will do, or else the rival that sets the price. `taken` is the
+        contender of the model to take. If that is the linear model and will do, it goes before slanted rules.
         """
         if not self.says_no or self.metric_is_blind:
             return None
-        price, board = self.price.gain.mean, self.board
-        tiers: tuple[tuple[Kind, ...], ...] = (("slanted", "linear"), ("smooth",))
-        for kinds in tiers:
-            good = [name for name in board.of_kind(*kinds) if self.is_good_enough(board.mean(name))]
-            if remedies := [name for name in good if self.gains[name].mean >= price / 2]:
-                return (
-                    taken if taken in remedies and taken in board.of_kind("linear") else max(remedies, key=board.mean)
-                )
+        for kinds in _REMEDY_TIERS:
+            remedies = [name for name in self.board.of_kind(*kinds) if self._is_remedy(name)]
+            if taken in remedies and taken in self.board.of_kind("linear"):
+                return taken
+            if remedies:
+                return max(remedies, key=self.board.mean)
         return self.price.rival
+
+    def _is_remedy(self, rival: str) -> bool:
+        """Return whether a rival is within the margin of the best, and recovers at least half of the price."""
+        return self.is_good_enough(self.board.mean(rival)) and self.gains[rival].mean >= self.price.gain.mean / 2
 
     @property
     def rows_to_settle(self) -> int:
-        """An interval narrows with the root of the rows, and must clear zero for a no, or the margin for a yes."""
+        """About how many rows would make a "probably" firm, to two significant digits.
+
+        An interval narrows with the root of the rows. So to fit one of `half_width` into `room`, the rows must grow by
+        the factor `(half_width / room)²`.
+        """
         if self.answer == "probably_no":
-            shrink = self.price.gain.half_width / self.price.gain.mean
+            # The price's interval must clear zero.
+            narrowing = self.price.gain.half_width / self.price.gain.mean
         else:
-            rooms = ((gain, max(self.margin - gain.mean, self.margin / 4)) for gain in self.gains.values())
-            shrink = max(gain.half_width / room for gain, room in rooms)
-        rows = self.board.plan.sample_rows * max(shrink**2, 1.5)
-        return int(round(rows, 1 - int(math.log10(rows))))
+            # Every rival's interval must end below the margin.
+            narrowing = max(gain.half_width / self._room_below_margin(gain) for gain in self.gains.values())
+        n_rows = self.board.plan.sample_rows * max(narrowing**2, _LEAST_GROWTH_TO_SETTLE)
+        return int(round(n_rows, 1 - int(math.log10(n_rows))))
+
+    def _room_below_margin(self, gain: Estimate) -> float:
+        """Return how far a gain lies below the margin. A floor keeps one at the margin from needing endless rows."""
+        return max(self.margin - gain.mean, self.margin / 4)

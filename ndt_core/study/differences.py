@@ -1,4 +1,8 @@
-"""Whether two models' scores differ: 90% intervals for the difference, and the paper's paired tests."""
+"""Whether two models' scores differ: 90% intervals for the difference, and the paper's paired tests.
+
+Throughout, `differences` holds one model's score less the other's, for each repetition. docs/method.md describes the
+intervals under "Intervals from rows".
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +14,15 @@ from ndt_core.arrays import Floats
 from ndt_core.study.record import RowScores
 from ndt_core.tasks.estimate import Estimate, t_quantile
 
-ALPHA = 0.05
-_THROUGH_TRAINING = 1.5  # allows for the influence that a row has on the models that learn from it
+_THROUGH_TRAINING = 1.5  # Widens the variance, for the influence that a row has on the models that learn from it.
+
+# Two models that never differ on a table's rows may still differ on others. So half an interval is at least this many
+# rows, as a share of them all.
+_FLOOR_FROM_ROWS = 1.5
+_FLOOR_FROM_REPETITIONS = 3
+
+_SIGNIFICANCE_LEVEL = 0.05  # of the paired tests
+_FEWEST_FOR_SHAPIRO = 3
 
 
 @dataclass(frozen=True)
@@ -19,98 +30,138 @@ class RowVariance:
     """How the contenders' mean scores would vary together if the table held other rows. It holds no row itself."""
 
     names: tuple[str, ...]
-    covariance: tuple[tuple[float, ...], ...]
+    covariance: tuple[tuple[float, ...], ...]  # [contender, contender], in the order of `names`
     units: int  # the independent rows or groups behind it
 
     def of_difference(self, first: str, second: str) -> float:
-        a, b = self.names.index(first), self.names.index(second)
+        """Return the variance of the difference of two contenders' scores: `var(a) + var(b) - 2 cov(a, b)`."""
+        a = self.names.index(first)
+        b = self.names.index(second)
         return max(self.covariance[a][a] + self.covariance[b][b] - 2 * self.covariance[a][b], 0.0)
 
 
 def row_variance(repetitions: Sequence[RowScores]) -> RowVariance:
-    """Average each row's influence over the repetitions that tested it, and see how those averages vary.
+    """Return the covariance of the contenders' mean scores, from each row's influence on them.
 
-    The learners' own jitter cancels out in a row's average, and what is left is the chance in the rows themselves.
-    Whole groups stand in for rows where there are any.
+    Each row's influence is averaged over the repetitions that tested it. The learners' own jitter cancels out in that
+    average, and what is left is the chance in the rows themselves. The covariance of contenders `a` and `b` is then
+    the usual cluster-robust one of two means:
+
+        sum over the groups of S[a, group] * S[b, group] / n_rows²
+
+    `S` is `group_sums`, which adds up the centred averages of a group's rows. A row with no group is a group of one.
     """
     names = tuple(repetitions[0].influence)
-    rows, groups, strata = (
-        np.concatenate([getattr(each, part) for each in repetitions]) for part in ("rows", "groups", "strata")
+
+    # A *test* is one row in one repetition. From here on, rows are numbered among those that were ever tested.
+    tested_rows = np.concatenate([repetition.rows for repetition in repetitions])
+    groups = np.concatenate([repetition.groups for repetition in repetitions])
+    strata = np.concatenate([repetition.strata for repetition in repetitions])
+    _, first_test_of_row, row_of_test, n_tests_of_row = np.unique(
+        tested_rows, return_index=True, return_inverse=True, return_counts=True
     )
-    _, first, place, tests = np.unique(rows, return_index=True, return_inverse=True, return_counts=True)
-    strata, group = strata[first], np.unique(groups[first], return_inverse=True)[1]
-    in_stratum = np.bincount(strata)[strata]
-    sums = []
+    _, group_of_row = np.unique(groups[first_test_of_row], return_inverse=True)
+    stratum_of_row = strata[first_test_of_row]
+    stratum_size = np.bincount(stratum_of_row)[stratum_of_row]  # [row]
+
+    # Centring costs each stratum of m rows one degree of freedom, for which Bessel's m / (m - 1) makes up.
+    row_correction = np.sqrt(stratum_size / np.maximum(stratum_size - 1, 1))
+    sums_by_contender = []
     for name in names:
-        means = np.bincount(place, np.concatenate([each.influence[name] for each in repetitions])) / tests
-        centred = means - np.bincount(strata, means)[strata] / in_stratum
-        sums.append(np.bincount(group, centred * np.sqrt(in_stratum / np.maximum(in_stratum - 1, 1))))
-    by_group = np.array(sums)
-    units, count = by_group.shape[1], len(first)
-    # Centring costs one unit its freedom. The line above made up for one row, and this makes up for one group.
-    covariance = by_group @ by_group.T / count**2 * (units / max(units - 1, 1) * (count - 1) / count)
-    return RowVariance(names, tuple(map(tuple, covariance.tolist())), units)
+        influence_of_test = np.concatenate([repetition.influence[name] for repetition in repetitions])
+        influence_of_row = np.bincount(row_of_test, influence_of_test) / n_tests_of_row
+        stratum_mean = np.bincount(stratum_of_row, influence_of_row)[stratum_of_row] / stratum_size
+        centred = influence_of_row - stratum_mean
+        sums_by_contender.append(np.bincount(group_of_row, centred * row_correction))
+    group_sums = np.array(sums_by_contender)  # [contender, group]
+
+    # Where rows come in groups, centring costs a whole group its freedom. So this swaps the correction for one row
+    # for that for one group. With no groups it is 1.
+    n_rows = len(first_test_of_row)
+    n_groups = group_sums.shape[1]
+    group_correction = n_groups / max(n_groups - 1, 1) * (n_rows - 1) / n_rows
+    covariance = group_sums @ group_sums.T / n_rows**2 * group_correction
+    return RowVariance(names, tuple(tuple(line) for line in covariance.tolist()), n_groups)
 
 
 def interval_from_rows(differences: Floats, variance: float, units: int, rows: float) -> Estimate:
-    """From the repetitions' mean differences and `RowVariance.of_difference`.
+    """Return the mean difference, with an interval for the chance in the rows and in the repetitions.
 
-    Two models that never differ on `rows` rows may still differ on others, hence the floor.
+        half_width² = t(units)² * 1.5 * variance  +  t(J)² * s² / J
+
+    `variance` is `RowVariance.of_difference`, measured on `units` independent rows or groups. `s²` is the variance of
+    the `J` differences, and `t` is `t_quantile`. `rows` is the number of rows that a repetition divides.
     """
-    repeats = len(differences)
-    if min(repeats, units) < 2:
-        return Estimate(float(differences.mean()))
-    by_rows = t_quantile(units) ** 2 * _THROUGH_TRAINING * variance
-    by_repetitions = t_quantile(repeats) ** 2 * float(differences.var(ddof=1)) / repeats
-    return Estimate.around(float(differences.mean()), max((by_rows + by_repetitions) ** 0.5, 1.5 / rows))
+    n_repeats = len(differences)
+    mean = float(differences.mean())
+    if n_repeats < 2 or units < 2:
+        return Estimate(mean)
+    from_rows = t_quantile(units) ** 2 * _THROUGH_TRAINING * variance
+    from_repetitions = t_quantile(n_repeats) ** 2 * float(differences.var(ddof=1)) / n_repeats
+    half_width = (from_rows + from_repetitions) ** 0.5
+    return Estimate.around(mean, max(half_width, _FLOOR_FROM_ROWS / rows))
 
 
-def spread_factor(repeats: int, test_to_train: float) -> float:
-    """From the spread of the repetitions to half an interval, by Nadeau and Bengio's variance.
+def spread_factor(n_repeats: int, test_to_train: float) -> float:
+    """Return the factor that turns the standard deviation of the repetitions into half an interval.
 
-    Resamples of one table share rows, so more of them narrow the interval only up to a point.
+        t(J) * sqrt(1 / J + n_test / n_train)
+
+    This is Nadeau and Bengio's corrected resampled t-test, with `J` for `n_repeats`. Resamples of one table share
+    rows, so more of them narrow the interval only up to a point.
     """
-    return t_quantile(repeats) * (1 / repeats + test_to_train) ** 0.5
+    return t_quantile(n_repeats) * (1 / n_repeats + test_to_train) ** 0.5
 
 
 def interval_from_repetitions(differences: Floats, test_to_train: float, rows: int) -> Estimate:
-    """Nadeau and Bengio's interval. It needs no rows, and is about twice as wide."""
-    if len(differences) < 2:
-        return Estimate(float(differences.mean()))
-    half_width = spread_factor(len(differences), test_to_train) * float(differences.std(ddof=1))
-    return Estimate.around(float(differences.mean()), max(half_width, 3 / rows))
+    """Return the mean difference, with Nadeau and Bengio's interval.
+
+    It needs no row's score, and is about twice as wide as `interval_from_rows`.
+    """
+    n_repeats = len(differences)
+    mean = float(differences.mean())
+    if n_repeats < 2:
+        return Estimate(mean)
+    half_width = spread_factor(n_repeats, test_to_train) * float(differences.std(ddof=1))
+    return Estimate.around(mean, max(half_width, _FLOOR_FROM_REPETITIONS / rows))
 
 
 @dataclass(frozen=True)
 class PairedTest:
+    """Wilcoxon's signed-rank test of whether the contenders `a` and `b` score alike."""
+
     a: str
     b: str
     p_value: float
     reject: bool
-    shapiro_p: float | None  # are the differences normal? Undefined if they are few or all alike
+    shapiro_p: float | None  # Shapiro and Wilk's test that the differences are normal. None if few or all alike
 
 
 def signed_rank_p_value(differences: Floats) -> float:
-    """The exact two-sided p-value of Wilcoxon's signed-rank test. Zeros are left out, and ties share their rank.
+    """Return the exact two-sided p-value of Wilcoxon's signed-rank test. Zeros are left out, and ties share a rank.
 
-    If there is no true difference, each rank is as likely to count for one side as for the other. The chance of every
-    possible sum is built up one rank at a time. Ranks are doubled, so that shared ones are whole numbers too.
+    If there is no true difference, each rank is as likely to count for one side as for the other. The p-value is twice
+    the chance that one side's ranks then add up to no more than the smaller of the two observed sums.
     """
     differences = differences[differences != 0]
+    # Ranks are doubled, so that shared ones are whole numbers too.
     ranks = (2 * scipy.stats.rankdata(np.abs(differences))).astype(np.intp)
     smaller_sum = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
-    chances = np.zeros(smaller_sum + 1)
-    chances[0] = 1
+
+    # Build up the chance of every sum, one rank at a time: half of the time it is added, and half of the time not.
+    chance_of_sum = np.zeros(smaller_sum + 1)
+    chance_of_sum[0] = 1
     for rank in ranks:
-        chances[rank:] += chances[:-rank].copy()
-        chances /= 2
-    return min(2 * float(chances.sum()), 1.0)
+        chance_of_sum[rank:] += chance_of_sum[:-rank].copy()
+        chance_of_sum /= 2
+    return min(2 * float(chance_of_sum.sum()), 1.0)
 
 
 def paired_test(a: str, b: str, differences: Floats) -> PairedTest:
+    """Return the paper's test of two contenders. It treats the repetitions as independent, though they share rows."""
     differences = differences.round(12)  # or rounding error would break ties
     p_value = signed_rank_p_value(differences)
-    testable = len(differences) >= 3 and np.ptp(differences) > 0
-    return PairedTest(
-        a, b, p_value, p_value < ALPHA, float(scipy.stats.shapiro(differences).pvalue) if testable else None
-    )
+    shapiro_p = None
+    if len(differences) >= _FEWEST_FOR_SHAPIRO and np.ptp(differences) > 0:
+        shapiro_p = float(scipy.stats.shapiro(differences).pvalue)
+    return PairedTest(a, b, p_value, reject=p_value < _SIGNIFICANCE_LEVEL, shapiro_p=shapiro_p)

@@ -12,11 +12,13 @@ from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
 from ndt_core.tables.encoding.encoder import Encoder, fit_encoder
 from ndt_core.tasks.estimate import of_rows
 
-_INNER = 1_000_000  # numbers the random streams of inner folds, which no repetition uses
+_FIRST_TUNING_INDEX = 1_000_000  # An index seeds a fold's random streams, and no repetition has one this high.
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
+    """The encoded rows of one split. A family is given only `data`, so it cannot see the `test` rows."""
+
     problem: Problem
     split: Split
     encoder: Encoder
@@ -29,16 +31,29 @@ class Fold:
         return self.data.validation
 
     def measure(self, sample: Sample, scores: Floats) -> Floats:
-        """The run's metric, for `scores[..., row, output]` of the sample's rows."""
+        """Return the run's metric for `scores[..., row, output]` of the sample's rows. The leading axes are kept."""
         metric = self.problem.task.metrics[self.problem.metric]
         return metric.measure(sample.targets, self.data.decision_rule.bounded(scores), sample.importance)
 
     def test_scores(self, model: Path | Form) -> Floats:
+        """Return the scores that a model, or each step of a path, gives the test rows."""
         return self.data.decision_rule.bounded(model.scores(self.test.columns))
 
     def validate(self, path: Path) -> Floats:
-        """Each step's score on the validation rows."""
+        """Return the run's metric on the validation rows, for each step of a path."""
         return self.measure(self.validation, path.scores(self.validation.columns))
+
+
+def _encode_sample(problem: Problem, encoder: Encoder, rows: Ints, training_rows: Ints) -> Sample:
+    """Return these rows as a sample. The classes are weighted by their shares among the `training_rows`."""
+    targets = problem.targets[rows]
+    importance = of_rows(problem.weights, rows)
+    weights = problem.task.class_weights(
+        problem.targets[training_rows], targets, of_rows(problem.weights, training_rows)
+    )
+    if importance is not None:
+        weights = weights * importance
+    return Sample(encoder.encode(problem.all_cells, rows), targets, weights, importance)
 
 
 def make_fold(
@@ -49,37 +64,38 @@ def make_fold(
     architectures: tuple[tuple[int, int, str], ...] = (),
     encoder: Encoder | None = None,
 ) -> Fold:
-    """`index` seeds the families' random streams, and `depth` is the seed tree's. An `encoder` picks the columns."""
-    settings, task, training = problem.settings, problem.task, problem.targets[split.train]
-    encoder = encoder or fit_encoder(
-        problem.cells, split.train, problem.formats, problem.spectra, FEWEST_ROWS_OF_A_LEVEL
-    )
+    """Encode the rows of a split.
 
-    def sample(rows: Ints) -> Sample:
-        targets, importance = problem.targets[rows], of_rows(problem.weights, rows)
-        weights = task.class_weights(training, targets, of_rows(problem.weights, split.train))
-        return Sample(
-            encoder.encode(problem.all_cells, rows),
-            targets,
-            weights * (1 if importance is None else importance),
-            importance,
-        )
+    `index` seeds the families' random streams, and `depth` is the seed tree's. An `encoder` that is given picks the
+    columns. With none, one is fitted on the training rows.
+    """
+    if encoder is None:
+        encoder = fit_encoder(problem.cells, split.train, problem.formats, problem.spectra, FEWEST_ROWS_OF_A_LEVEL)
+    train = _encode_sample(problem, encoder, split.train, split.train)
+    validation = None
+    if len(split.validation):
+        validation = _encode_sample(problem, encoder, split.validation, split.train)
+    test = _encode_sample(problem, encoder, split.test, split.train)
 
     data = TrainingData(
-        task=task,
-        train=sample(split.train),
-        validation=sample(split.validation) if len(split.validation) else None,
-        seed=(settings.seed, index),
+        task=problem.task,
+        train=train,
+        validation=validation,
+        seed=(problem.settings.seed, index),
         depth=depth,
         recipe=problem.protocol.recipe,
-        engine=settings.engine,
+        engine=problem.settings.engine,
         architectures=architectures,
         directions=problem.directions,
     )
-    return Fold(problem, split, encoder, data, sample(split.test))
+    return Fold(problem, split, encoder, data, test)
 
 
 def tuning_splits(problem: Problem, deals: int) -> dict[int, Split]:
-    """Splits on which to pick a setting, each under its index. None holds a row that final models are tested on."""
-    random = random_stream((problem.settings.seed, _INNER), "split")
-    return dict(enumerate(inner_splits(problem, draw_split(problem, 0), deals, random), _INNER))
+    """Return splits on which to pick a setting, each under the index of its fold.
+
+    None of them holds a test row of the first repetition, as the candidates are judged on those.
+    """
+    random = random_stream((problem.settings.seed, _FIRST_TUNING_INDEX), "split")
+    splits = inner_splits(problem, draw_split(problem, 0), deals, random)
+    return dict(enumerate(splits, start=_FIRST_TUNING_INDEX))

@@ -1,4 +1,4 @@
-"""What one repetition leaves behind."""
+"""What one repetition leaves behind. These classes are stored with a run, under the names of their fields."""
 
 from dataclasses import dataclass, field
 
@@ -9,7 +9,7 @@ from ndt_core.stored import PackedFloats, PackedInts
 class Step:
     """One model on a family's path, with its scores by the run's metric."""
 
-    size: int
+    size: int  # the numbers that a reader must take in
     validation: float
     test: float
     questions: int | None = None  # None where they were not counted
@@ -23,9 +23,9 @@ class Outcome:
     metrics: dict[str, float]
     diagnostics: list[list[float]]  # see `Task.diagnostics`
     size: int
-    setting: str = ""
+    setting: str = ""  # its step in words, such as "depth 3"
     columns: tuple[str, ...] = ()  # those that its conditions test
-    path: tuple[Step, ...] = ()
+    path: tuple[Step, ...] = ()  # every step of its family, or none where there was nothing to tune
     questions: int | None = None
 
 
@@ -36,23 +36,29 @@ class RowScores:
     rows: PackedInts  # places in the problem
     groups: PackedInts  # rows of one group are not independent
     strata: PackedInts  # the rows' classes, if the metric ignores the classes' shares, and else zeros
-    influence: dict[str, PackedFloats]  # by contender, and by `gamma_key` for the NDT
+    influence: dict[str, PackedFloats]  # see `Metric.by_row`. By contender, and by `gamma_key` for the NDT
 
 
 def gamma_key(step: int) -> str:
-    """The NDT's name in `RowScores`, where the gamma may not have been picked yet."""
+    """Return the name in `RowScores` of the NDT at one gamma, as the gamma that counts may be picked later."""
     return f"ndt {step}"
 
 
 @dataclass(frozen=True)
 class Record:
+    """How every contender did in the repetition `index`."""
+
     index: int
     train_rows: int
     test_rows: int
-    outcomes: dict[str, Outcome]  # all but the NDT, whose gamma may be picked later
+    outcomes: dict[str, Outcome]  # of all but the NDT, whose gamma may be picked later
+
+    # The sweep. Each tuple has an entry for each of the plan's gammas.
     by_gamma: tuple[Outcome, ...]
-    agreement: tuple[float | None, ...]
-    validation_pick: int
-    best_epochs: tuple[int, ...]
+    agreement: tuple[float | None, ...]  # of the NDT with its tree, or None where that is undefined
+    validation_pick: int  # the place of the gamma that did best on the validation rows
+    best_epochs: tuple[int, ...]  # where early stopping ended
+
+    # These two tell of single rows, so a finished study drops them.
     by_row: RowScores | None = field(default=None, compare=False)
     lasting: dict[str, PackedFloats] = field(default_factory=dict, compare=False)  # see `TrainingData`

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,113 +19,177 @@ from ndt_core.study.splits import draw_split
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
+    """One seed tree, and its smoothed form at every gamma."""
+
     tree: Path
     networks: Path  # a step for each gamma
     test_scores: Floats  # [gamma, row, output]
-    agreement: tuple[float | None, ...]
-    validation_pick: int
+    agreement: tuple[float | None, ...]  # of each network with the tree, on the test rows
+    validation_pick: int  # the step that does best on the validation rows
+
+
+class _TunedModel(NamedTuple):
+    """The step of one family's path that does best on the validation rows."""
+
+    outcome: Outcome
+    test_scores: Floats  # [row, output]
 
 
 def sweep(fold: Fold) -> Sweep:
-    """The body of the paper's Algorithm 1: one seed tree, relaxed at every gamma."""
+    """Fit one seed tree, and relax it at every gamma. This is the body of the paper's Algorithm 1."""
     tree = SEED_TREE.fit_path(fold.data)
     networks = NDT.fit_path(fold.data)  # the tree as a network, trained once for each gamma
 
-    (tree_scores,), test_scores = tree.scores(fold.test.columns), fold.test_scores(networks)
-    agreement = tuple(fold.problem.task.agreement(tree_scores, scores, fold.test.importance) for scores in test_scores)
-    pick = int(fold.validate(networks).argmax())  # ties go to the sharper
-    return Sweep(tree, networks, test_scores, agreement, pick)
+    (tree_scores,) = tree.scores(fold.test.columns)
+    test_scores = fold.test_scores(networks)
+    task = fold.problem.task
+    agreement = tuple(task.agreement(tree_scores, scores, fold.test.importance) for scores in test_scores)
+    validation_pick = int(fold.validate(networks).argmax())  # A tie goes to the sharper.
+    return Sweep(tree, networks, test_scores, agreement, validation_pick)
 
 
 def fit_rivals(fold: Fold, plan: Plan) -> dict[str, Path]:
-    """The path of every contender that the sweep does not give. None of them sees the test part."""
-    rivals = (name for name, each in plan.contenders.items() if each.role not in ("seed", "smoothed"))
-    return {name: plan.family(name).kept_path(fold.data) for name in rivals}
+    """Return the path of every contender that the sweep does not give. None of them sees the test part."""
+    paths = {}
+    for name, contender in plan.contenders.items():
+        if contender.role not in ("seed", "smoothed"):
+            paths[name] = plan.family(name).kept_path(fold.data)
+    return paths
 
 
-def _graded(fold: Fold, scores: Floats) -> tuple[dict[str, float], list[list[float]]]:
-    task, truth, weights = fold.problem.task, fold.test.targets, fold.test.importance
-    return task.grade(truth, scores, weights), task.diagnostics(truth, scores, weights)
-
-
-def _tuned(fold: Fold, contender: Contender, path: Path) -> tuple[Outcome, Floats]:
-    """The outcome and the test scores of the step that is best on validation. A tie goes to the simpler."""
-    scores, step, steps = fold.test_scores(path), 0, []
-    if len(path.sizes) > 1:
-        on_validation, on_test = fold.validate(path), fold.measure(fold.test, scores)
-        topics = path.topics or [()] * len(path.sizes)
-        steps = list(map(Step, path.sizes, on_validation.tolist(), on_test.tolist(), path.questions, topics))
-        step = int(on_validation.argmax())
-    features = path.model(step).features if contender.asks_questions else ()
-    columns = tuple(sorted({feature.column for feature in features}))
-    outcome = Outcome(
-        *_graded(fold, scores[step]), path.sizes[step], path.settings[step], columns, tuple(steps), path.questions[step]
+def _grade_step(fold: Fold, path: Path, step: int, test_scores: Floats) -> Outcome:
+    """Return the outcome of one step of a path, given its `test_scores[row, output]`."""
+    task = fold.problem.task
+    test = fold.test
+    return Outcome(
+        metrics=task.grade(test.targets, test_scores, test.importance),
+        diagnostics=task.diagnostics(test.targets, test_scores, test.importance),
+        size=path.sizes[step],
+        setting=path.settings[step],
+        questions=path.questions[step],
     )
-    return outcome, scores[step]
 
 
-def _row_scores(fold: Fold, scores: dict[str, Floats]) -> RowScores | None:
-    """None under a time split, where rows are not independent and the intervals come from the repetitions."""
-    problem, rows = fold.problem, fold.split.test
+def _list_steps(path: Path, on_validation: Floats, on_test: Floats) -> tuple[Step, ...]:
+    """Return what a record keeps of each step of a path, given the run's metric for each."""
+    return tuple(
+        Step(
+            size=size,
+            validation=float(on_validation[step]),
+            test=float(on_test[step]),
+            questions=path.questions[step],
+            topics=path.topics[step] if path.topics else (),
+        )
+        for step, size in enumerate(path.sizes)
+    )
+
+
+def _tune(fold: Fold, contender: Contender, path: Path) -> _TunedModel:
+    """Pick the step of a path that does best on the validation rows, and grade it on the test rows."""
+    test_scores = fold.test_scores(path)  # [step, row, output]
+    best_step = 0
+    steps: tuple[Step, ...] = ()
+    if len(path.sizes) > 1:
+        on_validation = fold.validate(path)
+        best_step = int(on_validation.argmax())  # A tie goes to the simpler.
+        steps = _list_steps(path, on_validation, on_test=fold.measure(fold.test, test_scores))
+
+    columns: set[str] = set()
+    if contender.asks_questions:
+        columns = {feature.column for feature in path.model(best_step).features}
+    outcome = _grade_step(fold, path, best_step, test_scores[best_step])
+    return _TunedModel(replace(outcome, columns=tuple(sorted(columns)), path=steps), test_scores[best_step])
+
+
+def _row_scores(fold: Fold, test_scores: dict[str, Floats]) -> RowScores | None:
+    """Return each test row's influence on the metric of each of the named models.
+
+    Under a split by time there is none: rows are not independent, so the intervals come from the repetitions.
+    """
+    problem = fold.problem
     if problem.times is not None:
         return None
     metric = problem.task.metrics[problem.metric]
-    return RowScores(
-        rows,
-        rows if problem.groups is None else problem.groups[rows],
-        problem.strata[rows] if metric.within_classes else np.zeros_like(rows),
-        {
-            name: metric.by_row(fold.test.targets, each, fold.test.importance).astype(np.float32)
-            for name, each in scores.items()
-        },
-    )
+    influence = {}
+    for name, scores in test_scores.items():
+        influence[name] = metric.by_row(fold.test.targets, scores, fold.test.importance).astype(np.float32)
+
+    rows = fold.split.test
+    groups = rows  # Each row is a group of its own, unless the problem has groups.
+    if problem.groups is not None:
+        groups = problem.groups[rows]
+    strata = np.zeros_like(rows)
+    if metric.within_classes:
+        strata = problem.strata[rows]
+    return RowScores(rows, groups, strata, influence)
 
 
 def record_of(fold: Fold, plan: Plan, index: int, swept: Sweep, rivals: dict[str, Path]) -> Record:
+    """Grade the sweep and the rivals on the test rows, and return the record of the repetition `index`."""
     paths = {SEED_TREE.name: swept.tree, **rivals}
-    tuned = {name: _tuned(fold, plan.contenders[name], path) for name, path in paths.items()}
-    networks, gammas = swept.networks, range(len(swept.test_scores))
-    may_be_picked = [swept.validation_pick] if fold.problem.protocol.picks_on_validation else gammas
-    scores = {name: each for name, (_, each) in tuned.items()}
+    tuned = {name: _tune(fold, plan.contenders[name], path) for name, path in paths.items()}
+    by_gamma = tuple(_grade_step(fold, swept.networks, step, scores) for step, scores in enumerate(swept.test_scores))
+
+    # Rows' scores are kept for every model that may compete. If the NDT's gamma is picked later, any gamma may.
+    test_scores = {name: model.test_scores for name, model in tuned.items()}
+    for step, scores in enumerate(swept.test_scores):
+        if step == swept.validation_pick or not fold.problem.protocol.picks_on_validation:
+            test_scores[gamma_key(step)] = scores
+
     return Record(
         index=index,
         train_rows=len(fold.split.train),
         test_rows=len(fold.split.test),
-        outcomes={name: outcome for name, (outcome, _) in tuned.items()},
-        by_gamma=tuple(
-            Outcome(
-                *_graded(fold, swept.test_scores[step]),
-                networks.sizes[step],
-                networks.settings[step],
-                questions=networks.questions[step],
-            )
-            for step in gammas
-        ),
+        outcomes={name: model.outcome for name, model in tuned.items()},
+        by_gamma=by_gamma,
         agreement=swept.agreement,
         validation_pick=swept.validation_pick,
-        best_epochs=networks.epochs,
-        by_row=_row_scores(fold, scores | {gamma_key(step): swept.test_scores[step] for step in may_be_picked}),
+        best_epochs=swept.networks.epochs,
+        by_row=_row_scores(fold, test_scores),
         lasting=fold.data.lasting,
     )
 
 
-def _redirected(fold: Fold, plan: Plan, earlier: Record) -> Record:
-    """Only the contenders that obey directions are fitted. The others' outcomes are those that they had before."""
+def _name_in_earlier_record(contender: Contender, earlier: Record) -> str:
+    """Return the name under which an earlier record holds a contender's family, fitted without directions."""
+    family_name = contender.frees or contender.name
+    if freed(family_name) in earlier.outcomes:
+        return freed(family_name)
+    return family_name
+
+
+def _record_for_other_directions(fold: Fold, plan: Plan, earlier: Record) -> Record:
+    """Fit only the contenders that obey directions, and take all else from the `earlier` record."""
     fold.data.lasting.update(earlier.lasting)
-    own = {name: each for name, each in plan.contenders.items() if each.role != "smoothed"}
-    fitted = {
-        name: _tuned(fold, each, plan.family(name).kept_path(fold.data)) for name, each in own.items() if each.directed
-    }
-    families = {name: each.frees or name for name, each in own.items()}
-    before = {name: freed(each) if freed(each) in earlier.outcomes else each for name, each in families.items()}
-    outcomes = {name: fitted[name][0] if name in fitted else earlier.outcomes[before[name]] for name in own}
-    by_row = _row_scores(fold, {name: scores for name, (_, scores) in fitted.items()})
-    if by_row and earlier.by_row:
-        known = earlier.by_row.influence
-        influence = {name: by_row.influence[name] if name in fitted else known[before[name]] for name in own}
-        of_sweep = {key: each for key, each in known.items() if key not in earlier.outcomes}
-        by_row = replace(by_row, influence=influence | of_sweep)
-    return replace(earlier, outcomes=outcomes, by_row=by_row)
+    outcomes = {}
+    refitted_scores = {}
+    earlier_names = {}
+    for name, contender in plan.contenders.items():
+        if contender.role == "smoothed":  # Its outcomes are in `by_gamma`, which stays as it is.
+            continue
+        if contender.directed:
+            model = _tune(fold, contender, plan.family(name).kept_path(fold.data))
+            outcomes[name] = model.outcome
+            refitted_scores[name] = model.test_scores
+        else:
+            earlier_names[name] = _name_in_earlier_record(contender, earlier)
+            outcomes[name] = earlier.outcomes[earlier_names[name]]
+
+    by_row = _row_scores(fold, refitted_scores)
+    if by_row is None or earlier.by_row is None:
+        return replace(earlier, outcomes=outcomes, by_row=by_row)
+
+    # Put the rows' scores together in the same way. The NDT's come last, as in a fresh record.
+    influence = {}
+    for name in outcomes:
+        if name in refitted_scores:
+            influence[name] = by_row.influence[name]
+        else:
+            influence[name] = earlier.by_row.influence[earlier_names[name]]
+    for key, values in earlier.by_row.influence.items():
+        if key not in earlier.outcomes:
+            influence[key] = values
+    return replace(earlier, outcomes=outcomes, by_row=replace(by_row, influence=influence))
 
 
 @single_threaded()
@@ -135,14 +200,15 @@ def run_repetition(
     preview: Callable[[Record], None] | None = None,
     earlier: Record | None = None,
 ) -> Record:
-    """`preview` is given the sweep as soon as it ends, so that a curve can be drawn early.
+    """Draw the split of the repetition `index`, fit every contender on it, and return how they did.
 
-    `earlier` is the same repetition of a run that differs only in its directions. It saves work, and changes nothing.
+    `preview` is given a record of the sweep as soon as that ends, so that a curve can be drawn early. `earlier` is the
+    same repetition of a run that differs only in its directions. It saves work, and changes nothing.
     """
     fold = make_fold(problem, index, draw_split(problem, index), plan.depth, plan.architectures)
-    if earlier:
-        return _redirected(fold, plan, earlier)
+    if earlier is not None:
+        return _record_for_other_directions(fold, plan, earlier)
     swept = sweep(fold)
-    if preview:
-        preview(record_of(fold, plan, index, swept, {}))
+    if preview is not None:
+        preview(record_of(fold, plan, index, swept, rivals={}))
     return record_of(fold, plan, index, swept, fit_rivals(fold, plan))
