@@ -15,7 +15,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from multiprocessing import Pipe, parent_process
 from typing import Any, TypeVar
 
@@ -33,26 +34,43 @@ from ndt_core.study.repetition import run_repetition
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_MOST_PROCESSES = 3  # each takes about 300 MB
-_WORTH_SECONDS = 1.5  # that a thread would still spend waiting; starting a process takes about as long
+_MOST_PROCESSES = 3  # Each takes about 300 MB.
+_SECONDS_TO_START = 1.5  # about as long as a process takes to start, so it must save more than this
 _IDLE_SECONDS = 300  # for which the processes of `lasting_pool` wait for the next analysis
-_MOST_CELLS = 2_000_000  # a larger table is slow to send, and threads do well on it
+_MOST_CELLS = 2_000_000  # A larger table is slow to send, and threads do well on it.
+_COULD_NOT_START = "A worker process could not start, so threads do its share: %r"
+
 _environment_lock = threading.Lock()
 
 
 def _load() -> None:
-    """A new process's first task. To find this function, it has to import nearly all that a repetition needs."""
+    """Do a new process's first task. To find this function, it has to import nearly all that a repetition needs."""
     with single_threaded():  # which imports the rest
         pass
 
 
-def _suits(problem: Problem) -> bool:
-    return problem.settings.engine == "lanes" and len(problem.rows) * len(problem.cells) <= _MOST_CELLS
+def _suits_a_process(problem: Problem) -> bool:
+    n_cells = len(problem.rows) * len(problem.cells)
+    return problem.settings.engine == "lanes" and n_cells <= _MOST_CELLS
 
 
-def _waited_seconds() -> float:
-    """A clock that runs only while this thread is not at work, as when another holds Python's lock."""
+def _waiting_clock() -> float:
+    """Read a clock, in seconds, that runs only while this thread is not at work, as when another has Python's lock."""
     return time.perf_counter() - time.thread_time()
+
+
+def _child_variables() -> dict[str, str]:
+    """Return the environment variables that a new process needs."""
+    # When this process is killed, loky's resource trackers clear up its semaphores. That needs no warning.
+    warning_filters = "ignore:resource_tracker"
+    if os.environ.get("PYTHONWARNINGS"):
+        warning_filters = f"{os.environ['PYTHONWARNINGS']},{warning_filters}"
+    return {
+        # A file in the working folder must not stand in for a module of the same name.
+        "PYTHONSAFEPATH": "1",
+        "PYTHONPATH": os.pathsep.join(folder for folder in sys.path if folder),
+        "PYTHONWARNINGS": warning_filters,
+    }
 
 
 @contextmanager
@@ -62,44 +80,46 @@ def _child_environment() -> Iterator[dict[str, str]]:
     They go into this process's own environment too, as loky's resource trackers can get them no other way.
     """
     with _environment_lock:
-        wanted = {
-            # A file in the working folder must not stand in for a module of the same name.
-            "PYTHONSAFEPATH": "1",
-            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-            # When this process is killed, the trackers clear up its semaphores. That needs no warning.
-            "PYTHONWARNINGS": ",".join(filter(None, [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"])),
-        }
-        before = {name: os.environ[name] for name in wanted if name in os.environ}
-        os.environ.update(wanted)
+        variables = _child_variables()
+        old_values = {name: os.environ[name] for name in variables if name in os.environ}
+        os.environ.update(variables)
         try:
-            yield wanted
+            yield variables
         finally:
-            for name in wanted.keys() - before.keys():
+            for name in variables.keys() - old_values.keys():
                 del os.environ[name]
-            os.environ.update(before)
+            os.environ.update(old_values)
 
 
 class ProcessPool:
-    """Starts its processes only once a run's threads wait long enough to repay them, or on `start`."""
+    """A few processes, which start only on `start`, or once a run's threads wait long enough to repay them."""
 
     def __init__(self) -> None:
-        self._lock, self._started, self._closed = threading.RLock(), False, False
+        self._lock = threading.RLock()
+        self._started = False
+        self._closed = False
+        # Nothing is sent through this pipe. The processes end when it closes; see `follow_parent`.
         self._lifeline_reader, self._lifeline_writer = Pipe(duplex=False)
         # Each process has an executor of its own, since loky ends all of an executor's processes when one dies.
         self._executors: list[ProcessPoolExecutor] = []
-        self._free: list[ProcessPoolExecutor] = []
+        self._free: list[ProcessPoolExecutor] = []  # those that have loaded, and have no work
+
+    # Starting and ending the processes
 
     def start(self) -> None:
         """Start the processes now. Each joins in once it has loaded, so nobody waits for them."""
         with self._lock:
-            if not self._started:
-                self._started = True
-                for _ in range(min(worker_count() - 1, _MOST_PROCESSES)):
-                    self._add_process()
+            if self._started:
+                return
+            self._started = True
+            n_processes = min(worker_count() - 1, _MOST_PROCESSES)  # This process is a worker too.
+            for _ in range(n_processes):
+                self._add_process()
 
     def start_for(self, problem: Problem) -> None:
-        """Start them if they could help with this problem. A sweep alone is all kernel, which threads do as well."""
-        if _suits(problem) and not problem.settings.sweep_only:
+        """Start the processes if they could help with this problem."""
+        # A sweep alone is all kernel, which threads do as well.
+        if _suits_a_process(problem) and not problem.settings.sweep_only:
             self.start()
 
     def _add_process(self) -> None:
@@ -108,27 +128,44 @@ class ProcessPool:
                 return
             try:
                 executor = ProcessPoolExecutor(
-                    1, initializer=follow_parent, initargs=(self._lifeline_reader,), env=environment
+                    max_workers=1, initializer=follow_parent, initargs=(self._lifeline_reader,), env=environment
                 )
                 loading = executor.submit(_load)
-            except (OSError, NotImplementedError, AssertionError) as error:  # the last in a daemonic process
-                log.warning("A worker process could not start, so threads do its share: %r", error)
+            except (OSError, NotImplementedError, AssertionError) as error:  # A daemonic process raises the last.
+                log.warning(_COULD_NOT_START, error)
                 return
             self._executors.append(executor)
-        loading.add_done_callback(lambda loaded: self._admit(executor, loaded))
+        loading.add_done_callback(partial(self._admit_process, executor))
 
-    def _admit(self, executor: ProcessPoolExecutor, loaded: Future[None]) -> None:
-        if loaded.exception() is None:
+    def _admit_process(self, executor: ProcessPoolExecutor, loading: Future[None]) -> None:
+        """Let a process take work, if its first task went well."""
+        error = loading.exception()
+        if error is None:
             self._free.append(executor)
-        elif not self._closed:  # it is not replaced, as the next would most likely fail in the same way
-            log.warning("A worker process could not start, so threads do its share: %r", loaded.exception())
+        elif not self._closed:  # It is not replaced, as the next would most likely fail in the same way.
+            log.warning(_COULD_NOT_START, error)
 
-    def _replace(self, executor: ProcessPoolExecutor) -> None:
+    def _replace_process(self, executor: ProcessPoolExecutor) -> None:
         with self._lock:
-            if not self._closed:
-                self._executors.remove(executor)
-                executor.shutdown(kill_workers=True)
-                self._add_process()
+            if self._closed:
+                return
+            self._executors.remove(executor)
+            executor.shutdown(kill_workers=True)
+            self._add_process()
+
+    def close(self) -> None:
+        """End the processes at once, whatever they are doing."""
+        with self._lock:
+            self._closed = True
+            executors = self._executors
+            self._executors = []
+            self._free = []
+        for executor in executors:
+            executor.shutdown(kill_workers=True)
+        self._lifeline_reader.close()
+        self._lifeline_writer.close()
+
+    # Lending work to them
 
     def run(
         self,
@@ -139,79 +176,95 @@ class ProcessPool:
         earlier: Record | None = None,
     ) -> Record:
         """Do one repetition, in a free process or else in this thread. One with a `preview` stays here."""
-        if preview is None and (record := self._in_process(run_repetition, problem, plan, index, None, earlier)):
-            return record
-        start = _waited_seconds()
-        record, threads = run_repetition(problem, plan, index, preview, earlier), worker_count()
-        left = (_waited_seconds() - start) * (plan.settings.repeats - index - threads) / threads
-        # The first repetitions also load the kernels, so they say little.
-        if index >= threads and left > _WORTH_SECONDS:
+        if preview is None:
+            record = self._in_process(run_repetition, problem, plan, index, None, earlier)
+            if record is not None:
+                return record
+
+        waited_before = _waiting_clock()
+        record = run_repetition(problem, plan, index, preview, earlier)
+        seconds_waited = _waiting_clock() - waited_before
+
+        # Start the processes if this thread would wait longer, in the repetitions that are left to it, than that takes.
+        n_threads = worker_count()
+        n_left_for_thread = (plan.settings.repeats - index - n_threads) / n_threads
+        is_telling = index >= n_threads  # The first repetitions also load the kernels, so they say little.
+        if is_telling and seconds_waited * n_left_for_thread > _SECONDS_TO_START:
             self.start_for(problem)
         return record
 
     def lend(self, function: Callable[..., T], problem: Problem, *arguments: Any) -> T:
-        """Call a function of the problem, in a free process or else in this thread."""
-        found = self._in_process(function, problem, *arguments)
-        return function(problem, *arguments) if found is None else found
+        """Call a function of the problem, in a free process or else in this thread. It must not return None."""
+        result = self._in_process(function, problem, *arguments)
+        if result is None:
+            return function(problem, *arguments)
+        return result
 
     def _in_process(self, function: Callable[..., T], problem: Problem, *arguments: Any) -> T | None:
-        """The function's result, or None if no process is free or the one that took the work died."""
+        """Return the function's result, or None if no process is free or the one that took the work died."""
         with self._lock:
-            if self._closed or not self._free or not _suits(problem) or worker_count() == 1:
+            if self._closed or not self._free or not _suits_a_process(problem) or worker_count() == 1:
                 return None
             executor = self._free.pop()
         try:
-            found: T = result_of(executor.submit(function, problem, *arguments))
+            result: T = result_of(executor.submit(function, problem, *arguments))
         except BrokenProcessPool as error:
             log.error("A worker process died and is replaced. Its work is done again. %s", error)
-            self._replace(executor)
+            self._replace_process(executor)
             return None
         except Interrupted:
-            self._replace(executor)  # or it would work on for nobody
+            self._replace_process(executor)  # or it would work on for nobody
             raise
-        except Exception:
+        except Exception:  # The function failed, and the process is none the worse.
             self._free.append(executor)
             raise
         self._free.append(executor)
-        return found
-
-    def close(self) -> None:
-        """End the processes at once, whatever they are doing."""
-        with self._lock:
-            self._closed, executors, self._executors, self._free = True, self._executors, [], []
-        for executor in executors:
-            executor.shutdown(kill_workers=True)
-        self._lifeline_reader.close()
-        self._lifeline_writer.close()
+        return result
 
 
+# The pools that wait for an analysis, each with the timer that will close it. Whoever takes an entry out of this list
+# owns its pool. That is a single operation on the list, so it needs no lock.
 _idle: list[tuple[ProcessPool, threading.Timer]] = []
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle.clear)  # a copy of this process could not talk to them
+    os.register_at_fork(after_in_child=_idle.clear)  # A copy of this process could not talk to their processes.
+
+
+def _take_pool() -> ProcessPool:
+    """Return a pool that is idle, or else a new one."""
+    try:
+        pool, timer = _idle.pop()
+    except IndexError:
+        return ProcessPool()
+    timer.cancel()
+    return pool
+
+
+def _leave_idle(pool: ProcessPool) -> None:
+    """Keep a pool for the next analysis, and close it if none comes in time."""
+
+    def close_if_still_idle() -> None:
+        try:
+            _idle.remove((pool, timer))
+        except ValueError:  # The next analysis has just taken it.
+            return
+        pool.close()
+
+    timer = threading.Timer(_IDLE_SECONDS, close_if_still_idle)
+    timer.daemon = True
+    _idle.append((pool, timer))
+    timer.start()
 
 
 @contextmanager
 def lasting_pool() -> Iterator[ProcessPool]:
-    """A pool that stays for a while after its block, so that the next analysis finds its processes started."""
-    try:
-        pool, closer = _idle.pop()
-        closer.cancel()
-    except IndexError:
-        pool = ProcessPool()
+    """Give a pool that stays for a while after its block, so that the next analysis finds its processes started."""
+    pool = _take_pool()
     try:
         yield pool
     except BaseException:
         pool.close()
         raise
-    if parent_process():  # a worker of `multiprocessing` cannot end before its own children have
+    if parent_process() is None:
+        _leave_idle(pool)
+    else:  # This is a worker of `multiprocessing`, which cannot end before its own children have.
         pool.close()
-        return
-
-    def close() -> None:
-        with suppress(ValueError):  # the next analysis has just taken it
-            _idle.remove(kept)
-            pool.close()
-
-    _idle.append(kept := (pool, closer := threading.Timer(_IDLE_SECONDS, close)))
-    closer.daemon = True
-    closer.start()

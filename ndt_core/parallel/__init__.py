@@ -1,1 +1,1 @@
-"""Runs repetitions side by side, in threads and processes."""
+"""The threads in which work is done side by side, and what ties a worker process to its parent."""

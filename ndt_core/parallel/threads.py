@@ -15,46 +15,57 @@ from ndt_core.parallel.interruptible import InterruptibleThreads
 Item = TypeVar("Item")
 T = TypeVar("T")
 
-_lock = threading.Lock()
-_users = 0
-_restore = ExitStack()
-
 
 def worker_count() -> int:
-    """How many repetitions run at once: by default the cores that the affinity and a container's quota allow."""
+    """Return how many repetitions run at once: by default the cores that the affinity and a container's quota allow."""
     return limit("WORKERS") or cpu_count()
 
 
 @cache
-def _pools() -> ThreadpoolController:
-    """The controller knows only the libraries that are loaded, so this loads those that a fit imports late."""
+def _thread_controller() -> ThreadpoolController:
+    """Return the controller of the threads that BLAS and OpenMP use."""
+    # It knows only the libraries that are loaded when it is made, so load those that a fit imports late.
     import sklearn.linear_model  # noqa: F401
 
     return ThreadpoolController()
 
 
+class _BlasLimit:
+    """Keeps BLAS to one thread for as long as anybody is inside this context.
+
+    BLAS has one setting for the whole process. So the first to enter sets it, and the last to leave restores it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._n_users = 0
+        self._restore = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._n_users == 0:
+                self._restore.enter_context(_thread_controller().select(user_api="blas").limit(limits=1))
+            self._n_users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_users -= 1
+            if self._n_users == 0:
+                self._restore.close()
+
+
+_blas_limit = _BlasLimit()
+
+
 @contextmanager
 def single_threaded() -> Iterator[None]:
-    """Keep BLAS and OpenMP to one thread for the length of a block or a call.
-
-    BLAS has one setting for the whole process, which the last user restores. OpenMP has one for each thread.
-    """
-    global _users
-    with _lock:
-        if not _users:
-            _restore.enter_context(_pools().select(user_api="blas").limit(limits=1))
-        _users += 1
-    try:
-        with _pools().select(user_api="openmp").limit(limits=1):
-            yield
-    finally:
-        with _lock:
-            _users -= 1
-            if not _users:
-                _restore.close()
+    """Keep BLAS and OpenMP to one thread for the length of a block or a call."""
+    # OpenMP has a setting for each thread, so its users need not be counted.
+    with _blas_limit, _thread_controller().select(user_api="openmp").limit(limits=1):
+        yield
 
 
 def side_by_side(function: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
-    """The function's result for each item, worked out on a core each."""
+    """Return the function's result for each item, worked out on a core each."""
     with closing(InterruptibleThreads()) as threads:
-        return threads.map(single_threaded()(function), items, worker_count())
+        return threads.map(single_threaded()(function), items, at_once=worker_count())

@@ -46,8 +46,8 @@ def test_a_process_gives_the_same_record_and_its_death_is_logged_and_made_good(t
         assert processes.run(*task, *more) == expected
         return bool(calls)
 
-    calls, others, real = [], pool_processes(), threads._pools
-    monkeypatch.setattr(threads, "_pools", lambda: calls.append(1) or real())
+    calls, others, real = [], pool_processes(), threads._thread_controller
+    monkeypatch.setattr(threads, "_thread_controller", lambda: calls.append(1) or real())
     with closing(pool.ProcessPool()) as processes:
         processes.start()
         support.wait_until(lambda: processes._free)
