@@ -11,7 +11,7 @@ from ndt_core.decision.choices import Choices
 from ndt_core.decision.consequences import MoneyPrice, consequences, earnings, mean_profit
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
-from ndt_core.decision.refitter import Refitter
+from ndt_core.decision.refitter import Refitter, with_ranges_of
 from ndt_core.decision.sizing import best_candidate
 from ndt_core.decision.worth import rank_rows
 from ndt_core.models.family import Family
@@ -71,10 +71,8 @@ def as_chosen(refitter: Refitter, family: Family, candidate: Candidate, choices:
     on_all_rows = refitter.on_all_rows()
     whole = with_goal(on_all_rows, family, on_all_rows.refit_like(family, candidate), choices.goal)
     # No rows are left to measure this model on, so it keeps what was measured on the other.
-    if candidate.model.decision.has_ranges:
-        whole = replace(whole, model=replace(whole.model, decision=candidate.model.decision))
     return replace(
-        whole,
+        with_ranges_of(candidate, whole),
         ranking=candidate.ranking,
         serves_goal=candidate.serves_goal,
         uses_capacity=candidate.uses_capacity,

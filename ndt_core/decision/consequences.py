@@ -8,68 +8,23 @@ from ndt_core.arrays import Floats, Ints, Mask, Weights
 from ndt_core.decision.cutoffs import Ranked
 from ndt_core.tasks.estimate import Estimate, mean_and_error, of_rows, rows_in, share_of, t_quantile
 
-_MOST_POINTS, _FEWEST_ROWS = 60, 5  # of a curve, and between two of its points, so that it shows no single row
+_USUAL_CURVE_POINTS = 60
+_FEWEST_ROWS_BETWEEN_POINTS = 5  # so that a curve shows no single row
 
 
 @dataclass(frozen=True)
 class Consequences:
-    """Counts are of the held-out rows. `profit` is for one row, so that it can be scaled to any file."""
+    """What acting on the held-out rows would have brought. The counts are of those rows."""
 
     rows: int
     events: int
     acted_on: int
-    caught: int
+    caught: int  # the events that are acted on
     share_acted_on: Estimate
     sensitivity: Estimate | None  # undefined with no event
     precision: Estimate | None  # undefined with no row acted on
-    profit: Estimate | None
+    profit: Estimate | None  # for one row, so that it can be scaled to any file. None with no gain and cost
     curve: tuple[tuple[int, int], ...]  # rows acted on and events caught, as the cut-off falls
-
-
-def earnings(acted: Mask, events: Mask, gain: float, cost: float) -> Floats:
-    """Each row's profit."""
-    return np.where(acted, gain * events - cost, 0.0)
-
-
-def mean_profit(by_row: Floats, groups: Ints | None, gain: float, cost: float, weights: Weights = None) -> Estimate:
-    """The spread counts one more hit and one more miss, as few rows acted on may all happen to end alike."""
-    mean, error, units = mean_and_error(by_row, groups, weights)
-    half = t_quantile(max(units, 2)) * float(np.hypot(error, np.hypot(gain - cost, cost) / len(by_row)))
-    return Estimate.around(mean, half)
-
-
-def _curve(ranked: Ranked, acted_on: int) -> tuple[tuple[int, int], ...]:
-    order = np.argsort(-ranked.probabilities, kind="stable")
-    rows, weights = len(order), np.ones(len(order)) if ranked.weights is None else ranked.weights[order]
-    reached, caught = (
-        np.append(0, each.cumsum() / weights.mean()).round().astype(int).tolist()
-        for each in (weights, weights * ranked.events[order])
-    )
-    step, counts = max(rows // _MOST_POINTS, _FEWEST_ROWS), [0]
-    for count in (np.flatnonzero(np.diff(ranked.probabilities[order])) + 1).tolist():
-        if count - counts[-1] >= step and min(abs(count - acted_on), rows - count) >= _FEWEST_ROWS:
-            counts.append(count)
-    return tuple({reached[count]: caught[count] for count in sorted({*counts, acted_on, rows})}.items())
-
-
-def consequences(ranked: Ranked, acted: Mask, groups: Ints | None, money: tuple[float, float] | None) -> Consequences:
-    """From the held-out rows, and whether each is acted on."""
-    _, events, weights = ranked
-
-    def share(hits: Mask, among: Mask) -> Estimate | None:
-        return share_of(hits[among], of_rows(groups, among), of_rows(weights, among)) if among.any() else None
-
-    return Consequences(
-        rows=len(events),
-        events=rows_in(events, weights),
-        acted_on=rows_in(acted, weights),
-        caught=rows_in(acted & events, weights),
-        share_acted_on=share_of(acted, groups, weights),
-        sensitivity=share(acted, events),
-        precision=share(events, acted),
-        profit=money and mean_profit(earnings(acted, events, *money), groups, *money, weights),
-        curve=_curve(ranked, int(acted.sum())),
-    )
 
 
 @dataclass(frozen=True)
@@ -81,3 +36,87 @@ class MoneyPrice:
     rules_profit: float
     rival_profit: float
     difference: Estimate
+
+
+def earnings(acted: Mask, events: Mask, gain: float, cost: float) -> Floats:
+    """Return each row's profit. Acting on a row costs `cost`, and earns `gain` if the row is an event."""
+    return np.where(acted, gain * events - cost, 0.0)
+
+
+def mean_profit(by_row: Floats, groups: Ints | None, gain: float, cost: float, weights: Weights = None) -> Estimate:
+    """Return the mean of the rows' profits, with Student's interval.
+
+    The few rows that are acted on may all happen to end alike. So the spread counts one more hit, which earns
+    `gain - cost`, and one more miss, which loses `cost`:
+
+        error² = standard_error² + ((gain - cost)² + cost²) / n_rows²
+    """
+    mean, standard_error, n_units = mean_and_error(by_row, groups, weights)
+    error_of_two_more_rows = np.hypot(gain - cost, cost) / len(by_row)
+    error = float(np.hypot(standard_error, error_of_two_more_rows))
+    return Estimate.around(mean, t_quantile(max(n_units, 2)) * error)
+
+
+def _curve_stops(descending: Floats, n_acted_on: int) -> list[int]:
+    """Return the numbers of rows, counted from the highest probability down, at which the curve has a point.
+
+    There is one at each end, and one at the model's own cut-off. The others lie where the probability falls.
+    """
+    n_rows = len(descending)
+    spacing = max(n_rows // _USUAL_CURVE_POINTS, _FEWEST_ROWS_BETWEEN_POINTS)
+    possible_stops = np.flatnonzero(np.diff(descending)) + 1
+    stops = [0]
+    for stop in possible_stops.tolist():
+        rows_to_a_fixed_point = min(abs(stop - n_acted_on), n_rows - stop)
+        if stop - stops[-1] >= spacing and rows_to_a_fixed_point >= _FEWEST_ROWS_BETWEEN_POINTS:
+            stops.append(stop)
+    return sorted({*stops, n_acted_on, n_rows})
+
+
+def _running_count(weights: Floats, mean_weight: float) -> list[int]:
+    """Return the running total of the weights from 0 on, in whole rows of the mean weight."""
+    totals = np.append(0, weights.cumsum() / mean_weight)
+    return totals.round().astype(int).tolist()
+
+
+def _gains_curve(ranked: Ranked, n_acted_on: int) -> tuple[tuple[int, int], ...]:
+    """Return pairs of the rows acted on and the events caught, as the cut-off falls."""
+    order = np.argsort(-ranked.probabilities, kind="stable")
+    weights: Floats = np.ones(len(order))
+    if ranked.weights is not None:
+        weights = ranked.weights[order]
+    acted_on = _running_count(weights, weights.mean())
+    caught = _running_count(weights * ranked.events[order], weights.mean())
+
+    # With weights, two stops may round to the same number of rows. The later one is kept.
+    stops = _curve_stops(ranked.probabilities[order], n_acted_on)
+    caught_by_rows = {acted_on[stop]: caught[stop] for stop in stops}
+    return tuple(caught_by_rows.items())
+
+
+def _share_among(hits: Mask, among: Mask, groups: Ints | None, weights: Weights) -> Estimate | None:
+    """Return the share of hits among some of the rows, or None if there are no such rows."""
+    if not among.any():
+        return None
+    return share_of(hits[among], of_rows(groups, among), of_rows(weights, among))
+
+
+def consequences(ranked: Ranked, acted: Mask, groups: Ints | None, money: tuple[float, float] | None) -> Consequences:
+    """Return what follows if the `acted` ones of the held-out rows are acted on. `money` is the gain and the cost."""
+    events = ranked.events
+    weights = ranked.weights
+    profit = None
+    if money is not None:
+        gain, cost = money
+        profit = mean_profit(earnings(acted, events, gain, cost), groups, gain, cost, weights)
+    return Consequences(
+        rows=len(events),
+        events=rows_in(events, weights),
+        acted_on=rows_in(acted, weights),
+        caught=rows_in(acted & events, weights),
+        share_acted_on=share_of(acted, groups, weights),
+        sensitivity=_share_among(acted, events, groups, weights),
+        precision=_share_among(events, acted, groups, weights),
+        profit=profit,
+        curve=_gains_curve(ranked, int(acted.sum())),
+    )

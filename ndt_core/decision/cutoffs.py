@@ -1,6 +1,8 @@
-"""Picks the probability from which to act. Only fitted rows come here, so held-out rows can judge the result."""
+"""Picks the probability from which to act. Only fitted rows come here, so held-out rows can judge the result.
 
-from functools import partial
+A row is acted on if its probability of the event is at least the cut-off. See "Cut-offs" in docs/method.md.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from ndt_core.tasks.estimate import of_rows
 
 ENOUGH_OF_THE_CAPACITY = 0.8  # A model that can act on a smaller part of it leaves much unused.
 _TIED_WITHIN = 1e-8  # As a share of the higher probability. The queries allow a tenth of it for rounding.
+_ROUNDING = 1e-12  # Two shares of the rows that differ by less than this are equal.
 
 
 class Ranked(NamedTuple):
@@ -19,6 +22,10 @@ class Ranked(NamedTuple):
     probabilities: Floats
     events: Mask
     weights: Weights = None
+
+    def share(self, marked: Mask) -> float:
+        """Return the marked rows' share of all the weight."""
+        return float(np.average(marked, weights=self.weights))
 
 
 def _spaces_between(probabilities: Floats) -> tuple[Floats, Floats]:
@@ -49,48 +56,63 @@ def _just_above(probabilities: Floats, highest_left: float) -> float:
     return round_between(float(lower_ends[place]), float(upper_ends[place]))
 
 
-def break_even(gain: float, cost: float) -> float:
-    """Acting pays where the event's probability times the gain reaches the cost."""
-    return cost / gain
-
-
-def _reached(probabilities: Floats, weights: Weights) -> tuple[Floats, Floats]:
-    """The probabilities, highest first, and the share of the rows that is reached with each."""
+def _from_the_top(probabilities: Floats, weights: Weights) -> tuple[Floats, Floats]:
+    """Return the probabilities from the highest down, and the share of the rows that is reached with each."""
     order = np.argsort(-probabilities)
-    reached = np.arange(1, len(order) + 1) if weights is None else weights[order].cumsum()
+    if weights is None:
+        weights = np.ones(len(order))
+    reached = weights[order].cumsum()
     return probabilities[order], reached / reached[-1]
 
 
+def break_even(gain: float, cost: float) -> float:
+    """Return the cut-off from which acting pays: that is where `probability * gain` reaches `cost`."""
+    return cost / gain
+
+
 def within_capacity(probabilities: Floats, share: float, weights: Weights = None) -> float:
-    """The lowest cut-off that acts on at most `share` of these rows. Rows that tie stay together."""
-    ordered, reached = _reached(probabilities, weights)
-    if (most := reached.searchsorted(share + 1e-12, "right")) >= len(ordered):
+    """Return the lowest cut-off that acts on at most `share` of these rows. Rows that tie stay together."""
+    descending, share_reached = _from_the_top(probabilities, weights)
+    n_within = share_reached.searchsorted(share + _ROUNDING, "right")
+    if n_within >= len(descending):
         return 0.0
-    return _just_above(probabilities, float(ordered[most]))
+    return _just_above(probabilities, highest_left=float(descending[n_within]))
 
 
-def _lowest_to_catch(rows: Ranked, share: float) -> float:
+def _lowest_to_catch(rows: Ranked, sensitivity: float) -> float:
+    """Return the probability of the last event that must be acted on to catch this share of the rows' events."""
     if not rows.events.any():
         return 0.0
-    own, caught = _reached(rows.probabilities[rows.events], of_rows(rows.weights, rows.events))
-    return float(own[caught.searchsorted(share - 1e-12)])
+    descending, share_caught = _from_the_top(rows.probabilities[rows.events], of_rows(rows.weights, rows.events))
+    return float(descending[share_caught.searchsorted(sensitivity - _ROUNDING)])
+
+
+def _share_to_act_on(rows: Ranked, sensitivity: float) -> float:
+    """Return the share of these rows that must be acted on to catch the share `sensitivity` of their events."""
+    lowest = _lowest_to_catch(rows, sensitivity)
+    is_above = rows.probabilities > lowest
+    is_tied = rows.probabilities == lowest
+    # Of the rows that tie with the last event needed, only as many count as it takes to catch the missing events.
+    missing = sensitivity * rows.share(rows.events) - rows.share(rows.events & is_above)
+    return rows.share(is_above) + rows.share(is_tied) * missing / rows.share(rows.events & is_tied)
+
+
+def _lowest_to_act_on(rows: Ranked, share: float) -> float:
+    """Return the probability that lies `share` of the way from the highest of these rows, at 0, to the lowest, at 1."""
+    descending, share_reached = _from_the_top(rows.probabilities, rows.weights)
+    below_the_top = share_reached - share_reached[0]
+    wanted = share * (1 - share_reached[0])
+    return float(descending[below_the_top.searchsorted(wanted + _ROUNDING, "right") - 1])
 
 
 def reaching_sensitivity(fitted: Ranked, unseen: list[Ranked], share: float) -> float:
-    """The highest cut-off that should catch `share` of the events among new rows.
+    """Return the highest cut-off that should catch `share` of the events among new rows.
 
-    A model ranks the rows that it learnt from too well. So it must also act on as many rows as its kind of model needed
-    to in cross-validation, where `unseen` gives each fold's rows.
+    A model ranks the `fitted` rows, which it learnt from, too well. So it must also act on as many rows as its kind of
+    model needed to in cross-validation, where `unseen` gives each fold's rows.
     """
-    lowest, needed = _lowest_to_catch(fitted, share), []
-    for fold in (each for each in unseen if each.events.any()):
-        last, size = _lowest_to_catch(fold, share), partial(np.average, weights=fold.weights)
-        above, tied = fold.probabilities > last, fold.probabilities == last
-        # Of the rows that tie with the last event needed, only as many count as it takes to reach it.
-        short = share * size(fold.events) - size(fold.events & above)
-        needed.append(size(above) + size(tied) * short / size(fold.events & tied))
-    if needed:
-        ordered, reached = _reached(fitted.probabilities, fitted.weights)
-        last_needed = (reached - reached[0]).searchsorted(np.mean(needed) * (1 - reached[0]) + 1e-12, "right") - 1
-        lowest = min(lowest, float(ordered[last_needed]))
+    lowest = _lowest_to_catch(fitted, share)
+    needed_by_fold = [_share_to_act_on(fold, share) for fold in unseen if fold.events.any()]
+    if needed_by_fold:
+        lowest = min(lowest, _lowest_to_act_on(fitted, float(np.mean(needed_by_fold))))
     return _just_below(fitted.probabilities, lowest)

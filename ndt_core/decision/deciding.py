@@ -27,10 +27,10 @@ def check_choices(problem: Problem, choices: Choices) -> Choices:
     Returns them with the event spelt as the class is.
     """
     choices = _checked_but_for_rules(problem, choices)
-    if choices.policy:
-        check_unambiguous(problem, choices.policy)
-    if choices.edit:
-        check_unambiguous(problem, choices.edit)
+    for text in (choices.policy, choices.edit):
+        if text:
+            check_unambiguous(problem, text)
+    # Reading the rules refuses whatever else is wrong with them.
     if choices.policy:
         read_policy(problem, choices.policy, choices.goal)
     if choices.edit:
@@ -39,12 +39,13 @@ def check_choices(problem: Problem, choices: Choices) -> Choices:
 
 
 def _checked_but_for_rules(problem: Problem, choices: Choices) -> Choices:
+    """Return the choices with the event spelt as the class is, after every check that reads no rules file."""
     choices = choices.among(problem.classes)
     if problem.settings.sweep_only and (choices.policy or choices.edit):
         raise InputError(
             "A sweep alone has no model to take and no card, for a policy or an edit. Run every contender."
         )
-    group_columns(problem, choices.by)
+    group_columns(problem, choices.by)  # It refuses a column that makes no groups.
     return choices
 
 

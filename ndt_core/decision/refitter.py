@@ -34,6 +34,14 @@ from ndt_core.tasks.number_rule import fit_ranges
 _NO_ROWS = np.empty(0, np.intp)
 
 
+def with_ranges_of(measured: Candidate, candidate: Candidate) -> Candidate:
+    """Return a candidate that has learnt from every row, with any ranges that were `measured` for another."""
+    rule = measured.model.decision
+    if not rule.has_ranges:
+        return candidate
+    return replace(candidate, model=replace(candidate.model, decision=rule))
+
+
 class Refitter:
     """A run's rows, ready to fit candidates on.
 

@@ -49,7 +49,7 @@ def _improving_candidates(
         steps = [best_step]
     elif best_step > 0:
         # Any smaller step that stands out in the repetitions is kept too, so that none is overlooked.
-        test_scores = board.path(family.name)[:best_step, 2]
+        test_scores = board.path_scores(family.name)[:best_step]
         steps = sorted({*steps, *_improving_steps(test_scores, _WORTH_A_STEP)})
 
     # Going down from the best, a model is worth keeping only if it really is smaller than the last one kept.

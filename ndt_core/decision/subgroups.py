@@ -20,36 +20,51 @@ MOST_COLUMNS = 10
 
 
 def group_columns(problem: Problem, by: Sequence[str]) -> tuple[str, ...]:
-    """These columns as the table spells them."""
-    names = tuple(dict.fromkeys(named(each, problem.names, "There is no column", "columns") for each in by))
+    """Return the columns in `by` as the table spells them, each once. Refuse any that makes no groups."""
+    spelt = [named(text, problem.names, "There is no column", "columns") for text in by]
+    names = tuple(dict.fromkeys(spelt))
     if len(names) > MOST_COLUMNS:
         raise InputError(f"Results can be given by up to {MOST_COLUMNS} columns. Name fewer.")
-    for name in (each for each in names if each not in problem.all_cells):
-        why = "is the target" if name == problem.target else "is an identifier, free text, constant or empty"
+    for name in names:
+        if name in problem.all_cells:
+            continue
+        reason = "is an identifier, free text, constant or empty"
+        if name == problem.target:
+            reason = "is the target"
         raise InputError(
-            f"{quote(name)} {why}, so it makes no groups to compare. Choose another column, or set its kind."
+            f"{quote(name)} {reason}, so it makes no groups to compare. Choose another column, or set its kind."
         )
     return names
 
 
 def _groups_and_proxies(refitter: Refitter, name: str) -> tuple[Grouping, ProxyFinder]:
+    """Return the groups that one column makes, and a finder of the other columns that give those groups away."""
     problem = refitter.problem
-    held_out = np.isin(np.arange(len(problem.targets)), refitter.fold.split.test)
-    groups = group_rows(name, problem.all_cells[name], problem.formats[name], held_out)
-    return groups, ProxyFinder(
-        groups, encoder_for(problem, with_left_out=True).encode(problem.all_cells), problem.weights
-    )
+    is_held_out = np.isin(np.arange(len(problem.targets)), refitter.fold.split.test)
+    groups = group_rows(name, problem.all_cells[name], problem.formats[name], is_held_out)
+    all_columns = encoder_for(problem, with_left_out=True).encode(problem.all_cells)
+    return groups, ProxyFinder(groups, all_columns, problem.weights)
 
 
-def subgroups_of(refitter: Refitter, final: Candidate, by: Sequence[str]) -> tuple[Breakdown, ...]:
-    """For a model that has not learnt from the held-out rows."""
-    problem, fold, model, found = refitter.problem, refitter.fold, final.model, []
-    scores = model.scores_at(problem.all_cells, fold.split.test)
+def subgroups_of(refitter: Refitter, candidate: Candidate, by: Sequence[str]) -> tuple[Breakdown, ...]:
+    """Return a candidate's results by each of the columns in `by`. It must not have learnt from the held-out rows."""
+    problem = refitter.problem
+    fold = refitter.fold
+    model = candidate.model
     outcomes = Outcomes(
-        model.decision, problem.metric, fold.test.targets, scores, fold.test.importance, refitter.held_out_groups
+        rule=model.decision,
+        metric=problem.metric,
+        truth=fold.test.targets,
+        scores=model.scores_at(problem.all_cells, fold.split.test),
+        weights=fold.test.importance,
+        clusters=refitter.held_out_groups,
     )
+    columns_read = {feature.column for feature in model.form.features}
+
+    breakdowns = []
     for name in group_columns(problem, by):
-        groups, proxies = fold.data.shared(("groups", name), partial(_groups_and_proxies, refitter, name))
-        proxy = proxies.find_for_model({feature.column for feature in model.form.features})
-        found.append(measure_groups(groups, groups.codes[fold.split.test], outcomes, proxy))
-    return tuple(found)
+        # A column's groups are the same for all the candidates, so they are made once.
+        groups, proxy_finder = fold.data.shared(("groups", name), partial(_groups_and_proxies, refitter, name))
+        proxy = proxy_finder.find_for_model(columns_read)
+        breakdowns.append(measure_groups(groups, groups.codes[fold.split.test], outcomes, proxy))
+    return tuple(breakdowns)

@@ -41,7 +41,7 @@ def _worth(ranked: Ranked, goal: Goal) -> float:
         return float(np.average(earnings(acted, events, *goal.money), weights=weights))
     if goal.capacity is not None:  # the events that are caught within the capacity
         acted = probabilities >= cutoffs.within_capacity(probabilities, goal.capacity, weights)
-        return float(np.average(events & acted, weights=weights))
+        return ranked.share(events & acted)
     if events.all() or not events.any():
         return 0.0
     if goal.sensitivity is not None:  # the precision at that sensitivity
@@ -67,7 +67,7 @@ def _validation_rankings(refitter: Refitter, family: Family, event: str) -> list
 def _share_within_capacity(ranked: Ranked, capacity: float) -> float:
     """Return the share of these rows that can be acted on. Rows that tie keep it below the capacity."""
     cutoff = cutoffs.within_capacity(ranked.probabilities, capacity, ranked.weights)
-    return float(np.average(ranked.probabilities >= cutoff, weights=ranked.weights))
+    return ranked.share(ranked.probabilities >= cutoff)
 
 
 def _fitted_shares(refitter: Refitter, family: Family, event: str, capacity: float) -> Floats:
@@ -80,6 +80,7 @@ def _fitted_shares(refitter: Refitter, family: Family, event: str, capacity: flo
 
 
 def worth_by_step(refitter: Refitter, family: Family, goal: Goal) -> PathWorth:
+    """Return what each step of the family's path is worth to the goal, on average over the tuning splits."""
     rankings = _validation_rankings(refitter, family, goal.event)
     worth = np.empty(len(rankings))
     for step, splits in enumerate(rankings):

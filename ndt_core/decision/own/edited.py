@@ -1,30 +1,22 @@
 """An edited card as a model of its own, with what the edits cost."""
 
-import math
 from dataclasses import replace
-
-import numpy as np
 
 from ndt_core.decision.acting import as_chosen, with_goal
 from ndt_core.decision.candidate import EDITED, OWN_IDENTITIES, Candidate
 from ndt_core.decision.decision import Decision
-from ndt_core.decision.own.columns import encoder_for, reader_for
+from ndt_core.decision.own.card_fitters import card_fitter_for
+from ndt_core.decision.own.columns import columns_asked_about, encoder_for, reader_for
 from ndt_core.decision.own.comparing import comparable_candidates, compare
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
-from ndt_core.models.design import target_scaling
-from ndt_core.models.families.scorecard.fit import TrainingSet
-from ndt_core.models.forms.card import Card, from_zero, turned
+from ndt_core.models.forms.card import Card
 from ndt_core.models.registry import SCORECARD
 from ndt_core.models.reversals import broken_directions
 from ndt_core.models.rules_file.changes import changes, distance
-from ndt_core.models.rules_file.fitting import card_of, fit_line, with_fitted_points
-from ndt_core.models.rules_file.lines import RuleLine
 from ndt_core.models.rules_file.reading import RulesFile
-from ndt_core.models.training_data import TrainingData
 from ndt_core.study.directing import direction_sentences
 from ndt_core.study.problem import Problem
-from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import count, listing
@@ -33,72 +25,42 @@ _IDENTITY = OWN_IDENTITIES[EDITED]
 
 
 def read_edit(problem: Problem, text: str) -> tuple[RulesFile, Encoder]:
-    """The rules, and all the columns that a card of this run may read."""
+    """Return the rules of an edited card, and the encoder of all the columns that a card of this run may read."""
     encoder = encoder_for(problem, with_left_out=False, rules=text)
     rules = reader_for(problem, encoder).read(text)
-    if problem.classes:
-        rules.each_point = None  # How totals become chances is fitted again for an edited card.
-    if len(problem.classes) > 2 and not rules.by_class and any(any(line.points or ()) for line in rules.lines):
+    gives_points = any(any(line.points) for line in rules.lines if line.points is not None)
+    if len(problem.classes) > 2 and gives_points and not rules.by_class:
         raise InputError(
             'With more than two classes, each line of a card names its classes, as in "2 for a, 1 for b", or has a ?.'
         )
     return rules, encoder
 
 
-def _pointed(rules: RulesFile, data: TrainingData, shown: DecisionRule) -> Card:
-    """The card with all its points, towards the class that they are shown for."""
-    classes, scaling, lesson = data.task.classes, target_scaling(data), TrainingSet.of(data)
-    width, directions = len(classes) if len(classes) > 2 else 1, data.directions
-    lines = [RuleLine(each.tests, each.points and each.points * (width // len(each.points))) for each in rules.lines]
-    towards = classes.index(rules.towards) if rules.towards and len(classes) == 2 else shown.favoured(0)
-    if len(classes) == 2 and not towards:
-        lesson = replace(lesson, y=1 - lesson.y)
-        directions = replace(directions, signs={name: -sign for name, sign in directions.signs.items()})
-    slope = rules.each_point / float(scaling.scale[0]) if rules.each_point and scaling else None
-    card = card_of(with_fitted_points(lines, width, lesson, slope, directions), width, lesson.columns, not classes)
-    return card if towards == shown.favoured(0) else replace(card, blocks=from_zero(turned(card.blocks))[0])
+def _base_step(refitter: Refitter, decision: Decision, card: Card, shown: DecisionRule, encoder: Encoder) -> int:
+    """Return the step of the run's card that this one was edited from.
 
-
-def _on_the_line_of(base: Card, card: Card, columns: Columns) -> Card | None:
-    """The card with the scores of `base`, if the edits move no row against another, so that its pass mark stays."""
-    if any(block.bands.column not in columns.inputs for block in base.blocks):
-        return None
-    kept = replace(base, blocks=card.blocks)
-    shifts = np.unique(base.totals(columns) - kept.totals(columns), axis=0)
-    if len(shifts) > 1 or (len(base.start) > 1 and shifts.any()):
-        return None
-    return replace(kept, intercept=base.intercept + base.slope * int(shifts[0, 0]))
-
-
-def _lined(card: Card, base: Card, rules: RulesFile, data: TrainingData, shown: DecisionRule) -> Card:
-    """The card as it is kept, with the line from its total to its score fitted on the training rows."""
-    if len(shown.classes) == 2 and not shown.favoured(0):
-        card = replace(card, blocks=turned(card.blocks))
-    columns = data.train.columns
-    if rules.each_point in (None, base.slope) and (kept := _on_the_line_of(base, card, columns)):
-        return kept
-    totals = card.totals(columns)
-    slope, offsets = fit_line(TrainingSet.of(data), totals)
-    if scaling := target_scaling(data):
-        slope = rules.each_point or float(f"{slope * scaling.scale[0]:.2g}")
-        start = float(np.average(data.train.targets - slope * totals[:, 0], weights=data.train.weights))
-        return replace(card, slope=slope, intercept=round(start, 1 - math.floor(math.log10(slope))) + 0.0)
-    if len(card.start) == 1:
-        return replace(card, slope=float(f"{slope:.6g}"), intercept=float(f"{offsets[0]:.6g}"))
-    starts = np.rint((offsets - offsets.min()) / slope).clip(0, 10_000).astype(int)
-    return replace(card, start=tuple(starts.tolist()), slope=float(f"{slope:.4g}"))
-
-
-def _nearest_step(refitter: Refitter, decision: Decision, card: Card, shown: DecisionRule, encoder: Encoder) -> int:
-    """Return the step of the run's card from which this one differs least. A tie goes to the one that is offered."""
+    A page says which that was. For a file it is the card that differs least, and of several the one that is offered.
+    """
+    if decision.choices.editing:
+        return decision.choices.editing.step
     path = refitter.plan.family(SCORECARD.name).kept_path(refitter.fold.data)
     offered = decision.offered.get(SCORECARD.name)
 
     def remoteness(step: int) -> tuple[tuple[int, int], bool]:
         is_offered = offered is not None and step == offered.step
-        return distance(path.model(step).facing(shown)[0], card, encoder), not is_offered
+        return distance(path.model(step).facing(shown).card, card, encoder), not is_offered
 
     return min(range(len(path.sizes)), key=remoteness)
+
+
+def _check_directions(problem: Problem, edited: Candidate) -> None:
+    """Refuse an edited card whose points go against one of the run's directions."""
+    disobeyed = broken_directions(edited.model.form, edited.model.words, problem.directions)
+    if disobeyed:
+        raise InputError(
+            f"These points go against the direction that you set for {listing(disobeyed)}. Put them in that "
+            "order, have them fitted, or start a new run without that direction."
+        )
 
 
 def _with_remarks(problem: Problem, edited: Candidate, base: Candidate, edits: list[str]) -> Candidate:
@@ -110,51 +72,63 @@ def _with_remarks(problem: Problem, edited: Candidate, base: Candidate, edits: l
     return replace(edited, model=replace(edited.model, remarks=tuple(remarks)), edits=tuple(edits))
 
 
+def _with_comparisons(
+    refitter: Refitter, decision: Decision, edited: Candidate, base: Candidate, policy: Candidate | None
+) -> Candidate:
+    """Return the edited card with its held-out score, and with how it stands against the other models."""
+    goal = decision.choices.goal
+    rivals = comparable_candidates(refitter, decision)
+    gains = {rival.key: compare(refitter, rival, edited, goal) for rival in rivals}
+    over_policy = None
+    if policy is not None:
+        over_policy = compare(refitter, edited, policy, goal)
+    assert edited.model.training is not None
+    return replace(
+        edited,
+        score=edited.model.training.promised[refitter.problem.metric],
+        gains=gains,
+        cost=compare(refitter, base, edited, goal),
+        over_policy=over_policy,
+    )
+
+
 def edited_candidate(refitter: Refitter, decision: Decision, text: str, policy: Candidate | None) -> Candidate:
     """Return the card that the rules in `text` describe, compared with the decision's candidates and any policy."""
     problem = refitter.problem
     choices = decision.choices
     goal = choices.goal
     family = refitter.plan.family(SCORECARD.name)
-
-    # Read the card, and fit any points that were left open.
     rules, encoder = read_edit(problem, text)
-    fitter = refitter.on_all_rows() if choices.refit_all else refitter
-    asked_about = (test.bands.column for line in rules.lines for test in line.tests)
-    card_fitter = fitter.reading(encoder.for_columns(asked_about))
-    plain_rule = card_fitter.fold.data.decision_rule
+
+    # The card learns from the same rows as the decision's other models, but reads only the columns that it asks about.
+    final_refitter = refitter.on_all_rows() if choices.refit_all else refitter
+    card_refitter = final_refitter.reading(encoder.for_columns(columns_asked_about(rules)))
+    card_fitter = card_fitter_for(card_refitter.fold.data)
+    plain_rule = card_refitter.fold.data.decision_rule
     shown = plain_rule.acting(goal.event if goal else None)
-    card = _pointed(rules, card_fitter.fold.data, shown)
+    card = card_fitter.fit_edited_points(rules, shown)
 
     # Find the run's card that it was edited from, and what has changed since.
-    step = choices.editing.step if choices.editing else _nearest_step(fitter, decision, card, shown, encoder)
-    base = decision.at(family.name, step) or as_chosen(refitter, family, refitter.refit(family, step), choices)
-    assert isinstance(base.model.form, Card)
-    edits = changes(base.model.form.facing(shown)[0], card, encoder)
+    step = _base_step(final_refitter, decision, card, shown, encoder)
+    base = decision.at(family.name, step)
+    if base is None:
+        base = as_chosen(refitter, family, refitter.refit(family, step), choices)
+    base_card = base.model.form
+    assert isinstance(base_card, Card)
+    edits = changes(base_card.facing(shown).card, card, encoder)
 
-    if not edits and rules.each_point in (None, base.model.form.slope):
-        edited = replace(base, model=replace(base.model, identity=_IDENTITY))
+    if edits or card_fitter.sets_another_slope(rules, base_card):
+        card = card_fitter.fit_edited_line(card, base_card, rules, shown)
+        edited = card_refitter.describe(card, card_refitter.with_ranges(card, plain_rule), step, _IDENTITY)
+        edited = with_goal(final_refitter, family, edited, goal)
+        _check_directions(problem, edited)
     else:
-        card = _lined(card, base.model.form, rules, card_fitter.fold.data, shown)
-        edited = card_fitter.describe(card, card_fitter.with_ranges(card, plain_rule), step, _IDENTITY)
-        edited = with_goal(fitter, family, edited, goal)
-        disobeyed = broken_directions(card, edited.model.words, problem.directions)
-        if disobeyed:
-            raise InputError(
-                f"These points go against the direction that you set for {listing(disobeyed)}. Put them in that "
-                "order, have them fitted, or start a new run without that direction."
-            )
-    edited = _with_remarks(problem, edited, base, edits)
-    edited = replace(edited, tries=max(len(edits), choices.editing.tries if choices.editing else 0))
+        edited = replace(base, model=replace(base.model, identity=_IDENTITY))
+
+    tries = len(edits)
+    if choices.editing:
+        tries = max(tries, choices.editing.tries)
+    edited = replace(_with_remarks(problem, edited, base, edits), tries=tries)
     if choices.refit_all:  # No rows are left to judge it on.
         return edited
-
-    assert edited.model.training is not None
-    rivals = comparable_candidates(refitter, decision)
-    return replace(
-        edited,
-        score=edited.model.training.promised[problem.metric],
-        gains={rival.key: compare(refitter, rival, edited, goal) for rival in rivals},
-        cost=compare(refitter, base, edited, goal),
-        over_policy=compare(refitter, edited, policy, goal) if policy else None,
-    )
+    return _with_comparisons(refitter, decision, edited, base, policy)
