@@ -115,12 +115,18 @@ def _first_decision(study: Study, refitter: Refitter) -> Decision:
     return with_recommendation(study, decision)
 
 
+def _on_fitted_rows(refitter: Refitter, candidate: Candidate) -> Candidate:
+    """Undo the refit of a candidate on all rows. Its ranking came from cross-validation, and so still holds."""
+    refitted = refitter.refit_like(refitter.plan.family(candidate.name), candidate)
+    return replace(refitted, ranking=candidate.ranking)
+
+
 def _sized_candidates(study: Study, refitter: Refitter, goal: Goal | None, earlier: Decision) -> ByFamily:
     """Return the candidates at the sizes that suit the goal, fitted on three quarters of the rows."""
     plan = study.plan
     by_family = earlier.by_family
     if earlier.choices.refit_all:
-        by_family = {name: (refitter.refit_like(plan.family(name), earlier.best(name)),) for name in by_family}
+        by_family = {name: (_on_fitted_rows(refitter, earlier.best(name)),) for name in by_family}
 
     earlier_sizes_hold = goal is None and earlier.choices.goal is None and not earlier.choices.refit_all
     # The repetitions of an outdated study scored other learners than today's, so its own models have to stay.

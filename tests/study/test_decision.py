@@ -216,3 +216,12 @@ def test_the_model_to_take_uses_the_capacity_though_its_top_band_would_not_fit(s
     assert 0.6 * capacity < np.mean(result.model().predict(frame) == "bad") < 1.2 * capacity
     again = read_run_file(write_run_file("x", result, None)).result
     assert again.summary()["verdict"] == result.summary()["verdict"]
+
+
+def test_undoing_the_refit_on_all_rows_keeps_every_candidates_ranking(choose):
+    def rankings(result):
+        return {candidate.key: candidate.ranking for candidate in result.decision.candidates}
+
+    undone = choose(start=choose(refit_all=True))
+    assert None not in rankings(undone).values()
+    assert rankings(undone) == rankings(choose())
