@@ -27,10 +27,10 @@ def check_choices(problem: Problem, choices: Choices) -> Choices:
     Returns them with the event spelt as the class is.
     """
     choices = _checked_but_for_rules(problem, choices)
-    if choices.policy:
-        check_unambiguous(problem, choices.policy)
-    if choices.edit:
-        check_unambiguous(problem, choices.edit)
+    for text in (choices.policy, choices.edit):
+        if text:
+            check_unambiguous(problem, text)
+    # Reading the rules refuses whatever else is wrong with them.
     if choices.policy:
         read_policy(problem, choices.policy, choices.goal)
     if choices.edit:
@@ -39,12 +39,13 @@ def check_choices(problem: Problem, choices: Choices) -> Choices:
 
 
 def _checked_but_for_rules(problem: Problem, choices: Choices) -> Choices:
+    """Return the choices with the event spelt as the class is, after every check that reads no rules file."""
     choices = choices.among(problem.classes)
     if problem.settings.sweep_only and (choices.policy or choices.edit):
         raise InputError(
             "A sweep alone has no model to take and no card, for a policy or an edit. Run every contender."
         )
-    group_columns(problem, choices.by)
+    group_columns(problem, choices.by)  # It refuses a column that makes no groups.
     return choices
 
 
@@ -114,12 +115,18 @@ def _first_decision(study: Study, refitter: Refitter) -> Decision:
     return with_recommendation(study, decision)
 
 
+def _on_fitted_rows(refitter: Refitter, candidate: Candidate) -> Candidate:
+    """Undo the refit of a candidate on all rows. Its ranking came from cross-validation, and so still holds."""
+    refitted = refitter.refit_like(refitter.plan.family(candidate.name), candidate)
+    return replace(refitted, ranking=candidate.ranking)
+
+
 def _sized_candidates(study: Study, refitter: Refitter, goal: Goal | None, earlier: Decision) -> ByFamily:
     """Return the candidates at the sizes that suit the goal, fitted on three quarters of the rows."""
     plan = study.plan
     by_family = earlier.by_family
     if earlier.choices.refit_all:
-        by_family = {name: (refitter.refit_like(plan.family(name), earlier.best(name)),) for name in by_family}
+        by_family = {name: (_on_fitted_rows(refitter, earlier.best(name)),) for name in by_family}
 
     earlier_sizes_hold = goal is None and earlier.choices.goal is None and not earlier.choices.refit_all
     # The repetitions of an outdated study scored other learners than today's, so its own models have to stay.
