@@ -33,8 +33,8 @@ def _cutoff(refitter: Refitter, family: Family, candidate: Candidate, goal: Goal
         return None
 
     unseen = []
+    step = refitter.step_like(family, candidate)
     for path in refitter.cross_validation.paths(family):
-        step = min(candidate.step, len(path.scores) - 1)
         unseen.append(rank_rows(problem, rule, path.rows, path.scores[step]))
     return cutoffs.reaching_sensitivity(fitted, unseen, goal.sensitivity)
 

@@ -129,13 +129,17 @@ def _sized_candidates(study: Study, refitter: Refitter, goal: Goal | None, earli
         by_family = {name: (_on_fitted_rows(refitter, earlier.best(name)),) for name in by_family}
 
     earlier_sizes_hold = goal is None and earlier.choices.goal is None and not earlier.choices.refit_all
-    # The repetitions of an outdated study scored other learners than today's, so its own models have to stay.
-    if earlier_sizes_hold or plan.settings.sweep_only or not plan.is_current:
+    if earlier_sizes_hold or plan.settings.sweep_only:
         return by_family
     families = [plan.family(name) for name in by_family if not plan.contenders[name].trained]
-    if goal is None:
+
+    # The repetitions of an outdated study scored other learners than today's, so its own models have to stay.
+    if goal is not None:
+        kept = None if plan.is_current else by_family
+        return by_family | sized_by_goal(refitter, study.board, families, goal, kept)
+    if plan.is_current:
         return by_family | sized_by_score(refitter, study.board, families)
-    return by_family | sized_by_goal(refitter, study.board, families, goal)
+    return by_family
 
 
 def _refitted_decision(study: Study, refitter: Refitter, choices: Choices, earlier: Decision) -> Decision:

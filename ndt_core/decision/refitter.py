@@ -29,7 +29,6 @@ from ndt_core.study.splits import Split, draw_split
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import of_rows
-from ndt_core.tasks.number_rule import fit_ranges
 
 _NO_ROWS = np.empty(0, np.intp)
 
@@ -103,16 +102,20 @@ class Refitter:
         """Return the family's model at one step of its path. A family that is trained stops after `epochs`."""
         return self.fold.data.shared(("candidate", family, step, epochs), partial(self._fit, family, step, epochs))
 
-    def refit_like(self, family: Family, candidate: Candidate) -> Candidate:
-        """Return the model that this refitter's rows give at the size of a candidate that was fitted on others."""
+    def step_like(self, family: Family, candidate: Candidate) -> int:
+        """Return the step of today's path that has a stored candidate's size."""
         if self.plan.is_current or family.trained:
-            return self.refit(family, candidate.step, candidate.epochs)
+            return candidate.step
         # The path may have had other steps when the study was made, so the size is looked up by its words.
         settings = family.kept_path(self.fold.data).settings
-        step = min(candidate.step, len(settings) - 1)
         if candidate.model.identity.setting in settings:
-            step = settings.index(candidate.model.identity.setting)
-        return replace(self.refit(family, step), step=candidate.step)
+            return settings.index(candidate.model.identity.setting)
+        return min(candidate.step, len(settings) - 1)
+
+    def refit_like(self, family: Family, candidate: Candidate) -> Candidate:
+        """Return the model that this refitter's rows give at the size of a candidate that was fitted on others."""
+        refitted = self.refit(family, self.step_like(family, candidate), candidate.epochs)
+        return replace(refitted, step=candidate.step)
 
     @single_threaded()
     def _fit(self, family: Family, step: int, epochs: int) -> Candidate:
@@ -148,8 +151,7 @@ class Refitter:
                 rows.append(path.rows)
                 scores.append(path.scores[step])
         all_rows = np.concatenate(rows)
-        return fit_ranges(
-            self.fold.data.decision_rule,
+        return self.fold.data.decision_rule.with_ranges(
             self.problem.targets[all_rows],
             np.concatenate(scores),
             len(np.unique(all_rows)),
@@ -163,7 +165,7 @@ class Refitter:
         sample = self.fold.test
         if not len(sample):
             sample = self.fold.data.train
-        return fit_ranges(rule, sample.targets, form.scores(sample.columns), len(sample), sample.importance)
+        return rule.with_ranges(sample.targets, form.scores(sample.columns), len(sample), sample.importance)
 
     def _training_summary(self, form: Form) -> TrainingSummary:
         """Return what a model keeps of its training. The held-out rows, if any, give the scores that it promises."""

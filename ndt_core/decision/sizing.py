@@ -85,10 +85,13 @@ def sized_by_score(refitter: Refitter, board: Scoreboard, families: Sequence[Fam
     return {family.name: kept for family, kept in zip(families, candidates, strict=True)}
 
 
-def sized_by_goal(refitter: Refitter, board: Scoreboard, families: Sequence[Family], goal: Goal) -> ByFamily:
+def sized_by_goal(
+    refitter: Refitter, board: Scoreboard, families: Sequence[Family], goal: Goal, kept: ByFamily | None = None
+) -> ByFamily:
     """Return the candidates of these families for a goal.
 
     A model that gets the classes right may still be too coarse to act on, so its sizes are picked by their worth.
+    Candidates that must be `kept` as they are, are only judged: each by what today's learner is worth at its size.
     """
     refitter.prepare(families)
     paths = {family: worth_by_step(refitter, family, goal) for family in families}
@@ -98,11 +101,16 @@ def sized_by_goal(refitter: Refitter, board: Scoreboard, families: Sequence[Fami
 
     by_family = {}
     for family, path in paths.items():
+        if kept is None:
+            candidates = _improving_candidates(refitter, board, family, path.worth, worthwhile)
+        else:
+            candidates = kept[family.name]
         marked = []
-        for candidate in _improving_candidates(refitter, board, family, path.worth, worthwhile):
-            serves_goal = bool(best_worth <= 0 or path.worth[candidate.step] >= _SERVES * best_worth)
+        for candidate in candidates:
+            step = refitter.step_like(family, candidate)
+            serves_goal = bool(best_worth <= 0 or path.worth[step] >= _SERVES * best_worth)
             # A model that catches about as many events as any has no need of the rest of the capacity.
-            uses_capacity = serves_goal or bool(path.fills_capacity[candidate.step])
+            uses_capacity = serves_goal or bool(path.fills_capacity[step])
             marked.append(replace(candidate, serves_goal=serves_goal, uses_capacity=uses_capacity))
         by_family[family.name] = tuple(marked)
     return by_family

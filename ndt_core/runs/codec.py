@@ -11,7 +11,8 @@ from pydantic import ValidationError
 from ndt_core.decision.decision import Decision
 from ndt_core.errors import InputError
 from ndt_core.stored import from_content, unknown_fields
-from ndt_core.study.differences import RowVariance
+from ndt_core.study.differences import PairedTest, RowVariance
+from ndt_core.study.study import Study
 
 T = TypeVar("T")
 
@@ -22,6 +23,11 @@ class Conclusion:
 
     row_variance: RowVariance | None
     decision: Decision
+    paired_tests: tuple[PairedTest, ...] = ()
+
+    @classmethod
+    def of(cls, study: Study, decision: Decision) -> "Conclusion":
+        return cls(study.row_variance, decision, study.paired_tests)
 
 
 @contextmanager

@@ -100,6 +100,8 @@ def _check_study(study: Study) -> None:
     indices = [record.index for record in study.records]
     _require(bool(indices) and indices == list(range(plan.settings.repeats)), "every repetition")
     _require(study.board.contenders == plan.contenders, "the scores of every contender")
+    tested = {name for test in study.paired_tests for name in (test.a, test.b)}
+    _require(tested <= plan.contenders.keys(), "tests of its own contenders")
     for name, contender in plan.contenders.items():
         is_named = name == contender.name and name not in OWN_IDENTITIES and bool(contender.in_a_sentence)
         _require(is_named and bool(_CONTENDER_NAME.fullmatch(name)), "plain names for its contenders")

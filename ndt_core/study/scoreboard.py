@@ -33,6 +33,7 @@ class Scoreboard:
     """Every contender's scores in every repetition, and what one gains over another.
 
     The `variance` is worked out from the records while they still have their rows' scores, and must be given after.
+    The `paired_tests` are worked out unless they are given.
 
     Attributes:
         seed_tree, smoothed: The names of the seed tree and of its smoothed form, the NDT.
@@ -45,8 +46,15 @@ class Scoreboard:
         test_to_train: The mean number of test rows for one training row.
     """
 
-    def __init__(self, plan: Plan, records: Iterable[Record], variance: RowVariance | None = None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        records: Iterable[Record],
+        variance: RowVariance | None = None,
+        paired_tests: Iterable[PairedTest] = (),
+    ) -> None:
         self.plan = plan
+        self._known_tests = list(paired_tests)
         self.records = sorted(records, key=lambda record: record.index)
         self.seed_tree = plan.playing("seed")
         self.smoothed = plan.playing("smoothed")
@@ -171,6 +179,8 @@ class Scoreboard:
 
     def paired_tests(self) -> list[PairedTest]:
         """Return the paper's tests among the NDT, the seed tree and the network, as far as the records hold those."""
+        if self._known_tests:
+            return self._known_tests
         network = self.plan.playing("network")
         pairs = ((self.smoothed, self.seed_tree), (self.smoothed, network), (network, self.seed_tree))
         tests = []

@@ -192,8 +192,3 @@ class NumberRule(DecisionRule):
 
 def _shown(value_of_one_row: Floats) -> str:
     return number(float(value_of_one_row), _DIGITS_SHOWN)
-
-
-def fit_ranges(rule: DecisionRule, truth: Targets, scores: Floats, rows: int, weights: Weights = None) -> DecisionRule:
-    """Return the rule with 80% ranges, as `DecisionRule.with_ranges` does."""
-    return rule.with_ranges(truth, scores, rows, weights)

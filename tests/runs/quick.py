@@ -32,7 +32,7 @@ def replay(monkeypatch):
     monkeypatch.setattr(
         conductor, "make_plan", lambda table, problem, *_: replace(result.plan, settings=problem.settings)
     )
-    monkeypatch.setattr(Study, "of", lambda plan, records: Study(plan, tuple(records), result.study.row_variance))
+    monkeypatch.setattr(Study, "of", lambda plan, records: replace(result.study, plan=plan, records=records))
     monkeypatch.setattr(pool, "run_repetition", lambda problem, plan, index, *_: result.study.records[index])
     monkeypatch.setattr(
         conductor, "decide", lambda study, refitter, choices, *_: replace(result.decision, choices=choices)

@@ -88,3 +88,13 @@ def test_a_goal_gives_the_stored_models_a_cutoff_and_the_first_releases_stay_as_
     assert decided.summary()["decision"]["rows"] == result.decision.held_out_rows
     if folder.name == "v1":
         assert all(decided.model(name).form is result.model(name).form for name in result.decision.offered)
+
+
+def test_a_capacity_on_an_old_run_takes_one_of_its_own_models_that_can_use_it(folder):
+    found = read_run_file((folder / "run.zip").read_bytes())
+    result = found.result
+    refitter = Refitter(make_problem(parse_table(found.parquet), result.plan.settings), result.plan)
+    decided = with_choices(result, refitter, Choices(Goal("Adelie", capacity=0.2), margin=0.3))
+    assert decided.summary()["decision"]["share_acted_on"]["mean"] > 0.1
+    if not result.plan.is_current:
+        assert decided.model().form in [candidate.model.form for candidate in result.decision.candidates]

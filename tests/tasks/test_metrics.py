@@ -6,7 +6,7 @@ from sklearn import metrics
 
 from ndt_core.tasks.class_metrics import CLASS_METRICS, kappa
 from ndt_core.tasks.class_rule import ClassRule
-from ndt_core.tasks.number_rule import NumberRule, fit_ranges
+from ndt_core.tasks.number_rule import NumberRule
 from ndt_core.tasks.regression import NUMBER_METRICS, Regression, concordance
 
 
@@ -82,7 +82,7 @@ def test_ranges_hold_four_in_five_fresh_rows_where_errors_grow_with_the_predicti
     random = np.random.default_rng(0)
     predictions = random.uniform(1, 10, (2, 6000))
     truth = predictions * random.lognormal(0, 0.3, (2, 6000))
-    low, high = fit_ranges(NumberRule(), truth[0], predictions[0][:, None], 6000).ranges(predictions[1][:, None])
+    low, high = NumberRule().with_ranges(truth[0], predictions[0][:, None], 6000).ranges(predictions[1][:, None])
     inside = (low <= truth[1]) & (truth[1] <= high)
     for part in (predictions[1] < 4, predictions[1] > 7):
         assert inside[part].mean() == pytest.approx(0.8, abs=0.04)
@@ -99,5 +99,5 @@ def test_a_cutoff_is_on_the_true_probability_and_the_other_classes_compete_below
 def test_predictions_that_differ_only_by_rounding_share_a_band(value):
     predictions = np.repeat([value, np.nextafter(value, np.inf)], 500)
     truth = np.random.default_rng(0).normal(size=1000)
-    assert fit_ranges(NumberRule(), truth, predictions[:, None], 1000).edges == ()
+    assert NumberRule().with_ranges(truth, predictions[:, None], 1000).edges == ()
     assert [band[0] for band in Regression(1000).diagnostics(truth, predictions[:, None])] == [1000]

@@ -132,15 +132,15 @@ def test_a_run_by_todays_method_fits_ahead_once_and_only_for_its_owner(app_store
 
 def test_a_run_whose_waiting_choices_are_refused_can_be_opened_without_them(app_store):
     run = app_store.adopt(quick.real_result(), table_bytes(quick.TABLE), "Plane", "ann")
-    app_store.set_choices(run, "ann", Choices(policy="no_such_column > 3\n", margin=0.05), None)
+    app_store.set_choices(run, "ann", Choices(policy="nowhere > 3\n", margin=0.05), None)
     for_a_guest = visit("results", "guest", run=run.link)
     assert "Its owner can see why" in for_a_guest.error[0].value
-    assert "no_such_column" not in text_of(for_a_guest)
-    assert not any("no_such_column" in code.value for code in for_a_guest.code)
+    assert "nowhere" not in text_of(for_a_guest)
+    assert not any("nowhere" in code.value for code in for_a_guest.code)
 
     app = visit("results", "ann", run=run.link)
-    assert "no_such_column" in app.error[0].value
-    assert any(code.value.startswith("no_such_column > 3") for code in app.code)
+    assert "nowhere" in app.error[0].value
+    assert any(code.value.startswith("nowhere > 3") for code in app.code)
     (button,) = (button for button in app.button if button.label == "Open the run without them")
     assert not button.click().run().error
     assert app_store.owned_by("ann")[0].choices == Choices(margin=0.05)

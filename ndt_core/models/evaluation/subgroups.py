@@ -81,11 +81,6 @@ class Outcomes:
         return measures | self.rule.group_measures(truth, scores, clusters, sample_weight)
 
 
-def acted_on_class(rule: DecisionRule) -> int | None:
-    """Return the class that is acted on, if there is one."""
-    return rule.acted_on_class()
-
-
 def measure_groups(groups: Grouping, codes: Ints, outcomes: Outcomes, proxy: Proxy | None) -> Breakdown:
     """Return the results of each of the `groups`. `codes` are those of the grouping, for the rows of the outcomes."""
     subgroups = []

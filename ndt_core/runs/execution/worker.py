@@ -111,7 +111,7 @@ class StoredLedger(Ledger):
             log.error("Job %s failed on one run's choices", self._job.id, exc_info=outcome)
 
     def finish(self, study: Study, decision: Decision) -> None:
-        self._job.finish(DECISION, Conclusion(study.row_variance, decision))
+        self._job.finish(DECISION, Conclusion.of(study, decision))
         self._on_saved()
 
     def earlier_plan(self) -> Plan | None:

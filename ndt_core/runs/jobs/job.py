@@ -20,7 +20,7 @@ from ndt_core.runs.database import Database
 from ndt_core.runs.jobs.order import waiting_jobs
 from ndt_core.runs.schema import jobs, tasks, uploads
 from ndt_core.stored import to_json
-from ndt_core.study.differences import RowVariance
+from ndt_core.study.differences import PairedTest, RowVariance
 from ndt_core.study.plan import METHOD, Plan
 from ndt_core.study.problem import Problem, make_problem
 from ndt_core.study.record import Record
@@ -175,14 +175,16 @@ class Job:
 
     def study(self) -> Study:
         """Return the study of a finished job."""
-        stored_variance = self._conclusion()["row_variance"]
+        conclusion = self._conclusion()
+        paired_tests = tuple(decode_content(PairedTest, test) for test in conclusion.get("paired_tests", ()))
+        stored_variance = conclusion["row_variance"]
         variance = None if stored_variance is None else decode_content(RowVariance, stored_variance)
         # The plan is read last. If it is still there, the job was not deleted before its records were read.
         records = self.records()
         plan = self.plan()
         if plan is None:
             raise JobGoneError
-        return Study(plan, tuple(records), variance)
+        return Study(plan, tuple(records), variance, paired_tests)
 
     def decision(self) -> Decision:
         """Return the decision that a finished job ended with."""

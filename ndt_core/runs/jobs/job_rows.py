@@ -63,7 +63,7 @@ def add_open_job(
 def ended_tasks_of(result: Result) -> list[TaskRow]:
     """Return the tasks of a job that has ended with this result."""
     study = result.study
-    outputs: dict[int, Any] = {PLAN: study.plan, DECISION: Conclusion(study.row_variance, result.decision)}
+    outputs: dict[int, Any] = {PLAN: study.plan, DECISION: Conclusion.of(study, result.decision)}
     for record in study.records:
         outputs[record.index] = record
     # The real times are unknown. Any time marks a task as ended.

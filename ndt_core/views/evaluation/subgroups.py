@@ -9,7 +9,7 @@ import altair as alt
 import pandas as pd
 
 from ndt_core.models.evaluation.grouping import ENOUGH_ROWS, FEWEST_SHOWN, POOLED
-from ndt_core.models.evaluation.subgroups import Breakdown, GroupGap, Proxy, acted_on_class, largest_gap
+from ndt_core.models.evaluation.subgroups import Breakdown, GroupGap, Proxy, largest_gap
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.numerals import percent, score_text
 from ndt_core.tasks.scores import TITLES
@@ -120,7 +120,7 @@ class GroupView:
     def _event_label(self) -> str:
         """Return the class that is acted on, or an empty text if there is none."""
         rule = self.words.decision
-        event = acted_on_class(rule)
+        event = rule.acted_on_class()
         return "" if event is None else rule.classes[event]
 
     def _measure_styles(self) -> dict[str, _MeasureStyle]:

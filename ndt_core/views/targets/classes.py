@@ -11,7 +11,6 @@ from scipy.special import softmax
 
 from ndt_core.arrays import Floats, Mask, Targets
 from ndt_core.decision.candidate import Candidate
-from ndt_core.models.evaluation.subgroups import acted_on_class
 from ndt_core.models.evaluation.training_summary import NodeSummary
 from ndt_core.models.model import Model
 from ndt_core.models.words.sheet import CardSheet
@@ -112,7 +111,7 @@ class ClassDisplay(TargetDisplay):
         return _draw_confusion_matrix(list(self.classes), np.mean(tables, axis=0))
 
     def draw_calibration(self, bins: Sequence[CalibrationBin], rule: DecisionRule) -> Any:
-        event = acted_on_class(rule)
+        event = rule.acted_on_class()
         subject = "the likeliest class"
         if event is not None:
             subject = shorten(self.classes[event], 18)

@@ -7,7 +7,6 @@ from ndt_core.decision.candidate import Candidate, Comparison
 from ndt_core.decision.consequences import Consequences
 from ndt_core.decision.goal import Goal
 from ndt_core.models.drivers import Driver
-from ndt_core.models.evaluation.subgroups import acted_on_class
 from ndt_core.models.model import Model
 from ndt_core.numerals import amount, percent, points
 from ndt_core.tasks.estimate import Estimate
@@ -231,7 +230,7 @@ def _name_kind_of_model(model: Model) -> str:
 
 def _name_prediction(model: Model) -> str:
     """Return what a model gives for a case: the chance of its event if it has one, and else its target."""
-    event = acted_on_class(model.decision)
+    event = model.decision.acted_on_class()
     if event is None:
         return model.target
     return f"the chance that {model.target} is {quote(model.classes[event])}"

@@ -9,7 +9,6 @@ from scipy import special
 
 from ndt_core.arrays import Floats
 from ndt_core.decision.candidate import Candidate
-from ndt_core.models.evaluation.subgroups import acted_on_class
 from ndt_core.numerals import amount, percent
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.regression import TYPICAL_ERROR
@@ -111,7 +110,7 @@ def check_stated_chances(candidate: Candidate) -> ChancesCheck | None:
     # The bins were measured before any goal: for the second of two classes, and else for the likeliest class.
     event = None
     if len(model.classes) == 2:
-        event = acted_on_class(model.decision)
+        event = model.decision.acted_on_class()
     bands = _merge_into_bands(candidate.calibration, for_other_class=event == 0)
 
     subject = "of its likeliest outcome"
