@@ -26,9 +26,9 @@ Projection = Callable[[Floats], Floats]  # moves coefficients to within their bo
 class TrainingSet:
     """A training set. The first `n_real_rows` rows are the table's, and a teacher labelled any others.
 
-    `y[output, row]` is the target: a standardised number, the probability of the second of two classes, or else
-    that of each class. The sample weights add up to the number of real rows. Both are in single
-    precision, which is twice as quick.
+    `y[output, row]` is a numeric target once standardised, the probability of the second of two classes, or else that
+    of each class. The sample weights add up to the number of real rows. Both are in single precision, which is twice as
+    quick.
     """
 
     columns: Columns
@@ -89,6 +89,10 @@ class RidgeFit:
     The scores are `coefficients[term, output]` times `term_values[term, row]`. The first term is the intercept. A fit
     never changes: each method returns a new one.
 
+    Every gradient and Hessian is that of the loss, which is *half* the deviance. With the negative gradient `g` and the
+    Hessian `H`, a step `s` lowers the deviance by about `2 g's - s'Hs`. So the Newton step `H⁻¹g` gains `g'H⁻¹g`, and
+    no formula for a gain has a factor of one half.
+
     Attributes:
         deviance: The weighted deviance of the rows, plus the ridge. It is what the fit minimises.
         negative_gradient: `[output, row]`. Which way, and how hard, each row would have its scores move.
@@ -141,7 +145,12 @@ class RidgeFit:
 
     @property
     def chance_gain(self) -> float:
-        """The fall in deviance that a term that means nothing would bring by chance, judged from the real rows."""
+        """The fall in deviance that a term that means nothing would bring by chance, judged from the real rows.
+
+        A term with the values `x` gains `(g'x)² / x'hx`, where `g` and `h` are the rows' negative gradients and
+        Hessians. If each `x` is +1 or -1 at random, the mean of that is `Σg² / Σh`. That ratio grows in step with the
+        sample weights, so `real_to_all` makes it what it would be if the real rows had all the weight.
+        """
         n_real_rows = self.training_set.n_real_rows
         sample_weight = self.training_set.sample_weight
         real_to_all = sample_weight.sum() / sample_weight[:n_real_rows].sum()

@@ -58,7 +58,7 @@ def gated_candidates(
 
 def _identity(question: CandidateQuestion, gate: Gate) -> Hashable:
     """Return a value that is equal for two gated questions if they ask the same of the same rows."""
-    return question.bands, gate.parent, gate.passes.tobytes()
+    return question.binning, gate.parent, gate.passes.tobytes()
 
 
 def _cuts_on_card(terms: Sequence[CardTerm], directed_columns: Collection[str]) -> list[_GatePair]:
@@ -66,7 +66,7 @@ def _cuts_on_card(terms: Sequence[CardTerm], directed_columns: Collection[str]) 
     cuts: dict[tuple[CandidateQuestion, bytes], _GatePair] = {}
     for term in terms:
         question = term.question
-        if question.gate or question.bands.column in directed_columns:
+        if question.gate or question.binning.column in directed_columns:
             continue
         sides = _sides_of_shape(question, term.shape)
         if sides is not None:
@@ -80,16 +80,16 @@ def _sides_of_shape(question: CandidateQuestion, shape: Floats) -> tuple[Mask, M
 
     The last bin holds the gaps, and is on neither side. In a category, the bin before it holds any other level.
     """
-    bin_numbers = np.arange(len(shape))
-    is_known = bin_numbers < len(shape) - 1
+    bin_indices = np.arange(len(shape))
+    is_known = bin_indices < len(shape) - 1
     values = np.unique(shape[is_known & question.is_seen])
     if len(values) < 2:
         return None
     is_above = shape >= values[len(values) // 2]
 
-    if question.sorts_levels and len(question.bands.groups) > 2 * _MOST_NAMED:
+    if question.sorts_levels and len(question.binning.groups) > 2 * _MOST_NAMED:
         # With so many levels, one side must name only a few. The other side is then "any level but" those.
-        has_name = bin_numbers < len(shape) - 2
+        has_name = bin_indices < len(shape) - 2
         named = is_above & has_name
         if named.sum() > _MOST_NAMED:
             named = ~is_above & has_name
@@ -97,7 +97,7 @@ def _sides_of_shape(question: CandidateQuestion, shape: Floats) -> tuple[Mask, M
             return None
         return named, is_known & ~named
 
-    if question.bands.role == "set":
+    if question.binning.role == "set":
         is_known &= question.is_seen
     return is_known & is_above, is_known & ~is_above
 

@@ -1,7 +1,8 @@
 """What a card may ask about: each column in fine bins, with the shapes that a term on that column may have.
 
 A *shape* gives each bin a value from 0 to 1, and a *term* is a shape with a coefficient. A bin that says nothing of a
-shape, as the bin of gaps says nothing of a step, has the shape's mean and so counts as an average row.
+shape, as the bin of gaps says nothing of a step, has the shape's mean and so counts as an average row. Under a gate,
+the term that is chosen holds its shape less the shape's mean, so its values may be negative.
 """
 
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import measured_roles
 from ndt_core.tables.encoding.features import OTHER, Input, Role
 
-# Penalties, in units of what one fitted number gains by chance. A shape that is found by a wider search pays more.
+# Penalties, in units of `DraftCard.penalty_unit`. A shape that is found by a wider search pays more.
 _BASE_PENALTY = 1.0  # for a shape that takes no search: a flag, or a staircase over the whole column
 _PART_STAIRCASE_PENALTY = 2.5
 _COARSE_STEP_PENALTY = 4.0
@@ -46,10 +47,10 @@ class Gate:
 
 @dataclass(frozen=True, eq=False)
 class CandidateQuestion:
-    """One column, or one part of a date, that a card may ask about."""
+    """One column, or one part of a date, that a card may ask about, of all rows or under a gate."""
 
-    bands: Bands  # the finest answers that the question may have
-    bins: Ints  # each row's answer. Under a gate, the rows that do not pass are in one more bin
+    binning: Bands  # what each bin holds. The card's bands are made by joining bins
+    bins: Ints  # each row's bin. Under a gate, the rows that do not pass are in one more bin
     is_seen: Mask  # for each bin, whether it holds real rows
     shapes: Floats  # `[shape, bin]`, for the shapes that are fixed in advance
     penalties: Floats  # for each of those shapes
@@ -60,8 +61,8 @@ class CandidateQuestion:
     @property
     def n_bins(self) -> int:
         if self.gate:
-            return len(self.bands) + 1
-        return len(self.bands)
+            return len(self.binning) + 1
+        return len(self.binning)
 
     @property
     def with_prerequisite(self) -> tuple["CandidateQuestion", ...]:
@@ -72,7 +73,7 @@ class CandidateQuestion:
 
     def under(self, gate: Gate) -> "CandidateQuestion":
         """Return the same question, asked only of the rows that pass the gate."""
-        bins = np.where(gate.passing_rows(), self.bins, len(self.bands))
+        bins = np.where(gate.passing_rows(), self.bins, len(self.binning))
         return replace(self, bins=bins, gate=gate)
 
     def all_shapes(self, histogram: Floats, n_outputs: int) -> tuple[Floats, Floats]:
@@ -91,7 +92,7 @@ class CandidateQuestion:
         """
         if self.sorts_levels:
             return np.zeros(n_shapes, np.intp)
-        return self.rises * directions.sign(self.bands.column)
+        return self.rises * directions.sign(self.binning.column)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ class CardTerm:
     """One shape on one question. The fit holds its coefficient."""
 
     question: CandidateQuestion
-    shape: Floats  # a value for each bin
+    shape: Floats  # a value for each bin. Under a gate it is centred, and is 0 for the rows that do not pass
     penalty: float
     sign: int = 0  # that its coefficient must have, if its column has a direction
 
@@ -108,9 +109,9 @@ class CardTerm:
 
 
 class _ShapeSet(NamedTuple):
-    """Shapes over the first bins of `bands`, which are those of the known values or levels."""
+    """Shapes over the first bins of `binning`, which are those of the known values or levels."""
 
-    bands: Bands
+    binning: Bands
     shapes: Floats  # `[shape, bin]`
     penalties: list[float]
     rise_with_column: bool
@@ -142,8 +143,8 @@ def _questions_on_column(source: Input, columns: Columns, n_real_rows: int) -> I
 
 def _make_question(known: _ShapeSet, columns: Columns, n_real_rows: int) -> CandidateQuestion:
     """Return the question with these shapes, extended to the bins of gaps and of other levels."""
-    bins = known.bands.answers(columns).astype(np.uint8)
-    n_bins = len(known.bands)
+    bins = known.binning.answers(columns).astype(np.uint8)
+    n_bins = len(known.binning)
     n_shapes, n_known_bins = known.shapes.shape
     counts = np.bincount(bins[:n_real_rows], minlength=n_bins)
 
@@ -156,7 +157,7 @@ def _make_question(known: _ShapeSet, columns: Columns, n_real_rows: int) -> Cand
     flagged = [index for index in range(n_known_bins, n_bins) if _FEWEST_ROWS <= counts[index] < n_real_rows]
     flags = np.eye(n_bins)[flagged]
     return CandidateQuestion(
-        bands=known.bands,
+        binning=known.binning,
         bins=bins,
         is_seen=counts > 0,
         shapes=np.vstack([shapes, flags]),
@@ -183,17 +184,18 @@ def _steps_and_staircases(values: Floats, source: Input, role: Role) -> _ShapeSe
     for stair_edges, spans_column in edges.staircases.items():
         staircases.append(steps[np.searchsorted(edges.all, stair_edges)].mean(axis=0))
         penalties.append(_BASE_PENALTY if spans_column else _PART_STAIRCASE_PENALTY)
-    bands = Bands(source.name, role, edges.all, manner=edges.manner)
-    return _ShapeSet(bands, np.vstack([steps, *staircases]), penalties, rise_with_column=True)
+    binning = Bands(source.name, role, edges.all, manner=edges.manner)
+    return _ShapeSet(binning, np.vstack([steps, *staircases]), penalties, rise_with_column=True)
 
 
 def _steps_over_ordered_levels(codes: Ints, source: Input) -> _ShapeSet:
-    """Return the shapes of an ordered category. They are those of a number, over each level's place in the order."""
-    as_number = _steps_and_staircases(np.where(codes < 0, np.nan, codes), source, "set")
-    group_starts = np.ceil(as_number.bands.edges).astype(int).tolist()
+    """Return the shapes of an ordered category. They are those of a numeric column that holds each level's rank."""
+    as_numeric = _steps_and_staircases(np.where(codes < 0, np.nan, codes), source, "set")
+    group_starts = np.ceil(as_numeric.binning.edges).astype(int).tolist()
     stretches = (source.levels[start:end] for start, end in pairwise([0, *group_starts, None]))
     groups = tuple(levels for levels in stretches if levels)
-    return as_number._replace(bands=Bands(source.name, "set", groups=groups), shapes=as_number.shapes[:, : len(groups)])
+    binning = Bands(source.name, "set", groups=groups)
+    return as_numeric._replace(binning=binning, shapes=as_numeric.shapes[:, : len(groups)])
 
 
 def _level_flags(codes: Ints, source: Input) -> _ShapeSet:
@@ -201,7 +203,7 @@ def _level_flags(codes: Ints, source: Input) -> _ShapeSet:
     counts = np.bincount(codes[codes >= 0], minlength=len(source.levels))
     commonest_first = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
     common = sorted(code for code in commonest_first if counts[code] >= _FEWEST_ROWS)
-    bands = Bands(source.name, "set", groups=tuple((source.levels[code],) for code in common))
+    binning = Bands(source.name, "set", groups=tuple((source.levels[code],) for code in common))
 
     # The rare and the unseen levels together count as one more level, if training had any.
     n_levels = len(common)
@@ -212,4 +214,4 @@ def _level_flags(codes: Ints, source: Input) -> _ShapeSet:
         flags = flags[:-1]
     # The best of n flags gains about 2 log n more by chance than a single one.
     penalty = _BASE_PENALTY + 2 * float(np.log(max(len(flags), 1)))
-    return _ShapeSet(bands, flags, [penalty] * len(flags), rise_with_column=False)
+    return _ShapeSet(binning, flags, [penalty] * len(flags), rise_with_column=False)

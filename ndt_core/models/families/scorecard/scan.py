@@ -5,6 +5,7 @@ comes its Hessian times its value of each present term. The first term is the in
 the Hessian itself. Zeros pad the stats to whole vector registers.
 
 A *histogram* holds those stats summed by a question's bins, which is enough to tell what any shape on it would gain.
+A *gain* is a fall in the deviance, while the stats are derivatives of half the deviance; `RidgeFit` says what follows.
 """
 
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.kernels import compiled, inlined, lean, sort_by_key
 from ndt_core.training.lanes import WIDTH, add_register, at, pointer
 
-NO_TERM = 0  # the intercept is never dropped, so its number stands for dropping no term
+NO_TERM = 0  # the intercept is never dropped, so its position stands for dropping no term
 MOST_BANDS = 7  # of one question, besides its lines for gaps and other levels
 LEAST_UNEXPLAINED = 1e-4  # share of a new term's curvature that is taken to be left by the present terms, at least
 _STAIRS = 5  # bands of the staircase over a category's levels
@@ -36,11 +37,11 @@ class PresentTerms(NamedTuple):
 class QuestionTerms(NamedTuple):
     """The terms that the card already has on the question that is searched."""
 
-    numbers: Ints  # among all the card's terms
+    positions: Ints  # among the terms of the fit
     shapes: Floats  # [term, bin]
     is_seen: Mask  # for each bin, whether it holds real rows
     has_order: bool  # if not, bins with like values form one band even where they are not neighbours
-    band_cost: float  # what a further term pays for making more bands
+    band_cost: float  # what a further term pays for making more bands. One that replaces a term pays nothing
 
 
 class _ShapeFits(NamedTuple):
@@ -165,18 +166,18 @@ def _sums_under_shapes(shapes: Floats, histogram: Floats) -> tuple[Floats, Float
 
 @inlined
 def _bins_differ(first: int, second: int, shape: Floats, question: QuestionTerms, dropped: int) -> bool:
-    """Return whether a new shape, or any of the question's terms but number `dropped`, tells two bins apart."""
+    """Return whether a new shape, or any of the question's terms but the `dropped` one, tells two bins apart."""
     if shape[first] != shape[second]:
         return True
-    for index in range(len(question.numbers)):
-        if question.shapes[index, first] != question.shapes[index, second] and question.numbers[index] != dropped:
+    for index in range(len(question.positions)):
+        if question.shapes[index, first] != question.shapes[index, second] and question.positions[index] != dropped:
             return True
     return False
 
 
 @lean
 def _has_too_many_bands(shape: Floats, question: QuestionTerms, dropped: int) -> bool:
-    """Return whether a question would have over `MOST_BANDS` with a new shape, and without term number `dropped`."""
+    """Return whether a question would have over `MOST_BANDS` with a new shape, and without the `dropped` term."""
     n_bands = 0
     for current in range(len(shape) - 1):  # the last bin holds the gaps
         if not question.is_seen[current]:
@@ -213,9 +214,9 @@ def best_shape(
     shapes: Floats,
     penalties: Floats,
     signs: Ints,
-    event: int,
+    event_output: int,
     present: PresentTerms,
-    may_drop: Mask,
+    within_limit: Mask,
     question: QuestionTerms,
 ) -> tuple[float, int, int, float]:
     """Return the best of a question's shapes: its gain less its penalty, its index, the term it replaces, its centre.
@@ -230,10 +231,13 @@ def best_shape(
 
     As a further term it gains `slope² / curvature`, once all the coefficients are refitted. In the place of term `j`,
     the slope grows by `explained[j] * released_gradient[j]`, the curvature by `explained[j]² / H⁻¹[j, j]`, and
-    `drop_gains[j]` is added to the gain. Only the terms marked in `may_drop` are tried, `NO_TERM` among them.
+    `drop_gains[j]` is added to the gain.
 
-    A shape must move the output `event` the way of its entry in `signs`, if that is not 0, and must not give the
-    question more than `MOST_BANDS` bands.
+    `within_limit[j]` says whether the card keeps within its limit on questions if the shape replaces term `j`, and
+    `within_limit[NO_TERM]` whether it does if the shape is a further term. Only those changes are tried.
+
+    A shape's coefficient for `event_output` must start out with the shape's entry in `signs`, if that is not 0. Beside
+    other terms on the question, the shape must not make more than `MOST_BANDS` bands.
     """
     n_outputs = present.released_gradient.shape[1]
     shape_sums, square_sums, totals = _sums_under_shapes(shapes, histogram)
@@ -245,7 +249,9 @@ def best_shape(
         _centre_shapes(shape_sums, square_sums, totals, n_outputs, centres)
 
     beside_present = _beside_present_terms(shape_sums, square_sums, present)
-    gain, index, dropped = _best_addition(shapes, beside_present, penalties, signs, event, present, may_drop, question)
+    gain, index, dropped = _best_addition(
+        shapes, beside_present, penalties, signs, event_output, present, within_limit, question
+    )
     return gain, index, dropped, centres[index]
 
 
@@ -285,9 +291,9 @@ def _best_addition(
     fits: _ShapeFits,
     penalties: Floats,
     signs: Ints,
-    event: int,
+    event_output: int,
     present: PresentTerms,
-    may_drop: Mask,
+    within_limit: Mask,
     question: QuestionTerms,
 ) -> tuple[float, int, int]:
     """Try each shape as a further term, and in the place of each present one, by the formulas of `best_shape`.
@@ -301,7 +307,7 @@ def _best_addition(
     best_dropped = NO_TERM
     for index in range(len(shapes)):
         for dropped in range(n_terms):
-            if not may_drop[dropped]:
+            if not within_limit[dropped]:
                 continue
             if dropped == NO_TERM:
                 taken_over = 0.0
@@ -318,10 +324,11 @@ def _best_addition(
                 continue
 
             # A new best must also obey the column's direction, and keep the question short.
-            event_slope = fits.slopes[index, event] + taken_over * released_gradient[dropped, event]
+            event_slope = fits.slopes[index, event_output] + taken_over * released_gradient[dropped, event_output]
             if not signs[index] * event_slope >= 0:
                 continue
-            if len(question.numbers) > 0 and _has_too_many_bands(shapes[index], question, dropped):
+            # A question's first term is not checked, as no shape has too many bands by itself.
+            if len(question.positions) > 0 and _has_too_many_bands(shapes[index], question, dropped):
                 continue
             best_gain = gain
             best_index = index

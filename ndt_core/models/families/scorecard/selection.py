@@ -1,18 +1,22 @@
 """Chooses a card's terms, by stepwise selection under penalties.
 
-A *term* is a fixed shape over one column's bins, such as a step or a staircase, with one coefficient. All the terms on
-one column make one *question* of the card. The selection minimises
+The package's docstring defines the words. The selection aims at a low
 
     cost = deviance + penalty_unit * (the sum of the terms' penalties)
 
-A term's penalty is higher if its shape came from a wider search, and `penalty_unit` follows what a meaningless term
-would gain by chance. So a term stays only if it does clearly better than noise.
+A term's penalty is higher if its shape came from a wider search. `penalty_unit` is only a fifth of what a meaningless
+term would gain by chance, so the penalties favour simple shapes, but a term that is only noise may still stay.
 
 `select_drafts` allows one question, then two, and so on. Under each limit it repeats these steps a few times:
 
 1. Estimate the best change that each candidate question offers: a further term, or a term in the place of a present
    one. Dropping a term is a change too. The estimates need no refit (`ChangeSearch`).
-2. Refit the card with the most promising changes in turn, and keep the first whose cost really falls.
+2. Refit the card with the most promising changes in turn, and keep the first that pays (`apply_first_that_pays`).
+
+This is no strict descent on one cost. The unit is worked out anew after each change, and a `band_cost` outside the
+cost favours questions of few bands. After every refit, the card is also made to obey the columns' directions.
+
+The selection ends at the first limit that brings no change, or once two limits in a row together gain too little.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,7 +24,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.arrays import Floats, Mask
 from ndt_core.models.directions import Directions, leads
 from ndt_core.models.families.scorecard import scan
 from ndt_core.models.families.scorecard.fit import RidgeFit, TrainingSet
@@ -30,13 +34,14 @@ from ndt_core.models.families.scorecard.scan import NO_TERM
 from ndt_core.stopping import stop_if_asked
 
 # What a change must gain.
-_PENALTY_SCALE = 0.2  # of the gain by chance, as a teacher's labels hold less noise than the table's
-_BAND_COST = 0.0005  # of the deviance with no question. A further term on a question makes more bands, and pays this
+# Of the gain by chance, as a teacher's labels hold less noise than the table's. A card with no teacher uses it too.
+_PENALTY_SCALE = 0.2
+_BAND_COST = 0.0005  # of the deviance with no question. It is the `band_cost` of `ChangeSearch`
 _NEGLIGIBLE = 20  # a change that promises under one part in this many of the penalty unit is not tried
 _STALLED = 0.002  # of the deviance. The selection ends once two further questions together gain less
 
 # How much work goes into each further question.
-_THOROUGH_QUESTIONS = 10  # later questions add little, so less is spent on them
+_THOROUGH_QUESTIONS = 10  # later questions add little, so they get fewer changes, and gates only every second time
 _CHANGES_WHEN_THOROUGH = 5
 _CHANGES_LATER = 2
 _MOST_TRIES = 3  # of the best further or replacing terms, to find one that does as it promised
@@ -50,7 +55,7 @@ _SHORTLIST_UNASKED = 4  # and other candidates
 class DraftCard:
     """A card before its points are made whole.
 
-    Terms are numbered as in `fit`, whose term 0 is the intercept. So term number `n` is `terms[n - 1]`.
+    A term is known by its *position* in `fit`, where the intercept is at 0. The term at position `n` is `terms[n - 1]`.
     """
 
     terms: tuple[CardTerm, ...]
@@ -71,11 +76,14 @@ class DraftCard:
         return _PENALTY_SCALE * self.fit.chance_gain
 
     def cost(self, penalty_unit: float) -> float:
-        """Return what the selection minimises. Two drafts can be compared only under one `penalty_unit`."""
+        """Return the deviance plus the penalties. Two drafts can be compared only under one `penalty_unit`."""
         return self.fit.deviance + penalty_unit * sum(term.penalty for term in self.terms)
 
     def changed(self, added: CardTerm | None, dropped: int) -> "DraftCard":
-        """Return the refitted draft with any `added` term, and without term number `dropped` unless it is `NO_TERM`."""
+        """Return the refitted draft with any `added` term, and without the term at `dropped` unless that is `NO_TERM`.
+
+        Any term that the refit turns against its column's direction may be dropped as well, even the added one.
+        """
         terms = list(self.terms)
         added_values = None
         dropped_term = None
@@ -91,19 +99,21 @@ class DraftCard:
     def _obeying_directions(self) -> "DraftCard":
         """Return the draft with no coefficient that goes against its column's direction.
 
-        With one output, such a term is dropped. With more than two classes, a class whose coefficient would pass the
-        event's gets the event's instead.
+        A directed term rises with its column. With one output, its coefficient must have the term's `sign`, or the term
+        is dropped. With more than two classes, the event's probability is sure to rise only if its score rises at least
+        as fast as every other. So the event's *lead* over each other class's coefficient must have that sign, and a
+        class whose coefficient would pass the event's gets the event's instead.
         """
-        event = self.directions.event
+        event_output = self.directions.output(self.fit.n_outputs)
         signs = np.array([0, *(term.sign for term in self.terms)])[:, None]  # the intercept is free
-        disobeys = (signs * leads(self.fit.coefficients, event) < 0).any(axis=1)
+        disobeys = (signs * leads(self.fit.coefficients, event_output) < 0).any(axis=1)
         if not disobeys.any():
             return self
         if self.fit.n_outputs == 1:
             return self.changed(added=None, dropped=int(disobeys.argmax()))
 
         def cap_at_event(coefficients: Floats) -> Floats:
-            of_event = coefficients[:, [event]]
+            of_event = coefficients[:, [event_output]]
             return np.where(signs * (of_event - coefficients) < 0, of_event, coefficients)
 
         capped = RidgeFit(self.fit.training_set, self.fit.term_values, cap_at_event(self.fit.coefficients))
@@ -113,14 +123,14 @@ class DraftCard:
 def select_drafts(training_set: TrainingSet, max_questions: int, directions: Directions) -> Iterator[DraftCard]:
     """Yield the draft of at most one question, of at most two, and so on up to `max_questions`.
 
-    Each draft grows from the one before. Once more questions no longer help, the last draft is yielded again.
+    Each draft grows from the one before. Once the selection has ended, the last draft is yielded again.
     """
     draft = DraftCard((), RidgeFit.of_intercept(training_set), directions)
     band_cost = _BAND_COST * draft.fit.deviance
     all_candidates = [
         question
         for question in candidate_questions(training_set.columns, training_set.n_real_rows)
-        if directions.allows(question.bands.column, question.bands.role)
+        if directions.allows(question.binning.column, question.binning.role)
     ]
     in_reach = all_candidates
     deviances: list[float] = []
@@ -132,19 +142,23 @@ def select_drafts(training_set: TrainingSet, max_questions: int, directions: Dir
             yield draft
             continue
         is_thorough = limit <= _THOROUGH_QUESTIONS
+        # To save work, the later limits screen the columns and offer new gates only every second time.
         is_odd = limit % 2 == 1
+        renews_screening = limit <= _ALWAYS_SCREENED or is_odd
+        offers_gates = is_thorough or is_odd
         penalty_unit = draft.penalty_unit
 
         # Gather the candidates: the promising columns, the card's own questions, and a few under an "only if".
-        if len(all_candidates) > _MOST_IN_REACH and (limit <= _ALWAYS_SCREENED or is_odd):
+        if len(all_candidates) > _MOST_IN_REACH and renews_screening:
             in_reach = _screen_candidates(draft.fit, all_candidates, penalty_unit)
         candidates = list(dict.fromkeys([*in_reach, *draft.questions]))
-        if is_thorough or is_odd:
+        if offers_gates:
             candidates += gated_candidates(draft.fit, draft.terms, candidates, directions.signs, penalty_unit)
 
         max_changes = _CHANGES_WHEN_THOROUGH if is_thorough else _CHANGES_LATER
         improved = _improve(draft, candidates, limit, band_cost, max_changes)
         deviances.append(improved.fit.deviance)
+        # One limit without a change is the end, even if it had no new gates and an old screening.
         has_ended = improved is draft or _has_stalled(deviances)
         draft = improved
         yield draft
@@ -177,7 +191,7 @@ def _screen_candidates(
 def _improve(
     draft: DraftCard, candidates: list[CandidateQuestion], max_questions: int, band_cost: float, max_changes: int
 ) -> DraftCard:
-    """Return the draft after up to `max_changes` changes that lower its cost, or the same draft if none does."""
+    """Return the draft after up to `max_changes` changes that pay, or the same draft if none does."""
     for _ in range(max_changes):
         search = ChangeSearch(draft, max_questions, band_cost)
         best_change = {question: search.best_change_on(question) for question in candidates}
@@ -195,36 +209,63 @@ def _improve(
     return draft
 
 
-def _questions_after_each_drop(draft: DraftCard) -> dict[CandidateQuestion, Ints]:
-    """Return, for each question on the card and each term number, 1 if it is still asked without that term, else 0."""
-    needed_by: dict[CandidateQuestion, list[int]] = {}
-    for number, term in enumerate(draft.terms, start=1):
-        for question in term.question.with_prerequisite:
-            needed_by.setdefault(question, []).append(number)
+class _QuestionLimit:
+    """Tells which changes keep a draft within its limit on questions.
 
-    remains: dict[CandidateQuestion, Ints] = {}
-    for question, numbers in needed_by.items():
-        remains[question] = np.ones(draft.fit.n_terms, np.intp)
-        if len(numbers) == 1:
-            remains[question][numbers[0]] = 0
-    return remains
+    Each array has an entry for each term that a change might drop, by its position. The entry at `NO_TERM` is for a
+    change that drops none. Say that the limit is two questions, terms 1 and 2 are on age, and term 3 is on income:
+
+        the change drops        no term   term 1   term 2   term 3
+        room                    0         0        0        1
+        within_limit(age)       True      True     True     True
+        within_limit(income)    True      True     True     True
+        within_limit(job)       False     False    False    True
+    """
+
+    def __init__(self, draft: DraftCard, max_questions: int) -> None:
+        # The positions of the terms that need each question: those on it, and those whose gate reads it.
+        self._needed_by: dict[CandidateQuestion, list[int]] = {}
+        for position, term in enumerate(draft.terms, start=1):
+            for question in term.question.with_prerequisite:
+                self._needed_by.setdefault(question, []).append(position)
+
+        # How many more questions there is room for. A question leaves with the only term that needs it.
+        self._room = np.full(draft.fit.n_terms, max_questions - len(self._needed_by))
+        for positions in self._needed_by.values():
+            if len(positions) == 1:
+                self._room[positions[0]] += 1
+
+    def within_limit(self, question: CandidateQuestion) -> Mask:
+        """Return, for each term that might be dropped, whether there is then room for a term on `question`."""
+        room = self._room.copy()
+        for needed in question.with_prerequisite:
+            positions = self._needed_by.get(needed)
+            if positions is None:  # the card does not ask it yet
+                room -= 1
+            elif len(positions) == 1:  # it would have left with that term, but has to stay
+                room[positions[0]] -= 1
+        return room >= 0
+
+    def keeps_every_question(self) -> Mask:
+        """Return, for each term that might be dropped, whether the card would still ask all its questions."""
+        return self._room == self._room[NO_TERM]
 
 
 @dataclass(frozen=True, eq=False)
 class CardChange:
     """A term to add, a term to drop, or one of each."""
 
-    gain: float  # the estimated fall in the cost
+    gain: float  # the estimated fall in the cost, with any `band_cost` paid or refunded
     added: CardTerm | None
-    dropped: int  # a term's number, or `NO_TERM`
+    dropped: int  # a term's position, or `NO_TERM`
 
 
 class ChangeSearch:
     """Estimates what each change to one draft would gain, as if all the coefficients were then refitted.
 
-    Near the fit, the deviance is taken to be quadratic in the coefficients; for a number it is so exactly. Let `H⁻¹` be
-    the fit's `inverse_hessian`, and `w[j]` the coefficient of term `j`. If that term is dropped and the others are
-    refitted,
+    Near the fit, the deviance is taken to be quadratic in the coefficients; for a numeric target it is so exactly. Let
+    `H⁻¹` be the fit's `inverse_hessian`, and `w[j]` the coefficient of term `j`. If that term is dropped and the others
+    are refitted,
 
         released_gradient[j] = w[j] / H⁻¹[j, j]
 
@@ -236,8 +277,13 @@ class ChangeSearch:
     `scan.best_shape` combines these with the sums of a new shape, to tell what the shape gains as a further term, and
     what it gains in the place of each term `j`.
 
-    The card may ask `max_questions` questions. `band_cost` is paid for a further term on a question that it already
-    asks, and is refunded when such a term is dropped.
+    The card may ask `max_questions` questions. More terms on a question make more bands, and `band_cost` stands for
+    those. It is no part of `DraftCard.cost`, and counts in these places only:
+
+        the change                                   in its estimate   in the test after the refit
+        a further term on a question that has some   paid              no
+        a term in the place of another               no                no
+        a drop                                       refunded          refunded
     """
 
     def __init__(self, draft: DraftCard, max_questions: int, band_cost: float) -> None:
@@ -249,8 +295,8 @@ class ChangeSearch:
         released_gradient = fit.coefficients / fit.inverse_hessian.diagonal()[:, None]
         rise_in_deviance = (released_gradient * fit.coefficients).sum(axis=1)
         drop_gains = np.zeros(fit.n_terms)  # dropping `NO_TERM` gains nothing
-        for number, term in enumerate(draft.terms, start=1):
-            drop_gains[number] = self.penalty_unit * term.penalty - rise_in_deviance[number]
+        for position, term in enumerate(draft.terms, start=1):
+            drop_gains[position] = self.penalty_unit * term.penalty - rise_in_deviance[position]
         self._present = scan.PresentTerms(
             inverse_hessian=fit.inverse_hessian,
             pending_step=fit.pending_step,
@@ -258,29 +304,19 @@ class ChangeSearch:
             drop_gains=drop_gains,
             ridge=fit.training_set.ridge,
         )
-
-        # For each term that might be dropped: which questions would remain, and how many more there would be room for.
-        self._remains = _questions_after_each_drop(draft)
-        self._room = np.full(fit.n_terms, max_questions)
-        for remains in self._remains.values():
-            self._room -= remains
-
-    def _is_within_limit(self, question: CandidateQuestion) -> Mask:
-        """Return, for each term number, whether there is room for a term on `question` once that term is dropped."""
-        n_new_questions = sum(1 - self._remains.get(needed, 0) for needed in question.with_prerequisite)
-        return self._room >= n_new_questions
+        self._limit = _QuestionLimit(draft, max_questions)
 
     def _terms_on(self, question: CandidateQuestion) -> scan.QuestionTerms:
         """Return the terms that the draft already has on one question."""
         terms = self.draft.terms
-        numbers = [number for number, term in enumerate(terms, start=1) if term.question is question]
-        shapes = np.array([terms[number - 1].shape for number in numbers])
+        positions = [position for position, term in enumerate(terms, start=1) if term.question is question]
+        shapes = np.array([terms[position - 1].shape for position in positions])
         return scan.QuestionTerms(
-            numbers=np.array(numbers, np.intp),
-            shapes=shapes.reshape(len(numbers), question.n_bins),
+            positions=np.array(positions, np.intp),
+            shapes=shapes.reshape(len(positions), question.n_bins),
             is_seen=question.is_seen,
             has_order=not question.sorts_levels,
-            band_cost=self.band_cost if numbers else 0.0,
+            band_cost=self.band_cost if positions else 0.0,
         )
 
     def best_change_on(self, question: CandidateQuestion) -> CardChange:
@@ -300,7 +336,7 @@ class ChangeSearch:
             signs,
             directions.output(fit.n_outputs),
             self._present,
-            self._is_within_limit(question),
+            self._limit.within_limit(question),
             self._terms_on(question),
         )
         shape = shapes[index]
@@ -314,15 +350,15 @@ class ChangeSearch:
 
     def _best_drop(self) -> CardChange:
         """Return the drop of the term that is least worth its bands, among those whose question would remain."""
-        keeps_every_question = self._room == self._room[NO_TERM]
-        gains = np.where(keeps_every_question, self._present.drop_gains + self.band_cost, 0)
+        gains = np.where(self._limit.keeps_every_question(), self._present.drop_gains + self.band_cost, 0)
         gains[NO_TERM] = 0
         return CardChange(gains.max(), added=None, dropped=int(gains.argmax()))
 
     def apply_first_that_pays(self, changes: Sequence[CardChange]) -> DraftCard | None:
-        """Refit with each of these changes and with the best drop, the most promising first, until the cost falls.
+        """Refit with each of these changes and with the best drop, the most promising first, until one pays.
 
-        Return the changed draft, or `None` if no change pays.
+        A change pays if the cost falls under this draft's penalty unit. A drop also pays if the cost rises by less than
+        `band_cost`. Return the changed draft, or `None` if no change pays.
         """
         draft = self.draft
         if not draft.terms:  # a first question is taken whatever it gains

@@ -18,7 +18,7 @@ from ndt_core.tables.encoding.scaling import Scaling
 _LEAST_SPAN = 5
 _MOST_SPAN = 30
 _MOST_SPAN_FOR_A_NUMBER = 50
-_ROUND_WORTHS = (5, 2.5, 2, 1)  # times a power of ten: what a point may be worth in a number's own units
+_ROUND_WORTHS = (5, 2.5, 2, 1)  # times a power of ten: what a point may be worth in a numeric target's own units
 _TOLERATED_ERROR = 0.005  # of the scores' variance, that rounding may add before a finer scale is taken
 
 
@@ -36,7 +36,7 @@ class _ExactQuestion:
 
     def __init__(self, draft: DraftCard, question: CandidateQuestion) -> None:
         self.question = question
-        n_answers = len(question.bands)
+        n_answers = len(question.binning)
         self.values = np.zeros((n_answers, draft.fit.n_outputs))
         for term, coefficients in zip(draft.terms, draft.fit.coefficients[1:], strict=True):
             if term.question is question:
@@ -48,11 +48,11 @@ class _ExactQuestion:
         self.shares = counts[:n_answers] / n_real_rows
 
         # Gaps and other levels that training did not see get the points of an average row.
-        n_catch_alls = 2 if question.bands.role == "set" else 1
+        n_catch_alls = 2 if question.binning.role == "set" else 1
         unseen = [answer for answer in range(n_answers - n_catch_alls, n_answers) if not self.shares[answer]]
         self.values[unseen] = self._mean_values()
 
-        has_direction = draft.directions.sign(question.bands.column) != 0
+        has_direction = draft.directions.sign(question.binning.column) != 0
         self._directed_event = draft.directions.event if has_direction else None
 
     def _mean_values(self) -> Floats:
@@ -97,7 +97,7 @@ class _ExactQuestion:
 
 
 def round_to_card(draft: DraftCard, target_scaling: Scaling | None) -> Card:
-    """Return the draft as a card of whole points. `target_scaling` is what standardised a number, if it is one."""
+    """Return the draft as a card of whole points. `target_scaling` is what standardised a numeric target, if any."""
     fit = draft.fit
     exact_questions = _anchored_questions(draft)
     point_worth = _choose_point_worth(exact_questions, target_scaling)
@@ -152,7 +152,7 @@ def _possible_point_worths(span: float, target_scaling: Scaling | None) -> Float
     if not target_scale:
         return span / np.arange(_LEAST_SPAN, _MOST_SPAN + 1)
 
-    # For a number, a point is worth a round amount in the target's own units.
+    # For a numeric target, a point is worth a round amount in its own units.
     top_power = math.floor(math.log10(span * target_scale))
     worths = []
     for power in (top_power, top_power - 1, top_power - 2):
@@ -192,7 +192,7 @@ def _make_blocks(questions: Sequence[_ExactQuestion], points: Mapping[CandidateQ
     blocks = []
     for exact in questions:
         question = exact.question
-        block = Block(question.bands, points[question], usual=exact.shares @ points[question])
+        block = Block(question.binning, points[question], usual=exact.shares @ points[question])
         if question.gate:
             passing_answers = tuple(np.flatnonzero(question.gate.passes).tolist())
             block = replace(block, parent=order.index(question.gate.parent), when=passing_answers)
