@@ -162,9 +162,11 @@ def test_values_are_those_of_ridge_and_logistic_regression_on_the_nodes(seed):
             fitter.add_decision(*map(np.flatnonzero, reach[-2:]))
     nodes = np.array(reach[1:], float).T
     expected = Ridge(SQUARED_RIDGE).fit(nodes, 1000 * number, weights)
-    np.testing.assert_allclose(squared.values, [expected.intercept_, *expected.coef_], atol=0.5)
+    np.testing.assert_allclose(squared.compute_tree_parameters(), [expected.intercept_, *expected.coef_], atol=0.5)
     expected = LogisticRegression(C=1 / ridge, tol=1e-8).fit(nodes, number > 2, weights)
-    np.testing.assert_allclose(2 * logistic.values, [*expected.intercept_, *expected.coef_[0]], atol=0.01)
+    np.testing.assert_allclose(
+        2 * logistic.compute_tree_parameters(), [*expected.intercept_, *expected.coef_[0]], atol=0.01
+    )
 
 
 def test_a_regression_finds_steps_in_the_targets_units():

@@ -71,8 +71,12 @@ class GrownADTree:
 def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options: NodeOptions) -> GrownADTree:
     """Grow one tree by boosting, and return it as it stood after each round.
 
-    In each round the search finds the decision that best explains what the tree still gets wrong, under any node so
-    far. `fitter` then gives the nodes their values, and works out what is left for the next round to explain.
+    In each round the search picks a decision that explains much of what the tree still gets wrong. It may hang from any
+    node, though not every node is searched each time. `fitter` then gives the nodes their values, and works out what is
+    left for the next round to explain.
+
+    A round adds its decision even if it gains less than its penalties, which only rank the decisions. The tree's size
+    is chosen afterwards, as one of the steps.
     """
     columns = data.train.columns
     search = DecisionSearch(data, options, fitter)
@@ -81,11 +85,11 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
     decisions: list[TreeDecision] = []
     rows_by_node: list[Ints] = [np.arange(len(columns))]
     number_by_partition: dict[tuple[int, bytes], int] = {}
-    node_of_value = np.zeros(2 * n_rounds + 1, np.intp)  # the node that each of the fitter's values belongs to
+    node_of_parameter = np.zeros(2 * n_rounds + 1, np.intp)  # for each of the fitter's parameters
 
     n_decisions = np.zeros(n_rounds, np.intp)
     values = np.zeros((2 * n_rounds + 1, n_rounds))
-    values[0] = fitter.values[0]
+    values[0] = fitter.compute_tree_parameters()[0]
 
     for step in range(n_rounds):
         stop_if_asked()
@@ -98,7 +102,7 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
             break
 
         # Add the decision and its two nodes. If it parts its rows just as an earlier decision under the same node
-        # did, it is that one again, and this round only adds to the values of that one's nodes.
+        # did, it is a repeat, and the tree gets no further decision or node.
         rows = rows_by_node[decision.parent]
         holds = decision.condition.holds(columns, rows)
         partition = (decision.parent, _partition_key(holds))
@@ -108,13 +112,14 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
             rows_by_node += [rows.compress(~holds), rows.compress(holds)]
         no_node, yes_node = sides(number_by_partition[partition])
 
-        # The fitter makes two more values in every round, so a repeated decision's nodes each get the sum of several.
+        # The fitter makes two more parameters even for a repeat, and a node's value is the sum of its parameters. In
+        # AdaBoost a repeat only adds to those two values. In a joint fit it weakens their ridge, and all values move.
         fitter.add_decision(rows_by_node[no_node], rows_by_node[yes_node])
-        fitted_values = fitter.values
-        n_values = len(fitted_values)
-        node_of_value[n_values - 2] = no_node
-        node_of_value[n_values - 1] = yes_node
-        node_values = np.bincount(node_of_value[:n_values], fitted_values)
+        parameters = fitter.compute_tree_parameters()
+        n_parameters = len(parameters)
+        node_of_parameter[n_parameters - 2] = no_node
+        node_of_parameter[n_parameters - 1] = yes_node
+        node_values = np.bincount(node_of_parameter[:n_parameters], parameters)
 
         n_decisions[step] = len(decisions)
         values[: len(node_values), step] = node_values

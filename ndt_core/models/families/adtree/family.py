@@ -40,8 +40,11 @@ _WORTHWHILE = 0.95  # twice the terms must bring the error down to this share
 class ADTreeFamily(Family):
     """One tree for a number or for the second of two classes, or else one for each class, against the rest.
 
-    Without `refit_values`, classes are boosted as Freund and Mason do. With `widens`, a wide table may get more terms
-    than `SPARSE_TERMS`; any other limit in `options` is taken as somebody's own choice, and kept.
+    With `refit_values`, all the nodes' values are fitted again after each round. Without, classes are boosted as Freund
+    and Mason do. It has nothing to do with the method `refit`, by which any family gives the model of one step.
+
+    With `widens`, a wide table may get more terms than `SPARSE_TERMS`; any other limit in `options` is taken as
+    somebody's own choice, and kept.
     """
 
     options: NodeOptions = field(default_factory=NodeOptions)
@@ -101,9 +104,10 @@ class ADTreeFamily(Family):
         )
 
     def refit(self, data: TrainingData, step: int, epochs: int = 0) -> Rules:
-        """Start each later class a trifle lower, so that the first wins a tie however the sums are rounded.
+        """Return the trees of one step of the path, with each later class starting a trifle lower.
 
-        Such ties are common in a balanced table. Without this, a database and Python could settle them differently.
+        The first class then wins a tie however the sums are rounded. Such ties are common in a balanced table. Without
+        this, a database and Python could settle them differently.
         """
         rules = self.kept_path(data).model(step)
         trees = []

@@ -1,7 +1,8 @@
-"""Compiled code that refits all of a tree's values together, and adds them up for every step of a path.
+"""Compiled code that refits all of a tree's parameters together, and adds up its values for every step of a path.
 
-Rows that reach the same nodes form a *cell*. The fit works on cells, of which there are far fewer than rows. A cell
-reaches the first `n_reached[cell]` nodes of `reached_nodes[cell]`, which are in rising order.
+`ValueFitter` says how parameters differ from nodes. Rows that reach the same parameters form a *cell*. The fit works on
+cells, of which there are far fewer than rows. A cell reaches the first `n_reached[cell]` parameters that are listed in
+`reached[cell]`, in rising order.
 """
 
 import numpy as np
@@ -15,18 +16,18 @@ _LARGEST_RESPONSE = 4
 
 @compiled
 def split_cells(
-    cell_of_row: Ints, reached_nodes: Ints, n_reached: Ints, n_cells: int, no_rows: Ints, yes_rows: Ints, no_node: int
+    cell_of_row: Ints, reached: Ints, n_reached: Ints, n_cells: int, no_rows: Ints, yes_rows: Ints, no_parameter: int
 ) -> int:
-    """Part the cells, in place, by a decision that leads to `no_node` and the next node. Return the new `n_cells`."""
-    yes_node = no_node + 1
+    """Part the cells, in place, by a decision whose sides get `no_parameter` and the next. Return the new `n_cells`."""
+    yes_parameter = no_parameter + 1
 
-    # A cell with rows on the no side keeps its number, and reaches the no node.
+    # A cell with rows on the no side keeps its number, and reaches that side's parameter.
     has_no_rows = np.zeros(n_cells, np.bool_)
     for row in no_rows:
         cell = cell_of_row[row]
         if not has_no_rows[cell]:
             has_no_rows[cell] = True
-            reached_nodes[cell, n_reached[cell]] = no_node
+            reached[cell, n_reached[cell]] = no_parameter
             n_reached[cell] += 1
 
     # The rows on the yes side keep their cell if they have it to themselves, and else move to a copy of it.
@@ -39,11 +40,11 @@ def split_cells(
                 n_cells += 1
                 n_reached[yes_cell] = n_reached[cell]
                 for index in range(n_reached[cell]):
-                    reached_nodes[yes_cell, index] = reached_nodes[cell, index]
+                    reached[yes_cell, index] = reached[cell, index]
             else:
                 yes_cell = cell
                 n_reached[yes_cell] += 1
-            reached_nodes[yes_cell, n_reached[yes_cell] - 1] = yes_node
+            reached[yes_cell, n_reached[yes_cell] - 1] = yes_parameter
             yes_cells[cell] = yes_cell
         cell_of_row[row] = yes_cells[cell]
     return n_cells
@@ -68,59 +69,59 @@ def _solve_in_place(system: Floats, right_side: Floats) -> None:
 
 
 @compiled
-def score_cells(values: Floats, reached_nodes: Ints, n_reached: Ints, n_cells: int) -> Floats:
-    """Return each cell's score, which is the sum of the values of the nodes that it reaches."""
+def score_cells(parameters: Floats, reached: Ints, n_reached: Ints, n_cells: int) -> Floats:
+    """Return each cell's score, which is the sum of the parameters that it reaches."""
     scores = np.empty(n_cells)
     for cell in range(n_cells):
         score = 0.0
         for index in range(n_reached[cell]):
-            score += values[reached_nodes[cell, index]]
+            score += parameters[reached[cell, index]]
         scores[cell] = score
     return scores
 
 
 @compiled
 def take_newton_step(
-    values: Floats,
-    reached_nodes: Ints,
+    parameters: Floats,
+    reached: Ints,
     n_reached: Ints,
     cell_gradients: Floats,
     cell_hessians: Floats,
     ridge: float,
     longest_allowed: float,
 ) -> tuple[Floats, float]:
-    """Move `values`, in place, by one Newton step on the loss plus the ridge.
+    """Move `parameters`, in place, by one Newton step on the loss plus the ridge.
 
-    The step is shortened so that no value moves by more than `longest_allowed`. Return the cells' new scores, and the
-    longest move of any value in the step as it was before that.
+    The step is shortened so that no parameter moves by more than `longest_allowed`. Return the cells' new scores, and
+    the longest move of any parameter in the step as it was before that.
     """
-    n_nodes = len(values)
+    n_parameters = len(parameters)
     n_cells = len(cell_gradients)
-    hessian = np.zeros((n_nodes, n_nodes))
-    step = np.empty(n_nodes)  # holds the negative gradient until the system is solved
-    for node in range(n_nodes):
-        hessian[node, node] = ridge if node > 0 else _ROOT_RIDGE
-        step[node] = -hessian[node, node] * values[node]
+    hessian = np.zeros((n_parameters, n_parameters))
+    step = np.empty(n_parameters)  # holds the negative gradient until the system is solved
+    for parameter in range(n_parameters):
+        hessian[parameter, parameter] = ridge if parameter > 0 else _ROOT_RIDGE
+        step[parameter] = -hessian[parameter, parameter] * parameters[parameter]
 
-    # A cell adds to the gradient of each node that it reaches, and to the Hessian of each pair of them.
+    # A cell adds to the gradient of each parameter that it reaches, and to the Hessian of each pair of them.
     for cell in range(n_cells):
         gradient = cell_gradients[cell]
         cell_hessian = cell_hessians[cell]
-        n_own_nodes = np.uintp(n_reached[cell])
-        for index in range(n_own_nodes):
-            node = reached_nodes[cell, index]
-            step[node] -= gradient
-            for later in range(index, n_own_nodes):
-                hessian[node, reached_nodes[cell, later]] += cell_hessian
+        n_in_cell = np.uintp(n_reached[cell])
+        for index in range(n_in_cell):
+            parameter = reached[cell, index]
+            step[parameter] -= gradient
+            for later in range(index, n_in_cell):
+                hessian[parameter, reached[cell, later]] += cell_hessian
     _solve_in_place(hessian, step)
 
     longest_move = 0.0
-    for node in range(n_nodes):
-        longest_move = max(longest_move, abs(step[node]))
+    for parameter in range(n_parameters):
+        longest_move = max(longest_move, abs(step[parameter]))
     shortening = max(longest_move / longest_allowed, 1.0)
-    for node in range(n_nodes):
-        values[node] += step[node] / shortening
-    return score_cells(values, reached_nodes, n_reached, n_cells), longest_move
+    for parameter in range(n_parameters):
+        parameters[parameter] += step[parameter] / shortening
+    return score_cells(parameters, reached, n_reached, n_cells), longest_move
 
 
 @compiled

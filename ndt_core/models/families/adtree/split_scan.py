@@ -1,7 +1,10 @@
 """Compiled scans for the best cut of a node's rows.
 
 Each row has a weight and a response. `histogram[bin]` holds a bin's `WEIGHT`, and the `TOTAL` of its rows' weighted
-responses. A column's last bin holds its gaps. A cut's *gain* is how far it lowers the `Criterion`.
+responses. A column's last bin holds its gaps, which are its missing cells.
+
+A cut's *gain* is how far the `Criterion` falls if either side gets its best value, against adding nothing to the tree.
+The baseline is not the node's mean response, so a cut also gains whatever one value for the whole node would.
 """
 
 from typing import NamedTuple
@@ -16,12 +19,18 @@ WEIGHT = 0
 TOTAL = 1
 TIE = 1e-9  # columns, nodes or sums whose gains differ by less count as tied, and the first one wins
 _CUT_TIE = 1e-10  # the same for the cuts of one column
-# For each level beyond two that was sorted to find a set, in units of what one fitted number gains by chance.
+# For each level beyond two that was sorted to find a set, in units of `squared_error_by_chance`.
 _LEVEL_PENALTY = 1.2
 
 
 class Criterion(NamedTuple):
-    """What a cut should lower: Freund and Mason's Z, for responses of +1 and -1, or else the weighted squared error."""
+    """What a cut should lower: the weighted squared error of the responses, or else Freund and Mason's Z.
+
+    Z is for responses of +1 and -1, whose weights on one side of the cut add up to W₊ and W₋. It is about the weight
+    that all rows would have after AdaBoost's next round:
+
+        Z = 2 sqrt((W₊ + 1)(W₋ + 1)) for either side  +  the weight of the rows outside the node
+    """
 
     is_z: bool
     ridge: float  # on the value of either side, under the squared error
@@ -50,11 +59,21 @@ class BinCut(NamedTuple):
 class ColumnScan(NamedTuple):
     """What each column offers at one node."""
 
-    chance_gain: float  # the squared error that a cut gains by chance
+    squared_error_by_chance: float  # see `_NodeTotals`
     gains: Floats  # of each column's best cut, less its penalty
     penalties: Floats  # for each column
     is_above_cut: Mask  # for each bin of a category, its side of that category's best cut
     best_column: int
+
+
+class _NodeTotals(NamedTuple):
+    """Sums over a node's rows, whose weights are `w` and whose responses are `r`."""
+
+    weight: float  # Σw
+    total: float  # Σwr
+    typical_weight: float  # Σw² / Σw
+    # Σ(wr)² / Σw. One fitted value gains (Σwr)² / Σw, and this is the mean of that if the responses are only noise.
+    squared_error_by_chance: float
 
 
 @inlined
@@ -63,7 +82,7 @@ def _cut_gain(weight: float, total: float, node_weight: float, node_total: float
     other_weight = node_weight - weight
     other_total = node_total - total
     if criterion.is_z:
-        # A side adds 2 sqrt((W₊ + 1)(W₋ + 1)) to Z, where W₊ + W₋ is its weight and W₊ - W₋ is its total.
+        # A side's weight is W₊ + W₋, and its total is W₊ - W₋. Without the cut, the node adds its whole weight to Z.
         z = np.sqrt((weight + 2) ** 2 - total**2) + np.sqrt((other_weight + 2) ** 2 - other_total**2)
         return node_weight - z
     return total**2 / (weight + criterion.ridge) + other_total**2 / (other_weight + criterion.ridge)
@@ -134,8 +153,8 @@ def _best_set(
 
 
 @lean
-def _node_totals(rows: Ints, weights: Floats, responses: Floats) -> tuple[float, float, float, float]:
-    """Return a node's weight, its total response, a typical row's weight, and the squared error gained by chance."""
+def _node_totals(rows: Ints, weights: Floats, responses: Floats) -> _NodeTotals:
+    """Return the sums over a node's rows."""
     weight = 0.0
     total = 0.0
     squared_weights = 0.0
@@ -145,7 +164,9 @@ def _node_totals(rows: Ints, weights: Floats, responses: Floats) -> tuple[float,
         total += weights[row] * responses[row]
         squared_weights += weights[row] ** 2
         squared_totals += (weights[row] * responses[row]) ** 2
-    return weight, total, squared_weights / weight, squared_totals / weight
+    typical_weight = squared_weights / weight
+    squared_error_by_chance = squared_totals / weight
+    return _NodeTotals(weight, total, typical_weight, squared_error_by_chance)
 
 
 @inlined
@@ -194,7 +215,7 @@ def scan_columns(
     """Find the best cut of every column among a node's rows. `histograms` is working space with a line for each bin."""
     first_bins = layout.first_bins
     n_columns = len(layout.crowded_bins)
-    node_weight, node_total, typical_weight, chance_gain = _node_totals(rows, weights, responses)
+    node = _node_totals(rows, weights, responses)
     gains = np.empty(n_columns)
     penalties = np.zeros(n_columns)
     is_above_cut = np.zeros(len(histograms), np.bool_)
@@ -211,10 +232,10 @@ def scan_columns(
         for column in range(first_column, end_column):
             histogram = histograms[first_bins[column] : first_bins[column + 1]]
             if layout.crowded_bins[column] >= 0:
-                _fill_crowded_bin(histogram, layout.crowded_bins[column] - first_bins[column], node_weight, node_total)
+                _fill_crowded_bin(histogram, layout.crowded_bins[column] - first_bins[column], node.weight, node.total)
 
             if layout.has_order[column]:
-                cut = best_cut(histogram, node_weight, node_total, criterion)
+                cut = best_cut(histogram, node.weight, node.total, criterion)
                 gains[column] = cut.gain
                 if layout.is_category[column]:
                     gap_bin = first_bins[column + 1] - 1
@@ -223,11 +244,12 @@ def scan_columns(
                     is_above_cut[gap_bin] = cut.gaps_go_above
             else:
                 sides = is_above_cut[first_bins[column] : first_bins[column + 1]]
-                gain, n_levels = _best_set(histogram, sides, node_weight, node_total, criterion, typical_weight)
-                # Z falls faster than the squared error as the sides become pure, so its levels pay in full too.
-                penalties[column] = _LEVEL_PENALTY * chance_gain * max(n_levels - 2, 0)
+                gain, n_levels = _best_set(histogram, sides, node.weight, node.total, criterion, node.typical_weight)
+                # Under Z the other penalties are halved, by `AdaBoostFitter.chance_gain`. Levels pay in full, because
+                # Z falls faster than the squared error as the sides become pure.
+                penalties[column] = _LEVEL_PENALTY * node.squared_error_by_chance * max(n_levels - 2, 0)
                 gains[column] = gain - penalties[column]
-    return ColumnScan(chance_gain, gains, penalties, is_above_cut, _first_of_best(gains))
+    return ColumnScan(node.squared_error_by_chance, gains, penalties, is_above_cut, _first_of_best(gains))
 
 
 @compiled

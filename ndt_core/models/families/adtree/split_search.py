@@ -2,6 +2,9 @@
 
 Each node that is searched makes a *proposal*: its best cut of one column, or of a sparse sum if that gains more. A
 wider search gains more by chance, so gains are compared after penalties. Only the winner is turned into a condition.
+
+The search is a heuristic. A node that is not searched in a round competes with the gain that it had when it last was.
+That gain may since have risen, so the best decision can be missed. Only AdaBoost has every node searched every round.
 """
 
 from dataclasses import dataclass, replace
@@ -21,7 +24,8 @@ from ndt_core.models.rule_tree import TreeDecision
 from ndt_core.models.training_data import TrainingData
 
 _ROOT = 0
-_TERM_PENALTY = 2.0  # for each term of a sum beyond the first, in units of what one fitted number gains by chance
+_RETIRED = -np.inf  # the gain of a node that is never searched again
+_TERM_PENALTY = 2.0  # for each term of a sum beyond the first, in units of the fitter's `chance_gain`
 _REVISITS = 2  # older nodes that are searched again in a round, at least, besides the root
 # Bounds on the share of a sum's variance that rounding its coefficients may lose.
 _LEAST_TOLERANCE = 4e-4
@@ -33,9 +37,11 @@ class NodeOptions:
     """What a decision node may ask. The defaults give the one-column ADTree."""
 
     max_terms: int = 1
-    ridge: float = 1e-4
-    refit: bool = True  # refit the chosen columns without the L1 penalty
-    one_column: bool = True  # the best one-column condition competes, and wins ties
+    ridge: float = 1e-4  # on a sum's coefficients. The nodes' values have another
+    refit: bool = True  # whether a sum's coefficients are fitted again without the L1 penalty, once it has its terms
+    # Whether the best one-column condition competes with the sum, and wins ties. Even if it does not, a sum that wins
+    # may end as a condition on one column; see `DecisionSearch._condition_for`.
+    one_column: bool = True
     term_cost: float = 1.0  # multiplies the penalty for each further term
 
     @property
@@ -46,7 +52,9 @@ class NodeOptions:
         """Return the terms of a sparse sum that predicts `y`, their coefficients, and the share of `y` unexplained."""
         # The casts spare numba from compiling again for another type of number.
         max_terms = int(self.max_terms)
-        return sparse_direction(matrix, rows, y, sample_weight, max_terms, float(self.ridge), bool(self.refit), True)
+        ridge = float(self.ridge)
+        refit_coefficients = bool(self.refit)
+        return sparse_direction(matrix, rows, y, sample_weight, max_terms, ridge, refit_coefficients, gcv=True)
 
 
 class _FittedSum(NamedTuple):
@@ -75,7 +83,16 @@ def _first_at_least(gains: list[float], least_gain: float) -> int:
 
 
 class DecisionSearch:
-    """Finds the decisions of one tree. It remembers what each node had to offer when it was last searched."""
+    """Finds the decisions of one tree. It remembers what each node had to offer when it was last searched.
+
+    A node, even the root, is *retired* for good the first time that it fails in one of these ways:
+
+    - No column parts its rows.
+    - It wins a round, but its proposal gives no condition that parts its rows.
+    - Single columns do not compete, and the sparse fit finds no term.
+
+    The last two depend on that round's responses, so a later round might have split the node.
+    """
 
     def __init__(self, data: TrainingData, options: NodeOptions, fitter: ValueFitter) -> None:
         self._options = options
@@ -83,7 +100,7 @@ class DecisionSearch:
         self._binned = binned_columns_for(data)
         self._histograms = np.empty((self._binned.layout.first_bins[-1], 2))
         self._all_categories = np.arange(len(self._binned.categories))
-        self._gain_by_node: list[float] = []  # minus infinity for a node that can never be split
+        self._gain_by_node: list[float] = []
 
         self._sum_terms: SumTerms | None = None
         if options.allows_sums or not options.one_column:
@@ -92,7 +109,7 @@ class DecisionSearch:
                 self._sum_terms = replace(self._sum_terms, matrix=self._sum_terms.matrix.copy())
 
     def best_decision(self, rows_by_node: list[Ints]) -> TreeDecision | None:
-        """Return the decision with the greatest gain, or `None` if no node can be split."""
+        """Return the decision with the greatest known gain, even if negative, or `None` if all nodes are retired."""
         gains = self._gain_by_node
         due_nodes = self._nodes_due(len(rows_by_node))
         gains += [np.inf] * (len(rows_by_node) - len(gains))  # the new nodes, which are all due
@@ -103,12 +120,12 @@ class DecisionSearch:
             gains[node] = proposals[node].gain
 
         for node in due_nodes:
-            if gains[node] > -np.inf:
+            if gains[node] > _RETIRED:
                 search(node)
 
         while True:
             top_gain = max(gains)
-            if top_gain == -np.inf:
+            if top_gain == _RETIRED:
                 return None
             leader = _first_at_least(gains, top_gain - TIE)
             if leader not in proposals:  # its gain is from an earlier round, and must be renewed before it can win
@@ -117,13 +134,13 @@ class DecisionSearch:
             condition = self._condition_for(proposals[leader], rows_by_node[leader])
             if condition is not None:
                 return TreeDecision(leader, condition)
-            gains[leader] = -np.inf
+            gains[leader] = _RETIRED
 
     def _nodes_due(self, n_nodes: int) -> list[int]:
-        """Return the nodes that this round searches in any case.
+        """Return the nodes that this round searches in any case, unless they are retired.
 
-        Under Z that is every node. Otherwise it is the root, the nodes that offered most before, and the new ones,
-        because a round changes most nodes' gains little.
+        For AdaBoost, whose `Criterion` is Z, that is every node. Otherwise it is the root, the nodes that offered most
+        before, and the new ones, because a round changes most nodes' gains little.
         """
         gains = self._gain_by_node
         if self._fitter.criterion.is_z or not gains:
@@ -132,11 +149,11 @@ class DecisionSearch:
         return [_ROOT, *older_nodes[:_REVISITS], *range(len(gains), n_nodes)]
 
     def _propose(self, rows: Ints, is_nested: bool) -> _Proposal:
-        """Return the best cut of one node's rows."""
+        """Return the best cut of one node's rows. If there is none, its gain is minus infinity, which is `_RETIRED`."""
         fitter = self._fitter
         layout = self._binned.layout
         scan = scan_columns(layout, rows, fitter.weights, fitter.responses, fitter.criterion, self._histograms)
-        chance_gain = fitter.chance_gain(scan.chance_gain)
+        chance_gain = fitter.chance_gain(scan.squared_error_by_chance)
         nesting_penalty = fitter.nesting_penalty * chance_gain if is_nested else 0.0
 
         column_gain = scan.gains.item(scan.best_column)  # Python's floats are quicker to compare than NumPy's
@@ -167,14 +184,15 @@ class DecisionSearch:
             return -np.inf, None
         gain = gain_of_sum(matrix, terms, coefficients, rows, fitter.weights, fitter.responses, fitter.criterion)
 
-        # The sum pays for its further terms, and for the search that found each of its sets of levels.
+        # The sum pays for its further terms, and for the search that found each of its sets of levels. `chance_gain`
+        # is measured on the whole responses, and `unexplained` scales it to the part of them that the sum leaves.
         penalty = options.term_cost * _TERM_PENALTY * (len(terms) - 1) * unexplained * chance_gain
         first_slot = len(sum_terms.features)
         categories = [category_in_slot[term - first_slot] for term in terms.tolist() if term >= first_slot]
         if categories:
             penalty += sum(scan.penalties.item(column) for column in categories)
 
-        # Rounding may lose about as much of the gain as one fitted number would gain by chance.
+        # Rounding may lose about as much of the gain as one parameter would gain by chance.
         tolerance = unexplained * chance_gain / max(gain, 1e-300)
         tolerance = min(max(tolerance, _LEAST_TOLERANCE), _MOST_TOLERANCE)
         return gain - penalty, _FittedSum(terms, coefficients, category_in_slot, tolerance)
@@ -197,7 +215,11 @@ class DecisionSearch:
         return columns.tolist()
 
     def _condition_for(self, proposal: _Proposal, rows: Ints) -> Condition | None:
-        """Return a proposal as a condition that can be read aloud, or `None` if that does not part the node's rows."""
+        """Return a proposal as a condition that can be read aloud, or `None` if that does not part the node's rows.
+
+        A sum may end as a condition on one column, though it won by the sum's gain. That column is the sum's only term
+        after rounding, or else the scan's best if the rounded sum does not part the rows.
+        """
         fitter = self._fitter
         node = NodeRows(rows, fitter.weights, fitter.responses, fitter.criterion)
         column = proposal.scan.best_column

@@ -11,41 +11,59 @@ from ndt_core.models.families.adtree.split_scan import TOTAL, WEIGHT, Criterion,
 from ndt_core.tasks.links import TreeLink
 from ndt_core.tasks.losses import Loss
 
-SQUARED_RIDGE = 4.0  # in rows
 _LEAST_WEIGHT = 1e-100  # of a row, as the scan takes a bin with no weight for empty
 _CONVERGED_MOVE = 0.25  # after a step this short, what remains is about the square of the step
+
+# For AdaBoost. A prior is a weight that is added to either class before a value is worked out.
+_PRIOR = 1.0
+_CAUTIOUS_PRIOR = 4.0
+_CAUTIOUS_ADABOOST_NESTING_PENALTY = 16.0
+
+# For LogitBoost, whose docstring has the ridge's formula. These were set by trial, on generated and public tables.
+_LOGITBOOST_NESTING_PENALTY = 6.0
+_CAUTION = 2.0
+_RIDGE_GROWTH = 10
+_ERROR_FOR_UNIT_RIDGE = 25  # the root's squared error on 100 rows of two even classes
+_RIDGE_FLOOR = 0.01
+_SEARCH_RIDGE_SHARE = 0.25  # in the search, the whole ridge would favour even splits over pure ones
 _LIGHT_ROUNDS = 5  # for each class: how long a tree counts as small
+
+# For least squares.
+SQUARED_RIDGE = 4.0  # in rows
+_SQUARED_NESTING_PENALTY = 4.0
 
 
 class ValueFitter(ABC):
-    """Gives a growing tree its values. It starts with the root's, and adds two for each decision.
+    """Gives a growing tree its values, as *parameters*: one for the root, then one for each round's no and yes.
 
-    It also sets the search its problem: the next decision is the one that best explains the rows' `responses`, under
-    their `weights` and by the `criterion`.
+    A fitter knows no nodes. Parameter `n` is the value of node `n` only until a round repeats a decision, which makes
+    two more parameters but no more nodes. A node's value is the sum of its parameters.
+
+    A fitter also sets the search its problem: the next decision should explain the rows' `responses`, under their
+    `weights` and by the `criterion`.
     """
 
     link: TreeLink  # how a sum of values becomes a score
     weights: Floats
     responses: Floats
     criterion: Criterion
-    nesting_penalty: float  # in gains by chance, for a decision below the root, where small nodes fit noise
+    nesting_penalty: float  # in units of `chance_gain`, for a decision below the root, where small nodes fit noise
 
-    @property
     @abstractmethod
-    def values(self) -> Floats:
-        """The values as the tree shows them: the root's, and then those of each round's no and yes."""
+    def compute_tree_parameters(self) -> Floats:
+        """Return the parameters that the tree predicts with if it ends at this round. This may take a further fit."""
 
     @abstractmethod
     def add_decision(self, no_rows: Ints, yes_rows: Ints) -> None:
         """Take in a new decision, given the rows on either side of it."""
 
-    def chance_gain(self, in_squared_error: float) -> float:
-        """Return what one fitted number gains by chance under the `criterion`, given what it gains in squared error."""
-        return in_squared_error
+    def chance_gain(self, squared_error_by_chance: float) -> float:
+        """Return what one parameter gains by chance under the `criterion`, given what it gains in squared error."""
+        return squared_error_by_chance
 
 
 class AdaBoostFitter(ValueFitter):
-    """Freund and Mason's boosting of the exponential loss. A value never changes once it is set.
+    """Freund and Mason's boosting of the exponential loss. A parameter never changes once it is set.
 
     That loss is part of their method, so the task's loss is not used. The responses are +1 for the rows whose `y` is 1,
     and else -1. If it `is_cautious`, it shrinks the values more, and makes nested decisions pay.
@@ -57,9 +75,9 @@ class AdaBoostFitter(ValueFitter):
     def __init__(self, y: Floats, sample_weight: Floats, is_cautious: bool) -> None:
         self.responses = 2 * y - 1
         self.weights = sample_weight.astype(np.float64)
-        self.nesting_penalty = 16.0 if is_cautious else 0.0
-        self._prior = 4.0 if is_cautious else 1.0
-        self._values = [self._fit_and_reweight(np.arange(len(y)), prior=1.0)]
+        self.nesting_penalty = _CAUTIOUS_ADABOOST_NESTING_PENALTY if is_cautious else 0.0
+        self._prior = _CAUTIOUS_PRIOR if is_cautious else _PRIOR
+        self._parameters = [self._fit_and_reweight(np.arange(len(y)), _PRIOR)]
 
     def _fit_and_reweight(self, rows: Ints, prior: float) -> float:
         """Return the value of a node with these rows, and shift their weights towards those that it gets wrong.
@@ -74,27 +92,29 @@ class AdaBoostFitter(ValueFitter):
         self.weights[rows] = np.maximum(weights * np.exp(-signs * value), _LEAST_WEIGHT)
         return float(value)
 
-    @property
-    def values(self) -> Floats:
-        return np.array(self._values)
+    def compute_tree_parameters(self) -> Floats:
+        return np.array(self._parameters)
 
     def add_decision(self, no_rows: Ints, yes_rows: Ints) -> None:
-        self._values.append(self._fit_and_reweight(no_rows, self._prior))
-        self._values.append(self._fit_and_reweight(yes_rows, self._prior))
+        self._parameters.append(self._fit_and_reweight(no_rows, self._prior))
+        self._parameters.append(self._fit_and_reweight(yes_rows, self._prior))
 
-    def chance_gain(self, in_squared_error: float) -> float:
-        return in_squared_error / 2  # near an even split, Z falls half as fast as the squared error
+    def chance_gain(self, squared_error_by_chance: float) -> float:
+        # A side adds about sqrt(weight² - total²) to Z. Near an even split that is weight - total² / (2 weight), so Z
+        # falls half as fast as the squared error.
+        return squared_error_by_chance / 2
 
 
 class _JointFitter(ValueFitter):
-    """Refits all the values together after each round, to the least `loss` under `ridge`, from where they were.
+    """Refits all the parameters together after each round, to the least `loss` under `ridge`, from where they were.
 
-    The fit works on cells of rows that reach the same nodes, as `joint_fit` describes.
+    The ridge is on each parameter but the root's. So a decision that was found `k` times, and whose values are shared
+    among `k` pairs of parameters, feels only `ridge / k`. The fit works on cells of rows, as `joint_fit` describes.
     """
 
-    ridge: float
+    ridge: float  # for the next round's fit
     _most_newton_steps: ClassVar[int]
-    _longest_allowed_move: ClassVar[float]  # of a value in one Newton step
+    _longest_allowed_move: ClassVar[float]  # of a parameter in one Newton step
 
     def __init__(self, loss: Loss, y: Floats, sample_weight: Floats, n_rounds: int) -> None:
         n_rows = len(y)
@@ -107,38 +127,38 @@ class _JointFitter(ValueFitter):
         # At first all rows are in one cell, which reaches only the root. There is room for a cell for each row.
         self._n_cells = 1
         self._cell_of_row = np.zeros(n_rows, np.intp)
-        self._reached_nodes = np.zeros((n_rows, n_rounds + 1), np.uint32)
+        self._reached = np.zeros((n_rows, n_rounds + 1), np.uint32)
         self._n_reached = np.ones(n_rows, np.intp)
-        self._room_for_values = np.zeros(2 * n_rounds + 1)
-        self._values = self._room_for_values[:1]
-        self._refit()
+        self._room_for_parameters = np.zeros(2 * n_rounds + 1)
+        self._parameters = self._room_for_parameters[:1]
+        self._refit(ridge=0.0)  # there is only the root, to which this ridge does not apply
 
     def add_decision(self, no_rows: Ints, yes_rows: Ints) -> None:
-        no_node = len(self._values)
+        no_parameter = len(self._parameters)
         self._n_cells = split_cells(
-            self._cell_of_row, self._reached_nodes, self._n_reached, self._n_cells, no_rows, yes_rows, no_node
+            self._cell_of_row, self._reached, self._n_reached, self._n_cells, no_rows, yes_rows, no_parameter
         )
-        self._values = self._room_for_values[: no_node + 2]  # the two further values start at 0
-        self._refit()
+        self._parameters = self._room_for_parameters[: no_parameter + 2]  # the two further ones start at 0
+        self._refit(self.ridge)
 
-    def _refit(self) -> None:
+    def _refit(self, ridge: float) -> None:
         cell_sums = build_histogram(self._cell_of_row, self._n_cells, self._all_rows, self._sample_weight, self._y)
         # Every Newton step reads these, and NumPy is quicker on contiguous copies.
         self._cell_weights = cell_sums[:, WEIGHT].copy()
         self._cell_y_sums = cell_sums[:, TOTAL].copy()
-        cell_scores = self._minimise_loss(self._values, self.ridge)
+        cell_scores = self._minimise_loss(self._parameters, ridge)
         self._prepare_next_round(self._loss.inverse_link(cell_scores))
 
-    def _minimise_loss(self, values: Floats, ridge: float) -> Floats:
-        """Move `values`, in place, to the least penalised loss by Newton's method. Return each cell's score."""
+    def _minimise_loss(self, parameters: Floats, ridge: float) -> Floats:
+        """Move `parameters`, in place, to the least penalised loss by Newton's method. Return each cell's score."""
         loss = self._loss
-        scores = score_cells(values, self._reached_nodes, self._n_reached, self._n_cells)
+        scores = score_cells(parameters, self._reached, self._n_reached, self._n_cells)
         for _ in range(self._most_newton_steps):
             predictions = loss.inverse_link(scores)
             gradients = loss.gradient(self._cell_y_sums, self._cell_weights * predictions)
             hessians = loss.hessian(predictions, self._cell_weights)
             scores, longest_move = take_newton_step(
-                values, self._reached_nodes, self._n_reached, gradients, hessians, ridge, self._longest_allowed_move
+                parameters, self._reached, self._n_reached, gradients, hessians, ridge, self._longest_allowed_move
             )
             if longest_move < _CONVERGED_MOVE:
                 break
@@ -153,46 +173,52 @@ class LogitBoostFitter(_JointFitter):
     """For one class against the rest. Weights and responses are those of a Newton step, as in LogitBoost.
 
     A search flatters the decisions that it finds, the more so as they are many and the classes are noisy. So the ridge
-    grows with the share of the squared error that is still unexplained, and a small tree is shown under a lighter one.
-    With more classes it stays light for longer, or their combined probabilities would be too modest. If it
-    `is_cautious`, the ridge and the penalty for nesting are doubled.
+    is set anew after each round, by the share of the root's squared error that is still unexplained:
+
+        least_ridge = root_error / _ERROR_FOR_UNIT_RIDGE, but at least _RIDGE_FLOOR and at most 1
+        ridge       = least_ridge * (1 + _RIDGE_GROWTH * squared_error / root_error)
+
+    If the fitter `is_cautious`, that upper bound of 1 and the penalty for nesting are multiplied by `_CAUTION`.
+
+    Boosting always goes on from the fit under that ridge. But a tree that ends while it is small predicts from a second
+    fit, under a lighter ridge. With more classes it counts as small for longer, or their combined probabilities would
+    be too modest.
     """
 
-    ridge = 1.0
     _most_newton_steps = 40
     _longest_allowed_move = 1.0  # a long step could overshoot where the loss is nearly flat
 
     def __init__(
         self, loss: Loss, y: Floats, sample_weight: Floats, n_rounds: int, is_cautious: bool, n_classes: int = 2
     ) -> None:
-        caution = 2.0 if is_cautious else 1.0
-        self.nesting_penalty = 6 * caution
+        caution = _CAUTION if is_cautious else 1.0
+        self.nesting_penalty = _LOGITBOOST_NESTING_PENALTY * caution
         self._least_ridge = caution
         self._n_light_rounds = _LIGHT_ROUNDS * n_classes
         super().__init__(loss, y, sample_weight, n_rounds)
 
-    @property
-    def values(self) -> Floats:
-        values = self._values
-        n_rounds = len(values) // 2
+    def compute_tree_parameters(self) -> Floats:
+        parameters = self._parameters
+        n_rounds = len(parameters) // 2  # two for each round, and one for the root
         if 0 < n_rounds < self._n_light_rounds:
-            values = values.copy()
-            self._minimise_loss(values, self.ridge * n_rounds / self._n_light_rounds)
-        return values * self._loss.tree_scale
+            # The second fit works on a copy, so that it does not change the next round.
+            parameters = parameters.copy()
+            lighter_ridge = self.ridge * n_rounds / self._n_light_rounds
+            self._minimise_loss(parameters, lighter_ridge)
+        return parameters * self._loss.tree_scale  # the fit is in log-odds, and an ADTree holds half of them
 
     def _prepare_next_round(self, cell_predictions: Floats) -> None:
         cell_hessians = self._loss.hessian(cell_predictions)
         self.weights, self.responses, squared_error = working_responses(
             self._y, self._sample_weight, self._cell_of_row, cell_predictions, cell_hessians
         )
-        has_only_root = len(self._values) == 1
+        has_only_root = len(self._parameters) == 1
         if has_only_root:
-            self._first_squared_error = squared_error or 1.0
+            self._root_error = squared_error or 1.0
             # A class of few rows has a small error to explain, and the full ridge would drown it.
-            self._least_ridge = min(self._least_ridge, max(squared_error / 25, 0.01))
-        self.ridge = self._least_ridge * (1 + 10 * squared_error / self._first_squared_error)
-        # In the search, the whole ridge would favour even splits over pure ones.
-        self.criterion = Criterion(is_z=False, ridge=self.ridge / 4)
+            self._least_ridge = min(self._least_ridge, max(squared_error / _ERROR_FOR_UNIT_RIDGE, _RIDGE_FLOOR))
+        self.ridge = self._least_ridge * (1 + _RIDGE_GROWTH * squared_error / self._root_error)
+        self.criterion = Criterion(is_z=False, ridge=self.ridge * _SEARCH_RIDGE_SHARE)
 
 
 class LeastSquaresFitter(_JointFitter):
@@ -200,7 +226,7 @@ class LeastSquaresFitter(_JointFitter):
 
     ridge = SQUARED_RIDGE
     criterion = Criterion(is_z=False, ridge=SQUARED_RIDGE)
-    nesting_penalty = 4.0
+    nesting_penalty = _SQUARED_NESTING_PENALTY
     # The loss is quadratic, so one whole Newton step lands on its minimum.
     _most_newton_steps = 1
     _longest_allowed_move = np.inf
@@ -214,11 +240,10 @@ class LeastSquaresFitter(_JointFitter):
         self._target_scale = largest * spread
         super().__init__(loss, (shrunk - mean) / spread, sample_weight, n_rounds)
 
-    @property
-    def values(self) -> Floats:
-        values = self._values * self._target_scale
-        values[0] += self._target_centre
-        return values
+    def compute_tree_parameters(self) -> Floats:
+        parameters = self._parameters * self._target_scale
+        parameters[0] += self._target_centre
+        return parameters
 
     def _prepare_next_round(self, cell_predictions: Floats) -> None:
         self.weights = self._sample_weight
