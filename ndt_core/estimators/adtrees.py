@@ -99,7 +99,7 @@ class _Sparse(_Alternating):
         options = NodeOptions(
             max_terms=SPARSE_TERMS if self.max_terms == "auto" else self.max_terms,
             ridge=self.ridge,
-            refit=self.refit,
+            refit_coefficients=self.refit,
             one_column=self.one_column,
             term_cost=self.term_cost,
         )

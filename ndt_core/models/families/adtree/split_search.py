@@ -38,7 +38,7 @@ class NodeOptions:
 
     max_terms: int = 1
     ridge: float = 1e-4  # on a sum's coefficients. The nodes' values have another
-    refit: bool = True  # whether a sum's coefficients are fitted again without the L1 penalty, once it has its terms
+    refit_coefficients: bool = True  # whether a sum is fitted again without the L1 penalty, once it has its terms
     # Whether the best one-column condition competes with the sum, and wins ties. Even if it does not, a sum that wins
     # may end as a condition on one column; see `DecisionSearch._condition_for`.
     one_column: bool = True
@@ -53,7 +53,7 @@ class NodeOptions:
         # The casts spare numba from compiling again for another type of number.
         max_terms = int(self.max_terms)
         ridge = float(self.ridge)
-        refit_coefficients = bool(self.refit)
+        refit_coefficients = bool(self.refit_coefficients)
         return sparse_direction(matrix, rows, y, sample_weight, max_terms, ridge, refit_coefficients, gcv=True)
 
 
