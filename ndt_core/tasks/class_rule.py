@@ -49,6 +49,10 @@ class ClassRule(DecisionRule):
 
     # Predicting
 
+    @property
+    def outputs(self) -> int:
+        return len(self.classes)
+
     def acting(self, event: str | None, cutoff: float | None = None) -> Self:
         place = None if event is None else self.classes.index(event)
         return replace(self, event=place, cutoff=cutoff)

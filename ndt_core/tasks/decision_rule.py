@@ -23,6 +23,11 @@ class DecisionRule(ABC):
 
     # Predicting
 
+    @property
+    @abstractmethod
+    def outputs(self) -> int:
+        """The number of scores that a model gives for a row."""
+
     @abstractmethod
     def choose(self, scores: Floats) -> Ints:
         """Return the place of the output that is predicted."""

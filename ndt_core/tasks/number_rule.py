@@ -69,6 +69,10 @@ class NumberRule(DecisionRule):
 
     # Predicting
 
+    @property
+    def outputs(self) -> int:
+        return 1
+
     def choose(self, scores: Floats) -> Ints:
         return np.zeros(scores.shape[:-1], np.intp)
 
