@@ -163,12 +163,22 @@ def _rules_without_cells(predictor: Json, old_features: list[Json]) -> tuple[Jso
     return predictor | {"trees": trees}, features
 
 
+def _encoder_with_derivations(old: Json) -> Json:
+    """Version 3 had a field for the correction of spectra, which is one kind of derivation in version 4."""
+    encoder = dict(old)
+    spectra = encoder.pop("spectra", None)
+    if spectra is not None:
+        encoder["derived"] = [{"kind": "spectra"} | spectra]
+    return encoder
+
+
 def _from_version_3(old: Json) -> Json:
     model = dict(old)
     # These three belong to the training, and version 3 kept them beside it.
     of_training = {name: model.pop(name) for name in ("changed_by_hand", "weight", "count") if name in model}
     if model.get("training"):
         model["training"] = model["training"] | of_training
+    model["encoder"] = _encoder_with_derivations(model["encoder"])
     if model["predictor"]["form"] == "rules":
         model["predictor"], model["features"] = _rules_without_cells(model["predictor"], model["features"])
     return model

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ndt_core.migrations.steps import preparation_from, upgrade_notice
 from ndt_core.migrations.text_notices import notices_from
 
 Json = dict[str, Any]
@@ -36,7 +37,7 @@ def names_in(plan: Json) -> list[str]:
 
 def upgrade_source(source: Json, version: int, names: list[str]) -> Json:
     if version >= 3:
-        return source
+        return source | {"notices": [upgrade_notice(notice) for notice in source.get("notices", ())]}
     return source | {"notices": notices_from(source["notices"], names)}
 
 
@@ -76,7 +77,10 @@ def upgrade_plan(old: Json, version: int) -> Json:
     if version < 3:
         plan["contenders"] = _early_contenders(plan)
         plan["notices"] = notices_from(plan["notices"], names_in(plan))
+    else:
+        plan["notices"] = [upgrade_notice(notice) for notice in plan["notices"]]
 
+    plan["preparation"] = preparation_from(plan["settings"])
     plan["method"] = _method(plan, version)
     contenders = {}
     for contender in plan["contenders"].values():
