@@ -37,8 +37,10 @@ class Public(NamedTuple):
     def frame(self, folder: Path) -> tuple[pd.DataFrame, np.ndarray]:
         """The typed columns that a study would read, with any correction of spectra, and the targets."""
         problem = make_problem(self.table(folder), self.settings())
-        corrected = problem.spectra.corrected(problem.cells) if problem.spectra else {}
-        return pd.DataFrame({**problem.cells, **corrected}), problem.targets
+        cells = dict(problem.cells)
+        for derivation in problem.derived:
+            cells.update(derivation.compute(cells))
+        return pd.DataFrame(cells), problem.targets
 
     def matrix(self, folder: Path) -> tuple[np.ndarray, np.ndarray]:
         frame, targets = self.frame(folder)

@@ -52,7 +52,7 @@ def make_fold(
     """`index` seeds the families' random streams, and `depth` is the seed tree's. An `encoder` picks the columns."""
     settings, task, training = problem.settings, problem.task, problem.targets[split.train]
     encoder = encoder or fit_encoder(
-        problem.cells, split.train, problem.formats, problem.spectra, FEWEST_ROWS_OF_A_LEVEL
+        problem.cells, split.train, problem.formats, problem.derived, FEWEST_ROWS_OF_A_LEVEL
     )
 
     def sample(rows: Ints) -> Sample:

@@ -21,7 +21,7 @@ def encoder_for(problem: Problem, with_left_out: bool, rules: str = "") -> Encod
     """
     cells = problem.all_cells if with_left_out else problem.cells
     return fit_encoder(
-        cells, np.arange(len(problem.targets)), problem.formats, problem.spectra, FEWEST_ROWS_OF_A_LEVEL, rules
+        cells, np.arange(len(problem.targets)), problem.formats, problem.derived, FEWEST_ROWS_OF_A_LEVEL, rules
     )
 
 

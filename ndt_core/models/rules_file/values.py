@@ -15,7 +15,8 @@ from ndt_core.models.words.values import CALENDAR
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import read_new_frame
 from ndt_core.tables.column_format import ColumnFormat
-from ndt_core.tables.encoding.features import Input, Role, date_part
+from ndt_core.tables.encoding.derived import date_part
+from ndt_core.tables.encoding.features import Input, Role
 from ndt_core.tables.names import BLANKS, clean_name
 from ndt_core.wording import quote, suggest
 
