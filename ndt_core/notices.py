@@ -3,12 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Self
 
 from ndt_core.wording import count, listing, quote
-
-# The setting that a button can change.
-RemedySetting = Literal["transpose", "missing_in", "drop", "group", "metric", "weight", "count", "time"]
 
 # A raw text may come from a run file, so it is cut off after this many characters.
 _MAX_RAW_LENGTH = 2_000
@@ -24,6 +21,7 @@ class Notice:
 
     The `template` holds the program's words alone. The analyst's text is in `column`, `names` and `quoted`. `names`
     are those of columns or classes, which any reader may see. `quoted` are cells, which a guest may not see.
+    A warning that says how it can be mended is a `preparation.proposals.Proposal`.
 
     | In the template | Becomes |
     |---|---|
@@ -44,7 +42,6 @@ class Notice:
     counts: Mapping[str, int] = field(default_factory=dict)
     quoted: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
-    remedy: RemedySetting | None = None
 
     @classmethod
     def from_text(cls, text: str, without_cells: str) -> "Notice":
@@ -57,7 +54,7 @@ class Notice:
         template = _TWO_WORDINGS.sub(r"\g<with_cells>", self.template)
         return _PLACEHOLDER.sub(self._fill_placeholder, template)
 
-    def without_cells(self) -> "Notice":
+    def without_cells(self) -> Self:
         """Return the notice for someone who has no right to the rows.
 
         The cells are gone from its data, and not just from its words.

@@ -17,7 +17,7 @@ import pyreadstat
 import pytest
 
 from ndt_core import read_table
-from ndt_core.notices import RemedySetting
+from ndt_core.preparation.proposals import AnyRemedy, Proposal
 from tests import stored_road, support, warts
 from tests.exports import made_up
 
@@ -161,7 +161,7 @@ CASES = {
     "counts": Case(2, ("row weights", "protocol"), "--protocol paper --depth 1", counted, remedies=("count",)),
     "boosting": Case(0, ("sample",), "--depth 2", chequered, forms=("boosting",)),
     "spectra": Case(2, ("spectra", "direction"), "--depth 1 --increasing 1146", spectra),
-    "sideways": Case(0, ("sideways", "empty classes"), "--cut 0 --cut 1000", seems_sideways, remedies=("transpose",)),
+    "sideways": Case(0, ("sideways", "empty classes"), "--cut 0 --cut 1000", seems_sideways),
     "untidy text": Case(
         2,
         (
@@ -232,7 +232,7 @@ def test_all_that_comes_out_agrees(name, tmp_path, request, monkeypatch):
     assert journey.queries and not journey.null_rows["_typed.sql"]
     notices = journey.result.notices
     assert {*case.kinds, *wart_kinds(name)} - {notice.kind for notice in notices} == set()
-    assert set(case.remedies) <= {notice.remedy for notice in notices}
+    assert set(case.remedies) <= {notice.remedy.kind for notice in notices if isinstance(notice, Proposal)}
     assert set(case.forms) <= {final.model.form.name for final in journey.result.decision.exported.values()}
 
 
@@ -240,11 +240,12 @@ def test_the_cases_meet_every_kind_of_notice_that_a_run_keeps_and_every_form():
     # These are said of a file that is being scored, of one that cannot be run, or of a run that its owner cut short.
     not_kept = {"total rows", "dates for numbers", "one column", "stopped early"}
     package = support.ROOT / "ndt_core"
-    files = [*(package / "reading").rglob("*.py"), *(package / "tables").rglob("*.py"), *package.glob("study/[dp]*.py")]
+    files = [file for folder in ("reading", "tables", "preparation") for file in (package / folder).rglob("*.py")]
+    files += package.glob("study/[dpt]*.py")
     kinds = set()
     for file in files:
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            is_a_notice = isinstance(node, ast.Call) and ast.unparse(node.func) in ("Notice", "about_cells")
+            is_a_notice = isinstance(node, ast.Call) and ast.unparse(node.func) in ("Notice", "Proposal", "about_cells")
             if is_a_notice and node.args and isinstance(node.args[0], ast.Constant):
                 kinds.add(node.args[0].value)
     met = {*warts.COLUMNS, *(kind for case in CASES.values() for kind in case.kinds)}
@@ -253,9 +254,9 @@ def test_the_cases_meet_every_kind_of_notice_that_a_run_keeps_and_every_form():
     assert {form for case in CASES.values() for form in case.forms} == {
         *("rules", "card", "linear", "network", "boosting")
     }
-    assert {"missing_in", *(remedy for case in CASES.values() for remedy in case.remedies)} == set(
-        get_args(RemedySetting)
-    )
+    assert {"missing_in", *(remedy for case in CASES.values() for remedy in case.remedies)} == {
+        remedy.kind for remedy in get_args(get_args(AnyRemedy)[0])
+    }
 
 
 def test_the_classes_of_a_balanced_table_tie_in_the_same_way_everywhere(tmp_path, request):

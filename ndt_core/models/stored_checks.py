@@ -11,54 +11,68 @@ from ndt_core.tasks.scores import TITLES
 
 def check_whole(encoder: Encoder, form: Form, rule: DecisionRule, training: TrainingSummary | None) -> None:
     """Raise a `ValueError` unless these parts make a whole model."""
-    n_classes = len(rule.classes)
-    is_whole = (
-        rule.is_whole()
-        and form.is_whole(n_classes or 1)
-        and _spectra_are_whole(encoder, form.features)
-        and all(_feature_is_whole(feature, encoder) for feature in form.features)
-        and (training is None or _training_is_whole(training, encoder, form, n_classes))
-    )
-    if not is_whole:
+    _require(rule.is_whole())
+    _require(form.is_whole(rule.outputs))
+    _check_derivations(encoder, form.features)
+    for feature in form.features:
+        _check_feature(feature, encoder)
+    if training is not None:
+        _check_training(training, encoder, form, rule)
+
+
+def _require(is_met: bool) -> None:
+    if not is_met:
         raise ValueError("the model's parts do not fit together")
 
 
-def _training_is_whole(training: TrainingSummary, encoder: Encoder, form: Form, classes: int) -> bool:
+def _check_derivations(encoder: Encoder, features: tuple[Feature, ...]) -> None:
+    """Check that every derivation is needed by some feature, and that all which it reads is there."""
+    planned = encoder.plan_derivations(feature.column for feature in features)
+    _require(len(planned) == len(encoder.derived))
+    for derivation, wanted in planned:
+        _require(derivation.is_whole())
+        readable = {name for name, source in encoder.by_name.items() if source.kind in derivation.reads_kinds}
+        _require(derivation.needed_for_all(wanted) <= readable)
+
+
+def _check_feature(feature: Feature, encoder: Encoder) -> None:
+    _require(feature.column in encoder.by_name)
+    source = encoder.by_name[feature.column]
+    _require(feature.role in ROLES_OF_KIND[source.kind])
+    _require(set(feature.levels) <= set(source.levels))
+    if feature.role == "score":
+        _require(len(feature.scores) == len(source.levels))
+
+
+def _check_training(training: TrainingSummary, encoder: Encoder, form: Form, rule: DecisionRule) -> None:
+    for summary in training.columns:
+        _check_column_summary(summary, encoder)
+
+    # Each node of each tree has a tally of the rows that reached it, and some rows reached the root.
+    _require([len(nodes) for nodes in training.nodes] == form.node_counts)
+    for nodes in training.nodes:
+        _require(all(len(node.tally) == rule.outputs for node in nodes))
+        _require(any(nodes[0].tally))
+
     target = training.target
-    return (
-        all(_summary_is_whole(summary, encoder) for summary in training.columns)
-        and list(map(len, training.nodes)) == form.node_counts
-        and all(len(node.tally) == (classes or 1) for nodes in training.nodes for node in nodes)
-        and all(any(nodes[0].tally) for nodes in training.nodes)
-        and len(target.members) == classes
-        and (target.rest is None or target.rest < classes)
-        and {training.metric, *training.promised} <= TITLES.keys()
-    )
+    _require(len(target.members) == len(rule.classes))
+    if target.rest is not None:
+        _require(target.rest < len(target.members))
+    _require({training.metric, *training.promised} <= TITLES.keys())
 
 
-def _summary_is_whole(summary: ColumnSummary, encoder: Encoder) -> bool:
-    source = encoder.by_name.get(summary.name)
-    if source is None or summary.role not in ROLES_OF_KIND[source.kind] or not any(summary.counts):
-        return False
+def _check_column_summary(summary: ColumnSummary, encoder: Encoder) -> None:
+    _require(summary.name in encoder.by_name)
+    source = encoder.by_name[summary.name]
+    _require(summary.role in ROLES_OF_KIND[source.kind])
+    _require(any(summary.counts))
+
     if summary.role == "set":
-        bins = max(summary.level_bins, default=0) + 1
-        return len(summary.level_bins) == len(source.levels) and len(summary.counts) == bins + 2 and summary.low is None
-    return len(summary.counts) == len(summary.edges) + 3 and sorted(summary.edges) == list(summary.edges)
-
-
-def _spectra_are_whole(encoder: Encoder, features: tuple[Feature, ...]) -> bool:
-    if (spectra := encoder.spectra) is None:
-        return True
-    used = {feature.column for feature in features}.intersection(spectra.columns)
-    needed = {name for column in used for name in spectra.needed_for(column)}
-    numeric = {each.name for each in encoder.inputs if each.kind == "numeric"}
-    return 2 <= len(spectra.columns) == len(spectra.wavelengths) and bool(needed) and needed <= numeric
-
-
-def _feature_is_whole(feature: Feature, encoder: Encoder) -> bool:
-    source = encoder.by_name.get(feature.column)
-    if source is None or feature.role not in ROLES_OF_KIND[source.kind]:
-        return False
-    return set(feature.levels) <= set(source.levels) and (
-        feature.role != "score" or len(feature.scores) == len(source.levels)
-    )
+        n_bins = max(summary.level_bins, default=0) + 1
+        _require(len(summary.level_bins) == len(source.levels))
+        _require(summary.low is None)
+    else:
+        n_bins = len(summary.edges) + 1
+        _require(sorted(summary.edges) == list(summary.edges))
+    # The bins' counts are followed by those of the unseen values and of the gaps.
+    _require(len(summary.counts) == n_bins + 2)

@@ -50,6 +50,7 @@ class StoredInput(Schema):
 
 
 class StoredSpectra(Schema):
+    kind: Literal["spectra"]
     method: Literal["snv", "derivative"]
     columns: tuple[str, ...]
     wavelengths: tuple[float, ...]
@@ -57,7 +58,7 @@ class StoredSpectra(Schema):
 
 class StoredEncoder(Schema):
     inputs: tuple[StoredInput, ...]
-    spectra: StoredSpectra | None = None
+    derived: tuple[StoredSpectra, ...] = ()
 
 
 class StoredFeature(Schema):

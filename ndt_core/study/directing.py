@@ -1,117 +1,129 @@
 """From the analyst's words for directions to the columns and the class that they mean."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from ndt_core.arrays import Targets
+from ndt_core.arrays import Mask, Targets
 from ndt_core.errors import InputError
 from ndt_core.models.directions import Directions
 from ndt_core.notices import Notice
-from ndt_core.study.events import class_named
 from ndt_core.study.settings import Settings
+from ndt_core.study.targets import directed_outcome, event_of
+from ndt_core.tables.encoding.derived import Derivation
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tables.encoding.preprocessing import Spectra
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.table import Table, find_column
 from ndt_core.wording import quote
 
-_CLEARLY = 0.001  # the chance of a warning where a column has no bearing
+__all__ = ["can_rise", "contrary_notices", "direction_sentences", "directions_for", "event_of"]
+
+_FALSE_ALARM_RATE = 0.001  # the chance of a warning where a column has no bearing
+_MIN_ROWS_TO_CORRELATE = 3
 
 
 def can_rise(cells: object) -> bool:
-    return not isinstance(cells, pd.Categorical) or bool(cells.ordered)
+    """Return whether a column has an order: it holds numbers, dates or ordered levels."""
+    if isinstance(cells, pd.Categorical):
+        return bool(cells.ordered)
+    return True
 
 
-def event_of(settings: Settings, classes: tuple[str, ...]) -> int:
-    """The place of the class that the directions are for. For a number it is 0."""
-    if settings.towards is not None:
-        return classes.index(class_named(settings.towards, classes))
-    if len(classes) > 2:
-        raise InputError(
-            "With more than two classes a direction needs an event: the class whose probability may only go one way. "
-            "Name one."
-        )
-    return len(classes) // 2
-
-
-def signs_of(settings: Settings, columns: tuple[str, ...]) -> dict[str, int]:
-    """As the analyst gave them, with each column under the name that it has in the table."""
-    named = ((name, sign) for sign, names in ((1, settings.increasing), (-1, settings.decreasing)) for name in names)
-    return {name if name in columns else clean_name(name): sign for name, sign in named}
+def _signs_of(settings: Settings, columns: Collection[str]) -> dict[str, int]:
+    """Return 1 for each increasing column and -1 for each decreasing one, under the name that it has in the table."""
+    signs = {}
+    for sign, typed_names in ((1, settings.increasing), (-1, settings.decreasing)):
+        for typed_name in typed_names:
+            name = typed_name if typed_name in columns else clean_name(typed_name)
+            signs[name] = sign
+    return signs
 
 
 def directions_for(
-    table: Table, settings: Settings, cells: Cells, classes: tuple[str, ...], spectra: Spectra | None
+    table: Table, settings: Settings, cells: Cells, classes: tuple[str, ...], derived: Sequence[Derivation]
 ) -> Directions:
+    """Return the directions that the settings give, or raise an `InputError` for one that cannot be obeyed."""
     if not settings.has_directions:
         return Directions()
-    rising, falling = (
-        {find_column(table, name).name for name in each} for each in (settings.increasing, settings.decreasing)
-    )
-    for name in sorted(rising | falling):
-        if name in rising & falling:
+
+    increasing = {find_column(table, name).name for name in settings.increasing}
+    decreasing = {find_column(table, name).name for name in settings.decreasing}
+    for name in sorted(increasing | decreasing):
+        if name in increasing and name in decreasing:
             raise InputError(f"{quote(name)} is given as increasing and as decreasing. Choose one.")
-        if name not in cells:
-            raise InputError(
-                f"No model reads {quote(name)}, as it is the target, splits the rows or is left out. Include it, or "
-                "give it no direction."
-            )
-        if not can_rise(cells[name]):
-            raise InputError(
-                f"The levels of {quote(name)} have no order, so it cannot rise. Give their order first, or give it no "
-                "direction."
-            )
-        if spectra and name in spectra.columns:
+        _check_can_have_direction(name, cells, derived)
+    return Directions.towards(_signs_of(settings, cells), event_of(settings, classes), len(classes))
+
+
+def _check_can_have_direction(name: str, cells: Cells, derived: Sequence[Derivation]) -> None:
+    if name not in cells:
+        raise InputError(
+            f"No model reads {quote(name)}, as it is the target, splits the rows or is left out. Include it, or "
+            "give it no direction."
+        )
+    if not can_rise(cells[name]):
+        raise InputError(
+            f"The levels of {quote(name)} have no order, so it cannot rise. Give their order first, or give it no "
+            "direction."
+        )
+    for derivation in derived:
+        if isinstance(derivation, Spectra) and name in derivation.columns:
             raise InputError(
                 f"{quote(name)} is corrected by its neighbours, so it has no direction of its own. Leave the spectra "
                 "as they are, or give it none."
             )
-    return Directions.towards(signs_of(settings, tuple(cells)), event_of(settings, classes), len(classes))
-
-
-def lean(cells: object, targets: Targets, event: int | None) -> tuple[float, float]:
-    """Spearman's correlation of a column with the event, or with a number if there is none, and its p-value."""
-    ranks = pd.Series(cells).rank().to_numpy()
-    known = ~np.isnan(ranks)
-    ranks, outcome = ranks[known], (targets if event is None else targets == event)[known].astype(np.float64)
-    if len(ranks) < 3 or not np.ptp(ranks) or outcome.min() == outcome.max():
-        return 0.0, 1.0
-    found = scipy.stats.spearmanr(ranks, outcome)
-    return float(found.statistic), float(found.pvalue)
 
 
 def contrary_notices(settings: Settings, cells: Cells, targets: Targets, classes: tuple[str, ...]) -> list[Notice]:
-    """For each direction that the data clearly go against."""
+    """Return a warning for each direction that the data clearly go against."""
     if not settings.has_directions:
         return []
-    event, notices = event_of(settings, classes) if classes else None, []
-    for name, sign in signs_of(settings, tuple(cells)).items():
-        correlation, p_value = lean(cells[name], targets, event)
-        if sign * correlation < 0 and p_value / 2 < _CLEARLY:
-            words = (
-                f"The data clearly go against the direction of $column: as it rises, {'the share of ' * bool(classes)}"
-                f"$names {'falls' if sign > 0 else 'rises'}. The models obey you all the same, and may then make "
-                "no use of it. Check that the direction is the one that you meant."
+
+    outcome = directed_outcome(settings, classes)
+    notices = []
+    for name, sign in _signs_of(settings, cells).items():
+        if _goes_against(cells[name], outcome.of_rows(targets), sign):
+            template = (
+                f"The data clearly go against the direction of $column: as it rises, {outcome.in_the_data} "
+                f"{_forbidden_move(sign)}. The models obey you all the same, and may then make no use of it. Check "
+                "that the direction is the one that you meant."
             )
-            notices.append(
-                Notice("direction", words, name, names=(settings.target if event is None else classes[event],))
-            )
+            notices.append(Notice("direction", template, name, names=(outcome.name,)))
     return notices
+
+
+def _goes_against(cells: object, outcomes: Targets | Mask, sign: int) -> bool:
+    """Return whether Spearman's correlation of a column with the outcomes clearly has the other sign."""
+    ranks = pd.Series(cells).rank().to_numpy()
+    is_known = ~np.isnan(ranks)
+    ranks = ranks[is_known]
+    outcomes = outcomes[is_known].astype(np.float64)
+    if len(ranks) < _MIN_ROWS_TO_CORRELATE or ranks.min() == ranks.max() or outcomes.min() == outcomes.max():
+        return False
+
+    correlation = scipy.stats.spearmanr(ranks, outcomes)
+    one_sided_p_value = correlation.pvalue / 2
+    return bool(sign * correlation.statistic < 0 and one_sided_p_value < _FALSE_ALARM_RATE)
+
+
+def _forbidden_move(sign: int) -> str:
+    """Return the verb for what the outcome may not do as a column with this direction rises."""
+    return "falls" if sign > 0 else "rises"
 
 
 def direction_sentences(
     settings: Settings, classes: tuple[str, ...], columns: Collection[str] | None = None
 ) -> list[str]:
-    """What is guaranteed, for all the columns with a direction or for those that are among `columns`."""
+    """Return what is guaranteed, for all the columns with a direction or for those that are among `columns`."""
     if not settings.has_directions:
         return []
-    what = f"the chance of {classes[event_of(settings, classes)]}" if classes else f"the predicted {settings.target}"
-    signs = signs_of(settings, tuple(columns or ()))
-    return [
-        f"As {name} rises, {what} never {'falls' if sign > 0 else 'rises'}."
-        for name, sign in signs.items()
-        if columns is None or name in columns
-    ]
+
+    outcome = directed_outcome(settings, classes)
+    sentences = []
+    for name, sign in _signs_of(settings, columns or ()).items():
+        if columns is None or name in columns:
+            sentences.append(f"As {name} rises, {outcome.as_predicted} never {_forbidden_move(sign)}.")
+    return sentences

@@ -4,7 +4,8 @@ from ndt_core.errors import InputError
 from ndt_core.wording import quote, suggest
 
 
-def _loosely(label: str) -> str:
+def _loose_spelling(label: str) -> str:
+    """Return what the ways of typing one class have in common."""
     return label.strip().casefold().removesuffix(".0")
 
 
@@ -16,7 +17,9 @@ def class_named(label: str, classes: tuple[str, ...]) -> str:
         )
     if label in classes:
         return label
-    by_loose_spelling = {_loosely(name): name for name in classes}
-    if _loosely(label) not in by_loose_spelling:
+
+    by_loose_spelling = {_loose_spelling(name): name for name in classes}
+    match = by_loose_spelling.get(_loose_spelling(label))
+    if match is None:
         raise InputError(f"The event {quote(label)} is no class. {suggest(label, classes, 'classes')}")
-    return by_loose_spelling[_loosely(label)]
+    return match

@@ -14,14 +14,16 @@ from ndt_core.models.family import Contender, Family, Role
 from ndt_core.models.registry import FAMILIES, contenders_for, family_of
 from ndt_core.notices import Notice
 from ndt_core.parallel.threads import side_by_side, single_threaded
+from ndt_core.preparation.audit.findings import audit
+from ndt_core.preparation.preparation import Preparation
+from ndt_core.preparation.proposals import AnyNotice
 from ndt_core.stored import one_of
 from ndt_core.study.directing import contrary_notices
 from ndt_core.study.fold import make_fold, tuning_splits
-from ndt_core.study.problem import Problem, read_target
+from ndt_core.study.problem import Problem
 from ndt_core.study.settings import Settings
 from ndt_core.study.splits import draw_split
-from ndt_core.tables.audit.findings import audit
-from ndt_core.tables.row_weights import expand_counts
+from ndt_core.study.targets import read_target
 from ndt_core.tables.table import Table
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.metric import Metric
@@ -30,24 +32,38 @@ from ndt_core.tasks.task import Task
 from ndt_core.wording import quote
 
 METHOD = 4  # raise it when a change alters results, so that old ones leave the cache but still open
+
 _DEEPEST_SUGGESTION = 8  # a deeper tree can no longer be read, and its NDT is slow
-_LEVEL_COST = 0.002  # what each level past the fourth must add to the score, as it doubles the tree and the sweep
-_DEALT_ROWS, _DEALT_CELLS = 10_000, 20_000_000  # in all the deals together, as the first curve waits for them
-_PAPERS_DRAWS = range(1_000_000, 1_000_005)  # splits that no repetition uses
+# Each level past the free ones must add this much to the score, as it doubles the tree and the sweep.
+_FREE_LEVELS = 4
+_LEVEL_COST = 0.002
+_SCORE_TOLERANCE = 1e-12
+# The rows are dealt into folds several times. The first curve waits for that, so all the deals together have at most
+# this many rows and cells.
+_MAX_DEALS = 8
+_MAX_DEALT_ROWS = 10_000
+_MAX_DEALT_CELLS = 20_000_000
+
+_SPLITS_FOR_THE_NETWORK = range(1_000_000, 1_000_005)  # the indices of splits that no repetition uses
+
+Architecture = tuple[int, int, str]
 
 
 @dataclass(frozen=True)
 class Plan:
+    """What all the repetitions of a study have in common."""
+
     settings: Settings
+    preparation: Preparation
     task: Annotated[Task, one_of(Classification, Regression)]
-    depth: int
+    depth: int  # of the seed tree
     metric: str
     gammas: tuple[float, ...]
     picks_on_validation: bool
-    architectures: tuple[tuple[int, int, str], ...]
-    columns: tuple[str, ...]
-    sample_rows: int
-    notices: tuple[Notice, ...]
+    architectures: tuple[Architecture, ...]  # the networks among which a repetition picks
+    columns: tuple[str, ...]  # the names of the features
+    sample_rows: int  # how many rows one repetition draws
+    notices: tuple[AnyNotice, ...]
     contenders: dict[str, Contender]
     method: int  # the `METHOD` by which it was made
 
@@ -57,106 +73,140 @@ class Plan:
         return self.method == METHOD
 
     def family(self, name: str) -> Family:
-        """A contender's family as this run had it, or today's if the run had no such contender."""
-        return family_of(self.contenders[name]) if name in self.contenders else FAMILIES[name]
+        """Return a contender's family as this run had it, or today's if the run had no such contender."""
+        if name in self.contenders:
+            return family_of(self.contenders[name])
+        return FAMILIES[name]
 
     def playing(self, role: Role) -> str:
-        """The name of the contender that has this part in the paper's comparison, or "" if none has."""
-        return next((name for name, each in self.contenders.items() if each.role == role), "")
+        """Return the name of the contender that has this part in the paper's comparison, or "" if none has."""
+        for name, contender in self.contenders.items():
+            if contender.role == role:
+                return name
+        return ""
 
     @property
     def rows(self) -> int:
+        """The number of rows that are studied."""
         return self.task.rows
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """The names of the classes. A regression has none."""
         return self.task.classes
 
     @property
     def scoring(self) -> Metric:
+        """The metric that `metric` names."""
         return self.task.metrics[self.metric]
 
 
 def unknown_contender(name: str) -> InputError:
+    """Return the error for a stored run that has scores of a contender which its plan does not describe."""
     return InputError(
         f"This run holds the contender {quote(name)} but does not say what it is, so no answer can be read from it. "
         "Open it with the installation that made it, or run the analysis again."
     )
 
 
-def suggest_depth(problem: Problem) -> int:
-    """The shallowest depth within about a standard error of the best, by repeated cross-validation.
-
-    The folds share rows, so the error of their mean does not shrink with their number. It is about a third of their
-    spread.
-    """
-    deepest = min(_DEEPEST_SUGGESTION, limit("MAX_DEPTH"))
-    rows = min(_DEALT_ROWS, _DEALT_CELLS // len(problem.cells))
-    splits = tuning_splits(problem, deals=int(np.clip(rows // problem.sample_rows, 1, 8)))
-
-    def by_depth(index: int) -> Floats:
-        fold = make_fold(problem, index, splits[index], deepest)
-        return fold.measure(fold.validation, seed_tree(fold.data).scores_by_depth(fold.validation.columns, deepest))
-
-    scores = side_by_side(by_depth, splits)
-    table = np.array(scores) - _LEVEL_COST * np.maximum(np.arange(1, deepest + 1) - 4, 0)
-    behind = table[:, [table.mean(axis=0).argmax()]] - table
-    return 1 + int(np.argmax(behind.mean(axis=0) <= behind.std(axis=0) / 3 + 1e-12))
-
-
-@single_threaded()
-def _best_architecture(problem: Problem) -> tuple[int, int, str]:
-    """As in the paper: the one network that all repetitions use, picked by cross-validation."""
-    totals = np.zeros(len(ARCHITECTURES))
-    for index in _PAPERS_DRAWS:
-        fold = make_fold(problem, index, draw_split(problem, index), depth=1)
-        totals += fold.measure(fold.test, scores_by_architecture(fold.data, fold.test.columns))
-    return ARCHITECTURES[totals.argmax()]
-
-
-def check_splits(problem: Problem) -> None:
-    """Refuse now, not midway, a table that cannot be split as asked."""
-    for index in range(problem.settings.repeats if problem.times is not None else 1):
-        draw_split(problem, index)
-
-
-def warnings_for(table: Table, problem: Problem) -> list[Notice]:
-    """Directions that the data go against, and the audit's findings but for those that the settings deal with."""
-    settings, table = problem.settings, expand_counts(table, problem.settings.count)[0]
-    dealt_with = {"skew": problem.task.weighted, "duplicates": settings.count, "group": settings.count}
-    dealt_with |= {
-        "row weights": settings.weight or settings.count,
-        "neighbours in time": settings.time or settings.count,
-    }
-    findings = audit(table, read_target(table, settings), list(problem.cells), group=settings.group)
-    contrary = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
-    return [*contrary, *(each for each in findings if not dealt_with.get(each.kind))]
-
-
 def make_plan(table: Table, problem: Problem, earlier: Plan | None = None) -> Plan:
-    """`earlier` is the plan of a run that differs only in its directions, and so has picked the same depth."""
-    settings, protocol = problem.settings, problem.protocol
+    """Return the plan for a problem that was made from `table`.
+
+    `earlier` is the plan of a run that differs only in its directions, and so has picked the same depth and networks.
+    """
+    settings = problem.settings
+    protocol = problem.protocol
     check_splits(problem)
+
     notices = [*warnings_for(table, problem), *problem.notices]
     if not protocol.picks_on_validation:
-        words = "As in the paper, gamma* is picked on the test rows, which flatters the NDT a little."
-        notices.append(Notice("protocol", words))
-    pick_once = not protocol.picks_on_validation and not settings.sweep_only
+        template = "As in the paper, gamma* is picked on the test rows, which flatters the NDT a little."
+        notices.append(Notice("protocol", template))
+
+    if earlier is not None:
+        depth = earlier.depth
+        architectures = earlier.architectures
+    else:
+        depth = settings.depth or suggest_depth(problem)
+        architectures = _choose_architectures(problem)
+
     return Plan(
         settings=settings,
+        preparation=problem.preparation,
         task=problem.task,
-        depth=earlier.depth if earlier else settings.depth or suggest_depth(problem),
+        depth=depth,
         metric=problem.metric,
         gammas=protocol.recipe.gammas,
         picks_on_validation=protocol.picks_on_validation,
-        architectures=earlier.architectures
-        if earlier
-        else (_best_architecture(problem),)
-        if pick_once
-        else ARCHITECTURES,
+        architectures=architectures,
         columns=tuple(problem.cells),
         sample_rows=problem.sample_rows,
         notices=tuple(notices),
         contenders=contenders_for(problem.task, settings.sweep_only, settings.has_directions),
         method=METHOD,
     )
+
+
+def check_splits(problem: Problem) -> None:
+    """Refuse now, not midway, a table that cannot be split as asked. A split by time is tried for every repetition."""
+    n_splits = 1 if problem.times is None else problem.settings.repeats
+    for index in range(n_splits):
+        draw_split(problem, index)
+
+
+def warnings_for(table: Table, problem: Problem) -> list[Notice]:
+    """Return the directions that the data go against, and those of the audit's warnings that are not dealt with."""
+    settings = problem.settings
+    prepared = problem.preparation.prepare_table(table)
+    target = read_target(prepared, settings)
+
+    warnings = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
+    for warning in audit(prepared.table, target, list(problem.cells), group=settings.group):
+        is_offset_by_class_weights = warning.kind == "skew" and problem.task.weighted
+        if not is_offset_by_class_weights and not problem.preparation.settles(warning):
+            warnings.append(warning)
+    return warnings
+
+
+def suggest_depth(problem: Problem) -> int:
+    """Return the shallowest depth within about a standard error of the best, by repeated cross-validation.
+
+    The folds share rows, so the error of their mean does not shrink with their number. It is about a third of their
+    spread.
+    """
+    deepest = min(_DEEPEST_SUGGESTION, limit("MAX_DEPTH"))
+    max_dealt_rows = min(_MAX_DEALT_ROWS, _MAX_DEALT_CELLS // len(problem.cells))
+    n_deals = int(np.clip(max_dealt_rows // problem.sample_rows, 1, _MAX_DEALS))
+    splits = tuning_splits(problem, deals=n_deals)
+
+    def score_each_depth(index: int) -> Floats:
+        fold = make_fold(problem, index, splits[index], deepest)
+        row_scores = seed_tree(fold.data).scores_by_depth(fold.validation.columns, deepest)
+        return fold.measure(fold.validation, row_scores)
+
+    depths = np.arange(1, deepest + 1)
+    penalties = _LEVEL_COST * np.maximum(depths - _FREE_LEVELS, 0)
+    scores = np.array(side_by_side(score_each_depth, splits)) - penalties  # [fold, depth]
+
+    best = scores.mean(axis=0).argmax()
+    shortfalls = scores[:, [best]] - scores
+    standard_errors = shortfalls.std(axis=0) / 3
+    is_as_good = shortfalls.mean(axis=0) <= standard_errors + _SCORE_TOLERANCE
+    return int(depths[is_as_good.argmax()])
+
+
+def _choose_architectures(problem: Problem) -> tuple[Architecture, ...]:
+    """Return the networks among which a repetition picks. Under the paper's protocol, one is picked beforehand."""
+    if problem.protocol.picks_on_validation or problem.settings.sweep_only:
+        return ARCHITECTURES
+    return (_best_architecture(problem),)
+
+
+@single_threaded()
+def _best_architecture(problem: Problem) -> Architecture:
+    """Return the network with the best test scores over a few splits that are drawn for the purpose."""
+    totals = np.zeros(len(ARCHITECTURES))
+    for index in _SPLITS_FOR_THE_NETWORK:
+        fold = make_fold(problem, index, draw_split(problem, index), depth=1)
+        totals += fold.measure(fold.test, scores_by_architecture(fold.data, fold.test.columns))
+    return ARCHITECTURES[totals.argmax()]

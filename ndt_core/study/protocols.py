@@ -7,9 +7,11 @@ from ndt_core.models.recipes import RECIPES, Recipe
 
 @dataclass(frozen=True)
 class Protocol:
-    recipe: Recipe
-    keeps_incomplete_rows: bool
-    adapts_to_skew: bool
+    """How a study treats its rows, splits them, and picks its models' settings."""
+
+    recipe: Recipe  # how the models are fitted
+    keeps_incomplete_rows: bool  # or else a row with a gap in any feature is left out
+    adapts_to_skew: bool  # whether skewed classes get class weights and balanced accuracy
     rotates_quarters: bool  # or else each repetition draws its split afresh
     picks_on_validation: bool  # or else gamma* and the network are picked once, on held-out scores
 

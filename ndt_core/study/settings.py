@@ -8,11 +8,15 @@ from ndt_core.limits import limit
 from ndt_core.setting import check_choices, check_range, setting
 
 _METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "r2", "d2_absolute_error")
+LARGEST_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True)
 class Settings:
-    """All that shapes the repetitions. With the table, it is the key under which a run is cached."""
+    """All that shapes the repetitions. With the table, it is the key under which a run is cached.
+
+    It is the flat list of the flags. `preparing.py` turns those that change the table into steps.
+    """
 
     target: str = setting(MISSING, "The column to predict.")
     protocol: str = setting("standard", "`paper` is the method as published.", choices=("standard", "paper"))
@@ -49,34 +53,43 @@ class Settings:
     @property
     def set_aside(self) -> tuple[str, ...]:
         """The columns that are no features."""
-        named = (self.target, *self.drop, self.group, self.time, self.weight, self.count)
-        return tuple(name for name in named if name is not None)
+        names = (self.target, *self.drop, self.group, self.time, self.weight, self.count)
+        return tuple(name for name in names if name is not None)
 
     @property
     def has_directions(self) -> bool:
+        """Whether any column may move the prediction only one way."""
         return bool(self.increasing or self.decreasing)
 
     @property
     def without_directions(self) -> "Settings":
+        """The same settings with no direction."""
         return replace(self, increasing=(), decreasing=(), towards=None)
 
     @property
     def regroups_classes(self) -> bool:
+        """Whether the target is cut, or any of its classes are dropped, merged or set against the rest."""
         return bool(self.positive or self.cuts or self.drop_classes or self.merge_classes)
 
     def check(self) -> None:
-        """Not done on creation: a stored run must open even where the limits are now lower."""
+        """Raise an `InputError` for settings that no table could be run with.
+
+        This is not done on creation, since a stored run must open even where the limits have since been lowered.
+        """
         check_choices(self)
         if self.task == "regression" and self.regroups_classes:
             raise InputError(
                 "A regression predicts the number itself, so its target cannot be cut or regrouped. Remove those "
                 "choices, or predict classes."
             )
+
         if self.depth is not None:
             check_range("depth", self.depth, 1, limit("MAX_DEPTH"))
         check_range("number of repetitions", self.repeats, 1, limit("MAX_REPEATS"))
-        check_range("seed", self.seed, 0, 2**32 - 1)
-        if self.target in (self.weight, self.count) or (self.weight is not None and self.weight == self.count):
+        check_range("seed", self.seed, 0, LARGEST_SEED)
+
+        weight_is_count = self.weight is not None and self.weight == self.count
+        if weight_is_count or self.target in (self.weight, self.count):
             raise InputError("The target, the weight and the count must be different columns. Choose another.")
         if self.has_directions and self.sweep_only:
             raise InputError("A sweep alone fits no model that obeys a direction. Run every contender, or give none.")

@@ -60,14 +60,8 @@ def repeated_rows(cells: Any, name: str, columns: int) -> Ints:
     return np.repeat(np.arange(len(counts)), counts.astype(np.intp))
 
 
-def expand_counts(table: Table, name: str | None) -> tuple[Table, Ints]:
-    """Return the table with each row as often as the column `name` says, and each new row's index in `table`.
-
-    If `name` is `None`, every row stays once.
-    """
-    if name is None:
-        return table, np.arange(len(table.frame))
-
+def expand_counts(table: Table, name: str) -> tuple[Table, Ints]:
+    """Return the table with each row as often as the column `name` says, and each new row's index in `table`."""
     name = find_column(table, name).name
     source_rows = repeated_rows(table.frame[name].to_numpy(), name, len(table.columns))
     frame = table.frame.iloc[source_rows].reset_index(drop=True)

@@ -1,40 +1,45 @@
-"""The button that mends a warning, on the Data page and on the Results page."""
+"""The button on the Results page that mends a warning by running again."""
 
 from typing import Any, NamedTuple
 
 from ndt_core.notices import Notice
+from ndt_core.preparation.proposals import remedy_of
+from ndt_core.preparation.step import Remedy
+from ndt_core.setting import settings_of
 from ndt_core.study.settings import Settings
-from ndt_core.wording import listing, quote
 
-_LABELS = {
-    "group": "Group the rows by {}",
-    "weight": "Use {} as the weight",
-    "count": "Use {} as the count",
-    "time": "Test on later rows by {}",
-}
+_SETTING_NAMES = {declared.name for declared in settings_of(Settings)}
 
 
-class Remedy(NamedTuple):
-    label: str
-    setting: str
-    value: Any
+class Rerun(NamedTuple):
+    """A new run that accepts a remedy."""
+
+    remedy: Remedy
+
+    @property
+    def label(self) -> str:
+        """The words on the button."""
+        return self.remedy.label
 
     def changes(self, settings: Settings) -> dict[str, Any]:
-        """A column that stops being a feature takes its direction along."""
-        gone = self.value if self.setting == "drop" else (self.value,)
-        kept = {
-            name: tuple(each for each in getattr(settings, name) if each not in gone)
-            for name in ("increasing", "decreasing")
-        }
-        return kept | {self.setting: (*settings.drop, *gone) if self.setting == "drop" else self.value}
+        """Return the settings in which the new run differs from one with `settings`."""
+        changes = {}
+        for name, value in self.remedy.flags.items():
+            # A flag that can be repeated is given once more.
+            if isinstance(value, tuple):
+                value = (*getattr(settings, name), *value)
+            changes[name] = value
+
+        # A column that stops being a feature takes its direction along.
+        set_aside = self.remedy.set_aside
+        changes["increasing"] = tuple(name for name in settings.increasing if name not in set_aside)
+        changes["decreasing"] = tuple(name for name in settings.decreasing if name not in set_aside)
+        return changes
 
 
-def remedy_for(notice: Notice) -> Remedy | None:
-    if notice.remedy == "drop":
-        names = (notice.column,) if notice.column else notice.names
-        return Remedy(f"Leave {listing(names, 3)} out", "drop", tuple(names))
-    if notice.remedy == "metric":
-        return Remedy("Use the absolute-error score", "metric", "d2_absolute_error")
-    if notice.remedy in _LABELS and notice.column:
-        return Remedy(_LABELS[notice.remedy].format(quote(notice.column)), notice.remedy, notice.column)
-    return None
+def remedy_for(notice: Notice) -> Rerun | None:
+    """Return the new run that would mend a warning, or `None` if other settings alone would not."""
+    remedy = remedy_of(notice)
+    if remedy is None or not _SETTING_NAMES.issuperset(remedy.flags):
+        return None
+    return Rerun(remedy)

@@ -79,12 +79,12 @@ def file_of(columns, separator=";"):
     return text.getvalue().encode()
 
 
-def encoded(data, options=OPTIONS, spectra=None):
+def encoded(data, options=OPTIONS, derived=()):
     """The encoder that training would learn from a file, and the file's rows as it reads them."""
     table = load_table(data, options)
     cells = cells_of(table.frame, table.frame.columns)
     formats = {column.name: column.format for column in table.columns}
-    encoder = fit_encoder(cells, np.arange(len(table.frame)), formats, spectra)
+    encoder = fit_encoder(cells, np.arange(len(table.frame)), formats, derived)
     return encoder, encoder.encode(cells)
 
 

@@ -178,7 +178,7 @@ def test_spectra_are_corrected_as_in_python(connection, method, monkeypatch):
     cells = random.normal(size=(30, 12)).round(4).astype(str)
     cells[0], cells[1, 5] = "0.1", ""
     columns, spectra = dict(zip(names, cells.T.tolist(), strict=True)), Spectra(method, names, tuple(map(float, names)))
-    encoder, rows = made_up.encoded(made_up.file_of(columns), ReadOptions(header=True), spectra)
+    encoder, rows = made_up.encoded(made_up.file_of(columns), ReadOptions(header=True), (spectra,))
     model = made_up.random_model(random, encoder, rows, "linear", 0)
     made_up.fill(connection, columns)
     np.testing.assert_allclose(

@@ -34,7 +34,7 @@ ENCODER = Encoder(
         Input("1100", "numeric"),
         *(Input(name, "categorical", ("no", "yes")) for name in FLAGS),
     ),
-    Spectra("snv", ("1100",), (1100.0,)),
+    (Spectra("snv", ("1100",), (1100.0,)),),
 )
 AGE = Feature("age", "value", fill=40)
 YES = [Feature(name, "set", levels=("yes",)) for name in FLAGS]

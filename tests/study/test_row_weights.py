@@ -9,8 +9,8 @@ import pytest
 from sklearn import metrics
 
 from ndt_core import InputError, analyze, load_model
+from ndt_core.preparation.audit.weights import weight_notices
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.tables.audit.weights import weight_notices
 from ndt_core.tasks.scores import score_interval
 from tests import support
 
@@ -113,7 +113,7 @@ def test_rows_of_no_weight_are_left_out_with_a_notice(tmp_path):
 def test_a_column_that_looks_like_either_is_offered_as_one():
     def remedies(frame):
         found = weight_notices(table_from_frame(frame), list(frame.columns))
-        return [(each.column, each.remedy) for each in found]
+        return [(each.column, each.remedy.kind) for each in found]
 
     frame = survey()
     assert remedies(frame.rename(columns={"w": "sample_weight"})) == [("sample_weight", "weight")]

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ndt_core.preparation.audit.findings import audit
+from ndt_core.preparation.audit.gap_codes import suspected_gaps
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.tables.audit.findings import audit
-from ndt_core.tables.audit.groups import group_codes
-from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.read_options import ReadOptions
+from ndt_core.tables.row_groups import group_codes
 from ndt_core.tables.target.classes import is_numeric_target, make_labels
 from ndt_core.tables.target.values import make_values
 

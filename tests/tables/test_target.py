@@ -4,11 +4,11 @@ import pytest
 
 from ndt_core.errors import InputError
 from ndt_core.notices import texts_of
+from ndt_core.preparation.audit.extremes import make_audited_values
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.tables.table import find_column
 from ndt_core.tables.target.classes import is_numeric_target, is_skewed, make_labels
 from ndt_core.tables.target.guess import guess_target
-from ndt_core.tables.target.values import make_values
 
 COLOURS = ["red"] * 6 + ["green"] * 5 + ["blue"] * 4
 
@@ -102,7 +102,7 @@ def test_skew_starts_above_two_to_one():
 
 
 def values_of(cells):
-    return make_values(table_from_frame(pd.DataFrame({"y": cells})), "y")
+    return make_audited_values(table_from_frame(pd.DataFrame({"y": cells})), "y")
 
 
 @pytest.mark.parametrize("cells", [COLOURS, [1, 2, 3] * 9, [0.5, 1.5] * 9, [None] * 9])

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
+import pandas as pd
+
 from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.cells import read_cells
 from ndt_core.reading.cell_types.columns import map_columns
@@ -12,12 +14,12 @@ from ndt_core.reading.cell_types.context import ColumnReading, ReadingContext
 from ndt_core.reading.cell_types.distinct import Cells, is_textual
 from ndt_core.reading.cell_types.expected import ExpectedColumn, match_levels
 from ndt_core.reading.cell_types.habits import MOST_COLUMNS_SAMPLED, find_shown_decimal, sample_columns
-from ndt_core.reading.cell_types.lists import includes_item
 from ndt_core.reading.cell_types.sheet_numbers import read_with_sheet_numbers, sample_typed_texts
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.spellings import dates
 from ndt_core.reading.spellings.numbers import MARK_NAMES, Decimal
 from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.encoding.derived import ListItem
 from ndt_core.tables.levels import settle_levels, spelling_key
 from ndt_core.tables.read_options import ReadOptions
 
@@ -105,8 +107,9 @@ def _read_by_format(
     reading = read_with_sheet_numbers(grid, name_in_grid, cells, context, read)
 
     # For an item of a list, the table has either the lists or the item's own column of yes and no.
-    if learned.item and name_in_grid.casefold() != column.name.casefold():
-        return replace(reading, values=includes_item(reading.values, learned))
+    list_item = ListItem.of(column.name, learned)
+    if list_item and name_in_grid.casefold() != column.name.casefold():
+        return replace(reading, values=pd.Series(list_item.from_cells(reading.values.array)))
     if column.kind == "categorical":
         return replace(reading, values=match_levels(reading.values, column.levels, dict(learned.codes)))
 

@@ -16,11 +16,12 @@ from ndt_core.reading.cell_types.centuries import century_around
 from ndt_core.reading.cell_types.context import ColumnReading, ReadingContext
 from ndt_core.reading.cell_types.distinct import Cells
 from ndt_core.reading.cell_types.habits import find_context
-from ndt_core.reading.cell_types.lists import find_item_columns, includes_item
+from ndt_core.reading.cell_types.lists import find_item_columns
 from ndt_core.reading.cell_types.sheet_numbers import read_with_sheet_numbers
 from ndt_core.reading.cell_types.table_notices import gather_notices
 from ndt_core.reading.grid import Grid
 from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.encoding.derived import ListItem
 from ndt_core.tables.kinds import are_row_names, judge_kind
 from ndt_core.tables.level_order import order_levels
 from ndt_core.tables.levels import settle_levels
@@ -193,6 +194,8 @@ def _expand_lists(typed: _TypedColumn, grid: Grid, options: ReadOptions) -> list
     left_out = replace(column, kind="text", reason="It lists several items, each of which has a column of its own.")
     expanded = [_TypedColumn(left_out, reading.with_notices(notice))]
     for item_column in item_columns:
-        answers = includes_item(reading.values, item_column.format)
+        list_item = ListItem.of(item_column.name, item_column.format)
+        assert list_item is not None
+        answers = pd.Series(list_item.from_cells(reading.values.array))
         expanded.append(_TypedColumn(item_column, ColumnReading(answers, format=item_column.format)))
     return expanded

@@ -13,6 +13,7 @@ from ndt_core.reading.cell_types.distinct import gap_code_keys
 from ndt_core.reading.spellings import markers, numbers
 from ndt_core.reading.spellings.notations import BOOLEANS
 from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.encoding.derived import raw_name
 from ndt_core.tables.levels import clean_texts, spelling_key, to_category
 from ndt_core.wording import number_label
 
@@ -42,9 +43,7 @@ class ExpectedColumn:
     @property
     def name_in_files(self) -> str:
         """The column's name, or for an item of a list the name of the column that lists it."""
-        if self.format and self.format.listed_in:
-            return self.format.listed_in
-        return self.name
+        return raw_name(self.name, self.format)
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,13 @@
 """Columns whose cells list several items, as a question with tick boxes gives: "Email, Chat"."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.encoding.derived import item_key, split_items
 from ndt_core.tables.table import Column
 
-_ANSWERS = ("no", "yes")
 _SEPARATORS = ";|,"  # in the order in which they are tried
 
 _MOST_ITEMS = 30
@@ -25,7 +22,7 @@ def find_item_columns(column: Column, values: pd.Series) -> list[Column]:
     separator = _find_separator(labels[:_LABELS_FOR_THE_SEPARATOR])
     if not separator:
         return []
-    lists = [_split_items(label, separator) for label in labels]
+    lists = [split_items(label, separator) for label in labels]
     if not _are_lists(lists):
         return []
     rows_of_each_list = values.value_counts(sort=False).tolist()[: len(lists)]
@@ -39,28 +36,6 @@ def find_item_columns(column: Column, values: pd.Series) -> list[Column]:
         item_format = replace(column.format, listed_in=column.name, item=item, separators=separators)
         item_columns.append(Column(f"{column.name} includes {item}", "categorical", column.missing, format=item_format))
     return item_columns
-
-
-def includes_item(values: pd.Series, format: ColumnFormat) -> pd.Series:
-    """Return yes or no for whether each cell lists the format's item. A gap stays a gap."""
-    wanted = _item_key(format.item)
-    answer_codes = []
-    for label in values.cat.categories.tolist():
-        items = _split_items(label, format.separators)
-        answer_codes.append(int(wanted in map(_item_key, items)))
-    answer_codes.append(-1)  # a gap's code is -1, which picks the last entry
-    codes = np.array(answer_codes)[values.cat.codes]
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(_ANSWERS, dtype="str")))
-
-
-def _item_key(item: str) -> str:
-    """Return what the spellings of one item have in common."""
-    return item.lower().replace(" ", "")
-
-
-def _split_items(label: str, separators: str) -> list[str]:
-    parts = re.split(f"[{re.escape(separators)}]", label)
-    return [item for item in map(str.strip, parts) if item]
 
 
 def _find_separator(labels: list[str]) -> str:
@@ -80,8 +55,8 @@ def _are_lists(lists: list[list[str]]) -> bool:
     first_items: set[str] = set()
     later_items: set[str] = set()
     for items in lists:
-        first_items.update(map(_item_key, items[:1]))
-        later_items.update(map(_item_key, items[1:]))
+        first_items.update(map(item_key, items[:1]))
+        later_items.update(map(item_key, items[1:]))
     n_items = len(first_items | later_items)
 
     are_few = len(lists) > n_items + 2
@@ -96,7 +71,7 @@ def _common_items(lists: list[list[str]], rows_of_each_list: list[int]) -> list[
     rows_of_item: Counter[str] = Counter()
     for items, n_rows in zip(lists, rows_of_each_list, strict=True):
         for item in items:
-            spelling = first_spellings.setdefault(_item_key(item), item)
+            spelling = first_spellings.setdefault(item_key(item), item)
             rows_of_item[spelling] += n_rows
     commonest = rows_of_item.most_common(_MOST_ITEMS)
     return sorted(item for item, n_rows in commonest if n_rows >= _FEWEST_ROWS_OF_AN_ITEM)

@@ -10,7 +10,6 @@ from ndt_core.reading.spellings.numbers import is_number
 SIDEWAYS_NOTICE = Notice(
     "sideways",
     "The samples may be in columns, with a row for each feature. If so, transpose the table.",
-    remedy="transpose",
 )
 
 _FEWEST_ROWS = 4

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.tables.encoding.features import Feature, Input, Role, date_part
+from ndt_core.tables.encoding.derived import DatePart
+from ndt_core.tables.encoding.features import Feature, Input, Role
 
 ALL_ROWS = slice(None)
 
@@ -40,7 +41,7 @@ class Columns:
         if array.dtype.kind != "M":
             return array
         if (column, role) not in self._date_parts:
-            self._date_parts[column, role] = date_part(array, role)
+            self._date_parts[column, role] = DatePart.of(column, role).from_cells(array)
         return self._date_parts[column, role]
 
     def values(self, feature: Feature, rows: Ints | slice = ALL_ROWS) -> Floats:

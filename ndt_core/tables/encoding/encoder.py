@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
 
 from ndt_core.arrays import Ints
+from ndt_core.stored import one_of
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.columns import ALL_ROWS, Columns
+from ndt_core.tables.encoding.derived import Derivation
 from ndt_core.tables.encoding.features import Input
 from ndt_core.tables.encoding.preprocessing import Spectra
 from ndt_core.tables.levels import count_levels
@@ -32,10 +34,18 @@ def cells_of(frame: pd.DataFrame, names: Iterable[str]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Encoder:
-    """The columns that a model reads, and any correction of spectra that comes first."""
+    """The columns that a model reads, and the derivations that are computed from them, in order."""
 
     inputs: tuple[Input, ...]
-    spectra: Spectra | None = None
+    derived: tuple[Annotated[Derivation, one_of(Spectra)], ...] = ()
+
+    @cached_property
+    def spectra(self) -> Spectra | None:
+        """The correction of spectra, if there is one."""
+        for derivation in self.derived:
+            if isinstance(derivation, Spectra):
+                return derivation
+        return None
 
     @cached_property
     def by_name(self) -> dict[str, Input]:
@@ -56,21 +66,31 @@ class Encoder:
                 arrays[source.name] = source.codes(cells[source.name], rows)
             else:
                 arrays[source.name] = cells[source.name][rows]
-        if self.spectra:
-            arrays.update(self.spectra.corrected(arrays))
+        for derivation in self.derived:
+            arrays.update(derivation.compute(arrays))
         return Columns(self.by_name, arrays, count)
+
+    def plan_derivations(self, columns: Iterable[str]) -> list[tuple[Derivation, list[str]]]:
+        """Return the derivations that it takes to give `columns`, in order, each with the outputs that are wanted."""
+        names = set(columns)
+        planned = []
+        # A derivation may read what an earlier one gives, so the last is asked first.
+        for derivation in reversed(self.derived):
+            wanted = [name for name in derivation.outputs if name in names]
+            if wanted:
+                planned.append((derivation, wanted))
+                names.update(derivation.needed_for_all(wanted))
+        return planned[::-1]
 
     def for_columns(self, columns: Iterable[str]) -> "Encoder":
         """Return an encoder that asks only for what it takes to give `columns`."""
         names = set(columns)
-        spectra = None
-        if self.spectra:
-            # The corrected value of a channel needs other channels too.
-            for channel in names.intersection(self.spectra.columns):
-                names.update(self.spectra.needed_for(channel))
-                spectra = self.spectra
+        derived = []
+        for derivation, wanted in self.plan_derivations(names):
+            derived.append(derivation)
+            names.update(derivation.needed_for_all(wanted))
         inputs = tuple(source for source in self.inputs if source.name in names)
-        return Encoder(inputs, spectra)
+        return Encoder(inputs, tuple(derived))
 
 
 def _count_rows(cells: Cells, rows: Ints | slice) -> int:
@@ -85,7 +105,7 @@ def fit_encoder(
     cells: Cells,
     rows: Ints,
     formats: Mapping[str, ColumnFormat] | None = None,
-    spectra: Spectra | None = None,
+    derived: tuple[Derivation, ...] = (),
     fewest: int = 1,
     named: str = "",
 ) -> Encoder:
@@ -108,7 +128,7 @@ def fit_encoder(
         else:
             source = Input(name, "numeric", format=formats.get(name))
         inputs.append(source)
-    return Encoder(tuple(inputs), spectra)
+    return Encoder(tuple(inputs), derived)
 
 
 def _learn_levels(column: pd.Categorical, rows: Ints, min_rows: int, rules_text: str) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -34,8 +34,8 @@ _NO = ("no", "false", "n", "f", "0")
 class Input:
     """A column that a model reads.
 
-    `levels` are those seen in training, lowest first if `ordered`. `format` is how the training table was read; a
-    model of file version 1 has none.
+    `levels` are those seen in training, lowest first if `ordered`. `format` is how the training table was read.
+    In a column with no format, only plain spellings are read.
     """
 
     name: str
@@ -138,21 +138,6 @@ class Feature:
         if self.role == "code":
             return np.array([*range(len(source.levels)), self.other, self.fill], float)
         return np.array([*self.scores, self.other, self.fill], float)
-
-
-def date_part(moments: Any, role: Role) -> Floats:
-    """Return one of `DATE_ROLES` for each of an array of datetimes, and NaN for a gap."""
-    # As an integer, a datetime counts its units from the start of 1970.
-    days = moments.astype("datetime64[D]")
-    if role == "month":
-        part = days.astype("datetime64[M]").astype(np.int64) % 12 + 1
-    elif role == "weekday":
-        part = (days.astype(np.int64) + 3) % 7 + 1  # 1 January 1970 was a Thursday; Monday is 1
-    elif role == "hour":
-        part = moments.astype("datetime64[h]").astype(np.int64) % 24
-    else:
-        part = days.astype(np.int64)
-    return np.where(np.isnat(moments), np.nan, part)
 
 
 def level_score_count(features: tuple[Feature, ...]) -> int:

@@ -7,13 +7,14 @@ from typing import Literal
 import numpy as np
 
 from ndt_core.arrays import Floats
+from ndt_core.tables.encoding.derived import Derivation
 
 SpectraMethod = Literal["snv", "derivative"]
 _HALF_WINDOW = 3  # the channels on either side over which a derivative is smoothed
 
 
 @dataclass(frozen=True)
-class Spectra:
+class Spectra(Derivation):
     """Replaces each of `columns`, which lie at the rising `wavelengths`, by its corrected value.
 
     `snv` (standard normal variate) gives each row's spectrum a mean of 0 and a standard deviation of 1. `derivative`
@@ -24,6 +25,16 @@ class Spectra:
     method: SpectraMethod
     columns: tuple[str, ...]
     wavelengths: tuple[float, ...]
+    kind: Literal["spectra"] = "spectra"
+
+    reads_kinds = ("numeric",)
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.columns
+
+    def is_whole(self) -> bool:
+        return 2 <= len(self.columns) == len(self.wavelengths)
 
     def slope_weights(self, column: str) -> dict[str, float]:
         """Return the derivative at `column`, as a weight for each channel near it.
@@ -42,7 +53,7 @@ class Spectra:
             return self.columns
         return tuple(self.slope_weights(column))
 
-    def corrected(self, arrays: Mapping[str, Floats]) -> dict[str, Floats]:
+    def compute(self, arrays: Mapping[str, Floats]) -> dict[str, Floats]:
         """Return the corrected values of each channel for which `arrays` holds all that is needed."""
         correct = self._standardise if self.method == "snv" else self._differentiate
         # Whatever overflows or is undefined becomes a gap.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ndt_core.arrays import Ints
+from ndt_core.arrays import Ints, Mask
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.notices import Notice
@@ -16,6 +16,8 @@ from ndt_core.tables.column_format import Display
 from ndt_core.tables.levels import category_of_values, count_levels, sorted_labels, to_category
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.table import Column, Table, find_column
+from ndt_core.tables.target.likeness import measure_class_likeness, share_a_class
+from ndt_core.tables.target.target import Target
 from ndt_core.wording import count, listing, number_label, quote, suggest, time_label
 
 MIN_CLASS_ROWS = 4
@@ -31,18 +33,44 @@ _ClassGroups = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
-class Labels:
+class Labels(Target):
     """A target that is predicted as classes."""
 
     codes: Ints  # each row's index in `classes`, or -1 where the row is left out
     classes: tuple[str, ...]
     notices: tuple[Notice, ...] = ()
 
+    class_words = "the target"
+    score_words = "balanced accuracy"
+
+    @property
+    def y(self) -> Ints:
+        return self.codes
+
+    @property
+    def is_known(self) -> Mask:
+        return self.codes >= 0
+
     @property
     def counts(self) -> dict[str, int]:
-        """The number of rows of each class."""
         class_sizes = count_levels(self.codes, len(self.classes))
         return dict(zip(self.classes, class_sizes.tolist(), strict=True))
+
+    def class_codes(self) -> tuple[Ints, int]:
+        return self.codes, len(self.classes)
+
+    def describe_shortage(self, is_kept: Mask) -> str:
+        class_sizes = np.bincount(self.codes[is_kept], minlength=len(self.classes))
+        if class_sizes.min() >= MIN_CLASS_ROWS:
+            return ""
+        smallest = self.classes[class_sizes.argmin()]
+        return f'class "{smallest}" has {count(class_sizes.min(), "row")}, and it needs {MIN_CLASS_ROWS}'
+
+    def likeness_of_neighbours(self, rows: Ints) -> float:
+        return measure_class_likeness(self.codes[rows])
+
+    def is_shared_within(self, groups: Ints, rows: Ints) -> bool:
+        return share_a_class(groups, self.codes[rows])
 
 
 def is_skewed(counts: Iterable[int]) -> bool:

@@ -1,31 +1,63 @@
 """Turns one column into the numbers to predict."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
-from ndt_core.tables.gap_codes import suspected_gaps
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.classes import missing_target_notices
+from ndt_core.tables.target.likeness import measure_value_likeness, share_a_value
+from ndt_core.tables.target.target import Target
 from ndt_core.wording import count, number_label, quote
 
 MIN_VALUE_ROWS = 20
 
-# A tail is heavy if the furthest 1% of the rows carry more than this share of the variance. In a normal
-# distribution they carry 8%.
-_HEAVY_TAIL_SHARE = 0.5
-
 
 @dataclass(frozen=True)
-class NumericTarget:
+class NumericTarget(Target):
     """A target that is predicted as a number."""
 
     values: Floats  # one for each row of the table; NaN where the row is left out
     notices: tuple[Notice, ...] = ()
+
+    classes = ()
+    class_words = "a high or low target"
+    score_words = "of the variance of its ranks"
+
+    @property
+    def y(self) -> Floats:
+        return self.values
+
+    @property
+    def is_known(self) -> Mask:
+        return ~np.isnan(self.values)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {}
+
+    def class_codes(self) -> tuple[Ints, int]:
+        """Return the rows below and above the median as two classes. Ties go to the side that leaves neither empty."""
+        median = np.nanmedian(self.values)
+        is_high = self.values > median
+        if not is_high.any():
+            is_high = self.values >= median
+        return np.where(self.is_known, is_high, -1), 2
+
+    def describe_shortage(self, is_kept: Mask) -> str:
+        values = self.values[is_kept]
+        if len(values) >= MIN_VALUE_ROWS and values.min() < values.max():
+            return ""
+        return f"the target needs {MIN_VALUE_ROWS} rows that do not all have the same value"
+
+    def likeness_of_neighbours(self, rows: Ints) -> float:
+        return measure_value_likeness(self.values[rows])
+
+    def is_shared_within(self, groups: Ints, rows: Ints) -> bool:
+        return share_a_value(groups, self.values[rows])
 
 
 def make_values(table: Table, target: str) -> NumericTarget:
@@ -51,29 +83,4 @@ def make_values(table: Table, target: str) -> NumericTarget:
             f"The target {quote(column.name)} is {quote(number_label(known[0]))} in every row, so there is nothing to "
             "predict. Choose a target that varies."
         )
-
-    notices = missing_target_notices(column)
-    notices += suspected_gaps(table, [column.name])
-    notices += _heavy_tail_notices(column.name, known)
-    return NumericTarget(values, tuple(notices))
-
-
-def _heavy_tail_notices(name: str, values: Floats) -> list[Notice]:
-    """Return a warning if the 1% of the rows that lie furthest from the mean carry most of the variance."""
-    scaled = values / np.abs(values).max()  # so that huge values do not overflow when squared
-    squared_deviations = (scaled - scaled.mean()) ** 2
-    largest_first = np.sort(squared_deviations)[::-1]
-    n_furthest = math.ceil(len(values) / 100)
-    cumulative_shares = np.cumsum(largest_first[:n_furthest]) / largest_first.sum()
-    if cumulative_shares[-1] <= _HEAVY_TAIL_SHARE:
-        return []
-
-    # The warning names the fewest rows that pass the threshold.
-    n_rows = int((cumulative_shares > _HEAVY_TAIL_SHARE).argmax()) + 1
-    verb = "carry" if n_rows > 1 else "carries"
-    template = (
-        f"Just $rows of #all {verb} {cumulative_shares[n_rows - 1]:.0%} of the variance of $column, "
-        "so R² will mostly measure how well the extremes are predicted. "
-        "Check them for mistakes, or choose the absolute-error score, which they sway less."
-    )
-    return [Notice("heavy tail", template, name, counts={"rows": n_rows, "all": len(values)}, remedy="metric")]
+    return NumericTarget(values, tuple(missing_target_notices(column)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from cachetools import LRUCache, cached
+from cachetools import LRUCache
 
 from ndt_core.notices import Notice
 from ndt_core.runs.jobs.cost import check_size
@@ -21,6 +21,8 @@ _MOST_KEPT = 200
 
 @dataclass(frozen=True)
 class Checked:
+    """A problem that can be run, with what the page says about it."""
+
     problem: Problem
     suggested_depth: int
     warnings: list[Notice]
@@ -28,29 +30,37 @@ class Checked:
 
 def _once(table: Table, key: Hashable, compute: Callable[[], T]) -> T:
     """Keep a small value for as long as the table is open, so that going back to a choice costs nothing."""
-    return cached(remember("checks", table, lambda: LRUCache[Hashable, Any](_MOST_KEPT)), lambda: key)(compute)()
+    kept = remember("checks", table, lambda: LRUCache[Hashable, Any](_MOST_KEPT))
+    if key not in kept:
+        kept[key] = compute()
+    return kept[key]
 
 
 def check(table: Table, settings: Settings) -> Checked:
-    """Raises an `InputError` if the settings cannot be run on the table at any depth."""
+    """Return the checked problem, or raise an `InputError` if the settings cannot be run on the table at any depth."""
     settings.check()
+
+    # Each part is kept under the settings without those that it does not depend on.
     for_depth = replace(settings, repeats=1, engine="lanes", sweep_only=False)
     for_problem = replace(for_depth, seed=0)
-    problem = replace(
-        remember("problem", (table, for_problem), lambda: make_problem(table, for_problem)), settings=settings
-    )
-    check_size(replace(problem, settings=replace(settings, depth=1)))
-    _once(table, ("splits", for_depth, settings.time and settings.repeats), lambda: check_splits(problem))
     for_audit = replace(for_problem, spectra=None, all_rows=False)
+    # Only a split by time is checked for every repetition.
+    for_splits = for_depth if settings.time is None else replace(for_depth, repeats=settings.repeats)
+
+    problem = remember("problem", (table, for_problem), lambda: make_problem(table, for_problem))
+    problem = replace(problem, settings=settings)
+    check_size(replace(problem, settings=replace(settings, depth=1)))
+    _once(table, ("splits", for_splits), lambda: check_splits(problem))
     warnings = _once(table, ("audit", for_audit), lambda: warnings_for(table, problem))
-    return Checked(problem, _once(table, ("depth", for_depth), lambda: suggest_depth(problem)), warnings)
+    suggested_depth = _once(table, ("depth", for_depth), lambda: suggest_depth(problem))
+    return Checked(problem, suggested_depth, warnings)
 
 
 def with_directions(table: Table, checked: Checked, settings: Settings) -> Checked:
-    """`settings` differ from those that were checked only in their directions, on which nothing slow depends."""
+    """Return the checked problem for `settings` that differ only in their directions, on which nothing slow depends."""
     settings.check()
     problem = checked.problem
-    directions = directions_for(table, settings, problem.cells, problem.classes, problem.spectra)
+    directions = directions_for(table, settings, problem.cells, problem.classes, problem.derived)
     contrary = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
     problem = replace(problem, settings=settings, directions=directions)
     return replace(checked, problem=problem, warnings=[*contrary, *checked.warnings])

@@ -4,10 +4,15 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from ndt_core.preparation.step import Remedy
 from ndt_core.tables.read_options import Kind
+
+CodesByColumn = dict[str, tuple[str, ...]]
 
 
 class _Choices(BaseModel):
+    """Choices that widgets change in place. Each change is checked, so that they can always be stored."""
+
     model_config = ConfigDict(extra="forbid", validate_assignment=True, defer_build=True)
 
 
@@ -27,7 +32,7 @@ class ReadingChoices(_Choices):
     keep: tuple[str, ...] = ()
     kinds: dict[str, Kind] = {}
     order: dict[str, tuple[str, ...]] = {}
-    missing_in: dict[str, tuple[str, ...]] = {}
+    missing_in: CodesByColumn = {}
 
 
 class TargetChoices(_Choices):
@@ -65,7 +70,32 @@ class SheetChoices(_Choices):
     spectra: Literal["snv", "derivative"] | None = None
 
     def for_target(self, name: str) -> TargetChoices:
+        """Return the choices for one target. They start at their defaults."""
         return self.targets.setdefault(name, TargetChoices())
+
+    def undrop(self, column: str | None) -> None:
+        """Take a column off the list of those that are left out."""
+        self.dropped = tuple(name for name in self.dropped if name != column)
+
+    def accept(self, remedy: Remedy, target: str) -> None:
+        """Make the choices that stand for a remedy's flags, while `target` is the column to predict."""
+        for flag, value in remedy.flags.items():
+            if flag == "drop":
+                self.dropped += value
+            elif flag == "missing_in":
+                self.reading.missing_in = with_more_codes(self.reading.missing_in, value)
+            elif flag in TargetChoices.model_fields:
+                setattr(self.for_target(target), flag, value)
+            else:
+                setattr(self, flag, value)
+
+
+def with_more_codes(codes: CodesByColumn, more: CodesByColumn) -> CodesByColumn:
+    """Return the gap codes of each column, followed by any that `more` has for it."""
+    combined = dict(codes)
+    for name, further_codes in more.items():
+        combined[name] = (*codes.get(name, ()), *further_codes)
+    return combined
 
 
 class FileChoices(_Choices):
@@ -80,6 +110,7 @@ class FileChoices(_Choices):
 
     @property
     def current(self) -> SheetChoices:
+        """The choices about the sheet that is open."""
         return self.sheets.setdefault(self.sheet, SheetChoices())
 
 

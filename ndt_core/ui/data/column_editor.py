@@ -2,7 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import pandas as pd
 import streamlit as st
@@ -14,91 +14,56 @@ from ndt_core.ui.data.choices import SheetChoices
 from ndt_core.ui.widgets import escape_markdown, remember
 from ndt_core.wording import unquoted_listing
 
+# In pixels.
 _ROW_HEIGHT = 35
-_Cells = dict[tuple[int, str], Any]  # by the row and the heading
+_BORDERS_HEIGHT = 3
+MAX_GRID_HEIGHT = 318
+
+_MOST_LEFT_OUT_NAMED = 6
+_KIND_OF_DTYPE: dict[str, Kind] = {"f": "numeric", "M": "date"}
+_GRID_SLOT = "column grid"
+
+
+class _GridCell(NamedTuple):
+    """Where a cell lies in the grid, which has a row for each column of the table."""
+
+    row: int
+    heading: str
+
+
+_GridValues = dict[_GridCell, Any]
 
 
 @dataclass
-class _Grid:
+class _EditorGrid:
     """What the browser's grid holds in its editable cells: those it was `given`, and the `edits` laid over them.
 
     A grid scrolls to its top when its key changes, and loses a click on a cell that is changed from the server. So
     the key stays, and a cell that has been clicked is always given the same value.
     """
 
-    columns: tuple[str, ...]  # the scope, and then the names
-    given: _Cells
-    edits: _Cells = field(default_factory=dict)
+    subject: tuple[str, ...]  # the scope, and then the names of the table's columns
+    given: _GridValues
+    edits: _GridValues = field(default_factory=dict)
     key: str = field(default_factory=lambda: f"columns {secrets.token_hex(4)}")
 
 
-def _editable_cells(table: Table, choices: SheetChoices) -> _Cells:
-    dropped, cells = set(choices.dropped), _Cells()
-    for row, column in enumerate(table.columns):
-        cells[row, "Use"], cells[row, "Kind"] = column.used and column.name not in dropped, column.kind
-    return cells
-
-
-def _grid_for(scope: str, table: Table, choices: SheetChoices) -> _Grid:
-    """The grid on screen, or a new one if its edits no longer agree with the choices."""
-    columns, wanted = (scope, *table.frame.columns), _editable_cells(table, choices)
-    grid: _Grid = st.session_state.setdefault("column grid", _Grid((), {}))
-    on_screen = grid.columns == columns and grid.key in st.session_state
-    if on_screen and all(wanted[cell] == value for cell, value in grid.edits.items()):
-        grid.given = wanted | {cell: grid.given[cell] for cell in grid.edits}
-    else:
-        grid = st.session_state["column grid"] = _Grid(columns, wanted)
-    return grid
-
-
-def _take_edits(grid: _Grid, table: Table, choices: SheetChoices) -> None:
-    """Apply each cell that has changed since the last call. The grid reports all of its edits every time."""
-    rows = st.session_state[grid.key]["edited_rows"]
-    reported = {(int(row), heading): value for row, cells in rows.items() for heading, value in cells.items()}
-    edits = {cell: grid.given[cell] for cell in grid.edits} | reported  # an edit that was undone is not reported
-    for (row, heading), value in edits.items():
-        if value != grid.edits.get((row, heading), grid.given[row, heading]):
-            if heading == "Use":
-                _set_use(table, table.columns[row], bool(value), choices)
-            elif value:
-                choices.reading.kinds[table.columns[row].name] = value
-    grid.edits = edits
-
-
-def _set_use(table: Table, column: Column, use: bool, choices: SheetChoices) -> None:
-    others = tuple(name for name in choices.dropped if name != column.name)
-    choices.dropped = others if use else (*others, column.name)
-    if not use and column.name == choices.target:
-        choices.target = None
-    if use and not column.used:
-        stored_as = table.frame[column.name].dtype.kind
-        kind: Kind = "numeric" if stored_as == "f" else "date" if stored_as == "M" else "categorical"
-        choices.reading.kinds[column.name] = kind
-
-
-def _profile(table: Table) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "Column": column.name,
-            "Gaps": column.missing,
-            "Distribution": distribution(table, column.name),
-            "Values": describe(table, column.name) if column.used else f"Left out. {column.reason}",
-        }
-        for column in table.columns
-    )
-
-
 def column_editor(scope: str, table: Table, choices: SheetChoices) -> None:
-    grid, frame = _grid_for(scope, table, choices), remember("profile", table, lambda: _profile(table)).copy()
-    for place, heading in ((0, "Use"), (2, "Kind")):
-        frame.insert(place, heading, [grid.given[row, heading] for row in range(len(frame))])
+    """Show the grid of the table's columns, and under it those that are left out."""
+    grid = _grid_for(scope, table, choices)
+    frame = remember("profile", table, lambda: _profile(table)).copy()
+    rows = range(len(frame))
+    frame.insert(0, "Use", [grid.given[_GridCell(row, "Use")] for row in rows])
+    frame.insert(2, "Kind", [grid.given[_GridCell(row, "Kind")] for row in rows])
+
+    full_height = _BORDERS_HEIGHT + _ROW_HEIGHT * (len(frame) + 1)  # with the row of headings
     st.data_editor(
         frame,
         key=grid.key,
         on_change=_take_edits,
         args=(grid, table, choices),
         hide_index=True,
-        height=min(3 + _ROW_HEIGHT * (len(frame) + 1), 318),
+        height=min(full_height, MAX_GRID_HEIGHT),
         row_height=_ROW_HEIGHT,
         disabled=["Column", "Gaps", "Distribution", "Values"],
         column_config={
@@ -109,8 +74,86 @@ def column_editor(scope: str, table: Table, choices: SheetChoices) -> None:
             "Values": st.column_config.TextColumn(width="large"),
         },
     )
-    # Below the grid, so that a longer list does not move the rows from under the pointer.
+
+    # This goes below the grid, so that a longer list does not move the rows from under the pointer.
+    caption = "Untick a column to leave it out. Double-click a kind to change it."
     dropped = set(choices.dropped)
     left_out = [column.name for column in table.columns if not column.used or column.name in dropped]
-    leaving = f" Left out: {unquoted_listing(left_out, 6)}." if left_out else ""
-    st.caption(escape_markdown(f"Untick a column to leave it out. Double-click a kind to change it.{leaving}"))
+    if left_out:
+        caption += f" Left out: {unquoted_listing(left_out, _MOST_LEFT_OUT_NAMED)}."
+    st.caption(escape_markdown(caption))
+
+
+def _profile(table: Table) -> pd.DataFrame:
+    """Return the cells of the grid that cannot be edited."""
+    rows = []
+    for column in table.columns:
+        values = describe(table, column.name) if column.used else f"Left out. {column.reason}"
+        bars = distribution(table, column.name)
+        rows.append({"Column": column.name, "Gaps": column.missing, "Distribution": bars, "Values": values})
+    return pd.DataFrame(rows)
+
+
+def _chosen_values(table: Table, choices: SheetChoices) -> _GridValues:
+    """Return what the editable cells should show."""
+    dropped = set(choices.dropped)
+    values: _GridValues = {}
+    for row, column in enumerate(table.columns):
+        values[_GridCell(row, "Use")] = column.used and column.name not in dropped
+        values[_GridCell(row, "Kind")] = column.kind
+    return values
+
+
+def _grid_for(scope: str, table: Table, choices: SheetChoices) -> _EditorGrid:
+    """Return the grid that is on screen, or a new one if its edits no longer agree with the choices."""
+    subject = (scope, *table.frame.columns)
+    chosen = _chosen_values(table, choices)
+
+    grid: _EditorGrid | None = st.session_state.get(_GRID_SLOT)
+    if grid is not None and grid.subject == subject and grid.key in st.session_state:
+        edits_agree = all(chosen[cell] == value for cell, value in grid.edits.items())
+        if edits_agree:
+            grid.given = chosen | {cell: grid.given[cell] for cell in grid.edits}
+            return grid
+
+    grid = _EditorGrid(subject, given=chosen)
+    st.session_state[_GRID_SLOT] = grid
+    return grid
+
+
+def _take_edits(grid: _EditorGrid, table: Table, choices: SheetChoices) -> None:
+    """Apply each cell that has changed since the last call."""
+    # The grid reports all of its edits every time, but not one that was undone. That cell is as it was given.
+    edits = {cell: grid.given[cell] for cell in grid.edits}
+    for row, values in st.session_state[grid.key]["edited_rows"].items():
+        for heading, value in values.items():
+            edits[_GridCell(int(row), heading)] = value
+
+    for cell, value in edits.items():
+        value_before = grid.edits.get(cell, grid.given[cell])
+        if value == value_before:
+            continue
+        column = table.columns[cell.row]
+        if cell.heading == "Kind":
+            if value:
+                choices.reading.kinds[column.name] = value
+        elif value:
+            _include_column(table, column, choices)
+        else:
+            _leave_column_out(column, choices)
+    grid.edits = edits
+
+
+def _include_column(table: Table, column: Column, choices: SheetChoices) -> None:
+    """Make a column a feature. One of a kind that is never used gets the kind that suits its cells."""
+    choices.undrop(column.name)
+    if not column.used:
+        dtype_kind = table.frame[column.name].dtype.kind
+        choices.reading.kinds[column.name] = _KIND_OF_DTYPE.get(dtype_kind, "categorical")
+
+
+def _leave_column_out(column: Column, choices: SheetChoices) -> None:
+    choices.undrop(column.name)  # so that it is listed once
+    choices.dropped += (column.name,)
+    if column.name == choices.target:
+        choices.target = None

@@ -7,7 +7,7 @@ import streamlit as st
 from ndt_core.study.directing import can_rise
 from ndt_core.study.problem import Problem
 from ndt_core.study.settings import Settings
-from ndt_core.ui.data.binding import bound
+from ndt_core.ui.data.binding import bound, if_among
 from ndt_core.ui.data.choices import TargetChoices
 
 _ABOUT = (
@@ -17,23 +17,41 @@ _ABOUT = (
 
 
 def directions_form(scope: str, problem: Problem, choices: TargetChoices) -> Settings:
-    """The problem's settings with the directions that are chosen."""
-    names, classes = [name for name, cells in problem.cells.items() if can_rise(cells)], list(problem.classes)
+    """Show the form, and return the problem's settings with the directions that are chosen."""
     st.caption(_ABOUT)
-    places, label = st.columns(3 if classes else 2), None
-    what = "that chance" if classes else "the prediction"
-    if classes:
-        shown = choices.towards if choices.towards in classes else classes[1] if len(classes) == 2 else None
-        label = places[0].selectbox(
-            "The chance of",
-            placeholder="Pick the event",
-            **bound(scope, choices, "towards", shown=shown).among(classes),
-        )
-    found = {}
-    for place, (name, verb) in zip(places[-2:], {"increasing": "raise", "decreasing": "lower"}.items(), strict=True):
-        own = tuple(each for each in getattr(choices, name) if each in names)
-        box = bound(scope, choices, name, shown=own).as_default()
-        found[name] = tuple(
-            place.multiselect(f"As these rise, they may only {verb} {what}", names, placeholder="None", **box)
-        )
-    return replace(problem.settings, **found, towards=label if any(found.values()) else None)  # type: ignore[arg-type]
+    if problem.classes:
+        event_place, increasing_place, decreasing_place = st.columns(3)
+        with event_place:
+            event = _pick_event(scope, problem.classes, choices)
+        outcome = "that chance"
+    else:
+        increasing_place, decreasing_place = st.columns(2)
+        event = None
+        outcome = "the prediction"
+
+    names = [name for name, cells in problem.cells.items() if can_rise(cells)]
+    with increasing_place:
+        increasing = _pick_columns(scope, choices, "increasing", names, effect=f"raise {outcome}")
+    with decreasing_place:
+        decreasing = _pick_columns(scope, choices, "decreasing", names, effect=f"lower {outcome}")
+
+    if not increasing and not decreasing:
+        event = None
+    return replace(problem.settings, increasing=increasing, decreasing=decreasing, towards=event)
+
+
+def _pick_event(scope: str, classes: tuple[str, ...], choices: TargetChoices) -> str | None:
+    """Return the class that the directions are for. Of two, it is the second until another is picked."""
+    shown = if_among(choices.towards, classes)
+    if shown is None and len(classes) == 2:
+        shown = classes[1]
+    binding = bound(scope, choices, "towards", shown=shown)
+    return st.selectbox("The chance of", placeholder="Pick the event", **binding.among(list(classes)))
+
+
+def _pick_columns(scope: str, choices: TargetChoices, field: str, names: list[str], effect: str) -> tuple[str, ...]:
+    """Return those of `names` that have the direction which `field` of the choices holds."""
+    shown = tuple(name for name in getattr(choices, field) if name in names)
+    binding = bound(scope, choices, field, shown=shown)
+    picked = st.multiselect(f"As these rise, they may only {effect}", names, placeholder="None", **binding.as_default())
+    return tuple(picked)

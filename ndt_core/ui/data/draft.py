@@ -6,6 +6,7 @@ starts from.
 
 import hashlib
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import streamlit as st
 from pydantic import ValidationError
@@ -17,13 +18,19 @@ from ndt_core.ui.data.choices import FileChoices, StoredChoices
 from ndt_core.ui.widgets import forget_remembered
 
 _FILES_REMEMBERED = 8
+_KEY_LENGTH_IN_SCOPE = 16
+
+# The choices about each of the last few files, by the file's key. The latest comes last.
+_ChoicesByFile = dict[str, FileChoices]
 
 
 @dataclass(eq=False)
 class OpenDraft:
+    """The file that is open in a tab, with the choices about it."""
+
     name: str
     data: bytes
-    key: str  # the SHA-256 of an uploaded file
+    key: str  # the SHA-256 of an uploaded file, or what `key_of_run` gives
     choices: FileChoices
     saved: str = ""  # the choices as they were when last sent to the store
     is_kept: bool = True  # whether the store took them
@@ -31,96 +38,139 @@ class OpenDraft:
     @property
     def scope(self) -> str:
         """What the keys of widgets start with, so that none carries its value to another file or sheet."""
-        return f"{self.key[:16]} {self.choices.sheet!r}"
+        return f"{self.key[:_KEY_LENGTH_IN_SCOPE]} {self.choices.sheet!r}"
+
+
+def key_of_run(run: Run) -> str:
+    """Return the key of a draft whose table is that of an earlier run."""
+    return f"run {run.id}"
 
 
 @dataclass
-class _Tab:
+class _TabState:
+    """What one browser tab remembers of the Data page."""
+
     owner: str | None = None
     draft: OpenDraft | None = None
-    earlier: dict[str, FileChoices] = field(default_factory=dict)  # for servers that keep no drafts
+    earlier: _ChoicesByFile = field(default_factory=dict)  # for servers that keep no drafts
 
 
-def _tab() -> _Tab:
-    return st.session_state.setdefault("data page", _Tab())
+def _tab() -> _TabState:
+    return st.session_state.setdefault("data page", _TabState())
 
 
-def _load() -> tuple[Draft | None, dict[str, FileChoices]]:
-    """The owner's stored draft, and their choices by file. Choices in a format that is not known are not used."""
-    if (stored := services.store().drafts.load(identity.owner())) is None:
-        return None, {}
+class _InTheStore(NamedTuple):
+    """What the store holds for this owner."""
+
+    draft: Draft | None
+    files: _ChoicesByFile
+
+    @property
+    def key(self) -> str | None:
+        """The key of the file that the draft holds."""
+        return next(reversed(self.files), None)
+
+
+def _load() -> _InTheStore:
+    """Return the owner's stored draft and choices. Choices in a format that is not known are not used."""
+    draft = services.store().drafts.load(identity.owner())
+    if draft is None:
+        return _InTheStore(None, {})
     try:
-        return stored, StoredChoices.model_validate_json(stored.choices).files
+        return _InTheStore(draft, StoredChoices.model_validate_json(draft.choices).files)
     except ValidationError:
-        return None, {}
+        return _InTheStore(None, {})
 
 
-def _with_last(files: dict[str, FileChoices], draft: OpenDraft) -> dict[str, FileChoices]:
-    others = [(key, choices) for key, choices in files.items() if key != draft.key]
-    return dict([*others, (draft.key, draft.choices)][-_FILES_REMEMBERED:])
+def _with_latest(files: _ChoicesByFile, draft: OpenDraft) -> _ChoicesByFile:
+    """Return the choices with the draft's as the latest, and without the oldest if there are too many."""
+    entries = [(key, choices) for key, choices in files.items() if key != draft.key]
+    entries.append((draft.key, draft.choices))
+    return dict(entries[-_FILES_REMEMBERED:])
 
 
 def current() -> OpenDraft | None:
-    """This tab's draft. A tab that has none yet starts from the stored one."""
-    tab, owner = _tab(), identity.owner()
+    """Return this tab's draft. A tab that has none yet starts from the stored one."""
+    tab = _tab()
+    owner = identity.owner()
     if tab.owner != owner and tab.draft is None:
-        stored, files = _load()
-        if stored and stored.data and files:
-            key, choices = files.popitem()
-            tab.draft = OpenDraft(stored.file_name, stored.data, key, choices, saved=choices.model_dump_json())
+        tab.draft = _open_stored_draft()
     tab.owner = owner
     return tab.draft
+
+
+def _open_stored_draft() -> OpenDraft | None:
+    stored = _load()
+    if stored.draft is None or not stored.draft.data or stored.key is None:
+        return None
+    choices = stored.files[stored.key]
+    return OpenDraft(stored.draft.file_name, stored.draft.data, stored.key, choices, saved=choices.model_dump_json())
 
 
 def open_file(name: str, data: bytes) -> OpenDraft:
     """Make a file this tab's draft, with the choices that were made when it was last open."""
     key = hashlib.sha256(data).hexdigest()
-    choices = _load()[1].get(key) or _tab().earlier.get(key) or FileChoices()
+    choices = _load().files.get(key) or _tab().earlier.get(key) or FileChoices()
     return replace_with(OpenDraft(name, data, key, choices))
 
 
 def replace_with(draft: OpenDraft) -> OpenDraft:
+    """Make this the tab's draft, and return it."""
     tab = _tab()
-    tab.draft, tab.earlier = draft, _with_last(tab.earlier, draft)
+    tab.draft = draft
+    tab.earlier = _with_latest(tab.earlier, draft)
     return draft
 
 
 def save(draft: OpenDraft) -> None:
     """Store the draft if it has changed. Merely looking at an old tab therefore replaces nothing."""
-    if (text := draft.choices.model_dump_json()) == draft.saved:
+    draft_json = draft.choices.model_dump_json()
+    if draft_json == draft.saved:
         return
-    drafts, owner = services.store().drafts, identity.owner()
-    stored, files = _load()
-    holds_this_file = stored and stored.file_name == draft.name and list(files)[-1:] == [draft.key]
-    choices = StoredChoices(files=_with_last(files, draft)).model_dump_json()
-    changed = holds_this_file and drafts.save_choices(owner, choices)
-    draft.is_kept = bool(changed) or drafts.save(owner, Draft(draft.name, draft.data, choices))
-    draft.saved = text
 
+    drafts = services.store().drafts
+    owner = identity.owner()
+    stored = _load()
+    all_choices = StoredChoices(files=_with_latest(stored.files, draft)).model_dump_json()
 
-def _forget_stored_file() -> None:
-    """The choices stay, for when a file is opened again."""
-    if files := _load()[1]:
-        services.store().drafts.save(identity.owner(), Draft("", b"", StoredChoices(files=files).model_dump_json()))
+    # The file may be large, so it is sent only if the store does not have it.
+    has_this_file = stored.draft is not None and stored.draft.file_name == draft.name and stored.key == draft.key
+    if has_this_file and drafts.save_choices(owner, all_choices):
+        draft.is_kept = True
+    else:
+        draft.is_kept = drafts.save(owner, Draft(draft.name, draft.data, all_choices))
+    draft.saved = draft_json
 
 
 def close(forget_choices: bool = False) -> None:
     """Remove the file from this tab and from the store."""
-    tab = _tab()
-    tab.draft = None
-    forget_remembered()
+    _close_in_tab()
     if forget_choices:
-        tab.earlier.clear()
+        _tab().earlier.clear()
         services.store().drafts.delete(identity.owner())
     else:
         _forget_stored_file()
 
 
 def forget_file_of(run: Run) -> None:
-    """A run's rows must not outlive it as a draft."""
-    keys, tab, (stored, files) = (run.source.sha256, f"run {run.id}"), _tab(), _load()
-    if tab.draft and tab.draft.key in keys:
-        tab.draft = None
-        forget_remembered()
-    if stored and stored.data and list(files)[-1:] in ([each] for each in keys):
+    """Remove the draft if it holds a run's file, since the run's rows must not outlive it."""
+    keys = (run.source.sha256, key_of_run(run))
+    stored = _load()
+    open_draft = _tab().draft
+    if open_draft is not None and open_draft.key in keys:
+        _close_in_tab()
+    if stored.draft is not None and stored.draft.data and stored.key in keys:
         _forget_stored_file()
+
+
+def _close_in_tab() -> None:
+    _tab().draft = None
+    forget_remembered()
+
+
+def _forget_stored_file() -> None:
+    """Remove the file from the store. The choices stay, for when it is opened again."""
+    files = _load().files
+    if files:
+        all_choices = StoredChoices(files=files).model_dump_json()
+        services.store().drafts.save(identity.owner(), Draft("", b"", all_choices))

@@ -1,18 +1,17 @@
 """Starting a new run from the table and settings of an earlier one."""
 
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
 from ndt_core.analysis.source import Source
-from ndt_core.decision.goal import Goal
 from ndt_core.errors import InputError
 from ndt_core.notices import without_repeats
 from ndt_core.reading.provenance import frame_with_provenance
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.codec import decode
 from ndt_core.runs.run import Run
+from ndt_core.study.events import class_named
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
 from ndt_core.tables.read_options import ReadOptions
@@ -22,74 +21,116 @@ from ndt_core.tables.target.classes import make_labels, matching_class
 from ndt_core.tables.target.cut_points import cut_points_text
 from ndt_core.ui import identity
 from ndt_core.ui.data import draft
-from ndt_core.ui.data.choices import FileChoices, SheetChoices, TargetChoices
+from ndt_core.ui.data.choices import FileChoices, SheetChoices, TargetChoices, with_more_codes
 from ndt_core.ui.paths import page_file
 from ndt_core.wording import quote
-
-_DIRECTIONS = ("increasing", "decreasing")
-_COLUMNS = ("target", "group", "time", "weight", "count")
-_COPIED = ("protocol", "repeats", "seed", "engine", "sweep_only", "all_rows", "spectra")
 
 
 def start_from(run: Run) -> None:
     """Make the run's table and settings this owner's draft, and switch to the Data page."""
     handle = identity.handle(run.link)
     run = handle.run()
-    table = handle.store.job(run).table() if run.owned else None  # `handle.table` needs a finished run
+    table = None
+    if run.owned:
+        table = handle.store.job(run).table()  # `handle.table` needs a finished run
     if table is None:
         raise InputError("A new run can start only from a run of your own that has its rows. Upload the file instead.")
+
     choices = FileChoices(
         sheets={"": _sheet_choices(table, handle.settings())},
         about=f"From the run {quote(run.name)}.",
         run_source=run.stored_source,
         margin=run.margin,
     )
-    draft.replace_with(draft.OpenDraft(run.source.file_name, table_bytes(table), f"run {run.id}", choices))
+    draft.replace_with(draft.OpenDraft(run.source.file_name, table_bytes(table), draft.key_of_run(run), choices))
     st.switch_page(page_file("data"))
 
 
+# The command line lets names and labels be spelt loosely, and widgets do not. So each is spelt as the table has it.
+
+
 def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
-    """The choices that give these settings. The command line lets names and labels be spelt loosely; widgets do not."""
-    named: dict[str, Any] = {
-        each: (name := getattr(settings, each)) and find_column(table, name).name for each in _COLUMNS
-    }
-    classes: tuple[str, ...] = ()
+    """Return the choices that give these settings."""
+
+    def exact_name(name: str | None) -> str | None:
+        return name and find_column(table, name).name
+
+    target = find_column(table, settings.target).name
+    return SheetChoices.model_validate(
+        {
+            "target": target,
+            "targets": {target: _target_choices(table, settings)},
+            "dropped": _exact_names(table, settings.drop),
+            "group": exact_name(settings.group),
+            "time": exact_name(settings.time),
+            "weight": exact_name(settings.weight),
+            "count": exact_name(settings.count),
+            "protocol": settings.protocol,
+            "repeats": settings.repeats,
+            "seed": settings.seed,
+            "engine": settings.engine,
+            "sweep_only": settings.sweep_only,
+            "all_rows": settings.all_rows,
+            "spectra": settings.spectra,
+        }
+    )
+
+
+def _target_choices(table: Table, settings: Settings) -> TargetChoices:
+    """Return the choices that give those of the settings which belong to the target."""
+    labels: tuple[str, ...] = ()
     if settings.regroups_classes:
-        classes = make_labels(table, settings.target, cuts=settings.cuts, check=False).classes
+        labels = make_labels(table, settings.target, cuts=settings.cuts, check=False).classes
+    merged = _exact_labels(settings.merge_classes, labels, merged=())
 
-    def spelt(labels: tuple[str, ...]) -> tuple[str, ...]:
-        """A label that matches no class is the name of the merged one."""
-        found = [matching_class(label, classes) for label in labels]
-        merged = spelt(settings.merge_classes) if None in found and labels != settings.merge_classes else ()
-        return tuple(dict.fromkeys([*filter(None, found), *merged]))
+    event = settings.towards
+    if event:
+        event = class_named(event, make_problem(table, settings).classes)
 
-    question = TargetChoices.model_validate(
-        {name: getattr(settings, name) for name in ("task", "metric", "depth")}
-        | {name: spelt(getattr(settings, name)) for name in ("drop_classes", "merge_classes", "positive")}
-        | {"cuts": cut_points_text(settings.cuts)}
-        | {name: [find_column(table, each).name for each in getattr(settings, name)] for name in _DIRECTIONS}
-        | {"towards": settings.towards and Goal(settings.towards).among(make_problem(table, settings).classes).event}
+    return TargetChoices.model_validate(
+        {
+            "task": settings.task,
+            "metric": settings.metric,
+            "depth": settings.depth,
+            "cuts": cut_points_text(settings.cuts),
+            "drop_classes": _exact_labels(settings.drop_classes, labels, merged),
+            "merge_classes": merged,
+            "positive": _exact_labels(settings.positive, labels, merged),
+            "increasing": _exact_names(table, settings.increasing),
+            "decreasing": _exact_names(table, settings.decreasing),
+            "towards": event,
+        }
     )
-    return SheetChoices(
-        dropped=tuple(find_column(table, name).name for name in settings.drop),
-        targets={str(named["target"]): question},
-        **named,
-        **{name: getattr(settings, name) for name in _COPIED},
-    )
+
+
+def _exact_names(table: Table, typed_names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(find_column(table, name).name for name in typed_names)
+
+
+def _exact_labels(typed_labels: tuple[str, ...], labels: tuple[str, ...], merged: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the `labels` that were meant. One that matches none names the merged class, whose labels are `merged`."""
+    matches = [matching_class(label, labels) for label in typed_labels]
+    exact = [match for match in matches if match]
+    if None in matches:
+        exact += merged
+    return tuple(dict.fromkeys(exact))
 
 
 def retyped_table(data: bytes, options: ReadOptions) -> Table:
-    """A run's stored table, with any further changes to its columns. Its file is not kept, so cannot be read again."""
+    """Return a run's stored table, with any further changes to its columns. Its file is not kept to be read again."""
     table = parse_table(data)
-    return table if options == ReadOptions() else table_from_frame(frame_with_provenance(table, ReadOptions()), options)
+    if options == ReadOptions():
+        return table
+    return table_from_frame(frame_with_provenance(table, ReadOptions()), options)
 
 
 def continued_source(run_source: str, options: ReadOptions, table: Table) -> Source:
-    """The earlier run's source, with the further changes to its columns added."""
+    """Return the earlier run's source, with the further changes to its columns added."""
     earlier = decode(Source, run_source)
-    first = earlier.options
-    codes = {name: (*first.missing_in.get(name, ()), *more) for name, more in options.missing_in.items()}
-    both = replace(
-        first, kinds=first.kinds | options.kinds, order=first.order | options.order, missing_in=first.missing_in | codes
+    all_options = replace(
+        earlier.options,
+        kinds=earlier.options.kinds | options.kinds,
+        order=earlier.options.order | options.order,
+        missing_in=with_more_codes(earlier.options.missing_in, options.missing_in),
     )
-    return Source(earlier.file_name, earlier.sha256, both, without_repeats(earlier.notices + table.notices))
+    return Source(earlier.file_name, earlier.sha256, all_options, without_repeats(earlier.notices + table.notices))

@@ -1,109 +1,189 @@
-"""Whether the target is predicted as classes or as a number, and how its classes are regrouped."""
+"""Whether the target is predicted as classes or as a number, and all on the Data page that follows from that."""
 
 import heapq
-from dataclasses import asdict
+from dataclasses import replace
 
 import streamlit as st
 
+from ndt_core.study.problem import Problem
+from ndt_core.study.settings import Settings
+from ndt_core.tables.profile import describe
 from ndt_core.tables.table import Table
 from ndt_core.tables.target.classes import is_numeric_target, make_labels, needs_cutting
 from ndt_core.tables.target.cut_points import cut_points_text, middle_cuts, parse_cut_points
 from ndt_core.tables.target.remedies import Regrouping, find_remedies, without_lost_labels
+from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
-from ndt_core.ui.data.binding import Binding, bound
+from ndt_core.ui.data.binding import Binding, bound, if_among
 from ndt_core.ui.data.choices import TargetChoices
 from ndt_core.ui.widgets import escape_markdown, remember
-from ndt_core.wording import number_label
+from ndt_core.views.figure import metric_title
+from ndt_core.wording import count, number_label
 
-_TASKS = {"classification": "Classes", "regression": "A number"}
+_TASK_TITLES = {"classification": "Classes", "regression": "A number"}
+# The fields of the choices that hold labels, with the titles of their boxes.
 _LABEL_FIELDS = {
     "positive": "Set these against the rest",
     "merge_classes": "Merge these into one",
     "drop_classes": "Drop these",
 }
-_MOST_LABELS = 500
+_MOST_LABELS_OFFERED = 500
+_MOST_CLASSES_DESCRIBED = 8
+
+
+# The task.
 
 
 def holds_numbers(table: Table, target: str) -> bool:
+    """Return whether the target's cells are numbers, which could be predicted in either way."""
     return table.frame[target].dtype == "float64"
 
 
-def is_measurement(table: Table, target: str) -> bool:
-    """Whether the target is predicted as a number unless the analyst says otherwise."""
-    return remember("measurement", (table, target), lambda: is_numeric_target(table, target))
+def _automatic_task(table: Table, target: str, metric: str | None, is_regrouped: bool) -> str:
+    """Return the name of the task that a run has if none is set."""
+    if is_regrouped:
+        return "classification"
+    if metric in Regression.metrics:
+        return "regression"
+    is_measurement = remember("measurement", (table, target), lambda: is_numeric_target(table, target))
+    return "regression" if is_measurement else "classification"
 
 
 def task_switch(scope: str, table: Table, target: str, choices: TargetChoices) -> str:
-    """The name of the task. Only a column of numbers gives a choice."""
+    """Return the name of the task. Only a column of numbers gives a choice."""
     if not holds_numbers(table, target):
         return "classification"
+
     task: str = choices.task
     if task == "auto":
-        regrouped = choices.cuts or any(getattr(choices, name) for name in _LABEL_FIELDS)
-        as_number = not regrouped and (choices.metric in Regression.metrics or is_measurement(table, target))
-        task = "regression" if as_number else "classification"
-    switch = bound(scope, choices, "task", shown=task).among(list(_TASKS))
-    st.radio("Predict it as", format_func=_TASKS.__getitem__, horizontal=True, **switch)
+        is_regrouped = bool(choices.cuts or choices.positive or choices.merge_classes or choices.drop_classes)
+        task = _automatic_task(table, target, choices.metric, is_regrouped)
+    switch = bound(scope, choices, "task", shown=task).among(list(_TASK_TITLES))
+    st.radio("Predict it as", format_func=_TASK_TITLES.__getitem__, horizontal=True, **switch)
     return task
 
 
-def regrouping_form(scope: str, table: Table, target: str, choices: TargetChoices, task: str) -> Regrouping:
-    """The cuts and the changes to the classes. Raises an `InputError` for cut points that are not numbers."""
-    cuts = _cut_form(scope, table, target, choices, task) if holds_numbers(table, target) else ()
+def without_needless_task(table: Table, settings: Settings) -> Settings:
+    """Return the settings with an automatic task if that comes to the same, so that they find the same cached run."""
+    if settings.task == _automatic_task(table, settings.target, settings.metric, settings.regroups_classes):
+        return replace(settings, task="auto")
+    return settings
+
+
+def pick_metric(scope: str, choices: TargetChoices, task: str) -> str | None:
+    """Return the metric that is chosen among those of the task, or `None` for the task's default."""
     if task == "regression":
+        metrics = list(Regression.metrics)
+        default_title = metric_title(metrics[0])
+    else:
+        metrics = list(Classification.metrics)
+        default_title = "By the classes' balance"
+    binding = bound(scope, choices, "metric", shown=if_among(choices.metric, metrics))
+    return st.selectbox(
+        "Metric", metrics, index=None, format_func=metric_title, placeholder=default_title, **binding.clearable()
+    )
+
+
+def describe_target(table: Table, problem: Problem) -> str:
+    """Return the range of a numeric target, or the classes with their sizes."""
+    task = problem.task
+    if not task.classes:
+        return f"A number from {describe(table, problem.settings.target)}, in {count(task.rows, 'row')}."
+
+    sizes = [f"{name} ({n_rows:,})" for name, n_rows in task.class_counts.items()]
+    text = f"{len(sizes)} classes: {', '.join(sizes[:_MOST_CLASSES_DESCRIBED])}"
+    if len(sizes) > _MOST_CLASSES_DESCRIBED:
+        text += "…"
+    return text
+
+
+# The regrouping of its classes.
+
+
+def regrouping_form(scope: str, table: Table, target: str, choices: TargetChoices, task: str) -> Regrouping:
+    """Return the cuts and the changes to the classes. Raises an `InputError` for cut points that are not numbers."""
+    if task == "regression":
+        # The box stays on the page, since typing in it turns the number into classes.
+        _cut_form(scope, table, target, choices, text="")
         return Regrouping()
+
+    cuts: tuple[float, ...] = ()
+    if holds_numbers(table, target):
+        cuts = _cut_form(scope, table, target, choices, choices.cuts)
     labels = remember("labels", (table, target, cuts), lambda: _labels_on_offer(table, target, cuts))
     if not labels:
         return Regrouping(cuts)
-    now = chosen = Regrouping(cuts, choices.drop_classes, choices.merge_classes, choices.positive)
+
+    # Labels that were chosen under other cuts may no longer exist.
+    chosen = Regrouping(cuts, choices.drop_classes, choices.merge_classes, choices.positive)
+    regrouping = chosen
     if chosen != Regrouping(cuts):
-        now = remember("regrouping", (table, target, chosen), lambda: without_lost_labels(table, target, chosen))
-    for place, (name, title) in zip(st.columns(3), _LABEL_FIELDS.items(), strict=True):
-        left = [label for label in labels if name == "drop_classes" or label not in now.drop_classes]
-        shown = getattr(now, name)
-        options = list(dict.fromkeys([*left, *shown]))
-        place.multiselect(title, options, placeholder="None", **bound(scope, choices, name, shown=shown).as_default())
-    return now
+        regrouping = remember("regrouping", (table, target, chosen), lambda: without_lost_labels(table, target, chosen))
+    _label_boxes(scope, choices, labels, regrouping)
+    return regrouping
 
 
-def _cut_form(scope: str, table: Table, target: str, choices: TargetChoices, task: str) -> tuple[float, ...]:
-    def take(text: str) -> None:
-        choices.cuts = text.strip()
+def _cut_form(scope: str, table: Table, target: str, choices: TargetChoices, text: str) -> tuple[float, ...]:
+    """Show the box for cut points with `text` in it, and return the points that the text gives."""
+
+    def take_text(typed: str) -> None:
+        choices.cuts = typed.strip()
         if choices.cuts:
             choices.task = "classification"
 
-    values, text = table.frame[target].to_numpy(), choices.cuts if task == "classification" else ""
+    values = table.frame[target].to_numpy()
     middle = remember("middle", (table, target), lambda: middle_cuts(values))
+    example = None
+    if middle:
+        example = f"Such as {number_label(middle[0])}, near the median"
     st.text_input(
         "Cut the numbers into classes at",
-        placeholder=f"Such as {number_label(middle[0])}, near the median" if middle else None,
+        placeholder=example,
         help="Put semicolons between several cut points.",
-        **Binding(f"{scope} cuts", text, take).as_value(),
+        **Binding(f"{scope} cuts", text, take_text).as_value(),
     )
-    if cuts := parse_cut_points(text, values) if text else ():
+    if not text:
+        return ()
+
+    cuts = parse_cut_points(text, values)
+    if cuts:
         st.caption(escape_markdown(f"Cut at {cut_points_text(cuts)}."))
     return cuts
 
 
 def _labels_on_offer(table: Table, target: str, cuts: tuple[float, ...]) -> list[str]:
-    """The target's labels, or the commonest if there are very many. A measurement that is not cut has none."""
+    """Return the target's labels, or the commonest if there are very many. A measurement that is not cut has none."""
     if not cuts and needs_cutting(table, target):
         return []
     counts = make_labels(table, target, cuts=cuts, check=False).counts
-    commonest = set(heapq.nlargest(_MOST_LABELS, counts, key=counts.__getitem__))
+    commonest = set(heapq.nlargest(_MOST_LABELS_OFFERED, counts, key=counts.__getitem__))
     return [label for label in counts if label in commonest]
 
 
-def offer_remedies(table: Table, target: str, choices: TargetChoices, current: Regrouping) -> None:
-    """A button for each regrouping that is known to give classes fit to run."""
+def _label_boxes(scope: str, choices: TargetChoices, labels: list[str], regrouping: Regrouping) -> None:
+    """Show a box for each way to regroup labels. One that is dropped cannot also be merged or set against the rest."""
+    kept_labels = [label for label in labels if label not in regrouping.drop_classes]
+    for place, (field, title) in zip(st.columns(3), _LABEL_FIELDS.items(), strict=True):
+        offered = labels if field == "drop_classes" else kept_labels
+        shown = getattr(regrouping, field)
+        options = list(dict.fromkeys([*offered, *shown]))
+        place.multiselect(title, options, placeholder="None", **bound(scope, choices, field, shown=shown).as_default())
 
-    def apply(regrouping: Regrouping) -> None:
-        for name, value in (asdict(regrouping) | {"cuts": cut_points_text(regrouping.cuts)}).items():
-            setattr(choices, name, value)
+
+def offer_regroupings(table: Table, target: str, choices: TargetChoices, task: str, current: Regrouping) -> None:
+    """Show a button for each regrouping that is known to give classes fit to run."""
+    if task == "regression":
+        return
+
+    def accept(regrouping: Regrouping) -> None:
         choices.task = "classification"
+        choices.cuts = cut_points_text(regrouping.cuts)
+        choices.drop_classes = regrouping.drop_classes
+        choices.merge_classes = regrouping.merge_classes
+        choices.positive = regrouping.positive
 
     remedies = remember("remedies", (table, target, current), lambda: find_remedies(table, target, current))
     with st.container(horizontal=True):
-        for place, remedy in enumerate(remedies):
+        for index, remedy in enumerate(remedies):
             label = escape_markdown(remedy.label)
-            st.button(label, key=f"remedy {place} {label}", on_click=apply, args=(remedy.regrouping,))
+            st.button(label, key=f"remedy {index} {label}", on_click=accept, args=(remedy.regrouping,))

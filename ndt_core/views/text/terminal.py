@@ -2,6 +2,7 @@
 
 from ndt_core.analysis.result import Result
 from ndt_core.notices import texts_of
+from ndt_core.preparation.proposals import remedy_of
 from ndt_core.views.decision import words
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
@@ -9,30 +10,74 @@ from ndt_core.views.text import listings, own_knowledge
 
 
 def result_text(result: Result) -> str:
-    board, verdict = result.board, result.verdict
-    blocks = [f"{verdict.headline} ({verdict.answer})", *map(paragraph, verdict.paragraphs)] if verdict else []
-    misleading = [each for each in result.notices if each.remedy in ("weight", "count", "time")]
-    blocks[1:1] = [paragraph(f"Warning: {each.text} Add --{each.remedy} to do so.") for each in misleading]
-    if goal := result.decision.choices.goal:
-        final = result.decision.recommended
-        blocks += [words.headline(result, final, goal), *map(paragraph, words.paragraphs(result, final, goal))]
-    said = (own_knowledge.directions(result), own_knowledge.reversals(result.model()) if verdict else "")
-    blocks += map(paragraph, filter(None, said))
-    if edited := result.decision.edited:
-        blocks.append(
-            "\n".join(
-                ["The edited card", *map(paragraph, own_knowledge.edit_cost(result)), bulleted(edited.edits)]
-            ).rstrip()
-        )
-    sides = own_knowledge.sides(result)
-    blocks += [table(sides)] if sides else []
-    blocks += groups_text(
-        GroupView.for_each_column(
-            result.decision.in_hand.subgroups, result.decision.in_hand.model.words, result.plan.metric
-        )
-    )
-    blocks.append(listings.overview(result))
-    blocks += map(table, (listings.contenders(board), listings.paper_summary(board), listings.wilcoxon(board)))
+    """Return all that the command prints of a run, as blocks with a blank line between them."""
+    blocks = [
+        *_answer_blocks(result),
+        *_goal_blocks(result),
+        *_own_knowledge_blocks(result),
+        *_group_blocks(result),
+        *_score_blocks(result),
+    ]
     if result.notices:
         blocks.append(f"Notices\n{bulleted(texts_of(result.notices))}")
     return "\n\n".join(blocks)
+
+
+def _answer_blocks(result: Result) -> list[str]:
+    """Return the verdict, with the warnings that could make it misleading right under its headline."""
+    warnings = []
+    for notice in result.notices:
+        remedy = remedy_of(notice)
+        if remedy is not None and remedy.is_urgent:
+            warnings.append(paragraph(f"Warning: {notice.text} {remedy.hint}"))
+
+    verdict = result.verdict
+    if verdict is None:
+        return warnings
+    return [f"{verdict.headline} ({verdict.answer})", *warnings, *map(paragraph, verdict.paragraphs)]
+
+
+def _goal_blocks(result: Result) -> list[str]:
+    """Return what acting on the recommended model would achieve, if the analyst has a goal."""
+    goal = result.decision.choices.goal
+    if not goal:
+        return []
+    candidate = result.decision.recommended
+    paragraphs = words.paragraphs(result, candidate, goal)
+    return [words.headline(result, candidate, goal), *map(paragraph, paragraphs)]
+
+
+def _own_knowledge_blocks(result: Result) -> list[str]:
+    """Return what came of the analyst's directions, edits and policy."""
+    texts = [own_knowledge.directions(result)]
+    if result.verdict:
+        texts.append(own_knowledge.reversals(result.model()))
+    blocks = [paragraph(text) for text in texts if text]
+
+    edited = result.decision.edited
+    if edited:
+        lines = ["The edited card", *map(paragraph, own_knowledge.edit_cost(result)), bulleted(edited.edits)]
+        blocks.append("\n".join(lines).rstrip())
+
+    sides = own_knowledge.sides(result)
+    if sides:
+        blocks.append(table(sides))
+    return blocks
+
+
+def _group_blocks(result: Result) -> list[str]:
+    """Return how the model in hand does for each group of rows that the analyst asked about."""
+    candidate = result.decision.in_hand
+    views = GroupView.for_each_column(candidate.subgroups, candidate.model.words, result.plan.metric)
+    return list(groups_text(views))
+
+
+def _score_blocks(result: Result) -> list[str]:
+    """Return the overview of the run, and its tables of scores."""
+    board = result.board
+    return [
+        listings.overview(result),
+        table(listings.contenders(board)),
+        table(listings.paper_summary(board)),
+        table(listings.wilcoxon(board)),
+    ]

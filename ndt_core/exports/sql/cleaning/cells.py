@@ -11,6 +11,7 @@ from ndt_core.exports.sql.expressions import Sql
 from ndt_core.exports.sql.steps import Purpose, Steps
 from ndt_core.reading.cell_types.expected import GapTexts, gap_texts
 from ndt_core.reading.spellings.notations import ANSWERS, BOOLEANS
+from ndt_core.tables.encoding.derived import raw_name
 from ndt_core.tables.encoding.features import Input
 from ndt_core.tables.names import clean_name
 
@@ -32,7 +33,7 @@ def stored_cell(source: Input) -> Sql:
     """Return the table's column, under the name that the training file gave it."""
     if source.format is None:
         return sql.table_column(source.name)
-    name = source.format.listed_in or source.name
+    name = raw_name(source.name, source.format)
     # A repeated name was renamed. As the file typed it, it would mean the first column of that name.
     if clean_name(source.format.typed_name) == name:
         name = source.format.typed_name

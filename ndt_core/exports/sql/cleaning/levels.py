@@ -26,7 +26,7 @@ from ndt_core.reading.cell_types.expected import BOOLEAN_SPELLINGS, ExpectedColu
 from ndt_core.reading.new_rows import read_new_frame
 from ndt_core.reading.spellings.dates import is_date
 from ndt_core.reading.spellings.notations import ANSWERS, BOOLEANS
-from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.encoding.derived import ListItem
 from ndt_core.tables.encoding.features import GAP, OTHER, Input
 from ndt_core.tables.levels import clean_texts
 
@@ -54,8 +54,9 @@ def unseen_label(source: Input) -> str:
 def read_levels(steps: Steps, source: Input) -> CleanColumn:
     """Read the level as the model spells it, an empty text for a gap, or `unseen_label`."""
     cell = steps.define(Purpose.CELLS, source.name, trimmed_cell(source))
-    if source.format and source.format.item:
-        return CleanColumn(_define_level(steps, source, _yes_if_listed(source, source.format, cell)))
+    list_item = ListItem.of(source.name, source.format)
+    if list_item:
+        return CleanColumn(_define_level(steps, source, _yes_if_listed(source, list_item, cell)))
 
     gaps = gaps_of(source)
     labels = [*source.levels, *sorted(gaps.levels | gaps.codes)]
@@ -90,16 +91,16 @@ def _define_level(steps: Steps, source: Input, label: Sql) -> Sql:
     return steps.define(Purpose.INPUTS, source.name, sql.exact_text(label, is_text_already=True))
 
 
-def _yes_if_listed(source: Input, learned: ColumnFormat, cell: Sql) -> Sql:
+def _yes_if_listed(source: Input, list_item: ListItem, cell: Sql) -> Sql:
     """Return the level of a column that says whether a cell lists one item."""
     # Give the list one separator, and put that at both of its ends too.
-    separator = learned.separators[0]
+    separator = list_item.separators[0]
     listed = sql.concat(separator, sql.replace(sql.lower(cell), " ", ""), separator)
-    for other in learned.separators[1:]:
+    for other in list_item.separators[1:]:
         listed = sql.replace(listed, other, separator)
 
     # Databases differ in what they make of capitals beyond A to Z.
-    item = learned.item.replace(" ", "")
+    item = list_item.item.replace(" ", "")
     spellings = {item.lower(), item.translate(_ASCII_LOWER), item.replace("İ", "I").lower()}
     spellings.add("".join(letter.lower() for letter in item))
     tests = []
@@ -169,7 +170,7 @@ def _meanings(source: Input, spellings: tuple[str, ...]) -> dict[str, int]:
     distinct = list(dict.fromkeys(spellings))
     if not distinct:
         return {}
-    # A model of file version 1 merges a file's spellings among themselves, so it is asked about one at a time.
+    # In a column with no format, a file's spellings are merged among themselves, so they are read one at a time.
     batches = [distinct] if source.format else [[spelling] for spelling in distinct]
     expected = [ExpectedColumn(source.name, source.kind, source.levels, source.format)]
     codes: list[int] = []

@@ -1,16 +1,16 @@
 """Cleans all the columns that a model reads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlglot import exp
 
 from ndt_core.exports.sql import expressions as sql
 from ndt_core.exports.sql.cleaning.cells import CleanColumn
 from ndt_core.exports.sql.cleaning.dates import read_dates, read_dates_as_numbers, read_typed_dates
+from ndt_core.exports.sql.cleaning.derived import add_derived_columns
 from ndt_core.exports.sql.cleaning.levels import read_levels
 from ndt_core.exports.sql.cleaning.numbers import read_numbers, read_typed_numbers
-from ndt_core.exports.sql.cleaning.spectra import correct_spectra
 from ndt_core.exports.sql.cleaning.times import read_times
 from ndt_core.exports.sql.expressions import Sql
 from ndt_core.exports.sql.steps import Purpose, Steps
@@ -36,19 +36,14 @@ class CleanTable:
 def clean_raw_table(steps: Steps, model: Model) -> CleanTable:
     """Add the steps that read a table whose columns may all be text."""
     columns = {source.name: _read_raw_column(steps, source) for source in model.encoder.inputs}
-    if model.encoder.spectra:
-        measured = {name: column.value for name, column in columns.items()}
-        used = {feature.column for feature in model.form.features}
-        for name, value in correct_spectra(steps, model.encoder.spectra, measured, used).items():
-            columns[name] = replace(columns[name], value=value)
-    return _end_cleaning(steps, model, columns)
+    return _end_cleaning(steps, model, add_derived_columns(steps, model, columns))
 
 
 def clean_typed_table(steps: Steps, model: Model) -> CleanTable:
     """Add the steps that read a table whose columns have their proper types."""
     readers = {"numeric": read_typed_numbers, "date": read_typed_dates, "categorical": read_levels}
     columns = {source.name: readers[source.kind](steps, source) for source in model.encoder.inputs}
-    return _end_cleaning(steps, model, columns)
+    return _end_cleaning(steps, model, add_derived_columns(steps, model, columns))
 
 
 def _read_raw_column(steps: Steps, source: Input) -> CleanColumn:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ndt_core.arrays import Ints, Mask
 from ndt_core.tables.table import dates_to_numbers
-from ndt_core.tables.target.classes import MIN_CLASS_ROWS, Labels
-from ndt_core.tables.target.values import NumericTarget
+from ndt_core.tables.target.classes import MIN_CLASS_ROWS
+from ndt_core.tables.target.target import Target
 
 # A sample has about this many cells, so a wider table gives fewer rows, within the two bounds.
 _SAMPLE_CELLS = 3_000_000
@@ -22,7 +22,7 @@ class ClassSample(NamedTuple):
 
     rows: Ints
     y: Ints  # each row's index in `class_codes`
-    class_codes: Ints  # the code in the table's `Labels` of each class that is in the sample
+    class_codes: Ints  # the code in the whole table of each class that is in the sample
 
 
 def numeric_cells(values: pd.Series) -> np.ndarray:
@@ -39,11 +39,9 @@ def find_gaps(cells: np.ndarray) -> Mask:
     return cells < 0
 
 
-def rows_with_target(target: Labels | NumericTarget) -> Ints:
+def rows_with_target(target: Target) -> Ints:
     """Return the rows that have a target, and so are not left out."""
-    if isinstance(target, Labels):
-        return np.flatnonzero(target.codes >= 0)
-    return np.flatnonzero(~np.isnan(target.values))
+    return np.flatnonzero(target.is_known)
 
 
 def shuffle_rows(rows: Ints) -> Ints:
@@ -51,28 +49,29 @@ def shuffle_rows(rows: Ints) -> Ints:
     return np.random.default_rng(0).permutation(rows)
 
 
-def sample_rows(target: NumericTarget, n_columns: int) -> Ints:
+def sample_rows(target: Target, n_columns: int) -> Ints:
     """Return a random sample of the rows that have a target, of a size that suits `n_columns` columns."""
     return shuffle_rows(rows_with_target(target))[: _sample_size(n_columns)]
 
 
-def sample_classes(labels: Labels, n_columns: int) -> ClassSample:
+def sample_classes(row_classes: Ints, n_classes: int, n_columns: int) -> ClassSample:
     """Return a random sample with the same quota of rows for every class, of a size that suits `n_columns` columns.
 
-    A rare class is thus seen in full. A class that is too small to run is left out.
+    `row_classes` has -1 for a row with no class. A rare class is seen in full, but one that is too small to run is left
+    out.
     """
     # Sort the rows by class. The sort is stable, so they stay shuffled within each class.
-    rows = shuffle_rows(rows_with_target(labels))
-    rows = rows[np.argsort(labels.codes[rows], kind="stable")]
-    codes = labels.codes[rows]
+    rows = shuffle_rows(np.flatnonzero(row_classes >= 0))
+    rows = rows[np.argsort(row_classes[rows], kind="stable")]
+    codes = row_classes[rows]
 
     # Take the first rows of each class.
-    quota = max(_MIN_CLASS_QUOTA, _sample_size(n_columns) // len(labels.classes))
+    quota = max(_MIN_CLASS_QUOTA, _sample_size(n_columns) // n_classes)
     position_in_class = np.arange(len(rows)) - np.searchsorted(codes, codes)
     class_size = np.bincount(codes)[codes]
     rows = rows[(position_in_class < quota) & (class_size >= MIN_CLASS_ROWS)]
 
-    class_codes, y = np.unique(labels.codes[rows], return_inverse=True)
+    class_codes, y = np.unique(row_classes[rows], return_inverse=True)
     return ClassSample(rows, y, class_codes)
 
 

@@ -99,9 +99,3 @@ def bin_by_quantile(cells: np.ndarray) -> Ints:
     middle_rows = np.cumsum(value_counts) - value_counts / 2
     bin_of_value = (middle_rows * n_bins / len(cells)).astype(np.int64)
     return np.where(np.isnan(cells), n_bins, bin_of_value[ranks])
-
-
-def chance_agreement(y: Ints) -> float:
-    """Return the probability that two rows drawn at random have the same class: the sum of the squared class shares."""
-    class_shares = np.bincount(y) / len(y)
-    return float((class_shares**2).sum())

@@ -1,22 +1,24 @@
 """Warns of what would make a verdict misleading, before the run starts.
 
-Each detector with a statistic of its own has a module beside this one, which says what it compares.
+Each detector with a statistic of its own has a module beside this one, which says what it compares. A detector
+that knows what would mend the table returns a `Proposal`, which carries that step.
 """
 
 from collections.abc import Sequence
 
 from ndt_core.notices import Notice
-from ndt_core.tables.audit.duplicates import duplicate_notices
-from ndt_core.tables.audit.gap_pattern import gap_pattern_notices
-from ndt_core.tables.audit.groups import group_codes, group_notices
-from ndt_core.tables.audit.leaks import find_leaks, leak_notices
-from ndt_core.tables.audit.neighbours import time_neighbour_notices
-from ndt_core.tables.audit.sampling import rows_with_target
-from ndt_core.tables.audit.weights import weight_notices
-from ndt_core.tables.gap_codes import suspected_gaps
+from ndt_core.preparation.audit.duplicates import duplicate_notices
+from ndt_core.preparation.audit.gap_codes import suspected_gaps
+from ndt_core.preparation.audit.gap_pattern import gap_pattern_notices
+from ndt_core.preparation.audit.groups import group_notices
+from ndt_core.preparation.audit.leaks import find_leaks, leak_notices
+from ndt_core.preparation.audit.neighbours import time_neighbour_notices
+from ndt_core.preparation.audit.sampling import rows_with_target
+from ndt_core.preparation.audit.weights import weight_notices
+from ndt_core.tables.row_groups import group_codes
 from ndt_core.tables.table import Table, find_column
-from ndt_core.tables.target.classes import Labels, is_skewed
-from ndt_core.tables.target.values import NumericTarget
+from ndt_core.tables.target.classes import is_skewed
+from ndt_core.tables.target.target import Target
 
 _GAP_CODE_NOTICES_SHOWN = 8
 # With fewer rows than these, in the table or in a class, scores vary a lot between splits.
@@ -24,9 +26,7 @@ _FEW_ROWS = 100
 _FEW_CLASS_ROWS = 20
 
 
-def audit(
-    table: Table, target: Labels | NumericTarget, features: Sequence[str], *, group: str | None = None
-) -> list[Notice]:
+def audit(table: Table, target: Target, features: Sequence[str], *, group: str | None = None) -> list[Notice]:
     """Return the warnings about predicting `target` from the columns named in `features`.
 
     `group` names the column whose groups the splits keep together, if there is one.
@@ -56,8 +56,7 @@ def audit(
     notices += [notice for notice in time_neighbour_notices(table, target, rows) if notice.column not in leak_columns]
 
     # Too few rows, of one class or of all.
-    if isinstance(target, Labels):
-        notices += _skew_notices(target)
+    notices += _skew_notices(target)
     notices += _few_rows_notices(target, n_rows=len(rows), n_features=len(names))
     return notices
 
@@ -67,7 +66,7 @@ def gap_code_notices(table: Table, names: Sequence[str]) -> list[Notice]:
     notices = suspected_gaps(table, names)
     rest = notices[_GAP_CODE_NOTICES_SHOWN:]
     if len(rest) <= 1:  # a summary of one notice would save nothing
-        return notices
+        return list(notices)
 
     codes = dict.fromkeys(code for notice in rest for code in notice.quoted)
     summary = Notice(
@@ -80,9 +79,9 @@ def gap_code_notices(table: Table, names: Sequence[str]) -> list[Notice]:
     return [*notices[:_GAP_CODE_NOTICES_SHOWN], summary]
 
 
-def _skew_notices(labels: Labels) -> list[Notice]:
+def _skew_notices(target: Target) -> list[Notice]:
     """Return a warning if the classes are so unequal that plain accuracy misleads."""
-    counts = labels.counts
+    counts = target.counts
     if not is_skewed(counts.values()):
         return []
     largest = max(counts, key=counts.__getitem__)
@@ -97,12 +96,9 @@ def _skew_notices(labels: Labels) -> list[Notice]:
     return [Notice("skew", template, counts=class_sizes, names=(largest, smallest))]
 
 
-def _few_rows_notices(target: Labels | NumericTarget, n_rows: int, n_features: int) -> list[Notice]:
+def _few_rows_notices(target: Target, n_rows: int, n_features: int) -> list[Notice]:
     """Return a warning if the table, or one of its classes, has too few rows for steady scores."""
-    small_classes = []
-    if isinstance(target, Labels):
-        small_classes = [name for name, size in target.counts.items() if size < _FEW_CLASS_ROWS]
-
+    small_classes = [name for name, size in target.counts.items() if size < _FEW_CLASS_ROWS]
     if n_rows < _FEW_ROWS or n_rows < n_features:
         cause = "There are only $rows for $features"
     elif small_classes:

@@ -11,17 +11,19 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.notices import Notice
-from ndt_core.tables.audit.column_scores import (
+from ndt_core.preparation.audit.column_scores import (
     bin_by_quantile,
     bin_for_classes,
     leave_one_out_balanced_accuracy,
     leave_one_out_r2,
     share_at_or_below,
 )
-from ndt_core.tables.audit.sampling import find_gaps, numeric_cells, sample_classes, sample_rows
+from ndt_core.preparation.audit.sampling import find_gaps, numeric_cells, sample_classes, sample_rows
+from ndt_core.preparation.proposals import Proposal
+from ndt_core.preparation.steps import LeaveOut
 from ndt_core.tables.table import Table
 from ndt_core.tables.target.classes import Labels
-from ndt_core.tables.target.values import NumericTarget
+from ndt_core.tables.target.target import Target
 
 # A column's values leak from this balanced accuracy, or this R² of the target's ranks. A strong feature stays below
 # it: two normal classes reach it only if their means lie 3.8 standard deviations apart.
@@ -54,7 +56,7 @@ class Leak:
     classes: tuple[str, ...] = ()  # the classes that it tells apart, if not all
 
 
-def find_leaks(table: Table, target: Labels | NumericTarget, names: list[str]) -> list[Leak]:
+def find_leaks(table: Table, target: Target, names: list[str]) -> list[Leak]:
     """Return the leaks among the columns named, strongest first."""
     if isinstance(target, Labels):
         leaks = _find_class_leaks(table, target, names)
@@ -63,13 +65,13 @@ def find_leaks(table: Table, target: Labels | NumericTarget, names: list[str]) -
     return sorted(leaks, key=lambda leak: leak.score, reverse=True)
 
 
-def _find_number_leaks(table: Table, target: NumericTarget, names: list[str]) -> list[Leak]:
+def _find_number_leaks(table: Table, target: Target, names: list[str]) -> list[Leak]:
     """Return the columns that give a numeric target away.
 
     The target's ranks stand in for it, so that a logarithm of it is found and one wild value hides nothing.
     """
     rows = sample_rows(target, len(names))
-    ranks = pd.Series(target.values[rows]).rank().to_numpy()
+    ranks = pd.Series(target.y[rows]).rank().to_numpy()
     if len(rows) < _MIN_ROWS or ranks.std() == 0:
         return []
 
@@ -97,7 +99,7 @@ def _test_against_ranks(name: str, cells: np.ndarray, ranks: Floats) -> Leak | N
 
 def _find_class_leaks(table: Table, labels: Labels, names: list[str]) -> list[Leak]:
     """Return the columns that give the classes, or some of them, away."""
-    sample = sample_classes(labels, len(names))
+    sample = sample_classes(labels.codes, len(labels.classes), len(names))
     if len(sample.rows) < _MIN_ROWS or len(sample.class_codes) < 2:
         return []
     all_class_sizes = np.array(list(labels.counts.values()))
@@ -213,7 +215,7 @@ def _find_purity_quantile(sorted_values: Ints) -> int:
     return sorted_values[n_below - 1]
 
 
-def leak_notices(leaks: list[Leak], target: Labels | NumericTarget) -> list[Notice]:
+def leak_notices(leaks: list[Leak], target: Target) -> list[Notice]:
     """Return the warnings about some leaks: first those by values, and then those by gaps."""
     value_leaks = [leak for leak in leaks if not leak.by_gaps]
     gap_leaks = [leak for leak in leaks if leak.by_gaps]
@@ -226,16 +228,14 @@ def leak_notices(leaks: list[Leak], target: Labels | NumericTarget) -> list[Noti
     return notices
 
 
-def _one_leak_notice(subject: str, leak: Leak, target: Labels | NumericTarget) -> Notice:
+def _one_leak_notice(subject: str, leak: Leak, target: Target) -> Notice:
     """Return the warning about one leak. `subject` is the words before the column's name."""
     if leak.classes:
         effect = "tell $names apart almost without error"
-    elif isinstance(target, Labels):
-        effect = f"predict the target almost alone ({leak.score:.0%} balanced accuracy)"
     else:
-        effect = f"predict the target almost alone ({leak.score:.0%} of the variance of its ranks)"
+        effect = f"predict the target almost alone ({leak.score:.0%} {target.score_words})"
     template = f"{subject} $column {effect}. If it is known only after the outcome, leave it out."
-    return Notice("leak", template, leak.column, names=leak.classes, remedy="drop")
+    return Proposal("leak", template, leak.column, names=leak.classes, remedy=LeaveOut((leak.column,)))
 
 
 def _many_leaks_notice(subject: str, leaks: list[Leak]) -> Notice:
@@ -248,4 +248,4 @@ def _many_leaks_notice(subject: str, leaks: list[Leak]) -> Notice:
         "Leave out any that are known only after the outcome."
     )
     columns = tuple(leak.column for leak in leaks)
-    return Notice("leak", template, counts={"columns": len(columns)}, names=columns, remedy="drop")
+    return Proposal("leak", template, counts={"columns": len(columns)}, names=columns, remedy=LeaveOut(columns))

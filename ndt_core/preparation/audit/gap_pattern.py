@@ -10,10 +10,11 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.notices import Notice
-from ndt_core.tables.audit.sampling import find_gaps, numeric_cells, sample_classes
+from ndt_core.preparation.audit.sampling import find_gaps, numeric_cells, sample_classes
+from ndt_core.preparation.proposals import Proposal
+from ndt_core.preparation.steps import LeaveOut
 from ndt_core.tables.table import Table, find_column
-from ndt_core.tables.target.classes import Labels
-from ndt_core.tables.target.values import NumericTarget
+from ndt_core.tables.target.target import Target
 
 # The score must be large: this share of the way from chance to a perfect score, which is 70% for two classes.
 _MIN_SHARE_OF_THE_WAY = 0.4
@@ -31,39 +32,27 @@ class GapPattern:
     columns: tuple[str, ...]  # the columns with gaps, the most telling first
 
 
-def gap_pattern_notices(table: Table, target: Labels | NumericTarget, names: list[str]) -> list[Notice]:
+def gap_pattern_notices(table: Table, target: Target, names: list[str]) -> list[Notice]:
     """Return a warning if the gaps in the columns named predict the class, or the half that a number lies in."""
-    if isinstance(target, Labels):
-        pattern = _find_gap_pattern(table, target, names)
-        predicted = "the target"
-    else:
-        pattern = _find_gap_pattern(table, _split_at_median(target), names)
-        predicted = "a high or low target"
+    pattern = _find_gap_pattern(table, target, names)
     if pattern is None:
         return []
     template = (
-        f"Which cells are gaps is enough to predict {predicted} ({pattern.score:.0%} balanced accuracy, where chance "
-        f"gives {pattern.chance:.0%}), above all in $names. A model will learn how the table was filled in, and will "
-        "fail on rows whose gaps arise in another way."
+        f"Which cells are gaps is enough to predict {target.class_words} ({pattern.score:.0%} balanced accuracy, "
+        f"where chance gives {pattern.chance:.0%}), above all in $names. A model will learn how the table was filled "
+        "in, and will fail on rows whose gaps arise in another way."
     )
-    return [Notice("gap pattern", template, names=pattern.columns[:_MAX_COLUMNS_NAMED], remedy="drop")]
+    most_telling = pattern.columns[:_MAX_COLUMNS_NAMED]
+    return [Proposal("gap pattern", template, names=most_telling, remedy=LeaveOut(most_telling))]
 
 
-def _split_at_median(target: NumericTarget) -> Labels:
-    """Return two classes, the rows below and above the median, with ties on the side that leaves neither empty."""
-    median = np.nanmedian(target.values)
-    is_high = target.values > median
-    if not is_high.any():
-        is_high = target.values >= median
-    return Labels(np.where(np.isnan(target.values), -1, is_high), ("low", "high"))
-
-
-def _find_gap_pattern(table: Table, labels: Labels, names: list[str]) -> GapPattern | None:
+def _find_gap_pattern(table: Table, target: Target, names: list[str]) -> GapPattern | None:
     """Return the pattern of gaps over the columns named, if it predicts the class far better than chance does."""
     names = [name for name in names if 0 < find_column(table, name).missing < len(table.frame)]
     if not names:
         return None
-    sample = sample_classes(labels, len(names))
+    codes, n_table_classes = target.class_codes()
+    sample = sample_classes(codes, n_table_classes, len(names))
     n_classes = len(sample.class_codes)
     if n_classes < 2:
         return None

@@ -6,6 +6,8 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.notices import Notice
+from ndt_core.preparation.proposals import Proposal
+from ndt_core.preparation.steps import CountRows, WeighRows
 from ndt_core.tables.kinds import name_words
 from ndt_core.tables.table import Table
 
@@ -49,9 +51,9 @@ def weight_notices(table: Table, names: Sequence[str]) -> list[Notice]:
         if not np.all(values >= 0) or values.max() >= _LARGEST_WEIGHT:
             continue
         if _is_a_count(table, name, values):
-            return [Notice("row weights", _COUNT_TEMPLATE, name, remedy="count")]
+            return [Proposal("row weights", _COUNT_TEMPLATE, name, remedy=CountRows(name))]
         if _is_a_weight(name, values):
-            return [Notice("row weights", _WEIGHT_TEMPLATE, name, remedy="weight")]
+            return [Proposal("row weights", _WEIGHT_TEMPLATE, name, remedy=WeighRows(name))]
     return []
 
 

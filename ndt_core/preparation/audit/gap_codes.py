@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats
-from ndt_core.notices import Notice
+from ndt_core.preparation.proposals import CountAsMissing, Proposal
 from ndt_core.tables.table import Table, dates_to_numbers, find_column
 from ndt_core.wording import number_label
 
@@ -40,11 +40,8 @@ _DATE_CODES = np.array(
 ).astype(float)
 
 
-def suspected_gaps(table: Table, names: Iterable[str] | None = None) -> list[Notice]:
-    """Return a notice for each column, or each of `names`, that seems to hold gap codes.
-
-    A notice quotes its codes in the form that `ReadOptions.missing_in` takes.
-    """
+def suspected_gaps(table: Table, names: Iterable[str] | None = None) -> list[Proposal]:
+    """Return a warning for each column, or each of `names`, that seems to hold gap codes."""
     columns = table.columns
     if names is not None:
         columns = tuple(find_column(table, name) for name in names)
@@ -97,7 +94,7 @@ def _count_outlying_codes(values: Floats, usual_codes: Floats) -> dict[float, in
     return code_counts
 
 
-def _gap_code_notice(column: str, codes: list[str], n_cells: int) -> Notice:
+def _gap_code_notice(column: str, codes: list[str], n_cells: int) -> Proposal:
     """Return the warning that `n_cells` cells of a column hold these codes."""
     if len(codes) == 1:
         template = (
@@ -109,4 +106,5 @@ def _gap_code_notice(column: str, codes: list[str], n_cells: int) -> Notice:
             "Column $column has <$quoted|a few values> in $cells, apart from its other values, like codes for a gap. "
             "If so, add them to the texts that mean missing in this column."
         )
-    return Notice("gap codes", template, column, counts={"cells": n_cells}, quoted=tuple(codes), remedy="missing_in")
+    remedy = CountAsMissing(column, tuple(codes))
+    return Proposal("gap codes", template, column, counts={"cells": n_cells}, quoted=remedy.codes, remedy=remedy)

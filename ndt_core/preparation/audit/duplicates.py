@@ -9,7 +9,7 @@ import pandas as pd
 
 from ndt_core.arrays import Ints
 from ndt_core.notices import Notice
-from ndt_core.tables.audit.sampling import numeric_cells
+from ndt_core.preparation.audit.sampling import numeric_cells
 from ndt_core.tables.table import Table
 
 # Copies are reported if they are at least this share of the rows, and more than this many times what chance gives.

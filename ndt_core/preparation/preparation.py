@@ -1,0 +1,69 @@
+"""The list of steps, and how it is applied to a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ndt_core.errors import InputError
+from ndt_core.notices import Notice
+from ndt_core.preparation.prepared import PreparedRows, PreparedTable
+from ndt_core.preparation.step import Step
+from ndt_core.preparation.steps import AnyStep
+from ndt_core.tables.encoding.derived import raw_name
+from ndt_core.tables.table import Table, find_column
+from ndt_core.tables.target.target import Target
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """The steps between a table and the problem that is studied, in the order in which they are taken.
+
+    It is applied in two parts, since the target is read in between: first `prepare_table`, and then `prepare_rows`.
+    """
+
+    steps: tuple[AnyStep, ...] = ()
+
+    @property
+    def set_aside(self) -> tuple[str, ...]:
+        """The columns that the steps keep from being features."""
+        return tuple(name for step in self.steps for name in step.set_aside)
+
+    def without(self, undone: Step) -> "Preparation":
+        """Return the preparation with one step undone."""
+        return Preparation(tuple(step for step in self.steps if step != undone))
+
+    def settles(self, warning: Notice) -> bool:
+        """Return whether some step makes one of the audit's warnings needless."""
+        return any(warning.kind in step.settles for step in self.steps)
+
+    def prepare_table(self, table: Table) -> PreparedTable:
+        """Return the table from which the target is to be read. The given table is not changed."""
+        prepared = PreparedTable(table, source_rows=np.arange(len(table.frame)))
+        for step in self.steps:
+            step.change_table(prepared)
+        return prepared
+
+    def prepare_rows(self, table: Table, target_name: str, target: Target) -> PreparedRows:
+        """Return the rows and columns to study. `table` is a prepared one, and `target` was read from it."""
+        features = _list_features(table, set_aside=(target_name, *self.set_aside))
+        rows = PreparedRows(table, target, features, is_kept=target.is_known, notices=list(target.notices))
+        for step in self.steps:
+            step.change_rows(rows)
+        for step in self.steps:
+            step.finish(rows)
+        return rows
+
+
+def _list_features(table: Table, set_aside: tuple[str, ...]) -> list[str]:
+    """Return the sorted names of the usable columns that are not set aside. A list takes its items along."""
+    excluded = {find_column(table, name).name for name in set_aside}
+    names = []
+    for column in table.columns:
+        if column.used and excluded.isdisjoint((column.name, raw_name(column.name, column.format))):
+            names.append(column.name)
+    if not names:
+        raise InputError(
+            "No usable column is left to predict from: the others are identifiers, free text, constant, empty "
+            "or left out. Include a column, or set its kind to numeric or categorical."
+        )
+    return sorted(names)

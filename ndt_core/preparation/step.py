@@ -1,0 +1,64 @@
+"""What a step of the preparation must supply, and what a remedy that the audit proposes must supply.
+
+Most steps are both. Each is a frozen dataclass of plain values, so it can be compared and stored. Its field `kind`
+tells the stored ones apart.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+from ndt_core.preparation.prepared import PreparedRows, PreparedTable
+
+
+class Adjustment(ABC):
+    """Something that the analyst can ask for with flags."""
+
+    @property
+    @abstractmethod
+    def flags(self) -> dict[str, Any]:
+        """The values that ask for it, by the names of their fields in `Settings` or `ReadOptions`."""
+
+    @property
+    def set_aside(self) -> tuple[str, ...]:
+        """The columns that it keeps from being features."""
+        return ()
+
+
+class Step(Adjustment):
+    """One thing that is done to a table before it is studied.
+
+    A preparation goes through its steps three times, once for each method below. A step overrides those that it needs,
+    and says what it did by adding to the rows' notices.
+    """
+
+    settles: ClassVar[tuple[str, ...]] = ()  # the kinds of the audit's warnings that the step makes needless
+
+    def change_table(self, prepared: PreparedTable) -> None:
+        """Change the table, before the target is read from it."""
+
+    def change_rows(self, rows: PreparedRows) -> None:
+        """Leave rows out, or say how they are weighted, split or corrected."""
+
+    def finish(self, rows: PreparedRows) -> None:
+        """Do what depends on which rows are kept, once no step can leave any more out."""
+
+
+class Remedy(Adjustment):
+    """What a warning proposes. The pages' buttons and the terminal's hint are all made from this."""
+
+    is_urgent: ClassVar[bool] = False  # whether the terminal puts the warning right under the answer
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """The words on the button that accepts it."""
+
+    @property
+    def hint(self) -> str:
+        """The sentence that tells the command's user how to accept it."""
+        flags = " and ".join(f"--{name.replace('_', '-')}" for name in self.flags)
+        return f"Add {flags} to do so."
+
+    def without_cells(self) -> Self:
+        """Return the remedy for someone who has no right to the rows."""
+        return self

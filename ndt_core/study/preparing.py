@@ -1,0 +1,43 @@
+"""Turns the flat list of settings into the steps that they ask for."""
+
+from ndt_core.preparation.preparation import Preparation
+from ndt_core.preparation.steps import (
+    AnyStep,
+    CorrectSpectra,
+    CountRows,
+    DropIncompleteRows,
+    LeaveOut,
+    RegroupTarget,
+    SplitByGroup,
+    SplitByTime,
+    WeighRows,
+)
+from ndt_core.study.protocols import PROTOCOLS
+from ndt_core.study.settings import Settings
+from ndt_core.tables.target.remedies import Regrouping
+
+
+def preparation_for(settings: Settings) -> Preparation:
+    """Return the steps that the settings ask for.
+
+    Their order is that of their notices. A row that two steps would leave out is counted by the earlier one.
+    """
+    steps: list[AnyStep] = []
+    if settings.regroups_classes:
+        regrouping = Regrouping(settings.cuts, settings.drop_classes, settings.merge_classes, settings.positive)
+        steps.append(RegroupTarget(regrouping))
+    # Each column has a step to itself, so that it can be undone alone.
+    steps += [LeaveOut((name,)) for name in settings.drop]
+    if not PROTOCOLS[settings.protocol].keeps_incomplete_rows:
+        steps.append(DropIncompleteRows())
+    if settings.count is not None:
+        steps.append(CountRows(settings.count))
+    if settings.weight is not None:
+        steps.append(WeighRows(settings.weight))
+    if settings.time is not None:
+        steps.append(SplitByTime(settings.time))
+    if settings.group is not None:
+        steps.append(SplitByGroup(settings.group))
+    if settings.spectra is not None:
+        steps.append(CorrectSpectra(settings.spectra))
+    return Preparation(tuple(steps))

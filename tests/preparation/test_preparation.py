@@ -1,0 +1,220 @@
+"""Steps are values: they are stored, undone, proposed by the audit, and asked for by their flags."""
+
+import json
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ndt_core.errors import InputError
+from ndt_core.migrations.steps import preparation_from, upgrade_notice
+from ndt_core.notices import Notice
+from ndt_core.preparation.audit.gap_codes import suspected_gaps
+from ndt_core.preparation.preparation import Preparation
+from ndt_core.preparation.proposals import CountAsMissing, Proposal, UseAbsoluteError, remedy_of
+from ndt_core.preparation.steps import AnyStep, CountRows, LeaveOut, SplitByGroup, SplitByTime, WeighRows
+from ndt_core.reading.reader import table_from_frame
+from ndt_core.stored import from_content, to_json
+from ndt_core.study.plan import Plan, make_plan, warnings_for
+from ndt_core.study.preparing import preparation_for
+from ndt_core.study.problem import make_problem
+from ndt_core.study.settings import Settings
+from ndt_core.study.targets import read_target
+from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
+from ndt_core.tables.encoding.preprocessing import Spectra
+from ndt_core.ui.data.choices import SheetChoices
+from ndt_core.ui.remedies import remedy_for
+
+ROWS = 240
+CHANNELS = tuple(str(1100 + 2 * index) for index in range(12))
+SEEDS = range(25)
+REMEDIES = [
+    LeaveOut(("x", "z")),
+    CountRows("n"),
+    WeighRows("w"),
+    SplitByTime("day"),
+    SplitByGroup("shop"),
+    UseAbsoluteError(),
+]
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Every step has something to do here: there are gaps, weights of zero, and rows with no time or no target."""
+    random = np.random.default_rng(0)
+
+    def with_gaps(values):
+        return pd.Series(values).mask(random.random(ROWS) < 0.05)
+
+    frame = pd.DataFrame(random.normal(size=(ROWS, len(CHANNELS))).round(3), columns=CHANNELS)
+    frame["x"] = with_gaps(random.normal(size=ROWS).round(2))
+    frame["z"] = with_gaps(random.choice(["p", "q", "r"], ROWS))
+    frame["n"] = random.integers(0, 4, ROWS)
+    frame["w"] = random.choice([0, 0.5, 1, 2.5], ROWS)
+    frame["day"] = with_gaps(pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 90, ROWS), "D"))
+    frame["shop"] = with_gaps(random.choice([f"shop {letter}" for letter in "abcdefghijklmno"], ROWS))
+    frame["y"] = with_gaps(random.choice(list("abcd"), ROWS))
+    return table_from_frame(frame)
+
+
+def random_settings(seed):
+    random = np.random.default_rng(seed)
+    options = {
+        "drop": [(), ("x",), ("z", "x")],
+        "positive": [(), ("a",)],
+        "drop_classes": [(), ("d",)],
+        "protocol": ["standard", "paper"],
+        "count": [None, "n"],
+        "weight": [None, "w"],
+        "spectra": [None, "snv", "derivative"],
+    }
+    flags = {name: values[random.integers(len(values))] for name, values in options.items()}
+    split = [{}, {"time": "day"}, {"group": "shop"}][random.integers(3)]
+    return Settings("y", **flags, **split)
+
+
+def without_flags_of(step, settings):
+    changes = {}
+    for name, value in step.flags.items():
+        if isinstance(value, tuple):
+            changes[name] = tuple(entry for entry in getattr(settings, name) if entry not in value)
+        else:
+            changes[name] = getattr(Settings, name)
+    return replace(settings, **changes)
+
+
+def stored_and_read(value):
+    return from_content(type(value), json.loads(to_json(value)))
+
+
+def assert_gives_problem(preparation, table, problem):
+    prepared_table = preparation.prepare_table(table)
+    target = read_target(prepared_table, problem.settings)
+    prepared = preparation.prepare_rows(prepared_table.table, "y", target)
+    kept = prepared.kept_rows
+
+    np.testing.assert_array_equal(prepared_table.source_rows[kept], problem.rows)
+    np.testing.assert_array_equal(target.y[kept], problem.targets)
+    assert target.classes == problem.classes
+    assert prepared.features == list(problem.cells)
+    assert tuple(prepared.derived) == problem.derived
+    assert tuple(prepared.notices) == problem.notices[: len(prepared.notices)]
+    assert (prepared.groups is None) == (problem.groups is None)
+    for whole, of_kept_rows in ((prepared.weights, problem.weights), (prepared.time_ranks, problem.times)):
+        np.testing.assert_array_equal(None if whole is None else whole[kept], of_kept_rows)
+
+
+def test_the_random_settings_meet_every_step():
+    met = {type(step) for seed in SEEDS for step in preparation_for(random_settings(seed)).steps}
+    assert met == set(get_args(get_args(AnyStep)[0]))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_steps_survive_storing(seed, table):
+    problem = make_problem(table, random_settings(seed))
+    read = stored_and_read(problem.preparation)
+    assert read == problem.preparation
+    assert_gives_problem(read, table, problem)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_undoing_a_step_gives_the_problem_without_it(seed, table):
+    settings = random_settings(seed)
+    preparation = preparation_for(settings)
+    for step in preparation.steps:
+        problem = make_problem(table, without_flags_of(step, settings))
+        assert preparation.without(step) == problem.preparation
+        assert_gives_problem(preparation.without(step), table, problem)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_settings_and_the_migration_agree_with_the_steps(seed):
+    settings = random_settings(seed)
+    preparation = preparation_for(settings)
+    assert {"y", *preparation.set_aside} == set(settings.set_aside)
+    assert from_content(Preparation, preparation_from(json.loads(to_json(settings)))) == preparation
+
+
+def test_a_step_that_would_leave_too_few_rows_is_refused(table):
+    weights = np.where(table.frame["y"] == "a", 0.0, 1.0)
+    with pytest.raises(InputError, match='Without the rows whose weight in "w" is zero, class "a" has 0 rows'):
+        make_problem(replace(table, frame=table.frame.assign(w=weights)), Settings("y", weight="w"))
+
+
+def test_accepting_a_proposal_adds_its_step_and_ends_its_warning(table):
+    leaking = table_from_frame(table.frame.assign(letter=table.frame["y"].str.upper()))
+    settings = Settings("y")
+    (leak,) = [notice for notice in warnings_for(leaking, make_problem(leaking, settings)) if notice.kind == "leak"]
+
+    problem = make_problem(leaking, replace(settings, **remedy_for(leak).changes(settings)))
+    assert problem.preparation.steps == (leak.remedy,) == (LeaveOut(("letter",)),)
+    assert leak not in warnings_for(leaking, problem)
+
+
+@pytest.mark.parametrize("remedy", REMEDIES, ids=lambda remedy: remedy.kind)
+def test_both_pages_make_the_same_of_a_remedy(remedy):
+    settings = Settings("y", drop=("other",))
+    changed = replace(settings, **remedy_for(Proposal("any", "", remedy=remedy)).changes(settings))
+    choices = SheetChoices(dropped=("other",))
+    choices.accept(remedy, "y")
+
+    roles = {name: getattr(choices, name) for name in ("count", "weight", "time", "group")}
+    assert changed == Settings("y", drop=choices.dropped, metric=choices.for_target("y").metric, **roles) != settings
+
+
+def test_a_column_that_is_set_aside_loses_its_direction():
+    settings = Settings("y", increasing=("w", "x"), decreasing=("z",))
+    changes = remedy_for(Proposal("row weights", "", remedy=WeighRows("w"))).changes(settings)
+    assert changes == {"weight": "w", "increasing": ("x",), "decreasing": ("z",)}
+    assert WeighRows("w").hint == "Add --weight to do so."
+
+
+def test_gap_codes_go_to_the_reader_and_never_to_a_guest():
+    (warning,) = suspected_gaps(table_from_frame(pd.DataFrame({"age": [*range(20, 60), *range(20, 60), -999, -999]})))
+    assert warning.remedy == CountAsMissing("age", ("-999",))
+    assert remedy_for(warning) is None  # a stored table cannot be read again by other settings
+    assert "999" not in to_json(warning.without_cells())
+
+    choices = SheetChoices()
+    choices.accept(warning.remedy, "y")
+    assert choices.reading.missing_in == {"age": ("-999",)}
+
+
+def test_a_plan_keeps_its_steps_and_its_proposals(table):
+    plan = make_plan(table, make_problem(table, Settings("y", depth=1, weight="w", drop=("x",))))
+    proposals = [Proposal("any", "Mend it.", remedy=remedy) for remedy in REMEDIES]
+    plan = replace(plan, notices=(*plan.notices, *proposals))
+    assert plan.preparation.steps == (LeaveOut(("x",)), WeighRows("w"))
+    assert from_content(Plan, json.loads(to_json(plan))) == plan
+
+
+@pytest.mark.parametrize(
+    ("old", "remedy"),
+    [
+        ({"remedy": None}, None),
+        ({"remedy": "transpose"}, None),
+        ({"remedy": "drop", "column": "x", "names": ["a", "b"]}, LeaveOut(("x",))),
+        ({"remedy": "drop", "column": None, "names": ["x", "z"]}, LeaveOut(("x", "z"))),
+        ({"remedy": "missing_in", "column": "x", "quoted": ["-99"]}, CountAsMissing("x", ("-99",))),
+        ({"remedy": "metric", "column": "y"}, UseAbsoluteError()),
+        ({"remedy": "group", "column": "shop"}, SplitByGroup("shop")),
+        ({"remedy": "weight", "column": "w"}, WeighRows("w")),
+        ({"remedy": "count", "column": "n"}, CountRows("n")),
+    ],
+)
+def test_the_remedy_of_an_old_notice_becomes_a_value(old, remedy):
+    content = upgrade_notice({"kind": "any", "template": ""} | old)
+    assert remedy_of(from_content(Proposal if remedy else Notice, content)) == remedy
+
+
+def test_a_model_keeps_only_the_derivations_and_the_columns_that_it_needs(table):
+    slopes = Spectra("derivative", CHANNELS, tuple(map(float, CHANNELS)))
+    cells = cells_of(table.frame, [*CHANNELS, "x"])
+    encoder = fit_encoder(cells, np.arange(ROWS), derived=(slopes,))
+    assert encoder.for_columns(["x"]).derived == ()
+
+    narrow = encoder.for_columns(["1100"])
+    assert (narrow.derived, tuple(narrow.by_name)) == ((slopes,), CHANNELS[:4])
+    np.testing.assert_array_equal(narrow.encode(cells).arrays["1100"], encoder.encode(cells).arrays["1100"])
