@@ -348,3 +348,9 @@ def test_a_missing_file_and_a_folder(tmp_path):
         load_table(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="is a folder"):
         load_table(tmp_path)
+
+
+def test_the_notice_of_a_header_of_four_rows_is_in_the_plural():
+    body = "".join(f"{row},{row * 3 % 7},{row % 5}\n" for row in range(30))
+    (notice,) = load_table(f"a,b,c\nkg,cm,mm\nlow,high,mid\nfoo,bar,baz\n{body}".encode()).notices
+    assert notice.text.endswith("So do the next 2 lines.")

@@ -201,7 +201,7 @@ def _left_out_notice(lower_rows: Sequence[TextRecord]) -> Notice:
     if n_further_rows == 1:
         template += " So does the next line."
     elif n_further_rows > 1:
-        template += f" So does the next {count(n_further_rows, 'line')}."
+        template += f" So do the next {count(n_further_rows, 'line')}."
     first_row = lower_rows[0]
     return Notice("header", template, counts={"line": first_row.line}, quoted=(" ".join(first_row.cells),))
 
