@@ -68,7 +68,11 @@ def _parse_formats(column_records: dict[str, dict[str, Any]]) -> dict[str, Colum
 
 def _parse_notices(texts: list[str], notice_records: list[dict[str, Any]]) -> list[Notice]:
     """Return the notice behind each text. The analyst may have added texts to `attrs`, or taken some away."""
-    recorded = [Notice(**fields) for fields in notice_records]
+    recorded = []
+    for fields in notice_records:
+        as_tuples: dict[str, Any] = {"quoted": tuple(fields["quoted"]), "names": tuple(fields["names"])}  # not lists
+        fields.pop("remedy", None)  # A frame that was saved by release 0.3 has this field.
+        recorded.append(Notice(**(fields | as_tuples)))
     by_text = {notice.text: notice for notice in recorded}
     return [by_text.get(text) or Notice.from_text(text, without_cells="") for text in texts]
 

@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ndt_core import read_table
 from ndt_core.errors import InputError
+from ndt_core.migrations.models import upgrade as upgrade_model
 from ndt_core.migrations.steps import preparation_from, upgrade_notice
+from ndt_core.models.stored_model import StoredEncoder
 from ndt_core.notices import Notice
 from ndt_core.preparation.audit.gap_codes import suspected_gaps
 from ndt_core.preparation.preparation import Preparation
@@ -22,7 +25,7 @@ from ndt_core.study.preparing import preparation_for
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
 from ndt_core.study.targets import read_target
-from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
+from ndt_core.tables.encoding.encoder import Encoder, cells_of, fit_encoder
 from ndt_core.tables.encoding.preprocessing import Spectra
 from ndt_core.ui.data.choices import SheetChoices
 from ndt_core.ui.remedies import remedy_for
@@ -218,3 +221,20 @@ def test_a_model_keeps_only_the_derivations_and_the_columns_that_it_needs(table)
     narrow = encoder.for_columns(["1100"])
     assert (narrow.derived, tuple(narrow.by_name)) == ((slopes,), CHANNELS[:4])
     np.testing.assert_array_equal(narrow.encode(cells).arrays["1100"], encoder.encode(cells).arrays["1100"])
+
+
+def test_a_frame_whose_notices_still_name_a_remedy_keeps_how_it_was_read():
+    lines = ["weight,y", *(f"{row} kg,{row % 2}" for row in range(30))]
+    frame = read_table("\n".join(lines).encode())
+    record = json.loads(frame.attrs["reading"])
+    assert record["notices"]
+    record["notices"] = [notice | {"remedy": None} for notice in record["notices"]]
+    frame.attrs["reading"] = json.dumps(record)
+    assert table_from_frame(frame).columns[0].format.unit == "kg"
+
+
+def test_the_spectra_of_an_old_model_become_a_derivation():
+    spectra = {"method": "snv", "columns": ["1100", "1102"], "wavelengths": [1100.0, 1102.0]}
+    old = {"encoder": {"inputs": [], "spectra": spectra}, "predictor": {"form": "linear"}}
+    encoder = StoredEncoder.model_validate(upgrade_model(old, version=3)["encoder"]).as_a(Encoder)
+    assert encoder.derived == (Spectra("snv", ("1100", "1102"), (1100.0, 1102.0)),)
