@@ -71,6 +71,7 @@ def _parse_notices(texts: list[str], notice_records: list[dict[str, Any]]) -> li
     recorded = []
     for fields in notice_records:
         as_tuples: dict[str, Any] = {"quoted": tuple(fields["quoted"]), "names": tuple(fields["names"])}  # not lists
+        fields.pop("remedy", None)  # A frame that was saved by release 0.3 has this field.
         recorded.append(Notice(**(fields | as_tuples)))
     by_text = {notice.text: notice for notice in recorded}
     return [by_text.get(text) or Notice.from_text(text, without_cells="") for text in texts]

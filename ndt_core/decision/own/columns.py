@@ -24,7 +24,7 @@ def encoder_for(problem: Problem, with_left_out: bool, rules: str = "") -> Encod
     """
     cells = problem.all_cells if with_left_out else problem.cells
     all_rows = np.arange(len(problem.targets))
-    return fit_encoder(cells, all_rows, problem.formats, problem.spectra, FEWEST_ROWS_OF_A_LEVEL, rules)
+    return fit_encoder(cells, all_rows, problem.formats, problem.derived, FEWEST_ROWS_OF_A_LEVEL, rules)
 
 
 def reader_for(problem: Problem, encoder: Encoder) -> RulesReader:
