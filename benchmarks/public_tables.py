@@ -13,7 +13,7 @@ from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
 from ndt_core.tables.encoding.dense import dense_features
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
-from ndt_core.tables.encoding.preprocessing import SpectraMethod
+from ndt_core.tables.encoding.spectra import SpectraMethod
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.table import Table
 

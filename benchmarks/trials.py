@@ -97,14 +97,15 @@ def run_trial(population: Table, settings: Settings, sample: np.ndarray, fresh_r
         for name, found in by_row.items():
             metric = task.metrics[name]
             influence = {
-                each: metric.by_row(fold.test.targets, scores, fold.test.importance) for each, scores in tested.items()
+                each: metric.by_row(fold.test.targets, scores, fold.test.sample_weight)
+                for each, scores in tested.items()
             }
             found.append(RowScores(rows, record.by_row.groups, problem.strata[rows] * metric.within_classes, influence))
     board, coverage = Scoreboard(plan, records), None
     if not plan.classes:
         model = decide(Study.of(plan, records), Refitter(problem, plan), Choices()).recommended.model
-        assert isinstance(model.decision, NumberRule)
-        low, high = model.decision.ranges(model.scores(fresh.cells, len(fresh.targets)))
+        assert isinstance(model.decision_rule, NumberRule)
+        low, high = model.decision_rule.ranges(model.scores(fresh.cells, len(fresh.targets)))
         coverage = float(np.mean((low <= fresh.targets) & (fresh.targets <= high)))
     records = [replace(record, by_row=None) for record in records]
     boards = {

@@ -17,7 +17,7 @@ from ndt_core.decision.deciding import check_choices
 from ndt_core.reading.reader import load_table, table_from_frame
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
-from ndt_core.tables.encoding.preprocessing import SpectraMethod
+from ndt_core.tables.encoding.spectra import SpectraMethod
 from ndt_core.tables.table import Table
 from ndt_core.training.trainer import EngineName
 
@@ -175,6 +175,5 @@ def analyze(
 def warm_up() -> None:
     """Compile the kernels, or load them from numba's cache, before anyone waits for them."""
     values = np.random.default_rng(0).normal(size=(40, 3))
-    analyze(
-        pd.DataFrame(values).assign(kind=list("abcde") * 8, side=values.sum(axis=1) > 0), "side", depth=2, repeats=2
-    )
+    frame = pd.DataFrame(values).assign(kind=list("abcde") * 8, side=values.sum(axis=1) > 0)
+    analyze(frame, "side", depth=2, repeats=2)

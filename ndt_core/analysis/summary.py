@@ -8,10 +8,9 @@ from ndt_core.decision.decision import Decision
 from ndt_core.decision.offers import Offer
 from ndt_core.decision.verdict import Verdict
 from ndt_core.models.evaluation.subgroups import subgroups_as_json
-from ndt_core.study.directing import event_of
 from ndt_core.study.scoreboard import Scoreboard
+from ndt_core.study.targets import directed_outcome
 from ndt_core.tasks.estimate import Estimate
-from ndt_core.tasks.regression import TYPICAL_ERROR
 
 Json = dict[str, Any]
 
@@ -38,11 +37,12 @@ def _study(board: Scoreboard) -> Json:
         "gammas": [float(gamma) for gamma in plan.gammas],
         "curve": {"score": board.curves.mean(axis=0).tolist(), "agreement": board.mean_agreement},
         "gamma_star": float(board.gamma_star),
-        "agreement": board.mean_agreement[board.star],
+        "agreement": board.mean_agreement[board.gamma_star_step],
         "scores": {name: board.mean(name) for name in board.outcomes},
     }
-    if TYPICAL_ERROR in board.typical(board.seed_tree).metrics:
-        summary["errors"] = {name: board.mean(name, TYPICAL_ERROR) for name in board.outcomes}
+    errors = board.typical_errors()
+    if errors:
+        summary["errors"] = errors
     others = [name for name in board.outcomes if name != board.seed_tree]
     summary["gains"] = {name: board.gain(name, board.seed_tree).as_json() for name in others}
     return summary
@@ -87,7 +87,7 @@ def _acting(decision: Decision) -> Json:
         "event": goal.event,
         "goal": goal.numbers,
         "model": take.name,
-        "cutoff": take.model.decision.cutoff,
+        "cutoff": take.model.decision_rule.cutoff,
         **consequences,
         "missed": take.consequences.events - take.consequences.caught,
         "price": price,
@@ -96,11 +96,10 @@ def _acting(decision: Decision) -> Json:
 
 def _directions(board: Scoreboard) -> Json:
     settings = board.plan.settings
-    classes = board.plan.classes
     return {
         "increasing": list(settings.increasing),
         "decreasing": list(settings.decreasing),
-        "towards": classes[event_of(settings, classes)] if classes else None,
+        "towards": directed_outcome(settings, board.plan.classes).event_name,
         "cost": _estimate(board.directions_cost),
     }
 

@@ -25,7 +25,7 @@ def _cutoff(refitter: Refitter, family: Family, candidate: Candidate, goal: Goal
 
     problem = refitter.problem
     rows = refitter.fold.split.train
-    rule = candidate.model.decision.acting(goal.event)
+    rule = candidate.model.decision_rule.acting(goal.event)
     fitted = rank_rows(problem, rule, rows, candidate.model.scores_at(problem.cells, rows))
     if goal.capacity is not None:
         return cutoffs.within_capacity(fitted.probabilities, goal.capacity, fitted.weights)
@@ -44,7 +44,7 @@ def with_consequences(refitter: Refitter, candidate: Candidate, goal: Goal | Non
     rows = refitter.fold.split.test
     if goal is None or not len(rows):
         return replace(candidate, consequences=None)
-    rule = candidate.model.decision
+    rule = candidate.model.decision_rule
     scores = candidate.model.scores_at(refitter.problem.all_cells, rows)
     ranked = rank_rows(refitter.problem, rule, rows, scores)
     acted = rule.choose(scores) == rule.event
@@ -53,12 +53,12 @@ def with_consequences(refitter: Refitter, candidate: Candidate, goal: Goal | Non
 
 def with_goal(refitter: Refitter, family: Family, candidate: Candidate, goal: Goal | None) -> Candidate:
     """Return the candidate with the goal's event and cut-off, and their consequences. With no goal it has neither."""
-    rule = candidate.model.decision.acting(None)
+    rule = candidate.model.decision_rule.acting(None)
     if goal:
         rule = rule.acting(goal.event, _cutoff(refitter, family, candidate, goal))
-    if rule != candidate.model.decision:
+    if rule != candidate.model.decision_rule:
         # Any results by group were those of the other cut-off.
-        candidate = replace(candidate, model=replace(candidate.model, decision=rule), subgroups=())
+        candidate = replace(candidate, model=replace(candidate.model, decision_rule=rule), subgroups=())
     return with_consequences(refitter, candidate, goal)
 
 
@@ -102,7 +102,7 @@ def money_price(refitter: Refitter, board: Scoreboard, decision: Decision) -> Mo
             model = decision.best(name).model
         else:  # The run keeps no model of this contender, so one is fitted on the same rows as the others.
             model = best_candidate(refitter, board.plan.family(name)).model
-        rule = model.decision.acting(goal.event, cutoffs.break_even(gain, cost))
+        rule = model.decision_rule.acting(goal.event, cutoffs.break_even(gain, cost))
         acted = rule.predict(model.scores_at(refitter.problem.cells, refitter.fold.split.test)) == goal.event
         return earnings(acted, events, gain, cost)
 
@@ -114,7 +114,7 @@ def money_price(refitter: Refitter, board: Scoreboard, decision: Decision) -> Mo
     return MoneyPrice(
         rules=rules,
         rival=rival,
-        rules_profit=float(np.average(by_rules, weights=held_out.importance)),
-        rival_profit=float(np.average(by_rival, weights=held_out.importance)),
-        difference=mean_profit(by_rival - by_rules, refitter.held_out_groups, gain, cost, held_out.importance),
+        rules_profit=float(np.average(by_rules, weights=held_out.sample_weight)),
+        rival_profit=float(np.average(by_rival, weights=held_out.sample_weight)),
+        difference=mean_profit(by_rival - by_rules, refitter.held_out_groups, gain, cost, held_out.sample_weight),
     )

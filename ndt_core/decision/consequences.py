@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask, Weights
-from ndt_core.decision.cutoffs import Ranked
+from ndt_core.decision.cutoffs import RankedRows
 from ndt_core.tasks.estimate import Estimate, mean_and_error, of_rows, rows_in, share_of, t_quantile
 
 _USUAL_CURVE_POINTS = 60
@@ -79,7 +79,7 @@ def _running_count(weights: Floats, mean_weight: float) -> list[int]:
     return totals.round().astype(int).tolist()
 
 
-def _gains_curve(ranked: Ranked, n_acted_on: int) -> tuple[tuple[int, int], ...]:
+def _gains_curve(ranked: RankedRows, n_acted_on: int) -> tuple[tuple[int, int], ...]:
     """Return pairs of the rows acted on and the events caught, as the cut-off falls."""
     order = np.argsort(-ranked.probabilities, kind="stable")
     weights: Floats = np.ones(len(order))
@@ -101,7 +101,9 @@ def _share_among(hits: Mask, among: Mask, groups: Ints | None, weights: Weights)
     return share_of(hits[among], of_rows(groups, among), of_rows(weights, among))
 
 
-def consequences(ranked: Ranked, acted: Mask, groups: Ints | None, money: tuple[float, float] | None) -> Consequences:
+def consequences(
+    ranked: RankedRows, acted: Mask, groups: Ints | None, money: tuple[float, float] | None
+) -> Consequences:
     """Return what follows if the `acted` ones of the held-out rows are acted on. `money` is the gain and the cost."""
     events = ranked.events
     weights = ranked.weights

@@ -16,7 +16,7 @@ _TIED_WITHIN = 1e-8  # As a share of the higher probability. The queries allow a
 _ROUNDING = 1e-12  # Two shares of the rows that differ by less than this are equal.
 
 
-class Ranked(NamedTuple):
+class RankedRows(NamedTuple):
     """Some rows' probabilities of the event, whether each is one, and how much each matters."""
 
     probabilities: Floats
@@ -79,7 +79,7 @@ def within_capacity(probabilities: Floats, share: float, weights: Weights = None
     return _just_above(probabilities, highest_left=float(descending[n_within]))
 
 
-def _lowest_to_catch(rows: Ranked, sensitivity: float) -> float:
+def _lowest_to_catch(rows: RankedRows, sensitivity: float) -> float:
     """Return the probability of the last event that must be acted on to catch this share of the rows' events."""
     if not rows.events.any():
         return 0.0
@@ -87,7 +87,7 @@ def _lowest_to_catch(rows: Ranked, sensitivity: float) -> float:
     return float(descending[share_caught.searchsorted(sensitivity - _ROUNDING)])
 
 
-def _share_to_act_on(rows: Ranked, sensitivity: float) -> float:
+def _share_to_act_on(rows: RankedRows, sensitivity: float) -> float:
     """Return the share of these rows that must be acted on to catch the share `sensitivity` of their events."""
     lowest = _lowest_to_catch(rows, sensitivity)
     is_above = rows.probabilities > lowest
@@ -97,7 +97,7 @@ def _share_to_act_on(rows: Ranked, sensitivity: float) -> float:
     return rows.share(is_above) + rows.share(is_tied) * missing / rows.share(rows.events & is_tied)
 
 
-def _lowest_to_act_on(rows: Ranked, share: float) -> float:
+def _lowest_to_act_on(rows: RankedRows, share: float) -> float:
     """Return the probability that lies `share` of the way from the highest of these rows, at 0, to the lowest, at 1."""
     descending, share_reached = _from_the_top(rows.probabilities, rows.weights)
     below_the_top = share_reached - share_reached[0]
@@ -105,7 +105,7 @@ def _lowest_to_act_on(rows: Ranked, share: float) -> float:
     return float(descending[below_the_top.searchsorted(wanted + _ROUNDING, "right") - 1])
 
 
-def reaching_sensitivity(fitted: Ranked, unseen: list[Ranked], share: float) -> float:
+def reaching_sensitivity(fitted: RankedRows, unseen: list[RankedRows], share: float) -> float:
     """Return the highest cut-off that should catch `share` of the events among new rows.
 
     A model ranks the `fitted` rows, which it learnt from, too well. So it must also act on as many rows as its kind of

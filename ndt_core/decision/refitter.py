@@ -25,7 +25,7 @@ from ndt_core.study.directing import direction_sentences
 from ndt_core.study.fold import Fold, make_fold
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.splits import Split, draw_split
+from ndt_core.study.splits import RowSplit, draw_split
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import of_rows
@@ -35,10 +35,10 @@ _NO_ROWS = np.empty(0, np.intp)
 
 def with_ranges_of(measured: Candidate, candidate: Candidate) -> Candidate:
     """Return a candidate that has learnt from every row, with any ranges that were `measured` for another."""
-    rule = measured.model.decision
+    rule = measured.model.decision_rule
     if not rule.has_ranges:
         return candidate
-    return replace(candidate, model=replace(candidate.model, decision=rule))
+    return replace(candidate, model=replace(candidate.model, decision_rule=rule))
 
 
 class Refitter:
@@ -54,26 +54,26 @@ class Refitter:
         self.cross_validation = CrossValidation(problem, plan, lend)
         first = draw_split(problem, 0)
         fitted = np.sort(np.concatenate([first.train, first.validation]))
-        self.fold = self._make_fold(Split(train=fitted, validation=_NO_ROWS, test=first.test))
+        self.fold = self._make_fold(RowSplit(train=fitted, validation=_NO_ROWS, test=first.test))
 
-    def _make_fold(self, split: Split, encoder: Encoder | None = None) -> Fold:
+    def _make_fold(self, split: RowSplit, encoder: Encoder | None = None) -> Fold:
         return make_fold(self.problem, 0, split, self.plan.depth, self.plan.architectures, encoder)
 
-    def _with_fold(self, split: Split, encoder: Encoder | None = None) -> "Refitter":
+    def _with_fold(self, split: RowSplit, encoder: Encoder | None = None) -> "Refitter":
         other = copy.copy(self)  # It shares the cross-validation.
         other.fold = self._make_fold(split, encoder)
         return other
 
     def on_all_rows(self) -> "Refitter":
         """Return a refitter whose models learn from every row, and so have no held-out score of their own."""
-        split = Split(train=np.arange(len(self.problem.targets)), validation=_NO_ROWS, test=_NO_ROWS)
+        split = RowSplit(train=np.arange(len(self.problem.targets)), validation=_NO_ROWS, test=_NO_ROWS)
         return self.fold.data.shared("on all rows", partial(self._with_fold, split))
 
     def reading(self, encoder: Encoder) -> "Refitter":
         """Return a refitter on the same rows, for a model that the analyst wrote and that reads these columns."""
         return self._with_fold(self.fold.split, encoder)
 
-    def fold_for(self, split: Split) -> Fold:
+    def fold_for(self, split: RowSplit) -> Fold:
         """Return other rows, encoded as this refitter's are."""
         return self._make_fold(split, self.fold.encoder)
 
@@ -165,7 +165,7 @@ class Refitter:
         sample = self.fold.test
         if not len(sample):
             sample = self.fold.data.train
-        return rule.with_ranges(sample.targets, form.scores(sample.columns), len(sample), sample.importance)
+        return rule.with_ranges(sample.targets, form.scores(sample.columns), len(sample), sample.sample_weight)
 
     def _training_summary(self, form: Form) -> TrainingSummary:
         """Return what a model keeps of its training. The held-out rows, if any, give the scores that it promises."""
@@ -199,7 +199,7 @@ class Refitter:
             model,
             step,
             support,
-            held_out=task.grade(held_out.targets, scores, held_out.importance),
-            diagnostics=task.diagnostics(held_out.targets, scores, held_out.importance),
-            calibration=rule.calibration(held_out.targets, scores, held_out.importance),
+            held_out=task.grade(held_out.targets, scores, held_out.sample_weight),
+            diagnostics=task.diagnostics(held_out.targets, scores, held_out.sample_weight),
+            calibration=rule.calibration(held_out.targets, scores, held_out.sample_weight),
         )

@@ -9,7 +9,6 @@ from ndt_core.decision.offers import Offer
 from ndt_core.numerals import amount, points, score_text
 from ndt_core.study.answer import ENOUGH_REPEATS, Judge
 from ndt_core.tasks.estimate import Estimate
-from ndt_core.tasks.regression import TYPICAL_ERROR
 from ndt_core.wording import capital, count, in_a_row
 
 _HEADLINES = {
@@ -78,6 +77,7 @@ class VerdictWriter:
         self._judge = judge
         self._board = judge.board
         self._plan = judge.board.plan
+        self._typical_errors = judge.board.typical_errors()
 
     def headline(self) -> str:
         if self._judge.too_few_repeats:
@@ -120,8 +120,8 @@ class VerdictWriter:
             text = f"scores {score} in {self._plan.scoring.title}"
         else:
             text = f"scores {score}"
-        if TYPICAL_ERROR in self._board.outcomes[contender][0].metrics:
-            text += f", with a typical error of {amount(self._board.mean(contender, TYPICAL_ERROR))}"
+        if contender in self._typical_errors:
+            text += f", with a typical error of {amount(self._typical_errors[contender])}"
         return text
 
     def _tuned_name(self, contender: str) -> str:

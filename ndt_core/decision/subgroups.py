@@ -52,11 +52,11 @@ def subgroups_of(refitter: Refitter, candidate: Candidate, by: Sequence[str]) ->
     fold = refitter.fold
     model = candidate.model
     outcomes = Outcomes(
-        rule=model.decision,
+        rule=model.decision_rule,
         metric=problem.metric,
         truth=fold.test.targets,
         scores=model.scores_at(problem.all_cells, fold.split.test),
-        weights=fold.test.importance,
+        weights=fold.test.sample_weight,
         clusters=refitter.held_out_groups,
     )
     columns_read = {feature.column for feature in model.form.features}

@@ -14,7 +14,7 @@ from ndt_core.parallel.threads import single_threaded
 from ndt_core.study.fold import make_fold, tuning_splits
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.splits import Split
+from ndt_core.study.splits import RowSplit
 
 Lend = Callable[..., Any]  # calls a function with its arguments, in this process or in another
 
@@ -36,7 +36,7 @@ class ValidatedPath:
 
 @single_threaded()
 def _validate_paths(
-    problem: Problem, plan: Plan, index: int, split: Split, families: list[Family]
+    problem: Problem, plan: Plan, index: int, split: RowSplit, families: list[Family]
 ) -> list[ValidatedPath]:
     """Fit several families on one split, where they can share work such as the binning of the columns."""
     fold = make_fold(problem, index, split, plan.depth, plan.architectures)
@@ -51,7 +51,7 @@ def _validate_paths(
                 rows=split.validation,
                 scores=scores,
                 metric_by_step=fold.measure(validation, scores),
-                ranking_by_step=ranking_metric.measure(validation.targets, scores, validation.importance),
+                ranking_by_step=ranking_metric.measure(validation.targets, scores, validation.sample_weight),
                 epochs=path.epochs,
             )
         )

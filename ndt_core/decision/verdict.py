@@ -8,7 +8,7 @@ from ndt_core.decision.decision import Decision, Recommendation
 from ndt_core.decision.offers import Offer, offers, provisional_offers
 from ndt_core.decision.recommending import READABLE_QUESTIONS, recommend
 from ndt_core.decision.sentences import VerdictWriter, policy_sentence
-from ndt_core.models.family import Kind
+from ndt_core.models.family import ModelKind
 from ndt_core.study.answer import Answer, Judge, Price
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tasks.estimate import Estimate
@@ -18,7 +18,7 @@ from ndt_core.tasks.estimate import Estimate
 class Verdict:
     answer: Answer
     price: Price
-    remedy: Kind | None  # the kind of model that makes up for what plain rules lack
+    remedy: ModelKind | None  # the kind of model that makes up for what plain rules lack
     recommended: str  # see `Recommendation.contender`
     take: Offer
     readable: Offer | None

@@ -7,7 +7,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.decision import cutoffs
 from ndt_core.decision.consequences import earnings
-from ndt_core.decision.cutoffs import Ranked
+from ndt_core.decision.cutoffs import RankedRows
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.refitter import Refitter
 from ndt_core.models.family import Family
@@ -24,16 +24,16 @@ class PathWorth(NamedTuple):
     fills_capacity: Mask
 
 
-def rank_rows(problem: Problem, rule: DecisionRule, rows: Ints, scores: Floats) -> Ranked:
+def rank_rows(problem: Problem, rule: DecisionRule, rows: Ints, scores: Floats) -> RankedRows:
     """Return these rows' probabilities of the rule's event, beside whether each row is one."""
-    return Ranked(
+    return RankedRows(
         probabilities=rule.probabilities(scores)[:, rule.event],
         events=problem.targets[rows] == rule.event,
         weights=of_rows(problem.weights, rows),
     )
 
 
-def _worth(ranked: Ranked, goal: Goal) -> float:
+def _worth(ranked: RankedRows, goal: Goal) -> float:
     """Return what acting on these rows achieves, in the goal's own terms."""
     probabilities, events, weights = ranked
     if goal.money:  # the profit for one row
@@ -52,7 +52,7 @@ def _worth(ranked: Ranked, goal: Goal) -> float:
     return float(roc_auc(events.astype(np.intp), scores, weights)) - 0.5
 
 
-def _validation_rankings(refitter: Refitter, family: Family, event: str) -> list[list[Ranked]]:
+def _validation_rankings(refitter: Refitter, family: Family, event: str) -> list[list[RankedRows]]:
     """Rank the validation rows of each tuning split by the family's model at each step: `[step][split]`."""
     problem = refitter.problem
     validation = refitter.cross_validation
@@ -64,7 +64,7 @@ def _validation_rankings(refitter: Refitter, family: Family, event: str) -> list
     return [list(rankings) for rankings in zip(*by_split, strict=True)]
 
 
-def _share_within_capacity(ranked: Ranked, capacity: float) -> float:
+def _share_within_capacity(ranked: RankedRows, capacity: float) -> float:
     """Return the share of these rows that can be acted on. Rows that tie keep it below the capacity."""
     cutoff = cutoffs.within_capacity(ranked.probabilities, capacity, ranked.weights)
     return ranked.share(ranked.probabilities >= cutoff)

@@ -15,13 +15,13 @@ from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.rule_tree import RuleTree, sides
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.tasks.task import Task
 
 _MAX_MEAN_COUNT = 10  # whole weights of a higher mean are hardly counts, and too many rows to repeat
 
 
-def _effects_in_tree(tree: RuleTree, sample: Sample) -> Iterator[DecisionEffect]:
+def _effects_in_tree(tree: RuleTree, sample: EncodedRows) -> Iterator[DecisionEffect]:
     """Yield each decision's effect: how far its two values lie from their mean, summed over its rows.
 
     That sum is `2 * value_gap * weight_no * weight_yes / (weight_no + weight_yes)`. The 2 is the same for all
@@ -30,8 +30,8 @@ def _effects_in_tree(tree: RuleTree, sample: Sample) -> Iterator[DecisionEffect]
     rows_at_node = tree.rows_at(sample.columns)
     for index, decision in enumerate(tree.decisions):
         no_node, yes_node = sides(index)
-        weight_no = sample.weights[rows_at_node[no_node]].sum()
-        weight_yes = sample.weights[rows_at_node[yes_node]].sum()
+        weight_no = sample.training_weight[rows_at_node[no_node]].sum()
+        weight_yes = sample.training_weight[rows_at_node[yes_node]].sum()
         value_gap = abs(tree.values[yes_node, 0] - tree.values[no_node, 0])
         size = value_gap * weight_no * weight_yes / (weight_no + weight_yes)
 
@@ -68,13 +68,13 @@ class _Alternating(Estimator):
             "adtree", "ADTree", "the ADTree", "rules", rounds=int(self.n_rounds), refit_values=refit_values
         )
 
-    def _fit_form(self, task: Task, sample: Sample) -> Form:
+    def _fit_form(self, task: Task, sample: EncodedRows) -> Form:
         path = self._family().fit_path(TrainingData(task, sample))
         self._form = path.model(self.n_rounds - 1)
         self.n_terms_ = self._form.questions
         return self._form
 
-    def _decision_effects(self, sample: Sample) -> Iterator[DecisionEffect]:
+    def _decision_effects(self, sample: EncodedRows) -> Iterator[DecisionEffect]:
         for tree in self._form.trees:
             yield from _effects_in_tree(tree, sample)
 

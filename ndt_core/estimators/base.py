@@ -18,7 +18,7 @@ from ndt_core.arrays import Floats, Ints, Targets
 from ndt_core.estimators.inputs import read_new_cells, read_training_cells
 from ndt_core.models.forms.form import Form
 from ndt_core.models.model import Model
-from ndt_core.models.training_data import Sample
+from ndt_core.models.training_data import EncodedRows
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import fit_encoder
 from ndt_core.tables.encoding.features import Feature
@@ -92,11 +92,11 @@ class Estimator(BaseEstimator, ABC):
         """Raise an error for a constructor's parameter that is out of its range."""
 
     @abstractmethod
-    def _fit_form(self, task: Task, sample: Sample) -> Form:
+    def _fit_form(self, task: Task, sample: EncodedRows) -> Form:
         """Set `_form`, which predicts, and return the form whose rules are shown."""
 
     @abstractmethod
-    def _decision_effects(self, sample: Sample) -> Iterator[DecisionEffect]:
+    def _decision_effects(self, sample: EncodedRows) -> Iterator[DecisionEffect]:
         """Yield the effect of each of the fitted model's decisions on these rows."""
 
     def _rows_and_weights(self, sample_weight: Floats) -> tuple[Ints, Floats]:
@@ -139,7 +139,7 @@ class Estimator(BaseEstimator, ABC):
         rows, weights = self._rows_and_weights(sample_weight * (target.class_weight > 0))
         weights = weights * target.class_weight[rows]
         encoder = fit_encoder(cells, rows)
-        sample = Sample(encoder.encode(cells, rows), target.y[rows], weights / weights.mean())
+        sample = EncodedRows(encoder.encode(cells, rows), target.y[rows], weights / weights.mean())
 
         # Fit the model, and keep what it takes to show it.
         task = target.task
@@ -150,7 +150,7 @@ class Estimator(BaseEstimator, ABC):
         self.feature_importances_ = self._feature_importances(sample)
         return self
 
-    def _feature_importances(self, sample: Sample) -> Floats:
+    def _feature_importances(self, sample: EncodedRows) -> Floats:
         """Return each column's share in moving these rows' scores. The shares sum to 1, unless the model reads none."""
         by_column = dict.fromkeys(sample.columns.inputs, 0.0)
         for effect in self._decision_effects(sample):

@@ -15,7 +15,7 @@ from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.network import NeuralModel
 from ndt_core.models.recipes import RECIPES, Recipe
 from ndt_core.models.registry import NDT, SEED_TREE
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.tasks.task import Task
 from ndt_core.training.trainer import EngineName
 
@@ -73,7 +73,7 @@ class _Neural(Estimator):
             is_held_out[rows[:n_held_out]] = True
         return is_held_out
 
-    def _fit_form(self, task: Task, sample: Sample) -> Form:
+    def _fit_form(self, task: Task, sample: EncodedRows) -> Form:
         # Split the rows. If none is held out, the training rows serve for validation too.
         seed = draw_seed(self.random_state)
         is_held_out = self._validation_mask(task.strata(sample.targets), np.random.default_rng(seed))
@@ -94,7 +94,7 @@ class _Neural(Estimator):
         self._form = path.model(best_step)
         return SEED_TREE.refit(data, 0)
 
-    def _decision_effects(self, sample: Sample) -> Iterator[DecisionEffect]:
+    def _decision_effects(self, sample: EncodedRows) -> Iterator[DecisionEffect]:
         """Yield each split unit's effect, which is how far the scores move when the unit is switched off."""
         stride = len(sample) // _MAX_IMPORTANCE_ROWS + 1
         sample = sample.take(np.arange(0, len(sample), stride))
@@ -111,7 +111,7 @@ class _Neural(Estimator):
             without_unit = replace(network, layers=(split_layer * is_other_unit[:, None], *later_layers))
             distances = np.abs(without_unit.logits(X) - scores).sum(axis=1)
             spreads = np.abs(weights[:-1]) * feature_std
-            yield DecisionEffect(features, spreads, size=sample.weights @ distances)
+            yield DecisionEffect(features, spreads, size=sample.training_weight @ distances)
 
     def to_torch(self) -> "torch.nn.Module":
         """A new module that maps rows, as `predict` takes them, to logits or to the predicted number.

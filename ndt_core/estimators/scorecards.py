@@ -14,7 +14,7 @@ from ndt_core.models.directions import Directions
 from ndt_core.models.forms.card import Card
 from ndt_core.models.forms.form import Form
 from ndt_core.models.registry import SCORECARD
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.parallel.threads import single_threaded
 from ndt_core.tables.encoding.features import Input
 from ndt_core.tasks.task import Task
@@ -61,7 +61,7 @@ class _Scorecard(Estimator):
     def _check_parameters(self) -> None:
         check_scalar(self.max_questions, "max_questions", Integral, min_val=1)
 
-    def _fit_form(self, task: Task, sample: Sample) -> Form:
+    def _fit_form(self, task: Task, sample: EncodedRows) -> Form:
         seed = draw_seed(self.random_state)
         signs = _check_monotonic_cst(self.monotonic_cst, sample.columns.inputs, task.outputs)
         # The signs are for the last output, which is the second of two classes, or the number.
@@ -73,11 +73,11 @@ class _Scorecard(Estimator):
         self.n_questions_ = self._form.questions
         return self._form
 
-    def _decision_effects(self, sample: Sample) -> Iterator[DecisionEffect]:
+    def _decision_effects(self, sample: EncodedRows) -> Iterator[DecisionEffect]:
         """Yield each question's effect, which is how far the rows' points for it lie from their mean."""
         for block, answers in zip(self._form.blocks, self._form.answers(sample.columns), strict=True):
             distances = np.abs(block.points_for(answers) - block.usual).sum(axis=1)
-            size = float(sample.weights @ distances)
+            size = float(sample.training_weight @ distances)
             yield DecisionEffect(features=(block.bands.feature,), spreads=np.ones(1), size=size)
 
     def points(self, X: Any) -> Ints:

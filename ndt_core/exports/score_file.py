@@ -92,7 +92,7 @@ def score_file(
     `explain` adds each row's rule, reasons and doubtful cells, and `ranked` puts the highest probability of the event
     first. `strict` refuses a file in which much of a column is unreadable, new or on another scale.
     """
-    if ranked and not model.decision.can_rank():
+    if ranked and not model.decision_rule.can_rank():
         raise InputError(
             "This model has no event, so there is no probability to rank the rows by. Name the event in the run, "
             "and export the model again."
@@ -101,14 +101,14 @@ def score_file(
     checks = _check_rows(model, file, explain=explain, strict=strict)
 
     scores = model.scores(file.cells, file.count)
-    predictions = model.decision.columns(scores)
+    predictions = model.decision_rule.columns(scores)
     # The rows are ranked before the rounding, which would make ties.
     order = _rank_rows(predictions) if ranked else None
     added = {name: _round_column(name, values) for name, values in predictions.items()}
 
     notices = list(checks.reading_notices)
     if explain and not model.description.is_opaque:
-        added |= _explain_rows(model, file, model.decision.choose(scores))
+        added |= _explain_rows(model, file, model.decision_rule.choose(scores))
     elif explain:
         opaque_words = model.description.opaque_words
         notices.append(Notice("no reasons", f"{opaque_words}, so it can give no reasons."))

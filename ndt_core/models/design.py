@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import dense_features, one_hot_limit
 from ndt_core.tables.encoding.features import Feature
@@ -36,10 +36,10 @@ class Design:
             return self.training_matrix
         return self.scaling(columns.matrix(self.features))
 
-    def rows(self, sample: Sample) -> LabelledRows:
+    def rows(self, sample: EncodedRows) -> LabelledRows:
         """Return the sample as the arrays that a learner takes."""
         labels = self.target_coding.labels(sample.targets)
-        return LabelledRows(self.scaled(sample.columns), labels, sample.weights)
+        return LabelledRows(self.scaled(sample.columns), labels, sample.training_weight)
 
     def extended(self, features: tuple[Feature, ...], scaling: Scaling) -> "Design":
         """Return the design for `features` and their `scaling`. Both must begin with those of this design."""
@@ -64,7 +64,7 @@ def target_scaling(data: TrainingData) -> Scaling | None:
     return target_coding(data).scaling
 
 
-def target_matrix(data: TrainingData, sample: Sample) -> Floats:
+def target_matrix(data: TrainingData, sample: EncodedRows) -> Floats:
     """Return the sample's targets as `[row, output]`: a standardised number, or a flag for each class."""
     return target_coding(data).matrix(sample.targets)
 
@@ -82,20 +82,20 @@ def scores_to_predictions(data: TrainingData, scores: Floats) -> Floats:
     return target_coding(data).predictions(scores)
 
 
-def squared_errors(data: TrainingData, sample: Sample, predictions: Floats) -> Floats:
+def squared_errors(data: TrainingData, sample: EncodedRows, predictions: Floats) -> Floats:
     """Return each model's weighted squared error, summed over the sample. For classes it is Brier's score.
 
     `predictions[..., row, output]` are as `scores_to_predictions` gives them.
     """
     squares = (predictions - target_matrix(data, sample)) ** 2
-    by_output = np.swapaxes(squares, -1, -2) @ sample.weights
+    by_output = np.swapaxes(squares, -1, -2) @ sample.training_weight
     return by_output.sum(axis=-1)
 
 
 def _make_responses(data: TrainingData) -> Responses:
     """Return the centred targets that a category's levels are scored by, with a fold for each row."""
     y = targets_to_fit(data)
-    sample_weight = data.train.weights
+    sample_weight = data.train.training_weight
     means = y @ sample_weight / sample_weight.sum()
     folds = data.random("level scores").permutation(len(data.train)) % FOLDS
     return Responses(y - means[:, None], sample_weight, folds)

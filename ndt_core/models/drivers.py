@@ -67,7 +67,7 @@ def _measure_column(model: Model, rows: MadeUpRows, name: str) -> Driver:
     places = np.sort(np.argsort(-rows.shares[name], kind="stable")[:_MOST_CELLS])
     shares = rows.shares[name][places] / rows.shares[name][places].sum()
     predictions = rows.predict_with(name, places)
-    event = model.decision.followed_output()
+    event = model.decision_rule.followed_output()
     if event is not None:
         predictions = predictions[..., [event]]
 

@@ -17,13 +17,13 @@ from ndt_core.tasks.task import TaskName
 
 F = TypeVar("F", bound=Form, covariant=True)
 # What a family adds to plain rules. The verdict names the remedy by it.
-Kind = Literal["baseline", "rules", "slanted", "linear", "smooth", "ensemble"]
+ModelKind = Literal["baseline", "rules", "slanted", "linear", "smooth", "ensemble"]
 # The three that the paper compares: the tree that is relaxed, its smoothed form, and a plain network.
-Role = Literal["seed", "smoothed", "network"]
+PaperRole = Literal["seed", "smoothed", "network"]
 
 
 @dataclass(frozen=True, eq=False)
-class Path(Generic[F]):
+class ModelPath(Generic[F]):
     """One family's models, from the simplest on. A *step* is a place on the path, counted from 0.
 
     A family has the same steps on every split of a table, so that their scores can be averaged.
@@ -42,7 +42,7 @@ class Path(Generic[F]):
     topics: tuple[tuple[str, ...], ...] = ()  # what each step's questions are about. Only a family of cards has them
 
     @classmethod
-    def of(cls, models: Sequence[F], settings: Sequence[str], data: TrainingData) -> "Path[F]":
+    def of(cls, models: Sequence[F], settings: Sequence[str], data: TrainingData) -> "ModelPath[F]":
         """Return the path through models that share no work when they score rows."""
 
         def scores(columns: Columns) -> Floats:
@@ -68,12 +68,12 @@ class Contender:
     name: str  # in results, addresses and file names
     title: str  # such as "Seed tree"
     in_a_sentence: str  # such as "the seed tree"
-    kind: Kind
+    kind: ModelKind
     exported: bool = True  # whether every run keeps one of its models. Any other is kept only where it is the best
     # Whether it is trained in epochs or rounds. Its steps then have one size and each takes long, so only the best one
     # is kept, and no goal picks another.
     trained: bool = False
-    role: Role | None = None
+    role: PaperRole | None = None
     directed: bool = False  # whether it obeys the run's directions while it is fitted
     frees: str = ""  # if it is the free copy of a directed contender, that contender's name
 
@@ -127,7 +127,7 @@ class Family(Contender, ABC):
         return Contender(**{field.name: getattr(self, field.name) for field in fields(Contender)})
 
     @abstractmethod
-    def fit_path(self, data: TrainingData) -> Path:
+    def fit_path(self, data: TrainingData) -> ModelPath:
         """Fit every step on the training rows. The caller picks one by its score on other rows."""
 
     def refit(self, data: TrainingData, step: int, epochs: int = 0) -> Form:
@@ -138,6 +138,6 @@ class Family(Contender, ABC):
         """Return in words the setting of the model that `refit` gives, such as "depth 3"."""
         return self.kept_path(data).settings[step]
 
-    def kept_path(self, data: TrainingData) -> Path:
+    def kept_path(self, data: TrainingData) -> ModelPath:
         """Return the path on these rows. It is fitted only the first time that it is asked for."""
         return data.shared(("path", self), lambda: self.fit_path(data))

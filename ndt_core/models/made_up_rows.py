@@ -91,5 +91,5 @@ class MadeUpRows:
 
     def _predict(self, arrays: dict[str, Any], n_copies: int) -> Floats:
         scores = self._form.scores(Columns(self._words.encoder.by_name, arrays, n_copies * self.n_rows))
-        predictions = self._words.decision.expected_targets(scores)
+        predictions = self._words.decision_rule.expected_targets(scores)
         return predictions.reshape(n_copies, self.n_rows, -1)

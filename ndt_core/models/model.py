@@ -69,7 +69,7 @@ class Model:
     target: str
     encoder: Encoder
     form: Form
-    decision: DecisionRule
+    decision_rule: DecisionRule
     training: TrainingSummary | None = None  # An early model's file has none.
     identity: Identity = Identity()
     remarks: tuple[str, ...] = ()  # what its reader should know: the directions that it obeys, and any edits
@@ -89,7 +89,7 @@ class Model:
         >>> analyze("sample_data/penguins.csv", "species", depth=2, repeats=2, sweep_only=True).model().classes
         ('Adelie', 'Chinstrap', 'Gentoo')
         """
-        return self.decision.classes
+        return self.decision_rule.classes
 
     def predict(self, frame: pd.DataFrame) -> Any:
         """Predict each row's class, by the cut-off if the model has one, or its number.
@@ -119,7 +119,7 @@ class Model:
         >>> model.predict(frame.head(2)).tolist()
         ['Adelie', 'Adelie']
         """
-        return self.decision.predict(self._score_frame(frame))
+        return self.decision_rule.predict(self._score_frame(frame))
 
     def predict_proba(self, frame: pd.DataFrame) -> Floats:
         """Give each row's probability of each class, at the shares that the classes had in training.
@@ -148,7 +148,7 @@ class Model:
         >>> model.predict_proba(frame).shape
         (344, 3)
         """
-        return self.decision.probabilities(self._score_frame(frame))
+        return self.decision_rule.probabilities(self._score_frame(frame))
 
     def rules(self) -> str:
         """Put the model into words.
@@ -255,7 +255,7 @@ class Model:
     @cached_property
     def description(self) -> Description:
         """What the model computes, as data. Words, drawings, SQL and the rules file are made from this."""
-        return self.form.describe(self.encoder.by_name, self.decision)
+        return self.form.describe(self.encoder.by_name, self.decision_rule)
 
     @cached_property
     def words(self) -> Vocabulary:
@@ -280,7 +280,7 @@ class Model:
                 inputs.append(source)
 
         encoder = replace(self.encoder, inputs=tuple(inputs))
-        return Vocabulary(self.target, encoder, self.decision, complete=without_gaps)
+        return Vocabulary(self.target, encoder, self.decision_rule, complete=without_gaps)
 
     @cached_property
     def wording(self) -> ModelWording:
@@ -302,8 +302,8 @@ class Model:
     @property
     def first_view(self) -> int:
         """The class whose view opens first: the event, where it has a view of its own."""
-        if self.class_views and self.decision.event is not None:
-            return self.decision.event
+        if self.class_views and self.decision_rule.event is not None:
+            return self.decision_rule.event
         return 0
 
     # Scoring
@@ -324,16 +324,16 @@ class Model:
 
         Frames, files and single rows all come through here.
         """
-        scores = np.empty((count, self.decision.outputs))
+        scores = np.empty((count, self.decision_rule.outputs))
         for block in blocks(count):
             columns = self.encoder.encode(cells, block, block.stop - block.start)
             scores[block] = self.form.scores(columns)
-        return self.decision.bounded(scores)
+        return self.decision_rule.bounded(scores)
 
     def scores_at(self, cells: Cells, rows: Ints) -> Floats:
         """Return `scores[row, output]` for some `rows` of the typed cells."""
         columns = self.encoder.encode(cells, rows)
-        return self.decision.bounded(self.form.scores(columns))
+        return self.decision_rule.bounded(self.form.scores(columns))
 
     def _score_frame(self, frame: pd.DataFrame) -> Floats:
         """Return a frame's scores, and log a warning for each way in which its rows are alarmingly unusual."""
@@ -370,7 +370,7 @@ class Model:
         stored_form = StoredForm.by_name[self.form.name]
         parts = {
             "target": self.target,
-            "decision": self.decision,
+            "decision": self.decision_rule,
             "encoder": self.encoder,
             "features": self.form.features,
             "predictor": stored_form.of(self.form),

@@ -71,11 +71,11 @@ def _model_from(stored: StoredModel) -> Model:
         target=stored.target,
         encoder=stored.encoder.as_a(Encoder),
         form=stored.predictor.load(features),
-        decision=stored.decision.load(),
+        decision_rule=stored.decision.load(),
         training=training,
         remarks=stored.remarks,
     )
-    check_whole(model.encoder, model.form, model.decision, model.training)
+    check_whole(model.encoder, model.form, model.decision_rule, model.training)
     return model
 
 

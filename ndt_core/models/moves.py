@@ -109,7 +109,7 @@ def _tree_sums(description: Description, words: Vocabulary, event: int) -> list[
     sums = []
     for place, tree in enumerate(description.trees):
         if description.layout == "leaf_tree":
-            values = words.decision.expected_targets(tree.values)[:, event]
+            values = words.decision_rule.expected_targets(tree.values)[:, event]
         elif place == event or len(description.trees) == 1:
             values = tree.values[:, 0]
         else:  # the tree of any other class pulls the other way

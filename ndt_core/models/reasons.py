@@ -84,11 +84,11 @@ def _word_effects(words: Vocabulary, columns: Columns, effects: Mapping[str, Flo
 
     With two classes, amounts are signed towards the favoured one.
     """
-    decision = words.decision
-    signs = decision.sides(chosen)
-    pushes = {name: decision.push(effect) for name, effect in effects.items()}
-    amounts = {name: decision.rounded(signs * effect) for name, effect in effects.items()}
-    return _word_greatest_pushes(words, columns, pushes, amounts, decision.effect_text)
+    decision_rule = words.decision_rule
+    signs = decision_rule.sides(chosen)
+    pushes = {name: decision_rule.push(effect) for name, effect in effects.items()}
+    amounts = {name: decision_rule.rounded(signs * effect) for name, effect in effects.items()}
+    return _word_greatest_pushes(words, columns, pushes, amounts, decision_rule.effect_text)
 
 
 def _card_reasons(description: Description, words: Vocabulary, columns: Columns, chosen: Ints) -> dict[str, Any]:
@@ -106,8 +106,8 @@ def _card_reasons(description: Description, words: Vocabulary, columns: Columns,
         points_by_column[name] = points_by_column.get(name, 0) + points[rows, chosen_sum]
         pushes[name] = pushes.get(name, 0) + above_usual[rows, chosen_sum]
 
-    signs = words.decision.sides(chosen)
-    pushes = {name: words.decision.push(signs * push).round(3) for name, push in pushes.items()}
+    signs = words.decision_rule.sides(chosen)
+    pushes = {name: words.decision_rule.push(signs * push).round(3) for name, push in pushes.items()}
     return {"points": totals, "reasons": _word_greatest_pushes(words, columns, pushes, points_by_column, points_text)}
 
 
@@ -160,7 +160,7 @@ def _rule_list_reasons(description: Description, words: Vocabulary, columns: Col
     numbers = np.zeros(len(columns), np.int64)
     for output in np.unique(chosen).tolist():
         # The strongest rule comes last, and so overwrites the others.
-        for rule in reversed(strongest_rules(description, words.decision, output)):
+        for rule in reversed(strongest_rules(description, words.decision_rule, output)):
             rows = reached[rule.tree][rule.node]
             numbers[rows[chosen[rows] == output]] = rule.number
     effects = _rule_list_effects(description, words, columns, chosen, reached)
@@ -177,7 +177,7 @@ def _rule_list_effects(
         if len(description.trees) > 1:
             factors = chosen == tree_place
         else:
-            factors = np.full(len(chosen), sign_for_chosen(words.decision, chosen))
+            factors = np.full(len(chosen), sign_for_chosen(words.decision_rule, chosen))
 
         for place, decision in enumerate(tree.decisions):
             for node, answer in zip(sides(place), (False, True), strict=True):

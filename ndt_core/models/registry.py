@@ -12,7 +12,7 @@ from ndt_core.models.families.network import NetworkFamily
 from ndt_core.models.families.neural_tree import NeuralTreeFamily
 from ndt_core.models.families.scorecard.family import ScorecardFamily
 from ndt_core.models.families.tree import SeedTreeFamily, TunedTreeFamily
-from ndt_core.models.family import Contender, Family, Path
+from ndt_core.models.family import Contender, Family, ModelPath
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.models.training_data import TrainingData
@@ -23,10 +23,10 @@ from ndt_core.wording import quote
 class BaselineFamily(Family):
     """The model that reads no column: it guesses the commonest class, or the mean."""
 
-    def fit_path(self, data: TrainingData) -> Path:
-        guess = data.task.baseline(data.train.targets, data.train.importance)
+    def fit_path(self, data: TrainingData) -> ModelPath:
+        guess = data.task.baseline(data.train.targets, data.train.sample_weight)
         single_leaf = RuleTree((), guess[None])
-        return Path.of([Rules((single_leaf,))], settings=[""], data=data)
+        return ModelPath.of([Rules((single_leaf,))], settings=[""], data=data)
 
 
 _FOR_CLASSES: Final = ("classification",)

@@ -31,7 +31,7 @@ def broken_directions(form: Form, words: Vocabulary, directions: Directions) -> 
     names = [name for name in _columns_that_can_rise(form, words) if name in directions.signs]
     if not names:
         return ()
-    description = form.describe(words.encoder.by_name, words.decision)
+    description = form.describe(words.encoder.by_name, words.decision_rule)
     ways = moves_of(description, words, directions.event, names).ways
     return tuple(name for name in names if -directions.signs[name] in ways[name])
 
@@ -42,15 +42,15 @@ def reversals(form: Form, words: Vocabulary, training: TrainingSummary | None) -
     They are worked out from its description where that can tell, and else sought on made-up rows. The answer is None if
     they cannot be told: with more than two classes and no event, or for a black box of very many columns.
     """
-    n_classes = len(words.decision.classes)
+    n_classes = len(words.decision_rule.classes)
     if n_classes <= 2:
         event = max(n_classes - 1, 0)  # the second class, or the number
-    elif words.decision.event is None:
+    elif words.decision_rule.event is None:
         return None
     else:
-        event = words.decision.event
+        event = words.decision_rule.event
 
-    description = form.describe(words.encoder.by_name, words.decision)
+    description = form.describe(words.encoder.by_name, words.decision_rule)
     moves = moves_of(description, words, event, _columns_that_can_rise(form, words))
     possible = [name for name, ways in moves.ways.items() if ways == BOTH_WAYS]
     if moves.is_exact or not possible:

@@ -24,25 +24,27 @@ _FEWEST_HELD_BACK = 4  # rows, below which none are held back for validation
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class EncodedRows:
     """Some rows with their targets, and how much each counts.
 
     Attributes:
-        weights: What each row counts for when a model learns: its `importance` times any weight of its class.
-        importance: The analyst's own weight for each row, if there is one. Models are judged by this alone.
+        training_weight: What each row counts for when a model learns: its `sample_weight` times its class's weight.
+        sample_weight: The analyst's own weight for each row, if there is one. Models are judged by this alone.
     """
 
     columns: Columns
     targets: Targets
-    weights: Floats
-    importance: Weights = None
+    training_weight: Floats
+    sample_weight: Weights = None
 
     def __len__(self) -> int:
         return len(self.targets)
 
-    def take(self, rows: Ints) -> "Sample":
-        """Return the sample of some of these rows."""
-        return Sample(self.columns.take(rows), self.targets[rows], self.weights[rows], of_rows(self.importance, rows))
+    def take(self, rows: Ints) -> "EncodedRows":
+        """Return some of these rows."""
+        return EncodedRows(
+            self.columns.take(rows), self.targets[rows], self.training_weight[rows], of_rows(self.sample_weight, rows)
+        )
 
 
 def random_stream(seed: tuple[int, ...], purpose: str) -> np.random.Generator:
@@ -55,8 +57,8 @@ class TrainingData:
     """Models learn from `train`. They may stop early on `validation`, which is `None` when a model is refitted."""
 
     task: Task
-    train: Sample
-    validation: Sample | None = None
+    train: EncodedRows
+    validation: EncodedRows | None = None
     seed: tuple[int, ...] = (0,)
     depth: int = 4  # of the seed tree
     recipe: Recipe = RECIPES["standard"]
@@ -73,11 +75,11 @@ class TrainingData:
     @property
     def decision_rule(self) -> DecisionRule:
         """How the scores of a model that learnt from these rows become predictions."""
-        return self.task.decision_rule(self.train.targets, self.train.importance)
+        return self.task.decision_rule(self.train.targets, self.train.sample_weight)
 
     def tally(self, rows: Ints) -> list[int]:
         """Return `Task.tally` of some of the training rows."""
-        return self.task.tally(self.train.targets[rows], of_rows(self.train.importance, rows))
+        return self.task.tally(self.train.targets[rows], of_rows(self.train.sample_weight, rows))
 
     def random(self, purpose: str) -> np.random.Generator:
         """Return the random numbers for one purpose. Each call begins the same stream anew."""

@@ -10,7 +10,7 @@ from ndt_core.errors import InputError
 from ndt_core.notices import Notice
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
 from ndt_core.preparation.step import Remedy, Step
-from ndt_core.tables.encoding.preprocessing import Spectra, SpectraMethod
+from ndt_core.tables.encoding.spectra import Spectra, SpectraMethod
 from ndt_core.tables.row_groups import group_codes
 from ndt_core.tables.row_weights import checked_weights, expand_counts
 from ndt_core.tables.spectra import find_wavelengths

@@ -51,7 +51,7 @@ _NOT_ABOUT_THE_TABLE = (AccessError, BusyError, JobGoneError, StoreError)  # so 
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class LoadedTable:
     """A run's table, and what fits models on it."""
 
     table: Table
@@ -156,7 +156,7 @@ class RunHandle:
 
     # What needs the right to rows
 
-    def rows(self) -> Rows | None:
+    def rows(self) -> LoadedTable | None:
         """Return the rows to be shown, or None if the visitor has no right to them or the run has none."""
         run = self.run()
         if not run.shows_rows:
@@ -280,13 +280,13 @@ class RunHandle:
         except RefusedChoicesError:  # Its owner must be able to take those back.
             return self._job_decisions(run).stored_for(run)
 
-    def _load_rows(self, run: Run) -> Rows | None:
-        def load() -> Rows | None:
+    def _load_rows(self, run: Run) -> LoadedTable | None:
+        def load() -> LoadedTable | None:
             job = self.store.job(run)
             table = job.table()
             if table is None:
                 return None
-            return Rows(table, Refitter(job.problem(table), self._job_decisions(run).study.plan))
+            return LoadedTable(table, Refitter(job.problem(table), self._job_decisions(run).study.plan))
 
         with _hiding_cells_in_errors(run):
             return _table_cache.get_or_compute(run.job, "rows", load)

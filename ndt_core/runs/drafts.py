@@ -16,7 +16,7 @@ _SECONDS_PER_HOUR = 3600
 
 
 @dataclass(frozen=True)
-class Draft:
+class UnlaunchedUpload:
     """An uploaded file, and what has been chosen for it on the Data page."""
 
     file_name: str
@@ -30,7 +30,7 @@ class Drafts:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def save(self, owner: str, draft: Draft) -> bool:
+    def save(self, owner: str, draft: UnlaunchedUpload) -> bool:
         """Replace the owner's draft, and return whether it is kept. One that is too big leaves the owner with none."""
         if not _can_be_kept(draft):
             self.delete(owner)
@@ -66,7 +66,7 @@ class Drafts:
             _make_room(connection)
         return n_changed > 0
 
-    def load(self, owner: str) -> Draft | None:
+    def load(self, owner: str) -> UnlaunchedUpload | None:
         query = (
             sa.select(drafts.c.file_name, draft_files.c.data, drafts.c.choices)
             .join_from(drafts, draft_files)
@@ -76,7 +76,7 @@ class Drafts:
             row = connection.execute(query).first()
         if row is None:
             return None
-        return Draft(row.file_name, row.data, row.choices)
+        return UnlaunchedUpload(row.file_name, row.data, row.choices)
 
     def delete(self, owner: str) -> None:
         self._remove_where(_belongs_to(owner))
@@ -112,7 +112,7 @@ def _has_expired() -> sa.ColumnElement[bool]:
     return drafts.c.saved_at <= time.time() - _SECONDS_PER_HOUR * limit("DRAFT_HOURS")
 
 
-def _can_be_kept(draft: Draft) -> bool:
+def _can_be_kept(draft: UnlaunchedUpload) -> bool:
     """Return whether the server keeps drafts at all, and this one is within its limits."""
     return (
         len(draft.data) + len(draft.choices) <= limit("MAX_DRAFTS_MB") * _BYTES_PER_MB

@@ -106,11 +106,10 @@ def _check_study(study: Study) -> None:
         is_named = name == contender.name and name not in OWN_IDENTITIES and bool(contender.in_a_sentence)
         _require(is_named and bool(_CONTENDER_NAME.fullmatch(name)), "plain names for its contenders")
 
-    n_classes = len(plan.classes)
     for outcomes in study.board.outcomes.values():
         for outcome in outcomes:
             _require(plan.metric in outcome.metrics, "the run's metric")
-            _require(not n_classes or np.shape(outcome.diagnostics) == (n_classes, n_classes), "confusion matrices")
+            _require(plan.task.are_diagnostics(outcome.diagnostics), "whole tables of errors")
 
 
 def _check_candidate(candidate: Candidate, result: Result) -> None:
@@ -156,7 +155,7 @@ def _check_table(parquet: bytes, study: Study) -> None:
     if rows > limit("MAX_ROWS") or columns > limit("MAX_COLUMNS") or rows * columns > limit("MAX_FILE_MB") * 1e6:
         raise InputError("This run's table is past this server's limits. Download the run without its rows.")
     plan = study.plan
-    problem = make_problem(parse_table(parquet), plan.settings, plan.sample_rows, plan.classes)
+    problem = make_problem(parse_table(parquet), plan.settings, plan.sample_rows, plan.classes, plan.preparation)
     _require(tuple(problem.cells) == plan.columns and problem.task == plan.task, "the table that was studied")
 
 

@@ -175,7 +175,7 @@ class Store:
         parquet = table_bytes(table) if state is None else None
         return _JobRequest(table, problem, cache_key, undirected_key, parquet, is_done)
 
-    def adopt(self, result: Result, parquet: bytes | None, name: str, owner: str) -> Run:
+    def import_run(self, result: Result, parquet: bytes | None, name: str, owner: str) -> Run:
         """Add a finished run that was made elsewhere, unless the owner has imported the very same one."""
         self._check_may_launch(owner)
         ended_tasks = job_rows.ended_tasks_of(result)
@@ -284,7 +284,7 @@ class Store:
 
     # Changes to many runs at once
 
-    def claim(self, browser: str, account: str) -> None:
+    def move_to_account(self, browser: str, account: str) -> None:
         """Move a browser's runs and its draft to the account that has signed in there."""
         with self.database.writing() as connection:
             connection.execute(runs.update().where(runs.c.owner == hashed(browser)).values(owner=hashed(account)))

@@ -9,7 +9,7 @@ from typing import Literal
 
 from scipy import special
 
-from ndt_core.models.family import Kind
+from ndt_core.models.family import ModelKind
 from ndt_core.study.differences import spread_factor
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate
@@ -25,7 +25,7 @@ _ROC_AUC_BY_CHANCE = 0.5
 _CHANCE_OF_A_FALSE_SIGNAL = 8 * special.ndtr(-1.6 * NORMAL_QUANTILE)
 
 # The kinds of rival that may be a remedy, the plainest first. Slanted rules and a linear model are equally plain.
-_REMEDY_TIERS: tuple[tuple[Kind, ...], ...] = (("slanted", "linear"), ("smooth",))
+_REMEDY_TIERS: tuple[tuple[ModelKind, ...], ...] = (("slanted", "linear"), ("smooth",))
 
 _LEAST_GROWTH_TO_SETTLE = 1.5  # The rows that would settle an open answer are at least this many times the run's.
 

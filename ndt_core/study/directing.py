@@ -14,12 +14,10 @@ from ndt_core.study.settings import Settings
 from ndt_core.study.targets import directed_outcome, event_of
 from ndt_core.tables.encoding.derived import Derivation
 from ndt_core.tables.encoding.encoder import Cells
-from ndt_core.tables.encoding.preprocessing import Spectra
+from ndt_core.tables.encoding.spectra import Spectra
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.table import Table, find_column
 from ndt_core.wording import quote
-
-__all__ = ["can_rise", "contrary_notices", "direction_sentences", "directions_for", "event_of"]
 
 _FALSE_ALARM_RATE = 0.001  # the chance of a warning where a column has no bearing
 _MIN_ROWS_TO_CORRELATE = 3

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.models.family import Path
+from ndt_core.models.family import ModelPath
 from ndt_core.models.forms.form import Form
-from ndt_core.models.training_data import Sample, TrainingData, random_stream
+from ndt_core.models.training_data import EncodedRows, TrainingData, random_stream
 from ndt_core.study.problem import Problem
-from ndt_core.study.splits import Split, draw_split, inner_splits
+from ndt_core.study.splits import RowSplit, draw_split, inner_splits
 from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
 from ndt_core.tables.encoding.encoder import Encoder, fit_encoder
 from ndt_core.tasks.estimate import of_rows
@@ -20,46 +20,46 @@ class Fold:
     """The encoded rows of one split. A family is given only `data`, so it cannot see the `test` rows."""
 
     problem: Problem
-    split: Split
+    split: RowSplit
     encoder: Encoder
     data: TrainingData
-    test: Sample
+    test: EncodedRows
 
     @property
-    def validation(self) -> Sample:
+    def validation(self) -> EncodedRows:
         assert self.data.validation is not None
         return self.data.validation
 
-    def measure(self, sample: Sample, scores: Floats) -> Floats:
+    def measure(self, sample: EncodedRows, scores: Floats) -> Floats:
         """Return the run's metric for `scores[..., row, output]` of the sample's rows. The leading axes are kept."""
         metric = self.problem.task.metrics[self.problem.metric]
-        return metric.measure(sample.targets, self.data.decision_rule.bounded(scores), sample.importance)
+        return metric.measure(sample.targets, self.data.decision_rule.bounded(scores), sample.sample_weight)
 
-    def test_scores(self, model: Path | Form) -> Floats:
+    def test_scores(self, model: ModelPath | Form) -> Floats:
         """Return the scores that a model, or each step of a path, gives the test rows."""
         return self.data.decision_rule.bounded(model.scores(self.test.columns))
 
-    def validate(self, path: Path) -> Floats:
+    def validate(self, path: ModelPath) -> Floats:
         """Return the run's metric on the validation rows, for each step of a path."""
         return self.measure(self.validation, path.scores(self.validation.columns))
 
 
-def _encode_sample(problem: Problem, encoder: Encoder, rows: Ints, training_rows: Ints) -> Sample:
+def _encode_sample(problem: Problem, encoder: Encoder, rows: Ints, training_rows: Ints) -> EncodedRows:
     """Return these rows as a sample. The classes are weighted by their shares among the `training_rows`."""
     targets = problem.targets[rows]
-    importance = of_rows(problem.weights, rows)
-    weights = problem.task.class_weights(
+    sample_weight = of_rows(problem.weights, rows)
+    training_weight = problem.task.class_weights(
         problem.targets[training_rows], targets, of_rows(problem.weights, training_rows)
     )
-    if importance is not None:
-        weights = weights * importance
-    return Sample(encoder.encode(problem.all_cells, rows), targets, weights, importance)
+    if sample_weight is not None:
+        training_weight = training_weight * sample_weight
+    return EncodedRows(encoder.encode(problem.all_cells, rows), targets, training_weight, sample_weight)
 
 
 def make_fold(
     problem: Problem,
     index: int,
-    split: Split,
+    split: RowSplit,
     depth: int,
     architectures: tuple[tuple[int, int, str], ...] = (),
     encoder: Encoder | None = None,
@@ -91,7 +91,7 @@ def make_fold(
     return Fold(problem, split, encoder, data, test)
 
 
-def tuning_splits(problem: Problem, deals: int) -> dict[int, Split]:
+def tuning_splits(problem: Problem, deals: int) -> dict[int, RowSplit]:
     """Return splits on which to pick a setting, each under the index of its fold.
 
     None of them holds a test row of the first repetition, as the candidates are judged on those.

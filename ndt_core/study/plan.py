@@ -10,7 +10,7 @@ from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.models.families.network import ARCHITECTURES, scores_by_architecture
 from ndt_core.models.families.tree import seed_tree
-from ndt_core.models.family import Contender, Family, Role
+from ndt_core.models.family import Contender, Family, PaperRole
 from ndt_core.models.registry import FAMILIES, contenders_for, family_of
 from ndt_core.notices import Notice
 from ndt_core.parallel.threads import side_by_side, single_threaded
@@ -82,7 +82,7 @@ class Plan:
             return family_of(self.contenders[name])
         return FAMILIES[name]
 
-    def playing(self, role: Role) -> str:
+    def contender_in_role(self, role: PaperRole) -> str:
         """Return the name of the contender that has this part in the paper's comparison, or "" if none has."""
         for name, contender in self.contenders.items():
             if contender.role == role:

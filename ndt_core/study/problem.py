@@ -72,13 +72,18 @@ class Problem:
 
 
 def make_problem(
-    table: Table, settings: Settings, sample_rows: int | None = None, classes: Sequence[str] = ()
+    table: Table,
+    settings: Settings,
+    sample_rows: int | None = None,
+    classes: Sequence[str] = (),
+    preparation: Preparation | None = None,
 ) -> Problem:
     """Take the steps that the settings ask for, and return the problem that is left.
 
-    `sample_rows` and `classes` are those of a stored run, whose sample size and order of classes are kept.
+    The last three arguments are those of a stored run, whose sample size, order of classes and steps are kept.
     """
-    preparation = preparation_for(settings)
+    if preparation is None:
+        preparation = preparation_for(settings)
     prepared_table = preparation.prepare_table(table)
     target = read_target(prepared_table, settings, classes)
     prepared = preparation.prepare_rows(prepared_table.table, settings.target, target)

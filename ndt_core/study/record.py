@@ -6,7 +6,7 @@ from ndt_core.stored import PackedFloats, PackedInts
 
 
 @dataclass(frozen=True)
-class Step:
+class StepScores:
     """One model on a family's path, with its scores by the run's metric."""
 
     size: int  # the numbers that a reader must take in
@@ -17,7 +17,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ContenderResult:
     """How one model did on the test part. For a tuned family it is the step that did best on validation."""
 
     metrics: dict[str, float]
@@ -25,7 +25,7 @@ class Outcome:
     size: int
     setting: str = ""  # its step in words, such as "depth 3"
     columns: tuple[str, ...] = ()  # those that its conditions test
-    path: tuple[Step, ...] = ()  # every step of its family, or none where there was nothing to tune
+    path: tuple[StepScores, ...] = ()  # every step of its family, or none where there was nothing to tune
     questions: int | None = None
 
 
@@ -51,10 +51,10 @@ class Record:
     index: int
     train_rows: int
     test_rows: int
-    outcomes: dict[str, Outcome]  # of all but the NDT, whose gamma may be picked later
+    outcomes: dict[str, ContenderResult]  # of all but the NDT, whose gamma may be picked later
 
     # The sweep. Each tuple has an entry for each of the plan's gammas.
-    by_gamma: tuple[Outcome, ...]
+    by_gamma: tuple[ContenderResult, ...]
     agreement: tuple[float | None, ...]  # of the NDT with its tree, or None where that is undefined
     validation_pick: int  # the place of the gamma that did best on the validation rows
     best_epochs: tuple[int, ...]  # where early stopping ended

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.family import Contender, Path
+from ndt_core.models.family import Contender, ModelPath
 from ndt_core.models.registry import NDT, SEED_TREE, freed
 from ndt_core.parallel.threads import single_threaded
 from ndt_core.study.fold import Fold, make_fold
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.record import Outcome, Record, RowScores, Step, gamma_key
+from ndt_core.study.record import ContenderResult, Record, RowScores, StepScores, gamma_key
 from ndt_core.study.splits import draw_split
 
 
@@ -21,8 +21,8 @@ from ndt_core.study.splits import draw_split
 class Sweep:
     """One seed tree, and its smoothed form at every gamma."""
 
-    tree: Path
-    networks: Path  # a step for each gamma
+    tree: ModelPath
+    networks: ModelPath  # a step for each gamma
     test_scores: Floats  # [gamma, row, output]
     agreement: tuple[float | None, ...]  # of each network with the tree, on the test rows
     validation_pick: int  # the step that does best on the validation rows
@@ -31,7 +31,7 @@ class Sweep:
 class _TunedModel(NamedTuple):
     """The step of one family's path that does best on the validation rows."""
 
-    outcome: Outcome
+    outcome: ContenderResult
     test_scores: Floats  # [row, output]
 
 
@@ -43,12 +43,12 @@ def sweep(fold: Fold) -> Sweep:
     (tree_scores,) = tree.scores(fold.test.columns)
     test_scores = fold.test_scores(networks)
     task = fold.problem.task
-    agreement = tuple(task.agreement(tree_scores, scores, fold.test.importance) for scores in test_scores)
+    agreement = tuple(task.agreement(tree_scores, scores, fold.test.sample_weight) for scores in test_scores)
     validation_pick = int(fold.validate(networks).argmax())  # A tie goes to the sharper.
     return Sweep(tree, networks, test_scores, agreement, validation_pick)
 
 
-def fit_rivals(fold: Fold, plan: Plan) -> dict[str, Path]:
+def fit_rivals(fold: Fold, plan: Plan) -> dict[str, ModelPath]:
     """Return the path of every contender that the sweep does not give. None of them sees the test part."""
     paths = {}
     for name, contender in plan.contenders.items():
@@ -57,23 +57,23 @@ def fit_rivals(fold: Fold, plan: Plan) -> dict[str, Path]:
     return paths
 
 
-def _grade_step(fold: Fold, path: Path, step: int, test_scores: Floats) -> Outcome:
+def _grade_step(fold: Fold, path: ModelPath, step: int, test_scores: Floats) -> ContenderResult:
     """Return the outcome of one step of a path, given its `test_scores[row, output]`."""
     task = fold.problem.task
     test = fold.test
-    return Outcome(
-        metrics=task.grade(test.targets, test_scores, test.importance),
-        diagnostics=task.diagnostics(test.targets, test_scores, test.importance),
+    return ContenderResult(
+        metrics=task.grade(test.targets, test_scores, test.sample_weight),
+        diagnostics=task.diagnostics(test.targets, test_scores, test.sample_weight),
         size=path.sizes[step],
         setting=path.settings[step],
         questions=path.questions[step],
     )
 
 
-def _list_steps(path: Path, on_validation: Floats, on_test: Floats) -> tuple[Step, ...]:
+def _list_steps(path: ModelPath, on_validation: Floats, on_test: Floats) -> tuple[StepScores, ...]:
     """Return what a record keeps of each step of a path, given the run's metric for each."""
     return tuple(
-        Step(
+        StepScores(
             size=size,
             validation=float(on_validation[step]),
             test=float(on_test[step]),
@@ -84,11 +84,11 @@ def _list_steps(path: Path, on_validation: Floats, on_test: Floats) -> tuple[Ste
     )
 
 
-def _tune(fold: Fold, contender: Contender, path: Path) -> _TunedModel:
+def _tune(fold: Fold, contender: Contender, path: ModelPath) -> _TunedModel:
     """Pick the step of a path that does best on the validation rows, and grade it on the test rows."""
     test_scores = fold.test_scores(path)  # [step, row, output]
     best_step = 0
-    steps: tuple[Step, ...] = ()
+    steps: tuple[StepScores, ...] = ()
     if len(path.sizes) > 1:
         on_validation = fold.validate(path)
         best_step = int(on_validation.argmax())  # A tie goes to the simpler.
@@ -112,7 +112,7 @@ def _row_scores(fold: Fold, test_scores: dict[str, Floats]) -> RowScores | None:
     metric = problem.task.metrics[problem.metric]
     influence = {}
     for name, scores in test_scores.items():
-        influence[name] = metric.by_row(fold.test.targets, scores, fold.test.importance).astype(np.float32)
+        influence[name] = metric.by_row(fold.test.targets, scores, fold.test.sample_weight).astype(np.float32)
 
     rows = fold.split.test
     groups = rows  # Each row is a group of its own, unless the problem has groups.
@@ -124,7 +124,7 @@ def _row_scores(fold: Fold, test_scores: dict[str, Floats]) -> RowScores | None:
     return RowScores(rows, groups, strata, influence)
 
 
-def record_of(fold: Fold, plan: Plan, index: int, swept: Sweep, rivals: dict[str, Path]) -> Record:
+def record_of(fold: Fold, plan: Plan, index: int, swept: Sweep, rivals: dict[str, ModelPath]) -> Record:
     """Grade the sweep and the rivals on the test rows, and return the record of the repetition `index`."""
     paths = {SEED_TREE.name: swept.tree, **rivals}
     tuned = {name: _tune(fold, plan.contenders[name], path) for name, path in paths.items()}

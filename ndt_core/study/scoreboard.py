@@ -8,7 +8,7 @@ from statistics import median_low
 import numpy as np
 
 from ndt_core.arrays import Floats
-from ndt_core.models.family import Contender, Kind
+from ndt_core.models.family import Contender, ModelKind
 from ndt_core.study.differences import (
     PairedTest,
     RowVariance,
@@ -18,11 +18,12 @@ from ndt_core.study.differences import (
     row_variance,
 )
 from ndt_core.study.plan import Plan, unknown_contender
-from ndt_core.study.record import Outcome, Record, Step, gamma_key
+from ndt_core.study.record import ContenderResult, Record, StepScores, gamma_key
 from ndt_core.tasks.estimate import Estimate
+from ndt_core.tasks.regression import TYPICAL_ERROR
 
 
-def _length_of(model: Outcome | Step) -> int:
+def _length_of(model: ContenderResult | StepScores) -> int:
     """Return a model's questions, or its numbers in a run that did not count questions."""
     if model.questions is None:
         return model.size
@@ -41,7 +42,7 @@ class Scoreboard:
         agreements: `[repetition, gamma]`. How well the NDT agrees with its tree, masked where that is undefined.
         peak: The place among the plan's gammas at which the mean curve is highest.
         picks: For each repetition, the place of the gamma at which the NDT competes.
-        star: The middle one of those places, which is that of the paper's gamma*.
+        gamma_star_step: The middle one of those places, which is that of the paper's gamma*.
         outcomes: For each contender, its outcome in each repetition.
         test_to_train: The mean number of test rows for one training row.
     """
@@ -56,8 +57,8 @@ class Scoreboard:
         self.plan = plan
         self._known_tests = list(paired_tests)
         self.records = sorted(records, key=lambda record: record.index)
-        self.seed_tree = plan.playing("seed")
-        self.smoothed = plan.playing("smoothed")
+        self.seed_tree = plan.contender_in_role("seed")
+        self.smoothed = plan.contender_in_role("smoothed")
 
         # The sweep over gamma.
         self.curves = np.array([self._curve_of(record) for record in self.records])
@@ -68,7 +69,7 @@ class Scoreboard:
             self.picks = [record.validation_pick for record in self.records]
         else:
             self.picks = [self.peak] * len(self.records)
-        self.star = median_low(self.picks)
+        self.gamma_star_step = median_low(self.picks)
 
         # The contenders, of which the NDT is one at its picked gamma.
         self.contenders = self._recorded_contenders()
@@ -89,7 +90,7 @@ class Scoreboard:
             raise unknown_contender(min(unknown))
         return {name: contender for name, contender in self.plan.contenders.items() if name in recorded}
 
-    def _outcomes_of(self, name: str) -> list[Outcome]:
+    def _outcomes_of(self, name: str) -> list[ContenderResult]:
         if name == self.smoothed:
             return [record.by_gamma[pick] for record, pick in zip(self.records, self.picks, strict=True)]
         return [record.outcomes[name] for record in self.records]
@@ -109,7 +110,7 @@ class Scoreboard:
 
     # Who competes
 
-    def of_kind(self, *kinds: Kind) -> list[str]:
+    def of_kind(self, *kinds: ModelKind) -> list[str]:
         """Return the names of the contenders of these kinds."""
         return [name for name, contender in self.contenders.items() if contender.kind in kinds]
 
@@ -140,7 +141,13 @@ class Scoreboard:
         """Return the mean of a contender's `scores`."""
         return float(self.scores(name, metric).mean())
 
-    def typical(self, name: str) -> Outcome:
+    def typical_errors(self) -> dict[str, float]:
+        """Return each contender's mean absolute error in the target's units. Classes have none."""
+        if TYPICAL_ERROR not in self.outcomes[self.seed_tree][0].metrics:
+            return {}
+        return {name: self.mean(name, TYPICAL_ERROR) for name in self.outcomes}
+
+    def typical(self, name: str) -> ContenderResult:
         """Return a contender's outcome in the repetition in which its model was of middling size."""
         by_size = sorted(self.outcomes[name], key=lambda outcome: outcome.size)
         return by_size[(len(by_size) - 1) // 2]
@@ -181,7 +188,7 @@ class Scoreboard:
         """Return the paper's tests among the NDT, the seed tree and the network, as far as the records hold those."""
         if self._known_tests:
             return self._known_tests
-        network = self.plan.playing("network")
+        network = self.plan.contender_in_role("network")
         pairs = ((self.smoothed, self.seed_tree), (self.smoothed, network), (network, self.seed_tree))
         tests = []
         for first, second in pairs:
@@ -193,7 +200,7 @@ class Scoreboard:
 
     @property
     def gamma_star(self) -> float:
-        return self.plan.gammas[self.star]
+        return self.plan.gammas[self.gamma_star_step]
 
     @property
     def mean_agreement(self) -> list[float | None]:

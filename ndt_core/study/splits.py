@@ -22,7 +22,7 @@ _MOST_DEALS_OF_GROUPS = 200  # that are tried for one split
 _INNER_FOLDS = 3
 
 
-class Split(NamedTuple):
+class RowSplit(NamedTuple):
     """The rows of each part, as rising places in the problem."""
 
     train: Ints
@@ -30,8 +30,8 @@ class Split(NamedTuple):
     test: Ints
 
 
-def _split_from_parts(part_of_row: Ints) -> Split:
-    return Split(
+def _split_from_parts(part_of_row: Ints) -> RowSplit:
+    return RowSplit(
         train=np.flatnonzero(part_of_row == _TRAIN),
         validation=np.flatnonzero(part_of_row == _VALIDATION),
         test=np.flatnonzero(part_of_row == _TEST),
@@ -42,7 +42,7 @@ def _has_different_targets(rows: Ints, targets: Targets) -> bool:
     return len(rows) > 0 and bool(targets[rows].min() < targets[rows].max())
 
 
-def _is_usable(split: Split, targets: Targets) -> bool:
+def _is_usable(split: RowSplit, targets: Targets) -> bool:
     return all(_has_different_targets(rows, targets) for rows in split)
 
 
@@ -54,7 +54,7 @@ def _line_up(strata: Ints, random: np.random.Generator) -> Ints:
 # Three ways to draw one split afresh.
 
 
-def _split_by_stratum(strata: Ints, random: np.random.Generator) -> Split:
+def _split_by_stratum(strata: Ints, random: np.random.Generator) -> RowSplit:
     """Divide each stratum's rows at random."""
     part_of_row = np.full(len(strata), _TRAIN, np.intp)
     for stratum in range(strata.max() + 1):
@@ -67,7 +67,7 @@ def _split_by_stratum(strata: Ints, random: np.random.Generator) -> Split:
     return _split_from_parts(part_of_row)
 
 
-def _split_by_group(strata: Ints, groups: Ints, random: np.random.Generator) -> Split:
+def _split_by_group(strata: Ints, groups: Ints, random: np.random.Generator) -> RowSplit:
     """Line the groups up by the stratum of one of their rows, and deal them out like cards."""
     n_groups = groups.max() + 1
     # Each group keeps the stratum that is written last, which is that of a random one of its rows.
@@ -82,7 +82,7 @@ def _split_by_group(strata: Ints, groups: Ints, random: np.random.Generator) -> 
     return _split_from_parts(part_of_group[groups])
 
 
-def _split_by_time(times: Ints, index: int) -> Split:
+def _split_by_time(times: Ints, index: int) -> RowSplit:
     """Split the history up to an end, which moves about its later half from one `index` to the next."""
     ordered_times = np.sort(times)
     moments = np.unique(ordered_times)
@@ -105,7 +105,7 @@ def _split_by_time(times: Ints, index: int) -> Split:
     return _split_from_parts(np.searchsorted(last_moments, times))
 
 
-def _fresh_split(problem: Problem, index: int, random: np.random.Generator) -> Split:
+def _fresh_split(problem: Problem, index: int, random: np.random.Generator) -> RowSplit:
     """Return a split that owes nothing to any other, or refuse a table that gives no usable one."""
     settings = problem.settings
     if problem.times is not None:
@@ -156,7 +156,7 @@ def _deal(problem: Problem, rows: Ints, n_hands: int, random: np.random.Generato
     return [rows[hand_of_row == hand] for hand in range(n_hands)]
 
 
-def _rotated_split(problem: Problem, index: int) -> Split | None:
+def _rotated_split(problem: Problem, index: int) -> RowSplit | None:
     """Return the four quarters of an earlier repetition in other roles, or None if this one needs a fresh split.
 
     With each turn, a quarter moves on one place: from test to training, to training again, to validation, to test.
@@ -172,7 +172,7 @@ def _rotated_split(problem: Problem, index: int) -> Split | None:
     quarters = [first.test, first.validation, *_deal(problem, first.train, 2, random)]
 
     quarters = quarters[turn:] + quarters[:turn]
-    split = Split(train=np.sort(np.concatenate(quarters[2:])), validation=quarters[1], test=quarters[0])
+    split = RowSplit(train=np.sort(np.concatenate(quarters[2:])), validation=quarters[1], test=quarters[0])
     if not _is_usable(split, problem.targets):
         return None
     return split
@@ -189,7 +189,7 @@ def _sample_by_stratum(rows: Ints, strata: Ints, share: float, random: np.random
     return np.sort(np.concatenate(drawn))
 
 
-def draw_split(problem: Problem, index: int) -> Split:
+def draw_split(problem: Problem, index: int) -> RowSplit:
     """Return the split of the repetition `index`. Each part holds at least two different targets.
 
     Where the protocol rotates, every four repetitions share one deal into quarters and test each row once, so no mean
@@ -204,14 +204,14 @@ def draw_split(problem: Problem, index: int) -> Split:
     share = problem.sample_rows / len(problem.targets)
     if share >= 1:
         return split
-    return Split(
+    return RowSplit(
         train=_sample_by_stratum(split.train, problem.strata, share, random),
         validation=_sample_by_stratum(split.validation, problem.strata, share, random),
         test=_sample_by_stratum(split.test, problem.strata, share, random),
     )
 
 
-def inner_splits(problem: Problem, outer: Split, n_deals: int, random: np.random.Generator) -> list[Split]:
+def inner_splits(problem: Problem, outer: RowSplit, n_deals: int, random: np.random.Generator) -> list[RowSplit]:
     """Return splits for cross-validation, which have no test rows and never touch those of `outer`.
 
     The other rows are dealt into thirds, `n_deals` times. Each third is the validation part once, so the parts are as
@@ -228,5 +228,5 @@ def inner_splits(problem: Problem, outer: Split, n_deals: int, random: np.random
         for validation in _deal(problem, rows, _INNER_FOLDS, random):
             train = np.setdiff1d(rows, validation)
             if _has_different_targets(train, problem.targets) and _has_different_targets(validation, problem.targets):
-                splits.append(Split(train, validation, test=no_rows))
+                splits.append(RowSplit(train, validation, test=no_rows))
     return splits or [outer_without_test]

@@ -107,6 +107,11 @@ class DirectedOutcome(NamedTuple):
     in_the_data: str  # a template for it, in which `$names` stands for its name
     as_predicted: str
 
+    @property
+    def event_name(self) -> str | None:
+        """The event's label, if there is an event."""
+        return None if self.event is None else self.name
+
     def of_rows(self, y: Targets) -> Targets | Mask:
         """Return whether each row had the event, or each row's number."""
         if self.event is None:

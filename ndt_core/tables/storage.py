@@ -25,12 +25,13 @@ class _Description(BaseModel):
 
 
 def fingerprint(table: Table) -> str:
-    """A hash of the names, kinds, formats, level orders and cells: all that a run and its models depend on."""
+    """Return a hash of the names, kinds, formats, level orders and cells: all that a run and its models depend on."""
     digest = hashlib.sha256(repr((table.frame.shape, _level_orders(table))).encode())
     for column in table.columns:
         values = table.frame[column.name]
         digest.update(repr((column.name, column.kind, column.format)).encode())
         if isinstance(values.dtype, pd.CategoricalDtype):
+            # The levels are numbered as they first occur, so the order of the categories cannot matter.
             codes, first_seen = pd.factorize(values)
             digest.update(repr(first_seen.tolist()).encode() + codes.astype(np.int64).tobytes())
         else:
@@ -47,6 +48,7 @@ def _level_orders(table: Table) -> dict[str, tuple[str, ...]]:
 
 
 def table_bytes(table: Table) -> bytes:
+    """Return the table as Parquet. Its columns go by their places, as a name may be any text."""
     arrays = [pa.array(table.frame[column.name]) for column in table.columns]
     names = [str(place) for place in range(len(arrays))]
     description = _Description(
@@ -58,13 +60,13 @@ def table_bytes(table: Table) -> bytes:
 
 
 def stored_shape(data: bytes) -> tuple[int, int]:
-    """The rows and columns of a stored table, without unpacking it."""
+    """Return the rows and columns of a stored table, without unpacking it."""
     about = pq.read_metadata(pa.BufferReader(data))
     return about.num_rows, about.num_columns
 
 
 def parse_table(data: bytes) -> Table:
-    """The table that `table_bytes` stored. Raises a `ValueError` for a version or a field that is not known."""
+    """Return the table that `table_bytes` stored. Raises a `ValueError` for a version or a field that is unknown."""
     stored = pq.ParquetFile(pa.BufferReader(data)).read()
     description = _parse_description(stored.schema.metadata)
     frame = stored.to_pandas(ignore_metadata=True).set_axis([column.name for column in description.columns], axis=1)

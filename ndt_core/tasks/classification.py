@@ -81,6 +81,9 @@ class Classification(Task):
         """Return the confusion matrix: a row for each true class, and a column for each predicted one."""
         return confusion(truth, highest_score(scores), self.outputs, weights).tolist()
 
+    def are_diagnostics(self, table: list[list[float]]) -> bool:
+        return [len(line) for line in table] == [self.outputs] * self.outputs
+
     def agreement(self, first: Floats, second: Floats, weights: Weights = None) -> float | None:
         return kappa(highest_score(first), highest_score(second), self.outputs, weights)
 

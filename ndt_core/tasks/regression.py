@@ -14,6 +14,7 @@ from ndt_core.tasks.number_rule import NumberRule, equal_bands, prediction_bands
 from ndt_core.tasks.task import Task
 
 TYPICAL_ERROR = "mean_absolute_error"  # graded beside the metrics, in the target's units
+_FIGURES_OF_A_BAND = 5  # see `Regression.diagnostics`
 _ROWS_PER_STRATUM = 8
 _FEWEST_STRATA = 2
 _MOST_STRATA = 10
@@ -141,6 +142,9 @@ class Regression(Task):
             low, high = quantile(residuals[rows], (0.1, 0.9), of_rows(weights, rows)).tolist()
             table.append([band.rows, band.stated, band.observed, low, high])
         return table
+
+    def are_diagnostics(self, table: list[list[float]]) -> bool:
+        return all(len(line) == _FIGURES_OF_A_BAND for line in table)
 
     def agreement(self, first: Floats, second: Floats, weights: Weights = None) -> float | None:
         return concordance(first[:, 0], second[:, 0], weights)

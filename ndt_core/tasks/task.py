@@ -76,6 +76,10 @@ class Task(ABC):
         """Return a small table of where one model goes wrong. The table holds no single row."""
 
     @abstractmethod
+    def are_diagnostics(self, table: list[list[float]]) -> bool:
+        """Return whether a table has the shape that `diagnostics` gives, as one from a damaged file may not."""
+
+    @abstractmethod
     def agreement(self, first: Floats, second: Floats, weights: Weights = None) -> float | None:
         """Return how alike two models' scores predict: 1 if the same, 0 at chance, and `None` if undefined."""
 

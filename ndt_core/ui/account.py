@@ -69,5 +69,5 @@ def offer_to_claim() -> None:
         st.write("This browser made these runs before you signed in. Claim them, and they follow your account instead.")
         st.caption(escape_markdown(unquoted_listing(names, _MOST_RUNS_NAMED, "; ")))
         if st.button("Claim them", icon=":material/move_down:"):
-            store.claim(browser, owner)
+            store.move_to_account(browser, owner)
             st.rerun()

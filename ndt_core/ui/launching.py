@@ -36,7 +36,7 @@ def relaunch(handle: RunHandle, **changes: Any) -> None:
 def import_file(data: bytes) -> None:
     """Add a run file to this visitor's runs, and switch to its Results page."""
     run_file = read_run_file(data)
-    run = services.store().adopt(run_file.result, run_file.parquet, run_file.name, identity.owner())
+    run = services.store().import_run(run_file.result, run_file.parquet, run_file.name, identity.owner())
     _go_to_results(run, "You had already imported this file, so this is that run.")
 
 

@@ -37,7 +37,7 @@ class Rerun(NamedTuple):
         return changes
 
 
-def remedy_for(notice: Notice) -> Rerun | None:
+def rerun_for(notice: Notice) -> Rerun | None:
     """Return the new run that would mend a warning, or `None` if other settings alone would not."""
     remedy = remedy_of(notice)
     if remedy is None or not _SETTING_NAMES.issuperset(remedy.flags):

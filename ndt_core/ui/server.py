@@ -23,10 +23,10 @@ def _warm_up_pages() -> None:
 
     from ndt_core.models.recipes import RECIPES
     from ndt_core.tasks.classification import Classification
-    from ndt_core.views.charts.curves import layout
+    from ndt_core.views.charts.curves import empty_curves
 
     for metric in ("accuracy", "balanced_accuracy"):
-        layout(metric, RECIPES["standard"].gammas, Classification.agreement_title)
+        empty_curves(metric, RECIPES["standard"].gammas, Classification.agreement_title)
 
 
 def _take_settings_from_secrets() -> None:

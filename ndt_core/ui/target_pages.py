@@ -7,9 +7,9 @@ import pandas as pd
 
 from ndt_core.models.model import Model
 from ndt_core.numerals import number
-from ndt_core.study.directing import event_of
 from ndt_core.study.plan import Plan
 from ndt_core.study.settings import Settings
+from ndt_core.study.targets import event_of
 
 _MOST_CLASSES_NAMED = 8
 _DIGITS_SHOWN = 4
@@ -58,7 +58,7 @@ class _ClassPages(TargetPages):
         # All of a run's directions are for one class. The first is for the class that the model is shown towards.
         if settings.has_directions:
             return model.classes[event_of(settings, model.classes)]
-        return model.classes[model.decision.favoured(model.decision.event or 0)]
+        return model.classes[model.decision_rule.favoured(model.decision_rule.event or 0)]
 
     def directed_quantity(self, model: Model, settings: Settings) -> str:
         return f"the chance of {self.directed_class(model, settings)}"

@@ -137,7 +137,7 @@ def forget_remembered() -> None:
             del st.session_state[slot]
 
 
-def showing(key: str, value: object, keep: Callable[[Any], None]) -> dict[str, Any]:
+def bind_to_value(key: str, value: object, keep: Callable[[Any], None]) -> dict[str, Any]:
     """Return the arguments that make a widget show `value`, and hand a new value to `keep`.
 
     Only a change made in the widget is kept, so a second tab never puts an old choice back.
@@ -160,16 +160,16 @@ def upload_box(label: str, key: str) -> UploadedFile | None:
 # Charts
 
 
-def plot(figure: Figure, key: str | None = None) -> None:
+def show_chart(figure: Figure, key: str | None = None) -> None:
     """Draw a figure's chart alone."""
     # Visitors share cached figures, so Streamlit is given a copy that it may change.
     st.vega_lite_chart(copy.deepcopy(figure.spec), width="stretch", key=key)
 
 
-def draw(figure: Figure, small: bool = False, key: str | None = None) -> None:
+def show_figure(figure: Figure, small: bool = False, key: str | None = None) -> None:
     """Draw a figure's chart under its title and its advice on how to read it."""
     heading(figure.title, figure.reading, small)
-    plot(figure, key)
+    show_chart(figure, key)
 
 
 # Tables

@@ -19,7 +19,7 @@ from ndt_core.models.forms.rules import Rules
 from ndt_core.models.model import Model
 from ndt_core.models.registry import FAMILIES
 from ndt_core.models.rule_tree import RuleTree, TreeDecision
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.reading.reader import load_table
 from ndt_core.tables.encoding.dense import measured_roles
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
@@ -154,7 +154,7 @@ def _boosted(random, columns, features, classes):
     signal = (columns.matrix(features) / _spreads(columns, features)) @ random.normal(size=len(features))
     targets = pd.qcut(signal, classes, labels=False) if classes else signal - signal.mean()
     task = Classification(tuple("abc"[:classes]), tuple(np.bincount(targets))) if classes else Regression(len(signal))
-    return FAMILIES["boosting"].refit(TrainingData(task, Sample(columns, targets, np.ones(len(signal)))), 0, 12)
+    return FAMILIES["boosting"].refit(TrainingData(task, EncodedRows(columns, targets, np.ones(len(signal)))), 0, 12)
 
 
 def random_model(random, encoder, columns, form, classes, event=None, cutoff=None):

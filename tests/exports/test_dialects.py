@@ -216,7 +216,7 @@ def test_a_row_that_cannot_be_read_has_no_reasons(warehouse):
     model = echo("categorical", "code", ("Gold", "Silver"))
     form = replace(model.form, centre=np.array([0.5]), coefficients=np.array([[0.0], [1.0]]), intercepts=np.zeros(2))
     warehouse.fill({"x": ["Gold", "Ｇold"]})
-    result = warehouse.score(replace(model, form=form, decision=ClassRule(("a", "b"), (1.0, 1.0))))
+    result = warehouse.score(replace(model, form=form, decision_rule=ClassRule(("a", "b"), (1.0, 1.0))))
     assert result["prediction"] == ["a", None]
     assert result["reason_1"] == ["x", ""]
 

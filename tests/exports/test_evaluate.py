@@ -65,7 +65,7 @@ def test_the_intervals_hold_the_true_score_nine_times_in_ten():
 
 def test_a_cut_off_gets_what_follows_from_it_and_rules_give_the_events_rate():
     model, frame = fitted("tree"), customers(500, 1)
-    model = replace(model, decision=replace(model.decision, event=1, cutoff=0.3))
+    model = replace(model, decision_rule=replace(model.decision_rule, event=1, cutoff=0.3))
     found, acted, events = model.evaluate(frame), model.predict(frame) == "yes", frame["left"] == "yes"
     assert means(found["decision"]) == pytest.approx(
         {"acted_on": acted.mean(), "caught": acted[events].mean(), "precision": events[acted].mean()}

@@ -118,7 +118,7 @@ def test_reloaded_json_scores_frames_and_files_as_the_model_does(case, tmp_path)
     for model in models.values():
         (tmp_path / "model.json").write_text(model.to_json(), encoding="utf-8")
         loaded, rows = load_model(tmp_path / "model.json"), bench.fold.split.test
-        own = model.decision.predict(model.form.scores(bench.fold.test.columns))
+        own = model.decision_rule.predict(model.form.scores(bench.fold.test.columns))
         assert (loaded.predict(support.messy(1500, case[0]).iloc[bench.problem.rows[rows]]) == own).all()
         np.testing.assert_array_equal(loaded.predict_proba(new_rows()), model.predict_proba(new_rows()))
         assert score_file(loaded, file).added["prediction"].tolist() == model.predict(new_rows()).tolist()

@@ -44,7 +44,7 @@ def traced(model, cells, row):
     """One row's prediction, from the nodes that it reaches."""
     columns = model.encoder.encode(cells, np.array([row]))
     sums = [tree.values[[len(rows) > 0 for rows in tree.rows_at(columns)]].sum(axis=0) for tree in model.form.trees]
-    return model.decision.predict(link_scores(model.form.link, np.concatenate(sums)[None]))[0]
+    return model.decision_rule.predict(link_scores(model.form.link, np.concatenate(sums)[None]))[0]
 
 
 @pytest.mark.parametrize("seed", [0, 1])

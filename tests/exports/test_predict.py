@@ -25,7 +25,7 @@ from tests.views.fitting import as_number, refitter_for
 
 
 def with_event(model):
-    return replace(model, decision=replace(model.decision, event=1, cutoff=0.3))
+    return replace(model, decision_rule=replace(model.decision_rule, event=1, cutoff=0.3))
 
 
 def predict(folder, model, *flags, data=None):

@@ -22,7 +22,7 @@ from ndt_core.models.rule_tree import RuleTree, TreeDecision
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input
-from ndt_core.tables.encoding.preprocessing import Spectra
+from ndt_core.tables.encoding.spectra import Spectra
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.number_rule import NumberRule
@@ -189,7 +189,7 @@ def test_spectra_are_corrected_as_in_python(connection, method, monkeypatch):
 def two_classes(event, cutoff):
     model = echo("numeric")
     form = replace(model.form, coefficients=np.array([[0.0], [1.0]]), intercepts=np.zeros(2))
-    return replace(model, form=form, decision=ClassRule(("a", "b"), (0.6, 3.0), event, cutoff))
+    return replace(model, form=form, decision_rule=ClassRule(("a", "b"), (0.6, 3.0), event, cutoff))
 
 
 @pytest.mark.parametrize("event", [0, 1])
@@ -209,7 +209,7 @@ def small_tree(event=None):
     )
     values = np.array([[0, 0], [1, 0], [0, 0], [0, 1], [0, 2.0]])
     rule = ClassRule(("a", "b"), (1, 1), event, None if event is None else 0.8)
-    return replace(echo("numeric"), form=Rules((RuleTree(decisions, values),)), decision=rule)
+    return replace(echo("numeric"), form=Rules((RuleTree(decisions, values),)), decision_rule=rule)
 
 
 def test_branches_with_one_answer_are_collapsed_and_only_probabilities_need_exp():

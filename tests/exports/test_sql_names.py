@@ -124,7 +124,7 @@ def test_an_adtrees_classes_that_tie_but_for_rounding_get_no_prediction(connecti
     columns = numbers_named(["x"])
     trees = tuple(RuleTree((), np.array([[value]], float)) for value in sums)
     model = replace(
-        model_of(columns, "card"), form=Rules(trees, "half_log_odds"), decision=ClassRule(tuple("abc"), (1,) * 3)
+        model_of(columns, "card"), form=Rules(trees, "half_log_odds"), decision_rule=ClassRule(tuple("abc"), (1,) * 3)
     )
     fill_numbers(connection, columns)
     assert expected is None or set(model.predict(pd.DataFrame(columns))) == {expected}

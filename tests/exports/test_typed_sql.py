@@ -48,7 +48,7 @@ def fill(warehouse, frame, types):
 def named_columns(model, frame):
     """The columns that `predict --explain` gives as each row's reasons."""
     columns = model.encoder.encode(cells_of(table_from_frame(frame).frame, list(model.encoder.by_name)))
-    reasons = row_reasons(model, columns, model.decision.choose(model.form.scores(columns)))["reasons"]
+    reasons = row_reasons(model, columns, model.decision_rule.choose(model.form.scores(columns)))["reasons"]
     first_name = re.compile("|".join(map(re.escape, sorted(model.encoder.by_name, key=len, reverse=True))))
     return [[first_name.search(each)[0] for each in row.split("; ") if each] for row in reasons]
 
@@ -65,7 +65,7 @@ def test_every_form_and_task_gives_pythons_results(warehouse, form):
             trees = tuple(replace(each, decisions=tuple(map(first_term, each.decisions))) for each in model.form.trees)
             model = replace(model, form=Rules(trees, model.form.link))
         fill(warehouse, frame, TYPES)
-        found, wanted = warehouse.score(model), model.decision.columns(model.scores(cells, 150))
+        found, wanted = warehouse.score(model), model.decision_rule.columns(model.scores(cells, 150))
         for name, own in wanted.items():
             assert found[name] == (own.tolist() if own.dtype == object else pytest.approx(own, abs=1e-9)), name
         if cutoff:

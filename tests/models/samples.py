@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.models.recipes import RECIPES
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
@@ -23,7 +23,7 @@ def prepare(frame, targets, train=None, validation=0, weights=None, protocol="st
     else:
         targets = targets.astype(np.intp)
         task = Classification(tuple(map(str, range(targets.max() + 1))), tuple(np.bincount(targets)))
-    whole = Sample(fit_encoder(cells, np.arange(train)).encode(cells), targets, weights)
+    whole = EncodedRows(fit_encoder(cells, np.arange(train)).encode(cells), targets, weights)
     check = whole.take(np.arange(train, train + validation)) if validation else None
     return TrainingData(task, whole.take(np.arange(train)), check, recipe=RECIPES[protocol], **more), whole.columns
 

@@ -14,7 +14,7 @@ from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.families.adtree.value_fitters import SQUARED_RIDGE, LeastSquaresFitter, LogitBoostFitter
 from ndt_core.models.registry import FAMILIES
 from ndt_core.models.rule_tree import RuleTree, TreeDecision
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.tables.encoding.encoder import cells_of, fit_encoder
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tasks.classification import Classification
@@ -34,7 +34,9 @@ def prepared(table, targets, weights=None, fitted=None):
         targets = targets.astype(np.intp)
         task = Classification(tuple(map(str, range(targets.max() + 1))), tuple(np.bincount(targets)))
     encoder = fit_encoder(cells, train)
-    sample = Sample(encoder.encode(cells, train), targets[train], np.ones(len(train)) if weights is None else weights)
+    sample = EncodedRows(
+        encoder.encode(cells, train), targets[train], np.ones(len(train)) if weights is None else weights
+    )
     return TrainingData(task, sample), encoder.encode(cells, rest)
 
 

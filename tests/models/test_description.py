@@ -148,8 +148,8 @@ def test_the_pass_mark_parts_the_rows_as_the_model_does(warty, event):
     encoder, columns = warty
     cutoff = None if event is None else 0.3
     model = made_up.random_model(np.random.default_rng(1), encoder, columns, "card", 2, event, cutoff)
-    reaches_mark = interpret_sums(model.description, columns)[:, 0] >= pass_mark(model.description, model.decision)
-    is_favoured = model.decision.choose(model.form.scores(columns)) == model.decision.favoured(0)
+    reaches_mark = interpret_sums(model.description, columns)[:, 0] >= pass_mark(model.description, model.decision_rule)
+    is_favoured = model.decision_rule.choose(model.form.scores(columns)) == model.decision_rule.favoured(0)
     assert 0 < reaches_mark.sum() < len(columns)
     assert np.array_equal(reaches_mark, is_favoured)
 

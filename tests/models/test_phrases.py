@@ -18,7 +18,7 @@ from ndt_core.models.words.phrases import gap_note, path_phrases, phrase
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
-from ndt_core.tables.encoding.preprocessing import Spectra
+from ndt_core.tables.encoding.spectra import Spectra
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.number_rule import NumberRule
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from ndt_core.models.family import Family, Path
+from ndt_core.models.family import Family, ModelPath
 from ndt_core.models.forms.form import Form
 from ndt_core.models.stored_forms import StoredForm
 from ndt_core.tables.encoding.features import Feature
@@ -38,7 +38,7 @@ class CentreFamily(Family):
         features = tuple(Feature(name, "value") for name in data.train.columns.inputs)
         matrix, classes = data.train.columns.matrix(features), range(data.task.outputs)
         centres = np.array([matrix[data.train.targets == each].mean(axis=0) for each in classes])
-        return Path.of([Centres(features, centres)], [""], data)
+        return ModelPath.of([Centres(features, centres)], [""], data)
 
 
 FAMILY = CentreFamily("centres", "Nearest centre", "the nearest centre", "smooth", tasks=("classification",))

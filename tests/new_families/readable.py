@@ -10,7 +10,7 @@ import numpy as np
 
 from ndt_core.models.description.description import Description
 from ndt_core.models.description.terms import LinearTerm
-from ndt_core.models.family import Family, Path, SizeControl
+from ndt_core.models.family import Family, ModelPath, SizeControl
 from ndt_core.models.forms.form import Form
 from ndt_core.models.stored_forms import StoredForm
 from ndt_core.tables.encoding.features import Feature
@@ -51,7 +51,7 @@ class TotalFamily(Family):
     def fit_path(self, data):
         features = tuple(Feature(name, "value") for name in data.train.columns.inputs)
         counts = range(1, len(features) + 1)
-        return Path.of([Total(features[:each]) for each in counts], [f"{each} addends" for each in counts], data)
+        return ModelPath.of([Total(features[:each]) for each in counts], [f"{each} addends" for each in counts], data)
 
 
 FAMILY = TotalFamily("total", "Plain total", "the plain total", "slanted", tasks=("classification",))

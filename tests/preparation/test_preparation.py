@@ -26,9 +26,9 @@ from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
 from ndt_core.study.targets import read_target
 from ndt_core.tables.encoding.encoder import Encoder, cells_of, fit_encoder
-from ndt_core.tables.encoding.preprocessing import Spectra
+from ndt_core.tables.encoding.spectra import Spectra
 from ndt_core.ui.data.choices import SheetChoices
-from ndt_core.ui.remedies import remedy_for
+from ndt_core.ui.remedies import rerun_for
 
 ROWS = 240
 CHANNELS = tuple(str(1100 + 2 * index) for index in range(12))
@@ -151,7 +151,7 @@ def test_accepting_a_proposal_adds_its_step_and_ends_its_warning(table):
     settings = Settings("y")
     (leak,) = [notice for notice in warnings_for(leaking, make_problem(leaking, settings)) if notice.kind == "leak"]
 
-    problem = make_problem(leaking, replace(settings, **remedy_for(leak).changes(settings)))
+    problem = make_problem(leaking, replace(settings, **rerun_for(leak).changes(settings)))
     assert problem.preparation.steps == (leak.remedy,) == (LeaveOut(("letter",)),)
     assert leak not in warnings_for(leaking, problem)
 
@@ -159,7 +159,7 @@ def test_accepting_a_proposal_adds_its_step_and_ends_its_warning(table):
 @pytest.mark.parametrize("remedy", REMEDIES, ids=lambda remedy: remedy.kind)
 def test_both_pages_make_the_same_of_a_remedy(remedy):
     settings = Settings("y", drop=("other",))
-    changed = replace(settings, **remedy_for(Proposal("any", "", remedy=remedy)).changes(settings))
+    changed = replace(settings, **rerun_for(Proposal("any", "", remedy=remedy)).changes(settings))
     choices = SheetChoices(dropped=("other",))
     choices.accept(remedy, "y")
 
@@ -169,7 +169,7 @@ def test_both_pages_make_the_same_of_a_remedy(remedy):
 
 def test_a_column_that_is_set_aside_loses_its_direction():
     settings = Settings("y", increasing=("w", "x"), decreasing=("z",))
-    changes = remedy_for(Proposal("row weights", "", remedy=WeighRows("w"))).changes(settings)
+    changes = rerun_for(Proposal("row weights", "", remedy=WeighRows("w"))).changes(settings)
     assert changes == {"weight": "w", "increasing": ("x",), "decreasing": ("z",)}
     assert WeighRows("w").hint == "Add --weight to do so."
 
@@ -177,7 +177,7 @@ def test_a_column_that_is_set_aside_loses_its_direction():
 def test_gap_codes_go_to_the_reader_and_never_to_a_guest():
     (warning,) = suspected_gaps(table_from_frame(pd.DataFrame({"age": [*range(20, 60), *range(20, 60), -999, -999]})))
     assert warning.remedy == CountAsMissing("age", ("-999",))
-    assert remedy_for(warning) is None  # a stored table cannot be read again by other settings
+    assert rerun_for(warning) is None  # a stored table cannot be read again by other settings
     assert "999" not in to_json(warning.without_cells())
 
     choices = SheetChoices()

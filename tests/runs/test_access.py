@@ -18,7 +18,7 @@ from tests.runs.stubs import SECRET_CELL, private_result
 @pytest.fixture
 def run(store):
     result, table = private_result()
-    return store.adopt(result, table_bytes(table), "Private", "owner")
+    return store.import_run(result, table_bytes(table), "Private", "owner")
 
 
 def test_a_guest_has_cells_only_while_the_rows_are_shared(store, run):
@@ -114,7 +114,9 @@ def test_fitting_for_waiting_choices_counts_against_the_guests_allowance(store, 
 def test_a_run_without_rows_can_be_given_the_policy_that_it_has(store):
     result, _ = private_result()
     choices = Choices(policy="b > 0\n")
-    run = store.adopt(replace(result, decision=replace(result.decision, choices=choices)), None, "No rows", "owner")
+    run = store.import_run(
+        replace(result, decision=replace(result.decision, choices=choices)), None, "No rows", "owner"
+    )
     owner = RunHandle(store, run.link, "owner")
     owner.set_choices(policy=choices.policy)
     assert owner.run().choices == choices

@@ -76,7 +76,7 @@ def test_each_providers_claims(monkeypatch, person, words):
 
 def test_signing_out_ends_every_sign_in_of_that_browser_and_no_other(store):
     result, table = private_result()
-    link = store.adopt(result, table_bytes(table), "Private", ann := owner_for(OKTA)).link
+    link = store.import_run(result, table_bytes(table), "Private", ann := owner_for(OKTA)).link
     for sign_in, browser in (("first", "laptop"), ("second", "laptop"), ("third", "phone")):
         store.sign_ins.note(sign_in, browser)
     first, third = RunHandle(store, link, ann, "first"), RunHandle(store, link, ann, "third")
@@ -89,7 +89,7 @@ def test_signing_out_ends_every_sign_in_of_that_browser_and_no_other(store):
 
 
 def test_a_revoked_link_leads_its_owner_alone_to_the_new_one(store):
-    old = store.adopt(private_result()[0], None, "Private", "ann")
+    old = store.import_run(private_result()[0], None, "Private", "ann")
     store.revoke_link(old, "ann")
     newest = store.revoke_link(old, "ann")
     assert (store.open(old.link, "ann").link, store.open(old.link, "bob")) == (newest, None)

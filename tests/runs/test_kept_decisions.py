@@ -117,7 +117,9 @@ def test_a_goal_policy_and_edit_chosen_on_a_page_are_kept(store, monkeypatch):
         assert shown(opened_afresh(store, run, visitor)) == shown(result)
     file = read_run_file(write_run_file("again", result, quick.TABLE))
     for parquet in (file.parquet, None):
-        assert shown(opened_afresh(store, store.adopt(file.result, parquet, "again", "bob"), "bob")) == shown(result)
+        assert shown(opened_afresh(store, store.import_run(file.result, parquet, "again", "bob"), "bob")) == shown(
+            result
+        )
     handle.set_choices(margin=0.1)
     assert shown(opened_afresh(store, run, "ann")) == shown(result.at_margin(0.1))
 

@@ -16,7 +16,7 @@ from ndt_core.migrations.store import UPGRADES
 from ndt_core.runs import schema
 from ndt_core.runs.access import RunHandle, forget
 from ndt_core.runs.codec import decode
-from ndt_core.runs.drafts import Draft
+from ndt_core.runs.drafts import UnlaunchedUpload
 from ndt_core.runs.run import hashed
 from ndt_core.runs.store import Store
 from tests import support
@@ -116,7 +116,7 @@ def test_a_released_store_opens_whole_and_takes_new_work(released, version):
         scores = RunHandle(store, run.link, "guest").result(run.margin).summary()["scores"]
         assert scores == pytest.approx(written["scores"])
         assert store.job(run).table().frame.shape == (344, 8)
-        assert store.drafts.save("ann", Draft("a.csv", b"x", "{}"))
+        assert store.drafts.save("ann", UnlaunchedUpload("a.csv", b"x", "{}"))
         assert launch(store).owned
     tables = schema.metadata.tables.values()
     assert columns(released) == {(table.name, each.name, each.nullable) for table in tables for each in table.c}

@@ -103,7 +103,7 @@ def test_old_runs_expire(store, monkeypatch):
 def test_a_run_file_opens_elsewhere_and_stays_out_of_the_cache(store, with_rows):
     result = quick.real_result().at_margin(0.035)
     found = read_run_file(write_run_file("Mine", result, TABLE if with_rows else None))
-    run = store.adopt(found.result, found.parquet, found.name, "ann")
+    run = store.import_run(found.result, found.parquet, found.name, "ann")
     assert (run.name, store.job(run).progress().state) == ("Mine", "done")
     assert RunHandle(store, run.link, "ann").result(run.margin).summary() == result.summary()
     assert (store.job(run).table() is not None) == run.has_rows == with_rows
@@ -111,9 +111,11 @@ def test_a_run_file_opens_elsewhere_and_stays_out_of_the_cache(store, with_rows)
 
 
 def test_a_file_imports_once_for_each_owner(store):
-    first, again, other = (store.adopt(quick.real_result(), None, "Mine", owner) for owner in ("ann", "ann", "bob"))
+    first, again, other = (
+        store.import_run(quick.real_result(), None, "Mine", owner) for owner in ("ann", "ann", "bob")
+    )
     assert (store.owned_by("ann"), again.reused, other.reused) == ([first], True, False)
-    assert store.adopt(quick.real_result().at_margin(0.05), None, "Mine", "ann").id != first.id
+    assert store.import_run(quick.real_result().at_margin(0.05), None, "Mine", "ann").id != first.id
 
 
 def test_the_choices_belong_to_one_run_and_outlast_another_launch(store):
@@ -229,7 +231,7 @@ def test_with_sign_in_only_accounts_make_work_and_they_can_claim_a_browsers_runs
     with closing((strict := Store(accounts_only=True)).database):
         for attempt in (
             lambda: launch(strict),
-            lambda: strict.adopt(quick.real_result(), None, "x", "ann"),
+            lambda: strict.import_run(quick.real_result(), None, "x", "ann"),
             lambda: strict.resume(run, "ann"),
             lambda: strict.stop_early(run, "ann"),
         ):

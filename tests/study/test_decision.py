@@ -81,7 +81,7 @@ def test_a_cutoff_is_picked_without_the_rows_that_judge_it(choose):
         choose("left", None, None, None, 0.7),
         with_choices(result, Refitter(replace(problem, targets=targets), result.plan), goal),
     )
-    assert fair.model().decision == spoilt.model().decision
+    assert fair.model().decision_rule == spoilt.model().decision_rule
     assert fair.summary()["decision"]["precision"] != spoilt.summary()["decision"]["precision"]
 
 
@@ -175,7 +175,7 @@ def test_a_share_gets_wilsons_interval_and_groups_widen_it():
 
 def test_a_curve_never_shows_a_single_row():
     chances = np.random.default_rng(0).random(80)
-    found = consequences(cutoffs.Ranked(chances, chances > 0.3), chances > 0.5, None, None)
+    found = consequences(cutoffs.RankedRows(chances, chances > 0.3), chances > 0.5, None, None)
     assert np.diff([acted for acted, _ in found.curve]).min() >= 5
     assert (found.acted_on, found.caught) in found.curve
 
@@ -195,7 +195,7 @@ def test_a_decision_never_says_to_act_on_noise_or_on_a_sure_loss(choose):
 def test_no_row_lies_on_a_cutoff_to_within_rounding(chances, share):
     exact = np.array(chances)
     noisy = np.minimum(exact * (1 + np.resize([0, 2e-16, -4e-16], len(exact))), 1)
-    ranked = cutoffs.Ranked(noisy, np.arange(len(noisy)) % 2 == 0)
+    ranked = cutoffs.RankedRows(noisy, np.arange(len(noisy)) % 2 == 0)
     within_capacity = cutoffs.within_capacity(noisy, share)
     catching = cutoffs.reaching_sensitivity(ranked, [], share)
     for cutoff in (within_capacity, catching):

@@ -122,7 +122,7 @@ def test_an_edits_cost_and_promise_are_those_of_the_held_out_rows_and_the_cutoff
     editor, places, edited = editor_for(goal=Goal("bad", capacity=0.3))
     result, held_out = edited(editor.without(places["income"])), parts_tested()[0]
     found, model = result.summary()["edited"], result.model("edited")
-    plain = (replace(each, decision=each.decision.acting(None)) for each in (editor.model, model))
+    plain = (replace(each, decision_rule=each.decision_rule.acting(None)) for each in (editor.model, model))
     before, after = (balanced_accuracy_score(held_out["y"], each.predict(held_out)) for each in plain)
     assert found["cost"]["low"] < found["cost"]["mean"] == pytest.approx(before - after)
     assert model.evaluate(NEW)["promised"]["balanced_accuracy"] == found["score"] and found["score"][

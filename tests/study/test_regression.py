@@ -40,7 +40,7 @@ def test_every_model_keeps_its_promises_on_fresh_rows(steps):
         guess = model.predict(fresh)
         assert r2_score(fresh["y"], guess) == pytest.approx(found["scores"][name], abs=0.04)
         assert mean_absolute_error(fresh["y"], guess) == pytest.approx(found["errors"][name], rel=0.15)
-        low, high = model.decision.ranges(guess[:, None])
+        low, high = model.decision_rule.ranges(guess[:, None])
         assert 0.75 < fresh["y"].between(low, high).mean() < 0.86, name
 
 

@@ -108,7 +108,9 @@ def test_each_reading_can_be_written_plainly():
 
 def test_a_page_refuses_such_a_line_and_a_run_that_was_stored_with_one_still_opens(store):
     frame, policy = orders(), "Dept is Class #1: 3\n"
-    stored = store.adopt(analyze(frame, "y", depth=2, repeats=2), table_bytes(table_from_frame(frame)), "Orders", "ann")
+    stored = store.import_run(
+        analyze(frame, "y", depth=2, repeats=2), table_bytes(table_from_frame(frame)), "Orders", "ann"
+    )
     handle = RunHandle(store, stored.link, "ann")
     with pytest.raises(InputError, match="This could mean"):
         handle.set_choices(policy=policy)

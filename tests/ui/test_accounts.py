@@ -63,7 +63,7 @@ def server(browser, provider, home):
     """Its store holds a run that Ann's browser made before the server had sign-in."""
     result, table = private_result()
     with closing((store := Store()).database):
-        store.adopt(result, table_bytes(table), "Made earlier", ANNS_BROWSER)
+        store.import_run(result, table_bytes(table), "Made earlier", ANNS_BROWSER)
     port = free_port()
     (home / ".streamlit").mkdir()
     (home / ".streamlit/secrets.toml").write_text(SECRETS.format(port=port, provider=provider), encoding="utf-8")

@@ -12,7 +12,7 @@ import pytest
 
 from ndt_core.analysis.source import Source
 from ndt_core.reading.reader import load_table
-from ndt_core.runs.drafts import Draft
+from ndt_core.runs.drafts import UnlaunchedUpload
 from ndt_core.runs.execution.queue import HoldUp
 from ndt_core.study.settings import Settings
 from ndt_core.tables.read_options import ReadOptions
@@ -115,7 +115,9 @@ def test_two_tabs_never_put_one_files_choices_on_the_other_file():
 
 
 def test_a_draft_that_cannot_be_kept_or_understood_does_no_harm(app_store, monkeypatch):
-    app_store.drafts.save("ann", Draft("later.csv", csv(support.plane(60)), '{"version": 9, "files": {"a": {}}}'))
+    app_store.drafts.save(
+        "ann", UnlaunchedUpload("later.csv", csv(support.plane(60)), '{"version": 9, "files": {"a": {}}}')
+    )
     assert widget(visit("data", "ann"), "Launch") is None
     monkeypatch.setenv("TREE_OR_NOT_DRAFT_HOURS", "0")
     assert "a reload would lose them" in text_of(opened(support.plane(60)))

@@ -35,7 +35,7 @@ def store(home):
 
 def test_no_press_is_lost_after_a_slider_a_reconnection_or_beside_a_watching_tab(browser, store, home, tmp_path):
     table = table_from_frame(support.plane())
-    run = store.adopt(quick.real_result(), table_bytes(table), "Plane", "ann")
+    run = store.import_run(quick.real_result(), table_bytes(table), "Plane", "ann")
     waiting = launch_on(store, table, Settings("y", depth=2), Source(), "ann")
     with store.database.writing() as connection:  # Out of the queue, nobody works on it.
         connection.execute(schema.jobs.update().values(queued_at=None))

@@ -39,7 +39,7 @@ def own_format():
 def export_tab(store, folder):
     """Open the Export tab of the Predict page, on the run that the command wrote."""
     stored = read_run_file((folder / "run.zip").read_bytes())
-    link = store.adopt(stored.result, stored.parquet, "Plane", "ann").link
+    link = store.import_run(stored.result, stored.parquet, "Plane", "ann").link
     return visit("predict", "ann", run=link, model="tree", tab="Export")
 
 

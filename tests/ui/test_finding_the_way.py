@@ -20,7 +20,11 @@ OWNER = "a" * 48
 @pytest.fixture
 def served(home):
     with closing((store := Store()).database), closing(Server(home)) as server:
-        yield server, store, store.adopt(analysed()[0], table_bytes(table_from_frame(applicants())), "Loans", OWNER)
+        yield (
+            server,
+            store,
+            store.import_run(analysed()[0], table_bytes(table_from_frame(applicants())), "Loans", OWNER),
+        )
 
 
 def owners_page(browser, server, path, **options):

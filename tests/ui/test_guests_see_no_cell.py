@@ -47,7 +47,7 @@ def test_no_file_and_no_page_holds_one(app_store, is_number):
         "by": ["team", "bonus"],
     }
     result = analyze(frame, "y", depth=4, repeats=2, **own)
-    run = app_store.adopt(result, table_bytes(table_from_frame(frame)), "Pay", "ann")
+    run = app_store.import_run(result, table_bytes(table_from_frame(frame)), "Pay", "ann")
     seen = RunHandle(app_store, run.link, "guest").result(0.02)
     given = {name: make() for name, make in model_files(seen).items() if not name.endswith(".png")}
     given |= {"run": write_run_file("Pay", seen, None), "workbook": workbook(seen), "brief": brief_html(seen)}

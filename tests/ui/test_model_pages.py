@@ -50,7 +50,7 @@ def switch(app, page):
 
 def test_both_pages_open_on_the_model_to_take_and_keep_any_other_choice(app_store):
     result, rows = stored("classes")
-    link = app_store.adopt(result, rows, "Three", "ann").link
+    link = app_store.import_run(result, rows, "Three", "ann").link
     for page in ("trees", "predict"):
         app = visit(page, "ann", run=link)
         assert (address(app)["model"], "This is the model to take" in text_of(app)) == (
@@ -73,7 +73,7 @@ def test_both_pages_open_on_the_model_to_take_and_keep_any_other_choice(app_stor
 @pytest.mark.parametrize("query", [{"model": "majority"}, {"model": "adtree", "rounds": "-4", "class": "9"}])
 def test_a_choice_that_cannot_be_falls_back_to_the_runs_own(app_store, query):
     result, rows = stored("classes")
-    found = address(visit("trees", "ann", run=app_store.adopt(result, rows, "Three", "ann").link, **query))
+    found = address(visit("trees", "ann", run=app_store.import_run(result, rows, "Three", "ann").link, **query))
     name = "adtree" if "rounds" in query else result.decision.recommended.name
     assert (found["model"], "class" in found) == (name, False)
     assert found.get("rounds") in (None, str(result.decision.offered[name].step + 1))
@@ -82,7 +82,7 @@ def test_a_choice_that_cannot_be_falls_back_to_the_runs_own(app_store, query):
 @pytest.mark.parametrize("kind", ["classes", "number"])
 def test_every_model_and_tab_is_drawn_and_a_typed_row_loads_no_table(app_store, monkeypatch, kind):
     result, rows = stored(kind)
-    link = app_store.adopt(result, rows, kind, "ann").link
+    link = app_store.import_run(result, rows, kind, "ann").link
     app = visit("trees", "ann", run=link, model="adtree")
     for title in [tab.label for tab in app.tabs]:
         app.session_state["trees tab"] = title
@@ -101,7 +101,7 @@ def test_every_model_and_tab_is_drawn_and_a_typed_row_loads_no_table(app_store, 
 
 
 def test_a_resized_model_has_the_runs_cut_off(app_store):
-    link = app_store.adopt(*stored("odd"), "Odd", "ann").link
+    link = app_store.import_run(*stored("odd"), "Odd", "ann").link
     RunHandle(app_store, link, "ann").set_choices(goal=Goal("=1+1", gain=4, cost=1))
     assert "at least the cut-off" in text_of(visit("trees", "ann", run=link, model="adtree", rounds="2"))
     assert re.search(
@@ -111,10 +111,10 @@ def test_a_resized_model_has_the_runs_cut_off(app_store):
 
 def test_a_model_that_learnt_from_all_rows_claims_no_held_out_score(app_store):
     result, rows = stored("classes")
-    handle = RunHandle(app_store, app_store.adopt(result, rows, "Three", "ann").link, "ann")
+    handle = RunHandle(app_store, app_store.import_run(result, rows, "Three", "ann").link, "ann")
     whole = with_choices(result, handle.refitter(), Choices(refit_all=True))
     text = text_of(
-        visit("predict", "ann", run=app_store.adopt(whole, rows, "All", "ann").link, model="adtree", rounds="29")
+        visit("predict", "ann", run=app_store.import_run(whole, rows, "All", "ann").link, model="adtree", rounds="29")
     )
     assert "no held-out score" in text and "learnt from this row" in text
     assert "on them" not in text and "taken at its word" not in text
@@ -128,7 +128,7 @@ def addresses(browser, tmp_path_factory):
         patch.setenv("TREE_OR_NOT_HOME", str(home))
         with closing((store := Store()).database):
             for kind in ("odd", "classes"):
-                store.share_rows(run := store.adopt(*stored(kind), kind, "ann"), "ann", True)
+                store.share_rows(run := store.import_run(*stored(kind), kind, "ann"), "ann", True)
                 links[kind] = run.link
     with closing(Server(home)) as server:
         yield {kind: f"{server.url}/{{}}?run={link}" for kind, link in links.items()}

@@ -48,7 +48,7 @@ def folder(tmp_path_factory):
 
 def adopted(store, folder):
     found = read_run_file((folder / "run.zip").read_bytes())
-    return store.adopt(found.result, found.parquet, "Plane", "ann").link
+    return store.import_run(found.result, found.parquet, "Plane", "ann").link
 
 
 def html_of(app):

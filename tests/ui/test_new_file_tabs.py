@@ -26,7 +26,7 @@ def upload(app, key, frame, **options):
 
 
 def test_a_scored_file_keeps_its_format_names_the_model_and_stops_with_the_run(app_store, downloads):
-    run = app_store.adopt(quick.real_result(), None, "Plane", "ann")
+    run = app_store.import_run(quick.real_result(), None, "Plane", "ann")
     app = upload(visit("predict", "guest", run=run.link, model="tree"), "to score", support.plane(30, 1), sep=";")
     assert ("Scored 30 rows" in text_of(app), "gets an apostrophe" in text_of(app)) == (True, True)
     assert app.toggle(key="score ranked").disabled
@@ -39,7 +39,7 @@ def test_a_scored_file_keeps_its_format_names_the_model_and_stops_with_the_run(a
 
 
 def test_evaluate_names_the_column_that_drifted_and_a_missing_column(app_store, downloads):
-    run, later = app_store.adopt(quick.real_result(), None, "Plane", "ann"), support.plane(300, 1)
+    run, later = app_store.import_run(quick.real_result(), None, "Plane", "ann"), support.plane(300, 1)
     app = upload(visit("predict", "ann", run=run.link, model="logistic"), "to evaluate", later.assign(b=later["b"] + 9))
     assert "scores worse than promised, and 1 column has drifted" in app.warning[-1].value
     assert ("b, in training and now" in text_of(app), list(downloads)) == (True, ["june_logistic_evaluation.html"])

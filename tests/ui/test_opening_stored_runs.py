@@ -50,12 +50,12 @@ def import_earlier_run(store, file_name="v2/run.zip"):
     """Return the imported run, and its result."""
     run_file = read_run_file((support.ROOT / "tests/stored" / file_name).read_bytes())
     assert not run_file.result.plan.is_current
-    return store.adopt(run_file.result, run_file.parquet, "Earlier", "ann"), run_file.result
+    return store.import_run(run_file.result, run_file.parquet, "Earlier", "ann"), run_file.result
 
 
 @pytest.mark.parametrize("has_choices", [False, True])
 def test_opening_the_results_fits_no_model(app_store, refitters, has_choices):
-    run = app_store.adopt(quick.real_result(), table_bytes(quick.TABLE), "Plane", "ann")
+    run = app_store.import_run(quick.real_result(), table_bytes(quick.TABLE), "Plane", "ann")
     app_store.share_rows(run, "ann", True)
     if has_choices:
         RunHandle(app_store, run.link, "ann").set_choices(
@@ -120,7 +120,7 @@ def test_a_family_that_an_earlier_method_lacked_has_every_size(app_store, paths_
 
 def test_a_run_by_todays_method_fits_ahead_once_and_only_for_its_owner(app_store, paths_fitted_ahead):
     result = quick.real_result()
-    run = app_store.adopt(result, table_bytes(quick.TABLE), "Plane", "ann")
+    run = app_store.import_run(result, table_bytes(quick.TABLE), "Plane", "ann")
     access.forget(run)
     paths_fitted_ahead.clear()
     visit("trees", "guest", run=run.link, model="adtree")
@@ -131,7 +131,7 @@ def test_a_run_by_todays_method_fits_ahead_once_and_only_for_its_owner(app_store
 
 
 def test_a_run_whose_waiting_choices_are_refused_can_be_opened_without_them(app_store):
-    run = app_store.adopt(quick.real_result(), table_bytes(quick.TABLE), "Plane", "ann")
+    run = app_store.import_run(quick.real_result(), table_bytes(quick.TABLE), "Plane", "ann")
     app_store.set_choices(run, "ann", Choices(policy="nowhere > 3\n", margin=0.05), None)
     for_a_guest = visit("results", "guest", run=run.link)
     assert "Its owner can see why" in for_a_guest.error[0].value

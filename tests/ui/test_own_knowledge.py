@@ -21,7 +21,7 @@ TABLE = table_from_frame(applicants())
 
 @pytest.fixture
 def handle(app_store):
-    return RunHandle(app_store, app_store.adopt(analysed()[0], table_bytes(TABLE), "Loans", "ann").link, "ann")
+    return RunHandle(app_store, app_store.import_run(analysed()[0], table_bytes(TABLE), "Loans", "ann").link, "ann")
 
 
 def by_label(widgets, start):
@@ -45,7 +45,7 @@ def test_a_reversals_button_starts_a_run_with_that_direction_and_the_same_goal_a
 
 def test_a_model_that_breaks_a_direction_is_not_shown_at_any_address(app_store):
     result = analysed(2, increasing=("since",), decreasing=("income", "grade"), towards="bad")[0]
-    link = app_store.adopt(result, table_bytes(TABLE), "Loans", "ann").link
+    link = app_store.import_run(result, table_bytes(TABLE), "Loans", "ann").link
     assert "the chance of bad never rises" in text_of(visit("results", "guest", run=link))
     assert "Gradient boosting" not in text_of(visit("predict", "ann", run=link, model="boosting"))
     for page in ("trees", "predict"):

@@ -13,7 +13,7 @@ from tests.ui.driver import text_of, visit
 
 @pytest.fixture
 def run(app_store):
-    return app_store.adopt(quick.real_result(), table_bytes(quick.TABLE), "Plane", "ann")
+    return app_store.import_run(quick.real_result(), table_bytes(quick.TABLE), "Plane", "ann")
 
 
 def by_label(widgets, start):
@@ -64,7 +64,7 @@ def test_a_goal_belongs_to_its_run_and_travels_without_the_rows(app_store, run):
     handle = RunHandle(app_store, run.link, "ann")
     handle.set_choices(goal=Goal("up", sensitivity=0.9))
     found = read_run_file(write_run_file("Copy", handle.result(run.margin), None))
-    copy = app_store.adopt(found.result, None, found.name, "bob")
+    copy = app_store.import_run(found.result, None, found.name, "bob")
     assert RunHandle(app_store, copy.link, "bob").result(run.margin).summary() == handle.result(run.margin).summary()
     text = text_of(visit("predict", "bob", run=copy.link))
     assert "should catch 90%" in text

@@ -20,7 +20,7 @@ def store(home):
 
 def test_an_open_tab_loses_the_rows_and_then_the_run(browser, store, home, tmp_path):
     result, table = private_result()
-    run = store.adopt(result, table_bytes(table), "Private", "owner")
+    run = store.import_run(result, table_bytes(table), "Private", "owner")
     store.share_rows(run, "owner", True)
     with closing(Server(home)) as server:
         guest, downloads = new_page(browser), []

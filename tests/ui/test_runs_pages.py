@@ -13,7 +13,7 @@ from tests.ui.driver import text_of, visit
 
 @pytest.fixture
 def runs(app_store):
-    return [app_store.adopt(quick.real_result(), None, name, "ann") for name in ("First", "Second", "Third")]
+    return [app_store.import_run(quick.real_result(), None, name, "ann") for name in ("First", "Second", "Third")]
 
 
 def slider(app):
@@ -39,7 +39,7 @@ def test_the_owners_margin_is_stored_and_a_guests_is_their_own(app_store, runs):
 
 
 def test_a_margin_between_the_sliders_steps_is_shown_and_rows_are_offered_only_if_there_are_some(app_store):
-    run = app_store.adopt(quick.real_result().at_margin(0.013), None, "Odd", "ann")
+    run = app_store.import_run(quick.real_result().at_margin(0.013), None, "Odd", "ann")
     app = visit("results", "ann", run=run.link, margin="nonsense")
     assert slider(app).value == 1.3
     labels = [each.proto.label for each in (*app.button, *app.toggle)]

@@ -44,7 +44,7 @@ def tls_proxy(port, to_port, pem):
 def test_from_a_refused_sign_in_to_signing_out_in_another_tab(browser, provider, home):  # noqa: F811
     result, table = private_result()
     with closing((store := Store()).database):
-        link = store.adopt(result, table_bytes(table), "Made earlier", ANNS_BROWSER).link
+        link = store.import_run(result, table_bytes(table), "Made earlier", ANNS_BROWSER).link
     port = free_port()
     (home / ".streamlit").mkdir()
     secrets = SECRETS.format(port=port, provider=provider).replace(

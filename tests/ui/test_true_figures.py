@@ -13,7 +13,7 @@ from ndt_core.analysis.source import Source
 from ndt_core.decision.goal import Goal
 from ndt_core.numerals import score_text
 from ndt_core.reading.reader import table_from_frame
-from ndt_core.runs.drafts import Draft
+from ndt_core.runs.drafts import UnlaunchedUpload
 from ndt_core.study.settings import Settings
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.storage import table_bytes
@@ -89,7 +89,7 @@ def test_compare_takes_no_model_without_a_signal_and_warns_of_other_targets(app_
     noise = support.plane(120).assign(z=np.random.default_rng(3).choice(["p", "q"], 120))
     blind = analyze(noise, "z", depth=2, repeats=8)
     assert blind.verdict.answer == "no_signal"
-    runs = [app_store.adopt(each, None, "Run", "ann") for each in (blind, analysed()[0])]
+    runs = [app_store.import_run(each, None, "Run", "ann") for each in (blind, analysed()[0])]
     app = visit("runs", "ann", a=runs[0].id, b=runs[1].id)
     assert "predict different columns" in text_of(app)
     assert app.table[0].value.set_index("What").loc["Model to take"].tolist()[0] == "none"
@@ -97,7 +97,7 @@ def test_compare_takes_no_model_without_a_signal_and_warns_of_other_targets(app_
 
 @pytest.mark.parametrize("model", ["scorecard", "adtree", "logistic"])
 def test_following_a_row_shows_the_winner_against_its_closest_rival(app_store, model):
-    run = app_store.adopt(analysed(3)[0], table_bytes(table_from_frame(applicants(classes=3))), "Loans", "ann")
+    run = app_store.import_run(analysed(3)[0], table_bytes(table_from_frame(applicants(classes=3))), "Loans", "ann")
     app = visit("predict", "ann", run=run.link, model=model)
     first, second = app.table[0].value["Class"][:2]
     said = rf"terms for {first} against {second} add up to `? ?\+|{first} has .* and {second} has"
@@ -112,7 +112,9 @@ def test_a_set_of_levels_is_enclosed_within_a_rule():
 
 def test_a_warning_on_the_results_page_starts_the_run_that_mends_it(app_store):
     frame = support.plane().assign(later=lambda each: each["y"])
-    run = app_store.adopt(analyze(frame, "y", depth=2, repeats=2), table_bytes(table_from_frame(frame)), "Leak", "ann")
+    run = app_store.import_run(
+        analyze(frame, "y", depth=2, repeats=2), table_bytes(table_from_frame(frame)), "Leak", "ann"
+    )
     assert not [each for each in visit("results", "guest", run=run.link).button if "later" in each.label]
     next(each for each in visit("results", "ann", run=run.link).button if "later" in each.label).click().run()
     assert app_store.settings(app_store.owned_by("ann")[0]).drop == ("later",)
@@ -127,7 +129,7 @@ def test_a_cut_beyond_the_values_is_remarked_on():
 def test_an_unfinished_run_is_cancelled_in_the_list_and_deleting_it_takes_its_draft(app_store):
     run = launch_on(app_store, table_from_frame(support.plane()), Settings("y"), Source("t.csv", "hash"), "ann")
     app_store.drafts.save(
-        "ann", Draft("t.csv", b"rows", StoredChoices(files={"hash": FileChoices()}).model_dump_json())
+        "ann", UnlaunchedUpload("t.csv", b"rows", StoredChoices(files={"hash": FileChoices()}).model_dump_json())
     )
     app = visit("runs", "ann").button(key=f"cancel {run.id}").click().run()
     assert app_store.open(run.link, "ann").cancelled

@@ -28,7 +28,7 @@ def seed_tree(refitter):
 def acting(final, event, cutoff):
     """The model with an event and a cut-off."""
     return replace(
-        final, model=replace(final.model, decision=replace(final.model.decision, event=event, cutoff=cutoff))
+        final, model=replace(final.model, decision_rule=replace(final.model.decision_rule, event=event, cutoff=cutoff))
     )
 
 

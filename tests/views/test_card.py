@@ -97,7 +97,7 @@ def test_the_total_gives_the_chance_and_the_action(event, cutoff):
     final = acting(fitted(2), event, cutoff)
     card, found, scored = on_paper_and_scored(final)
     assert found[:, 0].tolist() == scored["points"].tolist()
-    label = final.model.decision.favoured(0)
+    label = final.model.decision_rule.favoured(0)
     mark = int(re.search(r"From (\S+) points? on", card.find("p").text)[1])
     passes = scored["prediction"] == final.model.classes[label]
     assert (found[:, 0] >= mark).tolist() == passes.tolist() and 0 < passes.mean() < 1

@@ -164,7 +164,7 @@ def test_a_decisions_chart_counts_every_row_that_reaches_it(costs):
         (costs, seed_tree(costs), 0),
     ):
         for place, decision in enumerate(final.model.form.trees[which].decisions[:8]):
-            reached = probes.reached(own, final, which, place)
+            reached = probes.rows_reaching(own, final, which, place)
             figure = decision_spread.spread(final.model, which, reached)
             drawn = sum(row.get("rows", 0) for rows in figure.spec["datasets"].values() for row in rows)
             gaps = sum(map(int, re.findall(r"Not drawn: (\d+)", figure.reading)))
@@ -181,7 +181,7 @@ def test_a_region_is_labelled_with_the_sum_at_that_spot():
     assert len(labels) > 3
     for label in labels:
         spot = model.encoder.encode({"a": np.array([label["x"]]), "b": np.array([label["y"]])})
-        assert label["text"] == model.decision.added_text(model.form.sums(spot).item())
+        assert label["text"] == model.decision_rule.added_text(model.form.sums(spot).item())
 
 
 def test_a_regression_is_shown_in_the_targets_units(costs):
@@ -190,7 +190,7 @@ def test_a_regression_is_shown_in_the_targets_units(costs):
     (predicted,), leaves = final.model.form.scores(rows)[0], diagram.boxes(final).walk()
     passed = diagram.lit_boxes(final.model.form.trees[0], final.model.wording.trace(rows, 0).nodes)
     (lit,) = [box for box in leaves if not box.is_decision and box.key in passed]
-    headline, remark = final.model.decision.prediction_words("y", final.model.form.scores(rows)[0])
+    headline, remark = final.model.decision_rule.prediction_words("y", final.model.form.scores(rows)[0])
     assert as_number(lit.heading) == as_number(headline.split()[-1]) == round(predicted)
     low, high = map(as_number, re.search(r"80%.* between (\S+) and (\S+)\.", remark).groups())
     assert predicted - 5000 < low < predicted < high < predicted + 5000

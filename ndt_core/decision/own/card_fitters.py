@@ -79,7 +79,7 @@ class CardFitter(ABC):
     def _at_real_shares(self) -> TrainingSet:
         """Return the training rows with the analyst's own weights, and with none for the classes."""
         train = self._data.train
-        sample_weight = train.importance
+        sample_weight = train.sample_weight
         if sample_weight is None:
             sample_weight = np.ones(len(train))
         return TrainingSet.of(self._data, (self._columns, target_matrix(self._data, train), sample_weight))
@@ -132,7 +132,7 @@ class NumberCardFitter(CardFitter):
             slope = _to_digits(standardised_slope * self._target_scale, 3)
         intercept = rules.start_at
         if intercept is None:
-            mean_residual = float(np.average(train.targets - slope * totals[:, 0], weights=train.importance))
+            mean_residual = float(np.average(train.targets - slope * totals[:, 0], weights=train.sample_weight))
             intercept = _to_digits(mean_residual, 6)
         return replace(card, slope=slope, intercept=intercept), self._data.decision_rule
 
@@ -156,7 +156,7 @@ class NumberCardFitter(CardFitter):
             slope = _to_digits(standardised_slope * self._target_scale, 2)
 
         # The intercept is rounded at the place of the slope's second digit.
-        mean_residual = float(np.average(train.targets - slope * totals[:, 0], weights=train.weights))
+        mean_residual = float(np.average(train.targets - slope * totals[:, 0], weights=train.training_weight))
         decimals = 1 - math.floor(math.log10(slope))
         return replace(card, slope=slope, intercept=round(mean_residual, decimals) + 0.0)  # never -0.0
 
@@ -243,7 +243,7 @@ class ClassCardFitter(CardFitter):
         if any(line.points is not None for line in rules.lines):
             return _USUAL_PASS_MARK
         # Take the lowest total whose log-odds reach zero, with the classes weighted as they are for every model.
-        with_class_weights = replace(training_set, sample_weight=self._data.train.weights)
+        with_class_weights = replace(training_set, sample_weight=self._data.train.training_weight)
         slope, offsets = fit_line(with_class_weights, card.totals(self._columns))
         return int(np.clip(math.ceil(-offsets[0] / slope), -_MOST_FITTED_POINTS, _MOST_FITTED_POINTS))
 

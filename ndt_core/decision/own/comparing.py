@@ -37,9 +37,9 @@ def held_out_result(refitter: Refitter, model: Model) -> HeldOutResult:
         metric = problem.task.metrics[problem.metric]
         scores = model.scores_at(problem.all_cells, refitter.fold.split.test)
         kept[model] = HeldOutResult(
-            score=float(metric.measure(held_out.targets, scores, held_out.importance)),
-            influence=metric.by_row(held_out.targets, scores, held_out.importance),
-            chosen=model.decision.choose(scores),
+            score=float(metric.measure(held_out.targets, scores, held_out.sample_weight)),
+            influence=metric.by_row(held_out.targets, scores, held_out.sample_weight),
+            chosen=model.decision_rule.choose(scores),
         )
     return kept[model]
 
@@ -48,7 +48,7 @@ def compare(refitter: Refitter, first: Candidate, second: Candidate, goal: Goal 
     """Return what the first candidate gains over the second. Neither may have learnt from the held-out rows."""
     problem = refitter.problem
     truth = refitter.fold.test.targets
-    weights = refitter.fold.test.importance
+    weights = refitter.fold.test.sample_weight
     groups = refitter.held_out_groups
     by_first = held_out_result(refitter, first.model)
     by_second = held_out_result(refitter, second.model)
@@ -61,7 +61,7 @@ def compare(refitter: Refitter, first: Candidate, second: Candidate, goal: Goal 
         reach = half_width(metric, truth, by_first.influence - by_second.influence, groups, weights)
         gain = Estimate.around(by_first.score - by_second.score, reach)
 
-    event = second.model.decision.event
+    event = second.model.decision_rule.event
     if event is None:
         return Comparison(gain, None, ())
     first_acts = by_first.chosen == event

@@ -19,7 +19,7 @@ from ndt_core.models.rules_file.reading import RulesFile
 from ndt_core.study.differences import interval_from_repetitions, interval_from_rows
 from ndt_core.study.problem import Problem
 from ndt_core.study.scoreboard import Scoreboard
-from ndt_core.study.splits import Split, draw_split
+from ndt_core.study.splits import RowSplit, draw_split
 from ndt_core.study.study import Study
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.estimate import Estimate, of_rows, t_quantile
@@ -51,7 +51,7 @@ def read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFi
     return rules, encoder.for_columns(columns_asked_about(rules))
 
 
-def _scores_by_split(card_refitter: Refitter, rules: RulesFile, card: Card, splits: list[Split]) -> Floats:
+def _scores_by_split(card_refitter: Refitter, rules: RulesFile, card: Card, splits: list[RowSplit]) -> Floats:
     """Return the policy's score on the test rows of each split.
 
     Whatever the rules leave open is fitted again on the split's training rows, so that no test row flatters it.
@@ -67,7 +67,7 @@ def _scores_by_split(card_refitter: Refitter, rules: RulesFile, card: Card, spli
     return scores
 
 
-def _mean_score(problem: Problem, card: Card, encoder: Encoder, splits: list[Split], scores: Floats) -> Estimate:
+def _mean_score(problem: Problem, card: Card, encoder: Encoder, splits: list[RowSplit], scores: Floats) -> Estimate:
     """Return the mean of the policy's `scores` on the splits, with an interval from all the rows that those test."""
     tested = np.unique(np.concatenate([split.test for split in splits]))
     intervals = score_intervals(

@@ -21,9 +21,9 @@ def typed_sql(model: Model, dialect: SqlDialect = STANDARD) -> str:
     scoring = ResultSql(steps, table, model)
     results = scoring.results(explain=True)
 
-    decision = model.decision
-    if decision.event is not None and decision.cutoff is not None:
-        results["action"] = _action(results["prediction"], event=decision.classes[decision.event])
+    decision_rule = model.decision_rule
+    if decision_rule.event is not None and decision_rule.cutoff is not None:
+        results["action"] = _action(results["prediction"], event=decision_rule.classes[decision_rule.event])
     if model.description.layout == "leaf_tree":
         results["reason_1"] = rule_in_words(model, results["rule"])
     else:

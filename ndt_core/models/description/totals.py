@@ -14,15 +14,15 @@ def listed_totals(description: Description) -> Ints:
     return np.arange(lowest, highest + 1)
 
 
-def pass_mark(description: Description, decision: DecisionRule) -> int | None:
+def pass_mark(description: Description, decision_rule: DecisionRule) -> int | None:
     """Return the total from which a card of two classes predicts the favoured one, and below which the other.
 
     Return None for any other card, and for one whose listed totals no such mark parts.
     """
-    if len(decision.classes) != 2:
+    if len(decision_rule.classes) != 2:
         return None
     totals = listed_totals(description)
-    passes = decision.choose(description.scores_of(totals[:, None])) == decision.favoured(0)
+    passes = decision_rule.choose(description.scores_of(totals[:, None])) == decision_rule.favoured(0)
     first = int(passes.argmax())
     if first == 0 or not passes[first:].all():
         return None

@@ -112,7 +112,7 @@ def evaluate(
     """Check a model on the `new` rows. It is given as its parts, and the function with which it scores cells."""
     if not new.count:
         raise InputError("This table has no rows to evaluate the model on. Give one that has.")
-    rule = words.decision
+    rule = words.decision_rule
     new, sample_weight = further.apply_counts_and_weights(training, new)
     oddities = UnusualRows(form, words, training, new)
     columns = oddities.columns

@@ -49,7 +49,7 @@ def measure_rules(
     Every row counts towards a rule's share of the rows, but only the labelled ones towards its outcome.
     """
     rows_at_node = form.rows_at(columns)
-    description = form.describe(words.encoder.by_name, words.decision)
+    description = form.describe(words.encoder.by_name, words.decision_rule)
     rules = wording_of(description, words).rules()
     rates = []
     for rule in rules:
@@ -57,7 +57,7 @@ def measure_rules(
         leaf_scores = None
         if description.layout == "leaf_tree":
             leaf_scores = description.trees[0].values[rule.nodes[0]]
-        watched_class = words.decision.watched(rule.which, leaf_scores)
+        watched_class = words.decision_rule.watched(rule.which, leaf_scores)
 
         # The counts of training do not hold for rules that may have been changed by hand.
         share_then = None
@@ -73,7 +73,7 @@ def measure_rules(
             RuleRate(
                 rule=rule.number,
                 when=rule.when,
-                label=None if watched_class is None else words.decision.classes[watched_class],
+                label=None if watched_class is None else words.decision_rule.classes[watched_class],
                 share_then=share_then,
                 share_now=_share_of_rows(rows, len(columns), sample_weight),
                 rows=len(rows),

@@ -9,7 +9,7 @@ from ndt_core.arrays import Ints
 from ndt_core.models.evaluation.column_summary import ColumnSummary, summarise_column
 from ndt_core.models.evaluation.target import TargetReading, target_reading
 from ndt_core.models.forms.form import Form
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.tables.encoding.features import DATE_ROLES, Input, Role
 from ndt_core.tasks.estimate import Estimate, of_rows
 from ndt_core.tasks.scores import score_intervals
@@ -48,7 +48,7 @@ class TrainingSummary:
 def summarise_training(
     form: Form,
     data: TrainingData,
-    held_out: Sample,
+    held_out: EncodedRows,
     target: TargetReading,
     metric: str,
     names: Iterable[str] = (),
@@ -69,7 +69,7 @@ def summarise_training(
     if len(held_out):
         scores = form.scores(held_out.columns)
         scores = data.decision_rule.bounded(scores)
-        promised = score_intervals(held_out.targets, scores, groups, held_out.importance)
+        promised = score_intervals(held_out.targets, scores, groups, held_out.sample_weight)
 
     n_spellings = Counter(name.lower() for name in {*names, *data.train.columns.inputs})
     case_twins = tuple(column.name for column in columns if n_spellings[column.name.lower()] > 1)
@@ -125,7 +125,7 @@ def _summarise_node(data: TrainingData, rows: Ints) -> NodeSummary:
     tally = tuple(data.tally(rows))
     if len(rows) < _MIN_ROWS_FOR_A_MEAN:
         return NodeSummary(tally)
-    mean = data.task.mean_target(data.train.targets[rows], of_rows(data.train.importance, rows))
+    mean = data.task.mean_target(data.train.targets[rows], of_rows(data.train.sample_weight, rows))
     if mean is None:
         return NodeSummary(tally)
     return NodeSummary(tally, mean=float(f"{mean:.{_MEAN_DIGITS}g}"))

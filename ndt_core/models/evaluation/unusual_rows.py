@@ -67,7 +67,7 @@ class UnusualRows:
     def __init__(self, form: Form, words: Vocabulary, training: TrainingSummary | None, new: NewRows) -> None:
         self._form = form
         self._words = words
-        self._wording = wording_of(form.describe(words.encoder.by_name, words.decision), words)
+        self._wording = wording_of(form.describe(words.encoder.by_name, words.decision_rule), words)
         self._new = new
         self._doubts: list[_Doubt] = []
         self.columns = words.encoder.encode(new.cells, count=new.count)

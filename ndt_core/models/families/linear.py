@@ -12,7 +12,7 @@ from ndt_core.models.families.bounded_fit import fit_within_bounds
 from ndt_core.models.families.scorecard.fit import RidgeFit, TrainingSet
 from ndt_core.models.families.scorecard.scan import LEAST_UNEXPLAINED
 from ndt_core.models.families.sparse_lda import sparse_direction
-from ndt_core.models.family import Family, Path
+from ndt_core.models.family import Family, ModelPath
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.features import OTHER, Feature, Input
@@ -50,7 +50,7 @@ class _LinearStep(NamedTuple):
 class LinearFamily(Family):
     can_be_directed = True
 
-    def fit_path(self, data: TrainingData) -> Path:
+    def fit_path(self, data: TrainingData) -> ModelPath:
         design = design_for(data)
         directions = self.directions(data)
         inputs = data.train.columns.inputs
@@ -71,7 +71,7 @@ class LinearFamily(Family):
             if not _obeys_signs(fit, signs, data.directions.event):
                 fit = _refit_with_signs(data, rows.values, fit, signs, step.ridge)
             models.append(_model_in_own_units(design, fit))
-        return Path.of(models, [step.setting for step in steps], data)
+        return ModelPath.of(models, [step.setting for step in steps], data)
 
 
 def _forward_selection_steps(data: TrainingData, matrix: Floats, signs: Ints) -> list[_LinearStep]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ndt_core.arrays import Floats
 from ndt_core.models.design import design_for
 from ndt_core.models.families.network_fitting import FittedNetworks, fit_networks
-from ndt_core.models.family import Family, Path
+from ndt_core.models.family import Family, ModelPath
 from ndt_core.models.forms.network import NeuralModel
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
@@ -63,8 +63,8 @@ def _best_network(data: TrainingData) -> _BestNetwork:
 class NetworkFamily(Family):
     """The family whose path is one step: the network with the least validation loss."""
 
-    def fit_path(self, data: TrainingData) -> Path:
-        return Path.of([_best_network(data).model], [self.setting(data, 0)], data)
+    def fit_path(self, data: TrainingData) -> ModelPath:
+        return ModelPath.of([_best_network(data).model], [self.setting(data, 0)], data)
 
     def refit(self, data: TrainingData, step: int, epochs: int = 0) -> NeuralModel:
         """Fit one network to all the rows.

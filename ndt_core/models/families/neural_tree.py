@@ -20,7 +20,7 @@ from ndt_core.models.families.cart.prunable import PrunableTree
 from ndt_core.models.families.network_fitting import FittedNetworks, fit_networks
 from ndt_core.models.families.split_units import build_split_layer
 from ndt_core.models.families.tree import seed_tree
-from ndt_core.models.family import Family, Path
+from ndt_core.models.family import Family, ModelPath
 from ndt_core.models.forms.network import NeuralModel
 from ndt_core.models.recipes import Gammas, Recipe, linked_gammas
 from ndt_core.models.rule_tree import RuleTree
@@ -106,12 +106,12 @@ def train_at(data: TrainingData, gammas: Gammas, epochs: int) -> NeuralModel:
 class NeuralTreeFamily(Family):
     """The family whose path runs through the recipe's gammas, sharpest first."""
 
-    def fit_path(self, data: TrainingData) -> Path[NeuralModel]:
+    def fit_path(self, data: TrainingData) -> ModelPath[NeuralModel]:
         fitted = _train_at_gammas(data, [linked_gammas(gamma) for gamma in data.recipe.gammas])
         n_steps = len(data.recipe.gammas)
         # Every step has the same shape, and so the same size.
         first_model = fitted.model(0)
-        return Path(
+        return ModelPath(
             settings=tuple(self.setting(data, step) for step in range(n_steps)),
             sizes=(first_model.size(data.train.columns.inputs),) * n_steps,
             questions=(first_model.questions,) * n_steps,

@@ -15,7 +15,7 @@ from ndt_core.models.directions import Directions
 from ndt_core.models.families.cart.growth import deep_tree
 from ndt_core.models.families.sparse_lda import sparse_direction
 from ndt_core.models.rule_tree import RuleTree
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.tables.encoding.columns import Columns
 
 _VERY_WIDE = 1_000  # columns. A table of no more is searched whole
@@ -53,14 +53,16 @@ def _fit_sparse_regressions(data: TrainingData, matrix: Floats) -> tuple[set[int
     used_features: set[int] = set()
     responses = []
     for y in outputs:
-        terms, slopes, _ = sparse_direction(matrix, all_rows, y, data.train.weights, max_terms, _RIDGE, True, True)
+        terms, slopes, _ = sparse_direction(
+            matrix, all_rows, y, data.train.training_weight, max_terms, _RIDGE, True, True
+        )
         used_features.update(terms.tolist())
         responses.append(y)
         responses.append(y - matrix[:, terms] @ slopes)
     return used_features, np.array(responses)
 
 
-def _centre_within_nodes(responses: Floats, tree: RuleTree, train: Sample) -> Floats:
+def _centre_within_nodes(responses: Floats, tree: RuleTree, train: EncodedRows) -> Floats:
     """Return a copy of each response for each of the tree's first nodes, as `[node and response, row]`.
 
     In a node's rows the copy is the weighted distance from the response's mean there. In all other rows it is zero.
@@ -71,7 +73,7 @@ def _centre_within_nodes(responses: Floats, tree: RuleTree, train: Sample) -> Fl
     for index, node in enumerate(first_nodes):
         rows = rows_by_node[node]
         in_node = responses[:, rows]
-        weights = train.weights[rows]
+        weights = train.training_weight[rows]
         means = in_node @ weights / weights.sum()
         residuals[index][:, rows] = weights * (in_node - means[:, None])
     return residuals.reshape(-1, len(train))
@@ -117,7 +119,7 @@ def _keep_surveyed_columns(data: TrainingData) -> TrainingData:
     kept = _survey_columns(data)
     inputs = {name: source for name, source in data.train.columns.inputs.items() if name in kept}
 
-    def narrow(sample: Sample) -> Sample:
+    def narrow(sample: EncodedRows) -> EncodedRows:
         return replace(sample, columns=Columns(inputs, sample.columns.arrays, len(sample)))
 
     validation = data.validation

@@ -9,9 +9,9 @@ from ndt_core.models.families.cart.growth import MAX_DEPTH, deep_tree
 from ndt_core.models.families.cart.prunable import PrunableTree
 from ndt_core.models.families.cart.published import grow_as_published
 from ndt_core.models.families.shortlist import shortlisted
-from ndt_core.models.family import Family, Path, SizeControl
+from ndt_core.models.family import Family, ModelPath, SizeControl
 from ndt_core.models.forms.rules import Rules
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.tables.encoding.columns import Columns
 
 _DEPTHS_COMPARED = 6  # to decide whether the tuned tree looks ahead
@@ -31,8 +31,8 @@ def seed_tree(data: TrainingData) -> PrunableTree:
 class SeedTreeFamily(Family):
     """The family whose path is one step: the seed tree."""
 
-    def fit_path(self, data: TrainingData) -> Path:
-        return Path.of([seed_tree(data).cut_at(data.depth)], [f"depth {data.depth}"], data)
+    def fit_path(self, data: TrainingData) -> ModelPath:
+        return ModelPath.of([seed_tree(data).cut_at(data.depth)], [f"depth {data.depth}"], data)
 
 
 def _look_ahead_tree(data: TrainingData, directions: Directions) -> PrunableTree:
@@ -40,7 +40,7 @@ def _look_ahead_tree(data: TrainingData, directions: Directions) -> PrunableTree
     return deep_tree(shortlisted(data), directions, looks_ahead=True)
 
 
-def _least_error(tree: PrunableTree, data: TrainingData, validation: Sample) -> float:
+def _least_error(tree: PrunableTree, data: TrainingData, validation: EncodedRows) -> float:
     """Return the tree's squared error on the validation rows, at the best of the depths that are compared."""
     scores = tree.scores_by_depth(validation.columns, _DEPTHS_COMPARED)
     return float(squared_errors(data, validation, scores_to_predictions(data, scores)).min())
@@ -61,7 +61,7 @@ class TunedTreeFamily(Family):
     can_be_directed = True
     controls = (SizeControl("depth", "Depth", "The most decisions on the way to a leaf.", MAX_DEPTH),)
 
-    def fit_path(self, data: TrainingData) -> Path:
+    def fit_path(self, data: TrainingData) -> ModelPath:
         directions = self.directions(data)
         looks_ahead = _looking_ahead_pays(data.with_validation(), directions)
 
@@ -77,7 +77,7 @@ class TunedTreeFamily(Family):
             return np.concatenate([greedy.scores_by_depth(columns, 1), deeper.scores_by_depth(columns, MAX_DEPTH)[1:]])
 
         inputs = data.train.columns.inputs
-        return Path(
+        return ModelPath(
             settings=tuple(f"depth {depth}" for depth in range(1, MAX_DEPTH + 1)),
             sizes=greedy.sizes_by_depth(inputs, 1) + deeper.sizes_by_depth(inputs, MAX_DEPTH)[1:],
             questions=greedy.questions_by_depth(1) + deeper.questions_by_depth(MAX_DEPTH)[1:],

@@ -129,7 +129,7 @@ class BoostedTrees(Form):
             add_values(scores[output], bins, *tree)
         return scores.T
 
-    def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
+    def describe(self, inputs: Mapping[str, Input], decision_rule: DecisionRule) -> Description:
         return Description(
             "ensemble",
             self.features,

@@ -132,9 +132,9 @@ class Card(Form):
     def scores(self, columns: Columns) -> Floats:
         return link_scores(self._link, self.intercept + self.slope * self.totals(columns))
 
-    def facing(self, decision: DecisionRule) -> ShownCard:
+    def facing(self, decision_rule: DecisionRule) -> ShownCard:
         """Return the card as it is shown. Scores always come from the fitted card, and never from the shown one."""
-        if len(decision.classes) != 2 or decision.favoured(0) == 1:
+        if len(decision_rule.classes) != 2 or decision_rule.favoured(0) == 1:
             return ShownCard(self, sign=1, taken=0)
         blocks = turned(self.blocks)
         taken = 0
@@ -143,8 +143,8 @@ class Card(Form):
             blocks, taken = from_zero(blocks)
         return ShownCard(replace(self, blocks=blocks), sign=-1, taken=taken)
 
-    def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
-        shown = self.facing(decision)
+    def describe(self, inputs: Mapping[str, Input], decision_rule: DecisionRule) -> Description:
+        shown = self.facing(decision_rule)
         scale = PointScale(self.slope, self.intercept, shown.sign, shown.taken)
         return Description("card", self.features, self.start, shown.card.tables, self._link, scale)
 

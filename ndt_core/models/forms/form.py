@@ -25,7 +25,7 @@ class Form(ABC):
     def scores(self, columns: Columns) -> Floats:
         """Return `scores[row, output]`."""
 
-    def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
+    def describe(self, inputs: Mapping[str, Input], decision_rule: DecisionRule) -> Description:
         """Return what `scores` computes, as data. The decision rule says which class a card's points are towards."""
         return Description("opaque", self.features)
 

@@ -32,7 +32,7 @@ class LinearModel(Form):
     def scores(self, columns: Columns) -> Floats:
         return (columns.matrix(self.features) - self.centre) @ self.coefficients.T + self.intercepts
 
-    def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
+    def describe(self, inputs: Mapping[str, Input], decision_rule: DecisionRule) -> Description:
         terms = tuple(
             LinearTerm(feature, float(self.centre[place]), self.coefficients[:, place])
             for place, feature in enumerate(self.features)

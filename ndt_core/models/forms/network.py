@@ -26,7 +26,7 @@ class NeuralModel(Form):
     def scores(self, columns: Columns) -> Floats:
         return self.network.logits(self.scaling(columns.matrix(self.features)))
 
-    def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
+    def describe(self, inputs: Mapping[str, Input], decision_rule: DecisionRule) -> Description:
         words = "This model is a black box, a network that weighs every column at once"
         return Description("opaque", self.features, opaque_words=words)
 

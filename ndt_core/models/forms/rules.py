@@ -47,7 +47,7 @@ class Rules(Form):
     def scores(self, columns: Columns) -> Floats:
         return link_scores(self.link, self.sums(columns))
 
-    def describe(self, inputs: Mapping[str, Input], decision: DecisionRule) -> Description:
+    def describe(self, inputs: Mapping[str, Input], decision_rule: DecisionRule) -> Description:
         start = (0.0,) * self._n_sums
         first = self.trees[0]
         if self.link == "identity" and len(self.trees) == 1 and first.valued_nodes == first.leaves:

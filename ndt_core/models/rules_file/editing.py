@@ -44,7 +44,7 @@ _OVER = "over "  # before an edge whose value belongs to the band below
 def shown_card(model: Model) -> Card:
     """Return a model's card with the points that its reader sees."""
     assert isinstance(model.form, Card)
-    return model.form.facing(model.decision).card
+    return model.form.facing(model.decision_rule).card
 
 
 @dataclass(frozen=True, eq=False)

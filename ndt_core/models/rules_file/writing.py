@@ -145,7 +145,7 @@ def _opening_lines(model: Model) -> list[str]:
     lines = [f"version {RULES_VERSION}"]
     scale = model.description.scale
     if len(model.classes) == 2:
-        lines.append(f"points for {name_text(model.classes[model.decision.favoured(0)])}")
+        lines.append(f"points for {name_text(model.classes[model.decision_rule.favoured(0)])}")
     elif not model.classes and scale is not None and scale.slope > 0:
         lines.append(f"each point adds {number_label(scale.slope)}")
     return lines
@@ -162,19 +162,19 @@ def lines_text(
     return "\n\n".join("\n".join(paragraph) for paragraph in paragraphs if paragraph) + "\n"
 
 
-def _cutoff_lines(decision: DecisionRule, slope: float) -> list[str]:
+def _cutoff_lines(decision_rule: DecisionRule, slope: float) -> list[str]:
     """Say how totals become chances. With more than two classes a cut-off needs that, as it is no pass mark."""
-    if not isinstance(decision, ClassRule) or decision.event is None or decision.cutoff is None:
+    if not isinstance(decision_rule, ClassRule) or decision_rule.event is None or decision_rule.cutoff is None:
         return []
     offsets = []
-    for weight, label in zip(decision.class_weights, decision.classes, strict=True):
+    for weight, label in zip(decision_rule.class_weights, decision_rule.classes, strict=True):
         offset = 0.0 - math.log(weight)  # never -0.0
         offsets.append(f"{np.format_float_positional(offset, 10, trim='-')} for {name_text(label)}")
-    per_cent = (100 * Decimal(repr(decision.cutoff))).normalize()
+    per_cent = (100 * Decimal(repr(decision_rule.cutoff))).normalize()
     return [
         f"start at {', '.join(offsets)}",
         f"each point adds {number_label(slope)}",
-        f"act from {per_cent:f}% for {name_text(decision.classes[decision.event])}",
+        f"act from {per_cent:f}% for {name_text(decision_rule.classes[decision_rule.event])}",
     ]
 
 
@@ -184,7 +184,10 @@ def _closing_lines(model: Model) -> list[str]:
     scale = model.description.scale
     assert sheet is not None and scale is not None
     if sheet.labels:
-        return [f"start with {_points_text(sheet.start, model.classes)}", *_cutoff_lines(model.decision, scale.slope)]
+        return [
+            f"start with {_points_text(sheet.start, model.classes)}",
+            *_cutoff_lines(model.decision_rule, scale.slope),
+        ]
     if sheet.first_passing is not None:
         return [f"act from {sheet.first_passing.lowest}"]
     if sheet.ranges:  # No total passes, so the mark lies beyond them all.

@@ -38,7 +38,7 @@ class CardWording(ModelWording):
         rules = []
         for table, question in zip(self.description.tables, self._sheet.questions, strict=True):
             for answer, line in enumerate(question.lines):
-                which = self.decision.event
+                which = self.decision_rule.event
                 if which is None:
                     which = int(np.argmax(line.points))
                 rule = Rule(
@@ -74,11 +74,11 @@ class CardWording(ModelWording):
 
         if has_total_by_class:
             highest = np.argsort(-totals, kind="stable")[:_MOST_TOTALS_NAMED]
-            named = ", ".join(f"{totals[place]} for {self.decision.classes[place]}" for place in highest)
+            named = ", ".join(f"{totals[place]} for {self.decision_rule.classes[place]}" for place in highest)
             summary = f"Its highest totals are {named}."
         else:
             summary = f"Its total is {points_text(totals[0])}."
-        return Trace(summary, steps, self.decision.directions(self.words.target, which), in_points=True)
+        return Trace(summary, steps, self.decision_rule.directions(self.words.target, which), in_points=True)
 
     def gap_sentence(self, column: str) -> str:
         return 'The card has points for a gap, on its line "missing".'
@@ -88,11 +88,11 @@ class CardWording(ModelWording):
 
     @cached_property
     def _sheet(self) -> CardSheet:
-        classes = self.decision.classes
+        classes = self.decision_rule.classes
         towards = self.words.target
         ranges: tuple[TotalRange, ...] = ()
         if len(classes) == 2:
-            towards = f"{self.words.target}: {classes[self.decision.favoured(0)]}"
+            towards = f"{self.words.target}: {classes[self.decision_rule.favoured(0)]}"
             ranges = self._total_ranges()
         return CardSheet(
             towards=towards,
@@ -107,14 +107,16 @@ class CardWording(ModelWording):
         """Ask the decision rule about every total of a card of two classes, and join the totals that read alike."""
         totals = listed_totals(self.description)
         scores = self.description.scores_of(totals[:, None])
-        favoured = self.decision.favoured(0)
-        chosen = self.decision.choose(scores)
-        chances = [percent(chance) for chance in self.decision.probabilities(scores)[:, favoured].tolist()]
+        favoured = self.decision_rule.favoured(0)
+        chosen = self.decision_rule.choose(scores)
+        chances = [percent(chance) for chance in self.decision_rule.probabilities(scores)[:, favoured].tolist()]
 
         # A card may list very many totals, so each class's outcome is worded only once.
         outcomes = {}
         for label, place in zip(*np.unique(chosen, return_index=True), strict=True):
-            outcomes[label] = self.decision.action(scores[place]) or f"predict {self.decision.predict(scores[place])}"
+            outcomes[label] = (
+                self.decision_rule.action(scores[place]) or f"predict {self.decision_rule.predict(scores[place])}"
+            )
 
         ranges = []
         lowest = int(totals[0])
@@ -137,9 +139,9 @@ class CardWording(ModelWording):
         """Say how a total becomes a prediction."""
         scale = self.description.scale
         assert scale is not None
-        if not self.decision.classes:
+        if not self.decision_rule.classes:
             line = f"{number(scale.intercept)}, plus {number(scale.slope)} for each point"
-            return [f"The predicted {self.words.target} is {line}{self.decision.bound_words()}."]
+            return [f"The predicted {self.words.target} is {line}{self.decision_rule.bound_words()}."]
 
         if ranges:
             passing = [totals for totals in ranges if totals.passes]
@@ -148,7 +150,7 @@ class CardWording(ModelWording):
             return [f"From {points_text(passing[0].lowest)} on, {passing[0].outcome}. Below that, {ranges[0].outcome}."]
 
         highest_wins = "the class with the highest total is predicted, or the first of those that tie."
-        cutoff = self.decision.cutoff_sentence()
+        cutoff = self.decision_rule.cutoff_sentence()
         sentences = [cutoff, f"Elsewhere, {highest_wins}"] if cutoff else [highest_wins.capitalize()]
         if scale.slope > 0:
             sentences.append(f"A lead of {number(math.log(2) / scale.slope, 3)} points doubles a class's odds.")

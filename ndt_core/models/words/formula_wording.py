@@ -33,12 +33,12 @@ class FormulaWording(ModelWording):
     """The wording of a linear model."""
 
     def lines(self) -> list[str]:
-        classes = self.decision.classes
+        classes = self.decision_rule.classes
         mixes: dict[str, Floats]
         if len(classes) > 2:
             mixes = {f"Start for {label}": mix for label, mix in zip(classes, np.eye(len(classes)), strict=True)}
         else:
-            mixes = {"Start": self.decision.contrast(0)}
+            mixes = {"Start": self.decision_rule.contrast(0)}
 
         lines = ["Add up all the terms that fit a row.", self._sum_sentence(), GAP_CONVENTION]
         for opening, mix in mixes.items():
@@ -50,15 +50,15 @@ class FormulaWording(ModelWording):
         return lines
 
     def table(self, support: Support, which: int) -> TitledTable:
-        start, terms = self._worded_terms(self.decision.contrast(which))
+        start, terms = self._worded_terms(self.decision_rule.contrast(which))
         rows = [("to start with", number(start, _TABLE_DIGITS), "", "")]
         for term in terms:
             odds_ratio = math.exp(min(term.weight, _LARGEST_LOG_ODDS))
             rows.append((term.words, signed(term.weight, _TABLE_DIGITS), number(odds_ratio, _TABLE_DIGITS), term.note))
         frame = pd.DataFrame(rows, columns=["Term", "Coefficient", "Odds ratio", "Note"]).map(self.words.abbreviate)
 
-        outcome = self.decision.cutoff_sentence() if len(self.decision.classes) > 2 else self._sum_sentence()
-        compared = self.decision.compared(which)
+        outcome = self.decision_rule.cutoff_sentence() if len(self.decision_rule.classes) > 2 else self._sum_sentence()
+        compared = self.decision_rule.compared(which)
         if not compared:
             reading = f"Add up the terms that fit a row. {outcome} {_CAUTION}"
             return TitledTable("Coefficients", reading, frame.drop(columns="Odds ratio"))
@@ -69,17 +69,17 @@ class FormulaWording(ModelWording):
         return TitledTable("Coefficients and odds ratios", reading, frame)
 
     def trace(self, row: Columns, which: int) -> Trace:
-        classes = self.decision.classes
+        classes = self.decision_rule.classes
         if len(classes) > 2:
-            rival = self.decision.closest_rival(self._scores(row), which)
+            rival = self.decision_rule.closest_rival(self._scores(row), which)
             unit = np.eye(len(classes))
             mix = unit[which] - unit[rival]
             compared: tuple[str, ...] = (classes[which], classes[rival])
             directions = (classes[rival], classes[which])
         else:
-            mix = self.decision.contrast(which)
-            compared = self.decision.compared(which)
-            directions = self.decision.directions(self.words.target, which, against_one=True)
+            mix = self.decision_rule.contrast(which)
+            compared = self.decision_rule.compared(which)
+            directions = self.decision_rule.directions(self.words.target, which, against_one=True)
 
         steps = self._steps(row, mix)
         what = "This row's terms"
@@ -88,11 +88,11 @@ class FormulaWording(ModelWording):
         return Trace(self._sum_summary(what, steps), steps, directions, is_a_lead=True)
 
     def features_shown(self, which: int) -> Sequence[Feature]:
-        weights = self.decision.contrast(which) @ self.description.weights
+        weights = self.decision_rule.contrast(which) @ self.description.weights
         return [self.description.linear_terms[place].feature for place in np.flatnonzero(weights)]
 
     def _sum_sentence(self) -> str:
-        return self.decision.sum_sentence(self.words.target, scale=1)
+        return self.decision_rule.sum_sentence(self.words.target, scale=1)
 
     def _worded_terms(self, mix: Floats) -> tuple[float, list[WordedTerm]]:
         """Return the start and the terms of one score. Each feature counts from 0, and a date from its origin."""

@@ -64,7 +64,7 @@ class ModelWording:
         self.description = description
         self.words = words
         self.encoder = words.encoder
-        self.decision = words.decision
+        self.decision_rule = words.decision_rule
 
     def lines(self) -> list[str]:
         """Return the whole model as plain text: how to read it, and then a line for each part."""
@@ -113,7 +113,7 @@ class ModelWording:
     def _sum_summary(self, what: str, steps: Sequence[tuple[str, float]]) -> str:
         """Say what the steps of a trace add up to."""
         total = sum(value for _, value in steps)
-        return f"{what} add up to {self.decision.added_text(total, is_total=True)}."
+        return f"{what} add up to {self.decision_rule.added_text(total, is_total=True)}."
 
 
 class EnsembleWording(ModelWording):

@@ -27,9 +27,9 @@ from ndt_core.wording import TitledTable, count, quote
 _LONGEST_QUOTED_TEST = 120  # letters
 
 
-def merged_note(tree: RuleTree, decision: DecisionRule) -> str:
+def merged_note(tree: RuleTree, decision_rule: DecisionRule) -> str:
     """Say that some leaves of an ordinary tree are shown as one, or return "" if none are."""
-    if len(merged_leaves(tree, decision)) < len(tree.leaves):
+    if len(merged_leaves(tree, decision_rule)) < len(tree.leaves):
         return "Neighbouring leaves that give the same class are shown as one."
     return ""
 
@@ -83,7 +83,7 @@ class TreeWording(ModelWording, ABC):
         return super().gap_sentence(column)
 
     def _places(self) -> list[NumberedNode]:
-        return numbered_nodes(self.description, self.decision)
+        return numbered_nodes(self.description, self.decision_rule)
 
     def _rule(self, place: NumberedNode, *, with_notes: bool) -> Rule:
         """Word one rule. `with_notes` keeps the notes on sums."""
@@ -127,24 +127,24 @@ class LeafTreeWording(TreeWording):
         return Trace(f"It fits rule {place.number}: {when}.", nodes=nodes)
 
     def region_sums(self, columns: Columns) -> Floats | None:
-        return self.decision.leaf_numbers(self.description.trees[0].sums(columns))
+        return self.decision_rule.leaf_numbers(self.description.trees[0].sums(columns))
 
     def _how_to_read(self) -> list[str]:
         sentences = [
             "Each row fits one rule.",
-            self.decision.cutoff_sentence(),
-            merged_note(self.description.trees[0], self.decision),
+            self.decision_rule.cutoff_sentence(),
+            merged_note(self.description.trees[0], self.decision_rule),
             self._about_gaps(),
         ]
         return [sentence for sentence in sentences if sentence]
 
     def _outcome(self, place: NumberedNode) -> str:
-        return self.decision.outcome(self.description.trees[0].values[place.nodes[0]])
+        return self.decision_rule.outcome(self.description.trees[0].values[place.nodes[0]])
 
     def _fitted_rows(self, rule: Rule, tally: list[int]) -> str:
         text = super()._fitted_rows(rule, tally)
-        label = self.decision.watched(rule.which, self.description.trees[0].values[rule.nodes[0]])
-        if label is not None and self.decision.event is None:
+        label = self.decision_rule.watched(rule.which, self.description.trees[0].values[rule.nodes[0]])
+        if label is not None and self.decision_rule.event is None:
             text += f", {percent(tally[label] / max(sum(tally), 1))} right"
         return text
 
@@ -155,7 +155,7 @@ class RuleListWording(TreeWording):
     def trace(self, row: Columns, which: int) -> Trace:
         tree = self.description.trees[which]
         nodes = self._nodes_passed(row, which)
-        values = shown_values(tree, self.decision).tolist()
+        values = shown_values(tree, self.decision_rule).tolist()
         steps = [("Start", values[0])]
         for node in nodes[1:]:
             place, answer = tree.paths[node][-1]
@@ -164,23 +164,25 @@ class RuleListWording(TreeWording):
 
         what = "The values on this row's paths"
         if self.description.has_view_by_class:
-            what += f" in the tree of {self.decision.classes[which]}"
-        return Trace(self._sum_summary(what, steps), steps, self.decision.directions(self.words.target, which), nodes)
+            what += f" in the tree of {self.decision_rule.classes[which]}"
+        return Trace(
+            self._sum_summary(what, steps), steps, self.decision_rule.directions(self.words.target, which), nodes
+        )
 
     def region_sums(self, columns: Columns) -> Floats | None:
         sums = np.column_stack([tree.sums(columns) for tree in self.description.trees])
-        return self.decision.rounded(sums.max(axis=1)) * shown_sign(self.decision)
+        return self.decision_rule.rounded(sums.max(axis=1)) * shown_sign(self.decision_rule)
 
     def _how_to_read(self) -> list[str]:
         return [
             "Add up the values of all the rules that fit a row.",
-            self.decision.sum_sentence(self.words.target),
+            self.decision_rule.sum_sentence(self.words.target),
             self._about_gaps(),
         ]
 
     def _outcome(self, place: NumberedNode) -> str:
-        value = float(shown_values(self.description.trees[place.tree], self.decision)[place.node])
-        outcome = f"add {self.decision.added_text(value)}"
+        value = float(shown_values(self.description.trees[place.tree], self.decision_rule)[place.node])
+        outcome = f"add {self.decision_rule.added_text(value)}"
         if self.description.has_view_by_class:
-            outcome += f" for {self.decision.classes[place.tree]}"
+            outcome += f" for {self.decision_rule.classes[place.tree]}"
         return outcome

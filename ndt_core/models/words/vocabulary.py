@@ -30,7 +30,7 @@ class Vocabulary:
 
     target: str
     encoder: Encoder
-    decision: DecisionRule
+    decision_rule: DecisionRule
     complete: frozenset[str] = frozenset()
 
     def cells(self, name: str, columns: Columns, rows: Ints) -> Any:
@@ -55,7 +55,7 @@ class Vocabulary:
 
     @cached_property
     def _short_names(self) -> dict[str, str]:
-        names = {self.target, *self.decision.classes}
+        names = {self.target, *self.decision_rule.classes}
         for source in self.encoder.inputs:
             names.update([source.name, *source.levels])
         # The longest are replaced first, as one name may lie within another.

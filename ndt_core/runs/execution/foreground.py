@@ -28,32 +28,39 @@ _LONG_SECONDS = 3  # a run that takes longer repays processes, which then load w
 
 
 def _forecast_text(job: Job, problem: Problem, depth: int | None) -> str:
-    """The forecast for what is left of the job, as a sentence."""
+    """Return the forecast for what is left of the job, as a sentence."""
     if depth is None:
         return f"Forecast: about {forecast(problem, 1)} at depth 1, and longer if deeper. Choosing the depth…"
-    whole, progress = forecast(problem, depth), job.progress()
-    left = replace(whole, seconds=whole.seconds * (1 - progress.done / progress.total))
-    return f"Forecast: about {left} at depth {depth}."
+    whole = forecast(problem, depth)
+    progress = job.progress()
+    share_left = 1 - progress.done / progress.total
+    return f"Forecast: about {replace(whole, seconds=whole.seconds * share_left)} at depth {depth}."
 
 
 @contextmanager
 def _reporting(
     job: Job, problem: Problem, report: Callable[[int, int], None], announce: Callable[[str], None]
 ) -> Iterator[None]:
-    """Announce the forecast, again once an automatic depth is chosen, and report each advance meanwhile."""
-    over, plan = threading.Event(), job.plan()
-    depth = plan.depth if plan else problem.settings.depth
+    """Announce the forecast, and again once an automatic depth is chosen. Report each advance during the block."""
+    stored_plan = job.plan()
+    depth = stored_plan.depth if stored_plan else problem.settings.depth
+    is_over = threading.Event()
 
     def watch() -> None:
-        reported, knows_depth, last = 0, depth is not None, False
-        while not last:
-            last = over.wait(_POLL_SECONDS)
-            with suppress(InputError):  # the working thread meets the same error, and raises it
-                if not knows_depth and (chosen := job.plan()):
-                    announce(_forecast_text(job, problem, chosen.depth))
+        knows_depth = depth is not None
+        n_reported = 0
+        is_last_look = False
+        while not is_last_look:
+            is_last_look = is_over.wait(_POLL_SECONDS)
+            with suppress(InputError):  # The working thread meets the same error, and raises it.
+                plan = None if knows_depth else job.plan()
+                if plan is not None:
+                    announce(_forecast_text(job, problem, plan.depth))
                     knows_depth = True
-                if (progress := job.progress()).done > reported:
-                    report(reported := progress.done, progress.total)
+                progress = job.progress()
+                if progress.done > n_reported:
+                    report(progress.done, progress.total)
+                    n_reported = progress.done
 
     if job.progress().state != "done":
         announce(_forecast_text(job, problem, depth))
@@ -62,7 +69,7 @@ def _reporting(
     try:
         yield
     finally:
-        over.set()
+        is_over.set()
         watcher.join()
 
 

@@ -101,9 +101,11 @@ class Job:
         """Return the problem that the job's settings make of its table, with the plan's classes if there is a plan."""
         with self.database.reading() as connection:
             job_row = self._read_row(connection)
+        settings = decode(Settings, job_row.settings)
         plan = self.plan()
-        classes = () if plan is None else plan.classes
-        return make_problem(table, decode(Settings, job_row.settings), job_row.sample_rows, classes)
+        if plan is None:
+            return make_problem(table, settings, job_row.sample_rows)
+        return make_problem(table, settings, job_row.sample_rows, plan.classes, plan.preparation)
 
     # What the job has given so far
 

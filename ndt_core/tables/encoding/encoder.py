@@ -13,7 +13,7 @@ from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.columns import ALL_ROWS, Columns
 from ndt_core.tables.encoding.derived import Derivation
 from ndt_core.tables.encoding.features import Input
-from ndt_core.tables.encoding.preprocessing import Spectra
+from ndt_core.tables.encoding.spectra import Spectra
 from ndt_core.tables.levels import count_levels
 
 # Each column's cells: an array of floats or of datetimes, or a `pandas.Categorical`.

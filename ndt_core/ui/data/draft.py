@@ -11,7 +11,7 @@ from typing import NamedTuple
 import streamlit as st
 from pydantic import ValidationError
 
-from ndt_core.runs.drafts import Draft
+from ndt_core.runs.drafts import UnlaunchedUpload
 from ndt_core.runs.run import Run
 from ndt_core.ui import identity, services
 from ndt_core.ui.data.choices import FileChoices, StoredChoices
@@ -62,7 +62,7 @@ def _tab() -> _TabState:
 class _InTheStore(NamedTuple):
     """What the store holds for this owner."""
 
-    draft: Draft | None
+    draft: UnlaunchedUpload | None
     files: _ChoicesByFile
 
     @property
@@ -138,7 +138,7 @@ def save(draft: OpenDraft) -> None:
     if has_this_file and drafts.save_choices(owner, all_choices):
         draft.is_kept = True
     else:
-        draft.is_kept = drafts.save(owner, Draft(draft.name, draft.data, all_choices))
+        draft.is_kept = drafts.save(owner, UnlaunchedUpload(draft.name, draft.data, all_choices))
     draft.saved = draft_json
 
 
@@ -173,4 +173,4 @@ def _forget_stored_file() -> None:
     files = _load().files
     if files:
         all_choices = StoredChoices(files=files).model_dump_json()
-        services.store().drafts.save(identity.owner(), Draft("", b"", all_choices))
+        services.store().drafts.save(identity.owner(), UnlaunchedUpload("", b"", all_choices))

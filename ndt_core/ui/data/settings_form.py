@@ -8,7 +8,7 @@ import streamlit as st
 from ndt_core.limits import limit
 from ndt_core.study.protocols import PROTOCOLS
 from ndt_core.study.settings import LARGEST_SEED, Settings
-from ndt_core.tables.encoding.preprocessing import SpectraMethod
+from ndt_core.tables.encoding.spectra import SpectraMethod
 from ndt_core.tables.spectra import find_wavelengths
 from ndt_core.tables.table import Table
 from ndt_core.ui.data.binding import Binding, bound, if_among

@@ -64,7 +64,7 @@ class _CardOnScreen:
 
     @cached_property
     def _fingerprint(self) -> str:
-        event = self.candidate.model.decision.event
+        event = self.candidate.model.decision_rule.event
         return hashed(f"{self.opened.handle.link} {self.candidate.step} {self.edited_text} {event}")[:12]
 
     def key(self, name: object) -> str:

@@ -8,7 +8,7 @@ from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.goal import Goal
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, show_listing, show_paragraphs
+from ndt_core.ui.widgets import escape_markdown, friendly_errors, show_figure, show_listing, show_paragraphs
 from ndt_core.views.decision import words
 from ndt_core.views.decision.charts import decision_charts
 
@@ -165,6 +165,6 @@ def decide_tab(opened: OpenRun, candidate: Candidate) -> None:
     show_decision_summary(opened, candidate)
     for column, figure in zip(st.columns(2, gap="large"), decision_charts(consequences, goal), strict=True):
         with column:
-            draw(figure, small=True)
+            show_figure(figure, small=True)
     show_listing(words.consequences_table(consequences))
     show_listing(words.every_model(opened.result))

@@ -4,10 +4,10 @@ import streamlit as st
 
 from ndt_core.models.model import Model
 from ndt_core.models.words.phrases import phrase
-from ndt_core.runs.access import Rows
+from ndt_core.runs.access import LoadedTable
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading, show_rows
+from ndt_core.ui.widgets import escape_markdown, friendly_errors, heading, show_figure, show_rows
 from ndt_core.views.charts import decision_spread, probes
 from ndt_core.views.charts.probes import Reached
 from ndt_core.views.models.tables import table_html
@@ -26,10 +26,10 @@ def _show_spread(model: Model, shown_class: int, reached: Reached) -> None:
     else:
         chart_area = st.container()
     with chart_area:
-        draw(decision_spread.spread(model, shown_class, reached), small=True)
+        show_figure(decision_spread.spread(model, shown_class, reached), small=True)
 
 
-def _show_reaching_rows(rows: Rows, reached: Reached) -> None:
+def _show_reaching_rows(rows: LoadedTable, reached: Reached) -> None:
     title = "The rows that reach it"
     if len(reached.rows) > _MOST_ROWS_SHOWN:
         title = f"The first {_MOST_ROWS_SHOWN} rows that reach it"
@@ -51,7 +51,7 @@ def _show_details(opened: OpenRun, name: str, shown_class: int, decision_index: 
         st.info("This run was imported without its rows, so there is no more to show.")
         return
 
-    reached = probes.reached(refitter, candidate, shown_class, decision_index)
+    reached = probes.rows_reaching(refitter, candidate, shown_class, decision_index)
     _show_spread(model, shown_class, reached)
     st.write(escape_markdown(decision_spread.who_reaches(model, reached)))
     rows = opened.handle.rows()

@@ -11,7 +11,7 @@ from ndt_core.notices import texts_of
 from ndt_core.ui.models.groups_tab import show_groups
 from ndt_core.ui.models.new_file import ask_for_file, checked_download
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import bullets, draw, escape_markdown, remember, show_listing
+from ndt_core.ui.widgets import bullets, escape_markdown, remember, show_figure, show_listing
 from ndt_core.views.evaluation import tables, words
 from ndt_core.views.evaluation.charts import calibration_chart, drift_charts
 from ndt_core.views.evaluation.report import evaluation_html, group_views
@@ -43,14 +43,14 @@ def _show_evidence(evaluation: Evaluation) -> None:
         show_listing(scores)
 
     for index, figure in enumerate(drift_charts(evaluation)):
-        draw(figure, key=f"drift chart {index}")
+        show_figure(figure, key=f"drift chart {index}")
     drift = tables.drift_table(evaluation)
     if drift:
         show_listing(drift)
 
     calibration = calibration_chart(evaluation)
     if calibration:
-        draw(calibration, key="later calibration")
+        show_figure(calibration, key="later calibration")
 
     show_groups(group_views(evaluation), "later")
 

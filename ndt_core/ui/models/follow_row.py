@@ -15,7 +15,7 @@ from ndt_core.ui.models.model_widgets import pick_class
 from ndt_core.ui.models.row_picker import pick_row
 from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import draw, escape_markdown, heading, text_table
+from ndt_core.ui.widgets import escape_markdown, heading, show_figure, text_table
 from ndt_core.views.charts import model_charts
 from ndt_core.views.models.tables import no_rules, waterfall_html
 from ndt_core.views.trees import diagram
@@ -35,12 +35,12 @@ def _total_text(model: Model, trace: Trace) -> str:
     total = sum(value for _, value in trace.steps)
     if trace.in_points:
         return f"{total:g}"
-    return model.decision.added_text(total, is_total=True)
+    return model.decision_rule.added_text(total, is_total=True)
 
 
 def _show_closest_rival(model: Model, row: Columns, scores: Floats, shown_class: int, trace: Trace) -> None:
     """Draw how the row's values add up for the best class but the one shown."""
-    rival = model.decision.closest_rival(scores, shown_class)
+    rival = model.decision_rule.closest_rival(scores, shown_class)
     rival_trace = model.wording.trace(row, rival)
     if rival_trace is None:
         return
@@ -55,7 +55,7 @@ def _show_closest_rival(model: Model, row: Columns, scores: Floats, shown_class:
 
 def _show_classes_in_order(model: Model, scores: Floats) -> None:
     """Draw a table of the classes with the highest scores for a row, and their chances."""
-    probabilities = model.decision.probabilities(scores)
+    probabilities = model.decision_rule.probabilities(scores)
     best_classes = np.argsort(-scores, kind="stable")[:_MOST_CLASSES_LISTED]
     labels = [model.classes[index] for index in best_classes]
     chances = [percent(probabilities[index]) for index in best_classes]
@@ -74,9 +74,9 @@ def follow_row_tab(opened: OpenRun, name: str, candidate: Candidate) -> None:
 
     # The prediction stands above the box for the class, but its words depend on that box. So its place comes first.
     prediction_area = st.container(key="verdict")
-    shown_class = pick_class(opened, candidate, predicted=int(model.decision.choose(scores)))
+    shown_class = pick_class(opened, candidate, predicted=int(model.decision_rule.choose(scores)))
     trace = model.wording.trace(row, shown_class)
-    headline, remark = model.decision.prediction_words(model.target, scores)
+    headline, remark = model.decision_rule.prediction_words(model.target, scores)
     if trace:
         remark += f" {trace.summary}"
     prediction_area.subheader(escape_markdown(headline), anchor=False)
@@ -101,4 +101,4 @@ def follow_row_tab(opened: OpenRun, name: str, candidate: Candidate) -> None:
     reliability = model_charts.reliability(candidate)
     if reliability:
         with st.container(width=620):
-            draw(reliability)
+            show_figure(reliability)

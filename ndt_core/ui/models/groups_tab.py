@@ -9,7 +9,7 @@ from ndt_core.decision.subgroups import MOST_COLUMNS, group_columns, subgroups_o
 from ndt_core.models.evaluation.subgroups import Breakdown
 from ndt_core.study.problem import Problem
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import draw, escape_markdown, heading, show_paragraphs, showing, text_table
+from ndt_core.ui.widgets import bind_to_value, escape_markdown, heading, show_figure, show_paragraphs, text_table
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
 
 
@@ -27,7 +27,7 @@ def show_groups(group_views: Sequence[GroupView], key: str) -> None:
         figure = group_view.figure()
         if figure:
             with st.container(width=760):
-                draw(figure, small=True, key=f"{key} groups {index}")
+                show_figure(figure, small=True, key=f"{key} groups {index}")
         text_table(table.frame.map(_keep_ranges_whole))
         st.caption(escape_markdown(table.reading))
     if group_views:
@@ -46,7 +46,7 @@ def _columns_box(opened: OpenRun, problem: Problem, by: tuple[str, ...]) -> None
         max_selections=MOST_COLUMNS,
         placeholder="Pick columns, whether or not the model reads them",
         help="It needs no new run. It is kept with this run, and goes into its report and its brief.",
-        **showing("group columns", list(group_columns(problem, by)), keep),
+        **bind_to_value("group columns", list(group_columns(problem, by)), keep),
     )
 
 

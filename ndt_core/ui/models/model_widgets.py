@@ -9,7 +9,7 @@ from ndt_core.decision.candidate import Candidate
 from ndt_core.models.model import Model
 from ndt_core.ui.models import choice, sizes
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import escape_markdown, showing
+from ndt_core.ui.widgets import bind_to_value, escape_markdown
 from ndt_core.views.text.model_facts import facts
 
 _AS_PREDICTED = -1  # stands, among the indices of the classes, for whichever class a row is predicted to have
@@ -40,7 +40,7 @@ def pick_model(opened: OpenRun) -> str:
         required=True,
         format_func=labels.__getitem__,
         label_visibility="collapsed",
-        **showing("model name", name, partial(choice.set_name, opened)),
+        **bind_to_value("model name", name, partial(choice.set_name, opened)),
     )
     if result.verdict and not name_to_take:
         st.warning("No model clearly beats chance on this table, so do not act on this one.")
@@ -60,7 +60,7 @@ def size_sliders(opened: OpenRun, name: str) -> None:
             help=f"{control.meaning} Predict and the exports follow it.",
             disabled=is_fixed,
             width=320,
-            **showing(f"model {control.counted}", size[control.counted], keep),
+            **bind_to_value(f"model {control.counted}", size[control.counted], keep),
         )
 
 
@@ -120,7 +120,9 @@ def _class_box(opened: OpenRun, model: Model, options: list[int], selected: int)
     def keep(option: int) -> None:
         choice.set_class(opened, None if option == _AS_PREDICTED else option)
 
-    st.selectbox("Class shown", options, format_func=label_of, width=320, **showing("model class", selected, keep))
+    st.selectbox(
+        "Class shown", options, format_func=label_of, width=320, **bind_to_value("model class", selected, keep)
+    )
 
 
 def pick_class(opened: OpenRun, candidate: Candidate, predicted: int | None = None) -> int:

@@ -44,7 +44,7 @@ def _offer_directions(opened: OpenRun, model: Model, columns: Iterable[str]) -> 
 
 
 def _say_why_unchecked(model: Model) -> None:
-    if len(model.classes) > 2 and model.decision.event is None:
+    if len(model.classes) > 2 and model.decision_rule.event is None:
         st.caption("With more than two classes, directions and reversals are for an event. Name one under Decide.")
     else:
         st.caption("This model reads too many columns to be checked for reversals.")

@@ -13,7 +13,7 @@ from ndt_core.arrays import Floats
 from ndt_core.decision.candidate import Candidate
 from ndt_core.models.model import Model
 from ndt_core.models.words.values import day, format_of
-from ndt_core.runs.access import Rows
+from ndt_core.runs.access import LoadedTable
 from ndt_core.tables.encoding.encoder import Cells, cells_of
 from ndt_core.tables.encoding.features import Input
 from ndt_core.ui.runs.open_run import OpenRun
@@ -153,7 +153,7 @@ def _typed_row(opened: OpenRun, model: Model) -> Cells | None:
 # A row of the table
 
 
-def _pick_row_index(opened: OpenRun, rows: Rows) -> int:
+def _pick_row_index(opened: OpenRun, rows: LoadedTable) -> int:
     """Draw a box for a row's number, and return the row's index in the table. The box starts at a held-out row."""
     refitter = rows.refitter
     first_held_out = int(refitter.problem.rows[refitter.fold.split.test[0]])
@@ -169,7 +169,7 @@ def _pick_row_index(opened: OpenRun, rows: Rows) -> int:
     return row_number - 1
 
 
-def _table_row(rows: Rows, candidate: Candidate, row_index: int) -> Cells:
+def _table_row(rows: LoadedTable, candidate: Candidate, row_index: int) -> Cells:
     """Draw one row of the table, say whether the model learnt from it, and return the cells that the model reads."""
     model = candidate.model
     read_columns = [column.name for column in model.encoder.inputs]

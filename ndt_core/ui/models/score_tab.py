@@ -57,7 +57,7 @@ def _pick_options(model: Model, target_pages: TargetPages) -> _ScoringOptions:
     explain_label = "Give each row's reasons"
     if model.description.is_opaque:
         explain_label = "Mark the rows with doubtful cells"
-    can_rank = model.decision.can_rank()
+    can_rank = model.decision_rule.can_rank()
     why_disabled = None if can_rank else "First name the event, under Decide."
 
     with st.container(horizontal=True, gap="medium"):

@@ -21,7 +21,7 @@ from ndt_core.ui.models.model_widgets import (
 from ndt_core.ui.models.reversals import show_reversals
 from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
-from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors, heading
+from ndt_core.ui.widgets import escape_markdown, friendly_errors, heading, show_figure
 from ndt_core.views.charts import model_charts, probes
 from ndt_core.views.models.card import card_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
@@ -94,7 +94,7 @@ def _wavelengths_tab(shown: _ModelOnScreen) -> None:
     wavelengths = _find_wavelengths(shown.opened)
     assert refitter and wavelengths
     means = shown.opened.cached("mean spectra", lambda: probes.mean_spectra(refitter, wavelengths))
-    draw(model_charts.spectra(shown.candidate.model, shown.shown_class, wavelengths, means), small=True)
+    show_figure(model_charts.spectra(shown.candidate.model, shown.shown_class, wavelengths, means), small=True)
 
 
 def _score_by_size_tab(shown: _ModelOnScreen) -> None:
@@ -103,14 +103,14 @@ def _score_by_size_tab(shown: _ModelOnScreen) -> None:
     step_control = sizes.step_control_of(shown.name)
     assert step_control is not None
     names = [name for name in result.decision.offered if sizes.step_control_of(name) == step_control]
-    draw(model_charts.size_curves(result, names, step_control.label, shown.candidate.model), small=True)
+    show_figure(model_charts.size_curves(result, names, step_control.label, shown.candidate.model), small=True)
 
 
 def _stable_columns_tab(shown: _ModelOnScreen) -> None:
     board = shown.opened.result.board
     model = shown.candidate.model
     figure = shown.opened.cached(("stability", shown.name), lambda: model_charts.stability(board, model))
-    draw(figure, small=True)
+    show_figure(figure, small=True)
 
 
 def _export_tab(shown: _ModelOnScreen) -> None:

@@ -12,7 +12,7 @@ from ndt_core.ui.models.reversals import show_reversals
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.results import policy
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import bullets, escape_markdown, friendly_errors, heading, showing
+from ndt_core.ui.widgets import bind_to_value, bullets, escape_markdown, friendly_errors, heading
 from ndt_core.views.evaluation.subgroups import GroupView
 from ndt_core.views.models.card import card_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
@@ -45,7 +45,7 @@ def _question_limit_box(opened: OpenRun) -> None:
         format_func=_describe_question_limit,
         help="It needs no new run. It is kept with this run, and goes into its report and its exports.",
         width=320,
-        **showing("most questions", most_questions, partial(_set_question_limit, opened)),
+        **bind_to_value("most questions", most_questions, partial(_set_question_limit, opened)),
     )
 
 

@@ -11,7 +11,7 @@ from ndt_core.models.recipes import Gammas, linked_gammas
 from ndt_core.tables.disclosure import rough_range
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import draw, escape_markdown
+from ndt_core.ui.widgets import escape_markdown, show_figure
 from ndt_core.views.charts import boundaries, probes
 from ndt_core.views.charts.model_charts import column_counts
 
@@ -53,7 +53,7 @@ def _pick_smoothed_tree(opened: OpenRun, refitter: Refitter) -> tuple[str, Model
         model = opened.refit(("gammas", gammas), lambda: refitter.smoothed(gammas, epochs))
     title = f"{model.identity.title}, gammas {split_gamma:g} and {leaf_gamma:.4g}"
     # The stored model's rule has the run's event and cut-off, which one that was trained here lacks.
-    return title, replace(model, decision=stored.model.decision)
+    return title, replace(model, decision_rule=stored.model.decision_rule)
 
 
 def _pick_third_model(opened: OpenRun) -> Candidate | None:
@@ -86,7 +86,7 @@ def _draw_panels(
     for column, title in zip(st.columns(len(panels)), panels, strict=True):
         with column:
             figure = boundaries.boundary(title, panels[title], typical_row, axes, points, is_dark, colour_range)
-            draw(figure, small=True)
+            show_figure(figure, small=True)
 
     sentences = [f"{opened.target_pages.boundaries_colour}; hover to read it."]
     if points:

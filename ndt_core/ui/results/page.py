@@ -11,24 +11,24 @@ import streamlit as st
 from ndt_core.decision.verdict import Verdict
 from ndt_core.notices import texts_of
 from ndt_core.ui import launching, links
-from ndt_core.ui.remedies import remedy_for
+from ndt_core.ui.remedies import rerun_for
 from ndt_core.ui.results import advice, boundary_view
 from ndt_core.ui.runs import sharing
 from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
 from ndt_core.ui.widgets import (
+    bind_to_value,
     bullets,
-    draw,
     escape_markdown,
     friendly_errors,
     heading,
-    plot,
+    show_chart,
+    show_figure,
     show_listing,
     show_paragraphs,
-    showing,
     text_table,
 )
 from ndt_core.views.charts.curves import curves
-from ndt_core.views.charts.diagnostics import contrasted, diagnostics, diagnostics_heading, diagnostics_title
+from ndt_core.views.charts.diagnostics import contrasted_contenders, diagnostics, diagnostics_heading, diagnostics_title
 from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import gains, price
 from ndt_core.views.text import listings
@@ -66,7 +66,7 @@ def _margin_slider(opened: OpenRun) -> None:
         sorted({*links.MARGINS, stored_points, shown_points}),
         format_func="{:g}".format,
         help=f"One point is 0.01 of the score. Moving it needs no new run. {effect}",
-        **showing("margin slider", shown_points, partial(_move_margin, opened)),
+        **bind_to_value("margin slider", shown_points, partial(_move_margin, opened)),
     )
     if shown_points != stored_points:
         st.caption(f"The run's own margin is {stored_points:g}.")
@@ -87,7 +87,7 @@ def _remedy_buttons(opened: OpenRun) -> None:
     """Draw a button for each warning that a new run can mend."""
     plan = opened.result.plan
     for index, notice in enumerate(plan.notices):
-        remedy = remedy_for(notice)
+        remedy = rerun_for(notice)
         if remedy is None:
             continue
         if st.button(escape_markdown(f"{remedy.label}, and run again"), key=f"remedy {index}"):
@@ -100,7 +100,7 @@ def _show_notices(opened: OpenRun) -> None:
     notices = opened.result.notices
     if not notices:
         return
-    has_remedy = any(remedy_for(notice) for notice in notices)
+    has_remedy = any(rerun_for(notice) for notice in notices)
     starts_open = len(notices) <= _MOST_NOTICES_UNFOLDED or has_remedy
     with st.expander(f"Before you act: {count(len(notices), 'notice')} about the data", expanded=starts_open):
         bullets(texts_of(notices))
@@ -126,16 +126,16 @@ def _show_price(opened: OpenRun, verdict: Verdict) -> None:
     margin = opened.margin
     left, right = st.columns(2, gap="large")
     with left:
-        draw(opened.cached(("price", margin), lambda: price(board, verdict, margin)))
+        show_figure(opened.cached(("price", margin), lambda: price(board, verdict, margin)))
     with right:
-        draw(opened.cached(("frontier", margin), lambda: frontier(board, verdict, margin)))
+        show_figure(opened.cached(("frontier", margin), lambda: frontier(board, verdict, margin)))
 
 
 def _show_papers_evidence(opened: OpenRun) -> None:
     """Draw the curves over gamma, and the paper's Tables 2 and 3."""
     board = opened.result.board
     margin = opened.margin
-    draw(opened.cached(("curves", margin), lambda: curves(board, margin)))
+    show_figure(opened.cached(("curves", margin), lambda: curves(board, margin)))
     show_listing(opened.cached("table 2", lambda: listings.paper_summary(board)))
     show_listing(opened.cached("table 3", lambda: listings.wilcoxon(board)))
 
@@ -153,7 +153,7 @@ def _show_contenders(opened: OpenRun) -> None:
     board = opened.result.board
     margin = opened.margin
     _show_without_title(opened.cached("contenders", lambda: listings.contenders(board)))
-    draw(opened.cached(("gains", margin), lambda: gains(board, margin)))
+    show_figure(opened.cached(("gains", margin), lambda: gains(board, margin)))
 
 
 def _show_losing_leaves(opened: OpenRun) -> None:
@@ -164,7 +164,7 @@ def _show_diagnostics(opened: OpenRun) -> None:
     """Draw the errors of two models side by side, each under a box that picks the model."""
     result = opened.result
     names = list(result.board.outcomes)
-    first_names = contrasted(result)
+    first_names = contrasted_contenders(result)
     _, reading = diagnostics_heading(result.board)
     st.caption(reading)
 
@@ -180,7 +180,7 @@ def _show_diagnostics(opened: OpenRun) -> None:
                 label_visibility="collapsed",
             )
             figure = opened.cached(("diagnostics", name, opened.margin), partial(diagnostics, result, name))
-            plot(figure, key=f"diagnostics chart {side}")
+            show_chart(figure, key=f"diagnostics chart {side}")
 
 
 @st.fragment

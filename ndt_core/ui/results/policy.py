@@ -10,7 +10,7 @@ from ndt_core.decision.own.comparing import held_out_result
 from ndt_core.errors import InputError
 from ndt_core.models.rules_file.source import decoded
 from ndt_core.models.rules_file.writing import gap_text, levels_text, name_text
-from ndt_core.runs.access import Rows
+from ndt_core.runs.access import LoadedTable
 from ndt_core.runs.run import hashed
 from ndt_core.tables.encoding.features import Input
 from ndt_core.ui.models import choice
@@ -75,7 +75,7 @@ def _append_line(text_key: str, line: str) -> None:
     st.session_state[text_key] = f"{text}\n{line}\n".lstrip()
 
 
-def _line_builder(rows: Rows, text_key: str) -> None:
+def _line_builder(rows: LoadedTable, text_key: str) -> None:
     """Draw the boxes that write one line of the policy, for an analyst who does not know how lines are spelt."""
     columns = encoder_for(rows.refitter.problem, with_left_out=True).by_name
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -159,7 +159,7 @@ def _policy_form(opened: OpenRun) -> None:
 # Comparing it with the model to take
 
 
-def _show_held_out_rows(rows: Rows, title: str, is_shown: Mask, first_columns: list[str]) -> None:
+def _show_held_out_rows(rows: LoadedTable, title: str, is_shown: Mask, first_columns: list[str]) -> None:
     """Draw the held-out rows that `is_shown` marks, with `first_columns` before the table's others."""
     refitter = rows.refitter
     rows_in_problem = refitter.fold.split.test[np.flatnonzero(is_shown)]
@@ -189,7 +189,7 @@ def _show_changed_rows(opened: OpenRun, policy: Candidate) -> None:
         return
 
     model = decision.recommended.model
-    event = policy.model.decision.event
+    event = policy.model.decision_rule.event
     model_acts = held_out_result(rows.refitter, model).chosen == event
     policy_acts = held_out_result(rows.refitter, policy.model).chosen == event
     first_columns = [rows.refitter.problem.target, *model.encoder.by_name, *policy.model.encoder.by_name]

@@ -9,7 +9,7 @@ from ndt_core.runs.run import Run
 from ndt_core.ui import identity, links, services
 from ndt_core.ui.runs.clock import start_time_text
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import draw, escape_markdown, text_table
+from ndt_core.ui.widgets import escape_markdown, show_figure, text_table
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.price import gains
 from ndt_core.views.text import listings
@@ -79,4 +79,4 @@ def show() -> None:
             result = opened.result
             with column:
                 figure = opened.cached((chart_name, result.margin), partial(make_chart, result.board, result.margin))
-                draw(figure, small=True, key=f"{chart_name} {side.upper()}")
+                show_figure(figure, small=True, key=f"{chart_name} {side.upper()}")

@@ -11,7 +11,7 @@ from ndt_core.setting import changed_settings
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
 from ndt_core.ui import links, services, turns
-from ndt_core.ui.widgets import draw, escape_markdown, friendly_errors
+from ndt_core.ui.widgets import escape_markdown, friendly_errors, show_figure
 from ndt_core.views.charts.curves import curves
 from ndt_core.wording import count, unquoted_listing
 
@@ -101,7 +101,7 @@ def _show_results_so_far(handle: RunHandle, run: Run, progress: Progress) -> Non
     with st.container():
         _show_provisional_answer(handle, run, board, progress.total)
     figure = handle.cached_briefly(("curves so far", stage, margin), lambda: curves(board, margin))
-    draw(figure, key="live curves")
+    show_figure(figure, key="live curves")
 
 
 def _poll_seconds(progress: Progress) -> float:

@@ -16,7 +16,7 @@ from ndt_core.ui.data.earlier_run import start_from
 from ndt_core.ui.downloads import MakeFile, download
 from ndt_core.ui.runs.clock import visitor_time, visitor_zone
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import friendly_errors, showing
+from ndt_core.ui.widgets import bind_to_value, friendly_errors
 from ndt_core.views.files.brief import brief_html
 from ndt_core.views.files.report import report_html
 from ndt_core.views.files.result_sheets import score_sheets, workbook
@@ -61,7 +61,7 @@ def _bind_to_store(run: Run, name: str, value: object, save: Callable[[Run, str,
     def keep(new_value: Any) -> None:
         save(run, identity.owner(), new_value)
 
-    return showing(f"{name} {run.id}", value, keep)
+    return bind_to_value(f"{name} {run.id}", value, keep)
 
 
 def _save_last_day(run: Run, owner: str, last_day: date | None) -> None:

@@ -49,7 +49,7 @@ def boundary(
     y = _make_channel(alt.Y, "y", up)
 
     # The predictions, as the background.
-    cells = display.paint_cells(model.decision, model.form.scores(grid), span, dark)
+    cells = display.paint_cells(model.decision_rule, model.form.scores(grid), span, dark)
     strips = chart(_merge_into_strips(cells, across, up)).mark_rect(strokeWidth=0.7)
     strips = strips.encode(
         x,
@@ -155,7 +155,7 @@ def _label_regions(model: Model, sums: Floats, across: Axis, up: Axis) -> Rows:
         if spot is None or any(_labels_overlap(spot, other) for other in taken):
             continue
         taken.append(spot)
-        text = display.region_text(model.decision, total)
+        text = display.region_text(model.decision_rule, total)
         labels.append({"x": _cell_centre(across, spot.column), "y": _cell_centre(up, spot.row), "text": text})
     return labels
 

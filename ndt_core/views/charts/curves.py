@@ -55,7 +55,7 @@ def curves(board: Scoreboard, margin: float) -> Figure:
     else:
         about_score = f"As in the paper, the NDT's score is that at the peak, gamma* = {peak:g}."
 
-    empty = layout(plan.metric, plan.gammas, plan.task.agreement_title)
+    empty = empty_curves(plan.metric, plan.gammas, plan.task.agreement_title)
     return Figure(empty.title, f"{empty.reading} {about_score}", empty.spec | {"datasets": datasets})
 
 
@@ -74,7 +74,7 @@ def _curve_rows(board: Scoreboard) -> Rows:
 
 
 @lru_cache(maxsize=16)
-def layout(metric: str, gammas: tuple[float, ...], agreement_title: str) -> Figure:
+def empty_curves(metric: str, gammas: tuple[float, ...], agreement_title: str) -> Figure:
     """Return the chart without its data, which it refers to by the names that `curves` gives.
 
     It is cached because Altair is slow to build it, and a run draws it again every second.

@@ -33,7 +33,7 @@ def diagnostics(result: Result, name: str) -> Figure:
     return figure(diagnostics_title(result, name), display.diagnostics_reading, display.draw_diagnostics(tables))
 
 
-def contrasted(result: Result) -> tuple[str, str]:
+def contrasted_contenders(result: Result) -> tuple[str, str]:
     """Return the contenders whose errors are set side by side: the seed tree, and the model to take or else its NDT."""
     board = result.board
     taken = result.decision.recommended.name

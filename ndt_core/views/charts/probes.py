@@ -51,7 +51,7 @@ def fitted_rows(refitter: Refitter, candidate: Candidate) -> Ints:
     return np.arange(len(refitter.problem.targets))
 
 
-def reached(refitter: Refitter, candidate: Candidate, which: int, decision: int) -> Reached:
+def rows_reaching(refitter: Refitter, candidate: Candidate, which: int, decision: int) -> Reached:
     """Return the fitted rows that reach the decision at place `decision` in the tree at place `which`."""
     problem = refitter.problem
     tree = candidate.model.description.trees[which]
@@ -167,7 +167,7 @@ def telling_pair(refitter: Refitter, tree: Model, ranked: list[str]) -> tuple[st
 
     def merit(pair: tuple[str, str]) -> tuple[bool, int]:
         axes = [axis_for(refitter, name) for name in pair]
-        answers = tree.decision.predict(tree.form.scores(encode_grid(tree, held, *axes)))
+        answers = tree.decision_rule.predict(tree.form.scores(encode_grid(tree, held, *axes)))
         _, counts = np.unique(answers, return_counts=True)
         answer_changes = counts.max() < _NEARLY_ALL * len(answers)
         n_measurements = sum(not axis.levels for axis in axes)

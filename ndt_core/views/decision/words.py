@@ -18,7 +18,7 @@ def headline(result: Result, candidate: Candidate, goal: Goal) -> str:
     """Return in one line where to act with this candidate."""
     if result.verdict and result.verdict.answer == "no_signal":
         return "With no signal, no cut-off is worth acting on"
-    cutoff = candidate.model.decision.cutoff
+    cutoff = candidate.model.decision_rule.cutoff
     if cutoff is None:
         return f"Rows are ranked by the probability of {goal.event}, with no cut-off"
     return f"Act where the probability of {goal.event} is {_precise_percent(cutoff)} or more"

@@ -21,7 +21,7 @@ def calibration_chart(evaluation: Evaluation) -> Figure | None:
         return None
     display = display_of(evaluation.words)
     reading = "Each mark is a band of rows with like predictions. It should lie near the dashed line."
-    marks = display.draw_calibration(evaluation.calibration, evaluation.words.decision)
+    marks = display.draw_calibration(evaluation.calibration, evaluation.words.decision_rule)
     return figure(display.calibration_title, reading, marks)
 
 

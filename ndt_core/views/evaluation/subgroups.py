@@ -119,7 +119,7 @@ class GroupView:
 
     def _event_label(self) -> str:
         """Return the class that is acted on, or an empty text if there is none."""
-        rule = self.words.decision
+        rule = self.words.decision_rule
         event = rule.acted_on_class()
         return "" if event is None else rule.classes[event]
 

@@ -123,7 +123,7 @@ def _describe_decision(evaluation: Evaluation) -> str:
     if not evaluation.decision:
         return ""
     shares = {name: share.text(percent) for name, share in evaluation.decision.items()}
-    return evaluation.words.decision.shares_sentence(shares)
+    return evaluation.words.decision_rule.shares_sentence(shares)
 
 
 def _describe_drift(evaluation: Evaluation) -> str:

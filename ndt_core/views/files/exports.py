@@ -24,14 +24,14 @@ from ndt_core.views.trees.drawing import tree_png, tree_svg
 class ExportRequest:
     """What a format is asked to write."""
 
-    final: Candidate
+    candidate: Candidate
     tree: int = 0  # the place of the tree, for a format that has a file for each
     explain: bool = False  # whether the raw query also gives the probability, and the points or the rule
     dialect: SqlDialect = STANDARD  # of the typed query
 
     @property
     def model(self) -> Model:
-        return self.final.model
+        return self.candidate.model
 
 
 @dataclass(frozen=True)
@@ -121,49 +121,49 @@ FORMATS = [
         suits=lambda model: model.description.is_readable,
         write=lambda request: request.model.rules(),
     ),
-    ExportFormat(".html", "Scorecard (HTML)", suits=_is_card, write=lambda request: card_page(request.final)),
+    ExportFormat(".html", "Scorecard (HTML)", suits=_is_card, write=lambda request: card_page(request.candidate)),
     ExportFormat(".rules", "Rules file, to edit", suits=_is_card, write=_write_rules_file),
     ExportFormat(
         ".svg",
         "SVG",
         suits=_has_trees,
-        write=lambda request: tree_svg(boxes(request.final, request.tree), _caption_of_tree(request)),
+        write=lambda request: tree_svg(boxes(request.candidate, request.tree), _caption_of_tree(request)),
         is_per_tree=True,
     ),
     ExportFormat(
         ".png",
         "PNG",
         suits=_has_trees,
-        write=lambda request: tree_png(boxes(request.final, request.tree), _caption_of_tree(request)),
+        write=lambda request: tree_png(boxes(request.candidate, request.tree), _caption_of_tree(request)),
         is_per_tree=True,
     ),
 ]
 
 
 def model_files(
-    final: Candidate, only: int | None = None, explain: bool = False, dialect: SqlDialect = STANDARD
+    candidate: Candidate, only: int | None = None, explain: bool = False, dialect: SqlDialect = STANDARD
 ) -> list[ExportFile]:
     """Return a model's files in every format that suits it. `only` leaves out the trees of the other classes."""
     files = []
-    n_trees = len(final.model.description.trees)
+    n_trees = len(candidate.model.description.trees)
     for file_format in FORMATS:
-        if not file_format.suits(final.model):
+        if not file_format.suits(candidate.model):
             continue
         if not file_format.is_per_tree or n_trees <= 1:
-            files.append(ExportFile(file_format.ending, file_format, ExportRequest(final, 0, explain, dialect)))
+            files.append(ExportFile(file_format.ending, file_format, ExportRequest(candidate, 0, explain, dialect)))
             continue
         for tree in range(n_trees) if only is None else [only]:
             # Classes go by their place in the model's `classes`, since a label can be any text.
             ending = f"_class_{tree + 1}{file_format.ending}"
-            files.append(ExportFile(ending, file_format, ExportRequest(final, tree, explain, dialect)))
+            files.append(ExportFile(ending, file_format, ExportRequest(candidate, tree, explain, dialect)))
     return files
 
 
 def files_by_ending(
-    final: Candidate, only: int | None = None, explain: bool = False, dialect: SqlDialect = STANDARD
+    candidate: Candidate, only: int | None = None, explain: bool = False, dialect: SqlDialect = STANDARD
 ) -> dict[str, Callable[[], bytes]]:
     """Return a function that writes each of `model_files`, by what follows the model's name in the file's."""
-    return {file.ending: file.content for file in model_files(final, only, explain, dialect)}
+    return {file.ending: file.content for file in model_files(candidate, only, explain, dialect)}
 
 
 def _ending_pattern(file_format: ExportFormat) -> str:

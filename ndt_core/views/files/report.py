@@ -11,7 +11,7 @@ from ndt_core.decision.candidate import Candidate
 from ndt_core.notices import texts_of
 from ndt_core.study.settings import Settings
 from ndt_core.views.charts.curves import curves
-from ndt_core.views.charts.diagnostics import contrasted, diagnostics, diagnostics_heading
+from ndt_core.views.charts.diagnostics import contrasted_contenders, diagnostics, diagnostics_heading
 from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import price
 from ndt_core.views.decision import words
@@ -92,7 +92,7 @@ def report_html(result: Result, name: str) -> str:
         seed_tree=_seed_tree_section(result),
         leaves=listings.losing_leaves(result),
         diagnostics_heading=diagnostics_heading(board),
-        diagnostics=[diagnostics(result, contender) for contender in contrasted(result)],
+        diagnostics=[diagnostics(result, contender) for contender in contrasted_contenders(result)],
         settings=_list_settings(result),
         command=command(result),
         rules_files=rules_files(result),

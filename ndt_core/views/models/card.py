@@ -43,7 +43,7 @@ def _answer_row(model: Model, line: SheetLine, nodes: Sequence[NodeSummary]) -> 
     row = replace(row, share=n_rows / sum(nodes[0].tally))
     if n_rows < _FEWEST_ROWS:
         return row
-    outcome = display_of(model.words).answer_outcome(node, nodes, model.decision)
+    outcome = display_of(model.words).answer_outcome(node, nodes, model.decision_rule)
     return replace(row, rate=outcome.text, bar=outcome.bar)
 
 
@@ -82,17 +82,17 @@ def scorecard_html(
     return Markup(html)
 
 
-def card_html(final: Candidate, board: Scoreboard | None = None) -> Markup:
+def card_html(candidate: Candidate, board: Scoreboard | None = None) -> Markup:
     """Return a run's card as HTML. With the run's `board`, it also says how often each question was chosen."""
-    name = final.model.identity.name
+    name = candidate.model.identity.name
     if board is None or name not in board.outcomes:
-        return scorecard_html(final.model)
-    return scorecard_html(final.model, board.times_chosen(name, final.step), len(board.records))
+        return scorecard_html(candidate.model)
+    return scorecard_html(candidate.model, board.times_chosen(name, candidate.step), len(board.records))
 
 
-def card_page(final: Candidate) -> str:
+def card_page(candidate: Candidate) -> str:
     """Return a card as a file of its own, to be printed on A4. A long card is printed in smaller type."""
-    sheet = final.model.wording.sheet()
+    sheet = candidate.model.wording.sheet()
     assert sheet is not None
     is_long = sum(len(question.lines) for question in sheet.questions) > _MAX_LINES_IN_FULL_SIZE
-    return render("scorecard_page.html", target=final.model.target, card=card_html(final), is_long=is_long)
+    return render("scorecard_page.html", target=candidate.model.target, card=card_html(candidate), is_long=is_long)

@@ -18,9 +18,9 @@ def no_rules(model: Model) -> str:
     return f"{model.description.opaque_words}, so it has no rules to read."
 
 
-def model_table(final: Candidate, which: int = 0) -> TitledTable | None:
+def model_table(candidate: Candidate, which: int = 0) -> TitledTable | None:
     """Return the parts of a model that can be read, for the class at place `which`."""
-    return final.model.wording.table(final.support, which)
+    return candidate.model.wording.table(candidate.support, which)
 
 
 def table_html(listing: TitledTable, most: int | None = None, rest: str = "") -> Markup:
@@ -50,7 +50,7 @@ def waterfall_html(model: Model, trace: Trace) -> Markup:
     def make_bar(words: str, value: float, start: float, end: float) -> _WaterfallBar:
         return _WaterfallBar(
             words=model.words.abbreviate(words),
-            value=signed(value) if trace.in_points else model.decision.added_text(value),
+            value=signed(value) if trace.in_points else model.decision_rule.added_text(value),
             left=float(min(start, end) - lowest) / one_per_cent,
             width=float(abs(value)) / one_per_cent,
             rises=value > 0,

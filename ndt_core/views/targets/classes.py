@@ -134,7 +134,7 @@ class ClassDisplay(TargetDisplay):
             reading += "; with so few rows, chance alone gives several"
 
         # The bins were measured before any goal, so they are not those of its event.
-        rule = candidate.model.decision.acting(None)
+        rule = candidate.model.decision_rule.acting(None)
         return figure("Can the probability be taken at its word?", f"{reading}.", self.draw_calibration(bins, rule))
 
     # Charts of the rows
@@ -147,7 +147,7 @@ class ClassDisplay(TargetDisplay):
         names = self.classes
         if len(model.description.trees) > 1:  # Each tree sets one class against the rest.
             labels = (targets == which).astype(np.intp)
-            names = model.decision.directions(self.target, which)
+            names = model.decision_rule.directions(self.target, which)
 
         counts = Counter(zip(places.tolist(), labels.tolist(), strict=True))
         rows = [

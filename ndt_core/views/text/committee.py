@@ -34,7 +34,7 @@ def headline(result: Result, candidate: Candidate) -> str:
     model = candidate.model
     if result.verdict and result.verdict.answer == "no_signal":
         return f"Do not act on a model: none predicts {model.target} better than chance"
-    cutoff = model.decision.cutoff
+    cutoff = model.decision_rule.cutoff
     if cutoff is None:
         return f"Predict {model.target} with {_name_kind_of_model(model)}"
 
@@ -49,7 +49,7 @@ def decision_paragraphs(result: Result, candidate: Candidate) -> list[str]:
     """Say what the model is, what acting on it is worth, and how it stands against today's policy and other models."""
     model = candidate.model
     texts = []
-    if model.decision.cutoff is not None:  # Without a cut-off, the headline has said this.
+    if model.decision_rule.cutoff is not None:  # Without a cut-off, the headline has said this.
         texts.append(f"The model is {_name_kind_of_model(model)}. It gives {_name_prediction(model)} for each case.")
     goal = result.decision.choices.goal
     if goal and candidate.consequences:
@@ -199,7 +199,7 @@ def limits_of_use(result: Result) -> list[str]:
 def checks_for_next_month(result: Result, candidate: Candidate) -> list[str]:
     """Say what to look for in a later file."""
     checks = ["That no column has shifted, as when a unit or a spelling changes."]
-    if candidate.consequences and candidate.model.decision.cutoff is not None:
+    if candidate.consequences and candidate.model.decision_rule.cutoff is not None:
         share = candidate.consequences.share_acted_on.text(percent, _LIKELY)
         checks.append(f"That the share acted on stays near {share}.")
     promised = _find_promised_score(candidate.model, result.plan.metric)
@@ -230,7 +230,7 @@ def _name_kind_of_model(model: Model) -> str:
 
 def _name_prediction(model: Model) -> str:
     """Return what a model gives for a case: the chance of its event if it has one, and else its target."""
-    event = model.decision.acted_on_class()
+    event = model.decision_rule.acted_on_class()
     if event is None:
         return model.target
     return f"the chance that {model.target} is {quote(model.classes[event])}"

@@ -70,7 +70,7 @@ def _describe_range(candidate: Candidate, rank: float) -> str:
     bands = candidate.diagnostics
     _, mean_prediction, *_ = bands[round(rank * (len(bands) - 1))]
     prediction = float(f"{mean_prediction:.3g}")
-    scored = candidate.model.decision.columns(np.array([[prediction]]))
+    scored = candidate.model.decision_rule.columns(np.array([[prediction]]))
     return f"a prediction of {amount(prediction)} means {amount(scored['low'][0])} to {amount(scored['high'][0])}"
 
 
@@ -110,7 +110,7 @@ def check_stated_chances(candidate: Candidate) -> ChancesCheck | None:
     # The bins were measured before any goal: for the second of two classes, and else for the likeliest class.
     event = None
     if len(model.classes) == 2:
-        event = model.decision.acted_on_class()
+        event = model.decision_rule.acted_on_class()
     bands = _merge_into_bands(candidate.calibration, for_other_class=event == 0)
 
     subject = "of its likeliest outcome"

@@ -81,9 +81,9 @@ def paper_summary(board: Scoreboard) -> TitledTable:
         "NDT": _mean_and_deviation(ndt_scores),
         "Tree − NDT": _mean_and_deviation(tree_scores - ndt_scores),
         "Improved": "yes" if is_improved else "no",
-        "Agreement": _mean_and_deviation(board.agreements[:, board.star].compressed()),
+        "Agreement": _mean_and_deviation(board.agreements[:, board.gamma_star_step].compressed()),
     }
-    network = board.plan.playing("network")
+    network = board.plan.contender_in_role("network")
     if network in board.outcomes:
         row["Network"] = _mean_and_deviation(board.scores(network))
 
@@ -167,7 +167,7 @@ def _leaf_row(model: Model, loss: LeafLoss) -> dict[str, str]:
     (tree,) = model.description.trees
     encoder = model.words.encoder
     path = path_phrases(tree.steps_to(loss.leaf), encoder, complete=model.words.complete)
-    (prediction,) = model.decision.predict(tree.values[[loss.leaf]])
+    (prediction,) = model.decision_rule.predict(tree.values[[loss.leaf]])
     edges = [
         f"{n_rows} at the edge of {phrase(tree.decisions[place].condition, encoder)}"
         for place, n_rows in loss.near[:_MAX_THRESHOLDS_NAMED]

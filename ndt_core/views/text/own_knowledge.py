@@ -91,7 +91,7 @@ def sides(result: Result) -> TitledTable | None:
 
 def event_label(model: Model) -> str:
     """Return the name of the class that a model acts on."""
-    return model.classes[model.decision.event or 0]
+    return model.classes[model.decision_rule.event or 0]
 
 
 def _cost_or_gain(loss: Estimate, write: Callable[[float], str], unit: str = "") -> str:

@@ -50,16 +50,16 @@ def _value_key(node: int) -> str:
     return f"p{node}"
 
 
-def boxes(final: Candidate, which: int = 0) -> Box:
+def boxes(candidate: Candidate, which: int = 0) -> Box:
     """Return the root of the tree at place `which`, with all that hangs from it."""
-    model = final.model
+    model = candidate.model
     tree = model.description.trees[which]
     ends_in_one_leaf = model.description.layout == "leaf_tree"
-    value_boxes = _leaf_boxes(final) if ends_in_one_leaf else _added_boxes(model, which)
+    value_boxes = _leaf_boxes(candidate) if ends_in_one_leaf else _added_boxes(model, which)
 
     def decision_box(place: int) -> Box:
         decision = tree.decisions[place]
-        note = count(sum(final.support[which][decision.parent]), "row")
+        note = count(sum(candidate.support[which][decision.parent]), "row")
         about_gaps = gap_note(decision.condition, model.words.encoder)
         if about_gaps:
             note += f" · {about_gaps}"
@@ -90,8 +90,8 @@ def boxes(final: Candidate, which: int = 0) -> Box:
 def _added_boxes(model: Model, which: int) -> dict[int, Box]:
     """Return a box for each value of an ADTree, by its node."""
     tree = model.description.trees[which]
-    values = shown_values(tree, model.decision)
-    against, towards = model.decision.directions(model.target, which)
+    values = shown_values(tree, model.decision_rule)
+    against, towards = model.decision_rule.directions(model.target, which)
     # The root of a number is its starting value, which is no step and sets no scale.
     steps = values if model.classes else values[1:]
     largest = float(np.abs(steps).max(initial=0)) or 1
@@ -102,7 +102,7 @@ def _added_boxes(model: Model, which: int) -> dict[int, Box]:
         if node == 0 and not model.classes:
             value_boxes[node] = Box(_value_key(node), number(value, 4), [model.target], colour=ACCENT)
             continue
-        heading = model.decision.added_text(value)
+        heading = model.decision_rule.added_text(value)
         if not model.classes:
             parts = []
         elif heading == "0.00":
@@ -114,26 +114,26 @@ def _added_boxes(model: Model, which: int) -> dict[int, Box]:
     return value_boxes
 
 
-def _leaf_boxes(final: Candidate) -> dict[int, Box]:
+def _leaf_boxes(candidate: Candidate) -> dict[int, Box]:
     """Return a box for each leaf of an ordinary tree, by its node. They are numbered as in the list of rules."""
-    model = final.model
+    model = candidate.model
     (tree,) = model.description.trees
     leaf_values = tree.values[tree.leaves]
     lowest = leaf_values.min()
     span = np.ptp(leaf_values) or 1
 
     value_boxes = {}
-    for rule in numbered_nodes(model.description, model.decision):
+    for rule in numbered_nodes(model.description, model.decision_rule):
         key = _value_key(rule.node)
         scores = tree.values[rule.nodes[0]]
-        tally = final.support[0][rule.node]
+        tally = candidate.support[0][rule.node]
         if not model.classes:
             strength = float((scores[0] - lowest) / span)
             box = Box(key, number(scores[0], 4), [], count(sum(tally), "row"), colour=ACCENT, strength=strength)
-        elif model.decision.event is None:
+        elif model.decision_rule.event is None:
             box = _class_leaf(model, key, scores, tally)
         else:
-            box = _event_leaf(model, key, scores, tally, model.decision.event)
+            box = _event_leaf(model, key, scores, tally, model.decision_rule.event)
         box.note = f"rule {rule.number} · {box.note}"
         value_boxes[rule.node] = box
     return value_boxes
@@ -141,7 +141,7 @@ def _leaf_boxes(final: Candidate) -> dict[int, Box]:
 
 def _class_leaf(model: Model, key: str, scores: Floats, tally: list[int]) -> Box:
     """Return a leaf that names its class. Its colour is as strong as that class's share is above an even one."""
-    label = int(model.decision.choose(scores))
+    label = int(model.decision_rule.choose(scores))
     share = tally[label] / max(sum(tally), 1)
     even_share = 1 / len(tally)
     return Box(
@@ -156,12 +156,12 @@ def _class_leaf(model: Model, key: str, scores: Floats, tally: list[int]) -> Box
 
 def _event_leaf(model: Model, key: str, scores: Floats, tally: list[int], event: int) -> Box:
     """Return a leaf that gives the event's chance, and what is done or predicted."""
-    label = int(model.decision.choose(scores))
-    chance = float(model.decision.probabilities(scores)[event])
+    label = int(model.decision_rule.choose(scores))
+    chance = float(model.decision_rule.probabilities(scores)[event])
     return Box(
         key,
         heading=f"{percent(chance)} {model.classes[event]}",
-        parts=[model.decision.action(scores) or named_class(model.target, model.classes[label])],
+        parts=[model.decision_rule.action(scores) or named_class(model.target, model.classes[label])],
         note=count(sum(tally), "row"),
         colour=ACCENT if label == event else CONTRAST,
         strength=chance if label == event else 0,
@@ -182,13 +182,13 @@ def legend(model: Model) -> str:
     if model.description.layout == "leaf_tree":
         sentences = [
             "Start at the left and follow the answers to one leaf.",
-            model.decision.leaf_sentence(model.target),
-            merged_note(model.description.trees[0], model.decision),
+            model.decision_rule.leaf_sentence(model.target),
+            merged_note(model.description.trees[0], model.decision_rule),
         ]
     else:
         sentences = [
             "From each coloured node, answer every decision that hangs from it, and add up the values that you pass.",
-            model.decision.sum_sentence(model.target),
+            model.decision_rule.sum_sentence(model.target),
         ]
         if _has_flag_in_a_sum(model):
             sentences.append("In a sum, a term in [brackets] is 1 if true and 0 if not.")

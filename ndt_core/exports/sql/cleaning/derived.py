@@ -10,7 +10,7 @@ from ndt_core.exports.sql.expressions import Sql
 from ndt_core.exports.sql.steps import Purpose, Steps
 from ndt_core.models.model import Model
 from ndt_core.tables.encoding.derived import Derivation
-from ndt_core.tables.encoding.preprocessing import Spectra
+from ndt_core.tables.encoding.spectra import Spectra
 
 CleanColumns = Mapping[str, CleanColumn]
 

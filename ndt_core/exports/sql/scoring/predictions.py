@@ -117,7 +117,7 @@ class _ClassPredictionSql(PredictionSql):
 
 def prediction_sql(steps: Steps, table: CleanTable, model: Model) -> PredictionSql:
     """Return the writer that suits a model's decision rule."""
-    rule = model.decision
+    rule = model.decision_rule
     if isinstance(rule, NumberRule):
         return _NumberPredictionSql(table, rule)
     assert isinstance(rule, ClassRule)

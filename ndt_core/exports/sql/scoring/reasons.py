@@ -34,16 +34,16 @@ def ranked_columns(steps: Steps, table: CleanTable, terms: TermSql, model: Model
     Return none for a model whose terms cannot be told apart by their columns, or that has too many columns.
     """
     description = model.description
-    decision = model.decision
+    decision_rule = model.decision_rule
     if len({feature.column for feature in description.features}) > _MOST_RANKED:
         return {}
     pushes: Pushes = {}
     if description.layout == "card":
         pushes = _pushes_of_card(terms, description)
     elif description.layout == "formula":
-        pushes = _pushes_of_formula(steps, terms, description, decision)
+        pushes = _pushes_of_formula(steps, terms, description, decision_rule)
     elif description.layout == "rule_list":
-        pushes = _pushes_of_adtree(terms, description, decision)
+        pushes = _pushes_of_adtree(terms, description, decision_rule)
     if not pushes:
         return {}
     return _rank(steps, prediction_sql(steps, table, model).pushes_towards(prediction, pushes))
@@ -72,11 +72,11 @@ def _pushes_of_card(terms: TermSql, description: Description) -> Pushes:
     return pushes
 
 
-def _pushes_of_formula(steps: Steps, terms: TermSql, description: Description, decision: DecisionRule) -> Pushes:
+def _pushes_of_formula(steps: Steps, terms: TermSql, description: Description, decision_rule: DecisionRule) -> Pushes:
     """Return how far the terms of each column move a row from the average one."""
     weights = against_the_others(description.weights.T)  # [term, sum]
     if description.n_sums == 2:
-        weights = weights[:, [decision.favoured(0)]]
+        weights = weights[:, [decision_rule.favoured(0)]]
 
     parts: dict[str, list[list[Sql]]] = {}
     for term, term_weights in zip(description.linear_terms, weights, strict=True):
@@ -88,7 +88,7 @@ def _pushes_of_formula(steps: Steps, terms: TermSql, description: Description, d
     return {name: list(map(sql.total, by_sum)) for name, by_sum in parts.items()}
 
 
-def _pushes_of_adtree(terms: TermSql, description: Description, decision: DecisionRule) -> Pushes:
+def _pushes_of_adtree(terms: TermSql, description: Description, decision_rule: DecisionRule) -> Pushes:
     """Return what the decisions on each column add. A slanted one belongs to no one column, so then there are none."""
     trees = [term for term in description.terms if isinstance(term, PathTree)]
     if any(len(question.condition.features) > 1 for term in trees for question in term.tree.decisions):
@@ -103,7 +103,7 @@ def _pushes_of_adtree(terms: TermSql, description: Description, decision: Decisi
     pushes = {}
     for name, by_tree in parts.items():
         pushes[name] = [sql.total(values or [sql.plain_number("0")]) for values in by_tree]
-        if shown_sign(decision) == -1:
+        if shown_sign(decision_rule) == -1:
             pushes[name] = [-pushes[name][0]]
     return pushes
 

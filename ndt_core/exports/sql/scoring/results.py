@@ -38,7 +38,7 @@ class ResultSql:
         self._steps = steps
         self._table = table
         self._description = model.description
-        self._decision = model.decision
+        self._decision_rule = model.decision_rule
         self._prediction = prediction_sql(steps, table, model)
         self.terms = TermSql(steps, FeatureSql(steps, table, model.encoder))
 
@@ -57,10 +57,10 @@ class ResultSql:
     def _results_of_leaf(self, explain: bool) -> dict[str, Sql]:
         """Return a tree's results. Python works them out for each leaf, so that the query needs no arithmetic."""
         (tree,) = self._description.trees
-        by_node = {name: values.tolist() for name, values in self._decision.columns(tree.values).items()}
+        by_node = {name: values.tolist() for name, values in self._decision_rule.columns(tree.values).items()}
         if explain:
             by_node["rule"] = [1] * len(tree.values)
-            for rule in numbered_nodes(self._description, self._decision):
+            for rule in numbered_nodes(self._description, self._decision_rule):
                 for leaf in rule.nodes:
                     by_node["rule"][leaf] = rule.number
         else:
@@ -132,7 +132,7 @@ class ResultSql:
     def _strongest_rule(self, chosen: int) -> Sql:
         """Return the number of the ADTree's rule that does most for a class, of those that a row meets."""
         branches = []
-        for rule in strongest_rules(self._description, self._decision, chosen):
+        for rule in strongest_rules(self._description, self._decision_rule, chosen):
             branches.append((self.terms.reaches(self._description.trees[rule.tree], rule.node), rule.number))
         # With no such rule this is a bare NULL, which has no type.
         return sql.cast(sql.case(branches), exp.DType.INT)

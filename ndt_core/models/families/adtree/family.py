@@ -16,7 +16,7 @@ from ndt_core.models.families.adtree.value_fitters import (
     ValueFitter,
 )
 from ndt_core.models.families.shortlist import shortlisted
-from ndt_core.models.family import Family, Path, SizeControl
+from ndt_core.models.family import Family, ModelPath, SizeControl
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
@@ -67,7 +67,7 @@ class ADTreeFamily(Family):
     def _value_fitters(self, data: TrainingData) -> Iterator[ValueFitter]:
         """Yield a fitter for each tree."""
         loss = data.task.loss.for_outputs(1)
-        sample_weight = data.train.weights
+        sample_weight = data.train.training_weight
         if loss.is_quadratic:
             yield LeastSquaresFitter(loss, data.train.targets.astype(np.float64), sample_weight, self.rounds)
             return
@@ -78,7 +78,7 @@ class ADTreeFamily(Family):
             else:
                 yield AdaBoostFitter(y, sample_weight, is_cautious)
 
-    def fit_path(self, data: TrainingData) -> Path[Rules]:
+    def fit_path(self, data: TrainingData) -> ModelPath[Rules]:
         options = self.options
         if self.widens and options.max_terms == SPARSE_TERMS:
             options = replace(options, max_terms=_choose_max_terms(data, options))
@@ -95,7 +95,7 @@ class ADTreeFamily(Family):
 
         sizes = np.sum([tree.sizes_by_step(data.train.columns) for tree in trees], axis=0)
         questions = np.sum([tree.questions_by_step() for tree in trees], axis=0)
-        return Path(
+        return ModelPath(
             settings=tuple(count(step + 1, "round") for step in range(self.rounds)),
             sizes=tuple(sizes.tolist()),
             questions=tuple(questions.tolist()),
@@ -132,7 +132,7 @@ def _choose_max_terms(data: TrainingData, options: NodeOptions) -> int:
     design = design_for(data)
     is_numeric = [inputs[feature.column].kind == "numeric" for feature in design.features]
     matrix = np.ascontiguousarray(design.training_matrix[:, is_numeric])
-    sample_weight = train.weights.astype(np.float64)
+    sample_weight = train.training_weight.astype(np.float64)
     if data.task.classes:
         y_by_tree = targets_to_fit(data)
     else:

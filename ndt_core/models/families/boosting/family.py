@@ -14,9 +14,9 @@ from ndt_core.models.design import target_coding, target_matrix
 from ndt_core.models.families.boosting.inputs import binned_inputs
 from ndt_core.models.families.boosting.trees import TreeGrower
 from ndt_core.models.families.shortlist import shortlisted
-from ndt_core.models.family import Family, Path
+from ndt_core.models.family import Family, ModelPath
 from ndt_core.models.forms.boosted import BinnedTree, BoostedTrees, add_values, bins_of
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.stopping import stop_if_asked
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
 from ndt_core.wording import count
@@ -30,9 +30,9 @@ _REAL_FALL = 1e-7
 class BoostingFamily(Family):
     """Gradient boosting. Its path has one step, and its epochs are its rounds."""
 
-    def fit_path(self, data: TrainingData) -> Path:
+    def fit_path(self, data: TrainingData) -> ModelPath:
         model, n_rounds = _fit(shortlisted(data), MOST_ROUNDS)
-        path = Path.of([model], [self.setting(data, 0, n_rounds)], data)
+        path = ModelPath.of([model], [self.setting(data, 0, n_rounds)], data)
         return replace(path, epochs=(n_rounds,))
 
     def refit(self, data: TrainingData, step: int, epochs: int = 0) -> BoostedTrees:
@@ -46,12 +46,12 @@ class BoostingFamily(Family):
 class _RunningScores:
     """The scores of some rows under the trees so far, and the task's loss at those scores."""
 
-    def __init__(self, data: TrainingData, sample: Sample, bins: Ints, start: Floats) -> None:
+    def __init__(self, data: TrainingData, sample: EncodedRows, bins: Ints, start: Floats) -> None:
         self._loss = data.task.loss
         self._bins = bins
         self._y = _targets_by_output(data, sample)
-        self._sample_weight = sample.weights.astype(np.float64)
-        self._total_weight = float(sample.weights.sum())
+        self._sample_weight = sample.training_weight.astype(np.float64)
+        self._total_weight = float(sample.training_weight.sum())
         self._scores = np.repeat(start[:, None], len(sample), axis=1)
         self.derivatives = np.empty((*self._y.shape, 2))  # `[output, row]` holds a gradient and a Hessian
 
@@ -70,7 +70,7 @@ def smallest_leaf(data: TrainingData) -> int:
     return int(np.clip(len(data.train) // (5 * n_classes), 2, 20))
 
 
-def _targets_by_output(data: TrainingData, sample: Sample) -> Floats:
+def _targets_by_output(data: TrainingData, sample: EncodedRows) -> Floats:
     """Return `y[output, row]`: a standardised number, or a flag for each class."""
     return np.ascontiguousarray(target_matrix(data, sample).T)
 
@@ -91,7 +91,7 @@ def _fit(data: TrainingData, max_rounds: int) -> tuple[BoostedTrees, int]:
 
     start = np.full(data.task.outputs, UNSEEN_CLASS_SCORE)
     seen_y = _targets_by_output(data, train)[seen_outputs]
-    start[seen_outputs] = data.task.loss.best_constant(seen_y, train.weights)
+    start[seen_outputs] = data.task.loss.best_constant(seen_y, train.training_weight)
 
     inputs, bins = binned_inputs(data)
     grower = TreeGrower(inputs, bins, min_leaf_rows=smallest_leaf(data))

@@ -15,7 +15,7 @@ from ndt_core.models.families.cart.splitter import CartSplit, Splitter
 from ndt_core.models.families.cart.tallies import WEIGHT, RowTerms, UnsplitNode
 from ndt_core.models.families.cart.two_levels import find_first_of_two_levels
 from ndt_core.models.rule_tree import RuleTree, TreeDecision, sides
-from ndt_core.models.training_data import Sample, TrainingData
+from ndt_core.models.training_data import EncodedRows, TrainingData
 
 MAX_DEPTH = 12
 
@@ -36,9 +36,9 @@ def smallest_leaf(data: TrainingData) -> int:
     return node_values_for(data).smallest_leaf(usual)
 
 
-def _make_splitter(data: TrainingData, sample: Sample, directions: Directions) -> Splitter:
+def _make_splitter(data: TrainingData, sample: EncodedRows, directions: Directions) -> Splitter:
     """Return a splitter for the sample, with its targets in the form that `tallies.py` describes."""
-    sample_weight = np.array(sample.weights, np.float64)
+    sample_weight = np.array(sample.training_weight, np.float64)
     if data.task.outputs > 2:
         n_slots = data.task.outputs
         terms = RowTerms(slot=sample.targets.astype(np.intp), amount=sample_weight, sample_weight=sample_weight)
@@ -130,8 +130,8 @@ def grow_tree(
     Sibling leaves that differ only within noise, and not in class, are merged.
     """
     sample = data.train
-    if not sample.weights.all():
-        sample = sample.take(np.flatnonzero(sample.weights))
+    if not sample.training_weight.all():
+        sample = sample.take(np.flatnonzero(sample.training_weight))
     splitter = _make_splitter(data, sample, directions)
     grown = _split_nodes(splitter, len(sample), max_depth, looks_ahead)
     weights, values = node_values_for(data).from_tallies(np.array(grown.tallies))

@@ -27,7 +27,7 @@ def _fit_estimator(data: TrainingData, scaled: Floats) -> _Estimator:
     else:
         estimator = DecisionTreeRegressor(max_depth=data.depth, random_state=seed)
         y = scaling(data.train.targets)
-    return estimator.fit(scaled, y, sample_weight=data.train.weights)
+    return estimator.fit(scaled, y, sample_weight=data.train.training_weight)
 
 
 def _node_weights_and_values(data: TrainingData, estimator: _Estimator) -> tuple[Floats, Floats]:

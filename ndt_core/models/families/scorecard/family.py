@@ -7,7 +7,7 @@ from ndt_core.models.design import target_scaling
 from ndt_core.models.families.scorecard.selection import DraftCard, select_drafts
 from ndt_core.models.families.scorecard.teacher import taught_training_set
 from ndt_core.models.families.scorecard.whole_points import round_to_card
-from ndt_core.models.family import Family, Path, SizeControl
+from ndt_core.models.family import Family, ModelPath, SizeControl
 from ndt_core.models.forms.card import Card
 from ndt_core.models.training_data import TrainingData
 from ndt_core.wording import count
@@ -35,7 +35,7 @@ class ScorecardFamily(Family):
         *_, last_draft = self._drafts(data, questions)
         return round_to_card(last_draft, target_scaling(data))
 
-    def fit_path(self, data: TrainingData) -> Path[Card]:
+    def fit_path(self, data: TrainingData) -> ModelPath[Card]:
         cards: list[Card] = []
         previous_draft = None
         for draft in self._drafts(data, MOST_QUESTIONS):
@@ -45,4 +45,4 @@ class ScorecardFamily(Family):
                 cards.append(round_to_card(draft, target_scaling(data)))
             previous_draft = draft
         settings = [count(card.questions, "question") for card in cards]
-        return Path.of(cards, settings, data)
+        return ModelPath.of(cards, settings, data)

@@ -45,7 +45,7 @@ class TrainingSet:
         """
         train = data.train
         if rows is None:
-            rows = (train.columns, target_matrix(data, train), train.weights)
+            rows = (train.columns, target_matrix(data, train), train.training_weight)
         columns, y, sample_weight = rows
         if data.task.outputs == 2:
             y = y[:, 1:]  # the second class's probability says all

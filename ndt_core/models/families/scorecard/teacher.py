@@ -36,14 +36,16 @@ def taught_training_set(data: TrainingData, teachers: Sequence[Family]) -> Train
     new_y = data.lasting[key].reshape(len(origins), -1)
     real_y = target_matrix(data, train)
 
-    new_weight = train.weights[origins]
+    new_weight = train.training_weight[origins]
     if data.task.classes:  # a class's weight goes by the new row's probabilities, and not by the row that it came from
-        weight_by_class = (train.weights @ real_y + 1e-9) / (real_y.sum(axis=0) + 1e-9)
+        weight_by_class = (train.training_weight @ real_y + 1e-9) / (real_y.sum(axis=0) + 1e-9)
         without_class_weight = new_weight / weight_by_class[train.targets[origins]]
         new_weight = without_class_weight / (new_y @ (1 / weight_by_class))
     # Where the real rows outnumber the new ones they have less need of them, and would be drowned by their chance.
     new_share = _NEW_ROWS_WEIGHT[data.task.name] * min(len(origins) / len(train), 1) ** 2
-    sample_weight = np.concatenate([train.weights / train.weights.sum(), new_share * new_weight / new_weight.sum()])
+    sample_weight = np.concatenate(
+        [train.training_weight / train.training_weight.sum(), new_share * new_weight / new_weight.sum()]
+    )
 
     inputs = train.columns.inputs
     arrays = {name: np.concatenate([train.columns.arrays[name], new_columns.arrays[name]]) for name in inputs}
