@@ -45,7 +45,7 @@ class Notice:
 
     @classmethod
     def from_text(cls, text: str, without_cells: str) -> "Notice":
-        """Return a notice for a finished sentence, which is how an earlier release stored its notices."""
+        """Return a notice for a finished sentence, with another to show to those who may see no cell."""
         return cls("text", "<$quoted[raw]|$names[raw]>", quoted=(text,), names=(without_cells,))
 
     @property

@@ -1,5 +1,7 @@
+import _thread
 import os
 import secrets
+import signal
 from contextlib import closing
 
 import pytest
@@ -61,3 +63,11 @@ def store(request, monkeypatch):
 @pytest.fixture(scope="session")
 def odd_result():
     return analyze(support.odd_names(), "y", depth=4, repeats=4)
+
+
+@pytest.fixture
+def ctrl_c():
+    """A shell starts its background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield _thread.interrupt_main
+    signal.signal(signal.SIGINT, before)

@@ -7,7 +7,7 @@ from typing import Self
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.tables.encoding.columns import ALL_ROWS, Columns
-from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input, Role
+from ndt_core.tables.encoding.features import Feature, Input, Role
 
 _WIDEST_DISTANCE = 1e307  # between two values, whose real difference may overflow
 
@@ -34,18 +34,6 @@ class Condition:
         if gaps_too:
             fill = max(fill + 1, math.nextafter(threshold, math.inf))  # adding 1 does not move a huge float
         return cls((Feature(column, role, fill),), (1.0,), threshold)
-
-    def without_cells(self) -> Self:
-        """Return the same condition with a fill that is no row's value.
-
-        Earlier releases marked the side of the gaps with one of the column's own values.
-        """
-        feature = self.features[0]
-        is_on_one_number = self.coefficients == (1.0,) and feature.role in ("value", *DATE_ROLES)
-        has_limits = feature.low is not None or feature.high is not None
-        if not is_on_one_number or has_limits:
-            return self
-        return self.above(feature.column, feature.role, self.threshold, gaps_too=feature.fill > self.threshold)
 
     def project(self, columns: Columns, rows: Ints | slice = ALL_ROWS) -> Floats:
         """Return the sum for each of `rows`. Terms are added from the left, as in SQL, so that both round alike."""

@@ -1,5 +1,6 @@
 """Lets a data frame from `read_table` remember how it was read, for as long as that stays true."""
 
+import dataclasses
 import json
 import zlib
 from dataclasses import replace
@@ -69,10 +70,12 @@ def _parse_formats(column_records: dict[str, dict[str, Any]]) -> dict[str, Colum
 def _parse_notices(texts: list[str], notice_records: list[dict[str, Any]]) -> list[Notice]:
     """Return the notice behind each text. The analyst may have added texts to `attrs`, or taken some away."""
     recorded = []
-    for fields in notice_records:
-        as_tuples: dict[str, Any] = {"quoted": tuple(fields["quoted"]), "names": tuple(fields["names"])}  # not lists
-        fields.pop("remedy", None)  # A frame that was saved by release 0.3 has this field.
-        recorded.append(Notice(**(fields | as_tuples)))
+    known_fields = {field.name for field in dataclasses.fields(Notice)}
+    for record in notice_records:
+        # A frame can be saved with its `attrs`, so another release may have written these.
+        fields = {name: value for name, value in record.items() if name in known_fields}
+        fields |= {"quoted": tuple(record["quoted"]), "names": tuple(record["names"])}  # JSON has made lists of them.
+        recorded.append(Notice(**fields))
     by_text = {notice.text: notice for notice in recorded}
     return [by_text.get(text) or Notice.from_text(text, without_cells="") for text in texts]
 

@@ -8,9 +8,10 @@ import pytest
 
 from ndt_core.models import stored_model
 from ndt_core.models.model import Model
-from ndt_core.models.stored_model import StoredFeature, StoredModel
+from ndt_core.models.stored_model import StoredFeature, StoredModel, StoredSpectra
 from ndt_core.stored import Schema
 from ndt_core.tables.encoding.features import Feature
+from ndt_core.tables.encoding.spectra import Spectra
 
 SCHEMAS = [
     kind
@@ -20,6 +21,7 @@ SCHEMAS = [
 # The file lists a form's features apart from it, and its name or its run says which model it is.
 ONLY_STORED = {StoredModel: {"features", "predictor"}}
 ONLY_AT_RUNTIME = {Model: {"form", "identity"}}
+RUNTIME_NAMES = {"decision": "decision_rule"}
 
 
 def classes_in(annotation):
@@ -35,12 +37,15 @@ def pairs_from(schema, kind):
     runtime_fields = get_type_hints(kind)
     for name, annotation in get_type_hints(schema).items():
         for inner in classes_in(annotation):
-            if inner not in SCHEMAS or name not in runtime_fields:
+            runtime_name = RUNTIME_NAMES.get(name, name)
+            if inner not in SCHEMAS or runtime_name not in runtime_fields:
                 continue
             if hasattr(inner, "load"):  # The field is of an abstract type, and the stored class names its own.
                 yield from pairs_from(inner, get_type_hints(inner.load)["return"])
+            elif inner is StoredSpectra:  # It is one of the kinds of `Derivation`.
+                yield from pairs_from(inner, Spectra)
             else:
-                (inner_kind,) = filter(is_dataclass, classes_in(runtime_fields[name]))
+                (inner_kind,) = filter(is_dataclass, classes_in(runtime_fields[runtime_name]))
                 yield from pairs_from(inner, inner_kind)
 
 
@@ -48,4 +53,6 @@ def pairs_from(schema, kind):
 def test_it_has_the_fields_of_its_runtime_type(schema):
     kind = dict([*pairs_from(StoredModel, Model), *pairs_from(StoredFeature, Feature)])[schema]
     stored = schema.model_fields.keys() - ONLY_STORED.get(schema, set()) - {"task"}  # That one tells the rules apart.
-    assert stored == {field.name for field in fields(kind)} - ONLY_AT_RUNTIME.get(kind, set())
+    assert {RUNTIME_NAMES.get(name, name) for name in stored} == {
+        field.name for field in fields(kind)
+    } - ONLY_AT_RUNTIME.get(kind, set())

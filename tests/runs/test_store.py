@@ -237,6 +237,6 @@ def test_with_sign_in_only_accounts_make_work_and_they_can_claim_a_browsers_runs
         ):
             with pytest.raises(InputError, match="Sign in"):
                 attempt()
-        strict.claim("ann", ACCOUNT)
+        strict.move_to_account("ann", ACCOUNT)
         assert [strict.owned_by(owner) for owner in (ACCOUNT, "ann", "bob")] == [[run], [], [other]]
         assert launch(strict, ACCOUNT, seed=1).owned

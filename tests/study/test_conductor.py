@@ -23,7 +23,7 @@ class PressesCtrlC(MemoryLedger):
             signal.raise_signal(signal.SIGINT)
 
 
-def test_ctrl_c_is_noticed_though_every_repetition_ends_at_once(monkeypatch):
+def test_ctrl_c_is_noticed_though_every_repetition_ends_at_once(monkeypatch, ctrl_c):
     record = quick.real_result().study.records[0]
     quick.replay(monkeypatch)
     monkeypatch.setattr(pool, "run_repetition", lambda problem, plan, index, *_: replace(record, index=index))

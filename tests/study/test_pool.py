@@ -1,8 +1,6 @@
 """The pool of processes, and threads that can be interrupted."""
 
-import _thread
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -158,14 +156,6 @@ def test_cores_are_counted_by_the_containers_quota(monkeypatch):
     assert threads.worker_count() == 3
     monkeypatch.setenv("TREE_OR_NOT_WORKERS", "5")
     assert threads.worker_count() == 5
-
-
-@pytest.fixture
-def ctrl_c():
-    """A shell starts its background jobs with Ctrl-C ignored."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield _thread.interrupt_main
-    signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.parametrize(

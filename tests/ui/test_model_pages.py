@@ -91,7 +91,7 @@ def test_every_model_and_tab_is_drawn_and_a_typed_row_loads_no_table(app_store, 
     app.session_state["trees tab"] = "Score by size"
     app.run().button_group(key="model name").set_value("tree").run()
     assert app.tabs[0].children, "a tab that the next model lacks gives way to its first"
-    monkeypatch.setattr(RunHandle, "_loaded", lambda *_: pytest.fail("the table was loaded"))
+    monkeypatch.setattr(RunHandle, "_load_rows", lambda *_: pytest.fail("the table was loaded"))
     for name, final in result.decision.offered.items():
         assert visit("trees", "guest", run=link, model=name).tabs
         app = visit("predict", "guest", run=link, model=name)

@@ -178,8 +178,8 @@ class Job:
     def study(self) -> Study:
         """Return the study of a finished job."""
         conclusion = self._conclusion()
-        paired_tests = tuple(decode_content(PairedTest, test) for test in conclusion.get("paired_tests", ()))
         stored_variance = conclusion["row_variance"]
+        paired_tests = tuple(decode_content(PairedTest, test) for test in conclusion.get("paired_tests", ()))
         variance = None if stored_variance is None else decode_content(RowVariance, stored_variance)
         # The plan is read last. If it is still there, the job was not deleted before its records were read.
         records = self.records()
