@@ -75,7 +75,9 @@ class Conductor:
                 step = self._ledger.claim()
             if step is None:
                 return True
-            holds_decision = step == DECISION or self._repeat(problem, first_index=step)
+            holds_decision = step == DECISION
+            if not holds_decision:
+                holds_decision = self._repeat(problem, first_index=step)
             if holds_decision:
                 self._decide(problem)
         return True
@@ -126,7 +128,7 @@ class Conductor:
         for choices in self._ledger.waiting_choices():
             try:
                 chosen = self._call(decide, study, refitter, choices, first)
-            except Exception as error:  # One analyst's bad edit must not cost the others their study.
+            except Exception as error:  # A stored ledger goes on: others may be waiting for the same study.
                 self._ledger.save_chosen(choices, error)
             else:
                 self._ledger.save_chosen(choices, chosen)

@@ -98,16 +98,11 @@ def read_new_file(
 def read_new_frame(
     frame: pd.DataFrame,
     expected: Sequence[ExpectedColumn],
-    options: ReadOptions = _DETECT,
     optional: Sequence[ExpectedColumn] = (),
 ) -> NewRows:
-    """Type the expected columns of a data frame, and the `optional` ones that it has.
-
-    What `options` sets wins over the columns' formats.
-    """
+    """Type the expected columns of a data frame, and the `optional` ones that it has."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"Expected a pandas DataFrame with named columns, not {type(frame).__name__}.")
-    check_options(options)
     names = _names_in_a_table(frame.columns)
     finder = _ColumnFinder(names, aliases=[str(label) for label in frame.columns])
     columns = finder.add_those_present(expected, optional)
@@ -120,13 +115,13 @@ def read_new_frame(
     needed = sorted(set(places))
     bare = pd.DataFrame(frame, copy=False)  # without `attrs`, which pandas would copy for every column
     narrowed = bare.iloc[:, needed].set_axis([names[place] for place in needed], axis=1)
-    grid = read_frame(narrowed, options)
+    grid = read_frame(narrowed, _DETECT)
     places_in_grid = np.searchsorted(needed, places).tolist()
 
     percent_columns = find_percent_columns(frame.attrs)
     if percent_columns:
         grid = replace(grid, percents=percent_columns)
-    rows, _ = _read_columns(grid, places_in_grid, columns, _options_for_new_rows(options, names))
+    rows, _ = _read_columns(grid, places_in_grid, columns, _options_for_new_rows(_DETECT, names))
     return rows
 
 

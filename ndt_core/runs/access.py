@@ -14,6 +14,7 @@ from ndt_core.decision.own.columns import check_unambiguous
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError, StoreError
 from ndt_core.models.family import Family
+from ndt_core.notices import without_cells
 from ndt_core.runs.decisions import JobDecisions
 from ndt_core.runs.guest_refits import BusyError, GuestRefits
 from ndt_core.runs.job_cache import JobCache
@@ -115,11 +116,15 @@ class RunHandle:
         """Return the scores of an unfinished run, or None before the first are in."""
         run = self.run()
         board = self.store.job(run).board()
-        if board is None or not run.cancelled:
-            return board
-        if run.cancelled_after == 0:
+        if board is None or (run.cancelled and run.cancelled_after == 0):
             return None
-        return Scoreboard(board.plan, board.records[: run.cancelled_after])
+        if run.shows_rows and not run.cancelled:
+            return board
+        plan = board.plan
+        if not run.shows_rows:
+            plan = replace(plan, notices=without_cells(plan.notices))
+        records = board.records[: run.cancelled_after] if run.cancelled else board.records
+        return Scoreboard(plan, records)
 
     def result(self, margin: float) -> Result:
         """Return the finished result. For a visitor without the right to rows, its notices quote no cell."""

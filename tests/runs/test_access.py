@@ -8,6 +8,7 @@ import pytest
 
 from ndt_core.decision.choices import Choices
 from ndt_core.errors import InputError
+from ndt_core.notices import Notice
 from ndt_core.runs import access, decisions
 from ndt_core.runs.access import AccessError, RunHandle
 from ndt_core.runs.run_file import write_run_file
@@ -120,3 +121,12 @@ def test_a_run_without_rows_can_be_given_the_policy_that_it_has(store):
     owner = RunHandle(store, run.link, "owner")
     owner.set_choices(policy=choices.policy)
     assert owner.run().choices == choices
+
+
+def test_the_scores_so_far_quote_no_cell_to_a_guest(store):
+    result, table = private_result()
+    notice = Notice("strays", "It has odd cells<, such as $quoted>.", quoted=(SECRET_CELL,))
+    study = replace(result.study, plan=replace(result.plan, notices=(notice,)))
+    run = store.import_run(replace(result, study=study), table_bytes(table), "Private", "owner")
+    assert SECRET_CELL in repr(RunHandle(store, run.link, "owner").board_so_far().plan)
+    assert SECRET_CELL not in repr(RunHandle(store, run.link, "guest").board_so_far().plan)

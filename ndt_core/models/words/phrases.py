@@ -21,11 +21,11 @@ class _AnsweredSum(NamedTuple):
     answer: bool
 
 
-def phrase_parts(condition: Condition, encoder: Encoder, answer: bool = True) -> list[str]:
-    """Word a condition, or its opposite, in pieces between which a line may break. `gap_note` completes it."""
-    test = tree_test(condition, encoder, answer)
+def phrase_parts(condition: Condition, encoder: Encoder) -> list[str]:
+    """Word a condition in pieces between which a line may break. `gap_note` completes it."""
+    test = tree_test(condition, encoder)
     if test is None:
-        return sum_parts(condition, encoder, answer)
+        return sum_parts(condition, encoder, answer=True)
     return [tree_phrase(test, encoder)]
 
 

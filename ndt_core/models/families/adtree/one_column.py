@@ -7,7 +7,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.condition import Condition, round_between
-from ndt_core.models.families.adtree.candidates import BinnedColumns
+from ndt_core.models.families.adtree.search_rows import BinnedColumns
 from ndt_core.models.families.adtree.split_scan import TOTAL, WEIGHT, BinCut, Criterion, best_cut, build_histogram
 from ndt_core.tables.encoding.features import GAP, OTHER, Feature
 

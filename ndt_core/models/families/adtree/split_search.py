@@ -14,9 +14,9 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.condition import Condition
-from ndt_core.models.families.adtree.candidates import SumTerms, binned_columns_for, sum_terms_for
 from ndt_core.models.families.adtree.one_column import NodeRows, level_flag, one_column_condition
 from ndt_core.models.families.adtree.readable_sums import readable_sum
+from ndt_core.models.families.adtree.search_rows import SumTerms, binned_columns_for, sum_terms_for
 from ndt_core.models.families.adtree.split_scan import TIE, ColumnScan, gain_of_sum, scan_columns, write_set_flags
 from ndt_core.models.families.adtree.value_fitters import ValueFitter
 from ndt_core.models.families.sparse_lda import sparse_direction

@@ -34,7 +34,8 @@ from ndt_core.models.families.scorecard.scan import NO_TERM
 from ndt_core.stopping import stop_if_asked
 
 # What a change must gain.
-# Of the gain by chance, as a teacher's labels hold less noise than the table's. A card with no teacher uses it too.
+# The penalty unit is this share of the gain by chance. It is small because a teacher's labels hold less noise than
+# the table's. A card with no teacher uses it too.
 _PENALTY_SCALE = 0.2
 _BAND_COST = 0.0005  # of the deviance with no question. It is the `band_cost` of `ChangeSearch`
 _NEGLIGIBLE = 20  # a change that promises under one part in this many of the penalty unit is not tried
