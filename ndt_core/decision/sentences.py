@@ -44,18 +44,12 @@ def _shows_above_zero(difference: float) -> bool:
     return round(100 * difference, 1) > 0
 
 
-def _size_and_side(difference: Estimate) -> tuple[Estimate, str]:
-    if difference.mean >= 0:
-        return difference, "more"
-    return difference.negated(), "less"
-
-
 def policy_sentence(score: Estimate | None, comparison: Comparison, metric: str, who: str = "The model to take") -> str:
     """Say what a model gains over today's policy, after the policy's own `score` if that is given."""
-    gain, side = _size_and_side(comparison.gain)
+    gain, side = comparison.gain.size_and_side()
     text = f"{who} scores {points(gain.mean)} points {side}{_interval(gain)}"
     if comparison.profit:
-        profit, side = _size_and_side(comparison.profit)
+        profit, side = comparison.profit.size_and_side()
         profit = profit.times(1000)
         text += f", and for each 1,000 rows earns {amount(profit.mean)} {side}{profit.ends(amount, '90% interval: ')}"
     if score is None:

@@ -49,6 +49,12 @@ class Estimate:
     def negated(self) -> "Estimate":
         return Estimate(-self.mean, -self.high, -self.low)
 
+    def size_and_side(self, above: str = "more", below: str = "less") -> tuple["Estimate", str]:
+        """Return a difference without its sign, and the word that says on which side of zero its mean lies."""
+        if self.mean >= 0:
+            return self, above
+        return self.negated(), below
+
     def ends(self, write: Callable[[float], str], label: str = "") -> str:
         """Return the interval in brackets, to follow the mean, or no text if there is no interval."""
         if not self.has_interval:

@@ -29,11 +29,6 @@ def length_title(board: Scoreboard) -> str:
     return "Questions" if board.counts_questions else "Numbers to read"
 
 
-def path_scores(board: Scoreboard, name: str) -> list[float]:
-    """Return the mean test score at each step of a family's path. There are none if its size is not tuned."""
-    return [test_score for _, _, test_score in board.path(name).tolist()]
-
-
 def frontier(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
     """Return a chart with a line for each family, the margin below the best score, and the model to take."""
     names = [name for name in board.models if not board.contenders[name].frees or name in board.rivals]
@@ -61,7 +56,7 @@ def frontier(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
 
 def _path_points(board: Scoreboard, name: str) -> Rows:
     """Return a point for each size that the family's path passes through, or one point if its size is not tuned."""
-    scores = path_scores(board, name) or [board.mean(name)]
+    scores = board.path_scores(name).tolist() or [board.mean(name)]
     best_by_size: dict[int, float] = {}
     for length, score in zip(board.lengths(name).tolist(), scores, strict=True):
         size = round(length)

@@ -11,7 +11,7 @@ from ndt_core.decision.candidate import Candidate
 from ndt_core.models.model import Model
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tables.spectra import Wavelengths
-from ndt_core.views.charts.frontier import length_title, path_scores
+from ndt_core.views.charts.frontier import length_title
 from ndt_core.views.figure import Figure, Rows, chart, colour_by_class, figure, in_order, metric_title
 from ndt_core.views.palette import ACCENT, MUTED, class_colours
 from ndt_core.views.targets.choice import display_of
@@ -66,7 +66,7 @@ def _step_rows(result: Result, name: str) -> Rows:
     picked_step = result.decision.offered[name].step
     sizes = board.lengths(name).clip(1).tolist()  # A log scale has no place for a size of 0.
     rows = []
-    for step, (size, score) in enumerate(zip(sizes, path_scores(board, name), strict=True)):
+    for step, (size, score) in enumerate(zip(sizes, board.path_scores(name).tolist(), strict=True)):
         rows.append({"model": title, "step": step + 1, "size": size, "score": score, "picked": step == picked_step})
     return rows
 

@@ -248,12 +248,7 @@ def _score_as_percent(score: float) -> str:
 
 def _more_or_less(gain: Estimate, write: Callable[[float], str], unit: str = "") -> str:
     """Return words such as "12 more (likely 8 to 16)". A gain below zero is worded as so much less."""
-    if gain.mean >= 0:
-        direction = "more"
-        size = gain
-    else:
-        direction = "less"
-        size = gain.negated()
+    size, direction = gain.size_and_side()
     return f"{write(size.mean)}{unit} {direction}{size.ends(write, _LIKELY)}"
 
 

@@ -96,10 +96,5 @@ def event_label(model: Model) -> str:
 
 def _cost_or_gain(loss: Estimate, write: Callable[[float], str], unit: str = "") -> str:
     """Return words such as "cost 1.2 points", with the interval. A loss below zero is worded as a gain."""
-    if loss.mean >= 0:
-        verb = "cost"
-        size = loss
-    else:
-        verb = "gain"
-        size = loss.negated()
+    size, verb = loss.size_and_side(above="cost", below="gain")
     return f"{verb} {write(size.mean)}{unit}{size.ends(write, '90% interval: ')}"
