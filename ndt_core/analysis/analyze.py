@@ -59,6 +59,9 @@ def analyze(
     towards: Any = None,
     weight: str | None = None,
     count: str | None = None,
+    use: Iterable[str] = (),
+    split_copies: bool = False,
+    as_is: bool = False,
     margin: float = MARGIN,
     event: Any = None,
     gain: float | None = None,
@@ -126,6 +129,13 @@ def analyze(
         A column that says how much each row matters, as a survey's does. It enters every fit, score and cut-off.
     count : str, optional
         A column of whole numbers. Each row stands for that many like rows, which a split may part.
+    use : list of str, default=()
+        Columns that are known in time, and are features as they stand. That answers a question about one, and undoes
+        its repair.
+    split_copies : bool, default=False
+        Let the copies of a row fall on both sides of a split.
+    as_is : bool, default=False
+        Repair nothing, and ask no question.
     margin : float, default=0.02
         The smallest gain in score that is worth giving up plain rules for.
     event : label, optional

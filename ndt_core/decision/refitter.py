@@ -171,6 +171,7 @@ class Refitter:
         """Return what a model keeps of its training. The held-out rows, if any, give the scores that it promises."""
         problem = self.problem
         settings = problem.settings
+        preparation = problem.preparation
         target = target_reading(
             problem.formats.get(settings.target),
             problem.classes,
@@ -179,10 +180,11 @@ class Refitter:
             settings.merge_classes,
             settings.positive,
         )
+        set_aside = (settings.target, *preparation.set_aside)
         summary = summarise_training(
-            form, self.fold.data, self.fold.test, target, problem.metric, settings.set_aside, self.held_out_groups
+            form, self.fold.data, self.fold.test, target, problem.metric, set_aside, self.held_out_groups
         )
-        return replace(summary, weight=settings.weight, count=settings.count)
+        return replace(summary, weight=preparation.column_as("weight"), count=preparation.column_as("count"))
 
     def describe(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> Candidate:
         """Return a fitted form as a candidate, with its support and its scores on the held-out rows."""

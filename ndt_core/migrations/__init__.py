@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 STORE_VERSION = 4  # the store's tables, with the JSON in them
 RUN_VERSION = 4  # a run file
 MODEL_VERSION = 4  # a model's file
-TABLE_VERSION = 3  # a stored table
+TABLE_VERSION = 4  # a stored table
 RULES_VERSION = 2  # a rules file. It adds a cut-off for more than two classes, and "is a gap"
 
 
@@ -86,7 +86,7 @@ def upgrade_table_description(metadata: dict[bytes, bytes]) -> Any:
     """Return the description of a stored table in today's format, from its Parquet metadata."""
     if b"table" not in metadata:  # Version 1 had no number, and kept only the columns, without their formats.
         return {"version": TABLE_VERSION, "columns": json.loads(metadata[b"columns"]), "level_orders": {}}
-    # Version 3 only added fields to the formats of version 2, and those have defaults.
+    # Versions 3 and 4 only added fields to the formats of version 2, and those have defaults.
     description = json.loads(metadata[b"table"])
     with damage_as_value_error():
         _checked(description["version"], TABLE_VERSION)

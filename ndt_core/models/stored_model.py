@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeInt
 
 from ndt_core.models.evaluation.training_summary import TrainingSummary
+from ndt_core.models.stored_encoder import StoredEncoder, StoredFormat
 from ndt_core.models.stored_forms import AnyStoredForm
 from ndt_core.stored import Schema
-from ndt_core.tables.column_format import Display, Notation
 from ndt_core.tables.encoding.features import Role
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.number_rule import NumberRule
@@ -21,44 +21,7 @@ from ndt_core.tasks.number_rule import NumberRule
 Count = Annotated[int, Field(ge=0, le=10**12)]
 
 
-# The columns that a model reads, and the numbers that it takes from them.
-
-
-class StoredFormat(Schema):
-    typed_name: str = ""
-    gap_codes: tuple[str, ...] = ()
-    kept_markers: tuple[str, ...] = ()
-    decimal: Literal[".", ","] | None = None
-    day_first: bool | None = None
-    unit: str = ""
-    display: Display = "number"
-    hours_first: bool = False
-    century: Annotated[int, Field(ge=900, le=9999)] | None = None
-    notation: Notation = ""
-    codes: tuple[tuple[str, str], ...] = ()
-    listed_in: str = ""
-    item: str = ""
-    separators: str = ""
-
-
-class StoredInput(Schema):
-    name: str
-    kind: Literal["numeric", "categorical", "date"]
-    levels: tuple[str, ...] = ()
-    ordered: bool = False
-    format: StoredFormat | None = None
-
-
-class StoredSpectra(Schema):
-    kind: Literal["spectra"]
-    method: Literal["snv", "derivative"]
-    columns: tuple[str, ...]
-    wavelengths: tuple[float, ...]
-
-
-class StoredEncoder(Schema):
-    inputs: tuple[StoredInput, ...]
-    derived: tuple[StoredSpectra, ...] = ()
+# The numbers that a model takes from its columns.
 
 
 class StoredFeature(Schema):

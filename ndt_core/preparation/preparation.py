@@ -1,14 +1,15 @@
 """The list of steps, and how it is applied to a table."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from ndt_core.errors import InputError
-from ndt_core.notices import Notice
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
-from ndt_core.preparation.step import Step
-from ndt_core.preparation.steps import AnyStep
+from ndt_core.preparation.repair import Repair
+from ndt_core.preparation.steps import AnyStep, ColumnRole
 from ndt_core.tables.encoding.derived import raw_name
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.target import Target
@@ -21,25 +22,41 @@ class Preparation:
     It is applied in two parts, since the target is read in between: first `prepare_table`, and then `prepare_rows`.
     """
 
-    steps: tuple[AnyStep, ...] = ()
+    steps: tuple[AnyStep, ...] = ()  # that the analyst has asked for
+    repairs: tuple[Repair, ...] = ()  # that the audit has added. Their steps are taken after those
+
+    @property
+    def all_steps(self) -> list[AnyStep]:
+        """The analyst's steps, and then those of the repairs."""
+        steps = list(self.steps)
+        for repair in self.repairs:
+            steps += repair.steps
+        return steps
 
     @property
     def set_aside(self) -> tuple[str, ...]:
-        """The columns that the steps keep from being features."""
-        return tuple(name for step in self.steps for name in step.set_aside)
+        """The columns that the steps keep from being features, spelt as the steps have them."""
+        return tuple(name for step in self.all_steps for name in step.set_aside)
 
-    def without(self, undone: Step) -> "Preparation":
-        """Return the preparation with one step undone."""
-        return Preparation(tuple(step for step in self.steps if step != undone))
+    def set_aside_in(self, table: Table) -> set[str]:
+        """Return the same columns as the table spells them."""
+        return {find_column(table, name).name for name in self.set_aside}
 
-    def settles(self, warning: Notice) -> bool:
-        """Return whether some step makes one of the audit's warnings needless."""
-        return any(warning.kind in step.settles for step in self.steps)
+    def column_as(self, role: Literal["group", "time", "weight", "count"]) -> str | None:
+        """Return the column that plays this part, whether the analyst or a repair has given it that."""
+        for step in self.all_steps:
+            if isinstance(step, ColumnRole) and step.kind == role:
+                return step.column
+        return None
+
+    def with_repairs(self, repairs: Iterable[Repair]) -> "Preparation":
+        """Return the preparation with these further repairs."""
+        return replace(self, repairs=(*self.repairs, *repairs))
 
     def prepare_table(self, table: Table) -> PreparedTable:
         """Return the table from which the target is to be read. The given table is not changed."""
         prepared = PreparedTable(table, source_rows=np.arange(len(table.frame)))
-        for step in self.steps:
+        for step in self.all_steps:
             step.change_table(prepared)
         return prepared
 
@@ -47,9 +64,9 @@ class Preparation:
         """Return the rows and columns to study. `table` is a prepared one, and `target` was read from it."""
         features = _list_features(table, set_aside=(target_name, *self.set_aside))
         rows = PreparedRows(table, target, features, is_kept=target.is_known, notices=list(target.notices))
-        for step in self.steps:
+        for step in self.all_steps:
             step.change_rows(rows)
-        for step in self.steps:
+        for step in self.all_steps:
             step.finish(rows)
         return rows
 

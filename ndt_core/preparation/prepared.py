@@ -8,6 +8,7 @@ from ndt_core.arrays import Ints, Mask, Weights
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
 from ndt_core.tables.encoding.derived import Derivation
+from ndt_core.tables.encoding.features import Role
 from ndt_core.tables.table import Table
 from ndt_core.tables.target.remedies import Regrouping
 from ndt_core.tables.target.target import Target
@@ -38,6 +39,7 @@ class PreparedRows:
     groups: Ints | None = None
     time_ranks: Ints | None = None
     derived: list[Derivation] = field(default_factory=list)  # which every model computes for itself
+    date_parts: dict[str, tuple[Role, ...]] = field(default_factory=dict)  # where a model may not read them all
 
     @property
     def kept_rows(self) -> Ints:

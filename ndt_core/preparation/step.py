@@ -1,6 +1,6 @@
 """What a step of the preparation must supply, and what a remedy that the audit proposes must supply.
 
-Most steps are both. Each is a frozen dataclass of plain values, so it can be compared and stored. Its field `kind`
+Some steps are both. Each is a frozen dataclass of plain values, so it can be compared and stored. Its field `kind`
 tells the stored ones apart.
 """
 
@@ -10,28 +10,22 @@ from typing import Any, ClassVar, Self
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
 
 
-class Adjustment(ABC):
-    """Something that the analyst can ask for with flags."""
-
-    @property
-    @abstractmethod
-    def flags(self) -> dict[str, Any]:
-        """The values that ask for it, by the names of their fields in `Settings` or `ReadOptions`."""
-
-    @property
-    def set_aside(self) -> tuple[str, ...]:
-        """The columns that it keeps from being features."""
-        return ()
-
-
-class Step(Adjustment):
+class Step:
     """One thing that is done to a table before it is studied.
 
     A preparation goes through its steps three times, once for each method below. A step overrides those that it needs,
     and says what it did by adding to the rows' notices.
     """
 
-    settles: ClassVar[tuple[str, ...]] = ()  # the kinds of the audit's warnings that the step makes needless
+    @property
+    def set_aside(self) -> tuple[str, ...]:
+        """The columns that it keeps from being features."""
+        return ()
+
+    @property
+    def undoing_flags(self) -> dict[str, Any]:
+        """The settings that keep the audit from taking this step, where that is not `use` of its column."""
+        return {}
 
     def change_table(self, prepared: PreparedTable) -> None:
         """Change the table, before the target is read from it."""
@@ -43,10 +37,20 @@ class Step(Adjustment):
         """Do what depends on which rows are kept, once no step can leave any more out."""
 
 
-class Remedy(Adjustment):
+class Remedy(ABC):
     """What a warning proposes. The pages' buttons and the terminal's hint are all made from this."""
 
     is_urgent: ClassVar[bool] = False  # whether the terminal puts the warning right under the answer
+
+    @property
+    @abstractmethod
+    def flags(self) -> dict[str, Any]:
+        """The values that ask for it, by the names of their fields in `Settings` or `ReadOptions`."""
+
+    @property
+    def set_aside(self) -> tuple[str, ...]:
+        """The columns that it keeps from being features."""
+        return ()
 
     @property
     @abstractmethod

@@ -1,6 +1,6 @@
 """Every step that a preparation can have. A column is named as the analyst typed it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -8,6 +8,7 @@ from pydantic import Discriminator
 
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
+from ndt_core.preparation.cell_steps import CellStep
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
 from ndt_core.preparation.step import Remedy, Step
 from ndt_core.tables.encoding.spectra import Spectra, SpectraMethod
@@ -28,10 +29,6 @@ class RegroupTarget(Step):
 
     regrouping: Regrouping
     kind: Literal["regroup"] = "regroup"
-
-    @property
-    def flags(self) -> dict[str, Any]:
-        return asdict(self.regrouping)
 
     def change_table(self, prepared: PreparedTable) -> None:
         prepared.regrouping = self.regrouping
@@ -63,10 +60,6 @@ class DropIncompleteRows(Step):
 
     kind: Literal["complete_rows"] = "complete_rows"
 
-    @property
-    def flags(self) -> dict[str, Any]:
-        return {"protocol": "paper"}
-
     def change_rows(self, rows: PreparedRows) -> None:
         has_gap = rows.table.frame[rows.features].isna().any(axis=1).to_numpy()
         which = Notice("rows left out", "with gaps, which the paper's protocol drops,")
@@ -75,7 +68,7 @@ class DropIncompleteRows(Step):
 
 
 @dataclass(frozen=True)
-class _ColumnRole(Step, Remedy):
+class ColumnRole(Step, Remedy):
     """A step that gives one column another part to play than that of a feature. Its `kind` is also its flag."""
 
     column: str
@@ -95,14 +88,12 @@ class _ColumnRole(Step, Remedy):
 
 
 @dataclass(frozen=True)
-class CountRows(_ColumnRole):
+class CountRows(ColumnRole):
     """Repeats each row as often as a column says."""
 
     kind: Literal["count"] = "count"
 
     is_urgent = True
-    # The repeats of one row would be taken for copies, for a group, and for neighbours in time.
-    settles = ("row weights", "duplicates", "group", "neighbours in time")
 
     @property
     def label(self) -> str:
@@ -118,13 +109,12 @@ class CountRows(_ColumnRole):
 
 
 @dataclass(frozen=True)
-class WeighRows(_ColumnRole):
+class WeighRows(ColumnRole):
     """Gives each row the weight that a column says. The weights of the kept rows are scaled to a mean of 1."""
 
     kind: Literal["weight"] = "weight"
 
     is_urgent = True
-    settles = ("row weights",)
 
     @property
     def label(self) -> str:
@@ -154,13 +144,12 @@ class WeighRows(_ColumnRole):
 
 
 @dataclass(frozen=True)
-class SplitByTime(_ColumnRole):
+class SplitByTime(ColumnRole):
     """Has every model tested on rows that are later in a column than those it learnt from."""
 
     kind: Literal["time"] = "time"
 
     is_urgent = True
-    settles = ("neighbours in time",)
 
     @property
     def label(self) -> str:
@@ -184,7 +173,7 @@ class SplitByTime(_ColumnRole):
 
 
 @dataclass(frozen=True)
-class SplitByGroup(_ColumnRole):
+class SplitByGroup(ColumnRole):
     """Keeps the rows that share a value of a column on one side of each split."""
 
     kind: Literal["group"] = "group"
@@ -210,10 +199,6 @@ class CorrectSpectra(Step):
     method: SpectraMethod
     kind: Literal["spectra"] = "spectra"
 
-    @property
-    def flags(self) -> dict[str, Any]:
-        return {"spectra": self.method}
-
     def change_rows(self, rows: PreparedRows) -> None:
         wavelengths = find_wavelengths(rows.table, rows.features)
         if wavelengths is None:
@@ -226,4 +211,6 @@ class CorrectSpectra(Step):
 
 # The steps that can be stored, and among them those that the audit may propose.
 ProposedStep = LeaveOut | CountRows | WeighRows | SplitByTime | SplitByGroup
-AnyStep = Annotated[ProposedStep | RegroupTarget | DropIncompleteRows | CorrectSpectra, Discriminator("kind")]
+AnyStep = Annotated[
+    ProposedStep | CellStep | RegroupTarget | DropIncompleteRows | CorrectSpectra, Discriminator("kind")
+]

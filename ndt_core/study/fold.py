@@ -70,7 +70,14 @@ def make_fold(
     columns. With none, one is fitted on the training rows.
     """
     if encoder is None:
-        encoder = fit_encoder(problem.cells, split.train, problem.formats, problem.derived, FEWEST_ROWS_OF_A_LEVEL)
+        encoder = fit_encoder(
+            problem.cells,
+            split.train,
+            problem.formats,
+            problem.derived,
+            FEWEST_ROWS_OF_A_LEVEL,
+            date_parts=problem.date_parts,
+        )
     train = _encode_sample(problem, encoder, split.train, split.train)
     validation = None
     if len(split.validation):

@@ -31,7 +31,7 @@ from ndt_core.tasks.regression import Regression
 from ndt_core.tasks.task import Task
 from ndt_core.wording import quote
 
-METHOD = 4  # raise it when a change alters results, so that old ones leave the cache but still open
+METHOD = 5  # raise it when a change alters results, so that old ones leave the cache but still open
 
 _DEEPEST_SUGGESTION = 8  # a deeper tree can no longer be read, and its NDT is slow
 # Each level past the free ones must add this much to the score, as it doubles the tree and the sweep.
@@ -167,7 +167,7 @@ def warnings_for(table: Table, problem: Problem) -> list[Notice]:
     warnings = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
     for warning in audit(prepared.table, target, list(problem.cells), group=settings.group):
         is_offset_by_class_weights = warning.kind == "skew" and problem.task.weighted
-        if not is_offset_by_class_weights and not problem.preparation.settles(warning):
+        if not is_offset_by_class_weights:
             warnings.append(warning)
     return warnings
 

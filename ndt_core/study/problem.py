@@ -7,20 +7,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Ints, Targets, Weights
-from ndt_core.limits import limit
 from ndt_core.models.directions import Directions
 from ndt_core.notices import Notice
 from ndt_core.preparation.preparation import Preparation
 from ndt_core.preparation.prepared import PreparedRows
 from ndt_core.preparation.proposals import UseAbsoluteError, remedy_of
+from ndt_core.study.auditing import audit
 from ndt_core.study.directing import directions_for
-from ndt_core.study.preparing import preparation_for
 from ndt_core.study.protocols import PROTOCOLS, Protocol
+from ndt_core.study.sampling import sample_notices, sample_size
 from ndt_core.study.settings import Settings
 from ndt_core.study.targets import choose_task, read_target
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.derived import Derivation
 from ndt_core.tables.encoding.encoder import Cells, cells_of
+from ndt_core.tables.encoding.features import Role
 from ndt_core.tables.spectra import Wavelengths, find_wavelengths
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tasks.task import Task
@@ -45,6 +46,7 @@ class Problem:
     target: str  # as the table spells it
     formats: dict[str, ColumnFormat]  # of the usable columns and of the target
     wavelengths: Wavelengths | None  # the columns that are a spectrum, whether or not it is corrected
+    date_parts: dict[str, tuple[Role, ...]]  # for the dates of which a model may read only some parts
     derived: tuple[Derivation, ...]  # what every model computes from the cells before it reads them
 
     # The rows.
@@ -83,7 +85,7 @@ def make_problem(
     The last three arguments are those of a stored run, whose sample size, order of classes and steps are kept.
     """
     if preparation is None:
-        preparation = preparation_for(settings)
+        preparation = audit(table, settings).preparation
     prepared_table = preparation.prepare_table(table)
     target = read_target(prepared_table, settings, classes)
     prepared = preparation.prepare_rows(prepared_table.table, settings.target, target)
@@ -109,10 +111,10 @@ def _problem_of(
     wavelengths = find_wavelengths(table, prepared.features)
     derived = tuple(prepared.derived)
 
-    sample_rows = _sample_size(len(rows), settings, sample_rows)
+    strata = choice.task.strata(choice.y)
+    sample_rows = sample_size(len(rows), settings, sample_rows)
     notices = _with_advice_taken([*prepared.notices, *choice.notices], choice.metric)
-    if sample_rows < len(rows):
-        notices.append(_sample_notice(sample_rows, len(rows)))
+    notices += sample_notices(sample_rows, choice.task, strata)
     if wavelengths and settings.spectra is None:
         notices.append(_spectra_notice(wavelengths))
 
@@ -130,11 +132,12 @@ def _problem_of(
         target=target_column.name,
         formats=formats | {settings.target: target_column.format},
         wavelengths=wavelengths,
+        date_parts=prepared.date_parts,
         derived=derived,
         rows=source_rows[rows],
         targets=choice.y,
         weights=weights,
-        strata=choice.task.strata(choice.y),
+        strata=strata,
         groups=groups,
         times=_take(prepared.time_ranks, rows),
     )
@@ -153,13 +156,6 @@ def _kept_cells(prepared: PreparedRows, names: list[str]) -> Cells:
     return {name: column[rows] for name, column in cells.items()}
 
 
-def _sample_size(n_rows: int, settings: Settings, stored_size: int | None) -> int:
-    """Return how many of the rows one repetition draws. A limit of 0 means that there is none."""
-    if settings.all_rows:
-        return n_rows
-    return min(n_rows, stored_size or limit("SAMPLE_ROWS") or n_rows)
-
-
 def _with_advice_taken(notices: list[Notice], metric: str) -> list[Notice]:
     """Return the notices. If the metric is the one that a warning proposes, a notice of that takes its place."""
     advice = UseAbsoluteError()
@@ -167,11 +163,6 @@ def _with_advice_taken(notices: list[Notice], metric: str) -> list[Notice]:
         return notices
     taken = Notice("metric", "Models are scored by the absolute-error score, which extreme values sway less than R².")
     return [taken if remedy_of(notice) == advice else notice for notice in notices]
-
-
-def _sample_notice(n_drawn: int, n_rows: int) -> Notice:
-    template = "Each repetition draws a stratified sample of #drawn of the $rows. Ask for all rows to use every one."
-    return Notice("sample", template, counts={"drawn": n_drawn, "rows": n_rows})
 
 
 def _spectra_notice(wavelengths: Wavelengths) -> Notice:

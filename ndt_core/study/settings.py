@@ -49,6 +49,16 @@ class Settings:
     )
     weight: str | None = setting(None, "How much each row matters, as in a survey.", label="weighted by", metavar="COL")
     count: str | None = setting(None, "How many like rows each row stands for.", label="counted by", metavar="COL")
+    use: tuple[str, ...] = setting(
+        (), "This column is known in time, and is a feature as it stands.", label="used as they stand", metavar="COL"
+    )
+    split_copies: bool = setting(False, "Let the copies of a row fall on both sides of a split.")
+    as_is: bool = setting(False, "Repair nothing, and ask no question.")
+
+    @property
+    def is_audited(self) -> bool:
+        """Whether the audit may repair the table and ask questions."""
+        return not self.as_is and self.protocol != "paper"
 
     @property
     def set_aside(self) -> tuple[str, ...]:

@@ -108,12 +108,14 @@ def _split_by_time(times: Ints, index: int) -> RowSplit:
 def _fresh_split(problem: Problem, index: int, random: np.random.Generator) -> RowSplit:
     """Return a split that owes nothing to any other, or refuse a table that gives no usable one."""
     settings = problem.settings
+    time = problem.preparation.column_as("time")
+    group = problem.preparation.column_as("group")
     if problem.times is not None:
         split = _split_by_time(problem.times, index)
         if _is_usable(split, problem.targets):
             return split
         raise InputError(
-            f'Ordered by "{settings.time}", some stretches of rows are empty or hold only one class or value, '
+            f'Ordered by "{time}", some stretches of rows are empty or hold only one class or value, '
             "so no model can be trained and tested on them. Choose another time column, or split at random."
         )
 
@@ -124,7 +126,7 @@ def _fresh_split(problem: Problem, index: int, random: np.random.Generator) -> R
             if _is_usable(split, problem.targets):
                 return split
         raise InputError(
-            f'"{settings.group}" has too few groups to put two classes or values in each of training, '
+            f'"{group}" has too few groups to put two classes or values in each of training, '
             "validation and test. Choose another group column, or split at random."
         )
 

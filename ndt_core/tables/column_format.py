@@ -41,6 +41,8 @@ class ColumnFormat:
         Each code with the label that the file declared for it.
     listed_in, item, separators : str, default=""
         For a column that says whether another one lists an item: that column, the item, and the signs between items.
+    keeps_clock : bool, default=False
+        For dates, whether a time with a zone is the time that its cell shows. If not, it is moved to UTC.
     """
 
     typed_name: str = ""
@@ -57,3 +59,4 @@ class ColumnFormat:
     listed_in: str = ""
     item: str = ""
     separators: str = ""
+    keeps_clock: bool = False

@@ -1,6 +1,6 @@
 """A typed table."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -51,6 +51,15 @@ def find_column(table: Table, name: str) -> Column:
         if spelling in names:
             return table.columns[names.get_loc(spelling)]
     raise InputError(f"There is no column {quote(str(name))}. {suggest(str(name), names, 'columns')}")
+
+
+def with_column(table: Table, column: Column, values: pd.Series) -> Table:
+    """Return the table with these cells in `column`, which is added if it is new. Its gaps are counted afresh."""
+    frame = table.frame.copy(deep=False)
+    frame[column.name] = values
+    by_name = {other.name: other for other in table.columns}
+    by_name[column.name] = replace(column, missing=int(values.isna().sum()))
+    return replace(table, frame=frame, columns=tuple(by_name.values()))
 
 
 def dates_to_numbers(cells: np.ndarray, unit: np.timedelta64) -> np.ndarray:

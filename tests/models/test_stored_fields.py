@@ -6,17 +6,19 @@ from typing import get_args, get_type_hints
 
 import pytest
 
-from ndt_core.models import stored_model
+from ndt_core.models import stored_encoder, stored_model
 from ndt_core.models.model import Model
-from ndt_core.models.stored_model import StoredFeature, StoredModel, StoredSpectra
+from ndt_core.models.stored_encoder import StoredSpectra
+from ndt_core.models.stored_model import StoredFeature, StoredModel
 from ndt_core.stored import Schema
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tables.encoding.spectra import Spectra
 
 SCHEMAS = [
     kind
-    for kind in vars(stored_model).values()
-    if isclass(kind) and issubclass(kind, Schema) and kind.__module__ == stored_model.__name__
+    for module in (stored_encoder, stored_model)
+    for kind in vars(module).values()
+    if isclass(kind) and issubclass(kind, Schema) and kind.__module__ == module.__name__
 ]
 # The file lists a form's features apart from it, and its name or its run says which model it is.
 ONLY_STORED = {StoredModel: {"features", "predictor"}}

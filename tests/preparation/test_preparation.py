@@ -12,7 +12,7 @@ from ndt_core import read_table
 from ndt_core.errors import InputError
 from ndt_core.migrations.models import upgrade as upgrade_model
 from ndt_core.migrations.steps import preparation_from, upgrade_notice
-from ndt_core.models.stored_model import StoredEncoder
+from ndt_core.models.stored_encoder import StoredEncoder
 from ndt_core.notices import Notice
 from ndt_core.preparation.audit.gap_codes import suspected_gaps
 from ndt_core.preparation.preparation import Preparation

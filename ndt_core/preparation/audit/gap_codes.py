@@ -6,7 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats
+from ndt_core.notices import Notice
+from ndt_core.preparation.audit.subjects import AuditedTable
+from ndt_core.preparation.cell_steps import MarkGapCodes
 from ndt_core.preparation.proposals import CountAsMissing, Proposal
+from ndt_core.preparation.repair import Repair
 from ndt_core.tables.table import Table, dates_to_numbers, find_column
 from ndt_core.wording import number_label
 
@@ -61,6 +65,16 @@ def suspected_gaps(table: Table, names: Iterable[str] | None = None) -> list[Pro
         if code_counts:
             notices.append(_gap_code_notice(column.name, texts, sum(code_counts.values())))
     return notices
+
+
+def gap_code_repairs(subject: AuditedTable) -> list[Repair]:
+    """Return a repair for each column that holds gap codes."""
+    repairs = []
+    for suspect in suspected_gaps(subject.table, [column.name for column in subject.open_columns if column.used]):
+        name = str(suspect.column)
+        finding = Notice("gap codes", "$column has $names far from its other values", name, names=suspect.quoted)
+        repairs.append(Repair((name,), finding, "those count as gaps", (MarkGapCodes(name, suspect.quoted),)))
+    return repairs
 
 
 def _count_outlying_codes(values: Floats, usual_codes: Floats) -> dict[float, int]:

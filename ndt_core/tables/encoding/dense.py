@@ -7,7 +7,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.tables.disclosure import rounded_median
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.encoding.features import DATE_ROLES, GAP, OTHER, Feature, Input, Role
+from ndt_core.tables.encoding.features import GAP, OTHER, Feature, Input, Role
 from ndt_core.tables.encoding.level_scores import LevelScores
 from ndt_core.tables.encoding.wild_values import holding_range
 from ndt_core.tables.levels import count_levels
@@ -35,7 +35,7 @@ def one_hot_limit(level_counts: Sequence[int]) -> int:
 def measured_roles(source: Input) -> tuple[Role, ...]:
     """Return the roles of the numbers that a numeric or date column gives."""
     if source.kind == "date":
-        return DATE_ROLES
+        return source.date_parts
     return ("value",)
 
 

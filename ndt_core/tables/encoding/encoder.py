@@ -12,7 +12,7 @@ from ndt_core.stored import one_of
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.columns import ALL_ROWS, Columns
 from ndt_core.tables.encoding.derived import Derivation
-from ndt_core.tables.encoding.features import Input
+from ndt_core.tables.encoding.features import DATE_ROLES, Input, Role
 from ndt_core.tables.encoding.spectra import Spectra
 from ndt_core.tables.levels import count_levels
 
@@ -108,6 +108,7 @@ def fit_encoder(
     derived: tuple[Derivation, ...] = (),
     fewest: int = 1,
     named: str = "",
+    date_parts: Mapping[str, tuple[Role, ...]] | None = None,
 ) -> Encoder:
     """Return an encoder for all the columns of `cells`, with each category's levels learnt from `rows` alone.
 
@@ -115,6 +116,7 @@ def fit_encoder(
     and those that occur in `named`, which is the text of a rules file.
     """
     formats = formats or {}
+    date_parts = date_parts or {}
     # A rules file doubles a quote within a level.
     rules_text = named.casefold().replace('""', '"')
 
@@ -124,7 +126,7 @@ def fit_encoder(
             levels = _learn_levels(column, rows, fewest, rules_text)
             source = Input(name, "categorical", levels=levels, ordered=bool(column.ordered), format=formats.get(name))
         elif column.dtype.kind == "M":
-            source = Input(name, "date", format=formats.get(name))
+            source = Input(name, "date", format=formats.get(name), date_parts=date_parts.get(name, DATE_ROLES))
         else:
             source = Input(name, "numeric", format=formats.get(name))
         inputs.append(source)

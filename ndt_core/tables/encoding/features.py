@@ -35,7 +35,7 @@ class Input:
     """A column that a model reads.
 
     `levels` are those seen in training, lowest first if `ordered`. `format` is how the training table was read.
-    In a column with no format, only plain spellings are read.
+    In a column with no format, only plain spellings are read. Of a date, a learner may use only the `date_parts`.
     """
 
     name: str
@@ -43,6 +43,7 @@ class Input:
     levels: tuple[str, ...] = ()
     ordered: bool = False
     format: ColumnFormat | None = None
+    date_parts: tuple[Role, ...] = DATE_ROLES
 
     @cached_property
     def case_matters(self) -> bool:

@@ -187,7 +187,7 @@ def drivers_reading(model: Model) -> str:
 def limits_of_use(result: Result) -> list[str]:
     """Say where a model must not be relied on."""
     tested_on = "cases from the same period that it learnt from"
-    if result.plan.settings.time:
+    if result.plan.preparation.column_as("time"):
         tested_on = "later cases than it learnt from"
     return [
         f"It holds for cases like those in the table. It was tested on {tested_on}, and will age as they change.",

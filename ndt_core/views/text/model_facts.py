@@ -41,9 +41,9 @@ def _describe_fitted_rows(result: Result) -> str:
     if not decision.recommended.held_out:
         return f"Fitted on all {plan.rows:,} rows, so it has no held-out score of its own."
 
-    if plan.settings.time:
+    if plan.preparation.column_as("time"):
         which = "the earliest"
-    elif plan.settings.group:
+    elif plan.preparation.column_as("group"):
         which = "whole groups with"
     else:
         which = "a random"

@@ -10,10 +10,10 @@ from ndt_core.models.design import design_for
 from ndt_core.models.families.adtree.split_scan import ScanLayout
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input, Role
+from ndt_core.tables.encoding.dense import measured_roles
+from ndt_core.tables.encoding.features import Feature, Input, Role
 from ndt_core.tables.encoding.scaling import fit_scaling
 
-_ROLES_BY_KIND: dict[str, tuple[Role, ...]] = {"numeric": ("value",), "date": DATE_ROLES, "categorical": ("set",)}
 _MOST_SET_SLOTS = 24  # how many categories, the best at a node, may join a sum there
 _LARGEST_TERM = 1e100  # beyond this, a sum's squares could overflow
 
@@ -29,7 +29,10 @@ class BinnedColumns:
         self.table = table
         self.sources: list[tuple[Input, Role]] = []
         for source in table.inputs.values():
-            self.sources += [(source, role) for role in _ROLES_BY_KIND[source.kind]]
+            if source.kind == "categorical":
+                self.sources.append((source, "set"))
+            else:
+                self.sources += [(source, role) for role in measured_roles(source)]
         self.column_by_name = {source.name: column for column, (source, _) in enumerate(self.sources)}
 
         self.bins = np.empty((len(self.sources), len(table)), np.int32)

@@ -1,0 +1,48 @@
+"""Today's schema of the columns that a stored model reads. It is a part of `stored_model.py`'s."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ndt_core.stored import Schema
+from ndt_core.tables.column_format import Display, Notation
+from ndt_core.tables.encoding.features import DATE_ROLES, Role
+
+
+class StoredFormat(Schema):
+    typed_name: str = ""
+    gap_codes: tuple[str, ...] = ()
+    kept_markers: tuple[str, ...] = ()
+    decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
+    unit: str = ""
+    display: Display = "number"
+    hours_first: bool = False
+    century: Annotated[int, Field(ge=900, le=9999)] | None = None
+    notation: Notation = ""
+    codes: tuple[tuple[str, str], ...] = ()
+    listed_in: str = ""
+    item: str = ""
+    separators: str = ""
+    keeps_clock: bool = False
+
+
+class StoredInput(Schema):
+    name: str
+    kind: Literal["numeric", "categorical", "date"]
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    format: StoredFormat | None = None
+    date_parts: tuple[Role, ...] = DATE_ROLES
+
+
+class StoredSpectra(Schema):
+    kind: Literal["spectra"]
+    method: Literal["snv", "derivative"]
+    columns: tuple[str, ...]
+    wavelengths: tuple[float, ...]
+
+
+class StoredEncoder(Schema):
+    inputs: tuple[StoredInput, ...]
+    derived: tuple[StoredSpectra, ...] = ()

@@ -1,0 +1,45 @@
+"""What a detector is given: the table before its target is read, or the rows after."""
+
+from dataclasses import dataclass
+
+from ndt_core.arrays import Ints
+from ndt_core.preparation.preparation import Preparation
+from ndt_core.preparation.prepared import PreparedRows
+from ndt_core.tables.table import Column, Table
+from ndt_core.tables.target.target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class AuditedTable:
+    """A table on which the steps so far have been taken."""
+
+    table: Table
+    target_name: str | None  # as the table spells it. `inspect` may have none
+    preparation: Preparation  # the steps so far
+    as_they_stand: frozenset[str]  # the columns that the analyst has vouched for, which nothing may repair
+
+    @property
+    def open_columns(self) -> list[Column]:
+        """The columns that a repair may touch, of any kind: all but the target and those that are settled."""
+        settled = {self.target_name, *self.as_they_stand, *self.preparation.set_aside_in(self.table)}
+        return [column for column in self.table.columns if column.name not in settled]
+
+
+@dataclass(frozen=True, eq=False)
+class AuditedRows(AuditedTable):
+    """The same, once the target has been read and the rows and features have been picked."""
+
+    prepared: PreparedRows
+
+    @property
+    def target(self) -> Target:
+        return self.prepared.target
+
+    @property
+    def features(self) -> list[str]:
+        return self.prepared.features
+
+    @property
+    def rows(self) -> Ints:
+        """The rows that are studied."""
+        return self.prepared.kept_rows
