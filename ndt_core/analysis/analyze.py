@@ -10,12 +10,11 @@ import pandas as pd
 from ndt_core.analysis.conductor import Conductor
 from ndt_core.analysis.ledger import MemoryLedger
 from ndt_core.analysis.pool import lasting_pool
+from ndt_core.analysis.posing import pose_problem
 from ndt_core.analysis.request import Request
 from ndt_core.analysis.result import Result
 from ndt_core.decision.choices import MARGIN, Choices
-from ndt_core.decision.deciding import check_choices
 from ndt_core.reading.reader import load_table, table_from_frame
-from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
 from ndt_core.tables.encoding.spectra import SpectraMethod
 from ndt_core.tables.table import Table
@@ -25,8 +24,8 @@ from ndt_core.training.trainer import EngineName
 def analyze_table(table: Table, settings: Settings, choices: Choices | None = None) -> Result:
     """Return the result for a table that has been read already."""
     settings.check()
-    problem = make_problem(table, settings)
-    ledger = MemoryLedger(table, problem, check_choices(problem, choices or Choices()))
+    problem, choices = pose_problem(table, settings, choices or Choices())
+    ledger = MemoryLedger(table, problem, choices)
     with lasting_pool() as processes:
         Conductor(ledger, processes).run()
     assert ledger.result is not None
@@ -117,7 +116,7 @@ def analyze(
     all_rows : bool, default=False
         Do not sample a large table.
     task : {"auto", "classification", "regression"}, default="auto"
-        By default only a target that cannot be taken for classes is a regression.
+        By default a target is a regression if it cannot be taken for classes, or is spread as a count is.
     spectra : {"snv", "derivative"}, optional
         How to correct columns that are wavelengths.
     increasing, decreasing : list of str, default=()
@@ -168,7 +167,8 @@ def analyze(
     Raises
     ------
     InputError
-        For bad input, with the cause and the remedy.
+        For bad input, with the cause and the remedy. Also, before any work, if a column all but gives the target away:
+        the message asks whether it is known in time, and `use` or `drop` answers that.
 
     Examples
     --------
@@ -186,4 +186,4 @@ def warm_up() -> None:
     """Compile the kernels, or load them from numba's cache, before anyone waits for them."""
     values = np.random.default_rng(0).normal(size=(40, 3))
     frame = pd.DataFrame(values).assign(kind=list("abcde") * 8, side=values.sum(axis=1) > 0)
-    analyze(frame, "side", depth=2, repeats=2)
+    analyze(frame, "side", depth=2, repeats=2, as_is=True)

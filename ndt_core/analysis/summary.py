@@ -34,6 +34,8 @@ def _study(board: Scoreboard) -> Json:
         "repeats": len(board.records),
         "rows": plan.rows,
         "classes": plan.task.class_counts,
+        "repairs": [repair.as_json() for repair in plan.preparation.repairs],
+        "left_out": [asdict(entry) for entry in plan.left_out],
         "gammas": [float(gamma) for gamma in plan.gammas],
         "curve": {"score": board.curves.mean(axis=0).tolist(), "agreement": board.mean_agreement},
         "gamma_star": float(board.gamma_star),

@@ -14,16 +14,18 @@ def inspect(
     reading: ReadOptions,
     file: File,
     target: Annotated[str | None, option("The column to predict. Guessed if not given.")] = None,
+    use: Annotated[list[str] | None, option("Take this column as it stands. Repeatable.", metavar="COL")] = None,
+    as_is: Annotated[bool, option("Repair nothing, and ask no question.", "--as-is")] = False,
     as_json: Json = False,
 ) -> None:
-    """Say how a file is read, and what in it could mislead."""
+    """Say how a file is read, and what a run would repair and ask."""
     from ndt_core.reading.reader import load_table
-    from ndt_core.views.text.inspection import inspection, inspection_text
+    from ndt_core.views.text.inspection import inspect_table, inspection_text
 
     check_outputs([], [file])
     table = load_table(file, reading)
-    findings = inspection(table, target)
+    inspection = inspect_table(table, target, tuple(use or ()), as_is)
     if as_json:
-        show_json(findings)
+        show_json(inspection.as_json())
     else:
-        show(inspection_text(table, findings))
+        show(inspection_text(inspection))

@@ -28,18 +28,11 @@ def preparation_from(settings: Json) -> Json:
 
 
 def upgrade_notice(old: Json) -> Json:
-    """Return a notice of version 3 with its remedy as a value, or with no such field if it proposes nothing."""
-    notice = dict(old)
-    kind = notice.pop("remedy", None)
-    column = notice.get("column")
-    if kind in (None, "transpose"):  # The notice of a sideways table is known by its kind.
-        return notice
+    """Return a notice of version 3 with its remedy as a value, or with no such field.
 
-    remedy = {"kind": kind}
-    if kind == "drop":
-        remedy["columns"] = [column] if column else notice["names"]
-    elif kind == "missing_in":
-        remedy |= {"column": column, "codes": notice.get("quoted", [])}
-    elif kind in _COLUMN_ROLES:
-        remedy["column"] = column
-    return notice | {"remedy": remedy}
+    Another metric is the only remedy that stays. The others are repairs or questions of any new run.
+    """
+    notice = dict(old)
+    if notice.pop("remedy", None) == "metric":
+        notice["remedy"] = {"kind": "metric"}
+    return notice

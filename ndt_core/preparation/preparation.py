@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from ndt_core.errors import InputError
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
 from ndt_core.preparation.repair import Repair
-from ndt_core.preparation.steps import AnyStep, ColumnRole
+from ndt_core.preparation.steps import AnyStep, ColumnPart, ColumnRole, CountRows
 from ndt_core.tables.encoding.derived import raw_name
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.target import Target
@@ -42,10 +41,10 @@ class Preparation:
         """Return the same columns as the table spells them."""
         return {find_column(table, name).name for name in self.set_aside}
 
-    def column_as(self, role: Literal["group", "time", "weight", "count"]) -> str | None:
+    def column_as(self, role: ColumnPart) -> str | None:
         """Return the column that plays this part, whether the analyst or a repair has given it that."""
         for step in self.all_steps:
-            if isinstance(step, ColumnRole) and step.kind == role:
+            if isinstance(step, ColumnRole) and step.role == role:
                 return step.column
         return None
 
@@ -60,10 +59,18 @@ class Preparation:
             step.change_table(prepared)
         return prepared
 
-    def prepare_rows(self, table: Table, target_name: str, target: Target) -> PreparedRows:
-        """Return the rows and columns to study. `table` is a prepared one, and `target` was read from it."""
+    def mend_table(self, table: Table) -> Table:
+        """Return the table with its cells and kinds as the steps leave them, but with each of its rows once."""
+        steps = tuple(step for step in self.all_steps if not isinstance(step, CountRows))
+        return Preparation(steps).prepare_table(table).table
+
+    def prepare_rows(self, prepared: PreparedTable, target_name: str, target: Target) -> PreparedRows:
+        """Return the rows and columns to study. `target` was read from the prepared table."""
+        table = prepared.table
         features = _list_features(table, set_aside=(target_name, *self.set_aside))
-        rows = PreparedRows(table, target, features, is_kept=target.is_known, notices=list(target.notices))
+        rows = PreparedRows(
+            table, prepared.source_rows, target, features, is_kept=target.is_known, notices=list(target.notices)
+        )
         for step in self.all_steps:
             step.change_rows(rows)
         for step in self.all_steps:

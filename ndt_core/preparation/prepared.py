@@ -21,6 +21,7 @@ class PreparedTable:
     table: Table
     source_rows: Ints  # each row's index in the table as it was given
     regrouping: Regrouping = field(default_factory=Regrouping)  # of the target's classes
+    is_number: bool = False  # whether the target is predicted as a number, though its values could be classes
 
 
 @dataclass(eq=False)
@@ -31,6 +32,7 @@ class PreparedRows:
     """
 
     table: Table
+    source_rows: Ints  # each row's index in the table as it was given
     target: Target
     features: list[str]  # the names of the columns to predict from, sorted
     is_kept: Mask

@@ -1,5 +1,6 @@
 """What the audit does about a table: a repair, which it makes by itself, or a question, which it cannot answer."""
 
+import shlex
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -38,6 +39,14 @@ class Repair:
         """The settings under which the audit does not make this repair."""
         return self.steps[0].undoing_flags or {"use": self.columns}
 
+    def as_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, "columns": list(self.columns), "text": self.text}
+
+    @property
+    def undoing_hint(self) -> str:
+        """The sentence that tells the command's user how to undo the repair."""
+        return f"To undo that: {_write_flags(self.undoing_flags)}"
+
     def as_warning(self) -> Notice:
         """Return what is said in its place to an analyst who has asked for the table as it is."""
         template = f"{self.finding.template}. The table is taken as it is, so the scores may mislead."
@@ -60,7 +69,33 @@ class OpenQuestion:
         question = Notice("question", template, names=self.columns)
         return f"{question.text} {self.finding.text}"
 
+    def as_json(self) -> dict[str, Any]:
+        return {"columns": list(self.columns), "text": self.text}
+
+    @property
+    def answering_hint(self) -> str:
+        """The sentences that tell the command's user how to answer."""
+        hint = f"If so: {_write_flags({'use': self.columns})}\nIf not: {_write_flags({'drop': self.columns})}"
+        if len(self.columns) > 1:
+            hint += "\nEach column may have its own answer."
+        return hint
+
     def as_warning(self) -> Notice:
         """Return what is said in its place to an analyst who has asked for the table as it is."""
         template = f"{self.finding.template} If that is known only after the outcome, the scores mislead."
         return replace(self.finding, template=template)
+
+
+def _write_flags(flags: dict[str, Any]) -> str:
+    """Return the words of a command line that give these settings."""
+    words = []
+    for name, value in flags.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            words.append(flag)
+        elif isinstance(value, tuple):
+            for entry in value:
+                words += [flag, entry]
+        else:
+            words += [flag, value]
+    return shlex.join(words)

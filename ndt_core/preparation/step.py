@@ -1,11 +1,10 @@
-"""What a step of the preparation must supply, and what a remedy that the audit proposes must supply.
+"""What a step of the preparation must supply.
 
-Some steps are both. Each is a frozen dataclass of plain values, so it can be compared and stored. Its field `kind`
-tells the stored ones apart.
+Each step is a frozen dataclass of plain values, so it can be compared and stored. Its field `kind` tells the stored
+ones apart.
 """
 
-from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from typing import Any
 
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
 
@@ -35,34 +34,3 @@ class Step:
 
     def finish(self, rows: PreparedRows) -> None:
         """Do what depends on which rows are kept, once no step can leave any more out."""
-
-
-class Remedy(ABC):
-    """What a warning proposes. The pages' buttons and the terminal's hint are all made from this."""
-
-    is_urgent: ClassVar[bool] = False  # whether the terminal puts the warning right under the answer
-
-    @property
-    @abstractmethod
-    def flags(self) -> dict[str, Any]:
-        """The values that ask for it, by the names of their fields in `Settings` or `ReadOptions`."""
-
-    @property
-    def set_aside(self) -> tuple[str, ...]:
-        """The columns that it keeps from being features."""
-        return ()
-
-    @property
-    @abstractmethod
-    def label(self) -> str:
-        """The words on the button that accepts it."""
-
-    @property
-    def hint(self) -> str:
-        """The sentence that tells the command's user how to accept it."""
-        flags = " and ".join(f"--{name.replace('_', '-')}" for name in self.flags)
-        return f"Add {flags} to do so."
-
-    def without_cells(self) -> Self:
-        """Return the remedy for someone who has no right to the rows."""
-        return self

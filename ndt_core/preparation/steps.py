@@ -1,26 +1,35 @@
 """Every step that a preparation can have. A column is named as the analyst typed it."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import Discriminator
 
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
 from ndt_core.preparation.cell_steps import CellStep
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
-from ndt_core.preparation.step import Remedy, Step
+from ndt_core.preparation.step import Step
+from ndt_core.tables.encoding.features import Role
 from ndt_core.tables.encoding.spectra import Spectra, SpectraMethod
-from ndt_core.tables.row_groups import group_codes
+from ndt_core.tables.levels import category_of_values, settle_levels
+from ndt_core.tables.read_options import Kind
+from ndt_core.tables.row_groups import group_codes, join_groups, number_alike_rows
 from ndt_core.tables.row_weights import checked_weights, expand_counts
 from ndt_core.tables.spectra import find_wavelengths
-from ndt_core.tables.table import find_column
+from ndt_core.tables.split_dates import SplitDate
+from ndt_core.tables.table import Table, find_column, with_column
 from ndt_core.tables.target.remedies import Regrouping
-from ndt_core.wording import listing, quote
 
-_MOST_NAMES_ON_A_BUTTON = 3
 _LIGHTEST_WEIGHT = 1e-9  # as a share of the heaviest
+_LATER_ROWS = (
+    "Every model is tested on rows later in $column than those it learnt from. The intervals come from the spread "
+    "between repetitions, which makes them wide, and they cannot foresee later drift."
+)
+
+ColumnPart = Literal["group", "time", "weight", "count"]
 
 
 @dataclass(frozen=True)
@@ -35,23 +44,15 @@ class RegroupTarget(Step):
 
 
 @dataclass(frozen=True)
-class LeaveOut(Step, Remedy):
+class LeaveOut(Step):
     """Keeps some columns from being features."""
 
     columns: tuple[str, ...]
     kind: Literal["drop"] = "drop"
 
     @property
-    def flags(self) -> dict[str, Any]:
-        return {"drop": self.columns}
-
-    @property
     def set_aside(self) -> tuple[str, ...]:
         return self.columns
-
-    @property
-    def label(self) -> str:
-        return f"Leave {listing(self.columns, _MOST_NAMES_ON_A_BUTTON)} out"
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,12 @@ class DropIncompleteRows(Step):
 
 
 @dataclass(frozen=True)
-class ColumnRole(Step, Remedy):
-    """A step that gives one column another part to play than that of a feature. Its `kind` is also its flag."""
+class ColumnRole(Step):
+    """A step that gives one column another part to play than that of a feature."""
 
     column: str
-    kind: str
 
-    @property
-    def flags(self) -> dict[str, Any]:
-        return {self.kind: self.column}
+    role: ClassVar[ColumnPart]
 
     @property
     def set_aside(self) -> tuple[str, ...]:
@@ -93,11 +91,7 @@ class CountRows(ColumnRole):
 
     kind: Literal["count"] = "count"
 
-    is_urgent = True
-
-    @property
-    def label(self) -> str:
-        return f"Use {quote(self.column)} as the count"
+    role = "count"
 
     def change_table(self, prepared: PreparedTable) -> None:
         prepared.table, repeated_rows = expand_counts(prepared.table, self.column)
@@ -114,11 +108,7 @@ class WeighRows(ColumnRole):
 
     kind: Literal["weight"] = "weight"
 
-    is_urgent = True
-
-    @property
-    def label(self) -> str:
-        return f"Use {quote(self.column)} as the weight"
+    role = "weight"
 
     def change_rows(self, rows: PreparedRows) -> None:
         rows.weights = checked_weights(self._read_cells(rows), self.column)
@@ -149,11 +139,7 @@ class SplitByTime(ColumnRole):
 
     kind: Literal["time"] = "time"
 
-    is_urgent = True
-
-    @property
-    def label(self) -> str:
-        return f"Test on later rows by {quote(self.column)}"
+    role = "time"
 
     def change_rows(self, rows: PreparedRows) -> None:
         times = self._read_cells(rows)
@@ -165,11 +151,7 @@ class SplitByTime(ColumnRole):
         which = Notice("rows left out", "with no $column", self.column)
         rows.leave_out(np.isnan(times), which, advice="Choose another time column.")
 
-        template = (
-            "Every model is tested on rows later in $column than those it learnt from. The intervals come from the "
-            "spread between repetitions, which makes them wide, and they cannot foresee later drift."
-        )
-        rows.notices.append(Notice("split", template, self.column))
+        rows.notices.append(Notice("split", _LATER_ROWS, self.column))
 
 
 @dataclass(frozen=True)
@@ -178,9 +160,7 @@ class SplitByGroup(ColumnRole):
 
     kind: Literal["group"] = "group"
 
-    @property
-    def label(self) -> str:
-        return f"Group the rows by {quote(self.column)}"
+    role = "group"
 
     def change_rows(self, rows: PreparedRows) -> None:
         rows.groups, about_groups = group_codes(rows.table, self.column)
@@ -209,8 +189,128 @@ class CorrectSpectra(Step):
         rows.derived.append(Spectra(self.method, wavelengths.names, wavelengths.positions))
 
 
-# The steps that can be stored, and among them those that the audit may propose.
-ProposedStep = LeaveOut | CountRows | WeighRows | SplitByTime | SplitByGroup
-AnyStep = Annotated[
-    ProposedStep | CellStep | RegroupTarget | DropIncompleteRows | CorrectSpectra, Discriminator("kind")
-]
+@dataclass(frozen=True)
+class UseAsFeature(Step):
+    """Makes a column a feature although the reader took it for an identifier or for free text."""
+
+    column: str
+    kind: Literal["use"] = "use"
+
+    def change_table(self, prepared: PreparedTable) -> None:
+        column = find_column(prepared.table, self.column)
+        if column.kind not in ("identifier", "text"):
+            return
+        cells = prepared.table.frame[column.name]
+        if cells.dtype == "category":
+            ReadAsLabels(column.name).change_table(prepared)
+        else:
+            kind: Kind = "date" if cells.dtype.kind == "M" else "numeric"
+            prepared.table = with_column(prepared.table, replace(column, kind=kind, reason=""), cells)
+
+
+# The steps that follow are taken only by repairs.
+
+
+@dataclass(frozen=True)
+class ReadAsLabels(Step):
+    """Makes each value of a column a level."""
+
+    column: str
+    kind: Literal["labels"] = "labels"
+
+    def change_table(self, prepared: PreparedTable) -> None:
+        column = find_column(prepared.table, self.column)
+        cells = prepared.table.frame[column.name]
+        if cells.dtype != "category":
+            cells = category_of_values(cells.to_numpy())
+        levels, _ = settle_levels(cells)
+        prepared.table = with_column(prepared.table, replace(column, kind="categorical", reason=""), levels)
+
+
+@dataclass(frozen=True)
+class PredictAsNumber(Step):
+    """Has the target predicted as a number, although its values could be classes."""
+
+    kind: Literal["number"] = "number"
+
+    @property
+    def undoing_flags(self) -> dict[str, Any]:
+        return {"task": "classification"}
+
+    def change_table(self, prepared: PreparedTable) -> None:
+        prepared.is_number = True
+
+
+@dataclass(frozen=True)
+class KeepCopiesTogether(Step):
+    """Keeps the rows that are equal in every feature on one side of each split, with any groups that they are in."""
+
+    kind: Literal["copies"] = "copies"
+
+    @property
+    def undoing_flags(self) -> dict[str, Any]:
+        return {"split_copies": True}
+
+    def finish(self, rows: PreparedRows) -> None:
+        patterns = number_alike_rows(rows.table, rows.features, np.arange(len(rows.is_kept)))
+        rows.groups = patterns if rows.groups is None else join_groups(rows.groups, patterns)
+
+
+@dataclass(frozen=True)
+class OrderByTime(ColumnRole):
+    """Has every model tested on later rows, as `SplitByTime` does, but removes no row and no column.
+
+    A row with no time counts as the earliest, so it is learnt from and never tested.
+    """
+
+    split_date: SplitDate | None = None  # if the time lies in several columns, of which `column` is the year
+    kind: Literal["later_rows"] = "later_rows"
+
+    role = "time"
+
+    @property
+    def set_aside(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that hold the time."""
+        return self.split_date.columns if self.split_date else (self.column,)
+
+    def read_times(self, table: Table) -> np.ndarray:
+        """Return each row's time, as a date or a number."""
+        if self.split_date:
+            return self.split_date.join(table)
+        return table.frame[self.column].to_numpy()
+
+    def change_rows(self, rows: PreparedRows) -> None:
+        codes, _ = pd.factorize(self.read_times(rows.table), sort=True)
+        rows.time_ranks = codes + 1  # The code of a gap is -1.
+        rows.notices.append(Notice("split", _LATER_ROWS, self.column))
+
+
+@dataclass(frozen=True)
+class KeepCycles(Step):
+    """Lets the models read only those parts of a date that come round again, such as its weekday."""
+
+    column: str
+    parts: tuple[Role, ...]
+    kind: Literal["cycles"] = "cycles"
+
+    def change_rows(self, rows: PreparedRows) -> None:
+        rows.date_parts[self.column] = self.parts
+
+
+@dataclass(frozen=True)
+class ShareDirection(Step):
+    """Gives a column a direction that follows from another's. It changes no row: the problem's directions read it."""
+
+    column: str
+    sign: int  # 1 if the prediction may only rise with the column, and -1 if it may only fall
+    kind: Literal["direction"] = "direction"
+
+
+_AskedStep = RegroupTarget | UseAsFeature | LeaveOut | DropIncompleteRows | CorrectSpectra
+_RoleStep = CountRows | WeighRows | SplitByTime | SplitByGroup | OrderByTime
+_RepairStep = ReadAsLabels | PredictAsNumber | KeepCopiesTogether | KeepCycles | ShareDirection
+AnyStep = Annotated[_AskedStep | _RoleStep | _RepairStep | CellStep, Discriminator("kind")]

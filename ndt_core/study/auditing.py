@@ -1,32 +1,124 @@
 """Runs the audit's detectors in turn, each on the table as the repairs before it have left it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
+from ndt_core.arrays import Ints
+from ndt_core.errors import InputError
+from ndt_core.notices import Notice
 from ndt_core.preparation.audit.cells import CELL_DETECTORS
-from ndt_core.preparation.audit.subjects import AuditedTable
+from ndt_core.preparation.audit.codes import code_repairs
+from ndt_core.preparation.audit.copies import find_copies
+from ndt_core.preparation.audit.counted_target import counted_target_repairs
+from ndt_core.preparation.audit.keys import find_key, person_repairs
+from ndt_core.preparation.audit.questions import open_questions
+from ndt_core.preparation.audit.sampling import rank_correlation
+from ndt_core.preparation.audit.subjects import AuditedRows, AuditedTable
+from ndt_core.preparation.audit.timeline import calendar_repairs, find_timeline
+from ndt_core.preparation.audit.weights import weight_repairs
 from ndt_core.preparation.preparation import Preparation
-from ndt_core.preparation.repair import OpenQuestion
-from ndt_core.study.preparing import preparation_for
+from ndt_core.preparation.prepared import PreparedRows
+from ndt_core.preparation.repair import OpenQuestion, Repair
+from ndt_core.study.preparing import preparation_for, prepare
 from ndt_core.study.settings import Settings
 from ndt_core.tables.table import Table, find_column
+
+_KEY_FOLLOWS_TIME = 0.95  # as a rank correlation
 
 
 @dataclass(frozen=True, eq=False)
 class AuditReport:
-    """The steps to take on a table, and what is left to ask."""
+    """The steps that were taken on a table, the rows that they left, and what is still to be asked."""
 
     preparation: Preparation
+    prepared: PreparedRows
     questions: tuple[OpenQuestion, ...] = ()
 
 
 def audit(table: Table, settings: Settings) -> AuditReport:
-    """Return the steps that the settings ask for, with the repairs that the table needs."""
+    """Return the steps that the settings ask for, with the repairs that the table needs and the open questions."""
     preparation = preparation_for(settings)
     if not settings.is_audited:
-        return AuditReport(preparation)
+        return AuditReport(preparation, prepare(table, settings, preparation))
+
+    # First what needs no target, since it may change how the target is read.
     target_name = find_column(table, settings.target).name
-    as_they_stand = frozenset(find_column(table, name).name for name in settings.use)
+    before_target = mend_cells(table, target_name, preparation, settings.use)
+    preparation = before_target.preparation
+    if settings.leaves_task_open:
+        preparation = preparation.with_repairs(counted_target_repairs(before_target))
+    prepared = prepare(table, settings, preparation)
+    subject = AuditedRows(prepared.table, target_name, preparation, before_target.as_they_stand, prepared)
+
+    def repaired(subject: AuditedRows, repairs: list[Repair]) -> AuditedRows:
+        return _with_repairs(table, settings, subject, repairs)
+
+    # Then how much each row counts, and which rows may not be parted. The repeats of a counted row are no copies.
+    subject = repaired(subject, weight_repairs(subject))
+    copies = None
+    if subject.preparation.column_as("count") is None:
+        copies = find_copies(subject)
+        # Copies would make every column look like a key or a code.
+        telling_rows = copies.originals if copies else subject.rows
+        subject = repaired(subject, _split_repairs(subject, telling_rows))
+        subject = repaired(subject, code_repairs(subject, telling_rows))
+    if copies and not settings.split_copies:
+        subject = repaired(subject, copies.as_repairs(subject))
+
+    # Last the features that no model may read, and those that only the analyst can vouch for.
+    subject = repaired(subject, [*person_repairs(subject), *calendar_repairs(subject)])
+    return AuditReport(subject.preparation, subject.prepared, tuple(open_questions(subject)))
+
+
+def unheeded_findings(table: Table, settings: Settings) -> list[Notice]:
+    """Return a warning for all that the audit would have repaired or asked, had the settings allowed it to."""
+    try:
+        report = audit(table, replace(settings, as_is=False, protocol="standard"))
+    except InputError:  # The repairs would have left nothing to run.
+        return []
+    warnings = [question.as_warning() for question in report.questions]
+    return warnings + [repair.as_warning() for repair in report.preparation.repairs]
+
+
+def mend_cells(table: Table, target_name: str | None, preparation: Preparation, use: Iterable[str]) -> AuditedTable:
+    """Return the table with its cells mended, but for those of the columns in `use`."""
+    as_they_stand = frozenset(find_column(table, name).name for name in use)
+    subject = AuditedTable(preparation.prepare_table(table).table, target_name, preparation, as_they_stand)
     for detect in CELL_DETECTORS:
-        subject = AuditedTable(preparation.prepare_table(table).table, target_name, preparation, as_they_stand)
-        preparation = preparation.with_repairs(detect(subject))
-    return AuditReport(preparation)
+        repairs = detect(subject)
+        if repairs:
+            preparation = subject.preparation.with_repairs(repairs)
+            subject = replace(subject, table=preparation.prepare_table(table).table, preparation=preparation)
+    return subject
+
+
+def _with_repairs(table: Table, settings: Settings, subject: AuditedRows, repairs: list[Repair]) -> AuditedRows:
+    """Return the rows as they are after these further repairs."""
+    if not repairs:
+        return subject
+    preparation = subject.preparation.with_repairs(repairs)
+    try:
+        prepared = prepare(table, settings, preparation)
+    except InputError as error:
+        reasons = " ".join(f"{repair.text} {repair.undoing_hint}" for repair in repairs)
+        raise InputError(f"{error} That follows from a repair. {reasons}") from error
+    return replace(subject, table=prepared.table, preparation=preparation, prepared=prepared)
+
+
+def _split_repairs(subject: AuditedRows, rows: Ints) -> list[Repair]:
+    """Return the repair that splits the rows by a key or by a time, unless the analyst has chosen a split."""
+    if subject.prepared.groups is not None or subject.prepared.time_ranks is not None:
+        return []
+    key = find_key(subject, rows)
+    timeline = find_timeline(subject, rows)
+    if key is None:
+        return [timeline.as_repair(subject)] if timeline else []
+    if timeline is None:
+        return [key.as_repair()]
+
+    # Rows are split in one way only. Later rows have new keys too if the keys follow the time, as a day's number does.
+    # Otherwise the tie that says more about the target is the one to keep whole.
+    key_follows_time = abs(rank_correlation(key.values.codes, timeline.times[key.values.rows])) >= _KEY_FOLLOWS_TIME
+    if key_follows_time or timeline.likeness > key.target_likeness:
+        return [timeline.as_repair(subject)]
+    return [key.as_repair()]

@@ -10,13 +10,17 @@ from ndt_core.arrays import Mask, Targets
 from ndt_core.errors import InputError
 from ndt_core.models.directions import Directions
 from ndt_core.notices import Notice
+from ndt_core.preparation.audit.twins import twin_repairs
+from ndt_core.preparation.preparation import Preparation
+from ndt_core.preparation.repair import Repair
+from ndt_core.preparation.steps import ShareDirection
 from ndt_core.study.settings import Settings
 from ndt_core.study.targets import directed_outcome, event_of
 from ndt_core.tables.encoding.derived import Derivation
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tables.encoding.spectra import Spectra
 from ndt_core.tables.names import clean_name
-from ndt_core.tables.table import Table, find_column
+from ndt_core.tables.table import match_name
 from ndt_core.wording import quote
 
 _FALSE_ALARM_RATE = 0.001  # the chance of a warning where a column has no bearing
@@ -40,20 +44,51 @@ def _signs_of(settings: Settings, columns: Collection[str]) -> dict[str, int]:
     return signs
 
 
+def find_twins(settings: Settings, cells: Cells, names: Sequence[str], derived: Sequence[Derivation]) -> list[Repair]:
+    """Return a repair for each feature that restates one with a direction. `names` are those of all the columns."""
+    signs = _signs_of(settings, cells)
+    if not signs:
+        return []
+    settled = {*signs, *(match_name(name, names) for name in settings.use)}
+    for derivation in derived:
+        settled.update(derivation.outputs)
+    return twin_repairs(cells, signs, [name for name in cells if name not in settled and can_rise(cells[name])])
+
+
 def directions_for(
-    table: Table, settings: Settings, cells: Cells, classes: tuple[str, ...], derived: Sequence[Derivation]
+    settings: Settings,
+    preparation: Preparation,
+    cells: Cells,
+    names: Sequence[str],
+    classes: tuple[str, ...],
+    derived: Sequence[Derivation],
 ) -> Directions:
-    """Return the directions that the settings give, or raise an `InputError` for one that cannot be obeyed."""
+    """Return the directions that the settings and the repairs give, or refuse one that cannot be obeyed."""
     if not settings.has_directions:
         return Directions()
 
-    increasing = {find_column(table, name).name for name in settings.increasing}
-    decreasing = {find_column(table, name).name for name in settings.decreasing}
+    increasing = {match_name(name, names) for name in settings.increasing}
+    decreasing = {match_name(name, names) for name in settings.decreasing}
     for name in sorted(increasing | decreasing):
         if name in increasing and name in decreasing:
             raise InputError(f"{quote(name)} is given as increasing and as decreasing. Choose one.")
+        _check_repairs_leave_direction(name, cells, preparation)
         _check_can_have_direction(name, cells, derived)
-    return Directions.towards(_signs_of(settings, cells), event_of(settings, classes), len(classes))
+
+    signs = _signs_of(settings, cells)
+    for step in preparation.all_steps:
+        if isinstance(step, ShareDirection):
+            signs[step.column] = step.sign
+    return Directions.towards(signs, event_of(settings, classes), len(classes))
+
+
+def _check_repairs_leave_direction(name: str, cells: Cells, preparation: Preparation) -> None:
+    """Refuse a direction on a column that a repair has set aside, or has read as labels."""
+    if name in cells and can_rise(cells[name]):
+        return
+    for repair in preparation.repairs:
+        if name in repair.columns:
+            raise InputError(f"{quote(name)} can have no direction after a repair. {repair.text} {repair.undoing_hint}")
 
 
 def _check_can_have_direction(name: str, cells: Cells, derived: Sequence[Derivation]) -> None:

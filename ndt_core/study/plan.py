@@ -14,16 +14,17 @@ from ndt_core.models.family import Contender, Family, PaperRole
 from ndt_core.models.registry import FAMILIES, contenders_for, family_of
 from ndt_core.notices import Notice
 from ndt_core.parallel.threads import side_by_side, single_threaded
-from ndt_core.preparation.audit.findings import audit
+from ndt_core.preparation.audit.shortages import few_rows_notices, skew_notices
+from ndt_core.preparation.left_out import LeftOut
 from ndt_core.preparation.preparation import Preparation
 from ndt_core.preparation.proposals import AnyNotice
 from ndt_core.stored import one_of
+from ndt_core.study.auditing import unheeded_findings
 from ndt_core.study.directing import contrary_notices
 from ndt_core.study.fold import make_fold, tuning_splits
 from ndt_core.study.problem import Problem
 from ndt_core.study.settings import Settings
 from ndt_core.study.splits import draw_split
-from ndt_core.study.targets import read_target
 from ndt_core.tables.table import Table
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.metric import Metric
@@ -66,6 +67,7 @@ class Plan:
     notices: tuple[AnyNotice, ...]
     contenders: dict[str, Contender]
     method: int  # the `METHOD` by which it was made
+    left_out: tuple[LeftOut, ...] = ()  # A run of an earlier release lists none.
 
     @property
     def is_current(self) -> bool:
@@ -148,6 +150,7 @@ def make_plan(table: Table, problem: Problem, earlier: Plan | None = None) -> Pl
         notices=tuple(notices),
         contenders=contenders_for(problem.task, settings.sweep_only, settings.has_directions),
         method=METHOD,
+        left_out=problem.left_out,
     )
 
 
@@ -159,17 +162,15 @@ def check_splits(problem: Problem) -> None:
 
 
 def warnings_for(table: Table, problem: Problem) -> list[Notice]:
-    """Return the directions that the data go against, and those of the audit's warnings that are not dealt with."""
+    """Return what can be neither repaired nor asked, or what the analyst has forbidden the audit to repair or ask."""
     settings = problem.settings
-    prepared = problem.preparation.prepare_table(table)
-    target = read_target(prepared, settings)
-
     warnings = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
-    for warning in audit(prepared.table, target, list(problem.cells), group=settings.group):
-        is_offset_by_class_weights = warning.kind == "skew" and problem.task.weighted
-        if not is_offset_by_class_weights:
-            warnings.append(warning)
-    return warnings
+    if not settings.is_audited:
+        warnings += unheeded_findings(table, settings)
+    class_sizes = problem.task.class_counts
+    if not problem.task.weighted:
+        warnings += skew_notices(class_sizes)
+    return warnings + few_rows_notices(class_sizes, n_rows=len(problem.targets), n_features=len(problem.cells))
 
 
 def suggest_depth(problem: Problem) -> int:

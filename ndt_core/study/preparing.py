@@ -1,6 +1,9 @@
-"""Turns the flat list of settings into the steps that they ask for."""
+"""Turns the flat list of settings into the steps that they ask for, and takes a preparation's steps."""
+
+from collections.abc import Sequence
 
 from ndt_core.preparation.preparation import Preparation
+from ndt_core.preparation.prepared import PreparedRows
 from ndt_core.preparation.steps import (
     AnyStep,
     CorrectSpectra,
@@ -10,10 +13,13 @@ from ndt_core.preparation.steps import (
     RegroupTarget,
     SplitByGroup,
     SplitByTime,
+    UseAsFeature,
     WeighRows,
 )
 from ndt_core.study.protocols import PROTOCOLS
 from ndt_core.study.settings import Settings
+from ndt_core.study.targets import read_target
+from ndt_core.tables.table import Table
 from ndt_core.tables.target.remedies import Regrouping
 
 
@@ -26,7 +32,7 @@ def preparation_for(settings: Settings) -> Preparation:
     if settings.regroups_classes:
         regrouping = Regrouping(settings.cuts, settings.drop_classes, settings.merge_classes, settings.positive)
         steps.append(RegroupTarget(regrouping))
-    # Each column has a step to itself, so that it can be undone alone.
+    steps += [UseAsFeature(name) for name in settings.use]
     steps += [LeaveOut((name,)) for name in settings.drop]
     if not PROTOCOLS[settings.protocol].keeps_incomplete_rows:
         steps.append(DropIncompleteRows())
@@ -41,3 +47,10 @@ def preparation_for(settings: Settings) -> Preparation:
     if settings.spectra is not None:
         steps.append(CorrectSpectra(settings.spectra))
     return Preparation(tuple(steps))
+
+
+def prepare(table: Table, settings: Settings, preparation: Preparation, classes: Sequence[str] = ()) -> PreparedRows:
+    """Take a preparation's steps, reading the target in between. `classes` gives a stored run's order of classes."""
+    prepared_table = preparation.prepare_table(table)
+    target = read_target(prepared_table, settings, classes)
+    return preparation.prepare_rows(prepared_table, settings.target, target)

@@ -2,22 +2,26 @@
 
 from collections import ChainMap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ndt_core.arrays import Ints, Targets, Weights
+from ndt_core.errors import InputError
 from ndt_core.models.directions import Directions
 from ndt_core.notices import Notice
+from ndt_core.preparation.left_out import LeftOut, list_left_out
 from ndt_core.preparation.preparation import Preparation
 from ndt_core.preparation.prepared import PreparedRows
 from ndt_core.preparation.proposals import UseAbsoluteError, remedy_of
+from ndt_core.preparation.repair import OpenQuestion
 from ndt_core.study.auditing import audit
-from ndt_core.study.directing import directions_for
+from ndt_core.study.directing import directions_for, find_twins
+from ndt_core.study.preparing import prepare
 from ndt_core.study.protocols import PROTOCOLS, Protocol
 from ndt_core.study.sampling import sample_notices, sample_size
 from ndt_core.study.settings import Settings
-from ndt_core.study.targets import choose_task, read_target
+from ndt_core.study.targets import choose_task
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.derived import Derivation
 from ndt_core.tables.encoding.encoder import Cells, cells_of
@@ -32,7 +36,7 @@ class Problem:
     """All that the repetitions need of a table. Each array and column has an entry for every row that is studied."""
 
     settings: Settings
-    preparation: Preparation  # the steps that the settings asked for, which have been taken
+    preparation: Preparation  # the steps that have been taken
     task: Task
     metric: str
     directions: Directions
@@ -43,6 +47,7 @@ class Problem:
     cells: Cells  # of the features, sorted by name, so that the file's column order cannot matter
     spare: Cells  # the usable columns that no model of the run sees, as they are left out or split the rows
     names: tuple[str, ...]  # of all the table's columns
+    left_out: tuple[LeftOut, ...]
     target: str  # as the table spells it
     formats: dict[str, ColumnFormat]  # of the usable columns and of the target
     wavelengths: Wavelengths | None  # the columns that are a spectrum, whether or not it is corrected
@@ -56,6 +61,8 @@ class Problem:
     strata: Ints
     groups: Ints | None  # numbered from 0
     times: Ints | None  # as ranks
+
+    questions: tuple[OpenQuestion, ...] = ()  # that the analyst must answer before it can be run
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -80,20 +87,37 @@ def make_problem(
     classes: Sequence[str] = (),
     preparation: Preparation | None = None,
 ) -> Problem:
-    """Take the steps that the settings ask for, and return the problem that is left.
+    """Take the steps that the settings ask for and the repairs that the table needs, and return what is left.
 
     The last three arguments are those of a stored run, whose sample size, order of classes and steps are kept.
     """
-    if preparation is None:
-        preparation = audit(table, settings).preparation
-    prepared_table = preparation.prepare_table(table)
-    target = read_target(prepared_table, settings, classes)
-    prepared = preparation.prepare_rows(prepared_table.table, settings.target, target)
-    return _problem_of(prepared, prepared_table.source_rows, preparation, settings, sample_rows)
+    if preparation is not None:
+        return _problem_of(prepare(table, settings, preparation, classes), preparation, settings, sample_rows)
+    report = audit(table, settings)
+    problem = _problem_of(report.prepared, report.preparation, settings, sample_rows)
+    return with_directions(replace(problem, questions=report.questions), settings)
+
+
+def with_directions(problem: Problem, settings: Settings) -> Problem:
+    """Return a fresh problem under `settings`, which differ from its own in their directions at most."""
+    preparation = problem.preparation
+    if settings.is_audited:
+        preparation = preparation.with_repairs(find_twins(settings, problem.cells, problem.names, problem.derived))
+    directions = directions_for(settings, preparation, problem.cells, problem.names, problem.classes, problem.derived)
+    return replace(problem, settings=settings, preparation=preparation, directions=directions)
+
+
+def check_answered(problem: Problem) -> None:
+    """Refuse to run a problem while a question about it is open."""
+    if not problem.questions:
+        return
+    lines = ["Nothing was run, as the answer would be wrong if a column is filled in only after the outcome."]
+    lines += [f"{question.text}\n{question.answering_hint}" for question in problem.questions]
+    raise InputError("\n\n".join(lines))
 
 
 def _problem_of(
-    prepared: PreparedRows, source_rows: Ints, preparation: Preparation, settings: Settings, sample_rows: int | None
+    prepared: PreparedRows, preparation: Preparation, settings: Settings, sample_rows: int | None
 ) -> Problem:
     """Return the problem for the rows that the steps have kept."""
     table = prepared.table
@@ -110,6 +134,7 @@ def _problem_of(
     cells = _kept_cells(prepared, prepared.features)
     wavelengths = find_wavelengths(table, prepared.features)
     derived = tuple(prepared.derived)
+    names = tuple(column.name for column in table.columns)
 
     strata = choice.task.strata(choice.y)
     sample_rows = sample_size(len(rows), settings, sample_rows)
@@ -123,18 +148,19 @@ def _problem_of(
         preparation=preparation,
         task=choice.task,
         metric=choice.metric,
-        directions=directions_for(table, settings, cells, choice.task.classes, derived),
+        directions=directions_for(settings, preparation, cells, names, choice.task.classes, derived),
         sample_rows=sample_rows,
         notices=tuple(notices),
         cells=cells,
         spare=_kept_cells(prepared, sorted(formats.keys() - cells.keys())),
-        names=tuple(column.name for column in table.columns),
+        names=names,
+        left_out=list_left_out(table, preparation, target_column.name),
         target=target_column.name,
         formats=formats | {settings.target: target_column.format},
         wavelengths=wavelengths,
         date_parts=prepared.date_parts,
         derived=derived,
-        rows=source_rows[rows],
+        rows=prepared.source_rows[rows],
         targets=choice.y,
         weights=weights,
         strata=strata,

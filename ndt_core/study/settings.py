@@ -61,6 +61,11 @@ class Settings:
         return not self.as_is and self.protocol != "paper"
 
     @property
+    def leaves_task_open(self) -> bool:
+        """Whether nothing here says or implies that the target is classes, or that it is a number."""
+        return self.task == "auto" and self.metric is None and self.towards is None and not self.regroups_classes
+
+    @property
     def set_aside(self) -> tuple[str, ...]:
         """The columns that are no features."""
         names = (self.target, *self.drop, self.group, self.time, self.weight, self.count)

@@ -34,7 +34,7 @@ def _is_regression(table: Table, settings: Settings) -> bool:
 
 def read_target(prepared: PreparedTable, settings: Settings, class_order: Sequence[str] = ()) -> Target:
     """Return the target's numbers, or its classes after any regrouping. `class_order` is that of a stored run."""
-    if _is_regression(prepared.table, settings):
+    if prepared.is_number or _is_regression(prepared.table, settings):
         return make_audited_values(prepared.table, settings.target)
     labels = make_labels(prepared.table, settings.target, **asdict(prepared.regrouping))
     return reorder_classes(labels, class_order)

@@ -53,6 +53,11 @@ def is_key_name(name: str) -> bool:
     return _JOINED_KEY.fullmatch(words[-1]) is not None
 
 
+def has_measure_name(name: str) -> bool:
+    """Return whether the name is one that amounts have, such as "income" or "age_at_entry"."""
+    return bool(_MEASURE_WORDS.intersection(name_words(name)))
+
+
 def are_row_names(values: pd.Series) -> bool:
     """Return whether the values could be the row numbers that R and pandas write, which may come in any order."""
     if values.dtype.kind != "f" or not (values % 1 == 0).all():
@@ -119,8 +124,7 @@ def _judge_numbers(name: str, values: Floats) -> Judgement:
     if has_serial_name and n_distinct >= _MANY_VALUES and (is_nearly_unique or counts_up):
         return Judgement("identifier", f"Its name and its {n_distinct:,} different values mark it as a serial number.")
 
-    has_measure_name = bool(_MEASURE_WORDS.intersection(words))
-    if spans_the_rows and n_distinct == n_rows and n_rows >= _MANY_VALUES and not has_measure_name:
+    if spans_the_rows and n_distinct == n_rows and n_rows >= _MANY_VALUES and not has_measure_name(name):
         return Judgement("identifier", "It numbers the rows.")
     return Judgement("numeric")
 

@@ -1,7 +1,10 @@
 """Numbers the groups of rows that a column names, such as the visits of one patient."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
+import scipy
 
 from ndt_core.arrays import Ints
 from ndt_core.notices import Notice
@@ -12,6 +15,9 @@ MIN_MEAN_GROUP_SIZE = 1.5
 # A stem, then a separator and a last part of up to eight characters, as in "ann_1".
 _STEM_AND_LAST_PART = r"^(.*[^\W_])[-_./# ][^-_./# ]{1,8}$"
 _VALUES_TRIED_FOR_STEMS = 200
+
+_HASH_MULTIPLIER = np.uint64(1_000_003)  # a prime, with which the hashes of a row's cells are combined
+_COLUMNS_BETWEEN_PRUNINGS = 4
 
 
 def group_codes(table: Table, column: str) -> tuple[Ints, tuple[Notice, ...]]:
@@ -55,7 +61,7 @@ def find_shared_stems(values: pd.Series) -> pd.Series | None:
     if values.dtype != "category":
         return None
     n_values = values.count()
-    if values.nunique() < n_values:
+    if len(values.cat.categories) < n_values or values.nunique() < n_values:
         return None
 
     # Nearly all of the first values must have a last part.
@@ -67,3 +73,36 @@ def find_shared_stems(values: pd.Series) -> pd.Series | None:
     if 2 <= stems.nunique() <= n_values / MIN_MEAN_GROUP_SIZE:
         return stems
     return None
+
+
+def number_alike_rows(table: Table, names: Sequence[str], rows: Ints) -> Ints:
+    """Return a number for each of `rows`, counting from 0, that it shares with those equal in all the columns named."""
+    # Hash the rows column by column. A row whose hash is already unique needs no more columns, and is dropped.
+    places = np.arange(len(rows))
+    hashes = np.zeros(len(rows), dtype=np.uint64)
+    for n_hashed, name in enumerate(names, start=1):
+        column = table.frame[name]
+        cells = column.array.codes if column.dtype == "category" else column.to_numpy()
+        hashes = hashes * _HASH_MULTIPLIER + pd.util.hash_array(cells[rows[places]], categorize=False)
+        if n_hashed % _COLUMNS_BETWEEN_PRUNINGS == 0 or n_hashed == len(names):
+            has_twin = pd.Series(hashes).duplicated(keep=False).to_numpy()
+            places = places[has_twin]
+            hashes = hashes[has_twin]
+
+    # The rows that have a twin are numbered first, and the others go on from there.
+    twin_numbers, distinct = pd.factorize(hashes)
+    is_alone = np.ones(len(rows), bool)
+    is_alone[places] = False
+    numbers = len(distinct) + np.cumsum(is_alone) - 1
+    numbers[places] = twin_numbers
+    return numbers
+
+
+def join_groups(first: Ints, second: Ints) -> Ints:
+    """Return the smallest groups that part no group of either numbering of the rows."""
+    # Each group is a node, and each row links its two groups.
+    n_first = first.max() + 1
+    n_nodes = n_first + second.max() + 1
+    links = scipy.sparse.coo_array((np.ones(len(first), bool), (first, n_first + second)), shape=(n_nodes, n_nodes))
+    _, component_of_node = scipy.sparse.csgraph.connected_components(links, directed=False)
+    return component_of_node[first].astype(np.int64)

@@ -37,6 +37,12 @@ def checked_weights(cells: Any, name: str, noun: str = "weight") -> Floats:
     return cells
 
 
+def max_counted_rows(n_columns: int) -> int:
+    """Return the most rows that the counts of a table with so many columns may add up to."""
+    # A cell takes at least a byte in a file, so a table that was written out in full could have no more than this.
+    return min(limit("MAX_ROWS"), limit("MAX_FILE_MB") * 10**6 // n_columns)
+
+
 def repeated_rows(cells: Any, name: str, columns: int) -> Ints:
     """Return each row's index as many times as the count in `cells` says.
 
@@ -50,8 +56,7 @@ def repeated_rows(cells: Any, name: str, columns: int) -> Ints:
         )
 
     n_rows = counts.clip(max=_LARGEST_COUNT).sum()
-    # A cell takes at least a byte in a file, so a table that was written out in full could have no more than this.
-    max_rows = min(limit("MAX_ROWS"), limit("MAX_FILE_MB") * 10**6 // columns)
+    max_rows = max_counted_rows(columns)
     if n_rows > max_rows:
         raise InputError(
             f"The counts in {quote(name)} add up to {n_rows:,.0f} rows, and the limit is {max_rows:,}. Divide them all "

@@ -29,7 +29,7 @@ def fingerprint(table: Table) -> str:
     digest = hashlib.sha256(repr((table.frame.shape, _level_orders(table))).encode())
     for column in table.columns:
         values = table.frame[column.name]
-        digest.update(repr((column.name, column.kind, column.format)).encode())
+        digest.update(repr((column.name, column.kind, column.is_chosen, column.format)).encode())
         if isinstance(values.dtype, pd.CategoricalDtype):
             # The levels are numbered as they first occur, so the order of the categories cannot matter.
             codes, first_seen = pd.factorize(values)

@@ -1,5 +1,6 @@
 """A typed table."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -22,6 +23,7 @@ class Column:
     missing: int  # the number of its gaps
     reason: str = ""  # why it is left out, where it is
     format: ColumnFormat = field(default_factory=ColumnFormat, compare=False)  # a sheet and its CSV differ only here
+    is_chosen: bool = field(default=False, compare=False)  # whether the analyst set its kind, which no repair changes
 
     @property
     def used(self) -> bool:
@@ -47,9 +49,14 @@ class Table:
 def find_column(table: Table, name: str) -> Column:
     """Return the column called `name`, or raise an `InputError` that suggests the nearest names."""
     names = table.frame.columns
+    return table.columns[names.get_loc(match_name(name, names))]
+
+
+def match_name(name: str, names: Collection[str]) -> str:
+    """Return a typed name as it is spelt among the `names` of a table's columns, or refuse it as `find_column` does."""
     for spelling in (name, clean_name(str(name))):
         if spelling in names:
-            return table.columns[names.get_loc(spelling)]
+            return spelling
     raise InputError(f"There is no column {quote(str(name))}. {suggest(str(name), names, 'columns')}")
 
 

@@ -74,11 +74,11 @@ def _find_best_cut(lower: Ints, upper: Ints) -> int:
 
     It is where the lower class's distribution function leads the upper's most, as in the Kolmogorov-Smirnov test.
     """
-    lead = share_at_or_below(lower, lower) - share_at_or_below(upper, lower)
+    lead = _share_at_or_below(lower, lower) - _share_at_or_below(upper, lower)
     return lower[lead.argmax()]
 
 
-def share_at_or_below(sorted_values: Ints, thresholds: Ints) -> Floats:
+def _share_at_or_below(sorted_values: Ints, thresholds: Ints) -> Floats:
     """Return the share of `sorted_values` that lie at or below each threshold."""
     return np.searchsorted(sorted_values, thresholds, side="right") / len(sorted_values)
 

@@ -1,4 +1,4 @@
-"""Finds the values of a numeric target that would sway its scores: gap codes, and a heavy tail."""
+"""Finds a heavy tail in a numeric target, which would sway its scores."""
 
 import math
 from dataclasses import replace
@@ -7,7 +7,6 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.notices import Notice
-from ndt_core.preparation.audit.gap_codes import suspected_gaps
 from ndt_core.preparation.proposals import Proposal, UseAbsoluteError
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.values import NumericTarget, make_values
@@ -18,12 +17,11 @@ _HEAVY_TAIL_SHARE = 0.5
 
 
 def make_audited_values(table: Table, target: str) -> NumericTarget:
-    """Return the numbers of the column `target`, with the warnings about its extreme values among their notices."""
+    """Return the numbers of the column `target`, with any warning about its extreme values among their notices."""
     numbers = make_values(table, target)
     name = find_column(table, target).name
-    gap_codes = suspected_gaps(table, [name])
     heavy_tail = _heavy_tail_notices(name, numbers.values[numbers.is_known])
-    return replace(numbers, notices=(*numbers.notices, *gap_codes, *heavy_tail))
+    return replace(numbers, notices=(*numbers.notices, *heavy_tail))
 
 
 def _heavy_tail_notices(name: str, values: Floats) -> list[Notice]:

@@ -9,7 +9,6 @@ from ndt_core.arrays import Floats
 from ndt_core.notices import Notice
 from ndt_core.preparation.audit.subjects import AuditedTable
 from ndt_core.preparation.cell_steps import MarkGapCodes
-from ndt_core.preparation.proposals import CountAsMissing, Proposal
 from ndt_core.preparation.repair import Repair
 from ndt_core.tables.table import Table, dates_to_numbers, find_column
 from ndt_core.wording import number_label
@@ -44,7 +43,7 @@ _DATE_CODES = np.array(
 ).astype(float)
 
 
-def suspected_gaps(table: Table, names: Iterable[str] | None = None) -> list[Proposal]:
+def suspected_gaps(table: Table, names: Iterable[str] | None = None) -> list[Notice]:
     """Return a warning for each column, or each of `names`, that seems to hold gap codes."""
     columns = table.columns
     if names is not None:
@@ -108,7 +107,7 @@ def _count_outlying_codes(values: Floats, usual_codes: Floats) -> dict[float, in
     return code_counts
 
 
-def _gap_code_notice(column: str, codes: list[str], n_cells: int) -> Proposal:
+def _gap_code_notice(column: str, codes: list[str], n_cells: int) -> Notice:
     """Return the warning that `n_cells` cells of a column hold these codes."""
     if len(codes) == 1:
         template = (
@@ -120,5 +119,4 @@ def _gap_code_notice(column: str, codes: list[str], n_cells: int) -> Proposal:
             "Column $column has <$quoted|a few values> in $cells, apart from its other values, like codes for a gap. "
             "If so, add them to the texts that mean missing in this column."
         )
-    remedy = CountAsMissing(column, tuple(codes))
-    return Proposal("gap codes", template, column, counts={"cells": n_cells}, quoted=remedy.codes, remedy=remedy)
+    return Notice("gap codes", template, column, counts={"cells": n_cells}, quoted=tuple(codes))

@@ -11,16 +11,16 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.notices import Notice
 from ndt_core.preparation.audit.sampling import find_gaps, numeric_cells, sample_classes
-from ndt_core.preparation.proposals import Proposal
-from ndt_core.preparation.steps import LeaveOut
+from ndt_core.preparation.repair import OpenQuestion
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.target import Target
 
-# The score must be large: this share of the way from chance to a perfect score, which is 70% for two classes.
-_MIN_SHARE_OF_THE_WAY = 0.4
+# The score must be large: this share of the way from chance to a perfect score, which is 80% for two classes.
+_MIN_SHARE_OF_THE_WAY = 0.6
 # It must also be no accident of a small table. A normal variable lies this far above its mean once in 4,300 draws.
 _MIN_STANDARD_ERRORS = 3.5
-_MAX_COLUMNS_NAMED = 3
+# The question names each column whose rate of gaps differs between classes by this share of the most that any does.
+_MIN_SHARE_OF_THE_MOST_TELLING = 0.25
 
 
 @dataclass(frozen=True)
@@ -29,21 +29,19 @@ class GapPattern:
 
     score: float  # balanced accuracy
     chance: float  # the balanced accuracy of guessing
-    columns: tuple[str, ...]  # the columns with gaps, the most telling first
+    columns: tuple[str, ...]  # the columns whose gaps tell, the most telling first
 
 
-def gap_pattern_notices(table: Table, target: Target, names: list[str]) -> list[Notice]:
-    """Return a warning if the gaps in the columns named predict the class, or the half that a number lies in."""
+def gap_pattern_questions(table: Table, target: Target, names: list[str]) -> list[OpenQuestion]:
+    """Return a question if the gaps in the columns named predict the class, or the half that a number lies in."""
     pattern = _find_gap_pattern(table, target, names)
     if pattern is None:
         return []
     template = (
         f"Which cells are gaps is enough to predict {target.class_words} ({pattern.score:.0%} balanced accuracy, "
-        f"where chance gives {pattern.chance:.0%}), above all in $names. A model will learn how the table was filled "
-        "in, and will fail on rows whose gaps arise in another way."
+        f"where chance gives {pattern.chance:.0%}), above all in $names."
     )
-    most_telling = pattern.columns[:_MAX_COLUMNS_NAMED]
-    return [Proposal("gap pattern", template, names=most_telling, remedy=LeaveOut(most_telling))]
+    return [OpenQuestion(pattern.columns, Notice("leak", template, names=pattern.columns))]
 
 
 def _find_gap_pattern(table: Table, target: Target, names: list[str]) -> GapPattern | None:
@@ -58,7 +56,7 @@ def _find_gap_pattern(table: Table, target: Target, names: list[str]) -> GapPatt
         return None
 
     y = sample.y
-    is_gap = np.column_stack([find_gaps(numeric_cells(table.frame[name])[sample.rows]) for name in names])
+    is_gap = np.column_stack([find_gaps(numeric_cells(table.frame[name], sample.rows)) for name in names])
     class_sizes = np.bincount(y)
     gap_counts = np.array([is_gap[y == code].sum(axis=0) for code in range(n_classes)])  # [class, column]
 
@@ -75,7 +73,8 @@ def _find_gap_pattern(table: Table, target: Target, names: list[str]) -> GapPatt
     # A column is the more telling, the more its rate of gaps differs between the classes.
     rate_ranges = np.ptp(gap_counts / class_sizes[:, None], axis=0)
     most_telling_first = np.argsort(-rate_ranges, kind="stable")
-    return GapPattern(score, chance, columns=tuple(names[index] for index in most_telling_first))
+    is_telling = rate_ranges >= _MIN_SHARE_OF_THE_MOST_TELLING * rate_ranges.max()
+    return GapPattern(score, chance, columns=tuple(names[index] for index in most_telling_first if is_telling[index]))
 
 
 def _predict_leaving_one_out(is_gap: Mask, y: Ints, gap_counts: Ints, class_sizes: Ints) -> Ints:

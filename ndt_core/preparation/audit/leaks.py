@@ -16,11 +16,9 @@ from ndt_core.preparation.audit.column_scores import (
     bin_for_classes,
     leave_one_out_balanced_accuracy,
     leave_one_out_r2,
-    share_at_or_below,
 )
 from ndt_core.preparation.audit.sampling import find_gaps, numeric_cells, sample_classes, sample_rows
-from ndt_core.preparation.proposals import Proposal
-from ndt_core.preparation.steps import LeaveOut
+from ndt_core.preparation.repair import OpenQuestion
 from ndt_core.tables.table import Table
 from ndt_core.tables.target.classes import Labels
 from ndt_core.tables.target.target import Target
@@ -37,13 +35,14 @@ _GAP_LEAK_R2 = 0.6
 # `_COVERAGE` of all rows.
 _PURITY = 0.995
 _COVERAGE = 0.65
+_FEW_NUMBERS = 12  # so few different ones are tested as levels are
 
 # A sample, a class or one side of a test says too little with fewer rows than this. A class or a side must also hold
 # this share of the table.
 _MIN_ROWS = 20
 _MIN_SHARE = 0.05
 
-_MAX_SEPARATE_NOTICES = 3  # more leaks than this share one notice
+_MAX_SEPARATE_QUESTIONS = 3  # more leaks than this share one question
 
 
 @dataclass(frozen=True)
@@ -58,6 +57,8 @@ class Leak:
 
 def find_leaks(table: Table, target: Target, names: list[str]) -> list[Leak]:
     """Return the leaks among the columns named, strongest first."""
+    if not names:
+        return []
     if isinstance(target, Labels):
         leaks = _find_class_leaks(table, target, names)
     else:
@@ -77,7 +78,7 @@ def _find_number_leaks(table: Table, target: Target, names: list[str]) -> list[L
 
     leaks = []
     for name in names:
-        leak = _test_against_ranks(name, numeric_cells(table.frame[name])[rows], ranks)
+        leak = _test_against_ranks(name, numeric_cells(table.frame[name], rows), ranks)
         if leak is not None:
             leaks.append(leak)
     return leaks
@@ -111,7 +112,7 @@ def _find_class_leaks(table: Table, labels: Labels, names: list[str]) -> list[Le
 
     leaks = []
     for name in names:
-        leak = tester.test_column(name, numeric_cells(table.frame[name])[sample.rows])
+        leak = tester.test_column(name, numeric_cells(table.frame[name], sample.rows))
         if leak is not None:
             leaks.append(leak)
     return leaks
@@ -183,69 +184,55 @@ class _ClassLeakTester:
     def _list_pass_rates(self, cells: np.ndarray) -> list[Floats]:
         """Return, for each test on a column that is worth trying, the share of every class's rows that pass it.
 
-        Each class suggests up to two tests, which are made for nearly all of its own rows to pass.
+        A test asks whether the cell is one of the values that are usual in some class. No threshold is tried, since a
+        measurement may well keep some species apart. An outcome leaves marks such as a fee of exactly 0.
         """
         distinct, ranks = np.unique(cells, return_inverse=True)
-        ranks_by_class = [ranks[self.y == code] for code in range(self.n_classes)]
-        pass_rates: list[Floats] = []
+        n_values = len(distinct)
+        if cells.dtype.kind == "f" and n_values > _FEW_NUMBERS:
+            # Of many numbers, only the commonest can be such a mark. All the others count as one.
+            ranks = (ranks == np.bincount(ranks).argmax()).astype(np.intp)
+            n_values = 2
+        # Among many rare values, classes would be apart by chance, so this needs ten rows a value.
+        if n_values > len(cells) / 10:
+            return []
 
-        # A threshold: the cell is at most the class's quantile at `_PURITY`.
-        if cells.dtype.kind == "f":
-            sorted_by_class = [np.sort(class_ranks) for class_ranks in ranks_by_class]
-            thresholds = np.array([_find_purity_quantile(class_ranks) for class_ranks in sorted_by_class])
-            rates_by_class = np.array([share_at_or_below(class_ranks, thresholds) for class_ranks in sorted_by_class])
-            pass_rates.extend(rates_by_class.T)
-
-        # A set: the cell is one of the values that are usual in the class. Among many rare values, classes would be
-        # apart by chance, so this needs ten rows a value.
-        if len(distinct) <= len(cells) / 10:
-            counts = np.array([np.bincount(class_ranks, minlength=len(distinct)) for class_ranks in ranks_by_class])
-            shares = counts / counts.sum(axis=1, keepdims=True)  # [class, value]
-            is_usual = shares > 1 - _PURITY
-            pass_rates.extend(is_usual @ shares.T)
-        return pass_rates
+        counts = np.array([np.bincount(ranks[self.y == code], minlength=n_values) for code in range(self.n_classes)])
+        shares = counts / counts.sum(axis=1, keepdims=True)  # [class, value]
+        is_usual = shares > 1 - _PURITY
+        return list(is_usual @ shares.T)
 
     def _name_largest_class(self, is_candidate: Mask) -> str:
         return self.class_names[is_candidate][self.class_sizes[is_candidate].argmax()]
 
 
-def _find_purity_quantile(sorted_values: Ints) -> int:
-    """Return the lowest of the sorted values that has a share of `_PURITY` of them at or below it."""
-    n_below = int(np.ceil(_PURITY * len(sorted_values)))
-    return sorted_values[n_below - 1]
-
-
-def leak_notices(leaks: list[Leak], target: Target) -> list[Notice]:
-    """Return the warnings about some leaks: first those by values, and then those by gaps."""
+def leak_questions(leaks: list[Leak], target: Target) -> list[OpenQuestion]:
+    """Return the questions about some leaks: first those by values, and then those by gaps."""
     value_leaks = [leak for leak in leaks if not leak.by_gaps]
     gap_leaks = [leak for leak in leaks if leak.by_gaps]
-    notices = []
+    questions = []
     for subject, like_leaks in (("The values of", value_leaks), ("The gaps in", gap_leaks)):
-        if len(like_leaks) > _MAX_SEPARATE_NOTICES:
-            notices.append(_many_leaks_notice(subject, like_leaks))
+        if len(like_leaks) > _MAX_SEPARATE_QUESTIONS:
+            questions.append(_ask_about_many(subject, like_leaks))
         else:
-            notices += [_one_leak_notice(subject, leak, target) for leak in like_leaks]
-    return notices
+            questions += [_ask_about_one(subject, leak, target) for leak in like_leaks]
+    return questions
 
 
-def _one_leak_notice(subject: str, leak: Leak, target: Target) -> Notice:
-    """Return the warning about one leak. `subject` is the words before the column's name."""
+def _ask_about_one(subject: str, leak: Leak, target: Target) -> OpenQuestion:
+    """Return the question about one leak. `subject` is the words before the column's name."""
     if leak.classes:
         effect = "tell $names apart almost without error"
     else:
         effect = f"predict the target almost alone ({leak.score:.0%} {target.score_words})"
-    template = f"{subject} $column {effect}. If it is known only after the outcome, leave it out."
-    return Proposal("leak", template, leak.column, names=leak.classes, remedy=LeaveOut((leak.column,)))
+    return OpenQuestion((leak.column,), Notice("leak", f"{subject} $column {effect}.", leak.column, names=leak.classes))
 
 
-def _many_leaks_notice(subject: str, leaks: list[Leak]) -> Notice:
-    """Return one warning about several leaks. `subject` is the words before the number of columns."""
+def _ask_about_many(subject: str, leaks: list[Leak]) -> OpenQuestion:
+    """Return one question about several leaks. `subject` is the words before the number of columns."""
     predicted = "the target"
     if any(leak.classes for leak in leaks):
         predicted = "the target, or some of its classes,"
-    template = (
-        f"{subject} each of $columns predict {predicted} almost alone: $names. "
-        "Leave out any that are known only after the outcome."
-    )
+    template = f"{subject} each of $columns predict {predicted} almost alone: $names."
     columns = tuple(leak.column for leak in leaks)
-    return Proposal("leak", template, counts={"columns": len(columns)}, names=columns, remedy=LeaveOut(columns))
+    return OpenQuestion(columns, Notice("leak", template, counts={"columns": len(columns)}, names=columns))

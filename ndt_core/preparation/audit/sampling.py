@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Ints, Mask
+from ndt_core.tables.encoding.columns import ALL_ROWS
 from ndt_core.tables.table import dates_to_numbers
 from ndt_core.tables.target.classes import MIN_CLASS_ROWS
 from ndt_core.tables.target.target import Target
@@ -25,11 +26,20 @@ class ClassSample(NamedTuple):
     class_codes: Ints  # the code in the whole table of each class that is in the sample
 
 
-def numeric_cells(values: pd.Series) -> np.ndarray:
+def numeric_cells(values: pd.Series, rows: Ints | slice = ALL_ROWS) -> np.ndarray:
     """Return a column as floats with NaN for a gap, or for a category as its level codes with -1 for a gap."""
     if values.dtype == "category":
-        return values.cat.codes.to_numpy()
-    return dates_to_numbers(values.to_numpy(), np.timedelta64(1, "s"))
+        return values.array.codes[rows]
+    return dates_to_numbers(values.to_numpy()[rows], np.timedelta64(1, "s"))
+
+
+def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Return Spearman's correlation of numbers or dates over the rows that have both, or 0 if either is constant."""
+    is_known = ~np.isnan(first) & ~np.isnan(second)
+    ranks = [pd.Series(cells[is_known]).rank().to_numpy() for cells in (first, second)]
+    if is_known.sum() < 2 or min(np.ptp(ranks, axis=1)) == 0:
+        return 0.0
+    return float(np.corrcoef(ranks)[0, 1])
 
 
 def find_gaps(cells: np.ndarray) -> Mask:
@@ -44,32 +54,29 @@ def rows_with_target(target: Target) -> Ints:
     return np.flatnonzero(target.is_known)
 
 
-def shuffle_rows(rows: Ints) -> Ints:
-    """Return the rows in a random order that is the same on every call."""
-    return np.random.default_rng(0).permutation(rows)
+def shuffle_rows(rows: Ints, max_rows: int | None = None) -> Ints:
+    """Return the rows, or a sample of at most so many, in a random order that is the same on every call."""
+    return np.random.default_rng(0).choice(rows, min(len(rows), max_rows or len(rows)), replace=False)
 
 
 def sample_rows(target: Target, n_columns: int) -> Ints:
     """Return a random sample of the rows that have a target, of a size that suits `n_columns` columns."""
-    return shuffle_rows(rows_with_target(target))[: _sample_size(n_columns)]
+    return shuffle_rows(rows_with_target(target), _sample_size(n_columns))
 
 
-def sample_classes(row_classes: Ints, n_classes: int, n_columns: int) -> ClassSample:
+def sample_classes(row_classes: Ints, n_classes: int, n_columns: int, max_rows: int = _MAX_SAMPLE_ROWS) -> ClassSample:
     """Return a random sample with the same quota of rows for every class, of a size that suits `n_columns` columns.
 
     `row_classes` has -1 for a row with no class. A rare class is seen in full, but one that is too small to run is left
     out.
     """
-    # Sort the rows by class. The sort is stable, so they stay shuffled within each class.
-    rows = shuffle_rows(np.flatnonzero(row_classes >= 0))
-    rows = rows[np.argsort(row_classes[rows], kind="stable")]
-    codes = row_classes[rows]
-
-    # Take the first rows of each class.
-    quota = max(_MIN_CLASS_QUOTA, _sample_size(n_columns) // n_classes)
-    position_in_class = np.arange(len(rows)) - np.searchsorted(codes, codes)
-    class_size = np.bincount(codes)[codes]
-    rows = rows[(position_in_class < quota) & (class_size >= MIN_CLASS_ROWS)]
+    quota = max(_MIN_CLASS_QUOTA, min(_sample_size(n_columns), max_rows) // n_classes)
+    drawn: list[Ints] = [np.empty(0, np.intp)]
+    for code in range(n_classes):
+        members = np.flatnonzero(row_classes == code)
+        if len(members) >= MIN_CLASS_ROWS:
+            drawn.append(shuffle_rows(members, quota))
+    rows = np.concatenate(drawn)
 
     class_codes, y = np.unique(row_classes[rows], return_inverse=True)
     return ClassSample(rows, y, class_codes)

@@ -1,11 +1,13 @@
 """What a detector is given: the table before its target is read, or the rows after."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from ndt_core.arrays import Ints
 from ndt_core.preparation.preparation import Preparation
 from ndt_core.preparation.prepared import PreparedRows
-from ndt_core.tables.table import Column, Table
+from ndt_core.preparation.steps import ColumnPart
+from ndt_core.tables.table import Column, Table, find_column
 from ndt_core.tables.target.target import Target
 
 
@@ -22,6 +24,14 @@ class AuditedTable:
     def open_columns(self) -> list[Column]:
         """The columns that a repair may touch, of any kind: all but the target and those that are settled."""
         settled = {self.target_name, *self.as_they_stand, *self.preparation.set_aside_in(self.table)}
+        return [column for column in self.table.columns if column.name not in settled]
+
+    @property
+    def open_or_dropped_columns(self) -> list[Column]:
+        """The same with the columns that the analyst has dropped, which may still say how the rows hang together."""
+        roles = [self.preparation.column_as(role) for role in get_args(ColumnPart)]
+        settled = {self.target_name, *self.as_they_stand}
+        settled.update(find_column(self.table, name).name for name in roles if name is not None)
         return [column for column in self.table.columns if column.name not in settled]
 
 

@@ -1,26 +1,28 @@
 """Finds a column that looks like a survey weight or a count, and would mislead if it were taken for a feature."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.notices import Notice
-from ndt_core.preparation.proposals import Proposal
-from ndt_core.preparation.steps import CountRows, WeighRows
+from ndt_core.preparation.audit.likeness import holds_whole_numbers
+from ndt_core.preparation.audit.subjects import AuditedRows
+from ndt_core.preparation.repair import Repair
+from ndt_core.preparation.steps import CountRows, LeaveOut, WeighRows
 from ndt_core.tables.kinds import name_words
+from ndt_core.tables.row_weights import max_counted_rows
 from ndt_core.tables.table import Table
 
 # The endings of words that only a survey weight has in its name.
 _SURVEY_WEIGHT_ENDINGS = ("wgt", "wght", "pweight", "pwt", "perwt", "hhwt", "ponderation", "gewichtung")
 # A parcel has a weight too, so these words need a survey word beside them, or values that look like weights.
 _WEIGHT_WORDS = {"weight", "weights", "wt", "gewicht", "poids", "peso", "pond"}
-_SURVEY_WORDS = {"sample", "sampling", "survey", "design", "final", "case", "post", "pop", "population", "respondent"}
+_SURVEY_WORDS = {"sample", "sampling", "survey", "design", "case", "pop", "population", "respondent"}
+_PHYSICAL_WORDS = {"birth", "body", "net", "gross", "dry", "wet", "g", "mg", "kg", "lb", "lbs", "grams", "oz"}
 _COUNT_WORDS = {"freq", "frequency", "count", "counts", "n", "cases", "anzahl", "häufigkeit", "effectif"}
 
 # Weights are often scaled to a mean of 1. With no word for a weight in the name, the mean is all the evidence, so it
 # must be far closer to 1.
-_MEAN_TOLERANCE_IF_NAMED = 0.1
+_MEAN_TOLERANCE_IF_NAMED = 0.02
 _MEAN_TOLERANCE = 2e-4
 _MIN_WEIGHT_SPREAD = 0.1  # as a standard deviation
 
@@ -29,37 +31,54 @@ _MIN_WEIGHT_SPREAD = 0.1  # as a standard deviation
 _MAX_COMBINATIONS_PER_ROW = 1.25
 _MAX_COMBINATIONS_PER_ROW_IF_NAMED = 50
 
+_MAX_ROWS_COUNTED = 20_000
 _LARGEST_WEIGHT = 1e15
 
-_WEIGHT_TEMPLATE = (
-    "$column looks like a weight, which says how much each row matters. As a feature it would become a rule that no "
-    "new row can use. Set it as the weight."
-)
-_COUNT_TEMPLATE = (
-    "$column looks like a count, by which each row stands for several like ones. As a feature it would mislead, and "
-    "rare rows would count as much as common ones. Set it as the count."
-)
 
-
-def weight_notices(table: Table, names: Sequence[str]) -> list[Notice]:
-    """Return a warning for the first of the columns named that looks like a count or a weight."""
-    for name in names:
-        if table.frame[name].dtype != "float64":
+def weight_repairs(subject: AuditedRows) -> list[Repair]:
+    """Return the repair that applies a count or a weight, and one that leaves out any further weights."""
+    counts = []
+    weights = []
+    for column in subject.open_columns:
+        if column.kind != "numeric" or column.format.unit or column.format.display != "number":
             continue
-        values = table.frame[name].to_numpy()
+        values = subject.table.frame[column.name].to_numpy()
         # A gap fails the first test too.
-        if not np.all(values >= 0) or values.max() >= _LARGEST_WEIGHT:
+        if not np.all(values >= 0) or not 0 < values.max() < _LARGEST_WEIGHT:
             continue
-        if _is_a_count(table, name, values):
-            return [Proposal("row weights", _COUNT_TEMPLATE, name, remedy=CountRows(name))]
-        if _is_a_weight(name, values):
-            return [Proposal("row weights", _WEIGHT_TEMPLATE, name, remedy=WeighRows(name))]
-    return []
+        if _is_a_count(subject.table, column.name, values):
+            counts.append(column.name)
+        elif _is_a_weight(column.name, values):
+            weights.append(column.name)
+
+    repairs = []
+    if not any(subject.preparation.column_as(role) for role in ("weight", "count")):
+        if counts:
+            repairs.append(_apply_count(subject.table, counts[0]))
+        elif weights:
+            name = weights.pop(0)
+            finding = Notice("weight", "$column looks like a survey's weight", name)
+            repairs.append(Repair((name,), finding, "it is no feature, and each row counts by it", (WeighRows(name),)))
+    if weights:
+        verb = "looks like a further weight" if len(weights) == 1 else "look like further weights"
+        finding = Notice("weight", f"$names {verb}", names=tuple(weights))
+        repairs.append(Repair(tuple(weights), finding, "no model reads that", (LeaveOut(tuple(weights)),)))
+    return repairs
+
+
+def _apply_count(table: Table, name: str) -> Repair:
+    """Return the repair for a column of counts. Counts that add up to more rows than a table may have are weights."""
+    finding = Notice("count", "The table lists each combination once, and $column says how often it occurs", name)
+    if table.frame[name].sum() > max_counted_rows(len(table.columns)):
+        return Repair((name,), finding, "it is no feature, and each row is weighted by it", (WeighRows(name),))
+    return Repair((name,), finding, "it is no feature, and each row stands for that many", (CountRows(name),))
 
 
 def _is_a_weight(name: str, values: Floats) -> bool:
     """Return whether a column is a weight by its name, or by holding varied fractions with a mean of 1."""
     words = set(name_words(name))
+    if words & _PHYSICAL_WORDS:
+        return False
     if any(word.endswith(_SURVEY_WEIGHT_ENDINGS) for word in words):
         return True
     has_weight_word = bool(words & _WEIGHT_WORDS)
@@ -77,7 +96,7 @@ def _is_a_count(table: Table, name: str, values: Floats) -> bool:
 
     Such a table has each combination of its other columns once at most, and has many of those that there could be.
     """
-    if (values % 1).any() or values.max() < 2 or len(values) < 4:
+    if values.max() < 2 or len(values) < 4 or not holds_whole_numbers(table.frame[name]):
         return False
     other_names = [column.name for column in table.columns if column.used and column.name != name]
     if len(other_names) < 2:
@@ -89,7 +108,8 @@ def _is_a_count(table: Table, name: str, values: Floats) -> bool:
         max_combinations = len(values) * _MAX_COMBINATIONS_PER_ROW
     n_combinations = 1
     for other_name in other_names:
-        n_combinations *= table.frame[other_name].nunique(dropna=False)
+        # The first rows show enough values to rule out most tables.
+        n_combinations *= table.frame[other_name].iloc[:_MAX_ROWS_COUNTED].nunique(dropna=False)
         if n_combinations > max_combinations:
             return False
     return not table.frame.duplicated(other_names).any()

@@ -7,10 +7,10 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
 from ndt_core.analysis.pool import ProcessPool
+from ndt_core.analysis.posing import pose_problem
 from ndt_core.analysis.request import Request
 from ndt_core.analysis.result import Result
 from ndt_core.analysis.source import Source
-from ndt_core.decision.deciding import check_choices
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.runs.decisions import JobDecisions
@@ -20,7 +20,7 @@ from ndt_core.runs.jobs.cost import forecast
 from ndt_core.runs.jobs.job import Job
 from ndt_core.runs.store import Store
 from ndt_core.stopping import ctrl_c_between_steps, stop_if_asked
-from ndt_core.study.problem import Problem, make_problem
+from ndt_core.study.problem import Problem
 from ndt_core.tables.table import Table
 
 _POLL_SECONDS = 0.2
@@ -87,8 +87,7 @@ def run_here(
     `report` is given the repetitions done and their total, and `announce` sentences such as the forecast. The run can
     later be found by its `file_key`.
     """
-    problem = make_problem(table, request.settings)
-    choices = check_choices(problem, request.choices)
+    problem, choices = pose_problem(table, request.settings, request.choices)
     store = Store()
     with closing(store.database), closing(ProcessPool()) as processes:
         run = store.launch_by_command(table, problem, source, choices, file_key)

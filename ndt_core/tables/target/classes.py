@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ndt_core.arrays import Ints, Mask
+from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.notices import Notice
@@ -16,7 +16,6 @@ from ndt_core.tables.column_format import Display
 from ndt_core.tables.levels import category_of_values, count_levels, sorted_labels, to_category
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.table import Column, Table, find_column
-from ndt_core.tables.target.likeness import measure_class_likeness, share_a_class
 from ndt_core.tables.target.target import Target
 from ndt_core.wording import count, listing, number_label, quote, suggest, time_label
 
@@ -66,11 +65,8 @@ class Labels(Target):
         smallest = self.classes[class_sizes.argmin()]
         return f'class "{smallest}" has {count(class_sizes.min(), "row")}, and it needs {MIN_CLASS_ROWS}'
 
-    def likeness_of_neighbours(self, rows: Ints) -> float:
-        return measure_class_likeness(self.codes[rows])
-
-    def is_shared_within(self, groups: Ints, rows: Ints) -> bool:
-        return share_a_class(groups, self.codes[rows])
+    def as_numbers(self, rows: Ints) -> Floats:
+        return np.eye(len(self.classes))[self.codes[rows]]
 
 
 def is_skewed(counts: Iterable[int]) -> bool:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from ndt_core.arrays import Ints, Mask, Targets
+from ndt_core.arrays import Floats, Ints, Mask, Targets
 from ndt_core.notices import Notice
 
 
@@ -39,9 +39,5 @@ class Target(ABC):
         """Return what is too scarce among the kept rows to be split, as a clause, or an empty text if nothing is."""
 
     @abstractmethod
-    def likeness_of_neighbours(self, rows: Ints) -> float:
-        """Return how alike each of `rows` is to the next: 0 if their order says nothing, and 1 if they always are."""
-
-    @abstractmethod
-    def is_shared_within(self, groups: Ints, rows: Ints) -> bool:
-        """Return whether the rows of one group have nearly the same target. `groups` gives that of each of `rows`."""
+    def as_numbers(self, rows: Ints) -> Floats:
+        """Return `[row, quantity]`, by which the audit compares the targets of some rows: ranks, or a flag a class."""

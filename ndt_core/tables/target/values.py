@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.classes import missing_target_notices
-from ndt_core.tables.target.likeness import measure_value_likeness, share_a_value
 from ndt_core.tables.target.target import Target
 from ndt_core.wording import count, number_label, quote
 
@@ -53,11 +53,8 @@ class NumericTarget(Target):
             return ""
         return f"the target needs {MIN_VALUE_ROWS} rows that do not all have the same value"
 
-    def likeness_of_neighbours(self, rows: Ints) -> float:
-        return measure_value_likeness(self.values[rows])
-
-    def is_shared_within(self, groups: Ints, rows: Ints) -> bool:
-        return share_a_value(groups, self.values[rows])
+    def as_numbers(self, rows: Ints) -> Floats:
+        return pd.Series(self.values[rows]).rank(pct=True).to_numpy()[:, None]
 
 
 def make_values(table: Table, target: str) -> NumericTarget:

@@ -8,9 +8,9 @@ from cachetools import LRUCache
 
 from ndt_core.notices import Notice
 from ndt_core.runs.jobs.cost import check_size
-from ndt_core.study.directing import contrary_notices, directions_for
+from ndt_core.study.directing import contrary_notices
 from ndt_core.study.plan import check_splits, suggest_depth, warnings_for
-from ndt_core.study.problem import Problem, make_problem
+from ndt_core.study.problem import Problem, make_problem, with_directions
 from ndt_core.study.settings import Settings
 from ndt_core.tables.table import Table
 from ndt_core.ui.widgets import remember
@@ -44,23 +44,21 @@ def check(table: Table, settings: Settings) -> Checked:
     for_depth = replace(settings, repeats=1, engine="lanes", sweep_only=False)
     for_problem = replace(for_depth, seed=0)
     for_audit = replace(for_problem, spectra=None, all_rows=False)
-    # Only a split by time is checked for every repetition.
-    for_splits = for_depth if settings.time is None else replace(for_depth, repeats=settings.repeats)
 
     problem = remember("problem", (table, for_problem), lambda: make_problem(table, for_problem))
     problem = replace(problem, settings=settings)
     check_size(replace(problem, settings=replace(settings, depth=1)))
+    # Only a split by time is checked for every repetition.
+    for_splits = for_depth if problem.times is None else replace(for_depth, repeats=settings.repeats)
     _once(table, ("splits", for_splits), lambda: check_splits(problem))
     warnings = _once(table, ("audit", for_audit), lambda: warnings_for(table, problem))
     suggested_depth = _once(table, ("depth", for_depth), lambda: suggest_depth(problem))
     return Checked(problem, suggested_depth, warnings)
 
 
-def with_directions(table: Table, checked: Checked, settings: Settings) -> Checked:
+def direct(checked: Checked, settings: Settings) -> Checked:
     """Return the checked problem for `settings` that differ only in their directions, on which nothing slow depends."""
     settings.check()
-    problem = checked.problem
-    directions = directions_for(table, settings, problem.cells, problem.classes, problem.derived)
+    problem = with_directions(checked.problem, settings)
     contrary = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
-    problem = replace(problem, settings=settings, directions=directions)
     return replace(checked, problem=problem, warnings=[*contrary, *checked.warnings])

@@ -1,10 +1,10 @@
 """All that an analyst has chosen on the Data page, in the form in which a draft stores it."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from ndt_core.preparation.step import Remedy
 from ndt_core.tables.read_options import Kind
 
 CodesByColumn = dict[str, tuple[str, ...]]
@@ -68,6 +68,9 @@ class SheetChoices(_Choices):
     sweep_only: bool = False
     all_rows: bool = False
     spectra: Literal["snv", "derivative"] | None = None
+    use: tuple[str, ...] = ()
+    split_copies: bool = False
+    as_is: bool = False
 
     def for_target(self, name: str) -> TargetChoices:
         """Return the choices for one target. They start at their defaults."""
@@ -77,13 +80,17 @@ class SheetChoices(_Choices):
         """Take a column off the list of those that are left out."""
         self.dropped = tuple(name for name in self.dropped if name != column)
 
-    def accept(self, remedy: Remedy, target: str) -> None:
-        """Make the choices that stand for a remedy's flags, while `target` is the column to predict."""
-        for flag, value in remedy.flags.items():
+    def stop_using(self, column: str) -> None:
+        """Take back the word that a column may be used as it stands."""
+        self.use = tuple(name for name in self.use if name != column)
+
+    def accept(self, flags: Mapping[str, Any], target: str) -> None:
+        """Make the choices that stand for these settings, while `target` is the column to predict."""
+        for flag, value in flags.items():
             if flag == "drop":
-                self.dropped += value
-            elif flag == "missing_in":
-                self.reading.missing_in = with_more_codes(self.reading.missing_in, value)
+                self.dropped = tuple(dict.fromkeys((*self.dropped, *value)))
+            elif flag == "use":
+                self.use = tuple(dict.fromkeys((*self.use, *value)))
             elif flag in TargetChoices.model_fields:
                 setattr(self.for_target(target), flag, value)
             else:

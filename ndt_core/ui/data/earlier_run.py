@@ -72,6 +72,9 @@ def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
             "sweep_only": settings.sweep_only,
             "all_rows": settings.all_rows,
             "spectra": settings.spectra,
+            "use": _exact_names(table, settings.use),
+            "split_copies": settings.split_copies,
+            "as_is": settings.as_is,
         }
     )
 

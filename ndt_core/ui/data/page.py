@@ -256,9 +256,12 @@ def _offer_to_transpose(table: Table, choices: ReadingChoices) -> None:
 def _launch_bar(problem: Problem | None) -> bool:
     """Show the button that launches the run, with how long that would take. Return whether it was pressed."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        is_pressed = st.button("Launch", type="primary", icon=":material/play_arrow:", disabled=problem is None)
+        is_held_up = problem is None or bool(problem.questions)
+        is_pressed = st.button("Launch", type="primary", icon=":material/play_arrow:", disabled=is_held_up)
         if problem is None:
             st.caption("It can be launched once you have seen to the message above.")
+        elif problem.questions:
+            st.caption("It can be launched once you have answered what is asked above.")
         elif problem.settings.depth:
             st.caption(f"Roughly {forecast(problem, problem.settings.depth)}, once it starts.")
     return is_pressed

@@ -1,4 +1,4 @@
-"""The target, the depth and the other settings, with the audit's warnings."""
+"""The target, the depth and the other settings, with the audit's repairs and questions."""
 
 from dataclasses import asdict, replace
 
@@ -13,13 +13,12 @@ from ndt_core.tables.table import Table
 from ndt_core.tables.target.guess import guess_target
 from ndt_core.tables.target.remedies import Regrouping
 from ndt_core.ui import services
-from ndt_core.ui.data import target_form
+from ndt_core.ui.data import audit_form, target_form
 from ndt_core.ui.data.binding import Binding, bound
-from ndt_core.ui.data.checks import check, with_directions
+from ndt_core.ui.data.checks import check, direct
 from ndt_core.ui.data.choices import SheetChoices, TargetChoices
 from ndt_core.ui.data.directions_form import directions_form
 from ndt_core.ui.data.settings_form import more_settings, spectra_form
-from ndt_core.ui.data.warning_list import show_gap_codes, show_notices
 from ndt_core.ui.widgets import escape_markdown, remember, show_error
 
 
@@ -34,11 +33,12 @@ def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | 
         target_choices = choices.for_target(target)
         target_scope = f"{scope} {target}"
         description_place = st.container()
-        task = target_form.task_switch(target_scope, table, target, target_choices)
+        task = target_form.task_switch(target_scope, table, target, choices)
 
     # The parts of the form are laid out first, since they are filled in another order than they are read.
     depth_place = right.container()
     spectra_place = right.container()
+    audit_place = st.container()
     regrouping_fold = st.expander(_regrouping_title(table, target))
     directions_fold = st.expander("Directions")
     more_fold = st.expander("More settings")
@@ -49,26 +49,28 @@ def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | 
         settings = more_settings(scope, table, choices, settings)
     with spectra_place:
         settings = replace(settings, spectra=spectra_form(scope, table, choices, settings))
-    with st.container():
-        show_gap_codes(table, choices, target, settings.drop)
 
     # Each of the others needs settings that can be run so far.
     regrouping: Regrouping | None = None
     try:
         with regrouping_fold:
             regrouping = target_form.regrouping_form(target_scope, table, target, target_choices, task)
-        settings = target_form.without_needless_task(table, replace(settings, **asdict(regrouping)))
+        settings = target_form.without_needless_task(table, replace(settings, **asdict(regrouping)), choices)
         with st.spinner(_checking_words()):
             checked = check(table, settings)
 
         with directions_fold:
             settings = directions_form(target_scope, checked.problem, target_choices)
-        checked = with_directions(table, checked, settings)
+        checked = direct(checked, settings)
 
         description_place.caption(escape_markdown(target_form.describe_target(table, checked.problem)))
         with depth_place:
             depth = _depth_slider(target_scope, target_choices, checked.suggested_depth)
-        show_notices(checked, choices, target)
+        with audit_place:
+            audit_form.show_repairs(checked.problem.preparation.repairs, choices, target)
+            audit_form.show_questions(checked.problem.questions, choices, target)
+            audit_form.show_what_stands(checked.problem, choices)
+        audit_form.show_notices(checked, choices, target)
         problem = replace(checked.problem, settings=replace(settings, depth=depth))
         check_size(problem)
     except InputError as error:

@@ -52,6 +52,7 @@ def more_settings(scope: str, table: Table, choices: SheetChoices, settings: Set
         repeats = _pick_repeats(scope, choices)
         seed = st.number_input("Seed", 0, LARGEST_SEED, **bound(scope, choices, "seed").as_value())
         st.selectbox("Engine", help=_ABOUT_ENGINE, **bound(scope, choices, "engine").among(["lanes", "torch"]))
+        as_is = st.checkbox("As it is: no repair, and no question", **bound(scope, choices, "as_is").as_value())
 
     return replace(
         settings,
@@ -66,6 +67,9 @@ def more_settings(scope: str, table: Table, choices: SheetChoices, settings: Set
         engine=choices.engine,
         sweep_only=sweep_only,
         all_rows=all_rows,
+        use=tuple(name for name in table.frame.columns if name in choices.use),
+        split_copies=choices.split_copies,
+        as_is=as_is,
     )
 
 

@@ -5,6 +5,9 @@ from dataclasses import replace
 
 import streamlit as st
 
+from ndt_core.preparation.audit.counted_target import counted_target_repairs
+from ndt_core.preparation.preparation import Preparation
+from ndt_core.study.auditing import mend_cells
 from ndt_core.study.problem import Problem
 from ndt_core.study.settings import Settings
 from ndt_core.tables.profile import describe
@@ -15,7 +18,7 @@ from ndt_core.tables.target.remedies import Regrouping, find_remedies, without_l
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.regression import Regression
 from ndt_core.ui.data.binding import Binding, bound, if_among
-from ndt_core.ui.data.choices import TargetChoices
+from ndt_core.ui.data.choices import SheetChoices, TargetChoices
 from ndt_core.ui.widgets import escape_markdown, remember
 from ndt_core.views.figure import metric_title
 from ndt_core.wording import count, number_label
@@ -49,25 +52,43 @@ def _automatic_task(table: Table, target: str, metric: str | None, is_regrouped:
     return "regression" if is_measurement else "classification"
 
 
-def task_switch(scope: str, table: Table, target: str, choices: TargetChoices) -> str:
+def _is_a_count(table: Table, target: str, choices: SheetChoices) -> bool:
+    """Return whether a repair has the target predicted as a number, if nothing else settles the task."""
+    if choices.as_is or choices.protocol == "paper" or choices.for_target(target).metric:
+        return False
+    use = tuple(name for name in choices.use if name in table.frame)
+
+    def ask_the_audit() -> bool:
+        return bool(counted_target_repairs(mend_cells(table, target, Preparation(), use)))
+
+    return remember("count", (table, target, use), ask_the_audit)
+
+
+def task_switch(scope: str, table: Table, target: str, sheet_choices: SheetChoices) -> str:
     """Return the name of the task. Only a column of numbers gives a choice."""
     if not holds_numbers(table, target):
         return "classification"
 
+    choices = sheet_choices.for_target(target)
     task: str = choices.task
     if task == "auto":
         is_regrouped = bool(choices.cuts or choices.positive or choices.merge_classes or choices.drop_classes)
         task = _automatic_task(table, target, choices.metric, is_regrouped)
+        if task == "classification" and not is_regrouped and _is_a_count(table, target, sheet_choices):
+            task = "regression"
     switch = bound(scope, choices, "task", shown=task).among(list(_TASK_TITLES))
     st.radio("Predict it as", format_func=_TASK_TITLES.__getitem__, horizontal=True, **switch)
     return task
 
 
-def without_needless_task(table: Table, settings: Settings) -> Settings:
+def without_needless_task(table: Table, settings: Settings, choices: SheetChoices) -> Settings:
     """Return the settings with an automatic task if that comes to the same, so that they find the same cached run."""
-    if settings.task == _automatic_task(table, settings.target, settings.metric, settings.regroups_classes):
-        return replace(settings, task="auto")
-    return settings
+    automatic = replace(settings, task="auto")
+    task = _automatic_task(table, settings.target, settings.metric, settings.regroups_classes)
+    may_be_a_count = task == "classification" and automatic.leaves_task_open and holds_numbers(table, settings.target)
+    if may_be_a_count and _is_a_count(table, settings.target, choices):
+        task = "regression"
+    return automatic if settings.task == task else settings
 
 
 def pick_metric(scope: str, choices: TargetChoices, task: str) -> str | None:

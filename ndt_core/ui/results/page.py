@@ -10,8 +10,8 @@ import streamlit as st
 
 from ndt_core.decision.verdict import Verdict
 from ndt_core.notices import texts_of
+from ndt_core.preparation.proposals import remedy_of
 from ndt_core.ui import launching, links
-from ndt_core.ui.remedies import rerun_for
 from ndt_core.ui.results import advice, boundary_view
 from ndt_core.ui.runs import sharing
 from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
@@ -87,12 +87,12 @@ def _remedy_buttons(opened: OpenRun) -> None:
     """Draw a button for each warning that a new run can mend."""
     plan = opened.result.plan
     for index, notice in enumerate(plan.notices):
-        remedy = rerun_for(notice)
+        remedy = remedy_of(notice)
         if remedy is None:
             continue
         if st.button(escape_markdown(f"{remedy.label}, and run again"), key=f"remedy {index}"):
             with friendly_errors():
-                launching.relaunch(opened.handle, **remedy.changes(plan.settings))
+                launching.relaunch(opened.handle, **remedy.flags)
 
 
 def _show_notices(opened: OpenRun) -> None:
@@ -100,7 +100,7 @@ def _show_notices(opened: OpenRun) -> None:
     notices = opened.result.notices
     if not notices:
         return
-    has_remedy = any(rerun_for(notice) for notice in notices)
+    has_remedy = any(remedy_of(notice) for notice in notices)
     starts_open = len(notices) <= _MOST_NOTICES_UNFOLDED or has_remedy
     with st.expander(f"Before you act: {count(len(notices), 'notice')} about the data", expanded=starts_open):
         bullets(texts_of(notices))

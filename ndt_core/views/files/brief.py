@@ -9,12 +9,14 @@ from ndt_core.models.drivers import drivers
 from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
 from ndt_core.study.directing import direction_sentences
+from ndt_core.tables.names import clean_name
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
 from ndt_core.views.models.card import scorecard_html
 from ndt_core.views.models.tables import model_table, table_html
 from ndt_core.views.templating import render
 from ndt_core.views.text import committee, how_wrong
 from ndt_core.views.text.command import command, evaluate_command, rules_files
+from ndt_core.views.text.repairs import left_out_sentences, repairs_with_hints
 from ndt_core.wording import count, listing
 
 _MAX_RULES = 30
@@ -59,6 +61,7 @@ def brief_html(result: Result) -> str:
         target=model.target,
         source=result.source,
         today=date.today().isoformat(),
+        repairs=repairs_with_hints(result.plan.preparation.repairs),
         headline=committee.headline(result, candidate),
         decision=committee.decision_paragraphs(result, candidate),
         reading=shown.reading,
@@ -129,11 +132,16 @@ def _describe_table(result: Result, candidate: Candidate) -> str:
 
 
 def _describe_choices(result: Result) -> list[str]:
-    """Return a text on each of the analyst's dropped columns, directions and edits, where there are any."""
+    """Return a text on the columns that are left out or vouched for, and on any directions and edits."""
     settings = result.plan.settings
     texts = []
     if settings.drop:
         texts.append(f"The analyst kept these columns from it: {listing(settings.drop, _MAX_COLUMNS_NAMED)}.")
+    dropped = {clean_name(name) for name in settings.drop}
+    for sentence in left_out_sentences([entry for entry in result.plan.left_out if entry.column not in dropped]):
+        texts.append(f"Left out, {sentence}")
+    if settings.use:
+        texts.append(f"The analyst vouches that these are known in time: {listing(settings.use, _MAX_COLUMNS_NAMED)}.")
     directions = " ".join(direction_sentences(settings, result.plan.classes))
     if directions:
         texts.append(f"The analyst set these directions, which hold for every possible case. {directions}")

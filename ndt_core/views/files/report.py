@@ -9,7 +9,8 @@ from markupsafe import Markup
 from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import Candidate
 from ndt_core.notices import texts_of
-from ndt_core.study.settings import Settings
+from ndt_core.preparation.preparation import Preparation
+from ndt_core.preparation.steps import KeepCopiesTogether
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.diagnostics import contrasted_contenders, diagnostics, diagnostics_heading
 from ndt_core.views.charts.frontier import frontier
@@ -24,6 +25,7 @@ from ndt_core.views.templating import render
 from ndt_core.views.text import listings, own_knowledge
 from ndt_core.views.text.command import command, rules_files
 from ndt_core.views.text.model_facts import facts, readable_instead
+from ndt_core.views.text.repairs import left_out_sentences, repairs_with_hints
 from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import printable_svg, tree_svg
 from ndt_core.views.vega_bundle import vega_bundle
@@ -73,6 +75,8 @@ def report_html(result: Result, name: str) -> str:
         today=date.today().isoformat(),
         # The answer.
         overview=listings.overview(result),
+        repairs=repairs_with_hints(result.plan.preparation.repairs),
+        left_out=left_out_sentences(result.plan.left_out),
         verdict=verdict,
         decision=_goal_section(result),
         directions=own_knowledge.directions(result),
@@ -191,6 +195,7 @@ def _list_settings(result: Result) -> dict[str, str]:
     plan = result.plan
     settings = plan.settings
     source = result.source
+    split = _describe_split(plan.preparation)
     depth = str(plan.depth)
     if not settings.depth:
         depth += ", suggested by cross-validation"
@@ -199,20 +204,22 @@ def _list_settings(result: Result) -> dict[str, str]:
         "SHA-256 of the file": source.sha256,
         "Target": settings.target,
         "Classes": "; ".join(f"{label} ({n_rows:,})" for label, n_rows in plan.task.class_counts.items()),
-        "Weight": settings.weight or "",
-        "Count": settings.count or "",
+        "Weight": plan.preparation.column_as("weight") or "",
+        "Count": plan.preparation.column_as("count") or "",
         "Columns used": unquoted_listing(plan.columns, _MAX_COLUMNS_NAMED),
         "Protocol": f"{settings.protocol}, with the {settings.engine} engine and seed {settings.seed}",
-        "Splits": f"{settings.repeats} draws of 50% training, 25% validation and 25% test, {_describe_split(settings)}",
+        "Splits": f"{settings.repeats} draws of 50% training, 25% validation and 25% test, {split}",
         "Seed tree's depth": depth,
         "Margin": f"{100 * result.margin:g} points",
         "Versions": ", ".join(f"{package} {version}" for package, version in source.versions.items()),
     }
 
 
-def _describe_split(settings: Settings) -> str:
-    if settings.group:
-        return f"by group ({settings.group})"
-    if settings.time:
-        return f"by time ({settings.time})"
+def _describe_split(preparation: Preparation) -> str:
+    for role in ("group", "time"):
+        column = preparation.column_as(role)
+        if column:
+            return f"by {role} ({column})"
+    if KeepCopiesTogether() in preparation.all_steps:
+        return "with copies kept together"
     return "stratified"

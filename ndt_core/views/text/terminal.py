@@ -2,16 +2,17 @@
 
 from ndt_core.analysis.result import Result
 from ndt_core.notices import texts_of
-from ndt_core.preparation.proposals import remedy_of
 from ndt_core.views.decision import words
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
 from ndt_core.views.text import listings, own_knowledge
+from ndt_core.views.text.repairs import repair_blocks
 
 
 def result_text(result: Result) -> str:
     """Return all that the command prints of a run, as blocks with a blank line between them."""
     blocks = [
+        *_repair_blocks(result),
         *_answer_blocks(result),
         *_goal_blocks(result),
         *_own_knowledge_blocks(result),
@@ -23,18 +24,18 @@ def result_text(result: Result) -> str:
     return "\n\n".join(blocks)
 
 
-def _answer_blocks(result: Result) -> list[str]:
-    """Return the verdict, with the warnings that could make it misleading right under its headline."""
-    warnings = []
-    for notice in result.notices:
-        remedy = remedy_of(notice)
-        if remedy is not None and remedy.is_urgent:
-            warnings.append(paragraph(f"Warning: {notice.text} {remedy.hint}"))
+def _repair_blocks(result: Result) -> list[str]:
+    """Return what was done to the table, and the columns that no model reads."""
+    plan = result.plan
+    return repair_blocks(plan.preparation.repairs, plan.left_out)
 
+
+def _answer_blocks(result: Result) -> list[str]:
+    """Return the verdict, if there is one."""
     verdict = result.verdict
     if verdict is None:
-        return warnings
-    return [f"{verdict.headline} ({verdict.answer})", *warnings, *map(paragraph, verdict.paragraphs)]
+        return []
+    return [f"{verdict.headline} ({verdict.answer})", *map(paragraph, verdict.paragraphs)]
 
 
 def _goal_blocks(result: Result) -> list[str]:
