@@ -59,10 +59,25 @@ def _plausible_targets(frame: pd.DataFrame) -> dict[str, list[str]]:
     return targets
 
 
+def is_fit(table: pd.DataFrame) -> bool:
+    """Return whether a table has enough rows, and neither too few columns nor too many."""
+    return len(table) >= _FEWEST_ROWS and _FEWEST_COLUMNS <= table.shape[1] <= _MOST_COLUMNS
+
+
+def draw_target(frame: pd.DataFrame, random: np.random.Generator) -> str | None:
+    """Return a column that could be predicted, or None if there is none."""
+    targets = _plausible_targets(frame)
+    if not targets:
+        return None
+    # Most columns are numbers, so classes are favoured.
+    chances = np.array([3.0 if labels else 1.0 for labels in targets.values()])
+    return str(random.choice(list(targets), p=chances / chances.sum()))
+
+
 def run_one(name: str, seed: int) -> tuple[str, list[Journey]]:
     """Return the command's flags, and the journeys: none if the table is unfit, and two if the flags were refused."""
     table = load_frame(name)[:_MOST_ROWS]
-    if len(table) < _FEWEST_ROWS or not _FEWEST_COLUMNS <= table.shape[1] <= _MOST_COLUMNS:
+    if not is_fit(table):
         return "", []
     logging.getLogger("ndt_core").setLevel(logging.ERROR)  # A split by time draws many warnings of drift.
     random = np.random.default_rng([seed, zlib.crc32(name.encode())])
@@ -72,17 +87,15 @@ def run_one(name: str, seed: int) -> tuple[str, list[Journey]]:
         file = folder / "table.csv"
         table.to_csv(file, index=False, lineterminator="\r\n")
         frame = read_table(file)
-        targets = _plausible_targets(frame)
-        if not targets:
+        target = draw_target(frame, random)
+        if target is None:
             return "", []
-        # Most columns are numbers, so classes are favoured.
-        chances = np.array([3.0 if labels else 1.0 for labels in targets.values()])
-        target = str(random.choice(list(targets), p=chances / chances.sum()))
-        flags = random_flags(frame, target, targets[target], random)
+        labels = _plausible_targets(frame)[target]
+        flags = random_flags(frame, target, labels, random)
         connections = {"sqlite": lite, "duckdb": duck}
         journeys = [travel(file, target, flags, folder, connections, with_rules=random.random() < 0.35)]
         if journeys[0].refusal:
-            task = "classification" if targets[target] else "regression"
+            task = "classification" if labels else "regression"
             journeys.append(
                 travel(file, target, ["--repeats", 2, "--task", task], folder, connections, with_rules=False)
             )

@@ -19,8 +19,9 @@ from ndt_core.preparation.steps import KeepCopiesTogether
 from ndt_core.tables.row_groups import number_alike_rows
 from ndt_core.tables.table import Table
 
-# Copies are repaired if they are at least this share of the rows, and more than this many times what chance gives.
+# Copies are repaired if they are at least this share of the rows, this many, and this many times what chance gives.
 _MIN_SHARE = 0.01
+_MIN_COPIES = 4
 _MIN_TIMES_CHANCE = 2
 _MIN_DIFFERENT_ROWS = 40  # fewer would leave too few to split
 _MIN_AGREEMENT = 0.7  # of copies in their target, where 0 is chance and 1 is always
@@ -42,11 +43,10 @@ class Copies(NamedTuple):
             # Copies within one group stay on one side of every split, so they count as one row.
             pairs = pd.DataFrame({"pattern": self.patterns, "side": sides[subject.rows]})
             n_copies -= int(pairs.duplicated().sum())
-        if subject.prepared.time_ranks is not None or n_copies < max(1, _MIN_SHARE * n_rows):
+        if subject.prepared.time_ranks is not None or n_copies < max(_MIN_COPIES, _MIN_SHARE * n_rows):
             return []
 
-        verb = "repeat" if n_copies > 1 else "repeats"
-        template = f"$rows of #all {verb} another in every feature"
+        template = "$rows of #all repeat another in every feature"
         finding = Notice("copies", template, counts={"rows": n_copies, "all": n_rows})
         action = "a row and its copies stay on one side of each split"
         return [Repair((), finding, action, (KeepCopiesTogether(),))]
@@ -58,7 +58,7 @@ def find_copies(subject: AuditedRows) -> Copies | None:
     patterns = number_alike_rows(subject.table, subject.features, rows)
     n_different = int(patterns.max()) + 1
     n_copies = len(rows) - n_different
-    if n_copies < max(1, _MIN_SHARE * len(rows)) or n_different < _MIN_DIFFERENT_ROWS:
+    if n_copies < max(_MIN_COPIES, _MIN_SHARE * len(rows)) or n_different < _MIN_DIFFERENT_ROWS:
         return None
     if n_copies <= _MIN_TIMES_CHANCE * _estimate_chance_copies(subject.table, subject.features, len(rows)):
         return None

@@ -10,13 +10,14 @@ from ndt_core.preparation.repair import Repair
 from ndt_core.preparation.steps import PredictAsNumber
 from ndt_core.tables.kinds import name_words
 from ndt_core.tables.table import find_column
-from ndt_core.tables.target.classes import is_numeric_target
+from ndt_core.tables.target.classes import MIN_CLASS_ROWS, is_numeric_target
 from ndt_core.tables.target.values import MIN_VALUE_ROWS
 
 _CLASS_WORDS = {"class", "label", "type", "category", "code", "digit", "cluster", "group", "segment", "id", "species"}
 _COUNT_WORDS = {"count", "counts", "number", "num", "n", "visits", "claims", "orders", "days", "children", "times"}
 _MIN_VALUES = 7
 _MIN_VALUES_IF_NAMED = 5
+_MANY_VALUES = 12
 _MAX_SHARE_OF_THE_TAIL = 0.25  # The highest value has at most this share of the commonest one's rows.
 _MAX_RISE = 3  # in standard errors, by which a value may be commoner than its neighbour on the side of the peak
 _MIN_SHARE_SEEN = 0.5  # of the whole numbers between the lowest and the highest
@@ -37,7 +38,10 @@ def counted_target_repairs(subject: AuditedTable) -> list[Repair]:
     sizes = cells.value_counts().sort_index()
     min_values = _MIN_VALUES_IF_NAMED if words & _COUNT_WORDS else _MIN_VALUES
     span = sizes.index[-1] - sizes.index[0] + 1
-    if len(sizes) < max(min_values, _MIN_SHARE_SEEN * span) or not _thins_out(sizes.to_numpy()):
+    is_a_count = len(sizes) >= max(min_values, _MIN_SHARE_SEEN * span) and _thins_out(sizes.to_numpy())
+    # Many values, of which the highest is too rare to be a class, are a number however they are heaped.
+    has_long_tail = len(sizes) > _MANY_VALUES and sizes.iloc[-1] < MIN_CLASS_ROWS
+    if not is_a_count and not has_long_tail:
         return []
     template = "$column holds $whole_numbers that thin out as a count's do"
     finding = Notice("counted target", template, name, {"whole_numbers": len(sizes)})

@@ -9,12 +9,12 @@ import pandas as pd
 
 from ndt_core.arrays import Ints
 from ndt_core.notices import Notice
-from ndt_core.preparation.audit.likeness import Values, holds_whole_numbers, measure_other_columns, measure_target
+from ndt_core.preparation.audit.likeness import Values, could_be_codes, measure_other_columns, measure_target
 from ndt_core.preparation.audit.persons import names_persons
 from ndt_core.preparation.audit.subjects import AuditedRows
 from ndt_core.preparation.repair import Repair
 from ndt_core.preparation.steps import LeaveOut, SplitByGroup
-from ndt_core.tables.kinds import has_measure_name, name_words
+from ndt_core.tables.kinds import name_words
 from ndt_core.tables.row_groups import MIN_MEAN_GROUP_SIZE, find_shared_stems
 from ndt_core.tables.table import Column
 
@@ -22,8 +22,10 @@ from ndt_core.tables.table import Column
 _PERSON_WORDS = {
     *("subject", "subj", "patient", "participant", "person", "individual", "respondent", "user", "customer", "cust"),
     *("client", "speaker", "household", "animal", "specimen", "employee", "student", "member", "borrower"),
+    "id",
 }
-_NUMBER_WORDS = ("id", "number", "no", "nr", "num", "key", "code", "name")
+# These say so too, if the rows of one value share their target.
+_UNIT_WORDS = {"firm", "company", "account", "school", "family", "litter", "batch", "lot", "session", "device"}
 # New rows bring the same values again in a column that has one of these words in its name.
 _LABEL_WORDS = {"code", "type", "category", "class", "product", "sku", "item", "mcc", "zip", "region", "area", "branch"}
 
@@ -37,6 +39,7 @@ _MIN_VALUES = 20
 _MAX_MEDIAN_SIZE = 30
 _MAX_VALUE_SHARE = 0.05
 _MIN_SIZE_OF_A_LABEL = 10  # as a median. Thinner values are too thin to learn from one by one
+_MAX_LABELS = 150
 
 _MIN_LIKENESS = 0.2
 _ALL_BUT_CONSTANT = 0.95  # as a likeness
@@ -93,7 +96,7 @@ def _test_column(subject: AuditedRows, column: Column, rows: Ints) -> Key | None
 
     is_persons = False
     if not by_stem and values.largest_share <= _MAX_PERSON_SHARE:
-        is_persons = _has_person_name(column.name) or names_persons(column.name, cells)
+        is_persons = _is_named_after(column.name, _PERSON_WORDS) or names_persons(column.name, cells)
     if not is_persons and not _has_shape_of_a_key(values):
         return None
 
@@ -116,7 +119,8 @@ def _test_column(subject: AuditedRows, column: Column, rows: Ints) -> Key | None
         return key
     if _LABEL_WORDS.intersection(name_words(column.name)):
         return None
-    if n_constant or key.target_likeness >= _ALL_BUT_CONSTANT:
+    is_named_as_a_unit = _is_named_after(column.name, _UNIT_WORDS)
+    if n_constant or key.target_likeness >= _ALL_BUT_CONSTANT or len(values) > _MAX_LABELS or is_named_as_a_unit:
         return key
     return None
 
@@ -127,8 +131,7 @@ def _could_be_a_key(column: Column, cells: pd.Series) -> bool:
         return False
     if cells.dtype == "category":
         return len(cells.cat.categories) >= _MIN_PERSONS and not cells.cat.ordered
-    is_measured = column.format.unit or column.format.display != "number" or has_measure_name(column.name)
-    return not is_measured and holds_whole_numbers(cells)
+    return could_be_codes(column, cells)
 
 
 def _has_shape_of_a_key(values: Values) -> bool:
@@ -138,11 +141,10 @@ def _has_shape_of_a_key(values: Values) -> bool:
     return has_many_that_repeat and values.median_size < _MAX_MEDIAN_SIZE and values.largest_share <= max_share
 
 
-def _has_person_name(name: str) -> bool:
-    """Return whether a name is such as "id", "patient", "Customer Number" or "userid"."""
+def _is_named_after(name: str, nouns: set[str]) -> bool:
+    """Return whether a name is one of the nouns, alone or as in "Customer Number" and "userid"."""
     joined = "".join(name_words(name))
-    stems = {joined, *(joined.removesuffix(word) for word in _NUMBER_WORDS)}
-    return joined == "id" or not stems.isdisjoint(_PERSON_WORDS)
+    return joined in nouns or any(joined == noun + word for noun in nouns for word in _NUMBER_WORDS)
 
 
 def person_repairs(subject: AuditedRows) -> list[Repair]:

@@ -10,6 +10,7 @@ That tells three kinds of column apart, whatever they are called:
 """
 
 from dataclasses import dataclass
+from string import digits
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +19,15 @@ import pandas as pd
 from ndt_core.arrays import Floats, Ints
 from ndt_core.preparation.audit.sampling import find_gaps, numeric_cells, shuffle_rows
 from ndt_core.preparation.audit.subjects import AuditedRows
+from ndt_core.tables.kinds import has_measure_name, name_words
+from ndt_core.tables.table import Column
 
 _MAX_ROWS = 20_000
 _MAX_OTHER_COLUMNS = 40
 _VALUES_IN_A_STRETCH = 20  # of a long table, whole stretches of neighbouring values are sampled
 _MIN_ROWS_SAMPLED_OF_A_VALUE = 10
 _TINY = 1e-12
+_AMOUNT_WORDS = {"size", "height", "length", "experience", "years", "months", "days", "hours", "hour", "total"}
 
 
 class VarianceParts(NamedTuple):
@@ -37,6 +41,7 @@ class VarianceParts(NamedTuple):
     jump: Floats
     total: Floats
     standard_errors: Floats  # by which the jump lies above 0
+    n_jumps: Floats  # about how many pairs of neighbours the jump comes from
 
     @property
     def likeness(self) -> Floats:
@@ -63,6 +68,9 @@ class Values:
         numbers = numeric_cells(cells, rows)
         has_value = ~find_gaps(numbers)
         codes, _ = pd.factorize(numbers[has_value], sort=True)
+        if cells.dtype == "category" and len(codes):
+            # A text is no amount, so its neighbours in the alphabet mean nothing. It is given others by chance.
+            codes = shuffle_rows(np.arange(codes.max() + 1))[codes]
         return cls(rows[has_value], codes, np.bincount(codes))
 
     def __len__(self) -> int:
@@ -115,6 +123,7 @@ def measure_target(subject: AuditedRows, values: Values) -> VarianceParts:
         jump=parts.jump.sum(keepdims=True),
         total=parts.total.sum(keepdims=True),
         standard_errors=parts.standard_errors.max(keepdims=True),
+        n_jumps=parts.n_jumps[[parts.standard_errors.argmax()]],
     )
 
 
@@ -144,7 +153,7 @@ def _split_variance(quantities: Floats, starts: Ints) -> VarianceParts:
     n_pairs = len(starts) - 1
     if n_pairs < 2:
         nothing = np.zeros(n_quantities)
-        return VarianceParts(nothing, nothing, nothing, nothing)
+        return VarianceParts(nothing, nothing, nothing, nothing, nothing)
 
     sizes = np.diff(starts, append=n_rows)
     means = np.add.reduceat(quantities, starts) / sizes[:, None]
@@ -159,7 +168,15 @@ def _split_variance(quantities: Floats, starts: Ints) -> VarianceParts:
     # With no jump, the mean of the squares has a variance of about 3 within² / n_pairs, as neighbouring pairs share a
     # value. `within` is itself an estimate, whose variance is 2 within² over its degrees of freedom.
     standard_error = within * np.sqrt(3 / n_pairs + 2 / (n_rows - len(starts)))
-    return VarianceParts(within, jump, quantities.var(axis=0), excess / (standard_error + _TINY))
+    n_jumps = weighted_squares.sum(axis=0) ** 2 / ((weighted_squares**2).sum(axis=0) + _TINY)
+    return VarianceParts(within, jump, quantities.var(axis=0), excess / (standard_error + _TINY), n_jumps)
+
+
+def could_be_codes(column: Column, cells: pd.Series) -> bool:
+    """Return whether a column holds whole numbers that neither a unit nor its name marks as amounts."""
+    if column.format.unit or column.format.display != "number" or has_measure_name(column.name):
+        return False
+    return _AMOUNT_WORDS.isdisjoint(name_words(column.name.rstrip(digits))) and holds_whole_numbers(cells)
 
 
 def holds_whole_numbers(cells: pd.Series) -> bool:

@@ -2,13 +2,18 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ndt_core.preparation.audit.gap_pattern import gap_pattern_questions
 from ndt_core.preparation.audit.leaks import find_leaks, leak_questions
 from ndt_core.preparation.audit.pair_leaks import pair_questions
+from ndt_core.preparation.audit.sampling import numeric_cells, rank_correlation
 from ndt_core.preparation.audit.subjects import AuditedRows
 from ndt_core.preparation.repair import OpenQuestion
 from ndt_core.tables.encoding.derived import raw_name
 from ndt_core.tables.spectra import find_wavelengths
+
+_MIN_CORRELATION_OF_STEPS = 0.8
 
 
 def open_questions(subject: AuditedRows) -> list[OpenQuestion]:
@@ -20,14 +25,11 @@ def open_questions(subject: AuditedRows) -> list[OpenQuestion]:
     channels = set(wavelengths.names if wavelengths else ())
     names = [name for name in subject.features if name not in channels]
 
-    leaks = []
-    for leak in find_leaks(table, target, names):
-        # No model reads the calendar date of such a column, which is all that follows a rising target.
-        if leak.by_gaps or leak.column not in subject.prepared.date_parts:
-            leaks.append(leak)
-    # A column that leaks alone would make every pair and pattern that it is in look like a leak.
-    leaking = {leak.column for leak in leaks}
-    others = [name for name in names if name not in leaking]
+    leaks = find_leaks(table, target, names)
+    # A column that tells so much alone would make every pair and pattern that it is in look like a leak.
+    telling = {leak.column for leak in leaks}
+    others = [name for name in names if name not in telling]
+    leaks = [leak for leak in leaks if leak.by_gaps or not _merely_shares_a_trend(subject, leak.column)]
 
     vouched_for = {
         column.name
@@ -41,3 +43,18 @@ def open_questions(subject: AuditedRows) -> list[OpenQuestion]:
         if unanswered:
             questions.append(replace(question, columns=unanswered))
     return questions
+
+
+def _merely_shares_a_trend(subject: AuditedRows, name: str) -> bool:
+    """Return whether a column follows a numeric target only in that both move with the time.
+
+    Any two series that grow do that. One that restates the target follows its steps from row to row as well.
+    """
+    time_ranks = subject.prepared.time_ranks
+    cells = subject.table.frame[name]
+    if time_ranks is None or subject.target.classes or cells.dtype == "category":
+        return False
+    rows = subject.rows[np.argsort(time_ranks[subject.rows], kind="stable")]
+    with np.errstate(invalid="ignore", over="ignore"):
+        correlation = rank_correlation(np.diff(numeric_cells(cells, rows)), np.diff(subject.target.y[rows]))
+    return abs(correlation) < _MIN_CORRELATION_OF_STEPS

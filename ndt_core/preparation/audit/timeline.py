@@ -35,12 +35,12 @@ _MIN_SHARE_WITH_A_TIME = 0.8
 _MIN_DIFFERENT_DATES = 12
 _MIN_DIFFERENT_NUMBERS = 20
 _NEARLY_ALL = 0.9  # of the steps between a number's values, or between its rows
-# Neighbours are plainly alike if they are halfway from chance to certainty. A weaker likeness counts only if the
-# features leave enough of it unexplained.
-_PLAIN_LIKENESS = 0.5
 _MIN_LIKENESS = 0.15
-_MIN_UNEXPLAINED = 0.12
-_MAX_FEATURES_FITTED = 50
+_MIN_UNEXPLAINED = 0.1  # the likeness that the features must leave, as a share of the target's variance
+_PLAIN_LIKENESS = 0.5  # halfway from chance to certainty
+_MAX_TERMS_FITTED = 80
+_ROWS_FOR_A_TERM = 10
+_MAX_LEVELS_FLAGGED = 6
 _TINY = 1e-9
 _MIN_STANDARD_ERRORS = 4  # In a random order of n rows, the likeness has a standard error of 1 / √n.
 _MIN_ROWS_FOR_A_MEAN = 5  # of an hour or a weekday
@@ -85,8 +85,11 @@ def find_timeline(subject: AuditedRows, rows: Ints) -> Timeline | None:
         if likeness < max(_MIN_LIKENESS, _MIN_STANDARD_ERRORS / len(in_order) ** 0.5):
             continue
         # Neighbours may be alike merely as their features are, as are the birds that were measured on one island.
-        is_plain = likeness >= _PLAIN_LIKENESS
-        if is_plain or _measure_likeness(_without_features(subject, in_order, target), target) >= _MIN_UNEXPLAINED:
+        residuals = _without_features(subject, in_order, target)
+        if _measure_likeness(residuals, target) >= _MIN_UNEXPLAINED:
+            return Timeline(step, times, likeness)
+        # Series that wander can explain each other by chance, and then leave residuals that wander too.
+        if likeness >= _PLAIN_LIKENESS and _measure_likeness(residuals, residuals) >= _PLAIN_LIKENESS:
             return Timeline(step, times, likeness)
     return None
 
@@ -107,10 +110,10 @@ def _list_possible_times(subject: AuditedRows) -> list[OrderByTime]:
 
     split_dates = [date for date in find_split_dates(subject.table) if date.year in names]
     numbers = [name for name in names if _has_time_name(name) and _counts_time(name, frame[name])]
-    return [
-        *(OrderByTime(date.year, split_date=date) for date in split_dates),
-        *(OrderByTime(name) for name in (*dates, *numbers)),
-    ]
+    steps = [OrderByTime(date.year, split_date=date) for date in split_dates]
+    steps += [OrderByTime(name) for name in (*dates, *numbers)]
+    # A date may have been dropped as it is set by the outcome, so it counts only if there is no other.
+    return [step for step in steps if step.column in subject.features] or steps
 
 
 def _has_time_name(name: str) -> bool:
@@ -134,7 +137,9 @@ def _counts_time(name: str, cells: pd.Series) -> bool:
         return True
     steps = np.diff(distinct)
     has_even_steps = np.isclose(steps, np.median(steps), rtol=0.02).mean() >= _NEARLY_ALL
-    return bool(has_even_steps and np.all(np.diff(numbers) >= 0))
+    # A date that was written as a number, such as 240131, skips at the end of each month.
+    is_regular = has_even_steps or "date" in name_words(name)
+    return bool(is_regular and np.all(np.diff(numbers) >= 0))
 
 
 def _measure_likeness(residuals: Floats, target: Floats) -> float:
@@ -157,14 +162,30 @@ def _without_cycles(target: Floats, times: np.ndarray) -> Floats:
 
 
 def _without_features(subject: AuditedRows, rows: Ints, target: Floats) -> Floats:
-    """Return what a linear fit to the ranks of the features leaves of a centred target. `rows` are in time's order."""
-    ranks = []
-    for name in subject.features[: min(_MAX_FEATURES_FITTED, len(rows) // 10)]:
-        cells = numeric_cells(subject.table.frame[name], rows)
+    """Return what a linear fit to the features leaves of a centred target. `rows` are in the order of time."""
+    place_in_time = np.linspace(-1, 1, len(rows))[:, None]
+    max_terms = min(_MAX_TERMS_FITTED, len(rows) // _ROWS_FOR_A_TERM)
+    matrix: Floats = np.ones((len(rows), 1))
+    for name in subject.features[:_MAX_TERMS_FITTED]:
+        terms = _as_terms(subject.table.frame[name], rows)
+        if matrix.shape[1] + terms.shape[1] > max_terms or _has_time_name(name):
+            continue
         # A feature that follows the time would explain the very drift that is sought.
-        if abs(rank_correlation(cells, np.arange(len(rows)))) < _RESTATES_IF_NAMED:
-            ranks.append(pd.Series(cells).rank(na_option="bottom", pct=True).to_numpy())
-    matrix = np.column_stack([np.ones(len(rows)), *ranks])
+        unexplained_time = _residuals(terms - terms.mean(axis=0), place_in_time).var() / place_in_time.var()
+        if 1 - unexplained_time < _RESTATES_IF_NAMED**2:
+            matrix = np.column_stack([matrix, terms])
+    return _residuals(matrix, target)
+
+
+def _as_terms(cells: pd.Series, rows: Ints) -> Floats:
+    """Return `[row, term]` for one feature: a flag for each of a few levels, or else its ranks."""
+    numbers = numeric_cells(cells, rows)
+    if cells.dtype == "category" and len(cells.cat.categories) <= _MAX_LEVELS_FLAGGED:
+        return (numbers[:, None] == np.arange(len(cells.cat.categories))).astype(float)
+    return pd.Series(numbers).rank(na_option="bottom", pct=True).to_numpy()[:, None]
+
+
+def _residuals(matrix: Floats, target: Floats) -> Floats:
     return target - matrix @ np.linalg.lstsq(matrix, target)[0]
 
 

@@ -30,6 +30,10 @@ _MIN_WEIGHT_SPREAD = 0.1  # as a standard deviation
 # such as "freq".
 _MAX_COMBINATIONS_PER_ROW = 1.25
 _MAX_COMBINATIONS_PER_ROW_IF_NAMED = 50
+# A designed experiment lists every combination too. So with no such name, the columns must have few levels, and the
+# counts must be very uneven.
+_MAX_LEVELS = 12
+_MIN_COUNT_SPREAD = 0.5  # as a standard deviation over the mean
 
 _MAX_ROWS_COUNTED = 20_000
 _LARGEST_WEIGHT = 1e15
@@ -104,12 +108,17 @@ def _is_a_count(table: Table, name: str, values: Floats) -> bool:
 
     if _COUNT_WORDS.intersection(name_words(name)):
         max_combinations: float = len(values) * _MAX_COMBINATIONS_PER_ROW_IF_NAMED
-    else:
+        max_levels: float = np.inf
+    elif values.std() >= _MIN_COUNT_SPREAD * values.mean():
         max_combinations = len(values) * _MAX_COMBINATIONS_PER_ROW
+        max_levels = _MAX_LEVELS
+    else:
+        return False
     n_combinations = 1
     for other_name in other_names:
         # The first rows show enough values to rule out most tables.
-        n_combinations *= table.frame[other_name].iloc[:_MAX_ROWS_COUNTED].nunique(dropna=False)
-        if n_combinations > max_combinations:
+        n_levels = table.frame[other_name].iloc[:_MAX_ROWS_COUNTED].nunique(dropna=False)
+        n_combinations *= n_levels
+        if n_combinations > max_combinations or n_levels > max_levels:
             return False
     return not table.frame.duplicated(other_names).any()
