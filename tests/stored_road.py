@@ -6,6 +6,7 @@ That road is the command with its store and every output. The property test and 
 import csv
 import io
 import json
+import shlex
 import traceback
 from collections import Counter
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from tests.exports import made_up
 @dataclass
 class Journey:
     refusal: str = ""  # the plain message, if the command would not run
+    was_asked: bool = False
     crashes: list = field(default_factory=list)
     differences: list = field(default_factory=list)
     queries: int = 0
@@ -157,6 +159,12 @@ def _travel(journey, file, command, folder, connections, with_rules):
     outputs = {"--report": "r.html", "--brief": "b.html", "--scores": "s.xlsx", "--run-file": "run.zip"}
     flags = [word for flag, name in outputs.items() for word in (flag, folder / name)]
     done = _call(*command, *flags, "--scores", folder / "s.csv", "--export", folder / "m", may_refuse=True)
+    if "known when you decide?" in done.stderr:
+        # Answer as a hurried analyst would, so that the rest of the road is still travelled.
+        journey.was_asked = True
+        answers = [line.removeprefix("If so: ") for line in done.stderr.splitlines() if line.startswith("If so: ")]
+        command += shlex.split(" ".join(answers))
+        done = _call(*command, *flags, "--scores", folder / "s.csv", "--export", folder / "m", may_refuse=True)
     if done.returncode:
         journey.refusal = done.stderr.splitlines()[-1]
         return

@@ -8,7 +8,6 @@ import io
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 import openpyxl
@@ -17,7 +16,6 @@ import pyreadstat
 import pytest
 
 from ndt_core import read_table
-from ndt_core.preparation.proposals import AnyRemedy, Proposal
 from tests import stored_road, support, warts
 from tests.exports import made_up
 
@@ -41,7 +39,6 @@ class Case:
     flags: str | None = None
     change: Callable = as_it_is
     save: Callable = as_csv
-    remedies: tuple = ()
     forms: tuple = ()
 
 
@@ -50,7 +47,9 @@ def in_time(frame, random):
     drift = np.sin(np.arange(ROWS) / 9) * 30 + frame["y"]
     drift[[3, 80]] = 5_000
     days = pd.date_range("2022-01-01", periods=ROWS).strftime("%Y-%m-%d")
-    return frame.assign(day=days, y=drift.round(2), survey_weight=random.uniform(0.5, 3, ROWS).round(2))
+    return frame.assign(
+        day=days, period=np.arange(ROWS) // 4, y=drift.round(2), survey_weight=random.uniform(0.5, 3, ROWS).round(2)
+    )
 
 
 def leaking(frame, random):
@@ -62,7 +61,15 @@ def leaking(frame, random):
 def visits(frame, random):
     """Each patient has four rows, and one target."""
     frame = frame.iloc[np.arange(ROWS) // 4].reset_index(drop=True)
-    return frame.assign(patient_id=[f"P{n // 4}" for n in range(ROWS)], pulse=random.integers(50, 99, ROWS))
+    doctors = random.choice(["lee@example.org", "kim@example.org"], ROWS)
+    return frame.assign(patient_id=[f"P{n // 4}" for n in range(ROWS)], pulse=random.integers(50, 99, ROWS), by=doctors)
+
+
+def coded(frame, random):
+    """A count that goes by a shop's number, and by a column that is there twice."""
+    frame = pd.DataFrame({"x0": random.normal(size=900).round(2), "shop_id": random.integers(100, 125, 900)})
+    rate = np.exp(0.8 + 0.3 * frame["x0"] + 0.3 * np.sin(frame["shop_id"] * 7))
+    return frame.assign(tenfold=10 * frame["x0"], y=random.poisson(rate))
 
 
 def rare_classes(frame, random):
@@ -139,10 +146,9 @@ CASES = {
     "a number": Case(0),
     "neighbours in time": Case(
         0,
-        ("neighbours in time", "heavy tail", "row weights"),
+        ("time", "calendar", "heavy tail", "weight", "row weights"),
         "--seed 1",
         in_time,
-        remedies=("time", "metric", "weight"),
     ),
     "later rows": Case(
         0,
@@ -150,15 +156,18 @@ CASES = {
         "--time day --metric d2_absolute_error --weight survey_weight --kind day=numeric",
         in_time,
     ),
-    "leaks": Case(2, ("leak", "gap pattern", "duplicates"), "--event c0 --capacity 0.2", leaking, remedies=("drop",)),
-    "groups": Case(2, ("group",), change=visits, remedies=("group",)),
+    "leaks": Case(2, ("copies",), "--event c0 --capacity 0.2", leaking),
+    "leaks, as they are": Case(2, ("leak", "copies"), "--as-is", leaking),
+    "groups": Case(2, ("key", "persons"), change=visits),
+    "codes and a count": Case(0, ("labels", "counted target", "twin"), "--increasing x0", coded),
+    "a table of counts": Case(2, ("count", "row weights"), "--depth 1", counted),
     "rare classes": Case(
         2,
         ("no target", "classes dropped", "classes merged", "groups", "class weights"),
         "--drop-class odd --merge-class rare --merge-class rarer --group site",
         rare_classes,
     ),
-    "counts": Case(2, ("row weights", "protocol"), "--protocol paper --depth 1", counted, remedies=("count",)),
+    "counts": Case(2, ("count", "protocol"), "--protocol paper --depth 1", counted),
     "boosting": Case(0, ("sample",), "--depth 2", chequered, forms=("boosting",)),
     "spectra": Case(2, ("spectra", "direction"), "--depth 1 --increasing 1146", spectra),
     "sideways": Case(0, ("sideways", "empty classes"), "--cut 0 --cut 1000", seems_sideways),
@@ -230,15 +239,15 @@ def test_all_that_comes_out_agrees(name, tmp_path, request, monkeypatch):
 
     assert (journey.refusal, journey.crashes, journey.differences) == ("", [], [])
     assert journey.queries and not journey.null_rows["_typed.sql"]
-    notices = journey.result.notices
+    notices = [*journey.result.notices, *journey.result.plan.preparation.repairs]
     assert {*case.kinds, *wart_kinds(name)} - {notice.kind for notice in notices} == set()
-    assert set(case.remedies) <= {notice.remedy.kind for notice in notices if isinstance(notice, Proposal)}
+    assert journey.was_asked or name != "leaks"
     assert set(case.forms) <= {final.model.form.name for final in journey.result.decision.exported.values()}
 
 
 def test_the_cases_meet_every_kind_of_notice_that_a_run_keeps_and_every_form():
     # These are said of a file that is being scored, of one that cannot be run, or of a run that its owner cut short.
-    not_kept = {"total rows", "dates for numbers", "one column", "stopped early"}
+    not_kept = {"total rows", "dates for numbers", "one column", "stopped early", "question"}
     package = support.ROOT / "ndt_core"
     files = [file for folder in ("reading", "tables", "preparation") for file in (package / folder).rglob("*.py")]
     files += package.glob("study/[dpt]*.py")
@@ -253,9 +262,6 @@ def test_the_cases_meet_every_kind_of_notice_that_a_run_keeps_and_every_form():
     assert {kind for kind in kinds - met - not_kept if not kind.endswith("in training")} == set()
     assert {form for case in CASES.values() for form in case.forms} == {
         *("rules", "card", "linear", "network", "boosting")
-    }
-    assert {"missing_in", *(remedy for case in CASES.values() for remedy in case.remedies)} == {
-        remedy.kind for remedy in get_args(get_args(AnyRemedy)[0])
     }
 
 

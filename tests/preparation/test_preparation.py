@@ -1,8 +1,7 @@
-"""Steps are values: they are stored, undone, proposed by the audit, and asked for by their flags."""
+"""Steps are values: they are stored, and asked for by their flags."""
 
 import json
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -14,33 +13,21 @@ from ndt_core.migrations.models import upgrade as upgrade_model
 from ndt_core.migrations.steps import preparation_from, upgrade_notice
 from ndt_core.models.stored_encoder import StoredEncoder
 from ndt_core.notices import Notice
-from ndt_core.preparation.audit.gap_codes import suspected_gaps
 from ndt_core.preparation.preparation import Preparation
-from ndt_core.preparation.proposals import CountAsMissing, Proposal, UseAbsoluteError, remedy_of
-from ndt_core.preparation.steps import AnyStep, CountRows, LeaveOut, SplitByGroup, SplitByTime, WeighRows
+from ndt_core.preparation.proposals import Proposal, UseAbsoluteError, remedy_of
+from ndt_core.preparation.steps import LeaveOut, WeighRows
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.stored import from_content, to_json
-from ndt_core.study.plan import Plan, make_plan, warnings_for
-from ndt_core.study.preparing import preparation_for
+from ndt_core.study.plan import Plan, make_plan
+from ndt_core.study.preparing import preparation_for, prepare
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
-from ndt_core.study.targets import read_target
 from ndt_core.tables.encoding.encoder import Encoder, cells_of, fit_encoder
 from ndt_core.tables.encoding.spectra import Spectra
-from ndt_core.ui.data.choices import SheetChoices
-from ndt_core.ui.remedies import rerun_for
 
 ROWS = 240
 CHANNELS = tuple(str(1100 + 2 * index) for index in range(12))
 SEEDS = range(25)
-REMEDIES = [
-    LeaveOut(("x", "z")),
-    CountRows("n"),
-    WeighRows("w"),
-    SplitByTime("day"),
-    SplitByGroup("shop"),
-    UseAbsoluteError(),
-]
 
 
 @pytest.fixture(scope="module")
@@ -78,27 +65,16 @@ def random_settings(seed):
     return Settings("y", **flags, **split)
 
 
-def without_flags_of(step, settings):
-    changes = {}
-    for name, value in step.flags.items():
-        if isinstance(value, tuple):
-            changes[name] = tuple(entry for entry in getattr(settings, name) if entry not in value)
-        else:
-            changes[name] = getattr(Settings, name)
-    return replace(settings, **changes)
-
-
 def stored_and_read(value):
     return from_content(type(value), json.loads(to_json(value)))
 
 
 def assert_gives_problem(preparation, table, problem):
-    prepared_table = preparation.prepare_table(table)
-    target = read_target(prepared_table, problem.settings)
-    prepared = preparation.prepare_rows(prepared_table.table, "y", target)
+    prepared = prepare(table, problem.settings, preparation)
+    target = prepared.target
     kept = prepared.kept_rows
 
-    np.testing.assert_array_equal(prepared_table.source_rows[kept], problem.rows)
+    np.testing.assert_array_equal(prepared.source_rows[kept], problem.rows)
     np.testing.assert_array_equal(target.y[kept], problem.targets)
     assert target.classes == problem.classes
     assert prepared.features == list(problem.cells)
@@ -109,27 +85,12 @@ def assert_gives_problem(preparation, table, problem):
         np.testing.assert_array_equal(None if whole is None else whole[kept], of_kept_rows)
 
 
-def test_the_random_settings_meet_every_step():
-    met = {type(step) for seed in SEEDS for step in preparation_for(random_settings(seed)).steps}
-    assert met == set(get_args(get_args(AnyStep)[0]))
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_steps_survive_storing(seed, table):
     problem = make_problem(table, random_settings(seed))
     read = stored_and_read(problem.preparation)
     assert read == problem.preparation
     assert_gives_problem(read, table, problem)
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_undoing_a_step_gives_the_problem_without_it(seed, table):
-    settings = random_settings(seed)
-    preparation = preparation_for(settings)
-    for step in preparation.steps:
-        problem = make_problem(table, without_flags_of(step, settings))
-        assert preparation.without(step) == problem.preparation
-        assert_gives_problem(preparation.without(step), table, problem)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -146,49 +107,9 @@ def test_a_step_that_would_leave_too_few_rows_is_refused(table):
         make_problem(replace(table, frame=table.frame.assign(w=weights)), Settings("y", weight="w"))
 
 
-def test_accepting_a_proposal_adds_its_step_and_ends_its_warning(table):
-    leaking = table_from_frame(table.frame.assign(letter=table.frame["y"].str.upper()))
-    settings = Settings("y")
-    (leak,) = [notice for notice in warnings_for(leaking, make_problem(leaking, settings)) if notice.kind == "leak"]
-
-    problem = make_problem(leaking, replace(settings, **rerun_for(leak).changes(settings)))
-    assert problem.preparation.steps == (leak.remedy,) == (LeaveOut(("letter",)),)
-    assert leak not in warnings_for(leaking, problem)
-
-
-@pytest.mark.parametrize("remedy", REMEDIES, ids=lambda remedy: remedy.kind)
-def test_both_pages_make_the_same_of_a_remedy(remedy):
-    settings = Settings("y", drop=("other",))
-    changed = replace(settings, **rerun_for(Proposal("any", "", remedy=remedy)).changes(settings))
-    choices = SheetChoices(dropped=("other",))
-    choices.accept(remedy, "y")
-
-    roles = {name: getattr(choices, name) for name in ("count", "weight", "time", "group")}
-    assert changed == Settings("y", drop=choices.dropped, metric=choices.for_target("y").metric, **roles) != settings
-
-
-def test_a_column_that_is_set_aside_loses_its_direction():
-    settings = Settings("y", increasing=("w", "x"), decreasing=("z",))
-    changes = rerun_for(Proposal("row weights", "", remedy=WeighRows("w"))).changes(settings)
-    assert changes == {"weight": "w", "increasing": ("x",), "decreasing": ("z",)}
-    assert WeighRows("w").hint == "Add --weight to do so."
-
-
-def test_gap_codes_go_to_the_reader_and_never_to_a_guest():
-    (warning,) = suspected_gaps(table_from_frame(pd.DataFrame({"age": [*range(20, 60), *range(20, 60), -999, -999]})))
-    assert warning.remedy == CountAsMissing("age", ("-999",))
-    assert rerun_for(warning) is None  # a stored table cannot be read again by other settings
-    assert "999" not in to_json(warning.without_cells())
-
-    choices = SheetChoices()
-    choices.accept(warning.remedy, "y")
-    assert choices.reading.missing_in == {"age": ("-999",)}
-
-
 def test_a_plan_keeps_its_steps_and_its_proposals(table):
     plan = make_plan(table, make_problem(table, Settings("y", depth=1, weight="w", drop=("x",))))
-    proposals = [Proposal("any", "Mend it.", remedy=remedy) for remedy in REMEDIES]
-    plan = replace(plan, notices=(*plan.notices, *proposals))
+    plan = replace(plan, notices=(*plan.notices, Proposal("any", "Mend it.", remedy=UseAbsoluteError())))
     assert plan.preparation.steps == (LeaveOut(("x",)), WeighRows("w"))
     assert from_content(Plan, json.loads(to_json(plan))) == plan
 
@@ -198,13 +119,8 @@ def test_a_plan_keeps_its_steps_and_its_proposals(table):
     [
         ({"remedy": None}, None),
         ({"remedy": "transpose"}, None),
-        ({"remedy": "drop", "column": "x", "names": ["a", "b"]}, LeaveOut(("x",))),
-        ({"remedy": "drop", "column": None, "names": ["x", "z"]}, LeaveOut(("x", "z"))),
-        ({"remedy": "missing_in", "column": "x", "quoted": ["-99"]}, CountAsMissing("x", ("-99",))),
+        ({"remedy": "drop", "column": "x", "names": ["a", "b"]}, None),
         ({"remedy": "metric", "column": "y"}, UseAbsoluteError()),
-        ({"remedy": "group", "column": "shop"}, SplitByGroup("shop")),
-        ({"remedy": "weight", "column": "w"}, WeighRows("w")),
-        ({"remedy": "count", "column": "n"}, CountRows("n")),
     ],
 )
 def test_the_remedy_of_an_old_notice_becomes_a_value(old, remedy):

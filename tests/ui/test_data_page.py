@@ -170,15 +170,19 @@ def test_choices_belong_to_their_sheet_and_an_empty_sheet_can_be_left():
     assert (widget(app, "Time").value, 'In "a", missing means "-99"' in text_of(app)) == ("b", True)
 
 
-def test_gap_codes_are_offered_by_column_and_wait_while_their_column_is_gone(app_store):
+def test_a_repair_can_be_undone_by_column_and_the_undoing_waits_while_its_column_is_gone(app_store):
     frame = support.plane(80)
     frame.loc[:5, ["a", "b"]] = -99
-    app = press(opened(frame), 'Count "-99" as missing in "a"')
-    assert [warning.value.count("like a code") for warning in app.warning].count(1) == 1
+    app = opened(frame)
+    assert "2 repairs to the table" in text_of(app)
+    assert 'You use "a" as it stands' in text_of(press(app, "Undo"))
+    assert "1 repair to the table" in text_of(app)
     assert "no column" not in text_of(choose(app, "Header", False))
-    run, _ = launched(choose(app, "Header", None), app_store)
-    assert run.source.options.missing_in == {"a": ("-99",)}
-    assert app_store.job(run).table().frame.isna().sum()[["a", "b"]].tolist() == [6, 0]
+    run, settings = launched(choose(app, "Header", None), app_store)
+    assert settings.use == ("a",)
+    job = app_store.job(run)
+    cells = job.problem(job.table()).cells
+    assert [np.isnan(cells[name]).sum() for name in "ab"] == [0, 6]
 
 
 def test_transposing_and_correcting_spectra_are_offered_where_they_fit(app_store):
@@ -216,14 +220,31 @@ def test_a_heavy_tail_offers_the_absolute_error_score(app_store):
     assert launched(app, app_store)[1].metric == "d2_absolute_error"
 
 
-def test_a_leak_and_a_group_each_have_the_button_that_mends_them(app_store):
+@pytest.mark.parametrize(("answer", "setting"), [("No, leave it out", "drop"), ("Yes, it is known", "use")])
+def test_a_run_waits_for_the_answer_to_a_question(answer, setting, app_store):
     frame = support.plane(120)
-    frame["*paid*"], frame["patient"] = frame.y, [f"p{row // 4}" for row in range(120)]
+    frame["*paid*"] = frame["y"]
+    frame["patient"] = [f"p{row // 4}" for row in range(120)]
     app = opened(frame[["a", "b", "*paid*", "patient", "y"]])
-    app = press(press(app, 'Leave "*paid*" out'), 'Group the rows by "patient"')
-    assert (widget(app, "Leave "), widget(app, "Group the rows by")) == (None, None)
-    settings = launched(app, app_store)[1]
-    assert (settings.drop, settings.group) == (("*paid*",), "patient")
+    assert 'Is "*paid*" known when you decide?' in text_of(app)
+    assert '"patient" marks rows that belong together' in text_of(app)
+    assert widget(app, "Launch").disabled
+    assert "known when you decide" not in text_of(press(app, answer))
+    assert getattr(launched(app, app_store)[1], setting) == ("*paid*",)
+
+
+def test_an_answer_can_be_taken_back_and_as_it_is_asks_nothing(app_store):
+    app = press(opened(support.plane(120).assign(paid=lambda frame: frame["y"])), "Yes, it is known")
+    assert widget(press(app, "Take back"), "Launch").disabled
+    assert launched(choose(app, "As it is", True), app_store)[1].as_is
+
+
+def test_a_count_is_offered_as_a_number_and_its_repair_can_be_undone(app_store):
+    app = opened(with_target(np.random.default_rng(0).poisson(2.5, 600).clip(0, 7)))
+    assert widget(app, "Predict it as").value == "regression"
+    assert "predicted as a number and not as classes" in text_of(app)
+    assert widget(press(app, "Undo"), "Predict it as").value == "classification"
+    assert launched(app, app_store)[1].task == "classification"
 
 
 def test_the_depth_is_suggested_again_only_when_it_could_change(depths_asked):

@@ -26,6 +26,7 @@ _PERSON_WORDS = {
 }
 # These say so too, if the rows of one value share their target.
 _UNIT_WORDS = {"firm", "company", "account", "school", "family", "litter", "batch", "lot", "session", "device"}
+_NUMBER_WORDS = ("id", "number", "no", "nr", "num", "key", "code", "name")
 # New rows bring the same values again in a column that has one of these words in its name.
 _LABEL_WORDS = {"code", "type", "category", "class", "product", "sku", "item", "mcc", "zip", "region", "area", "branch"}
 

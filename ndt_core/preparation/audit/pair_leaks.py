@@ -28,6 +28,7 @@ _MAX_ROWS = 4_000
 _MAX_NUMBERS = 300
 _MAX_DATES = 8
 _PAIRS_SCORED = 12
+_LIKE_PAIRS_SCORED = 5
 _MAX_TERMS_OF_A_TOTAL = 30
 _TOTAL_TOLERANCE = 0.01  # of a coefficient, and of the target's standard deviation
 _TINY = 1e-12
@@ -131,6 +132,11 @@ def _screen_pairs(numbers: list[_Operand], target: Floats) -> list[_Pair]:
     for place in np.argsort(-np.concatenate(gains), kind="stable")[:_PAIRS_SCORED]:
         is_difference, index = divmod(place, len(firsts))
         pairs.append(_Pair(numbers[firsts[index]], numbers[seconds[index]], sign=-1 if is_difference else 1))
+
+    # No line fits a class that lies on both sides of "equal". Its two columns are all but the same, and are tried too.
+    sums_of_variances = variances[firsts] + variances[seconds] + _TINY
+    for index in np.argsort(-covariances[firsts, seconds] / sums_of_variances, kind="stable")[:_LIKE_PAIRS_SCORED]:
+        pairs.append(_Pair(numbers[firsts[index]], numbers[seconds[index]], sign=-1))
     return pairs
 
 
