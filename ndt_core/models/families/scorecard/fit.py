@@ -62,6 +62,11 @@ class TrainingSet:
         return len(self.sample_weight)
 
     @property
+    def is_taught(self) -> bool:
+        """Whether a teacher labelled some of the rows."""
+        return self.n_rows > self.n_real_rows
+
+    @property
     def loss(self) -> Loss:
         """The task's loss, in its form for this number of outputs."""
         return self.task_loss.for_outputs(self.n_outputs)

@@ -51,8 +51,11 @@ def gated_candidates(
     offered = []
     for interaction in interactions[:_MOST_OFFERED]:
         for gate in interaction.cut:
-            if _identity(interaction.question, gate) not in already_offered:
-                offered.append(interaction.question.under(gate))
+            if _identity(interaction.question, gate) in already_offered:
+                continue
+            gated = interaction.question.under(gate)
+            if gated.has_shapes:
+                offered.append(gated)
     return offered
 
 
@@ -82,7 +85,7 @@ def _sides_of_shape(question: CandidateQuestion, shape: Floats) -> tuple[Mask, M
     """
     bin_indices = np.arange(len(shape))
     is_known = bin_indices < len(shape) - 1
-    values = np.unique(shape[is_known & question.is_seen])
+    values = np.unique(shape[is_known & question.is_learnt])
     if len(values) < 2:
         return None
     is_above = shape >= values[len(values) // 2]
@@ -98,7 +101,7 @@ def _sides_of_shape(question: CandidateQuestion, shape: Floats) -> tuple[Mask, M
         return named, is_known & ~named
 
     if question.binning.role == "set":
-        is_known &= question.is_seen
+        is_known &= question.is_learnt
     return is_known & is_above, is_known & ~is_above
 
 
@@ -114,7 +117,7 @@ def _measure_interactions(
 
     interactions = []
     for question in candidates:
-        if question.gate:
+        if question.gate or not len(question.shapes):
             continue
         histogram = scan.build_histogram(question.bins, question.n_bins, row_stats)
         penalties = penalty_unit * question.penalties

@@ -3,10 +3,14 @@
 A *shape* gives each bin a value from 0 to 1, and a *term* is a shape with a coefficient. A bin that says nothing of a
 shape, as the bin of gaps says nothing of a step, has the shape's mean and so counts as an average row. Under a gate,
 the term that is chosen holds its shape less the shape's mean, so its values may be negative.
+
+No line of a card may rest on a handful of rows. Here, no shape has a band of too few, and gaps or other levels of too
+few are given nothing to learn. The search sees to it that several terms together leave no such band either.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,8 +34,35 @@ _FINE_STEP_PENALTY = 6.0
 _SORTED_LEVEL_PENALTY = 0.6  # more, for each level that was sorted to find the shape
 GATE_PENALTY = 8.0  # more, for a term under an "only if"
 
-_FEWEST_ROWS = 3  # of a level with a bin of its own, and of gaps that get points of their own
+# The real rows that a line of the card needs for points of its own. A very small table asks for a share of its rows.
+_ROWS_OF_A_LINE = 10
+_ROWS_OF_A_LINE_AT_LEAST = 3
+_LINES_OF_A_SMALL_TABLE = 8
+
+_ROWS_OF_A_LEVEL = 5  # to be sorted into a group of levels, whose line still needs its rows
 _MOST_LEVELS = 60  # with a bin of their own
+
+
+def fewest_rows_of_a_line(n_real_rows: int) -> int:
+    """Return how many real rows a line needs. The number never grows past ten, so a rare event keeps its rule.
+
+    >>> [fewest_rows_of_a_line(n_rows) for n_rows in (20, 40, 80, 1_000_000)]
+    [3, 5, 10, 10]
+    """
+    return min(max(n_real_rows // _LINES_OF_A_SMALL_TABLE, _ROWS_OF_A_LINE_AT_LEAST), _ROWS_OF_A_LINE)
+
+
+def _fewest_rows_of_a_level(n_real_rows: int) -> int:
+    return min(_ROWS_OF_A_LEVEL, fewest_rows_of_a_line(n_real_rows))
+
+
+class _ShapeSet(NamedTuple):
+    """Shapes over the first bins of `binning`, which are those of the known values or levels."""
+
+    binning: Bands
+    shapes: Floats  # `[shape, bin]`
+    penalties: Floats
+    rise_with_column: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +80,35 @@ class Gate:
 class CandidateQuestion:
     """One column, or one part of a date, that a card may ask about, of all rows or under a gate."""
 
-    binning: Bands  # what each bin holds. The card's bands are made by joining bins
+    known: _ShapeSet  # the column's shapes, before they are fitted to the rows that are asked
     bins: Ints  # each row's bin. Under a gate, the rows that do not pass are in one more bin
-    is_seen: Mask  # for each bin, whether it holds real rows
+    n_real_rows: int
+    counts: Ints  # for each bin, its real rows that are asked
+    is_learnt: Mask  # for each bin, whether terms tell its points. Any other bin gets those of an average row
     shapes: Floats  # `[shape, bin]`, for the shapes that are fixed in advance
     penalties: Floats  # for each of those shapes
     rises: Mask  # for each of those shapes, whether it rises with the column
-    sorts_levels: bool = False  # whether more shapes come from sorting a category's levels by their residuals
     gate: Gate | None = None
+
+    @property
+    def binning(self) -> Bands:
+        """What each bin holds. The card's bands are made by joining bins."""
+        return self.known.binning
+
+    @property
+    def sorts_levels(self) -> bool:
+        """Whether more shapes come from sorting a category's levels by their residuals."""
+        return not self.known.rise_with_column and self.known.shapes.shape[1] > 2
+
+    @property
+    def has_shapes(self) -> bool:
+        """Whether there is any shape to try. There is none if too few rows differ from the others."""
+        return len(self.shapes) > 0 or (self.sorts_levels and int(self.is_learnt.sum()) > 1)
+
+    @cached_property
+    def is_in_a_band(self) -> Mask:
+        """For each bin, whether it shares a line with the bins that are like it. Gaps and other levels never do."""
+        return self.is_learnt & (np.arange(len(self.binning)) < _count_named_bins(self.binning))
 
     @property
     def n_bins(self) -> int:
@@ -74,13 +126,14 @@ class CandidateQuestion:
     def under(self, gate: Gate) -> "CandidateQuestion":
         """Return the same question, asked only of the rows that pass the gate."""
         bins = np.where(gate.passing_rows(), self.bins, len(self.binning))
-        return replace(self, bins=bins, gate=gate)
+        return _make_question(self.known, bins, self.n_real_rows, gate)
 
     def all_shapes(self, histogram: Floats, n_outputs: int) -> tuple[Floats, Floats]:
         """Return the shapes and their penalties: the fixed ones, and any that sort the levels by this histogram."""
         if not self.sorts_levels:
             return self.shapes, self.penalties
-        sorted_shapes = shapes_from_sorted_levels(histogram, n_outputs, self.is_seen)
+        sorted_shapes = shapes_from_sorted_levels(histogram, n_outputs, self.is_learnt)
+        _fill_with_means(sorted_shapes, self.is_learnt, self.counts)
         n_levels = len(sorted_shapes)
         sorted_penalties = np.full(n_levels, _BASE_PENALTY + _SORTED_LEVEL_PENALTY * n_levels)
         return np.concatenate([self.shapes, sorted_shapes]), np.concatenate([self.penalties, sorted_penalties])
@@ -108,62 +161,101 @@ class CardTerm:
         return self.shape.astype(np.float32)[self.question.bins]
 
 
-class _ShapeSet(NamedTuple):
-    """Shapes over the first bins of `binning`, which are those of the known values or levels."""
-
-    binning: Bands
-    shapes: Floats  # `[shape, bin]`
-    penalties: list[float]
-    rise_with_column: bool
-
-
 def candidate_questions(columns: Columns, n_real_rows: int) -> Iterator[CandidateQuestion]:
     """Yield a question for each column, or part of a date, that varies. Only the real rows shape the bins."""
     for source in columns.inputs.values():
-        for question in _questions_on_column(source, columns, n_real_rows):
-            if len(question.shapes):
+        for known in _shapes_on_column(source, columns, n_real_rows):
+            bins = known.binning.answers(columns).astype(np.uint8)
+            question = _make_question(known, bins, n_real_rows)
+            if question.has_shapes:
                 yield question
 
 
-def _questions_on_column(source: Input, columns: Columns, n_real_rows: int) -> Iterator[CandidateQuestion]:
+def _shapes_on_column(source: Input, columns: Columns, n_real_rows: int) -> Iterator[_ShapeSet]:
     if source.kind != "categorical":
         for role in measured_roles(source):
-            values = columns.measured(source.name, role)[:n_real_rows]
-            yield _make_question(_steps_and_staircases(values, source, role), columns, n_real_rows)
+            yield _steps_and_staircases(columns.measured(source.name, role)[:n_real_rows], source, role)
         return
 
     codes = columns.arrays[source.name][:n_real_rows]
     if source.ordered:
-        yield _make_question(_steps_over_ordered_levels(codes, source), columns, n_real_rows)
-        return
-    flags = _level_flags(codes, source)
-    n_levels = flags.shapes.shape[1]
-    yield replace(_make_question(flags, columns, n_real_rows), sorts_levels=n_levels > 2)
+        yield _steps_over_ordered_levels(codes, source)
+    else:
+        yield _level_flags(codes, source)
 
 
-def _make_question(known: _ShapeSet, columns: Columns, n_real_rows: int) -> CandidateQuestion:
-    """Return the question with these shapes, extended to the bins of gaps and of other levels."""
-    bins = known.binning.answers(columns).astype(np.uint8)
+def _count_named_bins(binning: Bands) -> int:
+    """Return the number of bins before those for any other level and for gaps."""
+    return binning.other_answer if binning.role == "set" else binning.gap_answer
+
+
+def _make_question(known: _ShapeSet, bins: Ints, n_real_rows: int, gate: Gate | None = None) -> CandidateQuestion:
+    """Return the question with those of a column's shapes that its real rows can bear, extended to all its bins."""
     n_bins = len(known.binning)
-    n_shapes, n_known_bins = known.shapes.shape
-    counts = np.bincount(bins[:n_real_rows], minlength=n_bins)
+    counts = np.bincount(bins[:n_real_rows], minlength=n_bins)[:n_bins]
+    fewest_rows = fewest_rows_of_a_line(n_real_rows)
+    n_known_bins = known.shapes.shape[1]
+    n_named_bins = _count_named_bins(known.binning)
 
-    # In the remaining bins, each shape has its mean.
-    known_counts = counts[:n_known_bins]
-    means = known.shapes @ known_counts / max(known_counts.sum(), 1)
-    shapes = np.column_stack([known.shapes, np.tile(means[:, None], n_bins - n_known_bins)])
+    # Gaps and other levels are lines by themselves. A bin in an order lies within some band, even if it has no rows.
+    is_learnt = counts >= fewest_rows
+    if known.rise_with_column:
+        is_learnt[:n_named_bins] = True
+        known_shapes = _without_thin_bands(known.shapes, counts[:n_known_bins], fewest_rows)
+    else:
+        is_learnt[:n_named_bins] = counts[:n_named_bins] >= _fewest_rows_of_a_level(n_real_rows)
+        known_shapes = known.shapes
+    shapes = np.zeros((len(known_shapes), n_bins))
+    shapes[:, :n_known_bins] = known_shapes
 
-    # A remaining bin gets a flag of its own if enough rows fall in it, though not all.
-    flagged = [index for index in range(n_known_bins, n_bins) if _FEWEST_ROWS <= counts[index] < n_real_rows]
-    flags = np.eye(n_bins)[flagged]
+    # A shape must set enough rows apart from enough others. In the bins of which it says nothing, it has its mean.
+    is_shaped = is_learnt & (np.arange(n_bins) < n_known_bins)
+    rows_above_zero = (shapes > 0) @ (counts * is_shaped)
+    is_borne = (rows_above_zero >= fewest_rows) & (counts[is_shaped].sum() - rows_above_zero >= fewest_rows)
+    shapes = shapes[is_borne]
+    _fill_with_means(shapes, is_shaped, counts)
+
+    # A remaining bin gets a flag of its own on the same terms.
+    is_flagged = is_learnt & ~is_shaped & (counts[is_learnt].sum() - counts >= fewest_rows)
+    flags = np.eye(n_bins)[is_flagged]
     return CandidateQuestion(
-        binning=known.binning,
+        known=known,
         bins=bins,
-        is_seen=counts > 0,
+        n_real_rows=n_real_rows,
+        counts=counts,
+        is_learnt=is_learnt,
         shapes=np.vstack([shapes, flags]),
-        penalties=np.array(known.penalties + [_BASE_PENALTY] * len(flags)),
-        rises=np.array([known.rise_with_column] * n_shapes + [False] * len(flags), bool),
+        penalties=np.concatenate([known.penalties[is_borne], np.full(len(flags), _BASE_PENALTY)]),
+        rises=np.array([known.rise_with_column] * len(shapes) + [False] * len(flags), bool),
+        gate=gate,
     )
+
+
+def _fill_with_means(shapes: Floats, is_shaped: Mask, counts: Ints) -> None:
+    """Give each shape, in the bins that are not shaped, its mean over the rows of those that are."""
+    shaped_counts = counts * is_shaped
+    means = shapes @ shaped_counts / max(shaped_counts.sum(), 1)
+    shapes[:, ~is_shaped] = means[:, None]
+
+
+def _without_thin_bands(shapes: Floats, counts: Ints, fewest_rows: int) -> Floats:
+    """Return rising shapes in which a staircase has lost each step that would leave a band of too few rows."""
+    rows_below_edge = np.cumsum(counts).tolist()
+    steps_up = np.diff(shapes, axis=1) > 0  # `[shape, edge]`
+    shapes = shapes.copy()
+    for index in np.flatnonzero(steps_up.sum(axis=1) > 1):
+        edges = np.flatnonzero(steps_up[index]).tolist()
+        kept_edges = []
+        rows_below_band = 0
+        for edge in edges:
+            rows_in_band = rows_below_edge[edge] - rows_below_band
+            rows_above_band = rows_below_edge[-1] - rows_below_edge[edge]
+            if min(rows_in_band, rows_above_band) >= fewest_rows:
+                kept_edges.append(edge)
+                rows_below_band = rows_below_edge[edge]
+        if kept_edges != edges:
+            shapes[index] = np.searchsorted(kept_edges, np.arange(len(counts))) / max(len(kept_edges), 1)
+    return shapes
 
 
 def _steps_and_staircases(values: Floats, source: Input, role: Role) -> _ShapeSet:
@@ -185,7 +277,7 @@ def _steps_and_staircases(values: Floats, source: Input, role: Role) -> _ShapeSe
         staircases.append(steps[np.searchsorted(edges.all, stair_edges)].mean(axis=0))
         penalties.append(_BASE_PENALTY if spans_column else _PART_STAIRCASE_PENALTY)
     binning = Bands(source.name, role, edges.all, manner=edges.manner)
-    return _ShapeSet(binning, np.vstack([steps, *staircases]), penalties, rise_with_column=True)
+    return _ShapeSet(binning, np.vstack([steps, *staircases]), np.array(penalties), rise_with_column=True)
 
 
 def _steps_over_ordered_levels(codes: Ints, source: Input) -> _ShapeSet:
@@ -202,7 +294,8 @@ def _level_flags(codes: Ints, source: Input) -> _ShapeSet:
     """Return a flag for each common level of a category, against all the other levels."""
     counts = np.bincount(codes[codes >= 0], minlength=len(source.levels))
     commonest_first = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
-    common = sorted(code for code in commonest_first if counts[code] >= _FEWEST_ROWS)
+    fewest_rows = _fewest_rows_of_a_level(len(codes))
+    common = sorted(code for code in commonest_first if counts[code] >= fewest_rows)
     binning = Bands(source.name, "set", groups=tuple((source.levels[code],) for code in common))
 
     # The rare and the unseen levels together count as one more level, if training had any.
@@ -214,4 +307,4 @@ def _level_flags(codes: Ints, source: Input) -> _ShapeSet:
         flags = flags[:-1]
     # The best of n flags gains about 2 log n more by chance than a single one.
     penalty = _BASE_PENALTY + 2 * float(np.log(max(len(flags), 1)))
-    return _ShapeSet(binning, flags, [penalty] * len(flags), rise_with_column=False)
+    return _ShapeSet(binning, flags, np.full(len(flags), penalty), rise_with_column=False)

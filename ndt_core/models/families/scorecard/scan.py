@@ -17,6 +17,7 @@ from ndt_core.kernels import compiled, inlined, lean, sort_by_key
 from ndt_core.training.lanes import WIDTH, add_register, at, pointer
 
 NO_TERM = 0  # the intercept is never dropped, so its position stands for dropping no term
+GATE = -1  # in the place of a position. A gate parts a question's bands as a term does, but cannot be dropped
 MOST_BANDS = 7  # of one question, besides its lines for gaps and other levels
 LEAST_UNEXPLAINED = 1e-4  # share of a new term's curvature that is taken to be left by the present terms, at least
 _STAIRS = 5  # bands of the staircase over a category's levels
@@ -35,11 +36,13 @@ class PresentTerms(NamedTuple):
 
 
 class QuestionTerms(NamedTuple):
-    """The terms that the card already has on the question that is searched."""
+    """The terms that the card already has on the question that is searched, and any gates that read it."""
 
-    positions: Ints  # among the terms of the fit
-    shapes: Floats  # [term, bin]
-    is_seen: Mask  # for each bin, whether it holds real rows
+    positions: Ints  # among the terms of the fit, or `GATE`
+    shapes: Floats  # [term, bin]. That of a gate is 1 in the bins that pass it
+    is_in_a_band: Mask  # for each bin. Gaps, other levels and bins that learn nothing are in none
+    counts: Ints  # for each bin, its real rows
+    fewest_rows: int  # of a band
     has_order: bool  # if not, bins with like values form one band even where they are not neighbours
     band_cost: float  # what a further term pays for making more bands. One that replaces a term pays nothing
 
@@ -130,19 +133,19 @@ def _shrunken_level_means(histogram: Floats, n_outputs: int, levels: Ints) -> Fl
 
 
 @compiled
-def shapes_from_sorted_levels(histogram: Floats, n_outputs: int, is_seen: Mask) -> Floats:
-    """Return `shapes[shape, bin]` that follow the order of a category's seen levels by their mean residuals.
+def shapes_from_sorted_levels(histogram: Floats, n_outputs: int, is_learnt: Mask) -> Floats:
+    """Return `shapes[shape, bin]` that follow the order of a category's learnt levels by their mean residuals.
 
     Each cut of that order gives a set of levels, and the last shape is a staircase on the means.
     """
-    levels = np.flatnonzero(is_seen)
+    levels = np.flatnonzero(is_learnt)
     means = _shrunken_level_means(histogram, n_outputs, levels)
     order = np.arange(len(levels))
     sort_by_key(order, means)
     lowest = means[order[0]]
     span = means[order[-1]] - lowest + 1e-300
 
-    shapes = np.zeros((len(levels), len(is_seen)))
+    shapes = np.zeros((len(levels), len(is_learnt)))
     for rank, index in enumerate(order):
         for cut in range(rank):  # the level is above every earlier cut
             shapes[cut, levels[index]] = 1
@@ -176,24 +179,36 @@ def _bins_differ(first: int, second: int, shape: Floats, question: QuestionTerms
 
 
 @lean
-def _has_too_many_bands(shape: Floats, question: QuestionTerms, dropped: int) -> bool:
-    """Return whether a question would have over `MOST_BANDS` with a new shape, and without the `dropped` term."""
+def has_sound_bands(shape: Floats, question: QuestionTerms, dropped: int) -> bool:
+    """Return whether a question keeps to `MOST_BANDS`, each of enough rows, with `shape` and without `dropped`."""
+    n_bins = len(question.counts)
     n_bands = 0
-    for current in range(len(shape) - 1):  # the last bin holds the gaps
-        if not question.is_seen[current]:
+    for current in range(n_bins):
+        if not question.is_in_a_band[current]:
             continue
-        # A bin starts a band if it differs from the seen bin before it. With no order, it must differ from them all.
+        # A bin starts a band if it differs from the bin before it. With no order, it must differ from them all.
         starts_band = True
         for earlier in range(current - 1, -1, -1):
-            if question.is_seen[earlier]:
+            if question.is_in_a_band[earlier]:
                 starts_band = _bins_differ(earlier, current, shape, question, dropped)
                 if question.has_order or not starts_band:
                     break
-        if starts_band:
-            n_bands += 1
-            if n_bands > MOST_BANDS:
-                return True
-    return False
+        if not starts_band:
+            continue
+
+        # The band takes in the later bins that are like this one. In an order, it ends at the first that is not.
+        n_rows = 0
+        for later in range(current, n_bins):
+            if not question.is_in_a_band[later]:
+                continue
+            if not _bins_differ(current, later, shape, question, dropped):
+                n_rows += question.counts[later]
+            elif question.has_order:
+                break
+        n_bands += 1
+        if n_bands > MOST_BANDS or n_rows < question.fewest_rows:
+            return False
+    return True
 
 
 @lean
@@ -237,7 +252,7 @@ def best_shape(
     `within_limit[NO_TERM]` whether it does if the shape is a further term. Only those changes are tried.
 
     A shape's coefficient for `event_output` must start out with the shape's entry in `signs`, if that is not 0. Beside
-    other terms on the question, the shape must not make more than `MOST_BANDS` bands.
+    other terms on the question, the shape must not make more than `MOST_BANDS` bands, nor one of too few rows.
     """
     n_outputs = present.released_gradient.shape[1]
     shape_sums, square_sums, totals = _sums_under_shapes(shapes, histogram)
@@ -323,12 +338,11 @@ def _best_addition(
             if not gain > best_gain:
                 continue
 
-            # A new best must also obey the column's direction, and keep the question short.
+            # A new best must also obey the column's direction, and leave the question few bands, each of enough rows.
             event_slope = fits.slopes[index, event_output] + taken_over * released_gradient[dropped, event_output]
             if not signs[index] * event_slope >= 0:
                 continue
-            # A question's first term is not checked, as no shape has too many bands by itself.
-            if len(question.positions) > 0 and _has_too_many_bands(shapes[index], question, dropped):
+            if not has_sound_bands(shapes[index], question, dropped):
                 continue
             best_gain = gain
             best_index = index

@@ -4,8 +4,8 @@ The package's docstring defines the words. The selection aims at a low
 
     cost = deviance + penalty_unit * (the sum of the terms' penalties)
 
-A term's penalty is higher if its shape came from a wider search. `penalty_unit` is only a fifth of what a meaningless
-term would gain by chance, so the penalties favour simple shapes, but a term that is only noise may still stay.
+A term's penalty is higher if its shape came from a wider search. `penalty_unit` is what a meaningless term would gain
+by chance. With a teacher it is only a fifth of that, as a teacher's labels hold less noise than the table's.
 
 `select_drafts` allows one question, then two, and so on. Under each limit it repeats these steps a few times:
 
@@ -29,14 +29,20 @@ from ndt_core.models.directions import Directions, leads
 from ndt_core.models.families.scorecard import scan
 from ndt_core.models.families.scorecard.fit import RidgeFit, TrainingSet
 from ndt_core.models.families.scorecard.gates import gated_candidates
-from ndt_core.models.families.scorecard.questions import GATE_PENALTY, CandidateQuestion, CardTerm, candidate_questions
+from ndt_core.models.families.scorecard.questions import (
+    GATE_PENALTY,
+    CandidateQuestion,
+    CardTerm,
+    Gate,
+    candidate_questions,
+    fewest_rows_of_a_line,
+)
 from ndt_core.models.families.scorecard.scan import NO_TERM
 from ndt_core.stopping import stop_if_asked
 
 # What a change must gain.
-# The penalty unit is this share of the gain by chance. It is small because a teacher's labels hold less noise than
-# the table's. A card with no teacher uses it too.
-_PENALTY_SCALE = 0.2
+_TAUGHT_PENALTY_SCALE = 0.2  # of the gain by chance. It is the penalty unit of a card that has a teacher
+_DOF_OF_A_TERM = 3  # degrees of freedom, for a card with no teacher. MARS charges as many for a knot
 _BAND_COST = 0.0005  # of the deviance with no question. It is the `band_cost` of `ChangeSearch`
 _NEGLIGIBLE = 20  # a change that promises under one part in this many of the penalty unit is not tried
 _STALLED = 0.002  # of the deviance. The selection ends once two further questions together gain less
@@ -74,7 +80,13 @@ class DraftCard:
     @property
     def penalty_unit(self) -> float:
         """The deviance that a penalty of 1 stands for."""
-        return _PENALTY_SCALE * self.fit.chance_gain
+        training_set = self.fit.training_set
+        if training_set.is_taught:
+            return _TAUGHT_PENALTY_SCALE * self.fit.chance_gain
+        # Each term takes up some of the noise by which chance is judged, and the more so for having been searched for.
+        n_rows = training_set.n_real_rows
+        residual_dof = max(n_rows - _DOF_OF_A_TERM * len(self.terms), 1)
+        return self.fit.chance_gain * n_rows / residual_dof
 
     def cost(self, penalty_unit: float) -> float:
         """Return the deviance plus the penalties. Two drafts can be compared only under one `penalty_unit`."""
@@ -308,23 +320,39 @@ class ChangeSearch:
         self._limit = _QuestionLimit(draft, max_questions)
 
     def _terms_on(self, question: CandidateQuestion) -> scan.QuestionTerms:
-        """Return the terms that the draft already has on one question."""
-        terms = self.draft.terms
-        positions = [position for position, term in enumerate(terms, start=1) if term.question is question]
-        shapes = np.array([terms[position - 1].shape for position in positions])
+        """Return the terms that the draft already has on one question, and the gates that read it."""
+        positions = []
+        shapes = []
+        for position, term in enumerate(self.draft.terms, start=1):
+            gate = term.question.gate
+            if term.question is question:
+                positions.append(position)
+                shapes.append(term.shape)
+            elif gate and gate.parent is question:
+                positions.append(scan.GATE)
+                shapes.append(gate.passes)
+        has_terms = any(position != scan.GATE for position in positions)
         return scan.QuestionTerms(
             positions=np.array(positions, np.intp),
-            shapes=shapes.reshape(len(positions), question.n_bins),
-            is_seen=question.is_seen,
+            shapes=np.array(shapes, np.float64).reshape(len(positions), question.n_bins),
+            is_in_a_band=question.is_in_a_band,
+            counts=question.counts,
+            fewest_rows=fewest_rows_of_a_line(question.n_real_rows),
             has_order=not question.sorts_levels,
-            band_cost=self.band_cost if positions else 0.0,
+            band_cost=self.band_cost if has_terms else 0.0,
         )
+
+    def _can_ask_under(self, gate: Gate) -> bool:
+        """Return whether a gate leaves its own question sound bands. The term that made its cut may have gone since."""
+        return scan.has_sound_bands(gate.passes.astype(np.float64), self._terms_on(gate.parent), NO_TERM)
 
     def best_change_on(self, question: CandidateQuestion) -> CardChange:
         """Return the best term on one question, as a further term or in the place of a present one.
 
         The gain is minus infinity if no term on the question is allowed.
         """
+        if question.gate and not self._can_ask_under(question.gate):
+            return CardChange(-np.inf, added=None, dropped=NO_TERM)
         fit = self.draft.fit
         directions = self.draft.directions
         histogram = scan.build_histogram(question.bins, question.n_bins, fit.row_stats)

@@ -43,14 +43,11 @@ class _ExactQuestion:
                 self.values += np.outer(term.shape[:n_answers], coefficients)
 
         # The share of the real rows that give each answer. Under a gate, the shares add up to less than 1.
-        n_real_rows = draft.fit.training_set.n_real_rows
-        counts = np.bincount(question.bins[:n_real_rows], minlength=question.n_bins)
-        self.shares = counts[:n_answers] / n_real_rows
+        self.shares = question.counts / question.n_real_rows
 
-        # Gaps and other levels that training did not see get the points of an average row.
-        n_catch_alls = 2 if question.binning.role == "set" else 1
-        unseen = [answer for answer in range(n_answers - n_catch_alls, n_answers) if not self.shares[answer]]
-        self.values[unseen] = self._mean_values()
+        # The answers with too few rows to learn from get the points of an average row among the others.
+        learnt_shares = self.shares * question.is_learnt
+        self.values[~question.is_learnt] = learnt_shares @ self.values / (learnt_shares.sum() or 1)
 
         has_direction = draft.directions.sign(question.binning.column) != 0
         self._directed_event = draft.directions.event if has_direction else None
