@@ -3,10 +3,30 @@
 import math
 
 import numpy as np
+import pandas as pd
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.tables.levels import count_levels
 
-FEWEST_ROWS_OF_A_LEVEL = 2  # a level of one row is that row's cell, and there is nothing to learn from it
+FEWEST_ROWS_OF_A_LEVEL = 10  # a rarer level could point to the few people who have it
+
+
+def are_public(column: pd.Categorical, groups: Ints | None = None, fewest_rows: int = FEWEST_ROWS_OF_A_LEVEL) -> Mask:
+    """Return, for each level of a column, whether enough rows have it that anyone may be told its name.
+
+    Rows are counted, whatever their weights. If they come in `groups`, such as the visits of one patient, a level must
+    also occur in two groups, or it would be a name for that one.
+    """
+    n_levels = len(column.categories)
+    has_enough_rows = count_levels(column.codes, n_levels) >= fewest_rows
+    if groups is None:
+        return has_enough_rows
+
+    # Note any one group of each level, and see whether some row of the level is in another. Gaps take the last entry.
+    one_group = np.zeros(n_levels + 1, groups.dtype)
+    one_group[column.codes] = groups
+    is_in_another_group = groups != one_group[column.codes]
+    return has_enough_rows & (count_levels(column.codes[is_in_another_group], n_levels) > 0)
 
 
 def rounded_median(ordered: Floats) -> float:

@@ -1,6 +1,6 @@
 """Finds the order of levels that form a scale, such as Low, Medium and High, or age bands."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
@@ -15,6 +15,8 @@ from ndt_core.wording import listing, quote
 _MIN_SCALE_LEVELS = 3
 _MAX_SCALE_LEVELS = 40
 
+OTHER_STEPS = "(others)"  # in an order, the place of all the levels that it does not name
+
 
 def order_levels(name: str, values: pd.Series, chosen: Sequence[str] = (), declared: Sequence[str] = ()) -> pd.Series:
     """Return the category with its levels in order, or as it is if they have none.
@@ -27,6 +29,8 @@ def order_levels(name: str, values: pd.Series, chosen: Sequence[str] = (), decla
 
     levels = values.cat.categories.tolist()
     positions = _find_positions(levels, given_order)
+    if OTHER_STEPS in chosen:
+        positions = dict.fromkeys(levels, chosen.index(OTHER_STEPS)) | positions
     unplaced = [level for level in levels if level not in positions]
     if chosen and unplaced:
         raise InputError(
@@ -38,6 +42,17 @@ def order_levels(name: str, values: pd.Series, chosen: Sequence[str] = (), decla
     if not order:
         return values
     return values.cat.reorder_categories(order, ordered=True)
+
+
+def naming_only(order: Sequence[str], levels: Collection[str]) -> tuple[str, ...]:
+    """Return an order that names these levels alone, and can still be given for the whole column.
+
+    >>> naming_only(["clerk", "Manager", "director", "owner"], {"Clerk", "Manager"})
+    ('clerk', 'Manager', '(others)')
+    """
+    named_positions = set(_find_positions(list(levels), order).values())
+    steps = [text if position in named_positions else OTHER_STEPS for position, text in enumerate(order)]
+    return tuple(dict.fromkeys(steps))
 
 
 def _could_be_a_scale(n_levels: int) -> bool:

@@ -1,12 +1,22 @@
 """What a rules file may name in one run's table."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
+import pandas as pd
 
 from ndt_core.models.rules_file.ambiguity import refuse_ambiguous_lines
 from ndt_core.models.rules_file.reading import RulesFile, RulesReader
+from ndt_core.models.rules_file.syntax import name_of, statements, tests_of
+from ndt_core.models.rules_file.values import loosely, match
+from ndt_core.preparation.audit.persons import names_persons
 from ndt_core.study.problem import Problem
 from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
-from ndt_core.tables.encoding.encoder import Encoder, fit_encoder
+from ndt_core.tables.encoding.encoder import Encoder, category_input, fit_encoder
+
+_SIGNS_OF_ORDER = frozenset("<>≤≥")
 
 # Why a rule may not ask about a column. Each follows the column's name.
 _TARGET = "is the target, so no rule may ask about it. Remove this line."
@@ -16,15 +26,66 @@ _UNUSABLE = (
 )
 
 
+class _TypedTest(NamedTuple):
+    """One test of a rules file, before its names are looked up."""
+
+    names: list[str]  # of its column and its values, in any order
+    compares_by_order: bool
+
+
 def encoder_for(problem: Problem, with_left_out: bool, rules: str = "") -> Encoder:
     """Return an encoder that is fitted on all the table's rows.
 
-    It knows the table's levels, but for those of one row that the text of the `rules` does not name. `with_left_out`
-    adds the columns that the run's models do not see, as today's policy may ask about those.
+    `with_left_out` adds the columns that the run's models do not see, as today's policy may ask about those. A rare
+    level, or a person in a column that is left out, is known only if the `rules` ask for it: that is the analyst's own
+    word.
     """
     cells = problem.all_cells if with_left_out else problem.cells
     all_rows = np.arange(len(problem.targets))
-    return fit_encoder(cells, all_rows, problem.formats, problem.derived, FEWEST_ROWS_OF_A_LEVEL, rules)
+    encoder = fit_encoder(
+        cells, all_rows, problem.formats, problem.derived, FEWEST_ROWS_OF_A_LEVEL, groups=problem.groups
+    )
+    tests = _typed_tests(rules) if rules else []
+
+    inputs = []
+    for source in encoder.inputs:
+        name = source.name
+        if source.kind != "categorical":
+            inputs.append(source)
+            continue
+        levels = _levels_asked_for(name, cells[name], tests)
+        if name in problem.cells or not names_persons(name, pd.Series(cells[name])):
+            levels += source.levels
+        inputs.append(category_input(name, cells[name], levels, problem.formats.get(name)))
+    return replace(encoder, inputs=tuple(inputs))
+
+
+def _typed_tests(rules: str) -> list[_TypedTest]:
+    """Return every test in the text of a rules file."""
+    tests = []
+    for _, statement in statements(rules):
+        if statement.data != "rule":
+            continue
+        for node in tests_of(statement):
+            names = [name_of(part).text for part in node.children if hasattr(part, "children")]
+            words = [part for part in node.children if isinstance(part, str)]
+            if any(word.lower() == "not" for word in words):  # It may be the first word of a level.
+                names.append(f"not {names[-1]}")
+            tests.append(_TypedTest(names, compares_by_order=not _SIGNS_OF_ORDER.isdisjoint("".join(words))))
+    return tests
+
+
+def _levels_asked_for(name: str, column: pd.Categorical, tests: Sequence[_TypedTest]) -> list[str]:
+    """Return the levels that the tests on one column name. A comparison along a scale needs all its steps."""
+    tests_of_column = [test for test in tests if loosely(name) in map(loosely, test.names)]
+    if not tests_of_column:
+        return []
+    levels = column.categories.tolist()
+    if column.ordered and any(test.compares_by_order for test in tests_of_column):
+        return levels
+    known = set(levels)
+    matches = [match(text, known) for test in tests_of_column for text in test.names]
+    return [level for level in matches if level is not None]
 
 
 def reader_for(problem: Problem, encoder: Encoder) -> RulesReader:

@@ -12,12 +12,15 @@ from ndt_core.models.description.bands import Bands
 from ndt_core.models.edges import even_bands, manner_of
 from ndt_core.models.words.band_words import MISSING, answer_words
 from ndt_core.models.words.values import value_text
+from ndt_core.preparation.audit.persons import names_persons
 from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
 from ndt_core.tables.encoding.encoder import fit_encoder
 from ndt_core.tables.encoding.features import Feature, Role
+from ndt_core.tables.levels import count_levels
 
 ENOUGH_ROWS = 30  # to judge a group on its own
-FEWEST_SHOWN = 10  # rows. The figures of fewer would tell of single people
+FEWEST_SHOWN = FEWEST_ROWS_OF_A_LEVEL  # rows. The figures of fewer would tell of single people
 POOLED = "(smaller groups)"
 
 _GAP_GROUP = f"({MISSING})"
@@ -43,9 +46,11 @@ class Grouping:
 def group_rows(name: str, cells: Any, format: ColumnFormat | None, judged: Mask) -> Grouping:
     """Group the rows by the `cells` of the column `name`. Groups with too few of the `judged` rows are pooled.
 
-    Bands come from all the rows, and not from any outcome.
+    Bands come from all the rows, and not from any outcome. People are numbered, and never named.
     """
-    if isinstance(cells, pd.Categorical):
+    if names_persons(name, pd.Series(cells)):
+        candidates = _group_by_person(name, cells, judged)
+    elif isinstance(cells, pd.Categorical):
         candidates = _group_by_level(name, cells)
     else:
         # There are so few bands that each can expect twice the rows that it needs.
@@ -59,6 +64,17 @@ def _group_by_level(name: str, cells: pd.Categorical) -> Grouping:
     gap_code = len(cells.categories)
     codes = np.where(cells.codes < 0, gap_code, cells.codes)
     return Grouping(name, (*cells.categories, _GAP_GROUP), codes)
+
+
+def _group_by_person(name: str, cells: Any, judged: Mask) -> Grouping:
+    """Return a group for each person, and a last one for gaps. Number 1 has the most `judged` rows."""
+    # People of as many rows stand in the table's order, as the alphabet's would hint at their names.
+    codes, persons = pd.factorize(pd.Series(cells))
+    n_persons = len(persons)
+    largest_first = np.argsort(-count_levels(codes[judged], n_persons), kind="stable")
+    rank_of_code = np.append(largest_first.argsort(), n_persons)  # The code of a gap is -1, which picks the last.
+    names = [f"Person {rank + 1}" for rank in range(n_persons)]
+    return Grouping(name, (*names, _GAP_GROUP), rank_of_code[codes])
 
 
 def _group_by_value(name: str, cells: Any, format: ColumnFormat | None, n_bands: int) -> Grouping:

@@ -1,20 +1,24 @@
 """Learns which columns and levels a model can read, and prepares rows for it."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any
 
+import numpy as np
 import pandas as pd
 
-from ndt_core.arrays import Ints
+from ndt_core.arrays import Ints, Mask
 from ndt_core.stored import one_of
 from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.disclosure import are_public
 from ndt_core.tables.encoding.columns import ALL_ROWS, Columns
 from ndt_core.tables.encoding.derived import Derivation
 from ndt_core.tables.encoding.features import DATE_ROLES, Input, Role
 from ndt_core.tables.encoding.spectra import Spectra
 from ndt_core.tables.levels import count_levels
+
+_FEWEST_ROWS_TO_LEARN_FROM = 2
 
 # Each column's cells: an array of floats or of datetimes, or a `pandas.Categorical`.
 Cells = Mapping[str, Any]
@@ -107,24 +111,22 @@ def fit_encoder(
     formats: Mapping[str, ColumnFormat] | None = None,
     derived: tuple[Derivation, ...] = (),
     fewest: int = 1,
-    named: str = "",
     date_parts: Mapping[str, tuple[Role, ...]] | None = None,
+    groups: Ints | None = None,
 ) -> Encoder:
-    """Return an encoder for all the columns of `cells`, with each category's levels learnt from `rows` alone.
+    """Return an encoder for all the columns of `cells`, for models that learn from `rows`.
 
-    An ordered category keeps all its levels, as each has its place. Any other keeps those of at least `fewest` rows,
-    and those that occur in `named`, which is the text of a rules file.
+    Models are passed on, so a category keeps only the levels that `fewest` of all its cells have, in more than one of
+    any `groups`. That count takes in the test rows too, but reads no target. The other levels count as `OTHER`.
     """
     formats = formats or {}
     date_parts = date_parts or {}
-    # A rules file doubles a quote within a level.
-    rules_text = named.casefold().replace('""', '"')
 
     inputs = []
     for name, column in cells.items():
         if isinstance(column, pd.Categorical):
-            levels = _learn_levels(column, rows, fewest, rules_text)
-            source = Input(name, "categorical", levels=levels, ordered=bool(column.ordered), format=formats.get(name))
+            is_kept = _choose_levels(name, column, rows, fewest, groups)
+            source = category_input(name, column, column.categories[is_kept].tolist(), formats.get(name))
         elif column.dtype.kind == "M":
             source = Input(name, "date", format=formats.get(name), date_parts=date_parts.get(name, DATE_ROLES))
         else:
@@ -133,15 +135,31 @@ def fit_encoder(
     return Encoder(tuple(inputs), derived)
 
 
-def _learn_levels(column: pd.Categorical, rows: Ints, min_rows: int, rules_text: str) -> tuple[str, ...]:
-    """Return all the levels of an ordered category. Of any other, return those that are common or named, sorted."""
-    levels = column.categories.tolist()
-    if column.ordered:
-        return tuple(levels)
+def category_input(name: str, column: pd.Categorical, levels: Collection[str], format: ColumnFormat | None) -> Input:
+    """Return the input for a category that knows these of its levels, and holds the name of no other."""
+    kept = set(levels)
+    in_order = sorted(kept, key=column.categories.get_loc if column.ordered else None)
+    if format is not None and format.codes:
+        format = replace(format, codes=tuple((code, label) for code, label in format.codes if label in kept))
+    return Input(name, "categorical", levels=tuple(in_order), ordered=bool(column.ordered), format=format)
 
-    level_counts = count_levels(column.codes[rows], len(levels)).tolist()
-    kept_levels = []
-    for level, n_rows in zip(levels, level_counts, strict=True):
-        if n_rows >= min_rows or (rules_text and level.casefold() in rules_text):
-            kept_levels.append(level)
-    return tuple(sorted(kept_levels))
+
+def _choose_levels(name: str, column: pd.Categorical, rows: Ints, fewest: int, groups: Ints | None) -> Mask:
+    """Return, for each of a category's levels, whether it can be learnt from `rows` and may be named."""
+    n_levels = len(column.categories)
+    training_cells = column[rows]
+    if column.ordered:  # A step of a scale has its place, even with no row to learn from.
+        can_be_learnt = np.ones(n_levels, bool)
+    else:
+        can_be_learnt = count_levels(training_cells.codes, n_levels) >= min(fewest, _FEWEST_ROWS_TO_LEARN_FROM)
+
+    # Whoever is told of "no" knows of "yes". A model needs both to read a database's true and false.
+    is_yes_or_no = n_levels == 2 and Input(name, "categorical", tuple(column.categories)).is_yes_or_no
+    if fewest <= 1 or is_yes_or_no:
+        return can_be_learnt
+
+    # The training rows are often a small sample. The whole column is counted only if they leave a doubt.
+    is_public = are_public(training_cells, None if groups is None else groups[rows], fewest)
+    if (can_be_learnt & ~is_public).any():
+        is_public = are_public(column, groups, fewest)
+    return can_be_learnt & is_public

@@ -12,16 +12,17 @@ from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.refitter import Refitter
 from ndt_core.models.condition import Condition
 from ndt_core.models.model import Model
-from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL, rough_range, rounded_median
+from ndt_core.tables.disclosure import rough_range, rounded_median
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
-from ndt_core.tables.encoding.features import Feature
+from ndt_core.tables.encoding.features import OTHER, Feature
 from ndt_core.tables.spectra import Wavelengths
 from ndt_core.views.targets.choice import display_of_run
 
 GRID = 72  # the number of cells along the axis of a measurement
 TAIL = 0.005  # the share of the rows at either end that an axis need not reach
 
+_OTHER_LEVELS = "(other levels)"
 _AXIS_PADDING = 0.04  # at either end, as a share of the range
 _MAX_AXIS_LEVELS = 10
 _JITTER = 0.35  # how far a dot may lie from the middle of its level, whose cell has a width of 1
@@ -129,7 +130,7 @@ def drawable_columns(cells: Cells) -> list[str]:
 
 def axis_for(refitter: Refitter, name: str) -> Axis:
     """Return the axis of one column, with a cell for each common level or with `GRID` even cells."""
-    column = refitter.problem.cells[name]
+    column = _public_cells(refitter, name)
     if isinstance(column, pd.Categorical):
         levels = _choose_axis_levels(column)
         return Axis(name, np.arange(len(levels) + 1) - 0.5, levels)
@@ -141,8 +142,8 @@ def axis_for(refitter: Refitter, name: str) -> Axis:
 def typical_row(refitter: Refitter) -> dict[str, Any]:
     """Return each column's median or commonest level among the fitted rows, as the cells of one row."""
     row = {}
-    for name, column in refitter.problem.cells.items():
-        fitted = column[refitter.fold.split.train]
+    for name in refitter.problem.cells:
+        fitted = _public_cells(refitter, name)[refitter.fold.split.train]
         if isinstance(fitted, pd.Categorical):
             row[name] = _commonest_cell(fitted)
         else:
@@ -176,16 +177,29 @@ def telling_pair(refitter: Refitter, tree: Model, ranked: list[str]) -> tuple[st
     return max(combinations(ranked[:_MAX_COLUMNS_PAIRED], 2), key=merit)
 
 
+def _public_cells(refitter: Refitter, name: str) -> Any:
+    """Return a column as any guest may see it. The levels that the models do not know have one name between them."""
+    column = refitter.problem.cells[name]
+    if not isinstance(column, pd.Categorical):
+        return column
+    source = refitter.fold.encoder.by_name[name]
+    levels = list(dict.fromkeys([*source.levels, _OTHER_LEVELS]))
+    codes = source.codes(column, slice(None))
+    codes[codes == OTHER] = levels.index(_OTHER_LEVELS)
+    return pd.Categorical.from_codes(codes, levels, ordered=column.ordered)
+
+
 def _holds_dates(column: Any) -> bool:
     return column.dtype.kind == "M"
 
 
 def _choose_axis_levels(column: pd.Categorical) -> tuple[str, ...]:
-    """Return a column's commonest levels, in their own order or else by name. Rare ones are not disclosed."""
-    counts = column.value_counts().nlargest(_MAX_AXIS_LEVELS)
-    # If every level is rare, the commonest still make an axis.
-    fewest_rows = min(FEWEST_ROWS_OF_A_LEVEL, counts.max())
-    common = set(counts[counts >= fewest_rows].index)
+    """Return a column's commonest levels, in their own order or else by name."""
+    counts = column.value_counts()
+    counts = counts[counts > 0]
+    if len(counts) > 2:  # A single level needs the others beside it.
+        counts = counts.drop(_OTHER_LEVELS, errors="ignore")
+    common = set(counts.nlargest(_MAX_AXIS_LEVELS).index)
     if column.ordered:
         return tuple(level for level in column.categories if level in common)
     return tuple(sorted(common))

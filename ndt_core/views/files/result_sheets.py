@@ -18,7 +18,11 @@ def score_sheets(result: Result) -> dict[str, pd.DataFrame]:
 
 
 def workbook(result: Result) -> bytes:
-    """Return an Excel file with three sheets for reading, and two with the columns of the CSV files for programs."""
+    """Return an Excel file with three sheets for reading, and two with the columns of the CSV files for programs.
+
+    It gets passed on, so its notices quote no cell, whoever asks.
+    """
+    result = result.without_cells()
     board = result.board
     titles = {name: contender.title for name, contender in board.contenders.items()}
     scores = _scores_sheet(board)

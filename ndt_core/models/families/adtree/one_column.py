@@ -59,7 +59,10 @@ def level_flag(binned: BinnedColumns, column: int, is_above_cut: Mask, node: Nod
     weight_of_bin = histogram[:, WEIGHT].tolist()
 
     sides_of_known_rows = {side_of_bin[index] for index, weight in enumerate(weight_of_bin[:GAP]) if weight > 0}
+    others_go_with_gaps = source.ordered and (binned.table.arrays[source.name] == OTHER).any()
     if len(sides_of_known_rows) < 2:  # the cut only parts the gaps from the rest
+        if others_go_with_gaps:
+            return SignedFlag(Feature(source.name, "set", levels=source.levels), -1 if side_of_bin[GAP] else 1)
         return SignedFlag(Feature(source.name, "gap"), 1 if side_of_bin[GAP] else -1)
 
     if source.ordered:
@@ -77,7 +80,8 @@ def level_flag(binned: BinnedColumns, column: int, is_above_cut: Mask, node: Nod
         return float(listed_is_heavier)
 
     names = tuple(source.levels[level] for level in listed_levels)
-    feature = Feature(source.name, "set", fill=flag_of_bin(GAP), levels=names, other=flag_of_bin(OTHER))
+    other = flag_of_bin(GAP if others_go_with_gaps else OTHER)
+    feature = Feature(source.name, "set", fill=flag_of_bin(GAP), levels=names, other=other)
     return SignedFlag(feature, 1 if listed_side else -1)
 
 

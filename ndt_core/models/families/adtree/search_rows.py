@@ -11,7 +11,7 @@ from ndt_core.models.families.adtree.split_scan import ScanLayout
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.dense import measured_roles
-from ndt_core.tables.encoding.features import Feature, Input, Role
+from ndt_core.tables.encoding.features import GAP, OTHER, Feature, Input, Role
 from ndt_core.tables.encoding.scaling import fit_scaling
 
 _MOST_SET_SLOTS = 24  # how many categories, the best at a node, may join a sum there
@@ -69,7 +69,10 @@ class BinnedColumns:
 def _bin_column(table: Columns, source: Input, role: Role) -> tuple[Ints, int]:
     """Return each row's bin, and the number of bins. The last bin holds the gaps."""
     if role == "set":
-        return table.arrays[source.name] % source.n_codes, source.n_codes
+        codes = table.arrays[source.name]
+        if source.ordered:  # `OTHER` has no place in the order, and goes with the gaps.
+            codes = np.where(codes == OTHER, GAP, codes)
+        return codes % source.n_codes, source.n_codes
     values = np.array(table.measured(source.name, role), np.float64)
     edges = filling_edges(sorted_known(values))
     return bin_numbers(values, edges), len(edges) + 2

@@ -38,15 +38,24 @@ class _RankedColumn:
     source: Input
     role: Role
     distinct_values: Floats  # the value of each rank. For a category, that is a place among its levels
+    has_rare_steps: bool  # whether some rows of a category are `OTHER`. Those have no place, and rank with the gaps
+
+    def split_at_gaps(self, is_unranked: Mask, purity: float) -> CartSplit:
+        """Return the split that parts the rows with no rank from the others."""
+        if not self.has_rare_steps:
+            return CartSplit(_flag_is_set(Feature(self.source.name, "gap")), is_unranked, purity)
+        is_known_step = Feature(self.source.name, "set", levels=self.source.levels)
+        return CartSplit(_flag_is_set(is_known_step), ~is_unranked, purity)
 
     def condition_above(self, rank: int, gaps_above: bool, most_rows_above: bool) -> Condition:
         """Return the condition that a cell lies above this rank."""
         low, high = self.distinct_values[rank : rank + 2].tolist()
         if self.role == "set":
-            # A level that training did not see goes to the larger side.
+            # Other levels go where training's went, or if it had none, to the larger side.
+            others_above = gaps_above if self.has_rare_steps else most_rows_above
             first_above = int(low + high) // 2 + 1
             levels = self.source.levels[first_above:]
-            feature = Feature(self.source.name, "set", float(gaps_above), levels, other=float(most_rows_above))
+            feature = Feature(self.source.name, "set", float(gaps_above), levels, other=float(others_above))
             return _flag_is_set(feature)
         # No known value may lie on the threshold, where a smooth unit could not tell its side.
         return Condition.above(self.source.name, self.role, round_between(low, high), gaps_above)
@@ -162,12 +171,14 @@ class Splitter:
         distinct_values = np.empty(n_rows)
         for column, (source, role) in enumerate(to_rank):
             values = columns.measured(source.name, role)
+            has_rare_steps = role == "set" and bool((values == OTHER).any())
             if role == "set":
                 values = np.where(values < 0, np.nan, values)  # `OTHER` and `GAP` have no place in the order
             # `fmax` turns NaN into minus infinity, so that the gaps come first.
             self.orders[column] = np.fmax(values, -np.inf).argsort()
             n_distinct = _assign_ranks(values, self.orders[column], self.ranks[column], distinct_values)
-            self._ranked_columns.append(_RankedColumn(source, role, distinct_values[:n_distinct].copy()))
+            ranked_column = _RankedColumn(source, role, distinct_values[:n_distinct].copy(), has_rare_steps)
+            self._ranked_columns.append(ranked_column)
 
     def rows_of(self, start: int, stop: int) -> Ints:
         """Return a node's rows, in the table's order."""
@@ -226,7 +237,7 @@ class Splitter:
         ranked_column = self._ranked_columns[column]
         ranks = self.ranks[column].take(rows)  # on the few rows of most nodes, `take` is faster than indexing
         if rank == GAP_RANK:
-            return CartSplit(_flag_is_set(Feature(ranked_column.source.name, "gap")), ranks == GAP_RANK, purity)
+            return ranked_column.split_at_gaps(ranks == GAP_RANK, purity)
 
         answers = ranks > rank
         if gaps_above:

@@ -330,11 +330,11 @@ class ChangeSearch:
                 shapes.append(term.shape)
             elif gate and gate.parent is question:
                 positions.append(scan.GATE)
-                shapes.append(gate.passes)
+                shapes.append(gate.passes.astype(np.float64))
         has_terms = any(position != scan.GATE for position in positions)
         return scan.QuestionTerms(
             positions=np.array(positions, np.intp),
-            shapes=np.array(shapes, np.float64).reshape(len(positions), question.n_bins),
+            shapes=np.array(shapes).reshape(len(positions), question.n_bins),
             is_in_a_band=question.is_in_a_band,
             counts=question.counts,
             fewest_rows=fewest_rows_of_a_line(question.n_real_rows),
