@@ -43,17 +43,17 @@ def test_a_format_keeps_no_label_of_a_rare_level():
 
 @pytest.mark.parametrize("name", ["tree", "adtree"])
 @pytest.mark.parametrize("rare_steps_are_events", [False, True])
-@pytest.mark.parametrize("events_from", [1, 2, 3])
+@pytest.mark.parametrize("events_from", [2, 3, 4])
 def test_a_tree_learns_where_the_rare_steps_of_a_scale_go(name, rare_steps_are_events, events_from):
-    codes = np.repeat([0, 1, 2, 3, 4], [40, 40, 40, 8, 8])
-    is_event = np.where(codes >= 3, rare_steps_are_events, codes >= events_from)
-    is_event[0] |= not is_event.any()
+    codes = np.repeat([0, 1, 2, 3, 4], [8, 40, 40, 40, 8])
+    is_event = np.where(codes % 4 == 0, rare_steps_are_events, codes >= events_from)
+    is_event[8] |= not is_event.any()
     scale = pd.Categorical.from_codes(codes, list("abcde"), ordered=True)
     data, _ = prepare({"x": scale}, is_event.astype(int))
     columns = fit_encoder({"x": scale}, np.arange(len(codes)), fewest=10).encode({"x": scale})
     data = type(data)(data.task, type(data.train)(columns, data.train.targets, data.train.training_weight))
     predicted = FAMILIES[name].fit_path(data).scores(columns)[-1].argmax(axis=1)
-    assert (predicted == is_event)[1:].all()
+    assert np.delete(predicted == is_event, 8).all()
 
 
 def test_an_order_without_its_rare_steps_reads_the_same_table():

@@ -51,9 +51,9 @@ class _RankedColumn:
         """Return the condition that a cell lies above this rank."""
         low, high = self.distinct_values[rank : rank + 2].tolist()
         if self.role == "set":
+            first_above = int(low + high) // 2 + 1
             # Other levels go where training's went, or if it had none, to the larger side.
             others_above = gaps_above if self.has_rare_steps else most_rows_above
-            first_above = int(low + high) // 2 + 1
             levels = self.source.levels[first_above:]
             feature = Feature(self.source.name, "set", float(gaps_above), levels, other=float(others_above))
             return _flag_is_set(feature)
