@@ -1,5 +1,7 @@
 """Turns what scikit-learn's users pass as `X` into cells. A column's dtype gives its kind; nothing is guessed."""
 
+import datetime as dt
+import re
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -17,6 +19,8 @@ _DATETIME = "M"
 _TIMEDELTA = "m"
 _COMPLEX = "c"
 _NUMERIC = "biufcm"  # booleans, signed and unsigned integers, floats, complex numbers and time spans
+
+_TIME_AND_ZONE = re.compile(r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$")  # the end of 10:35:00 -0400
 
 # A column of `X`. A plain array holds floats that scikit-learn has checked, and needs no more work.
 _RawColumn: TypeAlias = pd.Series | Floats
@@ -101,8 +105,21 @@ def _as_levels(column: pd.Series) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, levels, ordered=categorical.ordered)
 
 
+def _without_zone(cell: object) -> object:
+    """Return a datetime, or a text with an offset, as the time that it shows. Any other cell stays as it is."""
+    if isinstance(cell, dt.datetime):
+        return cell.replace(tzinfo=None)
+    if isinstance(cell, str):
+        return _TIME_AND_ZONE.sub(r"\1", cell)
+    return cell
+
+
 def _as_dates(column: pd.Series, name: str) -> Any:
+    """Return the times that the cells show, whatever their zones."""
     try:
+        if column.dtype.kind != _DATETIME:
+            # pandas takes no column whose offsets differ, as they do across summer time.
+            column = column.astype(object).map(_without_zone, na_action="ignore")
         return pd.to_datetime(column).dt.tz_localize(None).to_numpy("datetime64[us]")
     except (ValueError, TypeError) as error:
         raise ValueError(f'Column "{name}" must hold dates, as it did in fit: {error}') from error

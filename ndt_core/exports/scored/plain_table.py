@@ -21,6 +21,7 @@ from ndt_core.exports.scored.csv_cells import (
 )
 from ndt_core.exports.scored.scoring import Pieces, Scoring
 from ndt_core.reading.formats.frames import to_arrow
+from ndt_core.reading.spellings.dates import dates_from_timestamps
 
 _DECIMAL_COMMA = r"^[^,]*,\d[^.,]*\.?$"  # as in 1,5 and 1.234,5
 _GROUPED_BY_POINTS = r"^\D*[1-9]\d{0,2}(\.\d{3})+\D*$"  # as in 1.234 and 1.234.567
@@ -28,9 +29,15 @@ _PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?$"  # no leading ze
 
 
 def plain_table(scoring: Scoring) -> pa.Table:
-    """Return every row of the file with the new columns, and with decimal points. A row that was left out gets gaps."""
+    """Return every row of the file with the new columns, and with decimal points. A row that was left out gets gaps.
+
+    It is for formats that know no time zones, so a time with one is the time that its clock shows.
+    """
     table = _assemble_table(scoring)
     columns = _take_rows(table, _order_rows(scoring, len(table)))
+    for index, cells in enumerate(columns):
+        if pa.types.is_timestamp(cells.type):
+            columns[index] = pa.array(dates_from_timestamps(cells, keeps_clock=True))
     return pa.table(columns, names=table.column_names)
 
 

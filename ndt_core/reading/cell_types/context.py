@@ -66,6 +66,13 @@ class ReadingContext:
         """The texts that the analyst declared to mean a gap, trimmed."""
         return [code.strip() for code in self.options.missing]
 
+    @property
+    def keeps_clock(self) -> bool:
+        """Whether a time with a zone is the time that its cell shows. It is, unless a model learnt from UTC."""
+        if not self.for_a_model:
+            return True
+        return self.learned is not None and self.learned.keeps_clock
+
     def for_column(self, name: str) -> "ReadingContext":
         """Return the context with the named column's own gap codes among the texts that mean missing."""
         column_codes = self.options.missing_in.get(name)

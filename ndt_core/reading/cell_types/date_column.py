@@ -1,4 +1,4 @@
-"""Reads a column of texts or numbers as dates, and settles whether the day or the month comes first."""
+"""Reads a column of texts, numbers or timestamps as dates, and settles whether the day or the month comes first."""
 
 from collections import Counter
 from dataclasses import replace
@@ -10,7 +10,7 @@ from ndt_core.arrays import Floats, Mask
 from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.centuries import settle_century
 from ndt_core.reading.cell_types.context import ColumnReading, ReadingContext
-from ndt_core.reading.cell_types.distinct import DistinctTexts
+from ndt_core.reading.cell_types.distinct import Cells, DistinctTexts
 from ndt_core.reading.cell_types.number_column import blank_declared_numbers
 from ndt_core.reading.cell_types.strays import (
     FEW_VALUES,
@@ -23,8 +23,10 @@ from ndt_core.reading.cell_types.strays import (
 )
 from ndt_core.reading.spellings import dates, numbers
 from ndt_core.reading.spellings.dates import Dates, DayOrder
+from ndt_core.tables import levels
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import name_words
+from ndt_core.tables.read_options import Kind
 from ndt_core.wording import number_label
 
 # The unit of a column of dates that the analyst set to numeric.
@@ -50,12 +52,12 @@ def read_as_dates(name: str, distinct: DistinctTexts, context: ReadingContext, *
     century, century_notices = settle_century(name, distinct, is_gap, bool(day_first), context)
     notices += century_notices
 
-    moments = dates.parse_dates(distinct.texts, bool(day_first), century)
+    moments = dates.parse_dates(distinct.texts, bool(day_first), century, keeps_clock=context.keeps_clock)
     moments[is_gap] = dates.NO_DATE
     if context.plain_spellings_only:
         moments[dates.look_like_versions(distinct.texts)] = dates.NO_DATE
     elif order and context.options.day_first is None:
-        is_swapped = _fill_in_other_order(distinct, moments, is_gap, bool(day_first), century)
+        is_swapped = _fill_in_other_order(distinct, moments, is_gap, bool(day_first), century, context)
         if is_swapped.any():
             notices.append(_both_orders_notice(name, find_odd_cells(distinct, is_swapped, context), bool(day_first)))
 
@@ -79,44 +81,66 @@ def read_as_dates(name: str, distinct: DistinctTexts, context: ReadingContext, *
     is_stray = np.isnat(moments) & ~is_gap
     notices += notices_of_strays(name, "a date", distinct, is_stray, context)
     row_moments = moments[distinct.codes]
-    gaps += blank_declared_dates(row_moments, day_first, context)
+    gaps += _blank_declared_dates(row_moments, day_first, context)
+    says_utc = dates.all_say_utc(distinct.texts.filter(is_parsed))
     return ColumnReading(
         pd.Series(row_moments),
         notices,
         gaps,
         day_first=day_first if order else None,
-        format=ColumnFormat(day_first=day_first),
+        format=ColumnFormat(day_first=day_first, keeps_clock=context.keeps_clock, says_utc=says_utc),
         unread=distinct.rows_with(is_stray),
     )
 
 
+def read_timestamps(name: str, cells: Cells, wanted: Kind | None, context: ReadingContext) -> ColumnReading:
+    """Read a column whose cells are dates already. They may have a time zone."""
+    moments = dates.dates_from_timestamps(cells, keeps_clock=context.keeps_clock)
+    says_utc = False
+    if cells.type.tz is not None:
+        says_utc = np.array_equal(moments, dates.dates_from_timestamps(cells, keeps_clock=False), equal_nan=True)
+    column_format = ColumnFormat(keeps_clock=context.keeps_clock, says_utc=says_utc)
+
+    gaps = _blank_declared_dates(moments, context.day_first, context)
+    if wanted == "categorical":
+        labels = levels.category_of_values(moments)  # type: ignore[arg-type]
+        return ColumnReading(labels, gaps=gaps, format=column_format)
+    reading = ColumnReading(pd.Series(moments), gaps=gaps, format=column_format)
+    if wanted != "numeric":
+        return reading
+    return _dates_to_numbers(name, reading, context)
+
+
 def read_dates_as_numbers(name: str, distinct: DistinctTexts, context: ReadingContext) -> ColumnReading | None:
     """Read dates that are forced to be numeric as counts of days. Return None for a column of other texts."""
-    if trained_on_plain_numbers(context):
+    if _trained_on_plain_numbers(context):
         if dates.date_share(distinct.head(100, without=distinct.is_marker)) < 0.9:
             return None
     elif not context.learned and not _starts_with_dates(distinct, context):
         return None
     reading = read_as_dates(name, distinct, context, forced=True)
     assert reading is not None  # as it was forced
-    if trained_on_plain_numbers(context):
-        return to_serial_numbers(name, reading)
+    reading = _dates_to_numbers(name, reading, context)
+    if _trained_on_plain_numbers(context):
+        return reading
     template = "Column $column holds dates and is set to numeric, so it is read as days since 1970."
-    return to_days_since_1970(reading).with_notices(Notice("dates that are read as numbers", template, name))
+    return reading.with_notices(Notice("dates that are read as numbers", template, name))
 
 
-def trained_on_plain_numbers(context: ReadingContext) -> bool:
+def _trained_on_plain_numbers(context: ReadingContext) -> bool:
     """Return whether a model remembers this numeric column, and not as dates that were set to numeric."""
     return context.learned is not None and context.learned.unit != DAYS_SINCE_1970
 
 
-def to_days_since_1970(reading: ColumnReading) -> ColumnReading:
-    """Turn a reading of dates into one of days since 1970."""
+def _dates_to_numbers(name: str, reading: ColumnReading, context: ReadingContext) -> ColumnReading:
+    """Turn a reading of dates into one of days since 1970, or into the numbers that a model has learnt from."""
+    if _trained_on_plain_numbers(context):
+        return _to_serial_numbers(name, reading)
     days = dates.days_since_1970(reading.values.to_numpy())
     return replace(reading, values=pd.Series(days), format=replace(reading.format, unit=DAYS_SINCE_1970))
 
 
-def to_serial_numbers(name: str, reading: ColumnReading) -> ColumnReading:
+def _to_serial_numbers(name: str, reading: ColumnReading) -> ColumnReading:
     """Turn a reading of dates into one of a spreadsheet's serial numbers, with a notice.
 
     This is for a model that learnt from plain numbers, which a spreadsheet gives once the dates' format is lost.
@@ -138,11 +162,13 @@ def numbers_to_dates(name: str, reading: ColumnReading, context: ReadingContext)
         row = int(is_stray.argmax())
         strays = OddCells(n_cells=int(is_stray.sum()), place=context.place(row), example=number_label(values[row]))
         notices.append(strays_notice(name, "a date", strays, context.for_a_model))
-    gaps = reading.gaps + blank_declared_dates(moments, context.day_first, context)
-    return replace(reading, values=pd.Series(moments), gaps=gaps, unread=is_stray).with_notices(*notices)
+    gaps = reading.gaps + _blank_declared_dates(moments, context.day_first, context)
+    column_format = replace(reading.format, keeps_clock=context.keeps_clock)
+    reading = replace(reading, values=pd.Series(moments), gaps=gaps, format=column_format, unread=is_stray)
+    return reading.with_notices(*notices)
 
 
-def blank_declared_dates(moments: Dates, day_first: bool | None, context: ReadingContext) -> Counter[str]:
+def _blank_declared_dates(moments: Dates, day_first: bool | None, context: ReadingContext) -> Counter[str]:
     """Set the dates that are declared gap codes to NaT, in place, and return the number of cells of each."""
     gaps: Counter[str] = Counter()
     codes = context.gap_codes
@@ -151,7 +177,8 @@ def blank_declared_dates(moments: Dates, day_first: bool | None, context: Readin
     # A model's codes are written as its training table was, whatever the order of the new rows.
     if context.learned and context.learned.day_first is not None:
         day_first = context.learned.day_first
-    for code, moment in zip(codes, dates.parse_either_way(codes, bool(day_first)), strict=True):
+    code_moments = dates.parse_either_way(codes, bool(day_first), keeps_clock=context.keeps_clock)
+    for code, moment in zip(codes, code_moments, strict=True):
         has_code = moments == moment
         if has_code.any():
             gaps[code] += int(has_code.sum())
@@ -187,11 +214,14 @@ def _settle_day_order(name: str, order: DayOrder | None, context: ReadingContext
     return day_first, [Notice("dates that read two ways", template, name, quoted=(order.example,))]
 
 
-def _fill_in_other_order(distinct: DistinctTexts, moments: Dates, is_gap: Mask, day_first: bool, century: int) -> Mask:
+def _fill_in_other_order(
+    distinct: DistinctTexts, moments: Dates, is_gap: Mask, day_first: bool, century: int, context: ReadingContext
+) -> Mask:
     """Fill in the dates that exist only with day and month the other way round, in place, and return which they are."""
     is_left = np.isnat(moments) & ~is_gap
     if is_left.any():
-        moments[is_left] = dates.parse_dates(distinct.texts.filter(is_left), not day_first, century)
+        texts = distinct.texts.filter(is_left)
+        moments[is_left] = dates.parse_dates(texts, not day_first, century, keeps_clock=context.keeps_clock)
     return is_left & ~np.isnat(moments)
 
 

@@ -16,7 +16,7 @@ from ndt_core.reading.grid import Grid, name_columns, require_rows
 from ndt_core.reading.records import TextRecord
 from ndt_core.reading.size_limits import check_cell_count, check_column_count, check_shape, check_unpacked_size
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.wording import number_label
+from ndt_core.wording import number_label, quote
 
 _STRING_TYPES = (pa.string(), pa.large_string())
 _TEXT_TYPES = (*_STRING_TYPES, pa.binary(), pa.large_binary())
@@ -201,6 +201,19 @@ def _categories_to_arrow(series: pd.Series) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(pa.array(codes, mask=is_gap), levels, ordered=series.cat.ordered)
 
 
+def _check_time_zone(dtype: pa.TimestampType) -> None:
+    """Refuse timestamps in a zone that is not known here, since their clock cannot be told."""
+    if dtype.tz is None:
+        return
+    try:
+        pa.scalar(0, dtype).as_py()
+    except (ValueError, LookupError, OSError) as error:
+        raise InputError(
+            f"A column is in the time zone {quote(dtype.tz)}, which is not known here. Export it with a zone such as "
+            "Europe/Berlin, or with none."
+        ) from error
+
+
 def _to_basic_type(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """Convert cells to one of the types that a grid holds: numbers, timestamps, strings or a dictionary of strings."""
     dtype = cells.type
@@ -216,7 +229,10 @@ def _to_basic_type(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedAr
         return cells.cast(pa.string()).cast(pa.float64())  # By way of its text 0.1 stays 0.1, as it would in a CSV.
     if pa.types.is_floating(dtype):
         return cells.cast(pa.float64())
-    if pa.types.is_timestamp(dtype) or pa.types.is_date(dtype):
+    if pa.types.is_timestamp(dtype):
+        _check_time_zone(dtype)
+        return cells.cast(pa.timestamp("us", dtype.tz), safe=False)
+    if pa.types.is_date(dtype):
         return cells.cast(pa.timestamp("us"), safe=False)
     if pa.types.is_duration(dtype):
         return pa.array(cells.to_pandas().dt.total_seconds(), from_pandas=True)

@@ -70,6 +70,7 @@ _ANY_DATE = compile_for_python(_ANY_SHAPE)
 _DOTTED_MONTH = rf"^(?P<month>0?[1-9]|1[0-2])\.{_MODERN_YEAR}$"  # 09.2024, which alone is a number
 _LIKE_A_VERSION = r"^(?:\d\.\d\d?|\d\d?\.\d)\.\d\d$"  # 1.2.10
 _STARTS_WITH_EITHER_ORDER = rf"^{_WEEKDAY}{_EITHER_ORDER}(?:$|[t, ])"
+_ENDS_IN_UTC = r":\d\d.*(?:z|utc|gmt|[+-]00(?::?00)?)$"
 
 _TOO_LONG = 64  # characters, for a text to be tried as a date
 
@@ -148,10 +149,16 @@ def two_digit_years(texts: pa.Array, day_first: bool) -> Ints:
     return years
 
 
-def parse_dates(texts: pa.Array, day_first: bool, century: int = USUAL_CENTURY) -> Dates:
-    """Return the moment that each trimmed text names, or NaT. A time with a zone becomes UTC.
+def all_say_utc(texts: pa.Array) -> bool:
+    """Return whether there are dates, and each has a time that is marked as UTC, such as by "Z" or "+00:00"."""
+    return len(texts) > 0 and bool(matches(pc.utf8_lower(texts), _ENDS_IN_UTC).all())
 
-    A year of two digits lies in the hundred years from `century`.
+
+def parse_dates(texts: pa.Array, day_first: bool, century: int = USUAL_CENTURY, *, keeps_clock: bool = True) -> Dates:
+    """Return the moment that each trimmed text names, or NaT.
+
+    A year of two digits lies in the hundred years from `century`. A time with an offset is the time that the text
+    shows, or without `keeps_clock` that of UTC.
     """
     moments = np.full(len(texts), NO_DATE)
     texts = pc.utf8_lower(texts)
@@ -162,19 +169,28 @@ def parse_dates(texts: pa.Array, day_first: bool, century: int = USUAL_CENTURY) 
         fits = matches(texts.take(pending), shape)
         if fits.any():
             groups = pc.extract_regex(texts.take(pending[fits]), shape)
-            moments[pending[fits]] = _moments_from_groups(groups, day_first, century)
+            moments[pending[fits]] = _moments_from_groups(groups, day_first, century, keeps_clock)
         pending = pending[~fits]
     return moments
 
 
-def parse_either_way(texts: Sequence[str], day_first: bool) -> Dates:
+def parse_either_way(texts: Sequence[str], day_first: bool, *, keeps_clock: bool) -> Dates:
     """Return the moment that each text names in this order of day and month, or failing that in the other."""
     cells = pa.array(texts, pa.string())
-    moments = parse_dates(cells, day_first)
-    return np.where(np.isnat(moments), parse_dates(cells, not day_first), moments)
+    moments = parse_dates(cells, day_first, keeps_clock=keeps_clock)
+    in_other_order = parse_dates(cells, not day_first, keeps_clock=keeps_clock)
+    return np.where(np.isnat(moments), in_other_order, moments)
 
 
-def _moments_from_groups(groups: pa.StructArray, day_first: bool, century: int) -> Dates:
+def dates_from_timestamps(timestamps: pa.Array | pa.ChunkedArray, *, keeps_clock: bool) -> Dates:
+    """Return Arrow's timestamps as the clock of their zone shows them, or without `keeps_clock` as that of UTC does."""
+    if not keeps_clock or timestamps.type.tz is None:
+        return np.array(timestamps.to_numpy(zero_copy_only=False), "datetime64[us]")
+    # Arrow's own `local_timestamp` knows no summer time after 2037, and would then differ from what pandas shows.
+    return np.array(timestamps.to_pandas().dt.tz_localize(None), "datetime64[us]")
+
+
+def _moments_from_groups(groups: pa.StructArray, day_first: bool, century: int, keeps_clock: bool) -> Dates:
     """Return the moments whose parts one shape has captured. A month or a quarter stands for its first day."""
     day = group_numbers(groups, "day", default=1)
     if has_group(groups, "first"):
@@ -191,9 +207,12 @@ def _moments_from_groups(groups: pa.StructArray, day_first: bool, century: int) 
     year = np.where(year < 100, century + (year - century) % 100, year)
 
     days = _calendar_days(year.astype(np.int64), month.astype(np.int64), day.astype(np.int64))
-    if has_group(groups, "hour"):
-        return days + _time_since_midnight(groups)
-    return days
+    if not has_group(groups, "hour"):
+        return days
+    on_the_clock = days + _time_since_midnight(groups)
+    if keeps_clock:
+        return on_the_clock
+    return on_the_clock - _offset_from_utc(groups)
 
 
 def _calendar_days(year: Ints, month: Ints, day: Ints) -> Dates:
@@ -206,7 +225,7 @@ def _calendar_days(year: Ints, month: Ints, day: Ints) -> Dates:
 
 
 def _time_since_midnight(groups: pa.StructArray) -> NDArray[np.timedelta64]:
-    """Return the time from the date's midnight in UTC, or NaT where no clock shows that time."""
+    """Return the time from the date's midnight, or NaT where no clock shows that time."""
     hour = group_numbers(groups, "hour")
     minute = group_numbers(groups, "minute")
     second = group_numbers(groups, "second")
@@ -216,11 +235,16 @@ def _time_since_midnight(groups: pa.StructArray) -> NDArray[np.timedelta64]:
     is_pm = group_equals(groups, "half", "p")
     hour = np.where(is_am | is_pm, hour % 12 + 12 * is_pm, hour)
 
-    zone_sign = np.where(group_equals(groups, "sign", "-"), -1, 1)
-    zone_minutes = 60 * group_numbers(groups, "zone_hour") + group_numbers(groups, "zone_minute")
-    minutes = 60 * hour + minute - zone_sign * zone_minutes
+    minutes = 60 * hour + minute
     elapsed = np.round((60 * minutes + second) * 1e6).astype("timedelta64[us]")
     return np.where(exists, elapsed, np.timedelta64("NaT", "us"))
+
+
+def _offset_from_utc(groups: pa.StructArray) -> NDArray[np.timedelta64]:
+    """Return how far each time's clock is ahead of UTC. That is nothing for a time without an offset."""
+    sign = np.where(group_equals(groups, "sign", "-"), -1, 1)
+    minutes = 60 * group_numbers(groups, "zone_hour") + group_numbers(groups, "zone_minute")
+    return (sign * minutes).astype("timedelta64[m]")
 
 
 def days_since_1970(moments: Dates) -> Floats:

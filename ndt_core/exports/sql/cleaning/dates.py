@@ -1,10 +1,12 @@
 """Reads a column of dates."""
 
 import re
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from sqlglot import exp
 
 from ndt_core.exports.sql import expressions as sql
 from ndt_core.exports.sql.cleaning import calendars
@@ -23,6 +25,8 @@ from ndt_core.reading.spellings.dates import parse_either_way
 from ndt_core.tables.encoding.features import Input
 
 _SECONDS_TO_1970 = DAYS_TO_1970 * SECONDS_IN_A_DAY
+_WINTER_AND_SUMMER = ("2024-01-15", "2024-07-15")  # Between them, a time zone shows both its offsets.
+_LOST_CLOCK = "A timestamptz has lost the clock of its row. Convert it with AT TIME ZONE first"
 
 
 class _MomentParts(NamedTuple):
@@ -32,7 +36,23 @@ class _MomentParts(NamedTuple):
     month: Sql
     day: Sql
     time: Sql
-    zone: Sql
+    zone: Sql | None  # None if the time stays on its own clock
+
+
+def notes_on_dates(inputs: Sequence[Input], is_standard: bool) -> list[str]:
+    """Return the sentences that say how a typed query needs its dates. There are none if it reads no date."""
+    sources = [source for source in inputs if source.kind == "date"]
+    if not sources:
+        return []
+    if not all(_keeps_clock(source) for source in sources):
+        notes = ["Moments are in UTC, and so is the connection."]
+    elif is_standard:
+        notes = ["A moment is the time on the clock of its row, in a type without a zone."]
+    else:
+        notes = ["A moment is the time on the clock of its row. Set the connection to the time zone of the rows."]
+    if is_standard:
+        notes.append("The connection writes dates with the year first.")
+    return notes
 
 
 def read_typed_dates(steps: Steps, source: Input) -> CleanColumn:
@@ -43,7 +63,10 @@ def read_typed_dates(steps: Steps, source: Input) -> CleanColumn:
     if steps.writer.is_standard:
         for gap_day in gap_days:
             date = sql.null_if(date, gap_day)
-        return CleanColumn(date, calendar=calendars.IsoTextCalendar(steps, source.name, date))
+        calendar = calendars.IsoTextCalendar(steps, source.name, date)
+        if not _keeps_clock(source):
+            return CleanColumn(date, calendar=calendar)
+        return CleanColumn(date, _has_lost_its_clock(source, sql.as_text(date)), calendar)
 
     date = steps.writer.gapless_timestamp(date)
     for gap_day in gap_days:
@@ -53,20 +76,55 @@ def read_typed_dates(steps: Steps, source: Input) -> CleanColumn:
 
 
 def read_dates(steps: Steps, source: Input) -> CleanColumn:
-    """Read a date's text as seconds since the year 0, in UTC. A database writes its own offset after a time."""
+    """Read a date's text as seconds since the year 0: on its own clock, or in UTC if the model learnt from that."""
     cell = steps.define(Purpose.CELLS, source.name, sql.lower(trimmed_cell(source)))
     iso_text = steps.define(Purpose.REORDERED, source.name, _with_year_first(source, cell))
     packed = steps.define(Purpose.SPELLINGS, source.name, _packed(steps, source.name, iso_text))
-    parsed = steps.define(Purpose.PARSED, source.name, _seconds(_unpack(steps, source.name, packed)))
+    parts = _unpack(steps, source.name, packed, with_zone=not _keeps_clock(source))
+    parsed = steps.define(Purpose.PARSED, source.name, _seconds(parts))
     seconds = without_gap_codes(steps, source, parsed, _gap_moments(source))
     calendar = calendars.SecondsCalendar(steps, source.name, seconds)
-    return CleanColumn(seconds, is_unparsed(source, cell, parsed), calendar)
+    is_unsure = is_unparsed(source, cell, parsed)
+    if _keeps_clock(source):
+        is_unsure = sql.any_of(is_unsure, sql.all_of(sql.negated(seconds.is_null()), _has_lost_its_clock(source, cell)))
+    return CleanColumn(seconds, is_unsure, calendar)
 
 
 def read_dates_as_numbers(steps: Steps, source: Input) -> CleanColumn:
     """Read dates that the analyst set to numeric, as days since 1970 with the fraction of a day."""
     dates = read_dates(steps, source)
     return CleanColumn(sql.double(dates.value - _SECONDS_TO_1970) / SECONDS_IN_A_DAY, dates.is_unsure)
+
+
+def _keeps_clock(source: Input) -> bool:
+    """Return whether the model learnt from the times that the cells show, and not from those of UTC."""
+    return source.format is not None and source.format.keeps_clock
+
+
+def _has_lost_its_clock(source: Input, text: Sql) -> Sql:
+    """Return the test that a date's text may show the clock of the connection, and not that of its row.
+
+    A `timestamptz` keeps only the instant, and is written in the connection's time zone. The three databases share no
+    way to ask for a column's type, so it is told by that spelling. SQLite has no such type, and passes.
+    """
+    offset = sql.shared(_after_seconds(text))
+    is_offset_of_connection = []
+    for day in _WINTER_AND_SUMMER:
+        midnight = sql.lower(sql.as_text(sql.cast(day, exp.DType.TIMESTAMPTZ)))
+        is_offset_of_connection.append(offset.equals(_after_seconds(midnight)))
+
+    # If all the training rows were in UTC, a connection in UTC shows the right clock.
+    harmless_offsets = [""]
+    if source.format and source.format.says_utc:
+        harmless_offsets += ["+00", " utc"]
+    is_spelt_by_database = sql.all_of(text.like("__________ __:__:__%"), sql.any_of(*is_offset_of_connection))
+    has_lost_it = sql.all_of(is_spelt_by_database, offset.is_not_in(harmless_offsets))
+    return sql.remarked(_LOST_CLOCK, has_lost_it, on_own_line=True)
+
+
+def _after_seconds(text: Sql) -> Sql:
+    """Return what follows the seconds and their fraction in a text such as 2024-01-31 07:00:00.5+01."""
+    return sql.trim_start(sql.substring(text, 20), "." + DIGITS)
 
 
 def _with_year_first(source: Input, cell: Sql) -> Sql:
@@ -113,8 +171,7 @@ def _packed(steps: Steps, name: str, iso_text: Sql) -> Sql:
     """Return any ISO text in one spelling, such as 20240131070000-0500, and NULL for any other text."""
     has_seconds = sql.substring(iso_text, 17, 1).equals(":")
     seconds = sql.when(has_seconds, sql.substring(iso_text, 18, 2), "00")
-    after_fraction = sql.trim_start(sql.substring(iso_text, 20), "." + DIGITS)
-    after_time = sql.when(has_seconds, after_fraction, sql.substring(iso_text, 17))
+    after_time = sql.when(has_seconds, _after_seconds(iso_text), sql.substring(iso_text, 17))
     clock = sql.concat(sql.substring(iso_text, 12, 2), sql.substring(iso_text, 15, 2), seconds)
     day = steps.define(Purpose.PIECES, f"day {name}", sql.replace(sql.substring(iso_text, 1, 10), "-", ""))
     time = steps.define(Purpose.PIECES, f"time {name}", clock)
@@ -134,7 +191,7 @@ def _packed(steps: Steps, name: str, iso_text: Sql) -> Sql:
     return sql.case(branches)
 
 
-def _unpack(steps: Steps, name: str, packed: Sql) -> _MomentParts:
+def _unpack(steps: Steps, name: str, packed: Sql, with_zone: bool) -> _MomentParts:
     """Return a working column for each number in the text that `_packed` gives."""
     without_sign = sql.concat(sql.substring(packed, 1, 14), sql.substring(packed, 16))
     is_whole = sql.shared(sql.all_of(sql.length(packed).equals(19), sql.is_made_of(without_sign, DIGITS)))
@@ -148,12 +205,12 @@ def _unpack(steps: Steps, name: str, packed: Sql) -> _MomentParts:
         month=part("month", 5, 2),
         day=part("day", 7, 2),
         time=part("time", 9, 6),
-        zone=part("zone", 15, 5),
+        zone=part("zone", 15, 5) if with_zone else None,
     )
 
 
 def _seconds(parts: _MomentParts) -> Sql:
-    """Return the seconds since the year 0 in UTC, or NULL if the calendar or the clock has no such moment."""
+    """Return the seconds since the year 0, or NULL if the calendar or the clock has no such moment."""
     year = parts.year
     month = parts.month
     time = parts.time
@@ -170,14 +227,18 @@ def _seconds(parts: _MomentParts) -> Sql:
 
     days = calendars.days_since_year_0(calendars.years_from_march(year, month), month, parts.day)
     since_midnight = 3600 * sql.quotient(time, 1_00_00) + 60 * (sql.quotient(time, 1_00) % 100) + time % 100
-    ahead_of_utc = 3600 * sql.quotient(parts.zone, 100) + 60 * (parts.zone % 100)
-    return sql.when(exists, sql.total([SECONDS_IN_A_DAY * days, since_midnight, -ahead_of_utc]))
+    terms = [SECONDS_IN_A_DAY * days, since_midnight]
+    if parts.zone is not None:
+        ahead_of_utc = 3600 * sql.quotient(parts.zone, 100) + 60 * (parts.zone % 100)
+        terms.append(-ahead_of_utc)
+    return sql.when(exists, sql.total(terms))
 
 
 def _gap_moments(source: Input) -> list[int]:
     """Return the gap codes that are dates, as seconds since the year 0."""
     if not source.format or not source.format.gap_codes:
         return []
-    moments = parse_either_way([code.strip() for code in source.format.gap_codes], bool(source.format.day_first))
+    codes = [code.strip() for code in source.format.gap_codes]
+    moments = parse_either_way(codes, bool(source.format.day_first), keeps_clock=source.format.keeps_clock)
     seconds_since_1970 = moments[~np.isnat(moments)].astype("datetime64[s]").astype(np.int64)
     return [seconds + _SECONDS_TO_1970 for seconds in seconds_since_1970.tolist()]
