@@ -15,10 +15,11 @@ class Settled(NamedTuple):
 
     level_ends: tuple[str, ...] = ()  # A level without quotes ends at these, even if a longer level goes on alike.
     gap_words: tuple[str, ...] = ()  # These mean an empty cell, even if the column has a level of that name.
+    takes_idle_lines: bool = False  # A line may hold for all rows, or for none.
 
 
 def settled_readings(text: str) -> Settled:
     if _SAYS_VERSION_1.search(text):
         # Release 0.3 exported bare levels before ", " and ": ", and knew no other words for a gap.
-        return Settled(level_ends=(", ", ": "), gap_words=("missing",))
+        return Settled(level_ends=(", ", ": "), gap_words=("missing",), takes_idle_lines=True)
     return Settled()

@@ -91,8 +91,8 @@ class CardFitter(ABC):
         """Return the edited card as it is shown, with all its points but with no line yet."""
 
     @abstractmethod
-    def fit_edited_line(self, card: Card, base: Card, rules: RulesFile, shown: DecisionRule) -> Card:
-        """Return the card of `fit_edited_points` as it is kept, with its line. It was edited from `base`."""
+    def fit_edited_line(self, card: Card, base: Card | None, rules: RulesFile, shown: DecisionRule) -> Card:
+        """Return the card of `fit_edited_points` as it is kept, with its line. It was edited from any `base`."""
 
     @abstractmethod
     def sets_another_slope(self, rules: RulesFile, base: Card) -> bool:
@@ -142,8 +142,8 @@ class NumberCardFitter(CardFitter):
     def fit_edited_points(self, rules: RulesFile, shown: DecisionRule) -> Card:
         return self._fit_points(rules, TrainingSet.of(self._data), rules.each_point, self._data.directions)
 
-    def fit_edited_line(self, card: Card, base: Card, rules: RulesFile, shown: DecisionRule) -> Card:
-        if not self.sets_another_slope(rules, base):
+    def fit_edited_line(self, card: Card, base: Card | None, rules: RulesFile, shown: DecisionRule) -> Card:
+        if base is not None and not self.sets_another_slope(rules, base):
             with_old_scores = _on_the_line_of(base, card, self._columns)
             if with_old_scores is not None:
                 return with_old_scores
@@ -310,12 +310,13 @@ class ClassCardFitter(CardFitter):
             return line
         return RuleLine(line.tests, line.points * len(self._classes))
 
-    def fit_edited_line(self, card: Card, base: Card, rules: RulesFile, shown: DecisionRule) -> Card:
+    def fit_edited_line(self, card: Card, base: Card | None, rules: RulesFile, shown: DecisionRule) -> Card:
         if self._is_binary and shown.favoured(0) == 0:
             card = replace(card, blocks=turned(card.blocks))
-        with_old_scores = _on_the_line_of(base, card, self._columns)
-        if with_old_scores is not None:
-            return with_old_scores
+        if base is not None:
+            with_old_scores = _on_the_line_of(base, card, self._columns)
+            if with_old_scores is not None:
+                return with_old_scores
 
         slope, offsets = fit_line(TrainingSet.of(self._data), card.totals(self._columns))
         if self._is_binary:

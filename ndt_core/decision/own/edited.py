@@ -2,21 +2,30 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ndt_core.decision.acting import as_chosen, with_goal
 from ndt_core.decision.candidate import EDITED, OWN_IDENTITIES, Candidate
+from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.own.card_fitters import card_fitter_for
-from ndt_core.decision.own.columns import columns_asked_about, encoder_for, reader_for
+from ndt_core.decision.own.columns import check_unambiguous, columns_asked_about, encoder_for, reader_for
 from ndt_core.decision.own.comparing import comparable_candidates, compare
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.models.forms.card import Card
+from ndt_core.models.forms.form import Form
 from ndt_core.models.registry import SCORECARD
 from ndt_core.models.reversals import broken_directions
 from ndt_core.models.rules_file.changes import changes, distance
+from ndt_core.models.rules_file.reach import refuse_idle_lines
 from ndt_core.models.rules_file.reading import RulesFile
+from ndt_core.models.rules_file.writing import ALL_ROWS
+from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.study.directing import direction_sentences
+from ndt_core.study.fold import make_fold
 from ndt_core.study.problem import Problem
+from ndt_core.study.splits import RowSplit
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import count, listing
@@ -24,7 +33,7 @@ from ndt_core.wording import count, listing
 _IDENTITY = OWN_IDENTITIES[EDITED]
 
 
-def read_edit(problem: Problem, text: str) -> tuple[RulesFile, Encoder]:
+def _read_edit(problem: Problem, text: str) -> tuple[RulesFile, Encoder]:
     """Return the rules of an edited card, and the encoder of all the columns that a card of this run may read."""
     encoder = encoder_for(problem, with_left_out=False, rules=text)
     rules = reader_for(problem, encoder).read(text)
@@ -34,6 +43,32 @@ def read_edit(problem: Problem, text: str) -> tuple[RulesFile, Encoder]:
             'With more than two classes, each line of a card names its classes, as in "2 for a, 1 for b", or has a ?.'
         )
     return rules, encoder
+
+
+def check_edit(problem: Problem, text: str, choices: Choices) -> None:
+    """Refuse an edited card that the analyst has just handed over, as far as that needs no study."""
+    check_unambiguous(problem, text)
+    rules, encoder = _read_edit(problem, text)
+    if rules.fitted_on_all_rows and not choices.refit_all:
+        raise InputError(
+            "This card was exported with --refit-all. It has learnt from the held-out rows, so a score on those would "
+            "flatter it. Give --refit-all here too, or edit the card of a run without that flag. If it has seen none "
+            f'of these rows, remove its line "{ALL_ROWS}".'
+        )
+    encoder = encoder.for_columns(columns_asked_about(rules))
+    all_rows = np.arange(len(problem.targets))
+    refuse_idle_lines(text, rules, encoder.encode(problem.cells, all_rows))
+    if problem.directions.signs.keys().isdisjoint(encoder.by_name):
+        return
+
+    # Typed points go against a direction whichever rows the open ones are fitted on, and a card needs no seed tree.
+    no_rows = all_rows[:0]
+    split = RowSplit(train=all_rows, validation=no_rows, test=no_rows)
+    data = make_fold(problem, 0, split, depth=1, encoder=encoder).data
+    card_fitter = card_fitter_for(data)
+    shown = data.decision_rule.acting(choices.goal.event if choices.goal else None)
+    card = card_fitter.fit_edited_line(card_fitter.fit_edited_points(rules, shown), None, rules, shown)
+    _check_directions(problem, card, Vocabulary(problem.target, encoder, shown))
 
 
 def _base_step(refitter: Refitter, decision: Decision, card: Card, shown: DecisionRule, encoder: Encoder) -> int:
@@ -53,9 +88,9 @@ def _base_step(refitter: Refitter, decision: Decision, card: Card, shown: Decisi
     return min(range(len(path.sizes)), key=remoteness)
 
 
-def _check_directions(problem: Problem, edited: Candidate) -> None:
+def _check_directions(problem: Problem, card: Form, words: Vocabulary) -> None:
     """Refuse an edited card whose points go against one of the run's directions."""
-    disobeyed = broken_directions(edited.model.form, edited.model.words, problem.directions)
+    disobeyed = broken_directions(card, words, problem.directions)
     if disobeyed:
         raise InputError(
             f"These points go against the direction that you set for {listing(disobeyed)}. Put them in that "
@@ -98,7 +133,7 @@ def edited_candidate(refitter: Refitter, decision: Decision, text: str, policy: 
     choices = decision.choices
     goal = choices.goal
     family = refitter.plan.family(SCORECARD.name)
-    rules, encoder = read_edit(problem, text)
+    rules, encoder = _read_edit(problem, text)
 
     # The card learns from the same rows as the decision's other models, but reads only the columns that it asks about.
     final_refitter = refitter.on_all_rows() if choices.refit_all else refitter
@@ -121,7 +156,7 @@ def edited_candidate(refitter: Refitter, decision: Decision, text: str, policy: 
         card = card_fitter.fit_edited_line(card, base_card, rules, shown)
         edited = card_refitter.describe(card, card_refitter.with_ranges(card, plain_rule), step, _IDENTITY)
         edited = with_goal(final_refitter, family, edited, goal)
-        _check_directions(problem, edited)
+        _check_directions(problem, edited.model.form, edited.model.words)
     else:
         edited = replace(base, model=replace(base.model, identity=_IDENTITY))
 

@@ -10,11 +10,12 @@ from ndt_core.decision.candidate import OWN_IDENTITIES, POLICY, Candidate, Compa
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.own.card_fitters import card_fitter_for
-from ndt_core.decision.own.columns import columns_asked_about, encoder_for, reader_for
+from ndt_core.decision.own.columns import check_unambiguous, columns_asked_about, encoder_for, reader_for
 from ndt_core.decision.own.comparing import comparable_candidates, compare
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.models.forms.card import Card
+from ndt_core.models.rules_file.reach import refuse_idle_lines
 from ndt_core.models.rules_file.reading import RulesFile
 from ndt_core.study.differences import interval_from_repetitions, interval_from_rows
 from ndt_core.study.problem import Problem
@@ -27,7 +28,7 @@ from ndt_core.tasks.scores import score_intervals
 from ndt_core.wording import quote
 
 
-def read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFile, Encoder]:
+def _read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFile, Encoder]:
     """Return a policy's rules, and the encoder of the columns that they read.
 
     The rules' `towards` is filled in from their cut-off or else from the goal, if they do not give it themselves.
@@ -49,6 +50,13 @@ def read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFi
             f'"points for {problem.classes[0]}".'
         )
     return rules, encoder.for_columns(columns_asked_about(rules))
+
+
+def check_policy(problem: Problem, text: str, goal: Goal | None) -> None:
+    """Refuse a policy that the analyst has just handed over, if it cannot be read or is hardly what was meant."""
+    check_unambiguous(problem, text)
+    rules, encoder = _read_policy(problem, text, goal)
+    refuse_idle_lines(text, rules, encoder.encode(problem.all_cells, np.arange(len(problem.targets))))
 
 
 def _scores_by_split(card_refitter: Refitter, rules: RulesFile, card: Card, splits: list[RowSplit]) -> Floats:
@@ -108,7 +116,7 @@ def policy_candidate(study: Study, refitter: Refitter, decision: Decision, text:
     goal = decision.choices.goal
 
     # Read the rules as a card.
-    rules, encoder = read_policy(problem, text, goal)
+    rules, encoder = _read_policy(problem, text, goal)
     card_refitter = refitter.reading(encoder)
     card_fitter = card_fitter_for(card_refitter.fold.data)
     rules = card_fitter.complete_policy(rules)

@@ -41,6 +41,7 @@ class RulesFile:
     # With more than two classes: each one's log-odds at a total of 0, and any cut-off.
     offsets: tuple[float, ...] | None = None
     cut: Cut | None = None
+    fitted_on_all_rows: bool | None = None  # True if the card has learnt from the held-out rows too
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,8 @@ class RulesReader(ColumnTestReader):
                 return "cut", self._read_cut(node)
             case "offsets":
                 return "offsets", self._read_offsets(node)
+            case "all_rows":
+                return "fitted_on_all_rows", True
             case "towards":
                 return "towards", self._read_class(node.children[0])
             case _:

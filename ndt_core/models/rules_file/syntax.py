@@ -98,6 +98,15 @@ def parsed_lines(text: str) -> Iterator[tuple[int, str, Any]]:
         yield number, line, tree
 
 
+def _is_version(tree: Any) -> bool:
+    return bool(tree.data == "closing" and tree.children[0].lower().startswith("version"))
+
+
+def gives_version(text: str) -> bool:
+    """Return whether some rules say which version of the format they have, as every exported file does."""
+    return any(_is_version(tree) for _, _, tree in parsed_lines(text))
+
+
 def _check_version(version: str) -> None:
     if version not in map(str, range(1, RULES_VERSION + 1)):
         raise InputError(
@@ -114,7 +123,7 @@ def statements(text: str) -> list[tuple[int, Any]]:
         with on_line(number):
             if tree.data == "rule" and len(tests_of(tree)) > _MOST_TESTS:
                 raise InputError(f"It joins more than {_MOST_TESTS} tests. Use fewer.")
-            if tree.data == "closing" and tree.children[0].lower().startswith("version"):
+            if _is_version(tree):
                 _check_version(name_of(tree.children[1]).text)
                 has_version = True
             elif tree.data != "nothing":

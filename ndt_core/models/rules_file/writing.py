@@ -22,6 +22,7 @@ from ndt_core.wording import number_label, time_label
 
 _RESERVED = "is|and|includes|not|missing|one|none|for|version|act|start|each|points|month|weekday|hour"
 _BARE = re.compile(rf"(?!({_RESERVED})$)\w[\w.-]*", re.IGNORECASE)
+ALL_ROWS = "fitted on all rows"
 _HELP = """\
 # A line is a test, a colon and its points. A row adds the points of every line that holds.
 # Change an edge or the points, delete lines or add some. With ? in place of its points, they are fitted."""
@@ -202,4 +203,6 @@ def rules_text(model: Model, fewest: bool = False) -> str:
     """
     questions = lines_of(model.description.tables, fewest)
     closing = ["# A policy keeps what follows. For an edited card it is set again.", *_closing_lines(model)]
+    if model.training is not None and not model.training.held_out_rows:
+        closing += ["", "# No rows were held out from this card, so an edit of it needs --refit-all.", ALL_ROWS]
     return f"{_HELP}\n{lines_text(questions, model, model.encoder, closing)}"
