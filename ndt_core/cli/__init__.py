@@ -15,6 +15,7 @@ from ndt_core.cli.inspect import inspect
 from ndt_core.cli.output import show, silence
 from ndt_core.cli.run import run
 from ndt_core.cli.scoring import evaluate, predict
+from ndt_core.cli.stored_runs import delete, runs
 from ndt_core.errors import InputError
 
 _EXIT_REFUSED = 2
@@ -42,7 +43,7 @@ def serve(host: Host = "127.0.0.1", port: Port = None, scheduler: Scheduler = No
 # Typer makes each function's docstring its help text, and each parameter an argument or a flag.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(default)
-for command in (serve, inspect, run, predict, evaluate):
+for command in (serve, inspect, run, predict, evaluate, runs, delete):
     app.command()(command)
 
 

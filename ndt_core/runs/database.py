@@ -3,15 +3,16 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 import sqlalchemy as sa
 
 from ndt_core.errors import StoreError
+from ndt_core.runs import store_file
 from ndt_core.runs.schema import bring_up_to_date
 
 LOCK_WAIT_SECONDS = 30.0  # for another writer to finish
@@ -37,30 +38,12 @@ def default_url() -> str:
     url = os.environ.get("TREE_OR_NOT_DATABASE_URL")
     if url:
         return url
-    file = _make_home_folder().resolve() / "runs.sqlite"
-    return sa.URL.create("sqlite", database=str(file)).render_as_string()
-
-
-def _make_home_folder() -> Path:
-    """Return the folder for the SQLite file. If it is missing, it is made for this user alone."""
-    try:
-        name = os.environ.get("TREE_OR_NOT_HOME") or platformdirs.user_data_dir("tree-or-not")
-        home = Path(name).expanduser()
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except (OSError, RuntimeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "This user has no home folder"
-        raise StoreError(
-            f"The folder for runs cannot be made: {cause}. Set TREE_OR_NOT_HOME to a writable folder."
-        ) from error
-    return home
+    return sa.URL.create("sqlite", database=str(store_file.default_file())).render_as_string()
 
 
 def store_files() -> list[Path]:
     """Return the files that hold the runs. There are none unless the store is SQLite's."""
-    url = _create_engine(default_url()).url
-    if url.drivername != "sqlite":
-        return []
-    return [Path(f"{url.database}{ending}") for ending in ("", "-wal", "-shm")]
+    return store_file.files_of(_create_engine(default_url()).url)
 
 
 def _create_engine(address: str) -> sa.Engine:
@@ -163,6 +146,7 @@ class Database:
         self.url = url or default_url()
         self.engine = _create_engine(self.url)
         self._is_sqlite = self.engine.dialect.name == "sqlite"
+        store_file.make_private(store_file.files_of(self.engine.url))
         self._closed = threading.Event()
         self._eraser_lock = threading.Lock()
         self._eraser: threading.Thread | None = None  # keeps trying to empty SQLite's log while that is in use
@@ -208,6 +192,30 @@ class Database:
             if self._eraser is None:
                 self._eraser = threading.Thread(target=self._empty_log_when_free, daemon=True)
                 self._eraser.start()
+
+    def shrink(self) -> None:
+        """Write SQLite's file anew without what was deleted, and wait until its log is empty too.
+
+        That also clears whatever an earlier release or another program left in the file's free pages.
+        """
+        if not self._is_sqlite:
+            return
+        try:
+            with self.reading() as connection:
+                connection.exec_driver_sql("VACUUM")
+        except StoreError as error:
+            raise StoreError(
+                f"The runs are deleted, but the store's file could not be made smaller. {error}"
+            ) from error
+
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while not self._try_to_empty_log():
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    "The runs are deleted, but another program is reading the store, so their bytes are still in its "
+                    "files. They go when that program ends."
+                )
+            time.sleep(_ERASE_RETRY_SECONDS)
 
     def _try_to_empty_log(self) -> bool:
         """Try once to empty SQLite's log, and return whether that worked."""

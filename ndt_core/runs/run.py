@@ -1,14 +1,20 @@
-"""A run as one visitor finds it in the store."""
+"""A run as one visitor finds it in the store.
+
+What decodes a run is slow to import, and the commands that only list or delete runs must not wait for it.
+"""
 
 import hashlib
 import re
 import secrets
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from ndt_core.analysis.source import Source
-from ndt_core.decision.choices import Choices
-from ndt_core.runs.codec import decode
+if TYPE_CHECKING:
+    from ndt_core.analysis.source import Source
+    from ndt_core.decision.choices import Choices
+
+COMMAND_LINE = "command line"  # the owner of the command's runs. No browser's secret has a space
 
 _TABLE_ENDINGS = re.compile(r"\.(csv|tsv|txt|xlsx|parquet|gz)\b", re.IGNORECASE)
 # How much of a run's name, and of its id, goes into the name of a download.
@@ -37,12 +43,18 @@ class Run:
     reused: bool = field(default=False, compare=False)  # the launch or import that returned it found it finished
 
     @cached_property
-    def source(self) -> Source:
+    def source(self) -> "Source":
+        from ndt_core.analysis.source import Source
+        from ndt_core.runs.codec import decode
+
         return decode(Source, self.stored_source)
 
     @cached_property
-    def choices(self) -> Choices:
+    def choices(self) -> "Choices":
         """What the run's owner has asked of the models."""
+        from ndt_core.decision.choices import Choices
+        from ndt_core.runs.codec import decode
+
         return decode(Choices, self.stored_choices)
 
     @property

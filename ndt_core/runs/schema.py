@@ -1,8 +1,8 @@
 """The store's tables.
 
 A *job* is one study: a table and settings. A *run* is one analyst's handle on a job, with its own name, link and
-choices. Runs of the same table and settings share a job, which is the cache. A *draft* is what an analyst has on the
-Data page and has not launched yet.
+choices. One owner's runs of the same table and settings share a job, which is the cache. A job that an earlier release
+made may have runs of several owners. A *draft* is what an analyst has on the Data page and has not launched yet.
 """
 
 import sqlalchemy as sa

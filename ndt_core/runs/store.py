@@ -23,10 +23,11 @@ from ndt_core.runs.accounts import is_account
 from ndt_core.runs.database import Database
 from ndt_core.runs.decisions import write_decision
 from ndt_core.runs.drafts import Drafts, move_draft
+from ndt_core.runs.inventory import drop_unwanted_jobs
 from ndt_core.runs.jobs import job_rows
 from ndt_core.runs.jobs.cost import check_size
 from ndt_core.runs.jobs.job import Job
-from ndt_core.runs.run import Run, hashed, new_id
+from ndt_core.runs.run import COMMAND_LINE, Run, hashed, new_id
 from ndt_core.runs.schema import jobs, repetitions_done, revoked_links, runs
 from ndt_core.runs.sign_ins import SignIns
 from ndt_core.stored import to_json
@@ -36,7 +37,6 @@ from ndt_core.study.settings import Settings
 from ndt_core.tables.storage import fingerprint, table_bytes
 from ndt_core.tables.table import Table
 
-COMMAND_LINE = "command line"  # the owner of the command's runs. No browser's secret has a space
 _SECONDS_PER_DAY = 86_400
 
 
@@ -118,14 +118,14 @@ class Store:
         margin: float | None = None,
         choices: Choices | None = None,
     ) -> Run:
-        """Find the run in the cache, or add it to the server's queue.
+        """Find the run in the owner's cache, or add it to the server's queue.
 
         A run that the owner already has keeps its margin unless one is given, and its choices if it has made any.
         """
         self._check_may_launch(owner)
         if margin is not None:
             check_margin(margin)
-        request = self._prepare_job(table, problem, is_for_queue=True)
+        request = self._prepare_job(table, problem, owner, is_for_queue=True)
 
         with self.database.writing() as connection:
             job_id = _find_or_add_job(connection, request)
@@ -146,7 +146,7 @@ class Store:
         self, table: Table, problem: Problem, source: Source, choices: Choices, file_key: str | None = None
     ) -> Run:
         """Find or add the run of a command, which works on it itself. Other choices make another run of the job."""
-        request = self._prepare_job(table, problem, is_for_queue=False)
+        request = self._prepare_job(table, problem, COMMAND_LINE, is_for_queue=False)
         with self.database.writing() as connection:
             job_id = _find_or_add_job(connection, request)
             is_same = (runs.c.job == job_id, runs.c.source == to_json(source), runs.c.choices == to_json(choices))
@@ -157,13 +157,14 @@ class Store:
             run_rows.update_run(connection, run, file_key=file_key)
         return run
 
-    def _prepare_job(self, table: Table, problem: Problem, is_for_queue: bool) -> _JobRequest:
+    def _prepare_job(self, table: Table, problem: Problem, owner: str, is_for_queue: bool) -> _JobRequest:
         """Refuse a job that cannot be done, and do the slow part of finding or adding it."""
         settings = problem.settings
         settings.check()
         check_splits(problem)
 
-        table_key = f"{METHOD} {fingerprint(table)} {problem.sample_rows}"
+        # Each owner has a cache of their own. A run that ended at once would tell that someone else has this table.
+        table_key = f"{METHOD} {hashed(owner)} {fingerprint(table)} {problem.sample_rows}"
         cache_key = hashed(f"{table_key} {to_json(settings)}")
         undirected_key = hashed(f"{table_key} {to_json(settings.without_directions)}")
         with self.database.reading() as connection:
@@ -250,7 +251,7 @@ class Store:
             if current.cancelled or state == "done":
                 return
             run_rows.update_run(connection, current, cancelled=True, cancelled_after=repetitions_done())
-            job_rows.drop_unwanted(connection)
+            drop_unwanted_jobs(connection)
 
     def resume(self, run: Run, owner: str) -> None:
         """Put a cancelled or failed run back in the queue."""
@@ -261,7 +262,7 @@ class Store:
             job_rows.enqueue(connection, current.job, owner)
 
     def stop_early(self, run: Run, owner: str) -> None:
-        """Keep an unfinished run as a run of its first repetitions. Other owners' runs of its job go on."""
+        """Keep an unfinished run as a run of its first repetitions. Other runs of its job go on."""
         self._check_may_launch(owner)
         with self._changing(run, owner) as (connection, current):
             # A cancelled run stands still, even if its job has gone on for someone else.
@@ -271,7 +272,7 @@ class Store:
             if short_job_id != current.job:
                 # If the longer job has ended for someone else, it has left this run a decision on the longer study.
                 write_decision(connection, current.id, None)
-            job_rows.drop_unwanted(connection)
+            drop_unwanted_jobs(connection)
             job_rows.reopen(connection, short_job_id)
             job_rows.enqueue(connection, short_job_id, owner)
 
@@ -279,7 +280,7 @@ class Store:
         """Delete a run. Its job and its rows go with it, unless another run has the same job."""
         with self._changing(run, owner) as (connection, current):
             connection.execute(runs.delete().where(runs.c.id == current.id))
-            job_rows.drop_unwanted(connection)
+            drop_unwanted_jobs(connection)
         self.database.forget_deleted()
 
     # Changes to many runs at once
@@ -299,7 +300,7 @@ class Store:
         with self.database.writing() as connection:
             is_expired = runs.c.created_at < time.time() - keep_days * _SECONDS_PER_DAY
             n_removed = connection.execute(runs.delete().where(is_expired)).rowcount
-            job_rows.drop_unwanted(connection)
+            drop_unwanted_jobs(connection)
         if n_removed:
             self.database.forget_deleted()
 

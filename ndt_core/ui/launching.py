@@ -21,8 +21,8 @@ def launch(table: Table, problem: Problem, source: Source, margin: float | None 
     services.queue().wake()
     _go_to_results(
         run,
-        "This table was already run with these settings, so this is that result, and nothing was computed again. For "
-        "other splits, launch it with another seed.",
+        "You had already run this table with these settings, so this is that result, and nothing was computed again. "
+        "For other splits, launch it with another seed.",
     )
 
 

@@ -9,8 +9,11 @@ import sqlalchemy as sa
 from ndt_core.analysis import conductor, pool
 from ndt_core.analysis.analyze import analyze_table
 from ndt_core.analysis.source import Source
+from ndt_core.decision.choices import Choices
 from ndt_core.reading.reader import table_from_frame
+from ndt_core.runs import run_rows
 from ndt_core.runs.execution import worker
+from ndt_core.runs.jobs import job_rows
 from ndt_core.runs.jobs.job import Job
 from ndt_core.study.settings import Settings
 from ndt_core.study.study import Study
@@ -41,6 +44,14 @@ def replay(monkeypatch):
 
 def launch(store, owner="ann", **options):
     return launch_on(store, TABLE, replace(SETTINGS, **options), Source(f"{owner}.csv"), owner)
+
+
+def join(store, run, owner, **choices):
+    """Give another owner a run of the same job, as the stores of earlier releases hold them."""
+    with store.database.writing() as connection:
+        joined = run_rows.add_run(connection, owner, run.job, run.name, Source(f"{owner}.csv"), Choices(**choices))
+        job_rows.enqueue(connection, run.job, owner)
+    return joined
 
 
 def job_of(store, run):

@@ -145,6 +145,6 @@ def test_another_run_with_the_same_choices_leaves_a_kept_decision_alone(store):
     earlier = replace(ann.result(run.margin).decision, fitted_rows=1)
     store.set_choices(run, "ann", run.choices, earlier)
 
-    waiting = support.launch_on(store, quick.TABLE, quick.SETTINGS, run.source, "bob", choices=run.choices)
+    waiting = quick.join(store, run, "bob", size=10)
     assert opened_afresh(store, waiting, "bob").decision.fitted_rows > 1
     assert opened_afresh(store, run, "ann").decision.fitted_rows == 1

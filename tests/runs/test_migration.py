@@ -168,6 +168,30 @@ def test_choices_that_were_stored_without_their_models_are_fitted_once(released,
         assert summary_of(store) == first
 
 
+@pytest.mark.parametrize("version", [3])
+def test_a_policy_and_an_edit_get_their_models_even_if_they_would_be_refused_today(released, monkeypatch):
+    choices = {
+        "goal": {"event": "Adelie", "gain": None, "cost": None, "capacity": 0.4, "sensitivity": None},
+        "size": None,
+        "refit_all": False,
+        "policy": "bill_length_mm < 43\nbody_mass_g < 3\n",
+        "edit": "version 1\nbill_length_mm < 43: 5 for Adelie\nflipper_length_mm >= 207: 6 for Gentoo\n",
+        "editing": {"step": 1, "earlier": [""], "tries": 1},
+    }
+    execute(released, "UPDATE ton_runs SET decision = :choices", choices=wrapped(choices, 3))
+    with closing((store := opened(released)).database):
+        first = summary_of(store)
+        (run,) = store.owned_by("command line")
+        result = support.stored_result(store, run)
+        rows = store.job(run).table().frame
+    assert first["policy"] and first["edited"]
+    assert ((result.model("policy").predict(rows) == "Adelie") == (rows["bill_length_mm"] < 43)).all()
+
+    forbid_fitting(monkeypatch)
+    with closing((store := opened(released)).database):
+        assert summary_of(store) == first
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_a_run_with_its_own_margin_is_not_fitted_and_has_no_caveat(released, monkeypatch):
     execute(released, "UPDATE ton_runs SET margin = 0.1")

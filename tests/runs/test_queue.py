@@ -64,7 +64,7 @@ def test_a_newcomer_waits_only_for_the_job_that_has_begun(store):
 
 def test_a_job_that_two_owners_want_takes_the_better_place(store):
     first, second, third = (launch(store, seed=seed) for seed in range(3))
-    launch(store, "bob", seed=2)
+    quick.join(store, third, "bob")
     assert waiting(store) == [first.job, third.job, second.job]
 
 
@@ -83,7 +83,7 @@ def test_cancelling_keeps_what_is_done_and_spares_other_owners(store, monkeypatc
     work_on(job_of(store, run), queued_only=True)
     assert (done, len(job_of(store, run).board().records)) == ([0], 1)
     store.resume(run, "ann")
-    other = launch(store, "bob")
+    other = quick.join(store, run, "bob")
     store.cancel(run, "ann")
     finish(store, other)
     assert done == [0, 1, 2]

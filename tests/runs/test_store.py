@@ -12,8 +12,9 @@ from ndt_core.runs.access import RunHandle
 from ndt_core.runs.jobs import job_rows
 from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.runs.store import Store
+from ndt_core.study.record import Record
 from tests.runs import quick, stubs
-from tests.runs.quick import SETTINGS, TABLE, count, finish, launch, work_on
+from tests.runs.quick import SETTINGS, TABLE, count, finish, join, launch, work_on
 from tests.support import launch_on, stored_result
 
 ACCOUNT = "account https://id.example.org 1"
@@ -34,17 +35,21 @@ def test_a_stored_run_equals_one_made_in_memory_and_survives_a_restart(store):
         assert stored_result(again, run).study.records == result.study.records
 
 
-def test_a_cache_hit_reveals_nothing_of_the_first_owner(store, replayed):
+def test_nothing_tells_an_owner_that_another_has_run_the_same_table(store, replayed):
     finish(store, first := launch(store))
-    store.rename(first, "ann", "Ann's plan")
     second = launch(store, "bob")
-    assert store.job(second).progress().state == "done"
-    assert (second.name, second.source.file_name, second.owned) == ("y in bob.csv", "bob.csv", True)
-    assert second.link != first.link
-    assert (first.reused, second.reused) == (False, True)
-    assert store.owned_by("bob") == [second]
-    assert store.owned_by("eve") == []
-    assert store.job(launch(store, "bob", seed=1)).progress().done == 0
+    assert (second.reused, store.job(second).progress().done) == (False, 0)
+    assert store.job(launch(store, "eve", increasing=("a",))).earlier(Record, 0) is None
+    assert (store.owned_by("ann"), store.owned_by("bob")) == ([first], [second])
+
+
+def test_an_owner_is_told_of_their_own_earlier_run_under_any_file_name(store, replayed):
+    finish(store, first := launch(store))
+    renamed = launch_on(store, TABLE, SETTINGS, Source("copy.csv"), "ann")
+    assert (first.reused, launch(store).reused, renamed.reused) == (False, True, True)
+    assert (renamed.name, store.job(renamed).progress().state) == ("y in copy.csv", "done")
+    assert store.job(launch(store, increasing=("a",))).earlier(Record, 0) is not None
+    assert store.job(launch(store, seed=1)).progress().done == 0
 
 
 def test_only_the_owner_can_change_a_run(store):
@@ -78,7 +83,7 @@ def test_revoked_and_unknown_links_open_nothing(store):
 
 def test_the_data_goes_with_its_last_run(store, home, replayed):
     finish(store, first := launch(store))
-    second = launch(store, "bob")
+    second = join(store, first, "bob")
     store.delete(first, "ann")
     assert store.job(second).table() is not None
     store.delete(second, "bob")
@@ -119,7 +124,8 @@ def test_a_file_imports_once_for_each_owner(store):
 
 
 def test_the_choices_belong_to_one_run_and_outlast_another_launch(store):
-    mine, theirs = launch_on(store, TABLE, SETTINGS, Source("ann.csv"), "ann", margin=0.05), launch(store, "bob")
+    mine = launch_on(store, TABLE, SETTINGS, Source("ann.csv"), "ann", margin=0.05)
+    theirs = join(store, mine, "bob")
     assert (mine.job, mine.choices, theirs.choices) == (theirs.job, Choices(margin=0.05), Choices())
     finish(store, mine)
     handle = RunHandle(store, mine.link, "ann")
@@ -142,7 +148,7 @@ def test_one_owner_cannot_fill_the_queue(store, monkeypatch):
     first, _ = launch(store), launch(store, seed=1)
     assert launch(store) == first
     launch(store, "bob", seed=2)
-    for seed in (2, 3):  # joining another owner's job counts too
+    for seed in (2, 3):
         with pytest.raises(InputError, match="Your share of the queue is full"):
             launch(store, seed=seed)
     assert (len(store.owned_by("ann")), count(store, schema.jobs)) == (2, 3)
@@ -156,7 +162,7 @@ def test_a_cancelled_run_stands_still_while_its_job_goes_on_for_another(store, r
     run = launch(store)
     stubs.finish_repetitions(store, run, [0])
     store.cancel(run, "ann")
-    finish(store, other := launch(store, "bob"))
+    finish(store, other := join(store, run, "bob"))
     handle = RunHandle(store, run.link, "ann")
     assert (handle.progress().state, handle.progress().done, len(handle.board_so_far().records)) == ("cancelled", 1, 1)
     store.resume(run, "ann")
@@ -165,7 +171,8 @@ def test_a_cancelled_run_stands_still_while_its_job_goes_on_for_another(store, r
 
 
 def test_stopping_early_keeps_the_first_repetitions_and_spares_other_owners(store):
-    run, other = launch(store, repeats=12), launch(store, "bob", repeats=12)
+    run = launch(store, repeats=12)
+    other = join(store, run, "bob")
     stubs.finish_repetitions(store, run, [0, 1, 2, 3, 4, 5, 6, 9])
     with pytest.raises(InputError, match="first 8 repetitions"):
         store.stop_early(run, "ann")
@@ -185,7 +192,7 @@ def test_stopping_early_keeps_the_first_repetitions_and_spares_other_owners(stor
 
 def test_stopping_early_drops_a_decision_on_the_longer_study(store):
     run = launch_on(store, TABLE, replace(SETTINGS, repeats=9), Source("ann.csv"), "ann", margin=0.05)
-    other = launch(store, "bob", repeats=9)
+    other = join(store, run, "bob")
     stubs.finish_repetitions(store, run, range(8))
     store.cancel(run, "ann")
     finish(store, other)

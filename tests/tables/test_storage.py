@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from ndt_core.migrations import TABLE_VERSION
 from ndt_core.reading.reader import load_table, table_from_frame
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.read_options import ReadOptions
@@ -51,7 +52,7 @@ def test_formats_and_the_order_of_levels_are_stored():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda content: content.update(version=4), "Upgrade"),
+        (lambda content: content.update(version=TABLE_VERSION + 1), "Upgrade"),
         (lambda content: content.update(weights=1), "weights"),
         (lambda content: content["columns"][0]["format"].update(scale=1000), "scale"),
     ],

@@ -14,7 +14,10 @@ from tests import support
 from tests.runs import quick
 from tests.ui.driver import text_of, visit
 
-EARLIER_RUN_FILES = ["v1/run.zip", "v2/run.zip", "v2/goal/run.zip", "v2/number/run.zip"]
+EARLIER_RUN_FILES = [
+    *("v1/run.zip", "v2/run.zip", "v2/goal/run.zip", "v2/number/run.zip"),
+    *("v3/run.zip", "v3/goal/run.zip", "v3/number/run.zip"),
+]
 WHY_A_NEW_RUN = "other sizes need a new run"
 
 

@@ -70,7 +70,7 @@ def test_progress_gives_the_settings_and_then_a_provisional_answer_that_the_owne
 def test_a_cancelled_run_stays_cancelled_until_it_is_resumed(app_store, monkeypatch):
     quick.replay(monkeypatch)
     app_store.cancel(run := quick.launch(app_store), "ann")
-    quick.finish(app_store, quick.launch(app_store, "bob"))
+    quick.finish(app_store, quick.join(app_store, run, "bob"))
     assert "Cancelled: 0 of 3" in text_of(visit("runs", "ann"))
     app = visit("results", "ann", run=run.link)
     assert "cancelled after 0 of 3" in text_of(app)

@@ -1,4 +1,4 @@
-"""Adding, queueing, cutting short and removing jobs, inside a transaction of the store's."""
+"""Adding, queueing and cutting short jobs, inside a transaction of the store's."""
 
 import time
 from dataclasses import replace
@@ -122,7 +122,6 @@ def enqueue(connection: sa.Connection, job_id: str, owner: str) -> None:
     if is_new_to_queue:
         connection.execute(jobs.update().where(jobs.c.id == job_id).values(queued_at=time.time()))
 
-    # Joining a job that someone else has queued counts towards the owner's share, but makes the queue no longer.
     owners_jobs = sa.select(runs.c.job).where(runs.c.owner == hashed(owner), sa.not_(runs.c.cancelled))
     share = limit("MAX_QUEUE_PER_OWNER")
     if _count_queued(connection, jobs.c.id.in_(owners_jobs)) > share:
@@ -179,11 +178,3 @@ def cut_short(connection: sa.Connection, job_id: str, max_repeats: int | None = 
     connection.execute(tasks.insert(), kept_tasks)
     connection.execute(tasks.insert().values(job=short_id, step=DECISION))
     return short_id
-
-
-def drop_unwanted(connection: sa.Connection) -> None:
-    """Stop the jobs whose runs are all cancelled, and delete those with no run, rows and all."""
-    wanted_jobs = sa.select(runs.c.job).where(sa.not_(runs.c.cancelled))
-    is_queued_in_vain = (jobs.c.queued_at.is_not(None), jobs.c.id.not_in(wanted_jobs))
-    connection.execute(jobs.update().where(*is_queued_in_vain).values(queued_at=None))
-    connection.execute(jobs.delete().where(jobs.c.id.not_in(sa.select(runs.c.job))))
