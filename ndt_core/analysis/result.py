@@ -1,5 +1,6 @@
 """A finished analysis: a study, a decision on it, and where its table came from."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,10 +12,12 @@ from ndt_core.decision.recommending import at_margin
 from ndt_core.decision.verdict import Verdict, verdict_on
 from ndt_core.errors import InputError
 from ndt_core.models.model import Model
+from ndt_core.models.rules_file.values import loosely
 from ndt_core.notices import Notice, texts_of, without_cells, without_repeats
 from ndt_core.study.plan import Plan
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.study import Study
+from ndt_core.tables.level_order import naming_only
 
 MANY_EDITS = 8  # After this many, the held-out rows have been looked at so often that they flatter the card.
 
@@ -83,8 +86,21 @@ class Result:
     def without_cells(self) -> "Result":
         """Return the result for someone who has no right to the table's rows. Column names and class labels stay."""
         plan = replace(self.plan, notices=without_cells(self.plan.notices))
-        source = replace(self.source, notices=without_cells(self.source.notices))
+        options = replace(self.source.options, order=self._orders_without_rare_steps())
+        source = replace(self.source, options=options, notices=without_cells(self.source.notices))
         return replace(self, study=replace(self.study, plan=plan), source=source)
+
+    def _orders_without_rare_steps(self) -> dict[str, tuple[str, ...]]:
+        """Return the orders that the analyst gave, with only the steps that the run's models hold anyway."""
+        known_steps: dict[str, set[str]] = defaultdict(set)
+        for candidate in (*self.decision.candidates, *self.decision.offered.values()):
+            for source in candidate.model.encoder.inputs:
+                known_steps[loosely(source.name)].update(source.levels)
+        orders = {}
+        for name, order in self.source.options.order.items():
+            is_target = loosely(name) == loosely(self.plan.settings.target)
+            orders[name] = order if is_target else naming_only(order, known_steps[loosely(name)])
+        return orders
 
     def model(self, name: str | None = None) -> Model:
         """One of the run's models, fitted on three quarters of the rows, or on all of them under `refit_all`.

@@ -9,9 +9,8 @@ from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.leaf_losses import leaf_losses
-from ndt_core.decision.own.columns import check_unambiguous
-from ndt_core.decision.own.edited import edited_candidate, read_edit
-from ndt_core.decision.own.policy import policy_candidate, read_policy
+from ndt_core.decision.own.edited import check_edit, edited_candidate
+from ndt_core.decision.own.policy import check_policy, policy_candidate
 from ndt_core.decision.recommending import at_margin, with_recommendation
 from ndt_core.decision.refitter import Refitter
 from ndt_core.decision.sizing import ByFamily, sized_by_goal, sized_by_score
@@ -27,14 +26,10 @@ def check_choices(problem: Problem, choices: Choices) -> Choices:
     Returns them with the event spelt as the class is.
     """
     choices = _checked_but_for_rules(problem, choices)
-    for text in (choices.policy, choices.edit):
-        if text:
-            check_unambiguous(problem, text)
-    # Reading the rules refuses whatever else is wrong with them.
     if choices.policy:
-        read_policy(problem, choices.policy, choices.goal)
+        check_policy(problem, choices.policy, choices.goal)
     if choices.edit:
-        read_edit(problem, choices.edit)
+        check_edit(problem, choices.edit, choices)
     return choices
 
 

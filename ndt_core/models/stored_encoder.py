@@ -25,6 +25,7 @@ class StoredFormat(Schema):
     item: str = ""
     separators: str = ""
     keeps_clock: bool = False
+    says_utc: bool = False
 
 
 class StoredInput(Schema):
@@ -34,6 +35,7 @@ class StoredInput(Schema):
     ordered: bool = False
     format: StoredFormat | None = None
     date_parts: tuple[Role, ...] = DATE_ROLES
+    other_place: int | None = None
 
 
 class StoredSpectra(Schema):

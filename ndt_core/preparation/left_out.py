@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from ndt_core.preparation.preparation import Preparation
 from ndt_core.preparation.steps import ColumnRole
+from ndt_core.tables.disclosure import are_public
 from ndt_core.tables.encoding.derived import raw_name
-from ndt_core.tables.table import Table, find_column
+from ndt_core.tables.encoding.features import Input
+from ndt_core.tables.table import Column, Table, find_column
 
+_ONLY_RARE_LEVELS = "Each of its levels has fewer than ten rows, and no model may name so rare a level."
 _WHY_BY_ROLE = {
     "group": "Its groups stay on one side of each split.",
     "time": "It orders the rows in time.",
@@ -42,4 +47,13 @@ def list_left_out(table: Table, preparation: Preparation, target_name: str | Non
         reason = why_by_name.get(column.name) or why_by_name.get(source)
         if reason or not column.used:
             left_out.append(LeftOut(column.name, reason or column.reason))
+        elif _has_only_rare_levels(column, table.frame[column.name]):
+            left_out.append(LeftOut(column.name, _ONLY_RARE_LEVELS))
     return tuple(left_out)
+
+
+def _has_only_rare_levels(column: Column, cells: pd.Series) -> bool:
+    """Return whether a feature can tell a model nothing, as it has no gaps and none of its levels may be named."""
+    if column.kind != "categorical" or column.missing or are_public(cells.array).any():
+        return False
+    return not Input(column.name, "categorical", tuple(cells.cat.categories)).is_yes_or_no

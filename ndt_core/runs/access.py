@@ -10,7 +10,8 @@ from ndt_core.decision.acting import as_chosen
 from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.choices import MARGIN, Choices
 from ndt_core.decision.decision import Decision
-from ndt_core.decision.own.columns import check_unambiguous
+from ndt_core.decision.own.edited import check_edit
+from ndt_core.decision.own.policy import check_policy
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError, StoreError
 from ndt_core.models.family import Family
@@ -206,10 +207,13 @@ class RunHandle:
         changes_more_than_margin = replace(choices, margin=run.margin) != run.choices
         if changes_more_than_margin and not run.has_rows:
             raise InputError("This run was imported without its rows, so only its margin can be changed.")
-        if changes.get("policy") and run.has_rows:
+        if run.has_rows and (changes.get("policy") or changes.get("edit")):
             refitter = self.refitter()
             assert refitter is not None
-            check_unambiguous(refitter.problem, changes["policy"])
+            if changes.get("policy"):
+                check_policy(refitter.problem, changes["policy"], choices.goal)
+            if changes.get("edit"):
+                check_edit(refitter.problem, changes["edit"], choices)
         return choices
 
     def relaunch(self, **changes: Any) -> Run:

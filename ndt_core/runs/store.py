@@ -32,7 +32,7 @@ from ndt_core.runs.schema import jobs, repetitions_done, revoked_links, runs
 from ndt_core.runs.sign_ins import SignIns
 from ndt_core.stored import to_json
 from ndt_core.study.plan import METHOD, check_splits
-from ndt_core.study.problem import Problem
+from ndt_core.study.problem import Problem, check_answered
 from ndt_core.study.settings import Settings
 from ndt_core.tables.storage import fingerprint, table_bytes
 from ndt_core.tables.table import Table
@@ -161,6 +161,7 @@ class Store:
         """Refuse a job that cannot be done, and do the slow part of finding or adding it."""
         settings = problem.settings
         settings.check()
+        check_answered(problem)
         check_splits(problem)
 
         # Each owner has a cache of their own. A run that ended at once would tell that someone else has this table.

@@ -43,6 +43,8 @@ class ColumnFormat:
         For a column that says whether another one lists an item: that column, the item, and the signs between items.
     keeps_clock : bool, default=False
         For dates, whether a time with a zone is the time that its cell shows. If not, it is moved to UTC.
+    says_utc : bool, default=False
+        For dates, whether every cell said that its clock is that of UTC.
     """
 
     typed_name: str = ""
@@ -60,3 +62,4 @@ class ColumnFormat:
     item: str = ""
     separators: str = ""
     keeps_clock: bool = False
+    says_utc: bool = False

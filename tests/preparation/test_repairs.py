@@ -341,3 +341,8 @@ def test_every_column_that_is_left_out_is_named_with_why(tmp_path):
     assert inspected["repairs"] == summary["repairs"]
     assert inspected["left_out"] == summary["left_out"][:3]
     assert [column["name"] for column in inspected["columns"] if column["used"]] == ["age", "income", "spend", "extra"]
+
+
+def test_a_column_that_no_model_may_read_for_its_rare_levels_is_named():
+    [entry] = problem_of(honest(60).assign(town=list("abcdefghijkl") * 5)).left_out
+    assert (entry.column, "fewer than ten rows" in entry.why) == ("town", True)

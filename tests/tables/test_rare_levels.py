@@ -76,3 +76,17 @@ def test_a_policy_keeps_the_rare_levels_that_it_asks_for_and_no_other():
     assert model.encoder.by_name["job"].levels == ("clerk", "diver", "fitter", "not sure")
     is_named = frame["job"].isin(["diver", "not sure"]) | frame["size"].str.contains("large")
     assert ((model.predict(frame) == "bad") == is_named).all()
+
+
+@pytest.mark.parametrize("name", ["tree", "tuned_tree", "adtree", "scorecard"])
+@pytest.mark.parametrize("rare_step", ["very low", "very high"])
+def test_a_rare_step_at_the_end_of_a_scale_is_scored_as_its_neighbour(name, rare_step):
+    random = np.random.default_rng(0)
+    risk = np.array(["low", "medium", "medium", "high"] * 100, dtype=object)
+    amount = pd.Series(risk).map({"low": 0, "medium": 5, "high": 10}) + random.normal(size=400)
+    risk[1::100] = rare_step  # These rows' targets are middling, so only the scale can tell their place.
+    result = analyze(pd.DataFrame({"risk": risk, "y": amount}), "y", depth=2, repeats=2)
+    model = result.model(name)
+    assert rare_step not in model.encoder.by_name["risk"].levels
+    rare, neighbour, middle = model.predict(pd.DataFrame({"risk": [rare_step, rare_step[5:], "medium"]}))
+    assert rare == neighbour != middle

@@ -1,6 +1,7 @@
 """Rare levels and people's names are planted everywhere, and none may turn up in any output or on a guest's page."""
 
 import re
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -33,12 +34,15 @@ def write_planted(path, is_number):
             signal[rows] += 6
         return cells
 
+    lists = [", ".join(items) for n in (1, 2) for items in permutations(["saw", "axe", "file"], n)]
     frame = pd.DataFrame(
         {
             "team": plant(["east", "north", "south"], "zqx team"),
             "lone": plant(["usual"], "zqx lone"),
             "town": plant([f"town {n}" for n in range(15)], *(f"zqx town {n}" for n in range(30))),
             "age": plant(["18-39", "40-59", "60-986"], "987 or more"),
+            "rank": plant(["clerk", "chief"], "zqx rank"),
+            "tools": plant(lists, "saw, zqx tool"),
             "coded": plant([1, 2, 3], 4).astype(float),
             "rep": random.choice(["Anna Schmidt", "Peter Krawiec", "Tom Baker"], N_ROWS),
             "amount": random.normal(size=N_ROWS),
@@ -70,6 +74,7 @@ def test_no_output_and_no_guest_gets_one(app_store, tmp_path, is_number):
     out.mkdir()
     flags = ["--target", "y", "--repeats", 2, "--depth", 4, "--drop", "rep", "--json"]
     flags += ["--policy", tmp_path / "policy.rules", "--edit", tmp_path / "edit.rules"]
+    flags += ["--order", "rank=clerk,chief,zqx rank"]
     flags += ["--by", "rep", "--by", "town", "--by", "age"]
     flags += ["--export", out / "models", "--report", out / "report.html", "--brief", out / "brief.html"]
     flags += ["--scores", out / "scores.xlsx", "--run-file", tmp_path / "whole.run"]
@@ -82,6 +87,7 @@ def test_no_output_and_no_guest_gets_one(app_store, tmp_path, is_number):
 
     given = {path.name: path.read_bytes() for path in out.rglob("*.*") if path.suffix != ".png"}
     assert "Tom Baker" in unpacked(given["policy.json"])  # The analyst typed that name.
+    assert "rank=clerk,chief,(others)" in unpacked(given["report.html"])
     assert "60-986" in unpacked(given["edited.json"])
 
     stored = read_run_file((tmp_path / "whole.run").read_bytes())

@@ -29,7 +29,7 @@ class Purpose(Enum):
     BARE = "Numbers without the words that go with them"
     SPELLINGS = "One spelling for each cell"
     PARTS = "The parts of each date or time"
-    PARSED = "Numbers, and dates in seconds since the year 0 in UTC"
+    PARSED = "Numbers, and dates in seconds since the year 0"
     INPUTS = "What the model reads. A gap is NULL among numbers and dates, and an empty text among levels"
     MEANS = "The mean of each spectrum"
     SPREADS = "The standard deviation of each spectrum. SQLite needs its mathematical functions for SQRT"

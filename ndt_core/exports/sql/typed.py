@@ -1,6 +1,7 @@
 """The query that can be read, for a table whose columns have their proper types."""
 
 from ndt_core.exports.sql import expressions as sql
+from ndt_core.exports.sql.cleaning.dates import notes_on_dates
 from ndt_core.exports.sql.cleaning.table import clean_typed_table
 from ndt_core.exports.sql.dialects import STANDARD, SqlDialect
 from ndt_core.exports.sql.expressions import Sql
@@ -28,7 +29,7 @@ def typed_sql(model: Model, dialect: SqlDialect = STANDARD) -> str:
         results["reason_1"] = rule_in_words(model, results["rule"])
     else:
         results |= ranked_columns(steps, table, scoring.terms, model, results["prediction"])
-    return _heading(dialect) + steps.writer.write_query(steps.select_with_working_columns(results))
+    return _heading(model, dialect) + steps.writer.write_query(steps.select_with_working_columns(results))
 
 
 def _action(prediction: Sql, event: str) -> Sql:
@@ -36,16 +37,13 @@ def _action(prediction: Sql, event: str) -> Sql:
     return sql.case([(label.equals(event), "act"), (label.differs_from(event), "leave")])
 
 
-def _heading(dialect: SqlDialect) -> str:
+def _heading(model: Model, dialect: SqlDialect) -> str:
     """Return the comment at the top of a typed query."""
     lines = [
         'Scores every row of the table "data", whose columns must have their proper types.',
         "Times are numbers of seconds, and a gap is NULL. The first steps give each level one spelling.",
     ]
-    if dialect == STANDARD:
-        lines.append("Moments are in UTC, and the connection writes them with the year first.")
-    else:
-        lines.append("Moments are in UTC, and so is the connection.")
+    lines += notes_on_dates(model.encoder.inputs, is_standard=dialect == STANDARD)
     lines.append(f"It is written for {dialect.label}.")
     if dialect.caveat:
         lines.append(dialect.caveat)

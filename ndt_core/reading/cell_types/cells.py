@@ -12,13 +12,10 @@ from ndt_core.arrays import Floats
 from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.context import ColumnReading, ReadingContext
 from ndt_core.reading.cell_types.date_column import (
-    blank_declared_dates,
     numbers_to_dates,
     read_as_dates,
     read_dates_as_numbers,
-    to_days_since_1970,
-    to_serial_numbers,
-    trained_on_plain_numbers,
+    read_timestamps,
 )
 from ndt_core.reading.cell_types.distinct import Cells, DistinctTexts, find_distinct_texts, is_textual, sample_texts
 from ndt_core.reading.cell_types.label_column import read_as_labels
@@ -27,7 +24,6 @@ from ndt_core.reading.cell_types.time_column import read_as_times
 from ndt_core.reading.spellings import dates, notations, numbers
 from ndt_core.reading.spellings.patterns import matches
 from ndt_core.tables import levels
-from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.kinds import name_words
 from ndt_core.tables.read_options import Kind
 
@@ -63,8 +59,7 @@ _WEAK_DATE_WORDS = {
 def read_cells(name: str, cells: Cells, wanted: Kind | None, context: ReadingContext) -> ColumnReading:
     """Return a column's typed values. `wanted` forces numbers, dates or labels; None leaves it to the cells."""
     if pa.types.is_timestamp(cells.type):
-        moments = np.array(cells.to_numpy(zero_copy_only=False), "datetime64[us]")
-        return _read_timestamps(name, moments, wanted, context)
+        return read_timestamps(name, cells, wanted, context)
 
     # Whole numbers that a float would round are read as texts, as they may be codes.
     if pa.types.is_integer(cells.type) and (pc.max(cells).as_py() or 0) >= 10**numbers.MOST_EXACT_DIGITS:
@@ -77,21 +72,8 @@ def read_cells(name: str, cells: Cells, wanted: Kind | None, context: ReadingCon
         bare_numbers = _cast_bare_numbers(name, cells, context)
         if bare_numbers is not None:
             reading = _read_floats(name, bare_numbers, wanted, context)
-            return replace(reading, format=ColumnFormat(decimal="."))
+            return replace(reading, format=replace(reading.format, decimal="."))
     return _read_texts(name, find_distinct_texts(cells), wanted, context)
-
-
-def _read_timestamps(name: str, moments: dates.Dates, wanted: Kind | None, context: ReadingContext) -> ColumnReading:
-    """Read a column whose cells are dates already."""
-    gaps = blank_declared_dates(moments, context.day_first, context)
-    if wanted == "categorical":
-        return ColumnReading(levels.category_of_values(moments), gaps=gaps)  # type: ignore[arg-type]
-    reading = ColumnReading(pd.Series(moments), gaps=gaps)
-    if wanted != "numeric":
-        return reading
-    if trained_on_plain_numbers(context):
-        return to_serial_numbers(name, reading)
-    return to_days_since_1970(reading)
 
 
 def _read_floats(name: str, values: Floats, wanted: Kind | None, context: ReadingContext) -> ColumnReading:

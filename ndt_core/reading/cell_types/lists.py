@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
 from ndt_core.tables.encoding.derived import item_key, split_items
 from ndt_core.tables.table import Column
 
 _SEPARATORS = ";|,"  # in the order in which they are tried
 
 _MOST_ITEMS = 30
-_FEWEST_ROWS_OF_AN_ITEM = 5
 _MOST_LABELS_SPLIT = 2_000
 _LABELS_FOR_THE_SEPARATOR = 200
 
@@ -70,8 +70,8 @@ def _common_items(lists: list[list[str]], rows_of_each_list: list[int]) -> list[
     first_spellings: dict[str, str] = {}
     rows_of_item: Counter[str] = Counter()
     for items, n_rows in zip(lists, rows_of_each_list, strict=True):
-        for item in items:
-            spelling = first_spellings.setdefault(item_key(item), item)
+        spellings = [first_spellings.setdefault(item_key(item), item) for item in items]
+        for spelling in dict.fromkeys(spellings):  # A row counts once, however often it lists an item.
             rows_of_item[spelling] += n_rows
     commonest = rows_of_item.most_common(_MOST_ITEMS)
-    return sorted(item for item, n_rows in commonest if n_rows >= _FEWEST_ROWS_OF_AN_ITEM)
+    return sorted(item for item, n_rows in commonest if n_rows >= FEWEST_ROWS_OF_A_LEVEL)

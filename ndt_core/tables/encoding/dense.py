@@ -108,11 +108,12 @@ def _make_category_features(source: Input, codes: Ints, scores: LevelScores | No
 
 
 def _make_level_number(source: Input, codes: Ints) -> list[Feature]:
-    """Return the feature that numbers a category's levels, if it has several. Any other cell is the commonest level."""
+    """Return the feature that numbers a category's levels, if it has several. A cell with no place is the commonest."""
     if len(source.levels) < 2:
         return []
     commonest = float(count_levels(codes, len(source.levels)).argmax())
-    return [Feature(source.name, "code", fill=commonest, other=commonest)]
+    other = commonest if source.other_place is None else float(source.other_place)
+    return [Feature(source.name, "code", fill=commonest, other=other)]
 
 
 def _make_level_flags(source: Input, codes: Ints) -> list[Feature]:

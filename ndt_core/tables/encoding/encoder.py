@@ -141,7 +141,19 @@ def category_input(name: str, column: pd.Categorical, levels: Collection[str], f
     in_order = sorted(kept, key=column.categories.get_loc if column.ordered else None)
     if format is not None and format.codes:
         format = replace(format, codes=tuple((code, label) for code, label in format.codes if label in kept))
-    return Input(name, "categorical", levels=tuple(in_order), ordered=bool(column.ordered), format=format)
+    source = Input(name, "categorical", levels=tuple(in_order), ordered=bool(column.ordered), format=format)
+    if column.ordered:
+        return replace(source, other_place=_place_of_rare_steps(column.categories.isin(kept)))
+    return source
+
+
+def _place_of_rare_steps(is_kept: Mask) -> int | None:
+    """Return the index, among a scale's kept steps, of the one beside which all the others lie, if there is one."""
+    # A step goes with the kept one below it, or with the lowest.
+    places = np.unique(np.maximum(np.cumsum(is_kept) - 1, 0)[~is_kept])
+    if len(places) != 1 or is_kept.sum() < 2:
+        return None
+    return int(places[0])
 
 
 def _choose_levels(name: str, column: pd.Categorical, rows: Ints, fewest: int, groups: Ints | None) -> Mask:

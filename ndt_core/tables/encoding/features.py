@@ -36,6 +36,8 @@ class Input:
 
     `levels` are those seen in training, lowest first if `ordered`. `format` is how the training table was read.
     In a column with no format, only plain spellings are read. Of a date, a learner may use only the `date_parts`.
+    Where the steps of a scale that are too rare to name all lie beside one level, `other_place` is that level's index,
+    and learners count `OTHER` as it.
     """
 
     name: str
@@ -44,6 +46,7 @@ class Input:
     ordered: bool = False
     format: ColumnFormat | None = None
     date_parts: tuple[Role, ...] = DATE_ROLES
+    other_place: int | None = None
 
     @cached_property
     def case_matters(self) -> bool:
@@ -82,6 +85,12 @@ class Input:
         # The code of a gap in `cells` is -1, which picks the `GAP` at the end.
         recode = np.array([*code_of_label, GAP], np.int32)
         return recode[cells.codes[rows]]
+
+    def on_scale(self, codes: Ints) -> Ints:
+        """Return the codes with `OTHER` in its place on the scale, if it has one."""
+        if self.other_place is None:
+            return codes
+        return np.where(codes == OTHER, self.other_place, codes)
 
     def _choose_key_function(self) -> Callable[[str], str]:
         """Return the function that gives the key by which a text is matched with a level."""

@@ -59,7 +59,7 @@ def level_flag(binned: BinnedColumns, column: int, is_above_cut: Mask, node: Nod
     weight_of_bin = histogram[:, WEIGHT].tolist()
 
     sides_of_known_rows = {side_of_bin[index] for index, weight in enumerate(weight_of_bin[:GAP]) if weight > 0}
-    others_go_with_gaps = source.ordered and (binned.table.arrays[source.name] == OTHER).any()
+    others_go_with_gaps = source.ordered and (source.on_scale(binned.table.arrays[source.name]) == OTHER).any()
     if len(sides_of_known_rows) < 2:  # the cut only parts the gaps from the rest
         if others_go_with_gaps:
             return SignedFlag(Feature(source.name, "set", levels=source.levels), -1 if side_of_bin[GAP] else 1)
@@ -81,6 +81,8 @@ def level_flag(binned: BinnedColumns, column: int, is_above_cut: Mask, node: Nod
 
     names = tuple(source.levels[level] for level in listed_levels)
     other = flag_of_bin(GAP if others_go_with_gaps else OTHER)
+    if source.other_place is not None:
+        other = float(side_of_bin[source.other_place] == listed_side)
     feature = Feature(source.name, "set", fill=flag_of_bin(GAP), levels=names, other=other)
     return SignedFlag(feature, 1 if listed_side else -1)
 

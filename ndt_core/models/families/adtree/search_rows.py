@@ -69,8 +69,8 @@ class BinnedColumns:
 def _bin_column(table: Columns, source: Input, role: Role) -> tuple[Ints, int]:
     """Return each row's bin, and the number of bins. The last bin holds the gaps."""
     if role == "set":
-        codes = table.arrays[source.name]
-        if source.ordered:  # `OTHER` has no place in the order, and goes with the gaps.
+        codes = source.on_scale(table.arrays[source.name])
+        if source.ordered:  # If `OTHER` has no place in the order, it goes with the gaps.
             codes = np.where(codes == OTHER, GAP, codes)
         return codes % source.n_codes, source.n_codes
     values = np.array(table.measured(source.name, role), np.float64)

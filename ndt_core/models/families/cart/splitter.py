@@ -38,7 +38,7 @@ class _RankedColumn:
     source: Input
     role: Role
     distinct_values: Floats  # the value of each rank. For a category, that is a place among its levels
-    has_rare_steps: bool  # whether some rows of a category are `OTHER`. Those have no place, and rank with the gaps
+    has_rare_steps: bool  # whether some rows of a category are `OTHER` with no place. Those rank with the gaps
 
     def split_at_gaps(self, is_unranked: Mask, purity: float) -> CartSplit:
         """Return the split that parts the rows with no rank from the others."""
@@ -54,6 +54,8 @@ class _RankedColumn:
             first_above = int(low + high) // 2 + 1
             # Other levels go where training's went, or if it had none, to the larger side.
             others_above = gaps_above if self.has_rare_steps else most_rows_above
+            if self.source.other_place is not None:
+                others_above = self.source.other_place >= first_above
             levels = self.source.levels[first_above:]
             feature = Feature(self.source.name, "set", float(gaps_above), levels, other=float(others_above))
             return _flag_is_set(feature)
@@ -171,9 +173,11 @@ class Splitter:
         distinct_values = np.empty(n_rows)
         for column, (source, role) in enumerate(to_rank):
             values = columns.measured(source.name, role)
-            has_rare_steps = role == "set" and bool((values == OTHER).any())
+            has_rare_steps = False
             if role == "set":
-                values = np.where(values < 0, np.nan, values)  # `OTHER` and `GAP` have no place in the order
+                codes = source.on_scale(columns.arrays[source.name])
+                has_rare_steps = bool((codes == OTHER).any())
+                values = np.where(codes < 0, np.nan, codes)  # `OTHER` and `GAP` have no place in the order
             # `fmax` turns NaN into minus infinity, so that the gaps come first.
             self.orders[column] = np.fmax(values, -np.inf).argsort()
             n_distinct = _assign_ranks(values, self.orders[column], self.ranks[column], distinct_values)

@@ -74,6 +74,8 @@ def _cuts_on_card(terms: Sequence[CardTerm], directed_columns: Collection[str]) 
         sides = _sides_of_shape(question, term.shape)
         if sides is not None:
             first, second = sides
+            question.copy_to_other_levels(first)
+            question.copy_to_other_levels(second)
             cuts.setdefault((question, first.tobytes()), _GatePair(Gate(question, first), Gate(question, second)))
     return list(cuts.values())[:_MOST_CUTS]
 

@@ -63,6 +63,7 @@ class _ShapeSet(NamedTuple):
     shapes: Floats  # `[shape, bin]`
     penalties: Floats
     rise_with_column: bool
+    bin_of_other_levels: int | None = None  # the bin whose rows and points they share, if they have a place on a scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +124,11 @@ class CandidateQuestion:
             return (self.gate.parent, self)
         return (self,)
 
+    def copy_to_other_levels(self, by_bin: Floats | Mask) -> None:
+        """Give other levels the entry of the bin in which they have their place, if they have one."""
+        if self.known.bin_of_other_levels is not None:
+            by_bin[self.binning.other_answer] = by_bin[self.known.bin_of_other_levels]
+
     def under(self, gate: Gate) -> "CandidateQuestion":
         """Return the same question, asked only of the rows that pass the gate."""
         bins = np.where(gate.passing_rows(), self.bins, len(self.binning))
@@ -166,6 +172,8 @@ def candidate_questions(columns: Columns, n_real_rows: int) -> Iterator[Candidat
     for source in columns.inputs.values():
         for known in _shapes_on_column(source, columns, n_real_rows):
             bins = known.binning.answers(columns).astype(np.uint8)
+            if known.bin_of_other_levels is not None:
+                bins[bins == known.binning.other_answer] = known.bin_of_other_levels
             question = _make_question(known, bins, n_real_rows)
             if question.has_shapes:
                 yield question
@@ -179,7 +187,7 @@ def _shapes_on_column(source: Input, columns: Columns, n_real_rows: int) -> Iter
 
     codes = columns.arrays[source.name][:n_real_rows]
     if source.ordered:
-        yield _steps_over_ordered_levels(codes, source)
+        yield _steps_over_ordered_levels(source.on_scale(codes), source)
     else:
         yield _level_flags(codes, source)
 
@@ -287,7 +295,10 @@ def _steps_over_ordered_levels(codes: Ints, source: Input) -> _ShapeSet:
     stretches = (source.levels[start:end] for start, end in pairwise([0, *group_starts, None]))
     groups = tuple(levels for levels in stretches if levels)
     binning = Bands(source.name, "set", groups=groups)
-    return as_numeric._replace(binning=binning, shapes=as_numeric.shapes[:, : len(groups)])
+    known = as_numeric._replace(binning=binning, shapes=as_numeric.shapes[:, : len(groups)])
+    if source.other_place is None:
+        return known
+    return known._replace(bin_of_other_levels=binning.answers_of_levels(source.levels)[source.other_place])
 
 
 def _level_flags(codes: Ints, source: Input) -> _ShapeSet:

@@ -48,6 +48,7 @@ class _ExactQuestion:
         # The answers with too few rows to learn from get the points of an average row among the others.
         learnt_shares = self.shares * question.is_learnt
         self.values[~question.is_learnt] = learnt_shares @ self.values / (learnt_shares.sum() or 1)
+        question.copy_to_other_levels(self.values)
 
         has_direction = draft.directions.sign(question.binning.column) != 0
         self._directed_event = draft.directions.event if has_direction else None
