@@ -5,8 +5,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ndt_core.stored import Schema
-from ndt_core.tables.column_format import Display, Notation
+from ndt_core.tables.column_format import Display, Notation, Part
 from ndt_core.tables.encoding.features import DATE_ROLES, Role
+
+# A number or a day, as the audit writes one.
+_FoundCode = Annotated[str, Field(pattern=r"^(-?[0-9]+(\.[0-9]+)?(e[+-][0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2})$")]
 
 
 class StoredFormat(Schema):
@@ -25,6 +28,11 @@ class StoredFormat(Schema):
     item: str = ""
     separators: str = ""
     keeps_clock: bool = False
+    found_codes: tuple[_FoundCode, ...] = ()
+    units: tuple[str, ...] = ()
+    part_of: str = ""
+    part: Part = ""
+    filled_share: Annotated[float, Field(ge=0, le=1)] = 0.0
 
 
 class StoredInput(Schema):

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ndt_core.arrays import Mask
 from ndt_core.errors import InputError
-from ndt_core.notices import Notice
+from ndt_core.notices import Notice, without_repeats
 from ndt_core.reading.cell_types.as_trained import read_expected
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.cell_types.habits import find_context
@@ -137,8 +137,8 @@ class _ColumnFinder:
         self._place_of_key = {_name_key(name): place for name, place in self._place_of_name.items()}
 
     def find(self, column: ExpectedColumn) -> int | None:
-        """Return a column's place in the table, or None. An item of a list is sought in the lists first."""
-        for name in (column.name_in_files, column.name):
+        """Return a column's place in the table, or None."""
+        for name in column.names_to_look_for:
             place = self._place_of_name.get(name)
             if place is None and not column.case_matters:
                 place = self._place_of_key.get(_name_key(name))
@@ -167,12 +167,14 @@ class _ColumnFinder:
         self, expected: Sequence[ExpectedColumn], optional: Sequence[ExpectedColumn]
     ) -> list[ExpectedColumn]:
         """Return the expected columns, and each optional one that has a column of its own in the table."""
-        taken = {self.find(column) for column in expected}
+        # A part of a cell, such as its gap code, leaves the column free to be read as a whole too.
+        taken = {self.find(column) for column in expected if not (column.format and column.format.part)}
         columns = list(expected)
         for column in optional:
             place = self.find(column)
             if place is not None and place not in taken:
-                columns.append(column)
+                # Such a column is a target or a weight, in which an infinity is of no use.
+                columns.append(replace(column, must_be_finite=True))
         return columns
 
 
@@ -206,7 +208,7 @@ def _read_columns(
     rows = NewRows(
         cells={name: _to_array(reading.values) for name, reading in by_name.items()},
         count=len(grid.lines),
-        notices=tuple(gather_notices(by_name)),
+        notices=without_repeats(gather_notices(by_name)),
         unread={name: reading.unread for name, reading in by_name.items() if reading.unread is not None},
     )
     marks = {reading.format.decimal for reading in readings if reading.format.decimal}

@@ -5,6 +5,7 @@ from typing import Literal
 
 Display = Literal["number", "duration", "time_of_day"]
 Notation = Literal["", "debit", "credit", "labelled", "percent cells"]
+Part = Literal["", "number code", "date code", "unit"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,15 @@ class ColumnFormat:
         For a column that says whether another one lists an item: that column, the item, and the signs between items.
     keeps_clock : bool, default=False
         For dates, whether a time with a zone is the time that its cell shows. If not, it is moved to UTC.
+    found_codes : tuple of str, default=()
+        The numbers or days that the audit found to stand for a gap, such as "-999" or "1900-01-01".
+    units : tuple of str, default=()
+        The currencies or units that the numbers came in, if there were several. `unit` is then empty.
+    part_of, part : str, default=""
+        For a column that says which of its `found_codes` or `units` another one's cell has: that column, and which of
+        the two it is. The other fields then tell how that column is read.
+    filled_share : float, default=0.0
+        The share of the cells that were gaps and took the value above them, as in the copy of a pivot table.
     """
 
     typed_name: str = ""
@@ -60,3 +70,18 @@ class ColumnFormat:
     item: str = ""
     separators: str = ""
     keeps_clock: bool = False
+    found_codes: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    part_of: str = ""
+    part: Part = ""
+    filled_share: float = 0.0
+
+    @property
+    def is_of_codes(self) -> bool:
+        """Whether the column says which gap code the cells of another one hold."""
+        return self.part in ("number code", "date code")
+
+    @property
+    def kind_of_whole(self) -> Literal["numeric", "date"]:
+        """For a column that is a part of another one's cells, the kind of that other column."""
+        return "date" if self.part == "date code" else "numeric"

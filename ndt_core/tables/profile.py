@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.numerals import number
 from ndt_core.tables.column_format import Display
+from ndt_core.tables.infinities import with_stand_ins
 from ndt_core.tables.table import Table, dates_to_numbers, find_column
 from ndt_core.wording import time_label
 
@@ -22,7 +24,8 @@ def distribution(table: Table, name: str) -> list[int]:
     if values.dtype == "category":
         largest_counts = np.sort(_count_rows_of_levels(values))[::-1][:_MAX_BARS]
         return largest_counts[largest_counts > 0].tolist()
-    return _histogram(dates_to_numbers(values.to_numpy(), np.timedelta64(1, "s")))
+    numbers = dates_to_numbers(values.to_numpy(), np.timedelta64(1, "s"))
+    return _histogram(with_stand_ins(numbers))
 
 
 def _histogram(cells: Floats) -> list[int]:
@@ -105,6 +108,8 @@ def _format_cell(cell: Any, display: Display) -> str:
     """Return a date as its day, a time as a clock shows it, and a number whole or to four digits."""
     if isinstance(cell, np.datetime64):
         return str(cell.astype("datetime64[D]"))
+    if np.isinf(cell):
+        return number(cell)
     if display != "number":
         return time_label(cell, display)
     if 1000 <= abs(cell) < 10_000:

@@ -23,7 +23,7 @@ def checked_weights(cells: Any, name: str, noun: str = "weight") -> Floats:
         raise InputError(
             f"{quote(name)} does not hold numbers, so it is no {noun}. Set its kind to numeric, or choose another."
         )
-    faults = {"missing": np.isnan(cells), "negative": cells < 0}
+    faults = {"missing": np.isnan(cells), "negative": cells < 0, "infinite": np.isinf(cells)}
     for fault, has_fault in faults.items():
         if has_fault.any():
             n_rows = int(has_fault.sum())

@@ -70,9 +70,9 @@ def test_a_frame_of_any_types():
     assert table.frame.iloc[0].dropna().to_dict() == {
         **{"object": 1, "flag": "True", "maybe": "True", "nullable": 1, "category": "1"},
         **{"zoned": pd.Timestamp("2024-01-01"), "wait": 60, "band": "(0, 2]", "month": pd.Timestamp("2024-01")},
-        **{"odd": "[1]", "huge": str(2**70), "sparse": 0, "flag_2": 0.1},
+        **{"odd": "[1]", "huge": str(2**70), "sparse": 0, "flag_2": 0.1, "7": np.inf},
     }
-    assert [column.missing for column in table.columns[:8]] == [2, 0, 1, 1, 1, 0, 2, 1]
+    assert [column.missing for column in table.columns[:8]] == [2, 0, 1, 1, 1, 0, 0, 1]
     assert {str(dtype) for dtype in table.frame.dtypes} == {"float64", "category", "datetime64[us]"}
     assert table.frame.index.tolist() == [0, 1, 2, 3]
     pd.testing.assert_frame_equal(frame, before)

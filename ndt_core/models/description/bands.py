@@ -81,7 +81,7 @@ class Bands:
             # The codes of an unseen level and of a gap are -2 and -1, so they index this table from its end.
             answer_by_code = np.array([*known, self.other_answer, self.gap_answer])
             return answer_by_code[columns.arrays[self.column]]
-        values = columns.measured(self.column, self.role)
+        values = columns.exact(self.column, self.role)
         return np.where(np.isnan(values), self.gap_answer, np.searchsorted(self.edges, values, "right"))
 
     def merged(self, kinds: Sequence[Hashable]) -> tuple["Bands", list[int]]:

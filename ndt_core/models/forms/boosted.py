@@ -81,7 +81,7 @@ class Binned:
     def bins(self, columns: Columns) -> Ints:
         """Return each row's bin."""
         if self.feature.role in ("value", *DATE_ROLES):  # their gaps are not filled, as they have a bin
-            return self.bins_for(columns.measured(self.feature.column, self.feature.role))
+            return self.bins_for(columns.exact(self.feature.column, self.feature.role))
         return self.bins_for(columns.values(self.feature))
 
     def condition(self, answers: Mask, source: Input) -> Condition:

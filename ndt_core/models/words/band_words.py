@@ -29,7 +29,14 @@ def answer_words(bands: Bands, encoder: Encoder) -> list[str]:
         groups = [group_words(group, source, either) for group in bands.groups]
         return [*groups, _OTHER_LEVEL, MISSING]
     known = [stretch_words(bands, answer, answer, encoder) for answer in range(bands.gap_answer)]
-    return [*known, MISSING]
+    return [*known, gap_words(encoder.by_name[bands.column])]
+
+
+def gap_words(source: Input) -> str:
+    """Return the answer of a column's gaps, which names any codes that were found to stand for one."""
+    if source.format is None or not source.format.found_codes or source.format.is_of_codes:
+        return MISSING
+    return f"{MISSING} or coded {either(source.format.found_codes)}"
 
 
 def group_words(levels: Sequence[str], source: Input, write_list: Callable[[Sequence[str]], str]) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Ints
+from ndt_core.models.words.band_words import gap_words
 from ndt_core.models.words.values import item_words, subject, value_text
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
@@ -42,7 +43,7 @@ class Vocabulary:
             values = [*source.levels, "a new level"]
         else:
             feature = Feature(name, "date" if source.kind == "date" else "value")
-            codes, distinct = pd.factorize(columns.measured(name, feature.role)[rows])
+            codes, distinct = pd.factorize(columns.exact(name, feature.role)[rows])
             values = [value_text(feature, value, self.encoder, _CELL_DIGITS) for value in distinct.tolist()]
 
         if source.format and source.format.item:
@@ -50,7 +51,7 @@ class Vocabulary:
             texts.append(f"{source.format.listed_in} is missing")
         else:
             about = subject(name, self.encoder)
-            texts = [f"{about} is {value}" for value in (*values, "missing")]
+            texts = [f"{about} is {value}" for value in (*values, gap_words(source))]
         return np.array(texts, object)[codes]
 
     @cached_property

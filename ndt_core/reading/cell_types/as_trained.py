@@ -1,5 +1,6 @@
 """Reads the columns that a saved model expects, each by the format that the model remembers."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +15,7 @@ from ndt_core.reading.cell_types.context import ColumnReading, ReadingContext
 from ndt_core.reading.cell_types.distinct import Cells, is_textual
 from ndt_core.reading.cell_types.expected import ExpectedColumn, match_levels
 from ndt_core.reading.cell_types.habits import MOST_COLUMNS_SAMPLED, find_shown_decimal, sample_columns
+from ndt_core.reading.cell_types.mixed_units import units_of
 from ndt_core.reading.cell_types.sheet_numbers import read_with_sheet_numbers, sample_typed_texts
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.spellings import dates
@@ -21,12 +23,18 @@ from ndt_core.reading.spellings.numbers import MARK_NAMES, Decimal
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.derived import ListItem
 from ndt_core.tables.levels import settle_levels, spelling_key
+from ndt_core.tables.mended_cells import codes_as_levels, filled_down, without_codes
 from ndt_core.tables.read_options import ReadOptions
+from ndt_core.tables.units import unit_key
+
+FILLED_DOWN = "values that were filled down"  # a kind of notice
 
 # With fewer rows, a column may by chance show nothing of a habit that sets it apart from its neighbours.
 _ROWS_TO_TRUST_OTHERS = 10
 
-_USUAL_SPELLING_OF_UNIT = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹", "lbs": "lb"}
+# A new table is filled down if its share of gaps is at least this much of training's, and they are not just one.
+_LEAST_SHARE_OF_FILLED_GAPS = 0.5
+_FEWEST_FILLED_GAPS = 2
 
 # Notices of these kinds say how a column is read, which for new rows is no news.
 _ROUTINE_KINDS = (
@@ -59,13 +67,58 @@ def read_expected(
         column = expected[index]
         place = places[index]
         column_context = context.for_column(grid.names[place])
-        cells = _cells_as_in_training(column, grid, place)
+        if column.must_be_finite and column.kind == "numeric":
+            missing = (*column_context.options.missing, "inf", "-inf")
+            column_context = replace(column_context, options=replace(column_context.options, missing=missing))
+        name_in_grid = grid.names[place]
+        as_written = _column_as_written(column, name_in_grid)
+        cells = _cells_as_in_training(as_written, grid, place)
         if column.format is None:
             return _read_without_format(column, cells, shared_levels, column_context)
-        column_context = _apply_format(column_context, column.format, column.levels, new_habits)
-        return _read_by_format(column, cells, grid, grid.names[place], column_context)
+
+        column_context = _apply_format(column_context, column.format, as_written.levels, new_habits)
+        reading = _read_by_format(as_written, cells, grid, name_in_grid, column_context)
+        if column.format.part == "unit" and as_written is not column:
+            reading = replace(reading, values=units_of(reading))
+        reading = _fill_as_in_training(as_written.name, reading, column.format)
+        return _take_codes_as_in_training(reading, column.format)
 
     return map_columns(read_column, n_columns=len(expected), n_rows=len(grid.lines))
+
+
+def _column_as_written(column: ExpectedColumn, name_in_grid: str) -> ExpectedColumn:
+    """Return the column that a table holds in the place of an expected one: the whole, if that is a part of a cell."""
+    learned = column.format
+    if learned is None or not learned.part or name_in_grid.casefold() == column.name.casefold():
+        return column
+    return ExpectedColumn(learned.part_of, learned.kind_of_whole, format=learned)
+
+
+def _fill_as_in_training(name: str, reading: ColumnReading, learned: ColumnFormat) -> ColumnReading:
+    """Fill a column down if training's was, and if it has about as many gaps. A few are real ones, and stay."""
+    if not learned.filled_share:
+        return reading
+    n_gaps = int(reading.values.isna().sum())
+    n_expected_gaps = learned.filled_share * len(reading.values)
+    if n_gaps < max(_LEAST_SHARE_OF_FILLED_GAPS * n_expected_gaps, _FEWEST_FILLED_GAPS):
+        return reading
+
+    values = filled_down(reading.values)
+    n_filled = n_gaps - int(values.isna().sum())
+    if not n_filled:
+        return reading
+    template = "As in training, $column stands only on the first row of each block, so it is filled down in $rows."
+    notice = Notice(FILLED_DOWN, template, name, counts={"rows": n_filled})
+    return replace(reading, values=values, gaps=Counter()).with_notices(notice)
+
+
+def _take_codes_as_in_training(reading: ColumnReading, learned: ColumnFormat) -> ColumnReading:
+    """Return a reading with gaps for the codes that were found in training, or else with those codes as its levels."""
+    if learned.is_of_codes:
+        return replace(reading, values=codes_as_levels(reading.values, learned.found_codes), gaps=Counter())
+    if learned.found_codes:
+        return replace(reading, values=without_codes(reading.values, learned.found_codes))
+    return reading
 
 
 def _cells_as_in_training(column: ExpectedColumn, grid: Grid, place: int) -> Cells:
@@ -219,16 +272,19 @@ def _notices_of_differences(
         )
         notices.append(Notice("another day order than in training", template, name))
 
-    unit = reading.format.unit
-    if unit and _usual_spelling(unit) != _usual_spelling(learned.unit):
-        unit_then = "was in $names" if learned.unit else "had no unit"
-        template = (
-            f"Column $column {unit_then} in training, but here it is in <$quoted|a new unit>. "
-            "The numbers are read as they stand. Convert them first if the scale differs."
-        )
-        notices.append(Notice("another unit than in training", template, name, quoted=(unit,), names=(learned.unit,)))
-    return notices
+    return notices + _notices_of_new_units(name, learned, reading.format)
 
 
-def _usual_spelling(unit: str) -> str:
-    return _USUAL_SPELLING_OF_UNIT.get(unit, unit)
+def _notices_of_new_units(name: str, learned: ColumnFormat, shown: ColumnFormat) -> list[Notice]:
+    """Return a notice if the new cells have a currency or unit that training's did not."""
+    known_units = learned.units or (learned.unit,)
+    known_keys = set(map(unit_key, known_units))
+    new_units = [unit for unit in (shown.unit, *shown.units) if unit and unit_key(unit) not in known_keys]
+    if not new_units:
+        return []
+    unit_then = "was in $names[or]" if any(known_units) else "had no unit"
+    template = (
+        f"Column $column {unit_then} in training, but here it is in <$quoted|a new unit>. "
+        "The numbers are read as they stand. Convert them first if the scale differs."
+    )
+    return [Notice("another unit than in training", template, name, quoted=(new_units[0],), names=known_units)]

@@ -165,7 +165,7 @@ def _cast_bare_numbers(name: str, cells: Cells, context: ReadingContext) -> Floa
     except pa.ArrowInvalid:
         return None
     values = np.require(parsed.to_numpy(zero_copy_only=False), requirements="W")
-    # Arrow also reads "nan" and "inf", which have to be counted as the markers they are.
+    # Arrow also reads "nan" and "inf", which are left to the slower way, where the markers are counted.
     n_filled_cells = len(values) - parsed.null_count
     if np.count_nonzero(np.isfinite(values)) < n_filled_cells:
         return None
@@ -190,11 +190,14 @@ def _to_dates_if_meant(
 ) -> ColumnReading:
     """Turn a reading of numbers such as 20240131 into dates, if dates are wanted or the column's name says so."""
     if wanted == "date":
-        return numbers_to_dates(name, reading, context)
+        finite = reading.values.mask(np.isinf(reading.values))
+        return numbers_to_dates(name, replace(reading, values=finite), context)
     if wanted is not None:
         return reading
 
     values = reading.values.to_numpy()
+    if np.isinf(values).any():
+        return reading
     words = name_words(name)
     is_named_a_date = any(word in _STRONG_DATE_WORDS or word.endswith("datum") for word in words)
     if is_named_a_date and dates.are_day_numbers(values):

@@ -17,16 +17,20 @@ from ndt_core.reading.cell_types.context import ColumnReading, ReadingContext
 from ndt_core.reading.cell_types.distinct import Cells
 from ndt_core.reading.cell_types.habits import find_context
 from ndt_core.reading.cell_types.lists import find_item_columns
+from ndt_core.reading.cell_types.mixed_units import units_of
 from ndt_core.reading.cell_types.sheet_numbers import read_with_sheet_numbers
 from ndt_core.reading.cell_types.table_notices import gather_notices
 from ndt_core.reading.grid import Grid
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.derived import ListItem
+from ndt_core.tables.infinities import with_stand_ins
 from ndt_core.tables.kinds import are_row_names, judge_kind
 from ndt_core.tables.level_order import order_levels
 from ndt_core.tables.levels import settle_levels
+from ndt_core.tables.names import unused_name
 from ndt_core.tables.read_options import USABLE_KINDS, Kind, ReadOptions
 from ndt_core.tables.table import Column, Table
+from ndt_core.tables.units import noun_for
 
 _MOST_ROWS_WITHOUT_THREADS = 20_000
 _MOST_THREADS = 4
@@ -55,6 +59,7 @@ def type_grid(grid: Grid, options: ReadOptions, *, guess_levels: bool = True) ->
     typed_columns = []
     for typed in file_columns:
         typed_columns += _expand_lists(typed, grid, options)
+        typed_columns += _unit_column(typed, grid)
     readings = {typed.column.name: typed.reading for typed in typed_columns}
 
     notices = [*grid.notices, *gather_notices(readings)]
@@ -101,7 +106,7 @@ def _type_column(grid: Grid, index: int, cells: Cells, context: ReadingContext) 
     reading = read_with_sheet_numbers(grid, name, cells, context, read)
 
     if chosen_kind is None:
-        kind, reason = judge_kind(name, reading.values)
+        kind, reason = judge_kind(name, _finite(reading.values))
     else:
         kind = chosen_kind
         reason = "" if kind in USABLE_KINDS else f"It was set to {kind}."
@@ -111,13 +116,20 @@ def _type_column(grid: Grid, index: int, cells: Cells, context: ReadingContext) 
         if has_merged and chosen_kind is None:  # a single level may be left
             kind, reason = judge_kind(name, reading.values)
     is_nameless_first_column = index == 0 and name == "column_1" and grid.detected.header
-    if is_nameless_first_column and chosen_kind is None and are_row_names(reading.values):
+    if is_nameless_first_column and chosen_kind is None and are_row_names(_finite(reading.values)):
         kind = "identifier"
         reason = "It has no name, and numbers the rows."
 
     n_gaps = int(np.count_nonzero(pd.isna(reading.values.array)))
     column = Column(name, kind, n_gaps, reason, _complete_format(grid, index, kind, reading, context))
     return _TypedColumn(column, reading)
+
+
+def _finite(values: pd.Series) -> pd.Series:
+    """Return a column with a stand-in for any infinity, so that it can be judged by arithmetic."""
+    if values.dtype.kind != "f":
+        return values
+    return pd.Series(with_stand_ins(values.to_numpy()), copy=False)
 
 
 def _chosen_kind(name: str, options: ReadOptions) -> Kind | None:
@@ -199,3 +211,20 @@ def _expand_lists(typed: _TypedColumn, grid: Grid, options: ReadOptions) -> list
         answers = pd.Series(list_item.from_cells(reading.values.array))
         expanded.append(_TypedColumn(item_column, ColumnReading(answers, format=item_column.format)))
     return expanded
+
+
+def _unit_column(typed: _TypedColumn, grid: Grid) -> list[_TypedColumn]:
+    """Return a column with the currency or unit of each amount, if they have several. The audit makes it a feature."""
+    amounts = typed.column
+    if not amounts.format.units:
+        return []
+    noun = noun_for(amounts.format.units)
+    units, _ = settle_levels(units_of(typed.reading))
+    column = Column(
+        name=unused_name(f"{amounts.name} {noun}", grid.names),
+        kind="text",
+        missing=int(units.isna().sum()),
+        reason=f"It is the {noun} of an amount, and is used only where the two are taken apart.",
+        format=replace(amounts.format, part_of=amounts.name, part="unit"),
+    )
+    return [_TypedColumn(column, ColumnReading(units, format=column.format))]

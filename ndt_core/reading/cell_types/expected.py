@@ -31,7 +31,8 @@ class ExpectedColumn:
     """A column that a saved model reads.
 
     `format` is how the column was read in training. Without one, only its plain spellings are read. With
-    `case_matters`, the training table had another column of this name in other letter case.
+    `case_matters`, the training table had another column of this name in other letter case. With
+    `must_be_finite`, an infinity is a gap.
     """
 
     name: str
@@ -39,11 +40,22 @@ class ExpectedColumn:
     levels: tuple[str, ...] = ()
     format: ColumnFormat | None = None
     case_matters: bool = False
+    must_be_finite: bool = False
 
     @property
     def name_in_files(self) -> str:
-        """The column's name, or for an item of a list the name of the column that lists it."""
+        """The column's name, or that of the column of whose cells it is a part, as an item of a list is."""
         return raw_name(self.name, self.format)
+
+    @property
+    def names_to_look_for(self) -> tuple[str, ...]:
+        """The names under which a new table may have the column, the better one first."""
+        if self.format and self.format.is_of_codes:
+            return (self.name_in_files,)
+        # In a frame from `read_table`, the amounts have lost their units to a column of their own.
+        if self.format and self.format.part == "unit":
+            return (self.name, self.name_in_files)
+        return (self.name_in_files, self.name)
 
 
 @dataclass(frozen=True)

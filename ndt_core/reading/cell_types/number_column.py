@@ -14,6 +14,7 @@ from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.context import ColumnReading, ReadingContext
 from ndt_core.reading.cell_types.distinct import DistinctTexts
 from ndt_core.reading.cell_types.label_column import read_as_labels
+from ndt_core.reading.cell_types.mixed_units import AmountsWithUnits, find_written_units, has_mixed_units
 from ndt_core.reading.cell_types.strays import (
     FEW_VALUES,
     find_odd_cells,
@@ -23,6 +24,7 @@ from ndt_core.reading.cell_types.strays import (
 )
 from ndt_core.reading.cell_types.units import find_unit, strip_unit, unit_as_written
 from ndt_core.reading.spellings import notations, numbers
+from ndt_core.reading.spellings.markers import INFINITIES
 from ndt_core.reading.spellings.numbers import MARK_NAMES, Decimal
 from ndt_core.reading.spellings.patterns import matches
 from ndt_core.tables.column_format import ColumnFormat, Notation
@@ -66,15 +68,21 @@ def read_as_numbers(
         texts = notations.booleans_as_digits(texts, is_plain_gap)
     distinct = replace(written, texts=texts)
 
+    # Amounts in several units are all parsed as if they were dollars, and each one's unit is kept beside it.
+    written_units = find_written_units(distinct.texts)
+    is_mixed = has_mixed_units(written_units, distinct, is_plain_gap, context)
+    is_declared_gap = context.declared_gaps(distinct)
+    if is_mixed:
+        distinct = replace(distinct, texts=written_units.as_dollars(distinct.texts))
+
     # The first texts show the unit, and whether the rest are worth parsing.
     examples = distinct.head(100, without=is_plain_gap).to_pylist()
     if not context.plain_spellings_only:
         examples = [_LIMIT_SIGN.sub("", text) for text in examples]
-    unit = find_unit(examples, context, forced=forced)
+    unit = "" if is_mixed else find_unit(examples, context, forced=forced)
     if not forced and not unit and sum(map(numbers.is_number, examples)) < len(examples) / 4:
         return None
 
-    is_declared_gap = context.declared_gaps(distinct)
     is_gap = distinct.is_marker | is_declared_gap
     texts = strip_unit(distinct.texts, unit)
     present = texts.filter(~is_gap)
@@ -93,28 +101,45 @@ def read_as_numbers(
             return _read_as_mixed_labels(name, written, ~np.isnan(parsed.values), is_stray, context)
 
     notices = notices_of_strays(name, "numeric", written, is_stray, context)
-    notices += _second_try_notices(name, distinct, parsed, context)
+    notices += _second_try_notices(name, written, parsed, context)
     if notation and not context.learned:
         notices.append(Notice("numbers with words", f"In column $column, {_NOTATION_WORDS[notation]}.", name))
     notices += _decimal_mark_notices(name, sample, shown_decimal, context)
-    unit, unit_notices = unit_as_written(name, distinct, parsed.values, unit)
+    if not is_mixed:
+        unit, unit_notices = unit_as_written(name, distinct, parsed.values, unit)
+        notices += unit_notices
+    # New rows name all their units, even where the model knows only one, so that a strange one is noticed.
+    units: tuple[str, ...] = ()
+    if is_mixed or context.learned:
+        units = written_units.commonest_spellings(distinct, among=~np.isnan(parsed.values))
 
-    values = parsed.values[distinct.codes]
-    gaps = distinct.tally(is_gap) + blank_declared_numbers(values, decimal, context)
-    return ColumnReading(
+    text_values = _with_infinities(parsed.values, distinct, may_be_infinite=distinct.is_marker & ~is_declared_gap)
+    values = text_values[distinct.codes]
+    gaps = distinct.tally(is_gap & np.isnan(text_values)) + blank_declared_numbers(values, decimal, context)
+    reading = ColumnReading(
         pd.Series(values, copy=False),
-        notices + unit_notices,
+        notices,
         gaps,
-        format=ColumnFormat(decimal=decimal, unit=unit, notation=notation),
+        format=ColumnFormat(decimal=decimal, unit=unit, notation=notation, units=units),
         unread=distinct.rows_with(is_stray),
     )
+    if not is_mixed:
+        return reading
+    known_units = context.learned.units if context.learned else units
+    return AmountsWithUnits(**vars(reading), units=written_units.by_row(distinct, known_units, np.isnan(values)))
+
+
+def _with_infinities(values: Floats, distinct: DistinctTexts, may_be_infinite: Mask) -> Floats:
+    """Return the value of each distinct text, now with those that spell an infinity."""
+    values = values.copy()
+    markers = distinct.texts.filter(may_be_infinite).to_pylist()
+    values[may_be_infinite] = [INFINITIES.get(marker.lower(), np.nan) for marker in markers]
+    return values
 
 
 def blank_declared_numbers(values: Floats, decimal: Decimal, context: ReadingContext) -> Counter[str]:
-    """Set infinities and declared gap codes to NaN, in place, and return the number of cells of each."""
-    value_of_code = {}
-    if np.isinf(values).any():
-        value_of_code = {"inf": np.inf, "-inf": -np.inf}
+    """Set the declared gap codes to NaN, in place, and return the number of cells of each."""
+    value_of_code: dict[str, float] = {}
     codes = context.gap_codes
     learned = context.learned or ColumnFormat()
     if codes and learned.display == "number":
@@ -123,6 +148,9 @@ def blank_declared_numbers(values: Floats, decimal: Decimal, context: ReadingCon
         else:
             code_values = numbers.parse_either_way(codes, learned.decimal or decimal)
         value_of_code.update(zip(codes, code_values, strict=True))
+    for code in codes:
+        if code.lower() in INFINITIES:
+            value_of_code[code] = INFINITIES[code.lower()]
 
     gaps: Counter[str] = Counter()
     for code, value in value_of_code.items():

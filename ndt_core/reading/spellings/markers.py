@@ -1,5 +1,6 @@
 """Which texts stand for a gap. Markers are compared in lower case."""
 
+import math
 from collections.abc import Sequence
 
 # A gap in any column.
@@ -8,10 +9,13 @@ GAPS = frozenset(
     | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "(blank)"}
     | {"-", "--", "---", "–", "—", ".", ".."}
 )
-# The further ones are answers among labels, and gaps among numbers or dates.
+# These are values among plain numbers, and gaps among dates and times.
+INFINITIES = dict.fromkeys(("inf", "+inf", "infinity", "+infinity", "∞", "+∞"), math.inf)
+INFINITIES |= dict.fromkeys(("-inf", "-infinity", "-∞", "−∞"), -math.inf)
+# The further ones are answers among labels, and no finite number or date.
 NUMBER_GAPS = GAPS | frozenset(
     {"none", "nil", "missing", "unknown", "not available", "not applicable", "no data", "nd", "n.d.", "n/d"}
-    | {"k.a.", "tbd", "*", "...", "inf", "+inf", "-inf", "infinity", "-infinity"}
+    | {"k.a.", "tbd", "*", "...", *INFINITIES}
 )
 
 # Beside one of these, NA is North America.

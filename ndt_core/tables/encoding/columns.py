@@ -8,8 +8,11 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.tables.encoding.derived import DatePart
 from ndt_core.tables.encoding.features import Feature, Input, Role
+from ndt_core.tables.infinities import with_stand_ins
 
 ALL_ROWS = slice(None)
+# What an infinity counts as in a feature with no limits, so that a sum of such features is never NaN.
+INFINITY_IN_SUMS = 1e30
 
 
 class Columns:
@@ -25,6 +28,7 @@ class Columns:
         self._n_rows = count
         # What has been worked out is kept, since many models read the same rows.
         self._date_parts: dict[tuple[str, Role], Floats] = {}
+        self._finite_numbers: dict[str, Floats] = {}
         self._matrices: dict[tuple[Feature, ...], Floats] = {}
 
     def __len__(self) -> int:
@@ -36,6 +40,17 @@ class Columns:
         return Columns(self.inputs, arrays, len(rows))
 
     def measured(self, column: str, role: Role) -> Floats:
+        """Return what `exact` does, with a finite stand-in for each infinity. This is for learning and statistics.
+
+        A stand-in depends on the other rows, so whatever scores a row must take `exact`.
+        """
+        if self.arrays[column].dtype.kind == "M":
+            return self.exact(column, role)
+        if column not in self._finite_numbers:
+            self._finite_numbers[column] = with_stand_ins(self.arrays[column])
+        return self._finite_numbers[column]
+
+    def exact(self, column: str, role: Role) -> Floats:
         """Return a numeric column, or the part `role` of a date column, with NaN for each gap."""
         array = self.arrays[column]
         if array.dtype.kind != "M":
@@ -51,7 +66,7 @@ class Columns:
             codes = self.arrays[feature.column][rows]
             return feature.level_values(source)[codes]
 
-        numbers = self.measured(feature.column, feature.role)[rows]
+        numbers = self.exact(feature.column, feature.role)[rows]
         is_gap = np.isnan(numbers)
         if feature.role == "gap":
             return is_gap.astype(np.float64)
@@ -59,7 +74,11 @@ class Columns:
             numbers = np.maximum(numbers, feature.low)
         if feature.high is not None:
             numbers = np.minimum(numbers, feature.high)
-        return np.where(is_gap, feature.fill, numbers)
+        values = np.where(is_gap, feature.fill, numbers)
+        if feature.role == "value" and (feature.low is None or feature.high is None):
+            is_infinite = np.isinf(values)
+            values[is_infinite] = np.sign(values[is_infinite]) * INFINITY_IN_SUMS
+        return values
 
     def exceeds(self, feature: Feature, threshold: float, rows: Ints | slice = ALL_ROWS) -> Mask:
         """Return `values(feature, rows) > threshold`, in fewer passes over the rows."""
@@ -71,7 +90,7 @@ class Columns:
             return self.values(feature, rows) > threshold
 
         # NaN fails every comparison, so the choice of comparison sends the gaps to the side on which their fill lies.
-        numbers = self.measured(feature.column, feature.role)[rows]
+        numbers = self.exact(feature.column, feature.role)[rows]
         if feature.fill > threshold:
             return ~(numbers <= threshold)
         return numbers > threshold

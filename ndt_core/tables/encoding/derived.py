@@ -9,6 +9,8 @@ that its features need, so new rows need only the raw columns. The kinds differ 
 | `ListItem` | The format of an input | By the reader | A table has a column for each item, and a new file may too |
 | `DatePart` | The role of a feature | By `Columns`, on first use | A date has four parts, and a model reads few |
 
+A cell's gap code or currency is a column too, which the reader takes from the cell by `ColumnFormat.part`.
+
 The usual way needs nothing more of the encoder, of the reader of new rows or of the checks on a loaded model. A kind
 that takes it also has a stored form in `models/stored_model.py`, and its SQL in `exports/sql/cleaning/derived.py`.
 """
@@ -145,8 +147,9 @@ class ListItem(_OneFromOne):
 
 def raw_name(name: str, column_format: ColumnFormat | None) -> str:
     """Return the name of the column of a file from which the column `name` is read."""
-    list_item = ListItem.of(name, column_format)
-    return list_item.source if list_item else name
+    if column_format is None:
+        return name
+    return column_format.listed_in or column_format.part_of or name
 
 
 def item_key(item: str) -> str:

@@ -13,7 +13,10 @@ from ndt_core.arrays import Floats
 from ndt_core.decision.candidate import Candidate
 from ndt_core.models.model import Model
 from ndt_core.models.words.values import day, format_of
+from ndt_core.preparation.mending import mended_table
+from ndt_core.reading.new_rows import read_new_frame
 from ndt_core.runs.access import LoadedTable
+from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Cells, cells_of
 from ndt_core.tables.encoding.features import Input
 from ndt_core.ui.runs.open_run import OpenRun
@@ -26,6 +29,7 @@ _MOST_COLUMNS_TYPED = 200
 _BOXES_IN_A_LINE = 4
 _LONGEST_LABEL = 60  # characters
 _MINUTES_IN_A_DAY = 24 * 60
+_LAST_MOMENT = datetime(9999, 12, 31)  # which is a common gap code
 _NUMERIC_ROLES = ("value", "date")
 
 _FROM_TABLE = "From the table"
@@ -84,7 +88,12 @@ def _date_box(label: str, key: str, start: float | None) -> np.ndarray:
         first_moment = datetime.fromisoformat(day(start))
     st.session_state.setdefault(key, first_moment)
     moment = st.datetime_input(
-        label, value=None, min_value=datetime(1, 1, 1), max_value=datetime(9999, 1, 1), key=key, persist_state="session"
+        label,
+        value=None,
+        min_value=datetime(1, 1, 1),
+        max_value=_LAST_MOMENT,
+        key=key,
+        persist_state="session",
     )
     return np.array([moment or "NaT"], "datetime64[us]")
 
@@ -112,10 +121,12 @@ def _number_box(label: str, key: str, start: float | None) -> Floats:
 
 def _cell_box(model: Model, column: Input, key: str) -> Any:
     """Draw the box that suits a column, and return its value as the cells of a single row."""
-    column_format = format_of(column.name, model.encoder)
+    column_format = column.format or ColumnFormat()
+    if column.name in model.encoder.by_name:
+        column_format = format_of(column.name, model.encoder)
     unit = "seconds" if column_format.display == "duration" else column_format.unit
     label = shorten(column.name, _LONGEST_LABEL)
-    if unit:
+    if unit and column.kind != "categorical":
         label += f" ({unit})"
     label = escape_markdown(label)
 
@@ -131,7 +142,7 @@ def _cell_box(model: Model, column: Input, key: str) -> Any:
 
 def _typed_row(opened: OpenRun, model: Model) -> Cells | None:
     """Draw a box for each column that a model reads, and return the row. The run's table is not loaded for this."""
-    columns = model.encoder.inputs
+    columns = _columns_to_type(model)
     if len(columns) > _MOST_COLUMNS_TYPED:
         st.info(f"This model reads {len(columns):,} columns, which is too many to type. Score a file instead.")
         return None
@@ -147,7 +158,22 @@ def _typed_row(opened: OpenRun, model: Model) -> Cells | None:
                 # The key does not name the model, so the typed row stays when another model is picked.
                 with slot:
                     cells[column.name] = _cell_box(model, column, f"typed {opened.handle.link} {column.name}")
-    return cells
+
+    # A gap code that was typed means what it does in a file.
+    coded = [column for column in model.expected if column.format and column.format.found_codes]
+    return cells | read_new_frame(pd.DataFrame(cells), coded).cells
+
+
+def _columns_to_type(model: Model) -> list[Input]:
+    """Return the columns that a model reads. A gap code has no box, as it is typed in place of a value."""
+    columns: dict[str, Input] = {}
+    for column in model.encoder.inputs:
+        if column.format and column.format.is_of_codes:
+            whole = Input(column.format.part_of, column.format.kind_of_whole, format=column.format)
+            columns.setdefault(whole.name, whole)
+        else:
+            columns[column.name] = column
+    return list(columns.values())
 
 
 # A row of the table
@@ -173,10 +199,11 @@ def _table_row(rows: LoadedTable, candidate: Candidate, row_index: int) -> Cells
     """Draw one row of the table, say whether the model learnt from it, and return the cells that the model reads."""
     model = candidate.model
     read_columns = [column.name for column in model.encoder.inputs]
-    row = rows.table.frame.iloc[[row_index]]
+    table = mended_table(rows.table, rows.refitter.problem.preparation)
+    row = table.frame.iloc[[row_index]]
     # The target and the columns that the model reads come first.
     shown_columns = list(dict.fromkeys([model.target, *read_columns, *row.columns]))
-    show_rows(row[shown_columns], rows.table.columns)
+    show_rows(row[shown_columns], table.columns)
 
     learnt_rows = rows.refitter.problem.rows[fitted_rows(rows.refitter, candidate)]
     if row_index in learnt_rows:

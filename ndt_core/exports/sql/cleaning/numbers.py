@@ -1,6 +1,8 @@
 """Reads a column of numbers from its text. The databases share no regular expressions, and no cast that may fail."""
 
+import math
 import re
+import sys
 
 from ndt_core.exports.sql import expressions as sql
 from ndt_core.exports.sql.cleaning.cells import (
@@ -15,22 +17,45 @@ from ndt_core.exports.sql.cleaning.cells import (
 )
 from ndt_core.exports.sql.expressions import Sql
 from ndt_core.exports.sql.steps import Purpose, Steps
+from ndt_core.reading.spellings.markers import INFINITIES
 from ndt_core.reading.spellings.numbers import SIGNS
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.features import Input
 
 _LONGEST_NUMBER = 200  # characters
-_LARGEST_NUMBER = 1e308  # close to the largest double
+LARGEST_NUMBER = 1e308  # close to the largest double. What lies beyond it counts as infinite
 
 
 def read_typed_numbers(steps: Steps, source: Input) -> CleanColumn:
-    """Read a column that holds true numbers. Its gap codes are gaps, and so is an infinite number, as in Python."""
+    """Read a column that holds true numbers. Its gap codes are gaps, and so is NaN. An infinity stays."""
     cell = stored_cell(source)
     for code in source.format.gap_codes if source.format else ():
-        if re.fullmatch(r"-?[0-9]+([.,][0-9]+)?", code):
+        if re.fullmatch(r"-?[0-9]+([.,][0-9]+)?(e[+-][0-9]+)?", code):
             cell = sql.null_if(cell, sql.plain_number(code.replace(",", ".")))
-    is_finite = sql.function("ABS", cell) < _LARGEST_NUMBER
-    return CleanColumn(steps.define(Purpose.INPUTS, source.name, sql.when(is_finite, cell)))
+
+    # The databases share no way to write an infinity or NaN, but each gives the former a text that the reader knows.
+    ways_to_be_a_value = [sql.function("ABS", cell) < LARGEST_NUMBER]
+    spellings = [spelling for spelling in infinities_of(source) if spelling.isascii() and "+" not in spelling]
+    if spellings:
+        ways_to_be_a_value.append(sql.lower(sql.as_text(cell)).is_in(spellings))
+    return CleanColumn(steps.define(Purpose.INPUTS, source.name, sql.when(sql.any_of(*ways_to_be_a_value), cell)))
+
+
+def infinities_of(source: Input) -> dict[str, float]:
+    """Return each spelling of an infinity with its value, unless that was declared to be a gap in this column."""
+    declared = {INFINITIES.get(code) for code in gaps_of(source).codes}
+    return {spelling: value for spelling, value in INFINITIES.items() if value not in declared}
+
+
+def infinity_branches(source: Input, cell: Sql) -> list[tuple[Sql, Sql]]:
+    """Return the branches of a CASE that give the largest double for a text in lower case that spells an infinity."""
+    infinities = infinities_of(source)
+    branches = []
+    for sign in (1, -1):
+        spellings = [spelling for spelling, value in infinities.items() if value == sign * math.inf]
+        if spellings:
+            branches.append((cell.is_in(spellings), sql.double(sql.number(sign * sys.float_info.max))))
+    return branches
 
 
 def read_numbers(steps: Steps, source: Input) -> CleanColumn:
@@ -58,7 +83,7 @@ def read_numbers(steps: Steps, source: Input) -> CleanColumn:
     if learned.decimal == ",":
         plain = steps.define(Purpose.SPELLINGS, source.name, _from_decimal_comma(steps, source, plain))
     elif learned.decimal and (learned.unit or learned.notation):
-        ungrouped = sql.when(_has_thousands(plain, decimal=".", mark=","), sql.replace(plain, ",", ""), plain)
+        ungrouped = sql.when(has_thousands(plain, decimal=".", mark=","), sql.replace(plain, ",", ""), plain)
         plain = steps.define(Purpose.SPELLINGS, source.name, ungrouped)
 
     branches: list[tuple[Sql, Sql | int]] = [
@@ -66,6 +91,7 @@ def read_numbers(steps: Steps, source: Input) -> CleanColumn:
         (cell.equals("true"), 1),
         (cell.equals("false"), 0),
         (_is_money(cell), sql.double(sql.replace(sql.replace(cell, "$", ""), ",", ""))),
+        *infinity_branches(source, cell),
     ]
     parsed = steps.define(Purpose.PARSED, source.name, sql.case(branches))
     codes = [float(code) for code in gaps_of(source).numbers]
@@ -153,7 +179,7 @@ def _after_first_digits(cell: Sql) -> Sql:
     return sql.trim_start(sql.trim_start(cell, "+-"), DIGITS)
 
 
-def _has_thousands(cell: Sql, decimal: str, mark: str) -> Sql:
+def has_thousands(cell: Sql, decimal: str, mark: str) -> Sql:
     """Return the test that a number has one to three groups of thousands, each after the `mark`."""
     unsigned = sql.trim_start(cell, "+-")
     rest = _after_first_digits(cell)
@@ -182,7 +208,7 @@ def _from_decimal_comma(steps: Steps, source: Input, cell: Sql) -> Sql:
     has_more_than_one_mark = sql.length(_after_first_digits(cell)) > len(".000")
     ungrouped = sql.when(has_more_than_one_mark, sql.replace(sql.replace(cell, ".", ""), ",", "."))
     branches = [
-        (sql.all_of(holds_text.equals(1), _has_thousands(cell, decimal=",", mark=".")), ungrouped),
+        (sql.all_of(holds_text.equals(1), has_thousands(cell, decimal=",", mark=".")), ungrouped),
         (cell.like("%_,-"), sql.replace(cell, ",-", "")),  # a price with no cents
     ]
     return sql.case(branches, sql.replace(cell, ",", "."))

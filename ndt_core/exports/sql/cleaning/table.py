@@ -1,7 +1,7 @@
 """Cleans all the columns that a model reads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
@@ -10,6 +10,7 @@ from ndt_core.exports.sql.cleaning.cells import CleanColumn
 from ndt_core.exports.sql.cleaning.dates import read_dates, read_dates_as_numbers, read_typed_dates
 from ndt_core.exports.sql.cleaning.derived import add_derived_columns
 from ndt_core.exports.sql.cleaning.levels import read_levels
+from ndt_core.exports.sql.cleaning.mended import ColumnReader, read_mended_column
 from ndt_core.exports.sql.cleaning.numbers import read_numbers, read_typed_numbers
 from ndt_core.exports.sql.cleaning.times import read_times
 from ndt_core.exports.sql.expressions import Sql
@@ -35,15 +36,35 @@ class CleanTable:
 
 def clean_raw_table(steps: Steps, model: Model) -> CleanTable:
     """Add the steps that read a table whose columns may all be text."""
-    columns = {source.name: _read_raw_column(steps, source) for source in model.encoder.inputs}
-    return _end_cleaning(steps, model, add_derived_columns(steps, model, columns))
+    return _clean_table(steps, model, _read_raw_column)
 
 
 def clean_typed_table(steps: Steps, model: Model) -> CleanTable:
     """Add the steps that read a table whose columns have their proper types."""
-    readers = {"numeric": read_typed_numbers, "date": read_typed_dates, "categorical": read_levels}
-    columns = {source.name: readers[source.kind](steps, source) for source in model.encoder.inputs}
+    return _clean_table(steps, model, _read_typed_column)
+
+
+def _clean_table(steps: Steps, model: Model, read: ColumnReader) -> CleanTable:
+    spectra = model.encoder.spectra
+    columns = {}
+    for source in model.encoder.inputs:
+        if spectra and source.name in spectra.columns:
+            source = _with_infinities_as_gaps(source)
+        columns[source.name] = read_mended_column(steps, source, read)
     return _end_cleaning(steps, model, add_derived_columns(steps, model, columns))
+
+
+def _with_infinities_as_gaps(source: Input) -> Input:
+    """Return a channel of a spectrum as it is to be read. Its correction makes a gap of an infinity in any case."""
+    if source.format is None:
+        return source
+    gap_codes = (*source.format.gap_codes, "inf", "-inf")
+    return replace(source, format=replace(source.format, gap_codes=gap_codes))
+
+
+def _read_typed_column(steps: Steps, source: Input) -> CleanColumn:
+    readers = {"numeric": read_typed_numbers, "date": read_typed_dates, "categorical": read_levels}
+    return readers[source.kind](steps, source)
 
 
 def _read_raw_column(steps: Steps, source: Input) -> CleanColumn:

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Sequence
 
 from ndt_core.exports.sql import expressions as sql
 from ndt_core.exports.sql.cleaning.levels import level_labels
+from ndt_core.exports.sql.cleaning.numbers import LARGEST_NUMBER
 from ndt_core.exports.sql.cleaning.table import CleanTable
 from ndt_core.exports.sql.expressions import Operand, Sql
 from ndt_core.exports.sql.steps import Purpose, Steps
 from ndt_core.models.condition import Condition
 from ndt_core.models.description.bands import Bands, just_below
 from ndt_core.models.description.column_tests import ColumnTest, column_test_of
+from ndt_core.tables.encoding.columns import INFINITY_IN_SUMS
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input, Role
 from ndt_core.wording import number_label
@@ -25,6 +27,12 @@ def _edge_literal(edge: float) -> Sql:
     if len(digits) <= _LONGEST_PLAIN_EDGE:
         return sql.plain_number(digits)
     return sql.number(edge)
+
+
+def _with_infinity_in_sums(value: Sql) -> Sql:
+    """Return a number with no limits as `Columns.values` has it."""
+    branches = [(value > LARGEST_NUMBER, INFINITY_IN_SUMS), (value < -LARGEST_NUMBER, -INFINITY_IN_SUMS)]
+    return sql.case(branches, sql.double(value))
 
 
 def _runs(answers: Iterable[int]) -> list[range]:
@@ -111,6 +119,8 @@ class FeatureSql:
         if feature.role == "gap":
             return sql.double(sql.flag(self._is_gap(source.name)))
         held = sql.held_between(self._measured(source.name, feature.role), feature.low, feature.high)
+        if feature.role == "value" and (feature.low is None or feature.high is None):
+            held = _with_infinity_in_sums(held)
         return sql.coalesce(sql.double(held), sql.number(feature.fill))
 
     def _value_of_level(self, feature: Feature, source: Input) -> Sql:

@@ -1,0 +1,54 @@
+"""Finds the amounts that come in several currencies or units, which the reader has kept in a column beside them."""
+
+from ndt_core.errors import InputError
+from ndt_core.notices import Notice
+from ndt_core.preparation.audit.subjects import AuditedTable
+from ndt_core.preparation.cell_steps import MOST_COLUMNS_APART, UseUnitColumn
+from ndt_core.preparation.repair import Repair
+from ndt_core.tables.table import Column
+from ndt_core.tables.units import noun_for
+from ndt_core.wording import listing, quote
+
+
+def mixed_unit_repairs(subject: AuditedTable) -> list[Repair]:
+    """Return the repairs that give each such amount its currency or unit as a feature. A mixed target is refused."""
+    open_names = {column.name for column in subject.open_columns}
+    amount_names = {column.name for column in subject.open_columns if column.kind == "numeric"}
+    unit_columns = []
+    for column in subject.table.columns:
+        if column.name == subject.target_name and column.name not in subject.as_they_stand:
+            _refuse_mixed_target(column)
+        if column.format.part == "unit" and column.format.part_of in amount_names and column.name in open_names:
+            unit_columns.append(column)
+
+    if len(unit_columns) > MOST_COLUMNS_APART:
+        return [_repair_of_many(unit_columns)]
+    return [_repair_of_one(column) for column in unit_columns]
+
+
+def _refuse_mixed_target(target: Column) -> None:
+    units = target.format.units
+    if target.kind == "numeric" and units:
+        raise InputError(
+            f"The target {quote(target.name)} mixes {listing(units)}, so its numbers are not on one scale. Convert "
+            f"them to one {noun_for(units)}, or add --use {quote(target.name)} to predict them as they stand."
+        )
+
+
+def _repair_of_one(unit_column: Column) -> Repair:
+    amount = unit_column.format.part_of
+    units = unit_column.format.units
+    noun = noun_for(units)
+    kind = "currencies" if noun == "currency" else "units"
+    finding = Notice(kind, "$column mixes $names", amount, names=units)
+    action = f"the amount and its {noun} are two columns"
+    return Repair((amount,), finding, action, (UseUnitColumn(unit_column.name),))
+
+
+def _repair_of_many(unit_columns: list[Column]) -> Repair:
+    amounts = tuple(column.format.part_of for column in unit_columns)
+    are_currencies = all(noun_for(column.format.units) == "currency" for column in unit_columns)
+    kind = "currencies" if are_currencies else "units"
+    finding = Notice(kind, f"$names each mix several {kind}", names=amounts)
+    steps = tuple(UseUnitColumn(column.name) for column in unit_columns)
+    return Repair(amounts, finding, "a second column beside each amount says which it is in", steps)
