@@ -4,7 +4,6 @@ It takes two signs, as the repair changes numbers. A value must look like a code
 column's other values: by lying far beyond them, or by being a common negative number below amounts that never are.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +12,10 @@ from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.notices import Notice
 from ndt_core.preparation.audit.subjects import AuditedTable
 from ndt_core.preparation.cell_steps import MOST_COLUMNS_APART, MarkGapCodes
-from ndt_core.preparation.proposals import CountAsMissing, Proposal
 from ndt_core.preparation.repair import Repair
 from ndt_core.tables.kinds import name_words
 from ndt_core.tables.names import unused_name
-from ndt_core.tables.table import Column, Table, dates_to_numbers, find_column
+from ndt_core.tables.table import Column, Table, dates_to_numbers
 from ndt_core.tables.units import quantities_of
 from ndt_core.wording import number_label
 
@@ -78,7 +76,7 @@ def gap_code_repairs(subject: AuditedTable) -> list[Repair]:
     taken_names = set(table.frame.columns)
     steps = []
     for column in subject.open_columns:
-        codes = find_gap_codes(table, column)
+        codes = _find_gap_codes(table, column)
         if not codes:
             continue
         # One code alone is told by being the only gap.
@@ -98,7 +96,7 @@ def _repair_target(subject: AuditedTable) -> list[Repair]:
     for column in subject.table.columns:
         if column.name != subject.target_name or column.name in subject.as_they_stand or column.kind != "numeric":
             continue
-        codes = find_gap_codes(subject.table, column, is_target=True)
+        codes = _find_gap_codes(subject.table, column, is_target=True)
         if codes:
             step = MarkGapCodes(column.name, codes)
             return [Repair((column.name,), _finding(step), "those rows are left out", (step,))]
@@ -127,7 +125,7 @@ def _repair_of_many(steps: list[MarkGapCodes]) -> Repair:
     return Repair(names, finding, action, tuple(steps))
 
 
-def find_gap_codes(table: Table, column: Column, is_target: bool = False) -> tuple[str, ...]:
+def _find_gap_codes(table: Table, column: Column, is_target: bool = False) -> tuple[str, ...]:
     """Return the gap codes that a column holds, lowest first."""
     if column.kind not in ("numeric", "date") or column.format.display != "number":
         return ()
@@ -238,14 +236,3 @@ def _is_far(code: float, code_counts: Ints, real: Floats, look: _Look) -> bool:
     if distance <= max(ranges * (high - low), _LEAST_DISTANCE):
         return False
     return distance > _FAR_IN_STEPS * float(np.diff(real).max())
-
-
-def suspected_gaps(table: Table, names: Iterable[str] | None = None) -> list[Proposal]:
-    """Return a warning for each column, or each of `names`, that seems to hold gap codes."""
-    proposals = []
-    for name in table.frame.columns if names is None else names:
-        codes = find_gap_codes(table, find_column(table, name))
-        if codes:
-            template = "Column $column has <$quoted|values> apart from its others, like a code for a gap."
-            proposals.append(Proposal("gap codes", template, name, quoted=codes, remedy=CountAsMissing(name, codes)))
-    return proposals

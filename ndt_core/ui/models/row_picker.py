@@ -13,7 +13,6 @@ from ndt_core.arrays import Floats
 from ndt_core.decision.candidate import Candidate
 from ndt_core.models.model import Model
 from ndt_core.models.words.values import day, format_of
-from ndt_core.preparation.mending import mended_table
 from ndt_core.reading.new_rows import read_new_frame
 from ndt_core.runs.access import LoadedTable
 from ndt_core.tables.column_format import ColumnFormat
@@ -199,7 +198,7 @@ def _table_row(rows: LoadedTable, candidate: Candidate, row_index: int) -> Cells
     """Draw one row of the table, say whether the model learnt from it, and return the cells that the model reads."""
     model = candidate.model
     read_columns = [column.name for column in model.encoder.inputs]
-    table = mended_table(rows.table, rows.refitter.problem.preparation)
+    table = rows.refitter.problem.preparation.mend_table(rows.table)
     row = table.frame.iloc[[row_index]]
     # The target and the columns that the model reads come first.
     shown_columns = list(dict.fromkeys([model.target, *read_columns, *row.columns]))
