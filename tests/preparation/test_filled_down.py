@@ -112,6 +112,12 @@ def test_use_leaves_the_column_as_it_is():
     assert mend(only_where_it_changes(sales(0), ["town"]), use=["town"])[0] == ()
 
 
+def test_a_pivot_copy_with_a_column_of_counts_is_filled_before_its_rows_are_repeated():
+    shown = only_where_it_changes(sales(0), ["town"])
+    result = analysed(shown.assign(n=np.arange(len(shown)) % 3), count="n")
+    assert result.model("scorecard").predict(sales(1)).tolist() == truth_of(sales(1))
+
+
 @cache
 def card():
     return analysed(only_where_it_changes(sales(0), ["town"])).model("scorecard")
@@ -121,13 +127,14 @@ def truth_of(frame):
     return np.where(frame["town"].isin(GOOD_TOWNS), "good", "bad").tolist()
 
 
-def test_a_new_file_of_the_same_shape_is_filled_and_says_so():
+def test_a_new_file_of_the_same_shape_is_filled_and_says_so(caplog):
     whole = sales(1)
     shown = only_where_it_changes(whole, ["town"])
     scored = score_file(card(), csv_of(shown), strict=True)
     assert scored.added["prediction"].tolist() == truth_of(whole)
     assert any("filled down" in notice.text for notice in scored.notices)
     assert card().predict(shown).tolist() == truth_of(whole)
+    assert "filled down" in caplog.text
 
 
 def test_a_real_gap_in_an_ordinary_file_stays_a_gap():

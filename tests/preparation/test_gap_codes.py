@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ndt_core import load_model
+from ndt_core import InputError, load_model
 from tests.exports import made_up, warehouses
 from tests.preparation import mended
 from tests.preparation.mended import analysed, csv_of, mend
@@ -136,6 +136,14 @@ def test_rows_whose_target_is_a_code_are_left_out_in_training_and_in_evaluation(
     assert [repair.columns for repair in result.plan.preparation.repairs] == [("y",)]
     assert result.model().predict(frame).min() > 0
     assert result.model().evaluate(frame)["scores"] == result.model().evaluate(frame[frame["y"] > 0])["scores"]
+
+
+def test_a_question_about_a_code_names_the_column_that_the_file_has():
+    random = np.random.default_rng(0)
+    late = random.choice([0, 1, 2, 96, 98], 400, p=[0.1, 0.1, 0.1, 0.35, 0.35])
+    frame = pd.DataFrame({"late": late, "age": random.integers(20, 70, 400), "y": late == 96})
+    with pytest.raises(InputError, match='"late" known'):
+        analysed(frame)
 
 
 def test_many_columns_share_one_repair_and_use_undoes_it_for_one():

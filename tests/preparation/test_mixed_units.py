@@ -133,6 +133,20 @@ def test_the_repair_can_be_undone(undoing):
 
 
 def test_a_target_in_several_currencies_is_refused():
+    frame, _ = payments(0)
     with pytest.raises(InputError, match="not on one scale"):
-        mend(payments(0)[0], target="paid")
-    assert mend(payments(0)[0], target="paid", use=["paid"])[0] == ()
+        analysed(frame, "paid", sweep_only=True)
+    assert analysed(frame, "paid", sweep_only=True, use=["paid"]).plan.columns == ("y",)
+
+
+def test_a_batch_that_is_all_in_one_known_currency_is_on_no_other_scale():
+    random = np.random.default_rng(0)
+    currencies = random.choice(["USD", "JPY"], 600, p=[0.85, 0.15])
+    worth = random.uniform(100, 900, 600)
+    amounts = np.where(currencies == "JPY", 150 * worth, worth)
+    is_bad = (worth > 500) ^ (random.random(600) < 0.1)
+    cells = [f"{currency} {amount:.2f}" for currency, amount in zip(currencies, amounts, strict=True)]
+    frame = pd.DataFrame({"paid": cells, "y": is_bad})
+    model = analysed(frame, sweep_only=True).model("tree")
+    in_yen = frame[currencies == "JPY"]
+    assert len(score_file(model, csv_of(in_yen), strict=True).added) == len(in_yen)

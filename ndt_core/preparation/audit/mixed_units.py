@@ -5,19 +5,17 @@ from ndt_core.notices import Notice
 from ndt_core.preparation.audit.subjects import AuditedTable
 from ndt_core.preparation.cell_steps import MOST_COLUMNS_APART, UseUnitColumn
 from ndt_core.preparation.repair import Repair
-from ndt_core.tables.table import Column
+from ndt_core.tables.table import Column, find_column
 from ndt_core.tables.units import noun_for
 from ndt_core.wording import listing, quote
 
 
 def mixed_unit_repairs(subject: AuditedTable) -> list[Repair]:
-    """Return the repairs that give each such amount its currency or unit as a feature. A mixed target is refused."""
+    """Return the repairs that give each such amount its currency or unit as a feature."""
     open_names = {column.name for column in subject.open_columns}
     amount_names = {column.name for column in subject.open_columns if column.kind == "numeric"}
     unit_columns = []
     for column in subject.table.columns:
-        if column.name == subject.target_name and column.name not in subject.as_they_stand:
-            _refuse_mixed_target(column)
         if column.format.part == "unit" and column.format.part_of in amount_names and column.name in open_names:
             unit_columns.append(column)
 
@@ -26,9 +24,11 @@ def mixed_unit_repairs(subject: AuditedTable) -> list[Repair]:
     return [_repair_of_one(column) for column in unit_columns]
 
 
-def _refuse_mixed_target(target: Column) -> None:
+def refuse_mixed_target(subject: AuditedTable, target_name: str) -> None:
+    """Raise an `InputError` if the target is in several currencies or units, unless the analyst has vouched for it."""
+    target = find_column(subject.table, target_name)
     units = target.format.units
-    if target.kind == "numeric" and units:
+    if target.kind == "numeric" and units and target.name not in subject.as_they_stand:
         raise InputError(
             f"The target {quote(target.name)} mixes {listing(units)}, so its numbers are not on one scale. Convert "
             f"them to one {noun_for(units)}, or add --use {quote(target.name)} to predict them as they stand."

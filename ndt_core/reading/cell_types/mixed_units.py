@@ -20,6 +20,7 @@ from ndt_core.tables.units import noun_for, quantities_of, unit_key
 # What is left of a cell once these are trimmed from both ends is its unit.
 NUMBER_CHARACTERS = "0123456789.,+-() '"
 _RARER_NUMBER_CHARACTERS = "’−–—<>=≤≥\u202f\u2009"
+_TEXTS_TO_SHOW_A_UNIT = 2_000
 _MOST_DIFFERENT_REMAINDERS = 200  # more than this, and the column holds phrases
 _LEAST_SHARE_WITH_A_UNIT = 0.9  # of the cells, unless they are money, which often goes without its sign
 
@@ -69,8 +70,15 @@ class WrittenUnits:
         return to_category(places, pa.array([*labels, None], pa.string())).cat.remove_unused_categories()
 
 
-def find_written_units(texts: pa.Array) -> WrittenUnits:
+def find_written_units(texts: pa.Array, context: ReadingContext) -> WrittenUnits:
     """Return the known currency or unit that stands before or after the number in each text."""
+    # Most columns have none, as their first texts show. For a model, even a single strange unit matters.
+    if not context.for_a_model and not _find_in_all(texts[:_TEXTS_TO_SHOW_A_UNIT]).spellings:
+        return WrittenUnits([], np.full(len(texts), -1))
+    return _find_in_all(texts)
+
+
+def _find_in_all(texts: pa.Array) -> WrittenUnits:
     remainders = pc.dictionary_encode(pc.utf8_trim(texts, NUMBER_CHARACTERS + _RARER_NUMBER_CHARACTERS))
     spellings: list[str] = []
     place_of_remainder = np.full(len(remainders.dictionary), -1)

@@ -69,7 +69,7 @@ def read_as_numbers(
     distinct = replace(written, texts=texts)
 
     # Amounts in several units are all parsed as if they were dollars, and each one's unit is kept beside it.
-    written_units = find_written_units(distinct.texts)
+    written_units = find_written_units(distinct.texts, context)
     is_mixed = has_mixed_units(written_units, distinct, is_plain_gap, context)
     is_declared_gap = context.declared_gaps(distinct)
     if is_mixed:
