@@ -7,7 +7,7 @@ import pandas as pd
 
 from ndt_core.arrays import Ints
 
-NO_CODE = "none"  # the level of a cell that holds a real value, in a column that says which gap code a cell holds
+NO_CODE = "no code"  # the level of a real value, in a column that says which gap code a cell holds
 
 
 def without_codes(values: pd.Series, codes: Sequence[str]) -> pd.Series:
@@ -21,7 +21,7 @@ def codes_as_levels(values: pd.Series, codes: Sequence[str]) -> pd.Series:
     """Return the code that each number or date is, or `NO_CODE`. A gap stays a gap.
 
     >>> codes_as_levels(pd.Series([3, 98, None, 96]), ["96", "98"]).tolist()
-    ['none', '98', nan, '96']
+    ['no code', '98', nan, '96']
     """
     places = _places_of_codes(values, codes)
     places[places < 0] = len(codes)

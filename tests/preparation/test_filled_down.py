@@ -81,6 +81,19 @@ def test_the_fields_of_an_order_are_filled_though_they_repeat(seed, order):
     assert_filled(shown, whole, tuple(name for name in order if name != "price"))
 
 
+@pytest.mark.parametrize("labels", [["bad", "good"], [0, 1]])
+def test_a_target_that_is_shown_only_where_it_changes_is_filled(labels):
+    whole = sales(0)
+    whole["y"] = np.where(whole["town"].isin(GOOD_TOWNS), labels[1], labels[0])
+    shown = only_where_it_changes(only_where_it_changes(whole, ["y"]), ["town"])
+    assert_filled(shown, whole, ("town", "y"))
+
+
+def test_a_table_that_is_sorted_by_its_target_has_just_two_blocks():
+    whole = sales(0).sort_values("y", ignore_index=True)
+    assert_filled(only_where_it_changes(whole, ["y"]), whole, ("y",))
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_ordinary_gaps_are_never_filled_though_the_first_row_has_a_value(seed):
     random = np.random.default_rng(seed)
@@ -92,6 +105,7 @@ def test_ordinary_gaps_are_never_filled_though_the_first_row_has_a_value(seed):
         "remark": [f"call {row}" for row in random.permutation(rows)],
         "weight": random.normal(70, 9, rows).round(1),
         "day": pd.date_range("2024", periods=rows),
+        "children": random.poisson(1, rows),
         "serial": np.arange(rows),
     }
     for name, cells in sorts.items():

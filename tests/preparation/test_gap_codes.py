@@ -157,4 +157,4 @@ def test_the_column_of_codes_takes_no_name_that_the_table_has():
     frame = pd.DataFrame({"x": [*AGES, -99, -99, -98, None], "x code": ["a", "b"] * 152})
     _, table = mend(frame)
     assert table.frame["x code"].tolist() == frame["x code"].tolist()
-    assert table.frame["x code 2"].tolist()[-5:] == ["none", "-99", "-99", "-98", np.nan]
+    assert table.frame["x code 2"].tolist()[-5:] == ["no code", "-99", "-99", "-98", np.nan]

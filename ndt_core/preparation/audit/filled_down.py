@@ -24,6 +24,7 @@ _CHANCE_OF_LEADING = 0.003  # that a column with so many ordinary gaps is a tabl
 _LEAST_SHARE_OF_GAPS = 0.45
 _LEAST_SHARE_OF_GAPS_WITHIN_BLOCKS = 0.15  # for a column whose blocks lie within those of another
 _LARGEST_BLOCK = 0.9  # as a share of the rows
+_MOST_NUMBERED_LEVELS = 12
 _MOST_HEADS_COMPARED = 200
 _MOST_COLUMNS = 40  # a table with more columns that could be filled is just sparse
 _NOTE_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "memo"}
@@ -65,7 +66,7 @@ def fill_down_repairs(subject: AuditedTable) -> list[Repair]:
     while len(filled) > n_filled_before:
         n_filled_before = len(filled)
         for blocks in candidates:
-            if blocks not in filled and _chance_of_signs(blocks, filled, subject.table) < _PLAIN_EVIDENCE:
+            if blocks not in filled and _chance_of_signs(blocks, filled, subject) < _PLAIN_EVIDENCE:
                 filled.append(blocks)
 
     repairable = _repairable_names(subject)
@@ -104,9 +105,10 @@ def _list_candidates(subject: AuditedTable) -> list[_Blocks]:
     return candidates
 
 
-def _chance_of_signs(blocks: _Blocks, filled: list[_Blocks], table: Table) -> float:
+def _chance_of_signs(blocks: _Blocks, filled: list[_Blocks], subject: AuditedTable) -> float:
     """Return the chance that ordinary gaps would look so much like blocks, or 1 if something speaks against those."""
-    outer = max((other for other in filled if blocks.lie_within(other)), key=lambda it: len(it.rows), default=None)
+    outer_columns = [other for other in filled if blocks.lie_within(other)]
+    outer = max(outer_columns, key=lambda other: len(other.rows), default=None)
     # The first row starts a block, and so does each head of an outer column.
     starts = blocks.rows[:1] if outer is None else outer.rows
     chance = blocks.share_of_heads ** len(starts)
@@ -120,7 +122,9 @@ def _chance_of_signs(blocks: _Blocks, filled: list[_Blocks], table: Table) -> fl
         return 1.0
     if outer is None and 1 - blocks.share_of_heads < _LEAST_SHARE_OF_GAPS:
         return 1.0
-    is_leading = _is_leading(blocks, table)
+    # It is as rare for a target's labels to be mostly gaps as for those of the first column.
+    is_target_of_labels = blocks.column.name == subject.target_name and blocks.values.dtype == "category"
+    is_leading = is_target_of_labels or _is_leading(blocks, subject.table)
     if not _could_name_blocks(blocks, is_leading):
         return 1.0
 
@@ -130,8 +134,10 @@ def _chance_of_signs(blocks: _Blocks, filled: list[_Blocks], table: Table) -> fl
     # A pivot table names each of its outermost blocks once.
     if is_leading and (outer is not None or blocks.values.is_unique):
         chance *= _CHANCE_OF_LEADING
+    # Its heads may all be among those of another column. To the right of that, so could the notes on some blocks be.
     for inner in filled:
-        if inner.place > blocks.place and inner.lie_within(blocks):
+        could_be_notes = blocks.place > inner.place and blocks.values.is_unique
+        if inner.lie_within(blocks) and not could_be_notes:
             return chance * inner.share_of_heads ** (len(blocks.rows) - 1)
     return chance
 
@@ -157,7 +163,8 @@ def _could_name_blocks(blocks: _Blocks, is_leading: bool) -> bool:
         return False
     if blocks.values.dtype.kind == "M":
         return is_leading or _are_in_order(numbers)
-    return is_leading and not (numbers % 1).any()
+    are_codes = blocks.values.nunique() <= min(_MOST_NUMBERED_LEVELS, len(numbers) / 2)
+    return (is_leading or are_codes) and not (numbers % 1).any()
 
 
 def _as_numbers(blocks: _Blocks) -> Floats:
