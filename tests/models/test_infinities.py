@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ndt_core import read_table
+from ndt_core import load_model, read_table
 from ndt_core.exports.score_file import score_file
+from ndt_core.reading.new_rows import read_new_frame
 from tests.exports import made_up, warehouses
 from tests.preparation import mended
 from tests.preparation.mended import analysed, csv_of
-from tests.support import call_command
+from tests.support import ROOT, call_command
 
 NEW = pd.DataFrame({"ratio": [np.inf, -np.inf, 0.1, 1.9] * 10, "age": 40.0})
 TRUTH = ["bad", "good", "good", "bad"] * 10
@@ -85,3 +86,20 @@ def test_an_infinite_target_is_left_out():
     model = analysed(frame, "ratio", sweep_only=True).model()
     assert 0 <= model.predict(frame).min() <= model.predict(frame).max() <= 2
     assert model.evaluate(frame)["scores"] == model.evaluate(frame[np.isfinite(frame["ratio"])])["scores"]
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+@pytest.mark.parametrize("name", ["tree", "logistic", "sparse_adtree", "ndt"])
+def test_a_model_of_an_old_release_takes_an_infinity_for_a_huge_number(version, name):
+    model = load_model(ROOT / "tests/stored" / version / f"{name}.json")
+    usual = {"numeric": 1.0, "date": pd.Timestamp("2024"), "categorical": None}
+    row = pd.DataFrame([{source.name: usual[source.kind] for source in model.encoder.inputs}])
+    numbers = [source.name for source in model.encoder.inputs if source.kind == "numeric"]
+    assert numbers
+    for column in numbers:
+        for sign in (1, -1):
+            infinite = row.assign(**{column: sign * np.inf})
+            huge = row.assign(**{column: sign * 1e20})
+            cells = [read_new_frame(frame, model.expected).cells for frame in (infinite, huge)]
+            chances = [model.decision_rule.probabilities(model.scores(row_cells, 1)) for row_cells in cells]
+            assert chances[0] == pytest.approx(chances[1])
