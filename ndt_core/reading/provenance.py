@@ -42,7 +42,7 @@ def _describe_column(column: Column, values: pd.Series, options: ReadOptions) ->
     return {
         "kind": column.kind,
         "reason": column.reason,
-        "chosen": column.name in options.kinds or column.name in options.order,
+        "chosen": column.is_chosen or column.name in options.kinds or column.name in options.order,
         "format": {field: value for field, value in vars(column.format).items() if value not in (None, "", ())},
         "dtype": str(values.dtype),
         "digest": _digest(values),
@@ -168,7 +168,11 @@ class Provenance:
         gap_codes = tuple(sorted({*first_format.gap_codes, *column.format.gap_codes}))
         column = replace(column, format=replace(first_format, gap_codes=gap_codes))
 
+        # A remembered kind was handed to the reader as a choice, though it may only have been detected.
         record = self._records[column.name]
+        was_chosen = record["chosen"] or self._kinds.get(column.name, record["kind"]) != record["kind"]
+        column = replace(column, is_chosen=was_chosen or column.name in options.kinds or column.name in options.order)
+
         is_untouched = column.name in self._same_values and column.name not in options.kinds
         if is_untouched and column.kind == record["kind"] and column.kind not in USABLE_KINDS:
             return replace(column, reason=record["reason"])
