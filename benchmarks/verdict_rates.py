@@ -4,14 +4,14 @@ classes   generated tables, group splits, and samples of large real tables whose
 numbers   generated tables with a numeric target
 weights   surveys of generated populations, in which some rows are far likelier to be drawn than others
 weighted_numbers   the same with a numeric target
-public    the answers on twelve public tables, at the default settings
+public    the answers on twelve public tables as they are, at the default settings
 """
 
 import os
 import pickle
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +46,8 @@ class Group:
 
     def trial(self, folder: Path, seed: int) -> Trial:
         if self.kind in TABLES:
-            table, settings = TABLES[self.kind].table(folder), TABLES[self.kind].settings()
+            table = TABLES[self.kind].table(folder)
+            settings = TABLES[self.kind].settings()
             order = np.random.default_rng([seed, self.rows]).permutation(len(table.frame))
         elif self.weighted:
             truth, order = Truth(self.kind, seed + self.rows, self.errors), np.arange(self.rows + 3 * FRESH_ROWS)
@@ -59,7 +60,8 @@ class Group:
             order = np.arange(self.rows + FRESH_ROWS * (3 if self.errors == "heavy" or self.grouped else 1))
             table = table_from_frame(Truth(self.kind, seed + self.rows, self.errors, self.grouped).table(len(order)))
             settings = Settings("y", group="person" if self.grouped else None)
-        return run_trial(table, settings, order[: self.rows], order[self.rows :])
+        # A repair could differ between the sample and the fresh rows, and so change what the truth is measured on.
+        return run_trial(table, replace(settings, as_is=True), order[: self.rows], order[self.rows :])
 
 
 GROUPS = {
@@ -132,7 +134,7 @@ def report(found: dict[Group, list[Trial]]) -> None:
 def public_answers(folder: Path) -> None:
     rows = {}
     for name in PUBLIC:
-        result = analyze_table(TABLES[name].table(folder), Settings(TABLES[name].target))
+        result = analyze_table(TABLES[name].table(folder), Settings(TABLES[name].target, as_is=True))
         verdict, gain = result.verdict, result.verdict.price.gain
         rows[name] = {
             "rows": f"{result.plan.rows:,}",

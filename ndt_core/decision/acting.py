@@ -24,18 +24,20 @@ def _cutoff(refitter: Refitter, family: Family, candidate: Candidate, goal: Goal
         return cutoffs.break_even(*goal.money)
 
     problem = refitter.problem
-    rows = refitter.fold.split.train
     rule = candidate.model.decision_rule.acting(goal.event)
-    fitted = rank_rows(problem, rule, rows, candidate.model.scores_at(problem.cells, rows))
+    if goal.capacity is None and goal.sensitivity is None:
+        return None
+    counted = refitter.counted
+    scores = candidate.model.scores_at(problem.cells, counted.split.train)
+    fitted = rank_rows(rule, scores, counted.data.train.targets, counted.data.train.sample_weight)
     if goal.capacity is not None:
         return cutoffs.within_capacity(fitted.probabilities, goal.capacity, fitted.weights)
-    if goal.sensitivity is None:
-        return None
 
+    assert goal.sensitivity is not None
     unseen = []
     step = refitter.step_like(family, candidate)
     for path in refitter.cross_validation.paths(family):
-        unseen.append(rank_rows(problem, rule, path.rows, path.scores[step]))
+        unseen.append(rank_rows(rule, path.scores[step], problem.targets[path.rows], path.weights))
     return cutoffs.reaching_sensitivity(fitted, unseen, goal.sensitivity)
 
 
@@ -46,7 +48,7 @@ def with_consequences(refitter: Refitter, candidate: Candidate, goal: Goal | Non
         return replace(candidate, consequences=None)
     rule = candidate.model.decision_rule
     scores = candidate.model.scores_at(refitter.problem.all_cells, rows)
-    ranked = rank_rows(refitter.problem, rule, rows, scores)
+    ranked = rank_rows(rule, scores, refitter.fold.test.targets, refitter.fold.test.sample_weight)
     acted = rule.choose(scores) == rule.event
     return replace(candidate, consequences=consequences(ranked, acted, refitter.held_out_groups, goal.money))
 

@@ -14,11 +14,14 @@ from ndt_core.decision.own.edited import edited_candidate, read_edit
 from ndt_core.decision.own.policy import policy_candidate, read_policy
 from ndt_core.decision.recommending import at_margin, with_recommendation
 from ndt_core.decision.refitter import Refitter
+from ndt_core.decision.reliance import Reliance, columns_leant_on
 from ndt_core.decision.sizing import ByFamily, sized_by_goal, sized_by_score
 from ndt_core.decision.subgroups import group_columns, subgroups_of
 from ndt_core.errors import InputError
 from ndt_core.study.problem import Problem
 from ndt_core.study.study import Study
+
+_FITTED_SHARE = 0.75  # of the rows that a repetition draws
 
 
 def check_choices(problem: Problem, choices: Choices) -> Choices:
@@ -27,6 +30,7 @@ def check_choices(problem: Problem, choices: Choices) -> Choices:
     Returns them with the event spelt as the class is.
     """
     choices = _checked_but_for_rules(problem, choices)
+    _check_capacity(problem, choices.goal)
     for text in (choices.policy, choices.edit):
         if text:
             check_unambiguous(problem, text)
@@ -47,6 +51,22 @@ def _checked_but_for_rules(problem: Problem, choices: Choices) -> Choices:
         )
     group_columns(problem, choices.by)  # It refuses a column that makes no groups.
     return choices
+
+
+def _check_capacity(problem: Problem, goal: Goal | None) -> None:
+    """Refuse a capacity that is less than one of the rows on which a cut-off is set."""
+    if goal is None or goal.capacity is None:
+        return
+    n_fitted = int(_FITTED_SHARE * problem.sample_rows)
+    if goal.capacity * n_fitted >= 1:
+        return
+    remedy = "Give a larger capacity"
+    if problem.sample_rows < len(problem.targets):
+        remedy += ", or ask for all rows"
+    raise InputError(
+        f"A capacity of {goal.capacity:g} would act on no row: it is less than one of the {n_fitted:,} or so that a "
+        f"model learns from. {remedy}."
+    )
 
 
 def decide(study: Study, refitter: Refitter, choices: Choices, earlier: Decision | None = None) -> Decision:
@@ -90,19 +110,28 @@ def _sweep_candidates(study: Study, refitter: Refitter) -> ByFamily:
     return {board.seed_tree: (seed_tree,), board.smoothed: (smoothed,)}
 
 
+def _rests_on(study: Study, refitter: Refitter, by_family: ByFamily) -> tuple[Reliance, ...]:
+    """Return the columns that the contender with the highest mean score leans on most, at its best size."""
+    strongest = max(by_family, key=study.board.mean)
+    return columns_leant_on(by_family[strongest][-1].model.form, refitter.fold.data)
+
+
 def _first_decision(study: Study, refitter: Refitter) -> Decision:
     """Return the decision for an analyst who has chosen nothing."""
     board = study.board
+    guess = None
     if study.plan.settings.sweep_only:
         by_family = _sweep_candidates(study, refitter)
     else:
         strongest = max(board.models, key=board.mean)
-        families = []
+        (baseline,) = board.of_kind("baseline")
+        families = [study.plan.family(baseline)]
         for name, contender in board.contenders.items():
             # A contender that is not usually exported is kept too where it is the best of all.
             if contender.exported or (name == strongest and not contender.frees):
                 families.append(study.plan.family(name))
         by_family = sized_by_score(refitter, board, families)
+        (guess,) = by_family.pop(baseline)
 
     fold = refitter.fold
     decision = Decision(
@@ -111,6 +140,8 @@ def _first_decision(study: Study, refitter: Refitter) -> Decision:
         fitted_rows=len(fold.split.train),
         held_out_rows=len(fold.split.test),
         leaves=leaf_losses(fold, by_family[board.seed_tree][-1].model, by_family[board.smoothed][-1].model),
+        guess=guess,
+        rests_on=_rests_on(study, refitter, by_family),
     )
     return with_recommendation(study, decision)
 
@@ -144,11 +175,16 @@ def _sized_candidates(study: Study, refitter: Refitter, goal: Goal | None, earli
 
 def _refitted_decision(study: Study, refitter: Refitter, choices: Choices, earlier: Decision) -> Decision:
     """Return the fitted candidates for another goal or length, or for all rows, with their recommendation."""
+    _check_capacity(refitter.problem, choices.goal)
     sized = _in_one_list(_sized_candidates(study, refitter, choices.goal, earlier))
     decision = replace(earlier, choices=choices, candidates=sized)
     price = money_price(refitter, study.board, decision)
     chosen = [as_chosen(refitter, study.plan.family(candidate.name), candidate, choices) for candidate in sized]
-    return with_recommendation(study, replace(decision, candidates=tuple(chosen), money_price=price))
+    guess = earlier.guess
+    if guess is not None:
+        baseline = study.plan.family(guess.name)
+        guess = as_chosen(refitter, baseline, refitter.refit_like(baseline, guess), choices)
+    return with_recommendation(study, replace(decision, candidates=tuple(chosen), money_price=price, guess=guess))
 
 
 def _own_candidates(study: Study, refitter: Refitter, decision: Decision, earlier: Decision) -> list[Candidate]:

@@ -8,6 +8,7 @@ from ndt_core.decision.candidate import EDITED, POLICY, Candidate
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.consequences import MoneyPrice
 from ndt_core.decision.leaf_losses import LeafLoss
+from ndt_core.decision.reliance import Reliance
 
 READABLE = "readable"  # stands for the best short rules, in place of their contender's name
 
@@ -44,6 +45,9 @@ class Decision:
     leaves: tuple[LeafLoss, ...]  # where the seed tree loses to its smoothed form
     money_price: MoneyPrice | None = None
     recommendation: Recommendation | None = None  # None only until `with_recommendation` has seen the candidates
+    # The runs of earlier releases have neither of these.
+    guess: Candidate | None = None  # the baseline, which is all there is to take where the answer is `no_signal`
+    rests_on: tuple[Reliance, ...] = ()  # the columns that the best contender leans on most
 
     @cached_property
     def by_family(self) -> dict[str, tuple[Candidate, ...]]:
@@ -87,8 +91,15 @@ class Decision:
 
     @property
     def recommended(self) -> Candidate:
-        """The model to take. A sweep alone has no verdict, and gives its seed tree."""
+        """The model that is shown first. It is the one to take, unless the run has no verdict or found no signal."""
         return self._by_key[self._advice.take]
+
+    @property
+    def to_take(self) -> Candidate:
+        """The model that a program is given: the recommended one, or the guess where there is no signal."""
+        if self.guess is not None and self.guess.name == self._advice.contender:
+            return self.guess
+        return self.recommended
 
     @property
     def readable(self) -> Candidate | None:

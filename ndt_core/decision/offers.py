@@ -29,7 +29,7 @@ class Offer:
         return candidate_key(self.name, self.step)
 
 
-def _offer_of(board: Scoreboard, candidate: Candidate) -> Offer:
+def offer_of(board: Scoreboard, candidate: Candidate) -> Offer:
     model = candidate.model
     return Offer(
         name=candidate.name,
@@ -48,7 +48,7 @@ def _offer_of(board: Scoreboard, candidate: Candidate) -> Offer:
 
 def offers(board: Scoreboard, decision: Decision) -> list[Offer]:
     """Return an offer for every fitted candidate that obeys the directions."""
-    return [_offer_of(board, candidate) for name in board.models for candidate in decision.obeying(name)]
+    return [offer_of(board, candidate) for name in board.models for candidate in decision.obeying(name)]
 
 
 def provisional_offers(board: Scoreboard) -> list[Offer]:

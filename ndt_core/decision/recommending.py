@@ -137,6 +137,7 @@ def recommend(judge: Judge, all_offers: list[Offer], choices: Choices) -> Recomm
         return replace(recommendation, contender=judge.baseline)
 
     short_rules = [offer for offer in all_offers if offer.is_plain and offer.questions <= READABLE_QUESTIONS]
+    short_rules = [offer for offer in short_rules if not judge.fails_on_later_rows(offer.score)]
     if not short_rules:
         return recommendation
     readable = max(short_rules, key=lambda offer: (offer.score, -offer.questions))

@@ -25,10 +25,12 @@ from ndt_core.study.directing import direction_sentences
 from ndt_core.study.fold import Fold, make_fold
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.splits import RowSplit, draw_split
+from ndt_core.study.splits import RowSplit, draw_split, without_sampling
+from ndt_core.study.stretches import blocks_of_time
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import of_rows
+from ndt_core.tasks.scores import intervals_for_later_rows
 
 _NO_ROWS = np.empty(0, np.intp)
 
@@ -41,46 +43,73 @@ def with_ranges_of(measured: Candidate, candidate: Candidate) -> Candidate:
     return replace(candidate, model=replace(candidate.model, decision_rule=rule))
 
 
+def _final_split(problem: Problem) -> RowSplit:
+    """Return the first repetition's split, with its validation rows among the training ones."""
+    first = draw_split(problem, 0)
+    return RowSplit(train=first.fitted, validation=_NO_ROWS, test=first.test)
+
+
 class Refitter:
     """A run's rows, ready to fit candidates on.
 
     The first repetition's test rows are *held out*. The candidates learn from its other rows, the *fitted* ones, and
     their sizes are picked by cross-validation on those. Whatever has been fitted once is remembered.
+
+    Attributes:
+        fold: The rows that the models learn from, and the held-out ones.
+        counted: The rows on which a model's rules are counted and its cut-off is set. They are those of `fold`, unless
+            a sample has kept a rare class whole. They are then all that it was drawn from, and the whole test part is
+            held out, so that every count and share is the table's own.
     """
 
     def __init__(self, problem: Problem, plan: Plan, lend: Lend = operator.call) -> None:
+        # A stored study's rows are drawn as its plan says, whatever today's rule for a sample would be.
+        if problem.drawn_shares != plan.drawn_shares:
+            problem = replace(problem, drawn_shares=plan.drawn_shares)
         self.problem = problem
         self.plan = plan
         self.cross_validation = CrossValidation(problem, plan, lend)
-        first = draw_split(problem, 0)
-        fitted = np.sort(np.concatenate([first.train, first.validation]))
-        self.fold = self._make_fold(RowSplit(train=fitted, validation=_NO_ROWS, test=first.test))
+        self._set_rows(_final_split(problem))
 
-    def _make_fold(self, split: RowSplit, encoder: Encoder | None = None) -> Fold:
-        return make_fold(self.problem, 0, split, self.plan.depth, self.plan.architectures, encoder)
+    def _make_fold(self, problem: Problem, split: RowSplit, encoder: Encoder | None) -> Fold:
+        return make_fold(problem, 0, split, self.plan.depth, self.plan.architectures, encoder)
 
-    def _with_fold(self, split: RowSplit, encoder: Encoder | None = None) -> "Refitter":
+    def _set_rows(self, split: RowSplit, encoder: Encoder | None = None) -> None:
+        self.fold = self._make_fold(self.problem, split, encoder)
+        self.counted = self.fold
+        if self.problem.drawn_shares:
+            whole = without_sampling(self.problem)
+            self.counted = self._make_fold(whole, _final_split(whole), self.fold.encoder)
+            self.fold = replace(self.fold, split=split._replace(test=self.counted.split.test), test=self.counted.test)
+
+    def _with_rows(self, problem: Problem, split: RowSplit, encoder: Encoder | None = None) -> "Refitter":
         other = copy.copy(self)  # It shares the cross-validation.
-        other.fold = self._make_fold(split, encoder)
+        other.problem = problem
+        other._set_rows(split, encoder)
         return other
 
     def on_all_rows(self) -> "Refitter":
         """Return a refitter whose models learn from every row, and so have no held-out score of their own."""
         split = RowSplit(train=np.arange(len(self.problem.targets)), validation=_NO_ROWS, test=_NO_ROWS)
-        return self.fold.data.shared("on all rows", partial(self._with_fold, split))
+        return self.fold.data.shared("on all rows", partial(self._with_rows, without_sampling(self.problem), split))
 
     def reading(self, encoder: Encoder) -> "Refitter":
         """Return a refitter on the same rows, for a model that the analyst wrote and that reads these columns."""
-        return self._with_fold(self.fold.split, encoder)
+        return self._with_rows(self.problem, self.fold.split, encoder)
 
     def fold_for(self, split: RowSplit) -> Fold:
         """Return other rows, encoded as this refitter's are."""
-        return self._make_fold(split, self.fold.encoder)
+        return self._make_fold(self.problem, split, self.fold.encoder)
 
     @property
     def held_out_groups(self) -> Ints | None:
-        """Each held-out row's group, if the rows come in groups and so are not independent."""
-        return of_rows(self.problem.groups, self.fold.split.test)
+        """Each held-out row's group, or its block of time, where the rows are not independent."""
+        rows = self.fold.split.test
+        if self.problem.times is not None:
+            blocks = blocks_of_time(self.problem.times[rows])
+            if blocks is not None:
+                return blocks
+        return of_rows(self.problem.groups, rows)
 
     @single_threaded()
     def fit_paths(self, families: Sequence[Family]) -> None:
@@ -181,16 +210,21 @@ class Refitter:
             settings.positive,
         )
         set_aside = (settings.target, *preparation.set_aside)
+        held_out = self.fold.test
         summary = summarise_training(
-            form, self.fold.data, self.fold.test, target, problem.metric, set_aside, self.held_out_groups
+            form, self.counted.data, held_out, target, problem.metric, set_aside, self.held_out_groups
         )
+        if problem.times is not None and summary.promised:
+            scores = self.fold.test_scores(form)
+            promised = intervals_for_later_rows(summary.promised, held_out.targets, scores, held_out.sample_weight)
+            summary = replace(summary, promised=promised)
         return replace(summary, weight=preparation.column_as("weight"), count=preparation.column_as("count"))
 
     def describe(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> Candidate:
         """Return a fitted form as a candidate, with its support and its scores on the held-out rows."""
         encoder = self.fold.encoder.for_columns(feature.column for feature in form.features)
         model = Model(self.problem.settings.target, encoder, form, rule, self._training_summary(form), identity)
-        support = form.support(self.fold.data.train.columns, self.fold.data.tally)
+        support = form.support(self.counted.data.train.columns, self.counted.data.tally)
         held_out = self.fold.test
         if not len(held_out):
             return Candidate(model, step, support)

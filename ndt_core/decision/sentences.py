@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from ndt_core.decision.candidate import Comparison
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Objection, Recommendation
 from ndt_core.decision.offers import Offer
 from ndt_core.numerals import amount, points, score_text
-from ndt_core.study.answer import ENOUGH_REPEATS, Judge
+from ndt_core.study.answer import ENOUGH_REPEATS, Judge, Obstacle
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.wording import capital, count, in_a_row
 
@@ -18,6 +20,14 @@ _HEADLINES = {
     "no": "No, plain rules are not enough",
     "no_signal": "No model finds a signal",
 }
+_OBSTACLE_HEADLINES: dict[Obstacle, str] = {
+    "one-sided test": "No answer: the test rows are nearly all of one {kind}",
+    "no usable stretches": "No answer: the rows come one {kind} after another",
+    "fails on later rows": "No model beats guessing on later rows",
+    "fails on the latest rows": "No model beats guessing on the latest rows",
+}
+_A_MOVE_OF_THE_TARGET = 0.1  # how much more a guess for the later rows must score than one from the earlier ones
+_NO_MODEL = "There is no model to take."
 _REMEDIES = {
     "slanted": "The remedy is rules that weigh a few columns together",
     "linear": "The remedy is a linear model, which adds up every column's part",
@@ -72,8 +82,11 @@ class VerdictWriter:
         self._board = judge.board
         self._plan = judge.board.plan
         self._typical_errors = judge.board.typical_errors()
+        self._kind_of_target = "class" if self._plan.classes else "value"
 
     def headline(self) -> str:
+        if self._judge.obstacle:
+            return _OBSTACLE_HEADLINES[self._judge.obstacle].format(kind=self._kind_of_target)
         if self._judge.too_few_repeats:
             return "Too few repetitions to tell"
         if self._judge.metric_is_blind:
@@ -82,7 +95,9 @@ class VerdictWriter:
 
     def paragraphs(self, readable_cost: Estimate | None, against_policy: str) -> tuple[str, ...]:
         """Return the price, the remedy, the model to take, its gain over any policy, and the simpler alternatives."""
-        if self._judge.answer == "no_signal":
+        if self._judge.obstacle:
+            paragraphs = self._obstacle(self._judge.obstacle)
+        elif self._judge.answer == "no_signal":
             paragraphs = self._no_signal()
         elif self._judge.metric_is_blind and not self._judge.too_few_repeats:
             paragraphs = [*self._blind_metric(), against_policy]
@@ -152,14 +167,83 @@ class VerdictWriter:
             "Do not act on any of these models. Look for more telling columns, or more rows.",
         ]
 
+    def _obstacle(self, obstacle: Obstacle) -> list[str]:
+        """Return the cause for which no answer can be given, and then the way on."""
+        kind = self._kind_of_target
+        if obstacle == "fails on later rows":
+            return self._failure_on_later_rows()
+        if obstacle == "fails on the latest rows":
+            cause = (
+                "The models find a signal earlier in the table, but next to nothing of it holds on the latest rows. "
+                f"{self._latest_scores()} So something has changed, and new rows will be like those."
+            )
+            way_on = "Find out what changed. Then run it on the rows since then, or add a column that tells of it."
+        elif obstacle == "no usable stretches":
+            cause = (
+                f"In the order of time, long stretches hold only one {kind}. So no model can learn to tell rows apart "
+                "from earlier ones, and then be tested on later ones."
+            )
+            way_on = (
+                f"Run it on a period in which more than one {kind} occurs throughout. If that order is only how the "
+                "table was put together, leave the time column out."
+            )
+        elif self._board.best_guesses is not None:
+            cause = (
+                f"The latest rows are nearly all of one {kind}, and the earlier ones are not. Naming that {kind} every "
+                "time is then all but right, so those rows cannot show whether a model works."
+            )
+            way_on = (
+                "Often the latest outcomes are not known yet, or only some of the latest rows were exported. Remove "
+                "that period from the table, and run it again."
+            )
+        else:
+            cause = (
+                f"A few groups hold most of the rows that are not of the commonest {kind}. So the groups that are "
+                "tested hold hardly any, and cannot show whether a model works."
+            )
+            way_on = "Add the rows of more groups, or split by a column that has smaller ones."
+        return [cause, f"{_NO_MODEL} {way_on}"]
+
+    def _failure_on_later_rows(self) -> list[str]:
+        judge = self._judge
+        cause = (
+            f"Tested on later rows than it learnt from, the best model, {self._name(judge.best)}, "
+            f"{self._scores(judge.best, name_the_metric=True)}. One and the same guess for all those rows can score "
+            f"{self._score_text(self._board.mean_guess)}, and no model clearly does better."
+        )
+        baseline_score = self._board.mean(judge.baseline)
+        if self._board.mean_guess - baseline_score < _A_MOVE_OF_THE_TARGET:
+            cause += " Either the columns tell too little, or what they tell changes over time."
+            way_on = "Look for more telling columns, or more rows. If things have changed, run it on the rows since."
+            return [cause, f"{_NO_MODEL} {way_on}"]
+        cause += (
+            " The target trends or shifts over time, and the columns do not foretell that: a guess from the earlier "
+            f"rows scores only {self._score_text(baseline_score)}."
+        )
+        way_on = "Run it on the rows since the last shift, or add columns that carry the trend, such as the last value."
+        if not self._plan.classes:
+            way_on += " Or predict the change from one period to the next."
+        return [cause, f"{_NO_MODEL} {way_on}"]
+
+    def _latest_scores(self) -> str:
+        metric = self._plan.task.ranking_metric or self._plan.metric
+        scores = np.array([self._board.scores(name, metric) for name in self._judge.models])  # [model, repetition]
+        return (
+            f"There the best {self._plan.task.metrics[metric].title} is {score_text(metric, scores[:, 0].max())}, "
+            f"against {score_text(metric, scores.mean(axis=1).max())} on average."
+        )
+
     def _blind_metric(self) -> list[str]:
         baseline = self._judge.baseline
+        guessing = f"{self._name(baseline)} already {self._scores(baseline)}"
+        if self._board.best_guesses is not None:
+            score = self._score_text(self._board.mean_guess)
+            guessing = f"guessing the later rows' commonest class already scores {score}"
         roc_auc = self._board.mean(self.take.name, "roc_auc")
         price = max(self._judge.ranking_price, 0)
         return [
             f"The models do find a signal: {self._name(self.take.name)} ranks the rows with a ROC AUC of "
-            f"{roc_auc:.3f}, where chance gives 0.5. But {self._plan.scoring.title} cannot see it, as "
-            f"{self._name(baseline)} already {self._scores(baseline)}.",
+            f"{roc_auc:.3f}, where chance gives 0.5. But {self._plan.scoring.title} cannot see it, as {guessing}.",
             f"By ROC AUC, plain rules cost about {points(price)} points. For a firm answer, run it again with "
             "balanced accuracy or ROC AUC as the metric; more rows would not settle it.",
         ]
@@ -175,9 +259,13 @@ class VerdictWriter:
         cost = f"{points(price.gain.mean)} points{_interval(price.gain)}"
         if not _shows_above_zero(price.gain.mean):
             cost = f"nothing: their price is {cost}"
+        conclusion = f"So plain rules cost {cost}."
+        if self._judge.fails_on_later_rows(self._board.mean(price.rules)) and self._judge.says_no:
+            # Their score may be any way below zero, so its distance from the rival's would tell nothing.
+            conclusion = "So on later rows plain rules do no better than guessing, and cost all that it gains."
         return (
             f"{rules} {self._scores(price.rules, name_the_metric=True)}. Its {rank} rival, "
-            f"{self._tuned_name(price.rival)}, {self._scores(price.rival)}. So plain rules cost {cost}."
+            f"{self._tuned_name(price.rival)}, {self._scores(price.rival)}. {conclusion}"
         )
 
     def _certainty(self) -> str:

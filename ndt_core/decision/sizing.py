@@ -6,9 +6,11 @@ from statistics import median_low
 
 from ndt_core.arrays import Floats
 from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.cutoffs import ENOUGH_OF_THE_CAPACITY
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.refitter import Refitter
 from ndt_core.decision.worth import worth_by_step
+from ndt_core.errors import InputError
 from ndt_core.models.family import Family
 from ndt_core.parallel.threads import side_by_side
 from ndt_core.study.scoreboard import Scoreboard
@@ -39,11 +41,15 @@ def _improving_steps(merit: Floats, worthwhile: float) -> list[int]:
     return steps
 
 
-def _improving_candidates(
-    refitter: Refitter, board: Scoreboard, family: Family, merit: Floats, worthwhile: float
-) -> tuple[Candidate, ...]:
-    """Return the family's models at the steps that improve on `merit`, smallest first."""
-    steps = _improving_steps(merit, worthwhile)
+def _steps_by_score(refitter: Refitter, family: Family) -> list[int]:
+    """Return the steps that improve on the score and the ranking together, which is steadier than the score alone."""
+    validation = refitter.cross_validation
+    merit = (validation.mean_metric(family) + validation.mean_ranking(family)) / 2
+    return _improving_steps(merit, _WORTH_A_STEP)
+
+
+def _candidates_at(refitter: Refitter, board: Scoreboard, family: Family, steps: list[int]) -> tuple[Candidate, ...]:
+    """Return the family's models at these rising steps, of which the last is its best, smallest first."""
     best_step = steps[-1]
     if family.trained:
         steps = [best_step]
@@ -62,16 +68,9 @@ def _improving_candidates(
     return tuple(reversed(kept))
 
 
-def _merit_by_step(refitter: Refitter, family: Family) -> Floats:
-    """Judge each step by its score and its ranking together, which is steadier than a count of right answers."""
-    validation = refitter.cross_validation
-    return (validation.mean_metric(family) + validation.mean_ranking(family)) / 2
-
-
 def best_candidate(refitter: Refitter, family: Family) -> Candidate:
     """Return the family's model at its best size, where there is no goal."""
-    steps = _improving_steps(_merit_by_step(refitter, family), _WORTH_A_STEP)
-    return _validated_candidate(refitter, family, steps[-1])
+    return _validated_candidate(refitter, family, _steps_by_score(refitter, family)[-1])
 
 
 def sized_by_score(refitter: Refitter, board: Scoreboard, families: Sequence[Family]) -> ByFamily:
@@ -79,7 +78,7 @@ def sized_by_score(refitter: Refitter, board: Scoreboard, families: Sequence[Fam
     refitter.prepare(families)
 
     def candidates_of(family: Family) -> tuple[Candidate, ...]:
-        return _improving_candidates(refitter, board, family, _merit_by_step(refitter, family), _WORTH_A_STEP)
+        return _candidates_at(refitter, board, family, _steps_by_score(refitter, family))
 
     candidates = side_by_side(candidates_of, families)
     return {family.name: kept for family, kept in zip(families, candidates, strict=True)}
@@ -91,10 +90,16 @@ def sized_by_goal(
     """Return the candidates of these families for a goal.
 
     A model that gets the classes right may still be too coarse to act on, so its sizes are picked by their worth.
+    Those picked by score are kept too, as the answer is about the score, and worth may be flat where that still rises.
     Candidates that must be `kept` as they are, are only judged: each by what today's learner is worth at its size.
     """
     refitter.prepare(families)
     paths = {family: worth_by_step(refitter, family, goal) for family in families}
+    if not any(path.capacity_used.any() for path in paths.values()):
+        raise InputError(
+            f"A capacity of {goal.capacity:g} would act on no row: under every model, more rows than that share the "
+            "highest probability. Give a larger capacity."
+        )
     has_directions = bool(refitter.problem.directions)
     best_worth = max(path.worth.max() for family, path in paths.items() if family.directed == has_directions)
     worthwhile = abs(best_worth) / _STEPS_IN_THE_BEST_WORTH
@@ -102,7 +107,8 @@ def sized_by_goal(
     by_family = {}
     for family, path in paths.items():
         if kept is None:
-            candidates = _improving_candidates(refitter, board, family, path.worth, worthwhile)
+            steps = {*_improving_steps(path.worth, worthwhile), *_steps_by_score(refitter, family)}
+            candidates = _candidates_at(refitter, board, family, sorted(steps))
         else:
             candidates = kept[family.name]
         marked = []
@@ -110,7 +116,8 @@ def sized_by_goal(
             step = refitter.step_like(family, candidate)
             serves_goal = bool(best_worth <= 0 or path.worth[step] >= _SERVES * best_worth)
             # A model that catches about as many events as any has no need of the rest of the capacity.
-            uses_capacity = serves_goal or bool(path.fills_capacity[step])
+            used = float(path.capacity_used[step])
+            uses_capacity = used >= ENOUGH_OF_THE_CAPACITY or (serves_goal and used > 0)
             marked.append(replace(candidate, serves_goal=serves_goal, uses_capacity=uses_capacity))
         by_family[family.name] = tuple(marked)
     return by_family

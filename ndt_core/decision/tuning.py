@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, Weights
 from ndt_core.models.family import Family
 from ndt_core.parallel.threads import single_threaded
 from ndt_core.study.fold import make_fold, tuning_splits
@@ -28,6 +28,7 @@ class ValidatedPath:
     """How every step of one family's path did on the validation rows of one split."""
 
     rows: Ints  # the validation rows, as places in the problem
+    weights: Weights  # what each of those counts for
     scores: Floats  # [step, row, output]
     metric_by_step: Floats  # the run's metric
     ranking_by_step: Floats  # the task's ranking metric, or the run's metric again where it has none
@@ -49,6 +50,7 @@ def _validate_paths(
         validated.append(
             ValidatedPath(
                 rows=split.validation,
+                weights=validation.sample_weight,
                 scores=scores,
                 metric_by_step=fold.measure(validation, scores),
                 ranking_by_step=ranking_metric.measure(validation.targets, scores, validation.sample_weight),

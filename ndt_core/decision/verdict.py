@@ -1,15 +1,15 @@
 """The verdict: the study's answer and the decision's recommendation, side by side and in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.choices import MARGIN, Choices
 from ndt_core.decision.decision import Decision, Recommendation
-from ndt_core.decision.offers import Offer, offers, provisional_offers
+from ndt_core.decision.offers import Offer, offer_of, offers, provisional_offers
 from ndt_core.decision.recommending import READABLE_QUESTIONS, recommend
 from ndt_core.decision.sentences import VerdictWriter, policy_sentence
 from ndt_core.models.family import ModelKind
-from ndt_core.study.answer import Answer, Judge, Price
+from ndt_core.study.answer import Answer, Judge, Obstacle, Price
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tasks.estimate import Estimate
 
@@ -17,10 +17,11 @@ from ndt_core.tasks.estimate import Estimate
 @dataclass(frozen=True)
 class Verdict:
     answer: Answer
+    obstacle: Obstacle | None  # the cause of a `no_signal` under which no score or price means much
     price: Price
     remedy: ModelKind | None  # the kind of model that makes up for what plain rules lack
     recommended: str  # see `Recommendation.contender`
-    take: Offer
+    take: Offer  # see `Decision.to_take`
     readable: Offer | None
     readable_cost: Estimate | None  # what `readable` scores below the best contender
     headline: str
@@ -29,6 +30,10 @@ class Verdict:
     @property
     def text(self) -> str:
         return " ".join(self.paragraphs)
+
+    @property
+    def has_model_to_take(self) -> bool:
+        return self.answer != "no_signal"
 
     @property
     def take_can_be_read_aloud(self) -> bool:
@@ -63,6 +68,7 @@ def _verdict(
 
     return Verdict(
         answer=judge.answer,
+        obstacle=judge.obstacle,
         price=judge.price,
         remedy=remedy,
         recommended=recommendation.contender,
@@ -79,7 +85,8 @@ def verdict_on(board: Scoreboard, decision: Decision) -> Verdict | None:
     if board.plan.settings.sweep_only or decision.recommendation is None:
         return None
     judge = Judge(board, decision.choices.margin)
-    return _verdict(judge, offers(board, decision), decision.recommendation, decision.choices, decision.policy)
+    verdict = _verdict(judge, offers(board, decision), decision.recommendation, decision.choices, decision.policy)
+    return replace(verdict, take=offer_of(board, decision.to_take))
 
 
 def provisional_verdict(board: Scoreboard, margin: float = MARGIN) -> Verdict | None:

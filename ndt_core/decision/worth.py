@@ -4,33 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.arrays import Floats, Targets, Weights
 from ndt_core.decision import cutoffs
 from ndt_core.decision.consequences import earnings
 from ndt_core.decision.cutoffs import RankedRows
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.refitter import Refitter
 from ndt_core.models.family import Family
-from ndt_core.study.problem import Problem
+from ndt_core.study.splits import weights_of_drawn
 from ndt_core.tasks.class_metrics import roc_auc
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import of_rows
 
 
 class PathWorth(NamedTuple):
-    """For each step of a family's path, what its model is worth to a goal, and whether it fills any capacity."""
+    """For each step of a family's path, what its model is worth to a goal, and how much of any capacity it uses."""
 
     worth: Floats
-    fills_capacity: Mask
+    capacity_used: Floats  # as a share of the capacity. It is 1 where the goal has none
 
 
-def rank_rows(problem: Problem, rule: DecisionRule, rows: Ints, scores: Floats) -> RankedRows:
-    """Return these rows' probabilities of the rule's event, beside whether each row is one."""
-    return RankedRows(
-        probabilities=rule.probabilities(scores)[:, rule.event],
-        events=problem.targets[rows] == rule.event,
-        weights=of_rows(problem.weights, rows),
-    )
+def rank_rows(rule: DecisionRule, scores: Floats, targets: Targets, weights: Weights) -> RankedRows:
+    """Return some rows' probabilities of the rule's event, beside whether each row is one."""
+    return RankedRows(rule.probabilities(scores)[:, rule.event], targets == rule.event, weights)
 
 
 def _worth(ranked: RankedRows, goal: Goal) -> float:
@@ -58,9 +54,10 @@ def _validation_rankings(refitter: Refitter, family: Family, event: str) -> list
     validation = refitter.cross_validation
     by_split = []
     for split, path in zip(validation.splits.values(), validation.paths(family), strict=True):
-        rule = problem.task.decision_rule(problem.targets[split.train], of_rows(problem.weights, split.train))
+        rule = problem.task.decision_rule(problem.targets[split.train], weights_of_drawn(problem, split.train))
         rule = rule.acting(event)
-        by_split.append([rank_rows(problem, rule, path.rows, scores) for scores in path.scores])
+        targets = problem.targets[path.rows]
+        by_split.append([rank_rows(rule, scores, targets, path.weights) for scores in path.scores])
     return [list(rankings) for rankings in zip(*by_split, strict=True)]
 
 
@@ -74,8 +71,9 @@ def _fitted_shares(refitter: Refitter, family: Family, event: str, capacity: flo
     """Return the share of the fitted rows that the family's model would act on, at each step of its path."""
     fold = refitter.fold
     rule = fold.data.decision_rule.acting(event)
-    scores_by_step = family.kept_path(fold.data).scores(fold.data.train.columns)
-    rankings = [rank_rows(refitter.problem, rule, fold.split.train, scores) for scores in scores_by_step]
+    fitted = fold.data.train
+    scores_by_step = family.kept_path(fold.data).scores(fitted.columns)
+    rankings = [rank_rows(rule, scores, fitted.targets, fitted.sample_weight) for scores in scores_by_step]
     return np.array([_share_within_capacity(ranked, capacity) for ranked in rankings])
 
 
@@ -86,7 +84,7 @@ def worth_by_step(refitter: Refitter, family: Family, goal: Goal) -> PathWorth:
     for step, splits in enumerate(rankings):
         worth[step] = np.mean([_worth(ranked, goal) for ranked in splits])
     if goal.capacity is None:
-        return PathWorth(worth, np.ones(len(worth), bool))
+        return PathWorth(worth, np.ones(len(worth)))
 
     # A band that just fits the capacity in cross-validation may be just too large for the final model, which then
     # acts on far fewer rows. It catches fewer events in proportion.
@@ -95,4 +93,4 @@ def worth_by_step(refitter: Refitter, family: Family, goal: Goal) -> PathWorth:
         validation_share = np.mean([_share_within_capacity(ranked, goal.capacity) for ranked in splits])
         if fitted_shares[step] < cutoffs.ENOUGH_OF_THE_CAPACITY * validation_share:
             worth[step] *= fitted_shares[step] / validation_share
-    return PathWorth(worth, fitted_shares >= cutoffs.ENOUGH_OF_THE_CAPACITY * goal.capacity)
+    return PathWorth(worth, fitted_shares / goal.capacity)

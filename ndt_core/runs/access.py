@@ -1,9 +1,9 @@
 """Reading a run on someone's behalf. Every read asks the store whether they still may."""
 
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ndt_core.analysis.result import Result
 from ndt_core.decision.acting import as_chosen
@@ -19,6 +19,7 @@ from ndt_core.runs.decisions import JobDecisions
 from ndt_core.runs.guest_refits import BusyError, GuestRefits
 from ndt_core.runs.job_cache import JobCache
 from ndt_core.runs.jobs.job import JobGoneError, Progress
+from ndt_core.runs.leaving_out import came_before, choices_without, settings_without
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
 from ndt_core.study.problem import make_problem
@@ -57,6 +58,13 @@ class LoadedTable:
 
     table: Table
     refitter: Refitter
+
+
+class Answered(NamedTuple):
+    """A finished run's link, with its result."""
+
+    link: str
+    result: Result
 
 
 def forget(run: Run) -> None:
@@ -214,13 +222,45 @@ class RunHandle:
 
     def relaunch(self, **changes: Any) -> Run:
         """Queue the owner's run again with these other `Settings`. It keeps its choices, but for any edits."""
+        choices = replace(self.run().choices, edit=None, editing=None)
+        return self._launch(replace(self.settings(), **changes), choices)
+
+    def relaunch_without(self, column: str) -> Run:
+        """Queue the owner's run again without a column of the file, and without whatever needs that column."""
+        settings = settings_without(column, self.settings(), self.table())
+        return self._launch(settings, choices_without(column, self._decision(self.run())))
+
+    def _launch(self, settings: Settings, choices: Choices) -> Run:
         run = self.run()
         table = self.table()
         if not run.owned:
             raise AccessError("Only its owner can start a new run from this one.")
-        problem = make_problem(table, replace(self.settings(), **changes))
-        choices = replace(run.choices, edit=None, editing=None)
+        problem = make_problem(table, settings)
         return self.store.launch(table, problem, run.source, self.visitor, run.margin, choices)
+
+    def earlier_answers(self, margin: float) -> list[Answered]:
+        """Return the owner's finished runs from which this one differs by leaving columns out. Others get none.
+
+        The run with the most columns comes first. They are found by their settings, so nothing need be kept of the
+        press that made this run, and no link to them is ever shared.
+        """
+        run = self.run()
+        settings = self.settings()
+        if not run.owned or not settings.drop:
+            return []
+        by_columns_dropped: dict[int, Answered] = {}
+        for other in self.store.owned_by(self.visitor):  # The newest comes first, and is the one that counts.
+            if other.stored_source != run.stored_source:
+                continue
+            handle = replace(self, link=other.link)
+            # Another run that is damaged, or has just been deleted, must not keep this one from opening.
+            with suppress(InputError):
+                its_settings = handle.settings()
+                n_dropped = len(its_settings.drop)
+                is_wanted = n_dropped not in by_columns_dropped and came_before(its_settings, settings)
+                if is_wanted and handle.progress().state == "done":
+                    by_columns_dropped[n_dropped] = Answered(other.link, handle.result(margin))
+        return [by_columns_dropped[n_dropped] for n_dropped in sorted(by_columns_dropped)]
 
     # Keeping what the pages work out
 

@@ -100,6 +100,8 @@ def _check_study(study: Study) -> None:
     indices = [record.index for record in study.records]
     _require(bool(indices) and indices == list(range(plan.settings.repeats)), "every repetition")
     _require(study.board.contenders == plan.contenders, "the scores of every contender")
+    has_a_share_for_each_class = len(plan.drawn_shares) in (0, len(plan.classes))
+    _require(has_a_share_for_each_class and all(0 < share <= 1 for share in plan.drawn_shares), "shares to draw")
     tested = {name for test in study.paired_tests for name in (test.a, test.b)}
     _require(tested <= plan.contenders.keys(), "tests of its own contenders")
     for name, contender in plan.contenders.items():
@@ -133,6 +135,8 @@ def _check_decision(result: Result) -> None:
     decision = result.decision
     for candidate in decision.candidates:
         _check_candidate(candidate, result)
+    if decision.guess is not None:
+        _check_candidate(decision.guess, result)
     needed = {result.board.seed_tree, result.board.smoothed}
     _require(needed <= decision.by_family.keys(), "the seed tree and its smoothed form")
 

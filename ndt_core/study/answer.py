@@ -7,18 +7,24 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 from scipy import special
 
+from ndt_core.arrays import Floats
 from ndt_core.models.family import ModelKind
 from ndt_core.study.differences import spread_factor
+from ndt_core.study.record import SplitFlaw
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate
 
 Answer = Literal["yes", "probably_yes", "probably_no", "no", "no_signal"]
+# Why no model can be trusted on new rows, where the cause is not simply that the columns tell nothing.
+Obstacle = SplitFlaw | Literal["fails on later rows", "fails on the latest rows"]
 
 ENOUGH_REPEATS = 30
 _FEWEST_REPEATS_FOR_A_FIRM_ANSWER = 3
 _ROC_AUC_BY_CHANCE = 0.5
+_SIGNAL_THAT_MUST_LAST = 0.25  # as a share of the usual gain in ROC AUC, which the latest rows must still show
 
 # The chance of finding a signal in noise, which the models share. It is 3.4%: with the usual eight models, each must
 # then gain 1.6 half-widths of its interval, or 2.6 standard errors.
@@ -58,6 +64,7 @@ class Judge:
         metric_sees_signal: Whether some model clearly beats the baseline by the run's metric.
         ranks_well: Whether some model's ROC AUC clearly beats the baseline's by the margin.
         too_few_repeats: Whether there is no interval to speak of, or a signal would show with more repetitions.
+        obstacle: What rules out any answer under a split by time or by group, if anything does.
     """
 
     def __init__(self, board: Scoreboard, margin: float) -> None:
@@ -79,7 +86,8 @@ class Judge:
 
         self.metric_sees_signal = any(self._beats_baseline(name) for name in self.models)
         self.ranks_well = any(self._ranks_better_than_baseline(name) for name in self.models)
-        self.too_few_repeats = self._has_too_few_repeats()
+        self.obstacle = self._flaw_of_the_splits() or self._failure_on_later_rows()
+        self.too_few_repeats = self.obstacle is None and self._has_too_few_repeats()
         self.answer = self._choose_answer()
 
     def is_good_enough(self, score: float) -> bool:
@@ -93,9 +101,10 @@ class Judge:
     # Is there a signal?
 
     def _beats_baseline(self, name: str) -> bool:
-        gain = self.board.gain(name, self.baseline)
         if self.board.variance is None:  # The interval comes from the repetitions, and is about twice as wide already.
+            gain = self.board.gain_over_guessing(name)
             return gain.mean > gain.half_width
+        gain = self.board.gain(name, self.baseline)
         return gain.mean > gain.half_width * strictness(len(self.models))
 
     def _ranks_better_than_baseline(self, name: str) -> bool:
@@ -119,9 +128,9 @@ class Judge:
     @property
     def metric_is_blind(self) -> bool:
         """Whether the models rank the rows well, yet by the run's metric none gains the margin over the baseline."""
-        if not self.ranks_well:
+        if self.obstacle or not self.ranks_well:
             return False
-        gain_in_metric = self.board.mean(self.best) - self.board.mean(self.baseline)
+        gain_in_metric = self.board.mean(self.best) - self.board.mean_guess
         gain_in_ranking = self._best_ranking(self.models) - _ROC_AUC_BY_CHANCE
         return gain_in_metric < self.margin and gain_in_ranking > 2 * self.margin
 
@@ -135,12 +144,56 @@ class Judge:
         # No signal shows. See whether one would, if the intervals were as narrow as a full run makes them.
         test_to_train = self.board.test_to_train
         narrowing = spread_factor(ENOUGH_REPEATS, test_to_train) / spread_factor(n_repeats, test_to_train)
-        gains = (self.board.gain_by_repetitions(name, self.baseline) for name in self.models)
+        gains = (self.board.gain_over_guessing(name) for name in self.models)
         return any(gain.mean > narrowing * gain.half_width for gain in gains)
+
+    # Can any model be trusted on new rows?
+
+    def _flaw_of_the_splits(self) -> SplitFlaw | None:
+        """Return the flaw that most repetitions have. Under a split by time, that of the latest rows is enough."""
+        flaws = [record.flaw for record in self.board.records]
+        if self.board.best_guesses is not None and flaws[0] is not None:
+            return flaws[0]
+        commonest = max(flaws, key=flaws.count)
+        if flaws.count(commonest) > len(flaws) / 2:
+            return commonest
+        return None
+
+    def _gains_on_later_rows(self, best_guesses: Floats) -> Floats:
+        """Return `[model, repetition]`: the gain over guessing, in ROC AUC for classes as their shares may drift."""
+        if self._ranking_metric is None:
+            return np.array([self.board.scores(name) - best_guesses for name in self.models])
+        return np.array([self.board.scores(name, self._ranking_metric) for name in self.models]) - _ROC_AUC_BY_CHANCE
+
+    def _failure_on_later_rows(self) -> Obstacle | None:
+        """Return how the models fail to beat guessing under a split by time, if they do."""
+        best_guesses = self.board.best_guesses
+        if best_guesses is None:
+            return None
+        gains = self._gains_on_later_rows(best_guesses)
+        usual_gain = gains.mean(axis=1).max()
+        signal_may_show = self._sees_signal or self._has_too_few_repeats()
+        if usual_gain <= 0 or not signal_may_show:
+            return "fails on later rows"
+
+        # The first repetition tests on the latest rows, and the final models are for rows that are later still. By
+        # ROC AUC the best of several useless models gains a little, so there some of the usual gain must be left.
+        least_gain = 0.0
+        if self._ranking_metric is not None:
+            least_gain = _SIGNAL_THAT_MUST_LAST * usual_gain
+        if gains[:, 0].max() <= least_gain:
+            return "fails on the latest rows"
+        return None
+
+    def fails_on_later_rows(self, score: float) -> bool:
+        """Return whether a mean score under a split by time is no better than guessing, by a metric that can tell."""
+        return self.board.best_guesses is not None and score <= self.board.mean_guess and not self.metric_is_blind
 
     # The answer
 
     def _choose_answer(self) -> Answer:
+        if self.obstacle:
+            return "no_signal"
         if self.too_few_repeats:
             return self._probable_answer(self.price.gain.mean)
         if not self._sees_signal:

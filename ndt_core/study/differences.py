@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from ndt_core.arrays import Floats
+from ndt_core.arrays import Floats, Ints
 from ndt_core.study.record import RowScores
 from ndt_core.tasks.estimate import Estimate, t_quantile
 
@@ -40,6 +40,22 @@ class RowVariance:
         return max(self.covariance[a][a] + self.covariance[b][b] - 2 * self.covariance[a][b], 0.0)
 
 
+def _row_parts(repetitions: Sequence[RowScores], first_test_of_row: Ints) -> Floats:
+    """Return each row's part in the mean scores, as a multiple of that of the average row that was ever tested.
+
+    A rare class that is kept whole is tested again and again, while each repetition draws other rows of the common
+    ones. So a class's part, which is its share of all the tests, is divided among few rows or among many.
+    """
+    drawn_as = [repetition.drawn_as for repetition in repetitions if repetition.drawn_as is not None]
+    if not drawn_as:
+        return np.ones(len(first_test_of_row))
+    class_of_test = np.concatenate(drawn_as)
+    class_of_row = class_of_test[first_test_of_row]
+    share_of_tests = np.bincount(class_of_test) / len(class_of_test)
+    share_of_rows = np.bincount(class_of_row) / len(class_of_row)
+    return share_of_tests[class_of_row] / share_of_rows[class_of_row]
+
+
 def row_variance(repetitions: Sequence[RowScores]) -> RowVariance:
     """Return the covariance of the contenders' mean scores, from each row's influence on them.
 
@@ -66,10 +82,11 @@ def row_variance(repetitions: Sequence[RowScores]) -> RowVariance:
 
     # Centring costs each stratum of m rows one degree of freedom, for which Bessel's m / (m - 1) makes up.
     row_correction = np.sqrt(stratum_size / np.maximum(stratum_size - 1, 1))
+    row_parts = _row_parts(repetitions, first_test_of_row)
     sums_by_contender = []
     for name in names:
         influence_of_test = np.concatenate([repetition.influence[name] for repetition in repetitions])
-        influence_of_row = np.bincount(row_of_test, influence_of_test) / n_tests_of_row
+        influence_of_row = np.bincount(row_of_test, influence_of_test) / n_tests_of_row * row_parts
         stratum_mean = np.bincount(stratum_of_row, influence_of_row)[stratum_of_row] / stratum_size
         centred = influence_of_row - stratum_mean
         sums_by_contender.append(np.bincount(group_of_row, centred * row_correction))

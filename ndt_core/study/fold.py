@@ -7,10 +7,9 @@ from ndt_core.models.family import ModelPath
 from ndt_core.models.forms.form import Form
 from ndt_core.models.training_data import EncodedRows, TrainingData, random_stream
 from ndt_core.study.problem import Problem
-from ndt_core.study.splits import RowSplit, draw_split, inner_splits
+from ndt_core.study.splits import RowSplit, draw_split, inner_splits, weights_of_drawn
 from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
 from ndt_core.tables.encoding.encoder import Encoder, fit_encoder
-from ndt_core.tasks.estimate import of_rows
 
 _FIRST_TUNING_INDEX = 1_000_000  # An index seeds a fold's random streams, and no repetition has one this high.
 
@@ -47,9 +46,9 @@ class Fold:
 def _encode_sample(problem: Problem, encoder: Encoder, rows: Ints, training_rows: Ints) -> EncodedRows:
     """Return these rows as a sample. The classes are weighted by their shares among the `training_rows`."""
     targets = problem.targets[rows]
-    sample_weight = of_rows(problem.weights, rows)
+    sample_weight = weights_of_drawn(problem, rows)
     training_weight = problem.task.class_weights(
-        problem.targets[training_rows], targets, of_rows(problem.weights, training_rows)
+        problem.targets[training_rows], targets, weights_of_drawn(problem, training_rows)
     )
     if sample_weight is not None:
         training_weight = training_weight * sample_weight

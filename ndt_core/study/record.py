@@ -1,8 +1,12 @@
 """What one repetition leaves behind. These classes are stored with a run, under the names of their fields."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ndt_core.stored import PackedFloats, PackedInts
+
+# The test rows are nearly all of one class or value; or no three stretches of time have two of those each.
+SplitFlaw = Literal["one-sided test", "no usable stretches"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class RowScores:
     groups: PackedInts  # rows of one group are not independent
     strata: PackedInts  # the rows' classes, if the metric ignores the classes' shares, and else zeros
     influence: dict[str, PackedFloats]  # see `Metric.by_row`. By contender, and by `gamma_key` for the NDT
+    drawn_as: PackedInts | None = None  # the rows' classes, if a sample takes another share of some than of others
 
 
 def gamma_key(step: int) -> str:
@@ -58,6 +63,11 @@ class Record:
     agreement: tuple[float | None, ...]  # of the NDT with its tree, or None where that is undefined
     validation_pick: int  # the place of the gamma that did best on the validation rows
     best_epochs: tuple[int, ...]  # where early stopping ended
+
+    flaw: SplitFlaw | None = None
+    # Under a split by time: the score of the one guess that suits the test rows best. The baseline guesses from the
+    # earlier rows, so once the target has moved it is no bar to speak of.
+    best_guess: float | None = None
 
     # These two tell of single rows, so a finished study drops them.
     by_row: RowScores | None = field(default=None, compare=False)

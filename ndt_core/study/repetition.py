@@ -14,7 +14,7 @@ from ndt_core.study.fold import Fold, make_fold
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.record import ContenderResult, Record, RowScores, StepScores, gamma_key
-from ndt_core.study.splits import draw_split
+from ndt_core.study.splits import draw_split, split_flaw
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,21 @@ def _row_scores(fold: Fold, test_scores: dict[str, Floats]) -> RowScores | None:
     strata = np.zeros_like(rows)
     if metric.within_classes:
         strata = problem.strata[rows]
-    return RowScores(rows, groups, strata, influence)
+    drawn_as = None
+    if problem.drawn_shares:
+        drawn_as = problem.strata[rows]
+    return RowScores(rows, groups, strata, influence, drawn_as)
+
+
+def _best_guess(fold: Fold) -> float | None:
+    """Return the score of the one guess that suits the test rows best, if those are later than the others."""
+    if fold.problem.times is None:
+        return None
+    test = fold.test
+    guess = fold.problem.task.baseline(test.targets, test.sample_weight)
+    score = float(fold.measure(test, np.tile(guess, (len(test), 1))))
+    # For a number the guess is the mean, while by absolute errors it is the median that scores 0.
+    return max(score, 0.0)
 
 
 def record_of(fold: Fold, plan: Plan, index: int, swept: Sweep, rivals: dict[str, ModelPath]) -> Record:
@@ -145,6 +159,8 @@ def record_of(fold: Fold, plan: Plan, index: int, swept: Sweep, rivals: dict[str
         agreement=swept.agreement,
         validation_pick=swept.validation_pick,
         best_epochs=swept.networks.epochs,
+        flaw=split_flaw(fold.problem, index),
+        best_guess=_best_guess(fold),
         by_row=_row_scores(fold, test_scores),
         lasting=fold.data.lasting,
     )

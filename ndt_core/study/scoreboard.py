@@ -176,6 +176,31 @@ class Scoreboard:
         return interval_from_repetitions(differences, self.test_to_train, self.plan.sample_rows)
 
     @property
+    def best_guesses(self) -> Floats | None:
+        """Each repetition's `Record.best_guess`, or None unless the run has tested on later rows."""
+        guesses = [record.best_guess for record in self.records if record.best_guess is not None]
+        if len(guesses) < len(self.records):
+            return None
+        return np.array(guesses)
+
+    def _guesses(self) -> Floats:
+        """Return what guessing scores in each repetition: the best guess for later rows, or else the baseline."""
+        best_guesses = self.best_guesses
+        if best_guesses is not None:
+            return best_guesses
+        (baseline,) = self.of_kind("baseline")
+        return self.scores(baseline)
+
+    @property
+    def mean_guess(self) -> float:
+        """The mean score that a model must beat to be better than guessing."""
+        return float(self._guesses().mean())
+
+    def gain_over_guessing(self, name: str) -> Estimate:
+        """Return how much more a contender scores than guessing, with the wide interval."""
+        return interval_from_repetitions(self.scores(name) - self._guesses(), self.test_to_train, self.plan.sample_rows)
+
+    @property
     def directions_cost(self) -> Estimate | None:
         """What the best plain rules that ignore the directions score above the best that obey them."""
         if not self.plan.settings.has_directions:

@@ -1,23 +1,25 @@
 """Draws of training, validation and test rows: 50, 25 and 25 in a hundred."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ndt_core.arrays import Ints, Targets
+from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.errors import InputError
 from ndt_core.models.training_data import random_stream
 from ndt_core.study.problem import Problem
+from ndt_core.study.record import SplitFlaw
+from ndt_core.study.stretches import cuts_by_time, is_one_sided
+from ndt_core.tasks.estimate import of_rows
 
 # The parts of a split, numbered in the order of time.
 _TRAIN = 0
 _VALIDATION = 1
 _TEST = 2
 _PART_OF_QUARTER = (_TRAIN, _VALIDATION, _TRAIN, _TEST)
-_END_OF_PART = (0.5, 0.75, 1)  # as a share of the history, under a split by time
+_PARTS = (_TRAIN, _VALIDATION, _TEST)
 
-# The fractional parts of this number's multiples spread evenly from 0 to 1, however many of them are taken.
-_GOLDEN_SECTION = (5**0.5 - 1) / 2
 _MOST_DEALS_OF_GROUPS = 200  # that are tried for one split
 _INNER_FOLDS = 3
 
@@ -28,6 +30,11 @@ class RowSplit(NamedTuple):
     train: Ints
     validation: Ints
     test: Ints
+
+    @property
+    def fitted(self) -> Ints:
+        """The training and the validation rows together."""
+        return np.sort(np.concatenate([self.train, self.validation]))
 
 
 def _split_from_parts(part_of_row: Ints) -> RowSplit:
@@ -82,60 +89,74 @@ def _split_by_group(strata: Ints, groups: Ints, random: np.random.Generator) -> 
     return _split_from_parts(part_of_group[groups])
 
 
-def _split_by_time(times: Ints, index: int) -> RowSplit:
-    """Split the history up to an end, which moves about its later half from one `index` to the next."""
-    ordered_times = np.sort(times)
-    moments = np.unique(ordered_times)
-    n_rows_to_end = len(times) * (1 - 0.5 * (index * _GOLDEN_SECTION % 1))
+def _usable_split_by_time(times: Ints, targets: Targets, index: int) -> RowSplit | None:
+    """Return the usual split by time, or else the first of other stretches that has two targets in each part."""
+    splits = map(_split_from_parts, cuts_by_time(times, index))
+    return next((split for split in splits if _is_usable(split, targets)), None)
 
-    # Find each part's last moment. Rows of one moment stay together, so with few moments each part must be given one
-    # of its own: it ends after the part before it, and early enough to leave one for each part after it.
-    last_moments = []
-    earliest = 0
-    for part, share in enumerate(_END_OF_PART):
-        last_row = max(int(share * n_rows_to_end) - 1, 0)
-        wanted = int(np.searchsorted(moments, ordered_times[last_row]))
-        latest = len(moments) - len(_END_OF_PART) + part
-        place = min(max(wanted, earliest), latest)
-        place = max(place, 0)  # There may be fewer moments than parts.
-        last_moments.append(moments[place])
-        earliest = place + 1
 
-    # Rows after the end get a number beyond the test part's, and so are in no part.
-    return _split_from_parts(np.searchsorted(last_moments, times))
+def _lend_rows(part_of_row: Ints, times: Ints, targets: Targets) -> RowSplit:
+    """Give each part a row of the commonest target and one of another, as near to its own time as can be.
+
+    This is for a history in which no three stretches have two targets each. It only lets the learners run to the end,
+    where `split_flaw` has the answer say that nothing can be judged.
+    """
+    values, value_counts = np.unique(targets, return_counts=True)
+    is_commonest = targets == values[value_counts.argmax()]
+    in_time_order = np.argsort(times, kind="stable")
+    for is_wanted in (is_commonest, ~is_commonest):
+        rows = in_time_order[is_wanted[in_time_order]]
+        part_of_row[rows[[0, len(rows) // 2, -1]]] = _PARTS
+    return _split_from_parts(part_of_row)
+
+
+def _split_by_time(problem: Problem, times: Ints, index: int) -> RowSplit:
+    """Split the history into three stretches, one after the other."""
+    usual_parts = next(cuts_by_time(times, index))
+    if not np.isin(_PARTS, usual_parts).all():
+        raise InputError(
+            f'"{problem.preparation.column_as("time")}" has under three different values, so the rows cannot be cut '
+            "into earlier and later ones for training, validation and test. Choose another time column, or split at "
+            "random."
+        )
+    split = _usable_split_by_time(times, problem.targets, index)
+    if split is None:
+        return _lend_rows(usual_parts, times, problem.targets)
+    return split
+
+
+def _too_few_groups(problem: Problem) -> InputError:
+    """Return the refusal of a split by group, with the way on for whoever has asked for that split."""
+    fault = "too few groups to put two classes or values in each of training, validation and test"
+    group = problem.preparation.column_as("group")
+    if group is None:
+        return InputError(f"With the copies of a row kept together, there are {fault}. Add rows that differ.")
+    if problem.settings.group is None:
+        return InputError(
+            f'Rows with the same "{group}" are alike, and it has {fault}. Add the rows of more of them. If they are '
+            f'not alike, use "{group}" as it stands (--use).'
+        )
+    return InputError(f'"{group}" has {fault}. Choose another group column, or split at random.')
 
 
 def _fresh_split(problem: Problem, index: int, random: np.random.Generator) -> RowSplit:
     """Return a split that owes nothing to any other, or refuse a table that gives no usable one."""
-    settings = problem.settings
-    time = problem.preparation.column_as("time")
-    group = problem.preparation.column_as("group")
     if problem.times is not None:
-        split = _split_by_time(problem.times, index)
-        if _is_usable(split, problem.targets):
-            return split
-        raise InputError(
-            f'Ordered by "{time}", some stretches of rows are empty or hold only one class or value, '
-            "so no model can be trained and tested on them. Choose another time column, or split at random."
-        )
-
-    if problem.groups is not None:
-        strata = problem.strata
+        split = _split_by_time(problem, problem.times, index)
+    elif problem.groups is not None:
         for _ in range(_MOST_DEALS_OF_GROUPS):
-            split = _split_by_group(strata, problem.groups, random)
+            split = _split_by_group(problem.strata, problem.groups, random)
             if _is_usable(split, problem.targets):
                 return split
-        raise InputError(
-            f'"{group}" has too few groups to put two classes or values in each of training, '
-            "validation and test. Choose another group column, or split at random."
-        )
+        raise _too_few_groups(problem)
+    else:
+        split = _split_by_stratum(problem.strata, random)
 
-    split = _split_by_stratum(problem.strata, random)
     if _is_usable(split, problem.targets):
         return split
     raise InputError(
-        f'Nearly all rows have the same "{settings.target}", so some parts of a split would hold nothing to tell '
-        "apart. Add rows with other values, or choose another target."
+        f'Nearly all rows have the same "{problem.settings.target}", so some parts of a split would hold nothing to '
+        "tell apart. Add rows with other values, or choose another target."
     )
 
 
@@ -180,13 +201,13 @@ def _rotated_split(problem: Problem, index: int) -> RowSplit | None:
     return split
 
 
-def _sample_by_stratum(rows: Ints, strata: Ints, share: float, random: np.random.Generator) -> Ints:
-    """Return a random `share` of these rows, with at least one of each stratum that they hold."""
+def _sample_by_stratum(rows: Ints, strata: Ints, shares: Floats, random: np.random.Generator) -> Ints:
+    """Return a random part of these rows: each stratum's share, and at least one row of each that they hold."""
     stratum_of_row = strata[rows]
     drawn = []
     for stratum in np.unique(stratum_of_row):
         members = rows[stratum_of_row == stratum]
-        n_drawn = max(1, round(share * len(members)))
+        n_drawn = max(1, round(shares[stratum] * len(members)))
         drawn.append(random.choice(members, n_drawn, replace=False))
     return np.sort(np.concatenate(drawn))
 
@@ -206,11 +227,53 @@ def draw_split(problem: Problem, index: int) -> RowSplit:
     share = problem.sample_rows / len(problem.targets)
     if share >= 1:
         return split
+    shares = np.full(problem.strata.max() + 1, share)
+    if problem.drawn_shares:
+        shares = np.array(problem.drawn_shares)
     return RowSplit(
-        train=_sample_by_stratum(split.train, problem.strata, share, random),
-        validation=_sample_by_stratum(split.validation, problem.strata, share, random),
-        test=_sample_by_stratum(split.test, problem.strata, share, random),
+        train=_sample_by_stratum(split.train, problem.strata, shares, random),
+        validation=_sample_by_stratum(split.validation, problem.strata, shares, random),
+        test=_sample_by_stratum(split.test, problem.strata, shares, random),
     )
+
+
+def without_sampling(problem: Problem) -> Problem:
+    """Return the problem whose splits hold all the rows from which this one's samples are drawn."""
+    return replace(problem, sample_rows=len(problem.targets), drawn_shares=())
+
+
+def weights_of_drawn(problem: Problem, rows: Ints) -> Weights:
+    """Return what each row of a sample counts for: the analyst's weight, over the chance that it had of being drawn.
+
+    Those chances are relative to the sample's share of the table, so the weights have a mean of about 1.
+    """
+    weights = of_rows(problem.weights, rows)
+    if not problem.drawn_shares:
+        return weights
+    share = problem.sample_rows / len(problem.targets)
+    stands_for = share / np.array(problem.drawn_shares)[problem.strata[rows]]
+    if weights is None:
+        return stands_for
+    return weights * stands_for
+
+
+def split_flaw(problem: Problem, index: int) -> SplitFlaw | None:
+    """Return what keeps the repetition `index` from judging any model. A split by stratum never has such a flaw."""
+    targets = problem.targets
+    times = problem.times
+    if times is not None:
+        if _usable_split_by_time(times, targets, index) is None:
+            return "no usable stretches"
+        # The usual stretches are judged, even where the repetition has had to take others.
+        split = _split_from_parts(next(cuts_by_time(times, index)))
+    elif problem.groups is not None:
+        split = draw_split(without_sampling(problem), index)
+    else:
+        return None
+
+    if is_one_sided(targets[split.test], targets[split.fitted], of_rows(times, split.test)):
+        return "one-sided test"
+    return None
 
 
 def inner_splits(problem: Problem, outer: RowSplit, n_deals: int, random: np.random.Generator) -> list[RowSplit]:
@@ -219,7 +282,7 @@ def inner_splits(problem: Problem, outer: RowSplit, n_deals: int, random: np.ran
     The other rows are dealt into thirds, `n_deals` times. Each third is the validation part once, so the parts are as
     large as in a repetition. Under a split by time, or if no third is usable, the only split is the outer one.
     """
-    rows = np.sort(np.concatenate([outer.train, outer.validation]))
+    rows = outer.fitted
     no_rows = rows[:0]
     outer_without_test = outer._replace(test=no_rows)
     if problem.times is not None:

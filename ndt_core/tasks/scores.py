@@ -15,6 +15,15 @@ TITLES = {name: metric.title for name, metric in _METRICS.items()} | {TYPICAL_ER
 _LEAST_DOUBT = 1.5
 
 
+def _limits(name: str) -> tuple[float, float]:
+    """Return the lowest and the highest value that a score can have."""
+    if name == TYPICAL_ERROR:
+        return 0, np.inf
+    if name in CLASS_METRICS:
+        return 0, 1
+    return -np.inf, 1
+
+
 def half_width(
     metric: Metric, truth: Targets, influence: Floats, groups: Ints | None, weights: Weights = None
 ) -> float:
@@ -44,8 +53,7 @@ def score_interval(
     score = float(metric.measure(truth, scores, weights))
     if not np.isfinite(score):
         return None
-    lowest = 0 if name in CLASS_METRICS else -np.inf
-    return Estimate.around(score, half, lowest, highest=1)
+    return Estimate.around(score, half, *_limits(name))
 
 
 def score_intervals(
@@ -63,4 +71,23 @@ def score_intervals(
         typical_error = mean_of(np.abs(truth - scores[:, 0]), groups, weights)
         if np.isfinite(typical_error.mean):
             intervals[TYPICAL_ERROR] = Estimate.around(typical_error.mean, typical_error.half_width, lowest=0)
+    return intervals
+
+
+def intervals_for_later_rows(
+    by_blocks: dict[str, Estimate], truth: Targets, scores: Floats, weights: Weights = None
+) -> dict[str, Estimate]:
+    """Return intervals for the scores on the next stretch of time, given those of this stretch by blocks of it.
+
+    A few blocks may agree by luck, so no interval starts narrower than that of independent rows. And the next stretch
+    has its own luck, as much as this one had. That doubles the variance.
+    """
+    by_rows = score_intervals(truth, scores, None, weights)
+    intervals = {}
+    for name, estimate in by_blocks.items():
+        # An end may have been cut off at a score's limit, so the longer side tells the width.
+        low = min(estimate.low, by_rows[name].low)
+        high = max(estimate.high, by_rows[name].high)
+        reach = max(estimate.mean - low, high - estimate.mean)
+        intervals[name] = Estimate.around(estimate.mean, np.sqrt(2) * reach, *_limits(name))
     return intervals

@@ -86,4 +86,6 @@ def comparable_candidates(refitter: Refitter, decision: Decision) -> list[Candid
     for name in decision.by_family:
         for candidate in decision.obeying(name):
             comparable.append(before_refitting(refitter, candidate, decision.choices))
+    if decision.guess is not None:
+        comparable.append(before_refitting(refitter, decision.guess, decision.choices))
     return comparable

@@ -163,6 +163,8 @@ def decide_tab(opened: OpenRun, candidate: Candidate) -> None:
     if goal is None or consequences is None:
         return
     show_decision_summary(opened, candidate)
+    if not words.is_worth_acting(opened.result):
+        return
     for column, figure in zip(st.columns(2, gap="large"), decision_charts(consequences, goal), strict=True):
         with column:
             show_figure(figure, small=True)

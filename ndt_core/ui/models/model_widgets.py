@@ -18,7 +18,7 @@ _CLASS_ON_SCREEN_KEY = "class on screen"
 
 def _name_to_take(result: Result) -> str | None:
     """Return the name of the model to take, or None if the run has no verdict or found no signal."""
-    if result.verdict is None or result.verdict.answer == "no_signal":
+    if result.verdict is None or not result.verdict.has_model_to_take:
         return None
     return result.decision.recommended.name
 
@@ -43,7 +43,7 @@ def pick_model(opened: OpenRun) -> str:
         **bind_to_value("model name", name, partial(choice.set_name, opened)),
     )
     if result.verdict and not name_to_take:
-        st.warning("No model clearly beats chance on this table, so do not act on this one.")
+        st.warning(f"{result.verdict.headline}. So there is no model to take: do not act on this one.")
     return name
 
 

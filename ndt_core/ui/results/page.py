@@ -12,7 +12,7 @@ from ndt_core.decision.verdict import Verdict
 from ndt_core.notices import texts_of
 from ndt_core.ui import launching, links
 from ndt_core.ui.remedies import rerun_for
-from ndt_core.ui.results import advice, boundary_view
+from ndt_core.ui.results import advice, boundary_view, rests_on
 from ndt_core.ui.runs import sharing
 from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
 from ndt_core.ui.widgets import (
@@ -72,11 +72,13 @@ def _margin_slider(opened: OpenRun) -> None:
         st.caption(f"The run's own margin is {stored_points:g}.")
 
 
-def _show_verdict(verdict: Verdict | None) -> None:
+def _show_verdict(opened: OpenRun) -> None:
+    verdict = opened.result.verdict
     # `app.css` styles the container by its key.
     with st.container(key="verdict"):
         if verdict:
             st.header(escape_markdown(verdict.headline), anchor=False)
+            rests_on.show(opened)
             show_paragraphs(verdict.paragraphs)
         else:
             st.header("A sweep alone gives no verdict", anchor=False)
@@ -109,7 +111,7 @@ def _show_notices(opened: OpenRun) -> None:
 
 
 def _show_answer(opened: OpenRun) -> None:
-    _show_verdict(opened.result.verdict)
+    _show_verdict(opened)
     left, right = st.columns(2, gap="large", vertical_alignment="center")
     with left:
         _margin_slider(opened)
@@ -209,10 +211,11 @@ def _show_results(opened: OpenRun) -> None:
     result = opened.result
     st.caption(escape_markdown(listings.overview(result)))
     _show_answer(opened)
-    if result.verdict:
-        _show_price(opened, result.verdict)
-        if result.verdict.answer != "no_signal":
-            advice.show(opened)
+    verdict = result.verdict
+    if verdict and not verdict.obstacle:
+        _show_price(opened, verdict)
+    if verdict and verdict.has_model_to_take:
+        advice.show(opened)
     _show_papers_evidence(opened)
     _show_details(opened)
 

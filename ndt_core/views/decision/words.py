@@ -14,10 +14,15 @@ from ndt_core.wording import TitledTable, count
 PER = 1_000  # Figures are scaled to this many rows, which any file can be compared with.
 
 
+def is_worth_acting(result: Result) -> bool:
+    """Return whether a cut-off may be advised, which it may not where the answer has no model to take."""
+    return result.verdict is None or result.verdict.has_model_to_take
+
+
 def headline(result: Result, candidate: Candidate, goal: Goal) -> str:
     """Return in one line where to act with this candidate."""
-    if result.verdict and result.verdict.answer == "no_signal":
-        return "With no signal, no cut-off is worth acting on"
+    if not is_worth_acting(result):
+        return "With no model to take, no cut-off is worth acting on"
     cutoff = candidate.model.decision_rule.cutoff
     if cutoff is None:
         return f"Rows are ranked by the probability of {goal.event}, with no cut-off"
@@ -26,6 +31,8 @@ def headline(result: Result, candidate: Candidate, goal: Goal) -> str:
 
 def paragraphs(result: Result, candidate: Candidate, goal: Goal) -> list[str]:
     """Say why the cut-off lies where it does, what it did on the held-out rows, and what plain rules cost."""
+    if not is_worth_acting(result):
+        return []
     decision = result.decision
     consequences = candidate.consequences
     is_policy = candidate is decision.policy

@@ -9,8 +9,9 @@ from ndt_core.decision.goal import Goal
 from ndt_core.models.drivers import Driver
 from ndt_core.models.model import Model
 from ndt_core.numerals import amount, percent, points
+from ndt_core.study.answer import Obstacle
 from ndt_core.tasks.estimate import Estimate
-from ndt_core.views.decision.words import PER
+from ndt_core.views.decision.words import PER, is_worth_acting
 from ndt_core.views.text.own_knowledge import event_label
 from ndt_core.wording import count, quote
 
@@ -22,6 +23,25 @@ _METRIC_MEANINGS = {
     "r2": "the share of the variation that it explains",
     "d2_absolute_error": "the share of a plain guess's error that it removes",
 }
+_WHY_NO_MODEL: dict[Obstacle | None, str] = {
+    None: "Several kinds of model were tried. On cases that it had not seen, none clearly did better than guessing.",
+    "fails on later rows": (
+        "Each model learnt from earlier cases, and was tested on later ones. None clearly did better than making one "
+        "and the same guess for all of those."
+    ),
+    "fails on the latest rows": (
+        "The models work on the earlier cases, but hardly or not at all on the latest. Something has changed, and "
+        "new cases will be like the latest."
+    ),
+    "one-sided test": (
+        "The cases on which the models are tested nearly all had the same outcome, unlike those that they learnt "
+        "from. So the test cannot show whether a model works."
+    ),
+    "no usable stretches": (
+        "In the order of time, long stretches of the cases all had the same outcome. So no model could learn from "
+        "earlier cases, and then be tested on later ones."
+    ),
+}
 _LIKELY = "likely "  # what the brief calls a 90% interval
 _LONGEST_LEVEL = 30  # letters
 
@@ -32,7 +52,9 @@ _LONGEST_LEVEL = 30  # letters
 def headline(result: Result, candidate: Candidate) -> str:
     """Return in one line what the committee is asked to do."""
     model = candidate.model
-    if result.verdict and result.verdict.answer == "no_signal":
+    if result.verdict and result.verdict.obstacle:
+        return f"Do not act on a model: none is shown to predict {model.target} for new cases"
+    if not is_worth_acting(result):
         return f"Do not act on a model: none predicts {model.target} better than chance"
     cutoff = model.decision_rule.cutoff
     if cutoff is None:
@@ -47,6 +69,8 @@ def headline(result: Result, candidate: Candidate) -> str:
 
 def decision_paragraphs(result: Result, candidate: Candidate) -> list[str]:
     """Say what the model is, what acting on it is worth, and how it stands against today's policy and other models."""
+    if result.verdict and not result.verdict.has_model_to_take:
+        return [_WHY_NO_MODEL[result.verdict.obstacle]]
     model = candidate.model
     texts = []
     if model.decision_rule.cutoff is not None:  # Without a cut-off, the headline has said this.
@@ -127,8 +151,7 @@ def _compare_with_other_models(result: Result, candidate: Candidate) -> str:
     score = promised.text(_score_as_percent, _LIKELY)
     sentences = [f"On cases that it had not seen it scores {score}, which is {_METRIC_MEANINGS[metric]}."]
     if result.verdict:
-        baseline = board.of_kind("baseline")[0]
-        sentences.append(f"Guessing scores {_score_as_percent(board.mean(baseline))}.")
+        sentences.append(f"Guessing scores {_score_as_percent(board.mean_guess)}.")
     if result.verdict and not edited:
         best_score = max(board.mean(name) for name in (*board.rules, *board.rivals))
         sentences.append(_describe_lead(best_score - result.verdict.take.score))

@@ -214,8 +214,9 @@ def _run_facts(result: Result, other: Result, contender_titles: dict[str, str]) 
     }
     if verdict:
         facts["Verdict"] = verdict.headline
-        facts["Price of plain rules, in points"] = points(verdict.price.gain.mean)
-        if verdict.answer != "no_signal":
+        if not verdict.obstacle:
+            facts["Price of plain rules, in points"] = points(verdict.price.gain.mean)
+        if verdict.has_model_to_take:
             facts["Model to take"] = result.model().title
     for name, title in contender_titles.items():
         facts[f"{title}, tuned"] = f"{board.mean(name):.3f}" if name in board.outcomes else ""

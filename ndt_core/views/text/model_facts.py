@@ -47,10 +47,14 @@ def _describe_fitted_rows(result: Result) -> str:
         which = "whole groups with"
     else:
         which = "a random"
-    return (
+    text = (
         f"Fitted on {which} {decision.fitted_rows:,} of the {plan.rows:,} rows; "
         f"{decision.held_out_rows:,} others are held out to check it."
     )
+    if plan.drawn_shares:
+        n_counted = plan.rows - decision.held_out_rows
+        text += f" Its counts are of all the {n_counted:,} that the fitted rows were drawn from."
+    return text
 
 
 def _describe_held_out_score(result: Result, candidate: Candidate) -> str:

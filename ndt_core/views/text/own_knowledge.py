@@ -10,7 +10,7 @@ from ndt_core.models.model import Model
 from ndt_core.numerals import amount, percent, points
 from ndt_core.study.directing import direction_sentences
 from ndt_core.tasks.estimate import Estimate
-from ndt_core.views.decision.words import PER
+from ndt_core.views.decision.words import PER, is_worth_acting
 from ndt_core.wording import TitledTable, capital, count, listing, unquoted_listing
 
 _MAX_MODELS_NAMED = 9
@@ -72,7 +72,7 @@ def edit_cost(result: Result) -> list[str]:
 def sides(result: Result) -> TitledTable | None:
     """Return the table of whom the model to take and today's policy act on, and how those rows turned out."""
     policy = result.decision.policy
-    if not policy:
+    if not policy or not is_worth_acting(result):
         return None
     comparison = policy.gains.get(result.decision.recommended.key)
     if not comparison or not comparison.sides:
