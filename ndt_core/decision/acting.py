@@ -27,9 +27,9 @@ def _cutoff(refitter: Refitter, family: Family, candidate: Candidate, goal: Goal
     rule = candidate.model.decision_rule.acting(goal.event)
     if goal.capacity is None and goal.sensitivity is None:
         return None
-    counted = refitter.counted
-    scores = candidate.model.scores_at(problem.cells, counted.split.train)
-    fitted = rank_rows(rule, scores, counted.data.train.targets, counted.data.train.sample_weight)
+    fold = refitter.fold
+    scores = candidate.model.scores_at(problem.cells, fold.split.train)
+    fitted = rank_rows(rule, scores, fold.data.train.targets, fold.data.train.sample_weight)
     if goal.capacity is not None:
         return cutoffs.within_capacity(fitted.probabilities, goal.capacity, fitted.weights)
 

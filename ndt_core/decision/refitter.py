@@ -57,9 +57,9 @@ class Refitter:
 
     Attributes:
         fold: The rows that the models learn from, and the held-out ones.
-        counted: The rows on which a model's rules are counted and its cut-off is set. They are those of `fold`, unless
-            a sample has kept a rare class whole. They are then all that it was drawn from, and the whole test part is
-            held out, so that every count and share is the table's own.
+        counted: The rows on which a model's rules are counted. They are those of `fold`, unless a sample has kept a
+            rare class whole. They are then all that it was drawn from, and the whole test part is held out, so that
+            every count and share is the table's own.
     """
 
     def __init__(self, problem: Problem, plan: Plan, lend: Lend = operator.call) -> None:
@@ -223,8 +223,9 @@ class Refitter:
     def describe(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> Candidate:
         """Return a fitted form as a candidate, with its support and its scores on the held-out rows."""
         encoder = self.fold.encoder.for_columns(feature.column for feature in form.features)
-        model = Model(self.problem.settings.target, encoder, form, rule, self._training_summary(form), identity)
-        support = form.support(self.counted.data.train.columns, self.counted.data.tally)
+        training = self._training_summary(form)
+        model = Model(self.problem.settings.target, encoder, form, rule, training, identity)
+        support = [[list(node.tally) for node in nodes] for nodes in training.nodes]
         held_out = self.fold.test
         if not len(held_out):
             return Candidate(model, step, support)

@@ -1,8 +1,9 @@
 """Which columns an answer rests on. No test can tell a good column from one that leaks, so the analyst is shown them.
 
-A column is shuffled among some rows, and the mean square of the change in the predictions is taken. For a calibrated
-model, that is the squared error that losing the column adds. Unlike a fall in the score it needs no row's target, so it
-is steady even where a class is rare.
+A column is shuffled among some rows. What that takes from each row's score is the column's part in it, and the column's
+strength is how much its part varies together with the prediction. For a linear model this is Pratt's measure. It needs
+no row's target, so it is steady even where a class is rare. And of two columns that the model sets against each other,
+such as what was paid and what was due, it gives the most to the one that goes with the outcome.
 """
 
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.derived import raw_name
 
-MOST_COLUMNS = 6
+_MOST_COLUMNS = 6
 _SMALLEST_SHARE = 0.02
 _N_ROWS = 2_000
 _MOST_SHUFFLED = 80  # columns. Of a model that reads more, only the likeliest are tried
@@ -29,11 +30,6 @@ class Reliance:
     share: float
 
 
-def _predict(form: Form, columns: Columns, data: TrainingData) -> Floats:
-    """Return `[row, output]`: the number, or each class's probability with the classes weighted as in training."""
-    return data.task.loss.inverse_link(form.scores(columns).T).T
-
-
 def _inputs_by_raw_column(form: Form, columns: Columns) -> dict[str, set[str]]:
     """Return the inputs that the form reads, under the file's column from which each comes."""
     by_raw_column: dict[str, set[str]] = {}
@@ -43,11 +39,10 @@ def _inputs_by_raw_column(form: Form, columns: Columns) -> dict[str, set[str]]:
     return by_raw_column
 
 
-def _likeliest(by_raw_column: dict[str, set[str]], form: Form, columns: Columns, predictions: Floats) -> list[str]:
-    """Of very many columns, return those with a feature whose ranks go most closely with the predictions."""
+def _likeliest(by_raw_column: dict[str, set[str]], form: Form, columns: Columns, centred: Floats) -> list[str]:
+    """Of very many columns, return those with a feature whose ranks go most closely with the `centred` predictions."""
     if len(by_raw_column) <= _MOST_SHUFFLED:
         return list(by_raw_column)
-    centred = predictions - predictions.mean(axis=0)
     closeness: dict[str, float] = {}
     for feature in form.features:
         values = columns.values(feature)
@@ -69,22 +64,24 @@ def columns_leant_on(form: Form, data: TrainingData) -> tuple[Reliance, ...]:
     chances = data.train.training_weight / data.train.training_weight.sum()
     columns = data.train.columns.take(random.choice(len(chances), _N_ROWS, p=chances))
     partners = random.permutation(_N_ROWS)
-    predictions = _predict(form, columns, data)
-    unit = np.abs(predictions).max() or 1.0  # so that huge values do not overflow when squared
+    scores = form.scores(columns).astype(np.float64)  # [row, output]
+    predictions = data.task.loss.inverse_link(scores.T).T
+    centred = predictions - predictions.mean(axis=0)
+    centred /= np.abs(centred).max() or 1.0  # so that huge values do not overflow when multiplied
 
     by_raw_column = _inputs_by_raw_column(form, columns)
-    changes = {}
-    for raw_column in _likeliest(by_raw_column, form, columns, predictions / unit):
+    strengths = {}
+    for raw_column in _likeliest(by_raw_column, form, columns, centred):
         arrays = dict(columns.arrays)
         for name in by_raw_column[raw_column]:
             arrays[name] = arrays[name][partners]
-        shuffled = _predict(form, Columns(columns.inputs, arrays, _N_ROWS), data)
-        changes[raw_column] = float(np.mean((shuffled / unit - predictions / unit) ** 2))
+        part = scores - form.scores(Columns(columns.inputs, arrays, _N_ROWS))
+        strengths[raw_column] = max(float(np.mean(part * centred)), 0.0)
 
-    total = sum(changes.values())
+    total = sum(strengths.values())
     if not total > 0:
         return ()
-    strongest = sorted(changes, key=lambda name: (-changes[name], name))[:MOST_COLUMNS]
-    reliances = [Reliance(name, changes[name] / total) for name in strongest]
+    strongest = sorted(strengths, key=lambda name: (-strengths[name], name))[:_MOST_COLUMNS]
+    reliances = [Reliance(name, strengths[name] / total) for name in strongest]
     # The first is kept however many columns share the work.
     return (reliances[0], *(other for other in reliances[1:] if other.share >= _SMALLEST_SHARE))

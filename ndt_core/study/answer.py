@@ -265,7 +265,11 @@ class Judge:
         else:
             # Every rival's interval must end below the margin.
             narrowing = max(gain.half_width / self._room_below_margin(gain) for gain in self.gains.values())
-        n_rows = self.board.plan.sample_rows * max(narrowing**2, _LEAST_GROWTH_TO_SETTLE)
+        plan = self.board.plan
+        n_rows_now: float = plan.sample_rows
+        if plan.drawn_shares:  # It is the rare classes that set the width, and the sample has drawn far more of those.
+            n_rows_now = plan.rows * max(plan.drawn_shares)
+        n_rows = n_rows_now * max(narrowing**2, _LEAST_GROWTH_TO_SETTLE)
         return int(round(n_rows, 1 - int(math.log10(n_rows))))
 
     def _room_below_margin(self, gain: Estimate) -> float:

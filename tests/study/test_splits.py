@@ -47,7 +47,7 @@ def test_time_splits_test_on_later_rows(moments):
         assert validation.max() < test.min()
 
 
-@pytest.mark.parametrize(("option", "words"), [("time", "only one class"), ("group", "too few groups")])
+@pytest.mark.parametrize(("option", "words"), [("time", "under three different values"), ("group", "too few groups")])
 def test_an_impossible_split_is_refused(option, words):
     frame = support.plane()
     with pytest.raises(InputError, match=words):
