@@ -52,6 +52,7 @@ class _Shortlist:
 
 def _pick(judge: Judge, shortlist: _Shortlist, choices: Choices) -> Offer:
     """Make one demand after another, the weightiest first, and return the best of the offers that are left."""
+    shortlist.demand("score", lambda offer: not judge.fails_on_later_rows(offer.score))
     least_excess = min(choices.excess(offer.size, offer.questions) for offer in shortlist.left)
     shortlist.demand("too big", lambda offer: choices.excess(offer.size, offer.questions) == least_excess)
 

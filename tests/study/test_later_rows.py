@@ -77,6 +77,13 @@ def test_where_only_a_line_follows_the_trend_it_is_taken_and_no_rules_are_offere
     assert r2_score(y[600:], result.model().predict(history(y, last=DAY / 20 + 0.3 * LUCK)[600:])) > 0.6
 
 
+def test_no_limit_on_the_questions_makes_a_model_that_fails_on_later_rows_the_one_to_take():
+    frame = history(DAY / 20 + X + NOISE, half=DAY / 40 + 5 * LUCK, rest=DAY / 40 - 5 * LUCK + 0.1 * NOISE[::-1])
+    verdict = analyze(frame, "y", time="day", depth=2, repeats=6, questions=1).summary()["verdict"]
+    assert verdict["answer"] == "no"
+    assert verdict["model"]["score"] > 0
+
+
 def test_no_output_advises_a_model_or_a_cutoff(tmp_path):
     history(labels(IS_BAD & (DAY < 590))).to_csv(tmp_path / "t.csv", index=False)
     flags = "--target y --time day --repeats 2 --event bad --gain 5 --cost 1"

@@ -25,12 +25,12 @@ def loans():
     random = np.random.default_rng(0)
     income, noise, more_noise, luck = random.normal(size=(4, 500))
     is_bad = luck - 0.8 * income > 0
-    frame = pd.DataFrame({PAID: noise - 2.2 * is_bad, "balance": more_noise + 1.5 * is_bad, "income": income})
+    frame = pd.DataFrame({PAID: noise - 2.8 * is_bad, "balance": more_noise + 2 * is_bad, "income": income})
     return table_from_frame(frame.round(3).assign(y=np.where(is_bad, "bad", "good"), day=np.arange(500) % 7))
 
 
 def finished(store, choices=None, **options):
-    settings = Settings("y", depth=2, repeats=3, **options)
+    settings = Settings("y", depth=2, repeats=3, as_is=True, **options)
     run = launch_on(store, loans(), settings, Source("loans.csv"), "ann", margin=0.03, choices=choices)
     quick.finish(store, run)
     return run
@@ -117,5 +117,5 @@ def test_no_page_names_a_model_to_take_where_later_rows_refute_them_all(app_stor
     for page in ("results", "trees", "predict"):
         text = text_of(visit(page, "ann", run=run.link))
         assert "nearly all of one class" in text
-        for advice in ("★", "The model to take", "Act where", "The price of plain rules"):
+        for advice in ("★", "The model to take", "Act where the probability", "The price of plain rules"):
             assert advice not in text

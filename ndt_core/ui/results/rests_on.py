@@ -64,8 +64,10 @@ def _show_earlier_answers(opened: OpenRun) -> None:
             st.caption(escape_markdown(reliance.answer_title(result, first, this.result)))
             heading(result.verdict.headline, small=True)
             bullets(reliance.answer_in_brief(result))
-            if answer is not this:
-                st.page_link(page_file("results"), label="Open this run", query_params={"run": answer.link})
+            if answer is this:
+                st.badge("This run")
+            else:
+                st.page_link(page_file("results"), label="Open that run", query_params={"run": answer.link})
     left_behind = reliance.left_behind(first, this.result)
     if left_behind:
         st.info(escape_markdown(left_behind))
