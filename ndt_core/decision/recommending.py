@@ -52,6 +52,7 @@ class _Shortlist:
 
 def _pick(judge: Judge, shortlist: _Shortlist, choices: Choices) -> Offer:
     """Make one demand after another, the weightiest first, and return the best of the offers that are left."""
+    shortlist.demand("score", lambda offer: not judge.fails_on_later_rows(offer.score))
     least_excess = min(choices.excess(offer.size, offer.questions) for offer in shortlist.left)
     shortlist.demand("too big", lambda offer: choices.excess(offer.size, offer.questions) == least_excess)
 
@@ -137,6 +138,7 @@ def recommend(judge: Judge, all_offers: list[Offer], choices: Choices) -> Recomm
         return replace(recommendation, contender=judge.baseline)
 
     short_rules = [offer for offer in all_offers if offer.is_plain and offer.questions <= READABLE_QUESTIONS]
+    short_rules = [offer for offer in short_rules if not judge.fails_on_later_rows(offer.score)]
     if not short_rules:
         return recommendation
     readable = max(short_rules, key=lambda offer: (offer.score, -offer.questions))
