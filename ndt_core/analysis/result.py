@@ -110,6 +110,7 @@ class Result:
         name : str, optional
             A contender that can be taken away, such as "scorecard" or "tree"; "readable" for the best plain rules
             of at most ten questions; or "edited" or "policy" for the analyst's own. By default it is the model to take.
+            Under `no_signal` there is none, and it is the baseline, which makes one guess for every row.
 
         Returns
         -------
@@ -125,7 +126,7 @@ class Result:
         ['Adelie', 'Adelie']
         """
         if name is None:
-            return self.decision.recommended.model
+            return self.decision.to_take.model
         candidates = dict(self.decision.offered)
         if self.decision.readable:
             candidates[READABLE] = self.decision.readable

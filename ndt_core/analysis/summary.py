@@ -77,7 +77,7 @@ def _verdict(verdict: Verdict | None, margin: float) -> Json | None:
 def _acting(decision: Decision) -> Json:
     """Return what follows from acting on the model to take."""
     goal = decision.choices.goal
-    take = decision.recommended
+    take = decision.to_take
     assert goal and take.consequences
     consequences = asdict(take.consequences)
     del consequences["curve"]
@@ -109,7 +109,7 @@ def _directions(board: Scoreboard) -> Json:
 def _own_model(own: Candidate, decision: Decision) -> Json:
     """Return how one of the analyst's own models stands against the model to take."""
     goal = decision.choices.goal
-    comparison = own.gains.get(decision.recommended.key)  # There is none if it has learnt from every row.
+    comparison = own.gains.get(decision.to_take.key)  # There is none if it has learnt from every row.
     summary: Json = {"score": _estimate(own.score), "gain": _estimate(comparison.gain if comparison else None)}
     if goal and goal.money:
         summary["profit"] = _estimate(own.consequences.profit if own.consequences else None)
@@ -134,6 +134,7 @@ def summarise(board: Scoreboard, decision: Decision, verdict: Verdict | None) ->
     summary["sizes"] = {name: candidate.model.size for name, candidate in offered.items() if not candidate.is_own}
     summary["wilcoxon"] = [asdict(test) for test in board.paired_tests()]
     summary["verdict"] = _verdict(verdict, choices.margin)
+    summary["rests_on"] = [asdict(reliance) for reliance in decision.rests_on]
     if choices.goal:
         summary["decision"] = _acting(decision)
     if board.plan.settings.has_directions:

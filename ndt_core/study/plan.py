@@ -68,6 +68,7 @@ class Plan:
     contenders: dict[str, Contender]
     method: int  # the `METHOD` by which it was made
     left_out: tuple[LeftOut, ...] = ()  # A run of an earlier release lists none.
+    drawn_shares: tuple[float, ...] = ()  # see `Problem`
 
     @property
     def is_current(self) -> bool:
@@ -151,6 +152,7 @@ def make_plan(table: Table, problem: Problem, earlier: Plan | None = None) -> Pl
         contenders=contenders_for(problem.task, settings.sweep_only, settings.has_directions),
         method=METHOD,
         left_out=problem.left_out,
+        drawn_shares=problem.drawn_shares,
     )
 
 

@@ -19,7 +19,7 @@ from ndt_core.study.auditing import audit
 from ndt_core.study.directing import directions_for, find_twins
 from ndt_core.study.preparing import prepare
 from ndt_core.study.protocols import PROTOCOLS, Protocol
-from ndt_core.study.sampling import sample_notices, sample_size
+from ndt_core.study.sampling import sample_notices, sample_size, shares_to_draw
 from ndt_core.study.settings import Settings
 from ndt_core.study.targets import choose_task
 from ndt_core.tables.column_format import ColumnFormat
@@ -41,6 +41,7 @@ class Problem:
     metric: str
     directions: Directions
     sample_rows: int  # how many rows one repetition draws
+    drawn_shares: tuple[float, ...]  # of each class's rows, if that sample keeps a rare class whole
     notices: tuple[Notice, ...]
 
     # The columns.
@@ -138,8 +139,9 @@ def _problem_of(
 
     strata = choice.task.strata(choice.y)
     sample_rows = sample_size(len(rows), settings, sample_rows)
+    drawn_shares = shares_to_draw(sample_rows, choice.task)
     notices = _with_advice_taken([*prepared.notices, *choice.notices], choice.metric)
-    notices += sample_notices(sample_rows, choice.task, strata)
+    notices += sample_notices(sample_rows, choice.task, drawn_shares)
     if wavelengths and settings.spectra is None:
         notices.append(_spectra_notice(wavelengths))
 
@@ -150,6 +152,7 @@ def _problem_of(
         metric=choice.metric,
         directions=directions_for(settings, preparation, cells, names, choice.task.classes, derived),
         sample_rows=sample_rows,
+        drawn_shares=drawn_shares,
         notices=tuple(notices),
         cells=cells,
         spare=_kept_cells(prepared, sorted(formats.keys() - cells.keys())),

@@ -78,6 +78,8 @@ def _scores_by_split(card_refitter: Refitter, rules: RulesFile, card: Card, spli
 def _mean_score(problem: Problem, card: Card, encoder: Encoder, splits: list[RowSplit], scores: Floats) -> Estimate:
     """Return the mean of the policy's `scores` on the splits, with an interval from all the rows that those test."""
     tested = np.unique(np.concatenate([split.test for split in splits]))
+    if problem.drawn_shares:  # The tested rows then hold too many of a rare class.
+        tested = np.arange(len(problem.targets))
     intervals = score_intervals(
         problem.targets[tested],
         card.scores(encoder.encode(problem.all_cells, tested)),
@@ -106,7 +108,10 @@ def _gain_in_repetitions(
     if board.variance is None or not held_out.gain.has_interval:
         return interval_from_repetitions(differences, board.test_to_train, board.plan.sample_rows)
     held_out_error = held_out.gain.half_width / t_quantile(n_held_out_units)
-    variance = held_out_error**2 * n_held_out_units / board.variance.units
+    n_study_units = board.variance.units
+    if board.plan.drawn_shares:  # A whole quarter is then held out, and the study tests all the rare rows.
+        n_study_units = 4 * n_held_out_units
+    variance = held_out_error**2 * n_held_out_units / n_study_units
     return interval_from_rows(differences, variance, board.variance.units, board.plan.sample_rows)
 
 

@@ -10,11 +10,12 @@ from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
 from ndt_core.study.directing import direction_sentences
 from ndt_core.tables.names import clean_name
+from ndt_core.views.decision.words import is_worth_acting
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
 from ndt_core.views.models.card import scorecard_html
 from ndt_core.views.models.tables import model_table, table_html
 from ndt_core.views.templating import render
-from ndt_core.views.text import committee, how_wrong
+from ndt_core.views.text import committee, how_wrong, reliance
 from ndt_core.views.text.command import command, evaluate_command, rules_files
 from ndt_core.views.text.repairs import left_out_sentences, repairs_with_hints
 from ndt_core.wording import count, listing
@@ -63,6 +64,8 @@ def brief_html(result: Result) -> str:
         today=date.today().isoformat(),
         repairs=repairs_with_hints(result.plan.preparation.repairs),
         headline=committee.headline(result, candidate),
+        rests_on=reliance.for_a_reader(result),
+        has_model=is_worth_acting(result),
         decision=committee.decision_paragraphs(result, candidate),
         reading=shown.reading,
         model=shown.html,

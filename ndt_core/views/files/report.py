@@ -22,7 +22,7 @@ from ndt_core.views.figure import Figure
 from ndt_core.views.models.card import card_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.templating import render
-from ndt_core.views.text import listings, own_knowledge
+from ndt_core.views.text import listings, own_knowledge, reliance
 from ndt_core.views.text.command import command, rules_files
 from ndt_core.views.text.model_facts import facts, readable_instead
 from ndt_core.views.text.repairs import left_out_sentences, repairs_with_hints
@@ -66,7 +66,7 @@ def report_html(result: Result, name: str) -> str:
     in_hand = result.decision.in_hand
 
     evidence = []
-    if verdict:
+    if verdict and not verdict.obstacle:
         evidence = [price(board, verdict, result.margin), frontier(board, verdict, result.margin)]
 
     return render(
@@ -78,6 +78,7 @@ def report_html(result: Result, name: str) -> str:
         repairs=repairs_with_hints(result.plan.preparation.repairs),
         left_out=left_out_sentences(result.plan.left_out),
         verdict=verdict,
+        rests_on=reliance.for_a_reader(result),
         decision=_goal_section(result),
         directions=own_knowledge.directions(result),
         notices=texts_of(result.notices),
@@ -105,7 +106,7 @@ def report_html(result: Result, name: str) -> str:
 
 
 def _recommends_a_model(result: Result) -> bool:
-    return result.verdict is not None and result.verdict.answer != "no_signal"
+    return result.verdict is not None and result.verdict.has_model_to_take
 
 
 def _model_sections(result: Result) -> dict[str, str]:
@@ -180,7 +181,7 @@ def _model_part(result: Result, candidate: Candidate, which: int) -> _ModelPart:
 def _goal_section(result: Result) -> _GoalSection | None:
     candidate = result.decision.recommended
     goal = result.decision.choices.goal
-    if goal is None or candidate.consequences is None:
+    if goal is None or candidate.consequences is None or not words.is_worth_acting(result):
         return None
     return _GoalSection(
         headline=words.headline(result, candidate, goal),

@@ -5,8 +5,8 @@ from ndt_core.notices import texts_of
 from ndt_core.views.decision import words
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
-from ndt_core.views.text import listings, own_knowledge
 from ndt_core.views.text.repairs import repair_blocks
+from ndt_core.views.text import listings, own_knowledge, reliance
 
 
 def result_text(result: Result) -> str:
@@ -35,7 +35,11 @@ def _answer_blocks(result: Result) -> list[str]:
     verdict = result.verdict
     if verdict is None:
         return []
-    return [f"{verdict.headline} ({verdict.answer})", *map(paragraph, verdict.paragraphs)]
+    blocks = [f"{verdict.headline} ({verdict.answer})"]
+    rests_on = reliance.for_the_terminal(result)
+    if rests_on:
+        blocks.append(paragraph(rests_on))
+    return [*blocks, *map(paragraph, verdict.paragraphs)]
 
 
 def _goal_blocks(result: Result) -> list[str]:
@@ -51,7 +55,7 @@ def _goal_blocks(result: Result) -> list[str]:
 def _own_knowledge_blocks(result: Result) -> list[str]:
     """Return what came of the analyst's directions, edits and policy."""
     texts = [own_knowledge.directions(result)]
-    if result.verdict:
+    if result.verdict and result.verdict.has_model_to_take:
         texts.append(own_knowledge.reversals(result.model()))
     blocks = [paragraph(text) for text in texts if text]
 
