@@ -24,12 +24,13 @@ def predict(
     explain: Annotated[bool, option("Add each row's rule, top reasons and doubtful cells.", "--explain")] = False,
     ranked: Annotated[bool, option("Put the rows likeliest to be the event first.", "--ranked")] = False,
     raw: Annotated[bool, option("Put no apostrophe before text that a spreadsheet would run.", "--raw")] = False,
-    strict: Annotated[bool, option("Refuse a file with much that the model cannot read.", "--strict")] = False,
+    strict: Annotated[bool, option("Refuse a file that is known to score wrongly.", "--strict/--no-strict")] = True,
 ) -> None:
     """Print the file as CSV, with a `prediction` and its `probability` or range."""
     import pyarrow as pa
 
     from ndt_core.exports.score_file import score_file
+    from ndt_core.models.evaluation.unusual_rows import RefusalError
     from ndt_core.models.model_file import load_model
 
     # With one allocator for both, NumPy can use what Arrow has freed. That saves 200 MB on a million rows.
@@ -38,7 +39,10 @@ def predict(
     outputs = [output] if output else []
     check_outputs(outputs, inputs, prints=output is None)
 
-    scored = score_file(load_model(model), file, reading, explain=explain, ranked=ranked, strict=strict)
+    try:
+        scored = score_file(load_model(model), file, reading, explain=explain, ranked=ranked, strict=strict)
+    except RefusalError as refusal:
+        raise refusal.with_way_on("add --no-strict") from None
     scored_file = scored.as_own_format(file.name, output.name, raw) if output else scored.as_comma_csv(raw)
     for notice in (*scored.warnings, *scored.notices, *scored_file.notices):
         show(notice.text, error=True)
@@ -71,7 +75,7 @@ def evaluate(
     weight: Annotated[str | None, option("How much each row matters, if not as in training.", metavar="COL")] = None,
     count: Annotated[str | None, option("How many rows each stands for, if not as in training.", metavar="COL")] = None,
 ) -> None:
-    """Check a model on a later file: its scores beside those promised, and each column's drift."""
+    """Check a model on a later file: its scores beside those promised, and what has changed."""
     from ndt_core.models.evaluation.further_columns import FurtherColumns
     from ndt_core.models.model_file import load_model
     from ndt_core.views.evaluation.report import evaluation_html, evaluation_text

@@ -10,10 +10,9 @@ from ndt_core.arrays import Floats, Ints, blocks
 from ndt_core.errors import InputError
 from ndt_core.exports.scored.scoring import Scoring, prepare_scoring
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
-from ndt_core.models.evaluation.unusual_rows import UnusualRows
 from ndt_core.models.model import Model
 from ndt_core.models.reasons import row_reasons
-from ndt_core.notices import Notice, texts_of
+from ndt_core.notices import Notice
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.new_rows import NewFile, read_new_file
 from ndt_core.reading.source import FileSource
@@ -90,7 +89,7 @@ def score_file(
     """Read a file as the model's table was read, and predict every row.
 
     `explain` adds each row's rule, reasons and doubtful cells, and `ranked` puts the highest probability of the event
-    first. `strict` refuses a file in which much of a column is unreadable, new or on another scale.
+    first. `strict` raises a `RefusalError` for a file whose predictions are known to be wrong.
     """
     if ranked and not model.decision_rule.can_rank():
         raise InputError(
@@ -126,21 +125,15 @@ def score_file(
 
 
 def _check_rows(model: Model, file: NewFile, *, explain: bool, strict: bool) -> _RowChecks:
-    """Compare the rows with those of training, and with `strict` refuse them if much of a column differs."""
+    """Compare the rows with those of training, and with `strict` refuse them if a column is plainly wrong."""
     # The oddities hold every row a second time, so they must not outlive this function.
-    oddities = UnusualRows(model.form, model.words, model.training, file)
-    unit_changes = [notice for notice in file.notices if notice.kind == "another unit than in training"]
-    alarms = [*oddities.alarms, *unit_changes]
-    if strict and alarms:
-        reasons = " ".join(texts_of(alarms))
-        raise InputError(f"Nothing was scored, because of --strict. Without it: {reasons}")
-
+    oddities = model.check_rows(file, strict)
     columns = {}
     if explain:
         columns["check"] = oddities.describe_doubtful_cells()
     return _RowChecks(
-        warnings=(*alarms, *oddities.warnings),
-        reading_notices=[notice for notice in file.notices if notice not in unit_changes],
+        warnings=(*oddities.alarms, *oddities.warnings),
+        reading_notices=oddities.reading_notices,
         routine_notices=oddities.notices,
         columns=columns,
     )

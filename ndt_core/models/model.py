@@ -18,7 +18,7 @@ from ndt_core.models.description.description import Description
 from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
 from ndt_core.models.evaluation.further_columns import FurtherColumns
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
-from ndt_core.models.evaluation.unusual_rows import UnusualRows
+from ndt_core.models.evaluation.unusual_rows import CHANGED_BY_HAND, RefusalError, UnusualRows
 from ndt_core.models.forms.form import Form
 from ndt_core.models.reversals import reversals
 from ndt_core.models.stored_forms import StoredForm
@@ -27,6 +27,7 @@ from ndt_core.models.words.flags import ZERO_OR_ONE
 from ndt_core.models.words.layouts import wording_of
 from ndt_core.models.words.model_wording import ModelWording
 from ndt_core.models.words.vocabulary import Vocabulary
+from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import NewRows, read_new_file, read_new_frame
 from ndt_core.reading.source import FileSource
@@ -91,15 +92,15 @@ class Model:
         """
         return self.decision_rule.classes
 
-    def predict(self, frame: pd.DataFrame) -> Any:
+    def predict(self, frame: pd.DataFrame, *, strict: bool = True) -> Any:
         """Predict each row's class, by the cut-off if the model has one, or its number.
-
-        If much of a column cannot be read, is new to the model or is on another scale, a warning is logged.
 
         Parameters
         ----------
         frame : DataFrame
             Rows with the model's columns, in any order, as typed values or as the texts that a file holds.
+        strict : bool, default=True
+            Whether to refuse rows whose predictions are known to be wrong. If not, the causes are logged as warnings.
 
         Returns
         -------
@@ -109,7 +110,8 @@ class Model:
         Raises
         ------
         InputError
-            If a column that the model reads is absent.
+            If a column that the model reads is absent. With `strict`, also if one is plainly in another unit, blank,
+            unreadable or respelt, or if the model's file was changed by hand.
 
         Examples
         --------
@@ -119,14 +121,16 @@ class Model:
         >>> model.predict(frame.head(2)).tolist()
         ['Adelie', 'Adelie']
         """
-        return self.decision_rule.predict(self._score_frame(frame))
+        return self.decision_rule.predict(self._score_frame(frame, strict))
 
-    def predict_proba(self, frame: pd.DataFrame) -> Floats:
+    def predict_proba(self, frame: pd.DataFrame, *, strict: bool = True) -> Floats:
         """Give each row's probability of each class, at the shares that the classes had in training.
 
         Parameters
         ----------
         frame : DataFrame
+            As for `predict`.
+        strict : bool, default=True
             As for `predict`.
 
         Returns
@@ -138,7 +142,7 @@ class Model:
         Raises
         ------
         InputError
-            If a column is absent, or the model predicts a number.
+            As for `predict`, or if the model predicts a number.
 
         Examples
         --------
@@ -148,7 +152,7 @@ class Model:
         >>> model.predict_proba(frame).shape
         (344, 3)
         """
-        return self.decision_rule.probabilities(self._score_frame(frame))
+        return self.decision_rule.probabilities(self._score_frame(frame, strict))
 
     def rules(self) -> str:
         """Put the model into words.
@@ -178,7 +182,7 @@ class Model:
     def evaluate(
         self, frame: pd.DataFrame, *, by: Iterable[str] = (), weight: str | None = None, count: str | None = None
     ) -> dict[str, Any]:
-        """Check the model on later rows: its scores beside those promised, and the drift of each column.
+        """Check the model on later rows: its scores beside those promised, and what has changed. It refuses no rows.
 
         Parameters
         ----------
@@ -335,14 +339,39 @@ class Model:
         columns = self.encoder.encode(cells, rows)
         return self.decision_rule.bounded(self.form.scores(columns))
 
-    def _score_frame(self, frame: pd.DataFrame) -> Floats:
-        """Return a frame's scores, and log a warning for each way in which its rows are alarmingly unusual."""
+    @property
+    def is_changed_by_hand(self) -> bool:
+        """Whether the model's file was changed after it was exported."""
+        if self.training and self.training.changed_by_hand:
+            return True
+        # The change may have taken away the summary of training, and the mark with it.
+        return CHANGED_BY_HAND in self.remarks
+
+    def check_rows(self, rows: NewRows, strict: bool) -> UnusualRows:
+        """Compare new rows with those of training. With `strict`, raise a `RefusalError` if there is any alarm."""
+        unusual_rows = UnusualRows(self.form, self.words, self.training, rows)
+        if self.is_changed_by_hand:
+            unusual_rows.alarms.insert(0, Notice("changed by hand", CHANGED_BY_HAND))
+        if strict and unusual_rows.alarms:
+            raise RefusalError.for_alarms(unusual_rows.alarms)
+        return unusual_rows
+
+    def _score_frame(self, frame: pd.DataFrame, strict: bool) -> Floats:
+        """Return a frame's scores, unless its rows are refused."""
         rows = read_new_frame(frame, self.expected)
-        if rows.count >= _ROWS_TO_WARN_OF:
-            unusual_rows = UnusualRows(self.form, self.words, self.training, rows)
-            for alarm in unusual_rows.alarms:
-                logging.getLogger("ndt_core").warning("%s", alarm.text)
+        self._refuse_or_warn(rows, strict)
         return self.scores(rows.cells, rows.count)
+
+    def _refuse_or_warn(self, rows: NewRows, strict: bool) -> None:
+        try:
+            unusual_rows = self.check_rows(rows, strict)
+        except RefusalError as refusal:
+            raise refusal.with_way_on("pass strict=False") from None
+        logged = list(unusual_rows.alarms)
+        if rows.count >= _ROWS_TO_WARN_OF:
+            logged += unusual_rows.warnings
+        for notice in logged:
+            logging.getLogger("ndt_core").warning("%s", notice.text)
 
     # Evaluating
 

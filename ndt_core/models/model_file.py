@@ -80,10 +80,10 @@ def _model_from(stored: StoredModel) -> Model:
 
 
 def _as_changed_by_hand(model: Model) -> Model:
-    """Return the model without its promises and guarantees, which were made for another. It still scores."""
+    """Return the model without its promises and guarantees, which were made for another. It scores only if forced."""
     training = model.training
     if training is not None:
-        training = replace(training, promised={}, held_out_rows=0, changed_by_hand=True)
+        training = replace(training, promised={}, held_out_rows=0, score=None, changed_by_hand=True)
     return replace(model, training=training, remarks=(CHANGED_BY_HAND,))
 
 

@@ -1,6 +1,7 @@
 """Checks that a loaded model's indices and shapes fit together, so that a damaged file never scores a row."""
 
 from ndt_core.models.evaluation.column_summary import ColumnSummary
+from ndt_core.models.evaluation.score_summary import ScoreSummary
 from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.forms.form import Form
 from ndt_core.tables.encoding.encoder import Encoder
@@ -47,6 +48,8 @@ def _check_feature(feature: Feature, encoder: Encoder) -> None:
 def _check_training(training: TrainingSummary, encoder: Encoder, form: Form, rule: DecisionRule) -> None:
     for summary in training.columns:
         _check_column_summary(summary, encoder)
+    if training.score is not None:
+        _check_score_summary(training.score, rule)
 
     # Each node of each tree has a tally of the rows that reached it, and some rows reached the root.
     _require([len(nodes) for nodes in training.nodes] == form.node_counts)
@@ -59,6 +62,15 @@ def _check_training(training: TrainingSummary, encoder: Encoder, form: Form, rul
     if target.rest is not None:
         _require(target.rest < len(target.members))
     _require({training.metric, *training.promised} <= TITLES.keys())
+
+
+def _check_score_summary(summary: ScoreSummary, rule: DecisionRule) -> None:
+    _require(any(summary.counts))
+    _require(sorted(summary.edges) == list(summary.edges))
+    if rule.outputs > 2:
+        _require(len(summary.counts) == rule.outputs)
+    else:
+        _require(len(summary.counts) == len(summary.edges) + 1)
 
 
 def _check_column_summary(summary: ColumnSummary, encoder: Encoder) -> None:

@@ -8,8 +8,9 @@ import hashlib
 import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
+from ndt_core.models.evaluation.magnitudes import MIDDLE_SHARES
 from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.stored_encoder import StoredEncoder, StoredFormat
 from ndt_core.models.stored_forms import AnyStoredForm
@@ -19,6 +20,8 @@ from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.number_rule import NumberRule
 
 Count = Annotated[int, Field(ge=0, le=10**12)]
+RowsWorth = Annotated[float, Field(ge=1, le=10**12)]
+LowAndHigh = Annotated[tuple[float, ...], Field(min_length=2, max_length=2)]
 
 
 # The numbers that a model takes from its columns.
@@ -71,6 +74,15 @@ class StoredTarget(Schema):
     rest: NonNegativeInt | None = None
 
 
+class StoredMagnitudes(Schema):
+    n_values: Annotated[Count, Field(gt=0)]
+    middle: Annotated[tuple[float, ...], Field(min_length=len(MIDDLE_SHARES), max_length=len(MIDDLE_SHARES))]
+    tails: LowAndHigh
+    ends: LowAndHigh
+    grain: NonNegativeFloat = 0.0
+    has_zeros: bool = True
+
+
 class StoredColumnSummary(Schema):
     name: str
     role: Literal["value", "date", "month", "weekday", "hour", "set"]
@@ -79,6 +91,14 @@ class StoredColumnSummary(Schema):
     level_bins: tuple[NonNegativeInt, ...] = ()
     low: float | None = None
     high: float | None = None
+    magnitudes: StoredMagnitudes | None = None
+
+
+class StoredScoreSummary(Schema):
+    counts: tuple[Count, ...]
+    effective_rows: RowsWorth
+    edges: tuple[float, ...] = ()
+    error: NonNegativeFloat | None = None
 
 
 class StoredNodeSummary(Schema):
@@ -103,6 +123,8 @@ class StoredTraining(Schema):
     changed_by_hand: bool = False
     weight: str | None = None
     count: str | None = None
+    effective_rows: RowsWorth | None = None
+    score: StoredScoreSummary | None = None
 
     @classmethod
     def of(cls, training: TrainingSummary) -> Self:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, Mask, Weights
 from ndt_core.models.condition import round_between
+from ndt_core.models.evaluation.magnitudes import Magnitudes, summarise_magnitudes
 from ndt_core.tables.encoding.columns import Columns
-from ndt_core.tables.encoding.features import GAP, OTHER, Role
+from ndt_core.tables.encoding.features import Role
 
 _MAX_NUMBER_BINS = 10
 _MAX_FULL_LEVEL_BINS = 50  # so a bin of levels is full once it holds a fiftieth of the rows
@@ -24,6 +25,7 @@ class ColumnSummary:
 
     Numbers, or the part of a date that `role` names, are binned by `edges`, and a value outside `low` to `high` is far
     from all that training saw. A category has a bin for each of its levels in `level_bins`; rare levels share one.
+    Where rows have weights, the counts are their weighted shares of all the rows.
     """
 
     name: str
@@ -33,6 +35,7 @@ class ColumnSummary:
     level_bins: tuple[int, ...] = ()
     low: float | None = None
     high: float | None = None
+    magnitudes: Magnitudes | None = None  # of a number. An earlier release kept none.
 
     @property
     def is_flag(self) -> bool:
@@ -54,56 +57,84 @@ class ColumnSummary:
         """The training rows with a gap."""
         return self.counts[-1]
 
-    def count_rows(self, columns: Columns) -> Ints:
+    def count_rows(self, columns: Columns, sample_weight: Weights = None) -> Floats:
         """Return how many of the rows in `columns` fall into each bin."""
-        n_bins = len(self.counts)
-        unseen_bin = n_bins - 2
-        gap_bin = n_bins - 1
         if self.role == "set":
-            # The codes OTHER and GAP are -2 and -1, so they pick the last two entries.
-            bin_of_code = np.array([*self.level_bins, unseen_bin, gap_bin])
-            bins = bin_of_code[columns.arrays[self.name]]
+            bins = _find_level_bins(columns.arrays[self.name], self.level_bins, len(self.counts))
         else:
-            values = columns.measured(self.name, self.role)
-            bins = np.where(np.isnan(values), gap_bin, np.searchsorted(self.edges, values))
-        return np.bincount(bins, minlength=n_bins)
+            bins = _find_value_bins(columns.measured(self.name, self.role), self.edges)
+        return count_bins(bins, len(self.counts), sample_weight)
+
+    def mark_far_values(self, values: Floats) -> Mask:
+        """Return which values are far from all that training saw."""
+        if self.low is None or self.high is None:
+            return np.zeros(len(values), bool)
+        return (values < self.low) | (values > self.high)
 
 
-def summarise_column(columns: Columns, name: str, role: Role) -> ColumnSummary:
-    """Return the summary of one column of the training rows. `role` is `set` for a category."""
+def summarise_column(columns: Columns, name: str, role: Role, sample_weight: Weights = None) -> ColumnSummary:
+    """Return the summary of one column of the training rows. `role` is `set` for a category.
+
+    The bins are drawn without the weights, so that each holds enough real rows.
+    """
     if role == "set":
-        return _summarise_levels(columns, name)
-    return _summarise_values(columns, name, role)
+        return _summarise_levels(columns, name, sample_weight)
+    return _summarise_values(columns, name, role, sample_weight)
 
 
-def _summarise_levels(columns: Columns, name: str) -> ColumnSummary:
+def count_bins(bins: Ints, n_bins: int, sample_weight: Weights) -> Floats:
+    """Return the number of rows in each bin. With weights, it is the bin's weighted share of all the rows."""
+    if sample_weight is None:
+        return np.bincount(bins, minlength=n_bins).astype(float)
+    return np.bincount(bins, sample_weight / sample_weight.mean(), minlength=n_bins)
+
+
+def round_counts(counts: Floats) -> tuple[int, ...]:
+    """Return counts as whole numbers. A bin with rows of little weight does not become empty."""
+    rounded = np.maximum(counts.round(), counts > 0)
+    return tuple(rounded.astype(int).tolist())
+
+
+def _find_level_bins(codes: Ints, level_bins: tuple[int, ...], n_bins: int) -> Ints:
+    # The codes OTHER and GAP are -2 and -1, so they pick the last two entries.
+    bin_of_code = np.array([*level_bins, n_bins - 2, n_bins - 1])
+    return bin_of_code[codes]
+
+
+def _find_value_bins(values: Floats, edges: tuple[float, ...]) -> Ints:
+    gap_bin = len(edges) + 2
+    return np.where(np.isnan(values), gap_bin, np.searchsorted(edges, values))
+
+
+def _summarise_levels(columns: Columns, name: str, sample_weight: Weights) -> ColumnSummary:
     codes = columns.arrays[name]
     level_sizes = np.bincount(codes[codes >= 0], minlength=len(columns.inputs[name].levels))
     level_bins = _bin_levels(level_sizes)
+    n_bins = int(level_bins.max(initial=0)) + 3
 
     # New rows bring unseen levels about as often as training had levels of one row (Good and Turing). So the rows of
-    # such levels are counted as unseen, and not in their level's bin.
-    repeated_sizes = np.where(level_sizes > 1, level_sizes, 0)
-    counts = np.bincount(level_bins, weights=repeated_sizes, minlength=1).astype(int).tolist()
-    n_unseen = int((level_sizes == 1).sum() + (codes == OTHER).sum())
-    n_gaps = int((codes == GAP).sum())
-    return ColumnSummary(name, "set", counts=(*counts, n_unseen, n_gaps), level_bins=tuple(level_bins.tolist()))
+    # such levels are counted as unseen, as are those of the levels that were too rare for the model to keep.
+    counted_bins = np.where(level_sizes > 1, level_bins, n_bins - 2)
+    bins = _find_level_bins(codes, tuple(counted_bins.tolist()), n_bins)
+    counts = count_bins(bins, n_bins, sample_weight)
+    return ColumnSummary(name, "set", counts=round_counts(counts), level_bins=tuple(level_bins.tolist()))
 
 
-def _summarise_values(columns: Columns, name: str, role: Role) -> ColumnSummary:
+def _summarise_values(columns: Columns, name: str, role: Role, sample_weight: Weights) -> ColumnSummary:
     values = columns.measured(name, role)
-    sorted_values = np.sort(values[~np.isnan(values)])
-    edges = _choose_edges(sorted_values)
-    counts = np.bincount(np.searchsorted(edges, sorted_values), minlength=len(edges) + 1).tolist()
-    n_unseen = 0
-    n_gaps = len(values) - len(sorted_values)
+    sorted_values = np.sort(values[np.isfinite(values)])
+    edges = choose_edges(sorted_values)
+    counts = count_bins(_find_value_bins(values, edges), len(edges) + 3, sample_weight)
 
-    # A month, a weekday or an hour has no far limits.
+    # A month, a weekday or an hour has no far limits, and only a number has a unit.
     low = None
     high = None
     if role in ("value", "date"):
         low, high = _find_far_limits(sorted_values)
-    return ColumnSummary(name, role, counts=(*counts, n_unseen, n_gaps), edges=edges, low=low, high=high)
+    magnitudes = None
+    if role == "value":
+        magnitudes = summarise_magnitudes(values, sample_weight)
+    return ColumnSummary(name, role, round_counts(counts), edges=edges, low=low, high=high, magnitudes=magnitudes)
 
 
 def _bin_levels(level_sizes: Ints) -> Ints:
@@ -121,7 +152,7 @@ def _bin_levels(level_sizes: Ints) -> Ints:
     return level_bins
 
 
-def _choose_edges(sorted_values: Floats) -> tuple[float, ...]:
+def choose_edges(sorted_values: Floats) -> tuple[float, ...]:
     """Return round numbers near the deciles, each between two values."""
     # A cut is the number of values below an edge. It cannot part equal values.
     possible_cuts = np.flatnonzero(sorted_values[1:] > sorted_values[:-1]) + 1

@@ -1,29 +1,41 @@
-"""Whether a column's values are spread otherwise than in training. `then` is training, and `now` is the later file."""
+"""Whether a column's values, or a model's scores, are spread otherwise than in training.
 
-from dataclasses import dataclass
+`then` is training, and `now` is the later file.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import special
 
-from ndt_core.arrays import Ints
+from ndt_core.arrays import Floats, Weights
+from ndt_core.models.evaluation.chance import (
+    COLUMNS_FALSE_ALARM_RATE,
+    SCORE_FALSE_ALARM_RATE,
+    effective_rows,
+    g_test_p_value,
+)
 from ndt_core.models.evaluation.column_summary import ColumnSummary
+from ndt_core.models.evaluation.score_summary import ScoreSummary
+from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.words.values import either, value_text
-from ndt_core.numerals import percent
+from ndt_core.models.words.vocabulary import Vocabulary
+from ndt_core.numerals import number, percent
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature
 
-FALSE_ALARM_RATE = 0.02  # the chance that some column is flagged though nothing has changed
-_NOTABLE_PSI = 0.1
+NOTABLE_PSI = 0.1
 _MAX_LEVELS_NAMED = 3  # in the name of a bin
 _EDGE_DIGITS = 6
+_CHANCE_DIGITS = 3
 
 
 @dataclass(frozen=True)
 class Drift:
-    """One column's population stability index, and the shares of its bins in training and now."""
+    """The population stability index of one column or of the score, and the shares of its bins in training and now."""
 
     column: str
     psi: float
@@ -39,38 +51,94 @@ class Drift:
         return f"{self.bins[place]}: {percent(self.then[place])} in training, {percent(self.now[place])} now"
 
 
-def find_drift(summaries: tuple[ColumnSummary, ...], encoder: Encoder, columns: Columns) -> list[Drift]:
+class Change(NamedTuple):
+    """How far two sets of counts differ in their shares, and whether that is both large and beyond chance."""
+
+    psi: float
+    flagged: bool
+
+
+def find_drift(
+    training: TrainingSummary, encoder: Encoder, columns: Columns, sample_weight: Weights, broken: Collection[str]
+) -> list[Drift]:
     """Return the drift of each summarised column: the flagged ones first, and within that the largest first.
 
-    A flag takes a change that is both large enough to matter and beyond chance. The index alone would flag small files
-    by chance, and the test alone large ones for trifles.
+    The `broken` columns are flagged whatever their bins show, as a bin may be too wide to show another unit.
     """
-    drifts = []
-    for summary in summaries:
-        counts_then = np.array(summary.counts)
-        counts_now = summary.count_rows(columns)
-        psi = population_stability_index(counts_then, counts_now)
-        # The columns share the rate of false alarms, after Bonferroni.
-        significance_level = FALSE_ALARM_RATE / len(summaries)
-        flagged = psi >= _NOTABLE_PSI and g_test_p_value(counts_then, counts_now) < significance_level
+    if training.ignores_weights:
+        sample_weight = None
+    rows_worth_now = effective_rows(len(columns), sample_weight)
 
-        is_used = counts_then + counts_now > 0
-        shares_then = counts_then / counts_then.sum()
-        shares_now = counts_now / counts_now.sum()
-        drifts.append(
-            Drift(
-                column=summary.name,
-                psi=psi,
-                flagged=flagged,
-                bins=tuple(compress(_name_bins(summary, encoder), is_used)),
-                then=tuple(shares_then[is_used].tolist()),
-                now=tuple(shares_now[is_used].tolist()),
-            )
-        )
+    drifts = []
+    for summary in training.columns:
+        counts_then = _scale_counts(np.array(summary.counts, float), training.rows_worth)
+        counts_now = _scale_counts(summary.count_rows(columns, sample_weight), rows_worth_now)
+        # The columns share the rate of false alarms, after Bonferroni.
+        significance_level = COLUMNS_FALSE_ALARM_RATE / len(training.columns)
+        drift = _measure_drift(summary.name, _name_bins(summary, encoder), counts_then, counts_now, significance_level)
+        if summary.name in broken:
+            drift = replace(drift, flagged=True)
+        drifts.append(drift)
     return sorted(drifts, key=lambda drift: (not drift.flagged, -drift.psi))
 
 
-def population_stability_index(counts_then: Ints, counts_now: Ints) -> float:
+def find_score_drift(summary: ScoreSummary, words: Vocabulary, scores: Floats, sample_weight: Weights) -> Drift:
+    """Return the drift of the model's `scores[row, output]`. In place of a column, it is named by what they give."""
+    counts_then = _scale_counts(np.array(summary.counts, float), summary.effective_rows)
+    counts_now = _scale_counts(summary.count_rows(scores, sample_weight), effective_rows(len(scores), sample_weight))
+
+    rule = words.decision_rule
+    if not rule.classes:
+        name = f"The predicted {words.target}"
+        bin_names = _name_ranges([number(edge, _EDGE_DIGITS) for edge in summary.edges])
+    elif len(rule.classes) > 2:
+        name = "The class that scores highest"
+        bin_names = list(rule.classes)
+    else:
+        event = rule.favoured(0)
+        name = f"The chance of {rule.classes[event]}"
+        edge_scores = np.column_stack([np.zeros(len(summary.edges)), summary.edges])
+        chances = np.sort(rule.probabilities(edge_scores)[:, event])
+        bin_names = _name_ranges([f"{number(100 * chance, _CHANCE_DIGITS)}%" for chance in chances])
+        if event == 0:
+            # The bins rise with the chance of the second class.
+            counts_then = counts_then[::-1]
+            counts_now = counts_now[::-1]
+    return _measure_drift(name, bin_names, counts_then, counts_now, SCORE_FALSE_ALARM_RATE)
+
+
+def compare_counts(counts_then: Floats, counts_now: Floats, significance_level: float) -> Change:
+    """Return the change between two sets of counts, which is flagged if it is large enough to matter and beyond chance.
+
+    The index alone would flag small files by chance, and the test alone large ones for trifles.
+    """
+    psi = population_stability_index(counts_then, counts_now)
+    return Change(psi, psi >= NOTABLE_PSI and g_test_p_value(counts_then, counts_now) < significance_level)
+
+
+def _scale_counts(counts: Floats, rows_worth: float) -> Floats:
+    """Return the counts with the same shares, of as many rows as they are worth."""
+    return counts * (rows_worth / counts.sum())
+
+
+def _measure_drift(
+    name: str, bin_names: Sequence[str], counts_then: Floats, counts_now: Floats, significance_level: float
+) -> Drift:
+    change = compare_counts(counts_then, counts_now, significance_level)
+    is_used = counts_then + counts_now > 0
+    shares_then = counts_then / counts_then.sum()
+    shares_now = counts_now / counts_now.sum()
+    return Drift(
+        column=name,
+        psi=change.psi,
+        flagged=change.flagged,
+        bins=tuple(compress(bin_names, is_used)),
+        then=tuple(shares_then[is_used].tolist()),
+        now=tuple(shares_now[is_used].tolist()),
+    )
+
+
+def population_stability_index(counts_then: Floats, counts_now: Floats) -> float:
     """Return the sum over the bins of `(shares_now - shares_then) * log(shares_now / shares_then)`.
 
     An empty bin counts as the share that half a row has among all the rows, so that the index is finite.
@@ -79,23 +147,6 @@ def population_stability_index(counts_then: Ints, counts_now: Ints) -> float:
     shares_then = np.maximum(counts_then / counts_then.sum(), smallest_share)
     shares_now = np.maximum(counts_now / counts_now.sum(), smallest_share)
     return float((shares_now - shares_then) @ np.log(shares_now / shares_then))
-
-
-def g_test_p_value(counts_then: ArrayLike, counts_now: ArrayLike) -> float:
-    """Return the p-value of the G-test that two sets of counts have the same shares.
-
-    `G = 2 * sum(observed * log(observed / expected))` follows the chi-squared distribution, with one degree of freedom
-    fewer than there are bins with rows.
-    """
-    observed = np.array([counts_then, counts_now], float)
-    observed = observed[:, observed.any(axis=0)]
-    n_bins = observed.shape[1]
-    if n_bins < 2:
-        return 1.0
-    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0)) / observed.sum()
-    g_statistic = 2 * special.xlogy(observed, observed / expected).sum()
-    # Rounding can take the statistic just below 0.
-    return float(special.chdtrc(n_bins - 1, max(g_statistic, 0)))
 
 
 def _name_bins(summary: ColumnSummary, encoder: Encoder) -> list[str]:
@@ -124,9 +175,6 @@ def _name_level_bins(summary: ColumnSummary, encoder: Encoder) -> list[str]:
 
 def _name_value_bins(summary: ColumnSummary, encoder: Encoder) -> list[str]:
     """Return names such as "above 3, up to 5", or for a date or a part of one "after March, up to May"."""
-    if not summary.edges:
-        return ["any value"]
-
     feature = Feature(summary.name, summary.role)
     is_time = summary.role != "value"
     edge_texts = []
@@ -136,6 +184,12 @@ def _name_value_bins(summary: ColumnSummary, encoder: Encoder) -> list[str]:
         edge_text = value_text(feature, value, encoder, _EDGE_DIGITS)
         edge_texts.append(edge_text)
 
-    above = "after" if is_time else "above"
+    return _name_ranges(edge_texts, above="after" if is_time else "above")
+
+
+def _name_ranges(edge_texts: list[str], above: str = "above") -> list[str]:
+    """Return the name of each range that the edges part."""
+    if not edge_texts:
+        return ["any value"]
     inner_names = [f"{above} {low}, up to {high}" for low, high in pairwise(edge_texts)]
     return [f"up to {edge_texts[0]}", *inner_names, f"{above} {edge_texts[-1]}"]

@@ -9,15 +9,16 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Mask, Targets
 from ndt_core.errors import InputError
-from ndt_core.models.evaluation.drift import Drift, find_drift
+from ndt_core.models.evaluation.drift import Drift, find_drift, find_score_drift
 from ndt_core.models.evaluation.further_columns import FurtherColumns, infer_group_cells
 from ndt_core.models.evaluation.grouping import Grouping, group_rows
+from ndt_core.models.evaluation.outcome_rate import OutcomeRate, measure_outcome
 from ndt_core.models.evaluation.proxies import ProxyFinder
 from ndt_core.models.evaluation.rule_rates import RuleRate, measure_rules
 from ndt_core.models.evaluation.subgroups import Breakdown, Outcomes, measure_groups, subgroups_as_json
 from ndt_core.models.evaluation.target import UNKNOWN_LABELS, TargetReading
 from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
-from ndt_core.models.evaluation.unusual_rows import UnusualRows
+from ndt_core.models.evaluation.unusual_rows import CHANGED_BY_HAND, UnusualRows
 from ndt_core.models.forms.form import Form
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.notices import Notice, texts_of, without_repeats
@@ -57,6 +58,8 @@ class Evaluation:
     subgroups: tuple[Breakdown, ...] = ()
     alarms: tuple[Notice, ...] = ()  # those of the notices that must be read before any figure
     unknown_labels: Notice | None = None  # if the target has so many that the scores mislead
+    score_drift: Drift | None = None
+    outcome: OutcomeRate | None = None
 
     @property
     def promised(self) -> dict[str, Estimate]:
@@ -86,7 +89,13 @@ class Evaluation:
             "calibration": [asdict(band) for band in self.calibration],
             "rules": [rate.as_json() for rate in self.rules],
             "drift": [{"column": drift.column, "psi": drift.psi, "flagged": drift.flagged} for drift in self.drift],
+            "score_drift": None,
+            "outcome": None,
         }
+        if self.score_drift:
+            summary["score_drift"] = {"psi": self.score_drift.psi, "flagged": self.score_drift.flagged}
+        if self.outcome:
+            summary["outcome"] = self.outcome.as_json()
         if self.subgroups:
             summary |= subgroups_as_json(self.subgroups)
         summary["notices"] = texts_of(self.notices)
@@ -116,6 +125,7 @@ def evaluate(
     new, sample_weight = further.apply_counts_and_weights(training, new)
     oddities = UnusualRows(form, words, training, new)
     columns = oddities.columns
+    row_scores = score(new.cells, new.count)
 
     # Only the rows with a usable target are judged.
     targets = _read_targets(words.target, target_of(training, rule.classes), new)
@@ -124,7 +134,7 @@ def evaluate(
         rule=rule,
         metric=training.metric if training else rule.default_metric,
         truth=targets.values[is_labelled],
-        scores=score(new.cells, new.count)[is_labelled],
+        scores=row_scores[is_labelled],
         weights=of_rows(sample_weight, is_labelled),
     )
     n_labelled = len(outcomes.truth)
@@ -157,7 +167,19 @@ def evaluate(
     unknown_labels = _find_misleading_labels(targets.notices, outcomes)
     if unknown_labels:
         alarms.insert(0, unknown_labels)
-    all_notices = without_repeats([*alarms, *notices, *oddities.warnings, *new.notices, *oddities.notices])
+    all_notices = without_repeats([*alarms, *notices, *oddities.warnings, *oddities.reading_notices, *oddities.notices])
+
+    # What has changed since training.
+    drift = []
+    score_drift = None
+    outcome = None
+    if training:
+        broken_columns = {alarm.column for alarm in oddities.alarms if alarm.column}
+        drift = find_drift(training, words.encoder, columns, sample_weight, broken_columns)
+    if training and training.score:
+        score_drift = find_score_drift(training.score, words, row_scores, sample_weight)
+    if n_labelled and not unknown_labels:
+        outcome = measure_outcome(outcomes, training)
 
     return Evaluation(
         words=words,
@@ -168,11 +190,13 @@ def evaluate(
         decision=decision,
         calibration=calibration,
         rules=measure_rules(form, words, training, columns, targets.values, is_labelled, sample_weight),
-        drift=find_drift(training.columns, words.encoder, columns) if training else [],
+        drift=drift,
         notices=list(all_notices),
         subgroups=tuple(subgroups),
         alarms=tuple(alarms),
         unknown_labels=unknown_labels,
+        score_drift=score_drift,
+        outcome=outcome,
     )
 
 
@@ -225,10 +249,12 @@ def _find_misleading_labels(target_notices: Sequence[Notice], outcomes: Outcomes
 
 
 def _note_missing_promise(training: TrainingSummary | None) -> list[Notice]:
-    """Say why a model promises no scores, if it does not. One that was changed by hand has its own warning."""
+    """Say why a model promises no scores, if it does not."""
     if training is None:
         return [Notice("no promise", _NO_SUMMARY)]
-    if not training.promised and not training.changed_by_hand:
+    if training.changed_by_hand:
+        return [Notice("changed by hand", CHANGED_BY_HAND)]
+    if not training.promised:
         return [Notice("no promise", _NO_PROMISE)]
     return []
 

@@ -10,6 +10,7 @@ import pandas as pd
 from ndt_core.arrays import Ints, Weights
 from ndt_core.errors import InputError
 from ndt_core.models.evaluation.training_summary import TrainingSummary
+from ndt_core.models.evaluation.unusual_rows import ANOTHER_UNIT
 from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import NewRows
@@ -73,7 +74,7 @@ class FurtherColumns:
 
         # Weights are relative, and a model does not remember their unit.
         for notice in new.notices:
-            is_about_unit = notice.kind == "another unit than in training"
+            is_about_unit = notice.kind == ANOTHER_UNIT
             if not (is_about_unit and notice.column in (weight_column, count_column)):
                 notices.append(notice)
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ndt_core.arrays import Ints
+from ndt_core.models.evaluation.chance import effective_rows
 from ndt_core.models.evaluation.column_summary import ColumnSummary, summarise_column
+from ndt_core.models.evaluation.score_summary import ScoreSummary, summarise_scores
 from ndt_core.models.evaluation.target import TargetReading, target_reading
 from ndt_core.models.forms.form import Form
 from ndt_core.models.training_data import EncodedRows, TrainingData
@@ -43,6 +45,20 @@ class TrainingSummary:
     changed_by_hand: bool = False  # in its file, so nothing is promised and its rules may not be those counted
     weight: str | None = None  # the columns by which its rows counted
     count: str | None = None
+    effective_rows: float | None = None  # what its rows are worth, if the columns were counted with weights
+    score: ScoreSummary | None = None
+
+    @property
+    def rows_worth(self) -> float:
+        """How many rows of equal weight would tell as much as the training rows. It is 0 if no column is read."""
+        if self.effective_rows is not None:
+            return self.effective_rows
+        return max((column.n_rows for column in self.columns), default=0)
+
+    @property
+    def ignores_weights(self) -> bool:
+        """Whether the columns were counted without the weights of their rows, as an earlier release did."""
+        return self.weight is not None and self.effective_rows is None
 
 
 def summarise_training(
@@ -66,10 +82,20 @@ def summarise_training(
         nodes.append(tuple(_summarise_node(data, rows) for rows in tree))
 
     promised = {}
+    score = None
     if len(held_out):
         scores = form.scores(held_out.columns)
         scores = data.decision_rule.bounded(scores)
         promised = score_intervals(held_out.targets, scores, groups, held_out.sample_weight)
+        score = summarise_scores(scores, held_out.targets, held_out.sample_weight)
+    elif nodes:
+        # Rules score their own rows much as they do new ones. A black box is far surer of its own.
+        scores = data.decision_rule.bounded(form.scores(data.train.columns))
+        score = summarise_scores(scores, data.train.targets, data.train.sample_weight)
+
+    rows_worth = None
+    if data.train.sample_weight is not None:
+        rows_worth = round(effective_rows(len(data.train), data.train.sample_weight), 1)
 
     n_spellings = Counter(name.lower() for name in {*names, *data.train.columns.inputs})
     case_twins = tuple(column.name for column in columns if n_spellings[column.name.lower()] > 1)
@@ -82,6 +108,8 @@ def summarise_training(
         promised=promised,
         held_out_rows=len(held_out),
         case_twins=case_twins,
+        effective_rows=rows_worth,
+        score=score,
     )
 
 
@@ -103,7 +131,8 @@ def _summarise_read_columns(form: Form, data: TrainingData) -> tuple[ColumnSumma
     for name, roles in roles_by_column.items():
         role = _choose_watched_role(columns.inputs[name], roles)
         # The models that learnt from the same rows share these summaries.
-        summaries.append(data.shared(("summary", name, role), partial(summarise_column, columns, name, role)))
+        summarise = partial(summarise_column, columns, name, role, data.train.sample_weight)
+        summaries.append(data.shared(("summary", name, role), summarise))
     return tuple(summaries)
 
 

@@ -1,53 +1,74 @@
-"""What an analyst should know about the rows that were scored: gaps, new levels, and values on another scale."""
+"""What an analyst should know about a batch of rows, and what it is refused for."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.errors import InputError
+from ndt_core.models.evaluation.batch_faults import BatchFaults
+from ndt_core.models.evaluation.chance import COLUMNS_FALSE_ALARM_RATE, Tally, rise_p_value
 from ndt_core.models.evaluation.column_summary import ColumnSummary
-from ndt_core.models.evaluation.drift import FALSE_ALARM_RATE, g_test_p_value
+from ndt_core.models.evaluation.magnitudes import has_magnitude
+from ndt_core.models.evaluation.other_scale import find_other_scale, mark_wild_values
 from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.forms.form import Form
 from ndt_core.models.words.layouts import wording_of
+from ndt_core.models.words.model_wording import ModelWording
 from ndt_core.models.words.values import value_text
 from ndt_core.models.words.vocabulary import Vocabulary
-from ndt_core.notices import Notice
-from ndt_core.numerals import percent
+from ndt_core.notices import Notice, texts_of
+from ndt_core.numerals import number, percent
 from ndt_core.reading.new_rows import NewRows
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import GAP, OTHER, Feature, Input
 
+ANOTHER_UNIT = "another unit than in training"  # a kind of notice, which the reader gives
 CHANGED_BY_HAND = (
     "This model's file was changed after it was exported, so no score is promised for it and no direction is "
     "guaranteed. To change a card and keep a promise, edit its rules file and give that to a run."
 )
 _GAPS = "$column has a gap in $rows.< $quoted[raw]>"
-_UNSEEN = "$column has a level that training did not see, or saw only once, in $rows<, such as $quoted>. "
-_UNREAD = "$column cannot be read in $rows of #all, which are scored as gaps.< $quoted[raw]> Check how it was exported."
-_FAR_SMALLER = (
-    "$column is far smaller here than in training<, with values such as $quoted>. Its $rows are scored as they "
-    "stand, and so as if nearly all were close to 0. Check its unit: per cents may have become fractions."
+_UNSEEN = "$column has a level that training did not see, or saw too seldom to learn, in $rows<, such as $quoted>. "
+_UNREAD = "$column cannot be read in $rows of #all, which count as gaps.< $quoted[raw]> Check how it was exported."
+_WRITTEN_UNIT = "$column {then} in training, but here it is in <$quoted|another unit>. Convert it to that of training."
+_OTHER_SCALE = (
+    "$column is about {times} times {side} here than in training<, with values such as $quoted>. It seems to be in "
+    "another unit: convert it to that of training."
+)
+_WILD = (
+    "$column has values of quite another size than any in training in $rows of #all<, such as $quoted>. Give all its "
+    "rows the unit of training, and leave a cell empty where it holds a code for a gap."
 )
 _FAR_OUTSIDE = (
-    "$column is far outside its range in training in $rows<, with values such as $quoted>. They are scored as they "
-    "stand, so those predictions may be wrong. "
+    "$column is far outside its range in training in $rows<, with values such as $quoted>. The model has learnt "
+    "nothing about such rows. "
 )
 
-_ALARMING_SHARE = 0.1  # of the rows, beyond what training leads one to expect
-_NOTABLE_RISE_IN_GAPS = 0.05  # in their share of the rows
+_NOTABLE_RISE = 0.05  # in the share of the rows that have a gap, or a new level
+_MOST = 0.5
 
-# A column is on another scale if nearly all its values are so many times smaller than was usual in training.
-_ANOTHER_SCALE = 8
-_NEARLY_ALL = 0.9
-_MIN_EDGES_FOR_SCALE = 3
-_MIN_VALUES_FOR_SCALE = 10
-
+_FACTOR_DIGITS = 2
 _MAX_NOTICES_OF_A_KIND = 12
 _MAX_LEVELS_QUOTED = 3
 _MAX_PROBED = 50  # rows, and levels, that are tried to see what a new level is scored as
 _EXAMPLE_DIGITS = 6
+
+
+class RefusalError(InputError):
+    """A batch was not scored, as its predictions are known to be wrong. The caller adds its own way to score anyway."""
+
+    @classmethod
+    def for_alarms(cls, alarms: Sequence[Notice]) -> "RefusalError":
+        return cls(" ".join(["Nothing was scored.", *texts_of(alarms)]))
+
+    def with_way_on(self, action: str) -> "RefusalError":
+        """Return the refusal with what to do, such as "add --no-strict", to have the rows scored."""
+        return RefusalError(f"{self} To score the rows as they stand, {action}.")
 
 
 class _Doubt(NamedTuple):
@@ -60,34 +81,39 @@ class _Doubt(NamedTuple):
 class UnusualRows:
     """Compares new rows with those of training, in each column that the model reads.
 
-    `alarms` are about much of a column, `warnings` about a few doubtful values, and `notices` are routine. `columns`
-    holds the new rows, encoded.
+    `alarms` are about a column that is plainly wrong, for which a batch is refused. `warnings` are about what may be
+    wrong, and may as well be a real change. `notices` are routine, and `reading_notices` are the reader's, without
+    those that became an alarm or a warning. `columns` holds the new rows, encoded.
     """
 
     def __init__(self, form: Form, words: Vocabulary, training: TrainingSummary | None, new: NewRows) -> None:
         self._form = form
         self._words = words
-        self._wording = wording_of(form.describe(words.encoder.by_name, words.decision_rule), words)
         self._new = new
         self._doubts: list[_Doubt] = []
         self.columns = words.encoder.encode(new.cells, count=new.count)
         self.alarms: list[Notice] = []
         self.warnings: list[Notice] = []
         self.notices: list[Notice] = []
+        self.reading_notices: list[Notice] = []
 
-        summaries = {}
+        self._summaries = {}
         if training:
-            summaries = {summary.name: summary for summary in training.columns}
+            self._summaries = {summary.name: summary for summary in training.columns}
+        self._faults = BatchFaults(self._summaries, self.columns)
+        # Of some columns a model asks only whether they have a gap, so their unit and their spelling do not matter.
+        self._columns_read_for_values = {feature.column for feature in form.features if feature.role != "gap"}
+
+        for notice in new.notices:
+            self._sort_reading_notice(notice)
         read_columns = {feature.column for feature in form.features}
         for source in words.encoder.inputs:
             if source.name in read_columns:
-                self._check_column(source, summaries.get(source.name), n_watched_columns=len(summaries))
+                self._check_column(source)
 
         self.alarms = _shorten_by_kind(self.alarms)
         self.warnings = _shorten_by_kind(self.warnings)
         self.notices = _shorten_by_kind(self.notices)
-        if training and training.changed_by_hand:
-            self.warnings.insert(0, Notice("changed by hand", CHANGED_BY_HAND))
 
     def describe_doubtful_cells(self) -> Any:
         """Return a text for each row, about its cells that could not be read, were never seen or are far from all."""
@@ -99,20 +125,46 @@ class UnusualRows:
             texts[doubt.rows] = np.array(lengthened, object)[codes]
         return texts
 
-    def _check_column(self, source: Input, summary: ColumnSummary | None, n_watched_columns: int) -> None:
-        if source.kind == "categorical":
-            self._check_new_levels(source, summary)
-        elif summary:
-            values = self.columns.measured(summary.name, summary.role)
-            if _is_far_smaller(values, summary):
-                self._report_another_scale(values, summary)
-            else:
-                self._check_far_values(values, summary)
-        self._check_gaps(source, summary, n_watched_columns)
+    @cached_property
+    def _wording(self) -> ModelWording:
+        description = self._form.describe(self._words.encoder.by_name, self._words.decision_rule)
+        return wording_of(description, self._words)
 
-    def _is_alarming(self, n_rows: int, expected_share: float = 0) -> bool:
-        """Tell whether so many rows are much of the file. Twice the share that training had is allowed for."""
-        return n_rows >= (_ALARMING_SHARE + 2 * expected_share) * self._new.count
+    def _check_column(self, source: Input) -> None:
+        summary = self._summaries.get(source.name)
+        if source.name in self._columns_read_for_values:
+            if source.kind == "categorical":
+                self._check_new_levels(source, summary)
+            elif summary:
+                self._check_values(summary)
+        self._check_gaps(source, summary)
+
+    def _has_risen(self, then: Tally, n_rows: int) -> bool:
+        """Tell whether some rows are more than in training by enough to matter, and beyond chance."""
+        now = Tally(n_rows, self._new.count)
+        if now.share < then.share + _NOTABLE_RISE:
+            return False
+        return rise_p_value(then, now) < COLUMNS_FALSE_ALARM_RATE / len(self._summaries)
+
+    # Written units
+
+    def _sort_reading_notice(self, notice: Notice) -> None:
+        """File one of the reader's notices. Another written unit is an alarm however few the rows are."""
+        source = self._words.encoder.by_name.get(notice.column or "")
+        if notice.kind != ANOTHER_UNIT or source is None:
+            self.reading_notices.append(notice)
+            return
+
+        # Where training's cells had no unit, they may have meant this one. Then only the values can tell.
+        summary = self._summaries.get(source.name)
+        if source.format and source.format.unit:
+            then = "was in $names"
+        elif summary and summary.mark_far_values(self.columns.measured(summary.name, summary.role)).mean() > _MOST:
+            then = "had no unit and quite other values"
+        else:
+            self.warnings.append(notice)
+            return
+        self.alarms.append(replace(notice, template=_WRITTEN_UNIT.format(then=then)))
 
     # Levels
 
@@ -125,20 +177,19 @@ class UnusualRows:
 
         like_levels = self._find_levels_scored_alike(source, rows[:_MAX_PROBED])
         scored_as = "$names[or]" if like_levels else "none of the known levels"
-        template = f"{_UNSEEN}Those rows are scored as if it were {scored_as}."
-        expected_share = summary.n_unseen / summary.n_rows if summary else 0
-        is_alarming = self._is_alarming(len(rows), expected_share)
-        if is_alarming:
-            template += " If it is spelt differently here, spell it as in training."
-
+        template = f"{_UNSEEN}Such rows are scored as if it were {scored_as}."
         # The counts run from the commonest level down, and include the levels that none of these rows has.
         level_counts = pd.Series(self._new.cells[source.name][rows]).value_counts()
         commonest = tuple(level_counts.index[level_counts > 0][:_MAX_LEVELS_QUOTED])
         notice = Notice(
             "unseen levels", template, source.name, {"rows": len(rows)}, quoted=commonest, names=like_levels
         )
-        if is_alarming:
-            self.alarms.append(notice)
+
+        with_remedy = replace(notice, template=f"{template} If it is spelt differently here, spell it as in training.")
+        if self._faults.is_respelt(source.name, len(rows)):
+            self.alarms.append(with_remedy)
+        elif summary and self._has_risen(Tally(summary.n_unseen, summary.n_rows), len(rows)):
+            self.warnings.append(with_remedy)
         else:
             self.notices.append(notice)
 
@@ -146,7 +197,7 @@ class UnusualRows:
         """Return the known levels that would give these rows the scores that they get with their new one."""
         levels = source.levels[:_MAX_PROBED]
         if not levels:
-            # Training saw no level twice, and the model asks only whether there is one.
+            # Training saw no level often enough, and the model asks only whether there is one.
             return ()
 
         # Make a copy of the rows for each level, with that level in the column.
@@ -163,31 +214,40 @@ class UnusualRows:
 
     # Numbers and dates
 
-    def _report_another_scale(self, values: Floats, summary: ColumnSummary) -> None:
+    def _check_values(self, summary: ColumnSummary) -> None:
+        name = summary.name
+        values = self.columns.measured(name, summary.role)
+        is_far = summary.mark_far_values(values)
+        # A column with another written unit has its alarm already.
+        if summary.role == "value" and not any(alarm.column == name for alarm in self.alarms):
+            factor = find_other_scale(values, summary, self._faults.is_small)
+            if factor is not None:
+                self._report_another_scale(values, summary, factor)
+                return
+            is_wild = mark_wild_values(values, summary)
+            if self._faults.is_wild(name, int(is_wild.sum())):
+                self._doubts.append(_Doubt(is_wild | is_far, f"{name} is far outside its range"))
+                counts = {"rows": int(is_wild.sum()), "all": self._new.count}
+                example = self._write_example(values[is_wild], summary)
+                self.alarms.append(Notice("values of another size", _WILD, name, counts, (example,)))
+                return
+        if is_far.any():
+            self._report_far_values(values, is_far, summary)
+
+    def _report_another_scale(self, values: Floats, summary: ColumnSummary, factor: float) -> None:
         self._doubts.append(_Doubt(~np.isnan(values), f"{summary.name} is on another scale"))
-        nonzero = _drop_gaps_and_zeros(values)
-        example = self._write_example(nonzero, summary)
-        self.alarms.append(Notice("another scale", _FAR_SMALLER, summary.name, {"rows": len(nonzero)}, (example,)))
+        times = float(f"{max(factor, 1 / factor):.{_FACTOR_DIGITS}g}")
+        template = _OTHER_SCALE.format(times=number(times, _FACTOR_DIGITS), side="larger" if factor > 1 else "smaller")
+        example = self._write_example(values[has_magnitude(values)], summary)
+        self.alarms.append(Notice("another scale", template, summary.name, quoted=(example,)))
 
-    def _check_far_values(self, values: Floats, summary: ColumnSummary) -> None:
-        if summary.low is None or summary.high is None:
-            return
-        is_far = (values < summary.low) | (values > summary.high)
-        far_values = values[is_far]
-        if not len(far_values):
-            return
+    def _report_far_values(self, values: Floats, is_far: Mask, summary: ColumnSummary) -> None:
+        """Warn of far values. They are no cause to refuse, as later dates and a heavy tail bring them too."""
         self._doubts.append(_Doubt(is_far, f"{summary.name} is far outside its range"))
-
-        is_date = summary.role == "date"
-        remedy = "The model learnt from other dates." if is_date else "Check its unit, and look for gap codes."
-        example = self._write_example(far_values, summary)
-        counts = {"rows": len(far_values)}
-        notice = Notice("values far out of range", _FAR_OUTSIDE + remedy, summary.name, counts, (example,))
-        # A later file has later dates, so those are no cause for alarm.
-        if self._is_alarming(len(far_values)) and not is_date:
-            self.alarms.append(notice)
-        else:
-            self.warnings.append(notice)
+        remedy = "It learnt from other dates." if summary.role == "date" else "Check the unit, and look for gap codes."
+        example = self._write_example(values[is_far], summary)
+        counts = {"rows": int(is_far.sum())}
+        self.warnings.append(Notice("values far out of range", _FAR_OUTSIDE + remedy, summary.name, counts, (example,)))
 
     def _write_example(self, values: Floats, summary: ColumnSummary) -> str:
         """Return the middle one of the values, as text."""
@@ -196,7 +256,7 @@ class UnusualRows:
 
     # Gaps
 
-    def _check_gaps(self, source: Input, summary: ColumnSummary | None, n_watched_columns: int) -> None:
+    def _check_gaps(self, source: Input, summary: ColumnSummary | None) -> None:
         name = source.name
         cells = self.columns.arrays[name]
         is_gap = (cells == GAP) if source.kind == "categorical" else np.isnan(cells)
@@ -211,59 +271,24 @@ class UnusualRows:
         if is_unread is not None and is_unread.any():
             self._doubts.append(_Doubt(is_unread, f"{name} cannot be read"))
             n_unread = int(is_unread.sum())
-            if self._is_alarming(n_unread):
+            if self._faults.is_unreadable(name, n_unread):
                 counts = {"rows": n_unread, "all": self._new.count}
                 self.alarms.append(Notice("cells that cannot be read", _UNREAD, name, counts, (treatment,)))
                 return
 
-        self.notices.append(Notice("gaps", _GAPS, name, {"rows": n_gaps}, (treatment,)))
-        if summary:
-            self._check_jump_in_gaps(summary, n_gaps, treatment, n_watched_columns)
-
-    def _check_jump_in_gaps(self, summary: ColumnSummary, n_gaps: int, treatment: str, n_watched_columns: int) -> None:
-        """Report a rise in the share of gaps that is both large enough to matter and beyond chance."""
-        share_then = summary.n_gaps / summary.n_rows
-        share_now = n_gaps / self._new.count
-        if share_now < share_then + _NOTABLE_RISE_IN_GAPS:
-            return
-        counts_then = [summary.n_gaps, summary.n_rows - summary.n_gaps]
-        counts_now = [n_gaps, self._new.count - n_gaps]
-        if g_test_p_value(counts_then, counts_now) > FALSE_ALARM_RATE / n_watched_columns:
-            return
-
-        template = (
-            f"$column is missing in {percent(share_now)} of these rows, against {percent(share_then)} in training."
-            "< $quoted[raw]> Check how the file was exported."
-        )
-        notice = Notice("a jump in gaps", template, summary.name, {"rows": n_gaps}, (treatment,))
-        if self._is_alarming(n_gaps, share_then):
-            self.alarms.append(notice)
+        if self._faults.is_blank(name, n_gaps):
+            self.alarms.append(self._describe_jump_in_gaps(name, summary, n_gaps, treatment))
+        elif summary and self._has_risen(Tally(summary.n_gaps, summary.n_rows), n_gaps):
+            self.warnings.append(self._describe_jump_in_gaps(name, summary, n_gaps, treatment))
         else:
-            self.warnings.append(notice)
+            self.notices.append(Notice("gaps", _GAPS, name, {"rows": n_gaps}, (treatment,)))
 
-
-def _drop_gaps_and_zeros(values: Floats) -> Floats:
-    """Return the values that say something of a column's scale. Zero is the same in every unit."""
-    return values[~np.isnan(values) & (values != 0)]
-
-
-def _is_far_smaller(values: Floats, summary: ColumnSummary) -> bool:
-    """Tell whether a column's numbers are on a much smaller scale than in training.
-
-    That happens when per cents come as fractions, which may well lie within the range of training.
-    """
-    if summary.role != "value" or len(summary.edges) < _MIN_EDGES_FOR_SCALE:
-        return False
-    nonzero = _drop_gaps_and_zeros(values)
-    if len(nonzero) < _MIN_VALUES_FOR_SCALE:
-        return False
-
-    # The edges lie near the deciles of training, and are all that the model knows of its sizes.
-    sizes_then = np.abs(summary.edges)
-    large_size_now = np.quantile(np.abs(nonzero), _NEARLY_ALL)
-    is_near_usual = large_size_now * _ANOTHER_SCALE > np.median(sizes_then)
-    passes_an_edge = large_size_now > sizes_then.min()
-    return not (is_near_usual or passes_an_edge)
+    def _describe_jump_in_gaps(self, name: str, summary: ColumnSummary | None, n_gaps: int, treatment: str) -> Notice:
+        template = f"$column is missing in {percent(n_gaps / self._new.count)} of these rows"
+        if summary:
+            template += f", against {percent(summary.n_gaps / summary.n_rows)} in training"
+        template += ".< $quoted[raw]> Check how the file was exported."
+        return Notice("a jump in gaps", template, name, {"rows": n_gaps}, (treatment,))
 
 
 def _shorten_by_kind(notices: list[Notice]) -> list[Notice]:

@@ -1,6 +1,7 @@
 """Score a file with the model on screen."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -8,15 +9,18 @@ import streamlit as st
 
 from ndt_core.exports.score_file import score_file
 from ndt_core.exports.scored.writer import ScoredFile
+from ndt_core.models.evaluation.unusual_rows import RefusalError
 from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
 from ndt_core.ui.models.new_file import Upload, ask_for_file, checked_download
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.target_pages import TargetPages
-from ndt_core.ui.widgets import bullets, escape_markdown, remember, show_rows
+from ndt_core.ui.widgets import bullets, escape_markdown, remember, show_error, show_rows
 from ndt_core.wording import count
 
 _ROWS_SHOWN = 100
+_SCORE_ANYWAY = "Score anyway"
+_OVERRULED_REFUSAL = "overruled refusal"  # in the session's state
 _ABOUT_THE_DOWNLOAD = (
     "The download is your own file with the new columns. In a text file, a cell that a spreadsheet would run as a "
     "formula, such as `=A1`, gets an apostrophe before it."
@@ -39,8 +43,12 @@ class _ScoredUpload:
     file: ScoredFile
 
 
-def _score_upload(model: Model, upload: Upload, options: _ScoringOptions, target_pages: TargetPages) -> _ScoredUpload:
-    scored = score_file(model, upload.data, upload.options, explain=options.explain, ranked=options.ranked)
+def _score_upload(
+    model: Model, upload: Upload, options: _ScoringOptions, strict: bool, target_pages: TargetPages
+) -> _ScoredUpload:
+    scored = score_file(
+        model, upload.data, upload.options, explain=options.explain, ranked=options.ranked, strict=strict
+    )
     file = scored.as_own_format(upload.name)
     predictions = scored.added["prediction"]
     return _ScoredUpload(
@@ -78,6 +86,10 @@ def _pick_options(model: Model, target_pages: TargetPages) -> _ScoringOptions:
     return _ScoringOptions(explain=explain, ranked=ranked and can_rank)
 
 
+def _overrule_refusal(subject: tuple[str, str]) -> None:
+    st.session_state[_OVERRULED_REFUSAL] = subject
+
+
 def _show_messages(scored: _ScoredUpload) -> None:
     for warning in scored.warnings:
         st.warning(escape_markdown(warning.text), icon=":material/warning:")
@@ -96,9 +108,17 @@ def score_tab(opened: OpenRun, name: str, model: Model) -> None:
         return
     target_pages = opened.target_pages
     options = _pick_options(model, target_pages)
-    scored = remember(
-        "scored", (upload.key, model, options), lambda: _score_upload(model, upload, options, target_pages)
-    )
+
+    # To overrule a refusal holds for one file and one model. Any other may have other faults.
+    subject = (upload.key, model.title)
+    strict = st.session_state.get(_OVERRULED_REFUSAL) != subject
+    score = partial(_score_upload, model, upload, options, strict, target_pages)
+    try:
+        scored = remember("scored", (upload.key, model, options, strict), score)
+    except RefusalError as refusal:
+        show_error(refusal.with_way_on(f'press "{_SCORE_ANYWAY}"'))
+        st.button(_SCORE_ANYWAY, key="score anyway", on_click=_overrule_refusal, args=(subject,))
+        return
     _show_messages(scored)
 
     if options.ranked:

@@ -2,7 +2,7 @@
 
 import altair as alt
 
-from ndt_core.models.evaluation.drift import Drift
+from ndt_core.models.evaluation.drift import NOTABLE_PSI, Drift
 from ndt_core.models.evaluation.evaluation import Evaluation
 from ndt_core.views.figure import Figure, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED
@@ -26,8 +26,12 @@ def calibration_chart(evaluation: Evaluation) -> Figure | None:
 
 
 def drift_charts(evaluation: Evaluation) -> list[Figure]:
-    """Return a chart for each of the flagged columns that drifted most."""
-    return [_drift_chart(drift) for drift in evaluation.drift[:_MAX_DRIFT_CHARTS] if drift.flagged]
+    """Return a chart for each of the flagged columns that drifted most, and for the score if that is flagged."""
+    drifts = evaluation.drift[:_MAX_DRIFT_CHARTS]
+    if evaluation.score_drift:
+        drifts.append(evaluation.score_drift)
+    # A column that was flagged for its unit may look the same in its wide bins.
+    return [_drift_chart(drift) for drift in drifts if drift.flagged and drift.psi >= NOTABLE_PSI]
 
 
 def _drift_chart(drift: Drift) -> Figure:

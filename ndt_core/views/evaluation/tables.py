@@ -44,9 +44,12 @@ def scores_table(evaluation: Evaluation) -> TitledTable | None:
 
 
 def drift_table(evaluation: Evaluation) -> TitledTable | None:
-    """Return the table of each column's drift."""
+    """Return the table of each column's drift, and last that of the model's score."""
     if not evaluation.drift:
         return None
+    drifts = list(evaluation.drift)
+    if evaluation.score_drift:
+        drifts.append(evaluation.score_drift)
     rows = [
         {
             "Column": drift.column,
@@ -54,12 +57,14 @@ def drift_table(evaluation: Evaluation) -> TitledTable | None:
             "PSI": f"{drift.psi:.2f}",
             "Largest change": drift.largest_change,
         }
-        for drift in evaluation.drift
+        for drift in drifts
     ]
     reading = (
         "The population stability index (PSI) is 0 where a column is spread as in training. A column has drifted if "
-        "its index reaches 0.1 and chance does not explain the change."
+        "its index reaches 0.1 and chance does not explain the change, or if scoring would refuse it."
     )
+    if evaluation.score_drift:
+        reading += " The last line is the model's own result."
     return TitledTable("Drift in each column", reading, pd.DataFrame(rows))
 
 
@@ -102,6 +107,8 @@ def _rule_row(rate: RuleRate, evaluation: Evaluation, names_class: bool) -> dict
     if rate.share_then is not None:
         row["Rows then"] = percent(rate.share_then)
     row["Rows now"] = percent(rate.share_now)
+    if rate.share_then is not None:
+        row["Share changed"] = "yes" if rate.flagged else "no"
     if not evaluation.labelled:
         return row
 
