@@ -54,8 +54,8 @@ STRANGERS = {
     "ISLR/Default": "default",
     "modeldata/Sacramento": "price",
     "mosaicData/SaratogaHouses": "price",
-    "nycflights13/weather": "visib",
-    "openintro/county": "metro",
+    "nycflights13/weather": "humid",
+    "openintro/births14": "weight",
     "openintro/loans_full_schema": "interest_rate",
     "survival/flchain": "sex",
 }

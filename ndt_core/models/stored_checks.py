@@ -67,6 +67,7 @@ def _check_training(training: TrainingSummary, encoder: Encoder, form: Form, rul
 def _check_score_summary(summary: ScoreSummary, rule: DecisionRule) -> None:
     _require(any(summary.counts))
     _require(sorted(summary.edges) == list(summary.edges))
+    _require(len(summary.bias) in (0, rule.outputs))
     if rule.outputs > 2:
         _require(len(summary.counts) == rule.outputs)
     else:

@@ -98,6 +98,7 @@ class StoredScoreSummary(Schema):
     counts: tuple[Count, ...]
     effective_rows: RowsWorth
     edges: tuple[float, ...] = ()
+    bias: tuple[float, ...] = ()
     error: NonNegativeFloat | None = None
 
 

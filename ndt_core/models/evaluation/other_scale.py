@@ -6,6 +6,7 @@ that training never had. `magnitudes.py` says what a magnitude is.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,8 @@ from ndt_core.models.evaluation.magnitudes import (
 
 # Shifts in magnitude.
 _BEYOND_DRIFT = math.log10(1.8)  # prices and wages do not move so far, and pounds for kilograms move further
-_BEYOND_SEGMENTS = math.log10(11)  # a tenth of the rows can be ten times smaller than all, with the same shape
+_SUSPECT_SHIFT = math.log10(8)  # a segment that lies so far off seldom keeps the shape of the whole
+_BEYOND_LOWEST_ROWS = math.log10(40)
 _WILD_SHIFT = math.log10(3)  # past the ends of training
 _MAX_SHIFT = 300  # whose factor a float can hold
 
@@ -35,17 +37,24 @@ _MIN_EDGES = 3
 
 _LIKE_SPREAD_RATIO = 1.6
 _SPREAD_SLACK = 0.05  # in magnitude, for rounding, and for columns that hardly vary
-_SAME_SHAPE_SLACK = 0.15  # of the spread
+_SHAPE_NOISE = 2  # chance moves the quantiles apart by less than so many spreads, over the root of the number of values
 _MIN_SHARE_OUTSIDE = 0.05
 _MIN_GRAIN_RATIO = 1.5
 _MOST = 0.5
+_EVEN_UPPER_SPREAD = math.log10(
+    2.3
+)  # values that are spread evenly from 0 have 1.8 between their median and top decile
 
 
-def find_other_scale(values: Floats, summary: ColumnSummary, is_small_batch: bool) -> float | None:
-    """Return the factor by which a column's values are plainly larger than in training, or None if they are not.
+class OtherScale(NamedTuple):
+    """How many times larger a batch's values are than those of training, and whether only another unit explains it."""
 
-    A factor below 1 means smaller values.
-    """
+    factor: float  # below 1 for smaller values
+    is_plain: bool
+
+
+def find_other_scale(values: Floats, summary: ColumnSummary, is_small_batch: bool) -> OtherScale | None:
+    """Return the scale of a column's values if it is, or may well be, another than that of training."""
     then = summary.magnitudes or _estimate_magnitudes(summary)
     values = values[has_magnitude(values)]
     if then is None or len(values) < _MIN_VALUES_FOR_PLAIN_CASE:
@@ -59,9 +68,9 @@ def find_other_scale(values: Floats, summary: ColumnSummary, is_small_batch: boo
     is_plain = comparison.is_wholly_outside()
     if not is_plain and not is_small_batch and len(values) >= _MIN_VALUES_FOR_SPREAD:
         is_plain = comparison.is_rescaled() or _is_mostly_far(values, summary)
-    if not is_plain:
+    if not is_plain and abs(comparison.shift) < _SUSPECT_SHIFT:
         return None
-    return comparison.factor
+    return OtherScale(comparison.factor, is_plain)
 
 
 def mark_wild_values(values: Floats, summary: ColumnSummary) -> Mask:
@@ -107,15 +116,16 @@ class _Comparison:
         """Tell whether the values are spread as in training, and have moved in a way that no segment explains."""
         if not self._has_like_spread():
             return False
-        if self._has_too_many_beyond(self._then.ends, share_then=0):
+        is_varied = len(np.unique(self._values)) >= _MIN_DISTINCT_VALUES
+        if is_varied and self._has_rescaled_grain():
             return True
-        if self._has_too_many_beyond(self._then.tails, share_then=TAIL_SHARE):
-            return True
-        if len(np.unique(self._values)) < _MIN_DISTINCT_VALUES:
-            return False
-        if self._has_rescaled_grain():
-            return True
-        return abs(self.shift) >= _BEYOND_SEGMENTS and self._has_same_shape()
+
+        is_past_ends = self._has_too_many_beyond(self._then.ends, share_then=0)
+        is_outside = is_past_ends or self._has_too_many_beyond(self._then.tails, share_then=TAIL_SHARE)
+        if abs(self.shift) < _SUSPECT_SHIFT:
+            # Years of real growth can go so far, but seldom keep the shape.
+            return is_outside and self._has_same_shape()
+        return is_outside or (is_varied and self._has_same_shape() and not self._may_be_lowest_rows())
 
     def _distances_beyond(self, limits: tuple[float, ...]) -> Floats:
         """Return how far each magnitude lies beyond the limit on the side to which the batch has moved."""
@@ -129,8 +139,17 @@ class _Comparison:
 
     def _has_same_shape(self) -> bool:
         """Tell whether every quantile has moved by the same."""
-        slack = _SAME_SHAPE_SLACK * np.ptp(self._then.middle) + _SPREAD_SLACK
+        noise = _SHAPE_NOISE * math.sqrt(1 / len(self._values) + 1 / self._then.n_values)
+        slack = noise * np.ptp(self._then.middle) + _SPREAD_SLACK
         return bool(np.ptp(self._shifts) <= slack)
+
+    def _may_be_lowest_rows(self) -> bool:
+        """Tell whether the batch may be the lowest rows of a column that is spread evenly from 0.
+
+        Those have the very shape of the whole, as January's days have that of the days of a year.
+        """
+        upper_spread = self._middle[-1] - np.median(self._middle)
+        return bool(-_BEYOND_LOWEST_ROWS < self.shift < 0 and upper_spread < _EVEN_UPPER_SPREAD)
 
     def _has_too_many_beyond(self, limits: tuple[float, ...], share_then: float) -> bool:
         then = Tally(share_then * self._then.n_values, self._then.n_values)

@@ -61,7 +61,8 @@ def _measure_rate(outcomes: Outcomes, training: TrainingSummary | None, event: i
     odds = (observed * (1 - stated), stated * (1 - observed))
     is_notable = max(odds) > _NOTABLE_ODDS_RATIO * min(odds)
     usual_error = float(np.sqrt(stated * (1 - stated)))
-    is_beyond_chance = _is_beyond_chance(chances - is_event, outcomes.weights, usual_error, training, n_tests)
+    errors = chances - is_event - _find_known_bias(training, event, stated - observed)
+    is_beyond_chance = _is_beyond_chance(errors, outcomes.weights, usual_error, training, n_tests)
     return OutcomeRate(outcomes.rule.classes[event], stated, observed, flagged=is_notable and is_beyond_chance)
 
 
@@ -76,9 +77,16 @@ def _measure_mean(outcomes: Outcomes, training: TrainingSummary | None) -> Outco
     usual_error = 0.0
     if training and training.score and training.score.error:
         usual_error = training.score.error
-    errors = predictions - outcomes.truth
+    errors = predictions - outcomes.truth - _find_known_bias(training, 0, stated - observed)
     is_beyond_chance = _is_beyond_chance(errors, outcomes.weights, usual_error, training, n_tests=1)
     return OutcomeRate(None, stated, observed, flagged=is_notable and is_beyond_chance)
+
+
+def _find_known_bias(training: TrainingSummary | None, output: int, bias_now: float) -> float:
+    """Return the part of the later rows' bias that the model had on its held-out rows too, and that is no change."""
+    if training is None or training.score is None or not training.score.bias:
+        return 0.0
+    return float(np.clip(training.score.bias[output], min(bias_now, 0), max(bias_now, 0)))
 
 
 def _is_beyond_chance(

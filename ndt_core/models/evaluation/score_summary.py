@@ -8,6 +8,7 @@ from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.models.evaluation.chance import effective_rows
 from ndt_core.models.evaluation.column_summary import choose_edges, count_bins, round_counts
 from ndt_core.tasks.class_metrics import highest_score
+from ndt_core.tasks.decision_rule import DecisionRule
 
 _MIN_ROWS = 30
 _MANTISSA_DECIMALS = 8
@@ -20,12 +21,14 @@ class ScoreSummary:
 
     A predicted number, or for two classes the second's score less the first's, is binned by `edges`. More classes have
     a bin each, for the rows in which they score highest. So neither an event nor a cut-off changes the summary.
-    `error` is the root of a predicted number's mean squared error.
+    `bias` is, for each output, what the model expected on average less what happened. `error` is the root of a
+    predicted number's mean squared error.
     """
 
     counts: tuple[int, ...]
     effective_rows: float
     edges: tuple[float, ...] = ()
+    bias: tuple[float, ...] = ()
     error: float | None = None
 
     def count_rows(self, scores: Floats, sample_weight: Weights) -> Floats:
@@ -33,7 +36,7 @@ class ScoreSummary:
         return count_bins(_find_bins(scores, self.edges), len(self.counts), sample_weight)
 
 
-def summarise_scores(scores: Floats, y: Targets, sample_weight: Weights) -> ScoreSummary | None:
+def summarise_scores(rule: DecisionRule, scores: Floats, y: Targets, sample_weight: Weights) -> ScoreSummary | None:
     """Return the summary of `scores[row, output]` for rows with the targets `y`, or None if the rows are too few."""
     n_rows, n_outputs = scores.shape
     if n_rows < _MIN_ROWS or not np.isfinite(scores).all():
@@ -46,14 +49,24 @@ def summarise_scores(scores: Floats, y: Targets, sample_weight: Weights) -> Scor
         n_bins = len(edges) + 1
     counts = count_bins(_find_bins(scores, edges), n_bins, sample_weight)
     summary = ScoreSummary(round_counts(counts), round(effective_rows(n_rows, sample_weight), 1), edges)
-    if n_outputs > 1:
-        return summary
 
-    with np.errstate(over="ignore"):
-        error = np.sqrt(np.average((scores[:, 0] - y) ** 2, weights=sample_weight))
+    truth = y[:, None]
+    if rule.classes:
+        truth = truth == np.arange(n_outputs)
+    with np.errstate(over="ignore", invalid="ignore"):
+        errors = rule.expected_targets(scores) - truth
+        bias = np.average(errors, axis=0, weights=sample_weight)
+        error = np.sqrt(np.average(errors[:, 0] ** 2, weights=sample_weight))
     if not np.isfinite(error):
         return summary
-    return replace(summary, error=float(f"{error:.{_ERROR_DIGITS}g}"))
+    summary = replace(summary, bias=tuple(_round_error(value) for value in bias))
+    if rule.classes:
+        return summary
+    return replace(summary, error=_round_error(error))
+
+
+def _round_error(value: float) -> float:
+    return float(f"{value:.{_ERROR_DIGITS}g}")
 
 
 def _find_bins(scores: Floats, edges: tuple[float, ...]) -> Ints:

@@ -87,11 +87,11 @@ def summarise_training(
         scores = form.scores(held_out.columns)
         scores = data.decision_rule.bounded(scores)
         promised = score_intervals(held_out.targets, scores, groups, held_out.sample_weight)
-        score = summarise_scores(scores, held_out.targets, held_out.sample_weight)
+        score = summarise_scores(data.decision_rule, scores, held_out.targets, held_out.sample_weight)
     elif nodes:
         # Rules score their own rows much as they do new ones. A black box is far surer of its own.
         scores = data.decision_rule.bounded(form.scores(data.train.columns))
-        score = summarise_scores(scores, data.train.targets, data.train.sample_weight)
+        score = summarise_scores(data.decision_rule, scores, data.train.targets, data.train.sample_weight)
 
     rows_worth = None
     if data.train.sample_weight is not None:

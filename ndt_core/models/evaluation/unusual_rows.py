@@ -10,7 +10,7 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.errors import InputError
-from ndt_core.models.evaluation.batch_faults import BatchFaults
+from ndt_core.models.evaluation.batch_faults import BatchFaults, are_further_periods
 from ndt_core.models.evaluation.chance import COLUMNS_FALSE_ALARM_RATE, Tally, rise_p_value
 from ndt_core.models.evaluation.column_summary import ColumnSummary
 from ndt_core.models.evaluation.magnitudes import has_magnitude
@@ -36,10 +36,9 @@ _GAPS = "$column has a gap in $rows.< $quoted[raw]>"
 _UNSEEN = "$column has a level that training did not see, or saw too seldom to learn, in $rows<, such as $quoted>. "
 _UNREAD = "$column cannot be read in $rows of #all, which count as gaps.< $quoted[raw]> Check how it was exported."
 _WRITTEN_UNIT = "$column {then} in training, but here it is in <$quoted|another unit>. Convert it to that of training."
-_OTHER_SCALE = (
-    "$column is about {times} times {side} here than in training<, with values such as $quoted>. It seems to be in "
-    "another unit: convert it to that of training."
-)
+_OTHER_SCALE = "$column is about {times} times {side} here than in training<, with values such as $quoted>. "
+_CONVERT = "Convert it to the unit of training. If the change is real, run the analysis again on recent rows."
+_CHECK_UNIT = "Unless these rows were picked for that, check its unit."
 _WILD = (
     "$column has values of quite another size than any in training in $rows of #all<, such as $quoted>. Give all its "
     "rows the unit of training, and leave a cell empty where it holds a code for a gap."
@@ -180,13 +179,16 @@ class UnusualRows:
         template = f"{_UNSEEN}Such rows are scored as if it were {scored_as}."
         # The counts run from the commonest level down, and include the levels that none of these rows has.
         level_counts = pd.Series(self._new.cells[source.name][rows]).value_counts()
-        commonest = tuple(level_counts.index[level_counts > 0][:_MAX_LEVELS_QUOTED])
+        new_levels = level_counts.index[level_counts > 0].tolist()
+        commonest = tuple(new_levels[:_MAX_LEVELS_QUOTED])
         notice = Notice(
             "unseen levels", template, source.name, {"rows": len(rows)}, quoted=commonest, names=like_levels
         )
 
         with_remedy = replace(notice, template=f"{template} If it is spelt differently here, spell it as in training.")
-        if self._faults.is_respelt(source.name, len(rows)):
+        if are_further_periods(new_levels, source.levels):
+            self.warnings.append(notice)
+        elif self._faults.is_respelt(source.name, len(rows)):
             self.alarms.append(with_remedy)
         elif summary and self._has_risen(Tally(summary.n_unseen, summary.n_rows), len(rows)):
             self.warnings.append(with_remedy)
@@ -215,34 +217,43 @@ class UnusualRows:
     # Numbers and dates
 
     def _check_values(self, summary: ColumnSummary) -> None:
-        name = summary.name
-        values = self.columns.measured(name, summary.role)
-        is_far = summary.mark_far_values(values)
+        values = self.columns.measured(summary.name, summary.role)
         # A column with another written unit has its alarm already.
-        if summary.role == "value" and not any(alarm.column == name for alarm in self.alarms):
-            factor = find_other_scale(values, summary, self._faults.is_small)
-            if factor is not None:
-                self._report_another_scale(values, summary, factor)
-                return
-            is_wild = mark_wild_values(values, summary)
-            if self._faults.is_wild(name, int(is_wild.sum())):
-                self._doubts.append(_Doubt(is_wild | is_far, f"{name} is far outside its range"))
-                counts = {"rows": int(is_wild.sum()), "all": self._new.count}
-                example = self._write_example(values[is_wild], summary)
-                self.alarms.append(Notice("values of another size", _WILD, name, counts, (example,)))
-                return
-        if is_far.any():
-            self._report_far_values(values, is_far, summary)
+        has_alarm = any(alarm.column == summary.name for alarm in self.alarms)
+        if summary.role != "value" or has_alarm:
+            self._check_far_values(values, summary)
+            return
 
-    def _report_another_scale(self, values: Floats, summary: ColumnSummary, factor: float) -> None:
-        self._doubts.append(_Doubt(~np.isnan(values), f"{summary.name} is on another scale"))
+        scale = find_other_scale(values, summary, self._faults.is_small)
+        if scale and scale.is_plain:
+            self._doubts.append(_Doubt(~np.isnan(values), f"{summary.name} is on another scale"))
+            self.alarms.append(self._describe_scale(values, summary, scale.factor, _CONVERT))
+            return
+
+        is_wild = mark_wild_values(values, summary)
+        n_wild = int(is_wild.sum())
+        if self._faults.is_wild(summary.name, n_wild):
+            self._doubts.append(_Doubt(is_wild, f"{summary.name} is far outside its range"))
+            counts = {"rows": n_wild, "all": self._new.count}
+            example = self._write_example(values[is_wild], summary)
+            self.alarms.append(Notice("values of another size", _WILD, summary.name, counts, (example,)))
+            return
+
+        if scale:
+            self.warnings.append(self._describe_scale(values, summary, scale.factor, _CHECK_UNIT))
+        self._check_far_values(values, summary)
+
+    def _describe_scale(self, values: Floats, summary: ColumnSummary, factor: float, remedy: str) -> Notice:
         times = float(f"{max(factor, 1 / factor):.{_FACTOR_DIGITS}g}")
         template = _OTHER_SCALE.format(times=number(times, _FACTOR_DIGITS), side="larger" if factor > 1 else "smaller")
         example = self._write_example(values[has_magnitude(values)], summary)
-        self.alarms.append(Notice("another scale", template, summary.name, quoted=(example,)))
+        return Notice("another scale", template + remedy, summary.name, quoted=(example,))
 
-    def _report_far_values(self, values: Floats, is_far: Mask, summary: ColumnSummary) -> None:
+    def _check_far_values(self, values: Floats, summary: ColumnSummary) -> None:
         """Warn of far values. They are no cause to refuse, as later dates and a heavy tail bring them too."""
+        is_far = summary.mark_far_values(values)
+        if not is_far.any():
+            return
         self._doubts.append(_Doubt(is_far, f"{summary.name} is far outside its range"))
         remedy = "It learnt from other dates." if summary.role == "date" else "Check the unit, and look for gap codes."
         example = self._write_example(values[is_far], summary)
