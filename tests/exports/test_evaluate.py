@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn import metrics
 
 from ndt_core import InputError, load_model
-from ndt_core.models.evaluation.drift import g_test_p_value
+from ndt_core.models.evaluation.chance import g_test_p_value
 from ndt_core.models.evaluation.target import target_reading
 from ndt_core.models.registry import FAMILIES
 from ndt_core.reading.new_rows import read_new_frame

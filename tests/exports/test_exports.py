@@ -170,7 +170,7 @@ def test_a_damaged_file_is_refused_or_still_scores(name, random, junk):
     holder[key] = junk
     try:
         model = parse_model(json.dumps(content).encode())
-        assert len(model.predict(few_rows())) == model.evaluate(few_rows())["rows"] == 5
+        assert len(model.predict(few_rows(), strict=False)) == model.evaluate(few_rows())["rows"] == 5
     except InputError as error:
         assert any(words in str(error) for words in ("damaged", "lacks", "does not know"))
 

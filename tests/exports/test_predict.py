@@ -128,7 +128,9 @@ def test_notices_warn_of_far_values_and_a_jump_in_gaps_and_say_what_a_gap_became
     changed = frame.assign(tenure=frame["tenure"] * 30, fee=frame["fee"].mask(frame.index % 2 == 0))
     rows = scored(model, changed)
     notices = " ".join(texts_of((*rows.warnings, *rows.notices)))
-    assert '"tenure" is far outside its range in training' in notices
+    assert '"tenure" is about 30 times larger here than in training' in notices
+    one_far_row = scored(model, frame.assign(tenure=frame["tenure"].mask(frame.index == 0, 900)))
+    assert '"tenure" is far outside its range in training in 1 row' in one_far_row.warnings[0].text
     assert re.search(r'"fee" is missing in 5\d% of these rows, against [\d.]+% in training', notices)
     filled = float(re.search(r'filled with "([\d.]+)", the training median', notices)[1])
     assert filled == pytest.approx(customers()["fee"].median(), abs=1)

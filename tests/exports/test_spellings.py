@@ -108,22 +108,22 @@ def credit(tmp_path_factory):
     ("change", "words", "mark"),
     [
         ({"record": lambda f: f["record"].str[0].str.upper()}, "scored as if it were", "record has a new level"),
-        ({"usage": lambda f: f["usage"] / 100}, "far smaller here", "usage is on another scale"),
-        ({"usage": lambda f: f["usage"] * 1000}, "far outside its range", "usage is far outside its range"),
-        ({"usage": "see file"}, "which are scored as gaps", "usage cannot be read"),
+        ({"usage": lambda f: f["usage"] / 100}, "times smaller here", "usage is on another scale"),
+        ({"usage": lambda f: f["usage"] * 1000}, "times larger here", "usage is on another scale"),
+        ({"usage": "see file"}, "which count as gaps", "usage cannot be read"),
     ],
 )
-def test_much_of_a_column_that_is_odd_comes_first_is_marked_and_can_be_refused(
+def test_much_of_a_column_that_is_odd_comes_first_is_marked_and_is_refused(
     credit, change, words, mark, tmp_path, caplog
 ):
     (frame, model), file = credit, tmp_path / "new.csv"
     frame.assign(**change).to_csv(file, index=False)
-    done = support.call_command("predict", model, file, "--explain")
+    done = support.call_command("predict", model, file, "--explain", "--no-strict")
     assert (done.returncode, words in done.stderr.splitlines()[0]) == (0, True)
     assert set(read_table(done.stdout.encode())["check"]) == {mark}
     refused = support.call_command("predict", model, file, "--strict")
     assert (refused.returncode, refused.stdout, words in refused.stderr) == (2, "", True)
-    load_model(model).predict(frame.assign(**change))
+    load_model(model).predict(frame.assign(**change), strict=False)
     assert words in caplog.text
 
 

@@ -7,6 +7,7 @@ From version 3 on, `goal` has a direction, a policy, an edit and groups, `number
 
 import io
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -22,7 +23,13 @@ pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: f"{path
 
 def check_scores(folder, name, model):
     written = pd.read_csv(folder / f"{name}.csv")
-    found = pd.read_csv(io.StringIO(support.call_command("predict", model, folder / "rows.csv").stdout))
+    done = support.call_command("predict", model, folder / "rows.csv")
+    if (folder.parent.name, folder.name) == ("v2", "goal"):
+        # These rows give in days what training had in months, which even so early a file can tell.
+        assert re.search(r'"tenure" is about 3\d times larger', done.stderr)
+        assert done.returncode == 2
+        done = support.call_command("predict", model, folder / "rows.csv", "--no-strict")
+    found = pd.read_csv(io.StringIO(done.stdout))
     assert ("event_probability" if folder.name == "goal" else "high") in written
     pd.testing.assert_frame_equal(found, written)
 

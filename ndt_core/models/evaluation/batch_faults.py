@@ -4,8 +4,6 @@ A batch is refused for these, so each test leaves room for chance, for ordinary 
 segment of the population. `other_scale.py` tests for another unit.
 """
 
-import re
-from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -33,37 +31,6 @@ _NEARLY_ALL = 0.9
 _MIN_ROWS_EXPECTED = 7
 _VANISHED_RATIO = 0.1
 _LIKE_SHARE_RATIO = 2
-
-# What stands for a period in a label such as "Oct" or "2024-Q3". There is a pattern for each way to write a month.
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
-_YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
-_PERIOD_PATTERNS = (
-    re.compile(rf"{_YEAR}|\b(?:{'|'.join(_MONTHS)})\b"),
-    re.compile(rf"{_YEAR}|\b(?:{'|'.join(month[:3] for month in _MONTHS)})\b"),
-)
-
-
-def are_further_periods(new_levels: Collection[str], known_levels: Collection[str]) -> bool:
-    """Tell whether new levels are months, quarters or years that are written as the known ones are.
-
-    Later rows are bound to have such levels.
-
-    >>> are_further_periods(["2025-Q1"], ["2024-Q3", "2024-Q4"]), are_further_periods(["October"], ["Aug", "Sep"])
-    (True, False)
-    """
-    for pattern in _PERIOD_PATTERNS:
-        known_shapes = {_shape_of_period(level, pattern) for level in known_levels} - {None}
-        if known_shapes and all(_shape_of_period(level, pattern) in known_shapes for level in new_levels):
-            return True
-    return False
-
-
-def _shape_of_period(level: str, pattern: re.Pattern[str]) -> str | None:
-    """Return what a label has in common with those of other periods, or None if it names no period."""
-    shape, n_periods = pattern.subn("*", level.lower())
-    if not n_periods:
-        return None
-    return re.sub(r"\d+", "0", shape)
 
 
 class BatchFaults:

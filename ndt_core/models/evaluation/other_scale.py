@@ -6,6 +6,7 @@ that training never had. `magnitudes.py` says what a magnitude is.
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ _BEYOND_DRIFT = math.log10(1.8)  # prices and wages do not move so far, and poun
 _SUSPECT_SHIFT = math.log10(8)  # a segment that lies so far off seldom keeps the shape of the whole
 _BEYOND_LOWEST_ROWS = math.log10(40)
 _WILD_SHIFT = math.log10(3)  # past the ends of training
+_NOTABLE_STRETCH = math.log10(1.4)
 _MAX_SHIFT = 300  # whose factor a float can hold
 
 _MIN_VALUES_FOR_PLAIN_CASE = 5
@@ -41,6 +43,7 @@ _SHAPE_NOISE = 2  # chance moves the quantiles apart by less than so many spread
 _MIN_SHARE_OUTSIDE = 0.05
 _MIN_GRAIN_RATIO = 1.5
 _MOST = 0.5
+_NEARLY_ALL = 0.8
 _EVEN_UPPER_SPREAD = math.log10(
     2.3
 )  # values that are spread evenly from 0 have 1.8 between their median and top decile
@@ -67,7 +70,7 @@ def find_other_scale(values: Floats, summary: ColumnSummary, is_small_batch: boo
         return None
     is_plain = comparison.is_wholly_outside()
     if not is_plain and not is_small_batch and len(values) >= _MIN_VALUES_FOR_SPREAD:
-        is_plain = comparison.is_rescaled() or _is_mostly_far(values, summary)
+        is_plain = comparison.is_rescaled() or comparison.is_moved_and_stretched()
     if not is_plain and abs(comparison.shift) < _SUSPECT_SHIFT:
         return None
     return OtherScale(comparison.factor, is_plain)
@@ -116,8 +119,7 @@ class _Comparison:
         """Tell whether the values are spread as in training, and have moved in a way that no segment explains."""
         if not self._has_like_spread():
             return False
-        is_varied = len(np.unique(self._values)) >= _MIN_DISTINCT_VALUES
-        if is_varied and self._has_rescaled_grain():
+        if self._is_varied and self._has_rescaled_grain():
             return True
 
         is_past_ends = self._has_too_many_beyond(self._then.ends, share_then=0)
@@ -125,7 +127,23 @@ class _Comparison:
         if abs(self.shift) < _SUSPECT_SHIFT:
             # Years of real growth can go so far, but seldom keep the shape.
             return is_outside and self._has_same_shape()
-        return is_outside or (is_varied and self._has_same_shape() and not self._may_be_lowest_rows())
+        return is_outside or (self._is_varied and self._has_same_shape() and not self._may_be_lowest_rows())
+
+    def is_moved_and_stretched(self) -> bool:
+        """Tell whether the values are in a unit with another zero, as Fahrenheit is to Celsius.
+
+        Nearly all of them have then left the range of training, and their width has changed the same way. A count of
+        days that has merely run on leaves that range too, but is no wider.
+        """
+        if not self._is_varied or np.mean(self._distances_beyond(self._then.ends) > 0) < _NEARLY_ALL:
+            return False
+        with np.errstate(all="ignore"):
+            stretch = np.log10(np.ptp(10**self._middle) / np.ptp(np.power(10.0, self._then.middle)))
+        return bool(stretch * np.sign(self.shift) > _NOTABLE_STRETCH)
+
+    @cached_property
+    def _is_varied(self) -> bool:
+        return len(np.unique(self._values)) >= _MIN_DISTINCT_VALUES
 
     def _distances_beyond(self, limits: tuple[float, ...]) -> Floats:
         """Return how far each magnitude lies beyond the limit on the side to which the batch has moved."""
@@ -171,13 +189,6 @@ class _Comparison:
         if grain_ratio < _MIN_GRAIN_RATIO:
             return False
         return abs(math.log10(grain_ratio) - self.shift) < _BEYOND_DRIFT
-
-
-def _is_mostly_far(values: Floats, summary: ColumnSummary) -> bool:
-    """Tell whether most values are far outside their range. That finds a unit with another zero, such as Fahrenheit."""
-    if len(np.unique(values)) < _MIN_DISTINCT_VALUES:
-        return False
-    return bool(summary.mark_far_values(values).mean() > _MOST)
 
 
 def _estimate_magnitudes(summary: ColumnSummary) -> Magnitudes | None:

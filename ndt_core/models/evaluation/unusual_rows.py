@@ -10,11 +10,12 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.errors import InputError
-from ndt_core.models.evaluation.batch_faults import BatchFaults, are_further_periods
+from ndt_core.models.evaluation.batch_faults import BatchFaults
 from ndt_core.models.evaluation.chance import COLUMNS_FALSE_ALARM_RATE, Tally, rise_p_value
 from ndt_core.models.evaluation.column_summary import ColumnSummary
 from ndt_core.models.evaluation.magnitudes import has_magnitude
 from ndt_core.models.evaluation.other_scale import find_other_scale, mark_wild_values
+from ndt_core.models.evaluation.periods import are_further_periods
 from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.forms.form import Form
 from ndt_core.models.words.layouts import wording_of
@@ -289,10 +290,10 @@ class UnusualRows:
 
         if self._faults.is_blank(name, n_gaps):
             self.alarms.append(self._describe_jump_in_gaps(name, summary, n_gaps, treatment))
-        elif summary and self._has_risen(Tally(summary.n_gaps, summary.n_rows), n_gaps):
+            return
+        self.notices.append(Notice("gaps", _GAPS, name, {"rows": n_gaps}, (treatment,)))
+        if summary and self._has_risen(Tally(summary.n_gaps, summary.n_rows), n_gaps):
             self.warnings.append(self._describe_jump_in_gaps(name, summary, n_gaps, treatment))
-        else:
-            self.notices.append(Notice("gaps", _GAPS, name, {"rows": n_gaps}, (treatment,)))
 
     def _describe_jump_in_gaps(self, name: str, summary: ColumnSummary | None, n_gaps: int, treatment: str) -> Notice:
         template = f"$column is missing in {percent(n_gaps / self._new.count)} of these rows"

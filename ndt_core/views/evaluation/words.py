@@ -48,18 +48,17 @@ def headline(evaluation: Evaluation) -> str:
     standing = _compare_with_promise(evaluation)
     change = _name_change(evaluation)
     failed_outcome = _name_failed_outcome(evaluation)
-    if failed_outcome:
-        # A score may keep its promise while the chances fail, and must then not read as an all-clear.
-        sentences = [f"The model's {failed_outcome}"]
-        if standing == "worse" and change:
-            sentences.append(f"It scores worse than promised, and {change}")
-        elif standing == "worse":
-            sentences.append("It scores worse than promised")
-        elif change:
-            sentences.append(capital(change))
-        return ". ".join(sentences)
-
     drift_clause = change or "none of the model's columns has drifted"
+    if failed_outcome and change and standing == "worse":
+        return f"{_HEADLINES[standing]}, and {change}. Its {failed_outcome}"
+    if failed_outcome and standing == "worse":
+        return f"{_HEADLINES[standing]}, and its {failed_outcome}"
+    # A score may keep its promise while the chances fail, and must then not read as an all-clear.
+    if failed_outcome and change:
+        return f"The model's {failed_outcome}. {capital(change)}"
+    if failed_outcome:
+        return f"The model's {failed_outcome}"
+
     if standing and evaluation.drift:
         joint = "but" if change and standing != "worse" else "and"
         return f"{_HEADLINES[standing]}, {joint} {drift_clause}"
