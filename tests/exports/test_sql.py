@@ -108,7 +108,7 @@ JUNK = [
 def test_any_cell_gives_pythons_number_or_null(connection, model, pieces, usual):
     cells = usual * 400 + junk(pieces)  # the usual cells keep Python to the model's own conventions
     found = np.array(read(connection, model, cells[399:]), float)
-    expected, sure = model.predict(pd.DataFrame({"x": cells}))[399:], ~np.isnan(found)
+    expected, sure = model.predict(pd.DataFrame({"x": cells}), strict=False)[399:], ~np.isnan(found)
     assert [cell for cell, wrong in zip(cells[399:], sure & (abs(found - expected) > 1e-9), strict=True) if wrong] == []
     assert sure[0]
     assert len(set(found[sure])) > 2

@@ -51,7 +51,10 @@ def applicants(rows=900, seed=0, classes=2):
 def steps(model, rows, column, event):
     """How the prediction moves from each value of a sweep to the next, for each row."""
     swept = pd.concat([rows.assign(**{column: value}) for value in SWEEPS[column]])
-    found = model.predict_proba(swept)[:, model.classes.index(event)] if model.classes else model.predict(swept)
+    if model.classes:
+        found = model.predict_proba(swept, strict=False)[:, model.classes.index(event)]
+    else:
+        found = model.predict(swept, strict=False)
     return np.diff(found.reshape(-1, len(rows)), axis=0)
 
 

@@ -105,9 +105,11 @@ def test_an_exported_card_that_comes_back_unchanged_predicts_the_same_on_every_r
         text = rules_text(final.model)
         back = with_choices(result, refitter, Choices(goal, policy=text, edit=text))
         for name in ("edited", "policy"):
-            assert back.model(name).predict(rows).tolist() == final.model.predict(rows).tolist()
+            predictions = back.model(name).predict(rows, strict=False)
+            assert predictions.tolist() == final.model.predict(rows, strict=False).tolist()
         if classes:
-            np.testing.assert_array_equal(back.model("edited").predict_proba(rows), final.model.predict_proba(rows))
+            chances = back.model("edited").predict_proba(rows, strict=False)
+            np.testing.assert_array_equal(chances, final.model.predict_proba(rows, strict=False))
         assert (back.summary()["edited"]["edits"], back.summary()["edited"]["cost"]["mean"]) == ([], 0)
 
 

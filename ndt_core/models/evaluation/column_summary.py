@@ -133,7 +133,7 @@ def _summarise_values(columns: Columns, name: str, role: Role, sample_weight: We
         low, high = _find_far_limits(sorted_values)
     magnitudes = None
     if role == "value":
-        magnitudes = summarise_magnitudes(values, sample_weight)
+        magnitudes = summarise_magnitudes(columns.arrays[name], sample_weight)
     return ColumnSummary(name, role, round_counts(counts), edges=edges, low=low, high=high, magnitudes=magnitudes)
 
 

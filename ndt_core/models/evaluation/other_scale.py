@@ -86,7 +86,7 @@ def mark_wild_values(values: Floats, summary: ColumnSummary) -> Mask:
         return np.zeros(len(values), bool)
     with np.errstate(divide="ignore"):
         magnitudes = magnitudes_of(values)
-    is_too_large = magnitudes > then.ends[1] + _WILD_SHIFT
+    is_too_large = np.isfinite(values) & (magnitudes > then.ends[1] + _WILD_SHIFT)
     is_too_small = magnitudes < then.ends[0] - _WILD_SHIFT
 
     # A count that began at 1 may well be 0 now. So may any column that had zeros, or values near zero.

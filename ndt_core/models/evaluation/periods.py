@@ -5,31 +5,37 @@ from collections.abc import Collection
 
 from ndt_core.models.words.values import MONTHS
 
-# What stands for a period in a label. There is a pattern for each way to write a month.
-_YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
-_LONG_MONTHS = "|".join(MONTHS).lower()
-_SHORT_MONTHS = "|".join(month[:3] for month in MONTHS).lower()
-_PERIOD_PATTERNS = [re.compile(rf"{_YEAR}|\b(?:{months})\b") for months in (_LONG_MONTHS, _SHORT_MONTHS)]
+_SHORT_LENGTH = 3  # of a month's name
+_MONTH_SPELLINGS = [*MONTHS, *(month[:_SHORT_LENGTH] for month in MONTHS), "Sept"]
+_MONTH = re.compile(rf"\b(?:{'|'.join(_MONTH_SPELLINGS)})\b", re.IGNORECASE)
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
 def are_further_periods(new_levels: Collection[str], known_levels: Collection[str]) -> bool:
-    """Tell whether new levels are months, quarters or years that are written as the known ones are.
+    """Tell whether new levels are other months, quarters or years, written as the known ones are.
 
     Later rows are bound to have such levels.
 
-    >>> are_further_periods(["2025-Q1"], ["2024-Q3", "2024-Q4"]), are_further_periods(["October"], ["May", "Jun"])
+    >>> are_further_periods(["2025-Q1"], ["2024-Q3", "2024-Q4"]), are_further_periods(["June"], ["May", "Jun"])
     (True, False)
     """
-    for pattern in _PERIOD_PATTERNS:
-        known_shapes = {_shape_of_period(level, pattern) for level in known_levels}
-        if None not in known_shapes and all(_shape_of_period(level, pattern) in known_shapes for level in new_levels):
-            return True
-    return False
+    known_shapes = {_shape_of_period(level) for level in known_levels} - {None}
+    if not known_shapes:
+        return False
+    known_periods = {_shorten_months(level) for level in known_levels}
+    for level in new_levels:
+        if _shape_of_period(level) not in known_shapes or _shorten_months(level) in known_periods:
+            return False
+    return True
 
 
-def _shape_of_period(level: str, pattern: re.Pattern[str]) -> str | None:
+def _shorten_months(level: str) -> str:
+    return _MONTH.sub(lambda month: month[0][:_SHORT_LENGTH], level).lower()
+
+
+def _shape_of_period(level: str) -> str | None:
     """Return what a label has in common with those of other periods, or None if it names no period."""
-    shape, n_periods = pattern.subn("*", level.lower())
-    if not n_periods:
+    shape = _YEAR.sub("<year>", _MONTH.sub("<month>", level))
+    if shape == level:
         return None
-    return re.sub(r"\d+", "0", shape)
+    return re.sub(r"\d+", "<number>", shape).lower()

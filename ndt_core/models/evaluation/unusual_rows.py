@@ -157,8 +157,8 @@ class UnusualRows:
 
         # Where training's cells had no unit, they may have meant this one. Then only the values can tell.
         summary = self._summaries.get(source.name)
-        if source.format and source.format.unit:
-            then = "was in $names"
+        if any(notice.names):
+            then = "was in $names[or]"
         elif summary and summary.mark_far_values(self.columns.measured(summary.name, summary.role)).mean() > _MOST:
             then = "had no unit and quite other values"
         else:
@@ -225,13 +225,15 @@ class UnusualRows:
             self._check_far_values(values, summary)
             return
 
-        scale = find_other_scale(values, summary, self._faults.is_small)
+        # The cells are taken as they are, since an infinity is the same in every unit.
+        numbers = self.columns.arrays[summary.name]
+        scale = find_other_scale(numbers, summary, self._faults.is_small)
         if scale and scale.is_plain:
             self._doubts.append(_Doubt(~np.isnan(values), f"{summary.name} is on another scale"))
             self.alarms.append(self._describe_scale(values, summary, scale.factor, _CONVERT))
             return
 
-        is_wild = mark_wild_values(values, summary)
+        is_wild = mark_wild_values(numbers, summary)
         n_wild = int(is_wild.sum())
         if self._faults.is_wild(summary.name, n_wild):
             self._doubts.append(_Doubt(is_wild, f"{summary.name} is far outside its range"))
