@@ -89,3 +89,4 @@ def _check_column_summary(summary: ColumnSummary, encoder: Encoder) -> None:
         _require(sorted(summary.edges) == list(summary.edges))
     # The bins' counts are followed by those of the unseen values and of the gaps.
     _require(len(summary.counts) == n_bins + 2)
+    _require(len(summary.unweighted) in (0, 2))

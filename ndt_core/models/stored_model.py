@@ -92,6 +92,7 @@ class StoredColumnSummary(Schema):
     low: float | None = None
     high: float | None = None
     magnitudes: StoredMagnitudes | None = None
+    unweighted: tuple[Count, ...] = ()
 
 
 class StoredScoreSummary(Schema):

@@ -124,6 +124,20 @@ def test_weighted_training_rows_are_compared_as_the_population_that_they_stand_f
     assert "columns" in flags(weighted_model().evaluate(undersampled(9000, 1).drop(columns="w")))
 
 
+def test_gaps_that_are_common_only_among_oversampled_rows_do_not_get_such_rows_refused():
+    def with_gaps(seed):
+        frame = borrowers(30_000, seed, shift=-2.5)
+        frame = frame[(frame["y"] == "bad") | (frame.index % 100 == 0)]
+        is_bad = frame["y"] == "bad"
+        return frame.assign(w=np.where(is_bad, 1, 100), usage=frame["usage"].mask(is_bad & (frame.index % 3 > 0)))
+
+    model = analyze(with_gaps(0), "y", weight="w", **QUICK).model()
+    later = with_gaps(1)
+    assert later["usage"].isna().mean() > 0.25
+    assert len(model.predict(later)) == len(later)
+    assert "columns" not in flags(model.evaluate(later))
+
+
 def test_a_few_heavy_rows_are_not_taken_for_many():
     n_flagged = 0
     for seed in range(1, 21):

@@ -47,21 +47,21 @@ class BatchFaults:
         summary = self._summaries.get(name)
         if summary is None:
             return self._is_many(n_unread, _UNREAD_SHARE)
-        return self._has_jumped(Tally(summary.n_gaps, summary.n_rows), n_unread, _UNREAD_SHARE)
+        return self._has_jumped(summary.gaps, n_unread, _UNREAD_SHARE)
 
     def is_blank(self, name: str, n_gaps: int) -> bool:
         """Tell whether a column has lost its cells."""
         summary = self._summaries.get(name)
         if summary is None:
             return not self.is_small and n_gaps == self._n_rows
-        return self._is_beyond_segments(Tally(summary.n_gaps, summary.n_rows), n_gaps, _BLANK_SHARE)
+        return self._is_beyond_segments(summary.gaps, n_gaps, _BLANK_SHARE)
 
     def is_respelt(self, name: str, n_new: int) -> bool:
         """Tell whether new levels have taken the place of known ones, or fill much of the column."""
         summary = self._summaries.get(name)
         if summary is None:
             return not self.is_small and self._is_many(n_new, _NEARLY_ALL)
-        then = Tally(summary.n_unseen, summary.n_rows)
+        then = summary.unseen
         if self._is_beyond_segments(then, n_new, _NEW_SHARE):
             return True
         if self.is_small or not self._has_jumped(then, n_new, _RESPELT_SHARE):
@@ -74,7 +74,7 @@ class BatchFaults:
     def is_wild(self, name: str, n_wild: int) -> bool:
         """Tell whether values of quite another size are too many for a heavy tail."""
         summary = self._summaries[name]
-        then = Tally(0, summary.n_rows - summary.n_gaps)
+        then = Tally(0, summary.gaps.unmarked.marked)
         return self._is_many(n_wild, _WILD_SHARE) and exceeds_any_segment(then, Tally(n_wild, self._n_rows))
 
     def _is_many(self, n_marked: int, least_share: float) -> bool:

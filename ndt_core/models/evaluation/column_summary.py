@@ -1,12 +1,13 @@
 """A column's spread in a few bins, which say nothing of any single row."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask, Weights
 from ndt_core.models.condition import round_between
+from ndt_core.models.evaluation.chance import Tally
 from ndt_core.models.evaluation.magnitudes import Magnitudes, summarise_magnitudes
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Role
@@ -25,7 +26,8 @@ class ColumnSummary:
 
     Numbers, or the part of a date that `role` names, are binned by `edges`, and a value outside `low` to `high` is far
     from all that training saw. A category has a bin for each of its levels in `level_bins`; rare levels share one.
-    Where rows have weights, the counts are their weighted shares of all the rows.
+    Where rows have weights, the counts are their weighted shares of all the rows, and `unweighted` holds the plain
+    counts of the last two bins.
     """
 
     name: str
@@ -36,6 +38,7 @@ class ColumnSummary:
     low: float | None = None
     high: float | None = None
     magnitudes: Magnitudes | None = None  # of a number. An earlier release kept none.
+    unweighted: tuple[int, ...] = ()
 
     @property
     def is_flag(self) -> bool:
@@ -48,14 +51,24 @@ class ColumnSummary:
         return sum(self.counts)
 
     @property
-    def n_unseen(self) -> int:
+    def unseen(self) -> Tally:
         """The training rows whose level was so rare that it stands for those that training did not see."""
-        return self.counts[-2]
+        return self._tally_bin(-2)
 
     @property
-    def n_gaps(self) -> int:
+    def gaps(self) -> Tally:
         """The training rows with a gap."""
-        return self.counts[-1]
+        return self._tally_bin(-1)
+
+    def _tally_bin(self, place: int) -> Tally:
+        """Return the rows in one of the last two bins, with or without their weights, whichever gives more.
+
+        A batch to be scored may come from the whole population, or be sampled as training was.
+        """
+        n_marked = self.counts[place]
+        if self.unweighted:
+            n_marked = max(n_marked, self.unweighted[place])
+        return Tally(min(n_marked, self.n_rows), self.n_rows)
 
     def count_rows(self, columns: Columns, sample_weight: Weights = None) -> Floats:
         """Return how many of the rows in `columns` fall into each bin."""
@@ -78,15 +91,20 @@ def summarise_column(columns: Columns, name: str, role: Role, sample_weight: Wei
     The bins are drawn without the weights, so that each holds enough real rows.
     """
     if role == "set":
-        return _summarise_levels(columns, name, sample_weight)
-    return _summarise_values(columns, name, role, sample_weight)
+        summary, bins = _summarise_levels(columns, name)
+    else:
+        summary, bins = _summarise_values(columns, name, role, sample_weight)
+    if sample_weight is None:
+        return summary
+    weighted_counts = count_bins(bins, len(summary.counts), sample_weight)
+    return replace(summary, counts=round_counts(weighted_counts), unweighted=summary.counts[-2:])
 
 
 def count_bins(bins: Ints, n_bins: int, sample_weight: Weights) -> Floats:
     """Return the number of rows in each bin. With weights, it is the bin's weighted share of all the rows."""
     if sample_weight is None:
         return np.bincount(bins, minlength=n_bins).astype(float)
-    return np.bincount(bins, sample_weight / sample_weight.mean(), minlength=n_bins)
+    return np.bincount(bins, sample_weight / sample_weight.mean(), minlength=n_bins).astype(float)
 
 
 def round_counts(counts: Floats) -> tuple[int, ...]:
@@ -106,7 +124,8 @@ def _find_value_bins(values: Floats, edges: tuple[float, ...]) -> Ints:
     return np.where(np.isnan(values), gap_bin, np.searchsorted(edges, values))
 
 
-def _summarise_levels(columns: Columns, name: str, sample_weight: Weights) -> ColumnSummary:
+def _summarise_levels(columns: Columns, name: str) -> tuple[ColumnSummary, Ints]:
+    """Return a category's summary with unweighted counts, and the bin of each row."""
     codes = columns.arrays[name]
     level_sizes = np.bincount(codes[codes >= 0], minlength=len(columns.inputs[name].levels))
     level_bins = _bin_levels(level_sizes)
@@ -116,15 +135,17 @@ def _summarise_levels(columns: Columns, name: str, sample_weight: Weights) -> Co
     # such levels are counted as unseen, as are those of the levels that were too rare for the model to keep.
     counted_bins = np.where(level_sizes > 1, level_bins, n_bins - 2)
     bins = _find_level_bins(codes, tuple(counted_bins.tolist()), n_bins)
-    counts = count_bins(bins, n_bins, sample_weight)
-    return ColumnSummary(name, "set", counts=round_counts(counts), level_bins=tuple(level_bins.tolist()))
+    counts = tuple(np.bincount(bins, minlength=n_bins).tolist())
+    return ColumnSummary(name, "set", counts, level_bins=tuple(level_bins.tolist())), bins
 
 
-def _summarise_values(columns: Columns, name: str, role: Role, sample_weight: Weights) -> ColumnSummary:
+def _summarise_values(columns: Columns, name: str, role: Role, sample_weight: Weights) -> tuple[ColumnSummary, Ints]:
+    """Return the summary of numbers or dates with unweighted counts, and the bin of each row."""
     values = columns.measured(name, role)
     sorted_values = np.sort(values[np.isfinite(values)])
     edges = choose_edges(sorted_values)
-    counts = count_bins(_find_value_bins(values, edges), len(edges) + 3, sample_weight)
+    bins = _find_value_bins(values, edges)
+    counts = tuple(np.bincount(bins, minlength=len(edges) + 3).tolist())
 
     # A month, a weekday or an hour has no far limits, and only a number has a unit.
     low = None
@@ -134,7 +155,7 @@ def _summarise_values(columns: Columns, name: str, role: Role, sample_weight: We
     magnitudes = None
     if role == "value":
         magnitudes = summarise_magnitudes(columns.arrays[name], sample_weight)
-    return ColumnSummary(name, role, round_counts(counts), edges=edges, low=low, high=high, magnitudes=magnitudes)
+    return ColumnSummary(name, role, counts, edges=edges, low=low, high=high, magnitudes=magnitudes), bins
 
 
 def _bin_levels(level_sizes: Ints) -> Ints:

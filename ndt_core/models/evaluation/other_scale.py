@@ -171,7 +171,8 @@ class _Comparison:
 
     def _has_too_many_beyond(self, limits: tuple[float, ...], share_then: float) -> bool:
         then = Tally(share_then * self._then.n_values, self._then.n_values)
-        now = Tally(np.count_nonzero(self._distances_beyond(limits) > 0), len(self._values))
+        n_beyond = int((self._distances_beyond(limits) > 0).sum())
+        now = Tally(n_beyond, len(self._values))
         return now.share >= _MIN_SHARE_OUTSIDE and exceeds_any_segment(then, now)
 
     def _has_rescaled_grain(self) -> bool:

@@ -191,7 +191,7 @@ class UnusualRows:
             self.warnings.append(notice)
         elif self._faults.is_respelt(source.name, len(rows)):
             self.alarms.append(with_remedy)
-        elif summary and self._has_risen(Tally(summary.n_unseen, summary.n_rows), len(rows)):
+        elif summary and self._has_risen(summary.unseen, len(rows)):
             self.warnings.append(with_remedy)
         else:
             self.notices.append(notice)
@@ -294,13 +294,13 @@ class UnusualRows:
             self.alarms.append(self._describe_jump_in_gaps(name, summary, n_gaps, treatment))
             return
         self.notices.append(Notice("gaps", _GAPS, name, {"rows": n_gaps}, (treatment,)))
-        if summary and self._has_risen(Tally(summary.n_gaps, summary.n_rows), n_gaps):
+        if summary and self._has_risen(summary.gaps, n_gaps):
             self.warnings.append(self._describe_jump_in_gaps(name, summary, n_gaps, treatment))
 
     def _describe_jump_in_gaps(self, name: str, summary: ColumnSummary | None, n_gaps: int, treatment: str) -> Notice:
         template = f"$column is missing in {percent(n_gaps / self._new.count)} of these rows"
         if summary:
-            template += f", against {percent(summary.n_gaps / summary.n_rows)} in training"
+            template += f", against {percent(summary.gaps.share)} in training"
         template += ".< $quoted[raw]> Check how the file was exported."
         return Notice("a jump in gaps", template, name, {"rows": n_gaps}, (treatment,))
 
