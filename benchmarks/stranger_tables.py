@@ -40,7 +40,6 @@ class Reading:
     lost_rows: int = 0
     lost_numbers: dict[str, int] = field(default_factory=dict)  # by column
     dated_columns: list[str] = field(default_factory=list)  # numbers such as 20240131 that were read as dates
-    infinities: int = 0  # which the reader counts as gaps
     notices: list[str] = field(default_factory=list)
 
 
@@ -52,8 +51,7 @@ def _compare_numbers(reading: Reading, name: str, expected: pd.Series, found: pd
         # A column of codes is read as labels, each of which must still spell its number.
         numbers = pd.to_numeric(found.astype(object), errors="coerce").to_numpy(float)
         wanted = expected.to_numpy(float)
-        reading.infinities += int(np.isinf(wanted).sum())
-        is_lost = np.isfinite(wanted) & ~np.isclose(numbers, wanted, rtol=1e-12, atol=0)
+        is_lost = ~np.isnan(wanted) & ~np.isclose(numbers, wanted, rtol=1e-12, atol=0)
     if is_lost.any():
         reading.lost_numbers[name] = int(is_lost.sum())
 

@@ -39,8 +39,7 @@ def read_all(names: list[str]) -> bool:
         print(reading.name, reading.refusal or f"loses {reading.lost_rows} rows, and numbers {reading.lost_numbers}")
     print(
         f"{len(readings):,} tables of {sum(reading.rows for reading in readings):,} rows: {len(faulty)} differ. "
-        f"{sum(len(reading.dated_columns) for reading in readings)} columns of numbers are read as dates, and "
-        f"{sum(reading.infinities for reading in readings)} infinite cells as gaps."
+        f"{sum(len(reading.dated_columns) for reading in readings)} columns of numbers are read as dates."
     )
     return not faulty
 

@@ -22,7 +22,7 @@ from ndt_core.models.registry import NDT
 from ndt_core.models.reversals import broken_directions
 from ndt_core.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.directing import direction_sentences
-from ndt_core.study.fold import Fold, make_fold
+from ndt_core.study.fold import Fold, fit_encoder_on, make_fold
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.splits import RowSplit, draw_split, without_sampling
@@ -72,6 +72,9 @@ class Refitter:
         self._set_rows(_final_split(problem))
 
     def _make_fold(self, problem: Problem, split: RowSplit, encoder: Encoder | None) -> Fold:
+        if encoder is None:
+            # These models are passed on, so they name no rare level under either protocol.
+            encoder = fit_encoder_on(problem, split.train, pools_rare_levels=True)
         return make_fold(problem, 0, split, self.plan.depth, self.plan.architectures, encoder)
 
     def _set_rows(self, split: RowSplit, encoder: Encoder | None = None) -> None:

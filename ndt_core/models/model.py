@@ -28,6 +28,7 @@ from ndt_core.models.words.layouts import wording_of
 from ndt_core.models.words.model_wording import ModelWording
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.notices import Notice
+from ndt_core.reading.cell_types.as_trained import FILLED_DOWN
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import NewRows, read_new_file, read_new_frame
 from ndt_core.reading.source import FileSource
@@ -368,6 +369,7 @@ class Model:
         except RefusalError as refusal:
             raise refusal.with_way_on("pass strict=False") from None
         logged = list(unusual_rows.alarms)
+        logged += [notice for notice in rows.notices if notice.kind == FILLED_DOWN]
         if rows.count >= _ROWS_TO_WARN_OF:
             logged += unusual_rows.warnings
         for notice in logged:

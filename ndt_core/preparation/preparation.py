@@ -55,7 +55,8 @@ class Preparation:
     def prepare_table(self, table: Table) -> PreparedTable:
         """Return the table from which the target is to be read. The given table is not changed."""
         prepared = PreparedTable(table, source_rows=np.arange(len(table.frame)))
-        for step in self.all_steps:
+        # Rows are repeated last, as a gap that is filled down must see the rows as the file has them.
+        for step in sorted(self.all_steps, key=lambda step: isinstance(step, CountRows)):
             step.change_table(prepared)
         return prepared
 

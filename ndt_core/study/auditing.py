@@ -11,6 +11,7 @@ from ndt_core.preparation.audit.codes import code_repairs
 from ndt_core.preparation.audit.copies import find_copies
 from ndt_core.preparation.audit.counted_target import counted_target_repairs
 from ndt_core.preparation.audit.keys import find_key, person_repairs
+from ndt_core.preparation.audit.mixed_units import refuse_mixed_target
 from ndt_core.preparation.audit.questions import open_questions
 from ndt_core.preparation.audit.sampling import rank_correlation
 from ndt_core.preparation.audit.subjects import AuditedRows, AuditedTable
@@ -21,6 +22,7 @@ from ndt_core.preparation.prepared import PreparedRows
 from ndt_core.preparation.repair import OpenQuestion, Repair
 from ndt_core.study.preparing import preparation_for, prepare
 from ndt_core.study.settings import Settings
+from ndt_core.tables.infinities import table_with_stand_ins
 from ndt_core.tables.table import Table, find_column
 
 _KEY_FOLLOWS_TIME = 0.95  # as a rank correlation
@@ -44,11 +46,14 @@ def audit(table: Table, settings: Settings) -> AuditReport:
     # First what needs no target, since it may change how the target is read.
     target_name = find_column(table, settings.target).name
     before_target = mend_cells(table, target_name, preparation, settings.use)
+    refuse_mixed_target(before_target, target_name)
     preparation = before_target.preparation
     if settings.leaves_task_open:
         preparation = preparation.with_repairs(counted_target_repairs(before_target))
     prepared = prepare(table, settings, preparation)
-    subject = AuditedRows(prepared.table, target_name, preparation, before_target.as_they_stand, prepared)
+    # The detectors do arithmetic, which an infinity would spoil.
+    finite_table = table_with_stand_ins(prepared.table)
+    subject = AuditedRows(finite_table, target_name, preparation, before_target.as_they_stand, prepared)
 
     def repaired(subject: AuditedRows, repairs: list[Repair]) -> AuditedRows:
         return _with_repairs(table, settings, subject, repairs)
@@ -83,13 +88,15 @@ def unheeded_findings(table: Table, settings: Settings) -> list[Notice]:
 def mend_cells(table: Table, target_name: str | None, preparation: Preparation, use: Iterable[str]) -> AuditedTable:
     """Return the table with its cells mended, but for those of the columns in `use`."""
     as_they_stand = frozenset(find_column(table, name).name for name in use)
-    subject = AuditedTable(preparation.prepare_table(table).table, target_name, preparation, as_they_stand)
+    subject = AuditedTable(preparation.mend_table(table), target_name, preparation, as_they_stand)
     for detect in CELL_DETECTORS:
         repairs = detect(subject)
         if repairs:
             preparation = subject.preparation.with_repairs(repairs)
-            subject = replace(subject, table=preparation.prepare_table(table).table, preparation=preparation)
-    return subject
+            subject = replace(subject, table=preparation.mend_table(table), preparation=preparation)
+    if preparation.column_as("count") is None:
+        return subject
+    return replace(subject, table=preparation.prepare_table(table).table)
 
 
 def _with_repairs(table: Table, settings: Settings, subject: AuditedRows, repairs: list[Repair]) -> AuditedRows:
@@ -102,7 +109,7 @@ def _with_repairs(table: Table, settings: Settings, subject: AuditedRows, repair
     except InputError as error:
         reasons = " ".join(f"{repair.text} {repair.undoing_hint}" for repair in repairs)
         raise InputError(f"{error} That follows from a repair. {reasons}") from error
-    return replace(subject, table=prepared.table, preparation=preparation, prepared=prepared)
+    return replace(subject, table=table_with_stand_ins(prepared.table), preparation=preparation, prepared=prepared)
 
 
 def _split_repairs(subject: AuditedRows, rows: Ints) -> list[Repair]:

@@ -12,6 +12,7 @@ from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
 from ndt_core.tables.encoding.encoder import Encoder, fit_encoder
 
 _FIRST_TUNING_INDEX = 1_000_000  # An index seeds a fold's random streams, and no repetition has one this high.
+_FEWEST_ROWS_IN_THE_PAPER = 2  # that a level needs, to have a column of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,16 @@ def _encode_sample(problem: Problem, encoder: Encoder, rows: Ints, training_rows
     return EncodedRows(encoder.encode(problem.all_cells, rows), targets, training_weight, sample_weight)
 
 
+def fit_encoder_on(problem: Problem, rows: Ints, pools_rare_levels: bool) -> Encoder:
+    """Return an encoder of the problem's columns, for models that learn from these rows."""
+    fewest_rows = _FEWEST_ROWS_IN_THE_PAPER
+    groups = None
+    if pools_rare_levels:
+        fewest_rows = FEWEST_ROWS_OF_A_LEVEL
+        groups = problem.groups
+    return fit_encoder(problem.cells, rows, problem.formats, problem.derived, fewest_rows, problem.date_parts, groups)
+
+
 def make_fold(
     problem: Problem,
     index: int,
@@ -69,14 +80,7 @@ def make_fold(
     columns. With none, one is fitted on the training rows.
     """
     if encoder is None:
-        encoder = fit_encoder(
-            problem.cells,
-            split.train,
-            problem.formats,
-            problem.derived,
-            FEWEST_ROWS_OF_A_LEVEL,
-            date_parts=problem.date_parts,
-        )
+        encoder = fit_encoder_on(problem, split.train, problem.protocol.pools_rare_levels)
     train = _encode_sample(problem, encoder, split.train, split.train)
     validation = None
     if len(split.validation):

@@ -14,6 +14,7 @@ class Protocol:
     adapts_to_skew: bool  # whether skewed classes get class weights and balanced accuracy
     rotates_quarters: bool  # or else each repetition draws its split afresh
     picks_on_validation: bool  # or else gamma* and the network are picked once, on held-out scores
+    pools_rare_levels: bool  # or else only the models that are passed on do
 
 
 PROTOCOLS = {
@@ -23,6 +24,7 @@ PROTOCOLS = {
         adapts_to_skew=True,
         rotates_quarters=True,
         picks_on_validation=True,
+        pools_rare_levels=True,
     ),
     "paper": Protocol(
         RECIPES["paper"],
@@ -30,5 +32,6 @@ PROTOCOLS = {
         adapts_to_skew=False,
         rotates_quarters=False,
         picks_on_validation=False,
+        pools_rare_levels=False,
     ),
 }

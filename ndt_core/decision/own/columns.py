@@ -108,5 +108,5 @@ def check_unambiguous(problem: Problem, text: str) -> None:
     """Refuse rules that the analyst has just handed over if a line can be read two ways."""
     encoder = encoder_for(problem, with_left_out=True, rules=text)
     numeric_columns = [source.name for source in encoder.inputs if source.kind == "numeric"]
-    with_fractions = {name for name in numeric_columns if np.nan_to_num(problem.all_cells[name] % 1).any()}
+    with_fractions = {name for name in numeric_columns if (np.nan_to_num(problem.all_cells[name]) % 1).any()}
     refuse_ambiguous_lines(text, reader_for(problem, encoder), with_fractions)

@@ -75,7 +75,7 @@ class ColumnSummary:
         if self.role == "set":
             bins = _find_level_bins(columns.arrays[self.name], self.level_bins, len(self.counts))
         else:
-            bins = _find_value_bins(columns.measured(self.name, self.role), self.edges)
+            bins = _find_value_bins(columns.exact(self.name, self.role), self.edges)
         return count_bins(bins, len(self.counts), sample_weight)
 
     def mark_far_values(self, values: Floats) -> Mask:

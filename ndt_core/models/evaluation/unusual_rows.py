@@ -26,6 +26,7 @@ from ndt_core.notices import Notice, texts_of
 from ndt_core.numerals import number, percent
 from ndt_core.reading.new_rows import NewRows
 from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tables.encoding.derived import raw_name
 from ndt_core.tables.encoding.features import GAP, OTHER, Feature, Input
 
 ANOTHER_UNIT = "another unit than in training"  # a kind of notice, which the reader gives
@@ -150,16 +151,17 @@ class UnusualRows:
 
     def _sort_reading_notice(self, notice: Notice) -> None:
         """File one of the reader's notices. Another written unit is an alarm however few the rows are."""
-        source = self._words.encoder.by_name.get(notice.column or "")
-        if notice.kind != ANOTHER_UNIT or source is None:
+        name = notice.column or ""
+        read_names = {raw_name(source.name, source.format) for source in self._words.encoder.inputs}
+        if notice.kind != ANOTHER_UNIT or name not in read_names:
             self.reading_notices.append(notice)
             return
 
         # Where training's cells had no unit, they may have meant this one. Then only the values can tell.
-        summary = self._summaries.get(source.name)
+        summary = self._summaries.get(name)
         if any(notice.names):
             then = "was in $names[or]"
-        elif summary and summary.mark_far_values(self.columns.measured(summary.name, summary.role)).mean() > _MOST:
+        elif summary and summary.mark_far_values(self._finite_values(summary)).mean() > _MOST:
             then = "had no unit and quite other values"
         else:
             self.warnings.append(notice)
@@ -217,11 +219,19 @@ class UnusualRows:
 
     # Numbers and dates
 
+    def _finite_values(self, summary: ColumnSummary) -> Floats:
+        """Return a column's values with a gap for each infinity, which is the same in every unit."""
+        values = self.columns.exact(summary.name, summary.role)
+        return np.where(np.isinf(values), np.nan, values)
+
     def _check_values(self, summary: ColumnSummary) -> None:
-        values = self.columns.measured(summary.name, summary.role)
+        values = self._finite_values(summary)
+        # Where each cell names its own unit, a batch may well be all in the largest or the smallest.
+        column_format = self._words.encoder.by_name[summary.name].format
+        names_its_units = column_format is not None and bool(column_format.units)
         # A column with another written unit has its alarm already.
         has_alarm = any(alarm.column == summary.name for alarm in self.alarms)
-        if summary.role != "value" or has_alarm:
+        if summary.role != "value" or has_alarm or names_its_units:
             self._check_far_values(values, summary)
             return
 

@@ -8,6 +8,7 @@ from ndt_core.preparation.audit.likeness import holds_whole_numbers
 from ndt_core.preparation.audit.subjects import AuditedTable
 from ndt_core.preparation.repair import Repair
 from ndt_core.preparation.steps import PredictAsNumber
+from ndt_core.tables.infinities import infinities_as_gaps
 from ndt_core.tables.kinds import name_words
 from ndt_core.tables.table import find_column
 from ndt_core.tables.target.classes import MIN_CLASS_ROWS, is_numeric_target
@@ -28,7 +29,7 @@ def counted_target_repairs(subject: AuditedTable) -> list[Repair]:
     name = subject.target_name
     if name is None or name in subject.as_they_stand:
         return []
-    cells = subject.table.frame[name]
+    cells = infinities_as_gaps(subject.table, name).frame[name]
     words = set(name_words(name))
     if find_column(subject.table, name).kind != "numeric" or words & _CLASS_WORDS or not holds_whole_numbers(cells):
         return []

@@ -12,6 +12,7 @@ from ndt_core.preparation.audit.subjects import AuditedRows
 from ndt_core.preparation.repair import OpenQuestion
 from ndt_core.tables.encoding.derived import raw_name
 from ndt_core.tables.spectra import find_wavelengths
+from ndt_core.tables.table import Table, find_column
 
 _MIN_CORRELATION_OF_STEPS = 0.8
 
@@ -42,7 +43,13 @@ def open_questions(subject: AuditedRows) -> list[OpenQuestion]:
         unanswered = tuple(name for name in question.columns if name not in vouched_for)
         if unanswered:
             questions.append(replace(question, columns=unanswered))
-    return questions
+    return [_about_whole_cells(question, table) for question in questions]
+
+
+def _about_whole_cells(question: OpenQuestion, table: Table) -> OpenQuestion:
+    """Return a question by the names that the file has, where it is about the gap code or the currency of a cell."""
+    names = [find_column(table, name).format.part_of or name for name in question.columns]
+    return replace(question, columns=tuple(dict.fromkeys(names)))
 
 
 def _merely_shares_a_trend(subject: AuditedRows, name: str) -> bool:

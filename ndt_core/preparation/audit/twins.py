@@ -14,6 +14,7 @@ from ndt_core.preparation.audit.sampling import numeric_cells, rank_correlation,
 from ndt_core.preparation.repair import Repair
 from ndt_core.preparation.steps import ShareDirection
 from ndt_core.tables.encoding.encoder import Cells
+from ndt_core.tables.infinities import with_stand_ins
 
 _MIN_CORRELATION = 0.97
 _MAX_ROWS = 5_000
@@ -45,7 +46,7 @@ def _read_in_order(cells: object) -> Floats:
     numbers = numeric_cells(pd.Series(cells))
     if isinstance(cells, pd.Categorical):
         return np.where(numbers < 0, np.nan, numbers)
-    return numbers
+    return with_stand_ins(numbers)
 
 
 def _find_way_together(first: Floats, second: Floats) -> int:

@@ -13,6 +13,7 @@ from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.notices import Notice
 from ndt_core.tables.column_format import Display
+from ndt_core.tables.infinities import infinities_as_gaps
 from ndt_core.tables.levels import category_of_values, count_levels, sorted_labels, to_category
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.table import Column, Table, find_column
@@ -101,6 +102,7 @@ def make_labels(
     The target is cut, classes are dropped, classes are merged, and `positive` is set against the rest, in that order.
     `check` refuses classes that cannot be run. For new rows, `model_classes` makes a cut fall as it did in training.
     """
+    table = infinities_as_gaps(table, target)
     column = find_column(table, target)
     values = table.frame[column.name]
     notices = missing_target_notices(column)
@@ -339,7 +341,7 @@ def _count_numbers(table: Table, target: str) -> tuple[Ints, bool]:
     values = table.frame[find_column(table, target).name]
     if values.dtype != "float64":
         return np.zeros(0, np.intp), False
-    codes, distinct = pd.factorize(values.dropna().to_numpy())
+    codes, distinct = pd.factorize(values[np.isfinite(values)].to_numpy())
     return np.bincount(codes), bool((distinct % 1).any())
 
 

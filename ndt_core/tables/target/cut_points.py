@@ -119,7 +119,7 @@ def _list_readings(word: str) -> list[list[float]]:
 
 def middle_cuts(values: Floats) -> list[float]:
     """Return cuts that may halve the values, best first: the median, rounded and exact, and then its neighbours."""
-    known = values[~np.isnan(values)]
+    known = values[np.isfinite(values)]
     if not len(known):
         return []
     median = float(np.quantile(known, 0.5, method="higher"))

@@ -1,5 +1,6 @@
 """Guesses which column the analyst wants to predict."""
 
+import numpy as np
 import pandas as pd
 
 from ndt_core.limits import limit
@@ -83,7 +84,7 @@ def _count_plausible_classes(column: Column, values: pd.Series) -> int:
         return 0
 
     distinct = values.dropna().unique()
-    if column.kind == "numeric" and (distinct % 1).any():
+    if column.kind == "numeric" and (np.isinf(distinct).any() or (distinct % 1).any()):
         return 0
     if 2 <= len(distinct) <= max_classes:
         return len(distinct)

@@ -8,6 +8,7 @@ import pandas as pd
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
+from ndt_core.tables.infinities import infinities_as_gaps
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.classes import missing_target_notices
 from ndt_core.tables.target.target import Target
@@ -59,6 +60,7 @@ class NumericTarget(Target):
 
 def make_values(table: Table, target: str) -> NumericTarget:
     """Return the numbers of the column `target`, or raise an `InputError` that says why they cannot be predicted."""
+    table = infinities_as_gaps(table, target)
     column = find_column(table, target)
     cells = table.frame[column.name]
     if cells.dtype != "float64":

@@ -111,12 +111,14 @@ def _show_notices(opened: OpenRun) -> None:
 
 
 def _show_answer(opened: OpenRun) -> None:
+    repairs.show(opened)
     _show_verdict(opened)
     left, right = st.columns(2, gap="large", vertical_alignment="center")
     with left:
         _margin_slider(opened)
     with right:
         _show_notices(opened)
+        repairs.show_left_out(opened)
 
 
 # The evidence

@@ -169,9 +169,10 @@ def _show_held_out_rows(rows: LoadedTable, title: str, is_shown: Mask, first_col
         remark = f"The first {_MOST_ROWS_SHOWN}."
     heading(title, remark, small=True)
 
-    frame = rows.table.frame
+    table = refitter.problem.preparation.mend_table(rows.table)
+    frame = table.frame
     names = list(dict.fromkeys([*first_columns, *frame.columns]))
-    show_rows(frame.iloc[rows_in_table][names], rows.table.columns)
+    show_rows(frame.iloc[rows_in_table][names], table.columns)
 
 
 def _show_changed_rows(opened: OpenRun, policy: Candidate) -> None:

@@ -19,9 +19,9 @@ _PADDING = 0.08  # at either end of the score's axis, as a share of its range
 
 _READING = (
     "Each line follows one kind of model as it grows, and all that lie above the dashed line are within the margin "
-    "of the best. The ring is the model to take. Where a point to its left lies above it, the answer "
-    "says why. A decision on a sum counts a question for each of its terms."
+    "of the best. A decision on a sum counts a question for each of its terms."
 )
+_RING_READING = "The ring is the model to take. Where a point to its left lies above it, the answer says why."
 
 
 def length_title(board: Scoreboard) -> str:
@@ -48,10 +48,12 @@ def frontier(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
 
     layers = _draw_margin(max(means) - margin, y)
     layers += _draw_paths(board, names, rows, x, y)
-    if verdict.answer != "no_signal":
+    reading = _READING
+    if verdict.has_model_to_take:
+        reading += f" {_RING_READING}"
         layers += _draw_model_to_take(board, verdict, x, y)
     drawing = alt.layer(*layers, height=320).resolve_scale(color="independent", shape="independent")
-    return figure("Score against size", _READING, drawing)
+    return figure("Score against size", reading, drawing)
 
 
 def _path_points(board: Scoreboard, name: str) -> Rows:

@@ -16,6 +16,7 @@ from ndt_core.tables.disclosure import rough_range, rounded_median
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tables.encoding.features import OTHER, Feature
+from ndt_core.tables.infinities import with_stand_ins
 from ndt_core.tables.spectra import Wavelengths
 from ndt_core.views.targets.choice import display_of_run
 
@@ -59,6 +60,9 @@ def rows_reaching(refitter: Refitter, candidate: Candidate, which: int, decision
     condition = tree.decisions[decision].condition
 
     fitted = fitted_rows(refitter, candidate)
+    if candidate.held_out:
+        # A sample that keeps a rare class whole would show too many of it.
+        fitted = refitter.counted.split.train
     fitted_columns = candidate.model.encoder.encode(problem.cells, fitted)
     here = tree.rows_at(fitted_columns)[tree.decisions[decision].parent]
     columns = fitted_columns.take(here)
@@ -134,7 +138,7 @@ def axis_for(refitter: Refitter, name: str) -> Axis:
     if isinstance(column, pd.Categorical):
         levels = _choose_axis_levels(column)
         return Axis(name, np.arange(len(levels) + 1) - 0.5, levels)
-    low, high = rough_range(column, TAIL)
+    low, high = rough_range(with_stand_ins(column), TAIL)
     padding = _AXIS_PADDING * (high - low) or 1
     return Axis(name, np.linspace(low - padding, high + padding, GRID + 1), levels=())
 
@@ -214,7 +218,7 @@ def _commonest_cell(column: pd.Categorical) -> pd.Categorical:
 
 def _median_cell(column: Any) -> Any:
     """Return the rounded median of numbers or dates, or a gap if there are none, as a column of one row."""
-    known = np.sort(column[~np.isnan(column)])
+    known = np.sort(with_stand_ins(column[~np.isnan(column)]))
     if not len(known):
         return column[:1]
     if not _holds_dates(column):

@@ -5,8 +5,8 @@ from ndt_core.notices import texts_of
 from ndt_core.views.decision import words
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
-from ndt_core.views.text.repairs import repair_blocks
 from ndt_core.views.text import listings, own_knowledge, reliance
+from ndt_core.views.text.repairs import repair_blocks
 
 
 def result_text(result: Result) -> str:

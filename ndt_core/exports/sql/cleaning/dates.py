@@ -62,7 +62,8 @@ def read_typed_dates(steps: Steps, source: Input) -> CleanColumn:
     date = stored_cell(source)
     if steps.writer.is_standard:
         for gap_day in gap_days:
-            date = sql.null_if(date, gap_day)
+            # SQLite holds a date as text, which may have a time of midnight.
+            date = sql.null_if(sql.null_if(date, gap_day), f"{gap_day} 00:00:00")
         calendar = calendars.IsoTextCalendar(steps, source.name, date)
         if not _keeps_clock(source):
             return CleanColumn(date, calendar=calendar)
