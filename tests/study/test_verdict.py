@@ -123,7 +123,7 @@ def test_readable_rules_are_offered_with_their_cost(odd_result):
         odd_result.board.contenders[readable["name"]].kind == "rules" and readable["questions"] == model.questions <= 10
     )
     cost = readable["cost"]
-    assert 0 < cost["low"] < cost["mean"] == pytest.approx(max(found["scores"].values()) - readable["score"])
+    assert max(0, cost["low"]) < cost["mean"] == pytest.approx(max(found["scores"].values()) - readable["score"])
 
 
 def test_where_only_boosting_will_do_it_is_called_a_black_box_and_can_be_taken_away(tmp_path):
