@@ -32,6 +32,11 @@ class Journey:
     null_rows: Counter = field(default_factory=Counter)
     result: object = None
 
+    @property
+    def is_strict(self):
+        """The paper's protocol drops the rows with gaps, so its models rightly refuse a file that has many."""
+        return self.result.plan.settings.protocol != "paper"
+
 
 class _CrashError(Exception):
     pass
@@ -94,9 +99,10 @@ def _call(*arguments, may_refuse=False):
     return done
 
 
-def _predictions(model_file, file):
+def _predictions(model_file, file, is_strict):
     """Return what `predict` prints for each row that is not blank, as text."""
-    header, *rows = csv.reader(io.StringIO(_call("predict", model_file, file, "--raw", "--explain").stdout))
+    done = _call("predict", model_file, file, "--raw", "--explain", "--strict" if is_strict else "--no-strict")
+    header, *rows = csv.reader(io.StringIO(done.stdout))
     return [row[header.index("prediction")] for row in rows if any(row)]
 
 
@@ -150,7 +156,9 @@ def _check_rules_read_back(journey, command, folder, file, expected):
     again = folder.with_name("again")
     for flags in (["--policy", rules, "--edit", rules], ["--policy", again / "policy.rules"]):
         _call(*command, *flags, "--export", again, "--brief", again / "brief.html")
-        differs = _differ(_predictions(again / "policy.json", file), expected, not journey.result.plan.classes)
+        differs = _differ(
+            _predictions(again / "policy.json", file, journey.is_strict), expected, not journey.result.plan.classes
+        )
         if differs.any():
             journey.differences.append(f"{flags[1].name} as a policy differs on {differs.sum()} rows")
 
@@ -174,13 +182,15 @@ def _travel(journey, file, command, folder, connections, with_rules):
 
     frame = read_table(file)
     model_files = sorted(set((folder / "m").glob("*.json")) - {folder / "m/manifest.json"})
-    predictions = {model_file: _predictions(model_file, file) for model_file in model_files}
+    predictions = {model_file: _predictions(model_file, file, journey.is_strict) for model_file in model_files}
     for model_file, predicted in predictions.items():
         if len(predicted) != len(frame) or not all(predicted):
             raise _CrashError(f"predict leaves out rows with {model_file.name}")
     taken = folder / f"m/{journey.result.decision.recommended.name}.json"
     _call("evaluate", taken, file, "--report", folder / "e.html")
-    if _differ(load_model(taken).predict(frame), predictions[taken], not journey.result.plan.classes).any():
+    if _differ(
+        load_model(taken).predict(frame, strict=journey.is_strict), predictions[taken], not journey.result.plan.classes
+    ).any():
         journey.differences.append(f"{taken.name} predicts otherwise in Python")
     _check_queries(journey, file, frame, predictions, connections)
     card = folder / "m/scorecard.json"

@@ -25,7 +25,6 @@ PLANTED = (
     "Zqstem",
     "Zqdropped",
     "7771.5",
-    "-999",
     "03/04/2031",
 )
 
@@ -41,7 +40,7 @@ def result():
         lines.append(f"Zqstem{row // 4}_{row % 4},{age},{weight} kg,0{3 + row % 5}/04/2031,{kind},{score},{label}")
     lines.insert(50, "1,2,3,4,5,6,7,Zqlong")
     frame = read_table("\n".join([*lines, "Zqtotal: our own books,,,,,,"]).encode())
-    return analyze(frame, "y", depth=2, repeats=1, sweep_only=True, group="who", drop_class="Zqdropped")
+    return analyze(frame, "y", depth=2, repeats=1, sweep_only=True, group="who", drop_class="Zqdropped", as_is=True)
 
 
 def test_the_owner_is_shown_the_cells_and_they_survive_a_run_file(result):

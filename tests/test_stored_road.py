@@ -72,6 +72,15 @@ def coded(frame, random):
     return frame.assign(tenfold=10 * frame["x0"], y=random.poisson(rate))
 
 
+def from_a_pivot(frame, random):
+    """Each region stands only on the first row of its block, and the fees are in two currencies."""
+    regions = np.array(["East", "North", "South", "West", "Coast", "Hills", "Lakes", "Plain"]).repeat(ROWS // 8)
+    fees = [f"{random.choice(['USD', 'EUR'])} {amount:.2f}" for amount in 50 + 9 * frame["x0"]]
+    is_first = np.arange(ROWS) % (ROWS // 8) == 0
+    target = frame["y"] + 9 * np.isin(regions, ["East", "South", "Lakes"])
+    return pd.DataFrame({"region": np.where(is_first, regions, None), "fee": fees, "x1": frame["x1"], "y": target})
+
+
 def rare_classes(frame, random):
     labels = frame["y"].to_numpy(object).copy()
     labels[:26] = ["odd"] * 6 + ["rare"] * 8 + ["rarer"] * 8 + [None] * 4
@@ -160,6 +169,7 @@ CASES = {
     "leaks, as they are": Case(2, ("leak", "copies"), "--as-is", leaking),
     "groups": Case(2, ("key", "persons"), change=visits),
     "codes and a count": Case(0, ("labels", "counted target", "twin"), "--increasing x0", coded),
+    "a pivot's copy": Case(0, ("filled down", "currencies"), "--depth 2", from_a_pivot),
     "a table of counts": Case(2, ("count", "row weights"), "--depth 1", counted),
     "rare classes": Case(
         2,
@@ -238,7 +248,9 @@ def test_all_that_comes_out_agrees(name, tmp_path, request, monkeypatch):
         journey = stored_road.travel(file, "y", flags, tmp_path, connections, name in WITH_WARTS, rows)
 
     assert (journey.refusal, journey.crashes, journey.differences) == ("", [], [])
-    assert journey.queries and not journey.null_rows["_typed.sql"]
+    assert journey.queries
+    # A query cannot fill a column down, as a table's rows have no order.
+    assert bool(journey.null_rows["_typed.sql"]) == ("filled down" in case.kinds)
     notices = [*journey.result.notices, *journey.result.plan.preparation.repairs]
     assert {*case.kinds, *wart_kinds(name)} - {notice.kind for notice in notices} == set()
     assert journey.was_asked or name != "leaks"

@@ -173,9 +173,9 @@ def analyze(
     Examples
     --------
     >>> from ndt_core import analyze
-    >>> result = analyze("sample_data/gaussians.csv", "cloud", depth=3, repeats=4)
+    >>> result = analyze("sample_data/gaussians.csv", "cloud", depth=3, repeats=8)
     >>> result.summary()["verdict"]["answer"]
-    'probably_no'
+    'no'
     """
     request = Request.of(locals())
     table = table_from_frame(frame) if isinstance(frame, pd.DataFrame) else load_table(frame)

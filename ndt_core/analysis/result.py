@@ -154,9 +154,9 @@ class Result:
         Examples
         --------
         >>> from ndt_core import analyze
-        >>> result = analyze("sample_data/gaussians.csv", "cloud", depth=3, repeats=4)
+        >>> result = analyze("sample_data/gaussians.csv", "cloud", depth=3, repeats=8)
         >>> result.summary()["verdict"]["answer"], result.summary(margin=0.3)["verdict"]["answer"]
-        ('probably_no', 'yes')
+        ('no', 'yes')
         """
         result = self if margin is None else self.at_margin(margin)
         return summarise(result.board, result.decision, result.verdict) | {"notices": texts_of(result.notices)}

@@ -9,6 +9,7 @@ from ndt_core import analyze, load_model, read_table
 from ndt_core.exports.score_file import score_file
 from ndt_core.exports.sql.raw import raw_sql
 from ndt_core.exports.sql.typed import typed_sql
+from ndt_core.preparation.preparation import Preparation
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
@@ -47,7 +48,7 @@ def test_python_and_sql_know_the_spelling(connection, model, cells, values):  # 
 def test_a_column_of_yes_and_no_is_a_flag_and_a_year_keeps_the_century_of_training():
     assert predicted(echo("numeric"), ["Y", "N", "Y"]) == [1, 0, 1]
     births = pd.DataFrame({"x": pd.date_range("1935", "2004", periods=60).floor("D"), "y": [0] * 30 + [1] * 30})
-    model = analyze(births, "y", **QUICK).model()
+    model = analyze(births, "y", as_is=True, **QUICK).model()
     assert predicted(model, ["14/06/36", "14/06/05"]) == ["0", "1"]
 
 
@@ -72,9 +73,9 @@ def test_postgresqls_money_and_date_styles(style, day_first, request):
 def test_labels_and_their_codes_meet_both_ways(tmp_path):
     codes = pd.DataFrame({"x": [1.0, 2, 3] * 20, "y": ["a", "b", "a"] * 20})
     pyreadstat.write_sav(codes, tmp_path / "f.sav", variable_value_labels={"x": {1: "Basic", 2: "Plus", 3: "Gold"}})
-    analyze(read_table(tmp_path / "f.sav"), "y", **QUICK).model().save(tmp_path / "m.json")
+    analyze(read_table(tmp_path / "f.sav"), "y", use="x", **QUICK).model().save(tmp_path / "m.json")
     assert load_model(tmp_path / "m.json").predict(codes).tolist() == codes["y"].tolist()
-    by_codes = analyze(codes, "y", **QUICK).model()
+    by_codes = analyze(codes, "y", use="x", **QUICK).model()
     assert score_file(by_codes, tmp_path / "f.sav").added["prediction"].tolist() == codes["y"].tolist()
 
 
@@ -82,7 +83,7 @@ def test_a_rule_asks_for_one_item_of_a_list(connection):  # noqa: F811
     cells, chosen = ticks(", ", 300)
     frame = pd.DataFrame({"x": cells, "y": np.where(chosen[:, 0], "in", "out"), "n": np.arange(300) % 5})
     table = read_table(frame.to_csv(index=False).encode())
-    result = analyze(table, "y", policy="x includes chat\n", event="in", depth=2, repeats=2)
+    result = analyze(table, "y", policy="x includes chat\n", event="in", depth=2, repeats=2, use="x includes Chat")
     model, later = result.model("tree"), frame.assign(x=frame["x"].str.replace(", ", ";").str.upper())
     assert "x includes Chat" in model.rules()
     assert result.summary()["policy"]["score"]["mean"] == 1
@@ -157,12 +158,12 @@ def test_an_amount_that_was_never_negative_is_never_predicted_so(connection):  #
 def test_classes_follow_their_scale_but_a_stored_run_keeps_its_order():
     table = table_from_frame(pd.DataFrame({"x": np.arange(60) % 7, "y": ["High", "Low", "Medium"] * 20}))
     assert make_problem(table, Settings("y")).classes == ("Low", "Medium", "High")
-    earlier = make_problem(table, Settings("y"), classes=("High", "Low", "Medium"))
+    earlier = make_problem(table, Settings("y"), classes=("High", "Low", "Medium"), preparation=Preparation())
     assert earlier.targets[:3].tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("is_number", [False, True])
-def test_neighbours_in_time_that_share_their_target_get_a_warning(is_number):
+def test_neighbours_in_time_that_share_their_target_are_tested_on_later_rows(is_number):
     random = np.random.default_rng(0)
     walk = random.normal(size=430).cumsum()
     change = walk[30:] - walk[:-30]
@@ -170,9 +171,10 @@ def test_neighbours_in_time_that_share_their_target_get_a_warning(is_number):
         {"date": pd.date_range("2023", periods=400), "a": walk[:-30], "y": change if is_number else change > 0}
     )
 
-    def warns(frame, **settings):
-        return any("Neighbours in" in each for each in analyze(frame, "y", **QUICK, **settings).summary()["notices"])
+    def is_repaired(frame, **settings):
+        repairs = analyze(frame, "y", **QUICK, **settings).summary()["repairs"]
+        return "time" in [repair["kind"] for repair in repairs]
 
-    assert warns(frame.sample(frac=1, random_state=0))
-    assert not warns(frame, time="date")
-    assert not warns(frame.assign(date=random.permutation(frame["date"])).sort_values("y"))
+    assert is_repaired(frame.sample(frac=1, random_state=0))
+    assert not is_repaired(frame, time="date")
+    assert not is_repaired(frame.assign(date=random.permutation(frame["date"])).sort_values("y"))

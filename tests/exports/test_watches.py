@@ -131,7 +131,7 @@ def test_gaps_that_are_common_only_among_oversampled_rows_do_not_get_such_rows_r
         is_bad = frame["y"] == "bad"
         return frame.assign(w=np.where(is_bad, 1, 100), usage=frame["usage"].mask(is_bad & (frame.index % 3 > 0)))
 
-    model = analyze(with_gaps(0), "y", weight="w", **QUICK).model()
+    model = analyze(with_gaps(0), "y", weight="w", use="usage", **QUICK).model()
     later = with_gaps(1)
     assert later["usage"].isna().mean() > 0.25
     assert len(model.predict(later)) == len(later)

@@ -282,7 +282,7 @@ def test_a_direction_holds_through_a_column_that_restates_it(restate):
     assert [repair["columns"] for repair in result.summary()["repairs"]] == [["twin"]]
 
     rising = frame.sort_values("income").assign(x=0.0)
-    for name in ("scorecard", "tuned_tree", "adtree"):
+    for name in ("scorecard", "tuned_tree", "logistic"):
         assert np.diff(result.model(name).predict_proba(rising, strict=False)[:, 0]).max() <= 1e-12
 
 

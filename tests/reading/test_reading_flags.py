@@ -14,11 +14,11 @@ def inspect(tmp_path):
     return lambda *flags: CliRunner().invoke(app, ["inspect", str(path), "--quote", "'", "--target", "price", *flags])
 
 
-def test_inspect_takes_a_numeric_target_and_offers_gap_codes(inspect):
+def test_inspect_takes_a_numeric_target_and_repairs_gap_codes(inspect):
     found = json.loads(inspect("--json").stdout)
     assert (found["target"], found["classes"]) == ("price", {})
     assert list(found["columns"][0]) == ["name", "kind", "missing", "reason", "used"]
-    assert any('has "-99" in 7 cells' in notice for notice in found["notices"])
+    assert [repair["kind"] for repair in found["repairs"] if 'has "-99"' in repair["text"]] == ["gap codes"]
 
 
 def test_an_order_and_a_gap_code_for_one_column(inspect):

@@ -62,7 +62,8 @@ def test_other_splits_protocols_and_metrics_run(options):
 def test_few_whole_numbers_stay_classes_unless_a_regression_is_asked_for():
     frame = support.plane().drop(columns="y")
     frame["y"] = frame["a"].clip(-1, 1).round() + 5
-    tasks = [analyze(frame, "y", repeats=1, sweep_only=True, task=t).plan.task.name for t in ("auto", "regression")]
+    quick = {"repeats": 1, "sweep_only": True, "use": "a"}
+    tasks = [analyze(frame, "y", task=task, **quick).plan.task.name for task in ("auto", "regression")]
     assert tasks == ["classification", "regression"]
 
 

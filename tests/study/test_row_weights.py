@@ -9,8 +9,9 @@ import pytest
 from sklearn import metrics
 
 from ndt_core import InputError, analyze, load_model
-from ndt_core.preparation.audit.weights import weight_notices
 from ndt_core.reading.reader import table_from_frame
+from ndt_core.study.auditing import audit
+from ndt_core.study.settings import Settings
 from ndt_core.tasks.scores import score_interval
 from tests import support
 
@@ -110,10 +111,10 @@ def test_rows_of_no_weight_are_left_out_with_a_notice(tmp_path):
     assert 'Rows whose weight in "w" is zero are left out: 300 of them.' in found["notices"]
 
 
-def test_a_column_that_looks_like_either_is_offered_as_one():
+def test_a_column_that_looks_like_either_is_applied_as_one():
     def remedies(frame):
-        found = weight_notices(table_from_frame(frame), list(frame.columns))
-        return [(each.column, each.remedy.kind) for each in found]
+        repairs = audit(table_from_frame(frame), Settings("y" if "y" in frame else "left")).preparation.repairs
+        return [(repair.columns[0], repair.kind) for repair in repairs]
 
     frame = survey()
     assert remedies(frame.rename(columns={"w": "sample_weight"})) == [("sample_weight", "weight")]
@@ -121,3 +122,4 @@ def test_a_column_that_looks_like_either_is_offered_as_one():
     assert remedies(counts()) == remedies(counts().sample(frac=1, random_state=0)) == [("Freq", "count")]
     assert remedies(frame.rename(columns={"w": "weight"})) == []  # as of a parcel
     assert remedies(frame.assign(count=np.arange(900) % 7)) == []
+    assert remedies(frame[["a", "y"]].assign(n=np.arange(900) % 3)) == []

@@ -45,7 +45,7 @@ def run(frame, flags, **rules):
     for flag, text in rules.items():
         Path(f"{flag}.rules").write_text(text, encoding="utf-8")
         flags += f" --{flag} {flag}.rules"
-    return support.call_command(*f"run table.csv --target y --repeats 2 --depth 2 {flags}".split())
+    return support.call_command(*f"run table.csv --target y --repeats 2 --depth 2 --as-is {flags}".split())
 
 
 def predictions(model):

@@ -196,7 +196,7 @@ def test_many_classes_that_few_rules_part_need_no_deep_tree():
     random = np.random.default_rng(0)
     labels = np.repeat(np.arange(32), 16)
     frame = pd.DataFrame({"x": labels + random.uniform(0, 0.5, 512), "y": [f"kind {label}" for label in labels]})
-    assert analyze(frame, "y", repeats=2, sweep_only=True).summary()["scores"]["tree"] > 0.95
+    assert analyze(frame, "y", repeats=2, sweep_only=True, use="x").summary()["scores"]["tree"] > 0.95
 
 
 def test_units_and_column_order_do_not_matter():

@@ -123,16 +123,26 @@ def test_the_report_draws_its_charts_offline(owner, browser, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") <= A4_PRINTED_WIDTH
 
 
+def answer_in_words(page):
+    """The answer without what only an owner gets: a question, and a button for each column."""
+    text = verdict(page).inner_text()
+    for owners_words in ("Is each known when you decide?", "Not known in time"):
+        text = text.replace(owners_words, "")
+    return text.split()
+
+
 def test_a_link_opens_cold_and_read_only_after_a_restart(owner, browser, server):
     press(owner, "Share")
-    link, text = owner.get_by_test_id("stCode").inner_text().strip(), verdict(owner).inner_text()
+    link, text = owner.get_by_test_id("stCode").inner_text().strip(), answer_in_words(owner)
     owner.goto("about:blank")
     server.close()
     server.start()
     guest, received = new_page(browser, color_scheme="dark"), []
     guest.on("websocket", lambda socket: socket.on("framereceived", lambda data: received.append(data)))
     guest.goto(link)
-    expect(verdict(guest)).to_have_text(text, use_inner_text=True)
+    expect(verdict(guest)).to_contain_text("This answer rests on")
+    settle(guest)
+    assert answer_in_words(guest) == text
     expect(guest.get_by_role("button", name="Manage")).to_have_count(0)
     open_fold(guest, "Boundaries")
     expect(guest.get_by_text("The rows themselves are not shared")).to_be_visible()
@@ -167,7 +177,9 @@ def test_import_compare_rename_revoke_and_delete(owner, browser, server, tmp_pat
         settle(page)
         upload(page, file)
         page.get_by_test_id("stButton").get_by_role("button", name="Import").click()
-        expect(verdict(page)).to_have_text(verdict(owner).inner_text(), use_inner_text=True)
+        expect(verdict(page)).to_contain_text("This answer rests on")
+        settle(page)
+        assert answer_in_words(page) == answer_in_words(owner)
     expect(page.get_by_text("You had already imported this file")).to_be_visible()
     go(page, "Trees", "Trees for")
     go(page, "Predict", "Predict y")

@@ -285,9 +285,9 @@ def test_the_owner_alone_starts_a_new_run_from_an_old_ones_table_and_settings(ap
     )
     assert widget(visit("results", "guest", run=old.link), "Start a new run") is None
     press(visit("results", "ann", run=old.link), "Start a new run")
-    run, found = launched(press(visit("data", "ann"), 'Count "-99"'), app_store)
+    run, found = launched(visit("data", "ann"), app_store)
     assert (found, run.margin, run.source.file_name, run.source.sha256) == (settings, 0.05, "old.csv", "f00")
-    assert run.source.options == replace(options, missing_in={"a": ("-99",), "b": ("7",)})
+    assert run.source.options == options
     table, expected = app_store.job(run).table(), load_table(csv(frame), run.source.options)
     pd.testing.assert_frame_equal(table.frame, expected.frame)
     assert [column.format for column in table.columns] == [column.format for column in expected.columns]

@@ -1,4 +1,4 @@
-"""Results by group, the brief and the buttons for weights, in a browser."""
+"""Results by group, the brief and a weight that is found, in a browser."""
 
 from contextlib import closing
 
@@ -8,16 +8,14 @@ from tests.study.test_row_weights import survey
 from tests.ui.driver import Server, choose, go, new_page, press, save, settle, upload, verdict
 
 
-def test_a_weight_is_set_by_its_button_and_groups_last_through_a_reload_and_reach_the_brief(browser, tmp_path):
+def test_a_weight_is_applied_and_groups_last_through_a_reload_and_reach_the_brief(browser, tmp_path):
     frame = survey().rename(columns={"w": "sample_weight"}).assign(ward=["east", "west", "north"] * 300)
     frame[["ward", "a", "b", "sample_weight", "y"]].to_csv(tmp_path / "survey.csv", index=False)
     with closing(Server(tmp_path)) as server:
         page = new_page(browser)
         page.goto(server.url)
         upload(page, tmp_path / "survey.csv")
-        expect(page.get_by_text("looks like a weight")).to_be_visible()
-        press(page, "as the weight")
-        expect(page.get_by_text("looks like a weight")).to_have_count(0)
+        expect(page.get_by_text("looks like a survey's weight").first).to_be_visible()
         page.get_by_text("More settings").click()
         page.get_by_role("spinbutton", name="Repetitions").fill("2")
         page.keyboard.press("Enter")

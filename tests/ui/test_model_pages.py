@@ -33,7 +33,7 @@ def stored(kind):
         "odd": support.odd_names(),
     }
     table = table_from_frame(frames[kind])
-    return analyze_table(table, Settings("y", depth=2, repeats=2)), table_bytes(table)
+    return analyze_table(table, Settings("y", depth=2, repeats=2, as_is=True)), table_bytes(table)
 
 
 def address(app):

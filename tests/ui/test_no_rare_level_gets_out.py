@@ -72,7 +72,7 @@ def test_no_output_and_no_guest_gets_one(app_store, tmp_path, is_number):
     (tmp_path / "edit.rules").write_text("team is east: ?\ncoded is red: ?\nage is 18-39: ?\n")
     out = tmp_path / "out"
     out.mkdir()
-    flags = ["--target", "y", "--repeats", 2, "--depth", 4, "--drop", "rep", "--json"]
+    flags = ["--target", "y", "--repeats", 2, "--depth", 4, "--drop", "rep", "--use", "town", "--json"]
     flags += ["--policy", tmp_path / "policy.rules", "--edit", tmp_path / "edit.rules"]
     flags += ["--order", "rank=clerk,chief,zqx rank"]
     flags += ["--by", "rep", "--by", "town", "--by", "age"]

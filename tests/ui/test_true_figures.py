@@ -110,14 +110,16 @@ def test_a_set_of_levels_is_enclosed_within_a_rule():
     assert "job is one of [fixed, partime]" in rules
 
 
-def test_a_warning_on_the_results_page_starts_the_run_that_mends_it(app_store):
-    frame = support.plane().assign(later=lambda each: each["y"])
-    run = app_store.import_run(
-        analyze(frame, "y", depth=2, repeats=2), table_bytes(table_from_frame(frame)), "Leak", "ann"
-    )
-    assert not [each for each in visit("results", "guest", run=run.link).button if "later" in each.label]
-    next(each for each in visit("results", "ann", run=run.link).button if "later" in each.label).click().run()
-    assert app_store.settings(app_store.owned_by("ann")[0]).drop == ("later",)
+def test_the_owner_alone_can_undo_a_repair_on_the_results_page(app_store):
+    frame = support.plane()
+    frame["sample_weight"] = np.linspace(1, 3, len(frame))
+    result = analyze(frame, "y", depth=2, repeats=2)
+    run = app_store.import_run(result, table_bytes(table_from_frame(frame)), "Survey", "ann")
+    guest = visit("results", "guest", run=run.link)
+    assert "looks like a survey" in " ".join(text.value for text in guest.markdown)
+    assert not [button for button in guest.button if "Undo" in button.label]
+    next(button for button in visit("results", "ann", run=run.link).button if "Undo" in button.label).click().run()
+    assert app_store.settings(app_store.owned_by("ann")[0]).use == ("sample_weight",)
 
 
 def test_a_cut_beyond_the_values_is_remarked_on():

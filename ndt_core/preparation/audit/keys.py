@@ -75,9 +75,13 @@ class Key(NamedTuple):
 
 def find_key(subject: AuditedRows, rows: Ints) -> Key | None:
     """Return the strongest key among the table's columns, judged on `rows`, or None if there is none."""
+    # The rows that list the same items are alike because of those items, which are columns of their own.
+    lists = {column.format.listed_in for column in subject.table.columns}
     keys = []
     # A key that the analyst has merely dropped still ties its rows together.
     for column in subject.open_or_dropped_columns:
+        if column.name in lists:
+            continue
         key = _test_column(subject, column, rows)
         if key is not None:
             keys.append(key)

@@ -108,7 +108,7 @@ def _is_a_count(table: Table, name: str, values: Floats) -> bool:
 
     if _COUNT_WORDS.intersection(name_words(name)):
         max_combinations: float = len(values) * _MAX_COMBINATIONS_PER_ROW_IF_NAMED
-        max_levels: float = np.inf
+        max_levels = len(values) // 2  # A column of measurements would make every row a new combination.
     elif values.std() >= _MIN_COUNT_SPREAD * values.mean():
         max_combinations = len(values) * _MAX_COMBINATIONS_PER_ROW
         max_levels = _MAX_LEVELS

@@ -28,11 +28,15 @@ def left_out_sentences(left_out: Sequence[LeftOut]) -> list[str]:
     return [f"{listing(columns, _MOST_COLUMNS_NAMED)}: {why}" for why, columns in columns_by_reason.items()]
 
 
-def repair_blocks(repairs: Sequence[Repair], left_out: Sequence[LeftOut] = ()) -> list[str]:
-    """Return the repairs and the columns that are left out, as blocks for a terminal."""
-    blocks = []
-    if repairs:
-        blocks.append(f"{repairs_title(repairs)}\n{bulleted(repairs_with_hints(repairs))}")
-    if left_out:
-        blocks.append(f"Left out\n{bulleted(left_out_sentences(left_out))}")
-    return blocks
+def repair_blocks(repairs: Sequence[Repair]) -> list[str]:
+    """Return the repairs as a block for a terminal, if there are any."""
+    if not repairs:
+        return []
+    return [f"{repairs_title(repairs)}\n{bulleted(repairs_with_hints(repairs))}"]
+
+
+def left_out_blocks(left_out: Sequence[LeftOut]) -> list[str]:
+    """Return the columns that are left out as a block for a terminal, if there are any."""
+    if not left_out:
+        return []
+    return [f"Left out\n{bulleted(left_out_sentences(left_out))}"]

@@ -6,28 +6,23 @@ from ndt_core.views.decision import words
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
 from ndt_core.views.text import listings, own_knowledge, reliance
-from ndt_core.views.text.repairs import repair_blocks
+from ndt_core.views.text.repairs import left_out_blocks, repair_blocks
 
 
 def result_text(result: Result) -> str:
     """Return all that the command prints of a run, as blocks with a blank line between them."""
     blocks = [
-        *_repair_blocks(result),
+        *repair_blocks(result.plan.preparation.repairs),
         *_answer_blocks(result),
         *_goal_blocks(result),
         *_own_knowledge_blocks(result),
         *_group_blocks(result),
+        *left_out_blocks(result.plan.left_out),
         *_score_blocks(result),
     ]
     if result.notices:
         blocks.append(f"Notices\n{bulleted(texts_of(result.notices))}")
     return "\n\n".join(blocks)
-
-
-def _repair_blocks(result: Result) -> list[str]:
-    """Return what was done to the table, and the columns that no model reads."""
-    plan = result.plan
-    return repair_blocks(plan.preparation.repairs, plan.left_out)
 
 
 def _answer_blocks(result: Result) -> list[str]:
