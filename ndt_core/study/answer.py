@@ -100,12 +100,13 @@ class Judge:
 
     # Is there a signal?
 
-    def _beats_baseline(self, name: str) -> bool:
+    def _beats_baseline(self, name: str, narrowing: float = 1.0) -> bool:
+        """Return whether a model's gain over guessing is clear, if its interval were `narrowing` times as wide."""
         if self.board.variance is None:  # The interval comes from the repetitions, and is about twice as wide already.
             gain = self.board.gain_over_guessing(name)
-            return gain.mean > gain.half_width
+            return gain.mean > narrowing * gain.half_width
         gain = self.board.gain(name, self.baseline)
-        return gain.mean > gain.half_width * strictness(len(self.models))
+        return gain.mean > narrowing * gain.half_width * strictness(len(self.models))
 
     def _ranks_better_than_baseline(self, name: str) -> bool:
         """Return whether a model's ROC AUC is surely the margin above the baseline's.
@@ -144,8 +145,7 @@ class Judge:
         # No signal shows. See whether one would, if the intervals were as narrow as a full run makes them.
         test_to_train = self.board.test_to_train
         narrowing = spread_factor(ENOUGH_REPEATS, test_to_train) / spread_factor(n_repeats, test_to_train)
-        gains = (self.board.gain_over_guessing(name) for name in self.models)
-        return any(gain.mean > narrowing * gain.half_width for gain in gains)
+        return any(self._beats_baseline(name, narrowing) for name in self.models)
 
     # Can any model be trusted on new rows?
 
