@@ -6,8 +6,10 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 
-Link = Literal["identity", "log_odds", "half_log_odds"]
+Link = Literal["identity", "log", "log_odds", "half_log_odds"]
 TreeLink = Literal["identity", "half_log_odds"]  # those that trees may have
+
+LARGEST_LOGARITHM = 700  # whose exponential a float can hold
 
 
 def link_scores(link: Link, sums: Floats) -> Floats:
@@ -16,11 +18,14 @@ def link_scores(link: Link, sums: Floats) -> Floats:
     | link | a sum is |
     |---|---|
     | `identity` | A score as it stands: the number, or one for each class. Two classes then have two sums |
+    | `log` | The logarithm of the number, so that what the terms add multiplies it |
     | `log_odds` | The log-odds of the second of two classes |
     | `half_log_odds` | Half the log-odds of one class against the rest: the second of two, or else each in turn |
     """
     if link == "identity":
         return sums
+    if link == "log":
+        return np.exp(np.minimum(sums, LARGEST_LOGARITHM))
     if link == "log_odds":
         return np.concatenate([0 * sums, sums], axis=-1)
     if sums.shape[-1] == 1:

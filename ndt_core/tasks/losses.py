@@ -15,9 +15,9 @@ from scipy import special
 
 from ndt_core.arrays import Floats, Targets, Weights
 from ndt_core.tasks.links import Link, TreeLink
-from ndt_core.tasks.target_coding import ClassFlags, StandardisedNumber, TargetCoding
+from ndt_core.tasks.target_coding import ClassFlags, ScaledAmount, StandardisedNumber, TargetCoding
 
-LossName = Literal["cross_entropy", "squared"]
+LossName = Literal["cross_entropy", "squared", "poisson"]
 
 _LARGEST_LOG_ODDS = 30  # keeps the odds and their logarithm finite, even in single precision
 _LEAST_HESSIAN = 1e-9  # added for each row, as a probability may round to 0 or 1
@@ -143,6 +143,30 @@ class SquaredLoss(Loss):
 
     def fill_derivatives(self, y: Floats, scores: Floats, sample_weight: Floats, out: Floats) -> float:
         return _kernels().fill_squared_derivatives(y, scores, sample_weight, out)
+
+
+class PoissonLoss(Loss):
+    """Half the Poisson deviance of an amount, under the log link. The amount need not be a whole number."""
+
+    name = "poisson"
+    model_link = "log"
+
+    def target_coding(self, training: Targets, n_outputs: int) -> TargetCoding:
+        return ScaledAmount(training)
+
+    def link(self, prediction: Floats) -> Floats:
+        return np.log(np.maximum(prediction, np.exp(-_LARGEST_LOG_ODDS)))
+
+    def inverse_link(self, scores: Floats) -> Floats:
+        return np.exp(scores.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS))
+
+    def predict_with_deviance(self, y: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        prediction = self.inverse_link(scores)
+        # `kl_div(y, p)` is `y log(y / p) - y + p`.
+        return prediction, 2 * special.kl_div(y[0], prediction[0])
+
+    def hessian(self, prediction: Floats, sample_weight: Weights = None) -> Floats:
+        return _weighted(prediction, sample_weight)
 
 
 class _CrossEntropy(Loss):

@@ -8,7 +8,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.class_metrics import calibration_bin
 from ndt_core.tasks.estimate import of_rows, quantile
-from ndt_core.tasks.losses import Loss, SquaredLoss
+from ndt_core.tasks.losses import Loss, PoissonLoss, SquaredLoss
 from ndt_core.tasks.metric import Metric
 from ndt_core.tasks.number_rule import NumberRule, equal_bands, prediction_bands
 from ndt_core.tasks.task import Task
@@ -96,6 +96,12 @@ class Regression(Task):
     @property
     def loss(self) -> Loss:
         return SquaredLoss()
+
+    def losses_to_try(self, training: Targets) -> tuple[Loss, ...]:
+        """Return the loss of a model that adds, and for an amount that is never negative, of one that multiplies."""
+        if training.min() < 0:
+            return (SquaredLoss(),)
+        return (SquaredLoss(), PoissonLoss())
 
     @property
     def outputs(self) -> int:

@@ -62,6 +62,36 @@ class StandardisedNumber(TargetCoding):
         return self.scaling.scale * increments
 
 
+class ScaledAmount(TargetCoding):
+    """An amount that is never negative, in the unit in which its variance in training equals its mean.
+
+    A Poisson count has that property, so the deviance then has its usual scale whatever the amount is measured in.
+    A learner's scores are logarithms, and so are the sums that `decode` gives.
+    """
+
+    def __init__(self, training: Targets) -> None:
+        largest = float(training.max()) or 1.0  # so that huge values do not overflow when squared
+        shares = training / largest
+        self.unit = largest
+        if shares.var() > 0:
+            self.unit = largest * float(shares.var() / shares.mean())
+
+    def labels(self, targets: Targets) -> Targets:
+        return targets / self.unit
+
+    def matrix(self, targets: Targets) -> Floats:
+        return self.labels(targets)[:, None]
+
+    def predictions(self, scores: Floats) -> Floats:
+        return scores / self.unit
+
+    def decode(self, scores: Floats) -> Floats:
+        return scores + np.log(self.unit)
+
+    def decode_increments(self, increments: Floats) -> Floats:
+        return increments
+
+
 class ClassFlags(TargetCoding):
     """A flag for each class. The learners' scores are the task's as they stand."""
 

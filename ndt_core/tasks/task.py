@@ -37,6 +37,10 @@ class Task(ABC):
     def loss(self) -> Loss:
         """The loss that the learners minimise, with its link."""
 
+    def losses_to_try(self, training: Targets) -> tuple[Loss, ...]:
+        """Return the losses between which a card or a rate sheet chooses on validation rows, the plainest first."""
+        return (self.loss,)
+
     @property
     @abstractmethod
     def outputs(self) -> int:
