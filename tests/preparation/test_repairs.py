@@ -346,3 +346,30 @@ def test_every_column_that_is_left_out_is_named_with_why(tmp_path):
 def test_a_column_that_no_model_may_read_for_its_rare_levels_is_named():
     [entry] = problem_of(honest(60).assign(town=list("abcdefghijkl") * 5)).left_out
     assert (entry.column, "fewer than ten rows" in entry.why) == ("town", True)
+
+
+def test_first_names_that_repeat_by_chance_are_left_out_and_split_nothing():
+    random = np.random.default_rng(0)
+    names = [
+        "Anna",
+        "Peter",
+        "Maria",
+        "John",
+        "Laura",
+        "David",
+        "Sarah",
+        "James",
+        "Emma",
+        "Robert",
+        "Linda",
+        "Thomas",
+        "Susan",
+        "Daniel",
+        "Karen",
+        "Paul",
+    ]
+    frame = pd.DataFrame({"first_name": random.choice(names, 400), "x": random.normal(size=400)})
+    frame["y"] = frame["x"] + random.normal(size=400) > 0
+    problem = problem_of(frame)
+    assert [repair.kind for repair in problem.preparation.repairs] == ["persons"]
+    assert problem.groups is None

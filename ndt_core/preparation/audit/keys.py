@@ -34,6 +34,7 @@ _LABEL_WORDS = {"code", "type", "category", "class", "product", "sku", "item", "
 _MIN_PERSONS = 10
 _MAX_PERSON_SHARE = 0.25
 _MIN_ROWS_A_PERSON = 1.1  # on average
+_MOST = 0.5
 
 # What they must look like otherwise. An amount often has one value that is far commoner than the rest.
 _MIN_VALUES = 20
@@ -99,9 +100,7 @@ def _test_column(subject: AuditedRows, column: Column, rows: Ints) -> Key | None
     if len(values) < max(_MIN_PERSONS, 2 * len(subject.target.classes)) or values.mean_size < _MIN_ROWS_A_PERSON:
         return None
 
-    is_persons = False
-    if not by_stem and values.largest_share <= _MAX_PERSON_SHARE:
-        is_persons = _is_named_after(column.name, _PERSON_WORDS) or names_persons(column.name, cells)
+    is_persons = not by_stem and values.largest_share <= _MAX_PERSON_SHARE and _tells_persons_apart(column, cells)
     if not is_persons and not _has_shape_of_a_key(values):
         return None
 
@@ -128,6 +127,16 @@ def _test_column(subject: AuditedRows, column: Column, rows: Ints) -> Key | None
     if n_constant or key.target_likeness >= _ALL_BUT_CONSTANT or len(values) > _MAX_LABELS or is_named_as_a_unit:
         return key
     return None
+
+
+def _tells_persons_apart(column: Column, cells: pd.Series) -> bool:
+    """Return whether a column's name or its cells say that each value is one person."""
+    if _is_named_after(column.name, _PERSON_WORDS):
+        return True
+    if not names_persons(column.name, cells):
+        return False
+    # Many people share a first name or a surname, so a single word is a key only if the rows show it.
+    return cells.dtype != "category" or cells.cat.categories.str.isalpha().mean() < _MOST
 
 
 def _could_be_a_key(column: Column, cells: pd.Series) -> bool:

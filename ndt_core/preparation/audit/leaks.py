@@ -38,9 +38,11 @@ _COVERAGE = 0.65
 _FEW_NUMBERS = 12  # so few different ones are tested as levels are
 
 # A sample, a class or one side of a test says too little with fewer rows than this. A class or a side must also hold
-# this share of the table.
+# this share of the table, unless it has plenty of rows.
 _MIN_ROWS = 20
 _MIN_SHARE = 0.05
+_PLENTY_OF_ROWS = 200
+_NEARLY_ALL = 0.85  # of the rows, which the classes that are left must hold if the small ones are passed over
 
 _MAX_SEPARATE_QUESTIONS = 3  # more leaks than this share one question
 
@@ -130,7 +132,7 @@ class _ClassLeakTester:
         self.class_sizes = class_sizes
         self.n_classes = len(class_sizes)
         self.n_table_rows = class_sizes.sum()
-        self.min_rows = max(_MIN_ROWS, _MIN_SHARE * self.n_table_rows)
+        self.min_rows = np.clip(_MIN_SHARE * self.n_table_rows, _MIN_ROWS, _PLENTY_OF_ROWS)
 
     def test_column(self, name: str, cells: np.ndarray) -> Leak | None:
         """Return a column's leak: for all classes, else for the large ones, else for any that it parts cleanly."""
@@ -139,7 +141,8 @@ class _ClassLeakTester:
 
         # Balanced accuracy weighs all classes alike, so one small class can hide a leak of all the others.
         is_large = self.class_sizes >= self.min_rows
-        if leak is None and 2 <= is_large.sum() < self.n_classes:
+        hold_nearly_all = self.class_sizes[is_large].sum() >= _NEARLY_ALL * self.n_table_rows
+        if leak is None and hold_nearly_all and 2 <= is_large.sum() < self.n_classes:
             leak = self._test_classes(name, cells, is_gap, is_tested=is_large)
 
         if leak is None and self.n_classes > 2:

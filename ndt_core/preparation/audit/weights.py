@@ -13,7 +13,18 @@ from ndt_core.tables.row_weights import max_counted_rows
 from ndt_core.tables.table import Table
 
 # The endings of words that only a survey weight has in its name.
-_SURVEY_WEIGHT_ENDINGS = ("wgt", "wght", "pweight", "pwt", "perwt", "hhwt", "ponderation", "gewichtung")
+_SURVEY_WEIGHT_ENDINGS = (
+    "wgt",
+    "wght",
+    "pweight",
+    "pwt",
+    "perwt",
+    "hhwt",
+    "perweight",
+    "hhweight",
+    "ponderation",
+    "gewichtung",
+)
 # A parcel has a weight too, so these words need a survey word beside them, or values that look like weights.
 _WEIGHT_WORDS = {"weight", "weights", "wt", "gewicht", "poids", "peso", "pond"}
 _SURVEY_WORDS = {"sample", "sampling", "survey", "design", "case", "pop", "population", "respondent"}
