@@ -15,6 +15,7 @@ import pandas as pd
 from benchmarks.measuring import fresh_processes, print_table
 from benchmarks.trap_tables import TRAPS
 from ndt_core import InputError, analyze, read_table
+from ndt_core.models.training_data import random_stream
 
 _TARGET = 0.85
 
@@ -28,7 +29,8 @@ class Outcome(NamedTuple):
 
 def try_trap(case: tuple[str, str, int], repeats: int, as_is: bool) -> Outcome:
     trap, form, seed = case
-    table, fresh = TRAPS[trap][form](np.random.default_rng(seed))
+    # Forms that differ only in a name must not share their luck.
+    table, fresh = TRAPS[trap][form](random_stream((seed,), f"{trap} {form}"))
     try:
         result = analyze(read_table(table.to_csv(index=False).encode()), "y", repeats=repeats, as_is=as_is)
     except InputError as error:
