@@ -9,6 +9,32 @@ Part = Literal["", "number code", "date code", "unit"]
 
 
 @dataclass(frozen=True)
+class Parent:
+    """A column that a formula reads. Of its `levels`, it holds only those that the formula needs."""
+
+    name: str
+    kind: Literal["numeric", "categorical", "date"]
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    format: "ColumnFormat | None" = None  # None if an earlier formula gives the column
+    unnamed_place: int | None = None  # how many of the levels lie below the steps that are too rare to name
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether an earlier formula gives the column, and not the file."""
+        return self.format is None
+
+
+@dataclass(frozen=True)
+class Formula:
+    """How the column `name` is worked out from its `parents`. The `text` is as the analyst typed it."""
+
+    name: str
+    text: str
+    parents: tuple[Parent, ...]
+
+
+@dataclass(frozen=True)
 class ColumnFormat:
     """The conventions by which a column's texts became values.
 
@@ -55,6 +81,8 @@ class ColumnFormat:
         the two it is. The other fields then tell how that column is read.
     filled_share : float, default=0.0
         The share of the cells that were gaps and took the value above them, as in the copy of a pivot table.
+    formulas : tuple of Formula, default=()
+        For a column that a formula gives: the earlier formulas that it needs, in order, and then its own.
     """
 
     typed_name: str = ""
@@ -78,6 +106,22 @@ class ColumnFormat:
     part_of: str = ""
     part: Part = ""
     filled_share: float = 0.0
+    formulas: tuple[Formula, ...] = ()
+
+    @property
+    def raw_parents(self) -> list[Parent]:
+        """The columns of the file that its formulas read. One may come twice, with other levels."""
+        parents = [parent for formula in self.formulas for parent in formula.parents if not parent.is_derived]
+        return list(dict.fromkeys(parents))
+
+    @property
+    def ancestors(self) -> set[str]:
+        """The names of all the columns that its formulas read, and of the file's columns that those are parts of."""
+        names = {parent.name for formula in self.formulas for parent in formula.parents}
+        for parent in self.raw_parents:
+            assert parent.format is not None
+            names.add(parent.format.listed_in or parent.format.part_of or parent.name)
+        return names
 
     @property
     def is_of_codes(self) -> bool:

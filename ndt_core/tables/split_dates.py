@@ -54,16 +54,18 @@ def find_split_dates(table: Table) -> list[SplitDate]:
     return [SplitDate(**parts) for parts in parts_by_stem.values() if {"year", "month"} <= parts.keys()]
 
 
+def number_of_level(level: str) -> float:
+    """Return the whole number that a label is, or that of the month which it names in English, or else NaN."""
+    if level.isdecimal():
+        return float(level)
+    return _MONTH_NUMBERS.get(level[:3].lower(), np.nan)
+
+
 def _read_part(cells: pd.Series) -> Floats:
     """Return a column's numbers, or the numbers of the months that it names in English. Other text gives NaN."""
     if cells.dtype != "category":
         return cells.to_numpy()
-    numbers = []
-    for level in cells.cat.categories:
-        if level.isdecimal():
-            numbers.append(float(level))
-        else:
-            numbers.append(_MONTH_NUMBERS.get(level[:3].lower(), np.nan))
+    numbers = [number_of_level(level) for level in cells.cat.categories]
     # The code of a gap is -1, which picks the NaN at the end.
     return np.array([*numbers, np.nan])[cells.cat.codes]
 

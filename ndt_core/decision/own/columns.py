@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ndt_core.formulas.names import loosely, match, name_of
 from ndt_core.models.rules_file.ambiguity import refuse_ambiguous_lines
 from ndt_core.models.rules_file.reading import RulesFile, RulesReader
-from ndt_core.models.rules_file.syntax import name_of, statements, tests_of
-from ndt_core.models.rules_file.values import loosely, match
+from ndt_core.models.rules_file.syntax import statements, tests_of
 from ndt_core.preparation.audit.persons import names_persons
 from ndt_core.study.problem import Problem
 from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL

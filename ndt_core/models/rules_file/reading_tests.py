@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ndt_core.errors import InputError
+from ndt_core.formulas.names import USUAL_SIGNS, Name, match, name_of, turn_round
 from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.rules_file import values
-from ndt_core.models.rules_file.syntax import Name, name_of
 from ndt_core.tables.encoding.features import Input, Role
 from ndt_core.wording import quote
 
-_USUAL_SIGNS = {"≤": "<=", "≥": ">=", "==": "=", "<>": "!=", "≠": "!="}
 _DATE_PARTS: dict[str, Role] = {"month of": "month", "weekday of": "weekday", "hour of": "hour"}
 _ROLE_OF_KIND: dict[str, Role] = {"categorical": "set", "date": "date", "numeric": "value"}
 
@@ -29,13 +28,13 @@ class ColumnTestReader:
         """Return the column that a name means, if any, and the part of a date that it asks for."""
         columns = {*self.inputs, *self.refused}
         if not name.before:
-            column = values.match(name.text, columns)
+            column = match(name.text, columns)
             if column:
                 return column, None
         whole = _whole_text(name)
         for words, role in _DATE_PARTS.items():
             if whole.lower().startswith(f"{words} "):
-                return values.match(whole[len(words) + 1 :], columns), role
+                return match(whole[len(words) + 1 :], columns), role
         return None, None
 
     def read_test(self, node: Any) -> list[ColumnTest]:
@@ -64,9 +63,9 @@ class ColumnTestReader:
         self, first: Name, sign: str, second: Name, last_sign: str | None, last: Name | None
     ) -> list[ColumnTest]:
         if last_sign and last:
-            return [self._compare(second, _turn_round(sign), first), self._compare(second, last_sign, last)]
+            return [self._compare(second, turn_round(sign), first), self._compare(second, last_sign, last)]
         if not self._is_column(first) and self._is_column(second):
-            return [self._compare(second, _turn_round(sign), first)]
+            return [self._compare(second, turn_round(sign), first)]
         return [self._compare(first, sign, second)]
 
     def _is_column(self, name: Name) -> bool:
@@ -107,8 +106,8 @@ class ColumnTestReader:
         source, _ = self._read_column(column)
         # The "not" may be the first word of a level.
         with_not = f"not {given.text}"
-        if negated and not given.is_quoted and values.match(with_not, source.levels):
-            if values.match(given.text, source.levels) and len(source.levels) > 2:
+        if negated and not given.is_quoted and match(with_not, source.levels):
+            if match(given.text, source.levels) and len(source.levels) > 2:
                 raise InputError(
                     f"{quote(with_not)} and {quote(given.text)} are both levels. Put the one you mean in quotes."
                 )
@@ -116,7 +115,7 @@ class ColumnTestReader:
         return self._is_among(column, [given], negated=negated)
 
     def _compare(self, column: Name, sign: str, given: Name) -> ColumnTest:
-        sign = _USUAL_SIGNS.get(sign, sign)
+        sign = USUAL_SIGNS.get(sign, sign)
         if sign in ("=", "!="):
             return self._is_among(column, [given], negated=sign == "!=")
         source, role = self._read_column(column)
@@ -161,8 +160,3 @@ class ColumnTestReader:
 
 def _whole_text(name: Name) -> str:
     return f"{name.before} {name.text}".strip()
-
-
-def _turn_round(sign: str) -> str:
-    """Return the sign that says the same with its two sides exchanged."""
-    return _USUAL_SIGNS.get(sign, sign).translate(str.maketrans("<>", "><"))

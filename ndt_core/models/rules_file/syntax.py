@@ -4,39 +4,21 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from lark import Lark, UnexpectedInput, UnexpectedToken
 
 from ndt_core.errors import InputError
+from ndt_core.formulas.names import INVISIBLE, name_of
+from ndt_core.formulas.syntax import parser_with_tests
 from ndt_core.limits import limit
 from ndt_core.migrations import RULES_VERSION
 from ndt_core.wording import quote
 
 _MOST_TESTS = 8  # on one line
-INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"  # These come along when text is pasted.
 _QUOTED_OR_INVISIBLE = re.compile(f'("[^"]*")|[{INVISIBLE}]')
 _EXAMPLE = 'A line is a test, a colon and its points, such as "Income < 80: 3" or "Job is one of a, b: 2".'
-
-
-class Name(NamedTuple):
-    """A column, a level or a value. `before` holds any words that stand before its quotes, such as "month of"."""
-
-    text: str
-    is_quoted: bool
-    before: str = ""
-
-
-def name_of(node: Any) -> Name:
-    """Return the name that a node of the grammar holds, without its quotes and with single spaces."""
-    *before, last = node.children
-    if last.type != "QUOTED":
-        return Name(_single_spaced(last), is_quoted=False)
-    return Name(last[1:-1].replace('""', '"'), is_quoted=True, before=_single_spaced(" ".join(before)))
-
-
-def _single_spaced(text: str) -> str:
-    return " ".join(text.split())
 
 
 def tests_of(rule: Any) -> list[Any]:
@@ -52,7 +34,7 @@ def points_of(rule: Any) -> Any | None:
 
 @cache
 def _parser() -> Lark:
-    return Lark.open("grammar.lark", rel_to=__file__, parser="lalr")
+    return parser_with_tests(Path(__file__).with_name("grammar.lark"))
 
 
 @contextmanager

@@ -10,37 +10,20 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.errors import InputError
-from ndt_core.models.rules_file.syntax import INVISIBLE, Name
+from ndt_core.formulas.names import Name, match, match_level, plain_number, refuse_doubtful_mark
 from ndt_core.models.words.values import CALENDAR
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import read_new_frame
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.derived import date_part
 from ndt_core.tables.encoding.features import Input, Role
-from ndt_core.tables.names import BLANKS, clean_name
+from ndt_core.tables.names import BLANKS
 from ndt_core.wording import quote, suggest
 
-_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 _YEAR_LAST = re.compile(r"\d+\D\d+\D\d{4}")
-GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")  # a thousand times as much, to those who write a decimal comma
 SEPARATOR = re.compile(r"[#,:]|\sand\s", re.IGNORECASE)  # What ends a level that has no quotes.
 DATE_PART_RANGES = {"month": (1, 12), "weekday": (1, 7), "hour": (0, 23)}  # The first value and the last.
 _LARGEST_VALUE = 1e300
-
-
-def loosely(text: str) -> str:
-    """Spell a text as it is compared: in lower case, with single spaces and no invisible characters."""
-    visible = text.translate(dict.fromkeys(map(ord, INVISIBLE)))
-    return " ".join(clean_name(visible).casefold().split())
-
-
-def match(text: str, names: Collection[str]) -> str | None:
-    """Return the name that a text is, or else the only one that differs from it just in case or spacing."""
-    if text in names:
-        return text
-    spelt = loosely(text)
-    alike = [name for name in names if loosely(name) == spelt]
-    return alike[0] if len(alike) == 1 else None
 
 
 def named(text: str, names: Collection[str], what: str, plural: str) -> str:
@@ -59,20 +42,10 @@ def _hint_on_or(text: str) -> str:
 
 def read_level(name: Name, source: Input) -> str:
     """Return the level that a name means. It may be spelt as a database would give it, such as "true" for Yes."""
-    level = match(name.text, source.levels)
+    level = match_level(name.text, source)
     if level is not None:
         return level
-    levels_by_spelling = {spelling: level for level in source.levels for spelling in source.spellings(level)}
-    spelling = match(name.text, levels_by_spelling)
-    if spelling is not None:
-        return levels_by_spelling[spelling]
     return named(name.text, source.levels, f"{quote(source.name)} has no level", "levels")
-
-
-def plain_number(text: str) -> float:
-    """Return the number that a text is, with a decimal point and no grouping, or NaN for any other text."""
-    text = re.sub("^[−–]", "-", text)
-    return float(text) if _PLAIN.fullmatch(text) else math.nan
 
 
 def next_value(value: float, role: Role) -> float:
@@ -95,7 +68,7 @@ def read_value(name: Name, source: Input, role: Role) -> float:
     column_format = source.format or ColumnFormat()
     if column_format.display != "number" and not (name.is_quoted and ":" in text):
         raise InputError(f'{quote(source.name)} holds times. Write one in quotes, as in "14:05:00".')
-    _refuse_doubtful_mark(text, column_format.decimal)
+    refuse_doubtful_mark(text, column_format.decimal)
     return _read_number(text, source)
 
 
@@ -130,18 +103,6 @@ def _read_date_part(text: str, role: Role) -> float:
     if number not in range(first, last + 1):
         raise InputError(f"{quote(text)} is no {role}. Give a whole number from {first} to {last}.")
     return number
-
-
-def _refuse_doubtful_mark(text: str, decimal_mark: str | None) -> None:
-    """Refuse a number such as 1.500 or 1,500, unless the table's own decimal mark settles what it means."""
-    with_point = text.replace(",", ".")
-    has_doubtful_point = decimal_mark == "," and "," not in text
-    has_doubtful_comma = not decimal_mark and "," in text
-    if (has_doubtful_point or has_doubtful_comma) and GROUPED.fullmatch(with_point):
-        whole = with_point.replace(".", "")
-        raise InputError(
-            f"{quote(text)} could have a decimal mark or a thousands mark. Write {whole} or {with_point}0."
-        )
 
 
 def _read_number(text: str, source: Input) -> float:
