@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ndt_core.arrays import Floats, Ints, blocks
+from ndt_core.arrays import Floats, Ints, Mask, blocks
 from ndt_core.errors import InputError
 from ndt_core.exports.scored.scoring import Scoring, prepare_scoring
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
@@ -89,14 +89,18 @@ def score_file(
     """Read a file as the model's table was read, and predict every row.
 
     `explain` adds each row's rule, reasons and doubtful cells, and `ranked` puts the highest probability of the event
-    first. `strict` raises a `RefusalError` for a file whose predictions are known to be wrong.
+    first. `strict` raises a `RefusalError` for a file whose predictions are known to be wrong, and leaves the new cells
+    empty in the rows that are outside the model's filter.
     """
     if ranked and not model.decision_rule.can_rank():
         raise InputError(
             "This model has no event, so there is no probability to rank the rows by. Name the event in the run, "
             "and export the model again."
         )
-    file = read_new_file(source, model.expected, options, keep_totals=True)
+    file = read_new_file(source, model.expected, options, model.expected_tests, keep_totals=True)
+    is_scored, about_filter = model.rows_to_score(file, strict)
+    if not is_scored.all():
+        file = file.take(np.flatnonzero(is_scored))
     checks = _check_rows(model, file, explain=explain, strict=strict)
 
     scores = model.scores(file.cells, file.count)
@@ -112,16 +116,32 @@ def score_file(
         opaque_words = model.description.opaque_words
         notices.append(Notice("no reasons", f"{opaque_words}, so it can give no reasons."))
 
+    new_columns = pd.DataFrame(added | checks.columns, copy=False)
+    if not is_scored.all():
+        new_columns = _with_empty_rows(new_columns, is_scored)
+        if order is not None:
+            order = np.concatenate([np.flatnonzero(is_scored)[order], np.flatnonzero(~is_scored)])
+
     return ScoredRows(
         data=file.data,
         grid=file.grid,
         decimal=file.decimal,
-        numeric=tuple(file.names[column.name] for column in model.encoder.inputs if column.kind == "numeric"),
-        added=pd.DataFrame(added | checks.columns, copy=False),
+        numeric=tuple(file.names[column.name] for column in model.raw_inputs if column.kind == "numeric"),
+        added=new_columns,
         order=order,
-        warnings=checks.warnings,
+        warnings=(*about_filter, *checks.warnings),
         notices=(*notices, *checks.routine_notices),
     )
+
+
+def _with_empty_rows(new_columns: pd.DataFrame, is_scored: Mask) -> pd.DataFrame:
+    """Return the new columns of the scored rows in their places among all the rows."""
+    # A gap would otherwise turn whole numbers into floats.
+    whole_numbers = dict.fromkeys(new_columns.select_dtypes("integer"), "Int64")
+    spread = new_columns.astype(whole_numbers).set_axis(np.flatnonzero(is_scored)).reindex(range(len(is_scored)))
+    if "check" in spread:
+        spread.loc[~is_scored, "check"] = "outside the filter"
+    return spread
 
 
 def _check_rows(model: Model, file: NewFile, *, explain: bool, strict: bool) -> _RowChecks:

@@ -21,7 +21,7 @@ from ndt_core.tables.read_options import Kind
 from ndt_core.tables.table import Column, Table, find_column, with_column
 from ndt_core.wording import quote
 
-_KIND_OF_RESULT: dict[str, Kind] = {"number": "numeric", "date": "date", "test": "categorical"}
+KIND_OF_RESULT: dict[str, Kind] = {"number": "numeric", "date": "date", "test": "categorical"}
 
 
 class Computed(NamedTuple):
@@ -86,7 +86,7 @@ def compute_on(table: Table, text: str, name: str, what: str = "the formula", of
     for parent in formula.parents:
         formulas |= {earlier.name: earlier for earlier in find_column(table, parent.name).format.formulas}
     cells = compute_formula(formula, cells_of(table.frame, [parent.name for parent in formula.parents]))
-    kind = _KIND_OF_RESULT[expression_of(formula).kind]
+    kind = KIND_OF_RESULT[expression_of(formula).kind]
     return Computed(cells, kind, ColumnFormat(formulas=(*formulas.values(), formula)))
 
 

@@ -53,13 +53,18 @@ class _Reader:
         if not isinstance(expression, ex.Cell) or expression.kind != "label":
             return expression
         source = self._inputs[expression.column]
-        yes = match_level("true", source) if source.is_yes_or_no else None
-        if yes is None:
+        if not source.is_yes_or_no:
             cause = (
                 f'{quote(source.name)} holds labels, which can only be tested, as with "is" or "is one of". If they '
                 "are numbers or dates, set its kind."
             )
             raise PlacedError(cause, place_of(node))
+        return self._says_yes(source)
+
+    @staticmethod
+    def _says_yes(source: Input) -> Expression:
+        yes = match_level("true", source)
+        assert yes is not None
         return ex.HasLevel(source.name, (yes,))
 
     def _read_as(self, node: Any, kind: ex.Kind) -> Expression:
@@ -187,7 +192,14 @@ class _Reader:
         operand = self._read(node)
         if not isinstance(operand, ex.Cell) or operand.kind != "label" or not text.strip():
             raise InputError('"includes" needs a column of text before it, and some text after it.')
+        self._check_holds_text(operand.column)
         return ex.Includes(operand.column, text)
+
+    def _check_holds_text(self, column: str) -> None:
+        """Refuse to read the text of a column that no file has, such as a test or the currency of an amount."""
+        learned = self._inputs[column].format
+        if learned is None or learned.formulas or learned.part or learned.item:
+            raise InputError(f'{quote(column)} is no column of text in the file. Test it with "is" and a level.')
 
     def _item_columns(self, node: Any) -> dict[str, str]:
         """Return the column for each item of the list that a node names. There are none if it names no list."""
@@ -256,6 +268,10 @@ class _Reader:
         text = name_of(node).text
         other = match(text, self._inputs)
         if other and match_level(text, source) is None and self._inputs[other].kind == "categorical":
+            if source.is_yes_or_no and self._inputs[other].is_yes_or_no:
+                return ex.Comparison(sign, self._says_yes(source), self._says_yes(self._inputs[other]))
+            self._check_holds_text(source.name)
+            self._check_holds_text(other)
             return _negated_if(sign == "!=", ex.SameLabel(left, ex.Cell(other, "label")))
         return _negated_if(sign == "!=", ex.HasLevel(source.name, (self._read_level(node, source.name),)))
 

@@ -11,13 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core.arrays import Floats, Ints, blocks
+from ndt_core.arrays import Floats, Ints, Mask, blocks
 from ndt_core.files import write_whole
+from ndt_core.formulas.parents import as_input
+from ndt_core.formulas.syntax import name_in_formula
 from ndt_core.migrations import MODEL_VERSION
 from ndt_core.models.description.description import Description
 from ndt_core.models.evaluation.evaluation import Evaluation, evaluate
+from ndt_core.models.evaluation.formula_summary import FormulaSummary, expected_columns
 from ndt_core.models.evaluation.further_columns import FurtherColumns
-from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
+from ndt_core.models.evaluation.training_summary import TrainingSummary, formulas_of, target_of
 from ndt_core.models.evaluation.unusual_rows import CHANGED_BY_HAND, RefusalError, UnusualRows
 from ndt_core.models.forms.form import Form
 from ndt_core.models.reversals import reversals
@@ -33,6 +36,7 @@ from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.new_rows import NewRows, read_new_file, read_new_frame
 from ndt_core.reading.source import FileSource
 from ndt_core.tables.encoding.encoder import Cells, Encoder
+from ndt_core.tables.encoding.features import Input
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.wording import count, quote
@@ -106,7 +110,8 @@ class Model:
         Returns
         -------
         ndarray of shape (n_rows,)
-            Labels as text, or floats for a regression.
+            Labels as text, or floats for a regression. With `strict`, a row that the run's filter would have left out
+            gets None, or NaN.
 
         Raises
         ------
@@ -122,7 +127,8 @@ class Model:
         >>> model.predict(frame.head(2)).tolist()
         ['Adelie', 'Adelie']
         """
-        return self.decision_rule.predict(self._score_frame(frame, strict))
+        scores, is_scored = self._score_frame(frame, strict)
+        return _with_gaps(self.decision_rule.predict(scores), is_scored)
 
     def predict_proba(self, frame: pd.DataFrame, *, strict: bool = True) -> Floats:
         """Give each row's probability of each class, at the shares that the classes had in training.
@@ -153,7 +159,8 @@ class Model:
         >>> model.predict_proba(frame).shape
         (344, 3)
         """
-        return self.decision_rule.probabilities(self._score_frame(frame, strict))
+        scores, is_scored = self._score_frame(frame, strict)
+        return _with_gaps(self.decision_rule.probabilities(scores), is_scored)
 
     def rules(self) -> str:
         """Put the model into words.
@@ -176,8 +183,8 @@ class Model:
         True
         """
         lines = [f"Rules for {self.target}", "", *self.wording.lines()]
-        if self.remarks:
-            lines += ["", *self.remarks]
+        if self.notes:
+            lines += ["", *self.notes]
         return "\n".join(lines) + "\n"
 
     def evaluate(
@@ -257,6 +264,38 @@ class Model:
         """How many questions the model asks."""
         return self.form.questions
 
+    @property
+    def formulas(self) -> FormulaSummary:
+        """What the model remembers of its run's formulas and filter."""
+        return formulas_of(self.training)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What stands under the model's rules: the formulas that it needs, whom it is for, and its remarks."""
+        formats = [source.format for source in self.encoder.inputs]
+        formats += [target_of(self.training, self.classes).format, *self.formulas.row_tests]
+        tests = {test.formulas[-1] for test in self.formulas.row_tests}
+        lines = []
+        for column_format in filter(None, formats):
+            needed = [formula for formula in column_format.formulas if formula not in tests]
+            lines += [f"{name_in_formula(formula.name)} = {formula.text}" for formula in needed]
+        if self.formulas.where:
+            lines.append(f"It has learnt only from rows where {self.formulas.where}.")
+        return (*dict.fromkeys(lines), *self.remarks)
+
+    @property
+    def raw_inputs(self) -> list[Input]:
+        """The columns that a new table must have. A column that several formulas read may come more than once."""
+        plain = [source for source in self.encoder.inputs if not (source.format and source.format.formulas)]
+        parents = [parent for source in self.encoder.inputs if source.format for parent in source.format.raw_parents]
+        return list(dict.fromkeys([*plain, *map(as_input, parents)]))
+
+    @property
+    def queried_inputs(self) -> list[Input]:
+        """The columns that the model's queries read: those of `raw_inputs`, and those that its filter tests."""
+        tested = [as_input(parent) for test in self.formulas.row_tests for parent in test.raw_parents]
+        return [*self.raw_inputs, *tested]
+
     @cached_property
     def description(self) -> Description:
         """What the model computes, as data. Words, drawings, SQL and the rules file are made from this."""
@@ -324,6 +363,28 @@ class Model:
             for source in self.encoder.inputs
         ]
 
+    @property
+    def expected_tests(self) -> list[ExpectedColumn]:
+        """The tests of the filter, which the reader works out for new rows that have their columns."""
+        return expected_columns(self.formulas.row_tests)
+
+    def rows_to_score(self, rows: NewRows, strict: bool) -> tuple[Mask, list[Notice]]:
+        """Return which rows get a prediction, and what is to be said of that. They were read with `expected_tests`.
+
+        With `strict`, those outside the filter get none, and a `RefusalError` is raised if that is all of them.
+        """
+        coverage = self.formulas.cover(rows)
+        outside = coverage.failed
+        if outside is None:
+            return np.ones(rows.count, bool), coverage.unchecked
+        if not strict:
+            outside = replace(outside, template=f"{outside.template} They are scored all the same.")
+            return np.ones(rows.count, bool), [outside, *coverage.unchecked]
+        if coverage.is_outside.all():
+            raise RefusalError.for_alarms([outside])
+        outside = replace(outside, template=f"{outside.template} They get no prediction.")
+        return ~coverage.is_outside, [outside, *coverage.unchecked]
+
     def scores(self, cells: Cells, count: int) -> Floats:
         """Return `scores[row, output]` for `count` rows of typed cells.
 
@@ -357,18 +418,21 @@ class Model:
             raise RefusalError.for_alarms(unusual_rows.alarms)
         return unusual_rows
 
-    def _score_frame(self, frame: pd.DataFrame, strict: bool) -> Floats:
-        """Return a frame's scores, unless its rows are refused."""
-        rows = read_new_frame(frame, self.expected)
-        self._refuse_or_warn(rows, strict)
-        return self.scores(rows.cells, rows.count)
-
-    def _refuse_or_warn(self, rows: NewRows, strict: bool) -> None:
+    def _score_frame(self, frame: pd.DataFrame, strict: bool) -> tuple[Floats, Mask]:
+        """Return the scores of the rows that the model is for, and which rows those are, unless they are refused."""
+        rows = read_new_frame(frame, self.expected, optional=self.expected_tests)
         try:
-            unusual_rows = self.check_rows(rows, strict)
+            is_scored, about_filter = self.rows_to_score(rows, strict)
+            if not is_scored.all():
+                rows = rows.take(np.flatnonzero(is_scored))
+            self._refuse_or_warn(rows, strict, about_filter)
         except RefusalError as refusal:
             raise refusal.with_way_on("pass strict=False") from None
-        logged = list(unusual_rows.alarms)
+        return self.scores(rows.cells, rows.count), is_scored
+
+    def _refuse_or_warn(self, rows: NewRows, strict: bool, about_filter: list[Notice]) -> None:
+        unusual_rows = self.check_rows(rows, strict)
+        logged = [*about_filter, *unusual_rows.alarms]
         logged += [notice for notice in rows.notices if notice.kind == FILLED_DOWN]
         if rows.count >= _ROWS_TO_WARN_OF:
             logged += unusual_rows.warnings
@@ -388,7 +452,7 @@ class Model:
         """Return the columns that an evaluation reads besides the model's own, if the later rows have them."""
         target = target_of(self.training, self.classes).expected(self.target)
         further_columns = further.expected(self.training, read=[*self.expected, target])
-        return [target, *further_columns]
+        return [target, *further_columns, *expected_columns(self.formulas.tests(with_outcomes=True))]
 
     def _evaluate_rows(self, rows: NewRows, further: FurtherColumns) -> Evaluation:
         return evaluate(self.form, self.words, self.training, rows, further, self.scores)
@@ -420,3 +484,13 @@ class Model:
             "model": self.content,
         }
         return json.dumps(file, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
+
+
+def _with_gaps(values: np.ndarray, is_scored: Mask) -> Any:
+    """Return the values of the scored rows in their places among all the rows. The others get NaN, or else None."""
+    if is_scored.all():
+        return values
+    shape = (len(is_scored), *values.shape[1:])
+    spread = np.full(shape, np.nan) if values.dtype.kind == "f" else np.full(shape, None, object)
+    spread[is_scored] = values
+    return spread

@@ -1,9 +1,13 @@
 """Checks that a loaded model's indices and shapes fit together, so that a damaged file never scores a row."""
 
+from ndt_core.errors import InputError
+from ndt_core.formulas.computing import expression_of
+from ndt_core.formulas.deriving import KIND_OF_RESULT
 from ndt_core.models.evaluation.column_summary import ColumnSummary
 from ndt_core.models.evaluation.score_summary import ScoreSummary
 from ndt_core.models.evaluation.training_summary import TrainingSummary
 from ndt_core.models.forms.form import Form
+from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import ROLES_OF_KIND, Feature
 from ndt_core.tasks.decision_rule import DecisionRule
@@ -17,7 +21,11 @@ def check_whole(encoder: Encoder, form: Form, rule: DecisionRule, training: Trai
     _check_derivations(encoder, form.features)
     for feature in form.features:
         _check_feature(feature, encoder)
+    for source in encoder.inputs:
+        if source.format and source.format.formulas:
+            _require(_check_formulas(source.format) == source.kind)
     if training is not None:
+        _check_formula_summary(training)
         _check_training(training, encoder, form, rule)
 
 
@@ -34,6 +42,35 @@ def _check_derivations(encoder: Encoder, features: tuple[Feature, ...]) -> None:
         _require(derivation.is_whole())
         readable = {name for name, source in encoder.by_name.items() if source.kind in derivation.reads_kinds}
         _require(derivation.needed_for_all(wanted) <= readable)
+
+
+def _check_formulas(derived: ColumnFormat) -> str:
+    """Check that each formula can be read, from columns that are there by then, and return the last one's kind."""
+    _require(bool(derived.formulas))
+    kinds: dict[str, str] = {}
+    for formula in derived.formulas:
+        try:
+            expression = expression_of(formula)
+        except InputError as error:
+            raise ValueError("a formula cannot be read") from error
+        for parent in formula.parents:
+            _require(not parent.is_derived or kinds.get(parent.name) == parent.kind)
+        _require(formula.name not in kinds)
+        kinds[formula.name] = KIND_OF_RESULT[expression.kind]
+    return kinds[derived.formulas[-1].name]
+
+
+def _check_formula_summary(training: TrainingSummary) -> None:
+    summary = training.formulas
+    for derived in summary.derived:
+        _check_formulas(derived)
+    for test in summary.tests(with_outcomes=True):
+        _require(_check_formulas(test) == "categorical")
+    if training.target.format and training.target.format.formulas:
+        _check_formulas(training.target.format)
+    _require([source.name for source in summary.parents] == [column.name for column in summary.parent_summaries])
+    for column in summary.parent_summaries:
+        _check_column_summary(column, Encoder(summary.parents))
 
 
 def _check_feature(feature: Feature, encoder: Encoder) -> None:

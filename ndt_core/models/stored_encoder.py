@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ndt_core.formulas.syntax import MOST_FORMULAS
 from ndt_core.stored import Schema
 from ndt_core.tables.column_format import Display, Notation, Part
 from ndt_core.tables.encoding.features import DATE_ROLES, Role
@@ -12,7 +13,9 @@ from ndt_core.tables.encoding.features import DATE_ROLES, Role
 _FoundCode = Annotated[str, Field(pattern=r"^(-?[0-9]+(\.[0-9]+)?(e[+-][0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2})$")]
 
 
-class StoredFormat(Schema):
+class _StoredRawFormat(Schema):
+    """The format of a column of the file."""
+
     typed_name: str = ""
     gap_codes: tuple[str, ...] = ()
     kept_markers: tuple[str, ...] = ()
@@ -34,6 +37,26 @@ class StoredFormat(Schema):
     part_of: str = ""
     part: Part = ""
     filled_share: Annotated[float, Field(ge=0, le=1)] = 0.0
+
+
+class StoredParent(Schema):
+    name: str
+    kind: Literal["numeric", "categorical", "date"]
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    format: _StoredRawFormat | None = None
+    unnamed_place: int | None = None
+
+
+class StoredFormula(Schema):
+    name: str
+    text: str
+    parents: Annotated[tuple[StoredParent, ...], Field(min_length=1)]
+
+
+class StoredFormat(_StoredRawFormat):
+    # A test of the filter comes after all the formulas.
+    formulas: Annotated[tuple[StoredFormula, ...], Field(max_length=MOST_FORMULAS + 1)] = ()
 
 
 class StoredInput(Schema):

@@ -31,7 +31,7 @@ class LeftOut:
 def list_left_out(table: Table, preparation: Preparation, target_name: str | None) -> tuple[LeftOut, ...]:
     """Return the columns of a prepared table that are neither the target nor a feature, in the table's order."""
     # The analyst's own steps come last, so that their reason is the one that stays.
-    why_by_name: dict[str, str] = {}
+    why_by_name = preparation.withheld(table)
     for repair in preparation.repairs:
         for step in repair.steps:
             why_by_name |= dict.fromkeys(step.set_aside, repair.finding.text + ".")

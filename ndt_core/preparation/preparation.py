@@ -6,12 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ndt_core.errors import InputError
+from ndt_core.formulas.names import loosely, match
+from ndt_core.preparation.cell_steps import CellStep
+from ndt_core.preparation.formula_steps import DeriveColumns, FilterRows, FormulaStep
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
 from ndt_core.preparation.repair import Repair
-from ndt_core.preparation.steps import AnyStep, ColumnPart, ColumnRole, CountRows
+from ndt_core.preparation.steps import AnyStep, ColumnPart, ColumnRole, CountRows, UseAsFeature
 from ndt_core.tables.encoding.derived import raw_name
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.target import Target
+
+_LAST_STAGE = 4
 
 
 @dataclass(frozen=True)
@@ -38,8 +43,35 @@ class Preparation:
         return tuple(name for step in self.all_steps for name in step.set_aside)
 
     def set_aside_in(self, table: Table) -> set[str]:
-        """Return the same columns as the table spells them."""
-        return {find_column(table, name).name for name in self.set_aside}
+        """Return the same columns as the table spells them, with those that would give a formula's target away."""
+        return {find_column(table, name).name for name in self.set_aside} | self.withheld(table).keys()
+
+    def withheld(self, table: Table) -> dict[str, str]:
+        """Return the columns of a prepared table that the steps withhold from the models, each with why."""
+        why_by_name = {}
+        for step in self.steps:
+            why_by_name |= step.withheld(table)
+        return why_by_name
+
+    @property
+    def has_formulas(self) -> bool:
+        """Whether a step derives columns or filters the rows."""
+        return any(isinstance(step, FormulaStep) for step in self.steps)
+
+    def before_formulas(self, table: Table) -> "Preparation":
+        """Return the steps under which the cells of the file's own columns are audited, before a formula reads them.
+
+        A column that a formula reads is not set aside here, as its cells must be mended even if it is no feature.
+        """
+        mentioned = {loosely(name) for step in self.steps if isinstance(step, FormulaStep) for name in step.mentioned}
+        steps = []
+        for step in self.steps:
+            if isinstance(step, FormulaStep) or not mentioned.isdisjoint(map(loosely, step.set_aside)):
+                continue
+            names = (step.column,) if isinstance(step, UseAsFeature) else step.set_aside
+            if all(match(name, table.frame.columns) for name in names):
+                steps.append(step)
+        return Preparation(tuple(steps))
 
     def column_as(self, role: ColumnPart) -> str | None:
         """Return the column that plays this part, whether the analyst or a repair has given it that."""
@@ -55,28 +87,44 @@ class Preparation:
     def prepare_table(self, table: Table) -> PreparedTable:
         """Return the table from which the target is to be read. The given table is not changed."""
         prepared = PreparedTable(table, source_rows=np.arange(len(table.frame)))
-        # Rows are repeated last, as a gap that is filled down must see the rows as the file has them.
-        for step in sorted(self.all_steps, key=lambda step: isinstance(step, CountRows)):
+        for step in sorted(self.all_steps, key=_stage_of):
             step.change_table(prepared)
         return prepared
 
     def mend_table(self, table: Table) -> Table:
         """Return the table with its cells and kinds as the steps leave them, but with each of its rows once."""
-        steps = tuple(step for step in self.all_steps if not isinstance(step, CountRows))
+        steps = tuple(step for step in self.all_steps if not isinstance(step, CountRows | FilterRows))
         return Preparation(steps).prepare_table(table).table
 
     def prepare_rows(self, prepared: PreparedTable, target_name: str, target: Target) -> PreparedRows:
         """Return the rows and columns to study. `target` was read from the prepared table."""
         table = prepared.table
-        features = _list_features(table, set_aside=(target_name, *self.set_aside))
+        features = _list_features(table, set_aside=(target_name, *self.set_aside_in(table)))
         rows = PreparedRows(
-            table, prepared.source_rows, target, features, is_kept=target.is_known, notices=list(target.notices)
+            table,
+            prepared.source_rows,
+            target,
+            features,
+            is_kept=target.is_known,
+            notices=[*prepared.notices, *target.notices],
+            filter_tests=tuple(prepared.filter_tests),
         )
         for step in self.all_steps:
             step.change_rows(rows)
         for step in self.all_steps:
             step.finish(rows)
         return rows
+
+
+def _stage_of(step: AnyStep) -> int:
+    """Return when a step changes the table. Those of one stage keep their order."""
+    # Cells are mended first, with the rows as the file has them, and formulas read the mended cells.
+    for stage, kinds in enumerate((CellStep, DeriveColumns, FilterRows)):
+        if isinstance(step, kinds):
+            return stage
+    if isinstance(step, CountRows):
+        return _LAST_STAGE
+    return _LAST_STAGE - 1
 
 
 def _list_features(table: Table, set_aside: tuple[str, ...]) -> list[str]:

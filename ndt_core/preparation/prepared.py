@@ -7,6 +7,7 @@ import numpy as np
 from ndt_core.arrays import Ints, Mask, Weights
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
+from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.derived import Derivation
 from ndt_core.tables.encoding.features import Role
 from ndt_core.tables.table import Table
@@ -22,6 +23,8 @@ class PreparedTable:
     source_rows: Ints  # each row's index in the table as it was given
     regrouping: Regrouping = field(default_factory=Regrouping)  # of the target's classes
     is_number: bool = False  # whether the target is predicted as a number, though its values could be classes
+    notices: list[Notice] = field(default_factory=list)
+    filter_tests: list[ColumnFormat] = field(default_factory=list)  # the parts of the filter, as derived columns
 
 
 @dataclass(eq=False)
@@ -42,6 +45,7 @@ class PreparedRows:
     time_ranks: Ints | None = None
     derived: list[Derivation] = field(default_factory=list)  # which every model computes for itself
     date_parts: dict[str, tuple[Role, ...]] = field(default_factory=dict)  # where a model may not read them all
+    filter_tests: tuple[ColumnFormat, ...] = ()
 
     @property
     def kept_rows(self) -> Ints:

@@ -7,6 +7,7 @@ ones apart.
 from typing import Any
 
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
+from ndt_core.tables.table import Table
 
 
 class Step:
@@ -20,6 +21,10 @@ class Step:
     def set_aside(self) -> tuple[str, ...]:
         """The columns that it keeps from being features."""
         return ()
+
+    def withheld(self, table: Table) -> dict[str, str]:
+        """Return the further columns of a prepared table that it keeps from being features, each with why."""
+        return {}
 
     @property
     def undoing_flags(self) -> dict[str, Any]:

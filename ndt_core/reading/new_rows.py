@@ -1,18 +1,20 @@
 """Reads new rows for a saved model, in the way that its training table was read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ndt_core.arrays import Mask
+from ndt_core.arrays import Ints, Mask
 from ndt_core.errors import InputError
+from ndt_core.formulas.computing import compute_column
 from ndt_core.notices import Notice, without_repeats
 from ndt_core.reading.cell_types.as_trained import read_expected
+from ndt_core.reading.cell_types.context import ColumnReading
 from ndt_core.reading.cell_types.expected import ExpectedColumn
 from ndt_core.reading.cell_types.habits import find_context
 from ndt_core.reading.cell_types.table_notices import gather_notices
@@ -22,6 +24,7 @@ from ndt_core.reading.grid import Grid, name_columns
 from ndt_core.reading.provenance import find_percent_columns
 from ndt_core.reading.source import FileSource, read_bytes
 from ndt_core.reading.spellings.numbers import Decimal
+from ndt_core.tables.column_format import Parent
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.read_options import ReadOptions, check_options, match_column_names
 from ndt_core.wording import unquoted_listing
@@ -43,6 +46,17 @@ class NewRows:
     count: int  # of rows
     notices: tuple[Notice, ...]
     unread: dict[str, Mask]  # for a column with cells that could not be read, the rows that have one
+    parents: dict[str, Any] = field(default_factory=dict, kw_only=True)  # the cells that formulas have read
+
+    def take(self, rows: Ints) -> Self:
+        """Return the cells of some rows alone. The notices stay as they are."""
+        return replace(
+            self,
+            cells={name: cells[rows] for name, cells in self.cells.items()},
+            count=len(rows),
+            unread={name: is_unread[rows] for name, is_unread in self.unread.items()},
+            parents={name: cells[rows] for name, cells in self.parents.items()},
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +66,7 @@ class NewFile(NewRows):
     data: bytes  # the file as it was given, packed or not
     grid: Grid  # every column, with its cells as the file wrote them
     decimal: Decimal  # the mark that the file's numbers have
-    names: dict[str, str]  # the grid's name for each of the model's columns
+    names: dict[str, str]  # the grid's name for each column that was read
 
 
 def read_new_file(
@@ -64,22 +78,24 @@ def read_new_file(
 ) -> NewFile:
     """Read a file, and type only the expected columns, and the `optional` ones that it has.
 
-    What `options` sets wins over the columns' formats.
+    What `options` sets wins over the columns' formats. A derived column is worked out from those that it reads.
     """
     check_options(options)
     data = read_bytes(source)
 
     # Known names help to find the header. If the file spells them otherwise, it is read again with its own spellings.
-    known_names = [column.name_in_files for column in expected]
+    required = columns_of_the_file(expected)
+    known_names = [column.name_in_files for column in required]
     grid = read_grid(data, options, known_names, keep_totals)
-    matched_names = [grid.names[place] for place in _ColumnFinder(grid.names).require(expected)]
+    matched_names = [grid.names[place] for place in _ColumnFinder(grid.names).require(required)]
     if matched_names != known_names:
         grid = read_grid(data, options, matched_names, keep_totals)
     pa.default_memory_pool().release_unused()
 
     finder = _ColumnFinder(grid.names)
     columns = finder.add_those_present(expected, optional)
-    places = finder.require(columns)
+    raw_columns = columns_of_the_file(columns)
+    places = finder.require(raw_columns)
     rows, decimal = _read_columns(grid, places, columns, _options_for_new_rows(options, grid.names))
     if grid.origin.form == "text":
         _compact(grid.cells)
@@ -88,10 +104,11 @@ def read_new_file(
         count=rows.count,
         notices=(*grid.notices, *rows.notices),
         unread=rows.unread,
+        parents=rows.parents,
         data=data,
         grid=grid,
         decimal=decimal,
-        names={column.name: grid.names[place] for column, place in zip(columns, places, strict=True)},
+        names={column.name: grid.names[place] for column, place in zip(raw_columns, places, strict=True)},
     )
 
 
@@ -106,10 +123,11 @@ def read_new_frame(
     names = _names_in_a_table(frame.columns)
     finder = _ColumnFinder(names, aliases=[str(label) for label in frame.columns])
     columns = finder.add_those_present(expected, optional)
-    places = finder.require(columns)
+    raw_columns = columns_of_the_file(columns)
+    places = finder.require(raw_columns)
     if not columns or frame.empty:
-        no_cells = {column.name: _to_array(pd.Series(dtype=_DTYPE_OF_KIND[column.kind])) for column in columns}
-        return NewRows(no_cells, count=len(frame), notices=(), unread={})
+        no_cells = {column: _to_array(pd.Series(dtype=_DTYPE_OF_KIND[column.kind])) for column in raw_columns}
+        return NewRows(_cells_by_name(columns, no_cells), count=len(frame), notices=(), unread={})
 
     # Only the columns that are needed go into the grid.
     needed = sorted(set(places))
@@ -123,6 +141,29 @@ def read_new_frame(
         grid = replace(grid, percents=percent_columns)
     rows, _ = _read_columns(grid, places_in_grid, columns, _options_for_new_rows(_DETECT, names))
     return rows
+
+
+def columns_of_the_file(columns: Sequence[ExpectedColumn]) -> list[ExpectedColumn]:
+    """Return what must be read to give some columns: the plain ones, and then the parents of the derived ones."""
+    plain = [column for column in columns if not column.is_derived]
+    parents = [_expected_parent(parent) for column in columns if column.format for parent in column.format.raw_parents]
+    return list(dict.fromkeys([*plain, *parents]))
+
+
+def _expected_parent(parent: Parent) -> ExpectedColumn:
+    return ExpectedColumn(parent.name, parent.kind, parent.levels, parent.format)
+
+
+def _cells_by_name(columns: Sequence[ExpectedColumn], raw_cells: Mapping[ExpectedColumn, Any]) -> dict[str, Any]:
+    """Return the cells of each column, given those of `columns_of_the_file`."""
+    cells = {}
+    for column in columns:
+        if column.format and column.is_derived:
+            formulas = column.format.formulas
+            cells[column.name] = compute_column(formulas, lambda parent: raw_cells[_expected_parent(parent)])
+        else:
+            cells[column.name] = raw_cells[column]
+    return cells
 
 
 class _ColumnFinder:
@@ -168,9 +209,16 @@ class _ColumnFinder:
     ) -> list[ExpectedColumn]:
         """Return the expected columns, and each optional one that has a column of its own in the table."""
         # A part of a cell, such as its gap code, leaves the column free to be read as a whole too.
-        taken = {self.find(column) for column in expected if not (column.format and column.format.part)}
+        whole = [column for column in expected if not (column.format and (column.format.part or column.is_derived))]
+        taken = {self.find(column) for column in whole}
         columns = list(expected)
         for column in optional:
+            if column.format and column.is_derived:
+                if None not in map(self.find, columns_of_the_file([column])):
+                    columns.append(column)
+                    continue
+                # Without its parents, a table may still have a derived target under its own name.
+                column = replace(column, format=replace(column.format, formulas=()))
             place = self.find(column)
             if place is not None and place not in taken:
                 # Such a column is a target or a weight, in which an infinity is of no use.
@@ -201,15 +249,25 @@ def _options_for_new_rows(options: ReadOptions, names: Sequence[str]) -> ReadOpt
 def _read_columns(
     grid: Grid, places: list[int], columns: Sequence[ExpectedColumn], options: ReadOptions
 ) -> tuple[NewRows, Decimal]:
-    """Return the typed rows, and the decimal mark: that of the columns if they agree on one, and else the file's."""
+    """Return the typed rows, and the decimal mark: that of the columns if they agree on one, and else the file's.
+
+    `places` are those of `columns_of_the_file`.
+    """
     context = find_context(grid, options, guess_levels=False)
-    readings = read_expected(grid, places, columns, context)
-    by_name = {column.name: reading for column, reading in zip(columns, readings, strict=True)}
+    raw_columns = columns_of_the_file(columns)
+    readings = read_expected(grid, places, raw_columns, context)
+    raw_cells = {}
+    by_name: dict[str, ColumnReading] = {}
+    for column, reading in zip(raw_columns, readings, strict=True):
+        raw_cells[column] = _to_array(reading.values)
+        by_name.setdefault(column.name, reading)
+    parents = columns_of_the_file([column for column in columns if column.is_derived])
     rows = NewRows(
-        cells={name: _to_array(reading.values) for name, reading in by_name.items()},
+        cells=_cells_by_name(columns, raw_cells),
         count=len(grid.lines),
         notices=without_repeats(gather_notices(by_name)),
         unread={name: reading.unread for name, reading in by_name.items() if reading.unread is not None},
+        parents={parent.name: raw_cells[parent] for parent in parents},
     )
     marks = {reading.format.decimal for reading in readings if reading.format.decimal}
     if len(marks) == 1:

@@ -1,6 +1,6 @@
 """From the analyst's words for directions to the columns and the class that they mean."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,12 @@ from ndt_core.preparation.audit.twins import twin_repairs
 from ndt_core.preparation.preparation import Preparation
 from ndt_core.preparation.repair import Repair
 from ndt_core.preparation.steps import ShareDirection
+from ndt_core.study.formula_directions import DerivedFeatures, sign_condition
 from ndt_core.study.settings import Settings
 from ndt_core.study.targets import directed_outcome, event_of
 from ndt_core.tables.encoding.derived import Derivation
 from ndt_core.tables.encoding.encoder import Cells
+from ndt_core.tables.encoding.features import Input
 from ndt_core.tables.encoding.spectra import Spectra
 from ndt_core.tables.names import clean_name
 from ndt_core.tables.table import match_name
@@ -44,15 +46,27 @@ def _signs_of(settings: Settings, columns: Collection[str]) -> dict[str, int]:
     return signs
 
 
-def find_twins(settings: Settings, cells: Cells, names: Sequence[str], derived: Sequence[Derivation]) -> list[Repair]:
-    """Return a repair for each feature that restates one with a direction. `names` are those of all the columns."""
+def find_twins(
+    settings: Settings, cells: Cells, names: Sequence[str], derived: Sequence[Derivation], formulas: DerivedFeatures
+) -> list[Repair]:
+    """Return a repair for each feature that restates one with a direction, or from which such a one is worked out.
+
+    `names` are those of all the columns.
+    """
     signs = _signs_of(settings, cells)
     if not signs:
         return []
     settled = {*signs, *(match_name(name, names) for name in settings.use)}
     for derivation in derived:
         settled.update(derivation.outputs)
-    return twin_repairs(cells, signs, [name for name in cells if name not in settled and can_rise(cells[name])])
+    for name in signs:
+        settled.update(formulas.readers_of(name))
+
+    open_features = [name for name in cells if name not in settled and can_rise(cells[name])]
+    repairs = formulas.parent_repairs(signs, open_features)
+    repaired = {name for repair in repairs for name in repair.columns}
+    signs_of_features = {name: sign for name, sign in signs.items() if name in cells}
+    return repairs + twin_repairs(cells, signs_of_features, [name for name in open_features if name not in repaired])
 
 
 def directions_for(
@@ -62,6 +76,7 @@ def directions_for(
     names: Sequence[str],
     classes: tuple[str, ...],
     derived: Sequence[Derivation],
+    formulas: DerivedFeatures,
 ) -> Directions:
     """Return the directions that the settings and the repairs give, or refuse one that cannot be obeyed."""
     if not settings.has_directions:
@@ -72,13 +87,16 @@ def directions_for(
     for name in sorted(increasing | decreasing):
         if name in increasing and name in decreasing:
             raise InputError(f"{quote(name)} is given as increasing and as decreasing. Choose one.")
-        _check_repairs_leave_direction(name, cells, preparation)
-        _check_can_have_direction(name, cells, derived)
+        # A column that is no feature itself may still reach the models through a formula.
+        readable = formulas.cells if formulas.readers_of(name) else cells
+        _check_repairs_leave_direction(name, readable, preparation)
+        _check_can_have_direction(name, readable, derived)
 
-    signs = _signs_of(settings, cells)
-    for step in preparation.all_steps:
-        if isinstance(step, ShareDirection):
-            signs[step.column] = step.sign
+    asked = _signs_of(settings, names)
+    shared = {step.column: step.sign for step in preparation.all_steps if isinstance(step, ShareDirection)}
+    # Where two disagree the later one holds, and what the analyst has asked for comes last.
+    signs = formulas.pass_on_where_possible(shared) | shared | formulas.pass_on(asked) | asked
+    signs = {name: sign for name, sign in signs.items() if name in cells}
     return Directions.towards(signs, event_of(settings, classes), len(classes))
 
 
@@ -118,7 +136,7 @@ def contrary_notices(settings: Settings, cells: Cells, targets: Targets, classes
     outcome = directed_outcome(settings, classes)
     notices = []
     for name, sign in _signs_of(settings, cells).items():
-        if _goes_against(cells[name], outcome.of_rows(targets), sign):
+        if name in cells and _goes_against(cells[name], outcome.of_rows(targets), sign):
             template = (
                 f"The data clearly go against the direction of $column: as it rises, {outcome.in_the_data} "
                 f"{_forbidden_move(sign)}. The models obey you all the same, and may then make no use of it. Check "
@@ -148,15 +166,19 @@ def _forbidden_move(sign: int) -> str:
 
 
 def direction_sentences(
-    settings: Settings, classes: tuple[str, ...], columns: Collection[str] | None = None
+    settings: Settings, classes: tuple[str, ...], inputs: Mapping[str, Input] | None = None
 ) -> list[str]:
-    """Return what is guaranteed, for all the columns with a direction or for those that are among `columns`."""
+    """Return what is guaranteed, for all the columns with a direction or for those that a model's `inputs` read."""
     if not settings.has_directions:
         return []
 
+    columns = None
+    if inputs is not None:
+        columns = set(inputs).union(*(source.format.ancestors for source in inputs.values() if source.format))
     outcome = directed_outcome(settings, classes)
+    signs = _signs_of(settings, columns or ())
     sentences = []
-    for name, sign in _signs_of(settings, columns or ()).items():
+    for name, sign in signs.items():
         if columns is None or name in columns:
             sentences.append(f"As {name} rises, {outcome.as_predicted} never {_forbidden_move(sign)}.")
-    return sentences
+    return sentences + sign_condition(settings.derive, signs, columns)

@@ -1,6 +1,6 @@
 """How one column was read, so that new rows can be read in the same way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Display = Literal["number", "duration", "time_of_day"]
@@ -106,7 +106,8 @@ class ColumnFormat:
     part_of: str = ""
     part: Part = ""
     filled_share: float = 0.0
-    formulas: tuple[Formula, ...] = ()
+    # No stored table has any, so they are no part of the text from which its fingerprint is made.
+    formulas: tuple[Formula, ...] = field(default=(), repr=False)
 
     @property
     def raw_parents(self) -> list[Parent]:

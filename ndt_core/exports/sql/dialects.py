@@ -47,4 +47,4 @@ def has_typed_sql(model: "Model") -> bool:
 
     if model.description.is_opaque or model.encoder.spectra:
         return False
-    return not any(source.format and source.format.unit == DAYS_SINCE_1970 for source in model.encoder.inputs)
+    return not any(source.format and source.format.unit == DAYS_SINCE_1970 for source in model.queried_inputs)

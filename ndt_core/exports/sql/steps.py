@@ -31,6 +31,7 @@ class Purpose(Enum):
     PARTS = "The parts of each date or time"
     PARSED = "Numbers, and dates in seconds since the year 0"
     INPUTS = "What the model reads. A gap is NULL among numbers and dates, and an empty text among levels"
+    FORMULAS = "The formulas. A division by zero gives NULL, a test gives 1 or 0, and a date counts days or seconds"
     MEANS = "The mean of each spectrum"
     SPREADS = "The standard deviation of each spectrum. SQLite needs its mathematical functions for SQRT"
     CORRECTED = "The corrected spectra"

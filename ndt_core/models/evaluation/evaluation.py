@@ -17,7 +17,7 @@ from ndt_core.models.evaluation.proxies import ProxyFinder
 from ndt_core.models.evaluation.rule_rates import RuleRate, measure_rules
 from ndt_core.models.evaluation.subgroups import Breakdown, Outcomes, measure_groups, subgroups_as_json
 from ndt_core.models.evaluation.target import UNKNOWN_LABELS, TargetReading
-from ndt_core.models.evaluation.training_summary import TrainingSummary, target_of
+from ndt_core.models.evaluation.training_summary import TrainingSummary, formulas_of, target_of
 from ndt_core.models.evaluation.unusual_rows import CHANGED_BY_HAND, UnusualRows
 from ndt_core.models.forms.form import Form
 from ndt_core.models.words.vocabulary import Vocabulary
@@ -122,6 +122,7 @@ def evaluate(
     if not new.count:
         raise InputError("This table has no rows to evaluate the model on. Give one that has.")
     rule = words.decision_rule
+    new, about_filter = formulas_of(training).rows_to_evaluate(new)
     new, sample_weight = further.apply_counts_and_weights(training, new)
     oddities = UnusualRows(form, words, training, new)
     columns = oddities.columns
@@ -138,7 +139,7 @@ def evaluate(
         weights=of_rows(sample_weight, is_labelled),
     )
     n_labelled = len(outcomes.truth)
-    notices = [*targets.notices, *_note_missing_promise(training)]
+    notices = [*about_filter, *targets.notices, *_note_missing_promise(training)]
 
     scores: dict[str, Estimate] = {}
     decision: dict[str, Estimate] = {}
@@ -174,8 +175,7 @@ def evaluate(
     score_drift = None
     outcome = None
     if training:
-        broken_columns = {alarm.column for alarm in oddities.alarms if alarm.column}
-        drift = find_drift(training, words.encoder, columns, sample_weight, broken_columns)
+        drift = find_drift(training, words.encoder, columns, sample_weight, oddities.broken_columns)
     if training and training.score:
         score_drift = find_score_drift(training.score, words, row_scores, sample_weight)
     if n_labelled and not unknown_labels:

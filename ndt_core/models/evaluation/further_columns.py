@@ -9,7 +9,7 @@ import pandas as pd
 
 from ndt_core.arrays import Ints, Weights
 from ndt_core.errors import InputError
-from ndt_core.models.evaluation.training_summary import TrainingSummary
+from ndt_core.models.evaluation.training_summary import TrainingSummary, formulas_of
 from ndt_core.models.evaluation.unusual_rows import ANOTHER_UNIT
 from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.expected import ExpectedColumn
@@ -42,6 +42,11 @@ class FurtherColumns:
         for name in (self._weight_column(training), self._count_column(training)):
             if name:
                 columns[name] = ExpectedColumn(name, "numeric", format=ColumnFormat())
+
+        for name, column in columns.items():
+            derived = formulas_of(training).derived_column(name)
+            if derived:
+                columns[name] = replace(column, format=derived.format)
 
         read_names = {column.name for column in read}
         return [column for column in columns.values() if column.name not in read_names]
@@ -78,11 +83,9 @@ class FurtherColumns:
             if not (is_about_unit and notice.column in (weight_column, count_column)):
                 notices.append(notice)
 
-        cells = new.cells
         if weight_column in new.cells or count_column in new.cells:
-            cells = {name: column[rows] for name, column in new.cells.items()}
-        unread = {name: is_unread[rows] for name, is_unread in new.unread.items()}
-        return replace(new, cells=cells, count=len(rows), unread=unread, notices=tuple(notices)), sample_weight
+            new = new.take(rows)
+        return replace(new, notices=tuple(notices)), sample_weight
 
     def _weight_column(self, training: TrainingSummary | None) -> str | None:
         if self.weight:

@@ -8,6 +8,7 @@ from functools import partial
 from ndt_core.arrays import Ints
 from ndt_core.models.evaluation.chance import effective_rows
 from ndt_core.models.evaluation.column_summary import ColumnSummary, summarise_column
+from ndt_core.models.evaluation.formula_summary import NO_FORMULAS, FormulaSummary
 from ndt_core.models.evaluation.score_summary import ScoreSummary, summarise_scores
 from ndt_core.models.evaluation.target import TargetReading, target_reading
 from ndt_core.models.forms.form import Form
@@ -47,6 +48,7 @@ class TrainingSummary:
     count: str | None = None
     effective_rows: float | None = None  # what its rows are worth, if the columns were counted with weights
     score: ScoreSummary | None = None
+    formulas: FormulaSummary = NO_FORMULAS
 
     @property
     def rows_worth(self) -> float:
@@ -118,6 +120,13 @@ def target_of(training: TrainingSummary | None, classes: tuple[str, ...]) -> Tar
     if training is None:
         return target_reading(None, classes)
     return training.target
+
+
+def formulas_of(training: TrainingSummary | None) -> FormulaSummary:
+    """Return what a model remembers of formulas and of a filter. One with no summary of its training had none."""
+    if training is None:
+        return NO_FORMULAS
+    return training.formulas
 
 
 def _summarise_read_columns(form: Form, data: TrainingData) -> tuple[ColumnSummary, ...]:

@@ -16,7 +16,7 @@ from ndt_core.models.evaluation.column_summary import ColumnSummary
 from ndt_core.models.evaluation.magnitudes import has_magnitude
 from ndt_core.models.evaluation.other_scale import find_other_scale, mark_wild_values
 from ndt_core.models.evaluation.periods import are_further_periods
-from ndt_core.models.evaluation.training_summary import TrainingSummary
+from ndt_core.models.evaluation.training_summary import TrainingSummary, formulas_of
 from ndt_core.models.forms.form import Form
 from ndt_core.models.words.layouts import wording_of
 from ndt_core.models.words.model_wording import ModelWording
@@ -27,6 +27,7 @@ from ndt_core.numerals import number, percent
 from ndt_core.reading.new_rows import NewRows
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.derived import raw_name
+from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import GAP, OTHER, Feature, Input
 
 ANOTHER_UNIT = "another unit than in training"  # a kind of notice, which the reader gives
@@ -85,14 +86,24 @@ class UnusualRows:
     `alarms` are about a column that is plainly wrong, for which a batch is refused. `warnings` are about what may be
     wrong, and may as well be a real change. `notices` are routine, and `reading_notices` are the reader's, without
     those that became an alarm or a warning. `columns` holds the new rows, encoded.
+
+    The columns that formulas read are checked too, as a test or a sum can hide that one of them is wrong.
     """
 
     def __init__(self, form: Form, words: Vocabulary, training: TrainingSummary | None, new: NewRows) -> None:
         self._form = form
-        self._words = words
         self._new = new
         self._doubts: list[_Doubt] = []
         self.columns = words.encoder.encode(new.cells, count=new.count)
+
+        # From here on, the parents count among the model's columns.
+        formulas = formulas_of(training)
+        parents = tuple(source for source in formulas.parents if source.name in new.parents)
+        self._parent_names = {source.name for source in parents}
+        self._words = replace(words, encoder=replace(words.encoder, inputs=(*parents, *words.encoder.inputs)))
+        self._cells = new.cells | {source.name: new.parents[source.name] for source in parents}
+        parent_arrays = Encoder(parents).encode(self._cells, count=new.count).arrays
+        self._watched = Columns(self._words.encoder.by_name, {**self.columns.arrays, **parent_arrays}, new.count)
         self.alarms: list[Notice] = []
         self.warnings: list[Notice] = []
         self.notices: list[Notice] = []
@@ -101,16 +112,26 @@ class UnusualRows:
         self._summaries = {}
         if training:
             self._summaries = {summary.name: summary for summary in training.columns}
-        self._faults = BatchFaults(self._summaries, self.columns)
+        for summary in formulas.parent_summaries:
+            if summary.name in self._parent_names:
+                self._summaries[summary.name] = summary
+        self._faults = BatchFaults(self._summaries, self._watched)
         # Of some columns a model asks only whether they have a gap, so their unit and their spelling do not matter.
         self._columns_read_for_values = {feature.column for feature in form.features if feature.role != "gap"}
+        self._columns_read_for_values |= self._parent_names
 
         for notice in new.notices:
             self._sort_reading_notice(notice)
-        read_columns = {feature.column for feature in form.features}
-        for source in words.encoder.inputs:
+        read_columns = {feature.column for feature in form.features} | self._parent_names
+        for source in self._words.encoder.inputs:
             if source.name in read_columns:
                 self._check_column(source)
+
+        # A derived column is wrong if a parent is, and then only the parent can be mended.
+        alarmed = {alarm.column for alarm in self.alarms if alarm.column}
+        spoilt = {source.name for source in words.encoder.inputs if source.format and source.format.ancestors & alarmed}
+        self.broken_columns = alarmed | spoilt
+        self.alarms = [alarm for alarm in self.alarms if alarm.column not in spoilt]
 
         self.alarms = _shorten_by_kind(self.alarms)
         self.warnings = _shorten_by_kind(self.warnings)
@@ -153,6 +174,9 @@ class UnusualRows:
         """File one of the reader's notices. Another written unit is an alarm however few the rows are."""
         name = notice.column or ""
         read_names = {raw_name(source.name, source.format) for source in self._words.encoder.inputs}
+        for source in self._words.encoder.inputs:
+            if source.format:
+                read_names |= source.format.ancestors
         if notice.kind != ANOTHER_UNIT or name not in read_names:
             self.reading_notices.append(notice)
             return
@@ -171,17 +195,20 @@ class UnusualRows:
     # Levels
 
     def _check_new_levels(self, source: Input, summary: ColumnSummary | None) -> None:
-        is_new = self.columns.arrays[source.name] == OTHER
+        is_new = self._watched.arrays[source.name] == OTHER
         rows = np.flatnonzero(is_new)
         if not len(rows):
             return
         self._doubts.append(_Doubt(is_new, f"{source.name} has a new level"))
 
-        like_levels = self._find_levels_scored_alike(source, rows[:_MAX_PROBED])
-        scored_as = "$names[or]" if like_levels else "none of the known levels"
-        template = f"{_UNSEEN}Such rows are scored as if it were {scored_as}."
+        like_levels: tuple[str, ...] = ()
+        template = f"{_UNSEEN}The formulas take it for none of the levels that they name."
+        if source.name not in self._parent_names:
+            like_levels = self._find_levels_scored_alike(source, rows[:_MAX_PROBED])
+            scored_as = "$names[or]" if like_levels else "none of the known levels"
+            template = f"{_UNSEEN}Such rows are scored as if it were {scored_as}."
         # The counts run from the commonest level down, and include the levels that none of these rows has.
-        level_counts = pd.Series(self._new.cells[source.name][rows]).value_counts()
+        level_counts = pd.Series(self._cells[source.name][rows]).value_counts()
         new_levels = level_counts.index[level_counts > 0].tolist()
         commonest = tuple(new_levels[:_MAX_LEVELS_QUOTED])
         notice = Notice(
@@ -206,7 +233,7 @@ class UnusualRows:
             return ()
 
         # Make a copy of the rows for each level, with that level in the column.
-        originals = self.columns.take(rows)
+        originals = self._watched.take(rows)
         copies = originals.take(np.tile(np.arange(len(rows)), len(levels)))
         level_codes = np.repeat(np.arange(len(levels)), len(rows))
         probes = Columns(copies.inputs, {**copies.arrays, source.name: level_codes}, len(copies))
@@ -221,7 +248,7 @@ class UnusualRows:
 
     def _finite_values(self, summary: ColumnSummary) -> Floats:
         """Return a column's values with a gap for each infinity, which is the same in every unit."""
-        values = self.columns.exact(summary.name, summary.role)
+        values = self._watched.exact(summary.name, summary.role)
         return np.where(np.isinf(values), np.nan, values)
 
     def _check_values(self, summary: ColumnSummary) -> None:
@@ -236,7 +263,7 @@ class UnusualRows:
             return
 
         # The cells are taken as they are, since an infinity is the same in every unit.
-        numbers = self.columns.arrays[summary.name]
+        numbers = self._watched.arrays[summary.name]
         scale = find_other_scale(numbers, summary, self._faults.is_small)
         if scale and scale.is_plain:
             self._doubts.append(_Doubt(~np.isnan(values), f"{summary.name} is on another scale"))
@@ -282,13 +309,15 @@ class UnusualRows:
 
     def _check_gaps(self, source: Input, summary: ColumnSummary | None) -> None:
         name = source.name
-        cells = self.columns.arrays[name]
+        cells = self._watched.arrays[name]
         is_gap = (cells == GAP) if source.kind == "categorical" else np.isnan(cells)
         n_gaps = int(np.count_nonzero(is_gap))
         if not n_gaps:
             return
         # This sentence may quote a value from training, so the notices hold it as they would a cell.
-        treatment = self._wording.gap_sentence(name)
+        treatment = "The formulas read it as a gap."
+        if name not in self._parent_names:
+            treatment = self._wording.gap_sentence(name)
 
         # Cells that could not be read are among the gaps. If they are many, their alarm is all that is said.
         is_unread = self._new.unread.get(name)

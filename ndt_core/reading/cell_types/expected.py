@@ -43,6 +43,11 @@ class ExpectedColumn:
     must_be_finite: bool = False
 
     @property
+    def is_derived(self) -> bool:
+        """Whether formulas give the column, so that a file need not have it."""
+        return self.format is not None and bool(self.format.formulas)
+
+    @property
     def name_in_files(self) -> str:
         """The column's name, or that of the column of whose cells it is a part, as an item of a list is."""
         return raw_name(self.name, self.format)

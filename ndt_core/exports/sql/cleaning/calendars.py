@@ -32,6 +32,21 @@ def days_since_year_0(years: Sql, month: Sql, day: Sql) -> Sql:
     return sql.total([365 * years, leap_days, days_before_month, day - 1])
 
 
+def days_in_month(year: Sql, month: Sql) -> Sql:
+    """Return the number of days that a month has in a year."""
+    is_leap_year = sql.all_of((year % 4).equals(0), sql.any_of((year % 100).differs_from(0), (year % 400).equals(0)))
+    return sql.case([(month.is_in([4, 6, 9, 11]), 30), (month.differs_from(2), 31), (is_leap_year, 29)], 28)
+
+
+def year_of(calendar: "Calendar") -> Sql:
+    """Return the year of a date, and NULL for a gap."""
+    # In quarter days, a century and a year each have a fixed length.
+    quarter_days = 4 * (sql.integer(calendar.part("date")) + DAYS_TO_1970) + 3
+    centuries = sql.quotient(quarter_days, _DAYS_IN_FOUR_CENTURIES)
+    years = sql.quotient(sql.bitwise_or(quarter_days % _DAYS_IN_FOUR_CENTURIES, 3), _DAYS_IN_FOUR_YEARS)
+    return 100 * centuries + years + sql.flag(calendar.part("month") <= 2)
+
+
 class Calendar(ABC):
     """Takes one clean column of dates apart. Each part gets a working column when it is first asked for."""
 

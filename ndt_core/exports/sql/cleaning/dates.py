@@ -215,15 +215,13 @@ def _seconds(parts: _MomentParts) -> Sql:
     year = parts.year
     month = parts.month
     time = parts.time
-    is_leap_year = sql.all_of((year % 4).equals(0), sql.any_of((year % 100).differs_from(0), (year % 400).equals(0)))
-    days_in_month = sql.case([(month.is_in([4, 6, 9, 11]), 30), (month.differs_from(2), 31), (is_leap_year, 29)], 28)
     exists = sql.all_of(
         year >= 1000,
         month.is_between(1, 12),
         time < 24_00_00,
         time % 1_00_00 < 60_00,
         time % 1_00 < 60,
-        parts.day.is_between(1, days_in_month),
+        parts.day.is_between(1, calendars.days_in_month(year, month)),
     )
 
     days = calendars.days_since_year_0(calendars.years_from_march(year, month), month, parts.day)

@@ -99,12 +99,8 @@ def _yes_if_listed(source: Input, list_item: ListItem, cell: Sql) -> Sql:
     for other in list_item.separators[1:]:
         listed = sql.replace(listed, other, separator)
 
-    # Databases differ in what they make of capitals beyond A to Z.
-    item = list_item.item.replace(" ", "")
-    spellings = {item.lower(), item.translate(_ASCII_LOWER), item.replace("İ", "I").lower()}
-    spellings.add("".join(letter.lower() for letter in item))
     tests = []
-    for spelling in sorted(spellings):
+    for spelling in lowered_spellings(list_item.item.replace(" ", "")):
         tests.append(sql.replace(listed, f"{separator}{spelling}{separator}", "").differs_from(listed))
 
     gaps = gaps_of(source)
@@ -112,6 +108,13 @@ def _yes_if_listed(source: Input, list_item: ListItem, cell: Sql) -> Sql:
     yes = "yes" if "yes" in source.levels else unseen_label(source)
     no = "no" if "no" in source.levels else unseen_label(source)
     return sql.case([(is_gap, ""), (sql.any_of(*tests), yes)], no)
+
+
+def lowered_spellings(text: str) -> list[str]:
+    """Return a text as each database has it in lower case. They differ in what they make of capitals beyond A to Z."""
+    spellings = {text.lower(), text.translate(_ASCII_LOWER), text.replace("İ", "I").lower()}
+    spellings.add("".join(letter.lower() for letter in text))
+    return sorted(spellings)
 
 
 def _is_number(label: str) -> bool:

@@ -9,6 +9,7 @@ from ndt_core.exports.sql import expressions as sql
 from ndt_core.exports.sql.cleaning.cells import CleanColumn
 from ndt_core.exports.sql.cleaning.dates import read_dates, read_dates_as_numbers, read_typed_dates
 from ndt_core.exports.sql.cleaning.derived import add_derived_columns
+from ndt_core.exports.sql.cleaning.formulas import DerivedColumns
 from ndt_core.exports.sql.cleaning.levels import read_levels
 from ndt_core.exports.sql.cleaning.mended import ColumnReader, read_mended_column
 from ndt_core.exports.sql.cleaning.numbers import read_numbers, read_typed_numbers
@@ -46,12 +47,29 @@ def clean_typed_table(steps: Steps, model: Model) -> CleanTable:
 
 def _clean_table(steps: Steps, model: Model, read: ColumnReader) -> CleanTable:
     spectra = model.encoder.spectra
+    raw_columns: dict[Input, CleanColumn] = {}
+
+    def read_once(source: Input) -> CleanColumn:
+        if source not in raw_columns:
+            raw_columns[source] = read_mended_column(steps, source, read)
+        return raw_columns[source]
+
+    derived_columns = DerivedColumns(steps, read_once)
     columns = {}
     for source in model.encoder.inputs:
-        if spectra and source.name in spectra.columns:
-            source = _with_infinities_as_gaps(source)
-        columns[source.name] = read_mended_column(steps, source, read)
-    return _end_cleaning(steps, model, add_derived_columns(steps, model, columns))
+        if source.format and source.format.formulas:
+            columns[source.name] = derived_columns.column(source.format.formulas)
+        elif spectra and source.name in spectra.columns:
+            columns[source.name] = read_once(_with_infinities_as_gaps(source))
+        else:
+            columns[source.name] = read_once(source)
+
+    outside_filter = []
+    for test in model.formulas.row_tests:
+        fails = derived_columns.column(test.formulas).value.differs_from("yes")
+        outside_filter.append(sql.remarked("The model is not for a row outside its filter", fails))
+    doubts = [column.is_unsure for column in raw_columns.values() if column.is_unsure is not None]
+    return _end_cleaning(steps, model, add_derived_columns(steps, model, columns), [*doubts, *outside_filter])
 
 
 def _with_infinities_as_gaps(source: Input) -> Input:
@@ -79,14 +97,14 @@ def _read_raw_column(steps: Steps, source: Input) -> CleanColumn:
     return read_numbers(steps, source)
 
 
-def _end_cleaning(steps: Steps, model: Model, columns: Mapping[str, CleanColumn]) -> CleanTable:
+def _end_cleaning(steps: Steps, model: Model, columns: Mapping[str, CleanColumn], row_doubts: list[Sql]) -> CleanTable:
     """Close the cleaning steps, and gather all doubts about a row in one working column."""
     steps.end_cleaning()
     doubts = steps.writer.doubts()
     # Another column of the training table may have had one of the model's names in other letter case.
     if model.training and not columns.keys().isdisjoint(model.training.case_twins):
         doubts.append(sql.remarked("Two names differ only in letter case, which must count", _names_ignore_case()))
-    doubts += [column.is_unsure for column in columns.values() if column.is_unsure is not None]
+    doubts += row_doubts
     if not doubts:
         return CleanTable(columns, readable=None)
     readable = sql.case([(doubt, 0) for doubt in doubts], 1)
