@@ -1,5 +1,7 @@
 """Gathers what a run's models must remember of its formulas and its filter."""
 
+from functools import partial
+
 import pandas as pd
 
 from ndt_core.formulas import expressions as ex
@@ -13,7 +15,7 @@ from ndt_core.preparation.steps import OrderByTime
 from ndt_core.study.fold import Fold
 from ndt_core.study.problem import Problem
 from ndt_core.tables.column_format import ColumnFormat, Parent
-from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL
+from ndt_core.tables.disclosure import FEWEST_ROWS_OF_A_LEVEL, are_public
 from ndt_core.tables.encoding.encoder import fit_encoder
 from ndt_core.tables.encoding.features import Input, Role
 
@@ -36,11 +38,11 @@ def summarise_formulas(form: Form, fold: Fold) -> FormulaSummary:
 
     watched = []
     for parent in _parents_alone(form, problem):
-        summarised = fold.data.shared(("parent", parent.name), lambda parent=parent: _summarise_parent(parent, fold))
+        summarised = fold.data.shared(("parent", parent.name), partial(_summarise_parent, parent, fold))
         if summarised:
             watched.append(summarised)
     return FormulaSummary(
-        derived=tuple(column_format for column_format in problem.formats.values() if column_format.formulas),
+        derived=fold.data.shared("derived columns", partial(_derived_to_remember, problem)),
         where=(problem.settings.where or "").strip(),
         row_tests=tuple(row_tests),
         outcome_tests=tuple(outcome_tests),
@@ -49,10 +51,30 @@ def summarise_formulas(form: Form, fold: Fold) -> FormulaSummary:
     )
 
 
+def _derived_to_remember(problem: Problem) -> tuple[ColumnFormat, ...]:
+    """Return the run's derived columns. One that names a rare level is kept only if the rows count by it."""
+    counted_by = {problem.preparation.column_as("weight"), problem.preparation.column_as("count")}
+    remembered = []
+    for name, derived in problem.formats.items():
+        names_rare_level = any(_names_rare_level(parent, problem) for parent in derived.raw_parents)
+        if derived.formulas and (name in counted_by or not names_rare_level):
+            remembered.append(derived)
+    return tuple(remembered)
+
+
+def _names_rare_level(parent: Parent, problem: Problem) -> bool:
+    if not parent.levels:
+        return False
+    cells = problem.all_cells.get(parent.name)
+    if cells is None:  # It is an identifier, or free text.
+        return True
+    return bool(cells.categories[~are_public(cells, problem.groups)].isin(parent.levels).any())
+
+
 def _parents_alone(form: Form, problem: Problem) -> list[Parent]:
     """Return the columns of the file that a form reads through formulas, and not by themselves."""
     read = dict.fromkeys(feature.column for feature in form.features)
-    parents = {}
+    parents: dict[str, Parent] = {}
     for name in read:
         parents |= {parent.name: parent for parent in problem.formats[name].raw_parents}
     return [parent for name, parent in parents.items() if name not in read]

@@ -230,7 +230,10 @@ class _Reader:
     def _compare(self, left: Expression, sign: str, node: Any) -> Expression:
         """Return the comparison of an expression with a node, which may be a value, a column or a formula."""
         if isinstance(left, ex.Cell) and left.kind == "label":
-            return self._compare_labels(left, sign, node)
+            source = self._inputs[left.column]
+            if not (source.is_yes_or_no and self._is_a_number(node, beside=source)):
+                return self._compare_labels(left, sign, node)
+            left = self._says_yes(source)
         right: Expression | None = None
         if node.data in ("name", "item"):
             name = name_of(node)
@@ -242,6 +245,16 @@ class _Reader:
             right = self.read_result(node)
         _check_comparable(left, right, node)
         return ex.Comparison(sign, left, right)
+
+    def _is_a_number(self, node: Any, beside: Input) -> bool:
+        """Return whether what a column of yes and no is compared with is a number, and not one of its levels."""
+        if node.data not in ("name", "item"):
+            return True
+        text = name_of(node).text
+        column = match(text, self._inputs)
+        if column:
+            return match(text, beside.levels) is None
+        return read_literal(text) is not None
 
     def _read_value(self, node: Any, other: Expression) -> ex.Constant | None:
         name = name_of(node)
@@ -268,8 +281,6 @@ class _Reader:
         text = name_of(node).text
         other = match(text, self._inputs)
         if other and match_level(text, source) is None and self._inputs[other].kind == "categorical":
-            if source.is_yes_or_no and self._inputs[other].is_yes_or_no:
-                return ex.Comparison(sign, self._says_yes(source), self._says_yes(self._inputs[other]))
             self._check_holds_text(source.name)
             self._check_holds_text(other)
             return _negated_if(sign == "!=", ex.SameLabel(left, ex.Cell(other, "label")))

@@ -16,8 +16,6 @@ from ndt_core.tables.encoding.derived import raw_name
 from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.target import Target
 
-_LAST_STAGE = 4
-
 
 @dataclass(frozen=True)
 class Preparation:
@@ -48,7 +46,7 @@ class Preparation:
 
     def withheld(self, table: Table) -> dict[str, str]:
         """Return the columns of a prepared table that the steps withhold from the models, each with why."""
-        why_by_name = {}
+        why_by_name: dict[str, str] = {}
         for step in self.steps:
             why_by_name |= step.withheld(table)
         return why_by_name
@@ -96,6 +94,11 @@ class Preparation:
         steps = tuple(step for step in self.all_steps if not isinstance(step, CountRows | FilterRows))
         return Preparation(steps).prepare_table(table).table
 
+    def filter_table(self, table: Table) -> Table:
+        """Return what `mend_table` does, but with only the rows that pass any filter."""
+        steps = tuple(step for step in self.all_steps if not isinstance(step, CountRows))
+        return Preparation(steps).prepare_table(table).table
+
     def prepare_rows(self, prepared: PreparedTable, target_name: str, target: Target) -> PreparedRows:
         """Return the rows and columns to study. `target` was read from the prepared table."""
         table = prepared.table
@@ -118,13 +121,15 @@ class Preparation:
 
 def _stage_of(step: AnyStep) -> int:
     """Return when a step changes the table. Those of one stage keep their order."""
-    # Cells are mended first, with the rows as the file has them, and formulas read the mended cells.
-    for stage, kinds in enumerate((CellStep, DeriveColumns, FilterRows)):
-        if isinstance(step, kinds):
-            return stage
-    if isinstance(step, CountRows):
-        return _LAST_STAGE
-    return _LAST_STAGE - 1
+    # Cells are mended first, with the rows as the file has them, and formulas read the mended cells. Rows are
+    # repeated last.
+    if isinstance(step, CellStep):
+        return 0
+    if isinstance(step, DeriveColumns):
+        return 1
+    if isinstance(step, FilterRows):
+        return 2
+    return 4 if isinstance(step, CountRows) else 3
 
 
 def _list_features(table: Table, set_aside: tuple[str, ...]) -> list[str]:

@@ -38,7 +38,7 @@ class FormulaSummary:
     model is for.
     """
 
-    derived: tuple[ColumnFormat, ...] = ()  # all the run's, as later rows may be weighted or grouped by any
+    derived: tuple[ColumnFormat, ...] = ()  # the run's, as later rows may be weighted or grouped by any
     where: str = ""
     row_tests: tuple[ColumnFormat, ...] = ()  # the parts of the filter that a row must pass to be scored
     outcome_tests: tuple[ColumnFormat, ...] = ()  # those that read the outcome, which only an evaluation can check

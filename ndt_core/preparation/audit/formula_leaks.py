@@ -1,7 +1,9 @@
 """Keeps a formula from bringing back a column that was dropped because it gives the target away."""
 
 from ndt_core.notices import Notice
+from ndt_core.preparation.audit.gap_pattern import gap_pattern_questions
 from ndt_core.preparation.audit.leaks import find_leaks
+from ndt_core.preparation.audit.pair_leaks import pair_questions
 from ndt_core.preparation.audit.subjects import AuditedRows
 from ndt_core.preparation.repair import OpenQuestion
 from ndt_core.tables.encoding.derived import raw_name
@@ -28,12 +30,25 @@ def formula_questions(subject: AuditedRows, names: list[str]) -> list[OpenQuesti
     ancestors_by_name = {name: find_column(table, name).format.ancestors for name in names}
     unseen = set().union(*ancestors_by_name.values()) - {*subject.features, *subject.as_they_stand}
     candidates = [column.name for column in table.columns if column.name in unseen and column.used]
-    leaks = [leak.column for leak in find_leaks(table, subject.target, candidates)]
+    leaks = _leaks_among(subject, candidates, beside=names)
 
     questions = []
     for name, ancestors in ancestors_by_name.items():
         leaks_read = tuple(leak for leak in leaks if leak in ancestors)
         if leaks_read:
-            template = "It is worked out from $names, which all but gives the target away."
+            template = (
+                "It is worked out from $names, which, alone or with other columns, all but gives the target away."
+            )
             questions.append(OpenQuestion((name,), Notice("leak", template, name, names=leaks_read)))
     return questions
+
+
+def _leaks_among(subject: AuditedRows, candidates: list[str], beside: list[str]) -> list[str]:
+    """Return the candidates that the audit would ask about if they were features, beside some that are."""
+    if not candidates:
+        return []
+    telling = {leak.column for leak in find_leaks(subject.table, subject.target, candidates)}
+    others = [name for name in (*candidates, *beside) if name not in telling]
+    for question in (*gap_pattern_questions(subject.table, subject.target, others), *pair_questions(subject, others)):
+        telling.update(question.columns)
+    return [name for name in candidates if name in telling]

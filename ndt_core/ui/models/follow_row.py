@@ -19,6 +19,7 @@ from ndt_core.ui.widgets import escape_markdown, heading, show_figure, text_tabl
 from ndt_core.views.charts import model_charts
 from ndt_core.views.models.tables import no_rules, waterfall_html
 from ndt_core.views.trees import diagram
+from ndt_core.wording import in_a_row
 
 _MOST_CLASSES_LISTED = 6
 
@@ -63,6 +64,14 @@ def _show_classes_in_order(model: Model, scores: Floats) -> None:
     text_table(pd.DataFrame({"Class": labels, "Chance": chances}))
 
 
+def _show_derived_cells(model: Model, row: Columns) -> None:
+    """Say what the model's formulas give for the row."""
+    derived = [source.name for source in model.encoder.inputs if source.format and source.format.formulas]
+    if derived:
+        values = [model.words.cells(name, row, np.arange(1))[0] for name in derived]
+        st.caption(escape_markdown(f"By the formulas, {in_a_row(values)}."))
+
+
 def follow_row_tab(opened: OpenRun, name: str, candidate: Candidate) -> None:
     """Draw a model's prediction for the row that the visitor picks, and how the model came to it."""
     model = candidate.model
@@ -71,6 +80,7 @@ def follow_row_tab(opened: OpenRun, name: str, candidate: Candidate) -> None:
         return
     row = model.encoder.encode(cells, count=1)
     scores = model.form.scores(row)[0]
+    _show_derived_cells(model, row)
 
     # The prediction stands above the box for the class, but its words depend on that box. So its place comes first.
     prediction_area = st.container(key="verdict")

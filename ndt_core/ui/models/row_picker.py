@@ -1,7 +1,8 @@
 """One row to explain: from the table, or typed in."""
 
 import math
-from datetime import datetime, time
+from dataclasses import replace
+from datetime import date, datetime, time
 from statistics import median_low
 from typing import Any
 
@@ -33,6 +34,7 @@ _NUMERIC_ROLES = ("value", "date")
 
 _FROM_TABLE = "From the table"
 _TYPED = "Typed in"
+_OTHER_LEVEL = "(any other)"
 
 
 # A typed row
@@ -41,7 +43,7 @@ _TYPED = "Typed in"
 def _training_edges(model: Model, name: str) -> tuple[float, ...]:
     """Return the edges of the bands in which a model's summary of its training counts a column's values."""
     if model.training:
-        for summary in model.training.columns:
+        for summary in (*model.training.columns, *model.formulas.parent_summaries):
             if summary.name == name and summary.role in _NUMERIC_ROLES:
                 return summary.edges
     return ()
@@ -81,8 +83,10 @@ def _level_box(label: str, key: str, levels: tuple[str, ...]) -> pd.Categorical:
     return pd.Categorical([level], levels)
 
 
-def _date_box(label: str, key: str, start: float | None) -> np.ndarray:
+def _date_box(label: str, key: str, start: float | None, is_parent: bool) -> np.ndarray:
     first_moment = None
+    if is_parent:  # Of a date that only a formula reads, the model knows no usual value.
+        first_moment = datetime.combine(date.today(), time())
     if start is not None:
         first_moment = datetime.fromisoformat(day(start))
     st.session_state.setdefault(key, first_moment)
@@ -133,7 +137,7 @@ def _cell_box(model: Model, column: Input, key: str) -> Any:
         return _level_box(label, key, column.levels)
     start = _starting_value(model, column.name)
     if column.kind == "date":
-        return _date_box(label, key, start)
+        return _date_box(label, key, start, is_parent=column.name not in model.encoder.by_name)
     if column_format.display == "time_of_day":
         return _time_of_day_box(label, key, start)
     return _number_box(label, key, start)
@@ -146,6 +150,8 @@ def _typed_row(opened: OpenRun, model: Model) -> Cells | None:
         st.info(f"This model reads {len(columns):,} columns, which is too many to type. Score a file instead.")
         return None
     st.caption("Only the columns that this model reads. Empty a box for a gap.")
+    if model.formulas.where:
+        st.caption(escape_markdown(f"It has learnt only from rows where {model.formulas.where}."))
     is_folded = len(columns) > _MOST_COLUMNS_UNFOLDED
     area = st.expander(f"All {len(columns):,} columns") if is_folded else st.container()
 
@@ -158,20 +164,28 @@ def _typed_row(opened: OpenRun, model: Model) -> Cells | None:
                 with slot:
                     cells[column.name] = _cell_box(model, column, f"typed {opened.handle.link} {column.name}")
 
-    # A gap code that was typed means what it does in a file.
-    coded = [column for column in model.expected if column.format and column.format.found_codes]
-    return cells | read_new_frame(pd.DataFrame(cells), coded).cells
+    # A gap code that was typed means what it does in a file, and the derived columns are worked out as for one.
+    to_read = [
+        column for column in model.expected if column.format and (column.format.found_codes or column.is_derived)
+    ]
+    return cells | read_new_frame(pd.DataFrame(cells), to_read).cells
 
 
 def _columns_to_type(model: Model) -> list[Input]:
-    """Return the columns that a model reads. A gap code has no box, as it is typed in place of a value."""
+    """Return the raw columns that a model reads. A gap code has no box, as it is typed in place of a value."""
     columns: dict[str, Input] = {}
-    for column in model.encoder.inputs:
+    for column in (*model.raw_inputs, *model.formulas.parents):
         if column.format and column.format.is_of_codes:
-            whole = Input(column.format.part_of, column.format.kind_of_whole, format=column.format)
-            columns.setdefault(whole.name, whole)
-        else:
-            columns[column.name] = column
+            column = Input(column.format.part_of, column.format.kind_of_whole, format=column.format)
+        first = columns.setdefault(column.name, column)
+        # Each formula knows only the levels that it names.
+        if first.kind == "categorical":
+            columns[column.name] = replace(first, levels=tuple(dict.fromkeys((*first.levels, *column.levels))))
+
+    watched = {source.name for source in model.formulas.parents}
+    for name, column in columns.items():
+        if column.kind == "categorical" and name not in model.encoder.by_name and name not in watched:
+            columns[name] = replace(column, levels=(*column.levels, _OTHER_LEVEL))
     return list(columns.values())
 
 
@@ -207,9 +221,16 @@ def _table_row(rows: LoadedTable, candidate: Candidate, row_index: int) -> Cells
     learnt_rows = rows.refitter.problem.rows[fitted_rows(rows.refitter, candidate)]
     if row_index in learnt_rows:
         st.caption("The model learnt from this row, so getting it right proves little.")
+    elif _is_outside_filter(model, row):
+        st.warning("This row is outside the filter, so the model is not for it. In a file it would get no prediction.")
     else:
         st.caption("The model has not seen this row.")
     return cells_of(row, read_columns)
+
+
+def _is_outside_filter(model: Model, row: pd.DataFrame) -> bool:
+    answers = read_new_frame(row, [], optional=model.expected_tests)
+    return bool(model.formulas.cover(answers).is_outside.any())
 
 
 def pick_row(opened: OpenRun, candidate: Candidate) -> Cells | None:
