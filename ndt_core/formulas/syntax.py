@@ -23,6 +23,7 @@ _LONGEST_NAME = 100
 
 _EXAMPLE = "LTV = Amount / Price"
 _DEFINITION = re.compile(r'\s*(?:"(?P<quoted>(?:[^"]|"")*)"\s*|(?P<bare>[^=<>!"]*))=(?!=)\s*')
+_IN_OTHER_QUOTES = re.compile("^['‘`“„](.*)['’`”“]$")
 _QUOTED_OR_INVISIBLE = re.compile(f'("[^"]*")|[{INVISIBLE}]')
 _QUOTED = re.compile(r'"[^"]*"|[“„][^“”"]*[”“"]')
 _FUNCTION_CALL = re.compile(r"\w\s*$")
@@ -72,7 +73,8 @@ def split_definition(typed: str) -> Definition:
     parts = _DEFINITION.match(typed)
     name = ""
     if parts:
-        name = clean_name((parts["quoted"] or parts["bare"] or "").replace('""', '"'))
+        bare = _IN_OTHER_QUOTES.sub(r"\1", (parts["bare"] or "").strip())
+        name = clean_name((parts["quoted"] or bare).replace('""', '"'))
     if not parts or not name:
         raise InputError(f'The formula {quote(typed)} has no name. Put one and "=" before it, as in: {_EXAMPLE}')
     if len(name) > _LONGEST_NAME or not name.isprintable():

@@ -13,7 +13,7 @@ from ndt_core.tables.encoding.features import DATE_ROLES, Role
 _FoundCode = Annotated[str, Field(pattern=r"^(-?[0-9]+(\.[0-9]+)?(e[+-][0-9]+)?|[0-9]{4}-[0-9]{2}-[0-9]{2})$")]
 
 
-class _StoredRawFormat(Schema):
+class StoredRawFormat(Schema):
     """The format of a column of the file."""
 
     typed_name: str = ""
@@ -44,7 +44,7 @@ class StoredParent(Schema):
     kind: Literal["numeric", "categorical", "date"]
     levels: tuple[str, ...] = ()
     ordered: bool = False
-    format: _StoredRawFormat | None = None
+    format: StoredRawFormat | None = None
     unnamed_place: int | None = None
 
 
@@ -54,7 +54,7 @@ class StoredFormula(Schema):
     parents: Annotated[tuple[StoredParent, ...], Field(min_length=1)]
 
 
-class StoredFormat(_StoredRawFormat):
+class StoredFormat(StoredRawFormat):
     # A test of the filter comes after all the formulas.
     formulas: Annotated[tuple[StoredFormula, ...], Field(max_length=MOST_FORMULAS + 1)] = ()
 

@@ -188,6 +188,8 @@ def test_the_target_cannot_be_read_through_a_formula():
     assert "Share" not in problem_for(target="Amount", derive=("Share = Amount / Price",)).cells
     with pytest.raises(InputError, match="worked out from the target"):
         problem_for(target="Amount", derive=("Share = Amount / Price",), use=("Share",))
+    with pytest.raises(InputError, match="worked out from the target, so no rule"):
+        analyze(FRAME, "status", derive="Bad = status is bad", policy="Bad is yes\n", event="bad")
     assert {"Price", "Amount"} & problem_for(target="LTV", derive=(LTV,), use=("Price",)).cells.keys() == {"Price"}
 
 

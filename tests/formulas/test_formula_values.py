@@ -114,3 +114,15 @@ def test_a_question_about_gaps_settles_an_and():
     assert answers("x > 0 and z > 0") == ["gap", "gap", "gap", "yes"]
     assert answers("x is not missing and x > 0") == ["yes", "no", "no", "yes"]
     assert answers("x is missing or x > 0") == ["yes", "yes", "no", "yes"]
+
+
+@pytest.mark.parametrize("database", made_up.DATABASES)
+def test_the_largest_formulas_run_in_sql(database, request):
+    frame = pd.DataFrame({"d": np.arange(1.0, 21)})
+    formulas = ["x0 = " + "(d / " * 20 + "d" + ")" * 20, "x1 = x0" + " + d" * 100]
+    formulas += [f"x{number} = x{number - 1} + (d > {number})" for number in range(2, 50)]
+    model = echo(with_derived_columns(table_from_frame(frame), formulas), "x49")
+    with warehouses.opened(database, request) as warehouse:
+        warehouse.fill({"d": frame["d"].tolist()}, {"d": "DOUBLE PRECISION"})
+        expected = 101 * frame["d"] + (frame["d"] - 2).clip(0)
+        np.testing.assert_allclose(warehouse.score(model)["prediction"], expected)

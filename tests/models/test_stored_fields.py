@@ -8,7 +8,7 @@ import pytest
 
 from ndt_core.models import stored_encoder, stored_model
 from ndt_core.models.model import Model
-from ndt_core.models.stored_encoder import StoredSpectra
+from ndt_core.models.stored_encoder import StoredRawFormat, StoredSpectra
 from ndt_core.models.stored_model import StoredFeature, StoredModel
 from ndt_core.stored import Schema
 from ndt_core.tables.encoding.features import Feature
@@ -22,7 +22,8 @@ SCHEMAS = [
 ]
 # The file lists a form's features apart from it, and its name or its run says which model it is.
 ONLY_STORED = {StoredModel: {"features", "predictor"}}
-ONLY_AT_RUNTIME = {Model: {"form", "identity"}}
+# A column that a formula reads from the file has no formulas of its own, so a model file cannot nest them.
+ONLY_AT_RUNTIME = {StoredModel: {"form", "identity"}, StoredRawFormat: {"formulas"}}
 RUNTIME_NAMES = {"decision": "decision_rule"}
 
 
@@ -57,4 +58,4 @@ def test_it_has_the_fields_of_its_runtime_type(schema):
     stored = schema.model_fields.keys() - ONLY_STORED.get(schema, set()) - {"task"}  # That one tells the rules apart.
     assert {RUNTIME_NAMES.get(name, name) for name in stored} == {
         field.name for field in fields(kind)
-    } - ONLY_AT_RUNTIME.get(kind, set())
+    } - ONLY_AT_RUNTIME.get(schema, set())

@@ -7,7 +7,7 @@ from ndt_core.reading.reader import table_from_frame
 from ndt_core.tables.storage import table_bytes
 from tests.formulas.loans import LTV, loans
 from tests.ui.driver import text_of, visit
-from tests.ui.test_data_page import choose, launched, opened, sound, widget
+from tests.ui.test_data_page import choose, launched, opened, press, sound, widget
 
 pytestmark = pytest.mark.usefixtures("app_store")
 FRAME = loans()
@@ -65,3 +65,11 @@ def test_a_typed_row_asks_only_for_raw_columns(app_store):
         choose(app, "Amount", amount)
         assert f"Casual is yes and LTV is {amount / 1000}" in text_of(app)
         assert any(expected in header.value for header in app.subheader)
+
+
+def test_a_new_run_can_start_from_one_with_formulas(app_store):
+    settings = {"derive": [LTV, "Bad = status is bad"], "where": "Age >= 25", "increasing": "LTV", "towards": "yes"}
+    result = analyze(FRAME, "Bad", repeats=2, depth=2, **settings)
+    run = app_store.import_run(result, table_bytes(table_from_frame(FRAME)), "Run", "ann")
+    press(visit("results", "ann", run=run.link), "Start a new run")
+    assert launched(visit("data", "ann"), app_store)[1] == result.plan.settings

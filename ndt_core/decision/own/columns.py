@@ -20,6 +20,7 @@ _SIGNS_OF_ORDER = frozenset("<>≤≥")
 
 # Why a rule may not ask about a column. Each follows the column's name.
 _TARGET = "is the target, so no rule may ask about it. Remove this line."
+_FROM_TARGET = "is worked out from the target, so no rule may ask about it. Remove this line."
 _LEFT_OUT = "is left out of this run, so its card cannot ask about it. Start a new run that includes it."
 _UNUSABLE = (
     "is an identifier, free text, constant or empty. Set its kind to numeric or categorical, or ask about another."
@@ -41,6 +42,7 @@ def encoder_for(problem: Problem, with_left_out: bool, rules: str = "") -> Encod
     word.
     """
     cells = problem.all_cells if with_left_out else problem.cells
+    cells = {name: column for name, column in cells.items() if not _reads_target(name, problem)}
     all_rows = np.arange(len(problem.targets))
     encoder = fit_encoder(
         cells, all_rows, problem.formats, problem.derived, FEWEST_ROWS_OF_A_LEVEL, groups=problem.groups
@@ -58,6 +60,10 @@ def encoder_for(problem: Problem, with_left_out: bool, rules: str = "") -> Encod
             levels += source.levels
         inputs.append(category_input(name, cells[name], levels, problem.formats.get(name)))
     return replace(encoder, inputs=tuple(inputs))
+
+
+def _reads_target(name: str, problem: Problem) -> bool:
+    return name in problem.formats and problem.target in problem.formats[name].ancestors
 
 
 def _typed_tests(rules: str) -> list[_TypedTest]:
@@ -94,6 +100,8 @@ def reader_for(problem: Problem, encoder: Encoder) -> RulesReader:
     refusals = {}
     for name in problem.names:
         refusals[name] = _LEFT_OUT if name in problem.spare else _UNUSABLE
+        if _reads_target(name, problem):
+            refusals[name] = _FROM_TARGET
     refusals[problem.target] = _TARGET
     refusals = {name: reason for name, reason in refusals.items() if name not in inputs}
     return RulesReader(inputs, refusals, problem.classes)

@@ -202,7 +202,7 @@ class UnusualRows:
         self._doubts.append(_Doubt(is_new, f"{source.name} has a new level"))
 
         like_levels: tuple[str, ...] = ()
-        template = f"{_UNSEEN}The formulas take it for none of the levels that they name."
+        template = f"{_UNSEEN}The formulas read it as it is spelt."
         if source.name not in self._parent_names:
             like_levels = self._find_levels_scored_alike(source, rows[:_MAX_PROBED])
             scored_as = "$names[or]" if like_levels else "none of the known levels"
