@@ -9,7 +9,8 @@ that its features need, so new rows need only the raw columns. The kinds differ 
 | `ListItem` | The format of an input | By the reader | A table has a column for each item, and a new file may too |
 | `DatePart` | The role of a feature | By `Columns`, on first use | A date has four parts, and a model reads few |
 
-A cell's gap code or currency is a column too, which the reader takes from the cell by `ColumnFormat.part`.
+A cell's gap code or currency is a column too, which the reader takes from the cell by `ColumnFormat.part`. So is what
+an analyst's formula gives, which the reader works out by `ColumnFormat.formulas`, as it may be the target or a weight.
 
 The usual way needs nothing more of the encoder, of the reader of new rows or of the checks on a loaded model. A kind
 that takes it also has a stored form in `models/stored_model.py`, and its SQL in `exports/sql/cleaning/derived.py`.

@@ -114,6 +114,9 @@ class _FormulaSql:
     def _arithmetic(self, expression: ex.Arithmetic) -> Sql:
         left = self._operand(expression.left)
         right = self._operand(expression.right)
+        # SQLite's parser allows little nesting, and DuckDB's work doubles with each NULLIF within another.
+        if any(isinstance(part, ex.Arithmetic) for part in ex.operands_of(expression.right)):
+            right = self._define(right)
         if expression.sign == "/":
             return left / sql.null_if(right, 0)
         value = OPERATORS[expression.sign](left, right)
@@ -188,7 +191,7 @@ class _FormulaSql:
                 tests = [sql.length(sql.replace(label, part, "")) < sql.length(label) for part in sorted(spellings)]
                 return _answer(sql.any_of(*tests), self._has_label(column))
             case ex.Negation(operand):
-                return 1 - self._value(operand)
+                return 1 - self._named(operand)
         assert isinstance(expression, ex.Junction)
         return self._junction(expression)
 
