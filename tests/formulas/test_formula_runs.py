@@ -184,6 +184,17 @@ def test_a_derived_number_is_evaluated_as_it_would_be_in_the_file(settings):
     assert model.evaluate(FRAME)["scores"] == model.evaluate(by_hand)["scores"] == expected["scores"]
 
 
+def test_a_target_from_mixed_currencies_needs_a_filter_on_one():
+    currencies = np.resize(["USD", "EUR", "USD"], len(FRAME))
+    frame = FRAME.assign(
+        Fee=[f"{code} {age}.50" for code, age in zip(currencies, FRAME["Amount"].astype(int), strict=True)]
+    )
+    with pytest.raises(InputError, match="mixes"):
+        problem_for(frame, "Yearly", derive=("Yearly = 12 * Fee",))
+    problem = problem_for(frame, "Yearly", derive=("Yearly = 12 * Fee",), where="Fee currency is EUR")
+    assert problem.targets.tolist() == (12 * FRAME["Amount"] + 6)[currencies == "EUR"].tolist()
+
+
 def test_the_target_cannot_be_read_through_a_formula():
     assert "Share" not in problem_for(target="Amount", derive=("Share = Amount / Price",)).cells
     with pytest.raises(InputError, match="worked out from the target"):
