@@ -59,6 +59,8 @@ EXAMPLES = {
     "use": {"use": ["a", "b"]},
     "split_copies": {"split_copies": True},
     "as_is": {"as_is": True},
+    "derive": {"derive": ["gap = a - b", '"a/b" = a / b']},
+    "where": {"where": "a > -1 and b < 2"},
     "by": {"by": ["kind", "a"]},
     "policy": {"policy": "a > 0\n"},
     "edit": {"edit": "a > 0: 2\n"},

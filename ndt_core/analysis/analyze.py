@@ -61,6 +61,8 @@ def analyze(
     use: Iterable[str] = (),
     split_copies: bool = False,
     as_is: bool = False,
+    derive: Iterable[str] = (),
+    where: str | None = None,
     margin: float = MARGIN,
     event: Any = None,
     gain: float | None = None,
@@ -135,6 +137,10 @@ def analyze(
         Let the copies of a row fall on both sides of a split.
     as_is : bool, default=False
         Repair nothing, and ask no question.
+    derive : list of str, default=()
+        Further columns, each as "NAME = FORMULA", such as "LTV = Amount / Price". docs/formulas.md has the grammar.
+    where : str, optional
+        A test such as "Age >= 18". Only the rows that pass it are studied, and the models are for no others.
     margin : float, default=0.02
         The smallest gain in score that is worth giving up plain rules for.
     event : label, optional

@@ -11,8 +11,8 @@ from ndt_core.decision.decision import READABLE, Decision
 from ndt_core.decision.recommending import at_margin
 from ndt_core.decision.verdict import Verdict, verdict_on
 from ndt_core.errors import InputError
+from ndt_core.formulas.names import loosely
 from ndt_core.models.model import Model
-from ndt_core.models.rules_file.values import loosely
 from ndt_core.notices import Notice, texts_of, without_cells, without_repeats
 from ndt_core.study.plan import Plan
 from ndt_core.study.scoreboard import Scoreboard

@@ -16,6 +16,8 @@ def inspect(
     target: Annotated[str | None, option("The column to predict. Guessed if not given.")] = None,
     use: Annotated[list[str] | None, option("Take this column as it stands. Repeatable.", metavar="COL")] = None,
     as_is: Annotated[bool, option("Repair nothing, and ask no question.", "--as-is")] = False,
+    derive: Annotated[list[str] | None, option("Add a column. Repeatable.", metavar="'NAME = FORMULA'")] = None,
+    where: Annotated[str | None, option("Keep only the rows that pass this test.", metavar="TEST")] = None,
     as_json: Json = False,
 ) -> None:
     """Say how a file is read, and what a run would repair and ask."""
@@ -24,7 +26,7 @@ def inspect(
 
     check_outputs([], [file])
     table = load_table(file, reading)
-    inspection = inspect_table(table, target, tuple(use or ()), as_is)
+    inspection = inspect_table(table, target, tuple(use or ()), as_is, tuple(derive or ()), where)
     if as_json:
         show_json(inspection.as_json())
     else:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ndt_core.arrays import Ints
 from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.formula_summary import summarise_formulas
 from ndt_core.decision.tuning import CrossValidation, Lend
 from ndt_core.models.evaluation.target import target_reading
 from ndt_core.models.evaluation.training_summary import TrainingSummary, summarise_training
@@ -221,6 +222,7 @@ class Refitter:
             scores = self.fold.test_scores(form)
             promised = intervals_for_later_rows(summary.promised, held_out.targets, scores, held_out.sample_weight)
             summary = replace(summary, promised=promised)
+        summary = replace(summary, formulas=summarise_formulas(form, self.counted))
         return replace(summary, weight=preparation.column_as("weight"), count=preparation.column_as("count"))
 
     def describe(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> Candidate:

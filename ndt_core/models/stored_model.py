@@ -12,7 +12,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt
 
 from ndt_core.models.evaluation.magnitudes import MIDDLE_SHARES
 from ndt_core.models.evaluation.training_summary import TrainingSummary
-from ndt_core.models.stored_encoder import StoredEncoder, StoredFormat
+from ndt_core.models.stored_encoder import StoredEncoder, StoredFormat, StoredInput
 from ndt_core.models.stored_forms import AnyStoredForm
 from ndt_core.stored import Schema
 from ndt_core.tables.encoding.features import Role
@@ -114,6 +114,15 @@ class StoredEstimate(Schema):
     high: float | None = None
 
 
+class StoredFormulaSummary(Schema):
+    derived: tuple[StoredFormat, ...] = ()
+    where: str = ""
+    row_tests: tuple[StoredFormat, ...] = ()
+    outcome_tests: tuple[StoredFormat, ...] = ()
+    parents: tuple[StoredInput, ...] = ()
+    parent_summaries: tuple[StoredColumnSummary, ...] = ()
+
+
 class StoredTraining(Schema):
     target: StoredTarget
     metric: str
@@ -127,6 +136,7 @@ class StoredTraining(Schema):
     count: str | None = None
     effective_rows: RowsWorth | None = None
     score: StoredScoreSummary | None = None
+    formulas: StoredFormulaSummary = StoredFormulaSummary()
 
     @classmethod
     def of(cls, training: TrainingSummary) -> Self:

@@ -10,6 +10,7 @@ from pydantic import Discriminator
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
 from ndt_core.preparation.cell_steps import CellStep
+from ndt_core.preparation.formula_steps import FormulaStep
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
 from ndt_core.preparation.step import Step
 from ndt_core.tables.encoding.features import Role
@@ -313,4 +314,4 @@ class ShareDirection(Step):
 _AskedStep = RegroupTarget | UseAsFeature | LeaveOut | DropIncompleteRows | CorrectSpectra
 _RoleStep = CountRows | WeighRows | SplitByTime | SplitByGroup | OrderByTime
 _RepairStep = ReadAsLabels | PredictAsNumber | KeepCopiesTogether | KeepCycles | ShareDirection
-AnyStep = Annotated[_AskedStep | _RoleStep | _RepairStep | CellStep, Discriminator("kind")]
+AnyStep = Annotated[_AskedStep | _RoleStep | _RepairStep | CellStep | FormulaStep, Discriminator("kind")]

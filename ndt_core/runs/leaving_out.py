@@ -5,24 +5,39 @@ from dataclasses import replace
 from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
+from ndt_core.study.formula_tables import with_formulas
 from ndt_core.study.settings import Settings
 from ndt_core.tables.encoding.derived import raw_name
 from ndt_core.tables.table import Table, find_column
 
 
 def settings_without(column: str, settings: Settings, table: Table) -> Settings:
-    """Return the settings with a column of the file left out, and with no direction or other mention left of it."""
+    """Return the settings with a column left out, and with no direction or other mention left of it.
+
+    The derived columns that read it go too.
+    """
+    table = with_formulas(table, settings)
     sources = {other.name: raw_name(other.name, other.format) for other in table.columns}
+    dropped = {find_column(table, name).name for name in settings.set_aside}
+    readers = [other.name for other in table.columns if column in other.format.ancestors and other.name not in dropped]
+    gone = {column, *readers}
 
     def others(typed_names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(name for name in typed_names if sources[find_column(table, name).name] != column)
+        return tuple(name for name in typed_names if sources[find_column(table, name).name] not in gone)
+
+    def still_read(typed_names: tuple[str, ...]) -> tuple[str, ...]:
+        read = set(sources) - dropped - gone
+        for other in table.columns:
+            if other.name not in dropped | gone:
+                read |= other.format.ancestors
+        return tuple(name for name in others(typed_names) if find_column(table, name).name in read)
 
     changed = replace(
         settings,
-        drop=(*settings.drop, column),
+        drop=(*settings.drop, column, *readers),
         use=others(settings.use),
-        increasing=others(settings.increasing),
-        decreasing=others(settings.decreasing),
+        increasing=still_read(settings.increasing),
+        decreasing=still_read(settings.decreasing),
     )
     if changed.has_directions:
         return changed
@@ -32,7 +47,10 @@ def settings_without(column: str, settings: Settings, table: Table) -> Settings:
 def _reads(candidate: Candidate | None, column: str) -> bool:
     if candidate is None:
         return False
-    return any(raw_name(source.name, source.format) == column for source in candidate.model.encoder.inputs)
+    for source in candidate.model.encoder.inputs:
+        if raw_name(source.name, source.format) == column or (source.format and column in source.format.ancestors):
+            return True
+    return False
 
 
 def choices_without(column: str, decision: Decision) -> Choices:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
+from ndt_core.formulas.names import match
 from ndt_core.notices import Notice
 from ndt_core.preparation.audit.cells import CELL_DETECTORS
 from ndt_core.preparation.audit.codes import code_repairs
@@ -44,8 +45,8 @@ def audit(table: Table, settings: Settings) -> AuditReport:
         return AuditReport(preparation, prepare(table, settings, preparation))
 
     # First what needs no target, since it may change how the target is read.
-    target_name = find_column(table, settings.target).name
-    before_target = mend_cells(table, target_name, preparation, settings.use)
+    before_target = mend_cells(table, settings.target, preparation, settings.use)
+    target_name = find_column(before_target.table, settings.target).name
     refuse_mixed_target(before_target, target_name)
     preparation = before_target.preparation
     if settings.leaves_task_open:
@@ -87,6 +88,9 @@ def unheeded_findings(table: Table, settings: Settings) -> list[Notice]:
 
 def mend_cells(table: Table, target_name: str | None, preparation: Preparation, use: Iterable[str]) -> AuditedTable:
     """Return the table with its cells mended, but for those of the columns in `use`."""
+    if preparation.has_formulas:
+        return _mend_before_formulas(table, target_name, preparation, tuple(use))
+    target_name = target_name and find_column(table, target_name).name
     as_they_stand = frozenset(find_column(table, name).name for name in use)
     subject = AuditedTable(preparation.mend_table(table), target_name, preparation, as_they_stand)
     for detect in CELL_DETECTORS:
@@ -97,6 +101,19 @@ def mend_cells(table: Table, target_name: str | None, preparation: Preparation, 
     if preparation.column_as("count") is None:
         return subject
     return replace(subject, table=preparation.prepare_table(table).table)
+
+
+def _mend_before_formulas(
+    table: Table, target_name: str | None, preparation: Preparation, use: tuple[str, ...]
+) -> AuditedTable:
+    """Mend the cells of the file's own columns in all its rows, and only then derive columns and filter the rows."""
+    names = table.frame.columns
+    raw_use = [name for name in use if match(name, names)]
+    mended = mend_cells(table, match(target_name or "", names), preparation.before_formulas(table), raw_use)
+    preparation = preparation.with_repairs(mended.preparation.repairs)
+    table = preparation.prepare_table(table).table
+    as_they_stand = frozenset(find_column(table, name).name for name in use)
+    return AuditedTable(table, target_name and find_column(table, target_name).name, preparation, as_they_stand)
 
 
 def _with_repairs(table: Table, settings: Settings, subject: AuditedRows, repairs: list[Repair]) -> AuditedRows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ndt_core.preparation.formula_steps import DeriveColumns, FilterRows
 from ndt_core.preparation.preparation import Preparation
 from ndt_core.preparation.prepared import PreparedRows
 from ndt_core.preparation.steps import (
@@ -29,6 +30,10 @@ def preparation_for(settings: Settings) -> Preparation:
     Their order is that of their notices. A row that two steps would leave out is counted by the earlier one.
     """
     steps: list[AnyStep] = []
+    if settings.derive:
+        steps.append(DeriveColumns(settings.derive, settings.target, settings.use))
+    if settings.where is not None:
+        steps.append(FilterRows(settings.where))
     if settings.regroups_classes:
         regrouping = Regrouping(settings.cuts, settings.drop_classes, settings.merge_classes, settings.positive)
         steps.append(RegroupTarget(regrouping))

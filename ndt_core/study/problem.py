@@ -17,6 +17,7 @@ from ndt_core.preparation.proposals import UseAbsoluteError, remedy_of
 from ndt_core.preparation.repair import OpenQuestion
 from ndt_core.study.auditing import audit
 from ndt_core.study.directing import directions_for, find_twins
+from ndt_core.study.formula_directions import DerivedFeatures
 from ndt_core.study.preparing import prepare
 from ndt_core.study.protocols import PROTOCOLS, Protocol
 from ndt_core.study.sampling import sample_notices, sample_size, shares_to_draw
@@ -64,6 +65,7 @@ class Problem:
     times: Ints | None  # as ranks
 
     questions: tuple[OpenQuestion, ...] = ()  # that the analyst must answer before it can be run
+    filter_tests: tuple[ColumnFormat, ...] = ()  # the parts of the filter, each as a derived column
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -102,9 +104,11 @@ def make_problem(
 def with_directions(problem: Problem, settings: Settings) -> Problem:
     """Return a fresh problem under `settings`, which differ from its own in their directions at most."""
     preparation = problem.preparation
+    cells = problem.cells
+    formulas = DerivedFeatures.among(cells, problem.formats, problem.all_cells)
     if settings.is_audited:
-        preparation = preparation.with_repairs(find_twins(settings, problem.cells, problem.names, problem.derived))
-    directions = directions_for(settings, preparation, problem.cells, problem.names, problem.classes, problem.derived)
+        preparation = preparation.with_repairs(find_twins(settings, cells, problem.names, problem.derived, formulas))
+    directions = directions_for(settings, preparation, cells, problem.names, problem.classes, problem.derived, formulas)
     return replace(problem, settings=settings, preparation=preparation, directions=directions)
 
 
@@ -133,6 +137,8 @@ def _problem_of(
     target_column = find_column(table, settings.target)
     formats = {column.name: column.format for column in table.columns if column.used and column is not target_column}
     cells = _kept_cells(prepared, prepared.features)
+    spare = _kept_cells(prepared, sorted(formats.keys() - cells.keys()))
+    formulas = DerivedFeatures.among(cells, formats, {**cells, **spare})
     wavelengths = find_wavelengths(table, prepared.features)
     derived = tuple(prepared.derived)
     names = tuple(column.name for column in table.columns)
@@ -150,12 +156,12 @@ def _problem_of(
         preparation=preparation,
         task=choice.task,
         metric=choice.metric,
-        directions=directions_for(settings, preparation, cells, names, choice.task.classes, derived),
+        directions=directions_for(settings, preparation, cells, names, choice.task.classes, derived, formulas),
         sample_rows=sample_rows,
         drawn_shares=drawn_shares,
         notices=tuple(notices),
         cells=cells,
-        spare=_kept_cells(prepared, sorted(formats.keys() - cells.keys())),
+        spare=spare,
         names=names,
         left_out=list_left_out(table, preparation, target_column.name),
         target=target_column.name,
@@ -169,6 +175,7 @@ def _problem_of(
         strata=strata,
         groups=groups,
         times=_take(prepared.time_ranks, rows),
+        filter_tests=prepared.filter_tests,
     )
 
 

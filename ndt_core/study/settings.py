@@ -54,6 +54,10 @@ class Settings:
     )
     split_copies: bool = setting(False, "Let the copies of a row fall on both sides of a split.")
     as_is: bool = setting(False, "Repair nothing, and ask no question.")
+    derive: tuple[str, ...] = setting(
+        (), "Add a column, such as 'LTV = Amount / Price'.", label="formulas", metavar="'NAME = FORMULA'"
+    )
+    where: str | None = setting(None, "Keep only the rows that pass this test.", label="filter", metavar="TEST")
 
     @property
     def is_audited(self) -> bool:

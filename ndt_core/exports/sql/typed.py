@@ -43,7 +43,7 @@ def _heading(model: Model, dialect: SqlDialect) -> str:
         'Scores every row of the table "data", whose columns must have their proper types.',
         "Times are numbers of seconds, and a gap is NULL. The first steps give each level one spelling.",
     ]
-    lines += notes_on_dates(model.encoder.inputs, is_standard=dialect == STANDARD)
+    lines += notes_on_dates(model.queried_inputs, is_standard=dialect == STANDARD)
     lines.append(f"It is written for {dialect.label}.")
     if dialect.caveat:
         lines.append(dialect.caveat)

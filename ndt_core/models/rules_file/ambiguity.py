@@ -11,11 +11,13 @@ from typing import Any
 
 from lark import Token
 
+from ndt_core.formulas.names import GROUPED, loosely, match, plain_number
 from ndt_core.errors import InputError
+from ndt_core.formulas.names import loosely, match, name_of
 from ndt_core.migrations.rules_files import Settled, settled_readings
 from ndt_core.models.rules_file import values
 from ndt_core.models.rules_file.reading import RulesReader
-from ndt_core.models.rules_file.syntax import name_of, on_line, parsed_lines, points_of, tests_of
+from ndt_core.models.rules_file.syntax import on_line, parsed_lines, points_of, tests_of
 from ndt_core.tables.encoding.features import Input
 from ndt_core.wording import quote
 
@@ -57,11 +59,11 @@ class _AmbiguityChecker:
 
     def _check_comment(self, line: str) -> None:
         """Refuse a comment that could be a rule on a column whose name starts with #."""
-        text = values.loosely(line)
+        text = loosely(line)
         for column in self.reader.inputs:
             if not column.startswith("#"):
                 continue
-            name = values.loosely(column)
+            name = loosely(column)
             if text.startswith(name) and _STARTS_A_TEST.match(text, len(name)):
                 raise InputError(
                     f"This could be a comment, or a rule on the column {quote(column)}. Put that name in double "
@@ -94,10 +96,10 @@ class _AmbiguityChecker:
 
     def _check_gap(self, source: Input, word: Token) -> None:
         """Refuse "missing" or "a gap" where the column has a level of that name."""
-        level = values.match(word, source.levels)
+        level = match(word, source.levels)
         other_words = "a gap" if word.lower() == "missing" else "missing"
         # Where both are levels, "is a gap" is left for the empty cell.
-        if other_words == "missing" and values.match("missing", source.levels) is not None:
+        if other_words == "missing" and match("missing", source.levels) is not None:
             return
         if level is not None and word.lower() not in self.settled.gap_words:
             raise InputError(
@@ -122,11 +124,11 @@ class _AmbiguityChecker:
     def _check_longer_names(self, line: str, given: list[Token], names: Iterable[str]) -> None:
         """Refuse a bare word from which the line goes on just as one of these names does."""
         for name in names:
-            spelt = values.loosely(name)
+            spelt = loosely(name)
             for word in given:
-                if word.type == "QUOTED" or len(values.loosely(word)) >= len(spelt):
+                if word.type == "QUOTED" or len(loosely(word)) >= len(spelt):
                     continue
-                rest = values.loosely(line[word.start_pos :])
+                rest = loosely(line[word.start_pos :])
                 if rest.startswith(spelt) and not rest[len(spelt) :][:1].isalnum():
                     raise InputError(
                         f"This could mean {quote(name)} or just {quote(word)}. Put the one that you mean in double "

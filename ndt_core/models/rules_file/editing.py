@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.errors import InputError
+from ndt_core.formulas.names import Name
 from ndt_core.models.binning import sorted_known
 from ndt_core.models.description.bands import Bands, just_below
 from ndt_core.models.description.terms import PointsTable
@@ -26,7 +27,6 @@ from ndt_core.models.rules_file.lines import (
     plainest_answer,
     points_by_answer,
 )
-from ndt_core.models.rules_file.syntax import Name
 from ndt_core.models.rules_file.writing import lines_text, value_text
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.encoder import Encoder

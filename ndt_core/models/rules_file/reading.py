@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from ndt_core.formulas.names import GROUPED, loosely, match, plain_number
 from ndt_core.errors import InputError
+from ndt_core.formulas.names import GROUPED, Name, name_of, plain_number
 from ndt_core.models.rules_file import values
 from ndt_core.models.rules_file.lines import LinePoints, RuleLine, join_by_column
 from ndt_core.models.rules_file.reading_tests import ColumnTestReader
-from ndt_core.models.rules_file.syntax import Name, name_of, on_line, points_of, statements, tests_of
+from ndt_core.models.rules_file.syntax import on_line, points_of, statements, tests_of
 from ndt_core.wording import quote
 
 MOST_POINTS = 10_000  # on one line
@@ -146,7 +148,7 @@ class RulesReader(ColumnTestReader):
         text = re.sub(r"\s+points?( on)?$", "", given.text, flags=re.IGNORECASE)
         if field_name == "act_from":
             return field_name, _read_whole(text, _HIGHEST_PASS_MARK)
-        number = values.plain_number(text)  # NaN fails either comparison below
+        number = plain_number(text)  # NaN fails either comparison below
         if field_name == "each_point" and not 0 < number < _LARGEST_NUMBER:
             raise InputError(f"{quote(text)} will not do there. Give a plain number above 0.")
         if not abs(number) < _LARGEST_NUMBER:
@@ -156,7 +158,7 @@ class RulesReader(ColumnTestReader):
     def _read_cut(self, node: Any) -> Cut:
         amount, label = node.children
         per_cent = amount.strip().replace(",", ".")
-        if math.isnan(values.plain_number(per_cent)):
+        if math.isnan(plain_number(per_cent)):
             raise InputError(f"{quote(amount)} is no chance. Write one such as 20.5%.")
         cutoff = float(Decimal(per_cent) / 100)  # In floating point, 20.7 / 100 is not 0.207.
         return Cut(self._read_class(label), cutoff)
@@ -179,12 +181,12 @@ class RulesReader(ColumnTestReader):
 
 def _read_amount(text: str) -> float:
     """Return a plain number that may have a space after its sign, or NaN."""
-    return values.plain_number(re.sub(r"\s", "", text))
+    return plain_number(re.sub(r"\s", "", text))
 
 
 def _read_whole(text: str, most: int = MOST_POINTS) -> int:
     number = _read_amount(text)
-    if not number.is_integer() or abs(number) > most or values.GROUPED.fullmatch(text):
+    if not number.is_integer() or abs(number) > most or GROUPED.fullmatch(text):
         raise InputError(
             f"{quote(text)} is no whole number from −{most} to {most}. Points are whole, so scale them all."
         )

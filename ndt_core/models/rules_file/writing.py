@@ -7,12 +7,13 @@ from decimal import Decimal
 
 import numpy as np
 
+from ndt_core.formulas.names import GROUPED, loosely, match
 from ndt_core.migrations import RULES_VERSION
 from ndt_core.models.description.bands import Bands, just_below
 from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file.lines import LinePoints, RuleLine, lines_of
-from ndt_core.models.rules_file.values import DATE_PART_RANGES, GROUPED, SEPARATOR, last_value, loosely, match
+from ndt_core.models.rules_file.values import DATE_PART_RANGES, SEPARATOR, last_value
 from ndt_core.models.words.values import CALENDAR, day
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Input, Role

@@ -27,7 +27,13 @@ def mixed_unit_repairs(subject: AuditedTable) -> list[Repair]:
 def refuse_mixed_target(subject: AuditedTable, target_name: str) -> None:
     """Raise an `InputError` if the target is in several currencies or units, unless the analyst has vouched for it."""
     target = find_column(subject.table, target_name)
+    for parent in target.format.raw_parents:
+        refuse_mixed_target(subject, parent.name)
     units = target.format.units
+    for column in subject.table.columns:
+        is_its_unit = column.format.part == "unit" and column.format.part_of == target.name
+        if is_its_unit and subject.table.frame[column.name].nunique() == 1:  # A filter has left only one.
+            return
     if target.kind == "numeric" and units and target.name not in subject.as_they_stand:
         raise InputError(
             f"The target {quote(target.name)} mixes {listing(units)}, so its numbers are not on one scale. Convert "

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ndt_core.preparation.audit.formula_leaks import derived_from_vouched, formula_questions
 from ndt_core.preparation.audit.gap_pattern import gap_pattern_questions
 from ndt_core.preparation.audit.leaks import find_leaks, leak_questions
 from ndt_core.preparation.audit.pair_leaks import pair_questions
@@ -37,8 +38,10 @@ def open_questions(subject: AuditedRows) -> list[OpenQuestion]:
         for column in table.columns
         if not subject.as_they_stand.isdisjoint((column.name, raw_name(column.name, column.format)))
     }
+    vouched_for |= derived_from_vouched(subject)
     questions = leak_questions([leak for leak in leaks if leak.column not in vouched_for], target)
     questions += gap_pattern_questions(table, target, [name for name in others if name not in vouched_for])
+    questions += formula_questions(subject, [name for name in others if name not in vouched_for])
     for question in pair_questions(subject, others):
         unanswered = tuple(name for name in question.columns if name not in vouched_for)
         if unanswered:

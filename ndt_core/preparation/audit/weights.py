@@ -55,6 +55,8 @@ def weight_repairs(subject: AuditedRows) -> list[Repair]:
     counts = []
     weights = []
     for column in subject.open_columns:
+        if column.format.formulas:  # A ratio may well have a mean of 1.
+            continue
         if column.kind != "numeric" or column.format.unit or column.format.display != "number":
             continue
         values = subject.table.frame[column.name].to_numpy()

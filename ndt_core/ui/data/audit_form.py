@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from ndt_core.preparation.formula_steps import FILTER, FORMULA
 from ndt_core.preparation.proposals import remedy_of
 from ndt_core.preparation.repair import OpenQuestion, Repair
 from ndt_core.study.problem import Problem
@@ -72,6 +73,8 @@ def show_what_stands(problem: Problem, choices: SheetChoices) -> None:
 def show_notices(checked: Checked, choices: SheetChoices, target: str) -> None:
     """Show the warnings that are left, and the problem's notices."""
     for index, notice in enumerate((*checked.warnings, *checked.problem.notices)):
+        if notice.kind in (FORMULA, FILTER):  # The box for formulas has said that already.
+            continue
         remedy = remedy_of(notice)
         if remedy is None and notice not in checked.warnings:
             st.info(escape_markdown(notice.text), icon=":material/info:")

@@ -71,6 +71,8 @@ class SheetChoices(_Choices):
     use: tuple[str, ...] = ()
     split_copies: bool = False
     as_is: bool = False
+    derive: tuple[str, ...] = ()  # the lines as typed
+    where: str = ""
 
     def for_target(self, name: str) -> TargetChoices:
         """Return the choices for one target. They start at their defaults."""

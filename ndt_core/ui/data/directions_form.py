@@ -29,7 +29,9 @@ def directions_form(scope: str, problem: Problem, choices: TargetChoices) -> Set
         event = None
         outcome = "the prediction"
 
-    names = [name for name, cells in problem.cells.items() if can_rise(cells)]
+    # A column that is no feature may still reach the models through a formula.
+    read = set(problem.cells).union(*(problem.formats[name].ancestors for name in problem.cells))
+    names = [name for name in sorted(read & problem.all_cells.keys()) if can_rise(problem.all_cells[name])]
     with increasing_place:
         increasing = _pick_columns(scope, choices, "increasing", names, effect=f"raise {outcome}")
     with decreasing_place:

@@ -12,6 +12,7 @@ from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.codec import decode
 from ndt_core.runs.run import Run
 from ndt_core.study.events import class_named
+from ndt_core.study.formula_tables import with_formulas
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings
 from ndt_core.tables.read_options import ReadOptions
@@ -49,8 +50,9 @@ def start_from(run: Run) -> None:
 # The command line lets names and labels be spelt loosely, and widgets do not. So each is spelt as the table has it.
 
 
-def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
+def _sheet_choices(file_table: Table, settings: Settings) -> SheetChoices:
     """Return the choices that give these settings."""
+    table = with_formulas(file_table, settings)
 
     def exact_name(name: str | None) -> str | None:
         return name and find_column(table, name).name
@@ -59,7 +61,7 @@ def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
     return SheetChoices.model_validate(
         {
             "target": target,
-            "targets": {target: _target_choices(table, settings)},
+            "targets": {target: _target_choices(file_table, table, settings)},
             "dropped": _exact_names(table, settings.drop),
             "group": exact_name(settings.group),
             "time": exact_name(settings.time),
@@ -75,11 +77,13 @@ def _sheet_choices(table: Table, settings: Settings) -> SheetChoices:
             "use": _exact_names(table, settings.use),
             "split_copies": settings.split_copies,
             "as_is": settings.as_is,
+            "derive": tuple(" ".join(typed.splitlines()) for typed in settings.derive),
+            "where": " ".join((settings.where or "").splitlines()),
         }
     )
 
 
-def _target_choices(table: Table, settings: Settings) -> TargetChoices:
+def _target_choices(file_table: Table, table: Table, settings: Settings) -> TargetChoices:
     """Return the choices that give those of the settings which belong to the target."""
     labels: tuple[str, ...] = ()
     if settings.regroups_classes:
@@ -88,7 +92,7 @@ def _target_choices(table: Table, settings: Settings) -> TargetChoices:
 
     event = settings.towards
     if event:
-        event = class_named(event, make_problem(table, settings).classes)
+        event = class_named(event, make_problem(file_table, settings).classes)
 
     return TargetChoices.model_validate(
         {

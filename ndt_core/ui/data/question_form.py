@@ -18,12 +18,17 @@ from ndt_core.ui.data.binding import Binding, bound
 from ndt_core.ui.data.checks import check, direct
 from ndt_core.ui.data.choices import SheetChoices, TargetChoices
 from ndt_core.ui.data.directions_form import directions_form
+from ndt_core.ui.data.formula_form import formula_form
 from ndt_core.ui.data.settings_form import more_settings, spectra_form
 from ndt_core.ui.widgets import escape_markdown, remember, show_error
 
 
-def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | None:
+def question_form(scope: str, file_table: Table, choices: SheetChoices) -> Problem | None:
     """Return the problem to launch. While the choices cannot be run, show the reason and return `None`."""
+    formulas = formula_form(scope, file_table, choices)
+    if formulas is None:
+        return None
+    table = formulas.table
     left, right = st.columns(2, gap="large")
     with left:
         target = _pick_target(scope, table, choices)
@@ -45,6 +50,7 @@ def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | 
 
     # These parts cannot fail.
     settings = Settings(target, task=task, drop=_dropped_columns(table, choices, target))
+    settings = replace(settings, derive=formulas.derive, where=formulas.where)
     with more_fold:
         settings = more_settings(scope, table, choices, settings)
     with spectra_place:
@@ -57,7 +63,7 @@ def question_form(scope: str, table: Table, choices: SheetChoices) -> Problem | 
             regrouping = target_form.regrouping_form(target_scope, table, target, target_choices, task)
         settings = target_form.without_needless_task(table, replace(settings, **asdict(regrouping)), choices)
         with st.spinner(_checking_words()):
-            checked = check(table, settings)
+            checked = check(file_table, settings)
 
         with directions_fold:
             settings = directions_form(target_scope, checked.problem, target_choices)

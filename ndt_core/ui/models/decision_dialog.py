@@ -34,7 +34,8 @@ def _show_reaching_rows(rows: LoadedTable, reached: Reached) -> None:
     if len(reached.rows) > _MOST_ROWS_SHOWN:
         title = f"The first {_MOST_ROWS_SHOWN} rows that reach it"
     with st.expander(title):
-        show_rows(rows.table.frame.iloc[reached.rows[:_MOST_ROWS_SHOWN]], rows.table.columns)
+        table = rows.refitter.problem.preparation.mend_table(rows.table)
+        show_rows(table.frame.iloc[reached.rows[:_MOST_ROWS_SHOWN]], table.columns)
 
 
 def _show_details(opened: OpenRun, name: str, shown_class: int, decision_index: int) -> None:

@@ -50,7 +50,7 @@ def _score_upload(
         model, upload.data, upload.options, explain=options.explain, ranked=options.ranked, strict=strict
     )
     file = scored.as_own_format(upload.name)
-    predictions = scored.added["prediction"]
+    predictions = scored.added["prediction"].dropna()  # A row outside the filter has none.
     return _ScoredUpload(
         sentence=f"Scored {count(len(predictions), 'row')}: {target_pages.summarise_predictions(predictions)}.",
         warnings=scored.warnings,

@@ -17,6 +17,7 @@ from ndt_core.views.models.tables import model_table, table_html
 from ndt_core.views.templating import render
 from ndt_core.views.text import committee, how_wrong, reliance
 from ndt_core.views.text.command import command, evaluate_command, rules_files
+from ndt_core.views.text.formulas import formula_sentences, whom_it_is_not_for
 from ndt_core.views.text.repairs import left_out_sentences, repairs_with_hints
 from ndt_core.wording import count, listing
 
@@ -36,6 +37,8 @@ _FOR_THE_ANALYST = (
     "encoding",
     "spectra",
     "skew",
+    "formula",  # These two stand among the choices.
+    "filter",
 )
 
 
@@ -76,7 +79,7 @@ def brief_html(result: Result) -> str:
         groups=GroupView.for_each_column(candidate.subgroups, model.words, result.plan.metric),
         no_judgement=NO_JUDGEMENT,
         data=[_describe_table(result, candidate), *_describe_choices(result), *_choose_notices(result)],
-        limits=committee.limits_of_use(result),
+        limits=[*whom_it_is_not_for(result), *committee.limits_of_use(result)],
         next_month=committee.checks_for_next_month(result, candidate),
         check=evaluate_command(result),
         command=command(result),
@@ -137,7 +140,7 @@ def _describe_table(result: Result, candidate: Candidate) -> str:
 def _describe_choices(result: Result) -> list[str]:
     """Return a text on the columns that are left out or vouched for, and on any directions and edits."""
     settings = result.plan.settings
-    texts = []
+    texts = formula_sentences(result)
     if settings.drop:
         texts.append(f"The analyst kept these columns from it: {listing(settings.drop, _MAX_COLUMNS_NAMED)}.")
     dropped = {clean_name(name) for name in settings.drop}

@@ -66,7 +66,7 @@ def scorecard_html(
     html = render(
         "card.html",
         sheet=sheet,
-        remarks=model.remarks if with_remarks else (),
+        remarks=model.notes if with_remarks else (),
         questions=[(question, _answer_rows(model, question)) for question in sheet.questions],
         colours=class_colours(len(sheet.labels)),
         rate=rate_heading if model.training else "",

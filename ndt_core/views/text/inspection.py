@@ -1,6 +1,6 @@
 """What `inspect` says of a table."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -11,6 +11,7 @@ from ndt_core.notices import texts_of
 from ndt_core.preparation.left_out import LeftOut, list_left_out
 from ndt_core.preparation.repair import OpenQuestion, Repair
 from ndt_core.study.auditing import mend_cells
+from ndt_core.study.formula_tables import formula_preparation
 from ndt_core.study.plan import warnings_for
 from ndt_core.study.preparing import preparation_for
 from ndt_core.study.problem import make_problem
@@ -56,39 +57,49 @@ class Inspection:
         return {entry.column: entry.why for entry in self.left_out}
 
 
-def inspect_table(table: Table, target: str | None, use: tuple[str, ...] = (), as_is: bool = False) -> Inspection:
+def inspect_table(
+    table: Table,
+    target: str | None,
+    use: tuple[str, ...] = (),
+    as_is: bool = False,
+    derive: tuple[str, ...] = (),
+    where: str | None = None,
+) -> Inspection:
     """Return what a run would make of the table. A target that a run would refuse is only a notice here."""
     notices = texts_of(table.notices)
+    # A fault in a formula or in the filter is an error, whatever the target.
+    settings = Settings(target or "", use=use, as_is=as_is, derive=derive, where=where)
+    prepared = formula_preparation(table, settings).prepare_table(table)
     if target is not None:
-        target = find_column(table, target).name
+        target = find_column(prepared.table, target).name
     else:
         target = guess_target(table)
         if target:
             notices.append(f'No target was named; "{target}" looks like one.')
 
-    settings = Settings(target or "", use=tuple(find_column(table, name).name for name in use), as_is=as_is)
-    inspection = Inspection(table, target, notices)
+    settings = replace(settings, target=target or "", use=tuple(find_column(prepared.table, name).name for name in use))
+    inspection = Inspection(prepared.table, target, notices)
     if target is not None:
         try:
-            _add_audit(inspection, settings)
+            _add_audit(inspection, table, settings)
         except InputError as error:
             _add_refused_target(inspection, target, error)
         else:
             return inspection
 
     # With no target to run, only the cells can be mended.
+    inspection.notices += texts_of(prepared.notices)
     preparation = preparation_for(settings)
     if settings.is_audited:
         preparation = mend_cells(table, target, preparation, settings.use).preparation
-    inspection.table = preparation.mend_table(table)
+    inspection.table = preparation.filter_table(table)
     inspection.repairs = preparation.repairs
     inspection.left_out = list_left_out(inspection.table, preparation, target)
     return inspection
 
 
-def _add_audit(inspection: Inspection, settings: Settings) -> None:
+def _add_audit(inspection: Inspection, table: Table, settings: Settings) -> None:
     """Fill in all that a run with these settings would repair, ask and say."""
-    table = inspection.table
     problem = make_problem(table, settings)
     if not problem.classes:
         inspection.notices.append(f"{quote(problem.target)} is a measurement, so it is predicted as a number.")
@@ -97,7 +108,7 @@ def _add_audit(inspection: Inspection, settings: Settings) -> None:
     inspection.repairs = problem.preparation.repairs
     inspection.left_out = problem.left_out
     inspection.questions = problem.questions
-    inspection.table = problem.preparation.mend_table(table)
+    inspection.table = problem.preparation.filter_table(table)
 
 
 def _add_refused_target(inspection: Inspection, target: str, error: InputError) -> None:
