@@ -8,6 +8,8 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.errors import InputError
 from ndt_core.models.training_data import random_stream
+from ndt_core.notices import Notice
+from ndt_core.study.later_groups import cuts_by_group_and_time, rows_before
 from ndt_core.study.problem import Problem
 from ndt_core.study.record import SplitFlaw
 from ndt_core.study.stretches import cuts_by_time, is_one_sided
@@ -58,7 +60,7 @@ def _line_up(strata: Ints, random: np.random.Generator) -> Ints:
     return np.lexsort((random.random(len(strata)), strata))
 
 
-# Three ways to draw one split afresh.
+# The ways to draw one split afresh.
 
 
 def _split_by_stratum(strata: Ints, random: np.random.Generator) -> RowSplit:
@@ -110,8 +112,8 @@ def _lend_rows(part_of_row: Ints, times: Ints, targets: Targets) -> RowSplit:
     return _split_from_parts(part_of_row)
 
 
-def _split_by_time(problem: Problem, times: Ints, index: int) -> RowSplit:
-    """Split the history into three stretches, one after the other."""
+def _split_by_time(problem: Problem, times: Ints, index: int, random: np.random.Generator) -> RowSplit:
+    """Split the history into three stretches, one after the other. No group is in two of them."""
     usual_parts = next(cuts_by_time(times, index))
     if not np.isin(_PARTS, usual_parts).all():
         raise InputError(
@@ -122,12 +124,22 @@ def _split_by_time(problem: Problem, times: Ints, index: int) -> RowSplit:
     split = _usable_split_by_time(times, problem.targets, index)
     if split is None:
         return _lend_rows(usual_parts, times, problem.targets)
-    return split
+    if problem.groups is None:
+        return split
+
+    for part_of_row in cuts_by_group_and_time(times, problem.groups, index, random):
+        split = _split_from_parts(part_of_row)
+        if _is_usable(split, problem.targets):
+            return split
+    raise _too_few_groups(problem)
 
 
 def _too_few_groups(problem: Problem) -> InputError:
     """Return the refusal of a split by group, with the way on for whoever has asked for that split."""
     fault = "too few groups to put two classes or values in each of training, validation and test"
+    time = problem.preparation.column_as("time")
+    if time is not None:
+        fault += f', where each of those is later in "{time}" than the one before'
     group = problem.preparation.column_as("group")
     if group is None:
         return InputError(f"With the copies of a row kept together, there are {fault}. Add rows that differ.")
@@ -136,13 +148,15 @@ def _too_few_groups(problem: Problem) -> InputError:
             f'Rows with the same "{group}" are alike, and it has {fault}. Add the rows of more of them. If they are '
             f'not alike, use "{group}" as it stands (--use).'
         )
+    if time is not None:
+        return InputError(f'"{group}" has {fault}. Split by only one of the two, or add the rows of more groups.')
     return InputError(f'"{group}" has {fault}. Choose another group column, or split at random.')
 
 
 def _fresh_split(problem: Problem, index: int, random: np.random.Generator) -> RowSplit:
     """Return a split that owes nothing to any other, or refuse a table that gives no usable one."""
     if problem.times is not None:
-        split = _split_by_time(problem, problem.times, index)
+        split = _split_by_time(problem, problem.times, index, random)
     elif problem.groups is not None:
         for _ in range(_MOST_DEALS_OF_GROUPS):
             split = _split_by_group(problem.strata, problem.groups, random)
@@ -235,6 +249,34 @@ def draw_split(problem: Problem, index: int) -> RowSplit:
         validation=_sample_by_stratum(split.validation, problem.strata, shares, random),
         test=_sample_by_stratum(split.test, problem.strata, shares, random),
     )
+
+
+def final_split(problem: Problem) -> RowSplit:
+    """Return the rows that the final models learn from, and those that are held out: the first repetition's test rows.
+
+    No validation rows are needed, so a group that a repetition keeps for one stretch may give its rows of both.
+    """
+    first = draw_split(problem, 0)
+    fitted = first.fitted
+    is_sampled = problem.sample_rows < len(problem.targets)
+    if problem.times is not None and problem.groups is not None and not is_sampled:
+        fitted = np.union1d(fitted, rows_before(first.test, problem.times, problem.groups))
+    return RowSplit(train=fitted, validation=fitted[:0], test=first.test)
+
+
+def unused_row_notices(problem: Problem) -> list[Notice]:
+    """Return the notice of the rows that a split by both group and time can use on neither side, if there are any."""
+    if problem.times is None or problem.groups is None:
+        return []
+    n_rows = len(problem.targets)
+    n_unused = n_rows - sum(map(len, draw_split(without_sampling(problem), 0)))
+    if not n_unused:
+        return []
+    template = (
+        "Models are tested on later rows of groups that they have never seen. So each split leaves out the earlier "
+        "rows of the groups that it tests on, and the later rows of those that it learns from: about #rows of #all."
+    )
+    return [Notice("split", template, counts={"rows": n_unused, "all": n_rows})]
 
 
 def without_sampling(problem: Problem) -> Problem:

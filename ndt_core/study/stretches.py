@@ -7,6 +7,10 @@ from scipy import special
 
 from ndt_core.arrays import Ints, Targets
 
+# The stretches are numbered from 0, for training, in the order of time.
+TEST_STRETCH = 2
+AFTER_THE_END = 3
+
 # Where training, validation and test end, as shares of the history. The first is the usual way. The others are for a
 # history in which a class begins late, or stops early.
 _WAYS_TO_CUT = ((0.5, 0.75, 1), (0.7, 0.85, 1), (0.85, 0.93, 1), (0.3, 0.6, 1))
