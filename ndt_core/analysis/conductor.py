@@ -23,14 +23,17 @@ from ndt_core.analysis.ledger import DECISION, PLAN, Ledger
 from ndt_core.analysis.pool import ProcessPool
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.deciding import decide
+from ndt_core.decision.decision import Decision
 from ndt_core.decision.refitter import Refitter
 from ndt_core.parallel.interruptible import POLL_SECONDS, InterruptibleThreads
 from ndt_core.parallel.threads import worker_count
 from ndt_core.stopping import stop_if_asked
+from ndt_core.study.holdout.rows import prepare_holdout
 from ndt_core.study.plan import make_plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.record import Record
 from ndt_core.study.study import Study
+from ndt_core.tables.table import Table
 
 T = TypeVar("T")
 # Does the repetition of this index. It may be given the same repetition of an earlier analysis, to save work by.
@@ -79,7 +82,7 @@ class Conductor:
             if not holds_decision:
                 holds_decision = self._repeat(problem, first_index=step)
             if holds_decision:
-                self._decide(problem)
+                self._decide(table, problem)
         return True
 
     def _repeat(self, problem: Problem, first_index: int) -> bool:
@@ -115,7 +118,7 @@ class Conductor:
             claimed = self._ledger.claim()
         return True
 
-    def _decide(self, problem: Problem) -> None:
+    def _decide(self, table: Table, problem: Problem) -> None:
         """Make the decision for an analyst who has chosen nothing, and one for each set of choices that is waiting.
 
         Choices that arrive while this is under way are decided when their run is first opened.
@@ -125,9 +128,16 @@ class Conductor:
         # processes. Each later decision starts from the first, and keeps those of its models that still hold.
         refitter = self._call(Refitter, problem, study.plan, self._processes.lend)
         first = self._call(decide, study, refitter, Choices())
+
+        def decide_for(choices: Choices) -> Decision:
+            holdout = None
+            if choices.test is not None:
+                holdout = prepare_holdout(self._ledger.load_test(choices.test), table, problem)
+            return decide(study, refitter.tested_on(holdout), choices, first)
+
         for choices in self._ledger.waiting_choices():
             try:
-                chosen = self._call(decide, study, refitter, choices, first)
+                chosen = self._call(decide_for, choices)
             except Exception as error:  # A stored ledger goes on: others may be waiting for the same study.
                 self._ledger.save_chosen(choices, error)
             else:

@@ -7,6 +7,8 @@ from ndt_core.analysis.result import Result
 from ndt_core.analysis.source import Source
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
+from ndt_core.study.holdout.file import HoldoutFile
+from ndt_core.study.holdout.reading import HoldoutTable
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.record import Record
@@ -26,7 +28,7 @@ class Ledger(ABC):
     is begun, and no two get the same. A stored claim is handed back when its conductor stops, and runs out by itself
     after a crash. If that lets a step be done twice, the first output to be saved stays.
 
-    `load` and `preview` are called from other threads, and all else from the conductor's own.
+    `load`, `load_test` and `preview` are called from other threads, and all else from the conductor's own.
     """
 
     # It is given the first repetition's record early, when that holds only the seed tree and its smoothed forms, so
@@ -36,6 +38,10 @@ class Ledger(ABC):
     @abstractmethod
     def load(self) -> tuple[Table, Problem]:
         """Return what is to be analysed. This may be slow."""
+
+    @abstractmethod
+    def load_test(self, file: HoldoutFile) -> HoldoutTable:
+        """Return the rows of a test file that some waiting choices name."""
 
     @abstractmethod
     def claim(self) -> int | None:
@@ -90,8 +96,9 @@ class MemoryLedger(Ledger):
     It serves a single conductor, which saves the plan before it asks for another step.
     """
 
-    def __init__(self, table: Table, problem: Problem, choices: Choices) -> None:
+    def __init__(self, table: Table, problem: Problem, choices: Choices, test: HoldoutTable | None = None) -> None:
         self._table = table
+        self._test = test
         self._problem = problem
         self._choices = choices
         self._unclaimed = [PLAN, *range(problem.settings.repeats), DECISION]
@@ -102,6 +109,10 @@ class MemoryLedger(Ledger):
 
     def load(self) -> tuple[Table, Problem]:
         return self._table, self._problem
+
+    def load_test(self, file: HoldoutFile) -> HoldoutTable:
+        assert self._test is not None
+        return self._test
 
     def claim(self) -> int | None:
         repetitions_are_running = len(self._records) < self._problem.settings.repeats

@@ -43,11 +43,10 @@ def _cutoff(refitter: Refitter, family: Family, candidate: Candidate, goal: Goal
 
 def with_consequences(refitter: Refitter, candidate: Candidate, goal: Goal | None) -> Candidate:
     """Return the candidate with what follows from acting on its event, if there is a goal and rows are held out."""
-    rows = refitter.fold.split.test
-    if goal is None or not len(rows):
+    if goal is None or not len(refitter.fold.test):
         return replace(candidate, consequences=None)
     rule = candidate.model.decision_rule
-    scores = candidate.model.scores_at(refitter.problem.all_cells, rows)
+    scores = refitter.held_out.scores_of(candidate.model)
     ranked = rank_rows(rule, scores, refitter.fold.test.targets, refitter.fold.test.sample_weight)
     acted = rule.choose(scores) == rule.event
     return replace(candidate, consequences=consequences(ranked, acted, refitter.held_out_groups, goal.money))
@@ -105,7 +104,7 @@ def money_price(refitter: Refitter, board: Scoreboard, decision: Decision) -> Mo
         else:  # The run keeps no model of this contender, so one is fitted on the same rows as the others.
             model = best_candidate(refitter, board.plan.family(name)).model
         rule = model.decision_rule.acting(goal.event, cutoffs.break_even(gain, cost))
-        acted = rule.predict(model.scores_at(refitter.problem.cells, refitter.fold.split.test)) == goal.event
+        acted = rule.predict(refitter.held_out.scores_of(model)) == goal.event
         return earnings(acted, events, gain, cost)
 
     # Acting depends on how well rows are ranked, so the two sides are those with the best mean ROC AUC.

@@ -17,13 +17,15 @@ from ndt_core.decision.reliance import Reliance, columns_leant_on
 from ndt_core.decision.sizing import ByFamily, sized_by_goal, sized_by_score
 from ndt_core.decision.subgroups import group_columns, subgroups_of
 from ndt_core.errors import InputError
+from ndt_core.parallel.threads import side_by_side
+from ndt_core.study.holdout.rows import Holdout
 from ndt_core.study.problem import Problem
 from ndt_core.study.study import Study
 
 _FITTED_SHARE = 0.75  # of the rows that a repetition draws
 
 
-def check_choices(problem: Problem, choices: Choices) -> Choices:
+def check_choices(problem: Problem, choices: Choices, holdout: Holdout | None = None) -> Choices:
     """Refuse choices that the analyst has just given, as far as that needs no study.
 
     Returns them with the event spelt as the class is.
@@ -31,7 +33,9 @@ def check_choices(problem: Problem, choices: Choices) -> Choices:
     choices = _checked_but_for_rules(problem, choices)
     _check_capacity(problem, choices.goal)
     if choices.policy:
-        check_policy(problem, choices.policy, choices.goal)
+        check_policy(problem, choices.policy, choices.goal, holdout)
+    if holdout is not None:
+        holdout.require(group_columns(problem, choices.by))
     if choices.edit:
         check_edit(problem, choices.edit, choices)
     return choices
@@ -68,11 +72,14 @@ def decide(study: Study, refitter: Refitter, choices: Choices, earlier: Decision
     """Return the candidates and the recommendation for these choices.
 
     `earlier` is a decision on the same study, under any choices. Whatever still holds of it is kept and not fitted
-    again, which saves time, and leaves a stored run with its own models.
+    again, which saves time, and leaves a stored run with its own models. If the choices name a test file, the
+    `refitter` must be the one that is tested on it.
     """
     choices = _checked_but_for_rules(refitter.problem, choices)
     if earlier is None:
-        earlier = _first_decision(study, refitter)
+        earlier = _first_decision(study, refitter.untested)
+    if choices.test != earlier.choices.test:
+        earlier = _judged_on_test_file(study, refitter, earlier)
 
     # First the fitted candidates, and which of them to take.
     if choices.for_fitting == earlier.choices.for_fitting:
@@ -127,13 +134,34 @@ def _first_decision(study: Study, refitter: Refitter) -> Decision:
                 families.append(study.plan.family(name))
         by_family = sized_by_score(refitter, board, families)
         (guess,) = by_family.pop(baseline)
+    return _decision_among(study, refitter, by_family, guess)
 
+
+def _judged_on_test_file(study: Study, refitter: Refitter, earlier: Decision) -> Decision:
+    """Return the first decision with each of its models fitted on every row, at the same size, and judged afresh."""
+    assert refitter.holdout is not None
+    if earlier.choices.for_fitting != Choices():
+        earlier = _first_decision(study, refitter.untested)
+
+    def refitted_family(name: str) -> tuple[Candidate, ...]:
+        return tuple(_on_fitted_rows(refitter, candidate) for candidate in earlier.by_family[name])
+
+    names = list(earlier.by_family)
+    by_family = dict(zip(names, side_by_side(refitted_family, names), strict=True))
+    guess = earlier.guess and _on_fitted_rows(refitter, earlier.guess)
+    decision = _decision_among(study, refitter, by_family, guess)
+    return replace(decision, choices=Choices(test=refitter.holdout.file), test_notices=refitter.holdout.notices)
+
+
+def _decision_among(study: Study, refitter: Refitter, by_family: ByFamily, guess: Candidate | None) -> Decision:
+    """Return the decision among these candidates, for an analyst with no goal and no limit on length."""
+    board = study.board
     fold = refitter.fold
     decision = Decision(
         choices=Choices(),
         candidates=_in_one_list(by_family),
         fitted_rows=len(fold.split.train),
-        held_out_rows=len(fold.split.test),
+        held_out_rows=len(fold.test),
         leaves=leaf_losses(fold, by_family[board.seed_tree][-1].model, by_family[board.smoothed][-1].model),
         guess=guess,
         rests_on=_rests_on(study, refitter, by_family),
@@ -142,13 +170,13 @@ def _first_decision(study: Study, refitter: Refitter) -> Decision:
 
 
 def _on_fitted_rows(refitter: Refitter, candidate: Candidate) -> Candidate:
-    """Undo the refit of a candidate on all rows. Its ranking came from cross-validation, and so still holds."""
+    """Fit a candidate again on the refitter's rows. Its ranking came from cross-validation, and so still holds."""
     refitted = refitter.refit_like(refitter.plan.family(candidate.name), candidate)
     return replace(refitted, ranking=candidate.ranking)
 
 
 def _sized_candidates(study: Study, refitter: Refitter, goal: Goal | None, earlier: Decision) -> ByFamily:
-    """Return the candidates at the sizes that suit the goal, fitted on three quarters of the rows."""
+    """Return the candidates at the sizes that suit the goal, fitted on the refitter's rows."""
     plan = study.plan
     by_family = earlier.by_family
     if earlier.choices.refit_all:

@@ -1,4 +1,4 @@
-"""Fits the models that are drawn and exported, on three quarters of the rows."""
+"""Fits the models that are drawn and exported: on three quarters of the rows, or on all if there is a test file."""
 
 import copy
 import operator
@@ -10,8 +10,8 @@ import numpy as np
 
 from ndt_core.arrays import Ints
 from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.held_out import HeldOutRows
 from ndt_core.decision.tuning import CrossValidation, Lend
-from ndt_core.models.evaluation.target import target_reading
 from ndt_core.models.evaluation.training_summary import TrainingSummary, summarise_training
 from ndt_core.models.families.neural_tree import train_at
 from ndt_core.models.family import Family
@@ -22,15 +22,15 @@ from ndt_core.models.registry import NDT
 from ndt_core.models.reversals import broken_directions
 from ndt_core.parallel.threads import side_by_side, single_threaded
 from ndt_core.study.directing import direction_sentences
-from ndt_core.study.fold import Fold, fit_encoder_on, make_fold
+from ndt_core.study.fold import Fold, encode_sample, fit_encoder_on, make_fold
+from ndt_core.study.holdout.joining import target_reading_of
+from ndt_core.study.holdout.rows import Holdout
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
-from ndt_core.study.splits import RowSplit, draw_split, without_sampling
-from ndt_core.study.stretches import blocks_of_time
+from ndt_core.study.splits import RowSplit, final_split, without_sampling
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import of_rows
-from ndt_core.tasks.scores import intervals_for_later_rows
 
 _NO_ROWS = np.empty(0, np.intp)
 
@@ -43,20 +43,18 @@ def with_ranges_of(measured: Candidate, candidate: Candidate) -> Candidate:
     return replace(candidate, model=replace(candidate.model, decision_rule=rule))
 
 
-def _final_split(problem: Problem) -> RowSplit:
-    """Return the first repetition's split, with its validation rows among the training ones."""
-    first = draw_split(problem, 0)
-    return RowSplit(train=first.fitted, validation=_NO_ROWS, test=first.test)
-
-
 class Refitter:
     """A run's rows, ready to fit candidates on.
 
     The first repetition's test rows are *held out*. The candidates learn from its other rows, the *fitted* ones, and
     their sizes are picked by cross-validation on those. Whatever has been fitted once is remembered.
 
+    The refitter that `tested_on` gives fits the same sizes on every row, and holds out the rows of a test file.
+
     Attributes:
-        fold: The rows that the models learn from, and the held-out ones.
+        fold: The rows that the models learn from, and the held-out ones. Its split lists no row of a test file.
+        held_out: The held-out rows, wherever they come from.
+        holdout: The analyst's test file, if there is one.
         counted: The rows on which a model's rules are counted. They are those of `fold`, unless a sample has kept a
             rare class whole. They are then all that it was drawn from, and the whole test part is held out, so that
             every count and share is the table's own.
@@ -69,7 +67,9 @@ class Refitter:
         self.problem = problem
         self.plan = plan
         self.cross_validation = CrossValidation(problem, plan, lend)
-        self._set_rows(_final_split(problem))
+        self.holdout: Holdout | None = None
+        self._untested: Refitter | None = None
+        self._set_rows(final_split(problem))
 
     def _make_fold(self, problem: Problem, split: RowSplit, encoder: Encoder | None) -> Fold:
         if encoder is None:
@@ -82,8 +82,14 @@ class Refitter:
         self.counted = self.fold
         if self.problem.drawn_shares:
             whole = without_sampling(self.problem)
-            self.counted = self._make_fold(whole, _final_split(whole), self.fold.encoder)
+            self.counted = self._make_fold(whole, final_split(whole), self.fold.encoder)
             self.fold = replace(self.fold, split=split._replace(test=self.counted.split.test), test=self.counted.test)
+        self.held_out = HeldOutRows(self.problem, self.fold.split.test)
+        if self.holdout is not None:
+            tested = self.holdout.problem
+            rows = np.arange(len(tested.targets))
+            self.held_out = HeldOutRows(tested, rows)
+            self.fold = replace(self.fold, test=encode_sample(tested, self.fold.encoder, rows, rows))
 
     def _with_rows(self, problem: Problem, split: RowSplit, encoder: Encoder | None = None) -> "Refitter":
         other = copy.copy(self)  # It shares the cross-validation.
@@ -93,8 +99,27 @@ class Refitter:
 
     def on_all_rows(self) -> "Refitter":
         """Return a refitter whose models learn from every row, and so have no held-out score of their own."""
-        split = RowSplit(train=np.arange(len(self.problem.targets)), validation=_NO_ROWS, test=_NO_ROWS)
-        return self.fold.data.shared("on all rows", partial(self._with_rows, without_sampling(self.problem), split))
+        with_all_rows = partial(self._with_rows, without_sampling(self.problem), self._all_rows())
+        return self.fold.data.shared("on all rows", with_all_rows)
+
+    def tested_on(self, holdout: Holdout | None) -> "Refitter":
+        """Return a refitter whose models learn from every row, and are judged on a test file's. None gives this one."""
+        if holdout is None:
+            return self
+        other = copy.copy(self)  # It shares the cross-validation.
+        other.problem = without_sampling(self.problem)
+        other.holdout = holdout
+        other._untested = self
+        other._set_rows(self._all_rows())
+        return other
+
+    def _all_rows(self) -> RowSplit:
+        return RowSplit(train=np.arange(len(self.problem.targets)), validation=_NO_ROWS, test=_NO_ROWS)
+
+    @property
+    def untested(self) -> "Refitter":
+        """The refitter that knows of no test file, and so holds out a part of the table."""
+        return self._untested or self
 
     def reading(self, encoder: Encoder) -> "Refitter":
         """Return a refitter on the same rows, for a model that the analyst wrote and that reads these columns."""
@@ -107,12 +132,7 @@ class Refitter:
     @property
     def held_out_groups(self) -> Ints | None:
         """Each held-out row's group, or its block of time, where the rows are not independent."""
-        rows = self.fold.split.test
-        if self.problem.times is not None:
-            blocks = blocks_of_time(self.problem.times[rows])
-            if blocks is not None:
-                return blocks
-        return of_rows(self.problem.groups, rows)
+        return self.held_out.clusters
 
     @single_threaded()
     def fit_paths(self, families: Sequence[Family]) -> None:
@@ -154,8 +174,12 @@ class Refitter:
         data = self.fold.data
         form = family.refit(data, step, epochs)
         rule = data.decision_rule
-        if rule.has_ranges and len(self.fold.test):
-            rule = self._with_validated_ranges(family, form, step)
+        if rule.has_ranges and self.holdout is not None:
+            # The ranges are a part of the model, so they are measured within the table, and the test rows judge them.
+            untested = self.untested
+            rule = untested._with_validated_ranges(family, untested.refit(family, step, epochs).model.form, step, rule)
+        elif rule.has_ranges and len(self.fold.test):
+            rule = self._with_validated_ranges(family, form, step, rule)
         identity = family.identity(family.setting(data, step, epochs))
         candidate = replace(self.describe(form, rule, step, identity), epochs=epochs)
 
@@ -174,7 +198,7 @@ class Refitter:
         identity = NDT.identity(f"gamma {gammas[0]:g}")
         return self.describe(form, self.fold.data.decision_rule, 0, identity).model
 
-    def _with_validated_ranges(self, family: Family, form: Form, step: int) -> DecisionRule:
+    def _with_validated_ranges(self, family: Family, form: Form, step: int, rule: DecisionRule) -> DecisionRule:
         """Return the rule with ranges from the residuals of the held-out rows and of the cross-validation."""
         rows = [self.fold.split.test]
         scores = [form.scores(self.fold.test.columns)]
@@ -183,7 +207,7 @@ class Refitter:
                 rows.append(path.rows)
                 scores.append(path.scores[step])
         all_rows = np.concatenate(rows)
-        return self.fold.data.decision_rule.with_ranges(
+        return rule.with_ranges(
             self.problem.targets[all_rows],
             np.concatenate(scores),
             len(np.unique(all_rows)),
@@ -191,11 +215,11 @@ class Refitter:
         )
 
     def with_ranges(self, form: Form, rule: DecisionRule) -> DecisionRule:
-        """Return the rule for a form that has had no cross-validation. Its ranges come from any held-out rows."""
+        """Return the rule for a form that has had no cross-validation. Its ranges never come from a test file."""
         if not rule.has_ranges:
             return rule
         sample = self.fold.test
-        if not len(sample):
+        if not len(self.fold.split.test):
             sample = self.fold.data.train
         return rule.with_ranges(sample.targets, form.scores(sample.columns), len(sample), sample.sample_weight)
 
@@ -204,14 +228,7 @@ class Refitter:
         problem = self.problem
         settings = problem.settings
         preparation = problem.preparation
-        target = target_reading(
-            problem.formats.get(settings.target),
-            problem.classes,
-            settings.cuts,
-            settings.drop_classes,
-            settings.merge_classes,
-            settings.positive,
-        )
+        target = target_reading_of(problem)
         set_aside = (settings.target, *preparation.set_aside)
         held_out = self.fold.test
         summary = summarise_training(
@@ -219,8 +236,10 @@ class Refitter:
         )
         if problem.times is not None and summary.promised:
             scores = self.fold.test_scores(form)
-            promised = intervals_for_later_rows(summary.promised, held_out.targets, scores, held_out.sample_weight)
+            promised = self.held_out.promise_for_later_rows(held_out.targets, scores, held_out.sample_weight)
             summary = replace(summary, promised=promised)
+        if self.holdout is not None:
+            summary = replace(summary, test_file=self.holdout.file.name)
         return replace(summary, weight=preparation.column_as("weight"), count=preparation.column_as("count"))
 
     def describe(self, form: Form, rule: DecisionRule, step: int, identity: Identity) -> Candidate:

@@ -39,10 +39,10 @@ def group_columns(problem: Problem, by: Sequence[str]) -> tuple[str, ...]:
 
 def _groups_and_proxies(refitter: Refitter, name: str) -> tuple[Grouping, ProxyFinder]:
     """Return the groups that one column makes, and a finder of the other columns that give those groups away."""
-    problem = refitter.problem
-    is_held_out = np.isin(np.arange(len(problem.targets)), refitter.fold.split.test)
+    problem = refitter.held_out.problem
+    is_held_out = np.isin(np.arange(len(problem.targets)), refitter.held_out.rows)
     groups = group_rows(name, problem.all_cells[name], problem.formats[name], is_held_out)
-    all_columns = encoder_for(problem, with_left_out=True).encode(problem.all_cells)
+    all_columns = encoder_for(refitter.problem, with_left_out=True).encode(problem.all_cells)
     return groups, ProxyFinder(groups, all_columns, problem.weights)
 
 
@@ -55,16 +55,20 @@ def subgroups_of(refitter: Refitter, candidate: Candidate, by: Sequence[str]) ->
         rule=model.decision_rule,
         metric=problem.metric,
         truth=fold.test.targets,
-        scores=model.scores_at(problem.all_cells, fold.split.test),
+        scores=refitter.held_out.scores_of(model),
         weights=fold.test.sample_weight,
         clusters=refitter.held_out_groups,
     )
     columns_read = {feature.column for feature in model.form.features}
 
+    columns = group_columns(problem, by)
+    if refitter.holdout is not None:
+        refitter.holdout.require(columns)
+
     breakdowns = []
-    for name in group_columns(problem, by):
+    for name in columns:
         # A column's groups are the same for all the candidates, so they are made once.
         groups, proxy_finder = fold.data.shared(("groups", name), partial(_groups_and_proxies, refitter, name))
         proxy = proxy_finder.find_for_model(columns_read)
-        breakdowns.append(measure_groups(groups, groups.codes[fold.split.test], outcomes, proxy))
+        breakdowns.append(measure_groups(groups, groups.codes[refitter.held_out.rows], outcomes, proxy))
     return tuple(breakdowns)

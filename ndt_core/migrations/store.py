@@ -197,6 +197,14 @@ def _to_version_4(connection: sa.Connection) -> None:
         sa.Column("run", sa.String(32), _belonging_to("ton_runs"), primary_key=True),
         sa.Column("decision", sa.Text, nullable=False),
     )
+    _add_table(
+        connection,
+        "ton_test_tables",
+        sa.Column("run", sa.String(32), _belonging_to("ton_runs"), primary_key=True),
+        sa.Column("fingerprint", sa.String(64), nullable=False),
+        sa.Column("parquet", sa.LargeBinary, nullable=False),
+    )
+    _add_columns(connection, "ton_draft_files", sa.Column("test_file", sa.Text), sa.Column("test_data", sa.LargeBinary))
     for job in _execute(connection, "SELECT id, settings FROM ton_jobs").all():
         _upgrade_job(connection, job)
     for draft in _execute(connection, "SELECT id, choices FROM ton_drafts").all():

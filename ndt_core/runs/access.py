@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from ndt_core.analysis.result import Result
@@ -23,6 +24,9 @@ from ndt_core.runs.jobs.job import JobGoneError, Progress
 from ndt_core.runs.leaving_out import came_before, choices_without, settings_without
 from ndt_core.runs.run import Run
 from ndt_core.runs.store import Store
+from ndt_core.study.holdout.file import HoldoutFile
+from ndt_core.study.holdout.joining import join_tables
+from ndt_core.study.holdout.rows import check_holdout, prepare_holdout
 from ndt_core.study.problem import make_problem
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
@@ -33,6 +37,7 @@ T = TypeVar("T")
 # All the visitors of a server share these.
 _result_cache = JobCache(64)  # studies, decisions and results
 _table_cache = JobCache(3)
+_tested_table_cache = JobCache(3)  # the same with the rows of a test file
 _derived_cache = JobCache(400)  # what the pages work out from finished runs
 _unfinished_cache = JobCache(30)  # and from unfinished ones
 guest_refits = GuestRefits()
@@ -55,10 +60,18 @@ _NOT_ABOUT_THE_TABLE = (AccessError, BusyError, JobGoneError, StoreError)  # so 
 
 @dataclass(frozen=True, eq=False)
 class LoadedTable:
-    """A run's table, and what fits models on it."""
+    """A run's table, what fits models on it, and the rows of its test file if it has one."""
 
     table: Table
     refitter: Refitter
+    test_table: Table | None = None
+
+    def held_out_table(self) -> Table:
+        """Return a mended table that holds the held-out rows, each at the place that its problem's `rows` gives."""
+        table = self.table
+        if self.test_table is not None:
+            table = join_tables(self.test_table, table)
+        return self.refitter.problem.preparation.mend_table(table)
 
 
 class Answered(NamedTuple):
@@ -70,7 +83,7 @@ class Answered(NamedTuple):
 
 def forget(run: Run) -> None:
     """Drop a deleted run from this process's memory."""
-    for cache in (_result_cache, _table_cache, _derived_cache, _unfinished_cache):
+    for cache in (_result_cache, _table_cache, _tested_table_cache, _derived_cache, _unfinished_cache):
         cache.forget(run.job)
 
 
@@ -184,6 +197,11 @@ class RunHandle:
             raise AccessError("This run's rows are not shared with you. Ask its owner to share them.")
         return rows.table
 
+    def test_table(self) -> Table | None:
+        """Return the rows of the run's test file, to be downloaded with the table. None if there are none to give."""
+        rows = self.rows()
+        return None if rows is None else rows.test_table
+
     # What only the owner may do
 
     def set_choices(self, **changes: Any) -> None:
@@ -219,7 +237,7 @@ class RunHandle:
             refitter = self.refitter()
             assert refitter is not None
             if changes.get("policy"):
-                check_policy(refitter.problem, changes["policy"], choices.goal)
+                check_policy(refitter.problem, changes["policy"], choices.goal, refitter.holdout)
             if changes.get("edit"):
                 check_edit(refitter.problem, changes["edit"], choices)
         return choices
@@ -240,7 +258,11 @@ class RunHandle:
         if not run.owned:
             raise AccessError("Only its owner can start a new run from this one.")
         problem = make_problem(table, settings)
-        return self.store.launch(table, problem, run.source, self.visitor, run.margin, choices)
+        test = None
+        if choices.test is not None:
+            test = self.store.job(run).test_table(choices.test)
+            check_holdout(test, table, problem)
+        return self.store.launch(table, problem, run.source, self.visitor, run.margin, choices, test)
 
     def earlier_answers(self, margin: float) -> list[Answered]:
         """Return the owner's finished runs from which this one differs by leaving columns out. Others get none.
@@ -337,8 +359,17 @@ class RunHandle:
                 return None
             return LoadedTable(table, Refitter(job.problem(table), self._job_decisions(run).study.plan))
 
+        def add_test_rows(loaded: LoadedTable, file: HoldoutFile) -> LoadedTable:
+            test = self.store.job(run).test_table(file)
+            holdout = prepare_holdout(test, loaded.table, loaded.refitter.problem)
+            return LoadedTable(loaded.table, loaded.refitter.tested_on(holdout), test.table)
+
+        test_file = run.choices.test
         with _hiding_cells_in_errors(run):
-            return _table_cache.get_or_compute(run.job, "rows", load)
+            loaded = _table_cache.get_or_compute(run.job, "rows", load)
+            if loaded is None or test_file is None:
+                return loaded
+            return _tested_table_cache.get_or_compute(run.job, test_file, partial(add_test_rows, loaded, test_file))
 
 
 @contextmanager

@@ -22,6 +22,13 @@ class UnlaunchedUpload:
     file_name: str
     data: bytes
     choices: str  # JSON, in a format of the Data page's
+    test_file: str | None = None  # JSON that describes any test file
+    test_data: bytes | None = None
+
+    @property
+    def size(self) -> int:
+        """The bytes of its files together."""
+        return len(self.data) + len(self.test_data or b"")
 
 
 class Drafts:
@@ -44,12 +51,13 @@ class Drafts:
                     id=draft_id,
                     owner=hashed(owner),
                     file_name=draft.file_name.replace("\0", ""),  # PostgreSQL's text cannot hold a NUL.
-                    size=len(draft.data),
+                    size=draft.size,
                     choices=draft.choices,
                     saved_at=time.time(),
                 )
             )
-            connection.execute(draft_files.insert().values(draft=draft_id, data=draft.data))
+            files = {"data": draft.data, "test_file": draft.test_file, "test_data": draft.test_data}
+            connection.execute(draft_files.insert().values(draft=draft_id, **files))
             _make_room(connection)
         return True
 
@@ -68,7 +76,7 @@ class Drafts:
 
     def load(self, owner: str) -> UnlaunchedUpload | None:
         query = (
-            sa.select(drafts.c.file_name, draft_files.c.data, drafts.c.choices)
+            sa.select(drafts.c.file_name, drafts.c.choices, draft_files)
             .join_from(drafts, draft_files)
             .where(_belongs_to(owner), ~_has_expired())
         )
@@ -76,7 +84,7 @@ class Drafts:
             row = connection.execute(query).first()
         if row is None:
             return None
-        return UnlaunchedUpload(row.file_name, row.data, row.choices)
+        return UnlaunchedUpload(row.file_name, row.data, row.choices, row.test_file, row.test_data)
 
     def delete(self, owner: str) -> None:
         self._remove_where(_belongs_to(owner))
@@ -115,7 +123,7 @@ def _has_expired() -> sa.ColumnElement[bool]:
 def _can_be_kept(draft: UnlaunchedUpload) -> bool:
     """Return whether the server keeps drafts at all, and this one is within its limits."""
     return (
-        len(draft.data) + len(draft.choices) <= limit("MAX_DRAFTS_MB") * _BYTES_PER_MB
+        draft.size + len(draft.choices) <= limit("MAX_DRAFTS_MB") * _BYTES_PER_MB
         and len(draft.data) <= limit("MAX_FILE_MB") * _BYTES_PER_MB
         and len(draft.choices) <= _MAX_CHOICES_LENGTH
         and limit("DRAFT_HOURS") != 0

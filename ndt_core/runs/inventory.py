@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from ndt_core.errors import InputError
 from ndt_core.runs.database import Database
 from ndt_core.runs.run import COMMAND_LINE, hashed
-from ndt_core.runs.schema import decisions, drafts, jobs, runs, tasks, uploads
+from ndt_core.runs.schema import decisions, drafts, jobs, runs, tasks, test_tables, uploads
 from ndt_core.wording import count, quote
 
 
@@ -25,7 +25,7 @@ class ListedRun:
     created_at: float
     state: str  # done, failed, cancelled, queued or unfinished
     by_command: bool  # or else in the dashboard
-    n_bytes: int  # of its table, its study and its models. Runs that share the first two each count them
+    n_bytes: int  # of its table, study, models and test rows. Runs that share the first two each count them
 
 
 def _total_length(column: sa.Column[Any], belongs_to_run: sa.ColumnElement[bool]) -> sa.ScalarSelect[int]:
@@ -50,6 +50,7 @@ def list_runs(database: Database) -> list[ListedRun]:
         _total_length(uploads.c.parquet, uploads.c.job == runs.c.job)
         + _total_length(tasks.c.output, tasks.c.job == runs.c.job)
         + _total_length(decisions.c.decision, decisions.c.run == runs.c.id)
+        + _total_length(test_tables.c.parquet, test_tables.c.run == runs.c.id)
     )
     of_run = (runs.c.id, runs.c.name, runs.c.created_at, runs.c.owner, runs.c.cancelled)
     query = sa.select(*of_run, jobs.c.state, jobs.c.queued_at, n_bytes.label("n_bytes")).join_from(runs, jobs)

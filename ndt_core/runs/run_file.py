@@ -1,4 +1,4 @@
-"""A finished run as one file, for another installation: a zip of JSON and, if wanted, the table."""
+"""A finished run as one file, for another installation: a zip of JSON and, if wanted, its rows."""
 
 import io
 import json
@@ -23,6 +23,8 @@ from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
 from ndt_core.setting import check_choices
 from ndt_core.stored import from_content, to_json, unknown_fields
+from ndt_core.study.holdout.reading import HoldoutTable
+from ndt_core.study.holdout.rows import prepare_holdout
 from ndt_core.study.plan import unknown_contender
 from ndt_core.study.problem import make_problem
 from ndt_core.study.study import Study
@@ -32,6 +34,7 @@ from ndt_core.tasks.estimate import Estimate
 
 FORMAT = "tree-or-not run"
 _TABLE = "table.parquet"
+_TEST_TABLE = "test.parquet"
 _DAMAGED = "This is not a run file, or it is damaged. Download it again from the run's Results page."
 _UNKNOWN = "This run file has a field that this installation does not know. Upgrade tree-or-not."
 # All the ways in which zipfile, json and the checks here report a file that is not what it should be.
@@ -57,9 +60,11 @@ class RunFile:
     name: str
     result: Result
     parquet: bytes | None
+    test_parquet: bytes | None = None
 
 
-def write_run_file(name: str, result: Result, table: Table | None) -> bytes:
+def write_run_file(name: str, result: Result, table: Table | None, test_table: Table | None = None) -> bytes:
+    """Return a run's file. The rows of any test file go into it only with those of the `table`."""
     about = {"format": FORMAT, "version": migrations.RUN_VERSION, "name": name}
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -67,6 +72,8 @@ def write_run_file(name: str, result: Result, table: Table | None) -> bytes:
         archive.writestr("result.json", to_json(result))
         if table is not None:
             archive.writestr(_TABLE, table_bytes(table), zipfile.ZIP_STORED)
+            if test_table is not None:
+                archive.writestr(_TEST_TABLE, table_bytes(test_table), zipfile.ZIP_STORED)
     return out.getvalue()
 
 
@@ -153,14 +160,25 @@ def _check_decision(result: Result) -> None:
     _require(named <= result.plan.contenders.keys(), "advice about its own contenders")
 
 
-def _check_table(parquet: bytes, study: Study) -> None:
+def _parse_within_limits(parquet: bytes) -> Table:
     rows, columns = stored_shape(parquet)
     # A cell takes at least a byte in a file, so no table within the limits has more cells than a file has bytes.
     if rows > limit("MAX_ROWS") or columns > limit("MAX_COLUMNS") or rows * columns > limit("MAX_FILE_MB") * 1e6:
         raise InputError("This run's table is past this server's limits. Download the run without its rows.")
-    plan = study.plan
-    problem = make_problem(parse_table(parquet), plan.settings, plan.sample_rows, plan.classes, plan.preparation)
+    return parse_table(parquet)
+
+
+def _check_tables(parquet: bytes, test_parquet: bytes | None, result: Result) -> None:
+    plan = result.plan
+    table = _parse_within_limits(parquet)
+    problem = make_problem(table, plan.settings, plan.sample_rows, plan.classes, plan.preparation)
     _require(tuple(problem.cells) == plan.columns and problem.task == plan.task, "the table that was studied")
+
+    test_file = result.decision.choices.test
+    _require((test_file is None) == (test_parquet is None), "the rows of its test file, and no others")
+    if test_file is not None and test_parquet is not None:
+        holdout = prepare_holdout(HoldoutTable(test_file, _parse_within_limits(test_parquet)), table, problem)
+        _require(len(holdout.problem.targets) == result.decision.held_out_rows, "the rows that were tested")
 
 
 def _whole_result(content: Any) -> Result:
@@ -194,10 +212,12 @@ def _unpack(data: bytes) -> RunFile:
         _require(about["format"] == FORMAT, "this format's name")
         content = migrations.upgrade_run_file(json.loads(archive.read("result.json")), about["version"])
         parquet = archive.read(_TABLE) if _TABLE in archive.namelist() else None
+        test_parquet = archive.read(_TEST_TABLE) if _TEST_TABLE in archive.namelist() else None
     result = _whole_result(content)
-    if parquet is not None:
-        _check_table(parquet, result.study)
-    return RunFile(str(about["name"]), result, parquet)
+    if parquet is None:
+        return RunFile(str(about["name"]), result, parquet=None)
+    _check_tables(parquet, test_parquet, result)
+    return RunFile(str(about["name"]), result, parquet, test_parquet)
 
 
 def read_run_file(data: bytes) -> RunFile:

@@ -10,7 +10,7 @@ from ndt_core.analysis.source import Source
 from ndt_core.decision.choices import Choices
 from ndt_core.errors import InputError
 from ndt_core.runs.run import Run, hashed, new_id
-from ndt_core.runs.schema import revoked_links, runs, uploads
+from ndt_core.runs.schema import revoked_links, runs, test_tables, uploads
 from ndt_core.stored import to_json
 
 _MAX_NAME_LENGTH = 200
@@ -90,8 +90,9 @@ def add_run(
     source: Source,
     choices: Choices,
     import_key: str | None = None,
+    test_parquet: bytes | None = None,
 ) -> Run:
-    """Add a run of the job, with a link of its own, and return it."""
+    """Add a run of the job, with a link of its own, and return it. `test_parquet` is what `choices.test` names."""
     run_id = new_id()
     connection.execute(
         runs.insert().values(
@@ -106,6 +107,9 @@ def add_run(
             import_key=import_key,
         )
     )
+    if choices.test is not None and test_parquet is not None:
+        values = {"run": run_id, "fingerprint": choices.test.fingerprint, "parquet": test_parquet}
+        connection.execute(test_tables.insert().values(values))
     return read_owned_run(connection, owner, run_id)
 
 

@@ -71,6 +71,14 @@ decisions = sa.Table(
     sa.Column("run", sa.ForeignKey(runs.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("decision", sa.Text, nullable=False),
 )
+# A run has one only where its choices name a test file, and it has its rows.
+test_tables = sa.Table(
+    "ton_test_tables",
+    metadata,
+    sa.Column("run", sa.ForeignKey(runs.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("fingerprint", sa.String(64), nullable=False),  # as the run's choices have it
+    sa.Column("parquet", sa.LargeBinary, nullable=False),
+)
 drafts = sa.Table(
     "ton_drafts",
     metadata,
@@ -87,6 +95,8 @@ draft_files = sa.Table(
     metadata,
     sa.Column("draft", sa.ForeignKey(drafts.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("data", sa.LargeBinary, nullable=False),
+    sa.Column("test_file", sa.Text),  # a `HoldoutFile`, if the draft has test rows
+    sa.Column("test_data", sa.LargeBinary),
 )
 sign_ins = sa.Table(
     "ton_sign_ins",

@@ -31,6 +31,7 @@ from ndt_core.runs.run import COMMAND_LINE, Run, hashed, new_id
 from ndt_core.runs.schema import jobs, repetitions_done, revoked_links, runs
 from ndt_core.runs.sign_ins import SignIns
 from ndt_core.stored import to_json
+from ndt_core.study.holdout.reading import HoldoutTable
 from ndt_core.study.plan import METHOD, check_splits
 from ndt_core.study.problem import Problem, check_answered
 from ndt_core.study.settings import Settings
@@ -117,43 +118,58 @@ class Store:
         owner: str,
         margin: float | None = None,
         choices: Choices | None = None,
+        test: HoldoutTable | None = None,
     ) -> Run:
         """Find the run in the owner's cache, or add it to the server's queue.
 
-        A run that the owner already has keeps its margin unless one is given, and its choices if it has made any.
+        A run that the owner already has keeps its margin unless one is given, and its choices if it has made any. Each
+        `test` file, which has been checked, makes another run of the same job.
         """
         self._check_may_launch(owner)
         if margin is not None:
             check_margin(margin)
         request = self._prepare_job(table, problem, owner, is_for_queue=True)
+        test_file = test.file if test else None
+        test_parquet = table_bytes(test.table) if test else None
 
         with self.database.writing() as connection:
             job_id = _find_or_add_job(connection, request)
-            run = run_rows.find_owned_run(connection, owner, runs.c.job == job_id, runs.c.source == to_json(source))
+            alike = run_rows.owned_runs(connection, owner, runs.c.job == job_id, runs.c.source == to_json(source))
+            run = next((other for other in alike if other.choices.test == test_file), None)
+            is_new_test = run is None and test is not None
             if run is None:
-                run = run_rows.add_run(connection, owner, job_id, _default_name(problem, source), source, Choices())
+                first_choices = Choices(test=test_file)
+                name = _default_name(problem, source, first_choices)
+                run = run_rows.add_run(connection, owner, job_id, name, source, first_choices, None, test_parquet)
 
-            has_made_choices = run.choices != Choices(margin=run.margin)
+            has_made_choices = run.choices != Choices(margin=run.margin, test=test_file)
             if choices is None or has_made_choices:
                 choices = run.choices
-            choices = replace(choices, margin=margin or run.margin)
+            choices = replace(choices, margin=margin or run.margin, test=test_file)
             run_rows.update_run(connection, run, cancelled=False, choices=to_json(choices))
             job_rows.enqueue(connection, job_id, owner)
             run = run_rows.read_owned_run(connection, owner, run.id)
-        return replace(run, reused=request.is_done)
+        return replace(run, reused=request.is_done and not is_new_test)
 
     def launch_by_command(
-        self, table: Table, problem: Problem, source: Source, choices: Choices, file_key: str | None = None
+        self,
+        table: Table,
+        problem: Problem,
+        source: Source,
+        choices: Choices,
+        file_key: str | None = None,
+        test: HoldoutTable | None = None,
     ) -> Run:
         """Find or add the run of a command, which works on it itself. Other choices make another run of the job."""
         request = self._prepare_job(table, problem, COMMAND_LINE, is_for_queue=False)
+        test_parquet = table_bytes(test.table) if test else None
         with self.database.writing() as connection:
             job_id = _find_or_add_job(connection, request)
             is_same = (runs.c.job == job_id, runs.c.source == to_json(source), runs.c.choices == to_json(choices))
             run = run_rows.find_owned_run(connection, COMMAND_LINE, *is_same)
             if run is None:
-                name = _default_name(problem, source)
-                run = run_rows.add_run(connection, COMMAND_LINE, job_id, name, source, choices)
+                name = _default_name(problem, source, choices)
+                run = run_rows.add_run(connection, COMMAND_LINE, job_id, name, source, choices, None, test_parquet)
             run_rows.update_run(connection, run, file_key=file_key)
         return run
 
@@ -177,7 +193,9 @@ class Store:
         parquet = table_bytes(table) if state is None else None
         return _JobRequest(table, problem, cache_key, undirected_key, parquet, is_done)
 
-    def import_run(self, result: Result, parquet: bytes | None, name: str, owner: str) -> Run:
+    def import_run(
+        self, result: Result, parquet: bytes | None, name: str, owner: str, test_parquet: bytes | None = None
+    ) -> Run:
         """Add a finished run that was made elsewhere, unless the owner has imported the very same one."""
         self._check_may_launch(owner)
         ended_tasks = job_rows.ended_tasks_of(result)
@@ -189,7 +207,8 @@ class Store:
             if imported is not None:
                 return replace(imported, reused=True)
             job_id = job_rows.add_imported_job(connection, result.plan, parquet, ended_tasks)
-            return run_rows.add_run(connection, owner, job_id, name, result.source, result.decision.choices, import_key)
+            choices = result.decision.choices
+            return run_rows.add_run(connection, owner, job_id, name, result.source, choices, import_key, test_parquet)
 
     def _check_may_launch(self, owner: str) -> None:
         if self._accounts_only and not is_account(owner):
@@ -278,7 +297,7 @@ class Store:
             job_rows.enqueue(connection, short_job_id, owner)
 
     def delete(self, run: Run, owner: str) -> None:
-        """Delete a run. Its job and its rows go with it, unless another run has the same job."""
+        """Delete a run. Its test rows go with it. So do its job and its table, unless another run has the same job."""
         with self._changing(run, owner) as (connection, current):
             connection.execute(runs.delete().where(runs.c.id == current.id))
             drop_unwanted_jobs(connection)
@@ -317,5 +336,8 @@ def _find_or_add_job(connection: sa.Connection, request: _JobRequest) -> str:
     return job_id
 
 
-def _default_name(problem: Problem, source: Source) -> str:
-    return f"{problem.settings.target} in {source.file_name}"
+def _default_name(problem: Problem, source: Source, choices: Choices) -> str:
+    name = f"{problem.settings.target} in {source.file_name}"
+    if choices.test is None:
+        return name
+    return f"{name}, tested on {choices.test.name}"

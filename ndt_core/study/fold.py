@@ -44,7 +44,7 @@ class Fold:
         return self.measure(self.validation, path.scores(self.validation.columns))
 
 
-def _encode_sample(problem: Problem, encoder: Encoder, rows: Ints, training_rows: Ints) -> EncodedRows:
+def encode_sample(problem: Problem, encoder: Encoder, rows: Ints, training_rows: Ints) -> EncodedRows:
     """Return these rows as a sample. The classes are weighted by their shares among the `training_rows`."""
     targets = problem.targets[rows]
     sample_weight = weights_of_drawn(problem, rows)
@@ -81,11 +81,11 @@ def make_fold(
     """
     if encoder is None:
         encoder = fit_encoder_on(problem, split.train, problem.protocol.pools_rare_levels)
-    train = _encode_sample(problem, encoder, split.train, split.train)
+    train = encode_sample(problem, encoder, split.train, split.train)
     validation = None
     if len(split.validation):
-        validation = _encode_sample(problem, encoder, split.validation, split.train)
-    test = _encode_sample(problem, encoder, split.test, split.train)
+        validation = encode_sample(problem, encoder, split.validation, split.train)
+    test = encode_sample(problem, encoder, split.test, split.train)
 
     data = TrainingData(
         task=problem.task,

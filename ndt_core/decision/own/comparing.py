@@ -35,7 +35,7 @@ def held_out_result(refitter: Refitter, model: Model) -> HeldOutResult:
         problem = refitter.problem
         held_out = refitter.fold.test
         metric = problem.task.metrics[problem.metric]
-        scores = model.scores_at(problem.all_cells, refitter.fold.split.test)
+        scores = refitter.held_out.scores_of(model)
         kept[model] = HeldOutResult(
             score=float(metric.measure(held_out.targets, scores, held_out.sample_weight)),
             influence=metric.by_row(held_out.targets, scores, held_out.sample_weight),

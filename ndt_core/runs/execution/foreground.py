@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from ndt_core.analysis.pool import ProcessPool
 from ndt_core.analysis.posing import pose_problem
@@ -20,11 +21,19 @@ from ndt_core.runs.jobs.cost import forecast
 from ndt_core.runs.jobs.job import Job
 from ndt_core.runs.store import Store
 from ndt_core.stopping import ctrl_c_between_steps, stop_if_asked
+from ndt_core.study.holdout.rows import prepare_holdout
 from ndt_core.study.problem import Problem
 from ndt_core.tables.table import Table
 
 _POLL_SECONDS = 0.2
 _LONG_SECONDS = 3  # a run that takes longer repays processes, which then load while this one does
+
+
+class FinishedRun(NamedTuple):
+    """A command's result, and the rows of its test file if it has one."""
+
+    result: Result
+    test_table: Table | None
 
 
 def _forecast_text(job: Job, problem: Problem, depth: int | None) -> str:
@@ -81,16 +90,16 @@ def run_here(
     announce: Callable[[str], None],
     scheduler: str | None = None,
     file_key: str | None = None,
-) -> Result:
+) -> FinishedRun:
     """Find the run in the store, or compute what is missing of it.
 
     `report` is given the repetitions done and their total, and `announce` sentences such as the forecast. The run can
     later be found by its `file_key`.
     """
-    problem, choices = pose_problem(table, request.settings, request.choices)
+    problem, choices, test = pose_problem(table, request.settings, request.choices, request.test_source, source.options)
     store = Store()
     with closing(store.database), closing(ProcessPool()) as processes:
-        run = store.launch_by_command(table, problem, source, choices, file_key)
+        run = store.launch_by_command(table, problem, source, choices, file_key, test)
         job = store.job(run)
         progress = job.progress()
         if progress.state != "done" and not scheduler and forecast(problem, 1).seconds > _LONG_SECONDS:
@@ -107,8 +116,13 @@ def run_here(
 
         # If the study was there already, these choices may be new to it, and their models are fitted now.
         decisions = JobDecisions(store.database, job.id)
-        decision = decisions.of_run(run, lambda: Refitter(problem, decisions.study.plan))
-        return Result(decisions.study, decision, source)
+
+        def get_refitter() -> Refitter:
+            holdout = prepare_holdout(test, table, problem) if test else None
+            return Refitter(problem, decisions.study.plan).tested_on(holdout)
+
+        decision = decisions.of_run(run, get_refitter)
+        return FinishedRun(Result(decisions.study, decision, source), test.table if test else None)
 
 
 def stored_result(file_key: str) -> Result | None:

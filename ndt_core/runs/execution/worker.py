@@ -18,6 +18,8 @@ from ndt_core.runs.codec import Conclusion
 from ndt_core.runs.decisions import choices_of_runs, keep_for_runs
 from ndt_core.runs.jobs import job as jobs
 from ndt_core.runs.jobs.job import Job, JobGoneError
+from ndt_core.study.holdout.file import HoldoutFile
+from ndt_core.study.holdout.reading import HoldoutTable
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.record import Record
@@ -76,6 +78,9 @@ class StoredLedger(Ledger):
         if table is None:
             raise JobGoneError
         return table, self._job.problem(table)
+
+    def load_test(self, file: HoldoutFile) -> HoldoutTable:
+        return self._job.test_table(file)
 
     def claim(self) -> int | None:
         step = self._job.claim(self._claims.worker, self._queued_only)

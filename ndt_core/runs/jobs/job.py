@@ -18,9 +18,11 @@ from ndt_core.errors import InputError
 from ndt_core.runs.codec import Conclusion, decode, decode_content
 from ndt_core.runs.database import Database
 from ndt_core.runs.jobs.order import waiting_jobs
-from ndt_core.runs.schema import jobs, tasks, uploads
+from ndt_core.runs.schema import jobs, runs, tasks, test_tables, uploads
 from ndt_core.stored import to_json
 from ndt_core.study.differences import PairedTest, RowVariance
+from ndt_core.study.holdout.file import HoldoutFile
+from ndt_core.study.holdout.reading import HoldoutTable
 from ndt_core.study.plan import METHOD, Plan
 from ndt_core.study.problem import Problem, make_problem
 from ndt_core.study.record import Record
@@ -96,6 +98,16 @@ class Job:
         if parquet is None:
             return None
         return parse_table(parquet)
+
+    def test_table(self, file: HoldoutFile) -> HoldoutTable:
+        """Return the rows of a test file that one of the job's runs keeps."""
+        query = sa.select(test_tables.c.parquet).join_from(test_tables, runs)
+        query = query.where(runs.c.job == self.id, test_tables.c.fingerprint == file.fingerprint)
+        with self.database.reading() as connection:
+            parquet = connection.scalar(query.limit(1))
+        if parquet is None:
+            raise JobGoneError
+        return HoldoutTable(file, parse_table(parquet))
 
     def problem(self, table: Table) -> Problem:
         """Return the problem that the job's settings make of its table, with the plan's classes if there is a plan."""

@@ -11,8 +11,11 @@ from typing import NamedTuple
 import streamlit as st
 from pydantic import ValidationError
 
+from ndt_core.runs.codec import decode
 from ndt_core.runs.drafts import UnlaunchedUpload
 from ndt_core.runs.run import Run
+from ndt_core.stored import to_json
+from ndt_core.study.holdout.file import HoldoutFile
 from ndt_core.ui import identity, services
 from ndt_core.ui.data.choices import FileChoices, StoredChoices
 from ndt_core.ui.widgets import forget_remembered
@@ -24,6 +27,13 @@ _KEY_LENGTH_IN_SCOPE = 16
 _ChoicesByFile = dict[str, FileChoices]
 
 
+class DraftTest(NamedTuple):
+    """A draft's test file. If `file` has a fingerprint, it is an earlier run's, and `data` is its stored table."""
+
+    file: HoldoutFile
+    data: bytes
+
+
 @dataclass(eq=False)
 class OpenDraft:
     """The file that is open in a tab, with the choices about it."""
@@ -32,8 +42,19 @@ class OpenDraft:
     data: bytes
     key: str  # the SHA-256 of an uploaded file, or what `key_of_run` gives
     choices: FileChoices
-    saved: str = ""  # the choices as they were when last sent to the store
+    test: DraftTest | None = None
+    saved: str = ""  # its `state` when it was last sent to the store
     is_kept: bool = True  # whether the store took them
+
+    @property
+    def test_json(self) -> str | None:
+        """What the store holds of the test file besides its bytes."""
+        return to_json(self.test.file) if self.test else None
+
+    @property
+    def state(self) -> str:
+        """A text that changes with the choices and with the test file."""
+        return f"{self.choices.model_dump_json()} {self.test_json}"
 
     @property
     def scope(self) -> str:
@@ -104,7 +125,11 @@ def _open_stored_draft() -> OpenDraft | None:
     if stored.draft is None or not stored.draft.data or stored.key is None:
         return None
     choices = stored.files[stored.key]
-    return OpenDraft(stored.draft.file_name, stored.draft.data, stored.key, choices, saved=choices.model_dump_json())
+    draft = OpenDraft(stored.draft.file_name, stored.draft.data, stored.key, choices)
+    if stored.draft.test_file and stored.draft.test_data is not None:
+        draft.test = DraftTest(decode(HoldoutFile, stored.draft.test_file), stored.draft.test_data)
+    draft.saved = draft.state
+    return draft
 
 
 def open_file(name: str, data: bytes) -> OpenDraft:
@@ -124,8 +149,8 @@ def replace_with(draft: OpenDraft) -> OpenDraft:
 
 def save(draft: OpenDraft) -> None:
     """Store the draft if it has changed. Merely looking at an old tab therefore replaces nothing."""
-    draft_json = draft.choices.model_dump_json()
-    if draft_json == draft.saved:
+    state = draft.state
+    if state == draft.saved:
         return
 
     drafts = services.store().drafts
@@ -133,13 +158,20 @@ def save(draft: OpenDraft) -> None:
     stored = _load()
     all_choices = StoredChoices(files=_with_latest(stored.files, draft)).model_dump_json()
 
-    # The file may be large, so it is sent only if the store does not have it.
-    has_this_file = stored.draft is not None and stored.draft.file_name == draft.name and stored.key == draft.key
-    if has_this_file and drafts.save_choices(owner, all_choices):
+    # The files may be large, so they are sent only if the store does not have them.
+    has_these_files = (
+        stored.draft is not None
+        and stored.key == draft.key
+        and stored.draft.file_name == draft.name
+        and stored.draft.test_file == draft.test_json
+    )
+    if has_these_files and drafts.save_choices(owner, all_choices):
         draft.is_kept = True
     else:
-        draft.is_kept = drafts.save(owner, UnlaunchedUpload(draft.name, draft.data, all_choices))
-    draft.saved = draft_json
+        test_data = draft.test.data if draft.test else None
+        upload = UnlaunchedUpload(draft.name, draft.data, all_choices, draft.test_json, test_data)
+        draft.is_kept = drafts.save(owner, upload)
+    draft.saved = state
 
 
 def close(forget_choices: bool = False) -> None:

@@ -27,7 +27,7 @@ from ndt_core.wording import quote
 
 
 def start_from(run: Run) -> None:
-    """Make the run's table and settings this owner's draft, and switch to the Data page."""
+    """Make the run's table, settings and any test rows this owner's draft, and switch to the Data page."""
     handle = identity.handle(run.link)
     run = handle.run()
     table = None
@@ -42,7 +42,11 @@ def start_from(run: Run) -> None:
         run_source=run.stored_source,
         margin=run.margin,
     )
-    draft.replace_with(draft.OpenDraft(run.source.file_name, table_bytes(table), draft.key_of_run(run), choices))
+    new_draft = draft.OpenDraft(run.source.file_name, table_bytes(table), draft.key_of_run(run), choices)
+    if run.choices.test is not None:
+        test = handle.store.job(run).test_table(run.choices.test)
+        new_draft.test = draft.DraftTest(test.file, table_bytes(test.table))
+    draft.replace_with(new_draft)
     st.switch_page(page_file("data"))
 
 

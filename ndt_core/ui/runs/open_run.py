@@ -131,5 +131,5 @@ def _offer_to_drop_choices(handle: RunHandle, run: Run, refusal: RefusedChoicesE
             st.caption(f"{title}, to copy before it goes:")
             st.code(rules, language=None)
     if st.button("Open the run without them", type="primary"):
-        handle.set_choices(**vars(Choices(margin=run.margin)))
+        handle.set_choices(**vars(Choices(margin=run.margin, test=run.choices.test)))
         st.rerun()

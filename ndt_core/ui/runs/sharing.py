@@ -128,7 +128,7 @@ def _offered_files(opened: OpenRun, run: Run) -> list[_OfferedFile]:
         return write_run_file(opened.run.name, opened.result.without_cells(), None)
 
     def write_with_rows() -> bytes:
-        return write_run_file(opened.run.name, opened.result, opened.handle.table())
+        return write_run_file(opened.run.name, opened.result, opened.handle.table(), opened.handle.test_table())
 
     files = [
         _OfferedFile("Brief for a committee (HTML)", "brief.html", lambda: brief_html(opened.result)),

@@ -78,8 +78,8 @@ def boundary(
 def held_out_points(refitter: Refitter, across: Axis, up: Axis) -> Rows:
     """Return a sample of the held-out rows, each with its place on the two axes and its true class or value."""
     random = np.random.default_rng(0)
-    problem = refitter.problem
-    rows = random.permutation(refitter.fold.split.test)[:_MAX_POINTS]
+    problem = refitter.held_out.problem
+    rows = random.permutation(refitter.held_out.rows)[:_MAX_POINTS]
     xs = across.positions(problem.cells[across.name][rows], random).tolist()
     ys = up.positions(problem.cells[up.name][rows], random).tolist()
     labels = display_of_run(refitter.plan).true_labels(problem.targets[rows])

@@ -10,17 +10,20 @@ def facts(result: Result, candidate: Candidate, as_in_the_answer: bool = True) -
     """Say how a model was made, and give one score.
 
     That is its mean over the repetitions, as in the answer, or else the score that it promises from its held-out rows.
+    With a test file it is always the latter.
     """
     plan = result.plan
     if candidate is result.decision.policy and candidate.score:
+        score = f"mean {plan.scoring.title} on the test rows of the repetitions"
+        if result.decision.choices.test:
+            score = f"{plan.scoring.title} on {result.decision.held_out_in_words}"
         return (
-            f"These are your own rules. Their mean {plan.scoring.title} on the test rows of the repetitions is "
-            f"{score_text(plan.metric, candidate.score.mean)}. "
+            f"These are your own rules. Their {score} is {score_text(plan.metric, candidate.score.mean)}. "
             "Only the chances, and any points left open, were fitted."
         )
 
     sentences = [_describe_fitted_rows(result)]
-    if as_in_the_answer and candidate.name in result.board.outcomes:
+    if as_in_the_answer and candidate.name in result.board.outcomes and not result.decision.choices.test:
         mean = score_text(plan.metric, result.board.step_score(candidate.name, candidate.step))
         sentences.append(f"Over the repetitions, such a model's mean {plan.scoring.title} is {mean}.")
     elif candidate.held_out:
@@ -40,7 +43,15 @@ def _describe_fitted_rows(result: Result) -> str:
     decision = result.decision
     if not decision.recommended.held_out:
         return f"Fitted on all {plan.rows:,} rows, so it has no held-out score of its own."
+    if decision.choices.test:
+        return f"Fitted on all {plan.rows:,} rows, and tested on {decision.held_out_in_words}."
 
+    is_split_both_ways = bool(plan.preparation.column_as("time") and plan.preparation.column_as("group"))
+    if is_split_both_ways:
+        return (
+            f"Fitted on {decision.fitted_rows:,} of the {plan.rows:,} rows; {decision.held_out_rows:,} later ones, of "
+            "other groups, are held out to check it."
+        )
     if plan.preparation.column_as("time"):
         which = "the earliest"
     elif plan.preparation.column_as("group"):
