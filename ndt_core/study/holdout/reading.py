@@ -8,6 +8,7 @@ import pandas as pd
 
 from ndt_core.errors import InputError
 from ndt_core.models.evaluation.unusual_rows import ANOTHER_UNIT
+from ndt_core.models.rules_file.values import loosely
 from ndt_core.notices import texts_of, without_cells
 from ndt_core.preparation.steps import LeaveOut, OrderByTime
 from ndt_core.reading.cell_types.expected import ExpectedColumn
@@ -36,13 +37,15 @@ class HoldoutTable:
 def needed_columns(table: Table, problem: Problem) -> list[str]:
     """Return the table's columns that a test file must have: the target, the features, and those that a step reads."""
     typed_names: list[str] = []
+    mentioned: set[str] = set()
     for step in problem.preparation.all_steps:
+        mentioned.update(map(loosely, step.mentioned))
         if isinstance(step, OrderByTime):
             typed_names += step.columns
         elif not isinstance(step, LeaveOut):
             typed_names += step.set_aside
     needed = {problem.target, *problem.cells, *(match_name(name, problem.names) for name in typed_names)}
-    return [column.name for column in table.columns if column.name in needed]
+    return [name for name in table.frame.columns if name in needed or loosely(name) in mentioned]
 
 
 def read_holdout(

@@ -10,6 +10,7 @@ from ndt_core.errors import InputError
 from ndt_core.models.evaluation.evaluation import HARMLESS_UNKNOWN_SHARE
 from ndt_core.models.evaluation.target import UNKNOWN_LABELS
 from ndt_core.notices import Notice
+from ndt_core.preparation.preparation import Preparation
 from ndt_core.preparation.prepared import PreparedRows
 from ndt_core.study.holdout.faults import refuse_broken_columns
 from ndt_core.study.holdout.file import HoldoutFile
@@ -142,5 +143,6 @@ def _problem_of_rows(rows: PreparedRows, test_rows: Ints, problem: Problem) -> P
     if weights is not None:
         weights = weights / weights[test_rows].mean()
     tested_rows = replace(rows, is_kept=is_kept, weights=weights)
-    tested = problem_of(tested_rows, problem.preparation, problem.settings, sample_rows=len(test_rows))
-    return replace(tested, task=problem.task, metric=problem.metric, directions=problem.directions)
+    # Nothing is fitted on these rows, so no direction is worked out from them, whether it was given or is a step's.
+    tested = problem_of(tested_rows, Preparation(), problem.settings.without_directions, sample_rows=len(test_rows))
+    return replace(tested, task=problem.task, metric=problem.metric)
