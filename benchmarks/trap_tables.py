@@ -102,6 +102,28 @@ def drifting(random: Random, form: str, rows_a_day: int, is_number: bool = False
     return Trap(frame[day < n_days], frame[day >= n_days])
 
 
+def keyed_and_drifting(random: Random, share_of_history: float, is_number: bool = False) -> Trap:
+    """Each customer's rows share much of their outcome, which wanders with time too.
+
+    A customer stays for this share of the history, so at 1 the table is a panel. The fresh rows are those of new
+    customers in the days that follow.
+    """
+    table, fresh = drifting(random, "date", rows_a_day=4, is_number=True)
+
+    def with_customers(frame: pd.DataFrame, first_key: int) -> pd.DataFrame:
+        n_customers = len(frame) // 8
+        place_in_time = np.linspace(0, 1, len(frame)) + random.uniform(0, share_of_history, len(frame))
+        customer = (place_in_time * n_customers).astype(int) % n_customers
+        keys = first_key + random.permutation(n_customers)
+        amount = frame["y"] + random.normal(0, 18, n_customers)[customer]
+        outcome = amount.round(1) if is_number else np.where(amount > table["y"].median(), "bad", "good")
+        return frame.assign(
+            customer=keys[customer], age=random.uniform(20, 80, n_customers).round(1)[customer], y=outcome
+        )
+
+    return Trap(with_customers(table, 10_000), with_customers(fresh, 20_000))
+
+
 def leaking(random: Random, form: str) -> Trap:
     """A column is filled in after the outcome. In the fresh rows it says nothing yet."""
 
@@ -191,6 +213,12 @@ TRAPS: dict[str, dict[str, Callable[[Random], Trap]]] = {
         "a date, classes": partial(drifting, form="date", rows_a_day=4),
         "year, month and day": partial(drifting, form="parts", rows_a_day=2),
         "a counter": partial(drifting, form="counter", rows_a_day=10, is_number=True),
+    },
+    "key and time": {
+        "a panel, a number": partial(keyed_and_drifting, share_of_history=1, is_number=True),
+        "a panel, classes": partial(keyed_and_drifting, share_of_history=1),
+        "short stays, a number": partial(keyed_and_drifting, share_of_history=0.15, is_number=True),
+        "short stays, classes": partial(keyed_and_drifting, share_of_history=0.15),
     },
     "leak": {form: partial(leaking, form=form) for form in ("value", "gaps", "difference", "dates", "sum", "total")},
     "weight": {name: partial(surveyed, name=name) for name in ("sample_weight", "w")},

@@ -73,6 +73,7 @@ EXAMPLES = {
     "size": {"size": 12},
     "refit_all": {"refit_all": True},
     "questions": {"questions": 4},
+    "test": {"test": "later.csv"},
 }
 READING = {
     "separator": "\t",
@@ -103,7 +104,8 @@ def parsed(result):
 def test_every_field_is_a_declared_setting():
     holders = (Settings, Goal, Choices, Request, ReadOptions)
     plain = {each.name for holder in holders for each in fields(holder) if "setting" not in each.metadata}
-    assert plain == {"goal", "settings", "choices", "editing", "files"}  # they hold others, or how those came about
+    # They hold others, or how those came about.
+    assert plain == {"goal", "settings", "choices", "editing", "files", "test_source"}
     choices = {each.name: set(each.choices) for each in SETTINGS}
     assert (choices["protocol"], choices["metric"]) == (set(PROTOCOLS), set(TITLES) - {"mean_absolute_error"})
 

@@ -15,17 +15,20 @@ from ndt_core.analysis.request import Request
 from ndt_core.analysis.result import Result
 from ndt_core.decision.choices import MARGIN, Choices
 from ndt_core.reading.reader import load_table, table_from_frame
+from ndt_core.study.holdout.reading import HoldoutSource
 from ndt_core.study.settings import Settings
 from ndt_core.tables.encoding.spectra import SpectraMethod
 from ndt_core.tables.table import Table
 from ndt_core.training.trainer import EngineName
 
 
-def analyze_table(table: Table, settings: Settings, choices: Choices | None = None) -> Result:
-    """Return the result for a table that has been read already."""
+def analyze_table(
+    table: Table, settings: Settings, choices: Choices | None = None, test_source: HoldoutSource | None = None
+) -> Result:
+    """Return the result for a table that has been read already. `test_source` is what `choices.test` names."""
     settings.check()
-    problem, choices = pose_problem(table, settings, choices or Choices())
-    ledger = MemoryLedger(table, problem, choices)
+    problem, choices, test = pose_problem(table, settings, choices or Choices(), test_source)
+    ledger = MemoryLedger(table, problem, choices, test)
     with lasting_pool() as processes:
         Conductor(ledger, processes).run()
     assert ledger.result is not None
@@ -75,6 +78,7 @@ def analyze(
     policy: str | os.PathLike[str] | None = None,
     edit: str | os.PathLike[str] | None = None,
     by: Iterable[str] = (),
+    test: pd.DataFrame | str | os.PathLike[str] | None = None,
 ) -> Result:
     """Ask whether plain rules are enough to predict `target`.
 
@@ -164,6 +168,9 @@ def analyze(
         An edited card in the same form, such as an exported `scorecard.rules`. `Result.model("edited")` gives it.
     by : list of str, default=()
         Columns for whose levels, or bands, the results are given too, whether or not the model reads them.
+    test : pandas.DataFrame, str or path-like, optional
+        Your own test rows, with the target. The final models then learn from every row of `frame`, and are judged on
+        these, which choose nothing. The answer still comes from `frame` alone.
 
     Returns
     -------
@@ -185,7 +192,7 @@ def analyze(
     """
     request = Request.of(locals())
     table = table_from_frame(frame) if isinstance(frame, pd.DataFrame) else load_table(frame)
-    return analyze_table(table, request.settings, request.choices)
+    return analyze_table(table, request.settings, request.choices, request.test_source)
 
 
 def warm_up() -> None:

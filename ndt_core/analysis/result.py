@@ -75,6 +75,8 @@ class Result:
             notices.append(Notice("edits", _FLATTERS, counts={"changes": decision.edited.tries}))
         if decision.choices.refit_all:
             notices.append(Notice("refitted", _REFITTED))
+        for text in decision.test_notices:
+            notices.append(Notice("test file", "In the test file: $names[raw]", names=(text,)))
         return without_repeats(notices)
 
     def at_margin(self, margin: float) -> "Result":
@@ -103,7 +105,7 @@ class Result:
         return orders
 
     def model(self, name: str | None = None) -> Model:
-        """One of the run's models, fitted on three quarters of the rows, or on all of them under `refit_all`.
+        """One of the run's models, fitted on three quarters of the rows, or on all with `refit_all` or `test`.
 
         Parameters
         ----------

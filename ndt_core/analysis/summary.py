@@ -126,6 +126,23 @@ def _own_model(own: Candidate, decision: Decision) -> Json:
     return summary
 
 
+def _test(board: Scoreboard, decision: Decision) -> Json:
+    """Return how each final model does on the analyst's own test rows."""
+    assert decision.choices.test
+    models = {}
+    for name, candidate in decision.judged.items():
+        assert candidate.model.training
+        promised = candidate.model.training.promised
+        models[name] = {metric: estimate.as_json() for metric, estimate in promised.items()}
+    return {
+        "file": decision.choices.test.name,
+        "rows": decision.held_out_rows,
+        "model": decision.to_take.name,
+        "scores": {name: metrics[board.plan.metric] for name, metrics in models.items()},
+        "metrics": models,
+    }
+
+
 def summarise(board: Scoreboard, decision: Decision, verdict: Verdict | None) -> Json:
     """Return all but the notices."""
     choices = decision.choices
@@ -135,6 +152,8 @@ def summarise(board: Scoreboard, decision: Decision, verdict: Verdict | None) ->
     summary["wilcoxon"] = [asdict(test) for test in board.paired_tests()]
     summary["verdict"] = _verdict(verdict, choices.margin)
     summary["rests_on"] = [asdict(reliance) for reliance in decision.rests_on]
+    if choices.test:
+        summary["test"] = _test(board, decision)
     if choices.goal:
         summary["decision"] = _acting(decision)
     if board.plan.settings.has_directions:

@@ -41,11 +41,12 @@ def run(
 
     rules_files = tuple(Path(name).expanduser() for name in request.files if "\n" not in name)
     outputs = Outputs(report, brief, scores or [], run_file, export, rules_files, dialect_named(dialect))
-    outputs.check([file, *store_files()])
+    test_files = [Path(request.test_source).expanduser()] if request.test_source else []
+    outputs.check([file, *test_files, *store_files()])
 
-    result, table = _result(file, request, reading, scheduler, needs_table=run_file is not None)
+    result, table, test_table = _result(file, request, reading, scheduler, needs_table=run_file is not None)
     failures = Failures()
-    outputs.write(result, table, f"{request.settings.target} in {file.name}", failures)
+    outputs.write(result, table, f"{request.settings.target} in {file.name}", failures, test_table)
     if as_json:
         show_json(result.summary())
     else:
@@ -57,20 +58,23 @@ def run(
 
 def _result(
     file: Path, request: Request, reading: ReadOptions, scheduler: str | None, needs_table: bool
-) -> tuple["Result", "Table | None"]:
-    """Return the run's result, and its table unless the result was found without reading the file."""
+) -> tuple["Result", "Table | None", "Table | None"]:
+    """Return the run's result, and its table and any test rows unless it was found without reading the files."""
     from ndt_core.runs import file_keys
 
     sha256 = file_keys.file_sha256(file)
+    hashes = [sha256]
+    if request.test_source is not None:
+        hashes.append(file_keys.file_sha256(Path(request.test_source).expanduser()))
     file_key = None
-    if sha256:
-        file_key = file_keys.file_key(sha256, file.name, reading, request.settings, request.choices)
+    if all(hashes):
+        file_key = file_keys.file_key(hashes, file.name, reading, request.settings, request.choices)
     if file_key and not needs_table and file_keys.is_known(file_key):
         from ndt_core.runs.execution.foreground import stored_result
 
         stored = stored_result(file_key)
         if stored is not None:
-            return stored, None
+            return stored, None, None
 
     from ndt_core.reading.reader import load_table
 
@@ -82,4 +86,5 @@ def _result(
     source = Source(file.name, sha256, reading, table.notices)
     report = partial(show_progress, "repetitions done")
     announce = partial(show, error=True)
-    return run_here(table, request, source, report, announce, scheduler, file_key), table
+    result, test_table = run_here(table, request, source, report, announce, scheduler, file_key)
+    return result, table, test_table

@@ -102,7 +102,14 @@ class Outputs:
             return False
         return any(path.samefile(rules_file) for rules_file in self.rules_files)
 
-    def write(self, result: "Result", table: "Table | None", run_name: str, failures: Failures) -> None:
+    def write(
+        self,
+        result: "Result",
+        table: "Table | None",
+        run_name: str,
+        failures: Failures,
+        test_table: "Table | None" = None,
+    ) -> None:
         """Write each output whole or not at all, and note in `failures` those that are not written."""
         if self.report:
             from ndt_core.views.files.report import report_html
@@ -121,7 +128,7 @@ class Outputs:
             from ndt_core.runs.run_file import write_run_file
 
             with failures.noting(self.run_file):
-                write_whole(self.run_file, write_run_file(run_name, result, table))
+                write_whole(self.run_file, write_run_file(run_name, result, table, test_table))
         if self.export:
             with failures.noting(self.export):
                 self._export(result, self.export, failures)

@@ -7,6 +7,7 @@ from typing import Any
 from ndt_core.decision.goal import Goal
 from ndt_core.errors import InputError
 from ndt_core.setting import setting
+from ndt_core.study.holdout.file import HoldoutFile
 
 MARGIN = 0.02
 _MOST_EDITS_TO_UNDO = 30
@@ -43,11 +44,14 @@ class Choices:
     editing: Editing | None = None
     by: tuple[str, ...] = setting((), "Give the results for each level or band of this column.", metavar="COL")
     margin: float = setting(MARGIN, "The smallest gain worth having; 0.02 is 2 points.")
+    test: HoldoutFile | None = setting(None, "Judge the final models on this file's rows.", kind=str, metavar="FILE")
 
     @property
     def for_fitting(self) -> "Choices":
         """Only those choices that shape the fitted candidates."""
-        return Choices(goal=self.goal, size=self.size, refit_all=self.refit_all, questions=self.questions)
+        return Choices(
+            goal=self.goal, size=self.size, refit_all=self.refit_all, questions=self.questions, test=self.test
+        )
 
     @property
     def limits_length(self) -> bool:
@@ -95,6 +99,8 @@ class Choices:
     def among(self, classes: tuple[str, ...]) -> "Choices":
         """Return these choices, checked, with the goal's event spelt as it is among the target's classes."""
         self.check()
+        # With a test file, the models learn from every row of the table anyway.
+        choices = replace(self, refit_all=self.refit_all and self.test is None)
         if self.goal is None:
-            return self
-        return replace(self, goal=self.goal.among(classes))
+            return choices
+        return replace(choices, goal=self.goal.among(classes))

@@ -9,6 +9,7 @@ from ndt_core.decision.choices import Choices
 from ndt_core.decision.consequences import MoneyPrice
 from ndt_core.decision.leaf_losses import LeafLoss
 from ndt_core.decision.reliance import Reliance
+from ndt_core.wording import count, quote
 
 READABLE = "readable"  # stands for the best short rules, in place of their contender's name
 
@@ -48,6 +49,7 @@ class Decision:
     # The runs of earlier releases have neither of these.
     guess: Candidate | None = None  # the baseline, which is all there is to take where the answer is `no_signal`
     rests_on: tuple[Reliance, ...] = ()  # the columns that the best contender leans on most
+    test_notices: tuple[str, ...] = ()  # about the rows of any test file. They quote no cell
 
     @cached_property
     def by_family(self) -> dict[str, tuple[Candidate, ...]]:
@@ -120,6 +122,20 @@ class Decision:
     def in_hand(self) -> Candidate:
         """The model that the analyst leaves with: their edited card if there is one, and else the model to take."""
         return self.edited or self.recommended
+
+    @property
+    def held_out_in_words(self) -> str:
+        """Words such as "250 held-out rows", or, with a test file, its rows and its name."""
+        if self.choices.test is None:
+            return count(self.held_out_rows, "held-out row")
+        return f"{count(self.held_out_rows, 'test row')} of {quote(self.choices.test.name)}"
+
+    @property
+    def judged(self) -> dict[str, Candidate]:
+        """The exported candidates and then any guess, by name: all that have a score on a test file."""
+        if self.guess is None:
+            return self.exported
+        return self.exported | {self.guess.name: self.guess}
 
     @cached_property
     def offered(self) -> dict[str, Candidate]:

@@ -12,6 +12,7 @@ from ndt_core.models.family import ModelKind
 from ndt_core.study.answer import Answer, Judge, Obstacle, Price
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tasks.estimate import Estimate
+from ndt_core.wording import quote
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ def _verdict(
     against_policy = ""
     if policy is not None and recommendation.take in policy.gains:
         against_policy = policy_sentence(policy.score, policy.gains[recommendation.take], board.plan.metric)
+        if choices.test:
+            against_policy += f" That is on the test rows of {quote(choices.test.name)}."
 
     return Verdict(
         answer=judge.answer,

@@ -137,6 +137,7 @@ class StoredTraining(Schema):
     effective_rows: RowsWorth | None = None
     score: StoredScoreSummary | None = None
     formulas: StoredFormulaSummary = StoredFormulaSummary()
+    test_file: str | None = None
 
     @classmethod
     def of(cls, training: TrainingSummary) -> Self:

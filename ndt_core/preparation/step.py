@@ -27,6 +27,11 @@ class Step:
         return {}
 
     @property
+    def mentioned(self) -> list[str]:
+        """The words in any text that the analyst wrote for it, among which are the columns that this text reads."""
+        return []
+
+    @property
     def undoing_flags(self) -> dict[str, Any]:
         """The settings that keep the audit from taking this step, where that is not `use` of its column."""
         return {}

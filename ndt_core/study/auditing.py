@@ -14,19 +14,17 @@ from ndt_core.preparation.audit.counted_target import counted_target_repairs
 from ndt_core.preparation.audit.keys import find_key, person_repairs
 from ndt_core.preparation.audit.mixed_units import refuse_mixed_target
 from ndt_core.preparation.audit.questions import open_questions
-from ndt_core.preparation.audit.sampling import rank_correlation
 from ndt_core.preparation.audit.subjects import AuditedRows, AuditedTable
 from ndt_core.preparation.audit.timeline import calendar_repairs, find_timeline
 from ndt_core.preparation.audit.weights import weight_repairs
 from ndt_core.preparation.preparation import Preparation
 from ndt_core.preparation.prepared import PreparedRows
 from ndt_core.preparation.repair import OpenQuestion, Repair
+from ndt_core.study.later_groups import can_split_both_ways, spans_moments
 from ndt_core.study.preparing import preparation_for, prepare
 from ndt_core.study.settings import Settings
 from ndt_core.tables.infinities import table_with_stand_ins
 from ndt_core.tables.table import Table, find_column
-
-_KEY_FOLLOWS_TIME = 0.95  # as a rank correlation
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +64,12 @@ def audit(table: Table, settings: Settings) -> AuditReport:
         copies = find_copies(subject)
         # Copies would make every column look like a key or a code.
         telling_rows = copies.originals if copies else subject.rows
-        subject = repaired(subject, _split_repairs(subject, telling_rows))
+        subject = _with_split_repairs(table, settings, subject, telling_rows)
         subject = repaired(subject, code_repairs(subject, telling_rows))
     if copies and not settings.split_copies:
-        subject = repaired(subject, copies.as_repairs(subject))
+        with_copies_together = repaired(subject, copies.as_repairs(subject))
+        if _can_be_split(with_copies_together):
+            subject = with_copies_together
 
     # Last the features that no model may read, and those that only the analyst can vouch for.
     subject = repaired(subject, [*person_repairs(subject), *calendar_repairs(subject)])
@@ -129,20 +129,41 @@ def _with_repairs(table: Table, settings: Settings, subject: AuditedRows, repair
     return replace(subject, table=table_with_stand_ins(prepared.table), preparation=preparation, prepared=prepared)
 
 
-def _split_repairs(subject: AuditedRows, rows: Ints) -> list[Repair]:
-    """Return the repair that splits the rows by a key or by a time, unless the analyst has chosen a split."""
-    if subject.prepared.groups is not None or subject.prepared.time_ranks is not None:
-        return []
-    key = find_key(subject, rows)
-    timeline = find_timeline(subject, rows)
-    if key is None:
-        return [timeline.as_repair(subject)] if timeline else []
-    if timeline is None:
-        return [key.as_repair()]
+def _can_be_split(subject: AuditedRows) -> bool:
+    """Return whether enough is left to test on, if the rows are split both by group and by time."""
+    times = subject.prepared.time_ranks
+    groups = subject.prepared.groups
+    if times is None or groups is None:
+        return True
+    rows = subject.rows
+    return can_split_both_ways(times[rows], groups[rows], subject.target.y[rows])
 
-    # Rows are split in one way only. Later rows have new keys too if the keys follow the time, as a day's number does.
-    # Otherwise the tie that says more about the target is the one to keep whole.
-    key_follows_time = abs(rank_correlation(key.values.codes, timeline.times[key.values.rows])) >= _KEY_FOLLOWS_TIME
-    if key_follows_time or timeline.likeness > key.target_likeness:
-        return [timeline.as_repair(subject)]
-    return [key.as_repair()]
+
+def _with_split_repairs(table: Table, settings: Settings, subject: AuditedRows, rows: Ints) -> AuditedRows:
+    """Return the rows split by a key and by a time, as far as either is found and the analyst has not chosen it."""
+    key = find_key(subject, rows) if subject.prepared.groups is None else None
+    timeline = find_timeline(subject, rows) if subject.prepared.time_ranks is None else None
+    if key and timeline and key.column in timeline.step.columns:
+        key = None
+    by_key = [key.as_repair()] if key else []
+    keyed = _with_repairs(table, settings, subject, by_key)
+    if timeline is None and keyed.prepared.time_ranks is None and keyed.prepared.groups is not None:
+        # Groups that differ much from each other may hide a drift that they all share.
+        timeline = find_timeline(keyed, rows, keyed.prepared.groups)
+    by_time = [timeline.as_repair(subject)] if timeline else []
+
+    both = _with_repairs(table, settings, keyed, by_time)
+    times = both.prepared.time_ranks
+    groups = both.prepared.groups
+    if key and times is not None and groups is not None and not spans_moments(times[rows], groups[rows]):
+        # The key is one more name for the moment, as a day's number is. Later rows then have new keys anyway.
+        return _with_repairs(table, settings, subject, by_time)
+    if _can_be_split(both):
+        return both
+
+    # Too little would be left to test on. The analyst's own split stays, or else the tie that says more of the target.
+    if key is None or timeline is None:
+        return subject
+    if timeline.likeness > key.target_likeness:
+        return _with_repairs(table, settings, subject, by_time)
+    return keyed

@@ -24,7 +24,7 @@ from ndt_core.study.directing import contrary_notices
 from ndt_core.study.fold import make_fold, tuning_splits
 from ndt_core.study.problem import Problem
 from ndt_core.study.settings import Settings
-from ndt_core.study.splits import draw_split
+from ndt_core.study.splits import draw_split, unused_row_notices
 from ndt_core.tables.table import Table
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.metric import Metric
@@ -169,6 +169,7 @@ def warnings_for(table: Table, problem: Problem) -> list[Notice]:
     warnings = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
     if not settings.is_audited:
         warnings += unheeded_findings(table, settings)
+    warnings += unused_row_notices(problem)
     class_sizes = problem.task.class_counts
     if not problem.task.weighted:
         warnings += skew_notices(class_sizes)

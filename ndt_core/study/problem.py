@@ -95,9 +95,9 @@ def make_problem(
     The last three arguments are those of a stored run, whose sample size, order of classes and steps are kept.
     """
     if preparation is not None:
-        return _problem_of(prepare(table, settings, preparation, classes), preparation, settings, sample_rows)
+        return problem_of(prepare(table, settings, preparation, classes), preparation, settings, sample_rows)
     report = audit(table, settings)
-    problem = _problem_of(report.prepared, report.preparation, settings, sample_rows)
+    problem = problem_of(report.prepared, report.preparation, settings, sample_rows)
     return with_directions(replace(problem, questions=report.questions), settings)
 
 
@@ -121,7 +121,7 @@ def check_answered(problem: Problem) -> None:
     raise InputError("\n\n".join(lines))
 
 
-def _problem_of(
+def problem_of(
     prepared: PreparedRows, preparation: Preparation, settings: Settings, sample_rows: int | None
 ) -> Problem:
     """Return the problem for the rows that the steps have kept."""

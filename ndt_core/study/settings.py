@@ -112,7 +112,7 @@ class Settings:
             raise InputError("The target, the weight and the count must be different columns. Choose another.")
         if self.has_directions and self.sweep_only:
             raise InputError("A sweep alone fits no model that obeys a direction. Run every contender, or give none.")
-        if self.group is not None and self.time is not None:
-            raise InputError("Rows can be split by group or by time, not by both. Choose one.")
+        if self.group is not None and self.group == self.time:
+            raise InputError("The group and the time must be different columns. To test on later rows, give the time.")
         if self.target in (self.group, self.time):
             raise InputError(f'"{self.target}" is the target, so it cannot also split the rows. Choose another column.')

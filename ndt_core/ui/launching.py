@@ -8,6 +8,7 @@ from ndt_core.analysis.source import Source
 from ndt_core.runs.access import RunHandle
 from ndt_core.runs.run import Run
 from ndt_core.runs.run_file import read_run_file
+from ndt_core.study.holdout.reading import HoldoutTable
 from ndt_core.study.problem import Problem
 from ndt_core.tables.table import Table
 from ndt_core.ui import identity, links, services
@@ -15,9 +16,11 @@ from ndt_core.ui import identity, links, services
 _REUSE_NOTES = "reuse note"  # In the session's state, this holds the note that is still to be shown, by run id.
 
 
-def launch(table: Table, problem: Problem, source: Source, margin: float | None = None) -> None:
+def launch(
+    table: Table, problem: Problem, source: Source, margin: float | None = None, test: HoldoutTable | None = None
+) -> None:
     """Queue a run for this visitor, and switch to its Results page."""
-    run = services.store().launch(table, problem, source, identity.owner(), margin=margin)
+    run = services.store().launch(table, problem, source, identity.owner(), margin=margin, test=test)
     services.queue().wake()
     _go_to_results(
         run,
@@ -36,7 +39,9 @@ def relaunch(handle: RunHandle, **changes: Any) -> None:
 def import_file(data: bytes) -> None:
     """Add a run file to this visitor's runs, and switch to its Results page."""
     run_file = read_run_file(data)
-    run = services.store().import_run(run_file.result, run_file.parquet, run_file.name, identity.owner())
+    run = services.store().import_run(
+        run_file.result, run_file.parquet, run_file.name, identity.owner(), run_file.test_parquet
+    )
     _go_to_results(run, "You had already imported this file, so this is that run.")
 
 

@@ -158,7 +158,7 @@ def test_labels_can_be_regrouped_and_numbers_cut():
         ("y", {"metric": "f2"}, "macro_f1"),
         ("y", {"protocol": "x"}, "standard, paper"),
         ("y", {"margin": 2}, "0.02"),
-        ("y", {"group": "a", "time": "b"}, "not by both"),
+        ("y", {"group": "a", "time": "a"}, "must be different columns"),
     ],
 )
 def test_bad_choices_get_a_plain_message(target, options, words):

@@ -49,11 +49,11 @@ def check_edit(problem: Problem, text: str, choices: Choices) -> None:
     """Refuse an edited card that the analyst has just handed over, as far as that needs no study."""
     check_unambiguous(problem, text)
     rules, encoder = _read_edit(problem, text)
-    if rules.fitted_on_all_rows and not choices.refit_all:
+    if rules.fitted_on_all_rows and not (choices.refit_all or choices.test):
         raise InputError(
-            "This card was exported with --refit-all. It has learnt from the held-out rows, so a score on those would "
-            "flatter it. Give --refit-all here too, or edit the card of a run without that flag. If it has seen none "
-            f'of these rows, remove its line "{ALL_ROWS}".'
+            "This card was exported with --refit-all or --test. It has learnt from the held-out rows, so a score on "
+            "those would flatter it. Give --refit-all here too, or --test, or edit the card of a run with neither. If "
+            f'it has seen none of these rows, remove its line "{ALL_ROWS}".'
         )
     encoder = encoder.for_columns(columns_asked_about(rules))
     all_rows = np.arange(len(problem.targets))

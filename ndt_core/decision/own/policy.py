@@ -1,4 +1,4 @@
-"""Today's policy as a model: the analyst's rules as they stand, scored on the contenders' test rows."""
+"""Today's policy as a model: the analyst's rules as they stand, scored on the contenders' test rows or a test file."""
 
 from dataclasses import replace
 
@@ -18,6 +18,7 @@ from ndt_core.models.forms.card import Card
 from ndt_core.models.rules_file.reach import refuse_idle_lines
 from ndt_core.models.rules_file.reading import RulesFile
 from ndt_core.study.differences import interval_from_repetitions, interval_from_rows
+from ndt_core.study.holdout.rows import Holdout
 from ndt_core.study.problem import Problem
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.splits import RowSplit, draw_split
@@ -52,11 +53,13 @@ def _read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesF
     return rules, encoder.for_columns(columns_asked_about(rules))
 
 
-def check_policy(problem: Problem, text: str, goal: Goal | None) -> None:
+def check_policy(problem: Problem, text: str, goal: Goal | None, holdout: Holdout | None = None) -> None:
     """Refuse a policy that the analyst has just handed over, if it cannot be read or is hardly what was meant."""
     check_unambiguous(problem, text)
     rules, encoder = _read_policy(problem, text, goal)
     refuse_idle_lines(text, rules, encoder.encode(problem.all_cells, np.arange(len(problem.targets))))
+    if holdout is not None:
+        holdout.require(encoder.by_name)
 
 
 def _scores_by_split(card_refitter: Refitter, rules: RulesFile, card: Card, splits: list[RowSplit]) -> Floats:
@@ -115,6 +118,15 @@ def _gain_in_repetitions(
     return interval_from_rows(differences, variance, board.variance.units, board.plan.sample_rows)
 
 
+def _judged_on_test_file(refitter: Refitter, decision: Decision, policy: Candidate) -> Candidate:
+    """Return the policy with its score on the analyst's own test rows, and what each candidate gains over it there."""
+    gains = {}
+    for rival in comparable_candidates(refitter, decision):
+        gains[rival.key] = compare(refitter, rival, policy, decision.choices.goal)
+    assert policy.model.training is not None
+    return replace(policy, score=policy.model.training.promised[refitter.problem.metric], gains=gains)
+
+
 def policy_candidate(study: Study, refitter: Refitter, decision: Decision, text: str) -> Candidate:
     """Return the policy that the rules in `text` describe, compared with the decision's candidates."""
     problem = refitter.problem
@@ -129,6 +141,8 @@ def policy_candidate(study: Study, refitter: Refitter, decision: Decision, text:
     rule = card_refitter.with_ranges(card, rule)
     policy = card_refitter.describe(card, rule, 0, OWN_IDENTITIES[POLICY])
     policy = with_consequences(refitter, policy, goal)
+    if refitter.holdout is not None:
+        return _judged_on_test_file(refitter, decision, policy)
 
     # Score it on the test rows of every repetition, as the contenders were.
     splits = [draw_split(problem, record.index) for record in study.records]

@@ -35,7 +35,7 @@ _NO_SUMMARY = (
     "and no drift. Run the analysis again for a model that has them."
 )
 _NO_PROMISE = "This model learnt from every row, so it has no held-out scores of its own to compare with."
-_HARMLESS_UNKNOWN_SHARE = 0.02  # rows of an unknown label, as a share of the smallest class
+HARMLESS_UNKNOWN_SHARE = 0.02  # rows of an unknown label, as a share of the smallest class
 
 
 @dataclass(frozen=True, eq=False)
@@ -243,7 +243,7 @@ def _find_misleading_labels(target_notices: Sequence[Notice], outcomes: Outcomes
     for notice in target_notices:
         if notice.kind == UNKNOWN_LABELS:
             class_sizes = np.bincount(outcomes.truth, minlength=len(outcomes.rule.classes))
-            if notice.counts["rows"] > _HARMLESS_UNKNOWN_SHARE * class_sizes.min():
+            if notice.counts["rows"] > HARMLESS_UNKNOWN_SHARE * class_sizes.min():
                 return notice
     return None
 

@@ -49,6 +49,7 @@ class TrainingSummary:
     effective_rows: float | None = None  # what its rows are worth, if the columns were counted with weights
     score: ScoreSummary | None = None
     formulas: FormulaSummary = NO_FORMULAS
+    test_file: str | None = None  # the name of the analyst's file that the held-out rows came from, if they did
 
     @property
     def rows_worth(self) -> float:

@@ -206,4 +206,6 @@ def rules_text(model: Model, fewest: bool = False) -> str:
     closing = ["# A policy keeps what follows. For an edited card it is set again.", *_closing_lines(model)]
     if model.training is not None and not model.training.held_out_rows:
         closing += ["", "# No rows were held out from this card, so an edit of it needs --refit-all.", ALL_ROWS]
+    if model.training is not None and model.training.test_file:
+        closing += ["", "# This card learnt from the whole table, so an edit of it needs --test.", ALL_ROWS]
     return f"{_HELP}\n{lines_text(questions, model, model.encoder, closing)}"

@@ -38,12 +38,14 @@ class Copies(NamedTuple):
         """Return the repair that keeps copies together, unless the way in which the rows are split does so already."""
         n_rows = len(self.patterns)
         n_copies = n_rows - len(self.originals)
-        sides = subject.prepared.groups
-        if sides is not None:
-            # Copies within one group stay on one side of every split, so they count as one row.
-            pairs = pd.DataFrame({"pattern": self.patterns, "side": sides[subject.rows]})
-            n_copies -= int(pairs.duplicated().sum())
-        if subject.prepared.time_ranks is not None or n_copies < max(_MIN_COPIES, _MIN_SHARE * n_rows):
+        # Copies within one group, or of one moment, stay on one side of every split, so they count as one row.
+        is_kept_together = np.zeros(n_rows, bool)
+        for sides in (subject.prepared.groups, subject.prepared.time_ranks):
+            if sides is not None:
+                pairs = pd.DataFrame({"pattern": self.patterns, "side": sides[subject.rows]})
+                is_kept_together |= pairs.duplicated().to_numpy()
+        n_copies -= int(is_kept_together.sum())
+        if are_too_few_copies(n_copies, n_rows):
             return []
 
         template = "$rows of #all repeat another in every feature"
@@ -52,13 +54,18 @@ class Copies(NamedTuple):
         return [Repair((), finding, action, (KeepCopiesTogether(),))]
 
 
+def are_too_few_copies(n_copies: int, n_rows: int) -> bool:
+    """Return whether so few copies among so many rows could hardly move a score."""
+    return n_copies < max(_MIN_COPIES, _MIN_SHARE * n_rows)
+
+
 def find_copies(subject: AuditedRows) -> Copies | None:
     """Return the copies among the rows that are studied, or None if chance explains them."""
     rows = subject.rows
     patterns = number_alike_rows(subject.table, subject.features, rows)
     n_different = int(patterns.max()) + 1
     n_copies = len(rows) - n_different
-    if n_copies < max(_MIN_COPIES, _MIN_SHARE * len(rows)) or n_different < _MIN_DIFFERENT_ROWS:
+    if are_too_few_copies(n_copies, len(rows)) or n_different < _MIN_DIFFERENT_ROWS:
         return None
     if n_copies <= _MIN_TIMES_CHANCE * _estimate_chance_copies(subject.table, subject.features, len(rows)):
         return None

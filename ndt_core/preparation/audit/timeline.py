@@ -70,8 +70,11 @@ class Timeline(NamedTuple):
         return Repair(columns[:1], finding, _ACTION, tuple(steps))
 
 
-def find_timeline(subject: AuditedRows, rows: Ints) -> Timeline | None:
-    """Return the first time along which neighbours among `rows` have much the same target, or None."""
+def find_timeline(subject: AuditedRows, rows: Ints, groups: Ints | None = None) -> Timeline | None:
+    """Return the first time along which neighbours among `rows` have much the same target, or None.
+
+    With each row's number in `groups`, it looks at what is left of the target once each group's own level is gone.
+    """
     # Rows of one moment are shuffled, so that the file's own order tells nothing.
     sample = shuffle_rows(rows, _MAX_ROWS)
     for step in _list_possible_times(subject)[:_MAX_TIMES_TRIED]:
@@ -81,6 +84,8 @@ def find_timeline(subject: AuditedRows, rows: Ints) -> Timeline | None:
             continue
         in_order = timed[np.argsort(times[timed], kind="stable")]
         target = _without_cycles(subject.target.as_numbers(in_order), times[in_order])
+        if groups is not None:
+            target = target - pd.DataFrame(target).groupby(groups[in_order]).transform("mean").to_numpy()
         likeness = _measure_likeness(target, target)
         if likeness < max(_MIN_LIKENESS, _MIN_STANDARD_ERRORS / len(in_order) ** 0.5):
             continue

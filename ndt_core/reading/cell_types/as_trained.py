@@ -94,15 +94,18 @@ def _column_as_written(column: ExpectedColumn, name_in_grid: str) -> ExpectedCol
     return ExpectedColumn(learned.part_of, learned.kind_of_whole, format=learned)
 
 
+def has_gaps_to_fill(values: pd.Series, filled_share: float) -> bool:
+    """Return whether new cells have about as many gaps as training's, of which this share was filled down."""
+    n_expected_gaps = filled_share * len(values)
+    return bool(values.isna().sum() >= max(_LEAST_SHARE_OF_FILLED_GAPS * n_expected_gaps, _FEWEST_FILLED_GAPS))
+
+
 def _fill_as_in_training(name: str, reading: ColumnReading, learned: ColumnFormat) -> ColumnReading:
     """Fill a column down if training's was, and if it has about as many gaps. A few are real ones, and stay."""
-    if not learned.filled_share:
-        return reading
-    n_gaps = int(reading.values.isna().sum())
-    n_expected_gaps = learned.filled_share * len(reading.values)
-    if n_gaps < max(_LEAST_SHARE_OF_FILLED_GAPS * n_expected_gaps, _FEWEST_FILLED_GAPS):
+    if not learned.filled_share or not has_gaps_to_fill(reading.values, learned.filled_share):
         return reading
 
+    n_gaps = int(reading.values.isna().sum())
     values = filled_down(reading.values)
     n_filled = n_gaps - int(values.isna().sum())
     if not n_filled:

@@ -20,6 +20,7 @@ from ndt_core.ui.data.choices import ReadingChoices
 from ndt_core.ui.data.column_editor import MAX_GRID_HEIGHT, column_editor
 from ndt_core.ui.data.draft import OpenDraft
 from ndt_core.ui.data.earlier_run import continued_source, retyped_table
+from ndt_core.ui.data.holdout_form import holdout_form
 from ndt_core.ui.data.question_form import question_form
 from ndt_core.ui.data.reading_form import column_form, file_form, offer_to_undo, sheet_picker
 from ndt_core.ui.launching import launch
@@ -184,9 +185,12 @@ def _show_draft(draft: OpenDraft) -> None:
     heading("Your question")
     with st.container():
         problem = question_form(draft.scope, table, draft.choices.current)
+    test, is_refused = holdout_form(draft, table, source, problem)
+    if is_refused:
+        problem = None
     is_pressed = _launch_bar(problem)
     if is_pressed and problem:
-        launch(table, problem, source, draft.choices.margin)
+        launch(table, problem, source, draft.choices.margin, test)
 
 
 def _read(draft: OpenDraft) -> tuple[Table, Source]:

@@ -194,7 +194,7 @@ def _columns_to_type(model: Model) -> list[Input]:
 
 def _pick_row_index(opened: OpenRun, rows: LoadedTable) -> int:
     """Draw a box for a row's number, and return the row's index in the table. The box starts at a held-out row."""
-    refitter = rows.refitter
+    refitter = rows.refitter.untested
     first_held_out = int(refitter.problem.rows[refitter.fold.split.test[0]])
     row_number = st.number_input(
         "Row number",

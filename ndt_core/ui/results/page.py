@@ -12,7 +12,7 @@ from ndt_core.decision.verdict import Verdict
 from ndt_core.notices import texts_of
 from ndt_core.preparation.proposals import remedy_of
 from ndt_core.ui import launching, links
-from ndt_core.ui.results import advice, boundary_view, repairs, rests_on
+from ndt_core.ui.results import advice, boundary_view, holdout, repairs, rests_on
 from ndt_core.ui.runs import sharing
 from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
 from ndt_core.ui.widgets import (
@@ -216,6 +216,7 @@ def _show_results(opened: OpenRun) -> None:
     verdict = result.verdict
     if verdict and not verdict.obstacle:
         _show_price(opened, verdict)
+    holdout.show(opened)
     if verdict and verdict.has_model_to_take:
         advice.show(opened)
     _show_papers_evidence(opened)

@@ -161,15 +161,15 @@ def _policy_form(opened: OpenRun) -> None:
 
 def _show_held_out_rows(rows: LoadedTable, title: str, is_shown: Mask, first_columns: list[str]) -> None:
     """Draw the held-out rows that `is_shown` marks, with `first_columns` before the table's others."""
-    refitter = rows.refitter
-    rows_in_problem = refitter.fold.split.test[np.flatnonzero(is_shown)]
-    rows_in_table = refitter.problem.rows[rows_in_problem][:_MOST_ROWS_SHOWN]
+    held_out = rows.refitter.held_out
+    rows_in_problem = held_out.rows[np.flatnonzero(is_shown)]
+    rows_in_table = held_out.problem.rows[rows_in_problem][:_MOST_ROWS_SHOWN]
     remark = ""
     if len(rows_in_table) == _MOST_ROWS_SHOWN:
         remark = f"The first {_MOST_ROWS_SHOWN}."
     heading(title, remark, small=True)
 
-    table = refitter.problem.preparation.mend_table(rows.table)
+    table = rows.held_out_table()
     frame = table.frame
     names = list(dict.fromkeys([*first_columns, *frame.columns]))
     show_rows(frame.iloc[rows_in_table][names], table.columns)

@@ -41,7 +41,7 @@ def paragraphs(result: Result, candidate: Candidate, goal: Goal) -> list[str]:
     if is_policy:
         opening = "The policy's own pass mark decides, whatever the goal."
     if consequences:
-        opening += f" {_describe_consequences(consequences)}"
+        opening += f" {_describe_consequences(consequences, decision.held_out_in_words)}"
     texts = [opening]
 
     if consequences and not is_policy:
@@ -131,10 +131,10 @@ def _explain_cutoff(goal: Goal) -> str:
     )
 
 
-def _describe_consequences(consequences: Consequences) -> str:
+def _describe_consequences(consequences: Consequences, rows: str) -> str:
     n_missed = consequences.events - consequences.caught
     text = (
-        f"On {count(consequences.rows, 'held-out row')} it acts on {consequences.acted_on:,}, catches "
+        f"On {rows} it acts on {consequences.acted_on:,}, catches "
         f"{consequences.caught:,} of the {count(consequences.events, 'event')} and misses {n_missed:,}."
     )
     if consequences.profit and consequences.acted_on:

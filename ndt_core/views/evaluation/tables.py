@@ -12,7 +12,7 @@ from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.scores import TITLES
 from ndt_core.views.evaluation.words import metric_value_text
 from ndt_core.views.targets.choice import display_of
-from ndt_core.wording import TitledTable, capital, count
+from ndt_core.wording import TitledTable, capital, count, quote
 
 _UNDEFINED = "–"
 
@@ -38,7 +38,9 @@ def scores_table(evaluation: Evaluation) -> TitledTable | None:
 
     reading = "Each has its 90% interval."
     training = evaluation.training
-    if training and evaluation.promised:
+    if training and evaluation.promised and training.test_file:
+        reading += f" The promise comes from {count(training.held_out_rows, 'row')} of {quote(training.test_file)}."
+    elif training and evaluation.promised:
         reading += f" The promise comes from {count(training.held_out_rows, 'row')} that the run held out."
     return TitledTable("Scores", reading, pd.DataFrame(rows))
 

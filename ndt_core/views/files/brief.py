@@ -128,7 +128,9 @@ def _describe_table(result: Result, candidate: Candidate) -> str:
     plan = result.plan
     decision = result.decision
     learnt = "learnt from all"
-    if candidate.held_out:
+    if decision.choices.test:
+        learnt = f"learnt from all, and was tested on {decision.held_out_in_words}"
+    elif candidate.held_out:
         learnt = f"learnt from {decision.fitted_rows:,} of them, and was tested on {decision.held_out_rows:,} others"
     n_read = len({feature.column for feature in candidate.model.form.features})
     return (

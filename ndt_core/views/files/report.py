@@ -22,7 +22,7 @@ from ndt_core.views.figure import Figure
 from ndt_core.views.models.card import card_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.templating import render
-from ndt_core.views.text import listings, own_knowledge, reliance
+from ndt_core.views.text import holdout, listings, own_knowledge, reliance
 from ndt_core.views.text.command import command, rules_files
 from ndt_core.views.text.model_facts import facts, readable_instead
 from ndt_core.views.text.repairs import left_out_sentences, repairs_with_hints
@@ -83,6 +83,7 @@ def report_html(result: Result, name: str) -> str:
         directions=own_knowledge.directions(result),
         notices=texts_of(result.notices),
         evidence=evidence,
+        test_scores=holdout.score_tables(result),
         # The models, and whom they act on.
         models=_model_sections(result),
         sides=own_knowledge.sides(result),
@@ -203,6 +204,7 @@ def _list_settings(result: Result) -> dict[str, str]:
     return {
         "File": source.file_name,
         "SHA-256 of the file": source.sha256,
+        **holdout.file_facts(result),
         "Target": settings.target,
         "Classes": "; ".join(f"{label} ({n_rows:,})" for label, n_rows in plan.task.class_counts.items()),
         "Weight": plan.preparation.column_as("weight") or "",
@@ -217,10 +219,11 @@ def _list_settings(result: Result) -> dict[str, str]:
 
 
 def _describe_split(preparation: Preparation) -> str:
+    ways = []
     for role in ("group", "time"):
         column = preparation.column_as(role)
         if column:
-            return f"by {role} ({column})"
+            ways.append(f"by {role} ({column})")
     if KeepCopiesTogether() in preparation.all_steps:
-        return "with copies kept together"
-    return "stratified"
+        ways.append("with copies kept together")
+    return " and ".join(ways) or "stratified"

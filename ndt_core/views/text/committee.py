@@ -212,6 +212,8 @@ def limits_of_use(result: Result) -> list[str]:
     tested_on = "cases from the same period that it learnt from"
     if result.plan.preparation.column_as("time"):
         tested_on = "later cases than it learnt from"
+    if result.decision.choices.test:
+        tested_on = result.decision.held_out_in_words
     return [
         f"It holds for cases like those in the table. It was tested on {tested_on}, and will age as they change.",
         "It knows only the cases whose outcome was recorded. It has not seen the like of any that were turned away.",

@@ -11,7 +11,7 @@ from ndt_core.numerals import amount, percent, points
 from ndt_core.study.directing import direction_sentences
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.views.decision.words import PER, is_worth_acting
-from ndt_core.wording import TitledTable, capital, count, listing, unquoted_listing
+from ndt_core.wording import TitledTable, capital, listing, unquoted_listing
 
 _MAX_MODELS_NAMED = 9
 _MAX_COLUMNS_NAMED = 8
@@ -57,7 +57,7 @@ def edit_cost(result: Result) -> list[str]:
         return ["The card learnt from every row, so no rows are left to tell what the edits cost."]
 
     in_score = _cost_or_gain(edited.cost.gain, points, unit=f" points of {result.plan.scoring.title}")
-    cost = f"Against the unedited card, on {count(decision.held_out_rows, 'held-out row')}, the edits {in_score}."
+    cost = f"Against the unedited card, on {decision.held_out_in_words}, the edits {in_score}."
     if edited.cost.profit:
         cost += f" For each {PER:,} rows they {_cost_or_gain(edited.cost.profit.times(PER), amount)}."
     texts = [cost]

@@ -5,7 +5,7 @@ from ndt_core.notices import texts_of
 from ndt_core.views.decision import words
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
-from ndt_core.views.text import listings, own_knowledge, reliance
+from ndt_core.views.text import holdout, listings, own_knowledge, reliance
 from ndt_core.views.text.repairs import left_out_blocks, repair_blocks
 
 
@@ -14,6 +14,7 @@ def result_text(result: Result) -> str:
     blocks = [
         *repair_blocks(result.plan.preparation.repairs),
         *_answer_blocks(result),
+        *map(table, holdout.score_tables(result)),
         *_goal_blocks(result),
         *_own_knowledge_blocks(result),
         *_group_blocks(result),
