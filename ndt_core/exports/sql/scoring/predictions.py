@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cache
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from ndt_core.exports.sql import expressions as sql
 from ndt_core.exports.sql.cleaning.table import CleanTable
@@ -13,6 +13,7 @@ from ndt_core.models.description.description import Description
 from ndt_core.models.description.totals import pass_mark
 from ndt_core.models.model import Model
 from ndt_core.tasks.class_rule import ClassRule
+from ndt_core.tasks.links import LARGEST_LOGARITHM
 from ndt_core.tasks.number_rule import NumberRule
 
 # For each column, how far it speaks for each class. Two classes have one push, towards the favoured one. A number has
@@ -30,7 +31,7 @@ class DecidedSql(NamedTuple):
 class PredictionSql(ABC):
     """Writes the step from one model's scores to its prediction. Get one from `prediction_sql`."""
 
-    score_name: ClassVar[str]  # what a reader is told that a card's scaled total is
+    score_name: str  # what a reader is told that a card's scaled total is
 
     @abstractmethod
     def decide(self, sums: list[Sql], scores: list[Sql], explain: bool) -> DecidedSql:
@@ -42,16 +43,27 @@ class PredictionSql(ABC):
 
 
 class _NumberPredictionSql(PredictionSql):
-    score_name = "estimate"
-
-    def __init__(self, table: CleanTable, rule: NumberRule) -> None:
+    def __init__(self, steps: Steps, table: CleanTable, description: Description, rule: NumberRule) -> None:
+        self._steps = steps
         self._table = table
         self._rule = rule
+        self._multiplies = description.link == "log"
+        self.score_name = "logarithm" if self._multiplies else "estimate"
 
     def decide(self, sums: list[Sql], scores: list[Sql], explain: bool) -> DecidedSql:
         (score,) = scores
         tests = [(score.is_not_null(), 0)]
+        if self._multiplies:
+            score = self._amount_of(score)
         return DecidedSql(number_results(self._rule, score), tests)
+
+    def _amount_of(self, logarithm: Sql) -> Sql:
+        """Return the number whose logarithm a model adds up. PostgreSQL refuses an EXP that overflows or underflows."""
+        power = sql.held_between(sql.shared(logarithm), -LARGEST_LOGARITHM, LARGEST_LOGARITHM)
+        amount = sql.function("EXP", power)
+        if self._steps.writer.is_standard:
+            amount = sql.remarked("SQLite needs its mathematical functions for EXP", amount)
+        return self._steps.name_for_reader(Purpose.DECISION, "estimate", amount)
 
     def pushes_towards(self, prediction: Sql, pushes: Pushes) -> dict[str, Sql]:
         return {name: self._table.if_readable(sql.function("ABS", push)) for name, (push,) in pushes.items()}
@@ -119,6 +131,6 @@ def prediction_sql(steps: Steps, table: CleanTable, model: Model) -> PredictionS
     """Return the writer that suits a model's decision rule."""
     rule = model.decision_rule
     if isinstance(rule, NumberRule):
-        return _NumberPredictionSql(table, rule)
+        return _NumberPredictionSql(steps, table, model.description, rule)
     assert isinstance(rule, ClassRule)
     return _ClassPredictionSql(steps, model.description, rule)
