@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ndt_core.arrays import Floats
+from ndt_core.models.design import scores_to_predictions
 from ndt_core.models.forms.form import Form
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
@@ -65,7 +66,7 @@ def columns_leant_on(form: Form, data: TrainingData) -> tuple[Reliance, ...]:
     columns = data.train.columns.take(random.choice(len(chances), _N_ROWS, p=chances))
     partners = random.permutation(_N_ROWS)
     scores = form.scores(columns).astype(np.float64)  # [row, output]
-    predictions = data.task.loss.inverse_link(scores.T).T
+    predictions = scores_to_predictions(data, scores)
     centred = predictions - predictions.mean(axis=0)
     centred /= np.abs(centred).max() or 1.0  # so that huge values do not overflow when multiplied
 

@@ -12,6 +12,9 @@ from ndt_core.tables.encoding.dense import dense_features, one_hot_limit
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tables.encoding.level_scores import FOLDS, LevelScores, Responses, score_levels
 from ndt_core.tables.encoding.scaling import Scaling, fit_scaling
+from ndt_core.tasks.losses import Loss, PoissonLoss
+from ndt_core.tasks.poisson import PoissonRegression
+from ndt_core.tasks.regression import Regression
 from ndt_core.tasks.target_coding import TargetCoding
 from ndt_core.training.network import LabelledRows
 
@@ -56,11 +59,24 @@ class Design:
 def target_coding(data: TrainingData) -> TargetCoding:
     """Return the coding that the task's loss gives the targets. It is fitted only once for these data."""
     task = data.task
-    return data.shared("target coding", lambda: task.loss.target_coding(data.train.targets, task.outputs))
+    train = data.train
+    return data.shared(
+        "target coding", lambda: task.loss.target_coding(train.targets, task.outputs, train.training_weight)
+    )
+
+
+def under_loss(data: TrainingData, loss: Loss) -> TrainingData:
+    """Return the same rows with a task that has this loss, and so its coding. Only a number has a choice of losses."""
+    if loss.name == data.task.loss.name:
+        return data
+    task = Regression(data.task.rows)
+    if isinstance(loss, PoissonLoss):
+        task = PoissonRegression(data.task.rows, exposure=None)
+    return data.shared(("under loss", loss.name), lambda: replace(data, task=task))
 
 
 def target_scaling(data: TrainingData) -> Scaling | None:
-    """Return the scaling that standardises a numeric target, or `None` for classes."""
+    """Return the scaling that standardises a numeric target, or `None` for classes and under the Poisson loss."""
     return target_coding(data).scaling
 
 

@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Self
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.estimate import Estimate
+from ndt_core.tasks.exposure import Exposure
+from ndt_core.tasks.links import Link
 
 
 class DecisionRule(ABC):
@@ -18,6 +20,9 @@ class DecisionRule(ABC):
     task: ClassVar[str]
     default_metric: ClassVar[str]  # for a model whose file does not say which its run used
     has_ranges: ClassVar[bool] = False  # which must be measured on rows that the model has not seen
+    multiplies: ClassVar[bool] = False  # whether its words give a model's values as factors. See `worded_for`
+    combine: ClassVar[str] = "add up"  # what a reader is told to do with those values
+    exposure: Exposure | None = None  # if the prediction is a rate, the column that it is per unit of
     classes: tuple[str, ...]  # none for a number
     event: int | None  # the place of the class to act on
     cutoff: float | None  # the event's probability from which to act
@@ -147,6 +152,20 @@ class DecisionRule(ABC):
     def bound_words(self) -> str:
         """Return what `bounded` does, as the end of a sentence about the prediction."""
         return ""
+
+    def predicted(self, target: str) -> str:
+        """Return what is predicted, in words: the target, or its rate."""
+        return target
+
+    def rate_sentence(self, target: str) -> str:
+        """Return the sentence that says that a prediction is a rate, and none where it is not."""
+        if self.exposure is None:
+            return ""
+        return f"A prediction is of {self.predicted(target)}."
+
+    def worded_for(self, link: Link) -> "DecisionRule":
+        """Return the rule whose words suit a model that has this link. It is for words only, and is never stored."""
+        return self
 
     # For classes alone. Most of these defaults are those for a number.
 

@@ -1,5 +1,6 @@
 """The ways in which the sums that a model holds become the task's scores. A model's file names its link."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -9,8 +10,10 @@ from ndt_core.arrays import Floats
 Link = Literal["identity", "log", "log_odds", "half_log_odds"]
 TreeLink = Literal["identity", "log", "half_log_odds"]  # those that trees may have
 NumberLink = Literal["identity", "log"]  # for a model that adds, and for one that multiplies
+LinkSetting = Literal["auto", "identity", "log"]  # "auto" leaves the choice to the validation rows
 
 LARGEST_LOGARITHM = 700  # whose exponential a float can hold
+_EXACT_DIGITS = 10  # of a number that comes back from its logarithm. The later ones are errors of rounding
 
 
 def link_scores(link: Link, sums: Floats) -> Floats:
@@ -32,3 +35,28 @@ def link_scores(link: Link, sums: Floats) -> Floats:
     if sums.shape[-1] == 1:
         return np.concatenate([-sums, sums], axis=-1)
     return -np.logaddexp(0, -2 * sums)
+
+
+def amount_of(logarithm: float) -> float:
+    """Return the amount, or the factor, that has this logarithm.
+
+    >>> amount_of(math.log(52_000))
+    52000.0
+    """
+    amount = math.exp(min(logarithm, LARGEST_LOGARITHM))
+    return float(f"{amount:.{_EXACT_DIGITS}g}")
+
+
+def percent_of(logarithm: float) -> float:
+    """Return by how many per cent an amount grows when this is added to its logarithm.
+
+    >>> percent_of(logarithm_of_percent(3))
+    3.0
+    """
+    percent = 100 * math.expm1(min(logarithm, LARGEST_LOGARITHM))
+    return float(f"{percent:.{_EXACT_DIGITS}g}")
+
+
+def logarithm_of_percent(percent: float) -> float:
+    """Return what is added to the logarithm of an amount that grows by so many per cent."""
+    return math.log1p(percent / 100)

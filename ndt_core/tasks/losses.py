@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 
 from ndt_core.arrays import Floats, Targets, Weights
-from ndt_core.tasks.links import Link, TreeLink
+from ndt_core.tasks.links import Link, NumberLink, TreeLink
 from ndt_core.tasks.target_coding import ClassFlags, ScaledAmount, StandardisedNumber, TargetCoding
 
 LossName = Literal["cross_entropy", "squared", "poisson"]
@@ -47,12 +47,14 @@ class Loss(ABC):
     is_quadratic: ClassVar[bool] = False
     # How a model that holds the fitted scores gives the task's scores.
     model_link: ClassVar[Link] = "identity"
+    # The same for a model that has a sum for each output, as boosting, a linear model and a network do.
+    output_link: ClassVar[NumberLink] = "identity"
     # The same for an ADTree, which holds the fitted scores times `tree_scale`.
     tree_link: ClassVar[TreeLink] = "identity"
     tree_scale: ClassVar[float] = 1.0
 
     @abstractmethod
-    def target_coding(self, training: Targets, n_outputs: int) -> TargetCoding:
+    def target_coding(self, training: Targets, n_outputs: int, weights: Weights = None) -> TargetCoding:
         """Return what makes `y` of the targets, for learners whose rows have the targets `training`."""
 
     @abstractmethod
@@ -99,6 +101,14 @@ class Loss(ABC):
         """Return the score for each output that has the least loss if every row gets it."""
         return self.link(np.average(y, axis=-1, weights=sample_weight))
 
+    def starting_scores(self, y: Floats, sample_weight: Weights = None) -> Floats:
+        """Return the score for each output from which an iterative fit starts. The coding puts it near the best one."""
+        return np.zeros(len(y))
+
+    def leaf_steps(self, newton_steps: Floats) -> Floats:
+        """Return how far to move the scores of some groups of rows, given the Newton step of each."""
+        return newton_steps
+
     def fill_derivatives(self, y: Floats, scores: Floats, sample_weight: Floats, out: Floats) -> float:
         """Write each gradient and Hessian side by side into `out[output, row]`, and return the weighted total loss."""
         prediction, deviance = self.predict_with_deviance(y, scores)
@@ -117,7 +127,7 @@ class SquaredLoss(Loss):
     name = "squared"
     is_quadratic = True
 
-    def target_coding(self, training: Targets, n_outputs: int) -> TargetCoding:
+    def target_coding(self, training: Targets, n_outputs: int, weights: Weights = None) -> TargetCoding:
         return StandardisedNumber(training)
 
     def link(self, prediction: Floats) -> Floats:
@@ -150,9 +160,11 @@ class PoissonLoss(Loss):
 
     name = "poisson"
     model_link = "log"
+    output_link = "log"
+    tree_link = "log"
 
-    def target_coding(self, training: Targets, n_outputs: int) -> TargetCoding:
-        return ScaledAmount(training)
+    def target_coding(self, training: Targets, n_outputs: int, weights: Weights = None) -> TargetCoding:
+        return ScaledAmount(training, weights)
 
     def link(self, prediction: Floats) -> Floats:
         return np.log(np.maximum(prediction, np.exp(-_LARGEST_LOG_ODDS)))
@@ -168,13 +180,24 @@ class PoissonLoss(Loss):
     def hessian(self, prediction: Floats, sample_weight: Weights = None) -> Floats:
         return _weighted(prediction, sample_weight)
 
+    def starting_scores(self, y: Floats, sample_weight: Weights = None) -> Floats:
+        """Return the best constant. The mean of `y` may be far from 1, and a Newton step from there would overshoot."""
+        return self.best_constant(y, sample_weight).astype(np.float64)
+
+    def leaf_steps(self, newton_steps: Floats) -> Floats:
+        """Return the exact step where a Newton step would overshoot.
+
+        If a group's `y` is `r` times its prediction, the Newton step is `r - 1`, and the exact one is `log(r)`.
+        """
+        return np.minimum(newton_steps, np.log1p(np.maximum(newton_steps, 0)))
+
 
 class _CrossEntropy(Loss):
     """Minus the log of the probability that a row's class gets. `y` may hold probabilities as well as 0 and 1."""
 
     name = "cross_entropy"
 
-    def target_coding(self, training: Targets, n_outputs: int) -> TargetCoding:
+    def target_coding(self, training: Targets, n_outputs: int, weights: Weights = None) -> TargetCoding:
         return ClassFlags(n_outputs)
 
     def hessian(self, prediction: Floats, sample_weight: Weights = None) -> Floats:

@@ -11,6 +11,8 @@ from ndt_core.numerals import number, signed
 from ndt_core.tasks.class_metrics import CalibrationBin, calibration_bin
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import Estimate, mean_of, of_rows, quantile, share_of
+from ndt_core.tasks.exposure import Exposure
+from ndt_core.tasks.links import Link, amount_of
 
 _RANGE_QUANTILES = [0.1, 0.9]  # of the residuals, between which lie 80% of them
 _ROWS_IN_A_RANGE_BAND = 300  # at least, before the width of a range may depend on the prediction
@@ -53,13 +55,14 @@ class NumberRule(DecisionRule):
 
     `edges` part the predictions into bands: one that is above an edge lies in a later band. The range runs from the
     prediction plus its band's entry in `below` to the prediction plus its entry in `above`. If no target in training
-    was below 0, it is `never_negative`, and nor is its range.
+    was below 0, it is `never_negative`, and nor is its range. With an `exposure`, the prediction is a rate.
     """
 
     edges: tuple[float, ...] = ()
     below: tuple[float, ...] = (0.0,)
     above: tuple[float, ...] = (0.0,)
     never_negative: bool = False
+    exposure: Exposure | None = None
 
     task = "regression"
     default_metric = "r2"
@@ -158,6 +161,16 @@ class NumberRule(DecisionRule):
 
     # Wording
 
+    def predicted(self, target: str) -> str:
+        if self.exposure is None:
+            return target
+        return self.exposure.rate_of(target)
+
+    def worded_for(self, link: Link) -> DecisionRule:
+        if link == "log":
+            return _FactorWords(**vars(self))
+        return self
+
     def bound_words(self) -> str:
         return ", but never below 0" if self.never_negative else ""
 
@@ -176,18 +189,41 @@ class NumberRule(DecisionRule):
         return f"predict {_shown(self.predict(scores))}"
 
     def leaf_sentence(self, target: str) -> str:
-        return f"A leaf gives the predicted {target}."
+        return f"A leaf gives the predicted {self.predicted(target)}."
 
     def sum_sentence(self, target: str, scale: float = 0.5) -> str:
-        return f"The sum is the predicted {target}{self.bound_words()}."
+        return f"The sum is the predicted {self.predicted(target)}{self.bound_words()}."
 
     def prediction_words(self, target: str, scores: Floats) -> tuple[str, str]:
         low, high = self.ranges(scores)
-        remark = f"For 80% of rows like this one, the true value lies between {_shown(low)} and {_shown(high)}."
-        return f"Predicted {target}: {_shown(self.predict(scores))}", remark
+        between = f"between {_shown(low)} and {_shown(high)}"
+        remark = f"For 80% of rows like this one, the true value lies {between}."
+        if self.exposure is not None:
+            remark = f"For 80% of the {self.exposure.column} in rows like this one, the row's own rate lies {between}."
+        return f"Predicted {self.predicted(target)}: {_shown(self.predict(scores))}", remark
 
     def shares_sentence(self, shares: dict[str, str]) -> str:
         return f"The predicted ranges should hold 80% of the true values, and hold {shares['in_range']}."
+
+
+class _FactorWords(NumberRule):
+    """The rule of a model that adds up logarithms. It words each as a factor, and their sum as the product."""
+
+    multiplies = True
+    combine = "multiply"
+
+    def effect_text(self, effect: float) -> str:
+        return f"×{number(amount_of(effect), _DIGITS_SHOWN - 1)}"
+
+    def bound_words(self) -> str:
+        return ""
+
+    def added_text(self, value: float, is_total: bool = False) -> str:
+        text = number(amount_of(value), _DIGITS_SHOWN)
+        return text if is_total else f"×{text}"
+
+    def sum_sentence(self, target: str, scale: float = 0.5) -> str:
+        return f"The product is the predicted {self.predicted(target)}."
 
 
 def _shown(value_of_one_row: Floats) -> str:

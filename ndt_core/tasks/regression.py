@@ -1,6 +1,7 @@
 """A target that is a number."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.class_metrics import calibration_bin
 from ndt_core.tasks.estimate import of_rows, quantile
+from ndt_core.tasks.links import LinkSetting
 from ndt_core.tasks.losses import Loss, PoissonLoss, SquaredLoss
 from ndt_core.tasks.metric import Metric
 from ndt_core.tasks.number_rule import NumberRule, equal_bands, prediction_bands
@@ -20,6 +22,9 @@ _FEWEST_STRATA = 2
 _MOST_STRATA = 10
 _ROUNDING_NOISE = 1e-6  # predictions that differ by a smaller share of their size count as constant
 
+# From the truth, the scores and the weights, to each row's error under the model and under the best constant.
+ErrorFunction = Callable[[Targets, Floats, Weights], tuple[Floats, Floats]]
+
 
 def _best_constant(power: int, truth: Targets, weights: Weights) -> float:
     """Return the guess with the least error: the mean for squared errors, and the median for absolute ones."""
@@ -28,39 +33,43 @@ def _best_constant(power: int, truth: Targets, weights: Weights) -> float:
     return quantile(truth, 0.5, weights)
 
 
-def _relative_errors(power: int, truth: Targets, scores: Floats, weights: Weights) -> tuple[Floats, Floats]:
-    """Return each row's absolute error to this `power`, first under the model and then under the best constant.
-
-    Both are divided by the mean of the latter.
-    """
+def _errors_to_a_power(power: int, truth: Targets, scores: Floats, weights: Weights) -> tuple[Floats, Floats]:
+    """Return each row's absolute error to this `power`, first under the model and then under the best constant."""
     deviations = np.abs(truth - _best_constant(power, truth, weights))
     unit = deviations.max() or 1.0  # so that huge values do not overflow when squared
     constant_errors = (deviations / unit) ** power
     model_errors = (np.abs(truth - scores[..., 0]) / unit) ** power
+    return model_errors, constant_errors
+
+
+def _relative_errors(errors: ErrorFunction, truth: Targets, scores: Floats, weights: Weights) -> tuple[Floats, Floats]:
+    """Return the errors under the model and under the best constant, both divided by the mean of the latter."""
+    model_errors, constant_errors = errors(truth, scores, weights)
     mean_constant_error = np.average(constant_errors, weights=weights) or 1.0
     return model_errors / mean_constant_error, constant_errors / mean_constant_error
 
 
-def _share_explained(power: int, truth: Targets, scores: Floats, weights: Weights) -> Floats:
-    """Return one less the model's mean error over the best constant's. With a `power` of 2 this is R²."""
-    model_errors, _ = _relative_errors(power, truth, scores, weights)
+def _share_explained(errors: ErrorFunction, truth: Targets, scores: Floats, weights: Weights) -> Floats:
+    """Return one less the model's mean error over the best constant's. With squared errors this is R²."""
+    model_errors, _ = _relative_errors(errors, truth, scores, weights)
     return 1 - np.average(model_errors, axis=-1, weights=weights)
 
 
-def _share_explained_by_row(power: int, truth: Targets, scores: Floats, weights: Weights) -> Floats:
+def _share_explained_by_row(errors: ErrorFunction, truth: Targets, scores: Floats, weights: Weights) -> Floats:
     """Return each row's influence on the share explained, by the delta method for a ratio of two means."""
-    model_errors, constant_errors = _relative_errors(power, truth, scores, weights)
+    model_errors, constant_errors = _relative_errors(errors, truth, scores, weights)
     share_unexplained = np.average(model_errors, weights=weights)
     return 1 - model_errors + share_unexplained * (constant_errors - 1)
 
 
-def _share_explained_metric(title: str, power: int) -> Metric:
-    return Metric(title, partial(_share_explained, power), partial(_share_explained_by_row, power))
+def share_explained_metric(title: str, errors: ErrorFunction) -> Metric:
+    """Return the metric that is the share of the best constant's error which a model removes."""
+    return Metric(title, partial(_share_explained, errors), partial(_share_explained_by_row, errors))
 
 
 NUMBER_METRICS = {
-    "r2": _share_explained_metric("R²", power=2),
-    "d2_absolute_error": _share_explained_metric("absolute-error score", power=1),
+    "r2": share_explained_metric("R²", partial(_errors_to_a_power, 2)),
+    "d2_absolute_error": share_explained_metric("absolute-error score", partial(_errors_to_a_power, 1)),
 }
 
 
@@ -85,6 +94,8 @@ class Regression(Task):
     """A model gives one score, which is its prediction in the target's own units."""
 
     count: int  # the number of rows that have a target
+    # Of the card and the rate sheet. The scores of two runs compare whatever their links.
+    link: LinkSetting = field(default="auto", compare=False)
 
     classes = ()
     counts = ()
@@ -99,7 +110,9 @@ class Regression(Task):
 
     def losses_to_try(self, training: Targets) -> tuple[Loss, ...]:
         """Return the loss of a model that adds, and for an amount that is never negative, of one that multiplies."""
-        if training.min() < 0:
+        if self.link == "log":
+            return (PoissonLoss(),)
+        if self.link == "identity" or training.min() < 0 or not training.any():
             return (SquaredLoss(),)
         return (SquaredLoss(), PoissonLoss())
 

@@ -6,9 +6,10 @@ from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.class_metrics import CLASS_METRICS
 from ndt_core.tasks.estimate import Estimate, mean_of, standard_error, t_quantile
 from ndt_core.tasks.metric import Metric
+from ndt_core.tasks.poisson import POISSON_METRICS
 from ndt_core.tasks.regression import NUMBER_METRICS, TYPICAL_ERROR
 
-_METRICS = CLASS_METRICS | NUMBER_METRICS
+_METRICS = CLASS_METRICS | NUMBER_METRICS | POISSON_METRICS
 TITLES = {name: metric.title for name, metric in _METRICS.items()} | {TYPICAL_ERROR: "mean absolute error"}
 
 # The least half-width, in rows. Rows that are all right, or all wrong, show no spread, yet others may differ.
@@ -47,6 +48,8 @@ def score_interval(
     """Return one metric, or `None` if these rows do not define it. Rows of one group count as one piece of evidence."""
     if truth.min() == truth.max() and name != "accuracy":
         return None
+    if name in POISSON_METRICS and truth.min() < 0:
+        return None
     metric = _METRICS[name]
     influence = metric.by_row(truth, scores, weights)
     half = half_width(metric, truth, influence, groups, weights)
@@ -57,11 +60,13 @@ def score_interval(
 
 
 def score_intervals(
-    truth: Targets, scores: Floats, groups: Ints | None = None, weights: Weights = None
+    truth: Targets, scores: Floats, groups: Ints | None = None, weights: Weights = None, metric: str = ""
 ) -> dict[str, Estimate]:
-    """Return every metric that these rows define, by its name."""
+    """Return every metric that these rows define, by its name. A Poisson metric must be the run's `metric` too."""
     is_number = scores.shape[1] == 1
     names = NUMBER_METRICS if is_number else CLASS_METRICS
+    if metric in POISSON_METRICS:
+        names = POISSON_METRICS | NUMBER_METRICS
     intervals = {}
     for name in names:
         interval = score_interval(name, truth, scores, groups, weights)
@@ -82,7 +87,8 @@ def intervals_for_later_rows(
     A few blocks may agree by luck, so no interval starts narrower than that of independent rows. And the next stretch
     has its own luck, as much as this one had. That doubles the variance.
     """
-    by_rows = score_intervals(truth, scores, None, weights)
+    first_metric = next(iter(by_blocks), "")
+    by_rows = score_intervals(truth, scores, None, weights, first_metric)
     intervals = {}
     for name, estimate in by_blocks.items():
         # An end may have been cut off at a score's limit, so the longer side tells the width.

@@ -5,14 +5,14 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy.special import softmax
 
-from ndt_core.arrays import Floats, Targets
+from ndt_core.arrays import Floats, Targets, Weights
 from ndt_core.tables.encoding.scaling import Scaling, fit_scaling
 
 
 class TargetCoding(ABC):
     """Codes the targets for the learners of one set of training rows.
 
-    A learner's scores are those that suit the coded targets. `decode` turns them into the task's own scores.
+    A learner's scores are those that suit the coded targets. `decode` takes the coding out of them again.
     """
 
     scaling: Scaling | None = None  # what standardises the target, if the scores are in its units
@@ -20,6 +20,10 @@ class TargetCoding(ABC):
     @abstractmethod
     def labels(self, targets: Targets) -> Targets:
         """Return one value for each row, as a network or one of scikit-learn's estimators takes it."""
+
+    @abstractmethod
+    def unlabelled(self, labels: Targets) -> Targets:
+        """Return the targets that have these `labels`."""
 
     @abstractmethod
     def matrix(self, targets: Targets) -> Floats:
@@ -31,11 +35,11 @@ class TargetCoding(ABC):
 
     @abstractmethod
     def decode(self, scores: Floats) -> Floats:
-        """Return a learner's scores, or its intercepts, as the task's."""
+        """Return a learner's scores, or its intercepts, as the sums that go through the loss's `model_link`."""
 
     @abstractmethod
     def decode_increments(self, increments: Floats) -> Floats:
-        """Return what a learner adds to its scores, such as coefficients, as what they add to the task's."""
+        """Return what a learner adds to its scores, such as coefficients, as what they add to those sums."""
 
 
 class StandardisedNumber(TargetCoding):
@@ -48,6 +52,9 @@ class StandardisedNumber(TargetCoding):
 
     def labels(self, targets: Targets) -> Targets:
         return self.scaling(targets)
+
+    def unlabelled(self, labels: Targets) -> Targets:
+        return self.decode(labels)
 
     def matrix(self, targets: Targets) -> Floats:
         return self.scaling(targets)[:, None]
@@ -69,15 +76,21 @@ class ScaledAmount(TargetCoding):
     A learner's scores are logarithms, and so are the sums that `decode` gives.
     """
 
-    def __init__(self, training: Targets) -> None:
+    def __init__(self, training: Targets, weights: Weights = None) -> None:
         largest = float(training.max()) or 1.0  # so that huge values do not overflow when squared
         shares = training / largest
+        # The weights matter for a rate: one event in a very short exposure is a huge rate, but has little weight.
+        mean = float(np.average(shares, weights=weights))
+        variance = float(np.average((shares - mean) ** 2, weights=weights))
         self.unit = largest
-        if shares.var() > 0:
-            self.unit = largest * float(shares.var() / shares.mean())
+        if variance > 0:
+            self.unit = largest * variance / mean
 
     def labels(self, targets: Targets) -> Targets:
         return targets / self.unit
+
+    def unlabelled(self, labels: Targets) -> Targets:
+        return labels * self.unit
 
     def matrix(self, targets: Targets) -> Floats:
         return self.labels(targets)[:, None]
@@ -100,6 +113,9 @@ class ClassFlags(TargetCoding):
 
     def labels(self, targets: Targets) -> Targets:
         return targets
+
+    def unlabelled(self, labels: Targets) -> Targets:
+        return labels
 
     def matrix(self, targets: Targets) -> Floats:
         return np.eye(self._n_classes)[targets]

@@ -41,6 +41,10 @@ class Task(ABC):
         """Return the losses between which a card or a rate sheet chooses on validation rows, the plainest first."""
         return (self.loss,)
 
+    def predicted(self, target: str) -> str:
+        """Return what is predicted, in words: the target, or its rate."""
+        return target
+
     @property
     @abstractmethod
     def outputs(self) -> int:

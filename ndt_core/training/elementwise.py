@@ -47,6 +47,7 @@ _SECOND_MOMENT_FLOOR = 1e-33
 _LOG2_E = float(np.log2(np.e))  # exp(x) = 2 ** (x * _LOG2_E)
 _LARGEST_POWER = 40.0  # of 2. Holding powers within this keeps later products clear of denormal numbers
 _SATURATED_POWER = 27.0  # beyond 2 to this power, adding 1 changes no float32
+_LEAST_AMOUNT = 1e-20  # stands for 0 in a logarithm, which is then multiplied by that 0
 _SHARP = 10.0  # from this steepness on, it pays to look for saturated units
 
 
@@ -181,6 +182,21 @@ def squared_loss(outputs: Pointer, y: Lanes) -> Lanes:
     """Return half of each row's squared error, for a network with one output."""
     residual = load(outputs, 0) - y
     return residual * residual * 0.5
+
+
+@inner
+def poisson_loss_gradient(errors: Pointer, outputs: Pointer, y: Pointer, sample_weight: Pointer) -> None:
+    """Write `sample_weight * (exp(output) - y)` to `errors`, for a network whose one output is a logarithm."""
+    residual = _exp2(load(outputs, 0) * _LOG2_E) - load(y, 0)
+    store(errors, 0, residual * load(sample_weight, 0))
+
+
+@inlined
+def poisson_loss(outputs: Pointer, y: Lanes) -> Lanes:
+    """Return half of each row's Poisson deviance, `y * (log(y) - output) - y + exp(output)`."""
+    output = load(outputs, 0)
+    log_y = _log(maximum(y, _LEAST_AMOUNT))
+    return y * (log_y - output) - y + _exp2(output * _LOG2_E)
 
 
 @inlined

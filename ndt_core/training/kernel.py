@@ -24,6 +24,8 @@ from ndt_core.training.elementwise import (
     adam_step,
     cross_entropy,
     cross_entropy_gradient,
+    poisson_loss,
+    poisson_loss_gradient,
     squared_loss,
     squared_loss_gradient,
 )
@@ -38,6 +40,11 @@ from ndt_core.training.propagation import (
     output_errors_of,
     set_bias_units,
 )
+
+# The losses, as the kernels know them.
+CROSS_ENTROPY = 0
+SQUARED = 1
+POISSON = 2
 
 
 class NetworkStructures(NamedTuple):
@@ -61,7 +68,7 @@ class EpochSettings(NamedTuple):
     chunks_per_batch: int
     learning_rate: float
     steps_taken: int  # by Adam, in earlier epochs
-    is_squared_loss: bool  # or else the loss is the cross-entropy
+    loss: int  # `CROSS_ENTROPY`, `SQUARED` or `POISSON`
 
 
 class EpochBuffers(NamedTuple):
@@ -162,8 +169,10 @@ def train_epoch(
 
                 # Run the network, and take the derivative of the loss by its outputs.
                 outputs = forward(workspace, slot_size, chunk_by_column, weights, layers, links)
-                if settings.is_squared_loss:
+                if settings.loss == SQUARED:
                     squared_loss_gradient(errors, outputs, y, sample_weight)
+                elif settings.loss == POISSON:
+                    poisson_loss_gradient(errors, outputs, y, sample_weight)
                 else:
                     cross_entropy_gradient(errors, outputs, layers[-1].n_units, y, sample_weight)
 
@@ -208,7 +217,7 @@ def predict(
 
 
 @lean
-def mean_losses(outputs: Floats, y: Floats, sample_weight: Floats, is_squared_loss: bool, out: Floats) -> None:
+def mean_losses(outputs: Floats, y: Floats, sample_weight: Floats, loss: int, out: Floats) -> None:
     """Write each network's mean loss to `out`, from `outputs[network, output, row]`.
 
     The rows fill whole chunks. `sample_weight` is each row's weight over the number of rows, and 0 for the padding.
@@ -219,8 +228,10 @@ def mean_losses(outputs: Floats, y: Floats, sample_weight: Floats, is_squared_lo
         for first_row in range(0, n_rows, CHUNK):
             chunk_outputs = at(pointer(outputs), network * n_outputs * n_rows + first_row)
             chunk_y = load(pointer(y), first_row)
-            if is_squared_loss:
+            if loss == SQUARED:
                 losses = squared_loss(chunk_outputs, chunk_y)
+            elif loss == POISSON:
+                losses = poisson_loss(chunk_outputs, chunk_y)
             else:
                 losses = cross_entropy(chunk_outputs, n_outputs, n_rows, chunk_y)
             total += lane_sum(losses * load(pointer(sample_weight), first_row))

@@ -18,6 +18,8 @@ from ndt_core.training.packing import (
     pack_rows,
 )
 
+_KERNEL_LOSSES = {"cross_entropy": kernel.CROSS_ENTROPY, "squared": kernel.SQUARED, "poisson": kernel.POISSON}
+
 
 def logits(networks: Sequence[Network], values: Floats) -> Floats:
     """Return each network's outputs for `values[row, column]`, as `[network, row, output]` in float32."""
@@ -93,7 +95,7 @@ class LaneEngine:
         self._networks = PackedNetworks(networks, schedule, len(rows))
         self._best_weights = self._networks.weights.copy()
         self._learning_rate = float(schedule.rate)
-        self._is_squared_loss = schedule.loss == "squared"
+        self._loss = _KERNEL_LOSSES[schedule.loss]
         self._steps_taken = 0
 
         self._values = pack_rows(rows.values)
@@ -118,7 +120,7 @@ class LaneEngine:
             chunks_per_batch=self._layout.chunks_per_batch,
             learning_rate=self._learning_rate,
             steps_taken=self._steps_taken,
-            is_squared_loss=self._is_squared_loss,
+            loss=self._loss,
         )
         kernel.train_epoch(self._networks.structures, live, self._networks.state, rows, settings, self._buffers)
         self._steps_taken += self._layout.n_batches
@@ -127,7 +129,7 @@ class LaneEngine:
         validation = self._validation
         outputs = self._networks.predict(live, validation.chunks_by_column)
         losses = np.empty(len(live))
-        kernel.mean_losses(outputs, validation.y, validation.sample_weight, self._is_squared_loss, losses)
+        kernel.mean_losses(outputs, validation.y, validation.sample_weight, self._loss, losses)
         return losses
 
     def keep_as_best(self, networks: Ints) -> None:

@@ -63,7 +63,7 @@ class LabelledRows:
     """The rows that a model learns from or is validated on, as arrays."""
 
     values: Floats  # [row, input]
-    labels: NDArray[Any]  # a class's index, or a standardised number for the squared loss
+    labels: NDArray[Any]  # a class's index, a standardised number, or an amount for the Poisson loss
     weights: Floats  # how much each row counts
 
     def __len__(self) -> int:
@@ -93,8 +93,9 @@ class Schedule:
         Whether the starting weights compete, as epoch 0.
     sparsity : tuple of float, default=()
         The strength of the L1 penalty in each hidden layer. See `penalties`.
-    loss : {"cross_entropy", "squared"}, default="cross_entropy"
-        "squared" is half the squared error of a network with one output.
+    loss : {"cross_entropy", "squared", "poisson"}, default="cross_entropy"
+        The last two are for a network with one output. "squared" is half its squared error. "poisson" is half the
+        Poisson deviance, and the output is then the logarithm of the prediction.
     dense_up_to : int, optional
         In a hidden layer after the first with more units than this, the weights that start at zero stay zero.
     sparse_from : float, optional
@@ -114,7 +115,7 @@ class Schedule:
     tolerance: float = 0.0
     count_untrained: bool = False
     sparsity: tuple[float, ...] = ()
-    loss: Literal["cross_entropy", "squared"] = "cross_entropy"
+    loss: Literal["cross_entropy", "squared", "poisson"] = "cross_entropy"
     dense_up_to: int | None = None
     sparse_from: float | None = None
     race_steps: int | None = None

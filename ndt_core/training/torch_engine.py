@@ -12,6 +12,7 @@ from ndt_core.training.elementwise import BETA1, BETA2, EPSILON
 from ndt_core.training.network import RELU, LabelledRows, Network, Schedule
 
 _USUAL_THREADS = torch.get_num_threads()
+_LARGEST_LOGARITHM = 27.7  # where the lane kernel also holds its exponential, at 2 ** 40
 
 
 @contextmanager
@@ -38,7 +39,7 @@ class _TensorRows(NamedTuple):
 
 
 def _move_to_device(rows: LabelledRows, schedule: Schedule, device: str) -> _TensorRows:
-    label_type = np.float32 if schedule.loss == "squared" else np.int64
+    label_type = np.int64 if schedule.loss == "cross_entropy" else np.float32
     return _TensorRows(
         values=torch.from_numpy(rows.values.astype(np.float32)).to(device),
         y=torch.from_numpy(rows.labels.astype(label_type)).to(device),
@@ -85,6 +86,14 @@ def _stack_frozen_flags(networks: Sequence[Network], schedule: Schedule, device:
     return weight_flags
 
 
+def _poisson_losses(logarithms: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    """Return half of each row's Poisson deviance, given the logarithms of the predictions."""
+    # Past the limit the exponential goes on as its tangent, so that it cannot overflow and still has a gradient.
+    held = logarithms.clamp(max=_LARGEST_LOGARITHM)
+    predictions = held.exp() * (1 + logarithms - held)
+    return torch.xlogy(y, y) - y * logarithms - y + predictions
+
+
 class _NetworkStack:
     """Networks with the same number of layers, which are trained together as `[network, unit, input]` tensors.
 
@@ -97,7 +106,7 @@ class _NetworkStack:
     ) -> None:
         self.members = np.array(members)
         self._learning_rate = schedule.rate
-        self._is_squared_loss = schedule.loss == "squared"
+        self._loss = schedule.loss
 
         self._weights, self._biases = _stack_layers([network.layers for network in networks], device)
         self._parameters = [tensor.requires_grad_() for tensor in (*self._weights, *self._biases)]
@@ -152,8 +161,10 @@ class _NetworkStack:
     def losses(self, rows: _TensorRows) -> torch.Tensor:
         """Return each network's mean weighted loss on the rows."""
         outputs = self._forward(rows.values)
-        if self._is_squared_loss:
+        if self._loss == "squared":
             row_losses = (outputs[:, 0] - rows.y) ** 2 / 2
+        elif self._loss == "poisson":
+            row_losses = _poisson_losses(outputs[:, 0], rows.y)
         else:
             y_by_network = rows.y.expand(len(self.members), -1)
             row_losses = torch.nn.functional.cross_entropy(outputs, y_by_network, reduction="none")

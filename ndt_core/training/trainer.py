@@ -163,8 +163,8 @@ def train(
 
     With no validation rows, each network runs for `schedule.max_epochs` and keeps its last weights.
     """
-    if schedule.loss == "squared" and any(network.sizes[-1] != 1 for network in networks):
-        raise ValueError("The squared loss needs networks with one output.")
+    if schedule.loss != "cross_entropy" and any(network.sizes[-1] != 1 for network in networks):
+        raise ValueError(f"The {schedule.loss} loss needs networks with one output.")
     engine = _engine_class(engine_name)(networks, rows, validation, schedule)
     if validation is None:
         return _train_for_all_epochs(engine, len(networks), len(rows), schedule, random)

@@ -29,5 +29,7 @@ def fit_within_bounds(
         return scale * deviance / 2, scale * gradient.ravel()
 
     bounds = scipy.optimize.Bounds(low.ravel(), high.ravel())
-    result = scipy.optimize.minimize(loss_and_gradient, np.zeros(low.size), jac=True, bounds=bounds, tol=1e-7)
+    start = np.zeros(low.shape)
+    start[0] = loss.starting_scores(y, sample_weight)
+    result = scipy.optimize.minimize(loss_and_gradient, start.ravel(), jac=True, bounds=bounds, tol=1e-7)
     return result.x.reshape(low.shape)

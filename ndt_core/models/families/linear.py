@@ -1,4 +1,4 @@
-"""The linear contender: models of a few terms, and then logistic or ridge regression on every feature."""
+"""The linear contender: models of a few terms, and then logistic, ridge or Poisson regression on every feature."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.features import OTHER, Feature, Input
 from ndt_core.tasks.classification import UNSEEN_CLASS_SCORE
+from ndt_core.tasks.links import NumberLink
 from ndt_core.training.network import LabelledRows
 from ndt_core.wording import count
 
@@ -33,7 +34,7 @@ _FEWEST_ROWS_FOR_NEWTON = 500
 
 
 class _ScaledFit(NamedTuple):
-    """A linear model of the scaled features, for a standardised target."""
+    """A linear model of the scaled features, for the coded target."""
 
     coefficients: Floats  # [output, feature]
     intercepts: Floats  # [output]
@@ -70,7 +71,7 @@ class LinearFamily(Family):
             fit = _ScaledFit(step.fit.coefficients * is_usable, step.fit.intercepts)
             if not _obeys_signs(fit, signs, data.directions.event):
                 fit = _refit_with_signs(data, rows.values, fit, signs, step.ridge)
-            models.append(_model_in_own_units(design, fit))
+            models.append(_model_in_own_units(design, fit, data.task.loss.output_link))
         return ModelPath.of(models, [step.setting for step in steps], data)
 
 
@@ -172,13 +173,14 @@ def _ridge_penalised_steps(data: TrainingData, rows: LabelledRows) -> list[_Line
     # A loss that has no case here is a type error, since the function could then end without a result.
     match data.task.loss.name:
         case "squared":
-            return _least_squares_steps(rows)
+            return _number_steps(_fit_least_squares(rows, PENALTIES))
+        case "poisson":
+            return _number_steps(_fit_poisson(rows, PENALTIES))
         case "cross_entropy":
             return _logistic_steps(rows, data.task.outputs)
 
 
-def _least_squares_steps(rows: LabelledRows) -> list[_LinearStep]:
-    fits = _fit_least_squares(rows, PENALTIES)
+def _number_steps(fits: Sequence[_ScaledFit]) -> list[_LinearStep]:
     return [_LinearStep(f"ridge penalty {ridge}", fit, ridge) for ridge, fit in zip(PENALTIES, fits, strict=True)]
 
 
@@ -202,6 +204,23 @@ def _fit_least_squares(rows: LabelledRows, ridges: Sequence[float]) -> list[_Sca
         slopes = np.linalg.solve(gram + ridge * np.eye(len(gram)), products)
         intercept = y_mean - slopes @ feature_means
         fits.append(_ScaledFit(slopes[None], np.array([intercept])))
+    return fits
+
+
+def _fit_poisson(rows: LabelledRows, ridges: Sequence[float]) -> list[_ScaledFit]:
+    """Return scikit-learn's Poisson regression under each of these ridges, each of which is on the summed deviance."""
+    from sklearn.linear_model import PoissonRegressor  # slow to import
+
+    # Its tolerance is absolute, so the target is given a mean of 1. Its penalty is on the mean deviance.
+    y_mean = float(np.average(rows.labels, weights=rows.weights))
+    y_total = y_mean * rows.weights.sum()
+    solver = "newton-cholesky" if rows.values.shape[1] <= _MOST_FEATURES_FOR_NEWTON else "lbfgs"
+    estimator = PoissonRegressor(solver=solver, tol=1e-6, max_iter=5000, warm_start=True)
+    fits = []
+    for ridge in ridges:
+        estimator.set_params(alpha=ridge / y_total).fit(rows.values, rows.labels / y_mean, sample_weight=rows.weights)
+        intercept = estimator.intercept_ + np.log(y_mean)
+        fits.append(_ScaledFit(estimator.coef_[None].copy(), np.array([intercept])))
     return fits
 
 
@@ -282,11 +301,11 @@ def _bounds_for_signs(term_signs: Ints, n_outputs: int, event: int) -> tuple[Flo
     return low, high
 
 
-def _model_in_own_units(design: Design, fit: _ScaledFit) -> LinearModel:
+def _model_in_own_units(design: Design, fit: _ScaledFit, link: NumberLink) -> LinearModel:
     """Return the model for unscaled features and target, with only the features that have a coefficient."""
     coefficients = design.target_coding.decode_increments(fit.coefficients)
     intercepts = design.target_coding.decode(fit.intercepts)
     used = np.flatnonzero(coefficients.any(axis=0))
     features = tuple(design.features[index] for index in used)
     slopes = coefficients[:, used] / design.scaling.scale[used]
-    return LinearModel(features, design.scaling.centre[used], slopes, intercepts)
+    return LinearModel(features, design.scaling.centre[used], slopes, intercepts, link)

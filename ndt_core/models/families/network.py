@@ -5,7 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from ndt_core.arrays import Floats
-from ndt_core.models.design import design_for
+from ndt_core.models.design import design_for, target_matrix
 from ndt_core.models.families.network_fitting import FittedNetworks, fit_networks
 from ndt_core.models.family import Family, ModelPath
 from ndt_core.models.forms.network import NeuralModel
@@ -32,12 +32,15 @@ def _train_architectures(data: TrainingData, epochs: int | None = None) -> Fitte
     """Train a network of each architecture from random weights. `epochs` replaces the recipe's most epochs."""
     design = design_for(data, data.recipe.as_published)
     random = data.random("network")
+    starting_scores = data.task.loss.starting_scores(target_matrix(data, data.train).T, data.train.training_weight)
     networks = []
     for n_hidden_layers, n_units, activation in _architectures_to_try(data):
         hidden_sizes = [n_units] * n_hidden_layers
         sizes = (len(design.features), *hidden_sizes, data.task.outputs)
         steepness = RELU if activation == "ReLU" else 1.0
-        networks.append(random_network(sizes, steepness, random))
+        network = random_network(sizes, steepness, random)
+        network.layers[-1][:, -1] = starting_scores  # the outputs' biases
+        networks.append(network)
 
     schedule = data.recipe.network_schedule
     if epochs is not None:

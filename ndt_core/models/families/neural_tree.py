@@ -22,7 +22,7 @@ from ndt_core.models.families.split_units import build_split_layer
 from ndt_core.models.families.tree import seed_tree
 from ndt_core.models.family import Family, ModelPath
 from ndt_core.models.forms.network import NeuralModel
-from ndt_core.models.recipes import Gammas, Recipe, linked_gammas
+from ndt_core.models.recipes import Gammas, linked_gammas
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.models.training_data import TrainingData
 from ndt_core.training.network import Network
@@ -43,13 +43,12 @@ def _build_leaf_layer(tree: RuleTree, leaves: list[int]) -> Floats:
     return layer
 
 
-def _leaf_outputs(seed: PrunableTree, leaves: list[int], design: Design, recipe: Recipe) -> Floats:
+def _leaf_outputs(seed: PrunableTree, leaves: list[int], design: Design, data: TrainingData) -> Floats:
     """Return `[leaf, output]`: what the untrained network is to give in each leaf."""
     values = seed.full.values[leaves]
-    scaling = design.target_coding.scaling
-    if scaling is not None:
-        return scaling(values)
-    if recipe.leaf_values == "counts":
+    if not data.task.classes:
+        return data.task.loss.link(design.target_coding.predictions(values))
+    if data.recipe.leaf_values == "counts":
         total_weight = seed.weights[0].sum()
         return seed.weights[leaves] / total_weight
     # The values are the logarithms of the class shares. Centring them changes no probability.
@@ -79,7 +78,7 @@ def seed_networks(data: TrainingData, gammas: Sequence[Gammas]) -> tuple[Design,
 
     leaves = sorted(tree.leaves, key=lambda leaf: tree.paths[leaf])  # from left to right
     leaf_layer = _build_leaf_layer(tree, leaves)
-    output_layer = _build_output_layer(_leaf_outputs(seed, leaves, design, data.recipe))
+    output_layer = _build_output_layer(_leaf_outputs(seed, leaves, design, data))
     if not tree.decisions:
         # The tree is one leaf. A split unit that nothing reads keeps the first layer from being empty.
         split_layer = np.zeros((1, split_layer.shape[1]))

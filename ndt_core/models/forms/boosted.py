@@ -19,6 +19,7 @@ from ndt_core.models.rule_tree import RuleTree, TreeDecision
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import DATE_ROLES, Feature, Input
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.links import NumberLink, link_scores
 
 
 class BinnedTree(NamedTuple):
@@ -110,11 +111,12 @@ def bins_of(inputs: tuple[Binned, ...], columns: Columns) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class BoostedTrees(Form):
-    """Each output's score is its start, plus the leaf's value in each of its trees."""
+    """Each output's sum is its start, plus the leaf's value in each of its trees. It goes through `link`."""
 
     inputs: tuple[Binned, ...]
-    start: Floats  # each output's score before any tree
+    start: Floats  # each output's sum before any tree
     rounds: tuple[tuple[int, BinnedTree], ...]  # trees, each with the output that it adds to
+    link: NumberLink = "identity"
 
     name = "boosting"
 
@@ -127,7 +129,7 @@ class BoostedTrees(Form):
         scores = np.repeat(self.start[:, None], len(columns), axis=1)
         for output, tree in self.rounds:
             add_values(scores[output], bins, *tree)
-        return scores.T
+        return link_scores(self.link, scores.T)
 
     def describe(self, inputs: Mapping[str, Input], decision_rule: DecisionRule) -> Description:
         return Description(
@@ -135,6 +137,7 @@ class BoostedTrees(Form):
             self.features,
             start=tuple(self.start.tolist()),
             terms=_LazyLeafTrees(self, inputs),
+            link=self.link,
             opaque_words="This model is a black box that adds up many trees",
         )
 
@@ -185,12 +188,13 @@ class BoostedTrees(Form):
                 columns[node] = new_places[place]
                 answers[node, : len(kept_bins[place])] = tree.answers[node, kept_bins[place]]
             rounds.append((output, tree._replace(columns=columns, answers=answers)))
-        return BoostedTrees(tuple(inputs), self.start, tuple(rounds))
+        return BoostedTrees(tuple(inputs), self.start, tuple(rounds), self.link)
 
     def is_whole(self, outputs: int) -> bool:
         return (
             all(output < outputs and _tree_is_whole(tree, len(self.inputs)) for output, tree in self.rounds)
             and self.start.shape == (outputs,)
+            and (self.link == "identity" or outputs == 1)
             and all((np.diff(binned.edges) >= 0).all() for binned in self.inputs)
         )
 

@@ -77,7 +77,8 @@ class ShownCard(NamedTuple):
 class Card(Form):
     """`intercept + slope * total` is the number, or the log-odds of the second of two classes.
 
-    With more classes, each has its own points and its own `start`, and the same line gives its score.
+    With more classes, each has its own points and its own `start`, and the same line gives its score. If a card for a
+    number `multiplies`, the line gives the number's logarithm, so that each point adds the same percentage.
     """
 
     blocks: tuple[Block, ...]
@@ -85,6 +86,7 @@ class Card(Form):
     slope: float
     intercept: float
     is_number: bool
+    multiplies: bool = False
 
     name = "card"
 
@@ -92,8 +94,9 @@ class Card(Form):
     def under_link(
         cls, link: Link, blocks: tuple[Block, ...], start: tuple[int, ...], slope: float, intercept: float
     ) -> "Card":
-        """Return the card whose line goes through `link`. A card stores no link, as `is_number` implies it."""
-        card = cls(blocks, start, slope, intercept, is_number=link == "identity" and len(start) == 1)
+        """Return the card whose line goes through `link`. A card stores no link, as its other fields imply it."""
+        is_number = link != "log_odds" and len(start) == 1
+        card = cls(blocks, start, slope, intercept, is_number, multiplies=link == "log")
         assert card._link == link
         return card
 
@@ -107,6 +110,8 @@ class Card(Form):
 
     @property
     def _link(self) -> Link:
+        if self.multiplies:
+            return "log"
         if self.is_number or len(self.start) > 1:
             return "identity"
         return "log_odds"
@@ -150,6 +155,8 @@ class Card(Form):
 
     def is_whole(self, outputs: int) -> bool:
         if not all(self._block_is_whole(place) for place in range(len(self.blocks))):
+            return False
+        if self.multiplies and not self.is_number:
             return False
         n_totals = outputs if outputs > 2 else 1
         span = sum(int(np.ptp(block.points)) for block in self.blocks)

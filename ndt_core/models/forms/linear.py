@@ -12,6 +12,7 @@ from ndt_core.models.forms.form import Form
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature, Input, level_score_count
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.links import NumberLink, link_scores
 from ndt_core.wording import count
 
 
@@ -19,25 +20,28 @@ from ndt_core.wording import count
 class LinearModel(Form):
     """Each output is its intercept plus `coefficient * (feature - centre)`, summed, in the features' own units.
 
-    Of two classes, the first has no coefficients, so the second's are log odds ratios.
+    Of two classes, the first has no coefficients, so the second's are log odds ratios. Under the `link` "log", the sum
+    is the logarithm of the number.
     """
 
     features: tuple[Feature, ...]
     centre: Floats  # each feature's mean in training
     coefficients: Floats  # [output, feature]
     intercepts: Floats
+    link: NumberLink = "identity"
 
     name = "linear"
 
     def scores(self, columns: Columns) -> Floats:
-        return (columns.matrix(self.features) - self.centre) @ self.coefficients.T + self.intercepts
+        sums = (columns.matrix(self.features) - self.centre) @ self.coefficients.T + self.intercepts
+        return link_scores(self.link, sums)
 
     def describe(self, inputs: Mapping[str, Input], decision_rule: DecisionRule) -> Description:
         terms = tuple(
             LinearTerm(feature, float(self.centre[place]), self.coefficients[:, place])
             for place, feature in enumerate(self.features)
         )
-        return Description("formula", self.features, tuple(self.intercepts.tolist()), terms)
+        return Description("formula", self.features, tuple(self.intercepts.tolist()), terms, self.link)
 
     def is_whole(self, outputs: int) -> bool:
         n_features = len(self.features)
@@ -45,6 +49,7 @@ class LinearModel(Form):
             self.centre.shape == (n_features,)
             and self.coefficients.shape == (outputs, n_features)
             and self.intercepts.shape == (outputs,)
+            and (self.link == "identity" or outputs == 1)
         )
 
     def size(self, inputs: Mapping[str, Input]) -> int:

@@ -10,21 +10,23 @@ from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature, Input, level_score_count
 from ndt_core.tables.encoding.scaling import Scaling
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.links import NumberLink, link_scores
 from ndt_core.training.network import Network
 
 
 @dataclass(frozen=True, eq=False)
 class NeuralModel(Form):
-    """A network that reads scaled features."""
+    """A network that reads scaled features. Its outputs go through `link`."""
 
     features: tuple[Feature, ...]
     scaling: Scaling
     network: Network
+    link: NumberLink = "identity"
 
     name = "network"
 
     def scores(self, columns: Columns) -> Floats:
-        return self.network.logits(self.scaling(columns.matrix(self.features)))
+        return link_scores(self.link, self.network.logits(self.scaling(columns.matrix(self.features))))
 
     def describe(self, inputs: Mapping[str, Input], decision_rule: DecisionRule) -> Description:
         words = "This model is a black box, a network that weighs every column at once"
@@ -34,7 +36,7 @@ class NeuralModel(Form):
         width = len(self.features)
         if self.scaling.centre.shape != (width,) or self.scaling.scale.shape != (width,):
             return False
-        if not self.scaling.scale.all():
+        if not self.scaling.scale.all() or (self.link == "log" and outputs != 1):
             return False
         # Each unit has a weight for every unit of the layer before, and a bias.
         for layer in self.network.layers:

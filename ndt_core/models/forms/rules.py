@@ -69,6 +69,8 @@ class Rules(Form):
             return False
         if self.link == "identity":
             return self._n_sums == outputs
+        if self.link == "log":
+            return self._n_sums == outputs == 1
         n_sums = 1 if outputs == 2 else outputs
         return outputs > 1 and self._n_sums == n_sums
 

@@ -13,6 +13,7 @@ from ndt_core.models.families.adtree.value_fitters import (
     AdaBoostFitter,
     LeastSquaresFitter,
     LogitBoostFitter,
+    PoissonFitter,
     ValueFitter,
 )
 from ndt_core.models.families.shortlist import shortlisted
@@ -68,8 +69,9 @@ class ADTreeFamily(Family):
         """Yield a fitter for each tree."""
         loss = data.task.loss.for_outputs(1)
         sample_weight = data.train.training_weight
-        if loss.is_quadratic:
-            yield LeastSquaresFitter(loss, data.train.targets.astype(np.float64), sample_weight, self.rounds)
+        if not data.task.classes:
+            number_fitter = LeastSquaresFitter if loss.is_quadratic else PoissonFitter
+            yield number_fitter(loss, data.train.targets.astype(np.float64), sample_weight, self.rounds)
             return
         is_cautious = self.options.allows_sums  # sums fit noise more easily than single columns
         for y in targets_to_fit(data):

@@ -32,6 +32,9 @@ _LIGHT_ROUNDS = 5  # for each class: how long a tree counts as small
 SQUARED_RIDGE = 4.0  # in rows
 _SQUARED_NESTING_PENALTY = 4.0
 
+# For the Poisson loss.
+_LOG_RATE_PRECISION = 10.0  # one over the variance of the logarithm of a rule's factor, before any rows are seen
+
 
 class ValueFitter(ABC):
     """Gives a growing tree its values, as *parameters*: one for the root, then one for each round's no and yes.
@@ -248,3 +251,34 @@ class LeastSquaresFitter(_JointFitter):
     def _prepare_next_round(self, cell_predictions: Floats) -> None:
         self.weights = self._sample_weight
         self.responses = self._y - cell_predictions[self._cell_of_row]
+
+
+class PoissonFitter(_JointFitter):
+    """For a count or a rate. The fit works on the target over its mean, and the values are logarithms of factors.
+
+    A row then weighs about as much as it does in least squares, and has that ridge. But rare events tell little in many
+    rows, so the ridge grows with the noise that is left, which is Pearson's dispersion:
+
+        ridge = SQUARED_RIDGE + _LOG_RATE_PRECISION * mean(sample_weight * (y - prediction) ** 2 / prediction)
+    """
+
+    nesting_penalty = _LOGITBOOST_NESTING_PENALTY
+    _most_newton_steps = 40
+    _longest_allowed_move = 1.0  # a long step upwards would overshoot
+
+    def __init__(self, loss: Loss, y: Floats, sample_weight: Floats, n_rounds: int) -> None:
+        self._mean = float(np.average(y, weights=sample_weight))
+        super().__init__(loss, y / self._mean, sample_weight, n_rounds)
+
+    def compute_tree_parameters(self) -> Floats:
+        parameters = self._parameters.copy()
+        parameters[0] += np.log(self._mean)
+        return parameters
+
+    def _prepare_next_round(self, cell_predictions: Floats) -> None:
+        predictions = cell_predictions[self._cell_of_row]
+        self.weights = np.maximum(self._sample_weight * predictions, _LEAST_WEIGHT)
+        self.responses = self._y / predictions - 1
+        dispersion = float(np.mean(self.weights * self.responses**2))
+        self.ridge = SQUARED_RIDGE + _LOG_RATE_PRECISION * dispersion
+        self.criterion = Criterion(is_z=False, ridge=self.ridge * _SEARCH_RIDGE_SHARE)

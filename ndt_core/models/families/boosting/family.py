@@ -47,7 +47,7 @@ class _RunningScores:
     """The scores of some rows under the trees so far, and the task's loss at those scores."""
 
     def __init__(self, data: TrainingData, sample: EncodedRows, bins: Ints, start: Floats) -> None:
-        self._loss = data.task.loss
+        self.loss = data.task.loss
         self._bins = bins
         self._y = _targets_by_output(data, sample)
         self._sample_weight = sample.training_weight.astype(np.float64)
@@ -60,7 +60,7 @@ class _RunningScores:
 
     def evaluate(self) -> float:
         """Bring `derivatives` up to date with the scores, and return the mean loss."""
-        total_loss = self._loss.fill_derivatives(self._y, self._scores, self._sample_weight, self.derivatives)
+        total_loss = self.loss.fill_derivatives(self._y, self._scores, self._sample_weight, self.derivatives)
         return total_loss / self._total_weight
 
 
@@ -71,7 +71,7 @@ def smallest_leaf(data: TrainingData) -> int:
 
 
 def _targets_by_output(data: TrainingData, sample: EncodedRows) -> Floats:
-    """Return `y[output, row]`: a standardised number, or a flag for each class."""
+    """Return `y[output, row]`: the coded number, or a flag for each class."""
     return np.ascontiguousarray(target_matrix(data, sample).T)
 
 
@@ -107,7 +107,7 @@ def _fit(data: TrainingData, max_rounds: int) -> tuple[BoostedTrees, int]:
     for output, tree in trees:
         values = coding.decode_increments(tree.values)
         decoded_trees.append((output, BinnedTree(tree.columns, tree.children, tree.answers, values)))
-    model = BoostedTrees(inputs, coding.decode(start), tuple(decoded_trees))
+    model = BoostedTrees(inputs, coding.decode(start), tuple(decoded_trees), data.task.loss.output_link)
     return model, len(trees) // len(boosted_outputs)
 
 
@@ -123,7 +123,8 @@ def _boost(
         stop_if_asked()
         train.evaluate()
         for output in outputs:
-            tree = grower.grow(train.derivatives[output], LEARNING_RATE)
+            tree = grower.grow(train.derivatives[output], learning_rate=1.0)
+            tree = tree._replace(values=LEARNING_RATE * train.loss.leaf_steps(tree.values))
             trees.append((output, tree))
             train.add_tree(output, tree)
             if validation:

@@ -30,7 +30,7 @@ class RankedCut(NamedTuple):
 
 @inlined
 def _may_reach(purity: float, order: Ints, terms: RowTerms, node: Floats) -> bool:
-    """Return whether any cut of the rows in this order is as pure as `purity`, for a tally of one slot.
+    """Return whether any cut of the rows in this order is as pure as `purity`, by the squared error of one slot.
 
     This is a quick test, with no branch and no division. It ignores ties and the size of a leaf, so it can only err
     towards yes. It multiplies both sides of this inequality by both weights:
@@ -62,13 +62,20 @@ def _goes_against(sign: int, event_slot: int, below: Floats, node: Floats) -> bo
 
 @inlined
 def _judge_cut(
-    known_below: Floats, all_below: Floats, node: Floats, has_gaps: bool, sign: int, event_slot: int, min_leaf_rows: int
+    known_below: Floats,
+    all_below: Floats,
+    node: Floats,
+    has_gaps: bool,
+    sign: int,
+    event_slot: int,
+    min_leaf_rows: int,
+    is_poisson: bool,
 ) -> tuple[float, bool]:
     """Return the purity of one cut with the gaps on their better side, and whether that side is above.
 
     `known_below` is the tally of the known values below the cut. `all_below` also holds the gaps, if there are any.
     """
-    purity_with_gaps_above = split_purity(known_below, node, min_leaf_rows)
+    purity_with_gaps_above = split_purity(known_below, node, min_leaf_rows, is_poisson)
     if sign != 0 and _goes_against(sign, event_slot, known_below, node):
         purity_with_gaps_above = -np.inf
 
@@ -77,7 +84,7 @@ def _judge_cut(
         return purity_with_gaps_above, 2 * known_below[COUNT] < node[COUNT]
     if _goes_against(sign, event_slot, all_below, node):
         return purity_with_gaps_above, True
-    purity_with_gaps_below = split_purity(all_below, node, min_leaf_rows)
+    purity_with_gaps_below = split_purity(all_below, node, min_leaf_rows, is_poisson)
     return max(purity_with_gaps_above, purity_with_gaps_below), purity_with_gaps_above > purity_with_gaps_below
 
 
@@ -130,7 +137,7 @@ def find_best_cut(
         has_gaps = next_rank < 0
 
         # Skip a column that cannot even tie with the best so far.
-        can_test_quickly = count_slots(node) == 1 and not has_gaps
+        can_test_quickly = count_slots(node) == 1 and not terms.is_poisson and not has_gaps
         if can_test_quickly and not _may_reach(best.purity - 2 * tie, order[start:stop], terms, node):
             continue
 
@@ -162,7 +169,9 @@ def find_best_cut(
                 margin = 0
                 sign = 0
 
-            purity, gaps_above = _judge_cut(known_below, all_below, node, has_gaps, sign, event_slot, min_leaf_rows)
+            purity, gaps_above = _judge_cut(
+                known_below, all_below, node, has_gaps, sign, event_slot, min_leaf_rows, terms.is_poisson
+            )
             if purity > best.purity + tie or (purity > best.purity - tie and margin > best_margin):
                 best = RankedCut(purity, column, cut_rank, gaps_above)
                 best_margin = margin

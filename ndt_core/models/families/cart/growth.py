@@ -45,7 +45,12 @@ def _make_splitter(data: TrainingData, sample: EncodedRows, directions: Directio
     else:
         n_slots = 1
         y = target_coding(data).labels(sample.targets)
-        terms = RowTerms(slot=np.zeros(len(sample), np.intp), amount=sample_weight * y, sample_weight=sample_weight)
+        terms = RowTerms(
+            slot=np.zeros(len(sample), np.intp),
+            amount=sample_weight * y,
+            sample_weight=sample_weight,
+            is_poisson=data.task.loss.name == "poisson",
+        )
     return Splitter(sample.columns, terms, n_slots, smallest_leaf(data), directions)
 
 

@@ -11,12 +11,14 @@ from ndt_core.models.families.cart.prunable import log_shares
 from ndt_core.models.families.cart.tallies import WEIGHT
 from ndt_core.models.training_data import TrainingData
 
+_PRIOR_EVENTS = 0.5  # that each node gets on top of its own, at the rate of all the rows
+
 
 class NodeValues(ABC):
     """Gives the nodes of a tree their scores, as `values[node, output]`, for one set of training rows.
 
-    A node's *height* is the one number by which a direction orders it: its standardised number, or the log-odds of the
-    class `event`.
+    A node's *height* is the one number by which a direction orders it: its standardised number, the logarithm of its
+    rate, or the log-odds of the class `event`.
     """
 
     def __init__(self, data: TrainingData) -> None:
@@ -56,6 +58,23 @@ class _NodeMeans(NodeValues):
         return target_coding(self._data).decode(heights)[:, None]
 
 
+class _NodeRates(_NodeMeans):
+    """A node's rate is drawn a little towards that of all the rows, so that one with no event does not predict 0."""
+
+    def from_tallies(self, tallies: Floats) -> tuple[Floats, Floats]:
+        weights = tallies[:, [WEIGHT]]
+        events = tallies[:, :WEIGHT]
+        overall_rate = events[0] / weights[0]
+        rates = (events + _PRIOR_EVENTS) / (weights + _PRIOR_EVENTS / overall_rate)
+        return weights, target_coding(self._data).unlabelled(rates)
+
+    def heights(self, values: Floats, event: int) -> Floats:
+        return np.log(values[:, 0])
+
+    def at_heights(self, values: Floats, heights: Floats, event: int) -> Floats:
+        return np.exp(heights)[:, None]
+
+
 class _NodeLogShares(NodeValues):
     def smallest_leaf(self, usual: int) -> int:
         """Return at most half of the rarest class."""
@@ -86,5 +105,7 @@ def node_values_for(data: TrainingData) -> NodeValues:
     match data.task.loss.name:
         case "squared":
             return _NodeMeans(data)
+        case "poisson":
+            return _NodeRates(data)
         case "cross_entropy":
             return _NodeLogShares(data)

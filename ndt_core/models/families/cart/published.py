@@ -7,7 +7,8 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.condition import Condition, round_between
-from ndt_core.models.design import design_for, target_scaling
+from ndt_core.models.design import design_for, target_coding
+from ndt_core.models.families.cart.node_values import node_values_for
 from ndt_core.models.families.cart.prunable import PrunableTree, log_shares
 from ndt_core.models.rule_tree import RuleTree, TreeDecision, sides
 from ndt_core.models.training_data import TrainingData
@@ -20,13 +21,12 @@ def _fit_estimator(data: TrainingData, scaled: Floats) -> _Estimator:
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor  # slow to import
 
     seed = int(data.random("tree").integers(2**31))
-    scaling = target_scaling(data)
-    if scaling is None:
+    if data.task.classes:
         estimator = DecisionTreeClassifier(max_depth=data.depth, random_state=seed)
-        y = data.train.targets
     else:
-        estimator = DecisionTreeRegressor(max_depth=data.depth, random_state=seed)
-        y = scaling(data.train.targets)
+        criterion = "poisson" if data.task.loss.name == "poisson" else "squared_error"
+        estimator = DecisionTreeRegressor(criterion=criterion, max_depth=data.depth, random_state=seed)
+    y = target_coding(data).labels(data.train.targets)
     return estimator.fit(scaled, y, sample_weight=data.train.training_weight)
 
 
@@ -34,9 +34,9 @@ def _node_weights_and_values(data: TrainingData, estimator: _Estimator) -> tuple
     """Return the training weights and the scores of the estimator's nodes, each as `[node, output]`."""
     tree = estimator.tree_
     weights = tree.weighted_n_node_samples[:, None]
-    scaling = target_scaling(data)
-    if scaling is not None:
-        return weights, scaling.centre + scaling.scale * tree.value[:, 0]
+    if not data.task.classes:
+        tallies = np.column_stack([tree.value[:, 0] * weights, weights, tree.n_node_samples])
+        return node_values_for(data).from_tallies(tallies)
 
     # scikit-learn holds each node's shares, and only of the classes that it has seen.
     class_weights = np.zeros((tree.node_count, data.task.outputs))
@@ -63,7 +63,7 @@ def _unscaled_thresholds(estimator: _Estimator, matrix: Floats, scaled: Floats) 
 
 
 def grow_as_published(data: TrainingData) -> PrunableTree:
-    """Grow a tree by Gini or squared error down to `data.depth`, with leaves of any size."""
+    """Grow a tree by Gini, squared error or Poisson deviance down to `data.depth`, with leaves of any size."""
     design = design_for(data, as_published=True)
     features = tuple(replace(feature, low=None, high=None) for feature in design.features)
     matrix = data.train.columns.new_matrix(features)

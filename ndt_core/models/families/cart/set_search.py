@@ -142,7 +142,8 @@ def find_best_set(
             for entry in range(len(node)):
                 first_side[entry] += tallies[code, entry]
             log_ways += np.log((n_levels - size + 1) / size)
-            purity = split_purity(first_side, node, min_leaf_rows) - noise * _set_penalty(n_levels, log_ways)
+            purity = split_purity(first_side, node, min_leaf_rows, terms.is_poisson)
+            purity -= noise * _set_penalty(n_levels, log_ways)
             if purity > best_purity + tie:
                 best_purity = purity
                 best_size = size

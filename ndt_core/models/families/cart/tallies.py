@@ -6,12 +6,14 @@ up, so a search keeps the tally of one side of a split, and gets that of the oth
 | target | slots | a row adds | purity of a group |
 |---|---|---|---|
 | a number | one | `weight * y`, with y standardised | `sum ** 2 / weight` |
-| two classes | one | `weight * y`, with y 0 or 1 | the same |
+| a rate | one | `weight * y`, with the exposure in the weight | `2 * sum * log(sum / weight)` |
+| two classes | one | `weight * y`, with y 0 or 1 | as for a number |
 | more classes | one a class | `weight`, to its class's slot | `sum of s * log(s / weight)`, over the slots' sums s |
 
-The *purity* of a split is that of its two sides, added. With one slot it is a constant less the squared error, which
-for two classes ranks splits as Gini does. With more it is minus the weighted entropy. Entropy halves many classes,
-where Gini would peel off one class at each level of the tree.
+The *purity* of a split is that of its two sides, added. For a rate it is a constant less the Poisson deviance.
+Otherwise, with one slot it is a constant less the squared error, which for two classes ranks splits as Gini does. With
+more it is minus the weighted entropy. Entropy halves many classes, where Gini would peel off one class at each level
+of the tree.
 """
 
 from typing import NamedTuple
@@ -35,6 +37,7 @@ class RowTerms(NamedTuple):
     slot: Ints
     amount: Floats  # is added to the row's slot
     sample_weight: Floats
+    is_poisson: bool = False  # whether the one slot holds a rate's events
 
 
 class UnsplitNode(NamedTuple):
@@ -64,7 +67,12 @@ def _x_log_x(value: float) -> float:
 
 
 @inlined
-def split_purity(side: Floats, node: Floats, min_leaf_rows: int) -> float:
+def _poisson_purity(events: float, weight: float) -> float:
+    return 2 * events * np.log(events / weight) if events > 0 else 0.0
+
+
+@inlined
+def split_purity(side: Floats, node: Floats, min_leaf_rows: int, is_poisson: bool) -> float:
     """Return the purity of splitting the tally `node` into the tally `side` and the rest.
 
     The purity is minus infinity if either side is too small to be a leaf.
@@ -74,6 +82,8 @@ def split_purity(side: Floats, node: Floats, min_leaf_rows: int) -> float:
     if side[COUNT] < min_leaf_rows or node[COUNT] - side[COUNT] < min_leaf_rows or rest_weight <= 0:
         return -np.inf
 
+    if is_poisson:
+        return _poisson_purity(side[0], side_weight) + _poisson_purity(node[0] - side[0], rest_weight)
     if count_slots(side) == 1:
         return side[0] ** 2 / side_weight + (node[0] - side[0]) ** 2 / rest_weight
 
@@ -88,7 +98,7 @@ def split_purity(side: Floats, node: Floats, min_leaf_rows: int) -> float:
 def summarise_node(rows: Ints, terms: RowTerms, n_slots: int) -> UnsplitNode:
     """Return the tally, the purity and the noise of the node that holds `rows`. With equal weights of 1, the noise is:
 
-    - for one slot, the variance of the target;
+    - for one slot, the variance of the target, and for a rate that variance over the mean;
     - for more, a half, as twice the gain in entropy is the G statistic. It is 0 if the node holds a single class.
     """
     tally = np.zeros(n_slots + N_TOTALS)
@@ -101,6 +111,10 @@ def summarise_node(rows: Ints, terms: RowTerms, n_slots: int) -> UnsplitNode:
         for row in rows:
             weighted_residual = terms.amount[row] - terms.sample_weight[row] * tally[0] / weight
             squared_residuals += weighted_residual**2
+        if terms.is_poisson:
+            # Near the node's mean, the deviance is the squared error over that mean.
+            noise = squared_residuals / tally[0] if tally[0] > 0 else 0.0
+            return UnsplitNode(tally, _poisson_purity(tally[0], weight), noise)
         return UnsplitNode(tally, tally[0] ** 2 / weight, squared_residuals / weight)
 
     purity = -_x_log_x(weight)

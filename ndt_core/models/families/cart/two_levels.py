@@ -51,7 +51,7 @@ def _gini_purity(side: Floats, node: Floats, min_leaf_rows: int) -> float:
     """Return the purity of splitting the tally `node` into `side` and the rest, or 0 if either is too small.
 
     The purity is that of the squared error in every slot. So it is Gini's for any number of classes, where the greedy
-    search takes the entropy for more than two.
+    search takes the entropy for more than two, and the Poisson deviance for a rate.
     """
     fewest_rows = min(side[COUNT], node[COUNT] - side[COUNT])
     if fewest_rows < min_leaf_rows - _HALF_A_ROW or not 0 < side[WEIGHT] < node[WEIGHT]:

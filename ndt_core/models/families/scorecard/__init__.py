@@ -2,7 +2,7 @@
 
 In the order of the work: `teacher` adds labelled rows, `questions` lists what a card may ask, `selection` chooses the
 terms, and `whole_points` rounds them. Selection leans on `fit` for coefficients, on `scan` for its compiled loops, and
-on `gates` for questions under an "only if".
+on `gates` for questions under an "only if". For a number, `link_choice` settles whether points add or multiply.
 
 The words:
 

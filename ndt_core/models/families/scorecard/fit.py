@@ -26,9 +26,9 @@ Projection = Callable[[Floats], Floats]  # moves coefficients to within their bo
 class TrainingSet:
     """A training set. The first `n_real_rows` rows are the table's, and a teacher labelled any others.
 
-    `y[output, row]` is a numeric target once standardised, the probability of the second of two classes, or else that
-    of each class. The sample weights add up to the number of real rows. Both are in single precision, which is twice as
-    quick.
+    `y[output, row]` is a numeric target as its loss codes it, the probability of the second of two classes, or else
+    that of each class. The sample weights add up to the number of real rows. Both are in single precision, which is
+    twice as quick.
     """
 
     columns: Columns
@@ -136,8 +136,13 @@ class RidgeFit:
     @classmethod
     def of_intercept(cls, training_set: TrainingSet) -> "RidgeFit":
         """Return the best fit with no term but the intercept."""
-        term_values = np.ones((1, training_set.n_rows), np.float32)
-        coefficients = np.zeros((1, training_set.n_outputs))
+        return cls.of_terms(training_set, np.ones((1, training_set.n_rows), np.float32))
+
+    @classmethod
+    def of_terms(cls, training_set: TrainingSet, term_values: Floats) -> "RidgeFit":
+        """Return the best fit with these terms, of which the first is the intercept."""
+        coefficients = np.zeros((len(term_values), training_set.n_outputs))
+        coefficients[0] = training_set.loss.starting_scores(training_set.y, training_set.sample_weight)
         return cls(training_set, term_values, coefficients).optimised()
 
     def unpack(self, sums: Floats) -> tuple[Floats, Floats]:

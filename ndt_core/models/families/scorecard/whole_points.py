@@ -7,18 +7,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Ints
+from ndt_core.arrays import Floats, Ints, Weights
 from ndt_core.models.families.scorecard.fit import RidgeFit, TrainingSet
 from ndt_core.models.families.scorecard.questions import CandidateQuestion
 from ndt_core.models.families.scorecard.selection import DraftCard
 from ndt_core.models.forms.card import Block, Card, from_zero
 from ndt_core.tables.encoding.scaling import Scaling
+from ndt_core.tasks.links import LARGEST_LOGARITHM, logarithm_of_percent, percent_of
+from ndt_core.tasks.target_coding import ScaledAmount, TargetCoding
 
 # What the points of the widest question may span.
 _LEAST_SPAN = 5
 _MOST_SPAN = 30
 _MOST_SPAN_FOR_A_NUMBER = 50
 _ROUND_WORTHS = (5, 2.5, 2, 1)  # times a power of ten: what a point may be worth in a numeric target's own units
+_ROUND_PERCENTS = (
+    7.5,
+    5,
+    4,
+    3,
+    2.5,
+    2,
+    1.5,
+    1,
+)  # the same in per cent, on a card that multiplies
+_FEWEST_DIGITS_OF_A_START = 3
 _TOLERATED_ERROR = 0.005  # of the scores' variance, that rounding may add before a finer scale is taken
 
 
@@ -94,11 +107,11 @@ class _ExactQuestion:
         return (self.shares @ errors**2 - (self.shares @ errors) ** 2).sum(axis=1)
 
 
-def round_to_card(draft: DraftCard, target_scaling: Scaling | None) -> Card:
-    """Return the draft as a card of whole points. `target_scaling` is what standardised a numeric target, if any."""
+def round_to_card(draft: DraftCard, coding: TargetCoding) -> Card:
+    """Return the draft as a card of whole points. `coding` is what made the draft's `y` of the targets."""
     fit = draft.fit
     exact_questions = _anchored_questions(draft)
-    point_worth = _choose_point_worth(exact_questions, target_scaling)
+    point_worth = _choose_point_worth(exact_questions, coding)
     points = {exact.question: exact.whole_points(point_worth) for exact in exact_questions}
     exact_questions = _in_reading_order(exact_questions, points)
     blocks = _make_blocks(exact_questions, points)
@@ -111,8 +124,10 @@ def round_to_card(draft: DraftCard, target_scaling: Scaling | None) -> Card:
 
     if fit.n_outputs > 1:
         scaled = _with_start_for_each_class(blocks, point_worth, intercepts)
-    elif target_scaling is not None:
-        scaled = _with_line_in_own_units(blocks, point_worth, intercepts[0], target_scaling)
+    elif coding.scaling is not None:
+        scaled = _with_line_in_own_units(blocks, point_worth, intercepts[0], coding.scaling)
+    elif isinstance(coding, ScaledAmount):
+        scaled = _with_starting_amount(blocks, point_worth, totals[:, 0], fit.training_set, coding)
     else:
         scaled = _with_refitted_line(blocks, point_worth, intercepts[0], totals[:, 0], fit.training_set)
     link = fit.training_set.loss.model_link
@@ -131,10 +146,13 @@ def _anchored_questions(draft: DraftCard) -> list[_ExactQuestion]:
     return list(by_question.values())
 
 
-def _choose_point_worth(questions: Sequence[_ExactQuestion], target_scaling: Scaling | None) -> float:
+def _choose_point_worth(questions: Sequence[_ExactQuestion], coding: TargetCoding) -> float:
     """Return what a point adds to the score: as much as rounding allows, so that the points are small."""
     span = max((float(np.ptp(exact.values)) for exact in questions), default=0) or 1.0
-    worths = _possible_point_worths(span, target_scaling)
+    if isinstance(coding, ScaledAmount):
+        worths = _possible_percent_worths(span)
+    else:
+        worths = _possible_point_worths(span, coding.scaling)
     added_variances = np.zeros(len(worths))
     for exact in questions:
         added_variances += exact.rounding_variances(worths)
@@ -156,6 +174,16 @@ def _possible_point_worths(span: float, target_scaling: Scaling | None) -> Float
     for power in (top_power, top_power - 1, top_power - 2):
         worths += [multiple * 10.0**power / target_scale for multiple in _ROUND_WORTHS]
     return np.array([worth for worth in worths if span / _MOST_SPAN_FOR_A_NUMBER <= worth <= span / _LEAST_SPAN])
+
+
+def _possible_percent_worths(span: float) -> Floats:
+    """Return what a point might add to the logarithm of an amount, largest first. Each is a round percentage."""
+    largest = span / _LEAST_SPAN
+    top_power = math.floor(math.log10(percent_of(largest)))
+    worths = []
+    for power in range(top_power, top_power - 4, -1):
+        worths += [logarithm_of_percent(_to_digits(multiple * 10.0**power, 2)) for multiple in _ROUND_PERCENTS]
+    return np.array([worth for worth in worths if span / _MOST_SPAN_FOR_A_NUMBER <= worth <= largest])
 
 
 def _in_reading_order(
@@ -242,6 +270,33 @@ def _with_line_in_own_units(
     intercept = float(target_scaling.centre[0] + scale * (intercept + point_worth * points_taken_off))
     intercept = round(intercept, 1 - math.floor(math.log10(slope))) + 0.0
     return _ScaledBlocks(lowered_blocks, slope, intercept)
+
+
+def _with_starting_amount(
+    blocks: Sequence[Block], point_worth: float, totals: Ints, training_set: TrainingSet, coding: TargetCoding
+) -> _ScaledBlocks:
+    """Return the blocks of a card that multiplies, with the amount that a total of 0 stands for."""
+    lowered_blocks, points_taken_off = from_zero(blocks)
+    y = coding.unlabelled(training_set.y[0].astype(np.float64))
+    intercept = fit_log_start(y, totals - points_taken_off, point_worth, training_set.sample_weight)
+    return _ScaledBlocks(lowered_blocks, point_worth, intercept)
+
+
+def fit_log_start(amounts: Floats, totals: Ints, slope: float, sample_weight: Weights) -> float:
+    """Return the intercept of a card that multiplies, which is the logarithm of a round amount.
+
+    The least Poisson loss is where the predictions add up to what the `amounts` do. The start is then rounded about ten
+    times as finely as one point moves it.
+    """
+    mean_amount = np.average(amounts, weights=sample_weight)
+    # The highest total is taken out of the powers, so that none overflows.
+    highest = int(totals.max())
+    mean_factor = np.average(np.exp(slope * (totals - highest)), weights=sample_weight)
+    logarithm = math.log(mean_amount / mean_factor) - slope * highest
+    if abs(logarithm) > LARGEST_LOGARITHM:  # The amount is beyond any float.
+        return logarithm
+    n_digits = max(2 - math.floor(math.log10(slope)), _FEWEST_DIGITS_OF_A_START)
+    return math.log(_to_digits(math.exp(logarithm), n_digits))
 
 
 def _with_refitted_line(
