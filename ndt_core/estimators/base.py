@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from base64 import b64encode
 from collections.abc import Iterator
 from html import escape
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
 import numpy as np
 from scipy.special import softmax
@@ -25,6 +25,7 @@ from ndt_core.tables.encoding.features import Feature
 from ndt_core.tasks.class_metrics import highest_score
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.links import LinkSetting
 from ndt_core.tasks.number_rule import NumberRule
 from ndt_core.tasks.regression import Regression
 from ndt_core.tasks.task import Task
@@ -299,3 +300,18 @@ class Regressor(RegressorMixin, Estimator):
         ndarray of shape (n_samples,)
         """
         return self._scores(X)[:, 0]
+
+
+class LinkedRegressor(Regressor):
+    """A regressor whose parameter `link` says whether its model adds or multiplies."""
+
+    link: LinkSetting
+
+    def _encode_target(self, y: Any, sample_weight: Floats) -> _EncodedTarget:
+        if self.link not in get_args(LinkSetting):
+            raise ValueError(f'link is {self.link!r}. Give "auto", "identity" or "log".')
+        target = super()._encode_target(y, sample_weight)
+        weighted_y = target.y[sample_weight > 0]
+        if self.link == "log" and (weighted_y.min() < 0 or not weighted_y.any()):
+            raise ValueError('link="log" needs a y with no negative value, and one above zero. Use "auto" for this y.')
+        return target._replace(task=Regression(len(y), self.link))

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from ndt_core.arrays import Ints
-from ndt_core.estimators.base import Classifier, ClassWeight, DecisionEffect, Estimator, Regressor, draw_seed
+from ndt_core.estimators.base import Classifier, ClassWeight, DecisionEffect, Estimator, LinkedRegressor, draw_seed
 from ndt_core.models.directions import Directions
 from ndt_core.models.forms.card import Card
 from ndt_core.models.forms.form import Form
@@ -17,6 +17,7 @@ from ndt_core.models.registry import SCORECARD
 from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.parallel.threads import single_threaded
 from ndt_core.tables.encoding.features import Input
+from ndt_core.tasks.links import LinkSetting
 from ndt_core.tasks.task import Task
 
 
@@ -152,8 +153,8 @@ class ScorecardClassifier(Classifier, _Scorecard):
         self.random_state = random_state
 
 
-class ScorecardRegressor(Regressor, _Scorecard):
-    """A card of a few questions, each with whole points for every answer. Each point adds a round amount.
+class ScorecardRegressor(LinkedRegressor, _Scorecard):
+    """A card of a few questions, each with whole points for every answer. A point adds an amount, or a percentage.
 
     Parameters
     ----------
@@ -162,11 +163,16 @@ class ScorecardRegressor(Regressor, _Scorecard):
     monotonic_cst : array-like of int of shape (n_features,), dict or None, default=None
         For each column, or by name: 1 if the prediction may only rise with it, -1 if it may only fall, and 0 for no
         constraint.
+    link : {"auto", "identity", "log"}, default="auto"
+        Under "identity" each point adds a round amount. Under "log" it adds a round percentage, the card is fitted by
+        the Poisson loss, and `y` may not be negative. "auto" takes the one that does better.
     random_state : int, RandomState or None, default=0
         Seeds the stronger models that teach the card, and the rows that they label.
 
     Attributes
     ----------
+    link_ : {"identity", "log"}
+        The link of the fitted card.
     n_questions_ : int
         The questions on the card.
     feature_importances_ : ndarray of shape (n_features,)
@@ -186,7 +192,15 @@ class ScorecardRegressor(Regressor, _Scorecard):
     True
     """
 
-    def __init__(self, max_questions: int = 10, *, monotonic_cst: Any = None, random_state: Any = 0) -> None:
+    def __init__(
+        self, max_questions: int = 10, *, monotonic_cst: Any = None, link: LinkSetting = "auto", random_state: Any = 0
+    ) -> None:
         self.max_questions = max_questions
         self.monotonic_cst = monotonic_cst
+        self.link = link
         self.random_state = random_state
+
+    def _fit_form(self, task: Task, sample: EncodedRows) -> Form:
+        card = super()._fit_form(task, sample)
+        self.link_ = "log" if self._form.multiplies else "identity"
+        return card

@@ -26,13 +26,34 @@ class UseAbsoluteError:
 
 
 @dataclass(frozen=True)
+class UseAsExposure:
+    """Has the target predicted as a rate, per unit of a column."""
+
+    column: str
+    kind: Literal["exposure"] = "exposure"
+
+    @property
+    def flags(self) -> dict[str, Any]:
+        """The values that ask for it, by the names of their fields in `Settings`."""
+        return {"exposure": self.column}
+
+    @property
+    def label(self) -> str:
+        """The words on the button that accepts it."""
+        return "Predict the rate"
+
+
+Remedy = UseAbsoluteError | UseAsExposure
+
+
+@dataclass(frozen=True)
 class Proposal(Notice):
     """A warning with the remedy that it proposes. The warning's words are the reason for the remedy."""
 
-    remedy: UseAbsoluteError = field(kw_only=True)
+    remedy: Remedy = field(kw_only=True)
 
 
-def remedy_of(notice: Notice) -> UseAbsoluteError | None:
+def remedy_of(notice: Notice) -> Remedy | None:
     """Return what a notice proposes, if anything."""
     if isinstance(notice, Proposal):
         return notice.remedy

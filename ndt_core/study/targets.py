@@ -10,16 +10,26 @@ from ndt_core.arrays import Ints, Mask, Targets, Weights
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
 from ndt_core.preparation.audit.extremes import make_audited_values
-from ndt_core.preparation.prepared import PreparedTable
+from ndt_core.preparation.exposure import exposure_proposals
+from ndt_core.preparation.prepared import PreparedRows, PreparedTable
 from ndt_core.study.events import class_named
 from ndt_core.study.protocols import PROTOCOLS
 from ndt_core.study.settings import Settings
-from ndt_core.tables.table import Table
+from ndt_core.tables.table import Table, find_column
 from ndt_core.tables.target.classes import is_numeric_target, is_skewed, make_labels, reorder_classes
 from ndt_core.tables.target.target import Target
+from ndt_core.tables.target.values import make_values
 from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.exposure import Exposure
+from ndt_core.tasks.poisson import POISSON_METRICS, PoissonRegression
 from ndt_core.tasks.regression import Regression
 from ndt_core.tasks.task import Task
+from ndt_core.wording import count, quote
+
+
+def _is_poisson(settings: Settings) -> bool:
+    """Return whether the settings make the target a count or a rate, which every contender learns by that loss."""
+    return settings.exposure is not None or settings.metric in POISSON_METRICS
 
 
 def _is_regression(table: Table, settings: Settings) -> bool:
@@ -29,12 +39,16 @@ def _is_regression(table: Table, settings: Settings) -> bool:
     """
     if settings.task != "auto" or settings.regroups_classes:
         return settings.task == Regression.name
-    return settings.metric in Regression.metrics or is_numeric_target(table, settings.target)
+    if _is_poisson(settings) or settings.metric in Regression.metrics:
+        return True
+    return is_numeric_target(table, settings.target)
 
 
 def read_target(prepared: PreparedTable, settings: Settings, class_order: Sequence[str] = ()) -> Target:
     """Return the target's numbers, or its classes after any regrouping. `class_order` is that of a stored run."""
     if prepared.is_number or _is_regression(prepared.table, settings):
+        if _is_poisson(settings):  # A count has a long tail by nature, and the deviance allows for that.
+            return make_values(prepared.table, settings.target)
         return make_audited_values(prepared.table, settings.target)
     labels = make_labels(prepared.table, settings.target, **asdict(prepared.regrouping))
     return reorder_classes(labels, class_order)
@@ -49,12 +63,15 @@ class TaskChoice(NamedTuple):
     notices: tuple[Notice, ...] = ()
 
 
-def choose_task(target: Target, rows: Ints, weights: Weights, settings: Settings) -> TaskChoice:
-    """Return the task and the metric for the target's `rows`, to which the `weights` belong."""
+def choose_task(prepared: PreparedRows, weights: Weights, settings: Settings) -> TaskChoice:
+    """Return the task and the metric for the kept rows, to which the `weights` belong."""
+    target = prepared.target
+    rows = prepared.kept_rows
     if target.classes:
+        _refuse_a_link(settings)
         choice = _choose_classification(target.classes, target.y[rows].astype(np.intp), weights, settings)
     else:
-        choice = TaskChoice(Regression(len(rows)), target.y[rows], settings.metric or "r2")
+        choice = _choose_regression(prepared, settings)
 
     task = choice.task
     if choice.metric not in task.metrics:
@@ -63,6 +80,48 @@ def choose_task(target: Target, rows: Ints, weights: Weights, settings: Settings
             "change the task."
         )
     return choice
+
+
+def _refuse_a_link(settings: Settings) -> None:
+    if settings.link != "auto":
+        raise InputError(
+            f'The link "{settings.link}" is for a number, and {quote(settings.target)} is predicted as classes. Leave '
+            "the link out, or if the target holds amounts, set the task to regression."
+        )
+
+
+def _refuse_negative_targets(y: Targets, settings: Settings) -> None:
+    """Refuse a target below 0 where the settings ask for a model that multiplies, which could never predict it."""
+    n_negative = int(np.sum(y < 0))
+    if not n_negative:
+        return
+    fault = f"The target {quote(settings.target)} is negative in {count(n_negative, 'row')}"
+    if settings.exposure is not None:
+        raise InputError(f"{fault}, so it counts no events. Correct those cells, or run it without an exposure.")
+    if _is_poisson(settings):
+        raise InputError(f"{fault}, so it has no Poisson deviance. Correct those cells, or choose another metric.")
+    if settings.link == "log":
+        raise InputError(
+            f'{fault}, which no product of percentages gives. Correct those cells, or use the link "auto".'
+        )
+
+
+def _choose_regression(prepared: PreparedRows, settings: Settings) -> TaskChoice:
+    """Return the task for a number, a count or a rate. Each has the first of its metrics unless another is set."""
+    y = prepared.target.y[prepared.kept_rows]
+    _refuse_negative_targets(y, settings)
+    exposure = None
+    notices = []
+    if settings.exposure is not None:
+        column = find_column(prepared.table, settings.exposure)
+        exposure = Exposure(column.name, column.format)
+    elif settings.is_audited:
+        notices = exposure_proposals(prepared)
+
+    task = Regression(len(y), settings.link)
+    if _is_poisson(settings):
+        task = PoissonRegression(len(y), settings.link, exposure=exposure)
+    return TaskChoice(task, y, settings.metric or next(iter(task.metrics)), tuple(notices))
 
 
 def _choose_classification(classes: tuple[str, ...], y: Ints, weights: Weights, settings: Settings) -> TaskChoice:
@@ -123,6 +182,8 @@ def directed_outcome(settings: Settings, classes: tuple[str, ...]) -> DirectedOu
     """Return what the directions in the settings are about."""
     if not classes:
         name = settings.target
+        if settings.exposure is not None:
+            name = f"rate of {name}"
         return DirectedOutcome(name, event=None, in_the_data="$names", as_predicted=f"the predicted {name}")
     event = event_of(settings, classes)
     name = classes[event]

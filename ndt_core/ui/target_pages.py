@@ -85,7 +85,7 @@ class _NumberPages(TargetPages):
         return None
 
     def directed_quantity(self, model: Model, settings: Settings) -> str:
-        return f"the predicted {model.target}"
+        return f"the predicted {model.predicted}"
 
 
 def target_pages_for(plan: Plan) -> TargetPages:

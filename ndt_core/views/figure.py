@@ -11,13 +11,13 @@ from typing import Any
 import altair as alt
 
 from ndt_core.tasks.classification import Classification
-from ndt_core.tasks.regression import Regression
+from ndt_core.tasks.poisson import PoissonRegression
 from ndt_core.views.palette import MUTED, class_colours
 from ndt_core.wording import capital
 
 Rows = list[dict[str, Any]]  # a chart's data: for each mark, a value under each field's name
 
-_METRICS = {**Classification.metrics, **Regression.metrics}
+_METRICS = {**Classification.metrics, **PoissonRegression.metrics}
 _MAX_CLASSES_IN_LEGEND = 15  # Beyond these the colours repeat, and a tooltip must tell the classes apart.
 _LONG_LABEL = 16  # letters. A legend with a longer label has a single column.
 

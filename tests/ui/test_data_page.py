@@ -210,7 +210,8 @@ def test_a_number_can_be_predicted_as_classes_and_classes_as_a_number(app_store)
     assert "Accuracy" in widget(app, "Metric").options
     assert launched(app, app_store)[1] == Settings("y", depth=2, task="classification")
     app = choose(opened(with_target([1, 2, 3] * 20), owner="bob"), "Drop these", ["3"])
-    assert widget(choose(app, "Predict it as", "regression"), "Metric").options == ["R²", "Absolute-error score"]
+    metrics = widget(choose(app, "Predict it as", "regression"), "Metric").options
+    assert metrics == ["R²", "Absolute-error score", "Deviance explained"]
     assert launched(app, app_store, "bob")[1] == Settings("y", depth=2, task="regression")
 
 

@@ -14,12 +14,15 @@ from ndt_core.models.description.terms import SKIPPED, PointsTable
 from ndt_core.models.description.totals import listed_totals
 from ndt_core.models.words.column_tests import card_phrase
 from ndt_core.models.words.model_wording import ModelWording, Rule, Trace
-from ndt_core.models.words.sheet import CardSheet, TotalRange, points_text, word_questions
+from ndt_core.models.words.sheet import CardSheet, TotalAmount, TotalRange, points_text, word_questions
 from ndt_core.numerals import number, percent
 from ndt_core.tables.encoding.columns import Columns
+from ndt_core.tasks.links import amount_of, percent_of
 from ndt_core.wording import TitledTable
 
 _MOST_TOTALS_NAMED = 3  # in a row's trace
+_MOST_AMOUNTS_LISTED = 500  # A card with more totals than this, as a typed one may have, is read by its formula alone.
+_FEWEST_DIGITS = 3  # of an amount in that list
 
 
 class CardWording(ModelWording):
@@ -89,7 +92,7 @@ class CardWording(ModelWording):
     @cached_property
     def _sheet(self) -> CardSheet:
         classes = self.decision_rule.classes
-        towards = self.words.target
+        towards = self.decision_rule.predicted(self.words.target)
         ranges: tuple[TotalRange, ...] = ()
         if len(classes) == 2:
             towards = f"{self.words.target}: {classes[self.decision_rule.favoured(0)]}"
@@ -101,6 +104,22 @@ class CardWording(ModelWording):
             start=tuple(int(points) for points in self.description.start),
             questions=tuple(word_questions(self.description.tables, self.encoder)),
             ranges=ranges,
+            amounts=self._total_amounts(),
+        )
+
+    def _total_amounts(self) -> tuple[TotalAmount, ...]:
+        """Return the amount for every total of a card that multiplies, in digits that tell it from its neighbours."""
+        scale = self.description.scale
+        if self.description.link != "log" or scale is None or scale.slope == 0:
+            return ()
+        totals = listed_totals(self.description)
+        if len(totals) > _MOST_AMOUNTS_LISTED:
+            return ()
+        n_digits = max(2 - math.floor(math.log10(scale.slope)), _FEWEST_DIGITS)
+        amounts = self.description.scores_of(totals[:, None])[:, 0]
+        return tuple(
+            TotalAmount(number(total), number(amount, n_digits))
+            for total, amount in zip(totals.tolist(), amounts.tolist(), strict=True)
         )
 
     def _total_ranges(self) -> tuple[TotalRange, ...]:
@@ -139,9 +158,14 @@ class CardWording(ModelWording):
         """Say how a total becomes a prediction."""
         scale = self.description.scale
         assert scale is not None
+        predicted = self.decision_rule.predicted(self.words.target)
+        if self.description.link == "log":
+            start = number(amount_of(scale.intercept))
+            step = f"each point adds {number(percent_of(scale.slope))}% to the amount before it"
+            return [f"The predicted {predicted} is {start} at a total of 0, and {step}."]
         if not self.decision_rule.classes:
             line = f"{number(scale.intercept)}, plus {number(scale.slope)} for each point"
-            return [f"The predicted {self.words.target} is {line}{self.decision_rule.bound_words()}."]
+            return [f"The predicted {predicted} is {line}{self.decision_rule.bound_words()}."]
 
         if ranges:
             passing = [totals for totals in ranges if totals.passes]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ndt_core.models.description.terms import PointsTable
 from ndt_core.models.words.band_words import answer_words, question_title
@@ -70,6 +71,13 @@ class TotalRange:
         return text.replace("-", "−")
 
 
+class TotalAmount(NamedTuple):
+    """One total of a card that multiplies, and the amount that it stands for. Both are text."""
+
+    total: str
+    amount: str
+
+
 @dataclass(frozen=True)
 class CardSheet:
     """A whole card in words. With more than two classes, each of `labels` has points of its own, and a `start`."""
@@ -80,6 +88,7 @@ class CardSheet:
     start: tuple[int, ...]
     questions: tuple[SheetQuestion, ...]
     ranges: tuple[TotalRange, ...]  # only a card of two classes has these
+    amounts: tuple[TotalAmount, ...] = ()  # only a card that multiplies has these
 
     @property
     def first_passing(self) -> TotalRange | None:
@@ -107,4 +116,7 @@ class CardSheet:
         if self.ranges:
             lines.append("")
             lines += [f"Total {totals.totals}: {totals.gives}, {totals.outcome}" for totals in self.ranges]
+        if self.amounts:
+            lines.append("")
+            lines += [f"Total {total}: {amount}" for total, amount in self.amounts]
         return lines

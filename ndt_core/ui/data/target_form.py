@@ -3,8 +3,10 @@
 import heapq
 from dataclasses import replace
 
+import numpy as np
 import streamlit as st
 
+from ndt_core.numerals import number
 from ndt_core.preparation.audit.counted_target import counted_target_repairs
 from ndt_core.preparation.preparation import Preparation
 from ndt_core.study.auditing import mend_cells
@@ -16,6 +18,7 @@ from ndt_core.tables.target.classes import is_numeric_target, make_labels, needs
 from ndt_core.tables.target.cut_points import cut_points_text, middle_cuts, parse_cut_points
 from ndt_core.tables.target.remedies import Regrouping, find_remedies, without_lost_labels
 from ndt_core.tasks.classification import Classification
+from ndt_core.tasks.poisson import PoissonRegression
 from ndt_core.tasks.regression import Regression
 from ndt_core.ui.data.binding import Binding, bound, if_among
 from ndt_core.ui.data.choices import SheetChoices, TargetChoices
@@ -42,11 +45,11 @@ def holds_numbers(table: Table, target: str) -> bool:
     return table.frame[target].dtype == "float64"
 
 
-def _automatic_task(table: Table, target: str, metric: str | None, is_regrouped: bool) -> str:
+def _automatic_task(table: Table, target: str, metric: str | None, exposure: str | None, is_regrouped: bool) -> str:
     """Return the name of the task that a run has if none is set."""
     if is_regrouped:
         return "classification"
-    if metric in Regression.metrics:
+    if metric in PoissonRegression.metrics or exposure is not None:
         return "regression"
     is_measurement = remember("measurement", (table, target), lambda: is_numeric_target(table, target))
     return "regression" if is_measurement else "classification"
@@ -73,7 +76,7 @@ def task_switch(scope: str, table: Table, target: str, sheet_choices: SheetChoic
     task: str = choices.task
     if task == "auto":
         is_regrouped = bool(choices.cuts or choices.positive or choices.merge_classes or choices.drop_classes)
-        task = _automatic_task(table, target, choices.metric, is_regrouped)
+        task = _automatic_task(table, target, choices.metric, choices.exposure, is_regrouped)
         if task == "classification" and not is_regrouped and _is_a_count(table, target, sheet_choices):
             task = "regression"
     switch = bound(scope, choices, "task", shown=task).among(list(_TASK_TITLES))
@@ -84,17 +87,19 @@ def task_switch(scope: str, table: Table, target: str, sheet_choices: SheetChoic
 def without_needless_task(table: Table, settings: Settings, choices: SheetChoices) -> Settings:
     """Return the settings with an automatic task if that comes to the same, so that they find the same cached run."""
     automatic = replace(settings, task="auto")
-    task = _automatic_task(table, settings.target, settings.metric, settings.regroups_classes)
+    task = _automatic_task(table, settings.target, settings.metric, settings.exposure, settings.regroups_classes)
     may_be_a_count = task == "classification" and automatic.leaves_task_open and holds_numbers(table, settings.target)
     if may_be_a_count and _is_a_count(table, settings.target, choices):
         task = "regression"
     return automatic if settings.task == task else settings
 
 
-def pick_metric(scope: str, choices: TargetChoices, task: str) -> str | None:
+def pick_metric(scope: str, choices: TargetChoices, settings: Settings) -> str | None:
     """Return the metric that is chosen among those of the task, or `None` for the task's default."""
-    if task == "regression":
-        metrics = list(Regression.metrics)
+    if settings.task == "regression":
+        metrics = list(PoissonRegression.metrics)
+        if settings.exposure is None:
+            metrics = list({**Regression.metrics, **PoissonRegression.metrics})
         default_title = metric_title(metrics[0])
     else:
         metrics = list(Classification.metrics)
@@ -108,6 +113,9 @@ def pick_metric(scope: str, choices: TargetChoices, task: str) -> str | None:
 def describe_target(table: Table, problem: Problem) -> str:
     """Return the range of a numeric target, or the classes with their sizes."""
     task = problem.task
+    if problem.settings.exposure is not None:
+        mean_rate = number(float(np.average(problem.targets, weights=problem.weights)), 3)
+        return f"A rate: {mean_rate} {task.predicted(problem.settings.target)} in all, in {count(task.rows, 'row')}."
     if not task.classes:
         return f"A number from {describe(table, problem.settings.target)}, in {count(task.rows, 'row')}."
 

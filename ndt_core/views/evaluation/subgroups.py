@@ -170,7 +170,7 @@ class GroupView:
         if measure == "bias" and event:
             return f"The mean predicted chance of {event} less the actual one, in points,"
         if measure == "bias":
-            return f"The mean predicted {target} less the actual one"
+            return f"The mean predicted {self.words.decision_rule.predicted(target)} less the actual one"
         return f"The {TITLES[self.metric]}"
 
 

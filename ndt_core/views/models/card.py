@@ -1,5 +1,6 @@
 """A model's card as HTML."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,8 @@ _FEWEST_ROWS = 5  # for a rate
 _NARROW = 3  # columns of points, up to which questions stand side by side
 _SHORT_LABEL = 7  # letters. A longer class name widens its column, and would leave the answers no room.
 _MAX_LINES_IN_FULL_SIZE = 60  # answers. With more, a card and its totals may run over one page.
+_AMOUNTS_FOR_A_LINE = 4  # So many boxes in the table of amounts take the room of one answer.
+_AMOUNTS_IN_BRIEF = 12  # which fill one line
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,21 @@ def _answer_rows(model: Model, question: SheetQuestion) -> list[_AnswerRow]:
 
 
 def scorecard_html(
-    model: Model, chosen: Counter[str] | None = None, repeats: int = 0, with_remarks: bool = True
+    model: Model,
+    chosen: Counter[str] | None = None,
+    repeats: int = 0,
+    with_remarks: bool = True,
+    few_amounts: bool = False,
 ) -> Markup:
-    """Return a card as HTML. `chosen` says in how many of the `repeats` a card of this size had each question."""
+    """Return a card as HTML. `chosen` says in how many of the `repeats` a card of this size had each question.
+
+    With `few_amounts`, a card that multiplies lists only some totals, as examples.
+    """
     sheet = model.wording.sheet()
     assert sheet is not None
+    if few_amounts and sheet.amounts:
+        stride = math.ceil(len(sheet.amounts) / _AMOUNTS_IN_BRIEF)
+        sheet = replace(sheet, amounts=sheet.amounts[::stride])
     rate_heading, rate_meaning = display_of(model.words).answer_outcome_words(sheet)
     html = render(
         "card.html",
@@ -94,5 +107,6 @@ def card_page(candidate: Candidate) -> str:
     """Return a card as a file of its own, to be printed on A4. A long card is printed in smaller type."""
     sheet = candidate.model.wording.sheet()
     assert sheet is not None
-    is_long = sum(len(question.lines) for question in sheet.questions) > _MAX_LINES_IN_FULL_SIZE
-    return render("scorecard_page.html", target=candidate.model.target, card=card_html(candidate), is_long=is_long)
+    n_table_lines = len(sheet.amounts) // _AMOUNTS_FOR_A_LINE
+    is_long = sum(len(question.lines) for question in sheet.questions) + n_table_lines > _MAX_LINES_IN_FULL_SIZE
+    return render("scorecard_page.html", target=candidate.model.predicted, card=card_html(candidate), is_long=is_long)

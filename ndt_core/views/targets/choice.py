@@ -9,12 +9,12 @@ from ndt_core.views.targets.number import NumberDisplay
 
 def display_of(words: Vocabulary) -> TargetDisplay:
     """Return the display for the target of the model that has these words."""
-    return _choose_display(words.target, words.decision_rule.classes)
+    return _choose_display(words.decision_rule.predicted(words.target), words.decision_rule.classes)
 
 
 def display_of_run(plan: Plan) -> TargetDisplay:
     """Return the display for the target of the run that has this plan."""
-    return _choose_display(plan.settings.target, plan.classes)
+    return _choose_display(plan.predicted, plan.classes)
 
 
 def _choose_display(target: str, classes: tuple[str, ...]) -> TargetDisplay:

@@ -114,7 +114,7 @@ class NumberDisplay(TargetDisplay):
             "Each mark is a band of held-out rows with like predictions. Above, their actual mean should lie on the "
             "dashed line. Below, each bar holds the middle 80% of the residuals: actual less predicted."
         )
-        residuals = _draw_residuals(shorten(self.target, 20), [candidate.diagnostics])
+        residuals = _draw_residuals(shorten(self.target, 30), [candidate.diagnostics])
         return figure("How far off are its predictions?", reading, residuals)
 
     # Charts of the rows

@@ -22,6 +22,7 @@ _METRIC_MEANINGS = {
     "roc_auc": "how often it ranks a case with an outcome above one without",
     "r2": "the share of the variation that it explains",
     "d2_absolute_error": "the share of a plain guess's error that it removes",
+    "d2_poisson": "the share of the misfit of one rate for all that it removes",
 }
 _WHY_NO_MODEL: dict[Obstacle | None, str] = {
     None: "Several kinds of model were tried. On cases that it had not seen, none clearly did better than guessing.",
@@ -53,12 +54,12 @@ def headline(result: Result, candidate: Candidate) -> str:
     """Return in one line what the committee is asked to do."""
     model = candidate.model
     if result.verdict and result.verdict.obstacle:
-        return f"Do not act on a model: none is shown to predict {model.target} for new cases"
+        return f"Do not act on a model: none is shown to predict {model.predicted} for new cases"
     if not is_worth_acting(result):
-        return f"Do not act on a model: none predicts {model.target} better than chance"
+        return f"Do not act on a model: none predicts {model.predicted} better than chance"
     cutoff = model.decision_rule.cutoff
     if cutoff is None:
-        return f"Predict {model.target} with {_name_kind_of_model(model)}"
+        return f"Predict {model.predicted} with {_name_kind_of_model(model)}"
 
     text = f"Act where {_name_prediction(model)} is {percent(cutoff)} or more"
     sheet = model.wording.sheet()
@@ -255,7 +256,7 @@ def _name_prediction(model: Model) -> str:
     """Return what a model gives for a case: the chance of its event if it has one, and else its target."""
     event = model.decision_rule.acted_on_class()
     if event is None:
-        return model.target
+        return model.predicted
     return f"the chance that {model.target} is {quote(model.classes[event])}"
 
 

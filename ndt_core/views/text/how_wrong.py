@@ -59,7 +59,7 @@ def _describe_ranges(candidate: Candidate) -> str:
     low = _describe_range(candidate, rank=0.1)
     high = _describe_range(candidate, rank=0.9)
     return (
-        f"A prediction of {model.target} is typically off by {amount(candidate.held_out[TYPICAL_ERROR])}. "
+        f"A prediction of {model.predicted} is typically off by {amount(candidate.held_out[TYPICAL_ERROR])}. "
         f"For eight cases in ten, {low}, and {high}. "
         "The other two in ten lie outside that range, some of them far."
     )

@@ -206,7 +206,7 @@ def _run_facts(result: Result, other: Result, contender_titles: dict[str, str]) 
         "Verdict": "Sweep only",
         "Price of plain rules, in points": "",
         "Model to take": "none",
-        "Target": plan.settings.target,
+        "Target": plan.predicted,
         "Run": overview(result),
         "Columns that only it uses": _name_unshared_columns(result, other) or "none",
         "Directions": " ".join(direction_sentences(plan.settings, plan.classes)) or "none",

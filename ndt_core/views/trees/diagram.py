@@ -96,13 +96,16 @@ def _added_boxes(model: Model, which: int) -> dict[int, Box]:
     steps = values if model.classes else values[1:]
     largest = float(np.abs(steps).max(initial=0)) or 1
 
+    rule = model.wording.value_words
     value_boxes = {}
     for node in tree.valued_nodes:
         value = float(values[node])
         if node == 0 and not model.classes:
-            value_boxes[node] = Box(_value_key(node), number(value, 4), [model.target], colour=ACCENT)
+            value_boxes[node] = Box(
+                _value_key(node), rule.added_text(value, is_total=True), [model.predicted], colour=ACCENT
+            )
             continue
-        heading = model.decision_rule.added_text(value)
+        heading = rule.added_text(value)
         if not model.classes:
             parts = []
         elif heading == "0.00":
@@ -186,9 +189,11 @@ def legend(model: Model) -> str:
             merged_note(model.description.trees[0], model.decision_rule),
         ]
     else:
+        rule = model.wording.value_words
         sentences = [
-            "From each coloured node, answer every decision that hangs from it, and add up the values that you pass.",
-            model.decision_rule.sum_sentence(model.target),
+            f"From each coloured node, answer every decision that hangs from it, and {rule.combine} the values "
+            "that you pass.",
+            rule.sum_sentence(model.target),
         ]
         if _has_flag_in_a_sum(model):
             sentences.append("In a sum, a term in [brackets] is 1 if true and 0 if not.")
