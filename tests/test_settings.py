@@ -56,6 +56,8 @@ EXAMPLES = {
     "towards": {"increasing": "a", "towards": "down", "event": "up"},
     "weight": {"weight": "size"},
     "count": {"count": "size"},
+    "exposure": {"target": "size", "exposure": "years"},
+    "link": {"target": "a", "link": "identity"},
     "use": {"use": ["a", "b"]},
     "split_copies": {"split_copies": True},
     "as_is": {"as_is": True},
@@ -142,6 +144,7 @@ def test_it_is_stored_and_is_in_the_cache_key_if_it_needs_a_new_run(setting):
     assert decode(Settings, to_json(request.settings)) == request.settings
     assert decode(Choices, to_json(request.choices)) == request.choices
     frame = frame.assign(kind=list("pqr") * 40, who=[f"w{row // 3}" for row in range(120)], size=[1, 2] * 60)
+    frame = frame.assign(years=[0.5, 1, 3, 2, 4] * 24)
     table = table_from_frame(frame.assign(**{f"{900 + step} nm": frame["a"] * step + frame["b"] for step in range(10)}))
     without = replace(request.settings, **{setting.name: DEFAULTS[setting.keyword]} if setting.needs_new_run else {})
     with closing((store := Store()).database):

@@ -61,6 +61,8 @@ def analyze(
     towards: Any = None,
     weight: str | None = None,
     count: str | None = None,
+    exposure: str | None = None,
+    link: str = "auto",
     use: Iterable[str] = (),
     split_copies: bool = False,
     as_is: bool = False,
@@ -114,7 +116,8 @@ def analyze(
         A column by which models are tested on later rows than they learnt from.
     metric : str, optional
         "accuracy", "balanced_accuracy", "macro_f1" or "roc_auc" for classes, where the default follows their skew.
-        "r2", the default, or "d2_absolute_error" for a number.
+        "r2", the default, or "d2_absolute_error" for a number. "d2_poisson" is for a count, and is the default with
+        an exposure.
     engine : {"lanes", "torch"}, default="lanes"
         What trains the networks.
     sweep_only : bool, default=False
@@ -134,6 +137,12 @@ def analyze(
         A column that says how much each row matters, as a survey's does. It enters every fit, score and cut-off.
     count : str, optional
         A column of whole numbers. Each row stands for that many like rows, which a split may part.
+    exposure : str, optional
+        A column that says for how long, or over how many, each row's events were counted. Every model then predicts the
+        rate per unit of it, and learns by the Poisson loss.
+    link : {"auto", "identity", "log"}, default="auto"
+        Whether the card and the rate sheet for a number add amounts, or multiply by percentages. By default validation
+        chooses, and with an exposure they multiply.
     use : list of str, default=()
         Columns that are known in time, and are features as they stand. That answers a question about one, and undoes
         its repair.

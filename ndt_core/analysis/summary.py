@@ -42,6 +42,8 @@ def _study(board: Scoreboard) -> Json:
         "agreement": board.mean_agreement[board.gamma_star_step],
         "scores": {name: board.mean(name) for name in board.outcomes},
     }
+    if plan.settings.exposure is not None:
+        summary["exposure"] = plan.settings.exposure
     errors = board.typical_errors()
     if errors:
         summary["errors"] = errors

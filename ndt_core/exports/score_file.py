@@ -10,6 +10,7 @@ from ndt_core.arrays import Floats, Ints, Mask, blocks
 from ndt_core.errors import InputError
 from ndt_core.exports.scored.scoring import Scoring, prepare_scoring
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
+from ndt_core.models.exposures import count_columns, exposure_to_read
 from ndt_core.models.model import Model
 from ndt_core.models.reasons import row_reasons
 from ndt_core.notices import Notice
@@ -97,14 +98,15 @@ def score_file(
             "This model has no event, so there is no probability to rank the rows by. Name the event in the run, "
             "and export the model again."
         )
-    file = read_new_file(source, model.expected, options, model.expected_tests, keep_totals=True)
+    optional = [*model.expected_tests, *exposure_to_read(model.decision_rule)]
+    file = read_new_file(source, model.expected, options, optional, keep_totals=True)
     is_scored, about_filter = model.rows_to_score(file, strict)
     if not is_scored.all():
         file = file.take(np.flatnonzero(is_scored))
     checks = _check_rows(model, file, explain=explain, strict=strict)
 
     scores = model.scores(file.cells, file.count)
-    predictions = model.decision_rule.columns(scores)
+    predictions = model.decision_rule.columns(scores) | count_columns(model.decision_rule, file, scores)
     # The rows are ranked before the rounding, which would make ties.
     order = _rank_rows(predictions) if ranked else None
     added = {name: _round_column(name, values) for name, values in predictions.items()}

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, Mask, blocks
+from ndt_core.errors import InputError
 from ndt_core.files import write_whole
 from ndt_core.formulas.parents import as_input
 from ndt_core.formulas.syntax import name_in_formula
@@ -22,6 +23,7 @@ from ndt_core.models.evaluation.formula_summary import FormulaSummary, expected_
 from ndt_core.models.evaluation.further_columns import FurtherColumns
 from ndt_core.models.evaluation.training_summary import TrainingSummary, formulas_of, target_of
 from ndt_core.models.evaluation.unusual_rows import CHANGED_BY_HAND, RefusalError, UnusualRows
+from ndt_core.models.exposures import EXPECTED_COUNT, count_columns, exposure_to_read
 from ndt_core.models.forms.form import Form
 from ndt_core.models.reversals import reversals
 from ndt_core.models.stored_forms import StoredForm
@@ -61,7 +63,7 @@ class Model:
     """A fitted model, which reads new rows in the way that its training table was read.
 
     Get one from `Result.model` or `load_model`. It asks only for the columns that it uses, and finds them by name.
-    `classes`, `predict`, `predict_proba`, `rules`, `evaluate` and `save` are public.
+    `classes`, `predict`, `predict_proba`, `predict_count`, `rules`, `evaluate` and `save` are public.
 
     Examples
     --------
@@ -110,8 +112,8 @@ class Model:
         Returns
         -------
         ndarray of shape (n_rows,)
-            Labels as text, or floats for a regression. With `strict`, a row that the run's filter would have left out
-            gets None, or NaN.
+            Labels as text, or floats for a regression. With an exposure they are rates. With `strict`, a row that the
+            run's filter would have left out gets None, or NaN.
 
         Raises
         ------
@@ -162,6 +164,40 @@ class Model:
         scores, is_scored = self._score_frame(frame, strict)
         return _with_gaps(self.decision_rule.probabilities(scores), is_scored)
 
+    def predict_count(self, frame: pd.DataFrame, *, strict: bool = True) -> Floats:
+        """Give each row's expected count, which is its predicted rate times its exposure.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            As for `predict`, with the column of exposures too.
+        strict : bool, default=True
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            NaN where the exposure is missing or negative.
+
+        Raises
+        ------
+        InputError
+            As for `predict`, or if the model's run had no exposure.
+
+        Examples
+        --------
+        >>> from ndt_core import analyze, read_table
+        >>> frame = read_table("sample_data/rents.csv").assign(months=12)
+        >>> model = analyze(frame, "rent", exposure="months", depth=2, repeats=2, sweep_only=True).model()
+        >>> round(float(model.predict_count(frame)[0] / model.predict(frame)[0]))
+        12
+        """
+        if self.decision_rule.exposure is None:
+            raise InputError("This model's run had no exposure, so it predicts no rate. Use `predict`.")
+        rows = read_new_frame(frame, [*self.expected, *exposure_to_read(self.decision_rule)])
+        self._refuse_or_warn(rows, strict)
+        return count_columns(self.decision_rule, rows, self.scores(rows.cells, rows.count))[EXPECTED_COUNT]
+
     def rules(self) -> str:
         """Put the model into words.
 
@@ -182,7 +218,7 @@ class Model:
         >>> "predict Gentoo" in model.rules()
         True
         """
-        lines = [f"Rules for {self.target}", "", *self.wording.lines()]
+        lines = [f"Rules for {self.predicted}", "", *self.wording.lines()]
         if self.notes:
             lines += ["", *self.notes]
         return "\n".join(lines) + "\n"
@@ -248,6 +284,11 @@ class Model:
     # What follows is for the rest of the package, and is not public.
 
     # Describing
+
+    @property
+    def predicted(self) -> str:
+        """What the model predicts, in words: its target, or the rate of that."""
+        return self.decision_rule.predicted(self.target)
 
     @property
     def title(self) -> str:
@@ -451,8 +492,9 @@ class Model:
     def _columns_for_evaluation(self, further: FurtherColumns) -> list[ExpectedColumn]:
         """Return the columns that an evaluation reads besides the model's own, if the later rows have them."""
         target = target_of(self.training, self.classes).expected(self.target)
-        further_columns = further.expected(self.training, read=[*self.expected, target])
-        return [target, *further_columns, *expected_columns(self.formulas.tests(with_outcomes=True))]
+        exposure = exposure_to_read(self.decision_rule)
+        further_columns = further.expected(self.training, read=[*self.expected, target, *exposure])
+        return [target, *exposure, *further_columns, *expected_columns(self.formulas.tests(with_outcomes=True))]
 
     def _evaluate_rows(self, rows: NewRows, further: FurtherColumns) -> Evaluation:
         return evaluate(self.form, self.words, self.training, rows, further, self.scores)

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,13 +36,14 @@ def row_reasons(model: Model, columns: Columns, chosen: Ints) -> dict[str, Any]:
     The last is `reasons`. Before it a card gives its `points`, and a tree the number of the `rule` that does most.
     """
     description = model.description
+    words = replace(model.words, decision_rule=model.wording.value_words)
     match description.layout:
         case "card":
             return _card_reasons(description, model.words, columns, chosen)
         case "leaf_tree":
             return _leaf_reasons(model, columns)
         case "rule_list":
-            return _rule_list_reasons(description, model.words, columns, chosen)
+            return _rule_list_reasons(description, words, columns, chosen)
         case "formula":
             weights = against_the_others(description.weights.T).T
             effects = formula_effects(description, columns, weights, chosen)
@@ -49,7 +51,7 @@ def row_reasons(model: Model, columns: Columns, chosen: Ints) -> dict[str, Any]:
             effects = model.form.column_effects(columns, chosen)
         case "opaque":
             raise InputError(f"{description.opaque_words}, so it can give no reasons. Choose a model that can be read.")
-    return {"reasons": _word_effects(model.words, columns, effects, chosen)}
+    return {"reasons": _word_effects(words, columns, effects, chosen)}
 
 
 def _word_greatest_pushes(

@@ -18,6 +18,7 @@ from ndt_core.models.rule_tree import RuleTree, TreeDecision
 from ndt_core.stored import Schema
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tables.encoding.scaling import Scaling
+from ndt_core.tasks.links import NumberLink, TreeLink
 from ndt_core.training.network import Network
 
 Features = tuple[Feature, ...]
@@ -99,7 +100,7 @@ def _stored_tree(tree: RuleTree, places: dict[Feature, int]) -> StoredTree:
 
 class StoredRules(StoredForm):
     form: Literal["rules"]
-    link: Literal["identity", "half_log_odds"]
+    link: TreeLink
     trees: tuple[StoredTree, ...]
 
     @classmethod
@@ -119,9 +120,11 @@ class StoredLinear(StoredForm):
     centre: list[float]
     coefficients: list[list[float]]  # [output, feature]
     intercepts: list[float]
+    link: NumberLink = "identity"
 
     def load(self, features: Features) -> LinearModel:
-        return LinearModel(features, np.array(self.centre), np.array(self.coefficients), np.array(self.intercepts))
+        coefficients = np.array(self.coefficients)
+        return LinearModel(features, np.array(self.centre), coefficients, np.array(self.intercepts), self.link)
 
 
 class StoredNetwork(StoredForm):
@@ -130,6 +133,7 @@ class StoredNetwork(StoredForm):
     scale: list[float]
     layers: tuple[list[list[float]], ...]
     steepness: tuple[float, ...]
+    link: NumberLink = "identity"
 
     @classmethod
     def of(cls, model: NeuralModel) -> Self:
@@ -139,12 +143,13 @@ class StoredNetwork(StoredForm):
             scale=model.scaling.scale.tolist(),
             layers=tuple(layer.tolist() for layer in model.network.layers),
             steepness=model.network.steepness,
+            link=model.link,
         )
 
     def load(self, features: Features) -> NeuralModel:
         scaling = Scaling(np.array(self.centre), np.array(self.scale))
         layers = tuple(np.array(layer) for layer in self.layers)
-        return NeuralModel(features, scaling, Network(layers, self.steepness))
+        return NeuralModel(features, scaling, Network(layers, self.steepness), self.link)
 
 
 # Scorecards.
@@ -186,6 +191,7 @@ class StoredCard(StoredForm):
     slope: float = Field(ge=0)
     intercept: float
     is_number: bool
+    multiplies: bool = False
 
     @classmethod
     def of(cls, card: Card) -> Self:
@@ -196,11 +202,12 @@ class StoredCard(StoredForm):
             slope=card.slope,
             intercept=card.intercept,
             is_number=card.is_number,
+            multiplies=card.multiplies,
         )
 
     def load(self, features: Features) -> Card:
         blocks = tuple(block.load() for block in self.blocks)
-        return Card(blocks, self.start, self.slope, self.intercept, self.is_number)
+        return Card(blocks, self.start, self.slope, self.intercept, self.is_number, self.multiplies)
 
 
 # Gradient boosting.
@@ -246,12 +253,15 @@ class StoredBoosting(StoredForm):
     inputs: tuple[StoredBinned, ...]  # one for each of the model's features
     start: list[float]
     trees: tuple[StoredBoostedTree, ...]
+    link: NumberLink = "identity"
 
     @classmethod
     def of(cls, model: BoostedTrees) -> Self:
         inputs = (StoredBinned(edges=binned.edges.tolist(), is_category=binned.is_category) for binned in model.inputs)
         trees = (_stored_boosted_tree(output, tree) for output, tree in model.rounds)
-        return cls(form="boosting", inputs=tuple(inputs), start=model.start.tolist(), trees=tuple(trees))
+        return cls(
+            form="boosting", inputs=tuple(inputs), start=model.start.tolist(), trees=tuple(trees), link=model.link
+        )
 
     def load(self, features: Features) -> BoostedTrees:
         inputs = []
@@ -259,4 +269,4 @@ class StoredBoosting(StoredForm):
             inputs.append(Binned(feature, np.array(stored.edges, np.float64), stored.is_category))
         n_bins = max((binned.size for binned in inputs), default=2)
         rounds = tuple((tree.output, tree.load(n_bins)) for tree in self.trees)
-        return BoostedTrees(tuple(inputs), np.array(self.start), rounds)
+        return BoostedTrees(tuple(inputs), np.array(self.start), rounds, self.link)

@@ -17,6 +17,7 @@ from ndt_core.models.stored_forms import AnyStoredForm
 from ndt_core.stored import Schema
 from ndt_core.tables.encoding.features import Role
 from ndt_core.tasks.class_rule import ClassRule
+from ndt_core.tasks.exposure import Exposure
 from ndt_core.tasks.number_rule import NumberRule
 
 Count = Annotated[int, Field(ge=0, le=10**12)]
@@ -52,15 +53,22 @@ class StoredClassRule(Schema):
         return ClassRule(**self.model_dump(exclude={"task"}))
 
 
+class StoredExposure(Schema):
+    column: str
+    format: StoredFormat | None = None
+
+
 class StoredNumberRule(Schema):
     task: Literal["regression"]
     edges: tuple[float, ...] = ()
     below: tuple[float, ...]
     above: tuple[float, ...]
     never_negative: bool = False
+    exposure: StoredExposure | None = None
 
     def load(self) -> NumberRule:
-        return NumberRule(**self.model_dump(exclude={"task"}))
+        exposure = self.exposure.as_a(Exposure) if self.exposure else None
+        return NumberRule(**self.model_dump(exclude={"task", "exposure"}), exposure=exposure)
 
 
 # What a model keeps of its training, against which later rows are checked.

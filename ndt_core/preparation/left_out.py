@@ -17,6 +17,7 @@ _WHY_BY_ROLE = {
     "time": "It orders the rows in time.",
     "weight": "It says how much each row matters.",
     "count": "It says how many rows each stands for.",
+    "exposure": "It is the exposure: the models predict the target per unit of it.",
 }
 
 

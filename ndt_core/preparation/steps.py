@@ -11,6 +11,7 @@ from ndt_core.errors import InputError
 from ndt_core.notices import Notice
 from ndt_core.preparation.cell_steps import CellStep
 from ndt_core.preparation.formula_steps import FormulaStep
+from ndt_core.preparation.exposure import divide_by_exposure, weigh_by_exposure
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
 from ndt_core.preparation.step import Step
 from ndt_core.tables.encoding.features import Role
@@ -30,7 +31,7 @@ _LATER_ROWS = (
     "between repetitions, which makes them wide, and they cannot foresee later drift."
 )
 
-ColumnPart = Literal["group", "time", "weight", "count"]
+ColumnPart = Literal["group", "time", "weight", "count", "exposure"]
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,21 @@ class WeighRows(ColumnRole):
         )
         counts = {"rows": len(weights), "worth": effective_size}
         rows.notices.append(Notice("row weights", template, self.column, counts=counts))
+
+
+@dataclass(frozen=True)
+class PredictRate(ColumnRole):
+    """Divides the target by the exposure in a column, and has each row count by that exposure."""
+
+    kind: Literal["exposure"] = "exposure"
+
+    role = "exposure"
+
+    def change_rows(self, rows: PreparedRows) -> None:
+        divide_by_exposure(rows, self.column)
+
+    def finish(self, rows: PreparedRows) -> None:
+        weigh_by_exposure(rows, self.column)
 
 
 @dataclass(frozen=True)
@@ -312,6 +328,6 @@ class ShareDirection(Step):
 
 
 _AskedStep = RegroupTarget | UseAsFeature | LeaveOut | DropIncompleteRows | CorrectSpectra
-_RoleStep = CountRows | WeighRows | SplitByTime | SplitByGroup | OrderByTime
+_RoleStep = CountRows | WeighRows | PredictRate | SplitByTime | SplitByGroup | OrderByTime
 _RepairStep = ReadAsLabels | PredictAsNumber | KeepCopiesTogether | KeepCycles | ShareDirection
 AnyStep = Annotated[_AskedStep | _RoleStep | _RepairStep | CellStep | FormulaStep, Discriminator("kind")]

@@ -28,6 +28,7 @@ from ndt_core.study.splits import draw_split, unused_row_notices
 from ndt_core.tables.table import Table
 from ndt_core.tasks.classification import Classification
 from ndt_core.tasks.metric import Metric
+from ndt_core.tasks.poisson import PoissonRegression
 from ndt_core.tasks.regression import Regression
 from ndt_core.tasks.task import Task
 from ndt_core.wording import quote
@@ -56,7 +57,7 @@ class Plan:
 
     settings: Settings
     preparation: Preparation
-    task: Annotated[Task, one_of(Classification, Regression)]
+    task: Annotated[Task, one_of(Classification, PoissonRegression, Regression)]
     depth: int  # of the seed tree
     metric: str
     gammas: tuple[float, ...]
@@ -101,6 +102,11 @@ class Plan:
     def classes(self) -> tuple[str, ...]:
         """The names of the classes. A regression has none."""
         return self.task.classes
+
+    @property
+    def predicted(self) -> str:
+        """What is predicted, in words: the target, or its rate."""
+        return self.task.predicted(self.settings.target)
 
     @property
     def scoring(self) -> Metric:

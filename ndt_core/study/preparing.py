@@ -11,6 +11,7 @@ from ndt_core.preparation.steps import (
     CountRows,
     DropIncompleteRows,
     LeaveOut,
+    PredictRate,
     RegroupTarget,
     SplitByGroup,
     SplitByTime,
@@ -45,6 +46,8 @@ def preparation_for(settings: Settings) -> Preparation:
         steps.append(CountRows(settings.count))
     if settings.weight is not None:
         steps.append(WeighRows(settings.weight))
+    if settings.exposure is not None:
+        steps.append(PredictRate(settings.exposure))
     if settings.time is not None:
         steps.append(SplitByTime(settings.time))
     if settings.group is not None:

@@ -128,7 +128,7 @@ def problem_of(
     table = prepared.table
     rows = prepared.kept_rows
     weights = _take(prepared.weights, rows)
-    choice = choose_task(prepared.target, rows, weights, settings)
+    choice = choose_task(prepared, weights, settings)
 
     groups = _take(prepared.groups, rows)
     if groups is not None:

@@ -7,7 +7,7 @@ from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.setting import check_choices, check_range, setting
 
-_METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "r2", "d2_absolute_error")
+_METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "r2", "d2_absolute_error", "d2_poisson")
 LARGEST_SEED = 2**32 - 1
 
 
@@ -34,7 +34,7 @@ class Settings:
     )
     group: str | None = setting(None, "Keep rows with one value of it together.", label="grouped by", metavar="COL")
     time: str | None = setting(None, "Test on rows that are later in this column.", label="ordered by", metavar="COL")
-    metric: str | None = setting(None, "The score. The last two are for a number.", choices=_METRICS)
+    metric: str | None = setting(None, "The score. The last three are for a number.", choices=_METRICS)
     engine: Literal["lanes", "torch"] = setting("lanes", "`torch` uses CUDA where it can.", choices=("lanes", "torch"))
     sweep_only: bool = setting(False, "Only the seed tree and the NDT: no verdict.")
     all_rows: bool = setting(False, "Do not sample a large table.")
@@ -49,6 +49,12 @@ class Settings:
     )
     weight: str | None = setting(None, "How much each row matters, as in a survey.", label="weighted by", metavar="COL")
     count: str | None = setting(None, "How many like rows each row stands for.", label="counted by", metavar="COL")
+    exposure: str | None = setting(
+        None, "Predict the rate of the target per unit of this column.", label="per unit of", metavar="COL"
+    )
+    link: Literal["auto", "identity", "log"] = setting(
+        "auto", "Whether a card or a sheet for a number adds, or multiplies.", choices=("auto", "identity", "log")
+    )
     use: tuple[str, ...] = setting(
         (), "This column is known in time, and is a feature as it stands.", label="used as they stand", metavar="COL"
     )
@@ -67,12 +73,13 @@ class Settings:
     @property
     def leaves_task_open(self) -> bool:
         """Whether nothing here says or implies that the target is classes, or that it is a number."""
-        return self.task == "auto" and self.metric is None and self.towards is None and not self.regroups_classes
+        implies_a_task = self.metric is not None or self.towards is not None or self.exposure is not None
+        return self.task == "auto" and not implies_a_task and not self.regroups_classes
 
     @property
     def set_aside(self) -> tuple[str, ...]:
         """The columns that are no features."""
-        names = (self.target, *self.drop, self.group, self.time, self.weight, self.count)
+        names = (self.target, *self.drop, self.group, self.time, self.weight, self.count, self.exposure)
         return tuple(name for name in names if name is not None)
 
     @property
@@ -110,6 +117,12 @@ class Settings:
         weight_is_count = self.weight is not None and self.weight == self.count
         if weight_is_count or self.target in (self.weight, self.count):
             raise InputError("The target, the weight and the count must be different columns. Choose another.")
+        if self.exposure is not None and (self.task == "classification" or self.regroups_classes):
+            raise InputError("An exposure makes the target a rate, which is a number. Remove it, or the classes.")
+        if self.exposure is not None and self.exposure in (self.target, self.weight, self.count):
+            raise InputError(
+                "The exposure cannot also be the target, the weight or the count. Each row counts by it already."
+            )
         if self.has_directions and self.sweep_only:
             raise InputError("A sweep alone fits no model that obeys a direction. Run every contender, or give none.")
         if self.group is not None and self.group == self.time:

@@ -11,7 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from ndt_core.decision.goal import Goal
-from ndt_core.models.design import target_matrix, target_scaling
+from ndt_core.decision.own.multiplying import fit_multiplying_points, multiplies, typed_slope, with_multiplying_line
+from ndt_core.models.design import target_matrix, target_scaling, under_loss
 from ndt_core.models.directions import Directions
 from ndt_core.models.families.scorecard.fit import TrainingSet
 from ndt_core.models.forms.card import Card, from_zero, turned
@@ -22,6 +23,7 @@ from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.losses import SquaredLoss
 
 _NO_DIRECTIONS = Directions()  # Today's policy is not held to the run's directions.
 _USUAL_PASS_MARK = 1  # so that a list of knock-out rules is a policy as it stands
@@ -100,7 +102,14 @@ class CardFitter(ABC):
 
 
 class NumberCardFitter(CardFitter):
-    """For a number. The rules may give the line themselves, with "start at" and "each point adds"."""
+    """For a number. The rules may give the line themselves, with "start at" and "each point adds".
+
+    A card that adds is fitted by least squares, whatever the run's loss. `multiplying.py` fits one that multiplies.
+    """
+
+    def __init__(self, data: TrainingData) -> None:
+        super().__init__(under_loss(data, SquaredLoss()))
+        self._run_data = data
 
     @property
     def _target_scale(self) -> float:
@@ -118,6 +127,12 @@ class NumberCardFitter(CardFitter):
         return card_of(lines, 1, self._columns, is_number=True)
 
     def fit_policy(self, rules: RulesFile, goal: Goal | None) -> tuple[Card, DecisionRule]:
+        rule = self._run_data.decision_rule
+        has_start_alone = rules.start_at is not None and rules.each_point is None
+        if multiplies(rules, self._run_data) and not has_start_alone:
+            card = fit_multiplying_points(rules, self._run_data, _NO_DIRECTIONS)
+            return with_multiplying_line(card, rules, self._run_data, rules.start_at), rule
+
         train = self._data.train
         training_set = self._at_real_shares()
         slope = rules.each_point
@@ -134,12 +149,14 @@ class NumberCardFitter(CardFitter):
         if intercept is None:
             mean_residual = float(np.average(train.targets - slope * totals[:, 0], weights=train.sample_weight))
             intercept = _to_digits(mean_residual, 6)
-        return replace(card, slope=slope, intercept=intercept), self._data.decision_rule
+        return replace(card, slope=slope, intercept=intercept), rule
 
     def policy_learns(self, rules: RulesFile) -> bool:
         return super().policy_learns(rules) or rules.start_at is None
 
     def fit_edited_points(self, rules: RulesFile, shown: DecisionRule) -> Card:
+        if multiplies(rules, self._run_data):
+            return fit_multiplying_points(rules, self._run_data, self._data.directions)
         return self._fit_points(rules, TrainingSet.of(self._data), rules.each_point, self._data.directions)
 
     def fit_edited_line(self, card: Card, base: Card | None, rules: RulesFile, shown: DecisionRule) -> Card:
@@ -147,6 +164,8 @@ class NumberCardFitter(CardFitter):
             with_old_scores = _on_the_line_of(base, card, self._columns)
             if with_old_scores is not None:
                 return with_old_scores
+        if multiplies(rules, self._run_data, base):
+            return with_multiplying_line(card, rules, self._run_data)
 
         train = self._data.train
         totals = card.totals(self._columns)
@@ -161,7 +180,9 @@ class NumberCardFitter(CardFitter):
         return replace(card, slope=slope, intercept=round(mean_residual, decimals) + 0.0)  # never -0.0
 
     def sets_another_slope(self, rules: RulesFile, base: Card) -> bool:
-        return rules.each_point is not None and rules.each_point != base.slope
+        if rules.each_point is None:
+            return False
+        return rules.adds_percent != base.multiplies or typed_slope(rules) != base.slope
 
 
 class ClassCardFitter(CardFitter):

@@ -88,6 +88,7 @@ def _mean_score(problem: Problem, card: Card, encoder: Encoder, splits: list[Row
         card.scores(encoder.encode(problem.all_cells, tested)),
         of_rows(problem.groups, tested),
         of_rows(problem.weights, tested),
+        problem.metric,
     )
     return Estimate.around(float(scores.mean()), intervals[problem.metric].half_width, highest=1)
 

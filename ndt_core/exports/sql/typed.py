@@ -5,6 +5,7 @@ from ndt_core.exports.sql.cleaning.dates import notes_on_dates
 from ndt_core.exports.sql.cleaning.table import clean_typed_table
 from ndt_core.exports.sql.dialects import STANDARD, SqlDialect
 from ndt_core.exports.sql.expressions import Sql
+from ndt_core.exports.sql.scoring.counts import count_results
 from ndt_core.exports.sql.scoring.reasons import ranked_columns, rule_in_words
 from ndt_core.exports.sql.scoring.results import ResultSql
 from ndt_core.exports.sql.steps import Steps
@@ -21,6 +22,7 @@ def typed_sql(model: Model, dialect: SqlDialect = STANDARD) -> str:
     table = clean_typed_table(steps, model)
     scoring = ResultSql(steps, table, model)
     results = scoring.results(explain=True)
+    results |= count_results(model, results["prediction"])
 
     decision_rule = model.decision_rule
     if decision_rule.event is not None and decision_rule.cutoff is not None:

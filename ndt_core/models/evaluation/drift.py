@@ -89,7 +89,7 @@ def find_score_drift(summary: ScoreSummary, words: Vocabulary, scores: Floats, s
 
     rule = words.decision_rule
     if not rule.classes:
-        name = f"The predicted {words.target}"
+        name = f"The predicted {words.decision_rule.predicted(words.target)}"
         bin_names = _name_ranges([number(edge, _EDGE_DIGITS) for edge in summary.edges])
     elif len(rule.classes) > 2:
         name = "The class that scores highest"

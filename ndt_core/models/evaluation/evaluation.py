@@ -19,6 +19,7 @@ from ndt_core.models.evaluation.subgroups import Breakdown, Outcomes, measure_gr
 from ndt_core.models.evaluation.target import UNKNOWN_LABELS, TargetReading
 from ndt_core.models.evaluation.training_summary import TrainingSummary, formulas_of, target_of
 from ndt_core.models.evaluation.unusual_rows import CHANGED_BY_HAND, UnusualRows
+from ndt_core.models.exposures import as_rates
 from ndt_core.models.forms.form import Form
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.notices import Notice, texts_of, without_repeats
@@ -124,6 +125,7 @@ def evaluate(
     rule = words.decision_rule
     new, about_filter = formulas_of(training).rows_to_evaluate(new)
     new, sample_weight = further.apply_counts_and_weights(training, new)
+    new, sample_weight = as_rates(rule, words.target, new, sample_weight)
     oddities = UnusualRows(form, words, training, new)
     columns = oddities.columns
     row_scores = score(new.cells, new.count)
@@ -145,7 +147,7 @@ def evaluate(
     decision: dict[str, Estimate] = {}
     calibration: tuple[CalibrationBin, ...] = ()
     if n_labelled:
-        scores = score_intervals(outcomes.truth, outcomes.scores, weights=outcomes.weights)
+        scores = score_intervals(outcomes.truth, outcomes.scores, weights=outcomes.weights, metric=outcomes.metric)
         decision = rule.shares(outcomes.truth, outcomes.scores, outcomes.weights)
         calibration = rule.calibration(outcomes.truth, outcomes.scores, outcomes.weights)
         if rule.cutoff is not None:

@@ -89,7 +89,7 @@ def summarise_training(
     if len(held_out):
         scores = form.scores(held_out.columns)
         scores = data.decision_rule.bounded(scores)
-        promised = score_intervals(held_out.targets, scores, groups, held_out.sample_weight)
+        promised = score_intervals(held_out.targets, scores, groups, held_out.sample_weight, metric)
         score = summarise_scores(data.decision_rule, scores, held_out.targets, held_out.sample_weight)
     elif nodes:
         # Rules score their own rows much as they do new ones. A black box is far surer of its own.

@@ -40,6 +40,7 @@ class RulesFile:
     act_from: float | None = None
     start_at: float | None = None
     each_point: float | None = None
+    adds_percent: bool = False  # whether `each_point` is a percentage, so that the card multiplies
     # With more than two classes: each one's log-odds at a total of 0, and any cut-off.
     offsets: tuple[float, ...] | None = None
     cut: Cut | None = None
@@ -66,6 +67,8 @@ class RulesReader(ColumnTestReader):
                 if getattr(rules, field_name) is not None:
                     raise InputError("An earlier line says this already. Remove one of them.")
                 setattr(rules, field_name, value)
+                if field_name == "each_point":
+                    rules.adds_percent = name_of(node.children[1]).text.endswith("%")
 
         if rules.cut and rules.act_from is not None:
             raise InputError('The rules have two lines that start with "act from". Remove one of them.')
@@ -148,6 +151,8 @@ class RulesReader(ColumnTestReader):
         text = re.sub(r"\s+points?( on)?$", "", given.text, flags=re.IGNORECASE)
         if field_name == "act_from":
             return field_name, _read_whole(text, _HIGHEST_PASS_MARK)
+        if field_name == "each_point" and not self.classes:
+            text = text.removesuffix("%").rstrip()
         number = plain_number(text)  # NaN fails either comparison below
         if field_name == "each_point" and not 0 < number < _LARGEST_NUMBER:
             raise InputError(f"{quote(text)} will not do there. Give a plain number above 0.")

@@ -19,6 +19,7 @@ from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Input, Role
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.links import amount_of, percent_of
 from ndt_core.wording import number_label, time_label
 
 _RESERVED = "is|and|includes|not|missing|one|none|for|version|act|start|each|points|month|weekday|hour"
@@ -148,6 +149,8 @@ def _opening_lines(model: Model) -> list[str]:
     scale = model.description.scale
     if len(model.classes) == 2:
         lines.append(f"points for {name_text(model.classes[model.decision_rule.favoured(0)])}")
+    elif model.description.link == "log" and scale is not None:
+        lines.append(f"each point adds {number_label(percent_of(scale.slope))}%")
     elif not model.classes and scale is not None and scale.slope > 0:
         lines.append(f"each point adds {number_label(scale.slope)}")
     return lines
@@ -194,6 +197,8 @@ def _closing_lines(model: Model) -> list[str]:
         return [f"act from {sheet.first_passing.lowest}"]
     if sheet.ranges:  # No total passes, so the mark lies beyond them all.
         return [f"act from {sheet.ranges[-1].highest + 1}"]
+    if model.description.link == "log":
+        return [f"start at {number_label(amount_of(scale.intercept))}"]
     return [f"start at {number_label(scale.intercept)}"]
 
 

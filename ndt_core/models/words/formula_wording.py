@@ -20,11 +20,13 @@ from ndt_core.models.words.sums import date_origin
 from ndt_core.numerals import number, signed
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature
+from ndt_core.tasks.links import amount_of
 from ndt_core.wording import TitledTable, count
 
 _MOST_TRACED = 12  # columns
 _TEXT_DIGITS = 6
 _TABLE_DIGITS = 4
+_FACTOR_DIGITS = 8  # A factor near 1 may be applied thousands of times, as for each year since the year 0.
 _LARGEST_LOG_ODDS = 700  # whose odds ratio does not overflow
 _CAUTION = "Columns that move together share their effect, so no term proves a cause."
 
@@ -33,6 +35,8 @@ class FormulaWording(ModelWording):
     """The wording of a linear model."""
 
     def lines(self) -> list[str]:
+        if self.value_words.multiplies:
+            return self._lines_of_factors()
         classes = self.decision_rule.classes
         mixes: dict[str, Floats]
         if len(classes) > 2:
@@ -50,6 +54,8 @@ class FormulaWording(ModelWording):
         return lines
 
     def table(self, support: Support, which: int) -> TitledTable:
+        if self.value_words.multiplies:
+            return self._table_of_factors()
         start, terms = self._worded_terms(self.decision_rule.contrast(which))
         rows = [("to start with", number(start, _TABLE_DIGITS), "", "")]
         for term in terms:
@@ -92,7 +98,29 @@ class FormulaWording(ModelWording):
         return [self.description.linear_terms[place].feature for place in np.flatnonzero(weights)]
 
     def _sum_sentence(self) -> str:
-        return self.decision_rule.sum_sentence(self.words.target, scale=1)
+        return self.value_words.sum_sentence(self.words.target, scale=1)
+
+    def _how_to_multiply(self) -> str:
+        return f'Multiply the start by every factor that fits a row, once "for each" step. {self._sum_sentence()}'
+
+    def _lines_of_factors(self) -> list[str]:
+        """Return the text of a formula that adds up logarithms, with each as the factor that it stands for."""
+        start, terms = self._worded_terms(self.decision_rule.contrast(0))
+        lines = [self._how_to_multiply(), GAP_CONVENTION, "", f"Start at {number(amount_of(start), _TEXT_DIGITS)}."]
+        for term in terms:
+            line = f"×{number(amount_of(term.weight), _FACTOR_DIGITS)} {term.words}"
+            lines.append(f"{line} ({term.note})" if term.note else line)
+        return lines
+
+    def _table_of_factors(self) -> TitledTable:
+        start, terms = self._worded_terms(self.decision_rule.contrast(0))
+        rows = [("to start with", number(amount_of(start), _TABLE_DIGITS), number(start, _TABLE_DIGITS), "")]
+        for term in terms:
+            factor = self.value_words.added_text(term.weight)
+            rows.append((term.words, factor, signed(term.weight, _TABLE_DIGITS), term.note))
+        frame = pd.DataFrame(rows, columns=["Term", "Factor", "Coefficient", "Note"]).map(self.words.abbreviate)
+        reading = f"{self._how_to_multiply()} The coefficients are the factors' logarithms, and add up. {_CAUTION}"
+        return TitledTable("Factors", reading, frame)
 
     def _worded_terms(self, mix: Floats) -> tuple[float, list[WordedTerm]]:
         """Return the start and the terms of one score. Each feature counts from 0, and a date from its origin."""
@@ -101,10 +129,11 @@ class FormulaWording(ModelWording):
         offsets = np.array([date_origin(term.feature) - term.centre for term in terms])
         start = float(mix @ self.description.start + weights @ offsets)
 
+        is_logarithm = len(mix) > 1 or self.value_words.multiplies
         worded = []
         for term, weight in zip(terms, weights.tolist(), strict=True):
             if weight:
-                worded += word_term(term.feature, weight, self.encoder, is_log_odds=len(mix) > 1)
+                worded += word_term(term.feature, weight, self.encoder, is_log_odds=is_logarithm)
         return start, worded
 
     def _scores(self, row: Columns) -> Floats:

@@ -65,6 +65,7 @@ class ModelWording:
         self.words = words
         self.encoder = words.encoder
         self.decision_rule = words.decision_rule
+        self.value_words = words.decision_rule.worded_for(description.link)  # words the values that are added up
 
     def lines(self) -> list[str]:
         """Return the whole model as plain text: how to read it, and then a line for each part."""
@@ -113,7 +114,7 @@ class ModelWording:
     def _sum_summary(self, what: str, steps: Sequence[tuple[str, float]]) -> str:
         """Say what the steps of a trace add up to."""
         total = sum(value for _, value in steps)
-        return f"{what} add up to {self.decision_rule.added_text(total, is_total=True)}."
+        return f"{what} {self.value_words.combine} to {self.value_words.added_text(total, is_total=True)}."
 
 
 class EnsembleWording(ModelWording):

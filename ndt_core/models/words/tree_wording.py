@@ -132,6 +132,7 @@ class LeafTreeWording(TreeWording):
     def _how_to_read(self) -> list[str]:
         sentences = [
             "Each row fits one rule.",
+            self.decision_rule.rate_sentence(self.words.target),
             self.decision_rule.cutoff_sentence(),
             merged_note(self.description.trees[0], self.decision_rule),
             self._about_gaps(),
@@ -171,17 +172,21 @@ class RuleListWording(TreeWording):
 
     def region_sums(self, columns: Columns) -> Floats | None:
         sums = np.column_stack([tree.sums(columns) for tree in self.description.trees])
+        if self.value_words.multiplies:
+            sums = self.description.scores_of(sums)
         return self.decision_rule.rounded(sums.max(axis=1)) * shown_sign(self.decision_rule)
 
     def _how_to_read(self) -> list[str]:
         return [
-            "Add up the values of all the rules that fit a row.",
-            self.decision_rule.sum_sentence(self.words.target),
+            f"{self.value_words.combine.capitalize()} the values of all the rules that fit a row.",
+            self.value_words.sum_sentence(self.words.target),
             self._about_gaps(),
         ]
 
     def _outcome(self, place: NumberedNode) -> str:
         value = float(shown_values(self.description.trees[place.tree], self.decision_rule)[place.node])
+        if self.value_words.multiplies:
+            return f"multiply by {self.value_words.added_text(value, is_total=True)}"
         outcome = f"add {self.decision_rule.added_text(value)}"
         if self.description.has_view_by_class:
             outcome += f" for {self.decision_rule.classes[place.tree]}"

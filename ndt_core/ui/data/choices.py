@@ -48,6 +48,8 @@ class TargetChoices(_Choices):
     increasing: tuple[str, ...] = ()
     decreasing: tuple[str, ...] = ()
     towards: str | None = None
+    exposure: str | None = None
+    link: Literal["auto", "identity", "log"] = "auto"
 
 
 class SheetChoices(_Choices):

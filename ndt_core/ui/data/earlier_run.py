@@ -110,6 +110,8 @@ def _target_choices(file_table: Table, table: Table, settings: Settings) -> Targ
             "increasing": _exact_names(table, settings.increasing),
             "decreasing": _exact_names(table, settings.decreasing),
             "towards": event,
+            "exposure": settings.exposure and find_column(table, settings.exposure).name,
+            "link": settings.link,
         }
     )
 

@@ -13,6 +13,7 @@ from ndt_core.tables.spectra import find_wavelengths
 from ndt_core.tables.table import Table
 from ndt_core.ui.data.binding import Binding, bound, if_among
 from ndt_core.ui.data.choices import SheetChoices
+from ndt_core.ui.data.rate_form import rate_form
 from ndt_core.ui.data.target_form import pick_metric
 
 _ABOUT_PROTOCOL = (
@@ -36,6 +37,7 @@ def more_settings(scope: str, table: Table, choices: SheetChoices, settings: Set
     ordered_names = [name for name, dtype in dtypes.items() if dtype.kind in "fM"]
     numeric_names = [name for name, dtype in dtypes.items() if dtype.kind == "f"]
 
+    settings = rate_form(f"{scope} {settings.target}", table, choices.for_target(settings.target), settings)
     left, middle, right = st.columns(3)
     with left:
         protocols = bound(scope, choices, "protocol").among(list(PROTOCOLS))
@@ -44,7 +46,7 @@ def more_settings(scope: str, table: Table, choices: SheetChoices, settings: Set
         weight = _pick_column(scope, choices, "weight", numeric_names)
         sweep_only = st.checkbox("Sweep only: curves, but no verdict", **bound(scope, choices, "sweep_only").as_value())
     with middle:
-        metric = pick_metric(f"{scope} {settings.target}", choices.for_target(settings.target), settings.task)
+        metric = pick_metric(f"{scope} {settings.target}", choices.for_target(settings.target), settings)
         time = _pick_column(scope, choices, "time", ordered_names)
         count = _pick_column(scope, choices, "count", numeric_names)
         all_rows = _ask_for_all_rows(scope, choices, len(table.frame))

@@ -62,7 +62,7 @@ def brief_html(result: Result) -> str:
     shown = _show_model(result, candidate)
     return render(
         "brief.html",
-        target=model.target,
+        target=model.predicted,
         source=result.source,
         today=date.today().isoformat(),
         repairs=repairs_with_hints(result.plan.preparation.repairs),
@@ -92,7 +92,7 @@ def _show_model(result: Result, candidate: Candidate) -> _ShownModel:
     """Return a model's card or table, and how to read it. For a black box, return those of the best short rules."""
     model = candidate.model
     if model.description.layout == "card":
-        return _ShownModel("", scorecard_html(model, with_remarks=False))
+        return _ShownModel("", scorecard_html(model, with_remarks=False, few_amounts=True))
 
     table = model_table(candidate, model.first_view)
     if table:

@@ -209,6 +209,7 @@ def _list_settings(result: Result) -> dict[str, str]:
         "Classes": "; ".join(f"{label} ({n_rows:,})" for label, n_rows in plan.task.class_counts.items()),
         "Weight": plan.preparation.column_as("weight") or "",
         "Count": plan.preparation.column_as("count") or "",
+        "Exposure": plan.preparation.column_as("exposure") or "",
         "Columns used": unquoted_listing(plan.columns, _MAX_COLUMNS_NAMED),
         "Protocol": f"{settings.protocol}, with the {settings.engine} engine and seed {settings.seed}",
         "Splits": f"{settings.repeats} draws of 50% training, 25% validation and 25% test, {split}",

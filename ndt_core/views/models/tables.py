@@ -50,7 +50,7 @@ def waterfall_html(model: Model, trace: Trace) -> Markup:
     def make_bar(words: str, value: float, start: float, end: float) -> _WaterfallBar:
         return _WaterfallBar(
             words=model.words.abbreviate(words),
-            value=signed(value) if trace.in_points else model.decision_rule.added_text(value),
+            value=signed(value) if trace.in_points else model.wording.value_words.added_text(value),
             left=float(min(start, end) - lowest) / one_per_cent,
             width=float(abs(value)) / one_per_cent,
             rises=value > 0,
@@ -58,6 +58,7 @@ def waterfall_html(model: Model, trace: Trace) -> Markup:
 
     starts = [0.0, *ends[:-1]]
     bars = [make_bar(*step, start, end) for step, start, end in zip(trace.steps, starts, ends, strict=True)]
-    bars.append(make_bar("Total" if trace.in_points else "Sum", ends[-1], start=0.0, end=ends[-1]))
+    sum_name = "Product" if model.wording.value_words.multiplies else "Sum"
+    bars.append(make_bar("Total" if trace.in_points else sum_name, ends[-1], start=0.0, end=ends[-1]))
     directions = [model.words.abbreviate(words) for words in trace.directions]
     return Markup(render("waterfall.html", bars=bars, zero=float(-lowest / one_per_cent), directions=directions))
