@@ -6,6 +6,7 @@ from .estimators.adtrees import SparseADTreeClassifier as SparseADTreeClassifier
 from .estimators.adtrees import SparseADTreeRegressor as SparseADTreeRegressor
 from .estimators.neural import NeuralDecisionTreeClassifier as NeuralDecisionTreeClassifier
 from .estimators.neural import NeuralDecisionTreeRegressor as NeuralDecisionTreeRegressor
+from .estimators.rate_sheets import RateSheetRegressor as RateSheetRegressor
 from .estimators.scorecards import ScorecardClassifier as ScorecardClassifier
 from .estimators.scorecards import ScorecardRegressor as ScorecardRegressor
 from .models.model_file import load_model as load_model

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ndt_core.decision.candidate import Candidate, candidate_key
 from ndt_core.decision.decision import Decision
+from ndt_core.models.registry import RATE_SHEET
 from ndt_core.study.scoreboard import Scoreboard
 
 
@@ -23,6 +24,10 @@ class Offer:
     serves_goal: bool = True
     uses_capacity: bool = True
     ranking: float | None = None
+
+    @property
+    def is_rate_sheet(self) -> bool:
+        return self.name == RATE_SHEET.name
 
     @property
     def key(self) -> str:

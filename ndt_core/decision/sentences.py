@@ -8,6 +8,8 @@ from ndt_core.decision.candidate import Comparison
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Objection, Recommendation
 from ndt_core.decision.offers import Offer
+from ndt_core.decision.recommending import READABLE_QUESTIONS
+from ndt_core.models.registry import RATE_SHEET
 from ndt_core.numerals import amount, points, score_text
 from ndt_core.study.answer import ENOUGH_REPEATS, Judge, Obstacle
 from ndt_core.tasks.estimate import Estimate
@@ -34,6 +36,7 @@ _REMEDIES = {
     "smooth": "The remedy is smooth boundaries in place of sharp cut-offs",
     "ensemble": "The remedy is an ensemble of many trees",
 }
+_SHEET_REMEDY = "The remedy is a rate sheet: one line a column, which can be worked out on paper with a calculator"
 _OBJECTIONS: dict[Objection, str] = {
     "too big": "over the size that you asked for",
     "not plain": "no longer, but not plain rules",
@@ -76,6 +79,7 @@ class VerdictWriter:
         self.take = offers[recommendation.take]
         self.readable = offers.get(recommendation.readable or "")
         self._passed_over = {offers[key]: objection for key, objection in recommendation.passed_over.items()}
+        self._sheets = [offer for offer in offers.values() if offer.is_rate_sheet]
         self._reason = recommendation.reason
         self._choices = choices
         self._judge = judge
@@ -147,7 +151,7 @@ class VerdictWriter:
             size = count(offer.questions, "question")
             if offer.setting and offer.setting != size:
                 size = f"{offer.setting}, {size}"
-        elif offer.is_black_box:
+        elif offer.is_black_box or offer.is_rate_sheet:
             size = offer.setting
         else:
             size = count(offer.questions, "term")
@@ -315,8 +319,12 @@ class VerdictWriter:
         if name is None:
             return ""
         remedy = _REMEDIES[self._board.contenders[name].kind]
+        if RATE_SHEET.name in (name, self._board.contenders[name].frees):
+            remedy = _SHEET_REMEDY
         if name == self._judge.price.rival:  # Its score has just been given.
             return f"{remedy}."
+        if remedy == _SHEET_REMEDY:
+            return f"{remedy}. {capital(self._tuned_name(name))} {self._scores(name)}."
         return f"{remedy}: {self._tuned_name(name)} {self._scores(name)}."
 
     # The recommendation.
@@ -359,8 +367,19 @@ class VerdictWriter:
         else:
             text += ", as much as any."
         if self.take.is_black_box:
-            text += " It can be exported and put to work, but nobody can read it."
+            text += " It can be exported and put to work, but nobody can read it." + self._sheet_instead()
         return text
+
+    def _sheet_instead(self) -> str:
+        """Point to the best short rate sheet, if it is a better stand-in for a black box than any short rules are."""
+        short_sheets = [offer for offer in self._sheets if offer.questions <= READABLE_QUESTIONS]
+        short_sheets = [offer for offer in short_sheets if not self._judge.fails_on_later_rows(offer.score)]
+        if not short_sheets:
+            return ""
+        sheet = max(short_sheets, key=lambda offer: offer.score)
+        if self.readable is not None and not _shows_above_zero(sheet.score - self.readable.score):
+            return ""
+        return f" To work on paper, take {self._name_with_size(sheet)}, which scores {self._score_text(sheet.score)}."
 
     def _passed_over_sentence(self) -> str:
         by_objection: dict[Objection, list[str]] = {}

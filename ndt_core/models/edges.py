@@ -122,7 +122,8 @@ def _is_plain_number(source: Input, role: Role) -> bool:
     return role == "value" and (source.format is None or source.format.display == "number")
 
 
-def _choose_rounder(source: Input, role: Role) -> Rounder:
+def choose_rounder(source: Input, role: Role) -> Rounder:
+    """Return the function that finds round values for a column: days, times on a clock, or plain numbers."""
     if role == "date":
         return _round_day
     if role == "value" and not _is_plain_number(source, role):
@@ -173,11 +174,16 @@ def _edges_at_even_quantiles(
     return _edges_near_quantiles(sorted_values, shares, slack_in_bands / n_bands, rounder)
 
 
-def even_bands(sorted_values: Floats, source: Input, role: Role, bands: int) -> tuple[float, ...]:
-    """Return round edges that part a column's sorted values into at most so many bands of like size."""
+def even_bands(
+    sorted_values: Floats, source: Input, role: Role, bands: int, slack_in_bands: float = 0.3
+) -> tuple[float, ...]:
+    """Return round edges that part a column's sorted values into at most so many bands of like size.
+
+    An edge may move by the share `slack_in_bands` of one band to be rounder.
+    """
     if len(sorted_values) == 0 or sorted_values[0] == sorted_values[-1]:
         return ()
-    edges = _edges_at_even_quantiles(sorted_values, bands, slack_in_bands=0.3, rounder=_choose_rounder(source, role))
+    edges = _edges_at_even_quantiles(sorted_values, bands, slack_in_bands, choose_rounder(source, role))
     # Of the edges that part the values alike, only the last is kept, so that no band is empty.
     edges_by_position = {int(sorted_values.searchsorted(edge)): edge for edge in edges}
     return tuple(sorted(edges_by_position.values()))
@@ -255,7 +261,7 @@ def edges_for(sorted_values: Floats, source: Input, role: Role) -> Edges:
         return Edges(all=(), coarse=frozenset(), staircases={}, manner=manner)
 
     # A column of few values gets an edge between every two of them, and any other gets edges near its quantiles.
-    rounder = _choose_rounder(source, role)
+    rounder = choose_rounder(source, role)
     if len(distinct) <= 2 * _COARSE_QUANTILES:
         coarse = [rounder(low, high, high) for low, high in pairwise(distinct.tolist())]
         fine = []

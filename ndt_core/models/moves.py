@@ -14,8 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ndt_core.models.condition import Condition
+from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.column_tests import ColumnTest, column_test_of
 from ndt_core.models.description.description import Description
+from ndt_core.models.description.rate_lines import RateLine, effect_of
 from ndt_core.models.directions import leads
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.tables.encoding.columns import Columns
@@ -58,6 +60,8 @@ def moves_of(description: Description, words: Vocabulary, event: int, columns: S
 
     if description.layout == "card":
         sums = _card_sums(description, inputs, event)
+    elif description.layout == "rate_sheet":
+        sums = [_rate_sheet_sum(description.rate_lines, inputs)]
     else:
         sums = _tree_sums(description, words, event)
     # The prediction rises wherever all of the sums do.
@@ -101,6 +105,32 @@ def _card_sums(description: Description, inputs: Mapping[str, Input], event: int
             for terms, lead in zip(terms_by_lead, answer_leads, strict=True):
                 terms.append((tests, lead))
     return [_RuleSum(terms, inputs) for terms in terms_by_lead]
+
+
+def _rate_sheet_sum(lines: Sequence[RateLine], inputs: Mapping[str, Input]) -> "_RuleSum":
+    """Return a sum of rules that can go the same ways as a rate sheet.
+
+    Between two neighbouring values at which anything on the sheet changes, every line is straight. So a stretch is
+    taken as a staircase, with one step in the middle of each such piece.
+    """
+    changes: dict[str, set[float]] = {}
+    for line in lines:
+        for bands in (line.bands, *(test.bands for test in line.only_if)):
+            changes.setdefault(bands.column, set()).update(bands.edges)
+        changes[line.column].update(end for stretch in line.stretches for end in (stretch.low, stretch.high))
+
+    terms: list[_RuleTerm] = []
+    for line in lines:
+        only_if = [(test, True) for test in line.only_if]
+        for answer, effect in enumerate(line.answer_effects.tolist()):
+            terms.append(([*only_if, (ColumnTest.for_answer(line.bands, answer), True)], effect))
+        for stretch in line.stretches:
+            ends = sorted(value for value in changes[line.column] if stretch.low <= value <= stretch.high)
+            for low, high in pairwise(ends):
+                is_past_middle = ColumnTest.for_answer(Bands(line.column, line.bands.role, (low / 2 + high / 2,)), 1)
+                rise = effect_of(stretch.rate, line.multiplies) * (high - low) / stretch.unit
+                terms.append(([*only_if, (is_past_middle, True)], rise))
+    return _RuleSum(terms, inputs)
 
 
 def _tree_sums(description: Description, words: Vocabulary, event: int) -> list["_RuleSum"]:

@@ -14,10 +14,12 @@ from ndt_core.errors import InputError
 from ndt_core.models.condition import Condition
 from ndt_core.models.description.description import Description
 from ndt_core.models.description.pushes import MOST_REASONS, against_the_others, formula_effects
+from ndt_core.models.description.rate_lines import lines_by_column, printed_amount
 from ndt_core.models.description.rule_numbers import sign_for_chosen, strongest_rules
 from ndt_core.models.model import Model
 from ndt_core.models.rule_tree import sides
 from ndt_core.models.words.phrases import path_phrases
+from ndt_core.models.words.rate_sheet_wording import amount_text
 from ndt_core.models.words.sheet import points_text
 from ndt_core.models.words.values import subject
 from ndt_core.models.words.vocabulary import Vocabulary
@@ -27,6 +29,7 @@ from ndt_core.tables.encoding.features import Feature
 # A term's move is held within these, so that the shares of a sum are always finite.
 _LEAST_MOVE = 1e-300
 _GREATEST_MOVE = 1e300
+_AMOUNT_DIGITS = 3
 
 
 def row_reasons(model: Model, columns: Columns, chosen: Ints) -> dict[str, Any]:
@@ -38,6 +41,8 @@ def row_reasons(model: Model, columns: Columns, chosen: Ints) -> dict[str, Any]:
     match description.layout:
         case "card":
             return _card_reasons(description, model.words, columns, chosen)
+        case "rate_sheet":
+            return {"reasons": _rate_sheet_reasons(description, model.words, columns)}
         case "leaf_tree":
             return _leaf_reasons(model, columns)
         case "rule_list":
@@ -109,6 +114,20 @@ def _card_reasons(description: Description, words: Vocabulary, columns: Columns,
     signs = words.decision_rule.sides(chosen)
     pushes = {name: words.decision_rule.push(signs * push).round(3) for name, push in pushes.items()}
     return {"points": totals, "reasons": _word_greatest_pushes(words, columns, pushes, points_by_column, points_text)}
+
+
+def _rate_sheet_reasons(description: Description, words: Vocabulary, columns: Columns) -> Any:
+    """Name the columns whose lines move a row furthest from the usual, each with that amount or percentage."""
+    multiplies = description.link == "log"
+    effects = {}
+    for name, lines in lines_by_column(description.rate_lines).items():
+        effects[name] = np.sum([line.effects(columns) - line.usual for line in lines], axis=0)
+    pushes = {name: np.abs(effect) for name, effect in effects.items()}
+
+    def write_effect(effect: float) -> str:
+        return amount_text(printed_amount(effect, multiplies), multiplies, _AMOUNT_DIGITS)
+
+    return _word_greatest_pushes(words, columns, pushes, effects, write_effect)
 
 
 def _rule_column(numbers: Ints) -> Any:

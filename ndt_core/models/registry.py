@@ -10,6 +10,7 @@ from ndt_core.models.families.boosting.family import BoostingFamily
 from ndt_core.models.families.linear import LinearFamily
 from ndt_core.models.families.network import NetworkFamily
 from ndt_core.models.families.neural_tree import NeuralTreeFamily
+from ndt_core.models.families.rate_sheet.family import RateSheetFamily
 from ndt_core.models.families.scorecard.family import ScorecardFamily
 from ndt_core.models.families.tree import SeedTreeFamily, TunedTreeFamily
 from ndt_core.models.family import Contender, Family, ModelPath
@@ -52,6 +53,7 @@ SPARSE_ADTREE = ADTreeFamily(
 
 LOGISTIC = LinearFamily("logistic", "Logistic regression", "logistic regression", kind="linear", tasks=_FOR_CLASSES)
 LINEAR = LinearFamily("linear", "Linear regression", "linear regression", kind="linear", tasks=_FOR_A_NUMBER)
+RATE_SHEET = RateSheetFamily("rate_sheet", "Rate sheet", "the rate sheet", kind="linear", tasks=_FOR_A_NUMBER)
 
 NDT = NeuralTreeFamily("ndt", "Smoothed tree (NDT)", "the smoothed tree", kind="smooth", trained=True, role="smoothed")
 NETWORK = NetworkFamily(
@@ -76,6 +78,7 @@ _ALL = (
     SCORECARD,
     _ADTREE,
     SPARSE_ADTREE,
+    RATE_SHEET,
     LOGISTIC,
     LINEAR,
     NDT,

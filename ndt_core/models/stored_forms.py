@@ -8,11 +8,14 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, SerializeAsAny
 
 from ndt_core.models.condition import Condition
 from ndt_core.models.description.bands import Bands
+from ndt_core.models.description.column_tests import ColumnTest
+from ndt_core.models.description.rate_lines import RateLine, Stretch
 from ndt_core.models.forms.boosted import Binned, BinnedTree, BoostedTrees
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.forms.network import NeuralModel
+from ndt_core.models.forms.rate_sheet import RateSheet
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.rule_tree import RuleTree, TreeDecision
 from ndt_core.stored import Schema
@@ -201,6 +204,62 @@ class StoredCard(StoredForm):
     def load(self, features: Features) -> Card:
         blocks = tuple(block.load() for block in self.blocks)
         return Card(blocks, self.start, self.slope, self.intercept, self.is_number)
+
+
+# Rate sheets.
+
+
+class StoredStretch(Schema):
+    low: float
+    high: float
+    unit: float
+    rate: float
+
+
+class StoredTest(Schema):
+    bands: StoredBands
+    passing: tuple[Place, ...]
+
+
+class StoredRateLine(Schema):
+    bands: StoredBands
+    amounts: tuple[float, ...]
+    stretches: tuple[StoredStretch, ...] = ()
+    only_if: tuple[StoredTest, ...] = ()
+    usual: float
+
+    @classmethod
+    def of(cls, line: RateLine) -> Self:
+        tests = (
+            StoredTest(bands=StoredBands.of(test.bands), passing=tuple(sorted(test.passing))) for test in line.only_if
+        )
+        return cls(
+            bands=StoredBands.of(line.bands),
+            amounts=line.amounts,
+            stretches=tuple(StoredStretch.of(stretch) for stretch in line.stretches),
+            only_if=tuple(tests),
+            usual=line.usual,
+        )
+
+    def load(self, multiplies: bool) -> RateLine:
+        stretches = tuple(stretch.as_a(Stretch) for stretch in self.stretches)
+        only_if = tuple(ColumnTest(test.bands.as_a(Bands), frozenset(test.passing)) for test in self.only_if)
+        return RateLine(self.bands.as_a(Bands), self.amounts, stretches, only_if, multiplies, self.usual)
+
+
+class StoredRateSheet(StoredForm):
+    form: Literal["rate_sheet"]
+    multiplies: bool
+    start: float
+    lines: tuple[StoredRateLine, ...]
+
+    @classmethod
+    def of(cls, sheet: RateSheet) -> Self:
+        lines = tuple(StoredRateLine.of(line) for line in sheet.lines)
+        return cls(form="rate_sheet", multiplies=sheet.multiplies, start=sheet.start, lines=lines)
+
+    def load(self, features: Features) -> RateSheet:
+        return RateSheet(self.start, tuple(line.load(self.multiplies) for line in self.lines), self.multiplies)
 
 
 # Gradient boosting.

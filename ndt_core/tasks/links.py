@@ -7,7 +7,8 @@ import numpy as np
 from ndt_core.arrays import Floats
 
 Link = Literal["identity", "log", "log_odds", "half_log_odds"]
-TreeLink = Literal["identity", "half_log_odds"]  # those that trees may have
+TreeLink = Literal["identity", "log", "half_log_odds"]  # those that trees may have
+NumberLink = Literal["identity", "log"]  # for a model that adds, and for one that multiplies
 
 LARGEST_LOGARITHM = 700  # whose exponential a float can hold
 
@@ -25,7 +26,7 @@ def link_scores(link: Link, sums: Floats) -> Floats:
     if link == "identity":
         return sums
     if link == "log":
-        return np.exp(np.minimum(sums, LARGEST_LOGARITHM))
+        return np.exp(np.clip(sums, -LARGEST_LOGARITHM, LARGEST_LOGARITHM, dtype=np.float64))
     if link == "log_odds":
         return np.concatenate([0 * sums, sums], axis=-1)
     if sums.shape[-1] == 1:

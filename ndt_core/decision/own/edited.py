@@ -1,6 +1,7 @@
-"""An edited card as a model of its own, with what the edits cost."""
+"""An edited card or rate sheet as a model of its own, with what the edits cost."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,16 +12,29 @@ from ndt_core.decision.decision import Decision
 from ndt_core.decision.own.card_fitters import card_fitter_for
 from ndt_core.decision.own.columns import check_unambiguous, columns_asked_about, encoder_for, reader_for
 from ndt_core.decision.own.comparing import comparable_candidates, compare
+from ndt_core.decision.own.edited_sheet import (
+    base_sheet_step,
+    columns_read,
+    edits_between,
+    fit_edited_sheet,
+    read_sheet_edit,
+)
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
+from ndt_core.models.family import Family
 from ndt_core.models.forms.card import Card
 from ndt_core.models.forms.form import Form
-from ndt_core.models.registry import SCORECARD
+from ndt_core.models.forms.rate_sheet import RateSheet
+from ndt_core.models.model import Identity
+from ndt_core.models.registry import RATE_SHEET, SCORECARD
 from ndt_core.models.reversals import broken_directions
 from ndt_core.models.rules_file.changes import changes, distance
 from ndt_core.models.rules_file.reach import refuse_idle_lines
 from ndt_core.models.rules_file.reading import RulesFile
+from ndt_core.models.rules_file.sheet_fitting import SheetFitter
+from ndt_core.models.rules_file.sheet_syntax import is_rate_sheet, parse_sheet
 from ndt_core.models.rules_file.writing import ALL_ROWS
+from ndt_core.models.training_data import TrainingData
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.study.directing import direction_sentences
 from ndt_core.study.fold import make_fold
@@ -28,9 +42,18 @@ from ndt_core.study.problem import Problem
 from ndt_core.study.splits import RowSplit
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tasks.decision_rule import DecisionRule
-from ndt_core.wording import count, listing
+from ndt_core.wording import listing
 
 _IDENTITY = OWN_IDENTITIES[EDITED]
+_SHEET_IDENTITY = Identity(EDITED, "Edited sheet", "the edited sheet")
+
+
+class _Edit(NamedTuple):
+    """An edited model, the run's own from which it came, and how the two differ."""
+
+    base: Candidate
+    edited: Candidate
+    edits: list[str]
 
 
 def _read_edit(problem: Problem, text: str) -> tuple[RulesFile, Encoder]:
@@ -46,29 +69,53 @@ def _read_edit(problem: Problem, text: str) -> tuple[RulesFile, Encoder]:
 
 
 def check_edit(problem: Problem, text: str, choices: Choices) -> None:
-    """Refuse an edited card that the analyst has just handed over, as far as that needs no study."""
+    """Refuse an edited card or sheet that the analyst has just handed over, as far as that needs no study."""
+    if is_rate_sheet(text):
+        _check_sheet_edit(problem, text, choices)
+    else:
+        _check_card_edit(problem, text, choices)
+
+
+def _refuse_if_it_saw_all_rows(fitted_on_all_rows: bool | None, choices: Choices, noun: str) -> None:
+    if fitted_on_all_rows and not choices.refit_all:
+        raise InputError(
+            f"This {noun} was exported with --refit-all. It has learnt from the held-out rows, so a score on those "
+            f"would flatter it. Give --refit-all here too, or edit the {noun} of a run without that flag. If it has "
+            f'seen none of these rows, remove its line "{ALL_ROWS}".'
+        )
+
+
+def _all_rows_as_training(problem: Problem, encoder: Encoder) -> TrainingData:
+    """Return every row as training data. Any rows will do to tell whether typed numbers go against a direction."""
+    all_rows = np.arange(len(problem.targets))
+    split = RowSplit(train=all_rows, validation=all_rows[:0], test=all_rows[:0])
+    return make_fold(problem, 0, split, depth=1, encoder=encoder).data  # Neither model needs a seed tree.
+
+
+def _check_card_edit(problem: Problem, text: str, choices: Choices) -> None:
     check_unambiguous(problem, text)
     rules, encoder = _read_edit(problem, text)
-    if rules.fitted_on_all_rows and not choices.refit_all:
-        raise InputError(
-            "This card was exported with --refit-all. It has learnt from the held-out rows, so a score on those would "
-            "flatter it. Give --refit-all here too, or edit the card of a run without that flag. If it has seen none "
-            f'of these rows, remove its line "{ALL_ROWS}".'
-        )
+    _refuse_if_it_saw_all_rows(rules.fitted_on_all_rows, choices, "card")
     encoder = encoder.for_columns(columns_asked_about(rules))
-    all_rows = np.arange(len(problem.targets))
-    refuse_idle_lines(text, rules, encoder.encode(problem.cells, all_rows))
+    refuse_idle_lines(text, rules, encoder.encode(problem.cells, np.arange(len(problem.targets))))
     if problem.directions.signs.keys().isdisjoint(encoder.by_name):
         return
 
-    # Typed points go against a direction whichever rows the open ones are fitted on, and a card needs no seed tree.
-    no_rows = all_rows[:0]
-    split = RowSplit(train=all_rows, validation=no_rows, test=no_rows)
-    data = make_fold(problem, 0, split, depth=1, encoder=encoder).data
+    data = _all_rows_as_training(problem, encoder)
     card_fitter = card_fitter_for(data)
     shown = data.decision_rule.acting(choices.goal.event if choices.goal else None)
     card = card_fitter.fit_edited_line(card_fitter.fit_edited_points(rules, shown), None, rules, shown)
     _check_directions(problem, card, Vocabulary(problem.target, encoder, shown))
+
+
+def _check_sheet_edit(problem: Problem, text: str, choices: Choices) -> None:
+    typed, encoder = read_sheet_edit(problem, text)
+    check_unambiguous(problem, parse_sheet(text).card_text)
+    _refuse_if_it_saw_all_rows(typed.fitted_on_all_rows, choices, "sheet")
+    encoder = encoder.for_columns(columns_read(typed.lines))
+    data = _all_rows_as_training(problem, encoder)
+    sheet = SheetFitter(typed, data).completed()
+    _check_directions(problem, sheet, Vocabulary(problem.target, encoder, data.decision_rule))
 
 
 def _base_step(refitter: Refitter, decision: Decision, card: Card, shown: DecisionRule, encoder: Encoder) -> int:
@@ -88,12 +135,13 @@ def _base_step(refitter: Refitter, decision: Decision, card: Card, shown: Decisi
     return min(range(len(path.sizes)), key=remoteness)
 
 
-def _check_directions(problem: Problem, card: Form, words: Vocabulary) -> None:
-    """Refuse an edited card whose points go against one of the run's directions."""
-    disobeyed = broken_directions(card, words, problem.directions)
+def _check_directions(problem: Problem, form: Form, words: Vocabulary) -> None:
+    """Refuse an edited card or sheet that goes against one of the run's directions."""
+    disobeyed = broken_directions(form, words, problem.directions)
     if disobeyed:
+        numbers = "amounts" if isinstance(form, RateSheet) else "points"
         raise InputError(
-            f"These points go against the direction that you set for {listing(disobeyed)}. Put them in that "
+            f"These {numbers} go against the direction that you set for {listing(disobeyed)}. Put them in that "
             "order, have them fitted, or start a new run without that direction."
         )
 
@@ -102,7 +150,10 @@ def _with_remarks(problem: Problem, edited: Candidate, base: Candidate, edits: l
     """Return the edited card with what its reader should know: the directions that it obeys, and the edits."""
     remarks = direction_sentences(problem.settings, problem.classes, edited.model.encoder.by_name)
     if edits:
-        remarks.append(f"This card was edited from the scorecard of {count(base.model.questions, 'question')}.")
+        (size,) = base.model.form.size_words(base.model.identity.setting)
+        remarks.append(
+            f"This {base.model.description.paper_noun} was edited from {base.model.identity.in_a_sentence} of {size}."
+        )
         remarks.extend(edits)
     return replace(edited, model=replace(edited.model, remarks=tuple(remarks)), edits=tuple(edits))
 
@@ -127,16 +178,22 @@ def _with_comparisons(
     )
 
 
-def edited_candidate(refitter: Refitter, decision: Decision, text: str, policy: Candidate | None) -> Candidate:
-    """Return the card that the rules in `text` describe, compared with the decision's candidates and any policy."""
+def _base_candidate(refitter: Refitter, decision: Decision, family: Family, step: int) -> Candidate:
+    """Return the family's unedited model at one step, which is fitted if the decision does not keep it."""
+    return decision.at(family.name, step) or as_chosen(refitter, family, refitter.refit(family, step), decision.choices)
+
+
+def _unedited(base: Candidate, identity: Identity) -> _Edit:
+    return _Edit(base, replace(base, model=replace(base.model, identity=identity)), [])
+
+
+def _edit_card(refitter: Refitter, final_refitter: Refitter, decision: Decision, text: str) -> _Edit:
     problem = refitter.problem
-    choices = decision.choices
-    goal = choices.goal
+    goal = decision.choices.goal
     family = refitter.plan.family(SCORECARD.name)
     rules, encoder = _read_edit(problem, text)
 
-    # The card learns from the same rows as the decision's other models, but reads only the columns that it asks about.
-    final_refitter = refitter.on_all_rows() if choices.refit_all else refitter
+    # The card reads only the columns that it asks about.
     card_refitter = final_refitter.reading(encoder.for_columns(columns_asked_about(rules)))
     card_fitter = card_fitter_for(card_refitter.fold.data)
     plain_rule = card_refitter.fold.data.decision_rule
@@ -145,25 +202,56 @@ def edited_candidate(refitter: Refitter, decision: Decision, text: str, policy: 
 
     # Find the run's card that it was edited from, and what has changed since.
     step = _base_step(final_refitter, decision, card, shown, encoder)
-    base = decision.at(family.name, step)
-    if base is None:
-        base = as_chosen(refitter, family, refitter.refit(family, step), choices)
+    base = _base_candidate(refitter, decision, family, step)
     base_card = base.model.form
     assert isinstance(base_card, Card)
     edits = changes(base_card.facing(shown).card, card, encoder)
+    if not edits and not card_fitter.sets_another_slope(rules, base_card):
+        return _unedited(base, _IDENTITY)
 
-    if edits or card_fitter.sets_another_slope(rules, base_card):
-        card = card_fitter.fit_edited_line(card, base_card, rules, shown)
-        edited = card_refitter.describe(card, card_refitter.with_ranges(card, plain_rule), step, _IDENTITY)
-        edited = with_goal(final_refitter, family, edited, goal)
-        _check_directions(problem, edited.model.form, edited.model.words)
-    else:
-        edited = replace(base, model=replace(base.model, identity=_IDENTITY))
+    card = card_fitter.fit_edited_line(card, base_card, rules, shown)
+    edited = card_refitter.describe(card, card_refitter.with_ranges(card, plain_rule), step, _IDENTITY)
+    edited = with_goal(final_refitter, family, edited, goal)
+    _check_directions(problem, edited.model.form, edited.model.words)
+    return _Edit(base, edited, edits)
+
+
+def _edit_sheet(refitter: Refitter, final_refitter: Refitter, decision: Decision, text: str) -> _Edit:
+    problem = refitter.problem
+    family = refitter.plan.family(RATE_SHEET.name)
+    typed, encoder = read_sheet_edit(problem, text)
+
+    step = base_sheet_step(family.kept_path(final_refitter.fold.data), decision, typed)
+    base = _base_candidate(refitter, decision, family, step)
+    base_sheet = base.model.form
+    assert isinstance(base_sheet, RateSheet)
+
+    sheet_refitter = final_refitter.reading(encoder.for_columns(columns_read((*typed.lines, *base_sheet.lines))))
+    data = sheet_refitter.fold.data
+    sheet = fit_edited_sheet(typed, base_sheet, data)
+    edits = edits_between(base_sheet, sheet, data, encoder)
+    if not edits:
+        return _unedited(base, _SHEET_IDENTITY)
+
+    edited = sheet_refitter.describe(
+        sheet, sheet_refitter.with_ranges(sheet, data.decision_rule), step, _SHEET_IDENTITY
+    )
+    _check_directions(problem, sheet, edited.model.words)
+    return _Edit(base, edited, edits)
+
+
+def edited_candidate(refitter: Refitter, decision: Decision, text: str, policy: Candidate | None) -> Candidate:
+    """Return the card or the sheet that `text` describes, compared with the decision's candidates and any policy."""
+    choices = decision.choices
+    # It learns from the same rows as the decision's other models.
+    final_refitter = refitter.on_all_rows() if choices.refit_all else refitter
+    make_edit = _edit_sheet if is_rate_sheet(text) else _edit_card
+    base, edited, edits = make_edit(refitter, final_refitter, decision, text)
 
     tries = len(edits)
     if choices.editing:
         tries = max(tries, choices.editing.tries)
-    edited = replace(_with_remarks(problem, edited, base, edits), tries=tries)
+    edited = replace(_with_remarks(refitter.problem, edited, base, edits), tries=tries)
     if choices.refit_all:  # No rows are left to judge it on.
         return edited
     return _with_comparisons(refitter, decision, edited, base, policy)

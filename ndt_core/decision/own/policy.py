@@ -17,6 +17,7 @@ from ndt_core.errors import InputError
 from ndt_core.models.forms.card import Card
 from ndt_core.models.rules_file.reach import refuse_idle_lines
 from ndt_core.models.rules_file.reading import RulesFile
+from ndt_core.models.rules_file.sheet_syntax import is_rate_sheet
 from ndt_core.study.differences import interval_from_repetitions, interval_from_rows
 from ndt_core.study.problem import Problem
 from ndt_core.study.scoreboard import Scoreboard
@@ -54,6 +55,11 @@ def _read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesF
 
 def check_policy(problem: Problem, text: str, goal: Goal | None) -> None:
     """Refuse a policy that the analyst has just handed over, if it cannot be read or is hardly what was meant."""
+    if is_rate_sheet(text):
+        raise InputError(
+            "These rules are a rate sheet's, and a policy is a card. Give them as the edited model instead, which is "
+            "compared with the model to take too."
+        )
     check_unambiguous(problem, text)
     rules, encoder = _read_policy(problem, text, goal)
     refuse_idle_lines(text, rules, encoder.encode(problem.all_cells, np.arange(len(problem.targets))))

@@ -25,12 +25,13 @@ from typing import Literal
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.models.description.rate_lines import RateLine
 from ndt_core.models.description.terms import LinearTerm, PointsTable, Term, TreeTerm
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.tables.encoding.features import Feature
 from ndt_core.tasks.links import Link, link_scores
 
-ModelLayout = Literal["card", "leaf_tree", "rule_list", "formula", "ensemble", "opaque"]
+ModelLayout = Literal["card", "rate_sheet", "leaf_tree", "rule_list", "formula", "ensemble", "opaque"]
 Support = list[list[list[int]]]  # [tree, node, `Task.tally`] of the fitted rows that get there
 
 
@@ -58,6 +59,7 @@ class Description:
     | layout | terms | such as |
     |---|---|---|
     | `card` | `PointsTable`s. The sums are whole totals, and go through a `scale` before the link | A scorecard |
+    | `rate_sheet` | `RateLine`s, under the link `identity` or `log` | A rate sheet |
     | `leaf_tree` | One `LeafTree`, whose leaves hold the scores | A decision tree |
     | `rule_list` | A `PathTree`, or one for each of more than two classes | An ADTree |
     | `formula` | `LinearTerm`s | A linear model |
@@ -97,10 +99,25 @@ class Description:
         """Whether the model can be put into words."""
         return self.layout not in ("ensemble", "opaque")
 
+    @property
+    def is_for_paper(self) -> bool:
+        """Whether the model is a card or a rate sheet, which is printed as a page and can be edited."""
+        return self.layout in ("card", "rate_sheet")
+
+    @property
+    def paper_noun(self) -> str:
+        """What such a model is called for short."""
+        return "sheet" if self.layout == "rate_sheet" else "card"
+
     @cached_property
     def tables(self) -> tuple[PointsTable, ...]:
         """The questions of a card."""
         return tuple(term for term in self._readable_terms if isinstance(term, PointsTable))
+
+    @cached_property
+    def rate_lines(self) -> tuple[RateLine, ...]:
+        """The lines of a rate sheet."""
+        return tuple(term for term in self._readable_terms if isinstance(term, RateLine))
 
     @cached_property
     def linear_terms(self) -> tuple[LinearTerm, ...]:

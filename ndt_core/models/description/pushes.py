@@ -7,6 +7,7 @@ pushes above 0, and of two that tie, the one that the model reads first.
 |---|---|
 | `LinearTerm` | What it adds to the chosen sum, `against_the_others` |
 | `PointsTable` | Its points less the usual ones, `against_the_others` |
+| `RateLine` | Its effect less the usual one |
 | `PathTree` | The value of each answer, shared among the columns of a slanted decision |
 
 The one sum of two classes counts with the sign of the chosen class. For a number, a push counts by its size.

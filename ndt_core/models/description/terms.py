@@ -1,4 +1,4 @@
-"""The four kinds of term that a model adds up.
+"""The kinds of term that a model adds up. That of a rate sheet is in `rate_lines.py`.
 
 A model has one sum, or one for each class. Every term says which sums it `adds_to`, and what it adds to each.
 """
@@ -10,6 +10,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.column_tests import ColumnTest
+from ndt_core.models.description.rate_lines import RateLine
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.features import Feature
@@ -108,4 +109,4 @@ class PathTree(TreeTerm):
     """
 
 
-Term = LinearTerm | PointsTable | LeafTree | PathTree
+Term = LinearTerm | PointsTable | RateLine | LeafTree | PathTree

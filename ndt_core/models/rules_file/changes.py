@@ -39,13 +39,14 @@ def _card_changes(before: _Questions, after: _Questions) -> list[str]:
     sentences = [f"Removed the question on {title}." for title in before if title not in after]
     for title, answers in after.items():
         if title in before:
-            sentences += _question_changes(title, before[title], answers)
+            sentences += question_changes(title, before[title], answers, "answers", "points")
         else:
             sentences.append(f"Added a question on {title}.")
     return sentences
 
 
-def _question_changes(title: str, before: _Answers, after: _Answers) -> list[str]:
+def question_changes(title: str, before: _Answers, after: _Answers, parts: str, values: str) -> list[str]:
+    """Say how a card's question, or a sheet's line, has changed. `parts` and `values` are the nouns for what it has."""
     removed = [f"“{answer}”" for answer in before if answer not in after]
     added = [f"“{answer}”" for answer in after if answer not in before]
     moved = [
@@ -55,7 +56,7 @@ def _question_changes(title: str, before: _Answers, after: _Answers) -> list[str
     ]
 
     sentences = []
-    opening = f"Changed the answers of {title}"
+    opening = f"Changed the {parts} of {title}"
     if added and removed:
         sentences.append(
             f"{opening}: {unquoted_listing(added, _MOST_NAMED)} in place of {unquoted_listing(removed, _MOST_NAMED)}."
@@ -65,5 +66,5 @@ def _question_changes(title: str, before: _Answers, after: _Answers) -> list[str
     elif removed:
         sentences.append(f"{opening}: took out {unquoted_listing(removed, _MOST_NAMED)}.")
     if moved:
-        sentences.append(f"Changed the points of {title}: {unquoted_listing(moved, _MOST_NAMED)}.")
+        sentences.append(f"Changed the {values} of {title}: {unquoted_listing(moved, _MOST_NAMED)}.")
     return sentences

@@ -175,11 +175,11 @@ def card_of(lines: Sequence[RuleLine], width: int, columns: Columns, is_number: 
     blocks = []
     for block, answers in zip(card.blocks, card.answers(columns), strict=True):
         usual = block.points_for(answers).mean(axis=0).round(2) + 0.0  # never -0.0
-        blocks.append(replace(block, bands=_with_manner(block.bands, columns), usual=usual))
+        blocks.append(replace(block, bands=with_manner(block.bands, columns), usual=usual))
     return replace(card, blocks=tuple(blocks))
 
 
-def _with_manner(bands: Bands, columns: Columns) -> Bands:
+def with_manner(bands: Bands, columns: Columns) -> Bands:
     """Have bands with whole edges worded as those of a count or a flag, if the rows show their column to be one."""
     if bands.role != "value" or not all(edge > 0 and edge.is_integer() for edge in bands.edges):
         return bands

@@ -159,7 +159,7 @@ def _split_into_sayable(test: ColumnTest) -> list[ColumnTest]:
     return [plainest(ColumnTest(test.bands, frozenset(part))) for part in parts if part]
 
 
-def _sayable_openings(only_if: Sequence[ColumnTest]) -> list[tuple[ColumnTest, ...]]:
+def sayable_openings(only_if: Sequence[ColumnTest]) -> list[tuple[ColumnTest, ...]]:
     """Return the ways to pass an "only if" that a line can open with. A row that passes it takes exactly one."""
     return list(product(*(_split_into_sayable(test) for test in only_if)))
 
@@ -168,7 +168,7 @@ def answer_lines(only_if: Sequence[ColumnTest], bands: Bands, points: Sequence[L
     """Return a line for each answer of one question, even where it has no points."""
     tests = [plainest_answer(bands, answer) for answer in range(len(points))]
     lines = []
-    for opening in _sayable_openings(only_if):
+    for opening in sayable_openings(only_if):
         lines += [RuleLine((*opening, test), answer_points) for test, answer_points in zip(tests, points, strict=True)]
     return lines
 
@@ -185,7 +185,7 @@ def _fewest_lines(table: PointsTable) -> list[RuleLine]:
         if any(points):
             answers_by_points.setdefault(points, set()).add(answer)
     lines = []
-    for opening in _sayable_openings(table.only_if):
+    for opening in sayable_openings(table.only_if):
         for points, answers in answers_by_points.items():
             tests = _split_into_sayable(ColumnTest(table.bands, frozenset(answers)))
             lines += [RuleLine((*opening, test), points) for test in tests]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.models.rules_file.sheet_syntax import is_rate_sheet, parse_sheet
 from ndt_core.models.rules_file.syntax import check_size, statements
 from ndt_core.reading.formats.decoding import to_utf8
 
@@ -36,5 +37,8 @@ def rules_from(given: str | os.PathLike[str]) -> str:
                 f'Cannot read the rules file "{text}": {error.strerror}. Check the path. In Python, end a rule with a '
                 "line break to give it as text."
             ) from error
-    statements(text)
+    if is_rate_sheet(text):
+        parse_sheet(text)
+    else:
+        statements(text)
     return text

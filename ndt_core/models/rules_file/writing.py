@@ -109,7 +109,7 @@ def _stretch_text(subject: str, bands: Bands, answer: int, source: Input) -> str
     return f"{subject} > {low}" if is_excluded else f"{subject} >= {low}"
 
 
-def _test_text(test: ColumnTest, encoder: Encoder) -> str:
+def column_test_text(test: ColumnTest, encoder: Encoder) -> str:
     """Write a test that one phrase can say: a gap or none, a stretch of values, or a list or all but a list."""
     bands = test.bands
     source = encoder.by_name[bands.column]
@@ -137,7 +137,7 @@ def _points_text(points: LinePoints, classes: Sequence[str]) -> str:
 
 
 def _line_text(line: RuleLine, encoder: Encoder, classes: Sequence[str]) -> str:
-    tests = " and ".join(_test_text(test, encoder) for test in line.tests)
+    tests = " and ".join(column_test_text(test, encoder) for test in line.tests)
     return f"{tests}: {_points_text(line.points, classes)}"
 
 

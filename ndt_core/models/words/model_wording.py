@@ -25,6 +25,7 @@ class Trace:
     nodes: Sequence[int] = ()  # that the row passes, in a tree
     in_points: bool = False  # whether the values are a card's whole points
     is_a_lead: bool = False  # whether they are those of one class less those of its closest rival
+    value_texts: Sequence[str] = ()  # of each step and then of the result, where they are not the values as they stand
 
 
 @dataclass(frozen=True)

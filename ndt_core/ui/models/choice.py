@@ -10,7 +10,7 @@ import streamlit as st
 
 from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import EDITED, Candidate
-from ndt_core.models.registry import FAMILIES, SCORECARD, families_for
+from ndt_core.models.registry import FAMILIES, RATE_SHEET, SCORECARD, families_for
 from ndt_core.ui import links
 from ndt_core.ui.models import sizes
 from ndt_core.ui.models.sizes import Size
@@ -202,10 +202,11 @@ def set_class(opened: OpenRun, shown_class: int | None) -> None:
     write_address(opened)
 
 
-def set_card_after_edit(opened: OpenRun, step: int) -> None:
-    """Put the edited card on screen or, if no edit is left, the fitted card at the `step` that it came from."""
+def set_model_after_edit(opened: OpenRun, before: Candidate) -> None:
+    """Put the edited model on screen or, if no edit is left, the fitted one that `before` came from."""
     if opened.result.decision.edited:
         set_name(opened, EDITED)
         return
-    _choice_for(opened).name = SCORECARD.name
-    set_size(opened, SCORECARD.name, SCORECARD.controls[0].counted, step + 1)
+    family = RATE_SHEET if before.model.description.layout == "rate_sheet" else SCORECARD
+    _choice_for(opened).name = family.name
+    set_size(opened, family.name, family.controls[0].counted, before.step + 1)

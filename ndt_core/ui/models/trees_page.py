@@ -1,4 +1,4 @@
-"""The Trees page, on which a model is read: a scorecard, a tree's drawing and rules, or a linear model's terms."""
+"""The Trees page, on which a model is read: a scorecard, a rate sheet, a tree's drawing and rules, or a formula."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,11 +19,13 @@ from ndt_core.ui.models.model_widgets import (
     size_sliders,
 )
 from ndt_core.ui.models.reversals import show_reversals
+from ndt_core.ui.models.sheet_editor import sheet_editor
 from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
 from ndt_core.ui.widgets import escape_markdown, friendly_errors, heading, show_figure
 from ndt_core.views.charts import model_charts, probes
 from ndt_core.views.models.card import card_html
+from ndt_core.views.models.rate_sheet import rate_sheet_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.trees import diagram
 from ndt_core.wording import shorten
@@ -77,6 +79,12 @@ def _scorecard_tab(shown: _ModelOnScreen) -> None:
     st.caption("Export has it as a page to print.")
 
 
+def _rate_sheet_tab(shown: _ModelOnScreen) -> None:
+    sheet_editor(shown.opened, shown.name, shown.candidate)
+    st.html(rate_sheet_html(shown.candidate.model))
+    st.caption("Export has it as a page to print.")
+
+
 def _find_wavelengths(opened: OpenRun) -> Wavelengths | None:
     """Return the columns of the run's spectrum, or None if it has none."""
     # Loading the rows is slow, and is spared where too few columns have a digit in their names to be a spectrum.
@@ -125,6 +133,8 @@ def _tabs_for(shown: _ModelOnScreen) -> dict[str, Callable[[_ModelOnScreen], Non
         tabs["Tree"] = _drawing_tab
     if model.description.layout == "card":
         tabs["Scorecard"] = _scorecard_tab
+    elif model.description.layout == "rate_sheet":
+        tabs["Rate sheet"] = _rate_sheet_tab
     else:
         tabs[model.wording.parts] = _table_tab
     if _find_wavelengths(shown.opened):

@@ -6,15 +6,15 @@ import streamlit as st
 
 from ndt_core.decision.candidate import Candidate
 from ndt_core.ui.models import choice
-from ndt_core.ui.models.card_editor import show_edit_cost
 from ndt_core.ui.models.decide_tab import show_decision_summary
+from ndt_core.ui.models.editor_frame import show_edit_cost
 from ndt_core.ui.models.reversals import show_reversals
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.results import policy
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import bind_to_value, bullets, escape_markdown, friendly_errors, heading
 from ndt_core.views.evaluation.subgroups import GroupView
-from ndt_core.views.models.card import card_html
+from ndt_core.views.models.paper import paper_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.text import own_knowledge
 from ndt_core.views.text.model_facts import facts, readable_instead
@@ -50,10 +50,10 @@ def _question_limit_box(opened: OpenRun) -> None:
 
 
 def _show_model(opened: OpenRun, candidate: Candidate) -> None:
-    """Draw a model as a card, or as the start of its table of rules or terms."""
+    """Draw a model as a card or a rate sheet, or as the start of its table of rules or terms."""
     model = candidate.model
-    if model.description.layout == "card":
-        st.html(card_html(candidate, board=opened.result.board))
+    if model.description.is_for_paper:
+        st.html(paper_html(candidate, opened.result.board))
         return
 
     shown_class = model.first_view

@@ -14,8 +14,10 @@ from ndt_core.decision.candidate import POLICY, Candidate
 from ndt_core.errors import InputError
 from ndt_core.exports.sql.dialects import STANDARD, SqlDialect, has_typed_sql
 from ndt_core.models.model import Model
+from ndt_core.models.rules_file.sheet_writing import as_typed, sheet_text
 from ndt_core.models.rules_file.writing import rules_text
 from ndt_core.views.models.card import card_page
+from ndt_core.views.models.rate_sheet import rate_sheet_page
 from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import tree_png, tree_svg
 
@@ -70,6 +72,8 @@ def _write_typed_query(request: ExportRequest) -> str:
 
 
 def _write_rules_file(request: ExportRequest) -> str:
+    if _is_rate_sheet(request.model):
+        return sheet_text(as_typed(request.model), request.model.encoder)
     return rules_text(request.model, fewest=request.model.identity.name == POLICY)
 
 
@@ -82,6 +86,10 @@ def _caption_of_tree(request: ExportRequest) -> str:
 
 def _is_card(model: Model) -> bool:
     return model.description.layout == "card"
+
+
+def _is_rate_sheet(model: Model) -> bool:
+    return model.description.layout == "rate_sheet"
 
 
 def _has_trees(model: Model) -> bool:
@@ -122,7 +130,12 @@ FORMATS = [
         write=lambda request: request.model.rules(),
     ),
     ExportFormat(".html", "Scorecard (HTML)", suits=_is_card, write=lambda request: card_page(request.candidate)),
-    ExportFormat(".rules", "Rules file, to edit", suits=_is_card, write=_write_rules_file),
+    ExportFormat(
+        ".html", "Rate sheet (HTML)", suits=_is_rate_sheet, write=lambda request: rate_sheet_page(request.model)
+    ),
+    ExportFormat(
+        ".rules", "Rules file, to edit", suits=lambda model: model.description.is_for_paper, write=_write_rules_file
+    ),
     ExportFormat(
         ".svg",
         "SVG",

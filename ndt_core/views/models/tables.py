@@ -59,5 +59,8 @@ def waterfall_html(model: Model, trace: Trace) -> Markup:
     starts = [0.0, *ends[:-1]]
     bars = [make_bar(*step, start, end) for step, start, end in zip(trace.steps, starts, ends, strict=True)]
     bars.append(make_bar("Total" if trace.in_points else "Sum", ends[-1], start=0.0, end=ends[-1]))
+    if trace.value_texts:
+        bars[-1] = bars[-1]._replace(words="Result")
+        bars = [bar._replace(value=text) for bar, text in zip(bars, trace.value_texts, strict=True)]
     directions = [model.words.abbreviate(words) for words in trace.directions]
     return Markup(render("waterfall.html", bars=bars, zero=float(-lowest / one_per_cent), directions=directions))

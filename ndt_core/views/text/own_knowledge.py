@@ -51,19 +51,20 @@ def edit_cost(result: Result) -> list[str]:
     edited = decision.edited
     if edited is None:
         return []
+    noun = edited.model.description.paper_noun
     if not edited.edits:
-        return ["This card is the same as the unedited one."]
+        return [f"This {noun} is the same as the unedited one."]
     if edited.cost is None:
-        return ["The card learnt from every row, so no rows are left to tell what the edits cost."]
+        return [f"The {noun} learnt from every row, so no rows are left to tell what the edits cost."]
 
     in_score = _cost_or_gain(edited.cost.gain, points, unit=f" points of {result.plan.scoring.title}")
-    cost = f"Against the unedited card, on {count(decision.held_out_rows, 'held-out row')}, the edits {in_score}."
+    cost = f"Against the unedited {noun}, on {count(decision.held_out_rows, 'held-out row')}, the edits {in_score}."
     if edited.cost.profit:
         cost += f" For each {PER:,} rows they {_cost_or_gain(edited.cost.profit.times(PER), amount)}."
     texts = [cost]
 
     if decision.policy and edited.over_policy:
-        subject = "Against today's policy, on the same rows, the edited card"
+        subject = f"Against today's policy, on the same rows, the edited {noun}"
         texts.append(policy_sentence(None, edited.over_policy, result.plan.metric, subject))
     texts += [notice.text for notice in result.notices if notice.kind == "edits"]
     return texts

@@ -12,6 +12,7 @@ from ndt_core.exports.sql.scoring.terms import TermSql
 from ndt_core.exports.sql.steps import Purpose, Steps
 from ndt_core.models.description.description import Description
 from ndt_core.models.description.pushes import MOST_REASONS, against_the_others
+from ndt_core.models.description.rate_lines import lines_by_column
 from ndt_core.models.description.rule_numbers import shown_sign
 from ndt_core.models.description.terms import PathTree
 from ndt_core.models.model import Model
@@ -40,6 +41,8 @@ def ranked_columns(steps: Steps, table: CleanTable, terms: TermSql, model: Model
     pushes: Pushes = {}
     if description.layout == "card":
         pushes = _pushes_of_card(terms, description)
+    elif description.layout == "rate_sheet":
+        pushes = _pushes_of_rate_sheet(terms, description)
     elif description.layout == "formula":
         pushes = _pushes_of_formula(steps, terms, description, decision_rule)
     elif description.layout == "rule_list":
@@ -69,6 +72,14 @@ def _pushes_of_card(terms: TermSql, description: Description) -> Pushes:
             # This is `against_the_others` times n_sums - 1, which has the same order and needs no division.
             all_sums = sql.shared(sql.total(above_usual))
             pushes[name] = [n_sums * push - all_sums for push in above_usual]
+    return pushes
+
+
+def _pushes_of_rate_sheet(terms: TermSql, description: Description) -> Pushes:
+    """Return how far the lines of each column move a row from what they usually add."""
+    pushes = {}
+    for name, lines in lines_by_column(description.rate_lines).items():
+        pushes[name] = [sql.total([terms.line_effect(line) - sql.number(line.usual) for line in lines])]
     return pushes
 
 

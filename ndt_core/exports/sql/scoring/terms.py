@@ -8,6 +8,7 @@ from ndt_core.exports.sql.expressions import Sql
 from ndt_core.exports.sql.scoring.features import FeatureSql
 from ndt_core.exports.sql.steps import Purpose, Steps
 from ndt_core.models.description.description import Description
+from ndt_core.models.description.rate_lines import RateLine, effect_of
 from ndt_core.models.description.terms import LeafTree, LinearTerm, PathTree, PointsTable, Term
 from ndt_core.models.rule_tree import RuleTree, sides
 
@@ -21,6 +22,7 @@ class TermSql:
         self._steps = steps
         self._features = features
         self._points: dict[tuple[PointsTable, int], Sql] = {}
+        self._line_effects: dict[RateLine, Sql] = {}
         self._decision_values: dict[tuple[PathTree, int, int], Sql] = {}
 
     def whole_sum(self, description: Description, sum_index: int) -> Sql:
@@ -59,6 +61,8 @@ class TermSql:
                 return [sql.number(term.weights[sum_index]) * self.centred(term)]
             case PointsTable():
                 return [self.points(term, sum_index)]
+            case RateLine():
+                return [self.line_effect(term)]
             case LeafTree():
                 return [self.by_leaf(term.tree, term.values_for(sum_index).tolist(), sql.number)]
             case PathTree():
@@ -86,6 +90,22 @@ class TermSql:
                 points = sql.when(is_asked, points, 0)
             self._points[key] = self._steps.name_for_reader(Purpose.TERMS, f"points {table.bands.column}", points)
         return self._points[key]
+
+    def line_effect(self, line: RateLine) -> Sql:
+        """Return what one line of a rate sheet adds to the sum."""
+        if line not in self._line_effects:
+            by_answer = [sql.number(effect) for effect in line.answer_effects.tolist()]
+            added = [sql.double(self._features.by_answer(line.bands, by_answer))]
+            for stretch in line.stretches:
+                covered = self._features.value(stretch.feature(line.bands)) - sql.number(stretch.low)
+                if stretch.unit != 1:
+                    covered = covered / sql.number(stretch.unit)
+                added.append(sql.number(effect_of(stretch.rate, line.multiplies)) * covered)
+            effect = sql.total(added)
+            if line.only_if:
+                effect = sql.when(sql.all_of(*map(self._features.passes, line.only_if)), effect, 0)
+            self._line_effects[line] = self._steps.name_for_reader(Purpose.TERMS, f"adds {line.column}", effect)
+        return self._line_effects[line]
 
     def decision_value(self, term: PathTree, place: int, sum_index: int) -> Sql:
         """Return what the decision at this place of an ADTree adds."""
