@@ -197,3 +197,22 @@ def test_a_damaged_model_file_is_refused(exported, tmp_path, damage):
     (tmp_path / "damaged.json").write_text(json.dumps(file))
     with pytest.raises(InputError):
         load_model(tmp_path / "damaged.json")
+
+
+def test_infinities_in_a_table_count_as_the_ends_of_a_line():
+    frame = homes(500)
+    frame.loc[:2, "area"] = [np.inf, np.inf, -np.inf]
+    model = analyze(frame, "price", depth=2, repeats=2).model("rate_sheet")
+    rows = frame.iloc[[9, 9, 9, 9]].assign(area=[np.inf, 1000, -np.inf, 0])
+    at_infinity, far_above, at_minus_infinity, far_below = model.predict(rows, strict=False)
+    assert (at_infinity, at_minus_infinity) == (far_above, far_below)
+    assert far_above > 2 * far_below
+
+
+def test_where_only_a_black_box_will_do_the_answer_points_to_the_sheet():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.uniform(-1, 1, (1200, 10)).round(3), columns=list("abcdefghij"))
+    frame["y"] = frame.sum(axis=1) + 1.2 * frame["a"] * frame["b"] + 1.2 * frame["c"] * frame["d"]
+    frame["y"] += random.normal(0, 0.2, len(frame))
+    text = analyze(frame, "y", depth=4, repeats=3).verdict.text
+    assert "nobody can read it. To work on paper, take the rate sheet (10 lines)" in text

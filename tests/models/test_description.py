@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from ndt_core.models.description.column_tests import column_test_of
+from ndt_core.models.description.rate_lines import RateLine
 from ndt_core.models.description.terms import LeafTree, LinearTerm, PathTree, PointsTable
 from ndt_core.models.description.totals import pass_mark
 from ndt_core.models.registry import FAMILIES
@@ -90,6 +91,19 @@ def nodes_reached(tree, columns, row):
     return reached
 
 
+def line_effect(line, columns, row):
+    if not all(passes(test, columns, row) for test in line.only_if):
+        return 0
+    amounts_and_times = [(line.amounts[answer_of(line.bands, columns, row)], 1)]
+    cell = cell_of(columns, line.column, row)
+    for stretch in line.stretches if cell is not None else ():
+        held = min(max(measure(cell, line.bands.role), stretch.low), stretch.high)
+        amounts_and_times.append((stretch.rate, (held - stretch.low) / stretch.unit))
+    if line.multiplies:
+        return math.log(math.prod((1 + amount / 100) ** times for amount, times in amounts_and_times))
+    return sum(amount * times for amount, times in amounts_and_times)
+
+
 def added(term, sum_index, columns, row):
     match term:
         case LinearTerm():
@@ -97,6 +111,8 @@ def added(term, sum_index, columns, row):
         case PointsTable():
             is_asked = all(passes(test, columns, row) for test in term.only_if)
             return term.points[answer_of(term.bands, columns, row), sum_index] if is_asked else 0
+        case RateLine():
+            return line_effect(term, columns, row)
         case LeafTree():
             return term.values_for(sum_index)[nodes_reached(term.tree, columns, row)[-1]]
         case PathTree():
@@ -118,6 +134,8 @@ def interpret(description, columns):
         sums = scale.intercept + scale.slope * scale.sign * (sums + scale.taken)
     if description.link == "identity":
         return sums
+    if description.link == "log":
+        return np.exp(sums)
     if description.link == "log_odds":
         return sums * [0, 1]
     return sums * [-1, 1] if description.n_sums == 1 else np.log(1 / (1 + np.exp(-2 * sums)))

@@ -94,7 +94,7 @@ def test_a_line_that_is_removed_can_be_added_again_and_refitted(handle):
     assert edits_of(handle)[0] == "Removed the line on age."
     assert handle.result(0.02).decision.edited.cost.gain.mean > 0.05
 
-    by_label(app.selectbox, "A further line on").set_value("age")
+    by_label(app.selectbox, "Add a column").set_value("age")
     by_label(app.button, "Add the line").click().run()
     by_label(app.button, "Refit all amounts").click().run()
     assert not app.error

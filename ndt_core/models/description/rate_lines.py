@@ -105,7 +105,7 @@ class RateLine:
     def part_tests(self) -> tuple[ColumnTest, ...]:
         """The rows of each *part* of the line: those that end in each stretch, and then those that give each answer.
 
-        The first stretch also has the values below it, and the last has those above it.
+        A stretch also has the values between it and the next, and the first has those below it.
         """
         tests = []
         for place, stretch in enumerate(self.stretches):
@@ -114,7 +114,7 @@ class RateLine:
                 edges.append(self._first_above(stretch.low))
             passing = len(edges)
             if place < len(self.stretches) - 1:
-                edges.append(self._first_above(stretch.high))
+                edges.append(self._first_above(self.stretches[place + 1].low))
             tests.append(ColumnTest.for_answer(Bands(self.column, self.bands.role, tuple(edges)), passing))
         tests += [ColumnTest.for_answer(self.bands, answer) for answer in range(len(self.bands))]
         return tuple(tests)

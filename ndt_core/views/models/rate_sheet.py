@@ -29,7 +29,7 @@ _SMALLEST_SIZE = 6.0
 _ROW_HEIGHT = 1.3  # times the size, without the rule below the row
 _RULE_HEIGHT = 0.75
 _LETTERS_IN_A_ROW = 48
-_OTHER_ROWS = 16  # for the heading, how to read it, the example's start and result, and the notes
+_OTHER_ROWS = 11  # for the heading, how to read it, the example's start and result, and the notes
 
 _Shares = Sequence[float]  # of the fitted rows, for each node
 
