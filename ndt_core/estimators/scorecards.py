@@ -21,7 +21,7 @@ from ndt_core.tasks.links import LinkSetting
 from ndt_core.tasks.task import Task
 
 
-def _check_monotonic_cst(monotonic_cst: Any, inputs: Mapping[str, Input], n_outputs: int) -> dict[str, int]:
+def check_monotonic_cst(monotonic_cst: Any, inputs: Mapping[str, Input], n_outputs: int) -> dict[str, int]:
     """Return the sign of each column that `monotonic_cst` constrains, by name."""
     if monotonic_cst is None:
         return {}
@@ -64,7 +64,7 @@ class _Scorecard(Estimator):
 
     def _fit_form(self, task: Task, sample: EncodedRows) -> Form:
         seed = draw_seed(self.random_state)
-        signs = _check_monotonic_cst(self.monotonic_cst, sample.columns.inputs, task.outputs)
+        signs = check_monotonic_cst(self.monotonic_cst, sample.columns.inputs, task.outputs)
         # The signs are for the last output, which is the second of two classes, or the number.
         directions = Directions(signs, event=task.outputs - 1)
         data = TrainingData(task, sample, seed=(seed,), directions=directions)

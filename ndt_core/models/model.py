@@ -194,9 +194,9 @@ class Model:
         """
         if self.decision_rule.exposure is None:
             raise InputError("This model's run had no exposure, so it predicts no rate. Use `predict`.")
-        rows = read_new_frame(frame, [*self.expected, *exposure_to_read(self.decision_rule)])
-        self._refuse_or_warn(rows, strict)
-        return count_columns(self.decision_rule, rows, self.scores(rows.cells, rows.count))[EXPECTED_COUNT]
+        rows, is_scored = self._read_frame(frame, [*self.expected, *exposure_to_read(self.decision_rule)], strict)
+        counts = count_columns(self.decision_rule, rows, self.scores(rows.cells, rows.count))[EXPECTED_COUNT]
+        return _with_gaps(counts, is_scored)
 
     def rules(self) -> str:
         """Put the model into words.
@@ -461,7 +461,11 @@ class Model:
 
     def _score_frame(self, frame: pd.DataFrame, strict: bool) -> tuple[Floats, Mask]:
         """Return the scores of the rows that the model is for, and which rows those are, unless they are refused."""
-        rows = read_new_frame(frame, self.expected, optional=self.expected_tests)
+        rows, is_scored = self._read_frame(frame, self.expected, strict)
+        return self.scores(rows.cells, rows.count), is_scored
+
+    def _read_frame(self, frame: pd.DataFrame, expected: list[ExpectedColumn], strict: bool) -> tuple[NewRows, Mask]:
+        rows = read_new_frame(frame, expected, optional=self.expected_tests)
         try:
             is_scored, about_filter = self.rows_to_score(rows, strict)
             if not is_scored.all():
@@ -469,7 +473,7 @@ class Model:
             self._refuse_or_warn(rows, strict, about_filter)
         except RefusalError as refusal:
             raise refusal.with_way_on("pass strict=False") from None
-        return self.scores(rows.cells, rows.count), is_scored
+        return rows, is_scored
 
     def _refuse_or_warn(self, rows: NewRows, strict: bool, about_filter: list[Notice]) -> None:
         unusual_rows = self.check_rows(rows, strict)

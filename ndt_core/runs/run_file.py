@@ -132,7 +132,7 @@ def _check_candidate(candidate: Candidate, result: Result) -> None:
         for group in breakdown.groups:
             _require(group.rows > 0 and group.measures.keys() <= set(MEASURES), "known measures of rows by group")
     if candidate.is_own:
-        _require(candidate.model.description.layout == "card", "cards for the analyst's own models")
+        _require(candidate.model.description.is_for_paper, "cards for the analyst's own models")
     else:
         _require(candidate.name in plan.contenders, "models of its own contenders")
         _require(result.decision.choices.refit_all or plan.metric in candidate.held_out, "held-out scores")

@@ -77,11 +77,11 @@ def check_edit(problem: Problem, text: str, choices: Choices) -> None:
 
 
 def _refuse_if_it_saw_all_rows(fitted_on_all_rows: bool | None, choices: Choices, noun: str) -> None:
-    if fitted_on_all_rows and not choices.refit_all:
+    if fitted_on_all_rows and not (choices.refit_all or choices.test):
         raise InputError(
-            f"This {noun} was exported with --refit-all. It has learnt from the held-out rows, so a score on those "
-            f"would flatter it. Give --refit-all here too, or edit the {noun} of a run without that flag. If it has "
-            f'seen none of these rows, remove its line "{ALL_ROWS}".'
+            f"This {noun} was exported with --refit-all or --test. It has learnt from the held-out rows, so a score on "
+            f"those would flatter it. Give --refit-all here too, or --test, or edit the {noun} of a run with neither. "
+            f'If it has seen none of these rows, remove its line "{ALL_ROWS}".'
         )
 
 

@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from ndt_core.formulas.names import loosely
 from ndt_core.errors import InputError
 from ndt_core.models.evaluation.unusual_rows import ANOTHER_UNIT
-from ndt_core.models.rules_file.values import loosely
 from ndt_core.notices import texts_of, without_cells
 from ndt_core.preparation.steps import LeaveOut, OrderByTime
 from ndt_core.reading.cell_types.expected import ExpectedColumn

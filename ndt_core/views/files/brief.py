@@ -12,7 +12,7 @@ from ndt_core.study.directing import direction_sentences
 from ndt_core.tables.names import clean_name
 from ndt_core.views.decision.words import is_worth_acting
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
-from ndt_core.views.models.card import scorecard_html
+from ndt_core.views.models.paper import bare_paper_html
 from ndt_core.views.models.tables import model_table, table_html
 from ndt_core.views.templating import render
 from ndt_core.views.text import committee, how_wrong, reliance
@@ -91,8 +91,8 @@ def brief_html(result: Result) -> str:
 def _show_model(result: Result, candidate: Candidate) -> _ShownModel:
     """Return a model's card or table, and how to read it. For a black box, return those of the best short rules."""
     model = candidate.model
-    if model.description.layout == "card":
-        return _ShownModel("", scorecard_html(model, with_remarks=False, few_amounts=True))
+    if model.description.is_for_paper:
+        return _ShownModel("", bare_paper_html(model))
 
     table = model_table(candidate, model.first_view)
     if table:

@@ -19,7 +19,7 @@ from ndt_core.views.decision import words
 from ndt_core.views.decision.charts import decision_charts
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
 from ndt_core.views.figure import Figure
-from ndt_core.views.models.card import card_html
+from ndt_core.views.models.paper import paper_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.templating import render
 from ndt_core.views.text import holdout, listings, own_knowledge, reliance
@@ -169,8 +169,8 @@ def _model_part(result: Result, candidate: Candidate, which: int) -> _ModelPart:
         part.svg = Markup(printable or tree_svg(root))
         part.prints = bool(printable)
 
-    if model.description.layout == "card":
-        part.scorecard = card_html(candidate, result.board)
+    if model.description.is_for_paper:
+        part.scorecard = paper_html(candidate, result.board)
     elif not part.prints:
         listing = model_table(candidate, which)
         if listing:

@@ -245,6 +245,8 @@ def _name_kind_of_model(model: Model) -> str:
     questions = count(model.questions, "question")
     if layout == "card":
         return f"a scorecard of {questions}"
+    if layout == "rate_sheet":
+        return f"a rate sheet of {count(len(model.description.rate_lines), 'line')}"
     if layout == "leaf_tree":
         return f"a decision tree of {questions}"
     if layout == "rule_list":

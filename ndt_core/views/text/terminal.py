@@ -57,7 +57,11 @@ def _own_knowledge_blocks(result: Result) -> list[str]:
 
     edited = result.decision.edited
     if edited:
-        lines = ["The edited card", *map(paragraph, own_knowledge.edit_cost(result)), bulleted(edited.edits)]
+        lines = [
+            f"The edited {edited.model.description.paper_noun}",
+            *map(paragraph, own_knowledge.edit_cost(result)),
+            bulleted(edited.edits),
+        ]
         blocks.append("\n".join(lines).rstrip())
 
     sides = own_knowledge.sides(result)

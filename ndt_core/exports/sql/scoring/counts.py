@@ -16,6 +16,8 @@ def count_results(model: Model, rate: Sql) -> dict[str, Sql]:
     exposure = model.decision_rule.exposure
     if exposure is None:
         return {}
+    if exposure.format is not None and exposure.format.formulas:  # The table has no such column.
+        return {}
     source = Input(exposure.column, "numeric", format=exposure.format)
     cell = stored_cell(source)
     tests = [cell >= 0]
