@@ -28,7 +28,15 @@ def launch(table: Table, problem: Problem, source: Source, margin: float | None 
 
 def relaunch(handle: RunHandle, **changes: Any) -> None:
     """Queue the owner's run again with these other settings, and switch to it."""
-    run = handle.relaunch(**changes)
+    _go_to_relaunched(handle.relaunch(**changes))
+
+
+def relaunch_deriving(handle: RunHandle, *definitions: str) -> None:
+    """Queue the owner's run again with these further formulas, and switch to it."""
+    _go_to_relaunched(handle.relaunch_deriving(*definitions))
+
+
+def _go_to_relaunched(run: Run) -> None:
     services.queue().wake()
     _go_to_results(run, "You had already run this table with these settings, so this is that result.")
 
