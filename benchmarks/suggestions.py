@@ -5,6 +5,7 @@ gains     Each quarter of a table is tested once. The search gets the other thre
 in vain   Generated tables with no formula in their truth.
 planted   Generated tables with one.
 tables    What is suggested on each public table, and the search's CPU time.
+time      The CPU time of a default run and of the search, on a small and on a large table. Set TREE_OR_NOT_WORKERS=1.
 """
 
 import time
@@ -16,6 +17,7 @@ import pandas as pd
 
 from benchmarks.measuring import fresh_processes, print_table
 from benchmarks.public_tables import FOR_CARDS, parser
+from ndt_core.analysis.analyze import analyze_table, warm_up
 from ndt_core.models.registry import SCORECARD
 from ndt_core.numerals import points
 from ndt_core.parallel.threads import single_threaded, worker_count
@@ -30,7 +32,7 @@ from ndt_core.tables.table import Table
 QUESTIONS = 5
 SIZES = (300, 1_000, 4_000)
 N_COLUMNS = 8
-PARTS = ("gains", "in vain", "planted", "tables")
+PARTS = ("gains", "in vain", "planted", "tables", "time")
 
 Truth = Callable[[np.ndarray, np.random.Generator], np.ndarray]  # from the standard normal `z[column, row]`
 
@@ -167,6 +169,29 @@ def print_tables(folder: Path) -> None:
     print_table(pd.DataFrame(lines).T)
 
 
+def print_times(folder: Path) -> None:
+    random = np.random.default_rng(0)
+    z = random.normal(size=(20, 100_000))
+    large = pd.DataFrame(amounts(z).T.round(2)).add_prefix("x")
+    large["y"] = ratio(z, random) + random.logistic(size=len(large)) > 1
+    credit = FOR_CARDS["credit"]
+    tables = {
+        "credit, 4,454 rows": (credit.table(folder), credit.settings()),
+        "generated, 100,000 rows of 20 columns": (table_from_frame(large), Settings("y")),
+    }
+    warm_up()
+    lines = {}
+    for name, (table, settings) in tables.items():
+        start = time.process_time()
+        analyze_table(table, settings)
+        run_seconds = time.process_time() - start
+        problem = make_problem(table, settings)
+        start = time.process_time()
+        suggest_formulas(problem, QUESTIONS)
+        lines[name] = {"run": f"{run_seconds:.0f} s", "search": f"{time.process_time() - start:.0f} s"}
+    print_table(pd.DataFrame(lines).T)
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--only", choices=PARTS, action="append")
@@ -182,6 +207,8 @@ def main() -> None:
         print_rates(PLANTED, options.tables // 4)
     if "tables" in parts:
         print_tables(options.data)
+    if "time" in parts:
+        print_times(options.data)
 
 
 if __name__ == "__main__":

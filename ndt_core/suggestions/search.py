@@ -93,15 +93,18 @@ def _cards_to_compare(
     full_length, short_length = lengths_to_compare(with_all, search_split.train, questions)
     path = quick_family(with_all).fit_path(fold_of(with_all, search_split).data)
 
-    def asked_at(length: int) -> Shortlist:
-        card = path.model(length - 1)
-        return {column: evidence for column, evidence in columns.items() if _asks_about(card, column)}
+    # The formula with the most merit is always tried, as the others may have crowded it out of this one card.
+    best = next(iter(columns))
 
-    to_compare = {full_length: asked_at(full_length)}
+    def worth_trying_at(length: int) -> Shortlist:
+        card = path.model(length - 1)
+        return {column: evidence for column, evidence in columns.items() if column is best or _asks_about(card, column)}
+
+    to_compare = {full_length: worth_trying_at(full_length)}
     if short_length < full_length:
         # Any mix of two columns beats one of them in a card that has no room for both.
-        asked = asked_at(short_length)
-        to_compare[short_length] = {column: evidence for column, evidence in asked.items() if evidence.says_all}
+        shortlist = worth_trying_at(short_length)
+        to_compare[short_length] = {column: evidence for column, evidence in shortlist.items() if evidence.says_all}
     return to_compare
 
 

@@ -168,7 +168,7 @@ def run_trial(problem: Problem, splits: Sequence[RowSplit], lengths: Sequence[in
     paths = side_by_side(test_on_split, range(len(splits)))
     rows, row_of_test = np.unique(np.concatenate([split.test for split in splits]), return_inverse=True)
     cards = {}
-    influence = {}
+    influence: dict[int, Floats] = {}
     for length in lengths:
         cards[length] = [path.cards[length] for path in paths]
         influence_of_tests = np.concatenate([path.influence[length] for path in paths])

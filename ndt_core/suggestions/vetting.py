@@ -18,6 +18,7 @@ from ndt_core.suggestions.operands import as_numbers
 from ndt_core.suggestions.pairs import Pair
 from ndt_core.suggestions.suggestion import NamedFormula
 from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.read_options import Kind
 from ndt_core.tables.table import Column, Table
 from ndt_core.tables.target.classes import Labels
 from ndt_core.tables.target.target import Target
@@ -54,7 +55,7 @@ def _table_of(cells: dict[str, np.ndarray], formats: dict[str, ColumnFormat]) ->
     frame = pd.DataFrame(cells)
     columns = []
     for name, values in frame.items():
-        kind = "date" if values.dtype.kind == "M" else "numeric"
+        kind: Kind = "date" if values.dtype.kind == "M" else "numeric"
         columns.append(Column(str(name), kind, int(values.isna().sum()), format=formats[str(name)]))
     return Table(frame, tuple(columns))
 
