@@ -66,6 +66,7 @@ EXAMPLES = {
     "by": {"by": ["kind", "a"]},
     "policy": {"policy": "a > 0\n"},
     "edit": {"edit": "a > 0: 2\n"},
+    "suggest": {"suggest": True},
     "margin": {"margin": 0.05},
     "event": {"event": "up"},
     "gain": {"event": "up", "gain": 9.0, "cost": 2.0},

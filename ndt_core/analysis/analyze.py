@@ -81,6 +81,7 @@ def analyze(
     edit: str | os.PathLike[str] | None = None,
     by: Iterable[str] = (),
     test: pd.DataFrame | str | os.PathLike[str] | None = None,
+    suggest: bool = False,
 ) -> Result:
     """Ask whether plain rules are enough to predict `target`.
 
@@ -180,6 +181,9 @@ def analyze(
     test : pandas.DataFrame, str or path-like, optional
         Your own test rows, with the target. The final models then learn from every row of `frame`, and are judged on
         these, which choose nothing. The answer still comes from `frame` alone.
+    suggest : bool, default=False
+        Look for ratios, sums, differences, products and spans of days that would make the scorecard better or shorter.
+        The summary lists them under "suggestions", and `derive` takes them.
 
     Returns
     -------

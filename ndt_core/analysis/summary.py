@@ -156,6 +156,8 @@ def summarise(board: Scoreboard, decision: Decision, verdict: Verdict | None) ->
     summary["rests_on"] = [asdict(reliance) for reliance in decision.rests_on]
     if choices.test:
         summary["test"] = _test(board, decision)
+    if decision.suggestions is not None:
+        summary["suggestions"] = decision.suggestions.as_json()
     if choices.goal:
         summary["decision"] = _acting(decision)
     if board.plan.settings.has_directions:

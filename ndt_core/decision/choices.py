@@ -43,6 +43,7 @@ class Choices:
     edit: str | None = setting(None, "An edited card, as a rules file.", metavar="FILE")
     editing: Editing | None = None
     by: tuple[str, ...] = setting((), "Give the results for each level or band of this column.", metavar="COL")
+    suggest: bool = setting(False, "Look for formulas that would make the scorecard better or shorter.")
     margin: float = setting(MARGIN, "The smallest gain worth having; 0.02 is 2 points.")
     test: HoldoutFile | None = setting(None, "Judge the final models on this file's rows.", kind=str, metavar="FILE")
 

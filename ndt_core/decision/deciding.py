@@ -16,6 +16,7 @@ from ndt_core.decision.refitter import Refitter
 from ndt_core.decision.reliance import Reliance, columns_leant_on
 from ndt_core.decision.sizing import ByFamily, sized_by_goal, sized_by_score
 from ndt_core.decision.subgroups import group_columns, subgroups_of
+from ndt_core.decision.suggesting import check_suggesting, suggestions_for
 from ndt_core.errors import InputError
 from ndt_core.parallel.threads import side_by_side
 from ndt_core.study.holdout.rows import Holdout
@@ -48,6 +49,7 @@ def _checked_but_for_rules(problem: Problem, choices: Choices) -> Choices:
         raise InputError(
             "A sweep alone has no model to take and no card, for a policy or an edit. Run every contender."
         )
+    check_suggesting(problem, choices)
     group_columns(problem, choices.by)  # It refuses a column that makes no groups.
     return choices
 
@@ -94,7 +96,8 @@ def decide(study: Study, refitter: Refitter, choices: Choices, earlier: Decision
 
     # Last the results by group. Every candidate gets them, so that another margin needs no rows.
     candidates = [_with_subgroups(refitter, candidate, choices) for candidate in (*decision.candidates, *own)]
-    return replace(decision, candidates=tuple(candidates))
+    suggestions = suggestions_for(refitter, choices, earlier)
+    return replace(decision, candidates=tuple(candidates), suggestions=suggestions)
 
 
 def _in_one_list(by_family: ByFamily) -> tuple[Candidate, ...]:

@@ -9,6 +9,7 @@ from ndt_core.decision.choices import Choices
 from ndt_core.decision.consequences import MoneyPrice
 from ndt_core.decision.leaf_losses import LeafLoss
 from ndt_core.decision.reliance import Reliance
+from ndt_core.suggestions.suggestion import Suggestions
 from ndt_core.wording import count, quote
 
 READABLE = "readable"  # stands for the best short rules, in place of their contender's name
@@ -50,6 +51,7 @@ class Decision:
     guess: Candidate | None = None  # the baseline, which is all there is to take where the answer is `no_signal`
     rests_on: tuple[Reliance, ...] = ()  # the columns that the best contender leans on most
     test_notices: tuple[str, ...] = ()  # about the rows of any test file. They quote no cell
+    suggestions: Suggestions | None = None  # only where the choices ask for them
 
     @cached_property
     def by_family(self) -> dict[str, tuple[Candidate, ...]]:

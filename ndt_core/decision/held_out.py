@@ -50,7 +50,7 @@ class HeldOutRows:
         """Return the intervals for the next stretch of time: of each metric, the widest that any tie gives."""
         widest: dict[str, Estimate] = {}
         for tie in self._ties or (None,):
-            by_tie = score_intervals(truth, scores, tie, weights)
+            by_tie = score_intervals(truth, scores, tie, weights, self.problem.metric)
             for metric, estimate in intervals_for_later_rows(by_tie, truth, scores, weights).items():
                 if metric not in widest or estimate.half_width > widest[metric].half_width:
                     widest[metric] = estimate

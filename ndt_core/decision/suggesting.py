@@ -23,5 +23,6 @@ def suggestions_for(refitter: Refitter, choices: Choices, earlier: Decision) -> 
         return None
     if earlier.suggestions is not None and earlier.choices.questions == choices.questions:
         return earlier.suggestions
-    search = partial(suggest_formulas, refitter.problem, choices.questions)
-    return refitter.fold.data.shared(("suggestions", choices.questions), search)
+    untested = refitter.untested  # The search samples a large table, and never sees a test file.
+    search = partial(suggest_formulas, untested.problem, choices.questions)
+    return untested.fold.data.shared(("suggestions", choices.questions), search)

@@ -10,8 +10,8 @@ from pydantic import Discriminator
 from ndt_core.errors import InputError
 from ndt_core.notices import Notice
 from ndt_core.preparation.cell_steps import CellStep
-from ndt_core.preparation.formula_steps import FormulaStep
 from ndt_core.preparation.exposure import divide_by_exposure, weigh_by_exposure
+from ndt_core.preparation.formula_steps import FormulaStep
 from ndt_core.preparation.prepared import PreparedRows, PreparedTable
 from ndt_core.preparation.step import Step
 from ndt_core.tables.encoding.features import Role

@@ -247,6 +247,12 @@ class RunHandle:
         choices = replace(self.run().choices, edit=None, editing=None)
         return self._launch(replace(self.settings(), **changes), choices)
 
+    def relaunch_deriving(self, *definitions: str) -> Run:
+        """Queue the owner's run again with further formulas. An edited card stays, as if it came from a file."""
+        settings = self.settings()
+        settings = replace(settings, derive=(*settings.derive, *definitions))
+        return self._launch(settings, replace(self.run().choices, editing=None))
+
     def relaunch_without(self, column: str) -> Run:
         """Queue the owner's run again without a column of the file, and without whatever needs that column."""
         settings = settings_without(column, self.settings(), self.table())

@@ -78,8 +78,7 @@ def _fit(training_set: TrainingSet, terms: Sequence[Floats]) -> RidgeFit:
     intercept = np.ones((training_set.n_rows, 1))
     centred = [_TERM_SCALE * (block - block.mean(axis=0)) for block in terms]
     term_values = np.ascontiguousarray(np.hstack([intercept, *centred]).T, np.float32)
-    coefficients = np.zeros((len(term_values), training_set.n_outputs))
-    return RidgeFit(training_set, term_values, coefficients).optimised()
+    return RidgeFit.of_terms(training_set, term_values)
 
 
 def weigh(

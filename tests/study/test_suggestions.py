@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ndt_core.formulas.deriving import with_derived_columns
 
 from ndt_core import InputError, analyze
+from ndt_core.formulas.deriving import with_derived_columns
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.study.problem import make_problem
 from ndt_core.study.settings import Settings

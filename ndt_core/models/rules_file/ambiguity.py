@@ -11,8 +11,6 @@ from typing import Any
 
 from lark import Token
 
-from ndt_core.formulas.names import GROUPED, loosely, match, plain_number
-from ndt_core.formulas.names import GROUPED, loosely, match, plain_number
 from ndt_core.errors import InputError
 from ndt_core.formulas.names import loosely, match, name_of
 from ndt_core.migrations.rules_files import Settled, settled_readings

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from ndt_core.formulas.names import GROUPED, loosely, match, plain_number
-from ndt_core.formulas.names import GROUPED, loosely, match, plain_number
 from ndt_core.errors import InputError
 from ndt_core.formulas.names import GROUPED, Name, name_of, plain_number
 from ndt_core.models.rules_file import values

@@ -18,8 +18,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ndt_core.formulas.names import GROUPED, INVISIBLE, Name, plain_number
 from ndt_core.errors import InputError
+from ndt_core.formulas.names import GROUPED, INVISIBLE, Name, plain_number
 from ndt_core.models.description.rate_lines import LARGEST_EFFECT
 from ndt_core.models.rules_file.syntax import check_size, on_line, statements
 from ndt_core.wording import quote

@@ -22,7 +22,8 @@ _HELP = """\
 def as_typed(model: Model) -> TypedSheet:
     """Return a model's sheet as its rules file would be read."""
     description = model.description
-    fitted_on_all_rows = model.training is not None and not model.training.held_out_rows
+    training = model.training
+    fitted_on_all_rows = training is not None and (not training.held_out_rows or bool(training.test_file))
     return TypedSheet(start_of(description), description.rate_lines, description.link == "log", fitted_on_all_rows)
 
 
@@ -68,5 +69,7 @@ def sheet_text(sheet: TypedSheet, encoder: Encoder) -> str:
             tests = "".join(f"{column_test_text(test, encoder)} and " for test in opening)
             paragraphs.append([tests + entry for entry in _entry_texts(line, encoder)])
     if sheet.fitted_on_all_rows:
-        paragraphs.append(["# This sheet learnt from every row, so an edit of it needs --refit-all or --test.", ALL_ROWS])
+        paragraphs.append(
+            ["# This sheet learnt from every row, so an edit of it needs --refit-all or --test.", ALL_ROWS]
+        )
     return "\n\n".join("\n".join(paragraph) for paragraph in paragraphs) + "\n"

@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from ndt_core.formulas.names import loosely
 from ndt_core.errors import InputError
+from ndt_core.formulas.names import loosely
 from ndt_core.models.evaluation.unusual_rows import ANOTHER_UNIT
 from ndt_core.notices import texts_of, without_cells
 from ndt_core.preparation.steps import LeaveOut, OrderByTime

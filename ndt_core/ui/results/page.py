@@ -12,7 +12,7 @@ from ndt_core.decision.verdict import Verdict
 from ndt_core.notices import texts_of
 from ndt_core.preparation.proposals import remedy_of
 from ndt_core.ui import launching, links
-from ndt_core.ui.results import advice, boundary_view, holdout, repairs, rests_on
+from ndt_core.ui.results import advice, boundary_view, holdout, repairs, rests_on, suggestions
 from ndt_core.ui.runs import sharing
 from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
 from ndt_core.ui.widgets import (
@@ -219,6 +219,8 @@ def _show_results(opened: OpenRun) -> None:
     holdout.show(opened)
     if verdict and verdict.has_model_to_take:
         advice.show(opened)
+    if verdict:
+        suggestions.show(opened)
     _show_papers_evidence(opened)
     _show_details(opened)
 

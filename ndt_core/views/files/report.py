@@ -22,7 +22,7 @@ from ndt_core.views.figure import Figure
 from ndt_core.views.models.paper import paper_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.templating import render
-from ndt_core.views.text import holdout, listings, own_knowledge, reliance
+from ndt_core.views.text import holdout, listings, own_knowledge, reliance, suggestions
 from ndt_core.views.text.command import command, rules_files
 from ndt_core.views.text.model_facts import facts, readable_instead
 from ndt_core.views.text.repairs import left_out_sentences, repairs_with_hints
@@ -86,6 +86,7 @@ def report_html(result: Result, name: str) -> str:
         test_scores=holdout.score_tables(result),
         # The models, and whom they act on.
         models=_model_sections(result),
+        suggestions=suggestions.section(result),
         sides=own_knowledge.sides(result),
         in_hand=in_hand.model.identity.in_a_sentence,
         groups=GroupView.for_each_column(in_hand.subgroups, in_hand.model.words, result.plan.metric),

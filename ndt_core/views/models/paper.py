@@ -20,4 +20,4 @@ def bare_paper_html(model: Model) -> Markup:
     """Return a card or a rate sheet with no remarks, and nothing of its run."""
     if model.description.layout == "rate_sheet":
         return rate_sheet_html(model, with_remarks=False)
-    return scorecard_html(model, with_remarks=False)
+    return scorecard_html(model, with_remarks=False, few_amounts=True)

@@ -135,7 +135,7 @@ def rate_sheet_html(model: Model, with_remarks: bool = True) -> Markup:
     shares = _node_shares(model)
     lines = zip(model.description.rate_lines, wording.worded_lines, strict=True)
     parts_by_line = [_printed_parts(line, worded, shares) for line, worded in lines]
-    remarks = model.remarks if with_remarks else ()
+    remarks = model.notes if with_remarks else ()
     example = _example_row(model, wording.worded_lines, shares)
     worked = wording.work_out(example)
     (scores,) = model.form.scores(example)
@@ -143,7 +143,7 @@ def rate_sheet_html(model: Model, with_remarks: bool = True) -> Markup:
 
     html = render(
         "rate_sheet.html",
-        target=model.target,
+        target=model.predicted,
         wording=wording,
         lines=list(zip(wording.worded_lines, parts_by_line, strict=True)),
         print_size=_print_size(parts_by_line, len(remarks)),
@@ -163,5 +163,5 @@ def rate_sheet_html(model: Model, with_remarks: bool = True) -> Markup:
 def rate_sheet_page(model: Model) -> str:
     """Return a rate sheet as a file of its own, to be printed on A4."""
     return render(
-        "scorecard_page.html", kind="Rate sheet", target=model.target, card=rate_sheet_html(model), is_long=False
+        "scorecard_page.html", kind="Rate sheet", target=model.predicted, card=rate_sheet_html(model), is_long=False
     )

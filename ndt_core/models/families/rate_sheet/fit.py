@@ -34,7 +34,7 @@ class CodedRows:
 
     @classmethod
     def of(cls, rows: EncodedRows, loss: Loss) -> "CodedRows":
-        coding = loss.target_coding(rows.targets, 1)
+        coding = loss.target_coding(rows.targets, 1, rows.training_weight)
         y = np.asarray(coding.matrix(rows.targets), np.float64).T
         return cls(rows, loss, coding, y, rows.training_weight / rows.training_weight.mean())
 
