@@ -81,6 +81,15 @@ def from_a_pivot(frame, random):
     return pd.DataFrame({"region": np.where(is_first, regions, None), "fee": fees, "x1": frame["x1"], "y": target})
 
 
+def insured(frame, random):
+    """Claims that grow with the years for which a policy ran, and with the ratio of two columns."""
+    years = random.uniform(0.2, 4, ROWS).round(2)
+    power = random.uniform(40, 200, ROWS).round()
+    mass = random.uniform(8, 20, ROWS).round(1)
+    claims = random.poisson(years * np.exp(0.4 * frame["x0"]) * power / mass / 3)
+    return pd.DataFrame({"x0": frame["x0"], "power": power, "mass": mass, "policy_years": years, "y": claims})
+
+
 def rare_classes(frame, random):
     labels = frame["y"].to_numpy(object).copy()
     labels[:26] = ["odd"] * 6 + ["rare"] * 8 + ["rarer"] * 8 + [None] * 4
@@ -206,6 +215,13 @@ CASES = {
         lambda frame, _: frame.to_csv(index=False, sep=";", decimal=",").encode(),
     ),
     "thousands": Case(0, ("numbers that read two ways",), "--depth 2", in_thousands),
+    "rates and formulas": Case(
+        0,
+        ("exposure",),
+        "--exposure policy_years --derive pace=power/mass --increasing power --suggest --depth 2",
+        insured,
+        forms=("rate_sheet",),
+    ),
     "SPSS": Case(2, ("value labels", "declared gaps"), "--drop mood", lambda frame, _: frame[["x0", "x1", "y"]], spss),
 }
 # The warts are dealt out among these cases, and the others keep their tables plain.
@@ -273,7 +289,7 @@ def test_the_cases_meet_every_kind_of_notice_that_a_run_keeps_and_every_form():
     assert len(kinds) > 50
     assert {kind for kind in kinds - met - not_kept if not kind.endswith("in training")} == set()
     assert {form for case in CASES.values() for form in case.forms} == {
-        *("rules", "card", "linear", "network", "boosting")
+        *("rules", "card", "rate_sheet", "linear", "network", "boosting")
     }
 
 

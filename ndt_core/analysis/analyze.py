@@ -175,7 +175,7 @@ def analyze(
         Today's policy, as a rules file, or as its text if that has a line break. The answer says what the model to take
         gains over it, and `Result.model("policy")` gives it.
     edit : str or path-like, optional
-        An edited card in the same form, such as an exported `scorecard.rules`. `Result.model("edited")` gives it.
+        An edited card or rate sheet, such as an exported `scorecard.rules`. `Result.model("edited")` gives it.
     by : list of str, default=()
         Columns for whose levels, or bands, the results are given too, whether or not the model reads them.
     test : pandas.DataFrame, str or path-like, optional

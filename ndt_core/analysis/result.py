@@ -27,7 +27,7 @@ _UNDEFINED = (
 )
 _FLATTERS = (
     "After $changes to the card, its held-out score has begun to flatter it: what was kept was judged by those same "
-    "rows. Evaluate the edited card on a later file."
+    "rows. Evaluate the edited model on a later file."
 )
 _REFITTED = (
     "The exported models were refitted on all rows, so they have no held-out score of their own. The scores here are "

@@ -40,7 +40,7 @@ class Choices:
     refit_all: bool = setting(False, "Fit the final models on all rows, holding none out.")
     questions: int | None = setting(None, "The most questions that a final model may ask.", metavar="N")
     policy: str | None = setting(None, "Today's policy, as a rules file to compare with.", metavar="FILE")
-    edit: str | None = setting(None, "An edited card, as a rules file.", metavar="FILE")
+    edit: str | None = setting(None, "An edited card or rate sheet, as a rules file.", metavar="FILE")
     editing: Editing | None = None
     by: tuple[str, ...] = setting((), "Give the results for each level or band of this column.", metavar="COL")
     suggest: bool = setting(False, "Look for formulas that would make the scorecard better or shorter.")

@@ -197,8 +197,8 @@ class VerdictWriter:
                 "time is then all but right, so those rows cannot show whether a model works."
             )
             way_on = (
-                "Often the latest outcomes are not known yet, or only some of the latest rows were exported. Remove "
-                "that period from the table, and run it again."
+                "Often the latest outcomes are not known yet, or only some of the latest rows were exported. Leave "
+                "that period out with a filter (--where), and run it again."
             )
         else:
             cause = (

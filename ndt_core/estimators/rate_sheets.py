@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_scalar
 
-from ndt_core.estimators.base import DecisionEffect, Regressor, draw_seed
+from ndt_core.estimators.base import DecisionEffect, LinkedRegressor, draw_seed
 from ndt_core.estimators.scorecards import check_monotonic_cst
 from ndt_core.models.directions import Directions
 from ndt_core.models.forms.form import Form
@@ -16,12 +16,11 @@ from ndt_core.models.forms.rate_sheet import RateSheet
 from ndt_core.models.registry import RATE_SHEET
 from ndt_core.models.training_data import EncodedRows, TrainingData
 from ndt_core.parallel.threads import single_threaded
+from ndt_core.tasks.links import LinkSetting
 from ndt_core.tasks.task import Task
 
-_LINKS = ("auto", "identity", "log")
 
-
-class RateSheetRegressor(Regressor):
+class RateSheetRegressor(LinkedRegressor):
     """A start and one line a column: so much for each unit, with a few bends, or an amount for each level.
 
     The numbers are round, and are the model, so a calculator gives what `predict` does.
@@ -66,7 +65,7 @@ class RateSheetRegressor(Regressor):
     _form: RateSheet
 
     def __init__(
-        self, max_lines: int = 10, *, link: str = "auto", monotonic_cst: Any = None, random_state: Any = 0
+        self, max_lines: int = 10, *, link: LinkSetting = "auto", monotonic_cst: Any = None, random_state: Any = 0
     ) -> None:
         self.max_lines = max_lines
         self.link = link
@@ -75,17 +74,12 @@ class RateSheetRegressor(Regressor):
 
     def _check_parameters(self) -> None:
         check_scalar(self.max_lines, "max_lines", Integral, min_val=1)
-        if not isinstance(self.link, str) or self.link not in _LINKS:
-            raise ValueError(f'link is {self.link!r}. Give "auto", "identity" or "log".')
 
     def _fit_form(self, task: Task, sample: EncodedRows) -> Form:
-        losses = [loss for loss in task.losses_to_try(sample.targets) if self.link in ("auto", loss.model_link)]
-        if not losses:
-            raise ValueError('y has values below 0, which link="log" cannot give. Use link="identity".')
         signs = check_monotonic_cst(self.monotonic_cst, sample.columns.inputs, task.outputs)
         data = TrainingData(task, sample, seed=(draw_seed(self.random_state),), directions=Directions(signs))
         with single_threaded():
-            self._form = replace(RATE_SHEET, directed=True).sheet(data, self.max_lines, losses)
+            self._form = replace(RATE_SHEET, directed=True).sheet(data, self.max_lines)
         self.link_ = self._form.link
         self.n_lines_ = len(self._form.lines)
         return self._form

@@ -164,7 +164,7 @@ def test_a_constant_target_gets_no_line(constant, link):
 
 def test_a_bad_link_is_refused():
     X, y = split(homes(100))
-    with pytest.raises(ValueError, match="below 0"):
+    with pytest.raises(ValueError, match="no negative value"):
         RateSheetRegressor(link="log").fit(X, y - y.mean())
     with pytest.raises(ValueError, match='Give "auto"'):
         RateSheetRegressor(link="logit").fit(X, y)

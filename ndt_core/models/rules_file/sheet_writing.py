@@ -69,7 +69,5 @@ def sheet_text(sheet: TypedSheet, encoder: Encoder) -> str:
             tests = "".join(f"{column_test_text(test, encoder)} and " for test in opening)
             paragraphs.append([tests + entry for entry in _entry_texts(line, encoder)])
     if sheet.fitted_on_all_rows:
-        paragraphs.append(
-            ["# This sheet learnt from every row, so an edit of it needs --refit-all or --test.", ALL_ROWS]
-        )
+        paragraphs.append(["# This sheet saw every row, so an edit of it needs --refit-all or --test.", ALL_ROWS])
     return "\n\n".join("\n".join(paragraph) for paragraph in paragraphs) + "\n"

@@ -98,7 +98,7 @@ def follow_row_tab(opened: OpenRun, name: str, candidate: Candidate) -> None:
     elif trace.nodes:
         _show_paths(opened, name, candidate, shown_class, trace)
     if trace and trace.steps:
-        heading("How this row's values add up", "Each bar starts where the last one ended.")
+        heading("How this row gets its prediction", "Each bar starts where the last one ended.")
         st.html(waterfall_html(model, trace))
 
     # Why its class beats the others. A trace that is a lead has the rival's values taken off already.

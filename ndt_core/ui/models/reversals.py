@@ -34,7 +34,7 @@ def _offer_directions(opened: OpenRun, model: Model, columns: Iterable[str]) -> 
     quantity = opened.target_pages.directed_quantity(model, settings)
     question = f"As a column rises, what may it do to {quantity}? A button starts a new run."
     if result.decision.edited:
-        question += " Your edited card stays with this run."
+        question += " Your edits stay with this run."
     st.caption(escape_markdown(question))
 
     directed = {*settings.increasing, *settings.decreasing}

@@ -13,7 +13,7 @@ from ndt_core.wording import shorten
 
 _BUTTON_HELP = (
     "Runs it again without this column, and shows both answers. Your goal and margin stay. A direction, a policy or "
-    "an edited card that needs the column stays behind with this run."
+    "an edited model that needs the column stays behind with this run."
 )
 
 

@@ -1,6 +1,6 @@
 """The rate sheet's path: one step for each further line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -28,13 +28,13 @@ class RateSheetFamily(Family):
     can_be_directed = True
     controls = (SizeControl("lines", "Lines", _LINES_HELP, MOST_LINES),)
 
-    def sheet(self, data: TrainingData, lines: int, losses: Sequence[Loss]) -> RateSheet:
-        """Return the sheet of at most this many lines, which may be more than the path has, under one of the losses."""
-        *_, longest = self._drafts(data, lines, losses)
+    def sheet(self, data: TrainingData, lines: int) -> RateSheet:
+        """Return the sheet of at most this many lines, which may be more than the path has."""
+        *_, longest = self._drafts(data, lines)
         return round_sheet(longest)
 
     def fit_path(self, data: TrainingData) -> ModelPath[RateSheet]:
-        drafts = self._drafts(data, MOST_LINES, data.task.losses_to_try(data.train.targets))
+        drafts = self._drafts(data, MOST_LINES)
         # Each size gets the last draft that is no longer, as a later one may be both shorter and better.
         draft_by_size: dict[int, DraftSheet] = {}
         for draft in drafts:
@@ -50,8 +50,9 @@ class RateSheetFamily(Family):
         candidates = data.shared(key, lambda: Candidates(data.train.columns, directions))
         return select_lines(candidates, CodedRows.of(data.train, loss), most_lines)
 
-    def _drafts(self, data: TrainingData, most_lines: int, losses: Sequence[Loss]) -> Iterator[DraftSheet]:
+    def _drafts(self, data: TrainingData, most_lines: int) -> Iterator[DraftSheet]:
         """Return ever better sheets, under the loss whose first few lines do best on the validation rows."""
+        losses = data.task.losses_to_try(data.train.targets)
         if len(losses) == 1:
             return self._select(data, most_lines, losses[0])
         trial = data.with_validation()
