@@ -39,10 +39,11 @@ lock: .venv/installed
 setup: .venv/compiled
 
 # The build tools go in first. pip would otherwise build the package with their newest versions, whatever is locked.
+# odfpy comes only as source, and the setuptools of a new Python 3.11 environment is too old to build it.
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/$(INSTALL) --constraint constraints.txt hatchling editables
+	$(BIN)/$(INSTALL) --constraint constraints.txt hatchling editables setuptools
 	$(BIN)/$(INSTALL) --constraint constraints.txt --no-build-isolation --editable '.[dev]'
 	touch $@
 
