@@ -20,7 +20,7 @@ def show_bar() -> None:
         return
     with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
         if identity.signed_in():
-            st.text(accounts.address_of(st.user.to_dict()) or "Signed in")
+            st.text(accounts.name_to_show(st.user.to_dict()) or "Signed in")
             st.button("Sign out", on_click=identity.sign_out, type="tertiary", icon=":material/logout:")
         else:
             st.button("Sign in", on_click=st.login, type="tertiary", icon=":material/login:", key="sign in at the top")

@@ -33,11 +33,14 @@ def test_only_verified_addresses_on_the_list_are_allowed(monkeypatch, person, wo
     assert words in refusal(person) if words else refusal(person) is None
 
 
-def test_an_empty_list_allows_nobody_and_a_star_anyone_verified(monkeypatch):
+def test_an_empty_list_allows_nobody_and_a_star_all_but_the_unverified(monkeypatch):
     assert "not allowed" in refusal(claims("ann@example.org"))
     monkeypatch.setenv("TREE_OR_NOT_ALLOWED", "*")
     assert refusal(claims("ann@example.org")) is None
+    assert refusal(claims(None, None)) is None
+    assert refusal(claims("ann@example.org", None)) is None
     assert "not verified" in refusal(claims("ann@example.org", False))
+    assert "who you are" in refusal(claims("ann@example.org", sub=None))
 
 
 def test_an_account_outlasts_its_address_and_is_not_shared_between_providers():
@@ -53,23 +56,33 @@ GOOGLE = {"iss": "https://accounts.google.com", "sub": "1076", "email": "ann@exa
 @pytest.mark.parametrize(
     ("person", "words"),
     [
-        (ENTRA | {"email": "ann@example.org"}, None),
-        (ENTRA | {"preferred_username": "ann@example.org"}, None),
-        (ENTRA | {"preferred_username": "ann@other.org"}, "not allowed"),
+        (ENTRA | {"email": "ann@example.org"}, "tid=9188040d for your whole organisation"),
+        (ENTRA | {"email": "kim@gmail.com"}, "does not confirm"),
+        (ENTRA | {"email": "ann@example.org", "xms_edov": False}, "does not confirm"),
+        (ENTRA | {"email": "ann@example.org", "xms_edov": "0"}, "does not confirm"),
+        (ENTRA | {"email": "ann@example.org", "xms_edov": True}, None),
+        (ENTRA | {"email": "ann@example.org", "xms_edov": "1"}, None),
+        (ENTRA | {"email": "ann@other.org", "xms_edov": True}, "not allowed"),
+        (ENTRA | {"preferred_username": "ann@example.org", "xms_edov": True}, "no e-mail address"),
+        (ENTRA | {"upn": "ann@example.org"}, "sub=AAAb for you alone"),
+        ({"iss": ENTRA["iss"], "sub": "1", "email": "ann@example.org"}, "does not confirm"),
+        (ENTRA | {"tid": "72f988bf"}, None),
+        (ENTRA | {"email": "ann@tid=72f988bf", "xms_edov": True}, "not allowed"),
         (ENTRA | {"sub": "Known"}, None),
         (ENTRA | {"sub": "known"}, "no e-mail address"),
-        (ENTRA | {"iss": "https://login.microsoftonline.com/another/v2.0", "email": "ann@example.org"}, "does not say"),
+        (OKTA | {"iss": "https://another.okta.com"}, "does not say"),
+        (OKTA | {"email": None, "preferred_username": "ann@example.org"}, "no e-mail address"),
         (OKTA, None),
         (OKTA | {"email_verified": False}, "not verified"),
         (GOOGLE | {"hd": "example.org"}, None),
         (GOOGLE, "personal Google account"),
         (GOOGLE | {"hd": "other.org"}, "personal Google account"),
         (GOOGLE | {"email": "kim@gmail.com"}, None),
-        (GOOGLE | {"email": "eve@other.org", "sub": "Known", "preferred_username": "ann@example.org"}, "not allowed"),
+        (GOOGLE | {"email": "eve@other.org", "preferred_username": "ann@example.org"}, "not allowed"),
     ],
 )
 def test_each_providers_claims(monkeypatch, person, words):
-    monkeypatch.setenv("TREE_OR_NOT_ALLOWED", "example.org kim@gmail.com sub=Known")
+    monkeypatch.setenv("TREE_OR_NOT_ALLOWED", "example.org kim@gmail.com sub=Known tid=72F988BF")
     monkeypatch.setenv("TREE_OR_NOT_TRUSTED_ISSUERS", f"{ENTRA['iss']}, {OKTA['iss']}/")
     assert words in refusal(person) if words else refusal(person) is None
 
