@@ -48,12 +48,31 @@ def _steps_by_score(refitter: Refitter, family: Family) -> list[int]:
     return _improving_steps(merit, _WORTH_A_STEP)
 
 
+def _best_step_with_the_same_model(refitter: Refitter, board: Scoreboard, family: Family, step: int) -> int:
+    """Return the step that scores best in the repetitions, of this one and the next few whose model has the same size.
+
+    The final fit has more rows than a repetition, so it may be complete at an earlier step. Under that step's score it
+    would seem to fall short of its own family, and a black box could be taken in its place.
+    """
+    path = family.kept_path(refitter.fold.data)
+    test_scores = board.path_scores(family.name)
+    best = step
+    for later in range(step + 1, len(test_scores)):
+        if (path.sizes[later], path.questions[later]) != (path.sizes[step], path.questions[step]):
+            break
+        if test_scores[later] > test_scores[best] + _WORTH_A_STEP:
+            best = later
+    return best
+
+
 def _candidates_at(refitter: Refitter, board: Scoreboard, family: Family, steps: list[int]) -> tuple[Candidate, ...]:
     """Return the family's models at these rising steps, of which the last is its best, smallest first."""
     best_step = steps[-1]
     if family.trained:
         steps = [best_step]
-    elif best_step > 0:
+    else:
+        best_step = _best_step_with_the_same_model(refitter, board, family, best_step)
+        steps = [*steps[:-1], best_step]
         # Any smaller step that stands out in the repetitions is kept too, so that none is overlooked.
         test_scores = board.path_scores(family.name)[:best_step]
         steps = sorted({*steps, *_improving_steps(test_scores, _WORTH_A_STEP)})
