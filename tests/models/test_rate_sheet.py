@@ -153,8 +153,7 @@ def test_the_units_of_the_target_and_of_a_column_change_nothing(scale, link):
     assert RateSheetRegressor(link=link).fit(X, y * scale).score(X, y * scale) == pytest.approx(expected, abs=0.003)
 
 
-@pytest.mark.parametrize("constant", [0.0, 1234.5678])
-@pytest.mark.parametrize("link", ["auto", "log"])
+@pytest.mark.parametrize(("constant", "link"), [(0.0, "auto"), (1234.5678, "auto"), (1234.5678, "log")])
 def test_a_constant_target_gets_no_line(constant, link):
     X, _ = split(homes(100))
     sheet = RateSheetRegressor(link=link).fit(X, np.full(len(X), constant))

@@ -149,7 +149,7 @@ def test_ctrl_c_at_an_awkward_moment_neither_fails_the_run_nor_keeps_its_task(st
     with pytest.raises(KeyboardInterrupt):
         run()
     assert held(store) == []
-    assert run().summary() == expected()
+    assert run().result.summary() == expected()
 
 
 def test_threads_close_quietly_when_ctrl_c_came_while_one_was_starting(monkeypatch):

@@ -104,7 +104,7 @@ def press(page, name):
 
 
 def upload(page, file):
-    page.locator("input[type=file]").set_input_files(file)
+    page.locator("input[type=file]").first.set_input_files(file)
 
 
 def verdict(page):

@@ -144,11 +144,11 @@ def test_an_early_run_is_read_without_the_registry_and_refused_with_a_strange_co
 
 def test_a_form_of_the_product_itself_needs_a_new_version_of_the_model_file():
     own = {name for name, stored in StoredForm.by_name.items() if stored.__module__.startswith("ndt_core")}
-    assert (MODEL_VERSION, own) == (4, {"rules", "linear", "network", "card", "boosting"})
+    assert (MODEL_VERSION, own) == (4, {"rules", "linear", "network", "card", "rate_sheet", "boosting"})
 
 
 def test_no_page_view_or_verdict_names_a_family():
-    names = set(FAMILIES) - {"mean", "linear", "network"}  # those are also a field, a kind and a role
+    names = set(FAMILIES) - {"mean", "linear", "network", "rate_sheet"}  # also a field, a kind, a role and a layout
     verdict = ("study/answer.py", "decision/recommending.py", "decision/sentences.py", "decision/verdict.py")
     for part in ("ui/**/*.py", "views/**/*.py", "exports/**/*.py", *verdict):
         files = list((support.ROOT / "ndt_core").glob(part))

@@ -51,6 +51,7 @@ def editing(handle):
 
 
 def test_results_and_trees_show_the_sheet_at_any_size_with_names_as_text(handle):
+    handle.set_choices(margin=0.005)  # A card that multiplies comes within two points of the sheet.
     results = html_of(visit("results", "guest", run=handle.link))
     assert "Rate sheet for price" in results
     assert "&lt;b&gt;zone" in results
@@ -118,3 +119,10 @@ def test_a_sheet_of_ten_lines_prints_on_one_a4_page(browser):
     assert page.locator("table.line").count() == 10
     assert page.evaluate("document.documentElement.scrollWidth") <= PRINTED_WIDTH
     assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1
+
+
+def test_a_sheet_that_is_complete_sooner_than_the_repetitions_sheets_is_still_taken_before_a_black_box():
+    summary = analysed().summary(margin=0.01)
+    assert max(summary["scores"], key=summary["scores"].get) == "rate_sheet"
+    assert summary["verdict"]["recommended"] == "rate_sheet"
+    assert summary["verdict"]["model"]["score"] == pytest.approx(summary["scores"]["rate_sheet"], abs=0.005)

@@ -35,6 +35,7 @@ def test_results_lead_with_the_answer_and_keep_the_papers_evidence_in_plain_view
         "Score against size",
         "The model to take",
         "If it must be read aloud",
+        "Would a formula help",
         "Score and agreement",
         "The paper's Table 2",
     ]
