@@ -1,11 +1,14 @@
 """One thing that the analyst can set. It is declared once, as a field of the dataclass that holds its value."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields, replace
 from numbers import Integral
 from typing import Any, Literal, get_args, get_origin
 
 from ndt_core.errors import InputError
+from ndt_core.wording import unquoted_listing
+
+_MOST_VALUES_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -135,3 +138,33 @@ def check_range(what: str, value: object, low: int, high: int) -> None:
     """Raise an `InputError` unless `value` is a whole number from `low` to `high`. `what` names it in the message."""
     if not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(f"The {what} is {value}. Give a whole number from {low} to {high:,}.")
+
+
+def value_in_words(declared: Setting, value: Any) -> str:
+    """Return a setting's value in a few words. A file's content is too long for that, and is only said to be there."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None or value == () or value == {}:
+        return "none"
+    if declared.metavar and declared.metavar.startswith("FILE"):
+        return getattr(value, "name", "given")
+    if declared.by_column:
+        one_column = replace(declared, by_column=False)
+        return "; ".join(f"{column}: {value_in_words(one_column, entry)}" for column, entry in value.items())
+    if declared.repeatable:
+        return unquoted_listing([str(item) for item in value], _MOST_VALUES_NAMED)
+    return str(value)
+
+
+def differing_settings(first: Any, second: Any) -> list[Setting]:
+    """Return the settings in which two instances of one dataclass differ."""
+    return [
+        declared for declared in settings_of(first) if getattr(first, declared.name) != getattr(second, declared.name)
+    ]
+
+
+def setting_in_words(declared: Setting, value: Any) -> str:
+    """Return a setting with its value, such as "grouped by: customer"."""
+    if value is True:
+        return declared.label
+    return f"{declared.label}: {value_in_words(declared, value)}"

@@ -67,18 +67,26 @@ class Choices:
             excess += max(questions - self.questions, 0)
         return excess
 
-    def changes_to_edit(self, text: str, step: int) -> dict[str, Any]:
-        """Return the fields that change when the scorecard of `step` is edited once more, to read as `text`."""
+    @property
+    def can_undo(self) -> bool:
+        return bool(self.editing and self.editing.earlier)
+
+    def changes_to_edit(self, text: str | None, step: int) -> dict[str, Any]:
+        """Return the fields that change when the scorecard of `step` is edited once more, to read as `text`.
+
+        With None, all its edits are discarded. That can be undone like any other change.
+        """
         before = self.editing or Editing(step, tries=0)
-        earlier: tuple[str, ...] = ("",)
-        if self.edit:
-            earlier = (*before.earlier, self.edit)[-_MOST_EDITS_TO_UNDO:]
-        return {"edit": text, "editing": Editing(step, earlier, before.tries + 1)}
+        earlier = before.earlier
+        if not self.edit and before.step != step:  # Those texts were made from another card.
+            earlier = ()
+        earlier = (*earlier, self.edit or "")[-_MOST_EDITS_TO_UNDO:]
+        tries = before.tries if text is None else before.tries + 1
+        return {"edit": text, "editing": Editing(step, earlier, tries)}
 
     def changes_to_undo(self) -> dict[str, Any]:
-        """Return the fields that change when the last edit is taken back."""
-        if self.editing is None or not self.editing.earlier:
-            return {"edit": None}
+        """Return the fields that change when the last change is taken back."""
+        assert self.editing is not None
         *earlier, last = self.editing.earlier
         return {"edit": last or None, "editing": replace(self.editing, earlier=tuple(earlier))}
 

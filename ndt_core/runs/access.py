@@ -268,7 +268,7 @@ class RunHandle:
         if choices.test is not None:
             test = self.store.job(run).test_table(choices.test)
             check_holdout(test, table, problem)
-        return self.store.launch(table, problem, run.source, self.visitor, run.margin, choices, test)
+        return self.store.launch(table, problem, run.source, self.visitor, choices, test)
 
     def earlier_answers(self, margin: float) -> list[Answered]:
         """Return the owner's finished runs from which this one differs by leaving columns out. Others get none.

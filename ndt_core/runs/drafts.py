@@ -1,7 +1,7 @@
 """Each owner's unlaunched table and choices, kept so that the Data page survives a reload."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
@@ -24,6 +24,7 @@ class UnlaunchedUpload:
     choices: str  # JSON, in a format of the Data page's
     test_file: str | None = None  # JSON that describes any test file
     test_data: bytes | None = None
+    saved_at: float = field(default=0.0, compare=False)  # Unix time. The store sets it
 
     @property
     def size(self) -> int:
@@ -76,7 +77,7 @@ class Drafts:
 
     def load(self, owner: str) -> UnlaunchedUpload | None:
         query = (
-            sa.select(drafts.c.file_name, drafts.c.choices, draft_files)
+            sa.select(drafts.c.file_name, drafts.c.choices, drafts.c.saved_at, draft_files)
             .join_from(drafts, draft_files)
             .where(_belongs_to(owner), ~_has_expired())
         )
@@ -84,7 +85,7 @@ class Drafts:
             row = connection.execute(query).first()
         if row is None:
             return None
-        return UnlaunchedUpload(row.file_name, row.data, row.choices, row.test_file, row.test_data)
+        return UnlaunchedUpload(row.file_name, row.data, row.choices, row.test_file, row.test_data, row.saved_at)
 
     def delete(self, owner: str) -> None:
         self._remove_where(_belongs_to(owner))

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from ndt_core.analysis.result import Result
 from ndt_core.analysis.source import Source
-from ndt_core.decision.choices import Choices, check_margin
+from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
@@ -27,6 +27,7 @@ from ndt_core.runs.inventory import drop_unwanted_jobs
 from ndt_core.runs.jobs import job_rows
 from ndt_core.runs.jobs.cost import check_size
 from ndt_core.runs.jobs.job import Job
+from ndt_core.runs.naming import first_name
 from ndt_core.runs.run import COMMAND_LINE, Run, hashed, new_id
 from ndt_core.runs.schema import jobs, repetitions_done, revoked_links, runs
 from ndt_core.runs.sign_ins import SignIns
@@ -116,18 +117,17 @@ class Store:
         problem: Problem,
         source: Source,
         owner: str,
-        margin: float | None = None,
         choices: Choices | None = None,
         test: HoldoutTable | None = None,
     ) -> Run:
         """Find the run in the owner's cache, or add it to the server's queue.
 
-        A run that the owner already has keeps its margin unless one is given, and its choices if it has made any. Each
-        `test` file, which has been checked, makes another run of the same job.
+        With no `choices`, a run that the owner already has is found whatever it has chosen since. Other choices make
+        another run of the same job, so that neither set is lost. So does each `test` file, which has been checked.
         """
         self._check_may_launch(owner)
-        if margin is not None:
-            check_margin(margin)
+        if choices is not None:
+            choices.check()
         request = self._prepare_job(table, problem, owner, is_for_queue=True)
         test_file = test.file if test else None
         test_parquet = table_bytes(test.table) if test else None
@@ -135,21 +135,21 @@ class Store:
         with self.database.writing() as connection:
             job_id = _find_or_add_job(connection, request)
             alike = run_rows.owned_runs(connection, owner, runs.c.job == job_id, runs.c.source == to_json(source))
-            run = next((other for other in alike if other.choices.test == test_file), None)
-            is_new_test = run is None and test is not None
-            if run is None:
-                first_choices = Choices(test=test_file)
-                name = _default_name(problem, source, first_choices)
+            alike = [other for other in alike if other.choices.test == test_file]
+            if choices is not None:
+                choices = replace(choices, test=test_file)
+                alike = [other for other in alike if _is_same_but_for_undoing(other.choices, choices)]
+            if alike:
+                run = alike[0]
+                run_rows.update_run(connection, run, cancelled=False)
+            else:
+                first_choices = choices or Choices(test=test_file)
+                name = first_name(connection, owner, problem.settings, source, first_choices)
                 run = run_rows.add_run(connection, owner, job_id, name, source, first_choices, None, test_parquet)
-
-            has_made_choices = run.choices != Choices(margin=run.margin, test=test_file)
-            if choices is None or has_made_choices:
-                choices = run.choices
-            choices = replace(choices, margin=margin or run.margin, test=test_file)
-            run_rows.update_run(connection, run, cancelled=False, choices=to_json(choices))
             job_rows.enqueue(connection, job_id, owner)
             run = run_rows.read_owned_run(connection, owner, run.id)
-        return replace(run, reused=request.is_done and not is_new_test)
+        needs_own_models = not alike and run.choices != Choices()
+        return replace(run, reused=request.is_done and not needs_own_models)
 
     def launch_by_command(
         self,
@@ -168,7 +168,7 @@ class Store:
             is_same = (runs.c.job == job_id, runs.c.source == to_json(source), runs.c.choices == to_json(choices))
             run = run_rows.find_owned_run(connection, COMMAND_LINE, *is_same)
             if run is None:
-                name = _default_name(problem, source, choices)
+                name = first_name(connection, COMMAND_LINE, problem.settings, source, choices)
                 run = run_rows.add_run(connection, COMMAND_LINE, job_id, name, source, choices, None, test_parquet)
             run_rows.update_run(connection, run, file_key=file_key)
         return run
@@ -336,8 +336,6 @@ def _find_or_add_job(connection: sa.Connection, request: _JobRequest) -> str:
     return job_id
 
 
-def _default_name(problem: Problem, source: Source, choices: Choices) -> str:
-    name = f"{problem.settings.target} in {source.file_name}"
-    if choices.test is None:
-        return name
-    return f"{name}, tested on {choices.test.name}"
+def _is_same_but_for_undoing(first: Choices, second: Choices) -> bool:
+    """Return whether two sets of choices differ at most in the steps by which their edited card came about."""
+    return replace(first, editing=None) == replace(second, editing=None)

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from ndt_core.analysis.source import Source
+from ndt_core.decision.choices import Choices
 from ndt_core.runs.access import RunHandle
 from ndt_core.runs.run import Run
 from ndt_core.runs.run_file import read_run_file
@@ -20,7 +21,9 @@ def launch(
     table: Table, problem: Problem, source: Source, margin: float | None = None, test: HoldoutTable | None = None
 ) -> None:
     """Queue a run for this visitor, and switch to its Results page."""
-    run = services.store().launch(table, problem, source, identity.owner(), margin=margin, test=test)
+    run = services.store().launch(
+        table, problem, source, identity.owner(), Choices(margin=margin) if margin else None, test
+    )
     services.queue().wake()
     _go_to_results(
         run,

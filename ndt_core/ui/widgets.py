@@ -90,6 +90,11 @@ def show_error(error: InputError) -> None:
     st.error(escape_markdown(message))
 
 
+def show_toast(text: str) -> None:
+    """Show a plain text for some seconds in a corner of the window, wherever the page is scrolled to."""
+    st.toast(escape_markdown(text), duration="long")
+
+
 @contextmanager
 def friendly_errors() -> Iterator[None]:
     """Show an `InputError` as its message, and log any other fault without showing its details."""

@@ -124,7 +124,7 @@ def test_a_file_imports_once_for_each_owner(store):
 
 
 def test_the_choices_belong_to_one_run_and_outlast_another_launch(store):
-    mine = launch_on(store, TABLE, SETTINGS, Source("ann.csv"), "ann", margin=0.05)
+    mine = launch_on(store, TABLE, SETTINGS, Source("ann.csv"), "ann", choices=Choices(margin=0.05))
     theirs = join(store, mine, "bob")
     assert (mine.job, mine.choices, theirs.choices) == (theirs.job, Choices(margin=0.05), Choices())
     finish(store, mine)
@@ -191,7 +191,7 @@ def test_stopping_early_keeps_the_first_repetitions_and_spares_other_owners(stor
 
 
 def test_stopping_early_drops_a_decision_on_the_longer_study(store):
-    run = launch_on(store, TABLE, replace(SETTINGS, repeats=9), Source("ann.csv"), "ann", margin=0.05)
+    run = launch_on(store, TABLE, replace(SETTINGS, repeats=9), Source("ann.csv"), "ann", choices=Choices(margin=0.05))
     other = join(store, run, "bob")
     stubs.finish_repetitions(store, run, range(8))
     store.cancel(run, "ann")

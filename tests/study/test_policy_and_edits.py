@@ -221,6 +221,18 @@ def test_undo_goes_back_step_by_step_and_many_tries_bring_a_warning():
     assert replace(choices, **choices.changes_to_undo()).edit is None
 
 
+def test_discarding_can_be_undone_even_for_a_card_from_a_file():
+    from_a_file = Choices(edit="first\n")
+    assert not from_a_file.can_undo
+    edited = replace(from_a_file, **from_a_file.changes_to_edit("second\n", 3))
+    choices = replace(edited, **edited.changes_to_edit(None, 3))
+    texts = [choices.edit]
+    while choices.can_undo:
+        choices = replace(choices, **choices.changes_to_undo())
+        texts.append(choices.edit)
+    assert texts == [None, "second\n", "first\n"]
+
+
 def test_a_model_file_that_was_changed_by_hand_scores_but_promises_nothing(tmp_path):
     content = json.loads(analysed()[0].model("scorecard").to_json())
     (tmp_path / "tidied.json").write_text(json.dumps(content, sort_keys=True))

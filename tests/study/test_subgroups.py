@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, true_positive_rate
-from sklearn.metrics import accuracy_score
+from sklearn.metrics import accuracy_score, balanced_accuracy_score
 
 from ndt_core import InputError, analyze
 from ndt_core.decision.goal import Goal
@@ -51,6 +51,17 @@ def test_a_run_uses_only_the_held_out_rows_and_needs_no_new_sweep():
             assert shares[level] == pytest.approx((called == result.model().classes[1]).mean())
             if result.plan.metric == "accuracy":
                 assert means(jobs, "score")[level] == pytest.approx(accuracy_score(events, called))
+
+
+def test_a_groups_score_follows_the_cutoff_as_its_shares_do():
+    result = choosing(by=("job",), goal=Goal("bad", gain=10, cost=1))
+    held_out = applicants().iloc[analysed(2)[1].fold.split.test]
+    metric = {"accuracy": accuracy_score, "balanced_accuracy": balanced_accuracy_score}[result.plan.metric]
+    scores = means(result.summary()["subgroups"], "score")
+    assert len(scores) > 1
+    for level, score in scores.items():
+        rows = held_out[held_out["job"] == level]
+        assert score == pytest.approx(metric(rows["y"], result.model().predict(rows)))
 
 
 def test_a_number_has_its_bias_and_no_shares():

@@ -5,10 +5,10 @@ import pytest
 from ndt_core.errors import InputError
 from ndt_core.notices import texts_of
 from ndt_core.preparation.audit.extremes import make_audited_values
+from ndt_core.preparation.audit.likely_target import guess_target
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.tables.table import find_column
 from ndt_core.tables.target.classes import is_numeric_target, is_skewed, make_labels
-from ndt_core.tables.target.guess import guess_target
 
 COLOURS = ["red"] * 6 + ["green"] * 5 + ["blue"] * 4
 
@@ -165,3 +165,33 @@ def test_a_measurement_with_few_and_large_classes_can_be_taken_as_classes():
     assert set(labels_of(cells).counts.values()) == {4}
     with pytest.raises(InputError, match='Class "0"'):
         labels_of(cells[1:])
+
+
+@pytest.mark.parametrize("name", ["survey_weight", "fnlwgt", "w"])
+def test_a_weight_in_the_last_place_is_not_guessed(name):
+    random = np.random.default_rng(0)
+    weights = random.lognormal(size=200)
+    frame = pd.DataFrame({"age": random.integers(18, 80, 200), "voted": random.choice(["yes", "no"], 200)})
+    assert guess_target(table_from_frame(frame.assign(**{name: weights / weights.mean()}))) == "voted"
+
+
+def test_the_count_of_a_table_of_counts_is_not_guessed():
+    levels = {"deck": list("abcdef"), "age": ["child", "adult", "old"], "saved": ["yes", "no"]}
+    frame = pd.MultiIndex.from_product(levels.values(), names=list(levels)).to_frame(index=False)
+    assert guess_target(table_from_frame(frame.assign(Freq=np.arange(36) ** 2))) == "saved"
+
+
+@pytest.mark.parametrize(
+    ("target", "last", "levels"),
+    [
+        ("booking_cancelled", "reservation_status", ["Check-Out", "Canceled", "No-Show"]),
+        ("loan_default", "chased", "nyy"),
+    ],
+)
+def test_a_last_column_that_restates_an_outcome_is_not_guessed(target, last, levels):
+    random = np.random.default_rng(0)
+    outcome = random.choice(3, 300, p=[0.6, 0.3, 0.1])
+    frame = pd.DataFrame({"size": random.normal(size=300), target: np.minimum(outcome, 1), "room": ["a", "b"] * 150})
+    restating = np.array(list(levels))[outcome]
+    assert guess_target(table_from_frame(frame.assign(**{last: restating}))) == target
+    assert guess_target(table_from_frame(frame.assign(**{last: random.permutation(restating)}))) == last

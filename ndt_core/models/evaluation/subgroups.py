@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
 
+import numpy as np
 from scipy import special
 
 from ndt_core.arrays import Floats, Ints, Mask, Targets, Weights
 from ndt_core.models.evaluation.grouping import POOLED, Grouping
+from ndt_core.tasks.class_metrics import CONFUSION_METRICS
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate, of_rows
 from ndt_core.tasks.scores import score_interval
@@ -75,10 +77,16 @@ class Outcomes:
         sample_weight = of_rows(self.weights, is_member)
 
         measures = {}
-        score = score_interval(self.metric, truth, scores, clusters, sample_weight)
+        score = score_interval(self.metric, truth, self._as_used(scores), clusters, sample_weight)
         if score is not None:
             measures["score"] = score
         return measures | self.rule.group_measures(truth, scores, clusters, sample_weight)
+
+    def _as_used(self, scores: Floats) -> Floats:
+        """Return scores under which a metric of right and wrong classes judges the predictions, with any cut-off."""
+        if self.metric not in CONFUSION_METRICS:
+            return scores
+        return np.eye(len(self.rule.classes))[self.rule.choose(scores)]
 
 
 def measure_groups(groups: Grouping, codes: Ints, outcomes: Outcomes, proxy: Proxy | None) -> Breakdown:

@@ -10,7 +10,7 @@ from ndt_core.preparation.repair import Repair
 from ndt_core.preparation.steps import CountRows, LeaveOut, WeighRows
 from ndt_core.tables.kinds import name_words
 from ndt_core.tables.row_weights import max_counted_rows
-from ndt_core.tables.table import Table
+from ndt_core.tables.table import Column, Table
 
 # The endings of words that only a survey weight has in its name.
 _SURVEY_WEIGHT_ENDINGS = (
@@ -55,13 +55,8 @@ def weight_repairs(subject: AuditedRows) -> list[Repair]:
     counts = []
     weights = []
     for column in subject.open_columns:
-        if column.format.formulas:  # A ratio may well have a mean of 1.
-            continue
-        if column.kind != "numeric" or column.format.unit or column.format.display != "number":
-            continue
-        values = subject.table.frame[column.name].to_numpy()
-        # A gap fails the first test too.
-        if not np.all(values >= 0) or not 0 < values.max() < _LARGEST_WEIGHT:
+        values = _values_that_could_weigh(subject.table, column)
+        if values is None:
             continue
         if _is_a_count(subject.table, column.name, values):
             counts.append(column.name)
@@ -81,6 +76,29 @@ def weight_repairs(subject: AuditedRows) -> list[Repair]:
         finding = Notice("weight", f"$names {verb}", names=tuple(weights))
         repairs.append(Repair(tuple(weights), finding, "no model reads that", (LeaveOut(tuple(weights)),)))
     return repairs
+
+
+def says_how_much_rows_count(table: Table, column: Column) -> bool:
+    """Return whether a column is a survey's weight, or is both named and laid out as a count of like rows."""
+    values = _values_that_could_weigh(table, column)
+    if values is None:
+        return False
+    if _is_a_weight(column.name, values):
+        return True
+    return bool(_COUNT_WORDS.intersection(name_words(column.name))) and _is_a_count(table, column.name, values)
+
+
+def _values_that_could_weigh(table: Table, column: Column) -> Floats | None:
+    """Return a column's values if they are plain numbers that are never negative or missing, and else None."""
+    if column.format.formulas:  # A ratio may well have a mean of 1.
+        return None
+    if column.kind != "numeric" or column.format.unit or column.format.display != "number":
+        return None
+    values = table.frame[column.name].to_numpy()
+    # A gap fails the first test too.
+    if not np.all(values >= 0) or not 0 < values.max() < _LARGEST_WEIGHT:
+        return None
+    return values
 
 
 def _apply_count(table: Table, name: str) -> Repair:

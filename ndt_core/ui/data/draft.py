@@ -184,15 +184,26 @@ def close(forget_choices: bool = False) -> None:
         _forget_stored_file()
 
 
-def forget_file_of(run: Run) -> None:
-    """Remove the draft if it holds a run's file, since the run's rows must not outlive it."""
+def forget_file_of(run: Run) -> bool:
+    """Remove the draft if it is merely what a deleted run was launched from. Return whether it still holds that file.
+
+    A run's rows should not outlive it. But a draft that has changed since, or serves another run, is work of its own.
+    """
     keys = (run.source.sha256, key_of_run(run))
     stored = _load()
     open_draft = _tab().draft
-    if open_draft is not None and open_draft.key in keys:
+    is_open_here = open_draft is not None and open_draft.key in keys
+    if stored.draft is None or not stored.draft.data or stored.key not in keys:
+        return is_open_here
+
+    other_runs = services.store().owned_by(identity.owner())
+    serves_another_run = any(other.stored_source == run.stored_source for other in other_runs)
+    if serves_another_run or stored.draft.saved_at > run.created_at:
+        return True
+    if is_open_here:
         _close_in_tab()
-    if stored.draft is not None and stored.draft.data and stored.key in keys:
-        _forget_stored_file()
+    _forget_stored_file()
+    return False
 
 
 def _close_in_tab() -> None:

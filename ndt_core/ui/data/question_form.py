@@ -6,11 +6,11 @@ import streamlit as st
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.preparation.audit.likely_target import guess_target
 from ndt_core.runs.jobs.cost import check_size
 from ndt_core.study.problem import Problem
 from ndt_core.study.settings import Settings
 from ndt_core.tables.table import Table
-from ndt_core.tables.target.guess import guess_target
 from ndt_core.tables.target.remedies import Regrouping
 from ndt_core.ui import services
 from ndt_core.ui.data import audit_form, target_form

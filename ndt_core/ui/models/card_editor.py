@@ -11,7 +11,7 @@ from ndt_core.errors import InputError
 from ndt_core.models.rules_file.editing import CardEditor
 from ndt_core.models.rules_file.reading import MOST_POINTS
 from ndt_core.models.words.sheet import SheetQuestion, word_questions
-from ndt_core.ui.models.editor_frame import ModelInEditor, editor_frame, pick_part, text_form, undo_buttons
+from ndt_core.ui.models.editor_frame import ModelInEditor, editor_frame, pick_part, remove_button, text_form, undo_buttons
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown
 from ndt_core.wording import shorten
@@ -118,8 +118,10 @@ def _question_controls(card: _CardOnScreen) -> None:
     questions = word_questions(editor.card.tables, card.candidate.model.words.encoder)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         index = pick_part(card, "Question", [_question_label(question) for question in questions])
+        if index is None:
+            return
         st.button("Refit its points", on_click=card.edit_callback(lambda: editor.refitted([index])))
-        st.button("Remove it", on_click=card.edit_callback(lambda: editor.without(index)))
+        remove_button(card, lambda: editor.without(index))
 
     question = questions[index]
     _points_form(card, index, question)

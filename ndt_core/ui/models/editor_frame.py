@@ -18,7 +18,7 @@ from ndt_core.errors import InputError
 from ndt_core.runs.run import hashed
 from ndt_core.ui.models import choice
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import show_error, show_paragraphs
+from ndt_core.ui.widgets import show_error, show_paragraphs, show_toast
 from ndt_core.views.text import own_knowledge
 
 _STALE = "The {noun} has been changed in another tab, so this change was not made. Here is the {noun} as it is now."
@@ -26,6 +26,10 @@ _STALE = "The {noun} has been changed in another tab, so this change was not mad
 # Keys of the session's state.
 _REFUSAL_KEY = "refused edit"
 _LAST_PART_KEY = "edited question"
+_LAST_CHANGED_KEY = "last changed model"
+_JUST_CHANGED_KEY = "just changed the model"
+
+_NO_PART = ""  # under `_LAST_PART_KEY`, once the part that was picked has been removed
 
 DrawControls = Callable[[OpenRun, Candidate], None]
 
@@ -74,12 +78,16 @@ class ModelInEditor:
         def apply_changes() -> None:
             try:
                 if self.opened.result.decision.choices.edit != self.edited_text:
+                    if st.session_state.get(_LAST_CHANGED_KEY) == self._fingerprint:
+                        return  # This is the second half of a double click.
                     raise InputError(_STALE.format(noun=self.candidate.model.description.paper_noun))
                 self.opened.handle.set_choices(**make_changes())
             except InputError as error:
                 # What a callback draws goes to the top of the page, so the error waits to be shown under the editor.
                 st.session_state[_REFUSAL_KEY] = error
             else:
+                st.session_state[_LAST_CHANGED_KEY] = self._fingerprint
+                st.session_state[_JUST_CHANGED_KEY] = True
                 choice.set_model_after_edit(self.opened, self.candidate)
 
         return apply_changes
@@ -93,24 +101,48 @@ class ModelInEditor:
         return self.choices_callback(make_changes)
 
 
-def pick_part(model: ModelInEditor, title: str, labels: list[str]) -> int:
-    """Draw the box of a card's questions or a sheet's lines, and return the index of the one that is picked."""
+def pick_part(model: ModelInEditor, title: str, labels: list[str]) -> int | None:
+    """Draw the box of a card's questions or a sheet's lines, and return the index of the one that is picked, if any."""
     # The box starts afresh after each edit, so the part that was being edited is remembered apart from it.
     last_label = st.session_state.get(_LAST_PART_KEY)
-    start = labels.index(last_label) if last_label in labels else 0
-    label = st.selectbox(title, labels, index=start, key=model.key("question"))
+    start: int | None = labels.index(last_label) if last_label in labels else 0
+    if last_label == _NO_PART:
+        start = None
+    label = st.selectbox(title, labels, index=start, key=model.key("question"), placeholder="Pick one to change it")
+    if label is None:
+        return None
     st.session_state[_LAST_PART_KEY] = label
     return labels.index(label)
 
 
+def remove_button(model: ModelInEditor, make_text: Callable[[], str]) -> None:
+    """Draw the button that removes the part that is picked. None is picked then, so a second click removes no other."""
+    edit = model.edit_callback(make_text)
+
+    def remove() -> None:
+        edit()
+        if _REFUSAL_KEY not in st.session_state:
+            st.session_state[_LAST_PART_KEY] = _NO_PART
+
+    st.button("Remove it", on_click=remove, key=model.key("remove"))
+
+
 def undo_buttons(model: ModelInEditor) -> None:
-    """Draw the buttons that take back the last edit, and all of them."""
-    undo = model.choices_callback(model.opened.result.decision.choices.changes_to_undo)
-    discard = model.choices_callback(lambda: {"edit": None})
-    is_unchanged = not model.edited_text
-    why_disabled = "Nothing has been changed yet." if is_unchanged else None
-    st.button("Undo", icon=":material/undo:", on_click=undo, disabled=is_unchanged, help=why_disabled)
-    st.button("Discard all edits", on_click=discard, disabled=is_unchanged, help=why_disabled)
+    """Draw the buttons that take back the last change, and all edits."""
+    choices = model.opened.result.decision.choices
+    st.button(
+        "Undo",
+        icon=":material/undo:",
+        on_click=model.choices_callback(choices.changes_to_undo),
+        key=model.key("undo"),
+        disabled=not choices.can_undo,
+        help=None if choices.can_undo else "There is no change to take back.",
+    )
+    with st.popover("Discard all edits", disabled=not model.edited_text, key=model.key("discard menu")):
+        st.write(f"Go back to the {model.candidate.model.description.paper_noun} as it was fitted?")
+        discard = model.choices_callback(lambda: choices.changes_to_edit(None, model.candidate.step))
+        st.button("Yes, discard them", on_click=discard, key=model.key("discard"), type="primary")
+        st.caption("**Undo** brings them back.")
 
 
 def text_form(model: ModelInEditor, label: str, write_text: Callable[[], str]) -> None:
@@ -147,3 +179,10 @@ def editor_frame(opened: OpenRun, name: str, candidate: Candidate, draw_controls
             show_error(refusal)
         if name == EDITED:
             show_edit_cost(opened)
+
+    # The controls may fill the screen, so what came of a press is also shown where no scrolling can hide it.
+    has_just_changed = st.session_state.pop(_JUST_CHANGED_KEY, False)
+    if refusal:
+        show_toast(str(refusal))
+    elif has_just_changed and name == EDITED:
+        show_toast(own_knowledge.edit_cost(opened.result)[0])

@@ -10,7 +10,7 @@ from ndt_core.errors import InputError
 from ndt_core.models.rules_file.sheet_editing import SheetEditor
 from ndt_core.models.rules_file.sheet_syntax import OPEN
 from ndt_core.models.words.rate_sheet_wording import WordedLine, word_lines
-from ndt_core.ui.models.editor_frame import ModelInEditor, editor_frame, pick_part, text_form, undo_buttons
+from ndt_core.ui.models.editor_frame import ModelInEditor, editor_frame, pick_part, remove_button, text_form, undo_buttons
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown
 from ndt_core.wording import shorten
@@ -56,8 +56,10 @@ def _line_controls(sheet: _SheetOnScreen) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         index = pick_part(sheet, "Line", [line.heading for line in lines])
+        if index is None:
+            return
         st.button("Refit its amounts", on_click=sheet.edit_callback(lambda: editor.refitted([index])))
-        st.button("Remove it", on_click=sheet.edit_callback(lambda: editor.without(index)))
+        remove_button(sheet, lambda: editor.without(index))
     _numbers_form(sheet, index, lines[index])
 
 

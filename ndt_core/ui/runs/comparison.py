@@ -13,6 +13,7 @@ from ndt_core.ui.widgets import escape_markdown, show_figure, text_table
 from ndt_core.views.charts.curves import curves
 from ndt_core.views.charts.price import gains
 from ndt_core.views.text import listings
+from ndt_core.views.text.differences import differences
 from ndt_core.wording import listing
 
 _SIDES = ("a", "b")  # as the address names them
@@ -72,6 +73,11 @@ def show() -> None:
     first = pair[0].result
     second = pair[1].result
     _warn_of_differences(first, second)
+    differing = differences(first, second)
+    if differing.empty:
+        st.caption("These runs have the same file, settings and choices.")
+    else:
+        text_table(differing)
     text_table(listings.side_by_side(first, second))
 
     for chart_name, make_chart in (("gains", gains), ("curves", curves)):

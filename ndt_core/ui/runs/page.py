@@ -56,7 +56,9 @@ def _show_run(run: Run) -> None:
             st.caption(f"{start_time_text(run)} · {escape_markdown(state)}")
         if st.button("Open", key=f"open {run.id}"):
             links.go_to("results", run.link)
-        if _can_be_cancelled(run) and st.button("Cancel", key=f"cancel {run.id}"):
+        # The button's place stays when the run ends. The menu would otherwise move, and close on a half-typed name.
+        cancel_place = st.empty()
+        if _can_be_cancelled(run) and cancel_place.button("Cancel", key=f"cancel {run.id}"):
             services.store().cancel(run, identity.owner())
             st.rerun()
         sharing.manage_menu(run)

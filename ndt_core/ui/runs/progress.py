@@ -7,13 +7,13 @@ from ndt_core.runs.access import AccessError, RunHandle
 from ndt_core.runs.jobs.job import Progress
 from ndt_core.runs.jobs.job_rows import FEWEST_TO_KEEP
 from ndt_core.runs.run import Run
-from ndt_core.setting import changed_settings
+from ndt_core.setting import changed_settings, setting_in_words
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.settings import Settings
 from ndt_core.ui import links, services, turns
 from ndt_core.ui.widgets import escape_markdown, friendly_errors, show_figure
 from ndt_core.views.charts.curves import curves
-from ndt_core.wording import count, unquoted_listing
+from ndt_core.wording import count
 
 UNDER_WAY = ("waiting", "running")  # the states in which a run goes on by itself
 
@@ -24,7 +24,6 @@ _POLL_AFTER_THE_FIRST_CURVE = 1.0
 
 _SWITCH_TO_MINUTES = 90  # seconds
 _SETTINGS_ALWAYS_NAMED = ("target", "repeats", "depth", "protocol", "seed")
-_MOST_VALUES_NAMED = 6
 
 
 def describe_settings(settings: Settings) -> str:
@@ -37,14 +36,8 @@ def describe_settings(settings: Settings) -> str:
         f"seed {settings.seed}",
     ]
     for setting, value in changed_settings(settings):
-        if setting.name in _SETTINGS_ALWAYS_NAMED:
-            continue
-        if value is True:
-            parts.append(setting.label)
-        elif setting.repeatable:
-            parts.append(f"{setting.label}: {unquoted_listing(value, _MOST_VALUES_NAMED)}")
-        else:
-            parts.append(f"{setting.label}: {value}")
+        if setting.name not in _SETTINGS_ALWAYS_NAMED:
+            parts.append(setting_in_words(setting, value))
     return " · ".join(parts)
 
 

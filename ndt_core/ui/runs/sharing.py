@@ -8,6 +8,7 @@ import streamlit as st
 
 from ndt_core.exports.spreadsheets import safe_csv
 from ndt_core.runs import access
+from ndt_core.runs.access import AccessError, RunHandle
 from ndt_core.runs.run import Run
 from ndt_core.runs.run_file import write_run_file
 from ndt_core.ui import identity, links, services
@@ -25,6 +26,7 @@ _END_OF_DAY = time(23, 59, 59)
 _EARLIEST_LAST_DAY = date(2020, 1, 1)
 _LATEST_LAST_DAY = date(2099, 12, 31)
 _LONGEST_NAME = 200  # characters
+_REFRESH_SECONDS = 2
 
 
 # Share
@@ -100,13 +102,28 @@ def _link_controls(run: Run) -> None:
         st.rerun()
 
 
+@st.fragment(run_every=_REFRESH_SECONDS)
+def _follow_revoking(handle: RunHandle) -> None:
+    """Draw the page anew once another tab has revoked the link that this one shows."""
+    try:
+        is_current = handle.run().link == handle.link
+    except AccessError:
+        is_current = False
+    if not is_current:
+        st.rerun()
+
+
 def share_menu(run: Run) -> None:
     """Draw the menu with a run's link and, for its owner, the link's controls."""
-    with st.popover("Share", icon=":material/link:"):
+    # Opening the menu reruns the page, so that it offers the link as it is now.
+    menu = st.popover("Share", icon=":material/link:", key=f"share {run.id}", on_change="rerun")
+    with menu:
         st.write(_describe_access(run))
         st.code(links.results_url(run.link), language=None, wrap_lines=True)
         if run.owned:
             _link_controls(run)
+        if run.owned and menu.open:
+            _follow_revoking(identity.handle(run.link))
 
 
 # Download
@@ -167,7 +184,9 @@ def _delete(run: Run) -> None:
     """Delete a run from the store, from the server's memory and from this visitor's session."""
     services.store().delete(run, identity.owner())
     access.forget(run)
-    draft.forget_file_of(run)
+    is_in_draft = draft.forget_file_of(run)
+    if is_in_draft:
+        st.toast("The run is deleted. Its file is still open on the Data page, where **Start over** removes it.")
     if links.current() == run.link:
         links.set_current(None)
 

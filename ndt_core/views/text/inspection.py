@@ -8,6 +8,7 @@ import pandas as pd
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
 from ndt_core.notices import texts_of
+from ndt_core.preparation.audit.likely_target import guess_target
 from ndt_core.preparation.left_out import LeftOut, list_left_out
 from ndt_core.preparation.repair import OpenQuestion, Repair
 from ndt_core.study.auditing import mend_cells
@@ -19,7 +20,6 @@ from ndt_core.study.settings import Settings
 from ndt_core.tables.profile import describe
 from ndt_core.tables.table import Column, Table, find_column
 from ndt_core.tables.target.classes import is_numeric_target, make_labels
-from ndt_core.tables.target.guess import guess_target
 from ndt_core.views.plain_text import bulleted, columns, paragraph
 from ndt_core.views.text.repairs import repair_blocks
 from ndt_core.wording import count, quote
