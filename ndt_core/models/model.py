@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,6 +32,7 @@ from ndt_core.models.stored_model import StoredModel, StoredTraining, checksum
 from ndt_core.models.words.flags import ZERO_OR_ONE
 from ndt_core.models.words.layouts import wording_of
 from ndt_core.models.words.model_wording import ModelWording
+from ndt_core.models.words.own_words import NO_WORDS, OwnWords
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.as_trained import FILLED_DOWN
@@ -45,6 +47,7 @@ from ndt_core.wording import count, quote
 
 FORMAT = "tree-or-not model"  # what its file says that it is
 _NO_FURTHER_COLUMNS = FurtherColumns()
+_OPENS_EDIT_LOG = re.compile(r"This [a-z ]+ was edited from ")  # The remarks that follow this one are the edits.
 _ROWS_TO_WARN_OF = 20  # a program that asks about single rows would drown in warnings
 
 
@@ -81,6 +84,7 @@ class Model:
     training: TrainingSummary | None = None  # An early model's file has none.
     identity: Identity = Identity()
     remarks: tuple[str, ...] = ()  # what its reader should know: the directions that it obeys, and any edits
+    own_words: OwnWords = NO_WORDS
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -219,6 +223,8 @@ class Model:
         True
         """
         lines = [f"Rules for {self.predicted}", "", *self.wording.lines()]
+        if self.words.title:
+            lines.insert(0, self.words.title)
         if self.notes:
             lines += ["", *self.notes]
         return "\n".join(lines) + "\n"
@@ -288,7 +294,7 @@ class Model:
     @property
     def predicted(self) -> str:
         """What the model predicts, in words: its target, or the rate of that."""
-        return self.decision_rule.predicted(self.target)
+        return self.words.worded_rule.predicted(self.words.target_label)
 
     @property
     def title(self) -> str:
@@ -312,7 +318,7 @@ class Model:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What stands under the model's rules: the formulas that it needs, whom it is for, and its remarks."""
+        """What stands under the model's rules: the formulas that it needs, whom it is for, and its directions."""
         formats = [source.format for source in self.encoder.inputs]
         formats += [target_of(self.training, self.classes).format, *self.formulas.row_tests]
         tests = {test.formulas[-1] for test in self.formulas.row_tests}
@@ -322,7 +328,16 @@ class Model:
             lines += [f"{name_in_formula(formula.name)} = {formula.text}" for formula in needed]
         if self.formulas.where:
             lines.append(f"It has learnt only from rows where {self.formulas.where}.")
-        return (*dict.fromkeys(lines), *self.remarks)
+        guarantees = self.remarks[: len(self.remarks) - len(self.edit_log)]
+        return (*dict.fromkeys(lines), *guarantees)
+
+    @property
+    def edit_log(self) -> tuple[str, ...]:
+        """The remarks that tell how the model was edited. They are for the report and the page, and no hand-out."""
+        for place, remark in enumerate(self.remarks):
+            if _OPENS_EDIT_LOG.match(remark):
+                return self.remarks[place:]
+        return ()
 
     @property
     def raw_inputs(self) -> list[Input]:
@@ -344,7 +359,7 @@ class Model:
 
     @cached_property
     def words(self) -> Vocabulary:
-        """The names of the model's target, columns and classes.
+        """The names and the labels of the model's target, columns, classes and actions.
 
         Only the summary of its training can tell which columns are flags, and which had no gaps.
         """
@@ -365,7 +380,8 @@ class Model:
                 inputs.append(source)
 
         encoder = replace(self.encoder, inputs=tuple(inputs))
-        return Vocabulary(self.target, encoder, self.decision_rule, complete=without_gaps)
+        members = target_of(self.training, self.classes).members
+        return Vocabulary(self.target, encoder, self.decision_rule, without_gaps, self.own_words, members)
 
     @cached_property
     def wording(self) -> ModelWording:
@@ -516,6 +532,7 @@ class Model:
             "features": self.form.features,
             "predictor": stored_form.of(self.form),
             "remarks": self.remarks,
+            "own_words": self.own_words,
         }
         if self.training is not None:
             parts["training"] = StoredTraining.of(self.training)

@@ -15,6 +15,7 @@ from ndt_core.models.evaluation.unusual_rows import CHANGED_BY_HAND
 from ndt_core.models.model import FORMAT, Identity, Model
 from ndt_core.models.stored_checks import check_whole
 from ndt_core.models.stored_model import StoredModel, checksum
+from ndt_core.models.words.own_words import OwnWords
 from ndt_core.stored import from_content, stored_by, unknown_fields
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature
@@ -74,6 +75,7 @@ def _model_from(stored: StoredModel) -> Model:
         decision_rule=stored.decision.load(),
         training=training,
         remarks=stored.remarks,
+        own_words=stored.own_words.as_a(OwnWords),
     )
     check_whole(model.encoder, model.form, model.decision_rule, model.training)
     return model

@@ -154,6 +154,26 @@ class StoredTraining(Schema):
         return super().of(fields)
 
 
+# The analyst's words.
+
+
+class StoredColumnWords(Schema):
+    name: str
+    label: str = ""
+    unit: str = ""
+    levels: tuple[tuple[str, str], ...] = ()
+
+
+class StoredWords(Schema):
+    title: str = ""
+    currency: str = ""
+    act: str = ""
+    leave: str = ""
+    refer: str = ""
+    classes: tuple[tuple[str, str], ...] = ()
+    columns: tuple[StoredColumnWords, ...] = ()
+
+
 class StoredModel(Schema):
     target: str
     decision: Annotated[StoredClassRule | StoredNumberRule, Field(discriminator="task")]
@@ -162,6 +182,7 @@ class StoredModel(Schema):
     predictor: AnyStoredForm
     training: StoredTraining | None = None
     remarks: tuple[str, ...] = ()
+    own_words: StoredWords = StoredWords()
 
     def content(self) -> dict[str, Any]:
         """Return the model as plain values, without the fields that are at their defaults."""

@@ -1,13 +1,24 @@
 """From a model's scores to its predictions. Nothing else in the package makes that step in Python."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from ndt_core.arrays import Floats, Ints, Targets, Weights
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.exposure import Exposure
 from ndt_core.tasks.links import Link
+
+
+class ActionNames(NamedTuple):
+    """What is done with a row: from the cut-off on, below it, and in a zone for review around it."""
+
+    act: str
+    leave: str
+    refer: str
+
+
+USUAL_ACTIONS = ActionNames(act="flag", leave="do not flag", refer="review by hand")
 
 
 class DecisionRule(ABC):
@@ -23,6 +34,7 @@ class DecisionRule(ABC):
     multiplies: ClassVar[bool] = False  # whether its words give a model's values as factors. See `worded_for`
     combine: ClassVar[str] = "add up"  # what a reader is told to do with those values
     exposure: Exposure | None = None  # if the prediction is a rate, the column that it is per unit of
+    actions: ActionNames = USUAL_ACTIONS  # The rule of a `Vocabulary` has the analyst's own.
     classes: tuple[str, ...]  # none for a number
     event: int | None  # the place of the class to act on
     cutoff: float | None  # the event's probability from which to act
@@ -214,5 +226,5 @@ class DecisionRule(ABC):
         return ""
 
     def action(self, scores: Floats) -> str:
-        """Return what to do with one row: "act" or "leave", or no word where there is no cut-off."""
+        """Return what to do with one row, as one of `actions`, or no word where there is no cut-off."""
         return ""

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 
 from ndt_core.models.description.bands import Bands, just_below
+from ndt_core.models.words.labels import labels_of
 from ndt_core.models.words.values import CALENDAR, day, either, subject, value_text
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
 
 MISSING = "missing"
-_OTHER_LEVEL = "any other level"
+OTHER_LEVEL = "any other level"
 _LONGEST_ORDERED_LIST = 3  # levels. More neighbouring levels than this are given by their ends.
 _EDGE_DIGITS = 15
 
@@ -27,7 +28,7 @@ def answer_words(bands: Bands, encoder: Encoder) -> list[str]:
     if bands.role == "set":
         source = encoder.by_name[bands.column]
         groups = [group_words(group, source, either) for group in bands.groups]
-        return [*groups, _OTHER_LEVEL, MISSING]
+        return [*groups, OTHER_LEVEL, MISSING]
     known = [stretch_words(bands, answer, answer, encoder) for answer in range(bands.gap_answer)]
     return [*known, gap_words(encoder.by_name[bands.column])]
 
@@ -42,7 +43,7 @@ def gap_words(source: Input) -> str:
 def group_words(levels: Sequence[str], source: Input, write_list: Callable[[Sequence[str]], str]) -> str:
     """Name some levels in the column's order."""
     places = sorted(source.levels.index(level) for level in levels)
-    names = [source.levels[place] for place in places]
+    names = labels_of(source, [source.levels[place] for place in places])
     are_neighbours = places[-1] - places[0] + 1 == len(places)
     if source.ordered and are_neighbours and len(places) > _LONGEST_ORDERED_LIST:
         return f"from {names[0]} up to and including {names[-1]}"

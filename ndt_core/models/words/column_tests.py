@@ -12,6 +12,7 @@ from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.column_tests import ColumnTest, column_test_of
 from ndt_core.models.words.band_words import MISSING, group_words, question_title, stretch_words
 from ndt_core.models.words.flags import ZERO_OR_ONE
+from ndt_core.models.words.labels import labels_of
 from ndt_core.models.words.values import CALENDAR, day, enclosed, item_words, one_of, subject, value_text
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
@@ -152,9 +153,10 @@ def _span(names: Sequence[str]) -> str:
 
 def _level_words(places: Sequence[int], passes_new: bool, source: Input) -> tuple[str, bool]:
     """Word the levels at some places by the shorter side. Also tell whether those words take in new levels."""
-    inside = [source.levels[place] for place in places]
+    labels = labels_of(source, source.levels)
+    inside = [labels[place] for place in places]
     passing = set(places)
-    outside = [level for place, level in enumerate(source.levels) if place not in passing]
+    outside = [label for place, label in enumerate(labels) if place not in passing]
 
     are_neighbours = places[-1] - places[0] + 1 == len(places)
     if source.ordered and outside and are_neighbours and len(inside) > 1:

@@ -85,7 +85,7 @@ class FormulaWording(ModelWording):
         else:
             mix = self.decision_rule.contrast(which)
             compared = self.decision_rule.compared(which)
-            directions = self.decision_rule.directions(self.words.target, which, against_one=True)
+            directions = self.decision_rule.directions(self.words.target_label, which, against_one=True)
 
         steps = self._steps(row, mix)
         what = "This row's terms"
@@ -98,7 +98,7 @@ class FormulaWording(ModelWording):
         return [self.description.linear_terms[place].feature for place in np.flatnonzero(weights)]
 
     def _sum_sentence(self) -> str:
-        return self.value_words.sum_sentence(self.words.target, scale=1)
+        return self.value_words.sum_sentence(self.words.target_label, scale=1)
 
     def _how_to_multiply(self) -> str:
         return f'Multiply the start by every factor that fits a row, once "for each" step. {self._sum_sentence()}'

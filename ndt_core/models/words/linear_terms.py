@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ndt_core.models.words.column_tests import flag_phrase
 from ndt_core.models.words.flags import is_flag
+from ndt_core.models.words.labels import labels_of
 from ndt_core.models.words.sums import date_origin, feature_name, feature_notes, fill_text
 from ndt_core.models.words.values import format_of, subject, value_text, with_unit
 from ndt_core.numerals import number
@@ -35,7 +36,8 @@ def word_term(feature: Feature, weight: float, encoder: Encoder, is_log_odds: bo
     if feature.role in ("score", "set"):
         name = subject(feature.column, encoder)
         source = encoder.by_name[feature.column]
-        levels = zip([*source.levels, "a new level", "missing"], feature.level_values(source).tolist(), strict=True)
+        labels = [*labels_of(source, source.levels), "a new level", "missing"]
+        levels = zip(labels, feature.level_values(source).tolist(), strict=True)
         return [WordedTerm(f"if {name} is {level}", weight * value) for level, value in levels if value]
     step, words = _readable_step(feature, weight, encoder, is_log_odds)
     notes = [f"a gap counts as {fill_text(feature, encoder)}", *feature_notes(feature, encoder)]

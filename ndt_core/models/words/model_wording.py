@@ -65,8 +65,8 @@ class ModelWording:
         self.description = description
         self.words = words
         self.encoder = words.encoder
-        self.decision_rule = words.decision_rule
-        self.value_words = words.decision_rule.worded_for(description.link)  # words the values that are added up
+        self.decision_rule = words.worded_rule  # whose classes are their labels
+        self.value_words = words.worded_rule.worded_for(description.link)  # words the values that are added up
 
     def lines(self) -> list[str]:
         """Return the whole model as plain text: how to read it, and then a line for each part."""

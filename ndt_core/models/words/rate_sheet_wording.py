@@ -158,7 +158,7 @@ class RateSheetWording(ModelWording):
         if any(line.bands.manner != "measure" and line.bands.edges for line in lines):
             sentences.append("A value between two bands goes with the lower one.")
         bound = "" if self.multiplies else self.decision_rule.bound_words()
-        sentences.append(f"The result is the predicted {self.decision_rule.predicted(self.words.target)}{bound}.")
+        sentences.append(f"The result is the predicted {self.decision_rule.predicted(self.words.target_label)}{bound}.")
         return " ".join(sentences)
 
     def lines(self) -> list[str]:
@@ -249,7 +249,7 @@ class RateSheetWording(ModelWording):
         return Trace(
             summary=f"The start and {count(len(worked), 'line')} come to {total}.",
             steps=steps,
-            directions=self.decision_rule.directions(self.words.target, which),
+            directions=self.decision_rule.directions(self.words.target_label, which),
             value_texts=(self.start_text, *(line.result for line in worked), total),
         )
 

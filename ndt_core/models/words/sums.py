@@ -6,6 +6,7 @@ from ndt_core.models.condition import Condition
 from ndt_core.models.words.column_tests import flag_phrase, flag_test, passing_places, tree_phrase
 from ndt_core.models.words.flag_sums import flag_sum_words
 from ndt_core.models.words.flags import is_flag
+from ndt_core.models.words.labels import labels_of
 from ndt_core.models.words.values import either, format_of, subject, value_text
 from ndt_core.numerals import number
 from ndt_core.tables.encoding.encoder import Encoder
@@ -51,7 +52,8 @@ def feature_notes(feature: Feature, encoder: Encoder, limits: bool = True) -> li
     name = subject(feature.column, encoder)
     if feature.role in ("code", "score"):
         source = encoder.by_name[feature.column]
-        levels = zip([*source.levels, "a new level"], feature.level_values(source)[:-1], strict=True)
+        labels = [*labels_of(source, source.levels), "a new level"]
+        levels = zip(labels, feature.level_values(source)[:-1], strict=True)
         numbers = ", ".join(f"{level} is {number(value, 4)}" for level, value in levels)
         return [f"in {name}, {numbers}"]
     if feature.role == "weekday":

@@ -132,7 +132,7 @@ class LeafTreeWording(TreeWording):
     def _how_to_read(self) -> list[str]:
         sentences = [
             "Each row fits one rule.",
-            self.decision_rule.rate_sentence(self.words.target),
+            self.decision_rule.rate_sentence(self.words.target_label),
             self.decision_rule.cutoff_sentence(),
             merged_note(self.description.trees[0], self.decision_rule),
             self._about_gaps(),
@@ -167,7 +167,7 @@ class RuleListWording(TreeWording):
         if self.description.has_view_by_class:
             what += f" in the tree of {self.decision_rule.classes[which]}"
         return Trace(
-            self._sum_summary(what, steps), steps, self.decision_rule.directions(self.words.target, which), nodes
+            self._sum_summary(what, steps), steps, self.decision_rule.directions(self.words.target_label, which), nodes
         )
 
     def region_sums(self, columns: Columns) -> Floats | None:
@@ -179,7 +179,7 @@ class RuleListWording(TreeWording):
     def _how_to_read(self) -> list[str]:
         return [
             f"{self.value_words.combine.capitalize()} the values of all the rules that fit a row.",
-            self.value_words.sum_sentence(self.words.target),
+            self.value_words.sum_sentence(self.words.target_label),
             self._about_gaps(),
         ]
 

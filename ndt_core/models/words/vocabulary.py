@@ -1,7 +1,8 @@
 """What it takes to put a description into the analyst's words."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,29 +11,162 @@ import pandas as pd
 
 from ndt_core.arrays import Ints
 from ndt_core.models.words.band_words import gap_words
-from ndt_core.models.words.values import item_words, subject, value_text
+from ndt_core.models.words.labels import LabelledInput, distinct_labels, labels_of, usual_class_labels, usual_labels
+from ndt_core.models.words.own_words import NO_WORDS, OwnWords
+from ndt_core.models.words.values import item_words, list_label, subject, value_text, with_unit
+from ndt_core.numerals import number
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
-from ndt_core.tables.encoding.features import Feature
-from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tables.encoding.features import Feature, Input
+from ndt_core.tasks.decision_rule import USUAL_ACTIONS, ActionNames, DecisionRule
+from ndt_core.tasks.worded_rule import worded_rule
 from ndt_core.wording import shorten
 
 _LONGEST_NAME = 60  # letters
 _CELL_DIGITS = 6
+_WHOLE_MONEY = 100  # From this amount on, cents are left out.
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """The names of a model's target, columns and classes.
+    """The names of a model's target, columns, classes and actions, and the labels by which they are shown.
 
-    In this `encoder`, a numeric column of 0 and 1 has those as its levels, so that it reads as "is 1". The columns in
-    `complete` had no gap in training.
+    `target` and `decision_rule` have the table's own names, for programs. What a person reads takes `target_label`
+    and `worded_rule`. Whatever is worded from `encoder` gets the labels of the columns and their levels.
+
+    In that encoder, a numeric column of 0 and 1 has those as its levels, so that it reads as "is 1". The columns in
+    `complete` had no gap in training. `members` holds the labels that each class has in the table.
     """
 
     target: str
     encoder: Encoder
     decision_rule: DecisionRule
     complete: frozenset[str] = frozenset()
+    own: OwnWords = NO_WORDS
+    members: tuple[tuple[str, ...], ...] = ()
+    tidies_names: bool = True  # whether a column or a level with no label loses its underscores
+
+    def __post_init__(self) -> None:
+        inputs = tuple(self._labelled(source) for source in self.encoder.inputs)
+        object.__setattr__(self, "encoder", replace(self.encoder, inputs=inputs))  # as the class is frozen
+
+    # The title, the actions and money
+
+    @property
+    def title(self) -> str:
+        """The title of what is handed out. It is blank unless the analyst gave one."""
+        return self.own.title
+
+    @property
+    def act(self) -> str:
+        """What is done with a row that reaches the cut-off."""
+        return self.own.act or USUAL_ACTIONS.act
+
+    @property
+    def leave(self) -> str:
+        """What is done with a row that does not reach the cut-off."""
+        return self.own.leave or USUAL_ACTIONS.leave
+
+    @property
+    def refer(self) -> str:
+        """What is done with a row in the zone for review."""
+        return self.own.refer or USUAL_ACTIONS.refer
+
+    def money(self, amount: float) -> str:
+        """Write an amount of money with any currency: in whole units from 100 on, and below that with its cents."""
+        amount = round(float(amount), 2)
+        if abs(amount) >= _WHOLE_MONEY or amount.is_integer():
+            return self.with_currency(number(round(amount)))
+        return self.with_currency(f"{amount:.2f}".replace("-", "−"))
+
+    def with_currency(self, amount_text: str) -> str:
+        """Put any currency before or after an amount that is already written, with or without a sign."""
+        return with_unit(amount_text, self.own.currency)
+
+    # The target and its classes
+
+    @property
+    def target_unit(self) -> str:
+        """The unit that the analyst gave for a predicted number. A plain number with none takes the currency."""
+        if self.decision_rule.classes:
+            return ""
+        unit = self.own.for_column(self.target).unit
+        if unit or self.decision_rule.exposure:
+            return unit
+        return self.own.currency
+
+    @property
+    def target_label(self) -> str:
+        """How the target reads, with any unit."""
+        label = self.column_label(self.target)
+        if self.target_unit:
+            return f"{label} ({self.target_unit})"
+        return label
+
+    @cached_property
+    def class_labels(self) -> tuple[str, ...]:
+        """How each class reads, in the order of the classes."""
+        classes = self.decision_rule.classes
+        labels = distinct_labels(usual_class_labels(classes, self.members), dict(self.own.classes))
+        return tuple(labels[name] for name in classes)
+
+    def class_label(self, name: str) -> str:
+        """Return how a class reads. A text that is no class comes back as it is."""
+        classes = self.decision_rule.classes
+        if name not in classes:
+            return name
+        return self.class_labels[classes.index(name)]
+
+    @cached_property
+    def worded_rule(self) -> DecisionRule:
+        """The decision rule whose classes, actions and sentences are in the analyst's words."""
+        actions = ActionNames(self.act, self.leave, self.refer)
+        return worded_rule(self.decision_rule, self.class_labels, actions, self.column_label)
+
+    # Columns and levels
+
+    def column_label(self, name: str) -> str:
+        """Return how any column of the table reads, whether or not the model has it."""
+        if name in self._column_labels:
+            return self._column_labels[name]
+        return distinct_labels(self._usual_labels([name]), self._column_labels)[name]
+
+    def level_label(self, column: str, level: str) -> str:
+        """Return how a level of any column reads."""
+        if column == self.target:
+            return self.class_label(level)
+        if column in self.encoder.by_name and level in self.encoder.by_name[column].levels:
+            return labels_of(self.encoder.by_name[column], [level])[0]
+        return self._level_labels(column, [level])[level]
+
+    def _usual_labels(self, names: Sequence[str]) -> dict[str, str]:
+        if self.tidies_names:
+            return usual_labels(names)
+        return {name: name for name in names}
+
+    @cached_property
+    def _column_labels(self) -> dict[str, str]:
+        given = {column.name: column.label for column in self.own.columns if column.label}
+        return distinct_labels(self._usual_labels([self.target, *self.encoder.by_name]), given)
+
+    def _level_labels(self, column: str, levels: Sequence[str]) -> dict[str, str]:
+        return distinct_labels(self._usual_labels(levels), dict(self.own.for_column(column).levels))
+
+    def _labelled(self, source: Input) -> LabelledInput:
+        own = self.own.for_column(source.name)
+        # The 0 and 1 of a numeric column stay numbers, with any unit, unless the analyst has labelled them.
+        levels = source.levels if source.kind == "categorical" else ()
+        listed_in = source.format.listed_in if source.format else ""
+        return LabelledInput(
+            **{field.name: getattr(source, field.name) for field in fields(Input)},
+            label=self.column_label(source.name),
+            unit=own.unit,
+            level_labels=self._level_labels(source.name, levels),
+            list_label=listed_in and self.column_label(listed_in),
+            has_own_label=bool(own.label),
+        )
+
+    # Texts
 
     def cells(self, name: str, columns: Columns, rows: Ints) -> Any:
         """Return, for each of some rows, words such as "tenure is 2"."""
@@ -40,15 +174,15 @@ class Vocabulary:
         source = self.encoder.by_name[name]
         if source.kind == "categorical":
             codes = columns.arrays[name][rows]
-            values = [*source.levels, "a new level"]
+            values = [*labels_of(source, source.levels), "a new level"]
         else:
             feature = Feature(name, "date" if source.kind == "date" else "value")
             codes, distinct = pd.factorize(columns.exact(name, feature.role)[rows])
             values = [value_text(feature, value, self.encoder, _CELL_DIGITS) for value in distinct.tolist()]
 
         if source.format and source.format.item:
-            texts = [item_words(source, value) for value in values]
-            texts.append(f"{source.format.listed_in} is missing")
+            texts = [item_words(source, level) for level in (*source.levels, "a new level")]
+            texts.append(f"{list_label(source)} is missing")
         else:
             about = subject(name, self.encoder)
             texts = [f"{about} is {value}" for value in (*values, gap_words(source))]
@@ -56,9 +190,9 @@ class Vocabulary:
 
     @cached_property
     def _short_names(self) -> dict[str, str]:
-        names = {self.target, *self.decision_rule.classes}
+        names = {self.target_label, *self.class_labels}
         for source in self.encoder.inputs:
-            names.update([source.name, *source.levels])
+            names.update([self.column_label(source.name), *labels_of(source, source.levels)])
         # The longest are replaced first, as one name may lie within another.
         long_names = sorted((name for name in names if len(name) > _LONGEST_NAME), key=len, reverse=True)
         short_names = {name: shorten(name, _LONGEST_NAME) for name in long_names}

@@ -9,7 +9,7 @@ from ndt_core.views.targets.number import NumberDisplay
 
 def display_of(words: Vocabulary) -> TargetDisplay:
     """Return the display for the target of the model that has these words."""
-    return _choose_display(words.decision_rule.predicted(words.target), words.decision_rule.classes)
+    return _choose_display(words.worded_rule.predicted(words.target_label), words.class_labels)
 
 
 def display_of_run(plan: Plan) -> TargetDisplay:
