@@ -13,6 +13,7 @@ from ndt_core.errors import InputError
 from ndt_core.exports.sql.dialects import SqlDialect
 from ndt_core.files import check_outputs, write_together, write_whole
 from ndt_core.manifest import Manifest, check_unnamed, with_manifest
+from ndt_core.models.words.own_words import WORDS_FILE
 
 if TYPE_CHECKING:
     from ndt_core.analysis.result import Result
@@ -59,7 +60,7 @@ class Outputs:
     scores: list[Path]
     run_file: Path | None
     export: Path | None
-    rules_files: tuple[Path, ...]  # that the analyst gave
+    rules_files: tuple[Path, ...]  # that the analyst gave, with any words file
     dialect: SqlDialect  # of the exported typed queries
 
     def __bool__(self) -> bool:
@@ -92,13 +93,14 @@ class Outputs:
         # Any model but a baseline may come to be exported.
         family_names = [name for name, family in FAMILIES.items() if family.kind != "baseline"]
         model_names = [READABLE, *OWN_IDENTITIES, *family_names]
-        # An exported card is often edited where it lies, and handed back with the same folder to export to.
-        exported = [path for path in export_paths(self.export, model_names, named) if not self._is_given_rules(path)]
+        # An exported card or words file is often edited where it lies, and handed back with the same folder.
+        paths = [*export_paths(self.export, model_names, named), self.export / WORDS_FILE]
+        exported = [path for path in paths if not self._is_given_rules(path)]
         return [*named, *exported, Manifest.of_export(self.export).path]
 
     def _is_given_rules(self, path: Path) -> bool:
-        """Return whether the path is one of the rules files that the analyst gave."""
-        if path.suffix != ".rules" or not path.exists():
+        """Return whether the path is a rules file or the words file that the analyst gave."""
+        if path.suffix not in (".rules", ".toml") or not path.exists():
             return False
         return any(path.samefile(rules_file) for rules_file in self.rules_files)
 
@@ -134,6 +136,8 @@ class Outputs:
                 self._export(result, self.export, failures)
 
     def _export(self, result: "Result", folder: Path, failures: Failures) -> None:
+        from ndt_core.decision.words_in_use import words_in_use
+        from ndt_core.models.words.words_file import words_text
         from ndt_core.views.files.exports import files_by_ending
 
         export = ExportFolder(folder, self.rules_files)
@@ -151,6 +155,11 @@ class Outputs:
                     with failures.noting(folder / f"{name}{ending}"):
                         export.add(f"{name}{ending}", make_file())
             show_progress("models exported", n_done, len(candidates))
+        # A words file that was given from this folder holds the run's words already.
+        if not self._is_given_rules(folder / WORDS_FILE):
+            with failures.noting(folder / WORDS_FILE):
+                words = words_in_use(result.plan, result.decision)
+                export.add(WORDS_FILE, words_text(words, with_blanks=True).encode())
         export.write()
 
 

@@ -329,7 +329,7 @@ class Model:
         if self.formulas.where:
             lines.append(f"It has learnt only from rows where {self.formulas.where}.")
         guarantees = self.remarks[: len(self.remarks) - len(self.edit_log)]
-        return (*dict.fromkeys(lines), *guarantees)
+        return (*self.words.pool_notes(), *map(self.words.relabel, dict.fromkeys([*lines, *guarantees])))
 
     @property
     def edit_log(self) -> tuple[str, ...]:
@@ -382,6 +382,14 @@ class Model:
         encoder = replace(self.encoder, inputs=tuple(inputs))
         members = target_of(self.training, self.classes).members
         return Vocabulary(self.target, encoder, self.decision_rule, without_gaps, self.own_words, members)
+
+    @cached_property
+    def reason_words(self) -> Vocabulary:
+        """The words of the reasons in scored files and in SQL.
+
+        Programs may match those with the table's headers, so they keep its exact names until the analyst gives words.
+        """
+        return replace(self.words, tidies_names=self.own_words != NO_WORDS)
 
     @cached_property
     def wording(self) -> ModelWording:

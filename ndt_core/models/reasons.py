@@ -39,12 +39,12 @@ def row_reasons(model: Model, columns: Columns, chosen: Ints) -> dict[str, Any]:
     The last is `reasons`. Before it a card gives its `points`, and a tree the number of the `rule` that does most.
     """
     description = model.description
-    words = replace(model.words, decision_rule=model.wording.value_words)
+    words = replace(model.reason_words, decision_rule=model.decision_rule.worded_for(description.link))
     match description.layout:
         case "card":
-            return _card_reasons(description, model.words, columns, chosen)
+            return _card_reasons(description, model.reason_words, columns, chosen)
         case "rate_sheet":
-            return {"reasons": _rate_sheet_reasons(description, model.words, columns)}
+            return {"reasons": _rate_sheet_reasons(description, model.reason_words, columns)}
         case "leaf_tree":
             return _leaf_reasons(model, columns)
         case "rule_list":
@@ -148,7 +148,7 @@ def _leaf_reasons(model: Model, columns: Columns) -> dict[str, Any]:
         numbers[rows] = rule.number
         steps = tree.steps_to(rule.node)
         if steps and len(rows):
-            reasons[rows] = _word_path(steps, model.words, columns, rows)
+            reasons[rows] = _word_path(steps, model.reason_words, columns, rows)
         else:
             reasons[rows] = rule.when
     return {"rule": _rule_column(numbers), "reasons": reasons}

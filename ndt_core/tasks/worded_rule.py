@@ -19,7 +19,7 @@ def worded_rule(
     """Return the rule with labels in place of its classes and of any exposure, and with these names for its actions."""
     if isinstance(rule, ClassRule):
         values = {field.name: getattr(rule, field.name) for field in fields(rule)}
-        return _WordedClassRule(**(values | {"classes": class_labels, "actions": actions}))
+        return replace(_WordedClassRule(**values), classes=class_labels, actions=actions)
     if isinstance(rule, NumberRule) and rule.exposure is not None:
         return replace(rule, exposure=replace(rule.exposure, column=column_label(rule.exposure.column)))
     return rule

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+WORDS_FILE = "words.toml"  # as it is exported
+
 # Each name, as the table spells it, with the label that is shown in its place.
 Labelled = tuple[tuple[str, str], ...]
 

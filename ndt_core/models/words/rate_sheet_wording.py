@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -130,13 +130,25 @@ class RateSheetWording(ModelWording):
     def multiplies(self) -> bool:
         return self.description.link == "log"
 
+    def in_target_unit(self, amount: str) -> str:
+        """Put any unit of the target on a written amount. A per cent sign is left out, as it would mean a factor."""
+        if self.words.target_unit == "%":
+            return amount
+        return with_unit(amount, self.words.target_unit)
+
     @cached_property
     def worded_lines(self) -> list[WordedLine]:
-        return word_lines(self.description.rate_lines, self.encoder)
+        lines = word_lines(self.description.rate_lines, self.encoder)
+        if self.multiplies:
+            return lines
+        return [replace(line, parts=tuple(map(self._with_unit, line.parts))) for line in lines]
+
+    def _with_unit(self, part: WordedPart) -> WordedPart:
+        return replace(part, amount=self.in_target_unit(part.amount))
 
     @property
     def start_text(self) -> str:
-        return number(start_of(self.description))
+        return self.in_target_unit(number(start_of(self.description)))
 
     @property
     def reading(self) -> str:
@@ -200,7 +212,7 @@ class RateSheetWording(ModelWording):
             if self.multiplies:
                 result = f"× {number(self.description.scores_of(np.array([effect])).item(), _WORKED_DIGITS)}"
             else:
-                result = signed(effect, _WORKED_DIGITS)
+                result = self.in_target_unit(signed(effect, _WORKED_DIGITS))
             worked.append(
                 WorkedLine(line_number, self._cell_words(line, row), self._working(line, row), result, effect)
             )
@@ -236,7 +248,7 @@ class RateSheetWording(ModelWording):
     def total_text(self, worked: Sequence[WorkedLine]) -> str:
         """Write what the start and the lines come to."""
         total = np.array([self.description.start[0] + sum(line.effect for line in worked)])
-        return number(self.description.scores_of(total).item(), _WORKED_DIGITS)
+        return self.in_target_unit(number(self.description.scores_of(total).item(), _WORKED_DIGITS))
 
     def trace(self, row: Columns, which: int) -> Trace:
         worked = self.work_out(row)

@@ -1,5 +1,6 @@
 """What it takes to put a description into the analyst's words."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -11,7 +12,14 @@ import pandas as pd
 
 from ndt_core.arrays import Ints
 from ndt_core.models.words.band_words import gap_words
-from ndt_core.models.words.labels import LabelledInput, distinct_labels, labels_of, usual_class_labels, usual_labels
+from ndt_core.models.words.labels import (
+    LabelledInput,
+    distinct_labels,
+    labels_of,
+    usual_class_labels,
+    usual_labels,
+    without_underscores,
+)
 from ndt_core.models.words.own_words import NO_WORDS, OwnWords
 from ndt_core.models.words.values import item_words, list_label, subject, value_text, with_unit
 from ndt_core.numerals import number
@@ -20,10 +28,12 @@ from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
 from ndt_core.tasks.decision_rule import USUAL_ACTIONS, ActionNames, DecisionRule
 from ndt_core.tasks.worded_rule import worded_rule
-from ndt_core.wording import shorten
+from ndt_core.wording import listing, shorten
 
 _LONGEST_NAME = 60  # letters
 _CELL_DIGITS = 6
+_MOST_POOLED_NAMED = 8
+_MONEY_DIGITS = 3  # No whole part is cut short, and so few digits give 3,928 its comma.
 _WHOLE_MONEY = 100  # From this amount on, cents are left out.
 
 
@@ -76,7 +86,7 @@ class Vocabulary:
         """Write an amount of money with any currency: in whole units from 100 on, and below that with its cents."""
         amount = round(float(amount), 2)
         if abs(amount) >= _WHOLE_MONEY or amount.is_integer():
-            return self.with_currency(number(round(amount)))
+            return self.with_currency(number(round(amount), _MONEY_DIGITS))
         return self.with_currency(f"{amount:.2f}".replace("-", "−"))
 
     def with_currency(self, amount_text: str) -> str:
@@ -127,9 +137,12 @@ class Vocabulary:
 
     def column_label(self, name: str) -> str:
         """Return how any column of the table reads, whether or not the model has it."""
-        if name in self._column_labels:
-            return self._column_labels[name]
-        return distinct_labels(self._usual_labels([name]), self._column_labels)[name]
+        return self._column_labels.get(name) or self.column_labels([name])[name]
+
+    def column_labels(self, names: Sequence[str]) -> dict[str, str]:
+        """Return how each of some columns reads, so that no two of them read alike."""
+        labels = distinct_labels(self._usual_labels(names), self._column_labels)
+        return {name: labels[name] for name in names}
 
     def level_label(self, column: str, level: str) -> str:
         """Return how a level of any column reads."""
@@ -187,6 +200,46 @@ class Vocabulary:
             about = subject(name, self.encoder)
             texts = [f"{about} is {value}" for value in (*values, gap_words(source))]
         return np.array(texts, object)[codes]
+
+    @cached_property
+    def _labels_in_texts(self) -> dict[str, str]:
+        """What `relabel` replaces. A level or a class may be a common word, so it counts only in a known setting."""
+        names = {*self._column_labels}
+        for source in self.encoder.inputs:
+            if source.format:
+                names.update(source.format.ancestors)
+        labels = {name: self.column_label(name) for name in names if any(map(str.isalpha, name))}
+
+        # A level that two columns label differently stays as it is.
+        values = dict(zip(self.decision_rule.classes, self.class_labels, strict=True))
+        for column in self.own.columns:
+            for level, label in column.levels:
+                values[level] = label if values.get(level, label) == label else level
+        for value, label in values.items():
+            if any(map(str.isalpha, value)):
+                labels[f"“{value}”"] = f"“{label}”"
+                labels.setdefault(f'"{value}"', f'"{label}"')
+        for name, label in zip(self.decision_rule.classes, self.class_labels, strict=True):
+            labels[f"chance of {name}"] = f"chance of {label}"
+        return labels
+
+    def relabel(self, text: str) -> str:
+        """Return a sentence or a formula that has the table's own names, with their labels in their place."""
+        labels = self._labels_in_texts
+        # The longest are tried first, as one name may lie within another.
+        present = sorted((name for name in labels if name in text), key=len, reverse=True)
+        if not present:
+            return text
+        any_name = "|".join(map(re.escape, present))
+        return re.sub(rf"(?<!\w)(?:{any_name})(?!\w)", lambda found: labels[found[0]], text)
+
+    def pool_notes(self) -> list[str]:
+        """Return a sentence for each class whose label hides which of the table's labels it pools."""
+        notes = []
+        for name, label, pooled in zip(self.decision_rule.classes, self.class_labels, self.members, strict=False):
+            if len(pooled) > 1 and label != without_underscores(name):
+                notes.append(f"“{label}” stands for {listing(pooled, _MOST_POOLED_NAMED, last='or')}.")
+        return notes
 
     @cached_property
     def _short_names(self) -> dict[str, str]:

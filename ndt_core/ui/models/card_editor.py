@@ -1,6 +1,6 @@
 """Edits the card on screen. `editor_frame.py` says how a change is kept."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import streamlit as st
@@ -11,6 +11,7 @@ from ndt_core.errors import InputError
 from ndt_core.models.rules_file.editing import CardEditor
 from ndt_core.models.rules_file.reading import MOST_POINTS
 from ndt_core.models.words.sheet import SheetQuestion, word_questions
+from ndt_core.tables.encoding.features import Input
 from ndt_core.ui.models.editor_frame import ModelInEditor, editor_frame, pick_part, text_form, undo_buttons
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown
@@ -33,10 +34,10 @@ class _CardOnScreen(ModelInEditor):
 def _points_form(card: _CardOnScreen, index: int, question: SheetQuestion) -> None:
     """Draw a box for the points of each of a question's answers."""
     # A card for more than two classes has points for each class, and any other card has one set of points.
-    classes = card.candidate.model.classes
+    classes = card.candidate.model.words.class_labels
     output = 0
     if len(classes) > 2:
-        label = st.selectbox("Points for", classes, key="edit class", persist_state="session")
+        label = st.selectbox("Points for", classes, key=f"edit class {classes}", persist_state="session")
         output = classes.index(label)
 
     def with_typed_points() -> str:
@@ -91,7 +92,7 @@ def _merge_form(card: _CardOnScreen, index: int, question: SheetQuestion) -> Non
         st.form_submit_button("Merge them", on_click=card.edit_callback(with_pair_merged))
 
 
-def _levels_form(card: _CardOnScreen, index: int, question: SheetQuestion, levels: tuple[str, ...]) -> None:
+def _levels_form(card: _CardOnScreen, index: int, question: SheetQuestion, column: Input) -> None:
     """Draw the boxes that move some of a column's levels to another of the question's answers."""
     destinations: dict[int | None, str] = {None: "A line of their own"}
     for answer, line in enumerate(question.lines[:-1]):
@@ -101,7 +102,8 @@ def _levels_form(card: _CardOnScreen, index: int, question: SheetQuestion, level
         return card.editor.regrouped(index, card.entered(("levels", index)), card.entered(("to", index)))
 
     with st.form(card.key("levels"), border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        st.multiselect("Levels to move", levels, key=card.key(("levels", index)))
+        level_label = partial(card.candidate.model.words.level_label, column.name)
+        st.multiselect("Levels to move", column.levels, format_func=level_label, key=card.key(("levels", index)))
         st.selectbox("Where to", list(destinations), format_func=destinations.__getitem__, key=card.key(("to", index)))
         st.form_submit_button("Regroup", on_click=card.edit_callback(with_levels_moved))
 
@@ -125,7 +127,7 @@ def _question_controls(card: _CardOnScreen) -> None:
     _points_form(card, index, question)
     bands = editor.card.blocks[index].bands
     if bands.role == "set":
-        _levels_form(card, index, question, editor.encoder.by_name[bands.column].levels)
+        _levels_form(card, index, question, editor.encoder.by_name[bands.column])
         return
     left, right = st.columns(2, gap="large")
     with left:
@@ -149,7 +151,12 @@ def _add_question_form(card: _CardOnScreen) -> None:
 
     with st.form(card.key("add"), border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox(
-            "Also ask about", editor.columns_to_add(), index=None, key=card.key("column"), placeholder="Pick a column"
+            "Also ask about",
+            editor.columns_to_add(),
+            index=None,
+            format_func=card.candidate.model.words.column_label,
+            key=card.key("column"),
+            placeholder="Pick a column",
         )
         st.form_submit_button("Add the question", on_click=card.edit_callback(with_question_added))
 

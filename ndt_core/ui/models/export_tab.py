@@ -62,5 +62,5 @@ def export_tab(opened: OpenRun, name: str, candidate: Candidate) -> None:
                 sentences.append(dialect.caveat)
 
     if len(model.description.trees) > 1:
-        sentences.append(escape_markdown(f"The drawings are those of {model.classes[shown_class]}."))
+        sentences.append(escape_markdown(f"The drawings are those of {model.words.class_labels[shown_class]}."))
     st.caption(" ".join(sentence for sentence in sentences if sentence))

@@ -45,10 +45,10 @@ def _show_closest_rival(model: Model, row: Columns, scores: Floats, shown_class:
     rival_trace = model.wording.trace(row, rival)
     if rival_trace is None:
         return
-    shown_sum = f"{model.classes[shown_class]} has {_total_text(model, trace)}"
-    rival_sum = f"{model.classes[rival]} has {_total_text(model, rival_trace)}"
+    shown_sum = f"{model.words.class_labels[shown_class]} has {_total_text(model, trace)}"
+    rival_sum = f"{model.words.class_labels[rival]} has {_total_text(model, rival_trace)}"
     heading(
-        f"The same for its closest rival, {model.classes[rival]}",
+        f"The same for its closest rival, {model.words.class_labels[rival]}",
         f"The highest sum wins: {shown_sum}, and {rival_sum}.",
     )
     st.html(waterfall_html(model, rival_trace))
@@ -58,7 +58,7 @@ def _show_classes_in_order(model: Model, scores: Floats) -> None:
     """Draw a table of the classes with the highest scores for a row, and their chances."""
     probabilities = model.decision_rule.probabilities(scores)
     best_classes = np.argsort(-scores, kind="stable")[:_MOST_CLASSES_LISTED]
-    labels = [model.classes[index] for index in best_classes]
+    labels = [model.words.class_labels[index] for index in best_classes]
     chances = [percent(probabilities[index]) for index in best_classes]
     heading("The classes in order", small=True)
     text_table(pd.DataFrame({"Class": labels, "Chance": chances}))
@@ -86,7 +86,7 @@ def follow_row_tab(opened: OpenRun, name: str, candidate: Candidate) -> None:
     prediction_area = st.container(key="verdict")
     shown_class = pick_class(opened, candidate, predicted=int(model.decision_rule.choose(scores)))
     trace = model.wording.trace(row, shown_class)
-    headline, remark = model.decision_rule.prediction_words(model.target, scores)
+    headline, remark = model.words.worded_rule.prediction_words(model.words.target_label, scores)
     if trace:
         remark += f" {trace.summary}"
     prediction_area.subheader(escape_markdown(headline), anchor=False)

@@ -1,8 +1,10 @@
 """One row to explain: from the table, or typed in."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime, time
+from functools import partial
 from statistics import median_low
 from typing import Any
 
@@ -76,10 +78,10 @@ def _starting_value(model: Model, name: str) -> float | None:
 # let a visitor empty a box that was given a value, so the first value is set through the session's state instead.
 
 
-def _level_box(label: str, key: str, levels: tuple[str, ...]) -> pd.Categorical:
-    level = st.selectbox(
-        label, [*levels, None], format_func=lambda level: level or "(missing)", key=key, persist_state="session"
-    )
+def _level_box(label: str, key: str, levels: tuple[str, ...], level_label: Callable[[str], str]) -> pd.Categorical:
+    labels: dict[str | None, str] = {level: level_label(level) for level in levels}
+    labels[None] = "(missing)"
+    level = st.selectbox(label, list(labels), format_func=labels.__getitem__, key=key, persist_state="session")
     return pd.Categorical([level], levels)
 
 
@@ -127,14 +129,16 @@ def _cell_box(model: Model, column: Input, key: str) -> Any:
     column_format = column.format or ColumnFormat()
     if column.name in model.encoder.by_name:
         column_format = format_of(column.name, model.encoder)
-    unit = "seconds" if column_format.display == "duration" else column_format.unit
-    label = shorten(column.name, _LONGEST_LABEL)
+    unit = model.own_words.for_column(column.name).unit or column_format.unit
+    if column_format.display == "duration":
+        unit = "seconds"
+    label = shorten(model.words.column_label(column.name), _LONGEST_LABEL)
     if unit and column.kind != "categorical":
         label += f" ({unit})"
     label = escape_markdown(label)
 
     if column.kind == "categorical":
-        return _level_box(label, key, column.levels)
+        return _level_box(label, key, column.levels, partial(model.words.level_label, column.name))
     start = _starting_value(model, column.name)
     if column.kind == "date":
         return _date_box(label, key, start, is_parent=column.name not in model.encoder.by_name)
@@ -151,7 +155,7 @@ def _typed_row(opened: OpenRun, model: Model) -> Cells | None:
         return None
     st.caption("Only the columns that this model reads. Empty a box for a gap.")
     if model.formulas.where:
-        st.caption(escape_markdown(f"It has learnt only from rows where {model.formulas.where}."))
+        st.caption(escape_markdown(f"It has learnt only from rows where {model.words.relabel(model.formulas.where)}."))
     is_folded = len(columns) > _MOST_COLUMNS_UNFOLDED
     area = st.expander(f"All {len(columns):,} columns") if is_folded else st.container()
 

@@ -85,7 +85,14 @@ def _add_line_form(sheet: _SheetOnScreen) -> None:
 
     with st.form(sheet.key("add"), border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         columns = sheet.editor.columns_to_add()
-        st.selectbox("Add a column", columns, index=None, key=sheet.key("column"), placeholder="Pick a column")
+        st.selectbox(
+            "Add a column",
+            columns,
+            index=None,
+            format_func=sheet.candidate.model.words.column_label,
+            key=sheet.key("column"),
+            placeholder="Pick a column",
+        )
         st.form_submit_button("Add the line", on_click=sheet.edit_callback(with_line_added))
 
 

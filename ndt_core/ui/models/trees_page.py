@@ -21,11 +21,11 @@ from ndt_core.ui.models.model_widgets import (
 from ndt_core.ui.models.reversals import show_reversals
 from ndt_core.ui.models.sheet_editor import sheet_editor
 from ndt_core.ui.models.viewer import tree_viewer
+from ndt_core.ui.models.words_form import words_fold
 from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
 from ndt_core.ui.widgets import escape_markdown, friendly_errors, heading, show_figure
 from ndt_core.views.charts import model_charts, probes
-from ndt_core.views.models.card import card_html
-from ndt_core.views.models.rate_sheet import rate_sheet_html
+from ndt_core.views.models.paper import paper_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.trees import diagram
 from ndt_core.wording import shorten
@@ -75,13 +75,13 @@ def _table_tab(shown: _ModelOnScreen) -> None:
 
 def _scorecard_tab(shown: _ModelOnScreen) -> None:
     card_editor(shown.opened, shown.name, shown.candidate)
-    st.html(card_html(shown.candidate, shown.opened.result.board))
+    st.html(paper_html(shown.candidate, shown.opened.result.board))
     st.caption("Export has it as a page to print.")
 
 
 def _rate_sheet_tab(shown: _ModelOnScreen) -> None:
     sheet_editor(shown.opened, shown.name, shown.candidate)
-    st.html(rate_sheet_html(shown.candidate.model))
+    st.html(paper_html(shown.candidate, shown.opened.result.board))
     st.caption("Export has it as a page to print.")
 
 
@@ -101,7 +101,8 @@ def _wavelengths_tab(shown: _ModelOnScreen) -> None:
     refitter = shown.opened.handle.refitter()
     wavelengths = _find_wavelengths(shown.opened)
     assert refitter and wavelengths
-    means = shown.opened.cached("mean spectra", lambda: probes.mean_spectra(refitter, wavelengths))
+    words = shown.candidate.model.words
+    means = shown.opened.cached("mean spectra", lambda: probes.mean_spectra(refitter, wavelengths, words))
     show_figure(model_charts.spectra(shown.candidate.model, shown.shown_class, wavelengths, means), small=True)
 
 
@@ -178,6 +179,7 @@ def _show_models(opened: OpenRun) -> None:
         with controls:
             shown_class = pick_class(opened, candidate)
 
+        words_fold(opened)
         _show_tabs(_ModelOnScreen(opened, name, candidate, shown_class))
         show_reversals(opened, candidate.model)
         sizes.fit_ahead(opened, name, choice.chosen_size(opened, name))

@@ -12,11 +12,12 @@ from scipy import ndimage
 from ndt_core.arrays import Floats, Mask
 from ndt_core.decision.refitter import Refitter
 from ndt_core.models.model import Model
+from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.numerals import number
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.views.charts.probes import GRID, Axis, encode_grid
 from ndt_core.views.figure import Figure, Rows, chart, figure
-from ndt_core.views.targets.choice import display_of, display_of_run
+from ndt_core.views.targets.choice import display_of
 from ndt_core.views.targets.display import PaintedCell, Span
 from ndt_core.wording import shorten, unquoted_listing
 
@@ -45,8 +46,8 @@ def boundary(
     across, up = axes
     display = display_of(model.words)
     grid = encode_grid(model, held, across, up)
-    x = _make_channel(alt.X, "x", across)
-    y = _make_channel(alt.Y, "y", up)
+    x = _make_channel(alt.X, "x", across, model.words)
+    y = _make_channel(alt.Y, "y", up, model.words)
 
     # The predictions, as the background.
     cells = display.paint_cells(model.decision_rule, model.form.scores(grid), span, dark)
@@ -75,14 +76,14 @@ def boundary(
     return figure(title, "", alt.layer(*layers, height=280))
 
 
-def held_out_points(refitter: Refitter, across: Axis, up: Axis) -> Rows:
+def held_out_points(refitter: Refitter, across: Axis, up: Axis, words: Vocabulary) -> Rows:
     """Return a sample of the held-out rows, each with its place on the two axes and its true class or value."""
     random = np.random.default_rng(0)
     problem = refitter.held_out.problem
     rows = random.permutation(refitter.held_out.rows)[:_MAX_POINTS]
     xs = across.positions(problem.cells[across.name][rows], random).tolist()
     ys = up.positions(problem.cells[up.name][rows], random).tolist()
-    labels = display_of_run(refitter.plan).true_labels(problem.targets[rows])
+    labels = display_of(words).true_labels(problem.targets[rows])
     return [
         {"x": x, "y": y, "label": label}
         for x, y, label in zip(xs, ys, labels, strict=True)
@@ -90,11 +91,13 @@ def held_out_points(refitter: Refitter, across: Axis, up: Axis) -> Rows:
     ]
 
 
-def held_values(held: Cells) -> str:
+def held_values(held: Cells, words: Vocabulary) -> str:
     """Return a sentence on the columns that are not drawn, or no text if there are none."""
     if not held:
         return ""
-    values = [f"{shorten(name)} = {_cell_text(cells[0])}" for name, cells in held.items()]
+    values = []
+    for name, cells in held.items():
+        values.append(f"{shorten(words.column_label(name))} = {words.level_label(name, _cell_text(cells[0]))}")
     listed = unquoted_listing(values, _MAX_HELD_COLUMNS_NAMED)
     return f"The other columns are held at their median or commonest level: {listed}."
 
@@ -109,16 +112,21 @@ def _cell_text(cell: object) -> str:
     return str(cell)
 
 
-def _make_channel(channel_type: Any, field: str, axis: Axis) -> Any:
+def _make_channel(channel_type: Any, field: str, axis: Axis, words: Vocabulary) -> Any:
     """Return the channel that places a field along an axis. `channel_type` is `alt.X` or `alt.Y`."""
     if axis.levels:
         # A level is drawn at its place among the levels, and an expression turns that place back into its name.
-        name_of_level = f"{json.dumps(axis.levels)}[datum.value]"
+        labels = [words.level_label(axis.name, level) for level in axis.levels]
+        name_of_level = f"{json.dumps(labels)}[datum.value]"
         ticks = alt.Axis(grid=False, values=list(range(len(axis.levels))), labelExpr=name_of_level, labelLimit=90)
     else:
         ticks = alt.Axis(grid=False, tickCount=5)
     scale = alt.Scale(domain=axis.edges[[0, -1]].tolist(), nice=False, zero=False)
-    return channel_type(f"{field}:Q", title=shorten(axis.name, 36), axis=ticks, scale=scale)
+    title = shorten(words.column_label(axis.name), 36)
+    unit = words.own.for_column(axis.name).unit
+    if unit:
+        title += f" ({unit})"
+    return channel_type(f"{field}:Q", title=title, axis=ticks, scale=scale)
 
 
 def _merge_into_strips(cells: list[PaintedCell], across: Axis, up: Axis) -> Rows:

@@ -4,7 +4,7 @@ from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import Candidate
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.views.figure import Figure, figure
-from ndt_core.views.targets.choice import display_of_run
+from ndt_core.views.targets.choice import display_of, display_of_run
 
 
 def diagnostics_heading(board: Scoreboard) -> tuple[str, str]:
@@ -29,7 +29,7 @@ def diagnostics(result: Result, name: str) -> Figure:
     candidate = _find_tested_candidate(result, name)
     tested = [candidate] if candidate else result.board.outcomes[name]
     tables = [model.diagnostics for model in tested]
-    display = display_of_run(result.plan)
+    display = display_of(result.decision.recommended.model.words)
     return figure(diagnostics_title(result, name), display.diagnostics_reading, display.draw_diagnostics(tables))
 
 

@@ -83,7 +83,8 @@ def stability(board: Scoreboard, model: Model) -> Figure:
     """Return a chart of how often the model's contender chose each column."""
     name = model.identity.name
     commonest = column_counts(board, name).most_common(_MAX_COLUMNS_SHOWN)
-    rows = [{"column": column, "share": n_uses / len(board.records)} for column, n_uses in commonest]
+    labels = model.words.column_labels([column for column, _ in commonest])
+    rows = [{"column": labels[column], "share": n_uses / len(board.records)} for column, n_uses in commonest]
 
     x_axis = alt.Axis(format="%", tickCount=5)
     y_axis = alt.Axis(labelExpr=_SHORT_LABEL, labelLimit=220, labelOverlap=False)

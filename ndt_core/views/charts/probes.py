@@ -12,13 +12,14 @@ from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.refitter import Refitter
 from ndt_core.models.condition import Condition
 from ndt_core.models.model import Model
+from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.tables.disclosure import rough_range, rounded_median
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Cells
 from ndt_core.tables.encoding.features import OTHER, Feature
 from ndt_core.tables.infinities import with_stand_ins
 from ndt_core.tables.spectra import Wavelengths
-from ndt_core.views.targets.choice import display_of_run
+from ndt_core.views.targets.choice import display_of
 
 GRID = 72  # the number of cells along the axis of a measurement
 TAIL = 0.005  # the share of the rows at either end that an axis need not reach
@@ -83,10 +84,10 @@ def rows_reaching(refitter: Refitter, candidate: Candidate, which: int, decision
 # Over a spectrum
 
 
-def mean_spectra(refitter: Refitter, spectrum: Wavelengths) -> dict[str, Floats]:
+def mean_spectra(refitter: Refitter, spectrum: Wavelengths, words: Vocabulary) -> dict[str, Floats]:
     """Return the mean spectrum, as the models read it, of each class or of each half of a numeric target."""
     training = refitter.fold.data.train
-    groups, names = display_of_run(refitter.plan).group_rows(training.targets)
+    groups, names = display_of(words).group_rows(training.targets)
     spectra = np.column_stack([training.columns.arrays[name] for name in spectrum.names])
     means = pd.DataFrame(spectra).groupby(groups).mean()
     return {names[int(group)]: mean.to_numpy() for group, mean in means.iterrows()}

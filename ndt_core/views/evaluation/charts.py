@@ -4,6 +4,7 @@ import altair as alt
 
 from ndt_core.models.evaluation.drift import NOTABLE_PSI, Drift
 from ndt_core.models.evaluation.evaluation import Evaluation
+from ndt_core.views.evaluation.words import drift_label
 from ndt_core.views.figure import Figure, chart, figure
 from ndt_core.views.palette import ACCENT, MUTED
 from ndt_core.views.targets.choice import display_of
@@ -31,10 +32,14 @@ def drift_charts(evaluation: Evaluation) -> list[Figure]:
     if evaluation.score_drift:
         drifts.append(evaluation.score_drift)
     # A column that was flagged for its unit may look the same in its wide bins.
-    return [_drift_chart(drift) for drift in drifts if drift.flagged and drift.psi >= NOTABLE_PSI]
+    return [
+        _drift_chart(drift, drift_label(drift, evaluation))
+        for drift in drifts
+        if drift.flagged and drift.psi >= NOTABLE_PSI
+    ]
 
 
-def _drift_chart(drift: Drift) -> Figure:
+def _drift_chart(drift: Drift, label: str) -> Figure:
     """Return a chart of one column, with a bar for training and one for now in each bin."""
     # The bins that changed most are shown, in their own order.
     changes = [abs(now - then) for now, then in zip(drift.now, drift.then, strict=True)]
@@ -64,4 +69,4 @@ def _drift_chart(drift: Drift) -> Figure:
     reading = ""
     if len(shown) < len(drift.bins):
         reading = f"The {len(shown)} groups of values that changed most."
-    return figure(f"{drift.column}, in training and now", reading, bars)
+    return figure(f"{label}, in training and now", reading, bars)

@@ -26,7 +26,6 @@ NO_JUDGEMENT = "These figures report what the model does. They do not say whethe
 _AUC_IN_PART = 0.6
 _AUC_WELL = 0.75
 _AUC_ALMOST_SURELY = 0.9
-_MAX_PROXIES_NAMED = 3
 
 # A chart's height for each group, in pixels.
 _GROUP_PADDING = 14
@@ -54,9 +53,17 @@ class GroupView:
         """Return a view for each column's results."""
         return [cls(results, words, metric, n_columns=len(breakdowns)) for results in breakdowns]
 
+    @property
+    def label(self) -> str:
+        """How the column reads."""
+        return self.words.column_label(self.breakdown.column)
+
+    def _group_label(self, level: str) -> str:
+        return self.words.level_label(self.breakdown.column, level)
+
     def sentences(self) -> list[str]:
         """Return a sentence on the largest gap between two groups, and one on the model's proxies for the column."""
-        column = self.breakdown.column
+        column = self.label
         if len(self.breakdown.comparable_groups) < 2:
             return [f"{column} has no two groups of {ENOUGH_ROWS} rows that the model has not learnt from."]
 
@@ -66,10 +73,10 @@ class GroupView:
         else:
             gap_sentence = f"No gap between the groups of {column} is beyond chance. With few rows, one may go unseen."
 
-        reads = "reads" if column in self.words.encoder.by_name else "does not read"
+        reads = "reads" if self.breakdown.column in self.words.encoder.by_name else "does not read"
         proxy_sentence = f"The model {reads} {column}."
         if self.breakdown.proxy:
-            proxy_sentence += f" {_describe_proxy(self.breakdown.proxy)}"
+            proxy_sentence += f" {_describe_proxy(self.breakdown.proxy, self.words)}"
         return [gap_sentence, proxy_sentence]
 
     def table(self) -> TitledTable:
@@ -77,7 +84,7 @@ class GroupView:
         styles = self._measure_styles()
         rows = []
         for group in self.breakdown.groups:
-            row = {"Group": group.level, "Rows": f"{group.rows:,}"}
+            row = {"Group": self._group_label(group.level), "Rows": f"{group.rows:,}"}
             for name, style in styles.items():
                 row[style.title] = estimate_text(group.measures.get(name), style.write)
             rows.append(row)
@@ -85,7 +92,9 @@ class GroupView:
         reading = ["Rows that the model did not learn from, with 90% intervals."]
         event = self._event_label()
         if event:
-            reading.append(f"An event is a row whose {self.words.target} is {event}, and to act is to predict one.")
+            reading.append(
+                f"An event is a row whose {self.words.target_label} is {event}, and to act is to predict one."
+            )
             reading.append("False alarms are the share of the other rows that is acted on.")
         if "bias" in styles:
             reading.append("Bias is the mean predicted less the mean actual.")
@@ -94,7 +103,7 @@ class GroupView:
         if self.breakdown.unshown:
             left_out = count(self.breakdown.unshown, "row")
             reading.append(f"Left out are {left_out}, as no group of under {FEWEST_SHOWN} is shown.")
-        return TitledTable(f"Results by {self.breakdown.column}", " ".join(reading), pd.DataFrame(rows))
+        return TitledTable(f"Results by {self.label}", " ".join(reading), pd.DataFrame(rows))
 
     def figure(self) -> Figure | None:
         """Return a chart of each group's intervals, or None if no group has any measure."""
@@ -107,7 +116,8 @@ class GroupView:
             for name, style in styles.items():
                 estimate = group.measures.get(name)
                 if estimate:
-                    labels = {"group": group.level, "what": style.title, "text": estimate.text(style.write)}
+                    level = self._group_label(group.level)
+                    labels = {"group": level, "what": style.title, "text": estimate.text(style.write)}
                     rows.append({**labels, **estimate.as_json()})
 
         titles = [style.title for style in styles.values()]
@@ -115,11 +125,11 @@ class GroupView:
         intervals = _draw_intervals(rows, titles, len(self.breakdown.groups), number_format)
         subject = " and ".join([titles[0], *(title.lower() for title in titles[1:])])
         reading = "Each line is a 90% interval. Where two overlap much, the groups may well be alike."
-        return figure(f"{subject}, by {self.breakdown.column}", reading, intervals)
+        return figure(f"{subject}, by {self.label}", reading, intervals)
 
     def _event_label(self) -> str:
         """Return the class that is acted on, or an empty text if there is none."""
-        rule = self.words.decision_rule
+        rule = self.words.worded_rule
         event = rule.acted_on_class()
         return "" if event is None else rule.classes[event]
 
@@ -150,16 +160,16 @@ class GroupView:
 
     def _describe_gap(self, gap: GroupGap) -> str:
         write = self._measure_styles()[gap.measure].write
-        high = f"{write(gap.high.measures[gap.measure].mean)} for {quote(gap.high.level)}"
-        low = f"{write(gap.low.measures[gap.measure].mean)} for {quote(gap.low.level)}"
+        high = f"{write(gap.high.measures[gap.measure].mean)} for {quote(self._group_label(gap.high.level))}"
+        low = f"{write(gap.low.measures[gap.measure].mean)} for {quote(self._group_label(gap.low.level))}"
         return (
             f"{self._describe_measure(gap.measure)} is {high}, and {low}. "
-            f"That is the largest gap by {self.breakdown.column} that is beyond chance."
+            f"That is the largest gap by {self.label} that is beyond chance."
         )
 
     def _describe_measure(self, measure: str) -> str:
         """Return the words that begin a sentence about a gap in this measure."""
-        target = self.words.target
+        target = self.words.target_label
         event = self._event_label()
         if measure == "false_alarms":
             return f"Of the rows whose {target} is not {event}, the share that is acted on all the same"
@@ -170,7 +180,7 @@ class GroupView:
         if measure == "bias" and event:
             return f"The mean predicted chance of {event} less the actual one, in points,"
         if measure == "bias":
-            return f"The mean predicted {self.words.decision_rule.predicted(target)} less the actual one"
+            return f"The mean predicted {self.words.worded_rule.predicted(target)} less the actual one"
         return f"The {TITLES[self.metric]}"
 
 
@@ -186,7 +196,7 @@ def groups_text(views: Sequence[GroupView]) -> list[str]:
     return blocks
 
 
-def _describe_proxy(proxy: Proxy) -> str:
+def _describe_proxy(proxy: Proxy, words: Vocabulary) -> str:
     """Say how well the other columns that a model reads tell the groups apart."""
     if not proxy.through and proxy.auc < _AUC_IN_PART:
         return "The columns that it reads besides hardly tell these groups apart."
@@ -198,10 +208,11 @@ def _describe_proxy(proxy: Proxy) -> str:
     else:
         how = "in part"
     if proxy.through:
-        how += f", above all through {listing(proxy.through, _MAX_PROXIES_NAMED)}"
+        labels = list(words.column_labels(proxy.through).values())
+        how += f", above all through {listing(labels, len(labels))}"
     return (
-        f"The columns that it reads besides tell these groups apart {how}: they rank a member "
-        f"above another row {proxy.auc:.0%} of the time, where chance gives 50%."
+        f"The columns that it reads besides tell these groups apart {how}. Given one row from a group and one from "
+        f"outside it, they tell which is which {proxy.auc:.0%} of the time, where a guess gets 50%."
     )
 
 

@@ -10,7 +10,7 @@ from ndt_core.models.evaluation.rule_rates import RuleRate
 from ndt_core.numerals import percent
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.scores import TITLES
-from ndt_core.views.evaluation.words import metric_value_text
+from ndt_core.views.evaluation.words import drift_label, metric_value_text
 from ndt_core.views.targets.choice import display_of
 from ndt_core.wording import TitledTable, capital, count, quote
 
@@ -54,7 +54,7 @@ def drift_table(evaluation: Evaluation) -> TitledTable | None:
         drifts.append(evaluation.score_drift)
     rows = [
         {
-            "Column": drift.column,
+            "Column": drift_label(drift, evaluation),
             "Drifted": "yes" if drift.flagged else "no",
             "PSI": f"{drift.psi:.2f}",
             "Largest change": drift.largest_change,
@@ -94,6 +94,7 @@ def rules_table(evaluation: Evaluation) -> TitledTable | None:
     outcome = ""
     if evaluation.labelled:
         label = None if follows_several_classes else evaluation.rules[0].label
+        label = label and evaluation.words.class_label(label)
         outcome = f", and {display_of(evaluation.words).describe_outcome(label)}"
     reading = f"The share of the rows that each rule fits{outcome}."
     if evaluation.training:
@@ -105,7 +106,7 @@ def _rule_row(rate: RuleRate, evaluation: Evaluation, names_class: bool) -> dict
     """Return one rule's cells, by the titles of their columns."""
     row = {"Rule": f"{rate.rule}. {rate.when}"}
     if names_class:
-        row["Class"] = rate.label or ""
+        row["Class"] = evaluation.words.class_label(rate.label or "")
     if rate.share_then is not None:
         row["Rows then"] = percent(rate.share_then)
     row["Rows now"] = percent(rate.share_now)

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from ndt_core.models.evaluation.drift import Drift
 from ndt_core.models.evaluation.evaluation import Evaluation
 from ndt_core.models.evaluation.rule_rates import RuleRate
 from ndt_core.models.evaluation.subgroups import is_clearly_above
@@ -31,6 +32,13 @@ def metric_value_text(metric: str, value: float) -> str:
     return score_text(metric, value)
 
 
+def drift_label(drift: Drift, evaluation: Evaluation) -> str:
+    """Return how a drift's column reads. The drift of the model's own result has words in place of a column."""
+    if drift is evaluation.score_drift:
+        return drift.column
+    return evaluation.words.column_label(drift.column)
+
+
 def needs_attention(evaluation: Evaluation) -> bool:
     """Tell whether the evaluation should be shown as a warning."""
     if evaluation.alarms or _find_undefined_metric(evaluation) or _name_change(evaluation):
@@ -43,7 +51,8 @@ def needs_attention(evaluation: Evaluation) -> bool:
 def headline(evaluation: Evaluation) -> str:
     """Return the evaluation's finding in one line."""
     if evaluation.unknown_labels:
-        return f"{evaluation.words.target} has a label that the model does not know, so its promise cannot be checked"
+        target = evaluation.words.target_label
+        return f"{target} has a label that the model does not know, so its promise cannot be checked"
 
     standing = _compare_with_promise(evaluation)
     change = _name_change(evaluation)
@@ -89,7 +98,7 @@ def paragraphs(evaluation: Evaluation, with_cells: bool = True) -> list[str]:
 
 
 def _list_drifted_columns(evaluation: Evaluation) -> list[str]:
-    return [drift.column for drift in evaluation.drift if drift.flagged]
+    return [drift_label(drift, evaluation) for drift in evaluation.drift if drift.flagged]
 
 
 def _list_changed_rules(evaluation: Evaluation) -> list[RuleRate]:
@@ -133,7 +142,7 @@ def _name_failed_outcome(evaluation: Evaluation) -> str:
         stated = number(outcome.stated, _MEAN_DIGITS)
         observed = number(outcome.observed, _MEAN_DIGITS)
         return f"predictions no longer hold: they average {stated}, and the true mean is {observed}"
-    label = quote(outcome.label)
+    label = quote(evaluation.words.class_label(outcome.label))
     return f"chances no longer hold: it states {percent(outcome.stated)} {label}, and {percent(outcome.observed)} are"
 
 
@@ -186,7 +195,7 @@ def _describe_decision(evaluation: Evaluation) -> str:
     if not evaluation.decision:
         return ""
     shares = {name: share.text(percent) for name, share in evaluation.decision.items()}
-    return evaluation.words.decision_rule.shares_sentence(shares)
+    return evaluation.words.worded_rule.shares_sentence(shares)
 
 
 def _describe_outcome(evaluation: Evaluation) -> str:
@@ -198,7 +207,7 @@ def _describe_outcome(evaluation: Evaluation) -> str:
         side = "low" if outcome.stated < outcome.observed else "high"
         subject = "The predictions are"
         if outcome.label is not None:
-            subject = f"The chances of {quote(outcome.label)} are"
+            subject = f"The chances of {quote(evaluation.words.class_label(outcome.label))} are"
         return (
             f"{subject} too {side} on average, by more than chance explains. Unless these rows were picked by their "
             "outcome, run the analysis again on recent rows."
@@ -206,7 +215,7 @@ def _describe_outcome(evaluation: Evaluation) -> str:
     if outcome.label is None:
         stated = number(outcome.stated, _MEAN_DIGITS)
         return f"The predictions average {stated}, and the true mean is {number(outcome.observed, _MEAN_DIGITS)}."
-    label = quote(outcome.label)
+    label = quote(evaluation.words.class_label(outcome.label))
     return f"The model states that {percent(outcome.stated)} are {label}, and {percent(outcome.observed)} are."
 
 

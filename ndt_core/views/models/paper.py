@@ -7,13 +7,22 @@ from ndt_core.models.model import Model
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.views.models.card import card_html, scorecard_html
 from ndt_core.views.models.rate_sheet import rate_sheet_html
+from ndt_core.views.templating import render
 
 
 def paper_html(candidate: Candidate, board: Scoreboard) -> Markup:
-    """Return one of a run's cards or rate sheets."""
-    if candidate.model.description.layout == "rate_sheet":
-        return rate_sheet_html(candidate.model)
-    return card_html(candidate, board)
+    """Return one of a run's cards or rate sheets for the analyst, who is also told how it was edited."""
+    model = candidate.model
+    if model.description.layout == "rate_sheet":
+        return rate_sheet_html(model) + _edit_log_html(model)
+    return card_html(candidate, board) + _edit_log_html(model)
+
+
+def _edit_log_html(model: Model) -> Markup:
+    if not model.edit_log:
+        return Markup()
+    opening, *edits = model.edit_log
+    return Markup(render("edit_log.html", opening=opening, edits=[model.words.relabel(edit) for edit in edits]))
 
 
 def bare_paper_html(model: Model) -> Markup:

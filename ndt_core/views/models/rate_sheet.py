@@ -1,6 +1,6 @@
 """A rate sheet as HTML, with a worked example and the range of its predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -100,11 +100,11 @@ def _example_row(model: Model, worded_lines: Sequence[WordedLine], shares: _Shar
     return Columns(inputs, {name: np.array([cell]) for name, cell in cells.items()}, 1)
 
 
-def _range_rows(rule: NumberRule) -> list[tuple[str, str]]:
+def _range_rows(rule: NumberRule, with_unit: Callable[[str], str]) -> list[tuple[str, str]]:
     """Return each band of predictions with what its range adds, or nothing for a model that has no ranges."""
     if not any(rule.below) and not any(rule.above):
         return []
-    ends = ["", *(number(edge, _RANGE_DIGITS) for edge in rule.edges), ""]
+    ends = ["", *(with_unit(number(edge, _RANGE_DIGITS)) for edge in rule.edges), ""]
     rows = []
     for (low, high), below, above in zip(pairwise(ends), rule.below, rule.above, strict=True):
         if low and high:
@@ -113,7 +113,8 @@ def _range_rows(rule: NumberRule) -> list[tuple[str, str]]:
             band = f"over {low}" if low else f"up to {high}"
         else:
             band = "any"
-        rows.append((band, f"{signed(below, _RANGE_DIGITS)} to {signed(above, _RANGE_DIGITS)}"))
+        reach = " to ".join(with_unit(signed(end, _RANGE_DIGITS)) for end in (below, above))
+        rows.append((band, reach))
     return rows
 
 
@@ -136,23 +137,25 @@ def rate_sheet_html(model: Model, with_remarks: bool = True) -> Markup:
     lines = zip(model.description.rate_lines, wording.worded_lines, strict=True)
     parts_by_line = [_printed_parts(line, worded, shares) for line, worded in lines]
     remarks = model.notes if with_remarks else ()
+    n_title_rows = 2 if model.words.title else 0
     example = _example_row(model, wording.worded_lines, shares)
     worked = wording.work_out(example)
     (scores,) = model.form.scores(example)
-    low, high = rule.ranges(scores)
+    example_ends = [wording.in_target_unit(number(float(end), _RANGE_DIGITS)) for end in rule.ranges(scores)]
 
     html = render(
         "rate_sheet.html",
+        title=model.words.title,
         target=model.predicted,
         wording=wording,
         lines=list(zip(wording.worded_lines, parts_by_line, strict=True)),
-        print_size=_print_size(parts_by_line, len(remarks)),
+        print_size=_print_size(parts_by_line, len(remarks) + n_title_rows),
         has_shares=model.training is not None,
         worked=worked,
         total=wording.total_text(worked),
         is_raised_to_zero=bool(rule.predict(scores) != scores[0]),
-        ranges=_range_rows(rule),
-        example_range=f"{number(float(low), _RANGE_DIGITS)} and {number(float(high), _RANGE_DIGITS)}",
+        ranges=_range_rows(rule, wording.in_target_unit),
+        example_range=" and ".join(example_ends),
         remarks=remarks,
         percent=percent,
         short=model.words.abbreviate,
@@ -163,5 +166,10 @@ def rate_sheet_html(model: Model, with_remarks: bool = True) -> Markup:
 def rate_sheet_page(model: Model) -> str:
     """Return a rate sheet as a file of its own, to be printed on A4."""
     return render(
-        "scorecard_page.html", kind="Rate sheet", target=model.predicted, card=rate_sheet_html(model), is_long=False
+        "scorecard_page.html",
+        kind="Rate sheet",
+        title=model.words.title,
+        target=model.predicted,
+        card=rate_sheet_html(model),
+        is_long=False,
     )

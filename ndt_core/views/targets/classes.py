@@ -147,7 +147,7 @@ class ClassDisplay(TargetDisplay):
         names = self.classes
         if len(model.description.trees) > 1:  # Each tree sets one class against the rest.
             labels = (targets == which).astype(np.intp)
-            names = model.decision_rule.directions(self.target, which)
+            names = model.words.worded_rule.directions(self.target, which)
 
         counts = Counter(zip(places.tolist(), labels.tolist(), strict=True))
         rows = [

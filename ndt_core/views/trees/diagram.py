@@ -91,7 +91,7 @@ def _added_boxes(model: Model, which: int) -> dict[int, Box]:
     """Return a box for each value of an ADTree, by its node."""
     tree = model.description.trees[which]
     values = shown_values(tree, model.decision_rule)
-    against, towards = model.decision_rule.directions(model.target, which)
+    against, towards = model.words.worded_rule.directions(model.words.target_label, which)
     # The root of a number is its starting value, which is no step and sets no scale.
     steps = values if model.classes else values[1:]
     largest = float(np.abs(steps).max(initial=0)) or 1
@@ -142,6 +142,10 @@ def _leaf_boxes(candidate: Candidate) -> dict[int, Box]:
     return value_boxes
 
 
+def _class_words(model: Model, place: int) -> str:
+    return named_class(model.words.target_label, model.words.class_labels[place])
+
+
 def _class_leaf(model: Model, key: str, scores: Floats, tally: list[int]) -> Box:
     """Return a leaf that names its class. Its colour is as strong as that class's share is above an even one."""
     label = int(model.decision_rule.choose(scores))
@@ -150,7 +154,7 @@ def _class_leaf(model: Model, key: str, scores: Floats, tally: list[int]) -> Box
     return Box(
         key,
         heading="",
-        parts=[named_class(model.target, model.classes[label])],
+        parts=[_class_words(model, label)],
         note=f"{share:.0%} of {count(sum(tally), 'row')}",
         colour=class_colours(len(tally))[label],
         strength=max(share - even_share, 0) / (1 - even_share),
@@ -163,8 +167,8 @@ def _event_leaf(model: Model, key: str, scores: Floats, tally: list[int], event:
     chance = float(model.decision_rule.probabilities(scores)[event])
     return Box(
         key,
-        heading=f"{percent(chance)} {model.classes[event]}",
-        parts=[model.decision_rule.action(scores) or named_class(model.target, model.classes[label])],
+        heading=f"{percent(chance)} {model.words.class_labels[event]}",
+        parts=[model.words.worded_rule.action(scores) or _class_words(model, label)],
         note=count(sum(tally), "row"),
         colour=ACCENT if label == event else CONTRAST,
         strength=chance if label == event else 0,
@@ -181,11 +185,11 @@ def lit_boxes(tree: RuleTree, nodes: Sequence[int]) -> set[str]:
 
 
 def legend(model: Model) -> str:
-    """Say how to read a model's drawing, with any cut-off."""
+    """Say how to read a model's drawing, with any title and cut-off."""
     if model.description.layout == "leaf_tree":
         sentences = [
             "Start at the left and follow the answers to one leaf.",
-            model.decision_rule.leaf_sentence(model.target),
+            model.words.worded_rule.leaf_sentence(model.words.target_label),
             merged_note(model.description.trees[0], model.decision_rule),
         ]
     else:
@@ -193,10 +197,13 @@ def legend(model: Model) -> str:
         sentences = [
             f"From each coloured node, answer every decision that hangs from it, and {rule.combine} the values "
             "that you pass.",
-            rule.sum_sentence(model.target),
+            rule.sum_sentence(model.words.target_label),
         ]
         if _has_flag_in_a_sum(model):
             sentences.append("In a sum, a term in [brackets] is 1 if true and 0 if not.")
+    if model.words.title:
+        sentences.insert(0, f"{model.words.title.removesuffix('.')}.")
+    sentences += model.words.pool_notes()
     return " ".join(sentence for sentence in sentences if sentence)
 
 

@@ -25,7 +25,7 @@ _MOST_RANKED = 40  # columns among which the reasons are found, as each is compa
 def rule_in_words(model: Model, rule_number: Sql) -> Sql:
     """Return the words of the rule of a tree that a row meets."""
     # A new row may have a gap in any column, so no column counts as complete.
-    rules = wording_of(model.description, replace(model.words, complete=frozenset())).rules()
+    rules = wording_of(model.description, replace(model.reason_words, complete=frozenset())).rules()
     return sql.case([(rule.number, rule.when) for rule in rules], subject=rule_number)
 
 
@@ -49,7 +49,8 @@ def ranked_columns(steps: Steps, table: CleanTable, terms: TermSql, model: Model
         pushes = _pushes_of_adtree(terms, description, decision_rule)
     if not pushes:
         return {}
-    return _rank(steps, prediction_sql(steps, table, model).pushes_towards(prediction, pushes))
+    by_name = prediction_sql(steps, table, model).pushes_towards(prediction, pushes)
+    return _rank(steps, {model.reason_words.column_label(name): push for name, push in by_name.items()})
 
 
 def _pushes_of_card(terms: TermSql, description: Description) -> Pushes:
