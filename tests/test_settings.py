@@ -77,6 +77,7 @@ EXAMPLES = {
     "refit_all": {"refit_all": True},
     "questions": {"questions": 4},
     "test": {"test": "later.csv"},
+    "words": {"words": {"title": "Loans", "columns": {"a": {"label": "Age"}}}},
 }
 READING = {
     "separator": "\t",
@@ -134,6 +135,7 @@ def test_it_comes_back_from_its_flag(setting, odd_result, tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     for name, file in RULES_FILES.items():
         (tmp_path / file).write_text(getattr(request.choices, name) or "")
+    (tmp_path / "words.toml").write_text('title = "Loans"\n[columns.a]\nlabel = "Age"\n')
     study = replace(odd_result.study, plan=replace(odd_result.plan, settings=request.settings))
     decision = replace(odd_result.decision, choices=request.choices)
     assert parsed(replace(odd_result, study=study, decision=decision))[0] == request

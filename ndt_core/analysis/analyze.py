@@ -82,6 +82,7 @@ def analyze(
     by: Iterable[str] = (),
     test: pd.DataFrame | str | os.PathLike[str] | None = None,
     suggest: bool = False,
+    words: str | os.PathLike[str] | dict[str, Any] | None = None,
 ) -> Result:
     """Ask whether plain rules are enough to predict `target`.
 
@@ -184,6 +185,9 @@ def analyze(
     suggest : bool, default=False
         Look for ratios, sums, differences, products and spans of days that would make the scorecard better or shorter.
         The summary lists them under "suggestions", and `derive` takes them.
+    words : str, path-like or dict, optional
+        A words file, its text, or a dictionary with its keys: a title, a currency, and labels for the actions, classes,
+        columns and levels. They change what a person reads, and no prediction. docs/words.md has the keys.
 
     Returns
     -------

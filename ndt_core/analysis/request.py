@@ -43,7 +43,7 @@ def _test_file_from(source: object) -> HoldoutFile | None:
 class Request:
     settings: Settings  # what shapes the study
     choices: Choices  # what shapes the decision
-    files: tuple[str, ...] = field(default=(), compare=False)  # the rules files, as they were named
+    files: tuple[str, ...] = field(default=(), compare=False)  # the rules and words files, as they were named
     test_source: Any = field(default=None, compare=False)  # the path or the frame that `choices.test` names
 
     @classmethod
@@ -63,4 +63,9 @@ class Request:
 
             texts[name] = rules_from(file)
         choices = replace(choices, margin=float(choices.margin), test=_test_file_from(keywords["test"]), **texts)
+        if keywords["words"] is not None:
+            from ndt_core.models.words.words_file import words_from
+
+            choices = replace(choices, words=words_from(keywords["words"]))
+            files["words"] = keywords["words"]
         return cls(settings, choices, tuple(str(file) for file in files.values()), keywords["test"])

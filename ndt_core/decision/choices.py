@@ -6,6 +6,7 @@ from typing import Any
 
 from ndt_core.decision.goal import Goal
 from ndt_core.errors import InputError
+from ndt_core.models.words.own_words import OwnWords
 from ndt_core.setting import setting
 from ndt_core.study.holdout.file import HoldoutFile
 
@@ -46,6 +47,7 @@ class Choices:
     suggest: bool = setting(False, "Look for formulas that would make the scorecard better or shorter.")
     margin: float = setting(MARGIN, "The smallest gain worth having; 0.02 is 2 points.")
     test: HoldoutFile | None = setting(None, "Judge the final models on this file's rows.", kind=str, metavar="FILE")
+    words: OwnWords | None = setting(None, "Your title, actions, labels and units.", kind=str, metavar="FILE.toml")
 
     @property
     def for_fitting(self) -> "Choices":

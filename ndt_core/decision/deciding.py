@@ -9,6 +9,7 @@ from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.leaf_losses import leaf_losses
+from ndt_core.decision.naming import checked_words
 from ndt_core.decision.own.edited import check_edit, edited_candidate
 from ndt_core.decision.own.policy import check_policy, policy_candidate
 from ndt_core.decision.recommending import at_margin, with_recommendation
@@ -17,6 +18,7 @@ from ndt_core.decision.reliance import Reliance, columns_leant_on
 from ndt_core.decision.sizing import ByFamily, sized_by_goal, sized_by_score
 from ndt_core.decision.subgroups import group_columns, subgroups_of
 from ndt_core.decision.suggesting import check_suggesting, suggestions_for
+from ndt_core.decision.words_in_use import with_words
 from ndt_core.errors import InputError
 from ndt_core.parallel.threads import side_by_side
 from ndt_core.study.holdout.rows import Holdout
@@ -39,7 +41,7 @@ def check_choices(problem: Problem, choices: Choices, holdout: Holdout | None = 
         holdout.require(group_columns(problem, choices.by))
     if choices.edit:
         check_edit(problem, choices.edit, choices)
-    return choices
+    return replace(choices, words=checked_words(problem, choices.words))
 
 
 def _checked_but_for_rules(problem: Problem, choices: Choices) -> Choices:
@@ -97,7 +99,7 @@ def decide(study: Study, refitter: Refitter, choices: Choices, earlier: Decision
     # Last the results by group. Every candidate gets them, so that another margin needs no rows.
     candidates = [_with_subgroups(refitter, candidate, choices) for candidate in (*decision.candidates, *own)]
     suggestions = suggestions_for(refitter, choices, earlier)
-    return replace(decision, candidates=tuple(candidates), suggestions=suggestions)
+    return with_words(replace(decision, candidates=tuple(candidates), suggestions=suggestions), choices.words)
 
 
 def _in_one_list(by_family: ByFamily) -> tuple[Candidate, ...]:

@@ -11,9 +11,11 @@ from ndt_core.decision.acting import as_chosen
 from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.choices import MARGIN, Choices
 from ndt_core.decision.decision import Decision
+from ndt_core.decision.naming import checked_words
 from ndt_core.decision.own.edited import check_edit
 from ndt_core.decision.own.policy import check_policy
 from ndt_core.decision.refitter import Refitter
+from ndt_core.decision.words_in_use import in_words
 from ndt_core.errors import InputError, StoreError
 from ndt_core.models.family import Family
 from ndt_core.notices import without_cells
@@ -179,7 +181,8 @@ class RunHandle:
                 "a new run from it."
             )
         candidate = refitter.refit(family, step)
-        return as_chosen(refitter, family, candidate, self.run().choices)
+        choices = self.run().choices
+        return in_words(as_chosen(refitter, family, candidate, choices), choices.words)
 
     # What needs the right to rows
 
@@ -233,13 +236,15 @@ class RunHandle:
         changes_more_than_margin = replace(choices, margin=run.margin) != run.choices
         if changes_more_than_margin and not run.has_rows:
             raise InputError("This run was imported without its rows, so only its margin can be changed.")
-        if run.has_rows and (changes.get("policy") or changes.get("edit")):
+        if run.has_rows and (changes.get("policy") or changes.get("edit") or changes.get("words")):
             refitter = self.refitter()
             assert refitter is not None
             if changes.get("policy"):
                 check_policy(refitter.problem, changes["policy"], choices.goal, refitter.holdout)
             if changes.get("edit"):
                 check_edit(refitter.problem, changes["edit"], choices)
+            if changes.get("words"):
+                choices = replace(choices, words=checked_words(refitter.problem, changes["words"]))
         return choices
 
     def relaunch(self, **changes: Any) -> Run:

@@ -16,6 +16,7 @@ from ndt_core.decision.deciding import decide
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.recommending import at_margin
 from ndt_core.decision.refitter import Refitter
+from ndt_core.decision.words_in_use import with_words
 from ndt_core.runs.codec import decode, decode_content, refusing_damage
 from ndt_core.runs.database import Database
 from ndt_core.runs.jobs.job import Job
@@ -99,10 +100,10 @@ class JobDecisions:
         """Return the decision for other choices, with as much of the `current` one as still holds. Nothing is kept."""
         if choices == self.first.choices:
             return self.first
-        only_margin_differs = replace(current.choices, margin=choices.margin) == choices
-        refitter = None if only_margin_differs else get_refitter()
+        needs_no_rows = replace(current.choices, margin=choices.margin, words=choices.words) == choices
+        refitter = None if needs_no_rows else get_refitter()
         if refitter is None:
-            return at_margin(self.study, current, choices.margin)
+            return with_words(at_margin(self.study, current, choices.margin), choices.words)
         # The job's own models have seen no goal, and no held-out row, so other sizes start from those.
         earlier = current if current.choices.for_fitting == choices.for_fitting else self.first
         return decide(self.study, refitter, choices, earlier)

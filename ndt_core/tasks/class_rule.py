@@ -12,7 +12,7 @@ from ndt_core.numerals import number, percent, signed
 from ndt_core.tasks.class_metrics import CalibrationBin, calibration, highest_score
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate, mean_of, of_rows, share_of
-from ndt_core.wording import quote
+from ndt_core.wording import capital, quote
 
 _DECIMALS_SHOWN = 2  # of a value that is added to the log-odds
 _LONGEST_BARE_LABEL = 5  # letters. A label no longer than this does not say what it is about.
@@ -110,7 +110,7 @@ class ClassRule(DecisionRule):
     def action(self, scores: Floats) -> str:
         if not self._has_cutoff:
             return ""
-        return "act" if self.choose(scores) == self.event else "leave"
+        return self.actions.act if self.choose(scores) == self.event else self.actions.leave
 
     # Checking
 
@@ -255,7 +255,8 @@ class ClassRule(DecisionRule):
         if self.event is None or self.cutoff is None:
             return ""
         event = self.classes[self.event]
-        return f"Act where the chance of {event} is at least the cut-off, {number(100 * self.cutoff, 3)}%."
+        act = capital(self.actions.act)
+        return f"{act} where the chance of {event} is at least the cut-off, {number(100 * self.cutoff, 3)}%."
 
     def leaf_sentence(self, target: str) -> str:
         if self.event is not None:
@@ -284,7 +285,7 @@ class ClassRule(DecisionRule):
         action = self.action(scores)
         if self.event is not None and action:
             chance = f"the chance of {self.classes[self.event]} is {percent(probabilities[self.event])}"
-            return f"{action.capitalize()}: {chance}", f"Predicted: {self.classes[chosen]}. {self.cutoff_sentence()}"
+            return f"{capital(action)}: {chance}", f"Predicted: {self.classes[chosen]}. {self.cutoff_sentence()}"
 
         headline = f"Predicted: {self.classes[chosen]}, with a probability of {percent(probabilities[chosen])}"
         likeliest = int(probabilities.argmax())

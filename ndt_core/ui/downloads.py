@@ -89,6 +89,15 @@ def download(label: str, file_name: str, make: MakeFile, key: str = "", **option
             press.start()
 
 
+def rerun_if_pressed() -> None:
+    """Rerun the whole page if a download has just been pressed. A fragment that has one calls this last.
+
+    The files are handed over by the shell, which a fragment's own rerun leaves out.
+    """
+    if any(st.session_state.get(press.button_key) for press in _presses()):
+        st.rerun()
+
+
 def _wait_for_file(press: _Press) -> None:
     """Wait until the file of a press is made or has failed, and tell the visitor if that takes a while."""
     making = press.start()

@@ -57,8 +57,8 @@ class _ClassPages(TargetPages):
     def directed_class(self, model: Model, settings: Settings) -> str:
         # All of a run's directions are for one class. The first is for the class that the model is shown towards.
         if settings.has_directions:
-            return model.classes[event_of(settings, model.classes)]
-        return model.classes[model.decision_rule.favoured(model.decision_rule.event or 0)]
+            return model.words.class_labels[event_of(settings, model.classes)]
+        return model.words.class_labels[model.decision_rule.favoured(model.decision_rule.event or 0)]
 
     def directed_quantity(self, model: Model, settings: Settings) -> str:
         return f"the chance of {self.directed_class(model, settings)}"

@@ -151,7 +151,7 @@ def test_leaves_that_say_the_same_are_merged_unless_there_is_an_event():
     ]
     assert "shown as one" in Model("churn", ENCODER, rules, plain).rules()
     outcomes = [rule.outcome for rule in Model("churn", ENCODER, rules, acting).wording.rules()]
-    assert outcomes == ["80% chance of go, act", "40% chance of go, act", "10% chance of go, leave"]
+    assert outcomes == ["80% chance of go, flag", "40% chance of go, flag", "10% chance of go, do not flag"]
     text = Model("churn", ENCODER, rules, acting).rules()
     assert "30%" in text and "shown as one" not in text
 

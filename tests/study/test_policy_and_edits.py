@@ -131,7 +131,7 @@ def test_an_edits_cost_and_promise_are_those_of_the_held_out_rows_and_the_cutoff
         "mean"
     ] == pytest.approx(after)
     assert 0.2 < (model.predict(FRAME.drop(held_out.index)) == "bad").mean() <= 0.3
-    assert "Removed the question on income." in found["edits"] and "Removed the question on income." in model.rules()
+    assert "Removed the question on income." in found["edits"] and "Removed" not in model.rules()
     again = read_run_file(write_run_file("x", result, None)).result
     assert again.summary() == result.summary() and again.model("edited").to_json() == model.to_json()
     assert all(words in report_html(again, "x") for words in ("the edits cost", "--edit edited.rules"))

@@ -68,5 +68,10 @@ def test_no_press_is_lost_after_a_slider_a_reconnection_or_beside_a_watching_tab
         for _ in range(3):
             assert b"<svg" in save(page, "SVG", tmp_path / "tree.svg").read_bytes()
 
-        assert len(downloads) == 7, downloads
+        # On Trees the buttons are in a fragment, whose rerun leaves out the shell that hands files over.
+        page.goto(f"{server.url}/trees?run={run.link}&model=tree")
+        page.get_by_role("tab", name="Export").click()
+        assert b"Rules for" in save(page, "Rules as text", tmp_path / "tree.txt").read_bytes()
+
+        assert len(downloads) == 8, downloads
         assert page.faults == []

@@ -123,7 +123,7 @@ def test_leaves_are_merged_and_with_an_event_give_its_rate_and_the_action():
         down, up = final.support[0][int(box.key[1:])]
         rate = float(re.fullmatch(r"(\S+)% down", box.heading)[1]) / 100
         assert rate == pytest.approx(down / (down + up), abs=0.01 + 0.5 / (down + up))
-        assert box.parts == ["act" if rate >= 0.3 else "leave"]
+        assert box.parts == ["flag" if rate >= 0.3 else "do not flag"]
     assert "cut-off, 30%" in words_in(files_by_ending(final)[".svg"]())
 
 
@@ -198,7 +198,7 @@ def test_a_regression_is_shown_in_the_targets_units(costs):
     assert model_charts.reliability(replace(final, held_out={})) is None
 
     axes = [probes.axis_for(costs, name) for name in "ab"]
-    points = boundaries.held_out_points(costs, *axes)
+    points = boundaries.held_out_points(costs, *axes, final.model.words)
     surface = boundaries.boundary("", final.model, probes.typical_row(costs), axes, points, True, (15e3, 35e3))
     alt.Root.validate(surface.spec | {"datasets": {}})
     strips = [row for rows in surface.spec["datasets"].values() for row in rows if "x2" in row]
@@ -232,7 +232,8 @@ def test_the_chosen_wavelengths_are_marked_on_each_classes_mean_spectrum():
     values[:, 15] += 5 * labels
     refitter = refitter_for(pd.DataFrame(values, columns=[f"nm_{900 + 10 * n}" for n in range(24)]).assign(y=labels))
     spectrum = refitter.problem.wavelengths
-    figure = model_charts.spectra(adtree(refitter, 1).model, 0, spectrum, probes.mean_spectra(refitter, spectrum))
+    model = adtree(refitter, 1).model
+    figure = model_charts.spectra(model, 0, spectrum, probes.mean_spectra(refitter, spectrum, model.words))
     rows, fitted = drawn_rows(figure), refitter.fold.split.train
     assert [row["x"] for row in rows if "column" in row] == [1050]
     means = [row["y"] for row in rows if row.get("label") == "1"]

@@ -20,6 +20,7 @@ from ndt_core.models.evaluation.chance import (
 from ndt_core.models.evaluation.column_summary import ColumnSummary
 from ndt_core.models.evaluation.score_summary import ScoreSummary
 from ndt_core.models.evaluation.training_summary import TrainingSummary
+from ndt_core.models.words.labels import labels_of
 from ndt_core.models.words.values import either, value_text
 from ndt_core.models.words.vocabulary import Vocabulary
 from ndt_core.numerals import number, percent
@@ -87,9 +88,9 @@ def find_score_drift(summary: ScoreSummary, words: Vocabulary, scores: Floats, s
     counts_then = _scale_counts(np.array(summary.counts, float), summary.effective_rows)
     counts_now = _scale_counts(summary.count_rows(scores, sample_weight), effective_rows(len(scores), sample_weight))
 
-    rule = words.decision_rule
+    rule = words.worded_rule
     if not rule.classes:
-        name = f"The predicted {words.decision_rule.predicted(words.target)}"
+        name = f"The predicted {rule.predicted(words.target_label)}"
         bin_names = _name_ranges([number(edge, _EDGE_DIGITS) for edge in summary.edges])
     elif len(rule.classes) > 2:
         name = "The class that scores highest"
@@ -160,7 +161,8 @@ def _name_bins(summary: ColumnSummary, encoder: Encoder) -> list[str]:
 def _name_level_bins(summary: ColumnSummary, encoder: Encoder) -> list[str]:
     """Return names such as "red or blue" and "red, blue or 5 more"."""
     levels_by_bin: list[list[str]] = [[] for _ in summary.counts[:-2]]
-    for level, place in zip(encoder.by_name[summary.name].levels, summary.level_bins, strict=True):
+    source = encoder.by_name[summary.name]
+    for level, place in zip(labels_of(source, source.levels), summary.level_bins, strict=True):
         levels_by_bin[place].append(level)
 
     names = []

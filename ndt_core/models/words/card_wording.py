@@ -81,7 +81,7 @@ class CardWording(ModelWording):
             summary = f"Its highest totals are {named}."
         else:
             summary = f"Its total is {points_text(totals[0])}."
-        return Trace(summary, steps, self.decision_rule.directions(self.words.target, which), in_points=True)
+        return Trace(summary, steps, self.decision_rule.directions(self.words.target_label, which), in_points=True)
 
     def gap_sentence(self, column: str) -> str:
         return 'The card has points for a gap, on its line "missing".'
@@ -92,10 +92,10 @@ class CardWording(ModelWording):
     @cached_property
     def _sheet(self) -> CardSheet:
         classes = self.decision_rule.classes
-        towards = self.decision_rule.predicted(self.words.target)
+        towards = self.decision_rule.predicted(self.words.target_label)
         ranges: tuple[TotalRange, ...] = ()
         if len(classes) == 2:
-            towards = f"{self.words.target}: {classes[self.decision_rule.favoured(0)]}"
+            towards = f"{self.words.target_label}: {classes[self.decision_rule.favoured(0)]}"
             ranges = self._total_ranges()
         return CardSheet(
             towards=towards,
@@ -158,7 +158,7 @@ class CardWording(ModelWording):
         """Say how a total becomes a prediction."""
         scale = self.description.scale
         assert scale is not None
-        predicted = self.decision_rule.predicted(self.words.target)
+        predicted = self.decision_rule.predicted(self.words.target_label)
         if self.description.link == "log":
             start = number(amount_of(scale.intercept))
             step = f"each point adds {number(percent_of(scale.slope))}% to the amount before it"

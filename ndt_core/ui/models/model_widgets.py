@@ -115,7 +115,7 @@ def _class_box(opened: OpenRun, model: Model, options: list[int], selected: int)
     def label_of(option: int) -> str:
         if option == _AS_PREDICTED:
             return "(the row's predicted class)"
-        return model.classes[option]
+        return model.words.class_labels[option]
 
     def keep(option: int) -> None:
         choice.set_class(opened, None if option == _AS_PREDICTED else option)

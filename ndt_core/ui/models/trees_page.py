@@ -7,6 +7,7 @@ import streamlit as st
 
 from ndt_core.decision.candidate import Candidate
 from ndt_core.tables.spectra import MIN_WAVELENGTHS, Wavelengths
+from ndt_core.ui import downloads
 from ndt_core.ui.models import choice, sizes
 from ndt_core.ui.models.card_editor import card_editor
 from ndt_core.ui.models.decision_dialog import open_decision_dialog
@@ -183,6 +184,7 @@ def _show_models(opened: OpenRun) -> None:
         _show_tabs(_ModelOnScreen(opened, name, candidate, shown_class))
         show_reversals(opened, candidate.model)
         sizes.fit_ahead(opened, name, choice.chosen_size(opened, name))
+    downloads.rerun_if_pressed()
 
 
 def show() -> None:

@@ -15,7 +15,7 @@ from ndt_core.models.words.words_file import MOST_MEGABYTES, on_one_line, words_
 from ndt_core.runs.run import hashed
 from ndt_core.ui.downloads import download
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import escape_markdown, show_error
+from ndt_core.ui.widgets import show_error
 
 _SAVED = "Saved. Every page and file of this run now uses these words."
 _BOXES = {
@@ -32,6 +32,7 @@ _ROW_HEIGHT = 35  # pixels
 # Keys of the session's state.
 _OUTCOME_KEY = "words outcome"
 _UPLOADS_KEY = "words uploads"
+_SAVES_KEY = "words saves"
 
 
 def _in_use(opened: OpenRun) -> OwnWords:
@@ -98,6 +99,7 @@ def _save(opened: OpenRun, make_words: Callable[[], OwnWords]) -> None:
         st.session_state[_OUTCOME_KEY] = error
     else:
         st.session_state[_OUTCOME_KEY] = _SAVED
+        st.session_state[_SAVES_KEY] = st.session_state.get(_SAVES_KEY, 0) + 1
 
 
 def _show_outcome() -> None:
@@ -123,7 +125,8 @@ def _draw_grids(words: OwnWords, key: str, can_change: bool) -> None:
 def _draw_form(opened: OpenRun, words: OwnWords) -> None:
     can_change = opened.can_be_changed
     # A box keeps its value for as long as it keeps its key. So what was typed outlasts a refusal, and not a change.
-    key = f"words {hashed(f'{opened.handle.link} {words}')[:12]}"
+    n_saves = st.session_state.get(_SAVES_KEY, 0)
+    key = "words " + hashed(f"{opened.handle.link} {n_saves} {words}")[:12]
     with st.form(key, border=False):
         with st.container(horizontal=True):
             for name, label in _BOXES.items():
@@ -154,7 +157,7 @@ def _save_uploaded(opened: OpenRun, key: str) -> None:
         st.session_state[_UPLOADS_KEY] = st.session_state.get(_UPLOADS_KEY, 0) + 1
 
 
-def words_download(opened: OpenRun) -> None:
+def _draw_download(opened: OpenRun) -> None:
     """Draw the button that gives the run's words as a file."""
     download(
         "Words file", opened.run.file_name("words.toml"), lambda: words_text(_in_use(opened), with_blanks=True).encode()
@@ -175,11 +178,11 @@ def words_fold(opened: OpenRun) -> None:
             st.caption("Only the run's owner can change these words.")
         _draw_form(opened, _in_use(opened))
         _show_outcome()
-        words_download(opened)
+        _draw_download(opened)
         if opened.can_be_changed:
             key = f"words file {st.session_state.get(_UPLOADS_KEY, 0)}"
             st.file_uploader(
-                escape_markdown("Or a words file, which replaces all of the above"),
+                "Or a words file, which replaces all of the above",
                 key=key,
                 on_change=_save_uploaded,
                 args=(opened, key),

@@ -22,8 +22,9 @@ def _pick_columns(opened: OpenRun, refitter: Refitter, tree: Model, names: list[
     """Return the columns to draw across and up. The boxes start at two over which the tree's answer changes."""
     left, right = st.columns(2, gap="large")
     first_across, first_up = opened.cached("pair", lambda: probes.telling_pair(refitter, tree, names))
-    across = left.selectbox("Across", names, index=names.index(first_across))
-    up = right.selectbox("Up", names, index=names.index(first_up))
+    labels = tree.words.column_labels(names)
+    across = left.selectbox("Across", names, index=names.index(first_across), format_func=labels.__getitem__)
+    up = right.selectbox("Up", names, index=names.index(first_up), format_func=labels.__getitem__)
     return across, up
 
 
@@ -53,7 +54,7 @@ def _pick_smoothed_tree(opened: OpenRun, refitter: Refitter) -> tuple[str, Model
         model = opened.refit(("gammas", gammas), lambda: refitter.smoothed(gammas, epochs))
     title = f"{model.identity.title}, gammas {split_gamma:g} and {leaf_gamma:.4g}"
     # The stored model's rule has the run's event and cut-off, which one that was trained here lacks.
-    return title, replace(model, decision_rule=stored.model.decision_rule)
+    return title, replace(model, decision_rule=stored.model.decision_rule, own_words=stored.model.own_words)
 
 
 def _pick_third_model(opened: OpenRun) -> Candidate | None:
@@ -79,7 +80,8 @@ def _draw_panels(
     axes = (probes.axis_for(refitter, across), probes.axis_for(refitter, up))
     # Each dot is a row, so only a visitor with the right to rows is shown any.
     rows = opened.handle.rows()
-    points = boundaries.held_out_points(rows.refitter, *axes) if rows else []
+    words = opened.result.decision.recommended.model.words
+    points = boundaries.held_out_points(rows.refitter, *axes, words) if rows else []
     colour_range = rough_range(refitter.problem.targets, _TAIL_BEYOND_COLOURS)
     is_dark = st.context.theme.type == "dark"
 
@@ -96,7 +98,7 @@ def _draw_panels(
     else:
         sentences.append("The rows themselves are not shared.")
     held_cells = {name: typical_row[name] for name in columns_by_use if name not in (across, up)}
-    sentences.append(boundaries.held_values(held_cells))
+    sentences.append(boundaries.held_values(held_cells, words))
     st.caption(escape_markdown(" ".join(sentences)))
 
 

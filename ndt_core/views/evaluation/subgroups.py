@@ -102,7 +102,7 @@ class GroupView:
             reading.append(f"Groups of under {ENOUGH_ROWS} rows are pooled.")
         if self.breakdown.unshown:
             left_out = count(self.breakdown.unshown, "row")
-            reading.append(f"Left out are {left_out}, as no group of under {FEWEST_SHOWN} is shown.")
+            reading.append(f"The table leaves out {left_out}, as no group of under {FEWEST_SHOWN} is shown.")
         return TitledTable(f"Results by {self.label}", " ".join(reading), pd.DataFrame(rows))
 
     def figure(self) -> Figure | None:
@@ -128,10 +128,10 @@ class GroupView:
         return figure(f"{subject}, by {self.label}", reading, intervals)
 
     def _event_label(self) -> str:
-        """Return the class that is acted on, or an empty text if there is none."""
+        """Return the class that is acted on, in quotes, or an empty text if there is none."""
         rule = self.words.worded_rule
         event = rule.acted_on_class()
-        return "" if event is None else rule.classes[event]
+        return "" if event is None else quote(rule.classes[event])
 
     def _measure_styles(self) -> dict[str, _MeasureStyle]:
         """Return how to show each measure that some group has, in the order of the table's columns."""

@@ -7,6 +7,8 @@ from typing import Any
 
 from ndt_core.analysis.request import RULES_FILES
 from ndt_core.analysis.result import Result
+from ndt_core.models.words.own_words import WORDS_FILE
+from ndt_core.models.words.words_file import words_text
 from ndt_core.setting import Setting, changed_settings
 
 _SEPARATOR_NAMES = {"\t": "tab", " ": "space"}
@@ -28,12 +30,14 @@ def command(result: Result) -> str:
 
 
 def rules_files(result: Result) -> dict[str, str]:
-    """Return the text of each rules file that `command` names, by the file's name."""
+    """Return the text of each rules file and words file that `command` names, by the file's name."""
     files = {}
     for choice, file_name in RULES_FILES.items():
         text = getattr(result.decision.choices, choice)
         if text:
             files[file_name] = text
+    if result.decision.choices.words:
+        files[WORDS_FILE] = words_text(result.decision.choices.words)
     return files
 
 
@@ -60,6 +64,8 @@ def _flag_arguments(setting: Setting, value: Any) -> list[str]:
     """Return what follows a setting's flag, for each time that the flag is given."""
     if setting.name in RULES_FILES:
         return [RULES_FILES[setting.name]]
+    if setting.name == "words":
+        return [WORDS_FILE]
     if setting.by_column:
         arguments = []
         for column, entry in value.items():
