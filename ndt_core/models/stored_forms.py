@@ -11,6 +11,7 @@ from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.description.rate_lines import RateLine, Stretch
 from ndt_core.models.forms.boosted import Binned, BinnedTree, BoostedTrees
+from ndt_core.models.description.score_scale import ScoreScale
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.linear import LinearModel
@@ -187,6 +188,13 @@ class StoredBlock(Schema):
         return Block(self.bands.as_a(Bands), np.array(self.points), np.array(self.usual), self.parent, self.when)
 
 
+class StoredScoreScale(Schema):
+    score: float
+    odds: float = Field(gt=0)
+    points_to_double: float = Field(gt=0)
+    bad: Literal[0, 1]
+
+
 class StoredCard(StoredForm):
     form: Literal["card"]
     blocks: tuple[StoredBlock, ...]
@@ -195,9 +203,13 @@ class StoredCard(StoredForm):
     intercept: float
     is_number: bool
     multiplies: bool = False
+    score_scale: StoredScoreScale | None = None
 
     @classmethod
     def of(cls, card: Card) -> Self:
+        score_scale = None
+        if card.score_scale is not None:
+            score_scale = StoredScoreScale.of(card.score_scale)
         return cls(
             form="card",
             blocks=tuple(StoredBlock.of(block) for block in card.blocks),
@@ -206,11 +218,15 @@ class StoredCard(StoredForm):
             intercept=card.intercept,
             is_number=card.is_number,
             multiplies=card.multiplies,
+            score_scale=score_scale,
         )
 
     def load(self, features: Features) -> Card:
         blocks = tuple(block.load() for block in self.blocks)
-        return Card(blocks, self.start, self.slope, self.intercept, self.is_number, self.multiplies)
+        score_scale = None
+        if self.score_scale is not None:
+            score_scale = self.score_scale.as_a(ScoreScale)
+        return Card(blocks, self.start, self.slope, self.intercept, self.is_number, self.multiplies, score_scale)
 
 
 # Rate sheets.

@@ -26,6 +26,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.description.rate_lines import RateLine
+from ndt_core.models.description.score_scale import ScoreScale
 from ndt_core.models.description.terms import LinearTerm, PointsTable, Term, TreeTerm
 from ndt_core.models.rule_tree import RuleTree
 from ndt_core.tables.encoding.features import Feature
@@ -41,12 +42,14 @@ class PointScale:
 
     A card of two classes is fitted towards the second, and described as its reader sees it: towards the event. If the
     event is the first class, `sign` is -1, and `taken` was taken off the totals so that each question starts from 0.
+    On a `score_scale` it is described the other way round: the total is the score, and the event lies at the low end.
     """
 
     slope: float
     intercept: float
     sign: int = 1
     taken: int = 0
+    score_scale: ScoreScale | None = None
 
     def apply(self, totals: Ints | Floats) -> Floats:
         return self.intercept + self.slope * (self.sign * (totals + self.taken))
@@ -88,6 +91,13 @@ class Description:
         if self.scale is not None:
             return link_scores(self.link, self.scale.apply(sums))
         return link_scores(self.link, np.asarray(sums, np.float64))
+
+    @property
+    def score_scale(self) -> ScoreScale | None:
+        """The lenders' scale, if the model is a card that is on one. A high total then speaks against the event."""
+        if self.scale is None:
+            return None
+        return self.scale.score_scale
 
     @property
     def is_opaque(self) -> bool:

@@ -11,10 +11,12 @@ pushes above 0, and of two that tie, the one that the model reads first.
 | `PathTree` | The value of each answer, shared among the columns of a slanted decision |
 
 The one sum of two classes counts with the sign of the chosen class. For a number, a push counts by its size.
+On a scaled card a push is the `points_lost`, whatever is predicted, as in the reasons that lenders give.
 """
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.description.description import Description
+from ndt_core.models.description.terms import look_up_points
 from ndt_core.tables.encoding.columns import Columns
 
 MOST_REASONS = 3
@@ -26,6 +28,16 @@ def against_the_others(values: Floats) -> Floats:
     if n_sums == 1:
         return values
     return (values - values.mean(axis=-1, keepdims=True)) * n_sums / (n_sums - 1)
+
+
+def points_lost_by_column(description: Description, columns: Columns) -> dict[str, Floats]:
+    """Return the points that each row loses by each column of a scaled card, against the best answers."""
+    lost: dict[str, Floats] = {}
+    for table in description.tables:
+        name = table.bands.column
+        by_this_question = look_up_points(table.points_lost, table.answers(columns))[:, 0]
+        lost[name] = lost.get(name, 0) + by_this_question.astype(float)
+    return lost
 
 
 def formula_effects(description: Description, columns: Columns, weights: Floats, chosen: Ints) -> dict[str, Floats]:

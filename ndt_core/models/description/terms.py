@@ -78,6 +78,11 @@ class PointsTable:
         """Return `points[row, sum]` for each row's answer."""
         return look_up_points(self.points, answers)
 
+    @property
+    def points_lost(self) -> Ints:
+        """How far each answer falls short of the best one: `[answer, sum]`. A scaled card's reasons go by these."""
+        return self.points.max(axis=0) - self.points
+
 
 @dataclass(frozen=True, eq=False)
 class TreeTerm:

@@ -11,6 +11,7 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.description.description import Description, PointScale
+from ndt_core.models.description.score_scale import ScoreScale
 from ndt_core.models.description.terms import SKIPPED, PointsTable, look_up_points
 from ndt_core.models.forms.form import Form
 from ndt_core.tables.encoding.columns import Columns
@@ -66,7 +67,10 @@ def tables_of(blocks: Sequence[Block]) -> tuple[PointsTable, ...]:
 
 
 class ShownCard(NamedTuple):
-    """A card with its points towards the event. Its total is `sign * (the fitted card's total) - taken`."""
+    """A card with its points towards the event, or on a scale away from it.
+
+    Its total is `sign * (the fitted card's total) - taken`.
+    """
 
     card: "Card"
     sign: int
@@ -79,6 +83,8 @@ class Card(Form):
 
     With more classes, each has its own points and its own `start`, and the same line gives its score. If a card for a
     number `multiplies`, the line gives the number's logarithm, so that each point adds the same percentage.
+
+    A card with a `score_scale` shows its total as a score, and `start` as base points. See `scaled_card.py`.
     """
 
     blocks: tuple[Block, ...]
@@ -87,6 +93,7 @@ class Card(Form):
     intercept: float
     is_number: bool
     multiplies: bool = False
+    score_scale: ScoreScale | None = None
 
     name = "card"
 
@@ -137,8 +144,16 @@ class Card(Form):
     def scores(self, columns: Columns) -> Floats:
         return link_scores(self._link, self.intercept + self.slope * self.totals(columns))
 
+    def turned(self) -> "Card":
+        """Return the card with its points towards the other of two classes. Its line stays as it is."""
+        return replace(self, blocks=turned(self.blocks), start=(-self.start[0],))
+
     def facing(self, decision_rule: DecisionRule) -> ShownCard:
         """Return the card as it is shown. Scores always come from the fitted card, and never from the shown one."""
+        if self.score_scale is not None:
+            if self.score_scale.sign == -1:
+                return ShownCard(self.turned(), sign=-1, taken=0)
+            return ShownCard(self, sign=1, taken=0)
         if len(decision_rule.classes) != 2 or decision_rule.favoured(0) == 1:
             return ShownCard(self, sign=1, taken=0)
         blocks = turned(self.blocks)
@@ -150,13 +165,15 @@ class Card(Form):
 
     def describe(self, inputs: Mapping[str, Input], decision_rule: DecisionRule) -> Description:
         shown = self.facing(decision_rule)
-        scale = PointScale(self.slope, self.intercept, shown.sign, shown.taken)
-        return Description("card", self.features, self.start, shown.card.tables, self._link, scale)
+        scale = PointScale(self.slope, self.intercept, shown.sign, shown.taken, self.score_scale)
+        return Description("card", self.features, shown.card.start, shown.card.tables, self._link, scale)
 
     def is_whole(self, outputs: int) -> bool:
         if not all(self._block_is_whole(place) for place in range(len(self.blocks))):
             return False
         if self.multiplies and not self.is_number:
+            return False
+        if self.score_scale is not None and (outputs != 2 or self.slope == 0):
             return False
         n_totals = outputs if outputs > 2 else 1
         span = sum(int(np.ptp(block.points)) for block in self.blocks)

@@ -2,12 +2,13 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from ndt_core.errors import InputError
 from ndt_core.formulas.names import GROUPED, Name, name_of, plain_number
+from ndt_core.models.description.score_scale import USUAL_SCALE, ScoreScale
 from ndt_core.models.rules_file import values
 from ndt_core.models.rules_file.lines import LinePoints, RuleLine, join_by_column
 from ndt_core.models.rules_file.reading_tests import ColumnTestReader
@@ -44,6 +45,10 @@ class RulesFile:
     offsets: tuple[float, ...] | None = None
     cut: Cut | None = None
     fitted_on_all_rows: bool | None = None  # True if the card has learnt from the held-out rows too
+    # On the lenders' scale, where points count towards the good class.
+    scale: ScoreScale | None = None
+    base_points: int | None = None
+    act_below: int | None = None
 
 
 @dataclass(frozen=True)
@@ -71,12 +76,31 @@ class RulesReader(ColumnTestReader):
 
         if rules.cut and rules.act_from is not None:
             raise InputError('The rules have two lines that start with "act from". Remove one of them.')
+        rules.scale = self._completed_scale(rules)
         rules.by_class = bool(rules.starts) or any(len(line.points or ()) > 1 for line in rules.lines)
         if rules.by_class:
             for place, number in enumerate(line_numbers):
                 with on_line(number):
                     rules.lines[place] = self._for_each_class(rules.lines[place])
         return rules
+
+    def _completed_scale(self, rules: RulesFile) -> ScoreScale | None:
+        """Return the file's scale with its bad class, and refuse lines that do not go with its having one or none."""
+        if rules.scale is None:
+            if rules.act_below is not None or rules.base_points is not None:
+                raise InputError(
+                    'With two classes, "start with" and "act below" are for a scaled card. Add its scale, as in '
+                    f'"scaled {USUAL_SCALE}", or give only "act from".'
+                )
+            return None
+        if rules.act_from is not None:
+            raise InputError('On a scale a high score is good. Write "act below" in place of "act from".')
+        if rules.towards is None:
+            raise InputError(
+                'A scaled card must say which class a high score speaks for. Add a line "points for" with the good '
+                f"one: {quote(self.classes[0])} or {quote(self.classes[1])}."
+            )
+        return replace(rules.scale, bad=1 - self.classes.index(rules.towards))
 
     def _for_each_class(self, line: RuleLine) -> RuleLine:
         """Return a line of a file that names its classes. Only points of 0 may go without those."""
@@ -124,7 +148,15 @@ class RulesReader(ColumnTestReader):
         """Return the field of `RulesFile` that a line which is no rule sets, and its value."""
         if node.data in ("chance", "offsets") and len(self.classes) < 3:
             raise InputError("This line is for more than two classes. Give a plain number, and name no class.")
+        if node.data == "scaled" and len(self.classes) != 2:
+            raise InputError("A scale is for a target of two classes. Remove this line.")
         match node.data:
+            case "scaled":
+                return "scale", ScoreScale.parse(node.children[0])
+            case "starts" if len(self.classes) == 2:
+                return "base_points", _read_base_points(node.children[0])
+            case "closing" if node.children[0].lower().split()[-1].startswith("below"):
+                return "act_below", self._read_act_below(name_of(node.children[1]))
             case "closing":
                 return self._read_closing(node.children[0], name_of(node.children[1]))
             case "chance":
@@ -159,6 +191,11 @@ class RulesReader(ColumnTestReader):
             raise InputError(f"{quote(text)} will not do there. Give a plain number.")
         return field_name, number
 
+    def _read_act_below(self, given: Name) -> int:
+        if len(self.classes) != 2:
+            raise InputError('"act below" is for a scaled card, which needs a target of two classes. Remove this line.')
+        return _read_whole(re.sub(r"\s+points?$", "", given.text, flags=re.IGNORECASE), _HIGHEST_PASS_MARK)
+
     def _read_cut(self, node: Any) -> Cut:
         amount, label = node.children
         per_cent = amount.strip().replace(",", ".")
@@ -181,6 +218,16 @@ class RulesReader(ColumnTestReader):
         if len(starts or self.classes) < 3:
             raise InputError('"start with" gives points to more than two classes, as in "start with 3 for a".')
         return starts
+
+
+def _read_base_points(node: Any) -> int | None:
+    """Return the points after "start with" on a card of two classes, or None if they are to be fitted."""
+    amount = node.children[0]
+    if amount == "?":
+        return None
+    if not isinstance(amount, str):
+        raise InputError('With two classes, "start with" takes one number: the base points of a scaled card.')
+    return _read_whole(amount, _HIGHEST_PASS_MARK)
 
 
 def _read_amount(text: str) -> float:

@@ -11,6 +11,7 @@ from ndt_core.formulas.names import GROUPED, loosely, match
 from ndt_core.migrations import RULES_VERSION
 from ndt_core.models.description.bands import Bands, just_below
 from ndt_core.models.description.column_tests import ColumnTest
+from ndt_core.models.description.totals import listed_totals, pass_mark
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file.lines import LinePoints, RuleLine, lines_of
 from ndt_core.models.rules_file.values import DATE_PART_RANGES, SEPARATOR, last_value
@@ -22,7 +23,7 @@ from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.links import amount_of, percent_of
 from ndt_core.wording import number_label, time_label
 
-_RESERVED = "is|and|includes|not|missing|one|none|for|version|act|start|each|points|month|weekday|hour"
+_RESERVED = "is|and|includes|not|missing|one|none|for|version|act|scaled|start|each|points|month|weekday|hour"
 _BARE = re.compile(rf"(?!({_RESERVED})$)\w[\w.-]*", re.IGNORECASE)
 ALL_ROWS = "fitted on all rows"
 _HELP = """\
@@ -147,7 +148,10 @@ def _opening_lines(model: Model) -> list[str]:
     """Give the format's version, and say what the points are for."""
     lines = [f"version {RULES_VERSION}"]
     scale = model.description.scale
-    if len(model.classes) == 2:
+    score_scale = model.description.score_scale
+    if score_scale is not None:
+        lines += [f"points for {name_text(model.classes[score_scale.good])}", f"scaled {score_scale.text}"]
+    elif len(model.classes) == 2:
         lines.append(f"points for {name_text(model.classes[model.decision_rule.favoured(0)])}")
     elif model.description.link == "log" and scale is not None:
         lines.append(f"each point adds {number_label(percent_of(scale.slope))}%")
@@ -183,6 +187,17 @@ def _cutoff_lines(decision_rule: DecisionRule, slope: float) -> list[str]:
     ]
 
 
+def _lowest_score_left(model: Model) -> int:
+    """Return the lowest score that a scaled card does not act on. It lies beyond them all if the card acts on all."""
+    mark = pass_mark(model.description, model.decision_rule)
+    if mark is not None:
+        return mark
+    totals = listed_totals(model.description)
+    if model.decision_rule.choose(model.description.scores_of(totals[:1])) == model.decision_rule.event:
+        return int(totals[-1]) + 1
+    return int(totals[0])
+
+
 def _closing_lines(model: Model) -> list[str]:
     """Say how a total becomes a prediction."""
     sheet = model.wording.sheet()
@@ -193,6 +208,8 @@ def _closing_lines(model: Model) -> list[str]:
             f"start with {_points_text(sheet.start, model.classes)}",
             *_cutoff_lines(model.decision_rule, scale.slope),
         ]
+    if scale.score_scale is not None:
+        return [f"start with {sheet.start[0]}", f"act below {_lowest_score_left(model)}"]
     if sheet.first_passing is not None:
         return [f"act from {sheet.first_passing.lowest}"]
     if sheet.ranges:  # No total passes, so the mark lies beyond them all.

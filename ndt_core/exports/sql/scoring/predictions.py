@@ -10,7 +10,7 @@ from ndt_core.exports.sql.expressions import Sql
 from ndt_core.exports.sql.scoring.decisions import ClassSql, ClassTests, ManyClassSql, TwoClassSql, number_results
 from ndt_core.exports.sql.steps import Purpose, Steps
 from ndt_core.models.description.description import Description
-from ndt_core.models.description.totals import pass_mark
+from ndt_core.models.description.totals import class_of_high_totals, pass_mark
 from ndt_core.models.model import Model
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.links import LARGEST_LOGARITHM
@@ -86,6 +86,8 @@ class _ClassPredictionSql(PredictionSql):
 
     def pushes_towards(self, prediction: Sql, pushes: Pushes) -> dict[str, Sql]:
         label = sql.exact_text(prediction, is_text_already=True)
+        if self._description.score_scale is not None:  # Points are lost whatever is predicted.
+            return {name: sql.case([(prediction.is_not_null(), push)]) for name, (push,) in pushes.items()}
         if len(self._rule.classes) == 2:
             favoured, other = self._rule.compared(0)
             side = self._steps.define(Purpose.DECISION, "side", sql.case([(favoured, 1), (other, -1)], subject=label))
@@ -103,8 +105,8 @@ class _ClassPredictionSql(PredictionSql):
         mark = pass_mark(self._description, self._rule)
         if mark is None:
             return None
-        favoured = self._rule.favoured(0)
-        return [(total >= mark, favoured), (total < mark, 1 - favoured)]
+        high = class_of_high_totals(self._description, self._rule)
+        return [(total >= mark, high), (total < mark, 1 - high)]
 
     def _results(self, choice: ClassSql, tests: ClassTests, explain: bool) -> dict[str, Sql]:
         """Return the predicted class, and the probabilities that are asked for. Only those need EXP."""

@@ -15,7 +15,7 @@ from ndt_core.exports.sql.steps import Purpose, Steps
 from ndt_core.models.description.rule_numbers import numbered_nodes, strongest_rules
 from ndt_core.models.model import Model
 
-_ORDER = ("points", "rule", "probability", "event_probability", "low", "high", "prediction")
+_ORDER = ("points", "rule", "probability", "event_probability", "score", "low", "high", "prediction")
 _SUM_NAMES = {"card": "model_points", "rule_list": "adtree_sum"}  # of a model with several sums, by its layout
 
 
@@ -45,6 +45,7 @@ class ResultSql:
     def results(self, explain: bool) -> dict[str, Sql]:
         """Return `event_probability` for a model with an event, or `low` and `high` for a number, and `prediction`.
 
+        A scaled card also gives its `score`.
         `explain` adds the `points` of a card, the `rule` of a tree or an ADTree, and the `probability` of a class.
         """
         is_tree = self._description.layout == "leaf_tree"
@@ -92,6 +93,9 @@ class ResultSql:
         sums = self._define_sums()
         scores = [self._scaled(total) for total in sums]
         results, tests = self._prediction.decide(sums, scores, explain)
+
+        if self._description.score_scale is not None:
+            results["score"] = sums[0]
 
         # With several sums, the points and the rule are those of the predicted class.
         if explain and self._description.layout == "card":

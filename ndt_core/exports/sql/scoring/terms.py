@@ -91,6 +91,13 @@ class TermSql:
             self._points[key] = self._steps.name_for_reader(Purpose.TERMS, f"points {table.bands.column}", points)
         return self._points[key]
 
+    def points_lost(self, table: PointsTable) -> Sql:
+        """Return how far a row's answer falls short of the question's best one, or 0 if it is not asked."""
+        lost = sql.plain_number(str(int(table.points.max()))) - self.points(table, 0)
+        if table.only_if:
+            return sql.when(sql.all_of(*map(self._features.passes, table.only_if)), lost, 0)
+        return lost
+
     def line_effect(self, line: RateLine) -> Sql:
         """Return what one line of a rate sheet adds to the sum."""
         if line not in self._line_effects:
