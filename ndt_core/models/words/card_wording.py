@@ -1,9 +1,8 @@
 """A card in words."""
 
 import math
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,9 @@ from ndt_core.models.description.terms import SKIPPED, PointsTable
 from ndt_core.models.description.totals import listed_totals
 from ndt_core.models.words.column_tests import card_phrase
 from ndt_core.models.words.model_wording import ModelWording, Rule, Trace
-from ndt_core.models.words.sheet import CardSheet, TotalAmount, TotalRange, points_text, word_questions
-from ndt_core.numerals import number, percent
+from ndt_core.models.words.sheet import CardSheet, TotalAmount, points_text, word_questions
+from ndt_core.models.words.totals_wording import TotalsWording
+from ndt_core.numerals import number
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.links import amount_of, percent_of
 from ndt_core.wording import TitledTable
@@ -61,14 +61,20 @@ class CardWording(ModelWording):
             {"If": rule.when, "Add": rule.outcome, "Fitted rows": f"{sum(support[0][rule.node]):,}"}
             for rule in self.rules()
         ]
-        return TitledTable("Points", self._sheet.reading, pd.DataFrame(rows).map(self.words.abbreviate))
+        reading = self._sheet.reading
+        if self.description.score_scale is not None:
+            reading += f" Start with {self._sheet.worth(self._sheet.start)}."
+        return TitledTable("Points", reading, pd.DataFrame(rows).map(self.words.abbreviate))
 
     def trace(self, row: Columns, which: int) -> Trace:
         has_total_by_class = self.description.n_sums > 1
         totals = np.array(self.description.start)
         steps = []
+        is_scaled = self.description.score_scale is not None
         if has_total_by_class:
             steps.append(("Start", float(totals[which])))
+        elif is_scaled:
+            steps.append(("Base points", float(totals[0])))
         for question_number, table in enumerate(self.description.tables, 1):
             (answer,) = table.answers(row).tolist()
             if answer != SKIPPED:
@@ -80,8 +86,11 @@ class CardWording(ModelWording):
             named = ", ".join(f"{totals[place]} for {self.decision_rule.classes[place]}" for place in highest)
             summary = f"Its highest totals are {named}."
         else:
-            summary = f"Its total is {points_text(totals[0])}."
-        return Trace(summary, steps, self.decision_rule.directions(self.words.target, which), in_points=True)
+            summary = f"Its {self._sheet.total_name} is {points_text(totals[0])}."
+        against, towards = self.decision_rule.directions(self.words.target_label, which)
+        if is_scaled:  # Its points speak against the event.
+            return Trace(summary, steps, (towards, against), in_points=True)
+        return Trace(summary, steps, (against, towards), in_points=True)
 
     def gap_sentence(self, column: str) -> str:
         return 'The card has points for a gap, on its line "missing".'
@@ -92,19 +101,29 @@ class CardWording(ModelWording):
     @cached_property
     def _sheet(self) -> CardSheet:
         classes = self.decision_rule.classes
-        towards = self.decision_rule.predicted(self.words.target)
-        ranges: tuple[TotalRange, ...] = ()
-        if len(classes) == 2:
-            towards = f"{self.words.target}: {classes[self.decision_rule.favoured(0)]}"
-            ranges = self._total_ranges()
-        return CardSheet(
-            towards=towards,
-            reading=" ".join([*self._how_to_add(), *self._what_follows(ranges)]),
+        sheet = CardSheet(
+            towards=self.decision_rule.predicted(self.words.target_label),
+            reading=" ".join(self._how_to_add()),
             labels=classes if self.description.n_sums > 1 else (),
             start=tuple(int(points) for points in self.description.start),
             questions=tuple(word_questions(self.description.tables, self.encoder)),
-            ranges=ranges,
+            ranges=(),
             amounts=self._total_amounts(),
+        )
+        if len(classes) != 2:
+            return replace(sheet, reading=" ".join([sheet.reading, *self._what_follows()]))
+
+        totals = TotalsWording(self.description, self.decision_rule)
+        sentences = [sheet.reading, totals.verdict(), totals.scale_sentence()]
+        return replace(
+            sheet,
+            towards=f"{self.words.target_label}: {classes[self.decision_rule.favoured(0)]}",
+            reading=" ".join(filter(None, sentences)),
+            ranges=totals.ranges(),
+            bands=totals.bands(),
+            verdict=totals.verdict(),
+            acting_totals=totals.acting_totals(),
+            scale_sentence=totals.scale_sentence(),
         )
 
     def _total_amounts(self) -> tuple[TotalAmount, ...]:
@@ -122,43 +141,22 @@ class CardWording(ModelWording):
             for total, amount in zip(totals.tolist(), amounts.tolist(), strict=True)
         )
 
-    def _total_ranges(self) -> tuple[TotalRange, ...]:
-        """Ask the decision rule about every total of a card of two classes, and join the totals that read alike."""
-        totals = listed_totals(self.description)
-        scores = self.description.scores_of(totals[:, None])
-        favoured = self.decision_rule.favoured(0)
-        chosen = self.decision_rule.choose(scores)
-        chances = [percent(chance) for chance in self.decision_rule.probabilities(scores)[:, favoured].tolist()]
-
-        # A card may list very many totals, so each class's outcome is worded only once.
-        outcomes = {}
-        for label, place in zip(*np.unique(chosen, return_index=True), strict=True):
-            outcomes[label] = (
-                self.decision_rule.action(scores[place]) or f"predict {self.decision_rule.predict(scores[place])}"
-            )
-
-        ranges = []
-        lowest = int(totals[0])
-        for (chance, label), run in groupby(zip(chances, chosen.tolist(), strict=True)):
-            highest = lowest + len(list(run)) - 1
-            ranges.append(TotalRange(lowest, highest, chance, outcomes[label], passes=label == favoured))
-            lowest = highest + 1
-        return tuple(ranges)
-
     def _how_to_add(self) -> list[str]:
         tables = self.description.tables
         sentences = ["Take one answer from each question, and add up the points."]
+        if self.description.score_scale is not None:
+            sentences = ["Take one answer from each question, and add its points to the base points."]
         if any(table.only_if for table in tables):
             sentences.append('Skip a question whose "only if" does not hold.')
         if any(table.bands.manner != "measure" and table.bands.edges for table in tables):
             sentences.append("A value between two bands goes with the lower one.")
         return sentences
 
-    def _what_follows(self, ranges: Sequence[TotalRange]) -> list[str]:
-        """Say how a total becomes a prediction."""
+    def _what_follows(self) -> list[str]:
+        """Say how a total becomes a number, or how those of more than two classes pick one."""
         scale = self.description.scale
         assert scale is not None
-        predicted = self.decision_rule.predicted(self.words.target)
+        predicted = self.decision_rule.predicted(self.words.target_label)
         if self.description.link == "log":
             start = number(amount_of(scale.intercept))
             step = f"each point adds {number(percent_of(scale.slope))}% to the amount before it"
@@ -166,12 +164,6 @@ class CardWording(ModelWording):
         if not self.decision_rule.classes:
             line = f"{number(scale.intercept)}, plus {number(scale.slope)} for each point"
             return [f"The predicted {predicted} is {line}{self.decision_rule.bound_words()}."]
-
-        if ranges:
-            passing = [totals for totals in ranges if totals.passes]
-            if len(passing) in (0, len(ranges)):
-                return [f"Whatever the total, {ranges[0].outcome}."]
-            return [f"From {points_text(passing[0].lowest)} on, {passing[0].outcome}. Below that, {ranges[0].outcome}."]
 
         highest_wins = "the class with the highest total is predicted, or the first of those that tie."
         cutoff = self.decision_rule.cutoff_sentence()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ndt_core.models.description.terms import PointsTable
 from ndt_core.models.words.band_words import answer_words, question_title
 from ndt_core.models.words.column_tests import card_phrase
+from ndt_core.models.words.total_bands import TotalBand
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.wording import count
 
@@ -60,7 +61,7 @@ class TotalRange:
     highest: int
     gives: str
     outcome: str
-    passes: bool  # whether the class that the points speak for is predicted
+    passes: bool  # whether the class that the chance is of is predicted
 
     @property
     def totals(self) -> str:
@@ -80,7 +81,10 @@ class TotalAmount(NamedTuple):
 
 @dataclass(frozen=True)
 class CardSheet:
-    """A whole card in words. With more than two classes, each of `labels` has points of its own, and a `start`."""
+    """A whole card in words. With more than two classes, each of `labels` has points of its own, and a `start`.
+
+    `towards` is what the card predicts, or gives the chance of. On a scaled card the points count against that.
+    """
 
     towards: str
     reading: str
@@ -90,9 +94,27 @@ class CardSheet:
     ranges: tuple[TotalRange, ...]  # only a card of two classes has these
     amounts: tuple[TotalAmount, ...] = ()  # only a card that multiplies has these
 
+    # For a card of two classes.
+    bands: tuple[TotalBand, ...] = ()  # the `ranges` in short
+    verdict: str = ""  # the sentences of `reading` that say what to do at each total
+    acting_totals: str = ""  # such as "a total of 21 or more". It is blank if no mark parts the totals
+    scale_sentence: str = ""  # the sentences of `reading` that say what a score means, if the card is on a scale
+
+    @property
+    def heading(self) -> str:
+        """What the card is, in one line."""
+        if self.scale_sentence:
+            return f"The higher the score, the lower the chance of {self.towards}"
+        return f"Points towards {self.towards}"
+
+    @property
+    def total_name(self) -> str:
+        """What the sum of a row's points is called."""
+        return "score" if self.scale_sentence else "total"
+
     @property
     def first_passing(self) -> TotalRange | None:
-        """The lowest totals for which the class that the points speak for is predicted."""
+        """The lowest totals for which the class in `towards` is predicted. On a scale they are the lowest of all."""
         return next((totals for totals in self.ranges if totals.passes), None)
 
     def worth(self, points: tuple[int, ...]) -> str:
@@ -104,7 +126,7 @@ class CardSheet:
 
     def text(self) -> list[str]:
         """Return the card as lines of plain text."""
-        lines = [f"Points towards {self.towards}. {self.reading}"]
+        lines = [f"{self.heading}. {self.reading}"]
         if any(self.start):
             lines += ["", f"Start with {self.worth(self.start)}."]
         for number, question in enumerate(self.questions, 1):
@@ -113,7 +135,10 @@ class CardSheet:
                 heading += f", only if {' and '.join(question.only_if)}"
             lines += ["", heading]
             lines += [f"   {line.words}: {self.worth(line.points)}" for line in question.lines]
-        if self.ranges:
+        if self.scale_sentence:  # There are too many scores to list, and the formula gives each one's chance.
+            lines.append("")
+            lines += [f"Score {band.totals}: {band.chances}, {band.outcome}" for band in self.bands]
+        elif self.ranges:
             lines.append("")
             lines += [f"Total {totals.totals}: {totals.gives}, {totals.outcome}" for totals in self.ranges]
         if self.amounts:
