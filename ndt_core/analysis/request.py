@@ -26,6 +26,8 @@ def _goal_from(keywords: Mapping[str, Any]) -> Goal | None:
     goal = Goal(**values_for(Goal, keywords))
     if keywords["event"] is not None:
         return goal
+    if goal.numbers.keys() == {"refer"}:
+        raise InputError("Rows are referred by their chance of an event. Name the class to act on.")
     if goal.numbers:
         raise InputError("A gain, a cost, a capacity or a sensitivity needs an event. Name the class to act on.")
     return None

@@ -8,12 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ndt_core.arrays import Floats, Mask, Weights
+from ndt_core.decision.stakes import Stakes
 from ndt_core.models.condition import round_between
 from ndt_core.tasks.estimate import of_rows
 
 ENOUGH_OF_THE_CAPACITY = 0.8  # A model that can act on a smaller part of it leaves much unused.
 _TIED_WITHIN = 1e-8  # As a share of the higher probability. The queries allow a tenth of it for rounding.
 _ROUNDING = 1e-12  # Two shares of the rows that differ by less than this are equal.
+_MOST_OF_A_SIDE = 0.75  # of the rows on one side of the cut-off that may be referred, so that some are still decided
+_WEIGHT_OF_BALANCE = 0.25  # how much a zone's lying evenly around the cut-off counts, against its holding the share
 
 
 class RankedRows(NamedTuple):
@@ -65,9 +68,84 @@ def _from_the_top(probabilities: Floats, weights: Weights) -> tuple[Floats, Floa
     return probabilities[order], reached / reached[-1]
 
 
-def break_even(gain: float, cost: float) -> float:
-    """Return the cut-off from which acting pays: that is where `probability * gain` reaches `cost`."""
-    return cost / gain
+def _share_below(probabilities: Floats, edges: Floats, weights: Weights = None) -> Floats:
+    """Return the share of the rows whose probability is below each of some edges."""
+    descending, share_reached = _from_the_top(probabilities, weights)
+    n_reaching = np.searchsorted(-descending, -edges, "right")
+    return 1 - np.append(0, share_reached)[n_reaching]
+
+
+def edge_nearest(probabilities: Floats, share_below: float) -> float:
+    """Return the short cut-off that comes nearest to leaving this share of the rows below it."""
+    _, upper_ends = _spaces_between(probabilities)
+    nearest = np.abs(_share_below(probabilities, upper_ends) - share_below).argmin()
+    return _just_below(probabilities, float(upper_ends[nearest]))
+
+
+def break_even(stakes: Stakes) -> float | None:
+    """Return the probability at which `probability * gain` reaches `cost`, if it is the same for every row."""
+    largest = stakes.gain.argmax()
+    if stakes.gain.min() < 0 or stakes.gain[largest] == 0:
+        return None
+    ratio = float(stakes.cost[largest] / stakes.gain[largest])
+    if not np.allclose(stakes.cost, ratio * stakes.gain, rtol=_ROUNDING, atol=0):
+        return None
+    return ratio
+
+
+def most_profitable(probabilities: Floats, stakes: Stakes, weights: Weights = None) -> float:
+    """Return the one cut-off that gives these rows the most expected profit.
+
+    Acting on a row is expected to earn `probability * gain - cost`. The rows' outcomes play no part, so their luck
+    cannot move the cut-off.
+    """
+    same_for_all = break_even(stakes)
+    if same_for_all is not None:
+        return same_for_all
+
+    expected = probabilities * stakes.gain - stakes.cost
+    if weights is not None:
+        expected = expected * weights
+    order = np.argsort(-probabilities)
+    profit_of_the_top = np.append(0, expected[order].cumsum())
+    _, lowest_taken = _spaces_between(probabilities)
+    n_taken = np.searchsorted(-probabilities[order], -lowest_taken, "right")
+    return _just_below(probabilities, float(lowest_taken[profit_of_the_top[n_taken].argmax()]))
+
+
+def review_zone(probabilities: Floats, cutoff: float, share: float, weights: Weights) -> tuple[float, float] | None:
+    """Return the ends of a zone that holds about `share` of these rows, about half of them on each side of the cut-off.
+
+    Rows that tie stay together. So there is no zone if those next to the cut-off are already far too many.
+    """
+    _, possible_ends = _spaces_between(probabilities)
+    lows = np.append(cutoff, possible_ends[possible_ends < cutoff][::-1])
+    highs = np.append(cutoff, possible_ends[possible_ends > cutoff])
+
+    # The share of the rows that each end would add to the zone. Both grow from 0, away from the cut-off.
+    (left,) = _share_below(probabilities, np.array([cutoff]), weights)
+    below = left - _share_below(probabilities, lows, weights)
+    above = _share_below(probabilities, highs, weights) - left
+    below = below[below <= _MOST_OF_A_SIDE * left + _ROUNDING]
+    above = above[above <= _MOST_OF_A_SIDE * (1 - left) + _ROUNDING]
+
+    # Each high end is tried with the two low ends that bring the zone nearest to the share, from either side.
+    reaching = below.searchsorted(share - above)
+    low_places = np.concatenate([reaching - 1, reaching]).clip(0, len(below) - 1)
+    high_places = np.tile(np.arange(len(above)), 2)
+    held = below[low_places] + above[high_places]
+    imbalance = np.abs(below[low_places] - above[high_places])
+    best = (np.abs(held - share) + _WEIGHT_OF_BALANCE * imbalance).argmin()
+    if held[best] <= _ROUNDING:
+        return None
+
+    low = cutoff
+    high = cutoff
+    if below[low_places[best]] > 0:
+        low = _just_below(probabilities, float(lows[low_places[best]]))
+    if above[high_places[best]] > 0:
+        high = _just_below(probabilities, float(highs[high_places[best]]))
+    return low, high
 
 
 def within_capacity(probabilities: Floats, share: float, weights: Weights = None) -> float:

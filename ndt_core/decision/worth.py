@@ -6,10 +6,10 @@ import numpy as np
 
 from ndt_core.arrays import Floats, Targets, Weights
 from ndt_core.decision import cutoffs
-from ndt_core.decision.consequences import earnings
 from ndt_core.decision.cutoffs import RankedRows
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.refitter import Refitter
+from ndt_core.decision.stakes import Stakes, stakes_of
 from ndt_core.models.family import Family
 from ndt_core.study.splits import weights_of_drawn
 from ndt_core.tasks.class_metrics import roc_auc
@@ -29,12 +29,12 @@ def rank_rows(rule: DecisionRule, scores: Floats, targets: Targets, weights: Wei
     return RankedRows(rule.probabilities(scores)[:, rule.event], targets == rule.event, weights)
 
 
-def _worth(ranked: RankedRows, goal: Goal) -> float:
+def _worth(ranked: RankedRows, goal: Goal, stakes: Stakes | None) -> float:
     """Return what acting on these rows achieves, in the goal's own terms."""
     probabilities, events, weights = ranked
-    if goal.money:  # the profit for one row
-        acted = probabilities >= cutoffs.break_even(*goal.money)
-        return float(np.average(earnings(acted, events, *goal.money), weights=weights))
+    if stakes is not None:  # the profit for one row
+        acted = probabilities >= cutoffs.most_profitable(probabilities, stakes, weights)
+        return float(np.average(stakes.earnings(acted, events), weights=weights))
     if goal.capacity is not None:  # the events that are caught within the capacity
         acted = probabilities >= cutoffs.within_capacity(probabilities, goal.capacity, weights)
         return ranked.share(events & acted)
@@ -80,9 +80,12 @@ def _fitted_shares(refitter: Refitter, family: Family, event: str, capacity: flo
 def worth_by_step(refitter: Refitter, family: Family, goal: Goal) -> PathWorth:
     """Return what each step of the family's path is worth to the goal, on average over the tuning splits."""
     rankings = _validation_rankings(refitter, family, goal.event)
+    paths = refitter.cross_validation.paths(family)
+    stakes_by_split = [stakes_of(refitter.problem, path.rows, goal) for path in paths]
     worth = np.empty(len(rankings))
     for step, splits in enumerate(rankings):
-        worth[step] = np.mean([_worth(ranked, goal) for ranked in splits])
+        by_split = [_worth(ranked, goal, stakes) for ranked, stakes in zip(splits, stakes_by_split, strict=True)]
+        worth[step] = np.mean(by_split)
     if goal.capacity is None:
         return PathWorth(worth, np.ones(len(worth)))
 

@@ -51,14 +51,21 @@ def compute_column(formulas: Sequence[Formula], read_raw: Callable[[Parent], Any
 def compute_formula(formula: Formula, cells: Mapping[str, Any]) -> Any:
     """Return floats, datetimes or a category of no and yes, from the `cells` of each of a formula's parents."""
     expression = expression_of(formula)
+    n_rows = len(cells[formula.parents[0].name])
     with np.errstate(all="ignore"):
-        numbers = _Computer(formula.parents, cells).compute(expression)
+        numbers = _Computer(formula.parents, cells, n_rows).compute(expression)
     if expression.kind == "test":
         codes = np.nan_to_num(numbers, nan=-1).astype(np.int8)
         return pd.Categorical.from_codes(codes, pd.Index(ANSWERS, dtype="str"), ordered=True)
     if expression.kind == "date":
         return _as_datetimes(numbers)
     return _finite(numbers) + 0.0  # never -0.0
+
+
+def compute_constant(expression: Expression, n_rows: int) -> Floats:
+    """Return, for each row, the number that an expression gives which reads no column."""
+    with np.errstate(all="ignore"):
+        return _finite(_Computer((), {}, n_rows).compute(expression))
 
 
 def answers_of_levels(test: ex.MonthName | ex.HasLevel | ex.StepComparison, parent: Parent) -> Floats:
@@ -95,10 +102,10 @@ def _whole_between(numbers: Floats, low: int, high: int) -> Floats:
 class _Computer:
     """Gives one float a row for each expression, with NaN for a gap."""
 
-    def __init__(self, parents: Sequence[Parent], cells: Mapping[str, Any]) -> None:
+    def __init__(self, parents: Sequence[Parent], cells: Mapping[str, Any], n_rows: int) -> None:
         self._parents = {parent.name: parent for parent in parents}
         self._cells = cells
-        self._n_rows = len(cells[parents[0].name])
+        self._n_rows = n_rows
 
     def compute(self, expression: Expression) -> Floats:
         match expression:

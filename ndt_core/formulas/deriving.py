@@ -1,18 +1,20 @@
 """Adds the columns that formulas give to a table."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ndt_core.arrays import Floats
 from ndt_core.errors import InputError
 from ndt_core.formulas import expressions as ex
-from ndt_core.formulas.computing import compute_formula, expression_of
+from ndt_core.formulas.computing import compute_constant, compute_formula, expression_of
 from ndt_core.formulas.meaning import read_expression
-from ndt_core.formulas.names import loosely
+from ndt_core.formulas.names import loosely, match, name_of
 from ndt_core.formulas.parents import describe_parent
-from ndt_core.formulas.syntax import MOST_FORMULAS, PlacedError, faults_in, name_in_formula, split_definition
+from ndt_core.formulas.syntax import MOST_FORMULAS, PlacedError, faults_in, name_in_formula, parse, split_definition
 from ndt_core.tables.column_format import ColumnFormat, Formula
 from ndt_core.tables.encoding.encoder import cells_of
 from ndt_core.tables.encoding.features import Input
@@ -30,6 +32,13 @@ class Computed(NamedTuple):
     cells: Any  # floats, datetimes, or a `pandas.Categorical` of no and yes
     kind: Kind
     format: ColumnFormat  # by which the reader of new rows works it out again
+
+
+class Numbers(NamedTuple):
+    """What a formula for an amount gives on a table."""
+
+    cells: Floats
+    columns: tuple[str, ...]  # that it reads
 
 
 class _TableInputs(Mapping[str, Input]):
@@ -75,11 +84,8 @@ def compute_on(table: Table, text: str, name: str, what: str = "the formula", of
     [0.8, nan, 0.25]
     """
     inputs = _TableInputs(table)
-    with faults_in(what, offset):
-        try:
-            formula = _read_formula(table, inputs, text, name)
-        except PlacedError as error:
-            raise PlacedError(f"{error}{_hint_on_quotes(text, inputs)}", error.place) from None
+    with faults_in(what, offset), _hinting_at_quotes(text, inputs):
+        formula = _read_formula(table, inputs, text, name)
 
     # The formulas that it reads come first, each once.
     formulas: dict[str, Formula] = {}
@@ -88,6 +94,44 @@ def compute_on(table: Table, text: str, name: str, what: str = "the formula", of
     cells = compute_formula(formula, cells_of(table.frame, [parent.name for parent in formula.parents]))
     kind = KIND_OF_RESULT[expression_of(formula).kind]
     return Computed(cells, kind, ColumnFormat(formulas=(*formulas.values(), formula)))
+
+
+def compute_numbers(table: Table, text: str, what: str) -> Numbers:
+    """Return the number that a bare formula gives for each row of a table. It need read no column.
+
+    >>> from ndt_core.reading.reader import table_from_frame
+    >>> table = table_from_frame(pd.DataFrame({"Amount": [80, 50, 10]}))
+    >>> compute_numbers(table, "12 * 5", "the gain").cells.tolist()
+    [60.0, 60.0, 60.0]
+    """
+    inputs = _TableInputs(table)
+    with faults_in(what), _hinting_at_quotes(text, inputs):
+        expression = read_expression(text, inputs)
+        if expression.kind != "number":
+            raise PlacedError(f'It gives a {expression.kind}. Give an amount, such as "0.1 * Amount".', 0)
+    columns = tuple(ex.columns_in(expression))
+    if not columns:
+        return Numbers(compute_constant(expression, len(table.frame)), columns)
+    return Numbers(compute_on(table, text, what, what).cells, columns)
+
+
+def names_in(text: str, names: Collection[str]) -> list[str]:
+    """Return those of some columns' names that stand in a formula. One that cannot be parsed has none."""
+    try:
+        nodes = parse(text).find_data("name")
+    except PlacedError:
+        return []
+    matches = [match(name_of(node).text, names) for node in nodes]
+    return [name for name in matches if name is not None]
+
+
+@contextmanager
+def _hinting_at_quotes(text: str, inputs: Mapping[str, Input]) -> Iterator[None]:
+    """Add to any `PlacedError` that is raised within that a name in the formula needs quotes, if one does."""
+    try:
+        yield
+    except PlacedError as error:
+        raise PlacedError(f"{error}{_hint_on_quotes(text, inputs)}", error.place) from None
 
 
 def _read_formula(table: Table, inputs: Mapping[str, Input], text: str, name: str) -> Formula:

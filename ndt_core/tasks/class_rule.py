@@ -51,12 +51,16 @@ class ClassRule(DecisionRule):
     A model that learnt with `class_weights` scores the classes as if they had those weights. With a `cutoff`, the
     class number `event` is predicted where its probability reaches the cut-off, and the best of the others elsewhere.
     An `event` with no cut-off only asks for its probability to be reported.
+
+    A row whose probability is at least the low end of `review` and below its high end is referred to a person. The
+    cut-off lies between those ends, and still gives such a row its prediction.
     """
 
     classes: tuple[str, ...]
     class_weights: tuple[float, ...]
     event: int | None = None
     cutoff: float | None = None
+    review: tuple[float, float] | None = None
 
     task = "classification"
     default_metric = "accuracy"
@@ -73,7 +77,7 @@ class ClassRule(DecisionRule):
 
     def acting(self, event: str | None, cutoff: float | None = None) -> Self:
         place = None if event is None else self.classes.index(event)
-        return replace(self, event=place, cutoff=cutoff)
+        return replace(self, event=place, cutoff=cutoff, review=None)
 
     def can_rank(self) -> bool:
         return self.event is not None
@@ -110,7 +114,18 @@ class ClassRule(DecisionRule):
     def action(self, scores: Floats) -> str:
         if not self._has_cutoff:
             return ""
-        return "act" if self.choose(scores) == self.event else "leave"
+        return str(self.actions(scores))
+
+    def actions(self, scores: Floats) -> Any:
+        """Return "act", "refer" or "leave" for each row. The rule must have an event."""
+        return self.actions_at(self.probabilities(scores)[..., self.event])
+
+    def actions_at(self, chances: Floats) -> Any:
+        """Return "act", "refer" or "leave" for each chance of the event, or no word where there is no cut-off."""
+        if self.cutoff is None:
+            return np.full(chances.shape, "")
+        leave_below, act_from = self.review or (self.cutoff, self.cutoff)
+        return np.select([chances >= act_from, chances >= leave_below], ["act", "refer"], "leave")
 
     # Checking
 
@@ -167,6 +182,8 @@ class ClassRule(DecisionRule):
     def is_whole(self) -> bool:
         n_classes = len(self.classes)
         if n_classes < 2 or len(self.class_weights) != n_classes or min(self.class_weights) <= 0:
+            return False
+        if self.review is not None and (self.cutoff is None or not self.review[0] <= self.cutoff <= self.review[1]):
             return False
         if self.event is None:
             return self.cutoff is None
