@@ -106,7 +106,8 @@ def with_consequences(refitter: Refitter, candidate: Candidate, goal: Goal | Non
     measured = consequences(ranked, acted, refitter.held_out_groups, stakes)
     measured = replace(measured, bands=_bands(rule, ranked, stakes, ranked.probabilities))
     if rule.review is not None:
-        measured = replace(measured, referred=referrals(ranked, acted, rule.actions(scores) == "refer", stakes))
+        is_referred = rule.action_kinds(ranked.probabilities) == "refer"
+        measured = replace(measured, referred=referrals(ranked, acted, is_referred, stakes))
     return replace(candidate, consequences=measured)
 
 

@@ -12,7 +12,7 @@ from ndt_core.numerals import number, percent, signed
 from ndt_core.tasks.class_metrics import CalibrationBin, calibration, highest_score
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate, mean_of, of_rows, share_of
-from ndt_core.wording import quote
+from ndt_core.wording import capital, quote
 
 _DECIMALS_SHOWN = 2  # of a value that is added to the log-odds
 _LONGEST_BARE_LABEL = 5  # letters. A label no longer than this does not say what it is about.
@@ -114,13 +114,17 @@ class ClassRule(DecisionRule):
     def action(self, scores: Floats) -> str:
         if not self._has_cutoff:
             return ""
-        return str(self.actions(scores))
+        return str(self.named_actions(scores))
 
-    def actions(self, scores: Floats) -> Any:
-        """Return "act", "refer" or "leave" for each row. The rule must have an event."""
-        return self.actions_at(self.probabilities(scores)[..., self.event])
+    def named_actions(self, scores: Floats) -> Any:
+        """Return what to do with each row, as one of `actions`. The rule must have a cut-off."""
+        kinds = self.action_kinds(self.probabilities(scores)[..., self.event])
+        named = np.empty(kinds.shape, object)
+        for kind, name in self.actions._asdict().items():
+            named[kinds == kind] = name
+        return named
 
-    def actions_at(self, chances: Floats) -> Any:
+    def action_kinds(self, chances: Floats) -> Any:
         """Return "act", "refer" or "leave" for each chance of the event, or no word where there is no cut-off."""
         if self.cutoff is None:
             return np.full(chances.shape, "")
@@ -272,7 +276,11 @@ class ClassRule(DecisionRule):
         if self.event is None or self.cutoff is None:
             return ""
         event = self.classes[self.event]
-        return f"Act where the chance of {event} is at least the cut-off, {number(100 * self.cutoff, 3)}%."
+        opening = f"{capital(self.actions.act)} where the chance of {event} is at least"
+        if self.review is None:
+            return f"{opening} the cut-off, {number(100 * self.cutoff, 3)}%."
+        low, high = (number(100 * end, 3) for end in self.review)
+        return f"{opening} {high}%. From {low}% up to that, {self.actions.refer}."
 
     def leaf_sentence(self, target: str) -> str:
         if self.event is not None:
@@ -288,12 +296,18 @@ class ClassRule(DecisionRule):
         if self.event is None or self.cutoff is None:
             favoured, against = self.compared(0)
             return f"A sum above 0 predicts {favoured}, and any other {against}."
-        if not 0 < self.cutoff < 1:  # No sum stands for these.
+        ends = self.review or (self.cutoff,)
+        if not all(0 < end < 1 for end in ends):  # No sum stands for these.
             return self.cutoff_sentence()
-        # The sums were learnt with the class weights, so the cut-off's odds get those too.
-        true_odds = self.cutoff / (1 - self.cutoff)
-        weighted_odds = true_odds * self.class_weights[self.event] / self.class_weights[1 - self.event]
-        return f"{self.cutoff_sentence()} That is a sum of {signed(scale * math.log(weighted_odds))} or more."
+        sums = [signed(scale * self._weighted_log_odds(end, self.event)) for end in ends]
+        if self.review is None:
+            return f"{self.cutoff_sentence()} That is a sum of {sums[0]} or more."
+        return f"{self.cutoff_sentence()} Those two chances are sums of {sums[1]} and {sums[0]}."
+
+    def _weighted_log_odds(self, chance: float, event: int) -> float:
+        """Return the log-odds of one of two classes with the class weights, as the sums were learnt with those."""
+        true_odds = chance / (1 - chance)
+        return math.log(true_odds * self.class_weights[event] / self.class_weights[1 - event])
 
     def prediction_words(self, target: str, scores: Floats) -> tuple[str, str]:
         chosen = int(self.choose(scores))
@@ -301,7 +315,7 @@ class ClassRule(DecisionRule):
         action = self.action(scores)
         if self.event is not None and action:
             chance = f"the chance of {self.classes[self.event]} is {percent(probabilities[self.event])}"
-            return f"{action.capitalize()}: {chance}", f"Predicted: {self.classes[chosen]}. {self.cutoff_sentence()}"
+            return f"{capital(action)}: {chance}", f"Predicted: {self.classes[chosen]}. {self.cutoff_sentence()}"
 
         headline = f"Predicted: {self.classes[chosen]}, with a probability of {percent(probabilities[chosen])}"
         likeliest = int(probabilities.argmax())

@@ -14,14 +14,22 @@ from ndt_core.views.palette import ACCENT, CONTRAST
 def decision_charts(consequences: Consequences, goal: Goal) -> list[Figure]:
     """Return two charts: the profit, or the events caught if the goal names no money, and then the lift."""
     if goal.money:
-        gain, cost = goal.money
-        return [_profit_chart(consequences, gain, cost), _lift_chart(consequences)]
+        return [_profit_chart(consequences, goal), _lift_chart(consequences)]
     return [_caught_chart(consequences), _lift_chart(consequences)]
 
 
-def _profit_chart(consequences: Consequences, gain: float, cost: float) -> Figure:
+def _profits_by_rows_acted_on(consequences: Consequences, goal: Goal) -> dict[int, float]:
+    """Return the profit for one row at each point of the curve."""
+    if consequences.profit_curve:
+        return {acted: profit for (acted, _), profit in zip(consequences.curve, consequences.profit_curve, strict=True)}
+    # A run of an earlier release kept only the counts, as its gain and its cost were plain numbers.
+    assert isinstance(goal.gain, float) and isinstance(goal.cost, float)
+    return {acted: (goal.gain * caught - goal.cost * acted) / consequences.rows for acted, caught in consequences.curve}
+
+
+def _profit_chart(consequences: Consequences, goal: Goal) -> Figure:
     n_rows = consequences.rows
-    profits = {acted: PER * (gain * caught - cost * acted) / n_rows for acted, caught in consequences.curve}
+    profits = {acted: PER * profit for acted, profit in _profits_by_rows_acted_on(consequences, goal).items()}
     drawing = _draw_along_list(
         consequences, profits, title=f"Profit for {PER:,} rows", number_format=",.4~r", at_random=(0, profits[n_rows])
     )

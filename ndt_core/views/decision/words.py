@@ -1,4 +1,6 @@
-"""A decision in sentences and tables."""
+"""A decision in sentences and tables, in the analyst's words and currency."""
+
+import math
 
 import pandas as pd
 
@@ -7,9 +9,13 @@ from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.consequences import Consequences, MoneyPrice
 from ndt_core.decision.cutoffs import ENOUGH_OF_THE_CAPACITY
 from ndt_core.decision.goal import Goal
-from ndt_core.numerals import amount
+from ndt_core.models.description.zones import review_of, review_totals, total_chances
+from ndt_core.models.model import Model
+from ndt_core.models.words.vocabulary import Vocabulary
+from ndt_core.numerals import number, percent
 from ndt_core.tasks.estimate import Estimate
-from ndt_core.wording import TitledTable, count
+from ndt_core.views.decision.phrases import amount_text, event_label, precise_percent
+from ndt_core.wording import TitledTable, capital, count, quote
 
 PER = 1_000  # Figures are scaled to this many rows, which any file can be compared with.
 
@@ -23,10 +29,52 @@ def headline(result: Result, candidate: Candidate, goal: Goal) -> str:
     """Return in one line where to act with this candidate."""
     if not is_worth_acting(result):
         return "With no model to take, no cut-off is worth acting on"
-    cutoff = candidate.model.decision_rule.cutoff
-    if cutoff is None:
-        return f"Rows are ranked by the probability of {goal.event}, with no cut-off"
-    return f"Act where the probability of {goal.event} is {_precise_percent(cutoff)} or more"
+    if candidate.model.decision_rule.cutoff is None:
+        event = quote(candidate.model.words.class_label(goal.event))
+        return f"Rows are ranked by their chance of {event}, with no cut-off"
+    return instruction(candidate.model)
+
+
+def instruction(model: Model) -> str:
+    """Say when to act and when to refer, with no final stop. A card goes by its total, and any other by the chance.
+
+    The model must have a cut-off.
+    """
+    words = model.words
+    rule = model.decision_rule
+    assert rule.cutoff is not None
+    review = review_of(rule)
+    refer_from, act_from = review or (rule.cutoff, rule.cutoff)
+
+    totals = _acting_totals(model, act_from)
+    if not totals:
+        chance = f"the chance of {quote(event_label(words))} is {precise_percent(act_from)} or more"
+        if review is None:
+            return f"{capital(words.act)} where {chance}"
+        return f"{capital(words.act)} where {chance}, and {words.refer} from {precise_percent(refer_from)} up to that"
+
+    text = f"{capital(words.act)} at {totals}"
+    referred = review_totals(model.description, rule)
+    if referred is None:
+        return text
+    lowest, highest = referred
+    if lowest == highest:
+        return f"{text}, and {words.refer} at {number(lowest)}"
+    return f"{text}, and {words.refer} from {number(lowest)} to {number(highest)}"
+
+
+def _acting_totals(model: Model, act_from: float) -> str:
+    """Return words such as "a total of 21 or more", and none unless the model is a card that acts on some totals."""
+    by_total = total_chances(model.description, model.decision_rule)
+    if by_total is None:
+        return ""
+    acting = by_total.within(act_from, math.inf)
+    if acting is None or by_total.chances.min() >= act_from:
+        return ""
+    lowest, highest = acting
+    if highest == by_total.totals[-1]:
+        return f"a total of {number(lowest)} or more"
+    return f"a total of {number(highest)} or less"
 
 
 def paragraphs(result: Result, candidate: Candidate, goal: Goal) -> list[str]:
@@ -35,17 +83,23 @@ def paragraphs(result: Result, candidate: Candidate, goal: Goal) -> list[str]:
         return []
     decision = result.decision
     consequences = candidate.consequences
+    words = candidate.model.words
     is_policy = candidate is decision.policy
 
-    opening = _explain_cutoff(goal)
+    texts = [_explain_cutoff(goal, candidate.model)]
     if is_policy:
-        opening = "The policy's own pass mark decides, whatever the goal."
+        texts = ["The policy's own pass mark decides, whatever the goal."]
     if consequences:
-        opening += f" {_describe_consequences(consequences, decision.held_out_in_words)}"
-    texts = [opening]
-
+        texts.append(_describe_consequences(consequences, decision.held_out_in_words, words))
     if consequences and not is_policy:
         texts.append(_warn_of_shortfall(goal, consequences))
+    if consequences and consequences.referred:
+        texts.append(review_sentences(candidate))
+    elif goal.refer is not None and review_of(candidate.model.decision_rule) is None and not is_policy:
+        texts.append(
+            f"No row gets {quote(words.refer)}: next to its cut-off this model gives too many rows the same chance, or "
+            "has none to spare. A larger model ranks rows more finely."
+        )
     if decision.choices.refit_all and not is_policy:
         texts.append("These figures are those of the same model before it was refitted on the held-out rows too.")
     if decision.money_price:
@@ -53,17 +107,51 @@ def paragraphs(result: Result, candidate: Candidate, goal: Goal) -> list[str]:
     return [text for text in texts if text]
 
 
+def money_sentence(goal: Goal, words: Vocabulary) -> str:
+    """Say what acting costs and what it gains, as numbers or as formulas. The goal must name money."""
+    assert goal.money is not None
+    gain, cost = goal.money
+    return (
+        f"It costs {amount_text(cost, words)} to {words.act} a row, and gains {amount_text(gain, words)} if that row "
+        f"is {quote(event_label(words))}."
+    )
+
+
+def review_sentences(candidate: Candidate) -> str:
+    """Say how many held-out rows are referred and what the figures assume of them, or nothing if there is no zone."""
+    consequences = candidate.consequences
+    if consequences is None or consequences.referred is None:
+        return ""
+    referred = consequences.referred
+    words = candidate.model.words
+    if not referred.rows:
+        return f"None of those rows lies in the zone for {quote(words.refer)}."
+    text = (
+        f"{quote(capital(words.refer))} applies to {count(referred.rows, 'row')}, or "
+        f"{percent(referred.rows / consequences.rows)}, with {referred.events:,} {quote(event_label(words))} among "
+        "them. Nobody knows what a reviewer would decide, so all other figures count each of them as the cut-off "
+        "alone would decide it"
+    )
+    if referred.most_to_gain is None:
+        return f"{text}."
+    return (
+        f"{text}, and charge nothing for the review. Reviewers who were never wrong would add "
+        f"{words.money(PER * referred.most_to_gain)} for every {PER:,} rows, and poor ones could lose money."
+    )
+
+
 def price_sentence(price: MoneyPrice, result: Result) -> str:
     """Say what the best plain rules and their strongest rival earn, and what the difference is."""
+    words = result.decision.recommended.model.words
     rules = _name_best_of_family(result, price.rules)
     rival = _name_best_of_family(result, price.rival)
     cost = price.difference.times(PER)
-    conclusion = "So plain rules cost nothing: their price is"
-    if cost.mean > 0:
-        conclusion = "So plain rules cost"
+    conclusion = f"So plain rules cost {_money_text(cost, words)}."
+    if cost.mean <= 0:
+        conclusion = f"So plain rules cost nothing: they are ahead by {_money_text(cost.negated(), words)}."
     return (
-        f"For each {PER:,} rows, the best plain rules, {rules}, make {amount(PER * price.rules_profit)}. Their "
-        f"strongest rival, {rival}, makes {amount(PER * price.rival_profit)}. {conclusion} {_money_text(cost)}."
+        f"For every {PER:,} rows, the best plain rules, {rules}, make {words.money(PER * price.rules_profit)}. Their "
+        f"strongest rival, {rival}, makes {words.money(PER * price.rival_profit)}. {conclusion}"
     )
 
 
@@ -84,6 +172,8 @@ def consequences_table(consequences: Consequences) -> TitledTable:
         _share_row("Rightly acted on (precision)", n_caught, n_acted_on, consequences.precision),
     ]
     reading = "These rows played no part in the model or in its cut-off."
+    if consequences.referred:
+        reading += " A row in the zone for review counts as the cut-off alone would decide it."
     return TitledTable("What follows from the cut-off", reading, pd.DataFrame(rows))
 
 
@@ -100,7 +190,7 @@ def every_model(result: Result) -> TitledTable:
             "Caught": f"{consequences.caught:,}",
         }
         if consequences.profit:
-            row[f"Profit for {PER:,} rows"] = amount(PER * consequences.profit.mean)
+            row[f"Profit for {PER:,} rows"] = candidate.model.words.money(PER * consequences.profit.mean)
         rows.append(row)
     reading = (
         "On the same held-out rows. The best of several always looks a little better here than it will on new rows."
@@ -108,37 +198,55 @@ def every_model(result: Result) -> TitledTable:
     return TitledTable("The same goal with each model", reading, pd.DataFrame(rows))
 
 
-def _precise_percent(share: float) -> str:
-    return f"{100 * share:.4g}%"
+def _money_text(money: Estimate, words: Vocabulary) -> str:
+    return money.text(words.money, "90% interval: ")
 
 
-def _money_text(money: Estimate) -> str:
-    return money.text(amount, "90% interval: ")
-
-
-def _explain_cutoff(goal: Goal) -> str:
+def _explain_cutoff(goal: Goal, model: Model) -> str:
     """Say how the goal sets the cut-off."""
+    words = model.words
+    cutoff = model.decision_rule.cutoff
+    if cutoff is None:
+        return (
+            f"The model's own prediction counts as {quote(words.act)}. Give a gain and a cost, a capacity or a "
+            "sensitivity to set a cut-off."
+        )
+    chance = f"a chance of {precise_percent(cutoff)}"
+    event = quote(event_label(words))
+    if goal.formulas:
+        return (
+            f"{money_sentence(goal, words)} Over the rows that the model learnt from, a cut-off at {chance} has the "
+            "most expected profit."
+        )
     if goal.money:
-        return f"From there on, the gain of {goal.gain:,g} for each event reached pays for the cost of {goal.cost:,g}."
+        return f"{money_sentence(goal, words)} So that pays from {chance}, which is the cut-off."
     if goal.capacity is not None:
-        capacity = _precise_percent(goal.capacity)
-        return f"That is the lowest cut-off that acts on at most {capacity} of the fitted rows."
+        return (
+            f"You can {words.act} {precise_percent(goal.capacity)} of the rows at most. The cut-off, {chance} of "
+            f"{event}, is the lowest that keeps to that on the rows that the model learnt from."
+        )
     if goal.sensitivity is not None:
-        sensitivity = _precise_percent(goal.sensitivity)
-        return f"By cross-validation on the fitted rows, that should catch {sensitivity} of the events."
-    return (
-        "The model's own prediction counts as acting. Give a gain and a cost, a capacity or a sensitivity to set one."
-    )
+        return (
+            f"You must catch {precise_percent(goal.sensitivity)} of the rows that are {event}. By cross-validation, a "
+            f"cut-off at {chance} should do that."
+        )
+    return f"The cut-off, {chance} of {event}, is where the model's own prediction changes."
 
 
-def _describe_consequences(consequences: Consequences, rows: str) -> str:
+def _describe_consequences(consequences: Consequences, rows: str, words: Vocabulary) -> str:
     n_missed = consequences.events - consequences.caught
+    subject = "The model"
+    if consequences.referred:
+        subject = "The cut-off alone"
     text = (
-        f"On {rows} it acts on {consequences.acted_on:,}, catches "
-        f"{consequences.caught:,} of the {count(consequences.events, 'event')} and misses {n_missed:,}."
+        f"Among {rows} there were {consequences.events:,} {quote(event_label(words))}. {subject} would {words.act} "
+        f"{count(consequences.acted_on, 'row')}, and so catch {consequences.caught:,} and miss {n_missed:,}."
     )
     if consequences.profit and consequences.acted_on:
-        text += f" For each {PER:,} rows, that is a profit of {_money_text(consequences.profit.times(PER))}."
+        profit = _money_text(consequences.profit.times(PER), words)
+        text += f" For every {PER:,} rows that is a profit of {profit}, against {quote(words.leave)} for all."
+    if consequences.estimated_rows:
+        text += f" The average amount stands in for a missing one in {count(consequences.estimated_rows, 'row')}."
     return text
 
 
@@ -148,7 +256,7 @@ def _warn_of_shortfall(goal: Goal, consequences: Consequences) -> str:
     profit = consequences.profit
     if goal.capacity is not None and consequences.share_acted_on.high < ENOUGH_OF_THE_CAPACITY * goal.capacity:
         return (
-            "Much of your capacity is left unused: this model gives many rows the same probability, and the next "
+            "Much of your capacity is left unused: this model gives many rows the same chance, and the next "
             "group would not fit. A larger model ranks rows more finely."
         )
     if goal.sensitivity is not None and sensitivity and sensitivity.high < goal.sensitivity:
@@ -156,9 +264,7 @@ def _warn_of_shortfall(goal: Goal, consequences: Consequences) -> str:
     if not consequences.acted_on:
         return "No held-out row reaches the cut-off. A larger model may find a few that do."
     if profit and profit.high < 0:
-        return (
-            "Acting lost money on these rows: the model's probabilities were too high there. Do not use this cut-off."
-        )
+        return "Acting lost money on these rows: the model's chances were too high there. Do not use this cut-off."
     if profit and profit.low <= 0:
         return "The interval includes zero, so these rows cannot show that acting pays."
     return ""
