@@ -10,8 +10,8 @@ from ndt_core.models.condition import Condition
 from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.description.rate_lines import RateLine, Stretch
-from ndt_core.models.forms.boosted import Binned, BinnedTree, BoostedTrees
 from ndt_core.models.description.score_scale import ScoreScale
+from ndt_core.models.forms.boosted import Binned, BinnedTree, BoostedTrees
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.linear import LinearModel

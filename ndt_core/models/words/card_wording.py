@@ -103,7 +103,7 @@ class CardWording(ModelWording):
         classes = self.decision_rule.classes
         sheet = CardSheet(
             towards=self.decision_rule.predicted(self.words.target_label),
-            reading=" ".join(self._how_to_add()),
+            instructions=" ".join(self._how_to_add()),
             labels=classes if self.description.n_sums > 1 else (),
             start=tuple(int(points) for points in self.description.start),
             questions=tuple(word_questions(self.description.tables, self.encoder)),
@@ -111,14 +111,12 @@ class CardWording(ModelWording):
             amounts=self._total_amounts(),
         )
         if len(classes) != 2:
-            return replace(sheet, reading=" ".join([sheet.reading, *self._what_follows()]))
+            return replace(sheet, instructions=" ".join([sheet.instructions, *self._what_follows()]))
 
         totals = TotalsWording(self.description, self.decision_rule)
-        sentences = [sheet.reading, totals.verdict(), totals.scale_sentence()]
         return replace(
             sheet,
             towards=f"{self.words.target_label}: {classes[self.decision_rule.favoured(0)]}",
-            reading=" ".join(filter(None, sentences)),
             ranges=totals.ranges(),
             bands=totals.bands(),
             verdict=totals.verdict(),

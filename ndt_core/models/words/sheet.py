@@ -87,7 +87,7 @@ class CardSheet:
     """
 
     towards: str
-    reading: str
+    instructions: str  # how to add up and, but for two classes, what follows from the sum
     labels: tuple[str, ...]
     start: tuple[int, ...]
     questions: tuple[SheetQuestion, ...]
@@ -96,9 +96,14 @@ class CardSheet:
 
     # For a card of two classes.
     bands: tuple[TotalBand, ...] = ()  # the `ranges` in short
-    verdict: str = ""  # the sentences of `reading` that say what to do at each total
+    verdict: str = ""  # what to do at each total
     acting_totals: str = ""  # such as "a total of 21 or more". It is blank if no mark parts the totals
-    scale_sentence: str = ""  # the sentences of `reading` that say what a score means, if the card is on a scale
+    scale_sentence: str = ""  # what a score means, if the card is on a scale
+
+    @property
+    def reading(self) -> str:
+        """All that is said of how to use the card."""
+        return " ".join(filter(None, [self.instructions, self.verdict, self.scale_sentence]))
 
     @property
     def heading(self) -> str:
