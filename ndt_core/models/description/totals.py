@@ -53,3 +53,14 @@ def pass_mark(description: Description, decision_rule: DecisionRule) -> int | No
     if first == 0 or not passes[first:].all():
         return None
     return int(totals[first])
+
+
+def lowest_score_left(description: Description, decision_rule: DecisionRule) -> int:
+    """Return the lowest score that a scaled card does not act on. It lies beyond them all if the card acts on all."""
+    mark = pass_mark(description, decision_rule)
+    if mark is not None:
+        return mark
+    totals = listed_totals(description)
+    if decision_rule.choose(description.scores_of(totals[:1])) == decision_rule.event:
+        return int(totals[-1]) + 1
+    return int(totals[0])

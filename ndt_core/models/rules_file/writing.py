@@ -11,7 +11,7 @@ from ndt_core.formulas.names import GROUPED, loosely, match
 from ndt_core.migrations import RULES_VERSION
 from ndt_core.models.description.bands import Bands, just_below
 from ndt_core.models.description.column_tests import ColumnTest
-from ndt_core.models.description.totals import listed_totals, pass_mark
+from ndt_core.models.description.totals import lowest_score_left
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file.lines import LinePoints, RuleLine, lines_of
 from ndt_core.models.rules_file.values import DATE_PART_RANGES, SEPARATOR, last_value
@@ -187,17 +187,6 @@ def _cutoff_lines(decision_rule: DecisionRule, slope: float) -> list[str]:
     ]
 
 
-def _lowest_score_left(model: Model) -> int:
-    """Return the lowest score that a scaled card does not act on. It lies beyond them all if the card acts on all."""
-    mark = pass_mark(model.description, model.decision_rule)
-    if mark is not None:
-        return mark
-    totals = listed_totals(model.description)
-    if model.decision_rule.choose(model.description.scores_of(totals[:1])) == model.decision_rule.event:
-        return int(totals[-1]) + 1
-    return int(totals[0])
-
-
 def _closing_lines(model: Model) -> list[str]:
     """Say how a total becomes a prediction."""
     sheet = model.wording.sheet()
@@ -209,7 +198,8 @@ def _closing_lines(model: Model) -> list[str]:
             *_cutoff_lines(model.decision_rule, scale.slope),
         ]
     if scale.score_scale is not None:
-        return [f"start with {sheet.start[0]}", f"act below {_lowest_score_left(model)}"]
+        mark = lowest_score_left(model.description, model.decision_rule)
+        return [f"start with {sheet.start[0]}", f"act below {mark}"]
     if sheet.first_passing is not None:
         return [f"act from {sheet.first_passing.lowest}"]
     if sheet.ranges:  # No total passes, so the mark lies beyond them all.
