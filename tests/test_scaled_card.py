@@ -235,7 +235,8 @@ def test_typed_points_stay_and_open_ones_are_fitted_on_the_scale(event):
     points[0] += 7
     edited = choosing(scaled=SCALE, goal=goal, edit=editor.with_points(0, points.tolist())).decision.edited
     assert edited.model.description.tables[0].points.tolist() == points.tolist()
-    assert len(edited.edits) == 1
+    assert [edit.split()[0] for edit in edited.edits[:2]] == ["Changed", "The"]
+    assert f"to {edited.model.description.start[0]}," in edited.edits[1]
     assert 0 < model.description.start[0] - edited.model.description.start[0] < 7
     assert_model_on_scale(edited.model, bad=event)
 

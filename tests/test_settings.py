@@ -67,6 +67,7 @@ EXAMPLES = {
     "policy": {"policy": "a > 0\n"},
     "edit": {"edit": "a > 0: 2\n"},
     "suggest": {"suggest": True},
+    "scaled": {"scaled": "600:50:20"},
     "margin": {"margin": 0.05},
     "event": {"event": "up"},
     "gain": {"event": "up", "gain": 9.0, "cost": 2.0},

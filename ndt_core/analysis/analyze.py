@@ -82,6 +82,7 @@ def analyze(
     by: Iterable[str] = (),
     test: pd.DataFrame | str | os.PathLike[str] | None = None,
     suggest: bool = False,
+    scaled: str | None = None,
 ) -> Result:
     """Ask whether plain rules are enough to predict `target`.
 
@@ -184,6 +185,10 @@ def analyze(
     suggest : bool, default=False
         Look for ratios, sums, differences, products and spans of days that would make the scorecard better or shorter.
         The summary lists them under "suggestions", and `derive` takes them.
+    scaled : str, optional
+        The lenders' scale for a card of two classes. With "600:50:20", a score of 600 means odds of 50 to 1 against
+        the event, or else against the rarer class, and 20 more points double the odds. `Result.model("scorecard")`
+        gives that card.
 
     Returns
     -------

@@ -6,6 +6,7 @@ from typing import Any
 from ndt_core.decision.candidate import EDITED, Candidate
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.offers import Offer
+from ndt_core.decision.scaling import scale_summary
 from ndt_core.decision.verdict import Verdict
 from ndt_core.models.evaluation.subgroups import subgroups_as_json
 from ndt_core.study.scoreboard import Scoreboard
@@ -160,6 +161,8 @@ def summarise(board: Scoreboard, decision: Decision, verdict: Verdict | None) ->
         summary["suggestions"] = decision.suggestions.as_json()
     if choices.goal:
         summary["decision"] = _acting(decision)
+    if decision.scaled_card:
+        summary["scaled"] = scale_summary(decision.scaled_card)
     if board.plan.settings.has_directions:
         summary["directions"] = _directions(board)
 

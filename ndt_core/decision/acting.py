@@ -13,6 +13,7 @@ from ndt_core.decision.cutoffs import RankedRows
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.refitter import Refitter, with_ranges_of
+from ndt_core.decision.scaling import as_scaled, event_of_scale
 from ndt_core.decision.sizing import best_candidate
 from ndt_core.decision.stakes import Stakes, stakes_of
 from ndt_core.decision.strategy import StrategyBand, strategy_bands
@@ -113,7 +114,7 @@ def with_consequences(refitter: Refitter, candidate: Candidate, goal: Goal | Non
 
 def with_goal(refitter: Refitter, family: Family, candidate: Candidate, goal: Goal | None) -> Candidate:
     """Return the candidate with the goal's event and cut-off, and their consequences. With no goal it has neither."""
-    rule = candidate.model.decision_rule.acting(None)
+    rule = candidate.model.decision_rule.acting(event_of_scale(candidate.model))
     if goal:
         rule = rule_at(refitter, candidate.model, goal, _cutoff(refitter, family, candidate, goal))
     if rule != candidate.model.decision_rule:
@@ -140,12 +141,13 @@ def _consequences_after_refitting(
 
 def as_chosen(refitter: Refitter, family: Family, candidate: Candidate, choices: Choices) -> Candidate:
     """Turn a candidate that was fitted on three quarters of the rows into the one that the choices ask for."""
-    candidate = with_goal(refitter, family, candidate, choices.goal)
+    candidate = with_goal(refitter, family, as_scaled(refitter, family, candidate, choices), choices.goal)
     if not choices.refit_all:
         return candidate
 
     on_all_rows = refitter.on_all_rows()
-    whole = with_goal(on_all_rows, family, on_all_rows.refit_like(family, candidate), choices.goal)
+    whole = as_scaled(on_all_rows, family, on_all_rows.refit_like(family, candidate), choices)
+    whole = with_goal(on_all_rows, family, whole, choices.goal)
     # No rows are left to measure this model on, so it keeps what was measured on the other.
     return replace(
         with_ranges_of(candidate, whole),
@@ -161,7 +163,8 @@ def before_refitting(refitter: Refitter, candidate: Candidate, choices: Choices)
     if not choices.refit_all:
         return candidate
     family = refitter.plan.family(candidate.name)
-    return with_goal(refitter, family, refitter.refit_like(family, candidate), choices.goal)
+    refitted = as_scaled(refitter, family, refitter.refit_like(family, candidate), choices)
+    return with_goal(refitter, family, refitted, choices.goal)
 
 
 def money_price(refitter: Refitter, board: Scoreboard, decision: Decision) -> MoneyPrice | None:
@@ -175,7 +178,7 @@ def money_price(refitter: Refitter, board: Scoreboard, decision: Decision) -> Mo
 
     def earnings_of(name: str) -> Floats:
         if name in decision.by_family:
-            model = decision.best(name).model
+            model = as_scaled(refitter, board.plan.family(name), decision.best(name), decision.choices).model
         else:  # The run keeps no model of this contender, so one is fitted on the same rows as the others.
             model = best_candidate(refitter, board.plan.family(name)).model
         rule = model.decision_rule.acting(goal.event, _money_cutoff(refitter, model, goal))

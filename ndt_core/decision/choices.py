@@ -6,6 +6,7 @@ from typing import Any
 
 from ndt_core.decision.goal import Goal
 from ndt_core.errors import InputError
+from ndt_core.models.description.score_scale import ScoreScale
 from ndt_core.setting import setting
 from ndt_core.study.holdout.file import HoldoutFile
 
@@ -46,12 +47,18 @@ class Choices:
     suggest: bool = setting(False, "Look for formulas that would make the scorecard better or shorter.")
     margin: float = setting(MARGIN, "The smallest gain worth having; 0.02 is 2 points.")
     test: HoldoutFile | None = setting(None, "Judge the final models on this file's rows.", kind=str, metavar="FILE")
+    scaled: str | None = setting(None, "Put the card on a lenders' scale, such as 600:50:20.", metavar="SCORE:ODDS:PDO")
 
     @property
     def for_fitting(self) -> "Choices":
         """Only those choices that shape the fitted candidates."""
         return Choices(
-            goal=self.goal, size=self.size, refit_all=self.refit_all, questions=self.questions, test=self.test
+            goal=self.goal,
+            size=self.size,
+            refit_all=self.refit_all,
+            questions=self.questions,
+            test=self.test,
+            scaled=self.scaled,
         )
 
     @property
@@ -87,6 +94,8 @@ class Choices:
         check_margin(self.margin)
         if self.goal:
             self.goal.check()
+        if self.scaled is not None:
+            ScoreScale.parse(self.scaled)
         if not _is_unset_or_positive(self.size):
             raise InputError(
                 f"The size is {self.size}. Give the most numbers that the model may have, as a whole number such as 20."

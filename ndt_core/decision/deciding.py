@@ -14,6 +14,7 @@ from ndt_core.decision.own.policy import check_policy, policy_candidate
 from ndt_core.decision.recommending import at_margin, with_recommendation
 from ndt_core.decision.refitter import Refitter
 from ndt_core.decision.reliance import Reliance, columns_leant_on
+from ndt_core.decision.scaling import check_scaling
 from ndt_core.decision.sizing import ByFamily, sized_by_goal, sized_by_score
 from ndt_core.decision.subgroups import group_columns, subgroups_of
 from ndt_core.decision.suggesting import check_suggesting, suggestions_for
@@ -49,6 +50,7 @@ def _checked_but_for_rules(problem: Problem, choices: Choices) -> Choices:
         raise InputError(
             "A sweep alone has no model to take and no card, for a policy or an edit. Run every contender."
         )
+    check_scaling(problem, choices)
     check_suggesting(problem, choices)
     group_columns(problem, choices.by)  # It refuses a column that makes no groups.
     return choices

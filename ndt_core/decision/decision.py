@@ -121,9 +121,17 @@ class Decision:
         return next((candidate for candidate in self.candidates if candidate.name == POLICY), None)
 
     @property
+    def scaled_card(self) -> Candidate | None:
+        """The fitted card that is offered on the lenders' scale, if the analyst has asked for one."""
+        if self.choices.scaled is None:
+            return None
+        fitted = (candidate for candidate in self.offered.values() if not candidate.is_own)
+        return next((candidate for candidate in fitted if candidate.model.description.score_scale), None)
+
+    @property
     def in_hand(self) -> Candidate:
-        """The model that the analyst leaves with: their edited card if there is one, and else the model to take."""
-        return self.edited or self.recommended
+        """The model that the analyst leaves with: their edited card, or the scaled card, or the model to take."""
+        return self.edited or self.scaled_card or self.recommended
 
     @property
     def held_out_in_words(self) -> str:

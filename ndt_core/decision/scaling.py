@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.models.description.score_scale import ScoreScale
+from ndt_core.models.description.totals import pass_mark
 from ndt_core.models.family import Family
 from ndt_core.models.forms.card import Card
 from ndt_core.models.forms.scaled_card import scaled_card
@@ -110,3 +112,21 @@ def as_scaled(refitter: Refitter, family: Family, candidate: Candidate, choices:
         # Points that were rounded for one scale are not rounded again for another.
         candidate = replace(refitter.refit_like(family, candidate), ranking=candidate.ranking)
     return on_scale(refitter, candidate, scale)
+
+
+def scale_summary(card: Candidate) -> dict[str, Any]:
+    """Return a scaled card's scale and pass mark as plain values, for `run --json`."""
+    model = card.model
+    scale = model.description.score_scale
+    assert scale is not None
+    return {
+        "model": card.name,
+        "event": model.classes[scale.bad],
+        "score": scale.score,
+        "odds": scale.odds,
+        "pdo": scale.points_to_double,
+        "offset": scale.offset,
+        "factor": scale.factor,
+        "base_points": int(model.description.start[0]),
+        "pass_mark": pass_mark(model.description, model.decision_rule),
+    }

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ndt_core.arrays import Floats, Ints, Mask, blocks
 from ndt_core.errors import InputError
+from ndt_core.exports.scaled_columns import scaled_columns
 from ndt_core.exports.scored.scoring import Scoring, prepare_scoring
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
 from ndt_core.models.exposures import count_columns, exposure_to_read
@@ -110,6 +111,7 @@ def score_file(
     # The rows are ranked before the rounding, which would make ties.
     order = _rank_rows(predictions) if ranked else None
     added = {name: _round_column(name, values) for name, values in predictions.items()}
+    added |= scaled_columns(model, scores)
 
     notices = list(checks.reading_notices)
     if explain and not model.description.is_opaque:

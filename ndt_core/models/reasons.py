@@ -14,9 +14,10 @@ from ndt_core.arrays import Floats, Ints
 from ndt_core.errors import InputError
 from ndt_core.models.condition import Condition
 from ndt_core.models.description.description import Description
-from ndt_core.models.description.pushes import MOST_REASONS, against_the_others, formula_effects
+from ndt_core.models.description.pushes import MOST_REASONS, against_the_others, formula_effects, points_lost_by_column
 from ndt_core.models.description.rate_lines import lines_by_column, printed_amount
 from ndt_core.models.description.rule_numbers import sign_for_chosen, strongest_rules
+from ndt_core.models.description.totals import printed_totals
 from ndt_core.models.model import Model
 from ndt_core.models.rule_tree import sides
 from ndt_core.models.words.phrases import path_phrases
@@ -41,6 +42,10 @@ def row_reasons(model: Model, columns: Columns, chosen: Ints) -> dict[str, Any]:
     description = model.description
     words = replace(model.words, decision_rule=model.wording.value_words)
     match description.layout:
+        case "card" if description.score_scale is not None:
+            lost = points_lost_by_column(description, columns)
+            reasons = _word_greatest_pushes(model.words, columns, lost, lost, lambda n: f"{points_text(n)} lost")
+            return {"points": printed_totals(description, columns), "reasons": reasons}
         case "card":
             return _card_reasons(description, model.words, columns, chosen)
         case "rate_sheet":

@@ -26,7 +26,9 @@ def survey(labels):
     return frame.assign(y=pd.qcut(score, len(labels), labels=labels).astype(str))
 
 
-@pytest.mark.parametrize("labels", [(), ("stays", "goes"), ("low", "middle", "top")])
+@pytest.mark.parametrize(
+    "labels", [(), ("stays", "goes"), ("low", "middle", "top"), ("very unhappy", "unhappy", "content", "delighted")]
+)
 def test_a_card_of_ten_questions_prints_on_one_a4_page(browser, labels):
     card = refitter_for(survey(labels)).refit(SCORECARD, N_QUESTIONS - 1)
     page = browser.new_page(viewport={"width": PRINTED_WIDTH, "height": 1000})

@@ -60,6 +60,7 @@ def fits(words, cell):
         return (cell in levels) != words.startswith("any level but ")
     for pattern, test in {
         r"(\S+) or more": lambda low: low <= cell,
+        r"(\S+) or less": lambda high: cell <= high,
         r"under (\S+)": lambda high: cell < high,
         r"(\S+) to under (\S+)": lambda low, high: low <= cell < high,
         r"(\S+) to (\S+)": lambda low, high: low <= cell <= high,
@@ -72,7 +73,7 @@ def fits(words, cell):
 
 
 def totals(card, row):
-    points = np.array([as_number(each.text) for each in card.findall("p[@class='start']/b")] or [0.0])
+    points = np.array([as_number(each.text) for each in card.findall("p/b")] or [0.0])
     for question in card.findall(".//table[@class='question']"):
         tests = (
             re.fullmatch(r"Only if (\w+) is (.*)", each.text) for each in question.iterfind(".//*[@class='only-if']")
@@ -101,12 +102,18 @@ def test_the_total_gives_the_chance_and_the_action(event, cutoff):
     mark = int(re.search(r"From (\S+) points? on", card.find("p").text)[1])
     passes = scored["prediction"] == final.model.classes[label]
     assert (found[:, 0] >= mark).tolist() == passes.tolist() and 0 < passes.mean() < 1
-    boxes = {}
-    for box in card.find("div[@class='totals']"):
-        ends = [int(as_number(each)) for each in box[0].text.split(" to ")]
-        boxes |= dict.fromkeys(range(ends[0], ends[-1] + 1), (box[0].tail, "passes" in box.get("class")))
-    chances = map(percent, final.model.predict_proba(new_rows())[:, label])
-    assert [boxes[total] for total in found[:, 0]] == list(zip(chances, passes, strict=True))
+    assert_bands_hold(card, found[:, 0], final.model.predict_proba(new_rows())[:, label], passes)
+
+
+def assert_bands_hold(card, row_totals, chances, is_flagged):
+    """Each row's total lies in just one band, whose chances enclose the row's own and whose shade is its action."""
+    bands = card.find("div[@class='bands']//table")[1:]
+    assert 4 <= len(bands) <= 14
+    for total, chance, flagged in zip(row_totals, chances, is_flagged, strict=True):
+        (band,) = [band for band in bands if fits(band[0].text, total)]
+        ends = [float(end) for end in re.findall(r"[\d.]+", band[1].text)]
+        assert min(ends) <= float(re.search(r"[\d.]+", percent(chance))[0]) <= max(ends)
+        assert (band.get("class") == "acts") == flagged
 
 
 def test_of_several_classes_the_highest_total_wins():

@@ -36,7 +36,7 @@ def _to_digits(value: float, n_digits: int) -> float:
     return float(f"{value:.{n_digits}g}")
 
 
-def _on_the_line_of(base: Card, card: Card, columns: Columns) -> Card | None:
+def on_the_line_of(base: Card, card: Card, columns: Columns) -> Card | None:
     """Return the card with the scores of `base`, so that its pass mark stays, or None if no such scores exist.
 
     They exist if the edits move none of the rows against another.
@@ -161,7 +161,7 @@ class NumberCardFitter(CardFitter):
 
     def fit_edited_line(self, card: Card, base: Card | None, rules: RulesFile, shown: DecisionRule) -> Card:
         if base is not None and not self.sets_another_slope(rules, base):
-            with_old_scores = _on_the_line_of(base, card, self._columns)
+            with_old_scores = on_the_line_of(base, card, self._columns)
             if with_old_scores is not None:
                 return with_old_scores
         if multiplies(rules, self._run_data, base):
@@ -335,7 +335,7 @@ class ClassCardFitter(CardFitter):
         if self._is_binary and shown.favoured(0) == 0:
             card = replace(card, blocks=turned(card.blocks))
         if base is not None:
-            with_old_scores = _on_the_line_of(base, card, self._columns)
+            with_old_scores = on_the_line_of(base, card, self._columns)
             if with_old_scores is not None:
                 return with_old_scores
 

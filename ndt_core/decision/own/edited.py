@@ -9,7 +9,6 @@ from ndt_core.decision.acting import as_chosen, with_goal
 from ndt_core.decision.candidate import EDITED, OWN_IDENTITIES, Candidate
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
-from ndt_core.decision.own.card_fitters import card_fitter_for
 from ndt_core.decision.own.columns import check_unambiguous, columns_asked_about, encoder_for, reader_for
 from ndt_core.decision.own.comparing import comparable_candidates, compare
 from ndt_core.decision.own.edited_sheet import (
@@ -19,7 +18,9 @@ from ndt_core.decision.own.edited_sheet import (
     fit_edited_sheet,
     read_sheet_edit,
 )
+from ndt_core.decision.own.scaled_rules import base_in_typed_points, base_points_change, fitter_for_rules, scale_of_edit
 from ndt_core.decision.refitter import Refitter
+from ndt_core.decision.scaling import card_on_scale, on_scale
 from ndt_core.errors import InputError
 from ndt_core.models.family import Family
 from ndt_core.models.forms.card import Card
@@ -102,7 +103,7 @@ def _check_card_edit(problem: Problem, text: str, choices: Choices) -> None:
         return
 
     data = _all_rows_as_training(problem, encoder)
-    card_fitter = card_fitter_for(data)
+    card_fitter = fitter_for_rules(data, rules)
     shown = data.decision_rule.acting(choices.goal.event if choices.goal else None)
     card = card_fitter.fit_edited_line(card_fitter.fit_edited_points(rules, shown), None, rules, shown)
     _check_directions(problem, card, Vocabulary(problem.target, encoder, shown))
@@ -118,7 +119,9 @@ def _check_sheet_edit(problem: Problem, text: str, choices: Choices) -> None:
     _check_directions(problem, sheet, Vocabulary(problem.target, encoder, data.decision_rule))
 
 
-def _base_step(refitter: Refitter, decision: Decision, card: Card, shown: DecisionRule, encoder: Encoder) -> int:
+def _base_step(
+    refitter: Refitter, decision: Decision, card: Card, shown: DecisionRule, encoder: Encoder, rules: RulesFile
+) -> int:
     """Return the step of the run's card that this one was edited from.
 
     A page says which that was. For a file it is the card that differs least, and of several the one that is offered.
@@ -130,7 +133,8 @@ def _base_step(refitter: Refitter, decision: Decision, card: Card, shown: Decisi
 
     def remoteness(step: int) -> tuple[tuple[int, int], bool]:
         is_offered = offered is not None and step == offered.step
-        return distance(path.model(step).facing(shown).card, card, encoder), not is_offered
+        fitted = card_on_scale(refitter, path.model(step), rules.scale)
+        return distance(fitted.facing(shown).card, card, encoder), not is_offered
 
     return min(range(len(path.sizes)), key=remoteness)
 
@@ -195,22 +199,25 @@ def _edit_card(refitter: Refitter, final_refitter: Refitter, decision: Decision,
 
     # The card reads only the columns that it asks about.
     card_refitter = final_refitter.reading(encoder.for_columns(columns_asked_about(rules)))
-    card_fitter = card_fitter_for(card_refitter.fold.data)
+    card_fitter = fitter_for_rules(card_refitter.fold.data, rules)
     plain_rule = card_refitter.fold.data.decision_rule
     shown = plain_rule.acting(goal.event if goal else None)
     card = card_fitter.fit_edited_points(rules, shown)
 
     # Find the run's card that it was edited from, and what has changed since.
-    step = _base_step(final_refitter, decision, card, shown, encoder)
+    step = _base_step(final_refitter, decision, card, shown, encoder, rules)
+    scale = scale_of_edit(problem, decision.choices, rules)
     base = _base_candidate(refitter, decision, family, step)
-    base_card = base.model.form
-    assert isinstance(base_card, Card)
+    base_card = base_in_typed_points(final_refitter, family, base, rules)
+    if base.model.description.score_scale != scale:
+        base = with_goal(final_refitter, family, on_scale(final_refitter, base, scale), goal)
     edits = changes(base_card.facing(shown).card, card, encoder)
     if not edits and not card_fitter.sets_another_slope(rules, base_card):
         return _unedited(base, _IDENTITY)
 
-    card = card_fitter.fit_edited_line(card, base_card, rules, shown)
+    card = card_on_scale(card_refitter, card_fitter.fit_edited_line(card, base_card, rules, shown), scale)
     edited = card_refitter.describe(card, card_refitter.with_ranges(card, plain_rule), step, _IDENTITY)
+    edits += base_points_change(base.model, edited.model)
     edited = with_goal(final_refitter, family, edited, goal)
     _check_directions(problem, edited.model.form, edited.model.words)
     return _Edit(base, edited, edits)

@@ -9,9 +9,9 @@ from ndt_core.decision.acting import with_consequences
 from ndt_core.decision.candidate import OWN_IDENTITIES, POLICY, Candidate, Comparison
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
-from ndt_core.decision.own.card_fitters import card_fitter_for
 from ndt_core.decision.own.columns import check_unambiguous, columns_asked_about, encoder_for, reader_for
 from ndt_core.decision.own.comparing import comparable_candidates, compare
+from ndt_core.decision.own.scaled_rules import check_scaled_policy, fitter_for_rules
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.models.forms.card import Card
@@ -37,6 +37,7 @@ def _read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesF
     """
     encoder = encoder_for(problem, with_left_out=True, rules=text)
     rules = reader_for(problem, encoder).read(text)
+    check_scaled_policy(rules, problem.classes, goal)
     if rules.cut and goal and goal.event != rules.cut.event:
         raise InputError(
             f"The policy's cut-off is for {quote(rules.cut.event)}, and the event is {quote(goal.event)}. "
@@ -76,7 +77,7 @@ def _scores_by_split(card_refitter: Refitter, rules: RulesFile, card: Card, spli
     scores = np.empty(len(splits))
     for index, split in enumerate(splits):
         fold = card_refitter.fold_for(split)
-        card_fitter = card_fitter_for(fold.data)
+        card_fitter = fitter_for_rules(fold.data, rules)
         tested_card = card
         if card_fitter.policy_learns(rules):
             tested_card, _ = card_fitter.fit_policy(rules, goal=None)
@@ -142,7 +143,7 @@ def policy_candidate(study: Study, refitter: Refitter, decision: Decision, text:
     # Read the rules as a card.
     rules, encoder = _read_policy(problem, text, goal)
     card_refitter = refitter.reading(encoder)
-    card_fitter = card_fitter_for(card_refitter.fold.data)
+    card_fitter = fitter_for_rules(card_refitter.fold.data, rules)
     rules = card_fitter.complete_policy(rules)
     card, rule = card_fitter.fit_policy(rules, goal)
     rule = card_refitter.with_ranges(card, rule)

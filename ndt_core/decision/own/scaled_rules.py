@@ -21,9 +21,11 @@ from ndt_core.models.families.scorecard.fit import TrainingSet
 from ndt_core.models.family import Family
 from ndt_core.models.forms.card import Card
 from ndt_core.models.forms.scaled_card import line_of, with_base_points
+from ndt_core.models.model import Model
 from ndt_core.models.rules_file.fitting import card_of, fit_line, with_fitted_points
 from ndt_core.models.rules_file.reading import RulesFile
 from ndt_core.models.training_data import TrainingData
+from ndt_core.numerals import number
 from ndt_core.study.problem import Problem
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.decision_rule import DecisionRule
@@ -47,6 +49,15 @@ def base_in_typed_points(refitter: Refitter, family: Family, base: Candidate, ru
         base = refitter.refit_like(family, base)
     assert isinstance(base.model.form, Card)
     return card_on_scale(refitter, base.model.form, rules.scale)
+
+
+def base_points_change(base: Model, edited: Model) -> list[str]:
+    """Say how the base points of an edited card on a scale were moved, if they were. That shifts every score."""
+    before = base.description.start[0]
+    after = edited.description.start[0]
+    if edited.description.score_scale is None or before == after:
+        return []
+    return [f"The base points went from {number(before)} to {number(after)}, so that the scale's odds still hold."]
 
 
 def check_scaled_policy(rules: RulesFile, classes: tuple[str, ...], goal: Goal | None) -> None:

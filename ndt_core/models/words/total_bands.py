@@ -43,12 +43,12 @@ def totals_text(lowest: int, highest: int, among: Ints) -> str:
 
 
 def chances_text(chances: Floats) -> str:
-    """Write the chances of a stretch of totals, from that of its lowest total to that of its highest."""
-    first = percent(float(chances[0]))
-    last = percent(float(chances[-1]))
-    if first == last:
-        return first
-    return f"{first} to {last}"
+    """Write the chances of a stretch of totals, from the least to the greatest."""
+    least = percent(float(chances.min()))
+    greatest = percent(float(chances.max()))
+    if least == greatest:
+        return least
+    return f"{least} to {greatest}"
 
 
 def total_bands(totals: Ints, chances: Floats, outcomes: Sequence[str]) -> tuple[TotalBand, ...]:

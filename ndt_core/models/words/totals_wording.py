@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ndt_core.models.description.description import Description
 from ndt_core.models.description.totals import listed_totals
 from ndt_core.models.words.sheet import TotalRange, points_text
-from ndt_core.models.words.total_bands import TotalBand, chances_text, total_bands, total_text, totals_text
+from ndt_core.models.words.total_bands import TotalBand, total_bands, total_text, totals_text
 from ndt_core.numerals import number, percent
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.decision_rule import DecisionRule
@@ -58,10 +58,6 @@ class TotalsWording:
     def bands(self) -> tuple[TotalBand, ...]:
         """Return the totals in about ten bands."""
         return total_bands(self._totals, self._chances, self._outcomes)
-
-    def chances_between(self, lowest: int, highest: int) -> str:
-        """Return the chances that the card gives to a stretch of its totals."""
-        return chances_text(self._chances[(self._totals >= lowest) & (self._totals <= highest)])
 
     def _stretches(self) -> list[_Stretch]:
         stretches = []

@@ -54,7 +54,8 @@ class ModelInEditor:
     @cached_property
     def _fingerprint(self) -> str:
         event = self.candidate.model.decision_rule.event
-        return hashed(f"{self.opened.handle.link} {self.candidate.step} {self.edited_text} {event}")[:12]
+        scale = self.candidate.model.description.score_scale
+        return hashed(f"{self.opened.handle.link} {self.candidate.step} {self.edited_text} {event} {scale}")[:12]
 
     def key(self, name: object) -> str:
         """Return the key for one of the editor's widgets.

@@ -19,6 +19,7 @@ from ndt_core.ui.models.model_widgets import (
     size_sliders,
 )
 from ndt_core.ui.models.reversals import show_reversals
+from ndt_core.ui.models.scale_form import scale_form
 from ndt_core.ui.models.sheet_editor import sheet_editor
 from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
@@ -74,6 +75,7 @@ def _table_tab(shown: _ModelOnScreen) -> None:
 
 
 def _scorecard_tab(shown: _ModelOnScreen) -> None:
+    scale_form(shown.opened, shown.candidate)
     card_editor(shown.opened, shown.name, shown.candidate)
     st.html(card_html(shown.candidate, shown.opened.result.board))
     st.caption("Export has it as a page to print.")

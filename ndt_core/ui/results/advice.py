@@ -18,6 +18,7 @@ from ndt_core.views.models.paper import paper_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.text import own_knowledge
 from ndt_core.views.text.model_facts import facts, readable_instead
+from ndt_core.views.text.scaling import scaled_card_besides
 from ndt_core.wording import count
 
 _MOST_ROWS_SHOWN = 9  # of a model's table of rules or terms
@@ -122,6 +123,11 @@ def show(opened: OpenRun) -> None:
 
     result = opened.result
     _show_model_to_take(opened)
+
+    scaled = scaled_card_besides(result)
+    if scaled:
+        heading(f"On your scale: {scaled.model.title}", facts(result, scaled))
+        _show_model_with_links(opened, scaled)
 
     edited = result.decision.edited
     if edited:

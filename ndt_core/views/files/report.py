@@ -26,6 +26,7 @@ from ndt_core.views.text import holdout, listings, own_knowledge, reliance, sugg
 from ndt_core.views.text.command import command, rules_files
 from ndt_core.views.text.model_facts import facts, readable_instead
 from ndt_core.views.text.repairs import left_out_sentences, repairs_with_hints
+from ndt_core.views.text.scaling import scaled_card_besides
 from ndt_core.views.trees.diagram import boxes, legend
 from ndt_core.views.trees.drawing import printable_svg, tree_svg
 from ndt_core.views.vega_bundle import vega_bundle
@@ -114,9 +115,12 @@ def _recommends_a_model(result: Result) -> bool:
 def _model_sections(result: Result) -> dict[str, str]:
     """Return the HTML of each model that the report leads with. It is empty for one that the run does not have."""
     decision = result.decision
-    sections = {"taken": "", "edited": "", "readable": "", "policy": ""}
+    sections = {"taken": "", "scaled": "", "edited": "", "readable": "", "policy": ""}
     if _recommends_a_model(result):
         sections["taken"] = _model_section(result, decision.offered[decision.recommended.name], "The model to take")
+    scaled = scaled_card_besides(result)
+    if scaled:
+        sections["scaled"] = _model_section(result, scaled, "On your scale")
     if decision.edited:
         sections["edited"] = _model_section(result, decision.edited, remarks=own_knowledge.edit_cost(result))
     readable = readable_instead(result)

@@ -61,6 +61,9 @@ def _pushes_of_card(terms: TermSql, description: Description) -> Pushes:
     pushes = {}
     n_sums = description.n_sums
     for name, tables in tables_by_column.items():
+        if description.score_scale is not None:
+            pushes[name] = [sql.total([terms.points_lost(table) for table in tables])]
+            continue
         above_usual = []
         for sum_index in range(n_sums):
             points = sql.total([terms.points(table, sum_index) for table in tables])
