@@ -83,6 +83,7 @@ def analyze(
     test: pd.DataFrame | str | os.PathLike[str] | None = None,
     suggest: bool = False,
     words: str | os.PathLike[str] | dict[str, Any] | None = None,
+    scaled: str | None = None,
 ) -> Result:
     """Ask whether plain rules are enough to predict `target`.
 
@@ -188,6 +189,10 @@ def analyze(
     words : str, path-like or dict, optional
         A words file, its text, or a dictionary with its keys: a title, a currency, and labels for the actions, classes,
         columns and levels. They change what a person reads, and no prediction. docs/words.md has the keys.
+    scaled : str, optional
+        The lenders' scale for a card of two classes. With "600:50:20", a score of 600 means odds of 50 to 1 against
+        the event, or else against the rarer class, and 20 more points double the odds. `Result.model("scorecard")`
+        gives that card.
 
     Returns
     -------
