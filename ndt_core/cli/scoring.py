@@ -26,7 +26,7 @@ def predict(
     raw: Annotated[bool, option("Put no apostrophe before text that a spreadsheet would run.", "--raw")] = False,
     strict: Annotated[bool, option("Refuse a file that is known to score wrongly.", "--strict/--no-strict")] = True,
 ) -> None:
-    """Print the file as CSV, with a `prediction` and its `probability` or range."""
+    """Print the file as CSV, with a `prediction` and its `probability` or range, and any `action`."""
     import pyarrow as pa
 
     from ndt_core.exports.score_file import score_file

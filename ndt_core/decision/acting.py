@@ -12,6 +12,7 @@ from ndt_core.decision.consequences import Consequences, MoneyPrice, consequence
 from ndt_core.decision.cutoffs import RankedRows
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
+from ndt_core.decision.marking import with_marks
 from ndt_core.decision.refitter import Refitter, with_ranges_of
 from ndt_core.decision.sizing import best_candidate
 from ndt_core.decision.stakes import Stakes, stakes_of
@@ -108,7 +109,7 @@ def with_consequences(refitter: Refitter, candidate: Candidate, goal: Goal | Non
     if rule.review is not None:
         is_referred = rule.action_kinds(ranked.probabilities) == "refer"
         measured = replace(measured, referred=referrals(ranked, acted, is_referred, stakes))
-    return replace(candidate, consequences=measured)
+    return replace(candidate, model=with_marks(refitter, candidate.model), consequences=measured)
 
 
 def with_goal(refitter: Refitter, family: Family, candidate: Candidate, goal: Goal | None) -> Candidate:

@@ -10,6 +10,7 @@ from ndt_core.arrays import Floats, Ints, Mask, blocks
 from ndt_core.errors import InputError
 from ndt_core.exports.scored.scoring import Scoring, prepare_scoring
 from ndt_core.exports.scored.writer import ScoredFile, scored_csv, scored_file
+from ndt_core.models.evaluation.held_out_marks import HeldOutMarks
 from ndt_core.models.exposures import count_columns, exposure_to_read
 from ndt_core.models.model import Model
 from ndt_core.models.reasons import row_reasons
@@ -19,12 +20,17 @@ from ndt_core.reading.new_rows import NewFile, read_new_file
 from ndt_core.reading.source import FileSource
 from ndt_core.reading.spellings.numbers import Decimal
 from ndt_core.tables.read_options import ReadOptions
+from ndt_core.tasks.class_rule import ClassRule
 
 _DETECT = ReadOptions()
 _PROBABILITY_DECIMALS = 4
 _SIGNIFICANT_DIGITS = 10  # of a predicted number, which drops the noise of adding floats
 _LARGEST_EXACT_POWER_OF_TEN = 1e22  # in a float
 _ROWS_EXPLAINED_AT_ONCE = 8_192
+_OWN_TABLE = (
+    'This is the table that the model was made from. Judge it only by the $rows with "yes" under "held_out", as it '
+    "may have learnt from the others."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +92,14 @@ def score_file(
     explain: bool = False,
     ranked: bool = False,
     strict: bool = False,
+    marks: HeldOutMarks | None = None,
 ) -> ScoredRows:
     """Read a file as the model's table was read, and predict every row.
 
     `explain` adds each row's rule, reasons and doubtful cells, and `ranked` puts the highest probability of the event
     first. `strict` raises a `RefusalError` for a file whose predictions are known to be wrong, and leaves the new cells
-    empty in the rows that are outside the model's filter.
+    empty in the rows that are outside the model's filter. If the file is the run's own table, its held-out rows are
+    marked, by `marks` or else by any that the model keeps.
     """
     if ranked and not model.decision_rule.can_rank():
         raise InputError(
@@ -112,6 +120,12 @@ def score_file(
     added = {name: _round_column(name, values) for name, values in predictions.items()}
 
     notices = list(checks.reading_notices)
+    added |= _action_column(model, scores)
+    is_held_out = _find_held_out_rows(model, marks, scores, is_scored)
+    if is_held_out is not None:
+        added["held_out"] = np.array(["no", "yes"], object)[is_held_out.astype(int)]
+        notices.append(Notice("held out", _OWN_TABLE, counts={"rows": int(is_held_out.sum())}))
+
     if explain and not model.description.is_opaque:
         added |= _explain_rows(model, file, model.decision_rule.choose(scores))
     elif explain:
@@ -134,6 +148,23 @@ def score_file(
         warnings=(*about_filter, *checks.warnings),
         notices=(*notices, *checks.routine_notices),
     )
+
+
+def _action_column(model: Model, scores: Floats) -> dict[str, Any]:
+    """Return what to do with each row, in the analyst's words, or nothing if the model has no cut-off."""
+    rule = model.words.worded_rule
+    if not isinstance(rule, ClassRule) or rule.cutoff is None:
+        return {}
+    return {"action": rule.named_actions(scores)}
+
+
+def _find_held_out_rows(model: Model, marks: HeldOutMarks | None, scores: Floats, is_scored: Mask) -> Mask | None:
+    """Return which of the scored rows were held out, or None unless they are known to be the run's own."""
+    if marks is None and model.training is not None:
+        marks = model.training.held_out_marks
+    if marks is None:
+        return None
+    return marks.find(scores, is_scored)
 
 
 def _with_empty_rows(new_columns: pd.DataFrame, is_scored: Mask) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Score a file with the model on screen."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -7,8 +8,10 @@ from typing import NamedTuple
 import pandas as pd
 import streamlit as st
 
+from ndt_core.decision.marking import held_out_marks
 from ndt_core.exports.score_file import score_file
 from ndt_core.exports.scored.writer import ScoredFile
+from ndt_core.models.evaluation.held_out_marks import HeldOutMarks
 from ndt_core.models.evaluation.unusual_rows import RefusalError
 from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
@@ -43,16 +46,27 @@ class _ScoredUpload:
     file: ScoredFile
 
 
+def _marks_for(opened: OpenRun, model: Model, upload: Upload) -> HeldOutMarks | None:
+    """Return the marks of the held-out rows if the upload is the run's own file, as not every model keeps them."""
+    if hashlib.sha256(upload.data).hexdigest() != opened.result.source.sha256:
+        return None
+    refitter = opened.handle.refitter()
+    if refitter is None:
+        return None
+    return held_out_marks(refitter, model)
+
+
 def _score_upload(
-    model: Model, upload: Upload, options: _ScoringOptions, strict: bool, target_pages: TargetPages
+    opened: OpenRun, model: Model, upload: Upload, options: _ScoringOptions, strict: bool
 ) -> _ScoredUpload:
+    marks = _marks_for(opened, model, upload)
     scored = score_file(
-        model, upload.data, upload.options, explain=options.explain, ranked=options.ranked, strict=strict
+        model, upload.data, upload.options, explain=options.explain, ranked=options.ranked, strict=strict, marks=marks
     )
     file = scored.as_own_format(upload.name)
     predictions = scored.added["prediction"].dropna()  # A row outside the filter has none.
     return _ScoredUpload(
-        sentence=f"Scored {count(len(predictions), 'row')}: {target_pages.summarise_predictions(predictions)}.",
+        sentence=f"Scored {count(len(predictions), 'row')}: {opened.target_pages.summarise_predictions(predictions)}.",
         warnings=scored.warnings,
         notices=(*scored.notices, *file.notices),
         first_rows=scored.head(_ROWS_SHOWN),
@@ -106,13 +120,12 @@ def score_tab(opened: OpenRun, name: str, model: Model) -> None:
     upload = ask_for_file("A table with the same column names. It is scored here, and not stored.", "to score")
     if upload is None:
         return
-    target_pages = opened.target_pages
-    options = _pick_options(model, target_pages)
+    options = _pick_options(model, opened.target_pages)
 
     # To overrule a refusal holds for one file and one model. Any other may have other faults.
     subject = (upload.key, model.title)
     strict = st.session_state.get(_OVERRULED_REFUSAL) != subject
-    score = partial(_score_upload, model, upload, options, strict, target_pages)
+    score = partial(_score_upload, opened, model, upload, options, strict)
     try:
         scored = remember("scored", (upload.key, model, options, strict), score)
     except RefusalError as refusal:

@@ -25,15 +25,18 @@ def strategy_table(candidate: Candidate) -> TitledTable | None:
 
     rows = []
     for line in lines:
-        if line.totals is None:
-            row = {"Chance": _chances_text(line)}
-        else:
-            row = {"Total": _totals_text(line.totals, lines)}
+        row = _band_cell(line, lines)
         if line.action:
             row["Action"] = capital(line.action)
         rows.append(row | _figure_cells(line.figures, words))
     frame = pd.DataFrame(rows).fillna(_WITHHELD)
     return TitledTable("Strategy table", _reading(candidate, lines), frame)
+
+
+def _band_cell(line: StrategyLine, lines: list[StrategyLine]) -> dict[str, str]:
+    if line.totals is None:
+        return {"Chance": _chances_text(line)}
+    return {"Total": _totals_text(line.totals, lines)}
 
 
 def _chances_text(line: StrategyLine) -> str:
