@@ -104,8 +104,11 @@ def with_consequences(refitter: Refitter, candidate: Candidate, goal: Goal | Non
     acted = rule.choose(scores) == rule.event
     stakes = held_out_stakes(refitter, goal)
 
-    measured = consequences(ranked, acted, refitter.held_out_groups, stakes)
-    measured = replace(measured, bands=_bands(rule, ranked, stakes, ranked.probabilities))
+    measured = replace(
+        consequences(ranked, acted, refitter.held_out_groups, stakes),
+        bands=_bands(rule, ranked, stakes, ranked.probabilities),
+        calibration=rule.calibration(refitter.fold.test.targets, scores, ranked.weights),
+    )
     if rule.review is not None:
         is_referred = rule.action_kinds(ranked.probabilities) == "refer"
         measured = replace(measured, referred=referrals(ranked, acted, is_referred, stakes))

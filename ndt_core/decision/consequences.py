@@ -8,6 +8,7 @@ from ndt_core.arrays import Floats, Ints, Mask, Weights
 from ndt_core.decision.cutoffs import RankedRows
 from ndt_core.decision.stakes import Stakes
 from ndt_core.decision.strategy import StrategyBand
+from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.estimate import Estimate, mean_and_error, of_rows, rows_in, share_of, t_quantile
 
 _USUAL_CURVE_POINTS = 60
@@ -44,6 +45,7 @@ class Consequences:
     estimated_rows: int = 0  # those for which a formula gave no amount, and which count at the average
     bands: tuple[StrategyBand, ...] = ()  # the strategy table. The runs of earlier releases have none
     referred: Referrals | None = None
+    calibration: tuple[CalibrationBin, ...] = ()  # of the event's chance, whichever class that is
 
 
 @dataclass(frozen=True)
