@@ -73,6 +73,7 @@ EXAMPLES = {
     "cost": {"event": "up", "gain": 9.0, "cost": 3.0},
     "capacity": {"event": "up", "capacity": 0.2},
     "sensitivity": {"event": "up", "sensitivity": 0.8},
+    "refer": {"event": "up", "gain": "9 * size", "cost": 2, "refer": 0.1},
     "size": {"size": 12},
     "refit_all": {"refit_all": True},
     "questions": {"questions": 4},

@@ -70,10 +70,11 @@ def analyze(
     where: str | None = None,
     margin: float = MARGIN,
     event: Any = None,
-    gain: float | None = None,
-    cost: float | None = None,
+    gain: float | str | None = None,
+    cost: float | str | None = None,
     capacity: float | None = None,
     sensitivity: float | None = None,
+    refer: float | None = None,
     size: int | None = None,
     refit_all: bool = False,
     questions: int | None = None,
@@ -159,12 +160,15 @@ def analyze(
         The smallest gain in score that is worth giving up plain rules for.
     event : label, optional
         The class to act on. Its cut-off comes from `gain` and `cost`, from `capacity` or from `sensitivity`.
-    gain, cost : float, optional
-        What each event that is reached earns, and what acting on one row costs.
+    gain, cost : float or str, optional
+        What each event that is reached earns, and what acting on one row costs. Either may be a formula, such as
+        "0.1 * Amount", which gives each row its own.
     capacity : float, optional
         The largest share of the rows that can be acted on.
     sensitivity : float, optional
         The share of the events that must be caught.
+    refer : float, optional
+        The share of the rows, around the cut-off, that go to review by hand.
     size : int, optional
         The most numbers that a final model may have. By default validation picks each size.
     refit_all : bool, default=False

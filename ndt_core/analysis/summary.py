@@ -3,10 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
+from ndt_core.analysis.strategy_lines import strategy_lines
 from ndt_core.decision.candidate import EDITED, Candidate
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.offers import Offer
 from ndt_core.decision.verdict import Verdict
+from ndt_core.models.description.zones import review_of
 from ndt_core.models.evaluation.subgroups import subgroups_as_json
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.targets import directed_outcome
@@ -82,7 +84,8 @@ def _acting(decision: Decision) -> Json:
     take = decision.to_take
     assert goal and take.consequences
     consequences = asdict(take.consequences)
-    del consequences["curve"]
+    for drawn_only in ("curve", "profit_curve", "bands", "calibration"):
+        del consequences[drawn_only]
     price = None
     if decision.money_price:
         money = decision.money_price
@@ -92,7 +95,9 @@ def _acting(decision: Decision) -> Json:
         "goal": goal.numbers,
         "model": take.name,
         "cutoff": take.model.decision_rule.cutoff,
+        "review": list(review_of(take.model.decision_rule) or ()) or None,
         **consequences,
+        "strategy": [line.as_json() for line in strategy_lines(take)],
         "missed": take.consequences.events - take.consequences.caught,
         "price": price,
     }
@@ -120,6 +125,8 @@ def _own_model(own: Candidate, decision: Decision) -> Json:
         summary["sides"] = {}
         for side, (rows, events) in zip(_SIDES, comparison.sides, strict=True):
             summary["sides"][side] = {"rows": rows, "events": events}
+    if goal:
+        summary["strategy"] = [line.as_json() for line in strategy_lines(own)]
     if own.name == EDITED:
         summary["cost"] = _estimate(own.cost.gain if own.cost else None)
         summary["edits"] = list(own.edits)

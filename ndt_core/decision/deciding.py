@@ -15,6 +15,7 @@ from ndt_core.decision.recommending import at_margin, with_recommendation
 from ndt_core.decision.refitter import Refitter
 from ndt_core.decision.reliance import Reliance, columns_leant_on
 from ndt_core.decision.sizing import ByFamily, sized_by_goal, sized_by_score
+from ndt_core.decision.stakes import check_stakes
 from ndt_core.decision.subgroups import group_columns, subgroups_of
 from ndt_core.decision.suggesting import check_suggesting, suggestions_for
 from ndt_core.errors import InputError
@@ -33,6 +34,7 @@ def check_choices(problem: Problem, choices: Choices, holdout: Holdout | None = 
     """
     choices = _checked_but_for_rules(problem, choices)
     _check_capacity(problem, choices.goal)
+    check_stakes(problem, choices.goal, holdout)
     if choices.policy:
         check_policy(problem, choices.policy, choices.goal, holdout)
     if holdout is not None:
@@ -202,6 +204,7 @@ def _sized_candidates(study: Study, refitter: Refitter, goal: Goal | None, earli
 def _refitted_decision(study: Study, refitter: Refitter, choices: Choices, earlier: Decision) -> Decision:
     """Return the fitted candidates for another goal or length, or for all rows, with their recommendation."""
     _check_capacity(refitter.problem, choices.goal)
+    check_stakes(refitter.problem, choices.goal, refitter.holdout)
     sized = _in_one_list(_sized_candidates(study, refitter, choices.goal, earlier))
     decision = replace(earlier, choices=choices, candidates=sized)
     price = money_price(refitter, study.board, decision)

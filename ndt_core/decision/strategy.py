@@ -58,7 +58,7 @@ def strategy_bands(
 
     bands = []
     for low, high in pairwise([*edges, np.inf]):
-        action = str(rule.actions_at(np.array(low)))
+        action = str(rule.action_kinds(np.array(low)))
         bands.append(StrategyBand(low, action, _figures(held_out, profits, low, high)))
     return tuple(reversed(bands))
 

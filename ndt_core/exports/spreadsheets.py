@@ -17,6 +17,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from ndt_core.arrays import Mask
 from ndt_core.errors import InputError
+from ndt_core.exports.hidden_lines import HiddenLines
 
 Rows = Sequence[Sequence[Any]]
 
@@ -84,10 +85,16 @@ def check_fits_in_sheet(n_rows: int, n_columns: int, longest_text: int = 0) -> N
         )
 
 
-def safe_workbook(sheets: Mapping[str, Rows], hidden: Collection[str] = (), tidy: bool = False) -> bytes:
+def safe_workbook(
+    sheets: Mapping[str, Rows],
+    hidden: Collection[str] = (),
+    tidy: bool = False,
+    hidden_lines: Mapping[str, HiddenLines] | None = None,
+) -> bytes:
     """Return an xlsx workbook in which no text is a formula.
 
-    `hidden` names the sheets to hide. With `tidy`, each sheet is laid out as a table with a header.
+    `hidden` names the sheets to hide, and `hidden_lines` gives the rows and columns to hide in a sheet. With `tidy`,
+    each sheet is laid out as a table with a header.
     """
     output = io.BytesIO()
     with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
@@ -96,6 +103,8 @@ def safe_workbook(sheets: Mapping[str, Rows], hidden: Collection[str] = (), tidy
             sheet = _add_sheet(book, name)
             if name in hidden:
                 sheet.hide()
+            if hidden_lines and name in hidden_lines:
+                hidden_lines[name].hide_in(sheet)
             if tidy:
                 share_format = book.add_format({"num_format": "0.0000"})
                 _write_cells(sheet, rows, time_formats, share_format)

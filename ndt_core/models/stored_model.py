@@ -48,6 +48,7 @@ class StoredClassRule(Schema):
     class_weights: tuple[float, ...]
     event: NonNegativeInt | None = None
     cutoff: float | None = None
+    review: tuple[float, float] | None = None
 
     def load(self) -> ClassRule:
         return ClassRule(**self.model_dump(exclude={"task"}))
@@ -131,6 +132,11 @@ class StoredFormulaSummary(Schema):
     parent_summaries: tuple[StoredColumnSummary, ...] = ()
 
 
+class StoredHeldOutMarks(Schema):
+    places: str
+    digest: str
+
+
 class StoredTraining(Schema):
     target: StoredTarget
     metric: str
@@ -146,6 +152,7 @@ class StoredTraining(Schema):
     score: StoredScoreSummary | None = None
     formulas: StoredFormulaSummary = StoredFormulaSummary()
     test_file: str | None = None
+    held_out_marks: StoredHeldOutMarks | None = None
 
     @classmethod
     def of(cls, training: TrainingSummary) -> Self:

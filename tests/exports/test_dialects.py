@@ -97,7 +97,7 @@ def test_classes_that_differ_only_in_letter_case_get_their_own_actions_and_reaso
     warehouse.fill({"up": [2, 0], "down": [0, 2]}, {"up": "INTEGER", "down": "INTEGER"})
     result = warehouse.score(model)
     assert result["prediction"] == ["A", "a"]
-    assert result["action"] == ["act", "leave"]
+    assert result["action"] == ["flag", "do not flag"]
     assert result["reason_1"] == ["up", "down"]
 
 

@@ -43,7 +43,7 @@ def printed(done):
     ("model", "flags", "added"),
     [
         (lambda: fitted("tree"), [], ["prediction", "probability"]),
-        (lambda: with_event(fitted("adtree")), [], ["prediction", "probability", "event_probability"]),
+        (lambda: with_event(fitted("adtree")), [], ["prediction", "probability", "event_probability", "action"]),
         (lambda: fitted("tree", "spend"), ["--explain"], ["prediction", "low", "high", "rule", "reasons", "check"]),
         (lambda: fitted("scorecard"), ["--explain"], ["prediction", "probability", "points", "reasons", "check"]),
         (lambda: fitted("boosting"), ["--explain"], ["prediction", "probability", "reasons", "check"]),

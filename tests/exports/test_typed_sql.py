@@ -70,7 +70,7 @@ def test_every_form_and_task_gives_pythons_results(warehouse, form):
             assert found[name] == (own.tolist() if own.dtype == object else pytest.approx(own, abs=1e-9)), name
         if cutoff:
             assert found["action"] == [
-                "act" if each == model.classes[event] else "leave" for each in found["prediction"]
+                "flag" if each == model.classes[event] else "do not flag" for each in found["prediction"]
             ]
         if form in ("card", "linear", "adtree"):
             given = zip(found["reason_1"], found["reason_2"], found["reason_3"], strict=True)
@@ -91,4 +91,4 @@ def test_a_fitted_card_has_one_case_for_each_question_and_its_pass_mark(warehous
     assert len(re.findall(r"END AS w[0-9]+_points_", query)) == model.questions
     assert f">= {mark} THEN 'bad'" in query.replace("N'", "'")
     assert found["prediction"] == model.predict(frame).tolist()
-    assert found["action"] == ["act" if each >= mark else "leave" for each in found["points"]]
+    assert found["action"] == ["flag" if each >= mark else "do not flag" for each in found["points"]]

@@ -90,7 +90,7 @@ def test_a_decision_is_kept_in_the_run_file_and_leads_the_report(choose):
     again = read_run_file(write_run_file("x", result, None)).result
     assert again.summary() == result.summary()
     report = report_html(again, "x")
-    assert report.index("Act where the probability of left is 50%") < report.index("Wilcoxon")
+    assert report.index("So that pays from a chance of 50%") < report.index("Wilcoxon")
     assert "--event left --gain 60.0 --cost 30.0 --size 20" in report
     assert choose(start=again).summary() == choose().summary()
 
@@ -133,7 +133,8 @@ def test_a_model_refitted_on_all_rows_says_that_it_has_no_score_of_its_own(choos
     assert sum(result.decision.offered["tree"].support[0][0]) == len(FRAME)
     assert not any(each.held_out for each in result.decision.offered.values())
     assert "no held-out score of their own" in " ".join(texts_of(result.notices))
-    assert result.summary()["decision"] == choose("left", 60, 30).summary()["decision"]
+    own_bands = {"strategy": None}
+    assert result.summary()["decision"] | own_bands == choose("left", 60, 30).summary()["decision"] | own_bands
     assert "so none are left to show this" in report_html(result, "x")
 
 
@@ -184,7 +185,7 @@ def test_a_decision_never_says_to_act_on_noise_or_on_a_sure_loss(choose):
     noise = support.plane(300).assign(y=np.random.default_rng(1).random(300) < 0.5)
     text = result_text(analyze(noise, "y", depth=2, repeats=4, event=True, gain=3, cost=1))
     assert "no cut-off is worth acting on" in text
-    assert "Act where" not in text
+    assert "Flag " not in text
     result = choose("left", 60, 30)
     final = result.decision.offered["tree"]
     losing = replace(final, consequences=replace(final.consequences, profit=Estimate(-2, -3, -1)))

@@ -94,7 +94,7 @@ def test_no_output_advises_a_model_or_a_cutoff(tmp_path):
     brief = (tmp_path / "b.html").read_text()
     assert "Do not act on a model" in brief
     for text in (printed.stdout, report, brief):
-        for advice in ("Act where", "The model to take", "Take ", "<h2>The model</h2>", "pays for", "plain rules cost"):
+        for advice in ("Flag ", "The model to take", "Take ", "<h2>The model</h2>", "pays from", "plain rules cost"):
             assert advice not in text
     assert json.loads(call_command(*command, "--json").stdout)["decision"]["model"] == "majority"
 

@@ -19,11 +19,11 @@ from tests.ui.test_results_and_decide import apply, by_label
 
 def test_a_formula_outlives_a_refusal_and_another_aim_and_is_then_kept_with_the_run(app_store):
     run = app_store.import_run(quick.real_result(), table_bytes(quick.TABLE), "Plane", "ann")
-    app = apply(visit("predict", "ann", run=run.link), Gain="60 + c * c", Cost="20")
-    assert 'In the gain, at character 6: There is no column "c"' in text_of(app)
+    app = apply(visit("predict", "ann", run=run.link), Gain="60 + zz", Cost="20")
+    assert 'In the gain, at character 6: There is no column "zz"' in text_of(app)
     by_label(app.radio, "Your goal").set_value("capacity").run()
     by_label(app.radio, "Your goal").set_value("money").run()
-    assert by_label(app.text_input, "Gain").value == "60 + c * c"
+    assert by_label(app.text_input, "Gain").value == "60 + zz"
 
     assert "At most 50%" in text_of(apply(app, Gain="60 + a * a", **{"Rows to review": 70}))
     apply(app, **{"Rows to review": 20})

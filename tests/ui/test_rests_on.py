@@ -117,5 +117,5 @@ def test_no_page_names_a_model_to_take_where_later_rows_refute_them_all(app_stor
     for page in ("results", "trees", "predict"):
         text = text_of(visit(page, "ann", run=run.link))
         assert "nearly all of one class" in text
-        for advice in ("★", "The model to take", "Act where the probability", "The price of plain rules"):
+        for advice in ("★", "The model to take", "Flag at", "Flag where", "The price of plain rules"):
             assert advice not in text

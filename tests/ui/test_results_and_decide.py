@@ -22,7 +22,8 @@ def by_label(widgets, start):
 
 def apply(app, **boxes):
     for start, value in boxes.items():
-        by_label(app.number_input, start).set_value(value)
+        box = by_label([*app.text_input, *app.number_input], start)
+        box.set_value(str(value) if box.type == "text_input" else value)
     return by_label(app.button, "Apply").click().run()
 
 
@@ -45,19 +46,19 @@ def test_results_lead_with_the_answer_and_keep_the_papers_evidence_in_plain_view
 def test_a_goal_is_kept_with_the_run_for_guests_and_can_be_removed(app_store, run):
     app = apply(visit("predict", "ann", run=run.link), Gain=60, Cost=90)
     assert "never pay" in text_of(app)
-    assert "Act where" not in text_of(visit("results", "ann", run=run.link))
-    assert "is 25% or more" in text_of(apply(app, Gain=60, Cost=15))
+    assert "It costs" not in text_of(visit("results", "ann", run=run.link))
+    assert "from a chance of 25%" in text_of(apply(app, Gain=60, Cost=15))
     for page in ("predict", "results"):
         guest = visit(page, "guest", run=run.link)
-        assert "is 25% or more" in text_of(guest)
+        assert "from a chance of 25%" in text_of(guest)
         assert not any(each.label == "Apply" for each in guest.button)
     with pytest.raises(InputError, match="Only"):
         RunHandle(app_store, run.link, "guest").set_choices(goal=Goal("up"))
 
     by_label(app.radio, "Your goal").set_value("capacity").run()
     assert "percentage" in text_of(apply(app, Rows=150))
-    assert "at most 30% of the fitted rows" in text_of(apply(app, Rows=30))
-    assert "Act where" not in text_of(by_label(app.button, "Remove").click().run())
+    assert "30% of the rows at most" in text_of(apply(app, Rows=30))
+    assert "You can flag" not in text_of(by_label(app.button, "Remove").click().run())
 
 
 def test_a_goal_belongs_to_its_run_and_travels_without_the_rows(app_store, run):
@@ -67,5 +68,5 @@ def test_a_goal_belongs_to_its_run_and_travels_without_the_rows(app_store, run):
     copy = app_store.import_run(found.result, None, found.name, "bob")
     assert RunHandle(app_store, copy.link, "bob").result(run.margin).summary() == handle.result(run.margin).summary()
     text = text_of(visit("predict", "bob", run=copy.link))
-    assert "should catch 90%" in text
+    assert "must catch 90%" in text
     assert "cannot be changed here" in text

@@ -123,7 +123,7 @@ def test_leaves_are_merged_and_with_an_event_give_its_rate_and_the_action():
         down, up = final.support[0][int(box.key[1:])]
         rate = float(re.fullmatch(r"(\S+)% down", box.heading)[1]) / 100
         assert rate == pytest.approx(down / (down + up), abs=0.01 + 0.5 / (down + up))
-        assert box.parts == ["act" if rate >= 0.3 else "leave"]
+        assert box.parts == ["flag" if rate >= 0.3 else "do not flag"]
     assert "cut-off, 30%" in words_in(files_by_ending(final)[".svg"]())
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from ndt_core.arrays import Floats, Ints
-from ndt_core.decision.acting import before_refitting
+from ndt_core.decision.acting import before_refitting, held_out_stakes
 from ndt_core.decision.candidate import Candidate, Comparison
-from ndt_core.decision.consequences import earnings, mean_profit
+from ndt_core.decision.consequences import mean_profit
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.refitter import Refitter
@@ -69,11 +69,12 @@ def compare(refitter: Refitter, first: Candidate, second: Candidate, goal: Goal 
     events = truth == event
 
     profit = None
-    if goal and goal.money and are_the_same:
+    stakes = held_out_stakes(refitter, goal)
+    if stakes is not None and are_the_same:
         profit = _NOTHING
-    elif goal and goal.money:
-        difference = earnings(first_acts, events, *goal.money) - earnings(second_acts, events, *goal.money)
-        profit = mean_profit(difference, groups, *goal.money, weights)
+    elif stakes is not None:
+        difference = stakes.earnings(first_acts, events) - stakes.earnings(second_acts, events)
+        profit = mean_profit(difference, groups, stakes, weights)
 
     sides = (first_acts & second_acts, first_acts & ~second_acts, ~first_acts & second_acts, ~first_acts & ~second_acts)
     counts = tuple((rows_in(side, weights), rows_in(side & events, weights)) for side in sides)

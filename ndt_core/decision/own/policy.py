@@ -17,6 +17,7 @@ from ndt_core.errors import InputError
 from ndt_core.models.forms.card import Card
 from ndt_core.models.rules_file.reach import refuse_idle_lines
 from ndt_core.models.rules_file.reading import RulesFile
+from ndt_core.models.rules_file.review import check_zone, with_zone
 from ndt_core.models.rules_file.sheet_syntax import is_rate_sheet
 from ndt_core.study.differences import interval_from_repetitions, interval_from_rows
 from ndt_core.study.holdout.rows import Holdout
@@ -51,7 +52,15 @@ def _read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesF
             "With more than two classes a policy needs an event. Name the class to act on, or add a line such as "
             f'"points for {problem.classes[0]}".'
         )
+    if rules.refer:
+        check_zone(rules.refer, len(problem.classes), _typed_pass_mark(rules), rules.cut.cutoff if rules.cut else None)
     return rules, encoder.for_columns(columns_asked_about(rules))
+
+
+def _typed_pass_mark(rules: RulesFile) -> float | None:
+    if rules.act_below is not None:
+        return rules.act_below
+    return rules.act_from
 
 
 def check_policy(problem: Problem, text: str, goal: Goal | None, holdout: Holdout | None = None) -> None:
@@ -147,6 +156,8 @@ def policy_candidate(study: Study, refitter: Refitter, decision: Decision, text:
     card, rule = card_fitter.fit_policy(rules, goal)
     rule = card_refitter.with_ranges(card, rule)
     policy = card_refitter.describe(card, rule, 0, OWN_IDENTITIES[POLICY])
+    if rules.refer:
+        policy = replace(policy, model=with_zone(policy.model, rules.refer, _typed_pass_mark(rules)))
     policy = with_consequences(refitter, policy, goal)
     if refitter.holdout is not None:
         return _judged_on_test_file(refitter, decision, policy)

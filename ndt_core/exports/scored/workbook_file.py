@@ -2,6 +2,7 @@
 
 from python_calamine import SheetVisibleEnum
 
+from ndt_core.exports.hidden_lines import HiddenLines
 from ndt_core.exports.scored.csv_cells import as_one_array
 from ndt_core.exports.scored.plain_table import are_plain_numbers, numbers_held_as_text, plain_table
 from ndt_core.exports.scored.scoring import Scoring
@@ -57,6 +58,8 @@ def rebuild_workbook(scoring: Scoring, layout: Layout) -> bytes:
                 sheets[name] = sheet_rows(sheet_values(book, name))
         hidden = {sheet.name for sheet in book.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
 
+    hidden_lines = {name: HiddenLines.of(scoring.content.data, name, rows) for name, rows in sheets.items()}
+
     # Edit the scored sheet's rows in place. The new workbook merges no cells, so each gets the value that it shared.
     rows = scored_sheet.rows
     fill_down(rows, scored_sheet.facts.merges, layout.body)
@@ -67,12 +70,13 @@ def rebuild_workbook(scoring: Scoring, layout: Layout) -> bytes:
 
     # In a ranked sheet the titles and the header stay on top, and whatever else was not scored comes last.
     if scoring.order is not None:
-        ranked = [rows[row - 1] for row in grid.lines[scoring.order]]
-        unscored = [rows[row - 1] for row in range(layout.body, len(rows) + 1) if row not in new_cells]
-        rows[layout.body - 1 :] = ranked + unscored
+        unscored = [row for row in range(layout.body, len(rows) + 1) if row not in new_cells]
+        places = [row - 1 for row in (*range(1, layout.body), *grid.lines[scoring.order].tolist(), *unscored)]
+        rows[:] = [rows[place] for place in places]
+        hidden_lines[scored_name] = hidden_lines[scored_name].reordered(places)
 
     scoring.note("The scored workbook has the values of every sheet, but not their formulas or formatting.")
-    return safe_workbook(sheets, hidden=hidden - {scored_name})
+    return safe_workbook(sheets, hidden=hidden - {scored_name}, hidden_lines=hidden_lines)
 
 
 def write_table_as_workbook(scoring: Scoring) -> bytes:

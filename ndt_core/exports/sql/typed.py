@@ -1,10 +1,9 @@
 """The query that can be read, for a table whose columns have their proper types."""
 
-from ndt_core.exports.sql import expressions as sql
 from ndt_core.exports.sql.cleaning.dates import notes_on_dates
 from ndt_core.exports.sql.cleaning.table import clean_typed_table
 from ndt_core.exports.sql.dialects import STANDARD, SqlDialect
-from ndt_core.exports.sql.expressions import Sql
+from ndt_core.exports.sql.scoring.actions import action_results
 from ndt_core.exports.sql.scoring.counts import count_results
 from ndt_core.exports.sql.scoring.reasons import ranked_columns, rule_in_words
 from ndt_core.exports.sql.scoring.results import ResultSql
@@ -24,19 +23,12 @@ def typed_sql(model: Model, dialect: SqlDialect = STANDARD) -> str:
     results = scoring.results(explain=True)
     results |= count_results(model, results["prediction"])
 
-    decision_rule = model.decision_rule
-    if decision_rule.event is not None and decision_rule.cutoff is not None:
-        results["action"] = _action(results["prediction"], event=decision_rule.classes[decision_rule.event])
+    results |= action_results(model, results)
     if model.description.layout == "leaf_tree":
         results["reason_1"] = rule_in_words(model, results["rule"])
     else:
         results |= ranked_columns(steps, table, scoring.terms, model, results["prediction"])
     return _heading(model, dialect) + steps.writer.write_query(steps.select_with_working_columns(results))
-
-
-def _action(prediction: Sql, event: str) -> Sql:
-    label = sql.exact_text(prediction, is_text_already=True)
-    return sql.case([(label.equals(event), "act"), (label.differs_from(event), "leave")])
 
 
 def _heading(model: Model, dialect: SqlDialect) -> str:

@@ -9,6 +9,7 @@ from ndt_core.arrays import Ints
 from ndt_core.models.evaluation.chance import effective_rows
 from ndt_core.models.evaluation.column_summary import ColumnSummary, summarise_column
 from ndt_core.models.evaluation.formula_summary import NO_FORMULAS, FormulaSummary
+from ndt_core.models.evaluation.held_out_marks import HeldOutMarks
 from ndt_core.models.evaluation.score_summary import ScoreSummary, summarise_scores
 from ndt_core.models.evaluation.target import TargetReading, target_reading
 from ndt_core.models.forms.form import Form
@@ -50,6 +51,7 @@ class TrainingSummary:
     score: ScoreSummary | None = None
     formulas: FormulaSummary = NO_FORMULAS
     test_file: str | None = None  # the name of the analyst's file that the held-out rows came from, if they did
+    held_out_marks: HeldOutMarks | None = None  # kept only where there is a goal
 
     @property
     def rows_worth(self) -> float:

@@ -12,6 +12,7 @@ from ndt_core.models.description.score_scale import USUAL_SCALE, ScoreScale
 from ndt_core.models.rules_file import values
 from ndt_core.models.rules_file.lines import LinePoints, RuleLine, join_by_column
 from ndt_core.models.rules_file.reading_tests import ColumnTestReader
+from ndt_core.models.rules_file.review import TypedZone, read_zone
 from ndt_core.models.rules_file.syntax import on_line, points_of, statements, tests_of
 from ndt_core.wording import quote
 
@@ -44,6 +45,7 @@ class RulesFile:
     # With more than two classes: each one's log-odds at a total of 0, and any cut-off.
     offsets: tuple[float, ...] | None = None
     cut: Cut | None = None
+    refer: TypedZone | None = None
     fitted_on_all_rows: bool | None = None  # True if the card has learnt from the held-out rows too
     # On the lenders' scale, where points count towards the good class.
     scale: ScoreScale | None = None
@@ -163,6 +165,8 @@ class RulesReader(ColumnTestReader):
                 return "cut", self._read_cut(node)
             case "offsets":
                 return "offsets", self._read_offsets(node)
+            case "refer":
+                return "refer", read_zone(name_of(node.children[0]).text, len(self.classes))
             case "all_rows":
                 return "fitted_on_all_rows", True
             case "towards":

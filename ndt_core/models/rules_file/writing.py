@@ -14,6 +14,7 @@ from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.description.totals import listed_totals, pass_mark
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file.lines import LinePoints, RuleLine, lines_of
+from ndt_core.models.rules_file.review import review_lines
 from ndt_core.models.rules_file.values import DATE_PART_RANGES, SEPARATOR, last_value
 from ndt_core.models.words.values import CALENDAR, day
 from ndt_core.tables.encoding.encoder import Encoder
@@ -226,6 +227,7 @@ def rules_text(model: Model, fewest: bool = False) -> str:
     """
     questions = lines_of(model.description.tables, fewest)
     closing = ["# A policy keeps what follows. For an edited card it is set again.", *_closing_lines(model)]
+    closing += review_lines(model)
     if model.training is not None and not model.training.held_out_rows:
         closing += ["", "# No rows were held out from this card, so an edit of it needs --refit-all.", ALL_ROWS]
     if model.training is not None and model.training.test_file:

@@ -19,6 +19,9 @@ _LITERALS_IN_FORMAT = re.compile(r'"[^"]*"|\\.|_.')
 
 # Patterns for the XML of an xlsx sheet, in which any tag may have a prefix such as "x:".
 _HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\b(?=[^>]*\shidden=["'][1t])[^>]*?\sr=["'](\d+)""")
+_HIDDEN_COLUMNS = re.compile(
+    rb"""<(?:\w+:)?col\b(?=[^>]*\shidden=["'][1t])(?=[^>]*\smin=["'](\d{1,5}))[^>]*?\smax=["'](\d{1,5})"""
+)
 _CELL_START = rb"""<(?:\w+:)?c\b(?=[^>]*?\sr=["']([A-Za-z]+)(\d+))"""  # captures the column's letters and the row
 _FORMULA_CELL = re.compile(
     _CELL_START
@@ -46,6 +49,7 @@ class SheetFacts:
 
     merges: list[MergedRange] = field(default_factory=list)
     hidden_rows: list[int] = field(default_factory=list)
+    hidden_columns: list[range] = field(default_factory=list)
     # These two give the rows of such cells, by their column.
     percent_rows: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
     uncalculated_rows: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
@@ -101,6 +105,7 @@ def _read_xlsx_facts(archive: zipfile.ZipFile, sheet_name: str) -> SheetFacts:
 
     if b' hidden="1"' in xml or b' hidden="t' in xml:
         facts.hidden_rows = [int(row) - 1 for row in _HIDDEN_ROW.findall(xml)]
+        facts.hidden_columns = [range(int(first) - 1, int(last)) for first, last in _HIDDEN_COLUMNS.findall(xml)]
 
     percent_styles = _find_percent_styles(archive)
     if percent_styles:
@@ -158,6 +163,7 @@ def _read_xls_facts(data: bytes, sheet_name: str) -> SheetFacts:
         book = xlrd.open_workbook(file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO())
         sheet = book.sheet_by_name(sheet_name)
         facts.hidden_rows = [row for row, row_info in sheet.rowinfo_map.items() if row_info.hidden]
+        facts.hidden_columns = [range(place, place + 1) for place, info in sheet.colinfo_map.items() if info.hidden]
 
         percent_styles = set()
         for style in book.xf_list:
@@ -183,6 +189,7 @@ class _OdsFactParser:
         self._is_in_sheet = False
         self._rows = range(0)  # those that the current row element stands for
         self._column = 0
+        self._columns = range(0)  # those that the latest column element stands for
 
     def parse(self, xml: bytes) -> SheetFacts:
         parser = expat.ParserCreate()
@@ -193,10 +200,18 @@ class _OdsFactParser:
     def _start_element(self, tag: str, attributes: dict[str, str]) -> None:
         if tag == "table:table":
             self._is_in_sheet = attributes.get("table:name") == self._sheet_name
+        elif self._is_in_sheet and tag == "table:table-column":
+            self._start_column(attributes)
         elif self._is_in_sheet and tag == "table:table-row":
             self._start_row(attributes)
         elif self._is_in_sheet and self._rows and tag in ODS_CELL_TAGS:
             self._start_cell(attributes)
+
+    def _start_column(self, attributes: dict[str, str]) -> None:
+        first = self._columns.stop
+        self._columns = range(first, first + int(attributes.get("table:number-columns-repeated", 1)))
+        if attributes.get("table:visibility", "visible") != "visible":
+            self._facts.hidden_columns.append(self._columns)
 
     def _start_row(self, attributes: dict[str, str]) -> None:
         first_row = self._rows.stop

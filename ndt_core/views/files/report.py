@@ -17,6 +17,7 @@ from ndt_core.views.charts.frontier import frontier
 from ndt_core.views.charts.price import price
 from ndt_core.views.decision import words
 from ndt_core.views.decision.charts import decision_charts
+from ndt_core.views.decision.strategy import strategy_table
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
 from ndt_core.views.figure import Figure
 from ndt_core.views.models.paper import paper_html
@@ -54,6 +55,7 @@ class _GoalSection:
 
     headline: str
     paragraphs: list[str]
+    strategy: TitledTable | None
     table: TitledTable
     charts: list[Figure]
 
@@ -188,6 +190,7 @@ def _goal_section(result: Result) -> _GoalSection | None:
     return _GoalSection(
         headline=words.headline(result, candidate, goal),
         paragraphs=words.paragraphs(result, candidate, goal),
+        strategy=strategy_table(candidate),
         table=words.consequences_table(candidate.consequences),
         charts=decision_charts(candidate.consequences, goal),
     )

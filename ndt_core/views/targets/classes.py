@@ -124,7 +124,12 @@ class ClassDisplay(TargetDisplay):
         )
 
     def reliability(self, candidate: Candidate) -> Figure:
+        # The candidate's own bins were measured before any goal, so they need not be those of its event.
         bins = candidate.calibration
+        rule = candidate.model.decision_rule.acting(None)
+        if candidate.consequences and candidate.consequences.calibration:
+            bins = candidate.consequences.calibration
+            rule = candidate.model.decision_rule
         n_rows = sum(band.rows for band in bins)
         error = sum(band.rows * abs(band.stated - band.observed) for band in bins) / n_rows
         reading = (
@@ -133,8 +138,6 @@ class ClassDisplay(TargetDisplay):
         if n_rows < _FEW_HELD_OUT_ROWS:
             reading += "; with so few rows, chance alone gives several"
 
-        # The bins were measured before any goal, so they are not those of its event.
-        rule = candidate.model.decision_rule.acting(None)
         return figure("Can the probability be taken at its word?", f"{reading}.", self.draw_calibration(bins, rule))
 
     # Charts of the rows

@@ -3,6 +3,7 @@
 from ndt_core.analysis.result import Result
 from ndt_core.notices import texts_of
 from ndt_core.views.decision import words
+from ndt_core.views.decision.strategy import strategy_table
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
 from ndt_core.views.text import holdout, listings, own_knowledge, reliance, suggestions
@@ -46,7 +47,11 @@ def _goal_blocks(result: Result) -> list[str]:
         return []
     candidate = result.decision.recommended
     paragraphs = words.paragraphs(result, candidate, goal)
-    return [words.headline(result, candidate, goal), *map(paragraph, paragraphs)]
+    blocks = [words.headline(result, candidate, goal), *map(paragraph, paragraphs)]
+    strategy = strategy_table(candidate)
+    if strategy and words.is_worth_acting(result):
+        blocks.append(table(strategy))
+    return blocks
 
 
 def _own_knowledge_blocks(result: Result) -> list[str]:
