@@ -12,6 +12,8 @@ from pathlib import Path
 
 from ndt_core.decision.candidate import POLICY, Candidate
 from ndt_core.errors import InputError
+from ndt_core.exports.calculator.limits import has_calculator
+from ndt_core.exports.calculator.workbook import calculator_workbook
 from ndt_core.exports.sql.dialects import STANDARD, SqlDialect, has_typed_sql
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file.sheet_writing import as_typed, sheet_text
@@ -132,6 +134,13 @@ FORMATS = [
     ExportFormat(".html", "Scorecard (HTML)", suits=_is_card, write=lambda request: card_page(request.candidate)),
     ExportFormat(
         ".html", "Rate sheet (HTML)", suits=_is_rate_sheet, write=lambda request: rate_sheet_page(request.model)
+    ),
+    ExportFormat(
+        ".xlsx",
+        "Calculator (Excel)",
+        suits=has_calculator,
+        write=lambda request: calculator_workbook(request.model),
+        explanation="The calculator is a form with live formulas, for Excel, LibreOffice or Google Sheets.",
     ),
     ExportFormat(
         ".rules", "Rules file, to edit", suits=lambda model: model.description.is_for_paper, write=_write_rules_file
