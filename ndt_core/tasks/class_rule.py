@@ -12,7 +12,7 @@ from ndt_core.numerals import number, percent, signed
 from ndt_core.tasks.class_metrics import CalibrationBin, calibration, highest_score
 from ndt_core.tasks.decision_rule import DecisionRule
 from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate, mean_of, of_rows, share_of
-from ndt_core.wording import quote
+from ndt_core.wording import capital, quote
 
 _DECIMALS_SHOWN = 2  # of a value that is added to the log-odds
 _LONGEST_BARE_LABEL = 5  # letters. A label no longer than this does not say what it is about.
@@ -51,12 +51,16 @@ class ClassRule(DecisionRule):
     A model that learnt with `class_weights` scores the classes as if they had those weights. With a `cutoff`, the
     class number `event` is predicted where its probability reaches the cut-off, and the best of the others elsewhere.
     An `event` with no cut-off only asks for its probability to be reported.
+
+    A row whose probability is at least the low end of `review` and below its high end is referred to a person. The
+    cut-off lies between those ends, and still gives such a row its prediction.
     """
 
     classes: tuple[str, ...]
     class_weights: tuple[float, ...]
     event: int | None = None
     cutoff: float | None = None
+    review: tuple[float, float] | None = None
 
     task = "classification"
     default_metric = "accuracy"
@@ -73,7 +77,7 @@ class ClassRule(DecisionRule):
 
     def acting(self, event: str | None, cutoff: float | None = None) -> Self:
         place = None if event is None else self.classes.index(event)
-        return replace(self, event=place, cutoff=cutoff)
+        return replace(self, event=place, cutoff=cutoff, review=None)
 
     def can_rank(self) -> bool:
         return self.event is not None
@@ -110,7 +114,22 @@ class ClassRule(DecisionRule):
     def action(self, scores: Floats) -> str:
         if not self._has_cutoff:
             return ""
-        return "act" if self.choose(scores) == self.event else "leave"
+        return str(self.named_actions(scores))
+
+    def named_actions(self, scores: Floats) -> Any:
+        """Return what to do with each row, as one of `actions`. The rule must have a cut-off."""
+        kinds = self.action_kinds(self.probabilities(scores)[..., self.event])
+        named = np.empty(kinds.shape, object)
+        for kind, name in self.actions._asdict().items():
+            named[kinds == kind] = name
+        return named
+
+    def action_kinds(self, chances: Floats) -> Any:
+        """Return "act", "refer" or "leave" for each chance of the event, or no word where there is no cut-off."""
+        if self.cutoff is None:
+            return np.full(chances.shape, "")
+        leave_below, act_from = self.review or (self.cutoff, self.cutoff)
+        return np.select([chances >= act_from, chances >= leave_below], ["act", "refer"], "leave")
 
     # Checking
 
@@ -167,6 +186,8 @@ class ClassRule(DecisionRule):
     def is_whole(self) -> bool:
         n_classes = len(self.classes)
         if n_classes < 2 or len(self.class_weights) != n_classes or min(self.class_weights) <= 0:
+            return False
+        if self.review is not None and (self.cutoff is None or not self.review[0] <= self.cutoff <= self.review[1]):
             return False
         if self.event is None:
             return self.cutoff is None
@@ -255,7 +276,11 @@ class ClassRule(DecisionRule):
         if self.event is None or self.cutoff is None:
             return ""
         event = self.classes[self.event]
-        return f"Act where the chance of {event} is at least the cut-off, {number(100 * self.cutoff, 3)}%."
+        opening = f"{capital(self.actions.act)} where the chance of {event} is at least"
+        if self.review is None:
+            return f"{opening} the cut-off, {number(100 * self.cutoff, 3)}%."
+        low, high = (number(100 * end, 3) for end in self.review)
+        return f"{opening} {high}%. From {low}% up to that, {self.actions.refer}."
 
     def leaf_sentence(self, target: str) -> str:
         if self.event is not None:
@@ -271,12 +296,18 @@ class ClassRule(DecisionRule):
         if self.event is None or self.cutoff is None:
             favoured, against = self.compared(0)
             return f"A sum above 0 predicts {favoured}, and any other {against}."
-        if not 0 < self.cutoff < 1:  # No sum stands for these.
+        ends = self.review or (self.cutoff,)
+        if not all(0 < end < 1 for end in ends):  # No sum stands for these.
             return self.cutoff_sentence()
-        # The sums were learnt with the class weights, so the cut-off's odds get those too.
-        true_odds = self.cutoff / (1 - self.cutoff)
-        weighted_odds = true_odds * self.class_weights[self.event] / self.class_weights[1 - self.event]
-        return f"{self.cutoff_sentence()} That is a sum of {signed(scale * math.log(weighted_odds))} or more."
+        sums = [signed(scale * self._weighted_log_odds(end, self.event)) for end in ends]
+        if self.review is None:
+            return f"{self.cutoff_sentence()} That is a sum of {sums[0]} or more."
+        return f"{self.cutoff_sentence()} Those two chances are sums of {sums[1]} and {sums[0]}."
+
+    def _weighted_log_odds(self, chance: float, event: int) -> float:
+        """Return the log-odds of one of two classes with the class weights, as the sums were learnt with those."""
+        true_odds = chance / (1 - chance)
+        return math.log(true_odds * self.class_weights[event] / self.class_weights[1 - event])
 
     def prediction_words(self, target: str, scores: Floats) -> tuple[str, str]:
         chosen = int(self.choose(scores))
@@ -284,7 +315,7 @@ class ClassRule(DecisionRule):
         action = self.action(scores)
         if self.event is not None and action:
             chance = f"the chance of {self.classes[self.event]} is {percent(probabilities[self.event])}"
-            return f"{action.capitalize()}: {chance}", f"Predicted: {self.classes[chosen]}. {self.cutoff_sentence()}"
+            return f"{capital(action)}: {chance}", f"Predicted: {self.classes[chosen]}. {self.cutoff_sentence()}"
 
         headline = f"Predicted: {self.classes[chosen]}, with a probability of {percent(probabilities[chosen])}"
         likeliest = int(probabilities.argmax())
