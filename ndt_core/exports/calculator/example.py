@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ndt_core.exports.calculator.fields import Field, expressions_in
+from ndt_core.exports.calculator.fields import OTHER_CHOICE, Field, expressions_in
 from ndt_core.formulas import expressions as ex
 from ndt_core.models.evaluation.column_summary import ColumnSummary
 from ndt_core.models.exposures import exposure_to_read
@@ -64,7 +64,7 @@ def _cells_to_try(model: Model, field: Field, summary: ColumnSummary | None) -> 
     if field.kind in ("choice", "text"):
         usual = next(iter(field.items), None) or _usual_level(model, field, summary)
         included = [part.text for part in parts if isinstance(part, ex.Includes) and part.column == field.name]
-        return [usual, *field.labels, *field.items, *included]
+        return [usual, *field.labels, *field.items, *included, OTHER_CHOICE]
 
     is_date = field.kind == "date"
     named = [part.value for part in parts if isinstance(part, ex.Constant) and (part.kind == "date") == is_date]

@@ -14,7 +14,6 @@ from ndt_core.exports.calculator.fields import OTHER_CHOICE, Field, field_name, 
 from ndt_core.exports.calculator.questions import LiveCell, Question
 from ndt_core.exports.calculator.styles import Styles, as_typed, typing_hint
 from ndt_core.models.words.rate_sheet_wording import start_of
-from ndt_core.wording import capital
 
 FORM_SHEET = "Calculator"
 _LABEL, _TYPED, _ANSWER, _WORTH = range(4)  # the columns. Each class has one from `_WORTH` on.
@@ -198,7 +197,7 @@ class Form:
     def _write_line(self, line: _Line) -> None:
         label = _label_of(line)
         self._rule_row()
-        self._sheet.write_string(self._row, _LABEL, capital(label), self._styles.of("line"))
+        self._sheet.write_string(self._row, _LABEL, label, self._styles.of("line"))
         n_lines = _count_lines(label, _WIDTHS[_LABEL])
         if line.field is not None:
             self._write_field(line.field)

@@ -136,10 +136,12 @@ class ResultSteps:
     def _verdict(self, scores: Floats) -> str:
         """Return the action for a case's scores, or with no cut-off the class that is predicted."""
         rule = self._words.worded_rule
-        return capital(rule.action(scores)) or rule.classes[int(rule.choose(scores))]
+        if rule.cutoff is None:
+            return rule.classes[int(rule.choose(scores))]
+        return capital(rule.action(scores))
 
     def _verdict_label(self, rule: ClassRule) -> str:
-        if rule.action(self._scores):
+        if rule.cutoff is not None:
             return "Action"
         return f"Predicted {self._words.target_label}"
 
@@ -209,8 +211,10 @@ class ResultSteps:
     def _action_by_chance(self, rule: ClassRule, event: Outcome) -> list[Outcome]:
         if rule.cutoff is None:
             return []
-        lowest_chances = np.array([0, rule.cutoff]) * (1 - _TIE)
-        texts = [capital(self._words.leave), capital(self._words.act)]
-        from_chance, by_chance = self._working.add_table(["From a chance of", "Action"], [lowest_chances.tolist(), texts])
+        ends = np.unique([0, *(rule.review or [rule.cutoff])])
+        names = self._words.worded_rule.actions._asdict()
+        texts = [capital(names[kind]) for kind in rule.action_kinds(ends)]
+        lowest_chances = (ends * (1 - _TIE)).tolist()
+        from_chance, by_chance = self._working.add_table(["From a chance of", "Action"], [lowest_chances, texts])
         looked_up = f"INDEX({by_chance},MATCH({event.cell.formula},{from_chance},1))"
         return [self._outcome("Action", looked_up, self._verdict(self._scores), "text")]

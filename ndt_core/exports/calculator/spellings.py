@@ -67,20 +67,20 @@ def level_spellings(source: Input, labels: Mapping[str, str]) -> tuple[dict[str,
     """
     column_format = source.format or ColumnFormat()
     exact_texts = [*source.levels, *column_format.kept_markers]
-    loose_texts = [text for text in dict.fromkeys(_likely_spellings(source)) if text]
 
     # "na" must be asked about in another case than that of a level "NA" or "na", which the exact match takes.
-    taken = set(exact_texts)
-    probes = []
-    for text in loose_texts:
-        cases = [case for case in (text, text.upper(), text.title()) if case not in taken and case.lower() == text]
-        probes.append(cases[0] if cases else text)
-    places = _places(source, [*exact_texts, *probes])
+    taken = {"", *exact_texts}
+    probes: dict[str, str] = {}
+    for text in _likely_spellings(source):
+        for case in (text, text.upper(), text.title(), text.title().swapcase()):
+            if case not in taken and case.lower() == text:
+                probes.setdefault(text, case)
+    places = _places(source, [*exact_texts, *probes.values()])
 
     exact = dict(zip(map(trimmed, exact_texts), places, strict=False))
     other_place = len(source.levels) + 1
     loose = {}
-    for text, place in zip(loose_texts, places[len(exact_texts) :], strict=True):
+    for text, place in zip(probes, places[len(exact_texts) :], strict=True):
         if place != other_place:
             loose[text] = place
     for place, level in enumerate(source.levels, 1):
