@@ -19,6 +19,7 @@ from ndt_core.views.decision import words
 from ndt_core.views.decision.charts import decision_charts
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
 from ndt_core.views.figure import Figure
+from ndt_core.views.models.card_statistics import card_statistics_html
 from ndt_core.views.models.paper import paper_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.templating import render
@@ -46,6 +47,7 @@ class _ModelPart:
     reading: str = ""
     table: str = ""
     scorecard: str = ""
+    statistics: str = ""  # of a two-class card
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class _GoalSection:
 
 
 def report_html(result: Result, name: str) -> str:
-    """Return the report under the title `name`. It gets passed on, so its notices quote no cell, whoever asks."""
+    """Return the report, under the analyst's title or else `name`. It gets passed on, so its notices quote no cell."""
     result = result.without_cells()
     board = result.board
     verdict = result.verdict
@@ -71,7 +73,7 @@ def report_html(result: Result, name: str) -> str:
 
     return render(
         "report.html",
-        name=name,
+        name=in_hand.model.words.title or name,
         today=date.today().isoformat(),
         # The answer.
         overview=listings.overview(result),
@@ -172,6 +174,7 @@ def _model_part(result: Result, candidate: Candidate, which: int) -> _ModelPart:
 
     if model.description.is_for_paper:
         part.scorecard = paper_html(candidate, result.board)
+        part.statistics = card_statistics_html(result, candidate)
     elif not part.prints:
         listing = model_table(candidate, which)
         if listing:
