@@ -16,7 +16,9 @@ from ndt_core.exports.calculator.limits import MOST_ANSWERS, has_calculator
 from ndt_core.exports.calculator.workbook import calculator_workbook
 from ndt_core.formulas.deriving import with_derived_columns
 from ndt_core.models.description.bands import Bands
+from ndt_core.models.description.score_scale import ScoreScale
 from ndt_core.models.forms.card import Block, Card
+from ndt_core.models.forms.scaled_card import scaled_card
 from ndt_core.models.model import Model
 from ndt_core.models.registry import RATE_SHEET, SCORECARD
 from ndt_core.models.words.own_words import ColumnWords, OwnWords
@@ -181,7 +183,15 @@ def worded_card():
     return Case(replace(model, decision_rule=rule, own_words=words), frame.head(N_ROWS))
 
 
+def scaled():
+    model, frame, _ = random_card(6, classes=2, event=1, cutoff=0.5, review=(0.4, 0.6))
+    columns = model.encoder.encode(read_new_frame(frame, model.expected).cells)
+    card = scaled_card(model.form, ScoreScale.parse("600:50:20"), model.decision_rule, columns, None, lambda _: True)
+    return Case(replace(model, form=card), frame)
+
+
 CASES = {
+    "scaled": scaled,
     "two classes": lambda: random_card(0, classes=2),
     "the first is the event": lambda: random_card(1, classes=2, event=0, cutoff=0.4, review=(0.3, 0.55)),
     "three classes": lambda: random_card(2, classes=3),
@@ -271,6 +281,12 @@ def check_equals_predict(case, book):
 @pytest.mark.parametrize("name", CASES)
 def test_every_pasted_row_gets_what_predict_gives(books, name):
     check_equals_predict(case_and_file(name)[0], books[name])
+
+
+def test_a_scaled_cards_score_is_on_the_lenders_scale(books):
+    model, frame, _ = scaled()
+    good, bad = model.predict_proba(frame, strict=False).T
+    assert_close(calculators.pasted_results(books["scaled"], N_ROWS)["Score"], 600 + 20 * np.log2(good / bad / 50))
 
 
 def test_a_row_outside_the_filter_is_told_so_and_an_empty_one_stays_empty(books):

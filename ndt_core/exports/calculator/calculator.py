@@ -1,5 +1,6 @@
 """All that a calculator holds, before it is laid out."""
 
+import math
 from dataclasses import dataclass
 
 from ndt_core.exports.calculator.cells import TypedCells
@@ -8,9 +9,10 @@ from ndt_core.exports.calculator.example import Example, column_summaries, make_
 from ndt_core.exports.calculator.fields import OTHER_CHOICE, Field, filter_inputs, list_fields
 from ndt_core.exports.calculator.questions import LiveCell, Question, QuestionSteps
 from ndt_core.exports.calculator.results import Outcome, ResultSteps
-from ndt_core.exports.calculator.working import Formula, Working, literal
+from ndt_core.exports.calculator.working import GAP, Formula, Working, literal
 from ndt_core.models.model import Model
 
+_DECIMALS_SHOWN = 6  # of a derived number
 _WHAT_TO_TYPE = {
     "number": "is not a number. Type a plain number, with no unit, or leave it blank.",
     "percent": "is not a percentage. Type one such as 12%, or leave it blank.",
@@ -59,10 +61,8 @@ def _obstacle(model: Model, columns: ColumnSteps, fields: dict[str, Field], exam
         if name in columns.typed.faults:
             texts_by_test[f"{columns.typed.faults[name]}=1"] = f"No result: “{field.label}” {_WHAT_TO_TYPE[field.kind]}"
 
-    tests = " and ".join(f"({test.formulas[-1].text})" for test in model.formulas.row_tests)
-    if len(answers) == 1:
-        tests = tests[1:-1]
-    outside = f"No result: this is only for cases where {tests}."
+    tests = [test.formulas[-1].text for test in model.formulas.row_tests]
+    outside = f"No result: this is only for cases where {', and where '.join(tests)}."
     if answers:
         texts_by_test[f"OR({','.join(f'{answer}<>1' for answer in answers)})"] = outside
     formula = _first_that_holds(columns.working, "Why there is no result", texts_by_test)
@@ -92,8 +92,10 @@ def _derived_values(model: Model, columns: ColumnSteps, example: Example) -> dic
     values = {}
     for source in model.encoder.inputs:
         if is_derived(source) and source.kind == "numeric":
+            step = columns.number(source)
+            shown = f"IF({step}={GAP},{GAP},ROUND({step},{_DECIMALS_SHOWN}))"
             value = example.row.cells[source.name].item()
-            values[source.name] = LiveCell(columns.number(source), value if value == value else "")  # NaN is a gap
+            values[source.name] = LiveCell(shown, "" if math.isnan(value) else round(value, _DECIMALS_SHOWN))
     return values
 
 

@@ -58,8 +58,9 @@ def exposure_inputs(model: Model) -> list[Input]:
 
 
 def all_inputs(model: Model) -> list[Input]:
-    """Return every column that the calculator reads, whether it is typed or derived."""
-    return [*model.encoder.inputs, *exposure_inputs(model), *filter_inputs(model)]
+    """Return every column that the calculator reads, whether it is typed or derived, in the order of the questions."""
+    asked_about = dict.fromkeys(model.encoder.by_name[feature.column] for feature in model.description.features)
+    return [*asked_about, *exposure_inputs(model), *filter_inputs(model)]
 
 
 def typed_inputs(source: Input) -> list[Input]:

@@ -17,10 +17,11 @@ from ndt_core.models.words.rate_sheet_wording import start_of
 
 FORM_SHEET = "Calculator"
 _LABEL, _TYPED, _ANSWER, _WORTH = range(4)  # the columns. Each class has one from `_WORTH` on.
-_WIDTHS = {_LABEL: 38, _TYPED: 24, _ANSWER: 28}  # in letters
+_WIDTHS = {_LABEL: 36, _TYPED: 22, _ANSWER: 40}  # in letters
 _WORTH_WIDTH = 13
 _LINE_HEIGHT = 13  # in typographic points
 _PADDING = 6
+_TALLEST_ROW = 409  # that Excel allows
 _A4 = 9
 _HOW_TO_USE = (
     "Fill in every yellow cell: those shown are a made-up example. Leave one blank if you do not know the answer, "
@@ -38,16 +39,20 @@ class _Line:
 
 def _list_lines(calculator: Calculator) -> list[_Line]:
     """Put each field before the first question that needs it. Those of a filter or an exposure come last."""
+    beside_field: dict[str, Question] = {}
+    for question in calculator.questions:
+        if question.bands.column in calculator.fields and question.bands.role in ("value", "date", "set"):
+            beside_field.setdefault(question.bands.column, question)
+
     waiting = dict(calculator.fields)
     lines = []
     for question in calculator.questions:
         source = calculator.model.encoder.by_name[question.bands.column]
-        if source.name in waiting and question.bands.role in ("value", "date", "set"):
-            lines.append(_Line(waiting.pop(source.name), question))
-            continue
-        names = dict.fromkeys(map(field_name, typed_inputs(source)))
-        lines += [_Line(waiting.pop(name)) for name in names if name in waiting]
-        lines.append(_Line(question=question))
+        for name in map(field_name, typed_inputs(source)):
+            if name in waiting:
+                lines.append(_Line(waiting.pop(name), beside_field.get(name)))
+        if beside_field.get(source.name) is not question:
+            lines.append(_Line(question=question))
     return [*lines, *map(_Line, waiting.values())]
 
 
@@ -69,11 +74,6 @@ def _count_lines(text: str, width: float) -> int:
     return sum(math.ceil(len(part) / width) or 1 for part in text.split("\n"))
 
 
-def title_of(calculator: Calculator) -> str:
-    """Return the analyst's title, or else one that names the target."""
-    return calculator.model.words.title or f"Calculator for {calculator.model.predicted}"
-
-
 class Form:
     """Writes the sheet from the top down. `addresses` has the cell of each step, and gets that of each field."""
 
@@ -92,7 +92,8 @@ class Form:
             self._sheet.set_column(column, column, width)
         self._sheet.set_column(_WORTH, self._last_column, _WORTH_WIDTH)
 
-        self._write_across(title_of(self._calculator), "title", letter_size=1.7)
+        model = self._calculator.model
+        self._write_across(model.words.title or f"Calculator for {model.predicted}", "title", letter_size=1.7)
         self._write_across(_HOW_TO_USE, "quiet")
         self._write_outcomes()
         self._write_headings()
@@ -112,12 +113,12 @@ class Form:
     def _notes(self) -> list[str]:
         model = self._calculator.model
         sheet = model.wording.sheet()
-        reading = model.wording.lines()[0] if sheet is None else sheet.reading
+        reading = model.wording.lines()[0] if sheet is None else sheet.reading  # A rate sheet's text opens with it.
         return [f"How it is worked out: {reading}", *model.notes]
 
     def _end_row(self, n_lines: float) -> None:
         """Go on to the next row. A spreadsheet fits no row to a merged cell, or to what a formula gives later."""
-        self._sheet.set_row(self._row, n_lines * _LINE_HEIGHT + _PADDING)
+        self._sheet.set_row(self._row, min(n_lines * _LINE_HEIGHT + _PADDING, _TALLEST_ROW))
         self._row += 1
 
     def _merge(self, first_column: int, cell_format: Format) -> None:

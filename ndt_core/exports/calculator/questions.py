@@ -12,6 +12,7 @@ from ndt_core.models.description.terms import SKIPPED, PointsTable
 from ndt_core.models.model import Model
 from ndt_core.models.words.band_words import answer_words, question_title
 from ndt_core.models.words.column_tests import card_phrase
+from ndt_core.models.words.rate_sheet_wording import word_lines
 from ndt_core.tables.encoding.columns import Columns
 
 NOT_ASKED = "not asked"
@@ -71,8 +72,13 @@ class QuestionSteps:
     def _of_line(self, line: RateLine) -> Question:
         title = question_title(line.bands, self._worded)
         words = [*answer_words(line.bands, self._worded), NOT_ASKED]
-        if line.stretches and not line.bands.edges:
-            words[0] = "by the rates"
+        if line.stretches:
+            # A known value gets the rates too, so its answer lists them.
+            (worded,) = word_lines([line], self._worded)
+            rates = [f"{part.amount} {part.words}" for part in worded.parts if part.place < len(line.stretches)]
+            for known in range(line.bands.gap_answer):
+                own_amount = [words[known]] if line.amounts[known] else []
+                words[known] = "\n".join([*own_amount, *rates])
         heading = "Per cent" if line.multiplies else "Amount"
         words_range, amounts_range = self._working.add_table([title, heading], [words, [*line.amounts, 0]])
 

@@ -146,7 +146,7 @@ class ResultSteps:
         return f"Predicted {self._words.target_label}"
 
     def _for_two_classes(self, rule: ClassRule) -> list[Outcome]:
-        total = self._total()
+        total = self._total(label="Score" if self._model.description.score_scale else "Total")
 
         # The rule is asked about every total, so no rounding of a chance can part the calculator from `predict`.
         totals = listed_totals(self._model.description)

@@ -86,6 +86,8 @@ def _write_many_rows(sheet: Worksheet, styles: Styles, calculator: Calculator) -
     sheet.write_string(0, 0, _HOW_TO_USE, styles.of("quiet", wraps=False))
     sheet.set_row(FIRST_ROW - 1, 42)
     sheet.freeze_panes(FIRST_ROW, 0)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
 
     # A field is found by its column and the row's number, so that cutting and pasting cells moves no reference.
     addresses = {}
