@@ -20,8 +20,8 @@ def analysed():
 
 def test_the_report_and_the_brief_fit_a_phone(browser):
     page = browser.new_page(viewport=PHONE)
-    for write in (brief_html, report_html):
-        page.set_content(write(analysed(), LONG_NAME))
+    for html in (brief_html(analysed()), report_html(analysed(), LONG_NAME)):
+        page.set_content(html)
         page.wait_for_function("[...document.querySelectorAll('.chart')].every(chart => chart.querySelector('svg'))")
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     # Two charts that stood side by side have the whole width each.

@@ -1,7 +1,6 @@
 """Gini, KS and the weights of evidence, against scikit-learn, SciPy and pandas."""
 
 import html
-import json
 import re
 from dataclasses import replace
 from functools import cache
@@ -98,9 +97,8 @@ def test_the_evidence_is_that_of_a_cross_table_of_the_fitted_rows(weight, event)
 
 def test_an_answer_with_one_class_has_no_weight_of_evidence():
     _, card = fitted(None)
-    (tallies,) = json.loads(json.dumps(card.support))
-    tallies[1][0] = 0
-    first, *others = question_evidence(replace(card, support=[tallies]))[0].answers
+    whole, _, *tallies = card.support[0]
+    first, *others = question_evidence(replace(card, support=[[whole, [0, 7], *tallies]]))[0].answers
     assert (first.weight_of_evidence, first.information_value) == (None, 0)
     assert all(answer.information_value > 0 for answer in others)
 
