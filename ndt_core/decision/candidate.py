@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated
 
+from ndt_core.decision.card_measures import CardMeasures
 from ndt_core.decision.consequences import Consequences
 from ndt_core.models.description.description import Support
 from ndt_core.models.evaluation.subgroups import Breakdown
@@ -45,6 +46,7 @@ class Candidate:
     support: Support  # how many fitted rows reach each of its rules or answers
     epochs: int = 0  # of training, for a family that is trained
     breaks: tuple[str, ...] = ()  # the columns whose direction it cannot be shown to obey. It is then not offered
+    measures: CardMeasures | None = None  # for the statistics of a two-class card. An earlier release kept none
 
     # What the held-out rows say. The first three are empty if the model has learnt from those rows too.
     held_out: dict[str, float] = field(default_factory=dict)  # each metric

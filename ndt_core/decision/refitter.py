@@ -10,6 +10,7 @@ import numpy as np
 
 from ndt_core.arrays import Ints
 from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.card_measures import measure_card
 from ndt_core.decision.formula_summary import summarise_formulas
 from ndt_core.decision.held_out import HeldOutRows
 from ndt_core.decision.tuning import CrossValidation, Lend
@@ -251,8 +252,9 @@ class Refitter:
         model = Model(self.problem.settings.target, encoder, form, rule, training, identity)
         support = [[list(node.tally) for node in nodes] for nodes in training.nodes]
         held_out = self.fold.test
+        measures = measure_card(model, self.counted.data.train, held_out)
         if not len(held_out):
-            return Candidate(model, step, support)
+            return Candidate(model, step, support, measures=measures)
 
         task = self.problem.task
         scores = rule.bounded(form.scores(held_out.columns))
@@ -260,6 +262,7 @@ class Refitter:
             model,
             step,
             support,
+            measures=measures,
             held_out=task.grade(held_out.targets, scores, held_out.sample_weight),
             diagnostics=task.diagnostics(held_out.targets, scores, held_out.sample_weight),
             calibration=rule.calibration(held_out.targets, scores, held_out.sample_weight),

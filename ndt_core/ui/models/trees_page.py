@@ -20,6 +20,7 @@ from ndt_core.ui.models.model_widgets import (
 )
 from ndt_core.ui.models.reversals import show_reversals
 from ndt_core.ui.models.sheet_editor import sheet_editor
+from ndt_core.ui.models.statistics_fold import statistics_fold
 from ndt_core.ui.models.viewer import tree_viewer
 from ndt_core.ui.models.words_form import words_fold
 from ndt_core.ui.runs.open_run import OpenRun, current_run, open_if_finished
@@ -77,6 +78,7 @@ def _scorecard_tab(shown: _ModelOnScreen) -> None:
     card_editor(shown.opened, shown.name, shown.candidate)
     st.html(paper_html(shown.candidate, shown.opened.result.board))
     st.caption("Export has it as a page to print.")
+    statistics_fold(shown.opened.result, shown.candidate)
 
 
 def _rate_sheet_tab(shown: _ModelOnScreen) -> None:
