@@ -3,12 +3,13 @@
 Cross-validation has picked the sizes that are on offer. The repetitions' scores say which of them are good enough.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ndt_core.decision.choices import Choices, check_margin
 from ndt_core.decision.decision import Decision, Objection, Reason, Recommendation
 from ndt_core.decision.offers import Offer, offers
+from ndt_core.decision.score_words import shows_above_zero
 from ndt_core.study.answer import Judge
 from ndt_core.study.study import Study
 
@@ -143,6 +144,20 @@ def recommend(judge: Judge, all_offers: list[Offer], choices: Choices) -> Recomm
         return recommendation
     readable = max(short_rules, key=lambda offer: (offer.score, -offer.questions))
     return replace(recommendation, readable=readable.key)
+
+
+def sheet_for_paper(judge: Judge, by_key: Mapping[str, Offer], recommendation: Recommendation) -> Offer | None:
+    """Return the best short rate sheet, if the model to take is a black box and no short rules stand in as well."""
+    if not by_key[recommendation.take].is_black_box:
+        return None
+    sheets = [offer for offer in by_key.values() if offer.is_rate_sheet and offer.questions <= READABLE_QUESTIONS]
+    sheets = [offer for offer in sheets if not judge.fails_on_later_rows(offer.score)]
+    if not sheets:
+        return None
+    sheet = max(sheets, key=lambda offer: offer.score)
+    if recommendation.readable and not shows_above_zero(sheet.score - by_key[recommendation.readable].score):
+        return None
+    return sheet
 
 
 def _one_of_each_family(decision: Decision, recommendation: Recommendation) -> tuple[str, ...]:

@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.choices import MARGIN, Choices
 from ndt_core.decision.decision import Decision, Recommendation
+from ndt_core.decision.grounds import GroundsWriter
+from ndt_core.decision.model_names import ModelNames
+from ndt_core.decision.no_answer import NoAnswerWriter
 from ndt_core.decision.offers import Offer, offer_of, offers, provisional_offers
-from ndt_core.decision.recommending import READABLE_QUESTIONS, recommend
-from ndt_core.decision.sentences import VerdictWriter, policy_sentence
+from ndt_core.decision.recommending import READABLE_QUESTIONS, recommend, sheet_for_paper
+from ndt_core.decision.sentences import AnswerWriter, policy_sentence
 from ndt_core.models.family import ModelKind
 from ndt_core.study.answer import Answer, Judge, Obstacle, Price
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.tasks.estimate import Estimate
-from ndt_core.wording import quote
+from ndt_core.wording import capital, quote
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,14 @@ class Verdict:
     take: Offer  # see `Decision.to_take`
     readable: Offer | None
     readable_cost: Estimate | None  # what `readable` scores below the best contender
+    sheet_for_paper: Offer | None  # a rate sheet that stands in for a black box better than `readable` does
     headline: str
-    paragraphs: tuple[str, ...]
+    summary: tuple[str, ...]  # three short sentences or, with no model to take, the cause and the way on
+    grounds: tuple[str, ...]  # the paragraphs that are folded away, or come after the model
+
+    @property
+    def paragraphs(self) -> tuple[str, ...]:
+        return (" ".join(self.summary), *self.grounds)
 
     @property
     def text(self) -> str:
@@ -50,24 +59,34 @@ def _verdict(
 ) -> Verdict:
     board = judge.board
     by_key = {offer.key: offer for offer in all_offers}
-    writer = VerdictWriter(judge, by_key, recommendation, choices)
+    take = by_key[recommendation.take]
 
     remedy = None
-    remedy_name = judge.remedy_model(writer.take.name)
+    remedy_name = judge.remedy_model(take.name)
     if remedy_name is not None:
         remedy = board.contenders[remedy_name].kind
 
     readable = None
     readable_cost = None
-    if writer.readable is not None and writer.readable.step is not None:
-        readable = writer.readable
-        readable_cost = board.step_cost(readable.name, writer.readable.step, judge.best)
+    short_rules = by_key.get(recommendation.readable or "")
+    if short_rules is not None and short_rules.step is not None:
+        readable = short_rules
+        readable_cost = board.step_cost(short_rules.name, short_rules.step, judge.best)
 
     against_policy = ""
     if policy is not None and recommendation.take in policy.gains:
-        against_policy = policy_sentence(policy.score, policy.gains[recommendation.take], board.plan.metric)
+        who = capital(ModelNames(board).sized(take))
+        against_policy = policy_sentence(policy.score, policy.gains[recommendation.take], board.plan.metric, who)
         if choices.test:
             against_policy += f" That is on the test rows of {quote(choices.test.name)}."
+
+    writer: AnswerWriter | NoAnswerWriter
+    if judge.answer == "no_signal":
+        writer = NoAnswerWriter(judge)
+        grounds = []
+    else:
+        writer = AnswerWriter(judge, take, recommendation.reason, choices)
+        grounds = GroundsWriter(judge, by_key, recommendation, choices).paragraphs(readable_cost, against_policy)
 
     return Verdict(
         answer=judge.answer,
@@ -75,11 +94,13 @@ def _verdict(
         price=judge.price,
         remedy=remedy,
         recommended=recommendation.contender,
-        take=writer.take,
+        take=take,
         readable=readable,
         readable_cost=readable_cost,
+        sheet_for_paper=sheet_for_paper(judge, by_key, recommendation),
         headline=writer.headline(),
-        paragraphs=writer.paragraphs(readable_cost, against_policy),
+        summary=tuple(writer.summary()),
+        grounds=tuple(grounds),
     )
 
 

@@ -14,6 +14,7 @@ _MOST_COLUMNS = 40
 _MOST_CELLS = 24  # of one column, which are tried in turn
 _ONE_WAY = 0.85  # of a column's movement, for it to count as rising or falling
 _COMMON = 0.02  # of the rows, for a cell to count towards the way or to be named
+_SMALLEST_SHARE = 0.005  # Any less would be printed as 0%.
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Driver:
     share: float
     way: int | None
     ends: tuple[str, ...] = ()
+
+    @property
+    def is_noticeable(self) -> bool:
+        return self.share >= _SMALLEST_SHARE
 
 
 def drivers(model: Model) -> list[Driver]:

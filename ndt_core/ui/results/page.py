@@ -1,6 +1,7 @@
-"""The Results page: the answer, its price, the model to take and the papers' evidence. Details lie behind folds.
+"""The Results page: the answer, the model to take, the price of plain rules and the papers' evidence.
 
-All of it is drawn from the stored study and decision. Only what the visitor opens or changes may fit a model.
+Details lie behind folds. All of it is drawn from the stored study and decision. Only what the visitor opens or changes
+may fit a model.
 """
 
 from collections.abc import Callable
@@ -8,6 +9,8 @@ from functools import partial
 
 import streamlit as st
 
+from ndt_core.decision.grounds import GROUNDS_TITLE
+from ndt_core.decision.score_words import margin_text
 from ndt_core.decision.verdict import Verdict
 from ndt_core.notices import texts_of
 from ndt_core.preparation.proposals import remedy_of
@@ -34,42 +37,41 @@ from ndt_core.views.charts.price import gains, price
 from ndt_core.views.text import listings
 from ndt_core.wording import TitledTable, count
 
-_MOST_NOTICES_UNFOLDED = 2
-
 
 # The answer
 
 
-def _in_points(margin: float) -> float:
-    """Return a margin in points. It is rounded so that 0.07 gives the slider's 7, and not 7.000000000000001."""
+def _in_hundredths(margin: float) -> float:
+    """Return a margin as the slider holds it. It is rounded so that 0.07 gives 7, and not 7.000000000000001."""
     return round(100 * margin, 10)
 
 
-def _move_margin(opened: OpenRun, points: float) -> None:
+def _move_margin(opened: OpenRun, hundredths: float) -> None:
     """Store an owner's margin with the run. A guest's margin goes into the address, and holds for that guest alone."""
     run = opened.run
-    tried_points = None
+    tried = None
     if run.owned:
-        opened.handle.set_choices(margin=points / 100)
-    elif points != _in_points(run.margin):
-        tried_points = points
-    links.set_current(run.link, tried_points)
+        opened.handle.set_choices(margin=hundredths / 100)
+    elif hundredths != _in_hundredths(run.margin):
+        tried = hundredths
+    links.set_current(run.link, tried)
 
 
 def _margin_slider(opened: OpenRun) -> None:
     run = opened.run
-    shown_points = _in_points(opened.margin)
-    stored_points = _in_points(run.margin)
+    plan = opened.result.plan
+    shown = _in_hundredths(opened.margin)
+    stored = _in_hundredths(run.margin)
     effect = "It is kept with this run." if run.owned else "It changes only what you see."
     st.select_slider(
-        "Margin: the smallest gain worth having, in points",
-        sorted({*links.MARGINS, stored_points, shown_points}),
-        format_func="{:g}".format,
-        help=f"One point is 0.01 of the score. Moving it needs no new run. {effect}",
-        **bind_to_value("margin slider", shown_points, partial(_move_margin, opened)),
+        f"Margin: the smallest gain in {plan.scoring.title} worth having",
+        sorted({*links.MARGINS, stored, shown}),
+        format_func=lambda hundredths: margin_text(plan.metric, hundredths / 100),
+        help=f"Moving it needs no new run. {effect}",
+        **bind_to_value("margin slider", shown, partial(_move_margin, opened)),
     )
-    if shown_points != stored_points:
-        st.caption(f"The run's own margin is {stored_points:g}.")
+    if shown != stored:
+        st.caption(f"The run's own margin is {margin_text(plan.metric, run.margin)}.")
 
 
 def _show_verdict(opened: OpenRun) -> None:
@@ -79,7 +81,10 @@ def _show_verdict(opened: OpenRun) -> None:
         if verdict:
             st.header(escape_markdown(verdict.headline), anchor=False)
             rests_on.show(opened)
-            show_paragraphs(verdict.paragraphs)
+            show_paragraphs(verdict.summary)
+            if verdict.grounds:
+                with st.expander(GROUNDS_TITLE):
+                    show_paragraphs(verdict.grounds)
         else:
             st.header("A sweep alone gives no verdict", anchor=False)
             st.write("It cannot tell whether more rules would do as well. Launch it again without *Sweep only*.")
@@ -98,13 +103,12 @@ def _remedy_buttons(opened: OpenRun) -> None:
 
 
 def _show_notices(opened: OpenRun) -> None:
-    """Draw the notices about the data in a fold, which starts open if they are few or one can be mended."""
+    """Draw the notices about the data in a fold, which starts open if one can be mended."""
     notices = opened.result.notices
     if not notices:
         return
     has_remedy = any(remedy_of(notice) for notice in notices)
-    starts_open = len(notices) <= _MOST_NOTICES_UNFOLDED or has_remedy
-    with st.expander(f"Before you act: {count(len(notices), 'notice')} about the data", expanded=starts_open):
+    with st.expander(f"Before you act: {count(len(notices), 'notice')} about the data", expanded=has_remedy):
         bullets(texts_of(notices))
         if opened.can_be_changed:
             _remedy_buttons(opened)
@@ -214,11 +218,11 @@ def _show_results(opened: OpenRun) -> None:
     st.caption(escape_markdown(listings.overview(result)))
     _show_answer(opened)
     verdict = result.verdict
-    if verdict and not verdict.obstacle:
-        _show_price(opened, verdict)
-    holdout.show(opened)
     if verdict and verdict.has_model_to_take:
         advice.show(opened)
+    holdout.show(opened)
+    if verdict and not verdict.obstacle:
+        _show_price(opened, verdict)
     if verdict:
         suggestions.show(opened)
     _show_papers_evidence(opened)

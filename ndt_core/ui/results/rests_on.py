@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from ndt_core.numerals import percent
 from ndt_core.runs.access import Answered
 from ndt_core.ui import links, services
 from ndt_core.ui.paths import page_file
@@ -37,12 +36,12 @@ def _show_columns(opened: OpenRun) -> None:
     pressed = None
     # `app.css` styles the container by its key.
     with st.container(horizontal=True, gap="xsmall", key="rests_on"):
-        for place, leant_on in enumerate(rests_on):
+        for place, (label, share) in enumerate(reliance.shares_in_words(opened.result)):
             with st.container(horizontal=True, border=True, width="content", vertical_alignment="center"):
-                st.markdown(f"**{escape_markdown(shorten(leant_on.column))}** {percent(leant_on.share)}")
+                st.markdown(f"**{escape_markdown(shorten(label))}** {share}")
                 key = f"not known {opened.run.id} {place}"
                 if can_be_changed and st.button("Not known in time", key=key, help=_BUTTON_HELP):
-                    pressed = leant_on.column
+                    pressed = rests_on[place].column
     if pressed is not None:
         with friendly_errors():
             _run_without(opened, pressed)

@@ -1,5 +1,7 @@
 """A result's tables, as text that is ready to show."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,8 @@ from ndt_core.arrays import Floats
 from ndt_core.decision.leaf_losses import LeafLoss
 from ndt_core.models.model import Model
 from ndt_core.models.words.phrases import path_phrases, phrase
-from ndt_core.numerals import amount, points
+from ndt_core.numerals import amount, score_text
+from ndt_core.study.differences import PairedTest
 from ndt_core.study.directing import direction_sentences
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.views.figure import metric_title
@@ -20,6 +23,8 @@ _MAX_THRESHOLDS_NAMED = 2
 _MAX_COLUMNS_NAMED = 8
 _ROUNDING_ERROR = 1e-12  # A gain of no more than this is a tie.
 _SMALLEST_P_IN_FULL = 0.001
+# If all of n differences have one sign, the two-sided p is 2 / 2**n. That is first below 0.05 at this n.
+_FEWEST_TO_REJECT = 6
 
 
 def overview(result: Result) -> str:
@@ -51,9 +56,9 @@ def contenders(board: Scoreboard) -> TitledTable:
 
 
 def _contender_row(board: Scoreboard, name: str, metrics: list[str]) -> dict[str, str]:
-    row = {"Model": board.contenders[name].title, "Gain in points": ""}
+    row = {"Model": board.contenders[name].title, "Gain": ""}
     if name != board.seed_tree:
-        row["Gain in points"] = board.gain(name, board.seed_tree).text(points)
+        row["Gain"] = board.gain(name, board.seed_tree).text(partial(score_text, board.plan.metric))
     for metric in metrics:
         row[metric_title(metric)] = f"{board.mean(name, metric):z.3f}".replace("-", "−")
     for metric, title in display_of_run(board.plan).errors_in_units.items():
@@ -99,12 +104,13 @@ def paper_summary(board: Scoreboard) -> TitledTable:
 
 def wilcoxon(board: Scoreboard) -> TitledTable:
     """Return this run's paired tests, as in the paper's Table 3."""
+    n_repeats = len(board.records)
     rows = [
         {
             "Pair": f"{board.contenders[test.a].title} against {board.contenders[test.b].title.lower()}",
-            "Difference in points": points(board.gain(test.a, test.b).mean),
+            "Difference": score_text(board.plan.metric, board.gain(test.a, test.b).mean),
             "Wilcoxon p": _p_value_text(test.p_value),
-            "Differ at 0.05": "yes" if test.reject else "no",
+            "Differ at 0.05": _outcome_of(test, n_repeats),
             "Shapiro-Wilk p": _p_value_text(test.shapiro_p),
         }
         for test in board.paired_tests()
@@ -114,7 +120,20 @@ def wilcoxon(board: Scoreboard) -> TitledTable:
         "independent and so calls tiny or chance differences significant. The paper prefers it to a t-test since "
         "the differences need not be normal; a small Shapiro-Wilk p says that they are not."
     )
+    if n_repeats < _FEWEST_TO_REJECT:
+        reading = (
+            f"With {count(n_repeats, 'repetition')} this test cannot reject, however large the difference: its p is "
+            f"never below {2 / 2**n_repeats:g}. It needs at least {_FEWEST_TO_REJECT}. {reading}"
+        )
     return TitledTable("The paper's Table 3: Wilcoxon signed-rank tests", reading, pd.DataFrame(rows))
+
+
+def _outcome_of(test: PairedTest, n_repeats: int) -> str:
+    if test.reject:
+        return "yes"
+    if n_repeats < _FEWEST_TO_REJECT:
+        return "cannot tell"
+    return "no"
 
 
 def _mean_and_deviation(values: Floats) -> str:
@@ -204,7 +223,7 @@ def _run_facts(result: Result, other: Result, contender_titles: dict[str, str]) 
     verdict = result.verdict
     facts = {
         "Verdict": "Sweep only",
-        "Price of plain rules, in points": "",
+        "Price of plain rules": "",
         "Model to take": "none",
         "Target": plan.predicted,
         "Run": overview(result),
@@ -215,7 +234,7 @@ def _run_facts(result: Result, other: Result, contender_titles: dict[str, str]) 
     if verdict:
         facts["Verdict"] = verdict.headline
         if not verdict.obstacle:
-            facts["Price of plain rules, in points"] = points(verdict.price.gain.mean)
+            facts["Price of plain rules"] = score_text(plan.metric, verdict.price.gain.mean)
         if verdict.has_model_to_take:
             facts["Model to take"] = result.model().title
     for name, title in contender_titles.items():

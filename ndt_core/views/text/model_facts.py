@@ -32,9 +32,15 @@ def facts(result: Result, candidate: Candidate, as_in_the_answer: bool = True) -
 
 
 def readable_instead(result: Result) -> Candidate | None:
-    """Return the best short rules, where the model to take is too long to read aloud or is not plain rules."""
+    """Return the best short rules, where the model to take is too long to read aloud or is not plain rules.
+
+    For a black box, it is a short rate sheet instead if that scores more.
+    """
     if result.verdict is None or result.verdict.take_can_be_read_aloud:
         return None
+    sheet = result.verdict.sheet_for_paper
+    if sheet is not None and sheet.step is not None:
+        return result.decision.at(sheet.name, sheet.step)
     return result.decision.readable
 
 

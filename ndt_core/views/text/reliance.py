@@ -3,27 +3,35 @@
 import shlex
 
 from ndt_core.analysis.result import Result
-from ndt_core.decision.reliance import Reliance
-from ndt_core.numerals import percent, score_text
+from ndt_core.decision.score_words import whole_percents
+from ndt_core.numerals import score_text
 from ndt_core.tables.names import clean_name
 from ndt_core.wording import in_a_row, listing, quote
 
 QUESTION = "Is each known when you decide?"
 SHARES_READING = "Each share is that column's part in the best model's predictions."
+ONLY_IF_KNOWN = "It holds only if each is known at the moment of the decision, and not filled in afterwards."
 _MOST_COLUMNS_NAMED = 8
 
 
-def with_share(reliance: Reliance) -> str:
-    """Return a column's name with its share, such as `"income" (34%)`."""
-    return f"{quote(reliance.column)} ({percent(reliance.share)})"
+def shares_in_words(result: Result) -> list[tuple[str, str]]:
+    """Return the label and the share of each column that the answer rests on. The shares never add up to over 100%."""
+    rests_on = result.decision.rests_on
+    words = result.decision.in_hand.model.words
+    percents = whole_percents([reliance.share for reliance in rests_on])
+    return [(words.column_label(reliance.column), f"{part}%") for reliance, part in zip(rests_on, percents, strict=True)]
+
+
+def _with_shares(result: Result) -> list[str]:
+    """Return each column that the answer rests on with its share, such as `"income" (34%)`."""
+    return [f"{quote(label)} ({share})" for label, share in shares_in_words(result)]
 
 
 def columns_sentence(result: Result) -> str:
     """Name the columns that the answer rests on. A sweep alone, or a run that did not keep them, gives no text."""
-    rests_on = result.decision.rests_on
-    if result.verdict is None or not rests_on:
+    if result.verdict is None or not result.decision.rests_on:
         return ""
-    return f"This answer rests on {in_a_row([with_share(reliance) for reliance in rests_on])}."
+    return f"This answer rests on {in_a_row(_with_shares(result))}."
 
 
 def for_the_terminal(result: Result) -> str:
@@ -36,11 +44,11 @@ def for_the_terminal(result: Result) -> str:
 
 
 def for_a_reader(result: Result) -> str:
-    """Name the columns for the report and the brief, whose reader cannot run it again."""
+    """Name the columns for the report, whose reader cannot run it again."""
     sentence = columns_sentence(result)
     if not sentence:
         return ""
-    return f"{sentence} It holds only if each is known at the moment of the decision, and not filled in afterwards."
+    return f"{sentence} {ONLY_IF_KNOWN}"
 
 
 # An answer beside the one that had more columns
@@ -70,7 +78,7 @@ def answer_in_brief(result: Result) -> list[str]:
     else:
         lines.append("No model to take")
     if result.decision.rests_on:
-        lines.append(f"Rests most on {with_share(result.decision.rests_on[0])}")
+        lines.append(f"Rests most on {_with_shares(result)[0]}")
     return lines
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ndt_core.analysis.result import Result
-from ndt_core.numerals import points
+from ndt_core.decision.score_words import interval_text
+from ndt_core.numerals import score_text
 from ndt_core.suggestions.suggestion import NamedFormula, Suggestion, Suggestions
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.scores import TITLES
@@ -28,7 +29,7 @@ class Section:
 
 
 def _gain_words(gain: Estimate, metric: str) -> str:
-    return f"{points(gain.mean)} points of {TITLES[metric]}{gain.ends(points, '90% interval: ')}"
+    return f"{score_text(metric, gain.mean)} of {TITLES[metric]}{interval_text(metric, gain)}"
 
 
 def _introduction(suggestions: Suggestions, most_questions: int | None) -> str:

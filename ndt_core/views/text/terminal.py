@@ -1,12 +1,15 @@
 """A result as plain text."""
 
 from ndt_core.analysis.result import Result
+from ndt_core.decision.grounds import GROUNDS_TITLE
 from ndt_core.notices import texts_of
 from ndt_core.views.decision import words
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
 from ndt_core.views.text import holdout, listings, own_knowledge, reliance, suggestions
+from ndt_core.views.text.model_facts import readable_instead
 from ndt_core.views.text.repairs import left_out_blocks, repair_blocks
+from ndt_core.views.text.short_model import model_block
 
 
 def result_text(result: Result) -> str:
@@ -14,8 +17,10 @@ def result_text(result: Result) -> str:
     blocks = [
         *repair_blocks(result.plan.preparation.repairs),
         *_answer_blocks(result),
-        *map(table, holdout.score_tables(result)),
+        *_model_blocks(result),
         *_goal_blocks(result),
+        *_grounds_blocks(result),
+        *map(table, holdout.score_tables(result)),
         *_own_knowledge_blocks(result),
         *_group_blocks(result),
         *suggestions.terminal_blocks(result),
@@ -28,7 +33,7 @@ def result_text(result: Result) -> str:
 
 
 def _answer_blocks(result: Result) -> list[str]:
-    """Return the verdict, if there is one."""
+    """Return any verdict's headline, what it rests on, and its three sentences."""
     verdict = result.verdict
     if verdict is None:
         return []
@@ -36,7 +41,29 @@ def _answer_blocks(result: Result) -> list[str]:
     rests_on = reliance.for_the_terminal(result)
     if rests_on:
         blocks.append(paragraph(rests_on))
-    return [*blocks, *map(paragraph, verdict.paragraphs)]
+    return [*blocks, paragraph(" ".join(verdict.summary))]
+
+
+def _model_blocks(result: Result) -> list[str]:
+    """Return the model in hand or, if nobody can read that, the best model that can stand in for it."""
+    if result.verdict is None or not result.verdict.has_model_to_take:
+        return []
+    candidate = result.decision.in_hand
+    if candidate.is_own:
+        return [model_block(candidate.model, "Your own")]
+    if candidate.model.description.is_readable:
+        return [model_block(candidate.model, "The model to take")]
+    stand_in = readable_instead(result)
+    if stand_in is None:
+        return []
+    return [model_block(stand_in.model, "If it must be read")]
+
+
+def _grounds_blocks(result: Result) -> list[str]:
+    """Return what lies behind any verdict."""
+    if result.verdict is None or not result.verdict.grounds:
+        return []
+    return [GROUNDS_TITLE, *map(paragraph, result.verdict.grounds)]
 
 
 def _goal_blocks(result: Result) -> list[str]:
