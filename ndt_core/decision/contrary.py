@@ -13,8 +13,8 @@ from ndt_core.notices import Notice
 
 _DIRECTION = "direction"  # the kind of notice
 _FOLLOWED = (
-    "Taken alone, $column seems to go the other way from its direction. Among cases that are otherwise alike it goes "
-    "that way after all, and the model follows it."
+    "Taken alone, $column seems to go the other way from its direction. Beside the other columns it need not, and the "
+    "model does follow that direction."
 )
 
 

@@ -114,7 +114,7 @@ def score_of_guessing(tally: Tally, metric: str) -> float:
 
 def gain_as_used(comparison: Comparison, metric: str, judged: Candidate) -> Estimate:
     """Return what a comparison's first model gains over its second, each with its cut-off. One of them is `judged`."""
-    if not comparison.sides or metric not in CONFUSION_METRICS:
+    if not comparison.sides:
         return comparison.gain
     rows, events = np.array(comparison.sides).T
     side, truth = _rows_of(np.column_stack([rows - events, events]))

@@ -1,45 +1,33 @@
 """Two or three printed pages for a committee. They need no server and no script, and hold no rows."""
 
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
 from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import Candidate
-from ndt_core.models.drivers import drivers
+from ndt_core.decision.score_words import whole_percents
+from ndt_core.models.drivers import Driver, drivers
+from ndt_core.models.evaluation.subgroups import Breakdown
 from ndt_core.models.model import Model
-from ndt_core.notices import Notice, texts_of
-from ndt_core.study.directing import direction_sentences
-from ndt_core.tables.names import clean_name
+from ndt_core.views.decision.strategy import strategy_table
 from ndt_core.views.decision.words import is_worth_acting
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
 from ndt_core.views.models.paper import bare_paper_html
 from ndt_core.views.models.tables import model_table, table_html
 from ndt_core.views.templating import render
-from ndt_core.views.text import committee, how_wrong, reliance
+from ndt_core.views.text import committee, how_wrong
 from ndt_core.views.text.command import command, evaluate_command, rules_files
-from ndt_core.views.text.formulas import formula_sentences, whom_it_is_not_for
-from ndt_core.views.text.repairs import left_out_sentences, repairs_with_hints
-from ndt_core.wording import count, listing
+from ndt_core.views.text.data_notes import data_notes
+from ndt_core.views.text.formulas import whom_it_is_not_for
+from ndt_core.views.text.lay_words import quoted_class
+from ndt_core.views.text.model_facts import readable_instead
+from ndt_core.views.text.policy_rules import policy_rules
+from ndt_core.views.text.repairs import repairs_with_hints
+from ndt_core.views.text.standing import Standing
 
 _MAX_RULES = 30
 _MAX_DRIVERS = 8
-_MAX_NOTICES = 6
-_MAX_COLUMNS_NAMED = 12
-_SMALLEST_SHARE = 0.005  # A driver with less would be printed as 0%.
-
-# The kinds of notice that a committee is spared.
-_FOR_THE_ANALYST = (
-    "agreement",
-    "protocol",
-    "class weights",
-    "advice",
-    "earlier release",
-    "encoding",
-    "spectra",
-    "skew",
-    "formula",  # These two stand among the choices.
-    "filter",
-)
 
 
 class _ShownModel(NamedTuple):
@@ -49,38 +37,46 @@ class _ShownModel(NamedTuple):
 
 class _DriverBar(NamedTuple):
     column: str
-    share: float
+    percent: int
     width: float  # as a share of the longest bar
     way: str
 
 
 def brief_html(result: Result) -> str:
-    """Return the brief on the edited card if there is one, and else on the model to take."""
+    """Return the brief on the model in hand: the analyst's own if they have one, and else the model to take."""
     result = result.without_cells()
     candidate = result.decision.in_hand
+    policy = result.decision.policy
     model = candidate.model
-    shown = _show_model(result, candidate)
+    standing = Standing(result)
+    shown = _show_model(result, candidate, standing)
+    tally = standing.tally()
+    moving = [driver for driver in drivers(model) if driver.is_noticeable]
     return render(
         "brief.html",
-        target=model.predicted,
+        title=model.words.title or f"Predicting {model.predicted}",
         source=result.source,
         today=date.today().isoformat(),
         repairs=repairs_with_hints(result.plan.preparation.repairs),
         headline=committee.headline(result, candidate),
-        rests_on=reliance.for_a_reader(result),
+        rests_on=committee.rests_on(model, moving),
         has_model=is_worth_acting(result),
-        decision=committee.decision_paragraphs(result, candidate),
+        decision=committee.decision_paragraphs(result, candidate, standing),
         reading=shown.reading,
         model=shown.html,
-        drivers=_make_driver_bars(model),
+        strategy=strategy_table(candidate),
+        others=standing.table(),
+        policy=policy and policy_rules(policy.model),
+        changed_sides=standing.changed_sides(),
+        drivers=_make_driver_bars(model, moving[:_MAX_DRIVERS]),
         drivers_reading=committee.drivers_reading(model),
-        errors=how_wrong.describe_errors(candidate),
+        errors=how_wrong.describe_errors(candidate, tally),
         chances=how_wrong.check_stated_chances(candidate),
-        groups=GroupView.for_each_column(candidate.subgroups, model.words, result.plan.metric),
+        groups=_group_views(candidate, result.plan.metric),
         no_judgement=NO_JUDGEMENT,
-        data=[_describe_table(result, candidate), *_describe_choices(result), *_choose_notices(result)],
+        data=data_notes(result, candidate),
         limits=[*whom_it_is_not_for(result), *committee.limits_of_use(result)],
-        next_month=committee.checks_for_next_month(result, candidate),
+        next_month=committee.checks_for_next_month(result, candidate, tally),
         check=evaluate_command(result),
         command=command(result),
         files=list(rules_files(result)),
@@ -88,8 +84,8 @@ def brief_html(result: Result) -> str:
     )
 
 
-def _show_model(result: Result, candidate: Candidate) -> _ShownModel:
-    """Return a model's card or table, and how to read it. For a black box, return those of the best short rules."""
+def _show_model(result: Result, candidate: Candidate, standing: Standing) -> _ShownModel:
+    """Return a model's card or table, and how to read it. For a black box, return those of its best stand-in."""
     model = candidate.model
     if model.description.is_for_paper:
         return _ShownModel("", bare_paper_html(model))
@@ -98,77 +94,42 @@ def _show_model(result: Result, candidate: Candidate) -> _ShownModel:
     if table:
         reading = table.reading
         if model.class_views:
-            reading = f"This is the part for {model.classes[model.first_view]}; each outcome has its own. {reading}"
+            label = quoted_class(model, model.first_view)
+            reading = f"This is the part for {label}; each outcome has its own. {reading}"
         return _ShownModel(reading, table_html(table, _MAX_RULES, "The model's own text file has all."))
 
     unreadable = "Nobody can read this model, or work out a case by hand."
-    readable = result.decision.readable
-    if result.verdict and readable and result.verdict.readable_cost:
-        offer = committee.offer_alternative(readable.model, result.verdict.readable_cost)
-        alternative = _show_model(result, readable)
-        return _ShownModel(f"{unreadable} {offer} {alternative.reading}", alternative.html)
-    return _ShownModel(unreadable, "")
+    stand_in = readable_instead(result)
+    if stand_in is None:
+        return _ShownModel(unreadable, "")
+    shown = _show_model(result, stand_in, standing)
+    return _ShownModel(f"{unreadable} {standing.introduce_stand_in(stand_in)} {shown.reading}", shown.html)
 
 
-def _make_driver_bars(model: Model) -> list[_DriverBar]:
-    strongest = [driver for driver in drivers(model)[:_MAX_DRIVERS] if driver.share >= _SMALLEST_SHARE]
+def _make_driver_bars(model: Model, strongest: list[Driver]) -> list[_DriverBar]:
+    percents = whole_percents([driver.share for driver in strongest])
     return [
         _DriverBar(
-            column=driver.column,
-            share=driver.share,
+            column=model.words.column_label(driver.column),
+            percent=percent,
             width=driver.share / strongest[0].share,
             way=committee.describe_way(driver, model),
         )
-        for driver in strongest
+        for driver, percent in zip(strongest, percents, strict=True)
     ]
 
 
-def _describe_table(result: Result, candidate: Candidate) -> str:
-    """Say how many of the table's rows the model learnt from, and how many of its columns it reads."""
-    plan = result.plan
-    decision = result.decision
-    learnt = "learnt from all"
-    if decision.choices.test:
-        learnt = f"learnt from all, and was tested on {decision.held_out_in_words}"
-    elif candidate.held_out:
-        learnt = f"learnt from {decision.fitted_rows:,} of them, and was tested on {decision.held_out_rows:,} others"
-    n_read = len({feature.column for feature in candidate.model.form.features})
-    return (
-        f"The table has {count(plan.rows, 'case')}. The model {learnt}. It was offered "
-        f"{count(len(plan.columns), 'column')}, and reads {n_read:,}."
-    )
+def _group_views(candidate: Candidate, metric: str) -> list[GroupView]:
+    """Return the results by group. With a cut-off they go without the groups' scores, which take no account of it."""
+    breakdowns = list(candidate.subgroups)
+    if candidate.model.decision_rule.cutoff is not None:
+        breakdowns = [_without_scores(breakdown) for breakdown in breakdowns]
+    return GroupView.for_each_column(breakdowns, candidate.model.words, metric)
 
 
-def _describe_choices(result: Result) -> list[str]:
-    """Return a text on the columns that are left out or vouched for, and on any directions and edits."""
-    settings = result.plan.settings
-    texts = formula_sentences(result)
-    if settings.drop:
-        texts.append(f"The analyst kept these columns from it: {listing(settings.drop, _MAX_COLUMNS_NAMED)}.")
-    dropped = {clean_name(name) for name in settings.drop}
-    for sentence in left_out_sentences([entry for entry in result.plan.left_out if entry.column not in dropped]):
-        texts.append(f"Left out, {sentence}")
-    if settings.use:
-        texts.append(f"The analyst vouches that these are known in time: {listing(settings.use, _MAX_COLUMNS_NAMED)}.")
-    directions = " ".join(direction_sentences(settings, result.plan.classes))
-    if directions:
-        texts.append(f"The analyst set these directions, which hold for every possible case. {directions}")
-    edited = result.decision.edited
-    if edited and edited.edits:
-        texts.append(f"The analyst edited the card. {' '.join(edited.edits)}")
-    return texts
-
-
-def _choose_notices(result: Result) -> list[str]:
-    """Return the texts of the first few notices that concern a committee, and a line that counts the others."""
-
-    def can_wait(notice: Notice) -> bool:
-        # How the file was read comes last, unless something was left out of it.
-        return notice in result.source.notices and "left out" not in notice.text.lower()
-
-    notices = [notice for notice in result.notices if notice.kind not in _FOR_THE_ANALYST]
-    notices.sort(key=can_wait)
-    texts = texts_of(notices[:_MAX_NOTICES])
-    if len(notices) > _MAX_NOTICES:
-        texts.append(f"The analyst's report has {count(len(notices) - _MAX_NOTICES, 'further note')}.")
-    return texts
+def _without_scores(breakdown: Breakdown) -> Breakdown:
+    groups = []
+    for group in breakdown.groups:
+        measures = {name: estimate for name, estimate in group.measures.items() if name != "score"}
+        groups.append(replace(group, measures=measures))
+    return replace(breakdown, groups=tuple(groups))

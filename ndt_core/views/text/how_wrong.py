@@ -9,11 +9,12 @@ from scipy import special
 
 from ndt_core.arrays import Floats
 from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.track_record import Tally
 from ndt_core.numerals import amount, percent
 from ndt_core.tasks.class_metrics import CalibrationBin
 from ndt_core.tasks.regression import TYPICAL_ERROR
-from ndt_core.views.text.own_knowledge import event_label
-from ndt_core.wording import TitledTable, quote
+from ndt_core.views.text.lay_words import quoted_class
+from ndt_core.wording import TitledTable, in_a_row, quote
 
 _MAX_CLASSES_DESCRIBED = 6
 
@@ -40,15 +41,16 @@ class _ChanceBands(NamedTuple):
     n_rows: Floats
 
 
-def describe_errors(candidate: Candidate) -> list[str]:
-    """Return a paragraph on how wrong one prediction may be, or none if no held-out rows can tell."""
-    if candidate.model.classes:
-        text = _describe_wrong_actions(candidate) or _describe_wrong_classes(candidate)
-    else:
-        text = _describe_ranges(candidate)
-    if not text:
-        return []
-    return [text]
+def describe_errors(candidate: Candidate, tally: Tally | None) -> str:
+    """Say how wrong one prediction may be, or return no text if no held-out rows can tell."""
+    model = candidate.model
+    if not model.classes:
+        return _describe_ranges(candidate)
+    if model.decision_rule.event is None:
+        return _describe_wrong_classes(candidate)
+    if tally is None:
+        return ""
+    return _describe_wrong_actions(tally, quoted_class(model, model.decision_rule.event))
 
 
 def _describe_ranges(candidate: Candidate) -> str:
@@ -74,31 +76,37 @@ def _describe_range(candidate: Candidate, rank: float) -> str:
     return f"a prediction of {amount(prediction)} means {amount(scored['low'][0])} to {amount(scored['high'][0])}"
 
 
-def _describe_wrong_actions(candidate: Candidate) -> str:
-    """Say how the cases that are acted on and those that are left turn out, if there are some of each."""
-    consequences = candidate.consequences
-    if not consequences or not consequences.precision or consequences.acted_on >= consequences.rows:
-        return ""
-    event = quote(event_label(candidate.model))
-    right_of_100 = round(100 * consequences.precision.mean)
-    rate_among_left = (consequences.events - consequences.caught) / (consequences.rows - consequences.acted_on)
-    return (
-        f"Of 100 cases that are acted on, about {right_of_100} turn out {event} and {100 - right_of_100} do not. "
-        f"Of 100 that are left, about {100 * rate_among_left:.0f} turn out {event} all the same."
-    )
+def _describe_wrong_actions(tally: Tally, event: str) -> str:
+    """Say how the cases that are picked out turn out, and how the others do."""
+    sentences = []
+    if round(tally.acted_on):
+        right_of_100 = round(100 * tally.caught / tally.acted_on)
+        sentences.append(
+            f"Of 100 cases that it picks out, about {right_of_100} turn out {event} and {100 - right_of_100} do not."
+        )
+    n_left = tally.rows - tally.acted_on
+    if round(n_left):
+        missed_of_100 = 100 * (tally.events - tally.caught) / n_left
+        sentences.append(f"Of 100 that it does not pick out, about {missed_of_100:.0f} turn out {event} all the same.")
+    return " ".join(sentences)
 
 
 def _describe_wrong_classes(candidate: Candidate) -> str:
-    """Say how often the model is right when it names each class."""
-    classes = candidate.model.classes
-    confusion = np.array(candidate.diagnostics).reshape(-1, len(classes))  # [true class, predicted class]
-    sentences = []
-    for place, label in enumerate(classes):
-        n_named = confusion[:, place].sum()
-        if n_named:
-            right_of_100 = 100 * confusion[place, place] / n_named
-            sentences.append(f"Of 100 cases that it calls {quote(label)}, about {right_of_100:.0f} are.")
-    return " ".join(sentences[:_MAX_CLASSES_DESCRIBED])
+    """Say how often the model is right when it names each class. Of many, give those that it names most."""
+    labels = candidate.model.words.class_labels
+    confusion = np.array(candidate.diagnostics).reshape(-1, len(labels))  # [true class, predicted class]
+    n_named = confusion.sum(axis=0)
+    named = [place for place in np.argsort(-n_named, kind="stable").tolist() if n_named[place]]
+    if not named:
+        return ""
+
+    parts = []
+    for place in named[:_MAX_CLASSES_DESCRIBED]:
+        parts.append(f"{percent(confusion[place, place] / n_named[place])} of the time for {quote(labels[place])}")
+    text = f"When it names an outcome, it is right {in_a_row(parts)}."
+    if len(named) > _MAX_CLASSES_DESCRIBED:
+        text += " Those are the outcomes that it names most."
+    return text
 
 
 def check_stated_chances(candidate: Candidate) -> ChancesCheck | None:
@@ -115,9 +123,9 @@ def check_stated_chances(candidate: Candidate) -> ChancesCheck | None:
 
     subject = "of its likeliest outcome"
     if event is not None:
-        subject = f"that {model.target} is {quote(model.classes[event])}"
-    header = ["Where it said", *map(percent, bands.stated)]
-    row = ["It came to", *map(percent, bands.observed)]
+        subject = f"that {model.words.target_label} is {quoted_class(model, event)}"
+    header = ["The chance that it gave", *map(percent, bands.stated)]
+    row = ["How often that happened", *map(percent, bands.observed)]
     table = TitledTable("", f"The test cases in bands, by the chance {subject}.", pd.DataFrame([row], columns=header))
     return ChancesCheck(_judge_chances(bands), table)
 
@@ -149,8 +157,9 @@ def _judge_chances(bands: _ChanceBands) -> str:
     if p_value < _SIGNIFICANCE and abs(misses[worst]) > _NOTABLE_MISS:
         return (
             "The chances cannot all be taken at their word: "
-            f"where the model said {percent(bands.stated[worst])}, it came to {percent(bands.observed[worst])}."
+            f"what the model gave a chance of {percent(bands.stated[worst])} happened in "
+            f"{percent(bands.observed[worst])} of the cases."
         )
     if bands.n_rows.sum() < _FEWEST_CASES:
         return "There are too few test cases to tell whether the chances can be taken at their word."
-    return "The chances can be taken at their word: what the model said is what happened, give or take chance."
+    return "The chances can be taken at their word: things happened about as often as the model said."

@@ -40,13 +40,6 @@ def what_it_gives(model: Model) -> str:
     return f"the chance that {model.words.target_label} is {quoted_class(model, event)}"
 
 
-def what_it_says(model: Model, event: int) -> str:
-    """Return in quotes what a model says of a case that it takes for an event: its action, or else the class."""
-    if model.decision_rule.cutoff is None:
-        return quoted_class(model, event)
-    return quote(model.words.act)
-
-
 def score_in_percent(score: float) -> str:
     """Write a score as a percentage, whatever its metric."""
     return score_text("accuracy", score)

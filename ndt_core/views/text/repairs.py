@@ -20,12 +20,17 @@ def repairs_with_hints(repairs: Sequence[Repair]) -> list[str]:
     return [f"{repair.text} {repair.undoing_hint}" for repair in repairs]
 
 
+def columns_by_reason(left_out: Sequence[LeftOut]) -> dict[str, list[str]]:
+    """Return the columns that are left out, under each reason."""
+    columns: dict[str, list[str]] = {}
+    for entry in left_out:
+        columns.setdefault(entry.why, []).append(entry.column)
+    return columns
+
+
 def left_out_sentences(left_out: Sequence[LeftOut]) -> list[str]:
     """Return a line for each reason for which columns are left out, which begins with those columns."""
-    columns_by_reason: dict[str, list[str]] = {}
-    for entry in left_out:
-        columns_by_reason.setdefault(entry.why, []).append(entry.column)
-    return [f"{listing(columns, _MOST_COLUMNS_NAMED)}: {why}" for why, columns in columns_by_reason.items()]
+    return [f"{listing(columns, _MOST_COLUMNS_NAMED)}: {why}" for why, columns in columns_by_reason(left_out).items()]
 
 
 def repair_blocks(repairs: Sequence[Repair]) -> list[str]:

@@ -11,7 +11,7 @@ _MOST_LINES = 60
 def model_block(model: Model, heading: str) -> str:
     """Return a readable model under a heading that names it with its size. A long one is cut short."""
     sheet = model.wording.sheet()
-    if sheet is None:
+    if sheet is None or model.form.name == "checklist":  # A checklist is short as it is.
         lines = model.wording.lines()
     else:
         lines = _card_lines(sheet)
@@ -24,7 +24,7 @@ def model_block(model: Model, heading: str) -> str:
 
 def _card_lines(sheet: CardSheet) -> list[str]:
     """Return a card with one line for each question, and without the table of its totals."""
-    lines = [f"Points towards {sheet.towards}. {sheet.reading}"]
+    lines = sheet.text()[:1]  # what the points are for, and how to use them
     if any(sheet.start):
         lines.append(f"Start with {sheet.worth(sheet.start)}.")
     for number, question in enumerate(sheet.questions, 1):

@@ -17,7 +17,7 @@ from ndt_core.numerals import amount
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.tasks.regression import TYPICAL_ERROR
 from ndt_core.views.decision.words import PER
-from ndt_core.views.text.lay_words import likely_range, model_with_size, quoted_class, score_in_percent, what_it_says
+from ndt_core.views.text.lay_words import likely_range, model_with_size, quoted_class, score_in_percent
 from ndt_core.views.text.model_facts import readable_instead
 from ndt_core.wording import TitledTable, capital, count
 
@@ -75,6 +75,13 @@ class Standing:
 
     # The model in hand
 
+    def tally(self) -> Tally | None:
+        """Return how the model's own actions came out, if it has an event and was tested."""
+        event = self._candidate.model.decision_rule.event
+        if event is None:
+            return None
+        return tally_of(self._candidate, event)
+
     def score_paragraph(self) -> str:
         """Give the model's one score, say what it means, and set it beside guessing."""
         score = self._score(self._candidate)
@@ -84,11 +91,12 @@ class Standing:
         opening = "It scores"
         meaning = _METRIC_MEANINGS[self._metric]
         if self.event is not None and counts_actions(self._metric, self.event):
-            opening = "Used in that way, it scores"
+            if self._candidate.model.decision_rule.cutoff is not None:
+                opening = "At that cut-off it scores"
             if len(self._candidate.model.classes) > 2:
                 opening = f"In telling {quoted_class(self._candidate.model, self.event)} from the rest, it scores"
-        likely = likely_range(score, score_in_percent, "worse than guessing by {}", "{}")
-        if score.mean < 0:
+        likely = likely_range(score, score_in_percent, "nothing at all", "{}")
+        if score.mean < 0:  # It is worse than a plain guess, and the range would lose its sign.
             likely = ""
         text = f"{opening} {score_in_percent(score.mean)}{likely}. That is {meaning}."
 
@@ -109,15 +117,17 @@ class Standing:
 
     # Against one other model
 
+    def _over_policy(self) -> Comparison | None:
+        policy = self._decision.policy
+        if policy is None or self._candidate.is_own:
+            return self._candidate.over_policy
+        return policy.gains.get(self._candidate.key)
+
     def against_policy(self) -> str:
         """Say how the model stands against today's policy. If the two were not compared, return no text."""
         policy = self._decision.policy
-        if policy is None:
-            return ""
-        comparison = policy.gains.get(self._candidate.key)
-        if self._candidate.is_own:
-            comparison = self._candidate.over_policy
-        if comparison is None:
+        comparison = self._over_policy()
+        if policy is None or comparison is None:
             return ""
         return self._against(policy, comparison, is_first=True)
 
@@ -134,7 +144,11 @@ class Standing:
         name = name_of(other)
         if other.name != POLICY:
             name += " that the analysis first advised"
-        gain = comparison.profit or gain_as_used(comparison, self._metric, self._candidate)
+        gain = comparison.gain
+        if comparison.profit:
+            gain = comparison.profit
+        elif counts_actions(self._metric, self.event):
+            gain = gain_as_used(comparison, self._metric, self._candidate)
         if not is_first:
             gain = gain.negated()
         if comparison.profit:
@@ -173,12 +187,11 @@ class Standing:
     def changed_sides(self) -> str:
         """Count the test cases on which the model and today's policy disagree, if the policy acts on any."""
         policy = self._decision.policy
-        if policy is None or policy.model.decision_rule.event is None:
-            return ""
-        comparison = self._candidate.over_policy or policy.gains.get(self._candidate.key)
-        if comparison is None or not comparison.sides:
+        comparison = self._over_policy()
+        if policy is None or comparison is None or not comparison.sides:
             return ""
         event = policy.model.decision_rule.event
+        assert event is not None
         label = quoted_class(policy.model, event)
         _, (n_added, n_added_events), (n_dropped, n_dropped_events), _ = comparison.sides
         return (
@@ -186,6 +199,14 @@ class Standing:
             f"policy does not, and {n_added_events:,} of those turned out {label}. The policy picks out {n_dropped:,} "
             f"that the model does not, and {n_dropped_events:,} of those did."
         )
+
+    def introduce_stand_in(self, stand_in: Candidate) -> str:
+        """Introduce the short model that is printed in place of a black box."""
+        text = f"What follows is the best short model, a {model_with_size(stand_in.model)}"
+        score = self._score(stand_in)
+        if score is not None:
+            text += f", which scores {score_in_percent(score.mean)}"
+        return f"{text}. A figure in this brief that does not name it is the black box's."
 
     # The table
 
@@ -200,7 +221,10 @@ class Standing:
         obeying = [name for name in decision.by_family if decision.obeying(name)]
         if self._result.verdict and obeying:
             strongest = decision.obeying(max(obeying, key=self._result.board.mean))[-1]
-            roles.append((strongest, "the strongest over many tests"))
+            role = "the strongest over many tests"
+            if self._result.plan.settings.has_directions:
+                role = "the strongest that obeys the directions"
+            roles.append((strongest, role))
 
         names: dict[Candidate, str] = {}
         for candidate, role in roles:
@@ -233,7 +257,7 @@ class Standing:
         tally = self._tally(candidate)
         if tally and self.event is not None:
             label = quoted_class(model, self.event)
-            figures[f"Says {what_it_says(model, self.event)}"] = per_thousand(tally.acted_on, tally)
+            figures["Picks out"] = per_thousand(tally.acted_on, tally)
             figures[f"{label} found"] = per_thousand(tally.caught, tally)
             figures[f"{label} missed"] = per_thousand(tally.events - tally.caught, tally)
         if candidate.consequences and candidate.consequences.profit:

@@ -4,6 +4,7 @@ from ndt_core.analysis.result import Result
 from ndt_core.decision.grounds import GROUNDS_TITLE
 from ndt_core.notices import texts_of
 from ndt_core.views.decision import words
+from ndt_core.views.decision.strategy import strategy_table
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
 from ndt_core.views.text import holdout, listings, own_knowledge, reliance, suggestions
@@ -49,7 +50,7 @@ def _model_blocks(result: Result) -> list[str]:
     if result.verdict is None or not result.verdict.has_model_to_take:
         return []
     candidate = result.decision.in_hand
-    if candidate.is_own:
+    if candidate is not result.decision.recommended:
         return [model_block(candidate.model, "Your own")]
     if candidate.model.description.is_readable:
         return [model_block(candidate.model, "The model to take")]
@@ -67,13 +68,17 @@ def _grounds_blocks(result: Result) -> list[str]:
 
 
 def _goal_blocks(result: Result) -> list[str]:
-    """Return what acting on the recommended model would achieve, if the analyst has a goal."""
+    """Return what acting on the model in hand would achieve, if the analyst has a goal."""
     goal = result.decision.choices.goal
     if not goal:
         return []
-    candidate = result.decision.recommended
+    candidate = result.decision.in_hand
     paragraphs = words.paragraphs(result, candidate, goal)
-    return [words.headline(result, candidate, goal), *map(paragraph, paragraphs)]
+    blocks = [words.headline(result, candidate, goal), *map(paragraph, paragraphs)]
+    strategy = strategy_table(candidate)
+    if strategy and words.is_worth_acting(result):
+        blocks.append(table(strategy))
+    return blocks
 
 
 def _own_knowledge_blocks(result: Result) -> list[str]:
