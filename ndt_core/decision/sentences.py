@@ -99,7 +99,7 @@ class AnswerWriter:
         if judge.too_few_repeats:
             return f"So few repetitions cannot tell how sure that is, so run it again with {ENOUGH_REPEATS}."
         if judge.answer == "yes":
-            return f"Even allowing for chance, no rival gains {margin}."
+            return f"Even allowing for chance, no rival gains as much as {margin}."
         if judge.answer == "no" and judge.price.gain.low >= judge.margin:
             return f"Even allowing for chance, that is past {margin}."
         if judge.answer == "no":

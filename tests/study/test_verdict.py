@@ -91,12 +91,12 @@ def test_the_recommendation_goes_by_size_and_not_by_family(odd_result):
 def test_after_a_yes_it_is_plain_rules_and_a_shorter_better_model_is_named_with_the_reason(odd_result):
     verdict = provisional_verdict(board_with(odd_result, sizes={"logistic": 3}, logistic=0.805))
     assert (verdict.answer, verdict.recommended) == ("yes", "tree")
-    assert re.search(r"Passed over.*logistic regression \(3 terms\) at 80\.\d% .*not plain rules", verdict.text)
+    assert re.search(r"Logistic regression \(3 terms\) scores more, 80\.\d%, but it is not plain rules", verdict.text)
 
 
 def test_a_higher_score_that_would_read_the_same_is_not_quoted(odd_result):
     verdict = provisional_verdict(board_with(odd_result, sizes={"logistic": 3}, logistic=0.8001))
-    assert "logistic regression (3 terms) at barely more" in verdict.text
+    assert "Logistic regression (3 terms) scores barely more" in verdict.text
 
 
 def test_a_tie_in_questions_goes_to_the_higher_score(odd_result):
@@ -108,10 +108,10 @@ def test_a_tie_in_questions_goes_to_the_higher_score(odd_result):
 @pytest.mark.parametrize("margin", [0.005, 0.02, 0.05, 0.1, 0.3])
 def test_no_offer_is_shorter_and_better_unless_the_answer_names_its_family(odd_result, margin):
     verdict = odd_result.at_margin(margin).verdict
-    said = verdict.text.partition("Passed over")[2]
+    said = " ".join(re.findall(r"[^.]+ scores (?:barely )?more,", verdict.text)).lower()
     for each in offers(odd_result.board, odd_result.decision):
         if each.questions <= verdict.take.questions and each.score > verdict.take.score:
-            assert odd_result.board.contenders[each.name].in_a_sentence in said
+            assert odd_result.board.contenders[each.name].in_a_sentence.lower() in said
     assert verdict.take.is_plain or verdict.answer not in ("yes", "probably_yes")
 
 

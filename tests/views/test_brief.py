@@ -38,8 +38,8 @@ def test_it_gives_the_worth_against_the_policy_and_the_directions():
     goal, settings = Goal("bad", gain=5, cost=1), (("decreasing", ("age",)), ("towards", "bad"))
     result = choosing(settings=settings, goal=goal, policy="job is partime")
     text, profit = words_of(brief_html(result)), result.decision.in_hand.consequences.profit.mean
-    assert f"that is worth {round(1000 * profit):,}" in text
-    assert "Against today's policy" in text
+    assert f"That earns {round(1000 * profit):,}" in text
+    assert "than today's policy" in text
     assert re.search(r"hold for every possible case\..*\bage\b", text)
 
 
