@@ -12,6 +12,7 @@ from ndt_core.decision.consequences import Consequences, MoneyPrice, consequence
 from ndt_core.decision.cutoffs import RankedRows
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
+from ndt_core.decision.marking import with_marks
 from ndt_core.decision.refitter import Refitter, with_ranges_of
 from ndt_core.decision.sizing import best_candidate
 from ndt_core.decision.stakes import Stakes, stakes_of
@@ -103,12 +104,15 @@ def with_consequences(refitter: Refitter, candidate: Candidate, goal: Goal | Non
     acted = rule.choose(scores) == rule.event
     stakes = held_out_stakes(refitter, goal)
 
-    measured = consequences(ranked, acted, refitter.held_out_groups, stakes)
-    measured = replace(measured, bands=_bands(rule, ranked, stakes, ranked.probabilities))
+    measured = replace(
+        consequences(ranked, acted, refitter.held_out_groups, stakes),
+        bands=_bands(rule, ranked, stakes, ranked.probabilities),
+        calibration=rule.calibration(refitter.fold.test.targets, scores, ranked.weights),
+    )
     if rule.review is not None:
         is_referred = rule.action_kinds(ranked.probabilities) == "refer"
         measured = replace(measured, referred=referrals(ranked, acted, is_referred, stakes))
-    return replace(candidate, consequences=measured)
+    return replace(candidate, model=with_marks(refitter, candidate.model), consequences=measured)
 
 
 def with_goal(refitter: Refitter, family: Family, candidate: Candidate, goal: Goal | None) -> Candidate:
