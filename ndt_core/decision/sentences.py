@@ -116,6 +116,8 @@ class AnswerWriter:
         scored = f"{model}, which scores {score} on average"
         if self._reason == "size":
             return f"Take {scored}: it is {self._place_among_sizes()} that you asked for."
+        if self._reason == "shape":
+            return f"Take {scored}, and has the shape that you asked for."
         if self._reason == "obeys directions":
             return f"Of the models that obey your directions, take {scored}."
         if self._reason == "only black boxes":

@@ -17,7 +17,9 @@ from tests.study.test_verdict import board_with
 
 REMEDIES = {"slanted": "weigh a few", "linear": "linear model|rate sheet", "smooth": "smooth", "ensemble": "ensemble"}
 # A name, the brackets that give its size, and then its score.
-NAMED_SCORE = re.compile(r"([\w -]+ \([^)]+\))(?:, which|,|: at this one size, it)? (?:scores?|gets) (?:more, )?(\d[\d.]*\d%?)")
+NAMED_SCORE = re.compile(
+    r"([\w -]+ \([^)]+\))(?:, which|,|: at this one size, it)? (?:scores?|gets) (?:more, )?(\d[\d.]*\d%?)"
+)
 
 
 def check_words(verdict, board):

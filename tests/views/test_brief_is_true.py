@@ -144,7 +144,9 @@ def test_an_edited_card_is_set_against_the_model_that_was_advised_and_has_no_log
     assert f"it scores {own_score:.1%}" in text
     side = "better" if own_score > advised_score else "worse"
     size = rf"of {advised.questions} \w+"
-    assert re.search(rf"does {side} than the [\w ]+ {size} that the analysis first advised, which scores {advised_score:.1%}", text)
+    assert re.search(
+        rf"does {side} than the [\w ]+ {size} that the analysis first advised, which scores {advised_score:.1%}", text
+    )
     assert "The analyst has edited the card." in text
     assert result.decision.edited.edits
     for edit in result.decision.edited.edits:
@@ -192,13 +194,18 @@ def test_every_proxy_is_named():
 def test_a_direction_that_the_model_follows_is_not_said_to_be_against_the_data():
     random = np.random.default_rng(0)
     loan = random.normal(size=1200)
-    frame = pd.DataFrame({"loan": loan, "price": loan + 0.7 * random.normal(size=1200), "age": random.normal(size=1200)})
+    frame = pd.DataFrame(
+        {"loan": loan, "price": loan + 0.7 * random.normal(size=1200), "age": random.normal(size=1200)}
+    )
     frame["y"] = 3 * loan - 1.5 * frame["price"] + frame["age"] + 0.3 * random.normal(size=1200)
     result = analyze(frame, "y", decreasing=["price", "age"], use="loan", depth=2, repeats=2)
     model = result.model()
 
     def rise_with(column):
-        return (model.predict(frame.assign(**{column: 1}), strict=False) - model.predict(frame.assign(**{column: -1}), strict=False)).mean()
+        return (
+            model.predict(frame.assign(**{column: 1}), strict=False)
+            - model.predict(frame.assign(**{column: -1}), strict=False)
+        ).mean()
 
     assert frame["price"].corr(frame["y"]) > 0.2 and rise_with("price") < -1
     assert rise_with("age") == 0

@@ -37,7 +37,6 @@ from ndt_core.views.charts.price import gains, price
 from ndt_core.views.text import listings
 from ndt_core.wording import TitledTable, count
 
-
 # The answer
 
 

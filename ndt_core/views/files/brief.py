@@ -13,6 +13,7 @@ from ndt_core.models.model import Model
 from ndt_core.views.decision.strategy import strategy_table
 from ndt_core.views.decision.words import is_worth_acting
 from ndt_core.views.evaluation.subgroups import NO_JUDGEMENT, GroupView
+from ndt_core.views.models.card_totals import card_strategy_table
 from ndt_core.views.models.paper import bare_paper_html
 from ndt_core.views.models.tables import model_table, table_html
 from ndt_core.views.templating import render
@@ -23,8 +24,8 @@ from ndt_core.views.text.formulas import whom_it_is_not_for
 from ndt_core.views.text.lay_words import quoted_class
 from ndt_core.views.text.model_facts import readable_instead
 from ndt_core.views.text.policy_rules import policy_rules
-from ndt_core.views.text.repairs import repairs_with_hints
 from ndt_core.views.text.standing import Standing
+from ndt_core.wording import TitledTable
 
 _MAX_RULES = 30
 _MAX_DRIVERS = 8
@@ -47,6 +48,7 @@ def brief_html(result: Result) -> str:
     result = result.without_cells()
     candidate = result.decision.in_hand
     policy = result.decision.policy
+    repairs = result.plan.preparation.repairs
     model = candidate.model
     standing = Standing(result)
     shown = _show_model(result, candidate, standing)
@@ -57,14 +59,14 @@ def brief_html(result: Result) -> str:
         title=model.words.title or f"Predicting {model.predicted}",
         source=result.source,
         today=date.today().isoformat(),
-        repairs=repairs_with_hints(result.plan.preparation.repairs),
+        repairs=[f"{model.words.relabel(repair.text)} {repair.undoing_hint}" for repair in repairs],
         headline=committee.headline(result, candidate),
         rests_on=committee.rests_on(model, moving),
         has_model=is_worth_acting(result),
         decision=committee.decision_paragraphs(result, candidate, standing),
         reading=shown.reading,
         model=shown.html,
-        strategy=strategy_table(candidate),
+        strategy=_separate_strategy_table(candidate),
         others=standing.table(),
         policy=policy and policy_rules(policy.model),
         changed_sides=standing.changed_sides(),
@@ -75,7 +77,7 @@ def brief_html(result: Result) -> str:
         groups=_group_views(candidate, result.plan.metric),
         no_judgement=NO_JUDGEMENT,
         data=data_notes(result, candidate),
-        limits=[*whom_it_is_not_for(result), *committee.limits_of_use(result)],
+        limits=[*map(model.words.relabel, whom_it_is_not_for(result)), *committee.limits_of_use(result)],
         next_month=committee.checks_for_next_month(result, candidate, tally),
         check=evaluate_command(result),
         command=command(result),
@@ -88,7 +90,8 @@ def _show_model(result: Result, candidate: Candidate, standing: Standing) -> _Sh
     """Return a model's card or table, and how to read it. For a black box, return those of its best stand-in."""
     model = candidate.model
     if model.description.is_for_paper:
-        return _ShownModel("", bare_paper_html(model))
+        untitled = replace(model, own_words=replace(model.own_words, title=""))  # The brief has the title already.
+        return _ShownModel("", bare_paper_html(untitled, card_strategy_table(candidate)))
 
     table = model_table(candidate, model.first_view)
     if table:
@@ -104,6 +107,13 @@ def _show_model(result: Result, candidate: Candidate, standing: Standing) -> _Sh
         return _ShownModel(unreadable, "")
     shown = _show_model(result, stand_in, standing)
     return _ShownModel(f"{unreadable} {standing.introduce_stand_in(stand_in)} {shown.reading}", shown.html)
+
+
+def _separate_strategy_table(candidate: Candidate) -> TitledTable | None:
+    """Return any strategy table, unless the model is a card that ends with it. A checklist does not."""
+    if card_strategy_table(candidate) and candidate.model.form.name != "checklist":
+        return None
+    return strategy_table(candidate)
 
 
 def _make_driver_bars(model: Model, strongest: list[Driver]) -> list[_DriverBar]:

@@ -34,7 +34,12 @@ _FOR_THE_ANALYST = (
 def data_notes(result: Result, candidate: Candidate) -> list[str]:
     """Return a text on the table, one on each of the analyst's choices, and the notices that concern a committee."""
     words = candidate.model.words
-    return [_describe_table(result, candidate), *_describe_choices(result, words), *_choose_notices(result)]
+    return [
+        _describe_table(result, candidate),
+        *words.pool_notes(),
+        *_describe_choices(result, words),
+        *map(words.relabel, _choose_notices(result)),
+    ]
 
 
 def _describe_table(result: Result, candidate: Candidate) -> str:
@@ -60,7 +65,7 @@ def _describe_choices(result: Result, words: Vocabulary) -> list[str]:
         return listing([words.column_label(clean_name(name)) for name in names], _MAX_COLUMNS_NAMED)
 
     settings = result.plan.settings
-    texts = formula_sentences(result)
+    texts = [words.relabel(sentence) for sentence in formula_sentences(result)]
     if settings.drop:
         texts.append(f"The analyst did not let it see {listed(settings.drop)}.")
     dropped = {clean_name(name) for name in settings.drop}
@@ -69,10 +74,10 @@ def _describe_choices(result: Result, words: Vocabulary) -> list[str]:
         subject = listed(columns)
         if len(columns) > 1:  # The reason is in the singular.
             subject = f"Each of {subject}"
-        texts.append(f"{subject} was left out. {why}")
+        texts.append(f"{subject} was left out. {words.relabel(why)}")
     if settings.use:
         texts.append(f"The analyst vouches that these are known in time: {listed(settings.use)}.")
-    directions = " ".join(direction_sentences(settings, result.plan.classes))
+    directions = words.relabel(" ".join(direction_sentences(settings, result.plan.classes)))
     if directions:
         texts.append(f"The analyst set these directions, which hold for every possible case. {directions}")
     return texts

@@ -19,7 +19,9 @@ def shares_in_words(result: Result) -> list[tuple[str, str]]:
     rests_on = result.decision.rests_on
     words = result.decision.in_hand.model.words
     percents = whole_percents([reliance.share for reliance in rests_on])
-    return [(words.column_label(reliance.column), f"{part}%") for reliance, part in zip(rests_on, percents, strict=True)]
+    return [
+        (words.column_label(reliance.column), f"{part}%") for reliance, part in zip(rests_on, percents, strict=True)
+    ]
 
 
 def _with_shares(result: Result) -> list[str]:
