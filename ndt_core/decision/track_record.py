@@ -5,6 +5,7 @@ those rows. They are worked out from the counts that the candidate keeps, and ne
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,11 @@ class Tally:
         false_alarms = self.acted_on - self.caught
         missed = self.events - self.caught
         return np.array([[self.rows - self.events - false_alarms, false_alarms], [missed, self.caught]])
+
+    def score(self, metric: str) -> float:
+        """Return one of the metrics that need only the counts."""
+        counts: Any = self.confusion  # The metrics take parts of rows too.
+        return float(CONFUSION_METRICS[metric](counts))
 
     def for_other_class(self) -> "Tally":
         """Return the same counts, with the other of two classes as the event."""
@@ -98,7 +104,7 @@ def score_as_used(candidate: Candidate, metric: str, event: int | None) -> Estim
     tally = tally_of(candidate, event)
     if tally is None:
         return None
-    score = float(CONFUSION_METRICS[metric](tally.confusion))
+    score = tally.score(metric)
     among_like_rows = _interval_of(metric, tally.confusion)
     if among_like_rows is None:
         return Estimate(score)
@@ -109,7 +115,7 @@ def score_of_guessing(tally: Tally, metric: str) -> float:
     """Return the score of acting on every row, or on none, whichever is the higher."""
     on_none = Tally(tally.rows, tally.events, acted_on=0, caught=0)
     on_all = Tally(tally.rows, tally.events, acted_on=tally.rows, caught=tally.events)
-    return max(float(CONFUSION_METRICS[metric](guess.confusion)) for guess in (on_none, on_all))
+    return max(on_none.score(metric), on_all.score(metric))
 
 
 def gain_as_used(comparison: Comparison, metric: str, judged: Candidate) -> Estimate:

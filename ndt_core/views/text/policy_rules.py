@@ -18,9 +18,8 @@ def policy_rules(policy: Model) -> PolicyRules:
     sheet = policy.wording.sheet()
     assert sheet is not None
     lines = [line for question in sheet.questions for line in question.lines]
-    scoring = [
-        (rule, line.points) for rule, line in zip(policy.wording.rules(), lines, strict=True) if any(line.points)
-    ]
+    every_answer = zip(policy.wording.rules(), lines, strict=True)
+    scoring = [(rule, line.points) for rule, line in every_answer if any(line.points)]
 
     passing = sheet.first_passing
     is_one_point_each = all(points == (1,) for _, points in scoring)

@@ -18,10 +18,9 @@ def shares_in_words(result: Result) -> list[tuple[str, str]]:
     """Return the label and the share of each column that the answer rests on. The shares never add up to over 100%."""
     rests_on = result.decision.rests_on
     words = result.decision.in_hand.model.words
+    labels = [words.column_label(reliance.column) for reliance in rests_on]
     percents = whole_percents([reliance.share for reliance in rests_on])
-    return [
-        (words.column_label(reliance.column), f"{part}%") for reliance, part in zip(rests_on, percents, strict=True)
-    ]
+    return [(label, f"{percent}%") for label, percent in zip(labels, percents, strict=True)]
 
 
 def _with_shares(result: Result) -> list[str]:

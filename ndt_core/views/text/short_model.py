@@ -10,16 +10,18 @@ _MOST_LINES = 60
 
 def model_block(model: Model, heading: str) -> str:
     """Return a readable model under a heading that names it with its size. A long one is cut short."""
-    sheet = model.wording.sheet()
-    if sheet is None or model.form.name == "checklist":  # A checklist is short as it is.
-        lines = model.wording.lines()
-    else:
-        lines = _card_lines(sheet)
-
+    lines = _lines_of(model)
     shown = [_wrapped(line) for line in lines[:_MOST_LINES] if line]
     if len(lines) > _MOST_LINES:
         shown.append(f"And {count(len(lines) - _MOST_LINES, 'more line')}. --export FOLDER writes all of it.")
     return "\n".join([f"{heading}: {model.title}", *shown])
+
+
+def _lines_of(model: Model) -> list[str]:
+    sheet = model.wording.sheet()
+    if sheet is None or model.form.name == "checklist":  # A checklist is short as it is.
+        return model.wording.lines()
+    return _card_lines(sheet)
 
 
 def _card_lines(sheet: CardSheet) -> list[str]:
