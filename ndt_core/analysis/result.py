@@ -7,6 +7,7 @@ from typing import Any
 
 from ndt_core.analysis.source import Source
 from ndt_core.analysis.summary import summarise
+from ndt_core.decision.contrary import weighed_against
 from ndt_core.decision.decision import READABLE, Decision
 from ndt_core.decision.recommending import at_margin
 from ndt_core.decision.verdict import Verdict, verdict_on
@@ -62,7 +63,7 @@ class Result:
     @property
     def notices(self) -> tuple[Notice, ...]:
         """What the analyst should know of the file, the study and the decision, in that order."""
-        notices = [*self.source.notices, *self.plan.notices]
+        notices = [*self.source.notices, *weighed_against(self.decision.in_hand.model, self.plan.notices)]
         agreements = self.board.agreements
         undefined = int(agreements.size - agreements.count())
         if undefined:

@@ -89,7 +89,8 @@ def test_sums_read_as_counts_points_or_terms():
     assert phrase(flags([3, 2, 2, 1], 3.5), ENCODER).startswith("at least 4 points from: +3 if a is yes; +2 if b")
     held = Condition((Feature("age", "value", 40, low=0, high=99), Feature("a", "set", 1, ("yes",))), (1.0, -5.0), 30)
     assert phrase(held, ENCODER) == (
-        "age − 5·[a is yes] > 30 (a gap counts as 40 in age and true in a; age is held within 0 to 99)"
+        "age − 5·[a is yes] > 30 (a gap counts as 40 in age and true in a; "
+        "any age below 0 counts as 0, and any above 99 as 99)"
     )
     dated = Condition((AGE, Feature("ordered", "date", fill=19_723)), (9.7e-7, 2800.0), 2800 * 19_733)
     assert phrase(dated, ENCODER) == (

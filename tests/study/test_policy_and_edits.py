@@ -50,7 +50,7 @@ def test_a_policys_score_profit_and_sides_are_those_worked_out_in_pandas(goal):
     assert policy["score"]["low"] < policy["score"]["mean"] == pytest.approx(score)
     assert policy["gain"]["low"] < policy["gain"]["mean"] == pytest.approx(found["verdict"]["model"]["score"] - score)
     assert (found["scores"], found["verdict"]["price"]) == (plain["scores"], plain["verdict"]["price"])
-    assert f"scores {100 * policy['gain']['mean']:.1f} points more" in found["verdict"]["text"]
+    assert f"scores {100 * policy['gain']['mean']:.1f}% more" in found["verdict"]["text"]
     assert (result.model("policy").predict(NEW) == "bad").tolist() == acts(NEW).tolist()
     held_out, model = parts[0], result.model().predict(parts[0]) == "bad"
     only = held_out[model & ~acts(held_out)]

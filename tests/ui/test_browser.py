@@ -70,13 +70,14 @@ def open_fold(page, title):
 
 def test_results_give_the_verdict_curves_tables_and_boundaries(owner, file):
     expected = analyze(file, "y", repeats=REPEATS)
-    for paragraph in expected.verdict.paragraphs:
+    open_fold(owner, "Why this answer")
+    for paragraph in (*expected.verdict.summary, *expected.verdict.grounds):
         expect(verdict(owner)).to_contain_text(paragraph)
     expect(owner.get_by_text(f"Peak at gamma {expected.plan.gammas[expected.board.peak]:g}")).to_be_visible()
     expect(owner.get_by_text("Take this", exact=True)).to_be_visible()
     expect(owner.get_by_role("columnheader", name="Wilcoxon p")).to_be_visible()
     owner.get_by_role("slider").first.press("End")
-    expect(verdict(owner)).to_contain_text(expected.at_margin(0.1).verdict.paragraphs[0])
+    expect(verdict(owner)).to_contain_text(expected.at_margin(0.1).verdict.summary[1])
     sharpest = expected.board.sharpest_as_good(0.1)
     assert sharpest != expected.board.sharpest_as_good(0.02)
     expect(owner.get_by_text(f"Within the margin at {sharpest:g}", exact=True)).to_be_visible()

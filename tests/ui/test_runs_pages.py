@@ -30,7 +30,7 @@ def test_the_owners_margin_is_stored_and_a_guests_is_their_own(app_store, runs):
     slider(owner).set_value(5.0).run()
     assert "margin" not in owner.query_params
     guest = visit("results", "guest", run=link, margin="7.5")
-    assert (slider(guest).value, "The run's own margin is 5." in text_of(guest)) == (7.5, True)
+    assert (slider(guest).value, "The run's own margin is 5%." in text_of(guest)) == (7.5, True)
     slider(guest).set_value(1.0).run()
     assert (slider(guest).value, guest.query_params["margin"] in ("1", ["1"])) == (1.0, True)
     assert [run.margin for run in app_store.owned_by("ann")] == [0.02, 0.02, 0.05]

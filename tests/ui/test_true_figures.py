@@ -46,11 +46,8 @@ def test_the_answer_never_gives_one_name_two_scores(classes):
         result = analysed(classes)[0].at_margin(margin)
         board, verdict = result.board, result.verdict
         rival, metric = verdict.price.rival, result.plan.metric
-        if verdict.take.name == rival and score_text(metric, verdict.take.score) != score_text(
-            metric, board.mean(rival)
-        ):
-            assert "when tuned anew in each repetition" in verdict.paragraphs[0]
-        assert score_text(metric, board.mean(rival)) in verdict.paragraphs[0]
+        assert f"{board.contenders[rival].in_a_sentence} (tuned anew each time" in verdict.grounds[0]
+        assert score_text(metric, board.mean(rival)) in verdict.grounds[0]
 
 
 def test_the_price_in_money_names_the_size_of_each_model():

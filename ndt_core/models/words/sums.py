@@ -63,10 +63,10 @@ def feature_notes(feature: Feature, encoder: Encoder, limits: bool = True) -> li
     if not limits or not ends:
         return []
     if feature.high is None:
-        return [f"{name} is held at {ends[0]} or more"]
+        return [f"any {name} below {ends[0]} counts as {ends[0]}"]
     if feature.low is None:
-        return [f"{name} is held at {ends[0]} or less"]
-    return [f"{name} is held within {ends[0]} to {ends[1]}"]
+        return [f"any {name} above {ends[0]} counts as {ends[0]}"]
+    return [f"any {name} below {ends[0]} counts as {ends[0]}, and any above {ends[1]} as {ends[1]}"]
 
 
 def _flag_term(feature: Feature, encoder: Encoder) -> tuple[str, str]:

@@ -26,9 +26,9 @@ def _gap_notices(readings: dict[str, ColumnReading]) -> list[Notice]:
     notices = []
     for marker, n_cells in cells_of_marker.most_common():
         names = tuple(columns_of_marker[marker])
-        template = "<$quoted|A text> counts as missing in $cells of $names[:3]."
+        template = "<$quoted counts as missing|The file marks the value as missing> in $cells of $names[:3]."
         if any(readings[name].is_labels for name in names):
-            template += " If it is a real level, add it to the texts to keep."
+            template += "< If it is a real level, add it to the texts to keep.>"
         notices.append(Notice("gap marker", template, counts={"cells": n_cells}, quoted=(marker,), names=names))
     return notices
 

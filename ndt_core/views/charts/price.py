@@ -4,8 +4,10 @@ from typing import Any
 
 import altair as alt
 
+from ndt_core.decision.model_names import ModelNames
+from ndt_core.decision.score_words import is_in_percent
 from ndt_core.decision.verdict import Verdict
-from ndt_core.numerals import points, score_text
+from ndt_core.numerals import score_text
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.views.figure import Figure, chart, figure, in_order
 from ndt_core.views.palette import ACCENT, CONTRAST, MUTED
@@ -15,7 +17,7 @@ def price(board: Scoreboard, verdict: Verdict, margin: float) -> Figure:
     """Return a chart of what each rival gains over the best plain rules."""
     rules = verdict.price.rules
     reading = (
-        f"What each rival gains over the best plain rules, {board.contenders[rules].in_a_sentence} at "
+        f"What each rival gains over the best plain rules, {ModelNames(board).tuned(rules)} at "
         f"{score_text(board.plan.metric, board.mean(rules))} in {board.plan.scoring.title}. Its own score stands "
         "above its dot, and the line is the 90% interval. Rules are enough when every line ends left of the margin."
     )
@@ -35,20 +37,20 @@ def gains(board: Scoreboard, margin: float) -> Figure:
 
 
 def _gain_row(board: Scoreboard, name: str, over: str, is_highlighted: bool) -> dict[str, Any]:
-    """Return one contender's gain in points. Without an interval, its line has no length."""
+    """Return one contender's gain. Without an interval, its line has no length."""
     gain = board.gain(name, over)
     if gain.has_interval:
         low = gain.low
         high = gain.high
-        interval = f"{points(low)} to {points(high)}"
+        interval = f"{score_text(board.plan.metric, low)} to {score_text(board.plan.metric, high)}"
     else:
         low = high = gain.mean
         interval = "needs more repetitions"
     return {
         "model": board.contenders[name].title,
-        "gain": 100 * gain.mean,
-        "low": 100 * low,
-        "high": 100 * high,
+        "gain": gain.mean,
+        "low": low,
+        "high": high,
         "interval": interval,
         "score": score_text(board.plan.metric, board.mean(name)),
         "colour": ACCENT if is_highlighted else MUTED,
@@ -58,9 +60,11 @@ def _gain_row(board: Scoreboard, name: str, over: str, is_highlighted: bool) -> 
 def _draw_gains(board: Scoreboard, names: list[str], over: str, margin: float, highlighted: list[str]) -> Any:
     """Draw what each of the named contenders gains over the contender `over`, against the margin."""
     # The upright lines, at no gain and at the margin.
-    x = alt.X("gain:Q", title="Gain in points", axis=alt.Axis(tickCount=6), scale=alt.Scale(padding=24))
+    in_percent = is_in_percent(board.plan.metric)
+    axis = alt.Axis(tickCount=6, format="~%" if in_percent else "~f")
+    x = alt.X("gain:Q", title=f"Gain in {board.plan.scoring.title}", axis=axis, scale=alt.Scale(padding=24))
     zero_line = chart([{"gain": 0}]).mark_rule(color=MUTED).encode(x=x)
-    at_margin = chart([{"gain": 100 * margin}]).encode(x="gain:Q")
+    at_margin = chart([{"gain": margin}]).encode(x="gain:Q")
     margin_line = at_margin.mark_rule(color=CONTRAST, strokeDash=[5, 3])
     margin_label = at_margin.mark_text(color=CONTRAST, dy=-8, text="margin", fontSize=12).encode(y=alt.value(0))
 
@@ -72,7 +76,7 @@ def _draw_gains(board: Scoreboard, names: list[str], over: str, margin: float, h
         tooltip=[
             alt.Tooltip("model:N", title="Model"),
             alt.Tooltip("score:N", title="Score"),
-            alt.Tooltip("gain:Q", title="Gain", format="+.1f"),
+            alt.Tooltip("gain:Q", title="Gain", format="+.1%" if in_percent else "+.3f"),
             alt.Tooltip("interval:N", title="90% interval"),
         ],
     )

@@ -178,7 +178,7 @@ class GroupView:
         if measure == "share_acted_on":
             return "The errors do not clearly differ, but the share that is acted on"
         if measure == "bias" and event:
-            return f"The mean predicted chance of {event} less the actual one, in points,"
+            return f"The mean predicted chance of {event} less the actual one"
         if measure == "bias":
             return f"The mean predicted {self.words.worded_rule.predicted(target)} less the actual one"
         return f"The {TITLES[self.metric]}"

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.score_words import margin_text
 from ndt_core.notices import texts_of
 from ndt_core.preparation.preparation import Preparation
 from ndt_core.preparation.steps import KeepCopiesTogether
@@ -121,7 +122,7 @@ def _model_sections(result: Result) -> dict[str, str]:
         sections["edited"] = _model_section(result, decision.edited, remarks=own_knowledge.edit_cost(result))
     readable = readable_instead(result)
     if readable:
-        sections["readable"] = _model_section(result, readable, "The best rules of up to ten questions")
+        sections["readable"] = _model_section(result, readable, "The best short model to read")
     if decision.policy:
         sections["policy"] = _model_section(result, decision.policy)
     return sections
@@ -215,7 +216,7 @@ def _list_settings(result: Result) -> dict[str, str]:
         "Protocol": f"{settings.protocol}, with the {settings.engine} engine and seed {settings.seed}",
         "Splits": f"{settings.repeats} draws of 50% training, 25% validation and 25% test, {split}",
         "Seed tree's depth": depth,
-        "Margin": f"{100 * result.margin:g} points",
+        "Margin": margin_text(result.plan.metric, result.margin),
         "Versions": ", ".join(f"{package} {version}" for package, version in source.versions.items()),
     }
 

@@ -58,7 +58,7 @@ class ClassDisplay(TargetDisplay):
     # Words
 
     outcome_title = "Rate"
-    bias_title = "Bias in points"
+    bias_title = "Bias"
     errors_in_units: ClassVar[dict[str, str]] = {}
     errors_note = ""
     corrections_note = ""
@@ -73,7 +73,7 @@ class ClassDisplay(TargetDisplay):
         return percent(outcome)
 
     def bias_text(self, bias: float) -> str:
-        return points(bias)
+        return f"{points(bias)}%"
 
     def describe_outcome(self, label: str | None) -> str:
         if label is None:
@@ -127,11 +127,9 @@ class ClassDisplay(TargetDisplay):
         bins = candidate.calibration
         n_rows = sum(band.rows for band in bins)
         error = sum(band.rows * abs(band.stated - band.observed) for band in bins) / n_rows
-        reading = (
-            f"On the dashed line it can. Over {n_rows:,} held-out rows it is off by {100 * error:.1f} points on average"
-        )
+        reading = f"On the dashed line it can. Over {n_rows:,} held-out rows it is off by {error:.1%} on average"
         if n_rows < _FEW_HELD_OUT_ROWS:
-            reading += "; with so few rows, chance alone gives several"
+            reading += "; with so few rows, chance alone gives several per cent"
 
         # The bins were measured before any goal, so they are not those of its event.
         rule = candidate.model.decision_rule.acting(None)

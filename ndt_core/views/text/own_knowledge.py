@@ -1,13 +1,14 @@
 """Sentences and tables on what the analyst brought: directions, today's policy and edits."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 
 from ndt_core.analysis.result import Result
 from ndt_core.decision.sentences import policy_sentence
 from ndt_core.models.model import Model
-from ndt_core.numerals import amount, percent, points
+from ndt_core.numerals import amount, percent, score_text
 from ndt_core.study.directing import direction_sentences
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.views.decision.words import PER, is_worth_acting
@@ -57,11 +58,12 @@ def edit_cost(result: Result) -> list[str]:
     if edited.cost is None:
         return [f"The {noun} learnt from every row, so no rows are left to tell what the edits cost."]
 
-    in_score = _cost_or_gain(edited.cost.gain, points, unit=f" points of {result.plan.scoring.title}")
+    write_score = partial(score_text, result.plan.metric)
+    in_score = _cost_or_gain(edited.cost.gain, write_score, unit=f" of {result.plan.scoring.title}")
     cost = f"Against the unedited {noun}, on {decision.held_out_in_words}, the edits {in_score}."
     if edited.cost.profit:
         cost += f" For each {PER:,} rows they {_cost_or_gain(edited.cost.profit.times(PER), amount)}."
-    texts = [cost]
+    texts = [*edited.model.edit_log[:1], cost]  # The first names the unedited one, with its size.
 
     if decision.policy and edited.over_policy:
         subject = f"Against today's policy, on the same rows, the edited {noun}"
@@ -96,6 +98,6 @@ def event_label(model: Model) -> str:
 
 
 def _cost_or_gain(loss: Estimate, write: Callable[[float], str], unit: str = "") -> str:
-    """Return words such as "cost 1.2 points", with the interval. A loss below zero is worded as a gain."""
+    """Return words such as "cost 1.2%", with the interval. A loss below zero is worded as a gain."""
     size, verb = loss.size_and_side(above="cost", below="gain")
     return f"{verb} {write(size.mean)}{unit}{size.ends(write, '90% interval: ')}"
