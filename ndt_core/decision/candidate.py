@@ -14,9 +14,11 @@ from ndt_core.tasks.estimate import Estimate
 # The names of the analyst's own models. Every other candidate has the name of the contender that fitted it.
 POLICY = "policy"
 EDITED = "edited"
+CHECKLIST = "checklist"
 OWN_IDENTITIES = {
     POLICY: Identity(POLICY, "Today's policy", "today's policy"),
     EDITED: Identity(EDITED, "Edited card", "the edited card"),
+    CHECKLIST: Identity(CHECKLIST, "Checklist", "the checklist"),
 }
 
 
@@ -38,7 +40,7 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """A model that was fitted by a contender, edited from a card, or typed as today's policy."""
+    """A model that was fitted by a contender or as a checklist, edited from a card, or typed as today's policy."""
 
     model: Annotated[Model, WITH_ITS_IDENTITY]
     step: int  # on its family's path. An edited card keeps the step of the card that it came from
@@ -76,5 +78,5 @@ class Candidate:
 
     @property
     def is_own(self) -> bool:
-        """Whether the analyst edited or typed it."""
+        """Whether the analyst edited it, typed it or asked for it, so that no contender stands behind it."""
         return self.name in OWN_IDENTITIES

@@ -4,11 +4,12 @@ from dataclasses import replace
 from itertools import chain
 
 from ndt_core.decision.acting import as_chosen, before_refitting, money_price
-from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.candidate import CHECKLIST, Candidate
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.leaf_losses import leaf_losses
+from ndt_core.decision.own.checklist import check_checklist, checklist_before_refitting, checklist_candidate
 from ndt_core.decision.own.edited import check_edit, edited_candidate
 from ndt_core.decision.own.policy import check_policy, policy_candidate
 from ndt_core.decision.recommending import at_margin, with_recommendation
@@ -37,6 +38,8 @@ def check_choices(problem: Problem, choices: Choices, holdout: Holdout | None = 
         check_policy(problem, choices.policy, choices.goal, holdout)
     if holdout is not None:
         holdout.require(group_columns(problem, choices.by))
+    if choices.checklist:
+        check_checklist(problem, choices.checklist, choices.goal)
     if choices.edit:
         check_edit(problem, choices.edit, choices)
     return choices
@@ -214,12 +217,13 @@ def _refitted_decision(study: Study, refitter: Refitter, choices: Choices, earli
 
 
 def _own_candidates(study: Study, refitter: Refitter, decision: Decision, earlier: Decision) -> list[Candidate]:
-    """Return the edited card and today's policy, as far as the decision's choices hold any."""
+    """Return the checklist, the edited card and today's policy, as far as the decision's choices hold any."""
     choices = decision.choices
     before = earlier.choices
     same_policy = choices.for_fitting == before.for_fitting and choices.policy == before.policy
-    # An edited card is compared with the policy too, so it lasts only while that does.
-    same_edit = same_policy and choices.edit == before.edit and choices.editing == before.editing
+    # A checklist is compared with the policy, and a card may be edited from the checklist. Each lasts while those do.
+    same_checklist = same_policy and choices.checklist == before.checklist
+    same_edit = same_checklist and choices.edit == before.edit and choices.editing == before.editing
 
     policy = None
     if same_policy:
@@ -227,12 +231,18 @@ def _own_candidates(study: Study, refitter: Refitter, decision: Decision, earlie
     elif choices.policy:
         policy = policy_candidate(study, refitter, decision, choices.policy)
 
+    checklist = None
+    if same_checklist:
+        checklist = earlier.checklist
+    elif choices.checklist:
+        checklist = checklist_candidate(refitter, decision, policy)
+
     edited = None
     if same_edit:
         edited = earlier.edited
     elif choices.edit:
         edited = edited_candidate(refitter, decision, choices.edit, policy)
-    return [candidate for candidate in (edited, policy) if candidate is not None]
+    return [candidate for candidate in (checklist, edited, policy) if candidate is not None]
 
 
 def _with_subgroups(refitter: Refitter, candidate: Candidate, choices: Choices) -> Candidate:
@@ -247,6 +257,8 @@ def _with_subgroups(refitter: Refitter, candidate: Candidate, choices: Choices) 
         return replace(candidate, subgroups=())
 
     judged = candidate
-    if not candidate.is_own:
+    if candidate.name == CHECKLIST:
+        judged = checklist_before_refitting(refitter, candidate, choices)
+    elif not candidate.is_own:
         judged = before_refitting(refitter, candidate, choices)
     return replace(candidate, subgroups=subgroups_of(refitter, judged, columns))

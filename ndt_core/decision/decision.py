@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from ndt_core.decision.candidate import EDITED, POLICY, Candidate
+from ndt_core.decision.candidate import CHECKLIST, EDITED, POLICY, Candidate
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.consequences import MoneyPrice
 from ndt_core.decision.leaf_losses import LeafLoss
@@ -117,13 +117,17 @@ class Decision:
         return next((candidate for candidate in self.candidates if candidate.name == EDITED), None)
 
     @property
+    def checklist(self) -> Candidate | None:
+        return next((candidate for candidate in self.candidates if candidate.name == CHECKLIST), None)
+
+    @property
     def policy(self) -> Candidate | None:
         return next((candidate for candidate in self.candidates if candidate.name == POLICY), None)
 
     @property
     def in_hand(self) -> Candidate:
-        """The model that the analyst leaves with: their edited card if there is one, and else the model to take."""
-        return self.edited or self.recommended
+        """The model that the analyst leaves with: their edited card, or their checklist, or the model to take."""
+        return self.edited or self.checklist or self.recommended
 
     @property
     def held_out_in_words(self) -> str:

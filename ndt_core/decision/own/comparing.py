@@ -1,5 +1,6 @@
 """Sets one candidate beside another on the held-out rows."""
 
+from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -89,3 +90,15 @@ def comparable_candidates(refitter: Refitter, decision: Decision) -> list[Candid
     if decision.guess is not None:
         comparable.append(before_refitting(refitter, decision.guess, decision.choices))
     return comparable
+
+
+def with_standing(refitter: Refitter, decision: Decision, own: Candidate, policy: Candidate | None) -> Candidate:
+    """Return one of the analyst's models with its held-out score, and with how it stands against the other models."""
+    goal = decision.choices.goal
+    gains = {rival.key: compare(refitter, rival, own, goal) for rival in comparable_candidates(refitter, decision)}
+    over_policy = None
+    if policy is not None:
+        over_policy = compare(refitter, own, policy, goal)
+    assert own.model.training is not None
+    score = own.model.training.promised[refitter.problem.metric]
+    return replace(own, score=score, gains=gains, over_policy=over_policy)

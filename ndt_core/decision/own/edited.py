@@ -11,7 +11,7 @@ from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.own.card_fitters import card_fitter_for
 from ndt_core.decision.own.columns import check_unambiguous, columns_asked_about, encoder_for, reader_for
-from ndt_core.decision.own.comparing import comparable_candidates, compare
+from ndt_core.decision.own.comparing import compare, with_standing
 from ndt_core.decision.own.edited_sheet import (
     base_sheet_step,
     columns_read,
@@ -158,26 +158,6 @@ def _with_remarks(problem: Problem, edited: Candidate, base: Candidate, edits: l
     return replace(edited, model=replace(edited.model, remarks=tuple(remarks)), edits=tuple(edits))
 
 
-def _with_comparisons(
-    refitter: Refitter, decision: Decision, edited: Candidate, base: Candidate, policy: Candidate | None
-) -> Candidate:
-    """Return the edited card with its held-out score, and with how it stands against the other models."""
-    goal = decision.choices.goal
-    rivals = comparable_candidates(refitter, decision)
-    gains = {rival.key: compare(refitter, rival, edited, goal) for rival in rivals}
-    over_policy = None
-    if policy is not None:
-        over_policy = compare(refitter, edited, policy, goal)
-    assert edited.model.training is not None
-    return replace(
-        edited,
-        score=edited.model.training.promised[refitter.problem.metric],
-        gains=gains,
-        cost=compare(refitter, base, edited, goal),
-        over_policy=over_policy,
-    )
-
-
 def _base_candidate(refitter: Refitter, decision: Decision, family: Family, step: int) -> Candidate:
     """Return the family's unedited model at one step, which is fitted if the decision does not keep it."""
     return decision.at(family.name, step) or as_chosen(refitter, family, refitter.refit(family, step), decision.choices)
@@ -254,4 +234,5 @@ def edited_candidate(refitter: Refitter, decision: Decision, text: str, policy: 
     edited = replace(_with_remarks(refitter.problem, edited, base, edits), tries=tries)
     if choices.refit_all:  # No rows are left to judge it on.
         return edited
-    return _with_comparisons(refitter, decision, edited, base, policy)
+    edited = with_standing(refitter, decision, edited, policy)
+    return replace(edited, cost=compare(refitter, base, edited, choices.goal))

@@ -11,7 +11,7 @@ from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.own.card_fitters import card_fitter_for
 from ndt_core.decision.own.columns import check_unambiguous, columns_asked_about, encoder_for, reader_for
-from ndt_core.decision.own.comparing import comparable_candidates, compare
+from ndt_core.decision.own.comparing import comparable_candidates, compare, with_standing
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.models.forms.card import Card
@@ -125,15 +125,6 @@ def _gain_in_repetitions(
     return interval_from_rows(differences, variance, board.variance.units, board.plan.sample_rows)
 
 
-def _judged_on_test_file(refitter: Refitter, decision: Decision, policy: Candidate) -> Candidate:
-    """Return the policy with its score on the analyst's own test rows, and what each candidate gains over it there."""
-    gains = {}
-    for rival in comparable_candidates(refitter, decision):
-        gains[rival.key] = compare(refitter, rival, policy, decision.choices.goal)
-    assert policy.model.training is not None
-    return replace(policy, score=policy.model.training.promised[refitter.problem.metric], gains=gains)
-
-
 def policy_candidate(study: Study, refitter: Refitter, decision: Decision, text: str) -> Candidate:
     """Return the policy that the rules in `text` describe, compared with the decision's candidates."""
     problem = refitter.problem
@@ -149,7 +140,7 @@ def policy_candidate(study: Study, refitter: Refitter, decision: Decision, text:
     policy = card_refitter.describe(card, rule, 0, OWN_IDENTITIES[POLICY])
     policy = with_consequences(refitter, policy, goal)
     if refitter.holdout is not None:
-        return _judged_on_test_file(refitter, decision, policy)
+        return with_standing(refitter, decision, policy, policy=None)
 
     # Score it on the test rows of every repetition, as the contenders were.
     splits = [draw_split(problem, record.index) for record in study.records]

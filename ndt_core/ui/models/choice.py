@@ -54,12 +54,12 @@ def model_titles(result: Result) -> dict[str, str]:
 
 
 def chosen_name(opened: OpenRun) -> str:
-    """Return the name of the model on screen. One that has gone, as a discarded card has, yields to the one to take."""
+    """Return the name of the model on screen. One that has gone, as a discarded card has, yields to the one in hand."""
     name = _choice_for(opened).name
     result = opened.result
     if name and name in model_titles(result):
         return name
-    return result.decision.recommended.name
+    return result.decision.in_hand.name
 
 
 def chosen_size(opened: OpenRun, name: str) -> Size:
@@ -167,8 +167,8 @@ def read_address(opened: OpenRun) -> None:
     if name not in model_titles(result):
         return
 
-    # The model to take is not kept by name, so that the visitor follows it when another margin or goal changes it.
-    choice.name = None if name == result.decision.recommended.name else name
+    # The model in hand is not kept by name, so that the visitor follows it when another choice changes it.
+    choice.name = None if name == result.decision.in_hand.name else name
     choice.sizes[name] = _size_in_address(opened, name)
     class_number = _number_in_address("class", len(result.plan.classes))
     choice.shown_class = class_number - 1 if class_number else None

@@ -24,7 +24,7 @@ def _name_to_take(result: Result) -> str | None:
 
 
 def pick_model(opened: OpenRun) -> str:
-    """Draw the choice of models, and return the name of the one on screen. It starts as the one to take."""
+    """Draw the choice of models, and return the name of the one on screen. It starts as the one in hand."""
     choice.read_address(opened)
     choice.write_address(opened)
     result = opened.result
