@@ -19,7 +19,7 @@ PUBLIC = TABLES | FOR_CARDS
 
 
 @single_threaded()
-def measure(folder: Path, most_boxes: int, name: str) -> list[dict[str, object]]:
+def measure(folder: Path, most_boxes: int, first_split: int, name: str) -> list[dict[str, object]]:
     """Return a line for each split of one table, or none if its target is not two classes."""
     problem = make_problem(PUBLIC[name].table(folder), PUBLIC[name].settings())
     if len(problem.classes) != 2:
@@ -29,7 +29,7 @@ def measure(folder: Path, most_boxes: int, name: str) -> list[dict[str, object]]
     n_splits = 4 if problem.task.rows > 1000 else 8
 
     lines = []
-    for index in range(n_splits):
+    for index in range(first_split, first_split + n_splits):
         fold = make_fold(problem, index, draw_split(problem, index), depth=1)
         start = time.process_time()
         checklist = family.refit(fold.data, 0)
@@ -47,11 +47,12 @@ def measure(folder: Path, most_boxes: int, name: str) -> list[dict[str, object]]
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--boxes", type=int, default=7)
+    arguments.add_argument("--first-split", type=int, default=0, help="8 or more gives other splits")
     arguments.add_argument("--processes", type=int, default=2)
     given = arguments.parse_args()
     names = [name for name, table in PUBLIC.items() if table.task != "regression"]
     with fresh_processes(given.processes) as pool:
-        by_table = pool.map(partial(measure, given.data, given.boxes), names)
+        by_table = pool.map(partial(measure, given.data, given.boxes, given.first_split), names)
         splits = pd.DataFrame(line for lines in by_table for line in lines)
 
     means = splits.groupby("table", sort=False).mean()

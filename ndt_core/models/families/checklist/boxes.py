@@ -22,7 +22,7 @@ _MOST_LEVELS_IN_A_BOX = 4
 _ROUNDING = 1e-9  # of a sum of residuals that is 0
 
 # Penalties, in units of deviance. A box that is harder to read, or is found by a wider search, pays more.
-_BOX_PENALTY = 4.0
+_BOX_PENALTY = 6.0  # about what the best box on some columns of noise gains
 _FINE_EDGE_PENALTY = 2.0
 _LEVEL_PENALTY = 2.0  # for each named level after the first
 _GAP_PENALTY = 3.0  # for "or missing"

@@ -1,63 +1,46 @@
-"""Picks a checklist's boxes, one to a column.
+"""Picks a checklist's boxes.
 
-A set of boxes is judged by its *cost*: the deviance of the best logistic line through its count of ticks, plus each
-box's penalty. Boxes are added one by one, and then each in turn is replaced or dropped for as long as the cost falls.
+A set of boxes is judged by its *cost*: the boxes' penalties, less the strength with which the count of ticks ranks the
+rows. Boxes are added one by one, and then each in turn is replaced or dropped for as long as the cost falls.
 """
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import ndtri
 
 from ndt_core.arrays import Floats, Ints
 from ndt_core.models.families.checklist.boxes import Box, ColumnBoxes, LabelledRows
 from ndt_core.stopping import stop_if_asked
 
+MOST_BOXES_ON_A_COLUMN = 3  # so that a column which matters most can count for more, in steps
 _MOST_ALIKE = 0.7  # the correlation between two boxes' ticks, above which they say nearly the same
 _MOST_COLUMNS = 100  # that are searched. Of a wider table, they are those with the best single box
 _MOST_ROUNDS = 4  # of replacing every box
-_NEWTON_STEPS = 8
-_SLOPE_RIDGE = 0.5  # It keeps the slope finite where the count parts the classes cleanly.
-_LONGEST_STEP = 2.0  # of the slope or the intercept, in log-odds
+_HIGHEST_AUC = 1 - 1e-6  # The quantile of 1 is infinite.
 _LEAST_GAIN = 1e-6  # in cost, so that rounding alone replaces no box
 
 
-def deviance_of_counts(weights: Floats) -> Floats:
-    """Return the deviance of the best logistic line for each table of `weights[table, count, (other rows, events)]`.
+def strength_of_counts(weights: Floats) -> Floats:
+    """Return how well the count ranks the rows, for each table of `weights[table, count, (other rows, events)]`.
 
-    The log-odds are `intercept + slope * x`, where x is the count less its mean. Both are found by Newton's method,
-    for all the tables at once.
+    The strength rises with the count's ROC AUC, but is on the scale of a deviance, so that a penalty means the same on
+    any table. Two normal classes with that AUC lie `d = sqrt(2) * quantile(AUC)` standard deviations apart. For n rows,
+    of which the share p are events, their likelihood-ratio statistic is `n * log(1 + p * (1 - p) * d**2)`.
     """
+    others = weights[..., 0]
     events = weights[..., 1]
-    totals = weights.sum(axis=-1)
-    counts = np.arange(weights.shape[1])
-    x = counts - (totals @ counts / totals.sum(axis=1))[:, None]
+    n_others = others.sum(axis=1)
+    n_events = events.sum(axis=1)
 
-    intercept = np.log(events.sum(axis=1) / weights[..., 0].sum(axis=1))
-    slope = np.zeros(len(weights))
-    for _ in range(_NEWTON_STEPS):
-        probability = expit(intercept[:, None] + slope[:, None] * x)
-        residuals = events - totals * probability
-        variances = totals * probability * (1 - probability)
+    # An event outranks the other rows with fewer ticks, and half of those with as many.
+    outranked = others.cumsum(axis=1) - others / 2
+    auc = (events * outranked).sum(axis=1) / (n_events * n_others)
 
-        # Solve the two equations `hessian @ step = gradient` by Cramer's rule.
-        intercept_gradient = residuals.sum(axis=1)
-        slope_gradient = (residuals * x).sum(axis=1) - _SLOPE_RIDGE * slope
-        intercept_hessian = variances.sum(axis=1)
-        mixed_hessian = (variances * x).sum(axis=1)
-        slope_hessian = (variances * x**2).sum(axis=1) + _SLOPE_RIDGE
-        determinant = intercept_hessian * slope_hessian - mixed_hessian**2
-        intercept_step = (slope_hessian * intercept_gradient - mixed_hessian * slope_gradient) / determinant
-        slope_step = (intercept_hessian * slope_gradient - mixed_hessian * intercept_gradient) / determinant
-
-        # A long step can overshoot, as where a box ticks only a few rows of a rare class.
-        shortening = np.maximum(np.maximum(abs(intercept_step), abs(slope_step)) / _LONGEST_STEP, 1)
-        intercept += intercept_step / shortening
-        slope += slope_step / shortening
-
-    log_odds = intercept[:, None] + slope[:, None] * x
-    log_likelihood = (events * log_odds - totals * np.logaddexp(0, log_odds)).sum(axis=1)
-    return -2 * log_likelihood + _SLOPE_RIDGE * slope**2
+    squared_distance = 2 * ndtri(auc.clip(0.5, _HIGHEST_AUC)) ** 2
+    n_rows = n_events + n_others
+    return n_rows * np.log1p(squared_distance * n_events * n_others / n_rows**2)
 
 
 class BoxSearch:
@@ -100,7 +83,7 @@ class BoxSearch:
     def _replace_or_drop(self, boxes: list[Box], box: Box) -> list[Box]:
         """Return the boxes with the best one in place of `box`, or with none. The last box is never dropped."""
         others = [other for other in boxes if other is not box]
-        is_required = box.column in self._required
+        is_required = box.column in self._required and all(other.column != box.column for other in others)
         replacement = self._best_addition(others, only_on=box.column if is_required else None)
         options = [boxes]
         if replacement:
@@ -118,8 +101,8 @@ class BoxSearch:
     def _best_addition(self, boxes: list[Box], only_on: str | None = None) -> list[Box]:
         """Return a list of the one box that would cost least beside these, or an empty list if none may join them."""
         stop_if_asked()
-        taken = {box.column for box in boxes}
-        free = [each for each in self._possible if each.binning.column not in taken]
+        n_boxes_on = Counter(box.column for box in boxes)
+        free = [each for each in self._possible if n_boxes_on[each.binning.column] < MOST_BOXES_ON_A_COLUMN]
         if only_on is not None:
             free = [each for each in free if each.binning.column == only_on]
         if not free:
@@ -147,11 +130,11 @@ class BoxSearch:
 
     def _cost(self, boxes: Sequence[Box]) -> float:
         weights = np.bincount(self._cells(boxes), self._rows.sample_weight, 2 * (len(boxes) + 1))
-        (deviance,) = deviance_of_counts(weights.reshape(1, -1, 2))
-        return deviance + sum(box.penalty for box in boxes)
+        (strength,) = strength_of_counts(weights.reshape(1, -1, 2))
+        return sum(box.penalty for box in boxes) - strength
 
     def _costs_with(self, boxes: Sequence[Box], free: Sequence[ColumnBoxes]) -> Floats:
-        """Return the deviance of `boxes` together with each box on the `free` columns, plus that box's penalty."""
+        """Return the cost of `boxes` together with each box on the `free` columns, but for the penalties of `boxes`."""
         cells = self._cells(boxes)
         n_cells = 2 * (len(boxes) + 2)  # with room for one more tick
         sample_weight = self._rows.sample_weight
@@ -165,7 +148,7 @@ class BoxSearch:
         # The rows that a box ticks leave their count for the next.
         weights = np.bincount(cells, sample_weight, n_cells).reshape(-1, 2) - ticked
         weights[:, 1:] += ticked[:, :-1]
-        return deviance_of_counts(weights) + np.concatenate([each.penalties for each in free])
+        return np.concatenate([each.penalties for each in free]) - strength_of_counts(weights)
 
     def _greatest_likeness(self, boxes: Sequence[Box], column_boxes: ColumnBoxes) -> Floats:
         """Return, for each of a column's boxes, its highest correlation with any of `boxes`."""
