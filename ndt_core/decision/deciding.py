@@ -39,7 +39,7 @@ def check_choices(problem: Problem, choices: Choices, holdout: Holdout | None = 
     if holdout is not None:
         holdout.require(group_columns(problem, choices.by))
     if choices.checklist:
-        check_checklist(problem, choices.checklist, choices.goal)
+        check_checklist(problem, choices)
     if choices.edit:
         check_edit(problem, choices.edit, choices)
     return choices
@@ -241,6 +241,8 @@ def _own_candidates(study: Study, refitter: Refitter, decision: Decision, earlie
     if same_edit:
         edited = earlier.edited
     elif choices.edit:
+        if checklist is not None:
+            decision = replace(decision, candidates=(*decision.candidates, checklist))
         edited = edited_candidate(refitter, decision, choices.edit, policy)
     return [candidate for candidate in (checklist, edited, policy) if candidate is not None]
 

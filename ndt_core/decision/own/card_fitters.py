@@ -23,6 +23,7 @@ from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.decision_rule import DecisionRule
+from ndt_core.tasks.estimate import NORMAL_QUANTILE
 from ndt_core.tasks.losses import SquaredLoss
 
 _NO_DIRECTIONS = Directions()  # Today's policy is not held to the run's directions.
@@ -66,7 +67,7 @@ class CardFitter(ABC):
 
     # Today's policy
 
-    def complete_policy(self, rules: RulesFile) -> RulesFile:
+    def complete_policy(self, rules: RulesFile, goal: Goal | None) -> RulesFile:
         """Return the rules with anything settled that must stay the same when they are fitted on other rows."""
         return rules
 
@@ -200,20 +201,26 @@ class ClassCardFitter(CardFitter):
 
     # Today's policy
 
-    def complete_policy(self, rules: RulesFile) -> RulesFile:
+    def complete_policy(self, rules: RulesFile, goal: Goal | None) -> RulesFile:
         if self._is_binary and rules.towards is None:
-            return replace(rules, towards=self._classes[self._likelier_class(rules)])
+            return replace(rules, towards=self._class_picked_out(rules, goal))
         return rules
 
-    def _likelier_class(self, rules: RulesFile) -> int:
-        """Return the one of two classes that is commoner where the points are high, or else the rarer one."""
+    def _class_picked_out(self, rules: RulesFile, goal: Goal | None) -> str:
+        """Return the one of two classes that is commoner where the points are high.
+
+        Where the rows leave that in doubt it is the event. With no event and no sign at all, it is the rarer class.
+        """
         typed_lines = [RuleLine(line.tests, line.points or (0,)) for line in rules.lines]
         totals = card_of(typed_lines, 1, self._columns, is_number=False).totals(self._columns)[:, 0]
         is_second = self._data.train.targets == 1
         lead_of_second = totals[is_second].mean() - totals[~is_second].mean()
+        standard_error = totals.std() * math.sqrt(1 / is_second.sum() + 1 / (~is_second).sum())
+        if goal and abs(lead_of_second) <= NORMAL_QUANTILE * standard_error:
+            return goal.event
         if lead_of_second == 0:  # as where all the points are still open
-            return int(is_second.mean() <= 0.5)
-        return int(lead_of_second > 0)
+            return self._classes[int(is_second.mean() <= 0.5)]
+        return self._classes[int(lead_of_second > 0)]
 
     def fit_policy(self, rules: RulesFile, goal: Goal | None) -> tuple[Card, DecisionRule]:
         # The card's highest score is that of the class which the rules predict.

@@ -9,13 +9,14 @@ from ndt_core.decision.candidate import CHECKLIST, OWN_IDENTITIES, Candidate
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
+from ndt_core.decision.own.checklist_family import ChecklistFamily
 from ndt_core.decision.own.comparing import with_standing
 from ndt_core.decision.own.pass_marks import cutoff_at, predicting_from
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.models.families.checklist.boxes import FEWEST_ROWS_OF_A_BOX
-from ndt_core.models.families.checklist.family import ChecklistFamily
 from ndt_core.models.forms.card import Card
+from ndt_core.models.model import Identity
 from ndt_core.parallel.threads import single_threaded
 from ndt_core.study.directing import direction_sentences
 from ndt_core.study.events import class_named
@@ -49,7 +50,13 @@ def checklist_family(problem: Problem, most_boxes: int, goal: Goal | None) -> Ch
     )
 
 
-def check_checklist(problem: Problem, most_boxes: int, goal: Goal | None) -> None:
+def family_for(problem: Problem, choices: Choices) -> ChecklistFamily:
+    """Return what fits the checklist that the choices ask for."""
+    assert choices.checklist
+    return checklist_family(problem, choices.checklist, choices.goal)
+
+
+def check_checklist(problem: Problem, choices: Choices) -> None:
     """Refuse to make a checklist of a table that can have none. That needs no study."""
     if problem.settings.sweep_only:
         raise InputError("A sweep alone has no model to take, to set a checklist against. Run every contender.")
@@ -66,17 +73,17 @@ def check_checklist(problem: Problem, most_boxes: int, goal: Goal | None) -> Non
         )
     split = final_split(problem)
     encoder = fit_encoder_on(problem, split.train, pools_rare_levels=True)
-    checklist_family(problem, most_boxes, goal).check(make_fold(problem, 0, split, depth=1, encoder=encoder).data)
+    family_for(problem, choices).check(make_fold(problem, 0, split, depth=1, encoder=encoder).data)
 
 
-def best_count(fold: Fold, card: Card, rule: ClassRule) -> int:
+def _best_count(fold: Fold, card: Card, rule: ClassRule) -> int:
     """Return the count from which acting gives the fitted rows their best score.
 
     A rare event is most often got right by never acting, so the count must be one that enough rows reach.
     """
     train = fold.data.train
     ticks = card.facing(rule).card.totals(train.columns)[:, 0]
-    counts = [mark for mark in range(1, card.questions + 1) if (ticks >= mark).sum() >= FEWEST_ROWS_OF_A_BOX]
+    counts = [1, *(mark for mark in range(2, card.questions + 1) if (ticks >= mark).sum() >= FEWEST_ROWS_OF_A_BOX)]
 
     # These scores only act or leave. Their ROC AUC is their balanced accuracy, so that metric too picks a count.
     scores = np.zeros((len(counts), len(ticks), 2))
@@ -84,29 +91,31 @@ def best_count(fold: Fold, card: Card, rule: ClassRule) -> int:
     return counts[int(fold.measure(train, np.sign(scores)).argmax())]
 
 
-@single_threaded()
-def _fit(refitter: Refitter, choices: Choices) -> Candidate:
-    """Return the checklist of the refitter's rows. It always has a count to act from, which any goal sets."""
+def with_count(refitter: Refitter, card: Card, choices: Choices, identity: Identity) -> Candidate:
+    """Return a checklist of the refitter's rows as a candidate. It has a count to act from, even with no goal."""
     problem = refitter.problem
-    data = refitter.fold.data
-    assert choices.checklist
-    family = checklist_family(problem, choices.checklist, choices.goal)
-    card = family.refit(data, step=0)
-    rule = data.decision_rule.acting(problem.classes[family.event])
-    assert isinstance(card, Card) and isinstance(rule, ClassRule)
+    family = family_for(problem, choices)
+    rule = refitter.fold.data.decision_rule.acting(problem.classes[family.event])
+    assert isinstance(rule, ClassRule)
 
-    mark = best_count(refitter.fold, card, rule)
+    mark = _best_count(refitter.fold, card, rule)
     card, rule = predicting_from(mark, card, rule)
-    checklist = refitter.describe(card, rule, 0, _IDENTITY)
+    checklist = refitter.describe(card, rule, 0, identity)
     if choices.goal:
         checklist = with_goal(refitter, family, checklist, choices.goal)
+    if checklist.model.decision_rule.cutoff is not None:
+        return checklist
+    rule = replace(rule, cutoff=cutoff_at(mark, card, rule))
+    return replace(checklist, model=replace(checklist.model, decision_rule=rule))
 
-    model = checklist.model
-    assert isinstance(model.decision_rule, ClassRule)
-    if model.decision_rule.cutoff is None:
-        model = replace(model, decision_rule=replace(model.decision_rule, cutoff=cutoff_at(mark, card, rule)))
-    guarantees = direction_sentences(problem.settings, problem.classes, model.encoder.by_name)
-    return replace(checklist, model=replace(model, remarks=tuple(guarantees)))
+
+@single_threaded()
+def _fit(refitter: Refitter, choices: Choices) -> Candidate:
+    problem = refitter.problem
+    card = family_for(problem, choices).kept_path(refitter.fold.data).model(0)
+    checklist = with_count(refitter, card, choices, _IDENTITY)
+    guarantees = direction_sentences(problem.settings, problem.classes, checklist.model.encoder.by_name)
+    return replace(checklist, model=replace(checklist.model, remarks=tuple(guarantees)))
 
 
 def checklist_before_refitting(refitter: Refitter, checklist: Candidate, choices: Choices) -> Candidate:
@@ -119,6 +128,7 @@ def checklist_before_refitting(refitter: Refitter, checklist: Candidate, choices
 def checklist_candidate(refitter: Refitter, decision: Decision, policy: Candidate | None) -> Candidate:
     """Return the checklist that the choices ask for, compared with the decision's candidates and any policy."""
     choices = decision.choices
+    check_checklist(refitter.problem, choices)  # A page's choices have had no check that needs the rows.
     judged = with_standing(refitter, decision, _fit(refitter, choices), policy)
     if not choices.refit_all:
         return judged

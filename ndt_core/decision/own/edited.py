@@ -10,8 +10,11 @@ from ndt_core.decision.candidate import EDITED, OWN_IDENTITIES, Candidate
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.own.card_fitters import card_fitter_for
+from ndt_core.decision.own.checklist import family_for
 from ndt_core.decision.own.columns import check_unambiguous, columns_asked_about, encoder_for, reader_for
 from ndt_core.decision.own.comparing import compare, with_standing
+from ndt_core.decision.own.edited_checklist import EDITED_CHECKLIST, boxes_of, edited_checklist, rules_of
+from ndt_core.decision.own.edited_marks import gives_another_mark, with_pass_mark
 from ndt_core.decision.own.edited_sheet import (
     base_sheet_step,
     columns_read,
@@ -19,6 +22,7 @@ from ndt_core.decision.own.edited_sheet import (
     fit_edited_sheet,
     read_sheet_edit,
 )
+from ndt_core.decision.own.retouching import only_retouches, with_line_kept
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.models.family import Family
@@ -167,6 +171,40 @@ def _unedited(base: Candidate, identity: Identity) -> _Edit:
     return _Edit(base, replace(base, model=replace(base.model, identity=identity)), [])
 
 
+def _edit_checklist(
+    refitter: Refitter, decision: Decision, rules: RulesFile, encoder: Encoder, nearest_card: Card
+) -> _Edit | None:
+    """Return the rules as an edit of the run's checklist, or None if they came from `nearest_card` instead."""
+    checklist = decision.checklist
+    choices = decision.choices
+    if checklist is None or (choices.editing and choices.editing.step != checklist.step):
+        return None
+
+    # Both are compared as their rules files read, in which the boxes on one column make one question.
+    shown = refitter.fold.data.decision_rule.acting(rules_of(checklist).towards)
+    card_refitter = refitter.reading(encoder.for_columns(columns_asked_about(rules)))
+    card_fitter = card_fitter_for(card_refitter.fold.data)
+    card = card_fitter.fit_edited_points(rules, shown)
+    unedited_card = card_fitter_for(refitter.fold.data).fit_edited_points(rules_of(checklist), shown)
+    if distance(nearest_card.facing(shown).card, card, encoder) < distance(unedited_card, card, encoder):
+        return None
+    edits = changes(unedited_card, card, encoder)
+    if not edits and not gives_another_mark(rules, checklist.model):
+        return _unedited(checklist, EDITED_CHECKLIST)
+
+    boxes = boxes_of(rules)
+    if boxes and rules.towards in (None, rules_of(checklist).towards):
+        edited = edited_checklist(card_refitter, boxes, choices)
+    else:
+        card = card_fitter.fit_edited_line(card, None, rules, shown)
+        edited = card_refitter.describe(card, shown, checklist.step, _IDENTITY)
+        if choices.goal:
+            edited = with_goal(refitter, family_for(refitter.problem, choices), edited, choices.goal)
+    _check_directions(refitter.problem, edited.model.form, edited.model.words)
+    edited, about_the_mark = with_pass_mark(card_refitter, rules, checklist, edited, choices.goal)
+    return _Edit(checklist, edited, [*edits, *about_the_mark])
+
+
 def _edit_card(refitter: Refitter, final_refitter: Refitter, decision: Decision, text: str) -> _Edit:
     problem = refitter.problem
     goal = decision.choices.goal
@@ -186,14 +224,22 @@ def _edit_card(refitter: Refitter, final_refitter: Refitter, decision: Decision,
     base_card = base.model.form
     assert isinstance(base_card, Card)
     edits = changes(base_card.facing(shown).card, card, encoder)
-    if not edits and not card_fitter.sets_another_slope(rules, base_card):
+    of_checklist = _edit_checklist(final_refitter, decision, rules, encoder, base_card)
+    if of_checklist:
+        return of_checklist
+    if not edits and not card_fitter.sets_another_slope(rules, base_card) and not gives_another_mark(rules, base.model):
         return _unedited(base, _IDENTITY)
 
-    card = card_fitter.fit_edited_line(card, base_card, rules, shown)
+    keeps_slope = not card_fitter.sets_another_slope(rules, base_card)
+    if keeps_slope and only_retouches(problem, rules, card_refitter.fold.encoder, base.model):
+        card = with_line_kept(card, base_card, shown)
+    else:
+        card = card_fitter.fit_edited_line(card, base_card, rules, shown)
     edited = card_refitter.describe(card, card_refitter.with_ranges(card, plain_rule), step, _IDENTITY)
     edited = with_goal(final_refitter, family, edited, goal)
     _check_directions(problem, edited.model.form, edited.model.words)
-    return _Edit(base, edited, edits)
+    edited, about_the_mark = with_pass_mark(card_refitter, rules, base, edited, goal)
+    return _Edit(base, edited, [*edits, *about_the_mark])
 
 
 def _edit_sheet(refitter: Refitter, final_refitter: Refitter, decision: Decision, text: str) -> _Edit:

@@ -18,6 +18,7 @@ from ndt_core.models.forms.card import Card
 from ndt_core.models.rules_file.reach import refuse_idle_lines
 from ndt_core.models.rules_file.reading import RulesFile
 from ndt_core.models.rules_file.sheet_syntax import is_rate_sheet
+from ndt_core.models.rules_file.writing import name_text
 from ndt_core.study.differences import interval_from_repetitions, interval_from_rows
 from ndt_core.study.holdout.rows import Holdout
 from ndt_core.study.problem import Problem
@@ -29,11 +30,17 @@ from ndt_core.tasks.estimate import Estimate, of_rows, t_quantile
 from ndt_core.tasks.scores import score_intervals
 from ndt_core.wording import quote
 
+_READ_FOR_OTHER_CLASS = (
+    "These rules name no class. They are read as picking out {label}, which is clearly commoner where they hold. If "
+    'that is wrong, add the line "{line}".'
+)
+
 
 def _read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFile, Encoder]:
     """Return a policy's rules, and the encoder of the columns that they read.
 
-    The rules' `towards` is filled in from their cut-off or else from the goal, if they do not give it themselves.
+    The rules' `towards` is filled in from their cut-off or else from the goal, if they do not give it themselves. Of
+    two classes it is left open, for `complete_policy` to settle.
     """
     encoder = encoder_for(problem, with_left_out=True, rules=text)
     rules = reader_for(problem, encoder).read(text)
@@ -44,7 +51,7 @@ def _read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesF
         )
     if not rules.towards and rules.cut:
         rules.towards = rules.cut.event
-    if not rules.towards and goal:
+    if not rules.towards and goal and len(problem.classes) > 2:
         rules.towards = goal.event
     if len(problem.classes) > 2 and not rules.by_class and rules.towards is None:
         raise InputError(
@@ -66,6 +73,33 @@ def check_policy(problem: Problem, text: str, goal: Goal | None, holdout: Holdou
     refuse_idle_lines(text, rules, encoder.encode(problem.all_cells, np.arange(len(problem.targets))))
     if holdout is not None:
         holdout.require(encoder.by_name)
+
+
+def with_its_class(refitter: Refitter, text: str, picked_out: str | None, goal: Goal | None) -> str:
+    """Return a policy's text with a line that names the class which its points speak for, if it lacks one.
+
+    That is the class `picked_out`, or else the one that it is read for now. No later goal can then turn it round.
+    """
+    problem = refitter.problem
+    if not problem.classes or is_rate_sheet(text):
+        return text
+    encoder = encoder_for(problem, with_left_out=True, rules=text)
+    rules = reader_for(problem, encoder).read(text)
+    if rules.by_class:
+        return text
+    if rules.towards and picked_out not in (None, rules.towards):
+        raise InputError(
+            f"You chose {quote(picked_out)}, but a line of the rules says that their points are for "
+            f"{quote(rules.towards)}. Change or remove that line."
+        )
+    if rules.towards:
+        return text
+
+    if picked_out is None:
+        rules, encoder = _read_policy(problem, text, goal)
+        picked_out = card_fitter_for(refitter.reading(encoder).fold.data).complete_policy(rules, goal).towards
+    assert picked_out is not None
+    return f"{text}points for {name_text(picked_out)}\n"
 
 
 def _scores_by_split(card_refitter: Refitter, rules: RulesFile, card: Card, splits: list[RowSplit]) -> Floats:
@@ -134,10 +168,14 @@ def policy_candidate(study: Study, refitter: Refitter, decision: Decision, text:
     rules, encoder = _read_policy(problem, text, goal)
     card_refitter = refitter.reading(encoder)
     card_fitter = card_fitter_for(card_refitter.fold.data)
-    rules = card_fitter.complete_policy(rules)
+    names_its_class = rules.towards is not None
+    rules = card_fitter.complete_policy(rules, goal)
     card, rule = card_fitter.fit_policy(rules, goal)
     rule = card_refitter.with_ranges(card, rule)
     policy = card_refitter.describe(card, rule, 0, OWN_IDENTITIES[POLICY])
+    if goal and not names_its_class and rules.towards not in (None, goal.event):
+        remark = _READ_FOR_OTHER_CLASS.format(label=quote(rules.towards), line=f"points for {name_text(goal.event)}")
+        policy = replace(policy, model=replace(policy.model, remarks=(remark,)))
     policy = with_consequences(refitter, policy, goal)
     if refitter.holdout is not None:
         return with_standing(refitter, decision, policy, policy=None)

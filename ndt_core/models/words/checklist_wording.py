@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ class WordedBox(NamedTuple):
     test: ColumnTest  # that ticks it
 
 
-def ticks_text(n_ticks: int) -> str:
+def _ticks_text(n_ticks: int) -> str:
     return count(n_ticks, "tick")
 
 
@@ -42,14 +43,16 @@ class ChecklistWording(CardWording):
 
     @property
     def what_to_do(self) -> str:
-        """Say from which count to act."""
-        sheet = self.sheet()
-        lowest = sheet.ranges[0]
-        passing = sheet.first_passing
-        if passing is None or lowest.passes:
+        """Say from which count to act, and from which to do anything else."""
+        lowest, *higher = [next(run) for _, run in groupby(self.sheet().ranges, key=lambda counts: counts.outcome)]
+        if not higher:
             return f"Whatever the count, {lowest.outcome}."
-        or_more = " or more" if passing.lowest < len(self.boxes) else ""
-        return f"With {ticks_text(passing.lowest)}{or_more}, {passing.outcome}. With fewer, {lowest.outcome}."
+        sentences: list[str] = []
+        for counts in reversed(higher):
+            opening = "Otherwise, with" if sentences else "With"
+            or_more = " or more" if counts.lowest < len(self.boxes) else ""
+            sentences.append(f"{opening} {_ticks_text(counts.lowest)}{or_more}, {counts.outcome}.")
+        return " ".join([*sentences, f"With fewer, {lowest.outcome}."])
 
     def lines(self) -> list[str]:
         sheet = self.sheet()
@@ -62,7 +65,7 @@ class ChecklistWording(CardWording):
     def trace(self, row: Columns, which: int) -> Trace:
         trace = super().trace(row, which)
         n_ticks = sum(int(box.test.holds(row)[0]) for box in self.boxes)
-        summary = f"It has {ticks_text(n_ticks)}, of {len(self.boxes)}."
+        summary = f"It has {_ticks_text(n_ticks)}, of {len(self.boxes)}."
         return replace(trace, summary=summary)
 
     def gap_sentence(self, column: str) -> str:

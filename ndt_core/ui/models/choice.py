@@ -207,6 +207,9 @@ def set_model_after_edit(opened: OpenRun, before: Candidate) -> None:
     if opened.result.decision.edited:
         set_name(opened, EDITED)
         return
+    if before.model.description.is_checklist:
+        reset(opened)  # The checklist is the model in hand again.
+        return
     family = RATE_SHEET if before.model.description.layout == "rate_sheet" else SCORECARD
     _choice_for(opened).name = family.name
     set_size(opened, family.name, family.controls[0].counted, before.step + 1)

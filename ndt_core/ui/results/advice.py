@@ -10,13 +10,14 @@ from ndt_core.ui.models.decide_tab import show_decision_summary
 from ndt_core.ui.models.editor_frame import show_edit_cost
 from ndt_core.ui.models.reversals import show_reversals
 from ndt_core.ui.paths import page_file
-from ndt_core.ui.results import policy
+from ndt_core.ui.results import checklist_form, policy
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import bind_to_value, bullets, escape_markdown, friendly_errors, heading
+from ndt_core.ui.widgets import bind_to_value, bullets, escape_markdown, friendly_errors, heading, show_paragraphs
 from ndt_core.views.evaluation.subgroups import GroupView
 from ndt_core.views.models.paper import paper_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.text import own_knowledge
+from ndt_core.views.text.checklist import checklist_cost
 from ndt_core.views.text.model_facts import facts, readable_instead
 from ndt_core.wording import count
 
@@ -113,6 +114,16 @@ def _show_model_to_take(opened: OpenRun) -> None:
     show_decision_summary(opened, recommended)
 
 
+def _show_checklist(opened: OpenRun) -> None:
+    checklist_form.show(opened)
+    result = opened.result
+    checklist = result.decision.checklist
+    if checklist:
+        heading(f"Your own: {checklist.model.title}", facts(result, checklist))
+        show_paragraphs(checklist_cost(result))
+        _show_model_with_links(opened, checklist)
+
+
 def show(opened: OpenRun) -> None:
     """Draw the model to take, the analyst's own models, and any shorter rules."""
     # This page has no picker of models, so its address names one only once the visitor has chosen on another page.
@@ -122,6 +133,7 @@ def show(opened: OpenRun) -> None:
 
     result = opened.result
     _show_model_to_take(opened)
+    _show_checklist(opened)
 
     edited = result.decision.edited
     if edited:

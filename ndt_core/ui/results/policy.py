@@ -1,5 +1,7 @@
 """Today's policy: typed or uploaded by the owner, and set beside the model to take."""
 
+from datetime import timedelta
+
 import numpy as np
 import streamlit as st
 
@@ -7,7 +9,9 @@ from ndt_core.arrays import Mask
 from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.own.columns import encoder_for
 from ndt_core.decision.own.comparing import held_out_result
+from ndt_core.decision.own.policy import with_its_class
 from ndt_core.errors import InputError
+from ndt_core.limits import limit
 from ndt_core.models.rules_file.source import decoded
 from ndt_core.models.rules_file.writing import gap_text, levels_text, name_text
 from ndt_core.runs.access import LoadedTable
@@ -25,9 +29,11 @@ _VALUE_TESTS = ("<", "<=", ">", ">=", "is")
 _GAP_TEST = "is missing"
 _MOST_ROWS_SHOWN = 500
 _MOST_FILE_MB = 1
+_MOST_UNSAVED_POLICIES = 200
 
 # Keys of the session's state.
 _FILE_KEY = "policy file"
+_FOLD_KEY = "policy fold"
 _REFUSAL_KEY = "refused policy"
 
 
@@ -117,10 +123,32 @@ def _file_box(text_key: str) -> None:
         show_error(refusal)
 
 
-def _save_policy(opened: OpenRun, text: str | None) -> None:
+def _class_box(classes: tuple[str, ...], key: str) -> str | None:
+    """Ask which class the rules pick out, and return the answer. A number has no class, and is not asked."""
+    if not classes:
+        return None
+    return st.selectbox(
+        "Which class do the rules pick out?",
+        classes,
+        index=None,
+        placeholder="As the rules or the data say",
+        help="Rules that turn applicants down pick out the bad ones, whichever class you act on.",
+        key=key,
+        width=320,
+    )
+
+
+@st.cache_resource(max_entries=_MOST_UNSAVED_POLICIES, ttl=timedelta(hours=limit("DRAFT_HOURS")), show_spinner=False)
+def _unsaved(fingerprint: str) -> dict[str, str]:
+    """Return the place for a policy that is typed but not yet compared. Unlike a session, it outlasts a reload."""
+    return {}
+
+
+def _save_policy(opened: OpenRun, text: str | None, unsaved: dict[str, str]) -> None:
     """Keep a policy with the run, or with None remove it, and draw the whole page again."""
     with st.spinner("Scoring it on the test rows…"):
         opened.handle.set_choices(policy=text)
+    unsaved.clear()
     st.rerun()
 
 
@@ -128,32 +156,41 @@ def _save_policy(opened: OpenRun, text: str | None) -> None:
 def _policy_form(opened: OpenRun) -> None:
     """Draw the fold in which the owner writes the policy. The rows are loaded only once it is opened."""
     stored_text = opened.result.decision.choices.policy
+    # The keys follow the stored policy, so that one which another tab has set replaces what is typed here.
+    fingerprint = hashed(f"{opened.run.id} {stored_text}")
+    unsaved = _unsaved(fingerprint)
+    if unsaved:
+        st.session_state.setdefault(_FOLD_KEY, True)
+
     title = "Change today's policy" if stored_text else "Compare with today's policy"
-    fold = st.expander(title, key="policy fold", on_change="rerun")
+    fold = st.expander(title, key=_FOLD_KEY, on_change="rerun")
     if not fold.open:
         return
     rows = opened.handle.rows()
     if rows is None:
         return
 
-    # The key follows the stored policy, so that one which another tab has set replaces what is typed here.
-    fingerprint = hashed(f"{opened.handle.link} {stored_text}")[:12]
-    text_key = f"policy {fingerprint}"
-    st.session_state.setdefault(text_key, stored_text or "")
+    text_key = f"policy {fingerprint[:12]}"
+    st.session_state.setdefault(text_key, unsaved.get("text", stored_text or ""))
 
     with fold, friendly_errors():
         _line_builder(rows, text_key)
         # Streamlit forgets a widget that is not drawn, so without `persist_state` closing the fold would lose the text.
         text = st.text_area("The rules that you use today", height=170, key=text_key, persist_state="session")
+        unsaved.clear()
+        if text != (stored_text or ""):
+            unsaved["text"] = text
         st.caption(opened.target_pages.policy_help)
+        picked_out = _class_box(opened.result.plan.classes, f"class of {text_key}")
         _file_box(text_key)
         with st.container(horizontal=True):
             compare_pressed = st.button("Compare", type="primary")
             remove_pressed = bool(stored_text) and st.button("Remove the policy")
         if compare_pressed:
-            _save_policy(opened, f"{text.rstrip()}\n")
+            goal = opened.result.decision.choices.goal
+            _save_policy(opened, with_its_class(rows.refitter, f"{text.rstrip()}\n", picked_out, goal), unsaved)
         elif remove_pressed:
-            _save_policy(opened, None)
+            _save_policy(opened, None, unsaved)
 
 
 # Comparing it with the model to take

@@ -44,6 +44,7 @@ def checklist_html(model: Model, with_remarks: bool = True, to_fill_in: bool = F
     sheet = wording.sheet()
     html = render(
         "checklist.html",
+        title=model.words.title,
         sheet=sheet,
         wording=wording,
         rows=[_box_row(model, box, question) for box, question in zip(wording.boxes, sheet.questions, strict=True)],
@@ -58,4 +59,11 @@ def checklist_html(model: Model, with_remarks: bool = True, to_fill_in: bool = F
 def checklist_page(model: Model) -> str:
     """Return a checklist as a file of its own, to be printed on one page of A4 and filled in."""
     card = checklist_html(model, to_fill_in=True)
-    return render("scorecard_page.html", kind="Checklist", target=model.predicted, card=card, is_long=False)
+    return render(
+        "scorecard_page.html",
+        kind="Checklist",
+        title=model.words.title,
+        target=model.predicted,
+        card=card,
+        is_long=False,
+    )

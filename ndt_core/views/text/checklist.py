@@ -42,7 +42,9 @@ def terminal_blocks(result: Result) -> list[str]:
 def _against_model_to_take(result: Result, checklist: Candidate) -> str:
     decision = result.decision
     take = decision.recommended
-    comparison = checklist.gains[take.key]
+    comparison = checklist.gains.get(take.key)
+    if comparison is None:  # No fitted model obeys the directions.
+        return ""
     subject = "the checklist"
     if decision.choices.refit_all:
         subject = "such a checklist, fitted without them,"
@@ -74,8 +76,8 @@ def _missing_boxes(result: Result, checklist: Candidate) -> str:
         return ""
     verb = "is" if n_boxes == 1 else "are"
     return (
-        f"You asked for {count(asked, 'box', 'boxes')}, but only {n_boxes} {verb} worth having. A column gives at "
-        "most one box, and no further box would make the count a better guide."
+        f"You asked for {count(asked, 'box', 'boxes')}, but only {n_boxes} {verb} worth having: no further box "
+        "makes the count a clearly better guide."
     )
 
 
@@ -87,7 +89,9 @@ def _reach(result: Result, checklist: Candidate) -> str:
     sheet = checklist.model.wording.sheet()
     assert sheet is not None
     if sheet.first_passing is None:
-        return "No count of ticks meets your goal, so the checklist acts on no row. Ask for more boxes, or ease the goal."
+        return (
+            "No count of ticks meets your goal, so the checklist acts on no row. Ask for more boxes, or ease the goal."
+        )
     share = checklist.consequences.share_acted_on.mean
     if goal.capacity is not None and share < ENOUGH_OF_THE_CAPACITY * goal.capacity:
         return (

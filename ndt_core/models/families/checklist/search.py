@@ -22,7 +22,7 @@ _HIGHEST_AUC = 1 - 1e-6  # The quantile of 1 is infinite.
 _LEAST_GAIN = 1e-6  # in cost, so that rounding alone replaces no box
 
 
-def strength_of_counts(weights: Floats) -> Floats:
+def strength_of_counts(weights: Floats | Ints) -> Floats:
     """Return how well the count ranks the rows, for each table of `weights[table, count, (other rows, events)]`.
 
     The strength rises with the count's ROC AUC, but is on the scale of a deviance, so that a penalty means the same on
@@ -71,7 +71,11 @@ class BoxSearch:
                 boxes = self._cheapest(boxes, [*boxes, *self._best_addition(boxes)])
             if self._cost(boxes) > cost_before - _LEAST_GAIN:
                 break
-        return sorted(boxes, key=lambda box: self._cost([box]))
+
+        # The boxes on one column stand together, in the place of the strongest of them.
+        boxes.sort(key=lambda box: self._cost([box]))
+        columns = [box.column for box in boxes]
+        return sorted(boxes, key=lambda box: (columns.index(box.column), -box.ticked_rows().sum()))
 
     def _most_promising(self, possible: Sequence[ColumnBoxes]) -> list[ColumnBoxes]:
         def rank(column_boxes: ColumnBoxes) -> tuple[bool, float]:

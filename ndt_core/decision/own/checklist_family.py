@@ -1,5 +1,6 @@
 """Fits a checklist. It is no contender, but as a family it can be cross-validated for a goal as the contenders are."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -69,12 +70,17 @@ class ChecklistFamily(Family):
                 "columns, or ask for no checklist."
             )
 
-    def fit_path(self, data: TrainingData) -> ModelPath[Checklist]:
-        rows = self._labelled_rows(data)
-        boxes = BoxSearch(rows, self._possible_boxes(data, rows), self.required).run(self.most_boxes)
-        blocks = tuple(_block_of(box.as_test(), rows.columns) for box in boxes)
+    def checklist_of(self, tests: Sequence[ColumnTest], data: TrainingData) -> Checklist:
+        """Return the checklist that has a box for each test, with the line from its count to the log-odds."""
+        columns = data.train.columns
+        blocks = tuple(_block_of(test, columns) for test in tests)
         if self.event == 0:  # A card's score is always that of the second class.
             blocks = turned(blocks)
         checklist = Checklist(blocks, start=(0,), slope=1.0, intercept=0.0, is_number=False)
-        slope, offsets = fit_line(TrainingSet.of(data), checklist.totals(rows.columns))
-        return ModelPath.of([replace(checklist, slope=slope, intercept=float(offsets[0]))], [""], data)
+        slope, offsets = fit_line(TrainingSet.of(data), checklist.totals(columns))
+        return replace(checklist, slope=float(slope), intercept=float(offsets[0]))
+
+    def fit_path(self, data: TrainingData) -> ModelPath[Checklist]:
+        rows = self._labelled_rows(data)
+        boxes = BoxSearch(rows, self._possible_boxes(data, rows), self.required).run(self.most_boxes)
+        return ModelPath.of([self.checklist_of([box.as_test() for box in boxes], data)], [""], data)

@@ -1,0 +1,124 @@
+"""Where an edited card of two classes acts from.
+
+An edit that only retouches a card keeps its pass mark, and after any other edit the mark is set again. A mark that the
+analyst has typed is obeyed in either case.
+"""
+
+import math
+import re
+from dataclasses import replace
+
+from ndt_core.decision.candidate import Candidate
+from ndt_core.decision.choices import Choices
+from ndt_core.decision.goal import Goal
+from ndt_core.decision.own.columns import columns_asked_about, encoder_for, reader_for
+from ndt_core.decision.own.pass_marks import acting_from, pass_mark_of
+from ndt_core.decision.own.retouching import only_retouches
+from ndt_core.decision.refitter import Refitter
+from ndt_core.models.model import Model
+from ndt_core.models.rules_file.lines import blocks_of
+from ndt_core.models.rules_file.reading import RulesFile
+from ndt_core.numerals import number, percent
+from ndt_core.study.problem import Problem
+
+_MARK_LINE = re.compile(r"^[ \t]*act\s+from[ \t:]+[-−–+]?\s*\d[\d.,]*[ \t]*(#.*)?\r?$\n?", re.IGNORECASE | re.MULTILINE)
+
+
+def _counts_rows(goal: Goal | None) -> bool:
+    """Return whether the goal is a share of the rows or of the events. A mark that stayed could miss it."""
+    return goal is not None and (goal.capacity is not None or goal.sensitivity is not None)
+
+
+def _typed_mark(rules: RulesFile, edited: Model) -> int | None:
+    """Return the mark that the rules give, as a total of the edited card."""
+    if rules.act_from is None:
+        return None
+    mark = math.ceil(rules.act_from)
+    if rules.towards in (None, edited.classes[edited.decision_rule.favoured(0)]):
+        return mark
+    # The card is shown towards the other class. Each question then gives its most points less those that were typed.
+    most_points = sum(int(block.points.max()) for block in blocks_of(rules.lines, 1) if block.parent is None)
+    return most_points - mark + 1
+
+
+def with_pass_mark(
+    refitter: Refitter, rules: RulesFile, base: Candidate, edited: Candidate, goal: Goal | None
+) -> tuple[Candidate, list[str]]:
+    """Return the edited card with its pass mark, and a sentence on that if the rules' own mark is new or is not kept.
+
+    `edited` comes with the mark that fitting gives it.
+    """
+    fitted_mark = pass_mark_of(edited.model)
+    base_mark = pass_mark_of(base.model)
+    if fitted_mark is None or base_mark is None:
+        return edited, []
+
+    typed_mark = _typed_mark(rules, edited.model)
+    if gives_another_mark(rules, base.model):
+        assert typed_mark is not None
+        if typed_mark == fitted_mark:
+            return edited, [f"Set the pass mark to {number(typed_mark)}."]
+        obeying = acting_from(typed_mark, refitter, edited, goal)
+        sentence = f"Set the pass mark to {number(typed_mark)}, where fitting would give {number(fitted_mark)}."
+        return obeying, [f"{sentence}{_effect(edited, obeying)}"]
+
+    if fitted_mark == base_mark:
+        return edited, []
+    if not _counts_rows(goal) and only_retouches(refitter.problem, rules, refitter.fold.encoder, base.model):
+        return acting_from(base_mark, refitter, edited, goal), []
+    if typed_mark is None:
+        return edited, []
+    return edited, [f"The pass mark was fitted again, and went from {number(base_mark)} to {number(fitted_mark)}."]
+
+
+def gives_another_mark(rules: RulesFile, base: Model) -> bool:
+    """Return whether the rules give a pass mark of the analyst's own, and not that which `base` was exported with."""
+    if rules.act_from is None or len(base.classes) != 2:
+        return False
+    # It may have been exported with no goal, or with either class as the event.
+    exported_marks = {pass_mark_of(base)}
+    for event in base.classes:
+        if rules.towards in (None, event):
+            exported_marks.add(pass_mark_of(replace(base, decision_rule=base.decision_rule.acting(event))))
+    return math.ceil(rules.act_from) not in exported_marks
+
+
+def _effect(fitted: Candidate, obeying: Candidate) -> str:
+    """Return a sentence, after a space, on what a typed mark does to a goal. With no goal, return no text."""
+    before = fitted.consequences
+    after = obeying.consequences
+    if before is None or after is None or not after.events:
+        return ""
+    return (
+        f" It then acts on {percent(after.acted_on / after.rows)} of the held-out rows, in place of "
+        f"{percent(before.acted_on / before.rows)}, and catches {percent(after.caught / after.events)} of their "
+        f"events, in place of {percent(before.caught / before.events)}."
+    )
+
+
+def with_mark_kept(problem: Problem, text: str, model: Model, choices: Choices) -> str:
+    """Return a page's next edit of `model`, with that card's pass mark written in if the edit only retouches it.
+
+    Each edit is read against the run's own card, so without this line a mark would not outlast a later retouch.
+    """
+    mark = pass_mark_of(model)
+    if mark is None or not choices.edit:
+        return text
+    if _counts_rows(choices.goal) and not _MARK_LINE.search(choices.edit):
+        return text
+    encoder = encoder_for(problem, with_left_out=False, rules=text)
+    rules = reader_for(problem, encoder).read(text)
+    encoder = encoder.for_columns(columns_asked_about(rules))
+    if rules.act_from is not None or not only_retouches(problem, rules, encoder, model):
+        return text
+    return f"{text.rstrip()}\n\nact from {mark}\n"
+
+
+def with_marks_dropped(choices: Choices) -> Choices:
+    """Return the choices with no pass mark in the edited card or in its earlier texts, so that a new goal sets it."""
+    if not choices.edit:
+        return choices
+    editing = choices.editing
+    if editing is not None:
+        editing = replace(editing, earlier=tuple(_MARK_LINE.sub("", text) for text in editing.earlier))
+    return replace(choices, edit=_MARK_LINE.sub("", choices.edit), editing=editing)
