@@ -77,6 +77,7 @@ def analyze(
     size: int | None = None,
     refit_all: bool = False,
     questions: int | None = None,
+    checklist: int | None = None,
     policy: str | os.PathLike[str] | None = None,
     edit: str | os.PathLike[str] | None = None,
     by: Iterable[str] = (),
@@ -171,6 +172,8 @@ def analyze(
         Fit the final models on all rows. They then have no held-out score of their own.
     questions : int, optional
         The most questions that a final model may ask. The model to take is then the best of at most so many.
+    checklist : int, optional
+        For two classes, also make a checklist of at most so many tick boxes. `Result.model("checklist")` gives it.
     policy : str or path-like, optional
         Today's policy, as a rules file, or as its text if that has a line break. The answer says what the model to take
         gains over it, and `Result.model("policy")` gives it.

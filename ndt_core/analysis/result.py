@@ -111,8 +111,8 @@ class Result:
         ----------
         name : str, optional
             A contender that can be taken away, such as "scorecard" or "tree"; "readable" for the best plain rules
-            of at most ten questions; or "edited" or "policy" for the analyst's own. By default it is the model to take.
-            Under `no_signal` there is none, and it is the baseline, which makes one guess for every row.
+            of at most ten questions; or "checklist", "edited" or "policy" for the analyst's own. By default it is the
+            model to take. Under `no_signal` there is none, and it is the baseline, which makes one guess for every row.
 
         Returns
         -------

@@ -3,11 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
-from ndt_core.decision.candidate import EDITED, Candidate
+from ndt_core.decision.candidate import CHECKLIST, EDITED, Candidate
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.offers import Offer
 from ndt_core.decision.verdict import Verdict
 from ndt_core.models.evaluation.subgroups import subgroups_as_json
+from ndt_core.models.words.checklist_wording import checklist_as_json
 from ndt_core.study.scoreboard import Scoreboard
 from ndt_core.study.targets import directed_outcome
 from ndt_core.tasks.estimate import Estimate
@@ -123,6 +124,8 @@ def _own_model(own: Candidate, decision: Decision) -> Json:
     if own.name == EDITED:
         summary["cost"] = _estimate(own.cost.gain if own.cost else None)
         summary["edits"] = list(own.edits)
+    if own.name == CHECKLIST:
+        summary |= {"cost": summary["gain"], "edits": []} | checklist_as_json(own.model.wording)
     if decision.choices.by:
         summary |= subgroups_as_json(own.subgroups)
     return summary

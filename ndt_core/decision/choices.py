@@ -6,10 +6,11 @@ from typing import Any
 
 from ndt_core.decision.goal import Goal
 from ndt_core.errors import InputError
-from ndt_core.setting import setting
+from ndt_core.setting import check_range, setting
 from ndt_core.study.holdout.file import HoldoutFile
 
 MARGIN = 0.02
+MOST_BOXES = 20  # of a checklist, so that it fits on one page
 _MOST_EDITS_TO_UNDO = 30
 
 
@@ -39,6 +40,7 @@ class Choices:
     size: int | None = setting(None, "The most numbers that a final model may have.")
     refit_all: bool = setting(False, "Fit the final models on all rows, holding none out.")
     questions: int | None = setting(None, "The most questions that a final model may ask.", metavar="N")
+    checklist: int | None = setting(None, "Also make a checklist of so many tick boxes.", metavar="N")
     policy: str | None = setting(None, "Today's policy, as a rules file to compare with.", metavar="FILE")
     edit: str | None = setting(None, "An edited card or rate sheet, as a rules file.", metavar="FILE")
     editing: Editing | None = None
@@ -87,6 +89,8 @@ class Choices:
         check_margin(self.margin)
         if self.goal:
             self.goal.check()
+        if self.checklist is not None:
+            check_range("checklist's number of boxes", self.checklist, 1, MOST_BOXES)
         if not _is_unset_or_positive(self.size):
             raise InputError(
                 f"The size is {self.size}. Give the most numbers that the model may have, as a whole number such as 20."

@@ -1,7 +1,7 @@
 """How each form of model is stored. A form names its features by their places in the model's list of them."""
 
 from abc import abstractmethod
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, cast, get_args
 
 import numpy as np
 from pydantic import BeforeValidator, Field, NonNegativeInt, SerializeAsAny
@@ -12,6 +12,7 @@ from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.description.rate_lines import RateLine, Stretch
 from ndt_core.models.forms.boosted import Binned, BinnedTree, BoostedTrees
 from ndt_core.models.forms.card import Block, Card
+from ndt_core.models.forms.checklist import Checklist
 from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.forms.network import NeuralModel
@@ -199,7 +200,7 @@ class StoredCard(StoredForm):
     @classmethod
     def of(cls, card: Card) -> Self:
         return cls(
-            form="card",
+            form=cast(Any, card.name),
             blocks=tuple(StoredBlock.of(block) for block in card.blocks),
             start=card.start,
             slope=card.slope,
@@ -211,6 +212,13 @@ class StoredCard(StoredForm):
     def load(self, features: Features) -> Card:
         blocks = tuple(block.load() for block in self.blocks)
         return Card(blocks, self.start, self.slope, self.intercept, self.is_number, self.multiplies)
+
+
+class StoredChecklist(StoredCard):
+    form: Literal["checklist"]  # type: ignore[assignment]
+
+    def load(self, features: Features) -> Checklist:
+        return Checklist.of(super().load(features))
 
 
 # Rate sheets.

@@ -12,6 +12,7 @@ from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.choices import MARGIN, Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.own.edited import check_edit
+from ndt_core.decision.own.edited_marks import with_marks_dropped
 from ndt_core.decision.own.policy import check_policy
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError, StoreError
@@ -230,6 +231,8 @@ class RunHandle:
         """Return the run's choices with the changes made. What can be refused without fitting anything is refused."""
         classes = self._job_decisions(run).study.plan.classes
         choices = replace(run.choices, **changes).among(classes)
+        if choices.goal != run.choices.goal and "edit" not in changes:
+            choices = with_marks_dropped(choices)
         changes_more_than_margin = replace(choices, margin=run.margin) != run.choices
         if changes_more_than_margin and not run.has_rows:
             raise InputError("This run was imported without its rows, so only its margin can be changed.")

@@ -149,6 +149,7 @@ def _check_decision(result: Result) -> None:
 
     choices = decision.choices
     _require(bool(choices.policy) == bool(decision.policy), "a model for its policy")
+    _require(bool(choices.checklist) == bool(decision.checklist), "a model for its checklist")
     _require(bool(choices.edit) == bool(decision.edited), "a model for its edit")
     _require(choices.editing is None or choices.editing.step < MOST_QUESTIONS, "an edit of a card on the path")
 

@@ -69,7 +69,8 @@ def test_a_bad_policy_keeps_what_was_typed_and_a_good_one_reaches_guests(handle)
     run(by_label(app.multiselect, "Levels").set_value(["self employed", "partime"]))
     run(by_label(app.button, "Add this line").click())
     run(by_label(app.button, "Compare").click())
-    assert handle.result(0.02).decision.choices.policy == 'age < 25\njob is one of "self employed", partime: 1\n'
+    policy = 'age < 25\njob is one of "self employed", partime: 1\npoints for bad\n'
+    assert handle.result(0.02).decision.choices.policy == policy
     app.session_state["changed rows"] = True
     sides = handle.result(0.02).summary()["policy"]["sides"]
     assert [len(each.value) for each in app.run().dataframe] == [

@@ -74,6 +74,7 @@ class Description:
     link: Link = "identity"
     scale: PointScale | None = None
     opaque_words: str = "This model is a black box"  # what is said of one that cannot be read
+    is_checklist: bool = False  # whether it is a card on which each question is one box to tick
 
     @property
     def n_sums(self) -> int:

@@ -208,7 +208,10 @@ def rules_text(model: Model, fewest: bool = False) -> str:
     With `fewest`, answers without points get no line.
     """
     questions = lines_of(model.description.tables, fewest)
-    closing = ["# A policy keeps what follows. For an edited card it is set again.", *_closing_lines(model)]
+    closing = [
+        "# A policy keeps what follows. An edited card obeys a pass mark that you change, and fits the rest.",
+        *_closing_lines(model),
+    ]
     if model.training is not None and not model.training.held_out_rows:
         closing += ["", "# No rows were held out from this card, so an edit of it needs --refit-all.", ALL_ROWS]
     if model.training is not None and model.training.test_file:

@@ -2,6 +2,7 @@
 
 from ndt_core.models.description.description import Description, ModelLayout
 from ndt_core.models.words.card_wording import CardWording
+from ndt_core.models.words.checklist_wording import ChecklistWording
 from ndt_core.models.words.formula_wording import FormulaWording
 from ndt_core.models.words.model_wording import EnsembleWording, ModelWording
 from ndt_core.models.words.rate_sheet_wording import RateSheetWording
@@ -21,4 +22,6 @@ _WORDINGS: dict[ModelLayout, type[ModelWording]] = {
 
 def wording_of(description: Description, words: Vocabulary) -> ModelWording:
     """Return what puts a description into these words."""
+    if description.is_checklist:
+        return ChecklistWording(description, words)
     return _WORDINGS[description.layout](description, words)

@@ -13,6 +13,7 @@ from typing import Any
 import streamlit as st
 
 from ndt_core.decision.candidate import EDITED, POLICY, Candidate
+from ndt_core.decision.own.edited_marks import with_mark_kept
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.runs.run import hashed
@@ -88,7 +89,9 @@ class ModelInEditor:
         """Return a button's callback that makes the rules file from `make_text` the run's edited model."""
 
         def make_changes() -> dict[str, Any]:
-            return self.opened.result.decision.choices.changes_to_edit(make_text(), self.candidate.step)
+            choices = self.opened.result.decision.choices
+            text = with_mark_kept(self.refitter.problem, make_text(), self.candidate.model, choices)
+            return choices.changes_to_edit(text, self.candidate.step)
 
         return self.choices_callback(make_changes)
 

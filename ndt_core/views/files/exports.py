@@ -74,7 +74,8 @@ def _write_typed_query(request: ExportRequest) -> str:
 def _write_rules_file(request: ExportRequest) -> str:
     if _is_rate_sheet(request.model):
         return sheet_text(as_typed(request.model), request.model.encoder)
-    return rules_text(request.model, fewest=request.model.identity.name == POLICY)
+    fewest = request.model.identity.name == POLICY or request.model.description.is_checklist
+    return rules_text(request.model, fewest)
 
 
 def _caption_of_tree(request: ExportRequest) -> str:

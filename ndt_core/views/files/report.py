@@ -23,6 +23,7 @@ from ndt_core.views.models.paper import paper_html
 from ndt_core.views.models.tables import model_table, no_rules, table_html
 from ndt_core.views.templating import render
 from ndt_core.views.text import holdout, listings, own_knowledge, reliance, suggestions
+from ndt_core.views.text.checklist import checklist_cost
 from ndt_core.views.text.command import command, rules_files
 from ndt_core.views.text.model_facts import facts, readable_instead
 from ndt_core.views.text.repairs import left_out_sentences, repairs_with_hints
@@ -114,9 +115,11 @@ def _recommends_a_model(result: Result) -> bool:
 def _model_sections(result: Result) -> dict[str, str]:
     """Return the HTML of each model that the report leads with. It is empty for one that the run does not have."""
     decision = result.decision
-    sections = {"taken": "", "edited": "", "readable": "", "policy": ""}
+    sections = {"taken": "", "checklist": "", "edited": "", "readable": "", "policy": ""}
     if _recommends_a_model(result):
         sections["taken"] = _model_section(result, decision.offered[decision.recommended.name], "The model to take")
+    if decision.checklist:
+        sections["checklist"] = _model_section(result, decision.checklist, remarks=checklist_cost(result))
     if decision.edited:
         sections["edited"] = _model_section(result, decision.edited, remarks=own_knowledge.edit_cost(result))
     readable = readable_instead(result)

@@ -13,6 +13,7 @@ from ndt_core.models.model import Model
 from ndt_core.models.words.sheet import SheetLine, SheetQuestion
 from ndt_core.numerals import percent
 from ndt_core.study.scoreboard import Scoreboard
+from ndt_core.views.models.checklist import checklist_html, checklist_page
 from ndt_core.views.palette import class_colours
 from ndt_core.views.targets.choice import display_of
 from ndt_core.views.templating import render
@@ -70,6 +71,8 @@ def scorecard_html(
 
     With `few_amounts`, a card that multiplies lists only some totals, as examples.
     """
+    if model.description.is_checklist:
+        return checklist_html(model, with_remarks)
     sheet = model.wording.sheet()
     assert sheet is not None
     if few_amounts and sheet.amounts:
@@ -105,6 +108,8 @@ def card_html(candidate: Candidate, board: Scoreboard | None = None) -> Markup:
 
 def card_page(candidate: Candidate) -> str:
     """Return a card as a file of its own, to be printed on A4. A long card is printed in smaller type."""
+    if candidate.model.description.is_checklist:
+        return checklist_page(candidate.model)
     sheet = candidate.model.wording.sheet()
     assert sheet is not None
     n_table_lines = len(sheet.amounts) // _AMOUNTS_FOR_A_LINE

@@ -5,7 +5,7 @@ from ndt_core.notices import texts_of
 from ndt_core.views.decision import words
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
-from ndt_core.views.text import holdout, listings, own_knowledge, reliance, suggestions
+from ndt_core.views.text import checklist, holdout, listings, own_knowledge, reliance, suggestions
 from ndt_core.views.text.repairs import left_out_blocks, repair_blocks
 
 
@@ -16,6 +16,7 @@ def result_text(result: Result) -> str:
         *_answer_blocks(result),
         *map(table, holdout.score_tables(result)),
         *_goal_blocks(result),
+        *checklist.terminal_blocks(result),
         *_own_knowledge_blocks(result),
         *_group_blocks(result),
         *suggestions.terminal_blocks(result),
