@@ -78,6 +78,7 @@ EXAMPLES = {
     "size": {"size": 12},
     "refit_all": {"refit_all": True},
     "questions": {"questions": 4},
+    "checklist": {"checklist": 7},
     "test": {"test": "later.csv"},
     "words": {"words": {"title": "Loans", "columns": {"a": {"label": "Age"}}}},
 }

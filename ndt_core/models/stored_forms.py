@@ -1,7 +1,7 @@
 """How each form of model is stored. A form names its features by their places in the model's list of them."""
 
 from abc import abstractmethod
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, cast, get_args
 
 import numpy as np
 from pydantic import BeforeValidator, Field, NonNegativeInt, SerializeAsAny
@@ -13,6 +13,7 @@ from ndt_core.models.description.rate_lines import RateLine, Stretch
 from ndt_core.models.description.score_scale import ScoreScale
 from ndt_core.models.forms.boosted import Binned, BinnedTree, BoostedTrees
 from ndt_core.models.forms.card import Block, Card
+from ndt_core.models.forms.checklist import Checklist
 from ndt_core.models.forms.form import Form
 from ndt_core.models.forms.linear import LinearModel
 from ndt_core.models.forms.network import NeuralModel
@@ -211,7 +212,7 @@ class StoredCard(StoredForm):
         if card.score_scale is not None:
             score_scale = StoredScoreScale.of(card.score_scale)
         return cls(
-            form="card",
+            form=cast(Any, card.name),
             blocks=tuple(StoredBlock.of(block) for block in card.blocks),
             start=card.start,
             slope=card.slope,
@@ -227,6 +228,13 @@ class StoredCard(StoredForm):
         if self.score_scale is not None:
             score_scale = self.score_scale.as_a(ScoreScale)
         return Card(blocks, self.start, self.slope, self.intercept, self.is_number, self.multiplies, score_scale)
+
+
+class StoredChecklist(StoredCard):
+    form: Literal["checklist"]  # type: ignore[assignment]
+
+    def load(self, features: Features) -> Checklist:
+        return Checklist.of(super().load(features))
 
 
 # Rate sheets.

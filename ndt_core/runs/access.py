@@ -13,6 +13,7 @@ from ndt_core.decision.choices import MARGIN, Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.naming import checked_words
 from ndt_core.decision.own.edited import check_edit
+from ndt_core.decision.own.edited_marks import with_marks_dropped
 from ndt_core.decision.own.policy import check_policy
 from ndt_core.decision.refitter import Refitter
 from ndt_core.decision.words_in_use import in_words
@@ -233,6 +234,8 @@ class RunHandle:
         """Return the run's choices with the changes made. What can be refused without fitting anything is refused."""
         classes = self._job_decisions(run).study.plan.classes
         choices = replace(run.choices, **changes).among(classes)
+        if choices.goal != run.choices.goal and "edit" not in changes:
+            choices = with_marks_dropped(choices)
         changes_more_than_margin = replace(choices, margin=run.margin) != run.choices
         if changes_more_than_margin and not run.has_rows:
             raise InputError("This run was imported without its rows, so only its margin can be changed.")

@@ -10,7 +10,7 @@ from ndt_core.decision.candidate import OWN_IDENTITIES, POLICY, Candidate, Compa
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.own.columns import check_unambiguous, columns_asked_about, encoder_for, reader_for
-from ndt_core.decision.own.comparing import comparable_candidates, compare
+from ndt_core.decision.own.comparing import comparable_candidates, compare, with_standing
 from ndt_core.decision.own.scaled_rules import check_scaled_policy, fitter_for_rules
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
@@ -19,6 +19,7 @@ from ndt_core.models.rules_file.reach import refuse_idle_lines
 from ndt_core.models.rules_file.reading import RulesFile
 from ndt_core.models.rules_file.review import check_zone, with_zone
 from ndt_core.models.rules_file.sheet_syntax import is_rate_sheet
+from ndt_core.models.rules_file.writing import name_text
 from ndt_core.study.differences import interval_from_repetitions, interval_from_rows
 from ndt_core.study.holdout.rows import Holdout
 from ndt_core.study.problem import Problem
@@ -30,11 +31,17 @@ from ndt_core.tasks.estimate import Estimate, of_rows, t_quantile
 from ndt_core.tasks.scores import score_intervals
 from ndt_core.wording import quote
 
+_READ_FOR_OTHER_CLASS = (
+    "These rules name no class. They are read as picking out {label}, which is clearly commoner where they hold. If "
+    'that is wrong, add the line "{line}".'
+)
+
 
 def _read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesFile, Encoder]:
     """Return a policy's rules, and the encoder of the columns that they read.
 
-    The rules' `towards` is filled in from their cut-off or else from the goal, if they do not give it themselves.
+    The rules' `towards` is filled in from their cut-off or else from the goal, if they do not give it themselves. Of
+    two classes it is left open, for `complete_policy` to settle.
     """
     encoder = encoder_for(problem, with_left_out=True, rules=text)
     rules = reader_for(problem, encoder).read(text)
@@ -46,7 +53,7 @@ def _read_policy(problem: Problem, text: str, goal: Goal | None) -> tuple[RulesF
         )
     if not rules.towards and rules.cut:
         rules.towards = rules.cut.event
-    if not rules.towards and goal:
+    if not rules.towards and goal and len(problem.classes) > 2:
         rules.towards = goal.event
     if len(problem.classes) > 2 and not rules.by_class and rules.towards is None:
         raise InputError(
@@ -76,6 +83,33 @@ def check_policy(problem: Problem, text: str, goal: Goal | None, holdout: Holdou
     refuse_idle_lines(text, rules, encoder.encode(problem.all_cells, np.arange(len(problem.targets))))
     if holdout is not None:
         holdout.require(encoder.by_name)
+
+
+def with_its_class(refitter: Refitter, text: str, picked_out: str | None, goal: Goal | None) -> str:
+    """Return a policy's text with a line that names the class which its points speak for, if it lacks one.
+
+    That is the class `picked_out`, or else the one that it is read for now. No later goal can then turn it round.
+    """
+    problem = refitter.problem
+    if not problem.classes or is_rate_sheet(text):
+        return text
+    encoder = encoder_for(problem, with_left_out=True, rules=text)
+    rules = reader_for(problem, encoder).read(text)
+    if rules.by_class:
+        return text
+    if rules.towards and picked_out not in (None, rules.towards):
+        raise InputError(
+            f"You chose {quote(picked_out)}, but a line of the rules says that their points are for "
+            f"{quote(rules.towards)}. Change or remove that line."
+        )
+    if rules.towards:
+        return text
+
+    if picked_out is None:
+        rules, encoder = _read_policy(problem, text, goal)
+        picked_out = fitter_for_rules(refitter.reading(encoder).fold.data, rules).complete_policy(rules, goal).towards
+    assert picked_out is not None
+    return f"{text}points for {name_text(picked_out)}\n"
 
 
 def _scores_by_split(card_refitter: Refitter, rules: RulesFile, card: Card, splits: list[RowSplit]) -> Floats:
@@ -135,15 +169,6 @@ def _gain_in_repetitions(
     return interval_from_rows(differences, variance, board.variance.units, board.plan.sample_rows)
 
 
-def _judged_on_test_file(refitter: Refitter, decision: Decision, policy: Candidate) -> Candidate:
-    """Return the policy with its score on the analyst's own test rows, and what each candidate gains over it there."""
-    gains = {}
-    for rival in comparable_candidates(refitter, decision):
-        gains[rival.key] = compare(refitter, rival, policy, decision.choices.goal)
-    assert policy.model.training is not None
-    return replace(policy, score=policy.model.training.promised[refitter.problem.metric], gains=gains)
-
-
 def policy_candidate(study: Study, refitter: Refitter, decision: Decision, text: str) -> Candidate:
     """Return the policy that the rules in `text` describe, compared with the decision's candidates."""
     problem = refitter.problem
@@ -153,15 +178,19 @@ def policy_candidate(study: Study, refitter: Refitter, decision: Decision, text:
     rules, encoder = _read_policy(problem, text, goal)
     card_refitter = refitter.reading(encoder)
     card_fitter = fitter_for_rules(card_refitter.fold.data, rules)
-    rules = card_fitter.complete_policy(rules)
+    names_its_class = rules.towards is not None
+    rules = card_fitter.complete_policy(rules, goal)
     card, rule = card_fitter.fit_policy(rules, goal)
     rule = card_refitter.with_ranges(card, rule)
     policy = card_refitter.describe(card, rule, 0, OWN_IDENTITIES[POLICY])
     if rules.refer:
         policy = replace(policy, model=with_zone(policy.model, rules.refer, _typed_pass_mark(rules)))
+    if goal and not names_its_class and rules.towards not in (None, goal.event):
+        remark = _READ_FOR_OTHER_CLASS.format(label=quote(rules.towards), line=f"points for {name_text(goal.event)}")
+        policy = replace(policy, model=replace(policy.model, remarks=(remark,)))
     policy = with_consequences(refitter, policy, goal)
     if refitter.holdout is not None:
-        return _judged_on_test_file(refitter, decision, policy)
+        return with_standing(refitter, decision, policy, policy=None)
 
     # Score it on the test rows of every repetition, as the contenders were.
     splits = [draw_split(problem, record.index) for record in study.records]

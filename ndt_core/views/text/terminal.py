@@ -7,7 +7,7 @@ from ndt_core.views.decision import words
 from ndt_core.views.decision.strategy import strategy_table
 from ndt_core.views.evaluation.subgroups import GroupView, groups_text
 from ndt_core.views.plain_text import bulleted, paragraph, table
-from ndt_core.views.text import holdout, listings, own_knowledge, reliance, scaling, suggestions
+from ndt_core.views.text import checklist, holdout, listings, own_knowledge, reliance, scaling, suggestions
 from ndt_core.views.text.model_facts import readable_instead
 from ndt_core.views.text.repairs import left_out_blocks, repair_blocks
 from ndt_core.views.text.short_model import model_block
@@ -21,6 +21,7 @@ def result_text(result: Result) -> str:
         *_model_blocks(result),
         *_goal_blocks(result),
         *scaling.terminal_blocks(result),
+        *checklist.terminal_blocks(result),
         *_grounds_blocks(result),
         *map(table, holdout.score_tables(result)),
         *_own_knowledge_blocks(result),
