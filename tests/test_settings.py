@@ -88,6 +88,7 @@ READING = {
 }
 READING |= {"sheet": "June", "missing": ("-", "?"), "keep": ("NA",), "kinds": {"a=b": "date"}, "quote": "'"}
 READING |= {"century": 1930, "transpose": True, "order": {"r": ("low", "a, b")}, "missing_in": {"age": ("-9", "-8")}}
+READING |= {"century_in": {"valid to": 2000}}
 each_setting = pytest.mark.parametrize("setting", SETTINGS, ids=lambda each: each.keyword)
 
 

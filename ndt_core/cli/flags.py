@@ -19,7 +19,7 @@ def option(text: str, *names: str, metavar: str | None = None) -> Any:
     return typer.Option(*names, help=text, metavar=metavar)
 
 
-File = Annotated[Path, typer.Argument(help="A CSV (gzipped or not), xlsx or Parquet file.")]
+File = Annotated[Path, typer.Argument(help="A table, such as a CSV, Excel, JSON or Parquet file.")]
 Json = Annotated[bool, option("Print JSON.", "--json")]
 Scheduler = Annotated[str | None, option("Hand the repetitions to this Dask scheduler.", metavar="ADDRESS")]
 
@@ -29,6 +29,8 @@ def _parameter_for(setting: Setting) -> Parameter:
     value_type: Any = setting.kind
     default = setting.default
     help_text = setting.help
+    if setting.by_column:
+        value_type = str  # COLUMN=VALUE
     if setting.repeatable or setting.by_column:
         value_type = list[value_type]
         default = None

@@ -19,6 +19,7 @@ def _read_options(flags: dict[str, Any]) -> ReadOptions:
     """Return the options that the flags' values stand for. A repeatable flag that was not given has the value None."""
     parsed = {
         "missing_in": _parse_missing_codes(flags["missing_in"] or []),
+        "century_in": _parse_centuries(flags["century_in"] or []),
         "order": _parse_orders(flags["order"] or []),
         "kinds": _parse_kinds(flags["kinds"] or []),
         "separator": _SEPARATOR_NAMES.get(flags["separator"], flags["separator"]),
@@ -32,6 +33,17 @@ def _parse_missing_codes(texts: list[str]) -> dict[str, list[str]]:
         column, code = _split_off_column(text, "Write --missing-in as COLUMN=TEXT, such as --missing-in age=-99.")
         codes.setdefault(column, []).append(code)
     return codes
+
+
+def _parse_centuries(texts: list[str]) -> dict[str, int]:
+    usage = "Write --century-in as COLUMN=YEAR, such as --century-in expiry=2000."
+    centuries = {}
+    for text in texts:
+        column, year = _split_off_column(text, usage)
+        if not re.fullmatch("[0-9]{1,4}", year.strip()):
+            raise InputError(usage)
+        centuries[column] = int(year)
+    return centuries
 
 
 def _parse_orders(texts: list[str]) -> dict[str, tuple[str, ...]]:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ndt_core.formulas.syntax import MOST_FORMULAS
 from ndt_core.stored import Schema
-from ndt_core.tables.column_format import Display, Notation, Part
+from ndt_core.tables.column_format import Display, Notation, Part, UnixUnit
 from ndt_core.tables.encoding.features import DATE_ROLES, Role
 
 # A number or a day, as the audit writes one.
@@ -37,6 +37,8 @@ class StoredRawFormat(Schema):
     part_of: str = ""
     part: Part = ""
     filled_share: Annotated[float, Field(ge=0, le=1)] = 0.0
+    language: str = ""
+    unix_unit: UnixUnit = ""
 
 
 class StoredParent(Schema):

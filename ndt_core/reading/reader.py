@@ -42,6 +42,7 @@ def load_where_options_fit(source: FileSource, options: ReadOptions) -> tuple[Ta
         kinds={name: kind for name, kind in options.kinds.items() if name in names},
         order={name: levels for name, levels in options.order.items() if name in names},
         missing_in={name: codes for name, codes in options.missing_in.items() if name in names},
+        century_in={name: century for name, century in options.century_in.items() if name in names},
     )
     return type_grid(grid, applied), applied
 
@@ -102,6 +103,7 @@ def read_table(
     order: Mapping[str, Iterable[str]] | None = None,
     missing_in: Mapping[str, Iterable[str]] | None = None,
     century: int | None = None,
+    century_in: Mapping[str, int] | None = None,
 ) -> pd.DataFrame:
     r"""Read a file into a typed data frame, as the dashboard and the command line do.
 
@@ -142,6 +144,8 @@ def read_table(
         Texts or numbers that mean a gap in one column only.
     century : int, default=None
         The first of the hundred years in which a year of two digits lies. With 1930, 54 is 1954 and 12 is 2012.
+    century_in : dict of str to int, default=None
+        The same for one column only.
 
     Returns
     -------

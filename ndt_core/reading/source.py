@@ -14,8 +14,10 @@ from ndt_core.errors import InputError
 from ndt_core.reading.size_limits import MEGABYTE, check_file_size, check_unpacked_size, max_bytes
 
 FileSource = bytes | str | os.PathLike[str] | BinaryIO
-Format = Literal["text", "xlsx", "xls", "ods", "parquet", "sav", "dta", "sas7bdat", "xpt", "html", "arff"]
-WORKBOOKS = ("xlsx", "xls", "ods")
+Format = Literal[
+    "text", "xlsx", "xlsb", "xls", "ods", "parquet", "sav", "dta", "sas7bdat", "xpt", "html", "arff", "json", "jsonl"
+]
+WORKBOOKS = ("xlsx", "xlsb", "xls", "ods")
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 SAVE_AS = "Save the table as CSV, xlsx or Parquet."
@@ -72,7 +74,7 @@ def fetch(source: FileSource) -> UnpackedFile:
     if gzipped:
         data = _gunzip(data)
 
-    # An xlsx or ods workbook is a zip archive too, and stays packed.
+    # An xlsx, xlsb or ods workbook is a zip archive too, and stays packed.
     if data.startswith(_ZIP_SIGNATURE) and _zipped_workbook_format(data) is None:
         table = _unzip(data)
         return UnpackedFile(table.data, file_format(table.data), gzipped, member=table.name, catalog=table.catalog)
@@ -172,6 +174,8 @@ def _zipped_workbook_format(data: bytes) -> Format | None:
         raise InputError(_DAMAGED_ZIP) from error
     if "xl/workbook.xml" in names:
         return "xlsx"
+    if "xl/workbook.bin" in names:
+        return "xlsb"
     if "content.xml" in names and "mimetype" in names:
         return "ods"
     return None

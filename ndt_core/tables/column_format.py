@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Display = Literal["number", "duration", "time_of_day"]
-Notation = Literal["", "debit", "credit", "labelled", "percent cells"]
+Notation = Literal["", "debit", "credit", "labelled", "percent cells", "bare fractions"]
+UnixUnit = Literal["", "seconds", "milliseconds", "microseconds", "nanoseconds"]
 Part = Literal["", "number code", "date code", "unit"]
 
 
@@ -61,9 +62,9 @@ class ColumnFormat:
         Whether a time of two parts, such as 14:05, is hours and minutes rather than minutes and seconds.
     century : int or None, default=None
         For dates, the first of the hundred years in which a year of two digits lies.
-    notation : {"", "debit", "credit", "labelled", "percent cells"}, default=""
-        Whether `DR` or `CR` makes a number negative, words stand beside the numbers of a scale, or the numbers
-        were a sheet's fractions, shown and read as per cents.
+    notation : {"", "debit", "credit", "labelled", "percent cells", "bare fractions"}, default=""
+        Whether `DR` or `CR` makes a number negative, words stand beside the numbers of a scale, the numbers
+        were a sheet's fractions, shown and read as per cents, or a bare 0.45 stood for 45% among texts such as "26%".
     codes : tuple of (str, str), default=()
         Each code with the label that the file declared for it.
     listed_in, item, separators : str, default=""
@@ -81,6 +82,10 @@ class ColumnFormat:
         the two it is. The other fields then tell how that column is read.
     filled_share : float, default=0.0
         The share of the cells that were gaps and took the value above them, as in the copy of a pivot table.
+    language : str, default=""
+        For dates, the language from which their words were translated, such as "pl".
+    unix_unit : {"", "seconds", "milliseconds", "microseconds", "nanoseconds"}, default=""
+        For dates that came as numbers, what those counted since 1970.
     formulas : tuple of Formula, default=()
         For a column that a formula gives: the earlier formulas that it needs, in order, and then its own.
     """
@@ -106,7 +111,9 @@ class ColumnFormat:
     part_of: str = ""
     part: Part = ""
     filled_share: float = 0.0
-    # No stored table has any, so they are no part of the text from which its fingerprint is made.
+    # No table of an earlier release has these, so they are no part of the text from which its fingerprint is made.
+    language: str = field(default="", repr=False)
+    unix_unit: UnixUnit = field(default="", repr=False)
     formulas: tuple[Formula, ...] = field(default=(), repr=False)
 
     @property

@@ -32,6 +32,7 @@ class ReadOptions:
     order: dict[str, tuple[str, ...]] = setting(dict, "A column's levels, lowest first.", metavar="COL=A,B,C")
     missing_in: dict[str, tuple[str, ...]] = setting(dict, "A text that means a gap in one column.", metavar="COL=TEXT")
     century: int | None = setting(None, "Years of two digits lie in the hundred years from this one.", metavar="YEAR")
+    century_in: dict[str, int] = setting(dict, "The same for one column.", metavar="COL=YEAR")
 
 
 def check_options(options: ReadOptions) -> None:
@@ -40,8 +41,9 @@ def check_options(options: ReadOptions) -> None:
         raise InputError(f"{quote(str(options.decimal))} cannot be the decimal mark. Set a point or a comma.")
     if options.skip_lines is not None and options.skip_lines < 0:
         raise InputError(f"The lines to skip cannot be {options.skip_lines}. Set 0 or more.")
-    if options.century is not None and not 1000 <= options.century <= 2900:
-        raise InputError(f"A century cannot start in {options.century}. Set a year of four digits, such as 1900.")
+    for century in (options.century, *options.century_in.values()):
+        if century is not None and century not in range(1000, 2901):
+            raise InputError(f"A century cannot start in {century}. Set a year of four digits, such as 1900.")
     known_kinds = get_args(Kind)
     for name, kind in options.kinds.items():
         if kind not in known_kinds:
@@ -58,6 +60,7 @@ def match_column_names(options: ReadOptions, names: Sequence[str]) -> ReadOption
         kinds=_match_columns(options.kinds, names, what="the kind"),
         order=_match_columns(options.order, names, what="the order"),
         missing_in=_match_columns(options.missing_in, names, what="the gap codes"),
+        century_in=_match_columns(options.century_in, names, what="the century"),
     )
 
 

@@ -324,7 +324,7 @@ def test_sources(tmp_path):
         (bytes(range(256)) * 4, {}, "binary"),
         (b"%PDF-1.7 ...", {}, "PDF"),
         (b"<!DOCTYPE html><p>Not found", {}, "web page"),
-        (b'[{"a": 1}]', {}, "JSON"),
+        (b'[{"a": 1}', {}, "JSON"),
         (gzip.compress(b"a,b\n1,2\n")[:-6], {}, "gzip file is damaged"),
         (b"PK\x03\x04 and no more", {}, "damaged"),
         (b"PAR1\0\0PAR1", {}, "Parquet file is damaged"),

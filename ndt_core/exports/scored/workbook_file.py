@@ -9,7 +9,7 @@ from ndt_core.exports.scored.sheet_patch import NamesByCell, patch_workbook, rea
 from ndt_core.exports.scored.sheet_ranges import CellsByRow
 from ndt_core.exports.spreadsheets import check_fits_in_sheet, safe_workbook
 from ndt_core.reading.formats.frames import to_arrow
-from ndt_core.reading.formats.sheet import fill_down
+from ndt_core.reading.formats.merged_cells import fill_merged_cells
 from ndt_core.reading.formats.workbook import opened_workbook, read_sheet, sheet_rows, sheet_values
 from ndt_core.reading.layout.layout import Layout
 from ndt_core.tables.names import clean_name
@@ -59,7 +59,7 @@ def rebuild_workbook(scoring: Scoring, layout: Layout) -> bytes:
 
     # Edit the scored sheet's rows in place. The new workbook merges no cells, so each gets the value that it shared.
     rows = scored_sheet.rows
-    fill_down(rows, scored_sheet.facts.merges, layout.body)
+    fill_merged_cells(rows, scored_sheet.facts.merges, layout.body)
     for (row, column), name in new_names.items():
         rows[row - 1][column - 1] = name
     for row, cells in new_cells.items():

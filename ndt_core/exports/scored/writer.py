@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
+from ndt_core.exports.scored.json_file import JSON_FORMS, write_json
 from ndt_core.exports.scored.plain_table import table_csv
 from ndt_core.exports.scored.scoring import Pieces, Scoring
 from ndt_core.exports.scored.sheet_patch import read_content_types
@@ -26,13 +27,14 @@ _FORM_BY_SEPARATOR = {",": "csv", ";": "csv", "\t": "tsv"}
 # The formats that can be read but not written, each with the nearest that can.
 _NEAREST_WRITABLE_FORM = {
     "xls": "xlsx",
+    "xlsb": "xlsx",
     "ods": "xlsx",
     "sas7bdat": "csv",
     "xpt": "csv",
     "html": "xlsx",
     "arff": "csv",
 }
-_KNOWN_FORMS = {*_TEXT_FORMS, "xlsx", "xlsm", "parquet", "sav", "dta", *_NEAREST_WRITABLE_FORM}
+_KNOWN_FORMS = {*_TEXT_FORMS, *JSON_FORMS, "xlsx", "xlsm", "parquet", "sav", "dta", *_NEAREST_WRITABLE_FORM}
 _PACKINGS = ("gz", "zip")
 _QUICK_COMPRESSION = 3  # on zlib's scale from 1 to 9
 
@@ -130,6 +132,10 @@ def _find_source_form(scoring: Scoring, named_form: str) -> str:
         if named_form in _TEXT_FORMS:
             return named_form
         return _FORM_BY_SEPARATOR.get(origin.dialect.separator, "txt")
+    if origin.form == "text":  # a printed report, whose lines cannot be lengthened
+        return "csv"
+    if origin.form in JSON_FORMS and named_form in ("jsonl", "ndjson"):
+        return named_form
     if origin.form == "xlsx" and b"macroEnabled" in read_content_types(scoring.content.data):
         return "xlsm"
     return origin.form
@@ -153,6 +159,9 @@ def _write(scoring: Scoring, form: str, is_source_form: bool) -> Pieces:
         if layout and scoring.content.form in WORKBOOKS:
             return _in_one_piece(rebuild_workbook(scoring, layout))
         return _in_one_piece(write_table_as_workbook(scoring))
+
+    if form in JSON_FORMS:
+        return _in_one_piece(write_json(scoring, form))
 
     # A transposed table has other columns than its file, so it cannot keep their types and labels.
     from_same_format = is_source_form and not scoring.grid.detected.transpose

@@ -61,6 +61,8 @@ def read_expected(
     """Read each expected column from its place in the grid, which is left as it is."""
     context = replace(context, for_a_model=True)
     new_habits = _find_new_habits(grid, places, expected)
+    if context.commas_are_fractions:  # The points in such a file tell nothing of its other columns.
+        new_habits = replace(new_habits, decimal=None)
     shared_levels = {level for column in expected if column.format is None for level in column.levels}
 
     def read_column(index: int) -> ColumnReading:
@@ -144,7 +146,7 @@ def _read_without_format(
     Only plain spellings are read, since any other may have been a gap in training. `shared_levels` are the levels of
     all such columns, none of which is a gap among labels.
     """
-    context = replace(context, plain_spellings_only=True, literal_gap_codes=True)
+    context = replace(context, plain_spellings_only=True, literal_gap_codes=True, commas_are_fractions=False)
     if column.kind != "categorical":
         return read_cells(column.name, cells, column.kind, context)
     options = replace(context.options, keep=(*context.options.keep, *sorted(shared_levels)))
@@ -247,6 +249,7 @@ def _apply_format(
         decimal=options.decimal or new_habits.decimal or learned.decimal or context.decimal,
         decimal_is_guess=context.decimal_is_guess and not learned.decimal,
         point_is_unexpected=context.point_is_unexpected and not learned.decimal,
+        commas_are_fractions=context.commas_are_fractions and not learned.decimal,
         day_first=day_first,
         learned=learned,
     )

@@ -21,7 +21,7 @@ from ndt_core.reading.cell_types.distinct import Cells, DistinctTexts, find_dist
 from ndt_core.reading.cell_types.label_column import read_as_labels
 from ndt_core.reading.cell_types.number_column import blank_declared_numbers, read_as_numbers
 from ndt_core.reading.cell_types.time_column import read_as_times
-from ndt_core.reading.spellings import dates, notations, numbers
+from ndt_core.reading.spellings import dates, notations, numbers, unix_times
 from ndt_core.reading.spellings.patterns import matches
 from ndt_core.tables import levels
 from ndt_core.tables.kinds import name_words
@@ -54,6 +54,7 @@ _WEAK_DATE_WORDS = {
     *("day", "since", "start", "end", "until", "due"),
     *("created", "updated", "joined", "hired", "opened", "at", "on"),
 }
+_WORDS_OF_MOMENTS = {*_WEAK_DATE_WORDS, "time", "ts", "epoch", "unix", "modified"}
 
 
 def read_cells(name: str, cells: Cells, wanted: Kind | None, context: ReadingContext) -> ColumnReading:
@@ -130,7 +131,7 @@ def _cast_bare_numbers(name: str, cells: Cells, context: ReadingContext) -> Floa
     """
     if context.decimal == "," or context.decimal_is_guess or pa.types.is_dictionary(cells.type):
         return None
-    if context.learned and context.learned.display != "number":
+    if context.learned and (context.learned.display != "number" or context.learned.notation == "bare fractions"):
         return None
 
     # A failing cast is slow, so the first cells are checked before it is tried.
@@ -182,8 +183,11 @@ def _to_dates_if_meant(
         return reading
     words = name_words(name)
     is_named_a_date = any(word in _STRONG_DATE_WORDS or word.endswith("datum") for word in words)
-    if is_named_a_date and dates.are_day_numbers(values):
+    if is_named_a_date and (dates.are_day_numbers(values) or unix_times.are_recent_unix_times(values)):
         return numbers_to_dates(name, reading, context)
+    if _WORDS_OF_MOMENTS.intersection(words) and unix_times.are_recent_unix_times(values):
+        template = "Column $column is read as numbers, but could be times since 1970. If so, set its kind to date."
+        return reading.with_notices(Notice("numbers that could be dates", template, name))
     if not dates.may_be_serial_numbers(values):
         return reading
     if _WEAK_DATE_WORDS.intersection(words):

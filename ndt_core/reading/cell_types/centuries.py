@@ -12,13 +12,36 @@ from ndt_core.reading.spellings import dates
 from ndt_core.tables.kinds import name_words
 
 # How a word of the column's name starts if its dates lie in the past, and if they may lie far ahead.
-_BIRTH_STEMS = ("birth", "born", "dob", "geb", "naiss", "nacim", "nasc")
-_DEADLINE_STEMS = ("due", "expir", "matur", "until", "end", "renew", "fällig", "ablauf")
+_BIRTH_STEMS = ("birth", "born", "dob", "geb", "naiss", "nacim", "nasc", "född", "fødsel", "urodz")
+_DEADLINE_STEMS = (
+    *("due", "expir", "matur", "until", "end", "renew", "deadline", "fällig", "ablauf", "verfall"),
+    *("verval", "échéance", "echeance", "vencim", "caduc", "scadenz", "validade"),
+)
+# "Valid to" and its like name a deadline by two words.
+_VALID_STEMS = ("valid", "válid", "valab", "gültig", "gueltig", "geldig", "good", "cover", "lease", "contract")
+_UP_TO_WORDS = {"to", "till", "thru", "through", "bis", "tot", "hasta", "jusqu", "até", "fino"}
+# Their starts are those of "Geburt", but they are no births.
+_OTHER_STEMS = ("gebucht", "gebühr", "gebiet", "gebäude", "gebruik")
+
+_EARLIEST_CENTURY_OF_DEADLINES = 1950
 
 # In years.
 _LARGEST_STEP = 5
 _FURTHEST_AHEAD = 45
 _RECENT_PAST = 30
+
+
+def chosen_century(name: str, context: ReadingContext) -> int | None:
+    """Return the century that the analyst set for a column, if any.
+
+    One that is set for the whole file and reaches far ahead is meant for its deadlines, and spares its births.
+    """
+    if context.own_century:
+        return context.own_century
+    century = context.options.century
+    if century and century >= _EARLIEST_CENTURY_OF_DEADLINES and _is_name_of_births(name):
+        return None
+    return century
 
 
 def settle_century(
@@ -28,8 +51,9 @@ def settle_century(
 
     A guess goes unremarked if it puts every year in the recent past.
     """
-    if context.options.century:
-        return context.options.century, []
+    chosen = chosen_century(name, context)
+    if chosen:
+        return chosen, []
     if context.learned and context.learned.century:
         return context.learned.century, []
     years = dates.two_digit_years(distinct.texts, day_first)
@@ -46,7 +70,7 @@ def settle_century(
         return century, []
     template = (
         f"Column $column has years of two digits, which are taken to lie from {century} to {century + 99}"
-        "<: $quoted[0] is in $quoted[1]>. If that is wrong, set the century."
+        "<: $quoted[0] is in $quoted[1]>. If that is wrong, set the century of this column."
     )
     example = distinct.texts[int(indices[furthest])].as_py()
     return century, [Notice("years of two digits", template, name, quoted=(example, str(full_years[furthest])))]
@@ -60,10 +84,9 @@ def _guess_century(name: str, years: Ints) -> int:
     """
     this_year = date.today().year
     all_in_the_past = this_year - 99
-    words = name_words(name)
-    if any(word.startswith(_BIRTH_STEMS) for word in words):
+    if _is_name_of_births(name):
         return all_in_the_past
-    if any(word.startswith(_DEADLINE_STEMS) for word in words):
+    if _is_name_of_deadlines(name):
         return all_in_the_past + _FURTHEST_AHEAD
 
     # Take every year to lie ahead, and walk from the present to the first break.
@@ -73,6 +96,17 @@ def _guess_century(name: str, years: Ints) -> int:
     if reach > _FURTHEST_AHEAD:
         return all_in_the_past
     return all_in_the_past + reach
+
+
+def _is_name_of_births(name: str) -> bool:
+    return any(word.startswith(_BIRTH_STEMS) and not word.startswith(_OTHER_STEMS) for word in name_words(name))
+
+
+def _is_name_of_deadlines(name: str) -> bool:
+    words = name_words(name)
+    if any(word.startswith(_DEADLINE_STEMS) for word in words):
+        return True
+    return any(word.startswith(_VALID_STEMS) for word in words) and not _UP_TO_WORDS.isdisjoint(words)
 
 
 def century_around(moments: dates.Dates) -> int | None:

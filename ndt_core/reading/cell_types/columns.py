@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.cells import read_cells
-from ndt_core.reading.cell_types.centuries import century_around
+from ndt_core.reading.cell_types.centuries import century_around, chosen_century
 from ndt_core.reading.cell_types.context import ColumnReading, ReadingContext
 from ndt_core.reading.cell_types.distinct import Cells
 from ndt_core.reading.cell_types.habits import find_context
@@ -177,7 +177,7 @@ def _complete_format(
     name = grid.names[index]
     column_format = reading.format
     if kind == "date":
-        century = context.options.century or century_around(reading.values.to_numpy())
+        century = chosen_century(name, context) or century_around(reading.values.to_numpy())
         column_format = replace(column_format, century=century)
     if kind == "categorical" and name in grid.codes:
         column_format = replace(column_format, codes=grid.codes[name])

@@ -30,8 +30,14 @@ class ReadingContext:
         Whether the file leaves that mark in doubt.
     point_is_unexpected : bool
         Whether the numbers show a decimal point, in a file that looks as if it had decimal commas.
+    commas_are_fractions : bool
+        Whether 1,234 is a fraction all the same, as the file's looks outweigh the points in its other columns.
     day_first : bool or None
         The day order, for a column that does not show its own.
+    likely_day_first : bool or None
+        The order in which some column holds one day of each month. It counts only where no date shows the order.
+    own_century : int or None
+        The century that the analyst set for this column alone.
     guess_levels : bool
         Whether the counts of the labels may decide which of them are levels. Those of a few rows to score say nothing.
     lone_na : str or None
@@ -53,7 +59,10 @@ class ReadingContext:
     decimal: Decimal = "."
     decimal_is_guess: bool = False
     point_is_unexpected: bool = False
+    commas_are_fractions: bool = False
     day_first: bool | None = None
+    likely_day_first: bool | None = None
+    own_century: int | None = None
     guess_levels: bool = True
     lone_na: str | None = None
     for_a_model: bool = False
@@ -73,13 +82,21 @@ class ReadingContext:
             return True
         return self.learned is not None and self.learned.keeps_clock
 
+    @property
+    def reads_local_dates(self) -> bool:
+        """Whether to read dates in other languages, with named zones, or as Unix times.
+
+        They were gaps to the models that learnt from UTC, and must stay so.
+        """
+        return self.keeps_clock
+
     def for_column(self, name: str) -> "ReadingContext":
-        """Return the context with the named column's own gap codes among the texts that mean missing."""
-        column_codes = self.options.missing_in.get(name)
-        if not column_codes:
+        """Return the context with the named column's own century, and its gap codes among the missing texts."""
+        if name not in self.options.missing_in and name not in self.options.century_in:
             return self
-        options = replace(self.options, missing=(*self.options.missing, *column_codes))
-        return replace(self, options=options)
+        missing = (*self.options.missing, *self.options.missing_in.get(name, ()))
+        options = replace(self.options, missing=missing)
+        return replace(self, options=options, own_century=self.options.century_in.get(name))
 
     def declared_gaps(self, distinct: DistinctTexts) -> Mask:
         """Return which texts the analyst declared to be gaps, in any spelling that is not to be kept."""

@@ -21,10 +21,11 @@ from ndt_core.reading.cell_types.strays import (
     strays_are_slips,
     strays_notice,
 )
-from ndt_core.reading.spellings import dates, numbers
+from ndt_core.reading.spellings import dates, numbers, unix_times
 from ndt_core.reading.spellings.dates import Dates, DayOrder
+from ndt_core.reading.spellings.local_dates import may_be_local_dates, respell_dates
 from ndt_core.tables import levels
-from ndt_core.tables.column_format import ColumnFormat
+from ndt_core.tables.column_format import ColumnFormat, UnixUnit
 from ndt_core.tables.kinds import name_words
 from ndt_core.tables.read_options import Kind
 from ndt_core.wording import number_label
@@ -37,13 +38,21 @@ _DATE_WORDS = {"date", "day", "datum", "tag", "fecha", "jour", "born", "dob", "s
 _VERSION_WORDS = {"version", "ver", "release", "build", "firmware", "section", "clause"}
 
 
-def read_as_dates(name: str, distinct: DistinctTexts, context: ReadingContext, *, forced: bool) -> ColumnReading | None:
+def read_as_dates(name: str, written: DistinctTexts, context: ReadingContext, *, forced: bool) -> ColumnReading | None:
     """Read a column as dates, or return None if it holds none and is not `forced` to."""
-    if not forced and not _starts_with_dates(distinct, context):
+    if not forced and not _starts_with_dates(written, context):
         return None
 
+    # Local spellings become usual ones. `written` keeps them, for the notices that quote a cell.
+    distinct = written
+    language = ""
+    if context.reads_local_dates:
+        likely_language = context.learned.language if context.learned else ""
+        texts, language = respell_dates(written.texts, likely_language, are_dates=True)
+        distinct = replace(written, texts=texts)
+
     # Settle what the cells leave open. A gap code such as 31/12/9999 must not decide the order.
-    is_gap = distinct.is_marker | context.declared_gaps(distinct)
+    is_gap = written.is_marker | context.declared_gaps(written)
     if context.options.missing:
         order = dates.find_day_order(distinct.texts.filter(~is_gap))
     else:
@@ -59,36 +68,40 @@ def read_as_dates(name: str, distinct: DistinctTexts, context: ReadingContext, *
     elif order and context.options.day_first is None:
         is_swapped = _fill_in_other_order(distinct, moments, is_gap, bool(day_first), century, context)
         if is_swapped.any():
-            notices.append(_both_orders_notice(name, find_odd_cells(distinct, is_swapped, context), bool(day_first)))
+            notices.append(_both_orders_notice(name, find_odd_cells(written, is_swapped, context), bool(day_first)))
 
     is_parsed = ~np.isnat(moments)
     is_left = ~is_parsed & ~is_gap
     if not forced and (not strays_are_slips(distinct, is_parsed, is_left) or _are_versions(name, distinct, is_gap)):
         return None
-    gaps = distinct.tally(is_gap)
+    gaps = written.tally(is_gap)
 
     # What is left may be numbers: a date such as 20240131 or 45322, or a gap code.
+    unix_unit: UnixUnit = ""
     if is_left.any():
         values = np.where(is_left, numbers.parse_numbers(distinct.texts, context.decimal), np.nan)
         is_number = ~np.isnan(values)
         if not context.literal_gap_codes:
             blank_declared_numbers(values, context.decimal, context)
         is_gap = is_gap | (is_number & np.isnan(values))
-        from_numbers = dates.dates_from_numbers(values)
+        from_numbers, unix_unit = _dates_from_any_numbers(values, context, stand_alone=not is_parsed.any())
         moments = np.where(is_left, from_numbers, moments)
         notices += _numbers_as_dates_notices(name, values, from_numbers)
 
     is_stray = np.isnat(moments) & ~is_gap
-    notices += notices_of_strays(name, "a date", distinct, is_stray, context)
+    notices += notices_of_strays(name, "a date", written, is_stray, context)
     row_moments = moments[distinct.codes]
     gaps += _blank_declared_dates(row_moments, day_first, context)
     says_utc = dates.all_say_utc(distinct.texts.filter(is_parsed))
+    column_format = ColumnFormat(
+        day_first=day_first, keeps_clock=context.keeps_clock, says_utc=says_utc, language=language, unix_unit=unix_unit
+    )
     return ColumnReading(
         pd.Series(row_moments),
         notices,
         gaps,
         day_first=day_first if order else None,
-        format=ColumnFormat(day_first=day_first, keeps_clock=context.keeps_clock, says_utc=says_utc),
+        format=column_format,
         unread=distinct.rows_with(is_stray),
     )
 
@@ -155,7 +168,7 @@ def _to_serial_numbers(name: str, reading: ColumnReading) -> ColumnReading:
 def numbers_to_dates(name: str, reading: ColumnReading, context: ReadingContext) -> ColumnReading:
     """Turn a reading of numbers such as 20240131 or 45322 into one of dates."""
     values = reading.values.to_numpy()
-    moments = dates.dates_from_numbers(values)
+    moments, unix_unit = _dates_from_any_numbers(values, context, stand_alone=True)
     notices = _numbers_as_dates_notices(name, values, moments)
     is_stray = np.isnat(moments) & ~np.isnan(values)
     if is_stray.any():
@@ -163,9 +176,22 @@ def numbers_to_dates(name: str, reading: ColumnReading, context: ReadingContext)
         strays = OddCells(n_cells=int(is_stray.sum()), place=context.place(row), example=number_label(values[row]))
         notices.append(strays_notice(name, "a date", strays, context.for_a_model))
     gaps = reading.gaps + _blank_declared_dates(moments, context.day_first, context)
-    column_format = replace(reading.format, keeps_clock=context.keeps_clock)
+    column_format = replace(reading.format, keeps_clock=context.keeps_clock, unix_unit=unix_unit)
     reading = replace(reading, values=pd.Series(moments), gaps=gaps, format=column_format, unread=is_stray)
     return reading.with_notices(*notices)
+
+
+def _dates_from_any_numbers(values: Floats, context: ReadingContext, *, stand_alone: bool) -> tuple[Dates, UnixUnit]:
+    """Return the date that each number stands for, and their unit if they are Unix times.
+
+    They are that if they were in training, or if they are large enough and `stand_alone`, with no written date beside.
+    """
+    unit = context.learned.unix_unit if context.learned else ""
+    if not unit and stand_alone and context.reads_local_dates:
+        unit = unix_times.find_unix_unit(values)
+    if not unit:
+        return dates.dates_from_numbers(values), ""
+    return unix_times.dates_from_unix_times(values, unit), unit
 
 
 def _blank_declared_dates(moments: Dates, day_first: bool | None, context: ReadingContext) -> Counter[str]:
@@ -190,7 +216,11 @@ def _starts_with_dates(distinct: DistinctTexts, context: ReadingContext) -> bool
     """Return whether at least half of the column's first texts look like dates."""
     is_gap = distinct.is_marker | distinct.is_one_of(context.options.missing)
     head = distinct.head(100, without=is_gap)
-    return dates.date_share(head) >= 0.5 or dates.are_dotted_months(head)
+    if dates.date_share(head) >= 0.5 or dates.are_dotted_months(head):
+        return True
+    if not context.reads_local_dates or not may_be_local_dates(head):
+        return False
+    return dates.date_share(respell_dates(head, are_dates=False).texts) >= 0.5
 
 
 def _settle_day_order(name: str, order: DayOrder | None, context: ReadingContext) -> tuple[bool | None, list[Notice]]:
@@ -206,10 +236,16 @@ def _settle_day_order(name: str, order: DayOrder | None, context: ReadingContext
         return context.day_first, []
 
     day_first = "." in order.example[:3] or context.decimal == ","
+    reason = ""
+    if context.reads_local_dates and order.likely_day_first is not None:
+        day_first = order.likely_day_first
+        reason = ", which makes them the same day of each month"
+    elif context.reads_local_dates and context.likely_day_first is not None:
+        day_first = context.likely_day_first
     first_part = "day" if day_first else "month"
     template = (
         "In column $column, <dates such as $quoted|the dates> could have the day or the month first. "
-        f"They are read {first_part} first; if that is wrong, set the order."
+        f"They are read {first_part} first{reason}; if that is wrong, set the order."
     )
     return day_first, [Notice("dates that read two ways", template, name, quoted=(order.example,))]
 

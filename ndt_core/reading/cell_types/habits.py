@@ -9,9 +9,11 @@ import pyarrow.compute as pc
 from ndt_core.reading.cell_types.context import ReadingContext
 from ndt_core.reading.cell_types.distinct import Cells, is_textual
 from ndt_core.reading.cell_types.sheet_numbers import sample_typed_texts
+from ndt_core.reading.cell_types.strays import FEW_VALUES
 from ndt_core.reading.grid import Grid
 from ndt_core.reading.spellings import dates, numbers
 from ndt_core.reading.spellings.numbers import Decimal
+from ndt_core.reading.spellings.patterns import matches
 from ndt_core.tables.read_options import ReadOptions
 
 MOST_COLUMNS_SAMPLED = 60
@@ -33,16 +35,20 @@ _LEAST_SHARE_OF_LONE_NA = 0.15
 def find_context(grid: Grid, options: ReadOptions, guess_levels: bool) -> ReadingContext:
     """Return the file's decimal mark and day order, and the column in which "NA" is a level, if any."""
     samples = sample_columns(grid).values()
+    orders = [order for order in map(dates.find_day_order, samples) if order]
 
+    commas_are_fractions = False
     if options.decimal:
         decimal = options.decimal
         decimal_is_guess = False
         point_is_unexpected = False
     else:
         # The countries that write decimal commas have semicolons between cells, and dots in dates.
-        suggests_comma = grid.detected.separator == ";" or any(map(_starts_with_dotted_dates, samples))
+        n_signs_of_comma = (grid.detected.separator == ";") + any(map(_starts_with_dotted_dates, samples))
+        suggests_comma = n_signs_of_comma > 0
         decimal, decimal_is_guess = _find_decimal(samples, suggests_comma)
         point_is_unexpected = suggests_comma and decimal == "."
+        commas_are_fractions = point_is_unexpected and _looks_outweigh_points(samples, n_signs_of_comma)
 
     return ReadingContext(
         options,
@@ -50,7 +56,9 @@ def find_context(grid: Grid, options: ReadOptions, guess_levels: bool) -> Readin
         decimal=decimal,
         decimal_is_guess=decimal_is_guess,
         point_is_unexpected=point_is_unexpected,
-        day_first=_find_day_first(samples),
+        commas_are_fractions=commas_are_fractions,
+        day_first=_unanimous([order.day_first for order in orders]),
+        likely_day_first=_unanimous([order.likely_day_first for order in orders]),
         guess_levels=guess_levels,
         lone_na=_find_lone_na(_text_columns(grid)) if guess_levels else None,
     )
@@ -104,13 +112,21 @@ def _find_decimal(samples: Collection[pa.Array], suggests_comma: bool) -> tuple[
     return ".", any("," in text for text in ambiguous)
 
 
-def _find_day_first(samples: Collection[pa.Array]) -> bool | None:
-    """Return whether the day comes first, if some columns show it and none of them disagree."""
-    shown = set()
-    for sample in samples:
-        order = dates.find_day_order(sample)
-        if order and order.day_first is not None:
-            shown.add(order.day_first)
+def _looks_outweigh_points(samples: Collection[pa.Array], n_signs_of_comma: int) -> bool:
+    """Return whether 1,632 is a fraction in a file that looks as if it had decimal commas, but has columns of points.
+
+    It takes two signs. One more is that those columns have few values, as codes such as 47.11 do.
+    """
+    with_points = [sample for sample in samples if find_shown_decimal(sample) == "."]
+    if not with_points or any(matches(sample, "[0-9],[0-9]{3}").any() for sample in with_points):
+        return False  # The commas in 1,234.50 are plainly those of thousands.
+    may_be_codes = all(len(pc.unique(sample)) <= min(FEW_VALUES, len(sample) / 3) for sample in with_points)
+    return n_signs_of_comma + may_be_codes >= 2
+
+
+def _unanimous(day_orders: Collection[bool | None]) -> bool | None:
+    """Return whether the day comes first, if some columns tell and none of them disagree."""
+    shown = set(day_orders) - {None}
     return shown.pop() if len(shown) == 1 else None
 
 

@@ -24,9 +24,11 @@ from ndt_core.reading.cell_types.strays import (
 )
 from ndt_core.reading.cell_types.units import find_unit, strip_unit, unit_as_written
 from ndt_core.reading.spellings import notations, numbers
+from ndt_core.reading.spellings.currencies import has_no_cents
 from ndt_core.reading.spellings.markers import INFINITIES
 from ndt_core.reading.spellings.numbers import MARK_NAMES, Decimal
 from ndt_core.reading.spellings.patterns import matches
+from ndt_core.reading.spellings.percents import are_fractions, as_percents, fractions_notice
 from ndt_core.tables.column_format import ColumnFormat, Notation
 
 _LIMIT_SIGN = re.compile(
@@ -92,6 +94,8 @@ def read_as_numbers(
     # The analyst's decimal mark wins, then the column's own, and then the file's.
     sample = present[:_MOST_TEXTS_FOR_EVIDENCE]
     shown_decimal = None if context.options.decimal else numbers.decimal_evidence(sample)
+    if shown_decimal is None and not context.options.decimal:
+        context = _with_likely_decimal(context, sample, unit)
     decimal = shown_decimal or context.decimal
     parsed = _parse_texts(texts, is_gap, decimal, context)
     is_stray = np.isnan(parsed.values) & ~is_gap
@@ -113,7 +117,14 @@ def read_as_numbers(
     if is_mixed or context.learned:
         units = written_units.commonest_spellings(distinct, among=~np.isnan(parsed.values))
 
-    text_values = _with_infinities(parsed.values, distinct, may_be_infinite=distinct.is_marker & ~is_declared_gap)
+    text_values = parsed.values
+    is_fraction = _find_bare_fractions(distinct.texts, text_values, unit, context)
+    if is_fraction.any():
+        text_values = np.where(is_fraction, as_percents(text_values), text_values)
+        notation = "bare fractions"
+        notices.append(fractions_notice(name, distinct.count_cells(is_fraction)))
+
+    text_values = _with_infinities(text_values, distinct, may_be_infinite=distinct.is_marker & ~is_declared_gap)
     values = text_values[distinct.codes]
     gaps = distinct.tally(is_gap & np.isnan(text_values)) + blank_declared_numbers(values, decimal, context)
     reading = ColumnReading(
@@ -127,6 +138,31 @@ def read_as_numbers(
         return reading
     known_units = context.learned.units if context.learned else units
     return AmountsWithUnits(**vars(reading), units=written_units.by_row(distinct, known_units, np.isnan(values)))
+
+
+def _with_likely_decimal(context: ReadingContext, sample: pa.Array, unit: str) -> ReadingContext:
+    """Return the context for a column that reads both ways, with a comma if that is likelier than the file's point."""
+    example = numbers.first_ambiguous(sample) if context.commas_are_fractions or unit else None
+    if example is None or (context.learned and context.learned.decimal):
+        return context
+    is_fraction_with_comma = context.commas_are_fractions and "," in example
+    is_thousands_with_point = has_no_cents(unit) and "." in example and not context.plain_spellings_only
+    if is_fraction_with_comma or is_thousands_with_point:
+        return replace(context, decimal=",", decimal_is_guess=True)
+    return context
+
+
+def _find_bare_fractions(texts: pa.Array, values: Floats, unit: str, context: ReadingContext) -> Mask:
+    """Return which texts are fractions among per cents. A model knows from its training whether there are such."""
+    none = np.zeros(len(values), dtype=bool)
+    is_known = context.learned is not None and context.learned.notation == "bare fractions"
+    if not is_known and (context.for_a_model or unit != "%"):
+        return none
+    has_sign = matches(texts, "%")
+    is_bare = ~has_sign & ~np.isnan(values)
+    if is_known or are_fractions(values[is_bare], values[has_sign]):
+        return is_bare
+    return none
 
 
 def _with_infinities(values: Floats, distinct: DistinctTexts, may_be_infinite: Mask) -> Floats:

@@ -12,7 +12,7 @@ from ndt_core.notices import Notice
 from ndt_core.reading.cell_types.context import ReadingContext
 from ndt_core.reading.cell_types.distinct import DistinctTexts
 from ndt_core.reading.cell_types.strays import FEW_VALUES
-from ndt_core.reading.spellings import numbers
+from ndt_core.reading.spellings import currencies, numbers
 from ndt_core.reading.spellings.patterns import matches
 
 _UNIT = re.compile(
@@ -39,6 +39,11 @@ def find_unit(examples: list[str], context: ReadingContext, *, forced: bool) -> 
     learned_unit = context.learned.unit if context.learned else ""
     if context.learned and not learned_unit and len(examples) < 4:  # "2 days" alone is as stray as among numbers
         return ""
+
+    if not context.plain_spellings_only:
+        currency = currencies.find_currency(examples, are_amounts=forced)
+        if currency:
+            return currency
 
     # A suffix is a unit with its space, if it has one.
     counts = Counter(_unit_suffix(text) for text in examples)
@@ -69,9 +74,11 @@ def _unit_suffix(text: str) -> str:
 
 
 def strip_unit(texts: pa.Array, unit: str) -> pa.Array:
-    """Return the texts without the unit at their ends."""
+    """Return the texts without the unit at their ends. A currency may stand at either end, and leaves a "$"."""
     if not unit:
         return texts
+    if currencies.is_local_currency(unit):
+        return currencies.as_dollars(texts, unit)
     return pc.replace_substring_regex(texts, f" ?{_ends_with(unit)}", "")
 
 
@@ -81,6 +88,8 @@ def unit_as_written(name: str, distinct: DistinctTexts, values: Floats, unit: st
     `values` has the number that each text gave. With no `unit`, the commonest currency or percent sign is taken.
     """
     pattern = _ends_with(unit) if unit else numbers.SIGNS
+    if currencies.is_local_currency(unit):
+        pattern = currencies.pattern_of(unit)
     is_marked = ~np.isnan(values) & matches(distinct.texts, pattern)
     if not is_marked.any():
         return "", []

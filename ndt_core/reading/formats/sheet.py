@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 from ndt_core.arrays import Floats, Mask, blocks
 from ndt_core.notices import Notice
 from ndt_core.reading.formats.frames import cell_text
-from ndt_core.reading.formats.sheet_facts import MergedRange, SheetFacts
+from ndt_core.reading.formats.merged_cells import fill_merged_cells
+from ndt_core.reading.formats.sheet_facts import SheetFacts
 from ndt_core.reading.formats.sideways import transposed_grid
 from ndt_core.reading.grid import Grid, Origin
 from ndt_core.reading.layout.layout import Layout, find_layout
 from ndt_core.reading.layout.stacked import MergedSpan
 from ndt_core.reading.records import TextRecord
 from ndt_core.reading.size_limits import SPARE_LINES, check_shape
-from ndt_core.reading.spellings.numbers import matches
+from ndt_core.reading.spellings.numbers import matches, parse_either_way
+from ndt_core.reading.spellings.percents import are_fractions, as_percents, fractions_notice
 from ndt_core.reading.tidying import tidy
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.wording import number_label
@@ -32,7 +34,6 @@ _MOST_SAMPLE_ROWS = 500
 _ROWS_PER_BLOCK = 1_024
 _DECIMAL_OR_PERCENT = r"^-?[0-9]+\.[0-9]|%$"
 _TYPED_PERCENT = "[0-9] ?%$"
-_PERCENT_DECIMALS = 10  # Rounding to so many makes 0.07 exactly 7, where 100 * 0.07 is 7.000000000000001.
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,9 @@ def sheet_grid(sheet: Worksheet, options: ReadOptions, known_names: Collection[s
     check_shape(len(sheet.rows) - SPARE_LINES, sheet.width - 1)
     layout = _find_sheet_layout(sheet, options, known_names)
     notices = list(layout.notices)
-    n_filled = fill_down(sheet.rows, sheet.facts.merges, layout.body)
+    n_filled = fill_merged_cells(sheet.rows, sheet.facts.merges, layout.body)
     if n_filled:
-        template = "A merged cell holds for all its rows, which fills $cells."
+        template = "A merged cell holds for all its rows and columns, which fills $cells."
         notices.append(Notice("merged cells", template, counts={"cells": n_filled}))
 
     body = sheet.rows[layout.body - 1 :]
@@ -78,21 +79,6 @@ def sheet_grid(sheet: Worksheet, options: ReadOptions, known_names: Collection[s
     grid = tidy(grid, layout.has_header, known_names)
     grid = _add_true_numbers(grid, sheet)
     return replace(grid, notices=grid.notices + _fact_notices(grid, sheet.facts))
-
-
-def fill_down(rows: list[list[Any]], merges: list[MergedRange], body: int) -> int:
-    """Repeat each merged cell below the header in all its rows, and count the cells that this fills.
-
-    `body` is the first row below the header, counting from 1.
-    """
-    n_filled = 0
-    for merge in merges:
-        if body - 1 <= merge.row < len(rows) and merge.column < len(rows[0]):
-            value = rows[merge.row][merge.column]
-            for row in rows[merge.row + 1 : merge.last_row + 1]:
-                row[merge.column] = value
-                n_filled += 1
-    return n_filled
 
 
 def _blank_uncalculated_cells(sheet: Worksheet) -> None:
@@ -173,6 +159,7 @@ def _add_true_numbers(grid: Grid, sheet: Worksheet) -> Grid:
     rows = grid.lines - 1
     numbers = {}
     percent_names = set()
+    notices = list(grid.notices)
     for index, (name, cells) in enumerate(zip(grid.names, grid.cells, strict=True)):
         column = grid.origin.first_column + index
         has_percent_format = np.isin(rows, sheet.facts.percent_rows.get(column, ()))
@@ -184,8 +171,11 @@ def _add_true_numbers(grid: Grid, sheet: Worksheet) -> Grid:
         is_percent = _find_percents(values, has_percent_format, cells)
         if is_percent.any():
             percent_names.add(name)
-        numbers[name] = np.where(is_percent, np.round(100 * values, _PERCENT_DECIMALS), values)
-    return replace(grid, numbers=numbers, percents=frozenset(percent_names))
+        n_unformatted = int((is_percent & ~has_percent_format).sum())
+        if n_unformatted:
+            notices.append(fractions_notice(name, n_unformatted))
+        numbers[name] = np.where(is_percent, as_percents(values), values)
+    return replace(grid, numbers=numbers, percents=frozenset(percent_names), notices=notices)
 
 
 def _has_decimals_or_percents_as_text(cells: pa.Array) -> bool:
@@ -196,10 +186,19 @@ def _find_percents(values: Floats, has_percent_format: Mask, cells: pa.Array) ->
     """Find which of a column's true numbers are per cents. `cells` is the same column as the grid has it."""
     is_number = ~np.isnan(values)
     is_percent = is_number & has_percent_format
-    has_percents = is_percent.any() or (cells.type == pa.string() and matches(cells, _TYPED_PERCENT).any())
+    percents = 100 * values[is_percent]
+    if cells.type == pa.string():
+        typed = cells.filter(matches(cells, _TYPED_PERCENT))
+        percents = np.append(percents, parse_either_way(typed.to_pylist(), "."))
+    if not len(percents):
+        return is_percent
+
     # Beside per cents, fractions that have lost their format are per cents too.
-    others_are_fractions = not (np.abs(values[~has_percent_format]) > 1).any()
-    if has_percents and others_are_fractions:
+    others = values[is_number & ~has_percent_format]
+    others_are_fractions = are_fractions(others, percents)
+    if others_are_fractions is None:
+        others_are_fractions = not (np.abs(others) > 1).any()
+    if others_are_fractions:
         return is_number
     return is_percent
 

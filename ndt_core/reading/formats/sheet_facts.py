@@ -12,7 +12,8 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from ndt_core.reading.formats.workbook_limits import ODS_CELL_TAGS, column_number
+from ndt_core.reading.formats import xlsb_parts
+from ndt_core.reading.formats.workbook_limits import ODS_CELL_TAGS, column_number, file_is_xlsb
 
 _BUILT_IN_PERCENT_FORMATS = ("9", "10")  # the ids of 0% and 0.00%
 _LITERALS_IN_FORMAT = re.compile(r'"[^"]*"|\\.|_.')
@@ -62,6 +63,8 @@ def read_sheet_facts(data: bytes, sheet_name: str, count_rows: Callable[[], int]
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "xl/workbook.xml" in archive.namelist():
             return _read_xlsx_facts(archive, sheet_name)
+        if file_is_xlsb(archive):
+            return _read_xlsb_facts(archive, sheet_name)
         xml = archive.read("content.xml")
     if not _SIGN_OF_ODS_FACTS.search(xml):
         return SheetFacts()
@@ -147,6 +150,28 @@ def _group_rows_by_column(addresses: list[tuple[bytes, bytes]]) -> dict[int, lis
     for letters, row in addresses:
         rows_by_column[column_of[letters]].append(int(row) - 1)
     return rows_by_column
+
+
+def _read_xlsb_facts(archive: zipfile.ZipFile, sheet_name: str) -> SheetFacts:
+    percent_styles = set()
+    with suppress(*xlsb_parts.DAMAGE_ERRORS):  # A workbook may have no styles.
+        format_ids, codes = xlsb_parts.number_formats(archive.read("xl/styles.bin"))
+        for style, format_id in enumerate(format_ids):
+            if str(format_id) in _BUILT_IN_PERCENT_FORMATS or _is_percent_format(codes.get(format_id, "")):
+                percent_styles.add(style)
+
+    facts = SheetFacts()
+    part = xlsb_parts.sheet_parts(archive).get(sheet_name)
+    if part is None:
+        return facts
+    hidden_rows = set()
+    for cell in xlsb_parts.filled_cells(archive.read(part)):
+        if cell.style in percent_styles:
+            facts.percent_rows[cell.column].append(cell.row)
+        if cell.is_hidden:
+            hidden_rows.add(cell.row)
+    facts.hidden_rows = sorted(hidden_rows)
+    return facts
 
 
 def _read_xls_facts(data: bytes, sheet_name: str) -> SheetFacts:

@@ -1,4 +1,4 @@
-"""Reads one sheet of an xlsx, xls or ods workbook into a grid. The library calamine parses the cells."""
+"""Reads one sheet of an xlsx, xlsb, xls or ods workbook into a grid. The library calamine parses the cells."""
 
 import io
 from collections.abc import Collection, Iterator

@@ -12,6 +12,7 @@ import numpy as np
 
 from ndt_core.arrays import Ints
 from ndt_core.errors import InputError
+from ndt_core.reading.formats import xlsb_parts
 from ndt_core.reading.size_limits import MEGABYTE, check_sheet_area, check_unpacked_size
 from ndt_core.reading.source import ZIP_ERRORS
 
@@ -61,13 +62,13 @@ def column_number(letters: bytes) -> int:
 
 
 def check_zipped_workbook(data: bytes) -> None:
-    """Refuse an xlsx or ods workbook that is too large once opened. Each is a zip archive of XML."""
+    """Refuse an xlsx, xlsb or ods workbook that is too large once opened. Each is a zip archive."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_parts(archive)
     except InputError:  # It is a ValueError, which the next clause would reword.
         raise
-    except (*ZIP_ERRORS, expat.ExpatError) as error:
+    except (*ZIP_ERRORS, *xlsb_parts.DAMAGE_ERRORS, expat.ExpatError) as error:
         raise InputError(DAMAGED_WORKBOOK) from error
 
 
@@ -78,6 +79,9 @@ def _holds_shared_texts(part: zipfile.ZipInfo) -> bool:
 def _check_parts(archive: zipfile.ZipFile) -> None:
     parts = archive.infolist()
     check_unpacked_size(sum(part.file_size for part in parts))
+    if file_is_xlsb(archive):
+        _check_xlsb_parts(archive)
+        return
 
     # Reading each part to its end proves the size that it claims. The shared texts come first, as sheets refer to them.
     shared_text_lengths = np.zeros(0, dtype=int)
@@ -92,6 +96,31 @@ def _check_parts(archive: zipfile.ZipFile) -> None:
                 _OpenDocumentSize().check(stream)
             else:
                 _check_xlsx_sheet(stream, shared_text_lengths)
+
+
+def file_is_xlsb(archive: zipfile.ZipFile) -> bool:
+    """Tell whether a zipped workbook has binary parts. One that claims both sorts is damaged."""
+    names = archive.namelist()
+    if "xl/workbook.bin" in names and ("xl/workbook.xml" in names or "content.xml" in names):
+        raise InputError(DAMAGED_WORKBOOK)
+    return "xl/workbook.bin" in names
+
+
+def _check_xlsb_parts(archive: zipfile.ZipFile) -> None:
+    """Refuse an xlsb workbook by the same measures as `_check_xlsx_sheet` has."""
+    text_lengths: dict[int | None, int] = {}
+    if "xl/sharedStrings.bin" in archive.namelist():
+        text_lengths.update(enumerate(xlsb_parts.shared_text_lengths(archive.read("xl/sharedStrings.bin"))))
+    for part in xlsb_parts.sheet_parts(archive).values():
+        n_rows = 0
+        n_columns = 0
+        n_text_bytes = 0
+        for cell in xlsb_parts.filled_cells(archive.read(part)):
+            n_rows = max(n_rows, cell.row + 1)
+            n_columns = max(n_columns, cell.column + 1)
+            n_text_bytes += text_lengths.get(cell.shared_text, 0)
+        check_sheet_area(n_rows * n_columns)
+        check_unpacked_size(n_text_bytes)
 
 
 def _check_xlsx_sheet(stream: IO[bytes], shared_text_lengths: Ints) -> None:

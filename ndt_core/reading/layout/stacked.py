@@ -202,8 +202,11 @@ def _left_out_notice(lower_rows: Sequence[TextRecord]) -> Notice:
         template += " So does the next line."
     elif n_further_rows > 1:
         template += f" So do the next {count(n_further_rows, 'line')}."
+    else:
+        template += " If it holds the names, set the lines to skip to #above."
     first_row = lower_rows[0]
-    return Notice("header", template, counts={"line": first_row.line}, quoted=(" ".join(first_row.cells),))
+    counts = {"line": first_row.line, "above": first_row.line - 1}
+    return Notice("header", template, counts=counts, quoted=(" ".join(first_row.cells),))
 
 
 def _join_rows(header_rows: Sequence[TextRecord], merges: Sequence[MergedSpan]) -> list[str]:

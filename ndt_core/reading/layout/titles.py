@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ndt_core.reading.layout.full_titles import is_title_above_names
 from ndt_core.reading.layout.header import count_filled, find_value_columns, is_header, is_value, is_word
 from ndt_core.reading.records import TextRecord, cells_of_full_rows, starts_like_a_comment
 
@@ -68,6 +69,8 @@ def _is_better_header(rows: Sequence[TextRecord], index: int, start: int, width:
     upper = rows[start].cells
     lower = rows[index].cells
     fits_better = len(lower) == width and len(upper) != width and count_filled(upper) != count_filled(lower)
+    if len(lower) == width and is_title_above_names(upper, lower, rows[index + 1 :]):
+        return True
     if not value_columns:
         # In a table of words alone, only its width tells a title. A header may be one name short, as R's is.
         return fits_better and index == start + 1 and len(upper) < width - 1

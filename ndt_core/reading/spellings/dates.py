@@ -69,8 +69,11 @@ _ANY_DATE = compile_for_python(_ANY_SHAPE)
 
 _DOTTED_MONTH = rf"^(?P<month>0?[1-9]|1[0-2])\.{_MODERN_YEAR}$"  # 09.2024, which alone is a number
 _LIKE_A_VERSION = r"^(?:\d\.\d\d?|\d\d?\.\d)\.\d\d$"  # 1.2.10
-_STARTS_WITH_EITHER_ORDER = rf"^{_WEEKDAY}{_EITHER_ORDER}(?:$|[t, ])"
+_STARTS_WITH_EITHER_ORDER = rf"^{_WEEKDAY}{_EITHER_ORDER}\.?(?:$|[t, ])"
 _ENDS_IN_UTC = r":\d\d.*(?:z|utc|gmt|[+-]00(?::?00)?)$"
+
+_ALL_MONTHS = set(range(1, 13))
+_STARTS_OF_QUARTERS = {1, 4, 7, 10}
 
 _TOO_LONG = 64  # characters, for a text to be tried as a date
 
@@ -87,6 +90,7 @@ class DayOrder:
 
     example: str
     day_first: bool | None  # None where as many speak for one order as for the other
+    likely_day_first: bool | None = None  # where none speaks, the order in which they are one day of each month
 
 
 def is_date(text: str) -> bool:
@@ -98,11 +102,16 @@ def is_date(text: str) -> bool:
     return len(text) < _TOO_LONG and _ANY_DATE.match(text.lower()) is not None
 
 
+def have_date_shapes(texts: pa.Array) -> Mask:
+    """Return which texts have the shape of a date."""
+    return matches(pc.utf8_lower(texts), _ANY_SHAPE)
+
+
 def date_share(texts: pa.Array) -> float:
     """Return the share of the texts that have the shape of a date."""
     if not len(texts):
         return 0.0
-    return float(matches(pc.utf8_lower(texts), _ANY_SHAPE).mean())
+    return float(have_date_shapes(texts).mean())
 
 
 def find_day_order(texts: pa.Array) -> DayOrder | None:
@@ -114,11 +123,36 @@ def find_day_order(texts: pa.Array) -> DayOrder | None:
 
     # A number over 12 can only be the day.
     groups = pc.extract_regex(pc.utf8_lower(texts), _STARTS_WITH_EITHER_ORDER)
-    n_day_first = int((group_numbers(groups, "first") > 12).sum())
-    n_month_first = int((group_numbers(groups, "next") > 12).sum())
-    if n_day_first == n_month_first:
-        return DayOrder(example, day_first=None)
-    return DayOrder(example, day_first=n_day_first > n_month_first)
+    first_numbers = group_numbers(groups, "first")
+    next_numbers = group_numbers(groups, "next")
+    n_day_first = int((first_numbers > 12).sum())
+    n_month_first = int((next_numbers > 12).sum())
+    if n_day_first != n_month_first:
+        return DayOrder(example, day_first=n_day_first > n_month_first)
+
+    # Rows with various times of day are events, which may well lie within twelve days.
+    times = pc.replace_substring_regex(pc.utf8_lower(texts), _STARTS_WITH_EITHER_ORDER, "")
+    has_various_times = len(pc.unique(times)) > 2  # Summer time may give midnight two spellings.
+    if not n_day_first and not has_various_times:
+        years = group_numbers(groups, "year")
+        if _are_monthly(days=first_numbers, months=next_numbers, years=years):
+            return DayOrder(example, day_first=None, likely_day_first=True)
+        if _are_monthly(days=next_numbers, months=first_numbers, years=years):
+            return DayOrder(example, day_first=None, likely_day_first=False)
+    return DayOrder(example, day_first=None)
+
+
+def _are_monthly(days: Floats, months: Floats, years: Floats) -> bool:
+    """Return whether dates are one day of each month, and would make little sense as the first days of one month.
+
+    It takes two signs: the day is always the same, and the months fill a year or run through several.
+    """
+    different_months = set(months.tolist())
+    if np.ptp(days) > 0 or len(different_months) < 2:
+        return False
+    if different_months in (_ALL_MONTHS, _STARTS_OF_QUARTERS):
+        return True
+    return bool(days[0] == 1 and np.ptp(years) > 0)
 
 
 def are_dotted_months(texts: pa.Array) -> bool:

@@ -27,6 +27,7 @@ class ReadingChoices(_Choices):
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
     century: int | None = None
+    century_in: dict[str, int] = {}
     transpose: bool = False
     missing: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()

@@ -28,7 +28,7 @@ from ndt_core.ui.paths import ROOT
 from ndt_core.ui.widgets import bullets, forget_remembered, friendly_errors, heading, remember, show_error, show_rows
 from ndt_core.wording import count
 
-_UPLOAD_LABEL = "Upload a table: CSV or other text, Excel, ODS, Parquet, SPSS, Stata or SAS. It may be zipped."
+_UPLOAD_LABEL = "Upload a table: CSV or other text, Excel, ODS, JSON, Parquet, SPSS, Stata or SAS. It may be zipped."
 _PREVIEW_ROWS = 100
 
 

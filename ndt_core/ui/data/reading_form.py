@@ -147,10 +147,10 @@ def _pick_texts(label: str, usual: tuple[str, ...], binding: Binding) -> None:
 
 
 def column_form(scope: str, choices: ReadingChoices, table: Table) -> None:
-    """Show the form for one column's own gap codes and the order of its levels, and list those that are set."""
+    """Show the form for one column's own gap codes, order of levels and century, and list those that are set."""
     left, right = st.columns(2)
     name = left.selectbox(
-        "Set the gap codes or the order of one column", table.frame.columns, index=None, key=f"{scope} one column"
+        "Set the gap codes, order or century of one column", table.frame.columns, index=None, key=f"{scope} one column"
     )
     if name is not None:
         take_codes = partial(_set_or_clear, choices.missing_in, name)
@@ -159,14 +159,38 @@ def column_form(scope: str, choices: ReadingChoices, table: Table) -> None:
             _pick_texts("Texts that mean missing in this column", ("-99", "-999", "0", "unknown"), binding)
         if table.frame[name].dtype == "category":
             _order_form(f"{scope} {name}", choices, name, table.frame[name].cat.categories.tolist())
+        elif table.frame[name].dtype.kind == "M":
+            _century_form(f"{scope} {name} century", choices, name)
 
     sentences = []
     for column, codes in choices.missing_in.items():
         sentences.append(f"In {quote(column)}, missing means {listing(codes, last='or')}.")
     for column, levels in choices.order.items():
         sentences.append(f"The order of {quote(column)} is {listing(levels, _MOST_LEVELS_NAMED)}.")
+    for column, century in choices.century_in.items():
+        sentences.append(f"In {quote(column)}, two-digit years lie from {century} to {century + 99}.")
     if sentences:
         bullets(sentences)
+
+
+def _century_form(key: str, choices: ReadingChoices, name: str) -> None:
+    """Show the box for the century of one column of dates."""
+
+    def take_century(century: int | None) -> None:
+        choices.century_in.pop(name, None)
+        if century is not None:
+            choices.century_in[name] = century
+
+    st.number_input(
+        "Its century: two-digit years count from",
+        min_value=1000,
+        max_value=2900,
+        value=None,
+        step=10,
+        placeholder="Detect",
+        width=320,
+        **Binding(key, choices.century_in.get(name), take_century).clearable(),
+    )
 
 
 def _set_or_clear(by_column: dict[str, tuple[str, ...]], name: str, texts: list[str]) -> None:

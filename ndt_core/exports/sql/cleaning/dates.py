@@ -14,6 +14,7 @@ from ndt_core.exports.sql.cleaning.calendars import DAYS_TO_1970, SECONDS_IN_A_D
 from ndt_core.exports.sql.cleaning.cells import (
     DIGITS,
     CleanColumn,
+    gaps_of,
     is_unparsed,
     stored_cell,
     trimmed_cell,
@@ -22,6 +23,7 @@ from ndt_core.exports.sql.cleaning.cells import (
 from ndt_core.exports.sql.expressions import Sql
 from ndt_core.exports.sql.steps import Purpose, Steps
 from ndt_core.reading.spellings.dates import parse_either_way
+from ndt_core.reading.spellings.unix_times import FRACTION_DIGITS, MOST_SECONDS
 from ndt_core.tables.encoding.features import Input
 
 _SECONDS_TO_1970 = DAYS_TO_1970 * SECONDS_IN_A_DAY
@@ -79,10 +81,13 @@ def read_typed_dates(steps: Steps, source: Input) -> CleanColumn:
 def read_dates(steps: Steps, source: Input) -> CleanColumn:
     """Read a date's text as seconds since the year 0: on its own clock, or in UTC if the model learnt from that."""
     cell = steps.define(Purpose.CELLS, source.name, sql.lower(trimmed_cell(source)))
-    iso_text = steps.define(Purpose.REORDERED, source.name, _with_year_first(source, cell))
+    date_text = cell
+    if _keeps_clock(source):  # To the models that learnt from UTC, a date with a final point is a gap.
+        date_text = sql.trim_end(cell, ".")
+    iso_text = steps.define(Purpose.REORDERED, source.name, _with_year_first(source, date_text))
     packed = steps.define(Purpose.SPELLINGS, source.name, _packed(steps, source.name, iso_text))
     parts = _unpack(steps, source.name, packed, with_zone=not _keeps_clock(source))
-    parsed = steps.define(Purpose.PARSED, source.name, _seconds(parts))
+    parsed = steps.define(Purpose.PARSED, source.name, _or_unix_time(source, cell, _seconds(parts)))
     seconds = without_gap_codes(steps, source, parsed, _gap_moments(source))
     calendar = calendars.SecondsCalendar(steps, source.name, seconds)
     is_unsure = is_unparsed(source, cell, parsed)
@@ -231,6 +236,21 @@ def _seconds(parts: _MomentParts) -> Sql:
         ahead_of_utc = 3600 * sql.quotient(parts.zone, 100) + 60 * (parts.zone % 100)
         terms.append(-ahead_of_utc)
     return sql.when(exists, sql.total(terms))
+
+
+def _or_unix_time(source: Input, cell: Sql, seconds_of_text: Sql) -> Sql:
+    """Return the seconds since the year 0 of a Unix time, if training had those, and else the `seconds_of_text`."""
+    if source.format is None or not source.format.unix_unit:
+        return seconds_of_text
+    n_fraction_digits = FRACTION_DIGITS[source.format.unix_unit]
+    n_whole_digits = sql.length(cell) - n_fraction_digits
+    # One test stands inside the other, so that no database casts a text that is no number.
+    seconds = sql.integer(sql.substring(cell, 1, n_whole_digits))
+    is_a_count = sql.all_of(sql.is_made_of(cell, DIGITS), n_whole_digits.is_between(1, len(str(MOST_SECONDS))))
+    gap_codes = [f"{code:.0f}" for code in gaps_of(source).numbers]
+    if gap_codes:
+        is_a_count = sql.all_of(is_a_count, cell.is_not_in(gap_codes))
+    return sql.when(is_a_count, sql.when(seconds < MOST_SECONDS, seconds + _SECONDS_TO_1970), seconds_of_text)
 
 
 def _gap_moments(source: Input) -> list[int]:

@@ -17,11 +17,14 @@ from ndt_core.exports.sql.cleaning.cells import (
 )
 from ndt_core.exports.sql.expressions import Sql
 from ndt_core.exports.sql.steps import Purpose, Steps
+from ndt_core.reading.spellings.currencies import is_local_currency, may_have_point
 from ndt_core.reading.spellings.markers import INFINITIES
 from ndt_core.reading.spellings.numbers import SIGNS
 from ndt_core.tables.column_format import ColumnFormat
 from ndt_core.tables.encoding.features import Input
+from ndt_core.tables.units import unit_key
 
+_CURRENCIES_WITH_LAKHS = ("₹", "rs", "₨", "pkr", "npr", "nrs", "lkr", "bdt", "tk", "৳")
 _LONGEST_NUMBER = 200  # characters
 LARGEST_NUMBER = 1e308  # close to the largest double. What lies beyond it counts as infinite
 
@@ -63,7 +66,8 @@ def read_numbers(steps: Steps, source: Input) -> CleanColumn:
     learned = source.format or ColumnFormat()
 
     # Take off what stands around the number.
-    cell = trimmed_cell(source)
+    written = trimmed_cell(source)
+    cell = written
     if source.format:
         cell = sql.trim_start(cell, "<>≤≥ ")
     if learned.unit:
@@ -83,7 +87,10 @@ def read_numbers(steps: Steps, source: Input) -> CleanColumn:
     if learned.decimal == ",":
         plain = steps.define(Purpose.SPELLINGS, source.name, _from_decimal_comma(steps, source, plain))
     elif learned.decimal and (learned.unit or learned.notation):
-        ungrouped = sql.when(has_thousands(plain, decimal=".", mark=","), sql.replace(plain, ",", ""), plain)
+        is_grouped = has_thousands(plain, decimal=".", mark=",")
+        if unit_key(learned.unit) in _CURRENCIES_WITH_LAKHS:
+            is_grouped = sql.any_of(is_grouped, _has_lakhs(plain))
+        ungrouped = sql.when(is_grouped, sql.replace(plain, ",", ""), plain)
         plain = steps.define(Purpose.SPELLINGS, source.name, ungrouped)
 
     branches: list[tuple[Sql, Sql | int]] = [
@@ -95,7 +102,18 @@ def read_numbers(steps: Steps, source: Input) -> CleanColumn:
     ]
     parsed = steps.define(Purpose.PARSED, source.name, sql.case(branches))
     codes = [float(code) for code in gaps_of(source).numbers]
-    return CleanColumn(without_gap_codes(steps, source, parsed, codes), is_unparsed(source, cell, parsed))
+    value = without_gap_codes(steps, source, parsed, codes)
+    is_unsure = is_unparsed(source, cell, parsed)
+    if learned.notation == "bare fractions":
+        # A bare number is a fraction in a column of text, and a per cent in one of true numbers.
+        lacks_percent_sign = written.equals(sql.replace(written, "%", ""))
+        is_unsure = sql.any_of(is_unsure, sql.all_of(value.is_not_null(), lacks_percent_sign))
+    if is_local_currency(learned.unit):
+        # Accountants write a dash beside the currency for 0, so such a cell is not surely a gap.
+        has_dash = sql.any_of(*(written.like(f"%{dash}%") for dash in "-–—"))
+        has_currency = sql.lower(written).like(f"%{learned.unit.lower().removesuffix('.')}%")
+        is_unsure = sql.any_of(is_unsure, sql.all_of(parsed.is_null(), has_dash, has_currency))
+    return CleanColumn(value, is_unsure)
 
 
 def is_number(cell: Sql) -> Sql:
@@ -127,11 +145,16 @@ def _with_every_digit(source: Input, plain: Sql) -> Sql:
 
 def _is_money(cell: Sql) -> Sql:
     """Return the test for PostgreSQL's type of that name, whose text is like -$1,234.50."""
+    shape = _with_zeros_for_digits(cell)
+    shapes = ["$0.00", "$00.00", "$000.00", "-$0.00", "-$00.00", "-$000.00"]
+    return sql.all_of(cell.like("%$%"), sql.replace(shape, ",000", "").is_in(shapes))
+
+
+def _with_zeros_for_digits(cell: Sql) -> Sql:
     shape = cell
     for digit in "123456789":
         shape = sql.replace(shape, digit, "0")
-    shapes = ["$0.00", "$00.00", "$000.00", "-$0.00", "-$00.00", "-$000.00"]
-    return sql.all_of(cell.like("%$%"), sql.replace(shape, ",000", "").is_in(shapes))
+    return shape
 
 
 def without_last_two(cell: Sql) -> Sql:
@@ -158,6 +181,8 @@ def _without_label(cell: Sql) -> Sql:
 
 def _without_unit(cell: Sql, unit: str) -> Sql:
     """Return the text without the unit at its end, or without the currency at its start."""
+    if is_local_currency(unit):
+        return _without_local_currency(cell, unit)
     size = len(unit)
     places = [sql.substring(cell, sql.length(cell) - (size - 1))]
     if not unit.isalpha() and unit != "%":
@@ -173,6 +198,32 @@ def _without_unit(cell: Sql, unit: str) -> Sql:
         branches.append((sql.all_of(bare.differs_from(cell), bare.is_in(["-", "--", "–", "—"])), "0"))
     branches.append((has_unit_once, bare))
     return sql.case(branches, cell)
+
+
+def _without_local_currency(cell: Sql, currency: str) -> Sql:
+    """Return an amount such as "Rs. 500/-" or "500 Rs" as its number, and any other text as it is."""
+    stem = currency.removesuffix(".")
+    spellings = [f"{stem}.", stem] if may_have_point(currency) else [stem]
+    branches = []
+    for spelling in spellings:
+        size = len(spelling)
+        after = sql.trim(sql.substring(cell, size + 1), sql.blanks())
+        after = sql.when(after.like("_%/-"), without_last_two(after), after)
+        before = sql.trim(sql.substring(cell, 1, sql.length(cell) - size), sql.blanks())
+        has_room = sql.length(cell) > size
+        branches += [
+            (sql.all_of(has_room, sql.substring(cell, 1, size).equals(spelling)), after),
+            (sql.all_of(has_room, sql.substring(cell, sql.length(cell) - size + 1).equals(spelling)), before),
+        ]
+    return sql.case(branches, cell)
+
+
+def _has_lakhs(cell: Sql) -> Sql:
+    """Return the test that a number is grouped as in India, such as 12,34,567."""
+    whole_part = sql.concat(_with_zeros_for_digits(sql.trim_start(cell, "-")), ".")
+    shapes = [f"{start}{',00' * n_pairs},000.%" for start in ("0", "00") for n_pairs in (1, 2, 3)]
+    has_shape = sql.any_of(*(sql.shared(whole_part).like(shape) for shape in shapes))
+    return sql.all_of(has_shape, sql.trim_start(cell, "-").not_like("0%"), cell.not_like("%.%,%"))
 
 
 def _after_first_digits(cell: Sql) -> Sql:
