@@ -72,6 +72,13 @@ def coded(frame, random):
     return frame.assign(tenfold=10 * frame["x0"], y=random.poisson(rate))
 
 
+def seated(frame, random):
+    """The seats look like grades, but every second one is the dearer."""
+    seats = random.integers(0, 9, ROWS)
+    names = [f"{'ABC'[seat // 3]}{seat % 3 + 1}" for seat in seats]
+    return frame.assign(seat=names, y=frame["y"] + 12 * (seats % 2))
+
+
 def from_a_pivot(frame, random):
     """Each region stands only on the first row of its block, and the fees are in two currencies."""
     regions = np.array(["East", "North", "South", "West", "Coast", "Hills", "Lakes", "Plain"]).repeat(ROWS // 8)
@@ -223,6 +230,7 @@ CASES = {
         forms=("rate_sheet",),
     ),
     "SPSS": Case(2, ("value labels", "declared gaps"), "--drop mood", lambda frame, _: frame[["x0", "x1", "y"]], spss),
+    "a shape": Case(0, ("order",), "--bands 3 --must x1 --no-only-if --depth 2", seated),
 }
 # The warts are dealt out among these cases, and the others keep their tables plain.
 WITH_WARTS = ("two classes", "three classes", "a number", "later rows")

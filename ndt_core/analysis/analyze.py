@@ -68,6 +68,9 @@ def analyze(
     as_is: bool = False,
     derive: Iterable[str] = (),
     where: str | None = None,
+    bands: int | None = None,
+    must: Iterable[str] = (),
+    no_only_if: bool = False,
     margin: float = MARGIN,
     event: Any = None,
     gain: float | None = None,
@@ -155,6 +158,13 @@ def analyze(
         Further columns, each as "NAME = FORMULA", such as "LTV = Amount / Price". docs/formulas.md has the grammar.
     where : str, optional
         A test such as "Age >= 18". Only the rows that pass it are studied, and the models are for no others.
+    bands : int, optional
+        The most bands in a question of the card or a line of the rate sheet, besides gaps and any other level.
+    must : list of str, default=()
+        Columns that the card and the rate sheet ask about at every size.
+    no_only_if : bool, default=False
+        Give no question an "only if". With any of these three, the model to take is a card or a sheet of that shape,
+        and the summary says under "shape" what each costs.
     margin : float, default=0.02
         The smallest gain in score that is worth giving up plain rules for.
     event : label, optional

@@ -6,6 +6,7 @@ from typing import Any
 from ndt_core.decision.candidate import EDITED, Candidate
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.offers import Offer
+from ndt_core.decision.shape_costs import shape_as_json
 from ndt_core.decision.verdict import Verdict
 from ndt_core.models.evaluation.subgroups import subgroups_as_json
 from ndt_core.study.scoreboard import Scoreboard
@@ -162,6 +163,8 @@ def summarise(board: Scoreboard, decision: Decision, verdict: Verdict | None) ->
         summary["decision"] = _acting(decision)
     if board.plan.settings.has_directions:
         summary["directions"] = _directions(board)
+    if board.plan.settings.shape:
+        summary["shape"] = shape_as_json(board, decision)
 
     summary["reversals"] = []
     for name, candidate in offered.items():

@@ -21,6 +21,7 @@ from ndt_core.errors import InputError
 from ndt_core.parallel.threads import side_by_side
 from ndt_core.study.holdout.rows import Holdout
 from ndt_core.study.problem import Problem
+from ndt_core.study.shaping import check_room
 from ndt_core.study.study import Study
 
 _FITTED_SHARE = 0.75  # of the rows that a repetition draws
@@ -50,6 +51,7 @@ def _checked_but_for_rules(problem: Problem, choices: Choices) -> Choices:
             "A sweep alone has no model to take and no card, for a policy or an edit. Run every contender."
         )
     check_suggesting(problem, choices)
+    check_room(problem, choices.questions)
     group_columns(problem, choices.by)  # It refuses a column that makes no groups.
     return choices
 

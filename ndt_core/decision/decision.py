@@ -15,7 +15,7 @@ from ndt_core.wording import count, quote
 READABLE = "readable"  # stands for the best short rules, in place of their contender's name
 
 # Why the model to take was picked, and why another that scores more was not.
-Reason = Literal["shortest", "ranks well", "size", "obeys directions", "only black boxes", "best"]
+Reason = Literal["shortest", "ranks well", "size", "shape", "obeys directions", "only black boxes", "best"]
 Objection = Literal["too big", "not plain", "black box", "score", "goal", "ranking", "questions"]
 
 

@@ -52,14 +52,14 @@ def offer_of(board: Scoreboard, candidate: Candidate) -> Offer:
 
 
 def offers(board: Scoreboard, decision: Decision) -> list[Offer]:
-    """Return an offer for every fitted candidate that obeys the directions."""
-    return [offer_of(board, candidate) for name in board.models for candidate in decision.obeying(name)]
+    """Return an offer for every fitted candidate that obeys the directions, and has any shape that is asked for."""
+    return [offer_of(board, candidate) for name in board.takeable for candidate in decision.obeying(name)]
 
 
 def provisional_offers(board: Scoreboard) -> list[Offer]:
     """Return offers for an unfinished run. It has no candidates yet, so each contender's typical model stands in."""
     stand_ins = []
-    for name in board.models:
+    for name in board.takeable:
         contender = board.contenders[name]
         if contender.directed != board.plan.settings.has_directions:
             continue

@@ -93,6 +93,8 @@ def _pick(judge: Judge, shortlist: _Shortlist, choices: Choices) -> Offer:
 
 def _reason(judge: Judge, take: Offer, choices: Choices) -> Reason:
     is_good_enough = judge.is_good_enough(take.score)
+    if judge.board.plan.settings.shape:
+        return "shape"
     if choices.limits_length:
         return "size"
     if judge.board.plan.settings.has_directions and not is_good_enough:

@@ -337,6 +337,8 @@ class VerdictWriter:
         match self._reason:
             case "size":
                 return f"Take {model}, {self._place_among_sizes()} that you asked for."
+            case "shape":
+                return f"Take {model}, which has the shape that you asked for."
             case "obeys directions":
                 return f"No model that obeys your directions comes within the margin. Take the best that does, {model}."
             case "only black boxes":

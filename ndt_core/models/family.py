@@ -11,6 +11,7 @@ from ndt_core.arrays import Floats
 from ndt_core.models.directions import Directions
 from ndt_core.models.forms.form import Form
 from ndt_core.models.model import Identity
+from ndt_core.models.shape import ANY_SHAPE, Shape
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.task import TaskName
@@ -75,7 +76,13 @@ class Contender:
     trained: bool = False
     role: PaperRole | None = None
     directed: bool = False  # whether it obeys the run's directions while it is fitted
-    frees: str = ""  # if it is the free copy of a directed contender, that contender's name
+    frees: str = ""  # if it is a copy of a contender that is free of the directions or of a demand, that one's name
+    shape: Shape = ANY_SHAPE  # that it is fitted to have
+
+    @property
+    def competes(self) -> bool:
+        """Whether it has a part in the answer. A copy that keeps some of the shape only tells what the rest costs."""
+        return not (self.frees and self.shape)
 
     @property
     def asks_questions(self) -> bool:
@@ -106,6 +113,11 @@ class Family(Contender, ABC):
     tasks: tuple[TaskName, ...] = ("classification", "regression")  # those in which it competes
 
     can_be_directed: ClassVar[bool] = False  # whether its learner knows how to obey directions
+    can_be_shaped: ClassVar[bool] = False  # whether its learner knows how to give a model a `shape`
+
+    def can_ask_about(self, column: Columns, directions: Directions) -> bool:
+        """Return whether the training rows of one column are enough for a `shape` to require it."""
+        return False
 
     def directions(self, data: TrainingData) -> Directions:
         """Return the directions that this family must obey while it is fitted."""

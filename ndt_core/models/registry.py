@@ -16,6 +16,7 @@ from ndt_core.models.families.tree import SeedTreeFamily, TunedTreeFamily
 from ndt_core.models.family import Contender, Family, ModelPath
 from ndt_core.models.forms.rules import Rules
 from ndt_core.models.rule_tree import RuleTree
+from ndt_core.models.shape import ANY_SHAPE, Shape
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tasks.task import Task
 from ndt_core.wording import quote
@@ -32,6 +33,12 @@ class BaselineFamily(Family):
 
 _FOR_CLASSES: Final = ("classification",)
 _FOR_A_NUMBER: Final = ("regression",)
+_WITHOUT_DEMAND = {
+    "shape": "any shape",
+    "bands": "any bands",
+    "must": "any columns",
+    "no_only_if": '"only if" allowed',
+}
 
 # Each family is given its name, its title, and its name in a sentence.
 _MAJORITY = BaselineFamily(
@@ -101,8 +108,34 @@ def freed(name: str) -> str:
     return f"free_{name}"
 
 
+def unshaped(name: str, demand: str = "shape") -> str:
+    """Return the name under which a family is fitted without one demand of the run's shape, or without them all."""
+    return f"{name}_without_{demand}"
+
+
+def _copies_without_demands(contender: Contender) -> list[Contender]:
+    """Return the same contender with no shape. If the shape makes several demands, also return it without each."""
+    shapes = {"shape": ANY_SHAPE}
+    if len(contender.shape.demands) > 1:
+        shapes |= {demand: contender.shape.without(demand) for demand in contender.shape.demands}
+
+    copies = []
+    for demand, shape in shapes.items():
+        copy = replace(
+            contender,
+            name=unshaped(contender.name, demand),
+            title=f"{contender.title}, {_WITHOUT_DEMAND[demand]}",
+            in_a_sentence=f"{contender.in_a_sentence} with {_WITHOUT_DEMAND[demand]}",
+            exported=False,
+            frees=contender.name,
+            shape=shape,
+        )
+        copies.append(copy)
+    return copies
+
+
 def _free_copy(contender: Contender) -> Contender:
-    """Return the contender that is the same family, fitted without the run's directions."""
+    """Return the contender that is the same family, fitted without the run's directions and with no shape."""
     return Contender(
         name=freed(contender.name),
         title=f"{contender.title}, no directions",
@@ -113,20 +146,23 @@ def _free_copy(contender: Contender) -> Contender:
     )
 
 
-def contenders_for(task: Task, sweep_only: bool, directed: bool) -> dict[str, Contender]:
+def contenders_for(task: Task, sweep_only: bool, directed: bool, shape: Shape = ANY_SHAPE) -> dict[str, Contender]:
     """Return the contenders of a new run, by name.
 
     In a `directed` run, a family that can obey directions competes both with and without them. So the rivals stay
-    free, and what the directions cost can be told.
+    free, and what the directions cost can be told. In the same way a family that takes the run's `shape` also competes
+    with none, so the shape does not enter the price of plain rules.
     """
     contenders = []
     for family in families_for(task, sweep_only).values():
-        contender = family.as_contender()
-        if directed and family.can_be_directed:
-            contenders.append(replace(contender, directed=True))
+        contender = replace(family.as_contender(), directed=directed and family.can_be_directed)
+        if family.can_be_shaped:
+            contender = replace(contender, shape=shape)
+        contenders.append(contender)
+        if contender.shape:
+            contenders += _copies_without_demands(contender)
+        if contender.directed:
             contenders.append(_free_copy(contender))
-        else:
-            contenders.append(contender)
     return {contender.name: contender for contender in contenders}
 
 
@@ -138,4 +174,4 @@ def family_of(contender: Contender) -> Family:
             f"This run holds the contender {quote(name)}, which this installation cannot fit. Upgrade tree-or-not, or "
             "start a new run from this one."
         )
-    return replace(FAMILIES[name], directed=contender.directed)
+    return replace(FAMILIES[name], directed=contender.directed, shape=contender.shape)

@@ -36,6 +36,7 @@ def settings_without(column: str, settings: Settings, table: Table) -> Settings:
         settings,
         drop=(*settings.drop, column, *readers),
         use=others(settings.use),
+        must=others(settings.must),
         increasing=still_read(settings.increasing),
         decreasing=still_read(settings.decreasing),
     )
@@ -71,4 +72,5 @@ def came_before(earlier: Settings, later: Settings) -> bool:
         return False
     if not (set(later.increasing) <= set(earlier.increasing) and set(later.decreasing) <= set(earlier.decreasing)):
         return False
-    return replace(earlier.without_directions, drop=later.drop, use=later.use) == later.without_directions
+    changed = replace(earlier.without_directions, drop=later.drop, use=later.use, must=later.must)
+    return changed == later.without_directions

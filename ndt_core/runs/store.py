@@ -183,7 +183,7 @@ class Store:
         # Each owner has a cache of their own. A run that ended at once would tell that someone else has this table.
         table_key = f"{METHOD} {hashed(owner)} {fingerprint(table)} {problem.sample_rows}"
         cache_key = hashed(f"{table_key} {to_json(settings)}")
-        undirected_key = hashed(f"{table_key} {to_json(settings.without_directions)}")
+        undirected_key = hashed(f"{table_key} {to_json(settings.unconstrained)}")
         with self.database.reading() as connection:
             state = connection.scalar(sa.select(jobs.c.state).where(jobs.c.cache_key == cache_key))
 

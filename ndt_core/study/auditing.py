@@ -13,6 +13,7 @@ from ndt_core.preparation.audit.copies import find_copies
 from ndt_core.preparation.audit.counted_target import counted_target_repairs
 from ndt_core.preparation.audit.keys import find_key, person_repairs
 from ndt_core.preparation.audit.mixed_units import refuse_mixed_target
+from ndt_core.preparation.audit.orders import order_repairs
 from ndt_core.preparation.audit.questions import open_questions
 from ndt_core.preparation.audit.subjects import AuditedRows, AuditedTable
 from ndt_core.preparation.audit.timeline import calendar_repairs, find_timeline
@@ -66,6 +67,7 @@ def audit(table: Table, settings: Settings) -> AuditReport:
         telling_rows = copies.originals if copies else subject.rows
         subject = _with_split_repairs(table, settings, subject, telling_rows)
         subject = repaired(subject, code_repairs(subject, telling_rows))
+    subject = repaired(subject, order_repairs(subject, copies.originals if copies else subject.rows))
     if copies and not settings.split_copies:
         with_copies_together = repaired(subject, copies.as_repairs(subject))
         if _can_be_split(with_copies_together):

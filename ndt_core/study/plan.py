@@ -24,6 +24,7 @@ from ndt_core.study.directing import contrary_notices
 from ndt_core.study.fold import make_fold, tuning_splits
 from ndt_core.study.problem import Problem
 from ndt_core.study.settings import Settings
+from ndt_core.study.shaping import check_shape, shape_of
 from ndt_core.study.splits import draw_split, unused_row_notices
 from ndt_core.tables.table import Table
 from ndt_core.tasks.classification import Classification
@@ -125,7 +126,7 @@ def unknown_contender(name: str) -> InputError:
 def make_plan(table: Table, problem: Problem, earlier: Plan | None = None) -> Plan:
     """Return the plan for a problem that was made from `table`.
 
-    `earlier` is the plan of a run that differs only in its directions, and so has picked the same depth and networks.
+    `earlier` is the plan of a run that differs only in its directions and shape, so its depth and networks hold.
     """
     settings = problem.settings
     protocol = problem.protocol
@@ -155,7 +156,7 @@ def make_plan(table: Table, problem: Problem, earlier: Plan | None = None) -> Pl
         columns=tuple(problem.cells),
         sample_rows=problem.sample_rows,
         notices=tuple(notices),
-        contenders=contenders_for(problem.task, settings.sweep_only, settings.has_directions),
+        contenders=contenders_for(problem.task, settings.sweep_only, settings.has_directions, shape_of(problem)),
         method=METHOD,
         left_out=problem.left_out,
         drawn_shares=problem.drawn_shares,
@@ -163,10 +164,14 @@ def make_plan(table: Table, problem: Problem, earlier: Plan | None = None) -> Pl
 
 
 def check_splits(problem: Problem) -> None:
-    """Refuse now, not midway, a table that cannot be split as asked. A split by time is tried for every repetition."""
+    """Refuse now, not midway, a table that cannot be split as asked. A split by time is tried for every repetition.
+
+    The training rows must also be enough for each column that the card must ask about.
+    """
     n_splits = 1 if problem.times is None else problem.settings.repeats
     for index in range(n_splits):
         draw_split(problem, index)
+    check_shape(problem)
 
 
 def warnings_for(table: Table, problem: Problem) -> list[Notice]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.family import Contender, ModelPath
-from ndt_core.models.registry import NDT, SEED_TREE, freed
+from ndt_core.models.registry import NDT, SEED_TREE, freed, unshaped
 from ndt_core.parallel.threads import single_threaded
 from ndt_core.study.fold import Fold, make_fold
 from ndt_core.study.plan import Plan
@@ -167,15 +167,16 @@ def record_of(fold: Fold, plan: Plan, index: int, swept: Sweep, rivals: dict[str
 
 
 def _name_in_earlier_record(contender: Contender, earlier: Record) -> str:
-    """Return the name under which an earlier record holds a contender's family, fitted without directions."""
+    """Return the name under which an earlier record holds a contender's family, fitted with no directions or shape."""
     family_name = contender.frees or contender.name
-    if freed(family_name) in earlier.outcomes:
-        return freed(family_name)
+    for name in (freed(family_name), unshaped(family_name)):
+        if name in earlier.outcomes:
+            return name
     return family_name
 
 
 def _record_for_other_directions(fold: Fold, plan: Plan, earlier: Record) -> Record:
-    """Fit only the contenders that obey directions, and take all else from the `earlier` record."""
+    """Fit only the contenders that obey directions or have a shape, and take all else from the `earlier` record."""
     fold.data.lasting.update(earlier.lasting)
     outcomes = {}
     refitted_scores = {}
@@ -183,7 +184,7 @@ def _record_for_other_directions(fold: Fold, plan: Plan, earlier: Record) -> Rec
     for name, contender in plan.contenders.items():
         if contender.role == "smoothed":  # Its outcomes are in `by_gamma`, which stays as it is.
             continue
-        if contender.directed:
+        if contender.directed or contender.shape:
             model = _tune(fold, contender, plan.family(name).kept_path(fold.data))
             outcomes[name] = model.outcome
             refitted_scores[name] = model.test_scores
@@ -219,7 +220,7 @@ def run_repetition(
     """Draw the split of the repetition `index`, fit every contender on it, and return how they did.
 
     `preview` is given a record of the sweep as soon as that ends, so that a curve can be drawn early. `earlier` is the
-    same repetition of a run that differs only in its directions. It saves work, and changes nothing.
+    same repetition of a run that differs only in its directions and shape. It saves work, and changes nothing.
     """
     fold = make_fold(problem, index, draw_split(problem, index), plan.depth, plan.architectures)
     if earlier is not None:

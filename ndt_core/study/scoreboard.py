@@ -9,6 +9,7 @@ import numpy as np
 
 from ndt_core.arrays import Floats
 from ndt_core.models.family import Contender, ModelKind
+from ndt_core.models.registry import unshaped
 from ndt_core.study.differences import (
     PairedTest,
     RowVariance,
@@ -111,13 +112,20 @@ class Scoreboard:
     # Who competes
 
     def of_kind(self, *kinds: ModelKind) -> list[str]:
-        """Return the names of the contenders of these kinds."""
-        return [name for name, contender in self.contenders.items() if contender.kind in kinds]
+        """Return the names of the contenders of these kinds that compete."""
+        return [name for name, contender in self.contenders.items() if contender.kind in kinds and contender.competes]
 
     @property
     def models(self) -> list[str]:
-        """All the contenders but the baseline."""
-        return [name for name, contender in self.contenders.items() if contender.kind != "baseline"]
+        """All the contenders that compete, but the baseline."""
+        competing = [contender for contender in self.contenders.values() if contender.competes]
+        return [contender.name for contender in competing if contender.kind != "baseline"]
+
+    @property
+    def takeable(self) -> list[str]:
+        """The contenders from which the model to take may come. In a run with a shape they are those that have it."""
+        shaped = [name for name in self.models if self.contenders[name].shape]
+        return shaped or self.models
 
     @property
     def rules(self) -> list[str]:
@@ -208,6 +216,22 @@ class Scoreboard:
         obeying = self.rules
         free = [name for name in self.of_kind("rules") if name not in obeying]
         return self.gain(max(free, key=self.mean), max(obeying, key=self.mean))
+
+    def shape_costs(self, name: str, step: int) -> dict[str, Estimate]:
+        """Return what one step of a shaped contender would gain at the same size without its shape, or a demand of it.
+
+        The keys are "shape" and the names of the demands. A step has no scores by row, so the intervals are wide ones.
+        """
+        shape = self.contenders[name].shape
+        step = max(step, len(shape.must) - 1)  # The steps before that one have as many questions as it has.
+        costs = {}
+        for demand in ("shape", *shape.demands):
+            copy = unshaped(name, demand)
+            if copy not in self.contenders:  # The demand is the whole shape.
+                copy = unshaped(name)
+            differences = self.step_scores(copy, step) - self.step_scores(name, step)
+            costs[demand] = interval_from_repetitions(differences, self.test_to_train, self.plan.sample_rows)
+        return costs
 
     def paired_tests(self) -> list[PairedTest]:
         """Return the paper's tests among the NDT, the seed tree and the network, as far as the records hold those."""

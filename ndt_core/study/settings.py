@@ -5,10 +5,14 @@ from typing import Literal
 
 from ndt_core.errors import InputError
 from ndt_core.limits import limit
+from ndt_core.models.shape import Shape
 from ndt_core.setting import check_choices, check_range, setting
 
 _METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "r2", "d2_absolute_error", "d2_poisson")
 LARGEST_SEED = 2**32 - 1
+FEWEST_BANDS = 2
+MOST_BANDS_ASKED = 40  # No line of a rate sheet has more by itself, and no question of a card more than seven.
+MOST_REQUIRED_COLUMNS = 16  # the longest rate sheet
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,9 @@ class Settings:
         (), "Add a column, such as 'LTV = Amount / Price'.", label="formulas", metavar="'NAME = FORMULA'"
     )
     where: str | None = setting(None, "Keep only the rows that pass this test.", label="filter", metavar="TEST")
+    bands: int | None = setting(None, "The most bands in a question of the card.", label="most bands", metavar="N")
+    must: tuple[str, ...] = setting((), "The card must ask about this column.", label="must ask about", metavar="COL")
+    no_only_if: bool = setting(False, 'No question of the card may have an "only if".', label='no "only if"')
 
     @property
     def is_audited(self) -> bool:
@@ -93,6 +100,16 @@ class Settings:
         return replace(self, increasing=(), decreasing=(), towards=None)
 
     @property
+    def shape(self) -> Shape:
+        """What the card and the rate sheet must look like, with the columns as the analyst typed them."""
+        return Shape(self.bands, self.must, self.no_only_if)
+
+    @property
+    def unconstrained(self) -> "Settings":
+        """The same settings with no direction and no shape. Runs that agree in these can share most of their work."""
+        return replace(self.without_directions, bands=None, must=(), no_only_if=False)
+
+    @property
     def regroups_classes(self) -> bool:
         """Whether the target is cut, or any of its classes are dropped, merged or set against the rest."""
         return bool(self.positive or self.cuts or self.drop_classes or self.merge_classes)
@@ -113,6 +130,15 @@ class Settings:
             check_range("depth", self.depth, 1, limit("MAX_DEPTH"))
         check_range("number of repetitions", self.repeats, 1, limit("MAX_REPEATS"))
         check_range("seed", self.seed, 0, LARGEST_SEED)
+        if self.bands is not None:
+            check_range("number of bands", self.bands, FEWEST_BANDS, MOST_BANDS_ASKED)
+        if len(set(self.must)) > MOST_REQUIRED_COLUMNS:
+            raise InputError(
+                f"The card must ask about {len(set(self.must))} columns, and the limit is {MOST_REQUIRED_COLUMNS}. "
+                "Require fewer, or leave the other columns out."
+            )
+        if self.shape and self.sweep_only:
+            raise InputError("A sweep alone fits no card that could have a shape. Run every contender, or give none.")
 
         weight_is_count = self.weight is not None and self.weight == self.count
         if weight_is_count or self.target in (self.weight, self.count):

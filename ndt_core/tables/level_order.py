@@ -1,4 +1,4 @@
-"""Finds the order of levels that form a scale, such as Low, Medium and High, or age bands."""
+"""Finds the order of levels that form a scale, such as Low, Medium and High, age bands, or grades."""
 
 from collections.abc import Collection, Sequence
 
@@ -7,6 +7,7 @@ import pandas as pd
 from ndt_core.errors import InputError
 from ndt_core.tables.levels import spelling_key
 from ndt_core.tables.names import clean_name
+from ndt_core.tables.scales.grades import find_grade_steps
 from ndt_core.tables.scales.numbers import find_band_steps, find_numbered_steps
 from ndt_core.tables.scales.words import find_word_steps
 from ndt_core.wording import listing, quote
@@ -38,7 +39,7 @@ def order_levels(name: str, values: pd.Series, chosen: Sequence[str] = (), decla
             "Give every level a place in it, or add those to the texts that mean missing."
         )
 
-    order = scale_order(levels) if unplaced else sorted(levels, key=positions.__getitem__)
+    order = scale_order(levels, name) if unplaced else sorted(levels, key=positions.__getitem__)
     if not order:
         return values
     return values.cat.reorder_categories(order, ordered=True)
@@ -74,8 +75,10 @@ def _find_positions(levels: list[str], order: Sequence[str]) -> dict[str, int]:
     return positions
 
 
-def scale_order(levels: Sequence[str]) -> list[str] | None:
+def scale_order(levels: Sequence[str], column: str = "") -> list[str] | None:
     """Return the levels from lowest to highest, if there are at least three and all of them lie on one scale.
+
+    The name of their `column` may tell that letters are grades.
 
     >>> scale_order(["High", "Low", "Medium"]), scale_order(["65+", "18-64", "under 18"])
     (['Low', 'Medium', 'High'], ['under 18', '18-64', '65+'])
@@ -85,6 +88,7 @@ def scale_order(levels: Sequence[str]) -> list[str] | None:
     if not _could_be_a_scale(len(levels)):
         return None
     steps = find_word_steps(levels) or find_band_steps(levels) or find_numbered_steps(levels)
+    steps = steps or find_grade_steps(levels, column)
     if not steps:
         return None
     return [level for _, level in sorted(zip(steps, levels, strict=True))]

@@ -13,7 +13,7 @@ from ndt_core.tables.table import Table, dates_to_numbers, find_column
 from ndt_core.wording import time_label
 
 _MAX_BARS = 12
-_MAX_STEPS_SHOWN = 5
+_MAX_STEPS_SHOWN = 40  # as many as an order that was guessed may have
 _MAX_LEVELS_SHOWN = 3
 _MAX_LEVEL_LENGTH = 24
 
@@ -71,7 +71,7 @@ def _describe_range(cells: np.ndarray, display: Display) -> str:
 
 
 def _describe_scale(values: pd.Series) -> str:
-    """Return the levels that occur in an ordered category, lowest first, without the middle of a long scale."""
+    """Return the levels that occur in an ordered category, lowest first, without the middle of a huge scale."""
     occurs = _count_rows_of_levels(values) > 0
     steps = [_shorten_level(level) for level in values.cat.categories[occurs]]
     if len(steps) > _MAX_STEPS_SHOWN:

@@ -23,7 +23,7 @@ class Column:
     missing: int  # the number of its gaps
     reason: str = ""  # why it is left out, where it is
     format: ColumnFormat = field(default_factory=ColumnFormat, compare=False)  # a sheet and its CSV differ only here
-    is_chosen: bool = field(default=False, compare=False)  # whether the analyst set its kind, which no repair changes
+    is_chosen: bool = field(default=False, compare=False)  # whether its kind or order was set, which no repair changes
 
     @property
     def used(self) -> bool:

@@ -122,7 +122,8 @@ def _type_column(grid: Grid, index: int, cells: Cells, context: ReadingContext) 
 
     n_gaps = int(np.count_nonzero(pd.isna(reading.values.array)))
     column_format = _complete_format(grid, index, kind, reading, context)
-    column = Column(name, kind, n_gaps, reason, column_format, is_chosen=chosen_kind is not None)
+    is_chosen = chosen_kind is not None or name in grid.level_orders
+    column = Column(name, kind, n_gaps, reason, column_format, is_chosen=is_chosen)
     return _TypedColumn(column, reading)
 
 
@@ -166,8 +167,8 @@ def _order_levels(name: str, reading: ColumnReading, grid: Grid, options: ReadOp
     if is_declared or not values.cat.ordered:
         return reading
     levels = values.cat.categories
-    template = "The levels of column $column are read as a scale<, from $quoted[0] to $quoted[1]>."
-    return reading.with_notices(Notice("levels that are read in order", template, name, quoted=(levels[0], levels[-1])))
+    template = "The levels of column $column are read as a scale<, in the order $quoted[:40]>."
+    return reading.with_notices(Notice("levels that are read in order", template, name, quoted=tuple(levels)))
 
 
 def _complete_format(

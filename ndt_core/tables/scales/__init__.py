@@ -1,1 +1,1 @@
-"""Recognises levels that form a scale: of words such as Low, Medium and High, or of bands such as 18-24 and 65+."""
+"""Recognises levels that form a scale: of words such as Low and High, of bands such as 18-24, or of grades."""

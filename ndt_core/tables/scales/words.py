@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from ndt_core.tables.levels import spelling_key
 
 # Steps from lowest to highest. Words that share a step are joined by "/".
+_POOR = "terrible/awful/very poor/very bad/worst, poor/bad"
+_AVERAGE = "average/typical/ok/okay/neutral/satisfactory"
+_GOOD = "above average, good, very good/better, great, excellent/best, very excellent, outstanding"
 _SCALES = [
     "none/no/zero, minimal/negligible/trace, very low/lowest, low, low medium/medium low/below average/below normal, "
     "medium/med/mid/middle/moderate/normal/average, medium high/above average/above normal/elevated, high, "
@@ -17,8 +20,9 @@ _SCALES = [
     "often/frequently/regularly, very often/very frequently/usually/most of the time/mostly, almost always, "
     "always/all the time",
     "never, yearly/annually, quarterly, monthly, fortnightly, weekly, daily, hourly",
-    "terrible/awful/very poor/very bad/worst, poor/bad, below average, fair, average/ok/okay/neutral/satisfactory, "
-    "above average, good, very good/better, great, excellent/best, outstanding",
+    # "Fair" is the middle of a scale that has no other. Beside "average" it lies lower than "below average" does.
+    f"{_POOR}, below average, fair/{_AVERAGE}, {_GOOD}",
+    f"{_POOR}, fair, below average, {_AVERAGE}, {_GOOD}",
     "much worse, worse, somewhat worse/slightly worse, same/the same/about the same/no change, "
     "somewhat better/slightly better, better, much better",
     "not at all, a little/slightly, somewhat, moderately, quite a bit/quite, very/very much/a lot, extremely",

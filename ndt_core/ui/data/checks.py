@@ -12,6 +12,7 @@ from ndt_core.study.directing import contrary_notices
 from ndt_core.study.plan import check_splits, suggest_depth, warnings_for
 from ndt_core.study.problem import Problem, make_problem, with_directions
 from ndt_core.study.settings import Settings
+from ndt_core.study.shaping import check_shape
 from ndt_core.tables.table import Table
 from ndt_core.ui.widgets import remember
 
@@ -57,8 +58,9 @@ def check(table: Table, settings: Settings) -> Checked:
 
 
 def direct(checked: Checked, settings: Settings) -> Checked:
-    """Return the checked problem for `settings` that differ only in their directions, on which nothing slow depends."""
+    """Return the checked problem for `settings` that differ only in directions and shape. That takes no time."""
     settings.check()
     problem = with_directions(checked.problem, settings)
+    check_shape(problem)
     contrary = contrary_notices(settings, problem.cells, problem.targets, problem.classes)
     return replace(checked, problem=problem, warnings=[*contrary, *checked.warnings])

@@ -50,6 +50,9 @@ class TargetChoices(_Choices):
     towards: str | None = None
     exposure: str | None = None
     link: Literal["auto", "identity", "log"] = "auto"
+    bands: int | None = None
+    must: tuple[str, ...] = ()
+    no_only_if: bool = False
 
 
 class SheetChoices(_Choices):

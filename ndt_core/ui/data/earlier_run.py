@@ -112,6 +112,9 @@ def _target_choices(file_table: Table, table: Table, settings: Settings) -> Targ
             "towards": event,
             "exposure": settings.exposure and find_column(table, settings.exposure).name,
             "link": settings.link,
+            "bands": settings.bands,
+            "must": tuple(dict.fromkeys(_exact_names(table, settings.must))),
+            "no_only_if": settings.no_only_if,
         }
     )
 

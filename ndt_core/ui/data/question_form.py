@@ -20,6 +20,7 @@ from ndt_core.ui.data.choices import SheetChoices, TargetChoices
 from ndt_core.ui.data.directions_form import directions_form
 from ndt_core.ui.data.formula_form import formula_form
 from ndt_core.ui.data.settings_form import more_settings, spectra_form
+from ndt_core.ui.data.shape_form import shape_form
 from ndt_core.ui.widgets import escape_markdown, remember, show_error
 
 
@@ -46,6 +47,7 @@ def question_form(scope: str, file_table: Table, choices: SheetChoices) -> Probl
     audit_place = st.container()
     regrouping_fold = st.expander(_regrouping_title(table, target))
     directions_fold = st.expander("Directions")
+    shape_fold = st.expander("The shape of the card")
     more_fold = st.expander("More settings")
 
     # These parts cannot fail.
@@ -67,6 +69,8 @@ def question_form(scope: str, file_table: Table, choices: SheetChoices) -> Probl
 
         with directions_fold:
             settings = directions_form(target_scope, checked.problem, target_choices)
+        with shape_fold:
+            settings = shape_form(target_scope, checked.problem, settings, target_choices)
         checked = direct(checked, settings)
 
         description_place.caption(escape_markdown(target_form.describe_target(table, checked.problem)))

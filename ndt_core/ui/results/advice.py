@@ -106,6 +106,8 @@ def _show_model_to_take(opened: OpenRun) -> None:
     directions = own_knowledge.directions(result)
     if directions:
         st.write(escape_markdown(directions))
+    for text in own_knowledge.shape(result):
+        st.write(escape_markdown(text))
     if opened.can_be_changed:
         _question_limit_box(opened)
     _show_model_with_links(opened, recommended)

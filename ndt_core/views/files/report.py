@@ -81,6 +81,7 @@ def report_html(result: Result, name: str) -> str:
         rests_on=reliance.for_a_reader(result),
         decision=_goal_section(result),
         directions=own_knowledge.directions(result),
+        shape=own_knowledge.shape(result),
         notices=texts_of(result.notices),
         evidence=evidence,
         test_scores=holdout.score_tables(result),

@@ -1,4 +1,4 @@
-"""Sentences and tables on what the analyst brought: directions, today's policy and edits."""
+"""Sentences and tables on what the analyst brought: directions, a shape, today's policy and edits."""
 
 from collections.abc import Callable
 
@@ -6,9 +6,12 @@ import pandas as pd
 
 from ndt_core.analysis.result import Result
 from ndt_core.decision.sentences import policy_sentence
+from ndt_core.decision.shape_costs import shape_costs
 from ndt_core.models.model import Model
+from ndt_core.models.shape import Shape
 from ndt_core.numerals import amount, percent, points
 from ndt_core.study.directing import direction_sentences
+from ndt_core.study.settings import MOST_REQUIRED_COLUMNS
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.views.decision.words import PER, is_worth_acting
 from ndt_core.wording import TitledTable, capital, listing, unquoted_listing
@@ -31,6 +34,47 @@ def directions(result: Result) -> str:
         names = unquoted_listing([plan.contenders[name].in_a_sentence for name in withheld], _MAX_MODELS_NAMED)
         sentences.append(f"These cannot be shown to obey, and are not offered: {names}.")
     return " ".join(sentences)
+
+
+def shape(result: Result) -> list[str]:
+    """Say what shape was asked for, and what it costs the card and any sheet. Without one, return no text."""
+    costs_by_model = shape_costs(result.board, result.decision)
+    if not costs_by_model:
+        return []
+    asked = result.plan.contenders[costs_by_model[0].name].shape
+    demands = _demands_in_words(asked)
+    texts = [
+        f"You asked for this shape: {'; '.join(wish for wish, _ in demands.values())}. The yes or no on plain rules "
+        "is for rules of any shape."
+    ]
+    for model in costs_by_model:
+        name = result.plan.contenders[model.name].in_a_sentence
+        whole = _costs_or_gains(model.whole, f" points of {result.plan.scoring.title}")
+        sentences = [f"For {name} ({model.setting}), the shape {whole}, against one of the same size with any shape."]
+        if len(demands) > 1:
+            for demand, (_, subject) in demands.items():
+                sentences.append(f"{subject} {_costs_or_gains(model.by_demand[demand])}.")
+        texts.append(" ".join(sentences))
+    return texts
+
+
+def _demands_in_words(asked: Shape) -> dict[str, tuple[str, str]]:
+    """Return each demand that a shape makes as a wish, and as the subject of a sentence."""
+    columns = listing(asked.must, MOST_REQUIRED_COLUMNS)
+    phrases = {
+        "bands": (f"at most {asked.bands} bands a question", "The limit on bands"),
+        "must": (f"always ask about {columns}", f"Asking about {columns}"),
+        "no_only_if": ('no "only if"', 'Having no "only if"'),
+    }
+    return {demand: phrases[demand] for demand in asked.demands}
+
+
+def _costs_or_gains(cost: Estimate, unit: str = " points") -> str:
+    """Return words such as "costs 1.2 points", with the interval."""
+    if cost.mean == cost.low == cost.high == 0:
+        return "costs nothing"
+    size, verb = cost.size_and_side(above="costs", below="gains")
+    return f"{verb} {points(size.mean)}{unit}{size.ends(points, '90% interval: ')}"
 
 
 def reversals(model: Model) -> str:

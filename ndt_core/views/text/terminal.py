@@ -51,7 +51,7 @@ def _goal_blocks(result: Result) -> list[str]:
 
 def _own_knowledge_blocks(result: Result) -> list[str]:
     """Return what came of the analyst's directions, edits and policy."""
-    texts = [own_knowledge.directions(result)]
+    texts = [own_knowledge.directions(result), *own_knowledge.shape(result)]
     if result.verdict and result.verdict.has_model_to_take:
         texts.append(own_knowledge.reversals(result.model()))
     blocks = [paragraph(text) for text in texts if text]

@@ -73,6 +73,11 @@ class Draft:
             return len(self.knots) - 1
         return self.n_named - 1 if self.has_order else self.n_named
 
+    @property
+    def parts_values(self) -> bool:
+        """Whether it can tell known values apart, and not just the gaps or the other levels from the rest."""
+        return bool(self.knots) or self.n_named > 1
+
     @cached_property
     def answers(self) -> Ints:
         answers = self.bands.answers(self.columns)
@@ -149,8 +154,11 @@ class Draft:
 
     def stepping_at(self, steps: Sequence[int]) -> "Draft":
         """Return the line with only these of its steps. Step `n` leads from the answer `n` to the next."""
-        named_kinds = np.searchsorted(steps, np.arange(self.n_named)).tolist()
-        bands, new_answers = self.bands.merged([*named_kinds, *range(-len(self.bands), -self.n_named)])
+        return self.grouped_as(np.searchsorted(steps, np.arange(self.n_named)).tolist())
+
+    def grouped_as(self, groups: Sequence[int]) -> "Draft":
+        """Return the line with one answer for all the named ones that have the same entry in `groups`."""
+        bands, new_answers = self.bands.merged([*groups, *range(-len(self.bands), -self.n_named)])
         return replace(self, bands=bands, other_as=None if self.other_as is None else new_answers[self.other_as])
 
     def binned(self) -> tuple[Ints, Floats]:

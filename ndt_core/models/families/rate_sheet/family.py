@@ -6,12 +6,15 @@ from itertools import chain
 
 import numpy as np
 
+from ndt_core.models.directions import Directions
+from ndt_core.models.families.rate_sheet.drafts import finest_drafts
 from ndt_core.models.families.rate_sheet.fit import CodedRows
 from ndt_core.models.families.rate_sheet.rounding import round_sheet
 from ndt_core.models.families.rate_sheet.selection import Candidates, DraftSheet, select_lines
 from ndt_core.models.family import Family, ModelPath, SizeControl
 from ndt_core.models.forms.rate_sheet import RateSheet
 from ndt_core.models.training_data import EncodedRows, TrainingData
+from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tasks.losses import Loss
 from ndt_core.wording import count
 
@@ -26,6 +29,7 @@ class RateSheetFamily(Family):
     """Sheets that add or that multiply, whichever does better on the validation rows."""
 
     can_be_directed = True
+    can_be_shaped = True
     controls = (SizeControl("lines", "Lines", _LINES_HELP, MOST_LINES),)
 
     def sheet(self, data: TrainingData, lines: int) -> RateSheet:
@@ -38,17 +42,23 @@ class RateSheetFamily(Family):
         # Each size gets the last draft that is no longer, as a later one may be both shorter and better.
         draft_by_size: dict[int, DraftSheet] = {}
         for draft in drafts:
-            draft_by_size.update(dict.fromkeys(range(max(draft.questions(), 1), MOST_LINES + 1), draft))
+            shortest = draft.questions()
+            if shortest == len(draft.required):  # It also stands for the sizes that have no room for those lines.
+                shortest = 1
+            draft_by_size.update(dict.fromkeys(range(shortest, MOST_LINES + 1), draft))
         rounded = {draft: round_sheet(draft) for draft in set(draft_by_size.values())}
         sheets = [rounded[draft] for draft in draft_by_size.values()]
         settings = [count(len(sheet.lines), "line") for sheet in sheets]
         return ModelPath.of(sheets, settings, data)
 
+    def can_ask_about(self, column: Columns, directions: Directions) -> bool:
+        return any(draft.parts_values for draft in finest_drafts(column, directions))
+
     def _select(self, data: TrainingData, most_lines: int, loss: Loss) -> Iterator[DraftSheet]:
         directions = self.directions(data)
         key = ("rate sheet candidates", bool(directions))
         candidates = data.shared(key, lambda: Candidates(data.train.columns, directions))
-        return select_lines(candidates, CodedRows.of(data.train, loss), most_lines)
+        return select_lines(candidates, CodedRows.of(data.train, loss), most_lines, self.shape)
 
     def _drafts(self, data: TrainingData, most_lines: int) -> Iterator[DraftSheet]:
         """Return ever better sheets, under the loss whose first few lines do best on the validation rows."""

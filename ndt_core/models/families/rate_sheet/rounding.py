@@ -10,6 +10,7 @@ import numpy as np
 from ndt_core.arrays import Floats
 from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.rate_lines import RateLine, Stretch, effect_of, printed_amount
+from ndt_core.models.families.named_levels import merge_keeping_names
 from ndt_core.models.families.rate_sheet.fit import CodedRows, Derivatives
 from ndt_core.models.families.rate_sheet.selection import DraftSheet
 from ndt_core.models.families.rate_sheet.shaping import ShapedLine
@@ -26,6 +27,7 @@ _FINEST_SHARE_OF_TARGET_SPREAD = 0.002  # so that an exact fit still has numbers
 _COARSEST_LOGARITHM = 0.025  # Rare events vary so much from row to row that their spread sets no useful limit.
 _LOWEST_LOGARITHM = -20.0  # whose percentage can still be told from -100
 _FINER_FOR_THE_START = 4
+_MOST_DOUBLINGS = 20  # of a line that is required, until it no longer rounds to nothing
 
 _FEWEST_UNITS = 3  # in a column's range
 _STEEPEST_LOGARITHM = 2.0  # over one unit. A percentage near -100, or of many thousands, cannot be read.
@@ -70,16 +72,47 @@ def rounding_tolerance(coded: CodedRows, fitted: Derivatives) -> float:
 
 
 def round_sheet(draft_sheet: DraftSheet) -> RateSheet:
-    """Return the sheet as it is printed. A line whose numbers all round to nothing is left out."""
+    """Return the sheet as it is printed. A line whose numbers all round to nothing is left out, if it may be."""
     coded = draft_sheet.coded
     tolerance = rounding_tolerance(coded, draft_sheet.fit.derivatives)
     lines = []
     for place, shaped in enumerate(draft_sheet.lines):
         coefficients = draft_sheet.fit.coefficients[draft_sheet.terms_of(place)]
         line = round_line(shaped, coefficients, coded, tolerance)
+        if shaped.finest in draft_sheet.required and not _parts_values(line, shaped):
+            line = _least_line(shaped, coefficients, coded, tolerance)
         if line.stretches or any(line.amounts):
             lines.append(line)
     return completed_sheet(lines, coded.rows, coded.multiplies, tolerance)
+
+
+def _parts_values(line: RateLine, shaped: ShapedLine) -> bool:
+    """Return whether a printed line tells known values apart, and not just the gaps or the other levels."""
+    if shaped.draft.knots:
+        return bool(line.stretches)
+    n_named = len(line.bands.groups) or line.bands.gap_answer
+    return n_named > 1
+
+
+def _least_line(shaped: ShapedLine, coefficients: Floats, coded: CodedRows, tolerance: float) -> RateLine:
+    """Return a line that would round to nothing, made just steep enough to be printed.
+
+    It goes the way of the column's direction, or else as it was fitted.
+    """
+    n_terms = shaped.draft.n_shape_terms
+    pattern = coefficients[:n_terms]
+    if shaped.signs[0] or not pattern.any():
+        pattern = np.zeros(n_terms)
+        pattern[n_terms // 2] = shaped.signs[0] or 1
+    pattern = pattern / np.abs(coded.coding.decode_increments(pattern)).max()
+
+    coefficients = coefficients.copy()
+    for n_doublings in range(_MOST_DOUBLINGS):
+        coefficients[:n_terms] = pattern * tolerance * 2**n_doublings
+        line = round_line(shaped, coefficients, coded, tolerance)
+        if _parts_values(line, shaped):
+            break
+    return line
 
 
 def completed_sheet(
@@ -187,6 +220,6 @@ def _merge_answers(bands: Bands, amounts: list[float], source: Input) -> tuple[B
         order = sorted(range(bands.other_answer), key=amounts.__getitem__)
         bands = replace(bands, groups=tuple(bands.groups[answer] for answer in order))
         amounts = [*(amounts[answer] for answer in order), *amounts[bands.other_answer :]]
-    merged, new_answers = bands.merged(amounts)
+    merged, new_answers = merge_keeping_names(bands, amounts)
     amount_by_answer = dict(zip(new_answers, amounts, strict=True))
     return merged, tuple(amount_by_answer[answer] + 0.0 for answer in range(len(merged)))

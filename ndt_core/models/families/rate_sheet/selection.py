@@ -13,6 +13,7 @@ from ndt_core.models.families.rate_sheet.drafts import Draft, finest_draft, fine
 from ndt_core.models.families.rate_sheet.fit import FREE_PRECISION, CodedRows, Derivatives, TermFit
 from ndt_core.models.families.rate_sheet.screening import Screen
 from ndt_core.models.families.rate_sheet.shaping import ShapedLine, Shaper
+from ndt_core.models.shape import ANY_SHAPE, Shape
 from ndt_core.stopping import stop_if_asked
 from ndt_core.tables.encoding.columns import Columns
 
@@ -80,6 +81,8 @@ class DraftSheet:
     coded: CodedRows
     lines: tuple[ShapedLine, ...]
     fit: TermFit
+    shape: Shape = ANY_SHAPE
+    required: tuple[Draft, ...] = ()  # the finest drafts of the lines that the shape says it must have
 
     @classmethod
     def fitted(cls, coded: CodedRows, lines: tuple[ShapedLine, ...], near: Derivatives) -> "DraftSheet":
@@ -87,6 +90,10 @@ class DraftSheet:
         precisions = np.concatenate([[FREE_PRECISION], *(line.precisions for line in lines)])
         signs = np.concatenate([[0], *(line.signs for line in lines)])
         return cls(coded, lines, TermFit(coded, term_values, precisions, signs, near))
+
+    def with_lines(self, lines: tuple[ShapedLine, ...]) -> "DraftSheet":
+        """Return the sheet of these lines, fitted from this one's scores."""
+        return replace(self, lines=lines, fit=DraftSheet.fitted(self.coded, lines, self.fit.derivatives).fit)
 
     def terms_of(self, place: int) -> slice:
         """Return where the terms of the line at this place lie among the fit's."""
@@ -105,10 +112,13 @@ class DraftSheet:
         """
         inverse_gram = np.linalg.inv(self.fit.gram)
         losses = []
-        for place in range(len(self.lines)):
+        for place, line in enumerate(self.lines):
+            if line.finest in self.required:
+                losses.append(np.inf)
+                continue
             terms = self.terms_of(place)
             coefficients = self.fit.coefficients[terms]
-            losses.append(coefficients @ np.linalg.solve(inverse_gram[terms, terms], coefficients))
+            losses.append(float(coefficients @ np.linalg.solve(inverse_gram[terms, terms], coefficients)))
         if min(losses) < _WORTH_KEEPING * self._penalty_unit:
             return int(np.argmin(losses))
         return None
@@ -118,7 +128,7 @@ class DraftSheet:
         kept = np.ones(len(self.fit.coefficients), bool)
         if without is not None:
             kept[self.terms_of(without)] = False
-        return Shaper(self.fit, kept, self._penalty_unit)
+        return Shaper(self.fit, kept, self._penalty_unit, self.shape)
 
     def questions(self, *further: ShapedLine) -> int:
         """Count the lines, with any further ones, and the columns that only a gate reads."""
@@ -127,18 +137,22 @@ class DraftSheet:
         return len(drafts) + len(tested - {draft.column for draft in drafts})
 
 
-def select_lines(candidates: Candidates, coded: CodedRows, most_questions: int) -> Iterator[DraftSheet]:
-    """Yield the sheet with no line, and then each better one, until no line is worth adding or there is no room."""
-    sheet = DraftSheet.fitted(coded, (), coded.constant_fit)
+def select_lines(
+    candidates: Candidates, coded: CodedRows, most_questions: int, shape: Shape = ANY_SHAPE
+) -> Iterator[DraftSheet]:
+    """Yield the sheet of the required lines, if any, and then each better one, until none pays or there is no room."""
+    sheet = replace(DraftSheet.fitted(coded, (), coded.constant_fit), shape=shape)
+    for column in shape.must:
+        sheet = _with_required_line(sheet, column, candidates)
     yield sheet
     n_reshaped = 0
-    tried: set[Draft] = set()  # A line that was dropped never comes back, so the selection ends.
+    tried = set(sheet.required)  # A line that was dropped never comes back, so the selection ends.
     while candidates.drafts and sheet.questions() < most_questions:
         stop_if_asked()
         added = _best_line(candidates, sheet, tried, most_questions)
         if added is None:
             return
-        sheet = DraftSheet.fitted(coded, (*sheet.lines, added), sheet.fit.derivatives)
+        sheet = sheet.with_lines((*sheet.lines, added))
         tried.add(added.finest)
         sheet = _without_idle_lines(sheet)
 
@@ -150,6 +164,17 @@ def select_lines(candidates: Candidates, coded: CodedRows, most_questions: int) 
         yield sheet
 
 
+def _with_required_line(sheet: DraftSheet, column: str, candidates: Candidates) -> DraftSheet:
+    """Return the sheet with the best line on a column, whatever that gains. A date offers one for each part."""
+    shaper = sheet.shaper()
+    sign = candidates.directions.sign(column)
+    lines = [shaper.shape(draft, sign) for draft in candidates.drafts if draft.column == column and draft.parts_values]
+    if not lines:  # Too few of this split's rows differ in it.
+        return sheet
+    best = max(lines, key=lambda line: line.gain)
+    return replace(sheet, required=(*sheet.required, best.finest)).with_lines((*sheet.lines, best))
+
+
 def _without_idle_lines(sheet: DraftSheet) -> DraftSheet:
     """Return the sheet without any line whose work the others have taken over."""
     while len(sheet.lines) > 1:
@@ -157,7 +182,7 @@ def _without_idle_lines(sheet: DraftSheet) -> DraftSheet:
         if idlest is None:
             break
         others = tuple(line for place, line in enumerate(sheet.lines) if place != idlest)
-        sheet = DraftSheet.fitted(sheet.coded, others, sheet.fit.derivatives)
+        sheet = sheet.with_lines(others)
     return sheet
 
 
@@ -175,7 +200,7 @@ def _reshaped(sheet: DraftSheet, places: set[int], directions: Directions) -> Dr
             lines[place] = new
     if tuple(lines) == sheet.lines:
         return sheet
-    return DraftSheet.fitted(sheet.coded, tuple(lines), sheet.fit.derivatives)
+    return sheet.with_lines(tuple(lines))
 
 
 def _best_line(candidates: Candidates, sheet: DraftSheet, tried: set[Draft], most_questions: int) -> ShapedLine | None:
@@ -212,6 +237,8 @@ def _likely_lines(candidates: Candidates, sheet: DraftSheet, tried: set[Draft]) 
 
 def _likely_gated_lines(candidates: Candidates, sheet: DraftSheet, tried: set[Draft]) -> list[Draft]:
     """Return the few lines with an "only if" that the screen likes best, among those not yet tried."""
+    if sheet.shape.no_only_if:
+        return []
     plain = [line.finest for line in sheet.lines if line.finest.gate is None]
     passes_by_gate: dict[ColumnTest, Floats] = {}
     for draft in (*plain[:_FIRST_GATE_LINES], *candidates.flags):

@@ -4,7 +4,7 @@ This is the score test. Near the present fit, the deviance is quadratic in the n
 terms have given way, they gain `2 slopes' b - b' curvature b`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.families.rate_sheet.drafts import Draft
 from ndt_core.models.families.rate_sheet.fit import WEAK_PRECISION, TermFit, solve_with_signs
+from ndt_core.models.shape import ANY_SHAPE, Shape
 
 # Penalties, in units of what a term gains by chance.
 _LINE_PENALTY = 1.0
@@ -50,9 +51,14 @@ class _Quadratic(NamedTuple):
 
 
 class Shaper:
-    """Shapes lines beside those terms of a fit that are `kept`. `penalty_unit` is in units of deviance."""
+    """Shapes lines beside those terms of a fit that are `kept`. `penalty_unit` is in units of deviance.
 
-    def __init__(self, fit: TermFit, kept: Mask, penalty_unit: float) -> None:
+    If `sheet_shape` limits the bands, that is the most stretches, bands or groups of levels that a line gets.
+    """
+
+    def __init__(self, fit: TermFit, kept: Mask, penalty_unit: float, sheet_shape: Shape = ANY_SHAPE) -> None:
+        self._sheet_shape = sheet_shape
+        self._most_bends = sheet_shape.most_bands(_MOST_BENDS + 1) - 1
         self._weighting = fit.weighting
         self._penalty_unit = penalty_unit
         self._term_values = fit.term_values
@@ -68,7 +74,12 @@ class Shaper:
             penalty += _GATE_PENALTY
         if finest.knots:
             return self._shape_curve(finest, quadratic, sign, penalty)
+        n_bands = self._sheet_shape.most_bands(finest.n_named)
+        if n_bands < finest.n_named and finest.has_order:
+            return self._shape_steps(finest, quadratic, sign, penalty)
         shrunk = self._shape_levels(finest, quadratic, sign, penalty)
+        if n_bands < finest.n_named:
+            return self._shape_groups(shrunk, quadratic, n_bands, penalty)
         if not finest.has_order or finest.n_shape_terms < 2:
             return shrunk
         return max(self._shape_steps(finest, quadratic, sign, penalty), shrunk, key=lambda line: line.gain)
@@ -103,12 +114,23 @@ class Shaper:
         gain -= self._penalty_unit * (penalty + complexities[best])
         return ShapedLine(draft, draft, precisions, signs, gain)
 
+    def _shape_groups(self, by_level: ShapedLine, quadratic: _Quadratic, n_groups: int, penalty: float) -> ShapedLine:
+        """Join the levels of a line, those of like amounts first, until they make so many groups."""
+        finest = by_level.finest
+        ridges = np.diag(by_level.precisions * self._weighting.ridge_unit)
+        amounts = np.linalg.solve(quadratic.curvature + ridges, quadratic.slopes)
+        n_levels = finest.n_named
+        grouped = finest.grouped_as(_group_alike(amounts[:n_levels], finest.counts[:n_levels], n_groups))
+        line = self._shape_levels(grouped, self._quadratic(grouped), 0, penalty)
+        # The groups were picked to fit these rows, and have not paid for that. So they gain no more than the levels do.
+        return replace(line, finest=finest, gain=min(line.gain, by_level.gain))
+
     def _shape_steps(self, finest: Draft, quadratic: _Quadratic, sign: int, penalty: float) -> ShapedLine:
         """Keep only a few of the steps between a line's answers, and hardly shrink those."""
         n_steps = finest.n_shape_terms
         flags = list(range(n_steps, len(quadratic.slopes)))
         ridge = WEAK_PRECISION * self._weighting.ridge_unit
-        steps = _choose_terms(quadratic, ridge, flags, self._penalty_unit * _STEP_PENALTY, fewest=1)
+        steps = _choose_terms(quadratic, ridge, flags, self._penalty_unit * _STEP_PENALTY, self._most_bends, fewest=1)
         mix = np.eye(len(quadratic.slopes))[[*steps, *flags]]
         penalty += _TERM_PENALTY * len(flags) + _STEP_PENALTY * len(steps)
         return self._hardly_shrunk(finest, finest.stepping_at(steps), quadratic.of_mixed_terms(mix), sign, penalty)
@@ -121,7 +143,8 @@ class Shaper:
         ridge = WEAK_PRECISION * self._weighting.ridge_unit / n_ramps
         # The flags cost nothing more, and nor does the first hinge, which is the straight line.
         given = [*range(n_ramps, n_ramps + n_flags), 0]
-        bends = _choose_terms(quadratic.of_mixed_terms(hinges), ridge, given, self._penalty_unit * _BEND_PENALTY)
+        bend_penalty = self._penalty_unit * _BEND_PENALTY
+        bends = _choose_terms(quadratic.of_mixed_terms(hinges), ridge, given, bend_penalty, self._most_bends)
 
         mix = _mix_ramps(finest, n_flags, starts=[0, *bends], ends=[*bends, n_ramps])
         penalty += _TERM_PENALTY * (1 + n_flags) + _BEND_PENALTY * len(bends)
@@ -136,7 +159,27 @@ class Shaper:
         return ShapedLine(finest, draft, precisions, signs, gain - self._penalty_unit * penalty)
 
 
-def _choose_terms(quadratic: _Quadratic, ridge: float, given: list[int], penalty: float, fewest: int = 0) -> list[int]:
+def _group_alike(amounts: Floats, counts: Ints, n_groups: int) -> list[int]:
+    """Return a group for each level, by Ward's method: the two groups whose joining adds least variance are joined.
+
+    >>> _group_alike(np.array([5.0, 0.0, 5.5, 1.0, 20.0]), np.ones(5, int), n_groups=3)
+    [1, 0, 1, 0, 2]
+    """
+    groups = [[level] for level in np.argsort(amounts, kind="stable").tolist()]
+    while len(groups) > n_groups:
+        sizes = np.array([counts[levels].sum() for levels in groups])
+        means = np.array([np.average(amounts[levels], weights=counts[levels]) for levels in groups])
+        # Along one axis, only neighbours need be compared.
+        added_variances = np.diff(means) ** 2 / (1 / sizes[:-1] + 1 / sizes[1:])
+        lower = int(added_variances.argmin())
+        groups[lower] += groups.pop(lower + 1)
+    group_of_level = {level: group for group, levels in enumerate(groups) for level in levels}
+    return [group_of_level[level] for level in range(len(amounts))]
+
+
+def _choose_terms(
+    quadratic: _Quadratic, ridge: float, given: list[int], penalty: float, most: int, fewest: int = 0
+) -> list[int]:
     """Return the terms that are worth a `penalty` each beside the `given` ones, in rising order.
 
     The best is added again and again, and then as many are kept as pay for themselves together. That finds a peak too,
@@ -147,7 +190,7 @@ def _choose_terms(quadratic: _Quadratic, ridge: float, given: list[int], penalty
     is_open = np.ones(len(slopes), bool)
     chosen: list[int] = []
     net_gains = [0.0]
-    for turn in range(min(len(given) + _MOST_BENDS, len(slopes))):
+    for turn in range(min(len(given) + most, len(slopes))):
         if turn < len(given):
             term = given[turn]
         else:

@@ -15,5 +15,7 @@ The words:
   describe bins as well, and is then called a `binning`.
 - A column with a *direction* may move the prediction only one way as it rises. For classes, that prediction is the
   probability of one class, the *event*.
+- A *required* question is on a column that the analyst says a card must ask about. That is one demand of their
+  `Shape`, which is the look of a whole card, and is called a `card_shape` here to tell it from a term's.
 - An *output* is one of a row's scores. A numeric target has one, as have two classes. More classes have one each.
 """

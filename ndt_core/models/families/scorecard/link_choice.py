@@ -22,6 +22,7 @@ from ndt_core.models.families.scorecard.fit import RidgeFit, TrainingSet
 from ndt_core.models.families.scorecard.selection import DraftCard, select_drafts
 from ndt_core.models.families.scorecard.whole_points import round_to_card
 from ndt_core.models.forms.card import Card
+from ndt_core.models.shape import Shape
 from ndt_core.models.training_data import TrainingData
 from ndt_core.tasks.losses import Loss
 
@@ -35,11 +36,17 @@ class _GrowingCards:
     """The cards of at most one question, two, and so on, under one loss. Each is selected when it is first needed."""
 
     def __init__(
-        self, data: TrainingData, training_set: TrainingSet, loss: Loss, max_questions: int, directions: Directions
+        self,
+        data: TrainingData,
+        training_set: TrainingSet,
+        loss: Loss,
+        max_questions: int,
+        directions: Directions,
+        card_shape: Shape,
     ) -> None:
         self._coding = target_coding(under_loss(data, loss))
         self._training_set = _recoded(training_set, data, loss)
-        self._selection: Iterator[DraftCard] = select_drafts(self._training_set, max_questions, directions)
+        self._selection: Iterator[DraftCard] = select_drafts(self._training_set, max_questions, directions, card_shape)
         self._cards: list[Card] = []
         self.last_draft: DraftCard | None = None
 
@@ -117,11 +124,11 @@ def _multiplying_pays(
 
 
 def select_cards(
-    data: TrainingData, training_set: TrainingSet, max_questions: int, directions: Directions
+    data: TrainingData, training_set: TrainingSet, max_questions: int, directions: Directions, card_shape: Shape
 ) -> list[Card]:
     """Return the card of at most one question, of at most two, and so on, under the better of the task's losses."""
     losses = data.task.losses_to_try(data.train.targets)
-    kinds = [_GrowingCards(data, training_set, loss, max_questions, directions) for loss in losses]
+    kinds = [_GrowingCards(data, training_set, loss, max_questions, directions, card_shape) for loss in losses]
     if len(kinds) == 1:
         return kinds[0].up_to(max_questions)
 

@@ -106,6 +106,18 @@ class CandidateQuestion:
         """Whether there is any shape to try. There is none if too few rows differ from the others."""
         return len(self.shapes) > 0 or (self.sorts_levels and int(self.is_learnt.sum()) > 1)
 
+    @property
+    def has_value_shapes(self) -> bool:
+        """Whether some shape tells known values apart, and not just the gaps or the other levels from the rest."""
+        if self.sorts_levels and int(self.is_in_a_band.sum()) > 1:
+            return True
+        return any(self.parts_values(shape) for shape in self.shapes)
+
+    def parts_values(self, by_bin: Floats | Ints) -> bool:
+        """Return whether a shape, or any other entries for the bins, differ between the bins that are in bands."""
+        in_bands = by_bin[: len(self.binning)][self.is_in_a_band]
+        return bool((in_bands != in_bands[:1]).any())
+
     @cached_property
     def is_in_a_band(self) -> Mask:
         """For each bin, whether it shares a line with the bins that are like it. Gaps and other levels never do."""
@@ -124,7 +136,7 @@ class CandidateQuestion:
             return (self.gate.parent, self)
         return (self,)
 
-    def copy_to_other_levels(self, by_bin: Floats | Mask) -> None:
+    def copy_to_other_levels(self, by_bin: Floats | Ints | Mask) -> None:
         """Give other levels the entry of the bin in which they have their place, if they have one."""
         if self.known.bin_of_other_levels is not None:
             by_bin[self.binning.other_answer] = by_bin[self.known.bin_of_other_levels]
@@ -177,6 +189,12 @@ def candidate_questions(columns: Columns, n_real_rows: int) -> Iterator[Candidat
             question = _make_question(known, bins, n_real_rows)
             if question.has_shapes:
                 yield question
+
+
+def allowed_questions(columns: Columns, n_real_rows: int, directions: Directions) -> list[CandidateQuestion]:
+    """Return the candidate questions, less those on a part of a date that its direction rules out."""
+    questions = candidate_questions(columns, n_real_rows)
+    return [question for question in questions if directions.allows(question.binning.column, question.binning.role)]
 
 
 def _shapes_on_column(source: Input, columns: Columns, n_real_rows: int) -> Iterator[_ShapeSet]:

@@ -43,6 +43,7 @@ class QuestionTerms(NamedTuple):
     is_in_a_band: Mask  # for each bin. Gaps, other levels and bins that learn nothing are in none
     counts: Ints  # for each bin, its real rows
     fewest_rows: int  # of a band
+    most_bands: int  # `MOST_BANDS`, unless the analyst has asked for fewer
     has_order: bool  # if not, bins with like values form one band even where they are not neighbours
     band_cost: float  # what a further term pays for making more bands. One that replaces a term pays nothing
 
@@ -180,7 +181,7 @@ def _bins_differ(first: int, second: int, shape: Floats, question: QuestionTerms
 
 @lean
 def has_sound_bands(shape: Floats, question: QuestionTerms, dropped: int) -> bool:
-    """Return whether a question keeps to `MOST_BANDS`, each of enough rows, with `shape` and without `dropped`."""
+    """Return whether a question keeps to its most bands, each of enough rows, with `shape` and without `dropped`."""
     n_bins = len(question.counts)
     n_bands = 0
     for current in range(n_bins):
@@ -206,7 +207,7 @@ def has_sound_bands(shape: Floats, question: QuestionTerms, dropped: int) -> boo
             elif question.has_order:
                 break
         n_bands += 1
-        if n_bands > MOST_BANDS or n_rows < question.fewest_rows:
+        if n_bands > question.most_bands or n_rows < question.fewest_rows:
             return False
     return True
 
@@ -252,7 +253,7 @@ def best_shape(
     `within_limit[NO_TERM]` whether it does if the shape is a further term. Only those changes are tried.
 
     A shape's coefficient for `event_output` must start out with the shape's entry in `signs`, if that is not 0. Beside
-    other terms on the question, the shape must not make more than `MOST_BANDS` bands, nor one of too few rows.
+    other terms on the question, the shape must not make too many bands, nor one of too few rows.
     """
     n_outputs = present.released_gradient.shape[1]
     shape_sums, square_sums, totals = _sums_under_shapes(shapes, histogram)

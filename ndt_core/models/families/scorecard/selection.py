@@ -16,11 +16,14 @@ by chance. With a teacher it is only a fifth of that, as a teacher's labels hold
 This is no strict descent on one cost. The unit is worked out anew after each change, and a `band_cost` outside the
 cost favours questions of few bands. After every refit, the card is also made to obey the columns' directions.
 
+Where the analyst requires some columns, the card starts with a term on each, and no change takes the last one away.
+
 The selection ends at the first limit that brings no change, or once two limits in a row together gain too little.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 
@@ -34,10 +37,11 @@ from ndt_core.models.families.scorecard.questions import (
     CandidateQuestion,
     CardTerm,
     Gate,
-    candidate_questions,
+    allowed_questions,
     fewest_rows_of_a_line,
 )
 from ndt_core.models.families.scorecard.scan import NO_TERM
+from ndt_core.models.shape import ANY_SHAPE, Shape
 from ndt_core.stopping import stop_if_asked
 
 # What a change must gain.
@@ -68,14 +72,28 @@ class DraftCard:
     terms: tuple[CardTerm, ...]
     fit: RidgeFit
     directions: Directions
+    most_bands: int = scan.MOST_BANDS  # of one question
+    required: tuple[CandidateQuestion, ...] = ()  # They are asked even if a direction has left them with no term.
 
     @property
     def questions(self) -> list[CandidateQuestion]:
         """The questions that the card asks. One under an "only if" comes after the question that its gate reads."""
-        questions: list[CandidateQuestion] = []
+        questions = list(self.required)
         for term in self.terms:
             questions += term.question.with_prerequisite
         return list(dict.fromkeys(questions))
+
+    def last_required_terms(self) -> dict[int, CandidateQuestion]:
+        """Return, by position, the question of each term that alone tells a required question's values apart."""
+        last_terms = {}
+        for question in self.required:
+            positions = []
+            for position, term in enumerate(self.terms, start=1):
+                if term.question is question and question.parts_values(term.shape):
+                    positions.append(position)
+            if len(positions) == 1:
+                last_terms[positions[0]] = question
+        return last_terms
 
     @property
     def penalty_unit(self) -> float:
@@ -107,7 +125,7 @@ class DraftCard:
             terms.append(added)
             added_values = added.values_by_row()
         fit = self.fit.with_terms_changed(added_values, dropped_term)
-        return DraftCard(tuple(terms), fit, self.directions)._obeying_directions()
+        return replace(self, terms=tuple(terms), fit=fit)._obeying_directions()
 
     def _obeying_directions(self) -> "DraftCard":
         """Return the draft with no coefficient that goes against its column's direction.
@@ -133,23 +151,25 @@ class DraftCard:
         return replace(self, fit=capped.optimised(project=cap_at_event))
 
 
-def select_drafts(training_set: TrainingSet, max_questions: int, directions: Directions) -> Iterator[DraftCard]:
+def select_drafts(
+    training_set: TrainingSet, max_questions: int, directions: Directions, card_shape: Shape = ANY_SHAPE
+) -> Iterator[DraftCard]:
     """Yield the draft of at most one question, of at most two, and so on up to `max_questions`.
 
-    Each draft grows from the one before. Once the selection has ended, the last draft is yielded again.
+    Each draft grows from the one before. Once the selection has ended, the last draft is yielded again. The draft
+    of the required questions alone also stands for any limits that are too low for them.
     """
-    draft = DraftCard((), RidgeFit.of_intercept(training_set), directions)
+    draft = DraftCard((), RidgeFit.of_intercept(training_set), directions, card_shape.most_bands(scan.MOST_BANDS))
     band_cost = _BAND_COST * draft.fit.deviance
-    all_candidates = [
-        question
-        for question in candidate_questions(training_set.columns, training_set.n_real_rows)
-        if directions.allows(question.binning.column, question.binning.role)
-    ]
+    all_candidates = allowed_questions(training_set.columns, training_set.n_real_rows, directions)
+    for column in card_shape.must:
+        draft = _with_required_question(draft, column, all_candidates)
+    n_required = len(draft.required)
     in_reach = all_candidates
     deviances: list[float] = []
     has_ended = not all_candidates
 
-    for limit in range(1, max_questions + 1):
+    for limit in range(max(n_required, 1), max(n_required, max_questions) + 1):
         stop_if_asked()
         if has_ended:
             yield draft
@@ -158,7 +178,7 @@ def select_drafts(training_set: TrainingSet, max_questions: int, directions: Dir
         # To save work, the later limits screen the columns and offer new gates only every second time.
         is_odd = limit % 2 == 1
         renews_screening = limit <= _ALWAYS_SCREENED or is_odd
-        offers_gates = is_thorough or is_odd
+        offers_gates = (is_thorough or is_odd) and not card_shape.no_only_if
         penalty_unit = draft.penalty_unit
 
         # Gather the candidates: the promising columns, the card's own questions, and a few under an "only if".
@@ -172,9 +192,27 @@ def select_drafts(training_set: TrainingSet, max_questions: int, directions: Dir
         improved = _improve(draft, candidates, limit, band_cost, max_changes)
         deviances.append(improved.fit.deviance)
         # One limit without a change is the end, even if it had no new gates and an old screening.
-        has_ended = improved is draft or _has_stalled(deviances)
+        has_ended = limit > n_required and (improved is draft or _has_stalled(deviances))
         draft = improved
+        if limit == n_required:
+            yield from repeat(draft, n_required - 1)
         yield draft
+
+
+def _with_required_question(draft: DraftCard, column: str, candidates: Sequence[CandidateQuestion]) -> DraftCard:
+    """Return the draft with the best question on a column, whatever that gains. A date offers one for each part."""
+    questions = [question for question in candidates if question.binning.column == column and question.has_value_shapes]
+    if not questions:  # Too few of this split's rows differ in it.
+        return draft
+    search = ChangeSearch(draft, max_questions=len(draft.required) + 1, band_cost=0.0)
+    changes = {question: search.best_change_on(question, must_part_values=True) for question in questions}
+    question = max(questions, key=lambda question: changes[question].gain)
+
+    draft = replace(draft, required=(*draft.required, question))
+    change = changes[question]
+    if change.gain == -np.inf:  # Every shape goes against the column's direction.
+        return draft
+    return draft.changed(change.added, change.dropped)
 
 
 def _has_stalled(deviances: Sequence[float]) -> bool:
@@ -233,6 +271,8 @@ class _QuestionLimit:
         within_limit(age)       True      True     True     True
         within_limit(income)    True      True     True     True
         within_limit(job)       False     False    False    True
+
+    A required question never leaves, and its last term may give way only to another one on that question.
     """
 
     def __init__(self, draft: DraftCard, max_questions: int) -> None:
@@ -240,10 +280,13 @@ class _QuestionLimit:
         self._needed_by: dict[CandidateQuestion, list[int]] = {}
         for position, term in enumerate(draft.terms, start=1):
             for question in term.question.with_prerequisite:
-                self._needed_by.setdefault(question, []).append(position)
+                if question not in draft.required:
+                    self._needed_by.setdefault(question, []).append(position)
+        self._required = draft.required
+        self.last_required_terms = draft.last_required_terms()
 
         # How many more questions there is room for. A question leaves with the only term that needs it.
-        self._room = np.full(draft.fit.n_terms, max_questions - len(self._needed_by))
+        self._room = np.full(draft.fit.n_terms, max_questions - len(self._needed_by) - len(self._required))
         for positions in self._needed_by.values():
             if len(positions) == 1:
                 self._room[positions[0]] += 1
@@ -252,16 +295,24 @@ class _QuestionLimit:
         """Return, for each term that might be dropped, whether there is then room for a term on `question`."""
         room = self._room.copy()
         for needed in question.with_prerequisite:
+            if needed in self._required:
+                continue
             positions = self._needed_by.get(needed)
             if positions is None:  # the card does not ask it yet
                 room -= 1
             elif len(positions) == 1:  # it would have left with that term, but has to stay
                 room[positions[0]] -= 1
-        return room >= 0
+        is_within = room >= 0
+        for position, required in self.last_required_terms.items():
+            if required is not question:
+                is_within[position] = False
+        return is_within
 
     def keeps_every_question(self) -> Mask:
         """Return, for each term that might be dropped, whether the card would still ask all its questions."""
-        return self._room == self._room[NO_TERM]
+        keeps = self._room == self._room[NO_TERM]
+        keeps[list(self.last_required_terms)] = False
+        return keeps
 
 
 @dataclass(frozen=True, eq=False)
@@ -338,6 +389,7 @@ class ChangeSearch:
             is_in_a_band=question.is_in_a_band,
             counts=question.counts,
             fewest_rows=fewest_rows_of_a_line(question.n_real_rows),
+            most_bands=self.draft.most_bands,
             has_order=not question.sorts_levels,
             band_cost=self.band_cost if has_terms else 0.0,
         )
@@ -346,10 +398,11 @@ class ChangeSearch:
         """Return whether a gate leaves its own question sound bands. The term that made its cut may have gone since."""
         return scan.has_sound_bands(gate.passes.astype(np.float64), self._terms_on(gate.parent), NO_TERM)
 
-    def best_change_on(self, question: CandidateQuestion) -> CardChange:
+    def best_change_on(self, question: CandidateQuestion, must_part_values: bool = False) -> CardChange:
         """Return the best term on one question, as a further term or in the place of a present one.
 
-        The gain is minus infinity if no term on the question is allowed.
+        The gain is minus infinity if no term on the question is allowed. With `must_part_values`, a term that only
+        sets the gaps or the other levels apart is not.
         """
         if question.gate and not self._can_ask_under(question.gate):
             return CardChange(-np.inf, added=None, dropped=NO_TERM)
@@ -358,6 +411,8 @@ class ChangeSearch:
         histogram = scan.build_histogram(question.bins, question.n_bins, fit.row_stats)
         shapes, penalties = question.all_shapes(histogram, fit.n_outputs)
         signs = question.required_signs(directions, len(shapes))
+        if must_part_values:
+            penalties = np.where([question.parts_values(shape) for shape in shapes], penalties, np.inf)
         gain, index, dropped, centre = scan.best_shape(
             histogram,
             shapes,
@@ -370,6 +425,8 @@ class ChangeSearch:
         )
         shape = shapes[index]
         penalty = penalties[index]
+        if dropped in self._limit.last_required_terms and not question.parts_values(shape):
+            dropped = NO_TERM  # A flag for the gaps may join that term, but cannot stand in for it.
         if question.gate:
             # The shape is centred on the rows that pass the gate. The last bin holds the others, which get nothing.
             shape = np.append(shape - centre, 0)

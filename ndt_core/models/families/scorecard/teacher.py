@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,11 +23,17 @@ _NEW_ROWS_WEIGHT = {"classification": 3, "regression": 1}  # of the new rows tog
 _EXTRA_VOTES = 8
 
 
-def taught_training_set(data: TrainingData, teachers: Sequence[Family]) -> TrainingSet:
-    """Return the training rows, followed by new rows if there are teachers and enough rows to tune them."""
+def taught_training_set(data: TrainingData, teachers: Sequence[Family], unlisted: Sequence[str] = ()) -> TrainingSet:
+    """Return the training rows, followed by new rows if there are teachers and enough rows to tune them.
+
+    They have the columns that are worth a search, and any `unlisted` ones besides.
+    """
+    all_columns = data.train.columns
+    inputs = dict(shortlisted(data).train.columns.inputs)
+    inputs.update({name: all_columns.inputs[name] for name in unlisted})
+    train = replace(data.train, columns=Columns(inputs, all_columns.arrays, len(data.train)))
     if not teachers or data.with_validation().validation is None:
-        return TrainingSet.of(shortlisted(data))
-    train = shortlisted(data).train
+        return TrainingSet.of(replace(data, train=train))
     new_columns, origins = _make_new_rows(data)
 
     # The labels are costly, and no direction changes them, so they are stored with the repetition.
@@ -47,7 +54,6 @@ def taught_training_set(data: TrainingData, teachers: Sequence[Family]) -> Train
         [train.training_weight / train.training_weight.sum(), new_share * new_weight / new_weight.sum()]
     )
 
-    inputs = train.columns.inputs
     arrays = {name: np.concatenate([train.columns.arrays[name], new_columns.arrays[name]]) for name in inputs}
     columns = Columns(inputs, arrays, len(sample_weight))
     return TrainingSet.of(data, (columns, np.concatenate([real_y, new_y]), sample_weight))

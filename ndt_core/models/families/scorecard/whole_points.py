@@ -3,11 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Weights
+from ndt_core.models.description.terms import look_up_points
+from ndt_core.models.families.named_levels import merge_keeping_names
 from ndt_core.models.families.scorecard.fit import RidgeFit, TrainingSet
 from ndt_core.models.families.scorecard.questions import CandidateQuestion
 from ndt_core.models.families.scorecard.selection import DraftCard
@@ -63,8 +66,17 @@ class _ExactQuestion:
         self.values[~question.is_learnt] = learnt_shares @ self.values / (learnt_shares.sum() or 1)
         question.copy_to_other_levels(self.values)
 
-        has_direction = draft.directions.sign(question.binning.column) != 0
-        self._directed_event = draft.directions.event if has_direction else None
+        # Under a gate some levels may have too few rows to be named. They count as any other level.
+        self.is_unnamed = np.zeros(n_answers, bool)
+        if question.gate and question.binning.role == "set":
+            other_answer = question.binning.other_answer
+            self.is_unnamed[:other_answer] = ~question.is_learnt[:other_answer]
+            self.values[self.is_unnamed] = self.values[other_answer]
+
+        self.is_required = question in draft.required
+        self._term_shapes = [term.shape for term in draft.terms if term.question is question]
+        self._sign = draft.directions.sign(question.binning.column)
+        self._directed_event = draft.directions.event if self._sign else None
 
     def _mean_values(self) -> Floats:
         """Return the mean value for each output, over the real rows that are asked."""
@@ -87,6 +99,36 @@ class _ExactQuestion:
 
     def whole_points(self, point_worth: float) -> Ints:
         """Return `points[answer, output]`, where one point adds `point_worth` to a score."""
+        points = self._rounded(point_worth)
+        if self.rounds_to_nothing(point_worth):
+            return points + self._least_points()
+        return points
+
+    def rounds_to_nothing(self, point_worth: float) -> bool:
+        """Return whether the question is required, and rounding would give all its bands the same points."""
+        return self.is_required and not self.question.parts_values(self._rounded(point_worth))
+
+    def _least_points(self) -> Ints:
+        """Return `points[answer, output]` that set some bands one point apart from the others.
+
+        The point goes the way of the column's direction, or else to the bands with the higher values.
+        """
+        question = self.question
+        points = np.zeros(self.values.shape, np.intp)
+        if self._sign:
+            steps = [shape == 1 for shape in question.shapes[question.rises] if _is_step(shape, question)]
+            is_high = min(steps, key=lambda step: abs(self.shares[step].sum() - 0.5))
+            output = self._directed_event if points.shape[1] > 1 else 0
+            points[question.is_in_a_band & (is_high == (self._sign > 0)), output] = 1
+        else:
+            output = int(np.ptp(self.values[question.is_in_a_band], axis=0).argmax())
+            # In a balanced table the values may be exactly alike, and then a term's shape stands in for them.
+            heights = next(filter(question.parts_values, (self.values[:, output], *self._term_shapes)))
+            points[question.is_in_a_band & (heights > _middle(heights[question.is_in_a_band])), output] = 1
+        question.copy_to_other_levels(points)
+        return points
+
+    def _rounded(self, point_worth: float) -> Ints:
         if self._directed_event is None or self.values.shape[1] == 1:
             return np.rint(self.values / point_worth).astype(np.intp)
         # Under a direction it is each class's distance from the event that is rounded, so that it still goes one way.
@@ -107,6 +149,17 @@ class _ExactQuestion:
         return (self.shares @ errors**2 - (self.shares @ errors) ** 2).sum(axis=1)
 
 
+def _middle(heights: Floats) -> float:
+    """Return the lower middle one of the distinct heights, so that some lie above it."""
+    distinct = np.unique(heights)
+    return float(distinct[(len(distinct) - 1) // 2])
+
+
+def _is_step(shape: Floats, question: CandidateQuestion) -> bool:
+    """Return whether a shape makes just two bands."""
+    return len(np.unique(shape[question.is_in_a_band])) == 2
+
+
 def round_to_card(draft: DraftCard, coding: TargetCoding) -> Card:
     """Return the draft as a card of whole points. `coding` is what made the draft's `y` of the targets."""
     fit = draft.fit
@@ -118,8 +171,8 @@ def round_to_card(draft: DraftCard, coding: TargetCoding) -> Card:
 
     # The intercepts are what the rounded totals leave of the exact scores, on average.
     totals = np.zeros((fit.training_set.n_rows, fit.n_outputs), np.intp)
-    for block, exact in zip(blocks, exact_questions, strict=True):
-        totals += block.points_for(exact.question.bins)
+    for exact in exact_questions:
+        totals += look_up_points(points[exact.question], exact.question.bins)
     intercepts = np.average(fit.scores.T - point_worth * totals, axis=0, weights=fit.hessian)
 
     if fit.n_outputs > 1:
@@ -157,8 +210,12 @@ def _choose_point_worth(questions: Sequence[_ExactQuestion], coding: TargetCodin
     for exact in questions:
         added_variances += exact.rounding_variances(worths)
     is_tolerated = added_variances <= _TOLERATED_ERROR * sum(exact.variance for exact in questions)
+    for worth in worths[is_tolerated].tolist():
+        # A weak question that is required takes a finer scale. Else a whole point would overstate it by far.
+        if not any(exact.rounds_to_nothing(worth) for exact in questions):
+            return worth
     if is_tolerated.any():
-        return float(worths[is_tolerated.argmax()])
+        return float(worths[is_tolerated][-1])
     return float(worths[added_variances.argmin()])
 
 
@@ -218,7 +275,9 @@ def _make_blocks(questions: Sequence[_ExactQuestion], points: Mapping[CandidateQ
     blocks = []
     for exact in questions:
         question = exact.question
-        block = Block(question.binning, points[question], usual=exact.shares @ points[question])
+        groups = question.binning.groups
+        bands = replace(question.binning, groups=tuple(compress(groups, ~exact.is_unnamed)))
+        block = Block(bands, points[question][~exact.is_unnamed], usual=exact.shares @ points[question])
         if question.gate:
             passing_answers = tuple(np.flatnonzero(question.gate.passes).tolist())
             block = replace(block, parent=order.index(question.gate.parent), when=passing_answers)
@@ -236,7 +295,7 @@ def _merge_like_answers(blocks: Sequence[Block]) -> tuple[Block, ...]:
         outcomes = [tuple(points) for points in block.points.tolist()]
         for child in children:
             outcomes = [(*outcome, answer in merged[child].when) for answer, outcome in enumerate(outcomes)]
-        bands, new_answer_of = block.bands.merged(list(outcomes))
+        bands, new_answer_of = merge_keeping_names(block.bands, outcomes)
 
         # Each merged answer takes the points of the first answer that went into it.
         first_answers = [new_answer_of.index(new_answer) for new_answer in range(len(bands))]
