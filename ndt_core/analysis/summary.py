@@ -8,6 +8,7 @@ from ndt_core.decision.candidate import CHECKLIST, EDITED, Candidate
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.offers import Offer
 from ndt_core.decision.scaling import scale_summary
+from ndt_core.decision.shape_costs import shape_as_json
 from ndt_core.decision.verdict import Verdict
 from ndt_core.models.description.zones import review_of
 from ndt_core.models.evaluation.subgroups import subgroups_as_json
@@ -175,6 +176,8 @@ def summarise(board: Scoreboard, decision: Decision, verdict: Verdict | None) ->
         summary["scaled"] = scale_summary(decision.scaled_card)
     if board.plan.settings.has_directions:
         summary["directions"] = _directions(board)
+    if board.plan.settings.shape:
+        summary["shape"] = shape_as_json(board, decision)
 
     summary["reversals"] = []
     for name, candidate in offered.items():
