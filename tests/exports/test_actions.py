@@ -32,7 +32,11 @@ def test_both_queries_give_the_scored_files_action(name, request):
     cases = [(2, GOAL, "scorecard"), (2, GOAL, "logistic"), (2, GOAL, "tuned_tree"), (3, GOAL, "scorecard")]
     cases += [(2, replace(GOAL, event="good"), "scorecard"), (2, replace(GOAL, refer=None), "adtree")]
     with warehouses.opened(name, request) as warehouse:
-        fill(warehouse, frame, {"income": "DOUBLE PRECISION", "age": "INTEGER", "Loan amount": "NUMERIC", "since": "DATE"})
+        fill(
+            warehouse,
+            frame,
+            {"income": "DOUBLE PRECISION", "age": "INTEGER", "Loan amount": "NUMERIC", "since": "DATE"},
+        )
         for classes, goal, model_name in cases:
             model = replace(choosing(classes, goal=goal).model(model_name), own_words=WORDS)
             wanted = added(model, frame)["action"].tolist()

@@ -29,7 +29,6 @@ from ndt_core.tables.encoding.encoder import Encoder, cells_of, fit_encoder
 from ndt_core.tables.encoding.features import Input
 from ndt_core.tables.encoding.spectra import Spectra
 from ndt_core.tables.read_options import ReadOptions
-from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.tasks.number_rule import NumberRule
 from tests.exports import calculators, made_up, test_rate_sheet_sql
 from tests.formulas.random_formulas import GRADES, Maker, made_up_frame
@@ -292,7 +291,9 @@ def test_a_scaled_cards_score_is_on_the_lenders_scale(books):
 def test_a_row_outside_the_filter_is_told_so_and_an_empty_one_stays_empty(books):
     filtered = calculators.pasted_results(books["a rate with a filter"], N_ROWS + 1)
     is_outside = filtered["cover"][:N_ROWS].isin(["fleet", None, np.nan])
-    assert set(filtered["Message"][:N_ROWS][is_outside]) == {"No result: this is only for cases where cover is not fleet."}
+    assert set(filtered["Message"][:N_ROWS][is_outside]) == {
+        "No result: this is only for cases where cover is not fleet."
+    }
     assert filtered.iloc[-1].isna().all()  # an empty row
 
 

@@ -57,7 +57,9 @@ def test_json_is_read_and_scored(text, tmp_path):
     assert_is_the_table(text.encode())
     (tmp_path / "new.json").write_bytes(gzip.compress(text.encode()))
     echo("numeric").save(tmp_path / "m.json")
-    ended = support.call_command("predict", tmp_path / "m.json", tmp_path / "new.json", "--output", tmp_path / "out.jsonl")
+    ended = support.call_command(
+        "predict", tmp_path / "m.json", tmp_path / "new.json", "--output", tmp_path / "out.jsonl"
+    )
     assert ended.returncode == 0, ended.stderr
     scored = pd.read_json(tmp_path / "out.jsonl", lines=True)
     assert scored["prediction"].tolist() == scored["x"].tolist() == FRAME["x"].tolist()
@@ -180,7 +182,10 @@ def test_xlsb_is_read_and_scored():
     assert read_table(xlsb(rows, percent_column=1))["x"][0] == 12.5
     file = score(xlsb(rows), source_name="loans.xlsb")
     assert file.name == "loans_scored.xlsx"
-    assert pd.read_excel(io.BytesIO(file.data), engine="openpyxl")[["x", "prediction"]].iloc[29].tolist() == [36.375, "p29"]
+    assert pd.read_excel(io.BytesIO(file.data), engine="openpyxl")[["x", "prediction"]].iloc[29].tolist() == [
+        36.375,
+        "p29",
+    ]
 
 
 def test_xlsb_that_is_too_large_or_damaged_is_refused():

@@ -66,7 +66,9 @@ def test_every_price_is_that_of_the_held_out_rows_own_amounts(result):
         assert found.estimated_rows == held_out["income"].isna().sum() > 0
         curve = _profits_by_rows_acted_on(found, GOAL)
         assert curve[found.acted_on] == pytest.approx(profits[name])
-        assert curve[found.rows] == pytest.approx((held_out["gain"] * (held_out["y"] == "bad") - held_out["cost"]).mean())
+        assert curve[found.rows] == pytest.approx(
+            (held_out["gain"] * (held_out["y"] == "bad") - held_out["cost"]).mean()
+        )
 
     take = decision.recommended
     for own in (decision.policy, decision.edited):

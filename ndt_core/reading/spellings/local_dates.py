@@ -123,7 +123,9 @@ def _translate(texts: pa.Array, likely_language: str, are_dates: bool) -> Respel
     if not words or len(words) > _MOST_WORDS or (needs_several_months and len(words) < _FEWEST_MONTHS):
         return RespeltDates(texts)
 
-    translation = languages.translate(words, likely_language, in_any_language=are_full_dates and not has_months_as_numbers)
+    translation = languages.translate(
+        words, likely_language, in_any_language=are_full_dates and not has_months_as_numbers
+    )
     if needs_several_months and translation.n_months < _FEWEST_MONTHS:
         return RespeltDates(texts)
     return RespeltDates(languages.replace_words(texts, translation.english), translation.language)

@@ -12,7 +12,14 @@ from ndt_core.models.rules_file.editing import CardEditor
 from ndt_core.models.rules_file.reading import MOST_POINTS
 from ndt_core.models.words.sheet import SheetQuestion, word_questions
 from ndt_core.tables.encoding.features import Input
-from ndt_core.ui.models.editor_frame import ModelInEditor, editor_frame, pick_part, remove_button, text_form, undo_buttons
+from ndt_core.ui.models.editor_frame import (
+    ModelInEditor,
+    editor_frame,
+    pick_part,
+    remove_button,
+    text_form,
+    undo_buttons,
+)
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown
 from ndt_core.wording import shorten

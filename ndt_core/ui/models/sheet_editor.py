@@ -10,7 +10,14 @@ from ndt_core.errors import InputError
 from ndt_core.models.rules_file.sheet_editing import SheetEditor
 from ndt_core.models.rules_file.sheet_syntax import OPEN
 from ndt_core.models.words.rate_sheet_wording import WordedLine, word_lines
-from ndt_core.ui.models.editor_frame import ModelInEditor, editor_frame, pick_part, remove_button, text_form, undo_buttons
+from ndt_core.ui.models.editor_frame import (
+    ModelInEditor,
+    editor_frame,
+    pick_part,
+    remove_button,
+    text_form,
+    undo_buttons,
+)
 from ndt_core.ui.runs.open_run import OpenRun
 from ndt_core.ui.widgets import escape_markdown
 from ndt_core.wording import shorten
