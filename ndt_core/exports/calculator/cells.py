@@ -54,7 +54,7 @@ def _value_literal(field: Field, value: Any) -> Formula:
 
 
 class TypedCells:
-    """Adds the steps that read the fields. `faults` holds, for each field that is read, the step that is 1 if it is bad."""
+    """Adds the steps that read the fields. For each field, `faults` holds the step that is 1 if its cell is bad."""
 
     def __init__(self, working: Working, fields: dict[str, Field]) -> None:
         self._working = working
@@ -161,7 +161,7 @@ class TypedCells:
         whole = Input(column_format.listed_in, "categorical", format=replace(column_format, item="", listed_in=""))
         # The list is written as "|email|chat|", so that no item is found within another.
         items = f'SUBSTITUTE(LOWER({self.text(whole)})," ","")'
-        first, *others = column_format.separators
+        first, *others = list(column_format.separators)
         separator = self._working.add_text("A sign between items", first)
         for sign in others:
             items = f"SUBSTITUTE({items},{self._working.add_text('A sign between items', sign)},{separator})"

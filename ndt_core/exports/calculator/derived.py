@@ -45,7 +45,8 @@ def date_part(days: Formula, part: str) -> Formula:
         "year": f"YEAR({in_this_cycle})+{_YEARS_IN_A_CYCLE}*INT({day}/{_DAYS_IN_A_CYCLE})",
         "month": f"MONTH({in_this_cycle})",
         "weekday": f"MOD({day}+3,7)+1",  # 1 January 1970 was a Thursday; Monday is 1
-        "hour": f"INT(ROUND(({days}-{day})*24,7))",  # The rounding is for 14:00, which no fraction of a day gives exactly.
+        # The rounding is for a time such as 14:00, which no fraction of a day gives exactly.
+        "hour": f"INT(ROUND(({days}-{day})*24,7))",
     }
     return _unless_gap([days], parts[part])
 

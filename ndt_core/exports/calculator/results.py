@@ -1,4 +1,4 @@
-"""From what the questions are worth to the total, the chance or the amount, and the action, as the decision rule does."""
+"""The steps from the points to the total, the chance or the amount, and the action. They follow the decision rule."""
 
 import math
 from collections.abc import Sequence

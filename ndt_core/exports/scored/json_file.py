@@ -28,10 +28,12 @@ def write_json(scoring: Scoring, form: str) -> bytes:
     if records is None:
         records = [_without_nan(record) for record in typed_table(scoring).to_pylist()]
 
-    if form == "json":
-        text = _to_json(records if document is None else document)
-    else:
+    if form != "json":
         text = "".join(map(_to_json, records))
+    elif document is None:
+        text = _to_json(records)
+    else:
+        text = _to_json(document)
     return text.encode(errors="backslashreplace")  # That writes a lone surrogate as JSON does.
 
 

@@ -15,7 +15,6 @@ from ndt_core.reading.formats.frames import cell_text, read_frame
 from ndt_core.reading.formats.sheet import Worksheet, sheet_grid
 from ndt_core.reading.formats.sheet_facts import SheetFacts
 from ndt_core.reading.grid import Grid, Origin
-from ndt_core.reading.records import pad_or_cut
 from ndt_core.reading.size_limits import check_cell_count, check_shape
 from ndt_core.reading.source import SAVE_AS
 from ndt_core.tables.read_options import ReadOptions
@@ -169,7 +168,8 @@ def _read_lists(rows: list[list[Any]], options: ReadOptions, known_names: Collec
     for row in rows:
         cells = ["" if cell is None else _as_one_cell(cell) for cell in row]
         # Python's strings can hold lone surrogates, and Arrow's cannot.
-        sheet_rows.append(pad_or_cut([cell if isinstance(cell, float) else cell_text(cell) for cell in cells], width))
+        cells = [cell if isinstance(cell, float) else cell_text(cell) for cell in cells]
+        sheet_rows.append(cells + [""] * (width - len(cells)))
     return sheet_grid(Worksheet(sheet_rows, SheetFacts()), options, known_names)
 
 

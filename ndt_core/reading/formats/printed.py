@@ -186,7 +186,7 @@ def _find_page_tops(lines: Sequence[str], header: range) -> set[int]:
     """Return the lines that repeat the header, and those just above them that repeat the first page's title."""
     names = [lines[index].split() for index in header]
     titles = {_title_key(line) for line in lines[: header.start] if _is_text(line)}
-    page_tops = set()
+    page_tops: set[int] = set()
     for start in range(header.stop, len(lines) - len(header)):
         stop = start + len(header)
         # It takes two signs: the names, and the ruled line below them.

@@ -109,7 +109,7 @@ def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
 
 def number_formats(styles: bytes) -> tuple[list[int], dict[int, str]]:
     """Return the id of each cell style's number format, and the code of each format that is not built in."""
-    format_ids = []
+    format_ids: list[int] = []
     codes = {}
     is_among_cell_formats = False
     for record_type, content in _records(styles):

@@ -1,4 +1,4 @@
-"""The currencies that the parser of numbers does not know, such as "Rs." or "KES". A column has to show that it has one.
+"""The currencies that the parser of numbers does not know, such as "Rs." or "KES". A column must show that it has one.
 
 Their letters may as well start a code, as in "RM 101", so no single cell is read by them.
 """

@@ -145,7 +145,7 @@ def _vocabulary(language: str) -> dict[str, str]:
         fillers += _keys_in(_QUOTED_OR_FIELD.sub(r" \1 ", str(pattern)) for pattern in patterns.values())
 
     # Programs abbreviate in their own ways, so the start of a name will do if no other month starts like it.
-    months_of_start = defaultdict(set)
+    months_of_start: defaultdict[str, set[str]] = defaultdict(set)
     for key, months in months_of_key.items():
         for length in range(_SHORTEST_ABBREVIATION, len(key)):
             months_of_start[key[:length]] |= months
