@@ -32,6 +32,7 @@ class Verdict:
     headline: str
     summary: tuple[str, ...]  # three short sentences or, with no model to take, the cause and the way on
     grounds: tuple[str, ...]  # the paragraphs that are folded away, or come after the model
+    against_policy: str = ""  # the one of those that sets the model to take beside today's policy, if there is one
 
     @property
     def paragraphs(self) -> tuple[str, ...]:
@@ -101,6 +102,7 @@ def _verdict(
         headline=writer.headline(),
         summary=tuple(writer.summary()),
         grounds=tuple(grounds),
+        against_policy=against_policy,
     )
 
 

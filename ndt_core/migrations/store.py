@@ -177,12 +177,15 @@ def _upgrade_job(connection: sa.Connection, job: Any) -> None:
 
 
 def _upgrade_draft(connection: sa.Connection, draft: Any) -> None:
-    """Rewrite the source that a draft holds, as text, if it was started from a run."""
+    """Rewrite the source and the margin that a draft holds, if it was started from a run."""
     with _skipping_damage(f"the draft {draft.id}"):
         choices = json.loads(draft.choices)
         for file in choices.get("files", {}).values():
             if file.get("run_source"):
                 file["run_source"] = json.dumps(upgrade_source(*_unwrap(file["run_source"]), names=[]))
+            margin = file.pop("margin", None)
+            if margin is not None:
+                file["run_choices"] = json.dumps({"margin": margin})
         statement = "UPDATE ton_drafts SET choices = :choices WHERE id = :draft"
         _execute(connection, statement, draft=draft.id, choices=json.dumps(choices))
 

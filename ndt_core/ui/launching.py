@@ -18,12 +18,10 @@ _REUSE_NOTES = "reuse note"  # In the session's state, this holds the note that 
 
 
 def launch(
-    table: Table, problem: Problem, source: Source, margin: float | None = None, test: HoldoutTable | None = None
+    table: Table, problem: Problem, source: Source, choices: Choices | None = None, test: HoldoutTable | None = None
 ) -> None:
     """Queue a run for this visitor, and switch to its Results page."""
-    run = services.store().launch(
-        table, problem, source, identity.owner(), Choices(margin=margin) if margin else None, test
-    )
+    run = services.store().launch(table, problem, source, identity.owner(), choices, test)
     services.queue().wake()
     _go_to_results(
         run,

@@ -121,7 +121,7 @@ class FileChoices(_Choices):
     sheets: dict[str, SheetChoices] = {}
     about: str = ""
     run_source: str | None = None  # if the table is an earlier run's, that run's encoded `Source`
-    margin: float | None = None
+    run_choices: str | None = None  # and its encoded `Choices`
 
     @property
     def current(self) -> SheetChoices:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, get_args
 import pandas as pd
 import streamlit as st
 
+from ndt_core.study.problem import Problem
 from ndt_core.tables.profile import describe, distribution
 from ndt_core.tables.read_options import Kind
 from ndt_core.tables.table import Column, Table
@@ -21,7 +22,11 @@ MAX_GRID_HEIGHT = 318
 
 _MOST_LEFT_OUT_NAMED = 6
 _KIND_OF_DTYPE: dict[str, Kind] = {"f": "numeric", "M": "date"}
+_ROLES = ("group", "time", "weight", "count")
+
+# Keys of the session's state.
 _GRID_SLOT = "column grid"
+_SET_ASIDE_SLOT = "columns set aside"
 
 
 class _GridCell(NamedTuple):
@@ -46,6 +51,30 @@ class _EditorGrid:
     given: _GridValues
     edits: _GridValues = field(default_factory=dict)
     key: str = field(default_factory=lambda: f"columns {secrets.token_hex(4)}")
+
+
+def _set_aside(scope: str) -> frozenset[str]:
+    """Return the columns that a repair or a setting kept from being features, when the question was last checked."""
+    its_scope, names = st.session_state.get(_SET_ASIDE_SLOT, (scope, frozenset()))
+    return names if its_scope == scope else frozenset()
+
+
+def follow_problem(scope: str, table: Table, choices: SheetChoices, problem: Problem) -> None:
+    """Draw the page again if the grid has a tick for a column that the problem sets aside, such as its group.
+
+    The grid is drawn before the question is checked, as that check can be slow.
+    """
+    ticked = {column.name for column in table.columns if column.used} - set(choices.dropped)
+    names = frozenset(left_out.column for left_out in problem.left_out) & ticked
+    if names != _set_aside(scope):
+        st.session_state[_SET_ASIDE_SLOT] = (scope, names)
+        st.rerun()
+
+
+def _unticked(scope: str, table: Table, choices: SheetChoices) -> list[str]:
+    """Return the names of the columns that are neither features nor the target."""
+    no_features = {*choices.dropped, *_set_aside(scope)}
+    return [column.name for column in table.columns if not column.used or column.name in no_features]
 
 
 def column_editor(scope: str, table: Table, choices: SheetChoices) -> None:
@@ -77,8 +106,7 @@ def column_editor(scope: str, table: Table, choices: SheetChoices) -> None:
 
     # This goes below the grid, so that a longer list does not move the rows from under the pointer.
     caption = "Untick a column to leave it out. Double-click a kind to change it."
-    dropped = set(choices.dropped)
-    left_out = [column.name for column in table.columns if not column.used or column.name in dropped]
+    left_out = _unticked(scope, table, choices)
     if left_out:
         caption += f" Left out: {unquoted_listing(left_out, _MOST_LEFT_OUT_NAMED)}."
     st.caption(escape_markdown(caption))
@@ -94,12 +122,12 @@ def _profile(table: Table) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _chosen_values(table: Table, choices: SheetChoices) -> _GridValues:
+def _chosen_values(scope: str, table: Table, choices: SheetChoices) -> _GridValues:
     """Return what the editable cells should show."""
-    dropped = set(choices.dropped)
+    unticked = set(_unticked(scope, table, choices))
     values: _GridValues = {}
     for row, column in enumerate(table.columns):
-        values[_GridCell(row, "Use")] = column.used and column.name not in dropped
+        values[_GridCell(row, "Use")] = column.name not in unticked
         values[_GridCell(row, "Kind")] = column.kind
     return values
 
@@ -107,7 +135,7 @@ def _chosen_values(table: Table, choices: SheetChoices) -> _GridValues:
 def _grid_for(scope: str, table: Table, choices: SheetChoices) -> _EditorGrid:
     """Return the grid that is on screen, or a new one if its edits no longer agree with the choices."""
     subject = (scope, *table.frame.columns)
-    chosen = _chosen_values(table, choices)
+    chosen = _chosen_values(scope, table, choices)
 
     grid: _EditorGrid | None = st.session_state.get(_GRID_SLOT)
     if grid is not None and grid.subject == subject and grid.key in st.session_state:
@@ -139,6 +167,8 @@ def _take_edits(grid: _EditorGrid, table: Table, choices: SheetChoices) -> None:
                 choices.reading.kinds[column.name] = value
         elif value:
             _include_column(table, column, choices)
+            if column.name in _set_aside(grid.subject[0]):
+                _end_other_use(column, choices)
         else:
             _leave_column_out(column, choices)
     grid.edits = edits
@@ -150,6 +180,17 @@ def _include_column(table: Table, column: Column, choices: SheetChoices) -> None
     if not column.used:
         dtype_kind = table.frame[column.name].dtype.kind
         choices.reading.kinds[column.name] = _KIND_OF_DTYPE.get(dtype_kind, "categorical")
+
+
+def _end_other_use(column: Column, choices: SheetChoices) -> None:
+    """Make a feature of a column that splits or weights the rows, whether the analyst or a repair set it to."""
+    for role in _ROLES:
+        if getattr(choices, role) == column.name:
+            setattr(choices, role, None)
+    for target_choices in choices.targets.values():
+        if target_choices.exposure == column.name:
+            target_choices.exposure = None
+    choices.use = tuple(dict.fromkeys((*choices.use, column.name)))
 
 
 def _leave_column_out(column: Column, choices: SheetChoices) -> None:

@@ -28,7 +28,7 @@ from ndt_core.wording import quote
 
 
 def start_from(run: Run) -> None:
-    """Make the run's table, settings and any test rows this owner's draft, and switch to the Data page."""
+    """Make the run's table, settings, choices and any test rows this owner's draft, and switch to the Data page."""
     handle = identity.handle(run.link)
     run = handle.run()
     table = None
@@ -41,7 +41,7 @@ def start_from(run: Run) -> None:
         sheets={"": _sheet_choices(table, handle.settings())},
         about=f"From the run {quote(run.name)}.",
         run_source=run.stored_source,
-        margin=run.margin,
+        run_choices=run.stored_choices,
     )
     new_draft = draft.OpenDraft(run.source.file_name, table_bytes(table), draft.key_of_run(run), choices)
     if run.choices.test is not None:

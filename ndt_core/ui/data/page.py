@@ -16,8 +16,9 @@ from ndt_core.study.problem import Problem
 from ndt_core.tables.read_options import ReadOptions
 from ndt_core.tables.table import Table
 from ndt_core.ui.data import draft as drafts
+from ndt_core.ui.data.carried_form import carried_form
 from ndt_core.ui.data.choices import ReadingChoices
-from ndt_core.ui.data.column_editor import MAX_GRID_HEIGHT, column_editor
+from ndt_core.ui.data.column_editor import MAX_GRID_HEIGHT, column_editor, follow_problem
 from ndt_core.ui.data.draft import OpenDraft
 from ndt_core.ui.data.earlier_run import continued_source, retyped_table
 from ndt_core.ui.data.holdout_form import holdout_form
@@ -185,12 +186,16 @@ def _show_draft(draft: OpenDraft) -> None:
     heading("Your question")
     with st.container():
         problem = question_form(draft.scope, table, draft.choices.current)
+    if problem is not None:
+        follow_problem(draft.scope, table, draft.choices.current, problem)
     test, is_refused = holdout_form(draft, table, source, problem)
     if is_refused:
         problem = None
+    with st.container():
+        carried_choices = carried_form(draft.choices, problem, test)
     is_pressed = _launch_bar(problem)
     if is_pressed and problem:
-        launch(table, problem, source, draft.choices.margin, test)
+        launch(table, problem, source, carried_choices, test)
 
 
 def _read(draft: OpenDraft) -> tuple[Table, Source]:

@@ -45,9 +45,9 @@ def _show_details(opened: OpenRun, name: str, shown_class: int, decision_index: 
     refitter = opened.handle.refitter()
     model = candidate.model
     condition = model.description.trees[shown_class].decisions[decision_index].condition
-    for word, answer in (("Yes", True), ("No", False)):
+    for word, answer in (("It answers yes", True), ("It answers no", False)):
         words = phrase(condition, model.words.encoder, answer, gaps=answer)
-        st.markdown(f"**{word}:** {escape_markdown(words)}")
+        st.markdown(f"**{word}** where {escape_markdown(words)}")
     if refitter is None:
         st.info("This run was imported without its rows, so there is no more to show.")
         return

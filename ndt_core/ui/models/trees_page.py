@@ -35,6 +35,7 @@ from ndt_core.wording import shorten
 
 _MOST_ROWS_SHOWN = 300  # of a model's table of rules or terms
 _LONGEST_NAME_IN_TITLE = 45  # characters
+_OPEN_TAB_KEY = "trees tab"  # in the session's state. The tab stays open for the next model, if that has it too
 
 
 @dataclass(frozen=True)
@@ -160,8 +161,16 @@ def _tabs_for(shown: _ModelOnScreen) -> dict[str, Callable[[_ModelOnScreen], Non
 def _show_tabs(shown: _ModelOnScreen) -> None:
     drawers = _tabs_for(shown)
     # Streamlit runs the code of every tab. With `on_change="rerun"` it says which is open, and working out only that
-    # one keeps the sliders quick.
-    tabs = st.tabs(list(drawers), key="trees tab", on_change="rerun")
+    # one keeps the sliders quick. Under one key with other titles it may open none, so the key follows the titles.
+    titles = list(drawers)
+    key = f"trees tabs {titles}"
+
+    def note_open_tab() -> None:
+        st.session_state[_OPEN_TAB_KEY] = st.session_state[key]
+
+    last_open = st.session_state.get(_OPEN_TAB_KEY)
+    st.session_state[key] = last_open if last_open in titles else titles[0]
+    tabs = st.tabs(titles, key=key, on_change=note_open_tab)
     for tab, draw_tab in zip(tabs, drawers.values(), strict=True):
         if tab.open:
             with tab:

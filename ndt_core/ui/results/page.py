@@ -14,6 +14,7 @@ from ndt_core.decision.score_words import margin_text
 from ndt_core.decision.verdict import Verdict
 from ndt_core.notices import texts_of
 from ndt_core.preparation.proposals import remedy_of
+from ndt_core.runs.run import hashed
 from ndt_core.ui import launching, links
 from ndt_core.ui.results import advice, boundary_view, holdout, repairs, rests_on, suggestions
 from ndt_core.ui.runs import sharing
@@ -173,17 +174,18 @@ def _show_diagnostics(opened: OpenRun) -> None:
     names = list(result.board.outcomes)
     first_names = contrasted_contenders(result)
     _, reading = diagnostics_heading(result.board)
+    titles = {name: diagnostics_title(result, name) for name in names}
     st.caption(reading)
 
     for side, column in enumerate(st.columns(2, gap="large")):
         with column:
-            # A selectbox that keeps its key while its labels change shows a stale label, so the key names the job.
+            # A selectbox that keeps its key while its labels change shows a stale label, so the key follows them.
             name = st.selectbox(
                 "Model",
                 names,
                 index=names.index(first_names[side]),
-                format_func=partial(diagnostics_title, result),
-                key=f"diagnostics {side} {opened.run.job}",
+                format_func=titles.__getitem__,
+                key=f"diagnostics {side} {hashed(repr((titles, first_names)))}",
                 label_visibility="collapsed",
             )
             figure = opened.cached(("diagnostics", name, opened.margin), partial(diagnostics, result, name))
@@ -238,8 +240,10 @@ def show() -> None:
     opened = open_if_finished(run)
     with menu_column.container(horizontal=True, horizontal_alignment="right"):
         sharing.share_menu(run)
-        if opened:
-            sharing.download_menu(opened)
+        # Streamlit draws an element anew when its position changes, which would close the menu that comes after.
+        with st.empty():
+            if opened:
+                sharing.download_menu(opened)
         sharing.manage_menu(run)
     if opened:
         _show_results(opened)

@@ -20,7 +20,15 @@ from ndt_core.tables.encoding.features import Input
 from ndt_core.ui.models import choice
 from ndt_core.ui.paths import page_file
 from ndt_core.ui.runs.open_run import OpenRun
-from ndt_core.ui.widgets import friendly_errors, heading, show_error, show_listing, show_rows
+from ndt_core.ui.widgets import (
+    escape_markdown,
+    friendly_errors,
+    heading,
+    show_error,
+    show_listing,
+    show_rows,
+    show_toast,
+)
 from ndt_core.views.text import own_knowledge
 from ndt_core.views.text.model_facts import facts
 
@@ -35,6 +43,7 @@ _MOST_UNSAVED_POLICIES = 200
 _FILE_KEY = "policy file"
 _FOLD_KEY = "policy fold"
 _REFUSAL_KEY = "refused policy"
+_JUST_SAVED_KEY = "just saved the policy"
 
 
 # Writing the policy
@@ -149,6 +158,7 @@ def _save_policy(opened: OpenRun, text: str | None, unsaved: dict[str, str]) -> 
     with st.spinner("Scoring it on the test rows…"):
         opened.handle.set_choices(policy=text)
     unsaved.clear()
+    st.session_state[_JUST_SAVED_KEY] = text is not None
     st.rerun()
 
 
@@ -239,6 +249,12 @@ def _show_changed_rows(opened: OpenRun, policy: Candidate) -> None:
 def _show_comparison(opened: OpenRun, policy: Candidate) -> None:
     result = opened.result
     heading(policy.model.title, facts(result, policy))
+    verdict = result.verdict
+    if verdict and verdict.against_policy:
+        st.write(escape_markdown(verdict.against_policy))
+        # The form may fill the screen, so the outcome of its press is also shown where no scrolling can hide it.
+        if st.session_state.pop(_JUST_SAVED_KEY, False):
+            show_toast(verdict.against_policy)
     query = choice.query_for(opened, policy)
     st.page_link(page_file("trees"), label="See it as a card", icon=":material/account_tree:", query_params=query)
     sides = own_knowledge.sides(result)

@@ -22,6 +22,7 @@ from ndt_core.views.targets.display import PaintedCell, Span
 from ndt_core.wording import shorten, unquoted_listing
 
 _MAX_POINTS = 250
+_MOST_UPRIGHT_LABELS = 3
 _MAX_HELD_COLUMNS_NAMED = 6
 
 # The labels of the regions. Distances are in cells of a grid with `GRID` cells on each side.
@@ -118,7 +119,18 @@ def _make_channel(channel_type: Any, field: str, axis: Axis, words: Vocabulary) 
         # A level is drawn at its place among the levels, and an expression turns that place back into its name.
         labels = [words.level_label(axis.name, level) for level in axis.levels]
         name_of_level = f"{json.dumps(labels)}[datum.value]"
-        ticks = alt.Axis(grid=False, values=list(range(len(axis.levels))), labelExpr=name_of_level, labelLimit=90)
+        # Vega drops the labels that would overlap on a numeric axis. Slanted, they all have room.
+        is_crowded = channel_type is alt.X and len(labels) > _MOST_UPRIGHT_LABELS
+        ticks = alt.Axis(
+            grid=False,
+            values=list(range(len(labels))),
+            tickCount=len(labels),
+            labelExpr=name_of_level,
+            labelLimit=90,
+            labelOverlap=False,
+            labelFlush=False,
+            labelAngle=-45 if is_crowded else 0,
+        )
     else:
         ticks = alt.Axis(grid=False, tickCount=5)
     scale = alt.Scale(domain=axis.edges[[0, -1]].tolist(), nice=False, zero=False)

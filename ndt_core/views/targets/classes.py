@@ -29,7 +29,7 @@ from ndt_core.views.targets.display import (
     TargetDisplay,
     draw_stated_against_observed,
 )
-from ndt_core.wording import count, shorten
+from ndt_core.wording import count, quote, shorten
 
 _FEW_HELD_OUT_ROWS = 400  # With fewer, chance alone puts a probability several points off.
 
@@ -83,8 +83,8 @@ class ClassDisplay(TargetDisplay):
     def describe_rows(self, subject: str, targets: Targets) -> str:
         # The counts end with the last class that is present.
         counts = zip(self.classes, np.bincount(targets), strict=False)
-        parts = [f"{label} ({n_rows:,})" for label, n_rows in counts if n_rows]
-        return f"{subject}: {', '.join(parts)}."
+        parts = [f"{quote(label)} in {n_rows:,}" for label, n_rows in counts if n_rows]
+        return f"{subject}. Their {self.target} is {', '.join(parts)}."
 
     # A card's last column
 
@@ -149,6 +149,8 @@ class ClassDisplay(TargetDisplay):
         if len(model.description.trees) > 1:  # Each tree sets one class against the rest.
             labels = (targets == which).astype(np.intp)
             names = model.words.worded_rule.directions(self.target, which)
+        elif {name.casefold() for name in names} & {"yes", "no"}:  # Bare, they would read as a decision's answers.
+            names = tuple(f"{self.target}: {name}" for name in names)
 
         counts = Counter(zip(places.tolist(), labels.tolist(), strict=True))
         rows = [
