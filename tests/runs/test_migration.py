@@ -19,6 +19,7 @@ from ndt_core.runs.codec import decode
 from ndt_core.runs.drafts import UnlaunchedUpload
 from ndt_core.runs.run import hashed
 from ndt_core.runs.store import Store
+from ndt_core.ui.data.choices import StoredChoices
 from tests import support
 from tests.runs.quick import launch
 from tests.runs.test_kept_decisions import forbid_fitting
@@ -203,16 +204,18 @@ def test_a_run_with_its_own_margin_is_not_fitted_and_has_no_caveat(released, mon
 
 
 @pytest.mark.parametrize("version", [2, 3])
-def test_a_draft_that_was_started_from_a_run_keeps_that_runs_source(released):
+def test_a_draft_that_was_started_from_a_run_keeps_that_runs_source_and_margin(released):
     with released.connect() as connection:
         old_source = connection.scalar(sa.text("SELECT source FROM ton_runs"))
-    choices = json.dumps({"version": 1, "files": {"run 1": {"run_source": old_source}, "other": {"run_source": None}}})
+    old_files = {"run 1": {"run_source": old_source, "margin": 0.05}, "other": {"run_source": None, "margin": None}}
+    choices = json.dumps({"version": 1, "files": old_files})
     statement = "INSERT INTO ton_drafts VALUES ('1', :owner, 'penguins.csv', 1, :choices, :now)"
     execute(released, statement, owner=hashed("ann"), choices=choices, now=time.time())
     execute(released, "INSERT INTO ton_draft_files VALUES ('1', :data)", data=b"x")
     with closing((store := opened(released)).database):
-        files = json.loads(store.drafts.load("ann").choices)["files"]
-        assert decode(Source, files["run 1"]["run_source"]) == store.owned_by("command line")[0].source
+        files = StoredChoices.model_validate_json(store.drafts.load("ann").choices).files
+        assert decode(Source, files["run 1"].run_source) == store.owned_by("command line")[0].source
+        assert decode(Choices, files["run 1"].run_choices) == Choices(margin=0.05)
 
 
 @every_version
