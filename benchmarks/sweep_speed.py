@@ -108,7 +108,9 @@ def main() -> None:
     problem = make_problem(table := SPAM.table(folder), SETTINGS)
     plan = make_plan(table, problem)
     with ThreadPoolExecutor(cores) as threads:
-        epochs = sum(threads.map(_epochs_of_sweep, (_training_data(problem, plan, i) for i in range(SETTINGS.repeats))))
+        epochs = sum(
+            threads.map(_epochs_of_sweep, (_training_data(problem, plan, i) for i in range(SETTINGS.most_repeats)))
+        )
     # Torch gets a process a core, so it never waits for Python's lock. A sample is scaled by the epochs.
     with fresh_processes(cores) as pool:
         sample = [pool.submit(plain_torch_epoch, problem, plan, index) for index in range(8 * cores)]

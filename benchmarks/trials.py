@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ndt_core.decision.choices import MARGIN, Choices
+from ndt_core.decision.choices import Choices
 from ndt_core.decision.deciding import decide
 from ndt_core.decision.refitter import Refitter
 from ndt_core.decision.verdict import Verdict, provisional_verdict
@@ -18,7 +18,8 @@ from ndt_core.study.problem import make_problem
 from ndt_core.study.record import RowScores
 from ndt_core.study.repetition import fit_rivals, record_of, sweep
 from ndt_core.study.scoreboard import Scoreboard
-from ndt_core.study.settings import Settings
+from ndt_core.study.settings import MARGIN, Settings
+from ndt_core.study.settling import possible_lengths, repeats_needed
 from ndt_core.study.splits import draw_split
 from ndt_core.study.study import Study
 from ndt_core.tables.table import Table
@@ -77,7 +78,7 @@ def run_trial(population: Table, settings: Settings, sample: np.ndarray, fresh_r
     problem, fresh = make_problem(table, settings), make_problem(_rows_of(population, fresh_rows), settings)
     plan, task = make_plan(table, problem), problem.task
     records, true_scores, by_row = [], [], {metric: [] for metric in dict.fromkeys([plan.metric, *task.metrics])}
-    for index in range(settings.repeats):
+    for index in range(settings.most_repeats):
         fold = make_fold(problem, index, draw_split(problem, index), plan.depth)
         swept, rivals = sweep(fold), fit_rivals(fold, plan)
         records.append(record := record_of(fold, plan, index, swept, rivals))
@@ -101,6 +102,8 @@ def run_trial(population: Table, settings: Settings, sample: np.ndarray, fresh_r
                 for each, scores in tested.items()
             }
             found.append(RowScores(rows, record.by_row.groups, problem.strata[rows] * metric.within_classes, influence))
+        if len(records) in possible_lengths(settings) and repeats_needed(plan, records) == len(records):
+            break
     board, coverage = Scoreboard(plan, records), None
     if not plan.classes:
         model = decide(Study.of(plan, records), Refitter(problem, plan), Choices()).recommended.model

@@ -13,10 +13,10 @@ from ndt_core.analysis.pool import lasting_pool
 from ndt_core.analysis.posing import pose_problem
 from ndt_core.analysis.request import Request
 from ndt_core.analysis.result import Result
-from ndt_core.decision.choices import MARGIN, Choices
+from ndt_core.decision.choices import Choices
 from ndt_core.reading.reader import load_table, table_from_frame
 from ndt_core.study.holdout.reading import HoldoutSource
-from ndt_core.study.settings import Settings
+from ndt_core.study.settings import MARGIN, Settings
 from ndt_core.tables.encoding.spectra import SpectraMethod
 from ndt_core.tables.table import Table
 from ndt_core.training.trainer import EngineName
@@ -41,7 +41,7 @@ def analyze(
     *,
     protocol: str = "standard",
     depth: int | None = None,
-    repeats: int = 30,
+    repeats: int | None = None,
     seed: int = 0,
     drop: Iterable[str] = (),
     positive: Iterable[Any] = (),
@@ -104,8 +104,9 @@ def analyze(
         "paper" is the sweep as it was published.
     depth : int, optional
         The seed tree's depth. By default cross-validation suggests one.
-    repeats : int, default=30
-        How many splits of the rows are drawn.
+    repeats : int, optional
+        How many splits of the rows are drawn. By default they go on until the answer and the model to take are
+        settled, which takes from 8 to 30.
     seed : int, default=0
         Seeds the splits and the training.
     drop : list of str, default=()

@@ -2,7 +2,8 @@
 
 1. The *plan* settles what all repetitions share, such as the seed tree's depth.
 2. Each *repetition* splits the rows afresh, fits and scores every contender, and leaves a *record*. The plan and all
-   the records make the *study*.
+   the records make the *study*. Unless their number is given, the repetitions come a few at a time, until the answer
+   is settled.
 3. The *decision* fits the models that the analyst can take away, and recommends one. It depends on the analyst's
    *choices*, such as a goal or a margin, which the study does not.
 
@@ -13,10 +14,12 @@ Whatever is slow runs in other threads. The calling thread talks to the ledger a
 cancellation in the midst of any step.
 """
 
+import math
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing
-from typing import Any, TypeVar
+from contextlib import ExitStack, closing
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
 
 from ndt_core.analysis.cluster import Cluster
 from ndt_core.analysis.ledger import DECISION, PLAN, Ledger
@@ -29,15 +32,22 @@ from ndt_core.parallel.interruptible import POLL_SECONDS, InterruptibleThreads
 from ndt_core.parallel.threads import worker_count
 from ndt_core.stopping import stop_if_asked
 from ndt_core.study.holdout.rows import prepare_holdout
-from ndt_core.study.plan import make_plan
+from ndt_core.study.plan import Plan, make_plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.record import Record
+from ndt_core.study.settling import repeats_needed
 from ndt_core.study.study import Study
 from ndt_core.tables.table import Table
 
 T = TypeVar("T")
-# Does the repetition of this index. It may be given the same repetition of an earlier analysis, to save work by.
-RunRepetition = Callable[[int, Record | None], Record]
+
+
+class _Workers(NamedTuple):
+    """The threads, processes or machines that do the repetitions."""
+
+    # Does the repetition of this index. It may be given the same repetition of an earlier analysis, to save work by.
+    run_repetition: Callable[[int, Record | None], Record]
+    n_workers: int
 
 
 class Conductor:
@@ -78,52 +88,69 @@ class Conductor:
                 step = self._ledger.claim()
             if step is None:
                 return True
-            holds_decision = step == DECISION
-            if not holds_decision:
-                holds_decision = self._repeat(problem, first_index=step)
-            if holds_decision:
-                self._decide(table, problem)
+            study = self._finish_study(problem, step)
+            if study is not None:
+                self._decide(table, problem, study)
         return True
 
-    def _repeat(self, problem: Problem, first_index: int) -> bool:
-        """Do the repetitions that are free, and say whether the step that was claimed after them is the decision."""
+    def _finish_study(self, problem: Problem, claimed: int | None) -> Study | None:
+        """Do the repetitions that are needed. Return the study if the decision is claimed then, and else None."""
         plan = self._ledger.plan()
+        with ExitStack() as connections:
+            get_workers = cache(partial(self._open_workers, problem, plan, connections))
+            while claimed is not None:
+                if claimed != DECISION and not self._keep_busy(get_workers(), claimed):
+                    return None
+
+                # Another conductor that took the decision over may have added repetitions, and ended only some.
+                records = [record for index, record in enumerate(self._ledger.records()) if record.index == index]
+                n_needed = self._call(repeats_needed, plan, records)
+                if n_needed <= len(records):
+                    return self._call(Study.of, plan, records[:n_needed])
+
+                # Workers that would be idle until the next look do later repetitions, in case those are needed too.
+                n_workers = get_workers().n_workers
+                n_more = math.ceil((n_needed - len(records)) / n_workers) * n_workers
+                self._ledger.go_on_to(min(len(records) + n_more, plan.settings.most_repeats))
+                claimed = self._ledger.claim()
+        return None
+
+    def _open_workers(self, problem: Problem, plan: Plan, connections: ExitStack) -> _Workers:
+        """Return what does the repetitions. A cluster stays connected until `connections` is closed."""
         if self._scheduler:
-            with closing(Cluster(self._scheduler, problem, plan)) as cluster:
-                n_workers = self._call(cluster.connect)
-                return self._keep_busy(cluster.run, n_workers, first_index)
+            cluster = connections.enter_context(closing(Cluster(self._scheduler, problem, plan)))
+            return _Workers(cluster.run, n_workers=self._call(cluster.connect))
 
         def run_here(index: int, earlier: Record | None) -> Record:
             preview = self._ledger.preview if index == 0 else None
             return self._processes.run(problem, plan, index, preview, earlier)
 
-        return self._keep_busy(run_here, worker_count(), first_index)
+        return _Workers(run_here, n_workers=worker_count())
 
-    def _keep_busy(self, run_repetition: RunRepetition, n_workers: int, first_index: int) -> bool:
-        """Keep `n_workers` repetitions going, and save each as it ends. Returns whether the decision was claimed."""
+    def _keep_busy(self, workers: _Workers, first_index: int) -> bool:
+        """Keep each worker at a repetition, and save each as it ends. Returns whether the decision was claimed."""
         running: dict[Future[Record], int] = {}  # each with its index
         claimed: int | None = first_index
         # The ledger hands out the decision only when every repetition is saved, so nothing useful is running by then.
         while claimed != DECISION:
             if claimed is not None:
-                future = self._threads.start(run_repetition, claimed, self._ledger.earlier_record(claimed))
+                future = self._threads.start(workers.run_repetition, claimed, self._ledger.earlier_record(claimed))
                 running[future] = claimed
             if not running:
                 return False  # Whatever is left is in another conductor's hands.
 
             # Wait if every worker is busy, or if nothing more can be begun until a repetition has ended.
-            if len(running) >= n_workers or claimed is None:
+            if len(running) >= workers.n_workers or claimed is None:
                 ended = self._first_to_end(running)
                 self._ledger.save(running.pop(ended), ended.result())
             claimed = self._ledger.claim()
         return True
 
-    def _decide(self, table: Table, problem: Problem) -> None:
+    def _decide(self, table: Table, problem: Problem, study: Study) -> None:
         """Make the decision for an analyst who has chosen nothing, and one for each set of choices that is waiting.
 
         Choices that arrive while this is under way are decided when their run is first opened.
         """
-        study = Study.of(self._ledger.plan(), self._ledger.records())
         # One refitter serves them all, so each family is cross-validated only once. It may lend that work to the
         # processes. Each later decision starts from the first, and keeps those of its models that still hold.
         refitter = self._call(Refitter, problem, study.plan, self._processes.lend)

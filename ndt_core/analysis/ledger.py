@@ -12,6 +12,7 @@ from ndt_core.study.holdout.reading import HoldoutTable
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.record import Record
+from ndt_core.study.settling import possible_lengths
 from ndt_core.study.study import Study
 from ndt_core.tables.table import Table
 
@@ -51,6 +52,10 @@ class Ledger(ABC):
         """
 
     @abstractmethod
+    def go_on_to(self, n_repeats: int) -> None:
+        """Add the repetitions that are lacking to this number, and hand back the claim on the decision."""
+
+    @abstractmethod
     def save(self, step: int, output: Plan | Record) -> None:
         """Keep the plan, or one repetition's record."""
 
@@ -60,7 +65,7 @@ class Ledger(ABC):
 
     @abstractmethod
     def records(self) -> list[Record]:
-        """Return the records that have been saved, in any order."""
+        """Return the records that have been saved, in the order of their repetitions."""
 
     @abstractmethod
     def waiting_choices(self) -> list[Choices]:
@@ -72,12 +77,16 @@ class Ledger(ABC):
 
     @abstractmethod
     def finish(self, study: Study, decision: Decision) -> None:
-        """Keep the study, and the decision for an analyst who has chosen nothing. That ends the analysis."""
+        """Keep the study, and the decision for an analyst who has chosen nothing. That ends the analysis.
+
+        Any repetitions that were done past the study's last are forgotten.
+        """
 
     def earlier_plan(self) -> Plan | None:
         """Return the plan of an earlier analysis whose work can be used again, if there is one.
 
-        That is one which differs only in its *directions*: the columns with which a prediction may only rise or fall.
+        That is one which differs only in its number of repetitions, its card's shape, or its *directions*: the columns
+        with which a prediction may only rise or fall.
         """
         return None
 
@@ -101,7 +110,8 @@ class MemoryLedger(Ledger):
         self._test = test
         self._problem = problem
         self._choices = choices
-        self._unclaimed = [PLAN, *range(problem.settings.repeats), DECISION]
+        self._n_repeats = min(possible_lengths(problem.settings))
+        self._unclaimed = [PLAN, *range(self._n_repeats), DECISION]
         self._plan: Plan | None = None
         self._records: list[Record] = []
         self._chosen: Decision | None = None
@@ -115,10 +125,14 @@ class MemoryLedger(Ledger):
         return self._test
 
     def claim(self) -> int | None:
-        repetitions_are_running = len(self._records) < self._problem.settings.repeats
+        repetitions_are_running = len(self._records) < self._n_repeats
         if not self._unclaimed or (self._unclaimed[0] == DECISION and repetitions_are_running):
             return None
         return self._unclaimed.pop(0)
+
+    def go_on_to(self, n_repeats: int) -> None:
+        self._unclaimed = [*range(self._n_repeats, n_repeats), DECISION]
+        self._n_repeats = n_repeats
 
     def save(self, step: int, output: Plan | Record) -> None:
         if isinstance(output, Plan):
@@ -131,7 +145,7 @@ class MemoryLedger(Ledger):
         return self._plan
 
     def records(self) -> list[Record]:
-        return self._records
+        return sorted(self._records, key=lambda record: record.index)
 
     def waiting_choices(self) -> list[Choices]:
         return [self._choices]

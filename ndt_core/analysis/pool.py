@@ -187,7 +187,7 @@ class ProcessPool:
 
         # Start the processes if this thread would wait longer, in the repetitions that are left to it, than that takes.
         n_threads = worker_count()
-        n_left_for_thread = (plan.settings.repeats - index - n_threads) / n_threads
+        n_left_for_thread = (plan.settings.most_repeats - index - n_threads) / n_threads
         is_telling = index >= n_threads  # The first repetitions also load the kernels, so they say little.
         if is_telling and seconds_waited * n_left_for_thread > _SECONDS_TO_START:
             self.start_for(problem)

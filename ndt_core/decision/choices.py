@@ -10,8 +10,8 @@ from ndt_core.models.description.score_scale import ScoreScale
 from ndt_core.models.words.own_words import OwnWords
 from ndt_core.setting import check_range, setting
 from ndt_core.study.holdout.file import HoldoutFile
+from ndt_core.study.settings import MARGIN
 
-MARGIN = 0.02
 MOST_BOXES = 20  # of a checklist, so that it fits on one page
 _MOST_EDITS_TO_UNDO = 30
 

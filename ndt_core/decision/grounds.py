@@ -10,7 +10,8 @@ from ndt_core.decision.recommending import sheet_for_paper
 from ndt_core.decision.score_words import interval_text, shows_above_zero
 from ndt_core.models.registry import RATE_SHEET
 from ndt_core.numerals import score_text
-from ndt_core.study.answer import ENOUGH_REPEATS, Judge
+from ndt_core.study.answer import Judge
+from ndt_core.study.settings import ENOUGH_REPEATS
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.wording import capital, count
 
@@ -104,7 +105,7 @@ class GroundsWriter:
 
         rows = judge.rows_to_settle
         way = f"About {rows:,} rows should settle it"
-        if len(self._board.records) < ENOUGH_REPEATS // 3:
+        if len(self._board.records) < ENOUGH_REPEATS // 2:
             way = f"{ENOUGH_REPEATS} repetitions would say more, and about {rows:,} rows should settle it"
         if self._plan.rows >= rows:  # The table has that many, but was sampled.
             way += ", so ask for all rows"

@@ -7,7 +7,8 @@ from ndt_core.decision.model_names import ModelNames
 from ndt_core.decision.offers import Offer
 from ndt_core.decision.score_words import interval_text, margin_text, shows_above_zero
 from ndt_core.numerals import amount, score_text
-from ndt_core.study.answer import ENOUGH_REPEATS, Judge
+from ndt_core.study.answer import Judge
+from ndt_core.study.settings import ENOUGH_REPEATS
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.wording import capital, count
 

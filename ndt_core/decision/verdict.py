@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ndt_core.decision.candidate import Candidate
-from ndt_core.decision.choices import MARGIN, Choices
+from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision, Recommendation
 from ndt_core.decision.grounds import GroundsWriter
 from ndt_core.decision.model_names import ModelNames
@@ -14,6 +14,7 @@ from ndt_core.decision.sentences import AnswerWriter, policy_sentence
 from ndt_core.models.family import ModelKind
 from ndt_core.study.answer import Answer, Judge, Obstacle, Price
 from ndt_core.study.scoreboard import Scoreboard
+from ndt_core.study.settings import MARGIN
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.wording import capital, quote
 

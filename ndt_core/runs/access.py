@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from ndt_core.analysis.result import Result
 from ndt_core.decision.acting import as_chosen
 from ndt_core.decision.candidate import Candidate
-from ndt_core.decision.choices import MARGIN, Choices
+from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.decision.naming import checked_words
 from ndt_core.decision.own.edited import check_edit
@@ -32,7 +32,7 @@ from ndt_core.study.holdout.joining import join_tables
 from ndt_core.study.holdout.rows import check_holdout, prepare_holdout
 from ndt_core.study.problem import make_problem
 from ndt_core.study.scoreboard import Scoreboard
-from ndt_core.study.settings import Settings
+from ndt_core.study.settings import MARGIN, Settings
 from ndt_core.tables.table import Table
 
 T = TypeVar("T")
@@ -260,6 +260,11 @@ class RunHandle:
         settings = self.settings()
         settings = replace(settings, derive=(*settings.derive, *definitions))
         return self._launch(settings, replace(self.run().choices, editing=None))
+
+    def relaunch_in_full(self) -> Run:
+        """Queue the owner's run again with all the repetitions that it did not need. Those that it has are reused."""
+        settings = self.settings()
+        return self._launch(replace(settings, repeats=settings.most_repeats), replace(self.run().choices, editing=None))
 
     def relaunch_without(self, column: str) -> Run:
         """Queue the owner's run again without a column of the file, and without whatever needs that column."""

@@ -27,6 +27,7 @@ from ndt_core.study.holdout.reading import HoldoutTable
 from ndt_core.study.holdout.rows import prepare_holdout
 from ndt_core.study.plan import unknown_contender
 from ndt_core.study.problem import make_problem
+from ndt_core.study.settling import possible_lengths
 from ndt_core.study.study import Study
 from ndt_core.tables.storage import parse_table, stored_shape, table_bytes
 from ndt_core.tables.table import Table
@@ -105,7 +106,8 @@ def _check_numbers(value: Any) -> None:
 def _check_study(study: Study) -> None:
     plan = study.plan
     indices = [record.index for record in study.records]
-    _require(bool(indices) and indices == list(range(plan.settings.repeats)), "every repetition")
+    is_whole = len(indices) in possible_lengths(plan.settings) and indices == list(range(len(indices)))
+    _require(bool(indices) and is_whole, "every repetition")
     _require(study.board.contenders == plan.contenders, "the scores of every contender")
     has_a_share_for_each_class = len(plan.drawn_shares) in (0, len(plan.classes))
     _require(has_a_share_for_each_class and all(0 < share <= 1 for share in plan.drawn_shares), "shares to draw")

@@ -15,13 +15,13 @@ from ndt_core.models.family import ModelKind
 from ndt_core.study.differences import spread_factor
 from ndt_core.study.record import SplitFlaw
 from ndt_core.study.scoreboard import Scoreboard
+from ndt_core.study.settings import ENOUGH_REPEATS
 from ndt_core.tasks.estimate import NORMAL_QUANTILE, Estimate
 
 Answer = Literal["yes", "probably_yes", "probably_no", "no", "no_signal"]
 # Why no model can be trusted on new rows, where the cause is not simply that the columns tell nothing.
 Obstacle = SplitFlaw | Literal["fails on later rows", "fails on the latest rows"]
 
-ENOUGH_REPEATS = 30
 _FEWEST_REPEATS_FOR_A_FIRM_ANSWER = 3
 _ROC_AUC_BY_CHANCE = 0.5
 _SIGNAL_THAT_MUST_LAST = 0.25  # as a share of the usual gain in ROC AUC, which the latest rows must still show
@@ -100,13 +100,13 @@ class Judge:
 
     # Is there a signal?
 
-    def _beats_baseline(self, name: str, narrowing: float = 1.0) -> bool:
-        """Return whether a model's gain over guessing is clear, if its interval were `narrowing` times as wide."""
+    def _beats_baseline(self, name: str, stretch: float = 1.0) -> bool:
+        """Return whether a model's gain over guessing is clear, if its interval were `stretch` times as wide."""
         if self.board.variance is None:  # The interval comes from the repetitions, and is about twice as wide already.
             gain = self.board.gain_over_guessing(name)
-            return gain.mean > narrowing * gain.half_width
+            return gain.mean > stretch * gain.half_width
         gain = self.board.gain(name, self.baseline)
-        return gain.mean > narrowing * gain.half_width * strictness(len(self.models))
+        return gain.mean > stretch * gain.half_width * strictness(len(self.models))
 
     def _ranks_better_than_baseline(self, name: str) -> bool:
         """Return whether a model's ROC AUC is surely the margin above the baseline's.
@@ -205,6 +205,14 @@ class Judge:
         if all(gain.high < self.margin for gain in self.gains.values()):
             return "yes"
         return self._probable_answer(self.price.gain.mean)
+
+    def stays_firm(self, widening: float) -> bool:
+        """Return whether the answer is a yes or a no, and would be the same with intervals so many times as wide."""
+        if not any(self._beats_baseline(name, widening) for name in self.models):
+            return False
+        if self.answer == "yes":
+            return all(gain.mean + widening * gain.half_width < self.margin for gain in self.gains.values())
+        return self.answer == "no" and self.price.gain.mean > widening * self.price.gain.half_width
 
     def _probable_answer(self, price: float) -> Answer:
         """Return the answer that goes by the side of the margin on which the price falls."""

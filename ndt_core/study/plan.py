@@ -126,7 +126,7 @@ def unknown_contender(name: str) -> InputError:
 def make_plan(table: Table, problem: Problem, earlier: Plan | None = None) -> Plan:
     """Return the plan for a problem that was made from `table`.
 
-    `earlier` is the plan of a run that differs only in its directions and shape, so its depth and networks hold.
+    `earlier` is the plan of a run with the same `Settings.unconstrained`, so its depth and networks hold.
     """
     settings = problem.settings
     protocol = problem.protocol
@@ -168,7 +168,7 @@ def check_splits(problem: Problem) -> None:
 
     The training rows must also be enough for each column that the card must ask about.
     """
-    n_splits = 1 if problem.times is None else problem.settings.repeats
+    n_splits = 1 if problem.times is None else problem.settings.most_repeats
     for index in range(n_splits):
         draw_split(problem, index)
     check_shape(problem)

@@ -9,6 +9,8 @@ from ndt_core.models.shape import Shape
 from ndt_core.setting import check_choices, check_range, setting
 
 _METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "r2", "d2_absolute_error", "d2_poisson")
+ENOUGH_REPEATS = 30  # as in the paper
+MARGIN = 0.02  # the smallest gain worth having, unless the analyst chooses another
 LARGEST_SEED = 2**32 - 1
 FEWEST_BANDS = 2
 MOST_BANDS_ASKED = 40  # No line of a rate sheet has more by itself, and no question of a card more than seven.
@@ -25,7 +27,7 @@ class Settings:
     target: str = setting(MISSING, "The column to predict.")
     protocol: str = setting("standard", "`paper` is the method as published.", choices=("standard", "paper"))
     depth: int | None = setting(None, "The seed tree's depth. Cross-validated if not given.")
-    repeats: int = setting(30, "How many splits are drawn.")
+    repeats: int | None = setting(None, "How many splits are drawn. If not given, as many as settle the answer.")
     seed: int = setting(0, "Seeds the splits and the training.")
     drop: tuple[str, ...] = setting((), "Leave a column out.", label="left out", metavar="COL")
     positive: tuple[str, ...] = setting((), "Set a label against the rest.", label="against the rest", metavar="LABEL")
@@ -73,6 +75,16 @@ class Settings:
     no_only_if: bool = setting(False, 'No question of the card may have an "only if".', label='no "only if"')
 
     @property
+    def most_repeats(self) -> int:
+        """The number of repetitions, unless the answer is settled sooner."""
+        return ENOUGH_REPEATS if self.repeats is None else self.repeats
+
+    @property
+    def stops_when_settled(self) -> bool:
+        """Whether the repetitions end once the answer is settled. A sweep has no answer, and the paper takes all."""
+        return self.repeats is None and self.protocol != "paper" and not self.sweep_only
+
+    @property
     def is_audited(self) -> bool:
         """Whether the audit may repair the table and ask questions."""
         return not self.as_is and self.protocol != "paper"
@@ -106,8 +118,8 @@ class Settings:
 
     @property
     def unconstrained(self) -> "Settings":
-        """The same settings with no direction and no shape. Runs that agree in these can share most of their work."""
-        return replace(self.without_directions, bands=None, must=(), no_only_if=False)
+        """The same settings with no direction, shape or number of repetitions. Runs that agree in these share work."""
+        return replace(self.without_directions, repeats=None, bands=None, must=(), no_only_if=False)
 
     @property
     def regroups_classes(self) -> bool:
@@ -128,7 +140,7 @@ class Settings:
 
         if self.depth is not None:
             check_range("depth", self.depth, 1, limit("MAX_DEPTH"))
-        check_range("number of repetitions", self.repeats, 1, limit("MAX_REPEATS"))
+        check_range("number of repetitions", self.most_repeats, 1, limit("MAX_REPEATS"))
         check_range("seed", self.seed, 0, LARGEST_SEED)
         if self.bands is not None:
             check_range("number of bands", self.bands, FEWEST_BANDS, MOST_BANDS_ASKED)

@@ -40,6 +40,11 @@ def relaunch_deriving(handle: RunHandle, *definitions: str) -> None:
     _go_to_relaunched(handle.relaunch_deriving(*definitions))
 
 
+def relaunch_in_full(handle: RunHandle) -> None:
+    """Queue the owner's run again with all its repetitions, and switch to it."""
+    _go_to_relaunched(handle.relaunch_in_full())
+
+
 def _go_to_relaunched(run: Run) -> None:
     services.queue().wake()
     _go_to_results(run, "You had already run this table with these settings, so this is that result.")

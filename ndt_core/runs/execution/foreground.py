@@ -42,7 +42,7 @@ def _forecast_text(job: Job, problem: Problem, depth: int | None) -> str:
         return f"Forecast: about {forecast(problem, 1)} at depth 1, and longer if deeper. Choosing the depth…"
     whole = forecast(problem, depth)
     progress = job.progress()
-    share_left = 1 - progress.done / progress.total
+    share_left = 1 - progress.done / progress.most
     return f"Forecast: about {replace(whole, seconds=whole.seconds * share_left)} at depth {depth}."
 
 
@@ -57,7 +57,7 @@ def _reporting(
 
     def watch() -> None:
         knows_depth = depth is not None
-        n_reported = 0
+        reported = (0, 0)
         is_last_look = False
         while not is_last_look:
             is_last_look = is_over.wait(_POLL_SECONDS)
@@ -67,9 +67,9 @@ def _reporting(
                     announce(_forecast_text(job, problem, plan.depth))
                     knows_depth = True
                 progress = job.progress()
-                if progress.done > n_reported:
-                    report(progress.done, progress.total)
-                    n_reported = progress.done
+                if progress.done and (progress.done, progress.most) != reported:
+                    reported = (progress.done, progress.most)
+                    report(*reported)
 
     if job.progress().state != "done":
         announce(_forecast_text(job, problem, depth))
@@ -93,8 +93,8 @@ def run_here(
 ) -> FinishedRun:
     """Find the run in the store, or compute what is missing of it.
 
-    `report` is given the repetitions done and their total, and `announce` sentences such as the forecast. The run can
-    later be found by its `file_key`.
+    `report` is given the repetitions done and the most that there can be, and `announce` sentences such as the
+    forecast. The run can later be found by its `file_key`.
     """
     problem, choices, test = pose_problem(table, request.settings, request.choices, request.test_source, source.options)
     store = Store()

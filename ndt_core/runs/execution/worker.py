@@ -14,7 +14,6 @@ from ndt_core.analysis.pool import ProcessPool
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Decision
 from ndt_core.errors import InputError, StoreError
-from ndt_core.runs.codec import Conclusion
 from ndt_core.runs.decisions import choices_of_runs, keep_for_runs
 from ndt_core.runs.jobs import job as jobs
 from ndt_core.runs.jobs.job import Job, JobGoneError
@@ -89,6 +88,10 @@ class StoredLedger(Ledger):
             self._claims.steps.add(step)
         return step
 
+    def go_on_to(self, n_repeats: int) -> None:
+        self._job.go_on_to(n_repeats, self._claims.worker)
+        self._claims.steps.discard(DECISION)
+
     def save(self, step: int, output: Plan | Record) -> None:
         self._job.finish(step, output)
         self._on_saved()
@@ -116,7 +119,7 @@ class StoredLedger(Ledger):
             log.error("Job %s failed on one run's choices", self._job.id, exc_info=outcome)
 
     def finish(self, study: Study, decision: Decision) -> None:
-        self._job.finish(DECISION, Conclusion.of(study, decision))
+        self._job.conclude(study, decision)
         self._on_saved()
 
     def earlier_plan(self) -> Plan | None:

@@ -46,9 +46,13 @@ class Forecast:
 
     seconds: float
     megabytes: float
+    may_end_sooner: bool  # whether the run stops once its answer is settled
 
     def __str__(self) -> str:
-        return f"{_duration_text(self.seconds)} and {_round_roughly(self.megabytes):,} MB of memory"
+        duration = _duration_text(self.seconds)
+        if self.may_end_sooner:
+            duration += " at most,"
+        return f"{duration} and {_round_roughly(self.megabytes):,} MB of memory"
 
 
 def _round_roughly(value: float) -> int:
@@ -77,7 +81,7 @@ def forecast(problem: Problem, depth: int) -> Forecast:
 
     The time grows up to fourfold with each level, so a guess at an automatic depth can be far too low.
     """
-    repeats = problem.settings.repeats
+    repeats = problem.settings.most_repeats
     n_at_once = min(worker_count(), repeats)
     n_in_a_row = repeats / n_at_once + _FURTHER_REPETITIONS
     seconds = _repetition_seconds(problem, depth) * n_in_a_row
@@ -87,7 +91,7 @@ def forecast(problem: Problem, depth: int) -> Forecast:
     repetition_bytes = matrix_bytes * _MATRIX_COPIES + hidden_bytes
     table_bytes = len(problem.rows) * len(problem.cells) * _BYTES_PER_VALUE
     total_bytes = repetition_bytes * n_at_once + table_bytes * _TABLE_COPIES
-    return Forecast(seconds, megabytes=total_bytes / 1e6)
+    return Forecast(seconds, megabytes=total_bytes / 1e6, may_end_sooner=problem.settings.stops_when_settled)
 
 
 def _count_features(problem: Problem) -> int:

@@ -60,9 +60,10 @@ class Progress:
 
     state: str  # waiting, running, done or failed. A `RunHandle` may also say cancelled
     done: int  # repetitions
-    total: int
+    total: int  # those that there are so far. If the answer is not settled by then, there will be more
+    most: int  # that there can be in the end
     ahead: int  # runs before it in the queue
-    seconds_left: float | None
+    seconds_left: float | None  # until `total` are done
     error: str | None
     has_curve: bool  # whether a repetition has ended, or the first has left its preview
 
@@ -143,6 +144,7 @@ class Job:
             state=state,
             done=n_done,
             total=len(repetitions),
+            most=len(repetitions) if state == "done" else decode(Settings, job_row.settings).most_repeats,
             ahead=n_ahead,
             seconds_left=_estimate_seconds_left(repetitions, now),
             error=job_row.error,
@@ -206,7 +208,7 @@ class Job:
         return decode_content(Decision, stored_decision)
 
     def earlier(self, kind: type[Output], step: int) -> Output | None:
-        """Return what a step gave in another job that differs from this one only in its directions, if there is one."""
+        """Return what a step gave in another job that differs from this one only as `Settings.unconstrained` allows."""
         this_job = jobs.alias()
         undirected_key = sa.select(this_job.c.undirected_key).where(this_job.c.id == self.id).scalar_subquery()
         similar_jobs = sa.select(jobs.c.id).where(jobs.c.undirected_key == undirected_key, jobs.c.method == METHOD)
@@ -266,14 +268,35 @@ class Job:
         with self.database.writing() as connection:
             connection.execute(jobs.update().where(self._is_this_job).values(preview=to_json(record)))
 
-    def finish(self, step: int, output: Plan | Record | Conclusion) -> None:
-        """Store a task's output, unless another worker has ended the task first. The conclusion ends the job."""
+    def finish(self, step: int, output: Plan | Record) -> None:
+        """Store a task's output, unless another worker has ended the task first."""
         text = to_json(output)
-        update = tasks.update().where(self._is_its_task, tasks.c.step == step, _HAS_NOT_ENDED)
         with self.database.writing() as connection:
-            connection.execute(update.values(output=text, ended_at=time.time()))
-            if step == DECISION:
-                self._end(connection, error=None)
+            self._store_output(connection, step, text)
+
+    def go_on_to(self, n_repeats: int, worker: str) -> None:
+        """Add the repetitions that are lacking to this number, and hand back the worker's claim on the decision."""
+        count_repetitions = sa.select(sa.func.count()).where(self._is_its_task, _IS_REPETITION)
+        decision_task = tasks.update().where(self._is_its_task, tasks.c.step == DECISION, tasks.c.worker == worker)
+        with self.database.writing() as connection:
+            if self._read_row(connection).state == "done":  # Another worker has taken the decision over, and made it.
+                return
+            new_steps = range(connection.execute(count_repetitions).scalar_one(), n_repeats)
+            if new_steps:
+                connection.execute(tasks.insert(), [{"job": self.id, "step": step} for step in new_steps])
+            connection.execute(decision_task.values(worker=None, leased_until=0, attempts=0))
+
+    def conclude(self, study: Study, decision: Decision) -> None:
+        """Store the last task's output, and end the job. Repetitions past the study's last are removed."""
+        text = to_json(Conclusion.of(study, decision))
+        with self.database.writing() as connection:
+            self._store_output(connection, DECISION, text)
+            connection.execute(tasks.delete().where(self._is_its_task, tasks.c.step >= len(study.records)))
+            self._end(connection, error=None)
+
+    def _store_output(self, connection: sa.Connection, step: int, text: str) -> None:
+        update = tasks.update().where(self._is_its_task, tasks.c.step == step, _HAS_NOT_ENDED)
+        connection.execute(update.values(output=text, ended_at=time.time()))
 
     def fail(self, message: str) -> None:
         with self.database.writing() as connection:

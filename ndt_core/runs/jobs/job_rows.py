@@ -18,6 +18,7 @@ from ndt_core.stored import to_json
 from ndt_core.study.plan import METHOD, Plan
 from ndt_core.study.problem import Problem
 from ndt_core.study.settings import Settings
+from ndt_core.study.settling import possible_lengths
 
 FEWEST_TO_KEEP = 8  # repetitions, for a provisional answer and for stopping early
 _HEAD_START_SECONDS = 1e-3  # of a job that was cut short, so that it takes the longer job's place in the queue
@@ -55,7 +56,7 @@ def add_open_job(
         cache_key=cache_key,
         undirected_key=undirected_key,
     )
-    steps = (PLAN, DECISION, *range(problem.settings.repeats))
+    steps = (PLAN, DECISION, *range(min(possible_lengths(problem.settings))))
     connection.execute(tasks.insert(), [{"job": job_id, "step": step} for step in steps])
     return job_id
 
@@ -156,7 +157,8 @@ def cut_short(connection: sa.Connection, job_id: str, max_repeats: int | None = 
     n_kept = 0
     while n_kept in ended_tasks and n_kept != max_repeats:
         n_kept += 1
-    if n_kept == settings.repeats:
+    is_whole_study = job.state == "done" and n_kept not in ended_tasks
+    if n_kept == settings.most_repeats or is_whole_study:
         return job_id
     if job.method != METHOD:
         raise InputError("An earlier version of Tree or Not began this run. Resume it, and it starts afresh.")
@@ -165,7 +167,7 @@ def cut_short(connection: sa.Connection, job_id: str, max_repeats: int | None = 
 
     # The shorter job's plan has fewer repetitions, and says why.
     short_settings = replace(settings, repeats=n_kept)
-    notice = Notice("stopped early", _STOPPED_EARLY, counts={"kept": n_kept, "repetitions": settings.repeats})
+    notice = Notice("stopped early", _STOPPED_EARLY, counts={"kept": n_kept, "repetitions": settings.most_repeats})
     plan = decode(Plan, ended_tasks[PLAN]["output"])
     ended_tasks[PLAN]["output"] = to_json(replace(plan, settings=short_settings, notices=(*plan.notices, notice)))
 

@@ -64,7 +64,7 @@ class SheetChoices(_Choices):
     target: str | None = None
     targets: dict[str, TargetChoices] = {}
     protocol: Literal["standard", "paper"] = "standard"
-    repeats: int = 30
+    repeats: int | None = None  # None stops once the answer is settled
     seed: int = 0
     group: str | None = None
     time: str | None = None

@@ -75,7 +75,7 @@ def _show_test(given: DraftTest, table: Table, source: Source, problem: Problem 
         return HoldoutChoice()
 
     # No check depends on these settings, so to change one reads nothing again.
-    settings = replace(problem.settings.unconstrained, depth=None, repeats=1, seed=0)
+    settings = replace(problem.settings.unconstrained, depth=None, seed=0)
     try:
         with st.spinner("Checking the test rows…"):
             checked = remember("test", (table, settings, given.file), lambda: _check(given, table, source, problem))

@@ -7,7 +7,7 @@ import streamlit as st
 
 from ndt_core.limits import limit
 from ndt_core.study.protocols import PROTOCOLS
-from ndt_core.study.settings import LARGEST_SEED, Settings
+from ndt_core.study.settings import ENOUGH_REPEATS, LARGEST_SEED, Settings
 from ndt_core.tables.encoding.spectra import SpectraMethod
 from ndt_core.tables.spectra import find_wavelengths
 from ndt_core.tables.table import Table
@@ -82,10 +82,14 @@ def _pick_column(scope: str, choices: SheetChoices, role: str, names: list[str])
     return st.selectbox(label, names, index=None, placeholder="None", help=_ABOUT_ROLE[role], **binding.clearable())
 
 
-def _pick_repeats(scope: str, choices: SheetChoices) -> int:
+def _pick_repeats(scope: str, choices: SheetChoices) -> int | None:
     max_repeats = limit("MAX_REPEATS")
-    binding = bound(scope, choices, "repeats", shown=min(choices.repeats, max_repeats))
-    return st.number_input("Repetitions", 1, max_repeats, **binding.as_value())
+    shown = choices.repeats
+    if (shown or ENOUGH_REPEATS) > max_repeats:
+        shown = max_repeats
+    binding = bound(scope, choices, "repeats", shown=shown)
+    placeholder = f"Until settled, up to {ENOUGH_REPEATS}"
+    return st.number_input("Repetitions", 1, max_repeats, value=None, placeholder=placeholder, **binding.clearable())
 
 
 def _ask_for_all_rows(scope: str, choices: SheetChoices, n_rows: int) -> bool:

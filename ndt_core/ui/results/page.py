@@ -114,12 +114,26 @@ def _show_notices(opened: OpenRun) -> None:
             _remedy_buttons(opened)
 
 
+def _offer_other_repetitions(opened: OpenRun) -> None:
+    """Say that the answer was settled early, if it was, and offer the owner the other repetitions."""
+    sentence = listings.settled_early(opened.result)
+    if not sentence:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(sentence)
+        label = f"Run all {opened.result.plan.settings.most_repeats}"
+        if opened.can_be_changed and st.button(label, type="tertiary", icon=":material/fast_forward:"):
+            with friendly_errors():
+                launching.relaunch_in_full(opened.handle)
+
+
 def _show_answer(opened: OpenRun) -> None:
     repairs.show(opened)
     _show_verdict(opened)
     left, right = st.columns(2, gap="large", vertical_alignment="center")
     with left:
         _margin_slider(opened)
+        _offer_other_repetitions(opened)
     with right:
         _show_notices(opened)
         repairs.show_left_out(opened)

@@ -29,7 +29,7 @@ def _describe_state(run: Run) -> str:
     progress = handle.progress()
     if progress.state != "done":
         settings = describe_settings(handle.settings())
-        return f"{progress.state.capitalize()}: {progress.done} of {progress.total} done · {settings}"
+        return f"{progress.state.capitalize()}: {progress.done} of {progress.most} done · {settings}"
 
     try:
         result = handle.result(run.margin)

@@ -28,9 +28,12 @@ _SETTINGS_ALWAYS_NAMED = ("target", "repeats", "depth", "protocol", "seed")
 
 def describe_settings(settings: Settings) -> str:
     """Return one line with the main settings, and any other that is not at its default."""
+    repetitions = count(settings.most_repeats, "repetition")
+    if settings.stops_when_settled:
+        repetitions = f"up to {repetitions}"
     parts = [
         f"Predicting {settings.target}",
-        count(settings.repeats, "repetition"),
+        repetitions,
         f"depth {settings.depth or 'chosen automatically'}",
         f"{settings.protocol} protocol",
         f"seed {settings.seed}",
@@ -56,7 +59,10 @@ def _describe_progress(progress: Progress) -> str:
         return "Fitting the models to draw…"
     if progress.seconds_left is None:
         return "Starting the first repetitions…"
-    return f"{progress.done} of {progress.total} repetitions done. About {_describe_time(progress.seconds_left)} left."
+    text = f"{progress.done} of {progress.total} repetitions done. About {_describe_time(progress.seconds_left)} left"
+    if progress.total < progress.most:
+        return f"{text}, if those settle the answer. If not, it goes on to at most {progress.most}."
+    return f"{text}."
 
 
 def _show_provisional_answer(handle: RunHandle, run: Run, board: Scoreboard, n_planned: int) -> None:
@@ -92,7 +98,7 @@ def _show_results_so_far(handle: RunHandle, run: Run, progress: Progress) -> Non
         return
     # The container is drawn even when it is empty, so that the curves keep their position when an answer comes.
     with st.container():
-        _show_provisional_answer(handle, run, board, progress.total)
+        _show_provisional_answer(handle, run, board, progress.most)
     figure = handle.cached_briefly(("curves so far", stage, margin), lambda: curves(board, margin))
     show_figure(figure, key="live curves")
 
@@ -144,7 +150,7 @@ def _show_stopped(handle: RunHandle, run: Run, progress: Progress) -> None:
     if progress.error:
         st.error(escape_markdown(progress.error))
     else:
-        st.info(f"This run was cancelled after {progress.done} of {progress.total} repetitions, which are kept.")
+        st.info(f"This run was cancelled after {progress.done} of {progress.most} repetitions, which are kept.")
     with friendly_errors():
         if run.owned and st.button("Resume", type="primary", icon=":material/play_arrow:"):
             handle.store.resume(run, handle.visitor)

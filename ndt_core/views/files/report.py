@@ -228,7 +228,7 @@ def _list_settings(result: Result) -> dict[str, str]:
         "Exposure": plan.preparation.column_as("exposure") or "",
         "Columns used": unquoted_listing(plan.columns, _MAX_COLUMNS_NAMED),
         "Protocol": f"{settings.protocol}, with the {settings.engine} engine and seed {settings.seed}",
-        "Splits": f"{settings.repeats} draws of 50% training, 25% validation and 25% test, {split}",
+        "Splits": f"{len(result.study.records)} draws of 50% training, 25% validation and 25% test, {split}",
         "Seed tree's depth": depth,
         "Margin": margin_text(result.plan.metric, result.margin),
         "Versions": ", ".join(f"{package} {version}" for package, version in source.versions.items()),

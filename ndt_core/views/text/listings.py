@@ -8,12 +8,14 @@ import pandas as pd
 from ndt_core.analysis.result import Result
 from ndt_core.arrays import Floats
 from ndt_core.decision.leaf_losses import LeafLoss
+from ndt_core.decision.score_words import margin_text
 from ndt_core.models.model import Model
 from ndt_core.models.words.phrases import path_phrases, phrase
 from ndt_core.numerals import amount, score_text
 from ndt_core.study.differences import PairedTest
 from ndt_core.study.directing import direction_sentences
 from ndt_core.study.scoreboard import Scoreboard
+from ndt_core.study.settings import MARGIN
 from ndt_core.views.figure import metric_title
 from ndt_core.views.targets.choice import display_of, display_of_run
 from ndt_core.wording import TitledTable, count
@@ -33,6 +35,16 @@ def overview(result: Result) -> str:
     table = f"{count(plan.rows, 'row')}, {count(len(plan.columns), 'column')}, {display_of_run(plan).summary()}"
     repetitions = count(len(result.study.records), "repetition")
     return f"{table} · depth {plan.depth} · {repetitions} · {plan.settings.protocol} protocol · {plan.scoring.title}"
+
+
+def settled_early(result: Result) -> str:
+    """Return a sentence on how many repetitions settled the answer, or no text if the run has done them all."""
+    n_repeats = len(result.study.records)
+    most_repeats = result.plan.settings.most_repeats
+    if n_repeats >= most_repeats:
+        return ""
+    margin = margin_text(result.plan.metric, MARGIN)
+    return f"At a margin of {margin}, the answer was settled after {n_repeats} of {most_repeats} repetitions."
 
 
 # The contenders

@@ -1,0 +1,65 @@
+"""When a study has enough repetitions. docs/method.md has the rule, and docs/benchmarks.md what it costs.
+
+A study is looked at after a few fixed numbers of repetitions, and each look reads only the repetitions before it. So
+where it ends does not depend on how many cores have worked on it.
+"""
+
+from collections.abc import Sequence
+
+from ndt_core.arrays import Floats
+from ndt_core.study.answer import Judge
+from ndt_core.study.plan import Plan
+from ndt_core.study.record import Record
+from ndt_core.study.scoreboard import Scoreboard
+from ndt_core.study.settings import MARGIN, Settings
+
+_LOOKS = (8, 12, 16, 20, 24)  # Every four repetitions test each row once.
+
+# Each look is another chance for luck to pass as an answer, so to end the study an answer needs wider intervals.
+_WIDENING = 1.3
+_STANDARD_ERRORS = 1.0  # by which a mean is taken to be able to move, if the other repetitions were done too
+
+
+def possible_lengths(settings: Settings) -> tuple[int, ...]:
+    """Return the numbers of repetitions after which a study may end, the fewest first."""
+    if settings.stops_when_settled:
+        return (*_LOOKS, settings.most_repeats)
+    return (settings.most_repeats,)
+
+
+def repeats_needed(plan: Plan, records: Sequence[Record]) -> int:
+    """Return the number of repetitions with which the study ends, or else the number at which to look again.
+
+    `records` are the first repetitions, in order. The study is finished if the number is no more than theirs.
+    """
+    *looks, most_repeats = possible_lengths(plan.settings)
+    for n_repeats in looks:
+        if n_repeats > len(records) or is_settled(Scoreboard(plan, records[:n_repeats])):
+            return n_repeats
+    return most_repeats
+
+
+def is_settled(board: Scoreboard) -> bool:
+    """Return whether further repetitions would most likely give the same answer, and much the same model to take.
+
+    A study serves every margin, and cannot know which will be chosen. So it is settled for the usual one.
+    """
+    judge = Judge(board, MARGIN)
+    return judge.stays_firm(_WIDENING) and _is_clear_of_the_margin(judge) and _is_length_settled(judge)
+
+
+def _leeway(differences: Floats) -> float:
+    """Return how far the mean of some repetitions' differences may lie from that of many more on the same rows."""
+    return _STANDARD_ERRORS * float(differences.std(ddof=1)) / len(differences) ** 0.5
+
+
+def _is_clear_of_the_margin(judge: Judge) -> bool:
+    """Return whether the price of a no would stay past the margin. A yes has its whole intervals below that."""
+    if judge.answer == "yes":
+        return True
+    differences = judge.board.scores(judge.price.rival) - judge.board.scores(judge.price.rules)
+    return judge.price.gain.mean - 2 * _leeway(differences) >= judge.margin
+
+
+def _is_length_settled(judge: Judge) -> bool:
+    return True
