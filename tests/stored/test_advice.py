@@ -30,11 +30,12 @@ def test_a_later_method_and_rule_change_nothing(file, monkeypatch):
 
 
 @pytest.mark.parametrize("folder", ["v3", "v3/goal", "v3/number"])
-def test_a_run_of_0_3_gives_the_very_verdict_that_it_printed(folder):
+def test_a_run_of_0_3_gives_the_very_answer_and_model_that_it_printed(folder):
     summary = read_run_file((STORED / folder / "run.zip").read_bytes()).result.summary()
     printed = json.loads((STORED / folder / "summary.json").read_text(encoding="utf-8"))
-    for key in ("recommended", "headline", "text"):
+    for key in ("answer", "recommended", "headline", "remedy"):
         assert summary["verdict"][key] == printed["verdict"][key]
+    assert printed["verdict"]["model"].items() <= summary["verdict"]["model"].items()
     assert summary["notices"] == printed["notices"]
 
 

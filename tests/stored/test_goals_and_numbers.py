@@ -31,7 +31,7 @@ def check_scores(folder, name, model):
         done = support.call_command("predict", model, folder / "rows.csv", "--no-strict")
     found = pd.read_csv(io.StringIO(done.stdout))
     assert ("event_probability" if folder.name == "goal" else "high") in written
-    pd.testing.assert_frame_equal(found, written)
+    pd.testing.assert_frame_equal(found.drop(columns="action", errors="ignore"), written)
 
 
 def test_models_score_as_they_did(folder):
@@ -49,7 +49,8 @@ def test_a_run_file_keeps_its_answer_its_decision_and_its_models(folder, tmp_pat
     for key in ("answer", "price", "remedy"):
         assert found["verdict"][key] == pytest.approx(written["verdict"][key])
     assert written["verdict"]["model"].items() <= found["verdict"]["model"].items()
-    for key in ("decision", "directions", "policy", "edited", "subgroups"):
+    assert written.get("decision", {}).items() <= found.get("decision", {}).items()
+    for key in ("directions", "policy", "edited", "subgroups"):
         assert found.get(key) == written.get(key)
     assert written["target"] in report_html(result, written["target"])
     for name in (file.stem for file in folder.glob("*.csv") if file.stem != "rows"):

@@ -153,3 +153,12 @@ def test_what_can_have_no_checklist_is_refused_before_the_study(frame, keywords,
     monkeypatch.setattr("ndt_core.analysis.conductor.make_plan", None)
     with pytest.raises(InputError, match=message):
         analyze(frame, "y", **{"checklist": 5} | keywords)
+
+
+def test_a_column_that_the_card_must_ask_about_gets_a_box():
+    frame = applicants().assign(shoe_size=np.random.default_rng(0).integers(36, 47, 900))
+    asked = [
+        analyze(frame, "y", depth=2, repeats=2, checklist=4, must=must).model("checklist").encoder.by_name
+        for must in ([], ["Shoe_Size"])
+    ]
+    assert ["shoe_size" in columns for columns in asked] == [False, True]

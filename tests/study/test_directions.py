@@ -20,7 +20,6 @@ from ndt_core.models.moves import moves_of
 from ndt_core.models.registry import FAMILIES
 from ndt_core.models.reversals import broken_directions
 from ndt_core.models.rule_tree import RuleTree, TreeDecision
-from ndt_core.notices import texts_of
 from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
@@ -140,7 +139,7 @@ def test_the_rivals_stay_free_and_the_cost_of_the_directions_is_told_on_its_own(
     cost, price = found["directions"]["cost"], found["verdict"]["price"]
     assert price["rules"] in ("scorecard", "tuned_tree")
     assert 0 < cost["low"] < cost["mean"] == pytest.approx(best_free - found["scores"][price["rules"]])
-    assert "points less with them" in found["verdict"]["text"]
+    assert "They cost plain rules" in found["verdict"]["text"]
     again = read_run_file(write_run_file("x", result, None)).result
     assert again.summary() == found
     assert "As income rises, the chance of good never rises." in report_html(again, "x") + again.model().rules()
@@ -149,8 +148,9 @@ def test_the_rivals_stay_free_and_the_cost_of_the_directions_is_told_on_its_own(
 
 
 def test_it_warns_only_where_the_data_clearly_go_the_other_way():
-    warned = [" ".join(texts_of(directed(2, event)[0].notices)) for event in ("good", "bad")]
-    assert ['against the direction of "income"' in each for each in warned] == [True, False]
+    results = [directed(2, event)[0] for event in ("good", "bad")]
+    warned = [[notice.column for notice in result.notices if notice.kind == "direction"] for result in results]
+    assert ["income" in columns for columns in warned] == [True, False]
 
 
 @pytest.mark.parametrize(

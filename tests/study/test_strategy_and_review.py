@@ -130,7 +130,7 @@ def test_a_rules_file_carries_the_zone_to_a_policy(classes, event):
 @pytest.mark.parametrize("zone", [(1, 2), (0, 1), (2, 3), (-1, 3)])
 def test_a_typed_zone_goes_by_the_typed_points(event, zone):
     text = f"age >= 40: 3\njob is fixed: -1\njob is partime: 1\nact from 2\nRefer from {zone[0]} to {zone[1]}\n"
-    rows = scored(choosing(goal=Goal(event), policy=text).model("policy"))
+    rows = scored(choosing(goal=Goal(event), policy=f"{text}points for {event}\n").model("policy"))
     total = 3 * (rows["age"] >= 40) - (rows["job"] == "fixed") + (rows["job"] == "partime")
     assert (rows["action"] == np.select([total.between(*zone), total >= 2], [REFER, "flag"], "do not flag")).all()
 

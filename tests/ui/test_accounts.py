@@ -91,6 +91,11 @@ def sees(page, text):
     expect(page.get_by_text(text).first).to_be_visible()
 
 
+def sees_notice(page, text):
+    page.get_by_text("Before you act").click()
+    sees(page, text)
+
+
 def cannot_upload(page, reason):
     sees(page, reason)
     settle(page)
@@ -99,7 +104,7 @@ def cannot_upload(page, reason):
 
 def only_reads(page):
     expect(verdict(page)).to_be_visible()
-    sees(page, "is numeric except for 1 cell on")
+    sees_notice(page, "is numeric except for 1 cell on")
     settle(page)
     assert not page.get_by_text(SECRET_CELL).count()
     assert not page.get_by_role("button", name="Manage").count()
@@ -127,7 +132,7 @@ def test_each_visitor_sees_and_does_only_what_the_manual_says(browser, server, t
     sees(ann, "Made earlier")
     expect(ann.get_by_role("button", name="Manage")).to_have_count(2)
     press(ann, "Open")
-    sees(ann, SECRET_CELL)
+    sees_notice(ann, SECRET_CELL)
     link = ann.url
 
     # A guest reads it until she asks for a sign-in. That takes an address that is allowed and verified.

@@ -44,6 +44,7 @@ def test_the_owner_asks_for_a_checklist_and_everyone_then_has_it_in_hand(handle)
 
 
 def test_a_new_goal_replaces_a_typed_pass_mark(handle):
+    handle.set_choices(goal=Goal("bad"))
     handle.set_choices(edit="points for bad\njob is partime: 3\nage < 35: 2\nincome < 70: 4\nact from 9\n")
     assert pass_mark_of(handle.result(0.02).model("edited")) == 9
     handle.set_choices(goal=Goal("bad", 100, 30))

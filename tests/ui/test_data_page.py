@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from ndt_core.analysis.source import Source
+from ndt_core.decision.choices import Choices
 from ndt_core.reading.reader import load_table
 from ndt_core.runs.drafts import UnlaunchedUpload
 from ndt_core.runs.execution.queue import HoldUp
@@ -282,7 +283,12 @@ def test_the_owner_alone_starts_a_new_run_from_an_old_ones_table_and_settings(ap
     settings = Settings("y", depth=3, repeats=4, seed=5, drop=("c",), positive=("Yes",), metric="roc_auc")
     typed = replace(settings, positive=("YES",))
     old = launch_on(
-        app_store, load_table(csv(frame), options), typed, Source("old.csv", "f00", options), "ann", margin=0.05
+        app_store,
+        load_table(csv(frame), options),
+        typed,
+        Source("old.csv", "f00", options),
+        "ann",
+        choices=Choices(margin=0.05),
     )
     assert widget(visit("results", "guest", run=old.link), "Start a new run") is None
     press(visit("results", "ann", run=old.link), "Start a new run")

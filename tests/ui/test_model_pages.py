@@ -105,7 +105,7 @@ def test_a_resized_model_has_the_runs_cut_off(app_store):
     RunHandle(app_store, link, "ann").set_choices(goal=Goal("=1+1", gain=4, cost=1))
     assert "at least the cut-off" in text_of(visit("trees", "ann", run=link, model="adtree", rounds="2"))
     assert re.search(
-        "(Act|Leave): the chance of", text_of(visit("predict", "ann", run=link, model="tuned_tree", depth="1"))
+        "(Flag|Do not flag): the chance of", text_of(visit("predict", "ann", run=link, model="tuned_tree", depth="1"))
     )
 
 

@@ -144,7 +144,7 @@ def test_an_early_run_is_read_without_the_registry_and_refused_with_a_strange_co
 
 def test_a_form_of_the_product_itself_needs_a_new_version_of_the_model_file():
     own = {name for name, stored in StoredForm.by_name.items() if stored.__module__.startswith("ndt_core")}
-    assert (MODEL_VERSION, own) == (4, {"rules", "linear", "network", "card", "rate_sheet", "boosting"})
+    assert (MODEL_VERSION, own) == (4, {"rules", "linear", "network", "card", "checklist", "rate_sheet", "boosting"})
 
 
 def test_no_page_view_or_verdict_names_a_family():

@@ -32,10 +32,10 @@ def test_results_lead_with_the_answer_and_keep_the_papers_evidence_in_plain_view
     titles = [each.value for each in (*app.header, *app.subheader)]
     starts = [
         quick.real_result().verdict.headline,
-        "The price",
-        "Score against size",
         "The model to take",
         "If it must be read aloud",
+        "The price",
+        "Score against size",
         "Would a formula help",
         "Score and agreement",
         "The paper's Table 2",

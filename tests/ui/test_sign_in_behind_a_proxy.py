@@ -16,7 +16,7 @@ from ndt_core.runs.store import Store
 from ndt_core.tables.storage import table_bytes
 from tests.runs.stubs import SECRET_CELL, private_result
 from tests.ui.driver import Server, free_port, new_page, press, settle, verdict
-from tests.ui.test_accounts import ANNS_BROWSER, SECRETS, provider, sees, sign_in  # noqa: F401
+from tests.ui.test_accounts import ANNS_BROWSER, SECRETS, provider, sees, sees_notice, sign_in  # noqa: F401
 
 
 def self_signed(path):
@@ -65,7 +65,7 @@ def test_from_a_refused_sign_in_to_signing_out_in_another_tab(browser, provider,
 
         sign_in(ann, "okta")
         press(ann, "Claim them")
-        sees(ann, SECRET_CELL)
+        sees_notice(ann, SECRET_CELL)
         other = ann.context.new_page()
         other.add_init_script("addEventListener('storage', (event) => event.stopImmediatePropagation())")  # no reload
         other.goto(address)

@@ -34,7 +34,9 @@ def finished(store, choices=CHOICES):
     frame = pd.DataFrame({LOAN: loan, "price": price, "rent": rent, "bills": bills}).round(2)
     table = table_from_frame(frame.assign(y=np.where(risk > 3, "bad", "good")))
     settings = Settings("y", depth=2, repeats=2, derive=("spare = price + 0 * rent",), drop=("spare",))
-    run = launch_on(store, table, settings, Source("loans.csv"), "ann", margin=0.03, choices=choices)
+    run = launch_on(
+        store, table, settings, Source("loans.csv"), "ann", choices=replace(choices or Choices(), margin=0.03)
+    )
     quick.finish(store, run)
     return run
 

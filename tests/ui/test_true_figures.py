@@ -89,7 +89,7 @@ def test_compare_takes_no_model_without_a_signal_and_warns_of_other_targets(app_
     runs = [app_store.import_run(each, None, "Run", "ann") for each in (blind, analysed()[0])]
     app = visit("runs", "ann", a=runs[0].id, b=runs[1].id)
     assert "predict different columns" in text_of(app)
-    assert app.table[0].value.set_index("What").loc["Model to take"].tolist()[0] == "none"
+    assert app.table[1].value.set_index("What").loc["Model to take"].tolist()[0] == "none"
 
 
 @pytest.mark.parametrize("model", ["scorecard", "adtree", "logistic"])
@@ -126,10 +126,10 @@ def test_a_cut_beyond_the_values_is_remarked_on():
 
 
 def test_an_unfinished_run_is_cancelled_in_the_list_and_deleting_it_takes_its_draft(app_store):
-    run = launch_on(app_store, table_from_frame(support.plane()), Settings("y"), Source("t.csv", "hash"), "ann")
     app_store.drafts.save(
         "ann", UnlaunchedUpload("t.csv", b"rows", StoredChoices(files={"hash": FileChoices()}).model_dump_json())
     )
+    run = launch_on(app_store, table_from_frame(support.plane()), Settings("y"), Source("t.csv", "hash"), "ann")
     app = visit("runs", "ann").button(key=f"cancel {run.id}").click().run()
     assert app_store.open(run.link, "ann").cancelled
     app.checkbox(key=f"sure {run.id}").check().run().button(key=f"delete {run.id}").click().run()

@@ -40,7 +40,7 @@ def test_the_report_has_its_parts_and_no_rows(odd_result):
     assert odd_result.summary()["verdict"]["headline"] in html
     assert "&lt;b&gt;Mine" in html
     assert "tree-or-not run table.csv --target y --depth 4 --repeats 4" in html
-    order = ["The price of plain rules", "Score against size", "The model to take", "Score and agreement", "Wilcoxon"]
+    order = ["The model to take", "The price of plain rules", "Score against size", "Score and agreement", "Wilcoxon"]
     assert sorted(order, key=html.index) == order
     assert "<svg" in html
     assert "person-0" not in html

@@ -22,6 +22,7 @@ from ndt_core.study.directing import direction_sentences
 from ndt_core.study.events import class_named
 from ndt_core.study.fold import Fold, fit_encoder_on, make_fold
 from ndt_core.study.problem import Problem
+from ndt_core.study.shaping import shape_of
 from ndt_core.study.splits import final_split
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.wording import count, quote
@@ -47,6 +48,7 @@ def checklist_family(problem: Problem, most_boxes: int, goal: Goal | None) -> Ch
         kind="rules",
         most_boxes=most_boxes,
         event=_ticked_class(problem, goal),
+        required=shape_of(problem).must,
     )
 
 

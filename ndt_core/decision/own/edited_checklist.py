@@ -1,5 +1,6 @@
 """An edit of the run's checklist, which stays a checklist for as long as each of its lines is worth one point."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from ndt_core.decision.refitter import Refitter
 from ndt_core.models.description.column_tests import ColumnTest
 from ndt_core.models.model import Identity
 from ndt_core.models.rules_file.fitting import with_manner
-from ndt_core.models.rules_file.lines import blocks_of, lines_of, plainest
+from ndt_core.models.rules_file.lines import RuleLine, blocks_of, lines_of, plainest
 from ndt_core.models.rules_file.reading import RulesFile
 
 EDITED_CHECKLIST = Identity(EDITED, "Edited checklist", "the edited checklist")
@@ -28,15 +29,32 @@ def boxes_of(rules: RulesFile) -> list[ColumnTest]:
     """Return the test of each box that some rules describe, or none if they are not those of a checklist."""
     if any(len(line.tests) > 1 or line.points not in ((0,), (1,)) for line in rules.lines):
         return []
-    # The lines on one column add up to one question. It has a box for each point that an answer can reach.
     boxes = []
-    for block in blocks_of(rules.lines, 1):
-        points = block.points[:, 0]
-        if points.min() > 0:  # Every row would tick such a box.
+    for lines in _lines_of_each_box(rules.lines):
+        (block,) = blocks_of(lines, 1)
+        is_ticked = block.points[:, 0] == 1
+        if is_ticked.all():  # That would be no question.
             return []
-        for reached in range(1, points.max() + 1):
-            boxes.append(plainest(ColumnTest(block.bands, frozenset(np.flatnonzero(points >= reached).tolist()))))
+        if is_ticked.any():
+            boxes.append(plainest(ColumnTest(block.bands, frozenset(np.flatnonzero(is_ticked).tolist()))))
     return boxes
+
+
+def _lines_of_each_box(lines: Sequence[RuleLine]) -> list[list[RuleLine]]:
+    """Divide some lines into runs that each ask one question. No row can give two of a question's answers."""
+    runs: list[list[RuleLine]] = []
+    for line in lines:
+        if runs and _are_answers_to_one_question([*runs[-1], line]):
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    return runs
+
+
+def _are_answers_to_one_question(lines: Sequence[RuleLine]) -> bool:
+    # With a point for each line, a row that passes two of them would get two.
+    blocks = blocks_of([replace(line, points=(1,)) for line in lines], 1)
+    return len(blocks) == 1 and blocks[0].points.max() == 1
 
 
 def edited_checklist(refitter: Refitter, boxes: list[ColumnTest], choices: Choices) -> Candidate:

@@ -115,8 +115,12 @@ def _group_blocks(result: Result) -> list[str]:
 def _score_blocks(result: Result) -> list[str]:
     """Return the overview of the run, and its tables of scores."""
     board = result.board
+    overview = listings.overview(result)
+    settled_early = listings.settled_early(result)
+    if settled_early:
+        overview += f"\n{settled_early} --repeats {result.plan.settings.most_repeats} adds the others."
     return [
-        listings.overview(result),
+        overview,
         table(listings.contenders(board)),
         table(listings.paper_summary(board)),
         table(listings.wilcoxon(board)),

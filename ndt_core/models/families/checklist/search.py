@@ -63,6 +63,19 @@ class BoxSearch:
         for _ in range(most_boxes - len(boxes)):
             boxes += self._best_addition(boxes)
 
+        # Several idle boxes can prop each other up, so that none may go alone. So the best beginning is tried too.
+        fewest_boxes = max(len(self._required), 1)
+        beginning = self._cheapest(*(boxes[:n_boxes] for n_boxes in range(fewest_boxes, len(boxes) + 1)))
+        starts = [boxes] if len(beginning) == len(boxes) else [beginning, boxes]
+        boxes = self._cheapest(*(self._improve(start, most_boxes) for start in starts))
+
+        # The boxes on one column stand together, in the place of the strongest of them.
+        boxes.sort(key=lambda box: self._cost([box]))
+        columns = [box.column for box in boxes]
+        return sorted(boxes, key=lambda box: (columns.index(box.column), -box.ticked_rows().sum()))
+
+    def _improve(self, boxes: list[Box], most_boxes: int) -> list[Box]:
+        """Replace, drop and add boxes, one at a time, for as long as the cost falls."""
         for _ in range(_MOST_ROUNDS):
             cost_before = self._cost(boxes)
             for box in reversed(boxes):
@@ -71,11 +84,7 @@ class BoxSearch:
                 boxes = self._cheapest(boxes, [*boxes, *self._best_addition(boxes)])
             if self._cost(boxes) > cost_before - _LEAST_GAIN:
                 break
-
-        # The boxes on one column stand together, in the place of the strongest of them.
-        boxes.sort(key=lambda box: self._cost([box]))
-        columns = [box.column for box in boxes]
-        return sorted(boxes, key=lambda box: (columns.index(box.column), -box.ticked_rows().sum()))
+        return boxes
 
     def _most_promising(self, possible: Sequence[ColumnBoxes]) -> list[ColumnBoxes]:
         def rank(column_boxes: ColumnBoxes) -> tuple[bool, float]:
