@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ndt_core.decision.candidate import Candidate, candidate_key
 from ndt_core.decision.decision import Decision
+from ndt_core.models.family import BLACK_BOX_KINDS
 from ndt_core.models.registry import RATE_SHEET
 from ndt_core.study.scoreboard import Scoreboard
 
@@ -73,7 +74,7 @@ def provisional_offers(board: Scoreboard) -> list[Offer]:
                 questions=typical.questions or typical.size,
                 score=board.mean(name),
                 is_plain=contender.kind == "rules",
-                is_black_box=contender.kind in ("smooth", "ensemble"),
+                is_black_box=contender.kind in BLACK_BOX_KINDS,
             )
         )
     return stand_ins

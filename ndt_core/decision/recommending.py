@@ -51,8 +51,15 @@ class _Shortlist:
         return min(self.left, key=lambda offer: (offer.questions, -offer.score, offer.size))
 
 
+def _sheet_may_stand_in(judge: Judge, all_offers: list[Offer]) -> bool:
+    """Return whether plain rules are only probably enough, and only at a length that nobody would read aloud."""
+    readable_rules = [offer for offer in all_offers if offer.is_plain and offer.questions <= READABLE_QUESTIONS]
+    return judge.answer == "probably_yes" and not any(judge.is_good_enough(offer.score) for offer in readable_rules)
+
+
 def _pick(judge: Judge, shortlist: _Shortlist, choices: Choices) -> Offer:
     """Make one demand after another, the weightiest first, and return the best of the offers that are left."""
+    takes_a_sheet = _sheet_may_stand_in(judge, shortlist.left)
     shortlist.demand("score", lambda offer: not judge.fails_on_later_rows(offer.score))
     least_excess = min(choices.excess(offer.size, offer.questions) for offer in shortlist.left)
     shortlist.demand("too big", lambda offer: choices.excess(offer.size, offer.questions) == least_excess)
@@ -64,7 +71,7 @@ def _pick(judge: Judge, shortlist: _Shortlist, choices: Choices) -> Offer:
     # A yes calls for plain rules, unless the capacity has just ruled out the very rules on which it rests.
     rules_are_left = any(offer.is_plain and judge.is_good_enough(offer.score) for offer in shortlist.left)
     if judge.answer in ("yes", "probably_yes") and (all_use_capacity or rules_are_left):
-        shortlist.demand("not plain", lambda offer: offer.is_plain)
+        shortlist.demand("not plain", lambda offer: offer.is_plain or (takes_a_sheet and offer.is_rate_sheet))
 
     if judge.metric_is_blind:
         shortlist.demand_ranking(judge.margin / 2)

@@ -125,6 +125,8 @@ class AnswerWriter:
             return f"Only a black box comes within the margin, so take {scored}."
         if self._judge.says_no and take.is_plain:
             return f"Even so, take {model}: at this one size, it scores {score} on average."
+        if self._judge.answer == "probably_yes" and take.is_rate_sheet:
+            return f"But such rules would be too long to read aloud, so take {scored}."
         if not self._judge.says_no and not take.is_plain:
             return f"But no plain rules meet all that you ask, so take {scored}."
         return f"Take {scored}."

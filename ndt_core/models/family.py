@@ -19,6 +19,7 @@ from ndt_core.tasks.task import TaskName
 F = TypeVar("F", bound=Form, covariant=True)
 # What a family adds to plain rules. The verdict names the remedy by it.
 ModelKind = Literal["baseline", "rules", "slanted", "linear", "smooth", "ensemble"]
+BLACK_BOX_KINDS = ("smooth", "ensemble")
 # The three that the paper compares: the tree that is relaxed, its smoothed form, and a plain network.
 PaperRole = Literal["seed", "smoothed", "network"]
 

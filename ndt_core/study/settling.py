@@ -4,9 +4,11 @@ A study is looked at after a few fixed numbers of repetitions, and each look rea
 where it ends does not depend on how many cores have worked on it.
 """
 
+import math
 from collections.abc import Sequence
 
 from ndt_core.arrays import Floats
+from ndt_core.models.family import BLACK_BOX_KINDS
 from ndt_core.study.answer import Judge
 from ndt_core.study.plan import Plan
 from ndt_core.study.record import Record
@@ -17,7 +19,11 @@ _LOOKS = (8, 12, 16, 20, 24)  # Every four repetitions test each row once.
 
 # Each look is another chance for luck to pass as an answer, so to end the study an answer needs wider intervals.
 _WIDENING = 1.3
-_STANDARD_ERRORS = 1.0  # by which a mean is taken to be able to move, if the other repetitions were done too
+_ERRORS_PAST_THE_MARGIN = 2  # standard errors, for the price of a no
+
+# Two models to take are about as long if they differ by no more than so many questions, or by this factor.
+_SPARE_QUESTIONS = 2
+_SPARE_FACTOR = 1.5
 
 
 def possible_lengths(settings: Settings) -> tuple[int, ...]:
@@ -48,9 +54,9 @@ def is_settled(board: Scoreboard) -> bool:
     return judge.stays_firm(_WIDENING) and _is_clear_of_the_margin(judge) and _is_length_settled(judge)
 
 
-def _leeway(differences: Floats) -> float:
-    """Return how far the mean of some repetitions' differences may lie from that of many more on the same rows."""
-    return _STANDARD_ERRORS * float(differences.std(ddof=1)) / len(differences) ** 0.5
+def _standard_error(differences: Floats) -> float:
+    """Return how far the mean of some repetitions' differences usually lies from that of many more on the same rows."""
+    return float(differences.std(ddof=1)) / len(differences) ** 0.5
 
 
 def _is_clear_of_the_margin(judge: Judge) -> bool:
@@ -58,8 +64,29 @@ def _is_clear_of_the_margin(judge: Judge) -> bool:
     if judge.answer == "yes":
         return True
     differences = judge.board.scores(judge.price.rival) - judge.board.scores(judge.price.rules)
-    return judge.price.gain.mean - 2 * _leeway(differences) >= judge.margin
+    return judge.price.gain.mean - _ERRORS_PAST_THE_MARGIN * _standard_error(differences) >= judge.margin
 
 
 def _is_length_settled(judge: Judge) -> bool:
-    return True
+    """Return whether the model to take would be about as long, if every score moved by its standard error.
+
+    That model is the shortest within the margin. It has not been fitted yet, so the repetitions' models stand in.
+    """
+    board = judge.board
+    shortest_if_lucky = math.inf
+    shortest_if_unlucky = math.inf
+    for name in board.takeable:
+        contender = board.contenders[name]
+        if contender.kind in BLACK_BOX_KINDS or contender.directed != board.plan.settings.has_directions:
+            continue
+        if judge.answer == "yes" and contender.kind != "rules":
+            continue
+        for step, length in enumerate(board.lengths(name)):
+            shortfalls = board.scores(judge.best) - board.step_scores(name, step)
+            if shortfalls.mean() - _standard_error(shortfalls) < judge.margin:
+                shortest_if_lucky = min(shortest_if_lucky, length)
+            if shortfalls.mean() + _standard_error(shortfalls) < judge.margin:
+                shortest_if_unlucky = min(shortest_if_unlucky, length)
+
+    # Where both are endless, a black box is taken either way.
+    return shortest_if_unlucky <= max(shortest_if_lucky + _SPARE_QUESTIONS, shortest_if_lucky * _SPARE_FACTOR)

@@ -39,7 +39,9 @@ def board_with(result, error=0.002, repeats=30, sizes=None, **means):
     ]
     names = tuple(result.board.outcomes)
     variance = RowVariance(names, np.diag([errors.get(name, 0.002) ** 2 for name in names]).tolist(), 2000)
-    plan = replace(result.plan, task=replace(result.plan.task, counts=(1000, 1000)), sample_rows=2000)
+    plan = replace(result.plan, sample_rows=2000)
+    if plan.classes:
+        plan = replace(plan, task=replace(plan.task, counts=(1000, 1000)))
     return Scoreboard(plan, records, variance)
 
 
@@ -218,3 +220,19 @@ def test_the_bar_for_a_signal_rises_with_the_number_of_contenders(odd_result):
     records = [replace(each, outcomes={k: v for k, v in each.outcomes.items() if k in few}) for each in board.records]
     fewer = Scoreboard(board.plan, records, board.variance)
     assert (Judge(board, 0.02).metric_sees_signal, Judge(fewer, 0.02).metric_sees_signal) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("error", "card_questions", "expected"),
+    [
+        (0.01, 13, ("probably_yes", "rate_sheet")),
+        (0.01, 10, ("probably_yes", "scorecard")),
+        (0.001, 13, ("yes", "scorecard")),
+    ],
+)
+def test_a_sheet_stands_in_only_for_long_rules_that_are_only_probably_enough(error, card_questions, expected):
+    result = analyze(support.plane(80).drop(columns="y"), "a", depth=2, repeats=1)
+    sizes = {"scorecard": card_questions, "rate_sheet": 8}
+    verdict = provisional_verdict(board_with(result, error, sizes=sizes, mean=0, scorecard=0.87, rate_sheet=0.88))
+    assert (verdict.answer, verdict.recommended) == expected
+    assert ("too long to read aloud, so take the rate sheet" in verdict.text) == (expected[1] == "rate_sheet")
