@@ -49,8 +49,9 @@ def test_a_run_file_keeps_its_answer_its_decision_and_its_models(folder, tmp_pat
     for key in ("answer", "price", "remedy"):
         assert found["verdict"][key] == pytest.approx(written["verdict"][key])
     assert written["verdict"]["model"].items() <= found["verdict"]["model"].items()
-    assert written.get("decision", {}).items() <= found.get("decision", {}).items()
-    for key in ("directions", "policy", "edited", "subgroups"):
+    for key in ("decision", "policy", "edited"):  # Later releases say more of these.
+        assert written.get(key, {}).items() <= found.get(key, {}).items()
+    for key in ("directions", "subgroups"):
         assert found.get(key) == written.get(key)
     assert written["target"] in report_html(result, written["target"])
     for name in (file.stem for file in folder.glob("*.csv") if file.stem != "rows"):

@@ -159,6 +159,6 @@ def test_a_column_that_the_card_must_ask_about_gets_a_box():
     frame = applicants().assign(shoe_size=np.random.default_rng(0).integers(36, 47, 900))
     asked = [
         analyze(frame, "y", depth=2, repeats=2, checklist=4, must=must).model("checklist").encoder.by_name
-        for must in ([], ["Shoe_Size"])
+        for must in ([], ["shoe_size"])
     ]
     assert ["shoe_size" in columns for columns in asked] == [False, True]

@@ -72,9 +72,11 @@ def test_only_an_answer_with_room_to_spare_is_settled(odd_result, scores, expect
     assert is_settled(without_paths(board)) == expected
 
 
-@pytest.mark.parametrize(("tree", "expected"), [(0.8, True), (0.78, False), (0.76, True)])
-def test_it_goes_on_while_a_much_shorter_model_lies_at_the_margin(odd_result, tree, expected):
-    board = board_with(odd_result, repeats=8, sizes={"tree": 2}, tree=tree, scorecard=0.8003)
+@pytest.mark.parametrize(("past_the_margin", "expected"), [(0.01, True), (0, False), (-0.01, True)])
+def test_it_goes_on_while_a_much_shorter_model_lies_at_the_margin(odd_result, past_the_margin, expected):
+    level = board_with(odd_result, repeats=8)
+    lead = max(map(level.mean, level.models)) - level.mean("tree")
+    board = board_with(odd_result, repeats=8, sizes={"tree": 2}, tree=0.8 + lead - 0.02 - past_the_margin)
     assert is_settled(without_paths(board)) == expected
 
 

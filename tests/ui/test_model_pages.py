@@ -152,7 +152,7 @@ def test_click_a_node_then_fold_zoom_and_go_back(page, addresses):
         expect(page.locator(".sheet")).to_contain_text(name)
     question = node.locator("title").text_content()
     node.click()
-    expect(page.get_by_role("dialog")).to_contain_text(f"Yes: {question}")
+    expect(page.get_by_role("dialog")).to_contain_text(f"It answers yes where {question}")
     expect(page.get_by_role("dialog").get_by_text("Decision 3")).to_be_in_viewport()
     expect(page.get_by_role("dialog")).to_contain_text("It is reached by")
     page.keyboard.press("Escape")

@@ -121,7 +121,9 @@ def test_presses_in_a_browser_lose_nothing_and_show_their_outcome(browser, tmp_p
         for name in ("Scorecard", "Seed tree", "Logistic", "Scorecard"):
             page.get_by_role("radio", name=name).click()
             settle(page)
-            expect(page.get_by_role("tabpanel").locator("svg, table").first).to_be_visible()
+            expect(
+                page.get_by_role("tabpanel").locator("svg:has(text), table").filter(visible=True).first
+            ).to_be_visible()
 
         # A double click removes one question, and a discard asks first and can be undone.
         page.get_by_text("Edit this card").click()

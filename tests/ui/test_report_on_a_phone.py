@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from playwright.sync_api import expect
+
 from ndt_core import analyze
 from ndt_core.views.files.brief import brief_html
 from ndt_core.views.files.report import report_html
@@ -19,10 +21,10 @@ def analysed():
 
 
 def test_the_report_and_the_brief_fit_a_phone(browser):
-    page = browser.new_page(viewport=PHONE)
     for html in (brief_html(analysed()), report_html(analysed(), LONG_NAME)):
+        page = browser.new_page(viewport=PHONE)  # The brief's security policy would stay with a page.
         page.set_content(html)
-        page.wait_for_function("[...document.querySelectorAll('.chart')].every(chart => chart.querySelector('svg'))")
+        expect(page.locator(".chart:not(:has(svg))")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     # Two charts that stood side by side have the whole width each.
     assert page.locator(".pair .chart").first.bounding_box()["width"] > 0.8 * PHONE["width"]

@@ -203,6 +203,8 @@ def _read(draft: OpenDraft) -> tuple[Table, Source]:
     choices = draft.choices
     options = ReadOptions(sheet=choices.sheet or None, **choices.current.reading.model_dump())
 
+    # Even a spinner that never shows takes up a gap, which would move the grid of columns on every rerun.
+    @st.spinner("Reading the file…")
     def read_anew() -> tuple[Table, Source]:
         forget_remembered()
         if choices.run_source:
@@ -211,8 +213,7 @@ def _read(draft: OpenDraft) -> tuple[Table, Source]:
         table, applied_options = load_where_options_fit(draft.data, options)
         return table, Source(draft.name, draft.key, applied_options, table.notices)
 
-    with st.spinner("Reading the file…"):
-        table, source = remember("table", (draft.key, draft.name, repr(options)), read_anew)
+    table, source = remember("table", (draft.key, draft.name, repr(options)), read_anew)
     if not choices.sheet:
         choices.picked_sheet = table.detected.sheet
     return table, source

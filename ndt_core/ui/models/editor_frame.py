@@ -189,4 +189,4 @@ def editor_frame(opened: OpenRun, name: str, candidate: Candidate, draw_controls
     if refusal:
         show_toast(str(refusal))
     elif has_just_changed and name == EDITED:
-        show_toast(own_knowledge.edit_cost(opened.result)[0])
+        show_toast(" ".join(own_knowledge.edit_cost(opened.result)[:2]))  # which card it came from, and the cost
