@@ -75,7 +75,7 @@ def test_every_price_is_that_of_the_held_out_rows_own_amounts(result):
         assert own.gains[take.key].profit.mean == pytest.approx(profits[take.name] - profits[own.name])
     price = decision.money_price
     assert price.rules_profit == pytest.approx(profit_by_row(decision.best(price.rules).model, held_out).mean())
-    assert 'It costs 100 + income to flag a row, and gains 0.6 * "Loan amount"' in result_text(result)
+    assert '"Flag" costs 100 + income for a row, and gains 0.6 * "Loan amount"' in result_text(result)
     assert read_run_file(write_run_file("x", result, None)).result.summary() == result.summary()
 
 

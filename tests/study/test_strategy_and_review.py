@@ -97,7 +97,7 @@ def test_the_sentences_and_the_table_are_in_the_analysts_words(result):
         f"Refuse at a total of {lowest_refused} or more, and ask Ann from {lowest_referred} to {lowest_refused - 1}"
     )
     opening = words.paragraphs(result, card, GOAL)[0]
-    assert re.match(r'It costs (€20|20\s€) to refuse a row, and gains .* if that row is "in arrears"', opening)
+    assert re.match(r'"Refuse" costs (€20|20\s€) for a row, and gains .* if that row is "in arrears"', opening)
     frame = strategy_table(card).frame
     assert list(dict.fromkeys(frame["Action"])) == ["Refuse", "Ask Ann", "Approve"]
     assert frame["Profit"].str.contains("€").all()

@@ -59,7 +59,7 @@ def test_a_goal_is_kept_with_the_run_for_guests_and_can_be_removed(app_store, ru
     by_label(app.radio, "Your goal").set_value("capacity").run()
     assert "percentage" in text_of(apply(app, Rows=150))
     assert "30% of the rows at most" in text_of(apply(app, Rows=30))
-    assert "You can flag" not in text_of(by_label(app.button, "Remove").click().run())
+    assert "of the rows can get" not in text_of(by_label(app.button, "Remove").click().run())
 
 
 def test_a_goal_belongs_to_its_run_and_travels_without_the_rows(app_store, run):

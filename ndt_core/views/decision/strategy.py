@@ -89,7 +89,7 @@ def _reading(candidate: Candidate, lines: list[StrategyLine]) -> str:
         f'The event is {quote(event_label(words))}. "So far" counts a band with those above it.',
     ]
     if candidate.consequences.profit is not None:
-        sentences.append(f"Profit is what it would bring to {words.act} a whole band, for every {PER:,} rows in all.")
+        sentences.append(f"Profit is what {quote(words.act)} would bring in a band, for every {PER:,} rows in all.")
     if candidate.model.training and candidate.model.training.weight:
         sentences.append("All but the number of rows goes by their weights.")
     if any(line.figures is None for line in lines):

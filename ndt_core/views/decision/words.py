@@ -112,8 +112,8 @@ def money_sentence(goal: Goal, words: Vocabulary) -> str:
     assert goal.money is not None
     gain, cost = goal.money
     return (
-        f"It costs {amount_text(cost, words)} to {words.act} a row, and gains {amount_text(gain, words)} if that row "
-        f"is {quote(event_label(words))}."
+        f"{quote(capital(words.act))} costs {amount_text(cost, words)} for a row, and gains {amount_text(gain, words)} "
+        f"if that row is {quote(event_label(words))}."
     )
 
 
@@ -222,8 +222,8 @@ def _explain_cutoff(goal: Goal, model: Model) -> str:
         return f"{money_sentence(goal, words)} So that pays from {chance}, which is the cut-off."
     if goal.capacity is not None:
         return (
-            f"You can {words.act} {precise_percent(goal.capacity)} of the rows at most. The cut-off, {chance} of "
-            f"{event}, is the lowest that keeps to that on the rows that the model learnt from."
+            f"At most {precise_percent(goal.capacity)} of the rows can get {quote(words.act)}. The cut-off, {chance} "
+            f"of {event}, is the lowest that keeps to that on the rows that the model learnt from."
         )
     if goal.sensitivity is not None:
         return (
@@ -239,8 +239,9 @@ def _describe_consequences(consequences: Consequences, rows: str, words: Vocabul
     if consequences.referred:
         subject = "The cut-off alone"
     text = (
-        f"Among {rows} there were {consequences.events:,} {quote(event_label(words))}. {subject} would {words.act} "
-        f"{count(consequences.acted_on, 'row')}, and so catch {consequences.caught:,} and miss {n_missed:,}."
+        f"Among {rows} there were {consequences.events:,} {quote(event_label(words))}. {subject} would say "
+        f"{quote(words.act)} for {count(consequences.acted_on, 'row')}, and so catch {consequences.caught:,} and miss "
+        f"{n_missed:,}."
     )
     if consequences.profit and consequences.acted_on:
         profit = _money_text(consequences.profit.times(PER), words)

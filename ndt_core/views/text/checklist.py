@@ -1,12 +1,13 @@
 """Sentences on a run's checklist: what it costs, and whether it has all the boxes that were asked for."""
 
 from collections.abc import Callable
+from functools import partial
 
 from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.cutoffs import ENOUGH_OF_THE_CAPACITY
 from ndt_core.decision.sentences import policy_sentence
-from ndt_core.numerals import amount, percent, points
+from ndt_core.numerals import amount, percent, score_text
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.views.decision.words import PER, is_worth_acting
 from ndt_core.views.plain_text import paragraph
@@ -35,6 +36,8 @@ def terminal_blocks(result: Result) -> list[str]:
     if checklist is None:
         return []
     cost = "\n".join([checklist.model.title, *map(paragraph, checklist_cost(result))])
+    if checklist is result.decision.in_hand:  # It stands under the answer already.
+        return [cost]
     reading, *lines = checklist.model.wording.lines()
     return [cost, "\n".join([paragraph(reading), *lines])]
 
@@ -50,9 +53,10 @@ def _against_model_to_take(result: Result, checklist: Candidate) -> str:
         subject = "such a checklist, fitted without them,"
 
     loss, more_or_less = comparison.gain.size_and_side(above="less", below="more")
+    write_score = partial(score_text, result.plan.metric)
     text = (
-        f"On {decision.held_out_in_words}, {subject} scores {points(loss.mean)} points of {result.plan.scoring.title} "
-        f"{more_or_less} than the model to take ({take.model.title}).{_doubt(loss, points)}"
+        f"On {decision.held_out_in_words}, {subject} scores {write_score(loss.mean)} {more_or_less} in "
+        f"{result.plan.scoring.title} than the model to take ({take.model.title}).{_doubt(loss, write_score)}"
     )
     if comparison.profit:
         loss, more_or_less = comparison.profit.times(PER).size_and_side(above="less", below="more")

@@ -9,6 +9,7 @@ from ndt_core.notices import Notice, texts_of
 from ndt_core.study.directing import direction_sentences
 from ndt_core.tables.names import clean_name
 from ndt_core.views.text.formulas import formula_sentences
+from ndt_core.views.text.own_knowledge import shape_in_words
 from ndt_core.views.text.repairs import columns_by_reason
 from ndt_core.wording import count, listing
 
@@ -59,7 +60,7 @@ def _describe_table(result: Result, candidate: Candidate) -> str:
 
 
 def _describe_choices(result: Result, words: Vocabulary) -> list[str]:
-    """Return a text on any formulas, on the columns that are left out or vouched for, and on any directions."""
+    """Return a text on any formulas, on the columns that are left out or vouched for, and on directions and shape."""
 
     def listed(names: Sequence[str]) -> str:
         return listing([words.column_label(clean_name(name)) for name in names], _MAX_COLUMNS_NAMED)
@@ -80,6 +81,8 @@ def _describe_choices(result: Result, words: Vocabulary) -> list[str]:
     directions = words.relabel(" ".join(direction_sentences(settings, result.plan.classes)))
     if directions:
         texts.append(f"The analyst set these directions, which hold for every possible case. {directions}")
+    if settings.shape:
+        texts.append(f"The analyst asked for this shape: {words.relabel(shape_in_words(settings.shape))}.")
     return texts
 
 

@@ -6,11 +6,12 @@ from functools import partial
 import pandas as pd
 
 from ndt_core.analysis.result import Result
+from ndt_core.decision.score_words import interval_text
 from ndt_core.decision.sentences import policy_sentence
 from ndt_core.decision.shape_costs import shape_costs
 from ndt_core.models.model import Model
 from ndt_core.models.shape import Shape
-from ndt_core.numerals import amount, percent, points, score_text
+from ndt_core.numerals import amount, percent, score_text
 from ndt_core.study.directing import direction_sentences
 from ndt_core.study.settings import MOST_REQUIRED_COLUMNS
 from ndt_core.tasks.estimate import Estimate
@@ -45,18 +46,22 @@ def shape(result: Result) -> list[str]:
     asked = result.plan.contenders[costs_by_model[0].name].shape
     demands = _demands_in_words(asked)
     texts = [
-        f"You asked for this shape: {'; '.join(wish for wish, _ in demands.values())}. The yes or no on plain rules "
-        "is for rules of any shape."
+        f"You asked for this shape: {shape_in_words(asked)}. The yes or no on plain rules is for rules of any shape."
     ]
     for model in costs_by_model:
         name = result.plan.contenders[model.name].in_a_sentence
-        whole = _costs_or_gains(model.whole, f" points of {result.plan.scoring.title}")
+        whole = _costs_or_gains(model.whole, result.plan.metric, f" of {result.plan.scoring.title}")
         sentences = [f"For {name} ({model.setting}), the shape {whole}, against one of the same size with any shape."]
         if len(demands) > 1:
             for demand, (_, subject) in demands.items():
-                sentences.append(f"{subject} {_costs_or_gains(model.by_demand[demand])}.")
+                sentences.append(f"{subject} {_costs_or_gains(model.by_demand[demand], result.plan.metric)}.")
         texts.append(" ".join(sentences))
     return texts
+
+
+def shape_in_words(asked: Shape) -> str:
+    """Return a shape's demands as a list within a sentence."""
+    return "; ".join(wish for wish, _ in _demands_in_words(asked).values())
 
 
 def _demands_in_words(asked: Shape) -> dict[str, tuple[str, str]]:
@@ -70,12 +75,12 @@ def _demands_in_words(asked: Shape) -> dict[str, tuple[str, str]]:
     return {demand: phrases[demand] for demand in asked.demands}
 
 
-def _costs_or_gains(cost: Estimate, unit: str = " points") -> str:
-    """Return words such as "costs 1.2 points", with the interval."""
+def _costs_or_gains(cost: Estimate, metric: str, unit: str = "") -> str:
+    """Return words such as "costs 1.2%", with the interval."""
     if cost.mean == cost.low == cost.high == 0:
         return "costs nothing"
     size, verb = cost.size_and_side(above="costs", below="gains")
-    return f"{verb} {points(size.mean)}{unit}{size.ends(points, '90% interval: ')}"
+    return f"{verb} {score_text(metric, size.mean)}{unit}{interval_text(metric, size)}"
 
 
 def reversals(model: Model) -> str:

@@ -32,15 +32,17 @@ def terminal_blocks(result: Result) -> list[str]:
         return []
     sheet = card.model.wording.sheet()
     assert sheet is not None
-    sentences = [sheet.scale_sentence, sheet.verdict]
+    sentences = []
+    if card is not result.decision.in_hand:  # That one stands under the answer already.
+        sentences = [sheet.scale_sentence, sheet.verdict]
     assumed = assumed_bad_class(result)
     if assumed:
         sentences.insert(0, f"{assumed} If that is wrong, name the bad one with --event.")
     sentences.append(f"--export writes it as {card.name}.html to print, and as {card.name}.json to score with.")
     blocks = [f"The scaled card: {card.model.title}\n{paragraph(' '.join(sentences))}"]
 
-    # What acting on the model to take brings has been said already.
+    # What acting on the model in hand brings has been said already.
     goal = result.decision.choices.goal
-    if goal and card is not result.decision.recommended:
+    if goal and card is not result.decision.in_hand:
         blocks.append(paragraph(words.paragraphs(result, card, goal)[0]))
     return blocks
