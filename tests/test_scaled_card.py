@@ -15,16 +15,20 @@ from sklearn.metrics import roc_auc_score
 from ndt_core import analyze, load_model
 from ndt_core.decision.choices import Choices, Editing
 from ndt_core.decision.goal import Goal
+from ndt_core.decision.own.pass_marks import pass_mark_of
 from ndt_core.decision.scaling import on_scale
 from ndt_core.errors import InputError
 from ndt_core.exports.score_file import score_file
 from ndt_core.exports.sql.raw import raw_sql
 from ndt_core.models.description.bands import Bands
 from ndt_core.models.description.score_scale import ScoreScale
+from ndt_core.models.description.totals import printed_totals
 from ndt_core.models.forms.card import Block, Card
 from ndt_core.models.forms.scaled_card import scaled_card
 from ndt_core.models.rules_file.editing import CardEditor
 from ndt_core.models.rules_file.writing import rules_text
+from ndt_core.reading.reader import table_from_frame
+from ndt_core.tables.encoding.encoder import cells_of
 from ndt_core.tasks.class_rule import ClassRule
 from ndt_core.views.files.brief import brief_html
 from ndt_core.views.files.report import _model_sections
@@ -235,9 +239,8 @@ def test_typed_points_stay_and_open_ones_are_fitted_on_the_scale(event):
     points[0] += 7
     edited = choosing(scaled=SCALE, goal=goal, edit=editor.with_points(0, points.tolist())).decision.edited
     assert edited.model.description.tables[0].points.tolist() == points.tolist()
-    assert [edit.split()[0] for edit in edited.edits[:2]] == ["Changed", "The"]
-    assert f"to {edited.model.description.start[0]}," in edited.edits[1]
-    assert 0 < model.description.start[0] - edited.model.description.start[0] < 7
+    assert [edit.split()[0] for edit in edited.edits] == ["Changed"]
+    assert edited.model.description.start == model.description.start
     assert_model_on_scale(edited.model, bad=event)
 
     refitted = choosing(scaled=SCALE, goal=goal, edit=editor.refitted(range(model.questions))).model("edited")
@@ -316,3 +319,28 @@ def test_by_the_command_and_the_store(tmp_path):
 
     edited = support.call_command(*command, "--edit", tmp_path / "out/scorecard.rules")
     assert json.loads(edited.stdout)["edited"]["edits"] == []
+
+
+@pytest.mark.parametrize("goal", [None, Goal("bad", 100, 30), Goal("good")])
+def test_an_edit_on_a_scale_changes_only_its_own_rows_and_typed_marks_are_obeyed(goal):
+    def edited(pattern, replacement):
+        text = re.sub(pattern, replacement, rules_text(model))
+        return choosing(scaled=SCALE, goal=goal, questions=4, edit=text).model("edited")
+
+    model = choosing(scaled=SCALE, goal=goal, questions=4).model("scorecard")
+    event = goal.event if goal else "bad"
+    rows = applicants(3000, seed=5)
+    scores = printed_totals(
+        model.description, model.encoder.encode(cells_of(table_from_frame(rows).frame, model.encoder.by_name))
+    )
+    mark = pass_mark_of(model)
+
+    has_changed = edited(r"age is missing: \d+", "age is missing: 140").predict(rows) != model.predict(rows)
+    assert has_changed.any() and rows["age"][has_changed].isna().all()
+
+    stricter = edited(r"act below \d+", f"act below {mark + 15}")
+    assert ((stricter.predict(rows) == event) == (scores < mark + 15)).all()
+    assert_model_on_scale(stricter, bad=event)
+
+    milder = edited(r"start with (\d+)", lambda found: f"start with {int(found[1]) + 15}")
+    assert ((milder.predict(rows) == event) == (scores + 15 < mark)).all()

@@ -18,7 +18,7 @@ _MOST_EDITS_TO_UNDO = 30
 
 def check_margin(margin: object) -> None:
     if not isinstance(margin, Real) or not 0 < float(margin) < 1:
-        raise InputError(f"The margin is {margin}. Give a share between 0 and 1, such as 0.02 for 2 points.")
+        raise InputError(f"The margin is {margin}. Give a share between 0 and 1, such as 0.02 for 2%.")
 
 
 def _is_unset_or_positive(value: object) -> bool:
@@ -48,7 +48,7 @@ class Choices:
     editing: Editing | None = None
     by: tuple[str, ...] = setting((), "Give the results for each level or band of this column.", metavar="COL")
     suggest: bool = setting(False, "Look for formulas that would make the scorecard better or shorter.")
-    margin: float = setting(MARGIN, "The smallest gain worth having; 0.02 is 2 points.")
+    margin: float = setting(MARGIN, "The smallest gain worth having, as a share of 1.")
     test: HoldoutFile | None = setting(None, "Judge the final models on this file's rows.", kind=str, metavar="FILE")
     words: OwnWords | None = setting(None, "Your title, actions, labels and units.", kind=str, metavar="FILE.toml")
     scaled: str | None = setting(None, "Put the card on a lenders' scale, such as 600:50:20.", metavar="SCORE:ODDS:PDO")

@@ -68,7 +68,7 @@ def test_its_score_cost_and_profit_are_those_of_the_held_out_rows(goal):
     score = balanced_accuracy_score(rows["y"], predicted)
     best = balanced_accuracy_score(rows["y"], result.model().predict(rows))
     assert (summary["score"]["mean"], summary["cost"]["mean"]) == pytest.approx((score, best - score))
-    assert f"{100 * abs(best - score):.1f} points" in checklist_cost(result)[0]
+    assert f"{100 * abs(best - score):.1f}% " in checklist_cost(result)[0]
 
 
 def test_a_goal_sets_the_count():

@@ -23,7 +23,14 @@ from ndt_core.decision.own.edited_sheet import (
     read_sheet_edit,
 )
 from ndt_core.decision.own.retouching import only_retouches, with_line_kept
-from ndt_core.decision.own.scaled_rules import base_in_typed_points, base_points_change, fitter_for_rules, scale_of_edit
+from ndt_core.decision.own.scaled_rules import (
+    base_in_typed_points,
+    base_points_change,
+    fitter_for_rules,
+    gives_other_base_points,
+    scale_of_edit,
+    with_base_points_kept,
+)
 from ndt_core.decision.refitter import Refitter
 from ndt_core.decision.scaling import card_on_scale, on_scale
 from ndt_core.errors import InputError
@@ -234,16 +241,21 @@ def _edit_card(refitter: Refitter, final_refitter: Refitter, decision: Decision,
     of_checklist = _edit_checklist(final_refitter, decision, rules, encoder, base_card)
     if of_checklist:
         return of_checklist
-    if not edits and not card_fitter.sets_another_slope(rules, base_card) and not gives_another_mark(rules, base.model):
+    keeps_slope = not card_fitter.sets_another_slope(rules, base_card)
+    moves_a_mark = gives_another_mark(rules, base.model) or gives_other_base_points(rules, base.model)
+    if not edits and keeps_slope and not moves_a_mark:
         return _unedited(base, _IDENTITY)
 
-    keeps_slope = not card_fitter.sets_another_slope(rules, base_card)
-    if scale is None and keeps_slope and only_retouches(problem, rules, card_refitter.fold.encoder, base.model):
+    # A retouch must leave every other row as it was. After any larger edit, the line is fitted again.
+    is_retouch = keeps_slope and only_retouches(problem, rules, card_refitter.fold.encoder, base.model)
+    if scale is None and is_retouch:
         card = with_line_kept(card, base_card, shown)
     else:
         card = card_on_scale(card_refitter, card_fitter.fit_edited_line(card, base_card, rules, shown), scale)
+    if scale is not None:
+        card = with_base_points_kept(card, rules, base.model, is_retouch)
     edited = card_refitter.describe(card, card_refitter.with_ranges(card, plain_rule), step, _IDENTITY)
-    edits += base_points_change(base.model, edited.model)
+    edits += base_points_change(rules, base.model, edited.model)
     edited = with_goal(final_refitter, family, edited, goal)
     _check_directions(problem, edited.model.form, edited.model.words)
     edited, about_the_mark = with_pass_mark(card_refitter, rules, base, edited, goal)

@@ -21,7 +21,9 @@ from ndt_core.models.rules_file.reading import RulesFile
 from ndt_core.numerals import number, percent
 from ndt_core.study.problem import Problem
 
-_MARK_LINE = re.compile(r"^[ \t]*act\s+from[ \t:]+[-−–+]?\s*\d[\d.,]*[ \t]*(#.*)?\r?$\n?", re.IGNORECASE | re.MULTILINE)
+_MARK_LINE = re.compile(
+    r"^[ \t]*act\s+(from|below)[ \t:]+[-−–+]?\s*\d[\d.,]*[ \t]*(#.*)?\r?$\n?", re.IGNORECASE | re.MULTILINE
+)
 
 
 def _counts_rows(goal: Goal | None) -> bool:
@@ -30,7 +32,11 @@ def _counts_rows(goal: Goal | None) -> bool:
 
 
 def _typed_mark(rules: RulesFile, edited: Model) -> int | None:
-    """Return the mark that the rules give, as a total of the edited card."""
+    """Return the mark that the rules give, as a total of the edited card. One in other points than its own is none."""
+    if rules.scale != edited.description.score_scale:
+        return None
+    if rules.scale is not None:
+        return rules.act_below
     if rules.act_from is None:
         return None
     mark = math.ceil(rules.act_from)
@@ -54,6 +60,8 @@ def with_pass_mark(
         return edited, []
 
     typed_mark = _typed_mark(rules, edited.model)
+    if rules.scale != edited.model.description.score_scale and (rules.act_from, rules.act_below) != (None, None):
+        return edited, [f"The pass mark was in other points, so it was fitted again. It is {number(fitted_mark)}."]
     if gives_another_mark(rules, base.model):
         assert typed_mark is not None
         if typed_mark == fitted_mark:
@@ -73,14 +81,18 @@ def with_pass_mark(
 
 def gives_another_mark(rules: RulesFile, base: Model) -> bool:
     """Return whether the rules give a pass mark of the analyst's own, and not that which `base` was exported with."""
-    if rules.act_from is None or len(base.classes) != 2:
+    typed_mark = rules.act_from if rules.scale is None else rules.act_below
+    if typed_mark is None or len(base.classes) != 2 or rules.scale != base.description.score_scale:
         return False
-    # It may have been exported with no goal, or with either class as the event.
+
+    # It may have been exported with no goal, or with either class as the event. A scale has its own event.
+    events = [event for event in base.classes if rules.towards in (None, event)]
+    if rules.scale is not None:
+        events = [base.classes[rules.scale.bad]]
     exported_marks = {pass_mark_of(base)}
-    for event in base.classes:
-        if rules.towards in (None, event):
-            exported_marks.add(pass_mark_of(replace(base, decision_rule=base.decision_rule.acting(event))))
-    return math.ceil(rules.act_from) not in exported_marks
+    for event in events:
+        exported_marks.add(pass_mark_of(replace(base, decision_rule=base.decision_rule.acting(event))))
+    return math.ceil(typed_mark) not in exported_marks
 
 
 def _effect(fitted: Candidate, obeying: Candidate) -> str:
@@ -99,19 +111,26 @@ def _effect(fitted: Candidate, obeying: Candidate) -> str:
 def with_mark_kept(problem: Problem, text: str, model: Model, choices: Choices) -> str:
     """Return a page's next edit of `model`, with that card's pass mark written in if the edit only retouches it.
 
-    Each edit is read against the run's own card, so without this line a mark would not outlast a later retouch.
+    Each edit is read against the run's own card, so without this line a mark would not outlast a later retouch. The
+    same holds for the base points of a card on a scale.
     """
     mark = pass_mark_of(model)
     if mark is None or not choices.edit:
         return text
-    if _counts_rows(choices.goal) and not _MARK_LINE.search(choices.edit):
-        return text
     encoder = encoder_for(problem, with_left_out=False, rules=text)
     rules = reader_for(problem, encoder).read(text)
-    encoder = encoder.for_columns(columns_asked_about(rules))
-    if rules.act_from is not None or not only_retouches(problem, rules, encoder, model):
+    if not only_retouches(problem, rules, encoder.for_columns(columns_asked_about(rules)), model):
         return text
-    return f"{text.rstrip()}\n\nact from {mark}\n"
+
+    kept_lines = []
+    if rules.scale is not None and rules.base_points is None:
+        kept_lines.append(f"start with {int(model.description.start[0])}")
+    goal_sets_mark = _counts_rows(choices.goal) and not _MARK_LINE.search(choices.edit)
+    if not goal_sets_mark and not _MARK_LINE.search(text):
+        kept_lines.append(f"act from {mark}" if rules.scale is None else f"act below {mark}")
+    if not kept_lines:
+        return text
+    return "\n".join([text.rstrip(), "", *kept_lines, ""])
 
 
 def with_marks_dropped(choices: Choices) -> Choices:

@@ -9,7 +9,7 @@ from ndt_core.decision.acting import with_consequences
 from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.goal import Goal
 from ndt_core.decision.refitter import Refitter
-from ndt_core.models.description.totals import listed_totals
+from ndt_core.models.description.totals import listed_totals, lowest_score_left
 from ndt_core.models.forms.card import Card
 from ndt_core.models.model import Model
 from ndt_core.tasks.class_rule import ClassRule
@@ -42,8 +42,10 @@ def predicting_from(mark: int, card: Card, rule: ClassRule) -> tuple[Card, Class
 def pass_mark_of(model: Model) -> int | None:
     """Return the lowest total on which a card of two classes acts, or one above its highest if it never does.
 
-    Any other model has none.
+    On a scale, where high is good, it is the lowest on which the card does not act. Any other model has none.
     """
+    if model.description.score_scale is not None:
+        return lowest_score_left(model.description, model.decision_rule)
     sheet = model.wording.sheet()
     if sheet is None or not sheet.ranges:
         return None

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ndt_core.models.description.totals import class_of_high_totals
 from ndt_core.models.forms.card import Card, turned
 from ndt_core.models.model import Model
 from ndt_core.models.rules_file.fitting import card_of
@@ -22,13 +23,15 @@ def only_retouches(problem: Problem, rules: RulesFile, encoder: Encoder, model: 
 
     The `encoder` has the columns that the rules ask about.
     """
-    if not isinstance(model.form, Card):
+    if not isinstance(model.form, Card) or rules.scale != model.form.score_scale:
         return False
     n_totals = model.description.n_sums
     if any(line.points is None or len(line.points) != n_totals for line in rules.lines):
         return False
-    if len(model.classes) == 2 and rules.towards not in (None, model.classes[model.decision_rule.favoured(0)]):
-        return False
+    if len(model.classes) == 2:
+        shown_towards = model.classes[class_of_high_totals(model.description, model.decision_rule)]
+        if rules.towards not in (None, shown_towards):
+            return False
 
     n_rows = len(problem.targets)
     rows = np.arange(0, n_rows, 1 + n_rows // _MOST_ROWS_COMPARED)

@@ -51,12 +51,35 @@ def base_in_typed_points(refitter: Refitter, family: Family, base: Candidate, ru
     return card_on_scale(refitter, base.model.form, rules.scale)
 
 
-def base_points_change(base: Model, edited: Model) -> list[str]:
+def gives_other_base_points(rules: RulesFile, base: Model) -> bool:
+    """Return whether the rules give base points of the analyst's own, and not those of `base`."""
+    if rules.base_points is None or rules.scale != base.description.score_scale:
+        return False
+    return bool(rules.base_points != base.description.start[0])
+
+
+def with_base_points_kept(card: Card, rules: RulesFile, base: Model, is_retouch: bool) -> Card:
+    """Return an edited card on a scale with the base points that were typed, or with those of `base` after a retouch.
+
+    Other base points would shift every row's score. After any larger edit the card keeps those that were fitted.
+    """
+    assert isinstance(base.form, Card) and card.score_scale is not None
+    if gives_other_base_points(rules, base):
+        assert rules.base_points is not None
+        return replace(card, start=(card.score_scale.sign * rules.base_points,))
+    if is_retouch:
+        return replace(card, start=base.form.start)
+    return card
+
+
+def base_points_change(rules: RulesFile, base: Model, edited: Model) -> list[str]:
     """Say how the base points of an edited card on a scale were moved, if they were. That shifts every score."""
     before = base.description.start[0]
     after = edited.description.start[0]
     if edited.description.score_scale is None or before == after:
         return []
+    if gives_other_base_points(rules, base):
+        return [f"Set the base points to {number(after)}, from {number(before)}."]
     return [f"The base points went from {number(before)} to {number(after)}, so that the scale's odds still hold."]
 
 
