@@ -180,10 +180,10 @@ class SparseADTreeClassifier(_AlternatingClassifier, _Sparse):
     ----------
     n_rounds : int, default=10
         The most decisions in a tree. More than two classes get one tree each.
-    max_terms : int or "auto", default=5
-        The most columns in one decision. With "auto", cross-validation picks 5, 10 or 20 on a wide table.
+    max_terms : int or "auto", default="auto"
+        The most columns in one decision. With "auto" it is 5, but up to 20 on spectra and on a wide table.
     ridge : float, default=0.0001
-        Added to the diagonal of the correlations. Spectra want it small.
+        Added to the diagonal of the correlations. On spectra, each tree's first decisions get a tenth of it.
     refit : bool, default=True
         Whether the chosen columns are refitted without the L1 penalty.
     one_column : bool, default=True
@@ -227,7 +227,7 @@ class SparseADTreeClassifier(_AlternatingClassifier, _Sparse):
     def __init__(
         self,
         n_rounds: int = 10,
-        max_terms: int | Literal["auto"] = 5,
+        max_terms: int | Literal["auto"] = "auto",
         *,
         ridge: float = NodeOptions.ridge,
         refit: bool = True,

@@ -7,11 +7,13 @@ decisions may hang from the same node, and a row follows them all. Its score is 
 Node 0 is the root. Decision number `d` leads to the nodes `sides(d)`: `2d + 1` for no and `2d + 2` for yes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
+from ndt_core.models.condition import Condition
 from ndt_core.models.families.adtree.joint_fit import sum_values_by_step
 from ndt_core.models.families.adtree.split_search import DecisionSearch, NodeOptions
 from ndt_core.models.families.adtree.value_fitters import ValueFitter
@@ -68,7 +70,9 @@ class GrownADTree:
         return np.cumsum([0, *by_decision])[self.n_decisions]
 
 
-def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options: NodeOptions) -> GrownADTree:
+def grow_adtree(
+    data: TrainingData, fitter: ValueFitter, n_rounds: int, options: NodeOptions, openings: Sequence[Condition] = ()
+) -> GrownADTree:
     """Grow one tree by boosting, and return it as it stood after each round.
 
     In each round the search picks a decision that explains much of what the tree still gets wrong. It may hang from any
@@ -77,9 +81,12 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
 
     A round adds its decision even if it gains less than its penalties, which only rank the decisions. The tree's size
     is chosen afterwards, as one of the steps.
+
+    The first rounds take the `openings`, if there are any, and hang them from the root.
     """
     columns = data.train.columns
     search = DecisionSearch(data, options, fitter)
+    is_in_class = fitter.responses > 0
 
     # The tree starts as a root that every row reaches.
     decisions: list[TreeDecision] = []
@@ -93,7 +100,14 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
 
     for step in range(n_rounds):
         stop_if_asked()
-        decision = search.best_decision(rows_by_node)
+        is_opening = step < len(openings)
+        decision: TreeDecision | None
+        if is_opening:
+            decision = TreeDecision(0, openings[step])
+        elif openings and _parts_the_classes(values[:, step - 1], rows_by_node, is_in_class):
+            decision = None  # Nothing is left to learn, and any further decision would be picked by chance.
+        else:
+            decision = search.best_decision(rows_by_node)
         if decision is None:
             # The tree stays as it is at all the steps that remain.
             n_decisions[step:] = len(decisions)
@@ -102,11 +116,11 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
             break
 
         # Add the decision and its two nodes. If it parts its rows just as an earlier decision under the same node
-        # did, it is a repeat, and the tree gets no further decision or node.
+        # did, it is a repeat, and the tree gets no further decision or node. Two openings differ on new rows.
         rows = rows_by_node[decision.parent]
         holds = decision.condition.holds(columns, rows)
         partition = (decision.parent, _partition_key(holds))
-        if partition not in number_by_partition:
+        if is_opening or partition not in number_by_partition:
             number_by_partition[partition] = len(decisions)
             decisions.append(decision)
             rows_by_node += [rows.compress(~holds), rows.compress(holds)]
@@ -124,6 +138,14 @@ def grow_adtree(data: TrainingData, fitter: ValueFitter, n_rounds: int, options:
         n_decisions[step] = len(decisions)
         values[: len(node_values), step] = node_values
     return GrownADTree(tuple(decisions), n_decisions, values[: len(rows_by_node)], fitter.link)
+
+
+def _parts_the_classes(node_values: Floats, rows_by_node: list[Ints], is_in_class: Mask) -> bool:
+    """Return whether every training row of a tree's class has a higher sum than every other row."""
+    sums = np.zeros(len(is_in_class))
+    for value, rows in zip(node_values, rows_by_node, strict=False):  # There is room for further nodes' values.
+        sums[rows] += value
+    return bool(sums[is_in_class].min() > sums[~is_in_class].max())
 
 
 def _partition_key(holds: Mask) -> bytes:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints
+from ndt_core.models.condition import Condition
 from ndt_core.models.design import design_for, targets_to_fit
 from ndt_core.models.families.adtree.boosting import grow_adtree
+from ndt_core.models.families.adtree.duels import Duels, calls_for_duels
 from ndt_core.models.families.adtree.split_search import NodeOptions
 from ndt_core.models.families.adtree.value_fitters import (
     AdaBoostFitter,
@@ -26,9 +28,10 @@ from ndt_core.wording import count
 
 MAX_ROUNDS = 30
 SPARSE_TERMS = 5
+_DUEL_TERMS = 20  # at most. Generalised cross-validation takes fewer where those will do.
 _TIE_BREAK = 1e-10
 _ROUNDS_HELP = "The most decisions in the tree. A round that would repeat a decision adds none."
-_TERMS_HELP = f"At {SPARSE_TERMS}, validation may allow more on a table of very many columns."
+_TERMS_HELP = f"At {SPARSE_TERMS}, spectra and tables of very many columns may get more."
 
 # For choosing the most terms of a sum on a wide table.
 _WIDE = 100  # numeric columns, at least; and at least one for every ten rows
@@ -80,12 +83,29 @@ class ADTreeFamily(Family):
             else:
                 yield AdaBoostFitter(y, sample_weight, is_cautious)
 
+    @property
+    def _may_widen(self) -> bool:
+        return self.widens and self.options.max_terms == SPARSE_TERMS
+
+    def _openings(self, data: TrainingData) -> list[list[Condition]]:
+        """Return the decisions with which each tree begins. Only on spectra are there any."""
+        tree_labels = range(data.task.outputs) if data.task.outputs > 2 else [1]
+        if not self.options.allows_sums or not calls_for_duels(data):
+            return [[] for _ in tree_labels]
+        options = self.options
+        if self._may_widen:
+            options = replace(options, max_terms=_DUEL_TERMS)
+        duels = Duels(data, options)
+        return [duels.openings(label, self.rounds) for label in tree_labels]
+
     def fit_path(self, data: TrainingData) -> ModelPath[Rules]:
         options = self.options
-        if self.widens and options.max_terms == SPARSE_TERMS:
+        if self._may_widen:
             options = replace(options, max_terms=_choose_max_terms(data, options))
         searched_data = shortlisted(data)
-        trees = [grow_adtree(searched_data, fitter, self.rounds, options) for fitter in self._value_fitters(data)]
+        trees = []
+        for fitter, openings in zip(self._value_fitters(data), self._openings(data), strict=True):
+            trees.append(grow_adtree(searched_data, fitter, self.rounds, options, openings))
         link = trees[0].link  # the same for every tree
 
         def model_at(step: int) -> Rules:

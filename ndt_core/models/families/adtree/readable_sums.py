@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ndt_core.arrays import Floats, Mask
+from ndt_core.arrays import Floats, Ints, Mask
 from ndt_core.models.condition import Condition
 from ndt_core.models.families.adtree.one_column import NodeRows, threshold_between
 from ndt_core.tables.encoding.columns import Columns
@@ -40,15 +40,11 @@ def readable_sum(
     values = np.array([columns.values(feature, node.rows) for feature in features])
     _learn_gap_fills(features, coefficients, values, columns, node)
 
-    # Put the terms in order of how far they move the sum, and leave out those that do not.
     weights = node.weights[node.rows]
     centred = values - (values @ weights / weights.sum())[:, None]
-    covariance = (centred * weights) @ centred.T
-    spreads = np.abs(coefficients) * np.sqrt(covariance.diagonal())
-    terms = np.argsort(-spreads, kind="stable")[: np.count_nonzero(spreads)]
+    terms, points = rounded_coefficients(coefficients, (centred * weights) @ centred.T, tolerance)
     if not len(terms):
         return None
-    points = _shortest_rounding(coefficients[terms], covariance[terms][:, terms], tolerance)
 
     # Cut the sum. As long as a simpler sum parts the rows alike, take that one and cut again.
     while True:
@@ -70,6 +66,19 @@ def readable_sum(
                 points = fewer_points
                 continue
         return Condition(tuple(features[term] for term in terms), tuple(points.tolist()), cut.threshold)
+
+
+def rounded_coefficients(coefficients: Floats, covariance: Floats, tolerance: float) -> tuple[Ints, Floats]:
+    """Return the terms that move a sum, the furthest first, and short coefficients for them. The first is positive.
+
+    `covariance` is that of the terms, and the rounding may lose `tolerance` of the sum's variance.
+    """
+    spreads = np.abs(coefficients) * np.sqrt(covariance.diagonal())
+    terms = np.argsort(-spreads, kind="stable")[: np.count_nonzero(spreads)]
+    if not len(terms):
+        return terms, coefficients[terms]
+    points = _shortest_rounding(coefficients[terms], covariance[terms][:, terms], tolerance)
+    return terms[points != 0], _in_lowest_terms(points[points != 0])
 
 
 def _learn_gap_fills(
