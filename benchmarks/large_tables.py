@@ -57,7 +57,7 @@ def _megabytes() -> float:
     return total / 1e6
 
 
-def measure(case: str, repeats: int) -> dict[str, str]:
+def measure(case: str, repeats: int | None) -> dict[str, str]:
     make, rows, columns, depth = CASES[case]
     warm_up()
     table, settings = table_from_frame(make(rows, columns)), Settings("y", depth=depth, repeats=repeats)
@@ -69,15 +69,17 @@ def measure(case: str, repeats: int) -> dict[str, str]:
 
     threading.Thread(target=watch, daemon=True).start()
     start = time.perf_counter()
-    plan = analyze_table(table, settings).plan
+    study = analyze_table(table, settings).study
+    plan = study.plan
     spent = time.perf_counter() - start
     over.set()
     expected, boosting = forecast(make_problem(table, settings), plan.depth), ""
     if case in BESIDE_BOOSTING:
-        baseline = boosting_seconds(table.frame.drop(columns="y"), table.frame["y"].cat.codes.to_numpy(), repeats)
+        baseline = boosting_seconds(table.frame.drop(columns="y"), table.frame["y"].cat.codes.to_numpy(), settings.most_repeats)
         boosting = f"{spent / baseline:.1f} ({baseline:.1f} s)"
     return {
         "table": f"{rows:,} rows, {columns:,} {make.__name__}, depth {plan.depth}",
+        "repetitions": str(len(study.records)),
         "seconds": f"{spent:.0f}",
         "forecast": f"{expected.seconds:.0f}",
         "times boosting": boosting,
@@ -90,7 +92,7 @@ def measure(case: str, repeats: int) -> dict[str, str]:
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
-    arguments.add_argument("--repeats", type=int, default=Settings.repeats)
+    arguments.add_argument("--repeats", type=int, help="by default, as many as settle the answer")
     given, found = arguments.parse_args(), []
     for case in given.cases:
         with fresh_processes(1) as pool:

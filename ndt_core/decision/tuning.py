@@ -22,6 +22,9 @@ Lend = Callable[..., Any]  # calls a function with its arguments, in this proces
 _ROWS_TO_DEAL = 1_500
 _MOST_DEALS = 3
 
+# A family that is trained costs as much as all the others together. With so many rows to validate on, one split will do.
+_ROWS_FOR_ONE_SPLIT = 4_000
+
 
 @dataclass(frozen=True, eq=False)
 class ValidatedPath:
@@ -71,8 +74,16 @@ class CrossValidation:
         self.splits = tuning_splits(problem, deals)
         self._validated: dict[tuple[int, Family], ValidatedPath] = {}
 
+    def _splits_for(self, family: Family) -> list[int]:
+        """Return the indices of the splits on which a family is validated."""
+        first, *others = self.splits
+        if family.trained and len(self.splits[first].validation) >= _ROWS_FOR_ONE_SPLIT:
+            return [first]
+        return [first, *others]
+
     def _validate_on(self, index: int, families: Sequence[Family]) -> None:
-        missing = [family for family in families if (index, family) not in self._validated]
+        due = [family for family in families if index in self._splits_for(family)]
+        missing = [family for family in due if (index, family) not in self._validated]
         if not missing:
             return
         paths = self._lend(_validate_paths, self._problem, self._plan, index, self.splits[index], missing)
@@ -84,10 +95,10 @@ class CrossValidation:
         return [partial(self._validate_on, index, families) for index in self.splits]
 
     def paths(self, family: Family) -> list[ValidatedPath]:
-        """Return how the family did on each of the splits."""
-        for index in self.splits:
+        """Return how the family did on each of its splits."""
+        for index in self._splits_for(family):
             self._validate_on(index, [family])
-        return [self._validated[index, family] for index in self.splits]
+        return [self._validated[index, family] for index in self._splits_for(family)]
 
     def mean_metric(self, family: Family) -> Floats:
         """Return the run's metric at each step of the family's path, averaged over the splits."""

@@ -24,6 +24,7 @@ _ERRORS_PAST_THE_MARGIN = 2  # standard errors, for the price of a no
 # Two models to take are about as long if they differ by no more than so many questions, or by this factor.
 _SPARE_QUESTIONS = 2
 _SPARE_FACTOR = 1.5
+_LONGEST_THAT_IS_READ = 30  # questions
 
 
 def possible_lengths(settings: Settings) -> tuple[int, ...]:
@@ -88,5 +89,6 @@ def _is_length_settled(judge: Judge) -> bool:
             if shortfalls.mean() + _standard_error(shortfalls) < judge.margin:
                 shortest_if_unlucky = min(shortest_if_unlucky, length)
 
-    # Where both are endless, a black box is taken either way.
+    if shortest_if_lucky > _LONGEST_THAT_IS_READ:  # Whichever is taken, it will serve as a black box does.
+        return True
     return shortest_if_unlucky <= max(shortest_if_lucky + _SPARE_QUESTIONS, shortest_if_lucky * _SPARE_FACTOR)
