@@ -75,7 +75,9 @@ def measure(case: str, repeats: int | None) -> dict[str, str]:
     over.set()
     expected, boosting = forecast(make_problem(table, settings), plan.depth), ""
     if case in BESIDE_BOOSTING:
-        baseline = boosting_seconds(table.frame.drop(columns="y"), table.frame["y"].cat.codes.to_numpy(), settings.most_repeats)
+        baseline = boosting_seconds(
+            table.frame.drop(columns="y"), table.frame["y"].cat.codes.to_numpy(), settings.most_repeats
+        )
         boosting = f"{spent / baseline:.1f} ({baseline:.1f} s)"
     return {
         "table": f"{rows:,} rows, {columns:,} {make.__name__}, depth {plan.depth}",

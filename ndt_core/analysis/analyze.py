@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ndt_core.analysis.conductor import Conductor
 from ndt_core.analysis.ledger import MemoryLedger
 from ndt_core.analysis.pool import lasting_pool
 from ndt_core.analysis.posing import pose_problem
+from ndt_core.analysis.preloading import tiny_frame
 from ndt_core.analysis.request import Request
 from ndt_core.analysis.result import Result
 from ndt_core.decision.choices import Choices
@@ -237,6 +237,4 @@ def analyze(
 
 def warm_up() -> None:
     """Compile the kernels, or load them from numba's cache, before anyone waits for them."""
-    values = np.random.default_rng(0).normal(size=(40, 3))
-    frame = pd.DataFrame(values).assign(kind=list("abcde") * 8, side=values.sum(axis=1) > 0)
-    analyze(frame, "side", depth=2, repeats=2, as_is=True)
+    analyze(tiny_frame(), "side", depth=2, repeats=2, as_is=True)

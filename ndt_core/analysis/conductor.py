@@ -22,6 +22,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 from ndt_core.analysis.cluster import Cluster
+from ndt_core.analysis.compiling import on_compiling
 from ndt_core.analysis.ledger import DECISION, PLAN, Ledger
 from ndt_core.analysis.pool import ProcessPool
 from ndt_core.decision.choices import Choices
@@ -80,7 +81,8 @@ class Conductor:
         step = self._ledger.claim()
         if step is None:
             return False
-        with closing(self._threads):
+        # On a new installation, the other processes take a share of the compiling.
+        with closing(self._threads), on_compiling(lambda _: self._processes.start()):
             table, problem = self._call(self._ledger.load)
             if step == PLAN:
                 plan = self._call(make_plan, table, problem, self._ledger.earlier_plan())

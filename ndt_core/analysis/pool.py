@@ -22,9 +22,10 @@ from typing import Any, TypeVar
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+from ndt_core.analysis.preloading import preload
 from ndt_core.parallel.child import follow_parent
 from ndt_core.parallel.interruptible import result_of
-from ndt_core.parallel.threads import single_threaded, worker_count
+from ndt_core.parallel.threads import worker_count
 from ndt_core.stopping import Interrupted
 from ndt_core.study.plan import Plan
 from ndt_core.study.problem import Problem
@@ -41,12 +42,6 @@ _MOST_CELLS = 2_000_000  # A larger table is slow to send, and threads do well o
 _COULD_NOT_START = "A worker process could not start, so threads do its share: %r"
 
 _environment_lock = threading.Lock()
-
-
-def _load() -> None:
-    """Do a new process's first task. To find this function, it has to import nearly all that a repetition needs."""
-    with single_threaded():  # which imports the rest
-        pass
 
 
 def _suits_a_process(problem: Problem) -> bool:
@@ -130,7 +125,7 @@ class ProcessPool:
                 executor = ProcessPoolExecutor(
                     max_workers=1, initializer=follow_parent, initargs=(self._lifeline_reader,), env=environment
                 )
-                loading = executor.submit(_load)
+                loading = executor.submit(preload, len(self._executors))
             except (OSError, NotImplementedError, AssertionError) as error:  # A daemonic process raises the last.
                 log.warning(_COULD_NOT_START, error)
                 return

@@ -22,7 +22,7 @@ Lend = Callable[..., Any]  # calls a function with its arguments, in this proces
 _ROWS_TO_DEAL = 1_500
 _MOST_DEALS = 3
 
-# A family that is trained costs as much as all the others together. With so many rows to validate on, one split will do.
+# A trained family costs as much as all the others together. With so many rows to validate on, one split will do.
 _ROWS_FOR_ONE_SPLIT = 4_000
 
 

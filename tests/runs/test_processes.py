@@ -13,13 +13,13 @@ import pytest
 import sqlalchemy as sa
 
 from ndt_core import analyze
+from ndt_core.analysis import compiling
 from ndt_core.analysis.request import Request
 from ndt_core.analysis.source import Source
 from ndt_core.decision.choices import Choices
 from ndt_core.parallel.interruptible import InterruptibleThreads
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs import schema
-from ndt_core.runs.execution import compiling
 from ndt_core.runs.execution.foreground import run_here
 from ndt_core.runs.execution.queue import Queue
 from ndt_core.runs.jobs.job import Job

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ndt_core.runs.execution import compiling
+from ndt_core.analysis import compiling
 from ndt_core.runs.execution.queue import HoldUp
 from ndt_core.ui import services
 from tests.runs import quick, stubs

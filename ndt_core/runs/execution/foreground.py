@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
+from ndt_core.analysis.compiling import on_compiling
 from ndt_core.analysis.pool import ProcessPool
 from ndt_core.analysis.posing import pose_problem
 from ndt_core.analysis.request import Request
@@ -15,7 +16,6 @@ from ndt_core.analysis.source import Source
 from ndt_core.decision.refitter import Refitter
 from ndt_core.errors import InputError
 from ndt_core.runs.decisions import JobDecisions
-from ndt_core.runs.execution.compiling import on_compiling
 from ndt_core.runs.execution.worker import Worker
 from ndt_core.runs.jobs.cost import forecast
 from ndt_core.runs.jobs.job import Job

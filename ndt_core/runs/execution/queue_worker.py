@@ -64,7 +64,7 @@ class _ServerChannel:
 
 def _compile_kernels(server: _ServerChannel) -> None:
     from ndt_core.analysis.analyze import warm_up
-    from ndt_core.runs.execution.compiling import on_compiling
+    from ndt_core.analysis.compiling import on_compiling
 
     with on_compiling(lambda notice: server.report(HoldUp(notice, is_fault=False))):
         warm_up()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ndt_core.arrays import Floats, Ints, Mask
-from ndt_core.kernels import compiled, inlined
+from ndt_core.kernels import compiled, inlined, sort_by_key
 from ndt_core.models.families.cart.tallies import COUNT, TIE, WEIGHT, RowTerms, count_slots, split_purity
 
 _PRIOR_ROWS = 2  # of the node's mean, added to each level before the levels are ordered
@@ -130,7 +130,8 @@ def find_best_set(
         n_levels = len(present)
         if n_levels < 2:
             continue
-        order = np.argsort(_sorting_keys(tallies, present, node))
+        order = np.arange(len(present))
+        sort_by_key(order, _sorting_keys(tallies, present, node))
 
         # Move the levels to the first side one by one.
         first_side[:] = 0

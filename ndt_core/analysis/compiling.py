@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-NOTICE = "Compiling the kernels for this machine. That takes a minute or two, and happens only once."
+NOTICE = "Compiling the kernels for this machine. That may take a minute, and happens only once."
 
 
 def on_compiling(announce: Callable[[str], None]) -> AbstractContextManager[object]:
