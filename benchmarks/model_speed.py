@@ -1,9 +1,6 @@
 """The whole analysis beside gradient boosting, a regression beside two classes, and the ADTrees beside Weka."""
 
 import shutil
-import time
-from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,43 +14,24 @@ from benchmarks.peer_models import WEKA_JAR, Part, in_python, weka_adtree
 from benchmarks.public_tables import TABLES, parser
 from ndt_core import ADTreeClassifier, SparseADTreeClassifier, analyze
 from ndt_core.analysis.analyze import analyze_table, warm_up
-from ndt_core.analysis.pool import lasting_pool
-from ndt_core.decision.verdict import provisional_verdict
-from ndt_core.parallel.interruptible import InterruptibleThreads
-from ndt_core.parallel.threads import worker_count
-from ndt_core.runs.jobs.job_rows import FEWEST_TO_KEEP
-from ndt_core.study.plan import make_plan
-from ndt_core.study.problem import make_problem
-from ndt_core.study.scoreboard import Scoreboard
-from ndt_core.tables.table import Table
+from ndt_core.study.settings import ENOUGH_REPEATS
 
 CHURN = TABLES["churn"]
 
 
-def _provisional_seconds(table: Table) -> float:
-    """From the start of a run until the dashboard has enough repetitions for a provisional answer."""
-    with lasting_pool() as processes, closing(InterruptibleThreads()) as threads:
-        start, problem = time.perf_counter(), make_problem(table, CHURN.settings())
-        plan = make_plan(table, problem)
-        provisional_verdict(
-            Scoreboard(plan, threads.map(partial(processes.run, problem, plan), range(FEWEST_TO_KEEP), worker_count()))
-        )
-        return time.perf_counter() - start
-
-
 def whole_analysis(folder: Path) -> None:
-    table, (matrix, labels) = CHURN.table(folder), CHURN.matrix(folder)
-    turns = [
-        (
-            boosting_seconds(matrix, labels, 30),
-            seconds(lambda: analyze_table(table, CHURN.settings())),
-            _provisional_seconds(table),
-        )
-        for _ in range(3)
-    ]
-    boosting, ours, provisional = np.median(turns, axis=0)
-    print(f"Churn, every contender: {ours:.1f} s against {boosting:.1f} s for boosting ({ours / boosting:.2f} times)")
-    print(f"The provisional answer: {provisional:.1f} s ({provisional / ours:.2f} of the run)")
+    table = CHURN.table(folder)
+    matrix, labels = CHURN.matrix(folder)
+    turns = []
+    for _ in range(5):
+        boosting = boosting_seconds(matrix, labels, ENOUGH_REPEATS)
+        until_settled = seconds(lambda: analyze_table(table, CHURN.settings()))
+        in_full = seconds(lambda: analyze_table(table, CHURN.settings(repeats=ENOUGH_REPEATS)))
+        turns.append((boosting, until_settled, in_full))
+    boosting, until_settled, in_full = np.median(turns, axis=0)
+    print(f"Churn: boosting takes {boosting:.1f} s")
+    print(f"Until it is settled: {until_settled:.1f} s ({until_settled / boosting:.2f} times)")
+    print(f"With {ENOUGH_REPEATS} repetitions: {in_full:.1f} s ({in_full / boosting:.2f} times)")
 
 
 def regression() -> None:
