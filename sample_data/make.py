@@ -108,11 +108,21 @@ def loans(random: np.random.Generator, rows: int, first_id: int) -> pd.DataFrame
 
 
 def write_loans(folder: Path) -> None:
-    """Two months as a European spreadsheet exports them. In the second, income is for a year and not for a month."""
+    """Write two months as a European spreadsheet exports them. In the second, income is for a year, not a month.
+
+    The first month comes twice. Its raw export also has a column that is filled in only after the outcome.
+    """
     random = np.random.default_rng(1)
-    march, april = loans(random, 2400, 10_001), loans(random, 600, 20_001)
+    march = loans(random, 2400, 10_001)
+    april = loans(random, 600, 20_001)
     april["income"] *= 12
-    for name, title, table in (("export", "March 2025", march), ("next_month", "April 2025", april)):
+
+    raw_march = march.copy()
+    is_collected = (march["outcome"] == "bad") & (random.random(len(march)) < 0.98)
+    raw_march.insert(len(march.columns) - 1, "sent_to_collection", np.where(is_collected, "yes", "no"))
+
+    exports = (("export", "March 2025", march), ("raw", "March 2025", raw_march), ("next_month", "April 2025", april))
+    for name, title, table in exports:
         body = table.to_csv(index=False, sep=";", decimal=",", float_format="%.2f", lineterminator="\n")
         title_line = f"Loan export {title}" + ";" * (table.shape[1] - 1)
         (folder / f"loans_{name}.csv").write_text(f"{title_line}\n{body}", encoding="utf-8")

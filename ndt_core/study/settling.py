@@ -89,6 +89,7 @@ def _is_length_settled(judge: Judge) -> bool:
             if shortfalls.mean() + _standard_error(shortfalls) < judge.margin:
                 shortest_if_unlucky = min(shortest_if_unlucky, length)
 
-    if shortest_if_lucky > _LONGEST_THAT_IS_READ:  # Whichever is taken, it will serve as a black box does.
-        return True
+    if shortest_if_unlucky == math.inf:
+        # A black box may be taken. That matters only if the other choice is short enough for anyone to read.
+        return shortest_if_lucky > _LONGEST_THAT_IS_READ
     return shortest_if_unlucky <= max(shortest_if_lucky + _SPARE_QUESTIONS, shortest_if_lucky * _SPARE_FACTOR)

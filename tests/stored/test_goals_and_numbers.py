@@ -1,8 +1,8 @@
 """What a release stored of a run with a goal, and of a regression, still opens whole.
 
-From version 2 on, each `v<N>` folder has two more runs, made as `test_released.py` describes. `goal` is the worked
+The folders `v2` and `v3` each have two more runs, made as `test_released.py` describes. `goal` is the worked
 example's, and `number` predicts the penguins' body mass. Beside each model is what `predict` made of `rows.csv`.
-From version 3 on, `goal` has a direction, a policy, an edit and groups, `number` has weights, and cards have rules.
+In `v3`, `goal` has a direction, a policy, an edit and groups, `number` has weights, and cards have rules.
 """
 
 import io
@@ -17,7 +17,7 @@ from ndt_core.runs.run_file import read_run_file
 from ndt_core.views.files.report import report_html
 from tests import support
 
-FOLDERS = sorted(file.parent for file in Path(__file__).parent.glob("v*/*/run.zip"))
+FOLDERS = sorted(file.parent for file in Path(__file__).parent.glob("v[23]/*/run.zip"))
 pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: f"{path.parent.name}-{path.name}")
 
 

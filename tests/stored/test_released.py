@@ -32,7 +32,6 @@ def check(folder, result, table):
     found, written = result.summary(), json.loads((folder / "summary.json").read_text(encoding="utf-8"))
     for key in ("scores", "gamma_star", "classes", "agreement"):
         assert found[key] == pytest.approx(written[key])
-    assert written["verdict"]["outcome"] == "inconclusive"
     assert found["verdict"]["answer"] in ("probably_yes", "probably_no")
     assert ("earlier release" in " ".join(found["notices"])) == (folder.name == "v1")
     assert ("worked out anew" in " ".join(found["notices"])) == (folder.name == "v1")

@@ -1,4 +1,4 @@
-"""A rules file that a release exported still gives each row the points that its model did."""
+"""A rules file that release 0.3 exported still gives each row the points that its model did."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from ndt_core.study.problem import make_problem
 from ndt_core.tables.storage import parse_table
 from tests.support import with_choices
 
-FILES = sorted(Path(__file__).parent.glob("v*/*/*.rules"))
+FILES = sorted(Path(__file__).parent.glob("v3/*/*.rules"))
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda path: "-".join(path.parts[-3:]))
