@@ -1,8 +1,6 @@
 """Rates against scikit-learn's Poisson regression, and what the choice of a card's link gains and costs.
 
-    python benchmarks/rates.py [--data FOLDER] [--splits 6]
-
-Without the folder of public tables, only the rates are measured.
+Without `--data`, the folder of public tables, only the rates are measured.
 """
 
 import argparse
@@ -15,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import PoissonRegressor
-from stranger_tables import load_frame
 
+from benchmarks.stranger_tables import load_frame
 from ndt_core.models.registry import FAMILIES, LINEAR, SCORECARD, families_for
 from ndt_core.parallel.threads import single_threaded
 from ndt_core.reading.reader import load_table, table_from_frame

@@ -115,21 +115,27 @@ class BoxSearch:
         """Return a list of the one box that would cost least beside these, or an empty list if none may join them."""
         stop_if_asked()
         n_boxes_on = Counter(box.column for box in boxes)
-        free = [each for each in self._possible if n_boxes_on[each.binning.column] < MOST_BOXES_ON_A_COLUMN]
+        free = [
+            column_boxes
+            for column_boxes in self._possible
+            if n_boxes_on[column_boxes.binning.column] < MOST_BOXES_ON_A_COLUMN
+        ]
         if only_on is not None:
-            free = [each for each in free if each.binning.column == only_on]
+            free = [column_boxes for column_boxes in free if column_boxes.binning.column == only_on]
         if not free:
             return []
 
         costs = self._costs_with(boxes, free)
-        is_too_alike = np.concatenate([self._greatest_likeness(boxes, each) for each in free]) > _MOST_ALIKE
+        is_too_alike = (
+            np.concatenate([self._greatest_likeness(boxes, column_boxes) for column_boxes in free]) > _MOST_ALIKE
+        )
         if not is_too_alike.all():
             costs[is_too_alike] = np.inf
         elif only_on is None:  # A required column gets its box even so.
             return []
 
         # The costs are those of each column's boxes in turn.
-        starts = np.cumsum([0, *(len(each.ticks) for each in free)])
+        starts = np.cumsum([0, *(len(column_boxes.ticks) for column_boxes in free)])
         best = int(costs.argmin())
         best_column = int(starts.searchsorted(best, "right")) - 1
         return [Box(free[best_column], best - int(starts[best_column]))]
@@ -161,7 +167,7 @@ class BoxSearch:
         # The rows that a box ticks leave their count for the next.
         weights = np.bincount(cells, sample_weight, n_cells).reshape(-1, 2) - ticked
         weights[:, 1:] += ticked[:, :-1]
-        return np.concatenate([each.penalties for each in free]) - strength_of_counts(weights)
+        return np.concatenate([column_boxes.penalties for column_boxes in free]) - strength_of_counts(weights)
 
     def _greatest_likeness(self, boxes: Sequence[Box], column_boxes: ColumnBoxes) -> Floats:
         """Return, for each of a column's boxes, its highest correlation with any of `boxes`."""
