@@ -1,12 +1,15 @@
 """The verdict's headline, and its three short sentences. They hold nothing that came from the analyst's file."""
 
+from functools import partial
+
 from ndt_core.decision.candidate import Comparison
 from ndt_core.decision.choices import Choices
 from ndt_core.decision.decision import Reason
 from ndt_core.decision.model_names import ModelNames
 from ndt_core.decision.offers import Offer
 from ndt_core.decision.score_words import interval_text, margin_text, shows_above_zero
-from ndt_core.numerals import amount, score_text
+from ndt_core.models.words.values import money_text
+from ndt_core.numerals import score_text
 from ndt_core.study.answer import Judge
 from ndt_core.study.settings import ENOUGH_REPEATS
 from ndt_core.tasks.estimate import Estimate
@@ -20,14 +23,16 @@ _HEADLINES = {
 }
 
 
-def policy_sentence(score: Estimate | None, comparison: Comparison, metric: str, who: str = "The model to take") -> str:
+def policy_sentence(score: Estimate | None, comparison: Comparison, metric: str, who: str, currency: str) -> str:
     """Say what a model gains over today's policy, after the policy's own `score` if that is given."""
     gain, side = comparison.gain.size_and_side()
     text = f"{who} scores {score_text(metric, gain.mean)} {side}{interval_text(metric, gain)}"
     if comparison.profit:
+        write_money = partial(money_text, currency=currency)
         profit, side = comparison.profit.size_and_side()
         profit = profit.times(1000)
-        text += f", and for each 1,000 rows earns {amount(profit.mean)} {side}{profit.ends(amount, '90% interval: ')}"
+        interval = profit.ends(write_money, "90% interval: ")
+        text += f", and for each 1,000 rows earns {write_money(profit.mean)} {side}{interval}"
     if score is None:
         return f"{text}."
     return f"Today's policy scores {score_text(metric, score.mean)}. {text}."

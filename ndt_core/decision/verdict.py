@@ -78,7 +78,9 @@ def _verdict(
     against_policy = ""
     if policy is not None and recommendation.take in policy.gains:
         who = capital(ModelNames(board).sized(take))
-        against_policy = policy_sentence(policy.score, policy.gains[recommendation.take], board.plan.metric, who)
+        gains = policy.gains[recommendation.take]
+        currency = choices.words.currency if choices.words else ""
+        against_policy = policy_sentence(policy.score, gains, board.plan.metric, who, currency)
         if choices.test:
             against_policy += f" That is on the test rows of {quote(choices.test.name)}."
 

@@ -1,6 +1,7 @@
 """Today's policy and an edited card, beside what pandas and scikit-learn make of the same rows."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,9 +17,11 @@ from ndt_core.decision.refitter import Refitter
 from ndt_core.exports.sql.raw import raw_sql
 from ndt_core.models.rules_file.editing import CardEditor
 from ndt_core.models.rules_file.writing import rules_text
+from ndt_core.models.words.own_words import OwnWords
 from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.study.splits import draw_split
 from ndt_core.views.files.report import report_html
+from ndt_core.views.text.checklist import checklist_cost
 from tests import support
 from tests.exports import made_up
 from tests.study.applicants import analysed, applicants, choosing, steps
@@ -60,6 +63,20 @@ def test_a_policys_score_profit_and_sides_are_those_worked_out_in_pandas(goal):
         assert policy["profit"]["mean"] == pytest.approx((worth * acts(held_out)).mean())
         assert policy["profit_gain"]["mean"] == pytest.approx((worth * model).mean() - policy["profit"]["mean"])
         assert "for each 1,000 rows earns" in found["verdict"]["text"]
+
+
+def test_every_sum_of_money_has_the_analysts_currency():
+    choices = {
+        "goal": Goal("bad", gain=100, cost=30),
+        "policy": POLICY,
+        "words": OwnWords(currency="$"),
+        "checklist": 2,
+    }
+    result = choosing(**choices)
+    sentences = [result.verdict.against_policy, *checklist_cost(result)]
+    sums = [found for sentence in sentences for found in re.findall(r"1,000 rows (?:it )?earns (\S+)", sentence)]
+    assert len(sums) == 3
+    assert all(text.startswith("$") for text in sums)
 
 
 def test_a_policy_may_read_a_column_that_the_models_may_not_and_its_sql_agrees(request):

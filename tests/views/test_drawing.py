@@ -7,6 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 import pytest
+import vl_convert
 
 from ndt_core.models.registry import FAMILIES
 from ndt_core.views.charts import boundaries, decision_spread, model_charts, probes
@@ -182,6 +183,27 @@ def test_a_region_is_labelled_with_the_sum_at_that_spot():
     for label in labels:
         spot = model.encoder.encode({"a": np.array([label["x"]]), "b": np.array([label["y"]])})
         assert label["text"] == model.decision_rule.added_text(model.form.sums(spot).item())
+
+
+def test_a_boundary_plot_labels_every_level():
+    random = np.random.default_rng(0)
+    levels = [f"Department number {i}" for i in range(9)]
+    frame = pd.DataFrame({"a": random.choice(levels, 600), "b": random.normal(size=600)})
+    refitter = refitter_for(frame.assign(y=frame["a"].isin(levels[:4]) ^ (frame["b"] > 1)))
+    axes = [probes.axis_for(refitter, name) for name in "ab"]
+    figure = boundaries.boundary("", adtree(refitter, 5).model, probes.typical_row(refitter), axes, [], dark=False)
+    drawn = ElementTree.fromstring(vl_convert.vegalite_to_svg(figure.spec | {"width": 280}))
+    shown = [text for text in drawn.findall(".//{*}text") if text.get("opacity") != "0"]
+    assert sum(text.text.startswith("Department") for text in shown) == len(axes[0].levels) > 3
+
+
+def test_classes_named_yes_and_no_are_told_from_a_decisions_answers():
+    frame = support.plane(400)[["a", "b"]]
+    refitter = refitter_for(frame.assign(y=np.where(frame["a"] + frame["b"] > 0, "Yes", "No")))
+    final = adtree(refitter, 3)
+    first_decision = probes.rows_reaching(refitter, final, 0, 0)
+    rows = drawn_rows(decision_spread.spread(final.model, 0, first_decision))
+    assert {row["label"] for row in rows if "label" in row} == {"y: Yes", "y: No"}
 
 
 def test_a_regression_is_shown_in_the_targets_units(costs):

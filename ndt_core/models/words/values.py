@@ -22,6 +22,9 @@ CALENDAR = {"month": MONTHS, "weekday": WEEKDAYS}
 _FIRST_DAY = -719_162
 _LAST_DAY = 2_932_896
 
+_MONEY_DIGITS = 3  # No whole part is cut short, and so few digits give 3,928 its comma.
+_WHOLE_MONEY = 100  # From this amount on, cents are left out.
+
 _UNITS_IN_FRONT = ("$", "£", "¥", "₹")
 _PLURAL_UNITS = ("years", "months", "weeks", "days", "nights", "hours", "minutes", "seconds", "miles", "rooms", "times")
 
@@ -79,6 +82,14 @@ def subject(column: str, encoder: Encoder) -> str:
         correction = "SNV" if encoder.spectra.method == "snv" else "slope"
         return f"{correction} at {name}"
     return name
+
+
+def money_text(amount: float, currency: str) -> str:
+    """Write an amount of money with any currency: in whole units from 100 on, and below that with its cents."""
+    amount = round(float(amount), 2)
+    if abs(amount) >= _WHOLE_MONEY or amount.is_integer():
+        return with_unit(number(round(amount), _MONEY_DIGITS), currency)
+    return with_unit(f"{amount:.2f}".replace("-", "−"), currency)
 
 
 def with_unit(text: str, unit: str) -> str:

@@ -21,8 +21,7 @@ from ndt_core.models.words.labels import (
     without_underscores,
 )
 from ndt_core.models.words.own_words import NO_WORDS, OwnWords
-from ndt_core.models.words.values import item_words, list_label, subject, value_text, with_unit
-from ndt_core.numerals import number
+from ndt_core.models.words.values import item_words, list_label, money_text, subject, value_text, with_unit
 from ndt_core.tables.encoding.columns import Columns
 from ndt_core.tables.encoding.encoder import Encoder
 from ndt_core.tables.encoding.features import Feature, Input
@@ -33,8 +32,6 @@ from ndt_core.wording import listing, shorten
 _LONGEST_NAME = 60  # letters
 _CELL_DIGITS = 6
 _MOST_POOLED_NAMED = 8
-_MONEY_DIGITS = 3  # No whole part is cut short, and so few digits give 3,928 its comma.
-_WHOLE_MONEY = 100  # From this amount on, cents are left out.
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +80,7 @@ class Vocabulary:
         return self.own.refer or USUAL_ACTIONS.refer
 
     def money(self, amount: float) -> str:
-        """Write an amount of money with any currency: in whole units from 100 on, and below that with its cents."""
-        amount = round(float(amount), 2)
-        if abs(amount) >= _WHOLE_MONEY or amount.is_integer():
-            return self.with_currency(number(round(amount), _MONEY_DIGITS))
-        return self.with_currency(f"{amount:.2f}".replace("-", "−"))
+        return money_text(amount, self.own.currency)
 
     def with_currency(self, amount_text: str) -> str:
         """Put any currency before or after an amount that is already written, with or without a sign."""

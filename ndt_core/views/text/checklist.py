@@ -7,7 +7,7 @@ from ndt_core.analysis.result import Result
 from ndt_core.decision.candidate import Candidate
 from ndt_core.decision.cutoffs import ENOUGH_OF_THE_CAPACITY
 from ndt_core.decision.sentences import policy_sentence
-from ndt_core.numerals import amount, percent, score_text
+from ndt_core.numerals import percent, score_text
 from ndt_core.tasks.estimate import Estimate
 from ndt_core.views.decision.words import PER, is_worth_acting
 from ndt_core.views.plain_text import paragraph
@@ -26,7 +26,8 @@ def checklist_cost(result: Result) -> list[str]:
     texts = [_against_model_to_take(result, checklist), _missing_boxes(result, checklist), _reach(result, checklist)]
     if checklist.over_policy:
         subject = "Against today's policy, on the same rows, the checklist"
-        texts.append(policy_sentence(None, checklist.over_policy, result.plan.metric, subject))
+        currency = checklist.model.words.own.currency
+        texts.append(policy_sentence(None, checklist.over_policy, result.plan.metric, subject, currency))
     return [text for text in texts if text]
 
 
@@ -60,7 +61,8 @@ def _against_model_to_take(result: Result, checklist: Candidate) -> str:
     )
     if comparison.profit:
         loss, more_or_less = comparison.profit.times(PER).size_and_side(above="less", below="more")
-        text += f" For each {PER:,} rows it earns {amount(loss.mean)} {more_or_less}.{_doubt(loss, amount)}"
+        money = checklist.model.words.money
+        text += f" For each {PER:,} rows it earns {money(loss.mean)} {more_or_less}.{_doubt(loss, money)}"
     return text
 
 

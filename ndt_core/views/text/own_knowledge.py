@@ -11,7 +11,7 @@ from ndt_core.decision.sentences import policy_sentence
 from ndt_core.decision.shape_costs import shape_costs
 from ndt_core.models.model import Model
 from ndt_core.models.shape import Shape
-from ndt_core.numerals import amount, percent, score_text
+from ndt_core.numerals import percent, score_text
 from ndt_core.study.directing import direction_sentences
 from ndt_core.study.settings import MOST_REQUIRED_COLUMNS
 from ndt_core.tasks.estimate import Estimate
@@ -107,16 +107,17 @@ def edit_cost(result: Result) -> list[str]:
     if edited.cost is None:
         return [f"The {noun} learnt from every row, so no rows are left to tell what the edits cost."]
 
+    words = edited.model.words
     write_score = partial(score_text, result.plan.metric)
     in_score = _cost_or_gain(edited.cost.gain, write_score, unit=f" of {result.plan.scoring.title}")
     cost = f"Against the unedited {noun}, on {decision.held_out_in_words}, the edits {in_score}."
     if edited.cost.profit:
-        cost += f" For each {PER:,} rows they {_cost_or_gain(edited.cost.profit.times(PER), amount)}."
+        cost += f" For each {PER:,} rows they {_cost_or_gain(edited.cost.profit.times(PER), words.money)}."
     texts = [*edited.model.edit_log[:1], cost]  # The first names the unedited one, with its size.
 
     if decision.policy and edited.over_policy:
         subject = f"Against today's policy, on the same rows, the edited {noun}"
-        texts.append(policy_sentence(None, edited.over_policy, result.plan.metric, subject))
+        texts.append(policy_sentence(None, edited.over_policy, result.plan.metric, subject, words.own.currency))
     texts += [notice.text for notice in result.notices if notice.kind == "edits"]
     return texts
 
