@@ -8,7 +8,7 @@ MAKEFLAGS += --jobs=2
 # Modules are compiled to bytecode on first use, and not on installing, as most are never imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-newest lint lock setup
+.PHONY: run test test-quick test-newest lint lock setup
 
 run: setup
 	$(BIN)/tree-or-not serve $(ARGS)
@@ -16,7 +16,14 @@ run: setup
 test: setup lint
 	$(BIN)/$(PYTEST) $(ARGS)
 
-# The same tests with the newest libraries that pyproject.toml allows, which is what `pip install .` gives a user.
+# The layers below the pages and the queue, with the answer and the command. It takes under three minutes.
+QUICK_TESTS := $(addprefix tests/, models reading preparation views stored formulas tables tasks training \
+	study/test_verdict.py study/test_decision.py test_cli.py test_settings.py)
+
+test-quick: setup lint
+	$(BIN)/$(PYTEST) $(QUICK_TESTS) $(ARGS)
+
+# All tests, with the newest libraries that pyproject.toml allows, which is what `pip install .` gives a user.
 # The kernels get a folder of their own, as another numba would overwrite those of .venv.
 test-newest: export NUMBA_CACHE_DIR := $(CURDIR)/.venv-newest/kernels
 test-newest:

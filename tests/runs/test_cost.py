@@ -54,7 +54,11 @@ def test_the_memory_forecast_covers_the_matrix_of_a_table_with_many_flags():
     [(0.2, 0.01, "1 second and 1 MB"), (754, 5876, "13 minutes and 5,900 MB"), (40_000, 31.4, "11 hours and 31 MB")],
 )
 def test_a_forecast_is_said_in_round_numbers(seconds, megabytes, words):
-    assert str(cost.Forecast(seconds, megabytes)) == f"{words} of memory"
+    assert str(cost.Forecast(seconds, megabytes, may_end_sooner=False)) == f"{words} of memory"
+
+
+def test_the_forecast_of_a_run_that_may_stop_early_is_a_limit():
+    assert str(cost.Forecast(20, 5, may_end_sooner=True)) == "20 seconds at most, and 5 MB of memory"
 
 
 @pytest.mark.parametrize(("flags", "depths"), [(["--depth", "2"], ["2"]), ([], ["1", "2"])])

@@ -2,7 +2,7 @@
 
 import io
 import json
-from contextlib import nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -304,7 +304,13 @@ def test_the_owner_alone_starts_a_new_run_from_an_old_ones_table_and_settings(ap
 def test_the_wait_for_the_checks_is_put_down_to_compiling_but_not_to_a_fault_of_the_store(monkeypatch, is_fault):
     shown, hold_up = [], HoldUp("The worker's reason.", is_fault)
     monkeypatch.setattr("ndt_core.ui.services.queue", lambda: SimpleNamespace(hold_up=hold_up))
-    monkeypatch.setattr("streamlit.spinner", lambda text, **options: shown.append(text) or nullcontext())
+
+    @contextmanager
+    def spinner(text, **options):
+        shown.append(text)
+        yield
+
+    monkeypatch.setattr("streamlit.spinner", spinner)
     opened(support.plane(200))
     (checking,) = {text for text in shown if text.startswith("Checking")}
     assert (hold_up.text in checking) != is_fault

@@ -58,7 +58,7 @@ def test_a_goal_is_kept_with_the_run_for_guests_and_can_be_removed(app_store, ru
 
     by_label(app.radio, "Your goal").set_value("capacity").run()
     assert "percentage" in text_of(apply(app, Rows=150))
-    assert "30% of the rows at most" in text_of(apply(app, Rows=30))
+    assert "At most 30% of the rows can get" in text_of(apply(app, Rows=30))
     assert "of the rows can get" not in text_of(by_label(app.button, "Remove").click().run())
 
 
