@@ -111,13 +111,14 @@ def run_many(names: list[str], seed: int) -> bool:
             counts["tables"] += bool(journeys)
             for journey in journeys:
                 counts["refusals"] += bool(journey.refusal)
+                counts["refusals to score"] += bool(journey.scoring_refusal)
                 counts["crashes"] += len(journey.crashes)
                 counts["differences"] += len(journey.differences)
                 counts["queries"] += journey.queries
                 counts["rows of queries"] += journey.compared_rows
                 counts["NULL in a raw query"] += journey.null_rows[".sql"]
                 counts["NULL in a typed query"] += journey.null_rows["_typed.sql"]
-                findings = [journey.refusal, *journey.crashes, *journey.differences]
+                findings = [journey.refusal, journey.scoring_refusal, *journey.crashes, *journey.differences]
                 for ending, rows in (+journey.null_rows).items():
                     findings.append(f"NULL in {rows:,} rows of NAME{ending}")
                 for finding in filter(None, findings):

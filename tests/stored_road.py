@@ -23,6 +23,7 @@ from tests.exports import made_up
 @dataclass
 class Journey:
     refusal: str = ""  # the plain message, if the command would not run
+    scoring_refusal: str = ""  # the plain message, if `predict` took the rows only with --no-strict
     was_asked: bool = False
     crashes: list = field(default_factory=list)
     differences: list = field(default_factory=list)
@@ -35,7 +36,7 @@ class Journey:
     @property
     def is_strict(self):
         """The paper's protocol drops the rows with gaps, so its models rightly refuse a file that has many."""
-        return self.result.plan.settings.protocol != "paper"
+        return self.result.plan.settings.protocol != "paper" and not self.scoring_refusal
 
 
 class _CrashError(Exception):
@@ -99,9 +100,13 @@ def _call(*arguments, may_refuse=False):
     return done
 
 
-def _predictions(model_file, file, is_strict):
+def _predictions(journey, model_file, file):
     """Return what `predict` prints for each row that is not blank, as text."""
-    done = _call("predict", model_file, file, "--raw", "--explain", "--strict" if is_strict else "--no-strict")
+    command = ("predict", model_file, file, "--raw", "--explain")
+    done = _call(*command, "--strict" if journey.is_strict else "--no-strict", may_refuse=True)
+    if done.returncode:
+        journey.scoring_refusal = done.stderr.splitlines()[-1]
+        done = _call(*command, "--no-strict")
     header, *rows = csv.reader(io.StringIO(done.stdout))
     return [row[header.index("prediction")] for row in rows if any(row)]
 
@@ -156,9 +161,7 @@ def _check_rules_read_back(journey, command, folder, file, expected):
     again = folder.with_name("again")
     for flags in (["--policy", rules, "--edit", rules], ["--policy", again / "policy.rules"]):
         _call(*command, *flags, "--export", again, "--brief", again / "brief.html")
-        differs = _differ(
-            _predictions(again / "policy.json", file, journey.is_strict), expected, not journey.result.plan.classes
-        )
+        differs = _differ(_predictions(journey, again / "policy.json", file), expected, not journey.result.plan.classes)
         if differs.any():
             journey.differences.append(f"{flags[1].name} as a policy differs on {differs.sum()} rows")
 
@@ -182,7 +185,7 @@ def _travel(journey, file, command, folder, connections, with_rules):
 
     frame = read_table(file)
     model_files = sorted(set((folder / "m").glob("*.json")) - {folder / "m/manifest.json"})
-    predictions = {model_file: _predictions(model_file, file, journey.is_strict) for model_file in model_files}
+    predictions = {model_file: _predictions(journey, model_file, file) for model_file in model_files}
     for model_file, predicted in predictions.items():
         if len(predicted) != len(frame) or not all(predicted):
             raise _CrashError(f"predict leaves out rows with {model_file.name}")

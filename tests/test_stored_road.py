@@ -271,7 +271,7 @@ def test_all_that_comes_out_agrees(name, tmp_path, request, monkeypatch):
         connections = {each: stack.enter_context(made_up.connected(each, request)) for each in databases}
         journey = stored_road.travel(file, "y", flags, tmp_path, connections, name in WITH_WARTS, rows)
 
-    assert (journey.refusal, journey.crashes, journey.differences) == ("", [], [])
+    assert (journey.refusal, journey.scoring_refusal, journey.crashes, journey.differences) == ("", "", [], [])
     assert journey.queries
     # A query cannot fill a column down, as a table's rows have no order.
     assert bool(journey.null_rows["_typed.sql"]) == ("filled down" in case.kinds)
@@ -306,4 +306,5 @@ def test_the_classes_of_a_balanced_table_tie_in_the_same_way_everywhere(tmp_path
     (file := tmp_path / "cards.csv").write_bytes(as_csv(cards.assign(value=cards.index // 8), None))
     with made_up.connected("sqlite", request) as connection:
         journey = stored_road.travel(file, "y", ["--repeats", 2, "--seed", 0], tmp_path, {"sqlite": connection})
+    assert not journey.scoring_refusal
     assert (journey.crashes, journey.differences, journey.null_rows.total()) == ([], [], 0)

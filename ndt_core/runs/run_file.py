@@ -21,6 +21,7 @@ from ndt_core.models.evaluation.subgroups import MEASURES
 from ndt_core.models.families.scorecard.family import MOST_QUESTIONS
 from ndt_core.models.model import Model
 from ndt_core.notices import Notice, texts_of
+from ndt_core.preparation.steps import ShareDirection
 from ndt_core.setting import check_choices
 from ndt_core.stored import from_content, to_json, unknown_fields
 from ndt_core.study.holdout.reading import HoldoutTable
@@ -87,7 +88,9 @@ def _check_numbers(value: Any) -> None:
     """Go through a result. Its whole numbers are counts or places, and its other numbers must be finite."""
     if isinstance(value, Model | Notice):  # A model has been held to a schema of its own, and a notice is only words.
         return
-    if isinstance(value, Estimate):
+    if isinstance(value, ShareDirection):
+        _require(value.sign in (-1, 1), "directions that rise or fall")
+    elif isinstance(value, Estimate):
         is_finite = math.isfinite(value.low) and math.isfinite(value.high)
         _require(math.isfinite(value.mean) and (is_finite or value == Estimate(value.mean)), "two ends or none")
     elif isinstance(value, int):

@@ -63,6 +63,6 @@ def test_all_that_comes_out_of_a_run_agrees(tmp_path, request):
         journey = stored_road.travel(
             file, "status", flags, tmp_path, {"sqlite": connection}, True, tmp_path / "adults.csv"
         )
-    assert (journey.refusal, journey.crashes, journey.differences) == ("", [], [])
+    assert (journey.refusal, journey.scoring_refusal, journey.crashes, journey.differences) == ("", "", [], [])
     assert journey.queries
     assert not any(journey.null_rows.values())

@@ -6,7 +6,7 @@ from operator import getitem
 
 import pytest
 
-from ndt_core import InputError
+from ndt_core import InputError, analyze
 from ndt_core.reading.reader import table_from_frame
 from ndt_core.runs.run_file import read_run_file, write_run_file
 from ndt_core.tables.storage import table_bytes
@@ -79,3 +79,12 @@ def test_a_strangers_run_file_is_held_to_limits(path, value):
 def test_other_files_are_not_run_files():
     with pytest.raises(InputError, match="not a run file"):
         read_run_file(b"a,b\n1,2\n")
+
+
+@pytest.mark.parametrize("direction", ["increasing", "decreasing"])
+def test_a_run_whose_direction_passed_to_other_columns_opens_again(direction):
+    frame = support.plane(300)
+    frame = frame.assign(inches=frame["a"] / 2.54, rest=10 - frame["a"])
+    result = analyze(frame, "y", depth=2, repeats=2, **{direction: ["a"]})
+    assert [repair["kind"] for repair in result.summary()["repairs"]] == ["twin", "twin"]
+    assert read_run_file(write_run_file("Twins", result, None)).result.summary() == result.summary()
