@@ -12,11 +12,14 @@ import pandas as pd
 from benchmarks.measuring import fresh_processes, print_table
 from benchmarks.public_tables import TABLES, parser
 from ndt_core.analysis.analyze import analyze_table
+from ndt_core.study.settings import ENOUGH_REPEATS
 
 
 def scores(folder: Path, name: str) -> dict[str, float]:
     os.environ["TREE_OR_NOT_WORKERS"] = "1"  # the tables run side by side instead
-    summary = analyze_table(TABLES[name].table(folder), TABLES[name].settings()).summary()
+    # The table as it is, and every repetition, so that only a change to a contender moves its score.
+    settings = TABLES[name].settings(as_is=True, repeats=ENOUGH_REPEATS)
+    summary = analyze_table(TABLES[name].table(folder), settings).summary()
     return dict(summary["scores"])
 
 

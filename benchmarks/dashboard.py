@@ -220,7 +220,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home, closing(Server(home)) as server:
         if arguments.browser:
             with sync_playwright() as playwright:
-                met = alone(playwright.chromium.launch(executable_path=shutil.which("chromium")), server, file)
+                met = alone(
+                    playwright.chromium.launch(executable_path=shutil.which("chromium-headless-shell")), server, file
+                )
         else:
             met = under_load(server, file, arguments.repeats)
     sys.exit(not met)

@@ -54,8 +54,9 @@ def press_first(store, run):
 
 
 def best_accuracy(store, run):
-    scores = RunHandle(store, run.link, "ann").result(run.margin).summary()["scores"]
-    return f"Best accuracy: {max(scores.values()):.1%}"
+    summary = RunHandle(store, run.link, "ann").result(run.margin).summary()
+    scores = [*summary["scores"].values(), summary["verdict"]["model"]["score"]]
+    return f"Best accuracy: {max(scores):.1%}"
 
 
 def test_each_press_runs_it_again_and_a_fresh_visit_shows_the_answers_side_by_side(app_store):

@@ -73,6 +73,9 @@ def answer_in_brief(result: Result) -> list[str]:
     board = result.board
     metric = result.plan.metric
     best_score = max(board.mean(name) for name in (*board.rules, *board.rivals))
+    if verdict.has_model_to_take:
+        # At one fixed size a model may score more than its contender, whose size is picked anew in each repetition.
+        best_score = max(best_score, verdict.take.score)
     lines = [f"Best {result.plan.scoring.title}: {score_text(metric, best_score)}"]
     if verdict.has_model_to_take:
         lines.append(f"To take: {result.decision.recommended.model.title}, {score_text(metric, verdict.take.score)}")
