@@ -114,7 +114,7 @@ def test_an_edit_lasts_through_a_reload_and_a_restart_and_reaches_the_list_and_t
         choose(page, "Question", "job")
         page.get_by_role("spinbutton", name="missing").fill("99")
         press(page, "Set the points")
-        expect(page.get_by_text("Against the unedited card")).to_be_visible()
+        expect(page.get_by_test_id("stTabs").get_by_text("Against the unedited card")).to_be_visible()
         choose(page, "Question", "income")
         press(page, "Remove it")
         expect(page.get_by_text("Removed the question on income")).to_be_visible()
